@@ -1,0 +1,174 @@
+import type { PgDatabase } from 'drizzle-orm/pg-core'
+import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
+import type { Address, Hash, Hex, LocalAccount } from 'viem'
+
+export type Database = PgDatabase<PostgresJsQueryResultHKT>
+
+export interface ChainOptions {
+  db: Database
+  /** Tried in order. They often hold credentials, so no error or log quotes one. */
+  rpcUrls: string[]
+  chainId: number
+  usdc: Address
+  vault: Address
+  operator: LocalAccount
+  /** `latest` suits only a chain that cannot reorganise, such as the sandbox's. */
+  confirmation: 'latest' | 'safe' | 'finalized'
+  /** No attempt offers more than this per unit of gas. */
+  feePerGasMaxWei: bigint
+  /** How long an attempt may go unmined, while the head moves, before it is replaced by a dearer one. */
+  bumpAfterMs: number
+  /** How long the head may stand still, with a transaction waiting, before that is reported. */
+  haltedAfterMs: number
+  now(): Date
+}
+
+/** One transfer's part of a settlement. The vault pays each `sequence` once. */
+export interface Payment {
+  /** 16 bytes. */
+  transferId: Hex
+  sequence: number
+  /** In millionths of a USDC. */
+  amount: bigint
+}
+
+/** A call to the vault that succeeded in simulation and has no nonce yet. */
+export interface SettlementCall {
+  partner: Address
+  data: Hex
+  gasLimit: bigint
+}
+
+/** Why settling cannot go on just now. Each one passes without any change to the gateway. */
+export type Obstacle =
+  | 'usdc_paused'
+  | 'vault_paused'
+  | 'vault_blacklisted'
+  | 'vault_short'
+  | 'not_operator'
+  | 'gas_low'
+  | 'fee_ceiling'
+  | 'chain_halted'
+  | 'node_unreachable'
+
+export type Plan =
+  | { kind: 'ready'; call: SettlementCall }
+  | { kind: 'refused'; code: 'partner_blacklisted' | 'partner_not_listed' }
+  | { kind: 'already_settled'; sequences: number[] }
+  | { kind: 'wait'; obstacle: Obstacle }
+
+export interface Fee {
+  executionWei: bigint
+  l1Wei: bigint
+  operatorWei: bigint
+  totalWei: bigint
+}
+
+export interface SettledEvent {
+  transferId: Hex
+  partner: Address
+  amount: bigint
+  txHash: Hash
+  blockNumber: number
+  logIndex: number
+}
+
+/** A confirmed transaction from the operator's key, or one from any key that made the vault settle. */
+export interface ConfirmedTransaction {
+  /** What `enqueue` gave. Null for a transaction that this database never signed. */
+  id: number | null
+  hash: Hash
+  blockNumber: number
+  reverted: boolean
+  /** What the operator's wallet paid for it. */
+  fee: Fee
+  settled: SettledEvent[]
+}
+
+/** USDC that entered or left the vault other than by a settlement, or ETH that did so at the wallet other than as a fee. */
+export interface Movement {
+  asset: 'USDC' | 'ETH'
+  /** Positive when it arrived. Never zero. */
+  amount: bigint
+  /** Null where the chain does not say, as for ETH sent by a contract. */
+  counterparty: Address | null
+  txHash: Hash | null
+  blockNumber: number
+}
+
+/** Everything that was confirmed after the last recorded observation, up to and including `blockNumber`. */
+export interface Observation {
+  blockNumber: number
+  transactions: ConfirmedTransaction[]
+  /** Enqueued transactions that can never be mined, because a confirmed one that we did not sign took the nonce. */
+  displaced: number[]
+  /** The first observation of a database gives the opening balances here. */
+  movements: Movement[]
+}
+
+/** The chain and the database disagree about the past. Nothing may be accepted, paid or refunded. */
+export type Divergence = { kind: 'chain_ahead' | 'block_lost'; detail: string }
+
+export interface SendReport {
+  /** Enqueued transactions that no recorded observation has closed yet. */
+  open: number
+  obstacle: Obstacle | null
+}
+
+export interface Balances {
+  vaultUsdc: bigint
+  gasWei: bigint
+}
+
+/** A transaction as the node shows it now, with the attempts that the database holds for its nonce. */
+export interface TransactionView {
+  id: number | null
+  hash: Hash
+  status: 'pending' | 'success' | 'reverted' | 'replaced' | 'not_found'
+  from: Address | null
+  to: Address | null
+  nonce: number | null
+  block: { number: number; hash: Hash; time: Date; level: 'latest' | 'safe' | 'finalized' } | null
+  gasUsed: bigint | null
+  fee: Fee | null
+  usdcTransfers: { from: Address; to: Address; amount: bigint; logIndex: number }[]
+  settled: SettledEvent[]
+  attempts: { hash: Hash; maxFeePerGas: bigint; maxPriorityFeePerGas: bigint; signedAt: Date }[]
+}
+
+/** The most payments that one call may carry. */
+export const paymentsPerCallMax = 1_000
+
+/**
+ * Settles through the vault and reports what the chain did. It books nothing.
+ * Every method is safe to call from several processes at once, and again after a crash at any point.
+ * A method that is given `tx` touches only the database; the others hold no database transaction across a call to the node.
+ */
+export interface Chain {
+  /** Throws, naming the setting, unless the node is this chain and the vault there holds this token. */
+  verify(): Promise<{ isAnvil: boolean }>
+  /** Simulates the settlement. Takes no nonce and stores nothing. */
+  plan(partner: Address, payments: Payment[]): Promise<Plan>
+  /** Gives the call a nonce and an id. Once `tx` commits, the call will be sent and cannot be withdrawn. */
+  enqueue(tx: Database, call: SettlementCall): Promise<number>
+  /** One round of signing, storing, broadcasting and bumping what is enqueued. */
+  send(): Promise<SendReport>
+  /** Reads what is newly confirmed. Stores nothing. Null when there is nothing new that can be proved yet. */
+  observe(): Promise<Observation | null>
+  /** Moves past an observation, in the commit that books it. False if another process got there first. */
+  record(tx: Database, observation: Observation): Promise<boolean>
+  /** Compares the head of the chain with the database. Null once recorded observations explain everything. */
+  divergence(): Promise<Divergence | null>
+  /** The block that recorded observations have reached. Null before the first. */
+  observedBlock(tx: Database): Promise<number | null>
+  /** One more than the highest sequence that the vault has ever settled. */
+  sequenceCeiling(): Promise<number>
+  /** What the node expects that settling one transfer alone would cost now, L1 data included. */
+  estimateFeeWei(): Promise<bigint>
+  balances(blockNumber?: number): Promise<Balances>
+  usdcBalanceOf(address: Address): Promise<bigint>
+  /** The vault's `Settled` events in pages, in chain order. `fromBlock` defaults to where the books were opened. */
+  settledEvents(range: { fromBlock?: number; toBlock: number }): AsyncIterable<SettledEvent[]>
+  viewTransaction(hash: Hash): Promise<TransactionView>
+  viewBlock(number: number): Promise<{ number: number; hash: Hash; time: Date; transactions: Hash[] } | null>
+}

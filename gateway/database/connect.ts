@@ -1,0 +1,32 @@
+import type { PgDatabase } from 'drizzle-orm/pg-core'
+import { drizzle, type PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
+import postgres from 'postgres'
+
+/** The pool, or one transaction on it. */
+export type Database = PgDatabase<PostgresJsQueryResultHKT>
+
+export interface Connection {
+  db: Database
+  client: postgres.Sql
+  /** PGlite has one session for everything, so inside a transaction only `tx` may be used. */
+  embedded: boolean
+  close(): Promise<void>
+}
+
+const poolSizeMax = 16
+
+/** Postgres ends the transaction of a frozen process after this long, which frees its locks for the others. */
+const idleInTransactionMs = 8_000
+
+export function connect(url: string, { embedded = false }: { embedded?: boolean } = {}): Connection {
+  const client = postgres(url, {
+    max: embedded ? 1 : poolSizeMax,
+    connect_timeout: 10,
+    backoff: (attempts: number): number => Math.min(0.05 * 2 ** attempts, 1),
+    onnotice: (): void => {},
+    ...(embedded
+      ? { max_lifetime: null }
+      : { connection: { idle_in_transaction_session_timeout: idleInTransactionMs, jit: 'off' } }),
+  })
+  return { db: drizzle(client), client, embedded, close: () => client.end({ timeout: 5 }) }
+}

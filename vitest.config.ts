@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['{gateway,chain,ledger,rails,test}/**/*.test.ts'],
+    globalSetup: ['test/support/global-setup.ts'],
+    // Most of a test's time is spent waiting on Postgres and Anvil, so more workers than cores pays.
+    maxWorkers: 3,
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+    expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 50 } },
+  },
+})
