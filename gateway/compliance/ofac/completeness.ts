@@ -1,0 +1,29 @@
+import { type ListFile, listError } from './read-rows.ts'
+
+// A list shorter than this is someone's own, and may well have no aliases.
+const fullListEntriesMin = 1000
+// About half of OFAC's entries have an alias. Even its fleets of ships leave no gap as long as this.
+const entriesWithoutAliasMax = 300
+
+/** A file that is cut between two rows is still good CSV. Both run in order of number, so each checks the other. */
+export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {
+  const lastEntry = highestNumber(sdn)
+  const stray = alt.rows.find((row) => Number(row.id) > lastEntry)
+  if (stray !== undefined) {
+    const cause = `the list ends at entry ${lastEntry}, but line ${stray.line} of ${alt.path} has an alias for entry ${stray.id}, so it is cut off or older than its aliases`
+    throw listError(sdn.path, sdn.rows.at(-1)?.line, cause)
+  }
+
+  if (sdn.rows.length < fullListEntriesMin) return
+  const lastAliased = highestNumber(alt)
+  const bare = sdn.rows.filter((row) => Number(row.id) > lastAliased).length
+  const lostEndMark = sdn.hasEndMark && !alt.hasEndMark
+  if (bare > (lostEndMark ? 0 : entriesWithoutAliasMax)) {
+    const cause = `the last ${bare} entries of the list have no aliases here, so the file is cut off or older than the list`
+    throw listError(alt.path, alt.rows.at(-1)?.line ?? 1, cause)
+  }
+}
+
+function highestNumber(file: ListFile): number {
+  return file.rows.reduce((highest, row) => Math.max(highest, Number(row.id)), 0)
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path'
+import type { ListEntry, ListedName } from '../matching/entry.ts'
+import { refuseCutOffList } from './completeness.ts'
+import { type ListFile, listError, type Row, readRows } from './read-rows.ts'
+import { birthDatesIn, weakAliasesIn } from './remarks.ts'
+
+const remarksLengthMax = 1000
+
+const entryTypes = new Map<string, ListEntry['type']>([
+  ['', 'organization'],
+  ['entity', 'organization'],
+  ['individual', 'person'],
+  ['vessel', 'vessel'],
+  ['aircraft', 'aircraft'],
+])
+
+/** Reads OFAC's CSV files from a folder. Throws, naming the file and line, rather than return part of a list. */
+export async function readOfacList(dir: string): Promise<{ entries: ListEntry[]; warnings: string[] }> {
+  const sdn = await readRequired(dir, 'sdn.csv', 12)
+  if (sdn.rows.length === 0) throw listError(sdn.path, 1, 'the list is empty')
+  const alt = await readRequired(dir, 'alt.csv', 5)
+  refuseCutOffList(sdn, alt)
+
+  const warnings: string[] = []
+  const remarks = wholeRemarks(sdn, await readRows(dir, 'sdn_comments.csv', 2), warnings)
+  const entries = new Map<string, ListEntry>()
+  for (const row of sdn.rows) {
+    if (entries.has(row.id)) throw listError(sdn.path, row.line, `entry ${row.id} is listed twice`)
+    entries.set(row.id, toEntry(sdn.path, row, remarks.get(row.id) ?? '', warnings))
+  }
+
+  const strays = alt.rows.filter((row) => !entries.has(row.id))
+  if (strays.length > 0) warnings.push(`${alt.path}: skipped aliases of entries that are not listed: ${idsOf(strays)}.`)
+  for (const row of alt.rows) entries.get(row.id)?.names.push({ name: nameIn(alt.path, row, 3), kind: 'alias' })
+
+  for (const [id, entry] of entries) {
+    entry.names.push(...weakAliasesIn(remarks.get(id) ?? '').map((name): ListedName => ({ name, kind: 'weak' })))
+  }
+  return { entries: [...entries.values()], warnings }
+}
+
+async function readRequired(dir: string, name: string, fieldCount: number): Promise<ListFile> {
+  const file = await readRows(dir, name, fieldCount)
+  if (file === undefined) throw listError(join(dir, name), undefined, 'the file is missing')
+  return file
+}
+
+/** Remarks by entry. OFAC cuts long ones, even mid-word, and goes on in the comments file. */
+function wholeRemarks(sdn: ListFile, comments: ListFile | undefined, warnings: string[]): Map<string, string> {
+  const remarks = new Map(sdn.rows.map((row) => [row.id, row.fields[11] ?? '']))
+  const continued = new Set(comments?.rows.map((row) => row.id))
+  const gaps = sdn.rows.filter((row) => remarks.get(row.id)?.length === remarksLengthMax && !continued.has(row.id))
+  if (gaps.length > 0) {
+    warnings.push(`sdn_comments.csv lacks the rest of the remarks, and any weak aliases there, for: ${idsOf(gaps)}.`)
+  }
+
+  const orphans: Row[] = []
+  for (const row of comments?.rows ?? []) {
+    const start = remarks.get(row.id)
+    if (start === undefined) orphans.push(row)
+    else remarks.set(row.id, start + row.fields[1])
+  }
+  if (orphans.length > 0) {
+    warnings.push(`${comments?.path}: skipped remarks on entries that are not listed: ${idsOf(orphans)}.`)
+  }
+  return remarks
+}
+
+function toEntry(path: string, row: Row, remarks: string, warnings: string[]): ListEntry {
+  const [, , writtenType = '', programs = ''] = row.fields
+  const type = entryTypes.get(writtenType.trim().toLowerCase())
+  if (type === undefined) {
+    throw listError(path, row.line, `the type is "${writtenType}", not individual, vessel, aircraft or -0-`)
+  }
+  const { dates, unreadable } = birthDatesIn(remarks)
+  for (const date of unreadable) {
+    warnings.push(`${path}, line ${row.line}: cannot read the birth date "${date}", so no date clears entry ${row.id}.`)
+  }
+  return {
+    id: row.id,
+    type,
+    names: [{ name: nameIn(path, row, 1), kind: 'primary' }],
+    // The date that could not be read may be the true one, so the others must not clear anybody.
+    birthDates: unreadable.length > 0 ? [] : dates,
+    programs: programs.split(/[[\]]/).flatMap((program) => program.trim() || []),
+  }
+}
+
+function nameIn(path: string, row: Row, field: number): string {
+  const name = row.fields[field]?.trim()
+  if (!name) throw listError(path, row.line, 'the row has no name')
+  return name
+}
+
+function idsOf(rows: Row[]): string {
+  const ids = [...new Set(rows.map((row) => row.id))]
+  return ids.slice(0, 20).join(', ') + (ids.length > 20 ? ` and ${ids.length - 20} more` : '')
+}
