@@ -59,6 +59,11 @@ export interface CallOptions {
   signal?: AbortSignal
 }
 
+export interface StatementOptions extends CallOptions {
+  /** The caller wants no other lines, now or later from this cursor. An adapter may ignore the hint. */
+  only?: 'returned'
+}
+
 /** A provider's adapter. Whatever a method throws counts as `unknown`. */
 export interface Rail {
   /** True for a rail that moves no real money. */
@@ -71,7 +76,7 @@ export interface Rail {
   /** `recalled` closes the key for good, even one not seen yet. Any other answer is the key's state, unchanged. */
   recall(payout: Payout, options?: CallOptions): Promise<RailAnswer>
   /** Lines in the order they were written, after `cursor`. Following the cursor never skips one. */
-  statement(cursor: string | null, options?: CallOptions): Promise<StatementPage>
+  statement(cursor: string | null, options?: StatementOptions): Promise<StatementPage>
   /** The keys that a provider's callback speaks of. A callback is unsigned, so it only prompts `status`. */
   callbackKeys?(body: unknown): string[]
 }

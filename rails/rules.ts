@@ -1,5 +1,5 @@
 import type { Currency } from '../ledger/money.ts'
-import type { RailName, RecipientAccount } from './rail.ts'
+import type { DelayCode, RailName, RecipientAccount, RejectionCode } from './rail.ts'
 
 export interface RecipientField {
   name: string
@@ -13,6 +13,19 @@ export type AccountCheck =
   /** `message` names the cause and the remedy. */
   | { ok: false; problems: { field: string; message: string }[] }
 
+/** What each of a rail's own codes means. */
+export type NativeCodes = Readonly<Record<string, RejectionCode | DelayCode | 'unknown'>>
+
+/** What the simulator needs, beyond the rules, to pass for a rail. */
+export interface Simulation {
+  /** A receipt in the rail's own format. No two payments on a rail share a `serial`. */
+  receipt(serial: number, paidAt: Date): string
+  /** When a payout that is going to come back does so. The default is a day after it was paid. */
+  returnAt?(paidAt: Date): Date
+  /** The rail finds a closed account only after it has paid, so the money comes back as a return. */
+  closedAccountReturns?: boolean
+}
+
 /** What is true of a rail whichever provider connects to it. Amounts are in minor units. */
 export interface RailRules {
   name: RailName
@@ -22,8 +35,16 @@ export interface RailRules {
   payableUnit: bigint
   amountMin: bigint
   amountMax: bigint
+  /** The most that one account may receive in a day, which starts at midnight in the rail's own time zone. */
+  dailyCap?: { amountMax: bigint; utcOffsetHours: number }
   referenceLengthMax: number
   recipientFields: RecipientField[]
+  /** Whether names and references must be transliterated on their way to the rail. */
+  asciiOnly: boolean
+  codes: NativeCodes
+  /** Whether the rail pays while the caller waits, at any hour. */
+  instant: boolean
+  /** Whether a pending payout can be recalled. */
   recallable: boolean
   /** Whether a paid payout can come back. */
   returns: boolean
@@ -33,4 +54,5 @@ export interface RailRules {
   checkAccount(fields: Readonly<Record<string, string | undefined>>): AccountCheck
   /** When a payout submitted at `submittedAt` should reach the recipient. */
   arrivalAt(submittedAt: Date): Date
+  simulation: Simulation
 }

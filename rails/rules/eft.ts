@@ -1,0 +1,40 @@
+import { digitsField } from '../accounts/digits.ts'
+import { accountRules } from '../accounts/fields.ts'
+import { afterClearing, businessDaysLater, nationalCalendar } from '../calendar.ts'
+import type { RailRules } from '../rules.ts'
+import { dateDigits, padded } from './receipts.ts'
+
+const calendar = nationalCalendar('ZA')
+
+export const eft: RailRules = {
+  name: 'eft',
+  title: 'South African EFT',
+  currency: 'ZAR',
+  payableUnit: 1n,
+  amountMin: 1n,
+  amountMax: 10_000_000_00n,
+  referenceLengthMax: 30,
+  ...accountRules({
+    country: 'ZA',
+    fields: [
+      digitsField({ name: 'branch_code', label: 'Branch code', example: '250655' }, [6]),
+      digitsField({ name: 'account_number', label: 'Account number', example: '62001234567' }, [7, 8, 9, 10, 11]),
+    ],
+  }),
+  asciiOnly: true,
+  codes: {
+    ACCOUNT_CLOSED: 'account_closed',
+    INVALID_ACCOUNT: 'invalid_account',
+    AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
+    UNAVAILABLE: 'rail_unavailable',
+  },
+  instant: false,
+  recallable: true,
+  returns: true,
+  timing: 'In two South African business days, if sent before 14:00 UTC',
+  arrivalAt: afterClearing({ calendar, cutOffHourUtc: 14, businessDays: 2, arrivalHourUtc: 6 }),
+  simulation: {
+    receipt: (serial, at) => `EFT${dateDigits(at)}${padded(serial, 10)}`,
+    returnAt: businessDaysLater(calendar, 2),
+  },
+}

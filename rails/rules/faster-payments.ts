@@ -1,0 +1,40 @@
+import { digitsField } from '../accounts/digits.ts'
+import { accountRules } from '../accounts/fields.ts'
+import { secondsLater } from '../calendar.ts'
+import type { RailRules } from '../rules.ts'
+import { dateDigits, padded } from './receipts.ts'
+
+export const fasterPayments: RailRules = {
+  name: 'faster_payments',
+  title: 'Faster Payments',
+  currency: 'GBP',
+  payableUnit: 1n,
+  amountMin: 1n,
+  amountMax: 1_000_000_00n,
+  referenceLengthMax: 18,
+  ...accountRules({
+    country: 'GB',
+    fields: [
+      digitsField({ name: 'sort_code', label: 'Sort code', example: '20-00-00' }, [6]),
+      digitsField({ name: 'account_number', label: 'Account number', example: '55779911' }, [8]),
+    ],
+  }),
+  asciiOnly: true,
+  codes: {
+    '1114': 'invalid_account',
+    '1160': 'account_closed',
+    '1162': 'name_mismatch',
+    '9909': 'rail_unavailable',
+    '9910': 'rail_unavailable',
+    '9911': 'unknown',
+    '9913': 'unknown',
+    AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
+  },
+  instant: true,
+  recallable: false,
+  returns: true,
+  timing: 'Within seconds, at any hour',
+  arrivalAt: secondsLater(15),
+  // A payment id: a reference, the payment type, the date, the currency's number and the sender's sort code.
+  simulation: { receipt: (serial, at) => `${padded(serial, 18)}10${dateDigits(at)}826999999` },
+}

@@ -1,0 +1,44 @@
+import { accountRules } from '../accounts/fields.ts'
+import { phoneField } from '../accounts/phone.ts'
+import { secondsLater } from '../calendar.ts'
+import type { RailRules } from '../rules.ts'
+
+/** Ten letters and digits, of which the first three give the year, the month and the day. */
+function receipt(serial: number, paidAt: Date): string {
+  const date = [(paidAt.getUTCFullYear() - 1996) % 36, paidAt.getUTCMonth() + 10, paidAt.getUTCDate()]
+  return (date.map((part) => part.toString(36)).join('') + (36 ** 6 + serial).toString(36)).toUpperCase()
+}
+
+export const mpesa: RailRules = {
+  name: 'mpesa',
+  title: 'M-Pesa',
+  currency: 'KES',
+  payableUnit: 1_00n,
+  amountMin: 10_00n,
+  amountMax: 250_000_00n,
+  dailyCap: { amountMax: 500_000_00n, utcOffsetHours: 3 },
+  referenceLengthMax: 100,
+  ...accountRules({
+    country: 'KE',
+    fields: [phoneField({ country: 'KE', adjective: 'Kenyan', example: '+254712345678' })],
+  }),
+  asciiOnly: false,
+  codes: {
+    '1': 'float_low',
+    '2': 'amount_out_of_range',
+    '3': 'amount_out_of_range',
+    '4': 'limit_reached',
+    '8': 'limit_reached',
+    '2040': 'account_closed',
+    '500.002.1001': 'unknown',
+    '500.003.1001': 'unknown',
+    INVALID_ACCOUNT: 'invalid_account',
+    UNAVAILABLE: 'rail_unavailable',
+  },
+  instant: true,
+  recallable: false,
+  returns: false,
+  timing: 'Within seconds, at any hour',
+  arrivalAt: secondsLater(10),
+  simulation: { receipt },
+}
