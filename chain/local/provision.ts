@@ -27,6 +27,10 @@ export async function provision(rpcUrl: string, options: LocalChainOptions): Pro
     onProgress?.("Installing Circle's USDC contracts")
     await installUsdc(rpcUrl)
   }
+  const usdc = await usdcAddress(rpc)
+  if ((await rpc('eth_getCode', usdc, 'latest')) === '0x') {
+    throw new Error(`There is no token at ${usdc} on the forked chain. Fork a block at which USDC exists.`)
+  }
 
   onProgress?.('Deploying and funding the vault')
   // What is signed here is valid on Base too, so no key may ever have been used elsewhere.
@@ -38,7 +42,7 @@ export async function provision(rpcUrl: string, options: LocalChainOptions): Pro
   const listed = Object.values(partnerKeys).map(privateKeyToAddress)
   for (const address of [operator, owner, ...listed]) await giveEth(rpc, address)
 
-  const args = [await usdcAddress(rpc), owner, operator, listed] as const
+  const args = [usdc, owner, operator, listed] as const
   const receipt = await transact(rpc, {
     from: owner,
     data: encodeDeployData({ abi: vaultAbi, bytecode: vaultBytecode, args }),

@@ -1,9 +1,11 @@
 import type { Hex } from 'viem'
 import { privateKeyToAccount } from 'viem/accounts'
+import { checkSameChain, readManifest, writeManifest } from './durable/manifest.ts'
+import { startDurableAnvil } from './durable/start-durable-anvil.ts'
 import { restoreBaseFeeWhenIdle } from './fees.ts'
 import { findForkPoint } from './fork.ts'
 import type { LocalChain, LocalChainOptions } from './local-chain.ts'
-import { type Provisions, provision } from './provision.ts'
+import { addPartners, type Provisions, provision } from './provision.ts'
 import { repay } from './repay.ts'
 import { rpcAt } from './rpc.ts'
 import { type Anvil, startAnvil } from './start-anvil.ts'
@@ -11,14 +13,26 @@ import { usdcAddress } from './usdc.ts'
 
 /** A chain with USDC and a funded vault: a fork of Base with `forkUrl`, and otherwise an offline stand-in. */
 export async function startLocalChain(options: LocalChainOptions): Promise<LocalChain> {
-  const { forkUrl, forkBlock, onProgress, onExit = crash } = options
+  const { dataDir, forkUrl, forkBlock, onProgress, onExit = crash } = options
   if (forkBlock !== undefined && !forkUrl) throw new Error('A fork block needs a fork URL.')
 
-  const fork = forkUrl ? await findForkPoint(forkUrl, forkBlock) : undefined
-  onProgress?.(fork ? `Forking Base at block ${fork.blockNumber}` : 'Starting an offline stand-in for Base')
-  const node = await startThrowawayAnvil({ ...options, forkBlock: fork?.blockNumber, onExit })
+  const kept = dataDir ? readManifest(dataDir) : undefined
+  if (kept) await checkSameChain(kept, options)
+  const fork = kept?.fork ?? (forkUrl ? await findForkPoint(forkUrl, forkBlock) : null)
+  const network = kept?.network ?? options.network ?? 'ethereum'
+
+  const subject = fork ? `a fork of Base at block ${fork.blockNumber}` : 'an offline stand-in for Base'
+  onProgress?.(`${kept ? 'Restoring' : 'Starting'} ${subject}`)
+  const settings = { ...options, network, forkBlock: fork?.blockNumber, onExit }
+  const node = dataDir
+    ? await startDurableAnvil({ ...settings, dataDir, isNew: !kept })
+    : await startThrowawayAnvil(settings)
+
   try {
-    const provisions = await provision(node.rpcUrl, options)
+    const provisions = kept
+      ? await addPartners(node.rpcUrl, kept.provisions, options.partners)
+      : await provision(node.rpcUrl, options)
+    if (dataDir) writeManifest(dataDir, { fork, network, provisions })
     return await describe(node, fork ? 'fork' : 'stand-in', provisions)
   } catch (error) {
     await node.stop()
