@@ -1,4 +1,6 @@
 export { answerForCode } from './codes.ts'
+export { type CheckRailOptions, type CheckResult, checkRail, type RailReport } from './conformance/check-rail.ts'
+export { type PayoutBuilder, type PayoutBuilders, testNamePayouts } from './conformance/payouts.ts'
 export type * from './rail.ts'
 export { railNames } from './rail.ts'
 export { railRules } from './rules/all.ts'

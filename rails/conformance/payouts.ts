@@ -1,0 +1,46 @@
+import { randomBytes } from 'node:crypto'
+import { money } from '../../ledger/money.ts'
+import type { Payout } from '../rail.ts'
+import type { RailRules } from '../rules.ts'
+
+/** Changes a valid payout into one that the provider's sandbox treats in a certain way. It must keep the key. */
+export type PayoutBuilder = (payout: Payout) => Payout
+
+/** A check that needs a missing builder is skipped. */
+export interface PayoutBuilders {
+  paid: PayoutBuilder
+  rejected?: PayoutBuilder | undefined
+  /** Stays pending for longer than the suite runs. */
+  pending?: PayoutBuilder | undefined
+  /** Is paid, but the answer to its first submit never arrives. */
+  replyLost?: PayoutBuilder | undefined
+}
+
+const named =
+  (name: string): PayoutBuilder =>
+  (payout) => ({ ...payout, recipient: { ...payout.recipient, name } })
+
+/** Builders for a rail that obeys the sandbox's test names. */
+export const testNamePayouts = (rules: RailRules): PayoutBuilders => ({
+  // A rail that takes days pays this name at once, and its return comes long after the suite has ended.
+  paid: named(rules.instant ? 'Amina Otieno' : 'Test Returned'),
+  rejected: named('Test Rejected'),
+  pending: named('Test Pending'),
+  replyLost: named('Test Reply Lost'),
+})
+
+/** The least that the rail pays, to its example account, under a key that nobody has used. */
+export function freshPayout(rules: RailRules): Payout {
+  const example = rules.checkAccount(
+    Object.fromEntries(rules.recipientFields.map((field) => [field.name, field.example])),
+  )
+  if (!example.ok) throw new Error(`The example account of ${rules.name} fails the rail's own check.`)
+  const transferId = `tr_${randomBytes(16).toString('hex')}`
+  return {
+    key: `${transferId}:payout`,
+    transferId,
+    amount: money(rules.amountMin, rules.currency),
+    recipient: { name: 'Amina Otieno', account: example.account },
+    reference: 'Conformance',
+  }
+}
