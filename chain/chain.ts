@@ -104,6 +104,24 @@ export interface Observation {
   displaced: number[]
   /** The first observation of a database gives the opening balances here. */
   movements: Movement[]
+  /** Where `record` moves to. Private to this folder. */
+  cursor: Cursor
+}
+
+/** The chain as it stood at the last recorded observation, so that the next one needs no old state from the node. */
+export interface Cursor {
+  /** Counts observations. The block number cannot, because Anvil can change a balance without mining. */
+  version: number
+  openedAtBlock: number
+  blockNumber: number
+  blockHash: Hash
+  /** The wallet that the books follow. */
+  operator: Address
+  nonce: number
+  /** What the chain held, not what was booked: the two differ for good after a wrongly reported fee. */
+  gasWei: bigint
+  vaultUsdc: bigint
+  sequenceCeiling: number
 }
 
 /** The chain and the database disagree about the past. Nothing may be accepted, paid or refunded. */
@@ -113,6 +131,8 @@ export interface SendReport {
   /** Enqueued transactions that no recorded observation has closed yet. */
   open: number
   obstacle: Obstacle | null
+  /** What the node said when it turned a broadcast down, for the log. It decides nothing. */
+  hint?: string
 }
 
 export interface Balances {
@@ -149,7 +169,10 @@ export interface Chain {
   verify(): Promise<{ isAnvil: boolean }>
   /** Simulates the settlement. Takes no nonce and stores nothing. */
   plan(partner: Address, payments: Payment[]): Promise<Plan>
-  /** Gives the call a nonce and an id. Once `tx` commits, the call will be sent and cannot be withdrawn. */
+  /**
+   * Gives the call a nonce and an id. Once `tx` commits, the call will be sent and cannot be withdrawn.
+   * Until then other calls to `enqueue` wait. Throws unless an observation has been recorded.
+   */
   enqueue(tx: Database, call: SettlementCall): Promise<number>
   /** One round of signing, storing, broadcasting and bumping what is enqueued. */
   send(): Promise<SendReport>

@@ -1,0 +1,87 @@
+import type { Cursor, Divergence } from './chain.ts'
+import type { Context } from './context.ts'
+import { nullIfRefused, Unproven } from './node/errors.ts'
+import { findByNonce } from './node/find-by-nonce.ts'
+import type { Rpc } from './node/methods.ts'
+import { findHeader, findWord, readNonce } from './node/reads.ts'
+import { createStopwatch, type Stopwatch } from './stopwatch.ts'
+import { readCursor } from './store/cursor.ts'
+import { findSigned, type OpenTransaction, readOpen } from './store/open-transactions.ts'
+
+const ahead = (detail: string): Divergence => ({ kind: 'chain_ahead', detail })
+const lost = (detail: string): Divergence => ({ kind: 'block_lost', detail })
+
+/** A node without the block may only be behind. The block is gone if no node has it and they stop catching up. */
+async function checkBlock(context: Context, cursor: Cursor, stillHead: Stopwatch): Promise<Divergence | null> {
+  const { blockNumber, blockHash } = cursor
+  if ((await findHeader(context.rpc, blockNumber))?.hash === blockHash) {
+    stillHead.reset()
+    return null
+  }
+  const answers = await Promise.allSettled(context.endpoints.map((rpc) => findHeader(rpc, blockNumber)))
+  const hashes = answers.flatMap((answer) => (answer.status === 'fulfilled' && answer.value?.hash) || [])
+  if (hashes.includes(blockHash)) {
+    context.rotate()
+    throw new Unproven(`The node in use lacks block ${blockNumber}, which another has.`)
+  }
+  if (hashes.length > 0) return lost(`Block ${blockNumber} was booked as ${blockHash}, and is now ${hashes[0]}.`)
+
+  const head = Number(await context.rpc('eth_blockNumber'))
+  const detail = `The books are at block ${blockNumber}, but the chain ends at ${head}.`
+  const allAnswered = answers.every(({ status }) => status === 'fulfilled')
+  if (stillHead.unchangedForMs(head) >= context.haltedAfterMs && allAnswered) return lost(detail)
+  throw new Unproven(`${detail} Either the node is behind or the block is lost.`)
+}
+
+async function isMined(rpc: Rpc, { attempts }: OpenTransaction): Promise<boolean> {
+  for (const { hash } of attempts) {
+    if ((await rpc('eth_getTransactionByHash', hash).catch(nullIfRefused))?.blockNumber) return true
+  }
+  return false
+}
+
+/** `seenMined` holds the ids already found in a block, so that each is looked up once while it awaits confirmation. */
+async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<number>): Promise<Divergence | null> {
+  const { db, rpc, vault } = context
+  // The order rules out false alarms. What we send is stored before it reaches the chain, and leaves the open
+  // transactions only by entering the cursor, so whatever one read misses, a later one has.
+  const [nextNonce, ceiling] = await Promise.all([
+    readNonce(rpc, operator, 'latest'),
+    findWord(rpc, vault, ['sequenceCeiling'], 'latest'),
+  ])
+  const open = await readOpen(db)
+  const cursor = await readCursor(db)
+  if (cursor?.operator !== operator) return null
+
+  const signed = open.filter((each) => each.operator === operator && each.attempts.length > 0)
+  const byNonce = new Map(signed.map((each) => [each.nonce, each]))
+  const awaitingConfirmation = new Set(signed.filter(({ nonce }) => nonce < nextNonce).map(({ id }) => id))
+  for (const id of seenMined) if (!awaitingConfirmation.has(id)) seenMined.delete(id)
+
+  for (let nonce = cursor.nonce; nonce < nextNonce; nonce++) {
+    const ours = byNonce.get(nonce)
+    if (!ours) return ahead(`The operator has used nonce ${nonce}, for which this database signed nothing.`)
+    if (!seenMined.has(ours.id) && !(await isMined(rpc, ours))) {
+      const range = { fromBlock: cursor.blockNumber + 1, toBlock: Number(await rpc('eth_blockNumber')) }
+      const { hash } = await findByNonce(rpc, operator, nonce, range)
+      if (!(await findSigned(db, hash))) return ahead(`Nonce ${nonce} is held by ${hash}, which we never signed.`)
+    }
+    seenMined.add(ours.id)
+  }
+
+  const known = signed.reduce((most, each) => Math.max(most, each.sequenceCeiling), cursor.sequenceCeiling)
+  if (ceiling === null || ceiling <= known) return null
+  return ahead(`The vault has settled sequence ${ceiling - 1n}, but this database knows only of those below ${known}.`)
+}
+
+export function createDivergenceCheck(context: Context): () => Promise<Divergence | null> {
+  const stillHead = createStopwatch(context.now)
+  const seenMined = new Set<number>()
+  return async (): Promise<Divergence | null> => {
+    const cursor = await readCursor(context.db)
+    if (cursor) return (await checkBlock(context, cursor, stillHead)) ?? checkHead(context, cursor, seenMined)
+    // With no past there is nothing to disagree about, but a node that is down must not pass for one that agrees.
+    await context.rpc('eth_blockNumber')
+    return null
+  }
+}

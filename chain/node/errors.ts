@@ -1,0 +1,35 @@
+/** None of these errors has a `cause`, because viem's errors quote the RPC URL. */
+export class NodeError extends Error {}
+
+/** No answer came, so the request may or may not have been carried out. */
+export class NodeUnreachable extends NodeError {
+  override name = 'NodeUnreachable'
+  readonly httpStatus: number | undefined
+
+  constructor(message: string, httpStatus?: number) {
+    super(message)
+    this.httpStatus = httpStatus
+  }
+}
+
+/** The node answered, with an error. */
+export class NodeRefusal extends NodeError {
+  override name = 'NodeRefusal'
+  readonly code: number | undefined
+
+  constructor(message: string, code?: number) {
+    super(message)
+    this.code = code
+  }
+}
+
+/** The node's answers are incomplete or do not agree, as when it lags or the chain reorganises. Ask again. */
+export class Unproven extends NodeError {
+  override name = 'Unproven'
+}
+
+/** For `.catch`, where a refusal is an answer and anything else is still an error. */
+export function nullIfRefused(error: unknown): null {
+  if (error instanceof NodeRefusal) return null
+  throw error
+}

@@ -1,0 +1,79 @@
+import pLimit from 'p-limit'
+import type { Hash } from 'viem'
+import type { Cursor } from '../chain.ts'
+import type { Context } from '../context.ts'
+import type { UsdcTransfer } from '../events.ts'
+import { Unproven } from '../node/errors.ts'
+import { findByNonce } from '../node/find-by-nonce.ts'
+import type { Rpc, RpcReceipt, RpcTransaction } from '../node/methods.ts'
+import { findReceipt, sameAddress } from '../node/reads.ts'
+import type { OpenTransaction } from '../store/open-transactions.ts'
+import { needsState, type Snapshot } from './snapshot.ts'
+
+const readsAtOnceMax = 8
+
+export interface Mined {
+  receipt: RpcReceipt
+  /** Null if this database never signed it. */
+  signed: OpenTransaction | null
+  /** Null if it is not from the wallet that the books follow. */
+  nonce: number | null
+  valueWei: bigint
+}
+
+/** A cheaper attempt can still be mined after we replace it, so every hash signed for the nonce is looked up. */
+async function findOwn(rpc: Rpc, signed: OpenTransaction): Promise<Mined | null> {
+  for (const { hash } of signed.attempts) {
+    const receipt = await findReceipt(rpc, hash)
+    if (receipt) return { receipt, signed, nonce: signed.nonce, valueWei: 0n }
+  }
+  return null
+}
+
+/**
+ * The receipt of each nonce that the wallet used after `from` and up to `to`, and of anything else that took USDC
+ * from the vault. `open` must be read after `to`: an attempt is stored before it is sent, so none is then missed.
+ */
+export async function readMined(
+  { rpc, vault }: Context,
+  from: Cursor,
+  to: Snapshot,
+  open: OpenTransaction[],
+  transfers: UsdcTransfer[],
+): Promise<Mined[]> {
+  const limit = pLimit(readsAtOnceMax)
+  const due = open.filter(
+    ({ operator, nonce }) => operator === from.operator && nonce >= from.nonce && nonce < to.nonce,
+  )
+  const mined = (await limit.map(due, (signed) => findOwn(rpc, signed))).filter((found) => found !== null)
+  const ownHashes = new Set(due.flatMap(({ attempts }) => attempts.map(({ hash }) => hash)))
+
+  async function readForeign(hash: Hash, transaction: RpcTransaction | null): Promise<Mined> {
+    const receipt = ownHashes.has(hash) ? null : await findReceipt(rpc, hash)
+    if (!receipt || !transaction) throw new Unproven(`The node shows ${hash} mined, but gives no receipt for it.`)
+    const nonce = sameAddress(transaction.from, from.operator) ? Number(transaction.nonce) : null
+    return { receipt, signed: null, nonce, valueWei: BigInt(transaction.value) }
+  }
+
+  const spenders = new Set(transfers.filter((transfer) => transfer.from === vault).map(({ txHash }) => txHash))
+  for (const { receipt } of mined) spenders.delete(receipt.transactionHash)
+  const readSpender = async (hash: Hash): Promise<Mined> =>
+    readForeign(hash, await rpc('eth_getTransactionByHash', hash))
+  mined.push(...(await limit.map(spenders, readSpender)))
+
+  // A used nonce without a receipt proves nothing. Only the transaction itself says whether it is someone else's.
+  const explained = new Set(mined.map(({ nonce }) => nonce))
+  const range = { fromBlock: from.blockNumber + 1, toBlock: to.blockNumber }
+  for (let nonce = from.nonce; nonce < to.nonce; nonce++) {
+    if (explained.has(nonce)) continue
+    const user = await findByNonce(rpc, from.operator, nonce, range).catch(needsState(`find what used nonce ${nonce}`))
+    mined.push(await readForeign(user.hash, user))
+  }
+
+  if (mined.filter(({ nonce }) => nonce !== null).length !== to.nonce - from.nonce) {
+    throw new Unproven("The node's nonce for the operator does not agree with its transactions.")
+  }
+  return mined.sort(
+    (a, b) => Number(a.receipt.blockNumber) - Number(b.receipt.blockNumber) || (a.nonce ?? -1) - (b.nonce ?? -1),
+  )
+}

@@ -1,0 +1,55 @@
+import type { Address } from 'viem'
+import type { Cursor } from '../chain.ts'
+import type { Context } from '../context.ts'
+import { NodeRefusal, nullIfRefused, Unproven } from '../node/errors.ts'
+import { findWord, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
+
+const blocksPerObservationMax = 2_000
+const noncesPerObservationMax = 64
+
+export type Snapshot = Omit<Cursor, 'version' | 'openedAtBlock'>
+
+export async function readSnapshot({ rpc, usdc, vault }: Context, operator: Address, block: Header): Promise<Snapshot> {
+  const [nonce, gasWei, vaultUsdc, ceiling] = await Promise.all([
+    readNonce(rpc, operator, block.number),
+    readWei(rpc, operator, block.number),
+    findWord(rpc, usdc, ['balanceOf', vault], block.number),
+    findWord(rpc, vault, ['sequenceCeiling'], block.number),
+  ])
+  return {
+    blockNumber: block.number,
+    blockHash: block.hash,
+    operator,
+    nonce,
+    gasWei,
+    vaultUsdc: vaultUsdc ?? 0n,
+    sequenceCeiling: Number(ceiling ?? 0n),
+  }
+}
+
+/** For `.catch` around reads of a past block's state. */
+export function needsState(purpose: string): (error: unknown) => never {
+  return (error: unknown): never => {
+    if (!(error instanceof NodeRefusal)) throw error
+    throw new Unproven(`To ${purpose}, add an RPC URL that keeps older state (an archive node). ${error.message}`)
+  }
+}
+
+/**
+ * The state where the next observation ends: at the confirmed head, or sooner if that would be too much at once.
+ * A node that has dropped the state in between leaves only the head, however far away it is.
+ */
+export async function readNextSnapshot(context: Context, from: Cursor, confirmed: Header): Promise<Snapshot> {
+  const atConfirmed = (): Promise<Snapshot> =>
+    readSnapshot(context, from.operator, confirmed).catch(needsState(`read the ${context.confirmation} block`))
+  let blocks = Math.min(confirmed.number - from.blockNumber, blocksPerObservationMax)
+  for (; ; blocks = Math.ceil(blocks / 2)) {
+    const number = from.blockNumber + blocks
+    const snapshot =
+      number === confirmed.number
+        ? await atConfirmed()
+        : await readSnapshot(context, from.operator, await readHeader(context.rpc, number)).catch(nullIfRefused)
+    if (!snapshot) return atConfirmed()
+    if (snapshot.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return snapshot
+  }
+}

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Hex, keccak256 } from 'viem'
+import type { Context } from '../context.ts'
+import { NodeRefusal, nullIfRefused } from '../node/errors.ts'
+import { readNonce } from '../node/reads.ts'
+import { type OpenTransaction, readCalldata, readRaw, storeAttempt } from '../store/open-transactions.ts'
+import type { Offer } from './offer.ts'
+import type { Action } from './round.ts'
+
+/** These say that the bytes, or others with their nonce, have already arrived. */
+const harmless = /already (known|imported)|known transaction|nonce too low/i
+
+const automineWaitsMs = [1, 2, 2, 3, 5, 8, 13, 21, 34, 55]
+
+/** Null unless the attempt was committed: bytes that the database does not hold are never sent. */
+async function sign(context: Context, transaction: OpenTransaction, offer: Offer, head: number): Promise<Hex | null> {
+  const { db, operator, chainId, vault } = context
+  const { id, nonce, gasLimit, attempts } = transaction
+  const data = (await readCalldata(db, [id])).get(id)
+  if (!data) return null
+  const raw = await operator.signTransaction({
+    type: 'eip1559',
+    chainId,
+    to: vault,
+    nonce,
+    gas: gasLimit,
+    data,
+    ...offer,
+  })
+  const attempt = {
+    ...offer,
+    transactionId: id,
+    number: attempts.length + 1,
+    hash: keccak256(Buffer.from(raw.slice(2), 'hex')),
+    signedAt: context.now(),
+    signedAtBlock: head,
+  }
+  return (await storeAttempt(db, attempt, raw)) ? raw : null
+}
+
+async function bytesFor(context: Context, action: Action, head: number): Promise<Hex | null> {
+  if (action.kind === 'sign') return sign(context, action.transaction, action.offer, head)
+  if (action.kind === 'resend_if_dropped') {
+    // Its nonce is unused, so a node that places it in a block is remembering one that was reorganised away.
+    const known = await context.rpc('eth_getTransactionByHash', action.attempt.hash).catch(nullIfRefused)
+    if (known && !known.blockNumber) return null
+  }
+  return readRaw(context.db, action.attempt)
+}
+
+/** Anvil mines a moment after it answers. Waiting for that lets the next observation see the block. */
+async function awaitAutomine({ rpc, isAnvil, operator }: Context, nonce: number): Promise<void> {
+  if (!(await isAnvil()) || !(await rpc('anvil_getAutomine'))) return
+  for (const waitMs of automineWaitsMs) {
+    if ((await readNonce(rpc, operator.address, 'latest')) > nonce) return
+    await sleep(waitMs)
+  }
+}
+
+/** Carries out a round in order of nonce, and gives the first reason for which the node turned something down. */
+export async function broadcast(context: Context, actions: Action[], head: number): Promise<string | undefined> {
+  let hint: string | undefined
+  let lastAccepted: number | undefined
+  for (const action of actions) {
+    const raw = await bytesFor(context, action, head)
+    if (!raw) continue
+    try {
+      await context.rpc('eth_sendRawTransaction', raw)
+      if (!hint) lastAccepted = action.transaction.nonce
+    } catch (error) {
+      if (!(error instanceof NodeRefusal)) throw error
+      if (!harmless.test(error.message)) hint ??= error.message
+    }
+  }
+  if (lastAccepted !== undefined) await awaitAutomine(context, lastAccepted)
+  return hint
+}

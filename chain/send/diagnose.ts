@@ -1,0 +1,62 @@
+import pLimit from 'p-limit'
+import type { Address } from 'viem'
+import type { Obstacle, Payment, Plan } from '../chain.ts'
+import type { Context } from '../context.ts'
+import { sumOf } from '../events.ts'
+import { Unproven } from '../node/errors.ts'
+import { readWord } from '../node/reads.ts'
+import { wordOf, wordsOf } from './gas.ts'
+
+const readsAtOnceMax = 8
+
+async function settledAmong({ rpc, vault }: Context, payments: Payment[], block: number): Promise<number[]> {
+  const read = async (index: number): Promise<[number, bigint]> => [
+    index,
+    await readWord(rpc, vault, ['settledWord', BigInt(index)], block),
+  ]
+  const words = new Map(await pLimit(readsAtOnceMax).map(wordsOf(payments), read))
+  return payments
+    .map(({ sequence }) => sequence)
+    .filter((sequence) => ((words.get(wordOf(sequence)) ?? 0n) >> BigInt(sequence % 256)) & 1n)
+}
+
+/**
+ * Why the vault cannot make these payments, or null if its state gives no reason. A revert names only its first
+ * cause, and USDC's does not say who is blacklisted, so this reads the state instead, all from one block.
+ */
+export async function diagnose(
+  context: Context,
+  partner: Address,
+  payments: Payment[],
+  observedBlock: number,
+): Promise<Plan | null> {
+  const { rpc, usdc, vault } = context
+  const block = Number(await rpc('eth_blockNumber'))
+  if (block < observedBlock) {
+    context.rotate()
+    throw new Unproven(`The node is at block ${block}, behind the books.`)
+  }
+  const [partnerBlacklisted, partnerListed, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] =
+    await Promise.all([
+      readWord(rpc, usdc, ['isBlacklisted', partner], block),
+      readWord(rpc, vault, ['isPartner', partner], block),
+      readWord(rpc, usdc, ['isBlacklisted', vault], block),
+      readWord(rpc, usdc, ['paused'], block),
+      readWord(rpc, vault, ['paused'], block),
+      readWord(rpc, vault, ['operator'], block),
+      readWord(rpc, usdc, ['balanceOf', vault], block),
+    ])
+  const sequences = await settledAmong(context, payments, block)
+  const wait = (obstacle: Obstacle): Plan => ({ kind: 'wait', obstacle })
+
+  // A refusal refunds the sender, so it never covers a payment that has been made.
+  if (sequences.length > 0) return { kind: 'already_settled', sequences }
+  if (partnerBlacklisted) return { kind: 'refused', code: 'partner_blacklisted' }
+  if (!partnerListed) return { kind: 'refused', code: 'partner_not_listed' }
+  if (operator !== BigInt(context.operator.address)) return wait('not_operator')
+  if (vaultBlacklisted) return wait('vault_blacklisted')
+  if (usdcPaused) return wait('usdc_paused')
+  if (vaultPaused) return wait('vault_paused')
+  if (balance < sumOf(payments)) return wait('vault_short')
+  return null
+}

@@ -1,0 +1,42 @@
+import { type Address, getAddress, toHex } from 'viem'
+import type { Payment, Plan } from '../chain.ts'
+import type { Context } from '../context.ts'
+import { NodeError, NodeRefusal, nullIfRefused } from '../node/errors.ts'
+import { encodeSettle } from '../payments.ts'
+import { readCursor } from '../store/cursor.ts'
+import { diagnose } from './diagnose.ts'
+import { gasLimitAfterEstimating, gasLimitAfterSimulating, gasToSimulate } from './gas.ts'
+
+async function simulate(context: Context, partner: Address, payments: Payment[]): Promise<Plan> {
+  const { db, rpc, operator, vault } = context
+  const call = { from: operator.address, to: vault, data: encodeSettle(partner, payments) }
+  const gas = gasToSimulate(payments)
+  const [cursor, result] = await Promise.all([
+    readCursor(db),
+    rpc('eth_call', { ...call, gas: toHex(gas) }, 'latest').catch(nullIfRefused),
+  ])
+  const ready = (gasLimit: bigint): Plan => ({ kind: 'ready', call: { partner, data: call.data, gasLimit } })
+
+  // A new key starts only when the books have moved to it, which closes whatever the old one left open.
+  if (cursor && cursor.operator !== operator.address) return { kind: 'wait', obstacle: 'not_operator' }
+  if (result !== null) return ready(gasLimitAfterSimulating(gas))
+
+  const diagnosis = await diagnose(context, partner, payments, cursor?.blockNumber ?? 0)
+  if (diagnosis) return diagnosis
+
+  // Either the cause has just passed, or an upgrade has made the call dearer than our bound.
+  const gasLimit = gasLimitAfterEstimating(BigInt(await rpc('eth_estimateGas', call, 'latest')), payments)
+  if (gasLimit === null) throw new RangeError('These payments need more gas than one transaction may use. Split them.')
+  return ready(gasLimit)
+}
+
+export async function plan(context: Context, partner: Address, payments: Payment[]): Promise<Plan> {
+  try {
+    return await simulate(context, getAddress(partner), payments)
+  } catch (error) {
+    // A call that fails for no reason in the vault's state is not the node's fault, and waiting would hide it.
+    const callFailed = error instanceof NodeRefusal && /revert|out of ?gas|gas required/i.test(error.message)
+    if (callFailed || !(error instanceof NodeError)) throw error
+    return { kind: 'wait', obstacle: 'node_unreachable' }
+  }
+}

@@ -1,0 +1,59 @@
+import type { SendReport } from '../chain.ts'
+import type { Context } from '../context.ts'
+import { NodeError } from '../node/errors.ts'
+import { readNonce, readWei } from '../node/reads.ts'
+import type { Stopwatch } from '../stopwatch.ts'
+import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
+import { broadcast } from './broadcast.ts'
+import { type Conditions, decideRound } from './round.ts'
+
+/** Base's pool keeps no more than this for one key. */
+const inFlightMax = 16
+
+type Outcome = Omit<SendReport, 'open'>
+
+async function readConditions({ rpc, operator, l1Price: readL1Price, now }: Context): Promise<Conditions> {
+  const [head, gasPrice, tip, balanceWei, l1Price] = await Promise.all([
+    rpc('eth_blockNumber'),
+    rpc('eth_gasPrice'),
+    rpc('eth_maxPriorityFeePerGas'),
+    readWei(rpc, operator.address, 'latest'),
+    readL1Price(),
+  ])
+  const tipWei = BigInt(tip)
+  const baseFeeWei = BigInt(gasPrice) > tipWei ? BigInt(gasPrice) - tipWei : 0n
+  return { headNumber: Number(head), baseFeeWei, tipWei, balanceWei, l1Price, now: now() }
+}
+
+async function sendRound(context: Context, stillHead: Stopwatch, ours: OpenTransaction[]): Promise<Outcome> {
+  const [nextNonce, conditions] = await Promise.all([
+    readNonce(context.rpc, context.operator.address, 'latest'),
+    readConditions(context),
+  ])
+  const unmined = ours.filter(({ nonce }) => nonce >= nextNonce && nonce < nextNonce + inFlightMax)
+  const round = decideRound(unmined, conditions, context)
+  const hint = await broadcast(context, round.actions, conditions.headNumber)
+  const obstacle = hint && /insufficient funds/i.test(hint) ? 'gas_low' : round.obstacle
+
+  // An idle chain may have stood still for hours, so the wait counts from when this transaction could be mined.
+  if (obstacle) stillHead.reset()
+  else if (stillHead.unchangedForMs(`${conditions.headNumber} ${ours[0]?.id}`) >= context.haltedAfterMs) {
+    // It may be only this node that has stopped.
+    context.rotate()
+    return { obstacle: 'chain_halted', ...(hint && { hint }) }
+  }
+  return { obstacle, ...(hint && { hint }) }
+}
+
+export async function send(context: Context, stillHead: Stopwatch): Promise<SendReport> {
+  const all = await readOpen(context.db)
+  const open = all.length
+  const ours = all.filter(({ operator }) => operator === context.operator.address)
+  if (ours.length === 0) return { open, obstacle: open > 0 ? 'not_operator' : null }
+  try {
+    return { open, ...(await sendRound(context, stillHead, ours)) }
+  } catch (error) {
+    if (!(error instanceof NodeError)) throw error
+    return { open, obstacle: 'node_unreachable', hint: error.message }
+  }
+}
