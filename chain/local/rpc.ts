@@ -15,7 +15,8 @@ export class RpcRefusal extends Error {
   }
 }
 
-const agent = new Agent({ keepAlive: true })
+// Dropping an idle connection first avoids reusing one just as the node closes it.
+const agent = new Agent({ keepAlive: true, timeout: 4_000 })
 
 /** Plain JSON-RPC for a node on loopback: no retry, no timeout, no size limit, and errors as the node gave them. */
 export function rpcAt(url: string): Rpc {

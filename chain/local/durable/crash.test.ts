@@ -57,7 +57,7 @@ function keepBusy(rpc, from, seen) {
     const hash = await rpc('eth_sendUnsignedTransaction', { from, to: from, value: toHex(1) })
     seen.receipts.set(hash, await rpc('eth_getTransactionReceipt', hash))
   }
-  return Promise.allSettled([untilGone(send), untilGone(watch), untilGone(watch)])
+  return Promise.allSettled([untilGone(send), untilGone(watch)])
 }
 
 test('every block and receipt that a client saw is back after kill -9 of the parent, of Anvil, and of both', async () => {

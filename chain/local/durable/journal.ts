@@ -51,11 +51,9 @@ export class Journal {
   /** Adds a snapshot, and forgets what came before the previous one. */
   advance(snapshot: Snapshot): void {
     const kept = this.entries.slice(this.newestSnapshotIndex())
-    const [first, ...rest] = kept.flat()
+    const previous = this.steps('snapshot').at(-1)?.blockNumber ?? 0
     // A rollback to before the previous snapshot needs states that it does not have.
-    const isReplayable = rest.every(
-      (step) => step.kind !== 'rollback' || step.toBlock >= (first as StepOf<'snapshot'>).blockNumber,
-    )
+    const isReplayable = kept.flat().every((step) => step.kind !== 'rollback' || step.toBlock >= previous)
     this.rewrite([...(isReplayable ? kept : this.entries), this.store(snapshot)])
   }
 
