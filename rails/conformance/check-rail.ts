@@ -5,7 +5,7 @@ import { type PayoutBuilders, testNamePayouts } from './payouts.ts'
 import { createProbe, Skipped } from './probe.ts'
 
 export interface CheckRailOptions {
-  /** An adapter that points at a provider's sandbox. The suite makes about thirty payments. */
+  /** An adapter that points at a provider's sandbox. The suite makes fewer than twenty payments. */
   rail: Rail
   rules: RailRules
   /** Required unless the rail is `simulated`, when the default is the sandbox's test names. */

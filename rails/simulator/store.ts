@@ -40,21 +40,27 @@ export async function findRecords(db: Database, rail: RailName, keys: string[]):
 
 export async function insertRecords(tx: Database, rail: RailName, records: KeyRecord[]): Promise<void> {
   if (records.length === 0) return
-  const column = (name: keyof KeyRecord, type: 'text' | 'bigint' | 'boolean'): SQL =>
-    sql`${sql.param(records.map((record) => record[name]))}::${sql.raw(type)}[]`
+  /** Most columns are the same throughout a cohort, and those are sent once. */
+  function column(name: keyof KeyRecord, type: 'text' | 'bigint' | 'boolean'): SQL {
+    const values = records.map((record) => record[name])
+    return values.every((value) => value === values[0])
+      ? sql`${values[0]}::${sql.raw(type)}`
+      : sql`unnest(${sql.param(values)}::${sql.raw(type)}[])`
+  }
   await tx.execute(sql`
     insert into simulator.payouts (
-      rail, key, transfer_id, amount, currency, details, status, native_code, recallable,
-      submitted_at_ms, pays_at_ms, returns_at_ms, due_at_ms, paid_line
+      rail, key, transfer_id, amount,
+      currency, details, status,
+      native_code, recallable, submitted_at_ms,
+      pays_at_ms, returns_at_ms, due_at_ms,
+      paid_line
     )
     select
-      ${rail}, unnest(${column('key', 'text')}), unnest(${column('transferId', 'text')}),
-      unnest(${column('amount', 'bigint')}), unnest(${column('currency', 'text')}),
-      unnest(${column('details', 'text')}), unnest(${column('status', 'text')}),
-      unnest(${column('nativeCode', 'text')}), unnest(${column('recallable', 'boolean')}),
-      unnest(${column('submittedAtMs', 'bigint')}), unnest(${column('paysAtMs', 'bigint')}),
-      unnest(${column('returnsAtMs', 'bigint')}), unnest(${column('dueAtMs', 'bigint')}),
-      unnest(${column('paidLine', 'bigint')})`)
+      ${rail}, ${column('key', 'text')}, ${column('transferId', 'text')}, ${column('amount', 'bigint')},
+      ${column('currency', 'text')}, ${column('details', 'text')}, ${column('status', 'text')},
+      ${column('nativeCode', 'text')}, ${column('recallable', 'boolean')}, ${column('submittedAtMs', 'bigint')},
+      ${column('paysAtMs', 'bigint')}, ${column('returnsAtMs', 'bigint')}, ${column('dueAtMs', 'bigint')},
+      ${column('paidLine', 'bigint')}`)
 }
 
 export async function markRecalled(tx: Database, rail: RailName, keys: string[]): Promise<void> {
