@@ -1,78 +1,73 @@
 import type { ParsedName, Span, Word } from './parse-name.ts'
-import type { Rarity } from './rarity.ts'
-import { soundGap } from './sound.ts'
+import { soundGap } from './sound-gap.ts'
 
-/** Words of the two names that stand for each other, as bits. */
+/** Words of the two names that stand for each other. */
 export interface Link {
-  given: number
-  listed: number
-  /** 0 for the same sound, and more the less alike they are. */
+  given: Span
+  listed: Span
+  /** 0 for the same spelling, and more the less alike they are. */
   gap: number
-  evidence: number
   isAbbreviation: boolean
 }
 
+// Just over 0, so that words which agree letter for letter are paired first.
+const respellingGap = 0.01
 const abbreviationGap = 0.17
 const joinedGapMax = 0.1
-const minorEvidence = 0.1
 
 /** Pairs off the words of two names in any order, closest first, using each word once. */
-export function align(given: ParsedName, listed: ParsedName, rarity: Rarity): Link[] {
+export function align(given: ParsedName, listed: ParsedName): Link[] {
   const links: Link[] = []
-  const link = (a: Span, b: Span, gap: number): void => {
-    const isCore = (a.words & given.core) !== 0 || (b.words & listed.core) !== 0
-    const weight = isCore ? Math.min(rarity(a.sound), rarity(b.sound)) : minorEvidence
-    links.push({ given: a.words, listed: b.words, gap, evidence: weight * (1 - gap), isAbbreviation: false })
-  }
-  const linkJoined = (a: Span, b: Span): void => {
-    if (a.sound[0] !== b.sound[0]) return
-    const gap = soundGap(a.sound, b.sound)
-    // A little over the gap, so that words which agree one by one are paired that way.
-    if (gap <= joinedGapMax) link(a, b, gap + 0.01)
-  }
-
   for (const a of given.words) {
-    for (const b of listed.words) {
-      const gap = wordGap(a, b)
-      if (gap < Infinity) link(a, b, gap)
-      else if (abbreviates(a, b) || abbreviates(b, a)) {
-        links.push({
-          given: a.words,
-          listed: b.words,
-          gap: abbreviationGap,
-          evidence: minorEvidence,
-          isAbbreviation: true,
-        })
-      }
-    }
-    for (const b of listed.joined) linkJoined(a, b)
+    for (const b of listed.words) linkWords(a, b, links)
+    for (const b of listed.joined) linkJoined(a, b, links)
   }
-  for (const a of given.joined) for (const b of listed.words) linkJoined(a, b)
-  return withoutOverlaps(links)
+  for (const a of given.joined) for (const b of listed.words) linkJoined(a, b, links)
+
+  let givenUsed = 0
+  let listedUsed = 0
+  return links.sort(closestFirst).filter((link) => {
+    if (link.given.words & givenUsed || link.listed.words & listedUsed) return false
+    givenUsed |= link.given.words
+    listedUsed |= link.listed.words
+    return true
+  })
+}
+
+function linkWords(given: Word, listed: Word, links: Link[]): void {
+  const gap = wordGap(given, listed)
+  if (gap < Infinity) links.push({ given, listed, gap, isAbbreviation: false })
+  else if (abbreviates(given, listed) || abbreviates(listed, given)) {
+    links.push({ given, listed, gap: abbreviationGap, isAbbreviation: true })
+  }
+}
+
+function linkJoined(given: Span, listed: Span, links: Link[]): void {
+  if (given.sound[0] !== listed.sound[0]) return
+  const gap = soundGap(given.sound, listed.sound)
+  if (gap <= joinedGapMax) links.push({ given, listed, gap: gap + respellingGap, isAbbreviation: false })
 }
 
 function wordGap(a: Word, b: Word): number {
-  if (a.sound === b.sound) return a.text === b.text ? 0 : 0.01
+  if (a.sound === b.sound) return a.text === b.text ? 0 : respellingGap
   // A particle is too short and too common to be taken for a misspelt name.
   if (a.role === 'particle' || b.role === 'particle') return Infinity
   return soundGap(a.sound, b.sound)
 }
 
+/** An initial, or the first three letters or more of a much longer word. Numbers have no short forms. */
 function abbreviates(short: Word, long: Word): boolean {
-  if (long.role !== 'core' || short.role === 'form' || long.text < 'a') return false
-  if (short.text.length === 1) return long.text.startsWith(short.text)
-  return short.text.length >= 3 && long.text.length >= short.text.length + 3 && long.text.startsWith(short.text)
+  const { length } = short.text
+  const isShortEnough = length === 1 || (length >= 3 && long.text.length >= length + 3)
+  return (
+    isShortEnough &&
+    long.role === 'core' &&
+    short.role !== 'form' &&
+    long.text >= 'a' &&
+    long.text.startsWith(short.text)
+  )
 }
 
-function withoutOverlaps(links: Link[]): Link[] {
-  let given = 0
-  let listed = 0
-  return links
-    .sort((a, b) => a.gap - b.gap)
-    .filter((link) => {
-      if (link.given & given || link.listed & listed) return false
-      given |= link.given
-      listed |= link.listed
-      return true
-    })
+function closestFirst(a: Link, b: Link): number {
+  return a.gap - b.gap
 }

@@ -1,24 +1,61 @@
-/** Values filed under 32-bit hashes. Different keys may share a hash, so whoever looks one up checks what comes back. */
-export class HashTable<Value> {
-  readonly #buckets = new Map<number, Value[]>()
+/**
+ * Items filed under several 32-bit hashes each, packed in typed arrays: a Map of arrays takes several times the memory.
+ * Different keys may share a hash, so the caller checks what comes back.
+ */
+export class HashTable<Item> {
+  readonly #items: readonly Item[]
+  readonly #slotMask: number
+  /** Where each slot's run starts in `#filed`. */
+  readonly #starts: Int32Array
+  /** A hash, then its item's position, and so on. */
+  readonly #filed: Int32Array
 
-  add(hash: number, value: Value): void {
-    const bucket = this.#buckets.get(smallInteger(hash))
-    if (bucket === undefined) this.#buckets.set(smallInteger(hash), [value])
-    else if (bucket.at(-1) !== value) bucket.push(value)
+  constructor(items: readonly Item[], hashesOf: (item: Item) => number[]) {
+    const hashes = items.map(hashesOf)
+    const count = hashes.reduce((sum, { length }) => sum + length, 0)
+    const slotMask = 2 ** Math.ceil(Math.log2(count + 1)) - 1
+    const starts = new Int32Array(slotMask + 2)
+    const filed = new Int32Array(2 * count)
+    const move = (slot: number, by: number): number => {
+      starts[slot] = (starts[slot] ?? 0) + by
+      return starts[slot]
+    }
+
+    // A counting sort: size each run, find where it ends, then fill it backwards.
+    for (const own of hashes) for (const hash of own) move(hash & slotMask, 2)
+    for (let slot = 1; slot < starts.length; slot++) move(slot, starts[slot - 1] ?? 0)
+    hashes.forEach((own, position) => {
+      for (const hash of own) filed.set([hash, position], move(hash & slotMask, -2))
+    })
+
+    this.#items = items
+    this.#slotMask = slotMask
+    this.#starts = starts
+    this.#filed = filed
   }
 
-  get(hash: number): readonly Value[] {
-    return this.#buckets.get(smallInteger(hash)) ?? none
+  /** The items filed under any of these hashes, each once. */
+  find(hashes: readonly number[]): Set<Item> {
+    const found = new Set<Item>()
+    for (const hash of hashes) {
+      const slot = hash & this.#slotMask
+      const end = this.#starts[slot + 1] ?? 0
+      for (let at = this.#starts[slot] ?? 0; at < end; at += 2) {
+        if (this.#filed[at] === hash) found.add(this.#items[this.#filed[at + 1] ?? 0] as Item)
+      }
+    }
+    return found
   }
 }
-
-const none: readonly never[] = []
-const smallInteger = (hash: number): number => hash >> 1
 
 /** Hashes part of a text, carrying on from `seed`, without making a string of it. */
 export function hashOf(text: string, from: number, to: number, seed: number): number {
   let hash = seed
-  for (let at = from; at < to; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193) ^ (hash >>> 15)
+  for (let at = from; at < to; at++) hash = mix(hash, text.charCodeAt(at))
   return hash
+}
+
+export function mix(hash: number, letter: number): number {
+  const product = Math.imul(hash ^ letter, 0x5bd1e995)
+  return product ^ (product >>> 15)
 }

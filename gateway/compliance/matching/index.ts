@@ -1,11 +1,12 @@
 import { compareBirthDate } from './birth-dates.ts'
 import { Candidates } from './candidates.ts'
+import { compareMistyped, compareSame, compareWords } from './compare.ts'
 import type { ListEntry } from './entry.ts'
-import { type IndexedName, indexedNames, lettersOf } from './listed-name.ts'
+import { indexedNames, lettersOf } from './listed-name.ts'
 import { parseName, splitWords, wordCountMax } from './parse-name.ts'
 import { measureRarity } from './rarity.ts'
-import { type Comparison, compareLetters, compareWords, scoreOf, threshold } from './score.ts'
-import { isInReliableScript, readings } from './scripts.ts'
+import { type Comparison, scoreOf, soundsTheSame, threshold } from './score.ts'
+import { isInReliableScript, isSyllabic, readings } from './scripts.ts'
 import { WholeNames } from './whole-names.ts'
 
 export type { ListEntry } from './entry.ts'
@@ -35,8 +36,8 @@ export interface NameIndex {
 /** Whether finding no match for this name means anything. If not, ask for its Latin spelling. */
 export function isComparable(name: string): boolean {
   if (!isInReliableScript(name)) return false
-  const words = splitWords(readings(name)[0] ?? '')
-  return words.length > 0 && words.length <= wordCountMax
+  const [reading = ''] = readings(name)
+  return /[a-z]/.test(reading) && splitWords(reading).length <= wordCountMax
 }
 
 export function buildIndex(entries: readonly ListEntry[]): NameIndex {
@@ -46,34 +47,39 @@ export function buildIndex(entries: readonly ListEntry[]): NameIndex {
   )
   const names = namesByEntry.flat()
   const candidates = new Candidates(names, rarity)
-  const wholeNames = new WholeNames<IndexedName>()
-  for (const name of names) for (const letters of name.spellings) wholeNames.add(letters, name)
+  const wholeNames = new WholeNames(names)
 
-  function search({ name, type, birthDate }: Query): Match[] {
-    const best = new Map<ListEntry, Match>()
-    const consider = (listed: IndexedName, comparison: Comparison | undefined): void => {
-      if (comparison === undefined) return
-      const { entry, source } = listed
-      const born = compareBirthDate(birthDate, entry.birthDates)
-      const score = Math.round(scoreOf(comparison, listed, born === 'same') * 1000) / 1000
-      if (born !== 'different' && score >= threshold && score > (best.get(entry)?.score ?? 0)) {
-        best.set(entry, { entryId: entry.id, name: source.name, score })
-      }
-    }
+  function compare(reading: string): Comparison[] {
+    const given = parseName(reading)
+    const byLetters = wholeNames
+      .find(lettersOf(reading))
+      .map(({ name, typos }) => (typos === 0 ? compareSame(name, rarity) : compareMistyped(given, name, rarity)))
+    const byWords = candidates.find(given).flatMap((listed) => compareWords(given, listed, rarity) ?? [])
+    return byLetters.concat(byWords)
+  }
 
-    for (const reading of readings(name)) {
-      for (const { name, typos } of wholeNames.find(lettersOf(reading))) {
-        consider(name, compareLetters(name, typos, rarity))
-      }
-      const given = parseName(reading)
-      for (const listed of candidates.find(given)) consider(listed, compareWords(given, listed, rarity))
-    }
-
-    const isOfType = (entry: ListEntry): number => Number(entry.type === type)
-    return [...best]
-      .sort(([entryA, a], [entryB, b]) => b.score - a.score || isOfType(entryB) - isOfType(entryA))
-      .map(([, match]) => match)
+  function search(query: Query): Match[] {
+    const comparisons = readings(query.name).flatMap(compare)
+    // There are so few syllables that any run of them nearly matches some listed name.
+    return bestMatches(isSyllabic(query.name) ? comparisons.filter(soundsTheSame) : comparisons, query)
   }
 
   return { search }
+}
+
+function bestMatches(comparisons: Comparison[], { type, birthDate }: Query): Match[] {
+  const best = new Map<ListEntry, Match>()
+  for (const comparison of comparisons) {
+    const { entry, source } = comparison.listed
+    const born = compareBirthDate(birthDate, entry.birthDates)
+    const score = scoreOf(comparison, born === 'same')
+    if (born !== 'different' && score >= threshold && score > (best.get(entry)?.score ?? 0)) {
+      best.set(entry, { entryId: entry.id, name: source.name, score })
+    }
+  }
+  return [...best]
+    .sort(
+      ([entryA, a], [entryB, b]) => b.score - a.score || Number(entryB.type === type) - Number(entryA.type === type),
+    )
+    .map(([, match]) => match)
 }

@@ -1,5 +1,5 @@
 import type { ListEntry, ListedName } from './entry.ts'
-import { type ParsedName, parseName, splitWords, wordCountMax } from './parse-name.ts'
+import { joinWords, type ParsedName, parseName, splitWords, wordCountMax } from './parse-name.ts'
 import { readings } from './scripts.ts'
 
 export interface IndexedName extends ParsedName {
@@ -17,7 +17,7 @@ export function indexedNames(entry: ListEntry): IndexedName[] {
 }
 
 function indexedName(entry: ListEntry, source: ListedName, reading: string): IndexedName {
-  const { words, core, joined } = parseName(reading)
+  const { words, core, joined, initials } = parseName(reading)
   const comma = entry.type === 'person' ? reading.indexOf(',') : -1
   const spellings = [lettersOf(reading)]
   let surname = 0
@@ -27,8 +27,11 @@ function indexedName(entry: ListEntry, source: ListedName, reading: string): Ind
     surname = core & ((1 << Math.min(splitWords(reading.slice(0, comma)).length, wordCountMax)) - 1)
     const givenNames = core & ~surname
     firstName = givenNames & -givenNames
+    // These two are neighbours when the name is spoken, though not on the list.
+    const [first, family] = [firstName, surname].map((bits) => words.find((word) => word.words & bits))
+    if (first !== undefined && family !== undefined) joined.push(joinWords(first, family))
   }
-  return { words, core, joined, entry, source, surname, firstName, spellings }
+  return { words, core, joined, initials, entry, source, surname, firstName, spellings }
 }
 
 export function lettersOf(reading: string): string {

@@ -18,6 +18,8 @@ export interface ParsedName {
   core: number
   /** Each pair of neighbouring words, as if written as one. */
   joined: Span[]
+  /** The first letter of each word. */
+  initials: string
 }
 
 /** Sets of words are kept as the bits of one small integer. */
@@ -34,33 +36,36 @@ const lettersByDigit = 'oizeasgtbg'
 export function parseName(reading: string): ParsedName {
   const words = splitWords(reading).slice(0, wordCountMax).map(toWord)
   const core = words.reduce((bits, word) => (word.role === 'core' ? bits | word.words : bits), 0)
-  return { words, core, joined: joinedSpans(words, core) }
+  return { words, core, joined: joinedSpans(words, core), initials: words.map((word) => word.text[0]).join('') }
 }
 
 export function splitWords(reading: string): string[] {
   const undotted = reading.includes('.') ? reading.replace(/\b[a-z](?:\.[a-z]\b)+/g, joinAcronym) : reading
   const words: string[] = []
   for (const written of undotted.match(/[a-z0-9]+/g) ?? []) {
-    const word = expansions.get(written) ?? restoreLetters(written)
-    // The Arabic "servant of" is written apart from or joined to the next word, with its article in any spelling.
-    const servant = word.startsWith('abd')
-      ? /^abd(?:[aeiou]{1,2}(?:l(?!l?ah?$)|([rsz])(?=\1))(.{3,})?)?$/.exec(word)
-      : null
-    if (servant === null) words.push(word)
-    else words.push('abd', ...(servant[2] ? [servant[2]] : []))
+    words.push(...splitServant(expansions.get(written) ?? restoreLetters(written)))
   }
   return words
 }
 
+export function joinWords(first: Span, second: Span): Span {
+  const isDoubled = first.sound.at(-1) === second.sound[0] && second.sound >= 'a'
+  return { sound: first.sound + second.sound.slice(isDoubled ? 1 : 0), words: first.words | second.words }
+}
+
+export function countWords(words: number): number {
+  let count = 0
+  for (let rest = words; rest !== 0; rest &= rest - 1) count++
+  return count
+}
+
 function joinedSpans(words: Word[], core: number): Span[] {
   const spans: Span[] = []
-  words.forEach((word, at) => {
-    const next = words[at + 1]
-    const pair = 3 << at
-    if (next === undefined || (core & pair) === 0) return
-    const isDoubled = word.sound.at(-1) === next.sound[0] && next.sound >= 'a'
-    spans.push({ sound: word.sound + (isDoubled ? next.sound.slice(1) : next.sound), words: pair })
-  })
+  let previous: Word | undefined
+  for (const word of words) {
+    if (previous !== undefined && (previous.words | word.words) & core) spans.push(joinWords(previous, word))
+    previous = word
+  }
   return spans
 }
 
@@ -76,7 +81,14 @@ function joinAcronym(dotted: string): string {
   return joined.length > 2 || roleByText.get(joined) === 'form' ? joined : dotted
 }
 
-/** Reads a digit that has letters on both sides as the letter it resembles. */
+/** The Arabic "servant of" is written apart from the next word or joined to it, with its article in any spelling. */
+function splitServant(word: string): string[] {
+  const parts = /^abd(?:[aeiou]{1,2}(?:l(?!l?ah?$)|([rsz])(?=\1))(.{3,})?)?$/.exec(word)
+  if (parts === null) return [word]
+  return parts[2] === undefined ? ['abd'] : ['abd', parts[2]]
+}
+
+/** Reads a digit inside a word as the letter it resembles. */
 function restoreLetters(word: string): string {
   if (!/\d/.test(word)) return word
   return word.replace(/(?<=[a-z])\d(?=[a-z])|(?<=[a-z]{3})0$|^0(?=[a-z]{3})/g, (digit) =>
@@ -84,6 +96,7 @@ function restoreLetters(word: string): string {
   )
 }
 
+/** A sound without its vowels' colour. */
 function outline(sound: string): string {
   return sound.replace(/[aeiouj]+/g, '.')
 }

@@ -13,6 +13,10 @@ export function measureRarity(soundsByEntry: readonly ReadonlySet<string>[]): Ra
   const weights = new Map<string, number>()
   for (const [sound, count] of counts) weights.set(sound, 1 - Math.log(count) / Math.log(size + 1))
 
-  // A short word is shared by chance more often than its count on a list suggests.
-  return (sound) => Math.min(weights.get(sound) ?? 1, 0.2 * sound.length + 0.1)
+  return (sound) => weights.get(sound) ?? 1
+}
+
+/** A short word is shared by chance more often than its count on a list suggests. */
+export function evidenceOf(sound: string, rarity: Rarity): number {
+  return Math.min(rarity(sound), 0.1 + 0.2 * sound.length)
 }

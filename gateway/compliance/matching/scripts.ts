@@ -1,58 +1,47 @@
 import anyAscii from 'any-ascii'
+import { hasUnknownDisguise, undisguised } from './look-alikes.ts'
+import { romanise } from './romanise.ts'
 
 const plainAscii = /^[ -~]*$/
 const invisible = /\p{Default_Ignorable_Code_Point}/gu
-const apostrophes = /['`´‘’ʹʺʻʼʽʾʿ′]/g
-const directionOverride = /[\u202d\u202e]/
-const unreliableLetter =
-  /(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Georgian}\p{sc=Common}])\p{L}|[\p{Co}\p{Cs}\ufffd]/u
+const apostrophes = /['`´‘’ʹʺʻʼʽʾʿˈ′]/g
+const syllables = /[\p{sc=Han}\p{sc=Hangul}]/gu
 
-const cyrillicTwins = 'АВЕЅІЈКМНОРСТХУԚԜӀаеѕіјкорсхуԛԝһԁӏ'
-const cyrillicLooks = 'ABESIJKMHOPCTXYQWIaesijkopcxyqwhdl'
-const otherTwins = 'ΑΒΕΖΗΙΚΜΝΟΡΤΥΧαικνορυχγηωϳօսոհցզՕՍՏԼгпмтнвь'
-const otherLooks = 'ABEZHIKMNOPTYXaikvopuxynwjounhgqOUSLrnmthbb'
-const latinByTwin = letterMap(cyrillicTwins + otherTwins, cyrillicLooks + otherLooks)
-const cyrillicByLatin = letterMap('ABEKMHOPCTXYaekopcxy', 'АВЕКМНОРСТХУаекорсху')
+// These alphabets write every vowel, so a transliteration comes close to the spelling on a list.
+const unreliableLetter = /(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Georgian}])\p{L}/u
+// Letters lost in decoding, characters with no agreed meaning, and overrides that show a name backwards.
+const unreadable = /[\ufffd\p{Co}\p{Cs}\p{Cn}\u202d\u202e]/u
 
-/** Whether every letter is in a script whose transliteration comes close to the spelling on a list. */
+/** Whether every letter can be turned into the Latin one that a list would have. */
 export function isInReliableScript(name: string): boolean {
-  // An override shows letters in the opposite order to the one in which they are compared.
-  return plainAscii.test(name) || !(directionOverride.test(name) || unreliableLetter.test(visible(name)))
+  if (plainAscii.test(name)) return true
+  const text = visible(name)
+  return !unreadable.test(name) && !unreliableLetter.test(text) && !hasUnknownDisguise(text)
 }
 
-/**
- * The ways to read a name in lower-case ASCII. There is more than one when it may hold look-alike letters:
- * the Cyrillic `Р` sounds like R and looks like P.
- */
+/** Whether the name has Chinese characters or Hangul, where each syllable becomes a word. */
+export function isSyllabic(name: string): boolean {
+  return name.search(syllables) >= 0
+}
+
+/** The ways to read a name in lower-case ASCII, the most literal first. */
 export function readings(name: string): string[] {
   if (plainAscii.test(name)) return [name.replace(apostrophes, '').toLowerCase()]
-  const text = visible(name)
-  const found = [text]
-  const byLook = swapLetters(text, latinByTwin)
-  const hasLatin = /[a-z]/i.test(text)
-  if (byLook !== text && (hasLatin || plainAscii.test(byLook))) found.push(byLook)
-  if (hasLatin && /\p{sc=Cyrillic}/u.test(text)) found.push(swapLetters(text, cyrillicByLatin))
-  return [...new Set(found.map(transliterate))]
+  const text = visible(name).replace(syllables, ' $& ')
+  const romanised = [...new Set([text, ...undisguised(text)])].flatMap(romanise)
+  return [...new Set(romanised.map((reading) => reading.replace(apostrophes, '')))]
 }
 
 function visible(name: string): string {
-  return name.replace(apostrophes, '').normalize('NFKC').replace(invisible, '')
+  return name
+    .replace(apostrophes, '')
+    .normalize('NFKC')
+    .replace(invisible, '')
+    .replace(/\p{So}/gu, letterInSymbol)
 }
 
-function transliterate(text: string): string {
-  const spaced = text
-    // Boxed and circled letters are symbols too, but any other symbol would be spelled out as a word.
-    .replace(/\p{So}/gu, (symbol) => (anyAscii(symbol).length === 1 ? symbol : ' '))
-    .replace(/[\p{sc=Han}\p{sc=Hangul}]/gu, ' $& ')
-  return anyAscii(spaced).replace(apostrophes, '').toLowerCase()
-}
-
-function swapLetters(text: string, twins: ReadonlyMap<string, string>): string {
-  let swapped = ''
-  for (const letter of text) swapped += twins.get(letter) ?? letter
-  return swapped
-}
-
-function letterMap(from: string, to: string): Map<string, string> {
-  return new Map([...from].map((letter, at) => [letter, to.charAt(at)]))
+/** Boxed and circled letters are symbols. Any other symbol would be spelled out, as a word that is not in the name. */
+function letterInSymbol(symbol: string): string {
+  const ascii = anyAscii(symbol)
+  return ascii.length === 1 ? ascii : ' '
 }

@@ -1,29 +1,28 @@
-import { HashTable, hashOf } from './hash-table.ts'
-import { soundGap } from './sound.ts'
+import { HashTable, hashOf, mix } from './hash-table.ts'
+import { soundGap } from './sound-gap.ts'
 
-const seed = 0x811c9dc5 | 0
+const seed = 0x2f6b4a1d
 const lengthMax = 24
 
 /** Finds the known words that sound like a given one, without comparing it with them all. */
 export class SimilarSounds<Item extends { sound: string }> {
-  readonly #table = new HashTable<Item>()
+  readonly #table: HashTable<Item>
 
-  add(item: Item): void {
-    for (const hash of keysOf(item.sound)) this.#table.add(hash, item)
+  constructor(items: readonly Item[]) {
+    this.#table = new HashTable(items, (item) => keysOf(item.sound))
   }
 
   find(sound: string): Item[] {
     const found: Item[] = []
-    for (const hash of keysOf(sound)) {
-      for (const item of this.#table.get(hash)) {
-        if (soundGap(sound, item.sound) < Infinity && !found.includes(item)) found.push(item)
-      }
-    }
+    for (const item of this.#table.find(keysOf(sound))) if (soundGap(sound, item.sound) < Infinity) found.push(item)
     return found
   }
 }
 
-/** Two words share a key if they are one edit apart, or differ only in their vowels and in related consonants. */
+/**
+ * Two words share a key if they are one edit apart, if they differ only in vowels and related consonants,
+ * or if they are long and differ only in the middle.
+ */
 function keysOf(sound: string): number[] {
   const keys = [hashOf(sound, 0, sound.length, seed)]
   if (sound.length < 3 || sound.length > lengthMax) return keys
@@ -31,19 +30,23 @@ function keysOf(sound: string): number[] {
     keys.push(hashOf(sound, lost + 1, sound.length, hashOf(sound, 0, lost, seed)))
   }
   keys.push(outlineOf(sound))
+  if (sound.length >= 8) keys.push(hashOf(sound, sound.length - 3, sound.length, hashOf(sound, 0, 4, ~seed)))
   return keys
 }
 
-//                   abcdefghijklmnopqrstuvwxyz
-const soundClasses = 'abkdafkhaaklmnabkrsdafvsas'
+const silent = 'h'.charCodeAt(0)
+const classByLetter = Uint8Array.from({ length: 128 }, (_, letter) => letter)
+for (const related of ['aeiouj', 'bp', 'dt', 'fv', 'gk', 'sxz']) {
+  for (const letter of Buffer.from(related)) classByLetter[letter] = related.charCodeAt(0)
+}
 
 function outlineOf(sound: string): number {
   let hash = ~seed
-  let previous = ''
+  let previous = 0
   for (let at = 0; at < sound.length; at++) {
-    const soundClass = soundClasses[sound.charCodeAt(at) - 97] ?? sound.charAt(at)
-    if (soundClass === previous || soundClass === 'h') continue
-    hash = hashOf(soundClass, 0, 1, hash)
+    const soundClass = classByLetter[sound.charCodeAt(at)] ?? 0
+    if (soundClass === previous || soundClass === silent) continue
+    hash = mix(hash, soundClass)
     previous = soundClass
   }
   return hash

@@ -4,7 +4,7 @@ export type Role = 'core' | 'form' | 'title' | 'particle'
 // Legal forms are listed word by word, so that they are known in any order and when partly abbreviated.
 const legalForms = `
   co company companies corp corporation inc incorporated ltd limited liability llc llp lllp lp plc pte pty pvt
-  private public joint stock open closed jsc ojsc cjsc pjsc partnership
+  private public joint stock open closed jsc ojsc cjsc pjsc partnership group holding holdings
   ag gmbh mbh kg kgaa ohg ug aktiengesellschaft gesellschaft mit beschrankter haftung
   bv nv besloten naamloze vennootschap ab aktiebolag oy oyj as asa aps se
   sa sas sarl sal sl slu srl spa sprl cv rl ltda lda cia eirl sac sapi limitada compania sociedad sociedade societe

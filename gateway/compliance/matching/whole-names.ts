@@ -9,23 +9,21 @@ export interface WholeMatch<Name> {
  * Finds names by their letters alone, to within one typo. This catches what comparing words cannot:
  * a name run together, or a slip in a space, a legal form or a word of two letters.
  */
-export class WholeNames<Name> {
-  readonly #byHalf = new HashTable<{ letters: string; name: Name }>()
+export class WholeNames<Name extends { spellings: string[] }> {
+  readonly #byHalf: HashTable<Name>
 
-  add(letters: string, name: Name): void {
-    const filed = { letters, name }
-    for (const hash of halves(letters, letters.length)) this.#byHalf.add(hash, filed)
+  constructor(names: readonly Name[]) {
+    this.#byHalf = new HashTable(names, (name) => name.spellings.flatMap((letters) => halves(letters, letters.length)))
   }
 
   find(letters: string): WholeMatch<Name>[] {
+    if (letters === '') return []
+    const { length } = letters
+    const hashes = [...halves(letters, length - 1), ...halves(letters, length), ...halves(letters, length + 1)]
     const found: WholeMatch<Name>[] = []
-    for (let length = Math.max(1, letters.length - 1); length <= letters.length + 1; length++) {
-      for (const hash of halves(letters, length)) {
-        for (const filed of this.#byHalf.get(hash)) {
-          if (filed.letters === letters) found.push({ name: filed.name, typos: 0 })
-          else if (isOneTypoApart(letters, filed.letters)) found.push({ name: filed.name, typos: 1 })
-        }
-      }
+    for (const name of this.#byHalf.find(hashes)) {
+      if (name.spellings.includes(letters)) found.push({ name, typos: 0 })
+      else if (name.spellings.some((listed) => isOneTypoApart(letters, listed))) found.push({ name, typos: 1 })
     }
     return found
   }

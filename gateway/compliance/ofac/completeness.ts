@@ -3,7 +3,7 @@ import { type ListFile, listError } from './read-rows.ts'
 // A list shorter than this is someone's own, and may well have no aliases.
 const fullListEntriesMin = 1000
 // About half of OFAC's entries have an alias. Even its fleets of ships leave no gap as long as this.
-const entriesWithoutAliasMax = 300
+const entriesWithoutAliasMax = 500
 
 /** A file that is cut between two rows is still good CSV. Both run in order of number, so each checks the other. */
 export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {

@@ -31,9 +31,9 @@ function readPeriod(written: string): string | undefined {
   return from === to ? from : `${from}/${to}`
 }
 
-/** `23 Nov 1962`, `Nov 1962` or `1962`. */
+/** `23 Nov 1962`, `23 November 1962`, `Nov 1962` or `1962`. */
 function readDate(written: string): string | undefined {
-  const [, day, monthName, year] = /^(?:(?:(\d\d?) )?([a-z]{3}) )?((?:18|19|20)\d\d)$/i.exec(written) ?? []
+  const [, day, monthName, year] = /^(?:(?:(\d\d?) )?([a-z]{3})[a-z]* )?((?:18|19|20)\d\d)$/i.exec(written) ?? []
   if (monthName === undefined) return year
   const month = months.indexOf(monthName.toLowerCase()) + 1
   if (month === 0) return undefined
