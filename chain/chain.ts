@@ -176,11 +176,17 @@ export interface Chain {
   enqueue(tx: Database, call: SettlementCall): Promise<number>
   /** One round of signing, storing, broadcasting and bumping what is enqueued. */
   send(): Promise<SendReport>
-  /** Reads what is newly confirmed. Stores nothing. Null when there is nothing new that can be proved yet. */
+  /**
+   * Reads what is newly confirmed. Stores nothing. Null when there is nothing new that can be proved yet;
+   * once that has lasted for `haltedAfterMs`, it throws the reason.
+   */
   observe(): Promise<Observation | null>
   /** Moves past an observation, in the commit that books it. False if another process got there first. */
   record(tx: Database, observation: Observation): Promise<boolean>
-  /** Compares the head of the chain with the database. Null once recorded observations explain everything. */
+  /**
+   * Compares the head of the chain with the database. Null once recorded observations explain everything.
+   * Throws when it cannot tell, because the node is down or behind the books.
+   */
   divergence(): Promise<Divergence | null>
   /** The block that recorded observations have reached. Null before the first. */
   observedBlock(tx: Database): Promise<number | null>

@@ -51,6 +51,9 @@ function outsideWorld(local) {
     asOfficer: async (role, ...call) => callUsdc(await node.readContract({ ...usdc, functionName: role }), ...call),
     asOwner: (functionName, ...args) => transact(local.owner.address, { ...vault, functionName, args }),
     mine: (blocks = 1) => node.mine({ blocks }),
+    setBaseFee: (baseFeePerGas) => node.setNextBlockBaseFeePerGas({ baseFeePerGas }),
+    setGas: (value) => node.setBalance({ address: local.operator.address, value }),
+    pool: async () => (await rpc('txpool_content')).pending[local.operator.address.toLowerCase()] ?? {},
     head: async () => Number(await node.getBlockNumber()),
     nonce: () => node.getTransactionCount(local.operator),
     usdcOf: (address, blockNumber) =>
@@ -123,6 +126,11 @@ function gateway(rig) {
       }
       await expect.poll(round, { interval: 1, timeout: 15_000 }).toBe(0)
     },
+    /** The hashes signed for a settlement, oldest first, with what each offered. */
+    async attempts({ id }) {
+      const [first] = await rig.db.execute(sql`select hash from chain.attempts where transaction_id = ${id}`)
+      return first ? (await rig.chain.viewTransaction(first.hash)).attempts : []
+    },
     /** The books less the chain, at the observed block. */
     async difference(wallet = rig.local.operator.address) {
       const blockNumber = BigInt(await rig.chain.observedBlock(rig.db))
@@ -160,6 +168,7 @@ export function useRig({ engine, prepare, options, ...localOptions } = {}) {
   })
   beforeEach(async () => {
     snapshot = await rig.node.snapshot()
+    await rig.setBaseFee(parseGwei('1'))
     Object.assign(rig, gateway(rig), { proxy: await startRpcProxy(rig.local.rpcUrl) })
     rig.chain = rig.start(options)
     await rig.follow()

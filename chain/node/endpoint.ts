@@ -1,13 +1,16 @@
-import { getHttpRpcClient } from 'viem/utils'
 import { NodeRefusal, NodeUnreachable } from './errors.ts'
 import type { Request } from './methods.ts'
+import { post } from './post.ts'
 
-const timeoutMs = 10_000
-const responseBytesMax = 64 * 2 ** 20
 const messageLengthMax = 300
 
+interface Answer {
+  result?: unknown
+  error?: { code?: number; message?: string }
+}
+
 /** Removes a URL from a node's message, and each part of it that could be a credential. */
-export function redact(message: string, url: URL): string {
+function redact(message: string, url: URL): string {
   const parts = [url.hostname, url.username, url.password, ...url.pathname.split('/'), ...url.searchParams.values()]
   return parts
     .filter((part) => part.length >= 4)
@@ -15,42 +18,38 @@ export function redact(message: string, url: URL): string {
     .slice(0, messageLengthMax)
 }
 
-/** What the node's JSON-RPC errors and viem's own have between them. */
-interface Failure {
-  name?: string
-  status?: number
-  code?: number
-  message?: string
-  details?: string
+function parse(body: string | null): Answer {
+  if (body === null) return { error: { message: 'the answer is too large' } }
+  try {
+    return JSON.parse(body) ?? {}
+  } catch {
+    return {}
+  }
 }
 
 /** One node, with no retry and no cache. Errors call it by `name`, never by its URL. */
-export function createEndpoint(url: string, name: string): Request {
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Error(`${name} is not an http or https URL.`)
-  const client = getHttpRpcClient(url, { timeout: timeoutMs, maxResponseBodySize: responseBytesMax })
-
-  function refusal(method: string, { code, details, message }: Failure): Error {
-    const reason = redact(String(details ?? message), new URL(url))
-    if (code === 429 || /rate.?limit|too many requests/i.test(reason)) {
-      return new NodeUnreachable(`${name} is limiting our rate of requests.`, 429)
-    }
-    return new NodeRefusal(`${name} refused ${method}: ${reason}`, code)
-  }
-
-  function failure(method: string, error: Failure): Error {
-    const { status } = error
-    if (error.name === 'ResponseBodyTooLargeError') return refusal(method, { message: 'the answer is too large' })
-    if (status === 400 || status === 413) return refusal(method, error)
-    const reason = status ? `HTTP ${status}` : error.name === 'TimeoutError' ? 'timed out' : 'the connection failed'
-    return new NodeUnreachable(`${name} did not answer ${method}: ${reason}.`, status)
-  }
+export function createEndpoint(rpcUrl: string, name: string): Request {
+  if (!/^https?:\/\//.test(rpcUrl) || !URL.canParse(rpcUrl)) throw new Error(`${name} is not an http or https URL.`)
+  const url = new URL(rpcUrl)
 
   return async (method: string, ...params: unknown[]): Promise<unknown> => {
-    const answer = await client.request({ body: { method, params } }).catch((error: Failure): never => {
-      throw failure(method, error)
-    })
-    if (answer?.error) throw refusal(method, answer.error)
-    if (answer?.result === undefined) throw new NodeUnreachable(`${name} gave no JSON-RPC answer to ${method}.`)
-    return answer.result
+    const noAnswer = (reason: string, status?: number): Error =>
+      new NodeUnreachable(`${name} did not answer ${method}: ${reason}.`, status)
+    const { status, body } = await post(url, JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })).catch(
+      (error: { code?: string }): never => {
+        throw noAnswer(error.code ?? 'the connection failed')
+      },
+    )
+    // Some providers give these two statuses for a range of logs that is too wide, or a method that they lack.
+    if (![200, 400, 413].includes(status)) throw noAnswer(`HTTP ${status}`, status)
+
+    const { result, error } = parse(body)
+    if (status === 200 && !error) {
+      if (result === undefined) throw noAnswer('the reply is not JSON-RPC')
+      return result
+    }
+    const reason = redact(String(error?.message ?? `HTTP ${status}`), url)
+    if (error?.code === 429 || /rate.?limit|too many requests/i.test(reason)) throw noAnswer(reason, 429)
+    throw new NodeRefusal(`${name} refused ${method}: ${reason}`, error?.code)
   }
 }

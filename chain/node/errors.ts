@@ -28,6 +28,12 @@ export class Unproven extends NodeError {
   override name = 'Unproven'
 }
 
+/** For `.catch`, where the question can wait until it is next asked. */
+export function nullIfUnproven(error: unknown): null {
+  if (error instanceof Unproven) return null
+  throw error
+}
+
 /** For `.catch`, where a refusal is an answer and anything else is still an error. */
 export function nullIfRefused(error: unknown): null {
   if (error instanceof NodeRefusal) return null

@@ -29,7 +29,7 @@ function onChain(request: Request, name: string, chainId: number): Request {
 
 /** Providers turn down a method that they lack by JSON-RPC code or by HTTP status. */
 function lacksMethod(error: unknown): boolean {
-  if (error instanceof NodeRefusal) return error.code !== -32603
+  if (error instanceof NodeRefusal) return [undefined, -32600, -32601, -32604].includes(error.code)
   return error instanceof NodeUnreachable && [403, 404, 405, 501].includes(error.httpStatus ?? 0)
 }
 
@@ -69,10 +69,11 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
       try {
         isAnvil ??= Boolean(await request('anvil_nodeInfo'))
       } catch (error) {
-        if (!lacksMethod(error)) throw error
-        isAnvil = false
+        if (lacksMethod(error)) isAnvil = false
+        else if (!(error instanceof NodeRefusal)) throw error
       }
-      return isAnvil
+      // Any other refusal may pass, so it is not remembered.
+      return isAnvil ?? false
     },
   }
 }

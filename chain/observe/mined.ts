@@ -56,7 +56,11 @@ export async function readMined(
   }
 
   const spenders = new Set(transfers.filter((transfer) => transfer.from === vault).map(({ txHash }) => txHash))
-  for (const { receipt } of mined) spenders.delete(receipt.transactionHash)
+  for (const { receipt } of mined) {
+    if (spenders.delete(receipt.transactionHash) && Number(receipt.status) !== 1) {
+      throw new Unproven(`The node shows ${receipt.transactionHash} as reverted, but also as moving USDC.`)
+    }
+  }
   const readSpender = async (hash: Hash): Promise<Mined> =>
     readForeign(hash, await rpc('eth_getTransactionByHash', hash))
   mined.push(...(await limit.map(spenders, readSpender)))

@@ -39,6 +39,10 @@ async function handOver(context: Context, to: Snapshot): Promise<Snapshot> {
 const isOvertaken = ({ operator, nonce }: OpenTransaction, by: Snapshot): boolean =>
   operator !== by.operator || nonce < by.nonce
 
+async function hasMovedOn({ db }: Context, from: Cursor | null): Promise<boolean> {
+  return (await readCursor(db))?.version !== from?.version
+}
+
 async function isIdle({ db, rpc, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
   if (confirmed.number > from.blockNumber || from.operator !== operator.address) return false
   const [gasWei, open] = await Promise.all([readWei(rpc, from.operator, from.blockNumber), readOpen(db)])
@@ -54,7 +58,7 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   const range = { fromBlock: from.blockNumber + 1, toBlock: to.blockNumber }
   const [transfers, open] = await Promise.all([readVaultTransfers(context, range), readOpen(context.db)])
   // If another process has closed our transactions meanwhile, they would now look like someone else's.
-  if ((await readCursor(context.db))?.version !== from.version) return null
+  if (await hasMovedOn(context, from)) return null
 
   const mined = await readMined(context, from, to, open, transfers)
   const transactions = await describeMined(context, mined)
@@ -93,6 +97,8 @@ export async function observe(context: Context, stalled: Stopwatch): Promise<Obs
     return observation
   } catch (error) {
     if (!(error instanceof Unproven)) throw error
+    // Losing a race to another process says nothing against the node.
+    if (await hasMovedOn(context, from)) return null
     context.rotate()
     if (stalled.unchangedForMs(from?.version ?? 0) >= context.haltedAfterMs) throw error
     return null

@@ -16,7 +16,7 @@ const paymentGasMax = 3_400n
 const freshWordGas = 22_500n
 
 /** What settling one transfer uses, once the partner holds USDC and the bitmap's word is in use. */
-export const loneSettlementGas = 80_000n
+const loneSettlementGas = 66_000n
 const loneSettlementBytes = 132
 
 const capped = (gas: bigint, gasMax: bigint): bigint => (gas < gasMax ? gas : gasMax)

@@ -1,0 +1,35 @@
+import { createServer } from 'node:http'
+import { gzipSync } from 'node:zlib'
+import { expect, onTestFinished, test } from 'vitest'
+import { createEndpoint } from './endpoint.ts'
+import { NodeRefusal, NodeUnreachable } from './errors.ts'
+
+async function ask(handler) {
+  const server = createServer(handler)
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', () => resolve(null)))
+  onTestFinished(() => server.close().closeAllConnections())
+  return createEndpoint(`http://user:s3cret@127.0.0.1:${server.address().port}`, 'The node')('eth_chainId')
+}
+
+test('credentials in the URL are sent, and a compressed answer is read', async () => {
+  const result = await ask(({ headers }, response) =>
+    response.setHeader('content-encoding', 'gzip').end(gzipSync(JSON.stringify({ result: headers.authorization }))),
+  )
+  expect(result).toBe(`Basic ${btoa('user:s3cret')}`)
+})
+
+test.each([
+  [200, '<html>', NodeUnreachable],
+  [200, 'null', NodeUnreachable],
+  [200, '{"error":{"code":-32016,"message":"over rate limit"}}', NodeUnreachable],
+  [503, '{"error":{"code":-32000,"message":"no backend"}}', NodeUnreachable],
+  [200, '{"error":{"code":-32005,"message":"too many results"}}', NodeRefusal],
+  [413, 'too large', NodeRefusal],
+])('HTTP %d with %s is told apart as a refusal or as no answer', async (status, body, kind) => {
+  await expect(ask((_, response) => response.writeHead(status).end(body))).rejects.toBeInstanceOf(kind)
+})
+
+test('an answer that is cut off midway is no answer', async () => {
+  const cut = (_, response) => response.write('{"result":', () => response.destroy())
+  await expect(ask(cut)).rejects.toBeInstanceOf(NodeUnreachable)
+})
