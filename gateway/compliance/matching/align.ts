@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein'
 import type { ParsedName, Span, Word } from './parse-name.ts'
 import { soundGap } from './sound-gap.ts'
 
@@ -52,7 +53,15 @@ function wordGap(a: Word, b: Word): number {
   if (a.sound === b.sound) return a.text === b.text ? 0 : respellingGap
   // A particle is too short and too common to be taken for a misspelt name.
   if (a.role === 'particle' || b.role === 'particle') return Infinity
-  return soundGap(a.sound, b.sound)
+  const gap = soundGap(a.sound, b.sound)
+  return gap < Infinity ? gap : typingGap(a.text, b.text)
+}
+
+/** Up to two slips of the finger after the first letter, which may well change how a word sounds. */
+function typingGap(a: string, b: string): number {
+  if (a[0] !== b[0] || a < 'a' || Math.min(a.length, b.length) < 4 || Math.abs(a.length - b.length) > 2) return Infinity
+  const typos = distance(a, b)
+  return typos <= 2 ? typos / Math.max(a.length, b.length) : Infinity
 }
 
 /** An initial, or the first three letters or more of a much longer word. Numbers have no short forms. */

@@ -35,10 +35,11 @@ export class Candidates {
     this.#tallies = new Tallies(names.map((name) => name.core))
   }
 
-  find(given: ParsedName): IndexedName[] {
+  find(given: ParsedName, sounds: 'same' | 'similar'): IndexedName[] {
     for (const word of given.words) {
       if (word.role !== 'core') continue
-      for (const postings of this.#similarTo(word.sound)) this.#tally(word, postings)
+      if (sounds === 'same') this.#tally(word, this.#words.get(word.sound))
+      else for (const postings of this.#similarTo(word.sound)) this.#tally(word, postings)
       this.#tally(word, this.#joined.get(word.sound))
     }
     for (const span of given.joined) this.#tally(span, this.#words.get(span.sound))

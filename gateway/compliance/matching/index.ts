@@ -49,19 +49,21 @@ export function buildIndex(entries: readonly ListEntry[]): NameIndex {
   const candidates = new Candidates(names, rarity)
   const wholeNames = new WholeNames(names)
 
-  function compare(reading: string): Comparison[] {
-    const given = parseName(reading)
-    const byLetters = wholeNames
-      .find(lettersOf(reading))
-      .map(({ name, typos }) => (typos === 0 ? compareSame(name, rarity) : compareMistyped(given, name, rarity)))
-    const byWords = candidates.find(given).flatMap((listed) => compareWords(given, listed, rarity) ?? [])
-    return byLetters.concat(byWords)
-  }
-
   function search(query: Query): Match[] {
-    const comparisons = readings(query.name).flatMap(compare)
     // There are so few syllables that any run of them nearly matches some listed name.
-    return bestMatches(isSyllabic(query.name) ? comparisons.filter(soundsTheSame) : comparisons, query)
+    const isStrict = isSyllabic(query.name)
+    const comparisons: Comparison[] = []
+    for (const reading of readings(query.name)) {
+      const given = parseName(reading)
+      for (const { name, typos } of wholeNames.find(lettersOf(reading))) {
+        comparisons.push(typos === 0 ? compareSame(name, rarity) : compareMistyped(given, name, rarity))
+      }
+      for (const listed of candidates.find(given, isStrict ? 'same' : 'similar')) {
+        const comparison = compareWords(given, listed, rarity)
+        if (comparison !== undefined) comparisons.push(comparison)
+      }
+    }
+    return bestMatches(isStrict ? comparisons.filter(soundsTheSame) : comparisons, query)
   }
 
   return { search }

@@ -15,6 +15,7 @@ const mixedWord = /\p{sc=Latin}\p{M}*(?!\p{sc=Latin})\p{L}|(?!\p{sc=Latin})\p{L}
 
 /** What else a name may be if some letters were chosen for their looks: the Cyrillic `Р` sounds like R but shows as P. */
 export function undisguised(text: string): string[] {
+  if (!notLatin.test(text)) return []
   const asLatin = swapLetters(text, latinByTwin)
   if (!latin.test(text)) return notLatin.test(asLatin) ? [] : [asLatin]
   return cyrillic.test(text) ? [asLatin, swapLetters(text, cyrillicByLatin)] : [asLatin]

@@ -28,8 +28,11 @@ export function isSyllabic(name: string): boolean {
 export function readings(name: string): string[] {
   if (plainAscii.test(name)) return [name.replace(apostrophes, '').toLowerCase()]
   const text = visible(name).replace(syllables, ' $& ')
-  const romanised = [...new Set([text, ...undisguised(text)])].flatMap(romanise)
-  return [...new Set(romanised.map((reading) => reading.replace(apostrophes, '')))]
+  const found = new Set<string>()
+  for (const written of new Set([text, ...undisguised(text)])) {
+    for (const reading of romanise(written)) found.add(reading.replace(apostrophes, ''))
+  }
+  return [...found]
 }
 
 function visible(name: string): string {

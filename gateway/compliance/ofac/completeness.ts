@@ -24,6 +24,13 @@ export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {
   }
 }
 
+/** A cut in the last few rows shows only as a lost end mark, but so does an edit by hand. */
+export function endMarkWarnings(sdn: ListFile, alt: ListFile): string[] {
+  if (sdn.hasEndMark === alt.hasEndMark || sdn.rows.length < fullListEntriesMin) return []
+  const { path } = sdn.hasEndMark ? alt : sdn
+  return [`${path} lacks the 0x1A byte that ends OFAC's files. Unless it was edited, its last rows may be missing.`]
+}
+
 function highestNumber(file: ListFile): number {
   return file.rows.reduce((highest, row) => Math.max(highest, Number(row.id)), 0)
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
-import { refuseCutOffList } from './completeness.ts'
+import { endMarkWarnings, refuseCutOffList } from './completeness.ts'
 import { type ListFile, listError, type Row, readRows } from './read-rows.ts'
 import { birthDatesIn, weakAliasesIn } from './remarks.ts'
 
@@ -21,7 +21,7 @@ export async function readOfacList(dir: string): Promise<{ entries: ListEntry[];
   const alt = await readRequired(dir, 'alt.csv', 5)
   refuseCutOffList(sdn, alt)
 
-  const warnings: string[] = []
+  const warnings = endMarkWarnings(sdn, alt)
   const remarks = wholeRemarks(sdn, await readRows(dir, 'sdn_comments.csv', 2), warnings)
   const entries = new Map<string, ListEntry>()
   for (const row of sdn.rows) {
