@@ -13,7 +13,7 @@ import {
 import { type ReferenceData, readReferenceData } from './screening-data.ts'
 import { scriptRecall } from './screening-scripts.ts'
 import { measureBuild, namesPerSecond, slowestSearchMs } from './screening-speed.ts'
-import { recombined, seededRandom, spoken } from './screening-variants.ts'
+import { recombined, seededRandom, spoken, withTypo } from './screening-variants.ts'
 
 interface Figure {
   name: string
@@ -66,16 +66,19 @@ function listFigures(index: NameIndex, { entries, unlisted }: ReferenceData): Fi
 function speedFigures(index: NameIndex, { entries, unlisted }: ReferenceData): Figure[] {
   const random = seededRandom(1)
   const unlistedNames = unlisted.map(({ name }) => name)
-  const sources = {
-    'unlisted, all scripts': unlistedNames,
-    'unlisted, comparable scripts': unlistedNames.filter(isComparable),
-    'parts of listed people': entries
-      .filter(({ type }) => type === 'person')
-      .map(({ names }) => spoken(names[0]?.name ?? '')),
+  const listedNames = entries.filter(({ type }) => type === 'person').map(({ names }) => spoken(names[0]?.name ?? ''))
+  const latinNames = unlistedNames.filter((name) => /^[ -~]+$/.test(name))
+  const workloads = {
+    'unlisted, all scripts': recombined(unlistedNames, namesPerRun, random),
+    // The index remembers recent words, so this shows its speed on ones that it has seldom seen.
+    'unlisted, a typo in every word': recombined(latinNames, namesPerRun, random).map((name) =>
+      name.replace(/\w+/g, (word) => withTypo(word, random)),
+    ),
+    'parts of listed people': recombined(listedNames, namesPerRun, random),
   }
   return [
-    ...Object.entries(sources).map(([source, names]) =>
-      plain(`names a second: ${source}`, namesPerSecond(index, recombined(names, namesPerRun, random)), 0),
+    ...Object.entries(workloads).map(([workload, names]) =>
+      plain(`names a second: ${workload}`, namesPerSecond(index, names), 0),
     ),
     plain('slowest search, ms', slowestSearchMs(index, entries), 1),
   ]

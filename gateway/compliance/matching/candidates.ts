@@ -8,8 +8,6 @@ interface Postings {
   sound: string
   /** Where the sound occurs: a name's position, then its words there as bits, and so on. */
   places: number[]
-  /** The listed words that sound like this one, worked out when first needed. */
-  similar: Postings[] | undefined
 }
 
 // With less evidence than this from its other words, a name cannot afford an initial or a distant spelling.
@@ -39,7 +37,7 @@ export class Candidates {
     for (const word of given.words) {
       if (word.role !== 'core') continue
       if (sounds === 'same') this.#tally(word, this.#words.get(word.sound))
-      else for (const postings of this.#similarTo(word.sound)) this.#tally(word, postings)
+      else for (const postings of this.#similarSounds.find(word.sound)) this.#tally(word, postings)
       this.#tally(word, this.#joined.get(word.sound))
     }
     for (const span of given.joined) this.#tally(span, this.#words.get(span.sound))
@@ -50,13 +48,6 @@ export class Candidates {
       if (isWorthScoring(given, listed, tally)) found.push(listed)
     }
     return found
-  }
-
-  #similarTo(sound: string): Postings[] {
-    const known = this.#words.get(sound)
-    if (known === undefined) return this.#similarSounds.find(sound)
-    known.similar ??= this.#similarSounds.find(sound)
-    return known.similar
   }
 
   #tally(span: Span, postings: Postings | undefined): void {
@@ -86,6 +77,6 @@ function initialsOf({ initials }: ParsedName, words: number): number {
 
 function post(postingsBySound: Map<string, Postings>, { sound, words }: Span, at: number): void {
   const postings = postingsBySound.get(sound)
-  if (postings === undefined) postingsBySound.set(sound, { sound, places: [at, words], similar: undefined })
+  if (postings === undefined) postingsBySound.set(sound, { sound, places: [at, words] })
   else postings.places.push(at, words)
 }

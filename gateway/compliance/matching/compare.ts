@@ -13,7 +13,8 @@ export function compareSame(listed: IndexedName, rarity: Rarity): Comparison {
 
 /** For a name one typo from a listed one. If that makes it a common name, it was probably no typo. */
 export function compareMistyped(given: ParsedName, listed: IndexedName, rarity: Rarity): Comparison {
-  const evidence = Math.min(wholeEvidence(given, rarity), wholeEvidence(listed, rarity))
+  // A bare legal form or title is one letter from many an acronym.
+  const evidence = given.core === 0 ? 0 : Math.min(wholeEvidence(given, rarity), wholeEvidence(listed, rarity))
   return { listed, evidence, doubt: Math.max(doubts.typo, doubts.spelling / (listed.spellings[0]?.length ?? 1)) }
 }
 

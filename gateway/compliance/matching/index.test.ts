@@ -77,6 +77,10 @@ test.each([
   expect(hits('LIMITED LIABILITY COMPANY BRELVAX INSTRUMENTS', name, { type: 'organization' })).toBe(isHit)
 })
 
+test('a legal form alone does not match an acronym that it resembles', () => {
+  expect(hits('GMBX', 'GmbH', { type: 'organization' })).toBe(false)
+})
+
 test('a word that is wholly look-alike letters is read by its looks', () => {
   expect(hits('POXCHAP', '\u0420\u041e\u0425\u0421\u041d\u0410\u0420')).toBe(true)
 })

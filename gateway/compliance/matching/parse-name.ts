@@ -96,7 +96,7 @@ function restoreLetters(word: string): string {
   )
 }
 
-/** A sound without its vowels' colour. */
+/** A sound's consonants, with a dot for each run of vowels. */
 function outline(sound: string): string {
   return sound.replace(/[aeiouj]+/g, '.')
 }

@@ -10,7 +10,7 @@ const legalForms = `
   sa sas sarl sal sl slu srl spa sprl cv rl ltda lda cia eirl sac sapi limitada compania sociedad sociedade societe
   societa societatea anonima anonyme responsabilidad responsabilite responsabilita raspundere limitee limitata
   ooo oao zao pao ao ano tov too obshchestvo ogranichennoi otvetstvennostyu aktsionernoe otkrytoe zakrytoe publichnoe
-  doo dooel sro zoo kft zrt ood eood uab sia sirketi sti anonim sdn bhd berhad tbk pt fze fzc fzco fzllc dmcc wll kk`
+  kompaniya doo dooel sro zoo kft zrt ood eood uab sia sirketi sti anonim sdn bhd berhad tbk pt fze fzc fzco fzllc dmcc wll kk`
 
 const titles = `
   mr mrs ms miss mister madam madame dr doctor prof professor sir dame lord lady herr frau senor senora jr sr
