@@ -23,6 +23,8 @@ export function connect(url: string, { embedded = false }: { embedded?: boolean 
     max: embedded ? 1 : poolSizeMax,
     connect_timeout: 10,
     backoff: (attempts: number): number => Math.min(0.05 * 2 ** attempts, 1),
+    // Looking up an enum's type would open a second connection, which PGlite does not have.
+    fetch_types: false,
     onnotice: (): void => {},
     ...(embedded
       ? { max_lifetime: null }

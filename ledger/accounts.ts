@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict'
+import { eq, ne, sql } from 'drizzle-orm'
+import { type Currency, type Money, money } from './money.ts'
+import { accounts, type Database } from './schema.ts'
+
+export type AccountId = number
+
+export interface NewAccount {
+  name: string
+  currency: Currency
+  kind: 'customer' | 'treasury' | 'house'
+}
+
+/** In the account's own direction: what a customer is owed and what the treasury owns are both positive. */
+export interface Standing {
+  frozen: boolean
+  posted: Money
+  held: Money
+  available: Money
+}
+
+/** The ids of the accounts that are not customers', by name and currency. */
+export type Chart = (name: string, currency: Currency) => AccountId
+
+export async function openAccount(db: Database, account: NewAccount): Promise<AccountId> {
+  const [opened] = await db.insert(accounts).values(account).returning({ id: accounts.id })
+  assert(opened)
+  return opened.id
+}
+
+/** Opens those of `wanted` that are missing. The chart also knows the accounts that were opened before. */
+export async function openChart(db: Database, wanted: NewAccount[]): Promise<Chart> {
+  await db.insert(accounts).values(wanted).onConflictDoNothing()
+  const ids = new Map<string, Partial<Record<Currency, AccountId>>>()
+  for (const { id, name, currency } of await db.select().from(accounts).where(ne(accounts.kind, 'customer'))) {
+    ids.set(name, { ...ids.get(name), [currency]: id })
+  }
+  return (name, currency) => ids.get(name)?.[currency] ?? assert.fail(`There is no account ${name} in ${currency}.`)
+}
+
+export async function setFrozen(db: Database, id: AccountId, frozen: boolean): Promise<void> {
+  await db.update(accounts).set({ frozen }).where(eq(accounts.id, id))
+}
+
+/** The standing of customers' and treasury accounts. */
+export const readStandings = (db: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
+  standings(db, ids, false)
+
+/** As `readStandings`, and it stays true until `tx` ends. Locks go in id order, so take all of them in one call. */
+export const lockAccounts = (tx: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
+  standings(tx, ids, true)
+
+async function standings(db: Database, ids: AccountId[], lock: boolean): Promise<Map<AccountId, Standing>> {
+  const rows = await db.execute<{ id: number; currency: Currency; frozen: boolean; posted: string; held: string }>(sql`
+    select id, currency, frozen, held, case kind when 'customer' then -balance else balance end as posted
+    from ledger.account where id = any(${sql.param([...new Set(ids)])}::int[])
+    order by id ${lock ? sql`for no key update` : sql``}`)
+  return new Map(
+    rows.map(({ id, currency, frozen, ...row }) => {
+      const [posted, held] = [money(BigInt(row.posted), currency), money(BigInt(row.held), currency)]
+      return [id, { frozen, posted, held, available: money(posted.amount - held.amount, currency) }]
+    }),
+  )
+}

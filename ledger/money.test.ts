@@ -1,0 +1,30 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { currencies, formatAmount, money, parseMoney } from './money.ts'
+
+test.each([
+  [100_000n, 'EUR', '1000.00'],
+  [-5n, 'EUR', '-0.05'],
+  [500n, 'UGX', '500'],
+  [1_150_193_260n, 'USDC', '1150.193260'],
+  [10n ** 21n + 1n, 'ETH', '1000.000000000000000001'],
+])('%s minor units of %s read as %s', (amount, currency, text) => {
+  expect(formatAmount(money(amount, currency))).toBe(text)
+})
+
+test('what is formatted parses back to the same amount', () => {
+  const amounts = fc.bigInt({ min: 0n, max: 10n ** 30n })
+  fc.assert(
+    fc.property(amounts, fc.constantFrom(...currencies), (amount, currency) => {
+      expect(parseMoney(formatAmount(money(amount, currency)), currency)).toEqual({ amount, currency })
+    }),
+    { seed: 1 },
+  )
+})
+
+test.each(['1e3', '-1', '+1', '1.001', '1,00', '1.', '.5', '', ' 1', '1\n', '0x10', '١٢'])(
+  '%j is refused, never rounded',
+  (text) => {
+    expect(parseMoney(text, 'EUR')).toBeUndefined()
+  },
+)

@@ -1,0 +1,113 @@
+import { sql } from 'drizzle-orm'
+import {
+  bigint,
+  boolean,
+  check,
+  integer,
+  numeric,
+  type PgDatabase,
+  pgSchema,
+  primaryKey,
+  smallint,
+  text,
+  timestamp,
+  unique,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core'
+import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
+import type { Currency } from './money.ts'
+
+// Amounts are minor units, debits positive. The triggers that keep these tables honest are in migrations/.
+
+export type Database = PgDatabase<PostgresJsQueryResultHKT>
+
+export const ledger = pgSchema('ledger')
+
+/**
+ * `customer`: we owe it, and it cannot be overdrawn.
+ * `treasury`: we own it, and a new hold cannot exceed it.
+ * `house`: no floor, so it is never locked and its balance lives in shards.
+ */
+export const accountKind = ledger.enum('account_kind', ['customer', 'treasury', 'house'])
+
+export const accounts = ledger.table(
+  'account',
+  {
+    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    name: text().notNull(),
+    currency: text().$type<Currency>().notNull(),
+    kind: accountKind().notNull(),
+    frozen: boolean().notNull().default(false),
+    balance: numeric({ mode: 'bigint' }).notNull().default(sql`0`),
+    held: numeric({ mode: 'bigint' }).notNull().default(sql`0`),
+  },
+  (table) => [
+    unique().on(table.name, table.currency),
+    check('no_overdraft', sql`${table.kind} <> 'customer' or -${table.balance} >= ${table.held}`),
+  ],
+)
+
+export const balanceShards = ledger.table(
+  'balance_shard',
+  { account: integer().notNull(), shard: smallint().notNull(), balance: numeric({ mode: 'bigint' }).notNull() },
+  (table) => [primaryKey({ columns: [table.account, table.shard] })],
+)
+
+/** Each statement takes a block of ids, so the journals that it posts are never interleaved with another's. */
+export const journalsPerStatementMax = 8_192
+export const journalIds = ledger.sequence('journal_ids', {
+  increment: journalsPerStatementMax,
+  startWith: journalsPerStatementMax,
+})
+
+/** A journal is one row, so it cannot be half written or added to. The view `ledger.entry` shows its lines. */
+export const journals = ledger.table(
+  'journal',
+  {
+    id: bigint({ mode: 'number' }).primaryKey().default(sql`nextval('ledger.journal_ids')`),
+    postedAt: timestamp('posted_at', { withTimezone: true }).notNull(),
+    subject: bigint({ mode: 'number' }),
+    reverses: bigint({ mode: 'number' }),
+    kind: text().notNull(),
+    memo: text(),
+    accounts: integer().array().notNull(),
+    currencies: text().array().notNull(),
+    amounts: numeric().array().notNull(),
+  },
+  (table) => [
+    uniqueIndex('journal_posted_once')
+      .on(table.subject, table.kind, sql`coalesce(${table.reverses}, 0)`)
+      .where(sql`${table.subject} is not null`),
+    uniqueIndex('journal_reversed_once').on(table.reverses).where(sql`${table.reverses} is not null`),
+    check(
+      'whole_entries',
+      sql`cardinality(${table.amounts}) >= 2
+        and cardinality(${table.accounts}) = cardinality(${table.amounts})
+        and cardinality(${table.currencies}) = cardinality(${table.amounts})`,
+    ),
+  ],
+)
+
+/** What one statement's journals did to one account. It indexes statements and gives balances in the past. */
+export const movements = ledger.table(
+  'movement',
+  {
+    firstJournal: bigint('first_journal', { mode: 'number' }).notNull(),
+    lastJournal: bigint('last_journal', { mode: 'number' }).notNull(),
+    postedAt: timestamp('posted_at', { withTimezone: true }).notNull(),
+    account: integer().notNull(),
+    amount: numeric({ mode: 'bigint' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.account, table.firstJournal] })],
+)
+
+/** Open holds. Ending one deletes its row, which can happen only once. */
+export const holds = ledger.table(
+  'hold',
+  {
+    subject: bigint({ mode: 'number' }).notNull(),
+    account: integer().notNull(),
+    amount: numeric({ mode: 'bigint' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.subject, table.account] }), check('positive', sql`${table.amount} > 0`)],
+)
