@@ -1,11 +1,16 @@
+import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
+  resolve: { alias: { 'causeway-gateway': fileURLToPath(new URL('gateway/index.ts', import.meta.url)) } },
   test: {
     include: ['{gateway,chain,ledger,rails,test}/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
     // Most of a test's time is spent waiting on Postgres and Anvil, so more workers than cores pays.
     maxWorkers: 3,
+    // Loading the gateway takes seconds, so files share it. No test may leave a mock or a server behind.
+    isolate: false,
+    restoreMocks: true,
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 50 } },

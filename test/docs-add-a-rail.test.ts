@@ -1,10 +1,8 @@
 import { readFileSync } from 'node:fs'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { acmeRail } from '../docs/examples/acme-rail.ts'
 import { checkAcme } from '../docs/examples/check-acme.ts'
 import { startFakeAcme } from '../docs/examples/fake-acme.ts'
-
-vi.mock('causeway-gateway', () => import('../rails/index.ts'))
 
 const readDoc = (path) => readFileSync(new URL(`../docs/${path}`, import.meta.url), 'utf8')
 

@@ -17,3 +17,7 @@ export async function openEmbedded(dataDir?: string): Promise<Connection> {
     },
   }
 }
+
+export async function createEmbedded(dataDir: string): Promise<void> {
+  await (await PGlite.create(dataDir)).close()
+}

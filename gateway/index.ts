@@ -1,0 +1,6 @@
+export type { Currency, Money, MoneyJson } from '../ledger/money.ts'
+export { formatAmount, parseMoney } from '../ledger/money.ts'
+export type * from '../rails/index.ts'
+export { answerForCode, checkRail, railNames, railRules, spellFor, testNamePayouts } from '../rails/index.ts'
+export type { SandboxOptions } from './sandbox/open-sandbox.ts'
+export { type Sandbox, startSandbox } from './sandbox/start-sandbox.ts'

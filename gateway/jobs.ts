@@ -1,0 +1,118 @@
+import { sql } from 'drizzle-orm'
+import { fromDrizzle, type Job, PgBoss, type Queue } from 'pg-boss'
+import type { Logger } from 'pino'
+import { bossAdapter } from './database/boss-adapter.ts'
+import type { Connection, Database } from './database/connect.ts'
+
+export interface WorkOptions {
+  workers: number
+  /** Jobs that wait together are handed over together, up to this many. */
+  jobsAtOnce: number
+}
+
+/** Our use of pg-boss: jobs that are retried until they succeed, and tasks that one process at a time repeats. */
+export interface Jobs {
+  /** Creates a queue of jobs. Declare every queue before any worker starts. */
+  declare(queue: string, expireSeconds?: number): Promise<void>
+  /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
+  enqueue(tx: Database, queue: string, jobs: { data: object; delayMs: number }[]): Promise<void>
+  /** Spares an idle worker of this process the wait for its next poll. */
+  wake(queue: string): void
+  work<Data>(queue: string, options: WorkOptions, handle: (data: Data[]) => Promise<void>): Promise<void>
+  repeat(task: string, options: { everyMs: number; expireSeconds?: number }, run: () => Promise<void>): Promise<void>
+  /** Asks for a repeated task to run now. If the request is lost, the next repeat serves. */
+  hasten(task: string): void
+  /** Lets running handlers finish, and takes no more. */
+  stop(): Promise<void>
+}
+
+/** Another worker takes a job over after this long, so every handler must tolerate a twin. */
+const expireSecondsDefault = 8
+const retriedForEver: Omit<Queue, 'name'> = {
+  retryLimit: 2 ** 31 - 1,
+  retryDelay: 1,
+  retentionSeconds: 10 * 365 * 86_400,
+  deleteAfterSeconds: 60,
+}
+
+export async function startJobs({ client, embedded }: Connection, log: Logger): Promise<Jobs> {
+  const boss = new PgBoss({
+    db: bossAdapter(client),
+    backend: embedded ? 'pglite' : 'postgres',
+    schedule: false,
+    superviseIntervalSeconds: 1,
+    monitorIntervalSeconds: 1,
+    maintenanceIntervalSeconds: 60,
+  })
+  const warn = (error: unknown): void => log.warn({ error }, 'a job could not be run, and will be tried again')
+  boss.on('error', warn)
+  await boss.start()
+
+  const idleWorkers = new Map<string, Set<string>>()
+  const timers: NodeJS.Timeout[] = []
+  let stopped = false
+
+  function wake(queue: string): void {
+    const [worker] = idleWorkers.get(queue) ?? []
+    if (worker) boss.notifyWorker(worker)
+  }
+
+  async function startWorker<Data>(
+    queue: string,
+    batchSize: number,
+    handle: (data: Data[]) => Promise<void>,
+  ): Promise<void> {
+    const idle = idleWorkers.get(queue) ?? new Set()
+    idleWorkers.set(queue, idle)
+    const worker: string = await boss.work(
+      queue,
+      { batchSize, pollingIntervalSeconds: 1 },
+      async (jobs: Job<Data>[]) => {
+        idle.delete(worker)
+        // A full load suggests that more is waiting than one wake-up covered.
+        if (jobs.length === batchSize) wake(queue)
+        try {
+          await handle(jobs.map((job) => job.data))
+        } catch (error) {
+          warn(error)
+          // pg-boss stores what a handler throws, and a failed query quotes its parameters.
+          throw new Error('See the log.')
+        } finally {
+          idle.add(worker)
+          boss.notifyWorker(worker)
+        }
+      },
+    )
+    idle.add(worker)
+  }
+
+  function hasten(task: string): void {
+    if (!stopped) boss.send(task).then(() => wake(task), warn)
+  }
+
+  return {
+    wake,
+    hasten,
+    declare: (queue, expireInSeconds = expireSecondsDefault) =>
+      boss.createQueue(queue, { ...retriedForEver, expireInSeconds }),
+    async enqueue(tx, queue, jobs) {
+      const inserts = jobs.map(({ data, delayMs }) => ({ data, ...(delayMs > 0 && { startAfter: delayMs / 1000 }) }))
+      await boss.insert(queue, inserts, { db: fromDrizzle(tx, sql) })
+    },
+    async work(queue, { workers, jobsAtOnce }, handle) {
+      for (let started = 0; started < workers; started++) await startWorker(queue, jobsAtOnce, handle)
+    },
+    async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
+      // Every process asks, and a stately queue keeps one request waiting and one running.
+      const queue = { policy: 'stately', retryLimit: 0, expireInSeconds: expireSeconds, deleteAfterSeconds: 60 }
+      await boss.createQueue(task, queue)
+      await startWorker(task, 1, run)
+      timers.push(setInterval(() => hasten(task), everyMs))
+    },
+    async stop() {
+      stopped = true
+      timers.forEach(clearInterval)
+      await boss.stop({ close: false, graceful: true, timeout: 15_000 })
+    },
+  }
+}

@@ -1,0 +1,81 @@
+const statusByCode = {
+  malformed_json: 400,
+  idempotency_key_required: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  too_late: 409,
+  case_closed: 409,
+  decision_refused: 409,
+  body_too_large: 413,
+  invalid_request: 422,
+  invalid_recipient: 422,
+  amount_too_small: 422,
+  amount_too_large: 422,
+  quote_expired: 422,
+  quote_used: 422,
+  insufficient_funds: 422,
+  account_frozen: 422,
+  max_send_exceeded: 422,
+  idempotency_key_reused: 422,
+  rates_rejected: 422,
+  list_rejected: 422,
+  rate_limited: 429,
+  internal_error: 500,
+  insufficient_liquidity: 503,
+  rates_stale: 503,
+  cancel_pending: 503,
+  overloaded: 503,
+  halted: 503,
+  unavailable: 503,
+} as const
+
+export type ProblemCode = keyof typeof statusByCode
+
+export const problemCodes = Object.keys(statusByCode) as ProblemCode[]
+
+export interface FieldError {
+  /** A dotted path into the request: `quote.send.amount`. */
+  field: string
+  message: string
+  /** In a batch: the row, counted from 0, and the code that it alone would have got. */
+  row?: number
+  code?: ProblemCode
+}
+
+/** A request that is refused and stores nothing. The message says what to do about it. */
+export class Problem extends Error {
+  readonly code: ProblemCode
+  readonly status: (typeof statusByCode)[ProblemCode]
+  readonly errors: FieldError[]
+
+  constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
+    super(detail)
+    this.code = code
+    this.status = statusByCode[code]
+    this.errors = errors
+  }
+
+  /** The same problem, as seen from an object that holds the faulty one at `path`. */
+  under(path: string): Problem {
+    const errors = this.errors.map((error) => ({ ...error, field: error.field ? `${path}.${error.field}` : path }))
+    return fieldsProblem(this.code, errors)
+  }
+}
+
+const fieldsInDetailMax = 3
+
+export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem {
+  const shown = errors
+    .slice(0, fieldsInDetailMax)
+    .map(({ field, message }) => (field ? `${field}: ${message}` : message))
+  const more = errors.length > shown.length ? ` See errors for ${errors.length - shown.length} more.` : ''
+  return new Problem(code, shown.join(' ') + more, errors)
+}
+
+export const fieldProblem = (code: ProblemCode, field: string, message: string): Problem =>
+  fieldsProblem(code, [{ field, message }])
+
+export const notFound = (thing: string): Problem =>
+  new Problem('not_found', `There is no such ${thing}, or this key may not see it. Check the id.`)

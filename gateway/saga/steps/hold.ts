@@ -1,0 +1,35 @@
+import { type Chart, type Hold, placeHolds, releaseHolds } from '../../../ledger/index.ts'
+import { vault } from '../../chart.ts'
+import type { Transfer } from '../../transfers/transfer.ts'
+import { allDone, type BookStep } from '../step.ts'
+
+export const sendersHold = ({ sequence, account, send }: Transfer): Hold => ({
+  subject: sequence,
+  account,
+  amount: send.amount,
+})
+
+/** Holding the USDC that the quote fixed is what locks its rate. */
+export const rateLock = ({ sequence, usdc }: Transfer, chart: Chart): Hold => ({
+  subject: sequence,
+  account: chart(vault, 'USDC'),
+  amount: usdc.amount,
+})
+
+/** Runs in the accepting request, which has already refused what cannot be held. It posts no journal. */
+export const hold: BookStep = {
+  name: 'hold',
+  needs: 'database',
+
+  async execute(cohort, { tx, gateway }) {
+    const holds = cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, gateway.chart)])
+    await placeHolds(tx, holds)
+    return allDone(cohort)
+  },
+
+  async compensate(cohort, { tx, gateway }) {
+    const holds = cohort.flatMap((transfer) => [rateLock(transfer, gateway.chart), sendersHold(transfer)])
+    await releaseHolds(tx, holds)
+    return allDone(cohort)
+  },
+}

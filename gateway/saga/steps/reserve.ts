@@ -1,0 +1,47 @@
+import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '../../../ledger/index.ts'
+import { corridorFees, fxSpread, inTransit, networkFees } from '../../chart.ts'
+import type { Database } from '../../database/connect.ts'
+import type { Transfer } from '../../transfers/transfer.ts'
+import { type BookStep, done, type Outcome, refused, sequencesOf } from '../step.ts'
+import { sendersHold } from './hold.ts'
+
+const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] => [
+  debit(account, send),
+  credit(inTransit, principal),
+  credit(corridorFees, fees.corridor),
+  credit(networkFees, fees.network),
+  credit(fxSpread, fees.fxSpread),
+]
+
+export const reserve: BookStep = {
+  name: 'reserve',
+  needs: 'database',
+
+  execute: (cohort, { tx, post }) =>
+    unlessFrozen(tx, cohort, async (open) => {
+      await captureHolds(tx, open.map(sendersHold))
+      await post(
+        open.map((transfer) => ({ kind: 'reserve', subject: transfer.sequence, entries: reserveEntries(transfer) })),
+      )
+    }),
+
+  compensate: (cohort, { tx, now }) =>
+    unlessFrozen(tx, cohort, (open) => reverse(tx, 'reserve', sequencesOf(open), now)),
+}
+
+/** A frozen account takes no postings, so its transfers are refused under the lock and the rest go on. */
+async function unlessFrozen(
+  tx: Database,
+  cohort: Transfer[],
+  book: (open: Transfer[]) => Promise<void>,
+): Promise<Outcome[]> {
+  const senders = await lockAccounts(
+    tx,
+    cohort.map((transfer) => transfer.account),
+  )
+  const isOpen = (transfer: Transfer): boolean => senders.get(transfer.account)?.frozen === false
+  await book(cohort.filter(isOpen))
+  return cohort.map((transfer) =>
+    isOpen(transfer) ? done : refused('account_frozen', 'The sender’s account is frozen.'),
+  )
+}

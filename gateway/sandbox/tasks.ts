@@ -1,0 +1,34 @@
+import { sql } from 'drizzle-orm'
+import type { LocalChain } from '../../chain/index.ts'
+import type { Gateway } from '../gateway.ts'
+import { chainTask } from '../treasury/settlements.ts'
+import type { Task } from '../workers.ts'
+
+/** Long enough to see the debt in the books before it is repaid. */
+const repayAfterMs = 2_000
+
+/** The simulated partners send back, on the chain and from their own keys, the USDC that they owe. */
+export const repayTask = ({ db, jobs, now }: Gateway, chain: LocalChain): Task => ({
+  name: 'sandbox-repay',
+  everyMs: 1_000,
+  expireSeconds: 30,
+  async run() {
+    const debts = await db.execute<{ partner: string; total: string }>(sql`
+      select partner, sum(usdc) as total from gateway.receivable
+      where partner in (select partner from gateway.receivable where outstanding > 0)
+        and created_at <= ${new Date(now().getTime() - repayAfterMs).toISOString()}
+      group by partner`)
+    for (const { partner, total } of debts) await chain.repay(partner, BigInt(total))
+    if (debts.length > 0) jobs.hasten(chainTask)
+  },
+})
+
+/** PGlite has no autovacuum. */
+export const vacuumTask = ({ db }: Gateway): Task => ({
+  name: 'sandbox-vacuum',
+  everyMs: 5 * 60_000,
+  expireSeconds: 120,
+  async run() {
+    await db.execute(sql`vacuum pgboss.job, pgboss.queue, ledger.hold, ledger.account, gateway.progress`)
+  },
+})

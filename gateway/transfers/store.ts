@@ -1,0 +1,139 @@
+import { type SQL, sql } from 'drizzle-orm'
+import type { Metadata } from '../accounts/schema.ts'
+import { haltedSql } from '../cases/cases.ts'
+import type { Database } from '../database/connect.ts'
+import { anyOf, jsonOrNull, unnest } from '../database/unnest.ts'
+import { idDigits, idFromUuid } from '../ids.ts'
+import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
+import { encodeMarks } from './timeline.ts'
+import type { Remarks, Transfer } from './transfer.ts'
+
+/** What is stored with a transfer that the saga never needs. */
+export interface Labels {
+  fingerprint: string | null
+  batchId: string | null
+  externalId: string | null
+  metadata: Metadata | null
+}
+
+export const loadTransfers = (db: Database, sequences: number[]): Promise<Transfer[]> => select(db, sequences, sql``)
+
+/** Reads transfers and keeps them as they are until `tx` ends. Lock transfers before any account. */
+export const lockTransfers = (tx: Database, sequences: number[]): Promise<Transfer[]> =>
+  select(tx, sequences, sql`for no key update of p`)
+
+async function select(db: Database, sequences: number[], locking: SQL): Promise<Transfer[]> {
+  if (sequences.length === 0) return []
+  const rows = await db.execute<TransferRow>(sql`
+    select ${transferColumns} from gateway.transfer t join gateway.progress p using (sequence)
+    where sequence = ${anyOf(sequences, 'bigint')} order by sequence ${locking}`)
+  return rows.map(transferFromRow)
+}
+
+export async function sequencesOfIds(db: Database, ids: string[]): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.transfer where id = ${anyOf(ids.map(idDigits), 'uuid')}`)
+  return rows.map((row) => Number(row.sequence))
+}
+
+export async function idsOfSequences(db: Database, sequences: number[]): Promise<Map<number, string>> {
+  const rows = await db.execute<{ sequence: string; id: string }>(sql`
+    select sequence, id from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)
+  return new Map(rows.map((row) => [Number(row.sequence), idFromUuid('tr', row.id)]))
+}
+
+/** Locks a cohort, and tells the transfers that are as we read them from those that another commit has overtaken. */
+export async function lockUnchanged(
+  tx: Database,
+  cohort: Transfer[],
+): Promise<{ unchanged: Transfer[]; overtaken: Transfer[]; halted: boolean }> {
+  const sequences = cohort.map((transfer) => transfer.sequence).sort((a, b) => a - b)
+  const [row] = await tx.execute<{ revisions: number[]; halted: boolean }>(sql`
+    select ${haltedSql} as halted, array(
+      select revision from gateway.progress where sequence = ${anyOf(sequences, 'bigint')}
+      order by sequence for no key update
+    ) as revisions`)
+  const revisions = new Map(sequences.map((sequence, index) => [sequence, row?.revisions[index]]))
+  const isUnchanged = ({ sequence, progress }: Transfer): boolean => revisions.get(sequence) === progress.revision
+  const overtaken = cohort.filter((transfer) => !isUnchanged(transfer)).map((transfer) => transfer.sequence)
+  return { unchanged: cohort.filter(isUnchanged), overtaken: await loadTransfers(tx, overtaken), halted: !!row?.halted }
+}
+
+export async function saveProgress(tx: Database, transfers: Transfer[]): Promise<Transfer[]> {
+  if (transfers.length === 0) return []
+  await tx.execute(sql`
+    update gateway.progress p set
+      revision = p.revision + 1, version = c.version, timeline = p.timeline || c.marks,
+      status = c.status::gateway.transfer_status, step = c.step::gateway.step_name, due_at = c.due_at,
+      settlement = c.settlement, log_index = c.log_index, gas_share_wei = c.gas_share_wei,
+      payout_intent = c.payout_intent, receipt = c.receipt, remarks = c.remarks::jsonb
+    from ${unnest('c', transfers, {
+      sequence: ['bigint', (transfer) => transfer.sequence],
+      marks: ['text', (transfer) => encodeMarks(transfer.unsaved)],
+      version: ['int', ({ progress }) => progress.version],
+      status: ['text', ({ progress }) => progress.status],
+      step: ['text', ({ progress }) => progress.step],
+      due_at: ['bigint', ({ progress }) => progress.dueAt],
+      settlement: ['int', ({ progress }) => progress.settlement],
+      log_index: ['int', ({ progress }) => progress.logIndex],
+      gas_share_wei: ['bigint', ({ progress }) => progress.gasShareWei],
+      payout_intent: ['boolean', ({ progress }) => progress.payoutIntent],
+      receipt: ['text', ({ progress }) => progress.receipt],
+      remarks: ['text', ({ progress }) => remarksOrNull(progress.remarks)],
+    })}
+    where p.sequence = c.sequence`)
+  return transfers.map((transfer) => ({
+    ...transfer,
+    progress: { ...transfer.progress, revision: transfer.progress.revision + 1 },
+    unsaved: [],
+    troubled: transfer.progress.remarks.waiting !== undefined,
+  }))
+}
+
+const remarksOrNull = (remarks: Remarks): string | null =>
+  Object.keys(remarks).length > 0 ? JSON.stringify(remarks) : null
+
+/** Inserts transfers that have just been held. */
+export async function insertTransfers(
+  tx: Database,
+  rows: { transfer: Transfer; labels: Labels }[],
+  now: Date,
+): Promise<void> {
+  const { progress, unsaved } = (rows[0] as { transfer: Transfer }).transfer
+  await tx.execute(sql`
+    with inserted as (
+      insert into gateway.transfer (
+        created_at, sequence, id, account, rail, partner, recipient, reference,
+        send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
+        fingerprint, batch_id, external_id, metadata)
+      select ${now.toISOString()}, sequence, id, account, rail, partner, recipient::jsonb, reference,
+        send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
+        fingerprint, batch_id, external_id, metadata::jsonb
+      from ${unnest('given', rows, {
+        sequence: ['bigint', ({ transfer }) => transfer.sequence],
+        id: ['uuid', ({ transfer }) => idDigits(transfer.id)],
+        account: ['int', ({ transfer }) => transfer.account],
+        rail: ['text', ({ transfer }) => transfer.rail],
+        partner: ['text', ({ transfer }) => transfer.partner],
+        recipient: ['text', ({ transfer }) => JSON.stringify(transfer.recipient)],
+        reference: ['text', ({ transfer }) => transfer.reference],
+        send: ['bigint', ({ transfer }) => transfer.send.amount],
+        principal: ['bigint', ({ transfer }) => transfer.principal.amount],
+        corridor_fee: ['bigint', ({ transfer }) => transfer.fees.corridor.amount],
+        network_fee: ['bigint', ({ transfer }) => transfer.fees.network.amount],
+        usdc: ['bigint', ({ transfer }) => transfer.usdc.amount],
+        receive: ['bigint', ({ transfer }) => transfer.receive.amount],
+        send_currency: ['text', ({ transfer }) => transfer.send.currency],
+        receive_currency: ['text', ({ transfer }) => transfer.receive.currency],
+        fingerprint: ['uuid', ({ labels }) => labels.fingerprint],
+        batch_id: ['uuid', ({ labels }) => labels.batchId && idDigits(labels.batchId)],
+        external_id: ['text', ({ labels }) => labels.externalId],
+        metadata: ['text', ({ labels }) => jsonOrNull(labels.metadata)],
+      })}
+      returning sequence
+    )
+    insert into gateway.progress (sequence, revision, version, status, step, due_at, payout_intent, timeline)
+    select sequence, 0, ${progress.version}, ${progress.status}, ${progress.step}, ${progress.dueAt}, false,
+      ${encodeMarks(unsaved)}
+    from inserted`)
+}

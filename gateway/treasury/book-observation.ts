@@ -1,0 +1,113 @@
+import assert from 'node:assert/strict'
+import { eq, inArray } from 'drizzle-orm'
+import { type ConfirmedTransaction, type Observation, shareFee } from '../../chain/index.ts'
+import { credit, debit, lockAccounts, money, type NewJournal } from '../../ledger/index.ts'
+import { gas, gasSpent, vault } from '../chart.ts'
+import { idDigits } from '../ids.ts'
+import type { Commit } from '../saga/commit.ts'
+import { bookSettled } from '../saga/steps/settle.ts'
+import { transition } from '../saga/transition.ts'
+import { lockTransfers } from '../transfers/store.ts'
+import { atOnce, type Transfer } from '../transfers/transfer.ts'
+import { bookForeign } from './book-foreign.ts'
+import { bookMovements } from './book-movements.ts'
+import { liftObstacles, obstacles, reportObstacle } from './obstacles.ts'
+import { settlements } from './schema.ts'
+import type { Settlement } from './settlements.ts'
+
+/** Books all that the chain did in a range of blocks, so that after this commit the books equal it at that block. */
+export async function bookObservation(
+  { transactions, displaced, movements }: Observation,
+  unit: Commit,
+): Promise<void> {
+  if (transactions.length + displaced.length + movements.length === 0) return
+  const { tx, now } = unit
+  const mined = new Map(transactions.map((transaction) => [transaction.id, transaction]))
+  const closed = [...transactions.flatMap(({ id }) => id ?? []), ...displaced]
+  const ours = await tx.select().from(settlements).where(inArray(settlements.chainTransaction, closed))
+  assert.equal(ours.length, closed.length)
+
+  const transfers = await lockTransfers(
+    tx,
+    ours.flatMap((settlement) => settlement.sequences),
+  )
+  const moved = ours.flatMap((settlement) => {
+    const cohort = transfers.filter(({ progress }) => progress.settlement === settlement.id)
+    assert.equal(cohort.length, settlement.sequences.length)
+    const transaction = mined.get(settlement.chainTransaction)
+    return transaction && !transaction.reverted ? confirmed(cohort, transaction, now) : failed(cohort, settlement, now)
+  })
+  await unit.save(moved)
+  await bookSettled(
+    moved.filter(({ progress }) => progress.step === 'payout'),
+    unit,
+  )
+
+  const feeJournals = await bookGas(transactions, unit)
+  for (const { id, chainTransaction } of ours) {
+    const transaction = mined.get(chainTransaction)
+    const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
+    await tx
+      .update(settlements)
+      .set({ status, ...(transaction && minedColumns(transaction, feeJournals)) })
+      .where(eq(settlements.id, id))
+  }
+  for (const transaction of transactions.filter(({ id }) => id === null)) {
+    await bookForeign(transaction, minedColumns(transaction, feeJournals), unit)
+  }
+  await bookMovements(movements, unit)
+
+  const settledSome = transactions.some(({ id, reverted }) => id !== null && !reverted)
+  await reviewObstacles(settledSome, unit)
+}
+
+function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, now: Date): Transfer[] {
+  const events = new Map(settled.map((event) => [idDigits(event.transferId), event]))
+  const shares = shareFee(fee.totalWei, cohort.length)
+  return cohort.map((transfer, index) => {
+    const event = events.get(idDigits(transfer.id))
+    assert.equal(event?.amount, transfer.usdc.amount, 'A confirmed settlement has an event for each of its transfers.')
+    return transition(transfer, { kind: 'done', record: { logIndex: event.logIndex, gasShareWei: shares[index] } }, now)
+  })
+}
+
+/** The transfers go back to the settle step, which asks the vault about each before it tries again or refuses. */
+const failed = (cohort: Transfer[], { id }: Settlement, now: Date): Transfer[] =>
+  cohort.map((transfer) => {
+    const { remarks } = transfer.progress
+    const record = {
+      settlement: null,
+      remarks: { ...remarks, failedSettlements: [...(remarks.failedSettlements ?? []), id] },
+    }
+    return transition(transfer, { kind: 'waiting', until: atOnce, happening: 'reverted', record }, now)
+  })
+
+/** One journal for each mined transaction, reverted or not. It belongs to no step and is never reversed. */
+async function bookGas(
+  transactions: ConfirmedTransaction[],
+  { post }: Commit,
+): Promise<Map<string, number | undefined>> {
+  const paid = transactions.filter(({ fee }) => fee.totalWei > 0n)
+  const ids = await post(
+    paid.map(({ hash, fee }): NewJournal => {
+      const spent = money(fee.totalWei, 'ETH')
+      return { kind: 'network_fee', memo: hash, entries: [debit(gasSpent, spent), credit(gas, spent)] }
+    }),
+  )
+  return new Map(paid.map(({ hash }, index) => [hash, ids[index]]))
+}
+
+const minedColumns = (
+  { hash, blockNumber, fee }: ConfirmedTransaction,
+  feeJournals: Map<string, number | undefined>,
+): Partial<Settlement> => ({ txHash: hash, blockNumber, feeWei: fee.totalWei, feeJournal: feeJournals.get(hash) })
+
+async function reviewObstacles(settledSome: boolean, { tx, now, gateway }: Commit): Promise<void> {
+  const id = gateway.chart(vault, 'USDC')
+  const isShort = ((await lockAccounts(tx, [id])).get(id)?.available.amount ?? 0n) < 0n
+  if (isShort) await reportObstacle(tx, 'vault_short', now)
+  const passed = obstacles.filter((obstacle) =>
+    obstacle === 'vault_short' ? !isShort : settledSome || obstacle === 'node_unreachable',
+  )
+  await liftObstacles(tx, passed, now)
+}

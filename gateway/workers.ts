@@ -1,0 +1,50 @@
+import { railNames } from '../rails/index.ts'
+import type { Gateway } from './gateway.ts'
+import { pullRates } from './quotes/update-rates.ts'
+import { drive } from './saga/drive.ts'
+import { type CohortJob, payoutQueue, sagaQueue } from './saga/queues.ts'
+import { readStatement } from './saga/read-statements.ts'
+import { chainFollower } from './treasury/follow-chain.ts'
+import { reportOverdue } from './treasury/receivables.ts'
+import { chainTask } from './treasury/settlements.ts'
+
+/** Something that one process at a time does again and again. */
+export interface Task {
+  name: string
+  everyMs: number
+  expireSeconds?: number
+  /** Whether it acts on what has fallen due, so that moving the sandbox's clock must run it. */
+  followsClock?: true
+  run(): Promise<void>
+}
+
+export function tasksOf(gateway: Gateway): Task[] {
+  const { corridors, statementEveryMs, ratesUrl } = gateway.settings
+  const statements = railNames.flatMap((name): Task[] => {
+    const rail = corridors[name]?.rail
+    const run = (): Promise<void> => readStatement(gateway, name, rail as NonNullable<typeof rail>)
+    return rail
+      ? [{ name: `statement-${name}`, everyMs: statementEveryMs, expireSeconds: 60, followsClock: true, run }]
+      : []
+  })
+  return [
+    { name: chainTask, everyMs: 1_000, run: chainFollower(gateway) },
+    ...statements,
+    { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(gateway) },
+    ...(ratesUrl ? [{ name: 'rates', everyMs: 5 * 60_000, run: () => pullRates(gateway, ratesUrl) }] : []),
+  ]
+}
+
+export async function declareQueues({ jobs }: Gateway): Promise<void> {
+  for (const queue of [sagaQueue, ...railNames.map(payoutQueue)]) await jobs.declare(queue)
+}
+
+export async function startWorkers(gateway: Gateway, tasks: Task[]): Promise<void> {
+  const { jobs } = gateway
+  for (const task of tasks) await jobs.repeat(task.name, task, task.run)
+
+  const handle = (cohorts: CohortJob[]): Promise<void> => drive(gateway, cohorts)
+  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: 8 }, handle)
+  for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
+  for (const task of tasks) jobs.hasten(task.name)
+}

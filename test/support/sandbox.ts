@@ -1,0 +1,38 @@
+import { createLog } from '../../gateway/log.ts'
+import { openSandbox } from '../../gateway/sandbox/open-sandbox.ts'
+import { apiAt } from './api.ts'
+import { createDatabase, engines } from './database.ts'
+import { witnessOf } from './witness.ts'
+
+/**
+ * A sandbox in this process, on Postgres where there is one. Besides the sandbox's own options:
+ * `engine`; `policy`, which overrides settings; `chain`, `faults` and `rewire`, as in `SandboxInternals`.
+ */
+export async function startTestSandbox({ engine = engines[0], policy = {}, chain, faults, rewire, ...options } = {}) {
+  const databaseUrl = options.databaseUrl ?? (engine === 'postgres' ? await createDatabase() : undefined)
+  const logs = []
+  const log = createLog('info', { write: (line) => logs.push(JSON.parse(line)) })
+  const sandbox = await openSandbox(
+    { ...options, databaseUrl },
+    {
+      chain,
+      faults,
+      rewire(wiring, localChain) {
+        const wired = { ...wiring, log, settings: { ...wiring.settings, ...policy } }
+        return rewire?.(wired, localChain) ?? wired
+      },
+    },
+  )
+  const api = apiAt(sandbox.url, sandbox.keys.operator)
+  return {
+    ...sandbox,
+    ...api,
+    ...witnessOf(sandbox.chain, api),
+    databaseUrl,
+    logs,
+    as: (role) => apiAt(sandbox.url, sandbox.keys[role] ?? role),
+    advance: (seconds) => api.post('/sandbox/clock', { advance_seconds: seconds }),
+    /** The rails' own records: all of them, or one transfer's. */
+    railPayouts: (transferId?) => api.all(`/sandbox/payouts${transferId ? `?transfer_id=${transferId}` : ''}`),
+  }
+}
