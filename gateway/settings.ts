@@ -28,6 +28,8 @@ export interface Policy {
   reconcileEveryMs: number
   /** New transfers are refused while more than this many are due and waiting for a worker. */
   backlogMax: number
+  /** Whether a webhook may be delivered to a private or loopback address. */
+  webhooksMayBePrivate: boolean
 }
 
 export interface Settings extends Policy {
@@ -63,6 +65,7 @@ export const defaultPolicy: Policy = {
   statementEveryMs: 30_000,
   reconcileEveryMs: hourMs,
   backlogMax: 50_000,
+  webhooksMayBePrivate: false,
 }
 
 export const defaultChainPolicy: Pick<

@@ -3,8 +3,7 @@ import type { Logger } from 'pino'
 import { type Chain, type ChainOptions, createChain } from '../chain/index.ts'
 import { createCallers } from './access/callers.ts'
 import { rememberSenders } from './accounts/accounts.ts'
-import { createApp } from './api/app.ts'
-import type { Route } from './api/route.ts'
+import { type AppAdditions, createApp } from './api/app.ts'
 import { openHouseAccounts } from './chart.ts'
 import { createLists } from './compliance/lists.ts'
 import type { Connection } from './database/connect.ts'
@@ -75,7 +74,7 @@ export async function openGateway(
 export async function startGateway(
   wiring: Wiring,
   listener: Listener,
-  extend: (gateway: Gateway, tasks: Task[]) => { routes: Route[]; tasks: Task[] } = () => ({ routes: [], tasks: [] }),
+  extend: (gateway: Gateway, tasks: Task[]) => AppAdditions & { tasks?: Task[] } = () => ({}),
 ): Promise<RunningGateway> {
   const { gateway, closing } = await openGateway(wiring, listener.url)
   async function stop(): Promise<void> {
@@ -92,8 +91,8 @@ export async function startGateway(
 
     const tasks = tasksOf(gateway)
     const more = extend(gateway, tasks)
-    await startWorkers(gateway, [...tasks, ...more.tasks])
-    listener.serve(createApp(gateway, more.routes))
+    await startWorkers(gateway, [...tasks, ...(more.tasks ?? [])])
+    listener.serve(createApp(gateway, more))
   } catch (error) {
     await stop()
     throw error

@@ -1,12 +1,14 @@
 import { railNames } from '../rails/index.ts'
 import type { Gateway } from './gateway.ts'
 import { pullRates } from './quotes/update-rates.ts'
+import { reconciliationTasks } from './reconciliation/index.ts'
 import { drive } from './saga/drive.ts'
 import { type CohortJob, payoutQueue, sagaQueue } from './saga/queues.ts'
 import { readStatement } from './saga/read-statements.ts'
 import { chainFollower } from './treasury/follow-chain.ts'
 import { reportOverdue } from './treasury/receivables.ts'
 import { chainTask } from './treasury/settlements.ts'
+import { startWebhookWorkers, webhookTasks } from './webhooks/index.ts'
 
 /** Something that one process at a time does again and again. */
 export interface Task {
@@ -15,6 +17,8 @@ export interface Task {
   expireSeconds?: number
   /** Whether it acts on what has fallen due, so that moving the sandbox's clock must run it. */
   followsClock?: true
+  /** Whether its first run waits for the first interval. */
+  waitsAtStart?: true
   run(): Promise<void>
 }
 
@@ -30,6 +34,8 @@ export function tasksOf(gateway: Gateway): Task[] {
   return [
     { name: chainTask, everyMs: 1_000, run: chainFollower(gateway) },
     ...statements,
+    ...webhookTasks(gateway),
+    ...reconciliationTasks(gateway),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(gateway) },
     ...(ratesUrl ? [{ name: 'rates', everyMs: 5 * 60_000, run: () => pullRates(gateway, ratesUrl) }] : []),
   ]
@@ -41,10 +47,11 @@ export async function declareQueues({ jobs }: Gateway): Promise<void> {
 
 export async function startWorkers(gateway: Gateway, tasks: Task[]): Promise<void> {
   const { jobs } = gateway
+  await startWebhookWorkers(gateway)
   for (const task of tasks) await jobs.repeat(task.name, task, task.run)
 
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(gateway, cohorts)
   await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: 8 }, handle)
   for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
-  for (const task of tasks) jobs.hasten(task.name)
+  for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
 }

@@ -1,8 +1,11 @@
 import { type Context, Hono } from 'hono'
 import { z } from 'zod'
+import { type ConsoleOptions, consoleApp } from '../console/index.ts'
 import type { Gateway } from '../gateway.ts'
 import { fingerprintOf } from '../idempotency.ts'
+import { monitoringApp } from '../monitoring/index.ts'
 import { Problem } from '../problem.ts'
+import { referenceApp } from '../reference/index.ts'
 import { type OpenApiDocument, openApiDocument } from './openapi.ts'
 import { problemOf, problemResponse } from './problems.ts'
 import { railCallbacks } from './rail-callbacks.ts'
@@ -13,16 +16,25 @@ import { validate } from './validate.ts'
 
 const noQuery = z.strictObject({})
 
-/** The whole HTTP face. `moreRoutes` is how the sandbox adds its own. */
-export function createApp(gateway: Gateway, moreRoutes: Route[]): Hono {
-  const routes = [...commonRoutes, ...moreRoutes]
+/** What the sandbox adds. */
+export interface AppAdditions {
+  routes?: Route[]
+  console?: ConsoleOptions
+}
+
+/** The whole HTTP face. */
+export function createApp(gateway: Gateway, additions: AppAdditions): Hono {
+  const routes = [...commonRoutes, ...(additions.routes ?? [])]
   const app = new Hono()
   for (const route of routes) app.on(route.method, route.path, (context) => serve(gateway, route, context))
 
   let document: OpenApiDocument | undefined
   const describe = (): OpenApiDocument => (document ??= openApiDocument(routes, gateway.settings.publicUrl))
   app.get('/openapi.json', (context) => context.json(describe()))
+  app.route('/docs', referenceApp(describe))
+  app.route('/console', consoleApp(gateway, additions.console))
   app.route('/', railCallbacks(gateway))
+  app.route('/', monitoringApp(gateway))
 
   app.notFound((context) => problemResponse(context, noRoute(routes, context)))
   app.onError((error, context) => problemResponse(context, problemOf(error, gateway.log)))

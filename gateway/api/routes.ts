@@ -1,3 +1,6 @@
+import { exportRoutes } from '../export/index.ts'
+import { reconciliationRoutes } from '../reconciliation/index.ts'
+import { webhookRoutes } from '../webhooks/index.ts'
 import type { Route } from './route.ts'
 import { accountRoutes } from './routes/accounts.ts'
 import { batchRoutes } from './routes/batches.ts'
@@ -20,8 +23,11 @@ export const routes: Route[] = [
   ...transferRoutes,
   ...batchRoutes,
   ...eventRoutes,
+  ...webhookRoutes,
   ...rateRoutes,
   ...ledgerRoutes,
+  ...exportRoutes,
+  ...reconciliationRoutes,
   ...screeningRoutes,
   ...caseRoutes,
   ...keyRoutes,

@@ -9,6 +9,7 @@ import { createLog } from '../log.ts'
 import { defaultChainPolicy, defaultPolicy, defaultPrices } from '../settings.ts'
 import { startGateway, type Wiring } from '../start.ts'
 import { type Clock, openClock } from './clock.ts'
+import { sandboxConsole } from './console.ts'
 import { openSandboxDatabase } from './database.ts'
 import { lockFolder, readNote, type SandboxKeys, writeNote } from './folder.ts'
 import { sandboxRoutes } from './routes.ts'
@@ -113,6 +114,7 @@ async function start(
     listener,
     (gateway, tasks) => ({
       routes: sandboxRoutes(simulator, clock, tasks),
+      console: sandboxConsole,
       tasks: [
         ...(options.partnersRepay === false ? [] : [repayTask(gateway, chain)]),
         ...(connection.embedded ? [vacuumTask(gateway)] : []),
@@ -136,6 +138,7 @@ function sandboxWiring(chain: LocalChain, simulator: Simulator): Pick<Wiring, 'c
       ...defaultPolicy,
       mode: 'sandbox',
       statementEveryMs: 5_000,
+      webhooksMayBePrivate: true,
       partners: Object.fromEntries(Object.entries(chain.partners).map(([name, { address }]) => [name, address])),
       corridors: Object.fromEntries(corridors),
     },

@@ -1,0 +1,3 @@
+import type { ConsoleOptions } from '../console/index.ts'
+
+export const sandboxConsole: ConsoleOptions = {}
