@@ -99,6 +99,8 @@ export interface Movement {
 /** Everything that was confirmed after the last recorded observation, up to and including `blockNumber`. */
 export interface Observation {
   blockNumber: number
+  /** More is confirmed already, which was too much to read at once. */
+  hasMore: boolean
   transactions: ConfirmedTransaction[]
   /** Enqueued transactions that can never be mined, because a confirmed one that we did not sign took the nonce. */
   displaced: number[]

@@ -20,6 +20,7 @@ async function opening(context: Context, confirmed: Header): Promise<Observation
   const usdc: Movement = { asset: 'USDC', amount: vaultUsdc, counterparty: null, txHash: null, blockNumber }
   return {
     blockNumber,
+    hasMore: false,
     transactions: [],
     displaced: [],
     movements: [...(vaultUsdc > 0n ? [usdc] : []), ...unattributedEth(gasWei, blockNumber)],
@@ -79,6 +80,7 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   if (!isNew) return null
   return {
     blockNumber: to.blockNumber,
+    hasMore: to.blockNumber < confirmed.number,
     transactions,
     displaced,
     movements: movements.sort((a, b) => a.blockNumber - b.blockNumber),

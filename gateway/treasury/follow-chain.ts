@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Observation } from '../../chain/index.ts'
 import { isHalted } from '../cases/cases.ts'
 import { isPassingFault } from '../database/faults.ts'
 import type { Gateway } from '../gateway.ts'
@@ -52,8 +53,29 @@ export function chainFollower(gateway: Gateway): () => Promise<void> {
 export async function catchUp(gateway: Gateway): Promise<number> {
   const observation = await gateway.chain.observe()
   if (!observation) return 0
-  await commit(gateway, async (unit) => {
-    if (await gateway.chain.record(unit.tx, observation)) await bookObservation(observation, unit)
-  })
+  await book(gateway, observation)
   return observation.transactions.length + observation.displaced.length
+}
+
+/** Books everything that was confirmed when it was called, as far as that can be proved. */
+export async function catchUpFully(gateway: Gateway): Promise<void> {
+  const { db, chain } = gateway
+  // The first to beat us may have looked at the chain before we were called. Whoever beats us again looked later.
+  for (let beaten = 0; beaten < 2; ) {
+    const from = await chain.observedBlock(db)
+    const observation = await chain.observe()
+    const isBooked = observation !== null && (await book(gateway, observation))
+    if (observation?.hasMore) continue
+    if (isBooked || (!observation && (await chain.observedBlock(db)) === from)) return
+    beaten++
+  }
+}
+
+/** False if another process has booked these blocks first. */
+function book(gateway: Gateway, observation: Observation): Promise<boolean> {
+  return commit(gateway, async (unit) => {
+    const isFirst = await gateway.chain.record(unit.tx, observation)
+    if (isFirst) await bookObservation(observation, unit)
+    return isFirst
+  })
 }
