@@ -1,0 +1,51 @@
+import { type Address, getAddress, isAddress, type LocalAccount, zeroAddress } from 'viem'
+import { privateKeyToAccount } from 'viem/accounts'
+import { z } from 'zod'
+
+// No message here quotes its input: a secret pasted into the wrong setting must not reach a log.
+
+const hexDigits = (text: string): string => text.replace(/^0x/i, '')
+const hasOneCase = (digits: string): boolean => [digits.toLowerCase(), digits.toUpperCase()].includes(digits)
+
+export const address = z
+  .string({ error: ({ input }) => (input === undefined ? undefined : 'Give the address in quotes.') })
+  .trim()
+  .transform((text, context): Address => {
+    const digits = hexDigits(text)
+    if (!/^[\da-f]{40}$/i.test(digits)) return refuse(context, 'Give an address: 0x and 40 hex digits.')
+    if (!hasOneCase(digits) && !isAddress(`0x${digits}`)) {
+      return refuse(context, 'Its capitals do not match its checksum, so it is probably mistyped. Copy it again.')
+    }
+    return `0x${digits}` === zeroAddress ? refuse(context, 'It is the zero address.') : getAddress(`0x${digits}`)
+  })
+
+export const privateKey = z.string().transform((text, context): LocalAccount => {
+  const digits = hexDigits(text)
+  if (/^[\da-f]{40}$/i.test(digits)) return refuse(context, 'It is an address. Give the private key: 64 hex digits.')
+  if (!/^[\da-f]{64}$/i.test(digits)) return refuse(context, 'Give a private key: 64 hex digits, with or without 0x.')
+  try {
+    return privateKeyToAccount(`0x${digits}`)
+  } catch {
+    return refuse(context, 'It is outside the range of valid private keys.')
+  }
+})
+
+export const urlOf = (protocols: string[], message: string): z.ZodString =>
+  z.string().refine((text) => URL.canParse(text) && protocols.includes(text.split('://')[0] ?? ''), message)
+
+export const between = (min: number, max: number, unit = 'a number'): z.ZodNumber => {
+  const message = `Give ${unit} from ${min} to ${max}.`
+  return z.number(message).min(min, message).max(max, message)
+}
+
+export const wholeBetween = (min: number, max: number): z.ZodNumber =>
+  between(min, max, 'a whole number').refine(Number.isInteger, 'Give a whole number.')
+
+/** An object that is kept as it is, because an adapter may be an instance with private state. */
+export const hasMethods = (value: unknown, methods: string[]): boolean =>
+  methods.every((method) => typeof Object(value)[method] === 'function')
+
+function refuse(context: z.RefinementCtx, message: string): never {
+  context.addIssue(message)
+  return z.NEVER
+}
