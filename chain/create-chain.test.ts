@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { describe, expect, test } from 'vitest'
+import { useRig } from '../test/support/chain-rig.ts'
 import { engines } from '../test/support/database.ts'
-import { useRig } from './test-rig.js'
 
 describe.each(engines)('on %s', (engine) => {
   const rig = useRig({ engine })

@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { pad, parseEther } from 'viem'
 import { describe, expect, test } from 'vitest'
+import { useRig } from '../test/support/chain-rig.ts'
 import { seedL1Block } from '../test/support/rpc-proxy.ts'
 import { feeOf, shareFee } from './fee.ts'
-import { useRig } from './test-rig.js'
 
 const referenceData = process.env.REFERENCE_DATA
 if (!referenceData) console.warn('REFERENCE_DATA is not set: the tests on real Base receipts are skipped.')

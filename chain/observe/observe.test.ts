@@ -2,11 +2,11 @@ import { inspect } from 'node:util'
 import { sql } from 'drizzle-orm'
 import { concat, encodeFunctionData, pad, parseEther, toHex, zeroHash } from 'viem'
 import { describe, expect, test } from 'vitest'
+import { freshAccount, haltedAfterMs, useRig } from '../../test/support/chain-rig.ts'
 import { hasPostgres } from '../../test/support/database.ts'
 import { HttpStatus, RpcError, startRpcProxy } from '../../test/support/rpc-proxy.ts'
 import { topicOf, transferTopic } from '../events.ts'
 import { mintUsdc, vaultAbi } from '../index.ts'
-import { freshAccount, haltedAfterMs, useRig } from '../test-rig.js'
 
 const rig = useRig({ slotsInAnEpoch: 3 })
 

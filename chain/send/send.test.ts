@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm'
 import { keccak256, parseEther, parseGwei, parseTransaction } from 'viem'
 import { describe, expect, test } from 'vitest'
+import { bumpAfterMs, freshAccount, haltedAfterMs, useRig } from '../../test/support/chain-rig.ts'
 import { hasPostgres } from '../../test/support/database.ts'
 import { RpcError, startRpcProxy } from '../../test/support/rpc-proxy.ts'
-import { bumpAfterMs, freshAccount, haltedAfterMs, useRig } from '../test-rig.js'
 
 const rig = useRig({ slotsInAnEpoch: 3 })
 

@@ -3,9 +3,9 @@ import { sql } from 'drizzle-orm'
 import { createTestClient, erc20Abi, http, parseAbi, parseGwei, publicActions, walletActions } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
-import { openDatabase } from '../test/support/database.ts'
-import { callNode, startRpcProxy } from '../test/support/rpc-proxy.ts'
-import { createChain, migrateChain, startLocalChain, vaultAbi } from './index.ts'
+import { createChain, migrateChain, startLocalChain, vaultAbi } from '../../chain/index.ts'
+import { openDatabase } from './database.ts'
+import { callNode, startRpcProxy } from './rpc-proxy.ts'
 
 export const bumpAfterMs = 10_000
 export const haltedAfterMs = 60_000
@@ -24,7 +24,7 @@ const usdcAbi = [
 ]
 
 /** What a test does to the chain, and reads from it, without going through the code under test. */
-function outsideWorld(local) {
+export function outsideWorld(local) {
   const transport = http(local.rpcUrl, { retryCount: 0 })
   const node = createTestClient({ mode: 'anvil', transport, cacheTime: 0 }).extend(publicActions).extend(walletActions)
   const usdc = { address: local.usdc, abi: usdcAbi }
