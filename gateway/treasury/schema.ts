@@ -39,6 +39,7 @@ export const foreignPayments = gateway.table(
     logIndex: integer('log_index').notNull(),
     partnerAddress: text('partner_address').$type<Address>().notNull(),
     usdc: numeric({ mode: 'bigint' }).notNull(),
+    gasShareWei: bigint('gas_share_wei', { mode: 'bigint' }).notNull().default(sql`0`),
   },
   (table) => [index().on(table.transferId)],
 )
