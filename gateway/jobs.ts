@@ -22,6 +22,10 @@ export interface Jobs {
   repeat(task: string, options: { everyMs: number; expireSeconds?: number }, run: () => Promise<void>): Promise<void>
   /** Asks for a repeated task to run now. If the request is lost, the next repeat serves. */
   hasten(task: string): void
+  /** Works a queue that holds one job at a time for each key. No key waits for another, however slow that is. */
+  workByKey(queue: string, expireSeconds: number, handle: (key: string) => Promise<void>): Promise<void>
+  /** Adds a job for this key, unless one is waiting or running. A job that fails is not retried: ask again. */
+  requestKey(queue: string, key: string): Promise<void>
   /** Lets running handlers finish, and takes no more. */
   stop(): Promise<void>
 }
@@ -108,6 +112,20 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       await boss.createQueue(task, queue)
       await startWorker(task, 1, run)
       timers.push(setInterval(() => hasten(task), everyMs))
+    },
+    async workByKey(queue, expireInSeconds, handle) {
+      // The heartbeat frees a dead worker's key long before its job would expire.
+      const lifetime = { expireInSeconds, heartbeatSeconds: 10, deleteAfterSeconds: 60 }
+      await boss.createQueue(queue, { policy: 'exclusive', retryLimit: 0, ...lifetime })
+      const addWorker = (): Promise<void> =>
+        startWorker<{ key: string }>(queue, 1, async (jobs) => {
+          if (!stopped && idleWorkers.get(queue)?.size === 0) await addWorker()
+          for (const { key } of jobs) await handle(key)
+        })
+      await addWorker()
+    },
+    async requestKey(queue, key) {
+      if (!stopped && (await boss.send(queue, { key }, { singletonKey: key }))) wake(queue)
     },
     async stop() {
       stopped = true

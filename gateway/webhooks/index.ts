@@ -1,7 +1,7 @@
 import type { Route } from '../api/route.ts'
-import type { Gateway } from '../gateway.ts'
-import type { Task } from '../workers.ts'
+import { deliveryRoutes } from './delivery-routes.ts'
+import { endpointRoutes } from './endpoint-routes.ts'
 
-export const webhookRoutes: Route[] = []
-export const webhookTasks = (_gateway: Gateway): Task[] => []
-export async function startWebhookWorkers(_gateway: Gateway): Promise<void> {}
+export { startWebhookWorkers, webhookTasks } from './workers.ts'
+
+export const webhookRoutes: Route[] = [...endpointRoutes, ...deliveryRoutes]
