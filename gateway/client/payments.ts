@@ -1,0 +1,83 @@
+import { type CreateOptions, create, type Listing, list, path, type RequestOptions, waitWhile } from './calls.ts'
+import type { Send } from './send.ts'
+import type * as Api from './types.ts'
+
+type Reason = { reason: string }
+
+export interface PaymentCalls {
+  accounts: {
+    create(body: Api.NewAccount, options?: CreateOptions): Promise<Api.Account>
+    get(id: string, options?: RequestOptions): Promise<Api.Account>
+    list(query?: { external_id?: string } & Api.PageQuery, options?: RequestOptions): Listing<Api.Account>
+    update(id: string, body: Api.AccountChange, options?: RequestOptions): Promise<Api.Account>
+    deposit(id: string, body: Api.NewFunding, options?: CreateOptions): Promise<Api.Funding>
+    withdraw(id: string, body: Api.NewFunding, options?: CreateOptions): Promise<Api.Funding>
+    statement(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.AccountStatementLine>
+    freeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
+    unfreeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
+  }
+  rails: { list(options?: RequestOptions): Listing<Api.RailInfo> }
+  quotes: {
+    create(body: Api.NewQuote, options?: CreateOptions): Promise<Api.Quote>
+    get(id: string, options?: RequestOptions): Promise<Api.Quote>
+  }
+  transfers: {
+    create(body: Api.NewTransfer, options?: CreateOptions): Promise<Api.Transfer>
+    get(id: string, options?: RequestOptions): Promise<Api.Transfer>
+    /** Until it is neither processing nor compensating, which can take days. Bound it with `signal`. */
+    wait(id: string, options?: RequestOptions): Promise<Api.Transfer>
+    list(query?: Api.TransferQuery, options?: RequestOptions): Listing<Api.Transfer>
+    /** Resolves if it will be unwound, and throws `too_late` if not. */
+    cancel(id: string, body?: Partial<Reason>, options?: RequestOptions): Promise<Api.Transfer>
+    journals(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.Journal>
+    screenings(id: string, options?: RequestOptions): Listing<Api.TransferScreening>
+  }
+  batches: {
+    create(body: Api.NewBatch, options?: CreateOptions): Promise<Api.Batch>
+    dryRun(body: Api.NewBatch, options?: RequestOptions): Promise<Api.DryRun>
+    get(id: string, options?: RequestOptions): Promise<Api.Batch>
+    /** Until none of its transfers is processing or compensating. Bound it with `signal`. */
+    wait(id: string, options?: RequestOptions): Promise<Api.Batch>
+    cancel(id: string, body?: Partial<Reason>, options?: RequestOptions): Promise<Api.CancelledBatch>
+  }
+}
+
+const isMoving = ({ status }: Api.Transfer): boolean => status === 'processing' || status === 'compensating'
+const hasMoving = ({ counts }: Api.Batch): boolean => counts.processing + counts.compensating > 0
+
+export const paymentCalls = (send: Send): PaymentCalls => ({
+  accounts: {
+    create: (body, options) => create(send, '/v1/accounts', body, options),
+    get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/accounts/${id}` }),
+    list: (query, options) => list(send, '/v1/accounts', query, options),
+    update: (id, body, options) => send({ ...options, method: 'PATCH', path: path`/v1/accounts/${id}`, body }),
+    deposit: (id, body, options) => create(send, path`/v1/accounts/${id}/deposits`, body, options),
+    withdraw: (id, body, options) => create(send, path`/v1/accounts/${id}/withdrawals`, body, options),
+    statement: (id, query, options) => list(send, path`/v1/accounts/${id}/statement`, query, options),
+    freeze: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/freeze`, body }),
+    unfreeze: (id, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/unfreeze`, body }),
+  },
+  rails: { list: (options) => list(send, '/v1/rails', {}, options) },
+  quotes: {
+    create: (body, options) => create(send, '/v1/quotes', body, options),
+    get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/quotes/${id}` }),
+  },
+  transfers: {
+    create: (body, options) => create(send, '/v1/transfers', body, options),
+    get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/transfers/${id}` }),
+    wait: (id, options) => waitWhile(send, path`/v1/transfers/${id}`, isMoving, options),
+    list: (query, options) => list(send, '/v1/transfers', query, options),
+    cancel: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/transfers/${id}/cancel`, body }),
+    journals: (id, query, options) => list(send, path`/v1/transfers/${id}/journals`, query, options),
+    screenings: (id, options) => list(send, path`/v1/transfers/${id}/screenings`, {}, options),
+  },
+  batches: {
+    create: (body, options) => create(send, '/v1/batches', body, options),
+    dryRun: (body, options) =>
+      send({ ...options, method: 'POST', path: '/v1/batches', body: { ...body, dry_run: true } }),
+    get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/batches/${id}` }),
+    wait: (id, options) => waitWhile(send, path`/v1/batches/${id}`, hasMoving, options),
+    cancel: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/batches/${id}/cancel`, body }),
+  },
+})

@@ -1,0 +1,28 @@
+import { type Listing, list, path, type RequestOptions } from './calls.ts'
+import type { Send } from './send.ts'
+import type * as Api from './types.ts'
+
+export interface SandboxCalls {
+  /** The simulated rails' own records. */
+  payouts(query?: Api.SandboxPayoutQuery, options?: RequestOptions): Listing<Api.SandboxPayout>
+  clock(options?: RequestOptions): Promise<{ now: string }>
+  /** Resolves once what fell due has run. */
+  advance(seconds: number, options?: RequestOptions): Promise<{ now: string }>
+  /** Takes a rail down for this long on the sandbox's clock. 0 brings it back. */
+  outage(rail: Api.Transfer['rail'], seconds: number, options?: RequestOptions): Promise<{ until: string }>
+}
+
+export const sandboxCalls = (send: Send): SandboxCalls => ({
+  payouts: (query, options) => list(send, '/sandbox/payouts', query, options),
+  clock: (options) => send({ ...options, method: 'GET', path: '/sandbox/clock' }),
+  advance: (seconds, options) =>
+    send({
+      ...options,
+      method: 'POST',
+      path: '/sandbox/clock',
+      body: { advance_seconds: seconds },
+      unrepeatable: true,
+    }),
+  outage: (rail, seconds, options) =>
+    send({ ...options, method: 'POST', path: path`/sandbox/rails/${rail}/outage`, body: { seconds } }),
+})

@@ -1,0 +1,97 @@
+// Types only, so that they cannot drift from the API, and loading the client loads none of the server.
+import type { z } from 'zod'
+import type { cancelledBatchShape } from '../api/routes/batches.ts'
+import type { auditEntryShape } from '../api/routes/cases.ts'
+import type { keyShape, newKeyBody } from '../api/routes/keys.ts'
+import type { balanceShape, chainShape } from '../api/routes/ledger.ts'
+import type { railShape } from '../api/routes/quotes.ts'
+import type { ratesShape } from '../api/routes/rates.ts'
+import type { listShape, screeningBody, screeningShape } from '../api/routes/screenings.ts'
+import type { transferListQuery } from '../api/routes/transfers.ts'
+import type * as account from '../api/shapes/account.ts'
+import type { batchShape, dryRunShape, newBatchBody } from '../api/shapes/batch.ts'
+import type { caseShape, resolutionBody } from '../api/shapes/case.ts'
+import type { problemShape } from '../api/shapes/common.ts'
+import type { eventShape } from '../api/shapes/event.ts'
+import type { journalShape } from '../api/shapes/journal.ts'
+import type { quoteBody, quoteShape } from '../api/shapes/quote.ts'
+import type { newTransferBody, transferShape } from '../api/shapes/transfer.ts'
+import type { ListEntry } from '../compliance/matching/entry.ts'
+import type { exportQuery } from '../export/export-ledger.ts'
+import type { reconciliationShape } from '../reconciliation/index.ts'
+import type { payoutShape } from '../sandbox/routes.ts'
+import type * as webhook from '../webhooks/shapes.ts'
+
+export type { Page } from '../api/shapes/common.ts'
+
+export type PageQuery = { limit?: number; cursor?: string }
+
+/** A query's shape reads `limit` as text, and a caller has a number. */
+type QueryOf<Shape> = Omit<z.input<Shape>, keyof PageQuery> & PageQuery
+
+export type Problem = z.output<typeof problemShape>
+
+export type Account = z.output<typeof account.accountShape>
+export type NewAccount = z.input<typeof account.newAccountBody>
+export type AccountChange = z.input<typeof account.accountChangeBody>
+export type Funding = z.output<typeof account.fundingShape>
+export type NewFunding = Pick<Funding, 'amount' | 'currency'>
+export type AccountStatementLine = z.output<typeof account.statementLineShape>
+
+export type RailInfo = z.output<typeof railShape>
+export type Rates = z.output<typeof ratesShape>
+export type Quote = z.output<typeof quoteShape>
+export type NewQuote = z.input<typeof quoteBody>
+
+export type Transfer = z.output<typeof transferShape>
+export type NewTransfer = z.input<typeof newTransferBody>
+export type TransferQuery = QueryOf<typeof transferListQuery>
+export type Journal = z.output<typeof journalShape>
+export type TransferEvent = z.output<typeof eventShape>
+
+export type Batch = z.output<typeof batchShape>
+export type NewBatch = Omit<z.input<typeof newBatchBody>, 'dry_run'>
+export type DryRun = z.output<typeof dryRunShape>
+export type CancelledBatch = z.output<typeof cancelledBatchShape>
+
+export type WebhookEndpoint = z.output<typeof webhook.webhookShape>
+export type WebhookWithSecret = z.output<typeof webhook.webhookWithSecretShape>
+export type NewWebhook = z.input<typeof webhook.newWebhookBody>
+export type WebhookChange = z.input<typeof webhook.webhookChangeBody>
+export type DeletedWebhook = z.output<typeof webhook.deletedShape>
+export type Rotation = z.input<typeof webhook.rotationBody>
+export type Replay = z.input<typeof webhook.replayBody>
+export type Replayed = z.output<typeof webhook.replayShape>
+export type Delivery = z.output<typeof webhook.deliveryShape>
+export type DeliveryQuery = QueryOf<typeof webhook.deliveryListQuery>
+
+export type Balance = z.output<typeof balanceShape>
+export type ExportQuery = z.input<typeof exportQuery>
+export type Reconciliation = z.output<typeof reconciliationShape>
+export type ChainInfo = z.output<typeof chainShape>
+
+export type Screening = z.output<typeof screeningShape>
+export type NewScreening = z.input<typeof screeningBody>
+export type SanctionsList = z.output<typeof listShape>
+export type Case = z.output<typeof caseShape>
+export type CaseQuery = Partial<Pick<Case, 'status' | 'kind'>> & { transfer_id?: string } & PageQuery
+export type Resolution = z.input<typeof resolutionBody>
+export type AuditEntry = z.output<typeof auditEntryShape>
+export type ApiKey = z.output<typeof keyShape>
+export type NewApiKey = z.input<typeof newKeyBody>
+
+export type SandboxPayout = z.output<typeof payoutShape>
+export type SandboxPayoutQuery = Partial<Pick<SandboxPayout, 'transfer_id' | 'rail'>> & PageQuery
+
+export interface TransferScreening {
+  decision: 'clear' | 'review' | 'reject'
+  reason: string
+  list_version: number | null
+  matches: (Screening['matches'][number] & { party: 'sender' | 'recipient' })[]
+  at: string
+}
+
+export interface NewSanctionsList {
+  entries: ListEntry[]
+  allow_smaller?: string
+}
