@@ -15,7 +15,7 @@ import type { Commit } from '../saga/commit.ts'
 import { refused } from '../saga/step.ts'
 import { amend } from '../saga/transition.ts'
 import { atOnce, type Transfer } from '../transfers/transfer.ts'
-import { catchUp } from '../treasury/follow-chain.ts'
+import { catchUpFully } from '../treasury/follow-chain.ts'
 import type { Case } from './cases.ts'
 import type { Resolution } from './resolve.ts'
 
@@ -72,7 +72,7 @@ export async function carryOut(
 
 /** Books what the chain has done meanwhile, and gives the vault's sequence ceiling once nothing is unexplained. */
 export async function checkChainAgrees(gateway: Gateway): Promise<number> {
-  while ((await catchUp(gateway)) > 0);
+  await catchUpFully(gateway)
   const divergence = await gateway.chain.divergence()
   if (divergence) throw cannot(`The chain and the database still disagree. ${divergence.detail}`)
   return gateway.chain.sequenceCeiling()

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { type ApiKey, createKey, listKeys, revokeKey } from '../../access/keys.ts'
 import { roles } from '../../access/schema.ts'
 import { type Route, route } from '../route.ts'
-import { idOf, pageShape, reasonBody, time, words } from '../shapes/common.ts'
+import { idOf, pageShape, reasonBody, sliceOf, time, wholeListQuery, words } from '../shapes/common.ts'
 
 const tag = 'Keys'
 
@@ -63,8 +63,9 @@ export const keyRoutes: Route[] = [
     tag,
     summary: 'List all API keys, without their secrets',
     access: 'staff',
+    query: z.strictObject(wholeListQuery),
     answer: pageShape(keyShape),
-    handle: async ({ gateway }) => ({ data: (await listKeys(gateway.db)).map(keyJson), next_cursor: null }),
+    handle: async ({ gateway, query }) => sliceOf(query, (await listKeys(gateway.db)).map(keyJson)),
   }),
   route({
     method: 'post',

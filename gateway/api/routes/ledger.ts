@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { currencies, formatAmount, trialBalance } from '../../../ledger/index.ts'
 import { type Route, route } from '../route.ts'
-import { instant, pageShape } from '../shapes/common.ts'
+import { instant, pageShape, sliceOf, wholeListQuery } from '../shapes/common.ts'
 
 const tag = 'Books'
 
@@ -28,7 +28,7 @@ export const ledgerRoutes: Route[] = [
     tag,
     summary: 'Read every account’s balance, debits positive',
     access: 'staff',
-    query: z.strictObject({ as_of: instant.optional() }),
+    query: z.strictObject({ as_of: instant.optional(), ...wholeListQuery }),
     answer: pageShape(balanceShape),
     async handle({ gateway, query }) {
       const rows = await trialBalance(gateway.db, query.as_of)
@@ -37,7 +37,7 @@ export const ledgerRoutes: Route[] = [
         currency: balance.currency,
         balance: formatAmount(balance),
       }))
-      return { data, next_cursor: null }
+      return sliceOf(query, data)
     },
   }),
   route({

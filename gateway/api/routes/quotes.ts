@@ -7,7 +7,7 @@ import { notFound } from '../../problem.ts'
 import { createQuote, findQuote } from '../../quotes/quotes.ts'
 import type { Settings } from '../../settings.ts'
 import { type Route, route } from '../route.ts'
-import { moneyShape, pageShape, time } from '../shapes/common.ts'
+import { moneyShape, pageShape, sliceOf, time, wholeListQuery } from '../shapes/common.ts'
 import { type QuoteJson, quoteBody, quoteJson, quoteShape } from '../shapes/quote.ts'
 
 const tag = 'Quotes'
@@ -46,8 +46,9 @@ export const quoteRoutes: Route[] = [
     tag,
     summary: 'List the rails, with what a form needs to know of each',
     access: 'account',
+    query: z.strictObject(wholeListQuery),
     answer: pageShape(railShape),
-    async handle({ gateway: { settings, now } }) {
+    async handle({ gateway: { settings, now }, query }) {
       const offered = railNames.filter((name) => settings.corridors[name]).map((name) => railRules[name])
       const data = offered.map((rules) => ({
         id: rules.name,
@@ -66,7 +67,7 @@ export const quoteRoutes: Route[] = [
         can_return: rules.returns,
         simulated: settings.corridors[rules.name]?.rail.simulated === true,
       }))
-      return { data, next_cursor: null }
+      return sliceOf(query, data)
     },
   }),
   route({

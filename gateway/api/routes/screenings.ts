@@ -6,7 +6,7 @@ import { screeningsOf } from '../../compliance/screen.ts'
 import { notFound, Problem } from '../../problem.ts'
 import { findTransfer } from '../../transfers/records.ts'
 import { type Route, route } from '../route.ts'
-import { birthDate, pageShape, partyType, text, time, words } from '../shapes/common.ts'
+import { birthDate, pageShape, partyType, sliceOf, text, time, wholeListQuery, words } from '../shapes/common.ts'
 
 const tag = 'Compliance'
 
@@ -30,6 +30,14 @@ export const screeningShape = z
   })
   .openapi('Screening')
 
+export const screeningDecisionShape = z.object({
+  decision: z.enum(['clear', 'review', 'reject']),
+  reason: z.string(),
+  list_version: z.number().nullable(),
+  matches: z.array(matchShape.extend({ party: z.enum(['sender', 'recipient']) })),
+  at: time,
+})
+
 export const listShape = z
   .object({
     version: z.number(),
@@ -47,6 +55,8 @@ const entryShape = z.strictObject({
   birthDates: z.array(text(21)),
   programs: z.array(text(200)),
 })
+
+export const listBody = z.strictObject({ entries: z.array(entryShape), allow_smaller: words(1_000).optional() })
 
 export const listJson = (list: ListSummary): z.output<typeof listShape> => ({
   version: list.version,
@@ -93,16 +103,9 @@ export const screeningRoutes: Route[] = [
     tag,
     summary: 'List the screening decisions on a transfer, oldest first',
     access: 'staff',
-    answer: pageShape(
-      z.object({
-        decision: z.enum(['clear', 'review', 'reject']),
-        reason: z.string(),
-        list_version: z.number().nullable(),
-        matches: z.array(matchShape.extend({ party: z.enum(['sender', 'recipient']) })),
-        at: time,
-      }),
-    ),
-    async handle({ gateway: { db }, id }) {
+    query: z.strictObject(wholeListQuery),
+    answer: pageShape(screeningDecisionShape),
+    async handle({ gateway: { db }, id, query }) {
       const transfer = await findTransfer(db, id)
       if (!transfer) throw notFound('transfer')
       const data = (await screeningsOf(db, transfer.sequence)).map(
@@ -114,7 +117,7 @@ export const screeningRoutes: Route[] = [
           at: at.toISOString(),
         }),
       )
-      return { data, next_cursor: null }
+      return sliceOf(query, data)
     },
   }),
   route({
@@ -139,7 +142,7 @@ export const screeningRoutes: Route[] = [
     summary: 'Put a sanctions list in force',
     description: '`causeway sanctions import` reads OFAC’s files into this shape.',
     access: 'staff',
-    body: z.strictObject({ entries: z.array(entryShape), allow_smaller: words(1_000).optional() }),
+    body: listBody,
     bodyBytesMax: 32 * 1024 * 1024,
     answer: listShape.extend({ unchanged: z.boolean() }),
     async handle({ gateway, caller, body }) {

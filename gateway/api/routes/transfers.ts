@@ -8,7 +8,18 @@ import { findTransfer, listTransfers, type TransferRecord } from '../../transfer
 import { isMoving, statuses } from '../../transfers/transfer.ts'
 import { waitFor } from '../../transfers/wait.ts'
 import { type Route, route } from '../route.ts'
-import { idOf, instant, pageOf, pageQuery, pageShape, reasonBody, text, waitQuery } from '../shapes/common.ts'
+import {
+  idOf,
+  instant,
+  pageOf,
+  pageQuery,
+  pageShape,
+  reasonBody,
+  sliceOf,
+  text,
+  waitQuery,
+  wholeListQuery,
+} from '../shapes/common.ts'
 import { journalJson, journalShape } from '../shapes/journal.ts'
 import { transferJson, transferShape } from '../shapes/transfer.ts'
 import { visible } from '../visible.ts'
@@ -110,13 +121,11 @@ export const transferRoutes: Route[] = [
     tag,
     summary: 'List a transfer’s journals, in posting order',
     access: 'account',
-    query: z.strictObject(pageQuery),
+    query: z.strictObject(wholeListQuery),
     answer: pageShape(journalShape),
     async handle({ gateway, caller, id, query }) {
       const journals = await journalsOfTransfer(gateway.db, await visibleTransfer(gateway, caller, id))
-      const after = async ({ before = 0 }: { before?: number }): Promise<typeof journals> =>
-        journals.filter((journal) => journal.id > before)
-      return pageOf(query, after, (journal) => journal.id, journalJson)
+      return sliceOf(query, journals.map(journalJson))
     },
   }),
 ]

@@ -48,7 +48,7 @@ export const accountShape = z
     birth_date: z.string().nullable(),
     status: z.enum(['active', 'frozen']),
     balance: z.object({ posted: moneyShape, held: moneyShape, available: moneyShape }),
-    limits: z.object({ per_transfer: moneyShape.nullable(), per_day: moneyShape.nullable() }),
+    limits: z.object({ per_transfer: z.union([moneyShape, z.null()]), per_day: z.union([moneyShape, z.null()]) }),
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
     created_at: time,

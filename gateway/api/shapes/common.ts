@@ -137,6 +137,14 @@ export async function pageOf<Row, Item>(
   return { data: rows.slice(0, limit).map((row) => show(row)), next_cursor: last ? String(cursorOf(last)) : null }
 }
 
+/** For a list that is read whole: it comes in one page, unless the caller asks for less. */
+export const wholeListQuery = { ...pageQuery, limit: wholeNumber(1, 1_000).optional().openapi({ type: 'integer' }) }
+
+export function sliceOf<Item>({ cursor = 0, limit }: { cursor?: number; limit?: number }, items: Item[]): Page<Item> {
+  const end = limit === undefined ? items.length : cursor + limit
+  return { data: items.slice(cursor, end), next_cursor: end < items.length ? String(end) : null }
+}
+
 export const fieldErrorShape = z.object({
   field: z.string(),
   message: z.string(),

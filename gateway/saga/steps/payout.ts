@@ -1,9 +1,9 @@
 import { credit, debit, type Entry } from '../../../ledger/index.ts'
-import { openCases } from '../../cases/cases.ts'
+import { isHalted, openCases } from '../../cases/cases.ts'
 import { inTransit, partnerFloat } from '../../chart.ts'
 import type { Gateway } from '../../gateway.ts'
 import { atOnce, type Transfer } from '../../transfers/transfer.ts'
-import { apply, commitCohort, commitWork } from '../apply.ts'
+import { apply, commitCohort, commitWork, Halted } from '../apply.ts'
 import { askRail, type Heard } from '../ask-rail.ts'
 import type { Commit } from '../commit.ts'
 import { judgePayout, stuckPayoutCase } from '../judge-payout.ts'
@@ -32,6 +32,8 @@ export const payout: OutsideStep = {
 }
 
 async function followPayouts(cohort: Transfer[], gateway: Gateway): Promise<Transfer[]> {
+  // A commit would notice too, but only after the rail had been asked to pay.
+  if (await isHalted(gateway.db)) throw new Halted()
   const heard = await askRail(cohort, gateway)
   return commitCohort(gateway, cohort, (unchanged, unit) => recordAnswers(unchanged, heard, unit))
 }
