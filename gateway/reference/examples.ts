@@ -1,0 +1,51 @@
+import type { Operation } from './document.ts'
+
+const eur = (amount: string): object => ({ amount, currency: 'EUR' })
+const quote = { rail: 'mpesa', send: eur('100.00') }
+const order = { quote, recipient: { name: 'Amina Otieno', phone: '+254712345678' } }
+
+/** By route name. `$NAME` is left for the shell to fill in. */
+export const exampleBodies: Record<string, object> = {
+  createAccount: { name: 'Lena Vogt', country: 'DE', currency: 'EUR' },
+  updateAccount: { external_id: 'customer-17' },
+  freezeAccount: { reason: 'The customer reported a stolen phone.' },
+  unfreezeAccount: { reason: 'The customer has been verified.' },
+  createDeposit: eur('1000.00'),
+  createWithdrawal: eur('50.00'),
+  createQuote: quote,
+  createTransfer: { account_id: '$ACCOUNT_ID', ...order, reference: 'Rent' },
+  createBatch: { account_id: '$ACCOUNT_ID', transfers: [order] },
+  createWebhook: { url: 'https://example.com/hooks', events: ['transfer.completed'] },
+  updateWebhook: { enabled: false },
+  rotateWebhookSecret: { overlap_seconds: 3600 },
+  replayWebhook: { since: '2027-01-31T00:00:00Z' },
+  screenName: { name: 'Amina Otieno', type: 'person' },
+  resolveCase: { decision: 'approve', reason: 'The date of birth differs from the listed person’s.' },
+  createKey: { name: 'Payroll service', role: 'client' },
+  advanceClock: { advance_seconds: 3600 },
+  startOutage: { seconds: 600 },
+}
+
+/** These bodies are whole tables, which nobody types. */
+export const exampleFiles: Record<string, string> = { putRates: 'rates.json', putSanctionsList: 'list.json' }
+
+/** `/batches/{id}` becomes `/batches/$BATCH_ID`. */
+const withVariable = (path: string): string =>
+  path.replace(/(\w+)\/\{id\}/, (_, things: string) => `${things}/$${singular(things).toUpperCase()}_ID`)
+
+const singular = (things: string): string => (things === 'batches' ? 'batch' : things.slice(0, -1))
+
+export function curlFor({ method, path, operationId, parameters = [] }: Operation, origin: string): string {
+  const body = exampleBodies[operationId]
+  const file = exampleFiles[operationId]
+  return [
+    `curl ${method === 'GET' ? '' : `-X ${method} `}"${origin}${withVariable(path)}"`,
+    '-H "Authorization: Bearer $KEY"',
+    parameters.some(({ name }) => name === 'Idempotency-Key') && `-H "Idempotency-Key: ${operationId}-1"`,
+    (body || file) && '-H "Content-Type: application/json"',
+    file && `-d @${file}`,
+    body && `-d @- <<JSON\n${JSON.stringify(body, null, 2)}\nJSON`,
+  ]
+    .filter(Boolean)
+    .join(' \\\n  ')
+}

@@ -1,0 +1,157 @@
+import Ajv from 'ajv/dist/2020.js'
+import { createClient } from 'causeway-gateway'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { eur, order } from './support/api.ts'
+import { startTestSandbox } from './support/sandbox.ts'
+
+let sandbox
+let client
+let document
+const exchanges = []
+
+async function recordingFetch(url, init) {
+  const response = await fetch(url, init)
+  const type = response.headers.get('content-type')
+  const body = type.includes('json') ? await response.clone().json() : undefined
+  exchanges.push({ method: init.method.toLowerCase(), path: url.pathname, status: response.status, type, body })
+  return response
+}
+
+async function collect(listing) {
+  const items = []
+  for await (const item of listing) items.push(item)
+  return items
+}
+
+async function openAccount() {
+  const { id } = await client.accounts.create({ name: 'Lena Vogt', country: 'DE', currency: 'EUR' })
+  await client.accounts.deposit(id, eur('1000.00'))
+  return id
+}
+
+const send = async (account_id, options?) =>
+  client.transfers.wait((await client.transfers.create({ account_id, ...order(options) })).id)
+
+async function usePayments() {
+  const id = await openAccount()
+  await client.accounts.update(id, { limits: { per_day: eur('900.00') }, metadata: { tier: 1 } })
+  await client.accounts.withdraw(id, eur('1.00'))
+  await client.accounts.freeze(id, { reason: 'A check.' })
+  await client.accounts.unfreeze(id, { reason: 'It passed.' })
+  await client.quotes.get((await client.quotes.create(order().quote)).id)
+
+  const rows = { account_id: id, transfers: [order(), order({ name: 'Test Rejected' })] }
+  await client.batches.dryRun(rows)
+  const batch = await client.batches.wait((await client.batches.create(rows)).id)
+  const [paid] = batch.transfer_ids
+  await client.batches.cancel(batch.id)
+  await expect(client.transfers.cancel(paid)).rejects.toMatchObject({ code: 'too_late', status: 409 })
+  await client.transfers.cancel((await send(id, { name: 'Test Sanctioned' })).id)
+  await send(id, { name: 'Test Sanctioned' })
+  await Promise.all([client.accounts.get(id), client.accounts.list(), client.accounts.statement(id)])
+  await Promise.all([client.transfers.list(), client.transfers.journals(paid), client.transfers.screenings(paid)])
+  await Promise.all([client.rails.list(), client.events.list(), client.sandbox.payouts()])
+}
+
+async function useWebhooks() {
+  const { id } = await client.webhooks.create({ url: `${sandbox.url}/no-such-route` })
+  await client.webhooks.replay(id, { since: '2000-01-01' })
+  await client.sandbox.advance(0)
+  await client.webhooks.update(id, { enabled: false })
+  await client.webhooks.rotate(id)
+  await Promise.all([client.webhooks.get(id), client.webhooks.list(), client.webhooks.deliveries(id)])
+  await client.webhooks.delete(id)
+}
+
+async function useOperations() {
+  const [review] = (await client.cases.list({ status: 'open' })).data
+  await client.cases.resolve((await client.cases.get(review.id)).id, { decision: 'reject', reason: 'A true match.' })
+  await client.rates.put(await client.rates.get())
+  await client.keys.revoke((await client.keys.create({ name: 'Payroll', role: 'client' })).id)
+  await client.screenings.create({ name: 'Test Sanctioned' })
+  const names = [{ name: 'SANCTIONED, Test', kind: 'primary' }]
+  const entries = [{ id: '1', type: 'person', names, birthDates: [], programs: [] }]
+  await client.sanctionsList.put({ entries, allow_smaller: 'A test.' })
+  await client.sandbox.outage('eft', 0)
+  await (await client.ledger.export({ format: 'csv' })).text()
+  await Promise.all([client.ledger.trialBalance(), client.ledger.reconcile(), client.chain.get()])
+  await Promise.all([client.sanctionsList.get(), client.auditLog.list(), client.keys.list(), client.sandbox.clock()])
+}
+
+const templateOf = (path) =>
+  Object.keys(document.paths).find((each) => new RegExp(`^${each.replace('{id}', '[^/]+')}$`).test(path))
+
+beforeAll(async () => {
+  sandbox = await startTestSandbox()
+  client = createClient({ url: sandbox.url, key: sandbox.keys.operator, fetch: recordingFetch })
+  document = await sandbox.get('/openapi.json')
+  await usePayments()
+  await useWebhooks()
+  await useOperations()
+})
+afterAll(() => sandbox?.stop())
+
+test('the client can call every route in /openapi.json', () => {
+  const documented = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method} ${path}`),
+  )
+  const succeeded = exchanges.filter(({ status }) => status < 300)
+  expect(new Set(succeeded.map(({ method, path }) => `${method} ${templateOf(path)}`))).toEqual(new Set(documented))
+})
+
+test('every real answer fits its documented status, media type and shape', () => {
+  const ajv = new Ajv({ strict: false, validateFormats: false })
+  const misfits = exchanges.flatMap(({ method, path, status, type, body }) => {
+    const { responses, operationId } = document.paths[templateOf(path)][method]
+    const content = Object.entries(responses[status < 300 ? status : 'default'].content)
+    const [, { schema }] = content.find(([documented]) => type.startsWith(documented))
+    const fits = body === undefined || ajv.validate({ ...schema, components: document.components }, body)
+    return fits ? [] : [`${operationId}: ${ajv.errorsText()}`]
+  })
+  expect(misfits).toEqual([])
+})
+
+test('a list is one page when awaited, and every page when iterated', async () => {
+  const ids = (await sandbox.all('/v1/transfers')).map(({ id }) => id)
+  expect((await client.transfers.list({ limit: 3 })).data).toHaveLength(3)
+  expect((await collect(client.transfers.list({ limit: 3 }))).map(({ id }) => id)).toEqual(ids)
+})
+
+test('following the feed waits at its end, and resumes from a cursor without a gap', async () => {
+  const account_id = await openAccount()
+  const past = await collect(client.events.list({ limit: 5 }))
+  let cursor
+  for await (const followed of client.events.follow()) {
+    cursor = followed.cursor
+    if (followed.event.id === past.at(-1).id) break
+  }
+
+  const following = client.events.follow({ cursor, pollMs: 20 })
+  const next = following.next()
+  const transfer = await send(account_id)
+  const events = [(await next).value.event, (await following.next()).value.event]
+  expect(events).toMatchObject([
+    { type: 'transfer.processing', data: { id: transfer.id } },
+    { type: 'transfer.completed', data: { id: transfer.id } },
+  ])
+})
+
+test('a transfer whose answer is lost on the way back is paid once', async () => {
+  let lost = false
+  async function lossy(url, init) {
+    const response = await fetch(url, init)
+    if (lost) return response
+    lost = true
+    throw new TypeError('fetch failed')
+  }
+  const account_id = await openAccount()
+  const unlucky = createClient({ url: sandbox.url, key: sandbox.keys.client, fetch: lossy })
+  const { id } = await unlucky.transfers.create({ account_id, ...order() })
+  await unlucky.transfers.wait(id)
+  expect((await sandbox.balance(account_id)).posted).toEqual(eur('900.00'))
+  expect(await sandbox.railPayouts(id)).toMatchObject([{ status: 'paid' }])
+})
+
+test('the running gateway serves its reference without a key', async () => {
+  expect(await (await fetch(`${sandbox.url}/docs`)).text()).toContain(`${sandbox.url}/v1/transfers`)
+})
