@@ -40,10 +40,12 @@ export async function welcome({ url, keys, chain, dataDir }: OpenSandbox): Promi
   })
   const isNew = (await api<Page<TransferJson>>('/v1/transfers?limit=1')).data.length === 0
   await api(`/v1/accounts/${account.id}/deposits`, 'welcome', { amount: '100000.00', currency: 'EUR' }).catch(() => {})
+  const consoleLink = (query = ''): string => `${url}/console/sign-in?key=${keys.operator}${query}`
   if (isNew) {
     console.log(`\nSending €1,000.00 to an M-Pesa wallet`)
     const { id } = await api<TransferJson>('/v1/transfers', 'welcome', order('1000.00'))
     console.log(describe(await api<TransferJson>(`/v1/transfers/${id}?wait=60`)))
+    console.log(`\nFollow it from the ledger to the chain:\n${consoleLink(`&next=/console/transfers/${id}`)}`)
   }
 
   console.log(`
@@ -54,6 +56,7 @@ curl ${url}/v1/transfers \\
   -H "Idempotency-Key: $(date +%s)-$RANDOM" -H 'Content-Type: application/json' \\
   -d '${JSON.stringify(order('25.00'))}'
 
+  Console       ${consoleLink()}
   API           ${url}  (reference at ${url}/docs)
   Chain RPC     ${chain.rpcUrl}
   Client key    ${keys.client}

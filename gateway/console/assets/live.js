@@ -1,0 +1,42 @@
+// The console works without this script. It adds a key for the search box, and keeps an open transfer's page current.
+
+const pauseFirstMs = 250
+const pauseMaxMs = 3_000
+const main = document.querySelector('main')
+
+document.addEventListener('keydown', (event) => {
+  if (event.key !== '/' || event.ctrlKey || event.metaKey || event.target.matches('input, textarea, select')) return
+  event.preventDefault()
+  document.querySelector('input[type=search]')?.select()
+})
+
+function show(page, fresh) {
+  const focused = main.contains(document.activeElement) && document.activeElement.getAttribute('href')
+  const wasOpen = main.querySelector('details')?.open
+  main.replaceChildren(...fresh.childNodes)
+  main.dataset.revision = fresh.dataset.revision ?? ''
+  main.querySelector('details')?.toggleAttribute('open', Boolean(wasOpen))
+  if (focused) main.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus()
+  document.querySelector('.masthead nav').replaceChildren(...page.querySelector('.masthead nav').childNodes)
+  if (document.title !== page.title) document.querySelector('#announcer').textContent = page.title.split(':')[0]
+  document.title = page.title
+}
+
+/** Says whether the page had changed. */
+async function refresh() {
+  const response = await fetch(location.href)
+  // The session has ended, and reloading leads to signing in.
+  if (response.redirected) location.reload()
+  if (response.redirected || !response.ok) return false
+  const page = new DOMParser().parseFromString(await response.text(), 'text/html')
+  const fresh = page.querySelector('main')
+  if (fresh.dataset.revision === main.dataset.revision) return false
+  show(page, fresh)
+  return true
+}
+
+for (let pauseMs = pauseFirstMs; main.dataset.revision; ) {
+  await new Promise((resolve) => setTimeout(resolve, pauseMs))
+  const changed = !document.hidden && (await refresh().catch(() => false))
+  pauseMs = changed ? pauseFirstMs : Math.min(pauseMs * 1.5, pauseMaxMs)
+}

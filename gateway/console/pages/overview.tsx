@@ -1,0 +1,92 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import { z } from 'zod'
+import { readStandings } from '../../../ledger/index.ts'
+import { caseId, listCases } from '../../cases/cases.ts'
+import { vault } from '../../chart.ts'
+import { lastReconciliation } from '../../reconciliation/index.ts'
+import { listTransfers } from '../../transfers/records.ts'
+import { oldestOpenTransfer, readActivity } from '../queries/activity.ts'
+import { readTreasury } from '../queries/treasury.ts'
+import { readQuery } from '../read-input.ts'
+import { Activity } from '../ui/activity.tsx'
+import { Card, Heading, Notice, Tabs, Tile } from '../ui/blocks.tsx'
+import { counted, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { TransferTable } from '../ui/transfer-table.tsx'
+import { TreasuryCard } from '../ui/treasury.tsx'
+import { Amount, age, Link, usdc } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const clockTime = (from: Date): string => from.toISOString().slice(11, 16)
+const date = (from: Date): string => from.toISOString().slice(0, 10)
+
+const periods = {
+  hour: { title: 'Last hour', buckets: 30, bucketMs: 120_000, labelOf: clockTime },
+  day: { title: '24 hours', buckets: 24, bucketMs: 3_600_000, labelOf: clockTime },
+  month: { title: '30 days', buckets: 30, bucketMs: 86_400_000, labelOf: date },
+}
+
+export async function overviewPage(visit: Visit): Promise<Response> {
+  const { gateway, openCaseCount } = visit.var
+  const { db, chart } = gateway
+  const now = gateway.now()
+  const { period } = readQuery(visit, { period: z.enum(['hour', 'day', 'month']).default('day') })
+  const [buckets, treasury, standings, oldest, reconciliation, latest, [halt]] = await Promise.all([
+    readActivity(db, periods[period], now),
+    readTreasury(gateway),
+    readStandings(db, [chart(vault, 'USDC')]),
+    oldestOpenTransfer(db),
+    lastReconciliation(db),
+    listTransfers(db, {}, { limit: 8 }),
+    listCases(db, { status: 'open', kind: 'chain_diverged' }, { limit: 1 }),
+  ])
+  const { available = usdc(0n), held = usdc(0n) } = standings.get(chart(vault, 'USDC')) ?? {}
+  const breaks = reconciliation && reconciliation.breaks.length + reconciliation.breaks_omitted
+  const tabs = Object.entries(periods).map(([name, { title }]) => ({
+    text: title,
+    href: `?period=${name}`,
+    isCurrent: name === period,
+  }))
+
+  return page(
+    visit,
+    { title: 'Overview', section: 'Overview' },
+    <>
+      <Heading title="Overview" note="All times are UTC">
+        <Tabs label="Period" tabs={tabs} />
+      </Heading>
+      {halt && (
+        <Notice tone="bad" title="The gateway has halted.">
+          {halt.summary} <Link to="case" id={caseId(halt)} />
+        </Notice>
+      )}
+      <div class="columns four">
+        <Tile label="Free for new transfers" note={[<Amount of={held} />, ' is held']}>
+          <Amount of={available} />
+        </Tile>
+        <Tile
+          label="Oldest open transfer"
+          note={oldest ? `${inWords(oldest.progress.status)}, at ${oldest.progress.step}` : 'Nothing is under way'}
+        >
+          {oldest ? <a href={`/console/transfers/${oldest.id}`}>{age(oldest.createdAt, now)}</a> : 'None'}
+        </Tile>
+        <Tile label="Open cases" note={openCaseCount > 0 ? 'Waiting for an operator' : 'Nothing needs a decision'}>
+          <a href="/console/cases">{counted(openCaseCount, 'case')}</a>
+        </Tile>
+        <Tile
+          label="Reconciliation"
+          note={reconciliation && `Checked ${age(new Date(reconciliation.checked_at), now)} ago`}
+        >
+          <a class={breaks ? 'alarm' : undefined} href="/console/reconciliation">
+            {breaks === undefined ? 'Not run yet' : breaks === 0 ? 'No breaks' : counted(breaks, 'break')}
+          </a>
+        </Tile>
+      </div>
+      <Activity buckets={buckets} labelOf={periods[period].labelOf} />
+      <TreasuryCard treasury={treasury} />
+      <Card title="Latest transfers" aside={<a href="/console/transfers">See all</a>}>
+        <TransferTable rows={latest} empty="No transfers yet. POST /v1/transfers sends one." />
+      </Card>
+    </>,
+  )
+}

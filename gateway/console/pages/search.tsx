@@ -1,0 +1,90 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import { desc, eq, ilike, or } from 'drizzle-orm'
+import { withStandings } from '../../accounts/accounts.ts'
+import { accounts } from '../../accounts/schema.ts'
+import type { Gateway } from '../../gateway.ts'
+import { containing, pageFor, searchTransfers, tidied } from '../queries/search.ts'
+import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import type { Html } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { paged } from '../ui/table.tsx'
+import { TransferTable } from '../ui/transfer-table.tsx'
+import { Link, Text } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+import { AccountTable } from './accounts.tsx'
+
+const textLengthMax = 300
+const accountsShownMax = 10
+
+export async function searchPage(visit: Visit): Promise<Response> {
+  const { gateway } = visit.var
+  const { db } = gateway
+  const text = tidied((visit.req.query('q') ?? '').slice(0, textLengthMax))
+  if (text === '') return page(visit, { title: 'Search' }, [<Heading title="Search" />, <Hints />])
+
+  // A caller's own id or reference may have the shape of one of ours, so the words are looked up first.
+  const [{ rows, pager }, senders, block] = await Promise.all([
+    paged(
+      visit,
+      (range) => searchTransfers(db, text, range),
+      (transfer) => transfer.sequence,
+    ),
+    db
+      .select()
+      .from(accounts)
+      .where(or(ilike(accounts.name, containing(text)), eq(accounts.externalId, text)))
+      .orderBy(desc(accounts.number))
+      .limit(accountsShownMax),
+    blockNamed(gateway, text),
+  ])
+  const isEmpty = rows.length + senders.length === 0
+  const only = isEmpty && (block === undefined ? pageFor(text) : `/console/block/${block}`)
+  if (only) return visit.redirect(only, 303)
+
+  return page(
+    visit,
+    { title: 'Search' },
+    <>
+      <Heading title={[isEmpty ? 'Nothing matches “' : 'Results for “', <Text of={text} />, '”']} />
+      {block !== undefined && (
+        <Notice tone="neutral" title="Looking for a block?">
+          See block <Link to="block" id={block} />.
+        </Notice>
+      )}
+      {senders.length > 0 && (
+        <Card title="Accounts">
+          <AccountTable rows={await withStandings(db, senders)} />
+        </Card>
+      )}
+      {rows.length > 0 && (
+        <Card title="Transfers">
+          <TransferTable rows={rows} empty={null} />
+          {pager}
+        </Card>
+      )}
+      {isEmpty && <Hints />}
+    </>,
+  )
+}
+
+/** How far past the books a number may be and still be taken for a block: a day of Base's. */
+const blocksAheadMax = 43_200
+
+async function blockNamed({ db, chain }: Gateway, text: string): Promise<number | undefined> {
+  const digits = text.replace(/^#|[\s,]/g, '')
+  if (!/^(0|[1-9]\d{0,14})$/.test(digits)) return undefined
+  return Number(digits) <= ((await chain.observedBlock(db)) ?? 0) + blocksAheadMax ? Number(digits) : undefined
+}
+
+const Hints = (): Html => (
+  <Card title="What you can search for">
+    <Facts
+      facts={{
+        Ids: 'A transfer, account, batch or case, or your own external id',
+        Words: 'Any part of a reference, a recipient’s name or an account’s name',
+        Payouts: 'A whole phone number, IBAN, account number or receipt, spaced as you like',
+        Chain: 'A transaction’s hash or an address, with or without 0x, or a block’s number',
+      }}
+    />
+  </Card>
+)

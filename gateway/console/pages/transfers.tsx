@@ -1,0 +1,57 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import { z } from 'zod'
+import { idOf } from '../../api/shapes/common.ts'
+import { countByStatus } from '../../events/feed.ts'
+import { listTransfers } from '../../transfers/records.ts'
+import { statuses } from '../../transfers/transfer.ts'
+import { readQuery } from '../read-input.ts'
+import { Heading, Tabs } from '../ui/blocks.tsx'
+import { grouped, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { paged } from '../ui/table.tsx'
+import { TransferTable } from '../ui/transfer-table.tsx'
+import type { Visit } from '../visit.ts'
+import { missing } from './error.tsx'
+
+const filters = {
+  status: z.enum(statuses).optional(),
+  batch: idOf('batch').optional(),
+  account: idOf('acct').optional(),
+}
+
+export async function transfersPage(visit: Visit): Promise<Response> {
+  const { db, senders } = visit.var.gateway
+  const { status, batch, account } = readQuery(visit, filters)
+  const sender = account ? await senders(account) : undefined
+  if (account && !sender) throw missing('account')
+  const scope = batch ?? account
+  const counts = await countByStatus(db)
+  const { rows, pager } = await paged(
+    visit,
+    (range) => listTransfers(db, { status, batchId: batch, account: sender?.number }, range),
+    (transfer) => transfer.sequence,
+  )
+  const tabs = statuses
+    .filter((each) => counts[each] || each === status)
+    .map((each) => ({
+      text: `${inWords(each)} · ${grouped(counts[each] ?? 0)}`,
+      href: `?status=${each}`,
+      isCurrent: each === status,
+    }))
+  return page(
+    visit,
+    { title: 'Transfers', section: 'Transfers' },
+    <>
+      <Heading title="Transfers" note={scope ? `Of ${scope}, newest first` : 'Newest first'}>
+        <Tabs label="Status" tabs={[{ text: 'All', href: '?', isCurrent: !status && !scope }, ...tabs]} />
+      </Heading>
+      <div class="card">
+        <TransferTable
+          rows={rows}
+          empty={status || scope ? 'No transfer fits this filter.' : 'No transfers yet. POST /v1/transfers sends one.'}
+        />
+        {pager}
+      </div>
+    </>,
+  )
+}

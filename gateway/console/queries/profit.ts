@@ -1,0 +1,76 @@
+import { Decimal } from 'decimal.js'
+import { sql } from 'drizzle-orm'
+import { decimalsOf, type Money, money } from '../../../ledger/index.ts'
+import type { RailName } from '../../../rails/index.ts'
+import { gasSpent, type SendCurrency } from '../../chart.ts'
+import type { Gateway } from '../../gateway.ts'
+import type { RateTable } from '../../quotes/rates.ts'
+
+/** Fees are those of completed transfers, since any other's are refunded or may yet be. Gas is never refunded. */
+export interface CorridorProfit {
+  rail: RailName
+  currency: SendCurrency
+  completed: number
+  sent: bigint
+  corridorFees: bigint
+  fxSpread: bigint
+  networkFees: bigint
+  gasWei: bigint
+}
+
+export interface Span {
+  from?: Date
+  to?: Date
+}
+
+type Row = Pick<CorridorProfit, 'rail' | 'currency' | 'completed'> &
+  Record<'sent' | 'principal' | 'corridor' | 'network' | 'gas', string | null>
+
+const bounds = ({ from, to }: Span): [string, string] => [
+  from?.toISOString() ?? '-infinity',
+  to?.toISOString() ?? 'infinity',
+]
+
+export async function profitByCorridor({ db }: Gateway, span: Span): Promise<CorridorProfit[]> {
+  const [from, to] = bounds(span)
+  const kept = sql`filter (where status = 'completed')`
+  const rows = await db.execute<Row>(sql`
+    select rail, send_currency as currency, (count(*) ${kept})::int as completed,
+      sum(send) ${kept} as sent, sum(principal) ${kept} as principal,
+      sum(corridor_fee) ${kept} as corridor, sum(network_fee) ${kept} as network, sum(gas_share_wei) as gas
+    from gateway.transfer join gateway.progress using (sequence)
+    where created_at >= ${from}::text::timestamptz and created_at < ${to}::text::timestamptz
+    group by rail, send_currency order by send_currency, sent desc nulls last`)
+  return rows.map(({ rail, currency, completed, ...sums }) => {
+    const of = (name: keyof typeof sums): bigint => BigInt(sums[name] ?? 0)
+    return {
+      rail,
+      currency,
+      completed,
+      sent: of('sent'),
+      corridorFees: of('corridor'),
+      fxSpread: of('sent') - of('principal') - of('corridor') - of('network'),
+      networkFees: of('network'),
+      gasWei: of('gas'),
+    }
+  })
+}
+
+/** All the gas in the ledger, with that of reverted transactions, which no transfer has a share of. */
+export async function gasBookedWei({ db, chart }: Gateway, span: Span): Promise<bigint> {
+  const [from, to] = bounds(span)
+  const [row] = await db.execute<{ wei: string | null }>(sql`
+    select sum(amount) as wei from ledger.movement where account = ${chart(gasSpent, 'ETH')}
+      and posted_at >= ${from}::text::timestamptz and posted_at < ${to}::text::timestamptz`)
+  return BigInt(row?.wei ?? 0)
+}
+
+/** Undefined without both rates. */
+export function gasCostRoundedUp(wei: bigint, currency: SendCurrency, rates: RateTable): Money | undefined {
+  const perUsd = currency === 'USD' ? new Decimal(1) : rates[currency]?.perUsd
+  if (!perUsd || !rates.ETH) return undefined
+  const minorUnits = new Decimal(`${wei}e${decimalsOf(currency) - decimalsOf('ETH')}`)
+    .times(perUsd)
+    .div(rates.ETH.perUsd)
+  return money(BigInt(minorUnits.toFixed(0, Decimal.ROUND_UP)), currency)
+}
