@@ -54,7 +54,8 @@ export type Obstacle =
 export type Plan =
   | { kind: 'ready'; call: SettlementCall }
   | { kind: 'refused'; code: 'partner_blacklisted' | 'partner_not_listed' }
-  | { kind: 'already_settled'; sequences: number[] }
+  /** `recorded` are those of `sequences` that were paid in blocks which recorded observations cover. */
+  | { kind: 'already_settled'; sequences: number[]; recorded: number[] }
   | { kind: 'wait'; obstacle: Obstacle }
 
 export interface Fee {

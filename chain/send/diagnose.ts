@@ -3,7 +3,7 @@ import type { Address } from 'viem'
 import type { Obstacle, Payment, Plan } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
-import { Unproven } from '../node/errors.ts'
+import { nullIfRefused, Unproven } from '../node/errors.ts'
 import { readWord } from '../node/reads.ts'
 import { wordOf, wordsOf } from './gas.ts'
 
@@ -50,7 +50,10 @@ export async function diagnose(
   const wait = (obstacle: Obstacle): Plan => ({ kind: 'wait', obstacle })
 
   // A refusal refunds the sender, so it never covers a payment that has been made.
-  if (sequences.length > 0) return { kind: 'already_settled', sequences }
+  if (sequences.length > 0) {
+    const recorded = await settledAmong(context, payments, observedBlock).catch(nullIfRefused)
+    return { kind: 'already_settled', sequences, recorded: recorded ?? [] }
+  }
   if (partnerBlacklisted) return { kind: 'refused', code: 'partner_blacklisted' }
   if (!partnerListed) return { kind: 'refused', code: 'partner_not_listed' }
   if (operator !== BigInt(context.operator.address)) return wait('not_operator')

@@ -259,13 +259,13 @@ describe('planning', () => {
     await rig.enqueue([a, b, c])
     await rig.drain()
     expect(rig.seen.transactions.map(({ reverted }) => reverted)).toEqual([false, true])
-    expect(await plan([a, b, c])).toEqual({ kind: 'already_settled', sequences: [b.sequence] })
+    expect(await plan([a, b, c])).toEqual({ kind: 'already_settled', sequences: [b.sequence], recorded: [b.sequence] })
     const rest = await rig.enqueue([a, c])
     await rig.drain()
     await rig.expectPaid(lone, rest)
 
     await blacklist(rig.partner)
-    expect(await plan([b])).toEqual({ kind: 'already_settled', sequences: [b.sequence] })
+    expect(await plan([b])).toEqual({ kind: 'already_settled', sequences: [b.sequence], recorded: [b.sequence] })
   })
 
   test('a node that is behind the books cannot get a payment refused', async () => {

@@ -43,7 +43,7 @@ export async function checkSettlements(gateway: Gateway, block: number, report: 
 
 async function matchEvents(db: Database, events: SettledEvent[]): Promise<Map<number, Match>> {
   const rows = await db.execute<Match>(sql`
-    select e.index, sequence, t.usdc,
+    select e.index, sequence, coalesce(adopted.usdc, t.usdc) as usdc,
       (s.tx_hash = e.tx_hash and p.log_index = e.log_index) is true as booked,
       p.log_index is null and p.status in ('processing', 'in_review') as awaited
     from ${unnest('e', [...events.entries()], {
@@ -54,7 +54,9 @@ async function matchEvents(db: Database, events: SettledEvent[]): Promise<Map<nu
     })}
     join gateway.transfer t on t.id = e.id
     join gateway.progress p using (sequence)
-    left join gateway.settlement s on s.id = p.settlement`)
+    left join gateway.settlement s on s.id = p.settlement
+    left join gateway.foreign_payment adopted
+      on adopted.transfer_id = t.id and adopted.settlement = s.id and adopted.log_index = p.log_index`)
   return new Map(rows.map((row) => [row.index, row]))
 }
 

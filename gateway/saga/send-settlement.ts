@@ -1,20 +1,16 @@
 import assert from 'node:assert/strict'
-import type { Address } from 'viem'
-import type { Obstacle, Payment, SettlementCall } from '../../chain/index.ts'
-import { credit, debit } from '../../ledger/index.ts'
-import { unmatchedSettlements, vault } from '../chart.ts'
+import type { Obstacle, Payment, Plan, SettlementCall } from '../../chain/index.ts'
 import type { Gateway } from '../gateway.ts'
 import { idDigits } from '../ids.ts'
 import { atOnce, type Transfer } from '../transfers/transfer.ts'
-import { type ForeignPayment, findForeignPayments } from '../treasury/foreign-payments.ts'
+import { adopt, type BookSettled } from '../treasury/adopt.ts'
+import { findForeignPayments } from '../treasury/foreign-payments.ts'
 import { reportObstacle } from '../treasury/obstacles.ts'
 import { chainTask, insertSettlement } from '../treasury/settlements.ts'
 import { commitWork, park } from './apply.ts'
 import type { Commit } from './commit.ts'
 import { cancelled, type Outcome, refused } from './step.ts'
 import { askAgain } from './transition.ts'
-
-type Book = (cohort: Transfer[], commit: Commit) => Promise<void>
 
 const obstacleWaitMaxMs = 5_000
 /** A node that misses a few calls is no matter for a person. */
@@ -26,7 +22,7 @@ const refusalMessages = {
 }
 
 /** Gets one partner's cohort to a settlement with a nonce, a definite refusal, or a wait. */
-export async function sendSettlement(cohort: Transfer[], gateway: Gateway, book: Book): Promise<Transfer[]> {
+export async function sendSettlement(cohort: Transfer[], gateway: Gateway, book: BookSettled): Promise<Transfer[]> {
   const { partner } = cohort[0] as Transfer
   const address = gateway.settings.partners[partner] ?? assert.fail(`The partner ${partner} is no longer configured.`)
   const commitPart = async (part: Transfer[], work: Parameters<typeof commitWork>[2]): Promise<Transfer[]> => {
@@ -39,17 +35,18 @@ export async function sendSettlement(cohort: Transfer[], gateway: Gateway, book:
   if (paid.length > 0) return commitPart(paid, (part, unit) => adopt(part, foreign, address, unit, book))
 
   const plan = await gateway.chain.plan(address, cohort.map(paymentOf))
-  if (plan.kind === 'already_settled') {
-    const taken = cohort.filter((transfer) => plan.sequences.includes(transfer.sequence))
-    return commitPart(taken, (part, unit) =>
-      park(part, unit, 'The vault has paid its number, and its event is not seen yet.'),
-    )
-  }
-
-  const stopped = cohort.filter((transfer) => transfer.progress.remarks.cancel === 'requested')
+  const stopped = cohort.filter(
+    ({ progress, sequence }) => progress.remarks.cancel === 'requested' && isUnpaid(sequence, plan),
+  )
   if (stopped.length > 0) return commitPart(stopped, async (part) => part.map(() => cancelled))
 
   switch (plan.kind) {
+    case 'already_settled': {
+      const taken = cohort.filter((transfer) => plan.sequences.includes(transfer.sequence))
+      return commitPart(taken, (part, unit) =>
+        park(part, unit, 'The vault has paid its number, and no event names it yet.'),
+      )
+    }
     case 'refused':
       return commitPart(cohort, async (part) => part.map(() => refused(plan.code, refusalMessages[plan.code])))
     case 'wait':
@@ -60,6 +57,13 @@ export async function sendSettlement(cohort: Transfer[], gateway: Gateway, book:
       return sent
     }
   }
+}
+
+/** Whether the vault has shown that it did not pay this transfer. Until it has, a cancel refunds nothing. */
+function isUnpaid(sequence: number, plan: Plan): boolean {
+  if (plan.kind === 'wait') return plan.obstacle !== 'node_unreachable' && plan.obstacle !== 'not_operator'
+  // The event of a recorded payment is in the books, where the commit looks for it. If it is not, it named another id.
+  return plan.kind !== 'already_settled' || !plan.sequences.includes(sequence) || plan.recorded.includes(sequence)
 }
 
 const paymentOf = ({ id, sequence, usdc }: Transfer): Payment => ({
@@ -82,35 +86,4 @@ async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Comm
   const lasting = cohort.some(({ progress }) => (progress.remarks.waiting?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
   return cohort.map((transfer) => askAgain(transfer, now, obstacleWaitMaxMs))
-}
-
-/** Takes over payments that the chain has already made for these transfers, as after a restore from a backup. */
-async function adopt(
-  cohort: Transfer[],
-  payments: Map<string, ForeignPayment>,
-  partner: Address,
-  unit: Commit,
-  book: Book,
-): Promise<Outcome[]> {
-  const paymentFor = (transfer: Transfer): ForeignPayment => payments.get(transfer.id) as ForeignPayment
-  const fits = (transfer: Transfer): boolean =>
-    paymentFor(transfer).usdc === transfer.usdc.amount &&
-    paymentFor(transfer).partnerAddress.toLowerCase() === partner.toLowerCase()
-
-  const [matching, differing] = [cohort.filter(fits), cohort.filter((transfer) => !fits(transfer))]
-  await book(matching, unit)
-  await unit.post(
-    matching.map(({ sequence, usdc }) => ({
-      kind: 'settlement_matched',
-      subject: sequence,
-      entries: [debit(vault, usdc), credit(unmatchedSettlements, usdc)],
-    })),
-  )
-  const parked = await park(differing, unit, 'The chain has settled its id already, for another amount or partner.')
-  return cohort.map((transfer) => {
-    const { settlement, logIndex } = paymentFor(transfer)
-    return fits(transfer)
-      ? { kind: 'done', record: { settlement, logIndex, gasShareWei: 0n } }
-      : (parked[differing.indexOf(transfer)] as Outcome)
-  })
 }

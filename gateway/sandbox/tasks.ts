@@ -8,7 +8,7 @@ import type { Task } from '../workers.ts'
 const repayAfterMs = 2_000
 
 /** The simulated partners send back, on the chain and from their own keys, the USDC that they owe. */
-export const repayTask = ({ db, jobs, now }: Gateway, chain: LocalChain): Task => ({
+export const repayTask = ({ db, jobs, log, now }: Gateway, chain: LocalChain): Task => ({
   name: 'sandbox-repay',
   everyMs: 1_000,
   expireSeconds: 30,
@@ -18,7 +18,12 @@ export const repayTask = ({ db, jobs, now }: Gateway, chain: LocalChain): Task =
       where partner in (select partner from gateway.receivable where outstanding > 0)
         and created_at <= ${new Date(now().getTime() - repayAfterMs).toISOString()}
       group by partner`)
-    for (const { partner, total } of debts) await chain.repay(partner, BigInt(total))
+    for (const { partner, total } of debts) {
+      // One that cannot repay, as when USDC has blacklisted it, stays in debt and holds up no other.
+      await chain
+        .repay(partner, BigInt(total))
+        .catch((error) => log.warn({ error, partner }, 'a partner could not repay'))
+    }
     if (debts.length > 0) jobs.hasten(chainTask)
   },
 })

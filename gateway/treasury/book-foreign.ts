@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import type { ConfirmedTransaction } from '../../chain/index.ts'
+import { type ConfirmedTransaction, shareFee } from '../../chain/index.ts'
 import { credit, debit, money } from '../../ledger/index.ts'
 import { unmatchedSettlements, vault } from '../chart.ts'
 import { idDigits } from '../ids.ts'
@@ -37,12 +37,14 @@ export async function bookForeign(
     .returning({ id: settlements.id })
   assert(settlement)
 
-  const payments = settled.map((event) => ({
+  const shares = settled.length > 0 ? shareFee(fee.totalWei, settled.length) : []
+  const payments = settled.map((event, index) => ({
     transferId: `tr_${idDigits(event.transferId)}`,
     settlement: settlement.id,
     logIndex: event.logIndex,
     partnerAddress: event.partner,
     usdc: event.amount,
+    gasShareWei: shares[index],
   }))
   if (payments.length > 0) await tx.insert(foreignPayments).values(payments)
   if (usdc.amount > 0n) {

@@ -11,24 +11,25 @@ export async function bookMovements(movements: Movement[], unit: Commit): Promis
   await unit.post(journals)
 }
 
-async function journalOf(movement: Movement, { tx, now, gateway }: Commit): Promise<NewJournal> {
+async function journalOf(movement: Movement, unit: Commit): Promise<NewJournal> {
   const { asset, amount, counterparty, txHash, blockNumber } = movement
   const memo = txHash ?? `block ${blockNumber}`
   const moved = money(amount, asset)
-  const [partner] =
-    Object.entries(gateway.settings.partners).find(
-      ([, address]) => address.toLowerCase() === counterparty?.toLowerCase(),
-    ) ?? []
+  // One provider may be configured under several names, with one address.
+  const names = Object.entries(unit.gateway.settings.partners)
+    .filter(([, address]) => address.toLowerCase() === counterparty?.toLowerCase())
+    .map(([name]) => name)
 
-  if (!partner || asset !== 'USDC' || amount < 0n) {
+  if (!names[0] || asset !== 'USDC' || amount < 0n) {
     const entries = [debit(asset === 'USDC' ? vault : gas, moved), credit(funding, moved)]
     return { kind: amount > 0n ? 'inflow' : 'outflow', memo, entries }
   }
-  const owed = await recover(tx, partner, amount, now)
-  const entries = [
-    debit(vault, moved),
-    credit(receivable(partner), money(owed, asset)),
-    credit(overpayment(partner), money(amount - owed, asset)),
-  ]
-  return { kind: 'recovery', memo, entries }
+  const entries = [debit(vault, moved)]
+  let left = amount
+  for (const name of names) {
+    const owed = await recover(unit, name, left)
+    entries.push(credit(receivable(name), money(owed, asset)))
+    left -= owed
+  }
+  return { kind: 'recovery', memo, entries: [...entries, credit(overpayment(names[0]), money(left, asset))] }
 }

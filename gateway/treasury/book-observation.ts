@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { eq, inArray } from 'drizzle-orm'
 import { type ConfirmedTransaction, type Observation, shareFee } from '../../chain/index.ts'
-import { credit, debit, lockAccounts, money, type NewJournal } from '../../ledger/index.ts'
-import { gas, gasSpent, vault } from '../chart.ts'
+import { credit, debit, money, type NewJournal } from '../../ledger/index.ts'
+import { gas, gasSpent } from '../chart.ts'
 import { idDigits } from '../ids.ts'
 import type { Commit } from '../saga/commit.ts'
 import { bookSettled } from '../saga/steps/settle.ts'
@@ -11,7 +11,7 @@ import { lockTransfers } from '../transfers/store.ts'
 import { atOnce, type Transfer } from '../transfers/transfer.ts'
 import { bookForeign } from './book-foreign.ts'
 import { bookMovements } from './book-movements.ts'
-import { liftObstacles, obstacles, reportObstacle } from './obstacles.ts'
+import { reviewObstacles } from './obstacles.ts'
 import { settlements } from './schema.ts'
 import type { Settlement } from './settlements.ts'
 
@@ -58,7 +58,7 @@ export async function bookObservation(
   await bookMovements(movements, unit)
 
   const settledSome = transactions.some(({ id, reverted }) => id !== null && !reverted)
-  await reviewObstacles(settledSome, unit)
+  await reviewObstacles(unit, settledSome)
 }
 
 function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, now: Date): Transfer[] {
@@ -101,13 +101,3 @@ const minedColumns = (
   { hash, blockNumber, fee }: ConfirmedTransaction,
   feeJournals: Map<string, number | undefined>,
 ): Partial<Settlement> => ({ txHash: hash, blockNumber, feeWei: fee.totalWei, feeJournal: feeJournals.get(hash) })
-
-async function reviewObstacles(settledSome: boolean, { tx, now, gateway }: Commit): Promise<void> {
-  const id = gateway.chart(vault, 'USDC')
-  const isShort = ((await lockAccounts(tx, [id])).get(id)?.available.amount ?? 0n) < 0n
-  if (isShort) await reportObstacle(tx, 'vault_short', now)
-  const passed = obstacles.filter((obstacle) =>
-    obstacle === 'vault_short' ? !isShort : settledSome || obstacle === 'node_unreachable',
-  )
-  await liftObstacles(tx, passed, now)
-}

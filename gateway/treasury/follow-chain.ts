@@ -7,7 +7,7 @@ import { summarize } from '../log.ts'
 import { commit } from '../saga/commit.ts'
 import { bookObservation } from './book-observation.ts'
 import { haltOnDivergence } from './halt.ts'
-import { reportObstacle } from './obstacles.ts'
+import { liftIdleObstacles, reportObstacle } from './obstacles.ts'
 
 const divergenceEveryMs = 1_000
 /** A node that mines on arrival needs a moment, and these pauses spare a settlement the wait for the next round. */
@@ -18,10 +18,12 @@ const unreachableForMaxMs = 30_000
 export function chainFollower(gateway: Gateway): () => Promise<void> {
   const { db, chain, settings, log, now } = gateway
   let comparedAt = 0
-  let reachedAt = performance.now()
+  let failingSince: number | undefined
 
-  async function round(): Promise<void> {
-    if (performance.now() - comparedAt > divergenceEveryMs) {
+  /** Gives the node's complaint if nothing could be sent through it. */
+  async function round(): Promise<string | undefined> {
+    const isComparing = performance.now() - comparedAt > divergenceEveryMs
+    if (isComparing) {
       await haltOnDivergence(gateway)
       comparedAt = performance.now()
     }
@@ -35,17 +37,24 @@ export function chainFollower(gateway: Gateway): () => Promise<void> {
       await sleep(pauseMs)
       open -= await catchUp(gateway)
     }
+    if (isComparing) await liftIdleObstacles(gateway)
+    return report?.obstacle === 'node_unreachable' ? report.hint : undefined
+  }
+
+  async function noteFailure(detail: string): Promise<void> {
+    failingSince ??= now().getTime()
+    if (now().getTime() - failingSince > unreachableForMaxMs)
+      await reportObstacle(db, 'node_unreachable', now(), detail)
   }
 
   return async () => {
-    try {
-      await round()
-      reachedAt = performance.now()
-    } catch (error) {
-      const lasting = !isPassingFault(error) && performance.now() - reachedAt > unreachableForMaxMs
-      if (lasting) await reportObstacle(db, 'node_unreachable', now(), summarize(error).message)
+    const complaint = await round().catch(async (error: unknown) => {
+      if (!isPassingFault(error)) await noteFailure(summarize(error).message)
       throw error
-    }
+    })
+    // A node can answer every read and still take no transaction.
+    if (complaint) await noteFailure(complaint)
+    else failingSince = undefined
   }
 }
 

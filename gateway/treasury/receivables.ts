@@ -1,11 +1,14 @@
-import { and, eq, gt, lte, sql } from 'drizzle-orm'
-import { formatMoney, money, moneyJson } from '../../ledger/index.ts'
-import { liftCases, openCases } from '../cases/cases.ts'
+import { and, lte, sql } from 'drizzle-orm'
+import { balanceOf, credit, debit, formatMoney, lockAccounts, money, moneyJson } from '../../ledger/index.ts'
+import { liftCases, type NewCase, openCases } from '../cases/cases.ts'
+import { overpayment, receivable, vault } from '../chart.ts'
 import type { Database } from '../database/connect.ts'
 import { unnest } from '../database/unnest.ts'
 import type { Gateway } from '../gateway.ts'
 import { idDigits, idFromUuid } from '../ids.ts'
+import { type Commit, commit } from '../saga/commit.ts'
 import type { Transfer } from '../transfers/transfer.ts'
+import { acknowledgedSince } from './acknowledged.ts'
 import { receivables } from './schema.ts'
 
 export async function openReceivables(tx: Database, cohort: Transfer[], now: Date): Promise<void> {
@@ -19,26 +22,55 @@ export async function openReceivables(tx: Database, cohort: Transfer[], now: Dat
 }
 
 /** Sets a partner's repayment against its oldest debts, and gives how much of it was owed. */
-export async function recover(tx: Database, partner: string, amount: bigint, now: Date): Promise<bigint> {
-  const cleared = await tx.execute<{ transfer_id: string; paid: string; outstanding: string }>(sql`
+export async function recover(unit: Commit, partner: string, amount: bigint): Promise<bigint> {
+  await takeTurn(unit)
+  const cleared = await unit.tx.execute<{ paid: string }>(sql`
     update gateway.receivable set outstanding = outstanding - due.paid from (
       select id, least(outstanding, ${amount}::numeric - (sum(outstanding) over (order by id) - outstanding)) as paid
       from gateway.receivable where partner = ${partner} and outstanding > 0
     ) due where receivable.id = due.id and due.paid > 0
-    returning transfer_id, due.paid, outstanding`)
-  const [left] = await tx
-    .select()
-    .from(receivables)
-    .where(and(eq(receivables.partner, partner), gt(receivables.outstanding, 0n)))
-    .limit(1)
-  if (!left) await liftCases(tx, ['receivable_overdue'], [partner], 'The partner has repaid.', now)
+    returning due.paid`)
+  const isLate = (await findOverdue(unit)).some((debt) => debt.partner === partner)
+  if (!isLate) await liftCases(unit.tx, ['receivable_overdue'], [partner], 'The partner has repaid.', unit.now)
   return cleared.reduce((sum, row) => sum + BigInt(row.paid), 0n)
 }
 
 /** Opens one case for each partner that has owed anything for too long. */
-export async function reportOverdue({ db, settings, now }: Gateway): Promise<void> {
-  const dueBefore = new Date(now().getTime() - settings.receivableOverdueAfterMs)
-  const overdue = await db
+export function reportOverdue(gateway: Gateway): Promise<void> {
+  return commit(gateway, async (unit) => {
+    const { tx, now } = unit
+    const debtors = await tx.selectDistinct({ partner: receivables.partner }).from(receivables).where(isOutstanding)
+    if (debtors.length === 0) return
+    await takeTurn(unit)
+    for (const { partner } of debtors) await useOverpayment(unit, partner)
+
+    const acknowledged = await acknowledgedSince(tx, 'receivable_overdue', overdueBefore(unit))
+    const overdue = (await findOverdue(unit)).filter(({ partner }) => !acknowledged.includes(partner))
+    await openCases(tx, overdue.map(overdueCase), now)
+  })
+}
+
+/** A repayment can be booked before its debt: the partner may hear of a return first, or we may have been restored. */
+async function useOverpayment(unit: Commit, partner: string): Promise<void> {
+  const paidAhead = -(await balanceOf(unit.tx, unit.gateway.chart(overpayment(partner), 'USDC')))
+  if (paidAhead <= 0n) return
+  const used = money(await recover(unit, partner, paidAhead), 'USDC')
+  const entries = [debit(overpayment(partner), used), credit(receivable(partner), used)]
+  if (used.amount > 0n) await unit.post([{ kind: 'recovery', memo: 'from an earlier overpayment', entries }])
+}
+
+/** Whatever reduces debts or reports on them holds the vault's lock, so no two clear the same one. */
+const takeTurn = ({ tx, gateway }: Commit): Promise<unknown> => lockAccounts(tx, [gateway.chart(vault, 'USDC')])
+
+const isOutstanding = sql`${receivables.outstanding} > 0`
+
+const overdueBefore = ({ now, gateway }: Commit): Date =>
+  new Date(now.getTime() - gateway.settings.receivableOverdueAfterMs)
+
+type Overdue = { partner: string; usdc: bigint; count: number; oldest: string }
+
+const findOverdue = (unit: Commit): Promise<Overdue[]> =>
+  unit.tx
     .select({
       partner: receivables.partner,
       usdc: sql`sum(${receivables.outstanding})`.mapWith(BigInt),
@@ -46,14 +78,13 @@ export async function reportOverdue({ db, settings, now }: Gateway): Promise<voi
       oldest: sql<string>`(array_agg(${receivables.transferId} order by ${receivables.id}))[1]`,
     })
     .from(receivables)
-    .where(and(gt(receivables.outstanding, 0n), lte(receivables.createdAt, dueBefore)))
+    .where(and(isOutstanding, lte(receivables.createdAt, overdueBefore(unit))))
     .groupBy(receivables.partner)
-  const cases = overdue.map(({ partner, usdc, count, oldest }) => ({
-    kind: 'receivable_overdue' as const,
-    subject: partner,
-    transferId: idFromUuid('tr', oldest),
-    summary: `${partner} is late in repaying ${formatMoney(money(usdc, 'USDC'))}. Ask it to send that to the vault.`,
-    evidence: { partner, overdue: moneyJson(money(usdc, 'USDC')), transfers: count },
-  }))
-  await openCases(db, cases, now())
-}
+
+const overdueCase = ({ partner, usdc, count, oldest }: Overdue): NewCase & { transferId: string } => ({
+  kind: 'receivable_overdue',
+  subject: partner,
+  transferId: idFromUuid('tr', oldest),
+  summary: `${partner} is late in repaying ${formatMoney(money(usdc, 'USDC'))}. Ask it to send that to the vault.`,
+  evidence: { partner, overdue: moneyJson(money(usdc, 'USDC')), transfers: count },
+})

@@ -1,0 +1,112 @@
+import { asc } from 'drizzle-orm'
+import { parseEther } from 'viem'
+import { expect, test } from 'vitest'
+import { repayTask } from '../gateway/sandbox/tasks.ts'
+import { receivables } from '../gateway/treasury/schema.ts'
+import { useFaultRig } from './faults/rig.ts'
+import { minor } from './support/witness.ts'
+
+const rig = useFaultRig()
+
+const day = 86_400
+const booked = async (line) => minor((await rig.books())[line])
+const owedBy = (partner) => booked(`assets:receivable:${partner} USDC`)
+const repay = (partner, amount) =>
+  rig.callUsdc(rig.chain.partners[partner].address, 'transfer', rig.chain.vault, amount)
+const overdueCases = () => rig.openCases('kind=receivable_overdue')
+
+/** Has a payout rejected, and gives what its partner then owes for it. */
+async function debtOn(rail, amount = '100.00') {
+  const transfer = await rig.begin({ rail, amount, name: 'Test Rejected' })
+  await rig.expectRefunded(transfer, 'account_closed', { settlements: 1 })
+  return (await rig.settled(transfer.id))[0].args.amount
+}
+
+test('the owner’s withdrawals, top-ups and strangers’ dust are booked as funding', async () => {
+  const { owner, vault, operator } = rig.chain
+  const stranger = await rig.stranger()
+  const [usdc, eth] = [await booked('equity:funding USDC'), await booked('equity:funding ETH')]
+  await rig.asOwner('withdraw', owner.address, 9_000_000n)
+  await rig.callUsdc(owner.address, 'transfer', vault, 4_000_000n)
+  await rig.callUsdc(owner.address, 'transfer', stranger, 1n)
+  await rig.callUsdc(stranger, 'transfer', vault, 1n)
+  await rig.callUsdc(stranger, 'transfer', vault, 0n)
+  await rig.transact(owner.address, { to: operator.address, value: parseEther('1') })
+  await rig.transact(stranger, { to: operator.address, value: 1n })
+
+  await rig.expectAllInOrder()
+  expect(await booked('equity:funding USDC')).toBe(usdc + 9_000_000n - 4_000_000n - 1n)
+  expect(await booked('equity:funding ETH')).toBe(eth - parseEther('1') - 1n)
+})
+
+test('after a rejected payout, the vault’s books equal the chain both before and after the partner repays', async () => {
+  const before = await rig.usdcOf(rig.chain.vault)
+  const debt = await debtOn('mpesa')
+  expect([await booked('assets:vault USDC'), await owedBy('kenya')]).toEqual([before - debt, debt])
+  await rig.expectAllInOrder()
+
+  await repay('kenya', debt)
+  await rig.expectAllInOrder()
+  expect([await booked('assets:vault USDC'), await owedBy('kenya')]).toEqual([before, 0n])
+})
+
+test('a repayment clears the oldest debts first, and an excess is kept apart until the partner owes again', async () => {
+  await rig.expectPaidOnce(await rig.begin({ rail: 'nip' }))
+  const [first, second, third] = [
+    await debtOn('nip', '10.00'),
+    await debtOn('nip', '20.00'),
+    await debtOn('nip', '30.00'),
+  ]
+  await repay('nigeria', first + 5n)
+  await rig.expectAllInOrder()
+  const debts = await rig.gateway.db.select().from(receivables).orderBy(asc(receivables.id))
+  expect(debts.slice(-3).map(({ outstanding }) => outstanding)).toEqual([0n, second - 5n, third])
+
+  await repay('nigeria', second + third + 2n)
+  await rig.expectAllInOrder()
+  expect([await owedBy('nigeria'), await booked('liabilities:overpayment:nigeria USDC')]).toEqual([0n, -7n])
+
+  const fourth = await debtOn('nip')
+  await rig.advance(1)
+  expect([await owedBy('nigeria'), await booked('liabilities:overpayment:nigeria USDC')]).toEqual([fourth - 7n, 0n])
+  await repay('nigeria', fourth - 7n)
+  await rig.expectAllInOrder()
+})
+
+test('an overdue debt opens a case, which lifts when that debt is repaid although a newer one is open', async () => {
+  const old = await debtOn('mpesa')
+  await rig.advance(day - 600)
+  expect(await overdueCases()).toEqual([])
+  await rig.advance(600)
+  const fresh = await debtOn('mpesa')
+  await repay('kenya', old - 1n)
+  await rig.expectBooksTrue()
+  expect(await overdueCases()).toMatchObject([{ evidence: { partner: 'kenya', transfers: 1 } }])
+
+  await repay('kenya', 1n)
+  await rig.expectAllInOrder()
+  expect(await owedBy('kenya')).toBe(fresh)
+  await repay('kenya', fresh)
+})
+
+test('an overdue debt that was acknowledged is raised again only after another day', async () => {
+  const debt = await debtOn('mpesa')
+  await rig.advance(day)
+  await rig.resolve((await overdueCases())[0], 'acknowledge')
+  await rig.advance(60)
+  expect(await overdueCases()).toEqual([])
+  await rig.advance(day)
+  expect(await overdueCases()).toHaveLength(1)
+  await repay('kenya', debt)
+  await rig.expectAllInOrder()
+})
+
+test('in the sandbox, partners that USDC has blacklisted cannot repay, and the others still do', async () => {
+  const [europe, uk] = [await debtOn('sepa_instant'), await debtOn('faster_payments'), await debtOn('mtn_momo')]
+  for (const name of ['europe', 'uk']) await rig.asOfficer('blacklister', 'blacklist', rig.chain.partners[name].address)
+  await rig.advance(5)
+  await repayTask(rig.gateway, rig.chain).run()
+
+  await rig.expectAllInOrder()
+  expect([await owedBy('europe'), await owedBy('uk'), await owedBy('uganda')]).toEqual([europe, uk, 0n])
+})
