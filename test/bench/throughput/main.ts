@@ -1,0 +1,98 @@
+import { execFile } from 'node:child_process'
+import { availableParallelism, totalmem } from 'node:os'
+import { resolve } from 'node:path'
+import { promisify } from 'node:util'
+import { Command, Option } from 'commander'
+import { request } from 'undici'
+import { createLoad } from './load.ts'
+import { openSenders } from './population.ts'
+import { table } from './report.ts'
+import { startStack } from './stack.ts'
+import { bytesStored } from './usage.ts'
+import { fillTo, fixedRate, gasPerTransfer, lone, throughput } from './workloads.ts'
+
+const workloads = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'large']
+const path = (given) => resolve(given)
+
+const options = new Command('npm run bench --')
+  .description('Drives a gateway over HTTP, on its own Postgres and Anvil, and counts completed transfers.')
+  .option('--list <dir>', 'OFAC’s CSV files; without them the list has one entry', path)
+  .option('--seconds <n>', 'how long batches are measured for; other workloads take a third of it', Number, 60)
+  .option('--stored <n>', 'the history for `large`; `batches` starts on a tenth of it', Number, 1_000_000)
+  .addOption(new Option('--only <workloads...>', 'run only these').choices(workloads).default(workloads))
+  .option('--yardstick <program>', 'is given the Postgres URL, and prints {"limit":N,"peer":N} to compare with', path)
+  .option('--profile <dir>', 'write the gateway’s CPU profile here', path)
+  .option('--json', 'print JSON instead of a table')
+  .parse()
+  .opts()
+
+const say = (message) => console.error(message)
+const undo = []
+async function stop() {
+  while (undo.length > 0) await undo.pop()()
+}
+process.once('SIGINT', () => stop().finally(() => process.exit(130)))
+
+try {
+  const results = await measure()
+  console.log(options.json ? JSON.stringify(results) : table(results))
+  process.exitCode = results.reconciliation.ok ? 0 : 1
+} finally {
+  await stop()
+}
+
+async function measure() {
+  say('starting Postgres, Anvil and a gateway')
+  const stack = await startStack(options, (step) => undo.push(step))
+  const [{ server_version: postgres }] = await stack.sql`show server_version`
+  const results = {
+    machine: `${availableParallelism()} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}, Postgres ${postgres}`,
+    list: await stack.operator.get('/v1/sanctions-list'),
+  }
+  if (options.yardstick) {
+    say('running the yardstick')
+    results.yardstick = JSON.parse((await promisify(execFile)(options.yardstick, [stack.database.url])).stdout)
+  }
+
+  const senders = await openSenders(stack)
+  const load = createLoad(stack)
+  undo.push(load.close)
+  const bench = { stack, load, say }
+  const inBatches = { send: load.batch, senders, clients: 3 }
+  const singly = { send: load.single, senders, clients: load.connections }
+  const brief = options.seconds / 3
+  const afterFilling = (name, stored, seconds) =>
+    fillTo(bench, inBatches, stored).then(() => throughput(bench, name, inBatches, seconds))
+  const runs = {
+    lone: () => lone(bench, senders),
+    gas: () => gasPerTransfer(bench, senders),
+    batches: () => afterFilling('batches', options.stored / 10, options.seconds),
+    singles: () => throughput(bench, 'single requests', singly, brief),
+    hot: () => throughput(bench, 'one hot sender', { ...singly, senders: senders.slice(0, 1) }, brief),
+    async fixed() {
+      results.singles ??= await runs.singles()
+      return fixedRate(bench, senders, Math.round(results.singles.perSecond / 2), brief)
+    },
+    large: () => afterFilling('batches on a long history', options.stored, options.seconds),
+  }
+  for (const name of workloads.filter((each) => options.only.includes(each))) {
+    say(`running ${name}`)
+    results[name] = await runs[name]()
+  }
+
+  results.counts = await load.counts()
+  results.bytesPerTransfer = (await bytesStored(stack)) / results.counts.total
+  say(`reconciling ${results.counts.total} transfers with the chain and the rails`)
+  return { ...results, reconciliation: await reconcile(stack) }
+}
+
+/** It can take longer than `fetch` will wait. */
+async function reconcile({ url, operatorKey }) {
+  const started = performance.now()
+  const { body } = await request(`${url}/v1/reconciliation`, {
+    headers: { authorization: `Bearer ${operatorKey}` },
+    headersTimeout: 3_600_000,
+  })
+  const { ok, breaks = [], detail } = await body.json()
+  return { ok: ok === true, breaks, detail, seconds: Math.round((performance.now() - started) / 1000) }
+}

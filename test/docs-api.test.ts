@@ -1,0 +1,39 @@
+import { execFile } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { promisify } from 'node:util'
+import { expect, onTestFinished, test } from 'vitest'
+import { problemCodes } from '../gateway/problem.ts'
+import { statuses } from '../gateway/transfers/transfer.ts'
+import { startTestSandbox } from './support/sandbox.ts'
+
+const page = readFileSync('docs/api.md', 'utf8')
+
+test('the first transfer in the docs works when pasted', async () => {
+  const sandbox = await startTestSandbox()
+  onTestFinished(sandbox.stop)
+  const env = { ...process.env, URL: sandbox.url, KEY: sandbox.keys.client }
+  const { stdout } = await promisify(execFile)('bash', ['-ec', /```sh\n(.*?)```/s.exec(page)[1]], { env })
+  expect(JSON.parse(stdout.split('\n').at(-1))).toMatchObject({ status: 'completed', receive: { amount: '50000.00' } })
+})
+
+test('the docs name every status and every refusal', () => {
+  const names = [...statuses, ...problemCodes.filter((code) => code !== 'internal_error')]
+  expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([])
+})
+
+test('every link between pages leads to a file', () => {
+  const pages = [
+    'README.md',
+    'CONTRIBUTING.md',
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ]
+  const targets = pages.flatMap((path) =>
+    [...readFileSync(path, 'utf8').matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) =>
+      join(dirname(path), target),
+    ),
+  )
+  expect(targets.filter((target) => !existsSync(target))).toEqual([])
+})
