@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { hasPostgres } from '../../support/database.ts'
+import { paths } from '../sweep/paths.ts'
+import { openStage } from '../sweep/stage.ts'
+import { check, rules } from './check.ts'
+import { partsOf, plants } from './plants.ts'
+
+test('every rule has a violation to catch', () => {
+  expect(Object.keys(plants).sort()).toEqual(Object.keys(rules).sort())
+})
+
+test('the checker imports nothing from outside its own folder but viem', () => {
+  const reached = new Set(['./check.ts', './evidence.ts', './lookout.ts'])
+  const isOwn = (name) => name.startsWith('./')
+  for (const name of reached) {
+    const source = isOwn(name) ? readFileSync(new URL(name, import.meta.url), 'utf8') : ''
+    for (const [, imported] of source.matchAll(/\b(?:from |import\()'([^']+)'/g)) reached.add(imported)
+  }
+  expect([...reached].filter((name) => !isOwn(name))).toEqual(['viem'])
+})
+
+describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
+  let evidence
+  beforeAll(async () => {
+    const stage = await openStage()
+    try {
+      await stage.play('paid', paths.forward['paid at once'].play)
+      await stage.play('recalled', paths.cancel['recalled from the rail'].play)
+      await stage.play('refunded', paths.compensating['rejected by the rail, and repaid by the partner'].play)
+      evidence = await stage.evidence()
+    } finally {
+      await stage.stop()
+    }
+  })
+
+  test('no rule is violated', () => {
+    expect(check(evidence)).toEqual([])
+  })
+
+  const cases = Object.entries(plants).flatMap(([rule, ways]) => Object.entries(ways).map((way) => [rule, ...way]))
+  test.each(cases)('"%s" catches %s', (rule, _name, plant) => {
+    const tampered = structuredClone(evidence)
+    plant(partsOf(tampered))
+    expect(check(tampered).map((violation) => violation.rule)).toContain(rule)
+  })
+})

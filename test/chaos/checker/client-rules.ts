@@ -1,0 +1,70 @@
+import { forEachTransfer, groupBy, isRefunded, wasPaidOut } from './dossier.ts'
+
+const endings = ['completed', 'returned', 'compensated', 'rejected']
+
+/** The status that a line of the timeline leads to, if it changes it. */
+function statusAfter({ step, event }, { failure }) {
+  const wasScreenedOut = ['country_blocked', 'screening_rejected'].includes(failure?.code)
+  const byStep = {
+    'hold done': 'processing',
+    'hold undone': wasScreenedOut ? 'rejected' : 'compensated',
+    'payout done': 'completed',
+  }
+  const atAnyStep = {
+    sent_to_review: 'in_review',
+    approved: 'processing',
+    refused: 'compensating',
+    undo_refused: 'compensation_failed',
+    resumed: 'compensating',
+    returned: 'returned',
+  }
+  return byStep[`${step} ${event}`] ?? atAnyStep[event]
+}
+
+/** The gateway against what it told its clients. */
+export const clientRules = {
+  *'every accepted transfer exists and has ended'({ told, shown }) {
+    const statuses = new Map(shown.transfers.map(({ id, status }) => [id, status]))
+    for (const { label, ids } of told.orders) {
+      const [id] = ids
+      if (id && !endings.includes(statuses.get(id))) yield `${id} (${label}) is ${statuses.get(id) ?? 'missing'}`
+    }
+  },
+
+  *'each key made one transfer, and a refused request made none'({ told, shown }) {
+    const madeBy = groupBy(shown.transfers, (transfer) => transfer.external_id)
+    for (const { label, ids } of told.orders) {
+      const made = madeBy(label).map((transfer) => transfer.id)
+      const named = [...new Set(ids)]
+      if (made.length > 1 || `${made}` !== `${named}`) yield `${label} was answered [${named}] and made [${made}]`
+    }
+    const labels = new Set(told.orders.map((order) => order.label))
+    for (const { id, external_id } of shown.transfers) if (!labels.has(external_id)) yield `nobody asked for ${id}`
+  },
+
+  'every cancel ended as its answer said': forEachTransfer(function* ({ transfer, cancels, payouts }) {
+    const code = transfer.failure?.code
+    for (const cancel of cancels) {
+      const isTrue = cancel.accepted
+        ? isRefunded(transfer) && !payouts.some(wasPaidOut) && (cancel.code ?? code) === code
+        : code !== 'cancelled' && payouts.some(({ status }) => status !== 'recalled')
+      if (!isTrue) yield `its cancel was ${cancel.accepted ? 'accepted' : 'too late'}, and its failure is ${code}`
+    }
+    if (code === 'cancelled' && cancels.length === 0) yield 'nobody cancelled it'
+  }),
+
+  'each status change has its event': forEachTransfer(function* ({ transfer, events }) {
+    const changes = transfer.timeline.flatMap((line) => statusAfter(line, transfer) ?? [])
+    const announced = events.map((event) => event.status)
+    if (`${announced}` !== `${changes}` || announced.at(-1) !== transfer.status) {
+      yield `it went through [${changes}], and its events are [${announced}]`
+    }
+  }),
+
+  *'a reader that followed the feed missed nothing'({ told, shown }) {
+    const feed = shown.events.map((event) => event.id)
+    const longer = feed.length > told.events.length ? feed : told.events
+    const place = longer.findIndex((_, index) => feed[index] !== told.events[index])
+    if (place >= 0) yield `event ${place} is ${feed[place]}, and the reader got ${told.events[place]}`
+  },
+}

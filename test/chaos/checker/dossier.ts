@@ -1,0 +1,43 @@
+/** Minor units of an amount that was given with all its decimals. */
+export const units = (text) => BigInt(text.replace('.', ''))
+
+export const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0n)
+
+export const isRefunded = ({ status }) => status === 'compensated' || status === 'rejected'
+
+/** The rail has paid the recipient, even if the money has since come back. */
+export const wasPaidOut = ({ status }) => status === 'paid' || status === 'returned'
+
+export function groupBy(items, keyOf) {
+  const groups = new Map()
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item])
+  return (key) => groups.get(key) ?? []
+}
+
+/** Gathers, for each transfer that the gateway shows, what every source says about it. */
+export function dossiersOf({ told, shown, chain, rails }) {
+  const sources = {
+    cancels: told.cancels,
+    journals: shown.journals,
+    clears: shown.clears,
+    events: shown.events,
+    settled: chain.settled,
+    payouts: rails,
+  }
+  const lookups = Object.entries(sources).map(([name, rows]) => [name, groupBy(rows, (row) => row.transferId)])
+  const ordersFor = groupBy(told.orders, (order) => order.label)
+  return shown.transfers.map((transfer) => ({
+    transfer,
+    order: ordersFor(transfer.external_id)[0],
+    ...Object.fromEntries(lookups.map(([name, rowsOf]) => [name, rowsOf(transfer.id)])),
+  }))
+}
+
+/** Makes a rule of a generator that finds fault with one transfer. */
+export const forEachTransfer = (judge) =>
+  function* (evidence, dossiers) {
+    for (const dossier of dossiers) {
+      const { id, external_id: label, status } = dossier.transfer
+      for (const fault of judge(dossier, evidence)) yield `${id} (${label}, ${status}): ${fault}`
+    }
+  }

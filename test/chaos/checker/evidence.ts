@@ -1,0 +1,94 @@
+import { createPublicClient, erc20Abi, http, parseAbiItem } from 'viem'
+
+const settledEvent = parseAbiItem('event Settled(bytes16 indexed transferId, address indexed partner, uint256 amount)')
+
+/**
+ * All that the rules judge, as plain data: what the clients were `told`, what the gateway has `shown`, and what the two
+ * witnesses, the `chain` and the `rails`, hold. `site` says where they are, and which address each rail's partner has.
+ */
+export async function gatherEvidence({ site, sql, api, told, lookout }) {
+  await lookout.look()
+  const [shown, books, chain, rails] = await Promise.all([
+    readApi(api),
+    readBooks(sql),
+    readChain(site),
+    readRails(sql, lookout.confirmedAtSubmit),
+  ])
+  return { partnerByRail: site.partnerByRail, told, shown: { ...shown, ...books }, chain, rails }
+}
+
+async function readApi(api) {
+  const [transfers, accounts, events, trialBalance] = await Promise.all([
+    api.all('/v1/transfers'),
+    api.all('/v1/accounts'),
+    api.all('/v1/events'),
+    api.get('/v1/ledger/trial-balance'),
+  ])
+  return {
+    transfers,
+    accounts,
+    events: events.map(({ id, data }) => ({ id, transferId: data.id, status: data.status })),
+    balances: trialBalance.data,
+  }
+}
+
+/** The API gives journals one transfer at a time, and would hide any that belongs to none. */
+async function readBooks(sql) {
+  const transferId = sql`'tr_' || replace(transfer.id::text, '-', '') as "transferId"`
+  const [journals, holds, clears] = await Promise.all([
+    sql`
+      select journal.id, kind, reverses, posted_at as "postedAt", ${transferId}, (
+        select json_agg(json_build_object('account', name, 'currency', entry.currency, 'amount', amount::text) order by place)
+        from unnest(accounts, currencies, amounts) with ordinality as entry (account, currency, amount, place)
+        join ledger.account on account.id = entry.account
+      ) as entries
+      from ledger.journal left join gateway.transfer on sequence = subject
+      order by journal.id`,
+    sql`select name as account, amount from ledger.hold join ledger.account on account.id = hold.account`,
+    sql`select ${transferId}, at from gateway.screening join gateway.transfer using (sequence) where decision = 'clear'`,
+  ])
+  return {
+    journals: journals.map((journal) => ({
+      ...journal,
+      entries: journal.entries.map((entry) => ({ ...entry, amount: BigInt(entry.amount) })),
+    })),
+    holds: [...holds],
+    clears: [...clears],
+  }
+}
+
+export async function readChain({ rpcUrl, usdc, vault, operator }) {
+  const node = createPublicClient({ transport: http(rpcUrl), cacheTime: 0 })
+  const token = { address: usdc, abi: erc20Abi }
+  const [settled, inflows, vaultUsdc, gasWei, transactionCount] = await Promise.all([
+    node.getLogs({ address: vault, event: settledEvent, fromBlock: 0n }),
+    node.getContractEvents({ ...token, eventName: 'Transfer', args: { to: vault }, fromBlock: 0n }),
+    node.readContract({ ...token, functionName: 'balanceOf', args: [vault] }),
+    node.getBalance({ address: operator }),
+    node.getTransactionCount({ address: operator }),
+  ])
+  return {
+    settled: settled.map(({ args, transactionHash, blockNumber, logIndex }) => ({
+      transferId: `tr_${args.transferId.slice(2)}`,
+      partner: args.partner,
+      amount: args.amount,
+      txHash: transactionHash,
+      blockNumber: Number(blockNumber),
+      logIndex,
+    })),
+    inflows: inflows.map(({ args }) => ({ from: args.from, amount: args.value })),
+    vaultUsdc,
+    gasWei,
+    transactionCount,
+  }
+}
+
+export async function readRails(sql, confirmedAtSubmit = new Map()) {
+  const records = await sql`
+    select id, transfer_id as "transferId", rail, amount, currency, status from simulator.payouts order by id`
+  return records.map(({ id, ...record }) => ({
+    ...record,
+    amount: BigInt(record.amount),
+    confirmedAtSubmit: confirmedAtSubmit.get(id),
+  }))
+}

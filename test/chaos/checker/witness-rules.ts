@@ -1,0 +1,99 @@
+import { forEachTransfer, sum, units, wasPaidOut } from './dossier.ts'
+
+const railStatusesFor = {
+  completed: ['paid'],
+  returned: ['returned'],
+  compensated: ['absent', 'rejected', 'recalled'],
+  rejected: ['absent'],
+}
+
+const balanceOf = ({ balances }, name) =>
+  sum(balances.filter(({ account }) => account === name).map(({ balance }) => units(balance)))
+
+/** The USDC that a partner was settled for payouts that failed or came back, less what it has sent to the vault. */
+export function debtOf(address, { chain, rails }) {
+  const paid = new Set(rails.filter(({ status }) => status === 'paid').map((record) => record.transferId))
+  const unearned = chain.settled.filter(({ partner, transferId }) => partner === address && !paid.has(transferId))
+  const repaid = chain.inflows.filter(({ from }) => from === address)
+  return sum(unearned.map(({ amount }) => amount)) - sum(repaid.map(({ amount }) => amount))
+}
+
+/** The gateway against the chain and the rails' own records. */
+export const witnessRules = {
+  'the recipient is paid once, as quoted, or not at all': forEachTransfer(function* ({ transfer, order, payouts }) {
+    if (payouts.length > 1) yield `the rails hold ${payouts.length} payouts for it`
+    const status = payouts[0]?.status ?? 'absent'
+    if (railStatusesFor[transfer.status]?.includes(status) === false) yield `on the rail it is ${status}`
+
+    // A batch's answer has no price for each row.
+    const quoted = order?.receive ?? transfer.receive
+    for (const { rail, amount, currency } of payouts.filter(wasPaidOut)) {
+      if (rail !== order?.rail || amount !== units(quoted.amount) || currency !== quoted.currency) {
+        yield `${rail} paid ${amount} minor units of ${currency}, for a quote of ${quoted.amount} ${quoted.currency}`
+      }
+    }
+  }),
+
+  *'each sender is out of pocket by exactly what the rails paid'({ told, shown }, dossiers) {
+    const paid = dossiers.filter(({ payouts }) => payouts.some(({ status }) => status === 'paid'))
+    for (const { id, deposited } of told.accounts) {
+      const spent = paid.filter(({ order }) => order?.accountId === id).map(({ order }) => units(order.send.amount))
+      const due = units(deposited) - sum(spent)
+      const { available, posted } = shown.accounts.find((account) => account.id === id).balance
+      if (units(available.amount) !== due || units(posted.amount) !== due) {
+        yield `${id} should have ${due} minor units, and has ${available.amount} available of ${posted.amount}`
+      }
+    }
+  },
+
+  *'nothing is settled or paid out for an unknown transfer'({ shown, chain, rails }) {
+    const known = new Set(shown.transfers.map((transfer) => transfer.id))
+    for (const { transferId } of [...chain.settled, ...rails]) if (!known.has(transferId)) yield transferId
+  },
+
+  'no transfer is settled twice': forEachTransfer(function* ({ settled }) {
+    if (settled.length > 1) yield `it has ${settled.length} Settled events`
+  }),
+
+  'each Settled event fits its transfer': forEachTransfer(function* ({ transfer, settled }, { partnerByRail }) {
+    const { settlement, rail } = transfer
+    const claimed = settlement && [
+      units(settlement.amount.amount),
+      partnerByRail[rail].address,
+      settlement.tx_hash,
+      settlement.block_number,
+      settlement.log_index,
+    ]
+    const [event] = settled
+    const found = event && [event.amount, event.partner, event.txHash, event.blockNumber, event.logIndex]
+    if (`${claimed ?? ''}` !== `${found ?? ''}`)
+      yield `it claims [${claimed ?? ''}], and the chain has [${found ?? ''}]`
+  }),
+
+  'no payout comes before its settlement is confirmed': forEachTransfer(function* ({ payouts, settled: [event] }) {
+    for (const { confirmedAtSubmit } of payouts) {
+      if (!(event?.blockNumber <= confirmedAtSubmit)) {
+        yield `the rail had it by confirmed block ${confirmedAtSubmit}, and it was settled in ${event?.blockNumber}`
+      }
+    }
+  }),
+
+  *'vault and gas equal the chain'({ shown, chain }) {
+    for (const [account, held] of Object.entries({ 'assets:vault': chain.vaultUsdc, 'assets:gas': chain.gasWei })) {
+      const booked = balanceOf(shown, account)
+      if (booked !== held) yield `${account} is ${booked}, and the chain has ${held}`
+    }
+    const fees = shown.journals.filter(({ kind }) => kind === 'network_fee').length
+    if (fees !== chain.transactionCount) yield `${chain.transactionCount} transactions have ${fees} fee journals`
+  },
+
+  *'each partner owes what the witnesses say'(evidence) {
+    const partners = new Map(Object.values(evidence.partnerByRail).map(({ name, address }) => [name, address]))
+    for (const [name, address] of partners) {
+      const accounts = [`assets:receivable:${name}`, `liabilities:overpayment:${name}`]
+      const booked = sum(accounts.map((account) => balanceOf(evidence.shown, account)))
+      const owed = debtOf(address, evidence)
+      if (booked !== owed) yield `${name} owes ${owed}, and the books say ${booked}`
+    }
+  },
+}

@@ -1,0 +1,48 @@
+// A wait that runs out just ends, and the checker then says what is left.
+const checksMax = 300
+const checkEveryMs = 500
+const endings = ['completed', 'returned', 'compensated', 'rejected']
+
+const listed = (counts) => counts.map(([what, count]) => `${count} ${what}`).join(', ')
+
+const whereTheyWait = (sql) =>
+  sql`
+    select 'at ' || step || case
+        when due_at is null then ' with nothing due'
+        when due_at > ${Date.now()} then ' until later'
+        else ' for a worker'
+      end, count(*)
+    from gateway.progress where status in ('processing', 'in_review', 'compensating') group by 1 order by 1`.values()
+
+/** Lets time pass until every transfer has ended and the rails have nothing more to do. No operator helps. */
+export async function untilAllHaveEnded({ client, statuses, sql, railClock, pause }, say) {
+  async function whatIsLeft() {
+    const accepted = client.told.orders.flatMap(({ ids }) => ids.slice(0, 1))
+    const [rails] = await sql`
+      select count(*) filter (where due_at_ms is not null)::int as due,
+        coalesce(array_agg(transfer_id) filter (where status = 'returned'), '{}') as returned
+      from simulator.payouts`
+    return Object.entries({
+      'transfers to end': accepted.filter((id) => !endings.includes(statuses.get(id))).length,
+      'payouts to fall due': rails.due,
+      'returns to book': rails.returned.filter((id) => statuses.get(id) !== 'returned').length,
+    }).filter(([, count]) => count > 0)
+  }
+
+  for (let check = 0; check < checksMax; check++) {
+    railClock.passHours(10 * 24)
+    await pause(checkEveryMs)
+    const left = await whatIsLeft()
+    if (left.length === 0) return
+    if (check % 10 === 0) say(`waiting for ${listed(left)} (${listed(await whereTheyWait(sql))})`)
+  }
+}
+
+export async function untilChainIsBooked({ sql, controls, pause }) {
+  const head = await controls.blockAt('latest')
+  for (let check = 0; check < checksMax; check++) {
+    const [{ booked }] = await sql`select block_number::int as booked from chain.cursor`
+    if (booked >= head) return
+    await pause(checkEveryMs)
+  }
+}

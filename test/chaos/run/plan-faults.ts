@@ -1,0 +1,15 @@
+import { faults } from './faults.ts'
+
+const twice = ['kill -9', 'reorg', 'days pass on the rails', 'COMMIT answers lost', 'partner blacklisted']
+const extras = 4
+
+/** Each of these can strand a job for seconds. If they came first, no transfer would reach a rail during the storm. */
+const stranding = /kill|SIGSTOP|lost for good|Postgres|database|COMMIT/
+
+/** Every fault once, some twice and a few more at random, each at its own moment. */
+export function planFaults(random, stormMs) {
+  const repeatable = Object.keys(faults).filter((name) => name !== 'gateway lost for good')
+  const names = [...Object.keys(faults), ...twice, ...Array.from({ length: extras }, () => random.pick(repeatable))]
+  const momentOf = (name) => random.between(stranding.test(name) ? stormMs / 3 : 500, stormMs - 2_000)
+  return names.map((name) => ({ name, atMs: momentOf(name) })).sort((a, b) => a.atMs - b.atMs)
+}

@@ -1,0 +1,31 @@
+import { faults } from './faults.ts'
+import { planFaults } from './plan-faults.ts'
+import { createRandom } from './random.ts'
+import { perform, planWorkload, senders } from './workload.ts'
+
+const stormMs = 18_000
+
+/** Sends the seed's workload through the seed's faults, and gives the faults once every one has ended. */
+export async function storm(world, { seed, transfers, say }) {
+  const { client, pause } = world
+  const accountOf = new Map()
+  for (const sender of senders) {
+    const { name, country, currency, deposit } = sender
+    accountOf.set(sender, await client.openAccount(name, { name, country, currency }, deposit))
+  }
+
+  const requests = planWorkload(createRandom(seed, 'workload'), transfers, stormMs).map(async (request) => {
+    await pause(request.atMs)
+    await perform(request, { ...world, accountOf })
+  })
+  const plan = planFaults(createRandom(seed, 'faults'), stormMs)
+  const strikes = plan.map(async ({ name, atMs }, index) => {
+    await pause(atMs)
+    say(`fault: ${name}`)
+    await faults[name](world, createRandom(seed, `fault ${index}`))
+  })
+  await Promise.all([...requests, ...strikes])
+
+  world.databaseProxy.loseCommitAnswers(0)
+  return plan.map(({ name }) => name)
+}

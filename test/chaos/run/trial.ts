@@ -1,0 +1,66 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
+import postgres from 'postgres'
+import { apiAt } from '../../support/api.ts'
+import { check } from '../checker/check.ts'
+import { gatherEvidence } from '../checker/evidence.ts'
+import { createLookout } from '../checker/lookout.ts'
+import { createClient } from '../client.ts'
+import { untilAllHaveEnded, untilChainIsBooked } from './come-to-rest.ts'
+import { neighboursOf, repeat } from './neighbours.ts'
+import { storm } from './storm.ts'
+import { summarize } from './summary.ts'
+import { measureTakeovers } from './takeovers.ts'
+
+/** The storm, the calm after it, and the verdict. */
+export async function runTrial(built, { seed, transfers, say, logDir, signal }, onStop) {
+  const { fleet, keys, controls, site } = built
+  const pause = (ms) => sleep(ms, null, { signal })
+  const sql = postgres(built.postgres.url, { max: 3, backoff: () => 0.1, onnotice: () => {} })
+  onStop(() => sql.end({ timeout: 1 }))
+  const oneRestartAtATime = pLimit(1)
+  onStop(() => oneRestartAtATime(() => {}))
+  const client = createClient({ pickUrl: fleet.pickUrl, apiKey: keys.client, timeoutMs: 3_000, pauseMs: 400, signal })
+  const lookout = createLookout(sql, () => controls.blockAt('safe'))
+  const statuses = new Map()
+  const takeovers = measureTakeovers(fleet)
+  const world = { ...built, sql, client, lookout, statuses, takeovers, pause, oneRestartAtATime }
+
+  async function followFeed() {
+    for (const { data } of await client.followFeed()) statuses.set(data.id, data.status)
+  }
+  const { always, repayments } = neighboursOf(world)
+  repeat(always, signal)
+  const stopReading = repeat([[200, followFeed]], signal)
+  const stopRepaying = repeat(repayments, signal)
+
+  say(`sending ${transfers} transfers`)
+  const faults = await storm(world, { seed, transfers, say })
+  say('the faults have stopped')
+  await untilAllHaveEnded(world, say)
+  await stopRepaying()
+  await untilChainIsBooked(world)
+  await stopReading()
+  await followFeed()
+
+  const api = apiAt(fleet.inState('up')[0].url, keys.auditor)
+  const evidence = await gatherEvidence({ site, sql, api, told: client.told, lookout })
+  const { breaks } = await api.get('/v1/reconciliation')
+  const cases = await api.all('/v1/cases')
+  const violations = [
+    ...check(evidence),
+    ...breaks.map((found) => ({ rule: 'reconciliation is clean', detail: JSON.stringify(found) })),
+    ...fleet.crashes.map((detail) => ({ rule: 'no gateway crashes by itself', detail })),
+  ]
+  const asText = (_, value) => (typeof value === 'bigint' ? String(value) : value)
+  if (violations.length > 0)
+    writeFileSync(join(logDir, 'evidence.json'), JSON.stringify({ ...evidence, cases }, asText))
+  return {
+    ...summarize(evidence, faults, cases),
+    retries: client.tally.retries,
+    takeovers: takeovers.results(),
+    violations,
+  }
+}

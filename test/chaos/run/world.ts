@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto'
+import { copyFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { startLocalChain } from '../../../chain/index.ts'
+import { migrateDatabase } from '../../../gateway/config/migrate.ts'
+import { connect } from '../../../gateway/database/connect.ts'
+import { partnerByRail, seed as seedDatabase } from '../../../gateway/sandbox/seed.ts'
+import { createSimulator } from '../../../rails/index.ts'
+import { startPostgres } from '../../support/postgres.ts'
+import { startRpcProxy } from '../../support/rpc-proxy.ts'
+import { siteOf, takeChainControls } from '../chain-controls.ts'
+import { startDatabaseProxy } from './database-proxy.ts'
+import { createFleet } from './fleet.ts'
+import { railClockIn } from './rail-clock.ts'
+
+/** How far `safe` is behind the head. No reorg goes as deep. */
+export const safeDepth = 5
+
+const gatewayCount = 3
+const newKey = () => `cw_${randomBytes(24).toString('hex')}`
+
+/** Starts Postgres, Anvil, a proxy in front of each, and the gateways. `onStop` is given each thing to stop. */
+export async function buildWorld({ seed, bundle, logDir }, onStop) {
+  // A crash of Postgres alone loses nothing that it has written, so it need not wait for the disk.
+  const postgres = await startPostgres({ fsync: 'off' })
+  onStop(postgres.stop)
+  onStop(() => copyFileSync(join(postgres.dir, 'log'), join(logDir, 'postgres.log')))
+  const databaseProxy = await startDatabaseProxy(postgres.url)
+  onStop(databaseProxy.stop)
+
+  const keys = { operator: newKey(), client: newKey(), auditor: newKey() }
+  await migrateDatabase(postgres.url)
+  const { db, close } = connect(postgres.url)
+  onStop(close)
+  await seedDatabase(db, keys, new Date())
+
+  const partners = [...new Set(Object.values(partnerByRail))]
+  const chain = await startLocalChain({ partners, slotsInAnEpoch: safeDepth })
+  onStop(chain.stop)
+  const controls = await takeChainControls(chain)
+  const rpcProxy = await startRpcProxy(chain.rpcUrl)
+  onStop(rpcProxy.stop)
+
+  const site = siteOf(chain, partnerByRail)
+  const clockFile = join(logDir, 'rail-clock')
+  const railClock = railClockIn(clockFile)
+  railClock.reset()
+  const settings = {
+    seed,
+    chain: { id: chain.chainId, vault: chain.vault },
+    partnerByRail: site.partnerByRail,
+    railsDatabaseUrl: postgres.url,
+    clockFile,
+  }
+  const env = {
+    DATABASE_URL: databaseProxy.url,
+    RPC_URL: rpcProxy.url,
+    OPERATOR_PRIVATE_KEY: chain.operatorKey,
+    CHAOS_SETTINGS: JSON.stringify(settings),
+  }
+  const fleet = createFleet({ bundle, env, logDir })
+  onStop(fleet.stop)
+  await Promise.all(Array.from({ length: gatewayCount }, fleet.start))
+
+  const simulator = createSimulator({ db, now: railClock.now })
+  return { postgres, databaseProxy, controls, rpcProxy, site, railClock, simulator, fleet, keys }
+}

@@ -1,0 +1,120 @@
+const anyone = 'Amina Otieno'
+const refunded = 'hold undone'
+
+/** Runs a transfer on until the rail has its payout and has answered once. */
+async function submit({ send, reach }, name) {
+  await send(name)
+  await reach('payout submitted')
+}
+
+/**
+ * The ways that a transfer can go, and how each must end whatever fails. Every commit and outside call after `sweep()`
+ * is swept. What comes before it belongs to another path.
+ */
+export const paths = {
+  forward: {
+    'paid at once': {
+      ends: 'completed',
+      async play({ sweep, send, reach }) {
+        sweep()
+        await send(anyone)
+        await reach('payout done')
+      },
+    },
+    'paid an hour later': {
+      ends: 'completed',
+      async play(run) {
+        await submit(run, 'Test Pending')
+        await run.passHours(2)
+        run.sweep()
+        await run.reach('payout done')
+      },
+    },
+  },
+
+  compensating: {
+    'refused by screening': {
+      ends: 'rejected',
+      async play({ sweep, send, reach }) {
+        await send(anyone, 'CU')
+        sweep()
+        await reach(refunded)
+      },
+    },
+    'reverted on chain': {
+      ends: 'compensated',
+      async play({ sweep, send, reach, controls, partner }) {
+        await send(anyone)
+        await reach('settle submitted')
+        await controls.blacklist(partner)
+        sweep()
+        await reach(refunded)
+        await controls.unblacklist(partner)
+      },
+    },
+    'rejected by the rail, and repaid by the partner': {
+      ends: 'compensated',
+      async play({ sweep, send, reach, controls, partner, owed, untilRepaid }) {
+        await send('Test Rejected')
+        await reach('settle done')
+        sweep()
+        await reach(refunded)
+        await controls.repay(partner, await owed())
+        await untilRepaid()
+      },
+    },
+  },
+
+  cancel: {
+    'cancelled before anything is posted': {
+      ends: 'compensated',
+      async play({ sweep, send, cancel, reach }) {
+        await send(anyone)
+        sweep()
+        await cancel()
+        await reach(refunded)
+      },
+    },
+    'cancelled with its settlement on the way': {
+      ends: 'compensated',
+      async play({ sweep, send, cancel, reach }) {
+        await send(anyone)
+        await reach('settle submitted')
+        sweep()
+        await cancel()
+        await reach(refunded)
+      },
+    },
+    'recalled from the rail': {
+      ends: 'compensated',
+      async play(run) {
+        await submit(run, 'Test Pending')
+        run.sweep()
+        await run.cancel()
+        await run.reach(refunded)
+      },
+    },
+    'too late to recall': {
+      ends: 'completed',
+      async play(run) {
+        await submit(run, 'Test Pending')
+        await run.passHours(2)
+        run.sweep()
+        await run.cancel()
+        await run.reach('payout done')
+      },
+    },
+  },
+
+  return: {
+    'sent back a day later': {
+      ends: 'returned',
+      async play(run) {
+        await submit(run, 'Test Returned')
+        await run.passHours(25)
+        run.sweep()
+        await run.reach('payout returned', 'statement-mpesa')
+      },
+    },
+  },
+}

@@ -1,0 +1,122 @@
+import postgres from 'postgres'
+import { createMarket } from '../../../gateway/quotes/market.ts'
+import { partnerByRail } from '../../../gateway/sandbox/seed.ts'
+import { order } from '../../support/api.ts'
+import { startRpcProxy } from '../../support/rpc-proxy.ts'
+import { startTestSandbox } from '../../support/sandbox.ts'
+import { siteOf, takeChainControls } from '../chain-controls.ts'
+import { units } from '../checker/dossier.ts'
+import { gatherEvidence } from '../checker/evidence.ts'
+import { createLookout } from '../checker/lookout.ts'
+import { createClient } from '../client.ts'
+import { createTripwire } from './tripwire.ts'
+import { takeTurns } from './turns.ts'
+import { wireDatabase, wireNode, wireRails } from './wires.ts'
+
+const turnsMax = 30
+
+/** A sandbox with a tripwire on its database, its node and its rails, in which one transfer at a time plays a path. */
+export async function openStage() {
+  const tripwire = createTripwire()
+  let proxy
+  let controls
+  let lookout
+  let chainTimeMs = Date.now()
+  const sandbox = await startTestSandbox({
+    partnersRepay: false,
+    chain: { dataDir: undefined },
+    async rewire(wiring, chain) {
+      controls = await takeChainControls(chain)
+      proxy = await startRpcProxy(chain.rpcUrl)
+      // Anvil's own mining trails its answer by a moment, which would vary the calls that follow.
+      proxy.on('eth_sendRawTransaction', ({ forward }) => forward().finally(controls.mine))
+      const corridors = wireRails(wiring.settings.corridors, tripwire, () => lookout?.look())
+      return {
+        ...wiring,
+        connection: wireDatabase(wiring.connection, tripwire),
+        chain: { ...wiring.chain, rpcUrls: wireNode(proxy, tripwire), now: () => new Date(chainTimeMs) },
+        settings: { ...wiring.settings, corridors },
+      }
+    },
+  })
+  const sql = postgres(sandbox.databaseUrl, { max: 2 })
+  lookout = createLookout(sql, () => controls.blockAt('latest'))
+  const { runJob, runTask } = await takeTurns(sandbox.gateway, sql, tripwire)
+  const client = createClient({
+    pickUrl: () => sandbox.url,
+    apiKey: sandbox.keys.client,
+    timeoutMs: 60_000,
+    pauseMs: 0,
+  })
+  const sender = (country) => client.openAccount(country, { name: 'Lena Vogt', country, currency: 'EUR' }, '100000.00')
+  const accounts = { DE: await sender('DE'), CU: await sender('CU') }
+  const site = siteOf(sandbox.chain, partnerByRail)
+
+  /** A cached price would skip its calls to the node in some runs and not in others. */
+  function forgetPrices() {
+    const { gateway } = sandbox
+    gateway.market = createMarket(gateway.db, gateway.chain, gateway.settings, gateway.now)
+    chainTimeMs += 60_000
+  }
+
+  const owed = async () => units((await sandbox.books())['assets:receivable:kenya USDC'])
+
+  async function until(isReached, takeTurn) {
+    for (let turn = 0; !(await isReached()); turn++) {
+      if (turn === turnsMax) throw new Error(`It got no further in ${turnsMax} turns.`)
+      await takeTurn()
+    }
+  }
+
+  /** Plays a path, and gives the points that it passed after `sweep()`, and whether `fault` fired. */
+  async function play(key, path, fault?) {
+    forgetPrices()
+    let record
+    let id
+    const transfer = () => sandbox.get(`/v1/transfers/${id}`)
+    const hasReached = async (line) =>
+      (await transfer()).timeline.some(({ step, event }) => line === `${step} ${event}`)
+    await path({
+      controls,
+      owed,
+      partner: site.partnerByRail.mpesa.address,
+      sweep: () => (record = tripwire.watch(fault)),
+      passHours: (hours) => sandbox.clock.advance(hours * 3_600_000),
+      async send(name, country = 'DE') {
+        tripwire.nameTurn('request')
+        id = (await client.send(key, accounts[country], order({ name }))).id
+      },
+      cancel() {
+        tripwire.nameTurn('cancel')
+        return client.cancel(id)
+      },
+      /** Runs jobs, and `task` when there are none, until the timeline has this line. */
+      reach: (line, task = 'chain') =>
+        until(
+          () => hasReached(line),
+          async () => (await runJob()) || runTask(task),
+        ),
+      untilRepaid: () =>
+        until(
+          async () => (await owed()) === 0n,
+          () => runTask('chain'),
+        ),
+    }).finally(tripwire.rest)
+
+    await until(async () => !(await runJob()), client.followFeed)
+    await client.followFeed()
+    return { ...record, status: (await transfer()).status }
+  }
+
+  return {
+    play,
+    async evidence() {
+      await runTask('chain')
+      return gatherEvidence({ site, sql, api: sandbox, told: client.told, lookout })
+    },
+    async stop() {
+      await sandbox.stop()
+      await Promise.all([proxy.stop(), sql.end()])
+    },
+  }
+}
