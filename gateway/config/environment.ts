@@ -1,8 +1,10 @@
 import { z } from 'zod'
 import { checked } from './faults.ts'
-import { urlOf } from './fields.ts'
 
 export type Environment = Record<string, string | undefined>
+
+const urlOf = (protocols: string[], message: string): z.ZodString =>
+  z.string().refine((text) => URL.canParse(text) && protocols.includes(text.split('://')[0] ?? ''), message)
 
 const httpUrl = urlOf(['http', 'https'], 'Give a URL that begins with https:// or http://.')
 

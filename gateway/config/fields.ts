@@ -30,12 +30,11 @@ export const privateKey = z.string().transform((text, context): LocalAccount => 
   }
 })
 
-export const urlOf = (protocols: string[], message: string): z.ZodString =>
-  z.string().refine((text) => URL.canParse(text) && protocols.includes(text.split('://')[0] ?? ''), message)
-
 export const between = (min: number, max: number, unit = 'a number'): z.ZodNumber => {
   const message = `Give ${unit} from ${min} to ${max}.`
-  return z.number(message).min(min, message).max(max, message)
+  const error = ({ input }: { input?: unknown }): string =>
+    typeof input === 'string' ? `${message} Leave out the quotes.` : message
+  return z.number({ error }).min(min, message).max(max, message)
 }
 
 export const wholeBetween = (min: number, max: number): z.ZodNumber =>

@@ -23,8 +23,10 @@ export async function readConfigFile(file?: string): Promise<object> {
 
 /** A syntax error quotes the source, which may hold a provider's credentials. */
 function whyNot(file: string, error: unknown): string {
-  if (!(error instanceof SyntaxError)) return summarize(error).message
-  return /'export'|outside a module/.test(error.message)
+  const { type, message } = summarize(error)
+  // Run from a checkout, the file goes through tsx, which has a name of its own for a syntax error.
+  if (type !== 'SyntaxError' && type !== 'TransformError') return message
+  return /'export'|outside a module/.test(String(error))
     ? 'Its package.json says "type": "commonjs", so name it causeway.config.mjs.'
     : `It has a syntax error or a wrong import: \`node ${file}\` shows where.`
 }

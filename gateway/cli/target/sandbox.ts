@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Connection, Database } from '../../database/connect.ts'
-import { openSandboxDatabase } from '../../sandbox/database.ts'
 import { lockFolder, readNote } from '../../sandbox/folder.ts'
 import type { SandboxTarget } from './choose.ts'
 
@@ -22,6 +21,7 @@ export async function withSandboxDatabase<Result>(
   act: (db: Database) => Promise<Result>,
   whileRunning: (dataDir: string) => Promise<Result>,
 ): Promise<Result> {
+  const { openSandboxDatabase } = await import('../../sandbox/database.ts')
   if (databaseUrl) return using(await openSandboxDatabase(dataDir, databaseUrl), act)
   const unlock = lockFolder(dataDir)
   if (!unlock) return whileRunning(dataDir)
