@@ -1,4 +1,9 @@
+// Values come from their own files, not from `rails/index.ts`, which would load the simulator and its database driver.
+
 export { type Currency, formatAmount, type Money, type MoneyJson, parseMoney } from '../ledger/money.ts'
+export { answerForCode } from '../rails/codes.ts'
+export { checkRail } from '../rails/conformance/check-rail.ts'
+export { testNamePayouts } from '../rails/conformance/payouts.ts'
 export type {
   AccountCheck,
   CallOptions,
@@ -21,7 +26,9 @@ export type {
   StatementOptions,
   StatementPage,
 } from '../rails/index.ts'
-export { answerForCode, checkRail, railNames, railRules, spellFor, testNamePayouts } from '../rails/index.ts'
+export { railNames } from '../rails/rail.ts'
+export { railRules } from '../rails/rules/all.ts'
+export { spellFor } from '../rails/transliterate.ts'
 export * from './client/index.ts'
 export type { Config } from './config/index.ts'
 export type { SandboxKeys } from './sandbox/folder.ts'

@@ -6,7 +6,13 @@ import type { keyShape, newKeyBody } from '../api/routes/keys.ts'
 import type { balanceShape, chainShape } from '../api/routes/ledger.ts'
 import type { railShape } from '../api/routes/quotes.ts'
 import type { ratesShape } from '../api/routes/rates.ts'
-import type { listShape, screeningBody, screeningShape } from '../api/routes/screenings.ts'
+import type {
+  listBody,
+  listShape,
+  screeningBody,
+  screeningDecisionShape,
+  screeningShape,
+} from '../api/routes/screenings.ts'
 import type { transferListQuery } from '../api/routes/transfers.ts'
 import type * as account from '../api/shapes/account.ts'
 import type { batchShape, dryRunShape, newBatchBody } from '../api/shapes/batch.ts'
@@ -16,7 +22,6 @@ import type { eventShape } from '../api/shapes/event.ts'
 import type { journalShape } from '../api/shapes/journal.ts'
 import type { quoteBody, quoteShape } from '../api/shapes/quote.ts'
 import type { newTransferBody, transferShape } from '../api/shapes/transfer.ts'
-import type { ListEntry } from '../compliance/matching/entry.ts'
 import type { exportQuery } from '../export/export-ledger.ts'
 import type { reconciliationShape } from '../reconciliation/index.ts'
 import type { payoutShape } from '../sandbox/routes.ts'
@@ -72,7 +77,9 @@ export type ChainInfo = z.output<typeof chainShape>
 
 export type Screening = z.output<typeof screeningShape>
 export type NewScreening = z.input<typeof screeningBody>
+export type TransferScreening = z.output<typeof screeningDecisionShape>
 export type SanctionsList = z.output<typeof listShape>
+export type NewSanctionsList = z.input<typeof listBody>
 export type Case = z.output<typeof caseShape>
 export type CaseQuery = Partial<Pick<Case, 'status' | 'kind'>> & { transfer_id?: string } & PageQuery
 export type Resolution = z.input<typeof resolutionBody>
@@ -82,16 +89,3 @@ export type NewApiKey = z.input<typeof newKeyBody>
 
 export type SandboxPayout = z.output<typeof payoutShape>
 export type SandboxPayoutQuery = Partial<Pick<SandboxPayout, 'transfer_id' | 'rail'>> & PageQuery
-
-export interface TransferScreening {
-  decision: 'clear' | 'review' | 'reject'
-  reason: string
-  list_version: number | null
-  matches: (Screening['matches'][number] & { party: 'sender' | 'recipient' })[]
-  at: string
-}
-
-export interface NewSanctionsList {
-  entries: ListEntry[]
-  allow_smaller?: string
-}
