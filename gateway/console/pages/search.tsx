@@ -3,6 +3,7 @@ import { desc, eq, ilike, or } from 'drizzle-orm'
 import { withStandings } from '../../accounts/accounts.ts'
 import { accounts } from '../../accounts/schema.ts'
 import type { Gateway } from '../../gateway.ts'
+import { listTransfers } from '../../transfers/records.ts'
 import { containing, pageFor, searchTransfers, tidied } from '../queries/search.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import type { Html } from '../ui/html.ts'
@@ -22,7 +23,11 @@ export async function searchPage(visit: Visit): Promise<Response> {
   const text = tidied((visit.req.query('q') ?? '').slice(0, textLengthMax))
   if (text === '') return page(visit, { title: 'Search' }, [<Heading title="Search" />, <Hints />])
 
-  // A caller's own id or reference may have the shape of one of ours, so the words are looked up first.
+  // A caller's own id may have the shape of one of ours.
+  const direct = pageFor(text)
+  if (direct && (await listTransfers(db, { externalId: text }, { limit: 1 })).length === 0)
+    return visit.redirect(direct, 303)
+
   const [{ rows, pager }, senders, block] = await Promise.all([
     paged(
       visit,
@@ -38,8 +43,7 @@ export async function searchPage(visit: Visit): Promise<Response> {
     blockNamed(gateway, text),
   ])
   const isEmpty = rows.length + senders.length === 0
-  const only = isEmpty && (block === undefined ? pageFor(text) : `/console/block/${block}`)
-  if (only) return visit.redirect(only, 303)
+  if (isEmpty && block !== undefined) return visit.redirect(`/console/block/${block}`, 303)
 
   return page(
     visit,

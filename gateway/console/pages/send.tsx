@@ -61,7 +61,7 @@ export async function sendPage(
       <input name={name} value={problem ? form[name] : example} autocomplete="off" />
     </label>
   )
-  const choices = [{ name: '', description: 'The rail pays the recipient named above.' }, ...outcomes]
+  const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
 
   return page(
     visit,

@@ -2,8 +2,7 @@
 import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
 import type { TransactionView } from '../../../chain/index.ts'
-import { askNode } from '../queries/ask-node.ts'
-import { readBookedTransaction } from '../queries/booked-transaction.ts'
+import { readBothSides } from '../queries/booked-transaction.ts'
 import { type Comparison, comparePayments, compareTransaction, verdictOf } from '../queries/compare-transaction.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { basescanLink, Comparisons, NodeDown } from '../ui/explorer.tsx'
@@ -20,9 +19,7 @@ export async function transactionPage(visit: Visit): Promise<Response> {
   const { settings } = gateway
   const hash = visit.req.param('id')?.toLowerCase() ?? ''
   if (!isHash(hash)) throw missing('transaction')
-  const answer = await askNode(gateway.chain.viewTransaction(hash))
-  const view = answer.kind === 'answered' ? answer.value : undefined
-  const booked = await readBookedTransaction(gateway, hash, view)
+  const { answer, view, booked } = await readBothSides(gateway, hash)
   if (view?.status === 'not_found' && !booked.settlement && booked.journals.length === 0)
     throw missing('transaction on the chain or in the ledger')
 

@@ -50,18 +50,17 @@ function CurrencyCard({ currency, rows }: { currency: Currency; rows: Balance[] 
   const verdict = debits === credits ? <Badge tone="good">Balanced</Badge> : <Badge tone="bad">Not balanced</Badge>
   return (
     <Card title={currency} aside={verdict}>
-      <div class="balances">
-        <Table
-          label={`Balances in ${currency}`}
-          rows={lines}
-          columns={[
-            ['Account', ({ account }) => account],
-            ['Debit', ({ amount }) => amount >= 0n && shown(amount), 'number'],
-            ['Credit', ({ amount }) => amount < 0n && shown(-amount), 'number'],
-          ]}
-          totals={['Total', shown(debits), shown(credits)]}
-        />
-      </div>
+      <Table
+        layout="stacked entries"
+        label={`Balances in ${currency}`}
+        rows={lines}
+        columns={[
+          ['Account', ({ account }) => account],
+          ['Debit', ({ amount }) => amount >= 0n && shown(amount), 'number'],
+          ['Credit', ({ amount }) => amount < 0n && shown(-amount), 'number'],
+        ]}
+        totals={['Total', shown(debits), shown(credits)]}
+      />
     </Card>
   )
 }

@@ -3,7 +3,7 @@ import { NodeError } from '../../../chain/index.ts'
 
 export type NodeAnswer<Value> = { kind: 'answered'; value: Value } | { kind: 'silent'; reason: string }
 
-const waitMaxMs = 5_000
+const waitMaxMs = 10_000
 
 /** A page shows what the books say even when the node is down, so no answer is a value here, not an error. */
 export async function askNode<Value>(question: Promise<Value>): Promise<NodeAnswer<Value>> {

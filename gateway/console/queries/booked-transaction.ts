@@ -9,6 +9,7 @@ import type { Gateway } from '../../gateway.ts'
 import { idFromUuid } from '../../ids.ts'
 import { settlements } from '../../treasury/schema.ts'
 import type { Settlement } from '../../treasury/settlements.ts'
+import { askNode, type NodeAnswer } from './ask-node.ts'
 
 /** What the books say about one transaction. */
 export interface BookedTransaction {
@@ -19,7 +20,25 @@ export interface BookedTransaction {
   journals: Journal[]
 }
 
-export async function readBookedTransaction(
+interface BothSides {
+  answer: NodeAnswer<TransactionView>
+  /** Undefined while the node is down. */
+  view: TransactionView | undefined
+  booked: BookedTransaction
+}
+
+export async function readBothSides(gateway: Gateway, hash: Hash): Promise<BothSides> {
+  async function read(): Promise<BothSides> {
+    const answer = await askNode(gateway.chain.viewTransaction(hash))
+    const view = answer.kind === 'answered' ? answer.value : undefined
+    return { answer, view, booked: await readBookedTransaction(gateway, hash, view) }
+  }
+  const first = await read()
+  // It was mined and booked between the two reads, which would look like a mismatch.
+  return first.view?.status === 'pending' && first.booked.settlement?.txHash ? read() : first
+}
+
+async function readBookedTransaction(
   gateway: Gateway,
   hash: Hash,
   view: TransactionView | undefined,

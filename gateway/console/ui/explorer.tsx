@@ -31,19 +31,18 @@ function shown(figure: Figure | undefined): Child {
 }
 
 export const Comparisons = ({ of, rows }: { of: 'Figure' | 'Transfer'; rows: Comparison[] }): Html => (
-  <div class="comparisons">
-    <Table
-      label={`${of}s on the chain and in the ledger`}
-      rows={rows}
-      empty="There is nothing to compare."
-      columns={[
-        [of, ({ name }) => (of === 'Transfer' ? <Link to="transfer" id={name} /> : name)],
-        ['Chain', ({ chain }) => shown(chain), 'number'],
-        ['Ledger', ({ ledger }) => shown(ledger), 'number'],
-        ['Check', (row) => <VerdictBadge of={row} />, 'number'],
-      ]}
-    />
-  </div>
+  <Table
+    layout="stacked comparisons"
+    label={`${of}s on the chain and in the ledger`}
+    rows={rows}
+    empty="There is nothing to compare."
+    columns={[
+      [of, ({ name }) => (of === 'Transfer' ? <Link to="transfer" id={name} /> : name)],
+      ['Chain', ({ chain }) => shown(chain), 'number'],
+      ['Ledger', ({ ledger }) => shown(ledger), 'number'],
+      ['Check', (row) => <VerdictBadge of={row} />, 'number'],
+    ]}
+  />
 )
 
 export const NodeDown = ({ reason }: { reason: string }): Html => (

@@ -39,6 +39,7 @@ function JournalTable({ journal, title }: { journal: Journal; title: string }): 
         </span>
       </header>
       <Table
+        layout="stacked entries"
         label={`Entries of ${journalId(journal.id)}`}
         rows={journal.entries}
         columns={[

@@ -14,15 +14,17 @@ interface TableProps<Row> {
   rows: Row[]
   columns: Column<Row>[]
   empty?: Child
+  /** Classes that say how its rows fold on a phone. */
+  layout?: string
   /** One cell for each column. */
   totals?: Child[]
 }
 
-export function Table<Row>({ label, rows, columns, empty, totals }: TableProps<Row>): Html {
+export function Table<Row>({ label, rows, columns, empty, layout, totals }: TableProps<Row>): Html {
   if (rows.length === 0) return <Empty>{empty}</Empty>
   return (
     <section class="scroll" aria-label={label} tabindex={0}>
-      <table>
+      <table class={layout}>
         <thead>
           <tr>
             {columns.map(([heading, , kind]) => (

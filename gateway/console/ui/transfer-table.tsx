@@ -8,6 +8,7 @@ import { Amount, Link, StatusBadge, Text, Time } from './values.tsx'
 
 export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: Child }): Html => (
   <Table
+    layout="stacked transfers"
     label="Table of transfers"
     rows={rows}
     empty={empty}

@@ -1,0 +1,147 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { findChromium, launchBrowser, openPage, seriousFindings } from '../support/browser.ts'
+import { startTestSandbox } from '../support/sandbox.ts'
+
+const chromium = findChromium()
+const slowMs = 240_000
+
+describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
+  let sandbox, browser
+
+  beforeAll(async () => {
+    sandbox = await startTestSandbox({ partnersRepay: false })
+    browser = await launchBrowser(chromium)
+  }, slowMs)
+
+  afterAll(async () => {
+    await browser?.close()
+    await sandbox?.stop()
+  })
+
+  async function signedIn(path, options?) {
+    const opened = await openPage(browser, options)
+    await opened.page.goto(`${sandbox.url}/console/sign-in?key=${sandbox.keys.operator}&next=/console${path}`)
+    return opened
+  }
+
+  async function send(page, outcome) {
+    await page.getByRole('radio', { name: outcome }).check()
+    await page.getByRole('button', { name: 'Send the transfer' }).click()
+    await page.waitForURL(/transfers\/tr_/)
+    return page.url().split('/').at(-1)
+  }
+
+  const statusIs = (page, status) => page.locator('h1 .badge', { hasText: status }).waitFor()
+  const texts = async (locator) => (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim())
+
+  test('a transfer is sent, seen to complete, and followed to a transaction that matches the ledger', async () => {
+    const { page, errors } = await signedIn('/send')
+    expect(page.url()).toBe(`${sandbox.url}/console/send`)
+    expect(await page.evaluate('[document.referrer, document.cookie]')).toEqual(['', ''])
+    const findings = await seriousFindings(page)
+
+    const id = await send(page, 'Test Pending')
+    await statusIs(page, 'Processing')
+    await page.evaluate('window.neverReloaded = true')
+    await expect.poll(() => sandbox.railPayouts(id)).toHaveLength(1)
+    await sandbox.advance(3_601)
+    await statusIs(page, 'Completed')
+    expect(await page.evaluate('window.neverReloaded')).toBe(true)
+    const [payout] = await sandbox.railPayouts(id)
+    expect(await page.innerText('main')).toContain(payout.receipt)
+    findings.push(...(await seriousFindings(page)))
+
+    await page.locator('a[href^="/console/tx/"]').click()
+    await page.getByText('The chain and the ledger agree on every figure.').waitFor()
+    const [log] = await sandbox.settled(id)
+    expect(page.url()).toBe(`${sandbox.url}/console/tx/${log.transactionHash}`)
+    expect(await texts(page.locator('.comparisons .badge'))).toEqual(Array(7).fill('Match'))
+    expect(await page.locator(`a[href="/console/transfers/${id}"]`).count()).toBe(1)
+    expect([...findings, ...(await seriousFindings(page)), ...errors]).toEqual([])
+  })
+
+  test('a rejected payout shows each step undone, and each reversal beside its journal', async () => {
+    const { page, errors } = await signedIn('/send', { colorScheme: 'dark' })
+    await send(page, 'Test Rejected')
+    await statusIs(page, 'Compensated')
+
+    expect(await page.innerText('.notice')).toContain('account_closed')
+    const undone = page.locator('.saga li', { hasText: 'Undone' }).locator('h3')
+    expect(await texts(undone)).toEqual(['Hold', 'Reserve', 'Swap', 'Settle'])
+    expect(await texts(page.locator('.reversed h3'))).toEqual(
+      ['Reserve', 'Swap', 'Settle'].flatMap((kind) => [kind, `Reversal of ${kind.toLowerCase()}`]),
+    )
+    for (const pair of await page.locator('.reversed').all()) {
+      const [journal, reversal] = await pair.locator('.journal').all()
+      const side = (table, column) => texts(table.locator(`td:nth-child(${column})`))
+      expect([await side(reversal, 2), await side(reversal, 3)]).toEqual([
+        await side(journal, 3),
+        await side(journal, 2),
+      ])
+      expect((await reversal.boundingBox()).y).toBe((await journal.boundingBox()).y)
+    }
+    expect([...(await seriousFindings(page)), ...errors]).toEqual([])
+  })
+
+  test('a review is approved by keyboard, with a reason, and the transfer is paid', async () => {
+    const { page, errors } = await signedIn('/send')
+    const id = await send(page, 'Test Sanctioned')
+    await statusIs(page, 'In review')
+    await page.getByRole('link', { name: 'Cases' }).click()
+    await page.getByRole('link', { name: /^case_/ }).press('Enter')
+    await statusIs(page, 'Open')
+    const findings = await seriousFindings(page)
+
+    await page.getByRole('radio', { name: 'Approve' }).press('Space')
+    await page.keyboard.press('Tab')
+    await page.keyboard.type('Another birth date')
+    await page.keyboard.press('Tab')
+    await page.keyboard.press('Enter')
+    await statusIs(page, 'Resolved')
+    await page.waitForLoadState()
+    await page.keyboard.press('/')
+    await page.keyboard.insertText(id)
+    await page.keyboard.press('Enter')
+    await statusIs(page, 'Completed')
+
+    expect(await sandbox.railPayouts(id)).toMatchObject([{ status: 'paid' }])
+    expect(await sandbox.all('/v1/audit-log')).toContainEqual(
+      expect.objectContaining({ action: 'case.approve', reason: 'Another birth date', actor: 'sandbox operator' }),
+    )
+    expect([...findings, ...errors]).toEqual([])
+  })
+
+  test('a link followed from another site leads through signing in once, and then straight to its page', async () => {
+    const { page, errors } = await openPage(browser)
+    const target = `${sandbox.url}/console/transfers?status=completed`
+    const follow = async () => {
+      await page.goto(`data:text/html,<a href="${target}">Open</a>`)
+      await page.getByRole('link').click()
+      await page.locator('h1').waitFor()
+      await page.waitForLoadState()
+    }
+    await follow()
+    const findings = await seriousFindings(page)
+    await page.getByLabel('API key').fill(sandbox.keys.auditor)
+    await page.getByRole('button', { name: 'Sign in' }).click()
+    await page.waitForURL(target)
+    await follow()
+    expect(page.url()).toBe(target)
+    expect([...findings, ...errors]).toEqual([])
+  })
+
+  test('every other page fits a phone, shows markup in a name as text, and has no serious axe finding', async () => {
+    const name = '<img src=x onerror=alert(1)><script>alert(1)</script>'
+    const account = await sandbox.fundedAccount('1000.00', { name })
+    const { id, settlement } = await sandbox.send(account, { name, reference: name })
+    const { page, errors } = await signedIn('', { viewport: { width: 360, height: 700 } })
+    const withName = ['', '/transfers', `/transfers/${id}`, '/accounts', `/accounts/${account}`, '/search?q=onerror']
+    const explorer = ['/settlements', `/address/${settlement.partner_address}`, `/block/${settlement.block_number}`]
+    for (const path of [...withName, ...explorer, '/ledger', '/profit', '/cases', '/reconciliation', '/audit-log']) {
+      await page.goto(`${sandbox.url}/console${path}`)
+      if (withName.includes(path)) expect(await page.innerText('main'), path).toContain(name)
+      expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(360)
+      expect([...(await seriousFindings(page)), ...errors]).toEqual([])
+    }
+  })
+})

@@ -1,0 +1,34 @@
+/** Plain HTTP to the console, with one cookie. Paths are below `/console`. */
+export function visitorAt(url, cookie = '') {
+  async function request(path, { headers = {}, ...options } = {}) {
+    const response = await fetch(`${url}/console${path}`, {
+      redirect: 'manual',
+      headers: { cookie, ...headers },
+      ...options,
+    })
+    const html = await response.text()
+    return {
+      status: response.status,
+      headers: response.headers,
+      location: response.headers.get('location'),
+      html,
+      /** What a reader sees, on one line, with HTML's escapes left in. */
+      get text() {
+        return html.replace(/<[^>]+>/g, ' ').replace(/\s+/g, ' ')
+      },
+    }
+  }
+  return {
+    cookie,
+    get: request,
+    follow: (path) => request(path, { redirect: 'follow' }),
+    post: (path, form = {}, headers = { origin: url }) =>
+      request(path, { method: 'POST', body: new URLSearchParams(form), headers }),
+  }
+}
+
+export async function signIn(url, key) {
+  const { status, headers } = await visitorAt(url).post('/sign-in', { key })
+  if (status !== 303) throw new Error(`Signing in answered ${status}.`)
+  return visitorAt(url, headers.get('set-cookie').split(';')[0])
+}
