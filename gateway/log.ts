@@ -11,7 +11,11 @@ export interface ErrorSummary {
 /** An error without what it quotes: a failed query carries its parameters, and a failed request its URL. */
 export function summarize(thrown: unknown): ErrorSummary {
   const error = thrown instanceof DrizzleQueryError ? thrown.cause : thrown
-  if (!(error instanceof Error)) return { type: typeof error, message: 'Something other than an Error was thrown.' }
+  if (!(error instanceof Error)) {
+    // pg-boss hands on plain copies of errors, whose message may be a failed query's.
+    const code = typeof error === 'object' && error && 'code' in error ? String(error.code) : undefined
+    return { type: typeof error, message: 'Something other than an Error was thrown.', code }
+  }
   const code = 'code' in error ? String(error.code) : undefined
   // Postgres quotes the value in a data exception, and so does JSON.parse.
   const quotesData = code?.startsWith('22') || error instanceof SyntaxError

@@ -18,10 +18,15 @@ async function localFork() {
 const setups = [
   ...engines.map((engine) => [`the stand-in, on ${engine}`, async () => ({ options: { engine } })]),
   ['a fork of another Anvil', localFork],
-  ['a fork of Base', process.env.BASE_RPC_URL && (async () => ({ options: { forkUrl: process.env.BASE_RPC_URL } }))],
+  [
+    'a fork of Base (needs BASE_RPC_URL)',
+    process.env.BASE_RPC_URL && (async () => ({ options: { forkUrl: process.env.BASE_RPC_URL } })),
+  ],
 ]
 
-describe.each(setups.filter(([, prepare]) => prepare))('sending on %s', (_name, prepare) => {
+for (const [name, prepare] of setups) describe.skipIf(!prepare)(`sending on ${name}`, () => sendsMoney(prepare))
+
+function sendsMoney(prepare) {
   let setup
   let sandbox
   beforeAll(async () => {
@@ -133,4 +138,4 @@ describe.each(setups.filter(([, prepare]) => prepare))('sending on %s', (_name, 
     await expect.poll(async () => (await sandbox.books())['assets:receivable:kenya USDC']).toBe('0.000000')
     await sandbox.expectBooksTrue()
   })
-})
+}

@@ -5,7 +5,7 @@ import { isPassingFault } from '../database/faults.ts'
 import type { Gateway } from '../gateway.ts'
 import { summarize } from '../log.ts'
 import { loadTransfers } from '../transfers/store.ts'
-import { cohortSizeMax, type Transfer } from '../transfers/transfer.ts'
+import { atOnce, cohortSizeMax, type Transfer } from '../transfers/transfer.ts'
 import { apply, commitCohort, commitWork, Halted, park } from './apply.ts'
 import type { Commit } from './commit.ts'
 import type { CohortJob } from './queues.ts'
@@ -15,15 +15,17 @@ import { steps } from './steps.ts'
 /** Runs the transfers of these jobs until each has ended, or waits for something that has a job of its own. */
 export async function drive(gateway: Gateway, jobs: CohortJob[]): Promise<void> {
   const dueBy = Math.max(gateway.now().getTime(), ...jobs.map((job) => job.dueAt))
-  const isDue = ({ progress }: Transfer): boolean => progress.dueAt !== null && progress.dueAt <= dueBy
   const sequences = jobs.flatMap((job) => job.cohort)
+  const loaded = await loadTransfers(gateway.db, sequences)
 
-  let due = (await loadTransfers(gateway.db, sequences)).filter(isDue)
+  let due = loaded.filter(({ progress }) => progress.dueAt !== null && progress.dueAt <= dueBy)
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
     const moved = await isolatingFaults(gateway, [...cohort])
-    due = due.filter((transfer) => !cohort.has(transfer)).concat(moved.filter(isDue))
+    // A commit that sets a later time also enqueues a job for it.
+    const stillOurs = moved.filter((transfer) => transfer.progress.dueAt === atOnce || cohort.has(transfer))
+    due = due.filter((transfer) => !cohort.has(transfer)).concat(stillOurs)
   }
 }
 
