@@ -1,8 +1,9 @@
 import { sql } from 'drizzle-orm'
 import fc from 'fast-check'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest'
 import { engines, openDatabase } from '../test/support/database.ts'
 import * as ledger from './index.ts'
+import { journalsPerStatementMax } from './schema.ts'
 
 const { credit, debit, money } = ledger
 const eur = (amount) => money(BigInt(amount), 'EUR')
@@ -14,7 +15,8 @@ const refusal = (work) =>
     (error) => (error.cause ?? error).message,
   )
 
-describe.each(engines)('the ledger on %s', (engine) => {
+// PGlite takes seconds to start, which is too long to spend on each of Stryker's mutants.
+describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s', (engine) => {
   let connection
   let db
   let chart
@@ -139,6 +141,55 @@ describe.each(engines)('the ledger on %s', (engine) => {
     expect((await standing(account)).available).toEqual(eur(101))
   })
 
+  test('the chart names house accounts in each currency, and no customer’s', async () => {
+    await customer(1)
+    const reopened = await ledger.openChart(db, [{ name: 'bank', currency: 'EUR', kind: 'house' }])
+    expect(['EUR', 'USDC'].map((currency) => reopened('fees', currency))).toEqual([
+      chart('fees', 'EUR'),
+      chart('fees', 'USDC'),
+    ])
+    expect(() => reopened('vault', 'EUR')).toThrow('There is no account vault in EUR.')
+    expect(() => reopened(`customer:${count}`, 'EUR')).toThrow(/There is no account/)
+  })
+
+  test.skipIf(engine === 'pglite')('locking an account keeps others from it, and reading it does not', async () => {
+    const id = await customer(1)
+    const lockElsewhere = () => refusal(db.execute(sql`select from ledger.account where id = ${id} for update nowait`))
+    await db.transaction(async (tx) => {
+      await ledger.readStandings(tx, [id])
+      expect(await lockElsewhere()).toBe('accepted')
+      await ledger.lockAccounts(tx, [id])
+      expect(await lockElsewhere()).toMatch(/could not obtain lock/)
+    })
+  })
+
+  test('journals and statements read back as they were posted, without entries of zero', async () => {
+    const id = await customer(100)
+    const plain = move(id, 'fees', eur(5))
+    const noted = { ...plain, subject: 8, memo: 'Rent', entries: [...plain.entries, debit('pool', eur(0))] }
+    const ids = await post([plain, noted, move('bank', 'fees', eur(1))])
+    const labels = [
+      { kind: 'move', subject: null, memo: null, postedAt: at },
+      { kind: 'move', subject: 8, memo: 'Rent', postedAt: at },
+    ]
+    const entries = [
+      { account: `customer:${count}`, direction: 'debit', amount: eur(5) },
+      { account: 'fees', direction: 'credit', amount: eur(5) },
+    ]
+    const journals = labels.map((label, index) => ({ ...label, id: ids[index], reverses: null, entries }))
+    expect(await ledger.journalsAfter(db, ids[0] - 1, 2)).toEqual(journals)
+    expect(await ledger.journalsOf(db, { subject: 8, ids: [ids[0]] })).toEqual(journals)
+    expect(await ledger.journalsOf(db, { ids: [ids[0]] })).toEqual([journals[0]])
+    expect(await ledger.statement(db, id, { limit: 2 })).toEqual([
+      { ...labels[1], journal: ids[1], amount: 5n, balanceAfter: -90n },
+      { ...labels[0], journal: ids[0], amount: 5n, balanceAfter: -95n },
+    ])
+  })
+
+  test('an account that does not exist has a balance of zero', async () => {
+    expect(await ledger.balanceOf(db, 999_999)).toBe(0n)
+  })
+
   test('books wei beyond the range of a 64-bit integer', async () => {
     await post([move('bank', 'pool', money(10n ** 24n + 1n, 'ETH'))])
     expect(await ledger.balanceOf(db, chart('bank', 'ETH'))).toBe(10n ** 24n + 1n)
@@ -184,6 +235,20 @@ describe.each(engines)('the ledger on %s', (engine) => {
     const outcomes = await Promise.all(Array.from({ length: 12 }, spend))
     expect(outcomes.filter((outcome) => outcome === 'accepted')).toHaveLength(5)
     expect(await ledger.findDrift(db)).toEqual([])
+  })
+
+  test('more journals than one statement takes are each posted once, in order', async () => {
+    const journals = Array.from({ length: journalsPerStatementMax + 1 }, () => move('bank', 'fees', usdc(1)))
+    const ids = [...(await post(journals)), ...(await post([move('bank', 'fees', usdc(1))]))]
+    expect(ids.filter((id, index) => id <= ids[index - 1])).toEqual([])
+    expect(ids).toHaveLength(journals.length + 1)
+    expect(await ledger.balanceOf(db, chart('bank', 'USDC'))).toBe(BigInt(ids.length))
+  })
+
+  test('a reversal of more journals than one statement takes is refused', async () => {
+    const subjects = Array.from({ length: journalsPerStatementMax }, (_, index) => 1_000 + index)
+    expect(await refusal(ledger.reverse(db, 'swap', subjects, at))).toMatch(/Only a posted swap/)
+    expect(await refusal(ledger.reverse(db, 'swap', [...subjects, 1], at))).not.toMatch(/Only a posted|accepted/)
   })
 
   test('a stored balance that left its entries is found', async () => {

@@ -1,15 +1,25 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { currencies, formatAmount, money, parseMoney } from './money.ts'
+import { currencies, formatAmount, formatMoney, money, moneyJson, parseMoney } from './money.ts'
 
 test.each([
   [100_000n, 'EUR', '1000.00'],
+  [0n, 'EUR', '0.00'],
   [-5n, 'EUR', '-0.05'],
   [500n, 'UGX', '500'],
   [1_150_193_260n, 'USDC', '1150.193260'],
   [10n ** 21n + 1n, 'ETH', '1000.000000000000000001'],
 ])('%s minor units of %s read as %s', (amount, currency, text) => {
   expect(formatAmount(money(amount, currency))).toBe(text)
+})
+
+test('money is shown with its currency, to people and in JSON', () => {
+  expect(formatMoney(money(150n, 'GBP'))).toBe('1.50 GBP')
+  expect(moneyJson(money(150n, 'GBP'))).toEqual({ amount: '1.50', currency: 'GBP' })
+})
+
+test('decimals that are left out are zeros', () => {
+  expect(['12', '12.5'].map((text) => parseMoney(text, 'EUR').amount)).toEqual([1_200n, 1_250n])
 })
 
 test('what is formatted parses back to the same amount', () => {

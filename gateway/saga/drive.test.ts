@@ -1,0 +1,142 @@
+import { describe, expect, test, vi } from 'vitest'
+import { useSaga } from '../../test/support/saga.ts'
+import { after, answers, minute, second } from '../../test/support/saga-fixtures.ts'
+import { drive } from './drive.ts'
+import { swap } from './steps/swap.ts'
+
+const saga = useSaga()
+
+const jobFor = (transfers, dueAt = 0) => ({ cohort: transfers.map(({ sequence }) => sequence), dueAt })
+const stages = (transfers) =>
+  Promise.all(transfers.map((transfer) => saga.progress(transfer).then(({ status, step }) => `${status} ${step}`)))
+
+function breakSwap(error, isAtFault = () => true) {
+  const { execute } = swap
+  return vi.spyOn(swap, 'execute').mockImplementation((cohort, commit) => {
+    if (cohort.some(isAtFault)) throw error
+    return execute(cohort, commit)
+  })
+}
+
+test('one job takes each of its transfers as far as it can go, and leaves no job for what it did itself', async () => {
+  const cohort = await saga.accept({ country: 'KP' }, {}, { name: 'Test Sanctioned' })
+  await drive(saga.gateway, saga.jobs.splice(0))
+  expect(await stages(cohort)).toEqual(['rejected hold', 'processing settle', 'in_review screen'])
+  expect((await saga.progress(cohort[1])).settlement).not.toBeNull()
+  expect(saga.jobs).toMatchObject([{ cohort: [cohort[2].sequence] }])
+})
+
+test('workers are woken for new jobs, and waiting requests hear of each new status and of nothing else', async () => {
+  const heard = []
+  saga.gateway.signals.on('statusChanged', (sequences) => heard.push(sequences))
+  const [{ sequence }] = await saga.send({})
+  expect(heard).toEqual([[sequence], [sequence]])
+  expect(saga.gateway.jobs.wake.mock.calls).toEqual([['saga'], ['payout-mpesa']])
+})
+
+test('transfers that share a job still go each to its own partner and its own rail', async () => {
+  const rails = ['mpesa', 'sepa_instant', 'sepa_credit', 'mpesa']
+  const cohort = await saga.send(...rails.map((rail) => ({ rail })))
+  const submittedTo = (rail) => saga.rails[rail].submit.mock.calls.map(([{ transferId }]) => transferId)
+  const [first, instant, credit, last] = cohort.map(({ id }) => id)
+  expect(rails.slice(0, 3).map(submittedTo)).toEqual([[first, last], [instant], [credit]])
+
+  const { kenya, europe } = saga.chain.partners
+  expect([await saga.usdcOf(kenya), await saga.usdcOf(europe)]).toEqual([2n * 1_150_193_260n, 2n * 1_157_139_535n])
+  expect(await saga.nonce()).toBe(2)
+})
+
+test('a transfer that is unwinding does not take along one that is going forward at the same step', async () => {
+  const [paying] = await saga.accept({})
+  saga.rail.submit.mockResolvedValueOnce(answers.pending)
+  await saga.run()
+  const [settling] = await saga.accept({})
+  await saga.asOwner('pause')
+  await saga.work()
+  await saga.asOwner('unpause')
+
+  saga.rail.status.mockResolvedValue(answers.rejected)
+  await saga.run(second)
+  expect(await saga.statuses([paying, settling])).toEqual(['compensated', 'completed'])
+})
+
+test('a job does what it was scheduled for even on a slow clock, and nothing that is due later or has ended', async () => {
+  saga.rail.submit.mockResolvedValueOnce(answers.pending)
+  saga.rail.status.mockResolvedValue(answers.paid)
+  const cohort = await saga.send({}, {})
+  await drive(saga.gateway, [jobFor(cohort, after(249))])
+  expect(saga.rail.status).not.toHaveBeenCalled()
+
+  await drive(saga.gateway, [jobFor([]), jobFor(cohort, after(250))])
+  expect(await saga.statuses(cohort)).toEqual(['completed', 'completed'])
+  expect(saga.rail.status).toHaveBeenCalledOnce()
+  expect(await saga.cases()).toEqual([])
+})
+
+test('a worker that its twin has overtaken books nothing twice', async () => {
+  const [transfer] = await saga.accept({})
+  saga.rail.status.mockResolvedValue(answers.paid)
+  saga.rail.submit.mockImplementationOnce(async () => {
+    await drive(saga.gateway, [jobFor([transfer])])
+    return answers.unknown
+  })
+  await saga.run()
+  expect(await saga.statuses([transfer])).toEqual(['completed'])
+  expect(await saga.story(transfer)).toEqual(['reserve', 'swap', 'settle', 'payout'])
+  expect(await saga.cases()).toEqual([])
+})
+
+describe('when a step throws', () => {
+  test('the transfer at fault is parked with a case, the rest go on, and it follows once the fault has passed', async () => {
+    const cohort = await saga.accept({}, {}, {})
+    const bug = new Error('A bug.')
+    const broken = breakSwap(bug, ({ id }) => id === cohort[1].id)
+    await saga.work()
+    expect(await stages(cohort)).toEqual(['processing settle', 'processing screen', 'processing settle'])
+    expect(await saga.story(cohort[1])).toEqual([])
+    expect(await saga.cases()).toMatchObject([
+      {
+        kind: 'transfer_error',
+        transferId: cohort[1].id,
+        summary: 'The transfer cannot get past screen. The step threw an error.',
+        evidence: { step: 'screen', status: 'processing', error: { message: 'A bug.' } },
+      },
+    ])
+    expect(saga.gateway.log.error.mock.calls).toEqual([
+      [{ error: bug, transfer: cohort[1].id }, 'a transfer was parked'],
+    ])
+
+    broken.mockRestore()
+    await saga.run(minute)
+    expect(await saga.statuses(cohort)).toEqual(['completed', 'completed', 'completed'])
+    expect(await saga.cases()).toEqual([])
+  })
+
+  test('a passing fault of the database parks nothing: the job fails, to be tried again', async () => {
+    await saga.accept({})
+    const deadlock = Object.assign(new Error('Deadlock detected.'), { code: '40P01' })
+    breakSwap(deadlock)
+    await expect(saga.work()).rejects.toBe(deadlock)
+    expect(await saga.cases()).toEqual([])
+  })
+
+  test('a halt parks nothing and posts nothing', async () => {
+    const [transfer] = await saga.accept({})
+    await saga.halt()
+    await expect(saga.work()).rejects.toThrow(/halted until an operator resolves/)
+    expect(await saga.story(transfer)).toEqual([])
+    expect(saga.gateway.log.error).not.toHaveBeenCalled()
+  })
+
+  test.each([
+    ['partner', 'partners', 'kenya'],
+    ['rail', 'corridors', 'mpesa'],
+  ])('a transfer whose %s is no longer configured waits, with a case that says so', async (what, setting, name) => {
+    const [transfer] = await saga.accept({})
+    delete saga.gateway.settings[setting][name]
+    await saga.run()
+    const message = `The ${what} ${name} is no longer configured.`
+    expect(await saga.cases()).toMatchObject([{ transferId: transfer.id, evidence: { error: { message } } }])
+    expect(await saga.statuses([transfer])).toEqual(['processing'])
+  })
+})

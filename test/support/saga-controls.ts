@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict'
+import { sql } from 'drizzle-orm'
+import { encodeSettle } from '../../chain/payments.ts'
+import { createAccount, findAccount } from '../../gateway/accounts/accounts.ts'
+import { liftCases, listCases } from '../../gateway/cases/cases.ts'
+import { bank } from '../../gateway/chart.ts'
+import { idDigits, randomId } from '../../gateway/ids.ts'
+import { drive } from '../../gateway/saga/drive.ts'
+import { accept } from '../../gateway/transfers/accept.ts'
+import { cancelTransfers } from '../../gateway/transfers/cancel.ts'
+import { findTransfer } from '../../gateway/transfers/records.ts'
+import { loadTransfers } from '../../gateway/transfers/store.ts'
+import { catchUp } from '../../gateway/treasury/follow-chain.ts'
+import { halt } from '../../gateway/treasury/halt.ts'
+import { chainTask } from '../../gateway/treasury/settlements.ts'
+import * as ledger from '../../ledger/index.ts'
+import { recipient, thousandEurosTo } from './saga-fixtures.ts'
+import { actor } from './saga-stage.ts'
+
+/** An application for €1,000.00, from a new account that holds just that. */
+async function applicationFor(gateway, { rail = 'mpesa', name = recipient.name, country = 'DE' }) {
+  const { db, chart, now } = gateway
+  const price = thousandEurosTo(rail === 'mpesa' ? 'KES' : 'EUR')
+  const opened = await createAccount(gateway, { name: 'Jonas Weber', currency: 'EUR', country }, actor)
+  const account = await findAccount(db, opened.id)
+  const entries = [ledger.debit(bank, price.send), ledger.credit(account.number, price.send)]
+  await ledger.post(db, chart, [{ kind: 'deposit', entries }], now())
+
+  const id = randomId('tr')
+  const labels = { reference: null, externalId: null, metadata: null }
+  const draft = { id, rail, price, recipient: { ...recipient, name }, ...labels }
+  return { id, fingerprint: idDigits(id), account, actor, drafts: [draft] }
+}
+
+/** What clients, workers and operators do to the saga. */
+export const actions = (saga) => ({
+  /** Accepts a transfer for each order, in one commit. */
+  async accept(...orders) {
+    const applications = []
+    for (const order of orders) applications.push(await applicationFor(saga.gateway, order))
+    return (await accept(saga.gateway, applications)).flatMap(({ transfers }) => transfers)
+  },
+  /** Runs jobs until none is due. A settlement gets its nonce, and is not yet sent. */
+  async work() {
+    for (;;) {
+      const due = saga.jobs.filter(({ dueAt }) => dueAt <= saga.nowMs)
+      if (due.length === 0) return
+      saga.jobs = saga.jobs.filter((job) => !due.includes(job))
+      await drive(saga.gateway, due)
+    }
+  },
+  /** Sends the settlements that have a nonce, and books them once they are mined. */
+  async confirm() {
+    let { open } = await saga.gateway.chain.send()
+    for (let looks = 0; open > 0; looks++) {
+      assert(looks < 1_000, 'A settlement was never mined.')
+      open -= await catchUp(saga.gateway)
+    }
+  },
+  /** Lets `ms` pass, and does all that can then be done. */
+  async run(ms = 0) {
+    const { hasten } = saga.gateway.jobs
+    saga.nowMs += ms
+    await saga.work()
+    while (hasten.mock.calls.some(([task]) => task === chainTask)) {
+      hasten.mockClear()
+      await saga.confirm()
+      await saga.work()
+    }
+  },
+  async send(...orders) {
+    const transfers = await saga.accept(...orders)
+    await saga.run()
+    return transfers
+  },
+  /** Has the vault pay the transfer's number in a transaction that this database did not send. */
+  settleElsewhere({ id, sequence, usdc, partner }) {
+    const payment = { transferId: `0x${idDigits(id)}`, sequence, amount: usdc.amount }
+    const data = encodeSettle(saga.chain.partners[partner], [payment])
+    return saga.transact(saga.chain.operator.address, { to: saga.chain.vault, data })
+  },
+  /** Books what the chain has done, and ends the halt that a foreign transaction causes. */
+  async reconcile() {
+    await catchUp(saga.gateway)
+    await liftCases(saga.db, ['chain_diverged'], 'all', 'Reconciled.', saga.gateway.now())
+  },
+  halt: () => halt(saga.db, { kind: 'chain_ahead', detail: 'The chain is ahead.' }, saga.gateway.now()),
+  freeze: ({ account }) => ledger.setFrozen(saga.db, account, true),
+  cancel: ({ id, sequence }) => cancelTransfers(saga.gateway, [sequence], { actor, action: 'cancel', subject: id }),
+})
+
+/** What the database says became of it. */
+export const readings = (saga) => ({
+  progress: async ({ sequence }) => (await loadTransfers(saga.db, [sequence]))[0].progress,
+  statuses: (transfers) => Promise.all(transfers.map(async (transfer) => (await saga.progress(transfer)).status)),
+  timeline: async ({ id }) =>
+    (await findTransfer(saga.db, id)).timeline.map(({ step, happening }) => `${step} ${happening}`),
+  journals: ({ sequence }) => ledger.journalsOf(saga.db, { subject: sequence }),
+  /** The transfer's journals by kind, a reversal as `undo KIND`. */
+  story: async (transfer) =>
+    (await saga.journals(transfer)).map(({ kind, reverses, memo }) => (reverses ? memo : kind)),
+  entries: async (transfer, kind) =>
+    (await saga.journals(transfer))
+      .find((journal) => journal.kind === kind)
+      ?.entries.map(
+        ({ direction, account, amount }) =>
+          `${direction} ${account.replace(/:acct_\w+/, '')} ${ledger.formatMoney(amount)}`,
+      ),
+  /** The sender's money, and the USDC that is held for all transfers. */
+  async funds({ account }) {
+    const vault = saga.gateway.chart('assets:vault', 'USDC')
+    const standings = await ledger.readStandings(saga.db, [account, vault])
+    const { posted, held } = standings.get(account)
+    const [sender, senderHeld, usdcHeld] = [posted, held, standings.get(vault).held].map(ledger.formatAmount)
+    return { sender, senderHeld, usdcHeld }
+  },
+  debtors: async () =>
+    (await saga.db.execute(sql`select partner, outstanding::text from gateway.receivable order by id`)).map(
+      ({ partner, outstanding }) => `${partner} ${outstanding}`,
+    ),
+  cases: async (status = 'open') => (await listCases(saga.db, { status }, { limit: 100 })).toReversed(),
+  /** The ids of the transfers that the vault has paid, in order. */
+  settled: async () => (await saga.settledIds()).map((id) => `tr_${idDigits(id)}`),
+})
+
+export const madeWhole = { sender: '1000.00', senderHeld: '0.00', usdcHeld: '0.000000' }

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict'
+import { sql, TransactionRollbackError } from 'drizzle-orm'
+import { privateKeyToAddress } from 'viem/accounts'
+import { afterAll, aroundEach, beforeAll, inject, vi } from 'vitest'
+import { connect } from '../../gateway/database/connect.ts'
+import { outsideWorld } from './chain-rig.ts'
+import { openDatabase } from './database.ts'
+import { actions, readings } from './saga-controls.ts'
+import { noon, scriptedRail } from './saga-fixtures.ts'
+import { buildStage, gatewayOn } from './saga-stage.ts'
+
+const partnerByRail = { mpesa: 'kenya', sepa_instant: 'europe', sepa_credit: 'europe' }
+const commitsMax = 100
+
+/** Stryker runs a file once for every mutant, so it provides a stage that is built already. */
+async function openStage() {
+  const shared = inject('sharedStage')
+  const connection = shared ? connect(shared.databaseUrl) : await openDatabase()
+  return { connection, ...(shared ?? (await buildStage(connection.db))) }
+}
+
+/** Makes a saga that never comes to rest fail its test, instead of hanging it. */
+function bounded(db) {
+  let commits = 0
+  const transaction = (work) => (++commits > commitsMax ? assert.fail('The saga does not rest.') : db.transaction(work))
+  return Object.assign(Object.create(db), { transaction })
+}
+
+async function wire(saga, db) {
+  const gateway = await gatewayOn(bounded(db), saga.chain)
+  const rails = Object.fromEntries(Object.keys(partnerByRail).map((name) => [name, scriptedRail()]))
+  gateway.settings.corridors = Object.fromEntries(
+    Object.entries(partnerByRail).map(([name, partner]) => [name, { partner, rail: rails[name] }]),
+  )
+  Object.assign(saga, { db, gateway, rails, rail: rails.mpesa, nowMs: noon.getTime(), jobs: [] })
+  Object.assign(gateway, {
+    now: () => new Date(saga.nowMs),
+    log: { error: vi.fn() },
+    jobs: {
+      enqueue: async (_tx, _queue, jobs) => saga.jobs.push(...jobs.map(({ data }) => data)),
+      wake: vi.fn(),
+      hasten: vi.fn(),
+    },
+  })
+}
+
+/**
+ * The saga on a real database and a real chain, with scripted rails. Nothing happens until the test says so, and
+ * everything is rolled back when it ends: the gateway's commits are savepoints in one transaction.
+ */
+export function useSaga() {
+  const saga = {}
+  let stage
+
+  beforeAll(async () => {
+    stage = await openStage()
+    const chain = { ...stage.chain, operator: { address: privateKeyToAddress(stage.chain.operatorKey) } }
+    Object.assign(saga, { chain }, outsideWorld(chain), actions(saga), readings(saga))
+  })
+
+  aroundEach(async (runTest) => {
+    const snapshot = await saga.rpc('evm_snapshot')
+    await stage.connection.db
+      .transaction(async (tx) => {
+        await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`)
+        await wire(saga, tx)
+        await runTest()
+        tx.rollback()
+      })
+      .catch((error) => assert(error instanceof TransactionRollbackError, error))
+      .finally(() => saga.rpc('evm_revert', snapshot))
+  })
+
+  afterAll(async () => {
+    await stage?.connection.close()
+    await stage?.stop?.()
+  })
+  return saga
+}
