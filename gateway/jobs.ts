@@ -48,7 +48,13 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
     monitorIntervalSeconds: 1,
     maintenanceIntervalSeconds: 60,
   })
-  const warn = (error: unknown): void => log.warn({ error }, 'a job could not be run, and will be tried again')
+  let warnedAt = 0
+  function warn(error: unknown): void {
+    // While the database is down, every worker fails in the same way.
+    if (Date.now() - warnedAt < 1_000) return
+    warnedAt = Date.now()
+    log.warn({ error }, 'a job could not be run, and will be tried again')
+  }
   boss.on('error', warn)
   await boss.start()
 
@@ -58,19 +64,24 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
 
   function wake(queue: string): void {
     const [worker] = idleWorkers.get(queue) ?? []
-    if (worker) boss.notifyWorker(worker)
+    if (!worker) return
+    // To the back of the line, so that the next call wakes another.
+    idleWorkers.get(queue)?.delete(worker)
+    idleWorkers.get(queue)?.add(worker)
+    boss.notifyWorker(worker)
   }
 
+  /** One worker that polls finds delayed jobs and other processes' for its whole queue. The rest wait to be woken. */
   async function startWorker<Data>(
     queue: string,
-    batchSize: number,
+    { batchSize, polls }: { batchSize: number; polls: boolean },
     handle: (data: Data[]) => Promise<void>,
   ): Promise<void> {
     const idle = idleWorkers.get(queue) ?? new Set()
     idleWorkers.set(queue, idle)
     const worker: string = await boss.work(
       queue,
-      { batchSize, pollingIntervalSeconds: 1 },
+      { batchSize, pollingIntervalSeconds: polls ? 1 : 30 },
       async (jobs: Job<Data>[]) => {
         idle.delete(worker)
         // A full load suggests that more is waiting than one wake-up covered.
@@ -104,13 +115,14 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       await boss.insert(queue, inserts, { db: fromDrizzle(tx, sql) })
     },
     async work(queue, { workers, jobsAtOnce }, handle) {
-      for (let started = 0; started < workers; started++) await startWorker(queue, jobsAtOnce, handle)
+      for (let started = 0; started < workers; started++)
+        await startWorker(queue, { batchSize: jobsAtOnce, polls: started === 0 }, handle)
     },
     async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
       // Every process asks, and a stately queue keeps one request waiting and one running.
       const queue = { policy: 'stately', retryLimit: 0, expireInSeconds: expireSeconds, deleteAfterSeconds: 60 }
       await boss.createQueue(task, queue)
-      await startWorker(task, 1, run)
+      await startWorker(task, { batchSize: 1, polls: false }, run)
       timers.push(setInterval(() => hasten(task), everyMs))
     },
     async workByKey(queue, expireInSeconds, handle) {
@@ -118,14 +130,16 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       const lifetime = { expireInSeconds, heartbeatSeconds: 10, deleteAfterSeconds: 60 }
       await boss.createQueue(queue, { policy: 'exclusive', retryLimit: 0, ...lifetime })
       const addWorker = (): Promise<void> =>
-        startWorker<{ key: string }>(queue, 1, async (jobs) => {
+        startWorker<{ key: string }>(queue, { batchSize: 1, polls: false }, async (jobs) => {
           if (!stopped && idleWorkers.get(queue)?.size === 0) await addWorker()
           for (const { key } of jobs) await handle(key)
         })
       await addWorker()
     },
     async requestKey(queue, key) {
-      if (!stopped && (await boss.send(queue, { key }, { singletonKey: key }))) wake(queue)
+      if (stopped) return
+      await boss.send(queue, { key }, { singletonKey: key })
+      wake(queue)
     },
     async stop() {
       stopped = true

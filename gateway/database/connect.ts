@@ -30,5 +30,19 @@ export function connect(url: string, { embedded = false }: { embedded?: boolean 
       ? { max_lifetime: null }
       : { connection: { idle_in_transaction_session_timeout: idleInTransactionMs, jit: 'off' } }),
   })
-  return { db: drizzle(client), client, embedded, close: () => client.end({ timeout: 5 }) }
+  return {
+    db: drizzle(embedded ? client : preparing(client)),
+    client,
+    embedded,
+    close: () => client.end({ timeout: 5 }),
+  }
+}
+
+/** Drizzle asks for unprepared statements, each of which costs a second round trip and is parsed again. */
+function preparing<Client extends postgres.Sql | postgres.TransactionSql>(client: Client): Client {
+  const { unsafe, begin } = client as postgres.Sql
+  return Object.assign(client, {
+    unsafe: (text: string, values?: never[], options?: object) => unsafe(text, values, { ...options, prepare: true }),
+    ...(begin && { begin: (work: (tx: postgres.TransactionSql) => unknown) => begin((tx) => work(preparing(tx))) }),
+  })
 }

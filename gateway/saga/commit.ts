@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm'
 import { type NewJournal, post } from '../../ledger/index.ts'
 import { liftCases } from '../cases/cases.ts'
 import type { Database } from '../database/connect.ts'
@@ -24,6 +25,8 @@ export interface Commit {
 export async function commit<Result>(gateway: Gateway, work: (commit: Commit) => Promise<Result>): Promise<Result> {
   const queues: string[] = []
   const { result, changed } = await gateway.db.transaction(async (tx) => {
+    // Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost.
+    await tx.execute(sql`set local enable_seqscan = off`)
     const now = gateway.now()
     let written: Transfer[] = []
 
