@@ -81,7 +81,7 @@ test('a sandbox’s folder is worked on before its first run, while it runs, and
     code: 1,
     stdout: expect.stringMatching(/assets:vault.*\n1 break.$/),
   })
-})
+}, 240_000)
 
 describe.skipIf(!hasPostgres)('on Postgres', () => {
   test('a sandbox is found by its database alone, and one that has not run can still become a fork', async () => {

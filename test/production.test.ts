@@ -5,7 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { connect } from '../gateway/database/connect.ts'
 import { apiAt, eur, order } from './support/api.ts'
 import { createDatabase, hasPostgres } from './support/database.ts'
 import { freePort } from './support/postgres.ts'
@@ -116,6 +117,17 @@ describe.skipIf(!hasPostgres)('the production page, followed word for word', () 
     writeFileSync(join(cwd, 'alt.csv'), '')
     expect(await startCauseway(['sanctions', 'import', '.'], { cwd, env }).exited).toMatchObject({ code: 0 })
     expect(await screen()).toMatchObject(Array(2).fill({ hit: true, list_version: 2 }))
+  })
+
+  test('with no list, neither clears anybody', async () => {
+    const { client, close } = connect(env.DATABASE_URL)
+    onTestFinished(close)
+    await client`create table shelved as table gateway.sanctions_list`
+    await client`delete from gateway.sanctions_list`
+    const account = await gateways[0].api.fundedAccount()
+    const transfers = await onBoth(2, ({ send }) => send(account))
+    await client`insert into gateway.sanctions_list overriding system value table shelved`
+    expect(transfers).toMatchObject(Array(2).fill({ status: 'in_review', settlement: null }))
   })
 
   test('neither has the sandbox’s routes', async () => {
