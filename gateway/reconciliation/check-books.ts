@@ -8,6 +8,12 @@ import { debtClaims, holdClaims, isOwedAccount, isTransitAccount, owedClaims, tr
 
 type Gap = { id: string | null; name: string; currency: Currency; expected: string; actual: string }
 
+const drifts = {
+  balance: 'has a stored balance that is not the sum of its entries',
+  movements: 'has a statement index that does not add up to its entries',
+  held: 'has a held amount that is not the sum of its holds',
+}
+
 const holds = sql`select subject, name, currency, amount from ledger.hold join ledger.account on id = account`
 
 const debts = sql`
@@ -53,7 +59,7 @@ export async function checkBooks(db: Database, report: Report): Promise<void> {
   )
 
   for (const { account, of, stored, actual } of await findDrift(db)) {
-    const detail = `The stored ${of === 'held' ? 'held amount' : of} of ${account} is not the sum of its ${of === 'held' ? 'holds' : 'entries'}.`
+    const detail = `${account} ${drifts[of]}.`
     const about = `${account} ${stored.currency} ${of}`
     report({ kind: 'stored_balance', about, detail, amounts: { expected: actual, actual: stored } })
   }

@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm'
 import { money } from '../../ledger/index.ts'
 import type { Rail, RailName, StatementLine, StatementPage } from '../../rails/index.ts'
+import type { Database } from '../database/connect.ts'
+import { anyOf } from '../database/unnest.ts'
 import type { Gateway } from '../gateway.ts'
 import { Halted } from '../saga/apply.ts'
 import { readStatement } from '../saga/read-statements.ts'
@@ -8,20 +10,19 @@ import { loadTransfers } from '../transfers/store.ts'
 import type { Report } from './break.ts'
 import { judgeLine, type Match, matchLines, unbookedReturn } from './match-lines.ts'
 import { createSeen, unseenTransfers } from './seen.ts'
+import { withDeadline } from './with-deadline.ts'
 
-const pageTimeoutMs = 30_000
+/** A real provider may give its answer before it writes the line. */
+const statementLagMaxMs = 15 * 60_000
 
 const claims = [
-  { line: 'paid', kind: 'payout_missing', status: sql`p.status in ('completed', 'returned')` },
-  { line: 'returned', kind: 'return_missing', status: sql`p.status = 'returned'` },
+  { line: 'paid', journal: 'payout', kind: 'payout_missing', status: sql`p.status in ('completed', 'returned')` },
+  { line: 'returned', journal: 'return', kind: 'return_missing', status: sql`p.status = 'returned'` },
 ] as const
-
-/** What an adapter throws may quote a credential, so none of it is kept. */
-export class RailUnreachable extends Error {}
 
 /** Every line of a rail's statement against its transfer, and every paid or returned transfer against its line. */
 export async function checkRail(gateway: Gateway, name: RailName, adapter: Rail, report: Report): Promise<void> {
-  const { db, closing } = gateway
+  const { db, closing, now } = gateway
   const rail = withDeadline(adapter)
   const seen = { paid: createSeen(), returned: createSeen() }
   let cursor: string | null = null
@@ -45,17 +46,27 @@ export async function checkRail(gateway: Gateway, name: RailName, adapter: Rail,
   }
 
   await readToEnd()
-  for (const { line, kind, status } of claims) {
+  for (const { line, journal, kind, status } of claims) {
     for await (const unseen of unseenTransfers(gateway, sql`t.rail = ${name} and ${status}`, seen[line])) {
+      const lagging = adapter.simulated
+        ? new Set()
+        : await postedSince(db, journal, unseen, now().getTime() - statementLagMaxMs)
       // A transfer that ended while the statement was being read has its line further on.
       await readToEnd()
-      const missing = unseen.filter((sequence) => !seen[line].has(sequence))
+      const missing = unseen.filter((sequence) => !seen[line].has(sequence) && !lagging.has(sequence))
       for (const { id, receive } of await loadTransfers(db, missing)) {
         const detail = `The transfer is booked as ${line}, but ${name}’s statement has no such line.`
         report({ kind, transferId: id, detail, amounts: { expected: receive, actual: money(0n, receive.currency) } })
       }
     }
   }
+}
+
+async function postedSince(db: Database, kind: string, sequences: number[], sinceMs: number): Promise<Set<number>> {
+  const rows = await db.execute<{ subject: string }>(sql`
+    select subject from ledger.journal
+    where subject = ${anyOf(sequences, 'bigint')} and kind = ${kind} and posted_at > ${new Date(sinceMs).toISOString()}`)
+  return new Set(rows.map(({ subject }) => Number(subject)))
 }
 
 const isUnbookedReturn = (line: StatementLine, match: Match | undefined): boolean =>
@@ -78,19 +89,4 @@ async function checkReturns(
   for (const [line, match] of await matchLines(gateway.db, name, lines)) {
     if (isUnbookedReturn(line, match)) report(unbookedReturn(name, line))
   }
-}
-
-/** The deadline holds even for an adapter that ignores its signal. */
-function withDeadline(rail: Rail): Rail {
-  const statement: Rail['statement'] = (cursor, options) =>
-    new Promise((resolve, reject) => {
-      const signal = AbortSignal.timeout(pageTimeoutMs)
-      const giveUp = (): void => reject(new RailUnreachable())
-      signal.addEventListener('abort', giveUp)
-      Promise.resolve()
-        .then(() => rail.statement(cursor, { ...options, signal }))
-        .then(resolve, giveUp)
-        .finally(() => signal.removeEventListener('abort', giveUp))
-    })
-  return Object.create(rail, { statement: { value: statement } })
 }

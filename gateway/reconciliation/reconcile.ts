@@ -4,9 +4,10 @@ import type { Gateway } from '../gateway.ts'
 import { type BreakKind, breakOf, breaksPerKindMax, type Finding, type Reconciliation, type Report } from './break.ts'
 import { checkBalances } from './check-balances.ts'
 import { checkBooks } from './check-books.ts'
-import { checkRail, RailUnreachable } from './check-rail.ts'
+import { checkRail } from './check-rail.ts'
 import { checkSettlements } from './check-settlements.ts'
 import { record } from './record.ts'
+import { RailUnreachable } from './with-deadline.ts'
 
 /** Compares the books with the chain, the rails and themselves, stores the result, and opens a case for each break. */
 export async function reconcile(gateway: Gateway): Promise<Reconciliation> {
