@@ -4,22 +4,24 @@ export class NodeError extends Error {}
 /** No answer came, so the request may or may not have been carried out. */
 export class NodeUnreachable extends NodeError {
   override name = 'NodeUnreachable'
-  readonly httpStatus: number | undefined
 
-  constructor(message: string, httpStatus?: number) {
+  constructor(
+    message: string,
+    readonly httpStatus?: number,
+  ) {
     super(message)
-    this.httpStatus = httpStatus
   }
 }
 
 /** The node answered, with an error. */
 export class NodeRefusal extends NodeError {
   override name = 'NodeRefusal'
-  readonly code: number | undefined
 
-  constructor(message: string, code?: number) {
+  constructor(
+    message: string,
+    readonly code?: number,
+  ) {
     super(message)
-    this.code = code
   }
 }
 
