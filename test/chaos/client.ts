@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 
-const triesMax = 400
+const triesMax = 60
+const inFlightMax = 24
+const backOffFactorMax = 8
+
+const noAnswer = ({ name }) => ({ body: { code: name === 'TimeoutError' ? 'timeout' : 'connection_failed' } })
 
 /**
  * A client that repeats a request, under the same key, until some gateway gives a definite answer.
@@ -8,10 +13,11 @@ const triesMax = 400
  */
 export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = undefined }) {
   const told = { accounts: [], orders: [], cancels: [], events: [] }
-  const tally = { retries: 0 }
+  const retried = []
+  const inTurn = pLimit(inFlightMax)
   let cursor = ''
 
-  async function attempt(method, path, body, key) {
+  async function attempt(method, path, body, key, waitMs) {
     const response = await fetch(pickUrl() + path, {
       method,
       headers: {
@@ -20,7 +26,7 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
         ...(key && { 'idempotency-key': encodeURIComponent(key) }),
       },
       body: JSON.stringify(body),
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: AbortSignal.timeout(waitMs),
     })
     return { status: response.status, body: await response.json() }
   }
@@ -28,10 +34,12 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
   async function insist(method, path, body?, { key = undefined, isDefinite = (_body) => true } = {}) {
     let answer
     for (let tries = 0; tries < triesMax; tries++) {
-      answer = await attempt(method, path, body, key).catch((error) => ({ body: error.message }))
+      // On a busy machine, clients that kept the same pace would stop the gateways from ever catching up.
+      const factor = Math.min(1.5 ** tries, backOffFactorMax)
+      answer = await inTurn(attempt, method, path, body, key, Math.round(timeoutMs * factor)).catch(noAnswer)
       if (answer.status < 500 && answer.status !== 429 && isDefinite(answer.body)) return answer
-      tally.retries++
-      await sleep(pauseMs, null, { signal })
+      retried.push(answer.body.code ?? 'cancel_pending')
+      await sleep(pauseMs * factor, null, { signal })
     }
     throw new Error(`${method} ${path} got no definite answer. The last was ${JSON.stringify(answer)}`)
   }
@@ -58,8 +66,8 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
 
   return {
     told,
-    tally,
-    must,
+    /** Why each repeated request was repeated. */
+    retried,
 
     async openAccount(key, holder, deposited) {
       const { id, currency } = await must('POST', '/v1/accounts', holder, { key })

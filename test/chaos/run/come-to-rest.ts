@@ -34,7 +34,7 @@ export async function untilAllHaveEnded({ client, statuses, sql, railClock, paus
     await pause(checkEveryMs)
     const left = await whatIsLeft()
     if (left.length === 0) return
-    if (check % 10 === 0) say(`waiting for ${listed(left)} (${listed(await whereTheyWait(sql))})`)
+    if (check % 10 === 0) say(`waiting for ${listed([...left, ...(await whereTheyWait(sql))])}`)
   }
 }
 

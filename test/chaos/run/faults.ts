@@ -1,43 +1,27 @@
 import { HttpStatus, RpcError } from '../../support/rpc-proxy.ts'
+import { aimAtRailCall, aimAtSettlement } from './aim.ts'
 import { safeDepth } from './world.ts'
 
-const aimMs = 6_000
-
-/** Waits a little for `subscribe` to report the worst moment, and goes ahead without it if none comes. */
-async function aim({ pause }, subscribe) {
-  let stop
-  const moment = new Promise((resolve) => (stop = subscribe(resolve)))
-  return Promise.race([moment, pause(aimMs)]).finally(stop)
-}
-
-/** Until a settlement has just entered the pool. `first` runs while it is still on its way, and is given its bytes. */
-const aimAtSettlement = (world, first = async (_raw) => {}) =>
-  aim(world, (resolve) => {
-    const intercept = ({ params: [raw], forward }) =>
-      first(raw)
-        .then(() => forward())
-        .finally(resolve)
-    return world.rpcProxy.on('eth_sendRawTransaction', intercept, 1)
-  })
+const strikeTriesMax = 300
 
 /** Strikes a gateway, if possible one that is waiting for a rail, and never the last that is up. */
 async function strikeGateway(world, random, signal, state) {
   const { fleet, pause } = world
   const delayMs = random.between(0, 100)
-  for (;;) {
-    const busy = await aim(world, (resolve) => {
-      const listener = ({ railCall, gateway }) => railCall === 'begun' && resolve(gateway)
-      fleet.railCalls.on('call', listener)
-      return () => fleet.railCalls.off('call', listener)
-    })
+  for (let tries = 0; tries < strikeTriesMax; tries++) {
+    const busy = await aimAtRailCall(world)
     await pause(delayMs)
     const up = fleet.inState('up')
-    if (up.length < 2) continue
+    if (up.length < 2) {
+      await pause(500)
+      continue
+    }
     const victim = up.includes(busy) ? busy : up[0]
     victim.signal(signal, state)
     if (state !== 'frozen') world.takeovers.noteLoss(victim)
     return victim
   }
+  throw new Error('No second gateway came up.')
 }
 
 async function lasting({ pause }, random, end) {
@@ -99,7 +83,7 @@ export const faults = {
       victim = partners.find((address) => raw.includes(address.slice(2).toLowerCase()))
       return world.controls.blacklist(victim)
     })
-    if (!victim) await world.controls.blacklist(anyone)
+    await (victim ? world.controls.mine() : world.controls.blacklist(anyone))
     await world.pause(random.between(1_000, 4_000))
     await world.controls.unblacklist(victim ?? anyone)
   },

@@ -25,7 +25,8 @@ export function createFleet({ bundle, env, logDir }) {
   function launch() {
     const name = `gateway-${gateways.length + 1}`
     const args = [bundle.main, 'serve', '--config', bundle.config, '--port', '0']
-    const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] })
+    // Its own process group keeps a terminal's Ctrl-C from it, so that the runner stops everything in order.
+    const child = spawn(process.execPath, args, { env, detached: true })
     const closed = once(child, 'close')
     const gateway = {
       name,

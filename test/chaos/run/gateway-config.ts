@@ -6,6 +6,9 @@ import { railClockIn } from './rail-clock.ts'
 
 const { seed, chain, partnerByRail, railsDatabaseUrl, clockFile } = JSON.parse(process.env.CHAOS_SETTINGS)
 
+// However the runner ends, the kernel closes this pipe.
+process.stdin.on('end', () => process.exit(1)).resume()
+
 /** Each way, so that a process can die before a rail has acted, and after. */
 const latencyMs = 60
 /** The gateway's clock does not jump with the rails', so it is told to look again soon. */

@@ -43,6 +43,7 @@ const results = await pLimit(options.parallel).map(options.seeds ?? [options.see
     signal: interrupted.signal,
     onProgress: console.error,
   })
+  if (interrupted.signal.aborted) return []
   console.log(options.json ? JSON.stringify(result) : describe(result))
   return [result]
 })

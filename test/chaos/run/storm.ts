@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { faults } from './faults.ts'
 import { planFaults } from './plan-faults.ts'
 import { createRandom } from './random.ts'
@@ -14,18 +15,25 @@ export async function storm(world, { seed, transfers, say }) {
     accountOf.set(sender, await client.openAccount(name, { name, country, currency }, deposit))
   }
 
-  const requests = planWorkload(createRandom(seed, 'workload'), transfers, stormMs).map(async (request) => {
+  const workload = planWorkload(createRandom(seed, 'workload'), transfers, stormMs)
+  const requests = workload.map(async (request) => {
     await pause(request.atMs)
     await perform(request, { ...world, accountOf })
   })
+
+  const orderCount = workload.flatMap(({ orders }) => orders).length
+  const aiming = { oneAimAtATime: pLimit(1), isAllSent: () => client.told.orders.length === orderCount }
   const plan = planFaults(createRandom(seed, 'faults'), stormMs)
   const strikes = plan.map(async ({ name, atMs }, index) => {
     await pause(atMs)
     say(`fault: ${name}`)
-    await faults[name](world, createRandom(seed, `fault ${index}`))
+    await faults[name]({ ...world, ...aiming }, createRandom(seed, `fault ${index}`))
   })
-  await Promise.all([...requests, ...strikes])
-
-  world.databaseProxy.loseCommitAnswers(0)
+  const calm = Promise.all(strikes).then(() => {
+    world.databaseProxy.loseCommitAnswers(0)
+    say('the faults have stopped')
+  })
+  await Promise.all([calm, ...requests])
+  say('every request has its answer')
   return plan.map(({ name }) => name)
 }

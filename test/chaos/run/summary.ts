@@ -7,7 +7,7 @@ function countEach(names) {
 }
 
 /** What a run met, to show that its faults had something to hit. */
-export function summarize({ told, shown, chain }, faults, cases) {
+export function summarize({ told, shown, chain }, faults, cases, retried) {
   const settlements = new Set(chain.settled.map((event) => event.txHash)).size
   return {
     faults: countEach(faults),
@@ -20,15 +20,15 @@ export function summarize({ told, shown, chain }, faults, cases) {
       reverts: chain.transactionCount - settlements,
       repayments: shown.journals.filter(({ kind }) => kind === 'recovery').length,
     },
+    retries: countEach(retried),
     cases: countEach(cases.map(({ kind, status }) => `${status} ${kind}`)),
   }
 }
 
-export function describe({ seed, seconds, violations, logs, retries, takeovers = [], ...counts }) {
+export function describe({ seed, seconds, violations, logs, takeovers = [], ...counts }) {
   const listed = (tally) => Object.entries(tally).map(([name, count]) => `${count} ${name}`)
   const rows = [
     ...Object.entries(counts).map(([title, tally]) => [title, listed(tally)]),
-    ['retries', retries === undefined ? [] : [`${retries} requests`]],
     ['takeovers', takeovers.map((each) => `${each.payouts} payouts moved again after ${each.seconds.toFixed(1)} s`)],
     ...violations.slice(0, violationsShownMax).map(({ rule, detail }) => ['VIOLATED', [`${rule}: ${detail}`]]),
     ['logs', logs ? [logs] : []],

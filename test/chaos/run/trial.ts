@@ -22,7 +22,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   onStop(() => sql.end({ timeout: 1 }))
   const oneRestartAtATime = pLimit(1)
   onStop(() => oneRestartAtATime(() => {}))
-  const client = createClient({ pickUrl: fleet.pickUrl, apiKey: keys.client, timeoutMs: 3_000, pauseMs: 400, signal })
+  const client = createClient({ pickUrl: fleet.pickUrl, apiKey: keys.client, timeoutMs: 3_000, pauseMs: 250, signal })
   const lookout = createLookout(sql, () => controls.blockAt('safe'))
   const statuses = new Map()
   const takeovers = measureTakeovers(fleet)
@@ -38,7 +38,6 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
 
   say(`sending ${transfers} transfers`)
   const faults = await storm(world, { seed, transfers, say })
-  say('the faults have stopped')
   await untilAllHaveEnded(world, say)
   await stopRepaying()
   await untilChainIsBooked(world)
@@ -58,8 +57,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   if (violations.length > 0)
     writeFileSync(join(logDir, 'evidence.json'), JSON.stringify({ ...evidence, cases }, asText))
   return {
-    ...summarize(evidence, faults, cases),
-    retries: client.tally.retries,
+    ...summarize(evidence, faults, cases, client.retried),
     takeovers: takeovers.results(),
     violations,
   }

@@ -25,12 +25,12 @@ function drawOrder(random, { currency }, rail, isReviewed) {
   return order({ rail, name, currency, amount: `${random.between(5, 900)}.${random.between(10, 99)}` })
 }
 
-/** The requests of a run, in bursts: `count` transfers in all, some of them in batches. */
+/** The requests of a run, in bursts: `count` transfers, some in batches, and a few more that may lack the funds. */
 export function planWorkload(random, count, stormMs) {
   const requests = []
   for (let left = count; left > 0; ) {
     const sender = random.pick(weightedSenders)
-    const isBatch = random.chance(0.08)
+    const isBatch = sender.weight > 1 && random.chance(0.08)
     // Only a cancel ends a review without an operator.
     const isReviewed = !isBatch && random.chance(0.02)
     const size = isBatch ? random.between(1, Math.min(left, Math.ceil(count / 15))) : 1
@@ -45,7 +45,7 @@ export function planWorkload(random, count, stormMs) {
       twice: random.chance(0.1),
       cancel: isReviewed ? 2_000 : random.chance(0.2) ? cancelMoment : undefined,
     })
-    left -= size
+    if (sender.deposit === plenty) left -= size
   }
   return requests
 }

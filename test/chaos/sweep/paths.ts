@@ -1,7 +1,7 @@
 const anyone = 'Amina Otieno'
 const refunded = 'hold undone'
 
-/** Runs a transfer on until the rail has its payout and has answered once. */
+/** Runs a transfer on until the job that submits its payout has finished. */
 async function submit({ send, reach }, name) {
   await send(name)
   await reach('payout submitted')

@@ -30,7 +30,7 @@ export async function openStage() {
       proxy = await startRpcProxy(chain.rpcUrl)
       // Anvil's own mining trails its answer by a moment, which would vary the calls that follow.
       proxy.on('eth_sendRawTransaction', ({ forward }) => forward().finally(controls.mine))
-      const corridors = wireRails(wiring.settings.corridors, tripwire, () => lookout?.look())
+      const corridors = wireRails({ mpesa: wiring.settings.corridors.mpesa }, tripwire, () => lookout?.look())
       return {
         ...wiring,
         connection: wireDatabase(wiring.connection, tripwire),

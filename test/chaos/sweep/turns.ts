@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { tasksOf } from '../../../gateway/workers.ts'
 
-const checkEveryMs = 3
+const checkEveryMs = 5
 const checksMax = 15_000
 
 /**

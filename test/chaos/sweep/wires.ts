@@ -56,7 +56,7 @@ export function wireNode(proxy, tripwire) {
   return [proxy.url]
 }
 
-/** Every method that a rail answers asynchronously. `afterCall` runs once the rail has acted, before it is heard. */
+/** Every method of a rail but `callbackKeys`, which calls nobody. `afterCall` runs once the rail has acted, before it is heard. */
 export function wireRails(corridors, tripwire, afterCall) {
   const wire = (rail) => {
     const methods = Object.keys(rail).filter((name) => typeof rail[name] === 'function' && name !== 'callbackKeys')
