@@ -39,6 +39,14 @@ const retriedForEver: Omit<Queue, 'name'> = {
   deleteAfterSeconds: 60,
 }
 
+/** The heartbeat frees a dead worker's job long before a slow one would expire. */
+const triedOnce = (expireInSeconds: number): Omit<Queue, 'name'> => ({
+  retryLimit: 0,
+  expireInSeconds,
+  heartbeatSeconds: 10,
+  deleteAfterSeconds: 60,
+})
+
 export async function startJobs({ client, embedded }: Connection, log: Logger): Promise<Jobs> {
   const boss = new PgBoss({
     db: bossAdapter(client),
@@ -120,15 +128,12 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
     },
     async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
       // Every process asks, and a stately queue keeps one request waiting and one running.
-      const queue = { policy: 'stately', retryLimit: 0, expireInSeconds: expireSeconds, deleteAfterSeconds: 60 }
-      await boss.createQueue(task, queue)
+      await boss.createQueue(task, { policy: 'stately', ...triedOnce(expireSeconds) })
       await startWorker(task, { batchSize: 1, polls: false }, run)
       timers.push(setInterval(() => hasten(task), everyMs))
     },
     async workByKey(queue, expireInSeconds, handle) {
-      // The heartbeat frees a dead worker's key long before its job would expire.
-      const lifetime = { expireInSeconds, heartbeatSeconds: 10, deleteAfterSeconds: 60 }
-      await boss.createQueue(queue, { policy: 'exclusive', retryLimit: 0, ...lifetime })
+      await boss.createQueue(queue, { policy: 'exclusive', ...triedOnce(expireInSeconds) })
       const addWorker = (): Promise<void> =>
         startWorker<{ key: string }>(queue, { batchSize: 1, polls: false }, async (jobs) => {
           if (!stopped && idleWorkers.get(queue)?.size === 0) await addWorker()

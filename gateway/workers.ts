@@ -27,9 +27,7 @@ export function tasksOf(gateway: Gateway): Task[] {
   const statements = railNames.flatMap((name): Task[] => {
     const rail = corridors[name]?.rail
     const run = (): Promise<void> => readStatement(gateway, name, rail as NonNullable<typeof rail>)
-    return rail
-      ? [{ name: `statement-${name}`, everyMs: statementEveryMs, expireSeconds: 60, followsClock: true, run }]
-      : []
+    return rail ? [{ name: `statement-${name}`, everyMs: statementEveryMs, followsClock: true, run }] : []
   })
   return [
     { name: chainTask, everyMs: 1_000, run: chainFollower(gateway) },

@@ -5,6 +5,7 @@ import { credit, debit, money, type NewJournal } from '../../ledger/index.ts'
 import { gas, gasSpent } from '../chart.ts'
 import { idDigits } from '../ids.ts'
 import type { Commit } from '../saga/commit.ts'
+import { intendPayout } from '../saga/steps/payout.ts'
 import { bookSettled } from '../saga/steps/settle.ts'
 import { transition } from '../saga/transition.ts'
 import { lockTransfers } from '../transfers/store.ts'
@@ -67,7 +68,8 @@ function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, n
   return cohort.map((transfer, index) => {
     const event = events.get(idDigits(transfer.id))
     assert.equal(event?.amount, transfer.usdc.amount, 'A confirmed settlement has an event for each of its transfers.')
-    return transition(transfer, { kind: 'done', record: { logIndex: event.logIndex, gasShareWei: shares[index] } }, now)
+    const record = { logIndex: event.logIndex, gasShareWei: shares[index] }
+    return intendPayout(transition(transfer, { kind: 'done', record }, now), now)
   })
 }
 

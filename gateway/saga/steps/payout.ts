@@ -3,12 +3,13 @@ import { isHalted, openCases } from '../../cases/cases.ts'
 import { inTransit, partnerFloat } from '../../chart.ts'
 import type { Gateway } from '../../gateway.ts'
 import { atOnce, type Transfer } from '../../transfers/transfer.ts'
-import { apply, commitCohort, commitWork, Halted } from '../apply.ts'
+import { apply, commitCohort, Halted } from '../apply.ts'
 import { askRail, type Heard } from '../ask-rail.ts'
 import type { Commit } from '../commit.ts'
 import { judgePayout, stuckPayoutCase } from '../judge-payout.ts'
 import { bookReturns } from '../returns.ts'
 import type { Outcome, OutsideStep } from '../step.ts'
+import { transition } from '../transition.ts'
 
 const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
   debit(inTransit, receive),
@@ -21,15 +22,19 @@ export const payout: OutsideStep = {
   needs: 'rail',
 
   async execute(cohort, gateway) {
-    const lacksIntent = ({ progress }: Transfer): boolean =>
-      !progress.payoutIntent && progress.remarks.cancel !== 'requested'
-    if (!cohort.some(lacksIntent)) return followPayouts(cohort, gateway)
-
-    const intent: Outcome = { kind: 'waiting', until: atOnce, happening: 'submitted', record: { payoutIntent: true } }
-    const intended = await commitWork(gateway, cohort.filter(lacksIntent), async (part) => part.map(() => intent))
-    return intended.concat(cohort.filter((transfer) => !lacksIntent(transfer)))
+    if (!cohort.some(needsIntent)) return followPayouts(cohort, gateway)
+    return commitCohort(gateway, cohort, async (unchanged, { now }) => unchanged.map((each) => intendPayout(each, now)))
   },
 }
+
+const intent: Outcome = { kind: 'waiting', until: atOnce, happening: 'submitted', record: { payoutIntent: true } }
+
+const needsIntent = ({ progress }: Transfer): boolean =>
+  !progress.payoutIntent && progress.remarks.cancel !== 'requested'
+
+/** Passes the pivot, unless a cancel came first. The commit that books a settlement does this too, and saves one. */
+export const intendPayout = (transfer: Transfer, now: Date): Transfer =>
+  needsIntent(transfer) ? transition(transfer, intent, now) : transfer
 
 async function followPayouts(cohort: Transfer[], gateway: Gateway): Promise<Transfer[]> {
   // A commit would notice too, but only after the rail had been asked to pay.

@@ -49,6 +49,8 @@ async function measure() {
     machine: `${availableParallelism()} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}, Postgres ${postgres}`,
     list: await stack.operator.get('/v1/sanctions-list'),
   }
+  // A new gateway reconciles after a minute and then hourly. This takes that first run out of the measurements.
+  await reconcile(stack)
   if (options.yardstick) {
     say('running the yardstick')
     results.yardstick = JSON.parse((await promisify(execFile)(options.yardstick, [stack.database.url])).stdout)
