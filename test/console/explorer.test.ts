@@ -1,4 +1,4 @@
-import { encodeAbiParameters, keccak256, pad, toHex } from 'viem'
+import { createWalletClient, encodeAbiParameters, http, keccak256, pad, toHex } from 'viem'
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest'
 import { basescanLink } from '../../gateway/console/ui/explorer.tsx'
 import { callNode, startRpcProxy } from '../support/rpc-proxy.ts'
@@ -104,6 +104,20 @@ test('USDC that leaves the vault without a log shows as a mismatch on the vault�
   await anvil('anvil_setStorageAt', usdc, slot, pad(toHex(held - 1n)))
   expect(await textOf(`/address/${vault}`)).toMatch(/USDC in the vault \S+ USDC \S+ USDC Mismatch/)
   await anvil('anvil_setStorageAt', usdc, slot, pad(toHex(held)))
+})
+
+test('a settlement that someone else made with our key is a mismatch, and the overview shows the halt', async () => {
+  const { operator, vault, rpcUrl } = sandbox.chain
+  const payment = { transferId: `0x${'ab'.repeat(16)}`, sequence: 900, amount: 7_000_000n }
+  const { call } = await sandbox.gateway.chain.plan(transfer.settlement.partner_address, [payment])
+  const wallet = createWalletClient({ account: operator, transport: http(rpcUrl) })
+  const hash = await wallet.sendTransaction({ chain: null, to: vault, data: call.data })
+
+  await expect.poll(() => textOf(`/tx/${hash}`)).toContain('Status Success Not sent by us Mismatch')
+  const text = await textOf(`/tx/${hash}`)
+  expect(text).toContain('USDC out of the vault 7.000000 USDC 7.000000 USDC Match')
+  expect(text).toContain('tr_ababab…abab 7.000000 USDC None Mismatch')
+  expect(await textOf('')).toContain('The gateway has halted.')
 })
 
 test('a settlement that is rolled off the chain shows as a mismatch on its page, its block’s and the overview', async () => {

@@ -3,7 +3,7 @@ import { type AccountWithStanding, findAccount, listAccounts, withStandings } fr
 import { listTransfers } from '../../transfers/records.ts'
 import { Badge, Card, Heading, Tile } from '../ui/blocks.tsx'
 import type { Html } from '../ui/html.ts'
-import { page } from '../ui/page.tsx'
+import { listPage, page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { Amount, Link, Text } from '../ui/values.tsx'
@@ -40,16 +40,11 @@ export async function accountsPage(visit: Visit): Promise<Response> {
     async (range) => withStandings(db, await listAccounts(db, {}, range)),
     (account) => account.number,
   )
-  return page(
+  return listPage(
     visit,
-    { title: 'Accounts', section: 'Accounts' },
-    <>
-      <Heading title="Accounts" note="Senders, and what we owe each of them" />
-      <div class="card">
-        <AccountTable rows={rows} />
-        {pager}
-      </div>
-    </>,
+    { section: 'Accounts', note: 'Senders, and what we owe each of them' },
+    <AccountTable rows={rows} />,
+    pager,
   )
 }
 

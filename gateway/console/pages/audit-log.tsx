@@ -1,8 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import { listAuditLog } from '../../access/audit.ts'
-import { Heading } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
-import { page } from '../ui/page.tsx'
+import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -13,26 +12,21 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
     (range) => listAuditLog(visit.var.gateway.db, range),
     (entry) => entry.id,
   )
-  return page(
+  return listPage(
     visit,
-    { title: 'Audit log', section: 'Audit log' },
-    <>
-      <Heading title="Audit log" note="What operators have done, newest first" />
-      <div class="card">
-        <Table
-          label="Operators’ actions"
-          rows={rows}
-          empty="No operator has done anything yet."
-          columns={[
-            ['Time', ({ at }) => <Time at={at} />],
-            ['Operator', ({ actor }) => <Text of={actor} />],
-            ['Action', ({ action }) => <span class="id">{action}</span>],
-            ['Subject', ({ subject }) => evidence(subject)],
-            ['Reason', ({ reason }) => reason && <Text of={reason} />],
-          ]}
-        />
-        {pager}
-      </div>
-    </>,
+    { section: 'Audit log', note: 'What operators have done, newest first' },
+    <Table
+      label="Operators’ actions"
+      rows={rows}
+      empty="No operator has done anything yet."
+      columns={[
+        ['Time', ({ at }) => <Time at={at} />],
+        ['Operator', ({ actor }) => <Text of={actor} />],
+        ['Action', ({ action }) => <span class="id">{action}</span>],
+        ['Subject', ({ subject }) => evidence(subject)],
+        ['Reason', ({ reason }) => reason && <Text of={reason} />],
+      ]}
+    />,
+    pager,
   )
 }

@@ -2,9 +2,9 @@
 import { caseStatus } from '../../api/shapes/case.ts'
 import { caseId, listCases } from '../../cases/cases.ts'
 import { readQuery } from '../read-input.ts'
-import { Heading, Tabs } from '../ui/blocks.tsx'
+import { Switch } from '../ui/blocks.tsx'
 import { inWords } from '../ui/html.ts'
-import { page } from '../ui/page.tsx'
+import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { age, Link } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -17,33 +17,24 @@ export async function casesPage(visit: Visit): Promise<Response> {
     (range) => listCases(db, { status }, range),
     (item) => item.id,
   )
-  const tabs = caseStatus.options.map((each) => ({
-    text: inWords(each),
-    href: `?status=${each}`,
-    isCurrent: each === status,
-  }))
-  return page(
+  const filter = (
+    <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />
+  )
+  return listPage(
     visit,
-    { title: 'Cases', section: 'Cases' },
-    <>
-      <Heading title="Cases" note="What the gateway will not decide by itself">
-        <Tabs label="Status" tabs={tabs} />
-      </Heading>
-      <div class="card">
-        <Table
-          label="Table of cases"
-          rows={rows}
-          empty={status === 'open' ? 'Nothing needs a decision.' : 'No case has been resolved yet.'}
-          columns={[
-            ['Case', (item) => <Link to="case" id={caseId(item)} />],
-            ['Kind', ({ kind }) => inWords(kind), 'wide'],
-            ['Summary', ({ summary }) => <p class="prose">{summary}</p>],
-            ['Transfer', ({ transferId }) => transferId && <Link to="transfer" id={transferId} />, 'wide'],
-            ['Opened', ({ createdAt }) => `${age(createdAt, now())} ago`, 'number wide'],
-          ]}
-        />
-        {pager}
-      </div>
-    </>,
+    { section: 'Cases', note: 'What the gateway will not decide by itself', tabs: filter },
+    <Table
+      label="Table of cases"
+      rows={rows}
+      empty={status === 'open' ? 'Nothing needs a decision.' : 'No case has been resolved yet.'}
+      columns={[
+        ['Case', (item) => <Link to="case" id={caseId(item)} />],
+        ['Kind', ({ kind }) => inWords(kind), 'wide'],
+        ['Summary', ({ summary }) => <p class="prose">{summary}</p>],
+        ['Transfer', ({ transferId }) => transferId && <Link to="transfer" id={transferId} />, 'wide'],
+        ['Opened', ({ createdAt }) => `${age(createdAt, now())} ago`, 'number wide'],
+      ]}
+    />,
+    pager,
   )
 }

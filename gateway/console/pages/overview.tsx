@@ -9,7 +9,7 @@ import { oldestOpenTransfer, readActivity } from '../queries/activity.ts'
 import { readTreasury } from '../queries/treasury.ts'
 import { readQuery } from '../read-input.ts'
 import { Activity } from '../ui/activity.tsx'
-import { Card, Heading, Notice, Tabs, Tile } from '../ui/blocks.tsx'
+import { Card, Heading, Notice, Switch, Tile } from '../ui/blocks.tsx'
 import { counted, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
@@ -42,18 +42,14 @@ export async function overviewPage(visit: Visit): Promise<Response> {
   ])
   const { available = usdc(0n), held = usdc(0n) } = standings.get(chart(vault, 'USDC')) ?? {}
   const breaks = reconciliation && reconciliation.breaks.length + reconciliation.breaks_omitted
-  const tabs = Object.entries(periods).map(([name, { title }]) => ({
-    text: title,
-    href: `?period=${name}`,
-    isCurrent: name === period,
-  }))
+  const choices = Object.entries(periods).map(([name, { title }]) => [name, title])
 
   return page(
     visit,
     { title: 'Overview', section: 'Overview' },
     <>
       <Heading title="Overview" note="All times are UTC">
-        <Tabs label="Period" tabs={tabs} />
+        <Switch name="period" value={period} choices={choices} />
       </Heading>
       {halt && (
         <Notice tone="bad" title="The gateway has halted.">

@@ -11,7 +11,7 @@ import { fingerprintOf } from '../../idempotency.ts'
 import type { Problem } from '../../problem.ts'
 import { sendTransfer } from '../../transfers/send.ts'
 import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
-import { Heading, Notice, Tabs } from '../ui/blocks.tsx'
+import { Heading, Notice, Switch } from '../ui/blocks.tsx'
 import { grouped, type Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { SendForm, Visit } from '../visit.ts'
@@ -50,11 +50,6 @@ export async function sendPage(
   const { db } = visit.var.gateway
   const rail = railOf(visit)
   const accounts = await withStandings(db, await listAccounts(db, {}, { limit: 100 }))
-  const rails = railNames.map((name) => ({
-    text: railRules[name].title,
-    href: `?rail=${name}`,
-    isCurrent: name === rail,
-  }))
   const field = (label: string, name: string, example: string): Html => (
     <label>
       {label}
@@ -68,7 +63,7 @@ export async function sendPage(
     { title: 'Send', section: 'Send', status: problem?.status },
     <>
       <Heading title="Send a test transfer" note="Play money, a local chain and simulated rails" />
-      <Tabs label="Rail" tabs={rails} />
+      <Switch name="rail" value={rail} choices={railNames.map((name) => [name, railRules[name].title])} />
       {problem && (
         <Notice tone="bad" title="Nothing was sent.">
           {problem.message}

@@ -66,14 +66,14 @@ export async function statementCard(
   return (
     <Card title="Statement" aside={`Newest first. A ${normalSide} balance is positive.`}>
       <Table
-        layout="statement"
+        layout="stacked statement"
         label="Lines of the statement"
         rows={rows}
         empty="Nothing has been posted to this account."
         columns={[
           ['Posted', ({ postedAt }) => <Time at={postedAt} />, 'wide'],
           ['Journal', ({ journal }) => <span class="id">{journalId(journal)}</span>, 'wide'],
-          ['Kind', ({ kind }) => inWords(kind), 'wide'],
+          ['Kind', ({ kind }) => inWords(kind)],
           ['About', about],
           ['Debit', ({ amount }) => amount > 0n && shown(amount), 'number'],
           ['Credit', ({ amount }) => amount < 0n && shown(-amount), 'number'],

@@ -5,9 +5,9 @@ import { countByStatus } from '../../events/feed.ts'
 import { listTransfers } from '../../transfers/records.ts'
 import { statuses } from '../../transfers/transfer.ts'
 import { readQuery } from '../read-input.ts'
-import { Heading, Tabs } from '../ui/blocks.tsx'
+import { Tabs } from '../ui/blocks.tsx'
 import { grouped, inWords } from '../ui/html.ts'
-import { page } from '../ui/page.tsx'
+import { listPage } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import type { Visit } from '../visit.ts'
@@ -38,20 +38,14 @@ export async function transfersPage(visit: Visit): Promise<Response> {
       href: `?status=${each}`,
       isCurrent: each === status,
     }))
-  return page(
+  const filter = <Tabs label="Status" tabs={[{ text: 'All', href: '?', isCurrent: !status && !scope }, ...tabs]} />
+  return listPage(
     visit,
-    { title: 'Transfers', section: 'Transfers' },
-    <>
-      <Heading title="Transfers" note={scope ? `Of ${scope}, newest first` : 'Newest first'}>
-        <Tabs label="Status" tabs={[{ text: 'All', href: '?', isCurrent: !status && !scope }, ...tabs]} />
-      </Heading>
-      <div class="card">
-        <TransferTable
-          rows={rows}
-          empty={status || scope ? 'No transfer fits this filter.' : 'No transfers yet. POST /v1/transfers sends one.'}
-        />
-        {pager}
-      </div>
-    </>,
+    { section: 'Transfers', note: scope ? `Of ${scope}, newest first` : 'Newest first', tabs: filter },
+    <TransferTable
+      rows={rows}
+      empty={status || scope ? 'No transfer fits this filter.' : 'No transfers yet. POST /v1/transfers sends one.'}
+    />,
+    pager,
   )
 }

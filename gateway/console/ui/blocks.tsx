@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Child } from 'hono/jsx'
-import type { Html } from './html.ts'
+import { type Html, inWords } from './html.ts'
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'neutral'
 
@@ -72,6 +72,14 @@ export const Tabs = ({ label, tabs }: { label: string; tabs: Tab[] }): Html => (
       </a>
     ))}
   </nav>
+)
+
+/** Tabs that each set one parameter of the address. `choices` pairs each value with its text. */
+export const Switch = ({ name, value, choices }: { name: string; value: string; choices: string[][] }): Html => (
+  <Tabs
+    label={inWords(name)}
+    tabs={choices.map(([each, text]) => ({ text, href: `?${name}=${each}`, isCurrent: each === value }))}
+  />
 )
 
 export const TimeField = ({ label, name, value }: { label: string; name: string; value?: Date }): Html => (

@@ -5,6 +5,7 @@ import { networks } from '../../../chain/index.ts'
 import type { Settings } from '../../settings.ts'
 import { assetPath } from '../assets.ts'
 import type { Visit } from '../visit.ts'
+import { Heading } from './blocks.tsx'
 import { grouped, type Html } from './html.ts'
 
 const sections = {
@@ -49,6 +50,19 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
   )
   return visit.html(`<!doctype html>${document}`, status ?? 200, { 'cache-control': 'no-store' })
 }
+
+/** The front page of a section that is one list. */
+export const listPage = (
+  visit: Visit,
+  { section, note, tabs }: { section: keyof typeof sections; note: string; tabs?: Child },
+  ...list: Child[]
+): Response =>
+  page(visit, { title: section, section }, [
+    <Heading title={section} note={note}>
+      {tabs}
+    </Heading>,
+    <div class="card">{list}</div>,
+  ])
 
 export const Brand = (): Html => (
   <a class="brand" href="/console">

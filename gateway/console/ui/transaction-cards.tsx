@@ -61,7 +61,7 @@ export const UsdcLogsCard = ({ view, settings }: Props): Html => (
       empty="It moved no USDC."
       columns={[
         ['Log', ({ logIndex }) => logIndex, 'wide'],
-        ['From', ({ from }) => <NamedAddress settings={settings} address={from} />],
+        ['From', ({ from }) => <NamedAddress settings={settings} address={from} />, 'wide'],
         ['To', ({ to }) => <NamedAddress settings={settings} address={to} />],
         ['Amount', ({ amount }) => <Amount of={usdc(amount)} />, 'number'],
       ]}
