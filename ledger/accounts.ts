@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { eq, ne, sql } from 'drizzle-orm'
 import { type Currency, type Money, money } from './money.ts'
 import { accounts, type Database } from './schema.ts'
+import { anyOf } from './sets.ts'
 
 export type AccountId = number
 
@@ -53,7 +54,7 @@ export const lockAccounts = (tx: Database, ids: AccountId[]): Promise<Map<Accoun
 async function standings(db: Database, ids: AccountId[], lock: boolean): Promise<Map<AccountId, Standing>> {
   const rows = await db.execute<{ id: number; currency: Currency; frozen: boolean; posted: string; held: string }>(sql`
     select id, currency, frozen, held, case kind when 'customer' then -balance else balance end as posted
-    from ledger.account where id = any(${sql.param([...new Set(ids)])}::int[])
+    from ledger.account where id = ${anyOf([...new Set(ids)], 'int')}
     order by id ${lock ? sql`for no key update` : sql``}`)
   return new Map(
     rows.map(({ id, currency, frozen, ...row }) => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
 import type { Database } from './schema.ts'
+import { unnest } from './sets.ts'
 
 /** A subject has at most one hold on an account. */
 export interface HoldKey {
@@ -16,19 +17,21 @@ export interface Hold extends HoldKey {
 export async function placeHolds(tx: Database, holds: Hold[]): Promise<void> {
   await tx.execute(sql`
     insert into ledger.hold (subject, account, amount)
-    select * from unnest(
-      ${sql.param(holds.map((hold) => hold.subject))}::bigint[],
-      ${sql.param(holds.map((hold) => hold.account))}::int[],
-      ${sql.param(holds.map((hold) => hold.amount))}::bigint[])`)
+    select subject, account, amount from ${unnest('placed', holds, {
+      subject: ['bigint', (hold) => hold.subject],
+      account: ['int', (hold) => hold.account],
+      amount: ['bigint', (hold) => hold.amount],
+    })}`)
 }
 
 /** Frees the money of the holds that are still open, and says how many were. */
 export async function releaseHolds(tx: Database, keys: HoldKey[]): Promise<number> {
   if (keys.length === 0) return 0
   const { count } = await tx.execute(sql`
-    delete from ledger.hold using unnest(
-      ${sql.param(keys.map((key) => key.subject))}::bigint[],
-      ${sql.param(keys.map((key) => key.account))}::int[]) as ended(subject, account)
+    delete from ledger.hold using ${unnest('ended', keys, {
+      subject: ['bigint', (key) => key.subject],
+      account: ['int', (key) => key.account],
+    })}
     where hold.subject = ended.subject and hold.account = ended.account`)
   return count
 }

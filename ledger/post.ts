@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm'
 import type { AccountId, Chart } from './accounts.ts'
 import type { Currency, Money } from './money.ts'
 import { type Database, journalsPerStatementMax } from './schema.ts'
+import { anyOf, unnest } from './sets.ts'
 
 /** One line of a journal. The account is a name on the chart or a customer's id. Debits are positive. */
 export interface Entry {
@@ -34,25 +35,30 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
     const first = await post(tx, chart, journals.slice(0, journalsPerStatementMax), at)
     return first.concat(await post(tx, chart, journals.slice(journalsPerStatementMax), at))
   }
-  const lines = journals.map((journal) => journal.entries.filter((entry) => entry.amount !== 0n))
-  const arrays = (column: (entry: Entry) => string | number | bigint): unknown =>
-    sql.param(lines.map((entries) => `{${entries.map(column).join()}}`))
+  const rows = journals.map(({ kind, subject, memo, entries }, index) => ({
+    index,
+    kind,
+    subject,
+    memo,
+    lines: entries.filter((entry) => entry.amount !== 0n),
+  }))
   const idOf = ({ account, currency }: Entry): AccountId =>
     typeof account === 'number' ? account : chart(account, currency)
 
   const [block] = await tx.execute<{ first: string }>(sql`
     with block as materialized (select nextval('ledger.journal_ids') as first), posted as (
       insert into ledger.journal (id, posted_at, kind, subject, memo, accounts, currencies, amounts)
-      select first + number - 1, ${at.toISOString()}, kind, subject, memo,
+      select first + position, ${at.toISOString()}, kind, subject, memo,
         accounts::int[], currencies::text[], amounts::numeric[]
-      from block, unnest(
-        ${sql.param(journals.map((journal) => journal.kind))}::text[],
-        ${sql.param(journals.map((journal) => journal.subject ?? null))}::bigint[],
-        ${sql.param(journals.map((journal) => journal.memo ?? null))}::text[],
-        ${arrays(idOf)}::text[],
-        ${arrays((entry) => entry.currency)}::text[],
-        ${arrays((entry) => entry.amount)}::text[]
-      ) with ordinality as journal(kind, subject, memo, accounts, currencies, amounts, number)
+      from block, ${unnest('journal', rows, {
+        position: ['int', (row) => row.index],
+        kind: ['text', (row) => row.kind],
+        subject: ['bigint', (row) => row.subject ?? null],
+        memo: ['text', (row) => row.memo ?? null],
+        accounts: ['text', (row) => `{${row.lines.map(idOf)}}`],
+        currencies: ['text', (row) => `{${row.lines.map((entry) => entry.currency)}}`],
+        amounts: ['text', (row) => `{${row.lines.map((entry) => entry.amount)}}`],
+      })}
     )
     select first from block`)
   const first = Number(block?.first)
@@ -69,6 +75,6 @@ export async function reverse(tx: Database, kind: string, subjects: number[], at
     select first + row_number() over (order by id) - 1, ${at.toISOString()}, 'reversal', subject, id, 'undo ' || kind,
       accounts, currencies, array(select -amount from unnest(amounts) amount)
     from block, ledger.journal
-    where subject = any(${sql.param(subjects)}::bigint[]) and kind = ${kind}`)
+    where subject = ${anyOf(subjects, 'bigint')} and kind = ${kind}`)
   assert.equal(count, subjects.length, `Only a posted ${kind} journal can be reversed.`)
 }

@@ -1,6 +1,7 @@
 import type { PgDatabase } from 'drizzle-orm/pg-core'
 import { drizzle, type PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
 import postgres from 'postgres'
+import { endFrozenSessions, frozenAfterMs } from './end-frozen-sessions.ts'
 
 /** The pool, or one transaction on it. */
 export type Database = PgDatabase<PostgresJsQueryResultHKT>
@@ -15,9 +16,6 @@ export interface Connection {
 
 const poolSizeMax = 16
 
-/** Postgres ends the transaction of a frozen process after this long, which frees its locks for the others. */
-const idleInTransactionMs = 8_000
-
 export function connect(url: string, { embedded = false }: { embedded?: boolean } = {}): Connection {
   const client = postgres(url, {
     max: embedded ? 1 : poolSizeMax,
@@ -28,14 +26,15 @@ export function connect(url: string, { embedded = false }: { embedded?: boolean 
     onnotice: (): void => {},
     ...(embedded
       ? { max_lifetime: null }
-      : { connection: { idle_in_transaction_session_timeout: idleInTransactionMs, jit: 'off' } }),
+      : {
+          connection: { application_name: 'causeway', idle_in_transaction_session_timeout: frozenAfterMs, jit: 'off' },
+        }),
   })
-  return {
-    db: drizzle(embedded ? client : preparing(client)),
-    client,
-    embedded,
-    close: () => client.end({ timeout: 5 }),
+  const stopWatching = embedded ? undefined : endFrozenSessions(url)
+  async function close(): Promise<void> {
+    await Promise.all([stopWatching?.(), client.end({ timeout: 5 })])
   }
+  return { db: drizzle(embedded ? client : preparing(client)), client, embedded, close }
 }
 
 /** Drizzle asks for unprepared statements, each of which costs a second round trip and is parsed again. */

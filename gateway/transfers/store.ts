@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm'
 import type { Metadata } from '../accounts/schema.ts'
 import { haltedSql } from '../cases/cases.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf, jsonOrNull, unnest } from '../database/unnest.ts'
+import { anyOf, unnest } from '../database/unnest.ts'
 import { idDigits, idFromUuid } from '../ids.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { encodeMarks } from './timeline.ts'
@@ -128,7 +128,7 @@ export async function insertTransfers(
         fingerprint: ['uuid', ({ labels }) => labels.fingerprint],
         batch_id: ['uuid', ({ labels }) => labels.batchId && idDigits(labels.batchId)],
         external_id: ['text', ({ labels }) => labels.externalId],
-        metadata: ['text', ({ labels }) => jsonOrNull(labels.metadata)],
+        metadata: ['text', ({ labels }) => labels.metadata && JSON.stringify(labels.metadata)],
       })}
       returning sequence
     )
