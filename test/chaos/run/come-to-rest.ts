@@ -14,6 +14,16 @@ const whereTheyWait = (sql) =>
       end, count(*)
     from gateway.progress where status in ('processing', 'in_review', 'compensating') group by 1 order by 1`.values()
 
+/** Fails a storm whose requests hang, and says what Postgres's sessions are waiting for. */
+export async function failAfter(ms, { sql, pause }) {
+  await pause(ms)
+  const sessions = await sql`
+    select state || ' on ' || coalesce(wait_event, 'nothing'), count(*) from pg_stat_activity
+    where xact_start < now() - interval '20 seconds' group by 1`.values()
+  const waits = `Transfers: ${listed(await whereTheyWait(sql))}. Old transactions: ${listed(sessions) || 'none'}.`
+  throw new Error(`The storm was not over after ${ms / 1000} s. ${waits}`)
+}
+
 /** Lets time pass until every transfer has ended and the rails have nothing more to do. No operator helps. */
 export async function untilAllHaveEnded({ client, statuses, sql, railClock, pause }, say) {
   async function whatIsLeft() {

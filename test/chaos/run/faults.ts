@@ -49,6 +49,7 @@ export const faults = {
   'Postgres restart': ({ postgres, oneRestartAtATime }, random) =>
     oneRestartAtATime(() => postgres.restart(random.pick(['immediate', 'fast']))),
   'database connections cut': ({ databaseProxy }) => databaseProxy.cutAll(),
+  'connection silent mid-statement': ({ databaseProxy }) => databaseProxy.silenceAfter('update gateway.progress'),
   'COMMIT answers lost': ({ databaseProxy }, random) => databaseProxy.loseCommitAnswers(random.between(3, 12)),
 
   'node down': (world, random) => lasting(world, random, world.rpcProxy.goDown()),

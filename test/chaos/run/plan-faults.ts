@@ -4,7 +4,7 @@ const twice = ['kill -9', 'reorg', 'days pass on the rails', 'COMMIT answers los
 const extras = 4
 
 /** Each of these can strand a job for seconds. If they came first, no transfer would reach a rail during the storm. */
-const stranding = /kill|SIGSTOP|lost for good|Postgres|database|COMMIT/
+const stranding = /kill|SIGSTOP|lost for good|Postgres|database|COMMIT|silent/
 
 /** Every fault once, some twice and a few more at random, each at its own moment. */
 export function planFaults(random, stormMs) {

@@ -30,7 +30,7 @@ export async function storm(world, { seed, transfers, say }) {
     await faults[name]({ ...world, ...aiming }, createRandom(seed, `fault ${index}`))
   })
   const calm = Promise.all(strikes).then(() => {
-    world.databaseProxy.loseCommitAnswers(0)
+    world.databaseProxy.heal()
     say('the faults have stopped')
   })
   await Promise.all([calm, ...requests])

@@ -8,11 +8,14 @@ import { check } from '../checker/check.ts'
 import { gatherEvidence } from '../checker/evidence.ts'
 import { createLookout } from '../checker/lookout.ts'
 import { createClient } from '../client.ts'
-import { untilAllHaveEnded, untilChainIsBooked } from './come-to-rest.ts'
+import { failAfter, untilAllHaveEnded, untilChainIsBooked } from './come-to-rest.ts'
 import { neighboursOf, repeat } from './neighbours.ts'
 import { storm } from './storm.ts'
 import { summarize } from './summary.ts'
 import { measureTakeovers } from './takeovers.ts'
+
+/** Generous, because a busy machine must not fail a run. */
+const stormMaxMs = (transfers) => 240_000 + 60 * transfers
 
 /** The storm, the calm after it, and the verdict. */
 export async function runTrial(built, { seed, transfers, say, logDir, signal }, onStop) {
@@ -37,7 +40,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   const stopRepaying = repeat(repayments, signal)
 
   say(`sending ${transfers} transfers`)
-  const faults = await storm(world, { seed, transfers, say })
+  const faults = await Promise.race([storm(world, { seed, transfers, say }), failAfter(stormMaxMs(transfers), world)])
   await untilAllHaveEnded(world, say)
   await stopRepaying()
   await untilChainIsBooked(world)

@@ -1,10 +1,12 @@
 const anyone = 'Amina Otieno'
 const refunded = 'hold undone'
 
-/** Runs a transfer on until the job that submits its payout has finished. */
-async function submit({ send, reach }, name) {
+/** Starts the sweep some hours after the job that submits the payout has finished. */
+async function sweepOnceSubmitted({ send, reachRail, passHours, sweep }, name, hours) {
   await send(name)
-  await reach('payout submitted')
+  await reachRail()
+  await passHours(hours)
+  sweep()
 }
 
 /**
@@ -24,9 +26,7 @@ export const paths = {
     'paid an hour later': {
       ends: 'completed',
       async play(run) {
-        await submit(run, 'Test Pending')
-        await run.passHours(2)
-        run.sweep()
+        await sweepOnceSubmitted(run, 'Test Pending', 2)
         await run.reach('payout done')
       },
     },
@@ -88,8 +88,7 @@ export const paths = {
     'recalled from the rail': {
       ends: 'compensated',
       async play(run) {
-        await submit(run, 'Test Pending')
-        run.sweep()
+        await sweepOnceSubmitted(run, 'Test Pending', 0)
         await run.cancel()
         await run.reach(refunded)
       },
@@ -97,9 +96,7 @@ export const paths = {
     'too late to recall': {
       ends: 'completed',
       async play(run) {
-        await submit(run, 'Test Pending')
-        await run.passHours(2)
-        run.sweep()
+        await sweepOnceSubmitted(run, 'Test Pending', 2)
         await run.cancel()
         await run.reach('payout done')
       },
@@ -110,9 +107,7 @@ export const paths = {
     'sent back a day later': {
       ends: 'returned',
       async play(run) {
-        await submit(run, 'Test Returned')
-        await run.passHours(25)
-        run.sweep()
+        await sweepOnceSubmitted(run, 'Test Returned', 25)
         await run.reach('payout returned', 'statement-mpesa')
       },
     },

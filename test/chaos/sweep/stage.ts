@@ -59,6 +59,7 @@ export async function openStage() {
     chainTimeMs += 60_000
   }
 
+  const jobOr = (task) => async () => (await runJob()) || runTask(task)
   const owed = async () => units((await sandbox.books())['assets:receivable:kenya USDC'])
 
   async function until(isReached, takeTurn) {
@@ -90,12 +91,9 @@ export async function openStage() {
         tripwire.nameTurn('cancel')
         return client.cancel(id)
       },
-      /** Runs jobs, and `task` when there are none, until the timeline has this line. */
-      reach: (line, task = 'chain') =>
-        until(
-          () => hasReached(line),
-          async () => (await runJob()) || runTask(task),
-        ),
+      /** Takes turns until the timeline has this line. */
+      reach: (line, task = 'chain') => until(() => hasReached(line), jobOr(task)),
+      reachRail: () => until(async () => (await sandbox.railPayouts(id)).length > 0, jobOr('chain')),
       untilRepaid: () =>
         until(
           async () => (await owed()) === 0n,
