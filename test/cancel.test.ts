@@ -1,0 +1,157 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import fc from 'fast-check'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { eur, order } from './support/api.ts'
+import { startTestSandbox } from './support/sandbox.ts'
+import { minor } from './support/witness.ts'
+
+let sandbox
+beforeAll(async () => {
+  sandbox = await startTestSandbox()
+})
+afterAll(() => sandbox.stop())
+
+const cancel = (id) => sandbox.request('POST', `/v1/transfers/${id}/cancel`)
+const accepted = { status: 202, body: { failure: { code: 'cancelled' } } }
+const tooLate = { status: 409, body: { code: 'too_late' } }
+const anvil = (method, ...params) => sandbox.node.request({ method, params })
+
+async function pending(options = { name: 'Test Pending' }) {
+  const account = await sandbox.fundedAccount('100.00')
+  const { id } = await sandbox.submit(account, options)
+  await sandbox.advance(0)
+  return { id, account }
+}
+
+async function expectRefunded({ id, account }) {
+  expect(await sandbox.ended(id)).toMatchObject({ status: 'compensated', failure: { code: 'cancelled' } })
+  expect(await sandbox.balance(account)).toEqual({ posted: eur('100.00'), held: eur('0.00'), available: eur('100.00') })
+}
+
+test('a pending payout is recalled before the hour, and cancelling again says the same', async () => {
+  const transfer = await pending()
+  await sandbox.advance(3_500)
+  expect(await cancel(transfer.id)).toMatchObject(accepted)
+  expect(await cancel(transfer.id)).toMatchObject(accepted)
+  await sandbox.advance(3_600)
+  await expectRefunded(transfer)
+  expect(await sandbox.railPayouts(transfer.id)).toMatchObject([{ status: 'recalled' }])
+  await sandbox.expectBooksTrue()
+})
+
+test('after the hour it is too late, even if the gateway has not heard yet', async () => {
+  const { id } = await pending()
+  await sandbox.clock.advance(3_600_000)
+  expect(await cancel(id)).toMatchObject(tooLate)
+  expect(await sandbox.ended(id)).toMatchObject({ status: 'completed', failure: null })
+  expect(await cancel(id)).toMatchObject(tooLate)
+})
+
+test('a refused recall means that the transfer goes on', async () => {
+  const { id } = await pending()
+  const recall = vi.spyOn(sandbox.simulator.rails.mpesa, 'recall').mockResolvedValue({ kind: 'pending' })
+  expect(await cancel(id)).toMatchObject(tooLate)
+  recall.mockRestore()
+  expect(await cancel(id)).toMatchObject(tooLate)
+  await sandbox.advance(3_600)
+  expect(await sandbox.ended(id)).toMatchObject({ status: 'completed', failure: null })
+  expect(await sandbox.railPayouts(id)).toMatchObject([{ status: 'paid' }])
+})
+
+test('while the recall is unanswered nothing is unwound, and the gateway keeps asking', async () => {
+  const transfer = await pending()
+  await sandbox.post('/sandbox/rails/mpesa/outage', { seconds: 100 })
+  expect(await cancel(transfer.id)).toMatchObject({ status: 503, body: { code: 'cancel_pending' } })
+  expect(await sandbox.get(`/v1/transfers/${transfer.id}`)).toMatchObject({ status: 'processing', failure: null })
+  await sandbox.advance(100)
+  await expectRefunded(transfer)
+})
+
+test('a transfer in review is cancelled without a journal', async () => {
+  const transfer = await pending({ name: 'Test Sanctioned' })
+  expect(await cancel(transfer.id)).toMatchObject(accepted)
+  await expectRefunded(transfer)
+  expect(await sandbox.journals(transfer.id)).toEqual([])
+})
+
+test('a cancel during the simulation keeps the transfer out of the settlement, and the rest of its cohort in', async () => {
+  const account = await sandbox.fundedAccount('200.00')
+  const { plan } = sandbox.gateway.chain
+  vi.spyOn(sandbox.gateway.chain, 'plan').mockImplementationOnce(async (partner, payments) => {
+    await cancel(`tr_${payments[0].transferId.slice(2)}`)
+    return plan(partner, payments)
+  })
+  const [stopped, other] = (await sandbox.post('/v1/batches', { account_id: account, transfers: [order(), order()] }))
+    .transfer_ids
+  expect((await sandbox.ended(other)).status).toBe('completed')
+  await expectRefunded({ id: stopped, account })
+  expect(await sandbox.settled(stopped)).toEqual([])
+})
+
+test('a signed settlement is followed to confirmation and booked before anything unwinds', async () => {
+  const account = await sandbox.fundedAccount('100.00')
+  await anvil('evm_setAutomine', false)
+  const { id } = await sandbox.submit(account)
+  await expect
+    .poll(async () => (await sandbox.get(`/v1/transfers/${id}`)).timeline.at(-1))
+    .toMatchObject({ step: 'settle', event: 'submitted' })
+  expect(await cancel(id)).toMatchObject({
+    status: 202,
+    body: { status: 'processing', failure: { code: 'cancelled' } },
+  })
+  expect((await sandbox.balance(account)).posted).toEqual(eur('0.00'))
+
+  await anvil('evm_setAutomine', true)
+  await anvil('evm_mine')
+  await expectRefunded({ id, account })
+  expect((await sandbox.journals(id)).map(({ kind }) => kind)).toContain('recovery_due')
+  expect(await sandbox.railPayouts(id)).toEqual([])
+  await sandbox.expectBooksTrue()
+})
+
+test('cancelling a batch says which transfers will be unwound and which are past it', async () => {
+  const account = await sandbox.fundedAccount('200.00')
+  const batch = await sandbox.post('/v1/batches', {
+    account_id: account,
+    transfers: [order(), order({ name: 'Test Pending' })],
+  })
+  await sandbox.advance(0)
+  expect(await sandbox.post(`/v1/batches/${batch.id}/cancel?wait=30`)).toMatchObject({
+    too_late: [batch.transfer_ids[0]],
+    cancelled: [batch.transfer_ids[1]],
+    counts: { completed: 1, compensated: 1 },
+  })
+})
+
+test('cancel at random moments on 200 transfers: each is paid or refunded, never both, and as the answer said', async () => {
+  const account = await sandbox.fundedAccount('20000.00')
+  // Each waits for its transfer to reach a random line of the timeline, so every stage is hit on any machine.
+  const moment = fc.record({
+    line: fc.integer({ min: 1, max: 8 }),
+    ms: fc.nat(20),
+    name: fc.constantFrom('Amina Otieno', 'Test Reply Lost'),
+  })
+  const moments = fc.sample(moment, { seed: 4, numRuns: 200 }).values()
+  const results = []
+  async function cancelInTurn() {
+    for (const { line, ms, name } of moments) {
+      let transfer = await sandbox.submit(account, { name })
+      while (transfer.version < line) transfer = await sleep(50).then(() => sandbox.get(`/v1/transfers/${transfer.id}`))
+      if (line > 1) await sleep(ms)
+      results.push({ id: transfer.id, answer: (await cancel(transfer.id)).status })
+    }
+  }
+  await Promise.all(Array.from({ length: 20 }, cancelInTurn))
+
+  const ends = await Promise.all(results.map(({ id }) => sandbox.ended(id)))
+  const paid = (await sandbox.railPayouts())
+    .filter(({ status }) => status === 'paid')
+    .map((payout) => payout.transfer_id)
+  const stories = results.map(
+    ({ id, answer }, index) => `${answer} ${ends[index].status} paid ${paid.filter((each) => each === id).length}`,
+  )
+  expect(new Set(stories)).toEqual(new Set(['202 compensated paid 0', '409 completed paid 1']))
+  const refunded = results.filter(({ answer }) => answer === 202).length
+  expect(minor((await sandbox.balance(account)).available.amount)).toBe(BigInt(refunded) * 10_000n)
+  await sandbox.expectBooksTrue()
+})

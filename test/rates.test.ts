@@ -1,0 +1,106 @@
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { vetRates } from '../gateway/quotes/vet-rates.ts'
+import { order } from './support/api.ts'
+import { startTestSandbox } from './support/sandbox.ts'
+
+const good = { EUR: 0.86, GBP: 0.75, KES: 130, ETH: 3.125e-4, XAU_OZ: 0 }
+let sandbox
+let reply = { status: 200, rates: good }
+const seconds = () => Math.floor((sandbox?.clock.now() ?? Date.now()) / 1000)
+const feed = createServer((_request, response) =>
+  response.writeHead(reply.status).end(JSON.stringify({ base: 'USD', timestamp: seconds(), rates: reply.rates })),
+)
+
+beforeAll(async () => {
+  await once(feed.listen(0, '127.0.0.1'), 'listening')
+  sandbox = await startTestSandbox({
+    policy: { ratesUrl: `http://127.0.0.1:${feed.address().port}/latest.json?app_id=SECRET` },
+  })
+})
+afterAll(async () => {
+  await sandbox.stop()
+  feed.close()
+})
+
+const kes = async () => (await sandbox.get('/v1/rates')).rates.KES
+const push = (rates, more?) =>
+  sandbox.request('PUT', '/v1/rates', { base: 'USD', timestamp: seconds(), rates, ...more })
+const quote = (rail = 'mpesa') => sandbox.request('POST', '/v1/quotes', order({ rail, currency: 'USD' }).quote)
+const rateCases = () => sandbox.openCases('kind=rates_rejected')
+const resolve = (item, decision) =>
+  sandbox.request('POST', `/v1/cases/${item.id}/resolve`, { decision, reason: 'Checked.' })
+
+test('rates come from the feed, and its errors open a case that lifts when it recovers', async () => {
+  await expect.poll(kes).toBe(130)
+  for (const [broken, cause] of [
+    [{ status: 429 }, 'status 429'],
+    [{ status: 200 }, 'not a table of rates'],
+    [{ status: 200, rates: { ...good, KES: 0 } }, 'rates.KES'],
+  ]) {
+    reply = broken
+    sandbox.gateway.jobs.hasten('rates')
+    await expect.poll(rateCases).toMatchObject([{ summary: expect.stringContaining(cause) }])
+    expect(JSON.stringify([await rateCases(), sandbox.logs])).not.toContain('SECRET')
+    expect(await kes()).toBe(130)
+
+    reply = { status: 200, rates: good }
+    sandbox.gateway.jobs.hasten('rates')
+    await expect.poll(rateCases).toEqual([])
+  }
+})
+
+test('pushed rates price the next quote, whatever their base', async () => {
+  expect((await push({ USD: 1.25, KES: 165 }, { base: 'EUR' })).body.rates).toMatchObject({
+    EUR: 0.8,
+    KES: 132,
+    GBP: 0.75,
+  })
+  expect((await quote()).body.mid_rate).toBe('132')
+})
+
+test.each([
+  ['a zero', { KES: 0 }, {}],
+  ['a negative rate', { KES: -132 }, {}],
+  ['text', { KES: '1.3.2' }, {}],
+  ['an old table', { KES: 131 }, { timestamp: 1_413_990_000 }],
+  ['a time in milliseconds', { KES: 131 }, { timestamp: Date.now() }],
+  ['an error reply', undefined, { base: undefined, error: true, status: 429 }],
+])('%s does not replace good rates, and opens a case', async (_name, rates, more) => {
+  expect(await push(rates, more)).toMatchObject({ status: 422, body: { code: 'rates_rejected' } })
+  expect(await kes()).toBe(132)
+  const [item] = await rateCases()
+  expect((await resolve(item, 'accept')).status).toBe(409)
+  expect((await resolve(item, 'acknowledge')).status).toBe(200)
+})
+
+test('a wild jump waits for an operator to accept it', async () => {
+  expect((await push({ KES: 200 })).body.errors).toMatchObject([{ field: 'rates.KES' }])
+  expect(await kes()).toBe(132)
+  await resolve((await rateCases())[0], 'accept')
+  expect(await kes()).toBe(200)
+})
+
+test('quotes stop on stale rates, only where they are needed, and a replay still answers', async () => {
+  const body = { account_id: await sandbox.fundedAccount(), ...order() }
+  const send = (idempotencyKey) => sandbox.request('POST', '/v1/transfers', body, { idempotencyKey })
+  await send('before')
+  await sandbox.advance(2 * 3_600 + 5)
+  expect(await quote()).toMatchObject({ status: 503, body: { code: 'rates_stale' } })
+  expect([(await send('after')).body.code, (await send('before')).status]).toEqual(['rates_stale', 202])
+
+  await push({ EUR: 0.8, ETH: 0.0003, KES: 201 })
+  expect([(await quote()).status, (await quote('faster_payments')).status]).toEqual([201, 503])
+})
+
+test.skipIf(!process.env.REFERENCE_DATA)('real replies of Open Exchange Rates are read (needs REFERENCE_DATA)', () => {
+  const read = (name) => JSON.parse(readFileSync(join(process.env.REFERENCE_DATA, 'fx', name), 'utf8'))
+  const real = read('oxr-2014-10-22.json')
+  const vet = (table) => vetRates(table, {}, new Date(real.timestamp * 1000), 1_000)
+  const rates = Object.entries(vet(real).table).map(([currency, { perUsd }]) => [currency, perUsd.toNumber()])
+  expect(rates).toEqual(['EUR', 'GBP', 'KES', 'UGX', 'NGN', 'ZAR'].map((currency) => [currency, real.rates[currency]]))
+  expect(vet(read('oxr-error-access-restricted.json')).kind).toBe('bad')
+})
