@@ -1,6 +1,6 @@
 import { and, desc, eq, inArray, lt, sql } from 'drizzle-orm'
+import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import { type CaseKind, cases, type DecisionRecord } from './schema.ts'
 
 export type Case = typeof cases.$inferSelect

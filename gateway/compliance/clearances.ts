@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto'
 import { sql } from 'drizzle-orm'
+import { anyOf } from '../../ledger/index.ts'
 import type { Account } from '../accounts/accounts.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import type { Recipient } from '../transfers/transfer.ts'
 import { clearances } from './schema.ts'
 

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
+import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import type { Transfer } from '../transfers/transfer.ts'
 
 const dayMs = 86_400_000

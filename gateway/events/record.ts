@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
+import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { unnest } from '../database/unnest.ts'
 import type { Status, Transfer } from '../transfers/transfer.ts'
 
 /**

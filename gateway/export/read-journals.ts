@@ -1,7 +1,6 @@
 import { sql } from 'drizzle-orm'
-import { type Journal, journalsAfter } from '../../ledger/index.ts'
+import { anyOf, type Journal, journalsAfter } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import { transfers } from '../transfers/schema.ts'
 
 export interface ExportedJournal extends Journal {

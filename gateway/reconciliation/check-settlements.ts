@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import type { SettledEvent } from '../../chain/index.ts'
+import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { unnest } from '../database/unnest.ts'
 import type { Gateway } from '../gateway.ts'
 import { idDigits } from '../ids.ts'
 import { loadTransfers } from '../transfers/store.ts'

@@ -1,9 +1,8 @@
 import { and, eq, lte, sql } from 'drizzle-orm'
-import { formatMoney } from '../../ledger/index.ts'
+import { anyOf, formatMoney } from '../../ledger/index.ts'
 import { liftCases, type NewCase, openCases } from '../cases/cases.ts'
 import { cases } from '../cases/schema.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import { breakOf, type Finding, type Reconciliation } from './break.ts'
 import { lastRun } from './schema.ts'
 

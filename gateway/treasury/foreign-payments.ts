@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
+import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { anyOf } from '../database/unnest.ts'
 import { idDigits } from '../ids.ts'
 import { foreignPayments } from './schema.ts'
 

@@ -1,6 +1,6 @@
 import { and, desc, eq, lt, lte, type SQL, sql } from 'drizzle-orm'
+import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import { unnest } from '../database/unnest.ts'
 import { type Event, eventsAt } from '../events/feed.ts'
 import { idDigits } from '../ids.ts'
 import { lockEndpoint } from './endpoints.ts'

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
+import { anyOf } from '../../../ledger/index.ts'
 import { railNames, railRules } from '../../../rails/index.ts'
 import type { Database } from '../../database/connect.ts'
-import { anyOf } from '../../database/unnest.ts'
 import { recordsBySequence, type TransferRecord } from '../../transfers/records.ts'
 
 const pagesByShape: [shape: RegExp, path: string][] = [

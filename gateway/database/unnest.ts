@@ -1,1 +1,0 @@
-export { anyOf, unnest } from '../../ledger/index.ts'
