@@ -49,7 +49,11 @@ export const faults = {
   'Postgres restart': ({ postgres, oneRestartAtATime }, random) =>
     oneRestartAtATime(() => postgres.restart(random.pick(['immediate', 'fast']))),
   'database connections cut': ({ databaseProxy }) => databaseProxy.cutAll(),
-  'connection silent mid-statement': ({ databaseProxy }) => databaseProxy.silenceAfter('update gateway.progress'),
+  'connection silent mid-statement'({ databaseProxy }) {
+    // A statement's text is sent only when a connection first prepares it, so this needs new connections.
+    databaseProxy.cutAll()
+    databaseProxy.silenceAfter('update gateway.progress')
+  },
   'COMMIT answers lost': ({ databaseProxy }, random) => databaseProxy.loseCommitAnswers(random.between(3, 12)),
 
   'node down': (world, random) => lasting(world, random, world.rpcProxy.goDown()),

@@ -18,7 +18,7 @@ const listed = (tables) => [...new Set(tables)].sort().join(', ') || 'nothing'
 
 /** The gateway's transactions and lone writes. pg-boss keeps the bare client, for handing out and retiring jobs. */
 export function wireDatabase(connection, tripwire) {
-  const { client } = connection
+  const client = connection.db.$client
 
   /** A transaction is named for what it wrote, so it reaches the tripwire with only its COMMIT left to do. */
   async function begin(work) {
