@@ -1,9 +1,9 @@
-import { sql } from 'drizzle-orm'
+import { eq, sql } from 'drizzle-orm'
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest'
 import { engines, openDatabase } from '../test/support/database.ts'
 import * as ledger from './index.ts'
-import { journalsPerStatementMax } from './schema.ts'
+import { accounts, balanceShards, holds, journals, journalsPerStatementMax, movements } from './schema.ts'
 
 const { credit, debit, money } = ledger
 const eur = (amount) => money(BigInt(amount), 'EUR')
@@ -21,7 +21,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
   let db
   let chart
   let count = 0
-  const post = (journals, when = at) => ledger.post(db, chart, journals, when)
+  const post = (posted, when = at) => ledger.post(db, chart, posted, when)
   const move = (from, to, amount, more?) => ({
     kind: 'move',
     entries: [debit(from, amount), credit(to, amount)],
@@ -176,14 +176,48 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
       { account: `customer:${count}`, direction: 'debit', amount: eur(5) },
       { account: 'fees', direction: 'credit', amount: eur(5) },
     ]
-    const journals = labels.map((label, index) => ({ ...label, id: ids[index], reverses: null, entries }))
-    expect(await ledger.journalsAfter(db, ids[0] - 1, 2)).toEqual(journals)
-    expect(await ledger.journalsOf(db, { subject: 8, ids: [ids[0]] })).toEqual(journals)
-    expect(await ledger.journalsOf(db, { ids: [ids[0]] })).toEqual([journals[0]])
+    const expected = labels.map((label, index) => ({ ...label, id: ids[index], reverses: null, entries }))
+    expect(await ledger.journalsAfter(db, ids[0] - 1, 2)).toEqual(expected)
+    expect(await ledger.journalsOf(db, { subject: 8, ids: [ids[0]] })).toEqual(expected)
+    expect(await ledger.journalsOf(db, { ids: [ids[0]] })).toEqual([expected[0]])
     expect(await ledger.statement(db, id, { limit: 2 })).toEqual([
       { ...labels[1], journal: ids[1], amount: 5n, balanceAfter: -90n },
       { ...labels[0], journal: ids[0], amount: 5n, balanceAfter: -95n },
     ])
+  })
+
+  test('posting nothing gives no ids', async () => {
+    expect(await post([])).toEqual([])
+  })
+
+  test('through the tables, amounts are read as bigints and ids as numbers', async () => {
+    const account = await customer(100)
+    await ledger.placeHolds(db, [{ subject: 9, account, amount: 60n }])
+    const [id] = await post([move(account, 'fees', eur(5), { subject: 9 })])
+    await ledger.reverse(db, 'move', [9], at)
+
+    const read = (table, column, value) => db.select().from(table).where(eq(table[column], value))
+    expect(await read(accounts, 'id', account)).toMatchObject([{ balance: -100n, held: 60n }])
+    expect(await read(holds, 'account', account)).toEqual([{ subject: 9, account, amount: 60n }])
+    expect(await read(journals, 'reverses', id)).toMatchObject([{ id: expect.any(Number), subject: 9, reverses: id }])
+    expect(await read(movements, 'account', account)).toContainEqual(
+      expect.objectContaining({ firstJournal: id, lastJournal: id, amount: 5n }),
+    )
+    expect((await read(balanceShards, 'account', chart('fees', 'EUR')))[0].balance).toBeTypeOf('bigint')
+  })
+
+  test('a set of rows reaches SQL as it is, whether its columns vary, repeat or hold nulls', async () => {
+    const columns = {
+      number: ['int', (row) => row.number],
+      amount: ['bigint', (row) => row.amount],
+      note: ['text', (row) => row.note],
+      flag: ['boolean', (row) => row.flag],
+    }
+    const plain = { number: 1, amount: '5', note: 'a, "b" {c}', flag: false }
+    const empty = { number: null, amount: null, note: null, flag: null }
+    for (const rows of [[], [plain, plain], [empty, empty], [plain, empty], [plain, { ...plain, note: 'NULL' }]]) {
+      expect([...(await db.execute(sql`select * from ${ledger.unnest('given', rows, columns)}`))]).toEqual(rows)
+    }
   })
 
   test('an account that does not exist has a balance of zero', async () => {
@@ -238,10 +272,10 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
   })
 
   test('more journals than one statement takes are each posted once, in order', async () => {
-    const journals = Array.from({ length: journalsPerStatementMax + 1 }, () => move('bank', 'fees', usdc(1)))
-    const ids = [...(await post(journals)), ...(await post([move('bank', 'fees', usdc(1))]))]
+    const many = Array.from({ length: journalsPerStatementMax + 1 }, () => move('bank', 'fees', usdc(1)))
+    const ids = [...(await post(many)), ...(await post([move('bank', 'fees', usdc(1))]))]
     expect(ids.filter((id, index) => id <= ids[index - 1])).toEqual([])
-    expect(ids).toHaveLength(journals.length + 1)
+    expect(ids).toHaveLength(many.length + 1)
     expect(await ledger.balanceOf(db, chart('bank', 'USDC'))).toBe(BigInt(ids.length))
   })
 

@@ -63,6 +63,12 @@ test('an amount that the rail cannot pay is refused, with the range that would d
   ])
 })
 
+test('the most that a rail pays can be reached by send amount', () => {
+  const euros = tariff('EUR', 'faster_payments')
+  const { amountMax } = railRules.faster_payments
+  expect(priceBySend(euros, priceByReceive(euros, amountMax).send.amount).receive.amount).toBe(amountMax)
+})
+
 describe('over every corridor, at any rates, for the whole range of amounts', () => {
   const drift = fc.integer({ min: 500_000, max: 2_000_000 })
   const markets = fc.record({

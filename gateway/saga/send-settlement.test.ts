@@ -59,16 +59,17 @@ test('a paused vault is waited out, with a case', async () => {
 test('a node that is unreachable gets a case only when one transfer has tried it nine times', async () => {
   await cutOffFromNode()
   await saga.send({})
-  for (let tries = 1; tries < 8; tries++) await saga.run(5 * second)
+  for (let tries = 1; tries < 7; tries++) await saga.run(5 * second)
+  await saga.accept({})
+  await saga.run(5 * second)
   expect(await saga.cases()).toEqual([])
 
-  await saga.accept({})
   await saga.run(5 * second)
   expect(await saga.cases()).toMatchObject([{ kind: 'settlement_blocked', subject: 'node_unreachable' }])
 })
 
-test('a cancel during the simulation keeps that transfer out of the settlement, and the rest in', async () => {
-  const [cancelled, other] = await saga.accept({}, {})
+test('a cancel during the simulation keeps that transfer out of the settlement, and the rest together', async () => {
+  const [cancelled, ...others] = await saga.accept({}, {}, {})
   const { plan } = saga.gateway.chain
   vi.spyOn(saga.gateway.chain, 'plan').mockImplementationOnce(async (...call) => {
     await saga.cancel(cancelled)
@@ -76,7 +77,8 @@ test('a cancel during the simulation keeps that transfer out of the settlement, 
   })
   await saga.run()
   await expectRefunded(cancelled, { code: 'cancelled' })
-  expect(await saga.settled()).toEqual([other.id])
+  expect(await saga.settled()).toEqual(others.map(({ id }) => id))
+  expect(await saga.nonce()).toBe(1)
 })
 
 describe('a cancelled transfer whose settlement reverted', () => {
@@ -149,6 +151,17 @@ describe('a transfer that the vault has paid in someone else’s transaction', (
     await saga.run(minute)
     expect(await saga.statuses([paid, other])).toEqual(['completed', 'completed'])
     expect(await saga.settled()).toEqual([paid.id, other.id])
+  })
+
+  test('is paid out even when it joins a payout that is under way', async () => {
+    const [paid, other] = await paidElsewhere({})
+    await saga.work()
+    await saga.reconcile()
+    saga.rail.submit.mockResolvedValueOnce(answers.unknown)
+    await saga.run()
+    await saga.run(minute)
+    expect(await saga.statuses([paid, other])).toEqual(['completed', 'completed'])
+    expect((await saga.timeline(other)).filter((line) => line === 'payout submitted')).toHaveLength(1)
   })
 
   test('is not refunded by a refusal before the settlement, unlike the rest of its cohort', async () => {
