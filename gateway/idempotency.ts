@@ -17,17 +17,15 @@ export interface Created {
 }
 
 /** Bodies that differ only in spacing or the order of fields are equal. */
-export const fingerprintOf = (body: unknown): string => hash('sha256', JSON.stringify(sorted(body))).slice(0, 32)
+export const fingerprintOf = (body: unknown): string => hash('sha256', canonical(body)).slice(0, 32)
 
-function sorted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sorted)
-  if (typeof value !== 'object' || value === null) return value
-  const fields = value as Record<string, unknown>
-  return Object.fromEntries(
-    Object.keys(fields)
-      .sort()
-      .map((name) => [name, sorted(fields[name])]),
-  )
+function canonical(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`
+  let fields = ''
+  for (const name of Object.keys(value).sort())
+    fields += `${JSON.stringify(name)}:${canonical(value[name as keyof object])},`
+  return `{${fields}}`
 }
 
 export const sameFingerprint = (storedUuid: string, fingerprint: string): boolean =>

@@ -16,7 +16,8 @@ const drainMaxMs = 10_000
 /** Longer than a load balancer's usual minute, so that it is never we who close a connection that it is about to use. */
 const keepAliveMs = 65_000
 
-export async function listen(host: string, port: number): Promise<Listener> {
+/** With `ownsProcess`, Hono may swap the global `Request` and `Response` for its own, which are much cheaper. */
+export async function listen(host: string, port: number, { ownsProcess = false } = {}): Promise<Listener> {
   let handle: RequestListener = (_request, response) => response.writeHead(503, { 'retry-after': '1' }).end()
   const server = createServer({ keepAliveTimeout: keepAliveMs }, (request, response) => handle(request, response))
   await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
@@ -27,8 +28,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
   return {
     url: `http://${shownHost}:${(server.address() as AddressInfo).port}`,
     serve(app) {
-      // The host's own `Request` and `Response` stay as they are: a user's tests may share this process.
-      handle = getRequestListener(app.fetch, { overrideGlobalObjects: false })
+      handle = getRequestListener(app.fetch, { overrideGlobalObjects: ownsProcess })
     },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve))

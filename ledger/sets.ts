@@ -28,6 +28,10 @@ export function unnest<Row>(
 export const anyOf = (values: readonly Value[], type: ColumnType): SQL =>
   sql`any(${arrayOf(values, type)}${sql.raw(`::${type}[])`)}`
 
-/** Numbers need no quoting, and the driver would quote each one. */
-const arrayOf = (values: readonly Value[], type: ColumnType): unknown =>
-  (type === 'bigint' || type === 'int') && !values.includes(null) ? `{${values.join()}}` : sql.param(values)
+/** The driver quotes each element by itself, which costs several times as much as either of these. */
+function arrayOf(values: readonly Value[], type: ColumnType): unknown {
+  if (type === 'bigint' || type === 'int') return `{${values.map((value) => value ?? 'null').join()}}`
+  // JSON and Postgres escape quotes and backslashes alike, and nothing else.
+  const json = JSON.stringify(values)
+  return /\\[^"\\]/.test(json) ? sql.param(values) : `{${json.slice(1, -1)}}`
+}

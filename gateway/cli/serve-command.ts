@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import { Command } from 'commander'
 import { configOption, shutdownSignal, wholeNumber } from './options.ts'
 
@@ -26,6 +27,8 @@ Environment:
   .action(run)
 
 async function run({ config: file, port, host }: ServeOptions): Promise<void> {
+  // By default V8 lets the heap grow to four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=120')
   const { checkServeConfig, readConfigFile } = await import('../config/index.ts')
   const environment = { ...process.env, PORT: port?.toString() ?? process.env.PORT, HOST: host ?? process.env.HOST }
   const config = checkServeConfig(await readConfigFile(file), environment)

@@ -5,12 +5,12 @@ import { accounts } from '../accounts/schema.ts'
 import type { NewCase } from '../cases/cases.ts'
 import type { Database } from '../database/connect.ts'
 import type { Gateway } from '../gateway.ts'
-import type { Transfer } from '../transfers/transfer.ts'
+import type { Recipient, Transfer } from '../transfers/transfer.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from './clearances.ts'
 import { decide, doubts, type Findings, type Screening } from './decide.ts'
 import { sentThatDay } from './limits.ts'
 import type { List } from './lists.ts'
-import { isComparable } from './matching/index.ts'
+import { isComparable, type Match } from './matching/index.ts'
 import { type PartyMatch, type ScreeningReason, screenings } from './schema.ts'
 
 export interface Screened {
@@ -50,7 +50,10 @@ export async function screenCohort(
   const senders = new Map(rows.map((account) => [account.number, account]))
   const senderOf = (transfer: Transfer): Account => senders.get(transfer.account) as Account
 
-  const hits = cohort.map((transfer) => hitsOn(list, senderOf(transfer), transfer))
+  const senderHits = new Map(rows.map((sender) => [sender.number, hitsOnSender(list, sender)]))
+  const hits = cohort.map(({ account, recipient }) =>
+    (senderHits.get(account) as Hit[]).concat(hitsOnRecipient(list, recipient)),
+  )
   const isCleared = await readClearances(
     tx,
     hits.flat().map((hit) => hit.clearance.party),
@@ -81,20 +84,18 @@ export async function screenCohort(
   })
 }
 
-function hitsOn(list: List | undefined, sender: Account, { recipient }: Transfer): Hit[] {
-  const onSender = list?.search({
-    name: sender.name,
-    type: sender.type ?? undefined,
-    birthDate: sender.birthDate ?? undefined,
-  })
-  const hitOf =
-    (party: PartyMatch['party']) =>
-    ({ entryId, name, score }: { entryId: string; name: string; score: number }): Hit => ({
-      match: { party, entry_id: entryId, name, score },
-      clearance: { party: party === 'sender' ? senderKey(sender) : recipientKey(recipient), entryId },
-    })
-  return [...(onSender ?? []).map(hitOf('sender')), ...(list?.search(recipient) ?? []).map(hitOf('recipient'))]
+function hitsOnSender(list: List | undefined, sender: Account): Hit[] {
+  const party = { name: sender.name, type: sender.type ?? undefined, birthDate: sender.birthDate ?? undefined }
+  return list?.search(party).map((match) => hitOf('sender', senderKey(sender), match)) ?? []
 }
+
+const hitsOnRecipient = (list: List | undefined, recipient: Recipient): Hit[] =>
+  list?.search(recipient).map((match) => hitOf('recipient', recipientKey(recipient), match)) ?? []
+
+const hitOf = (party: PartyMatch['party'], key: string, { entryId, name, score }: Match): Hit => ({
+  match: { party, entry_id: entryId, name, score },
+  clearance: { party: key, entryId },
+})
 
 export async function recordScreenings(
   tx: Database,

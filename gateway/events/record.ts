@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../database/connect.ts'
-import type { Status, Transfer } from '../transfers/transfer.ts'
+import type { Mark, Status, Transfer } from '../transfers/transfer.ts'
 
 /**
  * Writes an event for each change of status, and gives the transfers that had one.
@@ -9,9 +9,10 @@ import type { Status, Transfer } from '../transfers/transfer.ts'
  * so a reader's cursor never passes an event that is still to be committed.
  */
 export async function recordEvents(tx: Database, transfers: Transfer[], at: Date): Promise<number[]> {
-  const changes = transfers.flatMap(({ sequence, unsaved }) =>
-    unsaved.flatMap(({ change }) => (change ? [{ sequence, change }] : [])),
-  )
+  const changes: { sequence: number; change: NonNullable<Mark['change']> }[] = []
+  for (const { sequence, unsaved } of transfers) {
+    for (const { change } of unsaved) if (change) changes.push({ sequence, change })
+  }
   if (changes.length === 0) return []
 
   const gains = new Map<Status, number>()

@@ -115,7 +115,7 @@ const corridorFee = (tariff: Tariff, send: bigint): bigint => timesRoundedUp(sen
 
 function delivered(tariff: Tariff, send: bigint): bigint {
   const remainder = send - corridorFee(tariff, send) - tariff.networkFee
-  const receive = remainder > 0n ? timesRoundedDown(remainder, tariff.offered) : 0n
+  const receive = timesRoundedDown(remainder, tariff.offered)
   return receive - (receive % tariff.rail.payableUnit)
 }
 

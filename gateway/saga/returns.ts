@@ -19,15 +19,13 @@ const returnEntries = ({ account, partner, send, principal, fees, usdc }: Transf
   credit(frozen ? suspense : account, send),
 ]
 
-/** Books the completed transfers that the rail has sent back. A return is a new event, not a compensation. */
+/** Books those that the rail has sent back, which must be completed. A return is a new event, not a compensation. */
 export async function bookReturns(
   cohort: Transfer[],
   answerOf: (transfer: Transfer) => RailAnswer,
   { tx, now, post }: Commit,
 ): Promise<Transfer[]> {
-  const returned = cohort.filter(
-    (transfer) => answerOf(transfer).kind === 'returned' && transfer.progress.status === 'completed',
-  )
+  const returned = cohort.filter((transfer) => answerOf(transfer).kind === 'returned')
   if (returned.length === 0) return cohort
 
   const senders = await lockAccounts(
@@ -47,7 +45,7 @@ export async function bookReturns(
 
   return cohort.map((transfer) => {
     const answer = answerOf(transfer)
-    if (answer.kind !== 'returned' || transfer.progress.status !== 'completed') return transfer
+    if (answer.kind !== 'returned') return transfer
     const message = `The rail sent the payment back. ${rejectionMessages[answer.code] ?? ''}`.trim()
     const failure = { step: 'payout', code: answer.code, message, nativeCode: answer.nativeCode } as const
     return amend(transfer, { status: 'returned', remarks: { ...transfer.progress.remarks, failure } }, now, 'returned')

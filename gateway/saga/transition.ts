@@ -1,3 +1,4 @@
+import { copyProgress, copyTransfer } from '../transfers/copy.ts'
 import {
   atOnce,
   type Failure,
@@ -17,7 +18,7 @@ const backOffFirstMs = 250
 export function transition(transfer: Transfer, outcome: Outcome, at: Date): Transfer {
   const { status, step } = transfer.progress
   const move = (happening: Happening | undefined, change: Partial<Progress>): Transfer =>
-    amend(transfer, { ...outcome.record, ...change }, at, happening)
+    amend(transfer, Object.assign({}, outcome.record, change), at, happening)
   if (outcome.kind === 'waiting') return move(outcome.happening, { dueAt: outcome.until })
 
   const { waiting: _over, ...remarks } = outcome.record?.remarks ?? transfer.progress.remarks
@@ -40,15 +41,15 @@ export function transition(transfer: Transfer, outcome: Outcome, at: Date): Tran
 /** Changes a transfer's progress, and with a `happening` adds a line to its timeline. */
 export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, happening?: Happening): Transfer {
   const before = transfer.progress
-  const progress = { ...before, ...change }
-  if (!happening) return { ...transfer, progress }
+  const progress = Object.assign(copyProgress(before), change)
+  if (!happening) return copyTransfer(transfer, progress, transfer.unsaved)
 
   progress.version += 1
   const mark: Mark = { step: before.step, happening, at }
   if (progress.status !== before.status) {
     mark.change = { from: before.status, to: progress.status, step: progress.step, version: progress.version }
   }
-  return { ...transfer, progress, unsaved: [...transfer.unsaved, mark] }
+  return copyTransfer(transfer, progress, transfer.unsaved.concat(mark))
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */

@@ -4,6 +4,7 @@ import type { Metadata } from '../accounts/schema.ts'
 import { haltedSql } from '../cases/cases.ts'
 import type { Database } from '../database/connect.ts'
 import { idDigits, idFromUuid } from '../ids.ts'
+import { copyProgress, copyTransfer } from './copy.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { encodeMarks } from './timeline.ts'
 import type { Remarks, Transfer } from './transfer.ts'
@@ -82,12 +83,15 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       remarks: ['text', ({ progress }) => remarksOrNull(progress.remarks)],
     })}
     where p.sequence = c.sequence`)
-  return transfers.map((transfer) => ({
-    ...transfer,
-    progress: { ...transfer.progress, revision: transfer.progress.revision + 1 },
-    unsaved: [],
-    troubled: transfer.progress.remarks.waiting !== undefined,
-  }))
+  return transfers.map((transfer) => {
+    const { progress } = transfer
+    return copyTransfer(
+      transfer,
+      copyProgress(progress, progress.revision + 1),
+      [],
+      progress.remarks.waiting !== undefined,
+    )
+  })
 }
 
 const remarksOrNull = (remarks: Remarks): string | null =>

@@ -9,13 +9,21 @@ export interface TimelineEntry {
 // A timeline is rewritten with every step of every transfer, so it is stored small: one word for each entry,
 // made of the step's and the happening's positions in their lists and the epoch milliseconds, all in base 36.
 
-export const encodeMarks = (marks: Mark[]): string =>
-  marks
-    .map(
-      ({ step, happening, at }) =>
-        `${stepNames.indexOf(step)}${happenings.indexOf(happening).toString(36)}${at.getTime().toString(36)} `,
-    )
-    .join('')
+export function encodeMarks(marks: Mark[]): string {
+  let text = ''
+  for (const { step, happening, at } of marks) {
+    text += `${stepNames.indexOf(step)}${happenings.indexOf(happening).toString(36)}${encodeTime(at)} `
+  }
+  return text
+}
+
+/** All the marks of a commit have one time, and base 36 is slow. */
+const encodedTimes = new WeakMap<Date, string>()
+
+function encodeTime(at: Date): string {
+  if (!encodedTimes.has(at)) encodedTimes.set(at, at.getTime().toString(36))
+  return encodedTimes.get(at) as string
+}
 
 export const decodeTimeline = (text: string): TimelineEntry[] =>
   text

@@ -35,6 +35,8 @@ export interface NameIndex {
 
 /** Whether finding no match for this name means anything. If not, ask for its Latin spelling. */
 export function isComparable(name: string): boolean {
+  // Most names are short and plain, and each transfer asks several times.
+  if (name.length <= wordCountMax && /^[a-z][a-z ]*$/i.test(name)) return true
   if (!isInReliableScript(name)) return false
   const [reading = ''] = readings(name)
   return /[a-z]/.test(reading) && splitWords(reading).length <= wordCountMax
