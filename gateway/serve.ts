@@ -20,8 +20,8 @@ export async function openWiring(config: ServeConfig, log: Logger): Promise<Wiri
 }
 
 /** Runs the gateway for real. */
-export async function serve(config: ServeConfig, log: Logger): Promise<RunningGateway> {
-  const listener = await listen(config.variables.HOST, config.variables.PORT, { ownsProcess: true })
+export async function serve(config: ServeConfig, log: Logger, { ownsProcess = false } = {}): Promise<RunningGateway> {
+  const listener = await listen(config.variables.HOST, config.variables.PORT, { ownsProcess })
   let wiring: Wiring | undefined
   try {
     wiring = await openWiring(config, log)

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../rails/index.ts'
 import type { Gateway } from './gateway.ts'
 import { pullRates } from './quotes/update-rates.ts'
@@ -5,6 +6,7 @@ import { reconciliationTasks } from './reconciliation/index.ts'
 import { drive } from './saga/drive.ts'
 import { type CohortJob, payoutQueue, sagaQueue } from './saga/queues.ts'
 import { readStatement } from './saga/read-statements.ts'
+import { cohortSizeMax } from './transfers/transfer.ts'
 import { chainFollower } from './treasury/follow-chain.ts'
 import { reportOverdue } from './treasury/receivables.ts'
 import { chainTask } from './treasury/settlements.ts'
@@ -49,7 +51,20 @@ export async function startWorkers(gateway: Gateway, tasks: Task[]): Promise<voi
   for (const task of tasks) await jobs.repeat(task.name, task, task.run)
 
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(gateway, cohorts)
-  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: 8 }, handle)
+  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: 8 }, (cohorts: CohortJob[]) =>
+    handle(cohorts).then(() => gather(cohorts)),
+  )
   for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
   for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
+}
+
+const gatherMaxMs = 250
+
+/**
+ * A settlement costs the same commits, and most of the same gas, however few transfers it pays. So after a cohort
+ * that was not full a worker lets the next one fill, for longer the busier the gateway is. A lone transfer adds nothing.
+ */
+async function gather(jobs: CohortJob[]): Promise<void> {
+  const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
+  if (size > 1 && size < 2 * cohortSizeMax) await sleep(Math.min(2 * size, gatherMaxMs))
 }

@@ -41,7 +41,7 @@ async function run({ config: file, port, host }: ServeOptions): Promise<void> {
     log.fatal({ error }, 'crashed')
     process.exit(1)
   })
-  const { gateway, url, stop } = await serve(config, log)
+  const { gateway, url, stop } = await serve(config, log, { ownsProcess: true })
   const shutdown = shutdownSignal()
   // Whoever started this process may be waiting for the line, whatever the log level.
   log.child({}, { level: 'info' }).info({ url, chain: gateway.settings.chain }, 'listening')
