@@ -88,6 +88,12 @@ CREATE TABLE "gateway"."screening" (
 	CONSTRAINT "screening_sequence_version_pk" PRIMARY KEY("sequence","version")
 );
 --> statement-breakpoint
+CREATE TABLE "gateway"."console_session" (
+	"hash" text PRIMARY KEY NOT NULL,
+	"key_id" uuid NOT NULL,
+	"expires_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "gateway"."deployment" (
 	"only" boolean PRIMARY KEY DEFAULT true NOT NULL,
 	"mode" text NOT NULL,
@@ -139,6 +145,12 @@ CREATE TABLE "gateway"."rate" (
 	"currency" text PRIMARY KEY NOT NULL,
 	"per_usd" numeric NOT NULL,
 	"as_of" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "gateway"."reconciliation" (
+	"singleton" boolean PRIMARY KEY DEFAULT true NOT NULL,
+	"checked_at" timestamp with time zone NOT NULL,
+	"result" jsonb NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "gateway"."sandbox" (
@@ -202,7 +214,8 @@ CREATE TABLE "gateway"."foreign_payment" (
 	"settlement" integer NOT NULL,
 	"log_index" integer NOT NULL,
 	"partner_address" text NOT NULL,
-	"usdc" numeric NOT NULL
+	"usdc" numeric NOT NULL,
+	"gas_share_wei" bigint DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "gateway"."receivable" (
@@ -236,6 +249,32 @@ CREATE TABLE "gateway"."statement_cursor" (
 	"cursor" text
 );
 --> statement-breakpoint
+CREATE TABLE "gateway"."webhook_delivery" (
+	"webhook_id" uuid NOT NULL,
+	"position" bigint NOT NULL,
+	"status" text DEFAULT 'pending' NOT NULL,
+	"attempts" jsonb DEFAULT '[]'::jsonb NOT NULL,
+	"failures" integer DEFAULT 0 NOT NULL,
+	"replays" integer DEFAULT 0 NOT NULL,
+	"due_at" timestamp with time zone,
+	"ended_at" timestamp with time zone,
+	CONSTRAINT "webhook_delivery_webhook_id_position_pk" PRIMARY KEY("webhook_id","position")
+);
+--> statement-breakpoint
+CREATE TABLE "gateway"."webhook" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"number" bigint GENERATED ALWAYS AS IDENTITY (sequence name "gateway"."webhook_number_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"url" text NOT NULL,
+	"description" text,
+	"event_types" jsonb,
+	"secret" text NOT NULL,
+	"old_secrets" jsonb DEFAULT '[]'::jsonb NOT NULL,
+	"disabled_reason" text,
+	"cursor" bigint NOT NULL,
+	"created_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+ALTER TABLE "gateway"."webhook_delivery" ADD CONSTRAINT "webhook_delivery_webhook_id_webhook_id_fk" FOREIGN KEY ("webhook_id") REFERENCES "gateway"."webhook"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "account_external_id_index" ON "gateway"."account" USING btree ("external_id") WHERE "gateway"."account"."external_id" is not null;--> statement-breakpoint
 CREATE UNIQUE INDEX "case_open_once" ON "gateway"."case" USING btree ("kind","subject") WHERE "gateway"."case"."status" = 'open';--> statement-breakpoint
 CREATE INDEX "case_transfer_id_index" ON "gateway"."case" USING btree ("transfer_id");--> statement-breakpoint
@@ -246,4 +285,6 @@ CREATE INDEX "transfer_created_at_index" ON "gateway"."transfer" USING brin ("cr
 CREATE INDEX "foreign_payment_transfer_id_index" ON "gateway"."foreign_payment" USING btree ("transfer_id");--> statement-breakpoint
 CREATE INDEX "receivable_partner_id_index" ON "gateway"."receivable" USING btree ("partner","id") WHERE "gateway"."receivable"."outstanding" > 0;--> statement-breakpoint
 CREATE INDEX "settlement_tx_hash_index" ON "gateway"."settlement" USING btree ("tx_hash");--> statement-breakpoint
-CREATE INDEX "settlement_block_number_index" ON "gateway"."settlement" USING btree ("block_number");
+CREATE INDEX "settlement_block_number_index" ON "gateway"."settlement" USING btree ("block_number");--> statement-breakpoint
+CREATE INDEX "webhook_delivery_due" ON "gateway"."webhook_delivery" USING btree ("webhook_id","due_at","position") WHERE due_at is not null;--> statement-breakpoint
+CREATE INDEX "webhook_delivery_ended" ON "gateway"."webhook_delivery" USING btree ("ended_at") WHERE ended_at is not null;

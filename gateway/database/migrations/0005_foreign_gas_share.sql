@@ -1,1 +1,0 @@
-ALTER TABLE "gateway"."foreign_payment" ADD COLUMN "gas_share_wei" bigint DEFAULT 0 NOT NULL;
