@@ -1,5 +1,17 @@
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
+import { BaseSequencer } from 'vitest/node'
+
+/** These spend most of their time waiting, so they start first and the rest fill the cores meanwhile. */
+const slowFiles = /test\/(chaos\/(sweep|chaos)|dev|production|webhooks-crash)\.test|end-frozen-sessions/
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files) {
+    return (await super.sort(files)).sort(
+      (a, b) => Number(slowFiles.test(b.moduleId)) - Number(slowFiles.test(a.moduleId)),
+    )
+  }
+}
 
 export default defineConfig({
   resolve: { alias: { 'causeway-gateway': fileURLToPath(new URL('gateway/index.ts', import.meta.url)) } },
@@ -8,6 +20,7 @@ export default defineConfig({
     globalSetup: ['test/support/global-setup.ts'],
     // Most of a test's time is spent waiting on Postgres and Anvil, so more workers than cores pays.
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     // Loading the gateway takes seconds, so files share it. No test may leave a mock or a server behind.
     isolate: false,
     restoreMocks: true,

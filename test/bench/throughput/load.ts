@@ -21,7 +21,7 @@ export function createLoad({ url, clientKey, sql }) {
     }
     const { statusCode, body: answer } = await pool.request({ method: 'POST', path, headers, body })
     const text = await answer.text()
-    if (statusCode !== 202) throw new Error(`${path} answered ${statusCode}: ${text}`)
+    if (statusCode !== 202) throw Object.assign(new Error(`${path} answered ${statusCode}: ${text}`), { statusCode })
     return text
   }
   const nextRow = () => rows[sent++ % rows.length]

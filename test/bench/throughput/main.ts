@@ -9,9 +9,9 @@ import { openSenders } from './population.ts'
 import { table } from './report.ts'
 import { startStack } from './stack.ts'
 import { bytesStored } from './usage.ts'
-import { fillTo, fixedRate, gasPerTransfer, lone, throughput } from './workloads.ts'
+import { fillTo, fixedRate, gasPerTransfer, lone, overload, throughput } from './workloads.ts'
 
-const workloads = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'large']
+const workloads = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'overload', 'large']
 const path = (given) => resolve(given)
 
 const options = new Command('npm run bench --')
@@ -75,6 +75,7 @@ async function measure() {
       results.singles ??= await runs.singles()
       return fixedRate(bench, senders, Math.round(results.singles.perSecond / 2), brief)
     },
+    overload: () => overload(bench, senders, options.seconds / 2),
     large: () => afterFilling('batches on a long history', options.stored, options.seconds),
   }
   for (const name of workloads.filter((each) => options.only.includes(each))) {

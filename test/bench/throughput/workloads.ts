@@ -71,6 +71,43 @@ export async function fixedRate({ stack, load }, senders, perSecond, seconds) {
   }
 }
 
+/** Batches with no restraint but `Retry-After`. Whatever was accepted must then end. */
+export async function overload({ stack, load }, senders, seconds) {
+  const [before, until] = [await load.counts(), performance.now() + seconds * 1000]
+  const refusedMs = []
+  let [accepted, gatewayMb, backlog] = [0, 0, 0]
+  async function flood(sender) {
+    while (performance.now() < until) {
+      const started = performance.now()
+      try {
+        await load.batch(sender)
+        accepted += 1_000
+      } catch (error) {
+        if (error.statusCode !== 503) throw error
+        refusedMs.push(performance.now() - started)
+        await sleep(1_000)
+      }
+    }
+  }
+  async function watch() {
+    for (; performance.now() < until; await sleep(1_000)) {
+      gatewayMb = Math.max(gatewayMb, usageOf(stack).gatewayMb)
+      backlog = Math.max(backlog, (await load.counts()).unfinished)
+    }
+  }
+  await Promise.all([watch(), ...senders.slice(0, 32).map(flood)])
+  await load.drain()
+  const stored = (await load.counts()).total - before.total
+  if (stored !== accepted) throw new Error(`${accepted} transfers were accepted, and ${stored} stored.`)
+  return {
+    accepted,
+    refused: refusedMs.length,
+    refusedMs: percentiles(refusedMs),
+    backlog,
+    gatewayMb: Math.round(gatewayMb),
+  }
+}
+
 /** One transfer at a time on an idle system, as its client sees it. The chain's and the rail's own time is included. */
 export async function lone({ stack: { client } }, [sender]) {
   const [completedMs, releasedMs] = [[], []]
