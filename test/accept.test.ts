@@ -143,7 +143,7 @@ describe.each(engines)('accepting transfers on %s', (engine) => {
       )
     }
     const list = (query) => sandbox.get(`/v1/transfers?account_id=${account}&${query}`)
-    const first = await list('limit=2')
+    const first = await list('limit=2&cursor=')
     expect(first.data).toEqual(sent.slice(0, 2))
     expect(await list(`limit=2&cursor=${first.next_cursor}`)).toEqual({ data: [sent[2]], next_cursor: null })
     expect((await list('status=compensated')).data).toEqual([sent[1]])

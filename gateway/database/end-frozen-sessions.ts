@@ -11,7 +11,7 @@ const lookEveryMs = 2_000
  * It uses a connection and a timer of its own, since the pool and the job tables may be what is blocked.
  */
 export function endFrozenSessions(url: string): () => Promise<void> {
-  const client = postgres(url, { max: 1, query_timeout: 5, fetch_types: false })
+  const client = postgres(url, { max: 1, query_timeout: 5, fetch_types: false, onnotice: (): void => {} })
   const look = (): Promise<unknown> => client`
     select pg_terminate_backend(pid) from pg_stat_activity
     where usename = current_user and wait_event in ('ClientRead', 'ClientWrite')

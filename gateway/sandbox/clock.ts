@@ -17,7 +17,7 @@ export interface Clock {
 const runDueMaxMs = 30_000
 
 export async function openClock(db: Database, dataDir: string): Promise<Clock> {
-  const [stored] = await db.update(sandboxState).set({ dataDir }).returning()
+  const [stored] = await db.select().from(sandboxState)
   if (!stored) await db.insert(sandboxState).values({ dataDir, clockOffsetMs: 0 })
   let offsetMs = stored?.clockOffsetMs ?? 0
   return {
@@ -30,6 +30,11 @@ export async function openClock(db: Database, dataDir: string): Promise<Clock> {
       offsetMs = Math.max(offsetMs, state?.clockOffsetMs ?? 0)
     },
   }
+}
+
+/** The folder may have been moved. Call this only once the database has accepted the folder's chain. */
+export async function recordDataDir(db: Database, dataDir: string): Promise<void> {
+  await db.update(sandboxState).set({ dataDir })
 }
 
 /** Jobs wait in real time, so after a jump every waiting transfer gets a new one. Then what is due is run to rest. */

@@ -8,7 +8,7 @@ import { listen } from '../listen.ts'
 import { createLog } from '../log.ts'
 import { defaultChainPolicy, defaultPolicy, defaultPrices } from '../settings.ts'
 import { startGateway, type Wiring } from '../start.ts'
-import { type Clock, openClock } from './clock.ts'
+import { type Clock, openClock, recordDataDir } from './clock.ts'
 import { sandboxConsole } from './console.ts'
 import { openSandboxDatabase } from './database.ts'
 import { lockFolder, readNote, type SandboxKeys, writeNote } from './folder.ts'
@@ -122,6 +122,7 @@ async function start(
     }),
   )
   onStop(running.stop)
+  await recordDataDir(db, dataDir)
   return { url: running.url, keys, dataDir, gateway: running.gateway, chain, simulator, clock }
 }
 

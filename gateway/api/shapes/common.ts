@@ -105,8 +105,8 @@ export const pageQuery = {
   limit: limitParameter,
   cursor: z
     .string()
-    .regex(/^\d{1,15}$/, 'Give a next_cursor from an earlier page, unchanged.')
-    .transform(Number)
+    .regex(/^\d{0,15}$/, 'Give a next_cursor from an earlier page, unchanged.')
+    .transform((cursor) => (cursor === '' ? undefined : Number(cursor)))
     .optional()
     .openapi({ type: 'string', description: 'The `next_cursor` of the page before.' }),
 }
