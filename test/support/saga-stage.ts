@@ -1,6 +1,9 @@
 import { EventEmitter } from 'node:events'
-import { privateKeyToAccount } from 'viem/accounts'
-import { createChain, startLocalChain } from '../../chain/index.ts'
+import { privateKeyToAccount, privateKeyToAddress } from 'viem/accounts'
+import { createChain, startAnvil } from '../../chain/index.ts'
+import { provision } from '../../chain/local/provision.ts'
+import { rpcAt } from '../../chain/local/rpc.ts'
+import { usdcAddress } from '../../chain/local/usdc.ts'
 import { openHouseAccounts } from '../../gateway/chart.ts'
 import { createLists, importList } from '../../gateway/compliance/lists.ts'
 import { claimDeployment } from '../../gateway/database/deployment.ts'
@@ -10,6 +13,7 @@ import { catchUp } from '../../gateway/treasury/follow-chain.ts'
 
 export const actor = { keyId: null, name: 'test', role: 'operator' }
 
+const chainId = 8453
 const listed = { id: '1', type: 'person', names: [{ name: 'Test Sanctioned', kind: 'primary' }], birthDates: [] }
 
 export const chainClient = (db, local, rpcUrl = local.rpcUrl) =>
@@ -35,14 +39,20 @@ export const gatewayOn = async (db, local) => ({
   now: () => new Date(),
 })
 
+/** Not `startLocalChain`, which polls its node: a call that overlaps `evm_revert` can deadlock Anvil. */
+async function startQuietChain() {
+  const { rpcUrl, stop } = await startAnvil({ chainId })
+  const { vault, operatorKey, ownerKey, partnerKeys } = await provision(rpcUrl, { partners: ['kenya', 'europe'] })
+  const usdc = await usdcAddress(rpcAt(rpcUrl))
+  const owner = { address: privateKeyToAddress(ownerKey) }
+  const partners = { kenya: privateKeyToAddress(partnerKeys.kenya), europe: privateKeyToAddress(partnerKeys.europe) }
+  return { chain: { rpcUrl, chainId, usdc, vault, operatorKey, owner, partners }, stop }
+}
+
 /** Starts a chain, and readies an empty database for transfers on it. `chain` is plain data. */
 export async function buildStage(db) {
-  const [local] = await Promise.all([startLocalChain({ partners: ['kenya', 'europe'] }), migrateAll(db)])
-  const { rpcUrl, chainId, usdc, vault, operatorKey, owner, partners, stop } = local
-  const addresses = { kenya: partners.kenya.address, europe: partners.europe.address }
-  const chain = { rpcUrl, chainId, usdc, vault, operatorKey, owner: { address: owner.address }, partners: addresses }
-
-  await claimDeployment(db, { mode: 'sandbox', chain: { id: chainId, usdc, vault } }, 1)
+  const [{ chain, stop }] = await Promise.all([startQuietChain(), migrateAll(db)])
+  await claimDeployment(db, { mode: 'sandbox', chain: { ...chain, id: chainId } }, 1)
   await importList(db, { entries: [{ ...listed, programs: [] }], source: 'sample', actor }, new Date())
   await catchUp(await gatewayOn(db, chain))
   return { chain, stop }

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { startPostgres } from '../../support/postgres.ts'
 
 // Stryker kills a test runner that hangs, which would orphan a server that the runner had started.
@@ -18,3 +19,11 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stryker.kil
 const [code] = await once(stryker, 'exit')
 await postgres.stop()
 process.exitCode = code ?? 1
+
+// Stryker counts any failure as a kill, so a stage that stopped answering would raise the score.
+if (code === 0) {
+  const { files } = JSON.parse(readFileSync('reports/stryker-incremental.json', 'utf8'))
+  const mutants = Object.values(files).flatMap((file) => file.mutants)
+  const unproven = mutants.filter(({ statusReason = '' }) => /fetch failed|timed out (in|after)/i.test(statusReason))
+  if (unproven.length > 0) throw new Error(`${unproven.length} mutants met a stalled stage. Run again with --force.`)
+}
