@@ -215,7 +215,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     }
     const plain = { number: 1, amount: '5', note: 'a, "b" {c}', flag: false }
     const empty = { number: null, amount: null, note: null, flag: null }
-    const awkward = ['NULL', 'a\nb', 'a\\b'].map((note) => [plain, { ...plain, note }])
+    const awkward = ['NULL', 'a\nb', 'a\\b'].map((note) => [empty, { ...plain, note }])
     for (const rows of [[], [plain, plain], [empty, empty], [plain, empty], ...awkward]) {
       expect([...(await db.execute(sql`select * from ${ledger.unnest('given', rows, columns)}`))]).toEqual(rows)
     }
