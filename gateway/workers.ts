@@ -12,6 +12,10 @@ import { reportOverdue } from './treasury/receivables.ts'
 import { chainTask } from './treasury/settlements.ts'
 import { startWebhookWorkers, webhookTasks } from './webhooks/index.ts'
 
+/** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
+const sagaJobsAtOnce = 24
+const gatherMaxMs = 250
+
 /** Something that one process at a time does again and again. */
 export interface Task {
   name: string
@@ -51,14 +55,12 @@ export async function startWorkers(gateway: Gateway, tasks: Task[]): Promise<voi
   for (const task of tasks) await jobs.repeat(task.name, task, task.run)
 
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(gateway, cohorts)
-  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: 8 }, (cohorts: CohortJob[]) =>
+  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => gather(cohorts)),
   )
   for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
   for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
 }
-
-const gatherMaxMs = 250
 
 /**
  * A settlement costs the same commits, and most of the same gas, however few transfers it pays. So after a cohort
@@ -66,5 +68,6 @@ const gatherMaxMs = 250
  */
 async function gather(jobs: CohortJob[]): Promise<void> {
   const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
-  if (size > 1 && size < 2 * cohortSizeMax) await sleep(Math.min(2 * size, gatherMaxMs))
+  const isBehind = jobs.length === sagaJobsAtOnce || size >= 2 * cohortSizeMax
+  if (size > 1 && !isBehind) await sleep(Math.min(2 * size, gatherMaxMs))
 }
