@@ -5,11 +5,12 @@ import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
 import { problemCodes } from '../gateway/problem.ts'
 import { statuses } from '../gateway/transfers/transfer.ts'
+import { hasPrograms } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 const page = readFileSync('docs/api.md', 'utf8')
 
-test('the first transfer in the docs works when pasted', async () => {
+test.skipIf(!hasPrograms('bash', 'curl'))('the first transfer in the docs works when pasted', async () => {
   const sandbox = await startTestSandbox()
   onTestFinished(sandbox.stop)
   const env = { ...process.env, URL: sandbox.url, KEY: sandbox.keys.client }

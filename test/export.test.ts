@@ -8,7 +8,7 @@ import { listen } from '../gateway/listen.ts'
 import { credit, debit, money, post } from '../ledger/index.ts'
 import { signIn } from './console/visitor.ts'
 import { apiAt } from './support/api.ts'
-import { findProgram } from './support/browser.ts'
+import { findProgram } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
 

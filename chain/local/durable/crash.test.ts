@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { toHex } from 'viem'
 import { expect, onTestFinished, test } from 'vitest'
+import { hasPrograms } from '../../../test/support/programs.ts'
 import { startLocalChain } from '../index.ts'
 import { rpcAt } from '../rpc.ts'
 
@@ -38,6 +39,8 @@ function newFolder() {
   return dataDir
 }
 
+const hasPs = hasPrograms('ps')
+
 /** A process that is dead but not yet reaped shows as Z. */
 async function isRunning(pid) {
   const ps = spawn('ps', ['-o', 'stat=', '-p', String(pid)])
@@ -60,33 +63,36 @@ function keepBusy(rpc, from, seen) {
   return Promise.allSettled([untilGone(send), untilGone(watch)])
 }
 
-test('every block and receipt that a client saw is back after kill -9 of the parent, of Anvil, and of both', async () => {
-  const dataDir = newFolder()
-  const seen = { blocks: new Map(), receipts: new Map() }
+test.skipIf(!hasPs)(
+  'every block and receipt that a client saw is back after kill -9 of the parent, of Anvil, and of both',
+  async () => {
+    const dataDir = newFolder()
+    const seen = { blocks: new Map(), receipts: new Map() }
 
-  for (const victims of ['parent', 'anvil', 'both']) {
-    const { parent, ended, anvilPid, owner, rpc } = await startParent(dataDir)
-    const busy = keepBusy(rpc, owner, seen)
-    const enough = seen.receipts.size + 90
-    await expect.poll(() => seen.receipts.size, { interval: 5 }).toBeGreaterThan(enough)
+    for (const victims of ['parent', 'anvil', 'both']) {
+      const { parent, ended, anvilPid, owner, rpc } = await startParent(dataDir)
+      const busy = keepBusy(rpc, owner, seen)
+      const enough = seen.receipts.size + 90
+      await expect.poll(() => seen.receipts.size, { interval: 5 }).toBeGreaterThan(enough)
 
-    if (victims !== 'parent') process.kill(anvilPid, 'SIGKILL')
-    if (victims !== 'anvil') parent.kill('SIGKILL')
-    await busy
-    const exit = await ended
-    if (victims === 'anvil')
-      expect(exit).toEqual({ code: 1, stderr: expect.stringContaining('The local chain stopped') })
-    await expect.poll(() => isRunning(anvilPid)).toBe(false)
-  }
+      if (victims !== 'parent') process.kill(anvilPid, 'SIGKILL')
+      if (victims !== 'anvil') parent.kill('SIGKILL')
+      await busy
+      const exit = await ended
+      if (victims === 'anvil')
+        expect(exit).toEqual({ code: 1, stderr: expect.stringContaining('The local chain stopped') })
+      await expect.poll(() => isRunning(anvilPid)).toBe(false)
+    }
 
-  const chain = await startLocalChain({ dataDir, partners: [] })
-  onTestFinished(chain.stop)
-  const rpc = rpcAt(chain.rpcUrl)
-  for (const [number, block] of seen.blocks) expect(await rpc('eth_getBlockByNumber', number, false)).toEqual(block)
-  for (const [hash, receipt] of seen.receipts) expect(await rpc('eth_getTransactionReceipt', hash)).toEqual(receipt)
-})
+    const chain = await startLocalChain({ dataDir, partners: [] })
+    onTestFinished(chain.stop)
+    const rpc = rpcAt(chain.rpcUrl)
+    for (const [number, block] of seen.blocks) expect(await rpc('eth_getBlockByNumber', number, false)).toEqual(block)
+    for (const [hash, receipt] of seen.receipts) expect(await rpc('eth_getTransactionReceipt', hash)).toEqual(receipt)
+  },
+)
 
-test('Ctrl-C leaves Anvil running until the parent stops it', async () => {
+test.skipIf(!hasPs)('Ctrl-C leaves Anvil running until the parent stops it', async () => {
   const { parent, ended, lines, anvilPid, rpc } = await startParent()
   process.kill(-parent.pid, 'SIGINT')
   expect((await lines.next()).value).toBe('draining')
@@ -97,7 +103,7 @@ test('Ctrl-C leaves Anvil running until the parent stops it', async () => {
   expect(await isRunning(anvilPid)).toBe(false)
 })
 
-test('when Anvil dies, onExit is told and the chain answers nothing more', async () => {
+test.skipIf(!hasPs)('when Anvil dies, onExit is told and the chain answers nothing more', async () => {
   let onExit
   const exited = new Promise((resolve) => {
     onExit = resolve
