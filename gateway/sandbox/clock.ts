@@ -14,7 +14,11 @@ export interface Clock {
   advance(ms: number): Promise<void>
 }
 
-const runDueMaxMs = 30_000
+/** Longer than it takes to get a dead worker's job back. */
+const dueStillMaxMs = 30_000
+/** A user may have stopped the chain, and then nothing will move. */
+const chainStillMaxMs = 5_000
+const waitMaxMs = 120_000
 
 export async function openClock(db: Database, dataDir: string): Promise<Clock> {
   const [stored] = await db.select().from(sandboxState)
@@ -52,17 +56,19 @@ export async function runWhatFellDue(gateway: Gateway, tasks: Task[]): Promise<v
   for (const task of tasks.filter((each) => each.followsClock)) await task.run()
 }
 
-/** Waits for transfers that are due, and for settlements on their way, but not for ever: the chain may be stopped. */
+/** Waits for transfers that are due, and for settlements on their way, for as long as any of them moves. */
 export async function untilNothingIsDue({ db, now }: Gateway): Promise<void> {
   const dueBy = now().getTime()
   const started = performance.now()
-  for (;;) {
-    const waitedMs = performance.now() - started
-    const [busy] = await db.execute<{ due: boolean }>(sql`
-      select due_at is not null as due from gateway.progress
+  let last = { state: '', at: started }
+  while (performance.now() - started < waitMaxMs) {
+    const [busy] = await db.execute<{ due: boolean; state: string }>(sql`
+      select bool_or(due_at is not null) as due, count(*) || ' ' || sum(revision) as state from gateway.progress
       where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
-      order by due desc limit 1`)
-    if (!busy || waitedMs > (busy.due ? runDueMaxMs : 3_000)) return
+      having count(*) > 0`)
+    if (!busy) return
+    if (busy.state !== last.state) last = { state: busy.state, at: performance.now() }
+    if (performance.now() - last.at > (busy.due ? dueStillMaxMs : chainStillMaxMs)) return
     await sleep(20)
   }
 }
