@@ -68,7 +68,8 @@ export function useSaga() {
         tx.rollback()
       })
       .catch((error) => assert(error instanceof TransactionRollbackError, error))
-      .finally(() => saga.rpc('evm_revert', snapshot))
+      // A test that fails may leave a block being mined, and Anvil can deadlock if a revert overlaps that.
+      .finally(() => saga.rpc('evm_mine').then(() => saga.rpc('evm_revert', snapshot)))
   })
 
   afterAll(async () => {
