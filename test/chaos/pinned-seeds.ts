@@ -2,4 +2,6 @@
 export const pinnedSeeds = [
   // A gateway that froze in the middle of a statement kept its locks for ever.
   5,
+  // Anvil itself deadlocked when a gateway's request overlapped a reorg, and the run never ended.
+  14,
 ]

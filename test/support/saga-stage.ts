@@ -10,6 +10,7 @@ import { claimDeployment } from '../../gateway/database/deployment.ts'
 import { migrateAll } from '../../gateway/database/migrate.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/settings.ts'
 import { catchUp } from '../../gateway/treasury/follow-chain.ts'
+import { startTurnstile } from './turnstile.ts'
 
 export const actor = { keyId: null, name: 'test', role: 'operator' }
 
@@ -41,7 +42,10 @@ export const gatewayOn = async (db, local) => ({
 
 /** Not `startLocalChain`, which polls its node: a call that overlaps `evm_revert` can deadlock Anvil. */
 async function startQuietChain() {
-  const { rpcUrl, stop } = await startAnvil({ chainId })
+  const anvil = await startAnvil({ chainId })
+  const turnstile = await startTurnstile(anvil.rpcUrl)
+  const rpcUrl = turnstile.url
+  const stop = () => Promise.all([turnstile.stop(), anvil.stop()])
   const { vault, operatorKey, ownerKey, partnerKeys } = await provision(rpcUrl, { partners: ['kenya', 'europe'] })
   const usdc = await usdcAddress(rpcAt(rpcUrl))
   const owner = { address: privateKeyToAddress(ownerKey) }

@@ -8,6 +8,7 @@ import { partnerByRail, seed as seedDatabase } from '../../../gateway/sandbox/se
 import { createSimulator } from '../../../rails/index.ts'
 import { startPostgres } from '../../support/postgres.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
+import { startTurnstile } from '../../support/turnstile.ts'
 import { siteOf, takeChainControls } from '../chain-controls.ts'
 import { startDatabaseProxy } from './database-proxy.ts'
 import { createFleet } from './fleet.ts'
@@ -38,7 +39,9 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   const chain = await startLocalChain({ partners, slotsInAnEpoch: safeDepth })
   onStop(chain.stop)
   const controls = await takeChainControls(chain)
-  const rpcProxy = await startRpcProxy(chain.rpcUrl)
+  const turnstile = await startTurnstile(chain.rpcUrl, controls.alone)
+  onStop(turnstile.stop)
+  const rpcProxy = await startRpcProxy(turnstile.url)
   onStop(rpcProxy.stop)
 
   const site = siteOf(chain, partnerByRail)
