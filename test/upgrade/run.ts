@@ -1,0 +1,53 @@
+// Has an old commit write a sandbox folder and a `serve` database, and the current code open them and finish their
+// transfers. Both versions are driven by their command line and HTTP. It needs the npm registry once, so it is not
+// part of `npm test`.
+import { once } from 'node:events'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { checkWithCurrent } from './after.ts'
+import { writeWithOld } from './before.ts'
+import { sandboxFolder, serveDatabase } from './deployments.ts'
+import { check, fail, finish, onExit } from './harness.ts'
+import { checkOutOld } from './versions.ts'
+
+const runMaxMs = 10 * 60_000
+
+function abort(reason) {
+  fail('the test was cut short', reason)
+  return finish()
+}
+for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'uncaughtException']) process.on(event, abort)
+setTimeout(abort, runMaxMs, 'It took too long.')
+
+async function startReceiver() {
+  const deliveries = []
+  const server = createServer(async (request, response) => {
+    // A gateway that is killed may leave a delivery half sent.
+    const body = await text(request).catch(() => undefined)
+    if (body) deliveries.push({ body, headers: request.headers })
+    response.writeHead(204).end()
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return { url: `http://127.0.0.1:${server.address().port}`, deliveries }
+}
+
+const scratch = mkdtempSync(join(tmpdir(), 'causeway-upgrade-'))
+onExit(() => rmSync(scratch, { recursive: true, maxRetries: 5 }))
+const old = await checkOutOld(join(scratch, 'old'))
+
+async function upgrade(name, prepare) {
+  try {
+    const deployment = await prepare(join(scratch, name), old)
+    const { url, deliveries } = await startReceiver()
+    const before = await writeWithOld(deployment, old, url)
+    await checkWithCurrent(deployment, before, deliveries, (promise, body) => check(`${name}: ${promise}`, body))
+  } catch (error) {
+    fail(`${name}: the upgrade did not run to its end`, error)
+  }
+}
+
+await Promise.all([upgrade('sandbox', sandboxFolder), upgrade('serve', serveDatabase)])
+await finish()
