@@ -1,10 +1,11 @@
-// Installs the package outside the checkout, as users do, and has `causeway dev` send its transfer.
+// Installs the package outside the checkout, as users do, compiles a program against its types,
+// and has `causeway dev` send its transfer.
 // It needs the npm registry, so it is not part of `npm test`.
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { execFileSync, spawnSync } from 'node:child_process'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, normalize, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { startProcess } from './support/process.ts'
 
@@ -16,12 +17,60 @@ const sources = {
   git: () => `git+${pathToFileURL('.')}`,
 }
 
+const typedProgram = `
+import { type Config, checkRail, createClient, type Rail, railRules, startSandbox, testNamePayouts } from 'causeway-gateway'
+
+const sandbox = await startSandbox({ port: 0 })
+const client = createClient({ url: sandbox.url, key: sandbox.keys.client })
+const account = await client.accounts.create({ name: 'Lena Vogt', country: 'DE', currency: 'EUR' })
+const available: string = account.balance.available.amount
+
+declare const rail: Rail
+const { ok } = await checkRail({ rail, rules: railRules.mpesa, payouts: testNamePayouts(railRules.mpesa) })
+const config: Config = { chain: { id: 8453 }, partners: {}, corridors: { mpesa: { partner: 'acme', rail } } }
+`
+
+/** Each must be refused, or a type has become `any`. */
+const wrongUses = [
+  "await startSandbox({ port: '80' })",
+  "await client.accounts.create({ name: 'Lena Vogt', country: 'DE', currency: 978 })",
+  'const amount: number = account.balance.available.amount',
+  "const isLost = (await client.transfers.get('id')).status === 'lost'",
+  "const wrongChain: Config = { ...config, chain: { id: 'base' } }",
+  "const wrongSigner: Config = { ...config, signer: '0x01' }",
+  'const wrongRail: Rail = { ...rail, submit: async () => 1 }',
+  'const passed: string = ok',
+]
+
+function checkTypes(cwd) {
+  const installed = join(cwd, 'node_modules/causeway-gateway')
+  const { exports } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'))
+  const entries = Object.entries(exports).filter(([, entry]) => entry.types)
+  const shipped = readdirSync(join(installed, 'dist'), { recursive: true }).filter((path) => path.endsWith('.d.ts'))
+  assert.deepEqual(
+    shipped.map((path) => join('dist', path)).sort(),
+    entries.map(([, entry]) => normalize(entry.types)).sort(),
+  )
+
+  const lines = [
+    ...entries.map(([path], index) => `import * as entry${index} from '${join('causeway-gateway', path)}'`),
+    typedProgram,
+    ...wrongUses.map((line) => `// @ts-expect-error\n${line}`),
+  ]
+  writeFileSync(join(cwd, 'program.mts'), lines.join('\n'))
+  const compilerOptions = { strict: true, skipLibCheck: false, module: 'NodeNext', types: ['node'], noEmit: true }
+  writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['program.mts'] }))
+  const tsc = spawnSync(resolve('node_modules/.bin/tsc'), { cwd, encoding: 'utf8' })
+  assert.equal(tsc.status, 0, tsc.error ?? tsc.stdout + tsc.stderr)
+}
+
 try {
   for (const [name, source] of Object.entries(sources)) {
     const cwd = join(scratch, name)
     mkdirSync(cwd)
     writeFileSync(join(cwd, 'package.json'), '{"private":true}')
-    npm(cwd, 'install', '--prefer-offline', source())
+    npm(cwd, 'install', '--prefer-offline', source(), '@types/node@20')
+    checkTypes(cwd)
 
     const dev = startProcess(join(cwd, 'node_modules/.bin/causeway'), ['dev', '--port', '0'], { cwd })
     try {
@@ -38,7 +87,7 @@ try {
       execFileSync(process.execPath, ['--input-type=module', '-e', program], { cwd, encoding: 'utf8' }),
       'function function\n',
     )
-    console.log(`Installed from ${name}, it sent its transfer.`)
+    console.log(`Installed from ${name}, its types compile and it sent its transfer.`)
   }
 } finally {
   rmSync(scratch, { recursive: true })
