@@ -14,7 +14,7 @@ for (const folder of ['gateway', 'chain', 'ledger', 'rails']) {
     cpSync(path, join('dist', path), { recursive: true })
   }
 }
-chmodSync('dist/gateway/cli/main.js', 0o755)
+chmodSync('dist/gateway/app/cli/main.js', 0o755)
 
 const { exports } = JSON.parse(readFileSync('package.json', 'utf8'))
 const typeFiles = Object.values(exports).flatMap((entry) => entry.types ?? [])

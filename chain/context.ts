@@ -1,7 +1,8 @@
 import { getAddress } from 'viem'
 import type { ChainOptions } from './chain.ts'
+import type { L1Pricer } from './node/l1-price.ts'
+import { createL1Pricer } from './node/l1-price.ts'
 import { createNode, type Node } from './node/node.ts'
-import { createL1Pricer, type L1Pricer } from './send/l1-price.ts'
 
 /** The options, with checksummed addresses and a node in place of the URLs. */
 export interface Context extends Omit<ChainOptions, 'rpcUrls'>, Node {
@@ -17,5 +18,25 @@ export function createContext({ rpcUrls, ...options }: ChainOptions): Context {
     vault: getAddress(options.vault),
     operator: { ...options.operator, address: getAddress(options.operator.address) },
     l1Price: createL1Pricer(node.rpc, options.now),
+  }
+}
+
+export interface Stopwatch {
+  /** How long it has been given this same `state`, without a reset. */
+  unchangedForMs(state: string | number): number
+  reset(): void
+}
+
+export function createStopwatch(now: () => Date): Stopwatch {
+  let started: { state: string | number; atMs: number } | undefined
+  return {
+    unchangedForMs(state: string | number): number {
+      const nowMs = now().getTime()
+      if (started?.state !== state) started = { state, atMs: nowMs }
+      return nowMs - started.atMs
+    },
+    reset(): void {
+      started = undefined
+    },
   }
 }

@@ -1,17 +1,17 @@
 import type { Chain, ChainOptions } from './chain.ts'
-import { createContext } from './context.ts'
+import { type Context, createContext, createStopwatch } from './context.ts'
 import { createDivergenceCheck } from './divergence.ts'
 import { balances, settledEvents } from './history.ts'
-import { readWord } from './node/reads.ts'
+import { NodeRefusal } from './node/errors.ts'
+import { WrongChain } from './node/node.ts'
+import { addressInWord, findWord, readWord } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
-import { createStopwatch } from './stopwatch.ts'
 import { readCursor } from './store/cursor.ts'
 import { enqueue } from './store/enqueue.ts'
 import { record } from './store/record.ts'
-import { verify } from './verify.ts'
 import { viewBlock, viewTransaction } from './view.ts'
 
 /** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
@@ -37,4 +37,18 @@ export function createChain(options: ChainOptions): Chain {
     viewTransaction: (hash) => viewTransaction(context, hash),
     viewBlock: (number) => viewBlock(context, number),
   }
+}
+
+export async function verify({ rpc, endpoints, usdc, vault, isAnvil }: Context): Promise<{ isAnvil: boolean }> {
+  // A spare node may be down, but not on another chain.
+  for (const answer of await Promise.allSettled(endpoints.map((endpoint) => endpoint('eth_blockNumber')))) {
+    if (answer.status === 'rejected' && answer.reason instanceof WrongChain) throw answer.reason
+  }
+  const token = await findWord(rpc, vault, ['usdc'], 'latest').catch((error: unknown) => {
+    if (error instanceof NodeRefusal && /revert/i.test(error.message)) return null
+    throw error
+  })
+  if (token === null) throw new Error(`vault is ${vault}, but there is no SettlementVault at that address.`)
+  if (token !== BigInt(usdc)) throw new Error(`usdc is ${usdc}, but the vault holds ${addressInWord(token)}.`)
+  return { isAnvil: await isAnvil() }
 }

@@ -1,10 +1,9 @@
 import type { Cursor, Divergence } from './chain.ts'
-import type { Context } from './context.ts'
+import { type Context, createStopwatch, type Stopwatch } from './context.ts'
 import { nullIfRefused, nullIfUnproven, Unproven } from './node/errors.ts'
 import { findByNonce } from './node/find-by-nonce.ts'
 import type { Rpc } from './node/methods.ts'
 import { findHeader, findWord, readNonce } from './node/reads.ts'
-import { createStopwatch, type Stopwatch } from './stopwatch.ts'
 import { readCursor } from './store/cursor.ts'
 import { findSigned, type OpenTransaction, readOpen } from './store/open-transactions.ts'
 

@@ -94,7 +94,7 @@ test('a bound key can only quote, send and read for its account', async () => {
 
 test('keys are stored hashed', async () => {
   const { secret } = await newKey({})
-  const rows = await sandbox.gateway.db.execute(sql`select * from gateway.api_key, gateway.audit_log`)
+  const rows = await sandbox.services.db.execute(sql`select * from gateway.api_key, gateway.audit_log`)
   expect(rows.length).toBeGreaterThan(0)
   expect(JSON.stringify(rows)).not.toContain(secret.slice(-20))
 })
@@ -121,7 +121,7 @@ test('an operator’s actions are logged with who and why, and the log cannot be
     'delete from gateway.audit_log',
     'truncate gateway.audit_log',
   ]) {
-    await expect(sandbox.gateway.db.execute(sql.raw(edit))).rejects.toMatchObject({
+    await expect(sandbox.services.db.execute(sql.raw(edit))).rejects.toMatchObject({
       cause: { message: expect.stringContaining('append-only') },
     })
   }

@@ -21,7 +21,7 @@ async function stored() {
     'ledger.journal',
     'ledger.hold',
   ]
-  const [counts] = await sandbox.gateway.db.execute(
+  const [counts] = await sandbox.services.db.execute(
     sql.raw(`select array[${tables.map((table) => `(select count(*) from ${table})`)}]`),
   )
   return counts

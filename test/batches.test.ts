@@ -92,7 +92,7 @@ test('a batch that is too dear, too large or without a key is refused whole, and
 
 test('past the backlog, new transfers get 503 while replays are answered, and nothing accepted is lost', async () => {
   const body = { account_id: await sandbox.fundedAccount(), transfers: Array.from({ length: 20 }, () => order()) }
-  const { settings } = sandbox.gateway
+  const { settings } = sandbox.services
   const { backlogMax } = settings
   settings.backlogMax = 10
   const stalled = vi

@@ -76,8 +76,8 @@ test('a transfer in review is cancelled without a journal', async () => {
 
 test('a cancel during the simulation keeps the transfer out of the settlement, and the rest of its cohort in', async () => {
   const account = await sandbox.fundedAccount('200.00')
-  const { plan } = sandbox.gateway.chain
-  vi.spyOn(sandbox.gateway.chain, 'plan').mockImplementationOnce(async (partner, payments) => {
+  const { plan } = sandbox.services.chain
+  vi.spyOn(sandbox.services.chain, 'plan').mockImplementationOnce(async (partner, payments) => {
     await cancel(`tr_${payments[0].transferId.slice(2)}`)
     return plan(partner, payments)
   })

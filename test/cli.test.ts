@@ -4,10 +4,10 @@ import { join } from 'node:path'
 import { sql } from 'drizzle-orm'
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startLocalChain } from '../chain/index.ts'
-import { program, run } from '../gateway/cli/run.ts'
-import { checkServeConfig } from '../gateway/config/index.ts'
-import { createLog } from '../gateway/log.ts'
-import { serve } from '../gateway/serve.ts'
+import { program, run } from '../gateway/app/cli/run.ts'
+import { checkServeConfig } from '../gateway/app/config/read-config.ts'
+import { serve } from '../gateway/app/serve.ts'
+import { createLog } from '../gateway/platform/log.ts'
 import { apiAt } from './support/api.ts'
 import { createDatabase, hasPostgres } from './support/database.ts'
 import { startCauseway } from './support/process.ts'
@@ -75,7 +75,7 @@ test('a sandbox’s folder is worked on before its first run, while it runs, and
   expect((await sandbox.as(key.secret).request('GET', '/v1/cases')).status).toBe(401)
   expect(await jsonOf('reconcile', ...at)).toMatchObject({ ok: true, breaks: [] })
 
-  await plantBreak(sandbox.gateway.db)
+  await plantBreak(sandbox.services.db)
   await sandbox.stop()
   expect(await causeway('reconcile', ...at)).toMatchObject({
     code: 1,
@@ -160,7 +160,7 @@ describe.skipIf(!hasPostgres)('on Postgres', () => {
     expect(await causeway('keys', 'list', '--data-dir', '')).toEqual(failure(1, /--data-dir: It is empty/))
 
     expect(await reconcile()).toMatchObject({ code: 0, stdout: expect.stringContaining('the ledger agrees') })
-    await plantBreak(running.gateway.db)
+    await plantBreak(running.services.db)
     expect((await reconcile()).code).toBe(1)
     node.goDown()
     expect(await reconcile()).toEqual(failure(2, /^causeway: RPC_URL 1 did not answer/))

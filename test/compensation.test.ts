@@ -18,8 +18,8 @@ afterAll(() => sandbox.stop())
 /** Does something just after a step's next execution, inside its commit. */
 function after(step, act) {
   const { execute } = step
-  vi.spyOn(step, 'execute').mockImplementationOnce(async (cohort, commit) => {
-    const outcomes = await execute(cohort, commit)
+  vi.spyOn(step, 'execute').mockImplementationOnce(async (cohort, commit, services) => {
+    const outcomes = await execute(cohort, commit, services)
     await act(cohort, commit)
     return outcomes
   })
@@ -45,8 +45,8 @@ async function expectMadeWhole(account, amount = '1000.00') {
       /^(liabilities:in-transit|revenue:|assets:partner|equity:fx)/.test(line) && minor(balance) !== 0n,
   )
   expect(leftOver).toEqual([])
-  expect([...(await sandbox.gateway.db.execute(sql`select * from ledger.hold`))]).toEqual([])
-  expect([...(await sandbox.gateway.db.execute(sql`select name from ledger.account where held <> 0`))]).toEqual([])
+  expect([...(await sandbox.services.db.execute(sql`select * from ledger.hold`))]).toEqual([])
+  expect([...(await sandbox.services.db.execute(sql`select name from ledger.account where held <> 0`))]).toEqual([])
   await sandbox.expectBooksTrue()
 }
 
@@ -85,7 +85,7 @@ describe('when a step is refused, the sender is made whole', () => {
 
   test('swap: the reserve is reversed, fees included', async () => {
     const account = await sandbox.fundedAccount('1000.00')
-    after(reserve, () => vi.spyOn(sandbox.gateway, 'now').mockReturnValueOnce(new Date('2100-01-01')))
+    after(reserve, () => vi.spyOn(sandbox.services, 'now').mockReturnValueOnce(new Date('2100-01-01')))
     const transfer = await sandbox.send(account)
     expect(transfer).toMatchObject({ status: 'compensated', failure: { step: 'swap', code: 'rate_lock_expired' } })
     expect(await story(transfer)).toEqual(['reserve', 'undo reserve'])
@@ -169,9 +169,9 @@ test('a frozen sender’s refund ends compensation_failed, and compensated after
 test('one transfer that throws is parked with a case, and does not hold up the rest of its cohort', async () => {
   const account = await sandbox.fundedAccount('2000.00')
   const { execute } = swap
-  const poison = vi.spyOn(swap, 'execute').mockImplementation((cohort, commit) => {
+  const poison = vi.spyOn(swap, 'execute').mockImplementation((cohort, ...rest) => {
     if (cohort.some((transfer) => transfer.reference === 'poison')) throw new Error('A bug.')
-    return execute(cohort, commit)
+    return execute(cohort, ...rest)
   })
   const transfers = Array.from({ length: 11 }, (_, row) => order({ reference: row === 4 ? 'poison' : null }))
   const { id, transfer_ids: ids } = await sandbox.post('/v1/batches', { account_id: account, transfers })

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { readOfacList } from '../gateway/compliance/ofac/read-list.ts'
+import { readOfacList } from '../gateway/screening/ofac/read-list.ts'
 import { accountOn, eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { countByStatus } from '../gateway/events/feed.ts'
+import { countByStatus } from '../gateway/records/events.ts'
 import { hasPostgres } from './support/database.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
@@ -26,7 +26,7 @@ test('each change of status has one event, which shows the transfer as it then w
     ['transfer.compensating', expect.objectContaining({ status: 'compensating', failure: compensated.failure })],
     ['transfer.compensated', compensated],
   ])
-  expect(await countByStatus(sandbox.gateway.db)).toEqual({
+  expect(await countByStatus(sandbox.services.db)).toEqual({
     processing: 0,
     completed: 0,
     compensating: 0,
@@ -39,7 +39,7 @@ test.skipIf(!hasPostgres)(
   'a reader that follows the cursor skips nothing, although writers commit at different speeds',
   async () => {
     // Some commits dawdle after their events have been numbered, which is when a plain sequence would be overtaken.
-    await sandbox.gateway.db.execute(
+    await sandbox.services.db.execute(
       sql.raw(`
       create function dawdle() returns trigger language plpgsql as
         'begin if new.position % 7 = 0 then perform pg_sleep(0.03); end if; return null; end';

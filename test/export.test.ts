@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { createApp } from '../gateway/api/app.ts'
-import { bank, suspense } from '../gateway/chart.ts'
-import { journalPages, lastJournalId } from '../gateway/export/read-journals.ts'
-import { listen } from '../gateway/listen.ts'
+import { createApp } from '../gateway/app/http.ts'
+import { listen } from '../gateway/platform/listen.ts'
+import { bank, suspense } from '../gateway/records/chart.ts'
+import { journalPages, lastJournalId } from '../gateway/records/journals.ts'
 import { credit, debit, money, post } from '../ledger/index.ts'
 import { signIn } from './console/visitor.ts'
 import { apiAt } from './support/api.ts'
@@ -35,7 +35,7 @@ const download = (format) => sandbox.as('auditor').get(`/v1/ledger/export?format
 
 /** Journals in numbers that would be slow to make by transfers. */
 function postMany(count) {
-  const { db, chart, now } = sandbox.gateway
+  const { db, chart, now } = sandbox.services
   const entries = [debit(bank, money(1n, 'USD')), credit(suspense, money(1n, 'USD'))]
   return post(db, chart, Array(count).fill({ kind: 'deposit', entries }), now())
 }
@@ -102,18 +102,18 @@ test('the console gives the same file, and a client’s key gets none', async ()
 })
 
 test('an export whose database fails midway is cut off, not ended', async () => {
-  const { gateway } = sandbox
+  const { services } = sandbox
   let queries = 0
-  const execute = (query) => (++queries > 2 ? Promise.reject(new Error('Gone')) : gateway.db.execute(query))
+  const execute = (query) => (++queries > 2 ? Promise.reject(new Error('Gone')) : services.db.execute(query))
   const listener = await listen('127.0.0.1', 0)
   onTestFinished(listener.close)
-  listener.serve(createApp({ ...gateway, db: Object.assign(Object.create(gateway.db), { execute }) }, {}))
+  listener.serve(createApp({ ...services, db: Object.assign(Object.create(services.db), { execute }) }, {}))
   await expect(apiAt(listener.url, sandbox.keys.auditor).get('/v1/ledger/export')).rejects.toThrow('terminated')
   expect(sandbox.logs).toContainEqual(expect.objectContaining({ msg: 'an export failed midway' }))
 })
 
 test('an export ends at the journal that was the last when it began', async () => {
-  const { db } = sandbox.gateway
+  const { db } = sandbox.services
   const lastId = await lastJournalId(db)
   const ids = []
   for await (const page of journalPages(db, lastId)) {

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
-import { connect } from '../gateway/database/connect.ts'
+import { connect } from '../gateway/platform/database.ts'
 import { apiAt, eur, order } from './support/api.ts'
 import { createDatabase, hasPostgres } from './support/database.ts'
 import { freePort } from './support/postgres.ts'
@@ -21,7 +21,7 @@ const [startChain, ...steps] = blocksIn('sh')
 
 /** Stands for `npm link`. */
 function linkCauseway(dir) {
-  const main = fileURLToPath(new URL('../gateway/cli/main.ts', import.meta.url))
+  const main = fileURLToPath(new URL('../gateway/app/cli/main.ts', import.meta.url))
   mkdirSync(dir)
   writeFileSync(
     join(dir, 'causeway'),

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { vetRates } from '../gateway/quotes/vet-rates.ts'
+import { vetRates } from '../gateway/pricing/rates.ts'
 import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
@@ -42,13 +42,13 @@ test('rates come from the feed, and its errors open a case that lifts when it re
     [{ status: 200, rates: { ...good, KES: 0 } }, 'rates.KES'],
   ]) {
     reply = broken
-    sandbox.gateway.jobs.hasten('rates')
+    sandbox.services.jobs.hasten('rates')
     await expect.poll(rateCases).toMatchObject([{ summary: expect.stringContaining(cause) }])
     expect(JSON.stringify([await rateCases(), sandbox.logs])).not.toContain('SECRET')
     expect(await kes()).toBe(130)
 
     reply = { status: 200, rates: good }
-    sandbox.gateway.jobs.hasten('rates')
+    sandbox.services.jobs.hasten('rates')
     await expect.poll(rateCases).toEqual([])
   }
 })

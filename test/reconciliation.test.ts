@@ -1,9 +1,10 @@
 import { sql } from 'drizzle-orm'
 import { pad, toHex } from 'viem'
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { bank, funding, gas, inTransit, vault } from '../gateway/chart.ts'
-import { lastReconciliation, reconciliationTasks } from '../gateway/reconciliation/index.ts'
-import { loadTransfers, sequencesOfIds } from '../gateway/transfers/store.ts'
+import { reconciliationTasks } from '../gateway/operations/reconciliation/reconcile.ts'
+import { bank, funding, gas, inTransit, vault } from '../gateway/records/chart.ts'
+import { lastReconciliation } from '../gateway/records/reconciliation/runs.ts'
+import { loadTransfers, sequencesOfIds } from '../gateway/records/transfers/store.ts'
 import { credit, debit, money, moneyJson, placeHolds, post, releaseHolds } from '../ledger/index.ts'
 import { useFaultRig } from './faults/rig.ts'
 import { order } from './support/api.ts'
@@ -16,7 +17,7 @@ const minus = ({ currency, amount }) => moneyJson(money(-amount, currency))
 describe.each(engines)('reconciliation on %s', (engine) => {
   const rig = useFaultRig({ engine, partnersRepay: true })
   const reconcile = () => rig.get('/v1/reconciliation')
-  const run = (statement) => rig.gateway.db.execute(statement)
+  const run = (statement) => rig.services.db.execute(statement)
   let paid
   let returned
 
@@ -24,13 +25,13 @@ describe.each(engines)('reconciliation on %s', (engine) => {
     const sent = [await rig.begin(), await rig.begin({ name: 'Test Returned' })]
     for (const { id } of sent) await rig.ended(id)
     await rig.advance(86_401)
-    const { db } = rig.gateway
+    const { db } = rig.services
     ;[paid, returned] = await loadTransfers(db, await sequencesOfIds(db, [sent[0].id, sent[1].id]))
   })
 
   // Each way to plant a break gives the way to mend it.
   async function misbook(debited, credited, amount, subject?) {
-    const { db, chart, now } = rig.gateway
+    const { db, chart, now } = rig.services
     const book = (kind, entries) => post(db, chart, [{ kind, subject, entries }], now())
     await book('mistake', [debit(debited, amount), credit(credited, amount)])
     return () => book('correction', [credit(debited, amount), debit(credited, amount)])
@@ -146,8 +147,8 @@ describe.each(engines)('reconciliation on %s', (engine) => {
       'a hold that outlived its transfer',
       async () => {
         const hold = { subject: paid.sequence, account: paid.account, amount: 250n }
-        await placeHolds(rig.gateway.db, [hold])
-        return () => releaseHolds(rig.gateway.db, [hold])
+        await placeHolds(rig.services.db, [hold])
+        return () => releaseHolds(rig.services.db, [hold])
       },
       () => [paid.id, plus('EUR', 250n)],
     ],
@@ -218,7 +219,7 @@ describe.each(engines)('reconciliation on %s', (engine) => {
 
     await rig.resolve(opened[0], 'acknowledge')
     expect(await casesAfterRun()).toEqual([])
-    expect(await lastReconciliation(rig.gateway.db)).toMatchObject({ ok: false })
+    expect(await lastReconciliation(rig.services.db)).toMatchObject({ ok: false })
     await misbookWei()
     expect(await casesAfterRun()).toMatchObject([{ evidence: { difference: plus('ETH', 200n) } }])
   })
@@ -230,12 +231,12 @@ describe.each(engines)('reconciliation on %s', (engine) => {
   })
 
   test('runs on its schedule, counted from the last stored run and not from the start of the process', async () => {
-    const { db, settings } = rig.gateway
+    const { db, settings } = rig.services
     const last = await reconcile()
-    await reconciliationTasks(rig.gateway)[0].run()
+    await reconciliationTasks(rig.services)[0].run()
     expect(await lastReconciliation(db)).toEqual(last)
     await rig.clock.advance(settings.reconcileEveryMs)
-    await reconciliationTasks(rig.gateway)[0].run()
+    await reconciliationTasks(rig.services)[0].run()
     expect(Date.parse((await lastReconciliation(db)).checked_at)).toBeGreaterThan(Date.parse(last.checked_at))
   })
 

@@ -3,14 +3,14 @@ import { createServer } from 'node:http'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { deployVault, startLocalChain } from '../chain/index.ts'
-import { createKey } from '../gateway/access/keys.ts'
-import { explain } from '../gateway/cli/explain.ts'
-import { checkServeConfig } from '../gateway/config/index.ts'
-import { migrateDatabase } from '../gateway/config/migrate.ts'
-import { connect } from '../gateway/database/connect.ts'
-import { createLog } from '../gateway/log.ts'
-import { serve } from '../gateway/serve.ts'
-import { halt } from '../gateway/treasury/halt.ts'
+import { explain } from '../gateway/app/cli/failure.ts'
+import { checkServeConfig } from '../gateway/app/config/read-config.ts'
+import { migrateDatabase } from '../gateway/app/database.ts'
+import { serve } from '../gateway/app/serve.ts'
+import { createKey } from '../gateway/operations/keys.ts'
+import { connect } from '../gateway/platform/database.ts'
+import { createLog } from '../gateway/platform/log.ts'
+import { halt } from '../gateway/saga/chain/book-foreign.ts'
 import { apiAt, order } from './support/api.ts'
 import { createDatabase, hasPostgres } from './support/database.ts'
 import { freePort } from './support/postgres.ts'
@@ -56,7 +56,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
     const stop = () => (stopping ??= running.stop())
     onTestFinished(stop)
 
-    const { db } = running.gateway
+    const { db } = running.services
     const actor = { keyId: null, name: 'test', role: 'operator' }
     const keyFor = async (role) => (await createKey(db, { name: role, role }, actor, new Date())).secret
     const key = await keyFor('operator')

@@ -1,8 +1,8 @@
 import { asc } from 'drizzle-orm'
 import { parseEther } from 'viem'
 import { expect, test } from 'vitest'
-import { repayTask } from '../gateway/sandbox/tasks.ts'
-import { receivables } from '../gateway/treasury/schema.ts'
+import { repayTask } from '../gateway/app/sandbox/tasks.ts'
+import { receivables } from '../gateway/records/receivables.ts'
 import { useFaultRig } from './faults/rig.ts'
 import { minor } from './support/witness.ts'
 
@@ -59,7 +59,7 @@ test('a repayment clears the oldest debts first, and an excess is kept apart unt
   ]
   await repay('nigeria', first + 5n)
   await rig.expectAllInOrder()
-  const debts = await rig.gateway.db.select().from(receivables).orderBy(asc(receivables.id))
+  const debts = await rig.services.db.select().from(receivables).orderBy(asc(receivables.id))
   expect(debts.slice(-3).map(({ outstanding }) => outstanding)).toEqual([0n, second - 5n, third])
 
   await repay('nigeria', second + third + 2n)
@@ -105,7 +105,7 @@ test('in the sandbox, partners that USDC has blacklisted cannot repay, and the o
   const [europe, uk] = [await debtOn('sepa_instant'), await debtOn('faster_payments'), await debtOn('mtn_momo')]
   for (const name of ['europe', 'uk']) await rig.asOfficer('blacklister', 'blacklist', rig.chain.partners[name].address)
   await rig.advance(5)
-  await repayTask(rig.gateway, rig.chain).run()
+  await repayTask(rig.services, rig.chain).run()
 
   await rig.expectAllInOrder()
   expect([await owedBy('europe'), await owedBy('uk'), await owedBy('uganda')]).toEqual([europe, uk, 0n])

@@ -1,6 +1,6 @@
 import type { Payment } from '../chain.ts'
 import type { Context } from '../context.ts'
-import { l1FeeMaxWei } from './l1-price.ts'
+import { l1FeeMaxWei } from '../node/l1-price.ts'
 
 /** Base refuses a transaction that asks for more. */
 const transactionGasMax = 16_777_216n

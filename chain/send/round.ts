@@ -1,6 +1,6 @@
 import type { ChainOptions, Obstacle } from '../chain.ts'
+import { l1FeeMaxWei } from '../node/l1-price.ts'
 import type { Attempt, OpenTransaction } from '../store/open-transactions.ts'
-import { l1FeeMaxWei } from './l1-price.ts'
 import { isOverdue, isUnderpriced, type Market, nextOffer, type Offer } from './offer.ts'
 
 export type Action =

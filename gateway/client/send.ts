@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { retryAfterMsOf } from '../platform/retry-after.ts'
 import { CausewayConnectionError, CausewayError } from './errors.ts'
-import { retryAfterMsOf } from './retry-after.ts'
 import type { Problem } from './types.ts'
 
 export interface ClientOptions {

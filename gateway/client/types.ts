@@ -1,33 +1,32 @@
 // Types only, so that they cannot drift from the API, and loading the client loads none of the server.
 import type { z } from 'zod'
-import type { cancelledBatchShape } from '../api/routes/batches.ts'
-import type { auditEntryShape } from '../api/routes/cases.ts'
-import type { keyShape, newKeyBody } from '../api/routes/keys.ts'
-import type { balanceShape, chainShape } from '../api/routes/ledger.ts'
-import type { railShape } from '../api/routes/quotes.ts'
-import type { ratesShape } from '../api/routes/rates.ts'
+import type { cancelledBatchShape } from '../http/api/batches.ts'
+import type { auditEntryShape } from '../http/api/cases.ts'
+import type { keyShape, newKeyBody } from '../http/api/keys.ts'
+import type { balanceShape, chainShape } from '../http/api/ledger.ts'
+import type { railShape } from '../http/api/quotes.ts'
+import type { ratesShape } from '../http/api/rates.ts'
+import type { reconciliationShape } from '../http/api/reconciliation.ts'
+import type { payoutShape } from '../http/api/sandbox.ts'
 import type {
   listBody,
   listShape,
   screeningBody,
   screeningDecisionShape,
   screeningShape,
-} from '../api/routes/screenings.ts'
-import type { transferListQuery } from '../api/routes/transfers.ts'
-import type * as account from '../api/shapes/account.ts'
-import type { batchShape, dryRunShape, newBatchBody } from '../api/shapes/batch.ts'
-import type { caseShape, resolutionBody } from '../api/shapes/case.ts'
-import type { problemShape } from '../api/shapes/common.ts'
-import type { eventShape } from '../api/shapes/event.ts'
-import type { journalShape } from '../api/shapes/journal.ts'
-import type { quoteBody, quoteShape } from '../api/shapes/quote.ts'
-import type { newTransferBody, transferShape } from '../api/shapes/transfer.ts'
-import type { exportQuery } from '../export/export-ledger.ts'
-import type { reconciliationShape } from '../reconciliation/index.ts'
-import type { payoutShape } from '../sandbox/routes.ts'
-import type * as webhook from '../webhooks/shapes.ts'
+} from '../http/api/screenings.ts'
+import type { transferListQuery } from '../http/api/transfers.ts'
+import type { exportQuery } from '../http/export/export-ledger.ts'
+import type * as account from '../http/shapes/accounts.ts'
+import type { batchShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
+import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
+import type { problemShape } from '../http/shapes/common.ts'
+import type { journalShape } from '../http/shapes/journals.ts'
+import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
+import type { eventShape, newTransferBody, transferShape } from '../http/shapes/transfers.ts'
+import type * as webhook from '../http/shapes/webhooks.ts'
 
-export type { Page } from '../api/shapes/common.ts'
+export type { Page } from '../http/shapes/common.ts'
 
 export type PageQuery = { limit?: number; cursor?: string }
 

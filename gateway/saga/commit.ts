@@ -1,52 +1,46 @@
-import { sql } from 'drizzle-orm'
-import { type NewJournal, post } from '../../ledger/index.ts'
-import { liftCases } from '../cases/cases.ts'
-import type { Database } from '../database/connect.ts'
-import { recordEvents } from '../events/record.ts'
-import type { Gateway } from '../gateway.ts'
-import { saveProgress } from '../transfers/store.ts'
-import { atOnce, type Transfer } from '../transfers/transfer.ts'
+import { post } from '../../ledger/index.ts'
+import { preferIndexes } from '../platform/database.ts'
+import { liftCases } from '../records/cases.ts'
+import { recordEvents } from '../records/events.ts'
+import { lockUnchanged, saveProgress } from '../records/transfers/store.ts'
+import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { schedule } from './queues.ts'
+import type { SagaServices } from './services.ts'
+import type { CommitCohort } from './step.ts'
+import { type Commit, Halted } from './step.ts'
+import { apply } from './transition.ts'
 
-/** One database transaction. Status changes, their journals, their events and the jobs that follow commit together. */
-export interface Commit {
-  gateway: Gateway
-  tx: Database
-  now: Date
-  post(journals: NewJournal[]): Promise<number[]>
-  /** Stores transfers that this transaction has locked, with jobs for all that is left to do. */
-  save(transfers: Transfer[]): Promise<Transfer[]>
-  /** As `save`, for a job that goes on with whatever is due at once. */
-  saveAndKeep(transfers: Transfer[]): Promise<Transfer[]>
-  /** Gives jobs and events to transfers that this transaction has inserted. */
-  announce(transfers: Transfer[]): Promise<void>
-}
+export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'now' | 'chart' | 'settings' | 'signals'>
 
-export async function commit<Result>(gateway: Gateway, work: (commit: Commit) => Promise<Result>): Promise<Result> {
+export async function withCommit<Result>(
+  services: CommitServices,
+  work: (commit: Commit) => Promise<Result>,
+): Promise<Result> {
   const queues: string[] = []
-  const { result, changed } = await gateway.db.transaction(async (tx) => {
-    // Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost.
-    await tx.execute(sql`set local enable_seqscan = off`)
-    const now = gateway.now()
+  const { result, changed } = await services.db.transaction(async (tx) => {
+    await preferIndexes(tx)
+    const now = services.now()
     let written: Transfer[] = []
 
     async function follow(transfers: Transfer[], needJobs: Transfer[]): Promise<void> {
       written = written.concat(transfers)
-      queues.push(...(await schedule(gateway, tx, needJobs)))
+      queues.push(...(await schedule(services, tx, needJobs)))
     }
     async function save(transfers: Transfer[], needJobs: Transfer[]): Promise<Transfer[]> {
       await follow(transfers, needJobs)
-      const unstuck = transfers.filter((transfer) => transfer.troubled && !transfer.progress.remarks.waiting)
+      const unstuck = transfers.filter((transfer) => transfer.wasRetrying && !transfer.progress.retry)
       const ids = unstuck.map((transfer) => transfer.id)
       await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
       return saveProgress(tx, transfers)
     }
 
-    const result = await work({
-      gateway,
+    const commit: Commit = {
       tx,
       now,
-      post: (journals) => post(tx, gateway.chart, journals, now),
+      chart: services.chart,
+      settings: services.settings,
+      apply: (cohort, outcomes) => apply(cohort, outcomes, commit),
+      post: (journals) => post(tx, services.chart, journals, now),
       save: (transfers) => save(transfers, transfers),
       saveAndKeep: (transfers) =>
         save(
@@ -54,10 +48,21 @@ export async function commit<Result>(gateway: Gateway, work: (commit: Commit) =>
           transfers.filter((transfer) => transfer.progress.dueAt !== atOnce),
         ),
       announce: (transfers) => follow(transfers, transfers),
-    })
+    }
+    const result = await work(commit)
     return { result, changed: await recordEvents(tx, written, now) }
   })
-  for (const queue of queues) gateway.jobs.wake(queue)
-  if (changed.length > 0) gateway.signals.emit('statusChanged', changed)
+  for (const queue of queues) services.jobs.wake(queue)
+  if (changed.length > 0) services.signals.emit('statusChanged', changed)
   return result
 }
+
+export const cohortCommitter =
+  (services: CommitServices): CommitCohort =>
+  (cohort, change) =>
+    withCommit(services, async (commit) => {
+      const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, cohort)
+      if (halted) throw new Halted()
+      if (unchanged.length === 0) return overtaken
+      return overtaken.concat(await commit.saveAndKeep(await change(unchanged, commit)))
+    })

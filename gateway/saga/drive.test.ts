@@ -12,15 +12,15 @@ const stages = (transfers) =>
 
 function breakSwap(error, isAtFault = () => true) {
   const { execute } = swap
-  return vi.spyOn(swap, 'execute').mockImplementation((cohort, commit) => {
+  return vi.spyOn(swap, 'execute').mockImplementation((cohort, ...rest) => {
     if (cohort.some(isAtFault)) throw error
-    return execute(cohort, commit)
+    return execute(cohort, ...rest)
   })
 }
 
 test('one job takes each of its transfers as far as it can go, and leaves no job for what it did itself', async () => {
   const cohort = await saga.accept({ country: 'KP' }, {}, { name: 'Test Sanctioned' })
-  await drive(saga.gateway, saga.jobs.splice(0))
+  await drive(saga.services, saga.jobs.splice(0))
   expect(await stages(cohort)).toEqual(['rejected hold', 'processing settle', 'in_review screen'])
   expect((await saga.progress(cohort[1])).settlement).not.toBeNull()
   expect(saga.jobs).toMatchObject([{ cohort: [cohort[2].sequence] }])
@@ -28,10 +28,10 @@ test('one job takes each of its transfers as far as it can go, and leaves no job
 
 test('workers are woken for new jobs, and waiting requests hear of each new status and of nothing else', async () => {
   const heard = []
-  saga.gateway.signals.on('statusChanged', (sequences) => heard.push(sequences))
+  saga.services.signals.on('statusChanged', (sequences) => heard.push(sequences))
   const [{ sequence }] = await saga.send({})
   expect(heard).toEqual([[sequence], [sequence]])
-  expect(saga.gateway.jobs.wake.mock.calls).toEqual([['saga'], ['payout-mpesa']])
+  expect(saga.services.jobs.wake.mock.calls).toEqual([['saga'], ['payout-mpesa']])
 })
 
 test('transfers that share a job still go each to its own partner and its own rail', async () => {
@@ -64,10 +64,10 @@ test('a job does what it was scheduled for even on a slow clock, and nothing tha
   saga.rail.submit.mockResolvedValueOnce(answers.pending)
   saga.rail.status.mockResolvedValue(answers.paid)
   const cohort = await saga.send({}, {})
-  await drive(saga.gateway, [jobFor(cohort, after(249))])
+  await drive(saga.services, [jobFor(cohort, after(249))])
   expect(saga.rail.status).not.toHaveBeenCalled()
 
-  await drive(saga.gateway, [jobFor([]), jobFor(cohort, after(250))])
+  await drive(saga.services, [jobFor([]), jobFor(cohort, after(250))])
   expect(await saga.statuses(cohort)).toEqual(['completed', 'completed'])
   expect(saga.rail.status).toHaveBeenCalledOnce()
   expect(await saga.cases()).toEqual([])
@@ -77,7 +77,7 @@ test('a worker that its twin has overtaken books nothing twice', async () => {
   const [transfer] = await saga.accept({})
   saga.rail.status.mockResolvedValue(answers.paid)
   saga.rail.submit.mockImplementationOnce(async () => {
-    await drive(saga.gateway, [jobFor([transfer])])
+    await drive(saga.services, [jobFor([transfer])])
     return answers.unknown
   })
   await saga.run()
@@ -102,7 +102,7 @@ describe('when a step throws', () => {
         evidence: { step: 'screen', status: 'processing', error: { message: 'A bug.' } },
       },
     ])
-    expect(saga.gateway.log.error.mock.calls).toEqual([
+    expect(saga.services.log.error.mock.calls).toEqual([
       [{ error: bug, transfer: cohort[1].id }, 'a transfer was parked'],
     ])
 
@@ -125,7 +125,7 @@ describe('when a step throws', () => {
     await saga.halt()
     await expect(saga.work()).rejects.toThrow(/halted until an operator resolves/)
     expect(await saga.story(transfer)).toEqual([])
-    expect(saga.gateway.log.error).not.toHaveBeenCalled()
+    expect(saga.services.log.error).not.toHaveBeenCalled()
   })
 
   test.each([
@@ -133,7 +133,7 @@ describe('when a step throws', () => {
     ['rail', 'corridors', 'mpesa'],
   ])('a transfer whose %s is no longer configured waits, with a case that says so', async (what, setting, name) => {
     const [transfer] = await saga.accept({})
-    delete saga.gateway.settings[setting][name]
+    delete saga.services.settings[setting][name]
     await saga.run()
     const message = `The ${what} ${name} is no longer configured.`
     expect(await saga.cases()).toMatchObject([{ transferId: transfer.id, evidence: { error: { message } } }])

@@ -1,28 +1,32 @@
 import { lockAccounts } from '../../ledger/index.ts'
-import { openCases } from '../cases/cases.ts'
-import { vault } from '../chart.ts'
-import { isPassingFault } from '../database/faults.ts'
-import type { Gateway } from '../gateway.ts'
-import { summarize } from '../log.ts'
-import { loadTransfers } from '../transfers/store.ts'
-import { atOnce, cohortSizeMax, type Transfer } from '../transfers/transfer.ts'
-import { apply, commitCohort, commitWork, Halted, park } from './apply.ts'
-import type { Commit } from './commit.ts'
+import { isPassingFault } from '../platform/database.ts'
+import { summarize } from '../platform/log.ts'
+import { openCases } from '../records/cases.ts'
+import { vault } from '../records/chart.ts'
+import { loadTransfers } from '../records/transfers/store.ts'
+import { atOnce, cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import type { CommitServices } from './commit.ts'
+import { cohortCommitter } from './commit.ts'
+import { park } from './progress.ts'
 import type { CohortJob } from './queues.ts'
-import { allDone, type BookStep, type Step } from './step.ts'
+import type { SagaServices } from './services.ts'
+import type { Work } from './step.ts'
+import { allDone, type BookStep, type Commit, Halted, type Step } from './step.ts'
 import { steps } from './steps.ts'
 
+export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'lists' | 'log'>
+
 /** Runs the transfers of these jobs until each has ended, or waits for something that has a job of its own. */
-export async function drive(gateway: Gateway, jobs: CohortJob[]): Promise<void> {
-  const dueBy = Math.max(gateway.now().getTime(), ...jobs.map((job) => job.dueAt))
+export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
+  const dueBy = Math.max(services.now().getTime(), ...jobs.map((job) => job.dueAt))
   const sequences = jobs.flatMap((job) => job.cohort)
-  const loaded = await loadTransfers(gateway.db, sequences)
+  const loaded = await loadTransfers(services.db, sequences)
 
   let due = loaded.filter(({ progress }) => progress.dueAt !== null && progress.dueAt <= dueBy)
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
-    const moved = await isolatingFaults(gateway, [...cohort])
+    const moved = await isolatingFaults(services, [...cohort])
     // A commit that sets a later time also enqueues a job for it.
     const stillOurs = moved.filter((transfer) => transfer.progress.dueAt === atOnce || cohort.has(transfer))
     due = due.filter((transfer) => !cohort.has(transfer)).concat(stillOurs)
@@ -43,50 +47,56 @@ const sameRoute = (a: Transfer, b: Transfer): boolean =>
 const stepOf = ({ progress }: Transfer): Step => steps.find((step) => step.name === progress.step) as Step
 
 /** Halves a cohort that throws until the transfer at fault is alone, and parks that one. */
-async function isolatingFaults(gateway: Gateway, cohort: Transfer[]): Promise<Transfer[]> {
+async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Promise<Transfer[]> {
   try {
-    return await advance(gateway, cohort)
+    return await advance(services, cohort)
   } catch (error) {
     if (error instanceof Halted || isPassingFault(error)) throw error
     if (cohort.length === 1) {
-      gateway.log.error({ error, transfer: cohort[0]?.id }, 'a transfer was parked')
+      services.log.error({ error, transfer: cohort[0]?.id }, 'a transfer was parked')
       const evidence = { error: summarize(error) }
-      return commitWork(gateway, cohort, (lone, unit) => park(lone, unit, 'The step threw an error.', evidence))
+      return cohortCommitter(services)(cohort, async (lone, commit) =>
+        commit.apply(lone, await park(lone, commit, 'The step threw an error.', evidence)),
+      )
     }
     const half = cohort.length >> 1
-    const front = await isolatingFaults(gateway, cohort.slice(0, half))
-    return front.concat(await isolatingFaults(gateway, cohort.slice(half)))
+    const front = await isolatingFaults(services, cohort.slice(0, half))
+    return front.concat(await isolatingFaults(services, cohort.slice(half)))
   }
 }
 
-function advance(gateway: Gateway, cohort: Transfer[]): Promise<Transfer[]> {
+function advance(services: DriveServices, cohort: Transfer[]): Promise<Transfer[]> {
   const [first] = cohort as [Transfer]
-  if (isUnwinding(first)) return commitCohort(gateway, cohort, unwind)
+  const commitCohort = cohortCommitter(services)
+  if (isUnwinding(first)) return commitCohort(cohort, unwind)
   const step = stepOf(first)
-  return step.needs === 'database' ? commitCohort(gateway, cohort, book) : step.execute(cohort, gateway)
+  if (step.needs !== 'database') return step.execute(cohort, services, commitCohort)
+  return commitCohort(cohort, (unchanged, commit) => book(unchanged, commit, services))
 }
 
 /** Executes, in one commit, every step from here that needs only the database. */
-async function book(cohort: Transfer[], unit: Commit): Promise<Transfer[]> {
+async function book(
+  cohort: Transfer[],
+  commit: Commit,
+  services: Pick<SagaServices, 'lists' | 'now'>,
+): Promise<Transfer[]> {
   let transfers = cohort
   for (const step of steps.filter((step: Step): step is BookStep => step.needs === 'database') as BookStep[]) {
     const isHere = (transfer: Transfer): boolean => transfer.progress.step === step.name && !isUnwinding(transfer)
-    const moved = await apply(transfers.filter(isHere), step.execute, unit)
-    transfers = transfers.filter((transfer) => !isHere(transfer)).concat(moved)
+    transfers = await workOn(transfers, isHere, commit, (here) => step.execute(here, commit, services))
   }
   return transfers
 }
 
 /** Compensates, in one commit, every step that was done, last first. */
-async function unwind(cohort: Transfer[], unit: Commit): Promise<Transfer[]> {
+async function unwind(cohort: Transfer[], commit: Commit): Promise<Transfer[]> {
   // Both kinds of account are needed, and locks must be taken in one order.
-  await lockAccounts(unit.tx, [unit.gateway.chart(vault, 'USDC'), ...cohort.map((transfer) => transfer.account)])
+  await lockAccounts(commit.tx, [commit.chart(vault, 'USDC'), ...cohort.map((transfer) => transfer.account)])
 
   let transfers = cohort
   for (const step of steps.toReversed()) {
     const isHere = (transfer: Transfer): boolean => transfer.progress.step === step.name && isUnwinding(transfer)
-    const moved = await apply(transfers.filter(isHere), step.compensate ?? (async (here) => allDone(here)), unit)
-    transfers = transfers.filter((transfer) => !isHere(transfer)).concat(moved)
+    transfers = await workOn(transfers, isHere, commit, step.compensate ?? (async (here) => allDone(here)))
   }
 
   const stuck = transfers.filter((transfer) => transfer.progress.status === 'compensation_failed')
@@ -94,8 +104,20 @@ async function unwind(cohort: Transfer[], unit: Commit): Promise<Transfer[]> {
     kind: 'compensation_refused' as const,
     transferId: id,
     summary: 'The refund was refused because the sender’s account is frozen. Unfreeze it, then retry.',
-    evidence: { step: progress.step, code: 'account_frozen', failure: progress.remarks.failure },
+    evidence: { step: progress.step, code: 'account_frozen', failure: progress.failure },
   }))
-  await openCases(unit.tx, cases, unit.now)
+  await openCases(commit.tx, cases, commit.now)
   return transfers
+}
+
+/** Does the work on those that are at one step, and leaves the rest as they are. */
+async function workOn(
+  cohort: Transfer[],
+  isHere: (transfer: Transfer) => boolean,
+  commit: Commit,
+  work: Work,
+): Promise<Transfer[]> {
+  const here = cohort.filter(isHere)
+  if (here.length === 0) return cohort
+  return cohort.filter((transfer) => !isHere(transfer)).concat(await commit.apply(here, await work(here, commit)))
 }

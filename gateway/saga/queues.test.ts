@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { after, noon, transferAt } from '../../test/support/saga-fixtures.ts'
-import { cohortSizeMax } from '../transfers/transfer.ts'
+import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { schedule } from './queues.ts'
 
 /** Schedules transfers numbered from 0, and gives the jobs that they got and the queues to wake. */

@@ -1,7 +1,10 @@
 import type { RailName } from '../../rails/index.ts'
-import type { Database } from '../database/connect.ts'
-import type { Gateway } from '../gateway.ts'
-import { cohortSizeMax, type Transfer } from '../transfers/transfer.ts'
+import type { Database } from '../platform/database.ts'
+import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import type { SagaServices } from './services.ts'
+
+/** The repeated task that sends, follows and books settlements. */
+export const chainTask = 'chain'
 
 export interface CohortJob {
   cohort: number[]
@@ -19,7 +22,11 @@ export const payoutQueue = (rail: RailName): string => `payout-${rail}`
 const queueOf = ({ rail, progress }: Transfer): string => (progress.step === 'payout' ? payoutQueue(rail) : sagaQueue)
 
 /** Enqueues jobs for the transfers that have a due time, and gives the queues that have work at once. */
-export async function schedule({ jobs, now }: Gateway, tx: Database, transfers: Transfer[]): Promise<string[]> {
+export async function schedule(
+  { jobs, now }: Pick<SagaServices, 'jobs' | 'now'>,
+  tx: Database,
+  transfers: Transfer[],
+): Promise<string[]> {
   const byQueue = new Map<string, CohortJob[]>()
   const filling = new Map<string, CohortJob>()
   for (const transfer of transfers) {
@@ -28,11 +35,11 @@ export async function schedule({ jobs, now }: Gateway, tx: Database, transfers: 
     const dueAt = Math.ceil(transfer.progress.dueAt / dueGrainMs) * dueGrainMs
     const queue = queueOf(transfer)
     // A call to the vault pays one partner, so a full cohort is worth most when it has only one.
-    const kin = `${queue} ${dueAt} ${transfers.length > cohortSizeMax ? transfer.partner : ''}`
-    let job = filling.get(kin)
+    const jobGroup = `${queue} ${dueAt} ${transfers.length > cohortSizeMax ? transfer.partner : ''}`
+    let job = filling.get(jobGroup)
     if (!job || job.cohort.length === cohortSizeMax) {
       job = { cohort: [], dueAt }
-      filling.set(kin, job)
+      filling.set(jobGroup, job)
       if (!byQueue.get(queue)?.push(job)) byQueue.set(queue, [job])
     }
     job.cohort.push(transfer.sequence)

@@ -1,6 +1,26 @@
-import type { Gateway } from '../gateway.ts'
-import type { Failure, Happening, Progress, StepName, Transfer } from '../transfers/transfer.ts'
-import type { Commit } from './commit.ts'
+import type { Chart, NewJournal } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
+import type { Failure, Progress, Transfer } from '../records/transfers/transfer.ts'
+import type { SagaServices } from './services.ts'
+import type { Policy, Settings } from './settings.ts'
+
+/** One database transaction. Status changes, their journals, their events and the jobs that follow commit together. */
+export interface Commit {
+  tx: Database
+  now: Date
+  chart: Chart
+  settings: Settings
+  post(journals: NewJournal[]): Promise<number[]>
+  /** Moves each transfer by its own outcome, in memory. */
+  apply(cohort: Transfer[], outcomes: Outcome[]): Promise<Transfer[]>
+  /** Stores transfers that this transaction has locked, with jobs for all that is left to do. */
+  save(transfers: Transfer[]): Promise<Transfer[]>
+  /** As `save`, for a job that goes on with whatever is due at once. */
+  saveAndKeep(transfers: Transfer[]): Promise<Transfer[]>
+  /** Gives jobs and events to transfers that this transaction has inserted. */
+  announce(transfers: Transfer[]): Promise<void>
+}
 
 /** What became of one transfer in a step. Only `refused` unwinds: whatever is unknown is `waiting`. */
 export type Outcome = { record?: Partial<Progress> } & (
@@ -8,27 +28,38 @@ export type Outcome = { record?: Partial<Progress> } & (
   | { kind: 'refused'; reason: Omit<Failure, 'step'> }
   | { kind: 'review'; until: number }
   /** With `until: null`, something else resumes it. */
-  | { kind: 'waiting'; until: number | null; happening?: Happening }
+  | { kind: 'waiting'; until: number | null; event?: TimelineEvent }
 )
 
 /** Work on a cohort inside a commit. It gives one outcome for each transfer, in order. */
 export type Work = (cohort: Transfer[], commit: Commit) => Promise<Outcome[]>
 
-/** Work that calls outside, with no transaction open, and commits what it learns. It gives the cohort as it then is. */
-export type Call = (cohort: Transfer[], gateway: Gateway) => Promise<Transfer[]>
+/**
+ * One compare-and-set commit on a cohort. `change` gets the transfers that nobody has touched since they were read.
+ * The others come back as they now stand.
+ */
+export type CommitCohort = (
+  cohort: Transfer[],
+  change: (unchanged: Transfer[], commit: Commit) => Promise<Transfer[]>,
+) => Promise<Transfer[]>
 
 export interface BookStep {
   name: StepName
   /** Neighbouring steps that need only the database share one commit. */
   needs: 'database'
-  execute: Work
+  execute(cohort: Transfer[], commit: Commit, services: Pick<SagaServices, 'lists' | 'now'>): Promise<Outcome[]>
   compensate?: Work
 }
 
 export interface OutsideStep {
   name: StepName
   needs: 'chain' | 'rail'
-  execute: Call
+  /** Calls outside, with no transaction open, and commits what it learns. It gives the cohort as it then is. */
+  execute(
+    cohort: Transfer[],
+    services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'settings'>,
+    commitCohort: CommitCohort,
+  ): Promise<Transfer[]>
   compensate?: Work
 }
 
@@ -46,3 +77,21 @@ export const refused = (code: string, message: string, nativeCode?: string): Out
 export const cancelled = refused('cancelled', 'The transfer was cancelled.')
 
 export const sequencesOf = (cohort: Transfer[]): number[] => cohort.map((transfer) => transfer.sequence)
+
+export const rateLockEndsAt = ({ createdAt }: Transfer, { rateLockMs }: Policy): number =>
+  createdAt.getTime() + rateLockMs
+
+export const rateLockHasLapsed = (transfer: Transfer, policy: Policy, now: Date): boolean =>
+  now.getTime() >= rateLockEndsAt(transfer, policy)
+
+export const rateLockExpired = refused(
+  'rate_lock_expired',
+  'The quoted rate was no longer held when the transfer could go on. Send it again at today’s rate.',
+)
+
+/** The chain and the database disagree, so no step may commit. pg-boss tries the job again. */
+export class Halted extends Error {
+  constructor() {
+    super('The gateway is halted until an operator resolves the open chain_diverged case.')
+  }
+}

@@ -2,8 +2,8 @@ import { describe, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { madeWhole } from '../../test/support/saga-controls.ts'
 import { after, answers, hour, minute, second } from '../../test/support/saga-fixtures.ts'
-import { screeningsOf } from '../compliance/screen.ts'
-import { Halted } from './apply.ts'
+import { screeningsOf } from '../records/screenings.ts'
+import { Halted } from './step.ts'
 import { reserve } from './steps/reserve.ts'
 
 const saga = useSaga()
@@ -11,7 +11,7 @@ const saga = useSaga()
 const rateLockMs = 72 * hour
 const forward = ['reserve', 'swap', 'settle']
 const unwound = [...forward, 'undo settle', 'recovery_due', 'undo swap', 'undo reserve']
-const failed = (status, failure) => ({ status, dueAt: null, remarks: { failure } })
+const failed = (status, failure) => ({ status, dueAt: null, failure })
 const decisions = async ({ sequence }) => (await screeningsOf(saga.db, sequence)).map(({ decision }) => decision)
 
 test('a transfer is held, screened, and booked step by step to the cent', async () => {
@@ -19,7 +19,7 @@ test('a transfer is held, screened, and booked step by step to the cent', async 
   expect(await saga.funds(transfer)).toEqual({ sender: '1000.00', senderHeld: '1000.00', usdcHeld: '1150.193260' })
 
   await saga.run()
-  expect(await saga.progress(transfer)).toMatchObject({ status: 'completed', payoutIntent: true, receipt: 'R1' })
+  expect(await saga.progress(transfer)).toMatchObject({ status: 'completed', payout: { kind: 'paid', receipt: 'R1' } })
   expect(await saga.funds(transfer)).toEqual({ sender: '0.00', senderHeld: '0.00', usdcHeld: '0.000000' })
   expect(await decisions(transfer)).toEqual(['clear'])
   expect(await saga.cases()).toEqual([])
@@ -158,12 +158,13 @@ describe('payout', () => {
     await saga.cancel(cancelled)
     const intents = []
     saga.rail.submit.mockImplementation(async ({ transferId }) => {
-      intents.push([transferId, (await saga.progress(other)).payoutIntent])
+      intents.push([transferId, (await saga.progress(other)).payout.kind])
       return answers.paid
     })
     await saga.run()
-    expect(intents).toEqual([[other.id, true]])
-    expect(await saga.progress(cancelled)).toMatchObject({ status: 'compensated', payoutIntent: false })
+    expect(intents).toEqual([[other.id, 'sending']])
+    expect(await saga.progress(cancelled)).toMatchObject({ status: 'compensated', payout: { kind: 'recalled' } })
+    expect(await saga.timeline(cancelled)).not.toContain('payout submitted')
     expect(await saga.story(cancelled)).toEqual(unwound)
     expect(await saga.statuses([other])).toEqual(['completed'])
   })

@@ -1,3 +1,4 @@
+import type { StepName } from '../records/transfers/timeline.ts'
 import { hold } from './steps/hold.ts'
 import { payout } from './steps/payout.ts'
 import { reserve } from './steps/reserve.ts'
@@ -17,3 +18,5 @@ import { swap } from './steps/swap.ts'
  *   payout   have the rail pay the recipient                none: this is the pivot, and past it is only forward
  */
 export const steps = [hold, screen, reserve, swap, settle, payout] as const
+
+export const stepNames: StepName[] = steps.map((step) => step.name)

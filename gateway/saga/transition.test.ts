@@ -1,15 +1,20 @@
 import { describe, expect, test } from 'vitest'
 import { after, minute, noon, transferAt } from '../../test/support/saga-fixtures.ts'
+import { askAgain } from './progress.ts'
 import { done, refused } from './step.ts'
-import { askAgain, transition } from './transition.ts'
+import { transition } from './transition.ts'
 
-const waiting = { tries: 2, since: after(-minute) }
+const retry = { tries: 2, since: after(-minute) }
 const frozen = refused('account_frozen', 'Frozen.')
 
 /** Where a transfer stands after an outcome, and what its timeline gained. */
 function moved(step, progress, outcome) {
-  const { progress: next, unsaved } = transition(transferAt(step, { dueAt: after(0), ...progress }), outcome, noon)
-  return [next.status, next.step, next.dueAt, ...unsaved.map((mark) => `${mark.step} ${mark.happening}`)]
+  const { progress: next, unsavedTimeline } = transition(
+    transferAt(step, { dueAt: after(0), ...progress }),
+    outcome,
+    noon,
+  )
+  return [next.status, next.step, next.dueAt, ...unsavedTimeline.map((entry) => `${entry.step} ${entry.event}`)]
 }
 
 describe('going forward', () => {
@@ -23,7 +28,7 @@ describe('going forward', () => {
 
   test('a wait changes only the due time, and is on the timeline only if something happened', () => {
     expect(moved('settle', {}, { kind: 'waiting', until: 7 })).toEqual(['processing', 'settle', 7])
-    const submitted = { kind: 'waiting', until: null, happening: 'submitted' }
+    const submitted = { kind: 'waiting', until: null, event: 'submitted' }
     expect(moved('settle', {}, submitted)).toEqual(['processing', 'settle', null, 'settle submitted'])
   })
 
@@ -37,20 +42,18 @@ describe('going forward', () => {
   })
 
   test('an answer ends the wait, and what the outcome records is kept', () => {
-    const transfer = transferAt('payout', { remarks: { waiting, limitsWaived: true } })
-    expect(transition(transfer, done, noon).progress.remarks).toEqual({ limitsWaived: true })
-    const record = { receipt: 'R1', remarks: { waiting, cancel: 'refused' } }
-    const { receipt, remarks } = transition(transfer, { kind: 'done', record }, noon).progress
-    expect({ receipt, remarks }).toEqual({ receipt: 'R1', remarks: { cancel: 'refused' } })
+    const transfer = transferAt('payout', { retry, limitsWaived: true })
+    expect(transition(transfer, done, noon).progress).toMatchObject({ retry: undefined, limitsWaived: true })
+    const record = { payout: { kind: 'paid', receipt: 'R1' }, retry, cancel: 'refused' }
+    expect(transition(transfer, { kind: 'done', record }, noon).progress).toMatchObject({ ...record, retry: undefined })
   })
 })
 
 describe('unwinding', () => {
   test('a refusal starts from the step before, and records where and why', () => {
     expect(moved('swap', {}, frozen)).toEqual(['compensating', 'reserve', 0, 'swap refused'])
-    expect(
-      transition(transferAt('swap', { remarks: { limitsWaived: true } }), frozen, noon).progress.remarks,
-    ).toStrictEqual({
+    const { limitsWaived, failure } = transition(transferAt('swap', { limitsWaived: true }), frozen, noon).progress
+    expect({ limitsWaived, failure }).toStrictEqual({
       limitsWaived: true,
       failure: { step: 'swap', code: 'account_frozen', message: 'Frozen.' },
     })
@@ -58,9 +61,7 @@ describe('unwinding', () => {
 
   test('an earlier cause of failure is not replaced by a later one', () => {
     const failure = { step: 'settle', code: 'cancelled' }
-    expect(transition(transferAt('payout', { remarks: { failure } }), frozen, noon).progress.remarks).toEqual({
-      failure,
-    })
+    expect(transition(transferAt('payout', { failure }), frozen, noon).progress.failure).toEqual(failure)
   })
 
   test('each compensation leads to the one before, and screening has none to show', () => {
@@ -75,7 +76,7 @@ describe('unwinding', () => {
     ['account_closed', 'compensated'],
     [undefined, 'compensated'],
   ])('a transfer that failed with %s ends %s', (code, status) => {
-    const progress = { status: 'compensating', remarks: { failure: code && { code } } }
+    const progress = { status: 'compensating', failure: code && { code } }
     expect(moved('hold', progress, done)).toEqual([status, 'hold', null, 'hold undone'])
   })
 
@@ -88,22 +89,22 @@ describe('unwinding', () => {
 test('every line of the timeline raises the version, and only a change of status makes an event', () => {
   const unwinding = transition(transition(transferAt('reserve'), done, noon), frozen, noon)
   const change = { from: 'processing', to: 'compensating', step: 'reserve', version: 5 }
-  expect(unwinding.unsaved).toEqual([
-    { step: 'reserve', happening: 'done', at: noon },
-    { step: 'swap', happening: 'refused', at: noon, change },
+  expect(unwinding.unsavedTimeline).toEqual([
+    { step: 'reserve', event: 'done', at: noon },
+    { step: 'swap', event: 'refused', at: noon, change },
   ])
 })
 
 test('the wait doubles up to its cap, for ever, and remembers when it began', () => {
-  const ask = (remarks) => askAgain(transferAt('payout', { remarks }), noon, minute)
+  const ask = (progress) => askAgain(transferAt('payout', progress), noon, minute)
   expect(ask({ cancel: 'refused' })).toEqual({
     kind: 'waiting',
     until: after(250),
-    record: { remarks: { cancel: 'refused', waiting: { tries: 1, since: after(0) } } },
+    record: { retry: { tries: 1, since: after(0) } },
   })
-  expect(ask({ waiting })).toMatchObject({
+  expect(ask({ retry })).toMatchObject({
     until: after(1_000),
-    record: { remarks: { waiting: { ...waiting, tries: 3 } } },
+    record: { retry: { ...retry, tries: 3 } },
   })
-  expect(ask({ waiting: { ...waiting, tries: 5_000 } }).until).toBe(after(minute))
+  expect(ask({ retry: { ...retry, tries: 5_000 } }).until).toBe(after(minute))
 })

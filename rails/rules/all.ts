@@ -5,8 +5,7 @@ import { fasterPayments } from './faster-payments.ts'
 import { mpesa } from './mpesa.ts'
 import { mtnMomo } from './mtn-momo.ts'
 import { nip } from './nip.ts'
-import { sepaCredit } from './sepa-credit.ts'
-import { sepaInstant } from './sepa-instant.ts'
+import { sepaCredit, sepaInstant } from './sepa.ts'
 
 export const railRules: Record<RailName, RailRules> = {
   mpesa,

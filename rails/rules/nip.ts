@@ -1,6 +1,5 @@
-import { digitsField } from '../accounts/digits.ts'
+import { digitsField, isNuban } from '../accounts/digits.ts'
 import { accountRules } from '../accounts/fields.ts'
-import { isNuban } from '../accounts/nuban.ts'
 import { secondsLater } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
 import { dateDigits, padded, timeDigits } from './receipts.ts'

@@ -1,6 +1,8 @@
 import { accountRules } from '../accounts/fields.ts'
 import { ibanField } from '../accounts/iban.ts'
+import { afterClearing, businessDaysLater, calendarClosedOn, secondsLater } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
+import { dateDigits, padded, timeDigits } from './receipts.ts'
 
 /** What SEPA's two schemes have in common. */
 export const sepa = {
@@ -21,3 +23,33 @@ export const sepa = {
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
   },
 } satisfies Partial<RailRules>
+
+export const sepaInstant: RailRules = {
+  ...sepa,
+  name: 'sepa_instant',
+  title: 'SEPA Instant Credit Transfer',
+  instant: true,
+  recallable: false,
+  returns: false,
+  timing: 'Within 10 seconds, at any hour',
+  arrivalAt: secondsLater(10),
+  simulation: { receipt: (serial, at) => `INST${dateDigits(at)}${timeDigits(at)}${padded(serial, 12)}` },
+}
+
+const target = calendarClosedOn(['01-01', 'easter -2', 'easter 1', '05-01', '12-25', '12-26'])
+
+export const sepaCredit: RailRules = {
+  ...sepa,
+  name: 'sepa_credit',
+  title: 'SEPA Credit Transfer',
+  instant: false,
+  recallable: true,
+  returns: true,
+  timing: 'The next TARGET business day, if sent before 15:00 UTC',
+  arrivalAt: afterClearing({ calendar: target, cutOffHourUtc: 15, businessDays: 1, arrivalHourUtc: 8 }),
+  simulation: {
+    receipt: (serial, at) => `SCT${dateDigits(at)}${padded(serial, 12)}`,
+    returnAt: businessDaysLater(target, 2),
+    closedAccountReturns: true,
+  },
+}

@@ -2,9 +2,8 @@ import DataLoader from 'dataloader'
 import type { CallOptions, Rail, RailAnswer } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 import { catchUp } from './catch-up.ts'
-import type { Database } from './database.ts'
+import type { Database, RailSnapshot } from './database.ts'
 import { type Faults, inFlakyOutage } from './faults.ts'
-import type { Moment } from './moment.ts'
 import { recallAll } from './recall.ts'
 import { answerOf } from './record.ts'
 import { readStatement } from './statement.ts'
@@ -13,7 +12,7 @@ import { submitAll } from './submit.ts'
 
 const batchSizeMax = 1_000
 
-async function statusOfAll({ db, rules, down }: Moment, keys: readonly string[]): Promise<RailAnswer[]> {
+async function statusOfAll({ db, rules, down }: RailSnapshot, keys: readonly string[]): Promise<RailAnswer[]> {
   if (down) return keys.map(() => ({ kind: 'unknown' }))
   const records = await findRecords(db, rules.name, [...keys])
   return keys.map((key) => {
@@ -28,7 +27,7 @@ function callbackKeys(body: unknown): string[] {
 }
 
 export function simulateRail(db: Database, rules: RailRules, faults: Faults, now: () => Date): Rail {
-  async function present(): Promise<Moment> {
+  async function present(): Promise<RailSnapshot> {
     const nowMs = now().getTime()
     const { down } = await catchUp(db, rules.name, nowMs)
     return { db, rules, faults, nowMs, down: down || inFlakyOutage(faults, rules.name, nowMs) }
@@ -36,7 +35,7 @@ export function simulateRail(db: Database, rules: RailRules, faults: Faults, now
 
   /** Calls made in the same tick are answered together, by a few statements. */
   function batched<T>(
-    answerAll: (moment: Moment, requests: readonly T[]) => Promise<(RailAnswer | Error)[]>,
+    answerAll: (snapshot: RailSnapshot, requests: readonly T[]) => Promise<(RailAnswer | Error)[]>,
   ): (request: T, options?: CallOptions) => Promise<RailAnswer> {
     const loader = new DataLoader<T, RailAnswer>(async (requests) => answerAll(await present(), requests), {
       cache: false,

@@ -1,10 +1,13 @@
 import type { Payout, RailAnswer } from '../rail.ts'
 import { type Claim, claimOf, releaseClaims } from './daily-cap.ts'
-import type { Moment } from './moment.ts'
+import type { RailSnapshot } from './database.ts'
 import { answerOf, isSamePayout, type KeyRecord, recalledRecord } from './record.ts'
 import { findRecords, insertRecords, markRecalled, withRailLocked } from './store.ts'
 
-export async function recallAll({ db, rules, nowMs, down }: Moment, payouts: readonly Payout[]): Promise<RailAnswer[]> {
+export async function recallAll(
+  { db, rules, nowMs, down }: RailSnapshot,
+  payouts: readonly Payout[],
+): Promise<RailAnswer[]> {
   if (down) return payouts.map(() => ({ kind: 'unknown' }))
   const keys = payouts.map(({ key }) => key)
 

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm'
 import { money } from '../../ledger/money.ts'
 import type { StatementLine, StatementPage } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
-import type { Moment } from './moment.ts'
+import type { RailSnapshot } from './database.ts'
 import { reasonOf, receiptOf } from './record.ts'
 
 const pageSizeMax = 2_000
@@ -22,7 +22,7 @@ function lineOf(rules: RailRules, row: Row): StatementLine {
 
 /** Both kinds of line are read in one snapshot: a second query could see a later line and skip an earlier one. */
 export async function readStatement(
-  { db, rules }: Moment,
+  { db, rules }: RailSnapshot,
   cursor: string | null,
   only: 'returned' | undefined,
 ): Promise<StatementPage> {

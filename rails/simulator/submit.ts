@@ -1,8 +1,8 @@
 import { answerForCode, nativeCodeFor } from '../codes.ts'
 import type { Payout, RailAnswer } from '../rail.ts'
 import { type Claim, claimOf, claimWithinCap } from './daily-cap.ts'
+import type { RailSnapshot } from './database.ts'
 import { decideFate } from './fate.ts'
-import type { Moment } from './moment.ts'
 import { answerOf, isSamePayout, type KeyRecord, openRecord } from './record.ts'
 import { findRecords, insertRecords, withRailLocked } from './store.ts'
 
@@ -16,16 +16,16 @@ class ReplyLostError extends Error {
 }
 
 /** "Try later" says that nothing was paid, so only a key that the rail has never seen may be told that. */
-async function submitInOutage({ db, rules }: Moment, payouts: readonly Payout[]): Promise<RailAnswer[]> {
+async function submitInOutage({ db, rules }: RailSnapshot, payouts: readonly Payout[]): Promise<RailAnswer[]> {
   const keys = payouts.map(({ key }) => key)
   const known = await findRecords(db, rules.name, keys)
   const unavailable = answerForCode(rules, nativeCodeFor(rules, 'rail_unavailable'))
   return keys.map((key) => (known.has(key) ? { kind: 'unknown' } : unavailable))
 }
 
-export function submitAll(moment: Moment, payouts: readonly Payout[]): Promise<(RailAnswer | Error)[]> {
-  const { db, rules, faults, nowMs, down } = moment
-  if (down) return submitInOutage(moment, payouts)
+export function submitAll(snapshot: RailSnapshot, payouts: readonly Payout[]): Promise<(RailAnswer | Error)[]> {
+  const { db, rules, faults, nowMs, down } = snapshot
+  if (down) return submitInOutage(snapshot, payouts)
   const keys = payouts.map(({ key }) => key)
 
   return withRailLocked(db, rules.name, payouts.length, async (tx, firstLine) => {

@@ -1,5 +1,5 @@
-import type { ListEntry, ListedName } from '../../gateway/compliance/matching/entry.ts'
-import { buildIndex, type NameIndex, type Query } from '../../gateway/compliance/matching/index.ts'
+import type { ListEntry, ListedName } from '../../gateway/screening/matching/entry.ts'
+import { buildIndex, type NameIndex, type Query } from '../../gateway/screening/matching/index.ts'
 import type { Pair } from './screening-data.ts'
 import {
   type Random,

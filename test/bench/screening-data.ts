@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { parse } from 'csv-parse/sync'
-import type { ListEntry } from '../../gateway/compliance/matching/entry.ts'
-import { readOfacList } from '../../gateway/compliance/ofac/read-list.ts'
+import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
+import { readOfacList } from '../../gateway/screening/ofac/read-list.ts'
 
 export interface Pair {
   given: string

@@ -1,5 +1,5 @@
-import type { ListEntry } from '../../gateway/compliance/matching/entry.ts'
-import { buildIndex } from '../../gateway/compliance/matching/index.ts'
+import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
+import { buildIndex } from '../../gateway/screening/matching/index.ts'
 import { finds, type Share, shareOf } from './screening-accuracy.ts'
 
 // Made-up people, each in their own script and as a passport would spell them. The spellings are model-labelled.

@@ -1,5 +1,5 @@
-import type { ListEntry } from '../../gateway/compliance/matching/entry.ts'
-import { buildIndex, type NameIndex } from '../../gateway/compliance/matching/index.ts'
+import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
+import { buildIndex, type NameIndex } from '../../gateway/screening/matching/index.ts'
 import { wordsOf } from './screening-variants.ts'
 
 /** CPU time, not wall time, so that a busy machine does not change the result. It includes garbage collection. */

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest'
-import { buildIndex, isComparable, type NameIndex } from '../../gateway/compliance/matching/index.ts'
-import { readOfacList } from '../../gateway/compliance/ofac/read-list.ts'
+import { buildIndex, isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { readOfacList } from '../../gateway/screening/ofac/read-list.ts'
 import {
   finds,
   foundAfterReordering,

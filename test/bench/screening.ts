@@ -1,6 +1,6 @@
 import { cpus } from 'node:os'
 import { Command, Option } from 'commander'
-import { isComparable, type NameIndex } from '../../gateway/compliance/matching/index.ts'
+import { isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
 import {
   foundAfterReordering,
   foundAfterTypo,

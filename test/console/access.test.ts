@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { createApp } from '../../gateway/api/app.ts'
-import { listen } from '../../gateway/listen.ts'
+import { createApp } from '../../gateway/app/http.ts'
+import { listen } from '../../gateway/platform/listen.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { signIn, visitorAt } from './visitor.ts'
 
@@ -21,10 +21,10 @@ afterAll(() => sandbox?.stop())
 
 /** Another server on the same database, without the sandbox's additions, as `serve` makes it. */
 async function serveBeside(settings = {}) {
-  const { gateway } = sandbox
+  const { services } = sandbox
   const listener = await listen('127.0.0.1', 0)
   onTestFinished(listener.close)
-  listener.serve(createApp({ ...gateway, settings: { ...gateway.settings, ...settings } }, {}))
+  listener.serve(createApp({ ...services, settings: { ...services.settings, ...settings } }, {}))
   return listener.url
 }
 
@@ -63,7 +63,7 @@ test('the cookie is HttpOnly, holds no key, is Secure behind https, and is named
   const cookie = await cookieFrom(sandbox.url)
   expect(cookie).toMatch(/^causeway_\w+=[\w-]{43}; Max-Age=43200; Path=\/console; HttpOnly; SameSite=Lax$/)
   expect(cookie).not.toContain(sandbox.keys.auditor.slice(-20))
-  const chain = { ...sandbox.gateway.settings.chain, vault: sandbox.chain.usdc }
+  const chain = { ...sandbox.services.settings.chain, vault: sandbox.chain.usdc }
   const other = await cookieFrom(await serveBeside({ chain, publicUrl: 'https://pay.invalid' }))
   expect(other).toContain('; Secure')
   expect(other.split('=')[0]).not.toBe(cookie.split('=')[0])
@@ -87,7 +87,7 @@ test.each(['it is signed out', 'its key is revoked', 'it expires'])('a session e
   if (cause === 'it is signed out') await visitor.post('/sign-out')
   else if (cause === 'its key is revoked') await sandbox.post(`/v1/keys/${key.id}/revoke`, { reason: 'Left' })
   else {
-    await sandbox.gateway.db.execute(sql`
+    await sandbox.services.db.execute(sql`
       update gateway.console_session set expires_at = expires_at - interval '12 hours' where key_id = ${key.id.slice(4)}`)
   }
   expect((await visitor.get('/cases')).location).toMatch(/^\/console\/sign-in/)

@@ -1,6 +1,6 @@
 import { createWalletClient, encodeAbiParameters, http, keccak256, pad, toHex } from 'viem'
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest'
-import { basescanLink } from '../../gateway/console/ui/explorer.tsx'
+import { basescanLink } from '../../gateway/http/console/ui/explorer.tsx'
 import { callNode, startRpcProxy } from '../support/rpc-proxy.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { signIn } from './visitor.ts'
@@ -42,7 +42,7 @@ test('explorer_url leads to a page with the chainâ€™s figures beside the ledgerâ
 })
 
 test('off Anvil, pages link to Basescan', () => {
-  const { settings } = sandbox.gateway
+  const { settings } = sandbox.services
   const link = basescanLink({ ...settings, chain: { ...settings.chain, isAnvil: false } }, 'block', 7)
   expect(String(link)).toContain('href="https://basescan.org/block/7"')
 })
@@ -109,7 +109,7 @@ test('USDC that leaves the vault without a log shows as a mismatch on the vaultâ
 test('a settlement that someone else made with our key is a mismatch, and the overview shows the halt', async () => {
   const { operator, vault, rpcUrl } = sandbox.chain
   const payment = { transferId: `0x${'ab'.repeat(16)}`, sequence: 900, amount: 7_000_000n }
-  const { call } = await sandbox.gateway.chain.plan(transfer.settlement.partner_address, [payment])
+  const { call } = await sandbox.services.chain.plan(transfer.settlement.partner_address, [payment])
   const wallet = createWalletClient({ account: operator, transport: http(rpcUrl) })
   const hash = await wallet.sendTransaction({ chain: null, to: vault, data: call.data })
 

@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm'
 import { afterAll, describe, expect, test } from 'vitest'
-import { connect } from '../../gateway/database/connect.ts'
-import { openSandboxDatabase } from '../../gateway/sandbox/database.ts'
-import { seed } from '../../gateway/sandbox/seed.ts'
+import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
+import { seed } from '../../gateway/app/sandbox/seed.ts'
+import { connect } from '../../gateway/platform/database.ts'
 import { accountOn, eur, order } from '../support/api.ts'
 import { createDatabase, hasPostgres } from '../support/database.ts'
 import { minor } from '../support/witness.ts'
@@ -111,7 +111,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
   })
 
   test('sets a repayment that it has already seen against the debt that it learns of later', async () => {
-    rig.gateway.jobs.hasten('receivables')
+    rig.services.jobs.hasten('receivables')
     await rig
       .until(rig.books)
       .toMatchObject({ 'assets:receivable:kenya USDC': '0.000000', 'liabilities:overpayment:kenya USDC': '0.000000' })

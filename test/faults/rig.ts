@@ -1,8 +1,8 @@
 import { parseGwei, parseTransaction } from 'viem'
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
-import { listen } from '../../gateway/listen.ts'
-import { startGateway } from '../../gateway/start.ts'
-import { chainTask } from '../../gateway/treasury/settlements.ts'
+import { startGateway } from '../../gateway/app/start.ts'
+import { listen } from '../../gateway/platform/listen.ts'
+import { chainTask } from '../../gateway/saga/queues.ts'
 import { apiAt, order } from '../support/api.ts'
 import { outsideWorld } from '../support/chain-rig.ts'
 import { startRpcProxy } from '../support/rpc-proxy.ts'
@@ -43,7 +43,7 @@ const steps = (rig) => ({
   /** As `expect.poll`, and it spares the gateway the wait for its next look at the chain. */
   until: (read) =>
     expect.poll(() => {
-      rig.gateway.jobs.hasten(chainTask)
+      rig.services.jobs.hasten(chainTask)
       return read()
     }),
   transfer: (id) => rig.get(`/v1/transfers/${id}`),
@@ -121,9 +121,9 @@ export function useFaultRig({ confirmation = 'latest', chain = {}, prepare = und
 
   /** Starts a new gateway on the same chain and rails, with nothing of the last one's memory. */
   async function startAgain(connection = rig.wiring.connection) {
-    const { gateway, url, stop } = await startGateway({ ...rig.wiring, connection }, await listen('127.0.0.1', 0))
+    const { services, url, stop } = await startGateway({ ...rig.wiring, connection }, await listen('127.0.0.1', 0))
     const api = apiAt(url, sandbox.keys.operator)
-    Object.assign(rig, { gateway }, api, witnessOf(rig.chain, api), outsideWorld(rig.chain))
+    Object.assign(rig, { services }, api, witnessOf(rig.chain, api), outsideWorld(rig.chain))
     stopGateway = stop
   }
 
@@ -134,7 +134,7 @@ export function useFaultRig({ confirmation = 'latest', chain = {}, prepare = und
       chain: { dataDir: undefined, ...chain },
       rewire,
     })
-    stopGateway = () => sandbox.gateway.jobs.stop()
+    stopGateway = () => sandbox.services.jobs.stop()
     Object.assign(rig, sandbox, outsideWorld(sandbox.chain), verdicts(rig), steps(rig), {
       startAgain,
       stopGateway: () => stopGateway(),

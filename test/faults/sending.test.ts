@@ -1,6 +1,6 @@
 import { keccak256, parseGwei } from 'viem'
 import { expect, test } from 'vitest'
-import { defaultChainPolicy } from '../../gateway/settings.ts'
+import { defaultChainPolicy } from '../../gateway/saga/settings.ts'
 import { feeCeilingWei, useFaultRig } from './rig.ts'
 
 const rig = useFaultRig()

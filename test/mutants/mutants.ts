@@ -41,9 +41,9 @@ export const mutants = [
     name: 'refund on a timeout',
     patches: [
       [
-        'gateway/saga/judge-payout.ts',
-        "case 'recalled':",
-        "case 'unknown': return refused('payout_failed', 'The rail did not answer.')\n case 'recalled':",
+        'gateway/saga/payout/state.ts',
+        "case 'conflict':",
+        "case 'unknown': return { kind: 'recalled' }\n case 'conflict':",
       ],
     ],
     caughtBy: [lostReply],
@@ -52,22 +52,16 @@ export const mutants = [
     name: 'a fresh key on retry',
     patches: [
       [
-        'gateway/saga/ask-rail.ts',
+        'gateway/saga/payout/ask-rail.ts',
         'const payout = payoutOf(transfer)',
-        "const payout = payoutOf(transfer)\n payout.key += transfer.progress.remarks.waiting?.since ?? ''",
+        "const payout = payoutOf(transfer)\n payout.key += transfer.progress.retry?.since ?? ''",
       ],
     ],
     caughtBy: [lostReply, ['test/payout.test.ts', 'a submission that never arrived is made again under the same key']],
   },
   {
     name: 'ignore a refused recall',
-    patches: [
-      [
-        'gateway/saga/judge-payout.ts',
-        "const pending = asked === 'recall' ? goingOn(remarks) : remarks",
-        "if (asked === 'recall') return cancelled\n const pending = remarks",
-      ],
-    ],
+    patches: [['gateway/saga/payout/judge.ts', 'const wait =', 'if (isRecallRefused) return cancelled\n const wait =']],
     caughtBy: [['test/cancel.test.ts', 'a refused recall means that the transfer goes on']],
   },
   {
@@ -87,11 +81,9 @@ export const mutants = [
   },
   {
     name: 'pay out before confirmation',
-    patches: [
-      ['gateway/saga/send-settlement.ts', "kind: 'waiting', until: null, happening: 'submitted'", "kind: 'done'"],
-    ],
+    patches: [['gateway/saga/settlement/send.ts', "kind: 'waiting', until: null, event: 'submitted'", "kind: 'done'"]],
     caughtBy: [
-      ['gateway/saga/send-settlement.test.ts', 'nothing is booked or paid out until the settlement is confirmed'],
+      ['gateway/saga/settlement/send.test.ts', 'nothing is booked or paid out until the settlement is confirmed'],
     ],
   },
   {

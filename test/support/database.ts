@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import postgres from 'postgres'
 import { inject } from 'vitest'
-import { connect } from '../../gateway/database/connect.ts'
+import { connect } from '../../gateway/platform/database.ts'
 
 const serverUrl = inject('postgresUrl')
 
@@ -24,6 +24,6 @@ export async function createDatabase(copyOfUrl?) {
 /** An empty database: on Postgres where there is one, because it starts faster. */
 export async function openDatabase(engine = engines[0]) {
   if (engine === 'postgres') return connect(await createDatabase())
-  const { openEmbedded } = await import('../../gateway/database/embedded.ts')
+  const { openEmbedded } = await import('../../gateway/platform/embedded-database.ts')
   return openEmbedded()
 }

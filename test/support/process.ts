@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 
-const main = fileURLToPath(new URL('../../gateway/cli/main.ts', import.meta.url))
+const main = fileURLToPath(new URL('../../gateway/app/cli/main.ts', import.meta.url))
 
 /** Runs a program in a process group of its own, so that a test can signal all of it, as a terminal does. */
 export function startProcess(program, args, { cwd, env } = {}) {

@@ -1,44 +1,45 @@
 import assert from 'node:assert/strict'
 import { sql } from 'drizzle-orm'
 import { encodeSettle } from '../../chain/payments.ts'
-import { createAccount, findAccount } from '../../gateway/accounts/accounts.ts'
-import { liftCases, listCases } from '../../gateway/cases/cases.ts'
-import { bank } from '../../gateway/chart.ts'
-import { idDigits, randomId } from '../../gateway/ids.ts'
+import { accept } from '../../gateway/operations/accept.ts'
+import { createAccount } from '../../gateway/operations/accounts.ts'
+import { cancelTransfers } from '../../gateway/operations/cancel.ts'
+import { idDigits, randomId } from '../../gateway/platform/ids.ts'
+import { findAccount } from '../../gateway/records/accounts.ts'
+import { liftCases, listCases } from '../../gateway/records/cases.ts'
+import { bank } from '../../gateway/records/chart.ts'
+import { findTransfer } from '../../gateway/records/transfers/read.ts'
+import { loadTransfers } from '../../gateway/records/transfers/store.ts'
+import { halt } from '../../gateway/saga/chain/book-foreign.ts'
+import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { drive } from '../../gateway/saga/drive.ts'
-import { accept } from '../../gateway/transfers/accept.ts'
-import { cancelTransfers } from '../../gateway/transfers/cancel.ts'
-import { findTransfer } from '../../gateway/transfers/records.ts'
-import { loadTransfers } from '../../gateway/transfers/store.ts'
-import { catchUp } from '../../gateway/treasury/follow-chain.ts'
-import { halt } from '../../gateway/treasury/halt.ts'
-import { chainTask } from '../../gateway/treasury/settlements.ts'
+import { chainTask } from '../../gateway/saga/queues.ts'
 import * as ledger from '../../ledger/index.ts'
 import { recipient, thousandEurosTo } from './saga-fixtures.ts'
 import { actor } from './saga-stage.ts'
 
 /** An application for €1,000.00, from a new account that holds just that. */
-async function applicationFor(gateway, { rail = 'mpesa', name = recipient.name, country = 'DE' }) {
-  const { db, chart, now } = gateway
+async function sendRequestFor(services, { rail = 'mpesa', name = recipient.name, country = 'DE' }) {
+  const { db, chart, now } = services
   const price = thousandEurosTo(rail === 'mpesa' ? 'KES' : 'EUR')
-  const opened = await createAccount(gateway, { name: 'Jonas Weber', currency: 'EUR', country }, actor)
+  const opened = await createAccount(services, { name: 'Jonas Weber', currency: 'EUR', country }, actor)
   const account = await findAccount(db, opened.id)
   const entries = [ledger.debit(bank, price.send), ledger.credit(account.number, price.send)]
   await ledger.post(db, chart, [{ kind: 'deposit', entries }], now())
 
   const id = randomId('tr')
-  const labels = { reference: null, externalId: null, metadata: null }
-  const draft = { id, rail, price, recipient: { ...recipient, name }, ...labels }
-  return { id, fingerprint: idDigits(id), account, actor, drafts: [draft] }
+  const fields = { reference: null, externalId: null, metadata: null }
+  const transfer = { id, rail, price, recipient: { ...recipient, name }, ...fields }
+  return { id, fingerprint: idDigits(id), account, actor, priced: [transfer] }
 }
 
 /** What clients, workers and operators do to the saga. */
 export const actions = (saga) => ({
   /** Accepts a transfer for each order, in one commit. */
   async accept(...orders) {
-    const applications = []
-    for (const order of orders) applications.push(await applicationFor(saga.gateway, order))
-    return (await accept(saga.gateway, applications)).flatMap(({ transfers }) => transfers)
+    const requests = []
+    for (const order of orders) requests.push(await sendRequestFor(saga.services, order))
+    return (await accept(saga.services, requests)).flatMap(({ transfers }) => transfers)
   },
   /** Runs jobs until none is due. A settlement gets its nonce, and is not yet sent. */
   async work() {
@@ -46,20 +47,20 @@ export const actions = (saga) => ({
       const due = saga.jobs.filter(({ dueAt }) => dueAt <= saga.nowMs)
       if (due.length === 0) return
       saga.jobs = saga.jobs.filter((job) => !due.includes(job))
-      await drive(saga.gateway, due)
+      await drive(saga.services, due)
     }
   },
   /** Sends the settlements that have a nonce, and books them once they are mined. */
   async confirm() {
-    let { open } = await saga.gateway.chain.send()
+    let { open } = await saga.services.chain.send()
     for (let looks = 0; open > 0; looks++) {
       assert(looks < 1_000, 'A settlement was never mined.')
-      open -= await catchUp(saga.gateway)
+      open -= await catchUp(saga.services)
     }
   },
   /** Lets `ms` pass, and does all that can then be done. */
   async run(ms = 0) {
-    const { hasten } = saga.gateway.jobs
+    const { hasten } = saga.services.jobs
     saga.nowMs += ms
     await saga.work()
     while (hasten.mock.calls.some(([task]) => task === chainTask)) {
@@ -81,20 +82,19 @@ export const actions = (saga) => ({
   },
   /** Books what the chain has done, and ends the halt that a foreign transaction causes. */
   async reconcile() {
-    await catchUp(saga.gateway)
-    await liftCases(saga.db, ['chain_diverged'], 'all', 'Reconciled.', saga.gateway.now())
+    await catchUp(saga.services)
+    await liftCases(saga.db, ['chain_diverged'], 'all', 'Reconciled.', saga.services.now())
   },
-  halt: () => halt(saga.db, { kind: 'chain_ahead', detail: 'The chain is ahead.' }, saga.gateway.now()),
+  halt: () => halt(saga.db, { kind: 'chain_ahead', detail: 'The chain is ahead.' }, saga.services.now()),
   freeze: ({ account }) => ledger.setFrozen(saga.db, account, true),
-  cancel: ({ id, sequence }) => cancelTransfers(saga.gateway, [sequence], { actor, action: 'cancel', subject: id }),
+  cancel: ({ id, sequence }) => cancelTransfers(saga.services, [sequence], { actor, action: 'cancel', subject: id }),
 })
 
 /** What the database says became of it. */
 export const readings = (saga) => ({
   progress: async ({ sequence }) => (await loadTransfers(saga.db, [sequence]))[0].progress,
   statuses: (transfers) => Promise.all(transfers.map(async (transfer) => (await saga.progress(transfer)).status)),
-  timeline: async ({ id }) =>
-    (await findTransfer(saga.db, id)).timeline.map(({ step, happening }) => `${step} ${happening}`),
+  timeline: async ({ id }) => (await findTransfer(saga.db, id)).timeline.map(({ step, event }) => `${step} ${event}`),
   journals: ({ sequence }) => ledger.journalsOf(saga.db, { subject: sequence }),
   /** The transfer's journals by kind, a reversal as `undo KIND`. */
   story: async (transfer) =>
@@ -108,7 +108,7 @@ export const readings = (saga) => ({
       ),
   /** The sender's money, and the USDC that is held for all transfers. */
   async funds({ account }) {
-    const vault = saga.gateway.chart('assets:vault', 'USDC')
+    const vault = saga.services.chart('assets:vault', 'USDC')
     const standings = await ledger.readStandings(saga.db, [account, vault])
     const { posted, held } = standings.get(account)
     const [sender, senderHeld, usdcHeld] = [posted, held, standings.get(vault).held].map(ledger.formatAmount)

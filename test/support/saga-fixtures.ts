@@ -34,8 +34,8 @@ export const transferAt = (step, progress = {}, { sequence = 1, ...order } = {})
   reference: 'Rent',
   ...thousandEurosTo('KES'),
   ...order,
-  progress: { version: 3, status: 'processing', step, dueAt: 0, payoutIntent: false, remarks: {}, ...progress },
-  unsaved: [],
+  progress: { version: 3, status: 'processing', step, dueAt: 0, payout: { kind: 'unsent' }, ...progress },
+  unsavedTimeline: [],
 })
 
 export const answers = {

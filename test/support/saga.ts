@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { sql, TransactionRollbackError } from 'drizzle-orm'
 import { privateKeyToAddress } from 'viem/accounts'
 import { afterAll, aroundEach, beforeAll, inject, vi } from 'vitest'
-import { connect } from '../../gateway/database/connect.ts'
+import { connect } from '../../gateway/platform/database.ts'
 import { outsideWorld } from './chain-rig.ts'
 import { openDatabase } from './database.ts'
 import { actions, readings } from './saga-controls.ts'
@@ -27,13 +27,13 @@ function bounded(db) {
 }
 
 async function wire(saga, db) {
-  const gateway = await gatewayOn(bounded(db), saga.chain)
+  const services = await gatewayOn(bounded(db), saga.chain)
   const rails = Object.fromEntries(Object.keys(partnerByRail).map((name) => [name, scriptedRail()]))
-  gateway.settings.corridors = Object.fromEntries(
+  services.settings.corridors = Object.fromEntries(
     Object.entries(partnerByRail).map(([name, partner]) => [name, { partner, rail: rails[name] }]),
   )
-  Object.assign(saga, { db, gateway, rails, rail: rails.mpesa, nowMs: noon.getTime(), jobs: [] })
-  Object.assign(gateway, {
+  Object.assign(saga, { db, services, rails, rail: rails.mpesa, nowMs: noon.getTime(), jobs: [] })
+  Object.assign(services, {
     now: () => new Date(saga.nowMs),
     log: { error: vi.fn() },
     jobs: {

@@ -1,5 +1,5 @@
-import { createLog } from '../../gateway/log.ts'
-import { openSandbox } from '../../gateway/sandbox/open-sandbox.ts'
+import { openSandbox } from '../../gateway/app/sandbox/open-sandbox.ts'
+import { createLog } from '../../gateway/platform/log.ts'
 import { apiAt } from './api.ts'
 import { createDatabase, engines } from './database.ts'
 import { witnessOf } from './witness.ts'

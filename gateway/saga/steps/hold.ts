@@ -1,6 +1,7 @@
 import { type Chart, type Hold, placeHolds, releaseHolds } from '../../../ledger/index.ts'
-import { vault } from '../../chart.ts'
-import type { Transfer } from '../../transfers/transfer.ts'
+import { vault } from '../../records/chart.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import type { Commit, Outcome } from '../step.ts'
 import { allDone, type BookStep } from '../step.ts'
 
 export const sendersHold = ({ sequence, account, send }: Transfer): Hold => ({
@@ -17,19 +18,19 @@ export const rateLock = ({ sequence, usdc }: Transfer, chart: Chart): Hold => ({
 })
 
 /** Runs in the accepting request, which has already refused what cannot be held. It posts no journal. */
-export const hold: BookStep = {
+export const hold = {
   name: 'hold',
   needs: 'database',
 
-  async execute(cohort, { tx, gateway }) {
-    const holds = cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, gateway.chart)])
+  async execute(cohort: Transfer[], { tx, chart }: Commit): Promise<Outcome[]> {
+    const holds = cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, chart)])
     await placeHolds(tx, holds)
     return allDone(cohort)
   },
 
-  async compensate(cohort, { tx, gateway }) {
-    const holds = cohort.flatMap((transfer) => [rateLock(transfer, gateway.chart), sendersHold(transfer)])
+  async compensate(cohort: Transfer[], { tx, chart }: Commit): Promise<Outcome[]> {
+    const holds = cohort.flatMap((transfer) => [rateLock(transfer, chart), sendersHold(transfer)])
     await releaseHolds(tx, holds)
     return allDone(cohort)
   },
-}
+} satisfies BookStep

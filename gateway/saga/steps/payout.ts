@@ -1,15 +1,14 @@
 import { credit, debit, type Entry } from '../../../ledger/index.ts'
-import { isHalted, openCases } from '../../cases/cases.ts'
-import { inTransit, partnerFloat } from '../../chart.ts'
-import type { Gateway } from '../../gateway.ts'
-import { atOnce, type Transfer } from '../../transfers/transfer.ts'
-import { apply, commitCohort, Halted } from '../apply.ts'
-import { askRail, type Heard } from '../ask-rail.ts'
-import type { Commit } from '../commit.ts'
-import { judgePayout, stuckPayoutCase } from '../judge-payout.ts'
-import { bookReturns } from '../returns.ts'
-import type { Outcome, OutsideStep } from '../step.ts'
-import { transition } from '../transition.ts'
+import { isHalted, openCases } from '../../records/cases.ts'
+import { inTransit, partnerFloat } from '../../records/chart.ts'
+import type { PayoutState } from '../../records/transfers/payout.ts'
+import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
+import { askRail, type RailReply } from '../payout/ask-rail.ts'
+import { judgePayout, stuckPayoutCase } from '../payout/judge.ts'
+import { bookReturns } from '../payout/returns.ts'
+import { nextPayoutState } from '../payout/state.ts'
+import { amend } from '../progress.ts'
+import { type Commit, Halted, type OutsideStep } from '../step.ts'
 
 const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
   debit(inTransit, receive),
@@ -21,39 +20,41 @@ export const payout: OutsideStep = {
   name: 'payout',
   needs: 'rail',
 
-  async execute(cohort, gateway) {
-    if (!cohort.some(needsIntent)) return followPayouts(cohort, gateway)
-    return commitCohort(gateway, cohort, async (unchanged, { now }) => unchanged.map((each) => intendPayout(each, now)))
+  async execute(cohort, services, commitCohort) {
+    if (cohort.some(needsIntent)) {
+      return commitCohort(cohort, async (unchanged, { now }) => unchanged.map((each) => intendPayout(each, now)))
+    }
+    // A commit would notice too, but only after the rail had been asked to pay.
+    if (await isHalted(services.db)) throw new Halted()
+    const replies = await askRail(cohort, services)
+    return commitCohort(cohort, (unchanged, commit) => recordAnswers(unchanged, replies, commit))
   },
 }
 
-const intent: Outcome = { kind: 'waiting', until: atOnce, happening: 'submitted', record: { payoutIntent: true } }
+const afterIntent = ({ progress }: Transfer): PayoutState =>
+  nextPayoutState(progress.payout, { kind: 'intent' }, progress)
 
-const needsIntent = ({ progress }: Transfer): boolean =>
-  !progress.payoutIntent && progress.remarks.cancel !== 'requested'
+const needsIntent = (transfer: Transfer): boolean => afterIntent(transfer) !== transfer.progress.payout
 
 /** Passes the pivot, unless a cancel came first. The commit that books a settlement does this too, and saves one. */
 export const intendPayout = (transfer: Transfer, now: Date): Transfer =>
-  needsIntent(transfer) ? transition(transfer, intent, now) : transfer
-
-async function followPayouts(cohort: Transfer[], gateway: Gateway): Promise<Transfer[]> {
-  // A commit would notice too, but only after the rail had been asked to pay.
-  if (await isHalted(gateway.db)) throw new Halted()
-  const heard = await askRail(cohort, gateway)
-  return commitCohort(gateway, cohort, (unchanged, unit) => recordAnswers(unchanged, heard, unit))
-}
+  needsIntent(transfer) ? amend(transfer, { payout: afterIntent(transfer), dueAt: atOnce }, now, 'submitted') : transfer
 
 /** Books what a rail said about locked transfers. A return seen before `paid` implies both. */
-export async function recordAnswers(cohort: Transfer[], heard: Map<number, Heard>, unit: Commit): Promise<Transfer[]> {
-  const { tx, now, post, gateway } = unit
-  const heardOf = (transfer: Transfer): Heard => heard.get(transfer.sequence) as Heard
+export async function recordAnswers(
+  cohort: Transfer[],
+  replies: Map<number, RailReply>,
+  commit: Commit,
+): Promise<Transfer[]> {
+  const { tx, now, post, settings } = commit
+  const replyFor = (transfer: Transfer): RailReply => replies.get(transfer.sequence) as RailReply
 
-  const outcomes = cohort.map((transfer) => judgePayout(transfer, heardOf(transfer), now))
+  const outcomes = cohort.map((transfer) => judgePayout(transfer, replyFor(transfer), now))
   const paid = cohort.filter((_, index) => outcomes[index]?.kind === 'done')
   await post(paid.map((transfer) => ({ kind: 'payout', subject: transfer.sequence, entries: payoutEntries(transfer) })))
 
-  const moved = await apply(cohort, async () => outcomes, unit)
-  const stuck = moved.flatMap((transfer) => stuckPayoutCase(transfer, heardOf(transfer), now, gateway.settings))
+  const moved = await commit.apply(cohort, outcomes)
+  const stuck = moved.flatMap((transfer) => stuckPayoutCase(transfer, replyFor(transfer), now, settings))
   await openCases(tx, stuck, now)
-  return bookReturns(moved, (transfer) => heardOf(transfer).answer, unit)
+  return bookReturns(moved, (transfer) => replyFor(transfer).answer, commit)
 }

@@ -1,7 +1,7 @@
 import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '../../../ledger/index.ts'
-import { corridorFees, fxSpread, inTransit, networkFees } from '../../chart.ts'
-import type { Database } from '../../database/connect.ts'
-import type { Transfer } from '../../transfers/transfer.ts'
+import type { Database } from '../../platform/database.ts'
+import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
 import { type BookStep, done, type Outcome, refused, sequencesOf } from '../step.ts'
 import { sendersHold } from './hold.ts'
 

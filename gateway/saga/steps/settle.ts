@@ -1,10 +1,9 @@
 import { captureHolds, credit, debit, type Entry, reverse } from '../../../ledger/index.ts'
-import { inTransit, partnerFloat, receivable, vault } from '../../chart.ts'
-import type { Transfer } from '../../transfers/transfer.ts'
-import { openReceivables } from '../../treasury/receivables.ts'
-import type { Commit } from '../commit.ts'
-import { sendSettlement } from '../send-settlement.ts'
-import { allDone, type OutsideStep, sequencesOf } from '../step.ts'
+import { inTransit, partnerFloat, receivable, vault } from '../../records/chart.ts'
+import { openReceivables } from '../../records/receivables.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import { sendSettlement } from '../settlement/send.ts'
+import { allDone, type Commit, type OutsideStep, sequencesOf } from '../step.ts'
 import { rateLock } from './hold.ts'
 
 const settleEntries = ({ partner, usdc, receive }: Transfer): Entry[] => [
@@ -24,7 +23,7 @@ export const settle: OutsideStep = {
   needs: 'chain',
 
   // This ends with the settlement on its way. Whoever then sees it confirmed calls `bookSettled`.
-  execute: (cohort, gateway) => sendSettlement(cohort, gateway, bookSettled),
+  execute: (cohort, services, commitCohort) => sendSettlement(cohort, services, commitCohort, bookSettled),
 
   // Nothing un-sends a confirmed transaction: the inverse alone would claim USDC that the vault does not have.
   async compensate(cohort, { tx, now, post }) {
@@ -41,10 +40,10 @@ export const settle: OutsideStep = {
   },
 }
 
-export async function bookSettled(cohort: Transfer[], { tx, gateway, post }: Commit): Promise<void> {
+export async function bookSettled(cohort: Transfer[], { tx, chart, post }: Commit): Promise<void> {
   await captureHolds(
     tx,
-    cohort.map((transfer) => rateLock(transfer, gateway.chart)),
+    cohort.map((transfer) => rateLock(transfer, chart)),
   )
   await post(
     cohort.map((transfer) => ({ kind: 'settle', subject: transfer.sequence, entries: settleEntries(transfer) })),

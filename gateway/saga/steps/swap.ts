@@ -1,8 +1,7 @@
 import { credit, debit, type Entry, reverse } from '../../../ledger/index.ts'
-import { fxPosition, inTransit } from '../../chart.ts'
-import type { Transfer } from '../../transfers/transfer.ts'
-import { rateLockExpired, rateLockHasLapsed } from '../rate-lock.ts'
-import { allDone, type BookStep, done, sequencesOf } from '../step.ts'
+import { fxPosition, inTransit } from '../../records/chart.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import { allDone, type BookStep, done, rateLockExpired, rateLockHasLapsed, sequencesOf } from '../step.ts'
 
 const swapEntries = ({ principal, usdc }: Transfer): Entry[] => [
   debit(inTransit, principal),
@@ -15,8 +14,8 @@ export const swap: BookStep = {
   name: 'swap',
   needs: 'database',
 
-  async execute(cohort, { gateway, post }) {
-    const outcomes = cohort.map((transfer) => (rateLockHasLapsed(transfer, gateway) ? rateLockExpired : done))
+  async execute(cohort, { settings, post }, { now }) {
+    const outcomes = cohort.map((transfer) => (rateLockHasLapsed(transfer, settings, now()) ? rateLockExpired : done))
     const locked = cohort.filter((_, index) => outcomes[index] === done)
     await post(locked.map((transfer) => ({ kind: 'swap', subject: transfer.sequence, entries: swapEntries(transfer) })))
     return outcomes

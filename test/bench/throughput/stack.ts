@@ -10,7 +10,7 @@ import { startPostgres } from '../../support/postgres.ts'
 import { startProcess } from '../../support/process.ts'
 import { partnerByRail } from './population.ts'
 
-const cli = fileURLToPath(new URL('../../../dist/gateway/cli/main.js', import.meta.url))
+const cli = fileURLToPath(new URL('../../../dist/gateway/app/cli/main.js', import.meta.url))
 
 export const postgresSettings = { fsync: 'on', synchronous_commit: 'on', shared_buffers: '2GB', max_wal_size: '8GB' }
 

@@ -26,7 +26,7 @@ export async function bundleGateway() {
   const remove = () => rmSync(outdir, { recursive: true, force: true })
   await build({
     absWorkingDir: root,
-    entryPoints: { main: 'gateway/cli/main.ts', config: 'test/chaos/run/gateway-config.ts' },
+    entryPoints: { main: 'gateway/app/cli/main.ts', config: 'test/chaos/run/gateway-config.ts' },
     outdir,
     outExtension: { '.js': '.mjs' },
     bundle: true,

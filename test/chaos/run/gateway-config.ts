@@ -1,6 +1,7 @@
 // The `causeway.config.js` of a chaos run. The runner gives what varies in CHAOS_SETTINGS.
+
 import { setTimeout as sleep } from 'node:timers/promises'
-import { connect } from '../../../gateway/database/connect.ts'
+import { connect } from '../../../gateway/platform/database.ts'
 import { createSimulator } from '../../../rails/index.ts'
 import { railClockIn } from './rail-clock.ts'
 

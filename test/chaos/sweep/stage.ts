@@ -1,6 +1,6 @@
 import postgres from 'postgres'
-import { createMarket } from '../../../gateway/quotes/market.ts'
-import { partnerByRail } from '../../../gateway/sandbox/seed.ts'
+import { partnerByRail } from '../../../gateway/app/sandbox/seed.ts'
+import { createMarket } from '../../../gateway/operations/market.ts'
 import { order } from '../../support/api.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
 import { startTestSandbox } from '../../support/sandbox.ts'
@@ -41,7 +41,7 @@ export async function openStage() {
   })
   const sql = postgres(sandbox.databaseUrl, { max: 2 })
   lookout = createLookout(sql, () => controls.blockAt('latest'))
-  const { runJob, runTask } = await takeTurns(sandbox.gateway, sql, tripwire)
+  const { runJob, runTask } = await takeTurns(sandbox.services, sql, tripwire)
   const client = createClient({
     pickUrl: () => sandbox.url,
     apiKey: sandbox.keys.client,
@@ -54,8 +54,8 @@ export async function openStage() {
 
   /** A cached price would skip its calls to the node in some runs and not in others. */
   function forgetPrices() {
-    const { gateway } = sandbox
-    gateway.market = createMarket(gateway.db, gateway.chain, gateway.settings, gateway.now)
+    const { services } = sandbox
+    services.market = createMarket(services.db, services.chain, services.settings, services.now)
     chainTimeMs += 60_000
   }
 

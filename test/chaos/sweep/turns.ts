@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { tasksOf } from '../../../gateway/workers.ts'
+import { tasksOf } from '../../../gateway/app/workers.ts'
 
 const checkEveryMs = 5
 const checksMax = 15_000
@@ -8,7 +8,7 @@ const checksMax = 15_000
  * Makes a gateway's workers take turns, so that a run makes the same calls every time and a retry waits for nothing.
  * A trigger puts off every job that is enqueued or retried, until `runJob` lets pg-boss have it.
  */
-export async function takeTurns(gateway, sql, tripwire) {
+export async function takeTurns(services, sql, tripwire) {
   await sql`
     create function put_off() returns trigger language plpgsql as $$
       begin new.start_after = now() + interval '1 day'; return new; end $$;
@@ -24,7 +24,7 @@ export async function takeTurns(gateway, sql, tripwire) {
     }
     throw new Error('A job never finished.')
   }
-  await untilIdle(gateway.jobs.wake)
+  await untilIdle(services.jobs.wake)
 
   return {
     /** Runs the oldest job, and says whether there was one. Repeated tasks have stately queues, and stay put off. */
@@ -34,15 +34,15 @@ export async function takeTurns(gateway, sql, tripwire) {
       if (!job) return false
       tripwire.nameTurn(`${job.name} job`)
       await sql`update pgboss.job set start_after = now() where name = ${job.name} and id = ${job.id}`
-      gateway.jobs.wake(job.name)
-      await untilIdle(gateway.jobs.wake)
+      services.jobs.wake(job.name)
+      await untilIdle(services.jobs.wake)
       return true
     },
 
     /** Runs a repeated task as a new process would, with no check skipped for being recent. Says whether it got through. */
     runTask(name) {
       tripwire.nameTurn(`${name} task`)
-      const task = tasksOf(gateway).find((each) => each.name === name)
+      const task = tasksOf(services).find((each) => each.name === name)
       return task.run().then(
         () => true,
         () => false,

@@ -1,5 +1,5 @@
 import postgres from 'postgres'
-import { connect } from '../../../gateway/database/connect.ts'
+import { connect } from '../../../gateway/platform/database.ts'
 import { buildStage } from '../../support/saga-stage.ts'
 
 /** Each of Stryker's runners builds one stage, from code that is not mutated, and tests every mutant on it. */

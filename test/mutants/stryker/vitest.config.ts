@@ -6,17 +6,18 @@ import { warmPool } from './warm-pool.ts'
 /** The cheapest first, because a mutant's run ends at its first failure. */
 const tests = [
   'ledger/money.test.ts',
-  'gateway/quotes/price.test.ts',
+  'gateway/pricing/price.test.ts',
   'gateway/saga/transition.test.ts',
-  'gateway/saga/judge-payout.test.ts',
+  'gateway/saga/payout/state.test.ts',
+  'gateway/saga/payout/judge.test.ts',
   'gateway/saga/queues.test.ts',
-  'gateway/saga/ask-rail.test.ts',
+  'gateway/saga/payout/ask-rail.test.ts',
   'ledger/schema.test.ts',
   'ledger/ledger.test.ts',
   'gateway/saga/steps.test.ts',
   'gateway/saga/drive.test.ts',
-  'gateway/saga/returns.test.ts',
-  'gateway/saga/send-settlement.test.ts',
+  'gateway/saga/read-statements.test.ts',
+  'gateway/saga/settlement/send.test.ts',
 ]
 
 const rank = ({ moduleId }) => tests.findIndex((test) => moduleId.endsWith(test))

@@ -1,0 +1,47 @@
+import { Command } from 'commander'
+import { configOption } from './options.ts'
+
+interface DeployOptions {
+  config?: string
+  owner: string
+  json?: true
+}
+
+export const deployCommand = new Command('deploy')
+  .description('deploy the settlement vault, for the configured operator and partners')
+  .requiredOption('--owner <address>', 'the cold key that lists partners, pauses and withdraws')
+  .addOption(configOption())
+  .option('--json', 'print one line of JSON')
+  .addHelpText(
+    'after',
+    `
+Environment:
+  RPC_URL               the chain's node; of several, the first is used
+  DEPLOYER_PRIVATE_KEY  pays for the deployment, and has no power over the vault
+  OPERATOR_PRIVATE_KEY  the key that will settle, unless the configuration has a signer`,
+  )
+  .action(deploy)
+
+async function deploy(options: DeployOptions): Promise<void> {
+  const { checkDeployConfig, readConfigFile } = await import('../config/read-config.ts')
+  const { deployVault } = await import('../../../chain/index.ts')
+  const config = checkDeployConfig(await readConfigFile(options.config), process.env, options.owner)
+  const { file, usdc, deployer, owner } = config
+  const operator = config.operator.address
+  const partners = Object.values(file.partners).map(({ address }) => address)
+  const chainId = file.chain.id
+  const rpcUrl = config.rpcUrls[0] as string
+
+  const { vault, blockNumber } = await deployVault({ rpcUrl, chainId, usdc, deployer, owner, operator, partners })
+  const facts = { vault, chain_id: chainId, block_number: blockNumber, usdc, owner, operator, partners }
+  console.log(
+    options.json
+      ? JSON.stringify(facts)
+      : `The vault is ${vault}, on chain ${chainId} in block ${blockNumber}. Its owner is ${owner}.
+
+Next:
+  1. Set chain.vault to '${vault}' in the configuration${file.chain.vault ? `, in place of ${file.chain.vault}` : ''}.
+  2. Send USDC to the vault, and ETH for gas to the operator, ${operator}.
+  3. Run \`causeway migrate\`, \`causeway keys create --role operator\` and \`causeway serve\`.`,
+  )
+}

@@ -1,0 +1,35 @@
+import { Command } from 'commander'
+import { version } from '../../platform/version.ts'
+import { deployCommand } from './deploy-command.ts'
+import { devCommand } from './dev-command.ts'
+import { explain, Failure } from './failure.ts'
+import { keysCommand } from './keys-command.ts'
+import { localChainCommand } from './local-chain-command.ts'
+import { reconcileCommand } from './reconcile-command.ts'
+import { sanctionsCommand } from './sanctions-command.ts'
+import { migrateCommand, serveCommand } from './serve-command.ts'
+
+/** Each command imports what it needs only when it runs, so that `--help` is quick. */
+export const program = new Command('causeway')
+  .description('A self-hosted gateway for cross-border payouts.')
+  .version(version)
+  .addCommand(devCommand)
+  .addCommand(serveCommand)
+  .addCommand(migrateCommand)
+  .addCommand(deployCommand)
+  .addCommand(keysCommand)
+  .addCommand(sanctionsCommand)
+  .addCommand(reconcileCommand)
+  .addCommand(localChainCommand)
+
+/** Runs one command, and gives its exit code. */
+export async function run(args: string[]): Promise<number> {
+  try {
+    await program.parseAsync(args, { from: 'user' })
+    return 0
+  } catch (error) {
+    const message = explain(error)
+    if (message) console.error(message.replace(/^/gm, 'causeway: '))
+    return error instanceof Failure ? error.exitCode : 1
+  }
+}

@@ -1,0 +1,60 @@
+import type { z } from 'zod'
+import { keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
+import { listJson, type listShape } from '../../../http/api/screenings.ts'
+import { createKey, revokeKey } from '../../../operations/keys.ts'
+import { importList } from '../../../operations/sanctions-lists.ts'
+import type { Database } from '../../../platform/database.ts'
+import type { Actor } from '../../../records/audit.ts'
+import { readSandboxState } from '../../../records/deployment.ts'
+import { listKeys } from '../../../records/keys.ts'
+import type { ListEntry } from '../../../screening/matching/entry.ts'
+import { openRealDatabase } from '../../database.ts'
+import { type TargetOptions, userName } from '../options.ts'
+import { chooseTarget } from './choose.ts'
+import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
+
+export type KeyJson = z.output<typeof keyShape>
+
+/** What an operator does from the command line, in the API's shapes, whichever way the gateway is reached. */
+export interface Admin {
+  createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
+  listKeys(): Promise<KeyJson[]>
+  revokeKey(id: string, reason?: string): Promise<KeyJson>
+  importList(entries: ListEntry[], shrinkReason?: string): Promise<z.output<typeof listShape> & { unchanged: boolean }>
+}
+
+export async function withAdmin<Result>(
+  options: TargetOptions,
+  act: (admin: Admin) => Promise<Result>,
+): Promise<Result> {
+  async function directly(db: Database): Promise<Result> {
+    const clockOffsetMs = (await readSandboxState(db))?.clockOffsetMs ?? 0
+    return act(adminByDatabase(db, new Date(Date.now() + clockOffsetMs)))
+  }
+  const target = chooseTarget(options, process.env)
+  if (target.kind === 'real') return using(await openRealDatabase(target.databaseUrl), directly)
+  return withSandboxDatabase(target, directly, (dataDir) => act(adminByApi(dataDir)))
+}
+
+export function adminByDatabase(db: Database, now: Date): Admin {
+  const actor: Actor = { keyId: null, name: userName(), role: 'operator' }
+  return {
+    async createKey({ name, role, account_id: accountId, requests_per_second: requestsPerSecond }) {
+      const { secret, ...key } = await createKey(db, { name, role, accountId, requestsPerSecond }, actor, now)
+      return { ...keyJson(key), secret }
+    },
+    listKeys: async () => (await listKeys(db)).map(keyJson),
+    revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
+    async importList(entries, shrinkReason) {
+      const { unchanged, ...list } = await importList(db, { entries, source: 'ofac', actor, shrinkReason }, now)
+      return { ...listJson(list), unchanged }
+    },
+  }
+}
+
+export const adminByApi = (dataDir: string): Admin => ({
+  createKey: (key) => askSandbox(dataDir, 'POST', '/v1/keys', key),
+  listKeys: async () => (await askSandbox<{ data: KeyJson[] }>(dataDir, 'GET', '/v1/keys')).data,
+  revokeKey: (id, reason) => askSandbox(dataDir, 'POST', `/v1/keys/${encodeURIComponent(id)}/revoke`, { reason }),
+  importList: (entries, reason) => askSandbox(dataDir, 'PUT', '/v1/sanctions-list', { entries, allow_smaller: reason }),
+})

@@ -1,0 +1,57 @@
+import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
+import { debtorsOf } from '../../records/receivables.ts'
+import { routesInUse } from '../../records/transfers/read.ts'
+import type { Wiring } from '../start.ts'
+import { refuseIfAny } from './faults.ts'
+
+const baseSepolia = 84_532
+
+/** The checks that need the node or the database. They run before the gateway writes anything. */
+export async function preflight(wiring: Wiring): Promise<void> {
+  const playMoneyFaults = (await isAnvil(wiring)) ? [] : faultsOffAnvil(wiring)
+  refuseIfAny([...playMoneyFaults, ...(await removedTooSoon(wiring))])
+}
+
+/** One real node among the URLs is enough to move real money. A spare that is down is not asked to prove anything. */
+async function isAnvil({ chain, connection: { db } }: Wiring): Promise<boolean> {
+  const verify = (rpcUrls: string[]): Promise<{ isAnvil: boolean }> => createChain({ ...chain, rpcUrls, db }).verify()
+  const first = await verify(chain.rpcUrls).catch((error: Error) => {
+    const inOurNames = error.message.replace(/^(vault|usdc) is/, 'chain.$1 is').replaceAll('chainId', 'chain.id')
+    throw new Error(inOurNames.replaceAll('RPC URL', 'RPC_URL'))
+  })
+  if (!first.isAnvil || chain.rpcUrls.length === 1) return first.isAnvil
+  const each = await Promise.allSettled(chain.rpcUrls.map((url) => verify([url])))
+  return each.every((answer) => answer.status === 'rejected' || answer.value.isAnvil)
+}
+
+function faultsOffAnvil({ chain, settings }: Wiring): string[] {
+  const simulated = Object.entries(settings.corridors).filter(([, { rail }]) => rail.simulated)
+  const published = Object.entries(settings.partners).filter(([, address]) => isWellKnownAddress(address))
+  return [
+    ...(chain.confirmation === 'latest'
+      ? ["chain.confirmation: 'latest' is only for Anvil, because a real block can be replaced. Give 'safe'."]
+      : []),
+    ...(chain.chainId === baseSepolia ? [] : simulated).map(
+      ([name]) =>
+        `corridors.${name}.rail: It is simulated, so real USDC would be spent and nobody paid. Give an adapter.`,
+    ),
+    ...published.map(
+      ([name]) => `partners.${name}.address: It is one of Anvil’s default accounts, so anyone can empty it.`,
+    ),
+  ]
+}
+
+async function removedTooSoon({ connection: { db }, settings }: Wiring): Promise<string[]> {
+  const open = await routesInUse(db)
+  const debtors = (await debtorsOf(db)).map((partner) => ({ partner }))
+  const isGone = ({ partner }: { partner: string }): boolean => !Object.hasOwn(settings.partners, partner)
+  const needed = 'Transfers that have not ended still need it. Put it back until they have.'
+  const faults = [
+    ...open.filter(({ rail }) => !settings.corridors[rail]).map(({ rail }) => `corridors.${rail}: ${needed}`),
+    ...open.filter(isGone).map(({ partner }) => `partners.${partner}: ${needed}`),
+    ...debtors
+      .filter(isGone)
+      .map(({ partner }) => `partners.${partner}: It still owes USDC. Put it back until it has repaid.`),
+  ]
+  return [...new Set(faults)]
+}

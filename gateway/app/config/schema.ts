@@ -1,0 +1,85 @@
+import { isAddress, type LocalAccount } from 'viem'
+import { z } from 'zod'
+import { type Rail, railNames } from '../../../rails/index.ts'
+import { address, between, hasMethods, wholeBetween } from './fields.ts'
+
+const daySeconds = 86_400
+const seconds = between(0.1, 365 * daySeconds, 'seconds').optional()
+/** Node's timers overflow after 24.8 days, and then fire at once. */
+const interval = between(0.1, 24 * daySeconds, 'seconds').optional()
+const share = between(0, 1).optional()
+const basisPoints = wholeBetween(0, 9_999).optional()
+
+const partnerName = z
+  .string()
+  .regex(/^[a-z][\w-]{0,39}$/i, 'Name a partner with up to 40 letters, digits, - and _, beginning with a letter.')
+
+const country = z
+  .string()
+  .trim()
+  .toUpperCase()
+  .regex(/^[A-Z]{2}$/, 'Give a two-letter ISO 3166 code, such as KP.')
+
+const rail = z.custom<Rail | 'simulated'>(
+  (value) => value === 'simulated' || hasMethods(value, ['submit', 'status', 'recall', 'statement']),
+  "Give 'simulated', or an adapter with the methods submit, status, recall and statement.",
+)
+
+const signer = z.custom<LocalAccount>(
+  (value) => hasMethods(value, ['signTransaction']) && isAddress(String(Object(value).address)),
+  'Give a viem local account, with an address and signTransaction. A bare key belongs in OPERATOR_PRIVATE_KEY.',
+)
+
+const corridor = z.strictObject({
+  partner: z.string(),
+  rail,
+  prices: z
+    .strictObject({
+      feeBasisPoints: basisPoints,
+      fixedFeeEurCents: z.union([wholeBetween(0, 1_000_000), z.bigint().nonnegative()], 'Give whole cents.').optional(),
+      spreadBasisPoints: basisPoints,
+    })
+    .optional(),
+})
+
+const isFilled = (record: object): boolean => Object.keys(record).length > 0
+
+export const configSchema = z.strictObject({
+  chain: z.strictObject({
+    id: wholeBetween(1, 2 ** 31 - 1),
+    /** What `causeway deploy` printed. Only that command runs without it. */
+    vault: address.optional(),
+    /** Known already for Base and Base Sepolia. */
+    usdc: address.optional(),
+    confirmation: z.enum(['safe', 'finalized', 'latest']).optional(),
+    feePerGasMaxGwei: between(0.001, 10_000, 'gwei').optional(),
+    bumpAfterSeconds: seconds,
+    haltedAfterSeconds: seconds,
+  }),
+  /** A name becomes part of ledger account names, so keep it for good. */
+  partners: z.record(partnerName, z.strictObject({ address })).refine(isFilled, 'Give at least one partner.'),
+  corridors: z.partialRecord(z.enum(railNames), corridor).refine(isFilled, 'Give at least one corridor.'),
+  /** Signs settlements, in place of OPERATOR_PRIVATE_KEY. */
+  signer: signer.optional(),
+  simulator: z
+    .strictObject({
+      flakySeed: wholeBetween(0, Number.MAX_SAFE_INTEGER).optional(),
+      faults: z.strictObject({ rejection: share, return: share, replyLost: share, outage: share }).optional(),
+    })
+    .optional(),
+  blockedCountries: z.array(country).optional(),
+  quoteTtlSeconds: seconds,
+  rateLockSeconds: seconds,
+  ratesAgeMaxSeconds: seconds,
+  payoutStuckAfterSeconds: seconds,
+  receivableOverdueAfterSeconds: seconds,
+  statementEverySeconds: interval,
+  reconcileEverySeconds: interval,
+  backlogMax: wholeBetween(1, 100_000_000).optional(),
+  webhooksMayBePrivate: z.boolean().optional(),
+})
+
+/** The default export of `causeway.config.js`. */
+export type Config = z.input<typeof configSchema>
+
+export type ConfigFile = z.output<typeof configSchema>

@@ -1,0 +1,80 @@
+import type { Logger } from 'pino'
+import { parseGwei } from 'viem'
+import { createSimulator, type RailName } from '../../../rails/index.ts'
+import type { Connection } from '../../platform/database.ts'
+import { defaultPrices } from '../../pricing/price.ts'
+import { type Corridor, defaultChainPolicy, defaultPolicy, type Policy } from '../../saga/settings.ts'
+import type { Wiring } from '../start.ts'
+import type { ServeConfig } from './read-config.ts'
+import type { ConfigFile } from './schema.ts'
+
+const now = (): Date => new Date()
+
+const inMs = (seconds: number | undefined, defaultMs: number): number =>
+  seconds === undefined ? defaultMs : Math.round(seconds * 1000)
+
+/** Fills in the defaults, and turns the operator's units into the gateway's. */
+export function wire(
+  { file, usdc, vault, operator, variables }: ServeConfig,
+  connection: Connection,
+  log: Logger,
+): Wiring {
+  const { id, confirmation, feePerGasMaxGwei, bumpAfterSeconds, haltedAfterSeconds } = file.chain
+  const defaults = defaultChainPolicy
+  return {
+    connection,
+    log,
+    now,
+    chain: {
+      rpcUrls: variables.RPC_URL,
+      chainId: id,
+      usdc,
+      vault,
+      operator,
+      confirmation: confirmation ?? defaults.confirmation,
+      feePerGasMaxWei: feePerGasMaxGwei ? parseGwei(feePerGasMaxGwei.toFixed(9)) : defaults.feePerGasMaxWei,
+      bumpAfterMs: inMs(bumpAfterSeconds, defaults.bumpAfterMs),
+      haltedAfterMs: inMs(haltedAfterSeconds, defaults.haltedAfterMs),
+      now,
+    },
+    settings: {
+      ...policyOf(file),
+      mode: 'serve',
+      partners: Object.fromEntries(Object.entries(file.partners).map(([name, { address }]) => [name, address])),
+      corridors: corridorsOf(file, connection),
+      publicUrl: variables.PUBLIC_URL,
+      ratesUrl: variables.RATES_URL,
+    },
+  }
+}
+
+const policyOf = (file: ConfigFile): Policy => ({
+  ...defaultPolicy,
+  blockedCountries: file.blockedCountries ?? defaultPolicy.blockedCountries,
+  quoteTtlMs: inMs(file.quoteTtlSeconds, defaultPolicy.quoteTtlMs),
+  rateLockMs: inMs(file.rateLockSeconds, defaultPolicy.rateLockMs),
+  ratesAgeMaxMs: inMs(file.ratesAgeMaxSeconds, defaultPolicy.ratesAgeMaxMs),
+  payoutStuckAfterMs: inMs(file.payoutStuckAfterSeconds, defaultPolicy.payoutStuckAfterMs),
+  receivableOverdueAfterMs: inMs(file.receivableOverdueAfterSeconds, defaultPolicy.receivableOverdueAfterMs),
+  statementEveryMs: inMs(file.statementEverySeconds, defaultPolicy.statementEveryMs),
+  reconcileEveryMs: inMs(file.reconcileEverySeconds, defaultPolicy.reconcileEveryMs),
+  backlogMax: file.backlogMax ?? defaultPolicy.backlogMax,
+  webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaultPolicy.webhooksMayBePrivate,
+})
+
+function corridorsOf(file: ConfigFile, { db }: Connection): Record<string, Corridor> {
+  const simulator = createSimulator({ db, now, ...file.simulator })
+  const corridors = Object.entries(file.corridors).map(([name, { partner, rail, prices }]): [string, Corridor] => [
+    name,
+    {
+      partner,
+      rail: rail === 'simulated' ? simulator.rails[name as RailName] : rail,
+      prices: {
+        feeBasisPoints: prices?.feeBasisPoints ?? defaultPrices.feeBasisPoints,
+        fixedFeeEurCents: BigInt(prices?.fixedFeeEurCents ?? defaultPrices.fixedFeeEurCents),
+        spreadBasisPoints: prices?.spreadBasisPoints ?? defaultPrices.spreadBasisPoints,
+      },
+    },
+  ])
+  return Object.fromEntries(corridors)
+}

@@ -1,0 +1,67 @@
+import { Hono } from 'hono'
+import { accountRoutes } from '../http/api/accounts.ts'
+import { batchRoutes } from '../http/api/batches.ts'
+import { caseRoutes } from '../http/api/cases.ts'
+import { eventRoutes } from '../http/api/events.ts'
+import { fundingRoutes } from '../http/api/funding.ts'
+import { keyRoutes } from '../http/api/keys.ts'
+import { ledgerRoutes } from '../http/api/ledger.ts'
+import { type OpenApiDocument, openApiDocument } from '../http/api/openapi.ts'
+import { quoteRoutes } from '../http/api/quotes.ts'
+import { rateRoutes } from '../http/api/rates.ts'
+import { reconciliationRoutes } from '../http/api/reconciliation.ts'
+import type { Route } from '../http/api/route.ts'
+import { screeningRoutes } from '../http/api/screenings.ts'
+import { sendRoutes } from '../http/api/send.ts'
+import { noRoute, serveRoute } from '../http/api/serve.ts'
+import { transferRoutes } from '../http/api/transfers.ts'
+import { webhookRoutes } from '../http/api/webhooks.ts'
+import { type ConsoleOptions, consoleApp } from '../http/console/index.ts'
+import { monitoringApp } from '../http/monitoring.ts'
+import { problemOf, problemResponse } from '../http/problems.ts'
+import { railCallbacks } from '../http/rail-callbacks.ts'
+import { referenceApp } from '../http/reference/index.ts'
+import type { Services } from '../operations/services.ts'
+
+export const apiRoutes = (services: Services): Route[] =>
+  [
+    accountRoutes,
+    fundingRoutes,
+    quoteRoutes,
+    sendRoutes,
+    transferRoutes,
+    batchRoutes,
+    eventRoutes,
+    webhookRoutes,
+    rateRoutes,
+    ledgerRoutes,
+    reconciliationRoutes,
+    screeningRoutes,
+    caseRoutes,
+    keyRoutes,
+  ].flatMap((routesOf) => routesOf(services))
+
+/** What the sandbox adds. */
+export interface AppAdditions {
+  routes?: Route[]
+  console?: ConsoleOptions
+}
+
+/** The whole HTTP face. */
+export function createApp(services: Services, additions: AppAdditions): Hono {
+  const routes = [...apiRoutes(services), ...(additions.routes ?? [])]
+  const app = new Hono()
+  for (const route of routes) app.on(route.method, route.path, (context) => serveRoute(services, route, context))
+
+  let document: OpenApiDocument | undefined
+  const describe = (): OpenApiDocument => (document ??= openApiDocument(routes, services.settings.publicUrl))
+  app.get('/openapi.json', (context) => context.json(describe()))
+  app.route('/docs', referenceApp(describe))
+  app.route('/console', consoleApp(services, additions.console))
+  app.route('/', railCallbacks(services))
+  app.route('/', monitoringApp(services))
+
+  app.notFound((context) => problemResponse(context, noRoute(routes, context)))
+  app.onError((error, context) => problemResponse(context, problemOf(error, services.log)))
+  return app
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { sql } from 'drizzle-orm'
+import type { Services } from '../../operations/services.ts'
+import type { Database } from '../../platform/database.ts'
+import type { Task } from '../../platform/jobs.ts'
+import { sandboxState } from '../../records/deployment.ts'
+import { loadTransfers } from '../../records/transfers/store.ts'
+import type { CommitServices } from '../../saga/commit.ts'
+import { withCommit } from '../../saga/commit.ts'
+import { schedule } from '../../saga/queues.ts'
+
+/** Real time, plus all that users have asked to skip. */
+export interface Clock {
+  now(): Date
+  advance(ms: number): Promise<void>
+}
+
+/** Longer than it takes to get a dead worker's job back. */
+const dueStillMaxMs = 30_000
+/** A user may have stopped the chain, and then nothing will move. */
+const chainStillMaxMs = 5_000
+const waitMaxMs = 120_000
+
+export async function openClock(db: Database, dataDir: string): Promise<Clock> {
+  const [stored] = await db.select().from(sandboxState)
+  if (!stored) await db.insert(sandboxState).values({ dataDir, clockOffsetMs: 0 })
+  let offsetMs = stored?.clockOffsetMs ?? 0
+  return {
+    now: () => new Date(Date.now() + offsetMs),
+    async advance(ms) {
+      const [state] = await db
+        .update(sandboxState)
+        .set({ clockOffsetMs: sql`${sandboxState.clockOffsetMs} + ${ms}` })
+        .returning()
+      offsetMs = Math.max(offsetMs, state?.clockOffsetMs ?? 0)
+    },
+  }
+}
+
+/** The folder may have been moved. Call this only once the database has accepted the folder's chain. */
+export async function recordDataDir(db: Database, dataDir: string): Promise<void> {
+  await db.update(sandboxState).set({ dataDir })
+}
+
+/** Moves the clock, and runs what falls due to rest. */
+export async function passTime(
+  services: CommitServices & Pick<Services, 'market'>,
+  clock: Clock,
+  tasks: Task[],
+  ms: number,
+): Promise<void> {
+  // A transfer that was sent just before this call is meant to have met the old time.
+  await untilNothingIsDue(services)
+  await clock.advance(ms)
+  services.market.refresh()
+
+  // Jobs wait in real time, so after a jump every waiting transfer gets a new one.
+  const waiting = await services.db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress where status <> 'completed' and due_at > 0`)
+  const transfers = await loadTransfers(
+    services.db,
+    waiting.map((row) => Number(row.sequence)),
+  )
+  const queues = await withCommit(services, ({ tx }) => schedule(services, tx, transfers))
+  queues.forEach(services.jobs.wake)
+
+  await untilNothingIsDue(services)
+  for (const task of tasks.filter((each) => each.followsClock)) await task.run()
+}
+
+/** Waits for transfers that are due, and for settlements on their way, for as long as any of them moves. */
+async function untilNothingIsDue({ db, now }: Pick<Services, 'db' | 'now'>): Promise<void> {
+  const dueBy = now().getTime()
+  const started = performance.now()
+  let last = { state: '', at: started }
+  while (performance.now() - started < waitMaxMs) {
+    const [busy] = await db.execute<{ due: boolean; state: string }>(sql`
+      select bool_or(due_at is not null) as due, count(*) || ' ' || sum(revision) as state from gateway.progress
+      where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
+      having count(*) > 0`)
+    if (!busy) return
+    if (busy.state !== last.state) last = { state: busy.state, at: performance.now() }
+    if (performance.now() - last.at > (busy.due ? dueStillMaxMs : chainStillMaxMs)) return
+    await sleep(20)
+  }
+}

@@ -1,0 +1,31 @@
+import { money } from '../../../ledger/index.ts'
+import type { ConsoleOptions } from '../../http/console/index.ts'
+import { createAccount, fund } from '../../operations/accounts.ts'
+import type { Caller } from '../../operations/callers.ts'
+import type { Services } from '../../operations/services.ts'
+import { type Account, findAccount } from '../../records/accounts.ts'
+import { fingerprintOf } from '../../records/requests.ts'
+
+const sample = { name: 'Sample GmbH', country: 'DE', currency: 'EUR' } as const
+
+async function openSampleAccount(services: Pick<Services, 'db' | 'chart' | 'now'>, actor: Caller): Promise<string> {
+  const idempotency = { key: 'console:sample', fingerprint: fingerprintOf(sample) }
+  const { id } = await createAccount(services, sample, actor, idempotency)
+  const account = (await findAccount(services.db, id)) as Account
+  await fund(services, { kind: 'deposit', account, amount: money(100_000_00n, 'EUR'), actor, idempotency })
+  return id
+}
+
+export const sandboxConsole = (services: Pick<Services, 'db' | 'chart' | 'now'>): ConsoleOptions => ({
+  acceptsKeyInLink: true,
+  sendForm: {
+    openSampleAccount: (caller) => openSampleAccount(services, caller),
+    outcomes: [
+      { name: 'Test Rejected', description: 'The rail refuses, and every step is undone.' },
+      { name: 'Test Reply Lost', description: 'The rail pays, and its answer never arrives.' },
+      { name: 'Test Pending', description: 'The rail pays an hour later. POST /sandbox/clock skips ahead.' },
+      { name: 'Test Returned', description: 'The rail pays, and a day later sends the money back.' },
+      { name: 'Test Sanctioned', description: 'The name is on the sample list, so a case opens for review.' },
+    ],
+  },
+})

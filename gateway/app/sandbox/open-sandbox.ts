@@ -1,0 +1,155 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { type LocalChain, type LocalChainOptions, startLocalChain } from '../../../chain/index.ts'
+import { createSimulator, type FaultRates, railNames, type Simulator } from '../../../rails/index.ts'
+import { sandboxRoutes } from '../../http/api/sandbox.ts'
+import type { Services } from '../../operations/services.ts'
+import { listen } from '../../platform/listen.ts'
+import { createLog } from '../../platform/log.ts'
+import { defaultPrices } from '../../pricing/price.ts'
+import { defaultChainPolicy, defaultPolicy } from '../../saga/settings.ts'
+import { startGateway, type Wiring } from '../start.ts'
+import { type Clock, openClock, passTime, recordDataDir } from './clock.ts'
+import { sandboxConsole } from './console.ts'
+import { openSandboxDatabase } from './database.ts'
+import { lockFolder, readNote, type SandboxKeys, writeNote } from './folder.ts'
+import { partnerByRail, seed } from './seed.ts'
+import { repayTask, vacuumTask } from './tasks.ts'
+
+export interface SandboxOptions {
+  /** The default, 0, picks a free port. */
+  port?: number
+  /** Where everything is kept. By default a temporary folder, which `stop` removes. */
+  dataDir?: string
+  /** A Postgres database to use instead of PGlite. */
+  databaseUrl?: string
+  /** A Base node to fork. Without it, the chain is an offline stand-in. */
+  forkUrl?: string
+  forkBlock?: number
+  /** Adds rejections, returns, outages and lost replies: the same ones for the same seed. */
+  flakySeed?: number
+  /** False leaves the partners' debts unpaid. */
+  partnersRepay?: boolean
+  onProgress?(message: string): void
+}
+
+/** What our own tests and benchmarks may change as well. */
+export interface SandboxInternals {
+  chain?: Partial<LocalChainOptions>
+  faults?: Partial<FaultRates>
+  rewire?(wiring: Wiring, chain: LocalChain): Wiring | Promise<Wiring>
+}
+
+export interface OpenSandbox {
+  url: string
+  keys: SandboxKeys
+  dataDir: string
+  services: Services
+  chain: LocalChain
+  simulator: Simulator
+  clock: Clock
+  stop(): Promise<void>
+}
+
+/** Starts the database, the chain, the simulated rails and a gateway on them, on loopback. */
+export async function openSandbox(
+  options: SandboxOptions = {},
+  internals: SandboxInternals = {},
+): Promise<OpenSandbox> {
+  const undo: (() => unknown)[] = []
+  let stopping: Promise<void> | undefined
+  async function undoAll(): Promise<void> {
+    for (const step of undo.toReversed()) await step()
+  }
+  const stop = (): Promise<void> => (stopping ??= undoAll())
+  try {
+    return { ...(await start(options, internals, (step) => undo.push(step))), stop }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}
+
+async function start(
+  options: SandboxOptions,
+  internals: SandboxInternals,
+  onStop: (step: () => unknown) => void,
+): Promise<Omit<OpenSandbox, 'stop'>> {
+  const { forkUrl, forkBlock, onProgress } = options
+  const dataDir = options.dataDir ? resolve(options.dataDir) : mkdtempSync(join(tmpdir(), 'causeway-'))
+  if (!options.dataDir) onStop(() => rmSync(dataDir, { recursive: true }))
+  onStop(lockFolder(dataDir) ?? refuseSecond(dataDir))
+  const listener = await listen('127.0.0.1', options.port ?? 0)
+  onStop(listener.close)
+
+  onProgress?.(options.databaseUrl ? 'Opening the Postgres database' : 'Opening the embedded database')
+  const connection = await openSandboxDatabase(dataDir, options.databaseUrl)
+  onStop(connection.close)
+  const partners = [...new Set(Object.values(partnerByRail))]
+  const chain = await startLocalChain({
+    dataDir: join(dataDir, 'chain'),
+    partners,
+    forkUrl,
+    forkBlock,
+    onProgress,
+    ...internals.chain,
+  })
+  onStop(chain.stop)
+
+  onProgress?.('Starting the gateway')
+  const { db } = connection
+  const clock = await openClock(db, dataDir)
+  const keys = writeNote(dataDir, listener.url)
+  await seed(db, keys, clock.now())
+  const simulator = createSimulator({ db, now: clock.now, flakySeed: options.flakySeed, faults: internals.faults })
+  const wiring: Wiring = {
+    connection,
+    ...sandboxWiring(chain, simulator),
+    log: createLog('error', process.stderr),
+    now: clock.now,
+  }
+
+  const running = await startGateway(
+    (await internals.rewire?.(wiring, chain)) ?? wiring,
+    listener,
+    (services, tasks) => ({
+      routes: sandboxRoutes({ simulator, now: clock.now, passTime: (ms) => passTime(services, clock, tasks, ms) }),
+      console: sandboxConsole(services),
+      tasks: [
+        ...(options.partnersRepay === false ? [] : [repayTask(services, chain)]),
+        ...(connection.embedded ? [vacuumTask(services)] : []),
+      ],
+    }),
+  )
+  onStop(running.stop)
+  await recordDataDir(db, dataDir)
+  return { url: running.url, keys, dataDir, services: running.services, chain, simulator, clock }
+}
+
+function sandboxWiring(chain: LocalChain, simulator: Simulator): Pick<Wiring, 'chain' | 'settings'> {
+  const { rpcUrl, chainId, usdc, vault, operator } = chain
+  const corridors = railNames.map((name) => [
+    name,
+    { partner: partnerByRail[name], rail: simulator.rails[name], prices: defaultPrices },
+  ])
+  return {
+    // Anvil mines only when it has a transaction, so its `safe` block would never catch up.
+    chain: { ...defaultChainPolicy, rpcUrls: [rpcUrl], chainId, usdc, vault, operator, confirmation: 'latest' },
+    settings: {
+      ...defaultPolicy,
+      mode: 'sandbox',
+      statementEveryMs: 5_000,
+      webhooksMayBePrivate: true,
+      partners: Object.fromEntries(Object.entries(chain.partners).map(([name, { address }]) => [name, address])),
+      corridors: Object.fromEntries(corridors),
+    },
+  }
+}
+
+function refuseSecond(dataDir: string): never {
+  const at = readNote(dataDir)?.url
+  throw new Error(
+    `A sandbox is already running on ${dataDir}${at ? `, at ${at}` : ''}. Use it, stop it, or give another --data-dir.`,
+  )
+}

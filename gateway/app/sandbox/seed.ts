@@ -1,0 +1,54 @@
+import { Decimal } from 'decimal.js'
+import type { RailName } from '../../../rails/index.ts'
+import { createKey } from '../../operations/keys.ts'
+import { importList } from '../../operations/sanctions-lists.ts'
+import type { Database } from '../../platform/database.ts'
+import type { Actor } from '../../records/audit.ts'
+import { listKeys, roles } from '../../records/keys.ts'
+import { readRates, writeRates } from '../../records/rates.ts'
+import { currentListSummary } from '../../records/sanctions-lists.ts'
+import type { ListEntry } from '../../screening/matching/entry.ts'
+import type { SandboxKeys } from './folder.ts'
+
+export const partnerByRail: Record<RailName, string> = {
+  mpesa: 'kenya',
+  mtn_momo: 'uganda',
+  nip: 'nigeria',
+  sepa_instant: 'europe',
+  sepa_credit: 'europe',
+  faster_payments: 'uk',
+  eft: 'south-africa',
+}
+
+/** Units per US dollar. Plausible, and not market data. */
+const sampleRates = { EUR: '0.86', GBP: '0.75', KES: '129.36', UGX: '3550', NGN: '1450', ZAR: '17.3', ETH: '0.0003125' }
+
+const sampleList: ListEntry[] = [
+  {
+    id: '1',
+    type: 'person',
+    names: [{ name: 'Test Sanctioned', kind: 'primary' }],
+    birthDates: [],
+    programs: ['SAMPLE'],
+  },
+]
+
+const sandbox: Actor = { keyId: null, name: 'sandbox', role: 'operator' }
+
+/** Gives a sandbox what it lacks of its keys, sample rates and sample list. */
+export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<void> {
+  const names = (await listKeys(db)).map((key) => key.name)
+  for (const role of roles) {
+    const name = `sandbox ${role}`
+    if (!names.includes(name)) await createKey(db, { name, role }, sandbox, now, keys[role])
+  }
+  if (Object.keys(await readRates(db)).length === 0) {
+    const table = Object.entries(sampleRates).map(([currency, rate]) => [
+      currency,
+      { perUsd: new Decimal(rate), asOf: null },
+    ])
+    await writeRates(db, Object.fromEntries(table))
+  }
+  if (!(await currentListSummary(db)))
+    await importList(db, { entries: sampleList, source: 'sample', actor: sandbox }, now)
+}

@@ -1,0 +1,35 @@
+import type { Logger } from 'pino'
+import { listen } from '../platform/listen.ts'
+import { preflight } from './config/preflight.ts'
+import type { ServeConfig } from './config/read-config.ts'
+import { wire } from './config/wire.ts'
+import { openRealDatabase } from './database.ts'
+import { type RunningGateway, startGateway, type Wiring } from './start.ts'
+
+/** Opens the database, and checks it and the node against the configuration. The caller closes the connection. */
+export async function openWiring(config: ServeConfig, log: Logger): Promise<Wiring> {
+  const connection = await openRealDatabase(config.variables.DATABASE_URL)
+  try {
+    const wiring = wire(config, connection, log)
+    await preflight(wiring)
+    return wiring
+  } catch (error) {
+    await connection.close()
+    throw error
+  }
+}
+
+/** Runs the gateway for real. */
+export async function serve(config: ServeConfig, log: Logger, { ownsProcess = false } = {}): Promise<RunningGateway> {
+  const listener = await listen(config.variables.HOST, config.variables.PORT, { ownsProcess })
+  let wiring: Wiring | undefined
+  try {
+    wiring = await openWiring(config, log)
+    const running = await startGateway(wiring, listener)
+    return { ...running, stop: () => running.stop().finally(wiring?.connection.close) }
+  } catch (error) {
+    await listener.close()
+    await wiring?.connection.close()
+    throw error
+  }
+}

@@ -1,0 +1,104 @@
+import { EventEmitter } from 'node:events'
+import type { Logger } from 'pino'
+import { type Chain, type ChainOptions, createChain } from '../../chain/index.ts'
+import { createCallers } from '../operations/callers.ts'
+import { createIntake } from '../operations/intake.ts'
+import { createMarket } from '../operations/market.ts'
+import type { Services } from '../operations/services.ts'
+import type { Connection } from '../platform/database.ts'
+import { startJobs, type Task } from '../platform/jobs.ts'
+import type { Listener } from '../platform/listen.ts'
+import { rememberSenders } from '../records/accounts.ts'
+import { openHouseAccounts } from '../records/chart.ts'
+import { claimDeployment } from '../records/deployment.ts'
+import { createLists } from '../records/sanctions-lists.ts'
+import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
+import { catchUp } from '../saga/chain/follow.ts'
+import type { SagaServices } from '../saga/services.ts'
+import type { Settings } from '../saga/settings.ts'
+import { type AppAdditions, createApp } from './http.ts'
+import { declareQueues, startWorkers, tasksOf } from './workers.ts'
+
+/** What differs between the sandbox and `serve`. The database is migrated already. */
+export interface Wiring {
+  connection: Connection
+  chain: Omit<ChainOptions, 'db'>
+  settings: Omit<Settings, 'chain' | 'publicUrl'> & { publicUrl?: string }
+  log: Logger
+  now(): Date
+}
+
+export interface RunningGateway {
+  services: Services
+  url: string
+  /** Takes no more requests or jobs, and lets those under way finish. The caller closes the connection. */
+  stop(): Promise<void>
+}
+
+/** Builds a gateway that can read and commit, but has no workers and serves nothing. Stop its `jobs` when done. */
+export async function openGateway(
+  wiring: Wiring,
+  url: string,
+): Promise<{ services: Services; closing: AbortController }> {
+  const { connection, log, now } = wiring
+  const { db } = connection
+  const chain: Chain = createChain({ ...wiring.chain, db })
+  const { isAnvil } = await chain.verify()
+  const { chainId: id, usdc, vault, operator, confirmation } = wiring.chain
+  const settings: Settings = {
+    ...wiring.settings,
+    publicUrl: wiring.settings.publicUrl ?? url,
+    chain: { id, usdc, vault, operator: operator.address, confirmation, isAnvil },
+  }
+  await claimDeployment(db, settings, Math.max(await chain.sequenceCeiling(), 1))
+
+  const closing = new AbortController()
+  const sagaServices: SagaServices = {
+    db,
+    settings,
+    chain,
+    log,
+    now,
+    chart: await openHouseAccounts(db, Object.keys(settings.partners)),
+    jobs: await startJobs(connection, log),
+    lists: createLists(),
+    signals: new EventEmitter<{ statusChanged: [number[]] }>().setMaxListeners(0),
+  }
+  const services: Services = Object.assign(sagaServices, {
+    market: createMarket(db, chain, settings, now),
+    callers: createCallers(db),
+    senders: rememberSenders(db),
+    intake: createIntake(sagaServices),
+    closing: closing.signal,
+  })
+  return { services, closing }
+}
+
+export async function startGateway(
+  wiring: Wiring,
+  listener: Listener,
+  extend: (services: Services, tasks: Task[]) => AppAdditions & { tasks?: Task[] } = () => ({}),
+): Promise<RunningGateway> {
+  const { services, closing } = await openGateway(wiring, listener.url)
+  async function stop(): Promise<void> {
+    closing.abort()
+    await listener.close()
+    await services.jobs.stop()
+  }
+  try {
+    await declareQueues(services)
+    // A restored database must find out that it is behind before it accepts, pays or refunds anything.
+    await catchUp(services)
+    await haltOnDivergence(services)
+    await services.lists.current(services.db)
+
+    const tasks = tasksOf(services)
+    const more = extend(services, tasks)
+    await startWorkers(services, [...tasks, ...(more.tasks ?? [])])
+    listener.serve(createApp(services, more))
+  } catch (error) {
+    await stop()
+    throw error
+  }
+  return { services, url: listener.url, stop }
+}

@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { railNames } from '../../rails/index.ts'
+import { eventJson } from '../http/shapes/transfers.ts'
+import { pullRates } from '../operations/rates.ts'
+import { reportOverdue } from '../operations/receivables.ts'
+import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
+import type { Services } from '../operations/services.ts'
+import { startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
+import type { Task } from '../platform/jobs.ts'
+import { cohortSizeMax } from '../records/transfers/transfer.ts'
+import { chainFollower } from '../saga/chain/follow.ts'
+import { drive } from '../saga/drive.ts'
+import { type CohortJob, chainTask, payoutQueue, sagaQueue } from '../saga/queues.ts'
+import { readStatement } from '../saga/read-statements.ts'
+
+/** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
+const sagaJobsAtOnce = 24
+const gatherMaxMs = 250
+
+export function tasksOf(services: Services): Task[] {
+  const { corridors, statementEveryMs, ratesUrl } = services.settings
+  const statements = railNames.flatMap((name): Task[] => {
+    const rail = corridors[name]?.rail
+    const run = (): Promise<void> => readStatement(services, name, rail as NonNullable<typeof rail>)
+    return rail ? [{ name: `statement-${name}`, everyMs: statementEveryMs, followsClock: true, run }] : []
+  })
+  return [
+    { name: chainTask, everyMs: 1_000, run: chainFollower(services) },
+    ...statements,
+    ...webhookTasks(services),
+    ...reconciliationTasks(services),
+    { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
+    ...(ratesUrl ? [{ name: 'rates', everyMs: 5 * 60_000, run: () => pullRates(services, ratesUrl) }] : []),
+  ]
+}
+
+export async function declareQueues({ jobs }: Services): Promise<void> {
+  for (const queue of [sagaQueue, ...railNames.map(payoutQueue)]) await jobs.declare(queue)
+}
+
+export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {
+  const { jobs } = services
+  await startWebhookWorkers(services, (event) => eventJson(event, services.settings))
+  for (const task of tasks) await jobs.repeat(task.name, task, task.run)
+
+  const handle = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts)
+  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
+    handle(cohorts).then(() => gather(cohorts)),
+  )
+  for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
+  for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
+}
+
+/**
+ * A settlement costs the same commits, and most of the same gas, however few transfers it pays. So after a cohort
+ * that was not full a worker lets the next one fill, for longer the busier the gateway is. A lone transfer adds nothing.
+ */
+async function gather(jobs: CohortJob[]): Promise<void> {
+  const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
+  const isBehind = jobs.length === sagaJobsAtOnce || size >= 2 * cohortSizeMax
+  if (size > 1 && !isBehind) await sleep(Math.min(2 * size, gatherMaxMs))
+}

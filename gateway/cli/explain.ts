@@ -1,7 +1,0 @@
-/** An error in words for the terminal. A failed query quotes its parameters, so only its cause is shown. */
-export function explain(thrown: unknown): string {
-  if (!(thrown instanceof Error)) return String(thrown)
-  if (!('query' in thrown && thrown.cause instanceof Error)) return thrown.message
-  const { message, code } = thrown.cause as NodeJS.ErrnoException
-  return `The database cannot be used: ${message || code}. Check its URL, and that it is running.`
-}

@@ -1,0 +1,134 @@
+import { z } from '@hono/zod-openapi'
+import type { Money } from '../../../ledger/index.ts'
+import { createAccount, freezeAccount, updateAccount } from '../../operations/accounts.ts'
+import type { Caller } from '../../operations/callers.ts'
+import type { Services } from '../../operations/services.ts'
+import { fieldProblem, Problem } from '../../platform/problem.ts'
+import { type AccountChange, type AccountWithStanding, listAccounts, withStandings } from '../../records/accounts.ts'
+import { visibleAccount } from '../access.ts'
+import { type AccountJson, accountChangeBody, accountJson, accountShape, newAccountBody } from '../shapes/accounts.ts'
+import { pageOf, pageQuery, pageShape, reasonBody, text } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Accounts'
+
+async function show(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<AccountJson> {
+  const [account] = await withStandings(services.db, [await visibleAccount(services, caller, id)])
+  return accountJson(account as AccountWithStanding)
+}
+
+function changeOf(body: z.output<typeof accountChangeBody>, currency: string, { role }: Caller): AccountChange {
+  if (body.limits && role !== 'operator') throw new Problem('forbidden', 'Only an operator’s key can set limits.')
+  function limit(field: string, given: Money | null | undefined): bigint | null | undefined {
+    if (!given) return given
+    if (given.currency === currency && given.amount < 2n ** 63n) return given.amount
+    throw fieldProblem(
+      'invalid_request',
+      `limits.${field}`,
+      `Give an amount of up to 16 digits in the account’s ${currency}.`,
+    )
+  }
+  return {
+    name: body.name,
+    country: body.country,
+    type: body.type,
+    birthDate: body.birth_date,
+    externalId: body.external_id,
+    metadata: body.metadata,
+    perTransferMax: limit('per_transfer', body.limits?.per_transfer),
+    perDayMax: limit('per_day', body.limits?.per_day),
+  }
+}
+
+const freezing = (services: Pick<Services, 'db' | 'now'>, action: 'freeze' | 'unfreeze', summary: string): Route =>
+  route({
+    method: 'post',
+    path: `/v1/accounts/:id/${action}`,
+    name: `${action}Account`,
+    tag,
+    summary,
+    access: 'staff',
+    body: reasonBody,
+    answer: accountShape,
+    async handle({ caller, id, body }) {
+      await freezeAccount(
+        services,
+        await visibleAccount(services, caller, id),
+        action === 'freeze',
+        caller,
+        body.reason,
+      )
+      return show(services, caller, id)
+    },
+  })
+
+export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/accounts',
+    name: 'createAccount',
+    tag,
+    summary: 'Open an account for a sender',
+    access: 'client',
+    body: newAccountBody,
+    idempotency: 'optional',
+    status: 201,
+    answer: accountShape,
+    async handle({ caller, body, idempotency, replayed }) {
+      const { name, country, currency } = body
+      const account = { ...changeOf(body, currency, caller), name, country, currency }
+      const created = await createAccount(services, account, caller, idempotency())
+      replayed(created.replayed)
+      return show(services, caller, created.id)
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/accounts',
+    name: 'listAccounts',
+    tag,
+    summary: 'List accounts, newest first',
+    access: 'account',
+    query: z.strictObject({ external_id: text(255).optional(), ...pageQuery }),
+    answer: pageShape(accountShape),
+    handle: ({ caller, query }) =>
+      pageOf(
+        query,
+        async (page) =>
+          withStandings(
+            services.db,
+            await listAccounts(services.db, { id: caller.boundTo?.id, externalId: query.external_id }, page),
+          ),
+        (account) => account.number,
+        accountJson,
+      ),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/accounts/:id',
+    name: 'getAccount',
+    tag,
+    summary: 'Read an account and its balance',
+    access: 'account',
+    answer: accountShape,
+    handle: ({ caller, id }) => show(services, caller, id),
+  }),
+  route({
+    method: 'patch',
+    path: '/v1/accounts/:id',
+    name: 'updateAccount',
+    tag,
+    summary: 'Change an account’s details or limits',
+    description: 'Fields that are left out stay as they are, and `null` clears one. The currency cannot change.',
+    access: 'client',
+    body: accountChangeBody,
+    answer: accountShape,
+    async handle({ caller, id, body }) {
+      const account = await visibleAccount(services, caller, id)
+      await updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)
+      return show(services, caller, id)
+    },
+  }),
+  freezing(services, 'freeze', 'Freeze an account, so that it takes no postings'),
+  freezing(services, 'unfreeze', 'Unfreeze an account'),
+]

@@ -1,0 +1,92 @@
+import { z } from '@hono/zod-openapi'
+import type { Caller } from '../../operations/callers.ts'
+import { type CancelAnswer, cancelTransfers } from '../../operations/cancel.ts'
+import type { Services } from '../../operations/services.ts'
+import { waitFor } from '../../operations/wait.ts'
+import {
+  type Batch,
+  type Counts,
+  countBatch,
+  findBatch,
+  sequencesOfBatch,
+  transferIdsOfBatch,
+} from '../../records/batches.ts'
+import type { DriveServices } from '../../saga/drive.ts'
+import { visible } from '../access.ts'
+import { type BatchJson, batchJson, batchShape } from '../shapes/batches.ts'
+import { waitQuery } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+import { cancelBody } from './transfers.ts'
+
+const tag = 'Batches'
+
+export const cancelledBatchShape = batchShape.extend({
+  cancelled: z.array(z.string()).openapi({ description: 'These will be unwound.' }),
+  too_late: z.array(z.string()),
+  cancel_pending: z.array(z.string()).openapi({ description: 'The rail has not answered the recall. Ask again.' }),
+})
+
+const visibleBatch = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<Batch> =>
+  visible(caller, 'batch', await findBatch(db, id), (batch) => batch.account)
+
+export async function showBatch(
+  services: Pick<Services, 'db' | 'closing' | 'signals'>,
+  caller: Caller,
+  id: string,
+  waitMs = 0,
+  signal?: AbortSignal,
+): Promise<BatchJson> {
+  const batch = await visibleBatch(services, caller, id)
+  const watch = {
+    first: batch.firstSequence,
+    last: batch.firstSequence + batch.size - 1,
+    read: () => countBatch(services.db, batch),
+    isOver: (counts: Counts) => counts.processing + counts.compensating === 0,
+  }
+  const counts = await waitFor(services, watch, waitMs, signal)
+  return batchJson(batch, await transferIdsOfBatch(services.db, batch), counts)
+}
+
+export const batchRoutes = (services: DriveServices & Pick<Services, 'closing'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/batches/:id',
+    name: 'getBatch',
+    tag,
+    summary: 'Read a batch, or wait for it',
+    access: 'account',
+    query: waitQuery,
+    answer: batchShape,
+    handle: ({ caller, id, query, context }) =>
+      showBatch(services, caller, id, query.wait * 1000, context.req.raw.signal),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/batches/:id/cancel',
+    name: 'cancelBatch',
+    tag,
+    summary: 'Cancel whatever in a batch can still be cancelled',
+    access: 'account',
+    body: cancelBody,
+    query: waitQuery,
+    status: 202,
+    answer: cancelledBatchShape,
+    async handle({ caller, id, body, query, context }) {
+      const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }
+      const answers = await cancelTransfers(
+        services,
+        sequencesOfBatch(await visibleBatch(services, caller, id)),
+        action,
+      )
+      const batch = await showBatch(services, caller, id, query.wait * 1000, context.req.raw.signal)
+      const answered = (answer: CancelAnswer): string[] =>
+        batch.transfer_ids.filter((_, row) => answers[row] === answer)
+      return {
+        ...batch,
+        cancelled: answered('will_unwind'),
+        too_late: answered('too_late'),
+        cancel_pending: answered('pending'),
+      }
+    },
+  }),
+]

@@ -1,0 +1,96 @@
+import { z } from '@hono/zod-openapi'
+import { resolveCase } from '../../operations/cases.ts'
+import type { Services } from '../../operations/services.ts'
+import { notFound } from '../../platform/problem.ts'
+import { listAuditLog } from '../../records/audit.ts'
+import { type Case, findCase, listCases } from '../../records/cases.ts'
+import type { CommitServices } from '../../saga/commit.ts'
+import { caseJson, caseKind, caseShape, caseStatus, resolutionBody } from '../shapes/cases.ts'
+import { idOf, pageOf, pageQuery, pageShape, time } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Cases'
+
+export const auditEntryShape = z
+  .object({
+    id: z.string(),
+    at: time,
+    actor: z.string(),
+    key_id: z.string().nullable(),
+    action: z.string(),
+    subject: z.string(),
+    reason: z.string().nullable(),
+    detail: z.unknown(),
+  })
+  .openapi('AuditEntry')
+
+async function found({ db }: Pick<Services, 'db'>, id: string): Promise<Case> {
+  const item = await findCase(db, id)
+  if (item) return item
+  throw notFound('case')
+}
+
+export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/cases',
+    name: 'listCases',
+    tag,
+    summary: 'List what needs, or needed, a person, newest first',
+    access: 'staff',
+    query: z.strictObject({
+      status: caseStatus.optional(),
+      kind: caseKind.optional(),
+      transfer_id: idOf('tr').optional(),
+      ...pageQuery,
+    }),
+    answer: pageShape(caseShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) =>
+          listCases(services.db, { status: query.status, kind: query.kind, transferId: query.transfer_id }, page),
+        (item) => item.id,
+        caseJson,
+      ),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/cases/:id',
+    name: 'getCase',
+    tag,
+    summary: 'Read a case',
+    access: 'staff',
+    answer: caseShape,
+    handle: async ({ id }) => caseJson(await found(services, id)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/cases/:id/resolve',
+    name: 'resolveCase',
+    tag,
+    summary: 'Decide a case',
+    access: 'staff',
+    body: resolutionBody,
+    answer: caseShape,
+    handle: async ({ caller, id, body }) =>
+      caseJson(await resolveCase(services, await found(services, id), { ...body, actor: caller })),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/audit-log',
+    name: 'listAuditLog',
+    tag,
+    summary: 'List what operators have done, newest first',
+    access: 'staff',
+    query: z.strictObject(pageQuery),
+    answer: pageShape(auditEntryShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listAuditLog(services.db, page),
+        (entry) => entry.id,
+        ({ id, at, keyId, ...entry }) => ({ id: `audit_${id}`, at: at.toISOString(), key_id: keyId, ...entry }),
+      ),
+  }),
+]

@@ -1,0 +1,59 @@
+import { z } from '@hono/zod-openapi'
+import { updateRates } from '../../operations/rates.ts'
+import type { Services } from '../../operations/services.ts'
+import { fieldsProblem } from '../../platform/problem.ts'
+import { readRates } from '../../records/rates.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Rates'
+
+export const ratesShape = z
+  .object({
+    base: z.string(),
+    timestamp: z.number().openapi({ description: 'Unix seconds.' }),
+    rates: z
+      .record(z.string(), z.number())
+      .openapi({ description: 'Units for one `base`. `ETH` prices the network fee.' }),
+  })
+  .openapi('Rates')
+
+async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesShape>> {
+  const rates = Object.entries(await readRates(db))
+  const oldest = Math.min(...rates.map(([, rate]) => (rate.asOf ?? now()).getTime()))
+  return {
+    base: 'USD',
+    timestamp: rates.length === 0 ? 0 : Math.floor(oldest / 1000),
+    rates: { USD: 1, ...Object.fromEntries(rates.map(([currency, rate]) => [currency, rate.perUsd.toNumber()])) },
+  }
+}
+
+export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/rates',
+    name: 'getRates',
+    tag,
+    summary: 'Read the mid-market rates',
+    description: '`timestamp` is that of the oldest.',
+    access: 'account',
+    answer: ratesShape,
+    handle: () => show(services),
+  }),
+  route({
+    method: 'put',
+    path: '/v1/rates',
+    name: 'putRates',
+    tag,
+    summary: 'Push rates, in Open Exchange Rates’ shape',
+    description: 'Currencies that are left out keep their rate and its age. Refused rates open a case.',
+    access: 'staff',
+    body: z.record(z.string(), z.unknown()),
+    documentedBody: ratesShape,
+    answer: ratesShape,
+    async handle({ caller, body }) {
+      const faults = await updateRates(services, body, caller)
+      if (faults.length > 0) throw fieldsProblem('rates_rejected', faults)
+      return show(services)
+    },
+  }),
+]

@@ -1,0 +1,47 @@
+import type { Context } from 'hono'
+import type { z } from 'zod'
+import type { Caller } from '../../operations/callers.ts'
+import type { Idempotency } from '../../records/requests.ts'
+import type { Access } from '../access.ts'
+
+export interface Call<Body, Query> {
+  caller: Caller
+  /** The path's `:id`. */
+  id: string
+  body: Body
+  query: Query
+  /** Undefined without an `Idempotency-Key`. */
+  idempotency(): Idempotency | undefined
+  /** Says in the answer that this is the result of an earlier request with the same key. */
+  replayed(isReplay: boolean): void
+  context: Context
+}
+
+export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete'
+  path: string
+  /** A name for generated clients: `createTransfer`. */
+  name: string
+  tag: string
+  summary: string
+  description?: string
+  access: Access
+  /** For a `post` that changes nothing. */
+  readOnly?: true
+  body?: z.ZodType<Body>
+  /** What the reference shows, where the handler reads part of the body itself. */
+  documentedBody?: z.ZodType
+  bodyBytesMax?: number
+  query?: z.ZodObject & z.ZodType<Query>
+  idempotency?: 'required' | 'optional'
+  status?: 200 | 201 | 202
+  answer: z.ZodType<Answer>
+  /** Successful answers besides the usual one, for the reference. */
+  otherAnswers?: Record<number, z.ZodType>
+  /** For an answer that is not JSON. */
+  mediaTypes?: string[]
+  handle(call: Call<Body, Query>): Promise<NoInfer<Answer> | Response>
+}
+
+/** Checks a handler against its shapes, which also validate its requests and describe it in OpenAPI. */
+export const route = <Body, Query, Answer>(definition: Route<Body, Query, Answer>): Route => definition

@@ -1,0 +1,100 @@
+import { z } from '@hono/zod-openapi'
+import { moneyJson } from '../../../ledger/index.ts'
+import { railNames, type Simulator } from '../../../rails/index.ts'
+import { notFound } from '../../platform/problem.ts'
+import { idOf, moneyShape, pageQuery, pageShape, time } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Sandbox'
+const yearSeconds = 366 * 86_400
+
+export const payoutShape = z
+  .object({
+    transfer_id: z.string(),
+    rail: z.enum(railNames),
+    amount: moneyShape,
+    status: z.enum(['pending', 'paid', 'rejected', 'recalled', 'returned']),
+    receipt: z.string().nullable(),
+    paid_at: time.nullable(),
+  })
+  .openapi('SandboxPayout')
+
+export interface SandboxControls {
+  simulator: Simulator
+  now(): Date
+  /** Moves the clock, and runs what falls due. */
+  passTime(ms: number): Promise<void>
+}
+
+export const sandboxRoutes = ({ simulator, now, passTime }: SandboxControls): Route[] => [
+  route({
+    method: 'get',
+    path: '/sandbox/payouts',
+    name: 'listSandboxPayouts',
+    tag,
+    summary: 'List the simulated rails’ own records',
+    access: 'client',
+    query: z.strictObject({ transfer_id: idOf('tr').optional(), rail: z.enum(railNames).optional(), ...pageQuery }),
+    answer: pageShape(payoutShape),
+    async handle({ query: { transfer_id: transferId, rail, cursor, limit } }) {
+      const page = await simulator.payouts({ transferId, rail, cursor: cursor?.toString(), limit })
+      const data = page.records.map((record) => ({
+        transfer_id: record.transferId,
+        rail: record.rail,
+        amount: moneyJson(record.amount),
+        status: record.status,
+        receipt: record.receipt,
+        paid_at: record.paidAt?.toISOString() ?? null,
+      }))
+      return { data, next_cursor: page.nextCursor }
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/sandbox/clock',
+    name: 'getClock',
+    tag,
+    summary: 'Read the sandbox’s time',
+    access: 'client',
+    answer: z.object({ now: time }),
+    handle: async () => ({ now: now().toISOString() }),
+  }),
+  route({
+    method: 'post',
+    path: '/sandbox/clock',
+    name: 'advanceClock',
+    tag,
+    summary: 'Move time forward for quotes, locks, retries and rails',
+    description: 'It answers once what fell due has run.',
+    access: 'client',
+    body: z.strictObject({
+      advance_seconds: z
+        .number()
+        .min(0)
+        .max(10 * yearSeconds),
+    }),
+    answer: z.object({ now: time }),
+    async handle({ body }) {
+      await passTime(Math.round(body.advance_seconds * 1000))
+      return { now: now().toISOString() }
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/sandbox/rails/:id/outage',
+    name: 'startOutage',
+    tag,
+    summary: 'Take a simulated rail down',
+    description: '`seconds` are on the sandbox’s clock, and 0 brings the rail back.',
+    access: 'client',
+    body: z.strictObject({ seconds: z.number().min(0).max(yearSeconds) }),
+    answer: z.object({ until: time }),
+    async handle({ id, body }) {
+      const rail = railNames.find((name) => name === id)
+      if (!rail) throw notFound('rail')
+      const until = new Date(now().getTime() + body.seconds * 1000)
+      await simulator.setOutage(rail, until)
+      return { until: until.toISOString() }
+    },
+  }),
+]

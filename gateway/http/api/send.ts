@@ -1,0 +1,141 @@
+import type { z } from 'zod'
+import { money, moneyJson } from '../../../ledger/index.ts'
+import {
+  type BatchRow,
+  maxSendProblem,
+  moneyProblem,
+  priceBatch,
+  rowsProblem,
+  sendBatch,
+} from '../../operations/batches.ts'
+import type { Services } from '../../operations/services.ts'
+import { sendTransfer } from '../../operations/transfers.ts'
+import { Problem } from '../../platform/problem.ts'
+import type { Sender } from '../../records/accounts.ts'
+import { countsOf } from '../../records/batches.ts'
+import type { Idempotency } from '../../records/requests.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import { senderFor } from '../access.ts'
+import { idempotencyKeyRequired, validate } from '../read-request.ts'
+import {
+  type BatchJson,
+  batchEnvelope,
+  batchShape,
+  type DryRunJson,
+  dryRunShape,
+  newBatchBody,
+} from '../shapes/batches.ts'
+import { batchRowBody, newTransferBody, transferJson, transferShape } from '../shapes/transfers.ts'
+import { showBatch } from './batches.ts'
+import { type Route, route } from './route.ts'
+
+type BatchBody = z.output<typeof batchEnvelope>
+
+function readRow(row: unknown): BatchRow | Problem {
+  try {
+    return validate(batchRowBody, row)
+  } catch (error) {
+    if (error instanceof Problem) return error
+    throw error
+  }
+}
+
+async function dryRun(
+  services: Pick<Services, 'db' | 'chart' | 'market'>,
+  body: BatchBody,
+  sender: Sender,
+): Promise<DryRunJson> {
+  const batch = await priceBatch(services, body.transfers.map(readRow), sender, () => '')
+  const overall = [maxSendProblem(batch, body.max_send), await moneyProblem(services, batch, sender)].flatMap(
+    (problem) =>
+      problem
+        ? [
+            {
+              field: problem.errors[0]?.field ?? '',
+              message: problem.errors[0]?.message ?? problem.message,
+              code: problem.code,
+            },
+          ]
+        : [],
+  )
+  const errors = [...batch.errors, ...overall]
+  return {
+    dry_run: true,
+    ok: errors.length === 0,
+    count: batch.priced.length,
+    total_send: moneyJson(batch.totalSend),
+    errors,
+  }
+}
+
+const acceptedBatchJson = (id: string, sender: Sender, transfers: Transfer[]): BatchJson => ({
+  id,
+  account_id: sender.id,
+  transfer_ids: transfers.map((transfer) => transfer.id),
+  total_send: moneyJson(
+    money(
+      transfers.reduce((sum, transfer) => sum + transfer.send.amount, 0n),
+      sender.currency,
+    ),
+  ),
+  counts: countsOf({ processing: transfers.length }),
+  created_at: (transfers[0] as Transfer).createdAt.toISOString(),
+})
+
+export const sendRoutes = (
+  services: Pick<Services, 'db' | 'chart' | 'closing' | 'intake' | 'market' | 'senders' | 'settings' | 'signals'>,
+): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/transfers',
+    name: 'createTransfer',
+    tag: 'Transfers',
+    summary: 'Send a transfer',
+    description: 'Give `quote_id`, or an inline `quote` to take the price of the moment.',
+    access: 'account',
+    body: newTransferBody,
+    idempotency: 'required',
+    status: 202,
+    answer: transferShape,
+    async handle({ caller, body, idempotency, replayed }) {
+      const sender = await senderFor(services, caller, body.account_id)
+      const sent = await sendTransfer(services, body, {
+        sender,
+        actor: caller,
+        idempotency: idempotency() as Idempotency,
+      })
+      replayed(sent.replayed)
+      return transferJson(sent.record, services.settings)
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/batches',
+    name: 'createBatch',
+    tag: 'Batches',
+    summary: 'Send up to 5,000 transfers, all or none',
+    description: 'A dry run answers 200 with the total and every error by row. Any other needs an `Idempotency-Key`.',
+    access: 'account',
+    body: batchEnvelope,
+    documentedBody: newBatchBody,
+    bodyBytesMax: 8 * 1024 * 1024,
+    idempotency: 'optional',
+    status: 202,
+    answer: batchShape,
+    otherAnswers: { 200: dryRunShape },
+    async handle({ caller, body, idempotency, replayed, context }) {
+      const sender = await senderFor(services, caller, body.account_id)
+      if (body.dry_run) return context.json(await dryRun(services, body, sender))
+
+      const rows = body.transfers.map(readRow)
+      // A row that cannot be read may be nested without end, so such a body is never hashed.
+      if (rows.some((row) => row instanceof Problem))
+        throw rowsProblem(await priceBatch(services, rows, sender, () => ''))
+      const key = idempotency()
+      if (!key) throw idempotencyKeyRequired()
+      const sent = await sendBatch(services, rows, body.max_send, { sender, actor: caller, idempotency: key })
+      replayed(sent.replayed)
+      return sent.replayed ? showBatch(services, caller, sent.id) : acceptedBatchJson(sent.id, sender, sent.transfers)
+    },
+  }),
+]

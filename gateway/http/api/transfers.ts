@@ -1,0 +1,132 @@
+import { z } from '@hono/zod-openapi'
+import type { Caller } from '../../operations/callers.ts'
+import { cancelTransfers } from '../../operations/cancel.ts'
+import type { Services } from '../../operations/services.ts'
+import { waitFor } from '../../operations/wait.ts'
+import { Problem } from '../../platform/problem.ts'
+import { journalsOfTransfer } from '../../records/journals.ts'
+import { findTransfer, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
+import { isMoving, statuses } from '../../records/transfers/transfer.ts'
+import type { DriveServices } from '../../saga/drive.ts'
+import { visible } from '../access.ts'
+import {
+  idOf,
+  instant,
+  pageOf,
+  pageQuery,
+  pageShape,
+  reasonBody,
+  sliceOf,
+  text,
+  waitQuery,
+  wholeListQuery,
+} from '../shapes/common.ts'
+import { journalJson, journalShape } from '../shapes/journals.ts'
+import { transferJson, transferShape } from '../shapes/transfers.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Transfers'
+
+export const cancelBody = reasonBody.partial()
+
+export const transferListQuery = z.strictObject({
+  status: z.enum(statuses).optional(),
+  account_id: idOf('acct').optional(),
+  batch_id: idOf('batch').optional(),
+  external_id: text(255).optional(),
+  created_after: instant.optional(),
+  created_before: instant.optional(),
+  ...pageQuery,
+})
+
+const visibleTransfer = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<TransferRecord> =>
+  visible(caller, 'transfer', await findTransfer(db, id), (transfer) => transfer.account)
+
+export const transferRoutes = (services: DriveServices & Pick<Services, 'closing' | 'senders'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/transfers/:id',
+    name: 'getTransfer',
+    tag,
+    summary: 'Read a transfer, or wait for it',
+    access: 'account',
+    query: waitQuery,
+    answer: transferShape,
+    async handle({ caller, id, query, context }) {
+      const read = (): Promise<TransferRecord> => visibleTransfer(services, caller, id)
+      const isOver = ({ progress }: TransferRecord): boolean => !isMoving(progress.status)
+      const found = await read()
+      const watch = { first: found.sequence, last: found.sequence, read, isOver }
+      const latest =
+        query.wait === 0 || isOver(found)
+          ? found
+          : await waitFor(services, watch, query.wait * 1000, context.req.raw.signal)
+      return transferJson(latest, services.settings)
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/transfers',
+    name: 'listTransfers',
+    tag,
+    summary: 'List transfers, newest first',
+    access: 'account',
+    query: transferListQuery,
+    answer: pageShape(transferShape),
+    async handle({ caller: { boundTo }, query }) {
+      const asked = query.account_id === undefined ? boundTo : await services.senders(query.account_id)
+      if (asked === undefined || (boundTo && asked?.id !== boundTo.id)) return { data: [], next_cursor: null }
+      const filter = {
+        status: query.status,
+        account: asked?.number,
+        batchId: query.batch_id,
+        externalId: query.external_id,
+        createdAfter: query.created_after,
+        createdBefore: query.created_before,
+      }
+      return pageOf(
+        query,
+        (page) => listTransfers(services.db, filter, page),
+        (transfer) => transfer.sequence,
+        (transfer) => transferJson(transfer, services.settings),
+      )
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/transfers/:id/cancel',
+    name: 'cancelTransfer',
+    tag,
+    summary: 'Cancel a transfer',
+    description:
+      '202 means that it will be unwound. 409 `too_late` and 503 `cancel_pending` are the other answers. Safe to repeat.',
+    access: 'account',
+    body: cancelBody,
+    status: 202,
+    answer: transferShape,
+    async handle({ caller, id, body }) {
+      const { sequence } = await visibleTransfer(services, caller, id)
+      const action = { actor: caller, action: 'transfer.cancel', subject: id, reason: body.reason }
+      const [answer] = await cancelTransfers(services, [sequence], action)
+      if (answer === 'too_late')
+        throw new Problem('too_late', 'The rail has paid this, or will not give it back. The transfer goes on.')
+      if (answer === 'pending')
+        throw new Problem('cancel_pending', 'The rail has not answered the recall yet. Repeat this request.')
+      return transferJson(await visibleTransfer(services, caller, id), services.settings)
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/transfers/:id/journals',
+    name: 'listTransferJournals',
+    tag,
+    summary: 'List a transfer’s journals, in posting order',
+    access: 'account',
+    query: z.strictObject(wholeListQuery),
+    answer: pageShape(journalShape),
+    async handle({ caller, id, query }) {
+      const journals = await journalsOfTransfer(services.db, await visibleTransfer(services, caller, id))
+      return sliceOf(query, journals.map(journalJson))
+    },
+  }),
+]

@@ -1,0 +1,47 @@
+import type { MiddlewareHandler } from 'hono'
+import { csrf } from 'hono/csrf'
+import { secureHeaders } from 'hono/secure-headers'
+import { countOpenCases } from '../../records/cases.ts'
+import type { Settings } from '../../saga/settings.ts'
+import { authorize } from '../access.ts'
+import { findCaller } from './session.ts'
+import type { ConsoleEnv } from './visit.ts'
+
+const [self, none] = [["'self'"], ["'none'"]]
+
+export const strictHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: none,
+    styleSrc: self,
+    scriptSrc: self,
+    imgSrc: self,
+    connectSrc: self,
+    formAction: self,
+    baseUri: none,
+    frameAncestors: none,
+  },
+  // Under `no-referrer`, a browser sends `Origin: null` with our own forms.
+  referrerPolicy: 'same-origin',
+  xFrameOptions: 'DENY',
+  // These bind the whole host, which may serve more than us.
+  strictTransportSecurity: false,
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+})
+
+/** `SameSite` is not enough: another port or subdomain is the same site. */
+export const ownFormsOnly = ({ publicUrl }: Settings): MiddlewareHandler =>
+  csrf({ origin: (origin, { req }) => [publicUrl, req.url].some((url) => new URL(url).origin === origin) })
+
+/** Sends a stranger to sign in, and lets only an operator post. */
+export const staffOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
+  const caller = await findCaller(visit)
+  if (!caller) {
+    const { pathname, search } = new URL(visit.req.url)
+    return visit.redirect(`/console/sign-in?${new URLSearchParams({ next: pathname + search })}`, 303)
+  }
+  visit.set('caller', caller)
+  visit.set('openCaseCount', await countOpenCases(visit.var.services.db))
+  authorize(caller, { access: 'staff', method: ['GET', 'HEAD'].includes(visit.req.method) ? 'get' : 'post' })
+  return next()
+}

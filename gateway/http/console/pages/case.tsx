@@ -1,0 +1,117 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { resolveCase } from '../../../operations/cases.ts'
+import type { Services } from '../../../operations/services.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { type Case, caseId, type Decision, decisionsByKind, findCase } from '../../../records/cases.ts'
+import type { CommitServices } from '../../../saga/commit.ts'
+import { validate } from '../../read-request.ts'
+import { resolutionBody } from '../../shapes/cases.ts'
+import { type Form, readForm, refusal } from '../read-input.ts'
+import { Badge, Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import { evidence } from '../ui/evidence.tsx'
+import { type Html, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { Link, Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+import { missing } from './error.tsx'
+
+const effects: Record<Decision, string> = {
+  approve: 'The transfer goes on, and these matches are cleared for this party.',
+  reject: 'The transfer ends, and the sender’s money is released.',
+  retry: 'The gateway tries the step again.',
+  refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
+  paid: 'The provider confirms that it paid. The transfer completes.',
+  acknowledge: 'The case closes, and nothing else changes.',
+  resume: 'The gateway starts again, if the chain and the books now agree.',
+  accept: 'New quotes use these rates.',
+}
+
+async function caseOf(visit: Visit): Promise<Case> {
+  const item = await findCase(visit.var.services.db, visit.req.param('id') ?? '')
+  if (item) return item
+  throw missing('case')
+}
+
+export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
+
+export async function decideCase(visit: Visit, services: CommitServices & Pick<Services, 'chain'>): Promise<Response> {
+  const { caller } = visit.var
+  const [item, form] = [await caseOf(visit), await readForm(visit)]
+  const decide = async (): Promise<Response> => {
+    await resolveCase(services, item, { ...validate(resolutionBody, form), actor: caller })
+    return visit.redirect(`/console/cases/${caseId(item)}`, 303)
+  }
+  return decide().catch(async (error) => show(visit, await caseOf(visit), form, refusal(error)))
+}
+
+function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Response {
+  const { kind, status, summary, transferId, createdAt, decisions } = item
+  // What an approval clears is the matches again, under keys that mean nothing to a reader.
+  const { clears: _keys, ...shown } = item.evidence
+  const mayDecide = visit.var.caller.role === 'operator'
+  return page(
+    visit,
+    { title: `${inWords(kind)}: ${caseId(item)}`, section: 'Cases', status: problem?.status },
+    <>
+      <Heading
+        title={[inWords(kind), ' ', <Badge tone={status === 'open' ? 'warn' : 'good'}>{inWords(status)}</Badge>]}
+        note={summary}
+      />
+      {problem && (
+        <Notice tone="bad" title="Nothing was decided.">
+          {problem.message}
+        </Notice>
+      )}
+      <div class="columns two">
+        <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
+          <Facts
+            facts={{ Transfer: transferId && <Link to="transfer" id={transferId} />, Opened: <Time at={createdAt} /> }}
+          />
+          {evidence(shown)}
+        </Card>
+        <Card title="Decision">
+          {decisions.map(({ decision, reason, by, at }) => (
+            <Facts
+              facts={{
+                Decision: inWords(decision),
+                Reason: <Text of={reason} />,
+                By: <Text of={by} />,
+                At: <Time at={new Date(at)} />,
+              }}
+            />
+          ))}
+          {status === 'open' &&
+            (mayDecide ? <DecisionForm item={item} form={form} /> : <Empty>Only an operator can decide.</Empty>)}
+        </Card>
+      </div>
+    </>,
+  )
+}
+
+const DecisionForm = ({ item, form }: { item: Case; form: Form }): Html => (
+  <form class="form" method="post">
+    <fieldset>
+      <legend>What should happen?</legend>
+      {decisionsByKind[item.kind].map((decision) => (
+        <label class="choice">
+          <input type="radio" name="decision" value={decision} checked={form.decision === decision} required />
+          {inWords(decision)} <span class="muted">{effects[decision]}</span>
+        </label>
+      ))}
+    </fieldset>
+    <label>
+      Reason, for the audit log
+      <textarea name="reason" rows={3} maxlength={1000} required>
+        {form.reason}
+      </textarea>
+    </label>
+    {item.kind === 'payout_stuck' && (
+      <label>
+        The provider’s receipt, if it paid
+        <input name="receipt" maxlength={100} value={form.receipt} />
+      </label>
+    )}
+    <button type="submit">Record the decision</button>
+  </form>
+)

@@ -1,0 +1,64 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import type { MoneyJson } from '../../../../ledger/index.ts'
+import { reconcile } from '../../../operations/reconciliation/reconcile.ts'
+import type { Services } from '../../../operations/services.ts'
+import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
+import type { CommitServices } from '../../../saga/commit.ts'
+import { Card, Heading, Notice } from '../ui/blocks.tsx'
+import { grouped, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { Table } from '../ui/table.tsx'
+import { Link, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
+
+export async function reconciliationPage(visit: Visit): Promise<Response> {
+  const last = await lastReconciliation(visit.var.services.db)
+  return page(
+    visit,
+    { title: 'Reconciliation', section: 'Overview' },
+    <>
+      <Heading title="Reconciliation" note="The ledger against the chain and the rails’ own statements">
+        {visit.var.caller.role === 'operator' && (
+          <form method="post">
+            <button type="submit">Run it now</button>
+          </form>
+        )}
+      </Heading>
+      {last ? (
+        <Card title="Last run" aside={<Time at={new Date(last.checked_at)} />}>
+          <Table
+            label="Breaks"
+            rows={last.breaks}
+            empty="No breaks: the ledger, the chain and the rails agree."
+            columns={[
+              ['Break', ({ kind }) => inWords(kind)],
+              ['Transfer', ({ transfer_id: id }) => id && <Link to="transfer" id={id} />],
+              ['Detail', ({ detail }) => <p class="prose">{detail}</p>],
+              ['Expected', ({ expected }) => shown(expected), 'number wide'],
+              ['Found', ({ actual }) => shown(actual), 'number wide'],
+            ]}
+          />
+        </Card>
+      ) : (
+        <Notice tone="neutral" title="It has not run yet.">
+          The gateway runs it by itself from time to time.
+        </Notice>
+      )}
+      {last && last.breaks_omitted > 0 && (
+        <Notice tone="bad" title={`${grouped(last.breaks_omitted)} more are not shown.`} />
+      )}
+    </>,
+  )
+}
+
+export async function runReconciliation(
+  visit: Visit,
+  services: CommitServices & Pick<Services, 'chain' | 'closing'>,
+): Promise<Response> {
+  await reconcile(services)
+  return visit.redirect('/console/reconciliation', 303)
+}

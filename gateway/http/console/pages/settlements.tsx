@@ -1,0 +1,35 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { listSettlements } from '../../../records/settlements.ts'
+import { Card, Heading, Tabs } from '../ui/blocks.tsx'
+import { knownAddresses, SettlementTable } from '../ui/explorer.tsx'
+import { page } from '../ui/page.tsx'
+import { paged } from '../ui/table.tsx'
+import type { Visit } from '../visit.ts'
+
+export async function settlementsPage(visit: Visit): Promise<Response> {
+  const { db, settings } = visit.var.services
+  const { rows, pager } = await paged(
+    visit,
+    (range) => listSettlements(db, {}, range),
+    (settlement) => settlement.id,
+  )
+  const addresses = knownAddresses(settings).map(([text, address]) => ({
+    text,
+    href: `/console/address/${address}`,
+    isCurrent: false,
+  }))
+  const { id, confirmation } = settings.chain
+  return page(
+    visit,
+    { title: 'Explorer', section: 'Explorer' },
+    <>
+      <Heading title="Explorer" note={`Chain ${id}. A transaction is booked once its block is “${confirmation}”.`} />
+      <Tabs label="Addresses" tabs={addresses} />
+      <Card title="Settlements">
+        <SettlementTable rows={rows} />
+        {pager}
+      </Card>
+    </>,
+  )
+}

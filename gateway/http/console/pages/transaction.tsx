@@ -1,0 +1,107 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { isHash } from 'viem'
+import type { TransactionView } from '../../../../chain/index.ts'
+import {
+  type Comparison,
+  comparePayments,
+  compareTransaction,
+  readBothSides,
+  verdictOf,
+} from '../../../operations/explorer/transactions.ts'
+import type { Services } from '../../../operations/services.ts'
+import { Card, Heading, Notice } from '../ui/blocks.tsx'
+import { basescanLink, Comparisons, NodeDown } from '../ui/explorer.tsx'
+import { counted, shortened } from '../ui/html.ts'
+import { Journals } from '../ui/journals.tsx'
+import { page } from '../ui/page.tsx'
+import { AttemptsCard, DetailsCard, FeeCard, UsdcLogsCard } from '../ui/transaction-cards.tsx'
+import { Link } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+import { missing } from './error.tsx'
+
+export async function transactionPage(
+  visit: Visit,
+  services: Pick<Services, 'db' | 'chain' | 'chart' | 'settings'>,
+): Promise<Response> {
+  const { settings } = services
+  const hash = visit.req.param('id')?.toLowerCase() ?? ''
+  if (!isHash(hash)) throw missing('transaction')
+  const { answer, view, booked } = await readBothSides(services, hash)
+  if (view?.status === 'not_found' && !booked.settlement && booked.journals.length === 0)
+    throw missing('transaction on the chain or in the ledger')
+
+  // The books are about the attempt that was mined. Another one is at odds with them only if the chain has it.
+  const bookedHash = booked.settlement?.txHash
+  const isSuperseded = view?.status === 'replaced' && bookedHash !== hash
+  const figures = isSuperseded ? [] : compareTransaction(view, booked, settings)
+  const payments = isSuperseded ? [] : comparePayments(view, booked)
+  const summary = isSuperseded ? superseded(bookedHash) : view && summaryOf(view, [...figures, ...payments])
+
+  return page(
+    visit,
+    { title: `Transaction ${shortened(hash)}`, section: 'Explorer' },
+    <>
+      <Heading title="Transaction" note={<span class="id whole">{hash}</span>}>
+        {basescanLink(settings, 'tx', hash)}
+      </Heading>
+      {answer.kind === 'silent' ? <NodeDown reason={answer.reason} /> : summary}
+      {figures.length > 0 && (
+        <Card title="Chain against ledger" aside={view && 'Read from the node just now'}>
+          <Comparisons of="Figure" rows={figures} />
+        </Card>
+      )}
+      {view && (
+        <>
+          <div class="columns two">
+            <DetailsCard view={view} settings={settings} />
+            <FeeCard view={view} settings={settings} />
+          </div>
+          <UsdcLogsCard view={view} settings={settings} />
+          {view.attempts.length > 1 && <AttemptsCard view={view} settings={settings} />}
+        </>
+      )}
+      {!isSuperseded && booked.journals.length > 0 && (
+        <Card title="Journals">
+          <Journals journals={booked.journals} />
+        </Card>
+      )}
+      {payments.length > 0 && (
+        <Card title="Settled logs" aside="Each beside its transfer’s settle journal">
+          <Comparisons of="Transfer" rows={payments} />
+        </Card>
+      )}
+    </>,
+  )
+}
+
+const superseded = (minedHash: string | null | undefined): Child => (
+  <Notice tone="neutral" title="This attempt was replaced, and moved nothing.">
+    Another transaction took its nonce. {minedHash && <Link to="tx" id={minedHash} />}
+  </Notice>
+)
+
+function summaryOf(view: TransactionView, comparisons: Comparison[]): Child {
+  const verdicts = comparisons.map(verdictOf)
+  const mismatches = verdicts.filter((verdict) => verdict === 'mismatch').length
+  if (verdicts.length === 0) return <Notice tone="neutral" title="No journal names this transaction." />
+  if (mismatches > 0) {
+    return (
+      <Notice tone="bad" title={`The chain and the ledger differ in ${counted(mismatches, 'figure')}.`}>
+        {!view.block && 'The node has no such transaction in a block. It may be behind, or the block may be lost. '}
+        See <a href="/console/reconciliation">reconciliation</a> and the <a href="/console/cases">open cases</a>.
+      </Notice>
+    )
+  }
+  if (verdicts.includes('unbooked')) {
+    return (
+      <Notice tone="busy" title="This transaction is not booked.">
+        The gateway books a transaction once it is confirmed. Those from before the books were opened are in the opening
+        balance.
+      </Notice>
+    )
+  }
+  if (verdicts.includes('unchecked')) return <Notice tone="warn" title="The node left out a figure. The rest match." />
+  return <Notice tone="good" title="The chain and the ledger agree on every figure." />
+}

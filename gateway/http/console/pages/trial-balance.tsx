@@ -1,0 +1,84 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { type Balance, type Currency, currencies, money, trialBalance } from '../../../../ledger/index.ts'
+import { customerAccount } from '../../../records/chart.ts'
+import { readQuery, timeField } from '../read-input.ts'
+import { Badge, Card, Empty, Heading, TimeField } from '../ui/blocks.tsx'
+import { counted, type Html } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { Table } from '../ui/table.tsx'
+import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const customersListedMax = 20
+
+export async function trialBalancePage(visit: Visit): Promise<Response> {
+  const { as_of: asOf } = readQuery(visit, { as_of: timeField })
+  const balances = await trialBalance(visit.var.services.db, asOf)
+  return page(
+    visit,
+    { title: 'Trial balance', section: 'Ledger' },
+    <>
+      <Heading title="Trial balance" note={asOf ? ['As of ', <Time at={asOf} />] : 'As of now'}>
+        <form class="filters">
+          <TimeField label="As of (UTC)" name="as_of" value={asOf} />
+          <button type="submit">Show</button>
+          <a class="button quiet" href="/console/ledger/export?format=csv">
+            Export CSV
+          </a>
+          <a class="button quiet" href="/console/ledger/export?format=hledger">
+            Export for hledger
+          </a>
+        </form>
+      </Heading>
+      {balances.length === 0 && <Empty>Nothing had been posted by then.</Empty>}
+      {currencies.map((currency) => {
+        const rows = balances.filter(({ balance }) => balance.currency === currency)
+        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} />
+      })}
+    </>,
+  )
+}
+
+const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n)
+
+function CurrencyCard({ currency, rows }: { currency: Currency; rows: Balance[] }): Html {
+  const lines = linesOf(rows, currency)
+  const amounts = lines.map((line) => line.amount)
+  const [debits, credits] = [sum(amounts.filter((each) => each > 0n)), -sum(amounts.filter((each) => each < 0n))]
+  const shown = (amount: bigint): Html => <Amount of={money(amount, currency)} />
+  const verdict = debits === credits ? <Badge tone="good">Balanced</Badge> : <Badge tone="bad">Not balanced</Badge>
+  return (
+    <Card title={currency} aside={verdict}>
+      <Table
+        layout="stacked entries"
+        label={`Balances in ${currency}`}
+        rows={lines}
+        columns={[
+          ['Account', ({ account }) => account],
+          ['Debit', ({ amount }) => amount >= 0n && shown(amount), 'number'],
+          ['Credit', ({ amount }) => amount < 0n && shown(-amount), 'number'],
+        ]}
+        totals={['Total', shown(debits), shown(credits)]}
+      />
+    </Card>
+  )
+}
+
+/** Many customers make one line, which leads to the list of them. */
+function linesOf(rows: Balance[], currency: Currency): { account: Child; amount: bigint }[] {
+  const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
+  const customers = rows.filter(isCustomer)
+  return rows.flatMap((row) => {
+    if (!isCustomer(row) || customers.length <= customersListedMax)
+      return { account: <LedgerAccount name={row.account} currency={currency} />, amount: row.balance.amount }
+    if (row !== customers[0]) return []
+    const account = (
+      <a class="account" href="/console/accounts">
+        {customerAccount('')} {counted(customers.length, 'account')}
+      </a>
+    )
+    return { account, amount: sum(customers.map(({ balance }) => balance.amount)) }
+  })
+}

@@ -1,0 +1,36 @@
+import type { Context } from 'hono'
+import getRawBody from 'raw-body'
+import { z } from 'zod'
+import { Problem } from '../../platform/problem.ts'
+import { bodyBytesMaxDefault, validate } from '../read-request.ts'
+import { instant } from '../shapes/common.ts'
+
+export type Form = Record<string, string | undefined>
+
+/** A browser sends a field that was left empty, and means nothing by it. */
+const filled = (fields: URLSearchParams): Form => Object.fromEntries([...fields].filter(([, value]) => value !== ''))
+
+export async function readForm(context: Context): Promise<Form> {
+  const body = await getRawBody(context.env.incoming, { limit: bodyBytesMaxDefault, encoding: 'utf-8' }).catch(() => {
+    throw new Problem('body_too_large', 'The form was too large or was cut off. Go back and send it again.')
+  })
+  return filled(new URLSearchParams(body))
+}
+
+export const readQuery = <Fields extends z.ZodRawShape>(
+  context: Context,
+  fields: Fields,
+): z.output<z.ZodObject<Fields>> => validate(z.object(fields), filled(new URL(context.req.url).searchParams))
+
+/** A `datetime-local` field gives no zone, and no seconds when they are zero. The console's times are UTC. */
+export const timeField = z
+  .string()
+  .transform((text) => text.replace(/T\d\d:\d\d$/, '$&:00').replace(/T[\d:.]+$/, '$&Z'))
+  .pipe(instant)
+  .optional()
+
+/** For `.catch`, where a refusal is shown beside the form that caused it. */
+export function refusal(error: unknown): Problem {
+  if (error instanceof Problem) return error
+  throw error
+}

@@ -1,0 +1,25 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import type { Child } from 'hono/jsx'
+import { isHash } from 'viem'
+import { isId } from '../../../platform/ids.ts'
+import { Facts } from './blocks.tsx'
+import { grouped, inWords } from './html.ts'
+import { Link, Text } from './values.tsx'
+
+/** Each kind of case has evidence of its own shape, so this shows any JSON. */
+export function evidence(value: unknown): Child {
+  if (value === null || value === undefined) return null
+  if (Array.isArray(value)) return value.length > 0 && value.map((item) => <div class="item">{evidence(item)}</div>)
+  if (typeof value !== 'object') return linked(String(value))
+  if ('amount' in value && 'currency' in value) return `${grouped(String(value.amount))} ${value.currency}`
+  return (
+    <Facts facts={Object.fromEntries(Object.entries(value).map(([name, each]) => [inWords(name), evidence(each)]))} />
+  )
+}
+
+function linked(text: string): Child {
+  if (isId('tr', text)) return <Link to="transfer" id={text} />
+  if (isId('acct', text)) return <Link to="account" id={text} />
+  if (/^case_\d+$/.test(text)) return <Link to="case" id={text} />
+  return isHash(text) ? <Link to="tx" id={text} /> : <Text of={text} />
+}

@@ -1,0 +1,119 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { networks } from '../../../../chain/index.ts'
+import type { Settings } from '../../../saga/settings.ts'
+import { assetPath } from '../assets.ts'
+import type { Visit } from '../visit.ts'
+import { Heading } from './blocks.tsx'
+import { grouped, type Html } from './html.ts'
+
+const sections = {
+  Overview: '/console',
+  Transfers: '/console/transfers',
+  Cases: '/console/cases',
+  Explorer: '/console/settlements',
+  Ledger: '/console/ledger',
+  Accounts: '/console/accounts',
+  Profit: '/console/profit',
+  'Audit log': '/console/audit-log',
+  Send: '/console/send',
+}
+
+interface PageOptions {
+  title: string
+  section?: keyof typeof sections
+  status?: ContentfulStatusCode
+  /** Set while the page should keep itself up to date. It changes when the content has. */
+  revision?: number
+}
+
+export function page(visit: Visit, { title, section, status, revision }: PageOptions, content: Child): Response {
+  const document = (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{`${title} · Causeway`}</title>
+        <link rel="icon" href={assetPath('icon.svg')} />
+        <link rel="stylesheet" href={assetPath('console.css')} />
+        <script type="module" src={assetPath('live.js')} />
+      </head>
+      <body>
+        {visit.var.caller && <Masthead visit={visit} section={section} />}
+        <main id="main" tabindex={-1} data-revision={revision}>
+          {content}
+        </main>
+        <div id="announcer" class="unseen" role="status" />
+      </body>
+    </html>
+  )
+  return visit.html(`<!doctype html>${document}`, status ?? 200, { 'cache-control': 'no-store' })
+}
+
+/** The front page of a section that is one list. */
+export const listPage = (
+  visit: Visit,
+  { section, note, tabs }: { section: keyof typeof sections; note: string; tabs?: Child },
+  ...list: Child[]
+): Response =>
+  page(visit, { title: section, section }, [
+    <Heading title={section} note={note}>
+      {tabs}
+    </Heading>,
+    <div class="card">{list}</div>,
+  ])
+
+export const Brand = (): Html => (
+  <a class="brand" href="/console">
+    <img src={assetPath('icon.svg')} alt="" width="22" height="22" />
+    Causeway
+  </a>
+)
+
+const networkName = ({ mode, chain }: Settings): string =>
+  mode === 'sandbox' ? 'Sandbox' : chain.isAnvil ? 'Anvil' : (networks[chain.id]?.name ?? `Chain ${chain.id}`)
+
+function Masthead({ visit, section }: { visit: Visit; section: string | undefined }): Html {
+  const { services, caller, options, openCaseCount } = visit.var
+  const maySend = options.sendForm && caller.role === 'operator'
+  const shown = Object.entries(sections).filter(([name]) => name !== 'Send' || maySend)
+  return (
+    <header class="masthead">
+      <a class="skip" href="#main">
+        Skip to the content
+      </a>
+      <div class="bar">
+        <Brand />
+        <span class="badge neutral">{networkName(services.settings)}</span>
+        <search>
+          <form action="/console/search">
+            <input
+              type="search"
+              name="q"
+              aria-label="Search"
+              aria-keyshortcuts="/"
+              placeholder="Search by id, reference, phone, account, hash, address or block"
+              value={visit.req.path === '/console/search' ? visit.req.query('q') : undefined}
+              required
+            />
+          </form>
+        </search>
+        <form class="who" method="post" action="/console/sign-out">
+          <span class="muted wide">{caller.role === 'auditor' ? `${caller.name} (read only)` : caller.name}</span>
+          <button type="submit" class="quiet">
+            Sign out
+          </button>
+        </form>
+      </div>
+      <nav aria-label="Sections">
+        {shown.map(([name, href]) => (
+          <a href={href} aria-current={name === section ? 'page' : undefined}>
+            {name} {name === 'Cases' && openCaseCount > 0 && <span class="badge warn">{grouped(openCaseCount)}</span>}
+          </a>
+        ))}
+      </nav>
+    </header>
+  )
+}

@@ -1,0 +1,82 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import type { Child } from 'hono/jsx'
+import { pageOf, pageQuery } from '../../shapes/common.ts'
+import { readQuery } from '../read-input.ts'
+import type { Visit } from '../visit.ts'
+import { Empty } from './blocks.tsx'
+import type { Html } from './html.ts'
+
+/** `number` aligns to the right, and `wide` is left out on a phone. */
+export type Column<Row> = [heading: string, cell: (row: Row) => Child, kind?: 'number' | 'wide' | 'number wide']
+
+interface TableProps<Row> {
+  label: string
+  rows: Row[]
+  columns: Column<Row>[]
+  empty?: Child
+  /** Classes that say how its rows fold on a phone. */
+  layout?: string
+  /** One cell for each column. */
+  totals?: Child[]
+}
+
+export function Table<Row>({ label, rows, columns, empty, layout, totals }: TableProps<Row>): Html {
+  if (rows.length === 0) return <Empty>{empty}</Empty>
+  return (
+    <section class="scroll" aria-label={label} tabindex={0}>
+      <table class={layout}>
+        <thead>
+          <tr>
+            {columns.map(([heading, , kind]) => (
+              <th scope="col" class={kind}>
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              {columns.map(([, cell, kind]) => (
+                <td class={kind}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+        {totals && (
+          <tfoot>
+            <tr>
+              {columns.map(([, , kind], index) => (
+                <td class={kind}>{totals[index]}</td>
+              ))}
+            </tr>
+          </tfoot>
+        )}
+      </table>
+    </section>
+  )
+}
+
+const rowsPerPage = 50
+
+/** Reads the page that the address asks for, newest first, and gives the links to its neighbours. */
+export async function paged<Row>(
+  visit: Visit,
+  read: (page: { before?: number; limit: number }) => Promise<Row[]>,
+  cursorOf: (row: Row) => number,
+): Promise<{ rows: Row[]; pager: Child }> {
+  const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
+  const { data, next_cursor: next } = await pageOf({ cursor, limit: rowsPerPage }, read, cursorOf, (row) => row)
+  const at = (position: string): string => `?${new URLSearchParams({ ...visit.req.query(), cursor: position })}`
+  const pager = (cursor !== undefined || next) && (
+    <nav class="pager" aria-label="Pages">
+      {cursor !== undefined && <a href={at('')}>← Newest</a>}
+      {next && (
+        <a rel="next" href={at(next)}>
+          Older →
+        </a>
+      )}
+    </nav>
+  )
+  return { rows: data, pager }
+}

@@ -1,0 +1,101 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { railRules } from '../../../../rails/index.ts'
+import { type Case, caseId } from '../../../records/cases.ts'
+import type { ScreeningRecord } from '../../../records/screenings.ts'
+import type { Settlement } from '../../../records/settlements.ts'
+import type { TransferRecord } from '../../../records/transfers/read.ts'
+import { Badge, Card, Empty, Facts } from './blocks.tsx'
+import { SettlementBadge } from './explorer.tsx'
+import { type Html, inWords } from './html.ts'
+import { Table } from './table.tsx'
+import { Amount, eth, Link, Text, Time } from './values.tsx'
+
+const decisionTones = { clear: 'good', review: 'warn', reject: 'bad' } as const
+
+export const ScreeningCard = ({ screenings, cases }: { screenings: ScreeningRecord[]; cases: Case[] }): Html => (
+  <Card title="Screening" aside={cases.map((item) => <Link to="case" id={caseId(item)} />)}>
+    {screenings.length === 0 && <Empty>No decision is recorded.</Empty>}
+    {screenings.map(({ decision, reason, listVersion, matches, at }) => (
+      <Facts
+        facts={{
+          Decision: <Badge tone={decisionTones[decision]}>{inWords(decision)}</Badge>,
+          Reason: inWords(reason),
+          Matches: matches?.map(({ party, name, entry_id }) => (
+            <p>
+              {inWords(party)}: <Text of={name} />, entry {entry_id}
+            </p>
+          )),
+          List: listVersion === null ? 'None was loaded' : `Version ${listVersion}`,
+          Decided: <Time at={at} />,
+        }}
+      />
+    ))}
+  </Card>
+)
+
+export function SettlementCard({
+  transfer,
+  settlements,
+}: {
+  transfer: TransferRecord
+  settlements: Settlement[]
+}): Html {
+  const { settlement: current, gasShareWei } = transfer.progress
+  return (
+    <Card title="Settlement">
+      {settlements.length === 0 && <Empty>Nothing has been sent on chain.</Empty>}
+      {settlements.map(({ id, status, txHash, blockNumber, partnerAddress }) => (
+        <Facts
+          facts={{
+            Transaction: (
+              <>
+                {txHash && <Link to="tx" id={txHash} />} <SettlementBadge status={status} />
+              </>
+            ),
+            Block: blockNumber !== null && <Link to="block" id={blockNumber} />,
+            Partner: partnerAddress && <a href={`/console/address/${partnerAddress}`}>{transfer.partner}</a>,
+            Amount: id === current && <Amount of={transfer.usdc} />,
+            'Gas share': id === current && gasShareWei !== null && <Amount of={eth(gasShareWei)} />,
+          }}
+        />
+      ))}
+    </Card>
+  )
+}
+
+export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
+  const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
+  const { title, recipientFields } = railRules[rail]
+  return (
+    <Card title="Payout">
+      <Facts
+        facts={{
+          Rail: `${title}, ${recipient.country}`,
+          ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
+          Reference: reference && <Text of={reference} />,
+          Receipt:
+            'receipt' in progress.payout ? <Text of={progress.payout.receipt} /> : <span class="muted">None</span>,
+          'External id': externalId && <Text of={externalId} />,
+          Batch: batchId && <a href={`/console/transfers?batch=${batchId}`}>All its transfers</a>,
+          Metadata: metadata && <Text of={JSON.stringify(metadata)} />,
+        }}
+      />
+    </Card>
+  )
+}
+
+export const TimelineCard = ({ transfer }: { transfer: TransferRecord }): Html => (
+  <details class="card">
+    <summary>Full timeline</summary>
+    <Table
+      label="Timeline"
+      rows={transfer.timeline}
+      columns={[
+        ['Step', ({ step }) => inWords(step)],
+        ['Event', ({ event }) => inWords(event)],
+        ['Time', ({ at }) => <Time at={at} />, 'number'],
+      ]}
+    />
+  </details>
+)

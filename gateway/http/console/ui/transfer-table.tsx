@@ -1,0 +1,27 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { railRules } from '../../../../rails/index.ts'
+import type { TransferRecord } from '../../../records/transfers/read.ts'
+import type { Html } from './html.ts'
+import { Table } from './table.tsx'
+import { Amount, Link, StatusBadge, Text, Time } from './values.tsx'
+
+export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: Child }): Html => (
+  <Table
+    layout="stacked transfers"
+    label="Table of transfers"
+    rows={rows}
+    empty={empty}
+    columns={[
+      ['Transfer', ({ id }) => <Link to="transfer" id={id} />],
+      ['Status', ({ progress }) => <StatusBadge status={progress.status} />],
+      ['Sent', ({ send }) => <Amount of={send} />, 'number'],
+      ['To receive', ({ receive }) => <Amount of={receive} />, 'number wide'],
+      ['Recipient', ({ recipient }) => <Text of={recipient.name} />],
+      ['Rail', ({ rail }) => railRules[rail].title, 'wide'],
+      ['Reference', ({ reference }) => reference && <Text of={reference} />, 'wide'],
+      ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+    ]}
+  />
+)

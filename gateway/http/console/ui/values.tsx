@@ -1,0 +1,71 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import { formatAmount, type Money, money } from '../../../../ledger/index.ts'
+import type { Status } from '../../../records/transfers/transfer.ts'
+import { Badge, type Tone } from './blocks.tsx'
+import { counted, grouped, type Html, inWords, shortened } from './html.ts'
+
+export const usdc = (millionths: bigint): Money => money(millionths, 'USDC')
+export const eth = (wei: bigint): Money => money(wei, 'ETH')
+
+export const Amount = ({ of }: { of: Money }): Html => (
+  <span class="amount">
+    {grouped(formatAmount(of)).replace('-', '−')} <span class="unit">{of.currency}</span>
+  </span>
+)
+
+export const Time = ({ at }: { at: Date }): Html => (
+  <time datetime={at.toISOString()} title={at.toISOString()}>
+    {at.toISOString().slice(0, 19).replace('T', ' ')} <span class="muted">UTC</span>
+  </time>
+)
+
+/** Users' text, isolated so that a right-to-left mark in it cannot reorder the figures around it. */
+export const Text = ({ of }: { of: string }): Html => <bdi>{of}</bdi>
+
+const linkPaths = {
+  transfer: 'transfers',
+  account: 'accounts',
+  case: 'cases',
+  tx: 'tx',
+  address: 'address',
+  block: 'block',
+}
+
+export const Link = ({ to, id, whole }: { to: keyof typeof linkPaths; id: string | number; whole?: true }): Html => (
+  <a class={whole ? 'id whole' : 'id'} href={`/console/${linkPaths[to]}/${id}`} title={String(id)}>
+    {whole ? id : shortened(String(id))}
+  </a>
+)
+
+export function LedgerAccount({ name, currency }: { name: string; currency: string }): Html {
+  const [, customer] = /:(acct_\w+)$/.exec(name) ?? []
+  const statement = `/console/ledger/statement?${new URLSearchParams({ account: name, currency })}`
+  return (
+    <a class="account" href={customer ? `/console/accounts/${customer}` : statement}>
+      {shortened(name)}
+    </a>
+  )
+}
+
+const statusTones: Record<Status, Tone> = {
+  processing: 'busy',
+  in_review: 'warn',
+  compensating: 'busy',
+  completed: 'good',
+  rejected: 'bad',
+  compensated: 'neutral',
+  compensation_failed: 'bad',
+  returned: 'warn',
+}
+
+export const StatusBadge = ({ status }: { status: Status }): Html => (
+  <Badge tone={statusTones[status]}>{inWords(status)}</Badge>
+)
+
+const units = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1_000 }
+
+export function age(since: Date, now: Date): string {
+  const ms = Math.max(now.getTime() - since.getTime(), 0)
+  const [unit, unitMs] = Object.entries(units).find(([, each]) => ms >= each) ?? ['second', units.second]
+  return counted(Math.floor(ms / unitMs), unit)
+}

@@ -1,0 +1,50 @@
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client'
+import { formatAmount, type Money } from '../../ledger/index.ts'
+import type { Checks } from '../operations/readiness.ts'
+import { decisionsByKind } from '../records/cases.ts'
+import { type Figures, openStatuses } from '../records/reports/figures.ts'
+import { statuses } from '../records/transfers/transfer.ts'
+
+export const metricsContentType = Registry.PROMETHEUS_CONTENT_TYPE
+
+/** Its observers cannot be stopped, so all the gateways of a process share one. */
+let processRegistry: Registry | undefined
+
+function processMetrics(): Registry {
+  if (!processRegistry) {
+    processRegistry = new Registry()
+    collectDefaultMetrics({ register: processRegistry })
+  }
+  return processRegistry
+}
+
+/** Without `figures`, their gauges are left out: an old value would hide the outage. */
+export function renderMetrics(checks: Checks, figures: Figures | undefined): Promise<string> {
+  const registry = Registry.merge([processMetrics()])
+
+  function gaugeBy(label: string, keys: readonly string[], name: string, help: string, values: object): void {
+    const gauge = new Gauge({ name, help, labelNames: [label], registers: [registry] })
+    const given = new Map(Object.entries(values))
+    for (const key of keys) gauge.set({ [label]: key }, Number(given.get(key) ?? 0))
+  }
+  const gaugeOf = (name: string, help: string, value: Money): void =>
+    new Gauge({ name, help, registers: [registry] }).set(Number(formatAmount(value)))
+
+  gaugeBy('check', Object.keys(checks), 'causeway_ready', 'Whether each check of /ready passes.', checks)
+  if (figures) {
+    const { transfers, oldestAgeSeconds, openCases } = figures
+    gaugeBy('status', statuses, 'causeway_transfers', 'Transfers with each status.', transfers)
+    gaugeBy(
+      'status',
+      openStatuses,
+      'causeway_oldest_open_transfer_age_seconds',
+      'Time since acceptance.',
+      oldestAgeSeconds,
+    )
+    gaugeBy('kind', Object.keys(decisionsByKind), 'causeway_open_cases', 'Cases that wait for a person.', openCases)
+    gaugeOf('causeway_vault_usdc', 'USDC in the vault, as booked.', figures.usdc)
+    gaugeOf('causeway_vault_available_usdc', 'USDC in the vault that no transfer holds.', figures.usdcAvailable)
+    gaugeOf('causeway_gas_eth', 'ETH in the operator wallet, as booked.', figures.gas)
+  }
+  return registry.metrics()
+}

@@ -1,0 +1,40 @@
+import type { IncomingMessage } from 'node:http'
+import { Hono } from 'hono'
+import { readinessOf } from '../operations/readiness.ts'
+import type { Services } from '../operations/services.ts'
+import { sharedAnswer } from '../platform/shared-answer.ts'
+import { readFigures } from '../records/reports/figures.ts'
+import { authenticate, authorize } from './access.ts'
+import { metricsContentType, renderMetrics } from './metrics.ts'
+
+const uncached = { 'cache-control': 'no-store' }
+
+export function monitoringApp(
+  services: Pick<Services, 'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'now' | 'settings'>,
+): Hono {
+  const readiness = readinessOf(services)
+  const figures = sharedAnswer(() => readFigures(services.db, services.chart, services.now()))
+
+  return new Hono()
+    .get('/health', (context) => context.json({ ok: true }, 200, uncached))
+    .get('/ready', async (context) => {
+      const checks = await readiness()
+      const failed = Object.entries(checks).flatMap(([name, passed]) => (passed ? [] : name))
+      return context.json({ ok: failed.length === 0, failed, checks }, failed.length === 0 ? 200 : 503, uncached)
+    })
+    .get('/metrics', async (context) => {
+      const { socket, headers } = (context.env as { incoming: IncomingMessage }).incoming
+      if (headers.authorization || !isLocal(socket.remoteAddress, Object.keys(headers))) {
+        authorize(await authenticate(services, context), { access: 'staff', method: 'get' })
+      }
+      const text = await renderMetrics(...(await Promise.all([readiness(), figures()])))
+      return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
+    })
+}
+
+const loopback = /^(::1|(::ffff:)?127\.\d+\.\d+\.\d+)$/
+const forwarding = /^(via|forwarded|x-forwarded-.*|.*-(real|client|connecting)-ip)$/
+
+/** A proxy on this host also connects from loopback, so a request that names one counts as remote. */
+export const isLocal = (peer: string | undefined, headerNames: string[]): boolean =>
+  loopback.test(peer ?? '') && !headerNames.some((name) => forwarding.test(name))

@@ -1,0 +1,56 @@
+import type { FC } from 'hono/jsx'
+import { Problem, problemCodes } from '../../platform/problem.ts'
+import { Prose } from './fields.tsx'
+
+const conventions = {
+  Authentication: [
+    'Send an API key as `Authorization: Bearer KEY`. Each route says which keys may call it.',
+    'A `client` is your backend: accounts, deposits, quotes, transfers, batches, events and webhooks. It never sees screening matches or cases. A client key that is bound to one account can only quote, send and read for that account. An `auditor` reads everything. An `operator` does everything, and its changes go to the audit log.',
+  ],
+  Money: [
+    'Money is `{"amount":"1000.00","currency":"EUR"}`. The amount is a string of plain digits: a JSON number, an exponent, a sign or surplus decimals are refused, never rounded. A rate is receive units per send unit.',
+  ],
+  Idempotency: [
+    '`Idempotency-Key` is required wherever money moves, and honoured wherever a route lists it. A key is kept for ever. Its scope is the account and the route, not the API key.',
+    'The same key with an equal body gives the same resource as it now stands, with `Idempotent-Replayed: true`. With another body it gives `idempotency_key_reused`. After a timeout or a 5xx, repeat the request with the same key.',
+  ],
+  Lists: [
+    'A list is `{"data":[…],"next_cursor":…}`. Pass `next_cursor` back as `?cursor=` until it is `null`, and ask for up to 1,000 items with `?limit=`. Ids are opaque strings with a type prefix. Times are ISO 8601 in UTC.',
+  ],
+  Errors: [
+    'A refusal is `application/problem+json` (RFC 9457). Branch on `code`, which is stable. `detail` says what to do, and `errors` names the fields at fault. 429 and 503 come with `Retry-After`.',
+    'A transfer that fails is not an error: read its `status` and `failure`.',
+  ],
+}
+
+const ErrorCodes: FC = () => {
+  const problems = problemCodes.map((code) => new Problem(code, ''))
+  const statuses = new Set(problems.map(({ status }) => status).toSorted())
+  return (
+    <dl class="codes">
+      {[...statuses].map((status) => (
+        <>
+          <dt>{status}</dt>
+          <dd class="values">{problems.map((problem) => problem.status === status && <code>{problem.code}</code>)}</dd>
+        </>
+      ))}
+    </dl>
+  )
+}
+
+export const Conventions: FC = () => (
+  <section id="Conventions">
+    <h2>Conventions</h2>
+    {Object.entries(conventions).map(([title, paragraphs]) => (
+      <>
+        <h3 id={title}>{title}</h3>
+        {paragraphs.map((text) => (
+          <p>
+            <Prose text={text} />
+          </p>
+        ))}
+      </>
+    ))}
+    <ErrorCodes />
+  </section>
+)

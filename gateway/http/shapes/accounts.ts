@@ -1,0 +1,101 @@
+import { z } from '@hono/zod-openapi'
+import { getCountries } from 'libphonenumber-js'
+import { money, moneyJson } from '../../../ledger/money.ts'
+import { sendCurrencies } from '../../pricing/price.ts'
+import type { AccountWithStanding } from '../../records/accounts.ts'
+import { isComparable } from '../../screening/matching/index.ts'
+import { askForLatin } from '../../screening/matching/scripts.ts'
+import { birthDate, metadata, moneyIn, moneyShape, partyType, text, time, words } from './common.ts'
+
+const countries = new Set<string>(getCountries())
+
+const country = z
+  .string()
+  .trim()
+  .toUpperCase()
+  .refine((code) => countries.has(code), 'Give a two-letter ISO 3166 code, such as DE or GB.')
+
+const name = words(200).refine(isComparable, { error: askForLatin, when: ({ issues }) => issues.length === 0 })
+
+const limits = z
+  .strictObject({ per_transfer: moneyIn(sendCurrencies).nullish(), per_day: moneyIn(sendCurrencies).nullish() })
+  .openapi({ description: 'A transfer past either goes to review. Only an operator sets them.' })
+
+const optionalFields = {
+  type: partyType.nullish(),
+  birth_date: birthDate.nullish(),
+  external_id: text(255).nullish(),
+  metadata: metadata.nullish(),
+  limits: limits.optional(),
+}
+
+export const newAccountBody = z.strictObject({ name, country, currency: z.enum(sendCurrencies), ...optionalFields })
+
+export const accountChangeBody = z.strictObject({
+  name: name.optional(),
+  country: country.optional(),
+  ...optionalFields,
+  reason: words(1_000).optional(),
+})
+
+export const accountShape = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    country: z.string(),
+    currency: z.enum(sendCurrencies),
+    type: partyType.nullable(),
+    birth_date: z.string().nullable(),
+    status: z.enum(['active', 'frozen']),
+    balance: z.object({ posted: moneyShape, held: moneyShape, available: moneyShape }),
+    limits: z.object({ per_transfer: z.union([moneyShape, z.null()]), per_day: z.union([moneyShape, z.null()]) }),
+    external_id: z.string().nullable(),
+    metadata: metadata.nullable(),
+    created_at: time,
+  })
+  .openapi('Account')
+
+export type AccountJson = z.output<typeof accountShape>
+
+export function accountJson(account: AccountWithStanding): AccountJson {
+  const { frozen, posted, held, available } = account.standing
+  const limit = (amount: bigint | null): AccountJson['limits']['per_day'] =>
+    amount === null ? null : moneyJson(money(amount, account.currency))
+  return {
+    id: account.id,
+    name: account.name,
+    country: account.country,
+    currency: account.currency,
+    type: account.type,
+    birth_date: account.birthDate,
+    status: frozen ? 'frozen' : 'active',
+    balance: { posted: moneyJson(posted), held: moneyJson(held), available: moneyJson(available) },
+    limits: { per_transfer: limit(account.perTransferMax), per_day: limit(account.perDayMax) },
+    external_id: account.externalId,
+    metadata: account.metadata,
+    created_at: account.createdAt.toISOString(),
+  }
+}
+
+export const fundingShape = z
+  .object({
+    id: z.string(),
+    account_id: z.string(),
+    amount: z.string(),
+    currency: z.enum(sendCurrencies),
+    journal_id: z.string(),
+    created_at: time,
+  })
+  .openapi('Funding')
+
+export const statementLineShape = z
+  .object({
+    journal_id: z.string(),
+    kind: z.string(),
+    transfer_id: z.string().nullable(),
+    direction: z.enum(['debit', 'credit']),
+    amount: moneyShape,
+    balance: moneyShape.openapi({ description: 'The posted balance after this line.' }),
+    posted_at: time,
+  })
+  .openapi('StatementLine')

@@ -1,0 +1,45 @@
+import { z } from '@hono/zod-openapi'
+import { type Case, type CaseKind, caseId, decisionsByKind } from '../../records/cases.ts'
+import { time, words } from './common.ts'
+
+export const caseKind = z.enum(Object.keys(decisionsByKind) as CaseKind[])
+export const caseStatus = z.enum(['open', 'resolved'])
+const decision = z.enum([...new Set(Object.values(decisionsByKind).flat())])
+
+export const resolutionBody = z.strictObject({
+  decision,
+  reason: words(1_000).openapi({ description: 'For `refund` and `paid`, quote the provider’s confirmation.' }),
+  receipt: words(100)
+    .optional()
+    .openapi({ description: 'With `paid`: the provider’s receipt. The default is the reason.' }),
+})
+
+export const caseShape = z
+  .object({
+    id: z.string(),
+    kind: caseKind,
+    status: caseStatus,
+    transfer_id: z.string().nullable(),
+    summary: z.string(),
+    evidence: z.record(z.string(), z.unknown()),
+    allowed_decisions: z.array(decision),
+    decisions: z.array(z.object({ decision: z.string(), reason: z.string(), by: z.string(), at: time })),
+    created_at: time,
+    resolved_at: time.nullable(),
+  })
+  .openapi('Case')
+
+export type CaseJson = z.output<typeof caseShape>
+
+export const caseJson = (item: Case): CaseJson => ({
+  id: caseId(item),
+  kind: item.kind,
+  status: item.status,
+  transfer_id: item.transferId,
+  summary: item.summary,
+  evidence: item.evidence,
+  allowed_decisions: item.status === 'open' ? [...decisionsByKind[item.kind]] : [],
+  decisions: item.decisions,
+  created_at: item.createdAt.toISOString(),
+  resolved_at: item.resolvedAt?.toISOString() ?? null,
+})

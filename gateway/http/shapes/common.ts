@@ -1,0 +1,164 @@
+import { z } from '@hono/zod-openapi'
+import { type Currency, currencies, decimalsOf, type Money, parseMoney } from '../../../ledger/money.ts'
+import { type IdPrefix, isId } from '../../platform/ids.ts'
+import { problemCodes } from '../../platform/problem.ts'
+
+/** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD is what is left of bytes that were not UTF-8. */
+const isStorable = (value: string): boolean => !/[\0\p{Surrogate}\uFFFD]/u.test(value)
+
+export const text = (lengthMax: number): z.ZodString =>
+  z
+    .string()
+    .max(lengthMax)
+    .refine(
+      isStorable,
+      'It holds a NUL, a lone surrogate or a character that was not UTF-8. Remove that, or send UTF-8.',
+    )
+
+export const words = (lengthMax: number): z.ZodString =>
+  text(lengthMax).refine((value) => value.trim() !== '', 'It is blank. Give it some text.')
+
+export const idOf = (prefix: IdPrefix): z.ZodString =>
+  z.string().refine((value) => isId(prefix, value), `Give an id that begins with ${prefix}_, as the API gave it.`)
+
+const isInOurEra = (value: string): boolean => /^(19|2\d)\d\d-/.test(value)
+
+export const birthDate = z.iso.date('Give a date as YYYY-MM-DD.').refine(isInOurEra, 'Give a year from 1900.')
+
+/** In a query, an unescaped `+` before an offset arrives as a space. */
+export const instant = z
+  .string()
+  .transform((value) => value.replace(/ (\d\d:\d\d)$/, '+$1'))
+  .pipe(z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Give a time such as 2027-01-31T12:00:00Z.'))
+  .refine(isInOurEra, 'Give a year from 1900 to 2999.')
+  .transform((value) => new Date(value))
+  .openapi({ type: 'string', format: 'date-time' })
+
+export const partyType = z.enum(['person', 'organization'])
+
+export const metadata = z
+  .record(
+    text(40),
+    z.union(
+      [
+        text(500),
+        z
+          .number()
+          .min(-(2 ** 53))
+          .max(2 ** 53),
+        z.boolean(),
+        z.null(),
+      ],
+      'Give text of up to 500 characters without a NUL or lone surrogate, a number, true, false or null.',
+    ),
+  )
+  .refine((fields) => Object.keys(fields).length <= 20, 'Give at most 20 fields.')
+  .openapi({ description: 'Up to 20 fields of your own.' })
+
+export const amountText = z
+  .string({
+    error: ({ input }) =>
+      input === undefined
+        ? undefined
+        : 'Give the amount as a string, such as "1000.00": a JSON number cannot hold money exactly.',
+  })
+  .max(40)
+  .openapi({ example: '1000.00' })
+
+/** Reads an amount in a transform, and reports a bad one against the field `amount`. */
+export function readMoney(amount: string, currency: Currency, context: z.RefinementCtx): Money {
+  const parsed = parseMoney(amount, currency)
+  if (parsed) return parsed
+  const decimals = decimalsOf(currency) === 0 ? 'no decimals' : `a point and at most ${decimalsOf(currency)} decimals`
+  const message = `Write ${currency} as plain digits with ${decimals}: no sign, exponent, comma or space.`
+  context.addIssue({ code: 'custom', path: ['amount'], message })
+  return z.NEVER
+}
+
+export const moneyIn = <const Codes extends readonly Currency[]>(
+  codes: Codes,
+): z.ZodType<Money, { amount: string; currency: Codes[number] }> =>
+  z
+    .strictObject({ amount: amountText, currency: z.enum(codes as readonly Currency[]) })
+    .transform(({ amount, currency }, context) => readMoney(amount, currency, context))
+
+export const moneyShape = z.object({ amount: z.string(), currency: z.enum(currencies) }).openapi('Money')
+
+export const time = z.string().openapi({ format: 'date-time' })
+
+export const reasonBody = z.strictObject({ reason: words(1_000) })
+
+const wholeNumber = (min: number, max: number): z.ZodType<number, string> => {
+  const message = `Give a whole number from ${min} to ${max}.`
+  return z
+    .string()
+    .regex(/^\d{1,16}$/, message)
+    .transform(Number)
+    .pipe(z.number().min(min, message).max(max, message))
+}
+
+export const limitParameter = wholeNumber(1, 1_000)
+  .default(100)
+  .openapi({ type: 'integer', minimum: 1, maximum: 1_000, default: 100 })
+
+export const pageQuery = {
+  limit: limitParameter,
+  cursor: z
+    .string()
+    .regex(/^\d{0,15}$/, 'Give a next_cursor from an earlier page, unchanged.')
+    .transform((cursor) => (cursor === '' ? undefined : Number(cursor)))
+    .optional()
+    .openapi({ type: 'string', description: 'The `next_cursor` of the page before.' }),
+}
+
+export const waitQuery = z.strictObject({
+  wait: wholeNumber(0, 300)
+    .default(0)
+    .openapi({ type: 'integer', maximum: 300, description: 'Seconds to wait while it is processing or compensating.' }),
+})
+
+export interface Page<Item> {
+  data: Item[]
+  next_cursor: string | null
+}
+
+export const pageShape = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+  z.object({ data: z.array(item), next_cursor: z.string().nullable() })
+
+/** Reads one row more than was asked for, which tells whether there is another page. */
+export async function pageOf<Row, Item>(
+  { cursor, limit }: { cursor?: number; limit: number },
+  read: (page: { before?: number; limit: number }) => Promise<Row[]>,
+  cursorOf: (row: Row) => number,
+  show: (row: Row) => Item,
+): Promise<Page<Item>> {
+  const rows = await read({ before: cursor, limit: limit + 1 })
+  const last = rows.length > limit ? rows[limit - 1] : undefined
+  return { data: rows.slice(0, limit).map((row) => show(row)), next_cursor: last ? String(cursorOf(last)) : null }
+}
+
+/** For a list that is read whole: it comes in one page, unless the caller asks for less. */
+export const wholeListQuery = { ...pageQuery, limit: wholeNumber(1, 1_000).optional().openapi({ type: 'integer' }) }
+
+export function sliceOf<Item>({ cursor = 0, limit }: { cursor?: number; limit?: number }, items: Item[]): Page<Item> {
+  const end = limit === undefined ? items.length : cursor + limit
+  return { data: items.slice(cursor, end), next_cursor: end < items.length ? String(end) : null }
+}
+
+export const fieldErrorShape = z.object({
+  field: z.string(),
+  message: z.string(),
+  row: z.number().optional(),
+  code: z.enum(problemCodes).optional(),
+})
+
+export const problemShape = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.number(),
+    code: z.enum(problemCodes),
+    detail: z.string(),
+    errors: z.array(fieldErrorShape),
+  })
+  .openapi('Problem')

@@ -1,0 +1,75 @@
+import { z } from '@hono/zod-openapi'
+import { currencies, moneyJson } from '../../../ledger/money.ts'
+import { railNames, railRules } from '../../../rails/index.ts'
+import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
+import type { Quote } from '../../records/quotes.ts'
+import { amountText, moneyIn, moneyShape, readMoney, time } from './common.ts'
+
+const send = z
+  .strictObject({ amount: amountText.optional(), currency: z.enum(sendCurrencies) })
+  .transform(({ amount, currency }, context) => ({
+    currency,
+    money: amount === undefined ? undefined : readMoney(amount, currency, context),
+  }))
+
+const receiveCurrencies = currencies.filter((currency) =>
+  railNames.some((rail) => railRules[rail].currency === currency),
+)
+
+export const quoteBody = z
+  .strictObject({ rail: z.enum(railNames), send, receive: moneyIn(receiveCurrencies).optional() })
+  .transform(({ rail, send, receive }, context): QuoteRequest => {
+    const { currency } = railRules[rail]
+    if (send.money && !receive) return { rail, sendCurrency: send.currency, send: send.money }
+    if (!send.money && receive?.currency === currency) return { rail, sendCurrency: send.currency, receive }
+    const issue =
+      receive && !send.money
+        ? { path: ['receive', 'currency'], message: `${rail} pays ${currency}. Give the amount in that.` }
+        : { path: ['send', 'amount'], message: 'Give either send.amount or receive, and not both.' }
+    context.addIssue({ code: 'custom', ...issue })
+    return z.NEVER
+  })
+  .openapi({ description: 'Give `send` with an amount, or `send.currency` and the `receive` amount.' })
+
+export const priceFields = {
+  send: moneyShape,
+  receive: moneyShape,
+  principal: moneyShape,
+  fees: z.object({ corridor: moneyShape, network: moneyShape, fx_spread: moneyShape }),
+}
+
+export const quoteShape = z
+  .object({
+    id: z.string(),
+    rail: z.enum(railNames),
+    ...priceFields,
+    mid_rate: z.string().openapi({ description: 'Receive units per send unit, at mid-market.' }),
+    rate: z
+      .string()
+      .openapi({ description: 'What the recipient gets for each unit left after the corridor and network fees.' }),
+    created_at: time,
+    expires_at: time,
+    estimated_arrival: time,
+  })
+  .openapi('Quote')
+
+export type QuoteJson = z.output<typeof quoteShape>
+
+export const priceJson = ({ send, receive, principal, fees }: Price): Pick<QuoteJson, keyof typeof priceFields> => ({
+  send: moneyJson(send),
+  receive: moneyJson(receive),
+  principal: moneyJson(principal),
+  fees: { corridor: moneyJson(fees.corridor), network: moneyJson(fees.network), fx_spread: moneyJson(fees.fxSpread) },
+})
+
+/** `settlementMs` is how long the chain is expected to take before the payout can be submitted. */
+export const quoteJson = (quote: Quote, settlementMs: number): QuoteJson => ({
+  id: quote.id,
+  rail: quote.rail,
+  ...priceJson(quote),
+  mid_rate: quote.midRate,
+  rate: rateRoundedDown(offeredRate(quote)),
+  created_at: quote.createdAt.toISOString(),
+  expires_at: quote.expiresAt.toISOString(),
+  estimated_arrival: railRules[quote.rail].arrivalAt(new Date(quote.createdAt.getTime() + settlementMs)).toISOString(),
+})

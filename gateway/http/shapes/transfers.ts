@@ -1,0 +1,179 @@
+import { z } from '@hono/zod-openapi'
+import { networks } from '../../../chain/index.ts'
+import { money, moneyJson } from '../../../ledger/money.ts'
+import { railNames, railRules } from '../../../rails/index.ts'
+import type { Event } from '../../records/events.ts'
+import { receiptOf } from '../../records/transfers/payout.ts'
+import type { TransferRecord } from '../../records/transfers/read.ts'
+import type { StepName, TimelineEvent } from '../../records/transfers/timeline.ts'
+import { timelineEvents } from '../../records/transfers/timeline.ts'
+import { statuses } from '../../records/transfers/transfer.ts'
+import type { Settings } from '../../saga/settings.ts'
+import { stepNames } from '../../saga/steps.ts'
+import { birthDate, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
+import { priceFields, priceJson, quoteBody } from './quotes.ts'
+
+/** Basescan on a real network. Anvil has no Basescan, so there it is our own console. */
+export function explorerUrl(
+  { chain, publicUrl }: Settings,
+  page: 'tx' | 'address' | 'block',
+  id: string | number,
+): string {
+  const network = chain.isAnvil ? undefined : networks[chain.id as keyof typeof networks]
+  return `${network?.explorerUrl ?? `${publicUrl}/console`}/${page}/${id}`
+}
+
+const accountText = z.string({
+  error: ({ input }) =>
+    typeof input === 'number' ? 'Give it as a string: a JSON number loses leading zeros.' : undefined,
+})
+
+/** The rail's own rules read these, so that it can name what is wrong with one. */
+const accountFields = {
+  phone: accountText.max(100).optional(),
+  iban: accountText.max(100).optional(),
+  sort_code: accountText.max(100).optional(),
+  bank_code: accountText.max(100).optional(),
+  branch_code: accountText.max(100).optional(),
+  account_number: accountText.max(100).optional(),
+} satisfies Record<string, z.ZodType>
+
+const recipientBody = z
+  .strictObject({ name: words(200), type: partyType.optional(), birth_date: birthDate.optional(), ...accountFields })
+  .openapi({
+    description: railNames
+      .map((rail) => `${rail}: ${railRules[rail].recipientFields.map((field) => field.name).join(', ')}.`)
+      .join(' '),
+  })
+
+const detailFields = {
+  recipient: recipientBody,
+  reference: text(140).nullish().openapi({ description: 'The text that the recipient sees.' }),
+  external_id: text(255).nullish(),
+  metadata: metadata.nullish(),
+}
+
+export const newTransferBody = z
+  .strictObject({
+    account_id: idOf('acct'),
+    quote_id: idOf('quote').optional(),
+    quote: quoteBody.optional(),
+    ...detailFields,
+  })
+  .refine((body) => (body.quote_id === undefined) !== (body.quote === undefined), {
+    path: ['quote_id'],
+    error: 'Give either quote_id or an inline quote, and not both.',
+  })
+
+export const batchRowBody = z.strictObject({ quote: quoteBody, ...detailFields })
+
+export const transferShape = z
+  .object({
+    id: z.string(),
+    version: z.number().openapi({ description: 'Goes up with every line of the timeline.' }),
+    status: z.enum(statuses),
+    step: z.enum(stepNames).nullable().openapi({ description: 'The step that it is at, or null once it has ended.' }),
+    account_id: z.string(),
+    batch_id: z.string().nullable(),
+    reference: z.string().nullable(),
+    rail: z.enum(railNames),
+    recipient: z.object({
+      name: z.string(),
+      type: partyType.optional(),
+      birth_date: z.string().optional(),
+      country: z.string(),
+      ...accountFields,
+    }),
+    ...priceFields,
+    failure: z
+      .object({ step: z.enum(stepNames), code: z.string(), message: z.string(), native_code: z.string().nullable() })
+      .nullable(),
+    settlement: z
+      .object({
+        chain_id: z.number(),
+        tx_hash: z.string(),
+        block_number: z.number(),
+        log_index: z.number(),
+        amount: moneyShape,
+        partner_address: z.string(),
+        gas_share: moneyShape,
+        explorer_url: z.string(),
+      })
+      .nullable(),
+    payout: z.object({ receipt: z.string() }).nullable(),
+    timeline: z.array(z.object({ step: z.enum(stepNames), event: z.enum(timelineEvents), at: time })),
+    external_id: z.string().nullable(),
+    metadata: metadata.nullable(),
+    created_at: time,
+  })
+  .openapi('Transfer')
+
+export type TransferJson = z.output<typeof transferShape>
+
+const ended = new Set(['completed', 'rejected', 'compensated', 'returned'])
+
+/** Shows only what the timeline has reached, so that an event can show the transfer as it then was. */
+export function transferJson(record: TransferRecord, settings: Settings): TransferJson {
+  const { progress, recipient, transaction, timeline } = record
+  const { failure } = progress
+  const receipt = receiptOf(progress.payout)
+  const reached = (event: TimelineEvent, step?: StepName): boolean =>
+    timeline.some((entry) => entry.event === event && (!step || entry.step === step))
+  const hasFailed = reached('refused') || reached('returned') || (failure?.code === 'cancelled' && reached('cancelled'))
+
+  return {
+    id: record.id,
+    version: progress.version,
+    status: progress.status,
+    step: ended.has(progress.status) ? null : progress.step,
+    account_id: record.accountId,
+    batch_id: record.batchId,
+    reference: record.reference,
+    rail: record.rail,
+    recipient: {
+      name: recipient.name,
+      type: recipient.type,
+      birth_date: recipient.birthDate,
+      country: recipient.country,
+      ...recipient.account,
+    },
+    ...priceJson(record),
+    failure:
+      failure && hasFailed
+        ? { step: failure.step, code: failure.code, message: failure.message, native_code: failure.nativeCode ?? null }
+        : null,
+    settlement:
+      transaction && reached('done', 'settle')
+        ? {
+            chain_id: settings.chain.id,
+            tx_hash: transaction.hash,
+            block_number: transaction.blockNumber,
+            log_index: progress.logIndex as number,
+            amount: moneyJson(record.usdc),
+            partner_address: transaction.partnerAddress,
+            gas_share: moneyJson(money(progress.gasShareWei ?? 0n, 'ETH')),
+            explorer_url: explorerUrl(settings, 'tx', transaction.hash),
+          }
+        : null,
+    payout: receipt !== null && reached('done', 'payout') ? { receipt } : null,
+    timeline: timeline.map(({ step, event, at }) => ({ step, event, at: at.toISOString() })),
+    external_id: record.externalId,
+    metadata: record.metadata,
+    created_at: record.createdAt.toISOString(),
+  }
+}
+
+export const eventTypes = statuses.map((status) => `transfer.${status}` as const)
+
+export const eventShape = z
+  .object({ id: z.string(), type: z.enum(eventTypes), timestamp: time, data: transferShape })
+  .openapi('Event')
+
+export type EventJson = z.output<typeof eventShape>
+
+export const eventJson = ({ id, type, at, transfer }: Event, settings: Settings): EventJson => ({
+  id,
+  type,
+  timestamp: at.toISOString(),
+  data: transferJson(transfer, settings),
+})

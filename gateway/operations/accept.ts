@@ -1,0 +1,130 @@
+import { lockAccounts } from '../../ledger/index.ts'
+import { Problem } from '../platform/problem.ts'
+import { audit } from '../records/audit.ts'
+import { insertBatches } from '../records/batches.ts'
+import { vault } from '../records/chart.ts'
+import { takeSequences } from '../records/deployment.ts'
+import { markQuotesSpent } from '../records/quotes.ts'
+import { readEarlierAcceptances } from '../records/transfers/acceptance.ts'
+import { unsent } from '../records/transfers/payout.ts'
+import { insertTransfers } from '../records/transfers/store.ts'
+import { atOnce, type Progress, type Transfer, type UnsavedTimelineEntry } from '../records/transfers/transfer.ts'
+import type { CommitServices } from '../saga/commit.ts'
+import { withCommit } from '../saga/commit.ts'
+import type { Commit } from '../saga/step.ts'
+import { hold } from '../saga/steps/hold.ts'
+import {
+  type Acceptance,
+  type AdmissionFacts,
+  admit,
+  isBatch,
+  type PricedTransfer,
+  type SendRequest,
+  totalOf,
+} from './admit.ts'
+
+/** Accepts or refuses requests in one commit, and runs the saga's first step on those that it accepts. */
+export function accept(services: CommitServices, requests: SendRequest[]): Promise<(Acceptance | Problem)[]> {
+  return withCommit(services, async (commit) => {
+    const admissions = admit(requests, await readAdmissionFacts(requests, commit))
+    const admitted = requests.filter((_, index) => admissions[index] === 'new')
+    const accepted = admitted.length > 0 ? await store(admitted, commit) : new Map<SendRequest, Transfer[]>()
+    return admissions.map((admission, index): Acceptance | Problem => {
+      if (admission instanceof Problem) return admission
+      if (admission === 'replay') return { replayed: true }
+      return { replayed: false, transfers: accepted.get(requests[index] as SendRequest) ?? [] }
+    })
+  })
+}
+
+/** Every acceptance locks the vault, so what is read after that cannot be overtaken by a twin in any process. */
+async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: Commit): Promise<AdmissionFacts> {
+  const vaultId = chart(vault, 'USDC')
+  const senders = await lockAccounts(tx, [vaultId, ...requests.map(({ account }) => account.number)])
+  const earlier = await readEarlierAcceptances(
+    tx,
+    requests.map(({ id }) => id),
+    quoteIdsOf(requests),
+  )
+  return { ...earlier, now, senders, usdcAvailable: senders.get(vaultId)?.available.amount ?? 0n }
+}
+
+const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ quote }) => (quote ? [quote.id] : []))
+
+async function store(admitted: SendRequest[], commit: Commit): Promise<Map<SendRequest, Transfer[]>> {
+  const { tx, now, settings } = commit
+  const progress = held()
+  const unsavedTimeline: UnsavedTimelineEntry[] = [
+    { step: 'hold', event: 'done', at: now, change: { from: null, to: 'processing', step: 'screen', version: 1 } },
+  ]
+  let sequence = await takeSequences(
+    tx,
+    admitted.reduce((count, { priced }) => count + priced.length, 0),
+  )
+  const transferOf = ({ id, rail, price, recipient, reference }: PricedTransfer, account: number): Transfer => ({
+    sequence: sequence++,
+    id,
+    account,
+    rail,
+    partner: settings.corridors[rail]?.partner as string,
+    recipient,
+    reference,
+    createdAt: now,
+    ...price,
+    progress,
+    unsavedTimeline,
+    wasRetrying: false,
+  })
+
+  const accepted = new Map(
+    admitted.map((each) => [each, each.priced.map((transfer) => transferOf(transfer, each.account.number))]),
+  )
+  const rows = [...accepted].flatMap(([request, transfers]) =>
+    transfers.map((transfer, row) => {
+      const { externalId, metadata } = request.priced[row] as PricedTransfer
+      const [fingerprint, batchId] = isBatch(request) ? [null, request.id] : [request.fingerprint, null]
+      return { transfer, fields: { fingerprint, batchId, externalId, metadata } }
+    }),
+  )
+  const cohort = rows.map((row) => row.transfer)
+  await insertTransfers(tx, rows, now)
+  await hold.execute(cohort, commit)
+  await storeRequests(accepted, commit)
+  await commit.announce(cohort)
+  return accepted
+}
+
+async function storeRequests(accepted: Map<SendRequest, Transfer[]>, { tx, now }: Commit): Promise<void> {
+  const requests = [...accepted.keys()]
+  await markQuotesSpent(tx, quoteIdsOf(requests))
+
+  const batchRows = requests.filter(isBatch).map((batch) => ({
+    id: batch.id,
+    fingerprint: batch.fingerprint,
+    account: batch.account.number,
+    firstSequence: accepted.get(batch)?.[0]?.sequence as number,
+    size: batch.priced.length,
+    totalSend: totalOf(batch.priced, 'send'),
+    createdAt: now,
+  }))
+  await insertBatches(tx, batchRows)
+
+  const actions = requests.map(({ actor, id }) => ({
+    actor,
+    action: isBatch({ id }) ? 'batch.create' : 'transfer.create',
+    subject: id,
+  }))
+  await audit(tx, actions, now)
+}
+
+const held = (): Progress => ({
+  revision: 0,
+  version: 1,
+  status: 'processing',
+  step: 'screen',
+  dueAt: atOnce,
+  settlement: null,
+  logIndex: null,
+  gasShareWei: null,
+  payout: unsent,
+})

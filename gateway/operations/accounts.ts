@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict'
+import {
+  credit,
+  debit,
+  lockAccounts,
+  type Money,
+  moneyJson,
+  openAccount,
+  post,
+  type Standing,
+  setFrozen,
+} from '../../ledger/index.ts'
+import { fieldProblem } from '../platform/problem.ts'
+import type { Funding } from '../records/accounts.ts'
+import {
+  type Account,
+  type AccountChange,
+  changeAccount,
+  findFunding,
+  insertAccount,
+  insertFunding,
+  type NewAccount,
+} from '../records/accounts.ts'
+import { type Actor, audit } from '../records/audit.ts'
+import { isHalted } from '../records/cases.ts'
+import { bank, customerAccount } from '../records/chart.ts'
+import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
+import { fundsProblem, halted } from './admit.ts'
+import type { Services } from './services.ts'
+
+export function createAccount(
+  { db, now }: Pick<Services, 'db' | 'now'>,
+  account: NewAccount,
+  actor: Actor,
+  idempotency?: Idempotency,
+): Promise<Created> {
+  return createOnce(db, { prefix: 'acct', idempotency }, async (tx, id) => {
+    const number = await openAccount(tx, { name: customerAccount(id), currency: account.currency, kind: 'customer' })
+    await insertAccount(tx, { ...account, number, id, createdAt: now() })
+    await audit(tx, [{ actor, action: 'account.create', subject: id }], now())
+  })
+}
+
+export async function updateAccount(
+  { db, now }: Pick<Services, 'db' | 'now'>,
+  { id }: Account,
+  change: AccountChange,
+  actor: Actor,
+  reason?: string,
+): Promise<void> {
+  const changed = Object.entries(change).filter(([, value]) => value !== undefined)
+  if (changed.length === 0) return
+  await db.transaction(async (tx) => {
+    await changeAccount(tx, id, change)
+    const detail = Object.fromEntries(
+      changed.map(([field, value]) => [field, typeof value === 'bigint' ? String(value) : value]),
+    )
+    await audit(tx, [{ actor, action: 'account.update', subject: id, reason, detail }], now())
+  })
+}
+
+export function freezeAccount(
+  { db, now }: Pick<Services, 'db' | 'now'>,
+  account: Account,
+  frozen: boolean,
+  actor: Actor,
+  reason: string,
+): Promise<void> {
+  return db.transaction(async (tx) => {
+    await setFrozen(tx, account.number, frozen)
+    await audit(
+      tx,
+      [{ actor, action: frozen ? 'account.freeze' : 'account.unfreeze', subject: account.id, reason }],
+      now(),
+    )
+  })
+}
+
+export interface FundingRequest {
+  kind: 'deposit' | 'withdrawal'
+  account: Account
+  amount: Money
+  actor: Actor
+  idempotency: Idempotency | undefined
+}
+
+/** Books money that has reached our bank for a customer, or is to leave it. It moves none itself. */
+export async function fund(
+  { db, chart, now }: Pick<Services, 'db' | 'chart' | 'now'>,
+  request: FundingRequest,
+): Promise<Funding & { replayed: boolean }> {
+  const { kind, account, amount, actor, idempotency } = request
+  const scope = { prefix: kind === 'deposit' ? 'dep' : 'wd', scope: account.id, idempotency } as const
+
+  const { id, replayed } = await createOnce(db, scope, async (tx, id) => {
+    if (amount.currency !== account.currency) {
+      throw fieldProblem(
+        'invalid_request',
+        'currency',
+        `The account holds ${account.currency}. Give the amount in that.`,
+      )
+    }
+    // A restored database may show money that has since been spent.
+    if (kind === 'withdrawal' && (await isHalted(tx))) throw halted()
+    const standing = (await lockAccounts(tx, [account.number])).get(account.number) as Standing
+    const problem = fundsProblem(standing, standing.available.amount, kind === 'deposit' ? 0n : amount.amount)
+    if (problem) throw problem
+
+    const [from, to] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
+    const createdAt = now()
+    const [journal] = await post(
+      tx,
+      chart,
+      [{ kind, memo: id, entries: [debit(from, amount), credit(to, amount)] }],
+      createdAt,
+    )
+    await insertFunding(tx, { id, journal: journal as number, createdAt })
+    await audit(tx, [{ actor, action: `account.${kind}`, subject: account.id, detail: moneyJson(amount) }], createdAt)
+  })
+
+  const funding = await findFunding(db, id)
+  assert(funding)
+  return { ...funding, replayed }
+}

@@ -1,0 +1,65 @@
+import { type Action, audit } from '../records/audit.ts'
+import { isHalted } from '../records/cases.ts'
+import { findForeignPayments } from '../records/settlements.ts'
+import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
+import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { withCommit } from '../saga/commit.ts'
+import type { DriveServices } from '../saga/drive.ts'
+import { drive } from '../saga/drive.ts'
+import { amend } from '../saga/progress.ts'
+import { cancelled } from '../saga/step.ts'
+import { transition } from '../saga/transition.ts'
+import { halted } from './admit.ts'
+
+/** `pending`: the rail has not answered the recall, which the saga goes on asking for. */
+export type CancelAnswer = 'will_unwind' | 'too_late' | 'pending'
+
+/** Cancels what can be cancelled, and answers for each transfer, in order of sequence. */
+export async function cancelTransfers(
+  services: DriveServices,
+  sequences: number[],
+  action: Action,
+): Promise<CancelAnswer[]> {
+  const flagged = await withCommit(services, async ({ tx, now, save }) => {
+    const transfers = await lockTransfers(tx, sequences)
+    if (await isHalted(tx)) throw halted()
+    const paidAlready = await findForeignPayments(tx, transfers)
+    const open = transfers.filter(isCancellable)
+    const late = open.filter((transfer) => paidAlready.has(transfer.id) && transfer.progress.step !== 'payout')
+    await audit(tx, [action], now)
+    return save(open.map((transfer) => (late.includes(transfer) ? tooLate(transfer, now) : flag(transfer, now))))
+  })
+
+  // Each has a job already. Running them here as well is what lets this request report the rail's answer.
+  const recalls = flagged
+    .filter(({ progress }) => progress.payout.kind !== 'unsent')
+    .map((transfer) => transfer.sequence)
+  if (recalls.length > 0) await drive(services, [{ cohort: recalls, dueAt: atOnce }])
+  return (await loadTransfers(services.db, sequences)).map(answerFor)
+}
+
+const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Transfer): boolean =>
+  (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused' && !verdict
+
+/** Every change raises the revision, so a step that read the transfer before this cannot sign or submit for it. */
+function flag(transfer: Transfer, now: Date): Transfer {
+  const { step, settlement, failedSettlements, payout, cancel, dueAt } = transfer.progress
+  const event = cancel ? undefined : 'cancelled'
+  if (payout.kind !== 'unsent') return amend(transfer, { dueAt: atOnce, cancel: 'requested' }, now, event)
+
+  const failure = { step, ...cancelled.reason }
+  const change = { cancel: 'requested' as const, failure, dueAt: dueAt && atOnce }
+  const marked = amend(transfer, change, now, event)
+  // A settlement that has a nonce is followed to its end and booked before anything unwinds.
+  // After one that reverted, the vault is asked first, in case something else has paid this transfer.
+  const mayBeOnChain = settlement !== null || failedSettlements !== undefined
+  return mayBeOnChain ? marked : transition(marked, cancelled, now)
+}
+
+const tooLate = (transfer: Transfer, now: Date): Transfer => amend(transfer, { cancel: 'refused' }, now)
+
+function answerFor({ progress: { status, failure, cancel } }: Transfer): CancelAnswer {
+  if (status === 'completed' || status === 'returned') return 'too_late'
+  if (failure) return 'will_unwind'
+  return cancel === 'refused' ? 'too_late' : 'pending'
+}

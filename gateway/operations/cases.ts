@@ -1,0 +1,181 @@
+import assert from 'node:assert/strict'
+import { credit, debit, lockAccounts } from '../../ledger/index.ts'
+import { fieldProblem, Problem } from '../platform/problem.ts'
+import { type Actor, audit } from '../records/audit.ts'
+import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase } from '../records/cases.ts'
+import { suspense } from '../records/chart.ts'
+import { recordClearances } from '../records/clearances.ts'
+import { skipSequencesBelow } from '../records/deployment.ts'
+import { currentListSummary } from '../records/sanctions-lists.ts'
+import { recordScreenings } from '../records/screenings.ts'
+import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
+import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { catchUpFully } from '../saga/chain/follow.ts'
+import type { CommitServices } from '../saga/commit.ts'
+import { withCommit } from '../saga/commit.ts'
+import { railTimeoutMs } from '../saga/payout/ask-rail.ts'
+import { amend } from '../saga/progress.ts'
+import { type Commit, refused } from '../saga/step.ts'
+import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
+import { acceptRates, type OfferedRates } from './rates.ts'
+import type { Services } from './services.ts'
+
+export interface Resolution {
+  decision: Decision
+  reason: string
+  /** With `paid`: the provider's receipt. */
+  receipt?: string
+  actor: Actor
+}
+
+/** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
+export async function resolveCase(
+  services: CommitServices & Pick<Services, 'chain'>,
+  found: Case,
+  resolution: Resolution,
+): Promise<Case> {
+  const { decision, reason, actor } = resolution
+  const allowed: readonly Decision[] = decisionsByKind[found.kind]
+  if (!allowed.includes(decision)) {
+    throw fieldProblem('invalid_request', 'decision', `A ${found.kind} case takes one of: ${allowed.join(', ')}.`)
+  }
+  const sequenceCeiling = decision === 'resume' ? await checkChainAgrees(services) : 0
+
+  return withCommit(services, async (commit) => {
+    const { tx, now } = commit
+    // The saga locks a transfer before its cases, so this does too.
+    const [transfer] = found.transferId ? await lockTransfers(tx, await sequencesOfIds(tx, [found.transferId])) : []
+    const item = await lockCase(tx, found.id)
+    if (item?.status !== 'open') throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
+
+    const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString() }]
+    const resolved = { status: 'resolved' as const, resolvedAt: now, decisions }
+    await changeCase(tx, item.id, resolved)
+    await carryOut({ item, transfer, resolution, sequenceCeiling }, commit)
+    const detail = { kind: item.kind, transfer_id: item.transferId }
+    await audit(tx, [{ actor, action: `case.${decision}`, subject: caseId(item), reason, detail }], now)
+    return { ...item, ...resolved }
+  })
+}
+
+export interface Decided {
+  item: Case
+  /** Locked, where the case is about one. */
+  transfer: Transfer | undefined
+  resolution: Resolution
+  sequenceCeiling: number
+}
+
+type ReviewEvidence = {
+  reasons: ScreeningReason[]
+  list_version: number | null
+  matches: PartyMatch[]
+  clears: { party: string; entry_id: string }[]
+}
+
+/** A submission that was on its way when the operator decided has timed out after this long. */
+const submissionsStopMs = 2 * railTimeoutMs
+
+const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
+
+export async function carryOut(
+  { item, transfer, resolution, sequenceCeiling }: Decided,
+  commit: Commit,
+): Promise<unknown> {
+  const subject = (): Transfer => transfer ?? assert.fail(`A ${item.kind} case names its transfer.`)
+  switch (item.kind) {
+    case 'review':
+      return decideReview(item, subject(), resolution, commit)
+    case 'compensation_refused':
+      await assertUnfrozen(subject(), commit)
+      return commit.save([amend(subject(), { status: 'compensating', dueAt: atOnce }, commit.now, 'resumed')])
+    case 'payout_stuck':
+      return recordVerdict(subject(), resolution, commit)
+    case 'transfer_error':
+      return subject().progress.dueAt !== null && commit.save([amend(subject(), { dueAt: atOnce }, commit.now)])
+    case 'return_in_suspense':
+      return releaseSuspense(subject(), commit)
+    case 'chain_diverged':
+      return skipSequencesBelow(commit.tx, sequenceCeiling)
+    case 'rates_rejected':
+      if (resolution.decision !== 'accept') return undefined
+      if (!item.evidence.offered)
+        throw cannot('These rates are malformed, so they cannot be accepted. Acknowledge the case.')
+      return acceptRates(commit.tx, item.evidence.offered as OfferedRates)
+    case 'receivable_overdue':
+    case 'settlement_blocked':
+    case 'break':
+      return undefined
+  }
+}
+
+/** Books what the chain has done meanwhile, and gives the vault's sequence ceiling once nothing is unexplained. */
+export async function checkChainAgrees(services: CommitServices & Pick<Services, 'chain'>): Promise<number> {
+  await catchUpFully(services)
+  const divergence = await services.chain.divergence()
+  if (divergence) throw cannot(`The chain and the database still disagree. ${divergence.detail}`)
+  return services.chain.sequenceCeiling()
+}
+
+/** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
+async function decideReview(
+  item: Case,
+  transfer: Transfer,
+  { decision }: Resolution,
+  commit: Commit,
+): Promise<unknown> {
+  const { tx, now } = commit
+  const { reasons, list_version: listVersion, matches, clears } = item.evidence as ReviewEvidence
+  const approved = decision === 'approve'
+  if (approved) {
+    const clearances = clears.map(({ party, entry_id }) => ({ party, entryId: entry_id }))
+    await recordClearances(tx, clearances, item.id)
+  }
+  // It was cancelled or its rate lock lapsed. The finding is still worth recording.
+  if (transfer.progress.status !== 'in_review') return undefined
+  if (approved && !(await currentListSummary(tx))) {
+    throw cannot('No sanctions list is loaded, so nobody can be cleared. Run `causeway sanctions import` first.')
+  }
+
+  const screening: Screening = approved
+    ? { decision: 'clear', reason: 'approved_by_operator', listVersion, matches }
+    : { decision: 'reject', reason: 'rejected_by_operator', listVersion, matches }
+  await recordScreenings(tx, [{ transfer, screening }], now)
+  if (!approved) {
+    const rejection = refused('screening_rejected', 'The transfer did not pass compliance checks.')
+    return commit.save(await commit.apply([transfer], [rejection]))
+  }
+  const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
+  const waiver = overLimit && { limitsWaived: true as const }
+  return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
+}
+
+function recordVerdict(
+  transfer: Transfer,
+  { decision, reason, receipt }: Resolution,
+  { now, save }: Commit,
+): Promise<unknown> {
+  const { status, step, payout } = transfer.progress
+  if (status !== 'processing' || step !== 'payout')
+    throw cannot('The rail has answered meanwhile. Read the transfer again.')
+  if (decision === 'paid' && payout.kind === 'unsent')
+    throw cannot('This payout was never submitted, so it cannot have been paid.')
+  const change =
+    decision === 'paid'
+      ? { dueAt: atOnce, verdict: { decision, receipt: receipt ?? reason } }
+      : { dueAt: now.getTime() + submissionsStopMs, verdict: { decision: 'refund' as const } }
+  return save([amend(transfer, change, now)])
+}
+
+async function releaseSuspense(transfer: Transfer, commit: Commit): Promise<unknown> {
+  await assertUnfrozen(transfer, commit)
+  const { sequence, account, send } = transfer
+  return commit.post([
+    { kind: 'suspense_release', subject: sequence, entries: [debit(suspense, send), credit(account, send)] },
+  ])
+}
+
+async function assertUnfrozen({ account }: Transfer, { tx }: Commit): Promise<void> {
+  const standing = (await lockAccounts(tx, [account])).get(account)
+  if (standing?.frozen) throw cannot('The sender’s account is still frozen. Unfreeze it first.')
+}

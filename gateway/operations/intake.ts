@@ -1,0 +1,97 @@
+import { LRUCache } from 'lru-cache'
+import { isPassingFault } from '../platform/database.ts'
+import { Problem } from '../platform/problem.ts'
+import { keyReused } from '../records/requests.ts'
+import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
+import { cohortSizeMax } from '../records/transfers/transfer.ts'
+import type { CommitServices } from '../saga/commit.ts'
+import { accept } from './accept.ts'
+import type { Acceptance, SendRequest } from './admit.ts'
+
+/** Where requests for transfers wait to be accepted. Those that arrive together share one commit. */
+export interface Intake {
+  /** `prepare` prices and checks the request. What it refuses may still be a replay, say of a quote since expired. */
+  submit(request: Pick<SendRequest, 'id' | 'fingerprint'>, prepare: () => Promise<SendRequest>): Promise<Acceptance>
+}
+
+interface Waiting {
+  request: SendRequest
+  resolve(acceptance: Acceptance): void
+  reject(error: unknown): void
+}
+
+const transfersPerCommitMax = 2 * cohortSizeMax
+/** Bounds this process's memory when the database is slower than the requests. */
+const transfersWaitingMax = 20_000
+
+export function createIntake(services: CommitServices): Intake {
+  const line: Waiting[] = []
+  let transfersWaiting = 0
+  let running = false
+  const backlog = new LRUCache<'due', number>({
+    max: 1,
+    ttl: 500,
+    allowStale: true,
+    fetchMethod: () => countDue(services.db, services.now(), services.settings.backlogMax),
+  })
+
+  // One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs.
+  async function acceptAll(): Promise<void> {
+    running = true
+    while (line.length > 0) {
+      let [taken, priced] = [0, 0]
+      while (taken < line.length && priced < transfersPerCommitMax) priced += line[taken++]?.request.priced.length ?? 0
+      await acceptIsolating(services, line.splice(0, taken))
+      transfersWaiting -= priced
+    }
+    running = false
+  }
+
+  return {
+    async submit({ id, fingerprint }, prepare) {
+      let request: SendRequest
+      try {
+        if (
+          transfersWaiting > transfersWaitingMax ||
+          (await backlog.forceFetch('due')) > services.settings.backlogMax
+        ) {
+          throw new Problem(
+            'overloaded',
+            'Too many transfers are waiting. Repeat the request with the same key shortly.',
+          )
+        }
+        request = await prepare()
+      } catch (error) {
+        const accepted = error instanceof Problem ? await acceptedFingerprint(services.db, id) : undefined
+        if (accepted === fingerprint) return { replayed: true }
+        throw accepted === undefined ? error : keyReused()
+      }
+      return new Promise((resolve, reject) => {
+        line.push({ request, resolve, reject })
+        transfersWaiting += request.priced.length
+        if (!running) void acceptAll()
+      })
+    },
+  }
+}
+
+/** Halves a group that throws, so that one bad request fails alone. */
+async function acceptIsolating(services: CommitServices, group: Waiting[]): Promise<void> {
+  try {
+    const results = await accept(
+      services,
+      group.map((waiting) => waiting.request),
+    )
+    for (const [index, result] of results.entries()) {
+      if (result instanceof Problem) group[index]?.reject(result)
+      else group[index]?.resolve(result)
+    }
+  } catch (error) {
+    if (group.length === 1 || isPassingFault(error)) {
+      for (const waiting of group) waiting.reject(error)
+    } else {
+      await acceptIsolating(services, group.slice(0, group.length >> 1))
+      await acceptIsolating(services, group.slice(group.length >> 1))
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { Currency } from '../../ledger/index.ts'
+import { railNames, railRules } from '../../rails/index.ts'
+import { sharedAnswer } from '../platform/shared-answer.ts'
+import { isHalted } from '../records/cases.ts'
+import { readRates } from '../records/rates.ts'
+import { currentListSummary } from '../records/sanctions-lists.ts'
+import type { Services } from './services.ts'
+
+/** A check that needs the database fails when the database does not answer. */
+export type Checks = Record<'database' | 'node' | 'not_draining' | 'not_halted' | 'rates' | 'sanctions_list', boolean>
+
+export function readinessOf(
+  services: Pick<Services, 'db' | 'chain' | 'closing' | 'now' | 'settings'>,
+): () => Promise<Checks> {
+  const { db, chain, closing } = services
+  const askNode = sharedAnswer(() => chain.sequenceCeiling())
+  const askDatabase = sharedAnswer(() => Promise.all([isHalted(db), ratesAreFresh(services), currentListSummary(db)]))
+  return async () => {
+    const [ceiling, stored] = await Promise.all([askNode(), askDatabase()])
+    const [halted, fresh, list] = stored ?? []
+    return {
+      database: stored !== undefined,
+      node: ceiling !== undefined,
+      not_draining: !closing.aborted,
+      not_halted: halted === false,
+      rates: fresh === true,
+      sanctions_list: list !== undefined,
+    }
+  }
+}
+
+/** Every quote needs ETH for the network fee, EUR for the fixed fee, and its corridor's currency. */
+async function ratesAreFresh({ db, settings, now }: Pick<Services, 'db' | 'now' | 'settings'>): Promise<boolean> {
+  const rates = await readRates(db)
+  const paidOut = railNames.filter((name) => settings.corridors[name]).map((name) => railRules[name].currency)
+  return (['ETH', 'EUR', ...paidOut] satisfies Currency[]).every((currency) => {
+    const asOf = rates[currency]?.asOf
+    return asOf === null || (asOf !== undefined && now().getTime() - asOf.getTime() <= settings.ratesAgeMaxMs)
+  })
+}

@@ -1,0 +1,56 @@
+import { balanceOf } from '../../../ledger/index.ts'
+import { gas, vault } from '../../records/chart.ts'
+import { amounts, type Report } from '../../records/reconciliation/break.ts'
+import { catchUpFully } from '../../saga/chain/follow.ts'
+import type { CommitServices } from '../../saga/commit.ts'
+import type { Services } from '../services.ts'
+
+const readingsMax = 4
+
+interface Reading {
+  block: number
+  vault: { booked: bigint; held: bigint }
+  gas: { booked: bigint; held: bigint }
+}
+
+/** Compares the vault and the gas wallet with the chain, and gives the block at which it did. */
+export async function checkBalances(
+  services: CommitServices & Pick<Services, 'chain'>,
+  report: Report,
+): Promise<number> {
+  // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
+  let reading = await read(services)
+  for (let before = '0 0', count = 1; gapsOf(reading) !== before && count < readingsMax; count++) {
+    before = gapsOf(reading)
+    reading = await read(services)
+  }
+
+  const accounts = [
+    ['vault_balance', vault, 'USDC', reading.vault],
+    ['gas_balance', gas, 'ETH', reading.gas],
+  ] as const
+  for (const [kind, account, currency, { booked, held }] of accounts) {
+    const detail = `${account} does not equal what the chain holds.`
+    if (booked !== held) report({ kind, detail, amounts: amounts(currency, booked, held) })
+  }
+  return reading.block
+}
+
+const gapsOf = ({ vault, gas }: Reading): string => `${vault.held - vault.booked} ${gas.held - gas.booked}`
+
+async function read(services: CommitServices & Pick<Services, 'chain'>): Promise<Reading> {
+  const { db, chain, chart } = services
+  await catchUpFully(services)
+  // The books equal the chain at the block that they have reached, so all three come from one snapshot.
+  const [block, vaultBooked, gasBooked] = await db.transaction(
+    async (tx) =>
+      [
+        (await chain.observedBlock(tx)) ?? 0,
+        await balanceOf(tx, chart(vault, 'USDC')),
+        await balanceOf(tx, chart(gas, 'ETH')),
+      ] as const,
+    { isolationLevel: 'repeatable read', accessMode: 'read only' },
+  )
+  const { vaultUsdc, gasWei } = await chain.balances(block)
+  return { block, vault: { booked: vaultBooked, held: vaultUsdc }, gas: { booked: gasBooked, held: gasWei } }
+}

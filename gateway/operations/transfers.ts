@@ -1,0 +1,138 @@
+import { type RailName, railRules } from '../../rails/index.ts'
+import { derivedId } from '../platform/ids.ts'
+import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
+import type { Price, QuoteRequest } from '../pricing/price.ts'
+import type { Account, Metadata, PartyType, Sender } from '../records/accounts.ts'
+import type { Actor } from '../records/audit.ts'
+import { findQuote } from '../records/quotes.ts'
+import type { Idempotency } from '../records/requests.ts'
+import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
+import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
+import { isComparable } from '../screening/matching/index.ts'
+import { askForLatin } from '../screening/matching/scripts.ts'
+import type { PricedTransfer, SendRequest } from './admit.ts'
+import type { Pricer } from './market.ts'
+import type { Services } from './services.ts'
+
+export interface SendContext {
+  sender: Sender
+  actor: Actor
+  idempotency: Idempotency
+}
+
+export type TransferRequest = TransferDetails & { quote_id?: string; quote?: QuoteRequest }
+
+/** A hash of the vault, the account and the key, so that a request repeated to a restored database names the same transfer. */
+export const transferIdFor = (
+  { settings }: Pick<Services, 'settings'>,
+  { sender, idempotency }: SendContext,
+  ...row: number[]
+): string => derivedId('tr', settings.chain.vault.toLowerCase(), sender.id, idempotency.key, ...row)
+
+/** Accepts one transfer, or gives the one that this key has already made. */
+export async function sendTransfer(
+  services: Pick<Services, 'db' | 'intake' | 'market' | 'settings'>,
+  request: TransferRequest,
+  sending: SendContext,
+): Promise<{ record: TransferRecord; replayed: boolean }> {
+  const { sender, actor } = sending
+  const identity = { id: transferIdFor(services, sending), fingerprint: sending.idempotency.fingerprint }
+  const acceptance = await services.intake.submit(identity, async () => ({
+    ...identity,
+    account: sender,
+    actor,
+    ...(await priceRequest(services, identity.id, request, sender)),
+  }))
+  if (acceptance.replayed)
+    return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
+
+  const transfer = acceptance.transfers[0] as Transfer
+  const labels = { batchId: null, externalId: request.external_id ?? null, metadata: request.metadata ?? null }
+  return {
+    record: { ...transfer, ...labels, timeline: transfer.unsavedTimeline, accountId: sender.id, transaction: null },
+    replayed: false,
+  }
+}
+
+export function inlinePrice(pricer: Pricer, quote: QuoteRequest, sender: Sender): Price {
+  try {
+    return checkCurrency(sender, pricer(quote).price, 'send.currency')
+  } catch (error) {
+    throw error instanceof Problem && error.errors.length > 0 ? error.under('quote') : error
+  }
+}
+
+async function priceRequest(
+  services: Pick<Services, 'db' | 'market' | 'settings'>,
+  id: string,
+  request: TransferRequest,
+  sender: Sender,
+): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
+  if (request.quote) {
+    const price = inlinePrice(await services.market.pricer(), request.quote, sender)
+    return { priced: [pricedTransferOf(id, request.quote.rail, price, request)] }
+  }
+  const quote = await findQuote(services.db, request.quote_id ?? '')
+  if (!quote || (quote.accountId ?? sender.id) !== sender.id || !services.settings.corridors[quote.rail]) {
+    throw fieldProblem('invalid_request', 'quote_id', 'There is no such quote for this account. Ask for a new one.')
+  }
+  const { send, principal, fees, usdc, receive } = quote
+  const draft: PricedTransfer = pricedTransferOf(
+    id,
+    quote.rail,
+    checkCurrency(sender, { send, principal, fees, usdc, receive }, 'quote_id'),
+    request,
+  )
+  return { priced: [draft], quote }
+}
+
+/** A transfer as a client describes it, apart from its price. */
+export interface TransferDetails {
+  recipient: { name: string; type?: PartyType; birth_date?: string } & Record<string, string | undefined>
+  reference?: string | null
+  external_id?: string | null
+  metadata?: Metadata | null
+}
+
+export function checkRecipient(rail: RailName, given: TransferDetails['recipient']): Recipient {
+  const { name, type, birth_date: birthDate, ...fields } = given
+  const check = railRules[rail].checkAccount(fields)
+  const problems = [
+    ...(isComparable(name) ? [] : [{ field: 'name', message: askForLatin }]),
+    ...(check.ok ? [] : check.problems),
+  ]
+  if (!check.ok || problems.length > 0) throw fieldsProblem('invalid_recipient', problems).under('recipient')
+  return { name, type, birthDate, account: check.account, country: check.country }
+}
+
+export function checkReference(rail: RailName, reference: string | null | undefined): string | null {
+  const { referenceLengthMax } = railRules[rail]
+  if (!reference || [...reference].length <= referenceLengthMax) return reference || null
+  throw fieldProblem(
+    'invalid_request',
+    'reference',
+    `${rail} shows at most ${referenceLengthMax} characters. Shorten it.`,
+  )
+}
+
+/** `field` is where the request names the send currency. */
+export function checkCurrency(account: Pick<Account, 'currency'>, price: Price, field: string): Price {
+  if (price.send.currency === account.currency) return price
+  const message = `The account holds ${account.currency}, not ${price.send.currency}. Quote in ${account.currency}.`
+  throw fieldProblem('invalid_request', field, message)
+}
+
+export const pricedTransferOf = (
+  id: string,
+  rail: RailName,
+  price: Price,
+  details: TransferDetails,
+): PricedTransfer => ({
+  id,
+  rail,
+  price,
+  recipient: checkRecipient(rail, details.recipient),
+  reference: checkReference(rail, details.reference),
+  externalId: details.external_id ?? null,
+  metadata: details.metadata ?? null,
+})

@@ -1,0 +1,84 @@
+import pLimit from 'p-limit'
+import {
+  type AttemptedDelivery,
+  dueDeliveries,
+  type EventDelivery,
+  followFeed,
+  isGone,
+  recordAttempts,
+} from '../../records/deliveries.ts'
+import type { Event } from '../../records/events.ts'
+import type { Endpoint } from '../../records/webhooks.ts'
+import type { Services } from '../services.ts'
+import { judge } from './judge.ts'
+import { type Post, replyTimeoutMs } from './post.ts'
+import { signedHeaders } from './secrets.ts'
+
+/** How deliveries leave this process. The body is the event as the API shows it. */
+export interface Courier {
+  post: Post
+  bodyOf(event: Event): object
+}
+
+const requestsAtOnceMax = 32
+const roundSizeMax = 500
+
+/** A round starts no request after this long, so that a change to the endpoint is soon seen however slow it is. */
+const roundMs = 1_000
+const jobMs = 60_000
+
+export const deliverSecondsMax = (jobMs + 2 * replyTimeoutMs) / 1000
+
+/** Sends one endpoint what is due, a round at a time. A delivery stays due until its attempt is recorded. */
+export async function deliver(
+  services: Pick<Services, 'db' | 'closing' | 'now'>,
+  courier: Courier,
+  id: string,
+): Promise<void> {
+  const { db, now, closing } = services
+  const endsAt = performance.now() + jobMs
+  while (performance.now() < endsAt && !closing.aborted) {
+    const endpoint = await followFeed(db, id, now())
+    const due = endpoint ? await dueDeliveries(db, id, now(), roundSizeMax) : []
+    if (!endpoint || due.length === 0) return
+    await recordAttempts(db, endpoint, await sendRound(services, courier, endpoint, due), now())
+  }
+}
+
+async function sendRound(
+  services: Pick<Services, 'closing' | 'now'>,
+  courier: Courier,
+  endpoint: Endpoint,
+  due: EventDelivery[],
+): Promise<AttemptedDelivery[]> {
+  const endsAt = performance.now() + roundMs
+  const tried: AttemptedDelivery[] = []
+  let gone = false
+  await pLimit(requestsAtOnceMax).map(due, async (delivery) => {
+    if (gone || services.closing.aborted || performance.now() > endsAt) return
+    const result = await send(services, courier, endpoint, delivery)
+    gone ||= isGone(result.attempt)
+    // Our own shutdown cuts requests off, and that is no failure of the endpoint's.
+    if (!(services.closing.aborted && result.attempt.error)) tried.push(result)
+  })
+  return tried
+}
+
+async function send(
+  { now }: Pick<Services, 'now'>,
+  { post, bodyOf }: Courier,
+  endpoint: Endpoint,
+  delivery: EventDelivery,
+): Promise<AttemptedDelivery> {
+  const at = now()
+  const startedAt = performance.now()
+  const body = JSON.stringify(bodyOf(delivery.event))
+  const reply = await post(endpoint.url, signedHeaders(endpoint, delivery.event.id, body, at), body)
+  const durationMs = Math.floor(performance.now() - startedAt)
+  return {
+    delivery,
+    attempt: { at: at.toISOString(), durationMs, statusCode: reply.statusCode, error: reply.error },
+    // Not `now()`: a jump of the sandbox's clock during the request must count towards the delay.
+    ...judge(reply, delivery.failures, new Date(at.getTime() + durationMs)),
+  }
+}

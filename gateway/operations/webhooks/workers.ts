@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Task } from '../../platform/jobs.ts'
+import { countUntried, deleteEndedDeliveries, endpointsWithWork } from '../../records/deliveries.ts'
+import type { Services } from '../services.ts'
+import type { Courier } from './deliver.ts'
+import { deliver, deliverSecondsMax } from './deliver.ts'
+import { createPost } from './post.ts'
+
+/** One job at a time for each endpoint, so a slow one holds up only itself. */
+const deliveryQueue = 'webhook-delivery'
+export const webhookTask = 'webhooks'
+
+const logKeptMs = 30 * 86_400_000
+const stalledAfterMs = 5_000
+const catchUpMsMax = 30_000
+
+export async function startWebhookWorkers(
+  services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now' | 'settings'>,
+  bodyOf: Courier['bodyOf'],
+): Promise<void> {
+  const post = createPost(services.settings.webhooksMayBePrivate, services.closing)
+  await services.jobs.workByKey(deliveryQueue, deliverSecondsMax, (id) => deliver(services, { post, bodyOf }, id))
+}
+
+export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now'>): Task[] => [
+  { name: webhookTask, everyMs: 1_000, run: () => requestDeliveries(services) },
+  {
+    name: 'webhook-log',
+    everyMs: 3_600_000,
+    expireSeconds: 300,
+    followsClock: true,
+    async run() {
+      await untilDueIsTried(services)
+      await deleteEndedDeliveries(services.db, new Date(services.now().getTime() - logKeptMs))
+    },
+  },
+]
+
+/** Asks for a job for each endpoint that is behind the feed, or has a delivery due. */
+async function requestDeliveries({ db, jobs, now }: Pick<Services, 'db' | 'jobs' | 'now'>): Promise<void> {
+  for (const id of await endpointsWithWork(db, now())) await jobs.requestKey(deliveryQueue, id)
+}
+
+/** Waits while the workers get on with what is due, but not for an endpoint that hangs. */
+async function untilDueIsTried(services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now'>): Promise<void> {
+  const startedAt = performance.now()
+  let progress = { left: -1, at: startedAt }
+  while (!services.closing.aborted && performance.now() - startedAt < catchUpMsMax) {
+    const left = await countUntried(services.db, services.now())
+    if (left !== progress.left) progress = { left, at: performance.now() }
+    if (left === 0 || performance.now() - progress.at > stalledAfterMs) return
+    await requestDeliveries(services)
+    await sleep(50)
+  }
+}

@@ -1,0 +1,64 @@
+import { DrizzleQueryError, sql } from 'drizzle-orm'
+import type { PgDatabase } from 'drizzle-orm/pg-core'
+import { drizzle, type PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
+import postgres from 'postgres'
+import { endFrozenSessions, frozenAfterMs } from './frozen-sessions.ts'
+
+/** The pool, or one transaction on it. */
+export type Database = PgDatabase<PostgresJsQueryResultHKT>
+
+export interface Connection {
+  db: Database
+  client: postgres.Sql
+  /** PGlite has one session for everything, so inside a transaction only `tx` may be used. */
+  embedded: boolean
+  close(): Promise<void>
+}
+
+const poolSizeMax = 16
+
+export function connect(url: string, { embedded = false }: { embedded?: boolean } = {}): Connection {
+  const client = postgres(url, {
+    max: embedded ? 1 : poolSizeMax,
+    connect_timeout: 10,
+    backoff: (attempts: number): number => Math.min(0.05 * 2 ** attempts, 1),
+    // Looking up an enum's type would open a second connection, which PGlite does not have.
+    fetch_types: false,
+    onnotice: (): void => {},
+    ...(embedded
+      ? { max_lifetime: null }
+      : {
+          connection: { application_name: 'causeway', idle_in_transaction_session_timeout: frozenAfterMs, jit: 'off' },
+        }),
+  })
+  const stopWatching = embedded ? undefined : endFrozenSessions(url)
+  async function close(): Promise<void> {
+    await Promise.all([stopWatching?.(), client.end({ timeout: 5 })])
+  }
+  return { db: drizzle(embedded ? client : preparing(client)), client, embedded, close }
+}
+
+/** Drizzle asks for unprepared statements, each of which costs a second round trip and is parsed again. */
+function preparing<Client extends postgres.Sql | postgres.TransactionSql>(client: Client): Client {
+  const { unsafe, begin } = client as postgres.Sql
+  return Object.assign(client, {
+    unsafe: (text: string, values?: never[], options?: object) => unsafe(text, values, { ...options, prepare: true }),
+    ...(begin && { begin: (work: (tx: postgres.TransactionSql) => unknown) => begin((tx) => work(preparing(tx))) }),
+  })
+}
+
+// SQLSTATE classes: connection, rollback by deadlock, resources, operator intervention, system, ended transaction.
+const passingStates = /^(08|40|53|57|58|55P03|25P03|25006)/
+const passingCodes = /^(CONNECT|QUERY_TIMEOUT|QUEUE_TIMEOUT|E[A-Z_]{3,}$)/
+
+/** True when the database was unreachable or busy, so the same work may well succeed later. It may have committed. */
+export function isPassingFault(thrown: unknown): boolean {
+  const error = thrown instanceof DrizzleQueryError ? thrown.cause : thrown
+  const code = error instanceof Error && 'code' in error ? String(error.code) : ''
+  return passingStates.test(code) || (passingCodes.test(code) && !code.startsWith('ERR_'))
+}
+
+/** Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost. */
+export async function preferIndexes(tx: Database): Promise<void> {
+  await tx.execute(sql`set local enable_seqscan = off`)
+}

@@ -1,0 +1,195 @@
+import { sql } from 'drizzle-orm'
+import { type Db, fromDrizzle, type Job, PgBoss, type Queue } from 'pg-boss'
+import type { Logger } from 'pino'
+import type postgres from 'postgres'
+import type { Connection, Database } from './database.ts'
+
+/** Something that one process at a time does again and again. */
+export interface Task {
+  name: string
+  everyMs: number
+  expireSeconds?: number
+  /** Whether it acts on what has fallen due, so that moving the sandbox's clock must run it. */
+  followsClock?: true
+  /** Whether its first run waits for the first interval. */
+  waitsAtStart?: true
+  run(): Promise<void>
+}
+
+export interface WorkOptions {
+  workers: number
+  /** Jobs that wait together are handed over together, up to this many. */
+  jobsAtOnce: number
+}
+
+/** Our use of pg-boss: jobs that are retried until they succeed, and tasks that one process at a time repeats. */
+export interface Jobs {
+  /** Creates a queue of jobs. Declare every queue before any worker starts. */
+  declare(queue: string, expireSeconds?: number): Promise<void>
+  /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
+  enqueue(tx: Database, queue: string, jobs: { data: object; delayMs: number }[]): Promise<void>
+  /** Spares an idle worker of this process the wait for its next poll. */
+  wake(queue: string): void
+  work<Data>(queue: string, options: WorkOptions, handle: (data: Data[]) => Promise<void>): Promise<void>
+  repeat(task: string, options: { everyMs: number; expireSeconds?: number }, run: () => Promise<void>): Promise<void>
+  /** Asks for a repeated task to run now. If the request is lost, the next repeat serves. */
+  hasten(task: string): void
+  /** Works a queue that holds one job at a time for each key. No key waits for another, however slow that is. */
+  workByKey(queue: string, expireSeconds: number, handle: (key: string) => Promise<void>): Promise<void>
+  /** Adds a job for this key, unless one is waiting or running. A job that fails is not retried: ask again. */
+  requestKey(queue: string, key: string): Promise<void>
+  /** Lets running handlers finish, and takes no more. */
+  stop(): Promise<void>
+}
+
+/** Another worker takes a job over after this long, so every handler must tolerate a twin. */
+const expireSecondsDefault = 8
+const retriedForEver: Omit<Queue, 'name'> = {
+  retryLimit: 2 ** 31 - 1,
+  retryDelay: 1,
+  retentionSeconds: 10 * 365 * 86_400,
+  deleteAfterSeconds: 60,
+}
+
+/** The heartbeat frees a dead worker's job long before a slow one would expire. */
+const triedOnce = (expireInSeconds: number): Omit<Queue, 'name'> => ({
+  retryLimit: 0,
+  expireInSeconds,
+  heartbeatSeconds: 10,
+  deleteAfterSeconds: 60,
+})
+
+export async function startJobs({ client, embedded }: Connection, log: Logger): Promise<Jobs> {
+  const boss = new PgBoss({
+    db: bossAdapter(client),
+    backend: embedded ? 'pglite' : 'postgres',
+    schedule: false,
+    superviseIntervalSeconds: 1,
+    monitorIntervalSeconds: 1,
+    maintenanceIntervalSeconds: 60,
+  })
+  let warnedAt = 0
+  function warn(error: unknown): void {
+    // While the database is down, every worker fails in the same way.
+    if (Date.now() - warnedAt < 1_000) return
+    warnedAt = Date.now()
+    log.warn({ error }, 'a job could not be run, and will be tried again')
+  }
+  boss.on('error', warn)
+  await boss.start()
+
+  const idleWorkers = new Map<string, Set<string>>()
+  const timers: NodeJS.Timeout[] = []
+  let stopped = false
+
+  function wake(queue: string): void {
+    const [worker] = idleWorkers.get(queue) ?? []
+    if (!worker) return
+    // To the back of the line, so that the next call wakes another.
+    idleWorkers.get(queue)?.delete(worker)
+    idleWorkers.get(queue)?.add(worker)
+    boss.notifyWorker(worker)
+  }
+
+  /** One worker that polls finds delayed jobs and other processes' for its whole queue. The rest wait to be woken. */
+  async function startWorker<Data>(
+    queue: string,
+    { batchSize, polls }: { batchSize: number; polls: boolean },
+    handle: (data: Data[]) => Promise<void>,
+  ): Promise<void> {
+    const idle = idleWorkers.get(queue) ?? new Set()
+    idleWorkers.set(queue, idle)
+    const worker: string = await boss.work(
+      queue,
+      { batchSize, pollingIntervalSeconds: polls ? 1 : 30 },
+      async (jobs: Job<Data>[]) => {
+        idle.delete(worker)
+        // A full load suggests that more is waiting than one wake-up covered.
+        if (jobs.length === batchSize) wake(queue)
+        try {
+          await handle(jobs.map((job) => job.data))
+        } catch (error) {
+          warn(error)
+          // pg-boss stores what a handler throws, and a failed query quotes its parameters.
+          throw new Error('See the log.')
+        } finally {
+          idle.add(worker)
+          boss.notifyWorker(worker)
+        }
+      },
+    )
+    idle.add(worker)
+  }
+
+  function hasten(task: string): void {
+    if (!stopped) boss.send(task).then(() => wake(task), warn)
+  }
+
+  return {
+    wake,
+    hasten,
+    declare: (queue, expireInSeconds = expireSecondsDefault) =>
+      boss.createQueue(queue, { ...retriedForEver, expireInSeconds }),
+    async enqueue(tx, queue, jobs) {
+      const inserts = jobs.map(({ data, delayMs }) => ({ data, ...(delayMs > 0 && { startAfter: delayMs / 1000 }) }))
+      await boss.insert(queue, inserts, { db: fromDrizzle(tx, sql) })
+    },
+    async work(queue, { workers, jobsAtOnce }, handle) {
+      for (let started = 0; started < workers; started++)
+        await startWorker(queue, { batchSize: jobsAtOnce, polls: started === 0 }, handle)
+    },
+    async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
+      // Every process asks, and a stately queue keeps one request waiting and one running.
+      await boss.createQueue(task, { policy: 'stately', ...triedOnce(expireSeconds) })
+      await startWorker(task, { batchSize: 1, polls: false }, run)
+      timers.push(setInterval(() => hasten(task), everyMs))
+    },
+    async workByKey(queue, expireInSeconds, handle) {
+      await boss.createQueue(queue, { policy: 'exclusive', ...triedOnce(expireInSeconds) })
+      const addWorker = (): Promise<void> =>
+        startWorker<{ key: string }>(queue, { batchSize: 1, polls: false }, async (jobs) => {
+          if (!stopped && idleWorkers.get(queue)?.size === 0) await addWorker()
+          for (const { key } of jobs) await handle(key)
+        })
+      await addWorker()
+    },
+    async requestKey(queue, key) {
+      if (stopped) return
+      await boss.send(queue, { key }, { singletonKey: key })
+      wake(queue)
+    },
+    async stop() {
+      stopped = true
+      timers.forEach(clearInterval)
+      await boss.stop({ close: false, graceful: true, timeout: 15_000 })
+    },
+  }
+}
+
+/** Lets pg-boss share our connections, which PGlite requires: it has only one. */
+export const bossAdapter = (client: postgres.Sql): Db => ({
+  async executeSql(text: string, values: unknown[] = []): Promise<{ rows: unknown[] }> {
+    if (!/^\s*BEGIN\b/i.test(text)) return { rows: rowsOf(await client.unsafe(text, values.map(parameter))) }
+
+    // A script opens its own transaction, so it needs a connection to itself until that has ended.
+    const reserved = await client.reserve()
+    try {
+      return { rows: rowsOf(await reserved.unsafe(text)) }
+    } catch (error) {
+      await reserved.unsafe('rollback').catch(() => {})
+      throw error
+    } finally {
+      reserved.release()
+    }
+  },
+})
+
+/** A script answers with one list of rows for each statement. */
+const rowsOf = (result: readonly unknown[]): unknown[] => result.flat()
+
+/** Drizzle turns off the client's own serializers for JSON and times. */
+function parameter(value: unknown): postgres.ParameterOrJSON<never> {
+  if (value instanceof Date) return value.toISOString()
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return JSON.stringify(value)
+  return (value ?? null) as postgres.ParameterOrJSON<never>
+}

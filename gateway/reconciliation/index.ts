@@ -1,5 +1,0 @@
-export type { Break, BreakKind, Reconciliation } from './break.ts'
-export { reconcile } from './reconcile.ts'
-export { lastReconciliation } from './record.ts'
-export { reconciliationRoutes, reconciliationShape } from './routes.ts'
-export { reconciliationTasks } from './tasks.ts'

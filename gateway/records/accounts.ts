@@ -1,0 +1,105 @@
+import { and, desc, eq, lt, sql } from 'drizzle-orm'
+import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
+import { LRUCache } from 'lru-cache'
+import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import { idColumn, isId } from '../platform/ids.ts'
+import type { SendCurrency } from '../pricing/price.ts'
+import { gateway } from './schema.ts'
+
+export type PartyType = 'person' | 'organization'
+export type Metadata = Record<string, string | number | boolean | null>
+
+/** Who a sender is. Their money is in the ledger account `number`. */
+export const accounts = gateway.table(
+  'account',
+  {
+    number: integer().primaryKey(),
+    id: idColumn('acct')().notNull().unique(),
+    name: text().notNull(),
+    country: text().notNull(),
+    currency: text().$type<SendCurrency>().notNull(),
+    type: text().$type<PartyType>(),
+    birthDate: date('birth_date'),
+    externalId: text('external_id'),
+    metadata: jsonb().$type<Metadata>(),
+    /** A transfer past either limit goes to review. */
+    perTransferMax: bigint('per_transfer_max', { mode: 'bigint' }),
+    perDayMax: bigint('per_day_max', { mode: 'bigint' }),
+    createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+  },
+  (table) => [index().on(table.externalId).where(sql`${table.externalId} is not null`)],
+)
+
+/** Deposits and withdrawals, each with the journal that booked it. */
+export const fundings = gateway.table('funding', {
+  id: text().primaryKey(),
+  journal: bigint({ mode: 'number' }).notNull(),
+  createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+})
+
+export type Account = typeof accounts.$inferSelect
+export type AccountWithStanding = Account & { standing: Standing }
+export type NewAccount = Omit<typeof accounts.$inferInsert, 'number' | 'id' | 'createdAt'>
+export type AccountChange = Partial<Omit<NewAccount, 'currency'>>
+
+export async function findAccount(db: Database, id: string): Promise<Account | undefined> {
+  return isId('acct', id) ? (await db.select().from(accounts).where(eq(accounts.id, id)))[0] : undefined
+}
+
+export function listAccounts(
+  db: Database,
+  filter: { id?: string; externalId?: string },
+  page: { before?: number; limit: number },
+): Promise<Account[]> {
+  const conditions = and(
+    filter.id === undefined ? undefined : eq(accounts.id, filter.id),
+    filter.externalId === undefined ? undefined : eq(accounts.externalId, filter.externalId),
+    page.before === undefined ? undefined : lt(accounts.number, Math.min(page.before, 2 ** 31 - 1)),
+  )
+  return db.select().from(accounts).where(conditions).orderBy(desc(accounts.number)).limit(page.limit)
+}
+
+export async function withStandings(db: Database, some: Account[]): Promise<AccountWithStanding[]> {
+  const standings = await readStandings(
+    db,
+    some.map((account) => account.number),
+  )
+  return some.map((account) => ({ ...account, standing: standings.get(account.number) as Standing }))
+}
+
+/** What never changes about an account. */
+export type Sender = Pick<Account, 'id' | 'number' | 'currency'>
+
+/** Looks senders up once, and spares every later transfer that query. */
+export function rememberSenders(db: Database): (id: string) => Promise<Sender | undefined> {
+  const known = new LRUCache<string, Sender>({
+    max: 100_000,
+    ignoreFetchAbort: true,
+    fetchMethod: (id) => findAccount(db, id),
+  })
+  return (id) => known.fetch(id)
+}
+
+export async function insertAccount(tx: Database, account: typeof accounts.$inferInsert): Promise<void> {
+  await tx.insert(accounts).values(account)
+}
+
+export async function changeAccount(tx: Database, id: string, change: AccountChange): Promise<void> {
+  await tx.update(accounts).set(change).where(eq(accounts.id, id))
+}
+
+export const accountsByNumber = (db: Database, numbers: number[]): Promise<Account[]> =>
+  db
+    .select()
+    .from(accounts)
+    .where(sql`${accounts.number} = ${anyOf(numbers, 'int')}`)
+
+export type Funding = typeof fundings.$inferSelect
+
+export async function insertFunding(tx: Database, funding: Funding): Promise<void> {
+  await tx.insert(fundings).values(funding)
+}
+
+export const findFunding = async (db: Database, id: string): Promise<Funding | undefined> =>
+  (await db.select().from(fundings).where(eq(fundings.id, id)))[0]

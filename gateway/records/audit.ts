@@ -1,0 +1,51 @@
+import { desc, lt } from 'drizzle-orm'
+import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
+import type { Database } from '../platform/database.ts'
+import { idColumn } from '../platform/ids.ts'
+import type { Role } from './keys.ts'
+import { gateway } from './schema.ts'
+
+/** Append-only, by a trigger. */
+export const auditLog = gateway.table('audit_log', {
+  id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+  at: timestamp({ withTimezone: true }).notNull(),
+  keyId: idColumn('key')('key_id'),
+  actor: text().notNull(),
+  action: text().notNull(),
+  subject: text().notNull(),
+  reason: text(),
+  detail: jsonb().$type<object>(),
+})
+
+/** Who did something: an API key, or a person at the command line, who has none. */
+export interface Actor {
+  keyId: string | null
+  name: string
+  role: Role
+}
+
+export interface Action {
+  actor: Actor
+  action: string
+  subject: string
+  reason?: string
+  detail?: object
+}
+
+export type AuditEntry = typeof auditLog.$inferSelect
+
+/** Records those of `actions` that an operator took, in the transaction that carries them out. */
+export async function audit(tx: Database, actions: Action[], at: Date): Promise<void> {
+  const rows = actions
+    .filter(({ actor }) => actor.role === 'operator')
+    .map(({ actor, ...action }) => ({ ...action, at, keyId: actor.keyId, actor: actor.name }))
+  if (rows.length > 0) await tx.insert(auditLog).values(rows)
+}
+
+export const listAuditLog = (db: Database, page: { before?: number; limit: number }): Promise<AuditEntry[]> =>
+  db
+    .select()
+    .from(auditLog)
+    .where(page.before === undefined ? undefined : lt(auditLog.id, page.before))
+    .orderBy(desc(auditLog.id))
+    .limit(page.limit)

@@ -1,0 +1,45 @@
+import { type Chart, type Currency, type NewAccount, openChart } from '../../ledger/index.ts'
+import { railNames, railRules } from '../../rails/index.ts'
+import type { Database } from '../platform/database.ts'
+import { sendCurrencies } from '../pricing/price.ts'
+
+/** Customers' money at our bank. */
+export const bank = 'assets:bank'
+/** The USDC in the settlement contract. It equals the chain. */
+export const vault = 'assets:vault'
+/** The ETH in the operator's wallet. It equals the chain. */
+export const gas = 'assets:gas'
+/** USDC that the vault paid for transfers that this database did not send. */
+export const unmatchedSettlements = 'assets:unmatched-settlements'
+export const inTransit = 'liabilities:in-transit'
+/** Returned money that waits for a frozen sender. */
+export const suspense = 'liabilities:suspense'
+export const fxPosition = 'equity:fx-position'
+/** USDC and ETH that came or went outside the saga: top-ups, withdrawals, dust. */
+export const funding = 'equity:funding'
+export const corridorFees = 'revenue:corridor-fee'
+export const networkFees = 'revenue:network-fee'
+export const fxSpread = 'revenue:fx-spread'
+export const gasSpent = 'expenses:network-fee'
+
+export const customerAccount = (accountId: string): string => `liabilities:customer:${accountId}`
+/** What a partner has been paid for and has yet to pay out. */
+export const partnerFloat = (partner: string): string => `assets:partner:${partner}`
+/** USDC that a partner must send back. */
+export const receivable = (partner: string): string => `assets:receivable:${partner}`
+/** USDC that a partner sent beyond what it owed. */
+export const overpayment = (partner: string): string => `liabilities:overpayment:${partner}`
+
+export function openHouseAccounts(db: Database, partners: string[]): Promise<Chart> {
+  const receiveCurrencies = railNames.map((rail) => railRules[rail].currency)
+  const house = (names: string[], currencies: readonly Currency[]): NewAccount[] =>
+    names.flatMap((name) => currencies.map((currency) => ({ name, currency, kind: 'house' })))
+  return openChart(db, [
+    { name: vault, currency: 'USDC', kind: 'treasury' },
+    ...house([bank, inTransit, suspense, fxPosition, corridorFees, networkFees, fxSpread], sendCurrencies),
+    ...house([inTransit, fxPosition, funding, unmatchedSettlements], ['USDC']),
+    ...house([...partners.map(receivable), ...partners.map(overpayment)], ['USDC']),
+    ...house([inTransit, ...partners.map(partnerFloat)], receiveCurrencies),
+    ...house([gas, gasSpent, funding], ['ETH']),
+  ])
+}

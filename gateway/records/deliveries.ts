@@ -1,0 +1,215 @@
+import { and, desc, eq, isNull, lt, lte, type SQL, sql } from 'drizzle-orm'
+import { bigint, index, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import { unnest } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
+import { type Event, eventsAt } from './events.ts'
+import { gateway } from './schema.ts'
+import { type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
+
+export const deliveryStatuses = ['pending', 'delivered', 'failed'] as const
+export type DeliveryStatus = (typeof deliveryStatuses)[number]
+
+export interface Attempt {
+  at: string
+  durationMs: number
+  statusCode: number | null
+  error: string | null
+}
+
+/** One row for each endpoint and event. The body is not kept: the feed can always show the event again. */
+export const deliveries = gateway.table(
+  'webhook_delivery',
+  {
+    endpointId: idColumn('wh')('webhook_id')
+      .notNull()
+      .references(() => endpoints.id, { onDelete: 'cascade' }),
+    position: bigint({ mode: 'number' }).notNull(),
+    status: text({ enum: deliveryStatuses }).notNull().default('pending'),
+    attempts: jsonb().$type<Attempt[]>().notNull().default([]),
+    /** Since the last replay. It picks the next delay. */
+    failures: integer().notNull().default(0),
+    replays: integer().notNull().default(0),
+    /** Set while it is pending, and `endedAt` once it is not. */
+    dueAt: timestamp('due_at', { withTimezone: true }),
+    endedAt: timestamp('ended_at', { withTimezone: true }),
+  },
+  (table) => [
+    primaryKey({ columns: [table.endpointId, table.position] }),
+    index('webhook_delivery_due').on(table.endpointId, table.dueAt, table.position).where(sql`due_at is not null`),
+    index('webhook_delivery_ended').on(table.endedAt).where(sql`ended_at is not null`),
+  ],
+)
+
+export type Delivery = typeof deliveries.$inferSelect
+
+export type EventDelivery = Delivery & { event: Event }
+
+export interface AttemptedDelivery extends DeliveryOutcome {
+  delivery: Delivery
+  attempt: Attempt
+}
+
+const eventsAtOnceMax = 2_000
+const attemptsKeptMax = 50
+
+/** A condition on the `status` of an event. */
+export const isWantedBy = ({ eventTypes }: Endpoint): SQL =>
+  eventTypes ? sql`'transfer.' || status in ${eventTypes}` : sql`true`
+
+/** Writes deliveries for the next events and moves the cursor past them, in one commit. Gives the endpoint, if enabled. */
+export const followFeed = (db: Database, id: string, now: Date): Promise<Endpoint | undefined> =>
+  db.transaction(async (tx) => {
+    const endpoint = await lockEndpoint(tx, id)
+    if (!endpoint || endpoint.disabledReason) return undefined
+    await tx.execute(sql`
+      with page as (
+        select position, status from gateway.event where position > ${endpoint.cursor}
+        order by position limit ${eventsAtOnceMax}
+      ), written as (
+        insert into gateway.webhook_delivery (webhook_id, position, due_at)
+        select ${idDigits(id)}, position, ${now.toISOString()} from page where ${isWantedBy(endpoint)}
+        on conflict do nothing
+      )
+      update gateway.webhook set cursor = (select max(position) from page)
+      where id = ${idDigits(id)} and exists (select from page)`)
+    return endpoint
+  })
+
+export async function dueDeliveries(db: Database, id: string, now: Date, limit: number): Promise<EventDelivery[]> {
+  const isDue = and(eq(deliveries.endpointId, id), lte(deliveries.dueAt, now))
+  const rows = await db
+    .select()
+    .from(deliveries)
+    .where(isDue)
+    .orderBy(deliveries.dueAt, deliveries.position)
+    .limit(limit)
+  return withEvents(db, rows)
+}
+
+export const recordAttempts = (
+  db: Database,
+  { id, url }: Endpoint,
+  tried: AttemptedDelivery[],
+  now: Date,
+): Promise<void> =>
+  db.transaction(async (tx) => {
+    const endpoint = await lockEndpoint(tx, id)
+    // A replay that was asked for during the attempt still stands, so such an attempt is only logged.
+    const unlessReplayed = (column: string, value: SQL): SQL =>
+      sql`${sql.raw(column)} = case when d.replays = tried.replays then ${value} else d.${sql.raw(column)} end`
+    await tx.execute(sql`
+      update gateway.webhook_delivery d set
+        attempts = case when jsonb_array_length(attempts) < ${attemptsKeptMax} then attempts else attempts - 0 end
+          || tried.attempt::jsonb,
+        ${unlessReplayed('status', sql`tried.status`)},
+        ${unlessReplayed('failures', sql`d.failures + (tried.status <> 'delivered')::int`)},
+        ${unlessReplayed('due_at', sql`tried.due_at::timestamptz`)},
+        ${unlessReplayed('ended_at', sql`case when tried.due_at is null then ${now.toISOString()}::timestamptz end`)}
+      from ${unnest('tried', tried, {
+        position: ['bigint', (row) => row.delivery.position],
+        replays: ['int', (row) => row.delivery.replays],
+        status: ['text', (row) => row.status],
+        due_at: ['text', (row) => row.dueAt?.toISOString() ?? null],
+        attempt: ['text', (row) => JSON.stringify(row.attempt)],
+      })}
+      where d.webhook_id = ${idDigits(id)} and d.position = tried.position`)
+    // A 410 from a URL that has since been replaced says nothing of the new one.
+    if (endpoint?.url === url && tried.some(({ attempt }) => isGone(attempt))) {
+      await tx.update(endpoints).set({ disabledReason: 'gone' }).where(eq(endpoints.id, id))
+    }
+  })
+
+export async function listDeliveries(
+  db: Database,
+  id: string,
+  { status, before, limit }: { status?: DeliveryStatus; before?: number; limit: number },
+): Promise<EventDelivery[]> {
+  const filter = and(
+    eq(deliveries.endpointId, id),
+    status && eq(deliveries.status, status),
+    before === undefined ? undefined : lt(deliveries.position, before),
+  )
+  return withEvents(
+    db,
+    await db.select().from(deliveries).where(filter).orderBy(desc(deliveries.position)).limit(limit),
+  )
+}
+
+async function withEvents(db: Database, rows: Delivery[]): Promise<EventDelivery[]> {
+  if (rows.length === 0) return []
+  const positions = rows.map((row) => row.position)
+  const events = new Map((await eventsAt(db, positions)).map((event) => [event.position, event]))
+  return rows.map((row) => ({ ...row, event: events.get(row.position) as Event }))
+}
+
+export interface DeliveryOutcome {
+  status: DeliveryStatus
+  dueAt: Date | null
+}
+
+export const isGone = ({ statusCode }: Pick<Attempt, 'statusCode'>): boolean => statusCode === 410
+
+/** One event, or a range of time, or with neither whatever has failed. */
+export interface Replay {
+  event_id?: string
+  since?: Date
+  until?: Date
+}
+
+export const eventIdPattern = /^evt_([0-9a-f]{32})_(\d{1,9})$/
+export const rangeSizeMax = 100_000
+
+function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Replay): SQL {
+  if (eventId) {
+    const [, transfer, version] = eventIdPattern.exec(eventId) ?? []
+    return sql`
+      select position from gateway.event
+      where sequence = (select sequence from gateway.transfer where id = ${transfer}) and version = ${version}
+      order by position desc limit 1`
+  }
+  if (since) {
+    return sql`
+      select position from gateway.event
+      where at >= ${since.toISOString()} and at < ${until?.toISOString() ?? 'infinity'} and ${isWantedBy(endpoint)}
+      limit ${rangeSizeMax + 1}`
+  }
+  return sql`
+    select position from gateway.webhook_delivery
+    where webhook_id = ${idDigits(endpoint.id)} and status <> 'delivered' and failures > 0`
+}
+
+export async function countUntried(db: Database, now: Date): Promise<number> {
+  const unread = sql`(select coalesce(max(position), 0) from gateway.event) - cursor`
+  const due = sql`(
+    select count(*) from gateway.webhook_delivery where webhook_id = webhook.id and due_at <= ${now.toISOString()})`
+  const [row] = await db
+    .select({ count: sql`coalesce(sum(${unread} + ${due}), 0)`.mapWith(Number) })
+    .from(endpoints)
+    .where(isNull(endpoints.disabledReason))
+  return row?.count ?? 0
+}
+
+/** Makes these deliveries due now, with their retries afresh, and gives how many. */
+export async function requeueDeliveries(tx: Database, endpoint: Endpoint, wanted: Replay, now: Date): Promise<number> {
+  const { count } = await tx.execute(sql`
+    insert into gateway.webhook_delivery as d (webhook_id, position, due_at)
+    select ${idDigits(endpoint.id)}, position, ${now.toISOString()} from (${positionsOf(endpoint, wanted)}) as wanted
+    on conflict (webhook_id, position) do update
+    set status = 'pending', failures = 0, replays = d.replays + 1, due_at = excluded.due_at, ended_at = null`)
+  return count
+}
+
+/** The endpoints that are behind the feed, or have a delivery due. */
+export async function endpointsWithWork(db: Database, now: Date): Promise<string[]> {
+  const behind = await db.execute<{ id: string }>(sql`
+    select id from gateway.webhook w
+    where disabled_reason is null and (
+      cursor < (select max(position) from gateway.event)
+      or exists (select from gateway.webhook_delivery where webhook_id = w.id and due_at <= ${now.toISOString()}))`)
+  return behind.map(({ id }) => idFromUuid('wh', id))
+}
+
+export async function deleteEndedDeliveries(db: Database, endedBefore: Date): Promise<void> {
+  await db.delete(deliveries).where(lt(deliveries.endedAt, endedBefore))
+}

@@ -1,0 +1,124 @@
+import { and, eq, gt, inArray, sql } from 'drizzle-orm'
+import { bigint, integer, timestamp } from 'drizzle-orm/pg-core'
+import { unnest } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import { idDigits } from '../platform/ids.ts'
+import { gateway } from './schema.ts'
+import { recordsBySequence, type TransferRecord } from './transfers/read.ts'
+import { stepName, transferStatus, transfers } from './transfers/schema.ts'
+import type { Status, Transfer, UnsavedTimelineEntry } from './transfers/transfer.ts'
+
+/** One row for each change of status. A transfer only ever gains facts, so `version` is enough to show it as it was. */
+export const events = gateway.table('event', {
+  position: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+  sequence: bigint({ mode: 'number' }).notNull(),
+  at: timestamp({ withTimezone: true }).notNull(),
+  version: integer().notNull(),
+  status: transferStatus().notNull(),
+  step: stepName().notNull(),
+})
+
+/** How many transfers have each status, kept with the events so that nobody has to count them. */
+export const tallies = gateway.table('tally', {
+  status: transferStatus().primaryKey(),
+  count: bigint({ mode: 'number' }).notNull(),
+})
+
+/**
+ * Writes an event for each change of status, and gives the transfers that had one.
+ * It must be the transaction's last statement: its lock, held to the commit, makes positions appear in order,
+ * so a reader's cursor never passes an event that is still to be committed.
+ */
+export async function recordEvents(tx: Database, transfers: Transfer[], at: Date): Promise<number[]> {
+  const changes: { sequence: number; change: NonNullable<UnsavedTimelineEntry['change']> }[] = []
+  for (const { sequence, unsavedTimeline } of transfers) {
+    for (const { change } of unsavedTimeline) if (change) changes.push({ sequence, change })
+  }
+  if (changes.length === 0) return []
+
+  const gains = new Map<Status, number>()
+  for (const { change } of changes) {
+    if (change.from) gains.set(change.from, (gains.get(change.from) ?? 0) - 1)
+    gains.set(change.to, (gains.get(change.to) ?? 0) + 1)
+  }
+  await tx.execute(sql`
+    with turn as materialized (select pg_advisory_xact_lock('gateway.event'::regclass::int, 0)), tallied as (
+      insert into gateway.tally (status, count)
+      select status::gateway.transfer_status, count from turn, ${unnest('gain', [...gains], {
+        status: ['text', ([status]) => status],
+        count: ['bigint', ([, count]) => count],
+      })}
+      on conflict (status) do update set count = tally.count + excluded.count
+    )
+    insert into gateway.event (sequence, at, version, status, step)
+    select sequence, ${at.toISOString()}, version, status::gateway.transfer_status, step::gateway.step_name
+    from turn, ${unnest('change', changes, {
+      sequence: ['bigint', (row) => row.sequence],
+      version: ['int', (row) => row.change.version],
+      status: ['text', (row) => row.change.to],
+      step: ['text', (row) => row.change.step],
+    })}`)
+  return changes.map((row) => row.sequence)
+}
+
+export interface Event {
+  position: number
+  id: string
+  type: `transfer.${Status}`
+  at: Date
+  /** The transfer as it stood then. */
+  transfer: TransferRecord
+}
+
+export interface FeedQuery {
+  after: number
+  limit: number
+  /** A ledger account: only its transfers' events. */
+  account?: number
+}
+
+/** Events in the order of their commits. */
+export async function readEvents(db: Database, { after, limit, account }: FeedQuery): Promise<Event[]> {
+  const ofAccount =
+    account === undefined
+      ? undefined
+      : inArray(
+          events.sequence,
+          db.select({ sequence: transfers.sequence }).from(transfers).where(eq(transfers.account, account)),
+        )
+  const rows = await db
+    .select()
+    .from(events)
+    .where(and(gt(events.position, after), ofAccount))
+    .orderBy(events.position)
+    .limit(limit)
+  return withTransfers(db, rows)
+}
+
+export async function eventsAt(db: Database, positions: number[]): Promise<Event[]> {
+  return withTransfers(
+    db,
+    await db.select().from(events).where(inArray(events.position, positions)).orderBy(events.position),
+  )
+}
+
+export async function countByStatus(db: Database): Promise<Partial<Record<Status, number>>> {
+  return Object.fromEntries((await db.select().from(tallies)).map(({ status, count }) => [status, count]))
+}
+
+async function withTransfers(db: Database, rows: (typeof events.$inferSelect)[]): Promise<Event[]> {
+  const records = await recordsBySequence(
+    db,
+    rows.map((row) => row.sequence),
+  )
+  const bySequence = new Map(records.map((record) => [record.sequence, record]))
+  return rows.map(({ position, sequence, at, version, status, step }) => {
+    const record = bySequence.get(sequence) as TransferRecord
+    const transfer = {
+      ...record,
+      timeline: record.timeline.slice(0, version),
+      progress: { ...record.progress, version, status, step },
+    }
+    return { position, id: `evt_${idDigits(record.id)}_${version}`, type: `transfer.${status}`, at, transfer }
+  })
+}

@@ -1,0 +1,84 @@
+import { sql } from 'drizzle-orm'
+import type { Hash } from 'viem'
+import type { AccountId, Currency } from '../../ledger/index.ts'
+import { anyOf, type Journal, journalsAfter, journalsOf } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import { funding, overpayment, receivable, unmatchedSettlements } from './chart.ts'
+import { settlementsOf } from './settlements.ts'
+import type { TransferRecord } from './transfers/read.ts'
+import { transfers } from './transfers/schema.ts'
+
+/** A transfer's own journals and the gas of its transactions, in posting order. */
+export async function journalsOfTransfer(db: Database, { sequence, progress }: TransferRecord): Promise<Journal[]> {
+  const settlements = await settlementsOf(db, progress)
+  return journalsOf(db, { subject: sequence, ids: settlements.flatMap((settlement) => settlement.feeJournal ?? []) })
+}
+
+export interface ExportedJournal extends Journal {
+  transfer?: { id: string; recipientName: string; reference: string | null }
+}
+
+export type JournalPages = AsyncIterable<ExportedJournal[]>
+
+const rowsPerPage = 1_000
+
+export async function lastJournalId(db: Database): Promise<number> {
+  const [row] = await db.execute<{ id: string | null }>(sql`select max(id) as id from ledger.journal`)
+  return Number(row?.id ?? 0)
+}
+
+/**
+ * Each page is its own query, so a slow reader holds no connection.
+ * Stopping at `lastId` ends the export on a busy ledger, and keeps out a journal whose cause committed behind the cursor.
+ */
+export async function* journalPages(db: Database, lastId: number): JournalPages {
+  for (let afterId = 0; afterId < lastId; ) {
+    const page = await journalsAfter(db, afterId, rowsPerPage)
+    afterId = page.at(-1)?.id ?? lastId
+    yield await withTransfers(
+      db,
+      page.filter((journal) => journal.id <= lastId),
+    )
+  }
+}
+
+export async function* accountNamePages(db: Database): AsyncIterable<string[]> {
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const rows: { name: string }[] = await db.execute<{ name: string }>(sql`
+      select distinct name from ledger.account where name > ${after} order by name limit ${rowsPerPage}`)
+    after = rows.at(-1)?.name
+    yield rows.map((row) => row.name)
+  }
+}
+
+async function withTransfers(db: Database, journals: Journal[]): Promise<ExportedJournal[]> {
+  const { sequence, id, recipient, reference } = transfers
+  const subjects = journals.flatMap((journal) => journal.subject ?? [])
+  const rows = await db
+    .select({ sequence, id, reference, recipientName: sql<string>`${recipient} ->> 'name'` })
+    .from(transfers)
+    .where(sql`${sequence} = ${anyOf(subjects, 'bigint')}`)
+  const bySubject = new Map<number | null, ExportedJournal['transfer']>(rows.map((row) => [row.sequence, row]))
+  return journals.map((journal) => ({ ...journal, transfer: bySubject.get(journal.subject) }))
+}
+
+/** Memos have no index, but only a few quiet accounts take such journals, and their movements say where to look. */
+export async function journalsNaming(db: Database, partners: string[], hash: Hash): Promise<number[]> {
+  const names = [funding, unmatchedSettlements, ...partners.map(receivable), ...partners.map(overpayment)]
+  const rows = await db.execute<{ id: string }>(sql`
+    select distinct journal.id from ledger.movement, lateral (
+      select id from ledger.journal where id between first_journal and last_journal and memo = ${hash} offset 0
+    ) journal
+    where account in (select id from ledger.account where name = ${anyOf(names, 'text')})`)
+  return rows.map((row) => Number(row.id))
+}
+
+export async function findLedgerAccount(
+  db: Database,
+  name: string,
+  currency: Currency,
+): Promise<AccountId | undefined> {
+  const [account] = await db.execute<{ id: AccountId }>(sql`
+    select id from ledger.account where name = ${name} and currency = ${currency}`)
+  return account?.id
+}

@@ -1,0 +1,35 @@
+import { Decimal } from 'decimal.js'
+import { sql } from 'drizzle-orm'
+import { numeric, text, timestamp } from 'drizzle-orm/pg-core'
+import type { Currency } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { RateTable } from '../pricing/rates.ts'
+import { gateway } from './schema.ts'
+
+export const rates = gateway.table('rate', {
+  currency: text().$type<Currency>().primaryKey(),
+  perUsd: numeric('per_usd').notNull(),
+  /** Null for the sandbox's samples, which never go stale. */
+  asOf: timestamp('as_of', { withTimezone: true }),
+})
+
+export async function readRates(db: Database): Promise<RateTable> {
+  const rows = await db.select().from(rates)
+  return Object.fromEntries(rows.map((row) => [row.currency, { perUsd: new Decimal(row.perUsd), asOf: row.asOf }]))
+}
+
+export async function writeRates(db: Database, table: RateTable): Promise<void> {
+  const rows = Object.entries(table).map(([currency, { perUsd, asOf }]) => ({
+    currency: currency as Currency,
+    perUsd: perUsd.toFixed(),
+    asOf,
+  }))
+  await db
+    .insert(rates)
+    .values(rows)
+    .onConflictDoUpdate({ target: rates.currency, set: { perUsd: sql`excluded.per_usd`, asOf: sql`excluded.as_of` } })
+}
+
+export async function lockRates(tx: Database): Promise<void> {
+  await tx.execute(sql`lock table gateway.rate in exclusive mode`)
+}

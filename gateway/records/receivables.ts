@@ -1,0 +1,64 @@
+import { and, lte, sql } from 'drizzle-orm'
+import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
+import { unnest } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import { idColumn, idDigits } from '../platform/ids.ts'
+import { gateway } from './schema.ts'
+import type { Transfer } from './transfers/transfer.ts'
+
+/** USDC that a partner was paid for a transfer that was then refunded or returned. */
+export const receivables = gateway.table(
+  'receivable',
+  {
+    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    transferId: idColumn('tr')('transfer_id').notNull().unique(),
+    partner: text().notNull(),
+    usdc: bigint({ mode: 'bigint' }).notNull(),
+    outstanding: bigint({ mode: 'bigint' }).notNull(),
+    createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+  },
+  (table) => [index().on(table.partner, table.id).where(sql`${table.outstanding} > 0`)],
+)
+
+export async function openReceivables(tx: Database, cohort: Transfer[], now: Date): Promise<void> {
+  await tx.execute(sql`
+    insert into gateway.receivable (transfer_id, partner, usdc, outstanding, created_at)
+    select transfer_id, partner, usdc, usdc, ${now.toISOString()} from ${unnest('owed', cohort, {
+      transfer_id: ['uuid', (transfer) => idDigits(transfer.id)],
+      partner: ['text', (transfer) => transfer.partner],
+      usdc: ['bigint', (transfer) => transfer.usdc.amount],
+    })}`)
+}
+
+const isOutstanding = sql`${receivables.outstanding} > 0`
+
+export type Overdue = { partner: string; usdc: bigint; count: number; oldest: string }
+
+export const findOverdue = (db: Database, openedBy: Date): Promise<Overdue[]> =>
+  db
+    .select({
+      partner: receivables.partner,
+      usdc: sql`sum(${receivables.outstanding})`.mapWith(BigInt),
+      count: sql`count(*)`.mapWith(Number),
+      oldest: sql<string>`(array_agg(${receivables.transferId} order by ${receivables.id}))[1]`,
+    })
+    .from(receivables)
+    .where(and(isOutstanding, lte(receivables.createdAt, openedBy)))
+    .groupBy(receivables.partner)
+
+/** Gives how much of `amount` was owed. */
+export async function clearOldestDebts(tx: Database, partner: string, amount: bigint): Promise<bigint> {
+  const cleared = await tx.execute<{ paid: string }>(sql`
+    update gateway.receivable set outstanding = outstanding - due.paid from (
+      select id, least(outstanding, ${amount}::numeric - (sum(outstanding) over (order by id) - outstanding)) as paid
+      from gateway.receivable where partner = ${partner} and outstanding > 0
+    ) due where receivable.id = due.id and due.paid > 0
+    returning due.paid`)
+  return cleared.reduce((sum, row) => sum + BigInt(row.paid), 0n)
+}
+
+/** The partners that owe anything. */
+export async function debtorsOf(db: Database): Promise<string[]> {
+  const rows = await db.selectDistinct({ partner: receivables.partner }).from(receivables).where(isOutstanding)
+  return rows.map(({ partner }) => partner)
+}

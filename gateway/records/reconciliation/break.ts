@@ -1,0 +1,79 @@
+import { type Money, type MoneyJson, money, moneyJson } from '../../../ledger/index.ts'
+
+export const breakKinds = [
+  'vault_balance',
+  'gas_balance',
+  'settlement_unknown',
+  'settlement_differs',
+  'settlement_missing',
+  'payout_unknown',
+  'payout_differs',
+  'payout_missing',
+  'return_unbooked',
+  'return_missing',
+  'transit_balance',
+  'hold',
+  'receivable',
+  'stored_balance',
+  'chain_unreachable',
+  'rail_unreachable',
+] as const
+export type BreakKind = (typeof breakKinds)[number]
+
+export interface Break {
+  kind: BreakKind
+  transfer_id: string | null
+  detail: string
+  /** What the gateway's records call for. The three amounts are null where nothing could be compared. */
+  expected: MoneyJson | null
+  /** What was found. */
+  actual: MoneyJson | null
+  /** `actual` less `expected`. */
+  difference: MoneyJson | null
+}
+
+export interface Reconciliation {
+  ok: boolean
+  breaks: Break[]
+  /** Found, but left out of `breaks` because their kind has too many. */
+  breaks_omitted: number
+  block_number: number | null
+  checked_at: string
+}
+
+/** A break as a check reports it. */
+export interface Finding {
+  kind: BreakKind
+  transferId?: string | null
+  /** What tells it from other breaks of its kind and transfer, in every run: an account, a rail, a transaction. */
+  about?: string
+  detail: string
+  amounts?: { expected: Money; actual: Money }
+}
+
+export type Report = (finding: Finding) => void
+
+export const amounts = (
+  currency: Money['currency'],
+  expected: bigint | string,
+  actual: bigint | string,
+): Finding['amounts'] => ({
+  expected: money(BigInt(expected), currency),
+  actual: money(BigInt(actual), currency),
+})
+
+export function breakOf({ kind, transferId = null, detail, amounts }: Finding): Break {
+  const { expected, actual } = amounts ?? {}
+  const isComparable = expected && actual?.currency === expected.currency
+  return {
+    kind,
+    transfer_id: transferId,
+    detail,
+    expected: expected ? moneyJson(expected) : null,
+    actual: actual ? moneyJson(actual) : null,
+    difference: isComparable ? moneyJson(money(actual.amount - expected.amount, actual.currency)) : null,
+  }
+}
+
+/** Bounds a run's memory and its answer, however much is wrong. */
+export const breaksPerKindMax = 10_000

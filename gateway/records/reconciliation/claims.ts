@@ -1,0 +1,91 @@
+import { type SQL, sql } from 'drizzle-orm'
+import type { Currency } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { inTransit, partnerFloat, receivable, suspense, unmatchedSettlements, vault } from '../chart.ts'
+import type { StepName } from '../transfers/timeline.ts'
+import { breaksPerKindMax } from './break.ts'
+
+// What the transfers say that the ledger should hold, as rows of (sequence, name, currency, amount). Debits are positive.
+
+export type AmountsQuery = SQL
+
+const transfers = sql`gateway.progress p join gateway.transfer t using (sequence)`
+const isOpen = sql`p.status in ('processing', 'in_review', 'compensating', 'compensation_failed')`
+
+/** `order` is the saga's. Going forward, a transfer's step is the next to do. Unwinding, it is the next to undo. */
+const hasDone = (order: StepName[], step: StepName): SQL =>
+  sql`(p.step in ${order.slice(order.indexOf(step) + 1)} or (p.step = ${step} and p.status in ('compensating', 'compensation_failed')))`
+
+/** The accounts that are empty unless a transfer has stopped on its way through them. */
+export const isTransitAccount = sql`(name in (${inTransit}, ${suspense}) or starts_with(name, ${partnerFloat('')}))`
+
+export const transitClaims = (order: StepName[]): SQL => sql`
+  select sequence, claim.name, claim.currency, claim.amount from ${transfers}, lateral (values
+    (${hasDone(order, 'reserve')} and not ${hasDone(order, 'swap')}, ${inTransit}, t.send_currency, -t.principal),
+    (${hasDone(order, 'swap')} and not ${hasDone(order, 'settle')}, ${inTransit}, 'USDC', -t.usdc),
+    (${hasDone(order, 'settle')}, ${inTransit}, t.receive_currency, -t.receive),
+    (${hasDone(order, 'settle')}, ${partnerFloat('')} || t.partner, t.receive_currency, t.receive)
+  ) claim(applies, name, currency, amount)
+  where ${isOpen} and claim.applies
+  union all
+  select sequence, ${suspense}, t.send_currency, -t.send
+  from gateway."case" c join gateway.transfer t on t.id = c.transfer_id
+  where c.kind = 'return_in_suspense' and c.status = 'open'`
+
+/** The sender's money is held until it is reserved, and the vault's until it is paid. */
+export const holdClaims = (order: StepName[]): SQL => sql`
+  select sequence, a.name, a.currency, t.send as amount
+  from ${transfers} join ledger.account a on a.id = t.account where ${isOpen} and not ${hasDone(order, 'reserve')}
+  union all
+  select sequence, ${vault}, 'USDC', t.usdc from ${transfers} where ${isOpen} and p.log_index is null`
+
+/** A partner owes the USDC of each transfer that was returned, or unwound past its settlement. */
+export const debtClaims = (order: StepName[]): SQL => sql`
+  select sequence, ${receivable('')} || t.partner as name, 'USDC' as currency, t.usdc as amount from ${transfers}
+  where p.status = 'returned'
+    or (p.status in ('compensating', 'compensation_failed', 'compensated') and p.log_index is not null and not ${hasDone(order, 'settle')})`
+
+export const isOwedAccount = sql`(name = ${unmatchedSettlements} or starts_with(name, ${receivable('')}))`
+
+/** Repayments and foreign settlements are booked in sums, so these claims name no transfer. */
+export const owedClaims = sql`
+  select null::bigint as sequence, ${receivable('')} || partner as name, 'USDC' as currency, outstanding as amount
+  from gateway.receivable where outstanding > 0
+  union all
+  select null, ${unmatchedSettlements}, 'USDC', f.usdc from gateway.foreign_payment f
+  where not exists (
+    select from ${transfers} where t.id = f.transfer_id and p.settlement = f.settlement and p.log_index = f.log_index
+  )`
+
+type Gap = { id: string | null; name: string; currency: Currency; expected: string; actual: string }
+
+export const holds = sql`select subject, name, currency, amount from ledger.hold join ledger.account on id = account`
+
+export const debts = sql`
+  select sequence, ${receivable('')} || r.partner, 'USDC', r.usdc
+  from gateway.receivable r left join gateway.transfer t on t.id = r.transfer_id`
+
+export const balancesOf = (accounts: SQL): SQL =>
+  sql`select null::bigint, name, currency, balance from ledger.balance where ${accounts}`
+
+export const entriesOf = (accounts: SQL): SQL => sql`
+  select subject, name, currency, amount
+  from (select subject, unnest(accounts) as id, unnest(amounts) as amount from ledger.journal) entry
+  join ledger.account using (id) where ${accounts}`
+
+export const inTotal = (claims: SQL): SQL => sql`select null::bigint, name, currency, amount from (${claims}) claim`
+
+/** Compares two sets of (sequence, name, currency, amount). It is one statement, so both are seen at one moment. */
+export function findGaps(db: Database, claimed: SQL, found: SQL): Promise<Gap[]> {
+  return db.execute<Gap>(sql`
+    select (select id from gateway.transfer t where t.sequence = sides.sequence), name, currency,
+      sum(expected) as expected, sum(actual) as actual
+    from (
+      select sequence, name, currency, amount as expected, 0 as actual
+      from (${claimed}) claimed(sequence, name, currency, amount)
+      union all
+      select sequence, name, currency, 0, amount from (${found}) found(sequence, name, currency, amount)
+    ) sides
+    group by sequence, name, currency having sum(expected) <> sum(actual)
+    order by sequence, name, currency limit ${breaksPerKindMax + 1}`)
+}

@@ -1,0 +1,66 @@
+import { hash } from 'node:crypto'
+import { eq } from 'drizzle-orm'
+import { uuid } from 'drizzle-orm/pg-core'
+import type { Database } from '../platform/database.ts'
+import { derivedId, type IdPrefix, idDigits, randomId } from '../platform/ids.ts'
+import { fieldProblem, type Problem } from '../platform/problem.ts'
+import { gateway } from './schema.ts'
+
+/** The body that each idempotency key was first used with, by the id that the key derives. */
+export const requests = gateway.table('request', { id: uuid().primaryKey(), fingerprint: uuid().notNull() })
+
+/** A request's `Idempotency-Key`, with a hash of its body. */
+export interface Idempotency {
+  key: string
+  fingerprint: string
+}
+
+export interface Created {
+  id: string
+  replayed: boolean
+}
+
+/** Bodies that differ only in spacing or the order of fields are equal. */
+export const fingerprintOf = (body: unknown): string => hash('sha256', canonical(body)).slice(0, 32)
+
+function canonical(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`
+  let fields = ''
+  for (const name of Object.keys(value).sort())
+    fields += `${JSON.stringify(name)}:${canonical(value[name as keyof object])},`
+  return `{${fields}}`
+}
+
+export const sameFingerprint = (storedUuid: string, fingerprint: string): boolean =>
+  storedUuid.replaceAll('-', '') === fingerprint
+
+export const keyReused = (): Problem =>
+  fieldProblem(
+    'idempotency_key_reused',
+    'Idempotency-Key',
+    'This key was used with another body. Repeat that body to get its result, or use a new key for a new request.',
+  )
+
+/** Runs `create` in a transaction, unless this key has already done so in this scope. */
+export function createOnce(
+  db: Database,
+  { prefix, scope = '', idempotency }: { prefix: IdPrefix; scope?: string; idempotency: Idempotency | undefined },
+  create: (tx: Database, id: string) => Promise<void>,
+): Promise<Created> {
+  const id = idempotency ? derivedId(prefix, prefix, scope, idempotency.key) : randomId(prefix)
+  return db.transaction(async (tx) => {
+    if (idempotency) {
+      // A concurrent twin waits here for the first to commit or roll back.
+      const row = { id: idDigits(id), fingerprint: idempotency.fingerprint }
+      const { count } = await tx.insert(requests).values(row).onConflictDoNothing()
+      if (count === 0) {
+        const [first] = await tx.select().from(requests).where(eq(requests.id, row.id))
+        if (!first || !sameFingerprint(first.fingerprint, row.fingerprint)) throw keyReused()
+        return { id, replayed: true }
+      }
+    }
+    await create(tx, id)
+    return { id, replayed: false }
+  })
+}

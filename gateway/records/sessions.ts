@@ -1,0 +1,33 @@
+import { and, eq, gt, isNull, lte, or, sql } from 'drizzle-orm'
+import { text, timestamp } from 'drizzle-orm/pg-core'
+import type { Database } from '../platform/database.ts'
+import { idColumn } from '../platform/ids.ts'
+import type { ApiKey } from './keys.ts'
+import { apiKeys } from './keys.ts'
+import { gateway } from './schema.ts'
+
+export const sessions = gateway.table('console_session', {
+  /** SHA-256 of the cookie, so that a copy of the database signs nobody in. */
+  hash: text().primaryKey(),
+  keyId: idColumn('key')('key_id').notNull(),
+  /** On the database's clock, which the sandbox does not move. */
+  expiresAt: timestamp('expires_at', { withTimezone: true }).notNull(),
+})
+
+export async function insertSession(db: Database, hash: string, keyId: string, seconds: number): Promise<void> {
+  await db.insert(sessions).values({ hash, keyId, expiresAt: sql`now() + make_interval(secs => ${seconds})` })
+}
+
+/** Ends this session, and clears away those that have expired. */
+export async function deleteSession(db: Database, hash: string): Promise<void> {
+  await db.delete(sessions).where(or(lte(sessions.expiresAt, sql`now()`), eq(sessions.hash, hash)))
+}
+
+export async function keyOfSession(db: Database, hash: string): Promise<ApiKey | undefined> {
+  const [found] = await db
+    .select({ key: apiKeys })
+    .from(sessions)
+    .innerJoin(apiKeys, eq(apiKeys.id, sessions.keyId))
+    .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`), isNull(apiKeys.revokedAt)))
+  return found?.key
+}

@@ -1,0 +1,106 @@
+import { and, type SQL, sql } from 'drizzle-orm'
+import type { Address, Hash } from 'viem'
+import { anyOf } from '../../../ledger/index.ts'
+import type { RailName } from '../../../rails/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
+import type { Metadata } from '../accounts.ts'
+import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
+import { decodeTimeline, type TimelineEntry } from './timeline.ts'
+import type { Order, Progress, Status } from './transfer.ts'
+
+/** A transfer with all that a reader is shown. */
+export interface TransferRecord extends Order {
+  progress: Progress
+  timeline: TimelineEntry[]
+  accountId: string
+  batchId: string | null
+  externalId: string | null
+  metadata: Metadata | null
+  /** The transaction that settled it, once confirmed. */
+  transaction: { hash: Hash; blockNumber: number; partnerAddress: Address } | null
+}
+
+export interface TransferFilter {
+  status?: Status
+  /** The sender's ledger account. */
+  account?: number
+  batchId?: string
+  externalId?: string
+  createdAfter?: Date
+  createdBefore?: Date
+}
+
+type RecordRow = TransferRow & {
+  timeline: string
+  account_id: string
+  batch_id: string | null
+  external_id: string | null
+  metadata: Metadata | null
+  tx_hash: Hash | null
+  block_number: string
+  partner_address: Address
+}
+
+export const recordsBySequence = (db: Database, sequences: number[]): Promise<TransferRecord[]> =>
+  selectRecords(db, sql`where sequence = ${anyOf(sequences, 'bigint')} order by sequence`)
+
+export async function findTransfer(db: Database, id: string): Promise<TransferRecord | undefined> {
+  return isId('tr', id) ? (await selectRecords(db, sql`where t.id = ${idDigits(id)}`))[0] : undefined
+}
+
+/** Newest first, from before the sequence `before`. */
+export function listTransfers(
+  db: Database,
+  { status, account, batchId, externalId, createdAfter, createdBefore }: TransferFilter,
+  { before, limit }: { before?: number; limit: number },
+): Promise<TransferRecord[]> {
+  const when = <Value>(value: Value | undefined, condition: (value: Value) => SQL): SQL | undefined =>
+    value === undefined ? undefined : condition(value)
+  const ofBatch = (column: string, id: string): SQL =>
+    sql`(select ${sql.raw(column)} from gateway.batch where id = ${idDigits(id)})`
+  const conditions = and(
+    sql`true`,
+    when(status, (value) => sql`p.status = ${value}`),
+    when(account, (value) => sql`t.account = ${value}`),
+    when(
+      batchId,
+      (id) => sql`sequence >= ${ofBatch('first_sequence', id)} and sequence < ${ofBatch('first_sequence + size', id)}`,
+    ),
+    when(externalId, (value) => sql`t.external_id = ${value}`),
+    when(createdAfter, (time) => sql`t.created_at > ${time.toISOString()}`),
+    when(createdBefore, (time) => sql`t.created_at < ${time.toISOString()}`),
+    when(before, (value) => sql`sequence < ${value}`),
+  )
+  return selectRecords(db, sql`where ${conditions} order by sequence desc limit ${limit}`)
+}
+
+/** `which` continues a query over the transfer `t`, its progress `p` and their `sequence`. */
+export async function selectRecords(db: Database, which: SQL): Promise<TransferRecord[]> {
+  const rows = await db.execute<RecordRow>(sql`
+    select chosen.*, (select id from gateway.account where number = chosen.account) as account_id,
+      s.tx_hash, s.block_number, s.partner_address
+    from (
+      select ${transferColumns}, p.timeline, t.batch_id, t.external_id, t.metadata
+      from gateway.transfer t join gateway.progress p using (sequence) ${which} offset 0
+    ) chosen
+    left join lateral (select * from gateway.settlement where id = chosen.settlement limit 1) s on true`)
+  return rows.map((row) => ({
+    ...transferFromRow(row),
+    timeline: decodeTimeline(row.timeline),
+    accountId: idFromUuid('acct', row.account_id),
+    batchId: row.batch_id && idFromUuid('batch', row.batch_id),
+    externalId: row.external_id,
+    metadata: row.metadata,
+    transaction:
+      row.tx_hash && row.log_index !== null
+        ? { hash: row.tx_hash, blockNumber: Number(row.block_number), partnerAddress: row.partner_address }
+        : null,
+  }))
+}
+
+/** The rails and partners of the transfers that have not ended. */
+export const routesInUse = (db: Database): Promise<{ rail: RailName; partner: string }[]> =>
+  db.execute<{ rail: RailName; partner: string }>(sql`
+    select distinct rail, partner from gateway.progress join gateway.transfer using (sequence)
+    where status in ('processing', 'in_review', 'compensating', 'compensation_failed')`)

@@ -1,0 +1,95 @@
+import { sql } from 'drizzle-orm'
+import type { Currency } from '../../../ledger/index.ts'
+import type { RailName } from '../../../rails/index.ts'
+import { idFromUuid } from '../../platform/ids.ts'
+import type { SendCurrency } from '../../pricing/price.ts'
+import { priceFromRow } from '../price-columns.ts'
+import type { PayoutState } from './payout.ts'
+import type { StepName } from './timeline.ts'
+import type { Progress, ProgressDetails, Recipient, Status, Transfer } from './transfer.ts'
+
+// Every transfer is read several times on its way, and Drizzle's general row mapping would cost more than the query.
+
+type ProgressRow = {
+  sequence: string
+  revision: number
+  version: number
+  status: Status
+  step: StepName
+  due_at: string | null
+  settlement: number | null
+  log_index: number | null
+  gas_share_wei: string | null
+  payout: PayoutState['kind']
+  receipt: string | null
+  details: ProgressDetails | null
+}
+
+export type TransferRow = ProgressRow & {
+  id: string
+  account: number
+  rail: RailName
+  partner: string
+  recipient: Recipient
+  reference: string | null
+  created_ms: number
+  send_currency: SendCurrency
+  receive_currency: Currency
+} & Record<'send' | 'principal' | 'corridor_fee' | 'network_fee' | 'usdc' | 'receive', string>
+
+/** For a query over `gateway.transfer t join gateway.progress p using (sequence)`. */
+export const transferColumns = sql.raw(`
+  sequence, t.id, t.account, t.rail, t.partner, t.recipient, t.reference,
+  round(date_part('epoch', t.created_at) * 1000) as created_ms,
+  t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
+  p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
+  p.payout, p.receipt, p.details`)
+
+const progressFromRow = (row: ProgressRow): Progress => ({
+  revision: row.revision,
+  version: row.version,
+  status: row.status,
+  step: row.step,
+  dueAt: row.due_at === null ? null : Number(row.due_at),
+  settlement: row.settlement,
+  logIndex: row.log_index,
+  gasShareWei: row.gas_share_wei === null ? null : BigInt(row.gas_share_wei),
+  payout: (row.receipt === null ? { kind: row.payout } : { kind: row.payout, receipt: row.receipt }) as PayoutState,
+  failure: row.details?.failure,
+  cancel: row.details?.cancel,
+  verdict: row.details?.verdict,
+  limitsWaived: row.details?.limitsWaived,
+  failedSettlements: row.details?.failedSettlements,
+  retry: row.details?.retry,
+})
+
+export function transferFromRow(row: TransferRow): Transfer {
+  const { send, principal, fees, usdc, receive } = priceFromRow({
+    send: BigInt(row.send),
+    principal: BigInt(row.principal),
+    corridorFee: BigInt(row.corridor_fee),
+    networkFee: BigInt(row.network_fee),
+    usdc: BigInt(row.usdc),
+    receive: BigInt(row.receive),
+    sendCurrency: row.send_currency,
+    receiveCurrency: row.receive_currency,
+  })
+  return {
+    sequence: Number(row.sequence),
+    id: idFromUuid('tr', row.id),
+    account: row.account,
+    rail: row.rail,
+    partner: row.partner,
+    recipient: row.recipient,
+    reference: row.reference,
+    createdAt: new Date(row.created_ms),
+    send,
+    principal,
+    fees,
+    usdc,
+    receive,
+    progress: progressFromRow(row),
+    unsavedTimeline: [],
+    wasRetrying: row.details?.retry !== undefined,
+  }
+}

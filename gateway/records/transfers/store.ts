@@ -1,0 +1,156 @@
+import { type SQL, sql } from 'drizzle-orm'
+import { anyOf, unnest } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { idDigits, idFromUuid } from '../../platform/ids.ts'
+import type { Metadata } from '../accounts.ts'
+import { haltedSql } from '../cases.ts'
+import { receiptOf } from './payout.ts'
+import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
+import type { StepName } from './timeline.ts'
+import { encodeTimeline } from './timeline.ts'
+import type { ProgressDetails } from './transfer.ts'
+import { copyProgress, copyTransfer, type Transfer } from './transfer.ts'
+
+/** What is stored with a transfer that the saga never needs. */
+export interface RequestFields {
+  fingerprint: string | null
+  batchId: string | null
+  externalId: string | null
+  metadata: Metadata | null
+}
+
+export const loadTransfers = (db: Database, sequences: number[]): Promise<Transfer[]> => select(db, sequences, sql``)
+
+/** Reads transfers and keeps them as they are until `tx` ends. Lock transfers before any account. */
+export const lockTransfers = (tx: Database, sequences: number[]): Promise<Transfer[]> =>
+  select(tx, sequences, sql`for no key update of p`)
+
+async function select(db: Database, sequences: number[], locking: SQL): Promise<Transfer[]> {
+  if (sequences.length === 0) return []
+  const rows = await db.execute<TransferRow>(sql`
+    select ${transferColumns} from gateway.transfer t join gateway.progress p using (sequence)
+    where sequence = ${anyOf(sequences, 'bigint')} order by sequence ${locking}`)
+  return rows.map(transferFromRow)
+}
+
+export async function sequencesOfIds(db: Database, ids: string[]): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.transfer where id = ${anyOf(ids.map(idDigits), 'uuid')}`)
+  return rows.map((row) => Number(row.sequence))
+}
+
+export async function idsOfSequences(db: Database, sequences: number[]): Promise<Map<number, string>> {
+  const rows = await db.execute<{ sequence: string; id: string }>(sql`
+    select sequence, id from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)
+  return new Map(rows.map((row) => [Number(row.sequence), idFromUuid('tr', row.id)]))
+}
+
+/** Locks a cohort, and tells the transfers that are as we read them from those that another commit has overtaken. */
+export async function lockUnchanged(
+  tx: Database,
+  cohort: Transfer[],
+): Promise<{ unchanged: Transfer[]; overtaken: Transfer[]; halted: boolean }> {
+  const sequences = cohort.map((transfer) => transfer.sequence).sort((a, b) => a - b)
+  const [row] = await tx.execute<{ revisions: number[]; halted: boolean }>(sql`
+    select ${haltedSql} as halted, array(
+      select revision from gateway.progress where sequence = ${anyOf(sequences, 'bigint')}
+      order by sequence for no key update
+    ) as revisions`)
+  const revisions = new Map(sequences.map((sequence, index) => [sequence, row?.revisions[index]]))
+  const isUnchanged = ({ sequence, progress }: Transfer): boolean => revisions.get(sequence) === progress.revision
+  const overtaken = cohort.filter((transfer) => !isUnchanged(transfer)).map((transfer) => transfer.sequence)
+  return { unchanged: cohort.filter(isUnchanged), overtaken: await loadTransfers(tx, overtaken), halted: !!row?.halted }
+}
+
+export async function saveProgress(tx: Database, transfers: Transfer[]): Promise<Transfer[]> {
+  if (transfers.length === 0) return []
+  await tx.execute(sql`
+    update gateway.progress p set
+      revision = p.revision + 1, version = c.version, timeline = p.timeline || c.timeline,
+      status = c.status::gateway.transfer_status, step = c.step::gateway.step_name, due_at = c.due_at,
+      settlement = c.settlement, log_index = c.log_index, gas_share_wei = c.gas_share_wei,
+      payout = c.payout::gateway.payout_state, receipt = c.receipt, details = c.details::jsonb
+    from ${unnest('c', transfers, {
+      sequence: ['bigint', (transfer) => transfer.sequence],
+      timeline: ['text', (transfer) => encodeTimeline(transfer.unsavedTimeline)],
+      version: ['int', ({ progress }) => progress.version],
+      status: ['text', ({ progress }) => progress.status],
+      step: ['text', ({ progress }) => progress.step],
+      due_at: ['bigint', ({ progress }) => progress.dueAt],
+      settlement: ['int', ({ progress }) => progress.settlement],
+      log_index: ['int', ({ progress }) => progress.logIndex],
+      gas_share_wei: ['bigint', ({ progress }) => progress.gasShareWei],
+      payout: ['text', ({ progress }) => progress.payout.kind],
+      receipt: ['text', ({ progress }) => receiptOf(progress.payout)],
+      details: ['text', ({ progress }) => detailsOrNull(progress)],
+    })}
+    where p.sequence = c.sequence`)
+  return transfers.map((transfer) => {
+    const { progress } = transfer
+    return copyTransfer(transfer, copyProgress(progress, progress.revision + 1), [], progress.retry !== undefined)
+  })
+}
+
+function detailsOrNull({
+  failure,
+  cancel,
+  verdict,
+  limitsWaived,
+  failedSettlements,
+  retry,
+}: ProgressDetails): string | null {
+  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry)) return null
+  return JSON.stringify({ failure, cancel, verdict, limitsWaived, failedSettlements, retry })
+}
+
+/** Inserts transfers that have just been held. */
+export async function insertTransfers(
+  tx: Database,
+  rows: { transfer: Transfer; fields: RequestFields }[],
+  now: Date,
+): Promise<void> {
+  const { progress, unsavedTimeline } = (rows[0] as { transfer: Transfer }).transfer
+  await tx.execute(sql`
+    with inserted as (
+      insert into gateway.transfer (
+        created_at, sequence, id, account, rail, partner, recipient, reference,
+        send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
+        fingerprint, batch_id, external_id, metadata)
+      select ${now.toISOString()}, sequence, id, account, rail, partner, recipient::jsonb, reference,
+        send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
+        fingerprint, batch_id, external_id, metadata::jsonb
+      from ${unnest('given', rows, {
+        sequence: ['bigint', ({ transfer }) => transfer.sequence],
+        id: ['uuid', ({ transfer }) => idDigits(transfer.id)],
+        account: ['int', ({ transfer }) => transfer.account],
+        rail: ['text', ({ transfer }) => transfer.rail],
+        partner: ['text', ({ transfer }) => transfer.partner],
+        recipient: ['text', ({ transfer }) => JSON.stringify(transfer.recipient)],
+        reference: ['text', ({ transfer }) => transfer.reference],
+        send: ['bigint', ({ transfer }) => transfer.send.amount],
+        principal: ['bigint', ({ transfer }) => transfer.principal.amount],
+        corridor_fee: ['bigint', ({ transfer }) => transfer.fees.corridor.amount],
+        network_fee: ['bigint', ({ transfer }) => transfer.fees.network.amount],
+        usdc: ['bigint', ({ transfer }) => transfer.usdc.amount],
+        receive: ['bigint', ({ transfer }) => transfer.receive.amount],
+        send_currency: ['text', ({ transfer }) => transfer.send.currency],
+        receive_currency: ['text', ({ transfer }) => transfer.receive.currency],
+        fingerprint: ['uuid', ({ fields }) => fields.fingerprint],
+        batch_id: ['uuid', ({ fields }) => fields.batchId && idDigits(fields.batchId)],
+        external_id: ['text', ({ fields }) => fields.externalId],
+        metadata: ['text', ({ fields }) => fields.metadata && JSON.stringify(fields.metadata)],
+      })}
+      returning sequence
+    )
+    insert into gateway.progress (sequence, revision, version, status, step, due_at, payout, timeline)
+    select sequence, 0, ${progress.version}, ${progress.status}, ${progress.step}, ${progress.dueAt}, 'unsent',
+      ${encodeTimeline(unsavedTimeline)}
+    from inserted`)
+}
+
+export async function isAnyTransferAt(db: Database, step: StepName): Promise<boolean> {
+  const rows = await db.execute(
+    sql`select sequence from gateway.progress where status = 'processing' and step = ${step} limit 1`,
+  )
+  return rows.length > 0
+}

@@ -1,0 +1,147 @@
+import type { RailName, RecipientAccount } from '../../../rails/index.ts'
+import type { Price } from '../../pricing/price.ts'
+import type { PartyType } from '../accounts.ts'
+import type { PayoutState } from './payout.ts'
+import type { StepName, TimelineEntry } from './timeline.ts'
+
+export const statuses = [
+  'processing',
+  'in_review',
+  'compensating',
+  'completed',
+  'rejected',
+  'compensated',
+  'compensation_failed',
+  'returned',
+] as const
+export type Status = (typeof statuses)[number]
+
+export interface Recipient {
+  name: string
+  type?: PartyType
+  birthDate?: string
+  account: RecipientAccount
+  country: string
+}
+
+export interface Failure {
+  step: StepName
+  code: string
+  message: string
+  /** The rail's own code. */
+  nativeCode?: string
+}
+
+/** What was agreed at acceptance. It never changes. */
+export interface Order extends Price {
+  /** The transfer's number in the ledger, in jobs and in the vault's bitmap. */
+  sequence: number
+  id: string
+  /** The sender's ledger account. */
+  account: number
+  rail: RailName
+  partner: string
+  recipient: Recipient
+  reference: string | null
+  createdAt: Date
+}
+
+/** The provider's word on a stuck payout, as an operator recorded it. Submissions stop. */
+export type Verdict = { decision: 'refund' } | { decision: 'paid'; receipt: string }
+
+/** What only some transfers ever have. It is stored as one value, which is null for the rest. */
+export interface ProgressDetails {
+  failure?: Failure
+  /** `refused` means that the rail would not recall it, so the transfer goes on. */
+  cancel?: 'requested' | 'refused'
+  verdict?: Verdict
+  /** An operator has accepted this transfer although it is over a limit. */
+  limitsWaived?: true
+  /** Earlier settlements that reverted or lost their nonce. */
+  failedSettlements?: number[]
+  /** While a step waits for an answer: how often it has asked, and since when, in epoch milliseconds. */
+  retry?: { tries: number; since: number }
+}
+
+/** How far the saga has got. */
+export interface Progress extends ProgressDetails {
+  /** Goes up with every write. A step commits only if it has not moved. */
+  revision: number
+  /** The length of the timeline. */
+  version: number
+  status: Status
+  /** The step to run or undo next. */
+  step: StepName
+  /** When the saga next has work, in epoch milliseconds. Null while it waits for the chain or a person, or has ended. */
+  dueAt: number | null
+  /** Set from the commit that gives its settlement a nonce. */
+  settlement: number | null
+  logIndex: number | null
+  gasShareWei: bigint | null
+  payout: PayoutState
+}
+
+/** A line of the timeline, with the status and step that the transfer had after it. */
+export interface UnsavedTimelineEntry extends TimelineEntry {
+  /** Present when the status changed, which is what makes an event. */
+  change?: { from: Status | null; to: Status; step: StepName; version: number }
+}
+
+export interface Transfer extends Order {
+  progress: Progress
+  /** What has happened since `progress` was stored. */
+  unsavedTimeline: UnsavedTimelineEntry[]
+  /** As stored, it was waiting for an answer, so a case about that may be open. */
+  wasRetrying: boolean
+}
+
+/** Due for any process, whatever its clock says. */
+export const atOnce = 0
+
+export const cohortSizeMax = 500
+
+export const isMoving = (status: Status): boolean => status === 'processing' || status === 'compensating'
+
+// Every step copies every transfer. Naming the fields gives all copies one shape, which a spread in V8 does not.
+
+export const copyTransfer = (
+  from: Transfer,
+  progress: Progress,
+  unsavedTimeline: UnsavedTimelineEntry[],
+  wasRetrying = from.wasRetrying,
+): Transfer => ({
+  sequence: from.sequence,
+  id: from.id,
+  account: from.account,
+  rail: from.rail,
+  partner: from.partner,
+  recipient: from.recipient,
+  reference: from.reference,
+  createdAt: from.createdAt,
+  send: from.send,
+  principal: from.principal,
+  fees: from.fees,
+  usdc: from.usdc,
+  receive: from.receive,
+  progress,
+  unsavedTimeline,
+  wasRetrying,
+})
+
+export const copyProgress = (from: Progress, revision = from.revision): Progress => ({
+  revision,
+  version: from.version,
+  status: from.status,
+  step: from.step,
+  dueAt: from.dueAt,
+  settlement: from.settlement,
+  logIndex: from.logIndex,
+  gasShareWei: from.gasShareWei,
+  payout: from.payout,
+  failure: from.failure,
+  cancel: from.cancel,
+  verdict: from.verdict,
+  limitsWaived: from.limitsWaived,
+  failedSettlements: from.failedSettlements,
+  retry: from.retry,
+})

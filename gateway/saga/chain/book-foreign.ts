@@ -1,0 +1,71 @@
+import { type ConfirmedTransaction, type Divergence, shareFee } from '../../../chain/index.ts'
+import { credit, debit, money } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { idDigits } from '../../platform/ids.ts'
+import { openCases } from '../../records/cases.ts'
+import { unmatchedSettlements, vault } from '../../records/chart.ts'
+import { insertForeignSettlement, type Settlement } from '../../records/settlements.ts'
+import { loadTransfers, sequencesOfIds } from '../../records/transfers/store.ts'
+import type { SagaServices } from '../services.ts'
+import type { Commit } from '../step.ts'
+
+/**
+ * Books a transaction that this database never signed: someone else has our key, or we have been restored from a backup.
+ * What the chain did is booked either way, and all else stops unless it merely paid transfers that were waiting for it.
+ */
+export async function bookForeign(
+  transaction: ConfirmedTransaction,
+  mined: Partial<Settlement>,
+  commit: Commit,
+): Promise<void> {
+  const { tx, now, post } = commit
+  const { hash, settled, fee } = transaction
+  const usdc = money(
+    settled.reduce((sum, event) => sum + event.amount, 0n),
+    'USDC',
+  )
+  const shares = settled.length > 0 ? shareFee(fee.totalWei, settled.length) : []
+  const payments = settled.map((event, index) => ({
+    transferId: `tr_${idDigits(event.transferId)}`,
+    logIndex: event.logIndex,
+    partnerAddress: event.partner,
+    usdc: event.amount,
+    gasShareWei: shares[index],
+  }))
+  await insertForeignSettlement(
+    tx,
+    { ...mined, partnerAddress: settled[0]?.partner, usdc: usdc.amount, createdAt: now },
+    payments,
+  )
+  if (usdc.amount > 0n) {
+    await post([
+      { kind: 'foreign_settlement', memo: hash, entries: [debit(unmatchedSettlements, usdc), credit(vault, usdc)] },
+    ])
+  }
+
+  const named = await loadTransfers(
+    tx,
+    await sequencesOfIds(
+      tx,
+      payments.map((payment) => payment.transferId),
+    ),
+  )
+  const awaited = named.filter(({ progress }) => progress.status === 'processing' && progress.step === 'settle')
+  if (fee.totalWei > 0n || awaited.length < payments.length) {
+    await halt(tx, { kind: 'chain_ahead', detail: `The chain holds ${hash}, which this database did not send.` }, now)
+  }
+}
+
+export async function haltOnDivergence({ db, chain, now }: Pick<SagaServices, 'db' | 'chain' | 'now'>): Promise<void> {
+  const divergence = await chain.divergence()
+  if (divergence) await halt(db, divergence, now())
+}
+
+export function halt(db: Database, { kind, detail }: Divergence, now: Date): Promise<void> {
+  const summary = `Accepting, paying and refunding have stopped. ${detail}`
+  return openCases(
+    db,
+    [{ kind: 'chain_diverged', subject: 'chain', summary, evidence: { divergence: kind, detail } }],
+    now,
+  )
+}

@@ -1,0 +1,96 @@
+import assert from 'node:assert/strict'
+import { type ConfirmedTransaction, type Observation, shareFee } from '../../../chain/index.ts'
+import { credit, debit, money, type NewJournal } from '../../../ledger/index.ts'
+import { idDigits } from '../../platform/ids.ts'
+import { gas, gasSpent } from '../../records/chart.ts'
+import { changeSettlement, type Settlement, settlementsSentAs } from '../../records/settlements.ts'
+import { lockTransfers } from '../../records/transfers/store.ts'
+import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
+import { reviewObstacles } from '../settlement/obstacles.ts'
+import type { Commit } from '../step.ts'
+import { intendPayout } from '../steps/payout.ts'
+import { bookSettled } from '../steps/settle.ts'
+import { transition } from '../transition.ts'
+import { bookForeign } from './book-foreign.ts'
+import { bookMovements } from './book-movements.ts'
+
+/** Books all that the chain did in a range of blocks, so that after this commit the books equal it at that block. */
+export async function bookObservation(
+  { transactions, displaced, movements }: Observation,
+  commit: Commit,
+): Promise<void> {
+  if (transactions.length + displaced.length + movements.length === 0) return
+  const { tx, now } = commit
+  const mined = new Map(transactions.map((transaction) => [transaction.id, transaction]))
+  const closed = [...transactions.flatMap(({ id }) => id ?? []), ...displaced]
+  const ours = await settlementsSentAs(tx, closed)
+  assert.equal(ours.length, closed.length)
+
+  const transfers = await lockTransfers(
+    tx,
+    ours.flatMap((settlement) => settlement.sequences),
+  )
+  const moved = ours.flatMap((settlement) => {
+    const cohort = transfers.filter(({ progress }) => progress.settlement === settlement.id)
+    assert.equal(cohort.length, settlement.sequences.length)
+    const transaction = mined.get(settlement.chainTransaction)
+    return transaction && !transaction.reverted ? confirmed(cohort, transaction, now) : failed(cohort, settlement, now)
+  })
+  await commit.save(moved)
+  await bookSettled(
+    moved.filter(({ progress }) => progress.step === 'payout'),
+    commit,
+  )
+
+  const feeJournals = await bookGas(transactions, commit)
+  for (const { id, chainTransaction } of ours) {
+    const transaction = mined.get(chainTransaction)
+    const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
+    await changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) })
+  }
+  for (const transaction of transactions.filter(({ id }) => id === null)) {
+    await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
+  }
+  await bookMovements(movements, commit)
+
+  const settledSome = transactions.some(({ id, reverted }) => id !== null && !reverted)
+  await reviewObstacles(commit, settledSome)
+}
+
+function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, now: Date): Transfer[] {
+  const events = new Map(settled.map((event) => [idDigits(event.transferId), event]))
+  const shares = shareFee(fee.totalWei, cohort.length)
+  return cohort.map((transfer, index) => {
+    const event = events.get(idDigits(transfer.id))
+    assert.equal(event?.amount, transfer.usdc.amount, 'A confirmed settlement has an event for each of its transfers.')
+    const record = { logIndex: event.logIndex, gasShareWei: shares[index] }
+    return intendPayout(transition(transfer, { kind: 'done', record }, now), now)
+  })
+}
+
+/** The transfers go back to the settle step, which asks the vault about each before it tries again or refuses. */
+const failed = (cohort: Transfer[], { id }: Settlement, now: Date): Transfer[] =>
+  cohort.map((transfer) => {
+    const record = { settlement: null, failedSettlements: [...(transfer.progress.failedSettlements ?? []), id] }
+    return transition(transfer, { kind: 'waiting', until: atOnce, event: 'reverted', record }, now)
+  })
+
+/** One journal for each mined transaction, reverted or not. It belongs to no step and is never reversed. */
+async function bookGas(
+  transactions: ConfirmedTransaction[],
+  { post }: Commit,
+): Promise<Map<string, number | undefined>> {
+  const paid = transactions.filter(({ fee }) => fee.totalWei > 0n)
+  const ids = await post(
+    paid.map(({ hash, fee }): NewJournal => {
+      const spent = money(fee.totalWei, 'ETH')
+      return { kind: 'network_fee', memo: hash, entries: [debit(gasSpent, spent), credit(gas, spent)] }
+    }),
+  )
+  return new Map(paid.map(({ hash }, index) => [hash, ids[index]]))
+}
+
+const minedColumns = (
+  { hash, blockNumber, fee }: ConfirmedTransaction,
+  feeJournals: Map<string, number | undefined>,
+): Partial<Settlement> => ({ txHash: hash, blockNumber, feeWei: fee.totalWei, feeJournal: feeJournals.get(hash) })

@@ -1,0 +1,21 @@
+import type { EventEmitter } from 'node:events'
+import type { Logger } from 'pino'
+import type { Chain } from '../../chain/index.ts'
+import type { Chart } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { Jobs } from '../platform/jobs.ts'
+import type { Lists } from '../records/sanctions-lists.ts'
+import type { Settings } from './settings.ts'
+/** What the saga's functions can be given. Each picks those that it uses, so its signature says what it may touch. */
+export interface SagaServices {
+  db: Database
+  jobs: Jobs
+  log: Logger
+  now(): Date
+  settings: Settings
+  chain: Chain
+  chart: Chart
+  lists: Lists
+  /** Tells this process that one of its own commits gave these transfers, by sequence, a new status. */
+  signals: EventEmitter<{ statusChanged: [sequences: number[]] }>
+}

@@ -1,0 +1,72 @@
+import type { Address } from 'viem'
+import type { ChainOptions } from '../../chain/index.ts'
+import type { Rail, RailName } from '../../rails/index.ts'
+import type { Prices } from '../pricing/price.ts'
+
+export interface Corridor {
+  partner: string
+  rail: Rail
+  prices: Prices
+}
+
+/** The figures that an operator may change. */
+export interface Policy {
+  blockedCountries: string[]
+  quoteTtlMs: number
+  rateLockMs: number
+  ratesAgeMaxMs: number
+  payoutStuckAfterMs: number
+  receivableOverdueAfterMs: number
+  statementEveryMs: number
+  reconcileEveryMs: number
+  /** New transfers are refused while more than this many are due and waiting for a worker. */
+  backlogMax: number
+  /** Whether a webhook may be delivered to a private or loopback address. */
+  webhooksMayBePrivate: boolean
+}
+
+export interface Settings extends Policy {
+  mode: 'sandbox' | 'serve'
+  chain: {
+    id: number
+    usdc: Address
+    vault: Address
+    operator: Address
+    isAnvil: boolean
+    confirmation: ChainOptions['confirmation']
+  }
+  partners: Record<string, Address>
+  corridors: Partial<Record<RailName, Corridor>>
+  /** Where users reach this gateway, for links to its console. */
+  publicUrl: string
+  /** A feed in Open Exchange Rates' format. It usually holds a key, so it is never shown. */
+  ratesUrl?: string
+}
+
+const minuteMs = 60_000
+const hourMs = 60 * minuteMs
+
+export const defaultPolicy: Policy = {
+  blockedCountries: ['CU', 'IR', 'KP', 'SY'],
+  quoteTtlMs: 30_000,
+  rateLockMs: 72 * hourMs,
+  ratesAgeMaxMs: 2 * hourMs,
+  payoutStuckAfterMs: 15 * minuteMs,
+  receivableOverdueAfterMs: 24 * hourMs,
+  statementEveryMs: 30_000,
+  reconcileEveryMs: hourMs,
+  backlogMax: 50_000,
+  webhooksMayBePrivate: false,
+}
+
+export const defaultChainPolicy: Pick<
+  ChainOptions,
+  'confirmation' | 'feePerGasMaxWei' | 'bumpAfterMs' | 'haltedAfterMs' | 'now'
+> = {
+  confirmation: 'safe',
+  // A thousand times Base's usual price: at that, a lone settlement costs about 0.0005 ETH.
+  feePerGasMaxWei: 5_000_000_000n,
+  bumpAfterMs: 10_000,
+  haltedAfterMs: minuteMs,
+  now: () => new Date(),
+}

@@ -1,0 +1,59 @@
+import type { Obstacle } from '../../../chain/index.ts'
+import type { Chart } from '../../../ledger/index.ts'
+import { readStandings } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { acknowledgedSince, liftCases, openCases, openSubjects } from '../../records/cases.ts'
+import { vault } from '../../records/chart.ts'
+import { isAnyTransferAt } from '../../records/transfers/store.ts'
+import type { SagaServices } from '../services.ts'
+import type { Commit } from '../step.ts'
+
+const causes: Record<Obstacle, string> = {
+  usdc_paused: 'USDC is paused by its issuer.',
+  vault_paused: 'The vault is paused. Its owner can unpause it.',
+  vault_blacklisted: 'USDC’s issuer has blocked the vault’s address. This is an incident: contact the issuer.',
+  vault_short: 'The vault holds less USDC than accepted transfers need. Top it up.',
+  not_operator: 'The vault’s operator is not this gateway’s key.',
+  gas_low: 'The operator’s wallet cannot pay for gas. Send it ETH.',
+  fee_ceiling: 'Gas costs more than the configured ceiling.',
+  chain_halted: 'The chain is making no new blocks.',
+  node_unreachable: 'No RPC node gives usable answers.',
+}
+
+const obstacles = Object.keys(causes) as Obstacle[]
+
+const acknowledgedForMs = 60 * 60_000
+
+export async function reportObstacle(db: Database, obstacle: Obstacle, now: Date, detail?: string): Promise<void> {
+  if ((await openObstacles(db)).includes(obstacle)) return
+  const acknowledged = await acknowledgedSince(db, 'settlement_blocked', new Date(now.getTime() - acknowledgedForMs))
+  if (acknowledged.includes(obstacle)) return
+  const summary = `Settlements are waiting, and will go on by themselves. ${causes[obstacle]}`
+  await openCases(db, [{ kind: 'settlement_blocked', subject: obstacle, summary, evidence: { obstacle, detail } }], now)
+}
+
+/** After a booking: a shortfall is reported before any settlement meets it, and a success shows that the way is clear. */
+export async function reviewObstacles({ tx, now, chart }: Commit, settledSome: boolean): Promise<void> {
+  const isShort = await isVaultShort(tx, chart)
+  if (isShort) await reportObstacle(tx, 'vault_short', now)
+  if (settledSome) await lift(tx, obstacles, isShort, now)
+}
+
+/** After a round in which the node answered. An obstacle that holds up no transfer any more has no success to end it. */
+export async function liftIdleObstacles({ db, chart, now }: Pick<SagaServices, 'db' | 'chart' | 'now'>): Promise<void> {
+  const open = await openObstacles(db)
+  if (open.length === 0) return
+  if (!(await isAnyTransferAt(db, 'settle'))) await lift(db, open, await isVaultShort(db, chart), now())
+}
+
+function lift(db: Database, passed: string[], isShort: boolean, now: Date): Promise<void> {
+  const subjects = passed.filter((obstacle) => !(isShort && obstacle === 'vault_short'))
+  return liftCases(db, ['settlement_blocked'], subjects, 'The obstacle has passed.', now)
+}
+
+async function isVaultShort(db: Database, chart: Chart): Promise<boolean> {
+  const id = chart(vault, 'USDC')
+  return ((await readStandings(db, [id])).get(id)?.available.amount ?? 0n) < 0n
+}
+
+const openObstacles = (db: Database): Promise<string[]> => openSubjects(db, 'settlement_blocked')

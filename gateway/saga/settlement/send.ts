@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict'
+import type { Chain, Obstacle, Payment, Plan, SettlementCall } from '../../../chain/index.ts'
+import { idDigits } from '../../platform/ids.ts'
+import { findForeignPayments, insertSettlement } from '../../records/settlements.ts'
+import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
+import { askAgain, park } from '../progress.ts'
+import { chainTask } from '../queues.ts'
+import type { SagaServices } from '../services.ts'
+import type { CommitCohort, Work } from '../step.ts'
+import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
+import { adopt, type BookSettled } from './adopt.ts'
+import { reportObstacle } from './obstacles.ts'
+
+const obstacleWaitMaxMs = 5_000
+/** A node that misses a few calls is no matter for a person. */
+const unreachableTriesMax = 8
+
+const refusalMessages = {
+  partner_blacklisted: 'USDC’s issuer has blocked the payout partner’s address.',
+  partner_not_listed: 'The payout partner is not listed in the vault.',
+}
+
+/** Gets one partner's cohort to a settlement with a nonce, a definite refusal, or a wait. */
+export async function sendSettlement(
+  cohort: Transfer[],
+  services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'settings'>,
+  commitCohort: CommitCohort,
+  book: BookSettled,
+): Promise<Transfer[]> {
+  const { partner } = cohort[0] as Transfer
+  const address = services.settings.partners[partner] ?? assert.fail(`The partner ${partner} is no longer configured.`)
+  const commitPart = async (part: Transfer[], work: Work): Promise<Transfer[]> => {
+    const taken = new Set(part)
+    const moved = await commitCohort(part, async (unchanged, commit) =>
+      commit.apply(unchanged, await work(unchanged, commit)),
+    )
+    return [...moved, ...cohort.filter((transfer) => !taken.has(transfer))]
+  }
+
+  const foreign = await findForeignPayments(services.db, cohort)
+  const paid = cohort.filter((transfer) => foreign.has(transfer.id))
+  if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit, book))
+
+  const plan = await services.chain.plan(address, cohort.map(paymentOf))
+  const stopped = cohort.filter(({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan))
+  if (stopped.length > 0) return commitPart(stopped, async (part) => part.map(() => cancelled))
+
+  switch (plan.kind) {
+    case 'already_settled': {
+      const taken = cohort.filter((transfer) => plan.sequences.includes(transfer.sequence))
+      return commitPart(taken, (part, commit) =>
+        park(part, commit, 'The vault has paid its number, and no event names it yet.'),
+      )
+    }
+    case 'refused':
+      return commitPart(cohort, async (part) => part.map(() => refused(plan.code, refusalMessages[plan.code])))
+    case 'wait':
+      return commitPart(cohort, (part, commit) => waitOut(part, plan.obstacle, commit))
+    case 'ready': {
+      const sent = await commitPart(cohort, (part, commit) =>
+        enqueue(part, cohort.length, plan.call, services.chain, commit),
+      )
+      services.jobs.hasten(chainTask)
+      return sent
+    }
+  }
+}
+
+/** Whether the vault has shown that it did not pay this transfer. Until it has, a cancel refunds nothing. */
+function isUnpaid(sequence: number, plan: Plan): boolean {
+  if (plan.kind === 'wait') return plan.obstacle !== 'node_unreachable' && plan.obstacle !== 'not_operator'
+  // The event of a recorded payment is in the books, where the commit looks for it. If it is not, it named another id.
+  return plan.kind !== 'already_settled' || !plan.sequences.includes(sequence) || plan.recorded.includes(sequence)
+}
+
+const paymentOf = ({ id, sequence, usdc }: Transfer): Payment => ({
+  transferId: `0x${idDigits(id)}`,
+  sequence,
+  amount: usdc.amount,
+})
+
+async function enqueue(
+  cohort: Transfer[],
+  planned: number,
+  call: SettlementCall,
+  chain: Chain,
+  { tx, now }: Commit,
+): Promise<Outcome[]> {
+  // The call pays a transfer that has since been cancelled, or that a twin has sent. Plan again without it.
+  if (cohort.length < planned) return cohort.map(() => ({ kind: 'waiting', until: atOnce }))
+
+  const chainTransaction = await chain.enqueue(tx, call)
+  const settlement = await insertSettlement(tx, chainTransaction, call.partner, cohort, now)
+  const sent: Outcome = { kind: 'waiting', until: null, event: 'submitted', record: { settlement } }
+  return cohort.map(() => sent)
+}
+
+async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Commit): Promise<Outcome[]> {
+  const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
+  if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
+  return cohort.map((transfer) => askAgain(transfer, now, obstacleWaitMaxMs))
+}

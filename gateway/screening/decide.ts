@@ -1,0 +1,66 @@
+export type ScreeningDecision = 'clear' | 'review' | 'reject'
+
+export type ScreeningReason =
+  | 'no_match'
+  | 'match_cleared'
+  | 'name_match'
+  | 'name_not_comparable'
+  | 'no_list'
+  | 'over_transfer_limit'
+  | 'over_daily_limit'
+  | 'country_blocked'
+  | 'approved_by_operator'
+  | 'rejected_by_operator'
+
+export interface PartyMatch {
+  party: 'sender' | 'recipient'
+  entry_id: string
+  name: string
+  score: number
+}
+
+/** What screening has found out about one transfer. */
+export interface Findings {
+  countryBlocked: boolean
+  /** Null when no list has been loaded. */
+  listVersion: number | null
+  namesComparable: boolean
+  /** Those that no operator has cleared. */
+  matches: PartyMatch[]
+  clearedMatches: PartyMatch[]
+  overTransferLimit: boolean
+  overDailyLimit: boolean
+}
+
+export interface Screening {
+  decision: ScreeningDecision
+  reason: ScreeningReason
+  listVersion: number | null
+  matches: PartyMatch[]
+}
+
+/** A transfer is clear only when nothing at all speaks against it. */
+export function decide(findings: Findings): Screening {
+  const { listVersion, matches, clearedMatches } = findings
+  if (findings.countryBlocked) return { decision: 'reject', reason: 'country_blocked', listVersion, matches }
+  const [reason] = doubts(findings)
+  if (reason) return { decision: 'review', reason, listVersion, matches }
+  return {
+    decision: 'clear',
+    reason: clearedMatches.length > 0 ? 'match_cleared' : 'no_match',
+    listVersion,
+    matches: clearedMatches,
+  }
+}
+
+/** Every reason for a person to look, the gravest first. */
+export function doubts(findings: Findings): ScreeningReason[] {
+  const found: [ScreeningReason, boolean][] = [
+    ['no_list', findings.listVersion === null],
+    ['name_not_comparable', !findings.namesComparable],
+    ['name_match', findings.matches.length > 0],
+    ['over_transfer_limit', findings.overTransferLimit],
+    ['over_daily_limit', findings.overDailyLimit],
+  ]
+  return found.filter(([, holds]) => holds).map(([reason]) => reason)
+}
