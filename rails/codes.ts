@@ -13,6 +13,7 @@ export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: s
     case 'rail_unavailable':
     case 'float_low':
     case 'limit_reached':
+    case 'rate_limited':
       return { kind: 'try_later', code, nativeCode }
     default:
       return { kind: 'rejected', code, nativeCode }

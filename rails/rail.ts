@@ -8,16 +8,19 @@ export type RailName = (typeof railNames)[number]
 export type RecipientAccount = Readonly<Record<string, string>>
 
 export interface Payout {
-  /** The idempotency key. It is derived from the transfer, and the same on every try. */
+  /** The idempotency key. It is derived from the transfer and the attempt, and is the same on every try. */
   key: string
   transferId: string
+  /** From 1. The next attempt, with a key of its own, starts only after the answer `failed`. */
+  attempt: number
   amount: Money
+  sender: { name: string; type: 'person' | 'organization' | null; country: string }
   /** The name is as the sender typed it. An adapter transliterates it if its rail needs that. */
   recipient: { name: string; account: RecipientAccount }
   reference: string | null
 }
 
-/** Why a rail will never pay a key, or why it sent the money back. */
+/** Why a rail will never pay a transfer, or why it sent the money back. `other` has no cause that we know. */
 export type RejectionCode =
   | 'account_closed'
   | 'account_blocked'
@@ -25,27 +28,40 @@ export type RejectionCode =
   | 'name_mismatch'
   | 'amount_out_of_range'
   | 'recipient_deceased'
+  | 'other'
 
-/** Why a rail has not paid yet. */
-export type DelayCode = 'rail_unavailable' | 'float_low' | 'limit_reached'
+/** Why a rail has not paid yet. `limit_reached` is the recipient's cap, and `rate_limited` is ours on calls. */
+export type DelayCode = 'rail_unavailable' | 'float_low' | 'limit_reached' | 'rate_limited'
 
-/** What a rail says about one key. Only `rejected` and `recalled` close a key unpaid. */
+/** What a provider says about one key. Only `rejected`, `recalled` and `failed` close a key unpaid. */
 export type RailAnswer =
   | { kind: 'paid'; receipt: string }
   | { kind: 'pending'; expectedAt?: Date }
   | { kind: 'rejected'; code: RejectionCode; nativeCode: string }
   | { kind: 'recalled' }
-  | { kind: 'returned'; receipt: string; code: RejectionCode; nativeCode: string }
-  | { kind: 'try_later'; code: DelayCode; nativeCode: string }
+  /** `charge` is what was kept of the money on its way back. */
+  | { kind: 'returned'; receipt: string; code: RejectionCode; nativeCode: string; charge?: Money }
+  /** This key is closed unpaid, and the next attempt may succeed. */
+  | { kind: 'failed'; code: DelayCode | 'other'; nativeCode: string; retryAfterMs?: number }
+  /** Nothing was created, and the same key is submitted again. With `rate_limited`, it says nothing of the key. */
+  | { kind: 'try_later'; code: DelayCode; nativeCode: string; retryAfterMs?: number }
   | { kind: 'not_found' }
   /** The key is already used for other details. It says nothing about whether that payment was made. */
   | { kind: 'conflict' }
+  /** The provider refuses our credentials or our account. It says nothing of the key. */
+  | { kind: 'unauthorized'; nativeCode?: string }
   | { kind: 'unknown'; nativeCode?: string }
 
-/** Money that left for a recipient, or came back. A returned payout has two lines. */
-export type StatementLine = { key: string; amount: Money; receipt: string; at: Date } & (
+/**
+ * Money that left for a recipient, came back, or was charged. A returned payout has two lines.
+ * `key` is null where the provider does not give it: the line is then matched by its receipt.
+ */
+export type StatementLine = { key: string | null; amount: Money; receipt: string; at: Date } & (
   | { kind: 'paid' }
-  | { kind: 'returned'; code: RejectionCode; nativeCode: string }
+  /** `amount` is what came back, and `charge` what was kept of it. */
+  | { kind: 'returned'; code: RejectionCode; nativeCode: string; charge?: Money }
+  /** A fee is booked once for each `receipt`, however often it is listed. */
+  | { kind: 'fee' }
 )
 
 export interface StatementPage {
@@ -54,29 +70,105 @@ export interface StatementPage {
   cursor: string | null
 }
 
+/** An adapter's own durable values, which are JSON. All processes share them, and each provider has its own. */
+export interface RailStore {
+  get<Value>(name: string): Promise<Value | undefined>
+  /** With `keepMs`, the value is forgotten after that long. */
+  set(name: string, value: unknown, options?: { keepMs?: number }): Promise<void>
+  /** Replaces a value with no other change in between, and gives the new one. `undefined` deletes it. */
+  update<Value>(
+    name: string,
+    change: (value: Value | undefined) => Value,
+    options?: { keepMs?: number },
+  ): Promise<Value>
+  delete(name: string): Promise<void>
+  /** The values whose names begin with `prefix`, in order of name: 1,000 at most, from after the name `after`. */
+  list<Value>(prefix: string, options?: { after?: string }): Promise<{ name: string; value: Value }[]>
+}
+
+/** The gateway and the conformance suite give all of these with every call. */
 export interface CallOptions {
   /** Aborts when the gateway stops waiting. The outcome then counts as unknown. */
   signal?: AbortSignal
+  /** The rail that the call is for, since one adapter may serve several. */
+  rail?: RailName
+  store?: RailStore
+  /** Where the provider should send callbacks. Its path is secret, and an adapter may add to it. */
+  callbackUrl?: string
+  /** A call counts as one request against the rate limit. Await this before each further one. */
+  nextRequest?(): Promise<void>
+}
+
+export interface StatusOptions extends CallOptions {
+  /** What the key stands for, so that an adapter can compare it with the provider's record. A probe has none. */
+  payout?: Payout
 }
 
 export interface StatementOptions extends CallOptions {
-  /** The caller wants no other lines, now or later from this cursor. An adapter may ignore the hint. */
+  /** The caller wants no `paid` lines, now or later from this cursor. An adapter may ignore the hint. */
   only?: 'returned'
 }
 
+/** A provider's callback, as it arrived. */
+export interface RailCallback {
+  method: string
+  /** The whole URL under the gateway's public address, as a signature would cover it. */
+  url: string
+  /** Names are in lower case. */
+  headers: Readonly<Record<string, string>>
+  body: Uint8Array
+  /** Whether it came to `callbackUrl` or below, which only the provider has been told. */
+  isOnSecretPath: boolean
+}
+
+/** What an adapter has learned without being asked about a key. */
+export interface RailNews {
+  /** Keys to ask `status` about now. This is all that an unverified callback may give. */
+  keys?: string[]
+  /** Answers that the adapter has verified as the provider's own. **The gateway acts on them.** */
+  results?: { key: string; answer: RailAnswer }[]
+  /** What a person must look at. One case is open for a `subject` at a time. Quote no secret and no recipient. */
+  alerts?: { subject: string; summary: string }[]
+}
+
+export type NameLookup = { kind: 'found'; name: string } | { kind: 'not_found' } | { kind: 'unknown' }
+
 /** A provider's adapter. Whatever a method throws counts as `unknown`. */
 export interface Rail {
+  /** Names the provider and the merchant account, for good: `acme-eu`. A payout is only ever asked of the one that it was accepted for. */
+  readonly name: string
   /** True for a rail that moves no real money. */
   readonly simulated?: boolean
-  /** How many calls of one cohort may be in flight together. The default is 16. */
+  /** How many calls one process may have in flight. The default is 16, or what `requestsPerSecondMax` needs. */
   readonly concurrencyMax?: number
+  /** For all processes together. */
+  readonly requestsPerSecondMax?: number
+  /** How long one call may take. The default is 30 seconds. */
+  readonly timeoutMs?: number
   /** Pays once per key. A repeat gives the key's present answer, and a closed key never pays. */
   submit(payout: Payout, options?: CallOptions): Promise<RailAnswer>
-  status(key: string, options?: CallOptions): Promise<RailAnswer>
+  /** As `submit`, in one request, with an answer for each payout in order. */
+  submitMany?(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]>
+  /** The most payouts that `submitMany` takes. The default is 20. */
+  readonly submitManyMax?: number
+  status(key: string, options?: StatusOptions): Promise<RailAnswer>
   /** `recalled` closes the key for good, even one not seen yet. Any other answer is the key's state, unchanged. */
-  recall(payout: Payout, options?: CallOptions): Promise<RailAnswer>
+  recall?(payout: Payout, options?: CallOptions): Promise<RailAnswer>
   /** Lines in the order they were written, after `cursor`. Following the cursor never skips one. */
-  statement(cursor: string | null, options?: StatementOptions): Promise<StatementPage>
-  /** The keys that a provider's callback speaks of. A callback is unsigned, so it only prompts `status`. */
+  statement?(cursor: string | null, options?: StatementOptions): Promise<StatementPage>
+  /** What we hold at the provider for this rail. */
+  balance?(options?: CallOptions): Promise<Money>
+  /** The name in which an account is held. It moves no money. */
+  lookUpName?(account: RecipientAccount, options?: CallOptions): Promise<NameLookup>
+  /** Reads a callback from its raw bytes. If it throws, the sender is told that the callback was not understood. */
+  callback?(request: RailCallback, options?: CallOptions): Promise<RailNews>
+  /** In place of `callback`, for unsigned JSON: the keys that the body speaks of. */
   callbackKeys?(body: unknown): string[]
+  /**
+   * Work of the adapter's own, such as exchanging files, which one process at a time runs every `pollEveryMs`.
+   * Its news is lost if that process dies, so `status` must give the same answers afterwards.
+   */
+  poll?(options?: CallOptions): Promise<RailNews>
+  /** The default is 10 seconds. */
+  readonly pollEveryMs?: number
 }

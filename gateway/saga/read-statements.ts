@@ -17,8 +17,8 @@ type ReturnLine = Extract<StatementLine, { kind: 'returned' }>
 export async function readStatement(services: CommitServices, name: RailName, rail: Rail): Promise<void> {
   let cursor = await readStatementCursor(services.db, name)
   for (;;) {
-    const page = await rail.statement(cursor, { only: 'returned', signal: AbortSignal.timeout(railTimeoutMs) })
-    if (page.lines.length === 0) return
+    const page = await rail.statement?.(cursor, { only: 'returned', signal: AbortSignal.timeout(railTimeoutMs) })
+    if (!page?.lines.length) return
     cursor = page.cursor
     // Booking a return twice changes nothing, so a twin that moves the cursor back costs only a second reading.
     await withCommit(services, async (commit) => {

@@ -39,7 +39,9 @@ export function freshPayout(rules: RailRules): Payout {
   return {
     key: `${transferId}:payout`,
     transferId,
+    attempt: 1,
     amount: money(rules.amountMin, rules.currency),
+    sender: { name: 'Lena Vogt', type: 'person', country: 'DE' },
     recipient: { name: 'Amina Otieno', account: example.account },
     reference: 'Conformance',
   }

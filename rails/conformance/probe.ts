@@ -72,8 +72,11 @@ export function createProbe(rail: Rail, rules: RailRules, builders: PayoutBuilde
     },
     submit: (payout, early) => hear((signal) => rail.submit(payout, { signal: early ?? signal })),
     status: ({ key }) => hear((signal) => rail.status(key, { signal })),
-    recall: (payout) => hear((signal) => rail.recall(payout, { signal })),
-    statement: (after) => inTime((signal) => rail.statement(after, { signal })),
+    recall: (payout) => hear((signal) => rail.recall?.(payout, { signal }) ?? rail.status(payout.key, { signal })),
+    statement: (after) =>
+      inTime(
+        (signal) => rail.statement?.(after, { signal }) ?? Promise.reject(new Skipped('The adapter has no statement.')),
+      ),
     async conclude(payout) {
       const deadline = Date.now() + patienceMs
       let heard = await probe.submit(payout)

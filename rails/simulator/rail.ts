@@ -46,6 +46,7 @@ export function simulateRail(db: Database, rules: RailRules, faults: Faults, now
   }
 
   return {
+    name: `simulated-${rules.name}`,
     simulated: true,
     concurrencyMax: batchSizeMax,
     submit: batched(submitAll),

@@ -53,8 +53,8 @@ export const mutants = [
     patches: [
       [
         'gateway/saga/payout/ask-rail.ts',
-        'const payout = payoutOf(transfer)',
-        "const payout = payoutOf(transfer)\n payout.key += transfer.progress.retry?.since ?? ''",
+        'const payout = payoutOf(transfer, sender)',
+        "const payout = payoutOf(transfer, sender)\n payout.key += transfer.progress.retry?.since ?? ''",
       ],
     ],
     caughtBy: [lostReply, ['test/payout.test.ts', 'a submission that never arrived is made again under the same key']],

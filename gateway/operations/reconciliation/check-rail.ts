@@ -14,6 +14,8 @@ import { judgeLine, unbookedReturn } from './judge-line.ts'
 /** A real provider may give its answer before it writes the line. */
 const statementLagMaxMs = 15 * 60_000
 
+type Statement = NonNullable<Rail['statement']>
+
 const claims = [
   { line: 'paid', journal: 'payout', kind: 'payout_missing', statuses: ['completed', 'returned'] },
   { line: 'returned', journal: 'return', kind: 'return_missing', statuses: ['returned'] },
@@ -28,18 +30,20 @@ export async function checkRail(
 ): Promise<void> {
   const { db, closing, now } = services
   const rail = withDeadline(adapter)
+  if (!rail.statement) return
   const seen = { paid: createSeen(), returned: createSeen() }
   let cursor: string | null = null
 
   async function readToEnd(): Promise<void> {
     for (;;) {
       closing.throwIfAborted()
-      const page: StatementPage = await rail.statement(cursor)
+      const page: StatementPage = await (rail.statement as Statement)(cursor)
       if (page.lines.length === 0) return
       cursor = page.cursor
 
       const unbooked: StatementLine[] = []
       for (const [line, match] of await matchLines(db, name, page.lines)) {
+        if (line.kind === 'fee') continue
         const isRepeat = match !== undefined && !seen[line.kind].add(Number(match.sequence))
         const finding = judgeLine(name, line, match, isRepeat)
         if (finding) report(finding)
@@ -95,13 +99,14 @@ export class RailUnreachable extends Error {}
 
 /** The same rail, whose `statement` answers in time or throws `RailUnreachable`, even if it ignores its signal. */
 export function withDeadline(rail: Rail): Rail {
-  const statement: Rail['statement'] = (cursor, options) =>
+  if (!rail.statement) return rail
+  const statement: Statement = (cursor, options) =>
     new Promise((resolve, reject) => {
       const signal = AbortSignal.timeout(pageTimeoutMs)
       const giveUp = (): void => reject(new RailUnreachable())
       signal.addEventListener('abort', giveUp)
       Promise.resolve()
-        .then(() => rail.statement(cursor, { ...options, signal }))
+        .then(() => (rail.statement as Statement).call(rail, cursor, { ...options, signal }))
         .then(resolve, giveUp)
         .finally(() => signal.removeEventListener('abort', giveUp))
     })

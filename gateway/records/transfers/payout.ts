@@ -34,7 +34,8 @@ export const receiptOf = (state: PayoutState): string | null => ('receipt' in st
 /** Derived, never random: every try, by any process and from any copy of the database, has the same one. */
 export const payoutKey = (transferId: string): string => `${transferId}:payout`
 
-export function transferIdOfKey(key: string): string | undefined {
+export function transferIdOfKey(key: string | null): string | undefined {
+  if (key === null) return undefined
   const id = key.slice(0, key.lastIndexOf(':'))
   return isId('tr', id) && key === payoutKey(id) ? id : undefined
 }

@@ -9,6 +9,8 @@ const intended = (progress = {}, sequence = 1) =>
 const cohortOf = (size, progress?) => Array.from({ length: size }, (_, sequence) => intended(progress, sequence))
 const slowly = (ms, answer) => () => new Promise((resolve) => setTimeout(resolve, ms, answer))
 
+const sender = { name: 'Jonas Weber', type: null, country: 'DE' }
+
 let rail
 beforeEach(() => {
   rail = scriptedRail()
@@ -18,7 +20,7 @@ afterEach(() => vi.useRealTimers())
 
 /** What was heard about each transfer once `ms` have passed, or `still asking`. */
 async function ask(cohort, ms = 0) {
-  const asking = askRail(cohort, { settings: { corridors: { mpesa: { rail } } } })
+  const asking = askRail(cohort, { settings: { corridors: { mpesa: { rail } } } }, { get: () => sender })
   await vi.advanceTimersByTimeAsync(ms)
   const heard = await Promise.race([asking, undefined])
   return heard ? [...heard.values()] : 'still asking'
@@ -31,6 +33,8 @@ test('a payout is submitted under a key that is derived from the transfer, on ev
   const payout = {
     key: `${id}:payout`,
     transferId: id,
+    attempt: 1,
+    sender,
     amount: receive,
     recipient: { name: recipient.name, account: recipient.account },
     reference: 'Rent',

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { setMaxListeners } from 'node:events'
 import type { CallOptions, Payout, Rail, RailAnswer } from '../../../rails/index.ts'
+import type { Account } from '../../records/accounts.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { SagaServices } from '../services.ts'
@@ -21,6 +22,7 @@ const unknown: RailAnswer = { kind: 'unknown' }
 export async function askRail(
   cohort: Transfer[],
   { settings }: Pick<SagaServices, 'settings'>,
+  senders: Map<number, Account>,
 ): Promise<Map<number, RailReply>> {
   const { rail: name } = cohort[0] as Transfer
   const { rail } = settings.corridors[name] ?? assert.fail(`The rail ${name} is no longer configured.`)
@@ -35,11 +37,12 @@ export async function askRail(
   async function askInTurn(): Promise<void> {
     for (const transfer of queue) {
       if (deadline.signal.aborted) return
+      const sender = senders.get(transfer.account) as Account
       const asked = questionFor(transfer.progress)
       replies.set(transfer.sequence, { asked, answer: unknown })
       replies.set(
         transfer.sequence,
-        await ask(rail, asked, transfer, options).catch(() => ({ asked, answer: unknown })),
+        await ask(rail, asked, transfer, sender, options).catch(() => ({ asked, answer: unknown })),
       )
     }
   }
@@ -59,20 +62,23 @@ async function ask(
   rail: Rail,
   asked: RailReply['asked'],
   transfer: Transfer,
+  sender: Account,
   options: CallOptions,
 ): Promise<RailReply> {
-  const payout = payoutOf(transfer)
+  const payout = payoutOf(transfer, sender)
   if (asked === 'submit' || asked === 'recall')
-    return { asked, answer: (await rail[asked](payout, options)) ?? unknown }
+    return { asked, answer: (await rail[asked]?.(payout, options)) ?? unknown }
 
   const answer = (await rail.status(payout.key, options)) ?? unknown
   const { payout: state, verdict } = transfer.progress
   const needsSubmitting = answer.kind === 'not_found' || answer.kind === 'try_later'
   const maySubmit = state.kind !== 'unsent' && !verdict && !options.signal?.aborted
-  return needsSubmitting && maySubmit ? ask(rail, 'submit', transfer, options) : { asked, answer }
+  return needsSubmitting && maySubmit ? ask(rail, 'submit', transfer, sender, options) : { asked, answer }
 }
 
-const payoutOf = ({ id, receive, recipient, reference }: Transfer): Payout => ({
+const payoutOf = ({ id, receive, recipient, reference }: Transfer, sender: Account): Payout => ({
+  attempt: 1,
+  sender: { name: sender.name, type: sender.type, country: sender.country },
   key: payoutKey(id),
   transferId: id,
   amount: receive,

@@ -19,6 +19,7 @@ export const rejectionMessages: Record<RejectionCode, string> = {
   invalid_account: 'The recipient’s account does not exist.',
   name_mismatch: 'The recipient’s name does not match the account.',
   amount_out_of_range: 'The rail does not pay this amount.',
+  other: 'The rail refused the payout.',
   recipient_deceased: 'The account’s holder has died.',
 }
 

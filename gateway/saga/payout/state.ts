@@ -39,6 +39,8 @@ export function nextPayoutState(
     case 'not_found':
       return { kind: state.kind === 'unsent' ? 'recalled' : 'sending' }
     case 'conflict':
+    case 'failed':
+    case 'unauthorized':
     case 'unknown':
       return state
   }

@@ -1,4 +1,5 @@
 import { credit, debit, type Entry } from '../../../ledger/index.ts'
+import { accountsByNumber } from '../../records/accounts.ts'
 import { isHalted, openCases } from '../../records/cases.ts'
 import { inTransit, partnerFloat } from '../../records/chart.ts'
 import type { PayoutState } from '../../records/transfers/payout.ts'
@@ -26,7 +27,8 @@ export const payout: OutsideStep = {
     }
     // A commit would notice too, but only after the rail had been asked to pay.
     if (await isHalted(services.db)) throw new Halted()
-    const replies = await askRail(cohort, services)
+    const senders = await accountsByNumber(services.db, [...new Set(cohort.map(({ account }) => account))])
+    const replies = await askRail(cohort, services, new Map(senders.map((sender) => [sender.number, sender])))
     return commitCohort(cohort, (unchanged, commit) => recordAnswers(unchanged, replies, commit))
   },
 }
