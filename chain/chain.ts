@@ -51,9 +51,11 @@ export type Obstacle =
   | 'chain_halted'
   | 'node_unreachable'
 
+export type PartnerStanding = 'payable' | 'partner_blacklisted' | 'partner_not_listed'
+
 export type Plan =
   | { kind: 'ready'; call: SettlementCall }
-  | { kind: 'refused'; code: 'partner_blacklisted' | 'partner_not_listed' }
+  | { kind: 'refused'; code: Exclude<PartnerStanding, 'payable'> }
   /** `recorded` are those of `sequences` that were paid in blocks which recorded observations cover. */
   | { kind: 'already_settled'; sequences: number[]; recorded: number[] }
   | { kind: 'wait'; obstacle: Obstacle }
@@ -170,6 +172,8 @@ export const paymentsPerCallMax = 1_000
 export interface Chain {
   /** Throws, naming the setting, unless the node is this chain and the vault there holds this token. */
   verify(): Promise<{ isAnvil: boolean }>
+  /** Whether the vault may pay this address at the head of the chain. */
+  partnerStanding(address: Address): Promise<PartnerStanding>
   /** Simulates the settlement. Takes no nonce and stores nothing. */
   plan(partner: Address, payments: Payment[]): Promise<Plan>
   /**
@@ -197,6 +201,7 @@ export interface Chain {
   sequenceCeiling(): Promise<number>
   /** What the node expects that settling one transfer alone would cost now, L1 data included. */
   estimateFeeWei(): Promise<bigint>
+  /** Throws `Pruned` if no node has that block's state any more. */
   balances(blockNumber?: number): Promise<Balances>
   usdcBalanceOf(address: Address): Promise<bigint>
   /** The vault's `Settled` events in pages, in chain order. `fromBlock` defaults to where the books were opened. */

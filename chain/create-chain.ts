@@ -6,6 +6,7 @@ import { NodeRefusal } from './node/errors.ts'
 import { WrongChain } from './node/node.ts'
 import { addressInWord, findWord, readWord } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
+import { readStanding } from './send/diagnose.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
@@ -22,6 +23,7 @@ export function createChain(options: ChainOptions): Chain {
   const stalledCursor = createStopwatch(now)
   return {
     verify: () => verify(context),
+    partnerStanding: (address) => readStanding(context, address, 'latest'),
     plan: (partner, payments) => plan(context, partner, payments),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
     send: () => send(context, stillHead),

@@ -2,7 +2,7 @@ import { createServer } from 'node:http'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { createEndpoint } from './endpoint.ts'
-import { NodeRefusal, NodeUnreachable } from './errors.ts'
+import { NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 
 async function ask(handler) {
   const server = createServer(handler)
@@ -24,6 +24,8 @@ test.each([
   [200, '{"error":{"code":-32016,"message":"over rate limit"}}', NodeUnreachable],
   [503, '{"error":{"code":-32000,"message":"no backend"}}', NodeUnreachable],
   [200, '{"error":{"code":-32005,"message":"too many results"}}', NodeRefusal],
+  [200, '{"error":{"code":-32603,"message":"state at block #12 is pruned"}}', Pruned],
+  [200, '{"error":{"code":4444,"message":"pruned history unavailable"}}', Pruned],
   [413, 'too large', NodeRefusal],
 ])('HTTP %d with %s is told apart as a refusal or as no answer', async (status, body, kind) => {
   await expect(ask((_, response) => response.writeHead(status).end(body))).rejects.toBeInstanceOf(kind)

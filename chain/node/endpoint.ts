@@ -1,4 +1,4 @@
-import { NodeRefusal, NodeUnreachable } from './errors.ts'
+import { NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 import type { Request } from './methods.ts'
 import { post } from './post.ts'
 
@@ -27,6 +27,12 @@ function parse(body: string | null): Answer {
   }
 }
 
+/** No code is agreed for it, so this knows the words of reth, geth, Erigon, vendors that sell archives, and Anvil. */
+function saysPruned(reason: string): boolean {
+  const [, head, asked] = /block height is (\d+) but requested was (\d+)/.exec(reason) ?? []
+  return /prun(ed|ing)|missing trie node|historical state|archive/i.test(reason) || Number(asked) < Number(head)
+}
+
 /** One node, with no retry and no cache. Errors call it by `name`, never by its URL. */
 export function createEndpoint(rpcUrl: string, name: string): Request {
   if (!/^https?:\/\//.test(rpcUrl) || !URL.canParse(rpcUrl)) throw new Error(`${name} is not an http or https URL.`)
@@ -50,6 +56,6 @@ export function createEndpoint(rpcUrl: string, name: string): Request {
     }
     const reason = redact(String(error?.message ?? `HTTP ${status}`), url)
     if (error?.code === 429 || /rate.?limit|too many requests/i.test(reason)) throw noAnswer(reason, 429)
-    throw new NodeRefusal(`${name} refused ${method}: ${reason}`, error?.code)
+    throw new (saysPruned(reason) ? Pruned : NodeRefusal)(`${name} refused ${method}: ${reason}`, error?.code)
   }
 }

@@ -25,6 +25,11 @@ export class NodeRefusal extends NodeError {
   }
 }
 
+/** The node has dropped the state, logs or receipts of a block this old. Only an archive node can answer. */
+export class Pruned extends NodeRefusal {
+  override name = 'Pruned'
+}
+
 /** The node's answers are incomplete or do not agree, as when it lags or the chain reorganises. Ask again. */
 export class Unproven extends NodeError {
   override name = 'Unproven'

@@ -1,5 +1,5 @@
 import { toHex } from 'viem'
-import { NodeRefusal } from './errors.ts'
+import { NodeRefusal, Pruned } from './errors.ts'
 import type { LogFilter, Rpc, RpcLog } from './methods.ts'
 
 const blocksPerPageMax = 10_000
@@ -26,7 +26,7 @@ export async function* logPages(
     try {
       logs = await rpc('eth_getLogs', { ...filter, fromBlock: toHex(from), toBlock: toHex(to) })
     } catch (error) {
-      if (!(error instanceof NodeRefusal) || to === from) throw error
+      if (!(error instanceof NodeRefusal) || error instanceof Pruned || to === from) throw error
       blocksMax = half
       blocks = half
       continue

@@ -1,10 +1,10 @@
 import pLimit from 'p-limit'
 import type { Address } from 'viem'
-import type { Obstacle, Payment, Plan } from '../chain.ts'
+import type { Obstacle, PartnerStanding, Payment, Plan } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { nullIfRefused, Unproven } from '../node/errors.ts'
-import { readWord } from '../node/reads.ts'
+import { type At, readWord } from '../node/reads.ts'
 import { wordOf, wordsOf } from './gas.ts'
 
 const readsAtOnceMax = 8
@@ -18,6 +18,15 @@ async function settledAmong({ rpc, vault }: Context, payments: Payment[], block:
   return payments
     .map(({ sequence }) => sequence)
     .filter((sequence) => ((words.get(wordOf(sequence)) ?? 0n) >> BigInt(sequence % 256)) & 1n)
+}
+
+export async function readStanding({ rpc, usdc, vault }: Context, partner: Address, at: At): Promise<PartnerStanding> {
+  const [isBlacklisted, isListed] = await Promise.all([
+    readWord(rpc, usdc, ['isBlacklisted', partner], at),
+    readWord(rpc, vault, ['isPartner', partner], at),
+  ])
+  if (isBlacklisted) return 'partner_blacklisted'
+  return isListed ? 'payable' : 'partner_not_listed'
 }
 
 /**
@@ -36,16 +45,14 @@ export async function diagnose(
     context.rotate()
     throw new Unproven(`The node is at block ${block}, behind the books.`)
   }
-  const [partnerBlacklisted, partnerListed, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] =
-    await Promise.all([
-      readWord(rpc, usdc, ['isBlacklisted', partner], block),
-      readWord(rpc, vault, ['isPartner', partner], block),
-      readWord(rpc, usdc, ['isBlacklisted', vault], block),
-      readWord(rpc, usdc, ['paused'], block),
-      readWord(rpc, vault, ['paused'], block),
-      readWord(rpc, vault, ['operator'], block),
-      readWord(rpc, usdc, ['balanceOf', vault], block),
-    ])
+  const [standing, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] = await Promise.all([
+    readStanding(context, partner, block),
+    readWord(rpc, usdc, ['isBlacklisted', vault], block),
+    readWord(rpc, usdc, ['paused'], block),
+    readWord(rpc, vault, ['paused'], block),
+    readWord(rpc, vault, ['operator'], block),
+    readWord(rpc, usdc, ['balanceOf', vault], block),
+  ])
   const sequences = await settledAmong(context, payments, block)
   const wait = (obstacle: Obstacle): Plan => ({ kind: 'wait', obstacle })
 
@@ -54,8 +61,7 @@ export async function diagnose(
     const recorded = await settledAmong(context, payments, observedBlock).catch(nullIfRefused)
     return { kind: 'already_settled', sequences, recorded: recorded ?? [] }
   }
-  if (partnerBlacklisted) return { kind: 'refused', code: 'partner_blacklisted' }
-  if (!partnerListed) return { kind: 'refused', code: 'partner_not_listed' }
+  if (standing !== 'payable') return { kind: 'refused', code: standing }
   if (operator !== BigInt(context.operator.address)) return wait('not_operator')
   if (vaultBlacklisted) return wait('vault_blacklisted')
   if (usdcPaused) return wait('usdc_paused')

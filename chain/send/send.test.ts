@@ -242,6 +242,12 @@ describe('planning', () => {
     expect(await rig.nonce()).toBe(1)
   })
 
+  test('a partner’s standing is what a settlement would meet', async () => {
+    await blacklist(rig.partner)
+    const standings = [rig.partner, freshAccount().address, rig.otherPartner].map(rig.chain.partnerStanding)
+    expect(await Promise.all(standings)).toEqual(['partner_blacklisted', 'partner_not_listed', 'payable'])
+  })
+
   test('a partner blacklisted after signing gives a revert whose gas is booked, and then a refusal', async () => {
     const { id, payments } = await rig.enqueue()
     rig.proxy.dropSends(1)
