@@ -27,6 +27,14 @@ test.each([
   expect(railRules.eft.arrivalAt(new Date(sentAt))).toEqual(new Date(`${day}T06:00Z`))
 })
 
+test.each([
+  ['the day before', '2027-11-02T09:00Z', '2027-11-05'],
+  ['on the day', '2027-11-03T09:00Z', '2027-11-08'],
+  ['the day after', '2027-11-04T09:00Z', '2027-11-08'],
+])('an eft payout sent %s skips a day that the operator has closed', (_, sentAt, day) => {
+  expect(railRules.eft.arrivalAt(new Date(sentAt), ['2027-11-03'])).toEqual(new Date(`${day}T06:00Z`))
+})
+
 test.each(railNames)('on %s a payout arrives after it is sent, and never overtakes an earlier one', (name) => {
   const { arrivalAt, instant } = railRules[name]
   const sentAtMs = fc.integer({ min: Date.UTC(2026, 0), max: Date.UTC(2030, 0) })

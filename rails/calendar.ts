@@ -41,6 +41,12 @@ export const calendarClosedOn = (rules: string[]): Calendar =>
     return holidays
   })
 
+/** For holidays that are declared at short notice, such as an election day, and that no library knows. */
+function alsoClosedOn(isOpen: Calendar, dates: readonly string[]): Calendar {
+  const closed = dates.map((date) => dayOf(new Date(date)))
+  return (day) => isOpen(day) && !closed.includes(day)
+}
+
 function addBusinessDays(isOpen: Calendar, from: number, count: number): number {
   let day = from
   for (let left = count; left > 0; ) if (isOpen(++day)) left--
@@ -68,9 +74,10 @@ interface Clearing {
 /** A payout counts as received on the first business day whose cut-off it makes, and arrives `businessDays` later. */
 export const afterClearing =
   ({ calendar, cutOffHourUtc, businessDays, arrivalHourUtc }: Clearing) =>
-  (submittedAt: Date): Date => {
+  (submittedAt: Date, closedDays: readonly string[] = []): Date => {
+    const isOpen = alsoClosedOn(calendar, closedDays)
     const today = dayOf(submittedAt)
-    const inTime = submittedAt.getUTCHours() < cutOffHourUtc && calendar(today)
-    const arrivalDay = addBusinessDays(calendar, today, inTime ? businessDays : businessDays + 1)
+    const inTime = submittedAt.getUTCHours() < cutOffHourUtc && isOpen(today)
+    const arrivalDay = addBusinessDays(isOpen, today, inTime ? businessDays : businessDays + 1)
     return new Date(arrivalDay * dayMs + arrivalHourUtc * hourMs)
   }

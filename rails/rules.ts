@@ -13,6 +13,9 @@ export type AccountCheck =
   /** `message` names the cause and the remedy. */
   | { ok: false; problems: { field: string; message: string }[] }
 
+/** The characters that a rail carries in names and references. `sepa` is letters, digits and `/ - ? : ( ) . , ' +`. */
+export type Alphabet = 'unicode' | 'sepa' | 'faster_payments'
+
 /** What each of a rail's own codes means. */
 export type NativeCodes = Readonly<Record<string, RejectionCode | DelayCode | 'unknown'>>
 
@@ -37,10 +40,11 @@ export interface RailRules {
   amountMax: bigint
   /** The most that one account may receive in a day, which starts at midnight in the rail's own time zone. */
   dailyCap?: { amountMax: bigint; utcOffsetHours: number }
+  /** Both count characters as they are sent, after `spellFor`. */
+  nameLengthMax: number
   referenceLengthMax: number
   recipientFields: RecipientField[]
-  /** Whether names and references must be transliterated on their way to the rail. */
-  asciiOnly: boolean
+  alphabet: Alphabet
   codes: NativeCodes
   /** Whether the rail pays while the caller waits, at any hour. */
   instant: boolean
@@ -52,7 +56,7 @@ export interface RailRules {
   timing: string
   /** Reads the account fields as people type them. A field that is not this rail's is a problem. */
   checkAccount(fields: Readonly<Record<string, string | undefined>>): AccountCheck
-  /** When a payout submitted at `submittedAt` should reach the recipient. */
-  arrivalAt(submittedAt: Date): Date
+  /** When a payout submitted at `submittedAt` should reach the recipient. `closedDays` are more holidays, as `2026-11-04`. */
+  arrivalAt(submittedAt: Date, closedDays?: readonly string[]): Date
   simulation: Simulation
 }

@@ -92,6 +92,27 @@ test.each([
   expect(await refusal('POST', '/v1/accounts', undefined, { raw })).toMatchObject({ status, code })
 })
 
+test('a blank birth date is none, and a bad one gives one error', async () => {
+  const body = (date) => withValue({ account_id: account, ...order() }, 'recipient.birth_date', date)
+  expect((await sandbox.post('/v1/transfers', body(' '))).recipient).not.toHaveProperty('birth_date')
+  const holder = { name: 'Lena', country: 'DE', currency: 'EUR', birth_date: '' }
+  expect(await sandbox.post('/v1/accounts', holder)).toMatchObject({ birth_date: null })
+  expect((await sandbox.request('POST', '/v1/transfers', body('31/01/1990'))).body.errors).toHaveLength(1)
+})
+
+test('a transfer shows its text as the rail gets it, and a reference is measured that way', async () => {
+  const recipient = { name: `Müller & Söhne\n${'x'.repeat(70)}`, iban: 'DE89370400440532013000' }
+  const body = { ...withValue(order(), 'quote.rail', 'sepa_instant'), account_id: account, recipient }
+  expect(await sandbox.post('/v1/transfers', { ...body, reference: 'März 🎂 #1' })).toMatchObject({
+    recipient,
+    sent_as: { name: `Muller + Sohne ${'x'.repeat(55)}`, reference: 'Marz 1' },
+  })
+  expect(await refusal('POST', '/v1/transfers', { ...body, reference: 'щ'.repeat(36) })).toMatchObject({
+    field: 'reference',
+    detail: expect.stringMatching(/at most 140 characters, and this has 144/),
+  })
+})
+
 test('a body with a byte order mark reads as one without', async () => {
   const raw = `\uFEFF${JSON.stringify({ name: 'Müller', country: ' de', currency: 'EUR' })}`
   expect(await sandbox.post('/v1/accounts', undefined, { raw })).toMatchObject({ name: 'Müller', country: 'DE' })

@@ -1,4 +1,4 @@
-import { type RailName, railRules } from '../../rails/index.ts'
+import { type RailName, railRules, spellFor } from '../../rails/index.ts'
 import { derivedId } from '../platform/ids.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { Price, QuoteRequest } from '../pricing/price.ts'
@@ -106,13 +106,13 @@ export function checkRecipient(rail: RailName, given: TransferDetails['recipient
 }
 
 export function checkReference(rail: RailName, reference: string | null | undefined): string | null {
-  const { referenceLengthMax } = railRules[rail]
-  if (!reference || [...reference].length <= referenceLengthMax) return reference || null
-  throw fieldProblem(
-    'invalid_request',
-    'reference',
-    `${rail} shows at most ${referenceLengthMax} characters. Shorten it.`,
-  )
+  if (!reference) return null
+  const rules = railRules[rail]
+  const { length } = [...spellFor(rules, reference)]
+  if (length <= rules.referenceLengthMax) return reference
+  const cause = length > [...reference].length ? `, and this has ${length} once it is in that rail’s alphabet` : ''
+  const message = `${rail} shows at most ${rules.referenceLengthMax} characters${cause}. Shorten it.`
+  throw fieldProblem('invalid_request', 'reference', message)
 }
 
 /** `field` is where the request names the send currency. */

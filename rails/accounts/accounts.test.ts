@@ -74,7 +74,13 @@ test.each([
   ['faster_payments', 'account_number', undefined, /missing/],
   ['nip', 'account_number', '14578', /leading zeros/],
   ['nip', 'account_number', '0000014578', /check digit/],
-  ['nip', 'bank_code', '0111', /3 or 5 digits/],
+  ['nip', 'bank_code', '0111', /3, 5 or 6 digits.*leading zeros/],
+  ['nip', 'bank_code', 'GTBank', /3, 5 or 6 digits/],
+  ['nip', 'account_number', '0000000000', /all zeros/],
+  ['faster_payments', 'sort_code', '00-00-00', /all zeros/],
+  ['faster_payments', 'account_number', '00000000', /all zeros/],
+  ['faster_payments', 'account_number', '12345', /6, 7 or 8 digits, and has 5/],
+  ['eft', 'branch_code', '000000', /all zeros/],
   ['eft', 'account_number', '12345678.0', /ends in decimals/],
   ['eft', 'account_number', '123456789012', /and has 12/],
 ])('%s refuses the %s %j, and names the cause without quoting it', (rail, field, value, cause) => {
@@ -101,6 +107,47 @@ test.each([
     }
   }
   expect([...accepted]).toEqual([valid])
+})
+
+test.each([
+  ['999992', '8031234567'],
+  ['999991', '9061234567'],
+  ['100004', '8031234567'],
+  ['090267', '2001234565'],
+  ['000013', '0123456785'],
+  ['950211', '2001234565'],
+  ['035A', '0123456788'],
+  ['50515', '8031234567'],
+  ['305', '8031234567'],
+  ['MFB50094', '1100123456'],
+])('institution %s with %s can be paid', (bank_code, account_number) => {
+  const account = { bank_code, account_number }
+  expect(railRules.nip.checkAccount(account)).toEqual({ ok: true, account, country: 'NG' })
+})
+
+test.each([
+  ['950211', '2001234566'],
+  ['035A', '0123456789'],
+  ['058', '8031234567'],
+])('institution %s has check digits, and %s fails them', (bank_code, account_number) => {
+  expect(railRules.nip.checkAccount({ bank_code, account_number }).problems[0].message).toMatch(/check digit/)
+})
+
+test.each(['0803 123 4567', '+234 803 123 4567'])(
+  'the wallet of %s is the number without its zero',
+  (account_number) => {
+    expect(railRules.nip.checkAccount({ bank_code: '999992', account_number }).account.account_number).toBe(
+      '8031234567',
+    )
+  },
+)
+
+test.each([
+  ['123456', '00123456'],
+  ['1234567', '01234567'],
+])('the British account %s is %s', (account_number, padded) => {
+  const { account } = railRules.faster_payments.checkAccount({ sort_code: '200000', account_number })
+  expect(account.account_number).toBe(padded)
 })
 
 test('any Dutch IBAN is accepted, and refused with one digit changed', () => {

@@ -13,6 +13,7 @@ export const eft: RailRules = {
   payableUnit: 1n,
   amountMin: 1n,
   amountMax: 10_000_000_00n,
+  nameLengthMax: 30,
   referenceLengthMax: 30,
   ...accountRules({
     country: 'ZA',
@@ -21,7 +22,7 @@ export const eft: RailRules = {
       digitsField({ name: 'account_number', label: 'Account number', example: '62001234567' }, [7, 8, 9, 10, 11]),
     ],
   }),
-  asciiOnly: true,
+  alphabet: 'sepa',
   codes: {
     ACCOUNT_CLOSED: 'account_closed',
     INVALID_ACCOUNT: 'invalid_account',

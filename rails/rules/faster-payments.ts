@@ -11,15 +11,16 @@ export const fasterPayments: RailRules = {
   payableUnit: 1n,
   amountMin: 1n,
   amountMax: 1_000_000_00n,
+  nameLengthMax: 40,
   referenceLengthMax: 18,
   ...accountRules({
     country: 'GB',
     fields: [
       digitsField({ name: 'sort_code', label: 'Sort code', example: '20-00-00' }, [6]),
-      digitsField({ name: 'account_number', label: 'Account number', example: '55779911' }, [8]),
+      digitsField({ name: 'account_number', label: 'Account number', example: '55779911' }, [6, 7, 8], { paddedTo: 8 }),
     ],
   }),
-  asciiOnly: true,
+  alphabet: 'faster_payments',
   codes: {
     '1114': 'invalid_account',
     '1160': 'account_closed',

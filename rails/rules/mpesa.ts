@@ -17,12 +17,13 @@ export const mpesa: RailRules = {
   amountMin: 10_00n,
   amountMax: 250_000_00n,
   dailyCap: { amountMax: 500_000_00n, utcOffsetHours: 3 },
+  nameLengthMax: 100,
   referenceLengthMax: 100,
   ...accountRules({
     country: 'KE',
     fields: [phoneField({ country: 'KE', adjective: 'Kenyan', example: '+254712345678' })],
   }),
-  asciiOnly: false,
+  alphabet: 'unicode',
   codes: {
     '1': 'float_low',
     '2': 'amount_out_of_range',

@@ -11,12 +11,13 @@ export const mtnMomo: RailRules = {
   payableUnit: 1n,
   amountMin: 500n,
   amountMax: 5_000_000n,
+  nameLengthMax: 100,
   referenceLengthMax: 128,
   ...accountRules({
     country: 'UG',
     fields: [phoneField({ country: 'UG', adjective: 'Ugandan', example: '+256772123456' })],
   }),
-  asciiOnly: false,
+  alphabet: 'unicode',
   codes: {
     PAYEE_NOT_FOUND: 'account_closed',
     PAYEE_NOT_ALLOWED_TO_RECEIVE: 'account_blocked',

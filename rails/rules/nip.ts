@@ -1,14 +1,7 @@
-import { digitsField, isNuban } from '../accounts/digits.ts'
-import { accountRules } from '../accounts/fields.ts'
+import { nigerianAccounts } from '../accounts/nigeria.ts'
 import { secondsLater } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
 import { dateDigits, padded, timeDigits } from './receipts.ts'
-
-const badCheckDigit = {
-  field: 'account_number',
-  message:
-    'Account number fails its check digit for this bank, so it or the bank code is mistyped. Check both with the recipient.',
-}
 
 export const nip: RailRules = {
   name: 'nip',
@@ -17,17 +10,10 @@ export const nip: RailRules = {
   payableUnit: 1n,
   amountMin: 1n,
   amountMax: 50_000_000_00n,
+  nameLengthMax: 100,
   referenceLengthMax: 100,
-  ...accountRules({
-    country: 'NG',
-    fields: [
-      digitsField({ name: 'bank_code', label: 'Bank code', example: '011' }, [3, 5]),
-      digitsField({ name: 'account_number', label: 'Account number', example: '0000014579' }, [10]),
-    ],
-    verify: ({ bank_code = '', account_number = '' }) =>
-      isNuban(bank_code, account_number) ? undefined : badCheckDigit,
-  }),
-  asciiOnly: true,
+  ...nigerianAccounts,
+  alphabet: 'sepa',
   codes: {
     '06': 'account_closed',
     '07': 'invalid_account',

@@ -10,9 +10,10 @@ export const sepa = {
   payableUnit: 1n,
   amountMin: 1n,
   amountMax: 999_999_999_99n,
+  nameLengthMax: 70,
   referenceLengthMax: 140,
   ...accountRules({ fields: [ibanField], country: ({ iban = '' }) => iban.slice(0, 2) }),
-  asciiOnly: true,
+  alphabet: 'sepa',
   codes: {
     AC01: 'invalid_account',
     AC04: 'account_closed',

@@ -23,7 +23,7 @@ const limits = z
 
 const optionalFields = {
   type: partyType.nullish(),
-  birth_date: birthDate.nullish(),
+  birth_date: birthDate.transform((date) => date ?? null).nullish(),
   external_id: text(255).nullish(),
   metadata: metadata.nullish(),
   limits: limits.optional(),

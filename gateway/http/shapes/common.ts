@@ -23,7 +23,16 @@ export const idOf = (prefix: IdPrefix): z.ZodString =>
 
 const isInOurEra = (value: string): boolean => /^(19|2\d)\d\d-/.test(value)
 
-export const birthDate = z.iso.date('Give a date as YYYY-MM-DD.').refine(isInOurEra, 'Give a year from 1900.')
+const isoDate = z.iso.date()
+
+/** A form or a spreadsheet gives a missing date as blank text. */
+export const birthDate = z
+  .string()
+  .trim()
+  .refine((value) => !value || isoDate.safeParse(value).success, { error: 'Give a date as YYYY-MM-DD.', abort: true })
+  .refine((value) => !value || isInOurEra(value), 'Give a year from 1900.')
+  .transform((value) => value || undefined)
+  .openapi({ type: 'string', description: 'YYYY-MM-DD. Blank is no birth date.', example: '1990-01-31' })
 
 /** In a query, an unescaped `+` before an offset arrives as a space. */
 export const instant = z

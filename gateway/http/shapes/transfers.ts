@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { networks } from '../../../chain/index.ts'
 import { money, moneyJson } from '../../../ledger/money.ts'
-import { railNames, railRules } from '../../../rails/index.ts'
+import { railNames, railRules, textFor } from '../../../rails/index.ts'
 import type { Event } from '../../records/events.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
@@ -84,6 +84,9 @@ export const transferShape = z
       country: z.string(),
       ...accountFields,
     }),
+    sent_as: z
+      .object({ name: z.string(), reference: z.string().nullable() })
+      .openapi({ description: 'The name and reference as they go to the rail, in its own characters and lengths.' }),
     ...priceFields,
     failure: z
       .object({ step: z.enum(stepNames), code: z.string(), message: z.string(), native_code: z.string().nullable() })
@@ -137,6 +140,7 @@ export function transferJson(record: TransferRecord, settings: Settings): Transf
       country: recipient.country,
       ...recipient.account,
     },
+    sent_as: textFor(railRules[record.rail], recipient.name, record.reference),
     ...priceJson(record),
     failure:
       failure && hasFailed

@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { railRules } from '../../../../rails/index.ts'
+import { railRules, textFor } from '../../../../rails/index.ts'
 import { type Case, caseId } from '../../../records/cases.ts'
 import type { ScreeningRecord } from '../../../records/screenings.ts'
 import type { Settlement } from '../../../records/settlements.ts'
@@ -67,6 +67,7 @@ export function SettlementCard({
 export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
   const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
   const { title, recipientFields } = railRules[rail]
+  const sent = textFor(railRules[rail], recipient.name, reference)
   return (
     <Card title="Payout">
       <Facts
@@ -74,6 +75,8 @@ export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
           Rail: `${title}, ${recipient.country}`,
           ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
           Reference: reference && <Text of={reference} />,
+          'Name, as sent': sent.name === recipient.name ? null : <Text of={sent.name} />,
+          'Reference, as sent': sent.reference === reference ? null : <Text of={sent.reference ?? 'None'} />,
           Receipt:
             'receipt' in progress.payout ? <Text of={progress.payout.receipt} /> : <span class="muted">None</span>,
           'External id': externalId && <Text of={externalId} />,
