@@ -18,14 +18,19 @@ export interface Task {
 
 export interface WorkOptions {
   workers: number
+  /** For jobs that wait on someone else: while all are busy, workers are added up to this many. */
+  workersMax?: number
   /** Jobs that wait together are handed over together, up to this many. */
   jobsAtOnce: number
 }
 
 /** Our use of pg-boss: jobs that are retried until they succeed, and tasks that one process at a time repeats. */
 export interface Jobs {
-  /** Creates a queue of jobs. Declare every queue before any worker starts. */
-  declare(queue: string, expireSeconds?: number): Promise<void>
+  /**
+   * Creates a queue of jobs. Declare every queue before any worker starts.
+   * A `slow` job stays with its worker for as long as that process lives.
+   */
+  declare(queue: string, options?: { slow?: boolean }): Promise<void>
   /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
   enqueue(tx: Database, queue: string, jobs: { data: object; delayMs: number }[]): Promise<void>
   /** Spares an idle worker of this process the wait for its next poll. */
@@ -52,10 +57,12 @@ const retriedForEver: Omit<Queue, 'name'> = {
 }
 
 /** The heartbeat frees a dead worker's job long before a slow one would expire. */
+const heartbeatSeconds = 10
+
 const triedOnce = (expireInSeconds: number): Omit<Queue, 'name'> => ({
   retryLimit: 0,
   expireInSeconds,
-  heartbeatSeconds: 10,
+  heartbeatSeconds,
   deleteAfterSeconds: 60,
 })
 
@@ -128,15 +135,30 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
   return {
     wake,
     hasten,
-    declare: (queue, expireInSeconds = expireSecondsDefault) =>
-      boss.createQueue(queue, { ...retriedForEver, expireInSeconds }),
+    async declare(queue, { slow } = {}) {
+      await boss.createQueue(queue, { ...retriedForEver, expireInSeconds: expireSecondsDefault })
+      if (slow) await boss.updateQueue(queue, { expireInSeconds: 12 * 3_600, heartbeatSeconds })
+    },
     async enqueue(tx, queue, jobs) {
       const inserts = jobs.map(({ data, delayMs }) => ({ data, ...(delayMs > 0 && { startAfter: delayMs / 1000 }) }))
       await boss.insert(queue, inserts, { db: fromDrizzle(tx, sql) })
     },
-    async work(queue, { workers, jobsAtOnce }, handle) {
-      for (let started = 0; started < workers; started++)
-        await startWorker(queue, { batchSize: jobsAtOnce, polls: started === 0 }, handle)
+    async work<Data>(
+      queue: string,
+      { workers, workersMax = workers, jobsAtOnce }: WorkOptions,
+      handle: (data: Data[]) => Promise<void>,
+    ) {
+      let started = 0
+      const addWorker = (polls: boolean): Promise<void> => {
+        started++
+        return startWorker<Data>(queue, { batchSize: jobsAtOnce, polls }, async (data) => {
+          if (!stopped && started < workersMax && idleWorkers.get(queue)?.size === 0) await addWorker(false)
+          // This may be the worker that polls, and it may be busy for minutes.
+          const polling = polls ? setInterval(() => wake(queue), 1_000) : undefined
+          await handle(data).finally(() => clearInterval(polling))
+        })
+      }
+      while (started < workers) await addWorker(started === 0)
     },
     async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
       // Every process asks, and a stately queue keeps one request waiting and one running.
