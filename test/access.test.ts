@@ -115,6 +115,8 @@ test('an operator’s actions are logged with who and why, and the log cannot be
   await sandbox.as(secret).post(`/v1/accounts/${account}/freeze`, { reason: 'Court order 17.' })
   expect((await sandbox.all('/v1/audit-log')).filter((entry) => entry.subject === account)).toMatchObject([
     { actor: 'Night shift', key_id: id, action: 'account.freeze', reason: 'Court order 17.' },
+    { actor: 'sandbox client', action: 'account.deposit' },
+    { actor: 'sandbox client', action: 'account.create' },
   ])
   for (const edit of [
     "update gateway.audit_log set reason = ''",

@@ -82,7 +82,14 @@ test.skipIf(!canRun)(
   'a restart finds everything as it was, and after kill -9 of everything it finishes its transfers',
   async () => {
     const before = await devJson()
-    expect(Object.keys(before.ready)).toEqual(['url', 'api_key', 'client_key', 'auditor_key', 'rpc_url'])
+    expect(Object.keys(before.ready)).toEqual([
+      'url',
+      'api_key',
+      'client_key',
+      'auditor_key',
+      'approver_key',
+      'rpc_url',
+    ])
     expect(before.ready.api_key).toBe(first.key)
     expect(await before.books()).toEqual(first.books)
     expect((await before.node.getTransactionReceipt({ hash: first.hash })).status).toBe('success')

@@ -57,8 +57,8 @@ describe.skipIf(!hasPostgres)('serve', () => {
     onTestFinished(stop)
 
     const { db } = running.services
-    const actor = { keyId: null, name: 'test', role: 'operator' }
-    const keyFor = async (role) => (await createKey(db, { name: role, role }, actor, new Date())).secret
+    const actor = { keyId: null, name: 'test' }
+    const keyFor = async (role) => (await createKey(db, { name: role, roles: [role] }, actor, new Date())).secret
     const key = await keyFor('operator')
     const api = apiAt(running.url, key)
     const failing = async () => (await api.request('GET', '/ready')).body.failed

@@ -66,7 +66,7 @@ export async function openGateway(
   }
   const services: Services = Object.assign(sagaServices, {
     market: createMarket(db, chain, settings, now),
-    callers: createCallers(db),
+    callers: createCallers(db, wiring.now),
     senders: rememberSenders(db),
     intake: createIntake(sagaServices),
     closing: closing.signal,

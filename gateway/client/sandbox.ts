@@ -5,6 +5,8 @@ import type * as Api from './types.ts'
 export interface SandboxCalls {
   /** The simulated rails' own records. */
   payouts(query?: Api.SandboxPayoutQuery, options?: RequestOptions): Listing<Api.SandboxPayout>
+  /** A key that counts as another person, as one from `causeway keys create` does. */
+  createKey(body: Api.NewApiKey, options?: RequestOptions): Promise<Api.ApiKey & { secret: string }>
   clock(options?: RequestOptions): Promise<{ now: string }>
   /** Resolves once what fell due has run. */
   advance(seconds: number, options?: RequestOptions): Promise<{ now: string }>
@@ -14,6 +16,7 @@ export interface SandboxCalls {
 
 export const sandboxCalls = (send: Send): SandboxCalls => ({
   payouts: (query, options) => list(send, '/sandbox/payouts', query, options),
+  createKey: (body, options) => send({ ...options, method: 'POST', path: '/sandbox/keys', body, unrepeatable: true }),
   clock: (options) => send({ ...options, method: 'GET', path: '/sandbox/clock' }),
   advance: (seconds, options) =>
     send({

@@ -3,33 +3,73 @@ import type { Caller } from '../operations/callers.ts'
 import type { Services } from '../operations/services.ts'
 import { fieldProblem, notFound, Problem } from '../platform/problem.ts'
 import { type Account, findAccount, type Sender } from '../records/accounts.ts'
+import { type CaseKind, complianceKinds } from '../records/cases.ts'
+import { type Role, roles } from '../records/roles.ts'
 
 /**
- * Who may call a route, besides an operator, who may call all, and an auditor, who may call all that change nothing.
- * `account`: any client key; the handler keeps a bound one to its account. `client`: only an unbound one. `staff`: none.
+ * Whom a route or a console page is for: a role, or one of two groups. An operator may do everything, and an auditor
+ * everything that changes nothing.
+ * - `account`: client keys, bound ones too, which the handler keeps to their account. Staff may read.
+ * - `staff`: approvers, compliance and treasury, to read.
  */
-export type Access = 'account' | 'client' | 'staff'
+export type Audience = Role | 'account' | 'staff'
+
+export type Access = Audience | Audience[]
+
+export interface Door {
+  access: Access
+  method: string
+  /** For a `post` that changes nothing. */
+  readOnly?: true
+}
+
+const staff: Role[] = ['approver', 'compliance', 'treasury']
+
+export function rolesFor({ access, method, readOnly }: Door): Role[] {
+  const reads = method === 'get' || readOnly
+  const readers = reads ? staff : []
+  const named = [access]
+    .flat()
+    .flatMap((audience) =>
+      audience === 'account' ? ['client', ...readers] : audience === 'staff' ? readers : audience,
+    )
+  return roles.filter((role) => role === 'operator' || (role === 'auditor' ? reads : named.includes(role)))
+}
+
+export const admitsBoundKeys = ({ access }: Door): boolean => [access].flat().includes('account')
+
+const holds = (caller: Caller, door: Door): boolean => rolesFor(door).some((role) => caller.roles.includes(role))
+
+export const mayRead = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'get' })
+
+export const mayChange = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'post' })
+
+export const roleForCase = (kind: CaseKind): Role => (complianceKinds.includes(kind) ? 'compliance' : 'treasury')
+
+export const readersOfCase = (kind: CaseKind): Access => (complianceKinds.includes(kind) ? 'compliance' : 'staff')
+
+export const casesHiddenFrom = (caller: Caller): CaseKind[] => (mayRead(caller, 'compliance') ? [] : complianceKinds)
 
 export async function authenticate({ callers }: Pick<Services, 'callers'>, context: Context): Promise<Caller> {
   const [, secret] = /^Bearer +(\S{1,200})$/i.exec(context.req.header('authorization') ?? '') ?? []
   const caller = secret && (await callers.identify(secret))
-  if (!caller) throw new Problem('unauthorized', 'Send a live API key, as the header `Authorization: Bearer KEY`.')
+  if (!caller)
+    throw new Problem(
+      'unauthorized',
+      'Send an API key that is neither expired nor revoked, as the header `Authorization: Bearer KEY`.',
+    )
   callers.spend(caller)
   return caller
 }
 
-export function authorize(
-  { role, boundTo }: Caller,
-  { access, method, readOnly }: { access: Access; method: string; readOnly?: true },
-): void {
-  if (role === 'operator') return
-  if (role === 'auditor') {
-    if (method === 'get' || readOnly) return
-    throw new Problem('forbidden', 'An auditor’s key can only read. Use a client’s or an operator’s.')
+const either = new Intl.ListFormat('en-GB', { type: 'disjunction' })
+
+export function authorize(caller: Caller, door: Door): void {
+  if (!holds(caller, door)) {
+    const needed = either.format(rolesFor(door))
+    throw new Problem('forbidden', `This needs a key with the role ${needed}. Yours has ${caller.roles.join(', ')}.`)
   }
-  if (access === 'staff')
-    throw new Problem('forbidden', 'A client’s key cannot do this. Use an operator’s, or an auditor’s to read.')
-  if (access === 'client' && boundTo) {
+  if (caller.boundTo && !admitsBoundKeys(door)) {
     throw new Problem('forbidden', 'This key is bound to one account, and can only quote, send and read for it.')
   }
 }

@@ -1,6 +1,5 @@
 import { lockAccounts } from '../../ledger/index.ts'
 import { Problem } from '../platform/problem.ts'
-import { audit } from '../records/audit.ts'
 import { insertBatches } from '../records/batches.ts'
 import { vault } from '../records/chart.ts'
 import { takeSequences } from '../records/deployment.ts'
@@ -108,13 +107,6 @@ async function storeRequests(accepted: Map<SendRequest, Transfer[]>, { tx, now }
     createdAt: now,
   }))
   await insertBatches(tx, batchRows)
-
-  const actions = requests.map(({ actor, id }) => ({
-    actor,
-    action: isBatch({ id }) ? 'batch.create' : 'transfer.create',
-    subject: id,
-  }))
-  await audit(tx, actions, now)
 }
 
 const held = (): Progress => ({

@@ -3,17 +3,20 @@ import type { Database } from '../platform/database.ts'
 import { Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import type { Actor } from '../records/audit.ts'
-import { findLiveKey } from '../records/keys.ts'
+import { type ApiKey, findLiveKey, markUsed } from '../records/keys.ts'
+import type { Role } from '../records/roles.ts'
 
 export interface Caller extends Actor {
   keyId: string
+  keyNumber: number
+  roles: Role[]
   requestsPerSecond: number
   /** Set for a client key that can act for one account only. */
   boundTo: Pick<Account, 'id' | 'number'> | null
 }
 
 export interface Callers {
-  /** Undefined for a key that is unknown or revoked. */
+  /** Undefined for a key that is unknown, expired or revoked. */
   identify(secret: string): Promise<Caller | undefined>
   /** Counts one request against the key's rate, in this process, and throws once it is past that. */
   spend(caller: Caller): void
@@ -24,17 +27,26 @@ export interface Callers {
 /** So a revoked key stops working in other processes within this time. */
 const keysRememberedMs = 1_000
 
-export function createCallers(db: Database): Callers {
+/** So a busy key costs one write a minute. */
+const lastUsePrecisionMs = 60_000
+
+/** Whoever has just presented a live key. It notes the use. */
+export async function callerOf(db: Database, key: ApiKey, now: Date): Promise<Caller | undefined> {
+  const boundTo = key.accountId ? await findAccount(db, key.accountId) : null
+  if (boundTo === undefined) return undefined
+  if (now.getTime() - (key.lastUsedAt?.getTime() ?? 0) >= lastUsePrecisionMs) await markUsed(db, key.id, now)
+  const { id, number, name, roles, requestsPerSecond } = key
+  return { keyId: id, keyNumber: number, name, roles, requestsPerSecond, boundTo }
+}
+
+export function createCallers(db: Database, now: () => Date): Callers {
   const known = new LRUCache<string, Caller>({
     max: 10_000,
     ttl: keysRememberedMs,
     ignoreFetchAbort: true,
     async fetchMethod(secret): Promise<Caller | undefined> {
-      const key = await findLiveKey(db, secret)
-      if (!key) return undefined
-      const boundTo = key.accountId ? await findAccount(db, key.accountId) : null
-      if (boundTo === undefined) return undefined
-      return { keyId: key.id, name: key.name, role: key.role, requestsPerSecond: key.requestsPerSecond, boundTo }
+      const key = await findLiveKey(db, secret, now())
+      return key && callerOf(db, key, now())
     },
   })
   const spentThisSecond = new LRUCache<string, number>({ max: 10_000, ttl: 1_000, noUpdateTTL: true })

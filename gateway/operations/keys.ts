@@ -4,13 +4,15 @@ import { randomId } from '../platform/ids.ts'
 import { fieldProblem, notFound } from '../platform/problem.ts'
 import { findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
-import { type ApiKey, hashOf, insertKey, lockKey, markRevoked, type Role } from '../records/keys.ts'
+import { type ApiKey, hashOf, insertKey, lockKey, markRevoked } from '../records/keys.ts'
+import { mainRole, type Role, roles } from '../records/roles.ts'
 
 export interface NewKey {
   name: string
-  role: Role
+  roles: Role[]
   accountId?: string
   requestsPerSecond?: number
+  expiresAt?: Date
 }
 
 export const requestsPerSecondDefault = 5_000
@@ -23,29 +25,33 @@ export function createKey(
   key: NewKey,
   actor: Actor,
   now: Date,
-  secret = newSecret(key.role),
+  givenSecret?: string,
 ): Promise<ApiKey & { secret: string }> {
+  const { name, accountId, expiresAt, requestsPerSecond = requestsPerSecondDefault } = key
+  const held = roles.filter((role) => key.roles.includes(role))
+  const secret = givenSecret ?? newSecret(mainRole(held))
   return db.transaction(async (tx) => {
-    if (key.accountId !== undefined && (key.role !== 'client' || !(await findAccount(tx, key.accountId)))) {
-      throw fieldProblem(
-        'invalid_request',
-        'account_id',
-        'Only a client key can be bound, and to an account that exists.',
-      )
+    const isClientOnly = held.every((role) => role === 'client')
+    if (accountId !== undefined && !(isClientOnly && (await findAccount(tx, accountId)))) {
+      const message = 'Only a client key can be bound, with no other role, and to an account that exists.'
+      throw fieldProblem('invalid_request', 'account_id', message)
     }
-    const row: ApiKey = {
+    if (expiresAt && expiresAt <= now) throw fieldProblem('invalid_request', 'expires_at', 'Give a time in the future.')
+
+    const stored = await insertKey(tx, {
       id: randomId('key'),
       hash: hashOf(secret),
-      name: key.name,
-      role: key.role,
-      accountId: key.accountId ?? null,
-      requestsPerSecond: key.requestsPerSecond ?? requestsPerSecondDefault,
+      name,
+      roles: held,
+      accountId,
+      requestsPerSecond,
       createdAt: now,
-      revokedAt: null,
-    }
-    await insertKey(tx, row)
-    await audit(tx, [{ actor, action: 'key.create', subject: row.id, detail: { name: row.name, role: row.role } }], now)
-    return { ...row, secret }
+      createdBy: actor.keyId,
+      expiresAt,
+    })
+    const detail = { name, roles: held, account_id: accountId, expires_at: expiresAt }
+    await audit(tx, [{ actor, action: 'key.create', subject: stored.id, detail }], now)
+    return { ...stored, secret }
   })
 }
 

@@ -3,6 +3,7 @@ const statusByCode = {
   idempotency_key_required: 400,
   unauthorized: 401,
   forbidden: 403,
+  own_work: 403,
   not_found: 404,
   method_not_allowed: 405,
   too_late: 409,

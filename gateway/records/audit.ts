@@ -2,7 +2,6 @@ import { desc, lt } from 'drizzle-orm'
 import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { idColumn } from '../platform/ids.ts'
-import type { Role } from './keys.ts'
 import { gateway } from './schema.ts'
 
 /** Append-only, by a trigger. */
@@ -21,7 +20,6 @@ export const auditLog = gateway.table('audit_log', {
 export interface Actor {
   keyId: string | null
   name: string
-  role: Role
 }
 
 export interface Action {
@@ -34,11 +32,9 @@ export interface Action {
 
 export type AuditEntry = typeof auditLog.$inferSelect
 
-/** Records those of `actions` that an operator took, in the transaction that carries them out. */
+/** Records `actions`, in the transaction that carries them out. */
 export async function audit(tx: Database, actions: Action[], at: Date): Promise<void> {
-  const rows = actions
-    .filter(({ actor }) => actor.role === 'operator')
-    .map(({ actor, ...action }) => ({ ...action, at, keyId: actor.keyId, actor: actor.name }))
+  const rows = actions.map(({ actor, ...action }) => ({ ...action, at, keyId: actor.keyId, actor: actor.name }))
   if (rows.length > 0) await tx.insert(auditLog).values(rows)
 }
 

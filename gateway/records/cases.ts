@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, lt, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, inArray, lt, notInArray, sql } from 'drizzle-orm'
 import { bigint, index, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -21,6 +21,9 @@ export const decisionsByKind = {
 
 export type CaseKind = keyof typeof decisionsByKind
 export type Decision = (typeof decisionsByKind)[CaseKind][number]
+
+/** These are compliance's to see and decide, and may hold matches. Every other kind is about money, and is treasury's. */
+export const complianceKinds: CaseKind[] = ['review']
 
 export interface DecisionRecord {
   /** `lifted` is the gateway's own: the cause went away. */
@@ -59,6 +62,7 @@ export interface CaseFilter {
   status?: Case['status']
   kind?: CaseKind
   transferId?: string
+  exceptKinds?: CaseKind[]
 }
 
 /** Opens those that are not open already. A case without a subject of its own is about its transfer. */
@@ -115,6 +119,7 @@ export function listCases(db: Database, filter: CaseFilter, page: { before?: num
   const conditions = and(
     filter.status && eq(cases.status, filter.status),
     filter.kind && eq(cases.kind, filter.kind),
+    filter.exceptKinds && notInArray(cases.kind, filter.exceptKinds),
     filter.transferId ? eq(cases.transferId, filter.transferId) : undefined,
     page.before === undefined ? undefined : lt(cases.id, page.before),
   )
@@ -153,7 +158,8 @@ export async function changeCase(tx: Database, id: number, change: Partial<Omit<
   await tx.update(cases).set(change).where(eq(cases.id, id))
 }
 
-export const countOpenCases = (db: Database): Promise<number> => db.$count(cases, eq(cases.status, 'open'))
+export const countOpenCases = (db: Database, exceptKinds: CaseKind[] = []): Promise<number> =>
+  db.$count(cases, and(eq(cases.status, 'open'), notInArray(cases.kind, exceptKinds)))
 
 export async function openSubjects(db: Database, kind: CaseKind): Promise<string[]> {
   const rows = await db

@@ -1,9 +1,8 @@
-import { and, eq, gt, isNull, lte, or, sql } from 'drizzle-orm'
+import { and, eq, gt, lte, or, sql } from 'drizzle-orm'
 import { text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { idColumn } from '../platform/ids.ts'
-import type { ApiKey } from './keys.ts'
-import { apiKeys } from './keys.ts'
+import { type ApiKey, apiKeys, isLiveAt } from './keys.ts'
 import { gateway } from './schema.ts'
 
 export const sessions = gateway.table('console_session', {
@@ -23,11 +22,11 @@ export async function deleteSession(db: Database, hash: string): Promise<void> {
   await db.delete(sessions).where(or(lte(sessions.expiresAt, sql`now()`), eq(sessions.hash, hash)))
 }
 
-export async function keyOfSession(db: Database, hash: string): Promise<ApiKey | undefined> {
+export async function keyOfSession(db: Database, hash: string, now: Date): Promise<ApiKey | undefined> {
   const [found] = await db
     .select({ key: apiKeys })
     .from(sessions)
     .innerJoin(apiKeys, eq(apiKeys.id, sessions.keyId))
-    .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`), isNull(apiKeys.revokedAt)))
+    .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`), isLiveAt(now)))
   return found?.key
 }

@@ -95,7 +95,7 @@ test.each(['it is signed out', 'its key is revoked', 'it expires'])('a session e
 
 test('neither an auditor nor another site can change anything', async () => {
   const auditor = await signIn(sandbox.url, sandbox.keys.auditor)
-  expect((await auditor.get(reviewPath)).text).toContain('Only an operator can decide.')
+  expect((await auditor.get(reviewPath)).text).toContain('Only compliance or an operator can decide.')
   const otherPort = { origin: 'http://127.0.0.1:1', 'sec-fetch-site': 'same-site' }
   for (const [path, form] of [
     [reviewPath, approval],

@@ -13,7 +13,7 @@ import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { startTurnstile } from './turnstile.ts'
 
-export const actor = { keyId: null, name: 'test', role: 'operator' }
+export const actor = { keyId: null, name: 'test' }
 
 const chainId = 8453
 const listed = { id: '1', type: 'person', names: [{ name: 'Test Sanctioned', kind: 'primary' }], birthDates: [] }

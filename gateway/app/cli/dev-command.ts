@@ -38,6 +38,7 @@ async function dev({ json, flaky, ...options }: DevOptions): Promise<void> {
       api_key: keys.operator,
       client_key: keys.client,
       auditor_key: keys.auditor,
+      approver_key: keys.approver,
       rpc_url: chain.rpcUrl,
     }
     if (json) console.log(JSON.stringify(ready))

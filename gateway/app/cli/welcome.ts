@@ -61,6 +61,7 @@ curl ${url}/v1/transfers \\
   Chain RPC     ${chain.rpcUrl}
   Client key    ${keys.client}
   Auditor key   ${keys.auditor}
+  Approver key  ${keys.approver}
   Operator key  ${keys.operator}
   Data          ${dataDir}
 

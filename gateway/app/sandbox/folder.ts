@@ -2,9 +2,8 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, w
 import { join } from 'node:path'
 import { tryLock } from 'fs-native-extensions'
 import { newSecret } from '../../operations/keys.ts'
-import type { Role } from '../../records/keys.ts'
 
-export type SandboxKeys = Record<Role, string>
+export type SandboxKeys = Record<'operator' | 'client' | 'auditor' | 'approver', string>
 
 /** What a sandbox keeps beside its database and its chain. */
 export interface FolderNote {
@@ -30,12 +29,14 @@ export function readNote(dataDir: string): FolderNote | undefined {
   return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined
 }
 
-/** Records where the sandbox listens, and gives its keys, which are made on the first start. */
+/** Records where the sandbox listens, and gives its keys, making those that it lacks. */
 export function writeNote(dataDir: string, url: string): SandboxKeys {
-  const keys = readNote(dataDir)?.keys ?? {
+  const keys = {
     operator: newSecret('operator'),
     client: newSecret('client'),
     auditor: newSecret('auditor'),
+    approver: newSecret('approver'),
+    ...readNote(dataDir)?.keys,
   }
   const path = join(dataDir, 'sandbox.json')
   writeFileSync(`${path}.new`, JSON.stringify({ keys, url } satisfies FolderNote, null, 2), { mode: 0o600 })

@@ -114,7 +114,7 @@ async function start(
     (await internals.rewire?.(wiring, chain)) ?? wiring,
     listener,
     (services, tasks) => ({
-      routes: sandboxRoutes({ simulator, now: clock.now, passTime: (ms) => passTime(services, clock, tasks, ms) }),
+      routes: sandboxRoutes({ db, simulator, now: clock.now, passTime: (ms) => passTime(services, clock, tasks, ms) }),
       console: sandboxConsole(services),
       tasks: [
         ...(options.partnersRepay === false ? [] : [repayTask(services, chain)]),

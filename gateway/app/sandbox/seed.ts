@@ -4,8 +4,9 @@ import { createKey } from '../../operations/keys.ts'
 import { importList } from '../../operations/sanctions-lists.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Actor } from '../../records/audit.ts'
-import { listKeys, roles } from '../../records/keys.ts'
+import { listKeys } from '../../records/keys.ts'
 import { readRates, writeRates } from '../../records/rates.ts'
+import type { Role } from '../../records/roles.ts'
 import { currentListSummary } from '../../records/sanctions-lists.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
 import type { SandboxKeys } from './folder.ts'
@@ -33,14 +34,21 @@ const sampleList: ListEntry[] = [
   },
 ]
 
-const sandbox: Actor = { keyId: null, name: 'sandbox', role: 'operator' }
+const sandbox: Actor = { keyId: null, name: 'sandbox' }
+
+const rolesByKey: [keyof SandboxKeys, Role[]][] = [
+  ['client', ['client', 'funding']],
+  ['auditor', ['auditor']],
+  ['operator', ['operator']],
+  ['approver', ['approver']],
+]
 
 /** Gives a sandbox what it lacks of its keys, sample rates and sample list. */
 export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<void> {
   const names = (await listKeys(db)).map((key) => key.name)
-  for (const role of roles) {
-    const name = `sandbox ${role}`
-    if (!names.includes(name)) await createKey(db, { name, role }, sandbox, now, keys[role])
+  for (const [holder, roles] of rolesByKey) {
+    const name = `sandbox ${holder}`
+    if (!names.includes(name)) await createKey(db, { name, roles }, sandbox, now, keys[holder])
   }
   if (Object.keys(await readRates(db)).length === 0) {
     const table = Object.entries(sampleRates).map(([currency, rate]) => [

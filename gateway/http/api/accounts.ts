@@ -3,9 +3,9 @@ import type { Money } from '../../../ledger/index.ts'
 import { createAccount, freezeAccount, updateAccount } from '../../operations/accounts.ts'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
-import { fieldProblem, Problem } from '../../platform/problem.ts'
+import { fieldProblem } from '../../platform/problem.ts'
 import { type AccountChange, type AccountWithStanding, listAccounts, withStandings } from '../../records/accounts.ts'
-import { visibleAccount } from '../access.ts'
+import { authorize, visibleAccount } from '../access.ts'
 import { type AccountJson, accountChangeBody, accountJson, accountShape, newAccountBody } from '../shapes/accounts.ts'
 import { pageOf, pageQuery, pageShape, reasonBody, text } from '../shapes/common.ts'
 import { type Route, route } from './route.ts'
@@ -17,8 +17,10 @@ async function show(services: Pick<Services, 'db'>, caller: Caller, id: string):
   return accountJson(account as AccountWithStanding)
 }
 
-function changeOf(body: z.output<typeof accountChangeBody>, currency: string, { role }: Caller): AccountChange {
-  if (body.limits && role !== 'operator') throw new Problem('forbidden', 'Only an operator’s key can set limits.')
+function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
+  const { limits, reason: _reason, ...details } = body
+  if (limits) authorize(caller, { access: 'compliance', method: 'patch' })
+  if (Object.keys(details).length > 0) authorize(caller, { access: 'client', method: 'patch' })
   function limit(field: string, given: Money | null | undefined): bigint | null | undefined {
     if (!given) return given
     if (given.currency === currency && given.amount < 2n ** 63n) return given.amount
@@ -47,7 +49,7 @@ const freezing = (services: Pick<Services, 'db' | 'now'>, action: 'freeze' | 'un
     name: `${action}Account`,
     tag,
     summary,
-    access: 'staff',
+    access: 'compliance',
     body: reasonBody,
     answer: accountShape,
     async handle({ caller, id, body }) {
@@ -88,7 +90,7 @@ export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] =
     name: 'listAccounts',
     tag,
     summary: 'List accounts, newest first',
-    access: 'account',
+    access: ['account', 'funding'],
     query: z.strictObject({ external_id: text(255).optional(), ...pageQuery }),
     answer: pageShape(accountShape),
     handle: ({ caller, query }) =>
@@ -109,7 +111,7 @@ export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] =
     name: 'getAccount',
     tag,
     summary: 'Read an account and its balance',
-    access: 'account',
+    access: ['account', 'funding'],
     answer: accountShape,
     handle: ({ caller, id }) => show(services, caller, id),
   }),
@@ -119,8 +121,10 @@ export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] =
     name: 'updateAccount',
     tag,
     summary: 'Change an account’s details or limits',
-    description: 'Fields that are left out stay as they are, and `null` clears one. The currency cannot change.',
-    access: 'client',
+    description:
+      'Fields that are left out stay as they are, and `null` clears one. The currency cannot change. ' +
+      '`limits` are for compliance to set, and the rest is for a client.',
+    access: ['client', 'compliance'],
     body: accountChangeBody,
     answer: accountShape,
     async handle({ caller, id, body }) {

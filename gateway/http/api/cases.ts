@@ -1,10 +1,12 @@
 import { z } from '@hono/zod-openapi'
+import type { Caller } from '../../operations/callers.ts'
 import { resolveCase } from '../../operations/cases.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { listAuditLog } from '../../records/audit.ts'
 import { type Case, findCase, listCases } from '../../records/cases.ts'
 import type { CommitServices } from '../../saga/commit.ts'
+import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../access.ts'
 import { caseJson, caseKind, caseShape, caseStatus, resolutionBody } from '../shapes/cases.ts'
 import { idOf, pageOf, pageQuery, pageShape, time } from '../shapes/common.ts'
 import { type Route, route } from './route.ts'
@@ -24,10 +26,11 @@ export const auditEntryShape = z
   })
   .openapi('AuditEntry')
 
-async function found({ db }: Pick<Services, 'db'>, id: string): Promise<Case> {
+async function found({ db }: Pick<Services, 'db'>, id: string, caller: Caller, method: string): Promise<Case> {
   const item = await findCase(db, id)
-  if (item) return item
-  throw notFound('case')
+  if (!item) throw notFound('case')
+  authorize(caller, { access: method === 'get' ? readersOfCase(item.kind) : roleForCase(item.kind), method })
+  return item
 }
 
 export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): Route[] => [
@@ -37,6 +40,7 @@ export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): 
     name: 'listCases',
     tag,
     summary: 'List what needs, or needed, a person, newest first',
+    description: 'Compliance’s cases are left out for a key that may not see matches.',
     access: 'staff',
     query: z.strictObject({
       status: caseStatus.optional(),
@@ -45,14 +49,16 @@ export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): 
       ...pageQuery,
     }),
     answer: pageShape(caseShape),
-    handle: ({ query }) =>
-      pageOf(
+    handle({ caller, query }) {
+      const { status, kind, transfer_id: transferId } = query
+      const filter = { status, kind, transferId, exceptKinds: casesHiddenFrom(caller) }
+      return pageOf(
         query,
-        (page) =>
-          listCases(services.db, { status: query.status, kind: query.kind, transferId: query.transfer_id }, page),
+        (page) => listCases(services.db, filter, page),
         (item) => item.id,
         caseJson,
-      ),
+      )
+    },
   }),
   route({
     method: 'get',
@@ -62,7 +68,7 @@ export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): 
     summary: 'Read a case',
     access: 'staff',
     answer: caseShape,
-    handle: async ({ id }) => caseJson(await found(services, id)),
+    handle: async ({ caller, id }) => caseJson(await found(services, id, caller, 'get')),
   }),
   route({
     method: 'post',
@@ -70,19 +76,20 @@ export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): 
     name: 'resolveCase',
     tag,
     summary: 'Decide a case',
-    access: 'staff',
+    description: 'Compliance decides reviews, and treasury the cases about money.',
+    access: ['compliance', 'treasury'],
     body: resolutionBody,
     answer: caseShape,
     handle: async ({ caller, id, body }) =>
-      caseJson(await resolveCase(services, await found(services, id), { ...body, actor: caller })),
+      caseJson(await resolveCase(services, await found(services, id, caller, 'post'), { ...body, actor: caller })),
   }),
   route({
     method: 'get',
     path: '/v1/audit-log',
     name: 'listAuditLog',
     tag,
-    summary: 'List what operators have done, newest first',
-    access: 'staff',
+    summary: 'List what keys have done, newest first',
+    access: 'compliance',
     query: z.strictObject(pageQuery),
     answer: pageShape(auditEntryShape),
     handle: ({ query }) =>

@@ -26,7 +26,7 @@ const funding = (
     name,
     tag,
     summary,
-    access: 'client',
+    access: 'funding',
     body: moneyIn(sendCurrencies),
     idempotency: 'required',
     status: 201,
@@ -63,7 +63,7 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>):
     name: 'getStatement',
     tag,
     summary: 'List an account’s postings, newest first',
-    access: 'account',
+    access: ['account', 'funding'],
     query: z.strictObject(pageQuery),
     answer: pageShape(statementLineShape),
     async handle({ caller, id, query }) {

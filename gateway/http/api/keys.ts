@@ -1,40 +1,77 @@
 import { z } from '@hono/zod-openapi'
 import { createKey, revokeKey } from '../../operations/keys.ts'
 import type { Services } from '../../operations/services.ts'
-import { type ApiKey, listKeys, roles } from '../../records/keys.ts'
-import { idOf, pageShape, reasonBody, sliceOf, time, wholeListQuery, words } from '../shapes/common.ts'
+import type { Actor } from '../../records/audit.ts'
+import { type ApiKey, listKeys } from '../../records/keys.ts'
+import { mainRole, roles } from '../../records/roles.ts'
+import { idOf, instant, pageShape, reasonBody, sliceOf, time, wholeListQuery, words } from '../shapes/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Keys'
 
-export const newKeyBody = z.strictObject({
-  name: words(100).openapi({ description: 'Who holds it. The audit log shows this.' }),
-  role: z.enum(roles),
-  account_id: idOf('acct').optional(),
-  requests_per_second: z.int().min(1).max(1_000_000).optional(),
-})
+const role = z.enum(roles)
+
+export const newKeyBody = z
+  .strictObject({
+    name: words(100).openapi({ description: 'Who holds it. The audit log shows this.' }),
+    roles: z.array(role).min(1).optional(),
+    role: role.optional().openapi({ description: 'In place of `roles`, for a key with one.' }),
+    account_id: idOf('acct').optional(),
+    requests_per_second: z.int().min(1).max(1_000_000).optional(),
+    expires_at: instant.optional(),
+  })
+  .refine((key) => (key.role === undefined) !== (key.roles === undefined), {
+    path: ['roles'],
+    message: 'Give either `roles` or `role`.',
+  })
 
 export const keyShape = z
   .object({
     id: z.string(),
     name: z.string(),
-    role: z.enum(roles),
+    roles: z.array(role),
+    role: role.openapi({ description: '`operator` if the key has it, and otherwise the first of `roles`.' }),
     account_id: z.string().nullable(),
     requests_per_second: z.number(),
     created_at: time,
+    created_by_key_id: z.string().nullable().openapi({ description: 'Null for a key from the command line.' }),
+    expires_at: time.nullable(),
+    last_used_at: time.nullable().openapi({ description: 'To the minute.' }),
     revoked_at: time.nullable(),
   })
   .openapi('Key')
 
+export const keyWithSecretShape = keyShape.extend({ secret: z.string() })
+
 export const keyJson = (key: ApiKey): z.output<typeof keyShape> => ({
   id: key.id,
   name: key.name,
-  role: key.role,
+  roles: key.roles,
+  role: mainRole(key.roles),
   account_id: key.accountId,
   requests_per_second: key.requestsPerSecond,
   created_at: key.createdAt.toISOString(),
+  created_by_key_id: key.createdBy,
+  expires_at: key.expiresAt?.toISOString() ?? null,
+  last_used_at: key.lastUsedAt?.toISOString() ?? null,
   revoked_at: key.revokedAt?.toISOString() ?? null,
 })
+
+export async function issueKey(
+  { db, now }: Pick<Services, 'db' | 'now'>,
+  body: z.output<typeof newKeyBody>,
+  actor: Actor,
+): Promise<z.output<typeof keyWithSecretShape>> {
+  const wanted = {
+    name: body.name,
+    roles: body.role ? [body.role] : (body.roles ?? []),
+    accountId: body.account_id,
+    requestsPerSecond: body.requests_per_second,
+    expiresAt: body.expires_at,
+  }
+  const key = await createKey(db, wanted, actor, now())
+  return { ...keyJson(key), secret: key.secret }
+}
 
 export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): Route[] => [
   route({
@@ -43,15 +80,14 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     name: 'createKey',
     tag,
     summary: 'Create an API key',
-    description: 'The secret is shown once and stored only as a hash, so this request cannot be replayed.',
-    access: 'staff',
+    description:
+      'The secret is shown once and stored only as a hash, so this request cannot be replayed. ' +
+      'For approvals, the new key counts as the same person as the key that makes it.',
+    access: 'operator',
     body: newKeyBody,
     status: 201,
-    answer: keyShape.extend({ secret: z.string() }),
-    async handle({ caller, body: { name, role, account_id: accountId, requests_per_second: requestsPerSecond } }) {
-      const key = await createKey(services.db, { name, role, accountId, requestsPerSecond }, caller, services.now())
-      return { ...keyJson(key), secret: key.secret }
-    },
+    answer: keyWithSecretShape,
+    handle: ({ caller, body }) => issueKey(services, body, caller),
   }),
   route({
     method: 'get',
@@ -59,7 +95,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     name: 'listKeys',
     tag,
     summary: 'List all API keys, without their secrets',
-    access: 'staff',
+    access: 'auditor',
     query: z.strictObject(wholeListQuery),
     answer: pageShape(keyShape),
     handle: async ({ query }) => sliceOf(query, (await listKeys(services.db)).map(keyJson)),
@@ -71,7 +107,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     tag,
     summary: 'Revoke an API key',
     description: 'Every gateway refuses it within a second.',
-    access: 'staff',
+    access: 'operator',
     body: reasonBody.partial(),
     answer: keyShape,
     async handle({ caller, id, body }) {

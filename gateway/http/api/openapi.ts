@@ -1,5 +1,6 @@
 import { OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi'
 import { version } from '../../platform/version.ts'
+import { admitsBoundKeys, rolesFor } from '../access.ts'
 import { bodyBytesMaxDefault } from '../read-request.ts'
 import { problemShape } from '../shapes/common.ts'
 import type { Route } from './route.ts'
@@ -18,10 +19,10 @@ export function openApiDocument(routes: Route[], url: string): OpenApiDocument {
   })
 }
 
-function keysFor({ access, method, readOnly }: Route): string {
-  const clients = { account: ['client'], client: ['client (not bound to an account)'], staff: [] }[access]
-  return [...clients, ...(method === 'get' || readOnly ? ['auditor'] : []), 'operator'].join(', ')
-}
+const keysFor = (route: Route): string =>
+  rolesFor(route)
+    .map((role) => (role === 'client' && !admitsBoundKeys(route) ? 'client (not bound to an account)' : role))
+    .join(', ')
 
 function describe(route: Route): RouteConfig {
   const body = route.documentedBody ?? route.body

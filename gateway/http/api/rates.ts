@@ -46,7 +46,7 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     tag,
     summary: 'Push rates, in Open Exchange Rates’ shape',
     description: 'Currencies that are left out keep their rate and its age. Refused rates open a case.',
-    access: 'staff',
+    access: 'treasury',
     body: z.record(z.string(), z.unknown()),
     documentedBody: ratesShape,
     answer: ratesShape,

@@ -1,8 +1,10 @@
 import { z } from '@hono/zod-openapi'
 import { moneyJson } from '../../../ledger/index.ts'
 import { railNames, type Simulator } from '../../../rails/index.ts'
+import type { Database } from '../../platform/database.ts'
 import { notFound } from '../../platform/problem.ts'
 import { idOf, moneyShape, pageQuery, pageShape, time } from '../shapes/common.ts'
+import { issueKey, keyWithSecretShape, newKeyBody } from './keys.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Sandbox'
@@ -20,13 +22,14 @@ export const payoutShape = z
   .openapi('SandboxPayout')
 
 export interface SandboxControls {
+  db: Database
   simulator: Simulator
   now(): Date
   /** Moves the clock, and runs what falls due. */
   passTime(ms: number): Promise<void>
 }
 
-export const sandboxRoutes = ({ simulator, now, passTime }: SandboxControls): Route[] => [
+export const sandboxRoutes = ({ db, simulator, now, passTime }: SandboxControls): Route[] => [
   route({
     method: 'get',
     path: '/sandbox/payouts',
@@ -48,6 +51,19 @@ export const sandboxRoutes = ({ simulator, now, passTime }: SandboxControls): Ro
       }))
       return { data, next_cursor: page.nextCursor }
     },
+  }),
+  route({
+    method: 'post',
+    path: '/sandbox/keys',
+    name: 'createSandboxKey',
+    tag,
+    summary: 'Create a key that counts as another person',
+    description: 'As `causeway keys create` does, so that the key can approve what yours made.',
+    access: 'operator',
+    body: newKeyBody,
+    status: 201,
+    answer: keyWithSecretShape,
+    handle: ({ caller, body }) => issueKey({ db, now }, body, { keyId: null, name: caller.name }),
   }),
   route({
     method: 'get',

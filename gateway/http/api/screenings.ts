@@ -78,7 +78,7 @@ export const screeningRoutes = (services: Pick<Services, 'db' | 'lists' | 'now'>
     name: 'screenName',
     tag,
     summary: 'Screen one name, as a transfer would',
-    access: 'staff',
+    access: 'compliance',
     readOnly: true,
     body: screeningBody,
     answer: screeningShape,
@@ -104,7 +104,7 @@ export const screeningRoutes = (services: Pick<Services, 'db' | 'lists' | 'now'>
     name: 'listTransferScreenings',
     tag,
     summary: 'List the screening decisions on a transfer, oldest first',
-    access: 'staff',
+    access: 'compliance',
     query: z.strictObject(wholeListQuery),
     answer: pageShape(screeningDecisionShape),
     async handle({ id, query }) {
@@ -129,7 +129,7 @@ export const screeningRoutes = (services: Pick<Services, 'db' | 'lists' | 'now'>
     name: 'getSanctionsList',
     tag,
     summary: 'Read which sanctions list is in force',
-    access: 'staff',
+    access: 'compliance',
     answer: listShape,
     async handle() {
       const list = await currentListSummary(services.db)
@@ -144,7 +144,7 @@ export const screeningRoutes = (services: Pick<Services, 'db' | 'lists' | 'now'>
     tag,
     summary: 'Put a sanctions list in force',
     description: '`causeway sanctions import` reads OFAC’s files into this shape.',
-    access: 'staff',
+    access: 'compliance',
     body: listBody,
     bodyBytesMax: 32 * 1024 * 1024,
     answer: listShape.extend({ unchanged: z.boolean() }),

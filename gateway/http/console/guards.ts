@@ -3,7 +3,7 @@ import { csrf } from 'hono/csrf'
 import { secureHeaders } from 'hono/secure-headers'
 import { countOpenCases } from '../../records/cases.ts'
 import type { Settings } from '../../saga/settings.ts'
-import { authorize } from '../access.ts'
+import { casesHiddenFrom } from '../access.ts'
 import { findCaller } from './session.ts'
 import type { ConsoleEnv } from './visit.ts'
 
@@ -33,15 +33,14 @@ export const strictHeaders = secureHeaders({
 export const ownFormsOnly = ({ publicUrl }: Settings): MiddlewareHandler =>
   csrf({ origin: (origin, { req }) => [publicUrl, req.url].some((url) => new URL(url).origin === origin) })
 
-/** Sends a stranger to sign in, and lets only an operator post. */
-export const staffOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
+/** Sends a stranger to sign in. */
+export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
   const caller = await findCaller(visit)
   if (!caller) {
     const { pathname, search } = new URL(visit.req.url)
     return visit.redirect(`/console/sign-in?${new URLSearchParams({ next: pathname + search })}`, 303)
   }
   visit.set('caller', caller)
-  visit.set('openCaseCount', await countOpenCases(visit.var.services.db))
-  authorize(caller, { access: 'staff', method: ['GET', 'HEAD'].includes(visit.req.method) ? 'get' : 'post' })
+  visit.set('openCaseCount', await countOpenCases(visit.var.services.db, casesHiddenFrom(caller)))
   return next()
 }

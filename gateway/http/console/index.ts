@@ -1,9 +1,10 @@
 import { Hono } from 'hono'
 import type { Services } from '../../operations/services.ts'
 import type { CommitServices } from '../../saga/commit.ts'
+import { type Access, authorize } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
 import { serveAsset } from './assets.ts'
-import { ownFormsOnly, staffOnly, strictHeaders } from './guards.ts'
+import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { auditLogPage } from './pages/audit-log.tsx'
@@ -24,20 +25,60 @@ import { transferPage } from './pages/transfer.tsx'
 import { transfersPage } from './pages/transfers.tsx'
 import { trialBalancePage } from './pages/trial-balance.tsx'
 import { readQuery } from './read-input.ts'
-import type { ConsoleEnv, ConsoleOptions, Visit } from './visit.ts'
+import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 
 export type { ConsoleOptions }
 
+type ConsoleServices = CommitServices &
+  Pick<Services, 'callers' | 'chain' | 'closing' | 'intake' | 'log' | 'market' | 'senders'>
+
+type ConsoleRoute = [
+  method: 'get' | 'post',
+  path: string,
+  access: Access,
+  handle: (visit: Visit, services: ConsoleServices) => Response | Promise<Response>,
+]
+
+const routes: ConsoleRoute[] = [
+  ['get', '/', 'staff', overviewPage],
+  ['get', '/search', 'staff', searchPage],
+  ['get', '/transfers', 'staff', transfersPage],
+  ['get', '/transfers/:id', 'staff', transferPage],
+  ['get', '/cases', 'staff', casesPage],
+  ['get', '/cases/:id', 'staff', casePage],
+  ['post', '/cases/:id', ['compliance', 'treasury'], decideCase],
+  ['get', '/settlements', 'staff', settlementsPage],
+  ['get', '/tx/:id', 'staff', transactionPage],
+  ['get', '/address/:id', 'staff', addressPage],
+  ['get', '/block/:id', 'staff', blockPage],
+  ['get', '/ledger', 'staff', trialBalancePage],
+  ['get', '/ledger/statement', 'staff', statementPage],
+  [
+    'get',
+    '/ledger/export',
+    'staff',
+    (visit, services) => exportLedger(services, visit, readQuery(visit, exportQuery.shape)),
+  ],
+  ['get', '/accounts', 'staff', accountsPage],
+  ['get', '/accounts/:id', 'staff', accountPage],
+  ['get', '/profit', 'staff', profitPage],
+  ['get', '/reconciliation', 'staff', reconciliationPage],
+  ['post', '/reconciliation', 'treasury', runReconciliation],
+  ['get', '/audit-log', 'compliance', auditLogPage],
+]
+
+const sendRoutes = (form: SendForm): ConsoleRoute[] => [
+  ['get', '/send', 'staff', (visit) => sendPage(visit, form)],
+  ['post', '/send', 'operator', (visit, services) => submitSend(visit, services, form)],
+]
+
+/** Every page and action behind the sign-in, with whom it is for. */
+export const consoleRoutes = ({ sendForm }: ConsoleOptions): ConsoleRoute[] =>
+  sendForm ? [...routes, ...sendRoutes(sendForm)] : routes
+
 /** Everything under `/console`. */
-export function consoleApp(
-  services: CommitServices & Pick<Services, 'callers' | 'chain' | 'closing' | 'intake' | 'log' | 'market' | 'senders'>,
-  options: ConsoleOptions = {},
-): Hono<ConsoleEnv> {
+export function consoleApp(services: ConsoleServices, options: ConsoleOptions = {}): Hono<ConsoleEnv> {
   const app = new Hono<ConsoleEnv>().onError(errorPage)
-  const using =
-    (handle: (visit: Visit, given: typeof services) => Promise<Response>) =>
-    (visit: Visit): Promise<Response> =>
-      handle(visit, services)
   app.use((visit, next) => {
     visit.set('services', services)
     visit.set('options', options)
@@ -45,32 +86,16 @@ export function consoleApp(
   })
   app.use(strictHeaders, ownFormsOnly(services.settings))
   app.get('/assets/:name', serveAsset)
-  app.get('/sign-in', using(signInPage)).post(using(submitSignIn))
+  app.get('/sign-in', (visit) => signInPage(visit, services)).post((visit) => submitSignIn(visit, services))
   app.post('/sign-out', signOut)
 
-  app.use(staffOnly)
-  app.get('/', using(overviewPage))
-  app.get('/search', using(searchPage))
-  app.get('/transfers', using(transfersPage))
-  app.get('/transfers/:id', transferPage)
-  app.get('/cases', casesPage)
-  app.get('/cases/:id', casePage).post(using(decideCase))
-  app.get('/settlements', settlementsPage)
-  app.get('/tx/:id', using(transactionPage))
-  app.get('/address/:id', using(addressPage))
-  app.get('/block/:id', using(blockPage))
-  app.get('/ledger', trialBalancePage)
-  app.get('/ledger/statement', statementPage)
-  app.get('/ledger/export', (visit) => exportLedger(services, visit, readQuery(visit, exportQuery.shape)))
-  app.get('/accounts', accountsPage)
-  app.get('/accounts/:id', accountPage)
-  app.get('/profit', using(profitPage))
-  app.get('/reconciliation', reconciliationPage).post(using(runReconciliation))
-  app.get('/audit-log', auditLogPage)
-  const { sendForm } = options
-  if (sendForm)
-    app.get('/send', (visit) => sendPage(visit, sendForm)).post((visit) => submitSend(visit, services, sendForm))
-
+  app.use(signedInOnly)
+  for (const [method, path, access, handle] of consoleRoutes(options)) {
+    app.on(method, path, (visit) => {
+      authorize(visit.var.caller, { access, method })
+      return handle(visit, services)
+    })
+  }
   app.all('*', (visit) => {
     if (visit.req.path === '/console/') return visit.redirect('/console', 303)
     throw missing('page')

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import type { CookieOptions } from 'hono/utils/cookie'
-import type { Caller } from '../../operations/callers.ts'
+import { type Caller, callerOf } from '../../operations/callers.ts'
 import { deleteSession, insertSession, keyOfSession } from '../../records/sessions.ts'
 import type { Settings } from '../../saga/settings.ts'
 import type { Visit } from './visit.ts'
@@ -31,12 +31,11 @@ export async function openSession(visit: Visit, keyId: string): Promise<void> {
   setCookie(visit, cookieName(settings), token, { ...cookieOptions(settings), maxAge: sessionSeconds })
 }
 
-/** The key is looked up on every request, so a session ends the moment that its key is revoked. */
+/** The key is looked up on every request, so a session ends the moment that its key expires or is revoked. */
 export async function findCaller(visit: Visit): Promise<Caller | undefined> {
-  const key = await keyOfSession(visit.var.services.db, presentedHash(visit))
-  return (
-    key && { keyId: key.id, name: key.name, role: key.role, requestsPerSecond: key.requestsPerSecond, boundTo: null }
-  )
+  const { db, now } = visit.var.services
+  const key = await keyOfSession(db, presentedHash(visit), now())
+  return key && callerOf(db, key, now())
 }
 
 export async function closeSession(visit: Visit): Promise<void> {

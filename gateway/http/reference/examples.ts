@@ -21,7 +21,8 @@ export const exampleBodies: Record<string, object> = {
   replayWebhook: { since: '2027-01-31T00:00:00Z' },
   screenName: { name: 'Amina Otieno', type: 'person' },
   resolveCase: { decision: 'approve', reason: 'The date of birth differs from the listed person’s.' },
-  createKey: { name: 'Payroll service', role: 'client' },
+  createKey: { name: 'Payroll service', roles: ['client', 'funding'] },
+  createSandboxKey: { name: 'Second approver', roles: ['approver'] },
   advanceClock: { advance_seconds: 3600 },
   startOutage: { seconds: 600 },
 }

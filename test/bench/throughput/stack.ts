@@ -41,12 +41,14 @@ export async function startStack({ list, profile }, onStop) {
   const env = { DATABASE_URL: database.url, RPC_URL: chain.rpcUrl, OPERATOR_PRIVATE_KEY: chain.operatorKey }
   const run = (...args) =>
     execFileSync(process.execPath, [cli, ...args], { cwd, env: { ...process.env, ...env }, encoding: 'utf8' })
-  const newKey = (role) =>
-    JSON.parse(run('keys', 'create', '--role', role, '--requests-per-second', '100000', '--json')).secret
+  const newKey = (...roles) =>
+    JSON.parse(
+      run('keys', 'create', ...roles.map((role) => `--role=${role}`), '--requests-per-second', '100000', '--json'),
+    ).secret
 
   run('migrate')
   if (list) run('sanctions', 'import', list)
-  const [operatorKey, clientKey] = [newKey('operator'), newKey('client')]
+  const [operatorKey, clientKey] = [newKey('operator'), newKey('client', 'funding')]
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []
   const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })
   onStop(() => gateway.signal('SIGTERM'))

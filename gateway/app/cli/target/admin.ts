@@ -1,7 +1,7 @@
 import type { z } from 'zod'
-import { keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
+import { issueKey, keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
 import { listJson, type listShape } from '../../../http/api/screenings.ts'
-import { createKey, revokeKey } from '../../../operations/keys.ts'
+import { revokeKey } from '../../../operations/keys.ts'
 import { importList } from '../../../operations/sanctions-lists.ts'
 import type { Database } from '../../../platform/database.ts'
 import type { Actor } from '../../../records/audit.ts'
@@ -37,12 +37,9 @@ export async function withAdmin<Result>(
 }
 
 export function adminByDatabase(db: Database, now: Date): Admin {
-  const actor: Actor = { keyId: null, name: userName(), role: 'operator' }
+  const actor: Actor = { keyId: null, name: userName() }
   return {
-    async createKey({ name, role, account_id: accountId, requests_per_second: requestsPerSecond }) {
-      const { secret, ...key } = await createKey(db, { name, role, accountId, requestsPerSecond }, actor, now)
-      return { ...keyJson(key), secret }
-    },
+    createKey: (key) => issueKey({ db, now: () => now }, key, actor),
     listKeys: async () => (await listKeys(db)).map(keyJson),
     revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
     async importList(entries, shrinkReason) {
@@ -53,7 +50,7 @@ export function adminByDatabase(db: Database, now: Date): Admin {
 }
 
 export const adminByApi = (dataDir: string): Admin => ({
-  createKey: (key) => askSandbox(dataDir, 'POST', '/v1/keys', key),
+  createKey: (key) => askSandbox(dataDir, 'POST', '/sandbox/keys', key),
   listKeys: async () => (await askSandbox<{ data: KeyJson[] }>(dataDir, 'GET', '/v1/keys')).data,
   revokeKey: (id, reason) => askSandbox(dataDir, 'POST', `/v1/keys/${encodeURIComponent(id)}/revoke`, { reason }),
   importList: (entries, reason) => askSandbox(dataDir, 'PUT', '/v1/sanctions-list', { entries, allow_smaller: reason }),

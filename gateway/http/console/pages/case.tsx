@@ -5,6 +5,7 @@ import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, decisionsByKind, findCase } from '../../../records/cases.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
+import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
@@ -29,8 +30,9 @@ const effects: Record<Decision, string> = {
 
 async function caseOf(visit: Visit): Promise<Case> {
   const item = await findCase(visit.var.services.db, visit.req.param('id') ?? '')
-  if (item) return item
-  throw missing('case')
+  if (!item) throw missing('case')
+  authorize(visit.var.caller, { access: readersOfCase(item.kind), method: 'get' })
+  return item
 }
 
 export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
@@ -38,6 +40,7 @@ export const casePage = async (visit: Visit): Promise<Response> => show(visit, a
 export async function decideCase(visit: Visit, services: CommitServices & Pick<Services, 'chain'>): Promise<Response> {
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
+  authorize(caller, { access: roleForCase(item.kind), method: 'post' })
   const decide = async (): Promise<Response> => {
     await resolveCase(services, item, { ...validate(resolutionBody, form), actor: caller })
     return visit.redirect(`/console/cases/${caseId(item)}`, 303)
@@ -49,7 +52,7 @@ function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Res
   const { kind, status, summary, transferId, createdAt, decisions } = item
   // What an approval clears is the matches again, under keys that mean nothing to a reader.
   const { clears: _keys, ...shown } = item.evidence
-  const mayDecide = visit.var.caller.role === 'operator'
+  const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
   return page(
     visit,
     { title: `${inWords(kind)}: ${caseId(item)}`, section: 'Cases', status: problem?.status },
@@ -82,7 +85,11 @@ function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Res
             />
           ))}
           {status === 'open' &&
-            (mayDecide ? <DecisionForm item={item} form={form} /> : <Empty>Only an operator can decide.</Empty>)}
+            (mayDecide ? (
+              <DecisionForm item={item} form={form} />
+            ) : (
+              <Empty>Only {roleForCase(kind)} or an operator can decide.</Empty>
+            ))}
         </Card>
       </div>
     </>,

@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { caseId, listCases } from '../../../records/cases.ts'
+import { casesHiddenFrom } from '../../access.ts'
 import { caseStatus } from '../../shapes/cases.ts'
 import { readQuery } from '../read-input.ts'
 import { Switch } from '../ui/blocks.tsx'
@@ -15,7 +16,7 @@ export async function casesPage(visit: Visit): Promise<Response> {
   const { status } = readQuery(visit, { status: caseStatus.default('open') })
   const { rows, pager } = await paged(
     visit,
-    (range) => listCases(db, { status }, range),
+    (range) => listCases(db, { status, exceptKinds: casesHiddenFrom(visit.var.caller) }, range),
     (item) => item.id,
   )
   const filter = (

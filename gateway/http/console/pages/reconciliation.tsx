@@ -6,6 +6,7 @@ import { reconcile } from '../../../operations/reconciliation/reconcile.ts'
 import type { Services } from '../../../operations/services.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
+import { mayChange } from '../../access.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { grouped, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
@@ -22,7 +23,7 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
     { title: 'Reconciliation', section: 'Overview' },
     <>
       <Heading title="Reconciliation" note="The ledger against the chain and the rails’ own statements">
-        {visit.var.caller.role === 'operator' && (
+        {mayChange(visit.var.caller, 'treasury') && (
           <form method="post">
             <button type="submit">Run it now</button>
           </form>

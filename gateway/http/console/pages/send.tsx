@@ -9,7 +9,7 @@ import { sendTransfer } from '../../../operations/transfers.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withStandings } from '../../../records/accounts.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
-import { senderFor } from '../../access.ts'
+import { mayChange, senderFor } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { newTransferBody } from '../../shapes/transfers.ts'
 import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
@@ -109,7 +109,7 @@ export async function sendPage(
               </label>
             ))}
           </fieldset>
-          <button type="submit" disabled={visit.var.caller.role !== 'operator'}>
+          <button type="submit" disabled={!mayChange(visit.var.caller, 'operator')}>
             Send the transfer
           </button>
         </div>

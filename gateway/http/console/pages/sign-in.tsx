@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Services } from '../../../operations/services.ts'
+import { mayRead } from '../../access.ts'
 import { type Form, readForm } from '../read-input.ts'
 import { closeSession, openSession } from '../session.ts'
 import { Notice } from '../ui/blocks.tsx'
@@ -45,8 +46,8 @@ async function signIn(
   { key = '' }: Form,
 ): Promise<string | undefined> {
   const caller = await callers.identify(key.trim())
-  if (!caller) return 'That key is unknown or has been revoked. Check that you pasted all of it.'
-  if (caller.role === 'client') return 'A client’s key cannot enter the console. Use an operator’s or an auditor’s.'
+  if (!caller) return 'That key is unknown, expired or revoked. Check that you pasted all of it.'
+  if (!mayRead(caller, 'staff')) return 'A client’s key cannot enter the console. Use a member of staff’s.'
   await openSession(visit, caller.keyId)
   return undefined
 }
@@ -67,7 +68,7 @@ function signInForm(visit: Visit, next: string, objection: string | undefined): 
       </label>
       <button type="submit">Sign in</button>
       <p class="muted">
-        An auditor’s key reads everything. An operator’s also decides cases. <code>{command}</code> prints one.
+        The key’s roles decide what you can see and do. <code>{command}</code> prints one.
       </p>
     </form>,
   )

@@ -11,6 +11,7 @@ import { screeningsOf } from '../../../records/screenings.ts'
 import { settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
 import { isMoving, type Status } from '../../../records/transfers/transfer.ts'
+import { casesHiddenFrom, mayRead } from '../../access.ts'
 import { Card, Empty, Heading, Notice, Tile } from '../ui/blocks.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
@@ -30,6 +31,7 @@ const consequences: Partial<Record<Status, string>> = {
 }
 
 export async function transferPage(visit: Visit): Promise<Response> {
+  const { caller } = visit.var
   const { db } = visit.var.services
   const transfer = await findTransfer(db, visit.req.param('id') ?? '')
   if (!transfer) throw missing('transfer')
@@ -39,7 +41,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
     journalsOfTransfer(db, transfer),
     screeningsOf(db, transfer.sequence),
     settlementsOf(db, progress),
-    listCases(db, { transferId: id }, { limit: 50 }),
+    listCases(db, { transferId: id, exceptKinds: casesHiddenFrom(caller) }, { limit: 50 }),
     findAccount(db, transfer.accountId),
   ])
   const isOpen = isMoving(status) || status === 'in_review' || status === 'compensation_failed'
@@ -66,7 +68,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
         <Saga transfer={transfer} />
       </Card>
       <div class="columns three">
-        <ScreeningCard screenings={screenings} cases={cases} />
+        {mayRead(caller, 'compliance') && <ScreeningCard screenings={screenings} cases={cases} />}
         <SettlementCard transfer={transfer} settlements={settlements} />
         <PayoutCard transfer={transfer} />
       </div>

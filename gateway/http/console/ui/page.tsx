@@ -4,6 +4,7 @@ import type { Child } from 'hono/jsx'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { networks } from '../../../../chain/index.ts'
 import type { Settings } from '../../../saga/settings.ts'
+import { mayChange, mayRead } from '../../access.ts'
 import { assetPath } from '../assets.ts'
 import type { Visit } from '../visit.ts'
 import { Heading } from './blocks.tsx'
@@ -77,8 +78,12 @@ const networkName = ({ mode, chain }: Settings): string =>
 
 function Masthead({ visit, section }: { visit: Visit; section: string | undefined }): Html {
   const { services, caller, options, openCaseCount } = visit.var
-  const maySend = options.sendForm && caller.role === 'operator'
-  const shown = Object.entries(sections).filter(([name]) => name !== 'Send' || maySend)
+  const isHidden: Record<string, boolean> = {
+    Send: !options.sendForm || !mayChange(caller, 'operator'),
+    'Audit log': !mayRead(caller, 'compliance'),
+  }
+  const shown = Object.entries(sections).filter(([name]) => !isHidden[name])
+  const onlyReads = caller.roles.every((role) => role === 'auditor')
   return (
     <header class="masthead">
       <a class="skip" href="#main">
@@ -101,7 +106,7 @@ function Masthead({ visit, section }: { visit: Visit; section: string | undefine
           </form>
         </search>
         <form class="who" method="post" action="/console/sign-out">
-          <span class="muted wide">{caller.role === 'auditor' ? `${caller.name} (read only)` : caller.name}</span>
+          <span class="muted wide">{onlyReads ? `${caller.name} (read only)` : caller.name}</span>
           <button type="submit" class="quiet">
             Sign out
           </button>
