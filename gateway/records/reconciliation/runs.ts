@@ -10,6 +10,7 @@ export const lastRun = gateway.table('reconciliation', {
   singleton: boolean().primaryKey().default(true),
   checkedAt: timestamp('checked_at', { withTimezone: true }).notNull(),
   result: jsonb().$type<Reconciliation>().notNull(),
+  checkpoint: jsonb(),
 })
 
 export async function lastReconciliation(db: Database): Promise<Reconciliation | undefined> {

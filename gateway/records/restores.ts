@@ -1,0 +1,70 @@
+import { sql } from 'drizzle-orm'
+import { boolean, check, jsonb, timestamp } from 'drizzle-orm/pg-core'
+import type { Database } from '../platform/database.ts'
+import { idFromUuid } from '../platform/ids.ts'
+import { gateway } from './schema.ts'
+
+/** What tells one copy of a database from another. The first two are null on a server that does not give them. */
+export type Marks = Record<'system_identifier' | 'timeline' | 'database_oid' | 'table_oid', string | null>
+
+/** One row. A copy of the database carries the marks of its original here, and has other ones itself. */
+export const origin = gateway.table(
+  'origin',
+  {
+    singleton: boolean().primaryKey().default(true),
+    marks: jsonb().$type<Marks>().notNull(),
+    /** Of the latest restore. */
+    noticedAt: timestamp('noticed_at', { withTimezone: true }),
+    intactUntil: timestamp('intact_until', { withTimezone: true }),
+  },
+  (table) => [check('origin_is_one_row', sql`${table.singleton}`)],
+)
+
+/** True from the first statement after a restore or a failover until `recordRestore`. */
+export const isCopySql = sql<boolean>`exists (select from gateway.origin where marks <> gateway.marks())`
+
+export interface Restore {
+  noticedAt: Date
+  /** The last thing that the backup knows of. Whatever was done after it may be lost. */
+  intactUntil: Date | null
+}
+
+export async function lastRestore(db: Database): Promise<Restore | undefined> {
+  const [row] = await db.select().from(origin)
+  return row?.noticedAt ? { noticedAt: row.noticedAt, intactUntil: row.intactUntil } : undefined
+}
+
+/** The marks that are not as they were stored. The first call on a database stores them. */
+export async function changedMarks(db: Database): Promise<(keyof Marks)[]> {
+  const [row] = await db.execute<{ stored: Marks | null; present: Marks }>(
+    sql`select (select marks from gateway.origin) as stored, gateway.marks() as present`,
+  )
+  const { stored, present } = row as NonNullable<typeof row>
+  if (!stored) await db.insert(origin).values({ marks: present }).onConflictDoNothing()
+  return (Object.keys(present) as (keyof Marks)[]).filter((name) => stored && stored[name] !== present[name])
+}
+
+/** Of the processes that notice one restore, this lets one at a time look again. */
+export async function lockOrigin(tx: Database): Promise<void> {
+  await tx.select().from(origin).for('update')
+}
+
+/** Makes this copy the original. */
+export async function recordRestore(tx: Database, now: Date): Promise<Restore> {
+  await tx.update(origin).set({
+    marks: sql`gateway.marks()`,
+    noticedAt: now,
+    intactUntil: sql`greatest(
+      (select at from gateway.event order by position desc limit 1),
+      (select at from gateway.audit_log order by id desc limit 1))`,
+  })
+  return (await lastRestore(tx)) as Restore
+}
+
+/** The transfers that have yet to pass the pivot, which may have been cancelled since the backup. Oldest first. */
+export async function stillCancellable(db: Database, limit: number): Promise<{ count: number; ids: string[] }> {
+  const rows = await db.execute<{ id: string; count: string }>(sql`
+    select id, count(*) over () from gateway.progress p join gateway.transfer t using (sequence)
+    where p.status in ('processing', 'in_review') and p.payout = 'unsent' order by sequence limit ${limit}`)
+  return { count: Number(rows[0]?.count ?? 0), ids: rows.map(({ id }) => idFromUuid('tr', id)) }
+}
