@@ -1,11 +1,12 @@
 // Values come from their own files, not from `rails/index.ts`, which would load the simulator and its database driver.
 
 export { type Currency, formatAmount, type Money, type MoneyJson, parseMoney } from '../ledger/money.ts'
-export { answerForCode } from '../rails/codes.ts'
+export { answerForCode, answerForFailure } from '../rails/codes.ts'
 export { checkRail } from '../rails/conformance/check-rail.ts'
 export { testNamePayouts } from '../rails/conformance/payouts.ts'
 export type {
   AccountCheck,
+  CallbackOptions,
   CallOptions,
   CheckRailOptions,
   CheckResult,
@@ -31,6 +32,7 @@ export type {
   StatementPage,
   StatusOptions,
 } from '../rails/index.ts'
+export { memoryStore } from '../rails/memory-store.ts'
 export { railNames } from '../rails/rail.ts'
 export { railRules } from '../rails/rules/all.ts'
 export { spellFor } from '../rails/transliterate.ts'

@@ -1,7 +1,8 @@
 import type { RailAnswer } from './rail.ts'
 import type { NativeCodes, RailRules } from './rules.ts'
 
-type Refusal = Extract<RailAnswer, { kind: 'rejected' | 'try_later' | 'unknown' }>
+type Refusal = Extract<RailAnswer, { kind: 'rejected' | 'try_later' | 'unauthorized' | 'unknown' }>
+type Closure = Extract<RailAnswer, { kind: 'rejected' | 'failed' | 'unknown' }>
 
 /** The answer that one of a rail's own failure codes stands for. A code that nobody listed proves nothing. */
 export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: string): Refusal {
@@ -10,6 +11,8 @@ export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: s
     case undefined:
     case 'unknown':
       return { kind: 'unknown', nativeCode }
+    case 'unauthorized':
+      return { kind: 'unauthorized', nativeCode }
     case 'rail_unavailable':
     case 'float_low':
     case 'limit_reached':
@@ -20,10 +23,23 @@ export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: s
   }
 }
 
+/**
+ * The answer for a key that the provider has closed unpaid, for good, with this code as its reason.
+ * A cause that may pass has used the key up, so it is `failed`. A code listed as `unknown` still proves nothing.
+ */
+export function answerForFailure(rules: Pick<RailRules, 'codes'>, nativeCode: string): Closure {
+  const answer = answerForCode(rules, nativeCode)
+  if (answer.kind === 'rejected') return answer
+  if (answer.kind === 'unknown' && Object.hasOwn(rules.codes, nativeCode)) return answer
+  return { kind: 'failed', code: answer.kind === 'try_later' ? answer.code : 'other', nativeCode }
+}
+
 /** One of the rail's own codes for a common one: the first, unless `index` says otherwise. */
 export function nativeCodeFor({ name, codes }: RailRules, code: NativeCodes[string], index = 0): string {
   const nativeCode = Object.keys(codes)
     .filter((candidate) => codes[candidate] === code)
+    // An object lists '16' before '07', whatever order they were written in.
+    .sort((one, other) => Number(one) - Number(other) || 0)
     .at(index)
   if (nativeCode === undefined) throw new Error(`The rules of ${name} list no native code for ${code}. Add one.`)
   return nativeCode

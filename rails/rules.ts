@@ -17,7 +17,7 @@ export type AccountCheck =
 export type Alphabet = 'unicode' | 'sepa' | 'faster_payments'
 
 /** What each of a rail's own codes means. */
-export type NativeCodes = Readonly<Record<string, RejectionCode | DelayCode | 'unknown'>>
+export type NativeCodes = Readonly<Record<string, RejectionCode | DelayCode | 'unauthorized' | 'unknown'>>
 
 /** What the simulator needs, beyond the rules, to pass for a rail. */
 export interface Simulation {

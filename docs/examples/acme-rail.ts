@@ -39,6 +39,7 @@ export function acmeRail(baseUrl: string, apiKey: string): Rail {
   }
 
   return {
+    name: 'acme-ug',
     async submit(payout, { signal } = {}): Promise<RailAnswer> {
       const order = orderOf(payout)
       const response = await call(pathOf(payout.key), signal, order)

@@ -21,7 +21,7 @@ async function verdict(flaws, options = {}) {
   return { ok, failed: having('failed'), skipped: having('skipped') }
 }
 
-const failing = (failed) => ({ ok: false, failed, skipped: {} })
+const failing = (failed) => ({ ok: false, failed, skipped: expect.anything() })
 const rejection = { kind: 'rejected', code: 'invalid_account', nativeCode: 'DUPLICATE' }
 
 /** Submits as a sound rail does, except that `onRepeat` answers for a key that is already paid. */
@@ -120,12 +120,23 @@ test('passes an adapter that acknowledges first and pays later', async () => {
     const answer = await sound.submit(payout, options)
     return before.kind === 'not_found' ? { kind: 'pending' } : answer
   }
-  expect(await verdict({ submit })).toEqual({ ok: true, failed: {}, skipped: {} })
+  expect(await verdict({ submit })).toEqual(await verdict({}))
+})
+
+test('matches by receipt the lines of a statement that has no keys', async () => {
+  const withLines = (change) => async (cursor) => {
+    const page = await sound.statement(cursor)
+    return { ...page, lines: page.lines.flatMap((line) => change({ ...line, key: null })) }
+  }
+  expect((await verdict({ statement: withLines((line) => [line, { ...line, kind: 'fee' }]) })).failed).toEqual({})
+  expect((await verdict({ statement: withLines((line) => [line, line]) })).failed).toMatchObject({
+    'a repeated key is paid once': 'Payments under the key on the statement: 2, not 1.',
+  })
 })
 
 test('skips, and says so, what a provider gives no way to check', async () => {
   const { paid, pending } = testNamePayouts(rules)
-  expect(await verdict({ recall: ({ key }) => sound.status(key) }, { payouts: { paid, pending } })).toEqual({
+  expect(await verdict({ recall: ({ key }) => sound.status(key) }, { payouts: { paid, pending } })).toMatchObject({
     ok: true,
     failed: {},
     skipped: {

@@ -1,17 +1,28 @@
-import type { Rail } from '../rail.ts'
+import { memoryStore } from '../memory-store.ts'
+import type { Rail, RailStore } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 import { checks } from './checks.ts'
+import { type CallbackOptions, openInbox } from './inbox.ts'
+import { optionalChecks, type Surroundings } from './optional-checks.ts'
 import { type PayoutBuilders, testNamePayouts } from './payouts.ts'
-import { createProbe, Skipped } from './probe.ts'
+import { Probe, pacer, Skipped } from './probe.ts'
 
 export interface CheckRailOptions {
-  /** An adapter that points at a provider's sandbox. The suite makes fewer than twenty payments. */
+  /** An adapter that points at a provider's sandbox. The suite makes fewer than forty payments. */
   rail: Rail
   rules: RailRules
   /** Required unless the rail is `simulated`, when the default is the sandbox's test names. */
   payouts?: PayoutBuilders
   /** How long to wait for one answer, for a payout to end, and for a statement line. The default is 10 seconds. */
   patienceMs?: number
+  /** The same adapter, made a second time, as another process would. */
+  twin?: Rail
+  /** The same adapter, with credentials that the provider refuses. */
+  unauthorized?: Rail
+  /** Say that the provider sends callbacks, and how they get here. `{}` suits a provider on this machine. */
+  callbacks?: CallbackOptions
+  /** The default is an empty `memoryStore()`. */
+  store?: RailStore
 }
 
 export interface CheckResult {
@@ -28,21 +39,37 @@ export interface RailReport {
 }
 
 /** Checks that an adapter keeps the promises of `Rail`. It needs no test framework. */
-export async function checkRail({ rail, rules, payouts, patienceMs = 10_000 }: CheckRailOptions): Promise<RailReport> {
+export async function checkRail(settings: CheckRailOptions): Promise<RailReport> {
+  const { rail, rules, payouts, patienceMs = 10_000, twin, unauthorized, callbacks, store = memoryStore() } = settings
   // The example accounts may be somebody's, so a rail that could move real money gets no default.
   const builders = payouts ?? (rail.simulated ? testNamePayouts(rules) : undefined)
   if (!builders)
     throw new TypeError("Give checkRail `payouts.paid`, which builds a payout that the provider's sandbox pays.")
-  const probe = createProbe(rail, rules, builders, patienceMs)
+
+  const { callbackUrl, openUrl, close } = await openInbox(rules.name, callbacks ?? {}, async (request) => {
+    await surroundings.intercept?.(request)
+    probe.news.callback.push(await probe.readCallback(request))
+  })
+  const surroundings: Surroundings = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
+  const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail) }
+  const probe = new Probe({ rail, rules, builders, patienceMs, options })
   const results: CheckResult[] = []
-  for (const [name, check] of Object.entries(checks)) {
-    try {
-      await check(probe)
-      results.push({ name, status: 'passed', detail: null })
-    } catch (error) {
-      const detail = error instanceof Error ? error.message : String(error)
-      results.push({ name, status: error instanceof Skipped ? 'skipped' : 'failed', detail })
+  try {
+    await callbacks?.onListening?.(callbackUrl)
+    for (const [name, check] of Object.entries<(typeof optionalChecks)[string]>({ ...checks, ...optionalChecks })) {
+      results.push({ name, ...(await verdictOn(check(probe, surroundings))) })
     }
+  } finally {
+    close()
   }
   return { ok: results.every(({ status }) => status !== 'failed'), checks: results }
 }
+
+const verdictOn = (check: Promise<void>): Promise<Omit<CheckResult, 'name'>> =>
+  check.then(
+    () => ({ status: 'passed', detail: null }),
+    (error) => ({
+      status: error instanceof Skipped ? 'skipped' : 'failed',
+      detail: error instanceof Error ? error.message : String(error),
+    }),
+  )

@@ -1,39 +1,27 @@
 import { money } from '../../ledger/money.ts'
-import type { Payout } from '../rail.ts'
-import { type Heard, type Probe, Skipped } from './probe.ts'
-
-function expectKind(call: string, heard: Heard, ...allowed: Heard['kind'][]): void {
-  if (!allowed.includes(heard.kind)) throw new Error(`${call} gave ${heard.kind}, not ${allowed.join(' or ')}.`)
-}
-
-function expectReceipt(call: string, heard: Heard, receipt: string): void {
-  expectKind(call, heard, 'paid')
-  if (heard.kind === 'paid' && heard.receipt !== receipt) throw new Error(`${call} gave another receipt.`)
-}
-
-async function expectPayments(probe: Probe, payout: Payout, count: number): Promise<void> {
-  const { length } = await probe.payments(payout)
-  if (length !== count) throw new Error(`Payments under the key on the statement: ${length}, not ${count}.`)
-}
-
-async function expectClosed(probe: Probe, payout: Payout, kind: 'rejected' | 'recalled'): Promise<void> {
-  const again = await probe.submit(payout)
-  // A key that is closed stays closed even for details that the provider would gladly pay.
-  await probe.submit({ ...probe.build('paid'), key: payout.key, transferId: payout.transferId })
-  await expectPayments(probe, payout, 0)
-  expectKind(`Submitting a ${kind} key`, again, kind)
-  expectKind(`The status of a ${kind} key`, await probe.status(payout), kind)
-}
+import { expectClosed, expectKind, expectPayments, expectReceipt } from './expectations.ts'
+import { type Probe, Skipped } from './probe.ts'
 
 /** Each check is a promise that the saga relies on, and throws if the adapter breaks it. */
 export const checks: Record<string, (probe: Probe) => Promise<void>> = {
-  async 'a payment shows in its status and on the statement'(probe) {
+  async 'the adapter has a name'({ rail: { name } }) {
+    if (typeof name !== 'string' || !name.trim()) {
+      throw new Error("Give the adapter a name for its provider and merchant account, such as `name: 'acme-eu'`.")
+    }
+  },
+
+  async 'a payment shows in its status'(probe) {
     const { payout, receipt } = await probe.pay()
     expectReceipt('The status of a paid key', await probe.status(payout), receipt)
-    const [line] = await probe.payments(payout)
+    expectReceipt('The status of that key alone', await probe.statusOfKey(payout.key), receipt)
+  },
+
+  async 'a payment shows on the statement'(probe) {
+    const { payout, receipt } = await probe.pay()
+    const [line] = await probe.statementPayments(payout)
     const { amount, currency } = payout.amount
     if (line?.receipt !== receipt || line.amount.amount !== amount || line.amount.currency !== currency) {
-      throw new Error('The statement has no line with the key, the amount and the receipt of the payment.')
+      throw new Error('The statement has no line with the amount and the receipt of the payment.')
     }
   },
 
@@ -70,6 +58,20 @@ export const checks: Record<string, (probe: Probe) => Promise<void>> = {
     await expectClosed(probe, payout, 'rejected')
   },
 
+  async 'each attempt has a key of its own'(probe) {
+    const { payout } = await probe.pay()
+    const next = { ...payout, key: `${payout.key}:2`, attempt: 2 }
+    expectKind('The status of an attempt that was never made', await probe.status(next), 'not_found')
+  },
+
+  async 'a failed key never pays, and the next attempt does'(probe) {
+    const payout = probe.build('failed')
+    expectKind('A payout that the sandbox should fail', await probe.conclude(payout), 'failed')
+    await expectClosed(probe, payout, 'failed')
+    await probe.pay({ ...probe.build('paid'), key: `${payout.key}:2`, transferId: payout.transferId, attempt: 2 })
+    expectKind('The status of the first attempt, after the second,', await probe.status(payout), 'failed')
+  },
+
   async 'a lost reply is not a refusal'(probe) {
     const payout = probe.build('replyLost')
     expectKind('A submit whose reply was lost', await probe.submit(payout), 'unknown', 'error', 'pending', 'paid')
@@ -78,24 +80,25 @@ export const checks: Record<string, (probe: Probe) => Promise<void>> = {
 
   async 'a timeout is not a refusal'(probe) {
     const timedOut = AbortSignal.abort(new DOMException('The gateway stopped waiting.', 'TimeoutError'))
-    const heard = await probe.submit(probe.build('paid'), timedOut)
-    expectKind('A submit that timed out', heard, 'unknown', 'error', 'pending', 'paid')
+    const reply = await probe.submit(probe.build('paid'), { signal: timedOut })
+    expectKind('A submit that timed out', reply, 'unknown', 'error', 'pending', 'paid')
   },
 
   async 'a key recalled before it was seen never pays'(probe) {
     const payout = probe.build('paid')
-    const heard = await probe.recall(payout)
-    if (heard.kind === 'not_found') throw new Skipped('The adapter cannot close a key that it has not seen.')
-    expectKind('Recalling an unseen key', heard, 'recalled')
+    const reply = await probe.recall(payout)
+    if (reply.kind === 'not_found') throw new Skipped('The adapter cannot close a key that it has not seen.')
+    expectKind('Recalling an unseen key', reply, 'recalled')
     await expectClosed(probe, payout, 'recalled')
   },
 
   async 'a key recalled while pending never pays'(probe) {
+    if (!probe.rail.recall) throw new Skipped('The adapter has no recall.')
     const payout = probe.build('pending')
     expectKind('A payout that the sandbox should leave pending', await probe.submit(payout), 'pending')
-    const heard = await probe.recall(payout)
-    if (heard.kind === 'pending') throw new Skipped('The provider does not recall a pending payout.')
-    expectKind('Recalling a pending key', heard, 'recalled')
+    const reply = await probe.recall(payout)
+    if (reply.kind === 'pending') throw new Skipped('The provider does not recall a pending payout.')
+    expectKind('Recalling a pending key', reply, 'recalled')
     await expectClosed(probe, payout, 'recalled')
   },
 
@@ -106,6 +109,7 @@ export const checks: Record<string, (probe: Probe) => Promise<void>> = {
   },
 
   async "the statement's cursor stays usable at the end"(probe) {
+    if (!probe.rail.statement) throw new Skipped('The adapter has no statement.')
     const { payout } = await probe.pay()
     // Each look follows the cursor to the end, and the second starts from the cursor of an empty page.
     await expectPayments(probe, payout, 1)

@@ -10,6 +10,8 @@ export type PayoutBuilder = (payout: Payout) => Payout
 export interface PayoutBuilders {
   paid: PayoutBuilder
   rejected?: PayoutBuilder | undefined
+  /** Is closed unpaid, for a cause that may pass. */
+  failed?: PayoutBuilder | undefined
   /** Stays pending for longer than the suite runs. */
   pending?: PayoutBuilder | undefined
   /** Is paid, but the answer to its first submit never arrives. */

@@ -22,6 +22,11 @@ export const mtnMomo: RailRules = {
     PAYEE_NOT_FOUND: 'account_closed',
     PAYEE_NOT_ALLOWED_TO_RECEIVE: 'account_blocked',
     NOT_ENOUGH_FUNDS: 'float_low',
+    // The payer is our own account, so this is no cap of the recipient's.
+    PAYER_LIMIT_REACHED: 'float_low',
+    NOT_ALLOWED: 'unauthorized',
+    NOT_ALLOWED_TARGET_ENVIRONMENT: 'unauthorized',
+    SERVICE_UNAVAILABLE: 'unknown',
     PAYEE_LIMIT_REACHED: 'limit_reached',
     INTERNAL_PROCESSING_ERROR: 'unknown',
     '409': 'unknown',

@@ -18,6 +18,13 @@ export const nip: RailRules = {
     '06': 'account_closed',
     '07': 'invalid_account',
     '08': 'name_mismatch',
+    '13': 'amount_out_of_range',
+    // The bank code is unknown.
+    '16': 'invalid_account',
+    // "Do not honour", and "not permitted to the sender".
+    '05': 'other',
+    '57': 'other',
+    '91': 'rail_unavailable',
     '51': 'float_low',
     '61': 'limit_reached',
     '01': 'unknown',

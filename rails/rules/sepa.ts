@@ -18,10 +18,21 @@ export const sepa = {
     AC01: 'invalid_account',
     AC04: 'account_closed',
     AC06: 'account_blocked',
+    // This kind of account may not be credited.
+    AG01: 'account_blocked',
     MD07: 'recipient_deceased',
+    // The recipient's bank is not in the scheme; no reason given, by the recipient or by a bank; regulatory reasons.
+    CNOR: 'other',
+    MS02: 'other',
+    MS03: 'other',
+    RR01: 'other',
+    RR02: 'other',
+    RR03: 'other',
+    RR04: 'other',
     AB08: 'rail_unavailable',
     AM05: 'unknown',
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
+    AM02: 'amount_out_of_range',
   },
 } satisfies Partial<RailRules>
 
