@@ -5,7 +5,8 @@ import { notFound, Problem } from '../platform/problem.ts'
 import { transferIdOfKey } from '../records/transfers/payout.ts'
 import { promptPayouts } from '../saga/callbacks.ts'
 import type { CommitServices } from '../saga/commit.ts'
-import { readJson } from './read-request.ts'
+import { readBytes } from './read-body.ts'
+import { parseJson } from './read-request.ts'
 
 /** A provider's callback is unsigned, so nothing in it is believed: it only makes the saga ask the rail sooner. */
 export function railCallbacks(services: CommitServices): Hono {
@@ -16,7 +17,7 @@ export function railCallbacks(services: CommitServices): Hono {
     const rail = name && services.settings.corridors[name]?.rail
     if (!name || !rail) throw notFound('rail')
 
-    const ids = keysIn(await readJson(context), rail)
+    const ids = keysIn(parseJson(await readBytes(context), Number.POSITIVE_INFINITY), rail)
       .flatMap((key) => transferIdOfKey(key) ?? [])
       .filter((id) => !promptedJustNow.has(id))
     for (const id of ids) promptedJustNow.set(id, true)

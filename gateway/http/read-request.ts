@@ -1,25 +1,34 @@
-import type { IncomingMessage } from 'node:http'
 import type { Context } from 'hono'
-import getRawBody from 'raw-body'
 import type { z } from 'zod'
 import { type FieldError, fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
+import { checkJsonBounds, nameShownMax } from './json-bounds.ts'
 
-export const bodyBytesMaxDefault = 64 * 1024
 const idempotencyKeyLengthMax = 255
 
-/** The body as JSON. No body at all reads as `{}`. */
-export async function readJson(context: Context, bytesMax = bodyBytesMaxDefault): Promise<unknown> {
-  const incoming: IncomingMessage = context.env.incoming
-  const options = { limit: bytesMax, length: context.req.header('content-length'), encoding: 'utf-8' }
-  const text = await getRawBody(incoming, options).catch((error: { type?: string }) => {
-    if (error.type !== 'entity.too.large') throw new Problem('malformed_json', 'The body was cut off. Send it again.')
-    throw new Problem('body_too_large', `The body is over this route’s limit of ${bytesMax} bytes. Send less.`)
-  })
+/** Leaves room for a full batch whose every row has every field. */
+export const valuesMaxIn = (bytesMax: number): number => bytesMax / 32
+
+const utf8 = new TextDecoder()
+
+/** No body at all reads as `{}`. */
+export function parseJson(bytes: Buffer, valuesMax: number): unknown {
+  checkJsonBounds(bytes, valuesMax)
   try {
-    return JSON.parse(text || '{}')
+    return JSON.parse(utf8.decode(bytes) || '{}')
   } catch (error) {
     throw new Problem('malformed_json', `The body is not valid JSON. Send JSON in UTF-8. ${(error as Error).message}.`)
   }
+}
+
+/** The body's media type, in lower case and without its parameters. */
+export function readMediaType(context: Context, accepted: string[]): string {
+  const given = context.req.header('content-type')?.split(';')[0]?.trim().toLowerCase() ?? ''
+  if (accepted.includes(given) || accepted.includes('*/*')) return given
+  throw fieldProblem(
+    'unsupported_media_type',
+    'Content-Type',
+    `Send the file itself as the body, as ${accepted.join(' or ')}.`,
+  )
 }
 
 export function readIdempotencyKey(context: Context): string | undefined {
@@ -35,22 +44,23 @@ export const idempotencyKeyRequired = (): Problem =>
     'Send this header with a value of your own, such as a UUID, and the same value whenever you repeat the request.',
   )
 
-const errorsShownMax = 100
+export const errorsShownMax = 100
 
 /** Gives the parsed value, or throws `invalid_request` naming each field at fault and its remedy. */
-export function validate<Value>(shape: z.ZodType<Value>, input: unknown): Value {
+export function validate<Value>(shape: z.ZodType<Value>, input: unknown, errorsMax = errorsShownMax): Value {
   const result = shape.safeParse(input, { error: remedy })
   if (result.success) return result.data
-  throw fieldsProblem('invalid_request', result.error.issues.flatMap(fieldErrors).slice(0, errorsShownMax))
+  const errors = result.error.issues.slice(0, errorsMax).flatMap((issue) => fieldErrors(issue, errorsMax))
+  throw fieldsProblem('invalid_request', errors.slice(0, errorsMax))
 }
 
-function fieldErrors(issue: z.core.$ZodIssue): FieldError[] {
-  const path = issue.path.map(String)
+function fieldErrors(issue: z.core.$ZodIssue, errorsMax: number): FieldError[] {
+  const path = issue.path.map((name) => String(name).slice(0, nameShownMax))
   if (issue.code === 'invalid_key')
     return [{ field: path.join('.'), message: `As a name: ${issue.issues[0]?.message}` }]
   if (issue.code !== 'unrecognized_keys') return [{ field: path.join('.'), message: issue.message }]
-  return issue.keys.map((key) => ({
-    field: [...path, key.slice(0, 100)].join('.'),
+  return issue.keys.slice(0, errorsMax).map((key) => ({
+    field: [...path, key.slice(0, nameShownMax)].join('.'),
     message: 'There is no such field. Check its spelling, or remove it.',
   }))
 }

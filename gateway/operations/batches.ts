@@ -1,4 +1,5 @@
 import { formatMoney, type Money, money, readStandings, type Standing } from '../../ledger/index.ts'
+import { giveWay } from '../platform/give-way.ts'
 import { derivedId } from '../platform/ids.ts'
 import { type FieldError, fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { QuoteRequest } from '../pricing/price.ts'
@@ -17,24 +18,43 @@ export interface PricedBatch {
   priced: PricedTransfer[]
   totalSend: Money
   errors: FieldError[]
+  /** The last row that was checked, if there were too many errors to go on. */
+  stoppedAtRow?: number
 }
 
-/** Prices and checks every row, and keeps every error. A row that could not even be read comes as its problem. */
+/** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
+export const refusalErrorsMax = 100
+/** Past this many, a faulty row gives only its first error. */
+const errorsInFullMax = 5_000
+
+/** Prices and checks the rows, and keeps their errors. A row that could not even be read comes as its problem. */
 export async function priceBatch(
   services: Pick<Services, 'market'>,
-  rows: (BatchRow | Problem)[],
+  rows: Iterable<BatchRow | Problem>,
   sender: Sender,
   idOf: (row: number) => string,
+  errorsMax = Number.POSITIVE_INFINITY,
 ): Promise<PricedBatch> {
   const pricer = await services.market.pricer()
   const priced: PricedTransfer[] = []
   const errors: FieldError[] = []
+  let row = -1
+  let stoppedAtRow: number | undefined
 
-  for (const [row, given] of rows.entries()) {
+  for (const given of rows) {
+    if (errors.length >= errorsMax) {
+      stoppedAtRow = row
+      break
+    }
+    row++
+    await giveWay()
     function note(error: unknown): undefined {
       // A problem that names no field, such as stale rates, is not the row's.
       if (!(error instanceof Problem) || error.errors.length === 0) throw error
-      errors.push(...error.under(`transfers.${row}`).errors.map((each) => ({ ...each, row, code: error.code })))
+      for (const each of error.under(`transfers.${row}`).errors) {
+        if (errors.length < errorsInFullMax || errors.at(-1)?.row !== row)
+          errors.push({ ...each, row, code: error.code })
+      }
     }
     function attempt<Value>(check: () => Value): Value | undefined {
       try {
@@ -62,13 +82,16 @@ export async function priceBatch(
       metadata: given.metadata ?? null,
     })
   }
-  return { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors }
+  return { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors, stoppedAtRow }
 }
 
 /** The code that all the faulty rows share, or else the general one. */
-export function rowsProblem({ errors }: PricedBatch): Problem | undefined {
+export function rowsProblem({ errors, stoppedAtRow }: PricedBatch): Problem | undefined {
   const [code, another] = new Set(errors.map((error) => error.code))
-  return code && fieldsProblem(another ? 'invalid_request' : code, errors)
+  const problem = code && fieldsProblem(another ? 'invalid_request' : code, errors)
+  if (problem && stoppedAtRow !== undefined)
+    problem.message += ` Checking stopped at row ${stoppedAtRow}: a dry run checks every row.`
+  return problem
 }
 
 export function maxSendProblem({ totalSend }: PricedBatch, maxSend: Money | undefined): Problem | undefined {
@@ -111,7 +134,13 @@ export async function sendBatch(
   const id = derivedId('batch', 'batch', services.settings.chain.vault.toLowerCase(), sender.id, idempotency.key)
   const identity = { id, fingerprint: idempotency.fingerprint }
   const acceptance = await services.intake.submit(identity, async () => {
-    const batch = await priceBatch(services, rows, sender, (row) => transferIdFor(services, context, row))
+    const batch = await priceBatch(
+      services,
+      rows,
+      sender,
+      (row) => transferIdFor(services, context, row),
+      refusalErrorsMax,
+    )
     const problem = rowsProblem(batch) ?? maxSendProblem(batch, maxSend)
     if (problem) throw problem
     return { ...identity, account: sender, actor, priced: batch.priced }

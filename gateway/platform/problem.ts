@@ -10,6 +10,7 @@ const statusByCode = {
   case_closed: 409,
   decision_refused: 409,
   body_too_large: 413,
+  unsupported_media_type: 415,
   invalid_request: 422,
   invalid_recipient: 422,
   amount_too_small: 422,
@@ -52,7 +53,11 @@ export class Problem extends Error {
   readonly errors: FieldError[]
 
   constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
+    // Nobody reads a refusal's stack, and taking one is most of what a batch of faulty rows would cost.
+    const { stackTraceLimit } = Error
+    Error.stackTraceLimit = 0
     super(detail)
+    Error.stackTraceLimit = stackTraceLimit
     this.code = code
     this.status = statusByCode[code]
     this.errors = errors

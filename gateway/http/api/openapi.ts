@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi'
 import { version } from '../../platform/version.ts'
 import { admitsBoundKeys, rolesFor } from '../access.ts'
-import { bodyBytesMaxDefault } from '../read-request.ts'
+import { bodyBytesMaxDefault } from '../read-body.ts'
 import { problemShape } from '../shapes/common.ts'
 import type { Route } from './route.ts'
 
@@ -31,7 +31,10 @@ function describe(route: Route): RouteConfig {
     description: 'Success.',
     content: Object.fromEntries((route.mediaTypes ?? ['application/json']).map((type) => [type, { schema }])),
   })
-  const limit = body && `The body may be ${(route.bodyBytesMax ?? bodyBytesMaxDefault) / 1024} KiB.`
+  const file = z.string().openapi({ format: 'binary' })
+  const bodyTypes = route.upload?.filter((type) => type !== '*/*') ?? (body && ['application/json'])
+  const schemaFor = (type: string): z.ZodType => (body && type === 'application/json' ? body : file)
+  const limit = bodyTypes && `The body may be ${(route.bodyBytesMax ?? bodyBytesMaxDefault) / 1024} KiB.`
   return {
     method: route.method,
     path: route.path.replace(':id', '{id}'),
@@ -44,7 +47,10 @@ function describe(route: Route): RouteConfig {
       query: route.query,
       headers:
         route.idempotency && z.object({ 'Idempotency-Key': route.idempotency === 'required' ? key : key.optional() }),
-      body: body && { required: true, content: { 'application/json': { schema: body } } },
+      body: bodyTypes && {
+        required: true,
+        content: Object.fromEntries(bodyTypes.map((type) => [type, { schema: schemaFor(type) }])),
+      },
     },
     responses: {
       ...Object.fromEntries(

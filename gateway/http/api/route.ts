@@ -9,6 +9,8 @@ export interface Call<Body, Query> {
   /** The path's `:id`. */
   id: string
   body: Body
+  /** The body as it was sent, for a route that takes an `upload`. */
+  upload: { bytes: Buffer; mediaType: string }
   query: Query
   /** Undefined without an `Idempotency-Key`. */
   idempotency(): Idempotency | undefined
@@ -31,6 +33,8 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
   body?: z.ZodType<Body>
   /** What the reference shows, where the handler reads part of the body itself. */
   documentedBody?: z.ZodType
+  /** In place of `body`: the media types of a file that is sent as the body. With the wildcard, any will do. */
+  upload?: string[]
   bodyBytesMax?: number
   query?: z.ZodObject & z.ZodType<Query>
   idempotency?: 'required' | 'optional'

@@ -5,11 +5,13 @@ import {
   maxSendProblem,
   moneyProblem,
   priceBatch,
+  refusalErrorsMax,
   rowsProblem,
   sendBatch,
 } from '../../operations/batches.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
+import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { countsOf } from '../../records/batches.ts'
@@ -31,13 +33,20 @@ import { type Route, route } from './route.ts'
 
 type BatchBody = z.output<typeof batchEnvelope>
 
+const rowErrorsMax = 10
+
 function readRow(row: unknown): BatchRow | Problem {
   try {
-    return validate(batchRowBody, row)
+    return validate(batchRowBody, row, rowErrorsMax)
   } catch (error) {
     if (error instanceof Problem) return error
     throw error
   }
+}
+
+/** Reads each row only when it is asked for. */
+function* eachRow({ transfers }: BatchBody): Generator<BatchRow | Problem> {
+  for (const row of transfers) yield readRow(row)
 }
 
 async function dryRun(
@@ -45,7 +54,7 @@ async function dryRun(
   body: BatchBody,
   sender: Sender,
 ): Promise<DryRunJson> {
-  const batch = await priceBatch(services, body.transfers.map(readRow), sender, () => '')
+  const batch = await priceBatch(services, eachRow(body), sender, () => '')
   const overall = [maxSendProblem(batch, body.max_send), await moneyProblem(services, batch, sender)].flatMap(
     (problem) =>
       problem
@@ -127,10 +136,13 @@ export const sendRoutes = (
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))
 
-      const rows = body.transfers.map(readRow)
-      // A row that cannot be read may be nested without end, so such a body is never hashed.
-      if (rows.some((row) => row instanceof Problem))
-        throw rowsProblem(await priceBatch(services, rows, sender, () => ''))
+      const rows: BatchRow[] = []
+      for (const row of eachRow(body)) {
+        if (row instanceof Problem)
+          throw rowsProblem(await priceBatch(services, eachRow(body), sender, () => '', refusalErrorsMax))
+        rows.push(row)
+        await giveWay()
+      }
       const key = idempotency()
       if (!key) throw idempotencyKeyRequired()
       const sent = await sendBatch(services, rows, body.max_send, { sender, actor: caller, idempotency: key })

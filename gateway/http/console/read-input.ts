@@ -1,8 +1,8 @@
 import type { Context } from 'hono'
-import getRawBody from 'raw-body'
 import { z } from 'zod'
 import { Problem } from '../../platform/problem.ts'
-import { bodyBytesMaxDefault, validate } from '../read-request.ts'
+import { readBytes } from '../read-body.ts'
+import { validate } from '../read-request.ts'
 import { instant } from '../shapes/common.ts'
 
 export type Form = Record<string, string | undefined>
@@ -11,10 +11,10 @@ export type Form = Record<string, string | undefined>
 const filled = (fields: URLSearchParams): Form => Object.fromEntries([...fields].filter(([, value]) => value !== ''))
 
 export async function readForm(context: Context): Promise<Form> {
-  const body = await getRawBody(context.env.incoming, { limit: bodyBytesMaxDefault, encoding: 'utf-8' }).catch(() => {
+  const body = await readBytes(context).catch(() => {
     throw new Problem('body_too_large', 'The form was too large or was cut off. Go back and send it again.')
   })
-  return filled(new URLSearchParams(body))
+  return filled(new URLSearchParams(body.toString()))
 }
 
 export const readQuery = <Fields extends z.ZodRawShape>(

@@ -36,15 +36,19 @@ const withVariable = (path: string): string =>
 
 const singular = (things: string): string => (things === 'batches' ? 'batch' : things.slice(0, -1))
 
-export function curlFor({ method, path, operationId, parameters = [] }: Operation, origin: string): string {
+export function curlFor(
+  { method, path, operationId, parameters = [], requestBody }: Operation,
+  origin: string,
+): string {
   const body = exampleBodies[operationId]
-  const file = exampleFiles[operationId]
+  const [mediaType = 'application/json'] = Object.keys(requestBody?.content ?? {})
+  const file = exampleFiles[operationId] ?? (mediaType !== 'application/json' && `file.${mediaType.split('/')[1]}`)
   return [
     `curl ${method === 'GET' ? '' : `-X ${method} `}"${origin}${withVariable(path)}"`,
     '-H "Authorization: Bearer $KEY"',
     parameters.some(({ name }) => name === 'Idempotency-Key') && `-H "Idempotency-Key: ${operationId}-1"`,
-    (body || file) && '-H "Content-Type: application/json"',
-    file && `-d @${file}`,
+    (body || file) && `-H "Content-Type: ${mediaType}"`,
+    file && `--data-binary @${file}`,
     body && `-d @- <<JSON\n${JSON.stringify(body, null, 2)}\nJSON`,
   ]
     .filter(Boolean)

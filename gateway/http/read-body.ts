@@ -1,0 +1,114 @@
+import type { IncomingMessage } from 'node:http'
+import type { Context } from 'hono'
+import type { Caller } from '../operations/callers.ts'
+import { fairShare } from '../platform/fair-share.ts'
+import { giveWay } from '../platform/give-way.ts'
+import { Problem } from '../platform/problem.ts'
+
+const mebibyte = 1024 * 1024
+
+/** A body of up to this size never waits, and is never refused for what other callers have sent. */
+export const bodyBytesMaxDefault = 64 * 1024
+
+/** Bodies are held outside the heap from their first byte to their answer. */
+const heldBytesMax = 192 * mebibyte
+const heldBytesMaxEach = 64 * mebibyte
+
+/** A body takes some ten times its size in the heap while it is worked on. */
+const workedBytesMax = 16 * mebibyte
+/** Over half, so that two of the largest never run together, and no more, so that smaller ones can run beside one. */
+const weightMax = 9 * mebibyte
+/** A small file may unpack into a large one. */
+const fileWeightMin = 4 * mebibyte
+
+// These belong to the process, as its memory does.
+const heldBy = new Map<string, number>()
+let heldBytes = 0
+const inTurn = fairShare(workedBytesMax)
+
+/** Whose share a request uses. An account gains nothing by having many keys. */
+export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
+
+export interface BodyLimits {
+  holder: string
+  bytesMax: number
+  isFile?: boolean
+}
+
+/**
+ * Receives the body, and runs `use` when there is room to work on it. It waits for room only once it has all arrived,
+ * so a slow sender keeps nobody waiting.
+ */
+export async function withBody<Value>(
+  context: Context,
+  { holder, bytesMax, isFile }: BodyLimits,
+  use: (bytes: Buffer) => Promise<Value>,
+): Promise<Value> {
+  let mine = 0
+  function holdUpTo(bytes: number): void {
+    const [more, held] = [bytes - mine, heldBy.get(holder) ?? 0]
+    if (more <= 0) return
+    if (held + more > heldBytesMaxEach) {
+      const limit = `${heldBytesMaxEach / mebibyte} MiB`
+      throw new Problem('rate_limited', `This key may have ${limit} of requests unanswered. Send fewer at once.`)
+    }
+    if (bytes > bodyBytesMaxDefault && heldBytes + more > heldBytesMax) {
+      throw new Problem('overloaded', 'Too many large requests are under way. Repeat this one shortly.')
+    }
+    heldBy.set(holder, held + more)
+    heldBytes += more
+    mine = bytes
+  }
+
+  try {
+    const bytes = await readBytes(context, bytesMax, holdUpTo)
+    if (!isFile && bytes.length <= bodyBytesMaxDefault) return await use(bytes)
+    const weight = Math.min(Math.max(bytes.length, isFile ? fileWeightMin : 0), weightMax)
+    return await inTurn(holder, weight, async () => {
+      await giveWay()
+      return use(bytes)
+    })
+  } finally {
+    const left = (heldBy.get(holder) ?? 0) - mine
+    if (left > 0) heldBy.set(holder, left)
+    else heldBy.delete(holder)
+    heldBytes -= mine
+  }
+}
+
+/** `admit` is told each size that the body is known to reach, and may throw to refuse it. */
+export function readBytes(
+  context: Context,
+  bytesMax = bodyBytesMaxDefault,
+  admit?: (bytes: number) => void,
+): Promise<Buffer> {
+  const incoming: IncomingMessage = context.env.incoming
+  function check(bytes: number): void {
+    if (bytes > bytesMax)
+      throw new Problem('body_too_large', `The body is over this route’s limit of ${bytesMax} bytes. Send less.`)
+    admit?.(bytes)
+  }
+
+  return new Promise((resolve, reject) => {
+    check(Number(incoming.headers['content-length'] ?? 0))
+    const chunks: Buffer[] = []
+    let size = 0
+    function take(chunk: Buffer): void {
+      size += chunk.length
+      chunks.push(chunk)
+      try {
+        check(size)
+      } catch (error) {
+        stop(error)
+      }
+    }
+    function stop(error?: unknown): void {
+      incoming.off('data', take).off('end', stop).off('close', cutOff)
+      if (error) reject(error)
+      else resolve(Buffer.concat(chunks))
+    }
+    const cutOff = (): void => stop(new Problem('malformed_json', 'The body was cut off. Send it again.'))
+    if (incoming.destroyed) cutOff()
+    else incoming.on('data', take).on('end', stop).on('close', cutOff)
+  })
+}
