@@ -2,6 +2,15 @@ export { answerForCode, answerForFailure } from './codes.ts'
 export { type CheckRailOptions, type CheckResult, checkRail, type RailReport } from './conformance/check-rail.ts'
 export type { CallbackOptions } from './conformance/inbox.ts'
 export { type PayoutBuilder, type PayoutBuilders, testNamePayouts } from './conformance/payouts.ts'
+export { type BankAmount, bankAmountAsMoney } from './iso20022/amount.ts'
+export {
+  type BankBalance,
+  type BankEntry,
+  type BankStatement,
+  type BankTransaction,
+  readCamt,
+} from './iso20022/camt.ts'
+export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/xml.ts'
 export { memoryStore } from './memory-store.ts'
 export type * from './rail.ts'
 export { railNames } from './rail.ts'

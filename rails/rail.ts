@@ -133,6 +133,13 @@ export interface RailNews {
 
 export type NameLookup = { kind: 'found'; name: string } | { kind: 'not_found' } | { kind: 'unknown' }
 
+/** Accounts that a provider's sandbox pays, rejects, and leaves pending. */
+export interface TestRecipients {
+  paid: RecipientAccount
+  rejected?: RecipientAccount
+  pending?: RecipientAccount
+}
+
 /** A provider's adapter. Whatever a method throws counts as `unknown`. */
 export interface Rail {
   /** Names the provider and the merchant account, for good: `acme-eu`. A payout is only ever asked of the one that it was accepted for. */
@@ -171,4 +178,8 @@ export interface Rail {
   poll?(options?: CallOptions): Promise<RailNews>
   /** The default is 10 seconds. */
   readonly pollEveryMs?: number
+  /** For `causeway rails check`, in place of asking `status` and `balance`. It throws with the cause, and no secret. */
+  verify?(options?: CallOptions): Promise<void>
+  /** For `causeway rails check --pay`: recipients in the provider's sandbox. **Give none where money is real.** */
+  testRecipients?(rail: RailName): TestRecipients | undefined
 }

@@ -1,0 +1,170 @@
+import { type BankAmount, readAmount } from './amount.ts'
+import { find, findAll, messageVersion, requiredText, textAt, UnreadableFile, type XmlElement } from './xml.ts'
+
+export type Direction = 'credit' | 'debit'
+
+/** One account's statement (camt.053) or notification (camt.054). */
+export interface BankStatement {
+  kind: 'statement' | 'notification'
+  /** Such as `camt.053.001.08`. */
+  version: string | null
+  id: string
+  sequenceNumber: string | null
+  /** The IBAN, or the bank's own number where there is none. */
+  account: string
+  currency: string | null
+  /** Booked balances. A notification has neither, and some statements have no opening one. */
+  opening: BankBalance | null
+  closing: BankBalance | null
+  entries: BankEntry[]
+}
+
+export interface BankBalance {
+  amount: BankAmount
+  /** `2026-06-15`, as the bank counts days. */
+  date: string | null
+}
+
+export interface BankEntry {
+  amount: BankAmount
+  direction: Direction
+  /** An entry that is pending, or only for information, has moved no money. */
+  isBooked: boolean
+  bookedOn: string | null
+  bankReference: string | null
+  /** The file and block that a collective entry stands for. */
+  batch: { messageId: string | null; blockId: string | null } | null
+  /** Never empty: an entry with no details is one transaction, of which only the amount is known. */
+  transactions: BankTransaction[]
+}
+
+export interface BankTransaction {
+  /** `null` for one of several in an entry, where the bank does not say how they share its amount. */
+  amount: BankAmount | null
+  direction: Direction
+  /** `null` also where the bank says NOTPROVIDED. */
+  endToEndId: string | null
+  messageId: string | null
+  blockId: string | null
+  bankReference: string | null
+  debtor: BankParty
+  creditor: BankParty
+  /** The payer's texts and structured references. */
+  remittance: string[]
+  /** Set when this undoes an earlier payment: as a credit, one of ours that has come back. */
+  returned: { reason: string | null } | null
+}
+
+export interface BankParty {
+  name: string | null
+  account: string | null
+}
+
+const messages = [
+  { kind: 'statement', path: 'BkToCstmrStmt/Stmt' },
+  { kind: 'notification', path: 'BkToCstmrDbtCdtNtfctn/Ntfctn' },
+] as const
+
+/** The statements or notifications of a camt.053 or camt.054, in any version from 02 to 14. */
+export function readCamt(document: XmlElement): BankStatement[] {
+  const version = messageVersion(document)
+  const statements = messages.flatMap(({ kind, path }) =>
+    findAll(document, path).map((statement) => ({ kind, version, ...readStatement(statement) })),
+  )
+  if (statements.length === 0) throw new UnreadableFile('The file is not a camt.053 or camt.054 with an account in it.')
+  return statements
+}
+
+function readStatement(statement: XmlElement): Omit<BankStatement, 'kind' | 'version'> {
+  const balances = findAll(statement, 'Bal')
+  const balance = (type: string): BankBalance | null => {
+    const found = balances.find((each) => textAt(each, 'Tp/CdOrPrtry/Cd') === type)
+    return found ? readBalance(found) : null
+  }
+  const closing = balance('CLBD')
+  const entries = findAll(statement, 'Ntry').map(readEntry)
+  return {
+    id: requiredText(statement, 'Id'),
+    sequenceNumber: textAt(statement, 'ElctrncSeqNb'),
+    account: requiredText(statement, 'Acct/Id/IBAN', 'Acct/Id/Othr/Id'),
+    currency: textAt(statement, 'Acct/Ccy') ?? (closing ?? entries[0])?.amount.currency ?? null,
+    opening: balance('OPBD') ?? balance('PRCD'),
+    closing,
+    entries,
+  }
+}
+
+function readBalance(balance: XmlElement): BankBalance {
+  const { value, currency } = requiredAmount(balance)
+  const sign = directionOf(balance) === 'debit' && value !== '0' ? '-' : ''
+  return { amount: { value: sign + value, currency }, date: dayAt(balance, 'Dt') }
+}
+
+function readEntry(entry: XmlElement): BankEntry {
+  const details = findAll(entry, 'NtryDtls/TxDtls')
+  const batch = find(entry, 'NtryDtls/Btch')
+  const amount = requiredAmount(entry)
+  const direction = directionOf(entry)
+  const isEntryReturn = ['true', '1'].includes(textAt(entry, 'RvslInd') ?? '') || hasReturnCode(entry)
+
+  const readTransaction = (transaction: XmlElement | undefined): BankTransaction => {
+    const stated = find(transaction, 'Amt', 'AmtDtls/TxAmt/Amt')
+    const isWholeEntry = details.length <= 1 && Number(textAt(batch, 'NbOfTxs') ?? 1) <= 1
+    const endToEndId = textAt(transaction, 'Refs/EndToEndId')
+    // No one sign of a return is given by every bank.
+    const isReturn = isEntryReturn || hasReturnCode(transaction) || find(transaction, 'RtrInf') !== undefined
+    return {
+      // What reached the account is the entry's amount: the transaction's may be before charges, or in another currency.
+      amount: isWholeEntry || !transaction ? amount : stated ? readAmount(stated) : null,
+      direction: transaction && find(transaction, 'CdtDbtInd') ? directionOf(transaction) : direction,
+      endToEndId: endToEndId === 'NOTPROVIDED' ? null : endToEndId,
+      messageId: textAt(transaction, 'Refs/MsgId'),
+      blockId: textAt(transaction, 'Refs/PmtInfId'),
+      bankReference: textAt(transaction, 'Refs/AcctSvcrRef'),
+      debtor: readParty(transaction, 'Dbtr'),
+      creditor: readParty(transaction, 'Cdtr'),
+      remittance: ['RmtInf/Ustrd', 'RmtInf/Strd/CdtrRefInf/Ref']
+        .flatMap((path) => findAll(transaction, path))
+        .map(({ text }) => text),
+      returned: isReturn ? { reason: textAt(transaction, 'RtrInf/Rsn/Cd', 'RtrInf/Rsn/Prtry') } : null,
+    }
+  }
+
+  return {
+    amount,
+    direction,
+    isBooked: requiredText(entry, 'Sts', 'Sts/Cd', 'Sts/Prtry') === 'BOOK',
+    bookedOn: dayAt(entry, 'BookgDt'),
+    bankReference: textAt(entry, 'AcctSvcrRef'),
+    batch: batch ? { messageId: textAt(batch, 'MsgId'), blockId: textAt(batch, 'PmtInfId') } : null,
+    transactions: (details.length > 0 ? details : [undefined]).map(readTransaction),
+  }
+}
+
+const readParty = (transaction: XmlElement | undefined, role: 'Dbtr' | 'Cdtr'): BankParty => ({
+  name: textAt(transaction, `RltdPties/${role}/Nm`, `RltdPties/${role}/Pty/Nm`),
+  account: textAt(transaction, `RltdPties/${role}Acct/Id/IBAN`, `RltdPties/${role}Acct/Id/Othr/Id`),
+})
+
+const hasReturnCode = (element: XmlElement | undefined): boolean =>
+  ['RRTN', 'ARET'].includes(textAt(element, 'BkTxCd/Domn/Fmly/SubFmlyCd') ?? '')
+
+function requiredAmount(parent: XmlElement): BankAmount {
+  const amount = find(parent, 'Amt')
+  if (!amount) throw new UnreadableFile(`A ${parent.name} has no Amt.`)
+  return readAmount(amount)
+}
+
+function directionOf(parent: XmlElement): Direction {
+  const indicator = requiredText(parent, 'CdtDbtInd')
+  if (indicator !== 'CRDT' && indicator !== 'DBIT') throw new UnreadableFile('A CdtDbtInd is neither CRDT nor DBIT.')
+  return indicator === 'CRDT' ? 'credit' : 'debit'
+}
+
+function dayAt(parent: XmlElement, name: string): string | null {
+  const day = textAt(parent, `${name}/Dt`, `${name}/DtTm`)?.slice(0, 10) ?? null
+  if (day !== null && !(/^\d{4}-\d\d-\d\d$/.test(day) && Date.parse(day))) {
+    throw new UnreadableFile(`A ${name} is not a date.`)
+  }
+  return day
+}

@@ -1,0 +1,83 @@
+import { create } from 'xmlbuilder2'
+import { formatAmount, money } from '../../ledger/money.ts'
+import { bankAmountAsMoney, readAmount } from './amount.ts'
+import { find, findAll, requiredText, UnreadableFile, type XmlElement } from './xml.ts'
+
+export interface Debtor {
+  name: string
+  iban: string
+  bic: string
+}
+
+export interface CreditTransfer {
+  endToEndId: string
+  euroCents: bigint
+  name: string
+  iban: string
+  remittance: string | null
+}
+
+export interface PaymentFile {
+  /** Also the id of its one block. */
+  messageId: string
+  createdAt: Date
+  /** `2026-06-15`. */
+  executeOn: string
+  debtor: Debtor
+  payments: CreditTransfer[]
+}
+
+const euros = (cents: bigint): string => formatAmount(money(cents, 'EUR'))
+
+/** A pain.001.001.09 of SEPA credit transfers. The schema fixes the order of the elements. */
+export function writePain001({ messageId, createdAt, executeOn, debtor, payments }: PaymentFile): string {
+  const totals = {
+    NbOfTxs: payments.length,
+    CtrlSum: euros(payments.reduce((sum, { euroCents }) => sum + euroCents, 0n)),
+  }
+  const CstmrCdtTrfInitn = {
+    GrpHdr: {
+      MsgId: messageId,
+      CreDtTm: `${createdAt.toISOString().slice(0, 19)}Z`,
+      ...totals,
+      InitgPty: { Nm: debtor.name },
+    },
+    PmtInf: {
+      PmtInfId: messageId,
+      PmtMtd: 'TRF',
+      // So that each payment is its own entry on the statement.
+      BtchBookg: 'false',
+      ...totals,
+      PmtTpInf: { SvcLvl: { Cd: 'SEPA' } },
+      ReqdExctnDt: { Dt: executeOn },
+      Dbtr: { Nm: debtor.name },
+      DbtrAcct: { Id: { IBAN: debtor.iban } },
+      DbtrAgt: { FinInstnId: { BICFI: debtor.bic } },
+      ChrgBr: 'SLEV',
+      CdtTrfTxInf: payments.map(({ endToEndId, euroCents, name, iban, remittance }) => ({
+        PmtId: { EndToEndId: endToEndId },
+        Amt: { InstdAmt: { '@Ccy': 'EUR', '#': euros(euroCents) } },
+        Cdtr: { Nm: name },
+        CdtrAcct: { Id: { IBAN: iban } },
+        ...(remittance && { RmtInf: { Ustrd: remittance } }),
+      })),
+    },
+  }
+  const Document = { '@xmlns': 'urn:iso:std:iso:20022:tech:xsd:pain.001.001.09', CstmrCdtTrfInitn }
+  return create({ version: '1.0', encoding: 'UTF-8' }, { Document }).end({ prettyPrint: true, wellFormed: true })
+}
+
+/** Which payments a pain.001 in euros holds. */
+export function readPain001(document: XmlElement): {
+  messageId: string
+  payments: Pick<CreditTransfer, 'endToEndId' | 'euroCents' | 'iban'>[]
+} {
+  const payments = findAll(document, 'CstmrCdtTrfInitn/PmtInf/CdtTrfTxInf').map((payment) => {
+    const stated = find(payment, 'Amt/InstdAmt')
+    const amount = stated && bankAmountAsMoney(readAmount(stated))
+    if (amount?.currency !== 'EUR') throw new UnreadableFile('A payment has no amount in euros.')
+    const endToEndId = requiredText(payment, 'PmtId/EndToEndId')
+    return { endToEndId, euroCents: amount.amount, iban: requiredText(payment, 'CdtrAcct/Id/IBAN') }
+  })
+  return { messageId: requiredText(document, 'CstmrCdtTrfInitn/GrpHdr/MsgId'), payments }
+}

@@ -1,0 +1,82 @@
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises'
+import { SaxesParser } from 'saxes'
+
+export const bankFileBytesMax = 32 * 1024 * 1024
+const depthMax = 40
+const sliceBytes = 256 * 1024
+
+/** A bank's file that cannot be read. The message names the cause, and quotes no party or account. */
+export class UnreadableFile extends Error {}
+
+export interface XmlElement {
+  /** Without its prefix. */
+  name: string
+  attributes: Readonly<Record<string, string>>
+  text: string
+  children: XmlElement[]
+}
+
+/** Reads an ISO 20022 document, which is always UTF-8. No entity but XML's own five is ever expanded. */
+export async function readXml(bytes: Uint8Array): Promise<XmlElement> {
+  if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
+  const top: XmlElement = { name: '', attributes: {}, text: '', children: [] }
+  const open = [top]
+  const current = (): XmlElement => open.at(-1) as XmlElement
+  const addText = (text: string): void => {
+    current().text += text
+  }
+
+  const parser = new SaxesParser()
+  parser.on('doctype', () => {
+    throw new UnreadableFile('The file has a DOCTYPE, which no ISO 20022 message has.')
+  })
+  parser.on('error', () => {
+    throw new UnreadableFile(`The file is not well-formed XML, or is cut short, at line ${parser.line}.`)
+  })
+  parser.on('opentag', ({ name, attributes }) => {
+    const element = { name: name.slice(name.indexOf(':') + 1), attributes, text: '', children: [] }
+    current().children.push(element)
+    if (open.push(element) > depthMax) throw new UnreadableFile(`The file is nested more than ${depthMax} deep.`)
+  })
+  parser.on('closetag', () => {
+    const element = open.pop() as XmlElement
+    element.text = element.text.trim()
+  })
+  parser.on('text', addText)
+  parser.on('cdata', addText)
+
+  const decoder = new TextDecoder()
+  for (let start = 0; start < bytes.length; start += sliceBytes) {
+    parser.write(decoder.decode(bytes.subarray(start, start + sliceBytes), { stream: true }))
+    await yieldToEventLoop()
+  }
+  parser.close()
+  return top.children[0] as XmlElement
+}
+
+/** Every element at a path such as `NtryDtls/TxDtls`. */
+export const findAll = (from: XmlElement | undefined, path: string): XmlElement[] =>
+  path
+    .split('/')
+    .reduce(
+      (found, name) => found.flatMap(({ children }) => children.filter((child) => child.name === name)),
+      from ? [from] : [],
+    )
+
+/** The first element at any of the paths, which are tried in order. */
+export const find = (from: XmlElement | undefined, ...paths: string[]): XmlElement | undefined =>
+  paths.flatMap((path) => findAll(from, path))[0]
+
+/** The first text at any of the paths. An empty element counts as absent. */
+export const textAt = (from: XmlElement | undefined, ...paths: string[]): string | null =>
+  paths.flatMap((path) => findAll(from, path)).find(({ text }) => text)?.text ?? null
+
+export function requiredText(from: XmlElement, ...paths: string[]): string {
+  const text = textAt(from, ...paths)
+  if (text === null) throw new UnreadableFile(`A ${from.name} has no ${paths[0]}.`)
+  return text
+}
+
+/** The message that a document's namespace names, such as `camt.053.001.08`. */
+export const messageVersion = ({ attributes }: XmlElement): string | null =>
+  /xsd:([a-z]{4}\.\d{3}\.\d{3}\.\d{2})/.exec(Object.values(attributes).join(' '))?.[1] ?? null
