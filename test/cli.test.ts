@@ -116,6 +116,7 @@ describe.skipIf(!hasPostgres)('on Postgres', () => {
       DATABASE_URL: await createDatabase(),
       RPC_URL: node.url,
       OPERATOR_PRIVATE_KEY: chain.operatorKey,
+      SECRETS_KEY: 'ab'.repeat(32),
     }
     for (const [name, value] of Object.entries(environment)) vi.stubEnv(name, value)
     const file = {

@@ -47,6 +47,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
       DATABASE_URL: databaseUrl,
       RPC_URL: chain.rpcUrl,
       OPERATOR_PRIVATE_KEY: chain.operatorKey,
+      SECRETS_KEY: 'ab'.repeat(32),
       PORT: '0',
     }
     const logs = []
@@ -191,15 +192,24 @@ describe.skipIf(!hasPostgres)('serve', () => {
     expect(value('process_resident_memory_bytes')).toBeGreaterThan(0)
 
     const statusWith = async (headers) => (await fetch(`${gateway.url}/metrics`, { headers })).status
-    const remote = { 'x-forwarded-for': '192.0.2.1' }
-    expect(await statusWith({})).toBe(200)
-    expect(await statusWith(remote)).toBe(401)
-    expect(await statusWith({ ...remote, authorization: `Bearer ${await gateway.keyFor('client')}` })).toBe(403)
-    expect(await statusWith({ ...remote, authorization: `Bearer ${await gateway.keyFor('auditor')}` })).toBe(200)
+    expect(await statusWith({})).toBe(401)
+    expect(await statusWith({ authorization: `Bearer ${await gateway.keyFor('client')}` })).toBe(403)
+    expect(await statusWith({ authorization: `Bearer ${await gateway.keyFor('auditor')}` })).toBe(200)
 
     await halt(gateway.db, { kind: 'block_lost', detail: 'Planted.' }, new Date())
     await gateway.db.execute(sql`update gateway.rate set as_of = as_of - interval '3 hours' where currency = 'KES'`)
     await expect.poll(gateway.failing).toEqual(['not_halted', 'rates'])
+  })
+
+  test('SECRETS_KEY can be rotated, and a database is refused without the key that sealed it', async () => {
+    const [oldKey, newKey] = ['01'.repeat(32), '02'.repeat(32)]
+    const first = await start({ variables: { SECRETS_KEY: oldKey } })
+    const { id, url } = await first.post('/v1/webhooks', { url: 'https://hooks.test/in' })
+    await first.stop()
+    const under = (SECRETS_KEY) => ({ variables: { DATABASE_URL: first.databaseUrl, SECRETS_KEY } })
+    expect(await refusal(under(newKey))).toContain('SECRETS_KEY lacks the key')
+    await (await start(under(`${newKey}, ${oldKey}`))).stop()
+    expect(await (await start(under(newKey))).get(`/v1/webhooks/${id}`)).toMatchObject({ url })
   })
 
   test('no secret or recipient reaches a log or an answer when queries fail and the node dies', async () => {

@@ -1,5 +1,7 @@
+import { sql } from 'drizzle-orm'
 import { Webhook } from 'standardwebhooks'
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest'
+import { resealEndpoints } from '../gateway/operations/webhooks/secrets.ts'
 import { order } from './support/api.ts'
 import { startReceiver } from './support/receiver.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -198,6 +200,73 @@ describe('in the sandbox', () => {
     const bound = await sandbox.post('/v1/keys', { name: 'bound', role: 'client', account_id: account })
     expect([(await create('auditor')).status, (await create(bound.secret)).status]).toEqual([403, 403])
     expect((await sandbox.as(bound.secret).request('GET', '/v1/webhooks')).status).toBe(403)
+  })
+
+  test('another key that repeats a creation or a rotation is not given the secret', async () => {
+    const { url } = await startReceiver()
+    const once = (key, path, body) => sandbox.as(key).request('POST', path, body, { idempotencyKey: 'shared' })
+    const { id } = (await once('client', '/v1/webhooks', { url })).body
+    const refused = { status: 422, body: { code: 'idempotency_key_reused' } }
+    expect(await once('operator', '/v1/webhooks', { url })).toMatchObject(refused)
+    expect((await once('operator', `/v1/webhooks/${id}/rotate`, {})).status).toBe(200)
+    expect(await once('client', `/v1/webhooks/${id}/rotate`, {})).toMatchObject(refused)
+    expect(await once('client', '/v1/webhooks', { url })).toMatchObject(refused)
+  })
+
+  test('the database holds no secret or URL, even one that was stored in the clear', async () => {
+    const { db, keyring } = sandbox.services
+    const receiver = await startReceiver()
+    const url = `${receiver.url}/hidden-path`
+    const webhook = await register(url, completed)
+    const { secret } = await sandbox.post(`${webhook.path}/rotate`, {})
+    async function expectSealed() {
+      const dump = JSON.stringify(await db.execute(sql`select * from gateway.webhook, gateway.audit_log`))
+      for (const trace of [secret.slice(6), webhook.secret.slice(6), 'hidden-path']) expect(dump).not.toContain(trace)
+    }
+    await expectSealed()
+
+    const oldSecrets = JSON.stringify([{ secret: webhook.secret, expiresAt: '2999-01-01T00:00:00Z' }])
+    await db.execute(sql`update gateway.webhook set url = ${url}, secret = ${secret}, old_secrets = ${oldSecrets}`)
+    await resealEndpoints(db, keyring)
+    await expectSealed()
+    await sendAndTry()
+    expect(verify(secret, receiver.requests[0])).toEqual(verify(webhook.secret, receiver.requests[0]))
+  })
+
+  test('a webhook stops with the key that chose its URL, until another key enables it', async () => {
+    const receiver = await startReceiver()
+    const { now } = await sandbox.get('/sandbox/clock')
+    const leaked = await sandbox.post('/v1/keys', { name: 'Leaked', role: 'client' })
+    const expiry = new Date(Date.parse(now) + hour * 1000).toISOString()
+    const brief = await sandbox.post('/v1/keys', { name: 'Brief', role: 'client', expires_at: expiry })
+    const body = { url: receiver.url, events: completed }
+    const [redirected, kept] = [await register(receiver.url, completed), await register(receiver.url, completed)]
+    await sandbox.as(leaked.secret).must('PATCH', redirected.path, { url: `${receiver.url}/thief` })
+    for (const { secret } of [leaked, brief]) await sandbox.as(secret).post('/v1/webhooks', body)
+
+    await sandbox.post(`/v1/keys/${leaked.id}/revoke`)
+    await tried(hour)
+    await sendAndTry()
+    const reasons = (await sandbox.all('/v1/webhooks')).map((webhook) => webhook.disabled_reason)
+    expect(reasons).toEqual(['key_expired', 'key_revoked', null, 'key_revoked'])
+    expect([receiver.requests.length, (await kept.log()).length]).toEqual([1, 1])
+
+    await sandbox.must('PATCH', redirected.path, { enabled: true })
+    await tried()
+    expect(receiver.requests).toHaveLength(2)
+  })
+
+  test('a webhook for one account is sent no other’s events, by the feed or by a replay', async () => {
+    const [receiver, own] = [await startReceiver(), await sandbox.fundedAccount()]
+    const { id } = await sandbox.post('/v1/webhooks', { url: receiver.url, events: completed, account_id: own })
+    const theirs = await sendAndTry()
+    const mine = await sandbox.send(own)
+    await sendAndTry()
+    const replay = (body) => sandbox.request('POST', `/v1/webhooks/${id}/replay`, body)
+    expect((await replay({ since: '2000-01-01' })).body).toEqual({ queued: 1 })
+    expect((await replay({ event_id: `evt_${theirs.id.slice(3)}_1` })).status).toBe(422)
+    await tried()
+    expect(receiver.requests.map(({ body }) => JSON.parse(body).data.id)).toEqual([mine.id, mine.id])
   })
 
   test('no more than 32 webhooks can be made, even at once', async () => {

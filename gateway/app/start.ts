@@ -5,8 +5,10 @@ import { createCallers } from '../operations/callers.ts'
 import { createIntake } from '../operations/intake.ts'
 import { createMarket } from '../operations/market.ts'
 import type { Services } from '../operations/services.ts'
+import { resealEndpoints } from '../operations/webhooks/secrets.ts'
 import type { Connection } from '../platform/database.ts'
 import { startJobs, type Task } from '../platform/jobs.ts'
+import type { Keyring } from '../platform/keyring.ts'
 import type { Listener } from '../platform/listen.ts'
 import { rememberSenders } from '../records/accounts.ts'
 import { openHouseAccounts } from '../records/chart.ts'
@@ -24,6 +26,7 @@ export interface Wiring {
   connection: Connection
   chain: Omit<ChainOptions, 'db'>
   settings: Omit<Settings, 'chain' | 'publicUrl'> & { publicUrl?: string }
+  keyring: Keyring
   log: Logger
   now(): Date
 }
@@ -40,7 +43,7 @@ export async function openGateway(
   wiring: Wiring,
   url: string,
 ): Promise<{ services: Services; closing: AbortController }> {
-  const { connection, log, now } = wiring
+  const { connection, keyring, log, now } = wiring
   const { db } = connection
   const chain: Chain = createChain({ ...wiring.chain, db })
   const { isAnvil } = await chain.verify()
@@ -57,6 +60,7 @@ export async function openGateway(
     db,
     settings,
     chain,
+    keyring,
     log,
     now,
     chart: await openHouseAccounts(db, Object.keys(settings.partners)),
@@ -86,6 +90,7 @@ export async function startGateway(
     await services.jobs.stop()
   }
   try {
+    await resealEndpoints(services.db, services.keyring)
     await declareQueues(services)
     // A restored database must find out that it is behind before it accepts, pays or refunds anything.
     await catchUp(services)

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http'
 import { Hono } from 'hono'
 import { readinessOf } from '../operations/readiness.ts'
 import type { Services } from '../operations/services.ts'
@@ -23,18 +22,8 @@ export function monitoringApp(
       return context.json({ ok: failed.length === 0, failed, checks }, failed.length === 0 ? 200 : 503, uncached)
     })
     .get('/metrics', async (context) => {
-      const { socket, headers } = (context.env as { incoming: IncomingMessage }).incoming
-      if (headers.authorization || !isLocal(socket.remoteAddress, Object.keys(headers))) {
-        authorize(await authenticate(services, context), { access: 'staff', method: 'get' })
-      }
+      authorize(await authenticate(services, context), { access: 'staff', method: 'get' })
       const text = await renderMetrics(...(await Promise.all([readiness(), figures()])))
       return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
     })
 }
-
-const loopback = /^(::1|(::ffff:)?127\.\d+\.\d+\.\d+)$/
-const forwarding = /^(via|forwarded|x-forwarded-.*|.*-(real|client|connecting)-ip)$/
-
-/** A proxy on this host also connects from loopback, so a request that names one counts as remote. */
-export const isLocal = (peer: string | undefined, headerNames: string[]): boolean =>
-  loopback.test(peer ?? '') && !headerNames.some((name) => forwarding.test(name))

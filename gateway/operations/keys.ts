@@ -6,6 +6,7 @@ import { findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { type ApiKey, hashOf, insertKey, lockKey, markRevoked } from '../records/keys.ts'
 import { mainRole, type Role, roles } from '../records/roles.ts'
+import { disableEndpointsOf } from '../records/webhooks.ts'
 
 export interface NewKey {
   name: string
@@ -61,7 +62,8 @@ export function revokeKey(db: Database, id: string, actor: Actor, now: Date, rea
     if (!key) throw notFound('key')
     if (key.revokedAt) return key
     await markRevoked(tx, id, now)
-    await audit(tx, [{ actor, action: 'key.revoke', subject: id, reason }], now)
+    const detail = { webhooks_disabled: await disableEndpointsOf(tx, id) }
+    await audit(tx, [{ actor, action: 'key.revoke', subject: id, reason, detail }], now)
     return { ...key, revokedAt: now }
   })
 }

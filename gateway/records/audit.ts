@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { desc, lt } from 'drizzle-orm'
 import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
@@ -31,6 +32,18 @@ export interface Action {
 }
 
 export type AuditEntry = typeof auditLog.$inferSelect
+
+/** The `detail` of a change: those of `after`'s fields that were given and differ, as they were and as they are. */
+export function beforeAndAfter(before: object, after: object): { before: object; after: object } {
+  const old = new Map(Object.entries(before))
+  const changed = Object.entries(after).filter(
+    ([field, value]) => value !== undefined && !isDeepStrictEqual(value, old.get(field)),
+  )
+  return {
+    before: Object.fromEntries(changed.map(([field]) => [field, old.get(field) ?? null])),
+    after: Object.fromEntries(changed),
+  }
+}
 
 /** Records `actions`, in the transaction that carries them out. */
 export async function audit(tx: Database, actions: Action[], at: Date): Promise<void> {

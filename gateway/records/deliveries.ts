@@ -5,7 +5,7 @@ import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
 import { type Event, eventsAt } from './events.ts'
 import { gateway } from './schema.ts'
-import { type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
+import { disableIfKeyEnded, type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
 
 export const deliveryStatuses = ['pending', 'delivered', 'failed'] as const
 export type DeliveryStatus = (typeof deliveryStatuses)[number]
@@ -57,18 +57,27 @@ const attemptsKeptMax = 50
 export const isWantedBy = ({ eventTypes }: Endpoint): SQL =>
   eventTypes ? sql`'transfer.' || status in ${eventTypes}` : sql`true`
 
+/** A condition on the `sequence` of an event. */
+const isVisibleTo = ({ accountId }: Endpoint): SQL =>
+  accountId
+    ? sql`sequence in (
+        select sequence from gateway.transfer
+        where account = (select number from gateway.account where id = ${idDigits(accountId)}))`
+    : sql`true`
+
 /** Writes deliveries for the next events and moves the cursor past them, in one commit. Gives the endpoint, if enabled. */
 export const followFeed = (db: Database, id: string, now: Date): Promise<Endpoint | undefined> =>
   db.transaction(async (tx) => {
     const endpoint = await lockEndpoint(tx, id)
-    if (!endpoint || endpoint.disabledReason) return undefined
+    if (!endpoint || endpoint.disabledReason || (await disableIfKeyEnded(tx, endpoint, now))) return undefined
     await tx.execute(sql`
       with page as (
-        select position, status from gateway.event where position > ${endpoint.cursor}
+        select position, sequence, status from gateway.event where position > ${endpoint.cursor}
         order by position limit ${eventsAtOnceMax}
       ), written as (
         insert into gateway.webhook_delivery (webhook_id, position, due_at)
-        select ${idDigits(id)}, position, ${now.toISOString()} from page where ${isWantedBy(endpoint)}
+        select ${idDigits(id)}, position, ${now.toISOString()} from page
+        where ${isWantedBy(endpoint)} and ${isVisibleTo(endpoint)}
         on conflict do nothing
       )
       update gateway.webhook set cursor = (select max(position) from page)
@@ -166,12 +175,14 @@ function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Re
     return sql`
       select position from gateway.event
       where sequence = (select sequence from gateway.transfer where id = ${transfer}) and version = ${version}
+        and ${isVisibleTo(endpoint)}
       order by position desc limit 1`
   }
   if (since) {
     return sql`
       select position from gateway.event
       where at >= ${since.toISOString()} and at < ${until?.toISOString() ?? 'infinity'} and ${isWantedBy(endpoint)}
+        and ${isVisibleTo(endpoint)}
       limit ${rangeSizeMax + 1}`
   }
   return sql`
@@ -200,14 +211,33 @@ export async function requeueDeliveries(tx: Database, endpoint: Endpoint, wanted
   return count
 }
 
+/** An endpoint that is further behind than this catches up by its own job. */
+const skippedEventsMax = 20_000
+
+/** Moves an account's endpoint past events that are all other accounts', so that a quiet account costs no job. */
+export async function skipOthersEvents(db: Database): Promise<void> {
+  await db.execute(sql`
+    with head as (select max(position) as position from gateway.event), behind as (
+      select w.id, w.cursor, a.number from head, gateway.webhook w join gateway.account a on a.id = w.account_id
+      where disabled_reason is null and w.cursor < head.position and w.cursor >= head.position - ${skippedEventsMax}
+      for update of w skip locked
+    ), latest as (
+      select (select account from gateway.transfer t where t.sequence = e.sequence) as account, max(position) as position
+      from gateway.event e where position > (select min(cursor) from behind) group by 1
+    )
+    update gateway.webhook w set cursor = head.position
+    from head, behind left join latest on latest.account = behind.number
+    where w.id = behind.id and coalesce(latest.position, 0) <= behind.cursor`)
+}
+
 /** The endpoints that are behind the feed, or have a delivery due. */
-export async function endpointsWithWork(db: Database, now: Date): Promise<string[]> {
-  const behind = await db.execute<{ id: string }>(sql`
-    select id from gateway.webhook w
+export async function endpointsWithWork(db: Database, now: Date): Promise<{ id: string; isLimited: boolean }[]> {
+  const behind = await db.execute<{ id: string; limited: boolean }>(sql`
+    select id, account_id is not null as limited from gateway.webhook w
     where disabled_reason is null and (
       cursor < (select max(position) from gateway.event)
       or exists (select from gateway.webhook_delivery where webhook_id = w.id and due_at <= ${now.toISOString()}))`)
-  return behind.map(({ id }) => idFromUuid('wh', id))
+  return behind.map(({ id, limited }) => ({ id: idFromUuid('wh', id), isLimited: limited }))
 }
 
 export async function deleteEndedDeliveries(db: Database, endedBefore: Date): Promise<void> {

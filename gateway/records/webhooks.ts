@@ -1,12 +1,12 @@
-import { desc, eq, lt, sql } from 'drizzle-orm'
+import { and, desc, eq, isNotNull, isNull, lt, sql } from 'drizzle-orm'
 import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
-import { idColumn, isId } from '../platform/ids.ts'
+import { idColumn, idDigits, isId } from '../platform/ids.ts'
 import { gateway } from './schema.ts'
 import type { Status } from './transfers/transfer.ts'
 
 /** `gone`: the endpoint answered 410. */
-export const disabledReasons = ['requested', 'gone'] as const
+export const disabledReasons = ['requested', 'gone', 'key_revoked', 'key_expired'] as const
 
 /** A secret that has been rotated out, and signs beside the new one until `expiresAt`. */
 export interface OldSecret {
@@ -14,11 +14,18 @@ export interface OldSecret {
   expiresAt: string
 }
 
+/** The URL, which may hold a password, and the secrets are stored sealed. */
 export const endpoints = gateway.table('webhook', {
   id: idColumn('wh')().primaryKey(),
   number: bigint({ mode: 'number' }).notNull().generatedAlwaysAsIdentity(),
   url: text().notNull(),
   description: text(),
+  /** Null for every account's events. */
+  accountId: idColumn('acct')('account_id'),
+  /** The key that last chose its URL or enabled it. Deliveries stop when that key does. */
+  keyId: idColumn('key')('key_id'),
+  /** The key that was given the current secret. */
+  secretKeyId: idColumn('key')('secret_key_id'),
   /** Null for every type, those added later included. */
   eventTypes: jsonb('event_types').$type<`transfer.${Status}`[]>(),
   secret: text().notNull(),
@@ -50,10 +57,12 @@ export const listEndpoints = (db: Database, page: { before?: number; limit: numb
     .orderBy(desc(endpoints.number))
     .limit(page.limit)
 
-/** Nobody else can add an endpoint until `tx` ends. */
-export async function lockAndCountEndpoints(tx: Database): Promise<number> {
+export const allEndpoints = (db: Database): Promise<Endpoint[]> => db.select().from(endpoints)
+
+/** Counts those that are limited to an account, or those that are not. Nobody else can add one until `tx` ends. */
+export async function lockAndCountEndpoints(tx: Database, limited: boolean): Promise<number> {
   await tx.execute(sql`select pg_advisory_xact_lock('gateway.webhook'::regclass::int, 0)`)
-  return tx.$count(endpoints)
+  return tx.$count(endpoints, (limited ? isNotNull : isNull)(endpoints.accountId))
 }
 
 /** The endpoint starts at the end of the feed. */
@@ -76,4 +85,25 @@ export async function changeEndpoint(
 
 export async function removeEndpoint(tx: Database, id: string): Promise<void> {
   await tx.delete(endpoints).where(eq(endpoints.id, id))
+}
+
+/** Gives the ids of those that it disabled. */
+export async function disableEndpointsOf(tx: Database, keyId: string): Promise<string[]> {
+  const disabled = await tx
+    .update(endpoints)
+    .set({ disabledReason: 'key_revoked' })
+    .where(and(eq(endpoints.keyId, keyId), isNull(endpoints.disabledReason)))
+    .returning({ id: endpoints.id })
+  return disabled.map(({ id }) => id)
+}
+
+/** Besides an expiry, this catches an endpoint that a key made in the second that it outlives its revocation. */
+export async function disableIfKeyEnded(tx: Database, { id, keyId }: Endpoint, now: Date): Promise<boolean> {
+  if (!keyId) return false
+  const { count } = await tx.execute(sql`
+    update gateway.webhook set disabled_reason = case when revoked_at is null then 'key_expired' else 'key_revoked' end
+    from gateway.api_key key
+    where webhook.id = ${idDigits(id)} and key.id = key_id
+      and (revoked_at is not null or expires_at <= ${now.toISOString()})`)
+  return count > 0
 }

@@ -4,12 +4,14 @@ import type { Chain } from '../../chain/index.ts'
 import type { Chart } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
+import type { Keyring } from '../platform/keyring.ts'
 import type { Lists } from '../records/sanctions-lists.ts'
 import type { Settings } from './settings.ts'
 /** What the saga's functions can be given. Each picks those that it uses, so its signature says what it may touch. */
 export interface SagaServices {
   db: Database
   jobs: Jobs
+  keyring: Keyring
   log: Logger
   now(): Date
   settings: Settings

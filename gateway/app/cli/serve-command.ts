@@ -20,6 +20,7 @@ Environment:
   DATABASE_URL          a Postgres database that \`causeway migrate\` has prepared
   RPC_URL               the chain's node; separate spares with commas
   OPERATOR_PRIVATE_KEY  the key that settles, unless the configuration has a signer
+  SECRETS_KEY           64 hex digits that encrypt stored secrets; older keys follow after commas
   RATES_URL             optional: a feed in Open Exchange Rates' format
   PUBLIC_URL            optional: where users reach this gateway
   LOG_LEVEL             optional: info by default`,

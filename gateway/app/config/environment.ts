@@ -21,9 +21,18 @@ export const rpcUrls = z
     'Give one or more URLs that begin with https:// or http://, separated by commas.',
   )
 
+const secretsKeys = z
+  .string('It is not set. Make one with `openssl rand -hex 32`, and keep it: it encrypts the secrets in the database.')
+  .transform((text) => text.split(',').flatMap((key) => key.trim().replace(/^0x/, '') || []))
+  .refine(
+    (keys) => keys.length > 0 && keys.every((key) => /^[0-9a-f]{64}$/i.test(key)),
+    'Give 64 hex digits, as from `openssl rand -hex 32`. Older keys follow after commas.',
+  )
+
 export const serveVariables = z.object({
   DATABASE_URL: databaseUrl,
   RPC_URL: rpcUrls,
+  SECRETS_KEY: secretsKeys,
   RATES_URL: httpUrl.optional(),
   PUBLIC_URL: httpUrl.transform((url) => url.replace(/\/+$/, '')).optional(),
   HOST: z.string().default('127.0.0.1'),

@@ -20,7 +20,12 @@ const file = {
   partners: { kenya: { address: partner } },
   corridors: { mpesa: { partner: 'kenya', rail: 'simulated' } },
 }
-const environment = { DATABASE_URL: 'postgres://db.test/a', RPC_URL: 'https://node.test', OPERATOR_PRIVATE_KEY: key }
+const environment = {
+  DATABASE_URL: 'postgres://db.test/a',
+  RPC_URL: 'https://node.test',
+  OPERATOR_PRIVATE_KEY: key,
+  SECRETS_KEY: 'ab'.repeat(32),
+}
 
 const check = (changes = {}, variables = {}) =>
   checkServeConfig({ ...file, ...changes }, { ...environment, ...variables })
@@ -123,6 +128,8 @@ test.each([
   [{}, { OPERATOR_PRIVATE_KEY: operator.address }, /^OPERATOR_PRIVATE_KEY: It is an address/],
   [{}, { OPERATOR_PRIVATE_KEY: 'f'.repeat(64) }, /^OPERATOR_PRIVATE_KEY: .*range/],
   [{}, { DATABASE_URL: ' ' }, /^DATABASE_URL: It is not set/],
+  [{}, { SECRETS_KEY: undefined }, /^SECRETS_KEY: It is not set. .*openssl/],
+  [{}, { SECRETS_KEY: `${'ab'.repeat(32)},hunter2` }, /^SECRETS_KEY: Give 64 hex digits/],
   [{}, { RPC_URL: 'wss://node.test' }, /^RPC_URL: .*https/],
   [{}, { PORT: '70000' }, /^PORT: /],
 ])('a fault names its setting: %#', (changes, variables, fault) => {

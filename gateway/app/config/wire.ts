@@ -2,6 +2,7 @@ import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
 import { createSimulator, type RailName } from '../../../rails/index.ts'
 import type { Connection } from '../../platform/database.ts'
+import { createKeyring } from '../../platform/keyring.ts'
 import { defaultPrices } from '../../pricing/price.ts'
 import { type Corridor, defaultChainPolicy, defaultPolicy, type Policy } from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
@@ -23,6 +24,7 @@ export function wire(
   const defaults = defaultChainPolicy
   return {
     connection,
+    keyring: createKeyring(variables.SECRETS_KEY),
     log,
     now,
     chain: {

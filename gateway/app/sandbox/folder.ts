@@ -2,12 +2,15 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, w
 import { join } from 'node:path'
 import { tryLock } from 'fs-native-extensions'
 import { newSecret } from '../../operations/keys.ts'
+import { newSecretsKey } from '../../platform/keyring.ts'
 
 export type SandboxKeys = Record<'operator' | 'client' | 'auditor' | 'approver', string>
 
 /** What a sandbox keeps beside its database and its chain. */
 export interface FolderNote {
   keys: SandboxKeys
+  /** What `SECRETS_KEY` is to `serve`. */
+  secretsKey: string
   /** Where it last listened. */
   url?: string
 }
@@ -30,16 +33,18 @@ export function readNote(dataDir: string): FolderNote | undefined {
 }
 
 /** Records where the sandbox listens, and gives its keys, making those that it lacks. */
-export function writeNote(dataDir: string, url: string): SandboxKeys {
+export function writeNote(dataDir: string, url: string): FolderNote {
+  const old = readNote(dataDir)
   const keys = {
     operator: newSecret('operator'),
     client: newSecret('client'),
     auditor: newSecret('auditor'),
     approver: newSecret('approver'),
-    ...readNote(dataDir)?.keys,
+    ...old?.keys,
   }
+  const note = { keys, secretsKey: old?.secretsKey ?? newSecretsKey(), url }
   const path = join(dataDir, 'sandbox.json')
-  writeFileSync(`${path}.new`, JSON.stringify({ keys, url } satisfies FolderNote, null, 2), { mode: 0o600 })
+  writeFileSync(`${path}.new`, JSON.stringify(note, null, 2), { mode: 0o600 })
   renameSync(`${path}.new`, path)
-  return keys
+  return note
 }

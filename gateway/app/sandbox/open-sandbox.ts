@@ -5,6 +5,7 @@ import { type LocalChain, type LocalChainOptions, startLocalChain } from '../../
 import { createSimulator, type FaultRates, railNames, type Simulator } from '../../../rails/index.ts'
 import { sandboxRoutes } from '../../http/api/sandbox.ts'
 import type { Services } from '../../operations/services.ts'
+import { createKeyring } from '../../platform/keyring.ts'
 import { listen } from '../../platform/listen.ts'
 import { createLog } from '../../platform/log.ts'
 import { defaultPrices } from '../../pricing/price.ts'
@@ -100,12 +101,13 @@ async function start(
   onProgress?.('Starting the gateway')
   const { db } = connection
   const clock = await openClock(db, dataDir)
-  const keys = writeNote(dataDir, listener.url)
+  const { keys, secretsKey } = writeNote(dataDir, listener.url)
   await seed(db, keys, clock.now())
   const simulator = createSimulator({ db, now: clock.now, flakySeed: options.flakySeed, faults: internals.faults })
   const wiring: Wiring = {
     connection,
     ...sandboxWiring(chain, simulator),
+    keyring: createKeyring([secretsKey]),
     log: createLog('error', process.stderr),
     now: clock.now,
   }

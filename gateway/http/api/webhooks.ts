@@ -1,17 +1,21 @@
 import { z } from '@hono/zod-openapi'
+import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import {
+  accountEndpointsMax,
   createEndpoint,
   deleteEndpoint,
   endpointsMax,
   existing,
   replay,
   rotateSecret,
+  secretFor,
   updateEndpoint,
 } from '../../operations/webhooks/endpoints.ts'
+import { unsealed } from '../../operations/webhooks/secrets.ts'
 import { webhookTask } from '../../operations/webhooks/workers.ts'
 import { listDeliveries } from '../../records/deliveries.ts'
-import { findEndpoint, listEndpoints } from '../../records/webhooks.ts'
+import { type Endpoint, findEndpoint, listEndpoints } from '../../records/webhooks.ts'
 import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
 import {
   deletedShape,
@@ -31,33 +35,45 @@ import { type Route, route } from './route.ts'
 
 const common = { tag: 'Webhooks', access: 'client' } as const
 
-const show = async ({ db, now }: Pick<Services, 'db' | 'now'>, id: string): Promise<z.output<typeof webhookShape>> =>
-  webhookJson(existing(await findEndpoint(db, id)), now())
+type WebhookServices = Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>
+
+const read = async ({ db, keyring }: WebhookServices, id: string): Promise<Endpoint> =>
+  unsealed(keyring, existing(await findEndpoint(db, id)))
+
+const show = async (services: WebhookServices, id: string): Promise<z.output<typeof webhookShape>> =>
+  webhookJson(await read(services, id), services.now())
 
 async function showWithSecret(
-  { db, now }: Pick<Services, 'db' | 'now'>,
+  services: WebhookServices,
   id: string,
+  caller: Caller,
 ): Promise<z.output<typeof webhookWithSecretShape>> {
-  const endpoint = existing(await findEndpoint(db, id))
-  return { ...webhookJson(endpoint, now()), secret: endpoint.secret }
+  const endpoint = await read(services, id)
+  return { ...webhookJson(endpoint, services.now()), secret: secretFor(endpoint, caller) }
 }
 
-export const webhookRoutes = (services: Pick<Services, 'db' | 'jobs' | 'now'>): Route[] => [
+export const webhookRoutes = (services: WebhookServices): Route[] => [
   route({
     ...common,
     method: 'post',
     path: '/v1/webhooks',
     name: 'createWebhook',
     summary: 'Have events posted to a URL, from now on',
-    description: `Keep \`secret\`: no read shows it. A gateway takes ${endpointsMax} webhooks.`,
+    description: `Keep \`secret\`: no read shows it. A gateway takes ${endpointsMax} webhooks, and ${accountEndpointsMax} more that are limited to an account.`,
     body: newWebhookBody,
     idempotency: 'optional',
     status: 201,
     answer: webhookWithSecretShape,
-    async handle({ caller: actor, body: { events: eventTypes, ...fields }, idempotency, replayed }) {
-      const created = await createEndpoint(services, { ...fields, eventTypes }, { actor, idempotency: idempotency() })
+    async handle({
+      caller: actor,
+      body: { events: eventTypes, account_id: accountId, ...rest },
+      idempotency,
+      replayed,
+    }) {
+      const fields = { ...rest, eventTypes, accountId }
+      const created = await createEndpoint(services, fields, { actor, idempotency: idempotency() })
       replayed(created.replayed)
-      return showWithSecret(services, created.id)
+      return showWithSecret(services, created.id, actor)
     },
   }),
   route({
@@ -73,7 +89,7 @@ export const webhookRoutes = (services: Pick<Services, 'db' | 'jobs' | 'now'>): 
         query,
         (page) => listEndpoints(services.db, page),
         (endpoint) => endpoint.number,
-        (endpoint) => webhookJson(endpoint, services.now()),
+        (endpoint) => webhookJson(unsealed(services.keyring, endpoint), services.now()),
       ),
   }),
   route({
@@ -124,7 +140,7 @@ export const webhookRoutes = (services: Pick<Services, 'db' | 'jobs' | 'now'>): 
     async handle({ caller: actor, id, body, idempotency, replayed }) {
       const rotation = await rotateSecret(services, id, body.overlap_seconds, { actor, idempotency: idempotency() })
       replayed(rotation.replayed)
-      return showWithSecret(services, id)
+      return showWithSecret(services, id, actor)
     },
   }),
   route({

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { liveOldSecrets } from '../../operations/webhooks/secrets.ts'
 import { deliveryStatuses, type EventDelivery, eventIdPattern } from '../../records/deliveries.ts'
 import { disabledReasons, type Endpoint } from '../../records/webhooks.ts'
-import { instant, pageQuery, text, time } from './common.ts'
+import { idOf, instant, pageQuery, text, time } from './common.ts'
 import { eventTypes } from './transfers.ts'
 
 const daySeconds = 86_400
@@ -35,7 +35,11 @@ const optionalFields = {
   description: text(500).nullish(),
 }
 
-export const newWebhookBody = z.strictObject({ url, ...optionalFields })
+export const newWebhookBody = z.strictObject({
+  url,
+  ...optionalFields,
+  account_id: idOf('acct').nullish().openapi({ description: 'Send only this account’s events. It cannot be changed.' }),
+})
 
 export const webhookChangeBody = z.strictObject({
   url: url.optional(),
@@ -74,6 +78,11 @@ export const webhookShape = z
     id: z.string(),
     url: z.string().openapi({ description: 'With its user and password hidden.' }),
     description: z.string().nullable(),
+    account_id: z.string().nullable(),
+    key_id: z
+      .string()
+      .nullable()
+      .openapi({ description: 'The key that last chose its URL or enabled it. It stops when that key does.' }),
     events: z.array(z.enum(eventTypes)).nullable(),
     enabled: z.boolean(),
     disabled_reason: z.enum(disabledReasons).nullable().openapi({ description: '`gone`: it answered 410.' }),
@@ -105,6 +114,8 @@ export const webhookJson = (endpoint: Endpoint, now: Date): z.output<typeof webh
   id: endpoint.id,
   url: endpoint.url.replace(/^(https?:\/\/)[^/]*@/, `$1${hidden}@`),
   description: endpoint.description,
+  account_id: endpoint.accountId,
+  key_id: endpoint.keyId,
   events: endpoint.eventTypes,
   enabled: endpoint.disabledReason === null,
   disabled_reason: endpoint.disabledReason,

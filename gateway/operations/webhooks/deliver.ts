@@ -12,7 +12,7 @@ import type { Endpoint } from '../../records/webhooks.ts'
 import type { Services } from '../services.ts'
 import { judge } from './judge.ts'
 import { type Post, replyTimeoutMs } from './post.ts'
-import { signedHeaders } from './secrets.ts'
+import { signedHeaders, unsealed } from './secrets.ts'
 
 /** How deliveries leave this process. The body is the event as the API shows it. */
 export interface Courier {
@@ -31,17 +31,18 @@ export const deliverSecondsMax = (jobMs + 2 * replyTimeoutMs) / 1000
 
 /** Sends one endpoint what is due, a round at a time. A delivery stays due until its attempt is recorded. */
 export async function deliver(
-  services: Pick<Services, 'db' | 'closing' | 'now'>,
+  services: Pick<Services, 'db' | 'closing' | 'keyring' | 'now'>,
   courier: Courier,
   id: string,
 ): Promise<void> {
-  const { db, now, closing } = services
+  const { db, keyring, now, closing } = services
   const endsAt = performance.now() + jobMs
   while (performance.now() < endsAt && !closing.aborted) {
     const endpoint = await followFeed(db, id, now())
     const due = endpoint ? await dueDeliveries(db, id, now(), roundSizeMax) : []
     if (!endpoint || due.length === 0) return
-    await recordAttempts(db, endpoint, await sendRound(services, courier, endpoint, due), now())
+    const tried = await sendRound(services, courier, unsealed(keyring, endpoint), due)
+    await recordAttempts(db, endpoint, tried, now())
   }
 }
 

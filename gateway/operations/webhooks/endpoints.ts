@@ -1,5 +1,6 @@
 import { fieldProblem, notFound } from '../../platform/problem.ts'
-import { type Actor, audit } from '../../records/audit.ts'
+import { findAccount } from '../../records/accounts.ts'
+import { type Actor, audit, beforeAndAfter } from '../../records/audit.ts'
 import { type Replay, rangeSizeMax, requeueDeliveries } from '../../records/deliveries.ts'
 import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
 import {
@@ -12,7 +13,7 @@ import {
   removeEndpoint,
 } from '../../records/webhooks.ts'
 import type { Services } from '../services.ts'
-import { newSecret, rotated } from './secrets.ts'
+import { newSecret, rotated, unsealed } from './secrets.ts'
 
 /** Who asks for something to be done once. */
 export interface Requester {
@@ -20,7 +21,11 @@ export interface Requester {
   idempotency: Idempotency | undefined
 }
 
+type SealingServices = Pick<Services, 'db' | 'keyring' | 'now'>
+
 export const endpointsMax = 32
+/** These count apart, since each is sent only its account's share of the events. */
+export const accountEndpointsMax = 1_000
 
 export function existing(endpoint: Endpoint | undefined): Endpoint {
   if (endpoint) return endpoint
@@ -36,50 +41,80 @@ const auditable = ({ url, description, eventTypes, disabledReason }: EndpointCha
 })
 
 export const createEndpoint = (
-  { db, now }: Pick<Services, 'db' | 'now'>,
-  fields: EndpointChange & { url: string },
+  { db, keyring, now }: SealingServices,
+  fields: EndpointChange & { url: string; accountId?: string | null },
   { actor, idempotency }: Requester,
 ): Promise<Created> =>
   createOnce(db, { prefix: 'wh', idempotency }, async (tx, id) => {
-    if ((await lockAndCountEndpoints(tx)) >= endpointsMax) {
-      throw fieldProblem('invalid_request', 'url', `A gateway takes ${endpointsMax} webhooks. Delete one first.`)
+    const { accountId } = fields
+    if (accountId && !(await findAccount(tx, accountId))) {
+      throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
     }
-    await insertEndpoint(tx, { ...fields, id, secret: newSecret(), createdAt: now() })
-    await audit(tx, [{ actor, action: 'webhook.create', subject: id, detail: auditable(fields) }], now())
+    const [max, sort] = accountId ? [accountEndpointsMax, 'one account'] : [endpointsMax, 'all accounts']
+    if ((await lockAndCountEndpoints(tx, Boolean(accountId))) >= max) {
+      throw fieldProblem('invalid_request', 'url', `A gateway takes ${max} webhooks for ${sort}. Delete one first.`)
+    }
+    await insertEndpoint(tx, {
+      ...fields,
+      id,
+      url: keyring.seal(fields.url, id),
+      secret: keyring.seal(newSecret(), id),
+      keyId: actor.keyId,
+      secretKeyId: actor.keyId,
+      createdAt: now(),
+    })
+    const detail = { ...auditable(fields), account_id: accountId }
+    await audit(tx, [{ actor, action: 'webhook.create', subject: id, detail }], now())
   })
 
 export const updateEndpoint = (
-  { db, now }: Pick<Services, 'db' | 'now'>,
+  { db, keyring, now }: SealingServices,
   id: string,
   change: EndpointChange,
   actor: Actor,
 ): Promise<void> =>
   db.transaction(async (tx) => {
-    existing(await lockEndpoint(tx, id))
+    const endpoint = unsealed(keyring, existing(await lockEndpoint(tx, id)))
     if (Object.values(change).every((value) => value === undefined)) return
-    await changeEndpoint(tx, id, change)
-    await audit(tx, [{ actor, action: 'webhook.update', subject: id, detail: auditable(change) }], now())
+    const { url, disabledReason } = change
+    const takesOver = url !== undefined || (disabledReason === null && endpoint.disabledReason !== null)
+    await changeEndpoint(tx, id, {
+      ...change,
+      url: url && keyring.seal(url, id),
+      ...(takesOver && { keyId: actor.keyId }),
+    })
+    const urlChanged = url !== undefined && url !== endpoint.url
+    const detail = { ...beforeAndAfter(auditable(endpoint), auditable(change)), url_changed: urlChanged }
+    await audit(tx, [{ actor, action: 'webhook.update', subject: id, detail }], now())
   })
 
-export const deleteEndpoint = ({ db, now }: Pick<Services, 'db' | 'now'>, id: string, actor: Actor): Promise<void> =>
+export const deleteEndpoint = ({ db, keyring, now }: SealingServices, id: string, actor: Actor): Promise<void> =>
   db.transaction(async (tx) => {
-    const { url } = existing(await lockEndpoint(tx, id))
+    const endpoint = unsealed(keyring, existing(await lockEndpoint(tx, id)))
     await removeEndpoint(tx, id)
-    await audit(tx, [{ actor, action: 'webhook.delete', subject: id, detail: auditable({ url }) }], now())
+    await audit(tx, [{ actor, action: 'webhook.delete', subject: id, detail: auditable(endpoint) }], now())
   })
 
 export const rotateSecret = (
-  { db, now }: Pick<Services, 'db' | 'now'>,
+  { db, keyring, now }: SealingServices,
   id: string,
   overlapSeconds: number,
   { actor, idempotency }: Requester,
 ): Promise<Created> =>
   createOnce(db, { prefix: 'wh', scope: `${id} rotate`, idempotency }, async (tx) => {
-    const secrets = rotated(existing(await lockEndpoint(tx, id)), overlapSeconds * 1000, now())
-    await changeEndpoint(tx, id, secrets)
+    const next = keyring.seal(newSecret(), id)
+    const secrets = rotated(existing(await lockEndpoint(tx, id)), next, overlapSeconds * 1000, now())
+    await changeEndpoint(tx, id, { ...secrets, secretKeyId: actor.keyId })
     const detail = { overlap_seconds: overlapSeconds }
     await audit(tx, [{ actor, action: 'webhook.rotate', subject: id, detail }], now())
   })
+
+/** An idempotency key is no secret, so repeating a request gives a signing secret only to the key that it went to. */
+export function secretFor({ secret, secretKeyId }: Endpoint, { keyId }: Actor): string {
+  if (secretKeyId === null || secretKeyId === keyId) return secret
+  const message = 'This webhook’s secret was given to another API key. Rotate it, or use a new key for a new webhook.'
+  throw fieldProblem('idempotency_key_reused', 'Idempotency-Key', message)
+}
 
 /** Makes deliveries due now, with their retries afresh, and gives how many. A repeated request makes none. */
 export async function replay(

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Task } from '../../platform/jobs.ts'
-import { countUntried, deleteEndedDeliveries, endpointsWithWork } from '../../records/deliveries.ts'
+import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvents } from '../../records/deliveries.ts'
 import type { Services } from '../services.ts'
 import type { Courier } from './deliver.ts'
 import { deliver, deliverSecondsMax } from './deliver.ts'
@@ -15,7 +15,7 @@ const stalledAfterMs = 5_000
 const catchUpMsMax = 30_000
 
 export async function startWebhookWorkers(
-  services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now' | 'settings'>,
+  services: Pick<Services, 'db' | 'closing' | 'jobs' | 'keyring' | 'now' | 'settings'>,
   bodyOf: Courier['bodyOf'],
 ): Promise<void> {
   const post = createPost(services.settings.webhooksMayBePrivate, services.closing)
@@ -38,7 +38,12 @@ export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' 
 
 /** Asks for a job for each endpoint that is behind the feed, or has a delivery due. */
 async function requestDeliveries({ db, jobs, now }: Pick<Services, 'db' | 'jobs' | 'now'>): Promise<void> {
-  for (const id of await endpointsWithWork(db, now())) await jobs.requestKey(deliveryQueue, id)
+  let behind = await endpointsWithWork(db, now())
+  if (behind.some(({ isLimited }) => isLimited)) {
+    await skipOthersEvents(db)
+    behind = await endpointsWithWork(db, now())
+  }
+  for (const { id } of behind) await jobs.requestKey(deliveryQueue, id)
 }
 
 /** Waits while the workers get on with what is due, but not for an endpoint that hangs. */

@@ -38,7 +38,12 @@ export async function startStack({ list, profile }, onStop) {
   }
   writeFileSync(join(cwd, 'package.json'), '{"type":"module"}')
   writeFileSync(join(cwd, 'causeway.config.js'), `export default ${JSON.stringify(config)}`)
-  const env = { DATABASE_URL: database.url, RPC_URL: chain.rpcUrl, OPERATOR_PRIVATE_KEY: chain.operatorKey }
+  const env = {
+    DATABASE_URL: database.url,
+    RPC_URL: chain.rpcUrl,
+    OPERATOR_PRIVATE_KEY: chain.operatorKey,
+    SECRETS_KEY: 'ab'.repeat(32),
+  }
   const run = (...args) =>
     execFileSync(process.execPath, [cli, ...args], { cwd, env: { ...process.env, ...env }, encoding: 'utf8' })
   const newKey = (...roles) =>

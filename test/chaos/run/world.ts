@@ -59,6 +59,7 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
     DATABASE_URL: databaseProxy.url,
     RPC_URL: rpcProxy.url,
     OPERATOR_PRIVATE_KEY: chain.operatorKey,
+    SECRETS_KEY: 'ab'.repeat(32),
     CHAOS_SETTINGS: JSON.stringify(settings),
   }
   const fleet = createFleet({ bundle, env, logDir })
