@@ -1,0 +1,82 @@
+import { once } from 'node:events'
+import { type Options, parse } from 'csv-parse'
+import { parse as parseAtOnce } from 'csv-parse/sync'
+import { giveWay } from '../platform/give-way.ts'
+import { Problem } from '../platform/problem.ts'
+import { countKnownHeadings } from './columns.ts'
+import { figure, filledLinesMax, type Line, type Table, tooManyRows } from './table.ts'
+
+const separators = [',', ';', '\t', '|']
+const linesMax = 100_000
+const sampleBytes = 32 * 1024
+const sampleLines = 60
+const chunkBytes = 8 * 1024
+const lineBreak = /\r\n|\r|\n/g
+
+const optionsFor = (delimiter: string): Options => ({
+  delimiter,
+  bom: true,
+  record_delimiter: ['\r\n', '\n', '\r'],
+  ltrim: true,
+  relax_quotes: true,
+  relax_column_count: true,
+  max_record_size: 64 * 1024,
+  // Bounds the cells of one line.
+  ignore_last_delimiters: 512,
+})
+
+/** Reads a little at a time, so that other requests are served meanwhile. */
+export async function readCsv(bytes: Buffer): Promise<Table> {
+  const separator = separatorOf(bytes)
+  const lines: Line[] = []
+  let number = 1
+  const parser = parse({
+    ...optionsFor(separator),
+    on_record(record: string[]) {
+      const cells = record.map(unpadded)
+      if (cells.some(Boolean)) lines.push({ number, cells })
+      number += record.reduce((count, cell) => count + (cell.match(lineBreak)?.length ?? 0), 1)
+      return null
+    },
+  })
+  const isWhole = once(parser.resume(), 'end').then(
+    () => true,
+    () => false,
+  )
+  for (let start = 0; start < bytes.length && !parser.errored; start += chunkBytes) {
+    parser.write(bytes.subarray(start, start + chunkBytes))
+    if (lines.length > filledLinesMax) throw tooManyRows()
+    if (number > linesMax) {
+      throw new Problem('body_too_large', `The file has over ${figure(linesMax)} lines. Delete the empty ones.`)
+    }
+    await giveWay()
+  }
+  parser.end()
+  return { separator, lines, unclosedQuoteAt: (await isWhole) ? undefined : number }
+}
+
+/** The parser leaves the quotation marks on a cell that has padding after them. */
+function unpadded(cell: string): string {
+  const text = cell.trim()
+  return text !== cell && /^".*"$/s.test(text) ? text.slice(1, -1).replaceAll('""', '"').trim() : text
+}
+
+/** The separator that shows the most headings that we know, or else the most cells in lines of one width. */
+function separatorOf(bytes: Buffer): string {
+  const [best] = separators
+    .map((separator) => {
+      const sample: string[][] = parseAtOnce(bytes.subarray(0, sampleBytes), {
+        ...optionsFor(separator),
+        skip_empty_lines: true,
+        skip_records_with_error: true,
+        to: sampleLines,
+      })
+      const split = sample.filter((cells) => cells.length > 1)
+      const cellsByWidth = new Map<number, number>()
+      for (const { length } of split) cellsByWidth.set(length, (cellsByWidth.get(length) ?? 0) + length)
+      const known = Math.max(1, ...split.map(countKnownHeadings))
+      return { separator, known, cells: Math.max(0, ...cellsByWidth.values()) }
+    })
+    .sort((a, b) => b.known - a.known || b.cells - a.cells)
+  return best?.separator as string
+}

@@ -1,0 +1,52 @@
+import { strToU8, zipSync } from 'fflate'
+
+export const xlsxType = 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'
+
+const main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+const relations = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships'
+const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
+
+/**
+ * A workbook as Excel lays one out, with shared strings. A sheet is `{ name, rows, state?, hiddenRows?, xml? }`,
+ * where `xml` follows the rows. A cell is text, a number, null or `{ error }`.
+ */
+export function workbook(...sheets) {
+  const strings = new Map()
+  function cell(value, address) {
+    if (value === null || value === '') return `<c r="${address}" s="0"/>`
+    if (typeof value === 'number') return `<c r="${address}"><v>${value}</v></c>`
+    if (value.error) return `<c r="${address}" t="e"><f>VLOOKUP(A1,B:C,2)</f><v>${value.error}</v></c>`
+    if (!strings.has(value)) strings.set(value, strings.size)
+    return `<c r="${address}" t="s"><v>${strings.get(value)}</v></c>`
+  }
+  const sheetXml = ({ rows, hiddenRows = [], xml = '' }) =>
+    `<worksheet ${main}><sheetData>${rows
+      .map((cells, index) => {
+        const filled = cells.map((value, column) => cell(value, String.fromCharCode(65 + column) + (index + 1)))
+        return `<row r="${index + 1}"${hiddenRows.includes(index + 1) ? ' hidden="1"' : ''}>${filled.join('')}</row>`
+      })
+      .join('')}${xml}</sheetData></worksheet>`
+  const related = (...targets) =>
+    `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${targets
+      .map(([type, target], index) => `<Relationship Id="rId${index}" Type="${relations}/${type}" Target="${target}"/>`)
+      .join('')}</Relationships>`
+
+  const files = {
+    ...Object.fromEntries(sheets.map((sheet, index) => [`xl/worksheets/sheet${index + 1}.xml`, sheetXml(sheet)])),
+    '[Content_Types].xml': `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/><Override PartName="/xl/workbook.xml" ContentType="${xlsxType}.main+xml"/></Types>`,
+    '_rels/.rels': related(['officeDocument', 'xl/workbook.xml']),
+    'xl/workbook.xml': `<workbook ${main} xmlns:r="${relations}"><sheets>${sheets
+      .map(
+        ({ name = 'Sheet1', state = 'visible' }, index) =>
+          `<sheet name="${name}" sheetId="${index + 1}" state="${state}" r:id="rId${index}"/>`,
+      )
+      .join('')}</sheets></workbook>`,
+    'xl/_rels/workbook.xml.rels': related(
+      ...sheets.map((_, index) => ['worksheet', `worksheets/sheet${index + 1}.xml`]),
+      ['sharedStrings', 'sharedStrings.xml'],
+    ),
+    'xl/sharedStrings.xml': `<sst ${main}>${[...strings.keys()].map((text) => `<si><t>${escaped(text)}</t></si>`).join('')}</sst>`,
+  }
+  const entries = Object.entries(files).map(([path, xml]) => [path, strToU8(xml)])
+  return Buffer.from(zipSync(Object.fromEntries(entries), { level: 1 }))
+}
