@@ -1,6 +1,7 @@
 import type { PgDatabase } from 'drizzle-orm/pg-core'
 import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
 import type { Address, Hash, Hex, LocalAccount } from 'viem'
+import type { RpcLog } from './node/methods.ts'
 
 export type Database = PgDatabase<PostgresJsQueryResultHKT>
 
@@ -20,6 +21,8 @@ export interface ChainOptions {
   bumpAfterMs: number
   /** How long the head may stand still, with a transaction waiting, before that is reported. */
   haltedAfterMs: number
+  /** With nothing in flight, how long all processes together leave the node alone. None by default. */
+  idleEveryMs?: number
   now(): Date
 }
 
@@ -97,12 +100,14 @@ export interface Movement {
   counterparty: Address | null
   txHash: Hash | null
   blockNumber: number
+  /** The net of whatever moved in blocks that no node could show any more. */
+  isTotal?: true
 }
 
 /** Everything that was confirmed after the last recorded observation, up to and including `blockNumber`. */
 export interface Observation {
   blockNumber: number
-  /** More is confirmed already, which was too much to read at once. */
+  /** More is confirmed already, which was too much to read at once. `blockNumber` may not even have moved. */
   hasMore: boolean
   transactions: ConfirmedTransaction[]
   /** Enqueued transactions that can never be mined, because a confirmed one that we did not sign took the nonce. */
@@ -127,7 +132,29 @@ export interface Cursor {
   gasWei: bigint
   vaultUsdc: bigint
   sequenceCeiling: number
+  scan: Scan | null
 }
+
+/** How far the logs after the cursor have been read, where there is no state in between for it to move to. */
+export type Scan = Record<'incoming' | 'outgoing', ScannedLogs>
+
+export interface ScannedLogs {
+  toBlock: number
+  logs: RpcLog[]
+  /** Some blocks were passed over, because their logs are pruned. */
+  isPartial: boolean
+}
+
+/** What the processes that follow the chain share, so that together they ask no more than one would. */
+export interface Watch {
+  /** Something is in flight or unread, or the node has been left alone for long enough. */
+  isDue: boolean
+  /** The last look at the chain got no usable answers. */
+  isFailing: boolean
+}
+
+/** How a look at the chain ended. */
+export type Look = 'idle' | 'in_flight' | 'behind' | 'failed'
 
 /** The chain and the database disagree about the past. Nothing may be accepted, paid or refunded. */
 export type Divergence = { kind: 'chain_ahead' | 'block_lost'; detail: string }
@@ -172,6 +199,11 @@ export const paymentsPerCallMax = 1_000
 export interface Chain {
   /** Throws, naming the setting, unless the node is this chain and the vault there holds this token. */
   verify(): Promise<{ isAnvil: boolean }>
+  /** What each node lacks of all that settling needs, in words for the operator. A node that is down lacks nothing. */
+  shortcomings(): Promise<string[]>
+  /** Asks only the database. */
+  watch(): Promise<Watch>
+  noteLook(look: Look, before: Watch): Promise<void>
   /** Whether the vault may pay this address at the head of the chain. */
   partnerStanding(address: Address): Promise<PartnerStanding>
   /** Simulates the settlement. Takes no nonce and stores nothing. */

@@ -2,7 +2,7 @@ import type { Chain, ChainOptions } from './chain.ts'
 import { type Context, createContext, createStopwatch } from './context.ts'
 import { createDivergenceCheck } from './divergence.ts'
 import { balances, settledEvents } from './history.ts'
-import { NodeRefusal } from './node/errors.ts'
+import { nullIfReverted } from './node/errors.ts'
 import { WrongChain } from './node/node.ts'
 import { addressInWord, findWord, readWord } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
@@ -10,9 +10,11 @@ import { readStanding } from './send/diagnose.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
+import { shortcomings } from './shortcomings.ts'
 import { readCursor } from './store/cursor.ts'
 import { enqueue } from './store/enqueue.ts'
 import { record } from './store/record.ts'
+import { noteLook, readWatch } from './store/watch.ts'
 import { viewBlock, viewTransaction } from './view.ts'
 
 /** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
@@ -23,6 +25,9 @@ export function createChain(options: ChainOptions): Chain {
   const stalledCursor = createStopwatch(now)
   return {
     verify: () => verify(context),
+    shortcomings: () => shortcomings(context),
+    watch: () => readWatch(context),
+    noteLook: (look, before) => noteLook(context, look, before),
     partnerStanding: (address) => readStanding(context, address, 'latest'),
     plan: (partner, payments) => plan(context, partner, payments),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
@@ -46,10 +51,7 @@ export async function verify({ rpc, endpoints, usdc, vault, isAnvil }: Context):
   for (const answer of await Promise.allSettled(endpoints.map((endpoint) => endpoint('eth_blockNumber')))) {
     if (answer.status === 'rejected' && answer.reason instanceof WrongChain) throw answer.reason
   }
-  const token = await findWord(rpc, vault, ['usdc'], 'latest').catch((error: unknown) => {
-    if (error instanceof NodeRefusal && /revert/i.test(error.message)) return null
-    throw error
-  })
+  const token = await findWord(rpc, vault, ['usdc'], 'latest').catch(nullIfReverted)
   if (token === null) throw new Error(`vault is ${vault}, but there is no SettlementVault at that address.`)
   if (token !== BigInt(usdc)) throw new Error(`usdc is ${usdc}, but the vault holds ${addressInWord(token)}.`)
   return { isAnvil: await isAnvil() }

@@ -1,6 +1,6 @@
 import type { Cursor, Divergence } from './chain.ts'
 import { type Context, createStopwatch, type Stopwatch } from './context.ts'
-import { nullIfRefused, nullIfUnproven, Unproven } from './node/errors.ts'
+import { nullIfRefused, nullIfUnreadable, Unproven } from './node/errors.ts'
 import { findByNonce } from './node/find-by-nonce.ts'
 import type { Rpc } from './node/methods.ts'
 import { findHeader, findWord, readNonce } from './node/reads.ts'
@@ -62,7 +62,7 @@ async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<
     if (!ours) return ahead(`The operator has used nonce ${nonce}, for which this database signed nothing.`)
     if (!seenMined.has(ours.id) && !(await isMined(rpc, ours))) {
       const range = { fromBlock: cursor.blockNumber + 1, toBlock: Number(await rpc('eth_blockNumber')) }
-      const hash = (await findByNonce(rpc, operator, nonce, range).catch(nullIfUnproven))?.hash
+      const hash = (await findByNonce(rpc, operator, nonce, range).catch(nullIfUnreadable))?.hash
       if (!hash) continue
       if (!(await findSigned(db, hash))) return ahead(`Nonce ${nonce} is held by ${hash}, which we never signed.`)
     }

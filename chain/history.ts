@@ -5,9 +5,6 @@ import { logPages } from './node/log-pages.ts'
 import { type At, findWord, readHeader, readWei } from './node/reads.ts'
 import { readCursor } from './store/cursor.ts'
 
-/** A busy block holds thousands of events, so pages start small and grow while they stay light. */
-const blocksInFirstPage = 8
-
 /** At a given block, the gas is that of the wallet which the books follow. */
 export async function balances(context: Context, blockNumber?: number): Promise<Balances> {
   const { db, rpc, usdc, vault, operator } = context
@@ -27,16 +24,18 @@ export async function balances(context: Context, blockNumber?: number): Promise<
 }
 
 export async function* settledEvents(
-  { db, rpc, vault }: Context,
+  context: Context,
   range: { fromBlock?: number; toBlock: number },
 ): AsyncGenerator<SettledEvent[]> {
+  const { db, rpc, vault } = context
   const { toBlock } = range
   // The opening balances already include the block at which they were read.
   const fromBlock = range.fromBlock ?? ((await readCursor(db))?.openedAtBlock ?? toBlock) + 1
   const filter = { address: vault, topics: [settledTopic] }
   // A node that lacks some blocks answers for them with no logs. It is asked again in case of a failover midway.
   await readHeader(rpc, toBlock)
-  for await (const logs of logPages(rpc, filter, { fromBlock, toBlock }, blocksInFirstPage))
-    yield settledIn(logs, vault)
+  for await (const { logs } of logPages(context, filter, { fromBlock, toBlock })) {
+    if (logs.length > 0) yield settledIn(logs, vault)
+  }
   await readHeader(rpc, toBlock)
 }

@@ -6,6 +6,7 @@ import {
   customType,
   index,
   integer,
+  jsonb,
   numeric,
   pgSchema,
   primaryKey,
@@ -14,6 +15,7 @@ import {
   uniqueIndex,
 } from 'drizzle-orm/pg-core'
 import type { Address, Hash, Hex } from 'viem'
+import type { Scan } from './chain.ts'
 
 const bytes = customType<{ data: Hex; driverData: Buffer }>({
   dataType: (): string => 'bytea',
@@ -38,8 +40,20 @@ export const cursors = chainSchema.table(
     gasWei: numeric('gas_wei', uint256).notNull(),
     vaultUsdc: numeric('vault_usdc', uint256).notNull(),
     sequenceCeiling: bigint('sequence_ceiling', asNumber).notNull(),
+    scan: jsonb('scan').$type<Scan>(),
   },
   (table) => [check('cursor_is_one_row', sql`${table.singleton}`)],
+)
+
+export const watches = chainSchema.table(
+  'watch',
+  {
+    singleton: boolean('singleton').primaryKey().default(true),
+    /** When a look last found nothing left to do. Null if the last one did not. */
+    idleAt: timestamp('idle_at', { withTimezone: true }),
+    isFailing: boolean('is_failing').notNull(),
+  },
+  (table) => [check('watch_is_one_row', sql`${table.singleton}`)],
 )
 
 /** A call to the vault and the nonce that it was given. */

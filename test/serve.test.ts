@@ -14,7 +14,7 @@ import { halt } from '../gateway/saga/chain/book-foreign.ts'
 import { apiAt, order } from './support/api.ts'
 import { createDatabase, hasPostgres } from './support/database.ts'
 import { freePort } from './support/postgres.ts'
-import { RpcError, startRpcProxy } from './support/rpc-proxy.ts'
+import { callNode, RpcError, startRpcProxy } from './support/rpc-proxy.ts'
 
 const rates = () => ({ base: 'USD', timestamp: Date.now() / 1000, rates: { EUR: 0.86, KES: 129.36, ETH: 0.0003125 } })
 const list = {
@@ -37,7 +37,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
 
   async function start({ chain: chainChanges, variables, ...changes } = {}) {
     const file = {
-      chain: { id: 8453, vault: chain.vault, confirmation: 'latest', ...chainChanges },
+      chain: { id: 8453, vault: chain.vault, confirmation: 'latest', idleEverySeconds: 1, ...chainChanges },
       partners: { kenya: { address: chain.partners.kenya.address } },
       corridors: { mpesa: { partner: 'kenya', rail: 'simulated' } },
       ...changes,
@@ -100,6 +100,23 @@ describe.skipIf(!hasPostgres)('serve', () => {
     expect(await refusal({ chain: { id: 84532 } })).toMatch(/serves chain 8453, but chain.id is 84532/)
     expect(await refusal({ chain: { usdc: chain.owner.address } })).toMatch(/^chain.usdc is /)
     expect(await refusal({ chain: { vault: chain.owner.address } })).toMatch(/^chain.vault is .*no SettlementVault/)
+  })
+
+  test('names all that a node lacks, a spare included', async () => {
+    const spare = await proxied()
+    const refuse = (method, message, code) => spare.on(method, () => Promise.reject(new RpcError(message, code)))
+    refuse('eth_getLogs', 'eth_getLogs is not available on your plan', -32600)
+    refuse('eth_getBalance', 'missing trie node')
+    refuse('eth_sendRawTransaction', 'Method not found', -32601)
+    expect(await refusal({ variables: { RPC_URL: `${chain.rpcUrl},${spare.url}` } })).toBe(
+      'RPC_URL 2 does not serve the state of the latest block, eth_getLogs, eth_sendRawTransaction. Give a node or a plan that does.',
+    )
+    spare.heal()
+    refuse('eth_getBlockByNumber', 'invalid block tag', -32602)
+    spare.on('eth_getBlockByNumber', ({ params }) => callNode(chain.rpcUrl, 'eth_getBlockByNumber', ...params), 1)
+    expect(await refusal({ chain: { confirmation: 'safe' }, variables: { RPC_URL: spare.url } })).toMatch(
+      /^RPC_URL 1 does not serve the block tag 'safe'\./,
+    )
   })
 
   test('off Anvil, refuses simulated rails, `latest` and a published partner, even behind an Anvil URL', async () => {

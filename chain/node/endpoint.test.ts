@@ -2,7 +2,7 @@ import { createServer } from 'node:http'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { createEndpoint } from './endpoint.ts'
-import { NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
+import { NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 
 async function ask(handler) {
   const server = createServer(handler)
@@ -21,8 +21,9 @@ test('credentials in the URL are sent, and a compressed answer is read', async (
 test.each([
   [200, '<html>', NodeUnreachable],
   [200, 'null', NodeUnreachable],
-  [200, '{"error":{"code":-32016,"message":"over rate limit"}}', NodeUnreachable],
-  [503, '{"error":{"code":-32000,"message":"no backend"}}', NodeUnreachable],
+  [200, '{"error":{"code":-32016,"message":"over rate limit"}}', NodeBusy],
+  [200, '{"error":{"code":-32007,"message":"15/second request limit reached"}}', NodeBusy],
+  [503, '{"error":{"code":-32000,"message":"no backend"}}', NodeBusy],
   [200, '{"error":{"code":-32005,"message":"too many results"}}', NodeRefusal],
   [200, '{"error":{"code":-32603,"message":"state at block #12 is pruned"}}', Pruned],
   [200, '{"error":{"code":4444,"message":"pruned history unavailable"}}', Pruned],

@@ -1,8 +1,11 @@
-import { NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
+import { NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 import type { Request } from './methods.ts'
 import { post } from './post.ts'
 
 const messageLengthMax = 300
+
+/** The same codes also mean that a query is too large, so only the words tell. */
+const saysLimited = /rate.?limit|too many requests|request (limit|rate|count)|per second|^limit exceeded/i
 
 interface Answer {
   result?: unknown
@@ -39,23 +42,22 @@ export function createEndpoint(rpcUrl: string, name: string): Request {
   const url = new URL(rpcUrl)
 
   return async (method: string, ...params: unknown[]): Promise<unknown> => {
-    const noAnswer = (reason: string, status?: number): Error =>
-      new NodeUnreachable(`${name} did not answer ${method}: ${reason}.`, status)
-    const { status, body } = await post(url, JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })).catch(
-      (error: { code?: string }): never => {
-        throw noAnswer(error.code ?? 'the connection failed')
-      },
-    )
+    const noAnswer = (reason: string): string => `${name} did not answer ${method}: ${reason}.`
+    const request = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })
+    const { status, retryAfterMs, body } = await post(url, request).catch((error: { code?: string }): never => {
+      throw new NodeUnreachable(noAnswer(error.code ?? 'the connection failed'))
+    })
+    if ([429, 502, 503, 504].includes(status)) throw new NodeBusy(noAnswer(`HTTP ${status}`), status, retryAfterMs)
     // Some providers give these two statuses for a range of logs that is too wide, or a method that they lack.
-    if (![200, 400, 413].includes(status)) throw noAnswer(`HTTP ${status}`, status)
+    if (![200, 400, 413].includes(status)) throw new NodeUnreachable(noAnswer(`HTTP ${status}`), status)
 
     const { result, error } = parse(body)
     if (status === 200 && !error) {
-      if (result === undefined) throw noAnswer('the reply is not JSON-RPC')
+      if (result === undefined) throw new NodeUnreachable(noAnswer('the reply is not JSON-RPC'))
       return result
     }
     const reason = redact(String(error?.message ?? `HTTP ${status}`), url)
-    if (error?.code === 429 || /rate.?limit|too many requests/i.test(reason)) throw noAnswer(reason, 429)
+    if (error?.code === 429 || saysLimited.test(reason)) throw new NodeBusy(noAnswer(reason), 429, retryAfterMs)
     throw new (saysPruned(reason) ? Pruned : NodeRefusal)(`${name} refused ${method}: ${reason}`, error?.code)
   }
 }

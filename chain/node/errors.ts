@@ -13,6 +13,18 @@ export class NodeUnreachable extends NodeError {
   }
 }
 
+/** The node turned the request away for now, as when its callers are limited. */
+export class NodeBusy extends NodeUnreachable {
+  constructor(
+    message: string,
+    httpStatus: number,
+    /** Zero if the node did not say. */
+    readonly retryAfterMs: number,
+  ) {
+    super(message, httpStatus)
+  }
+}
+
 /** The node answered, with an error. */
 export class NodeRefusal extends NodeError {
   override name = 'NodeRefusal'
@@ -35,9 +47,23 @@ export class Unproven extends NodeError {
   override name = 'Unproven'
 }
 
+/** Providers turn down a method that they lack by JSON-RPC code or by HTTP status. */
+export function lacksMethod(error: unknown): boolean {
+  if (error instanceof NodeRefusal) return [undefined, -32600, -32601, -32604].includes(error.code)
+  return error instanceof NodeUnreachable && [403, 404, 405, 501].includes(error.httpStatus ?? 0)
+}
+
+export const isRevert = (error: unknown): boolean => error instanceof NodeRefusal && /revert/i.test(error.message)
+
 /** For `.catch`, where the question can wait until it is next asked. */
-export function nullIfUnproven(error: unknown): null {
-  if (error instanceof Unproven) return null
+export function nullIfUnreadable(error: unknown): null {
+  if (error instanceof Unproven || error instanceof NodeRefusal) return null
+  throw error
+}
+
+/** For `.catch` around a view that the contract may not have. */
+export function nullIfReverted(error: unknown): null {
+  if (isRevert(error)) return null
   throw error
 }
 

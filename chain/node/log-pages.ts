@@ -1,8 +1,8 @@
 import { toHex } from 'viem'
 import { NodeRefusal, Pruned } from './errors.ts'
-import type { LogFilter, Rpc, RpcLog } from './methods.ts'
+import type { LogFilter, RpcLog } from './methods.ts'
+import type { Node } from './node.ts'
 
-const blocksPerPageMax = 10_000
 const logsPerPage = 10_000
 
 export interface BlockRange {
@@ -10,29 +10,31 @@ export interface BlockRange {
   toBlock: number
 }
 
-/** Logs in chain order. Providers cap the range, each with its own error, so any refusal halves it. */
+export interface LogPage {
+  logs: RpcLog[]
+  toBlock: number
+}
+
+/** Logs in chain order, in pages as wide as the node allows, and narrower where blocks are busy. */
 export async function* logPages(
-  rpc: Rpc,
+  { rpc, logCap }: Pick<Node, 'rpc' | 'logCap'>,
   filter: LogFilter,
-  { fromBlock, toBlock }: BlockRange,
-  blocksFirst: number = blocksPerPageMax,
-): AsyncGenerator<RpcLog[]> {
-  let blocks = blocksFirst
-  let blocksMax = blocksPerPageMax
-  for (let from = fromBlock; from <= toBlock; ) {
-    const to = Math.min(from + blocks - 1, toBlock)
-    const half = Math.ceil((to - from + 1) / 2)
+  range: BlockRange,
+): AsyncGenerator<LogPage> {
+  let blocksWanted = Number.POSITIVE_INFINITY
+  for (let fromBlock = range.fromBlock; fromBlock <= range.toBlock; ) {
+    const blocks = Math.min(blocksWanted, logCap().blocks, range.toBlock - fromBlock + 1)
+    const toBlock = fromBlock + blocks - 1
     let logs: RpcLog[]
     try {
-      logs = await rpc('eth_getLogs', { ...filter, fromBlock: toHex(from), toBlock: toHex(to) })
+      logs = await rpc('eth_getLogs', { ...filter, fromBlock: toHex(fromBlock), toBlock: toHex(toBlock) })
     } catch (error) {
-      if (!(error instanceof NodeRefusal) || error instanceof Pruned || to === from) throw error
-      blocksMax = half
-      blocks = half
+      if (!(error instanceof NodeRefusal) || error instanceof Pruned || blocks === 1) throw error
+      blocksWanted = logCap().narrow(blocks, error)
       continue
     }
-    if (logs.length > 0) yield logs
-    blocks = logs.length > logsPerPage ? half : Math.min(blocks * 2, blocksMax)
-    from = to + 1
+    yield { logs, toBlock }
+    blocksWanted = logs.length > logsPerPage ? Math.ceil(blocks / 2) : blocks * 2
+    fromBlock = toBlock + 1
   }
 }

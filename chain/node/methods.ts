@@ -36,6 +36,7 @@ export interface RpcReceipt {
   from: Address
   to: Address | null
   contractAddress: Address | null
+  type: Hex
   status: Hex
   gasUsed: Hex
   effectiveGasPrice: Hex

@@ -1,14 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { createEndpoint } from './endpoint.ts'
-import { NodeRefusal, NodeUnreachable } from './errors.ts'
+import { isRevert, lacksMethod, NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
+import { createLogCap, type LogCap } from './log-cap.ts'
 import type { Request, Rpc } from './methods.ts'
 
 export interface Node {
-  /** Asks the node in use, and the others in turn if it does not answer. A refusal is an answer. */
+  /** Asks the node in use, then the others, and for a few seconds again while they are only busy. */
   rpc: Rpc
   /** Each node alone, in the configured order. */
   endpoints: Rpc[]
   /** Moves on from a node that answers but seems to be behind. */
   rotate(): void
+  /** What has been learned of the node in use. */
+  logCap(): LogCap
   isAnvil(): Promise<boolean>
 }
 
@@ -27,34 +31,78 @@ function onChain(request: Request, name: string, chainId: number): Request {
   }
 }
 
-/** Providers turn down a method that they lack by JSON-RPC code or by HTTP status. */
-function lacksMethod(error: unknown): boolean {
-  if (error instanceof NodeRefusal) return [undefined, -32600, -32601, -32604].includes(error.code)
-  return error instanceof NodeUnreachable && [403, 404, 405, 501].includes(error.httpStatus ?? 0)
+/** Between tries, where no node has said how long to wait. */
+const backOffsMs = [20, 50, 100, 200, 400, 800, 1_000, 1_000]
+/** A request waits no longer than this in all. The rest is left to its caller's next round. */
+const patienceMs = 5_000
+const restMaxMs = 10 * 60_000
+
+/** Once a node has said how long to wait, nothing is sent to it until then. */
+function honouringRetryAfter(request: Request): Request {
+  let rest: { untilMs: number; message: string } | undefined
+  return async (method: string, ...params: unknown[]): Promise<unknown> => {
+    const leftMs = (rest?.untilMs ?? 0) - performance.now()
+    if (rest && leftMs > 0) throw new NodeBusy(rest.message, 429, leftMs)
+    return request(method, ...params).catch((error: unknown) => {
+      if (error instanceof NodeBusy && error.retryAfterMs > 0) {
+        rest = { untilMs: performance.now() + Math.min(error.retryAfterMs, restMaxMs), message: error.message }
+      }
+      throw error
+    })
+  }
+}
+
+/** Whether another node might answer what this one refused. A range of logs is narrowed instead. */
+function isWorthAskingAnother(method: string, refusal: NodeRefusal): boolean {
+  if (refusal instanceof Pruned) return true
+  return !isRevert(refusal) && !/^(anvil_|eth_getLogs|eth_sendRawTransaction)/.test(method)
 }
 
 export function createNode(rpcUrls: string[], chainId: number): Node {
   if (rpcUrls.length === 0) throw new Error('rpcUrls is empty: give the URL of at least one node.')
   const endpoints = rpcUrls.map((url, index) => {
     const name = `RPC URL ${index + 1}`
-    return onChain(createEndpoint(url, name), name, chainId)
+    return honouringRetryAfter(onChain(createEndpoint(url, name), name, chainId))
   })
+  const logCaps = endpoints.map(createLogCap)
   let inUse = 0
   let isAnvil: boolean | undefined
 
-  async function request(method: string, ...params: unknown[]): Promise<unknown> {
+  async function askEach(method: string, params: unknown[], mayOutwaitRefusal: boolean): Promise<unknown> {
     const failures: NodeUnreachable[] = []
+    let refusal: NodeRefusal | undefined
     for (const endpoint of [...endpoints.slice(inUse), ...endpoints.slice(0, inUse)]) {
       try {
         return await endpoint(method, ...params)
       } catch (error) {
-        if (!(error instanceof NodeUnreachable)) throw error
-        failures.push(error)
+        if (error instanceof NodeRefusal && isWorthAskingAnother(method, error)) refusal ??= error
+        else if (error instanceof NodeUnreachable) failures.push(error)
+        else throw error
         // Requests in flight fail together, and only the first of them may move on.
-        if (endpoints[inUse] === endpoint) rotate()
+        if (error instanceof NodeUnreachable && endpoints[inUse] === endpoint) rotate()
       }
     }
-    throw new NodeUnreachable(failures.map(({ message }) => message).join(' '), failures[0]?.httpStatus)
+    const message = failures.map((failure) => failure.message).join(' ')
+    const waitsMs = failures.flatMap((failure) => (failure instanceof NodeBusy ? failure.retryAfterMs : []))
+    // A busy node may be the one that keeps what another has pruned.
+    if (waitsMs.length > 0 && (!refusal || mayOutwaitRefusal)) throw new NodeBusy(message, 429, Math.min(...waitsMs))
+    throw refusal ?? new NodeUnreachable(message, failures[0]?.httpStatus)
+  }
+
+  async function request(method: string, ...params: unknown[]): Promise<unknown> {
+    const deadlineMs = performance.now() + patienceMs
+    for (const [tries, backOffMs] of backOffsMs.entries()) {
+      try {
+        return await askEach(method, params, tries < 3)
+      } catch (error) {
+        if (!(error instanceof NodeBusy)) throw error
+        // Requests that were refused together must not all come back together.
+        const waitMs = error.retryAfterMs + backOffMs * (0.5 + Math.random() / 2)
+        if (performance.now() + waitMs > deadlineMs) break
+        await sleep(waitMs)
+      }
+    }
+    return askEach(method, params, false)
   }
 
   function rotate(): void {
@@ -65,6 +113,7 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
     rpc: request as Rpc,
     endpoints: endpoints as Rpc[],
     rotate,
+    logCap: () => logCaps[inUse] as LogCap,
     async isAnvil(): Promise<boolean> {
       try {
         isAnvil ??= Boolean(await request('anvil_nodeInfo'))

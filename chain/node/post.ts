@@ -14,6 +14,8 @@ const headers = { 'content-type': 'application/json', 'accept-encoding': 'gzip' 
 
 export interface Reply {
   status: number
+  /** Zero if the answer asks for no wait. */
+  retryAfterMs: number
   /** Null if it is too large to hold. */
   body: string | null
 }
@@ -31,6 +33,10 @@ async function readBody(response: IncomingMessage): Promise<string | null> {
   return Buffer.concat(chunks).toString()
 }
 
+/** `Retry-After` holds seconds or a date. */
+const waitMsIn = (header: string): number =>
+  /^[\d.]+$/.test(header) ? Number(header) * 1000 || 0 : Math.max(Date.parse(header) - Date.now(), 0) || 0
+
 /** Node's own client, because a settlement makes some twenty requests and `fetch` costs far more CPU for each. */
 export async function post(url: URL, body: string): Promise<Reply> {
   const { request, agent } = url.protocol === 'https:' ? https : http
@@ -40,7 +46,8 @@ export async function post(url: URL, body: string): Promise<Reply> {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       outgoing.on('response', resolve).on('error', reject).end(body)
     })
-    return { status: response.statusCode ?? 0, body: await readBody(response) }
+    const retryAfterMs = waitMsIn(response.headers['retry-after'] ?? '0')
+    return { status: response.statusCode ?? 0, retryAfterMs, body: await readBody(response) }
   } finally {
     clearTimeout(timer)
   }

@@ -2,10 +2,10 @@ import { getAddress } from 'viem'
 import type { ConfirmedTransaction, Cursor, Movement } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
-import { NodeRefusal, Unproven } from '../node/errors.ts'
+import { NodeRefusal, Pruned, Unproven } from '../node/errors.ts'
 import { readTransactions, readWei, sameAddress } from '../node/reads.ts'
 import type { Mined } from './mined.ts'
-import { needsState, type Snapshot } from './snapshot.ts'
+import type { Span } from './snapshot.ts'
 
 /** Far above any L1 fee. On Anvil, a larger loss is someone setting the balance. */
 const l1FeePlausibleMaxWei = 10n ** 15n
@@ -53,7 +53,7 @@ export function couldBeWrongFee(unexplainedWei: bigint, paid: ConfirmedTransacti
 export async function readEthMovements(
   context: Context,
   from: Cursor,
-  to: Snapshot,
+  { to, isLeap }: Span,
   mined: Mined[],
   transactions: ConfirmedTransaction[],
 ): Promise<Movement[]> {
@@ -94,11 +94,10 @@ export async function readEthMovements(
     return [...unattributedEth(start.gasWei - from.gasWei, from.blockNumber), ...(await bisect(start, to))]
   }
 
-  // Without old state there is only the total, which will do unless it could mix a top-up with a wrong fee.
-  const found = await locate().catch((error: unknown) => {
-    const total = remainder(unexplained(from, to), from, to)
-    if (error instanceof NodeRefusal && (total.length === 0 || reportedWei(paid) === 0n)) return total
-    return needsState(`tell a top-up from a fee after block ${from.blockNumber}`)(error)
+  // Without old state there is only the total, in which a top-up absorbs any error in a fee.
+  const found = await locate().catch((error: unknown): Movement[] => {
+    if (!(error instanceof Pruned || (isLeap && error instanceof NodeRefusal))) throw error
+    return remainder(unexplained(from, to), from, to).map((movement) => ({ ...movement, isTotal: true }))
   })
   // While Anvil is mining, it can answer for the head with the state of the block to come.
   if ((await balanceAt(to.blockNumber)).gasWei !== to.gasWei) {

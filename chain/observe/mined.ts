@@ -24,32 +24,43 @@ export interface Mined {
 /** A cheaper attempt can still be mined after we replace it, so every hash signed for the nonce is looked up. */
 async function findOwn(rpc: Rpc, signed: OpenTransaction): Promise<Mined | null> {
   for (const { hash } of signed.attempts) {
-    const receipt = await findReceipt(rpc, hash)
+    const receipt = await findReceipt(rpc, hash).catch(needsState(`read the receipt of ${hash}`))
     if (receipt) return { receipt, signed, nonce: signed.nonce, valueWei: 0n }
   }
   return null
 }
 
-/**
- * The receipt of each nonce that the wallet used after `from` and up to `to`, and of anything else that took USDC
- * from the vault. `open` must be read after `to`: an attempt is stored before it is sent, so none is then missed.
- */
+export interface Own {
+  mined: Mined[]
+  /** Of every attempt for a nonce that was used, with a receipt or not. */
+  hashes: Set<Hash>
+}
+
+/** `open` must be read after `to`: an attempt is stored before it is sent, so none is then missed. */
+export async function readOwn({ rpc }: Context, from: Cursor, to: Snapshot, open: OpenTransaction[]): Promise<Own> {
+  const due = open.filter(
+    ({ operator, nonce }) => operator === from.operator && nonce >= from.nonce && nonce < to.nonce,
+  )
+  const found = await pLimit(readsAtOnceMax).map(due, (signed) => findOwn(rpc, signed))
+  return {
+    mined: found.filter((each) => each !== null),
+    hashes: new Set(due.flatMap(({ attempts }) => attempts.map(({ hash }) => hash))),
+  }
+}
+
+/** The receipt of each nonce that the wallet used after `from` and up to `to`, and of all else that took the vault's USDC. */
 export async function readMined(
   { rpc, vault }: Context,
   from: Cursor,
   to: Snapshot,
-  open: OpenTransaction[],
+  own: Own,
   transfers: UsdcTransfer[],
 ): Promise<Mined[]> {
   const limit = pLimit(readsAtOnceMax)
-  const due = open.filter(
-    ({ operator, nonce }) => operator === from.operator && nonce >= from.nonce && nonce < to.nonce,
-  )
-  const mined = (await limit.map(due, (signed) => findOwn(rpc, signed))).filter((found) => found !== null)
-  const ownHashes = new Set(due.flatMap(({ attempts }) => attempts.map(({ hash }) => hash)))
+  const mined = [...own.mined]
 
   async function readForeign(hash: Hash, transaction: RpcTransaction | null): Promise<Mined> {
-    const receipt = ownHashes.has(hash) ? null : await findReceipt(rpc, hash)
+    const receipt = own.hashes.has(hash) ? null : await findReceipt(rpc, hash)
     if (!receipt || !transaction) throw new Unproven(`The node shows ${hash} mined, but gives no receipt for it.`)
     const nonce = sameAddress(transaction.from, from.operator) ? Number(transaction.nonce) : null
     return { receipt, signed: null, nonce, valueWei: BigInt(transaction.value) }

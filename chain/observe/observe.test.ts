@@ -1,6 +1,6 @@
 import { inspect } from 'node:util'
 import { sql } from 'drizzle-orm'
-import { concat, encodeFunctionData, pad, parseEther, toHex, zeroHash } from 'viem'
+import { concat, encodeFunctionData, pad, parseEther, zeroHash } from 'viem'
 import { describe, expect, test } from 'vitest'
 import { freshAccount, haltedAfterMs, useRig } from '../../test/support/chain-rig.ts'
 import { hasPostgres } from '../../test/support/database.ts'
@@ -184,18 +184,8 @@ describe('movements', () => {
     await withdraw(3n)
     await rig.transact(rig.partner, { to: rig.local.operator.address, value: 5n })
     await rig.mine(5)
-    // Anvil takes seconds to mine thousands of blocks, so the chain is stretched: the head is given a higher number.
-    const head = await rig.head()
-    const farHead = head + 5_000
-    const real = (value) => (/^0x\w{1,8}$/.test(value) && Number(value) > head ? toHex(head) : value)
-    rig.proxy.on('*', async ({ method, params, forward }) => {
-      if (method === 'eth_getLogs') {
-        return Number(params[0].fromBlock) > head ? [] : forward([{ ...params[0], toBlock: real(params[0].toBlock) }])
-      }
-      const result = await forward(params.map(real))
-      if (method !== 'eth_getBlockByNumber') return result
-      return { ...result, number: params[0] === 'latest' ? toHex(farHead) : params[0] }
-    })
+    const farHead = (await rig.head()) + 5_000
+    rig.proxy.passBlocks(await rig.head(), 5_000)
     const start = await rig.chain.observedBlock(rig.db)
     expect((await rig.chain.observe()).blockNumber).toBe(start + 2_000)
 

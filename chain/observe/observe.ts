@@ -1,4 +1,4 @@
-import type { Cursor, Movement, Observation } from '../chain.ts'
+import type { Cursor, Movement, Observation, Scan } from '../chain.ts'
 import type { Context, Stopwatch } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { Unproven } from '../node/errors.ts'
@@ -7,9 +7,10 @@ import { readCursor } from '../store/cursor.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
 import { assertCanonical, describeMined } from './confirm.ts'
 import { readEthMovements, unattributedEth } from './eth.ts'
-import { readMined } from './mined.ts'
-import { needsState, readNextSnapshot, readSnapshot, type Snapshot } from './snapshot.ts'
-import { readVaultTransfers, usdcMovements } from './usdc.ts'
+import { readMined, readOwn } from './mined.ts'
+import { createScanner, netInto } from './scan.ts'
+import { needsArchive, needsState, readNextSpan, readSnapshot, type Snapshot, type Span } from './snapshot.ts'
+import { usdcMovements } from './usdc.ts'
 
 async function opening(context: Context, confirmed: Header): Promise<Observation> {
   const snapshot = await readSnapshot(context, context.operator.address, confirmed).catch(
@@ -23,7 +24,7 @@ async function opening(context: Context, confirmed: Header): Promise<Observation
     transactions: [],
     displaced: [],
     movements: [...(vaultUsdc > 0n ? [usdc] : []), ...unattributedEth(gasWei, blockNumber)],
-    cursor: { ...snapshot, version: 1, openedAtBlock: blockNumber },
+    cursor: { ...snapshot, version: 1, openedAtBlock: blockNumber, scan: null },
   }
 }
 
@@ -43,32 +44,71 @@ async function hasMovedOn({ db }: Context, from: Cursor | null): Promise<boolean
   return (await readCursor(db))?.version !== from?.version
 }
 
-async function isIdle({ db, rpc, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
+async function isIdle({ db, rpc, operator, isAnvil }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
   if (confirmed.number > from.blockNumber || from.operator !== operator.address) return false
-  const [gasWei, open] = await Promise.all([readWei(rpc, from.operator, from.blockNumber), readOpen(db)])
+  // Only Anvil can change a balance without a new block.
+  const readGas = async (): Promise<bigint> =>
+    (await isAnvil()) ? readWei(rpc, from.operator, from.blockNumber) : from.gasWei
+  const [gasWei, open] = await Promise.all([readGas(), readOpen(db)])
   // An enqueue that raced the last record may have taken a nonce that was already gone.
   return gasWei === from.gasWei && !open.some((transaction) => isOvertaken(transaction, from))
+}
+
+/** Books nothing, and keeps what has been read for whichever process looks next. */
+const progressOnly = (from: Cursor, scan: Scan): Observation => ({
+  blockNumber: from.blockNumber,
+  hasMore: true,
+  transactions: [],
+  displaced: [],
+  movements: [],
+  cursor: { ...from, version: from.version + 1, scan },
+})
+
+/** USDC that the logs do not account for. A node answers with no logs both for blocks that it lacks and for old ones. */
+function unloggedUsdc(amount: bigint, { to, isLeap }: Span, scan: Scan): Movement[] {
+  const { blockNumber } = to
+  if (amount === 0n) return []
+  if (!isLeap && !scan.incoming.isPartial && !scan.outgoing.isPartial) {
+    throw new Unproven(`USDC's logs up to block ${blockNumber} do not add up to the vault's balance.`)
+  }
+  return [{ asset: 'USDC', amount, counterparty: null, txHash: null, blockNumber, isTotal: true }]
 }
 
 async function advance(context: Context, from: Cursor, confirmed: Header): Promise<Observation | null> {
   if (confirmed.number < from.blockNumber) throw new Unproven(`The node is behind block ${from.blockNumber}.`)
   if (await isIdle(context, from, confirmed)) return null
 
-  const to = await readNextSnapshot(context, from, confirmed)
-  const range = { fromBlock: from.blockNumber + 1, toBlock: to.blockNumber }
-  const [transfers, open] = await Promise.all([readVaultTransfers(context, range), readOpen(context.db)])
+  const span = await readNextSpan(context, from, confirmed)
+  const { to } = span
+  const scanner = createScanner(context, from, span)
+  const [hasIncoming, open] = await Promise.all([scanner.read('incoming'), readOpen(context.db)])
+  if (!hasIncoming) return progressOnly(from, scanner.scan)
   // If another process has closed our transactions meanwhile, they would now look like someone else's.
   if (await hasMovedOn(context, from)) return null
 
-  const mined = await readMined(context, from, to, open, transfers)
+  const own = await readOwn(context, from, to, open)
+  const ownLogs = own.mined.flatMap(({ receipt }) => receipt.logs)
+  // Given all that came in, the balance shows whether anything but our own receipts went out. That halves the calls.
+  const isExplained = from.vaultUsdc + netInto(context.vault, scanner.transfers(ownLogs)) === to.vaultUsdc
+  if (!isExplained && !(await scanner.read('outgoing'))) return progressOnly(from, scanner.scan)
+  const transfers = scanner.transfers(ownLogs)
+
+  const mined = await readMined(context, from, to, own, transfers)
   const transactions = await describeMined(context, mined)
   const settled = transactions.map((transaction) => transaction.settled)
-  const usdc = usdcMovements(context.vault, transfers, settled)
-  // A node that lacks some blocks answers for them with no logs, not with an error.
-  if (from.vaultUsdc + sumOf(usdc) - sumOf(settled.flat()) !== to.vaultUsdc) {
-    throw new Unproven(`USDC's logs up to block ${to.blockNumber} do not add up to the vault's balance.`)
+  const logged = usdcMovements(context.vault, transfers, settled)
+  const unlogged = unloggedUsdc(
+    to.vaultUsdc - from.vaultUsdc - sumOf(logged) + sumOf(settled.flat()),
+    span,
+    scanner.scan,
+  )
+  // A stranger's settlement must halt the gateway, so it may not hide in a total.
+  if (unlogged.length > 0 && [from, ...open].every(({ sequenceCeiling }) => sequenceCeiling < to.sequenceCeiling)) {
+    if (transactions.every(({ id }) => id !== null))
+      throw needsArchive(`find who settled after block ${from.blockNumber}`)
   }
-  const eth = await readEthMovements(context, from, to, mined, transactions)
+  const usdc = [...logged, ...unlogged]
+  const eth = await readEthMovements(context, from, span, mined, transactions)
   const next = await handOver(context, to)
   await assertCanonical(context.rpc, from, to, mined)
 
@@ -83,7 +123,7 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
     transactions,
     displaced,
     movements: movements.sort((a, b) => a.blockNumber - b.blockNumber),
-    cursor: { ...next, version: from.version + 1, openedAtBlock: from.openedAtBlock },
+    cursor: { ...next, version: from.version + 1, openedAtBlock: from.openedAtBlock, scan: null },
   }
 }
 

@@ -5,9 +5,10 @@ import { NodeRefusal, nullIfRefused, Unproven } from '../node/errors.ts'
 import { findWord, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
 
 const blocksPerObservationMax = 2_000
+const pagesPerObservationMax = 20
 const noncesPerObservationMax = 64
 
-export type Snapshot = Omit<Cursor, 'version' | 'openedAtBlock'>
+export type Snapshot = Omit<Cursor, 'version' | 'openedAtBlock' | 'scan'>
 
 export async function readSnapshot({ rpc, usdc, vault }: Context, operator: Address, block: Header): Promise<Snapshot> {
   const [nonce, gasWei, vaultUsdc, ceiling] = await Promise.all([
@@ -27,29 +28,37 @@ export async function readSnapshot({ rpc, usdc, vault }: Context, operator: Addr
   }
 }
 
+export const needsArchive = (purpose: string, cause = ''): Unproven =>
+  new Unproven(`To ${purpose}, add an RPC URL that keeps older history (an archive node). ${cause}`.trim())
+
 /** For `.catch` around reads of a past block's state. */
 export function needsState(purpose: string): (error: unknown) => never {
   return (error: unknown): never => {
     if (!(error instanceof NodeRefusal)) throw error
-    throw new Unproven(`To ${purpose}, add an RPC URL that keeps older state (an archive node). ${error.message}`)
+    throw needsArchive(purpose, error.message)
   }
 }
 
-/**
- * The state where the next observation ends: at the confirmed head, or sooner if that would be too much at once.
- * A node that has dropped the state in between leaves only the head, however far away it is.
- */
-export async function readNextSnapshot(context: Context, from: Cursor, confirmed: Header): Promise<Snapshot> {
+export interface Span {
+  to: Snapshot
+  /** The node has dropped the state in between, which leaves only the confirmed head, however far away it is. */
+  isLeap: boolean
+}
+
+/** Where the next observation ends: at the confirmed head, or sooner if that would be too much at once. */
+export async function readNextSpan(context: Context, from: Cursor, confirmed: Header): Promise<Span> {
   const atConfirmed = (): Promise<Snapshot> =>
     readSnapshot(context, from.operator, confirmed).catch(needsState(`read the ${context.confirmation} block`))
-  let blocks = Math.min(confirmed.number - from.blockNumber, blocksPerObservationMax)
-  for (; ; blocks = Math.ceil(blocks / 2)) {
+  const blocksMax = Math.min(blocksPerObservationMax, pagesPerObservationMax * context.logCap().blocks)
+  let blocks = Math.min(confirmed.number - from.blockNumber, blocksMax)
+  for (; !from.scan; blocks = Math.ceil(blocks / 2)) {
     const number = from.blockNumber + blocks
-    const snapshot =
+    const to =
       number === confirmed.number
         ? await atConfirmed()
         : await readSnapshot(context, from.operator, await readHeader(context.rpc, number)).catch(nullIfRefused)
-    if (!snapshot) return atConfirmed()
-    if (snapshot.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return snapshot
+    if (!to) break
+    if (to.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return { to, isLeap: false }
   }
+  return { to: await atConfirmed(), isLeap: true }
 }

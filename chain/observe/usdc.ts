@@ -1,26 +1,7 @@
 import type { Address } from 'viem'
 import type { Movement, SettledEvent } from '../chain.ts'
-import type { Context } from '../context.ts'
-import { topicOf, transferTopic, type UsdcTransfer, usdcTransfersIn } from '../events.ts'
+import type { UsdcTransfer } from '../events.ts'
 import { Unproven } from '../node/errors.ts'
-import { type BlockRange, logPages } from '../node/log-pages.ts'
-import type { LogFilter } from '../node/methods.ts'
-
-/** USDC's transfers from and to the vault, in chain order. */
-export async function readVaultTransfers({ rpc, usdc, vault }: Context, range: BlockRange): Promise<UsdcTransfer[]> {
-  async function read(topics: LogFilter['topics']): Promise<UsdcTransfer[]> {
-    const pages: UsdcTransfer[][] = []
-    for await (const logs of logPages(rpc, { address: usdc, topics }, range)) pages.push(usdcTransfersIn(logs, usdc))
-    return pages.flat()
-  }
-  const [outgoing, incoming] = await Promise.all([
-    read([transferTopic, topicOf(vault)]),
-    read([transferTopic, null, topicOf(vault)]),
-  ])
-  return [...outgoing, ...incoming.filter(({ from }) => from !== vault)].sort(
-    (a, b) => a.blockNumber - b.blockNumber || a.logIndex - b.logIndex,
-  )
-}
 
 /** What is left of the vault's transfers once each settlement has claimed its own. */
 export function usdcMovements(vault: Address, transfers: UsdcTransfer[], settled: SettledEvent[][]): Movement[] {
@@ -36,8 +17,7 @@ export function usdcMovements(vault: Address, transfers: UsdcTransfer[], settled
     const due = unclaimed.get(`${txHash} ${to}`) ?? 0n
     const claimed = due < amount ? due : amount
     unclaimed.set(`${txHash} ${to}`, due - claimed)
-    const change = to === vault ? 0n : -amount
-    return { asset: 'USDC', amount: change + claimed, counterparty: to, txHash, blockNumber }
+    return { asset: 'USDC', amount: claimed - amount, counterparty: to, txHash, blockNumber }
   })
 
   if ([...unclaimed.values()].some((due) => due > 0n)) {

@@ -18,8 +18,8 @@ const obstacle = async (chain = rig.chain) => (await chain.send()).obstacle
 describe('broadcasting', () => {
   test('a send that gets 429, with more behind it, ends with all mined on consecutive nonces', async () => {
     const settlements = await enqueueMany(3)
-    rig.proxy.rateLimit('eth_sendRawTransaction', 1)
-    expect(await rig.chain.send()).toMatchObject({ open: 3, obstacle: 'node_unreachable' })
+    rig.proxy.rateLimit('eth_sendRawTransaction', 2)
+    expect(await rig.chain.send()).toEqual({ open: 3, obstacle: null })
     await rig.drain()
     await rig.expectPaid(...settlements)
     expect(await rig.nonce()).toBe(3)

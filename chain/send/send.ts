@@ -4,16 +4,18 @@ import { NodeError } from '../node/errors.ts'
 import { readNonce, readWei } from '../node/reads.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
 import { broadcast } from './broadcast.ts'
-import { type Conditions, decideRound } from './round.ts'
+import { type Conditions, decideRound, type Round } from './round.ts'
 
 /** Base's pool keeps no more than this for one key. */
 const inFlightMax = 16
 
 type Outcome = Omit<SendReport, 'open'>
 
-async function readConditions({ rpc, operator, l1Price: readL1Price, now }: Context): Promise<Conditions> {
-  const [head, gasPrice, tip, balanceWei, l1Price] = await Promise.all([
-    rpc('eth_blockNumber'),
+async function readConditions(
+  { rpc, operator, l1Price: readL1Price, now }: Context,
+  headNumber: number,
+): Promise<Conditions> {
+  const [gasPrice, tip, balanceWei, l1Price] = await Promise.all([
     rpc('eth_gasPrice'),
     rpc('eth_maxPriorityFeePerGas'),
     readWei(rpc, operator.address, 'latest'),
@@ -21,22 +23,26 @@ async function readConditions({ rpc, operator, l1Price: readL1Price, now }: Cont
   ])
   const tipWei = BigInt(tip)
   const baseFeeWei = BigInt(gasPrice) > tipWei ? BigInt(gasPrice) - tipWei : 0n
-  return { headNumber: Number(head), baseFeeWei, tipWei, balanceWei, l1Price, now: now() }
+  return { headNumber, baseFeeWei, tipWei, balanceWei, l1Price, now: now() }
 }
 
 async function sendRound(context: Context, stillHead: Stopwatch, ours: OpenTransaction[]): Promise<Outcome> {
-  const [nextNonce, conditions] = await Promise.all([
+  const [nextNonce, head] = await Promise.all([
     readNonce(context.rpc, context.operator.address, 'latest'),
-    readConditions(context),
+    context.rpc('eth_blockNumber').then(Number),
   ])
   const unmined = ours.filter(({ nonce }) => nonce >= nextNonce && nonce < nextNonce + inFlightMax)
-  const round = decideRound(unmined, conditions, context)
-  const hint = await broadcast(context, round.actions, conditions.headNumber)
+  // Most rounds only wait for confirmation, and need no prices.
+  const round: Round =
+    unmined.length > 0
+      ? decideRound(unmined, await readConditions(context, head), context)
+      : { actions: [], obstacle: null }
+  const hint = await broadcast(context, round.actions, head)
   const obstacle = hint && /insufficient funds/i.test(hint) ? 'gas_low' : round.obstacle
 
   // An idle chain may have stood still for hours, so the wait counts from when this transaction could be mined.
   if (obstacle) stillHead.reset()
-  else if (stillHead.unchangedForMs(`${conditions.headNumber} ${ours[0]?.id}`) >= context.haltedAfterMs) {
+  else if (stillHead.unchangedForMs(`${head} ${ours[0]?.id}`) >= context.haltedAfterMs) {
     // It may be only this node that has stopped.
     context.rotate()
     return { obstacle: 'chain_halted', ...(hint && { hint }) }

@@ -104,6 +104,7 @@ export async function carryOut(
       return acceptRates(commit.tx, item.evidence.offered as OfferedRates)
     case 'receivable_overdue':
     case 'settlement_blocked':
+    case 'chain_unread':
     case 'break':
       return undefined
   }

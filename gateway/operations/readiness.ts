@@ -13,14 +13,15 @@ export function readinessOf(
   services: Pick<Services, 'db' | 'chain' | 'closing' | 'now' | 'settings'>,
 ): () => Promise<Checks> {
   const { db, chain, closing } = services
-  const askNode = sharedAnswer(() => chain.sequenceCeiling())
+  // Probes come every few seconds to every process, so the node is judged by the last look at the chain.
+  const askNode = sharedAnswer(() => chain.watch())
   const askDatabase = sharedAnswer(() => Promise.all([isHalted(db), ratesAreFresh(services), currentListSummary(db)]))
   return async () => {
-    const [ceiling, stored] = await Promise.all([askNode(), askDatabase()])
+    const [watch, stored] = await Promise.all([askNode(), askDatabase()])
     const [halted, fresh, list] = stored ?? []
     return {
       database: stored !== undefined,
-      node: ceiling !== undefined,
+      node: watch?.isFailing === false,
       not_draining: !closing.aborted,
       not_halted: halted === false,
       rates: fresh === true,

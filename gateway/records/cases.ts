@@ -14,6 +14,7 @@ export const decisionsByKind = {
   return_in_suspense: ['retry'],
   receivable_overdue: ['acknowledge'],
   settlement_blocked: ['acknowledge'],
+  chain_unread: ['acknowledge'],
   chain_diverged: ['resume'],
   rates_rejected: ['accept', 'acknowledge'],
   break: ['acknowledge'],

@@ -59,6 +59,9 @@ export const defaultPolicy: Policy = {
   webhooksMayBePrivate: false,
 }
 
+/** Base makes 450 blocks in this time, which one page of logs covers on all but the smallest plans. */
+export const idleEveryMsDefault = 90_000
+
 export const defaultChainPolicy: Pick<
   ChainOptions,
   'confirmation' | 'feePerGasMaxWei' | 'bumpAfterMs' | 'haltedAfterMs' | 'now'

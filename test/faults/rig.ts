@@ -5,6 +5,7 @@ import { listen } from '../../gateway/platform/listen.ts'
 import { chainTask } from '../../gateway/saga/queues.ts'
 import { apiAt, order } from '../support/api.ts'
 import { outsideWorld } from '../support/chain-rig.ts'
+import { startRealisticNode } from '../support/realistic-node.ts'
 import { startRpcProxy } from '../support/rpc-proxy.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { minor, witnessOf } from '../support/witness.ts'
@@ -97,10 +98,18 @@ const steps = (rig) => ({
 })
 
 /**
- * One gateway for a file, on a bare Anvil behind a proxy. The sender's clock moves only by `pass`, so that a slow
- * machine causes no bump. `prepare(rig)` runs before the gateway starts; the other options are `startTestSandbox`'s.
+ * One gateway for a file, on a bare Anvil behind a proxy for faults, behind a node with a provider's `habits`. The
+ * sender's clock moves only by `pass`, so that a slow machine causes no bump. `prepare(rig)` runs before the gateway
+ * starts, `sender` changes its `ChainOptions`, and the other options are `startTestSandbox`'s.
  */
-export function useFaultRig({ confirmation = 'latest', chain = {}, prepare = undefined, ...options } = {}) {
+export function useFaultRig({
+  confirmation = 'latest',
+  chain = {},
+  habits = {},
+  sender: changes = {},
+  prepare = undefined,
+  ...options
+} = {}) {
   const rig = { confirmation }
   let nowMs = Date.now()
   let sandbox
@@ -108,12 +117,14 @@ export function useFaultRig({ confirmation = 'latest', chain = {}, prepare = und
 
   async function rewire(wiring, local) {
     Object.assign(rig, { chain: local, proxy: await startRpcProxy(local.rpcUrl) })
+    rig.provider = await startRealisticNode(rig.proxy.url, habits, local.rpcUrl)
     await prepare?.(rig)
     const sender = {
-      rpcUrls: [rig.proxy.url],
+      rpcUrls: [rig.provider.url],
       confirmation,
       feePerGasMaxWei: feeCeilingWei,
       now: () => new Date(nowMs),
+      ...changes,
     }
     rig.wiring = { ...wiring, chain: { ...wiring.chain, ...sender } }
     return rig.wiring
@@ -153,7 +164,7 @@ export function useFaultRig({ confirmation = 'latest', chain = {}, prepare = und
   afterAll(async () => {
     await stopGateway?.()
     await sandbox?.stop()
-    await rig.proxy?.stop()
+    await Promise.all([rig.provider?.stop(), rig.proxy?.stop()])
   })
   return rig
 }

@@ -179,7 +179,7 @@ export function useRig({ engine, prepare, options, ...localOptions } = {}) {
     await rig.rpc('anvil_dropAllTransactions')
     await rig.node.revert({ id: snapshot })
     await rig.node.setAutomine(true)
-    await rig.db.execute(sql`truncate chain.cursor, chain.transactions, chain.attempts`)
+    await rig.db.execute(sql`truncate chain.cursor, chain.watch, chain.transactions, chain.attempts`)
   })
   afterAll(() => Promise.all([rig.local?.stop(), connection?.close()]))
   return rig

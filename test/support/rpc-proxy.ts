@@ -10,11 +10,11 @@ export class RpcError extends Error {
   }
 }
 
-/** Thrown by a hook, to answer with a bare HTTP status. */
+/** Thrown by a hook, to answer with an HTTP status, and perhaps headers and a JSON-RPC error. */
 export class HttpStatus extends Error {
-  constructor(status) {
+  constructor(status, { headers = {}, error = undefined } = {}) {
     super(`HTTP ${status}`)
-    Object.assign(this, { status })
+    Object.assign(this, { status, headers, error })
   }
 }
 
@@ -52,7 +52,17 @@ async function l1FeeCharged(rpcUrl, { blockNumber }) {
 }
 
 /** Where each method that reads state takes its block. */
-const blockParameter = { eth_getBalance: 1, eth_getTransactionCount: 1, eth_call: 1, eth_getStorageAt: 2 }
+export const blockParameter = { eth_getBalance: 1, eth_getTransactionCount: 1, eth_call: 1, eth_getStorageAt: 2 }
+
+/** Answers as a node that has nothing after `head`, with no logs rather than an error for what it lacks. */
+export async function answerBehind(head, { method, params, forward }) {
+  if (method === 'eth_blockNumber') return toHex(head)
+  if (method === 'eth_getBlockByNumber' && Number(params[0]) > head) return null
+  if (Number(params[blockParameter[method]]) > head) throw new RpcError('header not found')
+  const result = await forward(params.map((param) => (param === 'latest' ? toHex(head) : param)))
+  const isKnown = (item) => !(Number(item?.blockNumber) > head)
+  return method === 'eth_getLogs' ? result.filter(isKnown) : isKnown(result) ? result : null
+}
 
 /** The ready-made faults. Each gives a function that ends it; `times` ends it after that many requests. */
 function faults(on, rpcUrl) {
@@ -86,16 +96,20 @@ function faults(on, rpcUrl) {
         const isPruned = block >= 0 && block <= Number(await callNode(rpcUrl, 'eth_blockNumber')) - blocksKept
         return isPruned ? fail(new RpcError('missing trie node')) : forward()
       }),
-    /** Answers as a node that has nothing after `head`, with no logs rather than an error for what it lacks. */
-    lagAt: (head) =>
-      on('*', async ({ method, params, forward }) => {
-        if (method === 'eth_blockNumber') return toHex(head)
-        if (method === 'eth_getBlockByNumber' && Number(params[0]) > head) return null
-        if (Number(params[blockParameter[method]]) > head) throw new RpcError('header not found')
-        const result = await forward(params.map((param) => (param === 'latest' ? toHex(head) : param)))
-        const isKnown = (item) => !(Number(item?.blockNumber) > head)
-        return method === 'eth_getLogs' ? result.filter(isKnown) : isKnown(result) ? result : null
-      }),
+    lagAt: (head) => on('*', (request) => answerBehind(head, request)),
+    /** Shows `count` empty blocks after `head`, which Anvil would take hours to mine. Mine nothing more under it. */
+    passBlocks(head, count) {
+      const real = (value) => (/^0x\w{1,8}$/.test(value) && Number(value) > head ? toHex(head) : value)
+      return on('*', async ({ method, params, forward }) => {
+        if (method === 'eth_blockNumber') return toHex(head + count)
+        if (method === 'eth_getLogs') {
+          return Number(params[0].fromBlock) > head ? [] : forward([{ ...params[0], toBlock: real(params[0].toBlock) }])
+        }
+        const result = await forward(params.map(real))
+        if (method !== 'eth_getBlockByNumber') return result
+        return { ...result, number: params[0] === 'latest' ? toHex(head + count) : params[0] }
+      })
+    },
     /** Lacks Anvil's own methods, as a real node does. */
     hideAnvil: () =>
       on('*', ({ method, forward }) =>
@@ -137,7 +151,8 @@ export async function startRpcProxy(rpcUrl) {
       reply({ result: await answer(method, params, hooks) })
     } catch (error) {
       if (error instanceof RpcError) reply({ error: { code: error.code, message: error.message, data: error.data } })
-      else if (error instanceof HttpStatus) response.writeHead(error.status).end()
+      else if (error instanceof HttpStatus)
+        response.writeHead(error.status, error.headers).end(error.error && JSON.stringify({ id, error: error.error }))
       else response.destroy()
     }
   })

@@ -10,6 +10,8 @@ const baseSepolia = 84_532
 export async function preflight(wiring: Wiring): Promise<void> {
   const playMoneyFaults = (await isAnvil(wiring)) ? [] : faultsOffAnvil(wiring)
   refuseIfAny([...playMoneyFaults, ...(await removedTooSoon(wiring))])
+  const shortcomings = await createChain({ ...wiring.chain, db: wiring.connection.db }).shortcomings()
+  refuseIfAny(shortcomings.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
 }
 
 /** One real node among the URLs is enough to move real money. A spare that is down is not asked to prove anything. */

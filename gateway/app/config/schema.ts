@@ -55,6 +55,7 @@ export const configSchema = z.strictObject({
     feePerGasMaxGwei: between(0.001, 10_000, 'gwei').optional(),
     bumpAfterSeconds: seconds,
     haltedAfterSeconds: seconds,
+    idleEverySeconds: between(0.1, 600, 'seconds').optional(),
   }),
   /** A name becomes part of ledger account names, so keep it for good. */
   partners: z.record(partnerName, z.strictObject({ address })).refine(isFilled, 'Give at least one partner.'),

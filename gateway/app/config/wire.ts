@@ -4,7 +4,13 @@ import { createSimulator, type RailName } from '../../../rails/index.ts'
 import type { Connection } from '../../platform/database.ts'
 import { createKeyring } from '../../platform/keyring.ts'
 import { defaultPrices } from '../../pricing/price.ts'
-import { type Corridor, defaultChainPolicy, defaultPolicy, type Policy } from '../../saga/settings.ts'
+import {
+  type Corridor,
+  defaultChainPolicy,
+  defaultPolicy,
+  idleEveryMsDefault,
+  type Policy,
+} from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
 import type { ServeConfig } from './read-config.ts'
 import type { ConfigFile } from './schema.ts'
@@ -20,7 +26,7 @@ export function wire(
   connection: Connection,
   log: Logger,
 ): Wiring {
-  const { id, confirmation, feePerGasMaxGwei, bumpAfterSeconds, haltedAfterSeconds } = file.chain
+  const { id, confirmation, feePerGasMaxGwei, bumpAfterSeconds, haltedAfterSeconds, idleEverySeconds } = file.chain
   const defaults = defaultChainPolicy
   return {
     connection,
@@ -37,6 +43,7 @@ export function wire(
       feePerGasMaxWei: feePerGasMaxGwei ? parseGwei(feePerGasMaxGwei.toFixed(9)) : defaults.feePerGasMaxWei,
       bumpAfterMs: inMs(bumpAfterSeconds, defaults.bumpAfterMs),
       haltedAfterMs: inMs(haltedAfterSeconds, defaults.haltedAfterMs),
+      idleEveryMs: inMs(idleEverySeconds, idleEveryMsDefault),
       now,
     },
     settings: {

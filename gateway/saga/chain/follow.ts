@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Observation } from '../../../chain/index.ts'
+import type { Look, Observation } from '../../../chain/index.ts'
+import { formatMoney, money, moneyJson } from '../../../ledger/index.ts'
 import { isPassingFault } from '../../platform/database.ts'
 import { summarize } from '../../platform/log.ts'
-import { isHalted } from '../../records/cases.ts'
+import { isHalted, openCases } from '../../records/cases.ts'
 import type { CommitServices } from '../commit.ts'
 import { withCommit } from '../commit.ts'
+import { chainTask } from '../queues.ts'
 import type { SagaServices } from '../services.ts'
 import { liftIdleObstacles, reportObstacle } from '../settlement/obstacles.ts'
+import type { Commit } from '../step.ts'
 import { haltOnDivergence } from './book-foreign.ts'
 import { bookObservation } from './book-observation.ts'
 
@@ -15,14 +18,19 @@ const divergenceEveryMs = 1_000
 const pausesForMiningMs = [2, 5, 10, 20, 40]
 const unreachableForMaxMs = 30_000
 
+interface Round {
+  look: Look
+  /** What the node said, if nothing could be sent through it. */
+  complaint?: string
+}
+
 /** Gives the task that sends what is enqueued, and books what the chain has confirmed. */
 export function chainFollower(services: CommitServices & Pick<SagaServices, 'chain' | 'log'>): () => Promise<void> {
-  const { db, chain, settings, log, now } = services
+  const { db, chain, jobs, settings, log, now } = services
   let comparedAt = 0
   let failingSince: number | undefined
 
-  /** Gives the node's complaint if nothing could be sent through it. */
-  async function round(): Promise<string | undefined> {
+  async function round(): Promise<Round> {
     const isComparing = performance.now() - comparedAt > divergenceEveryMs
     if (isComparing) {
       await haltOnDivergence(services)
@@ -32,39 +40,64 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
     if (report?.hint) log.warn({ hint: report.hint }, 'the node turned a broadcast down')
     if (report?.obstacle && report.obstacle !== 'node_unreachable') await reportObstacle(db, report.obstacle, now())
 
-    let open = (report?.open ?? 0) - (await catchUp(services))
+    let observation = await bookNext(services)
+    let open = (report?.open ?? 0) - closedBy(observation)
     for (const pauseMs of settings.chain.isAnvil ? pausesForMiningMs : []) {
-      if (open <= 0 || report?.obstacle) break
+      if (open <= 0 || report?.obstacle || settings.chain.confirmation !== 'latest') break
       await sleep(pauseMs)
-      open -= await catchUp(services)
+      observation = await bookNext(services)
+      open -= closedBy(observation)
     }
     if (isComparing) await liftIdleObstacles(services)
-    return report?.obstacle === 'node_unreachable' ? report.hint : undefined
+    // A node can answer every read and still take no transaction.
+    if (report?.obstacle === 'node_unreachable') return { look: 'failed', complaint: report.hint }
+    return { look: observation?.hasMore ? 'behind' : open > 0 ? 'in_flight' : 'idle' }
   }
 
-  async function noteFailure(detail: string): Promise<void> {
+  async function noteFailure(detail: string | undefined): Promise<void> {
     failingSince ??= now().getTime()
     if (now().getTime() - failingSince > unreachableForMaxMs)
       await reportObstacle(db, 'node_unreachable', now(), detail)
   }
 
-  return async () => {
-    const complaint = await round().catch(async (error: unknown) => {
-      if (!isPassingFault(error)) await noteFailure(summarize(error).message)
+  async function lookIfDue(): Promise<void> {
+    const watch = await chain.watch()
+    // Another process may have reached the node since this one last failed to.
+    if (!watch.isFailing) failingSince = undefined
+    if (!watch.isDue) return
+    const { look, complaint } = await round().catch(async (error: unknown) => {
+      if (isPassingFault(error)) throw error
+      await chain.noteLook('failed', watch)
+      await noteFailure(summarize(error).message)
       throw error
     })
-    // A node can answer every read and still take no transaction.
-    if (complaint) await noteFailure(complaint)
-    else failingSince = undefined
+    await chain.noteLook(look, watch)
+    if (look === 'failed') await noteFailure(complaint)
+    if (look === 'behind') jobs.hasten(chainTask)
+  }
+
+  // A round on a limited node can outlast its job, and a second beside it would only take half of its calls.
+  let running: Promise<void> | undefined
+  return () => {
+    running ??= lookIfDue().finally(() => {
+      running = undefined
+    })
+    return running
   }
 }
 
+async function bookNext(services: CommitServices & Pick<SagaServices, 'chain'>): Promise<Observation | null> {
+  const observation = await services.chain.observe()
+  if (observation) await book(services, observation)
+  return observation
+}
+
+const closedBy = (observation: Observation | null): number =>
+  observation ? observation.transactions.length + observation.displaced.length : 0
+
 /** Books the next observation, if there is one, and says how many of our transactions it closed. */
 export async function catchUp(services: CommitServices & Pick<SagaServices, 'chain'>): Promise<number> {
-  const observation = await services.chain.observe()
-  if (!observation) return 0
-  await book(services, observation)
-  return observation.transactions.length + observation.displaced.length
+  return closedBy(await bookNext(services))
 }
 
 /** Books everything that was confirmed when it was called, as far as that can be proved. */
@@ -85,7 +118,18 @@ export async function catchUpFully(services: CommitServices & Pick<SagaServices,
 function book(services: CommitServices & Pick<SagaServices, 'chain'>, observation: Observation): Promise<boolean> {
   return withCommit(services, async (commit) => {
     const isFirst = await services.chain.record(commit.tx, observation)
-    if (isFirst) await bookObservation(observation, commit)
-    return isFirst
+    if (!isFirst) return false
+    await bookObservation(observation, commit)
+    await reportUnread(observation, commit)
+    return true
   })
+}
+
+/** The books equal the chain again, but a repayment among the totals has been booked as funding. */
+async function reportUnread({ movements, blockNumber }: Observation, { tx, now }: Commit): Promise<void> {
+  const totals = movements.filter(({ isTotal }) => isTotal).map(({ amount, asset }) => money(amount, asset))
+  if (totals.length === 0) return
+  const summary = `No node still has all the blocks before ${blockNumber}, so only the net of what moved in them is booked: ${totals.map(formatMoney).join(' and ')}.`
+  const evidence = { block_number: blockNumber, totals: totals.map(moneyJson) }
+  await openCases(tx, [{ kind: 'chain_unread', subject: `block ${blockNumber}`, summary, evidence }], now)
 }
