@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { updateRates } from '../gateway/operations/rates.ts'
 import { vetRates } from '../gateway/pricing/rates.ts'
 import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -54,8 +55,8 @@ test('rates come from the feed, and its errors open a case that lifts when it re
 })
 
 test('pushed rates price the next quote, whatever their base', async () => {
-  expect((await push({ USD: 1.25, KES: 165 }, { base: 'EUR' })).body.rates).toMatchObject({
-    EUR: 0.8,
+  expect((await push({ USD: 1.15, KES: 151.8 }, { base: 'EUR' })).body.rates).toMatchObject({
+    EUR: expect.closeTo(1 / 1.15, 9),
     KES: 132,
     GBP: 0.75,
   })
@@ -84,6 +85,80 @@ test('a wild jump waits for an operator to accept it', async () => {
   expect(await kes()).toBe(200)
 })
 
+const fromEuros = () => sandbox.request('POST', '/v1/quotes', order().quote)
+
+test('a major currency has a tighter bound, is not quoted while in dispute, and is once it is corrected', async () => {
+  expect((await push({ EUR: 0.78 })).status).toBe(422)
+  expect(await fromEuros()).toMatchObject({ status: 503, body: { detail: expect.stringMatching(/EUR.*dispute/) } })
+  expect([(await quote()).status, (await sandbox.get('/v1/rates')).disputed]).toEqual([201, ['EUR']])
+
+  expect((await push({ EUR: 0.86 })).body.disputed).toEqual([])
+  expect([(await fromEuros()).status, await rateCases()]).toEqual([201, []])
+})
+
+test('small steps do not add up to a jump, and acknowledging the case quotes the old rate again', async () => {
+  const statuses = []
+  for (const step of [1, 2, 3]) statuses.push((await push({ KES: 200 * 0.905 ** step })).status)
+  expect(statuses).toEqual([200, 422, 422])
+  await resolve((await rateCases())[0], 'acknowledge')
+  expect((await quote()).body.mid_rate).toBe('181')
+  expect((await push({ KES: 200 })).status).toBe(200)
+})
+
+test('a decision applies to the table that its case shows, and an outdated case takes none', async () => {
+  await push({ KES: 2_000, GBP: 0.6 })
+  const [typo] = await rateCases()
+  await push({ KES: 240 })
+  await push({ KES: 240 })
+  const open = await rateCases()
+  expect(open.map(({ evidence }) => evidence.offered.per_usd)).toEqual([{ KES: '240' }, { GBP: '0.6' }])
+  expect((await resolve(typo, 'accept')).body.code).toBe('case_closed')
+
+  await resolve(open[0], 'accept')
+  expect((await quote()).body.mid_rate).toBe('240')
+  expect(await sandbox.get('/v1/rates')).toMatchObject({ rates: { GBP: 0.75 }, disputed: ['GBP'] })
+  await resolve(open[1], 'acknowledge')
+})
+
+test('a recent table can be pushed back over an accepted mistake, which then vouches for nothing', async () => {
+  const earlier = { timestamp: seconds() - 60 }
+  expect((await push({ KES: 200 }, earlier)).body.rates.KES).toBe(200)
+  expect((await push({ KES: 240 })).status).toBe(422)
+  await push({ KES: 200 })
+})
+
+test('a feed that keeps giving about the same jump keeps one case', async () => {
+  const services = sandbox.services
+  const pull = (KES) => updateRates(services, { base: 'USD', timestamp: seconds(), rates: { KES } })
+  await pull(300)
+  const first = await rateCases()
+  await pull(301)
+  expect([first.length, await rateCases()]).toEqual([1, first])
+  await pull(200)
+})
+
+test('codes are read in either case, and a table that cannot be read says why', async () => {
+  expect((await push({ ' kes': 199 }, { base: 'usd' })).body.rates.KES).toBe(199)
+  expect((await push({ kes: 200, KES: 202 })).body.detail).toMatch(/KES.*twice/)
+  expect((await push({ KES: 230 }, { base: 'EUR' })).body.detail).toMatch(/base is not USD/)
+})
+
+test('a rate is judged against the last day only', () => {
+  let table = {}
+  const kinds = [0, 20, 26, 50].map((hour, step) => {
+    const now = new Date(hour * 3_600_000)
+    const vetting = vetRates(
+      { base: 'USD', timestamp: now / 1000, rates: { KES: [100, 108, 116, 116][step] } },
+      table,
+      now,
+      1,
+    )
+    if (vetting.kind === 'good') table = vetting.table
+    return vetting.kind
+  })
+  expect(kinds).toEqual(['good', 'good', 'jump', 'good'])
+})
+
 test('quotes stop on stale rates, only where they are needed, and a replay still answers', async () => {
   const body = { account_id: await sandbox.fundedAccount(), ...order() }
   const send = (idempotencyKey) => sandbox.request('POST', '/v1/transfers', body, { idempotencyKey })
@@ -92,7 +167,7 @@ test('quotes stop on stale rates, only where they are needed, and a replay still
   expect(await quote()).toMatchObject({ status: 503, body: { code: 'rates_stale' } })
   expect([(await send('after')).body.code, (await send('before')).status]).toEqual(['rates_stale', 202])
 
-  await push({ EUR: 0.8, ETH: 0.0003, KES: 201 })
+  await push({ EUR: 0.86, ETH: 0.0003, KES: 199 })
   expect([(await quote()).status, (await quote('faster_payments')).status]).toEqual([201, 503])
 })
 

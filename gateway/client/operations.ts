@@ -4,8 +4,8 @@ import type * as Api from './types.ts'
 
 export interface OperationCalls {
   rates: {
-    get(options?: RequestOptions): Promise<Api.Rates>
-    put(body: Api.Rates, options?: RequestOptions): Promise<Api.Rates>
+    get(options?: RequestOptions): Promise<Api.RatesInForce>
+    put(body: Api.Rates, options?: RequestOptions): Promise<Api.RatesInForce>
   }
   chain: { get(options?: RequestOptions): Promise<Api.ChainInfo> }
   ledger: {

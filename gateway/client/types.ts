@@ -5,7 +5,7 @@ import type { auditEntryShape } from '../http/api/cases.ts'
 import type { keyShape, newKeyBody } from '../http/api/keys.ts'
 import type { balanceShape, chainShape } from '../http/api/ledger.ts'
 import type { railShape } from '../http/api/quotes.ts'
-import type { ratesShape } from '../http/api/rates.ts'
+import type { ratesInForceShape, ratesShape } from '../http/api/rates.ts'
 import type { reconciliationShape } from '../http/api/reconciliation.ts'
 import type { payoutShape } from '../http/api/sandbox.ts'
 import type {
@@ -44,6 +44,7 @@ export type AccountStatementLine = z.output<typeof account.statementLineShape>
 
 export type RailInfo = z.output<typeof railShape>
 export type Rates = z.output<typeof ratesShape>
+export type RatesInForce = z.output<typeof ratesInForceShape>
 export type Quote = z.output<typeof quoteShape>
 export type NewQuote = z.input<typeof quoteBody>
 

@@ -6,6 +6,7 @@ import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase
 import { suspense } from '../records/chart.ts'
 import { recordClearances } from '../records/clearances.ts'
 import { skipSequencesBelow } from '../records/deployment.ts'
+import type { OfferedRates } from '../records/rate-disputes.ts'
 import { currentListSummary } from '../records/sanctions-lists.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
@@ -17,7 +18,7 @@ import { railTimeoutMs } from '../saga/payout/ask-rail.ts'
 import { amend } from '../saga/progress.ts'
 import { type Commit, refused } from '../saga/step.ts'
 import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
-import { acceptRates, type OfferedRates } from './rates.ts'
+import { acceptRates } from './rates.ts'
 import type { Services } from './services.ts'
 
 export interface Resolution {
@@ -30,7 +31,7 @@ export interface Resolution {
 
 /** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
 export async function resolveCase(
-  services: CommitServices & Pick<Services, 'chain'>,
+  services: CommitServices & Pick<Services, 'chain' | 'market'>,
   found: Case,
   resolution: Resolution,
 ): Promise<Case> {
@@ -41,7 +42,7 @@ export async function resolveCase(
   }
   const sequenceCeiling = decision === 'resume' ? await checkChainAgrees(services) : 0
 
-  return withCommit(services, async (commit) => {
+  const decided = await withCommit(services, async (commit) => {
     const { tx, now } = commit
     // The saga locks a transfer before its cases, so this does too.
     const [transfer] = found.transferId ? await lockTransfers(tx, await sequencesOfIds(tx, [found.transferId])) : []
@@ -56,6 +57,8 @@ export async function resolveCase(
     await audit(tx, [{ actor, action: `case.${decision}`, subject: caseId(item), reason, detail }], now)
     return { ...item, ...resolved }
   })
+  if (found.kind === 'rates_rejected') services.market.refresh()
+  return decided
 }
 
 export interface Decided {
@@ -101,7 +104,7 @@ export async function carryOut(
       if (resolution.decision !== 'accept') return undefined
       if (!item.evidence.offered)
         throw cannot('These rates are malformed, so they cannot be accepted. Acknowledge the case.')
-      return acceptRates(commit.tx, item.evidence.offered as OfferedRates)
+      return acceptRates(commit.tx, item.evidence.offered as OfferedRates, commit.now)
     case 'receivable_overdue':
     case 'settlement_blocked':
     case 'chain_unread':

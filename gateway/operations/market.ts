@@ -7,6 +7,7 @@ import type { Database } from '../platform/database.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
 import type { RateTable } from '../pricing/rates.ts'
+import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
 import type { Settings } from '../saga/settings.ts'
 
@@ -21,6 +22,7 @@ export interface Market {
 
 interface Snapshot {
   rates: RateTable
+  disputed: Currency[]
   networkFeeWei: bigint
   tariffs: Map<string, Tariff>
 }
@@ -38,19 +40,27 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     max: 4,
     ttl: 1_000,
     ignoreFetchAbort: true,
-    fetchMethod: async () => ({
-      rates: await readRates(db),
-      networkFeeWei: await fees.forceFetch('fee'),
-      tariffs: new Map(),
-    }),
+    async fetchMethod(): Promise<Snapshot> {
+      const rates = await readRates(db)
+      const disputed = await disputedCurrencies(db, rates)
+      return { rates, disputed, networkFeeWei: await fees.forceFetch('fee'), tariffs: new Map() }
+    },
   })
   let generation = 0
 
-  function tariffOf({ rates, networkFeeWei }: Snapshot, { rail, sendCurrency }: QuoteRequest): Tariff {
+  function tariffOf({ rates, disputed, networkFeeWei }: Snapshot, { rail, sendCurrency }: QuoteRequest): Tariff {
     const corridor = settings.corridors[rail]
     if (!corridor) {
       const offered = Object.keys(settings.corridors).join(', ')
       throw fieldProblem('invalid_request', 'rail', `This gateway does not offer ${rail}. Use one of: ${offered}.`)
+    }
+    // The fees need EUR and ETH too, but only for cents, so the last good rates do for those.
+    const inDispute = disputed.find((currency) => currency === sendCurrency || currency === railRules[rail].currency)
+    if (inDispute) {
+      throw new Problem(
+        'rates_stale',
+        `The ${inDispute} rate is in dispute. Try again once an operator has settled it.`,
+      )
     }
     const perUsd = (currency: Currency): Decimal => {
       if (currency === 'USD' || currency === 'USDC') return new Decimal(1)

@@ -1,39 +1,57 @@
-import { Decimal } from 'decimal.js'
+import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import type { FieldError } from '../platform/problem.ts'
-import { type RateTable, vetRates } from '../pricing/rates.ts'
+import { type FieldError, Problem } from '../platform/problem.ts'
+import { historyAfterJump, isWithin, judgeMove, moveMax } from '../pricing/rate-history.ts'
+import { type Rate, vetRates } from '../pricing/rates.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { liftCases, openCases } from '../records/cases.ts'
+import {
+  currencyAtFault,
+  type Dispute,
+  isOvertaken,
+  lockDisputes,
+  type OfferedRates,
+  offeredOf,
+  readDisputes,
+  tableOf,
+} from '../records/rate-disputes.ts'
 import { lockRates, readRates, writeRates } from '../records/rates.ts'
 import type { Services } from './services.ts'
 
-/** What a case keeps of refused rates, so that an operator can accept them. */
-export interface OfferedRates {
-  as_of: string
-  per_usd: Record<string, string>
-}
+type Jump = Omit<Dispute, 'subject'>
 
 const feedTimeoutMs = 5_000
 
-/** Puts good rates in force. Others open a case and change nothing; their faults are the answer. */
+/** Puts good rates in force. Others open a case and change no rate; their faults are the answer. */
 export async function updateRates(
   services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   feed: unknown,
   actor?: Actor,
 ): Promise<FieldError[]> {
   const now = services.now()
+  const source = actor ? 'push' : 'feed'
   const faults = await services.db.transaction(async (tx) => {
+    // A decision locks its case and then the rates, so this does too.
+    await lockDisputes(tx)
     await lockRates(tx)
-    const vetting = vetRates(feed, await readRates(tx), now, services.settings.ratesAgeMaxMs)
-    const source = actor ? 'push' : 'feed'
-    if (vetting.kind !== 'good') {
-      await refuse(tx, source, vetting.faults, now, vetting.kind === 'jump' ? offered(vetting.table) : undefined)
+    const vetting = vetRates(feed, await readRates(tx), now, services.settings.ratesAgeMaxMs, source === 'push')
+    if (vetting.kind === 'bad') {
+      await refuse(tx, source, vetting.faults, now)
+      return vetting.faults
+    }
+    const [offered, disputes] = [offeredOf(vetting.table), await readDisputes(tx)]
+    if (vetting.kind === 'jump') {
+      const jump: Jump = { source, faults: vetting.faults, offered }
+      if (disputes.some((open) => isRepeatedBy(open, jump))) return vetting.faults
+      await supersede(tx, disputes, offered, now)
+      await dispute(tx, jump, now)
       return vetting.faults
     }
     await writeRates(tx, vetting.table)
-    // A refused push is something that a person did, so only the feed's own case passes by itself.
+    await supersede(tx, disputes, offered, now)
+    // A malformed push is something that a person did, so only the feed's own case passes by itself.
     if (!actor) await liftCases(tx, ['rates_rejected'], [source], 'The feed gave good rates again.', now)
-    else await audit(tx, [{ actor, action: 'rates.update', subject: 'rates', detail: offered(vetting.table) }], now)
+    else await audit(tx, [{ actor, action: 'rates.update', subject: 'rates', detail: offered }], now)
     return []
   })
   services.market.refresh()
@@ -51,23 +69,57 @@ export async function pullRates(
   await refuse(services.db, 'feed', [{ field: '', message }], services.now())
 }
 
-export async function acceptRates(tx: Database, { as_of, per_usd }: OfferedRates): Promise<void> {
-  const asOf = new Date(as_of)
-  const current: Record<string, { asOf: Date | null }> = await readRates(tx)
-  const newer = Object.entries(per_usd).filter(([currency]) => (current[currency]?.asOf ?? asOf) <= asOf)
-  if (newer.length === 0) return
-  await writeRates(tx, Object.fromEntries(newer.map(([code, rate]) => [code, { perUsd: new Decimal(rate), asOf }])))
+/** Puts in force the whole table that a case shows, or none of it. */
+export async function acceptRates(tx: Database, offered: OfferedRates, now: Date): Promise<void> {
+  await lockRates(tx)
+  const [current, table] = [await readRates(tx), tableOf(offered)]
+  for (const [currency, rate] of Object.entries(table) as [Currency, Rate][]) {
+    const past = current[currency]
+    if (!past) continue
+    if (isOvertaken(currency, offered, current))
+      throw new Problem('decision_refused', `A newer ${currency} rate is in force. Acknowledge the case.`)
+    const move = judgeMove(currency, rate.perUsd, past, now)
+    rate.history = move.kind === 'credible' ? move.history : historyAfterJump(past, now)
+  }
+  await writeRates(tx, table)
 }
 
-const offered = (table: RateTable): OfferedRates => ({
-  as_of: Object.values(table)[0]?.asOf?.toISOString() ?? '',
-  per_usd: Object.fromEntries(Object.entries(table).map(([currency, rate]) => [currency, rate.perUsd.toFixed()])),
-})
+/** A feed's figures differ a little each time, and its case must stay open long enough for someone to decide it. */
+function isRepeatedBy(open: Dispute, { source, faults, offered }: Jump): boolean {
+  const shown = tableOf(open.offered)
+  const isAsShown = ([currency, { perUsd }]: [Currency, Rate]): boolean => {
+    const rate = shown[currency]?.perUsd
+    return rate !== undefined && isWithin(perUsd, rate, source === 'feed' ? moveMax(currency) / 4 : 0)
+  }
+  return (
+    `${open.faults.map(currencyAtFault)}` === `${faults.map(currencyAtFault)}` &&
+    (Object.entries(tableOf(offered)) as [Currency, Rate][]).every(isAsShown)
+  )
+}
 
-function refuse(db: Database, source: string, faults: FieldError[], now: Date, rates?: OfferedRates): Promise<void> {
+/**
+ * A case is never rewritten, since an operator may be looking at it. One that a later table has outdated is closed,
+ * and what that table says nothing about gets a case of its own.
+ */
+async function supersede(tx: Database, disputes: Dispute[], later: OfferedRates, now: Date): Promise<void> {
+  for (const { subject, source, faults, offered } of disputes) {
+    const rates = Object.entries(offered.per_usd)
+    const left = rates.filter(([currency]) => !(currency in later.per_usd))
+    if (left.length === rates.length) continue
+    await liftCases(tx, ['rates_rejected'], [subject], 'A later table of rates has replaced this one.', now)
+    const faultsLeft = faults.filter((fault) => !(currencyAtFault(fault) in later.per_usd))
+    if (faultsLeft.length > 0)
+      await dispute(tx, { source, faults: faultsLeft, offered: { ...offered, per_usd: Object.fromEntries(left) } }, now)
+  }
+}
+
+function dispute(tx: Database, jump: Jump, now: Date): Promise<void> {
+  const subject = jump.faults.map(currencyAtFault).join(', ')
+  const summary = `The rate of ${subject} jumped, and is in dispute until you decide or a good one arrives. ${jump.faults[0]?.message}`
+  return openCases(tx, [{ kind: 'rates_rejected', subject, summary, evidence: jump }], now)
+}
+
+function refuse(db: Database, source: Dispute['source'], faults: FieldError[], now: Date): Promise<void> {
   const summary = `New rates were refused, and the old ones stay. ${faults[0]?.field} ${faults[0]?.message}`
-  const evidence = { source, faults, offered: rates }
-  // An operator accepts what the case shows, so a case about a jump is never rewritten, nor hidden by another fault.
-  const subject = rates ? `${source} jump` : source
-  return openCases(db, [{ kind: 'rates_rejected', subject, summary, evidence }], now)
+  return openCases(db, [{ kind: 'rates_rejected', subject: source, summary, evidence: { source, faults } }], now)
 }

@@ -4,11 +4,13 @@ import { decimalsOf, type Money, money } from '../../ledger/index.ts'
 import { type Currency, currencies } from '../../ledger/money.ts'
 import type { FieldError } from '../platform/problem.ts'
 import type { SendCurrency } from './price.ts'
+import { historyHours, judgeMove, moveMax, type RateHistory } from './rate-history.ts'
 
 export interface Rate {
   perUsd: Decimal
   /** Null for a rate that never goes stale. */
   asOf: Date | null
+  history?: RateHistory
 }
 
 /** Each currency has its own age, so a feed that lacks one leaves it to go stale and stops only its corridors. */
@@ -19,62 +21,80 @@ const feedShape = z.object({ base: z.string(), timestamp: z.number(), rates: z.r
 
 export type Vetting =
   | { kind: 'good'; table: RateTable }
-  /** Well formed, but far from the rates in force. An operator may know that the market really moved. */
+  /** Well formed, but far from recent rates. An operator may know that the market really moved. */
   | { kind: 'jump'; table: RateTable; faults: FieldError[] }
   | { kind: 'bad'; faults: FieldError[] }
 
 const priced = currencies.filter((currency) => currency !== 'USD' && currency !== 'USDC')
 const clockSkewMaxMs = 5 * 60_000
-const jumpMax = (currency: Currency): number => (currency === 'ETH' ? 0.5 : 0.1)
 
-/** Takes from a feed the currencies that we price, as units per US dollar. */
-export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs: number): Vetting {
-  const { data: feed, error } = feedShape.safeParse(reply)
-  if (!feed) {
-    const message = 'This is not a table of rates. Give base, timestamp in Unix seconds, and rates.'
-    return { kind: 'bad', faults: error.issues.map((issue) => ({ field: issue.path.join('.'), message })) }
-  }
-  const asOf = new Date(feed.timestamp * 1000)
-  const given = priced.filter((currency) => currency === feed.base || currency in feed.rates)
-  const unitsOf = (code: string): Decimal | undefined => positive(feed.rates[code] ?? (code === feed.base ? 1 : null))
+const codeOf = (typed: string): string => typed.trim().toUpperCase()
 
-  const faults = [
-    ...[...given, 'USD']
-      .filter((code) => !unitsOf(code))
-      .map((code) => ({ field: `rates.${code}`, message: 'Give a number above zero.' })),
-    ...(given.length === 0
-      ? [{ field: 'rates', message: `Give a rate for at least one of ${priced.join(', ')}.` }]
-      : []),
-    ...timeFaults(
-      asOf,
-      now,
-      ageMaxMs,
-      given.map((currency) => current[currency]?.asOf),
-    ),
-  ]
-  if (faults.length > 0) return { kind: 'bad', faults }
+/**
+ * Takes from a feed the currencies that we price, as units per US dollar. With `mayGoBack`, a table of rates that were
+ * in force lately may be older than the one in force.
+ */
+export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs: number, mayGoBack = false): Vetting {
+  const table = readTable(reply, now, ageMaxMs)
+  if (Array.isArray(table)) return { kind: 'bad', faults: table }
 
-  const table: RateTable = {}
-  for (const currency of given) {
-    const perUsd = (unitsOf(currency) as Decimal).div(unitsOf('USD') as Decimal)
-    table[currency] = { perUsd, asOf }
-    const before = current[currency]?.perUsd
-    if (before && perUsd.div(before).minus(1).abs().gt(jumpMax(currency))) {
-      const message = `It moved from ${before} to ${perUsd} per USD, more than ${jumpMax(currency) * 100}%.`
+  const faults: FieldError[] = []
+  let [isOlder, isGoingBack] = [false, mayGoBack]
+  for (const [currency, rate] of Object.entries(table) as [Currency, Rate & { asOf: Date }][]) {
+    const past = current[currency]
+    if (!past) continue
+    const move = judgeMove(currency, rate.perUsd, past, now)
+    isOlder ||= past.asOf !== null && past.asOf > rate.asOf
+    isGoingBack &&= move.kind === 'credible' && move.isRetraced
+    if (move.kind === 'credible') rate.history = move.history
+    else {
+      const message = `${rate.perUsd} per USD is over ${moveMax(currency) * 100}% from ${move.from}, a rate of the last ${historyHours} hours.`
       faults.push({ field: `rates.${currency}`, message })
     }
   }
+  if (isOlder && !isGoingBack)
+    return { kind: 'bad', faults: [{ field: 'timestamp', message: 'These rates are older than the ones in force.' }] }
   return faults.length > 0 ? { kind: 'jump', table, faults } : { kind: 'good', table }
 }
 
-function timeFaults(asOf: Date, now: Date, ageMaxMs: number, inForce: (Date | null | undefined)[]): FieldError[] {
+function readTable(reply: unknown, now: Date, ageMaxMs: number): RateTable | FieldError[] {
+  const { data: feed, error } = feedShape.safeParse(reply)
+  if (!feed) {
+    const message = 'This is not a table of rates. Give base, timestamp in Unix seconds, and rates.'
+    return error.issues.map((issue) => ({ field: issue.path.join('.'), message }))
+  }
+  const asOf = new Date(feed.timestamp * 1000)
+  const base = codeOf(feed.base)
+  const valuesOf = (code: string): unknown[] => {
+    const values = Object.entries(feed.rates).flatMap(([typed, value]) => (codeOf(typed) === code ? [value] : []))
+    return values.length === 0 && code === base ? [1] : values
+  }
+  const unitsOf = (code: string): Decimal => positive(valuesOf(code)[0]) as Decimal
+  function faultOf(code: string): string | undefined {
+    const values = valuesOf(code)
+    if (values.length === 0) return 'The base is not USD, so give the rate of USD too.'
+    if (values.length > 1) return 'It is given twice. Give it once.'
+    return positive(values[0]) ? undefined : 'Give a number above zero, with a point for its decimals.'
+  }
+  const given = priced.filter((currency) => valuesOf(currency).length > 0)
+
+  const faults = [
+    ...[...given, 'USD'].map((code) => ({ field: `rates.${code}`, message: faultOf(code) })),
+    { field: 'rates', message: given.length > 0 ? undefined : `Give a rate for at least one of ${priced.join(', ')}.` },
+    { field: 'timestamp', message: timeFault(asOf, now, ageMaxMs) },
+  ].filter((fault): fault is FieldError => fault.message !== undefined)
+  if (faults.length > 0) return faults
+  return Object.fromEntries(
+    given.map((currency) => [currency, { perUsd: unitsOf(currency).div(unitsOf('USD')), asOf }]),
+  )
+}
+
+function timeFault(asOf: Date, now: Date, ageMaxMs: number): string | undefined {
   const ageMs = now.getTime() - asOf.getTime()
-  const fault = (message: string): FieldError[] => [{ field: 'timestamp', message }]
-  if (!(ageMs >= -clockSkewMaxMs)) return fault('It is in the future. Give Unix seconds, not milliseconds.')
-  if (ageMs > ageMaxMs)
-    return fault(`These rates date from ${asOf.toISOString()} and are already stale. Give fresh ones.`)
-  if (inForce.some((time) => time && time > asOf)) return fault('These rates are older than the ones in force.')
-  return []
+  if (!(ageMs >= -clockSkewMaxMs)) return 'It is in the future. Give Unix seconds, not milliseconds.'
+  return ageMs > ageMaxMs
+    ? `These rates date from ${asOf.toISOString()} and are already stale. Give fresh ones.`
+    : undefined
 }
 
 function positive(value: unknown): Decimal | undefined {

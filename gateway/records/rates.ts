@@ -1,8 +1,9 @@
 import { Decimal } from 'decimal.js'
 import { sql } from 'drizzle-orm'
-import { numeric, text, timestamp } from 'drizzle-orm/pg-core'
+import { jsonb, numeric, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { RateHistory } from '../pricing/rate-history.ts'
 import type { RateTable } from '../pricing/rates.ts'
 import { gateway } from './schema.ts'
 
@@ -11,23 +12,30 @@ export const rates = gateway.table('rate', {
   perUsd: numeric('per_usd').notNull(),
   /** Null for the sandbox's samples, which never go stale. */
   asOf: timestamp('as_of', { withTimezone: true }),
+  history: jsonb().$type<RateHistory>().notNull().default([]),
 })
 
 export async function readRates(db: Database): Promise<RateTable> {
   const rows = await db.select().from(rates)
-  return Object.fromEntries(rows.map((row) => [row.currency, { perUsd: new Decimal(row.perUsd), asOf: row.asOf }]))
+  return Object.fromEntries(
+    rows.map((row) => [row.currency, { perUsd: new Decimal(row.perUsd), asOf: row.asOf, history: row.history }]),
+  )
 }
 
 export async function writeRates(db: Database, table: RateTable): Promise<void> {
-  const rows = Object.entries(table).map(([currency, { perUsd, asOf }]) => ({
+  const rows = Object.entries(table).map(([currency, { perUsd, asOf, history }]) => ({
     currency: currency as Currency,
     perUsd: perUsd.toFixed(),
     asOf,
+    history,
   }))
   await db
     .insert(rates)
     .values(rows)
-    .onConflictDoUpdate({ target: rates.currency, set: { perUsd: sql`excluded.per_usd`, asOf: sql`excluded.as_of` } })
+    .onConflictDoUpdate({
+      target: rates.currency,
+      set: { perUsd: sql`excluded.per_usd`, asOf: sql`excluded.as_of`, history: sql`excluded.history` },
+    })
 }
 
 export async function lockRates(tx: Database): Promise<void> {

@@ -33,7 +33,7 @@ async function found({ db }: Pick<Services, 'db'>, id: string, caller: Caller, m
   return item
 }
 
-export const caseRoutes = (services: CommitServices & Pick<Services, 'chain'>): Route[] => [
+export const caseRoutes = (services: CommitServices & Pick<Services, 'chain' | 'market'>): Route[] => [
   route({
     method: 'get',
     path: '/v1/cases',

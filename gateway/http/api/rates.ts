@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { updateRates } from '../../operations/rates.ts'
 import type { Services } from '../../operations/services.ts'
 import { fieldsProblem } from '../../platform/problem.ts'
+import { disputedCurrencies } from '../../records/rate-disputes.ts'
 import { readRates } from '../../records/rates.ts'
 import { type Route, route } from './route.ts'
 
@@ -17,13 +18,19 @@ export const ratesShape = z
   })
   .openapi('Rates')
 
-async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesShape>> {
-  const rates = Object.entries(await readRates(db))
+export const ratesInForceShape = ratesShape
+  .extend({ disputed: z.array(z.string()).openapi({ description: 'Currencies that jumped, and are not quoted.' }) })
+  .openapi('RatesInForce')
+
+async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesInForceShape>> {
+  const table = await readRates(db)
+  const rates = Object.entries(table)
   const oldest = Math.min(...rates.map(([, rate]) => (rate.asOf ?? now()).getTime()))
   return {
     base: 'USD',
     timestamp: rates.length === 0 ? 0 : Math.floor(oldest / 1000),
     rates: { USD: 1, ...Object.fromEntries(rates.map(([currency, rate]) => [currency, rate.perUsd.toNumber()])) },
+    disputed: await disputedCurrencies(db, table),
   }
 }
 
@@ -36,7 +43,7 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     summary: 'Read the mid-market rates',
     description: '`timestamp` is that of the oldest.',
     access: 'account',
-    answer: ratesShape,
+    answer: ratesInForceShape,
     handle: () => show(services),
   }),
   route({
@@ -49,7 +56,7 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     access: 'treasury',
     body: z.record(z.string(), z.unknown()),
     documentedBody: ratesShape,
-    answer: ratesShape,
+    answer: ratesInForceShape,
     async handle({ caller, body }) {
       const faults = await updateRates(services, body, caller)
       if (faults.length > 0) throw fieldsProblem('rates_rejected', faults)

@@ -37,7 +37,10 @@ async function caseOf(visit: Visit): Promise<Case> {
 
 export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
 
-export async function decideCase(visit: Visit, services: CommitServices & Pick<Services, 'chain'>): Promise<Response> {
+export async function decideCase(
+  visit: Visit,
+  services: CommitServices & Pick<Services, 'chain' | 'market'>,
+): Promise<Response> {
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
