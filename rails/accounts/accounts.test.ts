@@ -128,7 +128,7 @@ test.each([
 test.each([
   ['950211', '2001234566'],
   ['035A', '0123456789'],
-  ['058', '8031234567'],
+  ['058', '8031234568'],
 ])('institution %s has check digits, and %s fails them', (bank_code, account_number) => {
   expect(railRules.nip.checkAccount({ bank_code, account_number }).problems[0].message).toMatch(/check digit/)
 })

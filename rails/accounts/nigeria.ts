@@ -2,7 +2,7 @@ import { digitsField } from './digits.ts'
 import { accountRules, type Field } from './fields.ts'
 
 /** A wallet's account is its holder's mobile number, without the leading zero. */
-const mobile = /^(?:\+?234)?0?([789][01]\d{8})$/
+const mobile = /^(?:\+?234)?0?([789](?:0[1-9]|1\d)\d{7})$/
 
 /** The central bank's 3 or 5 digits, NIP's 6, or a provider's variant with letters: `035A`, `MFB50094`. */
 const bankCode: Field = {
