@@ -94,7 +94,8 @@ test.each([
 
 test('a blank birth date is none, and a bad one gives one error', async () => {
   const body = (date) => withValue({ account_id: account, ...order() }, 'recipient.birth_date', date)
-  expect((await sandbox.post('/v1/transfers', body(' '))).recipient).not.toHaveProperty('birth_date')
+  const { id } = await sandbox.post('/v1/transfers', body(' '))
+  expect((await sandbox.ended(id)).recipient).not.toHaveProperty('birth_date')
   const holder = { name: 'Lena', country: 'DE', currency: 'EUR', birth_date: '' }
   expect(await sandbox.post('/v1/accounts', holder)).toMatchObject({ birth_date: null })
   expect((await sandbox.request('POST', '/v1/transfers', body('31/01/1990'))).body.errors).toHaveLength(1)
@@ -103,7 +104,8 @@ test('a blank birth date is none, and a bad one gives one error', async () => {
 test('a transfer shows its text as the rail gets it, and a reference is measured that way', async () => {
   const recipient = { name: `Müller & Söhne\n${'x'.repeat(70)}`, iban: 'DE89370400440532013000' }
   const body = { ...withValue(order(), 'quote.rail', 'sepa_instant'), account_id: account, recipient }
-  expect(await sandbox.post('/v1/transfers', { ...body, reference: 'März 🎂 #1' })).toMatchObject({
+  const { id } = await sandbox.post('/v1/transfers', { ...body, reference: 'März 🎂 #1' })
+  expect(await sandbox.ended(id)).toMatchObject({
     recipient,
     sent_as: { name: `Muller + Sohne ${'x'.repeat(55)}`, reference: 'Marz 1' },
   })
