@@ -27,6 +27,7 @@ export const testNamePayouts = (rules: RailRules): PayoutBuilders => ({
   // A rail that takes days pays this name at once, and its return comes long after the suite has ended.
   paid: named(rules.instant ? 'Amina Otieno' : 'Test Returned'),
   rejected: named('Test Rejected'),
+  failed: named('Test Fails Once'),
   pending: named('Test Pending'),
   replyLost: named('Test Reply Lost'),
 })

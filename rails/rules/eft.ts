@@ -26,6 +26,7 @@ export const eft: RailRules = {
   codes: {
     ACCOUNT_CLOSED: 'account_closed',
     INVALID_ACCOUNT: 'invalid_account',
+    INSUFFICIENT_FUNDS: 'float_low',
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
     UNAVAILABLE: 'rail_unavailable',
   },

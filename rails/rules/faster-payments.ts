@@ -29,6 +29,7 @@ export const fasterPayments: RailRules = {
     '9910': 'rail_unavailable',
     '9911': 'unknown',
     '9913': 'unknown',
+    INSUFFICIENT_FUNDS: 'float_low',
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
   },
   instant: true,

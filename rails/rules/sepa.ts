@@ -30,6 +30,7 @@ export const sepa = {
     RR03: 'other',
     RR04: 'other',
     AB08: 'rail_unavailable',
+    AM04: 'float_low',
     AM05: 'unknown',
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
     AM02: 'amount_out_of_range',

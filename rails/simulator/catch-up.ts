@@ -1,12 +1,12 @@
 import { sql } from 'drizzle-orm'
-import type { RailName } from '../rail.ts'
-import type { Database } from './database.ts'
+import type { Database, Provider, RailSnapshot } from './database.ts'
+import { inFlakyOutage } from './faults.ts'
 import { withRailLocked } from './store.ts'
 
 const advanceSizeMax = 1_000
 
-/** Moves the records that are longest overdue one step on: pending to paid, or paid to returned. */
-async function advance(tx: Database, rail: RailName, nowMs: number, firstLine: number): Promise<void> {
+/** Moves the records that are longest overdue one step on: pending to its ending, or paid to returned. */
+async function advance(tx: Database, rail: string, nowMs: number, firstLine: number): Promise<void> {
   await tx.execute(sql`
     with due as (
       select array(
@@ -16,8 +16,8 @@ async function advance(tx: Database, rail: RailName, nowMs: number, firstLine: n
       ) as ids
     )
     update simulator.payouts set
-      status = case status when 'pending' then 'paid' else 'returned' end,
-      paid_line = coalesce(paid_line, ${firstLine} + place - 1),
+      status = case status when 'pending' then coalesce(ends_unpaid, 'paid') else 'returned' end,
+      paid_line = case when ends_unpaid is null then coalesce(paid_line, ${firstLine} + place - 1) end,
       returned_line = case status when 'paid' then ${firstLine} + place - 1 end,
       due_at_ms = case status when 'pending' then returns_at_ms end
     from due, unnest(ids) with ordinality as ranked (due_id, place)
@@ -28,7 +28,7 @@ async function advance(tx: Database, rail: RailName, nowMs: number, firstLine: n
  * Commits all that has fallen due on a rail, and tells whether the rail is in an outage that somebody set.
  * Answers come only from what is committed, so a process with a slower clock cannot recall what another saw paid.
  */
-export async function catchUp(db: Database, rail: RailName, nowMs: number): Promise<{ down: boolean }> {
+export async function catchUp(db: Database, rail: string, nowMs: number): Promise<{ down: boolean }> {
   for (;;) {
     const [state] = await db.execute<{ behind: boolean | null; down: boolean | null }>(sql`
       select
@@ -38,4 +38,11 @@ export async function catchUp(db: Database, rail: RailName, nowMs: number): Prom
     if (!state?.behind) return { down: state?.down === true }
     await withRailLocked(db, rail, advanceSizeMax, (tx, firstLine) => advance(tx, rail, nowMs, firstLine))
   }
+}
+
+export async function present(provider: Provider): Promise<RailSnapshot> {
+  const { db, id, faults, now } = provider
+  const nowMs = now().getTime()
+  const { down } = await catchUp(db, id, nowMs)
+  return { ...provider, nowMs, down: down || inFlakyOutage(faults, id, nowMs) }
 }

@@ -4,6 +4,7 @@ import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
 import { migrate } from 'drizzle-orm/postgres-js/migrator'
 import type { RailRules } from '../rules.ts'
 import type { Faults } from './faults.ts'
+import type { Habits } from './habits.ts'
 
 /** The pool, or one transaction on it. */
 export type Database = PgDatabase<PostgresJsQueryResultHKT>
@@ -14,11 +15,19 @@ export function migrateSimulator(db: Database): Promise<void> {
   return migrate(db, { migrationsFolder, migrationsSchema: 'drizzle', migrationsTable: 'simulator' })
 }
 
-/** One rail as a batch of calls finds it, caught up to `nowMs`. */
-export interface RailSnapshot {
+/** One simulated provider of one rail. */
+export interface Provider {
   db: Database
+  /** What its records have as their `rail`: the rail's name, and for a further provider a suffix, as in `mpesa-b`. */
+  id: string
   rules: RailRules
+  habits: Habits
   faults: Faults
+  now(): Date
+}
+
+/** A provider as a batch of calls finds it, caught up to `nowMs`. */
+export interface RailSnapshot extends Provider {
   nowMs: number
   down: boolean
 }

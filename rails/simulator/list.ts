@@ -1,14 +1,14 @@
-import { and, eq, gt, type SQL, sql } from 'drizzle-orm'
+import { and, gt, inArray, type SQL, sql } from 'drizzle-orm'
 import { type Money, money } from '../../ledger/money.ts'
-import { type Payout, type RailName, railNames } from '../rail.ts'
-import { railRules } from '../rules/all.ts'
+import type { Payout, RailName } from '../rail.ts'
+import type { RailRules } from '../rules.ts'
 import { catchUp } from './catch-up.ts'
-import type { Database } from './database.ts'
+import type { Database, Provider } from './database.ts'
 import { readDetails, receiptOf } from './record.ts'
 import { type PayoutStatus, payouts } from './schema.ts'
 
 /** A rail's own record of one key. The name and the reference are spelled as the rail received them. */
-export interface PayoutRecord extends Pick<Payout, 'key' | 'transferId' | 'recipient' | 'reference'> {
+export interface PayoutRecord extends Pick<Payout, 'key' | 'transferId' | 'attempt' | 'recipient' | 'reference'> {
   rail: RailName
   amount: Money
   status: PayoutStatus
@@ -30,17 +30,18 @@ export interface PayoutPage {
   nextCursor: string | null
 }
 
-function describe(row: typeof payouts.$inferSelect): PayoutRecord {
-  const { key, transferId, rail, status, paidLine, paysAtMs } = row
+function describe(rules: RailRules, row: typeof payouts.$inferSelect): PayoutRecord {
+  const { key, transferId, attempt, status, paidLine, paysAtMs } = row
   const wasPaid = paidLine !== null && paysAtMs !== null
   return {
     key,
     transferId,
-    rail,
+    attempt,
+    rail: rules.name,
     amount: money(row.amount, row.currency),
     status,
-    receipt: wasPaid ? receiptOf(railRules[rail], row) : null,
-    ...readDetails(railRules[rail], row),
+    receipt: wasPaid ? receiptOf(rules, row) : null,
+    ...readDetails(rules, row),
     submittedAt: new Date(row.submittedAtMs),
     paidAt: wasPaid ? new Date(paysAtMs) : null,
   }
@@ -57,15 +58,24 @@ const isOfTransfer = (transferId: string): SQL => sql`
   ))`
 
 /** Records in the order that the rails first saw their keys. */
-export async function listPayouts(db: Database, nowMs: number, query: PayoutQuery): Promise<PayoutPage> {
+export async function listPayouts(
+  db: Database,
+  providers: Provider[],
+  nowMs: number,
+  query: PayoutQuery,
+): Promise<PayoutPage> {
   const { cursor, limit, transferId, rail } = query
   if (cursor && !/^\d{1,15}$/.test(cursor)) {
     throw new RangeError('That is not a cursor of this list. Pass the one from the last page, or none.')
   }
-  for (const name of rail ? [rail] : railNames) await catchUp(db, name, nowMs)
+  const asked = providers.filter(({ rules }) => !rail || rules.name === rail)
+  for (const { id } of asked) await catchUp(db, id, nowMs)
   const wanted = and(
     gt(payouts.id, Number(cursor ?? 0)),
-    rail && eq(payouts.rail, rail),
+    inArray(
+      payouts.rail,
+      asked.map(({ id }) => id),
+    ),
     transferId === undefined ? undefined : isOfTransfer(transferId),
   )
   const rows = await db
@@ -75,5 +85,8 @@ export async function listPayouts(db: Database, nowMs: number, query: PayoutQuer
     .orderBy(payouts.id)
     .limit(limit + 1)
   const page = rows.slice(0, limit)
-  return { records: page.map(describe), nextCursor: rows.length > limit ? String(page.at(-1)?.id) : null }
+  const records = page.flatMap((row) =>
+    asked.filter(({ id }) => id === row.rail).map(({ rules }) => describe(rules, row)),
+  )
+  return { records, nextCursor: rows.length > limit ? String(page.at(-1)?.id) : null }
 }

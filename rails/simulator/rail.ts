@@ -1,43 +1,34 @@
 import DataLoader from 'dataloader'
 import type { CallOptions, Rail, RailAnswer } from '../rail.ts'
-import type { RailRules } from '../rules.ts'
-import { catchUp } from './catch-up.ts'
-import type { Database, RailSnapshot } from './database.ts'
-import { type Faults, inFlakyOutage } from './faults.ts'
+import { callbackKeys } from './callbacks.ts'
+import { present } from './catch-up.ts'
+import type { Provider, RailSnapshot } from './database.ts'
 import { recallAll } from './recall.ts'
 import { answerOf } from './record.ts'
 import { readStatement } from './statement.ts'
 import { findRecords } from './store.ts'
 import { submitAll } from './submit.ts'
 
+export type DirectRail = Rail & Required<Pick<Rail, 'recall' | 'statement'>>
+
 const batchSizeMax = 1_000
 
-async function statusOfAll({ db, rules, down }: RailSnapshot, keys: readonly string[]): Promise<RailAnswer[]> {
-  if (down) return keys.map(() => ({ kind: 'unknown' }))
-  const records = await findRecords(db, rules.name, [...keys])
+async function statusOfAll(snapshot: RailSnapshot, keys: readonly string[]): Promise<RailAnswer[]> {
+  if (snapshot.down) return keys.map(() => ({ kind: 'unknown' }))
+  const records = await findRecords(snapshot.db, snapshot.id, [...keys])
   return keys.map((key) => {
     const record = records.get(key)
-    return record ? answerOf(rules, record) : { kind: 'not_found' }
+    return record ? answerOf(snapshot, record) : { kind: 'not_found' }
   })
 }
 
-function callbackKeys(body: unknown): string[] {
-  const key = typeof body === 'object' && body !== null && 'key' in body ? body.key : undefined
-  return typeof key === 'string' ? [key] : []
-}
-
-export function simulateRail(db: Database, rules: RailRules, faults: Faults, now: () => Date): Rail {
-  async function present(): Promise<RailSnapshot> {
-    const nowMs = now().getTime()
-    const { down } = await catchUp(db, rules.name, nowMs)
-    return { db, rules, faults, nowMs, down: down || inFlakyOutage(faults, rules.name, nowMs) }
-  }
-
+/** A provider's records, with nothing between them and the caller. */
+export function directRail(provider: Provider): DirectRail {
   /** Calls made in the same tick are answered together, by a few statements. */
   function batched<T>(
     answerAll: (snapshot: RailSnapshot, requests: readonly T[]) => Promise<(RailAnswer | Error)[]>,
   ): (request: T, options?: CallOptions) => Promise<RailAnswer> {
-    const loader = new DataLoader<T, RailAnswer>(async (requests) => answerAll(await present(), requests), {
+    const loader = new DataLoader<T, RailAnswer>(async (requests) => answerAll(await present(provider), requests), {
       cache: false,
       maxBatchSize: batchSizeMax,
     })
@@ -46,13 +37,13 @@ export function simulateRail(db: Database, rules: RailRules, faults: Faults, now
   }
 
   return {
-    name: `simulated-${rules.name}`,
+    name: `simulated-${provider.id}`,
     simulated: true,
     concurrencyMax: batchSizeMax,
     submit: batched(submitAll),
     status: batched(statusOfAll),
     recall: batched(recallAll),
-    statement: async (cursor, options) => readStatement(await present(), cursor, options?.only),
+    statement: async (cursor, options) => readStatement(await present(provider), cursor, options?.only),
     callbackKeys,
   }
 }

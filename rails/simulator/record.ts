@@ -1,16 +1,19 @@
-import { answerForCode } from '../codes.ts'
+import { answerForCode, answerForFailure } from '../codes.ts'
 import type { Payout, RailAnswer, RejectionCode } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
-import { spellFor } from '../transliterate.ts'
+import { textFor } from '../transliterate.ts'
+import { nextRefillAtMs } from './allowances.ts'
+import type { RailSnapshot } from './database.ts'
 import type { Fate } from './fate.ts'
 import type { payouts } from './schema.ts'
 
 /** What a rail keeps about one key. */
 export type KeyRecord = Omit<typeof payouts.$inferSelect, 'id' | 'rail'>
 
-function detailsOf(rules: RailRules, { recipient, reference }: Payout): string {
+function detailsOf(rules: RailRules, { recipient, reference }: Pick<Payout, 'recipient' | 'reference'>): string {
   const account = rules.recipientFields.map(({ name }) => recipient.account[name] ?? '')
-  return JSON.stringify([spellFor(rules, recipient.name), reference && spellFor(rules, reference), ...account])
+  const text = textFor(rules, recipient.name, reference)
+  return JSON.stringify([text.name, text.reference, ...account])
 }
 
 export function readDetails(rules: RailRules, { details }: KeyRecord): Pick<Payout, 'recipient' | 'reference'> {
@@ -23,35 +26,43 @@ export const isSamePayout = (rules: RailRules, record: KeyRecord, payout: Payout
   record.transferId === payout.transferId &&
   record.amount === payout.amount.amount &&
   record.currency === payout.amount.currency &&
-  record.details === detailsOf(rules, payout)
+  // Stored text is spelled again, because it may have been stored under a wider alphabet.
+  detailsOf(rules, readDetails(rules, record)) === detailsOf(rules, payout)
 
 /** The record of a key seen for the first time. It takes `line` on the statement if it is paid at once. */
-export function openRecord(rules: RailRules, payout: Payout, fate: Fate, nowMs: number, line: number): KeyRecord {
-  const { paysAtMs, returnsAtMs, nativeCode, recallable } = fate
-  const status = paysAtMs === null ? 'rejected' : paysAtMs > nowMs ? 'pending' : 'paid'
+export function openRecord(
+  { rules, habits, nowMs }: RailSnapshot,
+  payout: Payout,
+  fate: Fate,
+  line: number,
+): KeyRecord {
+  const { ending, endsAtMs, returnsAtMs = null, nativeCode = null, recallable = false, silent = false } = fate
+  const isPending = endsAtMs > nowMs
   return {
     key: payout.key,
     transferId: payout.transferId,
+    attempt: payout.attempt,
     amount: payout.amount.amount,
     currency: payout.amount.currency,
     details: detailsOf(rules, payout),
-    status,
+    status: isPending ? 'pending' : ending,
+    endsUnpaid: ending === 'paid' ? null : ending,
     nativeCode,
     recallable,
+    silent,
     submittedAtMs: nowMs,
-    paysAtMs,
+    paysAtMs: ending === 'paid' ? endsAtMs : null,
     returnsAtMs,
-    dueAtMs: status === 'pending' ? paysAtMs : returnsAtMs,
-    paidLine: status === 'paid' ? line : null,
+    dueAtMs: isPending ? endsAtMs : returnsAtMs,
+    callbackAtMs: isPending && habits.callbacks !== 'none' ? endsAtMs : null,
+    paidLine: ending === 'paid' && !isPending ? line : null,
     returnedLine: null,
   }
 }
 
 /** The record that closes a key which the rail has never seen. */
-export function recalledRecord(rules: RailRules, payout: Payout, nowMs: number): KeyRecord {
-  const never = { paysAtMs: null, returnsAtMs: null, nativeCode: null, recallable: false, replyLost: false }
-  return { ...openRecord(rules, payout, never, nowMs, 0), status: 'recalled' }
-}
+export const recalledRecord = (snapshot: RailSnapshot, payout: Payout): KeyRecord =>
+  openRecord(snapshot, payout, { ending: 'recalled', endsAtMs: snapshot.nowMs }, 0)
 
 export function receiptOf(rules: RailRules, { paidLine, paysAtMs }: Pick<KeyRecord, 'paidLine' | 'paysAtMs'>): string {
   if (paidLine === null || paysAtMs === null) throw new Error('Only a payout that was paid has a receipt.')
@@ -64,10 +75,26 @@ export function reasonOf(rules: RailRules, nativeCode: string | null): { code: R
   return { code: answer.code, nativeCode: answer.nativeCode }
 }
 
-export function answerOf(rules: RailRules, record: KeyRecord): RailAnswer {
+function pendingAnswer({ rules, habits }: RailSnapshot, { silent, paysAtMs }: KeyRecord): RailAnswer {
+  if (silent) return { kind: 'unknown' }
+  // A provider that takes its time does not say how long, though a clearing day is known to all.
+  const isForetold = paysAtMs !== null && (habits.resultSeconds[1] === 0 || !rules.instant)
+  return isForetold ? { kind: 'pending', expectedAt: new Date(paysAtMs) } : { kind: 'pending' }
+}
+
+function failedAnswer(snapshot: RailSnapshot, { nativeCode, submittedAtMs }: KeyRecord): RailAnswer {
+  const answer = answerForFailure(snapshot.rules, nativeCode ?? '')
+  if (answer.kind !== 'failed' || answer.code !== 'float_low') return answer
+  return { ...answer, retryAfterMs: Math.max(0, nextRefillAtMs(snapshot, submittedAtMs) - snapshot.nowMs) }
+}
+
+export function answerOf(snapshot: RailSnapshot, record: KeyRecord): RailAnswer {
+  const { rules } = snapshot
   switch (record.status) {
     case 'pending':
-      return { kind: 'pending', expectedAt: new Date(record.paysAtMs ?? record.submittedAtMs) }
+      return pendingAnswer(snapshot, record)
+    case 'failed':
+      return failedAnswer(snapshot, record)
     case 'paid':
       return { kind: 'paid', receipt: receiptOf(rules, record) }
     case 'rejected':

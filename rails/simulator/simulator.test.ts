@@ -14,7 +14,15 @@ function payout(rail, name = 'Amina Otieno', changes = {}) {
   const { account } = checkAccount(Object.fromEntries(recipientFields.map((field) => [field.name, field.example])))
   const transferId = `tr_${randomUUID()}`
   const amount = money(amountMin, currency)
-  return { key: `${transferId}:payout`, transferId, amount, recipient: { name, account }, reference: null, ...changes }
+  return {
+    key: `${transferId}:payout`,
+    transferId,
+    attempt: 1,
+    amount,
+    recipient: { name, account },
+    reference: null,
+    ...changes,
+  }
 }
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index))
@@ -47,8 +55,15 @@ describe.each(engines)('the simulator on %s', (engine) => {
     const rules = railRules[name]
 
     test('passes the whole conformance suite', async () => {
-      const { ok, checks } = await checkRail({ rail: rails[name], rules })
-      expect(checks.filter(({ status }) => status === 'failed')).toEqual([])
+      const { ok, checks } = await checkRail({ rail: rails[name], twin: start().rails[name], rules })
+      expect(checks.filter(({ status }) => status !== 'passed').map(({ detail }) => detail)).toEqual([
+        'The adapter has no submitMany.',
+        ...many(2, () => 'No callback arrived. Give `callbacks` to make this check.'),
+        'The adapter has no poll.',
+        'Give `unauthorized` to make this check.',
+        'The adapter has no balance.',
+        'The adapter has no lookUpName.',
+      ])
       expect(ok).toBe(true)
     })
 
@@ -129,6 +144,53 @@ describe.each(engines)('the simulator on %s', (engine) => {
       nowMs += 1000
       expect((await rails[name].submit(during)).kind).toBe(rules.instant ? 'paid' : 'pending')
     })
+  })
+
+  test('an attempt that fails uses up its key, and each attempt is on record', async () => {
+    const attempts = (name, first = payout('mpesa', name)) => [first, { ...first, key: `${first.key}:2`, attempt: 2 }]
+    const [once, always] = [attempts('Test Fails Once'), attempts('Test Fails Always')]
+    const answers = await Promise.all([...once, once[0], ...always].map((each) => rails.mpesa.submit(each)))
+    expect(kinds(answers)).toEqual(['failed', 'paid', 'failed', 'failed', 'failed'])
+    expect(await records({ transferId: once[0].transferId })).toMatchObject([
+      { attempt: 1, status: 'failed', receipt: null },
+      { attempt: 2, status: 'paid' },
+    ])
+  })
+
+  test('Test No Answer is unknown for a week, and then paid', async () => {
+    const sent = payout('nip', 'Test No Answer')
+    const asked = [await rails.nip.submit(sent), await rails.nip.status(sent.key), await rails.nip.recall(sent)]
+    expect(kinds(asked)).toEqual(['unknown', 'unknown', 'unknown'])
+    nowMs += 7 * 24 * hour
+    expect((await rails.nip.status(sent.key)).kind).toBe('paid')
+  })
+
+  test.each([
+    ['sepa_credit', 'MS03', 'other'],
+    ['nip', '16', 'invalid_account'],
+    ['mtn_momo', 'PAYEE_NOT_ALLOWED_TO_RECEIVE', 'account_blocked'],
+  ])('on %s a test name can ask for the rejection %s', async (name, nativeCode, code) => {
+    const answer = await rails[name].submit(payout(name, `Test Rejected ${nativeCode}`))
+    expect(answer).toEqual({ kind: 'rejected', code, nativeCode })
+  })
+
+  test('a second provider of a rail knows nothing of the first', async () => {
+    const second = start({ suffix: 'b' })
+    const sent = payout('nip')
+    await rails.nip.submit(sent)
+    await simulator.setOutage('nip', new Date(nowMs + hour))
+    expect([rails.nip.name, second.rails.nip.name]).toEqual(['simulated-nip', 'simulated-nip-b'])
+    expect(await second.rails.nip.status(sent.key)).toEqual({ kind: 'not_found' })
+    expect((await second.rails.nip.statement(null)).lines).toEqual([])
+    await second.rails.nip.submit(sent)
+    expect((await second.payouts({ limit: 9 })).records).toMatchObject([{ rail: 'nip', status: 'paid' }])
+  })
+
+  test('a record whose text was stored under a wider alphabet is still the same payout', async () => {
+    const sent = payout('sepa_instant', 'A & B')
+    const first = await rails.sepa_instant.submit(sent)
+    await connection.db.execute(sql`update simulator.payouts set details = replace(details, '+', '&')`)
+    expect(await rails.sepa_instant.submit(sent)).toEqual(first)
   })
 
   test('an outage can be lifted, and touches no other rail', async () => {

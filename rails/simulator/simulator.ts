@@ -1,10 +1,14 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type Rail, type RailName, railNames } from '../rail.ts'
 import { railRules } from '../rules/all.ts'
-import type { Database } from './database.ts'
+import type { Database, Provider } from './database.ts'
+import { atADistance } from './distance.ts'
 import { createFaults, type FaultRates } from './faults.ts'
+import { type Habits, habitsOf, type RailProfile, railProfiles } from './habits.ts'
 import { listPayouts, type PayoutPage, type PayoutQuery } from './list.ts'
-import { simulateRail } from './rail.ts'
+import { directRail } from './rail.ts'
 import { rails } from './schema.ts'
+import { type Traffic, trafficOf } from './traffic.ts'
 
 export interface SimulatorOptions {
   /** The pool, never a transaction: the rails' records must outlive whatever their caller rolls back. */
@@ -13,29 +17,56 @@ export interface SimulatorOptions {
   now: () => Date
   /** Adds rejections, returns, outages and lost replies, and the same ones for the same seed. */
   flakySeed?: number | undefined
-  /** Overrides the seed's rates. Without a seed, these are the only faults. */
+  /** The default is `instant`. */
+  profile?: RailProfile | undefined
+  /** Overrides the rates of the seed and the profile. */
   faults?: Partial<FaultRates> | undefined
+  /** Overrides the profile's habits, on every rail and then on one. */
+  habits?: Partial<Habits> | undefined
+  habitsByRail?: Partial<Record<RailName, Partial<Habits>>> | undefined
+  /** Makes further providers of the same rails, named `simulated-RAIL-SUFFIX`, that know nothing of the others' keys. */
+  suffix?: string | undefined
 }
 
 export interface Simulator {
   rails: Record<RailName, Rail>
   /** The rails' own records, as of `now()`. */
   payouts(query: PayoutQuery): Promise<PayoutPage>
+  /** The calls to a rail that has a limit. */
+  traffic(rail: RailName): Promise<Traffic>
   /** Takes a rail down for every process that shares the database. `null` brings it back. */
   setOutage(rail: RailName, until: Date | null): Promise<void>
 }
 
-export function createSimulator({ db, now, flakySeed, faults: rates }: SimulatorOptions): Simulator {
-  const faults = createFaults(flakySeed, rates)
-  const simulated = railNames.map((name) => [name, simulateRail(db, railRules[name], faults, now)])
+function railOf(provider: Provider): Rail {
+  const direct = directRail(provider)
+  return isDeepStrictEqual(provider.habits, habitsOf(provider.rules, 'instant'))
+    ? direct
+    : atADistance(provider, direct)
+}
+
+export function createSimulator(options: SimulatorOptions): Simulator {
+  const { db, now, profile = 'instant', suffix } = options
+  if (!railProfiles.includes(profile))
+    throw new RangeError(`Simulated rails are ${railProfiles.join(' or ')}, not ${profile}.`)
+  const faults = createFaults(profile, options.flakySeed, options.faults)
+  const idOf = (rail: RailName): string => (suffix ? `${rail}-${suffix}` : rail)
+  const providers = railNames.map((name): Provider => {
+    const rules = railRules[name]
+    const habits = habitsOf(rules, profile, options.habits, options.habitsByRail?.[name])
+    return { db, id: idOf(name), rules, habits, faults, now }
+  })
   return {
-    rails: Object.fromEntries(simulated),
-    payouts: (query) => listPayouts(db, now().getTime(), query),
+    rails: Object.fromEntries(
+      providers.map((provider) => [provider.rules.name, railOf(provider)]),
+    ) as Simulator['rails'],
+    payouts: (query) => listPayouts(db, providers, now().getTime(), query),
+    traffic: (rail) => trafficOf(db, idOf(rail)),
     async setOutage(rail, until): Promise<void> {
       const outageUntilMs = until?.getTime() ?? null
       await db
         .insert(rails)
-        .values({ rail, outageUntilMs })
+        .values({ rail: idOf(rail), outageUntilMs })
         .onConflictDoUpdate({ target: rails.rail, set: { outageUntilMs } })
     },
   }

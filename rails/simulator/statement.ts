@@ -22,7 +22,7 @@ function lineOf(rules: RailRules, row: Row): StatementLine {
 
 /** Both kinds of line are read in one snapshot: a second query could see a later line and skip an earlier one. */
 export async function readStatement(
-  { db, rules }: RailSnapshot,
+  { db, id, rules }: RailSnapshot,
   cursor: string | null,
   only: 'returned' | undefined,
 ): Promise<StatementPage> {
@@ -32,12 +32,12 @@ export async function readStatement(
   const returned = sql`
     select returned_line as line, key, amount, paid_line, pays_at_ms, returns_at_ms, native_code
     from simulator.payouts
-    where rail = ${rules.name} and returned_line > ${cursor ?? 0}
+    where rail = ${id} and returned_line > ${cursor ?? 0}
     order by returned_line limit ${pageSizeMax}`
   const paid = sql`
     select paid_line as line, key, amount, paid_line, pays_at_ms, null::bigint, null::text
     from simulator.payouts
-    where rail = ${rules.name} and paid_line > ${cursor ?? 0}
+    where rail = ${id} and paid_line > ${cursor ?? 0}
     order by paid_line limit ${pageSizeMax}`
   const rows = await db.execute<Row>(
     only ? returned : sql`(${returned}) union all (${paid}) order by line limit ${pageSizeMax}`,

@@ -1,8 +1,8 @@
 import { answerForCode, nativeCodeFor } from '../codes.ts'
 import type { Payout, RailAnswer } from '../rail.ts'
-import { type Claim, claimOf, claimWithinCap } from './daily-cap.ts'
+import { claimDailyCap, claimFloat, releaseDailyCap } from './allowances.ts'
 import type { RailSnapshot } from './database.ts'
-import { decideFate } from './fate.ts'
+import { decideFate, type Fate, outOfFloat } from './fate.ts'
 import { answerOf, isSamePayout, type KeyRecord, openRecord } from './record.ts'
 import { findRecords, insertRecords, withRailLocked } from './store.ts'
 
@@ -16,39 +16,51 @@ class ReplyLostError extends Error {
 }
 
 /** "Try later" says that nothing was paid, so only a key that the rail has never seen may be told that. */
-async function submitInOutage({ db, rules }: RailSnapshot, payouts: readonly Payout[]): Promise<RailAnswer[]> {
+async function submitInOutage({ db, id, rules }: RailSnapshot, payouts: readonly Payout[]): Promise<RailAnswer[]> {
   const keys = payouts.map(({ key }) => key)
-  const known = await findRecords(db, rules.name, keys)
+  const known = await findRecords(db, id, keys)
   const unavailable = answerForCode(rules, nativeCodeFor(rules, 'rail_unavailable'))
   return keys.map((key) => (known.has(key) ? { kind: 'unknown' } : unavailable))
 }
 
+/** Decides the fate of new keys. One over its account's cap gets none, so that the same key can be paid tomorrow. */
+async function decideFates(locked: RailSnapshot, payouts: Payout[]): Promise<Map<string, Fate>> {
+  const fates = new Map(payouts.map((payout) => [payout.key, decideFate(locked, payout)]))
+  const toPay = (): Payout[] => payouts.filter(({ key }) => fates.get(key)?.ending === 'paid')
+  for (const { key } of await claimDailyCap(locked, toPay())) fates.delete(key)
+  const unfunded = await claimFloat(locked, toPay())
+  for (const { key } of unfunded) fates.set(key, outOfFloat(locked, key))
+  await releaseDailyCap(
+    locked,
+    unfunded.map((payout) => ({ payout, atMs: locked.nowMs })),
+  )
+  return fates
+}
+
 export function submitAll(snapshot: RailSnapshot, payouts: readonly Payout[]): Promise<(RailAnswer | Error)[]> {
-  const { db, rules, faults, nowMs, down } = snapshot
+  const { db, id, rules, down } = snapshot
   if (down) return submitInOutage(snapshot, payouts)
   const keys = payouts.map(({ key }) => key)
 
-  return withRailLocked(db, rules.name, payouts.length, async (tx, firstLine) => {
-    const records = await findRecords(tx, rules.name, keys)
+  return withRailLocked(db, id, payouts.length, async (tx, firstLine) => {
+    const records = await findRecords(tx, id, keys)
+    const unseen = new Map<string, Payout>()
+    for (const payout of payouts)
+      if (!records.has(payout.key) && !unseen.has(payout.key)) unseen.set(payout.key, payout)
+    const fates = await decideFates({ ...snapshot, db: tx }, [...unseen.values()])
+
     const opened: KeyRecord[] = []
-    const claims: Claim[] = []
     const answers = payouts.map((payout, index): RailAnswer | Error => {
       const known = records.get(payout.key)
-      if (known) return isSamePayout(rules, known, payout) ? answerOf(rules, known) : { kind: 'conflict' }
-      const fate = decideFate(rules, payout, nowMs, faults)
-      const record = openRecord(rules, payout, fate, nowMs, firstLine + index)
+      if (known) return isSamePayout(rules, known, payout) ? answerOf(snapshot, known) : { kind: 'conflict' }
+      const fate = fates.get(payout.key)
+      if (!fate) return answerForCode(rules, nativeCodeFor(rules, 'limit_reached'))
+      const record = openRecord(snapshot, payout, fate, firstLine + index)
       records.set(payout.key, record)
       opened.push(record)
-      if (rules.dailyCap && record.status !== 'rejected') claims.push(claimOf(rules, payout, nowMs))
-      return fate.replyLost ? new ReplyLostError() : answerOf(rules, record)
+      return fate.replyLost ? new ReplyLostError() : answerOf(snapshot, record)
     })
-
-    // A payout over its account's cap leaves no record, so that the same key can be paid tomorrow.
-    const overCap = await claimWithinCap(tx, rules, claims)
-    const accepted = opened.filter(({ key }) => !overCap.has(key))
-    await insertRecords(tx, rules.name, accepted)
-    return answers.map((answer, index) =>
-      overCap.has(keys[index] ?? '') ? answerForCode(rules, nativeCodeFor(rules, 'limit_reached')) : answer,
-    )
+    await insertRecords(tx, id, opened)
+    return answers
   })
 }

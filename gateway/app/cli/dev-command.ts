@@ -1,4 +1,5 @@
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
+import type { RailProfile } from '../../../rails/index.ts'
 import { dataDirDefault, shutdownSignal, wholeNumber } from './options.ts'
 
 interface DevOptions {
@@ -7,6 +8,7 @@ interface DevOptions {
   databaseUrl?: string
   forkUrl?: string
   forkBlock?: number
+  rails: RailProfile
   flaky?: number
   json?: true
 }
@@ -18,6 +20,11 @@ export const devCommand = new Command('dev')
   .option('--database-url <url>', 'use this Postgres database instead of the embedded one')
   .option('--fork-url <url>', 'fork Base from this node instead of using the offline stand-in')
   .option('--fork-block <number>', 'the block to fork from', wholeNumber())
+  .addOption(
+    new Option('--rails <profile>', 'realistic providers are slow, limit their callers and sometimes fail')
+      .choices(['instant', 'realistic'] satisfies RailProfile[])
+      .default('instant'),
+  )
   .option('--flaky <seed>', 'add rejections, returns, outages and lost replies', wholeNumber())
   .option('--json', 'send no first transfer, and print one line of JSON when ready')
   .action(dev)
@@ -42,7 +49,7 @@ async function dev({ json, flaky, ...options }: DevOptions): Promise<void> {
       rpc_url: chain.rpcUrl,
     }
     if (json) console.log(JSON.stringify(ready))
-    else await Promise.race([welcome(sandbox), shutdown])
+    else await Promise.race([welcome(sandbox, options.rails), shutdown])
     await shutdown
   } finally {
     await sandbox.stop()

@@ -1,4 +1,5 @@
 import type { MoneyJson } from '../../../ledger/index.ts'
+import type { RailProfile } from '../../../rails/index.ts'
 import type { AccountJson } from '../../http/shapes/accounts.ts'
 import type { Page } from '../../http/shapes/common.ts'
 import type { TransferJson } from '../../http/shapes/transfers.ts'
@@ -14,7 +15,7 @@ const chains = {
 const shown = ({ amount, currency }: MoneyJson): string => `${amount} ${currency}`
 
 /** Sends the first transfer of a new sandbox through its own API, and says how to go on from there. */
-export async function welcome({ url, keys, chain, dataDir }: OpenSandbox): Promise<void> {
+export async function welcome({ url, keys, chain, dataDir }: OpenSandbox, rails: RailProfile): Promise<void> {
   async function api<Answer>(path: string, key?: string, body?: object): Promise<Answer> {
     const headers = {
       authorization: `Bearer ${keys.client}`,
@@ -44,7 +45,8 @@ export async function welcome({ url, keys, chain, dataDir }: OpenSandbox): Promi
   if (isNew) {
     console.log(`\nSending €1,000.00 to an M-Pesa wallet`)
     const { id } = await api<TransferJson>('/v1/transfers', 'welcome', order('1000.00'))
-    console.log(describe(await api<TransferJson>(`/v1/transfers/${id}?wait=60`)))
+    // A realistic provider may take minutes, and the links below should not wait for it.
+    console.log(describe(await api<TransferJson>(`/v1/transfers/${id}?wait=${rails === 'instant' ? 60 : 2}`)))
     console.log(`\nFollow it from the ledger to the chain:\n${consoleLink(`&next=/console/transfers/${id}`)}`)
   }
 

@@ -2,12 +2,12 @@ import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
 import { type Rail, railNames } from '../../../rails/index.ts'
 import { address, between, hasMethods, wholeBetween } from './fields.ts'
+import { simulatorSchema } from './simulator.ts'
 
 const daySeconds = 86_400
 const seconds = between(0.1, 365 * daySeconds, 'seconds').optional()
 /** Node's timers overflow after 24.8 days, and then fire at once. */
 const interval = between(0.1, 24 * daySeconds, 'seconds').optional()
-const share = between(0, 1).optional()
 const basisPoints = wholeBetween(0, 9_999).optional()
 
 const partnerName = z
@@ -62,12 +62,7 @@ export const configSchema = z.strictObject({
   corridors: z.partialRecord(z.enum(railNames), corridor).refine(isFilled, 'Give at least one corridor.'),
   /** Signs settlements, in place of OPERATOR_PRIVATE_KEY. */
   signer: signer.optional(),
-  simulator: z
-    .strictObject({
-      flakySeed: wholeBetween(0, Number.MAX_SAFE_INTEGER).optional(),
-      faults: z.strictObject({ rejection: share, return: share, replyLost: share, outage: share }).optional(),
-    })
-    .optional(),
+  simulator: simulatorSchema.optional(),
   blockedCountries: z.array(country).optional(),
   quoteTtlSeconds: seconds,
   rateLockSeconds: seconds,

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { type LocalChain, type LocalChainOptions, startLocalChain } from '../../../chain/index.ts'
-import { createSimulator, type FaultRates, railNames, type Simulator } from '../../../rails/index.ts'
+import { createSimulator, railNames, type Simulator, type SimulatorOptions } from '../../../rails/index.ts'
 import { sandboxRoutes } from '../../http/api/sandbox.ts'
 import type { Services } from '../../operations/services.ts'
 import { createKeyring } from '../../platform/keyring.ts'
@@ -28,6 +28,8 @@ export interface SandboxOptions {
   /** A Base node to fork. Without it, the chain is an offline stand-in. */
   forkUrl?: string
   forkBlock?: number
+  /** `realistic` providers are slow, limit their callers and sometimes fail. The default is `instant`. */
+  rails?: 'instant' | 'realistic'
   /** Adds rejections, returns, outages and lost replies: the same ones for the same seed. */
   flakySeed?: number
   /** False leaves the partners' debts unpaid. */
@@ -38,7 +40,8 @@ export interface SandboxOptions {
 /** What our own tests and benchmarks may change as well. */
 export interface SandboxInternals {
   chain?: Partial<LocalChainOptions>
-  faults?: Partial<FaultRates>
+  faults?: SimulatorOptions['faults']
+  habits?: SimulatorOptions['habits']
   rewire?(wiring: Wiring, chain: LocalChain): Wiring | Promise<Wiring>
 }
 
@@ -103,7 +106,14 @@ async function start(
   const clock = await openClock(db, dataDir)
   const { keys, secretsKey } = writeNote(dataDir, listener.url)
   await seed(db, keys, clock.now())
-  const simulator = createSimulator({ db, now: clock.now, flakySeed: options.flakySeed, faults: internals.faults })
+  const simulator = createSimulator({
+    db,
+    now: clock.now,
+    profile: options.rails,
+    flakySeed: options.flakySeed,
+    faults: internals.faults,
+    habits: internals.habits,
+  })
   const wiring: Wiring = {
     connection,
     ...sandboxWiring(chain, simulator),

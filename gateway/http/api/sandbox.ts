@@ -13,9 +13,10 @@ const yearSeconds = 366 * 86_400
 export const payoutShape = z
   .object({
     transfer_id: z.string(),
+    attempt: z.int().describe('From 1. Each attempt has a record of its own.'),
     rail: z.enum(railNames),
     amount: moneyShape,
-    status: z.enum(['pending', 'paid', 'rejected', 'recalled', 'returned']),
+    status: z.enum(['pending', 'paid', 'rejected', 'failed', 'recalled', 'returned']),
     receipt: z.string().nullable(),
     paid_at: time.nullable(),
   })
@@ -43,6 +44,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime }: SandboxControls)
       const page = await simulator.payouts({ transferId, rail, cursor: cursor?.toString(), limit })
       const data = page.records.map((record) => ({
         transfer_id: record.transferId,
+        attempt: record.attempt,
         rail: record.rail,
         amount: moneyJson(record.amount),
         status: record.status,
