@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import { accountRoutes } from '../http/api/accounts.ts'
+import { auditRoutes } from '../http/api/audit.ts'
 import { batchRoutes } from '../http/api/batches.ts'
 import { caseRoutes } from '../http/api/cases.ts'
 import { eventRoutes } from '../http/api/events.ts'
@@ -37,6 +38,7 @@ export const apiRoutes = (services: Services): Route[] =>
     ledgerRoutes,
     reconciliationRoutes,
     screeningRoutes,
+    auditRoutes,
     caseRoutes,
     keyRoutes,
   ].flatMap((routesOf) => routesOf(services))

@@ -24,7 +24,11 @@ export interface OperationCalls {
     list(query?: Api.CaseQuery, options?: RequestOptions): Listing<Api.Case>
     resolve(id: string, body: Api.Resolution, options?: RequestOptions): Promise<Api.Case>
   }
-  auditLog: { list(query?: Api.PageQuery, options?: RequestOptions): Listing<Api.AuditEntry> }
+  auditLog: {
+    list(query?: Api.AuditFilter & Api.PageQuery, options?: RequestOptions): Listing<Api.AuditEntry>
+    /** CSV, which comes unread: take `.body` or `.text()`. */
+    export(query?: Api.AuditFilter, options?: RequestOptions): Promise<Response>
+  }
   keys: {
     create(body: Api.NewApiKey, options?: RequestOptions): Promise<Api.ApiKey & { secret: string }>
     list(options?: RequestOptions): Listing<Api.ApiKey>
@@ -54,7 +58,11 @@ export const operationCalls = (send: Send): OperationCalls => ({
     resolve: (id, body, options) =>
       send({ ...options, method: 'POST', path: path`/v1/cases/${id}/resolve`, body, unrepeatable: true }),
   },
-  auditLog: { list: (query, options) => list(send, '/v1/audit-log', query, options) },
+  auditLog: {
+    list: (query, options) => list(send, '/v1/audit-log', query, options),
+    export: (query, options) =>
+      send({ ...options, method: 'GET', path: '/v1/audit-log/export', query, streamed: true }),
+  },
   keys: {
     create: (body, options) => send({ ...options, method: 'POST', path: '/v1/keys', body, unrepeatable: true }),
     list: (options) => list(send, '/v1/keys', {}, options),

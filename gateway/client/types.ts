@@ -1,7 +1,6 @@
 // Types only, so that they cannot drift from the API, and loading the client loads none of the server.
 import type { z } from 'zod'
 import type { cancelledBatchShape } from '../http/api/batches.ts'
-import type { auditEntryShape } from '../http/api/cases.ts'
 import type { keyShape, newKeyBody } from '../http/api/keys.ts'
 import type { balanceShape, chainShape } from '../http/api/ledger.ts'
 import type { railShape } from '../http/api/quotes.ts'
@@ -18,6 +17,7 @@ import type {
 import type { transferListQuery } from '../http/api/transfers.ts'
 import type { exportQuery } from '../http/export/export-ledger.ts'
 import type * as account from '../http/shapes/accounts.ts'
+import type { auditEntryShape, auditFilter } from '../http/shapes/audit.ts'
 import type { batchShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
 import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
 import type { problemShape } from '../http/shapes/common.ts'
@@ -83,6 +83,7 @@ export type NewSanctionsList = z.input<typeof listBody>
 export type Case = z.output<typeof caseShape>
 export type CaseQuery = Partial<Pick<Case, 'status' | 'kind'>> & { transfer_id?: string } & PageQuery
 export type Resolution = z.input<typeof resolutionBody>
+export type AuditFilter = z.input<typeof auditFilter>
 export type AuditEntry = z.output<typeof auditEntryShape>
 export type ApiKey = z.output<typeof keyShape>
 export type NewApiKey = z.input<typeof newKeyBody>

@@ -4,6 +4,7 @@ import {
   debit,
   lockAccounts,
   type Money,
+  money,
   moneyJson,
   openAccount,
   post,
@@ -19,14 +20,24 @@ import {
   findFunding,
   insertAccount,
   insertFunding,
+  lockAccountDetails,
   type NewAccount,
 } from '../records/accounts.ts'
-import { type Actor, audit } from '../records/audit.ts'
+import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { bank, customerAccount } from '../records/chart.ts'
 import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
 import { fundsProblem, halted } from './admit.ts'
 import type { Services } from './services.ts'
+
+/** An account's fields, as the API names them. */
+function auditable(fields: AccountChange, currency: Account['currency']): object {
+  const { name, country, type, birthDate, externalId, metadata, perTransferMax, perDayMax } = fields
+  const limit = (amount: bigint | null | undefined): unknown =>
+    typeof amount === 'bigint' ? moneyJson(money(amount, currency)) : amount
+  const limits = { per_transfer: limit(perTransferMax), per_day: limit(perDayMax) }
+  return { name, country, type, birth_date: birthDate, external_id: externalId, metadata, ...limits }
+}
 
 export function createAccount(
   { db, now }: Pick<Services, 'db' | 'now'>,
@@ -37,7 +48,9 @@ export function createAccount(
   return createOnce(db, { prefix: 'acct', idempotency }, async (tx, id) => {
     const number = await openAccount(tx, { name: customerAccount(id), currency: account.currency, kind: 'customer' })
     await insertAccount(tx, { ...account, number, id, createdAt: now() })
-    await audit(tx, [{ actor, action: 'account.create', subject: id }], now())
+    const { country, currency, perTransferMax, perDayMax } = account
+    const detail = auditable({ country, perTransferMax, perDayMax }, currency)
+    await audit(tx, [{ actor, action: 'account.create', subject: id, detail }], now())
   })
 }
 
@@ -48,13 +61,11 @@ export async function updateAccount(
   actor: Actor,
   reason?: string,
 ): Promise<void> {
-  const changed = Object.entries(change).filter(([, value]) => value !== undefined)
-  if (changed.length === 0) return
+  if (Object.values(change).every((value) => value === undefined)) return
   await db.transaction(async (tx) => {
+    const before = await lockAccountDetails(tx, id)
     await changeAccount(tx, id, change)
-    const detail = Object.fromEntries(
-      changed.map(([field, value]) => [field, typeof value === 'bigint' ? String(value) : value]),
-    )
+    const detail = beforeAndAfter(auditable(before, before.currency), auditable(change, before.currency))
     await audit(tx, [{ actor, action: 'account.update', subject: id, reason, detail }], now())
   })
 }
@@ -67,12 +78,11 @@ export function freezeAccount(
   reason: string,
 ): Promise<void> {
   return db.transaction(async (tx) => {
+    const before = (await lockAccounts(tx, [account.number])).get(account.number) as Standing
     await setFrozen(tx, account.number, frozen)
-    await audit(
-      tx,
-      [{ actor, action: frozen ? 'account.freeze' : 'account.unfreeze', subject: account.id, reason }],
-      now(),
-    )
+    const action = frozen ? 'account.freeze' : 'account.unfreeze'
+    const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })
+    await audit(tx, [{ actor, action, subject: account.id, reason, detail }], now())
   })
 }
 
@@ -114,8 +124,12 @@ export async function fund(
       [{ kind, memo: id, entries: [debit(from, amount), credit(to, amount)] }],
       createdAt,
     )
-    await insertFunding(tx, { id, journal: journal as number, createdAt })
-    await audit(tx, [{ actor, action: `account.${kind}`, subject: account.id, detail: moneyJson(amount) }], createdAt)
+    await insertFunding(tx, { id, journal: journal as number, createdBy: actor.keyId, createdAt })
+    await audit(
+      tx,
+      [{ actor, action: `account.${kind}`, subject: account.id, detail: { id, ...moneyJson(amount) } }],
+      createdAt,
+    )
   })
 
   const funding = await findFunding(db, id)

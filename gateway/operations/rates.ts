@@ -34,7 +34,8 @@ export async function updateRates(
     // A decision locks its case and then the rates, so this does too.
     await lockDisputes(tx)
     await lockRates(tx)
-    const vetting = vetRates(feed, await readRates(tx), now, services.settings.ratesAgeMaxMs, source === 'push')
+    const current = await readRates(tx)
+    const vetting = vetRates(feed, current, now, services.settings.ratesAgeMaxMs, source === 'push')
     if (vetting.kind === 'bad') {
       await refuse(tx, source, vetting.faults, now)
       return vetting.faults
@@ -49,9 +50,10 @@ export async function updateRates(
     }
     await writeRates(tx, vetting.table)
     await supersede(tx, disputes, offered, now)
+    const detail = { before: offeredOf(current), after: offered }
     // A malformed push is something that a person did, so only the feed's own case passes by itself.
     if (!actor) await liftCases(tx, ['rates_rejected'], [source], 'The feed gave good rates again.', now)
-    else await audit(tx, [{ actor, action: 'rates.update', subject: 'rates', detail: offered }], now)
+    else await audit(tx, [{ actor, action: 'rates.update', subject: 'rates', detail }], now)
     return []
   })
   services.market.refresh()

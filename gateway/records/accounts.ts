@@ -5,6 +5,7 @@ import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, isId } from '../platform/ids.ts'
 import type { SendCurrency } from '../pricing/price.ts'
+import { apiKeys, type Creator } from './keys.ts'
 import { gateway } from './schema.ts'
 
 export type PartyType = 'person' | 'organization'
@@ -27,6 +28,7 @@ export const accounts = gateway.table(
     perTransferMax: bigint('per_transfer_max', { mode: 'bigint' }),
     perDayMax: bigint('per_day_max', { mode: 'bigint' }),
     createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+    erasedAt: timestamp('erased_at', { withTimezone: true }),
   },
   (table) => [index().on(table.externalId).where(sql`${table.externalId} is not null`)],
 )
@@ -35,6 +37,7 @@ export const accounts = gateway.table(
 export const fundings = gateway.table('funding', {
   id: text().primaryKey(),
   journal: bigint({ mode: 'number' }).notNull(),
+  createdBy: idColumn('key')('created_by'),
   createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
 })
 
@@ -85,6 +88,9 @@ export async function insertAccount(tx: Database, account: typeof accounts.$infe
   await tx.insert(accounts).values(account)
 }
 
+export const lockAccountDetails = async (tx: Database, id: string): Promise<Account> =>
+  (await tx.select().from(accounts).where(eq(accounts.id, id)).for('no key update'))[0] as Account
+
 export async function changeAccount(tx: Database, id: string, change: AccountChange): Promise<void> {
   await tx.update(accounts).set(change).where(eq(accounts.id, id))
 }
@@ -95,11 +101,17 @@ export const accountsByNumber = (db: Database, numbers: number[]): Promise<Accou
     .from(accounts)
     .where(sql`${accounts.number} = ${anyOf(numbers, 'int')}`)
 
-export type Funding = typeof fundings.$inferSelect
+export type Funding = Omit<typeof fundings.$inferSelect, 'createdBy'> & { createdBy: Creator | null }
 
-export async function insertFunding(tx: Database, funding: Funding): Promise<void> {
+export async function insertFunding(tx: Database, funding: typeof fundings.$inferInsert): Promise<void> {
   await tx.insert(fundings).values(funding)
 }
 
-export const findFunding = async (db: Database, id: string): Promise<Funding | undefined> =>
-  (await db.select().from(fundings).where(eq(fundings.id, id)))[0]
+export async function findFunding(db: Database, id: string): Promise<Funding | undefined> {
+  const [row] = await db
+    .select({ funding: fundings, creator: { id: apiKeys.id, name: apiKeys.name } })
+    .from(fundings)
+    .leftJoin(apiKeys, eq(apiKeys.id, fundings.createdBy))
+    .where(eq(fundings.id, id))
+  return row && { ...row.funding, createdBy: row.creator }
+}

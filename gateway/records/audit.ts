@@ -1,21 +1,31 @@
 import { isDeepStrictEqual } from 'node:util'
-import { desc, lt } from 'drizzle-orm'
-import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
+import { and, desc, eq, gte, lt } from 'drizzle-orm'
+import { bigint, boolean, index, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { idColumn } from '../platform/ids.ts'
 import { gateway } from './schema.ts'
 
-/** Append-only, by a trigger. */
-export const auditLog = gateway.table('audit_log', {
-  id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
-  at: timestamp({ withTimezone: true }).notNull(),
-  keyId: idColumn('key')('key_id'),
-  actor: text().notNull(),
-  action: text().notNull(),
-  subject: text().notNull(),
-  reason: text(),
-  detail: jsonb().$type<object>(),
-})
+/** Append-only, by triggers. They let an erasure take text out of an entry, if it marks the entry. */
+export const auditLog = gateway.table(
+  'audit_log',
+  {
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    at: timestamp({ withTimezone: true }).notNull(),
+    keyId: idColumn('key')('key_id'),
+    actor: text().notNull(),
+    action: text().notNull(),
+    subject: text().notNull(),
+    reason: text(),
+    detail: jsonb().$type<object>(),
+    redacted: boolean().notNull().default(false),
+  },
+  (table) => [
+    index().on(table.subject, table.id),
+    index().on(table.keyId, table.id),
+    index().on(table.action, table.id),
+    index().on(table.at),
+  ],
+)
 
 /** Who did something: an API key, or a person at the command line, who has none. */
 export interface Actor {
@@ -51,10 +61,27 @@ export async function audit(tx: Database, actions: Action[], at: Date): Promise<
   if (rows.length > 0) await tx.insert(auditLog).values(rows)
 }
 
-export const listAuditLog = (db: Database, page: { before?: number; limit: number }): Promise<AuditEntry[]> =>
-  db
-    .select()
-    .from(auditLog)
-    .where(page.before === undefined ? undefined : lt(auditLog.id, page.before))
-    .orderBy(desc(auditLog.id))
-    .limit(page.limit)
+export interface AuditFilter {
+  key_id?: string
+  subject?: string
+  action?: string
+  from?: Date
+  until?: Date
+}
+
+/** Newest first. */
+export function listAuditLog(
+  db: Database,
+  { key_id: keyId, subject, action, from, until }: AuditFilter,
+  page: { before?: number; limit: number },
+): Promise<AuditEntry[]> {
+  const conditions = and(
+    keyId === undefined ? undefined : eq(auditLog.keyId, keyId),
+    subject === undefined ? undefined : eq(auditLog.subject, subject),
+    action === undefined ? undefined : eq(auditLog.action, action),
+    from && gte(auditLog.at, from),
+    until && lt(auditLog.at, until),
+    page.before === undefined ? undefined : lt(auditLog.id, page.before),
+  )
+  return db.select().from(auditLog).where(conditions).orderBy(desc(auditLog.id)).limit(page.limit)
+}

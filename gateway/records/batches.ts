@@ -14,6 +14,8 @@ export const batches = gateway.table('batch', {
   account: integer().notNull(),
   firstSequence: bigint('first_sequence', { mode: 'number' }).notNull(),
   size: integer().notNull(),
+  /** A key's number. */
+  createdBy: integer('created_by'),
   totalSend: bigint('total_send', { mode: 'bigint' }).notNull(),
   createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
 })

@@ -27,6 +27,9 @@ export const apiKeys = gateway.table('api_key', {
 
 export type ApiKey = typeof apiKeys.$inferSelect
 
+/** The key that made something. */
+export type Creator = Pick<ApiKey, 'id' | 'name'>
+
 export const hashOf = (secret: string): string => hash('sha256', secret)
 
 export const listKeys = (db: Database): Promise<ApiKey[]> => db.select().from(apiKeys).orderBy(desc(apiKeys.createdAt))

@@ -3,28 +3,14 @@ import type { Caller } from '../../operations/callers.ts'
 import { resolveCase } from '../../operations/cases.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
-import { listAuditLog } from '../../records/audit.ts'
 import { type Case, findCase, listCases } from '../../records/cases.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../access.ts'
 import { caseJson, caseKind, caseShape, caseStatus, resolutionBody } from '../shapes/cases.ts'
-import { idOf, pageOf, pageQuery, pageShape, time } from '../shapes/common.ts'
+import { idOf, pageOf, pageQuery, pageShape } from '../shapes/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Cases'
-
-export const auditEntryShape = z
-  .object({
-    id: z.string(),
-    at: time,
-    actor: z.string(),
-    key_id: z.string().nullable(),
-    action: z.string(),
-    subject: z.string(),
-    reason: z.string().nullable(),
-    detail: z.unknown(),
-  })
-  .openapi('AuditEntry')
 
 async function found({ db }: Pick<Services, 'db'>, id: string, caller: Caller, method: string): Promise<Case> {
   const item = await findCase(db, id)
@@ -82,22 +68,5 @@ export const caseRoutes = (services: CommitServices & Pick<Services, 'chain' | '
     answer: caseShape,
     handle: async ({ caller, id, body }) =>
       caseJson(await resolveCase(services, await found(services, id, caller, 'post'), { ...body, actor: caller })),
-  }),
-  route({
-    method: 'get',
-    path: '/v1/audit-log',
-    name: 'listAuditLog',
-    tag,
-    summary: 'List what keys have done, newest first',
-    access: 'compliance',
-    query: z.strictObject(pageQuery),
-    answer: pageShape(auditEntryShape),
-    handle: ({ query }) =>
-      pageOf(
-        query,
-        (page) => listAuditLog(services.db, page),
-        (entry) => entry.id,
-        ({ id, at, keyId, ...entry }) => ({ id: `audit_${id}`, at: at.toISOString(), key_id: keyId, ...entry }),
-      ),
   }),
 ]

@@ -49,6 +49,7 @@ const funding = (
         amount: formatAmount(amount),
         currency: account.currency,
         journal_id: journalId(booked.journal),
+        created_by: booked.createdBy,
         created_at: booked.createdAt.toISOString(),
       }
     },

@@ -7,7 +7,7 @@ import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
-import { auditLogPage } from './pages/audit-log.tsx'
+import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
 import { blockPage } from './pages/block.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
@@ -65,6 +65,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/reconciliation', 'staff', reconciliationPage],
   ['post', '/reconciliation', 'treasury', runReconciliation],
   ['get', '/audit-log', 'compliance', auditLogPage],
+  ['get', '/audit-log/export', 'compliance', downloadAuditLog],
 ]
 
 const sendRoutes = (form: SendForm): ConsoleRoute[] => [

@@ -7,7 +7,8 @@ const header =
 
 /** A spreadsheet runs a cell that starts like this, and some trim it first. An apostrophe makes it text. */
 const formula = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/
-const asText = (text: string | null | undefined): string => (text && formula.test(text) ? `'${text}` : (text ?? ''))
+export const asText = (text: string | null | undefined): string =>
+  text && formula.test(text) ? `'${text}` : (text ?? '')
 
 /** One row for each entry. */
 export async function* csv(pages: JournalPages): AsyncGenerator<string> {

@@ -5,7 +5,7 @@ import { sendCurrencies } from '../../pricing/price.ts'
 import type { AccountWithStanding } from '../../records/accounts.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
-import { birthDate, metadata, moneyIn, moneyShape, partyType, text, time, words } from './common.ts'
+import { birthDate, creatorShape, metadata, moneyIn, moneyShape, partyType, text, time, words } from './common.ts'
 
 const countries = new Set<string>(getCountries())
 
@@ -19,7 +19,7 @@ const name = words(200).refine(isComparable, { error: askForLatin, when: ({ issu
 
 const limits = z
   .strictObject({ per_transfer: moneyIn(sendCurrencies).nullish(), per_day: moneyIn(sendCurrencies).nullish() })
-  .openapi({ description: 'A transfer past either goes to review. Only an operator sets them.' })
+  .openapi({ description: 'A transfer past either goes to review. Compliance sets them.' })
 
 const optionalFields = {
   type: partyType.nullish(),
@@ -84,6 +84,7 @@ export const fundingShape = z
     amount: z.string(),
     currency: z.enum(sendCurrencies),
     journal_id: z.string(),
+    created_by: creatorShape,
     created_at: time,
   })
   .openapi('Funding')

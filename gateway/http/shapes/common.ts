@@ -171,3 +171,8 @@ export const problemShape = z
     errors: z.array(fieldErrorShape),
   })
   .openapi('Problem')
+
+export const creatorShape = z
+  .object({ id: z.string(), name: z.string() })
+  .nullable()
+  .openapi({ description: 'The API key that made it, where one is recorded.' })

@@ -1,0 +1,30 @@
+import type { ServerResponse } from 'node:http'
+import type { Context } from 'hono'
+import type { Services } from '../../operations/services.ts'
+
+/** Streams a file that is named for today, reading the next chunk only when the client has taken the last. */
+export function download(
+  { log, now }: Pick<Services, 'log' | 'now'>,
+  context: Context,
+  { name, mediaType, extension }: { name: string; mediaType: string; extension: string },
+  chunks: AsyncGenerator<string>,
+): Response {
+  const outgoing: ServerResponse = context.env.outgoing
+
+  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    const next = await chunks.next().catch((error: unknown) => {
+      log.error({ error }, 'an export failed midway')
+      // The 200 has gone out, so only a cut connection can tell the client that the file is short.
+      outgoing.destroy()
+    })
+    if (!next || next.done) controller.close()
+    else controller.enqueue(Buffer.from(next.value))
+  }
+
+  return context.body(new ReadableStream({ pull }, { highWaterMark: 0 }), 200, {
+    'content-type': `${mediaType}; charset=utf-8`,
+    'content-disposition': `attachment; filename="${name}-${now().toISOString().slice(0, 10)}.${extension}"`,
+    'transfer-encoding': 'chunked',
+    'x-content-type-options': 'nosniff',
+  })
+}
