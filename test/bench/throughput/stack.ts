@@ -19,8 +19,11 @@ const sampleList = [
 ]
 const rates = { EUR: 0.86, GBP: 0.75, KES: 129.36, UGX: 3550, NGN: 1450, ZAR: 17.3, ETH: 0.0003125 }
 
-/** Postgres, Anvil and one `causeway serve` from the built package. `onStop` collects what must be ended. */
-export async function startStack({ list, profile }, onStop) {
+/** Postgres, Anvil and `causeway serve` from the built package. `onStop` collects what must be ended. */
+export async function startStack(
+  { list, profile, simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
+  onStop,
+) {
   const database = await startPostgres(postgresSettings)
   onStop(database.stop)
   const chain = await startLocalChain({ partners: Object.values(partnerByRail), vaultUsdc: 10n ** 16n })
@@ -34,7 +37,7 @@ export async function startStack({ list, profile }, onStop) {
     corridors: Object.fromEntries(
       Object.entries(partnerByRail).map(([rail, partner]) => [rail, { partner, rail: 'simulated' }]),
     ),
-    simulator: { faults: { rejection: 0.01 } },
+    simulator,
   }
   writeFileSync(join(cwd, 'package.json'), '{"type":"module"}')
   writeFileSync(join(cwd, 'causeway.config.js'), `export default ${JSON.stringify(config)}`)
@@ -55,9 +58,12 @@ export async function startStack({ list, profile }, onStop) {
   if (list) run('sanctions', 'import', list)
   const [operatorKey, clientKey] = [newKey('operator'), newKey('client', 'funding')]
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []
-  const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })
-  onStop(() => gateway.signal('SIGTERM'))
-  const { url } = JSON.parse((await gateway.printed(/^.*"listening".*$/m))[0])
+  async function serve() {
+    const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })
+    onStop(() => gateway.signal('SIGTERM'))
+    return { gateway, url: JSON.parse((await gateway.printed(/^.*"listening".*$/m))[0]).url }
+  }
+  const [{ gateway, url }] = await Promise.all(Array.from({ length: gatewayCount }, serve))
 
   const operator = apiAt(url, operatorKey)
   await operator.must('PUT', '/v1/rates', { base: 'USD', timestamp: Math.floor(Date.now() / 1000), rates })
