@@ -159,6 +159,22 @@ export type Look = 'idle' | 'in_flight' | 'behind' | 'failed'
 /** The chain and the database disagree about the past. Nothing may be accepted, paid or refunded. */
 export type Divergence = { kind: 'chain_ahead' | 'block_lost'; detail: string }
 
+/** A transaction of ours that was booked before the chain lost blocks, as the chain has it now. */
+export interface Replay {
+  id: number
+  /** Null if another transaction took its nonce. */
+  transaction: ConfirmedTransaction | null
+  /** The USDC that was booked as paid by it, and that the vault has not paid. */
+  unpaid: bigint
+  /** What it costs now, less what was booked. */
+  extraFeeWei: bigint
+}
+
+/** Takes the books from a lost block to the chain's confirmed head. Its movements are net, one for each asset. */
+export interface Recovery extends Observation {
+  replays: Replay[]
+}
+
 export interface SendReport {
   /** Enqueued transactions that no recorded observation has closed yet. */
   open: number
@@ -227,6 +243,15 @@ export interface Chain {
    * Throws when it cannot tell, because the node is down or behind the books.
    */
   divergence(): Promise<Divergence | null>
+  /**
+   * After `block_lost`: sends the lost transactions again, with the payments that `paymentsOf` gives for their ids.
+   * Throws until they are confirmed.
+   */
+  recover(paymentsOf: (id: number) => Promise<Payment[]>): Promise<Recovery>
+  /** As `record`. */
+  recordRecovery(tx: Database, recovery: Recovery): Promise<boolean>
+  /** The sequences of those payments that the vault has made. It needs no old state and no logs. */
+  settledAmong(payments: Payment[]): Promise<number[]>
   /** The block that recorded observations have reached. Null before the first. */
   observedBlock(tx: Database): Promise<number | null>
   /** One more than the highest sequence that the vault has ever settled. */

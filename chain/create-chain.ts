@@ -6,7 +6,8 @@ import { nullIfReverted } from './node/errors.ts'
 import { WrongChain } from './node/node.ts'
 import { addressInWord, findWord, readWord } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
-import { readStanding } from './send/diagnose.ts'
+import { recordRecovery, recover } from './recover.ts'
+import { readStanding, settledAmong } from './send/diagnose.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
@@ -35,6 +36,9 @@ export function createChain(options: ChainOptions): Chain {
     observe: () => observe(context, stalledCursor),
     record,
     divergence: createDivergenceCheck(context),
+    recover: (paymentsOf) => recover(context, paymentsOf),
+    recordRecovery,
+    settledAmong: (payments) => settledAmong(context, payments, 'latest'),
     observedBlock: async (tx) => (await readCursor(tx))?.blockNumber ?? null,
     sequenceCeiling: async () => Number(await readWord(rpc, vault, ['sequenceCeiling'], 'latest')),
     estimateFeeWei: () => estimateFeeWei(context),

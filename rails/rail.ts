@@ -97,6 +97,8 @@ export interface CallOptions {
   callbackUrl?: string
   /** A call counts as one request against the rate limit. Await this before each further one. */
   nextRequest?(): Promise<void>
+  /** The latest restore of the gateway's database, if any. What `store` was given between the two times may be lost. */
+  lastRestore?(): Promise<{ noticedAt: Date; intactUntil: Date | null } | undefined>
 }
 
 export interface StatusOptions extends CallOptions {

@@ -22,7 +22,7 @@ async function debtOn(rail, amount = '100.00') {
   return (await rig.settled(transfer.id))[0].args.amount
 }
 
-test('the owner’s withdrawals, top-ups and strangers’ dust are booked as funding', async () => {
+test('the owner’s withdrawals, top-ups and strangers’ dust are booked as funding, and what left opens a case', async () => {
   const { owner, vault, operator } = rig.chain
   const stranger = await rig.stranger()
   const [usdc, eth] = [await booked('equity:funding USDC'), await booked('equity:funding ETH')]
@@ -34,9 +34,23 @@ test('the owner’s withdrawals, top-ups and strangers’ dust are booked as fun
   await rig.transact(owner.address, { to: operator.address, value: parseEther('1') })
   await rig.transact(stranger, { to: operator.address, value: 1n })
 
+  await rig.expectBooksTrue()
+  const cases = await rig.openCases()
+  const amount = { amount: '9.000000', currency: 'USDC' }
+  expect(cases).toMatchObject([{ kind: 'unexplained_outflow', evidence: { amount, to: owner.address } }])
+  await rig.resolve(cases[0], 'acknowledge')
   await rig.expectAllInOrder()
   expect(await booked('equity:funding USDC')).toBe(usdc + 9_000_000n - 4_000_000n - 1n)
   expect(await booked('equity:funding ETH')).toBe(eth - parseEther('1') - 1n)
+})
+
+test('ETH that leaves the wallet with no transaction opens a case', async () => {
+  await rig.setGas((await rig.node.getBalance({ address: rig.chain.operator.address })) - parseEther('0.5'))
+  await rig.mine()
+  const amount = { amount: '0.500000000000000000', currency: 'ETH' }
+  await rig.until(() => rig.openCases()).toMatchObject([{ kind: 'unexplained_outflow', evidence: { amount } }])
+  await rig.resolve((await rig.openCases())[0], 'acknowledge')
+  await rig.expectAllInOrder()
 })
 
 test('after a rejected payout, the vault’s books equal the chain both before and after the partner repays', async () => {

@@ -49,7 +49,7 @@ async function bytesFor(context: Context, action: Action, head: number): Promise
 }
 
 /** Anvil mines a moment after it answers. Waiting for that lets the next observation see the block. */
-async function awaitAutomine({ rpc, isAnvil, operator }: Context, nonce: number): Promise<void> {
+export async function awaitAutomine({ rpc, isAnvil, operator }: Context, nonce: number): Promise<void> {
   if (!(await isAnvil()) || !(await rpc('anvil_getAutomine'))) return
   for (const waitMs of automineWaitsMs) {
     if ((await readNonce(rpc, operator.address, 'latest')) > nonce) return

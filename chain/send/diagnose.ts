@@ -9,7 +9,7 @@ import { wordOf, wordsOf } from './gas.ts'
 
 const readsAtOnceMax = 8
 
-async function settledAmong({ rpc, vault }: Context, payments: Payment[], block: number): Promise<number[]> {
+export async function settledAmong({ rpc, vault }: Context, payments: Payment[], block: At): Promise<number[]> {
   const read = async (index: number): Promise<[number, bigint]> => [
     index,
     await readWord(rpc, vault, ['settledWord', BigInt(index)], block),

@@ -9,9 +9,9 @@ import { skipSequencesBelow } from '../records/deployment.ts'
 import type { OfferedRates } from '../records/rate-disputes.ts'
 import { currentListSummary } from '../records/sanctions-lists.ts'
 import { recordScreenings } from '../records/screenings.ts'
+import { findForeignPayments } from '../records/settlements.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
-import { catchUpFully } from '../saga/chain/follow.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
 import { railTimeoutMs } from '../saga/payout/ask-rail.ts'
@@ -19,6 +19,7 @@ import { amend } from '../saga/progress.ts'
 import { type Commit, refused } from '../saga/step.ts'
 import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
 import { acceptRates } from './rates.ts'
+import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
 
 export interface Resolution {
@@ -40,7 +41,8 @@ export async function resolveCase(
   if (!allowed.includes(decision)) {
     throw fieldProblem('invalid_request', 'decision', `A ${found.kind} case takes one of: ${allowed.join(', ')}.`)
   }
-  const sequenceCeiling = decision === 'resume' ? await checkChainAgrees(services) : 0
+  if (decision === 'resume') await prepareToResume(services, found)
+  const sequenceCeiling = decision === 'resume' ? await services.chain.sequenceCeiling() : 0
 
   const decided = await withCommit(services, async (commit) => {
     const { tx, now } = commit
@@ -109,16 +111,10 @@ export async function carryOut(
     case 'settlement_blocked':
     case 'chain_unread':
     case 'break':
+    case 'unexplained_outflow':
+    case 'settlement_lost':
       return undefined
   }
-}
-
-/** Books what the chain has done meanwhile, and gives the vault's sequence ceiling once nothing is unexplained. */
-export async function checkChainAgrees(services: CommitServices & Pick<Services, 'chain'>): Promise<number> {
-  await catchUpFully(services)
-  const divergence = await services.chain.divergence()
-  if (divergence) throw cannot(`The chain and the database still disagree. ${divergence.detail}`)
-  return services.chain.sequenceCeiling()
 }
 
 /** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
@@ -139,6 +135,10 @@ async function decideReview(
   if (transfer.progress.status !== 'in_review') return undefined
   if (approved && !(await currentListSummary(tx))) {
     throw cannot('No sanctions list is loaded, so nobody can be cleared. Run `causeway sanctions import` first.')
+  }
+
+  if (!approved && (await findForeignPayments(tx, [transfer])).size > 0) {
+    throw cannot('The chain settled this transfer before a restore, so it was approved then. Cancel it, and approve.')
   }
 
   const screening: Screening = approved

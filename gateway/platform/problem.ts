@@ -9,6 +9,7 @@ const statusByCode = {
   too_late: 409,
   case_closed: 409,
   decision_refused: 409,
+  cursor_lost: 409,
   draft_changed: 409,
   draft_closed: 409,
   nothing_to_retry: 409,

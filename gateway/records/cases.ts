@@ -3,6 +3,7 @@ import { bigint, index, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/
 import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
+import { isCopySql } from './restores.ts'
 import { gateway } from './schema.ts'
 
 /** Each kind of case, with the decisions that an operator can take on it. */
@@ -18,6 +19,8 @@ export const decisionsByKind = {
   chain_diverged: ['resume'],
   rates_rejected: ['accept', 'acknowledge'],
   break: ['acknowledge'],
+  unexplained_outflow: ['acknowledge'],
+  settlement_lost: ['acknowledge'],
 } as const
 
 export type CaseKind = keyof typeof decisionsByKind
@@ -77,6 +80,18 @@ export async function openCases(tx: Database, wanted: NewCase[], now: Date): Pro
   while (rows.length > 0) await tx.insert(cases).values(rows.splice(0, 5_000)).onConflictDoNothing()
 }
 
+/** Opens a case, or gives the one that is open for its subject this summary and evidence. */
+export async function replaceOpenCase(tx: Database, item: NewCase & { subject: string }, now: Date): Promise<void> {
+  await tx
+    .insert(cases)
+    .values({ ...item, createdAt: now })
+    .onConflictDoUpdate({
+      target: [cases.kind, cases.subject],
+      targetWhere: sql`${cases.status} = 'open'`,
+      set: { summary: item.summary, evidence: item.evidence },
+    })
+}
+
 /** Closes open cases whose cause has passed: those of `subjects`, or all of these kinds. */
 export async function liftCases(
   tx: Database,
@@ -94,8 +109,9 @@ export async function liftCases(
     .where(and(eq(cases.status, 'open'), inArray(cases.kind, kinds), about))
 }
 
-/** True while the chain and the database disagree. Nothing is accepted, paid or refunded then. */
-export const haltedSql = sql<boolean>`exists (select from gateway."case" where kind = 'chain_diverged' and status = 'open')`
+/** True after a restore, and while the chain and the database disagree. Nothing is accepted, paid or refunded then. */
+export const haltedSql = sql<boolean>`(${isCopySql}
+  or exists (select from gateway."case" where kind = 'chain_diverged' and status = 'open'))`
 
 export async function isHalted(db: Database): Promise<boolean> {
   const [row] = await db.execute<{ halted: boolean }>(sql`select ${haltedSql} as halted`)

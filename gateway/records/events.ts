@@ -95,6 +95,38 @@ export async function readEvents(db: Database, { after, limit, account }: FeedQu
   return withTransfers(db, rows)
 }
 
+/** Where a reader stands. The time tells its last event from another that took that position after a restore. */
+export interface FeedCursor {
+  position: number
+  atMs?: number | undefined
+}
+
+const counter = sql`pg_get_serial_sequence('gateway.event', 'position')::regclass`
+
+/** False if events that the reader has not had may be at or before its position, which only a restore can cause. */
+export async function isCursorSound(db: Database, { position, atMs }: FeedCursor): Promise<boolean> {
+  if (position === 0) return true
+  const [last] = await db.execute<{ position: string | null; at_ms: string | null; given: string | null }>(sql`
+    select last.position, round(extract(epoch from at) * 1000) as at_ms, pg_sequence_last_value(${counter}) as given
+    from (select) one left join (
+      select position, at from gateway.event where position <= ${position} order by position desc limit 1
+    ) last on true`)
+  if (position > Number(last?.given)) return false
+  if (atMs === undefined) return true
+  return Number(last?.position) === position ? Number(last?.at_ms) === atMs : Number(last?.at_ms) <= atMs
+}
+
+/**
+ * Puts new events past every cursor that a lost copy of this database gave out. Positions follow the clock, at a rate
+ * that no feed reaches, so that holds even when one backup is restored twice.
+ */
+export async function skipLostPositions(tx: Database): Promise<void> {
+  await tx.execute(sql`
+    select setval(${counter}, greatest(
+      pg_sequence_last_value(${counter}) + 1,
+      (extract(epoch from clock_timestamp() - timestamptz '2025-01-01Z') * 100000)::bigint))`)
+}
+
 export async function eventsAt(db: Database, positions: number[]): Promise<Event[]> {
   return withTransfers(
     db,

@@ -3,15 +3,18 @@ import { and, desc, eq, inArray, lt, or, sql } from 'drizzle-orm'
 import { bigint, index, integer, numeric, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Address, Hash } from 'viem'
 import type { Chart } from '../../ledger/index.ts'
-import { anyOf } from '../../ledger/index.ts'
+import { anyOf, unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
 import { vault } from './chart.ts'
 import { gateway } from './schema.ts'
 import type { Progress, Transfer } from './transfers/transfer.ts'
 
-/** `foreign` is a transaction that this database did not send. `displaced` lost its nonce to one. */
-export type SettlementStatus = 'sent' | 'confirmed' | 'reverted' | 'displaced' | 'foreign'
+/**
+ * `foreign` is a transaction that this database did not send. `displaced` lost its nonce to one.
+ * `lost` was confirmed in a block that the chain then lost, and could not be made again.
+ */
+export type SettlementStatus = 'sent' | 'confirmed' | 'reverted' | 'displaced' | 'foreign' | 'lost'
 
 /** One transaction on the chain, with the transfers that it was meant to pay. */
 export const settlements = gateway.table(
@@ -136,6 +139,23 @@ export const settlementsSentAs = (db: Database, chainTransactions: number[]): Pr
 
 export async function changeSettlement(tx: Database, id: number, change: Partial<Settlement>): Promise<void> {
   await tx.update(settlements).set(change).where(eq(settlements.id, id))
+}
+
+/** Gives a settlement's transfers the indexes that their events have in another block. */
+export async function moveEvents(
+  tx: Database,
+  settlement: number,
+  events: { transferId: string; logIndex: number }[],
+): Promise<void> {
+  if (events.length === 0) return
+  await tx.execute(sql`
+    update gateway.progress p set log_index = moved.log_index, revision = p.revision + 1
+    from ${unnest('moved', events, {
+      id: ['uuid', (event) => idDigits(event.transferId)],
+      log_index: ['int', (event) => event.logIndex],
+    })}
+    join gateway.transfer t using (id)
+    where p.sequence = t.sequence and p.settlement = ${settlement} and p.log_index <> moved.log_index`)
 }
 
 export async function insertForeignSettlement(

@@ -26,7 +26,7 @@ export interface Commit {
 export type Outcome = { record?: Partial<Progress> } & (
   | { kind: 'done' }
   | { kind: 'refused'; reason: Omit<Failure, 'step'> }
-  | { kind: 'review'; until: number }
+  | { kind: 'review'; until: number | null }
   /** With `until: null`, something else resumes it. */
   | { kind: 'waiting'; until: number | null; event?: TimelineEvent }
 )

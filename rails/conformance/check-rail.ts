@@ -51,7 +51,7 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
     probe.news.callback.push(await probe.readCallback(request))
   })
   const surroundings: Surroundings = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
-  const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail) }
+  const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail), lastRestore: async () => undefined }
   const probe = new Probe({ rail, rules, builders, patienceMs, options })
   const results: CheckResult[] = []
   try {

@@ -67,6 +67,7 @@ test('the owner withdraws held USDC: that is booked, and it waits with a case un
   await rig.asOwner('withdraw', owner.address, all)
   release()
   await rig.until(() => rig.eventsOf(transfer)).toContain('settle reverted')
+  await rig.resolve((await rig.openCases('kind=unexplained_outflow'))[0], 'acknowledge')
   await expectWaiting(transfer, 'vault_short')
   await rig.expectBooksTrue()
   await rig.callUsdc(owner.address, 'transfer', vault, all)

@@ -30,14 +30,13 @@ test('when someone else uses our key and takes a nonce, all stops until an opera
   await rig.expectAllInOrder()
 })
 
-test('when the chain loses a block that was booked, all stops, and it cannot be resumed', async () => {
+test('when the chain loses a block that was booked, all stops, and reconciliation shows what is gone', async () => {
   await rig.expectPaidOnce(await rig.begin())
   await rig.rpc('anvil_reorg', 1, [])
   await rig
     .until(() => rig.openCases())
     .toMatchObject([{ kind: 'chain_diverged', evidence: { divergence: 'block_lost' } }])
 
-  expect((await rig.resolve((await rig.openCases())[0], 'resume')).body.code).toBe('decision_refused')
   const { breaks } = await rig.get('/v1/reconciliation')
   expect(breaks.map(({ kind }) => kind)).toEqual(['vault_balance', 'gas_balance', 'settlement_missing'])
 })

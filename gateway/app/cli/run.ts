@@ -6,6 +6,7 @@ import { explain, Failure } from './failure.ts'
 import { keysCommand } from './keys-command.ts'
 import { localChainCommand } from './local-chain-command.ts'
 import { reconcileCommand } from './reconcile-command.ts'
+import { restoredCommand } from './restored-command.ts'
 import { sanctionsCommand } from './sanctions-command.ts'
 import { migrateCommand, serveCommand } from './serve-command.ts'
 
@@ -20,6 +21,7 @@ export const program = new Command('causeway')
   .addCommand(keysCommand)
   .addCommand(sanctionsCommand)
   .addCommand(reconcileCommand)
+  .addCommand(restoredCommand)
   .addCommand(localChainCommand)
 
 /** Runs one command, and gives its exit code. */

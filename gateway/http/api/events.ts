@@ -1,9 +1,25 @@
 import { z } from '@hono/zod-openapi'
 import type { Services } from '../../operations/services.ts'
-import { readEvents } from '../../records/events.ts'
+import { Problem } from '../../platform/problem.ts'
+import { type FeedCursor, isCursorSound, readEvents } from '../../records/events.ts'
 import { pageQuery, pageShape } from '../shapes/common.ts'
 import { eventJson, eventShape } from '../shapes/transfers.ts'
 import { type Route, route } from './route.ts'
+
+const feedCursor = z
+  .string()
+  .regex(/^(\d{1,15}(\.\d{1,15})?)?$/, 'Give a next_cursor from an earlier page, unchanged.')
+  .transform((cursor): FeedCursor => {
+    const [position = 0, atMs] = cursor.split('.').map(Number)
+    return { position, atMs }
+  })
+  .optional()
+  .openapi({ type: 'string', description: 'The `next_cursor` of the page before.' })
+
+const cursorText = ({ position, atMs }: FeedCursor): string => (atMs ? `${position}.${atMs}` : String(position))
+
+const cursorLost =
+  'This cursor is from before the gateway’s database was restored, or from another gateway. Read again without one.'
 
 export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>): Route[] => [
   route({
@@ -12,15 +28,18 @@ export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>): Route[
     name: 'listEvents',
     tag: 'Events',
     summary: 'Follow every change of status, oldest first',
-    description: '`next_cursor` is never null: an empty page is the end for now. Following it never skips an event.',
+    description:
+      '`next_cursor` is never null: an empty page is the end for now. Following it never skips an event: where a restore would make it, the answer is 409 `cursor_lost`.',
     access: 'account',
-    query: z.strictObject(pageQuery),
+    query: z.strictObject({ ...pageQuery, cursor: feedCursor }),
     answer: pageShape(eventShape),
-    async handle({ caller, query: { cursor = 0, limit } }) {
-      const events = await readEvents(services.db, { after: cursor, limit, account: caller.boundTo?.number })
+    async handle({ caller, query: { cursor = { position: 0 }, limit } }) {
+      if (!(await isCursorSound(services.db, cursor))) throw new Problem('cursor_lost', cursorLost)
+      const events = await readEvents(services.db, { after: cursor.position, limit, account: caller.boundTo?.number })
+      const last = events.at(-1)
       return {
         data: events.map((event) => eventJson(event, services.settings)),
-        next_cursor: String(events.at(-1)?.position ?? cursor),
+        next_cursor: cursorText(last ? { position: last.position, atMs: last.at.getTime() } : cursor),
       }
     },
   }),

@@ -86,7 +86,13 @@ const debitsTo = (name: string, journals: Journal[]): bigint =>
       .map(({ direction, amount }) => (direction === 'debit' ? amount.amount : -amount.amount)),
   )
 
-const outcomes = { confirmed: 'success', foreign: 'not_sent_by_us', reverted: 'reverted', displaced: 'replaced' }
+const outcomes = {
+  confirmed: 'success',
+  foreign: 'not_sent_by_us',
+  reverted: 'reverted',
+  lost: 'reverted',
+  displaced: 'replaced',
+}
 
 /** `view` is undefined while the node is down. */
 export function compareTransaction(

@@ -2,10 +2,11 @@ import { type ConfirmedTransaction, type Divergence, shareFee } from '../../../c
 import { credit, debit, money } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
-import { openCases } from '../../records/cases.ts'
+import { type NewCase, openCases } from '../../records/cases.ts'
 import { unmatchedSettlements, vault } from '../../records/chart.ts'
 import { insertForeignSettlement, type Settlement } from '../../records/settlements.ts'
 import { loadTransfers, sequencesOfIds } from '../../records/transfers/store.ts'
+import { haltIfRestored } from '../restores.ts'
 import type { SagaServices } from '../services.ts'
 import type { Commit } from '../step.ts'
 
@@ -57,15 +58,17 @@ export async function bookForeign(
 }
 
 export async function haltOnDivergence({ db, chain, now }: Pick<SagaServices, 'db' | 'chain' | 'now'>): Promise<void> {
+  await haltIfRestored(db, now())
   const divergence = await chain.divergence()
   if (divergence) await halt(db, divergence, now())
 }
 
-export function halt(db: Database, { kind, detail }: Divergence, now: Date): Promise<void> {
-  const summary = `Accepting, paying and refunding have stopped. ${detail}`
-  return openCases(
-    db,
-    [{ kind: 'chain_diverged', subject: 'chain', summary, evidence: { divergence: kind, detail } }],
-    now,
-  )
-}
+export const halt = (db: Database, divergence: Divergence, now: Date): Promise<void> =>
+  openCases(db, [haltCase(divergence)], now)
+
+export const haltCase = ({ kind, detail }: Divergence): NewCase & { subject: string } => ({
+  kind: 'chain_diverged',
+  subject: 'chain',
+  summary: `Accepting, paying and refunding have stopped. ${detail}`,
+  evidence: { divergence: kind, detail },
+})

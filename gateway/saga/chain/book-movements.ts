@@ -1,35 +1,83 @@
-import type { Movement } from '../../../chain/index.ts'
-import { credit, debit, money, type NewJournal } from '../../../ledger/index.ts'
+import type { ConfirmedTransaction, Movement } from '../../../chain/index.ts'
+import { balanceOf, credit, debit, type Entry, formatMoney, money, moneyJson } from '../../../ledger/index.ts'
+import { type NewCase, openCases } from '../../records/cases.ts'
 import { funding, gas, overpayment, receivable, vault } from '../../records/chart.ts'
 import { recover } from '../settlement/receivables.ts'
 import type { Commit } from '../step.ts'
 
-/** Books USDC and ETH that came or went outside the saga. */
-export async function bookMovements(movements: Movement[], commit: Commit): Promise<void> {
-  const journals: NewJournal[] = []
-  for (const movement of movements) journals.push(await journalOf(movement, commit))
-  await commit.post(journals)
+/** Books USDC and ETH that came or went outside the saga, and opens a case for what left for no reason that we know. */
+export async function bookMovements(
+  movements: Movement[],
+  transactions: ConfirmedTransaction[],
+  commit: Commit,
+): Promise<void> {
+  for (const movement of movements) {
+    const { asset, amount, txHash, blockNumber } = movement
+    const partners = asset === 'USDC' ? partnersAt(movement, commit) : []
+    const memo = txHash ?? `block ${blockNumber}`
+    const held = debit(asset === 'USDC' ? vault : gas, money(amount, asset))
+    const book = (kind: string, entries: Entry[]): Promise<number[]> =>
+      commit.post([{ kind, memo, entries: [held, ...entries] }])
+
+    if (amount > 0n) {
+      if (partners.length > 0) await book('recovery', await repayment(amount, partners, commit))
+      else await book('inflow', [credit(funding, money(amount, asset))])
+      continue
+    }
+    const { entries, left } = await paidBack(-amount, partners, commit)
+    const [journal] = await book('outflow', [...entries, debit(funding, money(left, asset))])
+    // What someone else sent from our key has halted the gateway, and a total of unread blocks has its own case.
+    const hasCase = movement.isTotal || transactions.some(({ hash, fee }) => hash === txHash && fee.totalWei > 0n)
+    if (left > 0n && !hasCase) await openCases(commit.tx, [outflowCase(movement, left, journal)], commit.now)
+  }
 }
 
-async function journalOf(movement: Movement, commit: Commit): Promise<NewJournal> {
-  const { asset, amount, counterparty, txHash, blockNumber } = movement
-  const memo = txHash ?? `block ${blockNumber}`
-  const moved = money(amount, asset)
-  // One provider may be configured under several names, with one address.
-  const names = Object.entries(commit.settings.partners)
+/** One provider may be configured under several names, with one address. */
+const partnersAt = ({ counterparty }: Movement, { settings }: Commit): string[] =>
+  Object.entries(settings.partners)
     .filter(([, address]) => address.toLowerCase() === counterparty?.toLowerCase())
     .map(([name]) => name)
 
-  if (!names[0] || asset !== 'USDC' || amount < 0n) {
-    const entries = [debit(asset === 'USDC' ? vault : gas, moved), credit(funding, moved)]
-    return { kind: amount > 0n ? 'inflow' : 'outflow', memo, entries }
-  }
-  const entries = [debit(vault, moved)]
+async function repayment(amount: bigint, partners: string[], commit: Commit): Promise<Entry[]> {
+  const entries: Entry[] = []
   let left = amount
-  for (const name of names) {
+  for (const name of partners) {
     const owed = await recover(commit, name, left)
-    entries.push(credit(receivable(name), money(owed, asset)))
+    entries.push(credit(receivable(name), money(owed, 'USDC')))
     left -= owed
   }
-  return { kind: 'recovery', memo, entries: [...entries, credit(overpayment(names[0]), money(left, asset))] }
+  return [...entries, credit(overpayment(partners[0] as string), money(left, 'USDC'))]
+}
+
+/** USDC that goes to a partner first pays what we owe it. */
+async function paidBack(
+  amount: bigint,
+  partners: string[],
+  { tx, chart }: Commit,
+): Promise<{ entries: Entry[]; left: bigint }> {
+  const entries: Entry[] = []
+  let left = amount
+  for (const name of partners) {
+    const owed = -(await balanceOf(tx, chart(overpayment(name), 'USDC')))
+    // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
+    const paid = owed < left ? owed : left
+    entries.push(debit(overpayment(name), money(paid, 'USDC')))
+    left -= paid
+  }
+  return { entries, left }
+}
+
+function outflowCase(
+  { asset, counterparty, txHash, blockNumber }: Movement,
+  amount: bigint,
+  journal?: number,
+): NewCase {
+  const left = money(amount, asset)
+  const source = asset === 'USDC' ? 'the vault' : 'the operator’s wallet'
+  return {
+    kind: 'unexplained_outflow',
+    subject: String(journal),
+    summary: `${formatMoney(left)} left ${source}${counterparty ? ` for ${counterparty}` : ''}, and the gateway did not send it. Find out who did.`,
+    evidence: { amount: moneyJson(left), to: counterparty, tx_hash: txHash, block_number: blockNumber },
+  }
 }

@@ -51,7 +51,7 @@ export async function bookObservation(
   for (const transaction of transactions.filter(({ id }) => id === null)) {
     await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
   }
-  await bookMovements(movements, commit)
+  await bookMovements(movements, transactions, commit)
 
   const settledSome = transactions.some(({ id, reverted }) => id !== null && !reverted)
   await reviewObstacles(commit, settledSome)

@@ -4,36 +4,39 @@ import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Screening } from '../../screening/decide.ts'
 import { reviewCase, screenCohort } from '../screenings.ts'
 import type { Policy } from '../settings.ts'
-import {
-  type BookStep,
-  done,
-  type Outcome,
-  rateLockEndsAt,
-  rateLockExpired,
-  rateLockHasLapsed,
-  refused,
-} from '../step.ts'
+import { type BookStep, done, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
+import { earlyEnds } from './early-end.ts'
 
 /** Nothing is posted without a recorded `clear`. */
 export const screen: BookStep = {
   name: 'screen',
   needs: 'database',
 
-  async execute(cohort, { tx, now, settings }, services) {
-    // A transfer in review is due only when its rate lock ends.
+  async execute(cohort, commit, services) {
+    const { tx, now, settings } = commit
+    // A transfer in review is due only when its rate lock ends, or it is cancelled.
     const live = cohort.filter((transfer) => transfer.progress.status !== 'in_review')
     const screened = await screenCohort(tx, services.lists, settings, live)
     await recordScreenings(tx, screened, now)
     await openCases(tx, screened.filter(({ screening }) => screening.decision === 'review').map(reviewCase), now)
 
     const screenings = new Map(screened.map(({ transfer, screening }) => [transfer, screening]))
-    return cohort.map((transfer) => outcomeOf(transfer, screenings.get(transfer), settings, services.now()))
+    const ends = await earlyEnds(cohort, commit, services.now())
+    return cohort.map((transfer) => outcomeOf(transfer, screenings.get(transfer), ends.get(transfer), settings))
   },
 }
 
-function outcomeOf(transfer: Transfer, screening: Screening | undefined, policy: Policy, now: Date): Outcome {
+function outcomeOf(
+  transfer: Transfer,
+  screening: Screening | undefined,
+  end: Outcome | null | undefined,
+  policy: Policy,
+): Outcome {
   if (screening?.decision === 'reject')
     return refused('country_blocked', 'Transfers from or to this country are not allowed.')
-  if (!screening || rateLockHasLapsed(transfer, policy, now)) return rateLockExpired
-  return screening.decision === 'clear' ? done : { kind: 'review', until: rateLockEndsAt(transfer, policy) }
+  if (end) return end
+  if (screening?.decision === 'clear') return done
+  // No time ends the review of a transfer that is settled already.
+  if (end === null) return { kind: screening ? 'review' : 'waiting', until: null, record: { retry: undefined } }
+  return screening ? { kind: 'review', until: rateLockEndsAt(transfer, policy) } : rateLockExpired
 }

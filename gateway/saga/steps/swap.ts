@@ -1,7 +1,8 @@
 import { credit, debit, type Entry, reverse } from '../../../ledger/index.ts'
 import { fxPosition, inTransit } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { allDone, type BookStep, done, rateLockExpired, rateLockHasLapsed, sequencesOf } from '../step.ts'
+import { allDone, type BookStep, done, sequencesOf } from '../step.ts'
+import { earlyEnds } from './early-end.ts'
 
 const swapEntries = ({ principal, usdc }: Transfer): Entry[] => [
   debit(inTransit, principal),
@@ -14,10 +15,13 @@ export const swap: BookStep = {
   name: 'swap',
   needs: 'database',
 
-  async execute(cohort, { settings, post }, { now }) {
-    const outcomes = cohort.map((transfer) => (rateLockHasLapsed(transfer, settings, now()) ? rateLockExpired : done))
+  async execute(cohort, commit, { now }) {
+    const ends = await earlyEnds(cohort, commit, now())
+    const outcomes = cohort.map((transfer) => ends.get(transfer) ?? done)
     const locked = cohort.filter((_, index) => outcomes[index] === done)
-    await post(locked.map((transfer) => ({ kind: 'swap', subject: transfer.sequence, entries: swapEntries(transfer) })))
+    await commit.post(
+      locked.map((transfer) => ({ kind: 'swap', subject: transfer.sequence, entries: swapEntries(transfer) })),
+    )
     return outcomes
   },
 

@@ -80,6 +80,7 @@ export const NamedAddress = ({ settings, address }: { settings: Settings; addres
 )
 
 const settlementTones: Record<SettlementStatus, Tone> = {
+  lost: 'bad',
   sent: 'busy',
   confirmed: 'good',
   reverted: 'bad',
