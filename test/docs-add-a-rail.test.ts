@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { acmeRail } from '../docs/examples/acme-rail.ts'
 import { checkAcme } from '../docs/examples/check-acme.ts'
 import { startFakeAcme } from '../docs/examples/fake-acme.ts'
 
@@ -12,15 +11,14 @@ async function startProvider() {
   return acme
 }
 
-test('the example adapter passes every check against its provider', async () => {
+test('the example adapter passes every check of what it has, and the guide lists them all', async () => {
   const { ok, checks } = await checkAcme((await startProvider()).url, 'sandbox-key')
-  expect(checks.filter(({ status }) => status === 'failed')).toEqual([])
+  expect(checks.filter(({ status }) => status !== 'passed').map(({ detail }) => detail)).toEqual(
+    ['submitMany', 'poll', 'balance', 'lookUpName'].map((method) => `The adapter has no ${method}.`),
+  )
   expect(ok).toBe(true)
-})
-
-test('the example adapter takes a refused API key for no answer at all', async () => {
-  const rail = acmeRail((await startProvider()).url, 'stale-key')
-  expect(await rail.status('tr_1:payout')).toEqual({ kind: 'unknown', nativeCode: '401' })
+  const guide = readDoc('add-a-rail.md').toLowerCase()
+  expect(checks.filter(({ name }) => !guide.includes(`| ${name} `))).toEqual([])
 })
 
 test.each(['acme-rail.ts', 'check-acme.ts'])('the guide shows %s as it is run', (file) => {

@@ -8,6 +8,9 @@ const to =
 export const checkAcme = (sandboxUrl: string, apiKey: string): Promise<RailReport> =>
   checkRail({
     rail: acmeRail(sandboxUrl, apiKey),
+    twin: acmeRail(sandboxUrl, apiKey),
+    unauthorized: acmeRail(sandboxUrl, 'not-a-key'),
+    callbacks: {},
     rules: railRules.mtn_momo,
     // The numbers that Acme's sandbox gives a meaning to.
     payouts: {
@@ -15,5 +18,6 @@ export const checkAcme = (sandboxUrl: string, apiKey: string): Promise<RailRepor
       rejected: to('+256772000001'),
       pending: to('+256772000002'),
       replyLost: to('+256772000003'),
+      failed: to('+256772000004'),
     },
   })

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto'
 import { once } from 'node:events'
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -15,7 +16,14 @@ export async function startFakeAcme(apiKey: string): Promise<{ url: string; stop
   function outcomeFor(phone: string): Omit<Payment, 'id' | 'order'> {
     if (phone === '+256772000001') return { state: 'FAILED', reason: 'PAYEE_NOT_FOUND' }
     if (phone === '+256772000002') return { state: 'PENDING' }
+    if (phone === '+256772000004') return { state: 'FAILED', reason: 'NOT_ENOUGH_FUNDS' }
     return { state: 'SUCCESSFUL', receipt: `ACME${statement.length + 1}`, paidAt: new Date().toISOString() }
+  }
+
+  function callBack(url: string, payment: Payment): void {
+    const body = JSON.stringify(payment)
+    const headers = { 'x-signature': createHmac('sha256', apiKey).update(body).digest('hex') }
+    fetch(url, { method: 'POST', headers, body }).catch(() => {})
   }
 
   const app = new Hono<{ Bindings: HttpBindings }>()
@@ -27,6 +35,7 @@ export async function startFakeAcme(apiKey: string): Promise<{ url: string; stop
       const payment = { id, order, ...outcomeFor(order.phone) }
       payments.set(id, payment)
       if (payment.state === 'SUCCESSFUL') statement.push(payment)
+      if (payment.state !== 'PENDING') callBack(c.req.header('x-callback') ?? '', payment)
       if (order.phone === '+256772000003') c.env.incoming.socket.destroy()
       return c.json(payment, 201)
     })
