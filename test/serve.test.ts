@@ -22,7 +22,13 @@ const list = {
     { id: '1', type: 'person', names: [{ name: 'Ysolde Delmont', kind: 'primary' }], birthDates: [], programs: [] },
   ],
 }
-const adapter = { submit() {}, status() {}, recall() {}, statement: async () => ({ lines: [], cursor: null }) }
+const adapter = {
+  name: 'acme',
+  submit() {},
+  status() {},
+  recall() {},
+  statement: async () => ({ lines: [], cursor: null }),
+}
 
 describe.skipIf(!hasPostgres)('serve', () => {
   let chain, migrated
@@ -128,7 +134,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
         partners: { kenya: { address: '0x70997970c51812dc3a010c7d01b50e0d17dc79c8' } },
         corridors: {
           mpesa: { partner: 'kenya', rail: 'simulated' },
-          nip: { partner: 'kenya', rail: { ...adapter, simulated: true } },
+          nip: { partner: 'kenya', rail: { ...adapter, name: 'fake', simulated: true } },
           eft: { partner: 'kenya', rail: adapter },
         },
       })

@@ -95,8 +95,16 @@ test('values work as people paste them', () => {
   expect(settings).toMatchObject({ publicUrl: 'https://pay.test', ratesUrl: undefined })
 })
 
+test('a simulated rail has the habits of its profile, but for those that are set', () => {
+  const railWith = (simulator) => wired({ simulator }).settings.corridors.mpesa.rail
+  expect(railWith({})).not.toHaveProperty('requestsPerSecondMax')
+  expect(railWith({ profile: 'realistic' })).toMatchObject({ name: 'simulated-mpesa', requestsPerSecondMax: 20 })
+  const changes = { habits: { requestsPerSecondMax: 9 }, habitsByRail: { mpesa: { requestsPerSecondMax: 5 } } }
+  expect(railWith({ profile: 'realistic', ...changes }).requestsPerSecondMax).toBe(5)
+})
+
 test('an adapter and a signer are used as they are, and a signer needs no key', () => {
-  const rail = Object.create({ submit() {}, status() {}, recall() {}, statement() {} })
+  const rail = Object.create({ name: 'acme', submit() {}, status() {}, recall() {}, statement() {} })
   const changes = { signer: operator, corridors: { mpesa: { partner: 'kenya', rail } } }
   const { chain, settings } = wired(changes, { OPERATOR_PRIVATE_KEY: undefined })
   expect(chain.operator).toBe(operator)
@@ -121,6 +129,8 @@ test.each([
   [{ corridors: { ...file.corridors, pix: file.corridors.mpesa } }, {}, /^corridors.pix: /],
   [{ corridors: { mpesa: { partner: 'toString', rail: 'simulated' } } }, {}, /^corridors.mpesa.partner: .*kenya/],
   [{ corridors: { mpesa: { partner: 'kenya', rail: { submit() {} } } } }, {}, /^corridors.mpesa.rail: .*recall/],
+  [{ simulator: { profile: 'slow' } }, {}, /^simulator.profile: Give one of: instant/],
+  [{ simulator: { habits: { callSeconds: [8, 2] } } }, {}, /^simulator.habits.callSeconds: Give the least first/],
   [{ blockedCountries: ['Iran'] }, {}, /^blockedCountries.0: /],
   [{ reconcileEverySeconds: 30 * 86_400 }, {}, /^reconcileEverySeconds: Give seconds/],
   [{ signer: privateKeyToAccount(anvilKey) }, {}, /^signer: .*published/],
