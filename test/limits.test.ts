@@ -1,7 +1,9 @@
 import { once } from 'node:events'
 import { request as httpRequest } from 'node:http'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { sql } from 'drizzle-orm'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { apiAt, order } from './support/api.ts'
+import { startReceiver } from './support/receiver.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 let sandbox
@@ -69,4 +71,63 @@ test('unfinished uploads use up only their own key’s share, and give it back w
   ofNoStatedLength.write(Buffer.alloc(8 * 1024 * 1024, ' '))
   expect((await once(ofNoStatedLength, 'response'))[0].statusCode).toBe(413)
   ofNoStatedLength.destroy()
+})
+
+test('a bound key can spend its own quote, and not another key’s', async () => {
+  const bound = sandbox.as((await boundKey(account)).secret)
+  const { quote, recipient } = order()
+  async function spend(asker) {
+    const { id } = await asker.post('/v1/quotes', quote)
+    return (await bound.request('POST', '/v1/transfers', { account_id: account, quote_id: id, recipient })).status
+  }
+  expect([await spend(sandbox), await spend(bound)]).toEqual([422, 202])
+})
+
+test('a bound key’s cursors show no position, and a plain one that it saved still works', async () => {
+  const own = await sandbox.fundedAccount()
+  const [bound, other] = [sandbox.as((await boundKey(own)).secret), sandbox.as((await boundKey(account)).secret)]
+  const saved = (await sandbox.get('/v1/events?limit=1000')).next_cursor
+  const sent = [await sandbox.send(own), await sandbox.send(own)]
+
+  const first = await bound.get('/v1/transfers?limit=1')
+  expect(first.next_cursor).toMatch(/^cur_/)
+  expect((await bound.get(`/v1/transfers?cursor=${first.next_cursor}`)).data).toMatchObject([{ id: sent[0].id }])
+  expect((await other.request('GET', `/v1/transfers?cursor=${first.next_cursor}`)).status).toBe(422)
+
+  const { data, next_cursor: end } = await bound.get(`/v1/events?cursor=${Number.parseInt(saved, 10)}`)
+  expect([data.length, end]).toEqual([4, expect.stringMatching(/^cur_/)])
+  expect(await bound.get(`/v1/events?cursor=${end}`)).toEqual({ data: [], next_cursor: end })
+})
+
+test('all who wait share their looks at the database, and see what another process has finished', async () => {
+  const { db, untilAtRest } = sandbox.services
+  const { id } = await sandbox.submit(account, { name: 'Test Pending' })
+  const [{ sequence }] = await db.execute(sql`select sequence::int from gateway.transfer where id = ${id.slice(3)}`)
+  const statements = vi.spyOn(db, 'execute')
+  const looks = () =>
+    statements.mock.calls.filter(([query]) => db.dialect.sqlToQuery(query).sql.includes('select place')).length
+  let ended = 0
+  for (let count = 0; count < 500; count++) untilAtRest({ first: sequence, last: sequence }, 60_000).then(() => ended++)
+  await expect.poll(looks).toBeGreaterThan(2)
+  expect([ended, looks() < 50]).toEqual([0, true])
+
+  vi.spyOn(sandbox.services.signals, 'emit').mockReturnValue(false)
+  await sandbox.advance(3_700)
+  await expect.poll(() => ended).toBe(500)
+})
+
+test('an endpoint that falls behind shows in a case and in the metrics, until it catches up', async () => {
+  const receiver = await startReceiver(() => 500)
+  const webhook = await sandbox.post('/v1/webhooks', { url: receiver.url, events: ['transfer.completed'] })
+  const cases = () => sandbox.openCases('kind=webhook_backlog')
+  await sandbox.send(account)
+  await sandbox.advance(600)
+  expect(await cases()).toEqual([])
+  await sandbox.advance(1_000)
+  expect(await cases()).toMatchObject([{ evidence: { webhook_id: webhook.id, pending: 1 } }])
+  expect(await sandbox.get('/metrics')).toMatch(/webhook_pending 1\n.*webhook_age_seconds 1\d{3}\b/s)
+
+  receiver.answer = () => 204
+  await sandbox.advance(86_400)
+  expect(await cases()).toEqual([])
 })

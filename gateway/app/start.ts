@@ -5,6 +5,7 @@ import { createCallers } from '../operations/callers.ts'
 import { createIntake } from '../operations/intake.ts'
 import { createMarket } from '../operations/market.ts'
 import type { Services } from '../operations/services.ts'
+import { createWaiting } from '../operations/wait.ts'
 import { resealEndpoints } from '../operations/webhooks/secrets.ts'
 import type { Connection } from '../platform/database.ts'
 import { startJobs, type Task } from '../platform/jobs.ts'
@@ -12,6 +13,7 @@ import type { Keyring } from '../platform/keyring.ts'
 import type { Listener } from '../platform/listen.ts'
 import { rememberSenders } from '../records/accounts.ts'
 import { openHouseAccounts } from '../records/chart.ts'
+import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
 import { createLists } from '../records/sanctions-lists.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
@@ -66,13 +68,15 @@ export async function openGateway(
     chart: await openHouseAccounts(db, Object.keys(settings.partners)),
     jobs: await startJobs(connection, log),
     lists: createLists(),
-    signals: new EventEmitter<{ statusChanged: [number[]] }>().setMaxListeners(0),
+    signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
   const services: Services = Object.assign(sagaServices, {
     market: createMarket(db, chain, settings, now),
     callers: createCallers(db, wiring.now),
     senders: rememberSenders(db),
     intake: createIntake(sagaServices),
+    untilAtRest: createWaiting(sagaServices, closing.signal),
+    cursorKey: await readCursorKey(db),
     closing: closing.signal,
   })
   return { services, closing }

@@ -25,7 +25,12 @@ export function tasksOf(services: Services): Task[] {
     return rail ? [{ name: `statement-${name}`, everyMs: statementEveryMs, followsClock: true, run }] : []
   })
   return [
-    { name: chainTask, everyMs: 1_000, run: chainFollower(services) },
+    {
+      name: chainTask,
+      everyMs: 1_000,
+      hasWork: async () => (await services.chain.watch()).isDue,
+      run: chainFollower(services),
+    },
     ...statements,
     ...webhookTasks(services),
     ...reconciliationTasks(services),

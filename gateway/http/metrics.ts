@@ -27,8 +27,10 @@ export function renderMetrics(checks: Checks, figures: Figures | undefined): Pro
     const given = new Map(Object.entries(values))
     for (const key of keys) gauge.set({ [label]: key }, Number(given.get(key) ?? 0))
   }
-  const gaugeOf = (name: string, help: string, value: Money): void =>
-    new Gauge({ name, help, registers: [registry] }).set(Number(formatAmount(value)))
+  const gaugeOf = (name: string, help: string, value: Money | number): void =>
+    new Gauge({ name, help, registers: [registry] }).set(
+      typeof value === 'number' ? value : Number(formatAmount(value)),
+    )
 
   gaugeBy('check', Object.keys(checks), 'causeway_ready', 'Whether each check of /ready passes.', checks)
   if (figures) {
@@ -42,6 +44,9 @@ export function renderMetrics(checks: Checks, figures: Figures | undefined): Pro
       oldestAgeSeconds,
     )
     gaugeBy('kind', Object.keys(decisionsByKind), 'causeway_open_cases', 'Cases that wait for a person.', openCases)
+    const { pending, oldestAgeSeconds: waitedSeconds } = figures.webhooks
+    gaugeOf('causeway_webhook_pending', 'Deliveries not yet made, counting up to 10,000 for each endpoint.', pending)
+    gaugeOf('causeway_oldest_pending_webhook_age_seconds', 'Time since it was first due.', waitedSeconds)
     gaugeOf('causeway_vault_usdc', 'USDC in the vault, as booked.', figures.usdc)
     gaugeOf('causeway_vault_available_usdc', 'USDC in the vault that no transfer holds.', figures.usdcAvailable)
     gaugeOf('causeway_gas_eth', 'ETH in the operator wallet, as booked.', figures.gas)

@@ -110,6 +110,7 @@ export async function carryOut(
     case 'receivable_overdue':
     case 'settlement_blocked':
     case 'chain_unread':
+    case 'webhook_backlog':
     case 'break':
     case 'unexplained_outflow':
     case 'settlement_lost':

@@ -3,6 +3,7 @@ import type { SagaServices } from '../saga/services.ts'
 import type { Callers } from './callers.ts'
 import type { Intake } from './intake.ts'
 import type { Market } from './market.ts'
+import type { UntilAtRest } from './wait.ts'
 
 /** What operations and routes can be given. Each picks those that it uses, and only `app/` holds them all. */
 export interface Services extends SagaServices {
@@ -10,6 +11,8 @@ export interface Services extends SagaServices {
   callers: Callers
   senders(accountId: string): Promise<Sender | undefined>
   intake: Intake
+  untilAtRest: UntilAtRest
+  cursorKey: Buffer
   /** Aborts when the process starts to shut down. */
   closing: AbortSignal
 }

@@ -17,6 +17,8 @@ import type { Services } from './services.ts'
 export interface SendContext {
   sender: Sender
   actor: Actor
+  /** Whether the key is bound to the sender's account, and so may spend only that account's own quotes. */
+  isBound?: boolean
   idempotency: Idempotency
 }
 
@@ -41,7 +43,7 @@ export async function sendTransfer(
     ...identity,
     account: sender,
     actor,
-    ...(await priceRequest(services, identity.id, request, sender)),
+    ...(await priceRequest(services, identity.id, request, sending)),
   }))
   if (acceptance.replayed)
     return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
@@ -66,14 +68,15 @@ async function priceRequest(
   services: Pick<Services, 'db' | 'market' | 'settings'>,
   id: string,
   request: TransferRequest,
-  sender: Sender,
+  { sender, isBound }: SendContext,
 ): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
   if (request.quote) {
     const price = inlinePrice(await services.market.pricer(), request.quote, sender)
     return { priced: [pricedTransferOf(id, request.quote.rail, price, request)] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
-  if (!quote || (quote.accountId ?? sender.id) !== sender.id || !services.settings.corridors[quote.rail]) {
+  const maySpend = quote?.accountId === sender.id || (quote?.accountId === null && !isBound)
+  if (!quote || !maySpend || !services.settings.corridors[quote.rail]) {
     throw fieldProblem('invalid_request', 'quote_id', 'There is no such quote for this account. Ask for a new one.')
   }
   const { send, principal, fees, usdc, receive } = quote

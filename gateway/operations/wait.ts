@@ -1,48 +1,68 @@
-import type { Services } from './services.ts'
+import { type Span, spansAtRest } from '../records/transfers/at-rest.ts'
+import type { SagaServices } from '../saga/services.ts'
 
-export interface Watch<State> {
-  /** The sequences to watch, `first` to `last`. */
-  first: number
-  last: number
-  read(): Promise<State>
-  isOver(state: State): boolean
+/**
+ * Resolves once none of these transfers is processing or compensating, the time is up, the caller has gone, or the
+ * process is shutting down.
+ */
+export type UntilAtRest = (span: Span, timeoutMs: number, signal?: AbortSignal) => Promise<void>
+
+interface Waiter extends Span {
+  end(): void
 }
 
 /** Another process may be the one that finishes the work, and only a look at the database shows that. */
 const lookEveryMs = 250
 
-/** Reads until the state is over, the time is up or the caller has gone, and gives the last reading. */
-export async function waitFor<State>(
-  { signals, closing }: Pick<Services, 'closing' | 'signals'>,
-  { first, last, read, isOver }: Watch<State>,
-  timeoutMs: number,
-  signal?: AbortSignal,
-): Promise<State> {
-  const deadline = performance.now() + timeoutMs
-  let changed = false
-  let wake = (): void => {}
-  function onChange(sequences: number[]): void {
-    changed ||= sequences.some((sequence) => sequence >= first && sequence <= last)
-    if (changed) wake()
+/** All who wait in a process share one look at the database at a time, however many they are. */
+export function createWaiting(
+  { db, signals }: Pick<SagaServices, 'db' | 'signals'>,
+  closing: AbortSignal,
+): UntilAtRest {
+  const waiters = new Set<Waiter>()
+  const toLookAt = new Set<Waiter>()
+  let isLooking = false
+  let timer: NodeJS.Timeout | undefined
+
+  async function lookAt(some: Iterable<Waiter>): Promise<void> {
+    for (const waiter of some) toLookAt.add(waiter)
+    if (isLooking) return
+    isLooking = true
+    while (toLookAt.size > 0) {
+      const taken = [...toLookAt]
+      toLookAt.clear()
+      // If the database is away, the next look asks again.
+      for (const waiter of await spansAtRest(db, taken).catch(() => [])) waiter.end()
+    }
+    isLooking = false
   }
 
-  signals.on('statusChanged', onChange)
-  try {
-    for (;;) {
-      changed = false
-      const state = await read()
-      const leftMs = deadline - performance.now()
-      if (isOver(state) || leftMs <= 0 || signal?.aborted || closing.aborted) return state
-      if (changed) continue
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.min(leftMs, lookEveryMs))
-        wake = (): void => {
-          clearTimeout(timer)
-          resolve()
-        }
-      })
-    }
-  } finally {
-    signals.off('statusChanged', onChange)
-  }
+  signals.on('statusChanged', (sequences) => {
+    if (waiters.size === 0) return
+    const lowest = sequences.reduce((a, b) => Math.min(a, b))
+    const highest = sequences.reduce((a, b) => Math.max(a, b))
+    void lookAt([...waiters].filter(({ first, last }) => first <= highest && last >= lowest))
+  })
+  closing.addEventListener('abort', () => {
+    for (const waiter of waiters) waiter.end()
+  })
+
+  return ({ first, last }, timeoutMs, signal) =>
+    new Promise((resolve) => {
+      if (timeoutMs <= 0 || closing.aborted || signal?.aborted) return resolve()
+      function end(): void {
+        clearTimeout(deadline)
+        signal?.removeEventListener('abort', end)
+        waiters.delete(waiter)
+        toLookAt.delete(waiter)
+        if (waiters.size === 0) clearInterval(timer)
+        resolve()
+      }
+      const waiter = { first, last, end }
+      const deadline = setTimeout(end, timeoutMs)
+      signal?.addEventListener('abort', end)
+      if (waiters.size === 0) timer = setInterval(() => lookAt(waiters), lookEveryMs)
+      waiters.add(waiter)
+      void lookAt([waiter])
+    })
 }

@@ -13,6 +13,8 @@ export interface Task {
   followsClock?: true
   /** Whether its first run waits for the first interval. */
   waitsAtStart?: true
+  /** Asked at each interval. A job writes kilobytes to Postgres's log and a read writes none, so a frequent task has this. */
+  hasWork?(): Promise<boolean>
   run(): Promise<void>
 }
 
@@ -36,7 +38,11 @@ export interface Jobs {
   /** Spares an idle worker of this process the wait for its next poll. */
   wake(queue: string): void
   work<Data>(queue: string, options: WorkOptions, handle: (data: Data[]) => Promise<void>): Promise<void>
-  repeat(task: string, options: { everyMs: number; expireSeconds?: number }, run: () => Promise<void>): Promise<void>
+  repeat(
+    task: string,
+    options: Pick<Task, 'everyMs' | 'expireSeconds' | 'hasWork'>,
+    run: () => Promise<void>,
+  ): Promise<void>
   /** Asks for a repeated task to run now. If the request is lost, the next repeat serves. */
   hasten(task: string): void
   /** Works a queue that holds one job at a time for each key. No key waits for another, however slow that is. */
@@ -66,12 +72,14 @@ const triedOnce = (expireInSeconds: number): Omit<Queue, 'name'> => ({
   deleteAfterSeconds: 60,
 })
 
-export async function startJobs({ client, embedded }: Connection, log: Logger): Promise<Jobs> {
+export async function startJobs({ db, client, embedded }: Connection, log: Logger): Promise<Jobs> {
   const boss = new PgBoss({
     db: bossAdapter(client),
     backend: embedded ? 'pglite' : 'postgres',
     schedule: false,
-    superviseIntervalSeconds: 1,
+    // Its own supervisor rewrites every queue's row at each pass, so it is called only when there is something to do.
+    supervise: false,
+    registerInstance: false,
     monitorIntervalSeconds: 1,
     maintenanceIntervalSeconds: 60,
   })
@@ -88,6 +96,20 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
   const idleWorkers = new Map<string, Set<string>>()
   const timers: NodeJS.Timeout[] = []
   let stopped = false
+
+  /** Skips a turn while the last one is still under way, as it is when the database hangs. */
+  function every(ms: number, check: () => Promise<unknown>): void {
+    let isRunning = false
+    async function turn(): Promise<void> {
+      if (isRunning) return
+      isRunning = true
+      await check().catch((error) => stopped || warn(error))
+      isRunning = false
+    }
+    timers.push(setInterval(turn, ms))
+  }
+  every(1_000, async () => (await hasLapsedJob(db)) && boss.supervise())
+  every(60_000, async () => (await hasManyEndedJobs(db)) && boss.supervise())
 
   function wake(queue: string): void {
     const [worker] = idleWorkers.get(queue) ?? []
@@ -160,11 +182,11 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       }
       while (started < workers) await addWorker(started === 0)
     },
-    async repeat(task, { everyMs, expireSeconds = expireSecondsDefault }, run) {
+    async repeat(task, { everyMs, expireSeconds = expireSecondsDefault, hasWork }, run) {
       // Every process asks, and a stately queue keeps one request waiting and one running.
       await boss.createQueue(task, { policy: 'stately', ...triedOnce(expireSeconds) })
       await startWorker(task, { batchSize: 1, polls: false }, run)
-      timers.push(setInterval(() => hasten(task), everyMs))
+      every(everyMs, async () => (!hasWork || (await hasWork())) && hasten(task))
     },
     async workByKey(queue, expireInSeconds, handle) {
       await boss.createQueue(queue, { policy: 'exclusive', ...triedOnce(expireInSeconds) })
@@ -187,6 +209,22 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
     },
   }
 }
+
+/** A job whose worker has died, or has had it for too long. */
+async function hasLapsedJob(db: Database): Promise<boolean> {
+  const rows = await db.execute(sql`
+    select 1 from pgboss.job
+    where state = 'active' and (
+      started_on + expire_seconds * interval '1s' < now() or heartbeat_on + heartbeat_seconds * interval '1s' < now())
+    limit 1`)
+  return rows.length > 0
+}
+
+const endedJobsKept = 500
+
+const hasManyEndedJobs = async (db: Database): Promise<boolean> =>
+  (await db.execute(sql`select 1 from pgboss.job where completed_on is not null offset ${endedJobsKept} limit 1`))
+    .length > 0
 
 /** Lets pg-boss share our connections, which PGlite requires: it has only one. */
 export const bossAdapter = (client: postgres.Sql): Db => ({

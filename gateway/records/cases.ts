@@ -18,6 +18,7 @@ export const decisionsByKind = {
   chain_unread: ['acknowledge'],
   chain_diverged: ['resume'],
   rates_rejected: ['accept', 'acknowledge'],
+  webhook_backlog: ['acknowledge'],
   break: ['acknowledge'],
   unexplained_outflow: ['acknowledge'],
   settlement_lost: ['acknowledge'],

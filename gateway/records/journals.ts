@@ -20,7 +20,7 @@ export interface ExportedJournal extends Journal {
 
 export type JournalPages = AsyncIterable<ExportedJournal[]>
 
-const rowsPerPage = 1_000
+const rowsPerPage = 250
 
 export async function lastJournalId(db: Database): Promise<number> {
   const [row] = await db.execute<{ id: string | null }>(sql`select max(id) as id from ledger.journal`)

@@ -15,6 +15,8 @@ export const repayTask = (
   name: 'sandbox-repay',
   everyMs: 1_000,
   expireSeconds: 30,
+  hasWork: async () =>
+    (await db.execute(sql`select 1 from gateway.receivable where outstanding > 0 limit 1`)).length > 0,
   async run() {
     const debts = await db.execute<{ partner: string; total: string }>(sql`
       select partner, sum(usdc) as total from gateway.receivable

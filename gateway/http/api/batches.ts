@@ -2,20 +2,12 @@ import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
 import { type CancelAnswer, cancelTransfers } from '../../operations/cancel.ts'
 import type { Services } from '../../operations/services.ts'
-import { waitFor } from '../../operations/wait.ts'
-import {
-  type Batch,
-  type Counts,
-  countBatch,
-  findBatch,
-  sequencesOfBatch,
-  transferIdsOfBatch,
-} from '../../records/batches.ts'
+import { type Batch, countBatch, findBatch, sequencesOfBatch, transferIdsOfBatch } from '../../records/batches.ts'
 import type { DriveServices } from '../../saga/drive.ts'
 import { visible } from '../access.ts'
 import { type BatchJson, batchJson, batchShape } from '../shapes/batches.ts'
 import { waitQuery } from '../shapes/common.ts'
-import { type Route, route } from './route.ts'
+import { type Call, type Route, route } from './route.ts'
 import { cancelBody } from './transfers.ts'
 
 const tag = 'Batches'
@@ -29,25 +21,24 @@ export const cancelledBatchShape = batchShape.extend({
 const visibleBatch = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<Batch> =>
   visible(caller, 'batch', await findBatch(db, id), (batch) => batch.account)
 
-export async function showBatch(
-  services: Pick<Services, 'db' | 'closing' | 'signals'>,
-  caller: Caller,
-  id: string,
-  waitMs = 0,
-  signal?: AbortSignal,
-): Promise<BatchJson> {
+export async function showBatch(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<BatchJson> {
   const batch = await visibleBatch(services, caller, id)
-  const watch = {
-    first: batch.firstSequence,
-    last: batch.firstSequence + batch.size - 1,
-    read: () => countBatch(services.db, batch),
-    isOver: (counts: Counts) => counts.processing + counts.compensating === 0,
-  }
-  const counts = await waitFor(services, watch, waitMs, signal)
+  const counts = await countBatch(services.db, batch)
   return batchJson(batch, await transferIdsOfBatch(services.db, batch), counts)
 }
 
-export const batchRoutes = (services: DriveServices & Pick<Services, 'closing'>): Route[] => [
+async function showAfterWaiting(
+  services: Pick<Services, 'db' | 'untilAtRest'>,
+  { caller, id, query, inTurn, context }: Call<unknown, { wait: number }>,
+): Promise<BatchJson> {
+  if (query.wait > 0) {
+    const { firstSequence: first, size } = await inTurn(() => visibleBatch(services, caller, id))
+    await services.untilAtRest({ first, last: first + size - 1 }, query.wait * 1000, context.req.raw.signal)
+  }
+  return inTurn(() => showBatch(services, caller, id))
+}
+
+export const batchRoutes = (services: DriveServices & Pick<Services, 'untilAtRest'>): Route[] => [
   route({
     method: 'get',
     path: '/v1/batches/:id',
@@ -57,8 +48,7 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'closing'>)
     access: 'account',
     query: waitQuery,
     answer: batchShape,
-    handle: ({ caller, id, query, context }) =>
-      showBatch(services, caller, id, query.wait * 1000, context.req.raw.signal),
+    handle: (call) => showAfterWaiting(services, call),
   }),
   route({
     method: 'post',
@@ -71,14 +61,15 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'closing'>)
     query: waitQuery,
     status: 202,
     answer: cancelledBatchShape,
-    async handle({ caller, id, body, query, context }) {
+    async handle(call) {
+      const { caller, id, body } = call
       const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }
       const answers = await cancelTransfers(
         services,
         sequencesOfBatch(await visibleBatch(services, caller, id)),
         action,
       )
-      const batch = await showBatch(services, caller, id, query.wait * 1000, context.req.raw.signal)
+      const batch = await showAfterWaiting(services, call)
       const answered = (answer: CancelAnswer): string[] =>
         batch.transfer_ids.filter((_, row) => answers[row] === answer)
       return {

@@ -3,6 +3,7 @@ import type { z } from 'zod'
 import type { Caller } from '../../operations/callers.ts'
 import type { Idempotency } from '../../records/requests.ts'
 import type { Access } from '../access.ts'
+import type { InTurn } from '../read-in-turn.ts'
 
 export interface Call<Body, Query> {
   caller: Caller
@@ -16,6 +17,8 @@ export interface Call<Body, Query> {
   idempotency(): Idempotency | undefined
   /** Says in the answer that this is the result of an earlier request with the same key. */
   replayed(isReplay: boolean): void
+  /** A `get` with `?wait=` has no turn at the database while it waits, so it wraps each of its reads in this. */
+  inTurn: InTurn
   context: Context
 }
 

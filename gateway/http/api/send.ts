@@ -92,7 +92,7 @@ const acceptedBatchJson = (id: string, sender: Sender, transfers: Transfer[]): B
 })
 
 export const sendRoutes = (
-  services: Pick<Services, 'db' | 'chart' | 'closing' | 'intake' | 'market' | 'senders' | 'settings' | 'signals'>,
+  services: Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'senders' | 'settings'>,
 ): Route[] => [
   route({
     method: 'post',
@@ -111,6 +111,7 @@ export const sendRoutes = (
       const sent = await sendTransfer(services, body, {
         sender,
         actor: caller,
+        isBound: caller.boundTo !== null,
         idempotency: idempotency() as Idempotency,
       })
       replayed(sent.replayed)

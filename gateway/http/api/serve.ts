@@ -6,6 +6,7 @@ import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
 import { bodyBytesMaxDefault, holderOf, withBody } from '../read-body.ts'
+import { type InTurn, withReads } from '../read-in-turn.ts'
 import {
   idempotencyKeyRequired,
   parseJson,
@@ -14,23 +15,27 @@ import {
   validate,
   valuesMaxIn,
 } from '../read-request.ts'
+import { openCursor, sealCursor } from '../sealed-cursors.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
 const noBytes = Buffer.alloc(0)
 
 export async function serveRoute(
-  services: Pick<Services, 'callers'>,
+  services: Pick<Services, 'callers' | 'cursorKey'>,
   route: Route,
   context: Context,
 ): Promise<Response> {
   const caller = await authenticate(services, context)
   authorize(caller, route)
-  const query = validate(route.query ?? noQuery, context.req.query())
+  const { boundTo } = caller
+  const given = context.req.query()
+  if (boundTo && given.cursor) given.cursor = openCursor(services.cursorKey, boundTo.id, given.cursor)
+  const query = validate(route.query ?? noQuery, given)
   const mediaType = route.upload ? readMediaType(context, route.upload) : 'application/json'
   const bytesMax = route.bodyBytesMax ?? bodyBytesMaxDefault
 
-  async function answer(bytes: Buffer): Promise<Response> {
+  async function answer(bytes: Buffer, inTurn: InTurn = (read) => read()): Promise<Response> {
     const json = route.body && parseJson(bytes, valuesMaxIn(bytesMax))
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
@@ -45,9 +50,17 @@ export async function serveRoute(
       query,
       idempotency: () => (key ? { key, fingerprint: fingerprintOf(content()) } : undefined),
       replayed: (isReplay) => context.header('Idempotent-Replayed', isReplay ? 'true' : undefined),
+      inTurn,
       context,
     })
-    return result instanceof Response ? result : context.json(result as object, route.status ?? 200)
+    if (result instanceof Response) return result
+    const { next_cursor: next } = result as { next_cursor?: string | null }
+    const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
+    return context.json(Object.assign(result as object, sealed), route.status ?? 200)
+  }
+  if (route.method === 'get') {
+    const { limit = 0, wait } = query as { limit?: number; wait?: number }
+    return withReads(caller, limit, (inTurn) => (wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes))))
   }
   if (!route.body && !route.upload) return answer(noBytes)
   return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload) }, answer)

@@ -2,7 +2,6 @@ import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
 import { cancelTransfers } from '../../operations/cancel.ts'
 import type { Services } from '../../operations/services.ts'
-import { waitFor } from '../../operations/wait.ts'
 import { Problem } from '../../platform/problem.ts'
 import { journalsOfTransfer } from '../../records/journals.ts'
 import { findTransfer, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
@@ -42,7 +41,7 @@ export const transferListQuery = z.strictObject({
 const visibleTransfer = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<TransferRecord> =>
   visible(caller, 'transfer', await findTransfer(db, id), (transfer) => transfer.account)
 
-export const transferRoutes = (services: DriveServices & Pick<Services, 'closing' | 'senders'>): Route[] => [
+export const transferRoutes = (services: DriveServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
   route({
     method: 'get',
     path: '/v1/transfers/:id',
@@ -52,16 +51,15 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'closing
     access: 'account',
     query: waitQuery,
     answer: transferShape,
-    async handle({ caller, id, query, context }) {
-      const read = (): Promise<TransferRecord> => visibleTransfer(services, caller, id)
-      const isOver = ({ progress }: TransferRecord): boolean => !isMoving(progress.status)
-      const found = await read()
-      const watch = { first: found.sequence, last: found.sequence, read, isOver }
-      const latest =
-        query.wait === 0 || isOver(found)
-          ? found
-          : await waitFor(services, watch, query.wait * 1000, context.req.raw.signal)
-      return transferJson(latest, services.settings)
+    async handle({ caller, id, query, inTurn, context }) {
+      const read = (): Promise<TransferRecord> => inTurn(() => visibleTransfer(services, caller, id))
+      let found = await read()
+      if (query.wait > 0 && isMoving(found.progress.status)) {
+        const span = { first: found.sequence, last: found.sequence }
+        await services.untilAtRest(span, query.wait * 1000, context.req.raw.signal)
+        found = await read()
+      }
+      return transferJson(found, services.settings)
     },
   }),
   route({

@@ -1,6 +1,11 @@
 import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
+import pLimit from 'p-limit'
 import type { Services } from '../../operations/services.ts'
+import { giveWay } from '../../platform/give-way.ts'
+
+/** All the downloads of a process make one chunk at a time, so twenty cost other requests what one does. */
+const oneChunkAtATime = pLimit(1)
 
 /** Streams a file that is named for today, reading the next chunk only when the client has taken the last. */
 export function download(
@@ -11,8 +16,13 @@ export function download(
 ): Response {
   const outgoing: ServerResponse = context.env.outgoing
 
+  async function nextChunk(): Promise<IteratorResult<string>> {
+    await giveWay()
+    return chunks.next()
+  }
+
   async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    const next = await chunks.next().catch((error: unknown) => {
+    const next = await oneChunkAtATime(nextChunk).catch((error: unknown) => {
       log.error({ error }, 'an export failed midway')
       // The 200 has gone out, so only a cut connection can tell the client that the file is short.
       outgoing.destroy()

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Task } from '../../platform/jobs.ts'
 import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvents } from '../../records/deliveries.ts'
 import type { Services } from '../services.ts'
+import { hasBacklogWork, reportBacklogs } from './backlog.ts'
 import type { Courier } from './deliver.ts'
 import { deliver, deliverSecondsMax } from './deliver.ts'
 import { createPost } from './post.ts'
@@ -23,7 +24,12 @@ export async function startWebhookWorkers(
 }
 
 export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now'>): Task[] => [
-  { name: webhookTask, everyMs: 1_000, run: () => requestDeliveries(services) },
+  {
+    name: webhookTask,
+    everyMs: 1_000,
+    hasWork: async () => (await endpointsWithWork(services.db, services.now())).length > 0,
+    run: () => requestDeliveries(services),
+  },
   {
     name: 'webhook-log',
     everyMs: 3_600_000,
@@ -33,6 +39,14 @@ export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' 
       await untilDueIsTried(services)
       await deleteEndedDeliveries(services.db, new Date(services.now().getTime() - logKeptMs))
     },
+  },
+  {
+    name: 'webhook-backlog',
+    everyMs: 60_000,
+    expireSeconds: 60,
+    followsClock: true,
+    hasWork: () => hasBacklogWork(services),
+    run: () => reportBacklogs(services),
   },
 ]
 

@@ -6,6 +6,7 @@ import type { CaseKind } from '../cases.ts'
 import { gas, vault } from '../chart.ts'
 import { countByStatus } from '../events.ts'
 import type { Status } from '../transfers/transfer.ts'
+import { readBacklogs } from '../webhook-backlog.ts'
 
 export const openStatuses = ['processing', 'in_review', 'compensating', 'compensation_failed'] as const
 
@@ -13,6 +14,7 @@ export interface Figures {
   transfers: Partial<Record<Status, number>>
   oldestAgeSeconds: Partial<Record<Status, number>>
   openCases: Partial<Record<CaseKind, number>>
+  webhooks: { pending: number; oldestAgeSeconds: number }
   usdc: Money
   usdcAvailable: Money
   gas: Money
@@ -33,11 +35,16 @@ export async function readFigures(db: Database, chart: Chart, now: Date): Promis
   const cases = await db.execute<{ kind: CaseKind; count: number }>(sql`
     select kind, count(*)::int as count from gateway."case" where status = 'open' group by kind`)
   const [standing] = (await readStandings(db, [chart(vault, 'USDC')])).values()
+  const backlogs = await readBacklogs(db)
   const nowSeconds = now.getTime() / 1000
   return {
     transfers: await countByStatus(db),
     oldestAgeSeconds: Object.fromEntries(oldest.map(({ status, at }) => [status, nowSeconds - Number(at)])),
     openCases: Object.fromEntries(cases.map(({ kind, count }) => [kind, count])),
+    webhooks: {
+      pending: backlogs.reduce((sum, { pending }) => sum + pending, 0),
+      oldestAgeSeconds: backlogs.reduce((most, { since }) => Math.max(most, nowSeconds - since.getTime() / 1000), 0),
+    },
     usdc: standing?.posted ?? money(0n, 'USDC'),
     usdcAvailable: standing?.available ?? money(0n, 'USDC'),
     gas: money(await balanceOf(db, chart(gas, 'ETH')), 'ETH'),
