@@ -48,6 +48,7 @@ export type Obstacle =
   | 'vault_paused'
   | 'vault_blacklisted'
   | 'vault_short'
+  | 'daily_limit'
   | 'not_operator'
   | 'gas_low'
   | 'fee_ceiling'
@@ -61,7 +62,8 @@ export type Plan =
   | { kind: 'refused'; code: Exclude<PartnerStanding, 'payable'> }
   /** `recorded` are those of `sequences` that were paid in blocks which recorded observations cover. */
   | { kind: 'already_settled'; sequences: number[]; recorded: number[] }
-  | { kind: 'wait'; obstacle: Obstacle }
+  /** With `sequences`, only those must wait, and the others can be planned again now. */
+  | { kind: 'wait'; obstacle: Obstacle; sequences?: number[] }
 
 export interface Fee {
   executionWei: bigint
@@ -254,7 +256,7 @@ export interface Chain {
   settledAmong(payments: Payment[]): Promise<number[]>
   /** The block that recorded observations have reached. Null before the first. */
   observedBlock(tx: Database): Promise<number | null>
-  /** One more than the highest sequence that the vault has ever settled. */
+  /** One more than the highest sequence that the vault has settled, leaving out any that was forged far ahead. */
   sequenceCeiling(): Promise<number>
   /** What the node expects that settling one transfer alone would cost now, L1 data included. */
   estimateFeeWei(): Promise<bigint>

@@ -1,4 +1,4 @@
-import type { Chain, ChainOptions } from './chain.ts'
+import type { Chain, ChainOptions, Look, Watch } from './chain.ts'
 import { type Context, createContext, createStopwatch } from './context.ts'
 import { createDivergenceCheck } from './divergence.ts'
 import { balances, settledEvents } from './history.ts'
@@ -11,6 +11,7 @@ import { readStanding, settledAmong } from './send/diagnose.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
+import { firstFreeSequence } from './sequences.ts'
 import { shortcomings } from './shortcomings.ts'
 import { readCursor } from './store/cursor.ts'
 import { enqueue } from './store/enqueue.ts'
@@ -21,14 +22,14 @@ import { viewBlock, viewTransaction } from './view.ts'
 /** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
 export function createChain(options: ChainOptions): Chain {
   const context = createContext(options)
-  const { rpc, usdc, vault, operator, now } = context
+  const { rpc, usdc, operator, now } = context
   const stillHead = createStopwatch(now)
   const stalledCursor = createStopwatch(now)
   return {
     verify: () => verify(context),
     shortcomings: () => shortcomings(context),
     watch: () => readWatch(context),
-    noteLook: (look, before) => noteLook(context, look, before),
+    noteLook: (look, before) => noteLookAtHead(context, look, before),
     partnerStanding: (address) => readStanding(context, address, 'latest'),
     plan: (partner, payments) => plan(context, partner, payments),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
@@ -40,7 +41,7 @@ export function createChain(options: ChainOptions): Chain {
     recordRecovery,
     settledAmong: (payments) => settledAmong(context, payments, 'latest'),
     observedBlock: async (tx) => (await readCursor(tx))?.blockNumber ?? null,
-    sequenceCeiling: async () => Number(await readWord(rpc, vault, ['sequenceCeiling'], 'latest')),
+    sequenceCeiling: () => firstFreeSequence(context),
     estimateFeeWei: () => estimateFeeWei(context),
     balances: (blockNumber) => balances(context, blockNumber),
     usdcBalanceOf: (address) => readWord(rpc, usdc, ['balanceOf', address], 'latest'),
@@ -48,6 +49,14 @@ export function createChain(options: ChainOptions): Chain {
     viewTransaction: (hash) => viewTransaction(context, hash),
     viewBlock: (number) => viewBlock(context, number),
   }
+}
+
+/** USDC that has arrived but is not confirmed yet is waited for, so that a top-up is not booked a whole interval late. */
+async function noteLookAtHead(context: Context, look: Look, before: Watch): Promise<void> {
+  const { db, rpc, usdc, vault, idleEveryMs } = context
+  if (look !== 'idle' || !idleEveryMs) return noteLook(context, look, before)
+  const [cursor, held] = await Promise.all([readCursor(db), findWord(rpc, usdc, ['balanceOf', vault], 'latest')])
+  return noteLook(context, held === cursor?.vaultUsdc ? 'idle' : 'behind', before)
 }
 
 export async function verify({ rpc, endpoints, usdc, vault, isAnvil }: Context): Promise<{ isAnvil: boolean }> {

@@ -19,6 +19,7 @@ const options = {
   owner: owner.address,
   operator: operator.address,
   partners: [partner.address],
+  dailyLimit: 7n,
 }
 let anvil
 
@@ -40,6 +41,7 @@ test("the vault gets its owner, operator and partners without the owner's key", 
     operator.address,
     true,
   ])
+  expect(await ask('dailyLimit')).toBe(7n)
   expect(BigInt(blockNumber)).toBe(await client.getBlockNumber())
 })
 

@@ -10,6 +10,8 @@ export interface DeployOptions {
   owner: Address
   operator: Address
   partners: Address[]
+  /** The most that can be settled in a UTC day, in millionths of a USDC. */
+  dailyLimit: bigint
 }
 
 export interface Deployment {
@@ -21,8 +23,7 @@ export async function deployVault(options: DeployOptions): Promise<Deployment> {
   try {
     return await deploy(options)
   } catch (error) {
-    // viem's full messages and causes quote the RPC URL, which usually holds an API key.
-    throw new Error(`The vault's deployment failed. ${withoutUrl(summary(error), options.rpcUrl)}`)
+    throw new Error(`The vault's deployment failed. ${explainWithoutUrls(error, [options.rpcUrl])}`)
   }
 }
 
@@ -34,6 +35,7 @@ async function deploy({
   owner,
   operator,
   partners,
+  dailyLimit,
 }: DeployOptions): Promise<Deployment> {
   const client = createWalletClient({ account: deployer, transport: http(rpcUrl), pollingInterval: 200 }).extend(
     publicActions,
@@ -49,7 +51,7 @@ async function deploy({
   const hash = await client.deployContract({
     abi: vaultAbi,
     bytecode: vaultBytecode,
-    args: [usdc, owner, operator, partners],
+    args: [usdc, owner, operator, partners, dailyLimit],
     chain: null,
   })
   // A replacement's receipt would be some other transaction's.
@@ -59,6 +61,9 @@ async function deploy({
   if (receipt.status !== 'success' || !receipt.contractAddress) throw new Error(`Transaction ${hash} reverted.`)
   return { vault: getAddress(receipt.contractAddress), blockNumber: Number(receipt.blockNumber) }
 }
+
+/** viem's full messages and causes quote the RPC URL, which usually holds an API key. */
+export const explainWithoutUrls = (error: unknown, urls: string[]): string => urls.reduce(withoutUrl, summary(error))
 
 function summary(error: unknown): string {
   if (error instanceof BaseError) return [error.shortMessage.split('\n')[0], error.details].filter(Boolean).join(' ')

@@ -8,11 +8,15 @@ import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol
 import {Pausable} from "@openzeppelin/contracts/utils/Pausable.sol";
 
 /// @title SettlementVault
-/// @notice Holds a treasury's USDC and pays it to listed partners, at most once for each sequence number.
+/// @notice Holds a treasury's USDC and pays it to listed partners, at most once for each sequence number,
+/// and no more in a day than its owner allows.
 /// @dev Assumes that the token moves exactly the amount asked or reverts, and that the operator gives each transfer
 /// one sequence number for life: the vault remembers sequences, not transfer ids.
 contract SettlementVault is Ownable2Step, Pausable {
     using SafeERC20 for IERC20;
+
+    /// @notice How far one call can raise the sequence ceiling, so that a stolen key cannot use up the numbers.
+    uint256 public constant SEQUENCE_STEP_MAX = 1 << 24;
 
     IERC20 public immutable usdc;
 
@@ -22,6 +26,13 @@ contract SettlementVault is Ownable2Step, Pausable {
     /// @dev Shares the operator's slot, which every settlement reads anyway.
     uint96 private _sequenceCeiling;
 
+    /// @notice The most that can be settled in one UTC day, in the token's smallest unit.
+    uint96 public dailyLimit;
+
+    /// @dev What was settled on `_day`, which counts days since 1970. Both share the limit's slot.
+    uint96 private _settledOnDay;
+    uint32 private _day;
+
     mapping(address partner => bool) public isPartner;
 
     /// @notice Bit `sequence & 255` of word `sequence >> 8` is set once that sequence has been paid.
@@ -30,10 +41,13 @@ contract SettlementVault is Ownable2Step, Pausable {
     event Settled(bytes16 indexed transferId, address indexed partner, uint256 amount);
     event PartnerSet(address indexed partner, bool listed);
     event OperatorSet(address indexed operator);
+    event DailyLimitSet(uint256 limit);
     event Withdrawn(address indexed to, uint256 amount);
 
     error AlreadySettled(uint256 sequence);
     error PartnerNotListed(address partner);
+    error SequenceTooHigh(uint256 sequence);
+    error DailyLimitExceeded(uint256 amount, uint256 left);
     error NotOperator();
     error InvalidPartner(address partner);
     error InvalidToken(address token);
@@ -45,10 +59,13 @@ contract SettlementVault is Ownable2Step, Pausable {
     }
 
     /// @param partners Listed from the start, so that the owner's cold key is not needed to deploy.
-    constructor(IERC20 usdc_, address owner_, address operator_, address[] memory partners) Ownable(owner_) {
+    constructor(IERC20 usdc_, address owner_, address operator_, address[] memory partners, uint96 dailyLimit_)
+        Ownable(owner_)
+    {
         if (address(usdc_).code.length == 0) revert InvalidToken(address(usdc_));
         usdc = usdc_;
         _setOperator(operator_);
+        _setDailyLimit(dailyLimit_);
         for (uint256 i; i < partners.length; ++i) {
             _setPartner(partners[i], true);
         }
@@ -88,7 +105,8 @@ contract SettlementVault is Ownable2Step, Pausable {
         }
 
         settledWord[index] = word;
-        if (highest >= _sequenceCeiling) _sequenceCeiling = uint96(highest + 1);
+        _raiseCeiling(highest);
+        _spend(total);
         usdc.safeTransfer(partner, total);
     }
 
@@ -99,6 +117,17 @@ contract SettlementVault is Ownable2Step, Pausable {
     /// @notice One more than the highest sequence ever settled. A database that knows fewer is behind the chain.
     function sequenceCeiling() external view returns (uint256) {
         return _sequenceCeiling;
+    }
+
+    /// @notice What can still be settled before midnight UTC.
+    function leftToday() public view returns (uint256) {
+        uint256 settled = _settledToday();
+        return settled < dailyLimit ? dailyLimit - settled : 0;
+    }
+
+    /// @notice Takes effect at once, and what has been settled today still counts against it.
+    function setDailyLimit(uint96 limit) external onlyOwner {
+        _setDailyLimit(limit);
     }
 
     function setPartner(address partner, bool listed) external onlyOwner {
@@ -127,6 +156,29 @@ contract SettlementVault is Ownable2Step, Pausable {
     /// @notice Always reverts: without an owner, the USDC could never be withdrawn.
     function renounceOwnership() public pure override {
         revert OwnershipCannotBeRenounced();
+    }
+
+    function _raiseCeiling(uint256 highest) private {
+        if (highest < _sequenceCeiling) return;
+        if (highest - _sequenceCeiling >= SEQUENCE_STEP_MAX) revert SequenceTooHigh(highest);
+        _sequenceCeiling = uint96(highest + 1);
+    }
+
+    function _spend(uint256 amount) private {
+        uint256 left = leftToday();
+        if (amount > left) revert DailyLimitExceeded(amount, left);
+        // The sum is no more than a limit that has been in force, so it fits.
+        _settledOnDay = uint96(_settledToday() + amount);
+        _day = uint32(block.timestamp / 1 days);
+    }
+
+    function _settledToday() private view returns (uint256) {
+        return _day == block.timestamp / 1 days ? _settledOnDay : 0;
+    }
+
+    function _setDailyLimit(uint96 limit) private {
+        dailyLimit = limit;
+        emit DailyLimitSet(limit);
     }
 
     function _setPartner(address partner, bool listed) private {

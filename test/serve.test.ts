@@ -175,6 +175,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
       owner: chain.owner.address,
       operator: chain.operator.address,
       partners: [],
+      dailyLimit: 1n,
     })
     expect(await refusal({ variables, chain: { vault } })).toMatch(
       /^chain.vault is .* but this database was created with/,

@@ -18,6 +18,8 @@ export interface Provisions {
 }
 
 const vaultUsdcDefault = 100_000_000_000_000n
+/** A trillion USDC, which no test meets by accident. */
+const dailyLimit = 10n ** 18n
 
 /** Turns an empty chain, or a new fork, into one with a funded vault. */
 export async function provision(rpcUrl: string, options: LocalChainOptions): Promise<Provisions> {
@@ -42,7 +44,7 @@ export async function provision(rpcUrl: string, options: LocalChainOptions): Pro
   const listed = Object.values(partnerKeys).map(privateKeyToAddress)
   for (const address of [operator, owner, ...listed]) await giveEth(rpc, address)
 
-  const args = [usdc, owner, operator, listed] as const
+  const args = [usdc, owner, operator, listed, dailyLimit] as const
   const receipt = await transact(rpc, {
     from: owner,
     data: encodeDeployData({ abi: vaultAbi, bytecode: vaultBytecode, args }),

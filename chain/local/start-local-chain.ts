@@ -1,5 +1,6 @@
-import type { Hex } from 'viem'
-import { privateKeyToAccount } from 'viem/accounts'
+import type { Hex, PrivateKeyAccount } from 'viem'
+import { privateKeyToAccount, privateKeyToAddress } from 'viem/accounts'
+import type { VaultSite } from '../vault-owner.ts'
 import { checkSameChain, readManifest, writeManifest } from './durable/manifest.ts'
 import { startDurableAnvil } from './durable/start-durable-anvil.ts'
 import { restoreBaseFeeWhenIdle } from './fees.ts'
@@ -32,11 +33,25 @@ export async function startLocalChain(options: LocalChainOptions): Promise<Local
     const provisions = kept
       ? await addPartners(node.rpcUrl, kept.provisions, options.partners)
       : await provision(node.rpcUrl, options)
-    if (dataDir) writeManifest(dataDir, { fork, network, provisions })
+    if (dataDir) writeManifest(dataDir, { fork, network, provisions, rpcUrl: node.rpcUrl })
     return await describe(node, fork ? 'fork' : 'stand-in', provisions)
   } catch (error) {
     await node.stop()
     throw error
+  }
+}
+
+/** The vault of the chain in a folder, and its owner's key. The chain answers only while some process serves it. */
+export function readLocalVault(dataDir: string): (VaultSite & { owner: PrivateKeyAccount }) | undefined {
+  const { rpcUrl, fork, provisions } = readManifest(dataDir) ?? {}
+  if (!rpcUrl || !provisions) return undefined
+  const partners = Object.entries(provisions.partnerKeys).map(([name, key]) => [name, privateKeyToAddress(key)])
+  return {
+    rpcUrls: [rpcUrl],
+    chainId: fork?.chainId ?? 8453,
+    vault: provisions.vault,
+    partners: Object.fromEntries(partners),
+    owner: privateKeyToAccount(provisions.ownerKey),
   }
 }
 

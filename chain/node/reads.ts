@@ -61,11 +61,12 @@ export const views = parseAbi([
   'function operator() view returns (address)',
   'function usdc() view returns (address)',
   'function sequenceCeiling() view returns (uint256)',
+  'function leftToday() view returns (uint256)',
   'function settledWord(uint256) view returns (uint256)',
 ])
 
 type View =
-  | ['paused' | 'operator' | 'usdc' | 'sequenceCeiling']
+  | ['paused' | 'operator' | 'usdc' | 'sequenceCeiling' | 'leftToday']
   | ['balanceOf' | 'isBlacklisted' | 'isPartner', Address]
   | ['settledWord', bigint]
 

@@ -11,12 +11,12 @@ const emptiedSlotGas = 17_100n
 /** The partner's balance and the vault's ceiling can each be such a slot; the rest is for what calls hold back. */
 const headroomGas = 2n * emptiedSlotGas + 10_000n
 
-const callGasMax = 120_000n
+const callGasMax = 126_000n
 const paymentGasMax = 3_400n
 const freshWordGas = 22_500n
 
 /** What settling one transfer uses, once the partner holds USDC and the bitmap's word is in use. */
-const loneSettlementGas = 66_000n
+const loneSettlementGas = 71_500n
 const loneSettlementBytes = 132
 
 const capped = (gas: bigint, gasMax: bigint): bigint => (gas < gasMax ? gas : gasMax)

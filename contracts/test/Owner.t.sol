@@ -84,13 +84,14 @@ contract OwnerTest is VaultFixture {
 
     function test_TheTokenMustBeAContract() public {
         vm.expectRevert(abi.encodeWithSelector(SettlementVault.InvalidToken.selector, STRANGER));
-        new SettlementVault(IERC20(STRANGER), OWNER, OPERATOR, new address[](0));
+        new SettlementVault(IERC20(STRANGER), OWNER, OPERATOR, new address[](0), 1);
     }
 
     function expectNoOwnerPowers(address caller) private {
-        bytes[7] memory calls = [
+        bytes[8] memory calls = [
             abi.encodeCall(vault.setPartner, (STRANGER, true)),
             abi.encodeCall(vault.setOperator, (STRANGER)),
+            abi.encodeCall(vault.setDailyLimit, (1)),
             abi.encodeCall(vault.pause, ()),
             abi.encodeCall(vault.unpause, ()),
             abi.encodeCall(vault.withdraw, (STRANGER, 1)),

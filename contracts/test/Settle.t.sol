@@ -19,6 +19,7 @@ contract SettleTest is VaultFixture {
             payments[i] = payment(ids[i], first + i * (uint48(gap) + 1), amounts[i]);
             total += amounts[i];
         }
+        jumpToCeiling(first);
         vm.recordLogs();
         settle(payments);
 
@@ -35,6 +36,7 @@ contract SettleTest is VaultFixture {
     }
 
     function testFuzz_ASequenceIsPaidOnce(uint48 sequence, uint80 amount, bytes16 otherId, uint80 otherAmount) public {
+        jumpToCeiling(sequence);
         settle(one(sequence, amount));
         vm.assertEq(vault.isSettled(sequence), true);
         vm.assertEq(vault.settledWord(sequence >> 8), uint256(1) << (sequence % 256));
@@ -57,6 +59,7 @@ contract SettleTest is VaultFixture {
     }
 
     function test_TheLargestSequenceAndAmountStayApart() public {
+        jumpToCeiling(type(uint48).max);
         settle(one(type(uint48).max, type(uint80).max));
         vm.assertEq(vault.sequenceCeiling(), 1 << 48);
         vm.assertEq(usdc.balanceOf(PARTNER), type(uint80).max);

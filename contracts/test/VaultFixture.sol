@@ -28,8 +28,14 @@ abstract contract VaultFixture {
         usdc = deployUsdc(address(this));
         address[] memory partners = new address[](1);
         partners[0] = PARTNER;
-        vault = new SettlementVault(usdc, OWNER, OPERATOR, partners);
+        vault = new SettlementVault(usdc, OWNER, OPERATOR, partners, type(uint96).max);
         usdc.mint(address(vault), FUNDS);
+    }
+
+    /// @dev Stands for the millions of calls that would take the ceiling this far. It shares slot 2 with the operator.
+    function jumpToCeiling(uint48 ceiling) internal {
+        vm.store(address(vault), bytes32(uint256(2)), bytes32(uint256(ceiling) << 160 | uint160(OPERATOR)));
+        vm.assertEq(vault.sequenceCeiling(), ceiling);
     }
 
     function settle(bytes32[] memory payments) internal {

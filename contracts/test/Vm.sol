@@ -15,6 +15,8 @@ interface Vm {
     function assertEq(bool left, bool right) external pure;
     function assume(bool condition) external pure;
 
+    function warp(uint256 timestamp) external;
+    function store(address target, bytes32 slot, bytes32 value) external;
     function prank(address sender) external;
     function startPrank(address sender) external;
     function stopPrank() external;

@@ -1,5 +1,7 @@
 import { sql } from 'drizzle-orm'
+import { toHex } from 'viem'
 import { expect, test } from 'vitest'
+import { mintUsdc } from '../../chain/index.ts'
 import { chainFollower } from '../../gateway/saga/chain/follow.ts'
 import { idleEveryMsDefault } from '../../gateway/saga/settings.ts'
 import { useFaultRig } from './rig.ts'
@@ -17,6 +19,19 @@ test('a settlement is followed at once, however lately the chain was looked at',
   await rig.until(isDue).toBe(false)
   await rig.expectPaidOnce(await rig.begin())
   await rig.expectAllInOrder()
+})
+
+test('a top-up that a look sees at the head is waited for', async () => {
+  const { rpcUrl, vault } = rig.chain
+  const booked = await rig.head()
+  await mintUsdc(rpcUrl, vault, 5n)
+  const confirm = rig.proxy.on('eth_getBlockByNumber', ({ params, forward }) =>
+    forward(params[0] === 'latest' ? [toHex(booked), false] : params),
+  )
+  await timePasses()
+  await rig.rounds()
+  confirm()
+  await rig.until(() => rig.services.chain.observedBlock(rig.services.db)).toBe(await rig.head())
 })
 
 test('idle, any number of processes make under 12,000 calls a day between them', async () => {
@@ -37,6 +52,6 @@ test('idle, any number of processes make under 12,000 calls a day between them',
   expect(await rig.services.chain.observedBlock(rig.services.db)).toBe(
     (await rig.head()) + idleEveryMsDefault / blockMs,
   )
-  expect(callsPerLook).toBe(11)
+  expect(callsPerLook).toBe(12)
   expect((callsPerLook * 86_400_000) / idleEveryMsDefault).toBeLessThan(12_000)
 })

@@ -11,6 +11,8 @@ export interface Manifest {
   fork: ForkPoint | null
   network: NonNullable<LocalChainOptions['network']>
   provisions: Provisions
+  /** Where the chain was last served. The first release did not keep it. */
+  rpcUrl?: string
 }
 
 const manifestPath = (dataDir: string): string => join(dataDir, 'chain.json')

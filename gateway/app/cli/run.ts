@@ -9,6 +9,7 @@ import { reconcileCommand } from './reconcile-command.ts'
 import { restoredCommand } from './restored-command.ts'
 import { sanctionsCommand } from './sanctions-command.ts'
 import { migrateCommand, serveCommand } from './serve-command.ts'
+import { vaultCommand } from './vault-command.ts'
 
 /** Each command imports what it needs only when it runs, so that `--help` is quick. */
 export const program = new Command('causeway')
@@ -18,6 +19,7 @@ export const program = new Command('causeway')
   .addCommand(serveCommand)
   .addCommand(migrateCommand)
   .addCommand(deployCommand)
+  .addCommand(vaultCommand)
   .addCommand(keysCommand)
   .addCommand(sanctionsCommand)
   .addCommand(reconcileCommand)

@@ -1,4 +1,4 @@
-import { type Address, getAddress, isAddress, type LocalAccount, zeroAddress } from 'viem'
+import { type Address, getAddress, isAddress, type LocalAccount, parseUnits, zeroAddress } from 'viem'
 import { privateKeyToAccount } from 'viem/accounts'
 import { z } from 'zod'
 
@@ -29,6 +29,13 @@ export const privateKey = z.string().transform((text, context): LocalAccount => 
     return refuse(context, 'It is outside the range of valid private keys.')
   }
 })
+
+/** In millionths. A comma is refused, because it means thousands to some and decimals to others. */
+export const usdcAmount = z
+  .string()
+  .trim()
+  .regex(/^\d{1,15}(\.\d{1,6})?$/, 'Give USDC as digits with no commas, and up to six decimals after a point.')
+  .transform((text) => parseUnits(text, 6))
 
 export const between = (min: number, max: number, unit = 'a number'): z.ZodNumber => {
   const message = `Give ${unit} from ${min} to ${max}.`

@@ -167,7 +167,8 @@ test('all faults come at once, and none shows its value', () => {
 
 test('deploying needs no vault or database, and an owner that is neither the operator nor published', () => {
   const variables = { ...environment, DATABASE_URL: undefined, DEPLOYER_PRIVATE_KEY: generatePrivateKey() }
-  const faultsFor = (owner) => faultsOf(() => checkDeployConfig({ ...file, chain: { id: 8453 } }, variables, owner))
+  const faultsFor = (owner) =>
+    faultsOf(() => checkDeployConfig({ ...file, chain: { id: 8453 } }, variables, { owner, dailyLimit: '1' }))
   expect(faultsFor(vault.toLowerCase())).toEqual([])
   expect(faultsFor(operator.address)).toEqual([expect.stringMatching(/^--owner: It is the operator/)])
   expect(faultsFor(privateKeyToAccount(anvilKey).address)).toEqual([expect.stringMatching(/^--owner: .*published/)])

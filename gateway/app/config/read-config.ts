@@ -7,7 +7,7 @@ import { isWellKnownAddress, networks } from '../../../chain/index.ts'
 import { summarize } from '../../platform/log.ts'
 import { type Environment, rpcUrls, serveVariables, tidy } from './environment.ts'
 import { type Checked, check, refuseIfAny } from './faults.ts'
-import { address, privateKey } from './fields.ts'
+import { address, privateKey, usdcAmount } from './fields.ts'
 import { type ConfigFile, configSchema } from './schema.ts'
 
 const namesTried = ['causeway.config.js', 'causeway.config.mjs']
@@ -45,7 +45,7 @@ interface Common {
 }
 
 export type ServeConfig = Common & { vault: Address; variables: z.output<typeof serveVariables> }
-export type DeployConfig = Common & { rpcUrls: string[]; deployer: LocalAccount; owner: Address }
+export type DeployConfig = Common & { rpcUrls: string[]; deployer: LocalAccount; owner: Address; dailyLimit: bigint }
 
 /** What the rules between settings need. It reads any file, so that they are checked beside its other faults. */
 const outlineSchema = z.object({
@@ -68,16 +68,25 @@ export function checkServeConfig(input: object, environment: Environment): Serve
   return { ...common.value, vault: common.value?.file.chain.vault, variables: variables.value } as ServeConfig
 }
 
-export function checkDeployConfig(input: object, environment: Environment, owner: string): DeployConfig {
+export function checkDeployConfig(
+  input: object,
+  environment: Environment,
+  { owner, dailyLimit }: { owner: string; dailyLimit: string },
+): DeployConfig {
   const common = checkCommon(input, environment)
   const coldAddress = address
     .refine((value) => !isWellKnownAddress(value), published)
     .refine((value) => value !== common.value?.operator.address, 'It is the operator. Give a key that is kept offline.')
-  const schema = z.object({ RPC_URL: rpcUrls, DEPLOYER_PRIVATE_KEY: privateKey, '--owner': coldAddress })
-  const { value, faults } = check(schema, { ...tidy(environment), '--owner': owner })
+  const schema = z.object({
+    RPC_URL: rpcUrls,
+    DEPLOYER_PRIVATE_KEY: privateKey,
+    '--owner': coldAddress,
+    '--daily-limit': usdcAmount,
+  })
+  const { value, faults } = check(schema, { ...tidy(environment), '--owner': owner, '--daily-limit': dailyLimit })
   refuseIfAny([...common.faults, ...faults])
   const given = { rpcUrls: value?.RPC_URL, deployer: value?.DEPLOYER_PRIVATE_KEY, owner: value?.['--owner'] }
-  return { ...common.value, ...given } as DeployConfig
+  return { ...common.value, ...given, dailyLimit: value?.['--daily-limit'] } as DeployConfig
 }
 
 function checkCommon(input: object, environment: Environment): Checked<Common> {

@@ -13,6 +13,7 @@ const causes: Record<Obstacle, string> = {
   vault_paused: 'The vault is paused. Its owner can unpause it.',
   vault_blacklisted: 'USDC’s issuer has blocked the vault’s address. This is an incident: contact the issuer.',
   vault_short: 'The vault holds less USDC than accepted transfers need. Top it up.',
+  daily_limit: 'They would pass the vault’s daily limit. It starts again at midnight UTC, and its owner can raise it.',
   not_operator: 'The vault’s operator is not this gateway’s key.',
   gas_low: 'The operator’s wallet cannot pay for gas. Send it ETH.',
   fee_ceiling: 'Gas costs more than the configured ceiling.',
@@ -20,7 +21,8 @@ const causes: Record<Obstacle, string> = {
   node_unreachable: 'No RPC node gives usable answers.',
 }
 
-const obstacles = Object.keys(causes) as Obstacle[]
+/** A small settlement can succeed while a larger one still waits for the daily limit. */
+const endedByAnySuccess = Object.keys(causes).filter((obstacle) => obstacle !== 'daily_limit')
 
 const acknowledgedForMs = 60 * 60_000
 
@@ -36,7 +38,7 @@ export async function reportObstacle(db: Database, obstacle: Obstacle, now: Date
 export async function reviewObstacles({ tx, now, chart }: Commit, settledSome: boolean): Promise<void> {
   const isShort = await isVaultShort(tx, chart)
   if (isShort) await reportObstacle(tx, 'vault_short', now)
-  if (settledSome) await lift(tx, obstacles, isShort, now)
+  if (settledSome) await lift(tx, endedByAnySuccess, isShort, now)
 }
 
 /** After a round in which the node answered. An obstacle that holds up no transfer any more has no success to end it. */
@@ -45,6 +47,8 @@ export async function liftIdleObstacles({ db, chart, now }: Pick<SagaServices, '
   if (open.length === 0) return
   if (!(await isAnyTransferAt(db, 'settle'))) await lift(db, open, await isVaultShort(db, chart), now())
 }
+
+export const liftDailyLimit = ({ tx, now }: Commit): Promise<void> => lift(tx, ['daily_limit'], false, now)
 
 function lift(db: Database, passed: string[], isShort: boolean, now: Date): Promise<void> {
   const subjects = passed.filter((obstacle) => !(isShort && obstacle === 'vault_short'))

@@ -9,9 +9,11 @@ import type { SagaServices } from '../services.ts'
 import type { CommitCohort, Work } from '../step.ts'
 import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
 import { adopt, type BookSettled } from './adopt.ts'
-import { reportObstacle } from './obstacles.ts'
+import { liftDailyLimit, reportObstacle } from './obstacles.ts'
 
 const obstacleWaitMaxMs = 5_000
+/** This wait can last a day, and each try costs a dozen calls to the node. */
+const limitWaitMaxMs = 60_000
 /** A node that misses a few calls is no matter for a person. */
 const unreachableTriesMax = 8
 
@@ -54,8 +56,11 @@ export async function sendSettlement(
     }
     case 'refused':
       return commitPart(cohort, async (part) => part.map(() => refused(plan.code, refusalMessages[plan.code])))
-    case 'wait':
-      return commitPart(cohort, (part, commit) => waitOut(part, plan.obstacle, commit))
+    case 'wait': {
+      const held = plan.sequences && new Set(plan.sequences)
+      const waiting = held ? cohort.filter(({ sequence }) => held.has(sequence)) : cohort
+      return commitPart(waiting, (part, commit) => waitOut(part, plan.obstacle, commit))
+    }
     case 'ready': {
       const sent = await commitPart(cohort, (part, commit) =>
         enqueue(part, cohort.length, plan.call, services.chain, commit),
@@ -84,11 +89,13 @@ async function enqueue(
   planned: number,
   call: SettlementCall,
   chain: Chain,
-  { tx, now }: Commit,
+  commit: Commit,
 ): Promise<Outcome[]> {
+  const { tx, now } = commit
   // The call pays a transfer that has since been cancelled, or that a twin has sent. Plan again without it.
   if (cohort.length < planned) return cohort.map(() => ({ kind: 'waiting', until: atOnce }))
 
+  if (cohort.some(({ progress }) => progress.retry)) await liftDailyLimit(commit)
   const chainTransaction = await chain.enqueue(tx, call)
   const settlement = await insertSettlement(tx, chainTransaction, call.partner, cohort, now)
   const sent: Outcome = { kind: 'waiting', until: null, event: 'submitted', record: { settlement } }
@@ -98,5 +105,7 @@ async function enqueue(
 async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Commit): Promise<Outcome[]> {
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
-  return cohort.map((transfer) => askAgain(transfer, now, obstacleWaitMaxMs))
+  return cohort.map((transfer) =>
+    askAgain(transfer, now, obstacle === 'daily_limit' ? limitWaitMaxMs : obstacleWaitMaxMs),
+  )
 }
