@@ -146,6 +146,8 @@ export interface TestRecipients {
 export interface Rail {
   /** Names the provider and the merchant account, for good: `acme-eu`. A payout is only ever asked of the one that it was accepted for. */
   readonly name: string
+  /** The rails that it can pay on. A configuration that gives it another is refused. */
+  readonly rails?: readonly RailName[]
   /** True for a rail that moves no real money. */
   readonly simulated?: boolean
   /** How many calls one process may have in flight. The default is 16, or what `requestsPerSecondMax` needs. */

@@ -1,0 +1,129 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest'
+import { catchCallbacks, expectConformant, payoutTo } from '../../../test/support/providers.ts'
+import { memoryStore, railRules } from '../../index.ts'
+import { startPawapayStandIn } from '../../stand-ins/pawapay.ts'
+import { pawapay } from './pawapay.ts'
+import { payoutIdOf } from './payouts.ts'
+
+let standIn
+let rail
+let options
+const adapter = (more = {}) => pawapay({ token: standIn.token, baseUrl: standIn.url, ...more })
+const to = (phone, more) => payoutTo(phone.startsWith('+254') ? 'mpesa' : 'mtn_momo', { phone }, more)
+
+async function outcomeOf(payout) {
+  await rail.submit(payout, options)
+  await expect.poll(() => rail.status(payout.key, options), { interval: 5 }).not.toEqual({ kind: 'pending' })
+  return rail.status(payout.key, options)
+}
+
+beforeEach(async () => {
+  standIn = await startPawapayStandIn({ settleMs: 0 })
+  rail = adapter()
+  options = { store: memoryStore() }
+})
+afterEach(() => standIn.stop())
+
+test.each([
+  ['mpesa', '+254703456'],
+  ['mtn_momo', '+256783456'],
+])('it passes the conformance suite on %s', async (name, stem) => {
+  const endings = { paid: '789', rejected: '089', failed: '119', pending: '139' }
+  const skipped = await expectConformant({
+    rail,
+    rules: railRules[name],
+    twin: adapter(),
+    unauthorized: adapter({ token: 'wrong' }),
+    callbacks: { onListening: (url) => Object.assign(standIn, { callbackUrl: url }) },
+    recipients: Object.fromEntries(Object.entries(endings).map(([kind, end]) => [kind, { phone: stem + end }])),
+  })
+  expect(skipped.join()).not.toMatch(/callback|recalled|failed|credentials|process|many/)
+})
+
+test('a key’s id never changes, since another would pay again', () => {
+  expect(payoutIdOf('tr_00000000000000000000000000000000:payout')).toBe('0e7a7483-9a3e-4f5f-8d85-7bdaa1df86e7')
+})
+
+test.each([
+  ['+254712345678', 'MPESA_KEN'],
+  ['+254733123456', 'AIRTEL_KEN'],
+  ['+254100123456', 'AIRTEL_KEN'],
+  ['+256772123456', 'MTN_MOMO_UGA'],
+  ['+256701123456', 'AIRTEL_OAPI_UGA'],
+])('%s is paid through %s', async (phone, provider) => {
+  expect(await outcomeOf(to(phone))).toMatchObject({ kind: 'paid' })
+  expect([...standIn.payouts.values()]).toMatchObject([{ recipient: { accountDetails: { provider } } }])
+})
+
+test.each([
+  ['Müller & Söhne: März-Gehalt 2027', 'Muller Sohne Marz Geha'],
+  ['#1', undefined],
+])('the reference %s goes as a message that pawaPay takes', async (reference, message) => {
+  await outcomeOf(to('+254712345678', { reference }))
+  expect([...standIn.payouts.values()].map(({ customerMessage }) => customerMessage)).toEqual([message])
+})
+
+test('a refusal that comes as HTTP 200 closes its key, and leaves the rest of the bulk alone', async () => {
+  const tooMuch = to('+254712345678', { amount: { amount: 300_000_00n, currency: 'KES' } })
+  const refusal = { kind: 'rejected', code: 'amount_out_of_range', nativeCode: 'AMOUNT_OUT_OF_BOUNDS' }
+  expect(await rail.submitMany([tooMuch, to('+254712345678')], options)).toEqual([refusal, { kind: 'pending' }])
+  expect(await rail.status(tooMuch.key, options)).toEqual(refusal)
+  expect(await rail.submit({ ...tooMuch, amount: { amount: 10_00n, currency: 'KES' } }, options)).toEqual(refusal)
+  expect(standIn.payouts.size).toBe(1)
+})
+
+test('an empty wallet refunds nobody, and the same id pays once it is filled', async () => {
+  const payout = to('+254712345678')
+  standIn.wallets.KES = 5.5
+  expect(await rail.balance({ rail: 'mpesa' })).toEqual({ amount: 5_50n, currency: 'KES' })
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'try_later', code: 'float_low' })
+  standIn.wallets.KES = 10
+  expect(await outcomeOf(payout)).toMatchObject({ kind: 'paid' })
+})
+
+test('a failure that nobody understands is neither a refund nor another attempt', async () => {
+  expect(await outcomeOf(to('+254703456149'))).toEqual({ kind: 'unknown', nativeCode: 'UNKNOWN_ERROR' })
+})
+
+test('a key whose request may still arrive is not recalled', async () => {
+  const payout = to('+254712345678')
+  standIn.habits.outage = 1
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'unknown' })
+  standIn.habits.outage = 0
+  expect(await rail.recall(payout, options)).toEqual({ kind: 'not_found' })
+})
+
+test('a 404 that is not pawaPay’s own word is unknown', async () => {
+  vi.spyOn(globalThis, 'fetch').mockResolvedValue(new Response('<h1>Not Found</h1>', { status: 404 }))
+  expect(await rail.status(to('+254712345678').key, options)).toEqual({ kind: 'unknown', nativeCode: 'HTTP_404' })
+})
+
+test('a callback is believed only with its digest and a fresh signature, and otherwise prompts a question', async () => {
+  const caught = catchCallbacks(standIn)
+  const payout = to('+254712345678')
+  const answer = await outcomeOf(payout)
+  const [genuine] = caught
+  expect(await rail.callback(genuine, options)).toEqual({ results: [{ key: payout.key, answer }] })
+
+  const body = Buffer.from(genuine.body.toString().replace('COMPLETED', 'FAILED'))
+  await expect(rail.callback({ ...genuine, body }, options)).rejects.toThrow(/digest/)
+  await expect(rail.callback({ ...genuine, url: `${genuine.url}/other` }, options)).rejects.toThrow(/signature/)
+  expect(await rail.callback({ ...genuine, body, headers: {} }, options)).toEqual({ keys: [payout.key] })
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 600_000)
+  expect(await rail.callback(genuine, options)).toEqual({ keys: [payout.key] })
+})
+
+test.each([
+  [{ token: undefined }, /token: .*environment variable/],
+  [{ token: 'secret-one\nsecret-two' }, /token: .*line breaks/],
+  [{ token: 'secret', baseUrl: 'http://pawapay.example' }, /baseUrl: Use https/],
+  [{ token: 'secret', baseUrl: 'https://secret@pawapay.example' }, /baseUrl: Give only the host/],
+])('the options %o are refused, and no secret is quoted', (given, cause) => {
+  expect(() => pawapay(given)).toThrow(cause)
+  expect(() => pawapay(given)).not.toThrow(/secret[-@]/)
+})
+
+test('only a sandbox has recipients to test with', () => {
+  expect(pawapay({ token: 'a' }).testRecipients).toBeUndefined()
+  expect(pawapay({ token: 'a', baseUrl: 'https://api.sandbox.pawapay.io/' }).testRecipients).toBeDefined()
+})

@@ -1,0 +1,200 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { z } from 'zod'
+import { money } from '../../../ledger/money.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailName, RailStore, TestRecipients } from '../../rail.ts'
+import { fingerprintOf, payoutKeepMs, readOptions, storeOf } from '../adapter.ts'
+import { answerForStatus, baseUrl, bearerApi, bearerSecret, expectBody, isLoopback, type Send } from '../api.ts'
+import {
+  answerFor,
+  answerForRefusal,
+  detailsOf,
+  initiation,
+  minorUnitsOf,
+  operatorOf,
+  type ProviderPayout,
+  payoutIdOf,
+  phoneDigits,
+  providerPayout,
+  requestFor,
+} from './payouts.ts'
+import { checkSignature, keyCache } from './signatures.ts'
+
+export interface PawapayOptions {
+  /** An API token from pawaPay's dashboard. */
+  token: string | undefined
+  /** The default is the live host. pawaPay's sandbox is `https://api.sandbox.pawapay.io`. */
+  baseUrl?: string | undefined
+  /** Names this merchant account for good. The default is `pawapay`. */
+  name?: string
+  requestsPerSecondMax?: number
+  /** pawaPay's code for the operator of a number such as `+254712345678`, where its prefix misleads. */
+  operatorOf?(phone: string): string | undefined
+}
+
+const sandboxUrl = 'https://api.sandbox.pawapay.io'
+const cancelWaitsMs = [200, 400, 800, 1_600]
+
+const optionsShape = z.strictObject({
+  token: bearerSecret,
+  baseUrl: baseUrl.default('https://api.pawapay.io'),
+  name: z.string().default('pawapay'),
+  requestsPerSecondMax: z.number().positive().optional(),
+  operatorOf: z.custom<PawapayOptions['operatorOf']>((value) => typeof value === 'function').optional(),
+})
+
+const lookup = z.union([
+  z.object({ status: z.literal('FOUND'), data: providerPayout }),
+  z.object({ status: z.literal('NOT_FOUND') }),
+])
+const balances = z.object({ balances: z.array(z.object({ currency: z.string(), balance: z.coerce.string() })) })
+
+/** A callback gives only the payout's id, and pawaPay keeps nothing of a payout that it refused. */
+interface Remembered {
+  key: string
+  details: string
+  closed?: RailAnswer
+}
+
+const nameOf = (payoutId: string): string => `payout:${payoutId}`
+
+const remember = (store: RailStore, payout: Payout, change: (known?: Remembered) => Partial<Remembered>) =>
+  store.update<Remembered>(
+    nameOf(payoutIdOf(payout.key)),
+    (known) => ({ key: payout.key, details: fingerprintOf(payout, phoneDigits(payout)), ...known, ...change(known) }),
+    { keepMs: payoutKeepMs },
+  )
+
+const failureCodeIn = (body: unknown): string | undefined => initiation.safeParse(body).data?.failureReason?.failureCode
+
+/** Only pawaPay's own NOT_FOUND counts as such: a bare 404 may be a proxy's. */
+async function find(send: Send, key: string): Promise<ProviderPayout | RailAnswer> {
+  const reply = await send('GET', `/v2/payouts/${payoutIdOf(key)}`)
+  const { data: found } = lookup.safeParse(reply.body)
+  if (!found) return answerForStatus(reply, failureCodeIn(reply.body))
+  return found.status === 'FOUND' ? found.data : { kind: 'not_found' }
+}
+
+function judge(found: ProviderPayout | RailAnswer, payout: Payout | undefined): RailAnswer {
+  if ('kind' in found) return found
+  const isOther = payout && detailsOf(found) !== fingerprintOf(payout, phoneDigits(payout))
+  return isOther ? { kind: 'conflict' } : answerFor(found)
+}
+
+async function status(send: Send, store: RailStore, key: string, payout?: Payout): Promise<RailAnswer> {
+  const answer = judge(await find(send, key), payout)
+  if (answer.kind !== 'not_found') return answer
+  return (await store.get<Remembered>(nameOf(payoutIdOf(key))))?.closed ?? answer
+}
+
+async function answerInitiation(
+  send: Send,
+  store: RailStore,
+  payout: Payout,
+  reply: z.infer<typeof initiation> | undefined,
+): Promise<RailAnswer> {
+  if (reply?.status === 'ACCEPTED') return { kind: 'pending' }
+  if (reply?.status !== 'REJECTED' && reply?.status !== 'DUPLICATE_IGNORED') return { kind: 'unknown' }
+  const refusal = reply.status === 'REJECTED' ? answerForRefusal(reply.failureReason?.failureCode) : undefined
+  if (refusal?.kind === 'unknown' || refusal?.kind === 'unauthorized') return refusal
+
+  // A refusal is of this request, and an earlier one under the same id may have been accepted.
+  const answer = judge(await find(send, payout.key), payout)
+  if (answer.kind !== 'not_found') return answer
+  if (refusal?.kind === 'rejected') await remember(store, payout, () => ({ closed: refusal }))
+  return refusal ?? { kind: 'unknown', nativeCode: reply.status }
+}
+
+async function recall(send: Send, store: RailStore, payout: Payout): Promise<RailAnswer> {
+  const found = await find(send, payout.key)
+  if ('kind' in found) {
+    if (found.kind !== 'not_found') return found
+    // Once a request has gone out it may yet arrive, so only a key that was never sent can be closed here.
+    const { closed } = await remember(store, payout, (known) => (known ? {} : { closed: { kind: 'recalled' } }))
+    return closed ?? found
+  }
+  if (found.status !== 'ENQUEUED' || judge(found, payout).kind === 'conflict') return judge(found, payout)
+
+  await send('POST', `/v2/payouts/fail-enqueued/${found.payoutId}`)
+  // A cancel that pawaPay has accepted is not done until the payout has failed.
+  for (const waitMs of cancelWaitsMs) {
+    await sleep(waitMs)
+    const latest = await find(send, payout.key)
+    if ('kind' in latest || latest.status !== 'ENQUEUED') return judge(latest, payout)
+  }
+  return { kind: 'unknown', nativeCode: 'ENQUEUED' }
+}
+
+function testRecipients(rail: RailName): TestRecipients {
+  const stem = rail === 'mpesa' ? '+254703456' : '+256783456'
+  return { paid: { phone: `${stem}789` }, rejected: { phone: `${stem}089` }, pending: { phone: `${stem}129` } }
+}
+
+/** Pays M-Pesa, MTN MoMo and Airtel wallets in Kenya and Uganda, for the rails `mpesa` and `mtn_momo`. */
+export function pawapay(given: PawapayOptions): Rail {
+  const settings = readOptions('pawapay', optionsShape, given)
+  const api = bearerApi(settings.baseUrl, settings.token)
+  const keys = keyCache()
+
+  async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
+    const [send, store] = [api(options), storeOf(options)]
+    const known = await Promise.all(payouts.map((payout) => remember(store, payout, () => ({}))))
+    const requests = payouts
+      .filter((_, index) => !known[index]?.closed)
+      .map((payout) => {
+        const { phone = '' } = payout.recipient.account
+        return requestFor(payout, settings.operatorOf?.(phone) ?? operatorOf(phone))
+      })
+    if (requests.length === 0) return known.map(({ closed }) => closed as RailAnswer)
+
+    const isBulk = requests.length > 1
+    const reply = await (isBulk ? send('POST', '/v2/payouts/bulk', requests) : send('POST', '/v2/payouts', requests[0]))
+    const replies = z.array(initiation).safeParse([reply.body].flat()).data ?? []
+    return Promise.all(
+      payouts.map((payout, index) => {
+        const closed = known[index]?.closed
+        if (closed || reply.status !== 200) return closed ?? answerForStatus(reply, failureCodeIn(reply.body))
+        const own = isBulk ? replies.find(({ payoutId }) => payoutId === payoutIdOf(payout.key)) : replies[0]
+        return answerInitiation(send, store, payout, own).catch((): RailAnswer => ({ kind: 'unknown' }))
+      }),
+    )
+  }
+
+  return {
+    name: settings.name,
+    rails: ['mpesa', 'mtn_momo'],
+    requestsPerSecondMax: settings.requestsPerSecondMax,
+    submitMany,
+    submit: async (payout, options) => (await submitMany([payout], options))[0] as RailAnswer,
+    status: async (key, options) => status(api(options), storeOf(options), key, options?.payout),
+    recall: async (payout, options) => recall(api(options), storeOf(options), payout),
+
+    async balance(options) {
+      const currency = options?.rail === 'mtn_momo' ? 'UGX' : 'KES'
+      const wallets = expectBody(await api(options)('GET', '/v2/wallet-balances'), balances, 'pawaPay’s balances')
+      const amounts = wallets.balances
+        .filter((wallet) => wallet.currency === currency)
+        // A wallet holds fractions that no payout can use.
+        .map(({ balance }) =>
+          minorUnitsOf(balance.replace(currency === 'UGX' ? /\..*/ : /(?<=\.\d\d).*/, ''), currency),
+        )
+      return money(
+        amounts.reduce<bigint>((sum, amount) => sum + (amount ?? 0n), 0n),
+        currency,
+      )
+    },
+
+    async callback(request, options) {
+      const trust = await checkSignature(request, keys(api(options)))
+      if (trust === 'forged') throw new Error('The callback’s signature or digest is wrong.')
+      const body: unknown = await new Response(request.body).json().catch(() => undefined)
+      const payoutId = z.object({ payoutId: z.uuid() }).safeParse(body).data?.payoutId
+      const known = payoutId && (await storeOf(options).get<Remembered>(nameOf(payoutId)))
+      if (!known) return {}
+      const { data: payout } = providerPayout.safeParse(body)
+      const isBelieved = trust === 'verified' && payout && detailsOf(payout) === known.details
+      return isBelieved ? { results: [{ key: known.key, answer: answerFor(payout) }] } : { keys: [known.key] }
+    },
+
+    ...((settings.baseUrl === sandboxUrl || isLoopback(settings.baseUrl)) && { testRecipients }),
+  }
+}

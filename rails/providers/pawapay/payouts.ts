@@ -1,0 +1,108 @@
+// pawaPay's payouts on the wire, and what its words mean.
+import { hash } from 'node:crypto'
+import anyAscii from 'any-ascii'
+import { z } from 'zod'
+import { formatAmount, parseMoney } from '../../../ledger/money.ts'
+import { answerForCode } from '../../codes.ts'
+import type { Payout, RailAnswer } from '../../rail.ts'
+import type { NativeCodes } from '../../rules.ts'
+import { fingerprint } from '../adapter.ts'
+import { nativeCode } from '../api.ts'
+
+/** pawaPay wants a UUID of version 4, so a hash of the key is given that version's bits. */
+export function payoutIdOf(key: string): string {
+  const bytes = hash('sha256', key, 'buffer').subarray(0, 16)
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x40, 6)
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8)
+  return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+}
+
+/** By the range that the number was first given out in. */
+export function operatorOf(phone: string): string {
+  if (phone.startsWith('+254')) return /^\+254(73|75[0-6]|762|78|10)/.test(phone) ? 'AIRTEL_KEN' : 'MPESA_KEN'
+  return /^\+256(70|74|75|20)/.test(phone) ? 'AIRTEL_OAPI_UGA' : 'MTN_MOMO_UGA'
+}
+
+export const phoneDigits = ({ recipient }: Payout): string => (recipient.account.phone ?? '').replace('+', '')
+
+const withoutTrailingZeros = (amount: string): string => amount.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '')
+
+export function requestFor(payout: Payout, provider: string): object {
+  const message = anyAscii(payout.reference ?? '')
+    .replace(/[^A-Za-z0-9]+/g, ' ')
+    .trim()
+    .slice(0, 22)
+    .trim()
+  return {
+    payoutId: payoutIdOf(payout.key),
+    amount: withoutTrailingZeros(formatAmount(payout.amount)),
+    currency: payout.amount.currency,
+    recipient: { type: 'MMO', accountDetails: { phoneNumber: phoneDigits(payout), provider } },
+    clientReferenceId: payout.transferId,
+    ...(message.length >= 4 && { customerMessage: message }),
+  }
+}
+
+const failureReason = z.object({ failureCode: nativeCode }).nullish()
+
+/** The reply to one payout of a request, or to a request as a whole. */
+export const initiation = z.object({ payoutId: z.string().nullish(), status: z.string().nullish(), failureReason })
+
+export const providerPayout = z.object({
+  payoutId: z.string(),
+  status: z.string(),
+  amount: z.coerce.string(),
+  currency: z.string(),
+  recipient: z.object({ accountDetails: z.object({ phoneNumber: z.coerce.string() }) }),
+  providerTransactionId: z.union([z.string(), z.number()]).nullish(),
+  failureReason,
+})
+
+export type ProviderPayout = z.infer<typeof providerPayout>
+
+/** Replies say `100.00` even of a currency that has no decimals. */
+export const minorUnitsOf = (amount: string, currency: string): bigint | undefined =>
+  currency === 'KES' || currency === 'UGX' ? parseMoney(withoutTrailingZeros(amount), currency)?.amount : undefined
+
+export const detailsOf = ({ amount, currency, recipient }: ProviderPayout): string =>
+  fingerprint(minorUnitsOf(amount, currency) ?? -1, currency, recipient.accountDetails.phoneNumber)
+
+/** Why a request is refused, which leaves no payout at pawaPay. */
+const refusals: NativeCodes = {
+  INVALID_PHONE_NUMBER: 'invalid_account',
+  AMOUNT_OUT_OF_BOUNDS: 'amount_out_of_range',
+  INVALID_AMOUNT: 'amount_out_of_range',
+  INVALID_CURRENCY: 'other',
+  INVALID_PROVIDER: 'other',
+  PROVIDER_TEMPORARILY_UNAVAILABLE: 'rail_unavailable',
+  PAWAPAY_WALLET_OUT_OF_FUNDS: 'float_low',
+  AUTHENTICATION_ERROR: 'unauthorized',
+  AUTHORISATION_ERROR: 'unauthorized',
+  PAYOUTS_NOT_ALLOWED: 'unauthorized',
+}
+
+export const answerForRefusal = (code = 'REJECTED'): RailAnswer => answerForCode({ codes: refusals }, code)
+
+export function answerFor({ payoutId, status, providerTransactionId, failureReason }: ProviderPayout): RailAnswer {
+  if (status === 'COMPLETED') return { kind: 'paid', receipt: String(providerTransactionId || payoutId) }
+  if (['ACCEPTED', 'ENQUEUED', 'PROCESSING', 'IN_RECONCILIATION'].includes(status)) return { kind: 'pending' }
+  if (status !== 'FAILED') return { kind: 'unknown', nativeCode: nativeCode.parse(status) }
+
+  const code = failureReason?.failureCode
+  switch (code) {
+    case 'RECIPIENT_NOT_FOUND':
+      return { kind: 'rejected', code: 'invalid_account', nativeCode: code }
+    case 'MANUALLY_CANCELLED':
+      return { kind: 'recalled' }
+    case 'WALLET_LIMIT_REACHED':
+    case 'RECIPIENT_LIMIT_REACHED':
+      return { kind: 'failed', code: 'limit_reached', nativeCode: code }
+    case 'PAWAPAY_WALLET_OUT_OF_FUNDS':
+      return { kind: 'failed', code: 'float_low', nativeCode: code }
+    case 'UNSPECIFIED_FAILURE':
+      return { kind: 'failed', code: 'other', nativeCode: code }
+    // Another attempt after a failure that we do not understand might be a second payment, so a person decides.
+    default:
+      return { kind: 'unknown', nativeCode: code ?? status }
+  }
+}

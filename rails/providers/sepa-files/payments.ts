@@ -1,0 +1,77 @@
+// What the adapter stores of each payment. Every field is set once, so whatever changes one can safely run again.
+import { money } from '../../../ledger/money.ts'
+import type { RailAnswer, RailStore, RejectionCode } from '../../rail.ts'
+import { sepaCredit } from '../../rules/sepa.ts'
+
+export type Refusal = Extract<RailAnswer, { kind: 'rejected' | 'failed' | 'recalled' }>
+
+/** `position` is that of the report in which it was first heard, and so of its line on the statement. */
+interface Movement {
+  receipt: string
+  position: number
+}
+
+export interface Payment {
+  cents: string
+  /** A fingerprint of the amount and the IBAN. */
+  details: string
+  since: string
+  /** Kept only until it is in a file. */
+  order?: { name: string; iban: string; remittance: string | null }
+  /** A file is being made of it, so it is too late to recall. */
+  isClaimed?: true
+  messageId?: string
+  refusal?: Refusal
+  /** `debits` has the bank's reference by kind of report, since a notification and a statement tell of the same entry. */
+  paid?: Movement & { debits?: Record<string, string> }
+  returned?: Movement & { cents: string; code: RejectionCode; nativeCode: string }
+}
+
+/** The payments of one file, in one block whose id is also the file's. */
+export interface SentFile {
+  ids: string[]
+  isAccepted?: true
+}
+
+/** The transfer's 32 hex digits, and from the second attempt its number: an id has 35 characters and no `_`. */
+export const endToEndIdOf = (key: string): string | undefined =>
+  /^tr_([0-9a-f]{32}):payout(?::(\d\d?))?$/.exec(key)?.slice(1).filter(Boolean).join('-')
+
+export const keyOf = (id: string): string => `tr_${id.slice(0, 32)}:payout${id.slice(32).replace('-', ':')}`
+
+/** Some banks give an id back in capitals. */
+export const ownId = (text: string | null): string | undefined =>
+  text && /^[0-9a-f]{32}(-\d\d?)?$/i.test(text) ? text.toLowerCase() : undefined
+
+export const messageIdOf = (series: string, sequence: number): string => `CW${series}-${sequence}`
+
+export const isOwnMessage = (text: string | null | undefined): text is string => /^CW[0-9A-F]{10}-\d+$/.test(text ?? '')
+
+export const getPayment = (store: RailStore, id: string): Promise<Payment | undefined> => store.get(`payment:${id}`)
+
+/** Gives `undefined`, and stores nothing, for a payment that is not there. */
+export const changePayment = (store: RailStore, id: string, change: (payment: Payment) => Partial<Payment>) =>
+  store.update<Payment | undefined>(`payment:${id}`, (payment) => payment && { ...payment, ...change(payment) })
+
+export const isWaiting = ({ messageId, refusal, paid }: Payment): boolean => !messageId && !refusal && !paid
+
+export function chargeOn({ cents, returned }: Payment): bigint {
+  return returned ? BigInt(cents) - BigInt(returned.cents) : 0n
+}
+
+export function answerFor(payment: Payment): RailAnswer {
+  const { paid, returned, refusal, since } = payment
+  if (paid && returned) {
+    const charge = chargeOn(payment)
+    const { code, nativeCode } = returned
+    return {
+      kind: 'returned',
+      receipt: paid.receipt,
+      code,
+      nativeCode,
+      ...(charge && { charge: money(charge, 'EUR') }),
+    }
+  }
+  if (paid) return { kind: 'paid', receipt: paid.receipt }
+  return refusal ?? { kind: 'pending', expectedAt: sepaCredit.arrivalAt(new Date(since)) }
+}

@@ -1,0 +1,367 @@
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterEach, beforeEach, describe, expect, test } from 'vitest'
+import { validateXML } from 'xmllint-wasm'
+import { expectConformant, payoutTo, statementOf } from '../../../test/support/providers.ts'
+import { hasReferenceData, readReference, referencePath } from '../../../test/support/reference-data.ts'
+import { memoryStore, railRules } from '../../index.ts'
+import { bankAccounts, bankDebtor, createBankStandIn } from '../../stand-ins/bank.ts'
+import { sepaFiles } from './sepa-files.ts'
+
+let scratch
+let outbox
+let inbox
+let bank
+let rail
+let options
+let alerts
+
+const iban = 'DE89370400440532013000'
+const adapter = (more = {}) => sepaFiles({ outbox, inbox, debtor: bankDebtor, everySeconds: 0.000_001, ...more })
+const to = (account = iban, more = {}) =>
+  payoutTo('sepa_credit', { iban: account }, { amount: { amount: 100_00n, currency: 'EUR' }, ...more })
+const idOf = ({ transferId }) => transferId.slice(3)
+const statusOf = ({ key }) => rail.status(key, options)
+const waitingFiles = () => readdirSync(outbox).filter((name) => name.endsWith('.xml'))
+const timesPaid = (payout) => bank.payments.filter(({ endToEndId }) => endToEndId === idOf(payout)).length
+
+async function poll(adapter = rail) {
+  for (const { subject, summary } of (await adapter.poll(options)).alerts) alerts.set(subject, summary)
+}
+
+async function exchange(rounds = 3) {
+  for (let round = 0; round < rounds; round++) {
+    await poll()
+    await bank.work()
+  }
+  await poll()
+}
+
+/** Gives the id of the file that they are in. */
+async function file(...payouts) {
+  await rail.submitMany(payouts, options)
+  await poll()
+  return waitingFiles()[0].replace('.xml', '')
+}
+
+async function backUp() {
+  const store = memoryStore()
+  for (const { name, value } of await options.store.list('')) await store.set(name, value)
+  return store
+}
+
+async function receive(text, name = `${Math.random()}.xml`) {
+  writeFileSync(join(inbox, name), text)
+  utimesSync(join(inbox, name), 0, 0)
+  await poll()
+}
+
+const rejected = (name, code, remark = '') =>
+  `<${name}>RJCT</${name}><StsRsnInf><Rsn><Cd>${code}</Cd></Rsn><AddtlInf>${remark}</AddtlInf></StsRsnInf>`
+const report = (messageId, ofFile, ofBlock) =>
+  `<Document><CstmrPmtStsRpt><OrgnlGrpInfAndSts><OrgnlMsgId>${messageId}</OrgnlMsgId>${ofFile}</OrgnlGrpInfAndSts>${
+    ofBlock ? `<OrgnlPmtInfAndSts><OrgnlPmtInfId>${messageId}</OrgnlPmtInfId>${ofBlock}</OrgnlPmtInfAndSts>` : ''
+  }</CstmrPmtStsRpt></Document>`
+const about = (payout, status) =>
+  `<TxInfAndSts><OrgnlEndToEndId>${idOf(payout)}</OrgnlEndToEndId>${status}</TxInfAndSts>`
+const debit = (payout, { amount = '100.00', status = 'BOOK', reference = 'A' } = {}) =>
+  `<Document><BkToCstmrStmt><Stmt><Id>1</Id><Acct><Id><IBAN>${bankDebtor.iban}</IBAN></Id></Acct><Ntry>
+  <Amt Ccy="EUR">${amount}</Amt><CdtDbtInd>DBIT</CdtDbtInd><Sts>${status}</Sts><AcctSvcrRef>${reference}</AcctSvcrRef>
+  <NtryDtls><TxDtls><Refs><EndToEndId>${idOf(payout).toUpperCase()}</EndToEndId></Refs></TxDtls></NtryDtls>
+  </Ntry></Stmt></BkToCstmrStmt></Document>`
+
+beforeEach(() => {
+  scratch = mkdtempSync(join(tmpdir(), 'causeway-sepa-'))
+  ;[outbox, inbox] = ['outbox', 'inbox'].map((name) => join(scratch, name))
+  for (const folder of [outbox, inbox]) mkdirSync(folder)
+  bank = createBankStandIn({ outbox, inbox })
+  rail = adapter()
+  options = { store: memoryStore() }
+  alerts = new Map()
+})
+afterEach(() => rmSync(scratch, { recursive: true }))
+
+test('it passes the conformance suite', async () => {
+  const withBank = async (given) => {
+    await rail.poll(given)
+    await bank.work()
+    await bank.work()
+    return rail.poll(given)
+  }
+  const skipped = await expectConformant({
+    rail: { ...rail, poll: withBank },
+    rules: railRules.sepa_credit,
+    twin: adapter(),
+    recipients: { paid: { iban }, rejected: { iban: bankAccounts.rejected }, pending: { iban: bankAccounts.pending } },
+  })
+  expect(skipped.join()).not.toMatch(/statement|rejected|recalled|poll|process|many|balance/)
+})
+
+test('a payment is on the statement once, though the bank tells of it twice, and a return comes net of its charge', async () => {
+  const payout = to(bankAccounts.closed)
+  await file(payout)
+  await exchange()
+  const returned = { kind: 'returned', code: 'account_closed', nativeCode: 'AC04', charge: { amount: 1_50n } }
+  expect(await statusOf(payout)).toMatchObject(returned)
+  expect(await statementOf(rail, options)).toMatchObject([
+    { kind: 'paid', key: payout.key, amount: payout.amount, receipt: bank.payments[0].bankReference },
+    { ...returned, amount: { amount: 98_50n } },
+  ])
+  expect(await rail.balance(options)).toEqual({ amount: bank.euroCents, currency: 'EUR' })
+  expect([...alerts]).toEqual([])
+})
+
+test('a return with no EndToEndId opens one case, and refunds nobody', async () => {
+  const payout = to(bankAccounts.closedWithNoId)
+  await file(payout)
+  await exchange()
+  expect(await statusOf(payout)).toMatchObject({ kind: 'paid' })
+  expect([...alerts.values()]).toEqual([expect.stringMatching(/AC04.*no EndToEndId: 98.5 EUR/)])
+})
+
+test('a block booked as one entry pays those of its payments that were not rejected', async () => {
+  bank.booksInBatches = true
+  const payouts = [to(), to(bankAccounts.rejected), to()]
+  await file(...payouts)
+  await exchange()
+  expect((await Promise.all(payouts.map(statusOf))).map(({ kind }) => kind)).toEqual(['paid', 'rejected', 'paid'])
+  expect([...alerts]).toEqual([])
+})
+
+const [refunded, pending] = [{ kind: 'rejected', code: 'other' }, { kind: 'pending' }]
+const closed = { kind: 'rejected', code: 'account_closed' }
+const [lowFloat, refused] = ['float_low', 'rail_unavailable'].map((code) => ({ kind: 'failed', code }))
+test.each([
+  ['the file', () => [rejected('GrpSts', 'FF01')], [refunded, refunded], 1],
+  ['the block', () => ['<GrpSts>ACTC</GrpSts>', rejected('PmtInfSts', 'NARR')], [refunded, refunded], 1],
+  ['a payment', (first) => ['', about(first, rejected('TxSts', 'AC04'))], [closed, pending], 0],
+  [
+    'all but a payment',
+    (first) => ['', rejected('PmtInfSts', 'NARR') + about(first, '<TxSts>ACCP</TxSts>')],
+    [pending, refunded],
+    1,
+  ],
+  ['the block for want of funds', () => ['', rejected('PmtInfSts', 'AM04')], [lowFloat, lowFloat], 0],
+  ['our own account', () => ['', rejected('PmtInfSts', 'AC06')], [refused, refused], 0],
+  [
+    'a duplicate file',
+    (first) => [rejected('GrpSts', 'DU01'), about(first, '<TxSts>RJCT</TxSts>')],
+    [pending, pending],
+    1,
+  ],
+  ['a duplicate payment', (first) => ['', about(first, rejected('TxSts', 'AM05'))], [pending, pending], 1],
+  [
+    'a duplicate, in words',
+    (first) => ['', about(first, rejected('TxSts', 'NARR', 'ID already exist'))],
+    [pending, pending],
+    1,
+  ],
+])('a rejection of %s', async (_, levels, answers, cases) => {
+  const payouts = [to(), to()]
+  await receive(report(await file(...payouts), ...levels(payouts[0])))
+  expect(await Promise.all(payouts.map(statusOf))).toMatchObject(answers)
+  expect(alerts.size).toBe(cases)
+})
+
+test('a file that is rejected after it was accepted refunds nobody', async () => {
+  const payout = to()
+  const messageId = await file(payout)
+  await receive(report(messageId, '<GrpSts>ACCP</GrpSts>'))
+  await receive(report(messageId, rejected('GrpSts', 'NARR')))
+  expect(await statusOf(payout)).toMatchObject(pending)
+  expect(alerts.size).toBe(1)
+})
+
+test('after a rejection for want of funds, new payments wait', async () => {
+  rail = adapter({ everySeconds: 60 })
+  bank.euroCents = 0n
+  await file(to())
+  await exchange(1)
+  expect(await rail.submit(to(), options)).toMatchObject({ kind: 'try_later', code: 'float_low' })
+})
+
+test('only a booked debit of the right amount pays, and a second one opens a case', async () => {
+  const payout = to()
+  await file(payout)
+  await receive(debit(payout, { status: 'PDNG' }))
+  await receive(debit(payout, { amount: '10.00' }))
+  expect(await statusOf(payout)).toMatchObject(pending)
+  expect([...alerts.values()]).toEqual([expect.stringContaining('10.00 EUR, not 100.00 EUR')])
+  await receive(debit(payout))
+  await receive(debit(payout, { reference: 'B' }))
+  expect(await statusOf(payout)).toEqual({ kind: 'paid', receipt: 'A' })
+  expect([...alerts.values()]).toEqual([expect.stringContaining('twice')])
+})
+
+test('a file that cannot be read is set aside with a case once it has stopped arriving, and blocks no other', async () => {
+  await file(to())
+  writeFileSync(join(inbox, 'a.xml'), '<Document><BkTo')
+  await exchange()
+  expect([alerts.size, (await statementOf(rail, options)).length]).toEqual([0, 1])
+  await receive('<Document><BkTo', 'a.xml')
+  expect(readdirSync(join(inbox, 'unreadable'))).toEqual([expect.stringMatching(/a\.xml$/)])
+  expect([...alerts.values()]).toEqual([expect.stringMatching(/a\.xml cannot be read.*cut short/)])
+})
+
+test('news is given again by the next process, since the last may have died with it', async () => {
+  await receive('nonsense')
+  expect((await adapter().poll(options)).alerts).toHaveLength(1)
+  expect((await rail.poll(options)).alerts).toEqual([])
+})
+
+test('an outbox that is missing opens a case', async () => {
+  rmSync(outbox, { recursive: true })
+  await poll()
+  expect([...alerts.values()]).toEqual([expect.stringContaining('ENOENT')])
+  await expect(rail.verify()).rejects.toThrow(/The outbox/)
+})
+
+test('processes that poll together put each payment in one file', async () => {
+  const payouts = Array.from({ length: 12 }, () => to())
+  const twins = [rail, adapter(), adapter()]
+  for (let start = 0; start < payouts.length; start += 3) {
+    await Promise.all([
+      ...twins.map((twin, index) => twin.submit(payouts[start + index], options).then(() => poll(twin))),
+      bank.work(),
+    ])
+  }
+  await exchange()
+  expect(payouts.map(timesPaid)).toEqual(payouts.map(() => 1))
+  expect(await statementOf(rail, options)).toHaveLength(payouts.length)
+  expect([...alerts]).toEqual([])
+})
+
+test('a process that dies at any write leaves each payment paid once, and listed once', async () => {
+  const { store } = options
+  let isDone = false
+  for (let survives = 0; !isDone; survives++) {
+    const payout = to()
+    let left = survives
+    const mortal =
+      (name) =>
+      (...given) =>
+        left-- > 0 ? store[name](...given) : Promise.reject(new Error('Killed'))
+    const dying = { store: { ...store, set: mortal('set'), update: mortal('update'), delete: mortal('delete') } }
+    const doomed = adapter()
+    await rail.submit(payout, options)
+    for (let round = 0; round < 3 && left >= 0; round++)
+      await doomed
+        .poll(dying)
+        .catch(() => {})
+        .then(bank.work)
+    isDone = left >= 0
+    await exchange(2)
+    expect(timesPaid(payout), `after ${survives} writes`).toBe(1)
+    expect((await statementOf(rail, options)).filter(({ key }) => key === payout.key)).toHaveLength(1)
+  }
+  expect([...alerts]).toEqual([])
+})
+
+describe('after a restore', () => {
+  let waiting
+  let forgotten
+  let restored
+  const confirm = () => receive('', /confirm-\w+/.exec(alerts.get('unknown files'))[0])
+
+  beforeEach(async () => {
+    ;[waiting, forgotten] = [to(), to()]
+    await rail.submit(waiting, options)
+    restored = await backUp()
+    cpSync(outbox, join(scratch, 'backup'), { recursive: true })
+    cpSync(join(outbox, `${await file(forgotten)}.xml`), join(scratch, 'sent.xml'))
+  })
+
+  test('what was in a file is neither recalled nor filed again, and what the bank said is known again', async () => {
+    await exchange()
+    const before = await statementOf(rail, options)
+    options = { store: restored, lastRestore: async () => ({ noticedAt: new Date(0), intactUntil: null }) }
+    expect(await rail.recall(waiting, options)).toMatchObject({ kind: 'unknown' })
+    expect(await statusOf(forgotten)).toMatchObject({ kind: 'unknown' })
+    await rail.submit(forgotten, options)
+    await exchange()
+    expect([waiting, forgotten].map(timesPaid)).toEqual([1, 1])
+    expect(await statementOf(rail, options)).toEqual(before)
+    expect([...alerts]).toEqual([])
+  })
+
+  test.each(['lost', 'restored too'])('with the outbox %s, no file is written until a person confirms', async (how) => {
+    await bank.work()
+    rmSync(outbox, { recursive: true })
+    if (how === 'lost') mkdirSync(outbox)
+    else cpSync(join(scratch, 'backup'), outbox, { recursive: true })
+    options = { store: restored }
+    const fresh = to()
+    await rail.submitMany([forgotten, fresh], options)
+    await poll()
+    expect(waitingFiles()).toEqual([])
+    expect(await rail.recall(waiting, options)).toMatchObject({ kind: 'unknown' })
+
+    cpSync(join(scratch, 'sent.xml'), join(inbox, 'sent.xml'))
+    await confirm()
+    await exchange()
+    expect([waiting, forgotten, fresh].map(timesPaid)).toEqual([1, 1, 1])
+    expect(await statementOf(rail, options)).toHaveLength(3)
+  })
+
+  test('a journal that is level with the database may be from the same snapshot, so it too waits', async () => {
+    await bank.work()
+    options.lastRestore = async () => ({ noticedAt: new Date(0), intactUntil: null })
+    await rail.submit(to(), options)
+    await poll()
+    expect(waitingFiles()).toEqual([])
+    await confirm()
+    expect(waitingFiles()).toHaveLength(1)
+  })
+
+  test('the bank’s word of a file that nobody remembers stops new ones', async () => {
+    await bank.work()
+    await rail.submit(to(), options)
+    await receive(report('CW0123456789-7', '<GrpSts>ACCP</GrpSts>'))
+    expect(waitingFiles()).toEqual([])
+    expect(alerts.get('unknown files')).toContain('CW0123456789-7')
+  })
+})
+
+describe.skipIf(!hasReferenceData)('against ISO 20022 (needs REFERENCE_DATA)', () => {
+  test('every file, ours and the stand-in’s, fits its schema', async () => {
+    const awkward = { recipient: { name: `<Müller & Söhne> ${'x'.repeat(80)}`, account: { iban } }, reference: '"]]>_' }
+    const retry = to(iban, { reference: null })
+    const payouts = [
+      to(iban, awkward),
+      { ...retry, key: `${retry.key}:12` },
+      ...Object.values(bankAccounts).map((each) => to(each)),
+    ]
+    const texts = [readFileSync(join(outbox, `${await file(...payouts)}.xml`), 'utf8')]
+    await exchange()
+    bank.booksInBatches = true
+    writeFileSync(join(outbox, 'again.xml'), texts[0])
+    await rail.submit(to(), options)
+    await exchange()
+    texts.push(...readdirSync(join(inbox, 'read')).map((name) => readFileSync(join(inbox, 'read', name), 'utf8')))
+
+    for (const version of ['pain.001.001.09', 'pain.002.001.11', 'camt.053.001.08', 'camt.054.001.08']) {
+      const xml = texts
+        .filter((text) => text.includes(`xsd:${version}`))
+        .map((contents, index) => ({ fileName: `${index}.xml`, contents }))
+      const schema = readReference(`iso20022/xsd/${version}.xsd`).toString()
+      expect(xml.length).toBeGreaterThan(0)
+      expect(await validateXML({ xml, schema })).toMatchObject({ valid: true, errors: [] })
+    }
+  })
+
+  test('no bank’s sample is set aside, and ING’s return with no EndToEndId opens a case', async () => {
+    rail = adapter({
+      debtor: { ...bankDebtor, iban: /<IBAN>(\w+)/.exec(readReference('iso20022/camt053/ing-v02.xml'))[1] },
+    })
+    for (const folder of ['pain002', 'camt053', 'camt054']) {
+      for (const name of readdirSync(referencePath(`iso20022/${folder}`)).filter((each) => each.endsWith('.xml'))) {
+        await receive(readReference(`iso20022/${folder}/${name}`))
+      }
+    }
+    expect(readdirSync(inbox)).toEqual(['read'])
+    expect([...alerts.keys()].filter((subject) => !subject.startsWith('account'))).toEqual([
+      'return 125 EUR on 2014-01-03, bank reference 98888208N8',
+    ])
+  })
+})

@@ -1,0 +1,176 @@
+// A bank that takes pain.001 from one folder and answers in another, written from the ISO 20022 schemas and banks'
+// samples. Like a real one, it refuses a file's id a second time, but pays a payment again if it is in another file.
+import { randomUUID } from 'node:crypto'
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { create } from 'xmlbuilder2'
+import { formatAmount, money, parseMoney } from '../../ledger/money.ts'
+import { findAll, readXml, textAt } from '../iso20022/xml.ts'
+
+export interface BankPayment {
+  messageId: string
+  blockId: string
+  endToEndId: string
+  euroCents: bigint
+  iban: string
+  status: 'accepted' | 'rejected' | 'paid' | 'returned'
+  bankReference: string
+}
+
+export interface BankStandIn {
+  euroCents: bigint
+  /** While set, every file or block is rejected whole with this reason. */
+  refusing: { level: 'file' | 'block'; reason: string } | undefined
+  /** Books each block as one entry with no details, whatever the file asks. */
+  booksInBatches: boolean
+  /** Every payment of every file that it took. */
+  payments: BankPayment[]
+  /** Takes the files that wait, and books the payments that it accepted the time before. */
+  work(): Promise<void>
+}
+
+export const bankDebtor = { name: 'Acme Payouts GmbH', iban: 'DE02120300000000202051', bic: 'BYLADEM1001' }
+
+/** Accounts that the stand-in gives a meaning to. It pays every other. */
+export const bankAccounts = {
+  rejected: 'DE97500105170000000001',
+  closed: 'DE70500105170000000002',
+  closedWithNoId: 'DE43500105170000000003',
+  pending: 'DE16500105170000000004',
+}
+
+const returnChargeCents = 1_50n
+const euros = (cents: bigint): object => ({ '@Ccy': 'EUR', '#': formatAmount(money(cents, 'EUR')) })
+const total = (payments: BankPayment[]): bigint => payments.reduce((sum, { euroCents }) => sum + euroCents, 0n)
+const reasonFor = (Cd: string): object => ({ StsRsnInf: { Rsn: { Cd } } })
+const newId = (): string => randomUUID().replaceAll('-', '').toUpperCase()
+const today = (): object => ({ Dt: new Date().toISOString().slice(0, 10) })
+
+const entry = (cents: bigint, CdtDbtInd: string, AcctSvcrRef: string, SubFmlyCd: string, NtryDtls: object): object => ({
+  Amt: euros(cents),
+  CdtDbtInd,
+  Sts: { Cd: 'BOOK' },
+  BookgDt: today(),
+  AcctSvcrRef,
+  BkTxCd: { Domn: { Cd: 'PMNT', Fmly: { Cd: 'ICDT', SubFmlyCd } } },
+  NtryDtls,
+})
+
+export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: string }): BankStandIn {
+  const messageIds = new Set<string>()
+  const isOpen = ({ status }: BankPayment): boolean => status === 'accepted'
+
+  async function send(version: string, root: string, body: object): Promise<void> {
+    const GrpHdr = { MsgId: newId(), CreDtTm: new Date().toISOString() }
+    const Document = { '@xmlns': `urn:iso:std:iso:20022:tech:xsd:${version}`, [root]: { GrpHdr, ...body } }
+    const path = join(inbox, `${version}-${GrpHdr.MsgId}.xml`)
+    await writeFile(`${path}.part`, create({ encoding: 'UTF-8' }, { Document }).end({ prettyPrint: true }))
+    await rename(`${path}.part`, path)
+  }
+
+  async function take(path: string): Promise<void> {
+    const bytes = await readFile(path)
+    await rm(path)
+    const document = await readXml(bytes)
+    const messageId = textAt(document, 'CstmrCdtTrfInitn/GrpHdr/MsgId') ?? ''
+    const report = (file: object, OrgnlPmtInfAndSts?: object[]): Promise<void> =>
+      send('pain.002.001.11', 'CstmrPmtStsRpt', {
+        OrgnlGrpInfAndSts: { OrgnlMsgId: messageId, OrgnlMsgNmId: 'pain.001.001.09', ...file },
+        OrgnlPmtInfAndSts,
+      })
+    if (messageIds.has(messageId)) return report({ GrpSts: 'RJCT', ...reasonFor('DU01') })
+    messageIds.add(messageId)
+
+    const blocks = findAll(document, 'CstmrCdtTrfInitn/PmtInf').map((block) => {
+      const blockId = textAt(block, 'PmtInfId') ?? ''
+      const payments = findAll(block, 'CdtTrfTxInf').map(
+        (payment): BankPayment => ({
+          messageId,
+          blockId,
+          endToEndId: textAt(payment, 'PmtId/EndToEndId') ?? '',
+          euroCents: parseMoney(textAt(payment, 'Amt/InstdAmt') ?? '', 'EUR')?.amount ?? 0n,
+          iban: textAt(payment, 'CdtrAcct/Id/IBAN') ?? '',
+          status: 'accepted',
+          bankReference: newId(),
+        }),
+      )
+      return judge(blockId, payments)
+    })
+    return bank.refusing?.level === 'file'
+      ? report({ GrpSts: 'RJCT', ...reasonFor(bank.refusing.reason) })
+      : report({}, blocks)
+  }
+
+  /** Only the payments that it rejects are listed, and the file's level is silent. */
+  function judge(OrgnlPmtInfId: string, payments: BankPayment[]): object {
+    const isCovered = total(payments) + total(bank.payments.filter(isOpen)) <= bank.euroCents
+    const reason = bank.refusing?.reason ?? (isCovered ? undefined : 'AM04')
+    const rejected = payments.filter(({ iban }) => reason || iban === bankAccounts.rejected)
+    for (const payment of rejected) payment.status = 'rejected'
+    bank.payments.push(...payments)
+    if (reason) return { OrgnlPmtInfId, PmtInfSts: 'RJCT', ...reasonFor(reason) }
+    const TxInfAndSts = rejected.map(({ endToEndId }) => ({
+      OrgnlEndToEndId: endToEndId,
+      TxSts: 'RJCT',
+      ...reasonFor('AC01'),
+    }))
+    const PmtInfSts = rejected.length === 0 ? 'ACCP' : rejected.length < payments.length ? 'PART' : 'RJCT'
+    return { OrgnlPmtInfId, PmtInfSts, TxInfAndSts }
+  }
+
+  function pay(payments: BankPayment[]): object[] {
+    for (const payment of payments) payment.status = 'paid'
+    bank.euroCents -= total(payments)
+    if (!bank.booksInBatches) {
+      return payments.map(({ euroCents, bankReference, messageId, blockId, endToEndId }) => {
+        const Refs = { MsgId: messageId, PmtInfId: blockId, EndToEndId: endToEndId }
+        return entry(euroCents, 'DBIT', bankReference, 'ESCT', { TxDtls: { Refs } })
+      })
+    }
+    return [...new Set(payments.map(({ blockId }) => blockId))].map((PmtInfId) => {
+      const block = payments.filter(({ blockId }) => blockId === PmtInfId)
+      return entry(total(block), 'DBIT', newId(), 'ESCT', { Btch: { PmtInfId, NbOfTxs: block.length } })
+    })
+  }
+
+  function sendBack(payment: BankPayment): object {
+    payment.status = 'returned'
+    const cents = payment.euroCents - (payment.euroCents > returnChargeCents ? returnChargeCents : 0n)
+    bank.euroCents += cents
+    const Refs = { EndToEndId: payment.iban === bankAccounts.closed ? payment.endToEndId : 'NOTPROVIDED' }
+    return entry(cents, 'CRDT', newId(), 'RRTN', { TxDtls: { Refs, RtrInf: { Rsn: { Cd: 'AC04' } } } })
+  }
+
+  /** Each entry is told twice: in a notification, and on the statement. */
+  async function book(): Promise<void> {
+    const balance = (Cd: string): object => ({
+      Tp: { CdOrPrtry: { Cd } },
+      Amt: euros(bank.euroCents < 0n ? -bank.euroCents : bank.euroCents),
+      CdtDbtInd: bank.euroCents < 0n ? 'DBIT' : 'CRDT',
+      Dt: today(),
+    })
+    const opening = balance('OPBD')
+    const closed = [bankAccounts.closed, bankAccounts.closedWithNoId]
+    const Ntry = [
+      ...bank.payments.filter(({ status, iban }) => status === 'paid' && closed.includes(iban)).map(sendBack),
+      ...pay(bank.payments.filter((payment) => isOpen(payment) && payment.iban !== bankAccounts.pending)),
+    ]
+    if (Ntry.length === 0) return
+    const about = { Id: newId(), Acct: { Id: { IBAN: bankDebtor.iban }, Ccy: 'EUR' } }
+    await send('camt.054.001.08', 'BkToCstmrDbtCdtNtfctn', { Ntfctn: { ...about, Ntry } })
+    await send('camt.053.001.08', 'BkToCstmrStmt', { Stmt: { ...about, Bal: [opening, balance('CLBD')], Ntry } })
+  }
+
+  const bank: BankStandIn = {
+    euroCents: 100_000_000_00n,
+    refusing: undefined,
+    booksInBatches: false,
+    payments: [],
+    async work() {
+      await Promise.all([outbox, inbox].map((folder) => mkdir(folder, { recursive: true })))
+      await book()
+      for (const name of await readdir(outbox)) if (name.endsWith('.xml')) await take(join(outbox, name))
+    },
+  }
+  return bank
+}
