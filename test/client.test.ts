@@ -74,6 +74,7 @@ async function useOperations() {
   const entries = [{ id: '1', type: 'person', names, birthDates: [], programs: [] }]
   await client.sanctionsList.put({ entries, allow_smaller: 'A test.' })
   await client.sandbox.outage('eft', 0)
+  await client.erasures.create({ recipient: { phone: '+254722000111' }, reason: 'Asked.' })
   await (await client.auditLog.export({ action: 'key.create' })).text()
   await (await client.ledger.export({ format: 'csv' })).text()
   await Promise.all([client.ledger.trialBalance(), client.ledger.reconcile(), client.chain.get()])

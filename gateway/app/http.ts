@@ -3,6 +3,7 @@ import { accountRoutes } from '../http/api/accounts.ts'
 import { auditRoutes } from '../http/api/audit.ts'
 import { batchRoutes } from '../http/api/batches.ts'
 import { caseRoutes } from '../http/api/cases.ts'
+import { erasureRoutes } from '../http/api/erasures.ts'
 import { eventRoutes } from '../http/api/events.ts'
 import { fundingRoutes } from '../http/api/funding.ts'
 import { keyRoutes } from '../http/api/keys.ts'
@@ -39,6 +40,7 @@ export const apiRoutes = (services: Services): Route[] =>
     reconciliationRoutes,
     screeningRoutes,
     auditRoutes,
+    erasureRoutes,
     caseRoutes,
     keyRoutes,
   ].flatMap((routesOf) => routesOf(services))

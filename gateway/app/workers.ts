@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
 import { eventJson } from '../http/shapes/transfers.ts'
+import { erasureTasks } from '../operations/erasures.ts'
 import { pullRates } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
@@ -34,6 +35,7 @@ export function tasksOf(services: Services): Task[] {
     ...statements,
     ...webhookTasks(services),
     ...reconciliationTasks(services),
+    ...erasureTasks(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...(ratesUrl ? [{ name: 'rates', everyMs: 5 * 60_000, run: () => pullRates(services, ratesUrl) }] : []),
   ]

@@ -29,6 +29,7 @@ export interface OperationCalls {
     /** CSV, which comes unread: take `.body` or `.text()`. */
     export(query?: Api.AuditFilter, options?: RequestOptions): Promise<Response>
   }
+  erasures: { create(body: Api.NewErasure, options?: RequestOptions): Promise<Api.Erasure> }
   keys: {
     create(body: Api.NewApiKey, options?: RequestOptions): Promise<Api.ApiKey & { secret: string }>
     list(options?: RequestOptions): Listing<Api.ApiKey>
@@ -63,6 +64,7 @@ export const operationCalls = (send: Send): OperationCalls => ({
     export: (query, options) =>
       send({ ...options, method: 'GET', path: '/v1/audit-log/export', query, streamed: true }),
   },
+  erasures: { create: (body, options) => send({ ...options, method: 'POST', path: '/v1/erasures', body }) },
   keys: {
     create: (body, options) => send({ ...options, method: 'POST', path: '/v1/keys', body, unrepeatable: true }),
     list: (options) => list(send, '/v1/keys', {}, options),

@@ -21,6 +21,7 @@ import type { auditEntryShape, auditFilter } from '../http/shapes/audit.ts'
 import type { batchShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
 import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
 import type { problemShape } from '../http/shapes/common.ts'
+import type { erasureBody, erasureShape } from '../http/shapes/erasures.ts'
 import type { journalShape } from '../http/shapes/journals.ts'
 import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
 import type { eventShape, newTransferBody, transferShape } from '../http/shapes/transfers.ts'
@@ -83,6 +84,8 @@ export type NewSanctionsList = z.input<typeof listBody>
 export type Case = z.output<typeof caseShape>
 export type CaseQuery = Partial<Pick<Case, 'status' | 'kind'>> & { transfer_id?: string } & PageQuery
 export type Resolution = z.input<typeof resolutionBody>
+export type NewErasure = z.input<typeof erasureBody>
+export type Erasure = z.output<typeof erasureShape>
 export type AuditFilter = z.input<typeof auditFilter>
 export type AuditEntry = z.output<typeof auditEntryShape>
 export type ApiKey = z.output<typeof keyShape>

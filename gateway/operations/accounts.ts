@@ -39,6 +39,11 @@ function auditable(fields: AccountChange, currency: Account['currency']): object
   return { name, country, type, birth_date: birthDate, external_id: externalId, metadata, ...limits }
 }
 
+function unlessErased(account: Account): Account {
+  if (!account.erasedAt) return account
+  throw fieldProblem('account_frozen', 'account_id', 'The account has been erased, and stays frozen. Open a new one.')
+}
+
 export function createAccount(
   { db, now }: Pick<Services, 'db' | 'now'>,
   account: NewAccount,
@@ -63,7 +68,7 @@ export async function updateAccount(
 ): Promise<void> {
   if (Object.values(change).every((value) => value === undefined)) return
   await db.transaction(async (tx) => {
-    const before = await lockAccountDetails(tx, id)
+    const before = unlessErased(await lockAccountDetails(tx, id))
     await changeAccount(tx, id, change)
     const detail = beforeAndAfter(auditable(before, before.currency), auditable(change, before.currency))
     await audit(tx, [{ actor, action: 'account.update', subject: id, reason, detail }], now())
@@ -79,6 +84,7 @@ export function freezeAccount(
 ): Promise<void> {
   return db.transaction(async (tx) => {
     const before = (await lockAccounts(tx, [account.number])).get(account.number) as Standing
+    unlessErased(await lockAccountDetails(tx, account.id))
     await setFrozen(tx, account.number, frozen)
     const action = frozen ? 'account.freeze' : 'account.unfreeze'
     const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })

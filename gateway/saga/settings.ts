@@ -23,6 +23,12 @@ export interface Policy {
   backlogMax: number
   /** Whether a webhook may be delivered to a private or loopback address. */
   webhooksMayBePrivate: boolean
+  /** Whether whoever made a transfer may approve its review. */
+  ownReviewsAllowed: boolean
+  /** Personal data cannot be erased before it is this old. */
+  legalRetentionMs: number
+  /** At this age it is erased unasked. Null keeps it until someone asks. */
+  eraseAfterMs: number | null
 }
 
 export interface Settings extends Policy {
@@ -57,6 +63,10 @@ export const defaultPolicy: Policy = {
   reconcileEveryMs: hourMs,
   backlogMax: 50_000,
   webhooksMayBePrivate: false,
+  ownReviewsAllowed: false,
+  // Five years, wherever the leap days fall.
+  legalRetentionMs: 1_827 * 24 * hourMs,
+  eraseAfterMs: null,
 }
 
 /** Base makes 450 blocks in this time, which one page of logs covers on all but the smallest plans. */

@@ -138,6 +138,7 @@ test.each([
   [{}, { OPERATOR_PRIVATE_KEY: operator.address }, /^OPERATOR_PRIVATE_KEY: It is an address/],
   [{}, { OPERATOR_PRIVATE_KEY: 'f'.repeat(64) }, /^OPERATOR_PRIVATE_KEY: .*range/],
   [{}, { DATABASE_URL: ' ' }, /^DATABASE_URL: It is not set/],
+  [{ eraseAfterDays: 1826 }, {}, /^eraseAfterDays: .* 1827/],
   [{}, { SECRETS_KEY: undefined }, /^SECRETS_KEY: It is not set. .*openssl/],
   [{}, { SECRETS_KEY: `${'ab'.repeat(32)},hunter2` }, /^SECRETS_KEY: Give 64 hex digits/],
   [{}, { RPC_URL: 'wss://node.test' }, /^RPC_URL: .*https/],

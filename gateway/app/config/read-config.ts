@@ -5,6 +5,7 @@ import type { Address, LocalAccount } from 'viem'
 import { z } from 'zod'
 import { isWellKnownAddress, networks } from '../../../chain/index.ts'
 import { summarize } from '../../platform/log.ts'
+import { defaultPolicy } from '../../saga/settings.ts'
 import { type Environment, rpcUrls, serveVariables, tidy } from './environment.ts'
 import { type Checked, check, refuseIfAny } from './faults.ts'
 import { address, privateKey, usdcAmount } from './fields.ts'
@@ -92,7 +93,12 @@ export function checkDeployConfig(
 function checkCommon(input: object, environment: Environment): Checked<Common> {
   const file = check(configSchema, input)
   const operator = checkOperator(input, environment)
-  const faults = [...file.faults, ...faultsBetween(outlineSchema.parse(input)), ...operator.faults]
+  const faults = [
+    ...file.faults,
+    ...faultsBetween(outlineSchema.parse(input)),
+    ...retentionFaults(file.value),
+    ...operator.faults,
+  ]
   if (!file.value || !operator.value) return { faults }
   const usdc = file.value.chain.usdc ?? (networks[file.value.chain.id]?.usdc as Address)
   return { value: { file: file.value, usdc, operator: operator.value }, faults }
@@ -105,6 +111,12 @@ function checkOperator({ signer }: { signer?: LocalAccount }, environment: Envir
   const key = privateKey.refine((account) => !isWellKnownAddress(account.address), published)
   const { value, faults } = check(z.object({ OPERATOR_PRIVATE_KEY: key }), tidy(environment))
   return { value: value?.OPERATOR_PRIVATE_KEY, faults }
+}
+
+function retentionFaults(file: ConfigFile | undefined): string[] {
+  const legalDays = file?.legalRetentionDays ?? defaultPolicy.legalRetentionMs / 86_400_000
+  const isTooSoon = (file?.eraseAfterDays ?? legalDays) < legalDays
+  return isTooSoon ? [`eraseAfterDays: Give at least legalRetentionDays, which is ${legalDays}.`] : []
 }
 
 function faultsBetween({ chain, partners, corridors }: z.output<typeof outlineSchema>): string[] {

@@ -5,6 +5,7 @@ import { address, between, hasMethods, wholeBetween } from './fields.ts'
 import { simulatorSchema } from './simulator.ts'
 
 const daySeconds = 86_400
+const days = wholeBetween(0, 36_600).optional()
 const seconds = between(0.1, 365 * daySeconds, 'seconds').optional()
 /** Node's timers overflow after 24.8 days, and then fire at once. */
 const interval = between(0.1, 24 * daySeconds, 'seconds').optional()
@@ -73,6 +74,9 @@ export const configSchema = z.strictObject({
   reconcileEverySeconds: interval,
   backlogMax: wholeBetween(1, 100_000_000).optional(),
   webhooksMayBePrivate: z.boolean().optional(),
+  ownReviewsAllowed: z.boolean().optional(),
+  legalRetentionDays: days,
+  eraseAfterDays: days,
 })
 
 /** The default export of `causeway.config.js`. */

@@ -17,6 +17,8 @@ import type { ConfigFile } from './schema.ts'
 
 const now = (): Date => new Date()
 
+const dayMs = 86_400_000
+
 const inMs = (seconds: number | undefined, defaultMs: number): number =>
   seconds === undefined ? defaultMs : Math.round(seconds * 1000)
 
@@ -69,6 +71,10 @@ const policyOf = (file: ConfigFile): Policy => ({
   reconcileEveryMs: inMs(file.reconcileEverySeconds, defaultPolicy.reconcileEveryMs),
   backlogMax: file.backlogMax ?? defaultPolicy.backlogMax,
   webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaultPolicy.webhooksMayBePrivate,
+  ownReviewsAllowed: file.ownReviewsAllowed ?? defaultPolicy.ownReviewsAllowed,
+  legalRetentionMs:
+    file.legalRetentionDays === undefined ? defaultPolicy.legalRetentionMs : file.legalRetentionDays * dayMs,
+  eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,
 })
 
 function corridorsOf(file: ConfigFile, { db }: Connection): Record<string, Corridor> {

@@ -153,6 +153,7 @@ function sandboxWiring(chain: LocalChain, simulator: Simulator): Pick<Wiring, 'c
       mode: 'sandbox',
       statementEveryMs: 5_000,
       webhooksMayBePrivate: true,
+      ownReviewsAllowed: true,
       partners: Object.fromEntries(Object.entries(chain.partners).map(([name, { address }]) => [name, address])),
       corridors: Object.fromEntries(corridors),
     },

@@ -11,6 +11,7 @@ import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
 import { blockPage } from './pages/block.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
+import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { profitPage } from './pages/profit.tsx'
@@ -66,6 +67,8 @@ const routes: ConsoleRoute[] = [
   ['post', '/reconciliation', 'treasury', runReconciliation],
   ['get', '/audit-log', 'compliance', auditLogPage],
   ['get', '/audit-log/export', 'compliance', downloadAuditLog],
+  ['get', '/erasures', 'compliance', erasurePage],
+  ['post', '/erasures', 'compliance', submitErasure],
 ]
 
 const sendRoutes = (form: SendForm): ConsoleRoute[] => [

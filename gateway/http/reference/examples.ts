@@ -21,6 +21,7 @@ export const exampleBodies: Record<string, object> = {
   replayWebhook: { since: '2027-01-31T00:00:00Z' },
   screenName: { name: 'Amina Otieno', type: 'person' },
   resolveCase: { decision: 'approve', reason: 'The date of birth differs from the listed person’s.' },
+  createErasure: { recipient: { phone: '+254712345678' }, reason: 'Request 114 under Article 17.' },
   createKey: { name: 'Payroll service', roles: ['client', 'funding'] },
   createSandboxKey: { name: 'Second approver', roles: ['approver'] },
   advanceClock: { advance_seconds: 3600 },

@@ -52,6 +52,7 @@ export const accountShape = z
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
     created_at: time,
+    erased_at: time.nullable(),
   })
   .openapi('Account')
 
@@ -74,6 +75,7 @@ export function accountJson(account: AccountWithStanding): AccountJson {
     external_id: account.externalId,
     metadata: account.metadata,
     created_at: account.createdAt.toISOString(),
+    erased_at: account.erasedAt?.toISOString() ?? null,
   }
 }
 

@@ -53,6 +53,9 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
       <a class="button quiet" href={`/console/audit-log/export${new URL(visit.req.url).search}`}>
         Export CSV
       </a>
+      <a class="button quiet" href="/console/erasures">
+        Erase personal data
+      </a>
     </form>
   )
   return listPage(

@@ -1,0 +1,25 @@
+import { erase } from '../../operations/erasures.ts'
+import type { Services } from '../../operations/services.ts'
+import { erasureBody, erasureShape } from '../shapes/erasures.ts'
+import { type Route, route } from './route.ts'
+
+export const erasureRoutes = (services: Pick<Services, 'db' | 'now' | 'settings'>): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/erasures',
+    name: 'createErasure',
+    tag: 'Compliance',
+    summary: 'Erase a recipient’s or a sender’s personal data',
+    description:
+      'It cannot be undone, and is safe to repeat. 409 `erasure_refused` says why not yet: a transfer is open, ' +
+      'the legal retention period runs, or the account is frozen or holds money.',
+    access: 'compliance',
+    body: erasureBody,
+    status: 201,
+    answer: erasureShape,
+    async handle({ caller, body }) {
+      const { transfersErased, at } = await erase(services, body, caller)
+      return { account_id: body.account_id ?? null, transfers_erased: transfersErased, erased_at: at.toISOString() }
+    },
+  }),
+]

@@ -1,0 +1,67 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { erase } from '../../../operations/erasures.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
+import { type Form, readForm, refusal } from '../read-input.ts'
+import { Heading, Notice } from '../ui/blocks.tsx'
+import { grouped, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import type { Visit } from '../visit.ts'
+
+export const erasurePage = (visit: Visit): Response => show(visit, {})
+
+export async function submitErasure(visit: Visit): Promise<Response> {
+  const { services, caller } = visit.var
+  const form = await readForm(visit)
+  const { account_id, reason, ...fields } = form
+  const recipient = Object.keys(fields).length > 0 ? fields : undefined
+  try {
+    const { transfersErased } = await erase(services, validate(erasureBody, { account_id, recipient, reason }), caller)
+    const title = `${account_id ? 'The sender is erased. ' : ''}Transfers erased: ${grouped(transfersErased)}.`
+    return show(visit, {}, <Notice tone="good" title={title} />)
+  } catch (error) {
+    const { message, status } = refusal(error)
+    return show(visit, form, <Notice tone="bad" title={message} />, status)
+  }
+}
+
+function show(visit: Visit, form: Form, notice?: Child, status?: ReturnType<typeof refusal>['status']): Response {
+  const field = (name: string, label = inWords(name)): Child => (
+    <label>
+      {label}
+      <input name={name} value={form[name]} autocomplete="off" />
+    </label>
+  )
+  return page(
+    visit,
+    { title: 'Erase personal data', section: 'Audit log', status },
+    <>
+      <Heading
+        title="Erase personal data"
+        note="Names, numbers and free text go for good. Amounts and journals stay."
+      />
+      {notice}
+      <form class="card form columns two" method="post">
+        <fieldset>
+          <legend>A recipient, by their account</legend>
+          {recipientAccountFields.map((name) => field(name))}
+        </fieldset>
+        <div>
+          {field('account_id', 'Or a sender, by their account’s id')}
+          <label>
+            Reason, for the audit log
+            <textarea name="reason" rows={3} maxlength={1000} required>
+              {form.reason}
+            </textarea>
+          </label>
+          <button type="submit" disabled={!mayChange(visit.var.caller, 'compliance')}>
+            Erase for good
+          </button>
+        </div>
+      </form>
+    </>,
+  )
+}

@@ -1,0 +1,30 @@
+import { z } from '@hono/zod-openapi'
+import { railNames, railRules } from '../../../rails/index.ts'
+import { idOf, text, time, words } from './common.ts'
+
+export const recipientAccountFields = [
+  ...new Set(railNames.flatMap((rail) => railRules[rail].recipientFields.map(({ name }) => name))),
+]
+
+/** So that a transfer's `recipient` can be given as it is. */
+const otherFields = ['name', 'type', 'birth_date', 'country']
+
+export const erasureBody = z
+  .strictObject({
+    recipient: z
+      .strictObject(
+        Object.fromEntries([...recipientAccountFields, ...otherFields].map((name) => [name, text(200).optional()])),
+      )
+      .optional()
+      .openapi({ description: 'Only its account fields count: every transfer to that account is erased.' }),
+    account_id: idOf('acct').optional().openapi({ description: 'A sender, with all of their transfers.' }),
+    reason: words(1_000),
+  })
+  .refine((body) => (body.recipient === undefined) !== (body.account_id === undefined), {
+    path: ['recipient'],
+    error: 'Give either recipient or account_id, and not both.',
+  })
+
+export const erasureShape = z
+  .object({ account_id: z.string().nullable(), transfers_erased: z.number(), erased_at: time })
+  .openapi('Erasure')

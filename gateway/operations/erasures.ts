@@ -1,0 +1,195 @@
+import { lockAccounts, readStandings, type Standing, setFrozen, statement } from '../../ledger/index.ts'
+import { type RecipientAccount, railNames, railRules } from '../../rails/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { Task } from '../platform/jobs.ts'
+import { fieldProblem, Problem } from '../platform/problem.ts'
+import { type Account, findAccount } from '../records/accounts.ts'
+import { type Actor, audit } from '../records/audit.ts'
+import {
+  accountsToCheck,
+  type Erasable,
+  erased,
+  eraseSender,
+  eraseTransfers,
+  findErasable,
+  lockRetention,
+  moveRetention,
+  numbered,
+  numberedAfter,
+  paidTo,
+  sentFrom,
+} from '../records/erasures.ts'
+import type { Services } from './services.ts'
+
+type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
+
+export interface ErasureRequest {
+  recipient?: Record<string, string | undefined>
+  account_id?: string
+  reason: string
+}
+
+export interface Erasure {
+  transfersErased: number
+  at: Date
+}
+
+/** Nothing may be erased that is younger than `keptMs`. */
+interface Term {
+  now: Date
+  keptMs: number
+}
+
+const refused = (detail: string): Problem => new Problem('erasure_refused', `${detail} Nothing was erased.`)
+
+/** Erases a recipient from every transfer to them, or a sender with all their transfers: all of it, or nothing. */
+export function erase({ db, now, settings }: ErasureServices, request: ErasureRequest, actor: Actor): Promise<Erasure> {
+  const term = { now: now(), keptMs: settings.legalRetentionMs }
+  return db.transaction(async (tx) => {
+    const { transfers, traces } = request.recipient
+      ? await eraseRecipient(tx, request.recipient, term)
+      : await eraseAccount(tx, request.account_id ?? '', term)
+    const reason = withoutTraces(request.reason, traces)
+    const detail = { transfers_erased: transfers.length, first_transfer_id: transfers[0]?.id }
+    const action = request.recipient ? 'recipient.erase' : 'account.erase'
+    await audit(tx, [{ actor, action, subject: request.account_id ?? 'recipient', reason, detail }], term.now)
+    return { transfersErased: transfers.length, at: term.now }
+  })
+}
+
+interface Erased {
+  transfers: Erasable[]
+  /** The names and numbers that have gone. */
+  traces: (string | null | undefined)[]
+}
+
+async function eraseRecipient(tx: Database, given: Record<string, string | undefined>, term: Term): Promise<Erased> {
+  const { name, type: _type, birth_date: _birthDate, country: _country, ...fields } = given
+  const checks = railNames.map((rail) => railRules[rail].checkAccount(fields))
+  const spellings = new Map(
+    checks.flatMap((check) => (check.ok ? [[JSON.stringify(check.account), check.account]] : [])),
+  )
+  if (spellings.size > 1) {
+    throw fieldProblem('invalid_recipient', 'recipient', 'This could be in several countries. Add the country code.')
+  }
+  // A number that a rail took once may be one that its rules now refuse.
+  const transfers = await findErasable(tx, paidTo([fields as RecipientAccount, ...spellings.values()]))
+  if (spellings.size === 0 && transfers.length === 0) {
+    throw fieldProblem('invalid_recipient', 'recipient', 'No rail takes this account. Give it as a transfer shows it.')
+  }
+  await eraseAll(tx, transfers, term)
+  const stored = transfers.flatMap(({ recipient }) => [
+    recipient.name,
+    recipient.birthDate,
+    ...Object.values(recipient.account),
+  ])
+  return { transfers, traces: [name, ...Object.values(fields), ...stored] }
+}
+
+/** It is frozen for good as well: a sender without a name cannot be screened. */
+async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erased> {
+  const found = await findAccount(tx, id)
+  if (!found) throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
+  const standing = (await lockAccounts(tx, [found.number])).get(found.number) as Standing
+  const account = (await findAccount(tx, id)) as Account
+  if (account.erasedAt) return { transfers: [], traces: [] }
+
+  const transfers = await findErasable(tx, sentFrom(account.number))
+  refuseOpen(transfers)
+  if (standing.frozen) throw refused('The account is frozen.')
+  if (standing.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
+  const [lastPosting] = await statement(tx, account.number, { limit: 1 })
+  const lastUses = [account.createdAt, lastPosting?.postedAt, transfers.at(-1)?.createdAt]
+  refuseRetained('The account was last used', new Date(Math.max(...lastUses.map((at) => at?.getTime() ?? 0))), term)
+
+  await eraseAll(tx, transfers, term)
+  await eraseSender(tx, id, term.now)
+  await setFrozen(tx, account.number, true)
+  return { transfers, traces: [account.name, account.birthDate, account.externalId] }
+}
+
+async function eraseAll(tx: Database, transfers: Erasable[], term: Term): Promise<void> {
+  refuseOpen(transfers)
+  const last = transfers.at(-1)
+  if (last) refuseRetained(`The transfer ${last.id} was made`, last.createdAt, term)
+  await eraseTransfers(tx, transfers)
+}
+
+function refuseOpen(transfers: Erasable[]): void {
+  const open = transfers.find(({ isOpen }) => isOpen)
+  if (open) throw refused(`The transfer ${open.id} is open, or has an open case.`)
+}
+
+function refuseRetained(event: string, at: Date, { now, keptMs }: Term): void {
+  const end = new Date(at.getTime() + keptMs)
+  if (end <= now) return
+  throw refused(`${event} at ${at.toISOString()}, and its legal retention period runs until ${end.toISOString()}.`)
+}
+
+/** A reason tends to name the person who asked, and is kept for good. */
+function withoutTraces(reason: string, traces: Erased['traces']): string {
+  const words = new Set(traces.flatMap((trace) => (trace ? [trace, ...trace.split(/[\s,+]+/)] : [])))
+  const patterns = [...words]
+    .filter((word) => word.length > 1)
+    .sort((a, b) => b.length - a.length)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+  if (patterns.length === 0) return reason
+  return reason.replace(new RegExp(`(?<![\\p{L}\\d])(${patterns.join('|')})(?![\\p{L}\\d])`, 'giu'), erased)
+}
+
+const transfersAtOnce = 2_000
+const accountsEachRun = 5_000
+const retentionActor: Actor = { keyId: null, name: 'causeway' }
+
+export function erasureTasks(services: ErasureServices & Pick<Services, 'closing'>): Task[] {
+  const keptMs = services.settings.eraseAfterMs
+  if (keptMs === null) return []
+  async function run(): Promise<void> {
+    const term = { now: services.now(), keptMs: keptMs as number }
+    let more = true
+    while (more && !services.closing.aborted) more = await eraseOldTransfers(services.db, term)
+    await eraseIdleAccounts(services.db, term)
+  }
+  return [{ name: 'erasure', everyMs: 3_600_000, expireSeconds: 900, followsClock: true, run }]
+}
+
+/** Erases the next transfers that are past the term, and says whether there may be more. Open ones wait for a later run. */
+const eraseOldTransfers = (db: Database, { now, keptMs }: Term): Promise<boolean> =>
+  db.transaction(async (tx) => {
+    const { through, skipped } = await lockRetention(tx)
+    const next = await findErasable(tx, numberedAfter(through), transfersAtOnce)
+    const firstYoung = next.findIndex(({ createdAt }) => createdAt.getTime() + keptMs > now.getTime())
+    const old = firstYoung < 0 ? next : next.slice(0, firstYoung)
+    const due = [...(await findErasable(tx, numbered(skipped))), ...old]
+    const ended = due.filter(({ isOpen }) => !isOpen)
+    await eraseTransfers(tx, ended)
+    await moveRetention(tx, {
+      through: old.at(-1)?.sequence ?? through,
+      skipped: due.filter(({ isOpen }) => isOpen).map(({ sequence }) => sequence),
+    })
+    const action = { actor: retentionActor, action: 'retention.erase', subject: 'transfers' }
+    if (ended.length > 0) await audit(tx, [{ ...action, detail: { transfers_erased: ended.length } }], now)
+    return old.length === transfersAtOnce
+  })
+
+/** Each run checks the next few thousand accounts, so its cost does not grow with their number. */
+async function eraseIdleAccounts(db: Database, term: Term): Promise<void> {
+  const since = new Date(term.now.getTime() - term.keptMs)
+  const checked = await accountsToCheck(db, (await lockRetention(db)).account, since, accountsEachRun)
+  const idle = checked.filter(({ isIdle }) => isIdle)
+  const standings = await readStandings(
+    db,
+    idle.map(({ number }) => number),
+  )
+  for (const { id } of idle.filter(({ number }) => standings.get(number)?.posted.amount === 0n)) {
+    await db
+      .transaction(async (tx) => {
+        await eraseAccount(tx, id, term)
+        await audit(tx, [{ actor: retentionActor, action: 'retention.erase', subject: id }], term.now)
+      })
+      .catch((error: unknown) => {
+        if (!(error instanceof Problem)) throw error
+      })
+  }
+  await moveRetention(db, { account: checked.length < accountsEachRun ? 0 : checked.at(-1)?.number })
+}
