@@ -21,13 +21,16 @@ import {
   type SendRequest,
   totalOf,
 } from './admit.ts'
+import { readDuplicates } from './duplicates.ts'
 
 /** Accepts or refuses requests in one commit, and runs the saga's first step on those that it accepts. */
 export function accept(services: CommitServices, requests: SendRequest[]): Promise<(Acceptance | Problem)[]> {
   return withCommit(services, async (commit) => {
-    const admissions = admit(requests, await readAdmissionFacts(requests, commit))
+    const facts = await readAdmissionFacts(requests, commit)
+    const admissions = admit(requests, facts)
+    const keyOf = ({ actor }: SendRequest): number | null => facts.keyNumbers[actor.keyId ?? ''] ?? null
     const admitted = requests.filter((_, index) => admissions[index] === 'new')
-    const accepted = admitted.length > 0 ? await store(admitted, commit) : new Map<SendRequest, Transfer[]>()
+    const accepted = admitted.length > 0 ? await store(admitted, keyOf, commit) : new Map<SendRequest, Transfer[]>()
     return admissions.map((admission, index): Acceptance | Problem => {
       if (admission instanceof Problem) return admission
       if (admission === 'replay') return { replayed: true }
@@ -44,13 +47,17 @@ async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: C
     tx,
     requests.map(({ id }) => id),
     quoteIdsOf(requests),
+    [...new Set(requests.flatMap(({ actor }) => actor.keyId ?? []))],
   )
-  return { ...earlier, now, senders, usdcAvailable: senders.get(vaultId)?.available.amount ?? 0n }
+  const duplicates = await readDuplicates(tx, requests, now)
+  return { ...earlier, duplicates, now, senders, usdcAvailable: senders.get(vaultId)?.available.amount ?? 0n }
 }
 
 const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ quote }) => (quote ? [quote.id] : []))
 
-async function store(admitted: SendRequest[], commit: Commit): Promise<Map<SendRequest, Transfer[]>> {
+type KeyOf = (request: SendRequest) => number | null
+
+async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Promise<Map<SendRequest, Transfer[]>> {
   const { tx, now, settings } = commit
   const progress = held()
   const unsavedTimeline: UnsavedTimelineEntry[] = [
@@ -82,18 +89,18 @@ async function store(admitted: SendRequest[], commit: Commit): Promise<Map<SendR
     transfers.map((transfer, row) => {
       const { externalId, metadata } = request.priced[row] as PricedTransfer
       const [fingerprint, batchId] = isBatch(request) ? [null, request.id] : [request.fingerprint, null]
-      return { transfer, fields: { fingerprint, batchId, externalId, metadata } }
+      return { transfer, fields: { fingerprint, batchId, externalId, metadata, createdBy: keyOf(request) } }
     }),
   )
   const cohort = rows.map((row) => row.transfer)
   await insertTransfers(tx, rows, now)
   await hold.execute(cohort, commit)
-  await storeRequests(accepted, commit)
+  await storeRequests(accepted, keyOf, commit)
   await commit.announce(cohort)
   return accepted
 }
 
-async function storeRequests(accepted: Map<SendRequest, Transfer[]>, { tx, now }: Commit): Promise<void> {
+async function storeRequests(accepted: Map<SendRequest, Transfer[]>, keyOf: KeyOf, { tx, now }: Commit): Promise<void> {
   const requests = [...accepted.keys()]
   await markQuotesSpent(tx, quoteIdsOf(requests))
 
@@ -103,6 +110,7 @@ async function storeRequests(accepted: Map<SendRequest, Transfer[]>, { tx, now }
     account: batch.account.number,
     firstSequence: accepted.get(batch)?.[0]?.sequence as number,
     size: batch.priced.length,
+    createdBy: keyOf(batch),
     totalSend: totalOf(batch.priced, 'send'),
     createdAt: now,
   }))

@@ -1,22 +1,18 @@
 import { formatMoney, money, type Standing } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
-import { fieldProblem, Problem } from '../platform/problem.ts'
-import type { Price } from '../pricing/price.ts'
+import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { Account, Metadata } from '../records/accounts.ts'
 import type { Actor } from '../records/audit.ts'
 import type { Quote } from '../records/quotes.ts'
 import { keyReused } from '../records/requests.ts'
 import type { EarlierAcceptances } from '../records/transfers/acceptance.ts'
-import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
+import type { Transfer } from '../records/transfers/transfer.ts'
+import type { Duplicates, LabelledPayment } from './duplicates.ts'
 
 /** A transfer that has been priced and checked, and is not yet accepted. */
-export interface PricedTransfer {
-  id: string
+export interface PricedTransfer extends LabelledPayment {
   rail: RailName
-  price: Price
-  recipient: Recipient
   reference: string | null
-  externalId: string | null
   metadata: Metadata | null
 }
 
@@ -44,6 +40,7 @@ export interface AdmissionFacts extends EarlierAcceptances {
   now: Date
   senders: Map<number, Standing>
   usdcAvailable: bigint
+  duplicates: Duplicates
 }
 
 export type Admission = 'new' | 'replay' | Problem
@@ -55,7 +52,8 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
   const available = new Map([...facts.senders].map(([number, standing]) => [number, standing.available.amount]))
   let { usdcAvailable } = facts
 
-  return requests.map(({ id, fingerprint, account, priced, quote }) => {
+  return requests.map((request) => {
+    const { id, fingerprint, account, priced, quote } = request
     if (fingerprints.has(id)) return fingerprints.get(id) === fingerprint ? 'replay' : keyReused()
     if (facts.halted) return halted()
     if (quote && spentQuotes.has(quote.id)) {
@@ -68,6 +66,8 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
         `It expired at ${quote.expiresAt.toISOString()}. Ask for a new one.`,
       )
     }
+    const repeats = facts.duplicates.errorsIn(request)
+    if (repeats.length > 0) return fieldsProblem('duplicate_transfer', repeats)
     const [send, usdc] = [totalOf(priced, 'send'), totalOf(priced, 'usdc')]
     const left = available.get(account.number) ?? 0n
     const shortfall = fundsProblem(facts.senders.get(account.number) as Standing, left, send)
@@ -75,6 +75,7 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
     if (usdc > usdcAvailable) return insufficientLiquidity()
 
     fingerprints.set(id, fingerprint)
+    facts.duplicates.add(request)
     if (quote) spentQuotes.add(quote.id)
     available.set(account.number, left - send)
     usdcAvailable -= usdc
@@ -94,7 +95,7 @@ export function fundsProblem({ frozen, posted }: Standing, available: bigint, ne
 }
 
 export const accountFrozen = (): Problem =>
-  fieldProblem('account_frozen', 'account_id', 'The account is frozen. An operator must unfreeze it first.')
+  fieldProblem('account_frozen', 'account_id', 'The account is frozen. Compliance must unfreeze it first.')
 
 export const insufficientLiquidity = (): Problem =>
   new Problem(

@@ -74,11 +74,13 @@ export async function priceBatch(
     if (!price || !recipient || reference === undefined) continue
     priced.push({
       id: idOf(row),
+      row,
       rail,
       price,
       recipient,
       reference,
       externalId: given.external_id ?? null,
+      allowDuplicate: given.allow_duplicate,
       metadata: given.metadata ?? null,
     })
   }

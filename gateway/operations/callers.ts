@@ -8,7 +8,6 @@ import type { Role } from '../records/roles.ts'
 
 export interface Caller extends Actor {
   keyId: string
-  keyNumber: number
   roles: Role[]
   requestsPerSecond: number
   /** Set for a client key that can act for one account only. */
@@ -35,8 +34,8 @@ export async function callerOf(db: Database, key: ApiKey, now: Date): Promise<Ca
   const boundTo = key.accountId ? await findAccount(db, key.accountId) : null
   if (boundTo === undefined) return undefined
   if (now.getTime() - (key.lastUsedAt?.getTime() ?? 0) >= lastUsePrecisionMs) await markUsed(db, key.id, now)
-  const { id, number, name, roles, requestsPerSecond } = key
-  return { keyId: id, keyNumber: number, name, roles, requestsPerSecond, boundTo }
+  const { id, name, roles, requestsPerSecond } = key
+  return { keyId: id, name, roles, requestsPerSecond, boundTo }
 }
 
 export function createCallers(db: Database, now: () => Date): Callers {

@@ -10,6 +10,7 @@ import type { OfferedRates } from '../records/rate-disputes.ts'
 import { currentListSummary } from '../records/sanctions-lists.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import { findForeignPayments } from '../records/settlements.ts'
+import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
@@ -18,6 +19,7 @@ import { railTimeoutMs } from '../saga/payout/ask-rail.ts'
 import { amend } from '../saga/progress.ts'
 import { type Commit, refused } from '../saga/step.ts'
 import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
+import { requireSecondPerson } from './approval.ts'
 import { acceptRates } from './rates.ts'
 import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
@@ -42,6 +44,10 @@ export async function resolveCase(
     throw fieldProblem('invalid_request', 'decision', `A ${found.kind} case takes one of: ${allowed.join(', ')}.`)
   }
   if (decision === 'resume') await prepareToResume(services, found)
+  if (found.kind === 'review' && decision === 'approve' && !services.settings.ownReviewsAllowed) {
+    const transfer = await findTransfer(services.db, found.transferId ?? '')
+    await requireSecondPerson(services.db, { thing: 'transfer', madeBy: transfer?.createdBy?.id ?? null }, actor)
+  }
   const sequenceCeiling = decision === 'resume' ? await services.chain.sequenceCeiling() : 0
 
   const decided = await withCommit(services, async (commit) => {

@@ -3,7 +3,7 @@ import { derivedId } from '../platform/ids.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { Price, QuoteRequest } from '../pricing/price.ts'
 import type { Account, Metadata, PartyType, Sender } from '../records/accounts.ts'
-import type { Actor } from '../records/audit.ts'
+import { type Actor, creatorOf } from '../records/audit.ts'
 import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
@@ -49,7 +49,12 @@ export async function sendTransfer(
     return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
 
   const transfer = acceptance.transfers[0] as Transfer
-  const labels = { batchId: null, externalId: request.external_id ?? null, metadata: request.metadata ?? null }
+  const labels = {
+    batchId: null,
+    externalId: request.external_id ?? null,
+    metadata: request.metadata ?? null,
+    createdBy: creatorOf(actor),
+  }
   return {
     record: { ...transfer, ...labels, timeline: transfer.unsavedTimeline, accountId: sender.id, transaction: null },
     replayed: false,
@@ -94,6 +99,7 @@ export interface TransferDetails {
   recipient: { name: string; type?: PartyType; birth_date?: string } & Record<string, string | undefined>
   reference?: string | null
   external_id?: string | null
+  allow_duplicate?: boolean
   metadata?: Metadata | null
 }
 
@@ -137,5 +143,6 @@ export const pricedTransferOf = (
   recipient: checkRecipient(rail, details.recipient),
   reference: checkReference(rail, details.reference),
   externalId: details.external_id ?? null,
+  allowDuplicate: details.allow_duplicate,
   metadata: details.metadata ?? null,
 })

@@ -3,6 +3,7 @@ import { and, desc, eq, gte, lt } from 'drizzle-orm'
 import { bigint, boolean, index, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { idColumn } from '../platform/ids.ts'
+import type { Creator } from './keys.ts'
 import { gateway } from './schema.ts'
 
 /** Append-only, by triggers. They let an erasure take text out of an entry, if it marks the entry. */
@@ -32,6 +33,8 @@ export interface Actor {
   keyId: string | null
   name: string
 }
+
+export const creatorOf = ({ keyId, name }: Actor): Creator | null => (keyId === null ? null : { id: keyId, name })
 
 export interface Action {
   actor: Actor

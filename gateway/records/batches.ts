@@ -4,6 +4,7 @@ import { type Money, money } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idFromUuid, isId } from '../platform/ids.ts'
 import { accounts } from './accounts.ts'
+import { apiKeys, type Creator } from './keys.ts'
 import { gateway } from './schema.ts'
 import { type Status, statuses } from './transfers/transfer.ts'
 
@@ -27,6 +28,7 @@ export interface Batch {
   firstSequence: number
   size: number
   totalSend: Money
+  createdBy: Creator | null
   createdAt: Date
 }
 
@@ -38,8 +40,16 @@ export async function findBatch(db: Database, id: string): Promise<Batch | undef
     .select()
     .from(batches)
     .innerJoin(accounts, eq(accounts.number, batches.account))
+    .leftJoin(apiKeys, eq(apiKeys.number, batches.createdBy))
     .where(eq(batches.id, id))
-  return row && { ...row.batch, accountId: row.account.id, totalSend: money(row.batch.totalSend, row.account.currency) }
+  return (
+    row && {
+      ...row.batch,
+      accountId: row.account.id,
+      createdBy: row.api_key && { id: row.api_key.id, name: row.api_key.name },
+      totalSend: money(row.batch.totalSend, row.account.currency),
+    }
+  )
 }
 
 export const sequencesOfBatch = ({ firstSequence, size }: Batch): number[] =>

@@ -9,11 +9,13 @@ import {
   rowsProblem,
   sendBatch,
 } from '../../operations/batches.ts'
+import { duplicateErrors } from '../../operations/duplicates.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Sender } from '../../records/accounts.ts'
+import { type Actor, creatorOf } from '../../records/audit.ts'
 import { countsOf } from '../../records/batches.ts'
 import type { Idempotency } from '../../records/requests.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
@@ -50,7 +52,7 @@ function* eachRow({ transfers }: BatchBody): Generator<BatchRow | Problem> {
 }
 
 async function dryRun(
-  services: Pick<Services, 'db' | 'chart' | 'market'>,
+  services: Pick<Services, 'db' | 'chart' | 'market' | 'now'>,
   body: BatchBody,
   sender: Sender,
 ): Promise<DryRunJson> {
@@ -67,7 +69,8 @@ async function dryRun(
           ]
         : [],
   )
-  const errors = [...batch.errors, ...overall]
+  const repeats = await duplicateErrors(services.db, { account: sender, priced: batch.priced }, services.now())
+  const errors = [...batch.errors, ...repeats, ...overall]
   return {
     dry_run: true,
     ok: errors.length === 0,
@@ -77,7 +80,7 @@ async function dryRun(
   }
 }
 
-const acceptedBatchJson = (id: string, sender: Sender, transfers: Transfer[]): BatchJson => ({
+const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: Transfer[]): BatchJson => ({
   id,
   account_id: sender.id,
   transfer_ids: transfers.map((transfer) => transfer.id),
@@ -88,11 +91,12 @@ const acceptedBatchJson = (id: string, sender: Sender, transfers: Transfer[]): B
     ),
   ),
   counts: countsOf({ processing: transfers.length }),
+  created_by: creatorOf(actor),
   created_at: (transfers[0] as Transfer).createdAt.toISOString(),
 })
 
 export const sendRoutes = (
-  services: Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'senders' | 'settings'>,
+  services: Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'senders' | 'settings'>,
 ): Route[] => [
   route({
     method: 'post',
@@ -148,7 +152,9 @@ export const sendRoutes = (
       if (!key) throw idempotencyKeyRequired()
       const sent = await sendBatch(services, rows, body.max_send, { sender, actor: caller, idempotency: key })
       replayed(sent.replayed)
-      return sent.replayed ? showBatch(services, caller, sent.id) : acceptedBatchJson(sent.id, sender, sent.transfers)
+      return sent.replayed
+        ? showBatch(services, caller, sent.id)
+        : acceptedBatchJson(sent.id, sender, caller, sent.transfers)
     },
   }),
 ]

@@ -3,7 +3,7 @@ import { moneyJson } from '../../../ledger/money.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { Batch, Counts } from '../../records/batches.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
-import { fieldErrorShape, idOf, moneyIn, moneyShape, time } from './common.ts'
+import { creatorShape, fieldErrorShape, idOf, moneyIn, moneyShape, time } from './common.ts'
 import { batchRowBody } from './transfers.ts'
 
 export const batchSizeMax = 5_000
@@ -31,6 +31,7 @@ export const batchShape = z
     transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }),
     total_send: moneyShape,
     counts: z.record(z.enum(statuses), z.number()),
+    created_by: creatorShape,
     created_at: time,
   })
   .openapi('Batch')
@@ -54,5 +55,6 @@ export const batchJson = (batch: Batch, transferIds: string[], counts: Counts): 
   transfer_ids: transferIds,
   total_send: moneyJson(batch.totalSend),
   counts,
+  created_by: batch.createdBy,
   created_at: batch.createdAt.toISOString(),
 })

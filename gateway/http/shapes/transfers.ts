@@ -10,7 +10,7 @@ import { timelineEvents } from '../../records/transfers/timeline.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
-import { birthDate, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
+import { birthDate, creatorShape, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
 import { priceFields, priceJson, quoteBody } from './quotes.ts'
 
 /** Basescan on a real network. Anvil has no Basescan, so there it is our own console. */
@@ -50,6 +50,9 @@ const detailFields = {
   recipient: recipientBody,
   reference: text(140).nullish().openapi({ description: 'The text that the recipient sees.' }),
   external_id: text(255).nullish(),
+  allow_duplicate: z.boolean().optional().openapi({
+    description: 'Pay it even if a transfer of the last 72 hours has its `external_id`, recipient and amount.',
+  }),
   metadata: metadata.nullish(),
 }
 
@@ -107,6 +110,7 @@ export const transferShape = z
     timeline: z.array(z.object({ step: z.enum(stepNames), event: z.enum(timelineEvents), at: time })),
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
+    created_by: creatorShape,
     created_at: time,
   })
   .openapi('Transfer')
@@ -163,6 +167,7 @@ export function transferJson(record: TransferRecord, settings: Settings): Transf
     timeline: timeline.map(({ step, event, at }) => ({ step, event, at: at.toISOString() })),
     external_id: record.externalId,
     metadata: record.metadata,
+    created_by: record.createdBy,
     created_at: record.createdAt.toISOString(),
   }
 }

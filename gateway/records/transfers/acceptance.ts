@@ -1,15 +1,19 @@
 import type { SQL } from 'drizzle-orm'
 import { sql } from 'drizzle-orm'
-import { anyOf } from '../../../ledger/index.ts'
+import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
-import { idDigits } from '../../platform/ids.ts'
+import { idDigits, idFromUuid } from '../../platform/ids.ts'
+import type { Price } from '../../pricing/price.ts'
 import { haltedSql } from '../cases.ts'
+import type { Recipient } from './transfer.ts'
 
 export interface EarlierAcceptances {
   halted: boolean
   /** The fingerprints of the requests that were accepted before, by id. */
   fingerprints: Map<string, string>
   spentQuotes: Set<string>
+  /** By the key's id. */
+  keyNumbers: Record<string, number>
 }
 
 /** What could make these requests replays or refusals, in one statement. */
@@ -17,18 +21,29 @@ export async function readEarlierAcceptances(
   tx: Database,
   ids: string[],
   quoteIds: string[],
+  keyIds: string[],
 ): Promise<EarlierAcceptances> {
-  const [row] = await tx.execute<{ halted: boolean; spent: string[]; accepted: Record<string, string> | null }>(sql`
+  const [row] = await tx.execute<{
+    halted: boolean
+    spent: string[]
+    accepted: Record<string, string> | null
+    keys: Record<string, number> | null
+  }>(sql`
     select ${haltedSql} as halted,
       array(
         select 'quote_' || replace(id::text, '-', '') from gateway.quote
         where id = ${anyOf(quoteIds.map(idDigits), 'uuid')} and spent
       ) as spent,
+      (
+        select json_object_agg('key_' || replace(id::text, '-', ''), number) from gateway.api_key
+        where id = ${anyOf(keyIds.map(idDigits), 'uuid')}
+      ) as keys,
       (select json_object_agg(id, fingerprint) from (${fingerprintsSql(ids)}) found) as accepted`)
   return {
     halted: !!row?.halted,
     fingerprints: new Map(Object.entries(row?.accepted ?? {})),
     spentQuotes: new Set(row?.spent),
+    keyNumbers: row?.keys ?? {},
   }
 }
 
@@ -44,6 +59,43 @@ function fingerprintsSql(requestIds: string[]): SQL {
 /** The fingerprint of the request that was accepted under this id, if one was. */
 export async function acceptedFingerprint(db: Database, id: string): Promise<string | undefined> {
   return (await db.execute<{ fingerprint: string }>(fingerprintsSql([id])))[0]?.fingerprint
+}
+
+export interface Payment {
+  externalId: string | null
+  recipient: Recipient
+  price: Price
+}
+
+/** For each payment, the first transfer since `since` that is the same, and has not been or is not being unwound. */
+export async function findOriginals(
+  db: Database,
+  wanted: { account: number; payment: Payment }[],
+  since: Date,
+): Promise<Map<Payment, string>> {
+  if (wanted.length === 0) return new Map()
+  const rows = await db.execute<{ n: number; id: string }>(sql`
+    select n, original.id from ${unnest('given', [...wanted.entries()], {
+      n: ['int', ([index]) => index],
+      account: ['int', ([, { account }]) => account],
+      external_id: ['text', ([, { payment }]) => payment.externalId],
+      paid_to: ['text', ([, { payment }]) => JSON.stringify(payment.recipient.account)],
+      send: ['bigint', ([, { payment }]) => payment.price.send.amount],
+      receive: ['bigint', ([, { payment }]) => payment.price.receive.amount],
+    })}, lateral (
+      select id from (
+        select * from gateway.transfer
+        where external_id = given.external_id and jsonb_hash(recipient -> 'account') = jsonb_hash(paid_to::jsonb)
+          and created_at > ${since.toISOString()} offset 0
+      ) t
+      where t.account = given.account and t.recipient -> 'account' = paid_to::jsonb
+        and (t.send = given.send or t.receive = given.receive)
+        and (
+          select status in ('processing', 'in_review', 'completed') and details -> 'failure' is null
+          from gateway.progress where sequence = t.sequence)
+      order by sequence limit 1
+    ) original`)
+  return new Map(rows.map(({ n, id }) => [wanted[n]?.payment as Payment, idFromUuid('tr', id)]))
 }
 
 /** Transfers that wait for a worker, as opposed to the chain, a rail or a person. Counting stops past the limit. */

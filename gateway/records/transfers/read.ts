@@ -5,6 +5,7 @@ import type { RailName } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { Metadata } from '../accounts.ts'
+import type { Creator } from '../keys.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { decodeTimeline, type TimelineEntry } from './timeline.ts'
 import type { Order, Progress, Status } from './transfer.ts'
@@ -17,6 +18,7 @@ export interface TransferRecord extends Order {
   batchId: string | null
   externalId: string | null
   metadata: Metadata | null
+  createdBy: Creator | null
   /** The transaction that settled it, once confirmed. */
   transaction: { hash: Hash; blockNumber: number; partnerAddress: Address } | null
 }
@@ -37,6 +39,8 @@ type RecordRow = TransferRow & {
   batch_id: string | null
   external_id: string | null
   metadata: Metadata | null
+  key_id: string | null
+  key_name: string
   tx_hash: Hash | null
   block_number: string
   partner_address: Address
@@ -79,11 +83,12 @@ export function listTransfers(
 export async function selectRecords(db: Database, which: SQL): Promise<TransferRecord[]> {
   const rows = await db.execute<RecordRow>(sql`
     select chosen.*, (select id from gateway.account where number = chosen.account) as account_id,
-      s.tx_hash, s.block_number, s.partner_address
+      s.tx_hash, s.block_number, s.partner_address, k.id as key_id, k.name as key_name
     from (
-      select ${transferColumns}, p.timeline, t.batch_id, t.external_id, t.metadata
+      select ${transferColumns}, p.timeline, t.batch_id, t.external_id, t.metadata, t.created_by
       from gateway.transfer t join gateway.progress p using (sequence) ${which} offset 0
     ) chosen
+    left join lateral (select id, name from gateway.api_key where number = chosen.created_by limit 1) k on true
     left join lateral (select * from gateway.settlement where id = chosen.settlement limit 1) s on true`)
   return rows.map((row) => ({
     ...transferFromRow(row),
@@ -92,6 +97,7 @@ export async function selectRecords(db: Database, which: SQL): Promise<TransferR
     batchId: row.batch_id && idFromUuid('batch', row.batch_id),
     externalId: row.external_id,
     metadata: row.metadata,
+    createdBy: row.key_id === null ? null : { id: idFromUuid('key', row.key_id), name: row.key_name },
     transaction:
       row.tx_hash && row.log_index !== null
         ? { hash: row.tx_hash, blockNumber: Number(row.block_number), partnerAddress: row.partner_address }

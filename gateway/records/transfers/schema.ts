@@ -33,10 +33,15 @@ export const transfers = gateway.table(
     reference: text(),
     externalId: text('external_id'),
     metadata: jsonb().$type<Metadata>(),
+    /** A key's number. */
+    createdBy: integer('created_by'),
   },
   (table) => [
     index().on(table.account, table.sequence),
-    index().on(table.externalId).where(sql`${table.externalId} is not null`),
+    // A duplicate is found at once, however many transfers share its external id.
+    index('transfer_duplicate')
+      .on(table.externalId, sql`jsonb_hash(recipient -> 'account')`, table.createdAt)
+      .where(sql`${table.externalId} is not null`),
     index().using('brin', table.createdAt),
   ],
 )

@@ -17,6 +17,7 @@ export interface RequestFields {
   batchId: string | null
   externalId: string | null
   metadata: Metadata | null
+  createdBy: number | null
 }
 
 export const loadTransfers = (db: Database, sequences: number[]): Promise<Transfer[]> => select(db, sequences, sql``)
@@ -115,10 +116,10 @@ export async function insertTransfers(
       insert into gateway.transfer (
         created_at, sequence, id, account, rail, partner, recipient, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
-        fingerprint, batch_id, external_id, metadata)
+        fingerprint, batch_id, external_id, metadata, created_by)
       select ${now.toISOString()}, sequence, id, account, rail, partner, recipient::jsonb, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
-        fingerprint, batch_id, external_id, metadata::jsonb
+        fingerprint, batch_id, external_id, metadata::jsonb, created_by
       from ${unnest('given', rows, {
         sequence: ['bigint', ({ transfer }) => transfer.sequence],
         id: ['uuid', ({ transfer }) => idDigits(transfer.id)],
@@ -139,6 +140,7 @@ export async function insertTransfers(
         batch_id: ['uuid', ({ fields }) => fields.batchId && idDigits(fields.batchId)],
         external_id: ['text', ({ fields }) => fields.externalId],
         metadata: ['text', ({ fields }) => fields.metadata && JSON.stringify(fields.metadata)],
+        created_by: ['int', ({ fields }) => fields.createdBy],
       })}
       returning sequence
     )

@@ -53,6 +53,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
   const note = (
     <>
       <span class="id whole">{id}</span> · <Time at={createdAt} />
+      {transfer.createdBy && [' · by ', <Text of={transfer.createdBy.name} />]}
     </>
   )
 
