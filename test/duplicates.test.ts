@@ -1,5 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { order } from './support/api.ts'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { createApp } from '../gateway/app/http.ts'
+import { createIntake } from '../gateway/operations/intake.ts'
+import { listen } from '../gateway/platform/listen.ts'
+import { apiAt, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 let sandbox, account
@@ -19,7 +22,16 @@ const duplicateOf = (first) => ({
 
 test('of requests that race with one external_id, recipient and amount, one is paid and the rest name it', async () => {
   const row = order({ external_id: 'raced' })
-  const answers = await Promise.all(Array.from({ length: 12 }, () => send(row)))
+  // An intake of its own commits beside the sandbox's, as another process would.
+  const listener = await listen('127.0.0.1', 0)
+  onTestFinished(listener.close)
+  listener.serve(createApp({ ...sandbox.services, intake: createIntake(sandbox.services) }, {}))
+  const gateways = [sandbox, apiAt(listener.url, sandbox.keys.client)]
+  const answers = await Promise.all(
+    Array.from({ length: 12 }, (_, index) =>
+      gateways[index % 2].request('POST', '/v1/transfers', { account_id: account, ...row }),
+    ),
+  )
   const [first, ...others] = answers.toSorted((a, b) => a.status - b.status)
   expect(first.status).toBe(202)
   expect(others).toMatchObject(Array(11).fill(duplicateOf(first.body.id)))

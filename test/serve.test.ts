@@ -157,11 +157,10 @@ describe.skipIf(!hasPostgres)('serve', () => {
     const transfer = await gateway.send(await gateway.fundedAccount())
     expect(transfer.status).toBe('in_review')
     const [review] = await gateway.openCases()
-    const approval = await gateway.request('POST', `/v1/cases/${review.id}/resolve`, {
-      decision: 'approve',
-      reason: 'Known',
-    })
-    expect(approval.body.code).toBe('decision_refused')
+    const approve = ['POST', `/v1/cases/${review.id}/resolve`, { decision: 'approve', reason: 'Known' }]
+    expect((await gateway.request(...approve)).body.code).toBe('own_work')
+    const secondPerson = apiAt(gateway.url, await gateway.keyFor('compliance'))
+    expect((await secondPerson.request(...approve)).body.code).toBe('decision_refused')
     expect(await gateway.journals(transfer.id)).toEqual([])
     await gateway.stop()
 
