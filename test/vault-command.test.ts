@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, tes
 import { startLocalChain, vaultAbi } from '../chain/index.ts'
 import { readManifest } from '../chain/local/durable/manifest.ts'
 import { run } from '../gateway/app/cli/run.ts'
-import { lockFolder } from '../gateway/app/sandbox/folder.ts'
+import { lockFolder, writeNote } from '../gateway/app/sandbox/folder.ts'
 import { outsideWorld } from './support/chain-rig.ts'
 import { useFirstVault } from './support/first-vault.ts'
 
@@ -120,6 +120,7 @@ test('a key that is not the owner’s, and a call that would revert, send nothin
 
 test('a sandbox’s vault is worked on only while its folder is in use', async () => {
   vi.stubEnv('OWNER_PRIVATE_KEY', '')
+  writeNote(root, '', chain.rpcUrl)
   expect(await vault('set-limit', '9', '--data-dir', root)).toContain('No sandbox is running')
   onTestFinished(lockFolder(root))
   await vault('set-limit', '9', '--data-dir', root)

@@ -1,9 +1,10 @@
-import { request as httpRequest } from 'node:http'
-import { request as httpsRequest } from 'node:https'
-import { pipeline } from 'node:stream'
-import { createPublicClient, type Hash, HttpRequestError, http } from 'viem'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Hash, toHex } from 'viem'
 import { networks } from '../networks.ts'
-import { type Listener, listen } from './listen.ts'
+import { createEndpoint } from '../node/endpoint.ts'
+import { lacksMethod, NodeBusy, NodeError, NodeUnreachable, Pruned } from '../node/errors.ts'
+import type { Request, Rpc } from '../node/methods.ts'
+import { findHeader } from '../node/reads.ts'
 
 /** The block that a fork grows from. */
 export interface ForkPoint {
@@ -12,38 +13,75 @@ export interface ForkPoint {
   blockHash: Hash
 }
 
-const answerTimeoutMs = 5_000
+const retryWaitsMs = [100, 250, 500, 1_000, 2_000]
+const retryAfterMaxMs = 10_000
+/** A restart does not need the node, so it does not wait long for it. */
+const restartWaitMs = 2_000
 
-/** Checks that the URL serves Base. No error quotes the URL, which usually holds an API key. */
-export async function findForkPoint(forkUrl: string, blockNumber?: number): Promise<ForkPoint> {
+/** No error of it quotes the URL, which usually holds an API key. */
+export function upstreamAt(forkUrl: string): Request {
   if (!/^https?:\/\//.test(forkUrl) || !URL.canParse(forkUrl)) {
     throw new Error('The fork URL must be an http:// or https:// URL.')
   }
-  const client = createPublicClient({ transport: http(forkUrl, { retryCount: 0, timeout: answerTimeoutMs }) })
+  return createEndpoint(forkUrl, 'The node at the fork URL')
+}
 
-  const chainId = await client.getChainId().catch((error: unknown) => {
-    const status = error instanceof HttpRequestError && error.status ? ` (HTTP ${error.status})` : ''
-    throw new Error(`No node answered at the fork URL${status}. Check the URL, its API key and your connection.`)
-  })
+function mayPass(error: unknown): boolean {
+  if (error instanceof NodeBusy) return error.retryAfterMs <= retryAfterMaxMs
+  if (error instanceof NodeUnreachable) return (error.httpStatus ?? 500) >= 500
+  return error instanceof NodeError && !(error instanceof Pruned) && !lacksMethod(error)
+}
+
+export async function retrying<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+  for (const waitMs of retryWaitsMs) {
+    try {
+      return await ask()
+    } catch (error) {
+      if (!mayPass(error)) throw error
+      await sleep(waitMs + (error instanceof NodeBusy ? error.retryAfterMs : 0))
+    }
+  }
+  return ask()
+}
+
+/** What to tell someone whose fork could not start because of this error. */
+export function explainUpstream(error: Error): Error {
+  if (error instanceof Pruned) {
+    return new Error(
+      `The node at the fork URL no longer has that block's state. Leave out the fork block, or use an archive node. ${error.message}`,
+    )
+  }
+  if (error instanceof NodeBusy)
+    return new Error(`${error.message} It stayed busy: try again later, or use another node.`)
+  if (!(error instanceof NodeUnreachable)) return new Error(`${error.message} Use another node.`)
+  const status = error.httpStatus ? ` (HTTP ${error.httpStatus})` : ''
+  return new Error(`No node answered at the fork URL${status}. Check the URL, its API key and your connection.`)
+}
+
+/** Checks that the URL serves Base. */
+export async function findForkPoint(forkUrl: string, blockNumber?: number): Promise<ForkPoint> {
+  const rpc = upstreamAt(forkUrl) as Rpc
+  const ask = <Answer>(question: () => Promise<Answer>): Promise<Answer> =>
+    retrying(question).catch((error: Error) => Promise.reject(explainUpstream(error)))
+
+  const chainId = Number(await ask(() => rpc('eth_chainId')))
   if (!networks[chainId]) {
     throw new Error(`The fork URL serves chain ${chainId}, not Base (8453) or Base Sepolia (84532).`)
   }
-  const block = await client
-    .getBlock(blockNumber === undefined ? {} : { blockNumber: BigInt(blockNumber) })
-    .catch(() => {
-      throw new Error(`The node at the fork URL did not give block ${blockNumber ?? 'latest'}.`)
-    })
-  return { chainId, blockNumber: Number(block.number), blockHash: block.hash }
+  const block = await ask(() => findHeader(rpc, blockNumber ?? 'latest'))
+  if (!block) throw new Error(`The node at the fork URL did not give block ${blockNumber ?? 'latest'}.`)
+  return { chainId, blockNumber: block.number, blockHash: block.hash }
 }
 
-/** Anvil repeats its fork URL in its arguments, output and RPC errors, so it is given this relay's URL instead. */
-export function relayTo(forkUrl: string): Promise<Listener> {
-  const request = forkUrl.startsWith('https:') ? httpsRequest : httpRequest
-  return listen((incoming, outgoing) => {
-    const headers = { 'content-type': 'application/json', 'content-length': incoming.headers['content-length'] ?? 0 }
-    const upstream = request(forkUrl, { method: 'POST', headers }, (answer) => {
-      pipeline(answer, outgoing.writeHead(answer.statusCode ?? 502), () => {})
-    })
-    incoming.pipe(upstream.on('error', () => outgoing.destroy()))
-  })
+/** True only if the node says so: one that is down, or has dropped the block, contradicts nothing. */
+export async function isAnotherChain(
+  forkUrl: string,
+  { chainId, blockNumber, blockHash }: ForkPoint,
+): Promise<boolean> {
+  const rpc = upstreamAt(forkUrl) as Rpc
+  const asked = Promise.all([rpc('eth_chainId'), rpc('eth_getBlockByNumber', toHex(blockNumber), false)]).then(
+    ([id, block]) => Number(id) !== chainId || (block?.hash ?? blockHash) !== blockHash,
+    () => false,
+  )
+  return Promise.race([asked, sleep(restartWaitMs, false, { ref: false })])
 }

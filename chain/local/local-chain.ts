@@ -2,7 +2,9 @@ import type { Address, Hex, PrivateKeyAccount } from 'viem'
 import type { AnvilOptions } from './start-anvil.ts'
 
 export interface LocalChainOptions
-  extends Pick<AnvilOptions, 'forkUrl' | 'forkBlock' | 'network' | 'blockTimeSeconds' | 'slotsInAnEpoch'> {
+  extends Pick<AnvilOptions, 'forkBlock' | 'network' | 'blockTimeSeconds' | 'slotsInAnEpoch'> {
+  /** A node of Base. It may hold a key, and is stored nowhere. */
+  forkUrl?: string
   /** Where the chain and its keys are kept. The caller keeps other processes out of it. Without it, nothing is kept. */
   dataDir?: string
   /** Each name gets a key and a listing in the vault. */

@@ -1,13 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import { baseFeeWei } from './fees.ts'
-import { relayTo } from './fork.ts'
 import { foundryBinary } from './foundry-binary.ts'
 import { rpcAt } from './rpc.ts'
 
 export interface AnvilOptions {
   /** `optimism` charges an L1 fee but leaves it off receipts. The default, `ethereum`, charges none. */
   network?: 'ethereum' | 'optimism'
+  /** Anvil repeats it in its arguments, output and errors, so it must hold no key. */
   forkUrl?: string
   forkBlock?: number
   /** Without it, each transaction is mined as it arrives. */
@@ -36,11 +36,10 @@ const dieWithParent = 'exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & e
 
 export async function startAnvil(options: AnvilOptions = {}): Promise<Anvil> {
   const binary = foundryBinary('anvil')
-  const relay = options.forkUrl ? await relayTo(options.forkUrl) : undefined
-  const args = anvilArguments({ ...options, forkUrl: relay?.url })
+  const args = anvilArguments(options)
   // Its own process group keeps a terminal's Ctrl-C away from it while the gateway drains.
   const child = spawn('/bin/sh', ['-c', dieWithParent, 'sh', binary, ...args], { detached: true })
-  const ended = ending(child).finally(() => relay?.close())
+  const ended = ending(child)
 
   const rpcUrl = await Promise.race([listeningUrl(child), ended])
   if (rpcUrl instanceof Error) throw rpcUrl

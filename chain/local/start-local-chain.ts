@@ -4,7 +4,8 @@ import type { VaultSite } from '../vault-owner.ts'
 import { checkSameChain, readManifest, writeManifest } from './durable/manifest.ts'
 import { startDurableAnvil } from './durable/start-durable-anvil.ts'
 import { restoreBaseFeeWhenIdle } from './fees.ts'
-import { findForkPoint } from './fork.ts'
+import { explainUpstream, findForkPoint } from './fork.ts'
+import { startRelay } from './fork-relay.ts'
 import type { LocalChain, LocalChainOptions } from './local-chain.ts'
 import { addPartners, type Provisions, provision } from './provision.ts'
 import { repay } from './repay.ts'
@@ -24,27 +25,44 @@ export async function startLocalChain(options: LocalChainOptions): Promise<Local
 
   const subject = fork ? `a fork of Base at block ${fork.blockNumber}` : 'an offline stand-in for Base'
   onProgress?.(`${kept ? 'Restoring' : 'Starting'} ${subject}`)
-  const settings = { ...options, network, forkBlock: fork?.blockNumber, onExit }
-  const node = dataDir
-    ? await startDurableAnvil({ ...settings, dataDir, isNew: !kept })
-    : await startThrowawayAnvil(settings)
+  const relay = fork && forkUrl ? await startRelay({ forkUrl, fork, dataDir, isNew: !kept }) : undefined
+  const settings = { ...options, network, forkUrl: relay?.url, forkBlock: fork?.blockNumber }
+  // Anvil can die of the node's error, which is then thrown below in better words.
+  let isStarted = false
+  const onAnvilExit = (error: Error): void => (isStarted ? onExit(error) : undefined)
+  let node: Anvil | undefined
+  async function stop(): Promise<void> {
+    await node?.stop()
+    relay?.close()
+  }
 
   try {
+    node = dataDir
+      ? await startDurableAnvil({ ...settings, onExit: onAnvilExit, dataDir, isNew: !kept })
+      : await startThrowawayAnvil({ ...settings, onExit: onAnvilExit })
     const provisions = kept
       ? await addPartners(node.rpcUrl, kept.provisions, options.partners)
       : await provision(node.rpcUrl, options)
-    if (dataDir) writeManifest(dataDir, { fork, network, provisions, rpcUrl: node.rpcUrl })
-    return await describe(node, fork ? 'fork' : 'stand-in', provisions)
+    const chain = await describe({ ...node, stop }, fork ? 'fork' : 'stand-in', provisions)
+    // In a chain that has been used, someone may have paused USDC or blacklisted a partner.
+    await relay?.prepare(chain).catch((error: unknown) => kept || Promise.reject(error))
+    if (dataDir) writeManifest(dataDir, { fork, network, provisions })
+    isStarted = true
+    return chain
   } catch (error) {
-    await node.stop()
-    throw error
+    await stop()
+    const failure = relay?.lastFailure()
+    throw failure ? explainUpstream(failure) : error
   }
 }
 
-/** The vault of the chain in a folder, and its owner's key. The chain answers only while some process serves it. */
-export function readLocalVault(dataDir: string): (VaultSite & { owner: PrivateKeyAccount }) | undefined {
-  const { rpcUrl, fork, provisions } = readManifest(dataDir) ?? {}
-  if (!rpcUrl || !provisions) return undefined
+/** The vault of the chain in a folder, which is being served at `rpcUrl`, and its owner's key. */
+export function readLocalVault(
+  dataDir: string,
+  rpcUrl: string,
+): (VaultSite & { owner: PrivateKeyAccount }) | undefined {
+  const { fork, provisions } = readManifest(dataDir) ?? {}
+  if (!provisions) return undefined
   const partners = Object.entries(provisions.partnerKeys).map(([name, key]) => [name, privateKeyToAddress(key)])
   return {
     rpcUrls: [rpcUrl],

@@ -13,7 +13,7 @@ const envelopeBytesMax = 128
 /** Millionths of a wei for each compressed byte. */
 export type L1Pricer = () => Promise<bigint>
 
-async function readL1Price(rpc: Rpc): Promise<bigint> {
+export async function readL1Price(rpc: Rpc): Promise<bigint> {
   const read = async (slot: Hex): Promise<bigint> => BigInt(await rpc('eth_getStorageAt', l1Block, slot, 'latest'))
   const [baseFee, scalars, blobBaseFee] = await Promise.all([read('0x1'), read('0x3'), read('0x7')])
   return 16n * BigInt.asUintN(32, scalars >> 96n) * baseFee + BigInt.asUintN(32, scalars >> 64n) * blobBaseFee

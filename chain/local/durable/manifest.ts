@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type ForkPoint, findForkPoint } from '../fork.ts'
+import { type ForkPoint, isAnotherChain } from '../fork.ts'
 import type { LocalChainOptions } from '../local-chain.ts'
 import type { Provisions } from '../provision.ts'
 import { writeAtomically } from './write-atomically.ts'
@@ -11,8 +11,6 @@ export interface Manifest {
   fork: ForkPoint | null
   network: NonNullable<LocalChainOptions['network']>
   provisions: Provisions
-  /** Where the chain was last served. The first release did not keep it. */
-  rpcUrl?: string
 }
 
 const manifestPath = (dataDir: string): string => join(dataDir, 'chain.json')
@@ -47,8 +45,7 @@ export async function checkSameChain({ fork, network }: Manifest, options: Local
   const holds = `a fork of Base at block ${fork.blockNumber}`
   if (!forkUrl) throw mismatch(holds, 'Give its fork URL again')
   if (forkBlock !== undefined && forkBlock !== fork.blockNumber) throw mismatch(holds, 'Leave out the fork block')
-  const { blockHash } = await findForkPoint(forkUrl, fork.blockNumber)
-  if (blockHash !== fork.blockHash) {
+  if (await isAnotherChain(forkUrl, fork)) {
     throw mismatch(`${holds}, but the fork URL has a different block there`, 'Give a URL of the same chain')
   }
 }

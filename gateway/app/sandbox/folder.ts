@@ -13,6 +13,8 @@ export interface FolderNote {
   secretsKey: string
   /** Where it last listened. */
   url?: string
+  /** Where its chain last listened. */
+  rpcUrl?: string
 }
 
 /**
@@ -33,7 +35,7 @@ export function readNote(dataDir: string): FolderNote | undefined {
 }
 
 /** Records where the sandbox listens, and gives its keys, making those that it lacks. */
-export function writeNote(dataDir: string, url: string): FolderNote {
+export function writeNote(dataDir: string, url: string, rpcUrl: string): FolderNote {
   const old = readNote(dataDir)
   const keys = {
     operator: newSecret('operator'),
@@ -42,7 +44,7 @@ export function writeNote(dataDir: string, url: string): FolderNote {
     approver: newSecret('approver'),
     ...old?.keys,
   }
-  const note = { keys, secretsKey: old?.secretsKey ?? newSecretsKey(), url }
+  const note = { keys, secretsKey: old?.secretsKey ?? newSecretsKey(), url, rpcUrl }
   const path = join(dataDir, 'sandbox.json')
   writeFileSync(`${path}.new`, JSON.stringify(note, null, 2), { mode: 0o600 })
   renameSync(`${path}.new`, path)

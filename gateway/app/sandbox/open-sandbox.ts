@@ -104,7 +104,7 @@ async function start(
   onProgress?.('Starting the gateway')
   const { db } = connection
   const clock = await openClock(db, dataDir)
-  const { keys, secretsKey } = writeNote(dataDir, listener.url)
+  const { keys, secretsKey } = writeNote(dataDir, listener.url, chain.rpcUrl)
   await seed(db, keys, clock.now())
   const simulator = createSimulator({
     db,

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Address, type LocalAccount, zeroAddress } from 'viem'
 import { z } from 'zod'
@@ -18,7 +17,7 @@ import { checked } from '../../config/faults.ts'
 import { address, privateKey, usdcAmount } from '../../config/fields.ts'
 import { readConfigFile } from '../../config/read-config.ts'
 import { configSchema } from '../../config/schema.ts'
-import { lockFolder } from '../../sandbox/folder.ts'
+import { lockFolder, readNote } from '../../sandbox/folder.ts'
 
 export interface VaultOptions {
   config?: string
@@ -49,7 +48,8 @@ async function configuredTarget(config: string | undefined): Promise<Target> {
 
 /** A sandbox's chain exists only while it runs, and its port may since have gone to something else. */
 function sandboxTarget(dataDir: string): Target {
-  const found = dataDir && existsSync(dataDir) ? readLocalVault(join(dataDir, 'chain')) : undefined
+  const rpcUrl = dataDir && readNote(dataDir)?.rpcUrl
+  const found = rpcUrl ? readLocalVault(join(dataDir, 'chain'), rpcUrl) : undefined
   const unlock = found && lockFolder(dataDir)
   if (found && !unlock) return { ...found, signer: found.owner }
   unlock?.()
