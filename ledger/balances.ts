@@ -10,14 +10,6 @@ export interface Balance {
   balance: Money
 }
 
-/** A stored figure that is not the sum of what it stands for. */
-export interface Drift {
-  account: string
-  of: 'balance' | 'held' | 'movements'
-  stored: Money
-  actual: Money
-}
-
 type Row = { id: number; name: string; currency: Currency; balance: string }
 
 /** Debits are positive. Its cost does not grow with history. */
@@ -43,31 +35,4 @@ export async function trialBalance(db: Database, asOf?: Date): Promise<Balance[]
         order by name collate "C", currency`,
   )
   return rows.map((row) => ({ id: row.id, account: row.name, balance: money(BigInt(row.balance), row.currency) }))
-}
-
-/** Adds up every entry and every open hold again, and lists the stored figures that differ. It reads all history. */
-export async function findDrift(db: Database): Promise<Drift[]> {
-  const rows = await db.execute<Row & { of: Drift['of']; stored: string; actual: string }>(sql`
-    with entered as (
-      select account, sum(amount) as amount
-      from (select unnest(accounts) as account, unnest(amounts) as amount from ledger.journal) line group by account
-    ), moved as (
-      select account, sum(amount) as amount from ledger.movement group by account
-    ), on_hold as (
-      select account, sum(amount) as amount from ledger.hold group by account
-    )
-    select name, currency, figure.*
-    from ledger.balance left join entered using (account) left join moved using (account) left join on_hold using (account),
-      lateral (values
-        ('balance', balance, coalesce(entered.amount, 0)),
-        ('movements', coalesce(moved.amount, 0), coalesce(entered.amount, 0)),
-        ('held', held, coalesce(on_hold.amount, 0))
-      ) as figure("of", stored, actual)
-    where stored <> actual order by name, currency`)
-  return rows.map((row) => ({
-    account: row.name,
-    of: row.of,
-    stored: money(BigInt(row.stored), row.currency),
-    actual: money(BigInt(row.actual), row.currency),
-  }))
 }

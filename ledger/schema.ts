@@ -111,3 +111,20 @@ export const holds = ledger.table(
   },
   (table) => [primaryKey({ columns: [table.subject, table.account] }), check('positive', sql`${table.amount} > 0`)],
 )
+
+/** Each account's entries and movements, added up apart from its balance, once and then a second time. See recount.ts. */
+export const recounts = ledger.table('recount', {
+  account: integer().primaryKey(),
+  entered: numeric({ mode: 'bigint' }).notNull(),
+  moved: numeric({ mode: 'bigint' }).notNull(),
+  enteredAgain: numeric('entered_again', { mode: 'bigint' }).notNull(),
+  movedAgain: numeric('moved_again', { mode: 'bigint' }).notNull(),
+})
+
+/** The first count has the journals below `until`. The second has the same, but for `againUntil` up to `againEnd`. */
+export const recountMarks = ledger.table('recount_mark', {
+  singleton: boolean().primaryKey().default(true),
+  until: bigint({ mode: 'number' }).notNull(),
+  againUntil: bigint('again_until', { mode: 'number' }).notNull(),
+  againEnd: bigint('again_end', { mode: 'number' }).notNull(),
+})

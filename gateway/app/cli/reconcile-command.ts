@@ -1,5 +1,5 @@
 import { Command } from 'commander'
-import type { Break, Reconciliation } from '../../records/reconciliation/break.ts'
+import type { Break, Reconciliation, Unchecked } from '../../records/reconciliation/break.ts'
 import { explain, Failure } from './failure.ts'
 import { configOption, withTargetOptions } from './options.ts'
 import type { ReconcileOptions } from './target/reconcile.ts'
@@ -11,6 +11,7 @@ export const reconcileCommand = withTargetOptions(new Command('reconcile'))
   .description('compare the ledger with the chain and the rails')
   .addOption(configOption())
   .option('--fork-url <url>', 'the node that a stopped sandbox was forked from')
+  .option('--full', 'read all history, not only what is new and a slice of the rest')
   .option('--json', 'print one line of JSON')
   .addHelpText(
     'after',
@@ -28,11 +29,15 @@ async function run({ json, ...options }: ReconcileOptions & { json?: true }): Pr
   const result = await import('./target/reconcile.ts')
     .then(({ reconcileTarget }) => reconcileTarget(options))
     .catch((error: unknown) => Promise.reject(new Failure(couldNotRun, explain(error))))
-  console.log(json ? JSON.stringify(result) : describe(result))
+  console.log(json ? JSON.stringify(result) : [describe(result), ...result.unchecked.map(describeGap)].join('\n'))
   if (!result.ok) throw new Failure(result.breaks.every(isUnreachable) ? couldNotRun : foundBreaks)
+  // A routine run on a pruned node always meets old blocks that it cannot read, and that must not page anyone.
+  if (result.unchecked.some(({ reason }) => result.full || reason === 'behind')) throw new Failure(couldNotRun)
 }
 
 const isUnreachable = ({ kind }: Break): boolean => kind === 'chain_unreachable' || kind === 'rail_unreachable'
+
+const describeGap = ({ detail }: Unchecked): string => `Not checked: ${detail}`
 
 function describe({ ok, breaks, breaks_omitted: omitted, block_number: block }: Reconciliation): string {
   if (ok && block === null) return 'No breaks: this gateway has not run yet.'

@@ -1,9 +1,8 @@
 import { z } from '@hono/zod-openapi'
 import { currencies } from '../../../ledger/index.ts'
-import { reconcile } from '../../operations/reconciliation/reconcile.ts'
-import type { Services } from '../../operations/services.ts'
+import { type ReconcileServices, reconcile } from '../../operations/reconciliation/reconcile.ts'
 import { breakKinds } from '../../records/reconciliation/break.ts'
-import type { CommitServices } from '../../saga/commit.ts'
+import { mayChange } from '../access.ts'
 import { type Route, route } from './route.ts'
 
 const signedMoney = z.object({ amount: z.string(), currency: z.enum(currencies) }).nullable()
@@ -24,21 +23,28 @@ export const reconciliationShape = z
     ok: z.boolean(),
     breaks: z.array(breakShape),
     breaks_omitted: z.number().describe('Found but not listed, because their kind has more than 10,000.'),
+    unchecked: z
+      .array(z.object({ source: z.string(), reason: z.enum(['pruned', 'behind']), detail: z.string() }))
+      .describe('What could not be compared: the source no longer has it, or it is left to the next run.'),
+    full: z.boolean().describe('Whether it read all history.'),
     block_number: z.number().nullable().describe('Null if the chain could not be read.'),
     checked_at: z.string(),
   })
   .openapi('Reconciliation')
 
-export const reconciliationRoutes = (services: CommitServices & Pick<Services, 'chain' | 'closing'>): Route[] => [
+export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
   route({
     method: 'get',
     path: '/v1/reconciliation',
     name: 'reconcile',
     tag: 'Books',
     summary: 'Compare the books with the chain and the rails',
-    description: 'Reads all history now, and opens a case for each new break. Transfers in flight are not breaks.',
+    description:
+      'Compares what is new since the last run, open breaks, and a slice of old history. With a treasury or operator key it stores the result and opens a case for each new break; with any other it changes nothing.',
     access: 'staff',
+    query: z.strictObject({ full: z.enum(['true', 'false']).optional().describe('`true` reads all history.') }),
     answer: reconciliationShape,
-    handle: () => reconcile(services),
+    handle: ({ caller, query }) =>
+      reconcile(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
   }),
 ]

@@ -1,9 +1,11 @@
+import { Pruned } from '../../../chain/index.ts'
 import { balanceOf } from '../../../ledger/index.ts'
 import { gas, vault } from '../../records/chart.ts'
-import { amounts, type Report } from '../../records/reconciliation/break.ts'
+import { amounts } from '../../records/reconciliation/break.ts'
 import { catchUpFully } from '../../saga/chain/follow.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Services } from '../services.ts'
+import type { Check } from './run.ts'
 
 const readingsMax = 4
 
@@ -14,33 +16,40 @@ interface Reading {
 }
 
 /** Compares the vault and the gas wallet with the chain, and gives the block at which it did. */
-export async function checkBalances(
-  services: CommitServices & Pick<Services, 'chain'>,
-  report: Report,
-): Promise<number> {
-  // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
-  let reading = await read(services)
-  for (let before = '0 0', count = 1; gapsOf(reading) !== before && count < readingsMax; count++) {
-    before = gapsOf(reading)
-    reading = await read(services)
+export async function checkBalances(services: CommitServices & Pick<Services, 'chain'>, check: Check): Promise<number> {
+  let reading: Reading
+  try {
+    // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
+    reading = await read(services, check)
+    for (let before = '0 0', count = 1; gapsOf(reading) !== before && count < readingsMax; count++) {
+      before = gapsOf(reading)
+      reading = await read(services, check)
+    }
+  } catch (error) {
+    if (!(error instanceof Pruned)) throw error
+    const block = (await services.chain.observedBlock(services.db)) ?? 0
+    const detail = `The node no longer has the state of block ${block}, where the books stand, so they were not compared.`
+    check.skip({ source: 'the chain’s balances', reason: 'pruned', detail })
+    return block
   }
 
+  check.mend(() => true)
   const accounts = [
     ['vault_balance', vault, 'USDC', reading.vault],
     ['gas_balance', gas, 'ETH', reading.gas],
   ] as const
   for (const [kind, account, currency, { booked, held }] of accounts) {
     const detail = `${account} does not equal what the chain holds.`
-    if (booked !== held) report({ kind, detail, amounts: amounts(currency, booked, held) })
+    if (booked !== held) check.report({ kind, detail, amounts: amounts(currency, booked, held) })
   }
   return reading.block
 }
 
 const gapsOf = ({ vault, gas }: Reading): string => `${vault.held - vault.booked} ${gas.held - gas.booked}`
 
-async function read(services: CommitServices & Pick<Services, 'chain'>): Promise<Reading> {
+async function read(services: CommitServices & Pick<Services, 'chain'>, { readOnly }: Check): Promise<Reading> {
   const { db, chain, chart } = services
-  await catchUpFully(services)
+  if (!readOnly) await catchUpFully(services)
   // The books equal the chain at the block that they have reached, so all three come from one snapshot.
   const [block, vaultBooked, gasBooked] = await db.transaction(
     async (tx) =>

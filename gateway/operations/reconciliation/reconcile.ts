@@ -1,68 +1,53 @@
 import { NodeError } from '../../../chain/index.ts'
 import { railNames } from '../../../rails/index.ts'
 import type { Task } from '../../platform/jobs.ts'
-import {
-  type BreakKind,
-  breakOf,
-  breaksPerKindMax,
-  type Finding,
-  type Reconciliation,
-  type Report,
-} from '../../records/reconciliation/break.ts'
-import { lastReconciliation } from '../../records/reconciliation/runs.ts'
+import type { Reconciliation } from '../../records/reconciliation/break.ts'
+import { lastReconciliation, readCheckpoint } from '../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Services } from '../services.ts'
 import { checkBalances } from './check-balances.ts'
 import { checkBooks } from './check-books.ts'
 import { checkRail, RailUnreachable } from './check-rail.ts'
 import { checkSettlements } from './check-settlements.ts'
-import { record } from './record.ts'
+import { record, resultOf } from './record.ts'
+import { type Run, type RunOptions, startRun } from './run.ts'
 
-/** Compares the books with the chain, the rails and themselves, stores the result, and opens a case for each break. */
-export async function reconcile(
-  services: CommitServices & Pick<Services, 'chain' | 'closing'>,
-): Promise<Reconciliation> {
-  const { db, now } = services
-  const checkedAt = now()
-  const findings: Finding[] = []
-  const counts = new Map<BreakKind, number>()
-  const report: Report = (finding) => {
-    const count = (counts.get(finding.kind) ?? 0) + 1
-    counts.set(finding.kind, count)
-    if (count <= breaksPerKindMax) findings.push(finding)
-  }
+export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing'>
 
-  const block = await checkChain(services, report)
-  await checkRails(services, report)
-  await checkBooks(db, report)
+/**
+ * Compares the books with the chain, the rails and themselves: what is new since the last run, what was broken then, and
+ * a slice of the rest. It stores the result, and opens a case for each break.
+ */
+export async function reconcile(services: ReconcileServices, options: RunOptions = {}): Promise<Reconciliation> {
+  const { db, closing, now } = services
+  const checkedAt = now().toISOString()
+  const run = startRun(await readCheckpoint(db), options, closing)
 
-  const result: Reconciliation = {
-    ok: findings.length === 0,
-    breaks: findings.map(breakOf),
-    breaks_omitted: [...counts.values()].reduce((sum, count) => sum + count, 0) - findings.length,
-    block_number: block,
-    checked_at: checkedAt.toISOString(),
-  }
-  await db.transaction((tx) => record(tx, result, findings, now()))
-  return result
+  const block = await checkChain(services, run)
+  await checkRails(services, run)
+  await checkBooks(services, run.check('books'))
+
+  const heading = { full: options.full === true, block_number: block, checked_at: checkedAt }
+  return options.readOnly ? resultOf(run, heading) : db.transaction((tx) => record(tx, run, heading, now()))
 }
 
-async function checkChain(
-  services: CommitServices & Pick<Services, 'chain' | 'closing'>,
-  report: Report,
-): Promise<number | null> {
+async function checkChain(services: ReconcileServices, run: Run): Promise<number | null> {
+  const node = run.check('node')
+  node.mend(() => true)
   try {
-    const block = await checkBalances(services, report)
-    await checkSettlements(services, block, report)
+    const block = await checkBalances(services, run.check('balances'))
+    await checkSettlements(services, block, run.check('settlements'))
     return block
   } catch (error) {
     if (!(error instanceof NodeError)) throw error
-    report({ kind: 'chain_unreachable', detail: `The chain could not be read. ${error.message}` })
+    node.report({ kind: 'chain_unreachable', detail: `The chain could not be read. ${error.message}` })
     return null
   }
 }
 
-async function checkRails(services: CommitServices & Pick<Services, 'closing'>, report: Report): Promise<void> {
+async function checkRails(services: ReconcileServices, run: Run): Promise<void> {
+  const { mend, report } = run.check('rails')
+  mend(() => true)
   for (const name of railNames) {
     const rail = services.settings.corridors[name]?.rail
     try {
@@ -76,12 +61,14 @@ async function checkRails(services: CommitServices & Pick<Services, 'closing'>, 
 
 const looksEveryMs = 60_000
 
+const isBehind = ({ unchecked }: Reconciliation): boolean => unchecked.some(({ reason }) => reason === 'behind')
+
 /** The schedule runs from the last stored run, so a restart neither repeats a run nor puts one off. */
 export function reconciliationTasks(services: CommitServices & Pick<Services, 'chain' | 'closing' | 'log'>): Task[] {
   const { db, settings, log, now } = services
   async function run(): Promise<void> {
     const last = await lastReconciliation(db)
-    if (last && now().getTime() - Date.parse(last.checked_at) < settings.reconcileEveryMs) return
+    if (last && !isBehind(last) && now().getTime() - Date.parse(last.checked_at) < settings.reconcileEveryMs) return
     const { ok, breaks } = await reconcile(services)
     if (!ok) log.warn({ breaks: breaks.length }, 'reconciliation found breaks')
   }

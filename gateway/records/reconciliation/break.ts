@@ -32,11 +32,23 @@ export interface Break {
   difference: MoneyJson | null
 }
 
+/** What a run could not compare. It is no break, and proves nothing either. */
+export interface Unchecked {
+  /** `the chain`, or a provider on its rail. */
+  source: string
+  /** `pruned`: the source no longer has it. `behind`: there was too much that is new for one run. */
+  reason: 'pruned' | 'behind'
+  detail: string
+}
+
 export interface Reconciliation {
   ok: boolean
   breaks: Break[]
   /** Found, but left out of `breaks` because their kind has too many. */
   breaks_omitted: number
+  unchecked: Unchecked[]
+  /** Whether it read all history. */
+  full: boolean
   block_number: number | null
   checked_at: string
 }
@@ -49,6 +61,9 @@ export interface Finding {
   about?: string
   detail: string
   amounts?: { expected: Money; actual: Money }
+  /** As in `OpenBreak`. */
+  at?: number | undefined
+  said?: unknown
 }
 
 export type Report = (finding: Finding) => void

@@ -1,5 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm'
-import type { Currency } from '../../../ledger/index.ts'
+import { anyOf, type Currency } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { inTransit, partnerFloat, receivable, suspense, unmatchedSettlements, vault } from '../chart.ts'
 import type { StepName } from '../transfers/timeline.ts'
@@ -10,6 +10,7 @@ import { breaksPerKindMax } from './break.ts'
 export type AmountsQuery = SQL
 
 const transfers = sql`gateway.progress p join gateway.transfer t using (sequence)`
+const isAmong = (sequences: number[]): SQL => sql`sequence = ${anyOf(sequences, 'bigint')}`
 const isOpen = sql`p.status in ('processing', 'in_review', 'compensating', 'compensation_failed')`
 
 /** `order` is the saga's. Going forward, a transfer's step is the next to do. Unwinding, it is the next to undo. */
@@ -40,10 +41,10 @@ export const holdClaims = (order: StepName[]): SQL => sql`
   select sequence, ${vault}, 'USDC', t.usdc from ${transfers} where ${isOpen} and p.log_index is null`
 
 /** A partner owes the USDC of each transfer that was returned, or unwound past its settlement. */
-export const debtClaims = (order: StepName[]): SQL => sql`
+export const debtClaims = (order: StepName[], sequences: number[]): SQL => sql`
   select sequence, ${receivable('')} || t.partner as name, 'USDC' as currency, t.usdc as amount from ${transfers}
-  where p.status = 'returned'
-    or (p.status in ('compensating', 'compensation_failed', 'compensated') and p.log_index is not null and not ${hasDone(order, 'settle')})`
+  where ${isAmong(sequences)} and (p.status = 'returned'
+    or (p.status in ('compensating', 'compensation_failed', 'compensated') and p.log_index is not null and not ${hasDone(order, 'settle')}))`
 
 export const isOwedAccount = sql`(name = ${unmatchedSettlements} or starts_with(name, ${receivable('')}))`
 
@@ -57,28 +58,41 @@ export const owedClaims = sql`
     select from ${transfers} where t.id = f.transfer_id and p.settlement = f.settlement and p.log_index = f.log_index
   )`
 
-type Gap = { id: string | null; name: string; currency: Currency; expected: string; actual: string }
+export type Gap = {
+  id: string | null
+  sequence: string | null
+  name: string
+  currency: Currency
+  expected: string
+  actual: string
+}
 
 export const holds = sql`select subject, name, currency, amount from ledger.hold join ledger.account on id = account`
 
-export const debts = sql`
+export const debtsOf = (sequences: number[]): SQL => sql`
   select sequence, ${receivable('')} || r.partner, 'USDC', r.usdc
-  from gateway.receivable r left join gateway.transfer t on t.id = r.transfer_id`
+  from gateway.receivable r join gateway.transfer t on t.id = r.transfer_id where ${isAmong(sequences)}`
 
 export const balancesOf = (accounts: SQL): SQL =>
   sql`select null::bigint, name, currency, balance from ledger.balance where ${accounts}`
 
-export const entriesOf = (accounts: SQL): SQL => sql`
+export const entriesOf = (accounts: SQL, sequences: number[]): SQL => sql`
   select subject, name, currency, amount
-  from (select subject, unnest(accounts) as id, unnest(amounts) as amount from ledger.journal) entry
+  from (
+    select subject, unnest(accounts) as id, unnest(amounts) as amount from ledger.journal
+    where subject = ${anyOf(sequences, 'bigint')}
+  ) entry
   join ledger.account using (id) where ${accounts}`
+
+export const claimsOf = (claims: SQL, sequences: number[]): SQL =>
+  sql`select * from (${claims}) claim where ${isAmong(sequences)}`
 
 export const inTotal = (claims: SQL): SQL => sql`select null::bigint, name, currency, amount from (${claims}) claim`
 
 /** Compares two sets of (sequence, name, currency, amount). It is one statement, so both are seen at one moment. */
 export function findGaps(db: Database, claimed: SQL, found: SQL): Promise<Gap[]> {
   return db.execute<Gap>(sql`
-    select (select id from gateway.transfer t where t.sequence = sides.sequence), name, currency,
+    select (select id from gateway.transfer t where t.sequence = sides.sequence), sequence, name, currency,
       sum(expected) as expected, sum(actual) as actual
     from (
       select sequence, name, currency, amount as expected, 0 as actual
@@ -88,4 +102,30 @@ export function findGaps(db: Database, claimed: SQL, found: SQL): Promise<Gap[]>
     ) sides
     group by sequence, name, currency having sum(expected) <> sum(actual)
     order by sequence, name, currency limit ${breaksPerKindMax + 1}`)
+}
+
+/** The sequences of the transfers after `after`, in order. */
+export async function sequencesAfter(db: Database, after: number, limit: number): Promise<number[]> {
+  const [row] = await db.execute<{ sequences: number[] | null }>(sql`
+    select json_agg(sequence) as sequences
+    from (select sequence from gateway.transfer where sequence > ${after} order by sequence limit ${limit}) page`)
+  return row?.sequences ?? []
+}
+
+export async function openSequences(db: Database): Promise<number[]> {
+  const [row] = await db.execute<{ sequences: number[] | null }>(
+    sql`select json_agg(sequence) as sequences from gateway.progress p where ${isOpen}`,
+  )
+  return row?.sequences ?? []
+}
+
+/** Those that have passed `settle` with no mined settlement, so that no block would be searched for their events. */
+export function settledNowhere(
+  db: Database,
+  sequences: number[],
+): Promise<{ id: string; sequence: string; usdc: string }[]> {
+  return db.execute<{ id: string; sequence: string; usdc: string }>(sql`
+    select id, sequence, usdc from ${transfers}
+    where ${isAmong(sequences)} and (p.step = 'payout' or p.log_index is not null) and not exists (
+      select from gateway.settlement s where s.id = p.settlement and s.status in ('confirmed', 'foreign', 'lost'))`)
 }

@@ -1,6 +1,5 @@
 import type { SQL } from 'drizzle-orm'
 import { sql } from 'drizzle-orm'
-import type { SettledEvent } from '../../../chain/index.ts'
 import type { Currency } from '../../../ledger/index.ts'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { RailName, StatementLine } from '../../../rails/index.ts'
@@ -42,39 +41,7 @@ export async function matchLines(
   return lines.map((line, index) => [line, matches.get(index)])
 }
 
-export type EventMatch = {
-  index: number
-  sequence: string
-  usdc: string
-  /** It is booked as settled by this very event. */
-  booked: boolean
-  /** It has yet to be settled, and will take over a payment that this database did not send. */
-  awaited: boolean
-}
-
-export async function matchEvents(db: Database, events: SettledEvent[]): Promise<Map<number, EventMatch>> {
-  const rows = await db.execute<EventMatch>(sql`
-    select e.index, sequence, coalesce(adopted.usdc, t.usdc) as usdc,
-      (s.tx_hash = e.tx_hash and p.log_index = e.log_index) is true as booked,
-      p.log_index is null and p.status in ('processing', 'in_review') as awaited
-    from ${unnest('e', [...events.entries()], {
-      index: ['int', ([index]) => index],
-      id: ['uuid', ([, event]) => idDigits(event.transferId)],
-      tx_hash: ['text', ([, event]) => event.txHash],
-      log_index: ['int', ([, event]) => event.logIndex],
-    })}
-    join gateway.transfer t on t.id = e.id
-    join gateway.progress p using (sequence)
-    left join gateway.settlement s on s.id = p.settlement
-    left join gateway.foreign_payment adopted
-      on adopted.transfer_id = t.id and adopted.settlement = s.id and adopted.log_index = p.log_index`)
-  return new Map(rows.map((row) => [row.index, row]))
-}
-
-// Conditions for `unseenTransfers`.
-
-export const settledBy = (block: number): SQL => sql`(p.step = 'payout' or p.log_index is not null)
-    and not exists (select from gateway.settlement s where s.id = p.settlement and s.block_number > ${block})`
+// A condition for `unseenTransfers`.
 
 export const endedOn = (rail: RailName, statuses: readonly Status[]): SQL =>
   sql`t.rail = ${rail} and p.status in ${statuses}`

@@ -1,36 +1,38 @@
-import { lte, sql } from 'drizzle-orm'
+import { sql } from 'drizzle-orm'
 import { boolean, jsonb, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { gateway } from '../schema.ts'
 import type { Reconciliation } from './break.ts'
+import { type Checkpoint, noCheckpoint } from './checkpoint.ts'
 
-/** The latest run. What earlier ones found is in their cases. */
+/** The latest run, and where the next one starts. */
 export const lastRun = gateway.table('reconciliation', {
   singleton: boolean().primaryKey().default(true),
   checkedAt: timestamp('checked_at', { withTimezone: true }).notNull(),
   result: jsonb().$type<Reconciliation>().notNull(),
-  checkpoint: jsonb(),
+  checkpoint: jsonb().$type<Checkpoint>(),
 })
 
 export async function lastReconciliation(db: Database): Promise<Reconciliation | undefined> {
-  return (await db.select({ result: lastRun.result }).from(lastRun))[0]?.result
+  const [row] = await db.select({ result: lastRun.result }).from(lastRun)
+  // A run of the first release was always full, and has neither field.
+  return row && { ...row.result, unchecked: row.result.unchecked ?? [], full: row.result.full ?? true }
 }
 
-/** False if a run that began later is stored already. */
-export async function storeRun(tx: Database, result: Reconciliation): Promise<boolean> {
-  const checkedAt = new Date(result.checked_at)
-  // Of runs that overlap, the one that began last decides, and this row's lock makes them take turns.
-  const stored = await tx
-    .insert(lastRun)
-    .values({ checkedAt, result })
-    .onConflictDoUpdate({
-      target: lastRun.singleton,
-      set: { checkedAt, result },
-      setWhere: lte(lastRun.checkedAt, checkedAt),
-    })
-    .returning({ checkedAt: lastRun.checkedAt })
-  return stored.length > 0
+export async function readCheckpoint(db: Database): Promise<Checkpoint> {
+  return (await db.select({ checkpoint: lastRun.checkpoint }).from(lastRun))[0]?.checkpoint ?? noCheckpoint()
+}
+
+/** Runs that overlap store their results in turn. */
+export async function lockCheckpoint(tx: Database): Promise<Checkpoint> {
+  await tx.execute(sql`select pg_advisory_xact_lock('gateway.reconciliation'::regclass::int, 0)`)
+  return readCheckpoint(tx)
+}
+
+export async function storeRun(tx: Database, result: Reconciliation, checkpoint: Checkpoint): Promise<void> {
+  const run = { checkedAt: new Date(result.checked_at), result, checkpoint }
+  await tx.insert(lastRun).values(run).onConflictDoUpdate({ target: lastRun.singleton, set: run })
 }
 
 export function acknowledgedBreaks(

@@ -14,26 +14,26 @@ import type { TargetOptions } from '../options.ts'
 import { chooseTarget, type SandboxTarget } from './choose.ts'
 import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
 
-export type ReconcileOptions = TargetOptions & { config?: string; forkUrl?: string }
+export type ReconcileOptions = TargetOptions & { config?: string; forkUrl?: string; full?: true }
 
 export function reconcileTarget(options: ReconcileOptions): Promise<Reconciliation> {
   const target = chooseTarget(options, process.env)
-  return target.kind === 'real' ? reconcileReal(options.config) : reconcileSandbox(target, options.forkUrl)
+  return target.kind === 'real' ? reconcileReal(options) : reconcileSandbox(target, options)
 }
 
 /** It starts no workers, so it moves no money. */
-async function reconcileReal(file?: string): Promise<Reconciliation> {
+async function reconcileReal({ config: file, full }: ReconcileOptions): Promise<Reconciliation> {
   const config = checkServeConfig(await readConfigFile(file), process.env)
   const wiring = await openWiring(config, createLog('error', process.stderr))
   return using(wiring.connection, async (db) => {
     if (!(await readDeployment(db))) return nothingYet()
     const { services } = await openGateway(wiring, '')
-    return reconcile(services).finally(services.jobs.stop)
+    return reconcile(services, { full }).finally(services.jobs.stop)
   })
 }
 
 /** A sandbox's chain exists only while it runs, so a stopped one is started for the occasion. */
-async function reconcileSandbox(target: SandboxTarget, forkUrl?: string): Promise<Reconciliation> {
+async function reconcileSandbox(target: SandboxTarget, { forkUrl, full }: ReconcileOptions): Promise<Reconciliation> {
   if (target.dataDir && !existsSync(target.dataDir)) throw new Error(`There is no sandbox in ${target.dataDir}.`)
   const folderIfRun = async (db: Database): Promise<string | undefined> =>
     (await readDeployment(db)) && (target.dataDir ?? (await readSandboxState(db))?.dataDir)
@@ -44,16 +44,18 @@ async function reconcileSandbox(target: SandboxTarget, forkUrl?: string): Promis
   }
 
   const unlock = lockFolder(dataDir)
-  if (!unlock) return askSandbox(dataDir, 'GET', '/v1/reconciliation')
+  if (!unlock) return askSandbox(dataDir, 'GET', `/v1/reconciliation?full=${full === true}`)
   unlock()
   const sandbox = await openSandbox({ dataDir, databaseUrl: target.databaseUrl, forkUrl, partnersRepay: false })
-  return reconcile(sandbox.services).finally(sandbox.stop)
+  return reconcile(sandbox.services, { full }).finally(sandbox.stop)
 }
 
 const nothingYet = (): Reconciliation => ({
   ok: true,
   breaks: [],
   breaks_omitted: 0,
+  unchecked: [],
+  full: true,
   block_number: null,
   checked_at: new Date().toISOString(),
 })

@@ -49,6 +49,11 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
           The gateway runs it by itself from time to time.
         </Notice>
       )}
+      {last?.unchecked.map(({ source, detail }) => (
+        <Notice tone="neutral" title={`Part of ${source} was not checked.`}>
+          {detail}
+        </Notice>
+      ))}
       {last && last.breaks_omitted > 0 && (
         <Notice tone="bad" title={`${grouped(last.breaks_omitted)} more are not shown.`} />
       )}
