@@ -15,7 +15,7 @@ export interface Payout {
   attempt: number
   amount: Money
   sender: { name: string; type: 'person' | 'organization' | null; country: string }
-  /** The name is as the sender typed it. An adapter transliterates it if its rail needs that. */
+  /** Names and the reference are already within the rail's own characters and lengths. */
   recipient: { name: string; account: RecipientAccount }
   reference: string | null
 }
@@ -41,8 +41,11 @@ export type RailAnswer =
   | { kind: 'recalled' }
   /** `charge` is what was kept of the money on its way back. */
   | { kind: 'returned'; receipt: string; code: RejectionCode; nativeCode: string; charge?: Money }
-  /** This key is closed unpaid, and the next attempt may succeed. */
-  | { kind: 'failed'; code: DelayCode | 'other'; nativeCode: string; retryAfterMs?: number }
+  /**
+   * This key is closed unpaid, and the next attempt may succeed. With `isOutage`, no payout can until our float or
+   * our account is mended: the provider is taken down, and the attempt does not count towards their bound.
+   */
+  | { kind: 'failed'; code: DelayCode | 'other'; nativeCode: string; retryAfterMs?: number; isOutage?: boolean }
   /** Nothing was created, and the same key is submitted again. With `rate_limited`, it says nothing of the key. */
   | { kind: 'try_later'; code: DelayCode; nativeCode: string; retryAfterMs?: number }
   | { kind: 'not_found' }

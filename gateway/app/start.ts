@@ -18,6 +18,7 @@ import { claimDeployment } from '../records/deployment.ts'
 import { createLists } from '../records/sanctions-lists.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
+import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Settings } from '../saga/settings.ts'
 import { type AppAdditions, createApp } from './http.ts'
@@ -68,6 +69,8 @@ export async function openGateway(
     chart: await openHouseAccounts(db, Object.keys(settings.partners)),
     jobs: await startJobs(connection, log),
     lists: createLists(),
+    providers: await openProviders(db, settings, now),
+    closing: closing.signal,
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
   const services: Services = Object.assign(sagaServices, {
@@ -77,7 +80,6 @@ export async function openGateway(
     intake: createIntake(sagaServices),
     untilAtRest: createWaiting(sagaServices, closing.signal),
     cursorKey: await readCursorKey(db),
-    closing: closing.signal,
   })
   return { services, closing }
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
 import { eventJson } from '../http/shapes/transfers.ts'
 import { erasureTasks } from '../operations/erasures.ts'
+import { providerTasks } from '../operations/provider-tasks.ts'
 import { pullRates } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
@@ -11,20 +12,16 @@ import type { Task } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { chainFollower } from '../saga/chain/follow.ts'
 import { drive } from '../saga/drive.ts'
-import { type CohortJob, chainTask, payoutQueue, sagaQueue } from '../saga/queues.ts'
-import { readStatement } from '../saga/read-statements.ts'
+import { runOutageJobs } from '../saga/outages.ts'
+import type { OutageJob } from '../saga/queues.ts'
+import { type CohortJob, chainTask, outageQueue, payoutQueue, sagaQueue } from '../saga/queues.ts'
 
 /** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
 const sagaJobsAtOnce = 24
 const gatherMaxMs = 250
 
 export function tasksOf(services: Services): Task[] {
-  const { corridors, statementEveryMs, ratesUrl } = services.settings
-  const statements = railNames.flatMap((name): Task[] => {
-    const rail = corridors[name]?.rail
-    const run = (): Promise<void> => readStatement(services, name, rail as NonNullable<typeof rail>)
-    return rail ? [{ name: `statement-${name}`, everyMs: statementEveryMs, followsClock: true, run }] : []
-  })
+  const { ratesUrl } = services.settings
   return [
     {
       name: chainTask,
@@ -32,7 +29,7 @@ export function tasksOf(services: Services): Task[] {
       hasWork: async () => (await services.chain.watch()).isDue,
       run: chainFollower(services),
     },
-    ...statements,
+    ...providerTasks(services),
     ...webhookTasks(services),
     ...reconciliationTasks(services),
     ...erasureTasks(services),
@@ -42,7 +39,8 @@ export function tasksOf(services: Services): Task[] {
 }
 
 export async function declareQueues({ jobs }: Services): Promise<void> {
-  for (const queue of [sagaQueue, ...railNames.map(payoutQueue)]) await jobs.declare(queue)
+  await jobs.declare(sagaQueue)
+  for (const queue of [outageQueue, ...railNames.map(payoutQueue)]) await jobs.declare(queue, { slow: true })
 }
 
 export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {
@@ -54,7 +52,10 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => gather(cohorts)),
   )
-  for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, jobsAtOnce: 8 }, handle)
+  for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
+  await jobs.work(outageQueue, { workers: 1, workersMax: 8, jobsAtOnce: 1 }, (due: OutageJob[]) =>
+    runOutageJobs(services, due),
+  )
   for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
 }
 

@@ -1,35 +1,69 @@
-import { Hono } from 'hono'
+import { hash, timingSafeEqual } from 'node:crypto'
+import { type Context, Hono } from 'hono'
 import { LRUCache } from 'lru-cache'
-import { type Rail, railNames } from '../../rails/index.ts'
+import type { RailCallback, RailNews } from '../../rails/index.ts'
+import type { Services } from '../operations/services.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { transferIdOfKey } from '../records/transfers/payout.ts'
-import { promptPayouts } from '../saga/callbacks.ts'
 import type { CommitServices } from '../saga/commit.ts'
+import { takeNews } from '../saga/provider-news.ts'
+import type { Provider } from '../saga/providers.ts'
 import { readBytes } from './read-body.ts'
 import { parseJson } from './read-request.ts'
 
-/** A provider's callback is unsigned, so nothing in it is believed: it only makes the saga ask the rail sooner. */
-export function railCallbacks(services: CommitServices): Hono {
+/**
+ * Anyone can post to a rail's open path, and only a provider knows its secret one. Either way the gateway believes
+ * only what the adapter says that it has verified. The rest makes the saga ask sooner.
+ */
+export function railCallbacks(services: CommitServices & Pick<Services, 'providers'>): Hono {
   const promptedJustNow = new LRUCache<string, true>({ max: 10_000, ttl: 1_000 })
 
-  return new Hono().post('/rails/:rail/callback', async (context) => {
-    const name = railNames.find((each) => each === context.req.param('rail'))
-    const rail = name && services.settings.corridors[name]?.rail
-    if (!name || !rail) throw notFound('rail')
+  async function receive(context: Context): Promise<Response> {
+    const { rail, secret } = context.req.param()
+    const named = services.providers.all.filter(
+      (provider) => provider.rail === rail && (secret === undefined || hasSecret(provider, secret)),
+    )
+    if (named.length === 0) throw notFound('rail')
 
-    const ids = keysIn(parseJson(await readBytes(context), Number.POSITIVE_INFINITY), rail)
-      .flatMap((key) => transferIdOfKey(key) ?? [])
-      .filter((id) => !promptedJustNow.has(id))
-    for (const id of ids) promptedJustNow.set(id, true)
-    if (ids.length > 0) await promptPayouts(services, name, ids)
+    const { pathname, search } = new URL(context.req.url)
+    const request: RailCallback = {
+      method: context.req.method,
+      url: services.settings.publicUrl + pathname + search,
+      headers: context.req.header(),
+      body: await readBytes(context),
+      isOnSecretPath: secret !== undefined,
+    }
+    // The open path does not say which of a rail's providers is calling, so each has a look.
+    const readings = await Promise.allSettled(named.map((provider) => read(provider, request)))
+    if (readings.every(({ status }) => status === 'rejected')) {
+      throw new Problem(
+        'invalid_request',
+        'The rail’s adapter cannot read this callback. Send the provider’s own body.',
+      )
+    }
+    for (const [index, reading] of readings.entries()) {
+      if (reading.status === 'rejected') continue
+      const provider = named[index] as Provider
+      const keys = (reading.value.keys ?? []).filter(
+        (key) => transferIdOfKey(key) && !promptedJustNow.has(`${provider.name} ${key}`),
+      )
+      for (const key of keys) promptedJustNow.set(`${provider.name} ${key}`, true)
+      await takeNews(services, provider, { ...reading.value, keys })
+    }
     return context.json({ received: true })
-  })
+  }
+
+  return new Hono().on(['POST', 'PUT'], ['/rails/:rail/callback', '/rails/:rail/callback/:secret/*'], receive)
 }
 
-function keysIn(body: unknown, rail: Rail): string[] {
-  try {
-    return rail.callbackKeys?.(body) ?? []
-  } catch {
-    throw new Problem('invalid_request', 'The rail’s adapter cannot read this callback. Send the provider’s own body.')
-  }
+function hasSecret({ callbackSecret }: Provider, given: string): boolean {
+  const digest = (text: string): Buffer => hash('sha256', text, 'buffer')
+  return timingSafeEqual(digest(callbackSecret), digest(given))
+}
+
+/** It takes no turn under the rate limit, or a stranger's posts could use that up. */
+async function read({ adapter, options, timeoutMs }: Provider, request: RailCallback): Promise<RailNews> {
+  if (adapter.callback)
+    return (await adapter.callback(request, { ...options, signal: AbortSignal.timeout(timeoutMs) })) ?? {}
+  return { keys: adapter.callbackKeys?.(parseJson(Buffer.from(request.body), Number.POSITIVE_INFINITY)) }
 }

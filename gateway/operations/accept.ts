@@ -73,6 +73,7 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     account,
     rail,
     partner: settings.corridors[rail]?.partner as string,
+    provider: settings.corridors[rail]?.rail.name as string,
     recipient,
     reference,
     createdAt: now,

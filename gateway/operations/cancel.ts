@@ -5,9 +5,10 @@ import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
-import { drive } from '../saga/drive.ts'
+import { askNow } from '../saga/drive.ts'
 import { amend } from '../saga/progress.ts'
-import { cancelled } from '../saga/step.ts'
+import type { Providers } from '../saga/providers.ts'
+import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
 import { halted } from './admit.ts'
 
@@ -25,16 +26,16 @@ export async function cancelTransfers(
     if (await isHalted(tx)) throw halted()
     const paidAlready = await findForeignPayments(tx, transfers)
     const open = transfers.filter(isCancellable)
-    const late = open.filter((transfer) => paidAlready.has(transfer.id) && transfer.progress.step !== 'payout')
+    const isLate = (transfer: Transfer): boolean =>
+      transfer.progress.step === 'payout'
+        ? cannotBeRecalled(transfer, services.providers)
+        : paidAlready.has(transfer.id)
     await audit(tx, [action], now)
-    return save(open.map((transfer) => (late.includes(transfer) ? tooLate(transfer, now) : flag(transfer, now))))
+    return save(open.map((transfer) => (isLate(transfer) ? tooLate(transfer, now) : flag(transfer, now))))
   })
 
-  // Each has a job already. Running them here as well is what lets this request report the rail's answer.
-  const recalls = flagged
-    .filter(({ progress }) => progress.payout.kind !== 'unsent')
-    .map((transfer) => transfer.sequence)
-  if (recalls.length > 0) await drive(services, [{ cohort: recalls, dueAt: atOnce }])
+  const recalls = flagged.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
+  await askNow(services, sequencesOf(recalls))
   return (await loadTransfers(services.db, sequences)).map(answerFor)
 }
 
@@ -62,4 +63,9 @@ function answerFor({ progress: { status, failure, cancel } }: Transfer): CancelA
   if (status === 'completed' || status === 'returned') return 'too_late'
   if (failure) return 'will_unwind'
   return cancel === 'refused' ? 'too_late' : 'pending'
+}
+
+function cannotBeRecalled({ rail, provider, progress: { payout } }: Transfer, providers: Providers): boolean {
+  const isWithProvider = payout.kind === 'sending' || payout.kind === 'accepted'
+  return payout.kind === 'conflict' || (isWithProvider && !providers.find(rail, provider)?.adapter.recall)
 }

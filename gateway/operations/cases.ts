@@ -13,9 +13,8 @@ import { findForeignPayments } from '../records/settlements.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
-import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
-import { railTimeoutMs } from '../saga/payout/ask-rail.ts'
+import type { DriveServices } from '../saga/drive.ts'
 import { amend } from '../saga/progress.ts'
 import { type Commit, refused } from '../saga/step.ts'
 import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
@@ -23,6 +22,7 @@ import { requireSecondPerson } from './approval.ts'
 import { acceptRates } from './rates.ts'
 import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
+import { askBeforeRefund, escalateOutage, recordVerdict } from './stuck-payouts.ts'
 
 export interface Resolution {
   decision: Decision
@@ -34,7 +34,7 @@ export interface Resolution {
 
 /** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
 export async function resolveCase(
-  services: CommitServices & Pick<Services, 'chain' | 'market'>,
+  services: DriveServices & Pick<Services, 'market'>,
   found: Case,
   resolution: Resolution,
 ): Promise<Case> {
@@ -49,6 +49,8 @@ export async function resolveCase(
     await requireSecondPerson(services.db, { thing: 'transfer', madeBy: transfer?.createdBy?.id ?? null }, actor)
   }
   const sequenceCeiling = decision === 'resume' ? await services.chain.sequenceCeiling() : 0
+  if (decision === 'refund' && found.status === 'open' && found.transferId)
+    await askBeforeRefund(services, found.transferId)
 
   const decided = await withCommit(services, async (commit) => {
     const { tx, now } = commit
@@ -84,9 +86,6 @@ type ReviewEvidence = {
   clears: { party: string; entry_id: string }[]
 }
 
-/** A submission that was on its way when the operator decided has timed out after this long. */
-const submissionsStopMs = 2 * railTimeoutMs
-
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 
 export async function carryOut(
@@ -113,6 +112,11 @@ export async function carryOut(
       if (!item.evidence.offered)
         throw cannot('These rates are malformed, so they cannot be accepted. Acknowledge the case.')
       return acceptRates(commit.tx, item.evidence.offered as OfferedRates, commit.now)
+    case 'rail_down':
+      return resolution.decision === 'escalate' && escalateOutage(item.subject, commit)
+    case 'paid_after_refund':
+    case 'provider_alert':
+    case 'partner_barred':
     case 'receivable_overdue':
     case 'settlement_blocked':
     case 'chain_unread':
@@ -159,23 +163,6 @@ async function decideReview(
   const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
   const waiver = overLimit && { limitsWaived: true as const }
   return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
-}
-
-function recordVerdict(
-  transfer: Transfer,
-  { decision, reason, receipt }: Resolution,
-  { now, save }: Commit,
-): Promise<unknown> {
-  const { status, step, payout } = transfer.progress
-  if (status !== 'processing' || step !== 'payout')
-    throw cannot('The rail has answered meanwhile. Read the transfer again.')
-  if (decision === 'paid' && payout.kind === 'unsent')
-    throw cannot('This payout was never submitted, so it cannot have been paid.')
-  const change =
-    decision === 'paid'
-      ? { dueAt: atOnce, verdict: { decision, receipt: receipt ?? reason } }
-      : { dueAt: now.getTime() + submissionsStopMs, verdict: { decision: 'refund' as const } }
-  return save([amend(transfer, change, now)])
 }
 
 async function releaseSuspense(transfer: Transfer, commit: Commit): Promise<unknown> {

@@ -13,6 +13,4 @@ export interface Services extends SagaServices {
   intake: Intake
   untilAtRest: UntilAtRest
   cursorKey: Buffer
-  /** Aborts when the process starts to shut down. */
-  closing: AbortSignal
 }

@@ -21,6 +21,10 @@ export const corridorFees = 'revenue:corridor-fee'
 export const networkFees = 'revenue:network-fee'
 export const fxSpread = 'revenue:fx-spread'
 export const gasSpent = 'expenses:network-fee'
+/** Providers' fees, and what was kept of returned payments. */
+export const providerCharges = 'expenses:provider-charges'
+/** The USDC of payouts that were made after their sender had been refunded. */
+export const payoutLosses = 'expenses:payout-loss'
 
 export const customerAccount = (accountId: string): string => `liabilities:customer:${accountId}`
 /** What a partner has been paid for and has yet to pay out. */
@@ -29,6 +33,8 @@ export const partnerFloat = (partner: string): string => `assets:partner:${partn
 export const receivable = (partner: string): string => `assets:receivable:${partner}`
 /** USDC that a partner sent beyond what it owed. */
 export const overpayment = (partner: string): string => `liabilities:overpayment:${partner}`
+/** What providers have taken in charges from a partner's own money. */
+export const chargesOwed = (partner: string): string => `liabilities:partner-charges:${partner}`
 
 export function openHouseAccounts(db: Database, partners: string[]): Promise<Chart> {
   const receiveCurrencies = railNames.map((rail) => railRules[rail].currency)
@@ -40,6 +46,8 @@ export function openHouseAccounts(db: Database, partners: string[]): Promise<Cha
     ...house([inTransit, fxPosition, funding, unmatchedSettlements], ['USDC']),
     ...house([...partners.map(receivable), ...partners.map(overpayment)], ['USDC']),
     ...house([inTransit, ...partners.map(partnerFloat)], receiveCurrencies),
+    ...house([providerCharges, ...partners.map(chargesOwed)], receiveCurrencies),
+    ...house([payoutLosses], ['USDC']),
     ...house([gas, gasSpent, funding], ['ETH']),
   ])
 }

@@ -1,4 +1,5 @@
-import { and, lte, sql } from 'drizzle-orm'
+import assert from 'node:assert/strict'
+import { and, eq, lte, sql } from 'drizzle-orm'
 import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -61,4 +62,13 @@ export async function clearOldestDebts(tx: Database, partner: string, amount: bi
 export async function debtorsOf(db: Database): Promise<string[]> {
   const rows = await db.selectDistinct({ partner: receivables.partner }).from(receivables).where(isOutstanding)
   return rows.map(({ partner }) => partner)
+}
+
+/** Strikes out a transfer's debt, and gives what was left of it. */
+export async function cancelDebt(tx: Database, transferId: string): Promise<bigint> {
+  const isIts = eq(receivables.transferId, transferId)
+  const [debt] = await tx.select().from(receivables).where(isIts).for('update')
+  assert(debt, 'A payout that was refunded has left its partner a debt.')
+  await tx.update(receivables).set({ outstanding: 0n }).where(isIts)
+  return debt.outstanding
 }

@@ -2,12 +2,11 @@ import { post } from '../../ledger/index.ts'
 import { preferIndexes } from '../platform/database.ts'
 import { liftCases } from '../records/cases.ts'
 import { recordEvents } from '../records/events.ts'
-import { lockUnchanged, saveProgress } from '../records/transfers/store.ts'
+import { saveProgress } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
-import type { CommitCohort } from './step.ts'
-import { type Commit, Halted } from './step.ts'
+import type { Commit, Transact } from './step.ts'
 import { apply } from './transition.ts'
 
 export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'now' | 'chart' | 'settings' | 'signals'>
@@ -57,12 +56,7 @@ export async function withCommit<Result>(
   return result
 }
 
-export const cohortCommitter =
-  (services: CommitServices): CommitCohort =>
-  (cohort, change) =>
-    withCommit(services, async (commit) => {
-      const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, cohort)
-      if (halted) throw new Halted()
-      if (unchanged.length === 0) return overtaken
-      return overtaken.concat(await commit.saveAndKeep(await change(unchanged, commit)))
-    })
+export const transactWith =
+  (services: CommitServices): Transact =>
+  (work) =>
+    withCommit(services, work)

@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm'
 import { describe, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { after, answers, minute, second } from '../../test/support/saga-fixtures.ts'
@@ -73,12 +74,13 @@ test('a job does what it was scheduled for even on a slow clock, and nothing tha
   expect(await saga.cases()).toEqual([])
 })
 
-test('a worker that its twin has overtaken books nothing twice', async () => {
+test('a frozen worker that its twin has overtaken books nothing twice', async () => {
   const [transfer] = await saga.accept({})
   saga.rail.status.mockResolvedValue(answers.paid)
   saga.rail.submit.mockImplementationOnce(async () => {
+    await saga.db.execute(sql`update gateway.payout_lease set expires_at = 0`)
     await drive(saga.services, [jobFor([transfer])])
-    return answers.unknown
+    return answers.paid
   })
   await saga.run()
   expect(await saga.statuses([transfer])).toEqual(['completed'])
@@ -128,14 +130,11 @@ describe('when a step throws', () => {
     expect(saga.services.log.error).not.toHaveBeenCalled()
   })
 
-  test.each([
-    ['partner', 'partners', 'kenya'],
-    ['rail', 'corridors', 'mpesa'],
-  ])('a transfer whose %s is no longer configured waits, with a case that says so', async (what, setting, name) => {
+  test('a transfer whose partner is no longer configured waits, with a case that says so', async () => {
     const [transfer] = await saga.accept({})
-    delete saga.services.settings[setting][name]
+    delete saga.services.settings.partners.kenya
     await saga.run()
-    const message = `The ${what} ${name} is no longer configured.`
+    const message = 'The partner kenya is no longer configured.'
     expect(await saga.cases()).toMatchObject([{ transferId: transfer.id, evidence: { error: { message } } }])
     expect(await saga.statuses([transfer])).toEqual(['processing'])
   })

@@ -6,15 +6,15 @@ import { vault } from '../records/chart.ts'
 import { loadTransfers } from '../records/transfers/store.ts'
 import { atOnce, cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
-import { cohortCommitter } from './commit.ts'
-import { park } from './progress.ts'
+import { transactWith } from './commit.ts'
+import { commitCohort, park } from './progress.ts'
 import type { CohortJob } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Work } from './step.ts'
 import { allDone, type BookStep, type Commit, Halted, type Step } from './step.ts'
 import { steps } from './steps.ts'
 
-export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'lists' | 'log'>
+export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
 
 /** Runs the transfers of these jobs until each has ended, or waits for something that has a job of its own. */
 export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
@@ -40,9 +40,9 @@ const inStepWith = (a: Transfer, b: Transfer): boolean =>
 
 const isOutside = (transfer: Transfer): boolean => !isUnwinding(transfer) && stepOf(transfer).needs !== 'database'
 
-/** One call to the vault pays one partner, and one round of submissions goes to one rail. */
+/** One call to the vault pays one partner, and one round of submissions goes to one provider. */
 const sameRoute = (a: Transfer, b: Transfer): boolean =>
-  a.progress.step === 'settle' ? a.partner === b.partner : a.rail === b.rail
+  a.progress.step === 'settle' ? a.partner === b.partner : a.rail === b.rail && a.provider === b.provider
 
 const stepOf = ({ progress }: Transfer): Step => steps.find((step) => step.name === progress.step) as Step
 
@@ -55,7 +55,7 @@ async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Pro
     if (cohort.length === 1) {
       services.log.error({ error, transfer: cohort[0]?.id }, 'a transfer was parked')
       const evidence = { error: summarize(error) }
-      return cohortCommitter(services)(cohort, async (lone, commit) =>
+      return commitCohort(transactWith(services), cohort, async (lone, commit) =>
         commit.apply(lone, await park(lone, commit, 'The step threw an error.', evidence)),
       )
     }
@@ -67,11 +67,11 @@ async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Pro
 
 function advance(services: DriveServices, cohort: Transfer[]): Promise<Transfer[]> {
   const [first] = cohort as [Transfer]
-  const commitCohort = cohortCommitter(services)
-  if (isUnwinding(first)) return commitCohort(cohort, unwind)
+  const transact = transactWith(services)
+  if (isUnwinding(first)) return commitCohort(transact, cohort, unwind)
   const step = stepOf(first)
-  if (step.needs !== 'database') return step.execute(cohort, services, commitCohort)
-  return commitCohort(cohort, (unchanged, commit) => book(unchanged, commit, services))
+  if (step.needs !== 'database') return step.execute(cohort, services, transact)
+  return commitCohort(transact, cohort, (unchanged, commit) => book(unchanged, commit, services))
 }
 
 /** Executes, in one commit, every step from here that needs only the database. */
@@ -120,4 +120,16 @@ async function workOn(
   const here = cohort.filter(isHere)
   if (here.length === 0) return cohort
   return cohort.filter((transfer) => !isHere(transfer)).concat(await commit.apply(here, await work(here, commit)))
+}
+
+const askingMaxMs = 5_000
+
+/**
+ * Runs transfers that are due at once, although each has a job already, so that a request can report the provider's
+ * answer. It starts no call after a few seconds.
+ */
+export async function askNow(services: DriveServices, cohort: number[]): Promise<void> {
+  if (cohort.length === 0) return
+  const closing = AbortSignal.any([services.closing, AbortSignal.timeout(askingMaxMs)])
+  await drive({ ...services, closing }, [{ cohort, dueAt: atOnce }])
 }

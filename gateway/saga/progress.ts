@@ -1,5 +1,7 @@
 import { openCases } from '../records/cases.ts'
+import { lockUnchanged } from '../records/transfers/store.ts'
 import type { TimelineEvent } from '../records/transfers/timeline.ts'
+import type { WaitCause } from '../records/transfers/transfer.ts'
 import {
   copyProgress,
   copyTransfer,
@@ -7,7 +9,9 @@ import {
   type Transfer,
   type UnsavedTimelineEntry,
 } from '../records/transfers/transfer.ts'
-import type { Commit, Outcome } from './step.ts'
+import type { Commit, Outcome, Transact } from './step.ts'
+import { Halted } from './step.ts'
+import { isStopCause } from './stoppages.ts'
 
 const backOffFirstMs = 250
 
@@ -26,14 +30,37 @@ export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, e
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */
-export function askAgain({ progress: { retry } }: Transfer, now: Date, capMs: number): Outcome & { kind: 'waiting' } {
-  const { tries, since } = retry ?? { tries: 0, since: now.getTime() }
+export function askAgain(
+  { progress: { retry } }: Transfer,
+  now: Date,
+  capMs: number,
+  cause?: WaitCause,
+  firstMs = backOffFirstMs,
+): Outcome & { kind: 'waiting' } {
+  // Time spent stopped is not time spent waiting for an answer.
+  const { tries, since } = retry && !isStopCause(retry.cause) ? retry : { tries: 0, since: now.getTime() }
   return {
     kind: 'waiting',
-    until: now.getTime() + Math.min(backOffFirstMs * 2 ** tries, capMs),
-    record: { retry: { tries: tries + 1, since } },
+    until: now.getTime() + Math.min(firstMs * 2 ** tries, capMs),
+    record: { retry: { tries: tries + 1, since, cause } },
   }
 }
+
+/**
+ * One compare-and-set commit on a cohort. `change` gets the transfers that nobody has touched since they were read.
+ * The others come back as they now stand.
+ */
+export const commitCohort = (
+  transact: Transact,
+  cohort: Transfer[],
+  change: (unchanged: Transfer[], commit: Commit) => Promise<Transfer[]>,
+): Promise<Transfer[]> =>
+  transact(async (commit) => {
+    const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, cohort)
+    if (halted) throw new Halted()
+    if (unchanged.length === 0) return overtaken
+    return overtaken.concat(await commit.saveAndKeep(await change(unchanged, commit)))
+  })
 
 const parkedMaxMs = 60_000
 

@@ -1,5 +1,6 @@
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { ProviderId } from '../records/providers.ts'
 import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
 
@@ -55,3 +56,8 @@ export async function schedule(
     .filter(([, cohorts]) => cohorts.some((job) => job.dueAt <= now().getTime()))
     .map(([queue]) => queue)
 }
+
+/** For what follows an outage or a pause: probing a provider that is down, and waking the transfers that waited. */
+export const outageQueue = 'outages'
+
+export type OutageJob = { kind: 'wake' } | ({ kind: 'probe'; downSince: number; waitedMs: number } & ProviderId)

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { balanceOf } from '../../ledger/index.ts'
 import { useSaga } from '../../test/support/saga.ts'
 import { madeWhole } from '../../test/support/saga-controls.ts'
 import { answers, transferAt } from '../../test/support/saga-fixtures.ts'
@@ -12,7 +13,7 @@ const returnOf = ({ id, receive }, more?) => ({ ...answers.returned, key: `${id}
 
 function read(...lines) {
   saga.rail.lines.push(...lines)
-  return readStatement(saga.services, 'mpesa', saga.rail)
+  return readStatement(saga.services, saga.provider)
 }
 
 test('a return credits the sender in full and books the partner’s debt, once, however often it is listed', async () => {
@@ -81,7 +82,7 @@ test('a line that is no return, or fits no payout of this rail, books nothing', 
   const [unsettled] = await saga.accept({})
   await read(
     returnOf(unanswered, { kind: 'paid' }),
-    returnOf(paid, { amount: { ...paid.receive, amount: paid.receive.amount - 100n } }),
+    returnOf(paid, { amount: { ...paid.receive, amount: (paid.receive.amount * 94n) / 100n } }),
     returnOf(onOtherRail),
     returnOf(unsettled),
     returnOf(paid, { key: 'someone else’s' }),
@@ -97,7 +98,11 @@ test('a statement is read to its end, and next time from there', async () => {
   const strangers = returnOf(transferAt('payout'))
   await read(strangers, strangers, strangers)
   await read(strangers)
-  const options = { only: 'returned', signal: expect.any(AbortSignal) }
+  const options = expect.objectContaining({
+    only: 'returned',
+    signal: expect.any(AbortSignal),
+    store: expect.anything(),
+  })
   expect(saga.rail.statement.mock.calls).toEqual([null, '2', '3', '3', '4'].map((cursor) => [cursor, options]))
 })
 
@@ -111,4 +116,33 @@ test('a halted gateway reads on as far as the first return, and books that when 
   await saga.reconcile()
   await read()
   expect(await saga.statuses([transfer])).toEqual(['returned'])
+})
+
+const shillings = (whole) => ({ amount: BigInt(whole) * 100n, currency: 'KES' })
+const chargeOf = (amount) => [
+  `debit expenses:provider-charges ${amount} KES`,
+  `credit liabilities:partner-charges:kenya ${amount} KES`,
+]
+
+test.each([
+  ['a small shortfall', { amount: shillings(148_589) }, '200.00'],
+  ['any charge that the adapter names', { amount: shillings(100_000), charge: shillings(48_789) }, '48789.00'],
+])('a return net of %s makes the sender whole, and the charge is ours', async (_name, line, charge) => {
+  const [transfer] = await saga.send({})
+  await read(returnOf(transfer, line))
+  expect(await saga.funds(transfer)).toEqual(madeWhole)
+  expect(await saga.entries(transfer, 'return_charge')).toEqual(chargeOf(charge))
+})
+
+test('a return without a key is matched by its receipt, and one that names no transfer gets a case', async () => {
+  const [transfer] = await saga.send({})
+  await read(returnOf(transfer, { key: null, receipt: 'STRAY' }), returnOf(transfer, { key: null }))
+  expect(await saga.statuses([transfer])).toEqual(['returned'])
+  expect(await saga.cases()).toMatchObject([{ kind: 'provider_alert', summary: expect.stringContaining('STRAY') }])
+})
+
+test('a fee is booked once however often it is listed, and someone else’s is not', async () => {
+  const fee = { kind: 'fee', key: null, amount: shillings(25), receipt: 'F1' }
+  await read(fee, fee, fee, { ...fee, receipt: 'F2' }, { ...fee, receipt: 'F3', key: 'someone else’s' })
+  expect(await balanceOf(saga.db, saga.services.chart('expenses:provider-charges', 'KES'))).toBe(50_00n)
 })

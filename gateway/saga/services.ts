@@ -6,6 +6,7 @@ import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import type { Lists } from '../records/sanctions-lists.ts'
+import type { Providers } from './providers.ts'
 import type { Settings } from './settings.ts'
 /** What the saga's functions can be given. Each picks those that it uses, so its signature says what it may touch. */
 export interface SagaServices {
@@ -18,6 +19,9 @@ export interface SagaServices {
   chain: Chain
   chart: Chart
   lists: Lists
+  providers: Providers
+  /** Aborts when the process starts to shut down. */
+  closing: AbortSignal
   /** Tells this process that one of its own commits gave these transfers, by sequence, a new status. */
   signals: EventEmitter<{ statusChanged: [sequences: number[]] }>
 }

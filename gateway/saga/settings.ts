@@ -3,11 +3,18 @@ import type { ChainOptions } from '../../chain/index.ts'
 import type { Rail, RailName } from '../../rails/index.ts'
 import type { Prices } from '../pricing/price.ts'
 
-export interface Corridor {
+export interface PayoutRoute {
   partner: string
   rail: Rail
-  prices: Prices
 }
+
+export interface Corridor extends PayoutRoute {
+  prices: Prices
+  /** Providers that get no new transfers, and finish their own. */
+  draining?: PayoutRoute[]
+}
+
+export const routesOf = (corridor: Corridor): PayoutRoute[] => [corridor, ...(corridor.draining ?? [])]
 
 /** The figures that an operator may change. */
 export interface Policy {
@@ -16,6 +23,8 @@ export interface Policy {
   rateLockMs: number
   ratesAgeMaxMs: number
   payoutStuckAfterMs: number
+  /** After this many attempts have failed, the sender is refunded. */
+  payoutAttemptsMax: number
   receivableOverdueAfterMs: number
   statementEveryMs: number
   reconcileEveryMs: number
@@ -58,6 +67,7 @@ export const defaultPolicy: Policy = {
   rateLockMs: 72 * hourMs,
   ratesAgeMaxMs: 2 * hourMs,
   payoutStuckAfterMs: 15 * minuteMs,
+  payoutAttemptsMax: 5,
   receivableOverdueAfterMs: 24 * hourMs,
   statementEveryMs: 30_000,
   reconcileEveryMs: hourMs,

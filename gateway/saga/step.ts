@@ -34,14 +34,8 @@ export type Outcome = { record?: Partial<Progress> } & (
 /** Work on a cohort inside a commit. It gives one outcome for each transfer, in order. */
 export type Work = (cohort: Transfer[], commit: Commit) => Promise<Outcome[]>
 
-/**
- * One compare-and-set commit on a cohort. `change` gets the transfers that nobody has touched since they were read.
- * The others come back as they now stand.
- */
-export type CommitCohort = (
-  cohort: Transfer[],
-  change: (unchanged: Transfer[], commit: Commit) => Promise<Transfer[]>,
-) => Promise<Transfer[]>
+/** Does some work in a commit of its own. */
+export type Transact = <Result>(work: (commit: Commit) => Promise<Result>) => Promise<Result>
 
 export interface BookStep {
   name: StepName
@@ -54,11 +48,11 @@ export interface BookStep {
 export interface OutsideStep {
   name: StepName
   needs: 'chain' | 'rail'
-  /** Calls outside, with no transaction open, and commits what it learns. It gives the cohort as it then is. */
+  /** Calls outside, with no transaction open, and commits what it learns. It gives those that may have more to do at once. */
   execute(
     cohort: Transfer[],
-    services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'settings'>,
-    commitCohort: CommitCohort,
+    services: Pick<SagaServices, 'db' | 'chain' | 'closing' | 'jobs' | 'providers' | 'settings'>,
+    transact: Transact,
   ): Promise<Transfer[]>
   compensate?: Work
 }

@@ -42,8 +42,8 @@ export const mutants = [
     patches: [
       [
         'gateway/saga/payout/state.ts',
-        "case 'conflict':",
-        "case 'unknown': return { kind: 'recalled' }\n case 'conflict':",
+        'if (isRateLimited(event)) return state',
+        "if (event.kind === 'unknown') return { kind: 'recalled' }",
       ],
     ],
     caughtBy: [lostReply],
@@ -53,15 +53,21 @@ export const mutants = [
     patches: [
       [
         'gateway/saga/payout/ask-rail.ts',
-        'const payout = payoutOf(transfer, sender)',
-        "const payout = payoutOf(transfer, sender)\n payout.key += transfer.progress.retry?.since ?? ''",
+        'const payout = payoutOf(transfer, senders)',
+        "const payout = payoutOf(transfer, senders)\n payout.key += transfer.progress.retry?.since ?? ''",
       ],
     ],
     caughtBy: [lostReply, ['test/payout.test.ts', 'a submission that never arrived is made again under the same key']],
   },
   {
     name: 'ignore a refused recall',
-    patches: [['gateway/saga/payout/judge.ts', 'const wait =', 'if (isRecallRefused) return cancelled\n const wait =']],
+    patches: [
+      [
+        'gateway/saga/payout/judge.ts',
+        'const wait = waitAfter',
+        'if (isRecallRefused) return cancelled\n const wait = waitAfter',
+      ],
+    ],
     caughtBy: [['test/cancel.test.ts', 'a refused recall means that the transfer goes on']],
   },
   {

@@ -30,6 +30,7 @@ export const transferAt = (step, progress = {}, { sequence = 1, ...order } = {})
   id: `tr_${String(sequence).padStart(32, '0')}`,
   rail: 'mpesa',
   partner: 'kenya',
+  provider: 'scripted-mpesa',
   recipient,
   reference: 'Rent',
   ...thousandEurosTo('KES'),
@@ -44,16 +45,21 @@ export const answers = {
   rejected: { kind: 'rejected', code: 'account_closed', nativeCode: 'AC04' },
   recalled: { kind: 'recalled' },
   returned: { kind: 'returned', receipt: 'R1', code: 'account_closed', nativeCode: 'AC04' },
-  try_later: { kind: 'try_later', code: 'float_low', nativeCode: '1' },
+  failed: { kind: 'failed', code: 'other', nativeCode: 'UNSPECIFIED' },
+  try_later: { kind: 'try_later', code: 'limit_reached', nativeCode: '4' },
+  unavailable: { kind: 'try_later', code: 'rail_unavailable', nativeCode: '503' },
+  throttled: { kind: 'try_later', code: 'rate_limited', nativeCode: '429' },
+  unauthorized: { kind: 'unauthorized' },
   not_found: { kind: 'not_found' },
   conflict: { kind: 'conflict' },
   unknown: { kind: 'unknown' },
 }
 
 /** A rail that pays whatever it is sent until a test says otherwise. Its statement is `lines`, two to a page. */
-export function scriptedRail() {
+export function scriptedRail(name = 'scripted-mpesa') {
   const lines = []
   return {
+    name,
     lines,
     submit: vi.fn(async () => answers.paid),
     status: vi.fn(async () => answers.not_found),

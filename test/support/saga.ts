@@ -3,6 +3,8 @@ import { sql, TransactionRollbackError } from 'drizzle-orm'
 import { privateKeyToAddress } from 'viem/accounts'
 import { afterAll, aroundEach, beforeAll, inject, vi } from 'vitest'
 import { connect } from '../../gateway/platform/database.ts'
+import { openProviders } from '../../gateway/saga/providers.ts'
+import { outageQueue } from '../../gateway/saga/queues.ts'
 import { outsideWorld } from './chain-rig.ts'
 import { openDatabase } from './database.ts'
 import { actions, readings } from './saga-controls.ts'
@@ -28,20 +30,28 @@ function bounded(db) {
 
 async function wire(saga, db) {
   const services = await gatewayOn(bounded(db), saga.chain)
-  const rails = Object.fromEntries(Object.keys(partnerByRail).map((name) => [name, scriptedRail()]))
+  const rails = Object.fromEntries(Object.keys(partnerByRail).map((name) => [name, scriptedRail(`scripted-${name}`)]))
   services.settings.corridors = Object.fromEntries(
     Object.entries(partnerByRail).map(([name, partner]) => [name, { partner, rail: rails[name] }]),
   )
-  Object.assign(saga, { db, services, rails, rail: rails.mpesa, nowMs: noon.getTime(), jobs: [] })
+  Object.assign(saga, { db, services, rails, rail: rails.mpesa, nowMs: noon.getTime(), jobs: [], outageJobs: [] })
   Object.assign(services, {
     now: () => new Date(saga.nowMs),
     log: { error: vi.fn() },
+    closing: new AbortController().signal,
     jobs: {
-      enqueue: async (_tx, _queue, jobs) => saga.jobs.push(...jobs.map(({ data }) => data)),
+      enqueue: async (_tx, queue, jobs) =>
+        (queue === outageQueue ? saga.outageJobs : saga.jobs).push(...jobs.map(({ data }) => data)),
       wake: vi.fn(),
       hasten: vi.fn(),
     },
   })
+  /** Call it again after changing a corridor or an adapter's limits. */
+  saga.reopenProviders = async () => {
+    services.providers = await openProviders(db, services.settings, services.now)
+    saga.provider = services.providers.all[0]
+  }
+  await saga.reopenProviders()
 }
 
 /**

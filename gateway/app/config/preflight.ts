@@ -1,6 +1,9 @@
 import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
 import { debtorsOf } from '../../records/receivables.ts'
+import type { RouteInUse } from '../../records/transfers/read.ts'
 import { routesInUse } from '../../records/transfers/read.ts'
+import type { Corridor } from '../../saga/settings.ts'
+import { routesOf } from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
 import { refuseIfAny } from './faults.ts'
 
@@ -9,7 +12,7 @@ const baseSepolia = 84_532
 /** The checks that need the node or the database. They run before the gateway writes anything. */
 export async function preflight(wiring: Wiring): Promise<void> {
   const playMoneyFaults = (await isAnvil(wiring)) ? [] : faultsOffAnvil(wiring)
-  refuseIfAny([...playMoneyFaults, ...(await removedTooSoon(wiring))])
+  refuseIfAny([...playMoneyFaults, ...drainingFaults(wiring.settings), ...(await removedTooSoon(wiring))])
   const shortcomings = await createChain({ ...wiring.chain, db: wiring.connection.db }).shortcomings()
   refuseIfAny(shortcomings.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
 }
@@ -27,7 +30,9 @@ async function isAnvil({ chain, connection: { db } }: Wiring): Promise<boolean> 
 }
 
 function faultsOffAnvil({ chain, settings }: Wiring): string[] {
-  const simulated = Object.entries(settings.corridors).filter(([, { rail }]) => rail.simulated)
+  const simulated = Object.entries(settings.corridors).filter(([, corridor]) =>
+    routesOf(corridor).some(({ rail }) => rail.simulated),
+  )
   const published = Object.entries(settings.partners).filter(([, address]) => isWellKnownAddress(address))
   return [
     ...(chain.confirmation === 'latest'
@@ -50,10 +55,35 @@ async function removedTooSoon({ connection: { db }, settings }: Wiring): Promise
   const needed = 'Transfers that have not ended still need it. Put it back until they have.'
   const faults = [
     ...open.filter(({ rail }) => !settings.corridors[rail]).map(({ rail }) => `corridors.${rail}: ${needed}`),
+    ...open.flatMap((route) => strandingFault(route, settings.corridors[route.rail]) ?? []),
     ...open.filter(isGone).map(({ partner }) => `partners.${partner}: ${needed}`),
     ...debtors
       .filter(isGone)
       .map(({ partner }) => `partners.${partner}: It still owes USDC. Put it back until it has repaid.`),
   ]
   return [...new Set(faults)]
+}
+
+function drainingFaults({ corridors, partners }: Wiring['settings']): string[] {
+  return Object.entries(corridors).flatMap(([rail, corridor]) =>
+    (corridor.draining ?? []).flatMap(({ partner, rail: { name } }, index) => {
+      const at = `corridors.${rail}.draining.${index}`
+      if (!Object.hasOwn(partners, partner))
+        return `${at}.partner: Give one of the partners: ${Object.keys(partners).join(', ')}.`
+      const isRepeat = routesOf(corridor).findIndex((route) => route.rail.name === name) <= index
+      return isRepeat ? `${at}.rail: ${name} is on this corridor already. Each provider needs a name of its own.` : []
+    }),
+  )
+}
+
+/** Another provider would say that it has no such payout, and be sent it too. */
+function strandingFault({ rail, partner, provider }: RouteInUse, corridor: Corridor | undefined): string | undefined {
+  if (!corridor) return undefined
+  // Transfers that were stored without a provider go to the rail's first, so it must be the one that they were sent to.
+  if (provider === '') {
+    if (corridor.partner === partner && !corridor.draining?.length) return undefined
+    return `corridors.${rail}: Transfers from before the upgrade have not ended. Start once with only the partner ${partner} and the provider that they were sent to, and change provider after that.`
+  }
+  if (routesOf(corridor).some((route) => route.rail.name === provider)) return undefined
+  return `corridors.${rail}.draining: Transfers that have not ended belong to ${provider}, and no other provider may be asked about them. List it here, as { partner: '${partner}', rail }, until they have.`
 }

@@ -21,10 +21,25 @@ const country = z
   .toUpperCase()
   .regex(/^[A-Z]{2}$/, 'Give a two-letter ISO 3166 code, such as KP.')
 
-const rail = z.custom<Rail | 'simulated'>(
-  (value) => value === 'simulated' || hasMethods(value, ['submit', 'status', 'recall', 'statement']),
-  "Give 'simulated', or an adapter with the methods submit, status, recall and statement.",
-)
+const isPositive = (value: unknown): boolean =>
+  value === undefined || (typeof value === 'number' && value > 0 && value < 2 ** 31)
+
+function adapterFault(adapter: Rail): string | undefined {
+  if (!hasMethods(adapter, ['submit', 'status']))
+    return "Give 'simulated', or an adapter with the methods submit and status."
+  if (typeof adapter.name !== 'string' || !/^[a-z0-9][\w.-]{0,59}$/i.test(adapter.name)) {
+    return "The adapter needs a name, of up to 60 letters, digits, '.', '-' and '_'. To upgrade, add one that names the provider and your account there, such as `name: 'acme-eu'`, and keep it for good."
+  }
+  const limit = (['requestsPerSecondMax', 'timeoutMs', 'concurrencyMax', 'submitManyMax', 'pollEveryMs'] as const).find(
+    (name) => !isPositive(adapter[name]),
+  )
+  return limit && `The adapter’s ${limit} must be a number above zero.`
+}
+
+const rail = z.custom<Rail | 'simulated'>().superRefine((value, context) => {
+  const fault = value === 'simulated' ? undefined : adapterFault(value)
+  if (fault) context.addIssue(fault)
+})
 
 const signer = z.custom<LocalAccount>(
   (value) => hasMethods(value, ['signTransaction']) && isAddress(String(Object(value).address)),
@@ -34,6 +49,8 @@ const signer = z.custom<LocalAccount>(
 const corridor = z.strictObject({
   partner: z.string(),
   rail,
+  /** Providers that get no new transfers, and finish their own. */
+  draining: z.array(z.strictObject({ partner: z.string(), rail })).optional(),
   prices: z
     .strictObject({
       feeBasisPoints: basisPoints,
@@ -69,6 +86,7 @@ export const configSchema = z.strictObject({
   rateLockSeconds: seconds,
   ratesAgeMaxSeconds: seconds,
   payoutStuckAfterSeconds: seconds,
+  payoutAttemptsMax: wholeBetween(1, 100).optional(),
   receivableOverdueAfterSeconds: seconds,
   statementEverySeconds: interval,
   reconcileEverySeconds: interval,

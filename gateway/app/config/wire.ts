@@ -1,5 +1,6 @@
 import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
+import type { Rail } from '../../../rails/index.ts'
 import { createSimulator, type RailName } from '../../../rails/index.ts'
 import type { Connection } from '../../platform/database.ts'
 import { createKeyring } from '../../platform/keyring.ts'
@@ -69,6 +70,7 @@ const policyOf = (file: ConfigFile): Policy => ({
   receivableOverdueAfterMs: inMs(file.receivableOverdueAfterSeconds, defaultPolicy.receivableOverdueAfterMs),
   statementEveryMs: inMs(file.statementEverySeconds, defaultPolicy.statementEveryMs),
   reconcileEveryMs: inMs(file.reconcileEverySeconds, defaultPolicy.reconcileEveryMs),
+  payoutAttemptsMax: file.payoutAttemptsMax ?? defaultPolicy.payoutAttemptsMax,
   backlogMax: file.backlogMax ?? defaultPolicy.backlogMax,
   webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaultPolicy.webhooksMayBePrivate,
   ownReviewsAllowed: file.ownReviewsAllowed ?? defaultPolicy.ownReviewsAllowed,
@@ -79,17 +81,22 @@ const policyOf = (file: ConfigFile): Policy => ({
 
 function corridorsOf(file: ConfigFile, { db }: Connection): Record<string, Corridor> {
   const simulator = createSimulator({ db, now, ...file.simulator })
-  const corridors = Object.entries(file.corridors).map(([name, { partner, rail, prices }]): [string, Corridor] => [
-    name,
-    {
-      partner,
-      rail: rail === 'simulated' ? simulator.rails[name as RailName] : rail,
-      prices: {
-        feeBasisPoints: prices?.feeBasisPoints ?? defaultPrices.feeBasisPoints,
-        fixedFeeEurCents: BigInt(prices?.fixedFeeEurCents ?? defaultPrices.fixedFeeEurCents),
-        spreadBasisPoints: prices?.spreadBasisPoints ?? defaultPrices.spreadBasisPoints,
+  const adapterOf = (name: string, rail: Rail | 'simulated'): Rail =>
+    rail === 'simulated' ? simulator.rails[name as RailName] : rail
+  const corridors = Object.entries(file.corridors).map(
+    ([name, { partner, rail, prices, draining = [] }]): [string, Corridor] => [
+      name,
+      {
+        partner,
+        rail: adapterOf(name, rail),
+        draining: draining.map((route) => ({ partner: route.partner, rail: adapterOf(name, route.rail) })),
+        prices: {
+          feeBasisPoints: prices?.feeBasisPoints ?? defaultPrices.feeBasisPoints,
+          fixedFeeEurCents: BigInt(prices?.fixedFeeEurCents ?? defaultPrices.fixedFeeEurCents),
+          spreadBasisPoints: prices?.spreadBasisPoints ?? defaultPrices.spreadBasisPoints,
+        },
       },
-    },
-  ])
+    ],
+  )
   return Object.fromEntries(corridors)
 }

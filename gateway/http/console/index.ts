@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import type { Services } from '../../operations/services.ts'
-import type { CommitServices } from '../../saga/commit.ts'
+import type { DriveServices } from '../../saga/drive.ts'
 import { type Access, authorize } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
 import { serveAsset } from './assets.ts'
@@ -30,7 +30,7 @@ import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 
 export type { ConsoleOptions }
 
-type ConsoleServices = CommitServices &
+type ConsoleServices = DriveServices &
   Pick<Services, 'callers' | 'chain' | 'closing' | 'intake' | 'log' | 'market' | 'senders'>
 
 type ConsoleRoute = [

@@ -11,7 +11,7 @@ export const resolutionBody = z.strictObject({
   reason: words(1_000).openapi({ description: 'For `refund` and `paid`, quote the provider’s confirmation.' }),
   receipt: words(100)
     .optional()
-    .openapi({ description: 'With `paid`: the provider’s receipt. The default is the reason.' }),
+    .openapi({ description: 'Required with `paid`: the provider’s receipt, which the sender is shown.' }),
 })
 
 export const caseShape = z

@@ -1,11 +1,12 @@
 import { money } from '../../../ledger/index.ts'
-import type { Rail, RailName, StatementLine, StatementPage } from '../../../rails/index.ts'
+import type { StatementLine, StatementPage } from '../../../rails/index.ts'
 import type { Report } from '../../records/reconciliation/break.ts'
 import type { LineMatch } from '../../records/reconciliation/matches.ts'
 import { endedOn, matchLines, postedSince } from '../../records/reconciliation/matches.ts'
 import { createSeen, unseenTransfers } from '../../records/reconciliation/seen.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { CommitServices } from '../../saga/commit.ts'
+import type { Provider } from '../../saga/providers.ts'
 import { readStatement } from '../../saga/read-statements.ts'
 import { Halted } from '../../saga/step.ts'
 import type { Services } from '../services.ts'
@@ -13,8 +14,6 @@ import { judgeLine, unbookedReturn } from './judge-line.ts'
 
 /** A real provider may give its answer before it writes the line. */
 const statementLagMaxMs = 15 * 60_000
-
-type Statement = NonNullable<Rail['statement']>
 
 const claims = [
   { line: 'paid', journal: 'payout', kind: 'payout_missing', statuses: ['completed', 'returned'] },
@@ -24,21 +23,22 @@ const claims = [
 /** Every line of a rail's statement against its transfer, and every paid or returned transfer against its line. */
 export async function checkRail(
   services: CommitServices & Pick<Services, 'closing'>,
-  name: RailName,
-  adapter: Rail,
+  provider: Provider,
   report: Report,
 ): Promise<void> {
   const { db, closing, now } = services
-  const rail = withDeadline(adapter)
-  if (!rail.statement) return
+  const { rail: name, adapter } = provider
+  if (!adapter.statement) return
   const seen = { paid: createSeen(), returned: createSeen() }
   let cursor: string | null = null
 
   async function readToEnd(): Promise<void> {
     for (;;) {
       closing.throwIfAborted()
-      const page: StatementPage = await (rail.statement as Statement)(cursor)
-      if (page.lines.length === 0) return
+      const page: StatementPage | undefined = await provider.call(async (options) =>
+        adapter.statement?.(cursor, options),
+      )
+      if (!page?.lines.length) return
       cursor = page.cursor
 
       const unbooked: StatementLine[] = []
@@ -49,7 +49,7 @@ export async function checkRail(
         if (finding) report(finding)
         else if (isUnbookedReturn(line, match)) unbooked.push(line)
       }
-      if (unbooked.length > 0) await checkReturns(services, name, rail, unbooked, report)
+      if (unbooked.length > 0) await checkReturns(services, provider, unbooked, report)
     }
   }
 
@@ -76,13 +76,13 @@ const isUnbookedReturn = (line: StatementLine, match: LineMatch | undefined): bo
 /** A return is in flight until the saga has read that far, so the saga reads on before any counts as a break. */
 async function checkReturns(
   services: CommitServices,
-  name: RailName,
-  rail: Rail,
+  provider: Provider,
   lines: StatementLine[],
   report: Report,
 ): Promise<void> {
+  const { rail: name } = provider
   try {
-    await readStatement(services, name, rail)
+    await readStatement(services, provider)
   } catch (error) {
     if (error instanceof Halted) return
     throw error
@@ -90,25 +90,4 @@ async function checkReturns(
   for (const [line, match] of await matchLines(services.db, name, lines)) {
     if (isUnbookedReturn(line, match)) report(unbookedReturn(name, line))
   }
-}
-
-const pageTimeoutMs = 30_000
-
-/** What an adapter throws may quote a credential, so none of it is kept. */
-export class RailUnreachable extends Error {}
-
-/** The same rail, whose `statement` answers in time or throws `RailUnreachable`, even if it ignores its signal. */
-export function withDeadline(rail: Rail): Rail {
-  if (!rail.statement) return rail
-  const statement: Statement = (cursor, options) =>
-    new Promise((resolve, reject) => {
-      const signal = AbortSignal.timeout(pageTimeoutMs)
-      const giveUp = (): void => reject(new RailUnreachable())
-      signal.addEventListener('abort', giveUp)
-      Promise.resolve()
-        .then(() => (rail.statement as Statement).call(rail, cursor, { ...options, signal }))
-        .then(resolve, giveUp)
-        .finally(() => signal.removeEventListener('abort', giveUp))
-    })
-  return Object.create(rail, { statement: { value: statement } })
 }

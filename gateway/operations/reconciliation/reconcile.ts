@@ -1,18 +1,18 @@
 import { NodeError } from '../../../chain/index.ts'
-import { railNames } from '../../../rails/index.ts'
 import type { Task } from '../../platform/jobs.ts'
 import type { Reconciliation } from '../../records/reconciliation/break.ts'
 import { lastReconciliation, readCheckpoint } from '../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../saga/commit.ts'
+import { ProviderSilent } from '../../saga/providers.ts'
 import type { Services } from '../services.ts'
 import { checkBalances } from './check-balances.ts'
 import { checkBooks } from './check-books.ts'
-import { checkRail, RailUnreachable } from './check-rail.ts'
+import { checkRail } from './check-rail.ts'
 import { checkSettlements } from './check-settlements.ts'
 import { record, resultOf } from './record.ts'
 import { type Run, type RunOptions, startRun } from './run.ts'
 
-export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing'>
+export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'providers'>
 
 /**
  * Compares the books with the chain, the rails and themselves: what is new since the last run, what was broken then, and
@@ -48,12 +48,12 @@ async function checkChain(services: ReconcileServices, run: Run): Promise<number
 async function checkRails(services: ReconcileServices, run: Run): Promise<void> {
   const { mend, report } = run.check('rails')
   mend(() => true)
-  for (const name of railNames) {
-    const rail = services.settings.corridors[name]?.rail
+  for (const provider of services.providers.all.filter(({ isCurrent }) => isCurrent)) {
+    const { rail: name } = provider
     try {
-      if (rail) await checkRail(services, name, rail, report)
+      await checkRail(services, provider, report)
     } catch (error) {
-      if (!(error instanceof RailUnreachable)) throw error
+      if (!(error instanceof ProviderSilent)) throw error
       report({ kind: 'rail_unreachable', about: name, detail: `${name}’s statement could not be read.` })
     }
   }
@@ -64,7 +64,9 @@ const looksEveryMs = 60_000
 const isBehind = ({ unchecked }: Reconciliation): boolean => unchecked.some(({ reason }) => reason === 'behind')
 
 /** The schedule runs from the last stored run, so a restart neither repeats a run nor puts one off. */
-export function reconciliationTasks(services: CommitServices & Pick<Services, 'chain' | 'closing' | 'log'>): Task[] {
+export function reconciliationTasks(
+  services: CommitServices & Pick<Services, 'chain' | 'closing' | 'providers' | 'log'>,
+): Task[] {
   const { db, settings, log, now } = services
   async function run(): Promise<void> {
     const last = await lastReconciliation(db)

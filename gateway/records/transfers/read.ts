@@ -6,6 +6,7 @@ import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { Metadata } from '../accounts.ts'
 import type { Creator } from '../keys.ts'
+import { providerOfTransferSql } from '../providers.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { decodeTimeline, type TimelineEntry } from './timeline.ts'
 import type { Order, Progress, Status } from './transfer.ts'
@@ -105,8 +106,11 @@ export async function selectRecords(db: Database, which: SQL): Promise<TransferR
   }))
 }
 
-/** The rails and partners of the transfers that have not ended. */
-export const routesInUse = (db: Database): Promise<{ rail: RailName; partner: string }[]> =>
-  db.execute<{ rail: RailName; partner: string }>(sql`
-    select distinct rail, partner from gateway.progress join gateway.transfer using (sequence)
+export type RouteInUse = { rail: RailName; partner: string; provider: string }
+
+/** The routes of the transfers that have not ended. */
+export const routesInUse = (db: Database): Promise<RouteInUse[]> =>
+  db.execute<RouteInUse>(sql`
+    select distinct rail, partner, ${sql.raw(providerOfTransferSql)} as provider
+    from gateway.progress join gateway.transfer t using (sequence)
     where status in ('processing', 'in_review', 'compensating', 'compensation_failed')`)

@@ -4,6 +4,7 @@ import type { RailName } from '../../../rails/index.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { priceFromRow } from '../price-columns.ts'
+import { providerOfTransferSql } from '../providers.ts'
 import type { PayoutState } from './payout.ts'
 import type { StepName } from './timeline.ts'
 import type { Progress, ProgressDetails, Recipient, Status, Transfer } from './transfer.ts'
@@ -30,6 +31,7 @@ export type TransferRow = ProgressRow & {
   account: number
   rail: RailName
   partner: string
+  provider: string
   recipient: Recipient
   reference: string | null
   created_ms: number
@@ -39,7 +41,7 @@ export type TransferRow = ProgressRow & {
 
 /** For a query over `gateway.transfer t join gateway.progress p using (sequence)`. */
 export const transferColumns = sql.raw(`
-  sequence, t.id, t.account, t.rail, t.partner, t.recipient, t.reference,
+  sequence, t.id, t.account, t.rail, t.partner, ${providerOfTransferSql} as provider, t.recipient, t.reference,
   round(date_part('epoch', t.created_at) * 1000) as created_ms,
   t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
@@ -60,6 +62,7 @@ const progressFromRow = (row: ProgressRow): Progress => ({
   verdict: row.details?.verdict,
   limitsWaived: row.details?.limitsWaived,
   failedSettlements: row.details?.failedSettlements,
+  failedAttempts: row.details?.failedAttempts,
   retry: row.details?.retry,
 })
 
@@ -80,6 +83,7 @@ export function transferFromRow(row: TransferRow): Transfer {
     account: row.account,
     rail: row.rail,
     partner: row.partner,
+    provider: row.provider,
     recipient: row.recipient,
     reference: row.reference,
     createdAt: new Date(row.created_ms),

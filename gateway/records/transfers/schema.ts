@@ -29,6 +29,8 @@ export const transfers = gateway.table(
     account: integer().notNull(),
     rail: text().$type<RailName>().notNull(),
     partner: text().notNull(),
+    /** Null where it was stored without one. See `providerOfTransferSql`. */
+    provider: text(),
     recipient: jsonb().$type<Recipient>().notNull(),
     reference: text(),
     externalId: text('external_id'),

@@ -98,10 +98,11 @@ function detailsOrNull({
   verdict,
   limitsWaived,
   failedSettlements,
+  failedAttempts,
   retry,
 }: ProgressDetails): string | null {
-  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry)) return null
-  return JSON.stringify({ failure, cancel, verdict, limitsWaived, failedSettlements, retry })
+  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || failedAttempts || retry)) return null
+  return JSON.stringify({ failure, cancel, verdict, limitsWaived, failedSettlements, failedAttempts, retry })
 }
 
 /** Inserts transfers that have just been held. */
@@ -114,10 +115,10 @@ export async function insertTransfers(
   await tx.execute(sql`
     with inserted as (
       insert into gateway.transfer (
-        created_at, sequence, id, account, rail, partner, recipient, reference,
+        created_at, sequence, id, account, rail, partner, provider, recipient, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
         fingerprint, batch_id, external_id, metadata, created_by)
-      select ${now.toISOString()}, sequence, id, account, rail, partner, recipient::jsonb, reference,
+      select ${now.toISOString()}, sequence, id, account, rail, partner, provider, recipient::jsonb, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
         fingerprint, batch_id, external_id, metadata::jsonb, created_by
       from ${unnest('given', rows, {
@@ -126,6 +127,7 @@ export async function insertTransfers(
         account: ['int', ({ transfer }) => transfer.account],
         rail: ['text', ({ transfer }) => transfer.rail],
         partner: ['text', ({ transfer }) => transfer.partner],
+        provider: ['text', ({ transfer }) => transfer.provider],
         recipient: ['text', ({ transfer }) => JSON.stringify(transfer.recipient)],
         reference: ['text', ({ transfer }) => transfer.reference],
         send: ['bigint', ({ transfer }) => transfer.send.amount],

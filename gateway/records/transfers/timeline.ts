@@ -16,6 +16,7 @@ const eventCodes = {
   undo_refused: '8',
   resumed: '9',
   returned: 'a',
+  attempt_failed: 'b',
 } as const
 
 export type StepName = keyof typeof stepCodes

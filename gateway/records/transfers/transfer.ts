@@ -1,7 +1,7 @@
-import type { RailName, RecipientAccount } from '../../../rails/index.ts'
+import type { DelayCode, RailName, RecipientAccount } from '../../../rails/index.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { PartyType } from '../accounts.ts'
-import type { PayoutState } from './payout.ts'
+import type { FailedAttempt, PayoutState } from './payout.ts'
 import type { StepName, TimelineEntry } from './timeline.ts'
 
 export const statuses = [
@@ -41,6 +41,8 @@ export interface Order extends Price {
   account: number
   rail: RailName
   partner: string
+  /** The name of the one adapter that is ever asked about its payout. */
+  provider: string
   recipient: Recipient
   reference: string | null
   createdAt: Date
@@ -48,6 +50,28 @@ export interface Order extends Price {
 
 /** The provider's word on a stuck payout, as an operator recorded it. Submissions stop. */
 export type Verdict = { decision: 'refund' } | { decision: 'paid'; receipt: string }
+
+/** What a step waits for: an answer, the end of a stop, or its turn after one. */
+export type WaitCause =
+  | DelayCode
+  | 'pending'
+  | 'no_answer'
+  | 'no_provider'
+  | 'attempt_failed'
+  | 'settlement'
+  | 'paused'
+  | 'rail_down'
+  | 'resuming'
+
+/** Set while a step waits to be tried again. */
+export interface Retry {
+  tries: number
+  /** In epoch milliseconds. For a payout that is expected later, that time. */
+  since: number
+  cause?: WaitCause
+  /** Its last answer was a failure, which has been counted against the provider. */
+  hasFailed?: true
+}
 
 /** What only some transfers ever have. It is stored as one value, which is null for the rest. */
 export interface ProgressDetails {
@@ -59,8 +83,8 @@ export interface ProgressDetails {
   limitsWaived?: true
   /** Earlier settlements that reverted or lost their nonce. */
   failedSettlements?: number[]
-  /** While a step waits for an answer: how often it has asked, and since when, in epoch milliseconds. */
-  retry?: { tries: number; since: number }
+  failedAttempts?: FailedAttempt[]
+  retry?: Retry
 }
 
 /** How far the saga has got. */
@@ -115,6 +139,7 @@ export const copyTransfer = (
   account: from.account,
   rail: from.rail,
   partner: from.partner,
+  provider: from.provider,
   recipient: from.recipient,
   reference: from.reference,
   createdAt: from.createdAt,
@@ -143,5 +168,6 @@ export const copyProgress = (from: Progress, revision = from.revision): Progress
   verdict: from.verdict,
   limitsWaived: from.limitsWaived,
   failedSettlements: from.failedSettlements,
+  failedAttempts: from.failedAttempts,
   retry: from.retry,
 })

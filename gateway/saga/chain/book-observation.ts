@@ -6,9 +6,9 @@ import { gas, gasSpent } from '../../records/chart.ts'
 import { changeSettlement, type Settlement, settlementsSentAs } from '../../records/settlements.ts'
 import { lockTransfers } from '../../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
+import { intendPayouts } from '../payout/intent.ts'
 import { reviewObstacles } from '../settlement/obstacles.ts'
 import type { Commit } from '../step.ts'
-import { intendPayout } from '../steps/payout.ts'
 import { bookSettled } from '../steps/settle.ts'
 import { transition } from '../transition.ts'
 import { bookForeign } from './book-foreign.ts'
@@ -36,7 +36,7 @@ export async function bookObservation(
     const transaction = mined.get(settlement.chainTransaction)
     return transaction && !transaction.reverted ? confirmed(cohort, transaction, now) : failed(cohort, settlement, now)
   })
-  await commit.save(moved)
+  await commit.save(await intendPayouts(moved, commit))
   await bookSettled(
     moved.filter(({ progress }) => progress.step === 'payout'),
     commit,
@@ -64,7 +64,7 @@ function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, n
     const event = events.get(idDigits(transfer.id))
     assert.equal(event?.amount, transfer.usdc.amount, 'A confirmed settlement has an event for each of its transfers.')
     const record = { logIndex: event.logIndex, gasShareWei: shares[index] }
-    return intendPayout(transition(transfer, { kind: 'done', record }, now), now)
+    return transition(transfer, { kind: 'done', record }, now)
   })
 }
 

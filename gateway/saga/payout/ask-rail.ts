@@ -1,87 +1,139 @@
-import assert from 'node:assert/strict'
-import { setMaxListeners } from 'node:events'
-import type { CallOptions, Payout, Rail, RailAnswer } from '../../../rails/index.ts'
+import type { CallOptions, DelayCode, Payout, Rail, RailAnswer } from '../../../rails/index.ts'
+import { railRules, spellFor, textFor } from '../../../rails/index.ts'
+import type { Database } from '../../platform/database.ts'
 import type { Account } from '../../records/accounts.ts'
-import { payoutKey } from '../../records/transfers/payout.ts'
-import type { Transfer } from '../../records/transfers/transfer.ts'
-import type { SagaServices } from '../services.ts'
-import { questionFor } from './state.ts'
+import { accountsByNumber } from '../../records/accounts.ts'
+import { attemptOf, payoutKey } from '../../records/transfers/payout.ts'
+import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
+import type { Provider } from '../providers.ts'
+import { ProviderSilent } from '../providers.ts'
+import { checked, isTurnedAway, unknown } from './answers.ts'
+import { nextPayoutState } from './state.ts'
 
-/** A rail's answer, with the question that got it. */
+export type Question = 'submit' | 'status' | 'recall'
+
+/** What a provider said about one attempt. It is `told` when we did not ask, or asked before the transfer last changed. */
 export interface RailReply {
-  asked: 'submit' | 'status' | 'recall' | 'nothing'
+  asked: Question | 'told' | 'nothing'
+  attempt: number
   answer: RailAnswer
+  /** For a call that passed its deadline: resolves when the adapter lets go of it. */
+  ended?: Promise<void>
 }
 
-/** Shorter than a job's life, so that a slow rail rarely makes a twin. */
-export const railTimeoutMs = 5_000
-const concurrencyDefault = 16
-const unknown: RailAnswer = { kind: 'unknown' }
+export type Replies = [Transfer, RailReply][]
 
-/** Asks one rail about each transfer, within one deadline. Those whose turn never came were asked `nothing`. */
-export async function askRail(
-  cohort: Transfer[],
-  { settings }: Pick<SagaServices, 'settings'>,
-  senders: Map<number, Account>,
-): Promise<Map<number, RailReply>> {
-  const { rail: name } = cohort[0] as Transfer
-  const { rail } = settings.corridors[name] ?? assert.fail(`The rail ${name} is no longer configured.`)
-  const replies = new Map<number, RailReply>(
-    cohort.map(({ sequence }) => [sequence, { asked: 'nothing', answer: unknown }]),
-  )
+export interface Round {
+  provider: Provider
+  senders: Map<number, Account>
+  /** False for one that is stopped, which is still followed. */
+  maySubmit(transfer: Transfer): boolean
+  /** Called as the first call about this many leaves. */
+  onStart(count: number): void
+}
 
-  const deadline = new AbortController()
-  const options = { signal: deadline.signal }
-  setMaxListeners(0, deadline.signal)
-  const queue = cohort.values()
-  async function askInTurn(): Promise<void> {
-    for (const transfer of queue) {
-      if (deadline.signal.aborted) return
-      const sender = senders.get(transfer.account) as Account
-      const asked = questionFor(transfer.progress)
-      replies.set(transfer.sequence, { asked, answer: unknown })
-      replies.set(
-        transfer.sequence,
-        await ask(rail, asked, transfer, sender, options).catch(() => ({ asked, answer: unknown })),
-      )
-    }
+const submitManyMaxDefault = 20
+
+const delayCodes: Record<DelayCode, true> = {
+  rail_unavailable: true,
+  float_low: true,
+  limit_reached: true,
+  rate_limited: true,
+}
+
+export const payoutsPerRequest = ({ submitMany, submitManyMax }: Rail): number =>
+  submitMany ? (submitManyMax ?? submitManyMaxDefault) : 1
+
+/** What to ask the provider about an open payout. */
+export function questionFor({ payout, cancel, verdict, retry }: Progress, maySubmit: boolean): Question {
+  // These are about to be refunded. A restored database may have forgotten an intent, and this is how it finds out.
+  if (payout.kind === 'unsent' || payout.kind === 'failed') return 'status'
+  if (cancel === 'requested' || verdict?.decision === 'refund') return 'recall'
+  const isNewOrTurnedAway = !retry || (retry.cause !== undefined && retry.cause in delayCodes)
+  return payout.kind === 'sending' && isNewOrTurnedAway && maySubmit && !verdict ? 'submit' : 'status'
+}
+
+/** Starts the calls for these transfers, and gives each call's replies as they come. None of them rejects. */
+export function askRail(cohort: Transfer[], round: Round): Promise<Replies>[] {
+  const size = payoutsPerRequest(round.provider.adapter)
+  const isInBulk = (transfer: Transfer): boolean =>
+    size > 1 && questionFor(transfer.progress, round.maySubmit(transfer)) === 'submit'
+  const calls = cohort.filter((transfer) => !isInBulk(transfer)).map((transfer) => askAboutOne(transfer, round))
+  for (const bulk = cohort.filter(isInBulk); bulk.length > 0; ) calls.push(submitMany(bulk.splice(0, size), round))
+  return calls
+}
+
+async function askAboutOne(transfer: Transfer, round: Round): Promise<Replies> {
+  const { provider, senders, onStart } = round
+  const { progress } = transfer
+  const maySubmit = round.maySubmit(transfer)
+  const payout = payoutOf(transfer, senders)
+  const reply = await ask(provider, questionFor(progress, maySubmit), payout, () => onStart(1))
+  if (reply.asked !== 'status' || !isTurnedAway(reply.answer) || !maySubmit || progress.verdict)
+    return [[transfer, reply]]
+
+  const next = nextPayoutState(progress.payout, reply.answer, { isOutOfAttempts: false })
+  return [[transfer, next.kind === 'sending' ? await ask(provider, 'submit', payout) : reply]]
+}
+
+/** One question about one payout. An adapter that cannot recall is asked for the key's state instead. */
+export function ask(provider: Provider, asked: Question, payout: Payout, onStart?: () => void): Promise<RailReply> {
+  const { adapter } = provider
+  const { attempt } = payout
+  const call = (options: CallOptions): Promise<RailAnswer> => {
+    if (asked === 'submit') return adapter.submit(payout, options)
+    if (asked === 'recall' && adapter.recall) return adapter.recall(payout, options)
+    return adapter.status(payout.key, { ...options, payout })
   }
-
-  const askers = Array.from({ length: Math.min(cohort.length, rail.concurrencyMax ?? concurrencyDefault) }, askInTurn)
-  await new Promise<unknown>((resolve) => {
-    const timer = setTimeout(resolve, railTimeoutMs)
-    Promise.all(askers)
-      .finally(() => clearTimeout(timer))
-      .then(resolve)
-  })
-  deadline.abort()
-  return new Map(replies)
+  return provider.call(call, onStart).then(
+    (answer) => ({ asked, attempt, answer: checked(answer) }),
+    (error) => silence(asked, attempt, error),
+  )
 }
 
-async function ask(
-  rail: Rail,
-  asked: RailReply['asked'],
-  transfer: Transfer,
-  sender: Account,
-  options: CallOptions,
-): Promise<RailReply> {
-  const payout = payoutOf(transfer, sender)
-  if (asked === 'submit' || asked === 'recall')
-    return { asked, answer: (await rail[asked]?.(payout, options)) ?? unknown }
-
-  const answer = (await rail.status(payout.key, options)) ?? unknown
-  const { payout: state, verdict } = transfer.progress
-  const needsSubmitting = answer.kind === 'not_found' || answer.kind === 'try_later'
-  const maySubmit = state.kind !== 'unsent' && !verdict && !options.signal?.aborted
-  return needsSubmitting && maySubmit ? ask(rail, 'submit', transfer, sender, options) : { asked, answer }
+async function submitMany(cohort: Transfer[], { provider, senders, onStart }: Round): Promise<Replies> {
+  const payouts = cohort.map((transfer) => payoutOf(transfer, senders))
+  try {
+    const answers = await provider.call(
+      async (options) => provider.adapter.submitMany?.(payouts, options),
+      () => onStart(cohort.length),
+    )
+    // Answers are matched by position, so a list of another length says nothing of any payout.
+    const answerAt = (index: number): RailAnswer =>
+      answers?.length === cohort.length ? checked(answers[index]) : unknown
+    return cohort.map((transfer, index) => [
+      transfer,
+      { asked: 'submit', attempt: attemptOf(transfer.progress), answer: answerAt(index) },
+    ])
+  } catch (error) {
+    return cohort.map((transfer) => [transfer, silence('submit', attemptOf(transfer.progress), error)])
+  }
 }
 
-const payoutOf = ({ id, receive, recipient, reference }: Transfer, sender: Account): Payout => ({
-  attempt: 1,
-  sender: { name: sender.name, type: sender.type, country: sender.country },
-  key: payoutKey(id),
-  transferId: id,
-  amount: receive,
-  recipient: { name: recipient.name, account: recipient.account },
-  reference,
-})
+/** Any other error is the database's, met while waiting for a turn, so the provider was not asked. */
+const silence = (asked: Question, attempt: number, error: unknown): RailReply =>
+  error instanceof ProviderSilent
+    ? { asked, attempt, answer: unknown, ended: error.ended }
+    : { asked: 'nothing', attempt, answer: unknown }
+
+export async function sendersOf(db: Database, cohort: Transfer[]): Promise<Map<number, Account>> {
+  const senders = await accountsByNumber(db, [...new Set(cohort.map(({ account }) => account))])
+  return new Map(senders.map((sender) => [sender.number, sender]))
+}
+
+export function payoutOf(transfer: Transfer, senders: Map<number, Account>): Payout {
+  const { id, recipient, progress } = transfer
+  const rules = railRules[transfer.rail]
+  const sender = senders.get(transfer.account) as Account
+  const { name, reference } = textFor(rules, recipient.name, transfer.reference)
+  const attempt = attemptOf(progress)
+  return {
+    key: payoutKey(id, attempt),
+    transferId: id,
+    attempt,
+    amount: transfer.receive,
+    sender: { name: spellFor(rules, sender.name, 'name'), type: sender.type, country: sender.country },
+    recipient: { name, account: recipient.account },
+    reference,
+  }
+}

@@ -1,9 +1,14 @@
 import { describe, expect, test } from 'vitest'
 import { after, answers, hour, minute, noon, transferAt } from '../../../test/support/saga-fixtures.ts'
-import { judgePayout, stuckPayoutCase } from './judge.ts'
+import { lateCase } from './cases.ts'
+import { judgePayout } from './judge.ts'
 
-const judge = (answer, { asked = 'status', payout = { kind: 'sending' }, ...progress } = {}) =>
-  judgePayout(transferAt('payout', { payout, ...progress }), { asked, answer }, noon)
+const judge = (answer, { asked = 'status', payout = { kind: 'sending' }, stop, isRationed, ...progress } = {}) =>
+  judgePayout(
+    transferAt('payout', { payout, ...progress }),
+    { asked, answer },
+    { now: noon, policy: { payoutAttemptsMax: 3 }, stop, isRationed },
+  )
 
 const unsent = { kind: 'unsent' }
 const refusal = (code, message) => (kind) => ({
@@ -13,12 +18,27 @@ const refusal = (code, message) => (kind) => ({
 })
 const cancelled = refusal('cancelled', 'The transfer was cancelled.')
 const refunded = refusal('payout_failed', 'The provider confirmed that the payout was not made and will not be.')
-const firstWait = (kind, change = {}) => ({
+const causes = {
+  pending: 'pending',
+  try_later: 'limit_reached',
+  unavailable: 'rail_unavailable',
+  throttled: 'rate_limited',
+}
+const firstWait = (answer, kind, change = {}) => ({
   kind: 'waiting',
   until: after(250),
-  record: { payout: { kind }, retry: { tries: 1, since: after(0) }, ...change },
+  record: {
+    payout: { kind },
+    retry: {
+      tries: 1,
+      since: after(0),
+      cause: causes[answer] ?? 'no_answer',
+      ...(['unknown', 'unauthorized', 'unavailable'].includes(answer) && { hasFailed: true }),
+    },
+    ...change,
+  },
 })
-const openAnswers = ['pending', 'try_later', 'not_found', 'conflict', 'unknown']
+const noAnswers = ['try_later', 'unavailable', 'not_found', 'unauthorized', 'unknown']
 
 test.each(['paid', 'returned'])('%s completes the payout, whatever was asked for or decided', (kind) => {
   const paid = (change) => ({ kind: 'done', record: { payout: { kind, receipt: 'R1' }, ...change } })
@@ -44,22 +64,52 @@ test.each([
   })
 })
 
-test.each(openAnswers)('%s closes nothing, so the rail is asked again, at least once a minute', (kind) => {
-  expect(judge(answers[kind])).toEqual(firstWait(kind === 'pending' ? 'accepted' : 'sending'))
-  expect(judge(answers[kind], { retry: { tries: 20, since: 0 } }).until).toBe(after(minute))
+test.each(['pending', 'throttled', ...noAnswers])(
+  '%s closes nothing, so the rail is asked again, at least once a minute',
+  (kind) => {
+    expect(judge(answers[kind])).toEqual(firstWait(kind, kind === 'pending' ? 'accepted' : 'sending'))
+    expect(judge(answers[kind], { retry: { tries: 20, since: 0 } }).until).toBe(after(minute))
+  },
+)
+
+test('a provider is not asked again sooner than it says, or than its limit on calls makes worthwhile', () => {
+  expect(judge({ ...answers.throttled, retryAfterMs: 2 * minute }).until).toBe(after(2 * minute))
+  expect(judge(answers.pending, { isRationed: true }).until).toBe(after(10_000))
 })
 
-test('a transfer whose turn never came is due again at once, and no verdict is carried out unasked', () => {
+test('a transfer whose turn never came is due again, and no verdict is carried out unasked', () => {
   const unasked = { asked: 'nothing', verdict: { decision: 'refund' } }
-  expect(judge(answers.unknown, unasked)).toEqual({ kind: 'waiting', until: 0 })
+  expect(judge(answers.unknown, unasked)).toEqual({ kind: 'waiting', until: after(1) })
 })
 
 test('a payout that is expected later is looked at then, or within the hour, and is not late before that', () => {
   const expected = (ms) => judge({ kind: 'pending', expectedAt: new Date(after(ms)) })
-  const record = { payout: { kind: 'accepted' }, retry: { tries: 0, since: after(minute) } }
+  const record = { payout: { kind: 'accepted' }, retry: { tries: 0, since: after(minute), cause: 'pending' } }
   expect(expected(minute)).toEqual({ kind: 'waiting', until: after(minute), record })
   expect(expected(48 * hour).until).toBe(after(hour))
-  expect(expected(0)).toEqual(firstWait('accepted'))
+  expect(expected(0)).toEqual(firstWait('pending', 'accepted'))
+})
+
+test('what a provider tells us unasked puts off nothing that was due', () => {
+  const told = judge(answers.pending, { asked: 'told', cancel: 'requested', dueAt: 0 })
+  expect(told).toEqual({ kind: 'waiting', until: 0, record: { payout: { kind: 'accepted' } } })
+})
+
+describe('a failed attempt', () => {
+  const failedTimes = (count, more) => ({ failedAttempts: Array(count).fill({ code: 'other', ...more }) })
+
+  test('is followed by the next after a growing wait, or the one that the provider gives', () => {
+    expect([0, 1].map((count) => judge(answers.failed, failedTimes(count)).until)).toEqual([after(1_000), after(5_000)])
+    expect(judge({ ...answers.failed, retryAfterMs: hour }).until).toBe(after(hour))
+  })
+
+  test('leads straight to a refund when it is the last, and one in an outage is never that', () => {
+    expect(judge(answers.failed, failedTimes(2)).until).toBe(0)
+    expect(judge(answers.failed, failedTimes(2, { isExcused: true })).until).toBeGreaterThan(after(0))
+    const lowFloat = { ...answers.failed, code: 'float_low' }
+    expect(judge({ ...lowFloat, isOutage: true }, failedTimes(2)).until).toBe(after(1_000))
+    expect(judge(lowFloat, { ...failedTimes(2), stop: { cause: 'rail_down' } }).until).toBe(after(1_000))
+  })
 })
 
 describe('a cancel', () => {
@@ -69,31 +119,40 @@ describe('a cancel', () => {
     expect(judge(answers[kind], recalling)).toEqual(cancelled(kind))
   })
 
-  test('is void if the payout is still pending after the recall, and only then', () => {
-    expect(judge(answers.pending, recalling)).toEqual(firstWait('accepted', { cancel: 'refused' }))
-    expect(judge(answers.pending, { cancel: 'requested' })).toEqual(firstWait('accepted'))
+  test.each(['pending', 'not_found', 'try_later', 'unavailable'])(
+    'is void if the recall is answered %s, and only the recall',
+    (kind) => {
+      const state = kind === 'pending' ? 'accepted' : 'sending'
+      expect(judge(answers[kind], recalling)).toEqual(firstWait(kind, state, { cancel: 'refused' }))
+      expect(judge(answers[kind], { cancel: 'requested' })).toEqual(firstWait(kind, state))
+    },
+  )
+
+  test.each(['unknown', 'unauthorized', 'throttled'])('stays open when the recall is answered %s', (kind) => {
+    expect(judge(answers[kind], recalling)).toEqual(firstWait(kind, 'sending'))
   })
 
-  test.each(openAnswers.slice(1))('stays open when the recall is answered %s', (kind) => {
-    expect(judge(answers[kind], recalling)).toEqual(firstWait('sending'))
-  })
-
-  const intent = (kind) => ({ kind: 'waiting', until: 0, event: 'submitted', record: { payout: { kind } } })
+  const intent = { kind: 'waiting', until: 0, event: 'submitted', record: { payout: { kind: 'accepted' } } }
   test.each([
     ['not_found', 'takes effect', cancelled('recalled')],
-    ['pending', 'restores the forgotten intent', intent('accepted')],
-    ['try_later', 'restores the forgotten intent', intent('sending')],
-    ['unknown', 'waits', firstWait('unsent')],
+    ['try_later', 'takes effect', cancelled('recalled')],
+    ['pending', 'restores the forgotten intent', intent],
+    ['unavailable', 'waits', firstWait('unavailable', 'unsent')],
+    ['unknown', 'waits', firstWait('unknown', 'unsent')],
   ])('before the intent, where the rail says %s, %s', (kind, _effect, outcome) => {
     expect(judge(answers[kind], { payout: unsent, cancel: 'requested' })).toEqual(outcome)
   })
 })
 
 describe('an operator’s verdict', () => {
-  test.each(['recalled', ...openAnswers])('to refund holds when the rail says %s', (kind) => {
-    expect(judge(answers[kind], { asked: 'recall', verdict: { decision: 'refund' } })).toEqual(
-      refunded(kind === 'recalled' ? kind : 'abandoned'),
-    )
+  const refunding = { asked: 'recall', verdict: { decision: 'refund' } }
+
+  test.each(['recalled', ...noAnswers])('to refund holds when the rail says %s', (kind) => {
+    expect(judge(answers[kind], refunding)).toEqual(refunded(kind === 'recalled' ? kind : 'abandoned'))
+  })
+
+  test('to refund is void when the rail says pending', () => {
+    expect(judge(answers.pending, refunding)).toStrictEqual(firstWait('pending', 'accepted', { verdict: undefined }))
   })
 
   test('that it was paid completes the payout with the provider’s receipt, unless the rail has rejected it', () => {
@@ -104,19 +163,27 @@ describe('an operator’s verdict', () => {
   })
 })
 
-test('a payout gets a case once it has waited as long as the policy allows', () => {
+test('a payout gets a case once it has waited as long as the policy allows, but not for being stopped', () => {
   const casesAfter = (retry) =>
-    stuckPayoutCase(transferAt('payout', { retry }), { answer: answers.unknown }, noon, {
-      payoutStuckAfterMs: hour,
-    })
+    lateCase(transferAt('payout', { retry }), answers.unknown, noon, { payoutStuckAfterMs: hour })
+  const { id } = transferAt('payout')
   expect(casesAfter(undefined)).toEqual([])
   expect(casesAfter({ tries: 9, since: after(1 - hour) })).toEqual([])
+  expect(casesAfter({ tries: 0, since: after(-hour), cause: 'rail_down' })).toEqual([])
   expect(casesAfter({ tries: 9, since: after(-hour) })).toEqual([
     {
       kind: 'payout_stuck',
-      transferId: transferAt('payout').id,
+      transferId: id,
       summary: expect.stringContaining('mpesa has given no final answer since 2027-01-04T11:00:00.000Z'),
-      evidence: { rail: 'mpesa', since: '2027-01-04T11:00:00.000Z', tries: 9, last_answer: answers.unknown },
+      evidence: {
+        rail: 'mpesa',
+        provider: 'scripted-mpesa',
+        key: `${id}:payout`,
+        amount: { amount: '148789.00', currency: 'KES' },
+        since: '2027-01-04T11:00:00.000Z',
+        tries: 9,
+        last_answer: answers.unknown,
+      },
     },
   ])
 })

@@ -35,17 +35,21 @@ describe('every state against every event', () => {
     check(
       {},
       `
-                 unsent     sending    accepted   paid       returned   rejected   recalled   abandoned
-      intent     sending    .          .          .          .          .          .          .
-      paid       paid       paid       paid       .          .          .          .          .
-      returned   returned   returned   returned   returned   .          .          .          .
-      rejected   rejected   rejected   rejected   .          .          .          .          .
-      recalled   recalled   recalled   recalled   .          .          .          .          .
-      pending    accepted   accepted   .          .          .          .          .          .
-      try_later  sending    .          sending    .          .          .          .          .
-      not_found  recalled   .          sending    .          .          .          .          .
-      conflict   .          .          .          .          .          .          .          .
-      unknown    .          .          .          .          .          .          .          .`,
+                   unsent    sending   accepted  failed    conflict  paid      returned  rejected  recalled  abandoned
+      intent       sending   .         .         sending   .         .         .         .         .         .
+      paid         paid      paid      paid      paid      .         .         .         paid      paid      paid
+      returned     returned  returned  returned  returned  .         returned  .         .         .         .
+      rejected     rejected  rejected  rejected  rejected  .         .         .         .         .         .
+      recalled     recalled  recalled  recalled  recalled  .         .         .         .         .         .
+      failed       failed    failed    failed    .         .         .         .         .         .         .
+      conflict     conflict  conflict  conflict  conflict  .         .         .         .         .         .
+      pending      accepted  accepted  .         accepted  .         .         .         .         .         .
+      not_found    rejected  .         .         rejected  .         .         .         .         .         .
+      try_later    rejected  .         sending   rejected  .         .         .         .         .         .
+      unavailable  .         .         .         .         .         .         .         .         .         .
+      unauthorized .         .         .         .         .         .         .         .         .         .
+      unknown      .         .         .         .         .         .         .         .         .         .
+      throttled    .         .         .         .         .         .         .         .         .         .`,
     )
   })
 
@@ -53,17 +57,21 @@ describe('every state against every event', () => {
     check(
       { cancel: 'requested' },
       `
-                 unsent     sending    accepted   paid       returned   rejected   recalled   abandoned
-      intent     .          .          .          .          .          .          .          .
-      paid       paid       paid       paid       .          .          .          .          .
-      returned   returned   returned   returned   returned   .          .          .          .
-      rejected   rejected   rejected   rejected   .          .          .          .          .
-      recalled   recalled   recalled   recalled   .          .          .          .          .
-      pending    accepted   accepted   .          .          .          .          .          .
-      try_later  sending    .          sending    .          .          .          .          .
-      not_found  recalled   .          sending    .          .          .          .          .
-      conflict   .          .          .          .          .          .          .          .
-      unknown    .          .          .          .          .          .          .          .`,
+                   unsent    sending   accepted  failed    conflict  paid      returned  rejected  recalled  abandoned
+      intent       .         .         .         .         .         .         .         .         .         .
+      paid         paid      paid      paid      paid      .         .         .         paid      paid      paid
+      returned     returned  returned  returned  returned  .         returned  .         .         .         .
+      rejected     rejected  rejected  rejected  rejected  .         .         .         .         .         .
+      recalled     recalled  recalled  recalled  recalled  .         .         .         .         .         .
+      failed       failed    failed    failed    .         .         .         .         .         .         .
+      conflict     conflict  conflict  conflict  conflict  .         .         .         .         .         .
+      pending      accepted  accepted  .         accepted  .         .         .         .         .         .
+      not_found    recalled  .         .         recalled  .         .         .         .         .         .
+      try_later    recalled  .         sending   recalled  .         .         .         .         .         .
+      unavailable  .         .         .         .         .         .         .         .         .         .
+      unauthorized .         .         .         .         .         .         .         .         .         .
+      unknown      .         .         .         .         .         .         .         .         .         .
+      throttled    .         .         .         .         .         .         .         .         .         .`,
     )
   })
 
@@ -71,17 +79,21 @@ describe('every state against every event', () => {
     check(
       { verdict: { decision: 'refund' } },
       `
-                 unsent     sending    accepted   paid       returned   rejected   recalled   abandoned
-      intent     sending    .          .          .          .          .          .          .
-      paid       paid       paid       paid       .          .          .          .          .
-      returned   returned   returned   returned   returned   .          .          .          .
-      rejected   rejected   rejected   rejected   .          .          .          .          .
-      recalled   recalled   recalled   recalled   .          .          .          .          .
-      pending    abandoned  abandoned  abandoned  .          .          .          .          .
-      try_later  abandoned  abandoned  abandoned  .          .          .          .          .
-      not_found  abandoned  abandoned  abandoned  .          .          .          .          .
-      conflict   abandoned  abandoned  abandoned  .          .          .          .          .
-      unknown    abandoned  abandoned  abandoned  .          .          .          .          .`,
+                   unsent    sending   accepted  failed    conflict  paid      returned  rejected  recalled  abandoned
+      intent       .         .         .         .         .         .         .         .         .         .
+      paid         paid      paid      paid      paid      abandoned .         .         paid      paid      paid
+      returned     returned  returned  returned  returned  abandoned returned  .         .         .         .
+      rejected     rejected  rejected  rejected  rejected  abandoned .         .         .         .         .
+      recalled     recalled  recalled  recalled  recalled  abandoned .         .         .         .         .
+      failed       failed    failed    failed    .         abandoned .         .         .         .         .
+      conflict     conflict  conflict  conflict  conflict  abandoned .         .         .         .         .
+      pending      accepted  accepted  .         accepted  abandoned .         .         .         .         .
+      not_found    recalled  abandoned abandoned recalled  abandoned .         .         .         .         .
+      try_later    recalled  abandoned abandoned recalled  abandoned .         .         .         .         .
+      unavailable  abandoned abandoned abandoned abandoned abandoned .         .         .         .         .
+      unauthorized abandoned abandoned abandoned abandoned abandoned .         .         .         .         .
+      unknown      abandoned abandoned abandoned abandoned abandoned .         .         .         .         .
+      throttled    .         .         .         .         abandoned .         .         .         .         .`,
     )
   })
 
@@ -89,19 +101,27 @@ describe('every state against every event', () => {
     check(
       { verdict: { decision: 'paid', receipt: 'B1' } },
       `
-                 unsent     sending    accepted   paid       returned   rejected   recalled   abandoned
-      intent     sending    .          .          .          .          .          .          .
-      paid       paid       paid       paid       .          .          .          .          .
-      returned   returned   returned   returned   returned   .          .          .          .
-      rejected   rejected   rejected   rejected   .          .          .          .          .
-      recalled   recalled   recalled   recalled   .          .          .          .          .
-      pending    paid       paid       paid       .          .          .          .          .
-      try_later  paid       paid       paid       .          .          .          .          .
-      not_found  paid       paid       paid       .          .          .          .          .
-      conflict   paid       paid       paid       .          .          .          .          .
-      unknown    paid       paid       paid       .          .          .          .          .`,
+                   unsent    sending   accepted  failed    conflict  paid      returned  rejected  recalled  abandoned
+      intent       .         .         .         .         .         .         .         .         .         .
+      paid         paid      paid      paid      paid      paid      .         .         paid      paid      paid
+      returned     returned  returned  returned  returned  paid      returned  .         .         .         .
+      rejected     rejected  rejected  rejected  rejected  paid      .         .         .         .         .
+      recalled     recalled  recalled  recalled  recalled  paid      .         .         .         .         .
+      failed       failed    failed    failed    .         paid      .         .         .         .         .
+      conflict     conflict  conflict  conflict  conflict  paid      .         .         .         .         .
+      pending      paid      paid      paid      paid      paid      .         .         .         .         .
+      not_found    recalled  paid      paid      recalled  paid      .         .         .         .         .
+      try_later    recalled  paid      paid      recalled  paid      .         .         .         .         .
+      unavailable  paid      paid      paid      paid      paid      .         .         .         .         .
+      unauthorized paid      paid      paid      paid      paid      .         .         .         .         .
+      unknown      paid      paid      paid      paid      paid      .         .         .         .         .
+      throttled    .         .         .         .         paid      .         .         .         .         .`,
     )
   })
+})
+
+test('no attempt starts once they are used up', () => {
+  expect(nextPayoutState({ kind: 'failed' }, events.intent, { isOutOfAttempts: true })).toEqual({ kind: 'failed' })
 })
 
 test('the receipt is the provider’s before an operator’s, and a return keeps it', () => {

@@ -3,11 +3,13 @@ import type { Chain, Obstacle, Payment, Plan, SettlementCall } from '../../../ch
 import { idDigits } from '../../platform/ids.ts'
 import { findForeignPayments, insertSettlement } from '../../records/settlements.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
-import { askAgain, park } from '../progress.ts'
+import { askAgain, commitCohort, park } from '../progress.ts'
 import { chainTask } from '../queues.ts'
 import type { SagaServices } from '../services.ts'
-import type { CommitCohort, Work } from '../step.ts'
+import type { Transact, Work } from '../step.ts'
 import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
+import type { Stop } from '../stoppages.ts'
+import { readStops, stopped } from '../stoppages.ts'
 import { adopt, type BookSettled } from './adopt.ts'
 import { liftDailyLimit, reportObstacle } from './obstacles.ts'
 
@@ -26,14 +28,14 @@ const refusalMessages = {
 export async function sendSettlement(
   cohort: Transfer[],
   services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'settings'>,
-  commitCohort: CommitCohort,
+  transact: Transact,
   book: BookSettled,
 ): Promise<Transfer[]> {
   const { partner } = cohort[0] as Transfer
   const address = services.settings.partners[partner] ?? assert.fail(`The partner ${partner} is no longer configured.`)
   const commitPart = async (part: Transfer[], work: Work): Promise<Transfer[]> => {
     const taken = new Set(part)
-    const moved = await commitCohort(part, async (unchanged, commit) =>
+    const moved = await commitCohort(transact, part, async (unchanged, commit) =>
       commit.apply(unchanged, await work(unchanged, commit)),
     )
     return [...moved, ...cohort.filter((transfer) => !taken.has(transfer))]
@@ -43,9 +45,20 @@ export async function sendSettlement(
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
   if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit, book))
 
+  // One that is being cancelled goes on, to have the vault say that it has not paid.
+  const stopFor = await readStops(services.db, cohort)
+  const waiting = cohort.filter((transfer) => stopFor(transfer) && transfer.progress.cancel !== 'requested')
+  if (waiting.length > 0) {
+    return commitPart(waiting, async (part, { now }) =>
+      part.map((transfer) => stopped(transfer, stopFor(transfer) as Stop, now)),
+    )
+  }
+
   const plan = await services.chain.plan(address, cohort.map(paymentOf))
-  const stopped = cohort.filter(({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan))
-  if (stopped.length > 0) return commitPart(stopped, async (part) => part.map(() => cancelled))
+  const calledOff = cohort.filter(
+    ({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan),
+  )
+  if (calledOff.length > 0) return commitPart(calledOff, async (part) => part.map(() => cancelled))
 
   switch (plan.kind) {
     case 'already_settled': {
@@ -98,7 +111,7 @@ async function enqueue(
   if (cohort.some(({ progress }) => progress.retry)) await liftDailyLimit(commit)
   const chainTransaction = await chain.enqueue(tx, call)
   const settlement = await insertSettlement(tx, chainTransaction, call.partner, cohort, now)
-  const sent: Outcome = { kind: 'waiting', until: null, event: 'submitted', record: { settlement } }
+  const sent: Outcome = { kind: 'waiting', until: null, event: 'submitted', record: { settlement, retry: undefined } }
   return cohort.map(() => sent)
 }
 
@@ -106,6 +119,6 @@ async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Comm
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
   return cohort.map((transfer) =>
-    askAgain(transfer, now, obstacle === 'daily_limit' ? limitWaitMaxMs : obstacleWaitMaxMs),
+    askAgain(transfer, now, obstacle === 'daily_limit' ? limitWaitMaxMs : obstacleWaitMaxMs, 'settlement'),
   )
 }

@@ -23,7 +23,7 @@ export const settle: OutsideStep = {
   needs: 'chain',
 
   // This ends with the settlement on its way. Whoever then sees it confirmed calls `bookSettled`.
-  execute: (cohort, services, commitCohort) => sendSettlement(cohort, services, commitCohort, bookSettled),
+  execute: (cohort, services, transact) => sendSettlement(cohort, services, transact, bookSettled),
 
   // Nothing un-sends a confirmed transaction: the inverse alone would claim USDC that the vault does not have.
   async compensate(cohort, { tx, now, post }) {

@@ -4,7 +4,7 @@ import { resolveCase } from '../../../operations/cases.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, decisionsByKind, findCase } from '../../../records/cases.ts'
-import type { CommitServices } from '../../../saga/commit.ts'
+import type { DriveServices } from '../../../saga/drive.ts'
 import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
@@ -23,6 +23,7 @@ const effects: Record<Decision, string> = {
   retry: 'The gateway tries the step again.',
   refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
   paid: 'The provider confirms that it paid. The transfer completes.',
+  escalate: 'For a provider that will not be back: each of its payouts gets a case, to be refunded or marked paid.',
   acknowledge: 'The case closes, and nothing else changes.',
   resume: 'The gateway starts again, if the chain and the books now agree.',
   accept: 'New quotes use these rates.',
@@ -37,10 +38,7 @@ async function caseOf(visit: Visit): Promise<Case> {
 
 export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
 
-export async function decideCase(
-  visit: Visit,
-  services: CommitServices & Pick<Services, 'chain' | 'market'>,
-): Promise<Response> {
+export async function decideCase(visit: Visit, services: DriveServices & Pick<Services, 'market'>): Promise<Response> {
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
@@ -118,7 +116,7 @@ const DecisionForm = ({ item, form }: { item: Case; form: Form }): Html => (
     </label>
     {item.kind === 'payout_stuck' && (
       <label>
-        The provider’s receipt, if it paid
+        The provider’s receipt, which Paid needs and the sender is shown
         <input name="receipt" maxlength={100} value={form.receipt} />
       </label>
     )}

@@ -63,7 +63,7 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
 
 export async function runReconciliation(
   visit: Visit,
-  services: CommitServices & Pick<Services, 'chain' | 'closing'>,
+  services: CommitServices & Pick<Services, 'chain' | 'closing' | 'providers'>,
 ): Promise<Response> {
   await reconcile(services)
   return visit.redirect('/console/reconciliation', 303)

@@ -1,0 +1,52 @@
+import type { Task } from '../platform/jobs.ts'
+import { deleteExpiredValues } from '../records/provider-store.ts'
+import type { OutageServices } from '../saga/outages.ts'
+import { probeAll } from '../saga/outages.ts'
+import { askAboutAbandoned, pollProvider } from '../saga/provider-news.ts'
+import type { Provider } from '../saga/providers.ts'
+import { ProviderSilent } from '../saga/providers.ts'
+import { readStatement } from '../saga/read-statements.ts'
+
+const pollEveryMsDefault = 10_000
+/** Longer than any call, and a dead process's task is freed sooner by its heartbeat. */
+const expireSeconds = 30 * 60
+
+/** What is done with providers on a schedule. Each has tasks of its own, so a slow one holds up no other. */
+export function providerTasks(services: OutageServices): Task[] {
+  const { db, providers, settings, now } = services
+  const taskName = (kind: string, { rail, name, isCurrent }: Provider): string =>
+    [kind, rail, ...(isCurrent ? [] : [name])].join('-')
+  const task = (name: string, everyMs: number, run: Task['run']): Task => ({
+    name,
+    everyMs,
+    expireSeconds,
+    followsClock: true,
+    run,
+  })
+  // Silence is the business of the provider's health, which its payouts measure.
+  const unlessSilent = (work: Promise<void>): Promise<void> =>
+    work.catch((error) => (error instanceof ProviderSilent ? undefined : Promise.reject(error)))
+
+  return [
+    ...providers.all
+      .filter(({ adapter }) => adapter.poll)
+      .map((provider) =>
+        task(taskName('poll', provider), provider.adapter.pollEveryMs ?? pollEveryMsDefault, () =>
+          unlessSilent(pollProvider(services, provider)),
+        ),
+      ),
+    task('providers', 60_000, async () => {
+      await askAboutAbandoned(services)
+      await deleteExpiredValues(db, now())
+    }),
+    // A probe has jobs of its own. This one is for when the sandbox's clock jumps.
+    { ...task('probes', 3_600_000, () => probeAll(services)), waitsAtStart: true },
+    ...providers.all
+      .filter(({ adapter }) => adapter.statement)
+      .map((provider) =>
+        task(taskName('statement', provider), settings.statementEveryMs, () =>
+          unlessSilent(readStatement(services, provider)),
+        ),
+      ),
+  ]
+}

@@ -1,0 +1,144 @@
+import type { SQL } from 'drizzle-orm'
+import { inArray, sql } from 'drizzle-orm'
+import { bigint, doublePrecision, uuid } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { ProviderId } from './providers.ts'
+import { providerOfTransferSql } from './providers.ts'
+import { gateway } from './schema.ts'
+import type { Transfer, WaitCause } from './transfers/transfer.ts'
+
+/** Who is calling a provider about a payout. Any number of jobs may name a transfer, and only the lease's holder asks. */
+export const payoutLeases = gateway.table('payout_lease', {
+  sequence: bigint({ mode: 'number' }).primaryKey(),
+  /** In epoch seconds on the database's clock. */
+  expiresAt: doublePrecision('expires_at').notNull(),
+  holder: uuid().notNull(),
+})
+
+/** Payouts that were refunded on an operator's word. Their providers are still asked, in case they pay after all. */
+export const abandonedPayouts = gateway.table('abandoned_payout', {
+  sequence: bigint({ mode: 'number' }).primaryKey(),
+  /** In epoch milliseconds on the gateway's clock, as is `askAt`. */
+  since: bigint({ mode: 'number' }).notNull(),
+  askAt: bigint('ask_at', { mode: 'number' }).notNull(),
+})
+
+/** A lease that its holder has not renewed for this long is free. */
+export const leaseSeconds = 8
+
+const leaseEnd = sql.raw(`date_part('epoch', now()) + ${leaseSeconds}`)
+
+/** Leases those that are still as they were read, and that nobody else holds. */
+export async function takeLeases(db: Database, holder: string, cohort: Transfer[]): Promise<Set<number>> {
+  const sorted = cohort.toSorted((a, b) => a.sequence - b.sequence)
+  const [row] = await db.execute<{ taken: number[] | null }>(sql`
+    with taken as (
+      insert into gateway.payout_lease as lease (sequence, expires_at, holder)
+      select wanted.sequence, ${leaseEnd}, ${holder} from ${unnest('wanted', sorted, {
+        sequence: ['bigint', (transfer) => transfer.sequence],
+        revision: ['int', (transfer) => transfer.progress.revision],
+      })}
+      where revision = (select revision from gateway.progress where sequence = wanted.sequence)
+      on conflict (sequence) do update set expires_at = excluded.expires_at, holder = excluded.holder
+        where lease.expires_at < date_part('epoch', now())
+      returning sequence
+    )
+    select json_agg(sequence) as taken from taken`)
+  return new Set(row?.taken)
+}
+
+const heldBy = (holder: string, sequences: number[]): SQL =>
+  sql`holder = ${holder} and sequence = ${anyOf(sequences, 'bigint')}`
+
+/** A row that is locked is being released. */
+export async function renewLeases(db: Database, holder: string, sequences: number[]): Promise<void> {
+  await db.execute(sql`
+    update gateway.payout_lease set expires_at = ${leaseEnd}
+    where sequence in (select sequence from gateway.payout_lease where ${heldBy(holder, sequences)} for update skip locked)`)
+}
+
+export async function releaseLeases(db: Database, holder: string, sequences: number[]): Promise<void> {
+  if (sequences.length > 0) await db.execute(sql`delete from gateway.payout_lease where ${heldBy(holder, sequences)}`)
+}
+
+/** Has the provider asked about each of these at `askAt`. */
+export async function watchAbandoned(tx: Database, sequences: number[], now: Date, askAt: number): Promise<void> {
+  if (sequences.length === 0) return
+  await tx
+    .insert(abandonedPayouts)
+    .values(sequences.map((sequence) => ({ sequence, since: now.getTime(), askAt })))
+    .onConflictDoUpdate({ target: abandonedPayouts.sequence, set: { askAt } })
+}
+
+export async function forgetAbandoned(tx: Database, sequences: number[]): Promise<void> {
+  if (sequences.length > 0) await tx.delete(abandonedPayouts).where(inArray(abandonedPayouts.sequence, sequences))
+}
+
+/** Gives those that are due, and puts each off by half its age. One that is older than `watchedForMs` is forgotten. */
+export async function takeAbandonedDue(
+  db: Database,
+  now: Date,
+  watchedForMs: number,
+  limit: number,
+): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string; since: string }>(sql`
+    update gateway.abandoned_payout set ask_at = ${now.getTime()} + (${now.getTime()} - since) / 2
+    where sequence in (select sequence from gateway.abandoned_payout where ask_at <= ${now.getTime()} order by ask_at limit ${limit})
+    returning sequence, since`)
+  await forgetAbandoned(
+    db,
+    rows.filter(({ since }) => now.getTime() - Number(since) > watchedForMs).map(({ sequence }) => Number(sequence)),
+  )
+  return rows.map(({ sequence }) => Number(sequence))
+}
+
+const sequencesIn = (rows: { sequence: string }[]): number[] => rows.map(({ sequence }) => Number(sequence))
+
+/** The open transfers that wait for one of these causes, oldest first. */
+export async function waitingFor(db: Database, causes: readonly WaitCause[]): Promise<number[]> {
+  return sequencesIn(
+    await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress
+    where status = 'processing' and details #>> '{retry,cause}' = ${anyOf([...causes], 'text')} order by sequence`),
+  )
+}
+
+/** Payouts past the pivot that are open at this provider, in no order but that those yet to be accepted come first. */
+export async function openPayoutsAt(db: Database, { rail, name }: ProviderId, limit: number): Promise<number[]> {
+  return sequencesIn(
+    await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress p join gateway.transfer t using (sequence)
+    where p.status = 'processing' and p.payout in ('sending', 'accepted', 'failed')
+      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}
+    order by p.payout = 'accepted', random() limit ${limit}`),
+  )
+}
+
+/** The transfers of this provider that have these receipts. Receipts have no index, so it looks only at what was accepted since. */
+export async function paidWithReceipts(
+  db: Database,
+  { rail, name }: ProviderId,
+  receipts: string[],
+  since: Date,
+): Promise<number[]> {
+  if (receipts.length === 0) return []
+  return sequencesIn(
+    await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress p join gateway.transfer t using (sequence)
+    where t.created_at >= ${since.toISOString()} and p.receipt = ${anyOf(receipts, 'text')}
+      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`),
+  )
+}
+
+export async function countStuckPayouts(db: Database, provider: string): Promise<number> {
+  const [row] = await db.execute<{ count: number }>(sql`
+    select count(*)::int from gateway."case"
+    where kind = 'payout_stuck' and status = 'open' and evidence ->> 'provider' = ${provider}`)
+  return row?.count ?? 0
+}
+
+export async function hastenAbandoned(tx: Database, sequences: number[], now: Date): Promise<void> {
+  if (sequences.length > 0)
+    await tx.update(abandonedPayouts).set({ askAt: now.getTime() }).where(inArray(abandonedPayouts.sequence, sequences))
+}

@@ -1,0 +1,63 @@
+import { eq, sql } from 'drizzle-orm'
+import { text, timestamp } from 'drizzle-orm/pg-core'
+import type { RailName } from '../../rails/index.ts'
+import type { Database } from '../platform/database.ts'
+import { haltedSql } from './cases.ts'
+import type { OutageCause, ProviderId } from './providers.ts'
+import { gateway } from './schema.ts'
+
+export type PauseScope = RailName | 'all'
+
+export const pauses = gateway.table('pause', {
+  scope: text().$type<PauseScope>().primaryKey(),
+  reason: text().notNull(),
+  since: timestamp({ withTimezone: true }).notNull(),
+})
+
+export interface Pause {
+  scope: PauseScope
+  reason: string
+  /** In epoch milliseconds, as is an outage's. */
+  since: number
+}
+
+export interface Outage extends ProviderId {
+  cause: OutageCause
+  since: number
+}
+
+/** All that keeps transfers from their providers. */
+export interface Stoppages {
+  halted: boolean
+  pauses: Pause[]
+  outages: Outage[]
+}
+
+export async function readStoppages(db: Database): Promise<Stoppages> {
+  const [row] = await db.execute<{ halted: boolean; pauses: Pause[] | null; outages: Outage[] | null }>(sql`
+    select ${haltedSql} as halted,
+      (select json_agg(p) from (
+        select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
+      ) p) as pauses,
+      (select json_agg(o) from (
+        select rail, name, down_cause as cause, round(date_part('epoch', down_since) * 1000) as since
+        from gateway.provider where down_since is not null
+      ) o) as outages`)
+  return { halted: !!row?.halted, pauses: row?.pauses ?? [], outages: row?.outages ?? [] }
+}
+
+export const pauseOf = ({ pauses }: Stoppages, rail: RailName): Pause | undefined =>
+  pauses.find(({ scope }) => scope === 'all' || scope === rail)
+
+export const outageOf = ({ outages }: Stoppages, rail: RailName, name: string): Outage | undefined =>
+  outages.find((outage) => outage.rail === rail && outage.name === name)
+
+/** False if it was paused already. */
+export async function insertPause(tx: Database, scope: PauseScope, reason: string, since: Date): Promise<boolean> {
+  return (await tx.insert(pauses).values({ scope, reason, since }).onConflictDoNothing()).count > 0
+}
+
+/** False if it was not paused. */
+export async function deletePause(tx: Database, scope: PauseScope): Promise<boolean> {
+  return (await tx.delete(pauses).where(eq(pauses.scope, scope))).count > 0
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
+import type { CallOptions, Rail, RailName } from '../../rails/index.ts'
+import { railNames } from '../../rails/index.ts'
+import type { Database } from '../platform/database.ts'
+import { providerStore } from '../records/provider-store.ts'
+import type { ProviderId } from '../records/providers.ts'
+import { registerProvider, takeRequestTurn } from '../records/providers.ts'
+import type { Settings } from './settings.ts'
+import { routesOf } from './settings.ts'
+
+/** What an adapter throws may quote a credential, so none of it is kept. */
+export class ProviderSilent extends Error {
+  /** After a deadline: resolves when the adapter itself gives up, which is later if it ignores its signal. */
+  readonly ended: Promise<void> | undefined
+
+  constructor(ended?: Promise<void>) {
+    super('The provider gave no answer.')
+    this.ended = ended
+  }
+}
+
+/** An adapter on one rail, with all that its calls need. */
+export interface Provider extends ProviderId {
+  partner: string
+  adapter: Rail
+  /** Whether it gets the rail's new transfers, as opposed to finishing its own. */
+  isCurrent: boolean
+  concurrencyMax: number
+  timeoutMs: number
+  callbackSecret: string
+  /** What the adapter is given outside a call, as when it reads a callback. */
+  options: CallOptions
+  /** Makes one call in its turn, under the provider's limits and its own deadline. Any failure is `ProviderSilent`. */
+  call<Answer>(ask: (options: CallOptions) => Promise<Answer>, onStart?: () => void): Promise<Answer>
+}
+
+export interface Providers {
+  all: Provider[]
+  find(rail: RailName, name: string): Provider | undefined
+}
+
+const timeoutMsDefault = 30_000
+const concurrencyDefault = 16
+const concurrencyForRateMax = 1_000
+/** Turns are this much further apart than the limit needs, which lets a call start a little late without passing it. */
+const turnMargin = 1.1
+const turnLateMaxMs = 80
+const turnsMissedMax = 5
+
+export async function openProviders(
+  db: Database,
+  settings: Pick<Settings, 'corridors' | 'publicUrl'>,
+  now: () => Date,
+): Promise<Providers> {
+  const all: Provider[] = []
+  const limitsByName = new Map<string, Limits>()
+  for (const rail of railNames) {
+    const corridor = settings.corridors[rail]
+    for (const route of corridor ? routesOf(corridor) : []) {
+      const { partner, rail: adapter } = route
+      const { name, timeoutMs = timeoutMsDefault } = adapter
+      const limits = limitsByName.get(name) ?? limitsOf(db, adapter)
+      limitsByName.set(name, limits)
+      const callbackSecret = await registerProvider(db, { rail, name })
+      const callbackUrl = `${settings.publicUrl}/rails/${rail}/callback/${callbackSecret}`
+      const options = { rail, callbackUrl, store: providerStore(db, name, now), nextRequest: limits.nextRequest }
+      all.push({
+        rail,
+        name,
+        partner,
+        adapter,
+        timeoutMs,
+        callbackSecret,
+        options,
+        isCurrent: route === corridor,
+        concurrencyMax: limits.concurrencyMax,
+        call: (ask, onStart) =>
+          limits.inFlight(async () => {
+            await limits.nextRequest().finally(onStart)
+            return withDeadline(ask, options, timeoutMs)
+          }),
+      })
+    }
+  }
+  return { all, find: (rail, name) => all.find((each) => each.rail === rail && each.name === name) }
+}
+
+interface Limits {
+  concurrencyMax: number
+  inFlight<Answer>(call: () => Promise<Answer>): Promise<Answer>
+  nextRequest(): Promise<void>
+}
+
+function limitsOf(db: Database, { name, requestsPerSecondMax: rate, concurrencyMax: given }: Rail): Limits {
+  // Enough calls in flight to use the whole limit at ten seconds a call.
+  const concurrencyMax =
+    given ?? Math.max(concurrencyDefault, Math.min(Math.ceil((rate ?? 0) * 10), concurrencyForRateMax))
+  // A process waits for one turn at a time, so none of them books the provider up ahead of the others.
+  const oneAtATime = pLimit(1)
+  return {
+    concurrencyMax,
+    inFlight: pLimit(concurrencyMax),
+    nextRequest: async () => (rate ? oneAtATime(awaitTurn, db, name, (1_000 / rate) * turnMargin) : undefined),
+  }
+}
+
+/** A turn that this process was too slow to use is given up, since the call would crowd the next ones. */
+async function awaitTurn(db: Database, name: string, intervalMs: number): Promise<void> {
+  for (let missed = 0; missed < turnsMissedMax; missed++) {
+    const askedAt = performance.now()
+    const waitMs = await takeRequestTurn(db, name, intervalMs)
+    if (waitMs >= 1) await sleep(waitMs)
+    if (performance.now() - askedAt - waitMs <= turnLateMaxMs) return
+  }
+}
+
+function withDeadline<Answer>(
+  ask: (options: CallOptions) => Promise<Answer>,
+  shared: CallOptions,
+  timeoutMs: number,
+): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const deadline = new AbortController()
+    const { rail, store, callbackUrl, nextRequest } = shared
+    // Making a signal costs more than a simulated payment, so it is made only for an adapter that looks.
+    const options = {
+      rail,
+      store,
+      callbackUrl,
+      nextRequest,
+      get signal(): AbortSignal {
+        return deadline.signal
+      },
+    }
+    const timer = setTimeout(() => {
+      reject(new ProviderSilent(ended))
+      deadline.abort()
+    }, timeoutMs)
+    const ended: Promise<void> = (async () => ask(options))()
+      .then(resolve, () => reject(new ProviderSilent()))
+      .then(() => clearTimeout(timer))
+  })
+}

@@ -1,0 +1,69 @@
+import type { Database } from '../platform/database.ts'
+import type { Jobs } from '../platform/jobs.ts'
+import type { Stoppages } from '../records/stoppages.ts'
+import { outageOf, pauseOf, readStoppages } from '../records/stoppages.ts'
+import type { Transfer, WaitCause } from '../records/transfers/transfer.ts'
+import type { OutageJob } from './queues.ts'
+import { outageQueue } from './queues.ts'
+import type { Outcome } from './step.ts'
+
+/** What keeps a transfer from its provider until something wakes it. */
+export const stopCauses = ['paused', 'rail_down'] as const satisfies WaitCause[]
+
+export const isStopCause = (cause: WaitCause | undefined): boolean => stopCauses.some((each) => each === cause)
+
+export interface Stop {
+  cause: (typeof stopCauses)[number]
+  since: number
+  /** Whether the provider may still be asked about what it has already. */
+  mayAsk: boolean
+}
+
+/** What stops everything that a provider would pay on a rail. */
+export function stopOf(
+  stoppages: Stoppages,
+  { rail, provider }: Pick<Transfer, 'rail' | 'provider'>,
+): Stop | undefined {
+  const outage = outageOf(stoppages, rail, provider)
+  const isSilent = outage?.cause === 'unavailable' || outage?.cause === 'unauthorized'
+  const pause = pauseOf(stoppages, rail)
+  if (pause && !isSilent) return { cause: 'paused', since: pause.since, mayAsk: true }
+  return outage && { cause: 'rail_down', since: outage.since, mayAsk: !isSilent }
+}
+
+export type StopFor = (transfer: Transfer) => Stop | undefined
+
+/**
+ * Why each of these transfers may not be settled or submitted now. Settling, the payout's intent, each submission and
+ * waking all ask here. A caller that has read the stoppages gives them.
+ */
+export async function readStops(db: Database, cohort: Transfer[], given?: Stoppages): Promise<StopFor> {
+  if (cohort.length === 0) return () => undefined
+  const stoppages = given ?? (await readStoppages(db))
+  return (transfer) => stopOf(stoppages, transfer)
+}
+
+/** A stopped transfer is woken, so looking by itself is only a safeguard. */
+const stoppedForMaxMs = 60 * 60_000
+
+export const stopped = ({ progress }: Transfer, { cause, since }: Stop, now: Date): Outcome & { kind: 'waiting' } => ({
+  kind: 'waiting',
+  until: now.getTime() + stoppedForMaxMs,
+  record: { retry: { tries: 0, since, cause, hasFailed: progress.retry?.hasFailed } },
+})
+
+/** Longer than any transaction lives. */
+const wakeAgainAfterMs = 10_000
+
+/**
+ * Has the transfers that are no longer stopped woken. Call it in the transaction that lifts the cause.
+ * The second job finds those that were stopped by a commit which had read the cause just before.
+ */
+export function requestWake(jobs: Jobs, tx: Database): Promise<void> {
+  const data: OutageJob = { kind: 'wake' }
+  return jobs.enqueue(
+    tx,
+    outageQueue,
+    [0, wakeAgainAfterMs].map((delayMs) => ({ data, delayMs })),
+  )
+}
