@@ -1,0 +1,39 @@
+import { sql } from 'drizzle-orm'
+import { boolean, check, integer, timestamp } from 'drizzle-orm/pg-core'
+import type { Database } from '../platform/database.ts'
+import { gateway } from './schema.ts'
+
+/** One row. A feed counts the calls of the whole deployment, so the processes share a schedule. */
+export const rateFeed = gateway.table(
+  'rate_feed',
+  {
+    only: boolean().primaryKey().default(true),
+    pulledAt: timestamp('pulled_at', { withTimezone: true }).notNull(),
+    /** Pulls in a row that gave no good rates. */
+    failures: integer().notNull(),
+  },
+  (table) => [check('one_feed', sql`${table.only}`)],
+)
+
+const firstRetryMs = 60_000
+
+/** True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`. */
+export async function takeTurnToPull(db: Database, everyMs: number, now: Date): Promise<boolean> {
+  const taken = await db.execute(sql`
+    update gateway.rate_feed set pulled_at = ${now.toISOString()}
+    where pulled_at <= ${now.toISOString()}::timestamptz - interval '1 millisecond' * least(
+      ${everyMs}::bigint,
+      case when failures > 0 then ${firstRetryMs}::int * 2 ^ least(failures - 1, 30) end)
+    returning 1`)
+  return taken.length === 1 || (await db.$count(rateFeed)) === 0
+}
+
+export async function notePull(db: Database, isGood: boolean, pulledAt: Date): Promise<void> {
+  await db
+    .insert(rateFeed)
+    .values({ pulledAt, failures: isGood ? 0 : 1 })
+    .onConflictDoUpdate({
+      target: rateFeed.only,
+      set: { pulledAt, failures: isGood ? 0 : sql`${rateFeed.failures} + 1` },
+    })
+}
