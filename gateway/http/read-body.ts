@@ -18,8 +18,8 @@ const heldBytesMaxEach = 64 * mebibyte
 const workedBytesMax = 16 * mebibyte
 /** Over half, so that two of the largest never run together, and no more, so that smaller ones can run beside one. */
 const weightMax = 9 * mebibyte
-/** A small file may unpack into a large one. */
-const fileWeightMin = 4 * mebibyte
+/** They share one thread, so more than a few at once would only hold more memory. A small file may also unpack. */
+const weightMin = 4 * mebibyte
 
 // These belong to the process, as its memory does.
 const heldBy = new Map<string, number>()
@@ -33,6 +33,8 @@ export interface BodyLimits {
   holder: string
   bytesMax: number
   isFile?: boolean
+  /** A quick check of a large body, so that one past a limit is refused without waiting for its turn. */
+  vet?(bytes: Buffer): void
 }
 
 /**
@@ -41,7 +43,7 @@ export interface BodyLimits {
  */
 export async function withBody<Value>(
   context: Context,
-  { holder, bytesMax, isFile }: BodyLimits,
+  { holder, bytesMax, isFile, vet }: BodyLimits,
   use: (bytes: Buffer) => Promise<Value>,
 ): Promise<Value> {
   let mine = 0
@@ -63,7 +65,9 @@ export async function withBody<Value>(
   try {
     const bytes = await readBytes(context, bytesMax, holdUpTo)
     if (!isFile && bytes.length <= bodyBytesMaxDefault) return await use(bytes)
-    const weight = Math.min(Math.max(bytes.length, isFile ? fileWeightMin : 0), weightMax)
+    await giveWay()
+    vet?.(bytes)
+    const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
     return await inTurn(holder, weight, async () => {
       await giveWay()
       return use(bytes)

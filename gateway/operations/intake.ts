@@ -1,12 +1,13 @@
 import { LRUCache } from 'lru-cache'
 import { isPassingFault } from '../platform/database.ts'
+import { type FairLine, fairLine } from '../platform/fair-share.ts'
 import { Problem } from '../platform/problem.ts'
 import { keyReused } from '../records/requests.ts'
 import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { accept } from './accept.ts'
-import type { Acceptance, SendRequest } from './admit.ts'
+import { type Acceptance, isBatch, type SendRequest } from './admit.ts'
 
 /** Where requests for transfers wait to be accepted. Those that arrive together share one commit. */
 export interface Intake {
@@ -25,8 +26,8 @@ const transfersPerCommitMax = 2 * cohortSizeMax
 const transfersWaitingMax = 20_000
 
 export function createIntake(services: CommitServices): Intake {
-  const line: Waiting[] = []
-  let transfersWaiting = 0
+  const [singles, batches] = [fairLine<Waiting>(), fairLine<Waiting>()]
+  let [requestsWaiting, transfersWaiting] = [0, 0]
   let running = false
   const backlog = new LRUCache<'due', number>({
     max: 1,
@@ -35,14 +36,27 @@ export function createIntake(services: CommitServices): Intake {
     fetchMethod: () => countDue(services.db, services.now(), services.settings.backlogMax),
   })
 
+  async function acceptFrom(line: FairLine<Waiting>): Promise<void> {
+    const group: Waiting[] = []
+    let size = 0
+    while (size < transfersPerCommitMax) {
+      const next = line.take()
+      if (!next) break
+      group.push(next)
+      size += next.request.priced.length
+    }
+    if (group.length > 0) await acceptIsolating(services, group)
+    transfersWaiting -= size
+    requestsWaiting -= group.length
+  }
+
   // One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs.
   async function acceptAll(): Promise<void> {
     running = true
-    while (line.length > 0) {
-      let [taken, priced] = [0, 0]
-      while (taken < line.length && priced < transfersPerCommitMax) priced += line[taken++]?.request.priced.length ?? 0
-      await acceptIsolating(services, line.splice(0, taken))
-      transfersWaiting -= priced
+    // Single transfers never share a commit with batches, and wait for one of those at most.
+    while (requestsWaiting > 0) {
+      await acceptFrom(singles)
+      await acceptFrom(batches)
     }
     running = false
   }
@@ -67,7 +81,9 @@ export function createIntake(services: CommitServices): Intake {
         throw accepted === undefined ? error : keyReused()
       }
       return new Promise((resolve, reject) => {
-        line.push({ request, resolve, reject })
+        const line = isBatch(request) ? batches : singles
+        line.add(request.account.id, { request, resolve, reject })
+        requestsWaiting++
         transfersWaiting += request.priced.length
         if (!running) void acceptAll()
       })

@@ -5,6 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
+import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, holderOf, withBody } from '../read-body.ts'
 import { type InTurn, withReads } from '../read-in-turn.ts'
 import {
@@ -63,7 +64,8 @@ export async function serveRoute(
     return withReads(caller, limit, (inTurn) => (wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes))))
   }
   if (!route.body && !route.upload) return answer(noBytes)
-  return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload) }, answer)
+  const vet = route.body && ((bytes: Buffer): void => checkJsonBounds(bytes, valuesMaxIn(bytesMax)))
+  return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload), vet }, answer)
 }
 
 export function noRoute(routes: Route[], context: Context): Problem {

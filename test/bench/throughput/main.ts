@@ -4,6 +4,8 @@ import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { Command, Option } from 'commander'
 import { request } from 'undici'
+import { hostile, hostileHeapMb } from './hostile.ts'
+import { idle } from './idle.ts'
 import { createLoad } from './load.ts'
 import { openSenders } from './population.ts'
 import { table } from './report.ts'
@@ -11,7 +13,9 @@ import { startStack } from './stack.ts'
 import { bytesStored } from './usage.ts'
 import { fillTo, fixedRate, gasPerTransfer, lone, overload, throughput } from './workloads.ts'
 
-const workloads = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'overload', 'large']
+const byDefault = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'overload', 'large']
+/** `idle` takes minutes, and `hostile` gives the gateway a small heap. */
+const workloads = ['idle', ...byDefault, 'hostile']
 const path = (given) => resolve(given)
 
 const options = new Command('npm run bench --')
@@ -19,7 +23,8 @@ const options = new Command('npm run bench --')
   .option('--list <dir>', 'OFAC’s CSV files; without them the list has one entry', path)
   .option('--seconds <n>', 'how long batches are measured for; other workloads take a third of it', Number, 60)
   .option('--stored <n>', 'the history for `large`; `batches` starts on a tenth of it', Number, 1_000_000)
-  .addOption(new Option('--only <workloads...>', 'run only these').choices(workloads).default(workloads))
+  .addOption(new Option('--only <workloads...>', 'run only these').choices(workloads).default(byDefault))
+  .option('--scale <share>', 'the size of `hostile`’s batches, list and waits', Number, 1)
   .option('--yardstick <program>', 'is given the Postgres URL, and prints {"limit":N,"peer":N} to compare with', path)
   .option('--profile <dir>', 'write the gateway’s CPU profile here', path)
   .option('--json', 'print JSON instead of a table')
@@ -36,14 +41,15 @@ process.once('SIGINT', () => stop().finally(() => process.exit(130)))
 try {
   const results = await measure()
   console.log(options.json ? JSON.stringify(results) : table(results))
-  process.exitCode = results.reconciliation.ok ? 0 : 1
+  process.exitCode = results.reconciliation.ok && results.hostile?.ok !== false ? 0 : 1
 } finally {
   await stop()
 }
 
 async function measure() {
   say('starting Postgres, Anvil and a gateway')
-  const stack = await startStack(options, (step) => undo.push(step))
+  const heapMb = options.only.includes('hostile') ? hostileHeapMb : undefined
+  const stack = await startStack({ ...options, heapMb }, (step) => undo.push(step))
   const [{ server_version: postgres }] = await stack.sql`show server_version`
   const results = {
     machine: `${availableParallelism()} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}, Postgres ${postgres}`,
@@ -66,6 +72,8 @@ async function measure() {
   const afterFilling = (name, stored, seconds) =>
     fillTo(bench, inBatches, stored).then(() => throughput(bench, name, inBatches, seconds))
   const runs = {
+    idle: () => idle(bench),
+    hostile: () => hostile(bench, options.scale),
     lone: () => lone(bench, senders),
     gas: () => gasPerTransfer(bench, senders),
     batches: () => afterFilling('batches', options.stored / 10, options.seconds),

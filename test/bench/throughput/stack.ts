@@ -21,7 +21,7 @@ const rates = { EUR: 0.86, GBP: 0.75, KES: 129.36, UGX: 3550, NGN: 1450, ZAR: 17
 
 /** Postgres, Anvil and `causeway serve` from the built package. `onStop` collects what must be ended. */
 export async function startStack(
-  { list, profile, simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
+  { list, profile, heapMb, simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
   onStop,
 ) {
   const database = await startPostgres(postgresSettings)
@@ -38,6 +38,7 @@ export async function startStack(
       Object.entries(partnerByRail).map(([rail, partner]) => [rail, { partner, rail: 'simulated' }]),
     ),
     simulator,
+    webhooksMayBePrivate: true,
   }
   writeFileSync(join(cwd, 'package.json'), '{"type":"module"}')
   writeFileSync(join(cwd, 'causeway.config.js'), `export default ${JSON.stringify(config)}`)
@@ -58,6 +59,7 @@ export async function startStack(
   if (list) run('sanctions', 'import', list)
   const [operatorKey, clientKey] = [newKey('operator'), newKey('client', 'funding')]
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []
+  if (heapMb) flags.push(`--max-old-space-size=${heapMb}`)
   async function serve() {
     const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })
     onStop(() => gateway.signal('SIGTERM'))

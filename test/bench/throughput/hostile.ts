@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Pool } from 'undici'
+import { apiAt } from '../../support/api.ts'
+import { abuses } from './abuses.ts'
+import { usageOf } from './usage.ts'
+import { percentiles } from './workloads.ts'
+
+export const hostileHeapMb = 512
+const aims = { healthMaxMs: 250, loneP99Ms: 2_000 }
+const endsWithinMs = 600_000
+
+/** Everything that one caller can do to a gateway, all at once, while another account sends one transfer at a time. */
+export async function hostile({ stack, load, say }, scale) {
+  const { url, client, operator, operatorKey } = stack
+  async function openCaller() {
+    const account = await client.fundedAccount('1000000000.00')
+    const key = { name: 'Benchmark', role: 'client', account_id: account, requests_per_second: 100_000 }
+    return { account, key: (await operator.post('/v1/keys', key)).secret }
+  }
+  const [abuser, bystander] = [await openCaller(), await openCaller()]
+  const bodies = abuses(abuser.account, scale)
+  const pending = await client.submit(abuser.account, { name: 'Test Pending' })
+  const silent = createServer(() => {}).listen(0, '127.0.0.1')
+  await once(silent, 'listening')
+  const webhook = await client.post('/v1/webhooks', { url: `http://127.0.0.1:${silent.address().port}` })
+
+  const pool = new Pool(url, { headersTimeout: endsWithinMs, bodyTimeout: endsWithinMs })
+  const deadline = performance.now() + endsWithinMs
+  let isOver = false
+  const goesOn = () => !isOver && performance.now() < deadline
+
+  async function call(method, path, key, body?) {
+    const started = performance.now()
+    const headers = {
+      authorization: `Bearer ${key}`,
+      'content-type': 'application/json',
+      'idempotency-key': randomUUID(),
+    }
+    const answer = await pool.request({ method, path, headers, body })
+    let bytes = 0
+    for await (const chunk of answer.body) {
+      bytes += chunk.length
+      if (isOver) break
+    }
+    if (answer.statusCode === 500) throw new Error(`${path} answered 500.`)
+    return { status: answer.statusCode, bytes, ms: performance.now() - started }
+  }
+  const postBatch = (body) => call('POST', '/v1/batches', abuser.key, body)
+  const atOnce = (count, work) => Promise.all(Array.from({ length: Math.ceil(count) }, work))
+  async function repeat(pauseMs, work) {
+    const results = []
+    for (; goesOn(); await sleep(pauseMs)) results.push(await work())
+    return results.flat()
+  }
+  async function untilTaken(send) {
+    for (; goesOn(); await sleep(1_000)) {
+      const { status } = await send()
+      if (status !== 429 && status !== 503) return status
+    }
+    throw new Error('A request was still being put off when the time ran out.')
+  }
+
+  async function validWork() {
+    const [listStatus, ...statuses] = await Promise.all([
+      untilTaken(() => call('PUT', '/v1/sanctions-list', operatorKey, bodies.list)),
+      ...[bodies.commonNames, ...bodies.payrolls].map((body) => untilTaken(() => postBatch(body))),
+    ])
+    if (statuses.some((status) => status !== 202)) throw new Error(`Valid batches were answered ${statuses}.`)
+    say('hostile: every valid batch is accepted')
+    // The pending transfer stays, and so may the bystander's.
+    while ((await load.counts()).unfinished > 2) {
+      if (!goesOn()) throw new Error('Accepted transfers did not finish.')
+      await sleep(250)
+    }
+    isOver = true
+    await client.post(`/v1/transfers/${pending.id}/cancel`, {})
+    return listStatus
+  }
+  async function timed(work) {
+    const started = performance.now()
+    await work()
+    return performance.now() - started
+  }
+  async function sendLone() {
+    const { status } = await apiAt(url, bystander.key).send(bystander.account, { name: 'Test Paid' })
+    if (status !== 'completed') throw new Error(`A lone transfer ended ${status}.`)
+  }
+
+  const started = performance.now()
+  try {
+    const [listStatus, healthMs, loneMs, memoryMb, refusals] = await Promise.all([
+      validWork(),
+      repeat(50, () => timed(async () => (await fetch(`${url}/health`)).json())),
+      repeat(100, () => timed(sendLone)),
+      repeat(2_000, () => usageOf(stack).gatewayMb),
+      Promise.all(
+        Object.values(bodies.refused).map(([count, body]) =>
+          repeat(5_000, () => atOnce(count, () => mustBeRefused(postBatch(body)))),
+        ),
+      ).then((each) => each.flat()),
+      atOnce(20, () => repeat(1_000, () => call('GET', '/v1/ledger/export', operatorKey))),
+      atOnce(2_000 * scale, () => repeat(0, () => call('GET', `/v1/transfers/${pending.id}?wait=30`, abuser.key))),
+    ])
+    const health = { ...percentiles(healthMs), max: Math.round(Math.max(...healthMs)) }
+    const lone = { ...percentiles(loneMs), count: loneMs.length }
+    return {
+      ok: health.max < aims.healthMaxMs && lone.p99 < aims.loneP99Ms,
+      seconds: Math.round((performance.now() - started) / 1000),
+      healthMs: health,
+      loneMs: lone,
+      refusedMs: percentiles(refusals.map(({ ms }) => ms)),
+      refusalBytesMax: Math.max(...refusals.map(({ bytes }) => bytes)),
+      listStatus,
+      gatewayMb: Math.round(Math.max(...memoryMb)),
+    }
+  } finally {
+    isOver = true
+    await pool.destroy()
+    silent.close().closeAllConnections()
+    await client.request('DELETE', `/v1/webhooks/${webhook.id}`).catch(() => {})
+  }
+}
+
+async function mustBeRefused(request) {
+  const answer = await request
+  if (answer.status < 400) throw new Error(`A faulty batch was answered ${answer.status}.`)
+  return answer
+}
