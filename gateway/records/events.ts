@@ -14,8 +14,8 @@ export const events = gateway.table('event', {
   sequence: bigint({ mode: 'number' }).notNull(),
   at: timestamp({ withTimezone: true }).notNull(),
   version: integer().notNull(),
-  status: transferStatus().notNull(),
-  step: stepName().notNull(),
+  status: transferStatus(),
+  step: stepName(),
 })
 
 /** How many transfers have each status, kept with the events so that nobody has to count them. */
@@ -144,7 +144,8 @@ async function withTransfers(db: Database, rows: (typeof events.$inferSelect)[])
     rows.map((row) => row.sequence),
   )
   const bySequence = new Map(records.map((record) => [record.sequence, record]))
-  return rows.map(({ position, sequence, at, version, status, step }) => {
+  return rows.flatMap(({ position, sequence, at, version, status, step }) => {
+    if (!status || !step) return []
     const record = bySequence.get(sequence) as TransferRecord
     const transfer = {
       ...record,

@@ -1,0 +1,127 @@
+import { createHash } from 'node:crypto'
+import { formatMoney, type Money, money } from '../../ledger/money.ts'
+import { type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
+import { giveWay } from '../platform/give-way.ts'
+import type { Side } from './row.ts'
+import type { Finding } from './table.ts'
+
+/** A checked and priced row. The parts of one sum share a line, and follow each other. */
+export interface Payment {
+  line: number
+  rail: RailName
+  side: Side
+  send: Money
+  receive: Money
+  recipient: { account: RecipientAccount }
+  externalId: string | null
+}
+
+/** One of the sender's own that was paid, or may yet be. */
+export interface EarlierTransfer {
+  id: string
+  rail: RailName
+  account: RecipientAccount
+  send: bigint
+  receive: bigint
+  externalId: string | null
+  createdAt: Date
+}
+
+const hourMs = 3_600_000
+/** Shorter than a week, because wages repeat. */
+export const samePaymentWithinMs = 72 * hourMs
+
+/** Postgres gives an account's fields back in another order. */
+const keyOf = (account: RecipientAccount): string => Object.entries(account).sort().join()
+
+export const dayOf = (time: Date): string => time.toISOString().slice(0, 10)
+
+/** `noun` is what a line is called: in JSON, a row. */
+export async function repeatWarnings(payments: Payment[], noun = 'line'): Promise<Finding[]> {
+  const warnings: Finding[] = []
+  const firstLines = new Map<string, number>()
+  function check(line: number, field: string, value: string, code: string, thing: string): void {
+    const first = firstLines.get(`${field} ${value}`)
+    if (first === undefined) firstLines.set(`${field} ${value}`, line)
+    else {
+      const detail = `The same ${thing} is on ${noun} ${first} and ${noun} ${line}. Both will be paid.`
+      warnings.push({ line, field, code, detail })
+    }
+  }
+  for (const [index, { line, recipient, externalId }] of payments.entries()) {
+    await giveWay()
+    if (line === payments[index - 1]?.line) continue
+    check(line, 'recipient', keyOf(recipient.account), 'repeated_recipient', 'recipient')
+    if (externalId) check(line, 'external_id', externalId, 'repeated_id', 'id')
+  }
+  return warnings
+}
+
+export async function paidBeforeWarnings(
+  payments: Payment[],
+  earlier: EarlierTransfer[],
+  now: Date,
+): Promise<Finding[]> {
+  const byId = new Map<string | null, EarlierTransfer>()
+  const byPayment = new Map<string, EarlierTransfer>()
+  for (const transfer of earlier) {
+    await giveWay()
+    if (transfer.externalId) byId.set(transfer.externalId, transfer)
+    if (now.getTime() - transfer.createdAt.getTime() > samePaymentWithinMs) continue
+    for (const side of ['send', 'receive'] as const) {
+      byPayment.set(`${keyOf(transfer.account)} ${side} ${transfer[side]}`, transfer)
+    }
+  }
+
+  const warnings: Finding[] = []
+  for (const payment of earlier.length > 0 ? payments : []) {
+    await giveWay()
+    const { line, side, recipient, externalId } = payment
+    const ofId = byId.get(externalId)
+    const same = ofId ?? byPayment.get(`${keyOf(recipient.account)} ${side} ${payment[side].amount}`)
+    if (!same || warnings.at(-1)?.line === line) continue
+    const what = ofId ? 'A payment with this id' : 'The same amount to this recipient'
+    const detail = `${what} was sent on ${dayOf(same.createdAt)}, as ${same.id}. It would be paid again.`
+    warnings.push({ line, field: ofId ? 'external_id' : 'recipient', code: 'paid_before', detail })
+  }
+  return warnings
+}
+
+/** Counts what this sender has sent to each wallet today, in the rail's time zone. Others may have paid it too. */
+export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Promise<Finding[]> {
+  const totals = new Map<string, bigint>()
+  function add(rail: RailName, account: RecipientAccount, amount: bigint): bigint {
+    const key = `${rail} ${keyOf(account)}`
+    const total = (totals.get(key) ?? 0n) + amount
+    totals.set(key, total)
+    return total
+  }
+  for (const { rail, account, receive, createdAt } of earlier) {
+    await giveWay()
+    const cap = railRules[rail].dailyCap
+    const localDay = (time: Date): string => dayOf(new Date(time.getTime() + (cap?.utcOffsetHours ?? 0) * hourMs))
+    if (cap && localDay(createdAt) === localDay(now)) add(rail, account, receive)
+  }
+
+  const warnings = new Map<number, Finding>()
+  for (const { line, rail, recipient, receive } of payments) {
+    await giveWay()
+    const cap = railRules[rail].dailyCap?.amountMax
+    const total = cap ? add(rail, recipient.account, receive.amount) : 0n
+    if (!cap || total <= cap) continue
+    const [gets, most] = [total, cap].map((amount) => formatMoney(money(amount, receive.currency)))
+    const detail = `This takes the wallet to ${gets} today, and it can receive ${most} in a day. The rest may be late, or refunded.`
+    warnings.set(line, { line, field: 'amount', code: 'daily_cap', detail })
+  }
+  return [...warnings.values()]
+}
+
+/** The same payments give the same digest, in any order and however the file was saved. */
+export async function digestOf(payments: Payment[]): Promise<string> {
+  const keys: string[] = []
+  for (const payment of payments) {
+    await giveWay()
+    keys.push(`${keyOf(payment.recipient.account)} ${formatMoney(payment[payment.side])}`)
+  }
+  return createHash('sha256').update(keys.sort().join('\n')).digest('hex').slice(0, 32)
+}

@@ -1,0 +1,134 @@
+import { sql } from 'drizzle-orm'
+import { anyOf, type Money, money, unnest } from '../../ledger/index.ts'
+import { type RailName, railRules } from '../../rails/index.ts'
+import type { Side } from '../payroll/row.ts'
+import type { Database } from '../platform/database.ts'
+import { idDigits, idFromUuid } from '../platform/ids.ts'
+import type { Metadata } from './accounts.ts'
+import type { DraftSummary } from './drafts.ts'
+import type { Recipient } from './transfers/transfer.ts'
+
+/** A transfer that approval would make, at the prices of when the draft was made. */
+export interface DraftRow {
+  /** A sum that is over the rail's limit has several rows on one line. */
+  line: number
+  rail: RailName
+  side: Side
+  send: Money
+  receive: Money
+  recipient: Recipient
+  heldName?: string | null
+  reference: string | null
+  externalId: string | null
+  metadata?: Metadata | null
+  retryOf?: number | null
+}
+
+export type StoredDraftRow = DraftRow & { position: number; transferId: string | null }
+
+/** Keeps the work of building one statement short. */
+const rowsAtOnce = 1_000
+
+/** False if a row tries again a transfer that another draft already does. */
+export async function insertDraftRows(tx: Database, draft: number, rows: DraftRow[]): Promise<boolean> {
+  for (let start = 0; start < rows.length; start += rowsAtOnce) {
+    const some = [...rows.slice(start, start + rowsAtOnce).entries()]
+    const { count } = await tx.execute(sql`
+      insert into gateway.batch_draft_row (
+        draft, position, line, rail, side, send, receive, retry_of, recipient, held_name, reference, external_id, metadata)
+      select ${draft}, position, line, rail, side, send, receive, retry_of,
+        recipient::jsonb, held_name, reference, external_id, metadata::jsonb
+      from ${unnest('given', some, {
+        position: ['int', ([index]) => start + index],
+        line: ['int', ([, row]) => row.line],
+        rail: ['text', ([, row]) => row.rail],
+        side: ['text', ([, row]) => row.side],
+        send: ['bigint', ([, row]) => row.send.amount],
+        receive: ['bigint', ([, row]) => row.receive.amount],
+        retry_of: ['bigint', ([, row]) => row.retryOf ?? null],
+        recipient: ['text', ([, row]) => JSON.stringify(row.recipient)],
+        held_name: ['text', ([, row]) => row.heldName ?? null],
+        reference: ['text', ([, row]) => row.reference],
+        external_id: ['text', ([, row]) => row.externalId],
+        metadata: ['text', ([, row]) => (row.metadata ? JSON.stringify(row.metadata) : null)],
+      })}
+      on conflict do nothing`)
+    if (count < some.length) return false
+  }
+  return true
+}
+
+type Selected = Pick<StoredDraftRow, 'position' | 'line' | 'rail' | 'side' | 'recipient' | 'reference' | 'metadata'> &
+  Record<'send' | 'receive', string> &
+  Record<'retry_of' | 'held_name' | 'external_id' | 'transfer_id', string | null>
+
+/** In the file's order. An approved draft's recipients are read from its transfers. */
+export async function readDraftRows(
+  db: Database,
+  { id, number, sender }: Pick<DraftSummary, 'id' | 'number' | 'sender'>,
+  { from, limit }: { from: number; limit: number },
+): Promise<StoredDraftRow[]> {
+  const rows = await db.execute<Selected>(sql`
+    select position, line, r.rail, side, r.send, r.receive, retry_of, held_name, t.id as transfer_id,
+      coalesce(r.recipient, t.recipient) as recipient, coalesce(r.reference, t.reference) as reference,
+      coalesce(r.external_id, t.external_id) as external_id, coalesce(r.metadata, t.metadata) as metadata
+    from gateway.batch_draft_row r left join lateral (
+      select * from gateway.transfer where sequence = position + (
+        select first_sequence from gateway.batch
+        where id = (select batch_id from gateway.batch_draft where id = ${idDigits(id)}))
+      limit 1
+    ) t on true
+    where draft = ${number} and position >= ${from}::bigint order by position limit ${limit}`)
+  return rows.map((row) => ({
+    position: row.position,
+    line: row.line,
+    rail: row.rail,
+    side: row.side,
+    send: money(BigInt(row.send), sender.currency),
+    receive: money(BigInt(row.receive), railRules[row.rail].currency),
+    recipient: row.recipient,
+    heldName: row.held_name,
+    reference: row.reference,
+    externalId: row.external_id,
+    metadata: row.metadata,
+    retryOf: row.retry_of === null ? null : Number(row.retry_of),
+    transferId: row.transfer_id && idFromUuid('tr', row.transfer_id),
+  }))
+}
+
+/** Where a batch's transfer came from, and the draft that tries it again. */
+export interface RowOrigin {
+  /** In a batch that was sent as JSON, its place, from 1. */
+  line: number
+  side: Side
+  retriedIn: string | null
+}
+
+export async function readOrigins(
+  db: Database,
+  batch: { id: string; firstSequence: number },
+  sequences: number[],
+): Promise<Map<number, RowOrigin>> {
+  const rows = await db.execute<{ sequence: string; line: number | null; side: Side | null; retry: string | null }>(sql`
+    select sequence, r.line, r.side, (
+      select d.id from gateway.batch_draft d
+      where number = (select draft from gateway.batch_draft_row where retry_of = sequence)
+    ) as retry
+    from gateway.transfer left join lateral (
+      select line, side from gateway.batch_draft_row
+      where draft = (select number from gateway.batch_draft where batch_id = ${idDigits(batch.id)})
+        and position = sequence - ${batch.firstSequence}
+      limit 1
+    ) r on true
+    where sequence = ${anyOf(sequences, 'bigint')}`)
+  return new Map(
+    rows.map(({ sequence, line, side, retry }) => [
+      Number(sequence),
+      {
+        line: line ?? Number(sequence) - batch.firstSequence + 1,
+        side: side ?? 'receive',
+        retriedIn: retry && idFromUuid('draft', retry),
+      },
+    ]),
+  )
+}
