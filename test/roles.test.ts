@@ -32,7 +32,7 @@ const changers = [
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],
   [/\/(un)?freeze$|sanctions-list|\/erasures/, ['compliance']],
   [/\/cases\/:id(\/resolve)?$/, ['compliance', 'treasury']],
-  [/^(\/v1)?\/(rates|reconciliation)|\/(pause|resume)$/, ['treasury']],
+  [/^(\/v1)?\/(rates|reconciliation|rails$)|\/(pause|resume)$/, ['treasury']],
   [/^\/v1\/(accounts|quotes|transfers|batches|batch-drafts|webhooks)|^\/sandbox/, ['client']],
 ]
 

@@ -10,6 +10,7 @@ import { keyRoutes } from '../http/api/keys.ts'
 import { ledgerRoutes } from '../http/api/ledger.ts'
 import { type OpenApiDocument, openApiDocument } from '../http/api/openapi.ts'
 import { quoteRoutes } from '../http/api/quotes.ts'
+import { railRoutes } from '../http/api/rails.ts'
 import { rateRoutes } from '../http/api/rates.ts'
 import { reconciliationRoutes } from '../http/api/reconciliation.ts'
 import type { Route } from '../http/api/route.ts'
@@ -29,6 +30,7 @@ export const apiRoutes = (services: Services): Route[] =>
   [
     accountRoutes,
     fundingRoutes,
+    railRoutes,
     quoteRoutes,
     sendRoutes,
     transferRoutes,

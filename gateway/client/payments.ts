@@ -16,7 +16,14 @@ export interface PaymentCalls {
     freeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
     unfreeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
   }
-  rails: { list(options?: RequestOptions): Listing<Api.RailInfo> }
+  rails: {
+    list(options?: RequestOptions): Listing<Api.RailInfo>
+    pause(rail: Api.RailInfo['id'], body: { reason: string }, options?: RequestOptions): Promise<Api.RailInfo>
+    resume(rail: Api.RailInfo['id'], body: { reason: string }, options?: RequestOptions): Promise<Api.RailInfo>
+    pauseAll(body: { reason: string }, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
+    resumeAll(body: { reason: string }, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
+    providers(options?: RequestOptions): Listing<Api.ProviderInfo>
+  }
   quotes: {
     create(body: Api.NewQuote, options?: CreateOptions): Promise<Api.Quote>
     get(id: string, options?: RequestOptions): Promise<Api.Quote>
@@ -58,7 +65,14 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     unfreeze: (id, body, options) =>
       send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/unfreeze`, body }),
   },
-  rails: { list: (options) => list(send, '/v1/rails', {}, options) },
+  rails: {
+    list: (options) => list(send, '/v1/rails', {}, options),
+    pause: (rail, body, options) => send({ ...options, method: 'POST', path: path`/v1/rails/${rail}/pause`, body }),
+    resume: (rail, body, options) => send({ ...options, method: 'POST', path: path`/v1/rails/${rail}/resume`, body }),
+    pauseAll: (body, options) => send({ ...options, method: 'POST', path: '/v1/pause', body }),
+    resumeAll: (body, options) => send({ ...options, method: 'POST', path: '/v1/resume', body }),
+    providers: (options) => list(send, '/v1/providers', {}, options),
+  },
   quotes: {
     create: (body, options) => create(send, '/v1/quotes', body, options),
     get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/quotes/${id}` }),

@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import type { cancelledBatchShape } from '../http/api/batches.ts'
 import type { keyShape, newKeyBody } from '../http/api/keys.ts'
 import type { balanceShape, chainShape } from '../http/api/ledger.ts'
-import type { railShape } from '../http/api/quotes.ts'
+import type { providerShape, railShape } from '../http/api/rails.ts'
 import type { ratesInForceShape, ratesShape } from '../http/api/rates.ts'
 import type { reconciliationShape } from '../http/api/reconciliation.ts'
 import type { payoutShape } from '../http/api/sandbox.ts'
@@ -44,6 +44,7 @@ export type NewFunding = Pick<Funding, 'amount' | 'currency'>
 export type AccountStatementLine = z.output<typeof account.statementLineShape>
 
 export type RailInfo = z.output<typeof railShape>
+export type ProviderInfo = z.output<typeof providerShape>
 export type Rates = z.output<typeof ratesShape>
 export type RatesInForce = z.output<typeof ratesInForceShape>
 export type Quote = z.output<typeof quoteShape>

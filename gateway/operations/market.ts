@@ -2,21 +2,30 @@ import { Decimal } from 'decimal.js'
 import { LRUCache } from 'lru-cache'
 import type { Chain } from '../../chain/index.ts'
 import type { Currency } from '../../ledger/index.ts'
-import { railRules } from '../../rails/index.ts'
+import type { RailName } from '../../rails/index.ts'
+import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
 import type { RateTable } from '../pricing/rates.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
+import type { Stoppages } from '../records/stoppages.ts'
+import { readStoppages } from '../records/stoppages.ts'
 import type { Settings } from '../saga/settings.ts'
+import { createPartners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
 export type Pricer = (request: QuoteRequest) => { price: Price; midRate: Decimal }
 
 export interface Market {
-  pricer(): Promise<Pricer>
-  /** Makes this process read the rates again. Others do within a second. */
+  /** `rails` are those that it will be asked about, whose partners are checked first. The default is all. */
+  pricer(rails?: RailName[]): Promise<Pricer>
+  /** Throws unless the vault can pay the rail's partner. */
+  checkPartner(rail: RailName): Promise<void>
+  /** As of the last second. */
+  stoppages(): Promise<Stoppages>
+  /** Makes this process read rates, pauses and partners again. Others do within a second. */
   refresh(): void
 }
 
@@ -46,7 +55,27 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
       return { rates, disputed, networkFeeWei: await fees.forceFetch('fee'), tariffs: new Map() }
     },
   })
+  const stoppages = new LRUCache<number, Stoppages>({
+    max: 4,
+    ttl: 1_000,
+    ignoreFetchAbort: true,
+    fetchMethod: () => readStoppages(db),
+  })
+  const partners = createPartners(db, chain, settings, now)
   let generation = 0
+
+  /** Gives a check that throws for a rail whose partner is barred. */
+  async function partnerCheck(rails: RailName[]): Promise<(rail: RailName) => void> {
+    const partnerOf = (rail: RailName): string | undefined => settings.corridors[rail]?.partner
+    const barred = await partners.barred([...new Set(rails.flatMap((rail) => partnerOf(rail) ?? []))])
+    return (rail) => {
+      if (barred.has(partnerOf(rail) ?? ''))
+        throw new Problem(
+          'rail_unavailable',
+          `The payout partner for ${rail} cannot be paid at present. Try again later.`,
+        )
+    }
+  }
 
   function tariffOf({ rates, disputed, networkFeeWei }: Snapshot, { rail, sendCurrency }: QuoteRequest): Tariff {
     const corridor = settings.corridors[rail]
@@ -76,10 +105,16 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
   }
 
   return {
-    refresh: () => void generation++,
-    async pricer() {
-      const snapshot = await snapshots.forceFetch(generation)
+    refresh() {
+      generation++
+      partners.forget()
+    },
+    stoppages: () => stoppages.forceFetch(generation),
+    checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
+    async pricer(rails = [...railNames]) {
+      const [snapshot, checkPartner] = await Promise.all([snapshots.forceFetch(generation), partnerCheck(rails)])
       return (request) => {
+        checkPartner(request.rail)
         const corridor = `${request.sendCurrency} ${request.rail}`
         const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request)
         snapshot.tariffs.set(corridor, tariff)

@@ -10,7 +10,7 @@ export async function createQuote(
   accountId: string | null,
   idempotency?: Idempotency,
 ): Promise<Created> {
-  const pricer = await market.pricer()
+  const pricer = await market.pricer([request.rail])
   return createOnce(db, { prefix: 'quote', scope: accountId ?? '', idempotency }, async (tx, id) => {
     const { price, midRate } = pricer(request)
     const createdAt = now()

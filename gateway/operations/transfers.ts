@@ -8,6 +8,8 @@ import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
+import { amend } from '../saga/progress.ts'
+import { stopOf, stopped } from '../saga/stoppages.ts'
 import { isComparable } from '../screening/matching/index.ts'
 import { askForLatin } from '../screening/matching/scripts.ts'
 import type { PricedTransfer, SendRequest } from './admit.ts'
@@ -48,15 +50,20 @@ export async function sendTransfer(
   if (acceptance.replayed)
     return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
 
-  const transfer = acceptance.transfers[0] as Transfer
-  const labels = {
+  const accepted = acceptance.transfers[0] as Transfer
+  // It has yet to meet what has stopped its rail, and its sender should know already.
+  const stop = stopOf(await services.market.stoppages(), accepted)
+  const transfer = stop
+    ? amend(accepted, stopped(accepted, stop, accepted.createdAt).record ?? {}, accepted.createdAt)
+    : accepted
+  const fields = {
     batchId: null,
     externalId: request.external_id ?? null,
     metadata: request.metadata ?? null,
     createdBy: creatorOf(actor),
   }
   return {
-    record: { ...transfer, ...labels, timeline: transfer.unsavedTimeline, accountId: sender.id, transaction: null },
+    record: { ...transfer, ...fields, timeline: transfer.unsavedTimeline, accountId: sender.id, transaction: null },
     replayed: false,
   }
 }
@@ -76,7 +83,7 @@ async function priceRequest(
   { sender, isBound }: SendContext,
 ): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
   if (request.quote) {
-    const price = inlinePrice(await services.market.pricer(), request.quote, sender)
+    const price = inlinePrice(await services.market.pricer([request.quote.rail]), request.quote, sender)
     return { priced: [pricedTransferOf(id, request.quote.rail, price, request)] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
@@ -84,14 +91,15 @@ async function priceRequest(
   if (!quote || !maySpend || !services.settings.corridors[quote.rail]) {
     throw fieldProblem('invalid_request', 'quote_id', 'There is no such quote for this account. Ask for a new one.')
   }
+  await services.market.checkPartner(quote.rail)
   const { send, principal, fees, usdc, receive } = quote
-  const draft: PricedTransfer = pricedTransferOf(
+  const priced = pricedTransferOf(
     id,
     quote.rail,
     checkCurrency(sender, { send, principal, fees, usdc, receive }, 'quote_id'),
     request,
   )
-  return { priced: [draft], quote }
+  return { priced: [priced], quote }
 }
 
 /** A transfer as a client describes it, apart from its price. */

@@ -37,6 +37,7 @@ const statusByCode = {
   internal_error: 500,
   insufficient_liquidity: 503,
   rates_stale: 503,
+  rail_unavailable: 503,
   cancel_pending: 503,
   overloaded: 503,
   halted: 503,

@@ -66,6 +66,8 @@ export async function passTime(
 
   await untilNothingIsDue(services)
   for (const task of tasks.filter((each) => each.followsClock)) await task.run()
+  // A provider that was found to be back has woken its transfers.
+  await untilNothingIsDue(services)
 }
 
 /** Waits for transfers that are due, and for settlements on their way, for as long as any of them moves. */

@@ -119,7 +119,7 @@ export const sendRoutes = (
         idempotency: idempotency() as Idempotency,
       })
       replayed(sent.replayed)
-      return transferJson(sent.record, services.settings)
+      return transferJson(sent.record, services.settings, services.now())
     },
   }),
   route({

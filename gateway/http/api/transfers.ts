@@ -59,7 +59,7 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
         await services.untilAtRest(span, query.wait * 1000, context.req.raw.signal)
         found = await read()
       }
-      return transferJson(found, services.settings)
+      return transferJson(found, services.settings, services.now())
     },
   }),
   route({
@@ -86,7 +86,7 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
         query,
         (page) => listTransfers(services.db, filter, page),
         (transfer) => transfer.sequence,
-        (transfer) => transferJson(transfer, services.settings),
+        (transfer) => transferJson(transfer, services.settings, services.now()),
       )
     },
   }),
@@ -110,7 +110,7 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
         throw new Problem('too_late', 'The rail has paid this, or will not give it back. The transfer goes on.')
       if (answer === 'pending')
         throw new Problem('cancel_pending', 'The rail has not answered the recall yet. Repeat this request.')
-      return transferJson(await visibleTransfer(services, caller, id), services.settings)
+      return transferJson(await visibleTransfer(services, caller, id), services.settings, services.now())
     },
   }),
   route({

@@ -15,6 +15,7 @@ import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { profitPage } from './pages/profit.tsx'
+import { railsPage, switchRails } from './pages/rails.tsx'
 import { reconciliationPage, runReconciliation } from './pages/reconciliation.tsx'
 import { searchPage } from './pages/search.tsx'
 import { sendPage, submitSend } from './pages/send.tsx'
@@ -48,6 +49,8 @@ const routes: ConsoleRoute[] = [
   ['get', '/cases', 'staff', casesPage],
   ['get', '/cases/:id', 'staff', casePage],
   ['post', '/cases/:id', ['compliance', 'treasury'], decideCase],
+  ['get', '/rails', 'staff', railsPage],
+  ['post', '/rails', 'treasury', switchRails],
   ['get', '/settlements', 'staff', settlementsPage],
   ['get', '/tx/:id', 'staff', transactionPage],
   ['get', '/address/:id', 'staff', addressPage],

@@ -1,9 +1,11 @@
 import { z } from '@hono/zod-openapi'
 import { currencies, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules } from '../../../rails/index.ts'
+import type { Outlook } from '../../operations/delays.ts'
 import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
 import type { Quote } from '../../records/quotes.ts'
 import { amountText, moneyIn, moneyShape, readMoney, time } from './common.ts'
+import { delayJson, delayShape } from './payouts.ts'
 
 const send = z
   .strictObject({ amount: amountText.optional(), currency: z.enum(sendCurrencies) })
@@ -38,18 +40,21 @@ export const priceFields = {
   fees: z.object({ corridor: moneyShape, network: moneyShape, fx_spread: moneyShape }),
 }
 
+export const offeredRateShape = z
+  .string()
+  .openapi({ description: 'What the recipient gets for each unit left after the corridor and network fees.' })
+
 export const quoteShape = z
   .object({
     id: z.string(),
     rail: z.enum(railNames),
     ...priceFields,
     mid_rate: z.string().openapi({ description: 'Receive units per send unit, at mid-market.' }),
-    rate: z
-      .string()
-      .openapi({ description: 'What the recipient gets for each unit left after the corridor and network fees.' }),
+    rate: offeredRateShape,
     created_at: time,
     expires_at: time,
     estimated_arrival: time,
+    delay: delayShape,
   })
   .openapi('Quote')
 
@@ -62,8 +67,7 @@ export const priceJson = ({ send, receive, principal, fees }: Price): Pick<Quote
   fees: { corridor: moneyJson(fees.corridor), network: moneyJson(fees.network), fx_spread: moneyJson(fees.fxSpread) },
 })
 
-/** `settlementMs` is how long the chain is expected to take before the payout can be submitted. */
-export const quoteJson = (quote: Quote, settlementMs: number): QuoteJson => ({
+export const quoteJson = (quote: Quote, { delay, arrivalAt }: Outlook & { arrivalAt: Date }): QuoteJson => ({
   id: quote.id,
   rail: quote.rail,
   ...priceJson(quote),
@@ -71,5 +75,6 @@ export const quoteJson = (quote: Quote, settlementMs: number): QuoteJson => ({
   rate: rateRoundedDown(offeredRate(quote)),
   created_at: quote.createdAt.toISOString(),
   expires_at: quote.expiresAt.toISOString(),
-  estimated_arrival: railRules[quote.rail].arrivalAt(new Date(quote.createdAt.getTime() + settlementMs)).toISOString(),
+  estimated_arrival: arrivalAt.toISOString(),
+  delay: delayJson(delay),
 })

@@ -2,8 +2,9 @@ import { z } from '@hono/zod-openapi'
 import { networks } from '../../../chain/index.ts'
 import { money, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules, textFor } from '../../../rails/index.ts'
+import { outlookOf } from '../../operations/delays.ts'
+import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
 import type { Event } from '../../records/events.ts'
-import { receiptOf } from '../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../../records/transfers/timeline.ts'
 import { timelineEvents } from '../../records/transfers/timeline.ts'
@@ -11,7 +12,8 @@ import { statuses } from '../../records/transfers/transfer.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
 import { birthDate, creatorShape, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
-import { priceFields, priceJson, quoteBody } from './quotes.ts'
+import { delayJson, delayShape, payoutJson, transferPayoutShape } from './payouts.ts'
+import { offeredRateShape, priceFields, priceJson, quoteBody } from './quotes.ts'
 
 /** Basescan on a real network. Anvil has no Basescan, so there it is our own console. */
 export function explorerUrl(
@@ -91,6 +93,7 @@ export const transferShape = z
       .object({ name: z.string(), reference: z.string().nullable() })
       .openapi({ description: 'The name and reference as they go to the rail, in its own characters and lengths.' }),
     ...priceFields,
+    rate: offeredRateShape,
     failure: z
       .object({ step: z.enum(stepNames), code: z.string(), message: z.string(), native_code: z.string().nullable() })
       .nullable(),
@@ -106,7 +109,11 @@ export const transferShape = z
         explorer_url: z.string(),
       })
       .nullable(),
-    payout: z.object({ receipt: z.string() }).nullable(),
+    payout: transferPayoutShape,
+    delay: delayShape,
+    estimated_arrival: time
+      .nullable()
+      .openapi({ description: 'When it was paid, or should be. Null in review, and once it will not be.' }),
     timeline: z.array(z.object({ step: z.enum(stepNames), event: z.enum(timelineEvents), at: time })),
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
@@ -120,10 +127,10 @@ export type TransferJson = z.output<typeof transferShape>
 const ended = new Set(['completed', 'rejected', 'compensated', 'returned'])
 
 /** Shows only what the timeline has reached, so that an event can show the transfer as it then was. */
-export function transferJson(record: TransferRecord, settings: Settings): TransferJson {
+export function transferJson(record: TransferRecord, settings: Settings, now: Date): TransferJson {
   const { progress, recipient, transaction, timeline } = record
   const { failure } = progress
-  const receipt = receiptOf(progress.payout)
+  const { delay, arrivalAt } = outlookOf(record, settings, now)
   const reached = (event: TimelineEvent, step?: StepName): boolean =>
     timeline.some((entry) => entry.event === event && (!step || entry.step === step))
   const hasFailed = reached('refused') || reached('returned') || (failure?.code === 'cancelled' && reached('cancelled'))
@@ -146,6 +153,7 @@ export function transferJson(record: TransferRecord, settings: Settings): Transf
     },
     sent_as: textFor(railRules[record.rail], recipient.name, record.reference),
     ...priceJson(record),
+    rate: rateRoundedDown(offeredRate(record)),
     failure:
       failure && hasFailed
         ? { step: failure.step, code: failure.code, message: failure.message, native_code: failure.nativeCode ?? null }
@@ -163,7 +171,9 @@ export function transferJson(record: TransferRecord, settings: Settings): Transf
             explorer_url: explorerUrl(settings, 'tx', transaction.hash),
           }
         : null,
-    payout: receipt !== null && reached('done', 'payout') ? { receipt } : null,
+    payout: payoutJson(record),
+    delay: delayJson(delay),
+    estimated_arrival: arrivalAt?.toISOString() ?? null,
     timeline: timeline.map(({ step, event, at }) => ({ step, event, at: at.toISOString() })),
     external_id: record.externalId,
     metadata: record.metadata,
@@ -180,9 +190,10 @@ export const eventShape = z
 
 export type EventJson = z.output<typeof eventShape>
 
+/** What a transfer waits for now is no part of what it was then. */
 export const eventJson = ({ id, type, at, transfer }: Event, settings: Settings): EventJson => ({
   id,
   type,
   timestamp: at.toISOString(),
-  data: transferJson(transfer, settings),
+  data: transferJson({ ...transfer, progress: { ...transfer.progress, retry: undefined } }, settings, at),
 })

@@ -61,3 +61,20 @@ async function isVaultShort(db: Database, chart: Chart): Promise<boolean> {
 }
 
 const openObstacles = (db: Database): Promise<string[]> => openSubjects(db, 'settlement_blocked')
+
+const bars = {
+  partner_blacklisted: 'USDC’s issuer has blocked its address.',
+  partner_not_listed: 'It is not listed in the vault, whose owner can list it.',
+}
+
+export async function reportBarredPartner(
+  db: Database,
+  partner: string,
+  bar: keyof typeof bars,
+  now: Date,
+): Promise<void> {
+  if ((await acknowledgedSince(db, 'partner_barred', new Date(now.getTime() - acknowledgedForMs))).includes(partner))
+    return
+  const summary = `${partner} cannot be paid, so its corridors give no quotes, and transfers already accepted are refunded. ${bars[bar]}`
+  await openCases(db, [{ kind: 'partner_barred', subject: partner, summary, evidence: { partner, code: bar } }], now)
+}

@@ -11,7 +11,7 @@ import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
 import type { Stop } from '../stoppages.ts'
 import { readStops, stopped } from '../stoppages.ts'
 import { adopt, type BookSettled } from './adopt.ts'
-import { liftDailyLimit, reportObstacle } from './obstacles.ts'
+import { liftDailyLimit, reportBarredPartner, reportObstacle } from './obstacles.ts'
 
 const obstacleWaitMaxMs = 5_000
 /** This wait can last a day, and each try costs a dozen calls to the node. */
@@ -68,7 +68,10 @@ export async function sendSettlement(
       )
     }
     case 'refused':
-      return commitPart(cohort, async (part) => part.map(() => refused(plan.code, refusalMessages[plan.code])))
+      return commitPart(cohort, async (part, { tx, now }) => {
+        await reportBarredPartner(tx, partner, plan.code, now)
+        return part.map(() => refused(plan.code, refusalMessages[plan.code]))
+      })
     case 'wait': {
       const held = plan.sequences && new Set(plan.sequences)
       const waiting = held ? cohort.filter(({ sequence }) => held.has(sequence)) : cohort

@@ -3,6 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { formatAmount, money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
+import { delayMessages, outlookOf } from '../../../operations/delays.ts'
 import { offeredRate, rateRoundedDown } from '../../../pricing/price.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
@@ -32,7 +33,7 @@ const consequences: Partial<Record<Status, string>> = {
 
 export async function transferPage(visit: Visit): Promise<Response> {
   const { caller } = visit.var
-  const { db } = visit.var.services
+  const { db, settings, now } = visit.var.services
   const transfer = await findTransfer(db, visit.req.param('id') ?? '')
   if (!transfer) throw missing('transfer')
   const { id, progress, recipient, createdAt } = transfer
@@ -44,6 +45,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
     listCases(db, { transferId: id, exceptKinds: casesHiddenFrom(caller) }, { limit: 50 }),
     findAccount(db, transfer.accountId),
   ])
+  const { delay } = outlookOf(transfer, settings, now())
   const isOpen = isMoving(status) || status === 'in_review' || status === 'compensation_failed'
   const title = (
     <>
@@ -63,6 +65,11 @@ export async function transferPage(visit: Visit): Promise<Response> {
     <>
       <Heading title={title} note={note} />
       {failureNotice(transfer)}
+      {delay && delay.code !== 'in_review' && (
+        <Notice tone="warn" title="It is delayed.">
+          {delayMessages[delay.code]}
+        </Notice>
+      )}
       {cases.filter((item) => item.status === 'open').map(caseNotice)}
       <Figures transfer={transfer} senderName={sender?.name ?? transfer.accountId} />
       <Card title="Steps" aside={isOpen && 'This page updates by itself'}>

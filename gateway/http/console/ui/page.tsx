@@ -14,6 +14,7 @@ const sections = {
   Overview: '/console',
   Transfers: '/console/transfers',
   Cases: '/console/cases',
+  Rails: '/console/rails',
   Explorer: '/console/settlements',
   Ledger: '/console/ledger',
   Accounts: '/console/accounts',

@@ -4,6 +4,7 @@ import { railRules, textFor } from '../../../../rails/index.ts'
 import { type Case, caseId } from '../../../records/cases.ts'
 import type { ScreeningRecord } from '../../../records/screenings.ts'
 import type { Settlement } from '../../../records/settlements.ts'
+import { receiptOf } from '../../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import { Badge, Card, Empty, Facts } from './blocks.tsx'
 import { SettlementBadge } from './explorer.tsx'
@@ -67,18 +68,24 @@ export function SettlementCard({
 export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
   const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
   const { title, recipientFields } = railRules[rail]
+  const receipt = receiptOf(progress.payout)
   const sent = textFor(railRules[rail], recipient.name, reference)
   return (
     <Card title="Payout">
       <Facts
         facts={{
           Rail: `${title}, ${recipient.country}`,
+          Provider: transfer.provider,
+          'Failed attempts': progress.failedAttempts?.map(({ code, nativeCode }) => (
+            <p>
+              {inWords(code)} (<Text of={nativeCode} />)
+            </p>
+          )),
           ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
           Reference: reference && <Text of={reference} />,
           'Name, as sent': sent.name === recipient.name ? null : <Text of={sent.name} />,
           'Reference, as sent': sent.reference === reference ? null : <Text of={sent.reference ?? 'None'} />,
-          Receipt:
-            'receipt' in progress.payout ? <Text of={progress.payout.receipt} /> : <span class="muted">None</span>,
+          Receipt: receipt ? <Text of={receipt} /> : <span class="muted">None</span>,
           'External id': externalId && <Text of={externalId} />,
           Batch: batchId && <a href={`/console/transfers?batch=${batchId}`}>All its transfers</a>,
           Metadata: metadata && <Text of={JSON.stringify(metadata)} />,

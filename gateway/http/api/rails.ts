@@ -1,0 +1,170 @@
+import { z } from '@hono/zod-openapi'
+import { currencies, money, moneyJson } from '../../../ledger/index.ts'
+import type { RailName } from '../../../rails/index.ts'
+import { railNames, railRules } from '../../../rails/index.ts'
+import { outlookOfRail } from '../../operations/delays.ts'
+import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
+import type { Services } from '../../operations/services.ts'
+import type { Stoppages } from '../../records/stoppages.ts'
+import { outageOf, readStoppages } from '../../records/stoppages.ts'
+import type { CommitServices } from '../../saga/commit.ts'
+import type { Settings } from '../../saga/settings.ts'
+import { moneyShape, pageShape, reasonBody, sliceOf, time, wholeListQuery } from '../shapes/common.ts'
+import { delayJson, delayShape } from '../shapes/payouts.ts'
+import type { Route } from './route.ts'
+import { route } from './route.ts'
+
+const tag = 'Rails'
+
+export const railShape = z
+  .object({
+    id: z.enum(railNames),
+    title: z.string(),
+    currency: z.enum(currencies),
+    limits: z.object({ min: moneyShape, max: moneyShape, unit: moneyShape }),
+    recipient_fields: z.array(z.object({ name: z.string(), label: z.string(), example: z.string() })),
+    name_max_length: z.number().openapi({ description: 'A longer name is cut on its way to the rail.' }),
+    reference_max_length: z.number(),
+    timing: z.string(),
+    status: z.enum(['up', 'down', 'paused']),
+    delay: delayShape,
+    estimated_arrival: time.openapi({ description: 'For a transfer sent now.' }),
+    recallable: z.boolean(),
+    can_return: z.boolean(),
+    simulated: z.boolean(),
+  })
+  .openapi('Rail')
+
+export const providerShape = z
+  .object({
+    name: z.string(),
+    rail: z.enum(railNames),
+    partner: z.string(),
+    draining: z.boolean(),
+    down_since: time.nullable(),
+    down_cause: z.string().nullable(),
+    callback_url: z.string().nullable().openapi({ description: 'Secret, so only an operator’s key is shown it.' }),
+  })
+  .openapi('Provider')
+
+function railJson(name: RailName, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railShape> {
+  const rules = railRules[name]
+  const { delay, arrivalAt } = outlookOfRail(name, stoppages, settings, now)
+  return {
+    id: rules.name,
+    title: rules.title,
+    currency: rules.currency,
+    limits: {
+      min: moneyJson(money(rules.amountMin, rules.currency)),
+      max: moneyJson(money(rules.amountMax, rules.currency)),
+      unit: moneyJson(money(rules.payableUnit, rules.currency)),
+    },
+    recipient_fields: [{ name: 'name', label: 'Full name', example: 'Amina Otieno' }, ...rules.recipientFields],
+    name_max_length: rules.nameLengthMax,
+    reference_max_length: rules.referenceLengthMax,
+    timing: rules.timing,
+    status: statusOfRail(name, stoppages, settings),
+    delay: delayJson(delay),
+    estimated_arrival: arrivalAt.toISOString(),
+    recallable: rules.recallable,
+    can_return: rules.returns,
+    simulated: settings.corridors[rules.name]?.rail.simulated === true,
+  }
+}
+
+async function showRails({
+  db,
+  settings,
+  now,
+}: Pick<Services, 'db' | 'settings' | 'now'>): Promise<z.output<typeof railShape>[]> {
+  const stoppages = await readStoppages(db)
+  return railNames.filter((name) => settings.corridors[name]).map((name) => railJson(name, stoppages, settings, now()))
+}
+
+const switches = {
+  pause: {
+    act: pause,
+    description:
+      'New transfers are accepted, wait, and can be cancelled. Payouts already submitted are still followed.',
+  },
+  resume: {
+    act: resume,
+    description: 'It lifts its own pause and no other. On a rail that is down, it says that the provider is back.',
+  },
+}
+
+const switchRoutes = (
+  services: CommitServices & Pick<Services, 'market'>,
+  action: keyof typeof switches,
+  verb: string,
+): Route[] => {
+  const { act, description } = switches[action]
+  const common = { method: 'post', tag, description, access: 'treasury', body: reasonBody } as const
+  return [
+    route({
+      ...common,
+      path: `/v1/rails/:id/${action}`,
+      name: `${action}Rail`,
+      summary: `${verb} settling and paying on one rail`,
+      answer: railShape,
+      async handle({ caller, id, body }) {
+        const rail = offeredRail(id, services.settings)
+        await act(services, rail, body.reason, caller)
+        return railJson(rail, await readStoppages(services.db), services.settings, services.now())
+      },
+    }),
+    route({
+      ...common,
+      path: `/v1/${action}`,
+      name: `${action}All`,
+      summary: `${verb} settling and paying on every rail`,
+      answer: pageShape(railShape),
+      async handle({ caller, body }) {
+        await act(services, 'all', body.reason, caller)
+        return sliceOf({}, await showRails(services))
+      },
+    }),
+  ]
+}
+
+export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 'providers'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/rails',
+    name: 'listRails',
+    tag,
+    summary: 'List the rails, with their status and what a form needs to know of each',
+    access: 'account',
+    query: z.strictObject(wholeListQuery),
+    answer: pageShape(railShape),
+    handle: async ({ query }) => sliceOf(query, await showRails(services)),
+  }),
+  ...switchRoutes(services, 'pause', 'Stop'),
+  ...switchRoutes(services, 'resume', 'Go on with'),
+  route({
+    method: 'get',
+    path: '/v1/providers',
+    name: 'listProviders',
+    tag,
+    summary: 'List each rail’s providers, with the address for their callbacks',
+    access: 'staff',
+    query: z.strictObject(wholeListQuery),
+    answer: pageShape(providerShape),
+    async handle({ caller, query }) {
+      const stoppages = await readStoppages(services.db)
+      const data = services.providers.all.map(({ name, rail, partner, isCurrent, options }) => {
+        const outage = outageOf(stoppages, rail, name)
+        return {
+          name,
+          rail,
+          partner,
+          draining: !isCurrent,
+          down_since: outage ? new Date(outage.since).toISOString() : null,
+          down_cause: outage?.cause ?? null,
+          callback_url: (caller.roles.includes('operator') && options.callbackUrl) || null,
+        }
+      })
+      return sliceOf(query, data)
+    },
+  }),
+]

@@ -1,0 +1,128 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { z } from 'zod'
+import { railNames, railRules } from '../../../../rails/index.ts'
+import type { RailStatus } from '../../../operations/rails.ts'
+import { offeredRail, pause, resume } from '../../../operations/rails.ts'
+import type { Services } from '../../../operations/services.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import type { PauseScope } from '../../../records/stoppages.ts'
+import { outageOf, pauseOf, readStoppages } from '../../../records/stoppages.ts'
+import type { CommitServices } from '../../../saga/commit.ts'
+import type { Provider } from '../../../saga/providers.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { reasonBody } from '../../shapes/common.ts'
+import type { Form } from '../read-input.ts'
+import { readForm, refusal } from '../read-input.ts'
+import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
+import { inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { Table } from '../ui/table.tsx'
+import { Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const tones = { up: 'good', down: 'bad', paused: 'warn' } as const
+
+const switchForm = reasonBody.extend({ scope: z.string(), action: z.enum(['pause', 'resume']) })
+
+export async function railsPage(
+  visit: Visit,
+  { providers }: Pick<Services, 'providers'>,
+  form: Form = {},
+  problem?: Problem,
+): Promise<Response> {
+  const { db, settings } = visit.var.services
+  const stoppages = await readStoppages(db)
+  const offered = railNames.filter((name) => settings.corridors[name])
+  const statusOf = ({ rail, name }: Provider): RailStatus =>
+    pauseOf(stoppages, rail) ? 'paused' : outageOf(stoppages, rail, name) ? 'down' : 'up'
+  const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
+
+  return page(
+    visit,
+    { title: 'Rails', section: 'Rails', status: problem?.status },
+    <>
+      <Heading title="Rails" note="Who pays on each rail, and whether it is paying" />
+      {problem && (
+        <Notice tone="bad" title="Nothing was changed.">
+          {problem.message}
+        </Notice>
+      )}
+      {stoppages.pauses.map(({ scope, reason, since }) => (
+        <Notice tone="warn" title={`${titleOf(scope)} is paused.`}>
+          <Text of={reason} /> (<Time at={new Date(since)} />)
+        </Notice>
+      ))}
+      <div class="card">
+        <Table
+          label="Providers"
+          rows={providers.all}
+          columns={[
+            ['Rail', ({ rail }) => titleOf(rail)],
+            ['Provider', ({ name, isCurrent }) => (isCurrent ? name : `${name} (draining)`)],
+            ['Partner', ({ partner }) => partner],
+            ['Status', (provider) => <Badge tone={tones[statusOf(provider)]}>{inWords(statusOf(provider))}</Badge>],
+            [
+              'Down since',
+              ({ rail, name }) => {
+                const outage = outageOf(stoppages, rail, name)
+                return outage && [<Time at={new Date(outage.since)} />, `, ${inWords(outage.cause).toLowerCase()}`]
+              },
+            ],
+          ]}
+        />
+      </div>
+      {mayChange(visit.var.caller, 'treasury') && (
+        <Card title="Pause or resume" aside="Paused transfers wait, and can be cancelled">
+          <form class="form" method="post">
+            <label>
+              Rail
+              <select name="scope">
+                {[...offered, 'all' as const].map((scope) => (
+                  <option value={scope} selected={form.scope === scope}>
+                    {titleOf(scope)}
+                  </option>
+                ))}
+              </select>
+            </label>
+            <fieldset>
+              <legend>What should happen?</legend>
+              {switchForm.shape.action.options.map((action) => (
+                <label class="choice">
+                  <input type="radio" name="action" value={action} checked={form.action === action} required />
+                  {inWords(action)}
+                </label>
+              ))}
+            </fieldset>
+            <label>
+              Reason, for the audit log
+              <textarea name="reason" rows={2} maxlength={1000} required>
+                {form.reason}
+              </textarea>
+            </label>
+            <button type="submit">Do it</button>
+          </form>
+        </Card>
+      )}
+    </>,
+  )
+}
+
+export async function switchRails(
+  visit: Visit,
+  services: CommitServices & Pick<Services, 'market' | 'providers'>,
+): Promise<Response> {
+  const form = await readForm(visit)
+  async function act(): Promise<Response> {
+    const { scope, action, reason } = validate(switchForm, form)
+    await { pause, resume }[action](
+      services,
+      scope === 'all' ? scope : offeredRail(scope, services.settings),
+      reason,
+      visit.var.caller,
+    )
+    return visit.redirect('/console/rails', 303)
+  }
+  return act().catch((error) => railsPage(visit, services, form, refusal(error)))
+}

@@ -1,0 +1,98 @@
+import type { RailName } from '../../rails/index.ts'
+import { railRules } from '../../rails/index.ts'
+import type { Stoppages } from '../records/stoppages.ts'
+import type { TransferRecord } from '../records/transfers/read.ts'
+import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
+import type { WaitCause } from '../records/transfers/transfer.ts'
+import type { Settings } from '../saga/settings.ts'
+import { isStopCause, stopOf } from '../saga/stoppages.ts'
+
+// When a transfer should arrive, and why it waits, in words fit for its sender.
+
+export const delayMessages = {
+  in_review: 'The transfer is being checked by a person.',
+  settlement: 'The money is taking longer than usual to reach the payout partner.',
+  paused:
+    'Payments on this route have been paused. The transfer goes on when they resume, and can be cancelled until it is sent.',
+  rail_down: 'The payment provider is unavailable. The transfer goes on by itself when it is back.',
+  provider_busy: 'The payment provider cannot take the payment just now. It will be tried again.',
+  provider_slow: 'The payment provider has yet to confirm the payment.',
+  limit_reached: 'The recipient’s account is at its limit. The payment will be tried again.',
+} as const
+
+export interface Delay {
+  code: keyof typeof delayMessages
+  since: Date
+}
+
+export interface Outlook {
+  delay: Delay | null
+  /** When it was paid, or should be. Null if it will not be, or if that is for a person to say. */
+  arrivalAt: Date | null
+}
+
+const delayCodes: Record<WaitCause, Delay['code'] | null> = {
+  settlement: 'settlement',
+  paused: 'paused',
+  rail_down: 'rail_down',
+  rail_unavailable: 'provider_busy',
+  float_low: 'provider_busy',
+  rate_limited: 'provider_busy',
+  attempt_failed: 'provider_busy',
+  no_provider: 'provider_busy',
+  pending: 'provider_slow',
+  no_answer: 'provider_slow',
+  limit_reached: 'limit_reached',
+  resuming: null,
+}
+
+const delayMinMs = 5 * 60_000
+
+/** How long Base usually takes to reach each level. */
+const settlementMs = ({ chain }: Settings): number =>
+  ({ latest: 0, safe: 120_000, finalized: 1_200_000 })[chain.confirmation]
+
+const arrivalAfter = (rail: RailName, submittedAtMs: number): Date => railRules[rail].arrivalAt(new Date(submittedAtMs))
+
+/** Nobody knows when a delay will end. The best guess is that it lasts as long again. */
+const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTime() - since.getTime(), delayMinMs)
+
+/** For a transfer that would be sent now. */
+export function outlookOfRail(
+  rail: RailName,
+  stoppages: Stoppages,
+  settings: Settings,
+  now: Date,
+): Outlook & { arrivalAt: Date } {
+  const stop = stopOf(stoppages, { rail, provider: settings.corridors[rail]?.rail.name ?? '' })
+  const delay = stop ? { code: delayCodes[stop.cause] as Delay['code'], since: new Date(stop.since) } : null
+  return {
+    delay,
+    arrivalAt: arrivalAfter(rail, now.getTime() + settlementMs(settings) + (delay ? delayLeftMs(delay, now) : 0)),
+  }
+}
+
+export function outlookOf({ rail, progress, timeline }: TransferRecord, settings: Settings, now: Date): Outlook {
+  const { status, step, retry, dueAt } = progress
+  const when = (name: StepName, event: TimelineEvent): Date | undefined =>
+    timeline.findLast((entry) => entry.step === name && entry.event === event)?.at
+  if (status === 'completed') return { delay: null, arrivalAt: when('payout', 'done') ?? null }
+  if (status === 'in_review')
+    return { delay: { code: 'in_review', since: when('screen', 'sent_to_review') ?? now }, arrivalAt: null }
+  if (status !== 'processing') return { delay: null, arrivalAt: null }
+
+  // A payout that is pending within the time that its rail or its provider gave is not delayed.
+  if (retry?.cause === 'pending') {
+    const usual = arrivalAfter(rail, (when('payout', 'submitted') ?? now).getTime())
+    const expected = retry.since > now.getTime() ? new Date(retry.since) : usual
+    if (expected > now) return { delay: null, arrivalAt: expected }
+  }
+  const code = retry && (retry.cause ? delayCodes[retry.cause] : step === 'payout' ? 'provider_slow' : 'settlement')
+  const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
+  const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
+  const waitMs = delay ? Math.max(delayLeftMs(delay, now), untilNextTryMs) : 0
+  return {
+    delay,
+    arrivalAt: arrivalAfter(rail, now.getTime() + waitMs + (step === 'payout' ? 0 : settlementMs(settings))),
+  }
+}

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
+import type { Chain } from '../../chain/index.ts'
+import type { Database } from '../platform/database.ts'
+import { liftCases } from '../records/cases.ts'
+import type { Settings } from '../saga/settings.ts'
+import { reportBarredPartner } from '../saga/settlement/obstacles.ts'
+
+export interface Partners {
+  /** Those of these partners that the vault cannot pay. One that the node says nothing about is taken as it last was. */
+  barred(names: string[]): Promise<Set<string>>
+  forget(): void
+}
+
+const payableForMs = 10_000
+const barredForMs = 2_000
+const askMaxMs = 1_000
+
+/** Asks the chain only while there are quotes, so that a transfer that could only be refunded is not accepted. */
+export function createPartners(
+  db: Database,
+  chain: Chain,
+  settings: Pick<Settings, 'partners'>,
+  now: () => Date,
+): Partners {
+  const standings = new LRUCache<string, boolean>({
+    max: 1_000,
+    ttl: payableForMs,
+    ignoreFetchAbort: true,
+    noDeleteOnStaleGet: true,
+    async fetchMethod(name, wasBarred = false, { options }): Promise<boolean> {
+      const address = settings.partners[name]
+      const standing =
+        address &&
+        (await Promise.race([
+          chain.partnerStanding(address).catch(() => undefined),
+          sleep(askMaxMs, undefined, { ref: false }),
+        ]))
+      if (!standing) return wasBarred
+      if (standing === 'payable') await liftCases(db, ['partner_barred'], [name], 'The vault can pay it again.', now())
+      else {
+        options.ttl = barredForMs
+        await reportBarredPartner(db, name, standing, now())
+      }
+      return standing !== 'payable'
+    },
+  })
+  return {
+    forget: () => standings.clear(),
+    async barred(names) {
+      const answers = await Promise.all(names.map((name) => standings.fetch(name)))
+      return new Set(names.filter((_, index) => answers[index]))
+    },
+  }
+}

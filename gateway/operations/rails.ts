@@ -1,0 +1,65 @@
+import type { RailName } from '../../rails/index.ts'
+import { railNames } from '../../rails/index.ts'
+import { notFound } from '../platform/problem.ts'
+import type { Actor } from '../records/audit.ts'
+import { audit } from '../records/audit.ts'
+import type { PauseScope, Stoppages } from '../records/stoppages.ts'
+import { deletePause, insertPause, outageOf, pauseOf, readStoppages } from '../records/stoppages.ts'
+import type { CommitServices } from '../saga/commit.ts'
+import { withCommit } from '../saga/commit.ts'
+import { bringUp } from '../saga/outages.ts'
+import { outageQueue } from '../saga/queues.ts'
+import type { Settings } from '../saga/settings.ts'
+import { requestWake } from '../saga/stoppages.ts'
+import type { Services } from './services.ts'
+
+export type RailStatus = 'up' | 'down' | 'paused'
+
+export function statusOfRail(rail: RailName, stoppages: Stoppages, { corridors }: Settings): RailStatus {
+  if (pauseOf(stoppages, rail)) return 'paused'
+  return outageOf(stoppages, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
+}
+
+export function offeredRail(name: string, { corridors }: Settings): RailName {
+  const rail = railNames.find((each) => each === name && corridors[each])
+  if (rail) return rail
+  throw notFound('rail')
+}
+
+/** Nothing more is settled or submitted. What a provider has already is still followed. Safe to repeat. */
+export async function pause(
+  services: CommitServices & Pick<Services, 'market'>,
+  scope: PauseScope,
+  reason: string,
+  actor: Actor,
+): Promise<void> {
+  await withCommit(services, async ({ tx, now }) => {
+    if (await insertPause(tx, scope, reason, now))
+      await audit(tx, [{ actor, action: 'payouts.pause', subject: scope, reason }], now)
+  })
+  services.market.refresh()
+}
+
+/**
+ * Lifts this one pause: a rail that was paused by itself stays so when everything is resumed.
+ * Resuming a rail that is down and not paused is an operator's word that its providers are back.
+ */
+export async function resume(
+  services: CommitServices & Pick<Services, 'market'>,
+  scope: PauseScope,
+  reason: string,
+  actor: Actor,
+): Promise<void> {
+  const { jobs } = services
+  await withCommit(services, async (commit) => {
+    const { tx, now } = commit
+    const wasPaused = await deletePause(tx, scope)
+    const outages = wasPaused ? [] : (await readStoppages(tx)).outages.filter(({ rail }) => rail === scope)
+    if (!wasPaused && outages.length === 0) return
+    for (const outage of outages) await bringUp(outage, `${actor.name} resumed the rail.`, jobs, commit)
+    if (wasPaused) await requestWake(jobs, tx)
+    await audit(tx, [{ actor, action: 'payouts.resume', subject: scope, reason }], now)
+  })
+  jobs.wake(outageQueue)
+  services.market.refresh()
+}
