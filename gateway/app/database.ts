@@ -1,5 +1,5 @@
 import { migrateSimulator } from '../../rails/index.ts'
-import { type Connection, connect, type Database } from '../platform/database.ts'
+import { type Connection, connect, type Database, refusePooler } from '../platform/database.ts'
 import { startJobs } from '../platform/jobs.ts'
 import { createLog } from '../platform/log.ts'
 import { assertMode, readDeployment, readSandboxState } from '../records/deployment.ts'
@@ -9,6 +9,7 @@ import { migrateAll, refuseOtherVersion } from '../records/migrate.ts'
 export async function openRealDatabase(url: string): Promise<Connection> {
   const connection = connect(url)
   try {
+    await refusePooler(connection)
     await refuseSandbox(connection.db)
     await refuseOtherVersion(connection.db)
     return connection
@@ -28,6 +29,7 @@ export async function refuseSandbox(db: Database): Promise<void> {
 export async function migrateDatabase(url: string): Promise<void> {
   const connection = connect(url)
   try {
+    await refusePooler(connection)
     await refuseSandbox(connection.db)
     // Each host may migrate as it starts, and Drizzle takes no lock. This one goes when the connection closes.
     const session = await connection.client.reserve()

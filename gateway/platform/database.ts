@@ -38,6 +38,22 @@ export function connect(url: string, { embedded = false }: { embedded?: boolean 
   return { db: drizzle(embedded ? client : preparing(client)), client, embedded, close }
 }
 
+/** A pooler either refuses our start-up parameters or drops them, and a frozen process would then keep its locks for ever. */
+export async function refusePooler({ client, embedded }: Connection): Promise<void> {
+  if (embedded) return
+  const isDirect = await client`
+    select source = 'client' as is_ours
+    from pg_settings where name = 'idle_in_transaction_session_timeout'`.then(
+    ([row]) => row?.is_ours === true,
+    // Any other error is met again, and explained, by the next statement.
+    (error: Error) => !/unsupported startup parameter/.test(error.message),
+  )
+  if (isDirect) return
+  throw new Error(
+    `The database's URL leads to PgBouncer or another pooler, which cannot keep the settings and locks of a session. Give Postgres's own host and port: a process opens up to ${poolSizeMax + 1} connections.`,
+  )
+}
+
 /** Drizzle asks for unprepared statements, each of which costs a second round trip and is parsed again. */
 function preparing<Client extends postgres.Sql | postgres.TransactionSql>(client: Client): Client {
   const { unsafe, begin } = client as postgres.Sql

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { migrateSimulator } from '../../../rails/index.ts'
-import { type Connection, connect } from '../../platform/database.ts'
+import { type Connection, connect, refusePooler } from '../../platform/database.ts'
 import { assertMode, readDeployment } from '../../records/deployment.ts'
 import { migrateAll } from '../../records/migrate.ts'
 
@@ -10,6 +10,7 @@ import { migrateAll } from '../../records/migrate.ts'
 export async function openSandboxDatabase(dataDir: string, databaseUrl?: string): Promise<Connection> {
   const connection = databaseUrl ? connect(databaseUrl) : await openFolder(join(dataDir, 'database'))
   try {
+    await refusePooler(connection)
     assertMode(await readDeployment(connection.db), 'sandbox')
     await migrateAll(connection.db)
     await migrateSimulator(connection.db)
