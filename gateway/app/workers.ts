@@ -14,10 +14,12 @@ import { chainFollower } from '../saga/chain/follow.ts'
 import { drive } from '../saga/drive.ts'
 import { runOutageJobs } from '../saga/outages.ts'
 import type { OutageJob } from '../saga/queues.ts'
-import { type CohortJob, chainTask, outageQueue, payoutQueue, sagaQueue } from '../saga/queues.ts'
+import { bulkQueue, type CohortJob, chainTask, outageQueue, payoutQueue, sagaQueue } from '../saga/queues.ts'
 
 /** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
 const sagaJobsAtOnce = 24
+/** What a worker has taken, no other account's job can pass. */
+const bulkJobsAtOnce = 4
 const gatherMaxMs = 250
 
 export function tasksOf(services: Services): Task[] {
@@ -39,8 +41,10 @@ export function tasksOf(services: Services): Task[] {
 }
 
 export async function declareQueues({ jobs }: Services): Promise<void> {
-  await jobs.declare(sagaQueue)
-  for (const queue of [outageQueue, ...railNames.map(payoutQueue)]) await jobs.declare(queue, { slow: true })
+  for (const queue of [sagaQueue, bulkQueue(sagaQueue)]) await jobs.declare(queue)
+  const payoutQueues = railNames.map(payoutQueue)
+  for (const queue of [outageQueue, ...payoutQueues, ...payoutQueues.map(bulkQueue)])
+    await jobs.declare(queue, { slow: true })
 }
 
 export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {
@@ -52,7 +56,12 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => gather(cohorts)),
   )
-  for (const rail of railNames) await jobs.work(payoutQueue(rail), { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
+  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce }, handle)
+  for (const queue of railNames.map(payoutQueue)) {
+    await jobs.work(queue, { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
+    // Each worker keeps half a second of calls in line at a provider that limits them, ahead of a single transfer's.
+    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 2 }, handle)
+  }
   await jobs.work(outageQueue, { workers: 1, workersMax: 8, jobsAtOnce: 1 }, (due: OutageJob[]) =>
     runOutageJobs(services, due),
   )

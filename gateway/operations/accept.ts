@@ -67,10 +67,11 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     tx,
     admitted.reduce((count, { priced }) => count + priced.length, 0),
   )
-  const transferOf = ({ id, rail, price, recipient, reference }: PricedTransfer, account: number): Transfer => ({
+  const transferOf = ({ id, rail, price, recipient, reference }: PricedTransfer, request: SendRequest): Transfer => ({
     sequence: sequence++,
     id,
-    account,
+    account: request.account.number,
+    isInBatch: isBatch(request),
     rail,
     partner: settings.corridors[rail]?.partner as string,
     provider: settings.corridors[rail]?.rail.name as string,
@@ -83,9 +84,7 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     wasRetrying: false,
   })
 
-  const accepted = new Map(
-    admitted.map((each) => [each, each.priced.map((transfer) => transferOf(transfer, each.account.number))]),
-  )
+  const accepted = new Map(admitted.map((each) => [each, each.priced.map((transfer) => transferOf(transfer, each))]))
   const rows = [...accepted].flatMap(([request, transfers]) =>
     transfers.map((transfer, row) => {
       const { externalId, metadata } = request.priced[row] as PricedTransfer

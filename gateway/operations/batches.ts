@@ -134,7 +134,7 @@ export async function sendBatch(
 ): Promise<Acceptance & { id: string }> {
   const { sender, actor, idempotency } = context
   const id = derivedId('batch', 'batch', services.settings.chain.vault.toLowerCase(), sender.id, idempotency.key)
-  const identity = { id, fingerprint: idempotency.fingerprint }
+  const identity = { id, fingerprint: idempotency.fingerprint, account: sender }
   const acceptance = await services.intake.submit(identity, async () => {
     const batch = await priceBatch(
       services,
@@ -145,7 +145,7 @@ export async function sendBatch(
     )
     const problem = rowsProblem(batch) ?? maxSendProblem(batch, maxSend)
     if (problem) throw problem
-    return { ...identity, account: sender, actor, priced: batch.priced }
+    return { ...identity, actor, priced: batch.priced }
   })
   return { ...acceptance, id }
 }

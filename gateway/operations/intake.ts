@@ -6,13 +6,17 @@ import { keyReused } from '../records/requests.ts'
 import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
+import { ownerOf } from '../saga/queues.ts'
 import { accept } from './accept.ts'
 import { type Acceptance, isBatch, type SendRequest } from './admit.ts'
 
 /** Where requests for transfers wait to be accepted. Those that arrive together share one commit. */
 export interface Intake {
   /** `prepare` prices and checks the request. What it refuses may still be a replay, say of a quote since expired. */
-  submit(request: Pick<SendRequest, 'id' | 'fingerprint'>, prepare: () => Promise<SendRequest>): Promise<Acceptance>
+  submit(
+    request: Pick<SendRequest, 'id' | 'fingerprint' | 'account'>,
+    prepare: () => Promise<SendRequest>,
+  ): Promise<Acceptance>
 }
 
 interface Waiting {
@@ -25,16 +29,41 @@ const transfersPerCommitMax = 2 * cohortSizeMax
 /** Bounds this process's memory when the database is slower than the requests. */
 const transfersWaitingMax = 20_000
 
+/** Past `backlogMax`, those who did not cause the backlog are still served, until it is this many times as long. */
+const headroom = { batch: 2, single: 4 }
+
+interface Backlog {
+  due: number
+  causedBy: Set<string>
+}
+
+async function readBacklog({ db, jobs, now, settings: { backlogMax } }: CommitServices): Promise<Backlog> {
+  const due = await countDue(db, now(), backlogMax, backlogMax * headroom.single)
+  return { due, causedBy: due > backlogMax ? await jobs.busyOwners() : new Set() }
+}
+
 export function createIntake(services: CommitServices): Intake {
   const [singles, batches] = [fairLine<Waiting>(), fairLine<Waiting>()]
   let [requestsWaiting, transfersWaiting] = [0, 0]
   let running = false
-  const backlog = new LRUCache<'due', number>({
+  const backlog = new LRUCache<'due', Backlog>({
     max: 1,
     ttl: 500,
     allowStale: true,
-    fetchMethod: () => countDue(services.db, services.now(), services.settings.backlogMax),
+    fetchMethod: () => readBacklog(services),
   })
+
+  async function isOverloadedFor(request: Pick<SendRequest, 'id' | 'account'>): Promise<boolean> {
+    const isInBatch = isBatch(request)
+    const { due, causedBy } = await backlog.forceFetch('due')
+    const { backlogMax } = services.settings
+    const times = headroom[isInBatch ? 'batch' : 'single']
+    const isCause = causedBy.has(ownerOf({ account: request.account.number, isInBatch }))
+    return (
+      transfersWaiting > transfersWaitingMax * (isInBatch ? 1 : 2) ||
+      (isCause ? due > backlogMax : due >= backlogMax * times)
+    )
+  }
 
   async function acceptFrom(line: FairLine<Waiting>): Promise<void> {
     const group: Waiting[] = []
@@ -62,13 +91,10 @@ export function createIntake(services: CommitServices): Intake {
   }
 
   return {
-    async submit({ id, fingerprint }, prepare) {
+    async submit({ id, fingerprint, account }, prepare) {
       let request: SendRequest
       try {
-        if (
-          transfersWaiting > transfersWaitingMax ||
-          (await backlog.forceFetch('due')) > services.settings.backlogMax
-        ) {
+        if (await isOverloadedFor({ id, account })) {
           throw new Problem(
             'overloaded',
             'Too many transfers are waiting. Repeat the request with the same key shortly.',

@@ -40,10 +40,13 @@ export async function sendTransfer(
   sending: SendContext,
 ): Promise<{ record: TransferRecord; replayed: boolean }> {
   const { sender, actor } = sending
-  const identity = { id: transferIdFor(services, sending), fingerprint: sending.idempotency.fingerprint }
+  const identity = {
+    id: transferIdFor(services, sending),
+    fingerprint: sending.idempotency.fingerprint,
+    account: sender,
+  }
   const acceptance = await services.intake.submit(identity, async () => ({
     ...identity,
-    account: sender,
     actor,
     ...(await priceRequest(services, identity.id, request, sending)),
   }))

@@ -26,6 +26,15 @@ export interface WorkOptions {
   jobsAtOnce: number
 }
 
+export interface NewJob {
+  data: object
+  delayMs: number
+  /** Is taken before those that are not. */
+  isUrgent?: boolean
+  /** Owners take turns, a job each, however many jobs one has waiting. Give all the jobs of a queue one, or none. */
+  owner?: string
+}
+
 /** Our use of pg-boss: jobs that are retried until they succeed, and tasks that one process at a time repeats. */
 export interface Jobs {
   /**
@@ -34,7 +43,9 @@ export interface Jobs {
    */
   declare(queue: string, options?: { slow?: boolean }): Promise<void>
   /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
-  enqueue(tx: Database, queue: string, jobs: { data: object; delayMs: number }[]): Promise<void>
+  enqueue(tx: Database, queue: string, jobs: NewJob[]): Promise<void>
+  /** Those who have a job that is due or running. */
+  busyOwners(): Promise<Set<string>>
   /** Spares an idle worker of this process the wait for its next poll. */
   wake(queue: string): void
   work<Data>(queue: string, options: WorkOptions, handle: (data: Data[]) => Promise<void>): Promise<void>
@@ -162,8 +173,20 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
       if (slow) await boss.updateQueue(queue, { expireInSeconds: 12 * 3_600, heartbeatSeconds })
     },
     async enqueue(tx, queue, jobs) {
-      const inserts = jobs.map(({ data, delayMs }) => ({ data, ...(delayMs > 0 && { startAfter: delayMs / 1000 }) }))
+      const nextTurn = jobs.some(({ owner }) => owner) ? await readTurns(tx, queue) : undefined
+      const inserts = jobs.map(({ data, delayMs, isUrgent, owner }) => ({
+        data,
+        priority: nextTurn && owner && delayMs <= 0 ? -nextTurn(owner) : Number(isUrgent === true),
+        ...(owner && { group: { id: owner } }),
+        ...(delayMs > 0 && { startAfter: delayMs / 1000 }),
+      }))
       await boss.insert(queue, inserts, { db: fromDrizzle(tx, sql) })
+    },
+    async busyOwners() {
+      const rows = await db.execute<{ owner: string }>(sql`
+        select distinct group_id as owner from pgboss.job
+        where state <= 'active' and group_id is not null and start_after <= now()`)
+      return new Set(rows.map(({ owner }) => owner))
     },
     async work<Data>(
       queue: string,
@@ -207,6 +230,23 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
       timers.forEach(clearInterval)
       await boss.stop({ close: false, graceful: true, timeout: 15_000 })
     },
+  }
+}
+
+/**
+ * Gives each owner's next turn in a queue: the one after its last, or for a newcomer the turn that is being served.
+ * A job's priority is minus its turn, and turns start again from 1 whenever the queue is empty.
+ */
+async function readTurns(tx: Database, queue: string): Promise<(owner: string) => number> {
+  const waiting = await tx.execute<{ owner: string; first: number; last: number }>(sql`
+    select group_id as owner, -max(priority) as first, -min(priority) as last from pgboss.job
+    where name = ${queue} and state < 'active' and not blocked and priority < 0 group by group_id`)
+  const lastTurns = new Map(waiting.map(({ owner, last }) => [owner, last]))
+  const served = waiting.length === 0 ? 1 : Math.min(...waiting.map(({ first }) => first))
+  return (owner) => {
+    const turn = (lastTurns.get(owner) ?? served - 1) + 1
+    lastTurns.set(owner, turn)
+    return turn
   }
 }
 

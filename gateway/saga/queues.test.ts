@@ -4,10 +4,10 @@ import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { schedule } from './queues.ts'
 
 /** Schedules transfers numbered from 0, and gives the jobs that they got and the queues to wake. */
-async function scheduled(rows) {
+async function scheduled(rows, withTurns = false) {
   const jobs = []
   const enqueue = async (_tx, queue, added) =>
-    jobs.push(...added.map(({ data, delayMs }) => ({ queue, ...data, delayMs })))
+    jobs.push(...added.map(({ data, delayMs, ...rest }) => ({ queue, ...data, delayMs, ...(withTurns && rest) })))
   const transfers = rows.map(({ step = 'settle', dueAt = 0, ...order }, sequence) =>
     transferAt(step, { dueAt }, { sequence, ...order }),
   )
@@ -48,4 +48,17 @@ test('a job holds one cohort at most, and what needs several is split by partner
   expect(await sizes(cohortSizeMax + 1, ['kenya'])).toEqual([cohortSizeMax, 1])
   expect(await sizes(cohortSizeMax, ['kenya', 'uganda'])).toEqual([cohortSizeMax])
   expect(await sizes(cohortSizeMax + 2, ['kenya', 'uganda'])).toEqual([cohortSizeMax / 2 + 1, cohortSizeMax / 2 + 1])
+})
+
+test('an account’s payroll goes to the bulk queue, but not its single transfer, nor another’s small batch', async () => {
+  const payroll = Array(50).fill({ account: 7, isInBatch: true })
+  const { jobs } = await scheduled(
+    [{ account: 7, isInBatch: false }, { account: 8, isInBatch: true }, ...payroll],
+    true,
+  )
+  expect(jobs).toMatchObject([
+    { queue: 'saga', cohort: [0], isUrgent: true, owner: undefined },
+    { queue: 'saga', cohort: [1], isUrgent: false, owner: undefined },
+    { queue: 'saga-bulk', cohort: payroll.map((_, row) => row + 2), owner: '7' },
+  ])
 })

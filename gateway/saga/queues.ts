@@ -1,5 +1,6 @@
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { NewJob } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
 import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
@@ -20,7 +21,23 @@ export const sagaQueue = 'saga'
 /** Each rail has its own queue and workers, so an outage of one delays no other. */
 export const payoutQueue = (rail: RailName): string => `payout-${rail}`
 
-const queueOf = ({ rail, progress }: Transfer): string => (progress.step === 'payout' ? payoutQueue(rail) : sagaQueue)
+/** Beside each of those queues is one for bulk work, with workers of its own, so that nobody waits behind a payroll. */
+export const bulkQueue = (queue: string): string => `${queue}-bulk`
+
+/** An account's batches take their turns apart from its single transfers, so that its payroll does not delay those. */
+export const ownerOf = ({ account, isInBatch }: Pick<Transfer, 'account' | 'isInBatch'>): string =>
+  isInBatch ? `${account}` : `${account} singly`
+
+/** So many of one owner's transfers in one commit are bulk work. */
+const bulkSizeMin = 50
+
+function bulkOwners(transfers: Transfer[]): Set<string> {
+  const counts = new Map<string, number>()
+  for (const owner of transfers.map(ownerOf)) counts.set(owner, (counts.get(owner) ?? 0) + 1)
+  return new Set([...counts].filter(([, count]) => count >= bulkSizeMin).map(([owner]) => owner))
+}
+
+type NewCohortJob = NewJob & { data: CohortJob }
 
 /** Enqueues jobs for the transfers that have a due time, and gives the queues that have work at once. */
 export async function schedule(
@@ -28,33 +45,29 @@ export async function schedule(
   tx: Database,
   transfers: Transfer[],
 ): Promise<string[]> {
-  const byQueue = new Map<string, CohortJob[]>()
-  const filling = new Map<string, CohortJob>()
-  for (const transfer of transfers) {
-    if (transfer.progress.dueAt === null) continue
+  const due = transfers.filter(({ progress }) => progress.dueAt !== null)
+  const inBulk = bulkOwners(due)
+  const byQueue = new Map<string, NewCohortJob[]>()
+  const filling = new Map<string, NewCohortJob>()
+  for (const transfer of due) {
+    const { rail, partner, isInBatch, progress } = transfer
     // Transfers that fall due moments apart share a job.
-    const dueAt = Math.ceil(transfer.progress.dueAt / dueGrainMs) * dueGrainMs
-    const queue = queueOf(transfer)
+    const dueAt = Math.ceil((progress.dueAt as number) / dueGrainMs) * dueGrainMs
+    const owner = inBulk.has(ownerOf(transfer)) ? ownerOf(transfer) : undefined
+    const usual = progress.step === 'payout' ? payoutQueue(rail) : sagaQueue
+    const queue = owner ? bulkQueue(usual) : usual
     // A call to the vault pays one partner, so a full cohort is worth most when it has only one.
-    const jobGroup = `${queue} ${dueAt} ${transfers.length > cohortSizeMax ? transfer.partner : ''}`
+    const jobGroup = `${queue} ${dueAt} ${owner} ${isInBatch} ${due.length > cohortSizeMax ? partner : ''}`
     let job = filling.get(jobGroup)
-    if (!job || job.cohort.length === cohortSizeMax) {
-      job = { cohort: [], dueAt }
+    if (!job || job.data.cohort.length === cohortSizeMax) {
+      job = { data: { cohort: [], dueAt }, delayMs: dueAt - now().getTime(), isUrgent: !isInBatch, owner }
       filling.set(jobGroup, job)
       if (!byQueue.get(queue)?.push(job)) byQueue.set(queue, [job])
     }
-    job.cohort.push(transfer.sequence)
+    job.data.cohort.push(transfer.sequence)
   }
-  for (const [queue, cohorts] of byQueue) {
-    await jobs.enqueue(
-      tx,
-      queue,
-      cohorts.map((data) => ({ data, delayMs: data.dueAt - now().getTime() })),
-    )
-  }
-  return [...byQueue]
-    .filter(([, cohorts]) => cohorts.some((job) => job.dueAt <= now().getTime()))
-    .map(([queue]) => queue)
+  for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
+  return [...byQueue].filter(([, added]) => added.some(({ delayMs }) => delayMs <= 0)).map(([queue]) => queue)
 }
 
 /** For what follows an outage or a pause: probing a provider that is down, and waking the transfers that waited. */

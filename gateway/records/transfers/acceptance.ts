@@ -98,14 +98,17 @@ export async function findOriginals(
   return new Map(rows.map(({ n, id }) => [wanted[n]?.payment as Payment, idFromUuid('tr', id)]))
 }
 
-/** Transfers that wait for a worker, as opposed to the chain, a rail or a person. Counting stops past the limit. */
-export async function countDue(db: Database, now: Date, max: number): Promise<number> {
+/**
+ * Transfers that wait for a worker, as opposed to the chain, a rail or a person. None is counted while there cannot be
+ * more than `min`, and none past `max`.
+ */
+export async function countDue(db: Database, now: Date, min: number, max: number): Promise<number> {
   const [row] = await db.execute<{ due: number }>(sql`
-    select case when coalesce((select count from gateway.tally where status = 'processing'), 0) <= ${max}
+    select case when coalesce((select count from gateway.tally where status = 'processing'), 0) <= ${min}
       then 0
       else (select count(*)::int from (
         select from gateway.progress where status = 'processing' and due_at <= ${now.getTime()}
-        limit ${max + 1}
+        limit ${max}
       ) due)
     end as due`)
   return row?.due ?? 0

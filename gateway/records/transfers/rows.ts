@@ -29,6 +29,7 @@ type ProgressRow = {
 export type TransferRow = ProgressRow & {
   id: string
   account: number
+  is_in_batch: boolean
   rail: RailName
   partner: string
   provider: string
@@ -42,7 +43,7 @@ export type TransferRow = ProgressRow & {
 /** For a query over `gateway.transfer t join gateway.progress p using (sequence)`. */
 export const transferColumns = sql.raw(`
   sequence, t.id, t.account, t.rail, t.partner, ${providerOfTransferSql} as provider, t.recipient, t.reference,
-  round(date_part('epoch', t.created_at) * 1000) as created_ms,
+  round(date_part('epoch', t.created_at) * 1000) as created_ms, t.batch_id is not null as is_in_batch,
   t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
   p.payout, p.receipt, p.details`)
@@ -81,6 +82,7 @@ export function transferFromRow(row: TransferRow): Transfer {
     sequence: Number(row.sequence),
     id: idFromUuid('tr', row.id),
     account: row.account,
+    isInBatch: row.is_in_batch,
     rail: row.rail,
     partner: row.partner,
     provider: row.provider,

@@ -39,6 +39,7 @@ export interface Order extends Price {
   id: string
   /** The sender's ledger account. */
   account: number
+  isInBatch: boolean
   rail: RailName
   partner: string
   /** The name of the one adapter that is ever asked about its payout. */
@@ -137,6 +138,7 @@ export const copyTransfer = (
   sequence: from.sequence,
   id: from.id,
   account: from.account,
+  isInBatch: from.isInBatch,
   rail: from.rail,
   partner: from.partner,
   provider: from.provider,
