@@ -115,7 +115,7 @@ describe.each(engines)('reconciliation on %s', (engine) => {
     [
       'payout_differs',
       'a second payment',
-      () => editLine(paid, 'paid', (line) => [line, line]),
+      () => editLine(paid, 'paid', (line) => [line, { ...line, receipt: 'ANOTHER' }]),
       () => [paid.id, moneyJson(paid.receive)],
     ],
     [

@@ -6,6 +6,7 @@ import type { Database } from '../platform/database.ts'
 import { providerStore } from '../records/provider-store.ts'
 import type { ProviderId } from '../records/providers.ts'
 import { registerProvider, takeRequestTurn } from '../records/providers.ts'
+import { lastRestore } from '../records/restores.ts'
 import type { Settings } from './settings.ts'
 import { routesOf } from './settings.ts'
 
@@ -64,7 +65,13 @@ export async function openProviders(
       limitsByName.set(name, limits)
       const callbackSecret = await registerProvider(db, { rail, name })
       const callbackUrl = `${settings.publicUrl}/rails/${rail}/callback/${callbackSecret}`
-      const options = { rail, callbackUrl, store: providerStore(db, name, now), nextRequest: limits.nextRequest }
+      const options = {
+        rail,
+        callbackUrl,
+        store: providerStore(db, name, now),
+        nextRequest: limits.nextRequest,
+        lastRestore: () => lastRestore(db),
+      }
       all.push({
         rail,
         name,
@@ -122,13 +129,14 @@ function withDeadline<Answer>(
 ): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const deadline = new AbortController()
-    const { rail, store, callbackUrl, nextRequest } = shared
+    const { rail, store, callbackUrl, nextRequest, lastRestore } = shared
     // Making a signal costs more than a simulated payment, so it is made only for an adapter that looks.
     const options = {
       rail,
       store,
       callbackUrl,
       nextRequest,
+      lastRestore,
       get signal(): AbortSignal {
         return deadline.signal
       },

@@ -98,7 +98,7 @@ function replyOf({ id, receive, progress }: Transfer, line: ReturnLine): [string
 }
 
 /** What was kept of a payment on its way back, which may be nothing. Undefined if the line is not that payment's return. */
-export function chargeOn({ amount, charge }: ReturnLine, paid: Money): Money | undefined {
+export function chargeOn({ amount, charge }: Pick<ReturnLine, 'amount' | 'charge'>, paid: Money): Money | undefined {
   const shortfall = paid.amount - amount.amount
   if (amount.currency !== paid.currency || shortfall < 0n) return undefined
   if (shortfall === 0n) return charge ?? money(0n, paid.currency)

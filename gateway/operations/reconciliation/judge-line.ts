@@ -1,37 +1,88 @@
-import { type Money, money } from '../../../ledger/index.ts'
-import type { RailName, StatementLine } from '../../../rails/index.ts'
-import type { BreakKind, Finding } from '../../records/reconciliation/break.ts'
-import type { LineMatch } from '../../records/reconciliation/matches.ts'
+import { type Currency, type Money, money } from '../../../ledger/index.ts'
+import type { StatementLine } from '../../../rails/index.ts'
+import type { ProviderId } from '../../records/providers.ts'
+import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation/break.ts'
+import type { LineKind } from '../../records/reconciliation/marks.ts'
+import type { BookedPayout } from '../../records/reconciliation/matches.ts'
 import { transferIdOfKey } from '../../records/transfers/payout.ts'
-import type { Status } from '../../records/transfers/transfer.ts'
+import { chargeOn } from '../../saga/read-statements.ts'
 
-const refunding: Status[] = ['compensating', 'compensation_failed', 'compensated', 'rejected']
-
-/** A transfer that is still moving forward has yet to hear what the line says, which is no break. */
-export function judgeLine(
-  rail: RailName,
-  line: StatementLine,
-  match: LineMatch | undefined,
-  isRepeat: boolean,
-): Finding | undefined {
-  if (!match) return finding('payout_unknown', rail, line, 'but the database has no such transfer on that rail')
-  if (isRepeat) return finding('payout_differs', rail, line, 'for the second time')
-  if (refunding.includes(match.status)) return finding('payout_differs', rail, line, 'but its sender is refunded')
-
-  const receive = money(BigInt(match.receive), match.currency)
-  const fits = receive.amount === line.amount.amount && receive.currency === line.amount.currency
-  return fits ? undefined : finding('payout_differs', rail, line, 'but not with its amount', receive)
+/** A provider's word that it paid one of our keys, or got it back. It is plain JSON, so that a checkpoint can keep it. */
+export interface Line {
+  kind: LineKind
+  key: string
+  receipt: string
+  amount: string
+  currency: Currency
+  charge: string | null
+  atMs: number
 }
 
-export const unbookedReturn = (rail: RailName, line: StatementLine): Finding =>
-  finding('return_unbooked', rail, line, 'but the transfer still stands as completed')
+export function lineOf(line: StatementLine & { kind: LineKind }, key: string): Line {
+  const { kind, receipt, amount, at } = line
+  const charge = line.kind === 'returned' && line.charge ? String(line.charge.amount) : null
+  return { kind, key, receipt, amount: String(amount.amount), currency: amount.currency, charge, atMs: at.getTime() }
+}
 
-function finding(kind: BreakKind, rail: RailName, line: StatementLine, fault: string, expected?: Money): Finding {
+export const sourceOf = ({ name, rail }: ProviderId): string => `${name} on ${rail}`
+
+/** A break that the saga can mend by booking what the provider says. */
+export type Unbooked = Finding & { isUnbooked?: true }
+
+/** `open` for a transfer that has yet to hear what the line says, which is no break so far. */
+export function judgeLine(
+  provider: ProviderId,
+  line: Line,
+  booked: BookedPayout | undefined,
+): Unbooked | 'open' | 'fits' {
+  const { kind, key, receipt } = line
+  const actual = money(BigInt(line.amount), line.currency)
+  const finding = (breakKind: BreakKind, fault: string, expected: Money = money(0n, line.currency)): Finding => ({
+    kind: breakKind,
+    transferId: transferIdOfKey(key),
+    about: `${provider.rail} ${kind} ${receipt}`,
+    detail: `${sourceOf(provider)} shows ${key} as ${kind}, with receipt ${receipt}, ${fault}.`,
+    amounts: { expected, actual },
+    said: line,
+  })
+  if (!booked) return finding('payout_unknown', 'but the database has no such transfer at that provider')
+
+  const receive = money(BigInt(booked.receive), booked.currency)
+  const charge = line.charge === null ? undefined : money(BigInt(line.charge), line.currency)
+  const fits =
+    kind === 'paid'
+      ? actual.amount === receive.amount && actual.currency === receive.currency
+      : chargeOn({ amount: actual, charge }, receive) !== undefined
+  if (!fits) return finding('payout_differs', 'but not with its amount', receive)
+
+  if (booked.status === 'processing' || booked.status === 'in_review') return 'open'
+  if (booked.payout !== 'paid' && booked.payout !== 'returned') {
+    return { ...finding('payout_differs', 'but its sender is refunded'), isUnbooked: true }
+  }
+  // The same line may be listed again, but a second payment has a receipt of its own.
+  if (kind === 'paid' && receipt !== booked.receipt && !booked.by_verdict && booked.payout === 'paid') {
+    return finding('payout_differs', `but it was paid with receipt ${booked.receipt}`)
+  }
+  if (kind === 'returned' && booked.status === 'completed') {
+    return { ...finding('return_unbooked', 'but the transfer still stands as completed'), isUnbooked: true }
+  }
+  return 'fits'
+}
+
+export function missingLine(provider: ProviderId, kind: LineKind, transferId: string, receive: Money): Finding {
   return {
-    kind,
-    transferId: transferIdOfKey(line.key),
-    about: `${rail} ${line.kind} ${line.receipt}`,
-    detail: `${rail}’s statement shows ${line.key} as ${line.kind}, with receipt ${line.receipt}, ${fault}.`,
-    amounts: { expected: expected ?? money(0n, line.amount.currency), actual: line.amount },
+    kind: kind === 'paid' ? 'payout_missing' : 'return_missing',
+    transferId,
+    detail: `The transfer is booked as ${kind}, but ${sourceOf(provider)} does not show that.`,
+    amounts: { expected: receive, actual: money(0n, receive.currency) },
   }
 }
+
+/** A provider is not expected to have forgotten a payment that is younger than this. */
+export const rememberedForMinMs = 7 * 86_400_000
+
+export const forgottenBy = (provider: ProviderId): Unchecked => ({
+  source: sourceOf(provider),
+  reason: 'pruned',
+  detail: `${sourceOf(provider)} no longer knows of its oldest payouts, so they were not compared.`,
+})

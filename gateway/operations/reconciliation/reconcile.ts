@@ -1,14 +1,17 @@
 import { NodeError } from '../../../chain/index.ts'
 import type { Task } from '../../platform/jobs.ts'
 import type { Reconciliation } from '../../records/reconciliation/break.ts'
+import { noProviderCheckpoint } from '../../records/reconciliation/checkpoint.ts'
 import { lastReconciliation, readCheckpoint } from '../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import { ProviderSilent } from '../../saga/providers.ts'
 import type { Services } from '../services.ts'
 import { checkBalances } from './check-balances.ts'
 import { checkBooks } from './check-books.ts'
-import { checkRail } from './check-rail.ts'
 import { checkSettlements } from './check-settlements.ts'
+import { checkStatement } from './check-statement.ts'
+import { checkStatuses } from './check-statuses.ts'
+import { sourceOf } from './judge-line.ts'
 import { record, resultOf } from './record.ts'
 import { type Run, type RunOptions, startRun } from './run.ts'
 
@@ -24,7 +27,7 @@ export async function reconcile(services: ReconcileServices, options: RunOptions
   const run = startRun(await readCheckpoint(db), options, closing)
 
   const block = await checkChain(services, run)
-  await checkRails(services, run)
+  await checkProviders(services, run)
   await checkBooks(services, run.check('books'))
 
   const heading = { full: options.full === true, block_number: block, checked_at: checkedAt }
@@ -45,16 +48,19 @@ async function checkChain(services: ReconcileServices, run: Run): Promise<number
   }
 }
 
-async function checkRails(services: ReconcileServices, run: Run): Promise<void> {
-  const { mend, report } = run.check('rails')
-  mend(() => true)
-  for (const provider of services.providers.all.filter(({ isCurrent }) => isCurrent)) {
-    const { rail: name } = provider
+async function checkProviders(services: ReconcileServices, run: Run): Promise<void> {
+  const reach = run.check('rails')
+  reach.mend(() => true)
+  for (const provider of services.providers.all) {
+    const source = sourceOf(provider)
+    const at = run.checkpoint.providers[source] ?? noProviderCheckpoint()
+    run.checkpoint.providers[source] = at
+    const check = provider.adapter.statement ? checkStatement : checkStatuses
     try {
-      await checkRail(services, provider, report)
+      await check(services, provider, at, run.check(source))
     } catch (error) {
       if (!(error instanceof ProviderSilent)) throw error
-      report({ kind: 'rail_unreachable', about: name, detail: `${name}’s statement could not be read.` })
+      reach.report({ kind: 'rail_unreachable', about: source, detail: `${source} did not answer.` })
     }
   }
 }

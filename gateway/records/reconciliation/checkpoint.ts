@@ -16,7 +16,7 @@ export interface ProviderCheckpoint {
   /** Where new lines start. */
   cursor: string | null
   /** Lines that could not be judged yet, because their transfers were still moving. */
-  pending: unknown[]
+  pending: Record<string, unknown>
   /** Counts the readings of the whole statement, from 1. Each is followed by a sweep over the transfers. */
   lap: number
   lapCursor: string | null
@@ -44,4 +44,14 @@ export const noCheckpoint = (): Checkpoint => ({
   oldSequence: -1,
   providers: {},
   breaks: [],
+})
+
+export const noProviderCheckpoint = (): ProviderCheckpoint => ({
+  event: 0,
+  cursor: null,
+  pending: {},
+  lap: 1,
+  lapCursor: null,
+  sweptTo: null,
+  oldestLineAt: null,
 })

@@ -1,47 +1,95 @@
-import type { SQL } from 'drizzle-orm'
-import { sql } from 'drizzle-orm'
-import type { Currency } from '../../../ledger/index.ts'
-import { anyOf, unnest } from '../../../ledger/index.ts'
-import type { RailName, StatementLine } from '../../../rails/index.ts'
+import { type SQL, sql } from 'drizzle-orm'
+import { anyOf, type Currency, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
-import { transferIdOfKey } from '../transfers/payout.ts'
+import { type ProviderId, providerOfTransferSql } from '../providers.ts'
+import type { PayoutState } from '../transfers/payout.ts'
 import type { Status } from '../transfers/transfer.ts'
+import type { LineKind } from './marks.ts'
 
-export async function postedSince(
-  db: Database,
-  kind: string,
-  sequences: number[],
-  sinceMs: number,
-): Promise<Set<number>> {
-  const rows = await db.execute<{ subject: string }>(sql`
-    select subject from ledger.journal
-    where subject = ${anyOf(sequences, 'bigint')} and kind = ${kind} and posted_at > ${new Date(sinceMs).toISOString()}`)
-  return new Set(rows.map(({ subject }) => Number(subject)))
+/** What the books say of a transfer's payout. */
+export type BookedPayout = {
+  sequence: string
+  receive: string
+  currency: Currency
+  status: Status
+  payout: PayoutState['kind']
+  receipt: string | null
+  /** The receipt is an operator's word, which the provider need not repeat. */
+  by_verdict: boolean
 }
 
-export type LineMatch = { index: number; sequence: string; receive: string; currency: Currency; status: Status }
+const transfers = sql`gateway.transfer t join gateway.progress p using (sequence)`
+const bookedPayout = sql`
+  sequence, t.receive, t.receive_currency as currency, p.status, p.payout, p.receipt,
+  (p.details ? 'verdict') is true as by_verdict`
 
-/** Pairs each line with the transfer on this rail that its key names. */
-export async function matchLines(
+const isAt = ({ rail, name }: ProviderId): SQL => sql`t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`
+
+/** For each id, its transfer if that is this provider's. */
+export async function payoutsByIds(
   db: Database,
-  rail: RailName,
-  lines: StatementLine[],
-): Promise<[StatementLine, LineMatch | undefined][]> {
-  const ids = lines.map((line) => transferIdOfKey(line.key))
-  const rows = await db.execute<LineMatch>(sql`
-    select line.index, sequence, t.receive, t.receive_currency as currency, p.status
-    from ${unnest('line', [...ids.entries()], {
+  provider: ProviderId,
+  ids: string[],
+): Promise<(BookedPayout | undefined)[]> {
+  if (ids.length === 0) return []
+  const rows = await db.execute<BookedPayout & { index: number }>(sql`
+    select line.index, found.* from ${unnest('line', [...ids.entries()], {
       index: ['int', ([index]) => index],
-      id: ['uuid', ([, id]) => (id ? idDigits(id) : null)],
-    })}
-    join gateway.transfer t on t.id = line.id and t.rail = ${rail}
-    join gateway.progress p using (sequence)`)
+      id: ['uuid', ([, id]) => idDigits(id)],
+    })}, lateral (select ${bookedPayout} from ${transfers} where t.id = line.id and ${isAt(provider)} limit 1) found`)
   const matches = new Map(rows.map((row) => [row.index, row]))
-  return lines.map((line, index) => [line, matches.get(index)])
+  return ids.map((_, index) => matches.get(index))
 }
 
-// A condition for `unseenTransfers`.
+/** With the lap in which each of its lines was last seen, and when each was booked, in epoch milliseconds. */
+export type UnmarkedPayout = BookedPayout & { id: string } & Record<LineKind, number> &
+  Record<`${LineKind}_at`, number | null>
 
-export const endedOn = (rail: RailName, statuses: readonly Status[]): SQL =>
-  sql`t.rail = ${rail} and p.status in ${statuses}`
+const postedAt = (kind: string): SQL =>
+  sql`(select date_part('epoch', min(posted_at)) * 1000 from ledger.journal where subject = sequence and kind = ${kind})`
+
+/** Those of these transfers that are booked as paid or returned by this provider, and lack a line since `lap`. */
+export function unmarkedAmong(
+  db: Database,
+  provider: ProviderId,
+  sequences: number[],
+  lap: number,
+): Promise<UnmarkedPayout[]> {
+  return db.execute<UnmarkedPayout>(sql`
+    select found.* from (select unnest(${`{${sequences.join()}}`}::bigint[]) as wanted) given, lateral (
+      select ${bookedPayout}, t.id, coalesce(m.paid, 0) as paid, coalesce(m.returned, 0) as returned,
+        ${postedAt('payout')} as paid_at, ${postedAt('return')} as returned_at
+      from ${transfers} left join gateway.statement_mark m using (sequence)
+      where sequence = wanted and ${isAt(provider)} and p.status in ('completed', 'returned')
+        and (coalesce(m.paid, 0) < ${lap} or p.status = 'returned' and coalesce(m.returned, 0) < ${lap})
+      limit 1
+    ) found`)
+}
+
+/** Those of these transfers that this provider was asked to pay, and that have ended. */
+export async function endedAmong(db: Database, provider: ProviderId, sequences: number[]): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string }>(sql`
+    select sequence from ${transfers}
+    where sequence = ${anyOf(sequences, 'bigint')} and ${isAt(provider)} and p.payout <> 'unsent'
+      and p.status in ('completed', 'returned', 'compensated') order by sequence`)
+  return rows.map(({ sequence }) => Number(sequence))
+}
+
+/**
+ * The transfers that ended in the next events after `position`, and the last of those events.
+ * It stops at the first event that is later than `until`, and gives undefined if that leaves none.
+ */
+export async function endedAfter(
+  db: Database,
+  { position, until, limit }: { position: number; until: Date; limit: number },
+): Promise<{ position: number; sequences: number[] } | undefined> {
+  const [page] = await db.execute<{ position: string | null; sequences: number[] | null }>(sql`
+    with next as materialized (
+      select position, sequence, status, at from gateway.event where position > ${position} order by position limit ${limit}
+    )
+    select max(position) as position,
+      json_agg(sequence) filter (where status in ('completed', 'returned', 'compensated')) as sequences
+    from next where (position >= (select min(position) from next where at > ${until.toISOString()})) is not true`)
+  return page?.position ? { position: Number(page.position), sequences: [...new Set(page.sequences)] } : undefined
+}
