@@ -5,6 +5,9 @@ import { logPages } from './node/log-pages.ts'
 import { type At, findWord, readHeader, readWei } from './node/reads.ts'
 import { readCursor } from './store/cursor.ts'
 
+/** A busy block holds thousands of events, so pages start small and grow while they stay light. */
+const blocksInFirstPage = 8
+
 /** At a given block, the gas is that of the wallet which the books follow. */
 export async function balances(context: Context, blockNumber?: number): Promise<Balances> {
   const { db, rpc, usdc, vault, operator } = context
@@ -34,7 +37,7 @@ export async function* settledEvents(
   const filter = { address: vault, topics: [settledTopic] }
   // A node that lacks some blocks answers for them with no logs. It is asked again in case of a failover midway.
   await readHeader(rpc, toBlock)
-  for await (const { logs } of logPages(context, filter, { fromBlock, toBlock })) {
+  for await (const { logs } of logPages(context, filter, { fromBlock, toBlock }, blocksInFirstPage)) {
     if (logs.length > 0) yield settledIn(logs, vault)
   }
   await readHeader(rpc, toBlock)

@@ -20,8 +20,9 @@ export async function* logPages(
   { rpc, logCap }: Pick<Node, 'rpc' | 'logCap'>,
   filter: LogFilter,
   range: BlockRange,
+  blocksFirst: number = Number.POSITIVE_INFINITY,
 ): AsyncGenerator<LogPage> {
-  let blocksWanted = Number.POSITIVE_INFINITY
+  let blocksWanted = blocksFirst
   for (let fromBlock = range.fromBlock; fromBlock <= range.toBlock; ) {
     const blocks = Math.min(blocksWanted, logCap().blocks, range.toBlock - fromBlock + 1)
     const toBlock = fromBlock + blocks - 1
@@ -34,7 +35,7 @@ export async function* logPages(
       continue
     }
     yield { logs, toBlock }
-    blocksWanted = logs.length > logsPerPage ? Math.ceil(blocks / 2) : blocks * 2
+    blocksWanted = logs.length > logsPerPage ? Math.ceil(blocks / 2) : blocks * (logs.length > 0 ? 2 : 8)
     fromBlock = toBlock + 1
   }
 }

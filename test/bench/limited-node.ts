@@ -8,7 +8,7 @@ try {
   const { problems, callsByMethod, ...figures } = await runOnLimitedNode({
     databaseUrl: postgres.url,
     transfers: Number(process.argv[2] ?? 1_000),
-    safeBlocks: 100,
+    safeBlocks: 600,
   })
   console.table(callsByMethod)
   console.log(figures)
