@@ -77,8 +77,12 @@ describe('when a step is refused, the sender is made whole', () => {
   test('reserve: the holds are released', async () => {
     const account = await sandbox.fundedAccount('1000.00')
     after(screen, ([transfer], { tx }) => setFrozen(tx, transfer.account, true))
-    const transfer = await sandbox.send(account)
-    expect(transfer).toMatchObject({ status: 'compensated', failure: { step: 'reserve', code: 'account_frozen' } })
+    const { id } = await sandbox.submit(account)
+    await expect.poll(() => sandbox.openCases('kind=account_frozen')).toHaveLength(1)
+    await sandbox.post(`/v1/transfers/${id}/cancel`, {})
+    const transfer = await sandbox.ended(id)
+    await sandbox.post(`/v1/accounts/${account}/unfreeze`, { reason: 'Cleared.' })
+    expect(transfer).toMatchObject({ status: 'compensated', failure: { step: 'reserve', code: 'cancelled' } })
     expect(await story(transfer)).toEqual([])
     await expectMadeWhole(account)
   })
@@ -145,7 +149,12 @@ describe('when a step is refused, the sender is made whole', () => {
 
 test('a frozen sender’s refund ends compensation_failed, and compensated after unfreeze and retry', async () => {
   const account = await sandbox.fundedAccount('1000.00')
-  after(swap, ([transfer], { tx }) => setFrozen(tx, transfer.account, true))
+  const { rail } = sandbox.services.settings.corridors.mpesa
+  const { submit } = rail
+  vi.spyOn(rail, 'submit').mockImplementationOnce(async (...call) => {
+    await sandbox.post(`/v1/accounts/${account}/freeze`, { reason: 'Under investigation.' })
+    return submit(...call)
+  })
   const transfer = await sandbox.send(account, { name: 'Test Rejected' })
   expect(transfer).toMatchObject({
     status: 'compensation_failed',

@@ -69,7 +69,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
     const key = await keyFor('operator')
     const api = apiAt(running.url, key)
     const failing = async () => (await api.request('GET', '/ready')).body.failed
-    return { ...api, url: running.url, db, databaseUrl, logs, key, keyFor, failing, stop }
+    return { ...api, url: running.url, services: running.services, db, databaseUrl, logs, key, keyFor, failing, stop }
   }
 
   const refusal = (changes) => start(changes).then(() => 'It started.', explain)
@@ -228,11 +228,21 @@ describe.skipIf(!hasPostgres)('serve', () => {
     const [oldKey, newKey] = ['01'.repeat(32), '02'.repeat(32)]
     const first = await start({ variables: { SECRETS_KEY: oldKey } })
     const { id, url } = await first.post('/v1/webhooks', { url: 'https://hooks.test/in' })
+    const providerOf = ({ services }) => services.providers.all[0]
+    await providerOf(first).options.store.set('token', 'provider-token')
+    const dump = JSON.stringify(
+      await first.db.execute(sql`select * from gateway.provider_value, gateway.provider_account`),
+    )
+    expect(dump).toContain('"token"')
+    for (const secret of ['provider-token', providerOf(first).callbackSecret]) expect(dump).not.toContain(secret)
     await first.stop()
     const under = (SECRETS_KEY) => ({ variables: { DATABASE_URL: first.databaseUrl, SECRETS_KEY } })
     expect(await refusal(under(newKey))).toContain('SECRETS_KEY lacks the key')
     await (await start(under(`${newKey}, ${oldKey}`))).stop()
-    expect(await (await start(under(newKey))).get(`/v1/webhooks/${id}`)).toMatchObject({ url })
+    const rotated = await start(under(newKey))
+    expect(await rotated.get(`/v1/webhooks/${id}`)).toMatchObject({ url })
+    expect(await providerOf(rotated).options.store.get('token')).toBe('provider-token')
+    expect(providerOf(rotated).callbackSecret).toBe(providerOf(first).callbackSecret)
   })
 
   test('no secret or recipient reaches a log or an answer when queries fail and the node dies', async () => {

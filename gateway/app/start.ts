@@ -15,6 +15,8 @@ import { rememberSenders } from '../records/accounts.ts'
 import { openHouseAccounts } from '../records/chart.ts'
 import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
+import { resealValues } from '../records/provider-store.ts'
+import { resealCallbackSecrets } from '../records/providers.ts'
 import { createLists } from '../records/sanctions-lists.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
@@ -69,7 +71,7 @@ export async function openGateway(
     chart: await openHouseAccounts(db, Object.keys(settings.partners)),
     jobs: await startJobs(connection, log),
     lists: createLists(),
-    providers: await openProviders(db, settings, now),
+    providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
@@ -84,6 +86,14 @@ export async function openGateway(
   return { services, closing }
 }
 
+async function reseal({ db, keyring }: Services): Promise<void> {
+  await resealEndpoints(db, keyring)
+  // This reads all that adapters have stored, so it is done only during a rotation.
+  if (keyring.hasOlderKeys) await resealValues(db, keyring)
+  // These come last, since every start opens them: an old key cannot be dropped while a rotation is unfinished.
+  await resealCallbackSecrets(db, keyring)
+}
+
 export async function startGateway(
   wiring: Wiring,
   listener: Listener,
@@ -96,7 +106,7 @@ export async function startGateway(
     await services.jobs.stop()
   }
   try {
-    await resealEndpoints(services.db, services.keyring)
+    await reseal(services)
     await declareQueues(services)
     // A restored database must find out that it is behind before it accepts, pays or refunds anything.
     await catchUp(services)

@@ -11,6 +11,8 @@ import {
   type Standing,
   setFrozen,
 } from '../../ledger/index.ts'
+import type { Database } from '../platform/database.ts'
+import type { Jobs } from '../platform/jobs.ts'
 import { fieldProblem } from '../platform/problem.ts'
 import type { Funding } from '../records/accounts.ts'
 import {
@@ -27,6 +29,8 @@ import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { bank, customerAccount } from '../records/chart.ts'
 import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
+import { liftFreezeCase } from '../saga/frozen.ts'
+import { requestWake } from '../saga/stoppages.ts'
 import { fundsProblem, halted } from './admit.ts'
 import type { Services } from './services.ts'
 
@@ -75,21 +79,36 @@ export async function updateAccount(
   })
 }
 
-export function freezeAccount(
-  { db, now }: Pick<Services, 'db' | 'now'>,
+export interface FreezeChange {
+  frozen: boolean
+  actor: Actor
+  reason: string
+}
+
+export const freezeAccount = (
+  { db, jobs, now }: Pick<Services, 'db' | 'jobs' | 'now'>,
   account: Account,
-  frozen: boolean,
-  actor: Actor,
-  reason: string,
-): Promise<void> {
-  return db.transaction(async (tx) => {
-    const before = (await lockAccounts(tx, [account.number])).get(account.number) as Standing
-    unlessErased(await lockAccountDetails(tx, account.id))
-    await setFrozen(tx, account.number, frozen)
-    const action = frozen ? 'account.freeze' : 'account.unfreeze'
-    const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })
-    await audit(tx, [{ actor, action, subject: account.id, reason, detail }], now())
+  change: FreezeChange,
+): Promise<void> =>
+  db.transaction(async (tx) => {
+    await changeFreeze(tx, jobs, account, change, now())
+    if (!change.frozen) await liftFreezeCase(tx, account.id, now())
   })
+
+export async function changeFreeze(
+  tx: Database,
+  jobs: Jobs,
+  { id, number }: Account,
+  { frozen, actor, reason }: FreezeChange,
+  now: Date,
+): Promise<void> {
+  const before = (await lockAccounts(tx, [number])).get(number) as Standing
+  unlessErased(await lockAccountDetails(tx, id))
+  await setFrozen(tx, number, frozen)
+  // After a freeze too, so that a transfer which waits for something else shows the cause that will outlast it.
+  await requestWake(jobs, tx)
+  const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })
+  await audit(tx, [{ actor, action: frozen ? 'account.freeze' : 'account.unfreeze', subject: id, reason, detail }], now)
 }
 
 export interface FundingRequest {

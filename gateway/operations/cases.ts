@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { credit, debit, lockAccounts } from '../../ledger/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
+import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase } from '../records/cases.ts'
 import { suspense } from '../records/chart.ts'
@@ -18,6 +19,7 @@ import type { DriveServices } from '../saga/drive.ts'
 import { amend } from '../saga/progress.ts'
 import { type Commit, refused } from '../saga/step.ts'
 import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
+import { changeFreeze } from './accounts.ts'
 import { requireSecondPerson } from './approval.ts'
 import { acceptRates } from './rates.ts'
 import { prepareToResume } from './resume.ts'
@@ -56,6 +58,11 @@ export async function resolveCase(
     const { tx, now } = commit
     // The saga locks a transfer before its cases, so this does too.
     const [transfer] = found.transferId ? await lockTransfers(tx, await sequencesOfIds(tx, [found.transferId])) : []
+    if (decision === 'unfreeze') {
+      // An account is locked before its case as well.
+      const account = (await findAccount(tx, found.subject)) as Account
+      await changeFreeze(tx, services.jobs, account, { frozen: false, actor, reason }, now)
+    }
     const item = await lockCase(tx, found.id)
     if (item?.status !== 'open') throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
 
@@ -117,6 +124,7 @@ export async function carryOut(
     case 'paid_after_refund':
     case 'provider_alert':
     case 'partner_barred':
+    case 'account_frozen':
     case 'receivable_overdue':
     case 'settlement_blocked':
     case 'chain_unread':

@@ -11,6 +11,7 @@ import { isStopCause, stopOf } from '../saga/stoppages.ts'
 
 export const delayMessages = {
   in_review: 'The transfer is being checked by a person.',
+  account_frozen: 'The account is frozen. The transfer goes on when it is unfrozen.',
   settlement: 'The money is taking longer than usual to reach the payout partner.',
   paused:
     'Payments on this route have been paused. The transfer goes on when they resume, and can be cancelled until it is sent.',
@@ -33,6 +34,7 @@ export interface Outlook {
 
 const delayCodes: Record<WaitCause, Delay['code'] | null> = {
   settlement: 'settlement',
+  frozen: 'account_frozen',
   paused: 'paused',
   rail_down: 'rail_down',
   rail_unavailable: 'provider_busy',
@@ -89,6 +91,7 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   }
   const code = retry && (retry.cause ? delayCodes[retry.cause] : step === 'payout' ? 'provider_slow' : 'settlement')
   const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
+  if (code === 'account_frozen') return { delay, arrivalAt: null }
   const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
   const waitMs = delay ? Math.max(delayLeftMs(delay, now), untilNextTryMs) : 0
   return {

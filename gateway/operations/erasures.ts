@@ -5,6 +5,7 @@ import type { Task } from '../platform/jobs.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
+import { discardDraftsNaming } from '../records/drafts.ts'
 import {
   accountsToCheck,
   type Erasable,
@@ -73,7 +74,10 @@ async function eraseRecipient(tx: Database, given: Record<string, string | undef
     throw fieldProblem('invalid_recipient', 'recipient', 'This could be in several countries. Add the country code.')
   }
   // A number that a rail took once may be one that its rules now refuse.
-  const transfers = await findErasable(tx, paidTo([fields as RecipientAccount, ...spellings.values()]))
+  const accounts = [fields as RecipientAccount, ...spellings.values()]
+  // First, so that an approval which races this has either lost, or made transfers that are found below.
+  await discardDraftsNaming(tx, { accounts }, term.now)
+  const transfers = await findErasable(tx, paidTo(accounts))
   if (spellings.size === 0 && transfers.length === 0) {
     throw fieldProblem('invalid_recipient', 'recipient', 'No rail takes this account. Give it as a transfer shows it.')
   }
@@ -103,6 +107,7 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   refuseRetained('The account was last used', new Date(Math.max(...lastUses.map((at) => at?.getTime() ?? 0))), term)
 
   await eraseAll(tx, transfers, term)
+  await discardDraftsNaming(tx, { sender: account.number }, term.now)
   await eraseSender(tx, id, term.now)
   await setFrozen(tx, account.number, true)
   return { transfers, traces: [account.name, account.birthDate, account.externalId] }

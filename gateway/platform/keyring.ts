@@ -5,11 +5,11 @@ export interface Keyring {
   /** `place` names where the value is stored, so that it cannot be opened if moved to another row. */
   seal(text: string, place: string): string
   open(sealed: string, place: string): string
+  /** Seals under the first key what any key has sealed, or what was stored in the clear. */
+  reseal(stored: string, place: string): string
   /** How everything that the first key has sealed begins. */
   readonly prefix: string
   readonly hasOlderKeys: boolean
-  /** 32 bytes for another purpose. They change with the first key. */
-  derive(purpose: string): Buffer
 }
 
 const algorithm = 'aes-256-gcm'
@@ -17,7 +17,7 @@ const [nonceBytes, tagBytes] = [12, 16]
 
 export const newSecretsKey = (): string => randomBytes(32).toString('hex')
 
-export const isSealed = (text: string): boolean => text.startsWith('sealed:')
+const isSealed = (text: string): boolean => text.startsWith('sealed:')
 
 const derive = (hex: string, purpose: string): Buffer =>
   Buffer.from(hkdfSync('sha256', Buffer.from(hex, 'hex'), '', `causeway ${purpose}`, 32))
@@ -26,13 +26,12 @@ const prefixOf = (hex: string): string => `sealed:${derive(hex, 'key name').toSt
 
 /** The first key seals, and any of them opens. */
 export function createKeyring(hexKeys: string[]): Keyring {
-  const first = hexKeys[0] as string
-  const prefix = prefixOf(first)
+  const prefix = prefixOf(hexKeys[0] as string)
   const keys = new Map(hexKeys.map((hex) => [prefixOf(hex), derive(hex, 'sealing')]))
-  return {
+  const keyring: Keyring = {
     prefix,
     hasOlderKeys: keys.size > 1,
-    derive: (purpose) => derive(first, `for ${purpose}`),
+    reseal: (stored, place) => keyring.seal(isSealed(stored) ? keyring.open(stored, place) : stored, place),
     seal(text, place) {
       const nonce = randomBytes(nonceBytes)
       const cipher = createCipheriv(algorithm, keys.get(prefix) as Buffer, nonce).setAAD(Buffer.from(place))
@@ -52,4 +51,5 @@ export function createKeyring(hexKeys: string[]): Keyring {
       return Buffer.concat([decipher.update(bytes.subarray(nonceBytes, -tagBytes)), decipher.final()]).toString()
     },
   }
+  return keyring
 }

@@ -9,6 +9,7 @@ import { gateway } from './schema.ts'
 /** Each kind of case, with the decisions that an operator can take on it. */
 export const decisionsByKind = {
   review: ['approve', 'reject'],
+  account_frozen: ['unfreeze'],
   compensation_refused: ['retry'],
   payout_stuck: ['refund', 'paid'],
   paid_after_refund: ['acknowledge'],
@@ -32,7 +33,7 @@ export type CaseKind = keyof typeof decisionsByKind
 export type Decision = (typeof decisionsByKind)[CaseKind][number]
 
 /** These are compliance's to see and decide, and may hold matches. Every other kind is about money, and is treasury's. */
-export const complianceKinds: CaseKind[] = ['review']
+export const complianceKinds: CaseKind[] = ['review', 'account_frozen']
 
 export interface DecisionRecord {
   /** `lifted` is the gateway's own: the cause went away. */

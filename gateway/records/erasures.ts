@@ -73,6 +73,8 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
           select coalesce(jsonb_agg(each || jsonb_build_object('reason', ${erased}::text)), '[]')
           from jsonb_array_elements(decisions) each)
       where transfer_id in (select id from wiped) returning id
+    ), drafts as (
+      update gateway.batch_draft set name = null, digest = null where batch_id in (select batch_id from wiped) returning id
     ), clearances as (
       delete from gateway.clearance where case_id in (select id from cases)
     )
@@ -80,6 +82,7 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
     where reason is not null and subject in (
       select 'tr_' || replace(id::text, '-', '') from wiped
       union select 'batch_' || replace(batch_id::text, '-', '') from wiped
+      union select 'draft_' || replace(id::text, '-', '') from drafts
       union select 'case_' || id from cases)`)
   await tx.execute(
     sql`update gateway.screening set matches = null where sequence = ${sequences} and matches is not null`,

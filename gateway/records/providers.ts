@@ -4,6 +4,7 @@ import { boolean, doublePrecision, integer, primaryKey, text, timestamp } from '
 import { unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { Keyring } from '../platform/keyring.ts'
 import { gateway } from './schema.ts'
 
 export type OutageCause = 'unavailable' | 'unauthorized' | 'float_low' | 'account_refused'
@@ -35,6 +36,7 @@ export const providers = gateway.table(
 /** What a provider has once, however many rails it serves. */
 export const providerAccounts = gateway.table('provider_account', {
   name: text().primaryKey(),
+  /** Sealed. */
   callbackSecret: text('callback_secret').notNull(),
   /** The next free turn under its rate limit, in epoch milliseconds on the database's clock. */
   nextRequestAt: doublePrecision('next_request_at').notNull().default(0),
@@ -54,7 +56,7 @@ const isProvider = ({ rail, name }: ProviderId): SQL | undefined =>
   and(eq(providers.rail, rail), eq(providers.name, name))
 
 /** Records a provider if it is new, and gives the secret of its callback path. */
-export function registerProvider(db: Database, { rail, name }: ProviderId): Promise<string> {
+export function registerProvider(db: Database, keyring: Keyring, { rail, name }: ProviderId): Promise<string> {
   return db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock('gateway.provider'::regclass::int, 0)`)
     // The migration that added providers left each rail's statement cursor under an empty name.
@@ -66,11 +68,19 @@ export function registerProvider(db: Database, { rail, name }: ProviderId): Prom
     await tx.insert(providers).values({ rail, name, isFirst }).onConflictDoNothing()
     await tx
       .insert(providerAccounts)
-      .values({ name, callbackSecret: randomBytes(24).toString('hex') })
+      .values({ name, callbackSecret: keyring.seal(randomBytes(24).toString('hex'), name) })
       .onConflictDoNothing()
     const [account] = await tx.select().from(providerAccounts).where(eq(providerAccounts.name, name))
-    return account?.callbackSecret as string
+    return keyring.open(account?.callbackSecret as string, name)
   })
+}
+
+export async function resealCallbackSecrets(db: Database, keyring: Keyring): Promise<void> {
+  for (const { name, callbackSecret } of await db.select().from(providerAccounts)) {
+    if (callbackSecret.startsWith(keyring.prefix)) continue
+    const resealed = keyring.reseal(callbackSecret, name)
+    await db.update(providerAccounts).set({ callbackSecret: resealed }).where(eq(providerAccounts.name, name))
+  }
 }
 
 /** Takes the provider's next turn, for all processes, and gives how many milliseconds away it is. */

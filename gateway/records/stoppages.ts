@@ -1,5 +1,6 @@
 import { eq, sql } from 'drizzle-orm'
 import { text, timestamp } from 'drizzle-orm/pg-core'
+import { anyOf } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { haltedSql } from './cases.ts'
@@ -31,10 +32,18 @@ export interface Stoppages {
   halted: boolean
   pauses: Pause[]
   outages: Outage[]
+  /** Those of the given transfers' senders that are frozen. */
+  frozen: number[]
 }
 
-export async function readStoppages(db: Database): Promise<Stoppages> {
-  const [row] = await db.execute<{ halted: boolean; pauses: Pause[] | null; outages: Outage[] | null }>(sql`
+export async function readStoppages(db: Database, cohort: { account: number }[] = []): Promise<Stoppages> {
+  const senders = anyOf([...new Set(cohort.map(({ account }) => account))], 'int')
+  const [row] = await db.execute<{
+    halted: boolean
+    pauses: Pause[] | null
+    outages: Outage[] | null
+    frozen: number[] | null
+  }>(sql`
     select ${haltedSql} as halted,
       (select json_agg(p) from (
         select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
@@ -42,8 +51,9 @@ export async function readStoppages(db: Database): Promise<Stoppages> {
       (select json_agg(o) from (
         select rail, name, down_cause as cause, round(date_part('epoch', down_since) * 1000) as since
         from gateway.provider where down_since is not null
-      ) o) as outages`)
-  return { halted: !!row?.halted, pauses: row?.pauses ?? [], outages: row?.outages ?? [] }
+      ) o) as outages,
+      (select json_agg(id) from ledger.account where id = ${senders} and frozen) as frozen`)
+  return { halted: !!row?.halted, pauses: row?.pauses ?? [], outages: row?.outages ?? [], frozen: row?.frozen ?? [] }
 }
 
 export const pauseOf = ({ pauses }: Stoppages, rail: RailName): Pause | undefined =>

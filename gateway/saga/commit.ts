@@ -4,6 +4,7 @@ import { liftCases } from '../records/cases.ts'
 import { recordEvents } from '../records/events.ts'
 import { saveProgress } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { reportFrozen } from './frozen.ts'
 import { schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Commit, Transact } from './step.ts'
@@ -30,6 +31,7 @@ export async function withCommit<Result>(
       const unstuck = transfers.filter((transfer) => transfer.wasRetrying && !transfer.progress.retry)
       const ids = unstuck.map((transfer) => transfer.id)
       await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
+      await reportFrozen(tx, transfers, now)
       return saveProgress(tx, transfers)
     }
 

@@ -12,6 +12,7 @@ import type { Retry, Transfer } from '../records/transfers/transfer.ts'
 import { atOnce, cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { transactWith, withCommit } from './commit.ts'
+import { liftStaleFreezeCases } from './frozen.ts'
 import { certainOutageOf, checked, unknown } from './payout/answers.ts'
 import { followPayouts } from './payout/follow.ts'
 import { isHealthy } from './payout/health.ts'
@@ -86,7 +87,7 @@ async function isBack(services: OutageServices, provider: Provider): Promise<boo
 /** Starts the next attempt of those that have failed, and gives all that can be asked about. */
 async function startAttempts(sequences: number[], commit: Commit): Promise<Transfer[]> {
   const open = (await lockTransfers(commit.tx, sequences)).filter(({ progress }) => progress.status === 'processing')
-  const stoppages = await readStoppages(commit.tx)
+  const stoppages = await readStoppages(commit.tx, open)
   if (stoppages.halted) throw new Halted()
   const lacking = open.filter((transfer) => needsIntent(transfer, commit.settings))
   const intended = await intendPayouts(lacking, commit, { ...stoppages, outages: [] })
@@ -113,6 +114,7 @@ async function answersAtAll(provider: Provider): Promise<boolean> {
 
 /** Gives jobs to the transfers whose stop has been lifted, oldest first, and not all at once. */
 export async function wakeStopped(services: CommitServices): Promise<void> {
+  await liftStaleFreezeCases(services.db, services.now())
   const sequences = await waitingFor(services.db, stopCauses)
   let woken = 0
   while (sequences.length > 0) {

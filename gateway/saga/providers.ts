@@ -3,6 +3,7 @@ import pLimit from 'p-limit'
 import type { CallOptions, Rail, RailName } from '../../rails/index.ts'
 import { railNames } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { Keyring } from '../platform/keyring.ts'
 import { providerStore } from '../records/provider-store.ts'
 import type { ProviderId } from '../records/providers.ts'
 import { registerProvider, takeRequestTurn } from '../records/providers.ts'
@@ -51,6 +52,7 @@ const turnsMissedMax = 5
 
 export async function openProviders(
   db: Database,
+  keyring: Keyring,
   settings: Pick<Settings, 'corridors' | 'publicUrl'>,
   now: () => Date,
 ): Promise<Providers> {
@@ -63,12 +65,12 @@ export async function openProviders(
       const { name, timeoutMs = timeoutMsDefault } = adapter
       const limits = limitsByName.get(name) ?? limitsOf(db, adapter)
       limitsByName.set(name, limits)
-      const callbackSecret = await registerProvider(db, { rail, name })
+      const callbackSecret = await registerProvider(db, keyring, { rail, name })
       const callbackUrl = `${settings.publicUrl}/rails/${rail}/callback/${callbackSecret}`
       const options = {
         rail,
         callbackUrl,
-        store: providerStore(db, name, now),
+        store: providerStore(db, keyring, name, now),
         nextRequest: limits.nextRequest,
         lastRestore: () => lastRestore(db),
       }

@@ -81,12 +81,16 @@ describe('screen', () => {
   })
 })
 
-test('reserve refuses a frozen sender, and the rest of the cohort goes on', async () => {
+test('a frozen sender waits at reserve, and the rest of the cohort goes on', async () => {
   const [frozen, other] = await saga.accept({}, {})
   await saga.freeze(frozen)
   await saga.work()
-  const failure = { step: 'reserve', code: 'account_frozen', message: 'The sender’s account is frozen.' }
-  expect(await saga.progress(frozen)).toMatchObject(failed('compensated', failure))
+  expect(await saga.progress(frozen)).toMatchObject({
+    status: 'processing',
+    step: 'reserve',
+    retry: { cause: 'frozen' },
+  })
+  expect(await saga.cases()).toMatchObject([{ kind: 'account_frozen' }])
   expect([await saga.story(frozen), await saga.story(other)]).toEqual([[], ['reserve', 'swap']])
 })
 
@@ -122,8 +126,7 @@ describe('payout', () => {
   test('a refund to a frozen sender stops at reserve, with a case', async () => {
     const [transfer] = await saga.accept({})
     await saga.work()
-    await saga.freeze(transfer)
-    saga.rail.submit.mockResolvedValue(answers.rejected)
+    saga.rail.submit.mockImplementation(() => saga.freeze(transfer).then(() => answers.rejected))
     await saga.run()
     expect(await saga.progress(transfer)).toMatchObject({ status: 'compensation_failed', step: 'reserve' })
     expect(await saga.story(transfer)).toEqual(unwound.slice(0, -1))

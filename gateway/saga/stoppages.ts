@@ -8,13 +8,14 @@ import { outageQueue } from './queues.ts'
 import type { Outcome } from './step.ts'
 
 /** What keeps a transfer from its provider until something wakes it. */
-export const stopCauses = ['paused', 'rail_down'] as const satisfies WaitCause[]
+export const stopCauses = ['frozen', 'paused', 'rail_down'] as const satisfies WaitCause[]
 
 export const isStopCause = (cause: WaitCause | undefined): boolean => stopCauses.some((each) => each === cause)
 
 export interface Stop {
   cause: (typeof stopCauses)[number]
-  since: number
+  /** Left out where the cause keeps no time, so the transfer's wait is counted instead. */
+  since?: number
   /** Whether the provider may still be asked about what it has already. */
   mayAsk: boolean
 }
@@ -23,7 +24,7 @@ export interface Stop {
 export function stopOf(
   stoppages: Stoppages,
   { rail, provider }: Pick<Transfer, 'rail' | 'provider'>,
-): Stop | undefined {
+): Required<Stop> | undefined {
   const outage = outageOf(stoppages, rail, provider)
   const isSilent = outage?.cause === 'unavailable' || outage?.cause === 'unauthorized'
   const pause = pauseOf(stoppages, rail)
@@ -31,26 +32,37 @@ export function stopOf(
   return outage && { cause: 'rail_down', since: outage.since, mayAsk: !isSilent }
 }
 
+export const freeze: Stop = { cause: 'frozen', mayAsk: true }
+
 export type StopFor = (transfer: Transfer) => Stop | undefined
 
 /**
  * Why each of these transfers may not be settled or submitted now. Settling, the payout's intent, each submission and
- * waking all ask here. A caller that has read the stoppages gives them.
+ * waking all ask here. A caller that has read the stoppages, for this cohort, gives them.
  */
 export async function readStops(db: Database, cohort: Transfer[], given?: Stoppages): Promise<StopFor> {
   if (cohort.length === 0) return () => undefined
-  const stoppages = given ?? (await readStoppages(db))
-  return (transfer) => stopOf(stoppages, transfer)
+  const stoppages = given ?? (await readStoppages(db, cohort))
+  return (transfer) => {
+    const stop = stopOf(stoppages, transfer)
+    if (!stoppages.frozen.includes(transfer.account)) return stop
+    // What a provider may have is followed again when its outage ends, frozen or not.
+    const { kind } = transfer.progress.payout
+    return stop?.cause === 'rail_down' && (kind === 'sending' || kind === 'accepted') ? stop : freeze
+  }
 }
 
 /** A stopped transfer is woken, so looking by itself is only a safeguard. */
 const stoppedForMaxMs = 60 * 60_000
 
-export const stopped = ({ progress }: Transfer, { cause, since }: Stop, now: Date): Outcome & { kind: 'waiting' } => ({
-  kind: 'waiting',
-  until: now.getTime() + stoppedForMaxMs,
-  record: { retry: { tries: 0, since, cause, hasFailed: progress.retry?.hasFailed } },
-})
+export function stopped({ progress: { retry } }: Transfer, stop: Stop, now: Date): Outcome & { kind: 'waiting' } {
+  const { cause, since = retry?.cause === cause ? retry.since : now.getTime() } = stop
+  return {
+    kind: 'waiting',
+    until: now.getTime() + stoppedForMaxMs,
+    record: { retry: { tries: 0, since, cause, hasFailed: retry?.hasFailed } },
+  }
+}
 
 /** Longer than any transaction lives. */
 const wakeAgainAfterMs = 10_000

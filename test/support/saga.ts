@@ -3,6 +3,7 @@ import { sql, TransactionRollbackError } from 'drizzle-orm'
 import { privateKeyToAddress } from 'viem/accounts'
 import { afterAll, aroundEach, beforeAll, inject, vi } from 'vitest'
 import { connect } from '../../gateway/platform/database.ts'
+import { createKeyring } from '../../gateway/platform/keyring.ts'
 import { openProviders } from '../../gateway/saga/providers.ts'
 import { outageQueue } from '../../gateway/saga/queues.ts'
 import { outsideWorld } from './chain-rig.ts'
@@ -12,6 +13,7 @@ import { noon, scriptedRail } from './saga-fixtures.ts'
 import { buildStage, gatewayOn } from './saga-stage.ts'
 
 const partnerByRail = { mpesa: 'kenya', sepa_instant: 'europe', sepa_credit: 'europe' }
+const keyring = createKeyring(['ab'.repeat(32)])
 const commitsMax = 100
 
 /** Stryker runs a file once for every mutant, so it provides a stage that is built already. */
@@ -48,7 +50,7 @@ async function wire(saga, db) {
   })
   /** Call it again after changing a corridor or an adapter's limits. */
   saga.reopenProviders = async () => {
-    services.providers = await openProviders(db, services.settings, services.now)
+    services.providers = await openProviders(db, keyring, services.settings, services.now)
     saga.provider = services.providers.all[0]
   }
   await saga.reopenProviders()

@@ -42,7 +42,11 @@ function changeOf(body: z.output<typeof accountChangeBody>, currency: string, ca
   }
 }
 
-const freezing = (services: Pick<Services, 'db' | 'now'>, action: 'freeze' | 'unfreeze', summary: string): Route =>
+const freezing = (
+  services: Pick<Services, 'db' | 'jobs' | 'now'>,
+  action: 'freeze' | 'unfreeze',
+  summary: string,
+): Route =>
   route({
     method: 'post',
     path: `/v1/accounts/:id/${action}`,
@@ -53,18 +57,13 @@ const freezing = (services: Pick<Services, 'db' | 'now'>, action: 'freeze' | 'un
     body: reasonBody,
     answer: accountShape,
     async handle({ caller, id, body }) {
-      await freezeAccount(
-        services,
-        await visibleAccount(services, caller, id),
-        action === 'freeze',
-        caller,
-        body.reason,
-      )
+      const change = { frozen: action === 'freeze', actor: caller, reason: body.reason }
+      await freezeAccount(services, await visibleAccount(services, caller, id), change)
       return show(services, caller, id)
     },
   })
 
-export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] => [
+export const accountRoutes = (services: Pick<Services, 'db' | 'jobs' | 'now'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/accounts',
@@ -133,6 +132,6 @@ export const accountRoutes = (services: Pick<Services, 'db' | 'now'>): Route[] =
       return show(services, caller, id)
     },
   }),
-  freezing(services, 'freeze', 'Freeze an account, so that it takes no postings'),
+  freezing(services, 'freeze', 'Freeze an account, so that it takes no postings and its payouts wait'),
   freezing(services, 'unfreeze', 'Unfreeze an account'),
 ]

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { Webhook } from 'standardwebhooks'
 import type { Database } from '../../platform/database.ts'
-import { isSealed, type Keyring } from '../../platform/keyring.ts'
+import type { Keyring } from '../../platform/keyring.ts'
 import { allEndpoints, changeEndpoint, type Endpoint, lockEndpoint, type OldSecret } from '../../records/webhooks.ts'
 
 type Secrets = Pick<Endpoint, 'secret' | 'oldSecrets'>
@@ -31,7 +31,7 @@ export async function resealEndpoints(db: Database, keyring: Keyring): Promise<v
     if (values.every((value) => value.startsWith(keyring.prefix))) continue
     await db.transaction(async (tx) => {
       const endpoint = await lockEndpoint(tx, id)
-      const reseal = (value: string): string => keyring.seal(isSealed(value) ? keyring.open(value, id) : value, id)
+      const reseal = (value: string): string => keyring.reseal(value, id)
       if (endpoint) await changeEndpoint(tx, id, mapSealed(endpoint, reseal))
     })
   }

@@ -61,6 +61,7 @@ export type WaitCause =
   | 'attempt_failed'
   | 'settlement'
   | 'paused'
+  | 'frozen'
   | 'rail_down'
   | 'resuming'
 

@@ -45,7 +45,7 @@ export async function followPayouts(
   /** Resolves once all its calls have left. */
   async function startRound(round: Transfer[]): Promise<void> {
     // A commit would notice a halt too, but only after the provider had been asked to pay.
-    const stoppages = await readStoppages(db)
+    const stoppages = await readStoppages(db, round)
     if (stoppages.halted) throw new Halted()
     const stopFor = await readStops(db, round, isProbe ? { ...stoppages, outages: [] } : stoppages)
     const mayAsk = (transfer: Transfer): boolean =>

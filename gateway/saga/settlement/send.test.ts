@@ -5,6 +5,8 @@ import { madeWhole } from '../../../test/support/saga-controls.ts'
 import { answers, minute, second } from '../../../test/support/saga-fixtures.ts'
 import { chainClient } from '../../../test/support/saga-stage.ts'
 import { randomId } from '../../platform/ids.ts'
+import { refused } from '../step.ts'
+import { reserve } from '../steps/reserve.ts'
 
 const saga = useSaga()
 
@@ -167,7 +169,10 @@ describe('a transfer that the vault has paid in someone else’s transaction', (
   test('is not refunded by a refusal before the settlement, unlike the rest of its cohort', async () => {
     const [paid, other] = await paidElsewhere({})
     await saga.reconcile()
-    for (const transfer of [paid, other]) await saga.freeze(transfer)
+    const refusing = vi
+      .spyOn(reserve, 'execute')
+      .mockImplementation(async (cohort) => cohort.map(() => refused('planted', 'Planted.')))
+    onTestFinished(() => refusing.mockRestore())
     await saga.run()
     expect(await saga.statuses([paid, other])).toEqual(['processing', 'compensated'])
     const summary = expect.stringContaining('the chain shows that it was settled')

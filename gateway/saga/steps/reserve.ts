@@ -3,6 +3,7 @@ import type { Database } from '../../platform/database.ts'
 import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { type BookStep, done, type Outcome, refused, sequencesOf } from '../step.ts'
+import { freeze, stopped } from '../stoppages.ts'
 import { sendersHold } from './hold.ts'
 
 const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] => [
@@ -13,26 +14,39 @@ const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] =
   credit(fxSpread, fees.fxSpread),
 ]
 
+const refundRefused = refused('account_frozen', 'The sender’s account is frozen.')
+
 export const reserve: BookStep = {
   name: 'reserve',
   needs: 'database',
 
-  execute: (cohort, { tx, post }) =>
-    unlessFrozen(tx, cohort, async (open) => {
-      await captureHolds(tx, open.map(sendersHold))
-      await post(
-        open.map((transfer) => ({ kind: 'reserve', subject: transfer.sequence, entries: reserveEntries(transfer) })),
-      )
-    }),
+  execute: (cohort, { tx, now, post }) =>
+    unlessFrozen(
+      tx,
+      cohort,
+      (transfer) => stopped(transfer, freeze, now),
+      async (open) => {
+        await captureHolds(tx, open.map(sendersHold))
+        await post(
+          open.map((transfer) => ({ kind: 'reserve', subject: transfer.sequence, entries: reserveEntries(transfer) })),
+        )
+      },
+    ),
 
   compensate: (cohort, { tx, now }) =>
-    unlessFrozen(tx, cohort, (open) => reverse(tx, 'reserve', sequencesOf(open), now)),
+    unlessFrozen(
+      tx,
+      cohort,
+      () => refundRefused,
+      (open) => reverse(tx, 'reserve', sequencesOf(open), now),
+    ),
 }
 
-/** A frozen account takes no postings, so its transfers are refused under the lock and the rest go on. */
+/** A frozen account takes no postings, so its transfers are set aside under the lock and the rest go on. */
 async function unlessFrozen(
   tx: Database,
   cohort: Transfer[],
+  ifFrozen: (transfer: Transfer) => Outcome,
   book: (open: Transfer[]) => Promise<void>,
 ): Promise<Outcome[]> {
   const senders = await lockAccounts(
@@ -41,7 +55,5 @@ async function unlessFrozen(
   )
   const isOpen = (transfer: Transfer): boolean => senders.get(transfer.account)?.frozen === false
   await book(cohort.filter(isOpen))
-  return cohort.map((transfer) =>
-    isOpen(transfer) ? done : refused('account_frozen', 'The sender’s account is frozen.'),
-  )
+  return cohort.map((transfer) => (isOpen(transfer) ? done : ifFrozen(transfer)))
 }

@@ -20,6 +20,7 @@ import { missing } from './error.tsx'
 const effects: Record<Decision, string> = {
   approve: 'The transfer goes on, and these matches are cleared for this party.',
   reject: 'The transfer ends, and the sender’s money is released.',
+  unfreeze: 'The account is unfrozen, and its transfers go on.',
   retry: 'The gateway tries the step again.',
   refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
   paid: 'The provider confirms that it paid. The transfer completes.',

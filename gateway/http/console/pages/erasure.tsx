@@ -29,7 +29,7 @@ export async function submitErasure(visit: Visit): Promise<Response> {
 }
 
 function show(visit: Visit, form: Form, notice?: Child, status?: ReturnType<typeof refusal>['status']): Response {
-  const field = (name: string, label = inWords(name)): Child => (
+  const field = (name: string, label = name === 'iban' ? 'IBAN' : inWords(name)): Child => (
     <label>
       {label}
       <input name={name} value={form[name]} autocomplete="off" />
