@@ -10,9 +10,9 @@ import { amend } from '../saga/progress.ts'
 import type { Providers } from '../saga/providers.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
-import { halted } from './admit.ts'
+import { booksKnowTheChain } from './resume.ts'
 
-/** `pending`: the rail has not answered the recall, which the saga goes on asking for. */
+/** `pending`: the rail has not answered the recall, or the gateway is halted. The saga goes on with it. */
 export type CancelAnswer = 'will_unwind' | 'too_late' | 'pending'
 
 /** Cancels what can be cancelled, and answers for each transfer, in order of sequence. */
@@ -21,17 +21,25 @@ export async function cancelTransfers(
   sequences: number[],
   action: Action,
 ): Promise<CancelAnswer[]> {
+  const wasHalted = await isHalted(services.db)
+  const knowsChain = wasHalted && (await booksKnowTheChain(services))
   const flagged = await withCommit(services, async ({ tx, now, save }) => {
     const transfers = await lockTransfers(tx, sequences)
-    if (await isHalted(tx)) throw halted()
+    const halted = await isHalted(tx)
     const paidAlready = await findForeignPayments(tx, transfers)
     const open = transfers.filter(isCancellable)
-    const isLate = (transfer: Transfer): boolean =>
-      transfer.progress.step === 'payout'
-        ? cannotBeRecalled(transfer, services.providers)
-        : paidAlready.has(transfer.id)
+    function decide(transfer: Transfer): Transfer {
+      const { step, payout, cancel } = transfer.progress
+      const isSettled = step === 'payout' || paidAlready.has(transfer.id)
+      // A lost copy of the database may have paid whatever the chain has settled, so only the provider can say.
+      const wasNoted = cancel === 'requested' && payout.kind === 'unsent' && isSettled
+      if (wasNoted || (halted && (isSettled || !knowsChain))) return noteWish(transfer, now)
+      const isLate = step === 'payout' ? cannotBeRecalled(transfer, services.providers) : isSettled
+      return isLate ? tooLate(transfer, now) : flag(transfer, now)
+    }
     await audit(tx, [action], now)
-    return save(open.map((transfer) => (isLate(transfer) ? tooLate(transfer, now) : flag(transfer, now))))
+    const saved = await save(open.map(decide))
+    return halted ? [] : saved
   })
 
   const recalls = flagged.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
@@ -55,6 +63,18 @@ function flag(transfer: Transfer, now: Date): Transfer {
   // After one that reverted, the vault is asked first, in case something else has paid this transfer.
   const mayBeOnChain = settlement !== null || failedSettlements !== undefined
   return mayBeOnChain ? marked : transition(marked, cancelled, now)
+}
+
+/** The saga acts on it once the gateway is resumed, when it has asked the vault and the provider. */
+function noteWish(transfer: Transfer, now: Date): Transfer {
+  const { cancel, settlement, step } = transfer.progress
+  const isOnItsWay = step === 'settle' && settlement !== null
+  return amend(
+    transfer,
+    { cancel: 'requested', dueAt: isOnItsWay ? null : atOnce },
+    now,
+    cancel ? undefined : 'cancelled',
+  )
 }
 
 const tooLate = (transfer: Transfer, now: Date): Transfer => amend(transfer, { cancel: 'refused' }, now)

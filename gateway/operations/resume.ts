@@ -33,3 +33,14 @@ export async function prepareToResume(services: ResumeServices, halt: Case): Pro
     throw error
   }
 }
+
+/** Whether the books hold all that the chain has done, so that a transfer which they show as unsettled is so. */
+export async function booksKnowTheChain(services: ResumeServices): Promise<boolean> {
+  try {
+    await catchUpFully(services)
+    return (await services.chain.divergence()) === null
+  } catch (error) {
+    if (error instanceof NodeError) return false
+    throw error
+  }
+}

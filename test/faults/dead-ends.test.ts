@@ -73,8 +73,9 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
     const sent = await rig.request('POST', '/v1/transfers', { account_id: transfer.account_id, ...order() })
     expect(sent.body.code).toBe('halted')
 
+    expect((await cancel(transfer)).status).toBe(202)
+    await rig.resolve(await reviewOf(transfer), 'approve')
     await resume()
-    await cancel(transfer)
     await rig.expectRefunded(transfer, 'cancelled')
     const { data } = await rig.get(`/v1/events?cursor=${cursor}`)
     expect(data.map(({ type }) => type)).toEqual(['transfer.compensating', 'transfer.compensated'])
@@ -103,6 +104,16 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
     expect((await rig.request('POST', '/v1/transfers', { account_id, ...order() })).body.code).toBe('halted')
     await rig.until(haltCase).toMatchObject({ evidence: { detail: expect.stringContaining('failover') } })
     await resume()
+  })
+
+  test('takes a cancel while halted and blind to the chain, and acts on it when resumed', async () => {
+    const transfer = await inReview()
+    await declareRestored({ databaseUrl: url })
+    const comeBack = rig.proxy.goDown()
+    expect((await cancel(transfer)).body.code).toBe('cancel_pending')
+    comeBack()
+    await expect.poll(async () => (await rig.resolve(await haltCase(), 'resume')).status).toBe(200)
+    await rig.expectRefunded(transfer, 'cancelled')
   })
 
   test('finishes a transfer that was paid after the backup, although its rate lock has lapsed since', async () => {

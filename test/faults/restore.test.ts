@@ -82,12 +82,13 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
       await rig.simulator.setOutage('nip', null)
       return connect(backupUrl)
     })
+    // The lost database paid the transfer that is cancelled here, so that cancel must come to nothing.
     const refusals = await Promise.all([
       repeat(lost.same),
       rig.request('POST', `/v1/transfers/${inFlight.unsigned.id}/cancel`),
       rig.request('POST', `/v1/accounts/${account}/withdrawals`, eur('1.00')),
     ])
-    expect(refusals.map(({ body }) => body.code)).toEqual(['halted', 'halted', 'halted'])
+    expect(refusals.map(({ body }) => body.code)).toEqual(['halted', 'cancel_pending', 'halted'])
     expect(await rig.openCases('kind=chain_diverged')).toHaveLength(1)
 
     const hasTried = sql`select from pgboss.job where name = 'payout-nip' and state = 'retry' and completed_on is null`

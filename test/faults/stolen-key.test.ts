@@ -19,11 +19,8 @@ test('when someone else uses our key and takes a nonce, all stops until an opera
 
   expect(await rig.nonce()).toBe(signed.nonce + 1)
   expect(await rig.transfer(transfer.id)).toMatchObject({ status: 'processing', step: 'settle' })
-  const refusals = await Promise.all([
-    rig.request('POST', '/v1/transfers', { account_id: transfer.account_id, ...order() }),
-    rig.request('POST', `/v1/transfers/${transfer.id}/cancel`),
-  ])
-  expect(refusals.map(({ body }) => body.code)).toEqual(['halted', 'halted'])
+  const refusal = await rig.request('POST', '/v1/transfers', { account_id: transfer.account_id, ...order() })
+  expect(refusal.body.code).toBe('halted')
 
   expect((await rig.resolve((await rig.openCases())[0], 'resume')).status).toBe(200)
   await rig.expectPaidOnce(transfer)
