@@ -14,7 +14,13 @@ class SlowFirst extends BaseSequencer {
 }
 
 export default defineConfig({
-  resolve: { alias: { 'causeway-gateway': fileURLToPath(new URL('gateway/index.ts', import.meta.url)) } },
+  // An alias matches by prefix, so the longer comes first.
+  resolve: {
+    alias: {
+      'causeway-gateway/providers': fileURLToPath(new URL('rails/providers/index.ts', import.meta.url)),
+      'causeway-gateway': fileURLToPath(new URL('gateway/index.ts', import.meta.url)),
+    },
+  },
   test: {
     include: ['{gateway,chain,ledger,rails,test}/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],

@@ -31,6 +31,7 @@ export type {
   StatementOptions,
   StatementPage,
   StatusOptions,
+  TestRecipients,
 } from '../rails/index.ts'
 export { memoryStore } from '../rails/memory-store.ts'
 export { railNames } from '../rails/rail.ts'

@@ -22,4 +22,7 @@ export { type Habits, type RailProfile, railProfiles } from './simulator/habits.
 export type { PayoutPage, PayoutQuery, PayoutRecord } from './simulator/list.ts'
 export type { PayoutStatus } from './simulator/schema.ts'
 export { createSimulator, type Simulator, type SimulatorOptions } from './simulator/simulator.ts'
+export { createBankStandIn } from './stand-ins/bank.ts'
+export { startPawapayStandIn } from './stand-ins/pawapay.ts'
+export { startPaystackStandIn } from './stand-ins/paystack.ts'
 export { spellFor, textFor } from './transliterate.ts'

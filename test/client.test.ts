@@ -39,6 +39,7 @@ async function usePayments() {
   await client.accounts.freeze(id, { reason: 'A check.' })
   await client.accounts.unfreeze(id, { reason: 'It passed.' })
   await client.quotes.get((await client.quotes.create(order().quote)).id)
+  await client.names.check({ rail: 'mpesa', recipient: order().recipient })
 
   const rows = { account_id: id, transfers: [order(), order({ name: 'Test Rejected' })] }
   await client.batches.dryRun(rows)

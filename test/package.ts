@@ -19,6 +19,7 @@ const sources = {
 
 const typedProgram = `
 import { type Config, checkRail, createClient, type Rail, railRules, startSandbox, testNamePayouts } from 'causeway-gateway'
+import { pawapay } from 'causeway-gateway/providers'
 
 const sandbox = await startSandbox({ port: 0 })
 const client = createClient({ url: sandbox.url, key: sandbox.keys.client })
@@ -28,6 +29,7 @@ const available: string = account.balance.available.amount
 declare const rail: Rail
 const { ok } = await checkRail({ rail, rules: railRules.mpesa, payouts: testNamePayouts(railRules.mpesa) })
 const config: Config = { chain: { id: 8453 }, partners: {}, corridors: { mpesa: { partner: 'acme', rail } } }
+const shipped: Rail = pawapay({ token: process.env.PAWAPAY_TOKEN })
 `
 
 /** Each must be refused, or a type has become `any`. */
@@ -40,6 +42,7 @@ const wrongUses = [
   "const wrongSigner: Config = { ...config, signer: '0x01' }",
   'const wrongRail: Rail = { ...rail, submit: async () => 1 }',
   'const passed: string = ok',
+  'pawapay({ token: 1 })',
 ]
 
 function checkTypes(cwd) {
@@ -82,10 +85,10 @@ try {
       assert.equal((await dev.signal('SIGINT')).code, 0)
     }
     const program =
-      "const kit = await import('causeway-gateway'); console.log(typeof kit.startSandbox, typeof kit.createClient)"
+      "const kit = await import('causeway-gateway'); const { sepaFiles } = await import('causeway-gateway/providers'); console.log(typeof kit.startSandbox, typeof kit.createClient, typeof sepaFiles)"
     assert.equal(
       execFileSync(process.execPath, ['--input-type=module', '-e', program], { cwd, encoding: 'utf8' }),
-      'function function\n',
+      'function function function\n',
     )
     console.log(`Installed from ${name}, its types compile and it sent its transfer.`)
   }

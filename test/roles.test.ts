@@ -25,6 +25,7 @@ afterAll(() => sandbox?.stop())
  * route that fits none fails the walk.
  */
 const changers = [
+  [/\/name-checks?$/, ['client']],
   [/^\/(v1|sandbox)\/keys|^\/send$/, []],
   [/^\/v1\/accounts\/:id\/(deposits|withdrawals)$/, ['funding']],
   [/^\/v1\/accounts\/:id$/, ['client', 'compliance']],

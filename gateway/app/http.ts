@@ -8,6 +8,7 @@ import { eventRoutes } from '../http/api/events.ts'
 import { fundingRoutes } from '../http/api/funding.ts'
 import { keyRoutes } from '../http/api/keys.ts'
 import { ledgerRoutes } from '../http/api/ledger.ts'
+import { nameRoutes } from '../http/api/names.ts'
 import { type OpenApiDocument, openApiDocument } from '../http/api/openapi.ts'
 import { quoteRoutes } from '../http/api/quotes.ts'
 import { railRoutes } from '../http/api/rails.ts'
@@ -32,6 +33,7 @@ export const apiRoutes = (services: Services): Route[] =>
     fundingRoutes,
     railRoutes,
     quoteRoutes,
+    nameRoutes,
     sendRoutes,
     transferRoutes,
     batchRoutes,

@@ -24,6 +24,8 @@ export interface PaymentCalls {
     resumeAll(body: { reason: string }, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
     providers(options?: RequestOptions): Listing<Api.ProviderInfo>
   }
+  /** Asks who holds an account. It stores nothing, and moves no money. */
+  names: { check(body: Api.NewNameCheck, options?: RequestOptions): Promise<Api.NameCheck> }
   quotes: {
     create(body: Api.NewQuote, options?: CreateOptions): Promise<Api.Quote>
     get(id: string, options?: RequestOptions): Promise<Api.Quote>
@@ -73,6 +75,7 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     resumeAll: (body, options) => send({ ...options, method: 'POST', path: '/v1/resume', body }),
     providers: (options) => list(send, '/v1/providers', {}, options),
   },
+  names: { check: (body, options) => send({ ...options, method: 'POST', path: '/v1/name-checks', body }) },
   quotes: {
     create: (body, options) => create(send, '/v1/quotes', body, options),
     get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/quotes/${id}` }),

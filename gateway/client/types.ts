@@ -3,6 +3,7 @@ import type { z } from 'zod'
 import type { cancelledBatchShape } from '../http/api/batches.ts'
 import type { keyShape, newKeyBody } from '../http/api/keys.ts'
 import type { balanceShape, chainShape } from '../http/api/ledger.ts'
+import type { nameCheckBody, nameCheckShape } from '../http/api/names.ts'
 import type { providerShape, railShape } from '../http/api/rails.ts'
 import type { ratesInForceShape, ratesShape } from '../http/api/rates.ts'
 import type { reconciliationShape } from '../http/api/reconciliation.ts'
@@ -50,6 +51,8 @@ export type RatesInForce = z.output<typeof ratesInForceShape>
 export type Quote = z.output<typeof quoteShape>
 export type NewQuote = z.input<typeof quoteBody>
 
+export type NameCheck = z.output<typeof nameCheckShape>
+export type NewNameCheck = z.input<typeof nameCheckBody>
 export type Transfer = z.output<typeof transferShape>
 export type NewTransfer = z.input<typeof newTransferBody>
 export type TransferQuery = QueryOf<typeof transferListQuery>

@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client'
 import { formatAmount, type Money } from '../../ledger/index.ts'
+import type { ProviderBalance } from '../operations/provider-balances.ts'
 import type { Checks } from '../operations/readiness.ts'
 import { decisionsByKind } from '../records/cases.ts'
 import { type Figures, openStatuses } from '../records/reports/figures.ts'
@@ -19,7 +20,11 @@ function processMetrics(): Registry {
 }
 
 /** Without `figures`, their gauges are left out: an old value would hide the outage. */
-export function renderMetrics(checks: Checks, figures: Figures | undefined): Promise<string> {
+export function renderMetrics(
+  checks: Checks,
+  figures: Figures | undefined,
+  balances: ProviderBalance[],
+): Promise<string> {
   const registry = Registry.merge([processMetrics()])
 
   function gaugeBy(label: string, keys: readonly string[], name: string, help: string, values: object): void {
@@ -50,6 +55,15 @@ export function renderMetrics(checks: Checks, figures: Figures | undefined): Pro
     gaugeOf('causeway_vault_usdc', 'USDC in the vault, as booked.', figures.usdc)
     gaugeOf('causeway_vault_available_usdc', 'USDC in the vault that no transfer holds.', figures.usdcAvailable)
     gaugeOf('causeway_gas_eth', 'ETH in the operator wallet, as booked.', figures.gas)
+  }
+  const held = new Gauge({
+    name: 'causeway_provider_balance',
+    help: 'What each provider says that we hold with it, up to five minutes ago.',
+    labelNames: ['provider', 'rail', 'currency'],
+    registers: [registry],
+  })
+  for (const { provider, rail, balance } of balances) {
+    held.set({ provider, rail, currency: balance.currency }, Number(formatAmount(balance)))
   }
   return registry.metrics()
 }

@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { providerBalancesOf } from '../operations/provider-balances.ts'
 import { readinessOf } from '../operations/readiness.ts'
 import type { Services } from '../operations/services.ts'
 import { sharedAnswer } from '../platform/shared-answer.ts'
@@ -9,10 +10,11 @@ import { metricsContentType, renderMetrics } from './metrics.ts'
 const uncached = { 'cache-control': 'no-store' }
 
 export function monitoringApp(
-  services: Pick<Services, 'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'now' | 'settings'>,
+  services: Pick<Services, 'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'now' | 'providers' | 'settings'>,
 ): Hono {
   const readiness = readinessOf(services)
   const figures = sharedAnswer(() => readFigures(services.db, services.chart, services.now()))
+  const balances = providerBalancesOf(services)
 
   return new Hono()
     .get('/health', (context) => context.json({ ok: true }, 200, uncached))
@@ -23,7 +25,7 @@ export function monitoringApp(
     })
     .get('/metrics', async (context) => {
       authorize(await authenticate(services, context), { access: 'staff', method: 'get' })
-      const text = await renderMetrics(...(await Promise.all([readiness(), figures()])))
+      const text = await renderMetrics(...(await Promise.all([readiness(), figures(), balances()])))
       return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
     })
 }

@@ -15,6 +15,8 @@ export interface BankPayment {
   iban: string
   status: 'accepted' | 'rejected' | 'paid' | 'returned'
   bankReference: string
+  /** Why it was rejected. */
+  reason?: string
 }
 
 export interface BankStandIn {
@@ -106,7 +108,7 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
     const isCovered = total(payments) + total(bank.payments.filter(isOpen)) <= bank.euroCents
     const reason = bank.refusing?.reason ?? (isCovered ? undefined : 'AM04')
     const rejected = payments.filter(({ iban }) => reason || iban === bankAccounts.rejected)
-    for (const payment of rejected) payment.status = 'rejected'
+    for (const payment of rejected) Object.assign(payment, { status: 'rejected', reason: reason ?? 'AC01' })
     bank.payments.push(...payments)
     if (reason) return { OrgnlPmtInfId, PmtInfSts: 'RJCT', ...reasonFor(reason) }
     const TxInfAndSts = rejected.map(({ endToEndId }) => ({

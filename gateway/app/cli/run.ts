@@ -5,6 +5,7 @@ import { devCommand } from './dev-command.ts'
 import { explain, Failure } from './failure.ts'
 import { keysCommand } from './keys-command.ts'
 import { localChainCommand } from './local-chain-command.ts'
+import { railsCommand } from './rails-command.ts'
 import { reconcileCommand } from './reconcile-command.ts'
 import { restoredCommand } from './restored-command.ts'
 import { sanctionsCommand } from './sanctions-command.ts'
@@ -22,6 +23,7 @@ export const program = new Command('causeway')
   .addCommand(vaultCommand)
   .addCommand(keysCommand)
   .addCommand(sanctionsCommand)
+  .addCommand(railsCommand)
   .addCommand(reconcileCommand)
   .addCommand(restoredCommand)
   .addCommand(localChainCommand)

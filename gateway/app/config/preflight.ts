@@ -1,4 +1,5 @@
 import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
+import { railNames } from '../../../rails/index.ts'
 import { debtorsOf } from '../../records/receivables.ts'
 import type { RouteInUse } from '../../records/transfers/read.ts'
 import { routesInUse } from '../../records/transfers/read.ts'
@@ -33,6 +34,7 @@ function faultsOffAnvil({ chain, settings }: Wiring): string[] {
   const simulated = Object.entries(settings.corridors).filter(([, corridor]) =>
     routesOf(corridor).some(({ rail }) => rail.simulated),
   )
+  const inSandbox = railNames.filter((name) => settings.corridors[name]?.rail.testRecipients?.(name))
   const published = Object.entries(settings.partners).filter(([, address]) => isWellKnownAddress(address))
   return [
     ...(chain.confirmation === 'latest'
@@ -41,6 +43,10 @@ function faultsOffAnvil({ chain, settings }: Wiring): string[] {
     ...(chain.chainId === baseSepolia ? [] : simulated).map(
       ([name]) =>
         `corridors.${name}.rail: It is simulated, so real USDC would be spent and nobody paid. Give an adapter.`,
+    ),
+    ...(chain.chainId === baseSepolia ? [] : inSandbox).map(
+      (name) =>
+        `corridors.${name}.rail: It points at its provider’s sandbox, so real USDC would be spent and nobody paid. Give the live host and key.`,
     ),
     ...published.map(
       ([name]) => `partners.${name}.address: It is one of Anvil’s default accounts, so anyone can empty it.`,

@@ -62,6 +62,20 @@ const corridor = z.strictObject({
 
 const isFilled = (record: object): boolean => Object.keys(record).length > 0
 
+const corridors = z
+  .partialRecord(z.enum(railNames), corridor)
+  .refine(isFilled, 'Give at least one corridor.')
+  .superRefine((given, context) => {
+    for (const name of railNames) {
+      for (const route of [given[name], ...(given[name]?.draining ?? [])]) {
+        const adapter = route?.rail
+        if (adapter === 'simulated' || !adapter?.rails || adapter.rails.includes(name)) continue
+        const message = `${adapter.name} pays only on ${adapter.rails.join(' and ')}.`
+        context.addIssue({ code: 'custom', path: [name, 'rail'], message })
+      }
+    }
+  })
+
 export const configSchema = z.strictObject({
   chain: z.strictObject({
     id: wholeBetween(1, 2 ** 31 - 1),
@@ -77,7 +91,7 @@ export const configSchema = z.strictObject({
   }),
   /** A name becomes part of ledger account names, so keep it for good. */
   partners: z.record(partnerName, z.strictObject({ address })).refine(isFilled, 'Give at least one partner.'),
-  corridors: z.partialRecord(z.enum(railNames), corridor).refine(isFilled, 'Give at least one corridor.'),
+  corridors,
   /** Signs settlements, in place of OPERATOR_PRIVATE_KEY. */
   signer: signer.optional(),
   simulator: simulatorSchema.optional(),

@@ -13,6 +13,7 @@ import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
 import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
+import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { profitPage } from './pages/profit.tsx'
 import { railsPage, switchRails } from './pages/rails.tsx'
@@ -46,6 +47,8 @@ const routes: ConsoleRoute[] = [
   ['get', '/search', 'staff', searchPage],
   ['get', '/transfers', 'staff', transfersPage],
   ['get', '/transfers/:id', 'staff', transferPage],
+  ['get', '/name-check', 'staff', (visit, services) => nameCheckPage(visit, services)],
+  ['post', '/name-check', 'client', submitNameCheck],
   ['get', '/cases', 'staff', casesPage],
   ['get', '/cases/:id', 'staff', casePage],
   ['post', '/cases/:id', ['compliance', 'treasury'], decideCase],

@@ -98,7 +98,7 @@ export function answerFor({ payoutId, status, providerTransactionId, failureReas
     case 'RECIPIENT_LIMIT_REACHED':
       return { kind: 'failed', code: 'limit_reached', nativeCode: code }
     case 'PAWAPAY_WALLET_OUT_OF_FUNDS':
-      return { kind: 'failed', code: 'float_low', nativeCode: code }
+      return { kind: 'failed', code: 'float_low', nativeCode: code, isOutage: true }
     case 'UNSPECIFIED_FAILURE':
       return { kind: 'failed', code: 'other', nativeCode: code }
     // Another attempt after a failure that we do not understand might be a second payment, so a person decides.

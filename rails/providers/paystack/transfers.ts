@@ -82,7 +82,7 @@ export async function observe(
     case 'otp':
       return { kind: 'unauthorized', nativeCode: status }
     case 'abandoned':
-      return { kind: 'failed', code: 'rail_unavailable', nativeCode: status }
+      return { kind: 'failed', code: 'rail_unavailable', nativeCode: status, isOutage: true }
     default:
       return { kind: 'unknown', nativeCode: nativeCode.parse(status) }
   }

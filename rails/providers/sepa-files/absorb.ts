@@ -5,18 +5,12 @@ import { type LoggedLine, writeLines } from '../statement-log.ts'
 import { type Alert, euros, type Finding, type Verdict } from './findings.ts'
 import { changeHead, type Entry, type Head, handOver, inDoubt, type Journal, outgoingOf, readEntry } from './journal.ts'
 import { changePayment, chargeOn, getPayment, keyOf, type Payment, type SentFile } from './payments.ts'
+import { noteTrouble } from './trouble.ts'
 
 /** What an entry gave, kept until the gateway has heard it. */
 export interface News {
   ids: string[]
   alerts: Alert[]
-}
-
-/** The bank's latest refusal that was about our own account. */
-export interface AccountTrouble {
-  at: string
-  code: string
-  nativeCode: string
 }
 
 interface Reading {
@@ -164,8 +158,8 @@ async function noteVerdict(reading: Reading, id: string, verdict: Verdict, messa
     const payment = await change(reading, id, (known) => (known.paid || known.refusal ? {} : { refusal }))
     if (!payment?.refusal)
       unclear(`The bank rejected a payment of file ${messageId} (${nativeCode}) after debiting it.`)
-    else if (refusal.kind === 'failed' && nativeCode !== 'AB08') {
-      await store.set('trouble', { at: entry.at, code, nativeCode } satisfies AccountTrouble)
+    else if (refusal.kind === 'failed' && refusal.isOutage) {
+      await noteTrouble(store, { at: entry.at, code, nativeCode })
     } else if (level !== 'payment' && refusal.kind === 'rejected') {
       const summary = `The bank rejected the whole of file ${messageId} (${nativeCode}), and its senders are refunded. Find the cause in its report, in the inbox’s folder read.`
       alerts.set(`file ${messageId}`, summary)

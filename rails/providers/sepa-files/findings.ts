@@ -82,9 +82,10 @@ function verdictOf(levels: (BankStatus & { level: Level })[], receipt: string | 
   const nativeCode = codeIn(reasons, status)
   const refused = (refusal: Exclude<Refusal, { kind: 'recalled' }>): Verdict => ({ kind: 'refused', refusal, level })
   const answer = answerForCode(sepaCredit, nativeCode)
-  if (answer.kind === 'try_later') return refused({ kind: 'failed', code: answer.code, nativeCode })
+  if (answer.kind === 'try_later')
+    return refused({ kind: 'failed', code: answer.code, nativeCode, isOutage: answer.code === 'float_low' })
   if (ownAccountCodes.test(nativeCode) || (level !== 'payment' && accountCodes.test(nativeCode))) {
-    return refused({ kind: 'failed', code: 'rail_unavailable', nativeCode })
+    return refused({ kind: 'failed', code: 'rail_unavailable', nativeCode, isOutage: true })
   }
   return refused({ kind: 'rejected', code: level === 'payment' ? rejectionCodeFor(nativeCode) : 'other', nativeCode })
 }

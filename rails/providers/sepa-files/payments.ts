@@ -33,15 +33,18 @@ export interface SentFile {
   isAccepted?: true
 }
 
-/** The transfer's 32 hex digits, and from the second attempt its number: an id has 35 characters and no `_`. */
-export const endToEndIdOf = (key: string): string | undefined =>
-  /^tr_([0-9a-f]{32}):payout(?::(\d\d?))?$/.exec(key)?.slice(1).filter(Boolean).join('-')
+/** The transfer's 32 hex digits, and from the second attempt its number in base 36: an id has 35 characters and no `_`. */
+export function endToEndIdOf(key: string): string | undefined {
+  const [, digits, attempt] = /^tr_([0-9a-f]{32}):payout(?::(\d{1,4}))?$/.exec(key) ?? []
+  return digits && digits + (attempt ? Number(attempt).toString(36) : '')
+}
 
-export const keyOf = (id: string): string => `tr_${id.slice(0, 32)}:payout${id.slice(32).replace('-', ':')}`
+export const keyOf = (id: string): string =>
+  `tr_${id.slice(0, 32)}:payout${id.length > 32 ? `:${Number.parseInt(id.slice(32), 36)}` : ''}`
 
 /** Some banks give an id back in capitals. */
 export const ownId = (text: string | null): string | undefined =>
-  text && /^[0-9a-f]{32}(-\d\d?)?$/i.test(text) ? text.toLowerCase() : undefined
+  text && /^[0-9a-f]{32}[0-9a-z]{0,3}$/i.test(text) ? text.toLowerCase() : undefined
 
 export const messageIdOf = (series: string, sequence: number): string => `CW${series}-${sequence}`
 

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterEach, beforeEach, describe, expect, test } from 'vitest'
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { validateXML } from 'xmllint-wasm'
 import { expectConformant, payoutTo, statementOf } from '../../../test/support/providers.ts'
 import { hasReferenceData, readReference, referencePath } from '../../../test/support/reference-data.ts'
@@ -173,12 +173,25 @@ test('a file that is rejected after it was accepted refunds nobody', async () =>
   expect(alerts.size).toBe(1)
 })
 
-test('after a rejection for want of funds, new payments wait', async () => {
+test('after a rejection for want of funds, new payments wait until one that is sent as a trial is paid', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  onTestFinished(() => void vi.useRealTimers())
   rail = adapter({ everySeconds: 60 })
+  const [trial, other] = [to(), to()]
+  trial.key += ':1234'
+  const turnedAway = { kind: 'try_later', code: 'float_low' }
   bank.euroCents = 0n
   await file(to())
   await exchange(1)
-  expect(await rail.submit(to(), options)).toMatchObject({ kind: 'try_later', code: 'float_low' })
+  expect(await rail.submit(trial, options)).toMatchObject(turnedAway)
+
+  vi.advanceTimersByTime(10 * 60_000)
+  bank.euroCents = 1_000_00n
+  expect(await rail.submitMany([trial, other], options)).toMatchObject([{ kind: 'unknown' }, turnedAway])
+  expect(await Promise.all([trial, other].map(statusOf))).toMatchObject([{ kind: 'unknown' }, turnedAway])
+  await exchange()
+  expect(await statementOf(rail, options)).toMatchObject([{ kind: 'paid', key: trial.key }])
+  expect(await rail.submit(other, options)).toMatchObject(pending)
 })
 
 test('only a booked debit of the right amount pays, and a second one opens a case', async () => {

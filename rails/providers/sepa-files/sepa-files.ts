@@ -3,17 +3,18 @@ import { resolve } from 'node:path'
 import { isValidBIC } from 'ibantools'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
-import type { CallOptions, Payout, Rail, RailAnswer, RailNews, RailStore } from '../../rail.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailNews, RailStore, StatusOptions } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
 import { spellFor } from '../../transliterate.ts'
 import { readOptions, storeOf } from '../adapter.ts'
 import { readLines } from '../statement-log.ts'
-import { type AccountTrouble, catchUp, eachOf, type News } from './absorb.ts'
+import { catchUp, eachOf, type News } from './absorb.ts'
 import type { Alert } from './findings.ts'
 import { confirmationName, readInbox } from './inbox.ts'
 import { type Head, hasEntry, openJournal } from './journal.ts'
 import { detailsOf, enqueue, newPayment, writeFile } from './outbox.ts'
 import { answerFor, endToEndIdOf, getPayment, isWaiting, keyOf, type Payment } from './payments.ts'
+import { offerAsTrial, readTrouble, type Trouble } from './trouble.ts'
 
 export interface SepaFilesOptions {
   /** Where files for the bank appear, as `*.xml`. Its folder `.causeway` is the adapter's own, and must be left alone. */
@@ -63,8 +64,10 @@ const optionsShape = z
   .refine(({ outbox, inbox }) => outbox !== inbox, 'Give two different folders.')
 
 const pollEveryMsMax = 10_000
-/** After the bank has refused our own account, new payments wait for this many files' time. */
-const troubleRounds = 15
+/** After the bank has refused our own account, a trial is made after this many files' time. */
+const troubleRounds = 10
+/** `pending` would tell the gateway that the bank pays again. */
+const onTrial: RailAnswer = { kind: 'unknown', nativeCode: 'ON_TRIAL' }
 const unsure: RailAnswer = { kind: 'unknown', nativeCode: 'JOURNAL_UNREAD' }
 
 const judge = (payment: Payment, payout: Payout | undefined): RailAnswer =>
@@ -94,24 +97,32 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
     return !doubt && !(await hasEntry(outbox, sequence + 1))
   }
 
-  async function refusalOfNew(store: RailStore): Promise<RailAnswer | undefined> {
-    const { at = '', code, nativeCode = '' } = (await store.get<AccountTrouble>('trouble')) ?? {}
-    const retryAfterMs = Date.parse(at) + troubleRounds * everyMs - Date.now()
-    if (!(retryAfterMs > 0)) return undefined
-    return code === 'float_low'
-      ? { kind: 'try_later', code, nativeCode, retryAfterMs }
-      : { kind: 'unauthorized', nativeCode }
-  }
+  /** `try_later` says that nothing was created, which only the whole journal can show. */
+  const troubleIf = async (isSure: boolean, store: RailStore): Promise<Trouble> =>
+    isSure ? readTrouble(store, troubleRounds * everyMs) : { kind: 'none' }
 
   async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
     const store = storeOf(options)
-    // `try_later` says that nothing was created, which only the whole journal can show.
-    const refusal = (await knowsEveryFile(options)) ? await refusalOfNew(store) : undefined
+    const trouble = await troubleIf(await knowsEveryFile(options), store)
     return eachOf(payouts, async (payout) => {
       const id = idOf(payout.key)
       const known = await getPayment(store, id)
-      return !known && refusal ? refusal : judge(known ?? (await enqueue(store, id, payout)), payout)
+      if (known || trouble.kind === 'none') return judge(known ?? (await enqueue(store, id, payout)), payout)
+      if (trouble.kind === 'waiting' || !(await offerAsTrial(store, id))) return trouble.refusal
+      await enqueue(store, id, payout)
+      return onTrial
     })
+  }
+
+  async function status(key: string, options?: StatusOptions): Promise<RailAnswer> {
+    const store = storeOf(options)
+    const isSure = await knowsEveryFile(options)
+    const trouble = await troubleIf(isSure, store)
+    const id = endToEndIdOf(key)
+    const payment = id && (await getPayment(store, id))
+    if (!payment) return trouble.kind === 'waiting' ? trouble.refusal : isSure ? { kind: 'not_found' } : unsure
+    const answer = judge(payment, options?.payout)
+    return answer.kind === 'pending' && trouble.kind === 'waiting' && trouble.trialId === id ? onTrial : answer
   }
 
   async function exchange(options: CallOptions | undefined): Promise<Alert[]> {
@@ -152,16 +163,10 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
     submitManyMax: 200,
     pollEveryMs: Math.min(everyMs, pollEveryMsMax),
     poll,
+    status,
     submitMany,
     submit: async (payout, options) => (await submitMany([payout], options))[0] as RailAnswer,
     statement: async (cursor, options) => readLines(storeOf(options), cursor, 'EUR'),
-
-    async status(key, options) {
-      const isSure = await knowsEveryFile(options)
-      const id = endToEndIdOf(key)
-      const payment = id && (await getPayment(storeOf(options), id))
-      return payment ? judge(payment, options?.payout) : isSure ? { kind: 'not_found' } : unsure
-    },
 
     async recall(payout, options) {
       const isSure = await knowsEveryFile(options)

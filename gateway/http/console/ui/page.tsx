@@ -13,6 +13,7 @@ import { grouped, type Html } from './html.ts'
 const sections = {
   Overview: '/console',
   Transfers: '/console/transfers',
+  Names: '/console/name-check',
   Cases: '/console/cases',
   Rails: '/console/rails',
   Explorer: '/console/settlements',
@@ -81,6 +82,8 @@ function Masthead({ visit, section }: { visit: Visit; section: string | undefine
   const { services, caller, options, openCaseCount } = visit.var
   const isHidden: Record<string, boolean> = {
     Send: !options.sendForm || !mayChange(caller, 'operator'),
+    Names:
+      !mayChange(caller, 'client') || !Object.values(services.settings.corridors).some(({ rail }) => rail.lookUpName),
     'Audit log': !mayRead(caller, 'compliance'),
   }
   const shown = Object.entries(sections).filter(([name]) => !isHidden[name])

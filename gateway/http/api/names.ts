@@ -1,0 +1,43 @@
+import { z } from '@hono/zod-openapi'
+import { railNames } from '../../../rails/index.ts'
+import { lookUpNames, type NameCheck, nameCheckResults } from '../../operations/names.ts'
+import type { Services } from '../../operations/services.ts'
+import { checkRecipient } from '../../operations/transfers.ts'
+import { newTransferBody } from '../shapes/transfers.ts'
+import { type Route, route } from './route.ts'
+
+export const nameCheckBody = z.strictObject({ rail: z.enum(railNames), recipient: newTransferBody.shape.recipient })
+
+export const nameCheckShape = z
+  .object({
+    result: z.enum(nameCheckResults).openapi({
+      description: '`unchecked` where the rail’s provider cannot look a name up, or gave no answer in time.',
+    }),
+    held_name: z.string().nullable().openapi({ description: 'The name in which the account is held.' }),
+  })
+  .openapi('NameCheck')
+
+export async function checkName(
+  services: Pick<Services, 'providers'>,
+  { rail, recipient }: z.output<typeof nameCheckBody>,
+): Promise<z.infer<typeof nameCheckShape>> {
+  const { name, account } = checkRecipient(rail, recipient)
+  const [{ result, heldName }] = (await lookUpNames(services, [{ rail, name, account }])) as [NameCheck]
+  return { result, held_name: heldName }
+}
+
+export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/name-checks',
+    name: 'checkName',
+    tag: 'Transfers',
+    summary: 'Ask who holds a recipient’s account, before sending',
+    description:
+      'It stores nothing and moves no money. Show a mismatch to the sender: a transfer is not refused for one.',
+    access: 'account',
+    body: nameCheckBody,
+    answer: nameCheckShape,
+    handle: ({ body }) => checkName(services, body),
+  }),
+]

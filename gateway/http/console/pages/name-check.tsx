@@ -1,0 +1,90 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { z } from 'zod'
+import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import type { Services } from '../../../operations/services.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { mayChange } from '../../access.ts'
+import { checkName, nameCheckBody } from '../../api/names.ts'
+import { validate } from '../../read-request.ts'
+import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
+import { Heading, Notice, Switch } from '../ui/blocks.tsx'
+import type { Html } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import type { Visit } from '../visit.ts'
+
+type NameServices = Pick<Services, 'providers'>
+
+const verdicts = {
+  match: ['good', 'The name matches.'],
+  mismatch: ['bad', 'The account is held in another name.'],
+  no_account: ['bad', 'The bank knows no such account.'],
+  unchecked: ['warn', 'The provider gave no answer. Try again.'],
+} as const
+
+const railsWithLookup = ({ providers }: NameServices): RailName[] =>
+  providers.all.filter(({ isCurrent, adapter }) => isCurrent && adapter.lookUpName).map(({ rail }) => rail)
+
+const railOf = (visit: Visit, services: NameServices): RailName | undefined =>
+  readQuery(visit, { rail: z.enum(railNames).optional() }).rail ?? railsWithLookup(services)[0]
+
+export async function submitNameCheck(visit: Visit, services: NameServices): Promise<Response> {
+  const form = await readForm(visit)
+  try {
+    const { result, held_name: held } = await checkName(
+      services,
+      validate(nameCheckBody, { rail: railOf(visit, services), recipient: form }),
+    )
+    const [tone, title] = verdicts[result]
+    const notice = (
+      <Notice tone={tone} title={title}>
+        {held && `Its holder is ${held}.`}
+      </Notice>
+    )
+    return nameCheckPage(visit, services, form, notice)
+  } catch (error) {
+    const { status, message } = refusal(error)
+    const notice = (
+      <Notice tone="bad" title="Nothing was looked up.">
+        {message}
+      </Notice>
+    )
+    return nameCheckPage(visit, services, form, notice, status)
+  }
+}
+
+export function nameCheckPage(
+  visit: Visit,
+  services: NameServices,
+  form: Form = {},
+  notice?: Html,
+  status?: Problem['status'],
+): Response | Promise<Response> {
+  const rail = railOf(visit, services)
+  const fields = rail ? [{ name: 'name', label: 'Full name' }, ...railRules[rail].recipientFields] : []
+  return page(
+    visit,
+    { title: 'Check a name', section: 'Names', status },
+    <>
+      <Heading title="Check a name" note="Asks the provider who holds an account. No money moves." />
+      {notice}
+      {!rail && <p>None of the configured providers can look a name up.</p>}
+      {rail && mayChange(visit.var.caller, 'client') && (
+        <>
+          <Switch name="rail" value={rail} choices={railsWithLookup(services).map((id) => [id, railRules[id].title])} />
+          <form class="card form" method="post">
+            {fields.map(({ name, label }) => (
+              <label>
+                {label}
+                <input name={name} value={form[name]} required autocomplete="off" />
+              </label>
+            ))}
+            <div>
+              <button type="submit">Check the name</button>
+            </div>
+          </form>
+        </>
+      )}
+    </>,
+  )
+}
