@@ -1,9 +1,10 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { sql } from 'drizzle-orm'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { deployVault, startLocalChain } from '../chain/index.ts'
 import { explain } from '../gateway/app/cli/failure.ts'
+import { declareRestored } from '../gateway/app/cli/target/restored.ts'
 import { checkServeConfig } from '../gateway/app/config/read-config.ts'
 import { migrateDatabase } from '../gateway/app/database.ts'
 import { serve } from '../gateway/app/serve.ts'
@@ -243,6 +244,22 @@ describe.skipIf(!hasPostgres)('serve', () => {
     expect(await rotated.get(`/v1/webhooks/${id}`)).toMatchObject({ url })
     expect(await providerOf(rotated).options.store.get('token')).toBe('provider-token')
     expect(providerOf(rotated).callbackSecret).toBe(providerOf(first).callbackSecret)
+  })
+
+  test('a database whose SECRETS_KEY is lost can start again, halted and without what that key sealed', async () => {
+    const first = await start()
+    await first.post('/v1/webhooks', { url: 'https://hooks.test/in' })
+    await first.stop()
+    onTestFinished(() => void vi.unstubAllEnvs())
+    vi.stubEnv('DATABASE_URL', first.databaseUrl).stubEnv('SECRETS_KEY', 'ab'.repeat(32))
+    await expect(declareRestored({ secretsLost: true })).rejects.toThrow('none is lost')
+
+    const SECRETS_KEY = '03'.repeat(32)
+    vi.stubEnv('SECRETS_KEY', SECRETS_KEY)
+    expect((await declareRestored({ secretsLost: true }))[0]).toContain('The webhooks (1)')
+    const again = await start({ variables: { DATABASE_URL: first.databaseUrl, SECRETS_KEY } })
+    expect(await again.all('/v1/webhooks')).toEqual([])
+    expect(await again.failing()).toContain('not_halted')
   })
 
   test('no secret or recipient reaches a log or an answer when queries fail and the node dies', async () => {

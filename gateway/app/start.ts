@@ -4,9 +4,9 @@ import { type Chain, type ChainOptions, createChain } from '../../chain/index.ts
 import { createCallers } from '../operations/callers.ts'
 import { createIntake } from '../operations/intake.ts'
 import { createMarket } from '../operations/market.ts'
+import { reseal } from '../operations/secrets.ts'
 import type { Services } from '../operations/services.ts'
 import { createWaiting } from '../operations/wait.ts'
-import { resealEndpoints } from '../operations/webhooks/secrets.ts'
 import type { Connection } from '../platform/database.ts'
 import { startJobs, type Task } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
@@ -15,8 +15,6 @@ import { rememberSenders } from '../records/accounts.ts'
 import { openHouseAccounts } from '../records/chart.ts'
 import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
-import { resealValues } from '../records/provider-store.ts'
-import { resealCallbackSecrets } from '../records/providers.ts'
 import { createLists } from '../records/sanctions-lists.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
@@ -86,14 +84,6 @@ export async function openGateway(
   return { services, closing }
 }
 
-async function reseal({ db, keyring }: Services): Promise<void> {
-  await resealEndpoints(db, keyring)
-  // This reads all that adapters have stored, so it is done only during a rotation.
-  if (keyring.hasOlderKeys) await resealValues(db, keyring)
-  // These come last, since every start opens them: an old key cannot be dropped while a rotation is unfinished.
-  await resealCallbackSecrets(db, keyring)
-}
-
 export async function startGateway(
   wiring: Wiring,
   listener: Listener,
@@ -106,7 +96,7 @@ export async function startGateway(
     await services.jobs.stop()
   }
   try {
-    await reseal(services)
+    await reseal(services.db, services.keyring)
     await declareQueues(services)
     // A restored database must find out that it is behind before it accepts, pays or refunds anything.
     await catchUp(services)

@@ -5,6 +5,7 @@ export interface Keyring {
   /** `place` names where the value is stored, so that it cannot be opened if moved to another row. */
   seal(text: string, place: string): string
   open(sealed: string, place: string): string
+  canOpen(sealed: string): boolean
   /** Seals under the first key what any key has sealed, or what was stored in the clear. */
   reseal(stored: string, place: string): string
   /** How everything that the first key has sealed begins. */
@@ -31,6 +32,7 @@ export function createKeyring(hexKeys: string[]): Keyring {
   const keyring: Keyring = {
     prefix,
     hasOlderKeys: keys.size > 1,
+    canOpen: (sealed) => keys.has(sealed.slice(0, prefix.length)),
     reseal: (stored, place) => keyring.seal(isSealed(stored) ? keyring.open(stored, place) : stored, place),
     seal(text, place) {
       const nonce = randomBytes(nonceBytes)
@@ -42,7 +44,8 @@ export function createKeyring(hexKeys: string[]): Keyring {
       const key = keys.get(sealed.slice(0, prefix.length))
       if (!key) {
         throw new Error(
-          'SECRETS_KEY lacks the key that this database’s secrets were encrypted with. Add that key after a comma.',
+          'SECRETS_KEY lacks the key that this database’s secrets were encrypted with. Add that key after a comma. ' +
+            'If it is lost for good, see `causeway restored --help`.',
         )
       }
       const bytes = Buffer.from(sealed.slice(prefix.length), 'base64url')

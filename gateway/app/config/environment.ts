@@ -56,3 +56,6 @@ export function tidy(environment: Environment): Environment {
 
 export const readDatabaseUrl = (environment: Environment): string =>
   checked(serveVariables.pick({ DATABASE_URL: true }), tidy(environment)).DATABASE_URL
+
+export const readSecretsKeys = (environment: Environment): string[] =>
+  checked(serveVariables.pick({ SECRETS_KEY: true }), tidy(environment)).SECRETS_KEY

@@ -5,7 +5,7 @@ import { Prose } from './fields.tsx'
 const conventions = {
   Authentication: [
     'Send an API key as `Authorization: Bearer KEY`. Each route says which keys may call it.',
-    'A `client` is your backend: accounts, deposits, quotes, transfers, batches, events and webhooks. It never sees screening matches or cases. A client key that is bound to one account can only quote, send and read for that account. An `auditor` reads everything. An `operator` does everything, and its changes go to the audit log.',
+    'A `client` is your backend: accounts, quotes, transfers, batches, events and webhooks. It never sees screening matches or cases. A client key that is bound to one account can only quote, send and read for that account. `funding` books deposits and withdrawals. `approver`, `compliance` and `treasury` are for staff. An `auditor` reads everything, and an `operator` does everything but approve its own work. A key can hold several roles.',
   ],
   Money: [
     'Money is `{"amount":"1000.00","currency":"EUR"}`. The amount is a string of plain digits: a JSON number, an exponent, a sign or surplus decimals are refused, never rounded. A rate is receive units per send unit.',

@@ -1,0 +1,26 @@
+import type { Database } from '../platform/database.ts'
+import type { Keyring } from '../platform/keyring.ts'
+import { type Actor, audit } from '../records/audit.ts'
+import { resealValues } from '../records/provider-store.ts'
+import { resealCallbackSecrets } from '../records/providers.ts'
+import { deleteSealed, sealedSamples } from '../records/secrets.ts'
+import { resealEndpoints } from './webhooks/secrets.ts'
+
+/** Brings all that is sealed under the first key. */
+export async function reseal(db: Database, keyring: Keyring): Promise<void> {
+  await resealEndpoints(db, keyring)
+  // This reads all that adapters have stored, so it is done only during a rotation.
+  if (keyring.hasOlderKeys) await resealValues(db, keyring)
+  // These come last, since every start opens them: an old key cannot be dropped while a rotation is unfinished.
+  await resealCallbackSecrets(db, keyring)
+}
+
+/** The way out when SECRETS_KEY is lost. The caller halts the gateway first, since adapters lose what they knew. */
+export async function forgetSecrets(tx: Database, keyring: Keyring, actor: Actor, now: Date): Promise<string> {
+  if ((await sealedSamples(tx)).every(keyring.canOpen)) {
+    throw new Error('SECRETS_KEY opens this database’s secrets, so none is lost. Nothing was changed.')
+  }
+  const webhooks = await deleteSealed(tx)
+  await audit(tx, [{ actor, action: 'secrets.forget', subject: 'database', detail: { webhooks } }], now)
+  return `The webhooks (${webhooks.length}), the callback URLs and what adapters stored are gone. Create the webhooks again, and give each provider its new URL from GET /v1/providers.`
+}
