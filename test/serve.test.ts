@@ -234,7 +234,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
     const dump = JSON.stringify(
       await first.db.execute(sql`select * from gateway.provider_value, gateway.provider_account`),
     )
-    expect(dump).toContain('"token"')
+    expect(dump).toContain('"value":')
     for (const secret of ['provider-token', providerOf(first).callbackSecret]) expect(dump).not.toContain(secret)
     await first.stop()
     const under = (SECRETS_KEY) => ({ variables: { DATABASE_URL: first.databaseUrl, SECRETS_KEY } })
