@@ -54,6 +54,20 @@ async function usePayments() {
   await Promise.all([client.rails.list(), client.events.list(), client.sandbox.payouts()])
 }
 
+async function usePayroll() {
+  const template = await (await client.drafts.template('mpesa')).text()
+  const file = `${template}Amina Otieno,0722000333,500\nTest Rejected,0722000444,500`
+  const { id } = await client.drafts.create(Buffer.from(file), { account_id: await openAccount(), rail: 'mpesa' })
+  await Promise.all([client.drafts.get(id), client.drafts.list({ status: 'ready' }), client.drafts.rows(id)])
+  const approver = createClient({ url: sandbox.url, key: sandbox.keys.approver, fetch: recordingFetch })
+  const batch = await client.batches.wait((await approver.drafts.approve(id)).batch_id)
+  await client.drafts.discard((await client.batches.retry(batch.id)).id)
+  await (await client.batches.results(batch.id)).text()
+  await (await client.transfers.receipt(batch.transfer_ids[0])).text()
+  await client.sandbox.advance(0)
+  await Promise.all([client.batches.list(), client.events.list({ subject: 'batch' })])
+}
+
 async function useWebhooks() {
   const { id } = await client.webhooks.create({ url: `${sandbox.url}/no-such-route` })
   await client.webhooks.replay(id, { since: '2000-01-01' })
@@ -90,6 +104,7 @@ beforeAll(async () => {
   client = createClient({ url: sandbox.url, key: sandbox.keys.operator, fetch: recordingFetch })
   document = await sandbox.get('/openapi.json')
   await usePayments()
+  await usePayroll()
   await useWebhooks()
   await useOperations()
 })

@@ -3,6 +3,7 @@ import { accountRoutes } from '../http/api/accounts.ts'
 import { auditRoutes } from '../http/api/audit.ts'
 import { batchRoutes } from '../http/api/batches.ts'
 import { caseRoutes } from '../http/api/cases.ts'
+import { draftRoutes } from '../http/api/drafts.ts'
 import { erasureRoutes } from '../http/api/erasures.ts'
 import { eventRoutes } from '../http/api/events.ts'
 import { fundingRoutes } from '../http/api/funding.ts'
@@ -37,6 +38,7 @@ export const apiRoutes = (services: Services): Route[] =>
     sendRoutes,
     transferRoutes,
     batchRoutes,
+    draftRoutes,
     eventRoutes,
     webhookRoutes,
     rateRoutes,

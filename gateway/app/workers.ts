@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
-import { eventJson } from '../http/shapes/transfers.ts'
+import { eventJson } from '../http/shapes/events.ts'
+import { batchFinishingTask } from '../operations/batch-results.ts'
+import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
 import { providerTasks } from '../operations/provider-tasks.ts'
 import { pullRates } from '../operations/rates.ts'
@@ -32,6 +34,8 @@ export function tasksOf(services: Services): Task[] {
       run: chainFollower(services),
     },
     ...providerTasks(services),
+    batchFinishingTask(services),
+    draftExpiryTask(services),
     ...webhookTasks(services),
     ...reconciliationTasks(services),
     ...erasureTasks(services),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Send } from './send.ts'
-import type { Page, PageQuery, TransferEvent } from './types.ts'
+import type { EventSubject, GatewayEvent, Page, PageQuery } from './types.ts'
 
 export interface RequestOptions {
   signal?: AbortSignal
@@ -12,14 +12,16 @@ export interface CreateOptions extends RequestOptions {
 }
 
 export interface FollowOptions extends RequestOptions {
+  /** The default is the events of both transfers and batches. */
+  subject?: EventSubject
   /** The default is the start of the feed. */
   cursor?: string
   /** How long to wait at the end of the feed. The default is a second. */
   pollMs?: number
 }
 
-export interface FollowedEvent {
-  event: TransferEvent
+export interface FollowedEvent<Event = GatewayEvent> {
+  event: Event
   /** Store it once the event is handled. Resuming from it skips nothing, and may repeat up to a page. */
   cursor: string
 }
@@ -75,10 +77,10 @@ export async function waitWhile<Answer>(
   }
 }
 
-export async function* follow(send: Send, options: FollowOptions = {}): AsyncGenerator<FollowedEvent> {
-  const { pollMs = 1_000, signal } = options
+export async function* follow<Event>(send: Send, options: FollowOptions = {}): AsyncGenerator<FollowedEvent<Event>> {
+  const { pollMs = 1_000, subject, signal } = options
   for (let cursor = options.cursor ?? '0'; ; ) {
-    const page = await list<TransferEvent>(send, '/v1/events', { cursor }, { signal })
+    const page = await list<Event>(send, '/v1/events', { cursor, subject }, { signal })
     const next = page.next_cursor ?? cursor
     for (const event of page.data) yield { event, cursor: event === page.data.at(-1) ? next : cursor }
     cursor = next

@@ -14,9 +14,14 @@ import type * as Api from './types.ts'
 
 export interface EventCalls {
   events: {
-    list(query?: Api.PageQuery, options?: RequestOptions): Listing<Api.TransferEvent>
+    list<Subject extends Api.EventSubject>(
+      query?: Api.PageQuery & { subject?: Subject },
+      options?: RequestOptions,
+    ): Listing<Api.EventOf[Subject]>
     /** Every event from the cursor on, waiting for new ones, until you leave the loop or `signal` aborts. */
-    follow(options?: FollowOptions): AsyncGenerator<FollowedEvent>
+    follow<Subject extends Api.EventSubject>(
+      options?: FollowOptions & { subject?: Subject },
+    ): AsyncGenerator<FollowedEvent<Api.EventOf[Subject]>>
   }
   webhooks: {
     create(body: Api.NewWebhook, options?: CreateOptions): Promise<Api.WebhookWithSecret>

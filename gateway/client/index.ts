@@ -1,3 +1,4 @@
+import { type DraftCalls, draftCalls } from './drafts.ts'
 import { type EventCalls, eventCalls } from './events.ts'
 import { type OperationCalls, operationCalls } from './operations.ts'
 import { type PaymentCalls, paymentCalls } from './payments.ts'
@@ -9,11 +10,17 @@ export { CausewayConnectionError, CausewayError } from './errors.ts'
 export type * from './types.ts'
 export type { ClientOptions }
 
-export interface Client extends PaymentCalls, EventCalls, OperationCalls {
+export interface Client extends PaymentCalls, DraftCalls, EventCalls, OperationCalls {
   sandbox: SandboxCalls
 }
 
 export function createClient(options: ClientOptions): Client {
   const send = createSend(options)
-  return { ...paymentCalls(send), ...eventCalls(send), ...operationCalls(send), sandbox: sandboxCalls(send) }
+  return {
+    ...paymentCalls(send),
+    ...draftCalls(send),
+    ...eventCalls(send),
+    ...operationCalls(send),
+    sandbox: sandboxCalls(send),
+  }
 }

@@ -39,6 +39,8 @@ export interface PaymentCalls {
     /** Resolves if it will be unwound, and throws `too_late` if not. */
     cancel(id: string, body?: Partial<Reason>, options?: RequestOptions): Promise<Api.Transfer>
     journals(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.Journal>
+    /** The proof of payment, as an HTML page. It throws `not_paid` unless the transfer is completed. */
+    receipt(id: string, options?: RequestOptions): Promise<Response>
     screenings(id: string, options?: RequestOptions): Listing<Api.TransferScreening>
   }
   batches: {
@@ -48,6 +50,11 @@ export interface PaymentCalls {
     /** Until none of its transfers is processing or compensating. Bound it with `signal`. */
     wait(id: string, options?: RequestOptions): Promise<Api.Batch>
     cancel(id: string, body?: Partial<Reason>, options?: RequestOptions): Promise<Api.CancelledBatch>
+    list(query?: { account_id?: string } & Api.PageQuery, options?: RequestOptions): Listing<Api.BatchSummary>
+    /** What became of each row, as CSV. */
+    results(id: string, options?: RequestOptions): Promise<Response>
+    /** A draft of the rows that were not paid. It throws `nothing_to_retry` if there are none. */
+    retry(id: string, options?: CreateOptions): Promise<Api.Draft>
   }
 }
 
@@ -87,6 +94,8 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     list: (query, options) => list(send, '/v1/transfers', query, options),
     cancel: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/transfers/${id}/cancel`, body }),
     journals: (id, query, options) => list(send, path`/v1/transfers/${id}/journals`, query, options),
+    receipt: (id, options) =>
+      send({ ...options, method: 'GET', path: path`/v1/transfers/${id}/receipt`, streamed: true }),
     screenings: (id, options) => list(send, path`/v1/transfers/${id}/screenings`, {}, options),
   },
   batches: {
@@ -96,5 +105,9 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/batches/${id}` }),
     wait: (id, options) => waitWhile(send, path`/v1/batches/${id}`, hasMoving, options),
     cancel: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/batches/${id}/cancel`, body }),
+    list: (query, options) => list(send, '/v1/batches', query, options),
+    results: (id, options) =>
+      send({ ...options, method: 'GET', path: path`/v1/batches/${id}/results.csv`, streamed: true }),
+    retry: (id, options) => create(send, path`/v1/batches/${id}/retry`, {}, options),
   },
 })

@@ -19,6 +19,8 @@ export interface Request {
   path: string
   query?: object
   body?: object
+  /** In place of `body`. The gateway tells a file's format from its bytes. */
+  file?: Uint8Array | Blob | string
   idempotencyKey?: string
   /** For a request that would act twice if it arrived twice. */
   unrepeatable?: true
@@ -61,7 +63,7 @@ export function createSend(options: ClientOptions): Send {
 }
 
 async function attempt(options: ClientOptions, request: Request): Promise<Outcome> {
-  const { method, path, query = {}, body, idempotencyKey, streamed, signal } = request
+  const { method, path, query = {}, body, file, idempotencyKey, streamed, signal } = request
   const url = new URL(options.url.replace(/\/+$/, '') + path)
   for (const [name, value] of Object.entries(query)) if (value != null) url.searchParams.set(name, String(value))
   const limits = [signal, streamed ? undefined : AbortSignal.timeout(options.timeoutMs ?? 90_000)]
@@ -71,9 +73,10 @@ async function attempt(options: ClientOptions, request: Request): Promise<Outcom
     headers: new Headers({
       authorization: `Bearer ${options.key}`,
       ...(body && { 'content-type': 'application/json' }),
+      ...(file !== undefined && { 'content-type': 'application/octet-stream' }),
       ...(idempotencyKey !== undefined && { 'idempotency-key': idempotencyKey }),
     }),
-    body: JSON.stringify(body),
+    body: file ?? JSON.stringify(body),
     redirect: 'manual',
     signal: AbortSignal.any(limits.filter((limit) => limit !== undefined)),
   }

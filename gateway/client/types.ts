@@ -19,13 +19,15 @@ import type { transferListQuery } from '../http/api/transfers.ts'
 import type { exportQuery } from '../http/export/export-ledger.ts'
 import type * as account from '../http/shapes/accounts.ts'
 import type { auditEntryShape, auditFilter } from '../http/shapes/audit.ts'
-import type { batchShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
+import type { batchShape, batchSummaryShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
 import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
 import type { problemShape } from '../http/shapes/common.ts'
+import type * as draft from '../http/shapes/drafts.ts'
 import type { erasureBody, erasureShape } from '../http/shapes/erasures.ts'
+import type { batchEventShape, transferEventShape } from '../http/shapes/events.ts'
 import type { journalShape } from '../http/shapes/journals.ts'
 import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
-import type { eventShape, newTransferBody, transferShape } from '../http/shapes/transfers.ts'
+import type { newTransferBody, transferShape } from '../http/shapes/transfers.ts'
 import type * as webhook from '../http/shapes/webhooks.ts'
 
 export type { Page } from '../http/shapes/common.ts'
@@ -57,12 +59,25 @@ export type Transfer = z.output<typeof transferShape>
 export type NewTransfer = z.input<typeof newTransferBody>
 export type TransferQuery = QueryOf<typeof transferListQuery>
 export type Journal = z.output<typeof journalShape>
-export type TransferEvent = z.output<typeof eventShape>
+
+export type TransferEvent = z.output<typeof transferEventShape>
+export type BatchEvent = z.output<typeof batchEventShape>
+export type EventOf = { transfer: TransferEvent; batch: BatchEvent }
+export type EventSubject = keyof EventOf
+export type GatewayEvent = EventOf[EventSubject]
 
 export type Batch = z.output<typeof batchShape>
 export type NewBatch = Omit<z.input<typeof newBatchBody>, 'dry_run'>
 export type DryRun = z.output<typeof dryRunShape>
 export type CancelledBatch = z.output<typeof cancelledBatchShape>
+export type BatchSummary = z.output<typeof batchSummaryShape>
+
+export type Draft = z.output<typeof draft.draftShape>
+export type DraftSummary = z.output<typeof draft.draftSummaryShape>
+export type DraftRow = z.output<typeof draft.draftRowShape>
+export type NewDraft = z.input<typeof draft.newDraftQuery>
+export type DraftQuery = QueryOf<typeof draft.draftListQuery>
+export type Approval = z.input<typeof draft.approvalBody>
 
 export type WebhookEndpoint = z.output<typeof webhook.webhookShape>
 export type WebhookWithSecret = z.output<typeof webhook.webhookWithSecretShape>

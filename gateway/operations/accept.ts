@@ -30,6 +30,7 @@ export function accept(services: CommitServices, requests: SendRequest[]): Promi
     const admissions = admit(requests, facts)
     const keyOf = ({ actor }: SendRequest): number | null => facts.keyNumbers[actor.keyId ?? ''] ?? null
     const admitted = requests.filter((_, index) => admissions[index] === 'new')
+    for (const request of admitted) await request.alongside?.(commit)
     const accepted = admitted.length > 0 ? await store(admitted, keyOf, commit) : new Map<SendRequest, Transfer[]>()
     return admissions.map((admission, index): Acceptance | Problem => {
       if (admission instanceof Problem) return admission

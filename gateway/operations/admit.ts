@@ -7,6 +7,7 @@ import type { Quote } from '../records/quotes.ts'
 import { keyReused } from '../records/requests.ts'
 import type { EarlierAcceptances } from '../records/transfers/acceptance.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
+import type { Commit } from '../saga/step.ts'
 import type { Duplicates, LabelledPayment } from './duplicates.ts'
 
 /** A transfer that has been priced and checked, and is not yet accepted. */
@@ -26,6 +27,8 @@ export interface SendRequest {
   priced: PricedTransfer[]
   /** The stored quote that it spends. */
   quote?: Quote
+  /** Runs in the commit that accepts it. A problem that it throws refuses the request. */
+  alongside?(commit: Commit): Promise<void>
 }
 
 export type Acceptance = { replayed: false; transfers: Transfer[] } | { replayed: true }

@@ -55,7 +55,7 @@ const attemptsKeptMax = 50
 
 /** A condition on the `status` of an event. */
 export const isWantedBy = ({ eventTypes }: Endpoint): SQL =>
-  eventTypes ? sql`'transfer.' || status in ${eventTypes}` : sql`true`
+  eventTypes ? sql`coalesce('transfer.' || status, 'batch.finished') in ${eventTypes}` : sql`true`
 
 /** A condition on the `sequence` of an event. */
 const isVisibleTo = ({ accountId }: Endpoint): SQL =>
@@ -171,11 +171,13 @@ export const rangeSizeMax = 100_000
 
 function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Replay): SQL {
   if (eventId) {
-    const [, transfer, version] = eventIdPattern.exec(eventId) ?? []
+    const [, subject, version] = eventIdPattern.exec(eventId) ?? []
     return sql`
       select position from gateway.event
-      where sequence = (select sequence from gateway.transfer where id = ${transfer}) and version = ${version}
-        and ${isVisibleTo(endpoint)}
+      where sequence = coalesce(
+          (select sequence from gateway.transfer where id = ${subject}),
+          (select first_sequence from gateway.batch where id = ${subject} and ${version}::int = 0))
+        and version = ${version} and ${isVisibleTo(endpoint)}
       order by position desc limit 1`
   }
   if (since) {

@@ -1,14 +1,18 @@
-import { and, eq, gt, inArray, sql } from 'drizzle-orm'
+import { and, eq, gt, inArray, isNotNull, isNull, sql } from 'drizzle-orm'
 import { bigint, integer, timestamp } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits } from '../platform/ids.ts'
+import { type Batch, batchesStartingAt, type CountedBatch, type Counts } from './batches.ts'
 import { gateway } from './schema.ts'
 import { recordsBySequence, type TransferRecord } from './transfers/read.ts'
 import { stepName, transferStatus, transfers } from './transfers/schema.ts'
 import type { Status, Transfer, UnsavedTimelineEntry } from './transfers/transfer.ts'
 
-/** One row for each change of status. A transfer only ever gains facts, so `version` is enough to show it as it was. */
+/**
+ * One row for each change of status. A transfer only ever gains facts, so `version` is enough to show it as it was.
+ * A row without a status says that the batch which starts at `sequence` has finished.
+ */
 export const events = gateway.table('event', {
   position: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
   sequence: bigint({ mode: 'number' }).notNull(),
@@ -23,6 +27,8 @@ export const tallies = gateway.table('tally', {
   status: transferStatus().primaryKey(),
   count: bigint({ mode: 'number' }).notNull(),
 })
+
+const turn = sql.raw(`turn as materialized (select pg_advisory_xact_lock('gateway.event'::regclass::int, 0))`)
 
 /**
  * Writes an event for each change of status, and gives the transfers that had one.
@@ -42,7 +48,7 @@ export async function recordEvents(tx: Database, transfers: Transfer[], at: Date
     gains.set(change.to, (gains.get(change.to) ?? 0) + 1)
   }
   await tx.execute(sql`
-    with turn as materialized (select pg_advisory_xact_lock('gateway.event'::regclass::int, 0)), tallied as (
+    with ${turn}, tallied as (
       insert into gateway.tally (status, count)
       select status::gateway.transfer_status, count from turn, ${unnest('gain', [...gains], {
         status: ['text', ([status]) => status],
@@ -61,24 +67,35 @@ export async function recordEvents(tx: Database, transfers: Transfer[], at: Date
   return changes.map((row) => row.sequence)
 }
 
-export interface Event {
-  position: number
-  id: string
-  type: `transfer.${Status}`
-  at: Date
-  /** The transfer as it stood then. */
-  transfer: TransferRecord
+/** It too must be the transaction's last statement. */
+export async function recordBatchEvent(
+  tx: Database,
+  { firstSequence }: Pick<Batch, 'firstSequence'>,
+  at: Date,
+): Promise<void> {
+  await tx.execute(sql`
+    with ${turn} insert into gateway.event (sequence, at, version)
+    select ${firstSequence}, ${at.toISOString()}, 0 from turn`)
 }
+
+/** Its transfer or batch is as it stood then. */
+export type Event = { position: number; id: string; at: Date } & (
+  | { type: `transfer.${Status}`; transfer: TransferRecord }
+  | { type: 'batch.finished'; batch: CountedBatch }
+)
+
+export const eventSubjects = ['transfer', 'batch'] as const
 
 export interface FeedQuery {
   after: number
   limit: number
   /** A ledger account: only its transfers' events. */
   account?: number
+  subject?: (typeof eventSubjects)[number]
 }
 
 /** Events in the order of their commits. */
-export async function readEvents(db: Database, { after, limit, account }: FeedQuery): Promise<Event[]> {
+export async function readEvents(db: Database, { after, limit, account, subject }: FeedQuery): Promise<Event[]> {
   const ofAccount =
     account === undefined
       ? undefined
@@ -89,10 +106,12 @@ export async function readEvents(db: Database, { after, limit, account }: FeedQu
   const rows = await db
     .select()
     .from(events)
-    .where(and(gt(events.position, after), ofAccount))
+    .where(
+      and(gt(events.position, after), ofAccount, subject && (subject === 'batch' ? isNull : isNotNull)(events.status)),
+    )
     .orderBy(events.position)
     .limit(limit)
-  return withTransfers(db, rows)
+  return withSubjects(db, rows)
 }
 
 /** Where a reader stands. The time tells its last event from another that took that position after a restore. */
@@ -128,7 +147,7 @@ export async function skipLostPositions(tx: Database): Promise<void> {
 }
 
 export async function eventsAt(db: Database, positions: number[]): Promise<Event[]> {
-  return withTransfers(
+  return withSubjects(
     db,
     await db.select().from(events).where(inArray(events.position, positions)).orderBy(events.position),
   )
@@ -138,14 +157,20 @@ export async function countByStatus(db: Database): Promise<Partial<Record<Status
   return Object.fromEntries((await db.select().from(tallies)).map(({ status, count }) => [status, count]))
 }
 
-async function withTransfers(db: Database, rows: (typeof events.$inferSelect)[]): Promise<Event[]> {
+async function withSubjects(db: Database, rows: (typeof events.$inferSelect)[]): Promise<Event[]> {
   const records = await recordsBySequence(
     db,
     rows.map((row) => row.sequence),
   )
   const bySequence = new Map(records.map((record) => [record.sequence, record]))
-  return rows.flatMap(({ position, sequence, at, version, status, step }) => {
-    if (!status || !step) return []
+  const ofBatches = rows.filter(({ status }) => !status).map((row) => row.sequence)
+  const finished = new Map((await batchesStartingAt(db, ofBatches)).map((batch) => [batch.firstSequence, batch]))
+  return rows.map(({ position, sequence, at, version, status, step }): Event => {
+    if (!status || !step) {
+      const found = finished.get(sequence) as Batch
+      const batch = { ...found, counts: found.finishedCounts as Counts }
+      return { position, id: `evt_${idDigits(batch.id)}_${version}`, type: 'batch.finished', at, batch }
+    }
     const record = bySequence.get(sequence) as TransferRecord
     const transfer = {
       ...record,

@@ -27,7 +27,7 @@ export const endpoints = gateway.table('webhook', {
   /** The key that was given the current secret. */
   secretKeyId: idColumn('key')('secret_key_id'),
   /** Null for every type, those added later included. */
-  eventTypes: jsonb('event_types').$type<`transfer.${Status}`[]>(),
+  eventTypes: jsonb('event_types').$type<(`transfer.${Status}` | 'batch.finished')[]>(),
   secret: text().notNull(),
   oldSecrets: jsonb('old_secrets').$type<OldSecret[]>().notNull().default([]),
   disabledReason: text('disabled_reason', { enum: disabledReasons }),

@@ -2,13 +2,21 @@ import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
 import { type CancelAnswer, cancelTransfers } from '../../operations/cancel.ts'
 import type { Services } from '../../operations/services.ts'
-import { type Batch, countBatch, findBatch, sequencesOfBatch, transferIdsOfBatch } from '../../records/batches.ts'
+import {
+  type Batch,
+  countBatch,
+  findBatch,
+  listBatches,
+  sequencesOfBatch,
+  transferIdsOfBatch,
+} from '../../records/batches.ts'
 import type { DriveServices } from '../../saga/drive.ts'
 import { visible } from '../access.ts'
-import { type BatchJson, batchJson, batchShape } from '../shapes/batches.ts'
-import { waitQuery } from '../shapes/common.ts'
+import { exportResults } from '../export/batch-results.ts'
+import { type BatchJson, batchShape, batchSummaryJson, batchSummaryShape } from '../shapes/batches.ts'
+import { idOf, pageOf, pageQuery, pageShape, waitQuery } from '../shapes/common.ts'
 import { type Call, type Route, route } from './route.ts'
-import { cancelBody } from './transfers.ts'
+import { accountFilter, cancelBody } from './transfers.ts'
 
 const tag = 'Batches'
 
@@ -18,13 +26,13 @@ export const cancelledBatchShape = batchShape.extend({
   cancel_pending: z.array(z.string()).openapi({ description: 'The rail has not answered the recall. Ask again.' }),
 })
 
-const visibleBatch = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<Batch> =>
+export const visibleBatch = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<Batch> =>
   visible(caller, 'batch', await findBatch(db, id), (batch) => batch.account)
 
 export async function showBatch(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<BatchJson> {
   const batch = await visibleBatch(services, caller, id)
   const counts = await countBatch(services.db, batch)
-  return batchJson(batch, await transferIdsOfBatch(services.db, batch), counts)
+  return { ...batchSummaryJson({ ...batch, counts }), transfer_ids: await transferIdsOfBatch(services.db, batch) }
 }
 
 async function showAfterWaiting(
@@ -38,7 +46,27 @@ async function showAfterWaiting(
   return inTurn(() => showBatch(services, caller, id))
 }
 
-export const batchRoutes = (services: DriveServices & Pick<Services, 'untilAtRest'>): Route[] => [
+export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
+  route({
+    method: 'get',
+    path: '/v1/batches',
+    name: 'listBatches',
+    tag,
+    summary: 'List batches, newest first',
+    access: 'account',
+    query: z.strictObject({ account_id: idOf('acct').optional(), ...pageQuery }),
+    answer: pageShape(batchSummaryShape),
+    async handle({ caller, query }) {
+      const filter = await accountFilter(services, caller, query.account_id)
+      if (!filter) return { data: [], next_cursor: null }
+      return pageOf(
+        query,
+        (page) => listBatches(services.db, filter, page),
+        (batch) => batch.firstSequence,
+        batchSummaryJson,
+      )
+    },
+  }),
   route({
     method: 'get',
     path: '/v1/batches/:id',
@@ -49,6 +77,17 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'untilAtRes
     query: waitQuery,
     answer: batchShape,
     handle: (call) => showAfterWaiting(services, call),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/batches/:id/results.csv',
+    name: 'getBatchResults',
+    tag,
+    summary: 'Download what became of each row, in the file’s order',
+    access: 'account',
+    answer: z.string(),
+    mediaTypes: ['text/csv'],
+    handle: async ({ caller, id }) => exportResults(services, await visibleBatch(services, caller, id)),
   }),
   route({
     method: 'post',

@@ -1,9 +1,9 @@
 import { z } from '@hono/zod-openapi'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
-import { type FeedCursor, isCursorSound, readEvents } from '../../records/events.ts'
+import { eventSubjects, type FeedCursor, isCursorSound, readEvents } from '../../records/events.ts'
 import { pageQuery, pageShape } from '../shapes/common.ts'
-import { eventJson, eventShape } from '../shapes/transfers.ts'
+import { eventJson, eventShape } from '../shapes/events.ts'
 import { type Route, route } from './route.ts'
 
 const feedCursor = z
@@ -27,15 +27,24 @@ export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>): Route[
     path: '/v1/events',
     name: 'listEvents',
     tag: 'Events',
-    summary: 'Follow every change of status, oldest first',
+    summary: 'Follow every change of status and every finished batch, oldest first',
     description:
       '`next_cursor` is never null: an empty page is the end for now. Following it never skips an event: where a restore would make it, the answer is 409 `cursor_lost`.',
     access: 'account',
-    query: z.strictObject({ ...pageQuery, cursor: feedCursor }),
+    query: z.strictObject({
+      ...pageQuery,
+      cursor: feedCursor,
+      subject: z.enum(eventSubjects).optional().openapi({ description: 'Only transfers’ events, or only batches’.' }),
+    }),
     answer: pageShape(eventShape),
-    async handle({ caller, query: { cursor = { position: 0 }, limit } }) {
+    async handle({ caller, query: { cursor = { position: 0 }, limit, subject } }) {
       if (!(await isCursorSound(services.db, cursor))) throw new Problem('cursor_lost', cursorLost)
-      const events = await readEvents(services.db, { after: cursor.position, limit, account: caller.boundTo?.number })
+      const events = await readEvents(services.db, {
+        after: cursor.position,
+        limit,
+        subject,
+        account: caller.boundTo?.number,
+      })
       const last = events.at(-1)
       return {
         data: events.map((event) => eventJson(event, services.settings)),

@@ -9,6 +9,7 @@ import {
   rowsProblem,
   sendBatch,
 } from '../../operations/batches.ts'
+import { type DryRunServices, dryRunWarnings } from '../../operations/drafts/dry-run.ts'
 import { duplicateErrors } from '../../operations/duplicates.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
@@ -51,12 +52,14 @@ function* eachRow({ transfers }: BatchBody): Generator<BatchRow | Problem> {
   for (const row of transfers) yield readRow(row)
 }
 
-async function dryRun(
-  services: Pick<Services, 'db' | 'chart' | 'market' | 'now'>,
-  body: BatchBody,
-  sender: Sender,
-): Promise<DryRunJson> {
-  const batch = await priceBatch(services, eachRow(body), sender, () => '')
+async function dryRun(services: DryRunServices, body: BatchBody, sender: Sender): Promise<DryRunJson> {
+  const rows: (BatchRow | Problem)[] = []
+  for (const row of eachRow(body)) {
+    rows.push(row)
+    await giveWay()
+  }
+  const batch = await priceBatch(services, rows, sender, () => '')
+  const warnings = await dryRunWarnings(services, sender, rows, batch)
   const overall = [maxSendProblem(batch, body.max_send), await moneyProblem(services, batch, sender)].flatMap(
     (problem) =>
       problem
@@ -77,12 +80,15 @@ async function dryRun(
     count: batch.priced.length,
     total_send: moneyJson(batch.totalSend),
     errors,
+    warnings: warnings.map(({ line, ...warning }) => ({ row: line, ...warning })),
   }
 }
 
 const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: Transfer[]): BatchJson => ({
   id,
   account_id: sender.id,
+  draft_id: null,
+  size: transfers.length,
   transfer_ids: transfers.map((transfer) => transfer.id),
   total_send: moneyJson(
     money(
@@ -93,11 +99,10 @@ const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: 
   counts: countsOf({ processing: transfers.length }),
   created_by: creatorOf(actor),
   created_at: (transfers[0] as Transfer).createdAt.toISOString(),
+  finished_at: null,
 })
 
-export const sendRoutes = (
-  services: Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'senders' | 'settings'>,
-): Route[] => [
+export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 'senders'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/transfers',

@@ -8,6 +8,7 @@ import { findTransfer, listTransfers, type TransferRecord } from '../../records/
 import { isMoving, statuses } from '../../records/transfers/transfer.ts'
 import type { DriveServices } from '../../saga/drive.ts'
 import { visible } from '../access.ts'
+import { exportReceipt } from '../export/receipt.tsx'
 import {
   idOf,
   instant,
@@ -41,6 +42,16 @@ export const transferListQuery = z.strictObject({
 const visibleTransfer = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<TransferRecord> =>
   visible(caller, 'transfer', await findTransfer(db, id), (transfer) => transfer.account)
 
+/** The account that a list is kept to, if any. Null where the caller may see nothing. */
+export async function accountFilter(
+  { senders }: Pick<Services, 'senders'>,
+  { boundTo }: Caller,
+  id: string | undefined,
+): Promise<{ account?: number } | null> {
+  const asked = id === undefined ? boundTo : await senders(id)
+  return asked === undefined || (boundTo && asked?.id !== boundTo.id) ? null : { account: asked?.number }
+}
+
 export const transferRoutes = (services: DriveServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
   route({
     method: 'get',
@@ -71,12 +82,12 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
     access: 'account',
     query: transferListQuery,
     answer: pageShape(transferShape),
-    async handle({ caller: { boundTo }, query }) {
-      const asked = query.account_id === undefined ? boundTo : await services.senders(query.account_id)
-      if (asked === undefined || (boundTo && asked?.id !== boundTo.id)) return { data: [], next_cursor: null }
+    async handle({ caller, query }) {
+      const scope = await accountFilter(services, caller, query.account_id)
+      if (!scope) return { data: [], next_cursor: null }
       const filter = {
         status: query.status,
-        account: asked?.number,
+        account: scope.account,
         batchId: query.batch_id,
         externalId: query.external_id,
         createdAfter: query.created_after,
@@ -112,6 +123,18 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
         throw new Problem('cancel_pending', 'The rail has not answered the recall yet. Repeat this request.')
       return transferJson(await visibleTransfer(services, caller, id), services.settings, services.now())
     },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/transfers/:id/receipt',
+    name: 'getReceipt',
+    tag,
+    summary: 'Get a proof of payment, as a page to print or to hand to the recipient',
+    description: 'A transfer that is not `completed` has none, and gives 409 `not_paid`.',
+    access: 'account',
+    answer: z.string(),
+    mediaTypes: ['text/html'],
+    handle: async ({ caller, id }) => exportReceipt(services, await visibleTransfer(services, caller, id)),
   }),
   route({
     method: 'get',

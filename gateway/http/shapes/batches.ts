@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { moneyJson } from '../../../ledger/money.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import type { Batch, Counts } from '../../records/batches.ts'
+import type { CountedBatch } from '../../records/batches.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
 import { creatorShape, fieldErrorShape, idOf, moneyIn, moneyShape, time } from './common.ts'
 import { batchRowBody } from './transfers.ts'
@@ -24,16 +24,22 @@ export const newBatchBody = z.strictObject({
 /** Rows are read one by one, so that a malformed row does not hide what is wrong with the others. */
 export const batchEnvelope = newBatchBody.extend({ transfers: batchOf(z.unknown()) })
 
-export const batchShape = z
+export const batchSummaryShape = z
   .object({
     id: z.string(),
     account_id: z.string(),
-    transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }),
+    draft_id: z.string().nullable(),
+    size: z.number(),
     total_send: moneyShape,
     counts: z.record(z.enum(statuses), z.number()),
     created_by: creatorShape,
     created_at: time,
+    finished_at: time.nullable().openapi({ description: 'Set within a second or so of its last transfer ending.' }),
   })
+  .openapi('BatchSummary')
+
+export const batchShape = z
+  .object({ ...batchSummaryShape.shape, transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }) })
   .openapi('Batch')
 
 export const dryRunShape = z
@@ -43,18 +49,25 @@ export const dryRunShape = z
     count: z.number().openapi({ description: 'The rows without errors.' }),
     total_send: moneyShape.openapi({ description: 'What the rows without errors would cost.' }),
     errors: z.array(fieldErrorShape),
+    warnings: z
+      .array(
+        z.object({ row: z.number().nullable(), field: z.string().nullable(), code: z.string(), detail: z.string() }),
+      )
+      .openapi({ description: 'What a draft of these rows would warn of. They do not change `ok`.' }),
   })
   .openapi('DryRun')
 
 export type BatchJson = z.output<typeof batchShape>
 export type DryRunJson = z.output<typeof dryRunShape>
 
-export const batchJson = (batch: Batch, transferIds: string[], counts: Counts): BatchJson => ({
+export const batchSummaryJson = (batch: CountedBatch): z.output<typeof batchSummaryShape> => ({
   id: batch.id,
   account_id: batch.accountId,
-  transfer_ids: transferIds,
+  draft_id: batch.draftId,
+  size: batch.size,
   total_send: moneyJson(batch.totalSend),
-  counts,
+  counts: batch.counts,
   created_by: batch.createdBy,
   created_at: batch.createdAt.toISOString(),
+  finished_at: batch.finishedAt?.toISOString() ?? null,
 })

@@ -4,11 +4,10 @@ import { money, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules, textFor } from '../../../rails/index.ts'
 import { outlookOf } from '../../operations/delays.ts'
 import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
-import type { Event } from '../../records/events.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../../records/transfers/timeline.ts'
 import { timelineEvents } from '../../records/transfers/timeline.ts'
-import { statuses } from '../../records/transfers/transfer.ts'
+import { type Recipient, statuses } from '../../records/transfers/transfer.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
 import { birthDate, creatorShape, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
@@ -124,6 +123,14 @@ export const transferShape = z
 
 export type TransferJson = z.output<typeof transferShape>
 
+export const recipientJson = ({ name, type, birthDate, country, account }: Recipient): TransferJson['recipient'] => ({
+  name,
+  type,
+  birth_date: birthDate,
+  country,
+  ...account,
+})
+
 const ended = new Set(['completed', 'rejected', 'compensated', 'returned'])
 
 /** Shows only what the timeline has reached, so that an event can show the transfer as it then was. */
@@ -144,13 +151,7 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
     batch_id: record.batchId,
     reference: record.reference,
     rail: record.rail,
-    recipient: {
-      name: recipient.name,
-      type: recipient.type,
-      birth_date: recipient.birthDate,
-      country: recipient.country,
-      ...recipient.account,
-    },
+    recipient: recipientJson(recipient),
     sent_as: textFor(railRules[record.rail], recipient.name, record.reference),
     ...priceJson(record),
     rate: rateRoundedDown(offeredRate(record)),
@@ -181,19 +182,3 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
     created_at: record.createdAt.toISOString(),
   }
 }
-
-export const eventTypes = statuses.map((status) => `transfer.${status}` as const)
-
-export const eventShape = z
-  .object({ id: z.string(), type: z.enum(eventTypes), timestamp: time, data: transferShape })
-  .openapi('Event')
-
-export type EventJson = z.output<typeof eventShape>
-
-/** What a transfer waits for now is no part of what it was then. */
-export const eventJson = ({ id, type, at, transfer }: Event, settings: Settings): EventJson => ({
-  id,
-  type,
-  timestamp: at.toISOString(),
-  data: transferJson({ ...transfer, progress: { ...transfer.progress, retry: undefined } }, settings, at),
-})

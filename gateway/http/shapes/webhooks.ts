@@ -3,7 +3,7 @@ import { liveOldSecrets } from '../../operations/webhooks/secrets.ts'
 import { deliveryStatuses, type EventDelivery, eventIdPattern } from '../../records/deliveries.ts'
 import { disabledReasons, type Endpoint } from '../../records/webhooks.ts'
 import { idOf, instant, pageQuery, text, time } from './common.ts'
-import { eventTypes } from './transfers.ts'
+import { eventTypes } from './events.ts'
 
 const daySeconds = 86_400
 const hidden = '***'
@@ -101,7 +101,8 @@ export const deliveryShape = z
   .object({
     event_id: z.string(),
     event_type: z.enum(eventTypes),
-    transfer_id: z.string(),
+    transfer_id: z.string().nullable(),
+    batch_id: z.string().nullable().openapi({ description: 'For `batch.finished`.' }),
     status: z.enum(deliveryStatuses),
     attempts: z.array(
       z.object({ at: time, duration_ms: z.number(), status_code: z.number().nullable(), error: z.string().nullable() }),
@@ -126,7 +127,8 @@ export const webhookJson = (endpoint: Endpoint, now: Date): z.output<typeof webh
 export const deliveryJson = ({ event, status, attempts, dueAt }: EventDelivery): z.output<typeof deliveryShape> => ({
   event_id: event.id,
   event_type: event.type,
-  transfer_id: event.transfer.id,
+  transfer_id: 'transfer' in event ? event.transfer.id : null,
+  batch_id: 'batch' in event ? event.batch.id : null,
   status,
   attempts: attempts.map(({ at, durationMs, statusCode, error }) => ({
     at,

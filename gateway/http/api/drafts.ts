@@ -1,0 +1,181 @@
+import { z } from '@hono/zod-openapi'
+import { railNames } from '../../../rails/index.ts'
+import type { Caller } from '../../operations/callers.ts'
+import { type ApprovalServices, approveDraft, discardDraft, outlookOf } from '../../operations/drafts/approve.ts'
+import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
+import { retryBatch } from '../../operations/drafts/retry.ts'
+import type { Services } from '../../operations/services.ts'
+import { fileBytesMax } from '../../payroll/table.ts'
+import { templateFor } from '../../payroll/template.ts'
+import { readDraftRows } from '../../records/draft-rows.ts'
+import { type Draft, findDraft, isOpen, listDrafts } from '../../records/drafts.ts'
+import { senderFor, visible } from '../access.ts'
+import { csvDownload } from '../export/batch-results.ts'
+import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import {
+  approvalBody,
+  type DraftJson,
+  draftJson,
+  draftListQuery,
+  draftRowJson,
+  draftRowShape,
+  draftShape,
+  draftSummaryJson,
+  draftSummaryShape,
+  fileOptionsOf,
+  newDraftQuery,
+} from '../shapes/drafts.ts'
+import { visibleBatch } from './batches.ts'
+import { type Route, route } from './route.ts'
+import { accountFilter } from './transfers.ts'
+
+const tag = 'Payroll files'
+
+export const templateQuery = z.strictObject({ rail: z.enum(railNames) })
+
+export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Services, 'senders'>): Route[] {
+  const { db } = services
+  const visibleDraft = async (caller: Caller, id: string): Promise<Draft> =>
+    visible(caller, 'draft', await findDraft(db, id), (draft) => draft.account)
+  async function show(caller: Caller, id: string): Promise<DraftJson> {
+    const draft = await visibleDraft(caller, id)
+    return draftJson(draft, isOpen(draft) ? await outlookOf(services, draft) : undefined)
+  }
+
+  return [
+    route({
+      method: 'get',
+      path: '/v1/batch-drafts/template.csv',
+      name: 'getDraftTemplate',
+      tag,
+      summary: 'Download an empty file for a rail',
+      access: 'account',
+      query: templateQuery,
+      answer: z.string(),
+      mediaTypes: ['text/csv'],
+      handle: async ({ query: { rail } }) => csvDownload(`payroll-${rail}`, templateFor(rail)),
+    }),
+    route({
+      method: 'post',
+      path: '/v1/batch-drafts',
+      name: 'createDraft',
+      tag,
+      summary: 'Upload a file of up to 20,000 payments, and see what it costs and what is wrong',
+      description: 'No money moves. A file with errors gives a draft that is `invalid`, and lists them all.',
+      access: 'account',
+      upload: ['text/csv', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', '*/*'],
+      bodyBytesMax: fileBytesMax,
+      query: newDraftQuery,
+      idempotency: 'optional',
+      status: 201,
+      answer: draftShape,
+      async handle({ caller, upload, query, idempotency, replayed }) {
+        const sender = await senderFor(services, caller, query.account_id)
+        const context = { sender, actor: caller, idempotency: idempotency() }
+        const created = await createDraft(services, upload.bytes, fileOptionsOf(query), context)
+        replayed(created.replayed)
+        return show(caller, created.id)
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/v1/batch-drafts',
+      name: 'listDrafts',
+      tag,
+      summary: 'List drafts, newest first',
+      access: 'account',
+      query: draftListQuery,
+      answer: pageShape(draftSummaryShape),
+      async handle({ caller, query }) {
+        const scope = await accountFilter(services, caller, query.account_id)
+        if (!scope) return { data: [], next_cursor: null }
+        const filter = { ...scope, status: query.status }
+        return pageOf(
+          query,
+          (page) => listDrafts(db, filter, page),
+          (draft) => draft.number,
+          draftSummaryJson,
+        )
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/v1/batch-drafts/:id',
+      name: 'getDraft',
+      tag,
+      summary: 'Read a draft',
+      access: 'account',
+      answer: draftShape,
+      handle: ({ caller, id }) => show(caller, id),
+    }),
+    route({
+      method: 'get',
+      path: '/v1/batch-drafts/:id/rows',
+      name: 'listDraftRows',
+      tag,
+      summary: 'List a draft’s rows without errors, in the file’s order',
+      access: 'account',
+      query: z.strictObject(pageQuery),
+      answer: pageShape(draftRowShape),
+      async handle({ caller, id, query }) {
+        const draft = await visibleDraft(caller, id)
+        return pageOf(
+          query,
+          ({ before: from = 0, limit }) => readDraftRows(db, draft, { from, limit }),
+          (row) => row.position + 1,
+          draftRowJson,
+        )
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/v1/batch-drafts/:id/approve',
+      name: 'approveDraft',
+      tag,
+      summary: 'Approve another key’s draft, and pay all of it or none',
+      description: 'It is safe to repeat. The answer has the `batch_id`.',
+      access: 'approver',
+      body: approvalBody,
+      status: 202,
+      answer: draftShape,
+      async handle({ caller, id, body, replayed }) {
+        const approval = { acceptWarnings: body.accept_warnings, maxSend: body.max_send, revision: body.revision }
+        replayed((await approveDraft(services, await visibleDraft(caller, id), approval, caller)).replayed)
+        return show(caller, id)
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/v1/batch-drafts/:id/discard',
+      name: 'discardDraft',
+      tag,
+      summary: 'Discard a draft, and delete its rows',
+      access: ['account', 'approver'],
+      answer: draftShape,
+      async handle({ caller, id }) {
+        await visibleDraft(caller, id)
+        return draftJson(await discardDraft(services, id, caller), undefined)
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/v1/batches/:id/retry',
+      name: 'retryBatch',
+      tag: 'Batches',
+      summary: 'Make a draft of the rows that were not paid',
+      description: 'It leaves out every row that was paid, may still be, or is in another retry.',
+      access: 'account',
+      body: z.strictObject({}),
+      idempotency: 'optional',
+      status: 201,
+      answer: draftShape,
+      async handle({ caller, id, idempotency, replayed }) {
+        const batch = await visibleBatch(services, caller, id)
+        const sender = await senderFor(services, caller, batch.accountId)
+        const created = await retryBatch(services, batch, { sender, actor: caller, idempotency: idempotency() })
+        replayed(created.replayed)
+        return show(caller, created.id)
+      },
+    }),
+  ]
+}

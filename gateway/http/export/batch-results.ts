@@ -1,0 +1,67 @@
+import { stringify } from 'csv-stringify/sync'
+import { formatAmount } from '../../../ledger/index.ts'
+import { type RowResult, readResults } from '../../operations/batch-results.ts'
+import type { Services } from '../../operations/services.ts'
+import { accountFields } from '../../payroll/columns.ts'
+import type { Finding } from '../../payroll/table.ts'
+import { giveWay } from '../../platform/give-way.ts'
+import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
+import type { Draft } from '../../records/drafts.ts'
+import { receiptOf } from '../../records/transfers/payout.ts'
+import { asText } from './csv.ts'
+
+/** A spreadsheet would drop these digits' leading zeros, or round them. */
+const asDigits = (text: string | null | undefined): string =>
+  text && /^(0\d+|\d{12,})$/.test(text) ? `'${text}` : asText(text)
+
+/** The payment's columns are the template's, so corrected rows can be uploaded as they are. */
+const columns: [heading: string, cell: (result: RowResult) => string][] = [
+  ['line', ({ line }) => String(line)],
+  ['status', ({ transfer }) => transfer.progress.status],
+  ['paid', ({ isPaid }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
+  ['name', ({ transfer }) => asText(transfer.recipient.name)],
+  ['amount', ({ transfer }) => formatAmount(transfer.receive)],
+  ['currency', ({ transfer }) => transfer.receive.currency],
+  ['receipt', ({ transfer }) => asDigits(receiptOf(transfer.progress.payout))],
+  ['cause', ({ transfer }) => asText(transfer.progress.failure?.message)],
+  ['failure_code', ({ transfer }) => transfer.progress.failure?.code ?? ''],
+  ['rail', ({ transfer }) => transfer.rail],
+  ...accountFields.map((field): (typeof columns)[0] => [
+    field,
+    ({ transfer }) => asDigits(transfer.recipient.account[field]),
+  ]),
+  ['reference', ({ transfer }) => asText(transfer.reference)],
+  ['external_id', ({ transfer }) => asText(transfer.externalId)],
+  ['cost', ({ transfer }) => formatAmount(transfer.send)],
+  ['cost_currency', ({ transfer }) => transfer.send.currency],
+  ['transfer_id', ({ transfer }) => transfer.id],
+  ['retried_in', ({ retriedIn }) => retriedIn ?? ''],
+]
+
+export const csvDownload = (name: string, content: string): Response =>
+  new Response(content, {
+    headers: {
+      'content-type': 'text/csv; charset=utf-8',
+      'content-disposition': `attachment; filename="${name}.csv"`,
+      'x-content-type-options': 'nosniff',
+      'cache-control': 'no-store',
+    },
+  })
+
+/** One line for each transfer, in the file's order. The byte-order mark is what makes Excel read it as UTF-8. */
+export async function exportResults({ db }: Pick<Services, 'db'>, batch: Batch): Promise<Response> {
+  const lines = [stringify([columns.map(([heading]) => heading)], { bom: true })]
+  for await (const result of readResults(db, batch, sequencesOfBatch(batch))) {
+    await giveWay()
+    lines.push(stringify([columns.map(([, cell]) => cell(result))], { quoted_match: /[\r\t;]/ }))
+  }
+  return csvDownload(`results-${batch.id}`, lines.join(''))
+}
+
+/** A draft's errors and warnings, to work through beside the file. */
+export function exportFindings({ id, errors, warnings }: Draft): Response {
+  const rowsOf = (kind: string, findings: Finding[]): unknown[][] =>
+    findings.map(({ line, field, code, detail }) => [line, kind, field, code, asText(detail)])
+  const rows = [['line', 'kind', 'field', 'code', 'detail'], ...rowsOf('error', errors), ...rowsOf('warning', warnings)]
+  return csvDownload(`findings-${id}`, stringify(rows, { bom: true, quoted_match: /[\r\t;]/ }))
+}

@@ -1,0 +1,90 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { hash } from 'node:crypto'
+import { raw } from 'hono/html'
+import { formatMoney } from '../../../ledger/index.ts'
+import { railRules } from '../../../rails/index.ts'
+import type { Services } from '../../operations/services.ts'
+import { Problem } from '../../platform/problem.ts'
+import { findAccount } from '../../records/accounts.ts'
+import { receiptOf } from '../../records/transfers/payout.ts'
+import type { TransferRecord } from '../../records/transfers/read.ts'
+
+const style = `
+body { max-width: 34rem; margin: 3rem auto; padding: 0 1.25rem; color: #1a1d21; background: #fff; font: 1rem/1.5 system-ui, sans-serif }
+h1 { margin: 0; font-size: 1.125rem }
+.sum { margin: 0.25rem 0 1.5rem; font-size: 2rem; font-weight: 600 }
+.test { padding: 0.5rem 0.75rem; border: 2px solid; font-weight: 600 }
+dl div { display: grid; grid-template-columns: 9rem minmax(0, 1fr); gap: 1rem; padding: 0.5rem 0; border-top: 1px solid #d5d9de }
+dt, .note { color: #555d66 }
+dd { margin: 0; overflow-wrap: anywhere }
+.note { font-size: 0.875rem }`
+
+const headers = {
+  'content-type': 'text/html; charset=utf-8',
+  'content-security-policy': `default-src 'none'; style-src 'sha256-${hash('sha256', style, 'base64')}'`,
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+}
+
+/** Enough for its owner to recognise, on a page that will be passed on. */
+const masked = (field: string, value = ''): string => (field.endsWith('_code') ? value : `•••• ${value.slice(-4)}`)
+
+/** One page that needs no other file. It leaves out what is the sender's own business: costs, ids and metadata. */
+export async function exportReceipt(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  transfer: TransferRecord,
+): Promise<Response> {
+  const { id, rail, recipient, receive, reference, progress, timeline } = transfer
+  if (progress.status !== 'completed') {
+    throw new Problem('not_paid', `Only a completed transfer has a proof of payment, and this is ${progress.status}.`)
+  }
+  const { title, recipientFields, returns } = railRules[rail]
+  const paidAt = timeline.findLast(({ step, event }) => step === 'payout' && event === 'done')?.at
+  const facts = [
+    ['Paid to', recipient.name],
+    ...recipientFields.map(({ name, label }) => [
+      label,
+      recipient.account[name] && masked(name, recipient.account[name]),
+    ]),
+    ['From', (await findAccount(db, transfer.accountId))?.name],
+    ['Reference', reference],
+    ['Confirmed', paidAt && `${paidAt.toISOString().slice(0, 16).replace('T', ' ')} UTC`],
+    ['Paid by', title],
+    ['Receipt number', receiptOf(progress.payout)],
+    ['Transfer', id],
+  ].filter(([, value]) => value)
+
+  const page = (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{`Proof of payment ${id}`}</title>
+        <style>{raw(style)}</style>
+      </head>
+      <body>
+        <main>
+          {settings.mode === 'sandbox' && <p class="test">This is a test. No real money was paid.</p>}
+          <h1>Proof of payment</h1>
+          <p class="sum">{formatMoney(receive).replace(/\B(?=(\d{3})+[. ])/g, ',')}</p>
+          <dl>
+            {facts.map(([name, value]) => (
+              <div>
+                <dt>{name}</dt>
+                <dd>
+                  <bdi>{value}</bdi>
+                </dd>
+              </div>
+            ))}
+          </dl>
+          <p class="note">
+            To trace this payment, give the receipt number to your bank or wallet’s provider.
+            {returns && ' A bank that cannot credit a payment may still send it back.'}
+          </p>
+        </main>
+      </body>
+    </html>
+  )
+  return new Response(`<!doctype html>${page}`, { headers })
+}

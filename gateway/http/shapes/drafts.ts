@@ -1,0 +1,168 @@
+import { z } from '@hono/zod-openapi'
+import { currencies, moneyJson } from '../../../ledger/money.ts'
+import { railNames } from '../../../rails/index.ts'
+import { defaultMaxSend, draftKeptMs } from '../../operations/drafts/approve.ts'
+import type { FileOptions } from '../../operations/drafts/create.ts'
+import type { Outlook } from '../../operations/drafts/warnings.ts'
+import { decimalMarks } from '../../payroll/amounts.ts'
+import { fields, parseMapping } from '../../payroll/columns.ts'
+import { sendCurrencies } from '../../pricing/price.ts'
+import type { StoredDraftRow } from '../../records/draft-rows.ts'
+import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
+import { creatorShape, idOf, moneyIn, moneyShape, pageQuery, text, time } from './common.ts'
+import { recipientJson, transferShape } from './transfers.ts'
+
+export const newDraftQuery = z.strictObject({
+  account_id: idOf('acct'),
+  rail: z.enum(railNames).optional().openapi({ description: 'For the rows that have none in a `rail` column.' }),
+  amount_currency: z
+    .enum([...currencies.filter((code) => code !== 'USDC' && code !== 'ETH'), 'send', 'receive'])
+    .optional()
+    .openapi({ description: 'The rail’s currency fixes what the recipient gets, and the account’s what it pays.' }),
+  columns: text(2_000)
+    .refine(parseMapping, `Give pairs such as name:Employee,amount:Net. The fields are: ${fields.join(', ')}.`)
+    .optional()
+    .openapi({ description: 'Such as `name:Employee,amount:Net`. The account remembers it for this header.' }),
+  decimal: z.enum(decimalMarks).optional(),
+  sheet: text(100).optional().openapi({ description: 'For a workbook with payments on several sheets.' }),
+  base_amount: z
+    .string()
+    .regex(/^\d{1,12}(\.\d{1,2})?$/, 'Give plain digits, with a point and at most 2 decimals.')
+    .optional()
+    .openapi({ description: 'For rows with no amount: it is multiplied by their multiplier.' }),
+  name: text(200).optional().openapi({ description: 'Your own name for it, such as the file’s.' }),
+})
+
+export const fileOptionsOf = (query: z.output<typeof newDraftQuery>): FileOptions => ({
+  name: query.name,
+  rail: query.rail,
+  amountCurrency: query.amount_currency,
+  columns: query.columns === undefined ? undefined : parseMapping(query.columns),
+  decimal: query.decimal,
+  sheet: query.sheet,
+  baseAmount: query.base_amount,
+})
+
+export const draftListQuery = z.strictObject({
+  ...pageQuery,
+  account_id: idOf('acct').optional(),
+  status: z.enum(draftStatuses).optional(),
+})
+
+export const approvalBody = z.strictObject({
+  accept_warnings: z.boolean().optional(),
+  max_send: moneyIn(sendCurrencies).optional().openapi({ description: 'The default is the draft’s `max_send`.' }),
+  revision: z.int().optional().openapi({ description: 'The one that you read. Any other is `draft_changed`.' }),
+})
+
+const findingShape = z
+  .object({
+    line: z.number().nullable().openapi({ description: 'As your editor counts. Null if it concerns the whole draft.' }),
+    field: z.string().nullable(),
+    code: z.string(),
+    detail: z.string(),
+  })
+  .openapi('Finding')
+
+export const draftSummaryShape = z
+  .object({
+    id: z.string(),
+    status: z.enum(draftStatuses),
+    revision: z.number(),
+    account_id: z.string(),
+    name: z.string().nullable(),
+    row_count: z.number().openapi({ description: 'Every line that is meant as a payment, faulty or not.' }),
+    transfer_count: z.number().openapi({ description: 'The rows without errors, with a split one’s every part.' }),
+    total_send: moneyShape,
+    total_receive: z.array(moneyShape),
+    fees: z.object({ corridor: moneyShape, network: moneyShape, fx_spread: moneyShape }),
+    max_send: moneyShape.openapi({ description: 'The most that approval pays by default: the total plus 1%.' }),
+    retry_of: z.string().nullable(),
+    batch_id: z.string().nullable(),
+    created_by: creatorShape,
+    approved_by: creatorShape,
+    created_at: time,
+    expires_at: time.nullable(),
+  })
+  .openapi('DraftSummary')
+
+export const draftShape = z
+  .object({
+    ...draftSummaryShape.shape,
+    balance_after: moneyShape.nullable().openapi({ description: 'What would be left if it were approved now.' }),
+    errors: z.array(findingShape),
+    warnings: z.array(findingShape),
+    file: z
+      .object({
+        sheet: z.string().nullable(),
+        headings: z.array(z.string()),
+        columns: z
+          .record(z.string(), z.string())
+          .openapi({ description: 'The heading that each field was read from.' }),
+        skipped: z.array(z.object({ line: z.number(), reason: z.enum(['title', 'header', 'total', 'note']) })),
+      })
+      .nullable()
+      .openapi({ description: 'How the file was understood. Null for a retry.' }),
+  })
+  .openapi('Draft')
+
+export const draftRowShape = z
+  .object({
+    line: z.number().openapi({ description: 'The parts of a split sum share one.' }),
+    rail: z.enum(railNames),
+    recipient: transferShape.shape.recipient,
+    held_name: z.string().nullable().openapi({ description: 'The provider’s name for the account, if it differs.' }),
+    fixed: z.enum(['send', 'receive']).openapi({ description: 'The other amount is priced again at approval.' }),
+    send: moneyShape,
+    receive: moneyShape,
+    reference: z.string().nullable(),
+    external_id: z.string().nullable(),
+    transfer_id: z.string().nullable(),
+  })
+  .openapi('DraftRow')
+
+export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSummaryShape> {
+  const { totals, createdAt, closedBy } = draft
+  return {
+    id: draft.id,
+    status: draft.status,
+    revision: draft.revision,
+    account_id: draft.sender.id,
+    name: draft.name,
+    row_count: draft.rowCount,
+    transfer_count: draft.transferCount,
+    total_send: totals.send,
+    total_receive: totals.receive,
+    fees: { corridor: totals.fees.corridor, network: totals.fees.network, fx_spread: totals.fees.fxSpread },
+    max_send: moneyJson(defaultMaxSend(draft)),
+    retry_of: draft.retryOf,
+    batch_id: draft.batchId,
+    created_by: { id: draft.createdBy, name: draft.makerName },
+    approved_by: draft.status === 'approved' && closedBy ? { id: closedBy, name: draft.closerName ?? '' } : null,
+    created_at: createdAt.toISOString(),
+    expires_at: isOpen(draft) ? new Date(createdAt.getTime() + draftKeptMs).toISOString() : null,
+  }
+}
+
+export type DraftJson = z.output<typeof draftShape>
+
+export const draftJson = (draft: Draft, outlook: Outlook | undefined): DraftJson => ({
+  ...draftSummaryJson(draft),
+  balance_after: outlook ? moneyJson(outlook.balanceAfter) : null,
+  errors: draft.errors,
+  warnings: outlook?.warnings.concat(draft.warnings) ?? draft.warnings,
+  file: draft.layout,
+})
+
+export const draftRowJson = (row: StoredDraftRow): z.output<typeof draftRowShape> => ({
+  line: row.line,
+  rail: row.rail,
+  recipient: recipientJson(row.recipient),
+  held_name: row.heldName ?? null,
+  fixed: row.side,
+  send: moneyJson(row.send),
+  receive: moneyJson(row.receive),
+  reference: row.reference,
+  external_id: row.externalId,
+  transfer_id: row.transferId,
+})

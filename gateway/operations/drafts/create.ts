@@ -1,0 +1,134 @@
+import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
+import { headerCandidates, headerKey } from '../../payroll/columns.ts'
+import { type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
+import { figure, rowsMax } from '../../payroll/table.ts'
+import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
+import type { Database } from '../../platform/database.ts'
+import { Problem } from '../../platform/problem.ts'
+import type { Price } from '../../pricing/price.ts'
+import type { Sender } from '../../records/accounts.ts'
+import { audit } from '../../records/audit.ts'
+import { insertDraftRows } from '../../records/draft-rows.ts'
+import { type Draft, type DraftTotals, insertDraft, readMappings, rememberMapping } from '../../records/drafts.ts'
+import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
+import type { Caller } from '../callers.ts'
+import type { Services } from '../services.ts'
+import { nameWarnings } from './held-names.ts'
+import { type PricedRow, priceRows } from './price-rows.ts'
+import { historyWarnings, inLineOrder } from './warnings.ts'
+
+export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers'>
+
+export interface DraftContext {
+  sender: Sender
+  actor: Caller
+  idempotency: Idempotency | undefined
+}
+
+export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & { name?: string }
+
+/** Splitting can make more transfers than there are rows. */
+const transfersMax = rowsMax + 5_000
+
+/** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
+export async function createDraft(
+  services: DraftServices,
+  file: Buffer,
+  options: FileOptions,
+  context: DraftContext,
+): Promise<Created> {
+  const { sender } = context
+  const pricer = await services.market.pricer()
+  const tables = await readTables(file)
+  const headers = tables.flatMap(({ lines }) => headerCandidates(lines).map(headerKey))
+  const remembered = await readMappings(services.db, sender.number, headers)
+  const payroll = await readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
+  const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
+  if (rows.length > transfersMax) {
+    throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
+  }
+
+  const { layout, rowCount, mapped } = payroll
+  const content = {
+    name: options.name ?? null,
+    digest: await digestOf(rows),
+    retryOf: null,
+    layout,
+    rowCount,
+    errors: payroll.errors.concat(errors),
+    warnings: payroll.warnings.concat(warnings),
+  }
+  return saveDraft(services, content, rows, context, async (tx) => {
+    if (mapped) await rememberMapping(tx, { account: sender.number, header: mapped.key, columns: mapped.columns })
+  })
+}
+
+type DraftContent = Pick<Draft, 'name' | 'digest' | 'retryOf' | 'layout' | 'rowCount' | 'errors' | 'warnings'>
+
+/** Adds the warnings that every draft gets, and stores it. */
+export async function saveDraft(
+  services: DraftServices,
+  content: DraftContent,
+  rows: PricedRow[],
+  { sender, actor, idempotency }: DraftContext,
+  alongside?: (tx: Database) => Promise<void>,
+): Promise<Created> {
+  const warnings = content.warnings.concat(
+    await repeatWarnings(rows),
+    await nameWarnings(services, rows),
+    await historyWarnings(services, sender, rows, content.digest),
+  )
+  const totals = totalsOf(rows, sender.currency)
+  const status = content.errors.length > 0 ? 'invalid' : 'ready'
+  const scope = content.retryOf ?? sender.id
+
+  return createOnce(services.db, { prefix: 'draft', scope, idempotency }, async (tx, id) => {
+    const now = services.now()
+    const number = await insertDraft(tx, {
+      ...content,
+      id,
+      account: sender.number,
+      status,
+      transferCount: rows.length,
+      totals,
+      errors: inLineOrder(content.errors),
+      warnings: inLineOrder(warnings),
+      createdBy: actor.keyId,
+      createdAt: now,
+    })
+    if (!(await insertDraftRows(tx, number, rows))) {
+      throw new Problem('nothing_to_retry', 'Another request has just made a draft of these rows. See the drafts.')
+    }
+    await alongside?.(tx)
+    const detail = { status, rows: content.rowCount, total_send: totals.send, retry_of: content.retryOf }
+    await audit(tx, [{ actor, action: 'draft.create', subject: id, detail }], now)
+  })
+}
+
+function totalsOf(rows: PricedRow[], currency: Currency): DraftTotals {
+  const total = (of: (price: Price) => Money, unit = currency, some = rows): DraftTotals['send'] =>
+    moneyJson(
+      money(
+        some.reduce((sum, { price }) => sum + of(price).amount, 0n),
+        unit,
+      ),
+    )
+  const received = [...new Set(rows.map(({ receive }) => receive.currency))]
+  return {
+    send: total(({ send }) => send),
+    receive: received.map((unit) =>
+      total(
+        ({ receive }) => receive,
+        unit,
+        rows.filter(({ receive }) => receive.currency === unit),
+      ),
+    ),
+    fees: {
+      corridor: total(({ fees }) => fees.corridor),
+      network: total(({ fees }) => fees.network),
+      fxSpread: total(({ fees }) => fees.fxSpread),
+    },
+    usdc: total(({ usdc }) => usdc, 'USDC'),
+    rails: [...new Set(rows.map(({ rail }) => rail))],
+  }
+}

@@ -1,0 +1,58 @@
+import { money } from '../../../ledger/index.ts'
+import type { Finding } from '../../payroll/table.ts'
+import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
+import { giveWay } from '../../platform/give-way.ts'
+import { Problem } from '../../platform/problem.ts'
+import type { Price } from '../../pricing/price.ts'
+import type { Sender } from '../../records/accounts.ts'
+import type { DraftRow } from '../../records/draft-rows.ts'
+import { totalOf } from '../admit.ts'
+import type { BatchRow, PricedBatch } from '../batches.ts'
+import type { Services } from '../services.ts'
+import { nameWarnings } from './held-names.ts'
+import { priceInParts, splitOffer } from './price-rows.ts'
+import { historyWarnings, inLineOrder, readOutlook } from './warnings.ts'
+
+export type DryRunServices = Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'providers' | 'settings'>
+
+/** What a draft of these rows would warn of. Each finding's `line` is a row, counted from 0. */
+export async function dryRunWarnings(
+  services: DryRunServices,
+  sender: Sender,
+  given: (BatchRow | Problem)[],
+  { priced, errors, totalSend }: PricedBatch,
+): Promise<Finding[]> {
+  const rows = priced.map(({ row: line = 0, rail, price, recipient, reference, externalId }): DraftRow => {
+    const side = 'send' in (given[line] as BatchRow).quote ? 'send' : 'receive'
+    return { line, rail, side, send: price.send, receive: price.receive, recipient, reference, externalId }
+  })
+
+  const pricer = await services.market.pricer()
+  const offers: Finding[] = []
+  for (const { row: line = 0 } of errors.filter(({ code }) => code === 'amount_too_large')) {
+    await giveWay()
+    const { quote } = given[line] as BatchRow
+    const parts = unlessRefused(() => priceInParts(pricer, quote))
+    if (parts) offers.push({ line, field: 'amount', code: 'over_rail_limit', detail: splitOffer(quote.rail, parts) })
+  }
+
+  const rails = [...new Set(rows.map(({ rail }) => rail))]
+  const needs = { send: totalSend, usdc: money(totalOf(priced, 'usdc'), 'USDC'), rails }
+  return inLineOrder(
+    (await readOutlook(services, sender, needs)).warnings.concat(
+      offers,
+      await repeatWarnings(rows, 'row'),
+      await nameWarnings(services, rows),
+      await historyWarnings(services, sender, rows, await digestOf(rows)),
+    ),
+  )
+}
+
+function unlessRefused(price: () => Price[]): Price[] | undefined {
+  try {
+    return price()
+  } catch (error) {
+    if (error instanceof Problem) return undefined
+    throw error
+  }
+}

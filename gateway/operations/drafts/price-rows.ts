@@ -1,0 +1,117 @@
+import { formatMoney, type Money, money } from '../../../ledger/index.ts'
+import { type RailName, railRules } from '../../../rails/index.ts'
+import type { PayrollRow, Side } from '../../payroll/row.ts'
+import type { Finding } from '../../payroll/table.ts'
+import { giveWay } from '../../platform/give-way.ts'
+import { Problem } from '../../platform/problem.ts'
+import type { Price, QuoteRequest } from '../../pricing/price.ts'
+import type { Sender } from '../../records/accounts.ts'
+import type { DraftRow } from '../../records/draft-rows.ts'
+import type { Pricer } from '../market.ts'
+import { checkRecipient, checkReference } from '../transfers.ts'
+
+export type PricedRow = DraftRow & { price: Price }
+
+export interface PricedRows {
+  rows: PricedRow[]
+  errors: Finding[]
+  warnings: Finding[]
+}
+
+/** A sum that needs more parts than this is more likely a slip of the finger. */
+const partsMax = 10
+
+export const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
+  side === 'send' ? { rail, sendCurrency: currency, send: amount } : { rail, sendCurrency: currency, receive: amount }
+
+/** The prices of the fewest parts, as equal as can be, that the rail will pay. */
+export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
+  const side = 'send' in quote ? 'send' : 'receive'
+  const whole = 'send' in quote ? quote.send : quote.receive
+  const unit = side === 'send' ? 1n : railRules[quote.rail].payableUnit
+  let tooLarge: Problem | undefined
+  for (let count = 1; count <= partsMax; count++) {
+    const share = (whole.amount / unit / BigInt(count)) * unit
+    const spare = whole.amount - share * BigInt(count)
+    // Each of the first parts takes one spare unit. What is less than a unit stays on one, and is refused there.
+    const amounts = Array.from({ length: count }, (_, part) => {
+      const left = spare - BigInt(part) * unit
+      return share + (left > unit ? unit : left > 0n ? left : 0n)
+    })
+    try {
+      return amounts.map((amount) => pricer({ ...quote, [side]: money(amount, whole.currency) }).price)
+    } catch (error) {
+      if (!(error instanceof Problem) || error.code !== 'amount_too_large') throw error
+      tooLarge ??= error
+    }
+  }
+  throw tooLarge
+}
+
+export function splitOffer(rail: RailName, parts: Price[]): string {
+  const { title, amountMax, currency } = railRules[rail]
+  const amounts = parts.map(({ receive }) => formatMoney(receive)).join(' + ')
+  return `${title} pays at most ${formatMoney(money(amountMax, currency))} at a time. It can go as ${parts.length} payments, each with its fee: ${amounts}.`
+}
+
+/** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
+export async function priceRows(
+  pricer: Pricer,
+  given: PayrollRow[],
+  sender: Sender,
+  unread: Finding[],
+): Promise<PricedRows> {
+  const priced: PricedRows = { rows: [], errors: [], warnings: [] }
+  const faultyLines = new Set(unread.map(({ line }) => line))
+  const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
+
+  for (const { line, rail, amount, recipient, account, reference, externalId } of given) {
+    await giveWay()
+    if (!rail) continue
+    function attempt<Value>(check: () => Value): Value | undefined {
+      try {
+        return check()
+      } catch (error) {
+        // A problem that names no field, such as stale rates, is not the row's.
+        if (!(error instanceof Problem) || error.errors.length === 0) throw error
+        for (const { field: path, message } of error.errors) {
+          const field = path.split('.').at(-1) as string
+          if (said.has(`${line} ${field}`) || said.has(` ${field}`) || (field === 'name' && !recipient.name)) continue
+          priced.errors.push({ line, field, code: error.code, detail: message })
+        }
+        return undefined
+      }
+    }
+    const { name = '', type, birthDate } = recipient
+    const checked = attempt(() => checkRecipient(rail, { ...account, name, type, birth_date: birthDate }))
+    const parts = amount && attempt(() => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
+    const fits = attempt(() => checkReference(rail, reference)) !== undefined
+    if (!checked || !parts || !fits || faultyLines.has(line)) continue
+
+    for (const price of parts) {
+      const { send, receive } = price
+      priced.rows.push({
+        line,
+        rail,
+        side: amount.side,
+        send,
+        receive,
+        price,
+        recipient: checked,
+        reference,
+        externalId,
+      })
+    }
+    if (parts.length > 1) {
+      const detail = `${splitOffer(rail, parts)} Approving accepts this split.`
+      priced.warnings.push({ line, field: 'amount', code: 'over_rail_limit', detail })
+    }
+    const [typed, read] = [account.account_number?.replace(/\D/g, ''), checked.account.account_number]
+    if (typed && read !== typed && read?.replace(/^0+/, '') === typed) {
+      const detail =
+        'This account number is short, as if a spreadsheet had dropped its leading zeros. They will be put back. Check it.'
+      priced.warnings.push({ line, field: 'account_number', code: 'leading_zeros', detail })
+    }
+  }
+  return priced
+}

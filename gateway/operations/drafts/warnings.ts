@@ -1,0 +1,105 @@
+import { formatMoney, type Money, money, readStandings, type Standing } from '../../../ledger/index.ts'
+import { type RailName, railRules } from '../../../rails/index.ts'
+import type { Finding } from '../../payroll/table.ts'
+import {
+  dailyCapWarnings,
+  dayOf,
+  type Payment,
+  paidBeforeWarnings,
+  samePaymentWithinMs,
+} from '../../payroll/warnings.ts'
+import type { Database } from '../../platform/database.ts'
+import type { Sender } from '../../records/accounts.ts'
+import { vault } from '../../records/chart.ts'
+import { listDrafts } from '../../records/drafts.ts'
+import { readStoppages } from '../../records/stoppages.ts'
+import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
+import { statusOfRail } from '../rails.ts'
+import type { Services } from '../services.ts'
+
+// Nothing here reads a screening or a case, so no warning can tell a client of a sanctions match.
+
+/** The warnings that a payment made since can add to, so approval looks for them again. */
+export const historyCodes = ['file_paid_before', 'paid_before', 'daily_cap']
+
+export const inLineOrder = (findings: Finding[]): Finding[] =>
+  findings.toSorted((a, b) => (a.line ?? -1) - (b.line ?? -1))
+
+const ofAll = (code: string, detail: string, field: string | null = null): Finding => ({
+  line: null,
+  field,
+  code,
+  detail,
+})
+
+export async function fileWarnings(db: Database, sender: Sender, digest: string | null): Promise<Finding[]> {
+  const copies = digest ? await listDrafts(db, { account: sender.number, digest }, { limit: 1 }) : []
+  return copies.map(({ closedAt, batchId }) =>
+    ofAll(
+      'file_paid_before',
+      `A file with these very payments was approved on ${dayOf(closedAt as Date)}, as ${batchId}.`,
+    ),
+  )
+}
+
+export async function historyWarnings(
+  services: Pick<Services, 'db' | 'now'>,
+  sender: Sender,
+  payments: Payment[],
+  digest: string | null,
+): Promise<Finding[]> {
+  if (payments.length === 0) return []
+  const now = services.now()
+  // First, so that a copy which is approved meanwhile cannot show here without showing in the rows.
+  const ofFile = await fileWarnings(services.db, sender, digest)
+  const earlier = await readEarlierTransfers(services.db, {
+    account: sender.number,
+    externalIds: [...new Set(payments.flatMap(({ externalId }) => externalId ?? []))],
+    accountNumbers: payments.flatMap(
+      ({ recipient: { account } }) => account.phone ?? account.iban ?? account.account_number ?? [],
+    ),
+    since: new Date(now.getTime() - samePaymentWithinMs),
+  })
+  return ofFile.concat(await paidBeforeWarnings(payments, earlier, now), await dailyCapWarnings(payments, earlier, now))
+}
+
+export interface Needs {
+  send: Money
+  usdc: Money
+  rails: RailName[]
+}
+
+/** How things stand at this moment. It is never stored, so a deposit takes its warning away. */
+export interface Outlook {
+  balanceAfter: Money
+  warnings: Finding[]
+}
+
+export async function readOutlook(
+  { db, chart, settings }: Pick<Services, 'db' | 'chart' | 'settings'>,
+  sender: Sender,
+  { send, usdc, rails }: Needs,
+): Promise<Outlook> {
+  const vaultId = chart(vault, 'USDC')
+  const standings = await readStandings(db, [sender.number, vaultId])
+  const { available, frozen } = standings.get(sender.number) as Standing
+  const lacking = ({ amount, currency }: Money, held = 0n): string | undefined =>
+    amount > held ? formatMoney(money(amount - held, currency)) : undefined
+  const [funds, liquidity] = [lacking(send, available.amount), lacking(usdc, standings.get(vaultId)?.available.amount)]
+
+  const warnings: Finding[] = []
+  if (frozen) warnings.push(ofAll('account_frozen', 'The account is frozen, and can send nothing.', 'account_id'))
+  if (funds) {
+    const detail = `The account lacks ${funds}: it has ${formatMoney(available)} available. Deposit the rest.`
+    warnings.push(ofAll('insufficient_funds', detail, 'account_id'))
+  }
+  if (liquidity)
+    warnings.push(ofAll('insufficient_liquidity', `The vault lacks ${liquidity}. It must be topped up first.`))
+  const stoppages = await readStoppages(db)
+  for (const rail of rails) {
+    const status = statusOfRail(rail, stoppages, settings)
+    const detail = `${railRules[rail].title} is ${status}. Its payments will wait until it is back.`
+    if (status !== 'up') warnings.push(ofAll(`rail_${status}`, detail, 'rail'))
+  }
+  return { balanceAfter: money(available.amount - send.amount, send.currency), warnings }
+}
