@@ -12,7 +12,8 @@ export interface OperationCalls {
     trialBalance(query?: { as_of?: string }, options?: RequestOptions): Listing<Api.Balance>
     /** The file may be large, so it comes unread: take `.body` or `.text()`. */
     export(query?: Api.ExportQuery, options?: RequestOptions): Promise<Response>
-    reconcile(options?: RequestOptions): Promise<Api.Reconciliation>
+    /** With `full`, it reads all history. */
+    reconcile(options?: RequestOptions & { full?: boolean }): Promise<Api.Reconciliation>
   }
   screenings: { create(body: Api.NewScreening, options?: RequestOptions): Promise<Api.Screening> }
   sanctionsList: {
@@ -46,7 +47,8 @@ export const operationCalls = (send: Send): OperationCalls => ({
   ledger: {
     trialBalance: (query, options) => list(send, '/v1/ledger/trial-balance', query, options),
     export: (query, options) => send({ ...options, method: 'GET', path: '/v1/ledger/export', query, streamed: true }),
-    reconcile: (options) => send({ ...options, method: 'GET', path: '/v1/reconciliation' }),
+    reconcile: ({ full, ...options } = {}) =>
+      send({ ...options, method: 'GET', path: '/v1/reconciliation', query: { full } }),
   },
   screenings: { create: (body, options) => send({ ...options, method: 'POST', path: '/v1/screenings', body }) },
   sanctionsList: {

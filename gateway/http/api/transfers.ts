@@ -120,7 +120,10 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
       if (answer === 'too_late')
         throw new Problem('too_late', 'The rail has paid this, or will not give it back. The transfer goes on.')
       if (answer === 'pending')
-        throw new Problem('cancel_pending', 'The rail has not answered the recall yet. Repeat this request.')
+        throw new Problem(
+          'cancel_pending',
+          'The cancel is recorded, but the rail has not answered yet or the gateway is halted. Repeat this request.',
+        )
       return transferJson(await visibleTransfer(services, caller, id), services.settings, services.now())
     },
   }),

@@ -100,7 +100,7 @@ async function measure() {
 /** It can take longer than `fetch` will wait. */
 async function reconcile({ url, operatorKey }) {
   const started = performance.now()
-  const { body } = await request(`${url}/v1/reconciliation`, {
+  const { body } = await request(`${url}/v1/reconciliation?full=true`, {
     headers: { authorization: `Bearer ${operatorKey}` },
     headersTimeout: 3_600_000,
   })
