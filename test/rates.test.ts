@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { updateRates } from '../gateway/operations/rates.ts'
+import { rateTasks, updateRates } from '../gateway/operations/rates.ts'
 import { vetRates } from '../gateway/pricing/rates.ts'
 import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -13,7 +13,9 @@ let sandbox
 let reply = { status: 200, rates: good }
 const seconds = () => Math.floor((sandbox?.clock.now() ?? Date.now()) / 1000)
 const feed = createServer((_request, response) =>
-  response.writeHead(reply.status).end(JSON.stringify({ base: 'USD', timestamp: seconds(), rates: reply.rates })),
+  response
+    .writeHead(reply.status)
+    .end(JSON.stringify({ base: 'USD', timestamp: seconds() + (reply.aheadSeconds ?? 0), rates: reply.rates })),
 )
 
 beforeAll(async () => {
@@ -169,6 +171,51 @@ test('quotes stop on stale rates, only where they are needed, and a replay still
 
   await push({ EUR: 0.86, ETH: 0.0003, KES: 199 })
   expect([(await quote()).status, (await quote('faster_payments')).status]).toEqual([201, 503])
+})
+
+test('USDC is settled at its own rate, is a dollar once that is stale, and stops quotes while it is off its peg', async () => {
+  const account = await sandbox.fundedAccount()
+  const usdcPerShilling = async () => {
+    const { settlement, receive } = await sandbox.send(account)
+    return Number(settlement.amount.amount) / Number(receive.amount)
+  }
+  const others = { EUR: 0.86, ETH: 0.0003, KES: 199 }
+  await push({ ...others, USDC: 1.01 })
+  expect((await usdcPerShilling()) * 199).toBeCloseTo(1.01, 6)
+  await sandbox.advance(2 * 3_600 + 5)
+  await push(others)
+  expect((await usdcPerShilling()) * 199).toBeCloseTo(1, 6)
+
+  const offPeg = { status: 503, body: { code: 'rates_stale', detail: expect.stringContaining('USDC is at 0.9709') } }
+  await push({ USDC: 1.03 })
+  expect(await quote()).toMatchObject(offPeg)
+  await sandbox.advance(2 * 3_600 + 5)
+  await push(others)
+  expect(await quote()).toMatchObject(offPeg)
+  await expect.poll(async () => (await sandbox.request('GET', '/ready')).body.failed).toContain('rates')
+  await push({ USDC: 1.5 })
+  expect((await quote()).body.detail).toContain('USDC rate is in dispute')
+  await push({ USDC: 1 })
+  expect((await quote()).status).toBe(201)
+})
+
+test('any number of processes ask the feed every 50 minutes between them, and sooner after a failure', async () => {
+  let minute = 0
+  const startMs = sandbox.clock.now().getTime() + 3_600_000
+  const [task] = rateTasks({ ...sandbox.services, now: () => new Date(startMs + minute * 60_000) })
+  async function pullsUntil(end) {
+    const minutes = []
+    for (; minute < end; minute++) {
+      for (const isTurn of await Promise.all([task.hasWork(), task.hasWork()])) {
+        if (isTurn) await task.run().then(() => minutes.push(minute))
+      }
+    }
+    return minutes
+  }
+  reply = { status: 200, rates: { KES: 199 }, aheadSeconds: 3_600 }
+  expect(await pullsUntil(60)).toEqual([0, 50])
+  reply = { status: 500 }
+  expect(await pullsUntil(220)).toEqual([100, 101, 103, 107, 115, 131, 163, 213])
 })
 
 test.skipIf(!process.env.REFERENCE_DATA)('real replies of Open Exchange Rates are read (needs REFERENCE_DATA)', () => {

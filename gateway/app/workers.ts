@@ -5,7 +5,7 @@ import { batchFinishingTask } from '../operations/batch-results.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
 import { providerTasks } from '../operations/provider-tasks.ts'
-import { pullRates } from '../operations/rates.ts'
+import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
 import type { Services } from '../operations/services.ts'
@@ -25,7 +25,6 @@ const bulkJobsAtOnce = 4
 const gatherMaxMs = 250
 
 export function tasksOf(services: Services): Task[] {
-  const { ratesUrl } = services.settings
   return [
     {
       name: chainTask,
@@ -40,7 +39,7 @@ export function tasksOf(services: Services): Task[] {
     ...reconciliationTasks(services),
     ...erasureTasks(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
-    ...(ratesUrl ? [{ name: 'rates', everyMs: 5 * 60_000, run: () => pullRates(services, ratesUrl) }] : []),
+    ...rateTasks(services),
   ]
 }
 

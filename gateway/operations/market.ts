@@ -7,7 +7,7 @@ import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
-import type { RateTable } from '../pricing/rates.ts'
+import { isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
 import type { Stoppages } from '../records/stoppages.ts'
@@ -84,17 +84,25 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
       throw fieldProblem('invalid_request', 'rail', `This gateway does not offer ${rail}. Use one of: ${offered}.`)
     }
     // The fees need EUR and ETH too, but only for cents, so the last good rates do for those.
-    const inDispute = disputed.find((currency) => currency === sendCurrency || currency === railRules[rail].currency)
+    const inDispute = disputed.find((currency) => [sendCurrency, railRules[rail].currency, 'USDC'].includes(currency))
     if (inDispute) {
       throw new Problem(
         'rates_stale',
         `The ${inDispute} rate is in dispute. Try again once an operator has settled it.`,
       )
     }
+    const dollars = usdcOffPeg(rates, settings.usdcDeviationMaxBasisPoints)
+    if (dollars) {
+      throw new Problem(
+        'rates_stale',
+        `USDC is at ${dollars.toFixed(4)} US dollars. Try again once it is nearer to one.`,
+      )
+    }
     const perUsd = (currency: Currency): Decimal => {
-      if (currency === 'USD' || currency === 'USDC') return new Decimal(1)
       const rate = rates[currency]
-      if (rate && (!rate.asOf || now().getTime() - rate.asOf.getTime() <= settings.ratesAgeMaxMs)) return rate.perUsd
+      if (rate && isFresh(rate, now(), settings.ratesAgeMaxMs)) return rate.perUsd
+      // Most feeds give no rate for USDC.
+      if (currency === 'USD' || currency === 'USDC') return new Decimal(1)
       const age = rate ? `dates from ${rate.asOf?.toISOString()}` : 'is missing'
       throw new Problem(
         'rates_stale',

@@ -1,5 +1,6 @@
 import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { Task } from '../platform/jobs.ts'
 import { type FieldError, Problem } from '../platform/problem.ts'
 import { historyAfterJump, isWithin, judgeMove, moveMax } from '../pricing/rate-history.ts'
 import { type Rate, vetRates } from '../pricing/rates.ts'
@@ -15,6 +16,7 @@ import {
   readDisputes,
   tableOf,
 } from '../records/rate-disputes.ts'
+import { notePull, takeTurnToPull } from '../records/rate-feed.ts'
 import { lockRates, readRates, writeRates } from '../records/rates.ts'
 import type { Services } from './services.ts'
 
@@ -60,15 +62,38 @@ export async function updateRates(
   return faults
 }
 
-export async function pullRates(
+/** 893 calls in a long month, of the 1,000 that Open Exchange Rates gives free. Its hourly rates stay under two hours old. */
+const pullEveryMsMax = 50 * 60_000
+
+export function rateTasks(services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Task[] {
+  const { db, now, settings } = services
+  const {
+    ratesUrl,
+    ratesAgeMaxMs,
+    ratesEveryMs = Math.min(pullEveryMsMax, Math.round((ratesAgeMaxMs * 5) / 12)),
+  } = settings
+  if (!ratesUrl) return []
+  return [
+    {
+      name: 'rates',
+      everyMs: Math.min(ratesEveryMs / 2, 30_000),
+      hasWork: () => takeTurnToPull(db, ratesEveryMs, now()),
+      run: async () => notePull(db, await pullRates(services, ratesUrl), now()),
+    },
+  ]
+}
+
+/** Says whether the feed's rates were taken. */
+async function pullRates(
   services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   url: string,
-): Promise<void> {
+): Promise<boolean> {
   const reply = await fetch(url, { signal: AbortSignal.timeout(feedTimeoutMs) }).catch(() => undefined)
-  if (reply?.ok) return void (await updateRates(services, await reply.json().catch(() => undefined)))
+  if (reply?.ok) return (await updateRates(services, await reply.json().catch(() => undefined))).length === 0
   await reply?.body?.cancel()
   const message = reply ? `The feed answered with status ${reply.status}.` : 'The feed could not be reached.'
   await refuse(services.db, 'feed', [{ field: '', message }], services.now())
+  return false
 }
 
 /** Puts in force the whole table that a case shows, or none of it. */

@@ -1,6 +1,7 @@
 import type { Currency } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import { sharedAnswer } from '../platform/shared-answer.ts'
+import { isFresh, usdcOffPeg } from '../pricing/rates.ts'
 import { isHalted } from '../records/cases.ts'
 import { readRates } from '../records/rates.ts'
 import { currentListSummary } from '../records/sanctions-lists.ts'
@@ -33,9 +34,10 @@ export function readinessOf(
 /** Every quote needs ETH for the network fee, EUR for the fixed fee, and its corridor's currency. */
 async function ratesAreFresh({ db, settings, now }: Pick<Services, 'db' | 'now' | 'settings'>): Promise<boolean> {
   const rates = await readRates(db)
+  if (usdcOffPeg(rates, settings.usdcDeviationMaxBasisPoints)) return false
   const paidOut = railNames.filter((name) => settings.corridors[name]).map((name) => railRules[name].currency)
   return (['ETH', 'EUR', ...paidOut] satisfies Currency[]).every((currency) => {
-    const asOf = rates[currency]?.asOf
-    return asOf === null || (asOf !== undefined && now().getTime() - asOf.getTime() <= settings.ratesAgeMaxMs)
+    const rate = rates[currency]
+    return rate !== undefined && isFresh(rate, now(), settings.ratesAgeMaxMs)
   })
 }

@@ -25,7 +25,7 @@ export type Vetting =
   | { kind: 'jump'; table: RateTable; faults: FieldError[] }
   | { kind: 'bad'; faults: FieldError[] }
 
-const priced = currencies.filter((currency) => currency !== 'USD' && currency !== 'USDC')
+const priced = currencies.filter((currency) => currency !== 'USD')
 const clockSkewMaxMs = 5 * 60_000
 
 const codeOf = (typed: string): string => typed.trim().toUpperCase()
@@ -100,6 +100,15 @@ function timeFault(asOf: Date, now: Date, ageMaxMs: number): string | undefined 
 function positive(value: unknown): Decimal | undefined {
   const isNumeric = typeof value === 'number' || (typeof value === 'string' && /^[\d.]{1,40}(e[+-]?\d+)?$/i.test(value))
   return isNumeric && Number(value) > 1e-12 && Number(value) < 1e12 ? new Decimal(value) : undefined
+}
+
+export const isFresh = ({ asOf }: Rate, now: Date, ageMaxMs: number): boolean =>
+  asOf === null || now.getTime() - asOf.getTime() <= ageMaxMs
+
+/** Undefined if USDC's last rate is near enough to a dollar. Age does not end that: only a better rate does. */
+export function usdcOffPeg({ USDC }: RateTable, deviationMaxBasisPoints: number): Decimal | undefined {
+  const dollars = USDC && new Decimal(1).div(USDC.perUsd)
+  return dollars?.minus(1).abs().times(10_000).gt(deviationMaxBasisPoints) ? dollars : undefined
 }
 
 /** Undefined without both rates. */

@@ -9,7 +9,7 @@ export const rateFeed = gateway.table(
   {
     only: boolean().primaryKey().default(true),
     pulledAt: timestamp('pulled_at', { withTimezone: true }).notNull(),
-    /** Pulls in a row that gave no good rates. */
+    /** Pulls in a row that gave no good rates. One counts from its turn, in case its process dies. */
     failures: integer().notNull(),
   },
   (table) => [check('one_feed', sql`${table.only}`)],
@@ -20,7 +20,7 @@ const firstRetryMs = 60_000
 /** True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`. */
 export async function takeTurnToPull(db: Database, everyMs: number, now: Date): Promise<boolean> {
   const taken = await db.execute(sql`
-    update gateway.rate_feed set pulled_at = ${now.toISOString()}
+    update gateway.rate_feed set pulled_at = ${now.toISOString()}, failures = failures + 1
     where pulled_at <= ${now.toISOString()}::timestamptz - interval '1 millisecond' * least(
       ${everyMs}::bigint,
       case when failures > 0 then ${firstRetryMs}::int * 2 ^ least(failures - 1, 30) end)
@@ -34,6 +34,6 @@ export async function notePull(db: Database, isGood: boolean, pulledAt: Date): P
     .values({ pulledAt, failures: isGood ? 0 : 1 })
     .onConflictDoUpdate({
       target: rateFeed.only,
-      set: { pulledAt, failures: isGood ? 0 : sql`${rateFeed.failures} + 1` },
+      set: { pulledAt, failures: isGood ? 0 : sql`greatest(${rateFeed.failures}, 1)` },
     })
 }

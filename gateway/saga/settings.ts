@@ -22,6 +22,10 @@ export interface Policy {
   quoteTtlMs: number
   rateLockMs: number
   ratesAgeMaxMs: number
+  /** How often the feed is asked. By default it follows from `ratesAgeMaxMs`. */
+  ratesEveryMs?: number
+  /** Quotes stop while USDC is further than this from a dollar. */
+  usdcDeviationMaxBasisPoints: number
   payoutStuckAfterMs: number
   /** After this many attempts have failed, the sender is refunded. */
   payoutAttemptsMax: number
@@ -66,6 +70,7 @@ export const defaultPolicy: Policy = {
   quoteTtlMs: 30_000,
   rateLockMs: 72 * hourMs,
   ratesAgeMaxMs: 2 * hourMs,
+  usdcDeviationMaxBasisPoints: 200,
   payoutStuckAfterMs: 15 * minuteMs,
   payoutAttemptsMax: 5,
   receivableOverdueAfterMs: 24 * hourMs,

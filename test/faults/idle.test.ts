@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm'
 import { toHex } from 'viem'
 import { expect, test } from 'vitest'
 import { mintUsdc } from '../../chain/index.ts'
+import { reconcile } from '../../gateway/operations/reconciliation/reconcile.ts'
 import { chainFollower } from '../../gateway/saga/chain/follow.ts'
 import { idleEveryMsDefault } from '../../gateway/saga/settings.ts'
 import { useFaultRig } from './rig.ts'
@@ -12,6 +13,7 @@ const rig = useFaultRig({
 })
 
 const blockMs = 200
+const hourMs = 3_600_000
 const timePasses = () => rig.services.db.execute(sql`update chain.watch set idle_at = idle_at - interval '1 day'`)
 const isDue = async () => (await rig.services.chain.watch()).isDue
 
@@ -34,24 +36,32 @@ test('a top-up that a look sees at the head is waited for', async () => {
   await rig.until(() => rig.services.chain.observedBlock(rig.services.db)).toBe(await rig.head())
 })
 
-test('idle, any number of processes make under 12,000 calls a day between them', async () => {
+test('idle, any number of processes make under 20,000 calls a day between them', async () => {
   await rig.until(isDue).toBe(false)
   await rig.services.jobs.stop()
-  const processes = Array.from({ length: 3 }, () => chainFollower(rig.services))
-  rig.proxy.passBlocks(await rig.head(), idleEveryMsDefault / blockMs)
-  const callsOfRounds = async () => {
+  const head = await rig.head()
+  async function callsOf(act) {
     const before = rig.provider.requests.length
-    for (const round of [...processes, ...processes]) await round()
-    await rig.request('GET', '/ready')
+    await act()
     return rig.provider.requests.length - before
   }
-  expect(await callsOfRounds()).toBe(0)
+  async function everyProcessRunsAndIsProbed() {
+    // New ones, since a process that has just compared the chain with the books skips that for a second.
+    for (let process = 0; process < 3; process++) await chainFollower(rig.services)()
+    await rig.request('GET', '/ready')
+  }
+  expect(await callsOf(everyProcessRunsAndIsProbed)).toBe(0)
 
-  await timePasses()
-  const callsPerLook = await callsOfRounds()
-  expect(await rig.services.chain.observedBlock(rig.services.db)).toBe(
-    (await rig.head()) + idleEveryMsDefault / blockMs,
-  )
-  expect(callsPerLook).toBe(12)
-  expect((callsPerLook * 86_400_000) / idleEveryMsDefault).toBeLessThan(12_000)
+  let endPassing = () => {}
+  const callsOfLooks = []
+  for (let ms = idleEveryMsDefault; ms <= hourMs; ms += idleEveryMsDefault) {
+    endPassing()
+    endPassing = rig.proxy.passBlocks(head, ms / blockMs)
+    await timePasses()
+    callsOfLooks.push(await callsOf(everyProcessRunsAndIsProbed))
+  }
+  expect(await rig.services.chain.observedBlock(rig.services.db)).toBe(head + hourMs / blockMs)
+  expect(callsOfLooks).toEqual(Array(40).fill(12))
+  const reconciling = await callsOf(async () => expect((await reconcile(rig.services)).breaks).toEqual([]))
+  expect(24 * (40 * 12 + reconciling)).toBeLessThan(20_000)
 })

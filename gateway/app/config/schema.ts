@@ -99,6 +99,8 @@ export const configSchema = z.strictObject({
   quoteTtlSeconds: seconds,
   rateLockSeconds: seconds,
   ratesAgeMaxSeconds: seconds,
+  ratesEverySeconds: interval,
+  usdcDeviationMaxBasisPoints: basisPoints,
   payoutStuckAfterSeconds: seconds,
   payoutAttemptsMax: wholeBetween(1, 100).optional(),
   receivableOverdueAfterSeconds: seconds,

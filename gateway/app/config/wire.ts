@@ -66,6 +66,8 @@ const policyOf = (file: ConfigFile): Policy => ({
   quoteTtlMs: inMs(file.quoteTtlSeconds, defaultPolicy.quoteTtlMs),
   rateLockMs: inMs(file.rateLockSeconds, defaultPolicy.rateLockMs),
   ratesAgeMaxMs: inMs(file.ratesAgeMaxSeconds, defaultPolicy.ratesAgeMaxMs),
+  ratesEveryMs: file.ratesEverySeconds && Math.round(file.ratesEverySeconds * 1000),
+  usdcDeviationMaxBasisPoints: file.usdcDeviationMaxBasisPoints ?? defaultPolicy.usdcDeviationMaxBasisPoints,
   payoutStuckAfterMs: inMs(file.payoutStuckAfterSeconds, defaultPolicy.payoutStuckAfterMs),
   receivableOverdueAfterMs: inMs(file.receivableOverdueAfterSeconds, defaultPolicy.receivableOverdueAfterMs),
   statementEveryMs: inMs(file.statementEverySeconds, defaultPolicy.statementEveryMs),
