@@ -30,6 +30,8 @@ const changers = [
   [/^\/v1\/accounts\/:id\/(deposits|withdrawals)$/, ['funding']],
   [/^\/v1\/accounts\/:id$/, ['client', 'compliance']],
   [/\/(batch-drafts|drafts|adjustments)\/:id\/approve$/, ['approver']],
+  [/drafts\/:id\/discard$/, ['client', 'approver']],
+  [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],
   [/\/(un)?freeze$|sanctions-list|\/erasures/, ['compliance']],
   [/\/cases\/:id(\/resolve)?$/, ['compliance', 'treasury']],

@@ -7,7 +7,10 @@ const read = (...names: string[]): string =>
   names.map((name) => readFileSync(new URL(`assets/${name}`, import.meta.url), 'utf8')).join('\n')
 
 const assets = new Map([
-  ['console.css', read('theme.css', 'layout.css', 'data.css', 'forms.css', 'pictures.css', 'phone-tables.css')],
+  [
+    'console.css',
+    read('theme.css', 'layout.css', 'data.css', 'forms.css', 'pictures.css', 'phone-tables.css', 'payroll.css'),
+  ],
   ['live.js', read('live.js')],
   ['icon.svg', read('icon.svg')],
 ])

@@ -8,9 +8,11 @@ import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
+import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
+import { downloadFindings, draftPage, submitApproval, submitDiscard } from './pages/draft.tsx'
 import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
 import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
@@ -24,9 +26,10 @@ import { settlementsPage } from './pages/settlements.tsx'
 import { signInPage, signOut, submitSignIn } from './pages/sign-in.tsx'
 import { statementPage } from './pages/statement.tsx'
 import { transactionPage } from './pages/transaction.tsx'
-import { transferPage } from './pages/transfer.tsx'
+import { downloadReceipt, transferPage } from './pages/transfer.tsx'
 import { transfersPage } from './pages/transfers.tsx'
 import { trialBalancePage } from './pages/trial-balance.tsx'
+import { downloadTemplate, submitUpload, uploadPage } from './pages/upload.tsx'
 import { readQuery } from './read-input.ts'
 import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 
@@ -47,6 +50,18 @@ const routes: ConsoleRoute[] = [
   ['get', '/search', 'staff', searchPage],
   ['get', '/transfers', 'staff', transfersPage],
   ['get', '/transfers/:id', 'staff', transferPage],
+  ['get', '/transfers/:id/receipt', 'staff', downloadReceipt],
+  ['get', '/batches', 'staff', batchesPage],
+  ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
+  ['get', '/batches/:id/results.csv', 'staff', downloadResults],
+  ['post', '/batches/:id/retry', 'client', submitRetry],
+  ['get', '/drafts/new', 'staff', (visit) => uploadPage(visit)],
+  ['get', '/drafts/template.csv', 'staff', downloadTemplate],
+  ['post', '/drafts', 'client', submitUpload],
+  ['get', '/drafts/:id', 'staff', (visit, services) => draftPage(visit, services)],
+  ['get', '/drafts/:id/findings.csv', 'staff', downloadFindings],
+  ['post', '/drafts/:id/approve', 'approver', submitApproval],
+  ['post', '/drafts/:id/discard', ['client', 'approver'], submitDiscard],
   ['get', '/name-check', 'staff', (visit, services) => nameCheckPage(visit, services)],
   ['post', '/name-check', 'client', submitNameCheck],
   ['get', '/cases', 'staff', casesPage],

@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import { type AccountWithStanding, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
+import { mayChange } from '../../access.ts'
 import { Badge, Card, Heading, Tile } from '../ui/blocks.tsx'
 import type { Html } from '../ui/html.ts'
 import { listPage, page } from '../ui/page.tsx'
@@ -59,7 +60,13 @@ export async function accountPage(visit: Visit): Promise<Response> {
     visit,
     { title: id, section: 'Accounts' },
     <>
-      <Heading title={<Name of={account} />} note={[<span class="id whole">{id}</span>, ` · ${country}`]} />
+      <Heading title={<Name of={account} />} note={[<span class="id whole">{id}</span>, ` · ${country}`]}>
+        {mayChange(visit.var.caller, 'client') && (
+          <a class="button quiet" href={`/console/drafts/new?account_id=${id}`}>
+            Upload a payroll
+          </a>
+        )}
+      </Heading>
       <div class="columns three">
         <Tile label="Posted">
           <Amount of={standing.posted} />

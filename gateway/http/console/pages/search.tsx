@@ -17,7 +17,8 @@ const pagesByShape: [shape: RegExp, path: string][] = [
   // A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros.
   [/^(?:tr_|0x)?([0-9a-f]{32})(?:0{32})?$/, 'transfers/tr_'],
   [/^(acct_[0-9a-f]{32})$/, 'accounts/'],
-  [/^(batch_[0-9a-f]{32})$/, 'transfers?batch='],
+  [/^(batch_[0-9a-f]{32})$/, 'batches/'],
+  [/^(draft_[0-9a-f]{32})$/, 'drafts/'],
   [/^(case_\d{1,15})$/, 'cases/'],
   [/^(?:.*\/tx\/)?(?:0x)?([0-9a-f]{64})$/, 'tx/0x'],
   [/^(?:.*\/address\/)?(?:0x)?([0-9a-f]{40})$/, 'address/0x'],
@@ -102,7 +103,7 @@ const Hints = (): Html => (
   <Card title="What you can search for">
     <Facts
       facts={{
-        Ids: 'A transfer, account, batch or case, or your own external id',
+        Ids: 'A transfer, account, batch, draft or case, or your own external id',
         Words: 'Any part of a reference, a recipient’s name or an account’s name',
         Payouts: 'A whole phone number, IBAN, account number or receipt, spaced as you like',
         Chain: 'A transaction’s hash or an address, with or without 0x, or a block’s number',

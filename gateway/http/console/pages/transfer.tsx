@@ -13,6 +13,7 @@ import { settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
 import { isMoving, type Status } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayRead } from '../../access.ts'
+import { exportReceipt } from '../../export/receipt.tsx'
 import { Card, Empty, Heading, Notice, Tile } from '../ui/blocks.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
@@ -63,7 +64,13 @@ export async function transferPage(visit: Visit): Promise<Response> {
     visit,
     { title: `${inWords(status)}: ${id}`, section: 'Transfers', revision: isOpen ? progress.revision : undefined },
     <>
-      <Heading title={title} note={note} />
+      <Heading title={title} note={note}>
+        {status === 'completed' && (
+          <a class="button quiet" href={`/console/transfers/${id}/receipt`}>
+            Download the proof of payment
+          </a>
+        )}
+      </Heading>
       {failureNotice(transfer)}
       {delay && delay.code !== 'in_review' && (
         <Notice tone="warn" title="It is delayed.">
@@ -90,6 +97,15 @@ export async function transferPage(visit: Visit): Promise<Response> {
       <TimelineCard transfer={transfer} />
     </>,
   )
+}
+
+/** As a download, because the console's content policy would block the page's own style. */
+export async function downloadReceipt(visit: Visit): Promise<Response> {
+  const transfer = await findTransfer(visit.var.services.db, visit.req.param('id') ?? '')
+  if (!transfer) throw missing('transfer')
+  const receipt = await exportReceipt(visit.var.services, transfer)
+  receipt.headers.set('content-disposition', `attachment; filename="proof-of-payment-${transfer.id}.html"`)
+  return receipt
 }
 
 function failureNotice({ progress: { status, failure } }: TransferRecord): Child {

@@ -2,6 +2,7 @@
 
 import { z } from 'zod'
 import type { Services } from '../../../operations/services.ts'
+import { countBatch, findBatch } from '../../../records/batches.ts'
 import { countByStatus } from '../../../records/events.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
@@ -27,20 +28,25 @@ export async function transfersPage(visit: Visit, services: Pick<Services, 'db' 
   const sender = account ? await senders(account) : undefined
   if (account && !sender) throw missing('account')
   const scope = batch ?? account
-  const counts = await countByStatus(db)
+  const found = batch ? await findBatch(db, batch) : undefined
+  if (batch && !found) throw missing('batch')
+  // No counts are kept for an account.
+  const counts = account ? undefined : await (found ? countBatch(db, found) : countByStatus(db))
+  const linkTo = (only?: string): string =>
+    `?${new URLSearchParams({ ...(batch && { batch }), ...(account && { account }), ...(only && { status: only }) })}`
   const { rows, pager } = await paged(
     visit,
     (range) => listTransfers(db, { status, batchId: batch, account: sender?.number }, range),
     (transfer) => transfer.sequence,
   )
   const tabs = statuses
-    .filter((each) => counts[each] || each === status)
+    .filter((each) => !counts || counts[each] || each === status)
     .map((each) => ({
-      text: `${inWords(each)} · ${grouped(counts[each] ?? 0)}`,
-      href: `?status=${each}`,
+      text: counts ? `${inWords(each)} · ${grouped(counts[each] ?? 0)}` : inWords(each),
+      href: linkTo(each),
       isCurrent: each === status,
     }))
-  const filter = <Tabs label="Status" tabs={[{ text: 'All', href: '?', isCurrent: !status && !scope }, ...tabs]} />
+  const filter = <Tabs label="Status" tabs={[{ text: 'All', href: linkTo(), isCurrent: !status }, ...tabs]} />
   return listPage(
     visit,
     { section: 'Transfers', note: scope ? `Of ${scope}, newest first` : 'Newest first', tabs: filter },

@@ -13,6 +13,7 @@ import { grouped, type Html } from './html.ts'
 const sections = {
   Overview: '/console',
   Transfers: '/console/transfers',
+  Batches: '/console/batches',
   Names: '/console/name-check',
   Cases: '/console/cases',
   Rails: '/console/rails',
@@ -29,7 +30,7 @@ interface PageOptions {
   section?: keyof typeof sections
   status?: ContentfulStatusCode
   /** Set while the page should keep itself up to date. It changes when the content has. */
-  revision?: number
+  revision?: number | string
 }
 
 export function page(visit: Visit, { title, section, status, revision }: PageOptions, content: Child): Response {

@@ -59,21 +59,23 @@ export function Table<Row>({ label, rows, columns, empty, layout, totals }: Tabl
 
 const rowsPerPage = 50
 
-/** Reads the page that the address asks for, newest first, and gives the links to its neighbours. */
+/** Reads the page that the address asks for, by default newest first, and gives the links to its neighbours. */
 export async function paged<Row>(
   visit: Visit,
   read: (page: { before?: number; limit: number }) => Promise<Row[]>,
   cursorOf: (row: Row) => number,
+  links = { first: 'Newest', next: 'Older', path: '' },
 ): Promise<{ rows: Row[]; pager: Child }> {
   const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
   const { data, next_cursor: next } = await pageOf({ cursor, limit: rowsPerPage }, read, cursorOf, (row) => row)
-  const at = (position: string): string => `?${new URLSearchParams({ ...visit.req.query(), cursor: position })}`
+  const at = (position: string): string =>
+    `${links.path}?${new URLSearchParams({ ...visit.req.query(), cursor: position })}`
   const pager = (cursor !== undefined || next) && (
     <nav class="pager" aria-label="Pages">
-      {cursor !== undefined && <a href={at('')}>← Newest</a>}
+      {cursor !== undefined && <a href={at('')}>← {links.first}</a>}
       {next && (
         <a rel="next" href={at(next)}>
-          Older →
+          {links.next} →
         </a>
       )}
     </nav>

@@ -87,7 +87,7 @@ export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
           'Reference, as sent': sent.reference === reference ? null : <Text of={sent.reference ?? 'None'} />,
           Receipt: receipt ? <Text of={receipt} /> : <span class="muted">None</span>,
           'External id': externalId && <Text of={externalId} />,
-          Batch: batchId && <a href={`/console/transfers?batch=${batchId}`}>All its transfers</a>,
+          Batch: batchId && <a href={`/console/batches/${batchId}`}>All its transfers</a>,
           Metadata: metadata && <Text of={JSON.stringify(metadata)} />,
         }}
       />

@@ -25,6 +25,8 @@ export const Text = ({ of }: { of: string }): Html => <bdi>{of}</bdi>
 const linkPaths = {
   transfer: 'transfers',
   account: 'accounts',
+  batch: 'batches',
+  draft: 'drafts',
   case: 'cases',
   tx: 'tx',
   address: 'address',

@@ -1,0 +1,279 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { randomUUID } from 'node:crypto'
+import { z } from 'zod'
+import { type RowResult, readResults } from '../../../operations/batch-results.ts'
+import { moneyOf } from '../../../operations/drafts/approve.ts'
+import type { DraftServices } from '../../../operations/drafts/create.ts'
+import { retryBatch } from '../../../operations/drafts/retry.ts'
+import type { Services } from '../../../operations/services.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import {
+  type Batch,
+  type Counts,
+  countBatch,
+  countOpen,
+  findBatch,
+  listBatches,
+  sequencesOfBatch,
+  sequencesWithStatus,
+} from '../../../records/batches.ts'
+import { listDrafts } from '../../../records/drafts.ts'
+import { fingerprintOf } from '../../../records/requests.ts'
+import { receiptOf } from '../../../records/transfers/payout.ts'
+import { statuses } from '../../../records/transfers/transfer.ts'
+import { mayChange, senderFor } from '../../access.ts'
+import { exportResults } from '../../export/batch-results.ts'
+import { readForm, readQuery, refusal } from '../read-input.ts'
+import { Badge, Card, Heading, Notice, Tabs, Tile } from '../ui/blocks.tsx'
+import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
+import { counted, grouped, type Html, inWords, shortened } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { paged, Table } from '../ui/table.tsx'
+import { Amount, Link, StatusBadge, Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+import { missing } from './error.tsx'
+
+const draftsShownMax = 200
+
+const countUnpaid = ({ rejected, compensated, returned }: Counts): number => rejected + compensated + returned
+
+function Progress({ counts }: { counts: Counts }): Html {
+  const [open, unpaid] = [countOpen(counts), countUnpaid(counts)]
+  if (open > 0) return <Badge tone="busy">{grouped(open)} to go</Badge>
+  return unpaid > 0 ? <Badge tone="warn">{grouped(unpaid)} not paid</Badge> : <Badge tone="good">All paid</Badge>
+}
+
+export async function batchesPage(visit: Visit): Promise<Response> {
+  const { db } = visit.var.services
+  const drafts = await listDrafts(db, { status: 'open' }, { limit: draftsShownMax })
+  const { rows, pager } = await paged(
+    visit,
+    (range) => listBatches(db, {}, range),
+    (batch) => batch.firstSequence,
+  )
+  return page(
+    visit,
+    { title: 'Batches', section: 'Batches' },
+    <>
+      <Heading title="Batches" note="Newest first">
+        {mayChange(visit.var.caller, 'client') && (
+          <a class="button" href="/console/drafts/new">
+            Upload a payroll
+          </a>
+        )}
+      </Heading>
+      {drafts.length > 0 && (
+        <Card title="Drafts" aside="No money has moved">
+          <Table
+            layout="stacked transfers"
+            label="Table of drafts"
+            rows={drafts}
+            columns={[
+              [
+                'Draft',
+                (draft) => (
+                  <a href={`/console/drafts/${draft.id}`}>
+                    <Text of={titleOf(draft)} />
+                  </a>
+                ),
+              ],
+              ['Status', ({ status }) => <DraftBadge status={status} />],
+              ['Total', ({ totals }) => <Amount of={moneyOf(totals.send)} />, 'number'],
+              ['Rows', ({ rowCount }) => grouped(rowCount), 'number wide'],
+              ['From', ({ accountName }) => <Text of={accountName} />],
+              ['Made', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+            ]}
+          />
+        </Card>
+      )}
+      <Card title="Sent">
+        <Table
+          layout="stacked transfers"
+          label="Table of batches"
+          rows={rows}
+          empty="No batches yet. Upload a payroll, or POST /v1/batches."
+          columns={[
+            [
+              'Batch',
+              ({ id, name }) => (
+                <a href={`/console/batches/${id}`}>
+                  <Text of={name || shortened(id)} />
+                </a>
+              ),
+            ],
+            ['Status', ({ counts }) => <Progress counts={counts} />],
+            ['Total', ({ totalSend }) => <Amount of={totalSend} />, 'number'],
+            ['Payments', ({ size }) => grouped(size), 'number wide'],
+            ['From', ({ accountName }) => <Text of={accountName} />],
+            ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+          ]}
+        />
+        {pager}
+      </Card>
+    </>,
+  )
+}
+
+async function batchOf(visit: Visit): Promise<Batch> {
+  const batch = await findBatch(visit.var.services.db, visit.req.param('id') ?? '')
+  if (!batch) throw missing('batch')
+  return batch
+}
+
+export const downloadResults = async (visit: Visit): Promise<Response> =>
+  exportResults(visit.var.services, await batchOf(visit))
+
+export async function submitRetry(
+  visit: Visit,
+  services: DraftServices & Pick<Services, 'senders'>,
+): Promise<Response> {
+  const { caller } = visit.var
+  const batch = await batchOf(visit)
+  const fingerprint = fingerprintOf(await readForm(visit))
+  const idempotency = { key: `console:${fingerprint}`, fingerprint }
+  const sender = await senderFor(services, caller, batch.accountId)
+  return retryBatch(services, batch, { sender, actor: caller, idempotency }).then(
+    ({ id }) => visit.redirect(`/console/drafts/${id}`, 303),
+    (error) => batchPage(visit, refusal(error)),
+  )
+}
+
+export async function batchPage(visit: Visit, problem?: Problem): Promise<Response> {
+  const { db } = visit.var.services
+  const batch = await batchOf(visit)
+  const { id, size, name, draftId } = batch
+  const path = `/console/batches/${id}`
+  const { status } = readQuery(visit, { status: z.enum(statuses).optional() })
+  const counts = await countBatch(db, batch)
+  const [open, unpaid] = [countOpen(counts), countUnpaid(counts)]
+  const { rows: sequences, pager } = await paged(
+    visit,
+    async ({ before: after = -1, limit }) =>
+      status
+        ? sequencesWithStatus(db, batch, status, { after, limit })
+        : sequencesOfBatch(batch)
+            .filter((sequence) => sequence > after)
+            .slice(0, limit),
+    (sequence) => sequence,
+    { first: 'First', next: 'Next', path },
+  )
+  const results: RowResult[] = []
+  for await (const result of readResults(db, batch, sequences)) results.push(result)
+  const tabs = [
+    { text: `All · ${grouped(size)}`, href: path, isCurrent: !status },
+    ...statuses
+      .filter((each) => counts[each] > 0 || each === status)
+      .map((each) => ({
+        text: `${inWords(each)} · ${grouped(counts[each])}`,
+        href: `${path}?status=${each}`,
+        isCurrent: each === status,
+      })),
+  ]
+  const title = (
+    <>
+      <Text of={name || 'Batch'} /> <Progress counts={counts} />
+    </>
+  )
+  const note = (
+    <>
+      <span class="id whole">{id}</span> · <Time at={batch.createdAt} />
+      {draftId && [' · ', <a href={`/console/drafts/${draftId}`}>Its draft</a>]}
+    </>
+  )
+  // A refused retry is shown at an address that cannot be read again.
+  const revision = open > 0 && !problem ? Object.values(counts).join() : undefined
+
+  return page(
+    visit,
+    { title: `${open > 0 ? 'Sending' : 'Finished'}: ${id}`, section: 'Batches', status: problem?.status, revision },
+    <>
+      <Heading title={title} note={note}>
+        <form class="filters" method="post" action={`${path}/retry`}>
+          <input type="hidden" name="nonce" value={randomUUID()} />
+          <a class="button quiet" href={`${path}/results.csv`}>
+            Download the results
+          </a>
+          {unpaid > 0 && mayChange(visit.var.caller, 'client') && (
+            <button type="submit">Retry what was not paid</button>
+          )}
+        </form>
+      </Heading>
+      {problem && (
+        <Notice tone="bad" title="No draft was made.">
+          {problem.message}
+        </Notice>
+      )}
+      <progress aria-label="Payments that have ended" max={size} value={size - open} />
+      <div class="columns four">
+        <Tile label="Paid" note={`of ${counted(size, 'payment')}`}>
+          {grouped(counts.completed)}
+        </Tile>
+        <Tile label="On their way" note={open > 0 && 'This page updates by itself'}>
+          {grouped(open)}
+        </Tile>
+        <Tile label="Not paid" note={unpaid > 0 && 'The account has the money back, with the fees'}>
+          {grouped(unpaid)}
+        </Tile>
+        <Tile
+          label="Total accepted"
+          note={[
+            'from ',
+            <a href={`/console/accounts/${batch.accountId}`}>
+              <Text of={batch.accountName} />
+            </a>,
+          ]}
+        >
+          <Amount of={batch.totalSend} />
+        </Tile>
+      </div>
+      <Tabs label="Status" tabs={tabs} />
+      <div class="card">
+        <Results results={results} />
+        {pager}
+      </div>
+    </>,
+  )
+}
+
+const Results = ({ results }: { results: RowResult[] }): Html => (
+  <Table
+    layout="stacked payments"
+    label="Table of payments"
+    rows={results}
+    empty="No payment has this status."
+    columns={[
+      ['Line', ({ line }) => line, 'wide'],
+      [
+        'Recipient',
+        ({ transfer }) => (
+          <a href={`/console/transfers/${transfer.id}`}>
+            <Text of={transfer.recipient.name} />
+          </a>
+        ),
+      ],
+      ['Amount', ({ transfer }) => <Amount of={transfer.receive} />, 'number'],
+      ['Receipt or cause', (result) => <Outcome {...result} />],
+      ['Status', ({ transfer }) => <StatusBadge status={transfer.progress.status} />, 'number'],
+    ]}
+  />
+)
+
+function Outcome({ transfer: { id, progress }, isPaid, retriedIn }: RowResult): Html {
+  if (progress.status === 'completed') {
+    return (
+      <a class="id whole" href={`/console/transfers/${id}/receipt`} title="Download the proof of payment">
+        {receiptOf(progress.payout)}
+      </a>
+    )
+  }
+  return (
+    <span class="prose">
+      {progress.failure?.message}
+      {progress.status === 'compensated' &&
+        isPaid !== false &&
+        ' It was refunded, but is or may be paid, so it is never retried.'}
+      {retriedIn && [' Retried in ', <Link to="draft" id={retriedIn} />]}
+    </span>
+  )
+}

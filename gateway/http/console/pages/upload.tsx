@@ -1,0 +1,112 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { hash } from 'node:crypto'
+import { formatMoney } from '../../../../ledger/index.ts'
+import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import { createDraft, type DraftServices } from '../../../operations/drafts/create.ts'
+import type { Services } from '../../../operations/services.ts'
+import { figure, fileBytesMax, rowsMax } from '../../../payroll/table.ts'
+import { templateFor } from '../../../payroll/template.ts'
+import { Problem } from '../../../platform/problem.ts'
+import { listAccounts, withStandings } from '../../../records/accounts.ts'
+import { fingerprintOf } from '../../../records/requests.ts'
+import { mayChange, senderFor } from '../../access.ts'
+import { templateQuery } from '../../api/drafts.ts'
+import { csvDownload } from '../../export/batch-results.ts'
+import { bodyBytesMaxDefault, holderOf, withBody } from '../../read-body.ts'
+import { validate } from '../../read-request.ts'
+import { idOf } from '../../shapes/common.ts'
+import { fileOptionsOf, newDraftQuery } from '../../shapes/drafts.ts'
+import { type Form, readQuery, refusal } from '../read-input.ts'
+import { Card, Empty, Heading, Notice } from '../ui/blocks.tsx'
+import { grouped } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import { columnPrefix, UploadForm } from '../ui/upload-form.tsx'
+import type { Visit } from '../visit.ts'
+
+/** An older account's own page links here. */
+const accountsOfferedMax = 200
+
+export const offeredRails = (visit: Visit): RailName[] =>
+  railNames.filter((rail) => visit.var.services.settings.corridors[rail])
+
+export function downloadTemplate(visit: Visit): Response {
+  const { rail } = readQuery(visit, templateQuery.shape)
+  return csvDownload(`payroll-${rail}`, templateFor(rail))
+}
+
+export async function uploadPage(visit: Visit, form: Form = visit.req.query(), problem?: Problem): Promise<Response> {
+  const { db } = visit.var.services
+  const { account_id: id } = readQuery(visit, { account_id: idOf('acct').optional() })
+  const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
+  const choices = accounts.map(({ id, name, standing }) => [
+    id,
+    `${name} · ${grouped(formatMoney(standing.available))}`,
+  ])
+  const rails = offeredRails(visit)
+  const obstacle = !mayChange(visit.var.caller, 'client')
+    ? 'Uploading needs a key with the client role.'
+    : accounts.length === 0 && 'There is no account to pay from. POST /v1/accounts opens one.'
+
+  return page(
+    visit,
+    { title: 'Upload a payroll', section: 'Batches', status: problem?.status },
+    <>
+      <Heading title="Upload a payroll" note="No money moves until a second person approves it" />
+      {problem && (
+        <Notice tone="bad" title="No draft was made.">
+          {problem.message}
+        </Notice>
+      )}
+      <div class="card">
+        {obstacle ? <Empty>{obstacle}</Empty> : <UploadForm accounts={choices} rails={rails} form={form} />}
+      </div>
+      <Card title="Templates" aside={`Up to ${figure(rowsMax)} rows`}>
+        <div class="form">
+          <p>Each row needs a name, an account and an amount. Your own layout will do, or start from one of these.</p>
+          <p class="tabs">
+            {rails.map((rail) => (
+              <a href={`/console/drafts/template.csv?rail=${rail}`}>{railRules[rail].title}</a>
+            ))}
+          </p>
+        </div>
+      </Card>
+    </>,
+  )
+}
+
+export function submitUpload(visit: Visit, services: DraftServices & Pick<Services, 'senders'>): Promise<Response> {
+  const { caller } = visit.var
+  const limits = { holder: holderOf(caller), bytesMax: fileBytesMax + bodyBytesMaxDefault, isFile: true }
+  let form: Form = {}
+
+  return withBody(visit, limits, async (bytes) => {
+    const { file, fields } = await readMultipart(visit, bytes)
+    const entries = Object.entries(fields).filter(([name]) => name !== 'nonce')
+    const columns = entries.filter(([name]) => name.startsWith(columnPrefix))
+    const options = Object.fromEntries(entries.filter((entry) => !columns.includes(entry)))
+    form = { rail: '', ...options }
+    const query = validate(newDraftQuery, {
+      ...options,
+      name: file.name.slice(0, 200).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?'),
+      columns: columns.map(([name, heading]) => `${name.slice(columnPrefix.length)}:${heading}`).join() || undefined,
+    })
+    const content = Buffer.from(await file.arrayBuffer())
+    // The form holds a nonce, so a second click makes no second draft.
+    const fingerprint = fingerprintOf([fields, hash('sha256', content)])
+    const idempotency = { key: `console:${fingerprint}`, fingerprint }
+    const sender = await senderFor(services, caller, query.account_id)
+    const { id } = await createDraft(services, content, fileOptionsOf(query), { sender, actor: caller, idempotency })
+    // The draft's page offers the same choices for the corrected file.
+    return visit.redirect(`/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`, 303)
+  }).catch((error) => uploadPage(visit, form, refusal(error)))
+}
+
+async function readMultipart(visit: Visit, bytes: Buffer): Promise<{ file: File; fields: Record<string, string> }> {
+  const headers = { 'content-type': visit.req.header('content-type') ?? '' }
+  const parts = await new Response(bytes, { headers }).formData().catch(() => new FormData())
+  const file = parts.get('file')
+  if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.')
+  const filled = [...parts].filter((part): part is [string, string] => typeof part[1] === 'string' && part[1] !== '')
+  return { file, fields: Object.fromEntries(filled) }
+}

@@ -1,0 +1,152 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { type Money, money } from '../../../../ledger/index.ts'
+import { railRules } from '../../../../rails/index.ts'
+import { moneyOf } from '../../../operations/drafts/approve.ts'
+import type { Layout } from '../../../payroll/read-payroll.ts'
+import type { Finding } from '../../../payroll/table.ts'
+import type { StoredDraftRow } from '../../../records/draft-rows.ts'
+import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
+import { Badge, Card, Facts, Tile, type Tone } from './blocks.tsx'
+import { counted, grouped, type Html, inWords, shortened } from './html.ts'
+import { Table } from './table.tsx'
+import { Amount, Text } from './values.tsx'
+
+const badges: Record<DraftStatus, [Tone, string]> = {
+  invalid: ['bad', 'Has errors'],
+  ready: ['busy', 'To approve'],
+  approved: ['good', 'Approved'],
+  discarded: ['neutral', 'Discarded'],
+}
+
+export const DraftBadge = ({ status }: { status: DraftStatus }): Html => (
+  <Badge tone={badges[status][0]}>{badges[status][1]}</Badge>
+)
+
+export const titleOf = ({ id, name, retryOf }: DraftSummary): string =>
+  name || (retryOf ? `Retry of ${shortened(retryOf)}` : shortened(id))
+
+export function DraftFigures({ draft, balanceAfter }: { draft: DraftSummary; balanceAfter?: Money }): Html {
+  const { totals, rowCount, transferCount, sender } = draft
+  const { corridor, fxSpread, network } = totals.fees
+  const fees = [corridor, fxSpread, network].reduce((sum, fee) => sum + moneyOf(fee).amount, 0n)
+  const parts = `${grouped(corridor.amount)} corridor · ${grouped(fxSpread.amount)} FX spread · ${grouped(network.amount)} network`
+  const from = (
+    <a href={`/console/accounts/${sender.id}`}>
+      <Text of={draft.accountName} />
+    </a>
+  )
+  return (
+    <div class="columns four">
+      <Tile label="Recipients get" note={`${counted(transferCount, 'payment')}, from ${counted(rowCount, 'row')}`}>
+        {totals.receive.map((total) => (
+          <span class="line">
+            <Amount of={moneyOf(total)} />
+          </span>
+        ))}
+      </Tile>
+      <Tile label="Fees" note={parts}>
+        <Amount of={money(fees, sender.currency)} />
+      </Tile>
+      <Tile label="Total, with fees" note={['from ', from]}>
+        <Amount of={moneyOf(totals.send)} />
+      </Tile>
+      {balanceAfter && (
+        <Tile label="Balance afterwards" note="if it is approved now">
+          <Amount of={balanceAfter} />
+        </Tile>
+      )}
+    </div>
+  )
+}
+
+const findingsShownMax = 200
+
+interface FindingsProps {
+  draftId: string
+  noun: 'error' | 'warning'
+  findings: Finding[]
+}
+
+/** Of a long list it shows the first few of every kind, so that no kind is hidden behind another. */
+export function Findings({ draftId, noun, findings }: FindingsProps): Html | null {
+  if (findings.length === 0) return null
+  const eachKindMax = Math.max(findingsShownMax / new Set(findings.map(({ code }) => code)).size, 1)
+  const seen = new Map<string, number>()
+  const isAmongFirst = ({ code }: Finding): boolean =>
+    (seen.set(code, (seen.get(code) ?? 0) + 1).get(code) as number) <= eachKindMax
+  const shown = findings.length <= findingsShownMax ? findings : findings.filter(isAmongFirst)
+  const download = (
+    <>
+      {shown.length < findings.length && `${shown.length} are shown. `}
+      <a href={`/console/drafts/${draftId}/findings.csv`}>Download all</a>
+    </>
+  )
+  return (
+    <Card title={counted(findings.length, noun)} aside={download}>
+      <Table
+        layout="stacked findings"
+        label={`Table of ${noun}s`}
+        rows={shown}
+        columns={[
+          [
+            'Line',
+            ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
+          ],
+          ['Field', ({ field }) => field && inWords(field)],
+          ['What is wrong', ({ detail }) => <span class="prose">{detail}</span>],
+        ]}
+      />
+    </Card>
+  )
+}
+
+export const DraftRows = ({ rows }: { rows: StoredDraftRow[] }): Html => (
+  <Table
+    layout="stacked payments"
+    label="Table of rows"
+    rows={rows}
+    columns={[
+      ['Line', ({ line }) => line, 'wide'],
+      [
+        'Recipient',
+        ({ recipient, heldName }) => [
+          <Text of={recipient.name} />,
+          heldName && (
+            <span class="line muted">
+              Held by <Text of={heldName} />
+            </span>
+          ),
+        ],
+      ],
+      ['Gets', ({ receive }) => <Amount of={receive} />, 'number'],
+      [
+        'Account',
+        ({ rail, recipient }) => (
+          <span class="id whole">
+            {railRules[rail].recipientFields.map(({ name }) => recipient.account[name]).join(' ')}
+          </span>
+        ),
+      ],
+      ['Rail', ({ rail }) => railRules[rail].title, 'wide'],
+      ['Reference', ({ reference }) => reference && <Text of={reference} />, 'wide'],
+      ['Costs', ({ send }) => <Amount of={send} />, 'number'],
+    ]}
+  />
+)
+
+export function FileCard({ layout: { sheet, headings, columns, skipped } }: { layout: Layout }): Html {
+  const used = Object.entries(columns)
+  const unused = headings.filter((heading) => !used.some(([, each]) => each === heading))
+  const facts = {
+    Sheet: sheet,
+    Columns: used.map(([field, heading]) => `${inWords(field)} from “${heading}”`).join(' · '),
+    'Not used': unused.join(' · '),
+    'Not payments': skipped.map(({ line, reason }) => `Line ${line} (${reason})`).join(' · '),
+  }
+  return (
+    <Card title="How the file was read">
+      <Facts facts={facts} />
+    </Card>
+  )
+}

@@ -1,0 +1,91 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { randomUUID } from 'node:crypto'
+import type { Child } from 'hono/jsx'
+import { type RailName, railRules } from '../../../../rails/index.ts'
+import { accountFields, type Field } from '../../../payroll/columns.ts'
+import type { Layout } from '../../../payroll/read-payroll.ts'
+import type { Form } from '../read-input.ts'
+import { type Html, inWords } from './html.ts'
+
+/** The start of the name of a field that chooses a column. */
+export const columnPrefix = 'column.'
+
+const mappable: Field[] = ['name', 'amount', 'currency', ...accountFields, 'rail', 'reference', 'external_id']
+
+interface UploadFormProps {
+  /** Each account's id and how it is shown. */
+  accounts: string[][]
+  rails: RailName[]
+  form: Form
+  /** Of the last attempt, so that its columns can be chosen. */
+  layout?: Layout | null
+  /** The fields that the last attempt had errors in. */
+  faults?: (string | null)[]
+  needsColumns?: boolean
+}
+
+export function UploadForm({ accounts, rails, form, layout, faults = [], needsColumns }: UploadFormProps): Html {
+  const choose = (label: string, name: string, choices: string[][]): Html => (
+    <label>
+      {label}
+      <select name={name}>
+        {choices.map(([value, text]) => (
+          <option value={value} selected={value === form[name]}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </label>
+  )
+  const type = (label: string, name: string): Child => (
+    <label>
+      {label}
+      <input name={name} value={form[name]} autocomplete="off" />
+    </label>
+  )
+  const headings = layout?.headings.map((heading) => [heading, heading]) ?? []
+
+  return (
+    <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
+      <input type="hidden" name="nonce" value={randomUUID()} />
+      <label>
+        File, as CSV or .xlsx
+        <input type="file" name="file" accept=".csv,.tsv,.txt,.xlsx" required />
+      </label>
+      <section class="fields">
+        {choose('From', 'account_id', accounts)}
+        {choose('Rail', 'rail', [
+          ...rails.map((rail) => [rail, railRules[rail].title]),
+          ['', 'Each row names its own'],
+        ])}
+        {choose('Amounts', 'amount_currency', [
+          ['', 'The file names their currency'],
+          ['receive', 'Received, in the rail’s currency'],
+          ['send', 'Sent, in the account’s currency'],
+        ])}
+        {choose('Decimal mark', 'decimal', [
+          ['', 'As the amounts show'],
+          ['point', 'Point, as in 1,250.50'],
+          ['comma', 'Comma, as in 1.250,50'],
+        ])}
+        {(form.sheet || faults.includes('sheet')) && type('Sheet', 'sheet')}
+        {layout?.columns.multiplier && type('Amount that the multiplier multiplies', 'base_amount')}
+      </section>
+      {headings.length > 0 && (
+        <details open={needsColumns}>
+          <summary>Choose the columns. The account remembers them for this header.</summary>
+          <section class="fields">
+            {mappable.map((field) =>
+              choose(`${inWords(field).replace('Iban', 'IBAN')} column`, columnPrefix + field, [
+                ['', layout?.columns[field] ? `As found: ${layout.columns[field]}` : 'None found'],
+                ...headings,
+              ]),
+            )}
+          </section>
+        </details>
+      )}
+      <button type="submit">Check the file</button>
+    </form>
+  )
+}
