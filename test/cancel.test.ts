@@ -39,6 +39,38 @@ test('a pending payout is recalled before the hour, and cancelling again says th
   await sandbox.expectBooksTrue()
 })
 
+async function cancelAsSender(account, path) {
+  const { secret } = await sandbox.post('/v1/keys', { name: 'App', role: 'client', account_id: account })
+  return sandbox.as(secret).request('POST', `/v1/${path}/cancel`)
+}
+
+test('a bound key can cancel for 30 minutes, and the fintech’s own keys after that', async () => {
+  const [early, late] = [await pending(), await pending()]
+  const account = await sandbox.fundedAccount('100.00')
+  const batch = await sandbox.post('/v1/batches', { account_id: account, transfers: [order({ name: 'Test Pending' })] })
+  await sandbox.advance(1_700)
+  expect(await cancelAsSender(early.account, `transfers/${early.id}`)).toMatchObject(accepted)
+  await sandbox.advance(200)
+  expect(await cancelAsSender(early.account, `transfers/${early.id}`)).toMatchObject(accepted)
+
+  expect(await cancelAsSender(late.account, `transfers/${late.id}`)).toMatchObject({
+    status: 409,
+    body: { code: 'too_late', detail: expect.stringContaining('30 minutes') },
+  })
+  expect((await cancelAsSender(account, `batches/${batch.id}`)).body.too_late).toEqual(batch.transfer_ids)
+  expect(await sandbox.railPayouts(late.id)).toMatchObject([{ status: 'pending' }])
+  expect(await cancel(late.id)).toMatchObject(accepted)
+  await expectRefunded(late)
+})
+
+test('past its 30 minutes, a bound key can cancel while the delay is ours', async () => {
+  const [inReview, unanswered] = [await pending({ name: 'Test Sanctioned' }), await pending({ name: 'Test No Answer' })]
+  await sandbox.advance(1_900)
+  expect(await cancelAsSender(inReview.account, `transfers/${inReview.id}`)).toMatchObject(accepted)
+  expect((await cancelAsSender(unanswered.account, `transfers/${unanswered.id}`)).body.code).toBe('cancel_pending')
+  await expectRefunded(inReview)
+})
+
 test('after the hour it is too late, even if the gateway has not heard yet', async () => {
   const { id } = await pending()
   await sandbox.clock.advance(3_600_000)

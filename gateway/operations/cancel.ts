@@ -10,24 +10,29 @@ import { amend } from '../saga/progress.ts'
 import type { Providers } from '../saga/providers.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
+import { pastCancelWindow } from './cancel-window.ts'
 import { booksKnowTheChain } from './resume.ts'
 
 /** `pending`: the rail has not answered the recall, or the gateway is halted. The saga goes on with it. */
-export type CancelAnswer = 'will_unwind' | 'too_late' | 'pending'
+export type CancelAnswer = 'will_unwind' | 'too_late' | 'window_closed' | 'pending'
 
-/** Cancels what can be cancelled, and answers for each transfer, in order of sequence. */
+/** Cancels what can be cancelled, and answers for each transfer, in order of sequence. A sender has less time. */
 export async function cancelTransfers(
   services: DriveServices,
   sequences: number[],
   action: Action,
+  { isBySender = false } = {},
 ): Promise<CancelAnswer[]> {
+  let closed = new Set<number>()
   const wasHalted = await isHalted(services.db)
   const knowsChain = wasHalted && (await booksKnowTheChain(services))
   const flagged = await withCommit(services, async ({ tx, now, save }) => {
     const transfers = await lockTransfers(tx, sequences)
     const halted = await isHalted(tx)
     const paidAlready = await findForeignPayments(tx, transfers)
-    const open = transfers.filter(isCancellable)
+    const cancellable = transfers.filter(isCancellable)
+    if (isBySender) closed = await pastCancelWindow(tx, cancellable, services.settings, now)
+    const open = cancellable.filter(({ sequence }) => !closed.has(sequence))
     function decide(transfer: Transfer): Transfer {
       const { step, payout, cancel } = transfer.progress
       const isSettled = step === 'payout' || paidAlready.has(transfer.id)
@@ -44,7 +49,9 @@ export async function cancelTransfers(
 
   const recalls = flagged.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
   await askNow(services, sequencesOf(recalls))
-  return (await loadTransfers(services.db, sequences)).map(answerFor)
+  return (await loadTransfers(services.db, sequences)).map((transfer) =>
+    closed.has(transfer.sequence) ? 'window_closed' : answerFor(transfer),
+  )
 }
 
 const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Transfer): boolean =>

@@ -20,6 +20,8 @@ export const routesOf = (corridor: Corridor): PayoutRoute[] => [corridor, ...(co
 export interface Policy {
   blockedCountries: string[]
   quoteTtlMs: number
+  /** For how long after acceptance a key that is bound to an account can cancel a transfer that is on time. */
+  cancelWindowMs: number
   rateLockMs: number
   ratesAgeMaxMs: number
   /** How often the feed is asked. By default it follows from `ratesAgeMaxMs`. */
@@ -68,6 +70,7 @@ const hourMs = 60 * minuteMs
 export const defaultPolicy: Policy = {
   blockedCountries: ['CU', 'IR', 'KP', 'SY'],
   quoteTtlMs: 30_000,
+  cancelWindowMs: 30 * minuteMs,
   rateLockMs: 72 * hourMs,
   ratesAgeMaxMs: 2 * hourMs,
   usdcDeviationMaxBasisPoints: 200,

@@ -97,6 +97,7 @@ export const configSchema = z.strictObject({
   simulator: simulatorSchema.optional(),
   blockedCountries: z.array(country).optional(),
   quoteTtlSeconds: seconds,
+  cancelWindowSeconds: seconds,
   rateLockSeconds: seconds,
   ratesAgeMaxSeconds: seconds,
   ratesEverySeconds: interval,

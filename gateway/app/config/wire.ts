@@ -64,6 +64,7 @@ const policyOf = (file: ConfigFile): Policy => ({
   ...defaultPolicy,
   blockedCountries: file.blockedCountries ?? defaultPolicy.blockedCountries,
   quoteTtlMs: inMs(file.quoteTtlSeconds, defaultPolicy.quoteTtlMs),
+  cancelWindowMs: inMs(file.cancelWindowSeconds, defaultPolicy.cancelWindowMs),
   rateLockMs: inMs(file.rateLockSeconds, defaultPolicy.rateLockMs),
   ratesAgeMaxMs: inMs(file.ratesAgeMaxSeconds, defaultPolicy.ratesAgeMaxMs),
   ratesEveryMs: file.ratesEverySeconds && Math.round(file.ratesEverySeconds * 1000),

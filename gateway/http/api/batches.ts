@@ -107,14 +107,15 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' |
         services,
         sequencesOfBatch(await visibleBatch(services, caller, id)),
         action,
+        { isBySender: caller.boundTo !== null },
       )
       const batch = await showAfterWaiting(services, call)
-      const answered = (answer: CancelAnswer): string[] =>
-        batch.transfer_ids.filter((_, row) => answers[row] === answer)
+      const answered = (...wanted: CancelAnswer[]): string[] =>
+        batch.transfer_ids.filter((_, row) => wanted.includes(answers[row] as CancelAnswer))
       return {
         ...batch,
         cancelled: answered('will_unwind'),
-        too_late: answered('too_late'),
+        too_late: answered('too_late', 'window_closed'),
         cancel_pending: answered('pending'),
       }
     },

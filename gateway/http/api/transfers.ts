@@ -108,7 +108,8 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
     tag,
     summary: 'Cancel a transfer',
     description:
-      '202 means that it will be unwound. 409 `too_late` and 503 `cancel_pending` are the other answers. Safe to repeat.',
+      '202 means that it will be unwound. 409 `too_late` and 503 `cancel_pending` are the other answers. Safe to repeat. ' +
+      'A key that is bound to an account can cancel for 30 minutes by default, and after that only while the delay is ours.',
     access: 'account',
     body: cancelBody,
     status: 202,
@@ -116,7 +117,14 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
     async handle({ caller, id, body }) {
       const { sequence } = await visibleTransfer(services, caller, id)
       const action = { actor: caller, action: 'transfer.cancel', subject: id, reason: body.reason }
-      const [answer] = await cancelTransfers(services, [sequence], action)
+      const [answer] = await cancelTransfers(services, [sequence], action, { isBySender: caller.boundTo !== null })
+      if (answer === 'window_closed') {
+        const minutes = Number((services.settings.cancelWindowMs / 60_000).toFixed(1))
+        throw new Problem(
+          'too_late',
+          `This key can cancel for ${minutes} minutes, or while we are late. The transfer goes on.`,
+        )
+      }
       if (answer === 'too_late')
         throw new Problem('too_late', 'The rail has paid this, or will not give it back. The transfer goes on.')
       if (answer === 'pending')
