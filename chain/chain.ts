@@ -236,8 +236,9 @@ export interface Chain {
   /**
    * Reads what is newly confirmed. Stores nothing. Null when there is nothing new that can be proved yet;
    * once that has lasted for `haltedAfterMs`, it throws the reason.
+   * `awaitsSettlement` saves calls: it is also null while only a few blocks are new and none holds a transaction of ours.
    */
-  observe(): Promise<Observation | null>
+  observe(options?: { awaitsSettlement?: boolean }): Promise<Observation | null>
   /** Moves past an observation, in the commit that books it. False if another process got there first. */
   record(tx: Database, observation: Observation): Promise<boolean>
   /**

@@ -34,7 +34,7 @@ export function createChain(options: ChainOptions): Chain {
     plan: (partner, payments) => plan(context, partner, payments),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
     send: () => send(context, stillHead),
-    observe: () => observe(context, stalledCursor),
+    observe: (options) => observe(context, stalledCursor, options?.awaitsSettlement),
     record,
     divergence: createDivergenceCheck(context),
     recover: (paymentsOf) => recover(context, paymentsOf),

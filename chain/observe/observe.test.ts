@@ -98,6 +98,19 @@ describe('confirmation', () => {
     await rig.expectPaid(settlement)
   })
 
+  test('awaiting a settlement takes two calls a look, and sees it in the first block that is safe', async () => {
+    const chain = rig.start({ confirmation: 'safe' })
+    await rig.mine()
+    await sendOne()
+    await rig.mine(2)
+    await chain.verify()
+    rig.proxy.requests.length = 0
+    expect(await chain.observe({ awaitsSettlement: true })).toBeNull()
+    expect(rig.proxy.requests).toHaveLength(2)
+    await rig.mine()
+    expect((await chain.observe({ awaitsSettlement: true })).transactions).toHaveLength(1)
+  })
+
   test('an empty block still moves the cursor', async () => {
     await rig.mine()
     expect(await rig.follow()).toMatchObject({ blockNumber: await rig.head(), transactions: [], movements: [] })

@@ -1,8 +1,8 @@
 import type { Cursor, Movement, Observation, Scan } from '../chain.ts'
 import type { Context, Stopwatch } from '../context.ts'
 import { sumOf } from '../events.ts'
-import { Unproven } from '../node/errors.ts'
-import { findWord, type Header, readHeader, readWei } from '../node/reads.ts'
+import { nullIfRefused, Unproven } from '../node/errors.ts'
+import { findWord, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
 import { readCursor } from '../store/cursor.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
 import { assertCanonical, describeMined } from './confirm.ts'
@@ -11,6 +11,9 @@ import { readMined, readOwn } from './mined.ts'
 import { createScanner, netInto } from './scan.ts'
 import { needsArchive, needsState, readNextSpan, readSnapshot, type Snapshot, type Span } from './snapshot.ts'
 import { usdcMovements } from './usdc.ts'
+
+/** Ten pages at the smallest cap on logs, so that the observation which confirms a settlement is still quick. */
+const blocksLeftUnreadMax = 100
 
 async function opening(context: Context, confirmed: Header): Promise<Observation> {
   const snapshot = await readSnapshot(context, context.operator.address, confirmed).catch(
@@ -52,6 +55,17 @@ async function isIdle({ db, rpc, operator, isAnvil }: Context, from: Cursor, con
   const [gasWei, open] = await Promise.all([readGas(), readOpen(db)])
   // An enqueue that raced the last record may have taken a nonce that was already gone.
   return gasWei === from.gasWei && !open.some((transaction) => isOvertaken(transaction, from))
+}
+
+/** One call, where an observation takes nine. A node that cannot say is left for the observation to judge. */
+async function canWait({ db, rpc, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
+  const blocks = confirmed.number - from.blockNumber
+  if (blocks < 1 || blocks >= blocksLeftUnreadMax || from.operator !== operator.address) return false
+  const [nonce, open] = await Promise.all([
+    readNonce(rpc, from.operator, confirmed.number).catch(nullIfRefused),
+    readOpen(db),
+  ])
+  return nonce === from.nonce && !open.some((transaction) => isOvertaken(transaction, from))
 }
 
 /** Books nothing, and keeps what has been read for whichever process looks next. */
@@ -128,11 +142,16 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
 }
 
 /** What cannot be proved yet is usually a moment's lag, and gives null. If it lasts, the reason is thrown. */
-export async function observe(context: Context, stalled: Stopwatch): Promise<Observation | null> {
+export async function observe(
+  context: Context,
+  stalled: Stopwatch,
+  awaitsSettlement = false,
+): Promise<Observation | null> {
   // The cursor comes first: another process may move it past a head that we had already read.
   const from = await readCursor(context.db)
   try {
     const confirmed = await readHeader(context.rpc, context.confirmation)
+    if (from && awaitsSettlement && (await canWait(context, from, confirmed))) return null
     const observation = await (from ? advance(context, from, confirmed) : opening(context, confirmed))
     stalled.reset()
     return observation

@@ -40,7 +40,9 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
     if (report?.hint) log.warn({ hint: report.hint }, 'the node turned a broadcast down')
     if (report?.obstacle && report.obstacle !== 'node_unreachable') await reportObstacle(db, report.obstacle, now())
 
-    let observation = await bookNext(services)
+    // On a chain that mines only on demand, nothing that is put off might ever be read.
+    const awaitsSettlement = Boolean(report?.open) && settings.chain.confirmation !== 'latest'
+    let observation = await bookNext(services, awaitsSettlement)
     let open = (report?.open ?? 0) - closedBy(observation)
     for (const pauseMs of settings.chain.isAnvil ? pausesForMiningMs : []) {
       if (open <= 0 || report?.obstacle || settings.chain.confirmation !== 'latest') break
@@ -86,8 +88,11 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
   }
 }
 
-async function bookNext(services: CommitServices & Pick<SagaServices, 'chain'>): Promise<Observation | null> {
-  const observation = await services.chain.observe()
+async function bookNext(
+  services: CommitServices & Pick<SagaServices, 'chain'>,
+  awaitsSettlement = false,
+): Promise<Observation | null> {
+  const observation = await services.chain.observe({ awaitsSettlement })
   if (observation) await book(services, observation)
   return observation
 }
