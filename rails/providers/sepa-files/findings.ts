@@ -154,6 +154,6 @@ function movementOf(entry: BankEntry, transaction: BankTransaction, told: string
   if (id && cents) return { kind: 'return', id, cents, reference, code: rejectionCodeFor(nativeCode), nativeCode }
   const { value, currency } = amount ?? entry.amount
   const what = `${value} ${currency} on ${entry.bookedOn}, bank reference ${reference ?? entry.bankReference ?? 'none'}`
-  const summary = `A payment came back (${nativeCode}) with no ${id ? 'amount in euros' : 'EndToEndId'}: ${what}. Nobody has been refunded. Ask the bank which payment it was.`
+  const summary = `A payment came back (${nativeCode}) with no ${id ? 'amount in euros' : 'EndToEndId'}: ${what}. Nobody has been refunded. Ask the bank which payment it was, and put in the inbox a copy of its file with that EndToEndId.`
   return { kind: 'alert', subject: `return ${what}`, summary }
 }

@@ -10,6 +10,7 @@ import { appendEntry, changeHead, type Head, ifPresent, type Journal, randomToke
 interface Report {
   name: string
   digest: string
+  changedAtMs: number
   findings: Finding[]
   folder: 'read' | 'unreadable'
 }
@@ -25,11 +26,13 @@ async function readReport(inbox: string, name: string, iban: string): Promise<Re
   const path = join(inbox, name)
   const found = await ifPresent(stat(path))
   if (!found?.isFile()) return undefined
+  const changedAtMs = found.ctimeMs
   try {
     if (found.size > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
     const bytes = await ifPresent(readFile(path))
     if (!bytes) return undefined
-    return { name, digest: hash('sha256', bytes), findings: findingsIn(await readXml(bytes), iban), folder: 'read' }
+    const findings = findingsIn(await readXml(bytes), iban)
+    return { name, changedAtMs, digest: hash('sha256', bytes), findings, folder: 'read' }
   } catch (error) {
     const isDenied = Object(error).code === 'EACCES'
     if (!(error instanceof UnreadableFile) && !isDenied) throw error
@@ -37,7 +40,7 @@ async function readReport(inbox: string, name: string, iban: string): Promise<Re
     const cause = isDenied ? 'Causeway has no permission to read it.' : Object(error).message
     const summary = `The bank’s file ${name} cannot be read, and was moved to the inbox’s folder unreadable. ${cause} Fetch it again, and put it in the inbox.`
     const findings: Finding[] = [{ kind: 'alert', subject: `unreadable ${name}`, summary }]
-    return { name, digest: hash('sha256', `${name} ${found.ctimeMs}`), findings, folder: 'unreadable' }
+    return { name, changedAtMs, digest: hash('sha256', `${name} ${changedAtMs}`), findings, folder: 'unreadable' }
   }
 }
 
@@ -60,14 +63,15 @@ export async function readInbox(journal: Journal, from: Head, inbox: string, iba
   }
 
   let head = from
-  for (const { name, digest, findings, folder } of reports.sort((a, b) => rankOf(a) - rankOf(b))) {
+  for (const { name, changedAtMs, digest, findings, folder } of reports.sort((a, b) => rankOf(a) - rankOf(b))) {
     let isKept = findings.length === 0 || (await store.get(`report:${digest}`)) === true
     while (!isKept) {
       isKept = await appendEntry(outbox, head.sequence + 1, { at: new Date().toISOString(), findings, digest })
       head = await catchUp(journal, head)
     }
+    // A bank may use one name for every file, so by now this may be its next.
+    if ((await ifPresent(stat(join(inbox, name))))?.ctimeMs !== changedAtMs) continue
     await mkdir(join(inbox, folder), { recursive: true })
-    // A bank may use one name for every file.
     await ifPresent(rename(join(inbox, name), join(inbox, folder, `${digest.slice(0, 8)}-${name.slice(-200)}`)))
   }
 

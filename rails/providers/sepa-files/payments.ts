@@ -76,5 +76,9 @@ export function answerFor(payment: Payment): RailAnswer {
     }
   }
   if (paid) return { kind: 'paid', receipt: paid.receipt }
-  return refusal ?? { kind: 'pending', expectedAt: sepaCredit.arrivalAt(new Date(since)) }
+  if (refusal) return refusal
+  const expectedAt = sepaCredit.arrivalAt(new Date(since))
+  // A bank that stays silent must not look like one that says pending, or an operator could never refund.
+  const isOverdue = payment.messageId && sepaCredit.arrivalAt(expectedAt).getTime() < Date.now()
+  return isOverdue ? { kind: 'unknown', nativeCode: 'NO_DEBIT' } : { kind: 'pending', expectedAt }
 }

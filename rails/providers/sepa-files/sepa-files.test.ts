@@ -112,12 +112,16 @@ test('a payment is on the statement once, though the bank tells of it twice, and
   expect([...alerts]).toEqual([])
 })
 
-test('a return with no EndToEndId opens one case, and refunds nobody', async () => {
+test('a return with no EndToEndId opens one case, and refunds nobody until it is given one', async () => {
   const payout = to(bankAccounts.closedWithNoId)
   await file(payout)
   await exchange()
   expect(await statusOf(payout)).toMatchObject({ kind: 'paid' })
   expect([...alerts.values()]).toEqual([expect.stringMatching(/AC04.*no EndToEndId: 98.5 EUR/)])
+
+  const texts = readdirSync(join(inbox, 'read')).map((name) => readFileSync(join(inbox, 'read', name), 'utf8'))
+  await receive(texts.find((text) => text.includes('NOTPROVIDED')).replace('NOTPROVIDED', idOf(payout)))
+  expect(await statusOf(payout)).toMatchObject({ kind: 'returned' })
 })
 
 test('a block booked as one entry pays those of its payments that were not rejected', async () => {
@@ -192,6 +196,26 @@ test('after a rejection for want of funds, new payments wait until one that is s
   await exchange()
   expect(await statementOf(rail, options)).toMatchObject([{ kind: 'paid', key: trial.key }])
   expect(await rail.submit(other, options)).toMatchObject(pending)
+})
+
+test('a payment that the bank never debits stops being pending, so that an operator can refund it', async () => {
+  const payout = to()
+  await file(payout)
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 10 * 86_400_000)
+  expect(await rail.recall(payout, options)).toEqual({ kind: 'unknown', nativeCode: 'NO_DEBIT' })
+})
+
+test('a file that takes the name of one being read is read too', async () => {
+  const [first, second] = [to(), to()]
+  await file(first, second)
+  const { set } = options.store
+  vi.spyOn(options.store, 'set').mockImplementationOnce((...given) => {
+    writeFileSync(join(inbox, 'today.xml'), debit(second))
+    return set(...given)
+  })
+  await receive(debit(first), 'today.xml')
+  await poll()
+  expect(await Promise.all([first, second].map(statusOf))).toMatchObject([{ kind: 'paid' }, { kind: 'paid' }])
 })
 
 test('only a booked debit of the right amount pays, and a second one opens a case', async () => {
