@@ -5,6 +5,7 @@ import { probeAll } from '../saga/outages.ts'
 import { askAboutAbandoned, pollProvider } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
 import { ProviderSilent } from '../saga/providers.ts'
+import { providersTask } from '../saga/queues.ts'
 import { readStatement } from '../saga/read-statements.ts'
 
 const pollEveryMsDefault = 10_000
@@ -35,7 +36,7 @@ export function providerTasks(services: OutageServices): Task[] {
           unlessSilent(pollProvider(services, provider)),
         ),
       ),
-    task('providers', 60_000, async () => {
+    task(providersTask, 60_000, async () => {
       await askAboutAbandoned(services)
       await deleteExpiredValues(db, now())
     }),

@@ -15,6 +15,7 @@ import { ask, payoutOf, sendersOf } from './payout/ask-rail.ts'
 import { recordReplies } from './payout/record-replies.ts'
 import { amend } from './progress.ts'
 import type { Provider } from './providers.ts'
+import { providersTask } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Commit } from './step.ts'
 import { Halted, sequencesOf } from './step.ts'
@@ -84,14 +85,17 @@ export async function tell(
 /** Makes the saga ask about these payouts now, instead of at their next turn. It brings no next attempt forward. */
 async function prompt(services: CommitServices, provider: Provider, ids: string[]): Promise<void> {
   if (ids.length === 0) return
-  await withCommit(services, async ({ tx, now, save }) => {
+  const hasAbandoned = await withCommit(services, async ({ tx, now, save }) => {
     const named = await lockOwn(tx, provider, ids)
     const open = named.filter(
       ({ progress: { payout, verdict } }) => (payout.kind === 'sending' || payout.kind === 'accepted') && !verdict,
     )
     await save(open.map((transfer) => amend(transfer, { dueAt: atOnce }, now)))
-    await hastenAbandoned(tx, sequencesOf(named.filter(({ progress }) => progress.payout.kind === 'abandoned')), now)
+    const abandoned = named.filter(({ progress }) => progress.payout.kind === 'abandoned')
+    await hastenAbandoned(tx, sequencesOf(abandoned), now)
+    return abandoned.length > 0
   })
+  if (hasAbandoned) services.jobs.hasten(providersTask)
 }
 
 /** An adapter may send payments as it polls, so it does not while the gateway is halted. */

@@ -6,9 +6,17 @@ import { witnessOf } from './witness.ts'
 
 /**
  * A sandbox in this process, on Postgres where there is one. Besides the sandbox's own options:
- * `engine`; `policy`, which overrides settings; `chain`, `faults` and `rewire`, as in `SandboxInternals`.
+ * `engine`; `policy`, which overrides settings; `chain`, `faults`, `habits` and `rewire`, as in `SandboxInternals`.
  */
-export async function startTestSandbox({ engine = engines[0], policy = {}, chain, faults, rewire, ...options } = {}) {
+export async function startTestSandbox({
+  engine = engines[0],
+  policy = {},
+  chain,
+  faults,
+  habits,
+  rewire,
+  ...options
+} = {}) {
   const databaseUrl = options.databaseUrl ?? (engine === 'postgres' ? await createDatabase() : undefined)
   const logs = []
   const log = createLog('info', { write: (line) => logs.push(JSON.parse(line)) })
@@ -17,6 +25,7 @@ export async function startTestSandbox({ engine = engines[0], policy = {}, chain
     {
       chain,
       faults,
+      habits,
       rewire(wiring, localChain) {
         const wired = { ...wiring, log, settings: { ...wiring.settings, ...policy } }
         return rewire?.(wired, localChain) ?? wired
