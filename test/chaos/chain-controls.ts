@@ -54,8 +54,13 @@ export async function takeChainControls({ rpcUrl, usdc, vault }) {
   }
 }
 
-/** Where the checker finds the witnesses. */
-export function siteOf({ rpcUrl, usdc, vault, operator, partners }, partnerNames) {
-  const byRail = Object.entries(partnerNames).map(([rail, name]) => [rail, { name, address: partners[name].address }])
-  return { rpcUrl, usdc, vault, operator: operator.address, partnerByRail: Object.fromEntries(byRail) }
+/** Where the checker finds the witnesses. A rail's first provider has the rail's name. */
+export function siteOf({ rpcUrl, usdc, vault, operator, partners }, namesByRail, namesBySuccessor = {}) {
+  const withAddresses = (names) =>
+    Object.fromEntries(Object.entries(names).map(([key, name]) => [key, { name, address: partners[name].address }]))
+  return {
+    ...{ rpcUrl, usdc, vault, operator: operator.address },
+    partnerByRail: withAddresses(namesByRail),
+    partnerByProvider: withAddresses({ ...namesByRail, ...namesBySuccessor }),
+  }
 }

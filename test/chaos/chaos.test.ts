@@ -14,7 +14,7 @@ describe.skipIf(!hasPostgres)('with gateways, Postgres, the chain and the rails 
   afterAll(() => bundle?.remove())
 
   test.concurrent.for(pinnedSeeds)(
-    'every transfer of seed %i is paid once or refunded, with no operator',
+    'every transfer of seed %i is paid once or refunded, whatever the operator decides',
     { timeout: 600_000 },
     async (seed, { expect, signal }) => {
       const { violations, logs, outcomes } = await runSeed({ seed, transfers, bundle, signal })

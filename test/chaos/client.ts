@@ -12,7 +12,7 @@ const noAnswer = ({ name }) => ({ body: { code: name === 'TimeoutError' ? 'timeo
  * `told` is all that it asked and was answered. `pickUrl` chooses a gateway for each try.
  */
 export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = undefined }) {
-  const told = { accounts: [], orders: [], cancels: [], events: [] }
+  const told = { accounts: [], orders: [], cancels: [], events: [], decisions: [] }
   const retried = []
   const inTurn = pLimit(inFlightMax)
   let cursor = ''
@@ -98,6 +98,20 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
       const { cancelled, too_late } = await must('POST', `/v1/batches/${batchId}/cancel`, {}, { isDefinite })
       for (const transferId of cancelled) told.cancels.push({ transferId, accepted: true })
       for (const transferId of too_late) told.cancels.push({ transferId, accepted: false })
+    },
+
+    openCases: async () => (await must('GET', '/v1/cases?status=open&limit=1000')).data,
+
+    /** Gives the code of the refusal, if there is one. A decision is noted first, since it may count unanswered. */
+    async decide({ id, kind, transfer_id: transferId }, resolution) {
+      const noted = { transferId, kind, decision: resolution.decision }
+      told.decisions.push(noted)
+      const { status, body } = await insist('POST', `/v1/cases/${id}/resolve`, {
+        reason: 'Chosen at random.',
+        ...resolution,
+      })
+      noted.refusal = status < 300 ? undefined : body.code
+      return noted.refusal
     },
 
     /** Reads on from where it last stopped, and gives the new events. */

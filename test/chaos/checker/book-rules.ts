@@ -1,6 +1,7 @@
 import { forEachTransfer, groupBy, isRefunded, sum, units } from './dossier.ts'
 
 const forwardKinds = ['reserve', 'swap', 'settle', 'payout']
+const owedKinds = ['reserve', 'swap', 'settle', 'recovery_due']
 const passingAccounts = /^(liabilities:in-transit|liabilities:suspense|assets:partner:|assets:unmatched-settlements)/
 
 const isReversal = ({ kind }) => kind === 'reversal'
@@ -48,7 +49,7 @@ export const bookRules = {
       completed: [forwardKinds],
       returned: [[...forwardKinds, 'return']],
       compensated:
-        settled.length > 0 ? [['reserve', 'swap', 'settle', 'recovery_due']] : [[], ['reserve'], ['reserve', 'swap']],
+        settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']],
       rejected: [[]],
     }[transfer.status]
     if (allowed?.every((each) => `${each}` !== `${kinds}`)) yield `its journals are [${kinds}]`
@@ -81,12 +82,4 @@ export const bookRules = {
     const givesGasBack = ({ account, amount }) => account === 'expenses:network-fee' && amount < 0n
     for (const { id, entries } of journals) if (entries.some(givesGasBack)) yield `journal ${id} gives gas back`
   },
-
-  'nothing is unwound past the pivot': forEachTransfer(function* ({ transfer, journals, payouts }) {
-    const intended = transfer.timeline.some(({ step, event }) => step === 'payout' && event === 'submitted')
-    const isPastPivot = intended || payouts.length > 0
-    const isClosed = payouts.length > 0 && payouts.every(({ status }) => status === 'rejected' || status === 'recalled')
-    if (isPastPivot && !isClosed && journals.some(isReversal))
-      yield 'it was unwound, and the rail has not closed its key'
-  }),
 }

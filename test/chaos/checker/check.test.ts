@@ -28,6 +28,8 @@ describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
       await stage.play('paid', paths.forward['paid at once'].play)
       await stage.play('recalled', paths.cancel['recalled from the rail'].play)
       await stage.play('refunded', paths.compensating['rejected by the rail, and repaid by the partner'].play)
+      await stage.play('retried', paths.attempts['paid at the second attempt'].play)
+      await stage.play('lost', paths.operator['refunded in silence, and paid all the same'].play)
       evidence = await stage.evidence()
     } finally {
       await stage.stop()

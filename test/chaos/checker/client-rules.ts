@@ -42,12 +42,19 @@ export const clientRules = {
     for (const { id, external_id } of shown.transfers) if (!labels.has(external_id)) yield `nobody asked for ${id}`
   },
 
-  'every cancel ended as its answer said': forEachTransfer(function* ({ transfer, cancels, payouts }) {
+  'every cancel ended as its answer said': forEachTransfer(function* ({
+    transfer,
+    cancels,
+    payouts,
+    isOnOperatorsWord,
+  }) {
     const code = transfer.failure?.code
+    const isUnpaid = isOnOperatorsWord || !payouts.some(wasPaidOut)
+    const wasUnderWay = isOnOperatorsWord || payouts.some(({ status }) => status !== 'recalled')
     for (const cancel of cancels) {
       const isTrue = cancel.accepted
-        ? isRefunded(transfer) && !payouts.some(wasPaidOut) && (cancel.code ?? code) === code
-        : code !== 'cancelled' && payouts.some(({ status }) => status !== 'recalled')
+        ? isRefunded(transfer) && isUnpaid && (cancel.code ?? code) === code
+        : code !== 'cancelled' && wasUnderWay
       if (!isTrue) yield `its cancel was ${cancel.accepted ? 'accepted' : 'too late'}, and its failure is ${code}`
     }
     if (code === 'cancelled' && cancels.length === 0) yield 'nobody cancelled it'

@@ -15,7 +15,7 @@ export function groupBy(items, keyOf) {
 }
 
 /** Gathers, for each transfer that the gateway shows, what every source says about it. */
-export function dossiersOf({ told, shown, chain, rails }) {
+export function dossiersOf({ told, shown, chain, rails, replies }) {
   const sources = {
     cancels: told.cancels,
     journals: shown.journals,
@@ -23,11 +23,18 @@ export function dossiersOf({ told, shown, chain, rails }) {
     events: shown.events,
     settled: chain.settled,
     payouts: rails,
+    replies,
+    cases: shown.cases,
   }
   const lookups = Object.entries(sources).map(([name, rows]) => [name, groupBy(rows, (row) => row.transferId)])
   const ordersFor = groupBy(told.orders, (order) => order.label)
+  const refundsOf = groupBy(
+    told.decisions.filter(({ decision }) => decision === 'refund'),
+    (each) => each.transferId,
+  )
   return shown.transfers.map((transfer) => ({
     transfer,
+    isOnOperatorsWord: transfer.failure?.code === 'payout_failed' && refundsOf(transfer.id).length > 0,
     order: ordersFor(transfer.external_id)[0],
     ...Object.fromEntries(lookups.map(([name, rowsOf]) => [name, rowsOf(transfer.id)])),
   }))

@@ -4,30 +4,33 @@ const settledEvent = parseAbiItem('event Settled(bytes16 indexed transferId, add
 
 /**
  * All that the rules judge, as plain data: what the clients were `told`, what the gateway has `shown`, and what the two
- * witnesses, the `chain` and the `rails`, hold. `site` says where they are, and which address each rail's partner has.
+ * witnesses, the `chain` and the `rails`, hold. `site` says where they are, and which address each provider's partner has.
+ * `replies` are what providers answered, where the run has listened in.
  */
-export async function gatherEvidence({ site, sql, api, told, lookout }) {
+export async function gatherEvidence({ site, sql, api, told, lookout, replies = [] }) {
   await lookout.look()
   const [shown, books, chain, rails] = await Promise.all([
     readApi(api),
     readBooks(sql),
     readChain(site),
-    readRails(sql, lookout.confirmedAtSubmit),
+    readRails(sql, lookout.atFirstSight),
   ])
-  return { partnerByRail: site.partnerByRail, told, shown: { ...shown, ...books }, chain, rails }
+  return { partnerByProvider: site.partnerByProvider, told, shown: { ...shown, ...books }, chain, rails, replies }
 }
 
 async function readApi(api) {
-  const [transfers, accounts, events, trialBalance] = await Promise.all([
+  const [transfers, accounts, events, cases, trialBalance] = await Promise.all([
     api.all('/v1/transfers'),
     api.all('/v1/accounts'),
     api.all('/v1/events'),
+    api.all('/v1/cases'),
     api.get('/v1/ledger/trial-balance'),
   ])
   return {
     transfers,
     accounts,
     events: events.map(({ id, data }) => ({ id, transferId: data.id, status: data.status })),
+    cases: cases.map((item) => ({ ...item, transferId: item.transfer_id })),
     balances: trialBalance.data,
   }
 }
@@ -83,12 +86,14 @@ export async function readChain({ rpcUrl, usdc, vault, operator }) {
   }
 }
 
-export async function readRails(sql, confirmedAtSubmit = new Map()) {
+export async function readRails(sql, atFirstSight = new Map()) {
   const records = await sql`
-    select id, transfer_id as "transferId", rail, amount, currency, status from simulator.payouts order by id`
+    select id, transfer_id as "transferId", key, attempt, rail as provider, split_part(rail, '-', 1) as rail,
+      amount, currency, status
+    from simulator.payouts order by id`
   return records.map(({ id, ...record }) => ({
     ...record,
     amount: BigInt(record.amount),
-    confirmedAtSubmit: confirmedAtSubmit.get(id),
+    ...atFirstSight.get(id),
   }))
 }

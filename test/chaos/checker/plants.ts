@@ -4,7 +4,7 @@ const repeat = (rows, row) => rows.push({ ...row })
 const restate = (balances, account, currency) =>
   Object.assign(find(balances, { account, currency }), { balance: '0.01' })
 
-/** Named parts of the evidence of a run that paid one transfer, refunded one and recalled one. */
+/** Named parts of the evidence of a run that has a transfer with each of these endings. */
 export function partsOf(evidence) {
   const { told, shown, chain, rails } = evidence
   const about = (label) => {
@@ -16,13 +16,16 @@ export function partsOf(evidence) {
       journals: its(shown.journals),
       reversals: its(shown.journals).filter(({ kind }) => kind === 'reversal'),
       payout: its(rails)[0],
+      attempts: its(rails),
+      cases: its(shown.cases),
       settled: its(chain.settled)[0],
       clear: its(shown.clears)[0],
       cancel: its(told.cancels)[0],
       events: its(shown.events),
     }
   }
-  return { ...evidence, paid: about('paid'), refunded: about('refunded'), recalled: about('recalled') }
+  const labels = ['paid', 'refunded', 'recalled', 'retried', 'lost']
+  return { ...evidence, ...Object.fromEntries(labels.map((label) => [label, about(label)])) }
 }
 
 /** For each rule, ways to break it. */
@@ -49,6 +52,26 @@ export const plants = {
     'a payout that is short': ({ paid }) => paid.payout.amount--,
     'a refund that was also paid': ({ refunded }) => (refunded.payout.status = 'paid'),
     'a completion that was never paid': ({ rails, paid }) => remove(rails, paid.payout),
+    'two attempts that were both paid': ({ retried }) => (retried.payout.status = 'paid'),
+    'a late payment that no operator caused': ({ told }) => (told.decisions = []),
+  },
+  'an attempt starts only once the one before has failed': {
+    'an attempt after a rejection': ({ retried }) => (retried.payout.status = 'rejected'),
+    'an attempt beside a pending one': ({ retried }) => (retried.attempts[1].followedPending = true),
+    'a skipped attempt': ({ rails, retried }) => remove(rails, retried.payout),
+    'a key that is not derived': ({ retried }) => (retried.attempts[1].key += '-again'),
+  },
+  'a payout stays with one provider': {
+    'a second attempt at another provider': ({ retried }) => (retried.attempts[1].provider = 'mpesa-b'),
+  },
+  'an operator never overrules a provider that answers': {
+    'a refund just after "pending"': ({ replies, lost }) =>
+      replies.push({ transferId: lost.transfer.id, kind: 'pending', atMs: 0 }),
+  },
+  'a payment after a refund is booked as a loss, and has a case': {
+    'no loss': ({ shown, lost }) => remove(shown.journals, find(lost.journals, { kind: 'payout_loss' })),
+    'no case': ({ shown, lost }) => remove(shown.cases, find(lost.cases, { kind: 'paid_after_refund' })),
+    'a loss for nothing': ({ lost }) => (lost.payout.status = 'rejected'),
   },
   'each sender is out of pocket by exactly what the rails paid': {
     'a charge for nothing': ({ paid }) => (paid.payout.status = 'rejected'),
@@ -59,7 +82,7 @@ export const plants = {
   'no transfer is settled twice': { 'a second event': ({ chain, paid }) => repeat(chain.settled, paid.settled) },
   'each Settled event fits its transfer': {
     'another amount': ({ paid }) => paid.settled.amount++,
-    'another partner': ({ paid, partnerByRail }) => (paid.settled.partner = partnerByRail.nip.address),
+    'another partner': ({ paid, partnerByProvider }) => (paid.settled.partner = partnerByProvider.nip.address),
     'a block that was replaced': ({ paid }) => paid.settled.blockNumber++,
   },
   'no payout comes before its settlement is confirmed': {
@@ -111,5 +134,7 @@ export const plants = {
   'nothing is unwound past the pivot': {
     'a refund while the rail may still pay': ({ refunded }) => (refunded.payout.status = 'pending'),
     'a refund on "not found"': ({ rails, refunded }) => remove(rails, refunded.payout),
+    'a refund with a later attempt open': ({ rails, refunded }) =>
+      rails.push({ ...refunded.payout, attempt: 2, status: 'pending' }),
   },
 }

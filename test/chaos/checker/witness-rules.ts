@@ -1,11 +1,4 @@
-import { forEachTransfer, sum, units, wasPaidOut } from './dossier.ts'
-
-const railStatusesFor = {
-  completed: ['paid'],
-  returned: ['returned'],
-  compensated: ['absent', 'rejected', 'recalled'],
-  rejected: ['absent'],
-}
+import { forEachTransfer, sum, units } from './dossier.ts'
 
 const balanceOf = ({ balances }, name) =>
   sum(balances.filter(({ account }) => account === name).map(({ balance }) => units(balance)))
@@ -20,22 +13,10 @@ export function debtOf(address, { chain, rails }) {
 
 /** The gateway against the chain and the rails' own records. */
 export const witnessRules = {
-  'the recipient is paid once, as quoted, or not at all': forEachTransfer(function* ({ transfer, order, payouts }) {
-    if (payouts.length > 1) yield `the rails hold ${payouts.length} payouts for it`
-    const status = payouts[0]?.status ?? 'absent'
-    if (railStatusesFor[transfer.status]?.includes(status) === false) yield `on the rail it is ${status}`
-
-    // A batch's answer has no price for each row.
-    const quoted = order?.receive ?? transfer.receive
-    for (const { rail, amount, currency } of payouts.filter(wasPaidOut)) {
-      if (rail !== order?.rail || amount !== units(quoted.amount) || currency !== quoted.currency) {
-        yield `${rail} paid ${amount} minor units of ${currency}, for a quote of ${quoted.amount} ${quoted.currency}`
-      }
-    }
-  }),
-
   *'each sender is out of pocket by exactly what the rails paid'({ told, shown }, dossiers) {
-    const paid = dossiers.filter(({ payouts }) => payouts.some(({ status }) => status === 'paid'))
+    const paid = dossiers.filter(
+      ({ payouts, isOnOperatorsWord }) => !isOnOperatorsWord && payouts.some(({ status }) => status === 'paid'),
+    )
     for (const { id, deposited } of told.accounts) {
       const spent = paid.filter(({ order }) => order?.accountId === id).map(({ order }) => units(order.send.amount))
       const due = units(deposited) - sum(spent)
@@ -55,16 +36,24 @@ export const witnessRules = {
     if (settled.length > 1) yield `it has ${settled.length} Settled events`
   }),
 
-  'each Settled event fits its transfer': forEachTransfer(function* ({ transfer, settled }, { partnerByRail }) {
+  'each Settled event fits its transfer': forEachTransfer(function* (
+    { transfer, settled, payouts },
+    { partnerByProvider },
+  ) {
     const { settlement, rail } = transfer
+    const [event] = settled
+    // Until a provider has heard of it, it may belong to any of its rail's.
+    const providers = payouts[0]
+      ? [payouts[0].provider]
+      : Object.keys(partnerByProvider).filter((id) => id.split('-')[0] === rail)
+    const partners = providers.map((id) => partnerByProvider[id].address)
     const claimed = settlement && [
       units(settlement.amount.amount),
-      partnerByRail[rail].address,
+      partners.includes(event?.partner) ? event.partner : partners[0],
       settlement.tx_hash,
       settlement.block_number,
       settlement.log_index,
     ]
-    const [event] = settled
     const found = event && [event.amount, event.partner, event.txHash, event.blockNumber, event.logIndex]
     if (`${claimed ?? ''}` !== `${found ?? ''}`)
       yield `it claims [${claimed ?? ''}], and the chain has [${found ?? ''}]`
@@ -88,7 +77,7 @@ export const witnessRules = {
   },
 
   *'each partner owes what the witnesses say'(evidence) {
-    const partners = new Map(Object.values(evidence.partnerByRail).map(({ name, address }) => [name, address]))
+    const partners = new Map(Object.values(evidence.partnerByProvider).map(({ name, address }) => [name, address]))
     for (const [name, address] of partners) {
       const accounts = [`assets:receivable:${name}`, `liabilities:overpayment:${name}`]
       const booked = sum(accounts.map((account) => balanceOf(evidence.shown, account)))

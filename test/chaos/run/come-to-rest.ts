@@ -24,7 +24,7 @@ export async function failAfter(ms, { sql, pause }) {
   throw new Error(`The storm was not over after ${ms / 1000} s. ${waits}`)
 }
 
-/** Lets time pass until every transfer has ended and the rails have nothing more to do. No operator helps. */
+/** Lets time pass until every transfer has ended and the rails have nothing more to do. */
 export async function untilAllHaveEnded({ client, statuses, sql, railClock, pause }, say) {
   async function whatIsLeft() {
     const accepted = client.told.orders.flatMap(({ ids }) => ids.slice(0, 1))
@@ -32,7 +32,13 @@ export async function untilAllHaveEnded({ client, statuses, sql, railClock, paus
       select count(*) filter (where due_at_ms is not null)::int as due,
         coalesce(array_agg(transfer_id) filter (where status = 'returned'), '{}') as returned
       from simulator.payouts`
+    const [{ unbooked }] = await sql`
+      select count(*)::int as unbooked from simulator.payouts
+      where status = 'paid' and transfer_id = any(${accepted.filter((id) => statuses.get(id) === 'compensated')})
+        and transfer_id not in (
+          select 'tr_' || replace(transfer_id::text, '-', '') from gateway.case where kind = 'paid_after_refund')`
     return Object.entries({
+      'late payments to book': unbooked,
       'transfers to end': accepted.filter((id) => !endings.includes(statuses.get(id))).length,
       'payouts to fall due': rails.due,
       'returns to book': rails.returned.filter((id) => statuses.get(id) !== 'returned').length,

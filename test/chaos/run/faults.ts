@@ -93,9 +93,22 @@ export const faults = {
     await world.controls.unblacklist(victim ?? anyone)
   },
 
-  async 'rail outage'({ simulator, railClock, site, pause, oneRestartAtATime }, random) {
+  /** By a rolling restart, so that for a while some gateways do not know the new providers. */
+  async 'providers switched'({ fleet, pause }) {
+    fleet.switchProviders()
+    const old = (...states) => fleet.inState(...states).filter(({ providers }) => providers === 'first')
+    while (old('starting', 'up', 'frozen').length > 0) {
+      if (old('up').length === 0) await pause(200)
+      else {
+        await fleet.start()
+        old('up')[0]?.signal('SIGTERM', 'dead')
+      }
+    }
+  },
+  async 'rail outage'({ simulators, railClock, site, pause, oneRestartAtATime }, random) {
     const rail = random.pick(Object.keys(site.partnerByRail))
-    const setOutage = (until) => oneRestartAtATime(() => simulator.setOutage(rail, until))
+    const setOutage = (until) =>
+      oneRestartAtATime(() => Promise.all(simulators.map((simulator) => simulator.setOutage(rail, until))))
     await setOutage(new Date(railClock.now().getTime() + 365 * 86_400_000))
     await pause(random.between(1_000, 5_000))
     await setOutage(null)

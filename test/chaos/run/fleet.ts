@@ -21,15 +21,17 @@ export function createFleet({ bundle, env, logDir }) {
   const crashes = []
   const railCalls = new EventEmitter().setMaxListeners(0)
   let stopping = false
+  let providers = 'first'
 
   function launch() {
     const name = `gateway-${gateways.length + 1}`
     const args = [bundle.main, 'serve', '--config', bundle.config, '--port', '0']
     // Its own process group keeps a terminal's Ctrl-C from it, so that the runner stops everything in order.
-    const child = spawn(process.execPath, args, { env, detached: true })
+    const child = spawn(process.execPath, args, { env: { ...env, CHAOS_PROVIDERS: providers }, detached: true })
     const closed = once(child, 'close')
     const gateway = {
       name,
+      providers,
       url: undefined,
       state: 'starting',
       closed,
@@ -72,7 +74,17 @@ export function createFleet({ bundle, env, logDir }) {
   const inState = (...states) => gateways.filter(({ state }) => states.includes(state))
   let requests = 0
 
+  async function killAll() {
+    for (const gateway of gateways) gateway.signal('SIGKILL', 'dead')
+    await Promise.all(gateways.map((gateway) => gateway.closed))
+  }
+
   return {
+    killAll,
+    /** Every gateway that starts from now on has the second providers. */
+    switchProviders() {
+      providers = 'switched'
+    },
     railCalls,
     crashes,
     start,
@@ -82,10 +94,9 @@ export function createFleet({ bundle, env, logDir }) {
       const candidates = inState('up', 'frozen')
       return (candidates[requests++ % candidates.length] ?? gateways[0]).url
     },
-    async stop() {
+    stop() {
       stopping = true
-      for (const gateway of gateways) gateway.signal('SIGKILL', 'dead')
-      await Promise.all(gateways.map((gateway) => gateway.closed))
+      return killAll()
     },
   }
 }

@@ -1,53 +1,64 @@
 // The `causeway.config.js` of a chaos run. The runner gives what varies in CHAOS_SETTINGS.
 
-import { setTimeout as sleep } from 'node:timers/promises'
 import { connect } from '../../../gateway/platform/database.ts'
-import { createSimulator } from '../../../rails/index.ts'
+import { simulatorOf, successorPartners } from './providers.ts'
 import { railClockIn } from './rail-clock.ts'
 
 const { seed, chain, partnerByRail, railsDatabaseUrl, clockFile } = JSON.parse(process.env.CHAOS_SETTINGS)
+const hasSwitched = process.env.CHAOS_PROVIDERS === 'switched'
 
 // However the runner ends, the kernel closes this pipe.
 process.stdin.on('end', () => process.exit(1)).resume()
 
-/** Each way, so that a process can die before a rail has acted, and after. */
-const latencyMs = 60
+const simulation = { db: connect(railsDatabaseUrl).db, now: railClockIn(clockFile).now, seed }
+
 /** The gateway's clock does not jump with the rails', so it is told to look again soon. */
-const pendingForMs = 4_000
-
-const simulator = createSimulator({
-  db: connect(railsDatabaseUrl).db,
-  now: railClockIn(clockFile).now,
-  flakySeed: seed,
-  faults: { outage: 0 },
-})
-
-/** Tells the runner which payouts this process has in hand. */
-const report = (railCall, key) => process.stdout.write(`${JSON.stringify({ railCall, key, atMs: Date.now() })}\n`)
-
-function atADistance(rail) {
-  const distant = (method) => async (subject, options) => {
-    const key = subject.key ?? subject
-    report('begun', key)
-    try {
-      await sleep(latencyMs)
-      const answer = await rail[method](subject, options)
-      await sleep(latencyMs)
-      return answer.kind === 'pending' ? { ...answer, expectedAt: new Date(Date.now() + pendingForMs) } : answer
-    } finally {
-      report('ended', key)
-    }
-  }
-  return { ...rail, submit: distant('submit'), status: distant('status'), recall: distant('recall') }
+function hurried(answer) {
+  if (answer.kind === 'pending') return { ...answer, expectedAt: new Date(Date.now() + 3_000) }
+  return answer.kind === 'failed' || answer.kind === 'try_later' ? { ...answer, retryAfterMs: 1_500 } : answer
 }
 
-const routes = Object.entries(partnerByRail)
+/** Tells the runner which payouts this process has in hand, and what it has been told of them. */
+const report = (railCall, key, answer?) =>
+  process.stdout.write(`${JSON.stringify({ railCall, key, kind: answer?.kind, atMs: Date.now() })}\n`)
+
+function providerOf(rail, suffix?) {
+  const adapter = simulatorOf(rail, { ...simulation, suffix }).rails[rail]
+  const watched = (method) => async (subject, options) => {
+    const keys = [subject].flat().map((each) => each.key ?? each)
+    let answers = []
+    for (const key of keys) report('begun', key)
+    try {
+      answers = [await adapter[method](subject, options)].flat().map(hurried)
+      return Array.isArray(subject) ? answers : answers[0]
+    } finally {
+      for (const [index, key] of keys.entries()) report('ended', key, answers[index])
+    }
+  }
+  const methods = ['submit', 'submitMany', 'status', 'recall'].filter((method) => adapter[method])
+  async function callback(request, options) {
+    const { results = [], ...news } = await adapter.callback(request, options)
+    return { ...news, results: results.map(({ key, answer }) => ({ key, answer: hurried(answer) })) }
+  }
+  return {
+    ...adapter,
+    ...Object.fromEntries(methods.map((method) => [method, watched(method)])),
+    ...(adapter.callback && { callback }),
+    timeoutMs: 3_000,
+  }
+}
+
+function corridorOf(rail) {
+  const first = { partner: partnerByRail[rail].name, rail: providerOf(rail) }
+  const partner = hasSwitched && successorPartners[rail]
+  return partner ? { partner, rail: providerOf(rail, 'b'), draining: [first] } : first
+}
 
 export default {
-  chain: { ...chain, confirmation: 'safe', bumpAfterSeconds: 2 },
-  partners: Object.fromEntries(routes.map(([, { name, address }]) => [name, { address }])),
-  corridors: Object.fromEntries(
-    routes.map(([rail, { name }]) => [rail, { partner: name, rail: atADistance(simulator.rails[rail]) }]),
-  ),
+  chain: { ...chain, confirmation: 'safe', bumpAfterSeconds: 2, idleEverySeconds: 1 },
+  partners: Object.fromEntries(Object.values(partnerByRail).map(({ name, address }) => [name, { address }])),
+  corridors: Object.fromEntries(Object.keys(partnerByRail).map((rail) => [rail, corridorOf(rail)])),
   statementEverySeconds: 2,
+  payoutStuckAfterSeconds: 3,
+  payoutAttemptsMax: 3,
 }

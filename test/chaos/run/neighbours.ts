@@ -5,14 +5,15 @@ import { debtOf } from '../checker/witness-rules.ts'
 const blockEveryMs = 250
 
 /** What goes on around the gateways for the whole run, as `[everyMs, act]`. */
-export function neighboursOf({ controls, site, sql, lookout, fleet, railClock }) {
+export function neighboursOf({ controls, site, sql, lookout, fleet, railClock, statuses }) {
   const calledBack = new Set()
 
-  /** A provider calls back once, when a pending payout has been paid. */
+  /** Anyone may name a key, so each that was paid after a wait is named once, and again while it is refunded. */
   async function callBack() {
     const paid = await sql`
-      select rail, key from simulator.payouts where pays_at_ms between submitted_at_ms + 1 and ${railClock.now().getTime()}`
-    for (const { rail, key } of paid.filter(({ key }) => !calledBack.has(key)).slice(0, 10)) {
+      select split_part(rail, '-', 1) as rail, key, transfer_id from simulator.payouts where pays_at_ms between submitted_at_ms + 1 and ${railClock.now().getTime()}`
+    const late = paid.filter((each) => statuses.get(each.transfer_id) === 'compensated')
+    for (const { rail, key } of [...late, ...paid.filter(({ key }) => !calledBack.has(key)).slice(0, 10)]) {
       calledBack.add(key)
       const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ key }) }
       await fetch(`${fleet.pickUrl()}/rails/${rail}/callback`, { ...request, signal: AbortSignal.timeout(1_000) })
@@ -23,12 +24,13 @@ export function neighboursOf({ controls, site, sql, lookout, fleet, railClock })
   async function repay() {
     const rails = await readRails(sql)
     const chain = await controls.alone(() => readChain(site))
-    const failed = new Set(
-      rails.filter(({ status }) => !['paid', 'pending'].includes(status)).map((each) => each.transferId),
+    const mayBePaid = new Set(
+      rails.filter(({ status }) => ['paid', 'pending'].includes(status)).map((each) => each.transferId),
     )
+    const isOwed = (id) => ['compensated', 'returned'].includes(statuses.get(id)) && !mayBePaid.has(id)
     const known = {
       rails,
-      chain: { ...chain, settled: chain.settled.filter(({ transferId }) => failed.has(transferId)) },
+      chain: { ...chain, settled: chain.settled.filter(({ transferId }) => isOwed(transferId)) },
     }
     for (const address of new Set(Object.values(site.partnerByRail).map((partner) => partner.address))) {
       const debt = debtOf(address, known)

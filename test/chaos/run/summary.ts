@@ -7,7 +7,7 @@ function countEach(names) {
 }
 
 /** What a run met, to show that its faults had something to hit. */
-export function summarize({ told, shown, chain }, faults, cases, retried) {
+export function summarize({ told, shown, chain, rails }, faults, retried) {
   const settlements = new Set(chain.settled.map((event) => event.txHash)).size
   return {
     faults: countEach(faults),
@@ -15,13 +15,20 @@ export function summarize({ told, shown, chain }, faults, cases, retried) {
     failures: countEach(shown.transfers.flatMap(({ failure }) => (failure ? `${failure.step} ${failure.code}` : []))),
     refusals: countEach(told.orders.flatMap(({ refusal }) => refusal ?? [])),
     cancels: countEach(told.cancels.map(({ accepted }) => (accepted ? 'accepted' : 'too late'))),
+    decisions: countEach(told.decisions.map(({ decision, refusal }) => (refusal ? `${decision} refused` : decision))),
+    payouts: {
+      ...countEach(rails.map(({ status }) => status)),
+      'later attempts': rails.filter(({ attempt }) => attempt > 1).length,
+      'at a second provider': rails.filter(({ rail, provider }) => provider !== rail).length,
+      'paid after a refund': shown.cases.filter(({ kind }) => kind === 'paid_after_refund').length,
+    },
     chain: {
       settlements,
       reverts: chain.transactionCount - settlements,
       repayments: shown.journals.filter(({ kind }) => kind === 'recovery').length,
     },
     retries: countEach(retried),
-    cases: countEach(cases.map(({ kind, status }) => `${status} ${kind}`)),
+    cases: countEach(shown.cases.map(({ kind, status }) => `${status} ${kind}`)),
   }
 }
 

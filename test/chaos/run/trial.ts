@@ -10,6 +10,8 @@ import { createLookout } from '../checker/lookout.ts'
 import { createClient } from '../client.ts'
 import { failAfter, untilAllHaveEnded, untilChainIsBooked } from './come-to-rest.ts'
 import { neighboursOf, repeat } from './neighbours.ts'
+import { randomOperator } from './operator.ts'
+import { restoreBetweenAttempts } from './restore.ts'
 import { storm } from './storm.ts'
 import { summarize } from './summary.ts'
 import { measureTakeovers } from './takeovers.ts'
@@ -26,41 +28,61 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   const oneRestartAtATime = pLimit(1)
   onStop(() => oneRestartAtATime(() => {}))
   const client = createClient({ pickUrl: fleet.pickUrl, apiKey: keys.client, timeoutMs: 3_000, pauseMs: 250, signal })
+  const operator = createClient({
+    pickUrl: fleet.pickUrl,
+    apiKey: keys.operator,
+    timeoutMs: 3_000,
+    pauseMs: 250,
+    signal,
+  })
   const lookout = createLookout(sql, () => controls.blockAt('safe'))
   const statuses = new Map()
   const takeovers = measureTakeovers(fleet)
-  const world = { ...built, sql, client, lookout, statuses, takeovers, pause, oneRestartAtATime }
+  const world = { ...built, sql, client, operator, lookout, statuses, takeovers, pause, oneRestartAtATime }
 
   async function followFeed() {
     for (const { data } of await client.followFeed()) statuses.set(data.id, data.status)
   }
   const { always, repayments } = neighboursOf(world)
   repeat(always, signal)
-  const stopReading = repeat([[200, followFeed]], signal)
+  const people = [
+    [200, followFeed],
+    [700, randomOperator(world, seed)],
+  ]
+  let stopPeople = repeat(people, signal)
+  async function hush() {
+    await stopPeople()
+    return () => (stopPeople = repeat(people, signal))
+  }
+  const replies = []
+  fleet.railCalls.on('call', ({ railCall, key, kind, atMs }) => {
+    if (railCall === 'ended') replies.push({ transferId: key.split(':')[0], kind, atMs })
+  })
   const stopRepaying = repeat(repayments, signal)
 
   say(`sending ${transfers} transfers`)
   const faults = await Promise.race([storm(world, { seed, transfers, say }), failAfter(stormMaxMs(transfers), world)])
+  const restore = await restoreBetweenAttempts(world, { say, logDir, hush })
   await untilAllHaveEnded(world, say)
   await stopRepaying()
   await untilChainIsBooked(world)
-  await stopReading()
+  await stopPeople()
   await followFeed()
 
   const api = apiAt(fleet.inState('up')[0].url, keys.auditor)
-  const evidence = await gatherEvidence({ site, sql, api, told: client.told, lookout })
-  const { breaks } = await api.get('/v1/reconciliation')
-  const cases = await api.all('/v1/cases')
+  const told = { ...client.told, decisions: operator.told.decisions }
+  const evidence = await gatherEvidence({ site, sql, api, told, lookout, replies })
+  const { breaks } = await api.get('/v1/reconciliation?full=true')
   const violations = [
     ...check(evidence),
     ...breaks.map((found) => ({ rule: 'reconciliation is clean', detail: JSON.stringify(found) })),
     ...fleet.crashes.map((detail) => ({ rule: 'no gateway crashes by itself', detail })),
   ]
   const asText = (_, value) => (typeof value === 'bigint' ? String(value) : value)
-  if (violations.length > 0)
-    writeFileSync(join(logDir, 'evidence.json'), JSON.stringify({ ...evidence, cases }, asText))
+  if (violations.length > 0) writeFileSync(join(logDir, 'evidence.json'), JSON.stringify(evidence, asText))
   return {
-    ...summarize(evidence, faults, cases, client.retried),
+    ...summarize(evidence, faults, client.retried),
+    restore,
     takeovers: takeovers.results(),
     violations,
   }

@@ -13,7 +13,15 @@ export const senders = [
   { name: 'Rosa Ferrer', country: 'CU', currency: 'USD', deposit: plenty, weight: 1 },
 ]
 
-const testNames = ['Test Rejected', 'Test Reply Lost', 'Test Pending', 'Test Returned']
+const testNames = [
+  'Test Rejected',
+  'Test Reply Lost',
+  'Test Pending',
+  'Test Returned',
+  'Test Fails Once',
+  'Test Fails Always',
+  'Test No Answer',
+]
 const weightedSenders = senders.flatMap((sender) => Array(sender.weight).fill(sender))
 
 const rails = Object.keys(accountOn)
@@ -21,7 +29,7 @@ const burstEveryMs = 500
 const railWaitMaxMs = 10_000
 
 function drawOrder(random, { currency }, rail, isReviewed) {
-  const name = isReviewed ? 'Test Sanctioned' : random.chance(0.25) ? random.pick(testNames) : 'Amina Otieno'
+  const name = isReviewed ? 'Test Sanctioned' : random.chance(0.3) ? random.pick(testNames) : 'Amina Otieno'
   return order({ rail, name, currency, amount: `${random.between(5, 900)}.${random.between(10, 99)}` })
 }
 
@@ -31,7 +39,7 @@ export function planWorkload(random, count, stormMs) {
   for (let left = count; left > 0; ) {
     const sender = random.pick(weightedSenders)
     const isBatch = sender.weight > 1 && random.chance(0.08)
-    // Only a cancel ends a review without an operator.
+    // The operator leaves some reviews alone, and then only a cancel ends them.
     const isReviewed = !isBatch && random.chance(0.02)
     const size = isBatch ? random.between(1, Math.min(left, Math.ceil(count / 15))) : 1
     const itsRails = [random.pick(rails), random.pick(rails)]

@@ -7,17 +7,19 @@ import { partnerByRail, seed as seedDatabase } from '../../../gateway/app/sandbo
 import { connect } from '../../../gateway/platform/database.ts'
 import { createSimulator } from '../../../rails/index.ts'
 import { startPostgres } from '../../support/postgres.ts'
+import { startRealisticNode } from '../../support/realistic-node.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
 import { startTurnstile } from '../../support/turnstile.ts'
 import { siteOf, takeChainControls } from '../chain-controls.ts'
 import { startDatabaseProxy } from './database-proxy.ts'
 import { createFleet } from './fleet.ts'
+import { successorPartners } from './providers.ts'
 import { railClockIn } from './rail-clock.ts'
 
 /** How far `safe` is behind the head. No reorg goes as deep. */
 export const safeDepth = 5
 
-const gatewayCount = 3
+export const gatewayCount = 3
 const newKey = () => `cw_${randomBytes(24).toString('hex')}`
 
 /** Starts Postgres, Anvil, a proxy in front of each, and the gateways. `onStop` is given each thing to stop. */
@@ -44,7 +46,11 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   const rpcProxy = await startRpcProxy(turnstile.url)
   onStop(rpcProxy.stop)
 
-  const site = siteOf(chain, partnerByRail)
+  const node = await startRealisticNode(rpcProxy.url, { refusesOneIn: 25, lagsOneIn: 40 }, turnstile.url)
+  onStop(node.stop)
+
+  const successors = Object.entries(successorPartners).map(([rail, partner]) => [`${rail}-b`, partner])
+  const site = siteOf(chain, partnerByRail, Object.fromEntries(successors))
   const clockFile = join(logDir, 'rail-clock')
   const railClock = railClockIn(clockFile)
   railClock.reset()
@@ -57,7 +63,7 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   }
   const env = {
     DATABASE_URL: databaseProxy.url,
-    RPC_URL: rpcProxy.url,
+    RPC_URL: node.url,
     OPERATOR_PRIVATE_KEY: chain.operatorKey,
     SECRETS_KEY: 'ab'.repeat(32),
     CHAOS_SETTINGS: JSON.stringify(settings),
@@ -66,6 +72,6 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   onStop(fleet.stop)
   await Promise.all(Array.from({ length: gatewayCount }, fleet.start))
 
-  const simulator = createSimulator({ db, now: railClock.now })
-  return { postgres, databaseProxy, controls, rpcProxy, site, railClock, simulator, fleet, keys }
+  const simulators = [undefined, 'b'].map((suffix) => createSimulator({ db, now: railClock.now, suffix }))
+  return { postgres, databaseProxy, controls, rpcProxy, site, railClock, simulators, fleet, keys }
 }

@@ -103,6 +103,52 @@ export const paths = {
     },
   },
 
+  attempts: {
+    'paid at the second attempt': {
+      ends: 'completed',
+      async play({ sweep, send, reach }) {
+        await send('Test Fails Once')
+        await reach('settle done')
+        sweep()
+        await reach('payout done')
+      },
+    },
+    'cancelled between attempts': {
+      ends: 'compensated',
+      async play({ sweep, send, cancel, reach }) {
+        await send('Test Fails Once')
+        await reach('payout attempt_failed')
+        sweep()
+        await cancel()
+        await reach(refunded)
+      },
+    },
+    'refunded when the last attempt has failed': {
+      ends: 'compensated',
+      async play({ sweep, send, reach }) {
+        await send('Test Fails Always')
+        await reach('payout attempt_failed')
+        sweep()
+        await reach(refunded)
+      },
+    },
+  },
+
+  operator: {
+    'refunded in silence, and paid all the same': {
+      ends: 'compensated',
+      async play({ sweep, send, reachRail, reachCase, decide, reach }) {
+        await send('Test No Answer')
+        await reachRail()
+        const stuck = await reachCase('payout_stuck', 'chain', 1)
+        sweep()
+        await decide(stuck, 'refund')
+        await reach(refunded)
+        await reachCase('paid_after_refund', 'providers', 7 * 24)
+      },
+    },
+  },
+
   return: {
     'sent back a day later': {
       ends: 'returned',

@@ -24,6 +24,7 @@ export async function openStage() {
   let chainTimeMs = Date.now()
   const sandbox = await startTestSandbox({
     partnersRepay: false,
+    policy: { payoutAttemptsMax: 2 },
     chain: { dataDir: undefined },
     async rewire(wiring, chain) {
       controls = await takeChainControls(chain)
@@ -44,7 +45,7 @@ export async function openStage() {
   const { runJob, runTask } = await takeTurns(sandbox.services, sql, tripwire)
   const client = createClient({
     pickUrl: () => sandbox.url,
-    apiKey: sandbox.keys.client,
+    apiKey: sandbox.keys.operator,
     timeoutMs: 60_000,
     pauseMs: 0,
   })
@@ -59,6 +60,7 @@ export async function openStage() {
     chainTimeMs += 60_000
   }
 
+  const passHours = (hours) => sandbox.clock.advance(hours * 3_600_000)
   const jobOr = (task) => async () => (await runJob()) || runTask(task)
   const owed = async () => units((await sandbox.books())['assets:receivable:kenya USDC'])
 
@@ -82,7 +84,7 @@ export async function openStage() {
       owed,
       partner: site.partnerByRail.mpesa.address,
       sweep: () => (record = tripwire.watch(fault)),
-      passHours: (hours) => sandbox.clock.advance(hours * 3_600_000),
+      passHours,
       async send(name, country = 'DE') {
         tripwire.nameTurn('request')
         id = (await client.send(key, accounts[country], order({ name }))).id
@@ -94,6 +96,16 @@ export async function openStage() {
       /** Takes turns until the timeline has this line. */
       reach: (line, task = 'chain') => until(() => hasReached(line), jobOr(task)),
       reachRail: () => until(async () => (await sandbox.railPayouts(id)).length > 0, jobOr('chain')),
+      /** A task that has failed may not look again for a while, so `hours` pass before each turn. */
+      async reachCase(kind, task = 'chain', hours = 0) {
+        const find = async () => (await sandbox.openCases(`kind=${kind}&transfer_id=${id}`))[0]
+        await until(find, () => passHours(hours).then(jobOr(task)))
+        return find()
+      },
+      decide(item, decision) {
+        tripwire.nameTurn('decision')
+        return client.decide(item, { decision })
+      },
       untilRepaid: () =>
         until(
           async () => (await owed()) === 0n,

@@ -42,7 +42,8 @@ export function wireDatabase(connection, tripwire) {
   function unsafe(statement, ...rest) {
     const query = client.unsafe(statement, ...rest)
     const tables = tablesWrittenBy(statement)
-    if (tables.length === 0) return query
+    // When a key was last used is noted now and then, by whichever request comes first.
+    if (tables.every((table) => table === 'gateway.api_key')) return query
     const run = (shaped) => cross(tripwire, `write to ${listed(tables)}`, async () => shaped, connectionClosed)
     // biome-ignore lint/suspicious/noThenProperty: it stands in for a query, which is a thenable.
     return { then: (...handlers) => run(query).then(...handlers), values: () => run(query.values()) }
