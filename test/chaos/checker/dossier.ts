@@ -29,7 +29,7 @@ export function dossiersOf({ told, shown, chain, rails, replies }) {
   const lookups = Object.entries(sources).map(([name, rows]) => [name, groupBy(rows, (row) => row.transferId)])
   const ordersFor = groupBy(told.orders, (order) => order.label)
   const refundsOf = groupBy(
-    told.decisions.filter(({ decision }) => decision === 'refund'),
+    told.decisions.filter(({ decision, refusal }) => decision === 'refund' && refusal !== 'decision_refused'),
     (each) => each.transferId,
   )
   return shown.transfers.map((transfer) => ({

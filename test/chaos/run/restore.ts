@@ -48,7 +48,7 @@ async function restore({ sql, postgres }, backup) {
  * `hush` stops those who would be, and gives a function that lets them go on.
  */
 export async function restoreBetweenAttempts(world, { say, logDir, hush }) {
-  const { client, operator, fleet, sql, postgres } = world
+  const { client, operator, fleet, sql } = world
   const holder = { name: 'Ines Brandt', country: 'DE', currency: 'EUR' }
   const account = await client.openAccount('restored', holder, '10000.00')
   const orders = rails.flatMap((rail) => names.map((name, row) => order({ rail, name, amount: `${10 + row}.00` })))
