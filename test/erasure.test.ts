@@ -86,6 +86,32 @@ test('an erased recipient leaves no trace, the books are untouched, and a replay
   expect((await visitor.get(`/transfers/${first.id}`)).text).toContain('Transfer to [erased]')
 })
 
+test('payroll drafts keep no trace of an erased recipient, whether approved, open or unreadable', async () => {
+  const account = await sandbox.fundedAccount()
+  const line = 'Halima Chebet,+254722555666,1500,Chebet pay\n'
+  const upload = (file) =>
+    sandbox.must(
+      'POST',
+      `/v1/batch-drafts?account_id=${account}&rail=mpesa&amount_currency=KES&name=Chebet`,
+      undefined,
+      { raw: file },
+    )
+  const file = `Pay for Chebet\nName,Phone,Amount,Reference\n${line}`
+  const approved = await upload(file)
+  const { batch_id: batch } = await sandbox.as('approver').post(`/v1/batch-drafts/${approved.id}/approve`, {})
+  await sandbox.get(`/v1/batches/${batch}?wait=60`)
+  await upload(line + line)
+  await sandbox.advance(5 * year)
+  const open = await upload(file)
+  expect(await tablesWith('722555666')).toContain('gateway.batch_draft_row')
+
+  expect((await erase({ recipient: { phone: '+254722555666' } })).body.transfers_erased).toBe(1)
+  expect(await tablesWith('halima', 'chebet', '722555666')).toEqual([])
+  expect((await sandbox.get(`/v1/batch-drafts/${open.id}`)).status).toBe('discarded')
+  expect(await sandbox.all(`/v1/batch-drafts/${approved.id}/rows`)).toMatchObject([{ recipient: { name: '[erased]' } }])
+  expect(await sandbox.get(`/v1/batches/${batch}/results.csv`)).toContain('[erased]')
+})
+
 test('a sender is erased once the account is empty and long unused, and can never be used again', async () => {
   const account = await sandbox.fundedAccount('500.00', { name: 'Ottoline Quarrie', birth_date: '1955-06-17' })
   const path = `/v1/accounts/${account}`
