@@ -98,7 +98,10 @@ describe('when a step is refused, the sender is made whole', () => {
 
   test('settle: swap and reserve are reversed, last first, and nothing reaches the chain', async () => {
     const account = await sandbox.fundedAccount('1000.00')
-    const unblock = await blacklist(sandbox.chain, sandbox.chain.partners.kenya.address)
+    let unblock
+    after(swap, async () => {
+      unblock = await blacklist(sandbox.chain, sandbox.chain.partners.kenya.address)
+    })
     const transfer = await sandbox.send(account)
     await unblock()
     expect(transfer).toMatchObject({

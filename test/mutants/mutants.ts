@@ -3,6 +3,7 @@ const rejectedPayout = [
   'test/compensation.test.ts',
   'payout: all three are reversed, the partner owes the USDC, and the gas stays booked',
 ]
+const providerFault = (name) => ['test/provider-faults.test.ts', name]
 const undoSettle = "await reverse(tx, 'settle', sequencesOf(cohort), now)"
 
 /** Mistakes that would break the promise. A patch is `[file, text, replacement]`, and a test is `[file, name]`. */
@@ -96,5 +97,75 @@ export const mutants = [
     name: 'skip screening',
     patches: [['gateway/saga/steps/screen.ts', 'const live =', 'return cohort.map(() => done)\n const live =']],
     caughtBy: [['test/compliance.test.ts', 'a name hit holds the money without a journal, and only staff see why']],
+  },
+  {
+    name: 'ask the corridor’s present provider',
+    patches: [
+      [
+        'gateway/saga/payout/follow.ts',
+        'providers.find(rail, provider) ??',
+        'providers.all.find((each) => each.rail === rail) ??',
+      ],
+    ],
+    caughtBy: [providerFault('an open payout stays with the provider that it was accepted for')],
+  },
+  {
+    name: 'an operator’s refund outranks pending',
+    patches: [
+      ['gateway/operations/stuck-payouts.ts', "payout.kind === 'accepted' && retry?.cause === 'pending'", 'false'],
+      ['gateway/saga/payout/state.ts', "verdict?.decision === 'paid' ? byVerdict", 'verdict ? byVerdict'],
+    ],
+    caughtBy: [
+      providerFault('a refund is refused while the provider says pending'),
+      providerFault('a refund is dropped if the provider, silent until then, says pending'),
+    ],
+  },
+  {
+    name: 'two workers ask about one key',
+    patches: [['gateway/saga/payout/follow.ts', 'new Set(await leases.take(wanted))', 'new Set(wanted)']],
+    caughtBy: [providerFault('a second worker does not ask about a key that the first is still asking about')],
+  },
+  {
+    name: 'one deadline for a whole cohort',
+    patches: [
+      ['gateway/saga/providers.ts', 'call: (ask, onStart) =>', 'call: (ask, onStart, queuedAt = Date.now()) =>'],
+      [
+        'gateway/saga/providers.ts',
+        'return withDeadline(ask, options, timeoutMs)',
+        'return withDeadline(ask, options, queuedAt + timeoutMs - Date.now())',
+      ],
+    ],
+    caughtBy: [providerFault('each call has a deadline of its own, however many wait before it')],
+  },
+  {
+    name: 'a conflict is followed like any payout',
+    patches: [
+      [
+        'gateway/saga/payout/state.ts',
+        'state : byVerdict(state, instructions)',
+        'state : fromOpen(state, event, instructions)',
+      ],
+    ],
+    caughtBy: [
+      providerFault('a conflict is neither completed nor refunded, whatever the key’s other payment comes to'),
+    ],
+  },
+  {
+    name: 'wait for a recall that cannot be made',
+    patches: [
+      ['gateway/operations/cancel.ts', 'isWithProvider && !providers.find(rail, provider)?.adapter.recall', 'false'],
+    ],
+    caughtBy: [providerFault('a cancel is too late once a provider that cannot recall has the payout')],
+  },
+  {
+    name: 'an operator’s reason stands in for a receipt',
+    patches: [
+      [
+        'gateway/operations/cases.ts',
+        'recordVerdict(subject(), resolution, commit)',
+        'recordVerdict(subject(), { ...resolution, receipt: resolution.receipt || resolution.reason }, commit)',
+      ],
+    ],
+    caughtBy: [providerFault('paid needs the provider’s receipt, and the reason never stands in for it')],
   },
 ]

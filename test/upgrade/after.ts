@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { Webhook } from 'standardwebhooks'
 import { parseAbiItem } from 'viem'
 import { apiAt } from '../support/api.ts'
-import { deposited, rails, verdictReceipt } from './before.ts'
+import { deposited, rails, verdictReason, verdictReceipt } from './before.ts'
 import { type Deployment, minor, nodeAt, prompt } from './deployments.ts'
 import { eventually } from './harness.ts'
 import { current, outputOf } from './versions.ts'
@@ -18,7 +18,7 @@ const endedBefore = {
   completed: paid,
   firstOfBatch: paid,
   secondOfBatch: paid,
-  paidWithoutReceipt: paid,
+  paidWithoutReceipt: { ...paid, payout: { receipt: '' } },
   refunded: refundedFor('account_closed'),
 }
 const leftOpen = {
@@ -31,6 +31,9 @@ const leftOpen = {
   underRefundVerdict: refundedFor('payout_failed'),
   underPaidVerdict: { ...paid, payout: { receipt: verdictReceipt } },
 }
+const eventTypes = 'processing in_review compensating completed rejected compensated compensation_failed returned'
+  .split(' ')
+  .map((status) => `transfer.${status}`)
 const underVerdict = ['underRefundVerdict', 'underPaidVerdict']
 
 /** `actual` may have fields that `expected` lacks, at any depth. Everything else is equal. */
@@ -61,7 +64,7 @@ export async function checkWithCurrent(deployment: Deployment, before, deliverie
     eventually(async () => {
       const webhook = new Webhook(before.webhook.secret)
       const delivered = new Set(deliveries.map(({ body, headers }) => webhook.verify(body, headers).id))
-      assert.deepEqual(delivered, new Set((await operator.all('/v1/events')).map(({ id }) => id)))
+      assert.deepEqual(delivered, new Set((await operator.all('/v1/events?subject=transfer')).map(({ id }) => id)))
     }),
   )
   await check('reconciliation is clean, and no case is open', async () => {
@@ -82,14 +85,14 @@ async function readBack({ deployment, operator, client, ids, accounts, keys, req
     }
     if (path.startsWith('/v1/events') || moving.some((each) => path === `${each}/journals`))
       return assertHolds(now.data.slice(0, old.data.length), old.data, path)
-    if (path.startsWith('/v1/audit-log')) return assertHolds(now.data.slice(-old.data.length), old.data, path)
+    if (/^\/v1\/(audit-log|keys)/.test(path)) return assertHolds(now.data.slice(-old.data.length), old.data, path)
     // Sample rates never go stale, so their timestamp is the time of asking.
     if (path === '/v1/rates') return assertHolds(now.rates, old.rates, path)
-    assertHolds(now, old, path)
+    assertHolds(now, path.startsWith('/v1/webhooks') ? withTypesPinned(old) : old, path)
   }
   for (const [subject, answers] of groupBySubject(stored)) {
     await check(`${subject}: the old answers still hold`, async () => {
-      for (const [path, old] of answers) await compare(path, old)
+      for (const [path, old] of answers) await compare(path, withoutLeakedReason(old))
     })
   }
 
@@ -107,6 +110,14 @@ async function readBack({ deployment, operator, client, ids, accounts, keys, req
     }
   })
 }
+
+/** Version 1 showed an operator's reason in place of a missing receipt. That is the one answer that must change. */
+const withoutLeakedReason = (answer) =>
+  JSON.parse(JSON.stringify(answer), (key, value) => (key === 'receipt' && value === verdictReason ? '' : value))
+
+/** A webhook that took every event lists the types that version 1 had, so that it is sent no body that it cannot read. */
+const withTypesPinned = (answer) =>
+  JSON.parse(JSON.stringify(answer), (key, value) => (key === 'events' && value === null ? eventTypes : value))
 
 function groupBySubject(stored) {
   const groups = new Map()

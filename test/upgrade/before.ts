@@ -6,6 +6,7 @@ import { eventually } from './harness.ts'
 import type { Version } from './versions.ts'
 
 export const deposited = '10000.00'
+export const verdictReason = 'The provider confirmed it by phone.'
 export const verdictReceipt = 'MOMO-4411'
 
 /** One rail stays up. The others are down from some point until after the upgrade, which holds their transfers still. */
@@ -79,7 +80,7 @@ function watch(deployment, operator, ids) {
         assert.equal(record?.status, 'pending', `${label} is not pending at its rail.`)
       }),
     async decide(label, resolution, idempotencyKey?) {
-      const body = { reason: 'The provider confirmed it by phone.', ...resolution }
+      const body = { reason: verdictReason, ...resolution }
       return operator.post(`/v1/cases/${(await stuckCase(label)).id}/resolve`, body, { idempotencyKey })
     },
   }

@@ -128,7 +128,12 @@ test.each([
   [{ corridors: {} }, {}, /^corridors: Give at least one/],
   [{ corridors: { ...file.corridors, pix: file.corridors.mpesa } }, {}, /^corridors.pix: /],
   [{ corridors: { mpesa: { partner: 'toString', rail: 'simulated' } } }, {}, /^corridors.mpesa.partner: .*kenya/],
-  [{ corridors: { mpesa: { partner: 'kenya', rail: { submit() {} } } } }, {}, /^corridors.mpesa.rail: .*recall/],
+  [{ corridors: { mpesa: { partner: 'kenya', rail: { submit() {} } } } }, {}, /^corridors.mpesa.rail: .*status/],
+  [
+    { corridors: { mpesa: { partner: 'kenya', rail: { submit() {}, status() {} } } } },
+    {},
+    /^corridors.mpesa.rail: .*needs a name.*To upgrade/,
+  ],
   [{ simulator: { profile: 'slow' } }, {}, /^simulator.profile: Give one of: instant/],
   [{ simulator: { habits: { callSeconds: [8, 2] } } }, {}, /^simulator.habits.callSeconds: Give the least first/],
   [{ blockedCountries: ['Iran'] }, {}, /^blockedCountries.0: /],

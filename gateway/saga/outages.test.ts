@@ -1,0 +1,137 @@
+import { describe, expect, test } from 'vitest'
+import { useSaga } from '../../test/support/saga.ts'
+import { madeWhole } from '../../test/support/saga-controls.ts'
+import { answers, hour, minute, second } from '../../test/support/saga-fixtures.ts'
+import { actor } from '../../test/support/saga-stage.ts'
+import { resolveCase } from '../operations/cases.ts'
+import { pause, resume } from '../operations/rails.ts'
+import { runOutageJobs } from './outages.ts'
+
+const saga = useSaga()
+
+const orders = (count, order = {}) => Array(count).fill(order)
+const says = (answer) => {
+  for (const method of [saga.rail.submit, saga.rail.status]) method.mockResolvedValue(answer)
+}
+const recovers = () => {
+  saga.rail.submit.mockResolvedValue(answers.paid)
+  saga.rail.status.mockResolvedValue(answers.not_found)
+}
+const callCount = () => saga.rail.submit.mock.calls.length + saga.rail.status.mock.calls.length
+const runProbesAndWakes = () => runOutageJobs(saga.services, saga.outageJobs.splice(0))
+const kinds = async () => (await saga.cases()).map(({ kind }) => kind)
+const switchRail = (act, scope) => act({ ...saga.services, market: { refresh() {} } }, scope, 'Maintenance.', actor)
+
+describe('a provider that stops answering', () => {
+  async function takeDown(count = 6) {
+    says(answers.unavailable)
+    const transfers = await saga.send(...orders(count))
+    expect(await saga.cases()).toMatchObject([{ kind: 'rail_down', subject: 'scripted-mpesa' }])
+    return transfers
+  }
+
+  test('gets one case and only probes, nothing more is settled for it, and other rails go on', async () => {
+    const caught = await takeDown()
+    const calls = callCount()
+    const [waiting, other] = await saga.send({}, { rail: 'sepa_instant' })
+    await saga.run(hour)
+    await saga.run(hour)
+    expect(callCount()).toBe(calls)
+
+    await runProbesAndWakes()
+    expect(callCount()).toBeLessThanOrEqual(calls + 2)
+    expect(await kinds()).toEqual(['rail_down'])
+    expect(await saga.settled()).toEqual([...caught, other].map(({ id }) => id))
+    expect(await saga.progress(waiting)).toMatchObject({ step: 'settle', retry: { cause: 'rail_down' } })
+    expect(await saga.statuses([other])).toEqual(['completed'])
+  })
+
+  test('comes back by itself, and each payout is made under its first key', async () => {
+    const transfers = [...(await takeDown()), ...(await saga.send({}))]
+    recovers()
+    await runProbesAndWakes()
+    await saga.run(second)
+    expect(await saga.statuses(transfers)).toEqual(Array(7).fill('completed'))
+    expect(await saga.cases()).toEqual([])
+    expect(new Set(saga.rail.submit.mock.calls.map(([{ attempt }]) => attempt))).toEqual(new Set([1]))
+  })
+
+  test('for good leaves an operator a case for each payout, on request', async () => {
+    await takeDown(5)
+    await saga.run(minute)
+    await resolveCase(saga.services, (await saga.cases())[0], { decision: 'escalate', reason: 'It has closed.', actor })
+    expect(await kinds()).toEqual(Array(5).fill('payout_stuck'))
+  })
+
+  test('about four payouts, however often, is not down', async () => {
+    says(answers.unknown)
+    await saga.send(...orders(4))
+    for (let looks = 0; looks < 3; looks++) await saga.run(minute)
+    expect(await saga.cases()).toEqual([])
+  })
+})
+
+test('a provider that only limits our calls is not down', async () => {
+  says(answers.throttled)
+  await saga.send(...orders(6))
+  await saga.run(minute)
+  expect(await saga.cases()).toEqual([])
+})
+
+test('refused credentials take a provider down at once, and refund nobody', async () => {
+  says(answers.unauthorized)
+  const [transfer] = await saga.send({})
+  await runProbesAndWakes()
+  await saga.run(hour)
+  expect(await saga.cases()).toMatchObject([{ kind: 'rail_down', evidence: { cause: 'unauthorized' } }])
+  expect(await saga.statuses([transfer])).toEqual(['processing'])
+})
+
+test('attempts that fail for want of float do not use up a payout’s five', async () => {
+  saga.rail.submit.mockResolvedValue({ kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true })
+  const [transfer] = await saga.send({})
+  for (let probes = 0; probes < 6; probes++) await runProbesAndWakes()
+  expect(await saga.cases()).toMatchObject([{ kind: 'rail_down', evidence: { cause: 'float_low' } }])
+  expect((await saga.progress(transfer)).failedAttempts).toHaveLength(7)
+
+  recovers()
+  await runProbesAndWakes()
+  expect(await saga.statuses([transfer])).toEqual(['completed'])
+})
+
+describe('a pause', () => {
+  test('settles and submits nothing, follows what was submitted, and lets the rest be cancelled', async () => {
+    says(answers.pending)
+    const [submitted] = await saga.send({})
+    const [settling] = await saga.accept({})
+    await saga.work()
+    await switchRail(pause, 'mpesa')
+    const [unsettled, cancelled, other] = await saga.send({}, {}, { rail: 'sepa_instant' })
+    expect(await saga.cancel(cancelled)).toEqual(['will_unwind'])
+    says(answers.paid)
+    await saga.run(hour)
+
+    expect(await saga.statuses([submitted, other, cancelled])).toEqual(['completed', 'completed', 'compensated'])
+    expect(await saga.progress(settling)).toMatchObject({ step: 'payout', payout: { kind: 'unsent' } })
+    expect(await saga.settled()).toEqual([submitted.id, settling.id, other.id])
+    expect(saga.rail.submit).toHaveBeenCalledOnce()
+    expect(await saga.cases()).toEqual([])
+
+    await switchRail(resume, 'mpesa')
+    await runProbesAndWakes()
+    await saga.run()
+    expect(await saga.statuses([settling, unsettled])).toEqual(['completed', 'completed'])
+    expect(await saga.funds(cancelled)).toEqual(madeWhole)
+  })
+
+  test('of one rail outlasts a pause of everything', async () => {
+    await switchRail(pause, 'all')
+    await switchRail(pause, 'mpesa')
+    const transfers = await saga.send({}, { rail: 'sepa_instant' })
+    expect(await saga.settled()).toEqual([])
+    await switchRail(resume, 'all')
+    await runProbesAndWakes()
+    await saga.run()
+    expect(await saga.statuses(transfers)).toEqual(['processing', 'completed'])
+  })
+})
