@@ -26,9 +26,11 @@ export async function reconcile(services: ReconcileServices, options: RunOptions
   const checkedAt = now().toISOString()
   const run = startRun(await readCheckpoint(db), options, closing)
 
-  const block = await checkChain(services, run)
-  await checkProviders(services, run)
-  await checkBooks(services, run.check('books'))
+  const [block] = await Promise.all([
+    checkChain(services, run),
+    checkProviders(services, run),
+    checkBooks(services, run.check('books')),
+  ])
 
   const heading = { full: options.full === true, block_number: block, checked_at: checkedAt }
   return options.readOnly ? resultOf(run, heading) : db.transaction((tx) => record(tx, run, heading, now()))

@@ -1,6 +1,6 @@
 import type { Database } from '../../platform/database.ts'
 import { liftCases, type NewCase, openCases, openSubjects } from '../../records/cases.ts'
-import type { Break, Reconciliation } from '../../records/reconciliation/break.ts'
+import { type Break, breakKinds, type Reconciliation } from '../../records/reconciliation/break.ts'
 import type { OpenBreak } from '../../records/reconciliation/checkpoint.ts'
 import { acknowledgedBreaks, lockCheckpoint, storeRun } from '../../records/reconciliation/runs.ts'
 import type { Run } from './run.ts'
@@ -8,7 +8,7 @@ import type { Run } from './run.ts'
 type Heading = Pick<Reconciliation, 'full' | 'block_number' | 'checked_at'>
 
 export function resultOf({ breaks, unchecked, omitted }: Run, heading: Heading): Reconciliation {
-  const found = [...breaks.values()].map(shown)
+  const found = [...breaks.values()].map(shown).sort((a, b) => breakKinds.indexOf(a.kind) - breakKinds.indexOf(b.kind))
   return {
     ok: found.length === 0,
     breaks: found,
