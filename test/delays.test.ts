@@ -64,7 +64,9 @@ test('nothing is quoted or accepted for a partner that the vault cannot pay, and
     ['/v1/batches', { account_id: account, transfers: [order()] }],
   ])
     expect(await sandbox.request('POST', path, body)).toMatchObject({ status: 503, body: { code: 'rail_unavailable' } })
-  expect(await sandbox.openCases()).toMatchObject([{ kind: 'partner_barred', subject: 'kenya' }])
+  expect(await sandbox.openCases()).toMatchObject([
+    { kind: 'partner_barred', summary: expect.stringContaining('kenya') },
+  ])
   expect((await sandbox.send(account, { rail: 'sepa_instant' })).status).toBe('completed')
 
   await world.asOwner('setPartner', partner, true)
