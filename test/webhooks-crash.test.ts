@@ -35,8 +35,9 @@ test('no delivery is lost to kill -9, whether it was in flight or not yet writte
   const { api } = await startDev(dataDir)
   expect((await api.get(`/v1/batches/${batch.id}?wait=120`)).counts.completed).toBe(40)
 
+  await expect.poll(() => api.all(`/v1/webhooks/${id}/deliveries?status=delivered`)).toHaveLength(83)
   const events = await api.all('/v1/events')
-  expect(events).toHaveLength(82)
-  await expect.poll(() => api.all(`/v1/webhooks/${id}/deliveries?status=delivered`)).toHaveLength(82)
+  expect(events).toHaveLength(83)
+  expect(events.at(-1)).toMatchObject({ type: 'batch.finished', data: { id: batch.id } })
   expect(heard).toEqual(new Set(events.map((event) => event.id)))
 })

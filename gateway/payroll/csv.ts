@@ -4,7 +4,7 @@ import { parse as parseAtOnce } from 'csv-parse/sync'
 import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { countKnownHeadings } from './columns.ts'
-import { figure, filledLinesMax, type Line, type Table, tooManyRows } from './table.ts'
+import { columnsMax, figure, filledLinesMax, type Line, type Table, tooManyRows } from './table.ts'
 
 const separators = [',', ';', '\t', '|']
 const linesMax = 100_000
@@ -21,8 +21,7 @@ const optionsFor = (delimiter: string): Options => ({
   relax_quotes: true,
   relax_column_count: true,
   max_record_size: 64 * 1024,
-  // Bounds the cells of one line.
-  ignore_last_delimiters: 512,
+  ignore_last_delimiters: columnsMax,
 })
 
 /** Reads a little at a time, so that other requests are served meanwhile. */

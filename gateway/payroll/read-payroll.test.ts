@@ -254,6 +254,16 @@ test.each([
   ['20,001 rows', () => withAmounts(...Array(20_001).fill('5')), 'body_too_large'],
   ['a workbook that unpacks too large', () => workbook({ rows: [], xml: ' '.repeat(65 * 2 ** 20) }), 'body_too_large'],
   [
+    'a workbook that repeats one long text',
+    () => workbook({ rows: Array(100).fill(['a'.repeat(2 ** 20)]) }),
+    'body_too_large',
+  ],
+  [
+    'a workbook with a row beyond its last',
+    () => workbook({ rows: [], xml: '<row r="999999999"/>' }),
+    'body_too_large',
+  ],
+  [
     'a workbook with a value in its last cell',
     () => workbook({ rows: [], xml: '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>' }),
     'body_too_large',

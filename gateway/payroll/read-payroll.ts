@@ -68,10 +68,20 @@ export async function readTables(bytes: Buffer): Promise<Table[]> {
   return [table]
 }
 
+/** The key of each line that may be a header, to look earlier mappings up by. */
+export async function headerKeysOf(tables: Table[]): Promise<string[]> {
+  const keys: string[] = []
+  for (const line of tables.flatMap(({ lines }) => headerCandidates(lines))) {
+    await giveWay()
+    keys.push(headerKey(line))
+  }
+  return keys
+}
+
 /** Reads every line, and keeps every error. It throws only if there is no table, or too large a one. */
 export async function readPayroll(tables: Table[], options: ReadOptions): Promise<Payroll> {
   const mappingFor = (line: Line): Mapping => ({ ...options.remembered?.get(headerKey(line)), ...options.columns })
-  const { table, header, errors } = chooseTable(tables, options.sheet, mappingFor)
+  const { table, header, errors } = await chooseTable(tables, options.sheet, mappingFor)
   if (table.lines.length > filledLinesMax) throw tooManyRows()
   const isHeaded = Object.keys(header.columns).length > 1 || !header.line.cells.some(looksLikeAccount)
   if (!isHeaded) {
@@ -132,18 +142,20 @@ const hiddenRow = ({ number }: Line): Finding => ({
 const hasAny = ({ columns }: Header, some: readonly Field[]): boolean => some.some((field) => field in columns)
 
 /** The sheet that has payments. With two, paying the first would drop the other's rows. */
-function chooseTable(
+async function chooseTable(
   tables: Table[],
   sheet: string | undefined,
   mappingFor: (line: Line) => Mapping,
-): { table: Table; header: Header; errors: Finding[] } {
+): Promise<{ table: Table; header: Header; errors: Finding[] }> {
   const namesOf = (some: Table[]): string => some.map((table) => `“${table.sheet}”`).join(', ')
   const named = tables.filter((table) => !sheet || !table.sheet || folded(table.sheet) === folded(sheet))
   if (sheet && named.length === 0) throw fieldProblem('invalid_request', 'sheet', `Use one of: ${namesOf(tables)}.`)
-  const headed = named.flatMap((table) => {
+  const headed: { table: Table; header: Header }[] = []
+  for (const table of named) {
+    await giveWay()
     const header = findHeader(table.lines, mappingFor)
-    return header ? [{ table, header }] : []
-  })
+    if (header) headed.push({ table, header })
+  }
   const paying = headed.filter(({ header }) => hasAny(header, accountFields) && hasAny(header, amountFields))
   const rivals = paying.length > 0 ? paying : headed
   if (!rivals[0]) throw unreadable('The file is empty, or has no line of two cells or more.')

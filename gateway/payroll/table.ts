@@ -2,6 +2,8 @@ import { Problem } from '../platform/problem.ts'
 
 export const fileBytesMax = 16 * 1024 * 1024
 export const rowsMax = 20_000
+/** Those beyond are not read. */
+export const columnsMax = 512
 /** Leaves room for titles, totals and notes, which are not payments. */
 export const filledLinesMax = rowsMax + 1_000
 

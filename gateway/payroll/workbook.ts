@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { Problem } from '../platform/problem.ts'
-import { figure, filledLinesMax, type Table, unreadable } from './table.ts'
+import { columnsMax, figure, filledLinesMax, type Table, unreadable } from './table.ts'
 
-const limits = { unpackedBytesMax: 64 * 1024 * 1024, cellsMax: 4_000_000, filledLinesMax }
+const limits = { unpackedBytesMax: 64 * 1024 * 1024, cellsMax: 4_000_000, columnsMax, filledLinesMax }
 const heapMegabytesMax = 256
 const readMsMax = 30_000
 

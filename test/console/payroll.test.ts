@@ -91,6 +91,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       viewport: { width: 390, height: 800 },
     })
     await look(approver)
+    expect(await rowsOf(approver, 'drafts')).toEqual([expect.stringMatching(/^March.csv To approve/)])
     await approver.getByRole('row', { name: 'To approve' }).getByRole('link').click()
     await approver.getByLabel('I accept the 1 warning').check()
     await look(approver)

@@ -89,7 +89,9 @@ export const draftSummaryShape = z
 export const draftShape = z
   .object({
     ...draftSummaryShape.shape,
-    balance_after: moneyShape.nullable().openapi({ description: 'What would be left if it were approved now.' }),
+    balance_after: z
+      .union([moneyShape, z.null()])
+      .openapi({ description: 'What would be left if it were approved now.' }),
     errors: z.array(findingShape),
     warnings: z.array(findingShape),
     file: z

@@ -159,7 +159,8 @@ async function priceAgain(
     const { line, rail, side, recipient, reference, externalId, metadata = null } = row
     try {
       const { price } = pricer(quoteFor(rail, side, row[side], draft.sender))
-      const id = derivedId('tr', vault, draft.id, position)
+      // A retry's ids come from what it retries, so one that is made again after a restore names the same transfers.
+      const id = derivedId('tr', vault, draft.retryOf ?? draft.id, row.retryOf ?? position)
       priced.push({
         id,
         row: position,

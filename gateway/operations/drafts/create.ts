@@ -1,6 +1,5 @@
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
-import { headerCandidates, headerKey } from '../../payroll/columns.ts'
-import { type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
+import { headerKeysOf, type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
 import { figure, rowsMax } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
@@ -40,8 +39,7 @@ export async function createDraft(
   const { sender } = context
   const pricer = await services.market.pricer()
   const tables = await readTables(file)
-  const headers = tables.flatMap(({ lines }) => headerCandidates(lines).map(headerKey))
-  const remembered = await readMappings(services.db, sender.number, headers)
+  const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
   const payroll = await readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
   const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
   if (rows.length > transfersMax) {

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads'
 import { unzipSync, zipSync } from 'fflate'
 import readXlsxFile from 'read-excel-file/node'
 
-const { bytes, unpackedBytesMax, cellsMax, filledLinesMax } = workerData
+const { bytes, unpackedBytesMax, cellsMax, columnsMax, filledLinesMax } = workerData
 
 parentPort.postMessage(await read().catch(() => ({ refused: 'damaged' })))
 
@@ -26,7 +26,11 @@ async function read() {
 
   const archive = Buffer.from(zipSync(files, { level: 0 }).buffer)
   const contents = await readXlsxFile(archive, { sheets: sheets.map(({ position }) => position) })
-  return { tables: contents.map(({ sheet, data }, index) => ({ sheet, lines: linesOf(data, sheets[index].xml) })) }
+  const tables = contents.map(({ sheet, data }, index) => ({ sheet, lines: linesOf(data, sheets[index].xml) }))
+  // A workbook stores each text once, and the answer copies it for every cell that shows it.
+  const lengthOf = ({ cells }) => cells.reduce((length, cell) => length + (cell.length ?? 0), 0)
+  const textLength = tables.flatMap(({ lines }) => lines).reduce((length, line) => length + lengthOf(line), 0)
+  return textLength > unpackedBytesMax ? { refused: 'unpacked' } : { tables }
 }
 
 /** The attributes of each tag of this name. */
@@ -50,19 +54,25 @@ function visibleSheets(files) {
 /** The reader fills the whole rectangle up to the farthest value, however little is in it. */
 function spanOf(xml) {
   let [rows, columns] = [0, 0]
-  for (const [, letters, row] of xml.matchAll(/\sr\s*=\s*["']([A-Z]*)(\d+)["'](?![^<>]*\/>)/g)) {
+  for (const [, letters, row, rest] of xml.matchAll(/\sr\s*=\s*["']([A-Z]*)(\d+)["'](?=([^<>]*))/g)) {
+    if (Number(row) > 2 ** 20) return Number.POSITIVE_INFINITY
+    if (letters === '' || rest.endsWith('/')) continue
     const column = [...letters].reduce((number, letter) => number * 26 + letter.charCodeAt(0) - 64, 0)
-    if (column > 0 || Number(row) > 2 ** 20) rows = Math.max(rows, Number(row))
+    rows = Math.max(rows, Number(row))
     columns = Math.max(columns, column)
   }
-  return rows * Math.max(columns, 1)
+  return rows * columns
 }
 
 function linesOf(data, xml) {
   const hiddenRows = /\shidden=/.test(xml) ? [...tags(xml, 'row')].filter(({ hidden }) => /1|true/.test(hidden)) : []
   const hidden = new Set(hiddenRows.map(({ r }) => Number(r)))
   return data
-    .map((cells, index) => ({ number: index + 1, cells: cells.map(cellOf), isHidden: hidden.has(index + 1) }))
+    .map((cells, index) => ({
+      number: index + 1,
+      cells: cells.slice(0, columnsMax).map(cellOf),
+      isHidden: hidden.has(index + 1),
+    }))
     .filter(({ cells }) => cells.some((cell) => cell !== ''))
     .slice(0, filledLinesMax + 1)
 }

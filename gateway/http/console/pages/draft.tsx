@@ -110,6 +110,7 @@ export async function draftPage(visit: Visit, services: ApprovalServices, proble
             rails={offeredRails(visit)}
             form={visit.req.query()}
             layout={layout}
+            replaces={id}
             faults={errors.map(({ field }) => field)}
             needsColumns={errors.some(({ code }) => code.startsWith('column_'))}
           />
@@ -165,7 +166,7 @@ function Approval({ visit, draft, warningCount }: { visit: Visit; draft: Draft; 
         <input type="hidden" name="revision" value={draft.revision} />
         <section class="fields">
           <label>
-            Prices are those of the moment. Pay at most, in {draft.sender.currency}
+            If prices have moved, pay at most ({draft.sender.currency})
             <input name="max_send" value={formatAmount(defaultMaxSend(draft))} inputmode="decimal" autocomplete="off" />
           </label>
         </section>

@@ -3,12 +3,14 @@
 import { hash } from 'node:crypto'
 import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import { discardDraft } from '../../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../../operations/drafts/create.ts'
 import type { Services } from '../../../operations/services.ts'
 import { figure, fileBytesMax, rowsMax } from '../../../payroll/table.ts'
 import { templateFor } from '../../../payroll/template.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withStandings } from '../../../records/accounts.ts'
+import { findDraft } from '../../../records/drafts.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
@@ -82,7 +84,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
 
   return withBody(visit, limits, async (bytes) => {
     const { file, fields } = await readMultipart(visit, bytes)
-    const entries = Object.entries(fields).filter(([name]) => name !== 'nonce')
+    const entries = Object.entries(fields).filter(([name]) => name !== 'nonce' && name !== 'replaces')
     const columns = entries.filter(([name]) => name.startsWith(columnPrefix))
     const options = Object.fromEntries(entries.filter((entry) => !columns.includes(entry)))
     form = { rail: '', ...options }
@@ -97,6 +99,8 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
     const idempotency = { key: `console:${fingerprint}`, fingerprint }
     const sender = await senderFor(services, caller, query.account_id)
     const { id } = await createDraft(services, content, fileOptionsOf(query), { sender, actor: caller, idempotency })
+    const replaced = await findDraft(services.db, fields.replaces ?? '')
+    if (replaced?.status === 'invalid') await discardDraft(services, replaced.id, caller)
     // The draft's page offers the same choices for the corrected file.
     return visit.redirect(`/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`, 303)
   }).catch((error) => uploadPage(visit, form, refusal(error)))

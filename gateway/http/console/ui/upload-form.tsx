@@ -23,9 +23,19 @@ interface UploadFormProps {
   /** The fields that the last attempt had errors in. */
   faults?: (string | null)[]
   needsColumns?: boolean
+  /** The id of the last attempt's draft, which the new one makes needless. */
+  replaces?: string
 }
 
-export function UploadForm({ accounts, rails, form, layout, faults = [], needsColumns }: UploadFormProps): Html {
+export function UploadForm({
+  accounts,
+  rails,
+  form,
+  layout,
+  faults = [],
+  needsColumns,
+  replaces,
+}: UploadFormProps): Html {
   const choose = (label: string, name: string, choices: string[][]): Html => (
     <label>
       {label}
@@ -49,6 +59,7 @@ export function UploadForm({ accounts, rails, form, layout, faults = [], needsCo
   return (
     <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
       <input type="hidden" name="nonce" value={randomUUID()} />
+      {replaces && <input type="hidden" name="replaces" value={replaces} />}
       <label>
         File, as CSV or .xlsx
         <input type="file" name="file" accept=".csv,.tsv,.txt,.xlsx" required />
