@@ -88,6 +88,10 @@ async function useOperations() {
   const names = [{ name: 'SANCTIONED, Test', kind: 'primary' }]
   const entries = [{ id: '1', type: 'person', names, birthDates: [], programs: [] }]
   await client.sanctionsList.put({ entries, allow_smaller: 'A test.' })
+  await client.sanctionsList.put({ list: 'staff', entries })
+  await client.sanctionsList.withdraw('staff', { reason: 'A test.' })
+  await client.reviews.decide({ ids: [(await client.reviews.get(review.id)).id], decision: 'reject', reason: 'Again.' })
+  await Promise.all([client.sanctionsList.list(), client.reviews.list({ status: 'resolved' })])
   await client.sandbox.outage('eft', 0)
   await client.erasures.create({ recipient: { phone: '+254722000111' }, reason: 'Asked.' })
   await (await client.auditLog.export({ action: 'key.create' })).text()

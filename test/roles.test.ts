@@ -33,7 +33,7 @@ const changers = [
   [/drafts\/:id\/discard$/, ['client', 'approver']],
   [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],
-  [/\/(un)?freeze$|sanctions-list|\/erasures/, ['compliance']],
+  [/\/(un)?freeze$|sanctions-list|\/review|\/erasures/, ['compliance']],
   [/\/cases\/:id(\/resolve)?$/, ['compliance', 'treasury']],
   [/^(\/v1)?\/(rates|reconciliation|rails$)|\/(pause|resume)$/, ['treasury']],
   [/^\/v1\/(accounts|quotes|transfers|batches|batch-drafts|webhooks)|^\/sandbox/, ['client']],

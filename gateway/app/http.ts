@@ -15,7 +15,9 @@ import { quoteRoutes } from '../http/api/quotes.ts'
 import { railRoutes } from '../http/api/rails.ts'
 import { rateRoutes } from '../http/api/rates.ts'
 import { reconciliationRoutes } from '../http/api/reconciliation.ts'
+import { reviewRoutes } from '../http/api/reviews.ts'
 import type { Route } from '../http/api/route.ts'
+import { sanctionsListRoutes } from '../http/api/sanctions-lists.ts'
 import { screeningRoutes } from '../http/api/screenings.ts'
 import { sendRoutes } from '../http/api/send.ts'
 import { noRoute, serveRoute } from '../http/api/serve.ts'
@@ -45,6 +47,8 @@ export const apiRoutes = (services: Services): Route[] =>
     ledgerRoutes,
     reconciliationRoutes,
     screeningRoutes,
+    sanctionsListRoutes,
+    reviewRoutes,
     auditRoutes,
     erasureRoutes,
     caseRoutes,

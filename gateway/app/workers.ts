@@ -4,6 +4,7 @@ import { eventJson } from '../http/shapes/events.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
+import { listTasks } from '../operations/list-upkeep.ts'
 import { providerTasks } from '../operations/provider-tasks.ts'
 import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
@@ -36,6 +37,7 @@ export function tasksOf(services: Services): Task[] {
     batchFinishingTask(services),
     draftExpiryTask(services),
     ...webhookTasks(services),
+    ...listTasks(services),
     ...reconciliationTasks(services),
     ...erasureTasks(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },

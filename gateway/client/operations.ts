@@ -19,6 +19,13 @@ export interface OperationCalls {
   sanctionsList: {
     get(options?: RequestOptions): Promise<Api.SanctionsList>
     put(body: Api.NewSanctionsList, options?: RequestOptions): Promise<Api.SanctionsList & { unchanged: boolean }>
+    list(options?: RequestOptions): Listing<Api.SanctionsListState>
+    withdraw(name: string, body: { reason: string }, options?: RequestOptions): Promise<Api.SanctionsList>
+  }
+  reviews: {
+    get(id: string, options?: RequestOptions): Promise<Api.Review>
+    list(query?: { status?: Api.Review['status'] } & Api.PageQuery, options?: RequestOptions): Listing<Api.Review>
+    decide(body: Api.ReviewDecisions, options?: RequestOptions): Promise<Api.DecidedReviews>
   }
   cases: {
     get(id: string, options?: RequestOptions): Promise<Api.Case>
@@ -54,6 +61,15 @@ export const operationCalls = (send: Send): OperationCalls => ({
   sanctionsList: {
     get: (options) => send({ ...options, method: 'GET', path: '/v1/sanctions-list' }),
     put: (body, options) => send({ ...options, method: 'PUT', path: '/v1/sanctions-list', body }),
+    list: (options) => list(send, '/v1/sanctions-lists', {}, options),
+    withdraw: (name, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/sanctions-lists/${name}/withdraw`, body, unrepeatable: true }),
+  },
+  reviews: {
+    get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/reviews/${id}` }),
+    list: (query, options) => list(send, '/v1/reviews', query, options),
+    decide: (body, options) =>
+      send({ ...options, method: 'POST', path: '/v1/review-decisions', body, unrepeatable: true }),
   },
   cases: {
     get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/cases/${id}` }),

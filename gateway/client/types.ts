@@ -8,13 +8,6 @@ import type { providerShape, railShape } from '../http/api/rails.ts'
 import type { ratesInForceShape, ratesShape } from '../http/api/rates.ts'
 import type { reconciliationShape } from '../http/api/reconciliation.ts'
 import type { payoutShape } from '../http/api/sandbox.ts'
-import type {
-  listBody,
-  listShape,
-  screeningBody,
-  screeningDecisionShape,
-  screeningShape,
-} from '../http/api/screenings.ts'
 import type { transferListQuery } from '../http/api/transfers.ts'
 import type { exportQuery } from '../http/export/export-ledger.ts'
 import type * as account from '../http/shapes/accounts.ts'
@@ -27,6 +20,17 @@ import type { erasureBody, erasureShape } from '../http/shapes/erasures.ts'
 import type { batchEventShape, transferEventShape } from '../http/shapes/events.ts'
 import type { journalShape } from '../http/shapes/journals.ts'
 import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
+import type {
+  listBody,
+  listShape,
+  listStateShape,
+  reviewDecisionsBody,
+  reviewDecisionsShape,
+  reviewShape,
+  screeningBody,
+  screeningDecisionShape,
+  screeningShape,
+} from '../http/shapes/screenings.ts'
 import type { newTransferBody, transferShape } from '../http/shapes/transfers.ts'
 import type * as webhook from '../http/shapes/webhooks.ts'
 
@@ -99,6 +103,10 @@ export type Screening = z.output<typeof screeningShape>
 export type NewScreening = z.input<typeof screeningBody>
 export type TransferScreening = z.output<typeof screeningDecisionShape>
 export type SanctionsList = z.output<typeof listShape>
+export type SanctionsListState = z.output<typeof listStateShape>
+export type Review = z.output<typeof reviewShape>
+export type ReviewDecisions = z.input<typeof reviewDecisionsBody>
+export type DecidedReviews = z.output<typeof reviewDecisionsShape>
 export type NewSanctionsList = z.input<typeof listBody>
 export type Case = z.output<typeof caseShape>
 export type CaseQuery = Partial<Pick<Case, 'status' | 'kind'>> & { transfer_id?: string } & PageQuery

@@ -40,7 +40,7 @@ export async function cancelTransfers(
       const wasNoted = cancel === 'requested' && payout.kind === 'unsent' && isSettled
       if (wasNoted || (halted && (isSettled || !knowsChain))) return noteWish(transfer, now)
       const isLate = step === 'payout' ? cannotBeRecalled(transfer, services.providers) : isSettled
-      return isLate ? tooLate(transfer, now) : flag(transfer, now)
+      return isLate ? tooLate(transfer, now) : callOff(transfer, now)
     }
     await audit(tx, [action], now)
     const saved = await save(open.map(decide))
@@ -58,12 +58,12 @@ const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Trans
   (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused' && !verdict
 
 /** Every change raises the revision, so a step that read the transfer before this cannot sign or submit for it. */
-function flag(transfer: Transfer, now: Date): Transfer {
+export function callOff(transfer: Transfer, now: Date, { reason } = cancelled): Transfer {
   const { step, settlement, failedSettlements, payout, cancel, dueAt } = transfer.progress
   const event = cancel ? undefined : 'cancelled'
   if (payout.kind !== 'unsent') return amend(transfer, { dueAt: atOnce, cancel: 'requested' }, now, event)
 
-  const failure = { step, ...cancelled.reason }
+  const failure = { step, ...reason }
   const change = { cancel: 'requested' as const, failure, dueAt: dueAt && atOnce }
   const marked = amend(transfer, change, now, event)
   // A settlement that has a nonce is followed to its end and booked before anything unwinds.

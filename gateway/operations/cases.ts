@@ -5,26 +5,23 @@ import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase } from '../records/cases.ts'
 import { suspense } from '../records/chart.ts'
-import { recordClearances } from '../records/clearances.ts'
 import { skipSequencesBelow } from '../records/deployment.ts'
 import type { OfferedRates } from '../records/rate-disputes.ts'
-import { currentListSummary } from '../records/sanctions-lists.ts'
-import { recordScreenings } from '../records/screenings.ts'
-import { findForeignPayments } from '../records/settlements.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { amend } from '../saga/progress.ts'
-import { type Commit, refused } from '../saga/step.ts'
-import type { PartyMatch, Screening, ScreeningReason } from '../screening/decide.ts'
+import type { Commit } from '../saga/step.ts'
 import { changeFreeze } from './accounts.ts'
 import { requireSecondPerson } from './approval.ts'
+import { decideHolderReview } from './holder-reviews.ts'
 import { acceptRates } from './rates.ts'
 import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
 import { askBeforeRefund, escalateOutage, recordVerdict } from './stuck-payouts.ts'
+import { decideReview } from './transfer-reviews.ts'
 
 export interface Resolution {
   decision: Decision
@@ -69,7 +66,7 @@ export async function resolveCase(
     const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString() }]
     const resolved = { status: 'resolved' as const, resolvedAt: now, decisions }
     await changeCase(tx, item.id, resolved)
-    await carryOut({ item, transfer, resolution, sequenceCeiling }, commit)
+    await carryOut({ item, transfer, resolution, sequenceCeiling }, commit, services)
     const detail = { kind: item.kind, transfer_id: item.transferId }
     await audit(tx, [{ actor, action: `case.${decision}`, subject: caseId(item), reason, detail }], now)
     return { ...item, ...resolved }
@@ -86,23 +83,19 @@ export interface Decided {
   sequenceCeiling: number
 }
 
-type ReviewEvidence = {
-  reasons: ScreeningReason[]
-  list_version: number | null
-  matches: PartyMatch[]
-  clears: { party: string; entry_id: string }[]
-}
-
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 
 export async function carryOut(
   { item, transfer, resolution, sequenceCeiling }: Decided,
   commit: Commit,
+  { lists }: Pick<Services, 'lists'>,
 ): Promise<unknown> {
   const subject = (): Transfer => transfer ?? assert.fail(`A ${item.kind} case names its transfer.`)
   switch (item.kind) {
     case 'review':
-      return decideReview(item, subject(), resolution, commit)
+      return decideReview(item, subject(), resolution.decision === 'approve', commit, lists)
+    case 'holder_review':
+      return decideHolderReview(item, resolution, commit)
     case 'compensation_refused':
       await assertUnfrozen(subject(), commit)
       return commit.save([amend(subject(), { status: 'compensating', dueAt: atOnce }, commit.now, 'resumed')])
@@ -126,6 +119,7 @@ export async function carryOut(
     case 'partner_barred':
     case 'account_frozen':
     case 'receivable_overdue':
+    case 'sanctions_list':
     case 'settlement_blocked':
     case 'chain_unread':
     case 'webhook_backlog':
@@ -134,43 +128,6 @@ export async function carryOut(
     case 'settlement_lost':
       return undefined
   }
-}
-
-/** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
-async function decideReview(
-  item: Case,
-  transfer: Transfer,
-  { decision }: Resolution,
-  commit: Commit,
-): Promise<unknown> {
-  const { tx, now } = commit
-  const { reasons, list_version: listVersion, matches, clears } = item.evidence as ReviewEvidence
-  const approved = decision === 'approve'
-  if (approved) {
-    const clearances = clears.map(({ party, entry_id }) => ({ party, entryId: entry_id }))
-    await recordClearances(tx, clearances, item.id)
-  }
-  // It was cancelled or its rate lock lapsed. The finding is still worth recording.
-  if (transfer.progress.status !== 'in_review') return undefined
-  if (approved && !(await currentListSummary(tx))) {
-    throw cannot('No sanctions list is loaded, so nobody can be cleared. Run `causeway sanctions import` first.')
-  }
-
-  if (!approved && (await findForeignPayments(tx, [transfer])).size > 0) {
-    throw cannot('The chain settled this transfer before a restore, so it was approved then. Cancel it, and approve.')
-  }
-
-  const screening: Screening = approved
-    ? { decision: 'clear', reason: 'approved_by_operator', listVersion, matches }
-    : { decision: 'reject', reason: 'rejected_by_operator', listVersion, matches }
-  await recordScreenings(tx, [{ transfer, screening }], now)
-  if (!approved) {
-    const rejection = refused('screening_rejected', 'The transfer did not pass compliance checks.')
-    return commit.save(await commit.apply([transfer], [rejection]))
-  }
-  const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
-  const waiver = overLimit && { limitsWaived: true as const }
-  return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
 }
 
 async function releaseSuspense(transfer: Transfer, commit: Commit): Promise<unknown> {

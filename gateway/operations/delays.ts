@@ -45,6 +45,7 @@ const delayCodes: Record<WaitCause, Delay['code'] | null> = {
   pending: 'provider_slow',
   no_answer: 'provider_slow',
   limit_reached: 'limit_reached',
+  screening: null,
   resuming: null,
 }
 
@@ -54,7 +55,8 @@ const delayMinMs = 5 * 60_000
 const settlementMs = ({ chain }: Settings): number =>
   ({ latest: 0, safe: 120_000, finalized: 1_200_000 })[chain.confirmation]
 
-const arrivalAfter = (rail: RailName, submittedAtMs: number): Date => railRules[rail].arrivalAt(new Date(submittedAtMs))
+const arrivalAfter = ({ closedDays }: Settings, rail: RailName, submittedAtMs: number): Date =>
+  railRules[rail].arrivalAt(new Date(submittedAtMs), closedDays[rail])
 
 /** Nobody knows when a delay will end. The best guess is that it lasts as long again. */
 const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTime() - since.getTime(), delayMinMs)
@@ -70,7 +72,11 @@ export function outlookOfRail(
   const delay = stop ? { code: delayCodes[stop.cause] as Delay['code'], since: new Date(stop.since) } : null
   return {
     delay,
-    arrivalAt: arrivalAfter(rail, now.getTime() + settlementMs(settings) + (delay ? delayLeftMs(delay, now) : 0)),
+    arrivalAt: arrivalAfter(
+      settings,
+      rail,
+      now.getTime() + settlementMs(settings) + (delay ? delayLeftMs(delay, now) : 0),
+    ),
   }
 }
 
@@ -80,12 +86,15 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
     timeline.findLast((entry) => entry.step === name && entry.event === event)?.at
   if (status === 'completed') return { delay: null, arrivalAt: when('payout', 'done') ?? null }
   if (status === 'in_review')
-    return { delay: { code: 'in_review', since: when('screen', 'sent_to_review') ?? now }, arrivalAt: null }
+    return {
+      delay: { code: 'in_review', since: timeline.findLast(({ event }) => event === 'sent_to_review')?.at ?? now },
+      arrivalAt: null,
+    }
   if (status !== 'processing') return { delay: null, arrivalAt: null }
 
   // A payout that is pending within the time that its rail or its provider gave is not delayed.
   if (retry?.cause === 'pending') {
-    const usual = arrivalAfter(rail, (when('payout', 'submitted') ?? now).getTime())
+    const usual = arrivalAfter(settings, rail, (when('payout', 'submitted') ?? now).getTime())
     const expected = retry.since > now.getTime() ? new Date(retry.since) : usual
     if (expected > now) return { delay: null, arrivalAt: expected }
   }
@@ -96,6 +105,6 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   const waitMs = delay ? Math.max(delayLeftMs(delay, now), untilNextTryMs) : 0
   return {
     delay,
-    arrivalAt: arrivalAfter(rail, now.getTime() + waitMs + (step === 'payout' ? 0 : settlementMs(settings))),
+    arrivalAt: arrivalAfter(settings, rail, now.getTime() + waitMs + (step === 'payout' ? 0 : settlementMs(settings))),
   }
 }

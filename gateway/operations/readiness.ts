@@ -4,7 +4,7 @@ import { sharedAnswer } from '../platform/shared-answer.ts'
 import { isFresh, usdcOffPeg } from '../pricing/rates.ts'
 import { isHalted } from '../records/cases.ts'
 import { readRates } from '../records/rates.ts'
-import { currentListSummary } from '../records/sanctions-lists.ts'
+import { listsInForce } from '../records/sanctions-lists.ts'
 import type { Services } from './services.ts'
 
 /** A check that needs the database fails when the database does not answer. */
@@ -16,17 +16,17 @@ export function readinessOf(
   const { db, chain, closing } = services
   // Probes come every few seconds to every process, so the node is judged by the last look at the chain.
   const askNode = sharedAnswer(() => chain.watch())
-  const askDatabase = sharedAnswer(() => Promise.all([isHalted(db), ratesAreFresh(services), currentListSummary(db)]))
+  const askDatabase = sharedAnswer(() => Promise.all([isHalted(db), ratesAreFresh(services), listsInForce(db)]))
   return async () => {
     const [watch, stored] = await Promise.all([askNode(), askDatabase()])
-    const [halted, fresh, list] = stored ?? []
+    const [halted, fresh, lists = []] = stored ?? []
     return {
       database: stored !== undefined,
       node: watch?.isFailing === false,
       not_draining: !closing.aborted,
       not_halted: halted === false,
       rates: fresh === true,
-      sanctions_list: list !== undefined,
+      sanctions_list: lists.length > 0,
     }
   }
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, lt, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, lt, sql } from 'drizzle-orm'
 import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import { LRUCache } from 'lru-cache'
 import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
@@ -62,6 +62,9 @@ export function listAccounts(
   )
   return db.select().from(accounts).where(conditions).orderBy(desc(accounts.number)).limit(page.limit)
 }
+
+export const accountsAfter = (db: Database, number: number, limit: number): Promise<Account[]> =>
+  db.select().from(accounts).where(gt(accounts.number, number)).orderBy(accounts.number).limit(limit)
 
 export async function withStandings(db: Database, some: Account[]): Promise<AccountWithStanding[]> {
   const standings = await readStandings(

@@ -9,6 +9,8 @@ import { gateway } from './schema.ts'
 /** Each kind of case, with the decisions that an operator can take on it. */
 export const decisionsByKind = {
   review: ['approve', 'reject'],
+  holder_review: ['approve', 'reject'],
+  sanctions_list: ['acknowledge'],
   account_frozen: ['unfreeze'],
   compensation_refused: ['retry'],
   payout_stuck: ['refund', 'paid'],
@@ -33,7 +35,7 @@ export type CaseKind = keyof typeof decisionsByKind
 export type Decision = (typeof decisionsByKind)[CaseKind][number]
 
 /** These are compliance's to see and decide, and may hold matches. Every other kind is about money, and is treasury's. */
-export const complianceKinds: CaseKind[] = ['review', 'account_frozen']
+export const complianceKinds: CaseKind[] = ['review', 'holder_review', 'sanctions_list', 'account_frozen']
 
 export interface DecisionRecord {
   /** `lifted` is the gateway's own: the cause went away. */
@@ -71,6 +73,7 @@ export type NewCase = Pick<Case, 'kind' | 'summary' | 'evidence'> & ({ transferI
 export interface CaseFilter {
   status?: Case['status']
   kind?: CaseKind
+  kinds?: CaseKind[]
   transferId?: string
   exceptKinds?: CaseKind[]
 }
@@ -142,6 +145,7 @@ export function listCases(db: Database, filter: CaseFilter, page: { before?: num
   const conditions = and(
     filter.status && eq(cases.status, filter.status),
     filter.kind && eq(cases.kind, filter.kind),
+    filter.kinds && inArray(cases.kind, filter.kinds),
     filter.exceptKinds && notInArray(cases.kind, filter.exceptKinds),
     filter.transferId ? eq(cases.transferId, filter.transferId) : undefined,
     page.before === undefined ? undefined : lt(cases.id, page.before),

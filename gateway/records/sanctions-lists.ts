@@ -1,77 +1,95 @@
-import assert from 'node:assert/strict'
-import { desc, eq, getTableColumns, sql } from 'drizzle-orm'
-import { integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
-import { LRUCache } from 'lru-cache'
+import { eq, getTableColumns, sql } from 'drizzle-orm'
+import { boolean, integer, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
+import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { ListFormat } from '../screening/lists/list-file.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
-import { buildIndex, type Match, type NameIndex } from '../screening/matching/index.ts'
 import { gateway } from './schema.ts'
 
-/** Every list that was ever in force. The highest version is the current one. */
-export const sanctionsLists = gateway.table('sanctions_list', {
-  version: integer().primaryKey().generatedAlwaysAsIdentity(),
-  source: text().$type<'sample' | 'ofac'>().notNull(),
-  digest: text().notNull(),
-  entryCount: integer('entry_count').notNull(),
-  nameCount: integer('name_count').notNull(),
-  entries: jsonb().$type<ListEntry[]>().notNull(),
-  importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
-})
+/**
+ * Every version of every list. All lists draw their versions from one sequence, under one lock, so the highest version
+ * at a moment says which version of each was then in force. A version with no entries withdraws its list.
+ */
+export const sanctionsLists = gateway.table(
+  'sanctions_list',
+  {
+    version: integer().primaryKey().generatedAlwaysAsIdentity(),
+    list: text().notNull().default('ofac'),
+    source: text().$type<'sample' | ListFormat>().notNull(),
+    digest: text().notNull(),
+    entryCount: integer('entry_count').notNull(),
+    nameCount: integer('name_count').notNull(),
+    entries: jsonb().$type<ListEntry[]>().notNull(),
+    importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
+    isLatest: boolean('is_latest').notNull().default(false),
+    /** When the list was last imported or fetched, changed or not. Its age counts from here. */
+    checkedAt: timestamp('checked_at', { withTimezone: true }).notNull().defaultNow(),
+    /** Why the last fetch failed, if it did. */
+    failure: text(),
+    /** Account holders up to this number have been screened against this version. Null once all have. */
+    holdersScreenedTo: integer('holders_screened_to'),
+    /** Transfers that were cleared before this version have yet to be screened against it. */
+    transfersAreDue: boolean('transfers_are_due').notNull().default(false),
+  },
+  (table) => [uniqueIndex('sanctions_list_latest').on(table.list).where(sql`${table.isLatest}`)],
+)
 
-export type Party = Parameters<NameIndex['search']>[0]
 export type ListSummary = Omit<typeof sanctionsLists.$inferSelect, 'entries'>
 
-export interface List {
-  version: number
-  search(party: Party): Match[]
+const { entries: _large, ...summaryColumns } = getTableColumns(sanctionsLists)
+
+/** The latest version of each list, withdrawn ones included, oldest first. */
+export const latestLists = (db: Database): Promise<ListSummary[]> =>
+  db.select(summaryColumns).from(sanctionsLists).where(sql`${sanctionsLists.isLatest}`).orderBy(sanctionsLists.version)
+
+export const isRescreeningSql = sql`exists (select from gateway.sanctions_list where is_latest and transfers_are_due)`
+
+export const isInForce = (list: ListSummary): boolean => list.entryCount > 0
+
+export const listsInForce = async (db: Database): Promise<ListSummary[]> => (await latestLists(db)).filter(isInForce)
+
+/** The version of each list that was in force when `version` was the highest. */
+export async function versionsAt(db: Database, version: number | null): Promise<Record<string, number>> {
+  const rows = await db.execute<{ list: string; version: number }>(sql`
+    select list, version from (
+      select distinct on (list) list, version, entry_count from gateway.sanctions_list
+      where version <= ${version} order by list, version desc
+    ) latest where entry_count > 0`)
+  return Object.fromEntries(rows.map((row) => [row.list, row.version]))
 }
 
-export interface Lists {
-  /** The list in force. Asking the database each time is how a running gateway picks up a new one. */
-  current(db: Database): Promise<List | undefined>
+/** Undefined for a list of over `bytesMax`, which is then never brought into memory. */
+export async function readEntries(db: Database, version: number, bytesMax: number): Promise<ListEntry[] | undefined> {
+  const [row] = await db
+    .select({ entries: sanctionsLists.entries })
+    .from(sanctionsLists)
+    .where(sql`version = ${version} and octet_length(entries::text) <= ${bytesMax}`)
+  return row?.entries
 }
 
-const namesRememberedMax = 200_000
-
-export function createLists(): Lists {
-  let loaded: List | undefined
-  return {
-    async current(db) {
-      const [latest] = await db.execute<{ version: number | null }>(
-        sql`select max(version) as version from gateway.sanctions_list`,
-      )
-      const version = latest?.version
-      if (!version) return undefined
-      if (loaded?.version === version) return loaded
-      const [stored] = await db.select().from(sanctionsLists).where(eq(sanctionsLists.version, version))
-      assert(stored)
-      if (loaded?.version !== version) loaded = remembering(version, buildIndex(stored.entries))
-      return loaded
-    },
-  }
-}
-
-/** Senders and payroll recipients come back again and again, and a list's answer for a name never changes. */
-function remembering(version: number, index: NameIndex): List {
-  const answers = new LRUCache<string, Match[], Party>({
-    max: namesRememberedMax,
-    memoMethod: (_key, _stale, { context }) => index.search(context),
-  })
-  return {
-    version,
-    search: (party) => answers.memo(`${party.type}|${party.birthDate}|${party.name}`, { context: party }),
-  }
-}
-
-export async function currentListSummary(db: Database): Promise<ListSummary | undefined> {
-  const { entries: _large, ...columns } = getTableColumns(sanctionsLists)
-  return (await db.select(columns).from(sanctionsLists).orderBy(desc(sanctionsLists.version)).limit(1))[0]
+export async function findEntries(db: Database, version: number, ids: string[]): Promise<ListEntry[]> {
+  const rows = await db.execute<{ entry: ListEntry }>(sql`
+    select entry from gateway.sanctions_list, jsonb_array_elements(entries) entry
+    where version = ${version} and entry ->> 'id' = ${anyOf(ids, 'text')}`)
+  return rows.map(({ entry }) => entry)
 }
 
 export async function lockLists(tx: Database): Promise<void> {
   await tx.execute(sql`lock table gateway.sanctions_list in exclusive mode`)
 }
 
-export async function insertList(tx: Database, list: typeof sanctionsLists.$inferInsert): Promise<void> {
-  await tx.insert(sanctionsLists).values(list)
+type NewList = Omit<typeof sanctionsLists.$inferInsert, 'isLatest' | 'checkedAt'> & { list: string }
+
+export async function insertList(tx: Database, list: NewList): Promise<ListSummary> {
+  await tx.update(sanctionsLists).set({ isLatest: false }).where(sql`is_latest and list = ${list.list}`)
+  const row = { ...list, isLatest: true, checkedAt: list.importedAt }
+  return (await tx.insert(sanctionsLists).values(row).returning(summaryColumns))[0] as ListSummary
+}
+
+export async function changeList(
+  db: Database,
+  version: number,
+  change: Partial<Pick<ListSummary, 'checkedAt' | 'failure' | 'holdersScreenedTo' | 'transfersAreDue'>>,
+): Promise<void> {
+  await db.update(sanctionsLists).set(change).where(eq(sanctionsLists.version, version))
 }

@@ -68,3 +68,10 @@ export async function sentThatDay(db: Database, cohort: Transfer[]): Promise<Map
     ) running where sequence = ${anyOf(sequences, 'bigint')}`)
   return new Map(rows.map((row) => [Number(row.sequence), BigInt(row.sent)]))
 }
+
+/** The transfers that are on their way, and that no provider has. */
+export async function unsentTransfers(db: Database): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress where status = 'processing' and payout in ('unsent', 'failed') order by sequence`)
+  return rows.map(({ sequence }) => Number(sequence))
+}

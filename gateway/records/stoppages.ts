@@ -5,6 +5,7 @@ import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { haltedSql } from './cases.ts'
 import type { OutageCause, ProviderId } from './providers.ts'
+import { isRescreeningSql } from './sanctions-lists.ts'
 import { gateway } from './schema.ts'
 
 export type PauseScope = RailName | 'all'
@@ -34,6 +35,8 @@ export interface Stoppages {
   outages: Outage[]
   /** Those of the given transfers' senders that are frozen. */
   frozen: number[]
+  /** Set from a change of sanctions list until the transfers on their way have been screened against it. */
+  isRescreening?: boolean
 }
 
 export async function readStoppages(db: Database, cohort: { account: number }[] = []): Promise<Stoppages> {
@@ -43,8 +46,9 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
     pauses: Pause[] | null
     outages: Outage[] | null
     frozen: number[] | null
+    rescreening: boolean
   }>(sql`
-    select ${haltedSql} as halted,
+    select ${haltedSql} as halted, ${isRescreeningSql} as rescreening,
       (select json_agg(p) from (
         select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
       ) p) as pauses,
@@ -53,7 +57,13 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
         from gateway.provider where down_since is not null
       ) o) as outages,
       (select json_agg(id) from ledger.account where id = ${senders} and frozen) as frozen`)
-  return { halted: !!row?.halted, pauses: row?.pauses ?? [], outages: row?.outages ?? [], frozen: row?.frozen ?? [] }
+  return {
+    halted: !!row?.halted,
+    pauses: row?.pauses ?? [],
+    outages: row?.outages ?? [],
+    frozen: row?.frozen ?? [],
+    isRescreening: row?.rescreening,
+  }
 }
 
 export const pauseOf = ({ pauses }: Stoppages, rail: RailName): Pause | undefined =>

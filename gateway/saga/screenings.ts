@@ -1,9 +1,9 @@
 import { moneyJson } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import { giveWay } from '../platform/give-way.ts'
 import { type Account, accountsByNumber } from '../records/accounts.ts'
 import type { NewCase } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
-import type { List, Lists } from '../records/sanctions-lists.ts'
 import { sentThatDay } from '../records/screenings.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import {
@@ -14,7 +14,8 @@ import {
   type Screening,
   type ScreeningReason,
 } from '../screening/decide.ts'
-import { isComparable, type Match } from '../screening/matching/index.ts'
+import { isComparable, type Query } from '../screening/matching/index.ts'
+import { type Lists, type ListsInForce, staleLists } from './lists.ts'
 import type { Policy } from './settings.ts'
 
 export interface Screened {
@@ -23,15 +24,26 @@ export interface Screened {
   findings: Findings
   screening: Screening
   /** What approving the transfer would clear. */
-  clearances: Clearance[]
+  open: Hit[]
 }
 
-type Hit = { match: PartyMatch; clearance: Clearance }
+/** One with no match stands for the entries that a name was too broad to be compared with. */
+export type Hit = { match: PartyMatch | undefined; clearance: Clearance }
+
+/** It names no party, so that erasing one leaves nothing here. An erasure takes out `matches` and `clears` too. */
+export type ReviewEvidence = {
+  reasons: ScreeningReason[]
+  list_version: number | null
+  matches?: PartyMatch[]
+  clears?: { party: string; entry_id: string }[]
+}
 
 const summaries: Partial<Record<ScreeningReason, string>> = {
   no_list: 'No sanctions list is loaded. Import one, then approve.',
+  list_stale: 'A sanctions list is out of date or missing. Refresh it, then approve.',
+  name_too_broad: 'A name is made of words so common on the lists that it cannot be compared with them all.',
   name_not_comparable: 'A name cannot be compared with the list. Ask for its Latin spelling.',
-  name_match: 'A name resembles an entry on the sanctions list.',
+  name_match: 'A name resembles an entry on a sanctions list.',
   over_transfer_limit: 'The transfer is over the account’s limit for one transfer.',
   over_daily_limit: 'The transfer takes the account over its limit for one day.',
 }
@@ -42,18 +54,22 @@ export async function screenCohort(
   lists: Lists,
   settings: Policy,
   cohort: Transfer[],
+  now: Date,
 ): Promise<Screened[]> {
   if (cohort.length === 0) return []
-  const list = await lists.current(tx)
+  const current = await lists.current(tx)
+  const listIsStale = current !== undefined && staleLists(current.summaries, settings, now).length > 0
   const numbers = [...new Set(cohort.map((transfer) => transfer.account))]
   const rows = await accountsByNumber(tx, numbers)
   const senders = new Map(rows.map((account) => [account.number, account]))
   const senderOf = (transfer: Transfer): Account => senders.get(transfer.account) as Account
 
-  const senderHits = new Map(rows.map((sender) => [sender.number, hitsOnSender(list, sender)]))
-  const hits = cohort.map(({ account, recipient }) =>
-    (senderHits.get(account) as Hit[]).concat(hitsOnRecipient(list, recipient)),
-  )
+  const hits: Hit[][] = []
+  for (const transfer of cohort) {
+    const pause = giveWay()
+    if (pause) await pause
+    hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
+  }
   const isCleared = await readClearances(
     tx,
     hits.flat().map((hit) => hit.clearance.party),
@@ -73,45 +89,63 @@ export async function screenCohort(
       limit !== null && amount > limit && !progress.limitsWaived
     const findings: Findings = {
       countryBlocked: blocked.has(sender.country) || blocked.has(recipient.country),
-      listVersion: list?.version ?? null,
+      listVersion: current?.examine ? current.version : null,
+      listIsStale,
       namesComparable: isComparable(sender.name) && isComparable(recipient.name),
-      matches: open.map((hit) => hit.match),
-      clearedMatches: all.filter((hit) => !open.includes(hit)).map((hit) => hit.match),
+      nameTooBroad: open.some((hit) => !hit.match),
+      matches: matchesOf(open),
+      clearedMatches: matchesOf(all.filter((hit) => !open.includes(hit))),
       overTransferLimit: exceeds(send.amount, sender.perTransferMax),
       overDailyLimit: exceeds(sent.get(sequence) ?? 0n, sender.perDayMax),
     }
-    return { transfer, sender, findings, screening: decide(findings), clearances: open.map((hit) => hit.clearance) }
+    return { transfer, sender, findings, screening: decide(findings), open }
   })
 }
 
-function hitsOnSender(list: List | undefined, sender: Account): Hit[] {
-  const party = { name: sender.name, type: sender.type ?? undefined, birthDate: sender.birthDate ?? undefined }
-  return list?.search(party).map((match) => hitOf('sender', senderKey(sender), match)) ?? []
+const matchesOf = (hits: Hit[]): PartyMatch[] => hits.flatMap((hit) => hit.match ?? [])
+
+export function hitsOnSender(lists: ListsInForce | undefined, sender: Account): Hit[] {
+  const { name, type, birthDate, country } = sender
+  const query = { name, type: type ?? undefined, birthDate: birthDate ?? undefined, country }
+  return hitsOn(lists, 'sender', query, () => senderKey(sender))
 }
 
-const hitsOnRecipient = (list: List | undefined, recipient: Recipient): Hit[] =>
-  list?.search(recipient).map((match) => hitOf('recipient', recipientKey(recipient), match)) ?? []
+const hitsOnRecipient = (lists: ListsInForce | undefined, recipient: Recipient): Hit[] =>
+  hitsOn(lists, 'recipient', recipient, () => recipientKey(recipient))
 
-const hitOf = (party: PartyMatch['party'], key: string, { entryId, name, score }: Match): Hit => ({
-  match: { party, entry_id: entryId, name, score },
-  clearance: { party: key, entryId },
+function hitsOn(lists: ListsInForce | undefined, party: PartyMatch['party'], query: Query, keyOf: () => string): Hit[] {
+  const found = lists?.examine?.(query)
+  if (!found) return []
+  const hits = found.matches.map(
+    ({ list, entryId, name, score }): Hit => ({
+      match: { party, list, entry_id: entryId, name, score },
+      // Stored clearances name OFAC's entries by their number alone.
+      clearance: { party: keyOf(), entryId: list === 'ofac' ? entryId : `${list}:${entryId}` },
+    }),
+  )
+  return found.isComplete ? hits : [...hits, { match: undefined, clearance: { party: keyOf(), entryId: '*' } }]
+}
+
+export const matchEvidence = (listVersion: number | null, hits: Hit[]): Omit<ReviewEvidence, 'reasons'> => ({
+  list_version: listVersion,
+  matches: matchesOf(hits),
+  clears: hits.map(({ clearance }) => ({ party: clearance.party, entry_id: clearance.entryId })),
 })
 
-export function reviewCase({ transfer, sender, findings, clearances }: Screened): NewCase {
+export const clearancesOf = ({ clears = [] }: ReviewEvidence): Clearance[] =>
+  clears.map(({ party, entry_id }) => ({ party, entryId: entry_id }))
+
+export function reviewCase({ transfer, sender, findings, open }: Screened): NewCase {
   const reasons = doubts(findings)
-  const { name, birthDate = null, country } = transfer.recipient
   return {
     kind: 'review',
     transferId: transfer.id,
     summary: reasons.map((reason) => summaries[reason]).join(' '),
     evidence: {
       reasons,
-      list_version: findings.listVersion,
-      matches: findings.matches,
-      sender: { account_id: sender.id, name: sender.name, birth_date: sender.birthDate, country: sender.country },
-      recipient: { name, birth_date: birthDate, country },
+      account_id: sender.id,
       send: moneyJson(transfer.send),
-      clears: clearances.map(({ party, entryId }) => ({ party, entry_id: entryId })),
+      ...matchEvidence(findings.listVersion, open),
     },
   }
 }

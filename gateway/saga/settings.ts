@@ -16,9 +16,20 @@ export interface Corridor extends PayoutRoute {
 
 export const routesOf = (corridor: Corridor): PayoutRoute[] => [corridor, ...(corridor.draining ?? [])]
 
+/** Where each sanctions list is fetched from, by its name. OFAC publishes several files. */
+export type ListUrls = Record<string, string | { sdn: string; alt: string; comments?: string; addresses?: string }>
+
 /** The figures that an operator may change. */
 export interface Policy {
   blockedCountries: string[]
+  /** They may hold a token, so they are never shown. */
+  listUrls: ListUrls
+  listsEveryMs: number
+  /** A list that has not been refreshed for this long opens a case, and for the longer time sends transfers to review. */
+  listAgeWarnMs: number
+  listAgeMaxMs: number
+  /** Bank holidays that no calendar knows, as `2026-11-04`. */
+  closedDays: Partial<Record<RailName, string[]>>
   quoteTtlMs: number
   /** For how long after acceptance a key that is bound to an account can cancel a transfer that is on time. */
   cancelWindowMs: number
@@ -68,7 +79,13 @@ const minuteMs = 60_000
 const hourMs = 60 * minuteMs
 
 export const defaultPolicy: Policy = {
-  blockedCountries: ['CU', 'IR', 'KP', 'SY'],
+  // The countries under a comprehensive US embargo since 1 July 2025, when Syria's ended.
+  blockedCountries: ['CU', 'IR', 'KP'],
+  listUrls: {},
+  listsEveryMs: hourMs,
+  listAgeWarnMs: 2 * 24 * hourMs,
+  listAgeMaxMs: 7 * 24 * hourMs,
+  closedDays: {},
   quoteTtlMs: 30_000,
   cancelWindowMs: 30 * minuteMs,
   rateLockMs: 72 * hourMs,

@@ -8,7 +8,7 @@ import { outageQueue } from './queues.ts'
 import type { Outcome } from './step.ts'
 
 /** What keeps a transfer from its provider until something wakes it. */
-export const stopCauses = ['frozen', 'paused', 'rail_down'] as const satisfies WaitCause[]
+export const stopCauses = ['frozen', 'paused', 'rail_down', 'screening'] as const satisfies WaitCause[]
 
 export const isStopCause = (cause: WaitCause | undefined): boolean => stopCauses.some((each) => each === cause)
 
@@ -44,12 +44,20 @@ export async function readStops(db: Database, cohort: Transfer[], given?: Stoppa
   if (cohort.length === 0) return () => undefined
   const stoppages = given ?? (await readStoppages(db, cohort))
   return (transfer) => {
-    const stop = stopOf(stoppages, transfer)
+    const stop = stopOf(stoppages, transfer) ?? screeningStop(stoppages, transfer)
     if (!stoppages.frozen.includes(transfer.account)) return stop
     // What a provider may have is followed again when its outage ends, frozen or not.
     const { kind } = transfer.progress.payout
     return stop?.cause === 'rail_down' && (kind === 'sending' || kind === 'accepted') ? stop : freeze
   }
+}
+
+/** No new key is opened for a transfer that is in review, or that a changed list may yet send there. */
+function screeningStop({ isRescreening }: Stoppages, { progress }: Transfer): Stop | undefined {
+  const hasNoOpenKey = progress.payout.kind === 'unsent' || progress.payout.kind === 'failed'
+  return hasNoOpenKey && (progress.status === 'in_review' || isRescreening)
+    ? { cause: 'screening', mayAsk: true }
+    : undefined
 }
 
 /** A stopped transfer is woken, so looking by itself is only a safeguard. */

@@ -5,7 +5,9 @@ export type ScreeningReason =
   | 'match_cleared'
   | 'name_match'
   | 'name_not_comparable'
+  | 'name_too_broad'
   | 'no_list'
+  | 'list_stale'
   | 'over_transfer_limit'
   | 'over_daily_limit'
   | 'country_blocked'
@@ -14,6 +16,8 @@ export type ScreeningReason =
 
 export interface PartyMatch {
   party: 'sender' | 'recipient'
+  /** Left out in what the first release stored, which is all OFAC's. */
+  list?: string
   entry_id: string
   name: string
   score: number
@@ -22,9 +26,12 @@ export interface PartyMatch {
 /** What screening has found out about one transfer. */
 export interface Findings {
   countryBlocked: boolean
-  /** Null when no list has been loaded. */
+  /** The highest version of any list, or null when none is loaded. */
   listVersion: number | null
+  listIsStale: boolean
   namesComparable: boolean
+  /** A name resembles too many entries to be compared with them all, and no operator has cleared it. */
+  nameTooBroad: boolean
   /** Those that no operator has cleared. */
   matches: PartyMatch[]
   clearedMatches: PartyMatch[]
@@ -57,8 +64,10 @@ export function decide(findings: Findings): Screening {
 export function doubts(findings: Findings): ScreeningReason[] {
   const found: [ScreeningReason, boolean][] = [
     ['no_list', findings.listVersion === null],
+    ['list_stale', findings.listIsStale],
     ['name_not_comparable', !findings.namesComparable],
     ['name_match', findings.matches.length > 0],
+    ['name_too_broad', findings.nameTooBroad],
     ['over_transfer_limit', findings.overTransferLimit],
     ['over_daily_limit', findings.overDailyLimit],
   ]

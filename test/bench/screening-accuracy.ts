@@ -48,32 +48,56 @@ export function pairQuality(pairs: Pair[], withTypes: boolean): Record<'all' | '
   }
 }
 
-export function ownNamesFound(index: NameIndex, entries: ListEntry[], kind: ListedName['kind']): Share {
-  return shareOf(namesOf(entries, kind), ({ name, entry }) => finds(index, name, entry.id))
+export function ownNamesFound(
+  index: NameIndex,
+  entries: ListEntry[],
+  kind: ListedName['kind'],
+  country?: string,
+): Share {
+  return shareOf(namesOf(entries, kind), ({ name, entry }) => finds(index, name, entry.id, country))
 }
 
-export function foundAfterTypo(index: NameIndex, entries: ListEntry[]): Share {
-  return foundAfter(withTypo, index, namesOf(entries, 'primary'))
+export function foundAfterTypo(index: NameIndex, entries: ListEntry[], country?: string): Share {
+  return foundAfter(withTypo, index, namesOf(entries, 'primary'), country)
 }
 
-export function foundAfterReordering(index: NameIndex, entries: ListEntry[]): Share {
+export function foundAfterReordering(index: NameIndex, entries: ListEntry[], country?: string): Share {
   const names = namesOf(entries, 'primary').filter(({ name }) => wordsOf(name).length > 1)
-  return foundAfter(reordered, index, names)
+  return foundAfter(reordered, index, names, country)
 }
 
-export function foundWithoutMiddlePart(index: NameIndex, entries: ListEntry[]): Share {
+export function foundWithoutMiddlePart(index: NameIndex, entries: ListEntry[], country?: string): Share {
   const names = namesOf(entries, 'primary').filter(
     ({ name, entry }) => entry.type === 'person' && wordsOf(name).length > 3,
   )
-  return foundAfter(withoutMiddlePart, index, names)
+  return foundAfter(withoutMiddlePart, index, names, country)
+}
+
+/** Real respellings: each person's Latin aliases, screened against a list that has only the primary names. */
+export function foundByUnlistedAlias(entries: ListEntry[]): (country?: string) => Share {
+  const index = buildIndex(entries.map((entry) => ({ ...entry, names: entry.names.slice(0, 1) })))
+  const aliases = namesOf(entries, 'alias').filter(
+    ({ name, entry }) => entry.type === 'person' && /^[ -~]+$/.test(name),
+  )
+  return (country) => shareOf(aliases, ({ name, entry }) => finds(index, spoken(name), entry.id, country))
+}
+
+export function foundByFirstNameAndSurname(index: NameIndex, entries: ListEntry[], country?: string): Share {
+  const names = namesOf(entries, 'primary').flatMap(({ name, entry }) => {
+    const [surname, given] = name.split(', ')
+    return entry.type === 'person' && given && wordsOf(name).length > 2
+      ? { name: `${wordsOf(given)[0]} ${surname}`, entry }
+      : []
+  })
+  return shareOf(names, ({ name, entry }) => finds(index, name, entry.id, country))
 }
 
 export function hitRate(index: NameIndex, queries: Query[]): Share {
   return shareOf(queries, (query) => index.search(query).length > 0)
 }
 
-export function finds(index: NameIndex, name: string, entryId: string): boolean {
-  return index.search({ name }).some((match) => match.entryId === entryId)
+export function finds(index: NameIndex, name: string, entryId: string, country?: string): boolean {
+  return index.search({ name, country }).some((match) => match.entryId === entryId)
 }
 
 interface EntryName {
@@ -88,10 +112,15 @@ function namesOf(entries: ListEntry[], kind: ListedName['kind']): EntryName[] {
 }
 
 /** Half of the people are written surname first, as listed, and half surname last. */
-function foundAfter(change: (name: string, random: Random) => string, index: NameIndex, names: EntryName[]): Share {
+function foundAfter(
+  change: (name: string, random: Random) => string,
+  index: NameIndex,
+  names: EntryName[],
+  country?: string,
+): Share {
   const random = seededRandom(1)
   return shareOf(names, ({ name, entry }) => {
     const written = entry.type === 'person' && random(2) ? spoken(name) : name
-    return finds(index, change(written, random), entry.id)
+    return finds(index, change(written, random), entry.id, country)
   })
 }

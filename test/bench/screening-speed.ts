@@ -1,5 +1,6 @@
 import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
-import { buildIndex, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { type EntriesByList, indexing, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { atOnce } from '../../gateway/screening/pace.ts'
 import { wordsOf } from './screening-variants.ts'
 
 /** CPU time, not wall time, so that a busy machine does not change the result. It includes garbage collection. */
@@ -20,12 +21,12 @@ export function namesPerSecond(index: NameIndex, names: string[]): number {
 }
 
 /** The size counts the entries too, because the index keeps them. */
-export function measureBuild(entries: ListEntry[]): { index: NameIndex; seconds: number; megabytesNow: () => number } {
+export function measureBuild(lists: EntriesByList): { index: NameIndex; seconds: number; megabytesNow: () => number } {
   const before = bytesInUse()
-  const copy = structuredClone(entries)
+  const copy = structuredClone(lists)
   let index!: NameIndex
   const seconds = cpuSeconds(() => {
-    index = buildIndex(copy)
+    index = atOnce(indexing(copy))
   })
   return { index, seconds, megabytesNow: () => (bytesInUse() - before) / 1e6 }
 }

@@ -10,8 +10,11 @@ import {
   ownNamesFound,
   pairQuality,
   type Share,
+  shareOf,
 } from './screening-accuracy.ts'
 import { type ReferenceData, readReferenceData } from './screening-data.ts'
+import { payroll } from './screening-payroll.ts'
+import { rewrites, rewritten } from './screening-rewrites.ts'
 import { scriptRecall } from './screening-scripts.ts'
 import { spoken } from './screening-variants.ts'
 
@@ -85,6 +88,32 @@ describe.skipIf(!dir)('screening against the public data in REFERENCE_DATA', () 
     expect(finds(index, primaryName('37447').replace(' ', ''), '37447')).toBe(true)
     expect(finds(index, primaryName('24430').replace('.', ''), '24430')).toBe(true)
     expect(finds(index, primaryName('24430').replace(/\d+/, 'VELLOTECH'), '24430')).toBe(false)
+  })
+
+  test.each([
+    ['PUBLIC JOINT STOCK COMP ROSBANK', '36496'],
+    ['SOVCOMBANK OPEN JOINT STOCK COMP', '34737'],
+    ['BK SADERAT IRAN', '10368'],
+    ['ELLISSA HLDG', '12464'],
+    ['JOINT STOCK COMPANY UNITED SHIPBUIL', '16886'],
+    ['Rosbank Moscow branch', '36496'],
+  ])('%s is entry %s', (name, id) => {
+    expect(finds(index, name, id, 'KE')).toBe(true)
+  })
+
+  test('97 in 100 names are found as bank forms rewrite them', () => {
+    const sample = rewrites.flatMap((rewrite) => rewritten(data.entries, rewrite)).filter((_, at) => at % 5 === 0)
+    expect(rate(shareOf(sample, ({ name, id }) => finds(index, name, id, 'KE')))).toBeGreaterThanOrEqual(0.97)
+  })
+
+  test('at most 53 of an ordinary payroll of 3,000 raise a hit', () => {
+    expect(hitRate(index, payroll()).count).toBeLessThanOrEqual(53)
+  })
+
+  test('the UN’s list loads whole, and each of its primary names finds its own entry from any country', () => {
+    expect(data.un.filter(({ type }) => type === 'person')).toHaveLength(730)
+    expect(data.un).toHaveLength(1003)
+    expect(rate(ownNamesFound(buildIndex(data.un), data.un, 'primary', 'IS'))).toBe(1)
   })
 
   test('a listed first name with another surname is no match', () => {

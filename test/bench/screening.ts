@@ -1,16 +1,22 @@
 import { cpus } from 'node:os'
 import { Command, Option } from 'commander'
-import { isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { buildIndex, isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
 import {
+  finds,
   foundAfterReordering,
   foundAfterTypo,
+  foundByFirstNameAndSurname,
+  foundByUnlistedAlias,
   foundWithoutMiddlePart,
   hitRate,
   ownNamesFound,
   pairQuality,
   type Share,
+  shareOf,
 } from './screening-accuracy.ts'
-import { type ReferenceData, readReferenceData } from './screening-data.ts'
+import { allLists, type ReferenceData, readReferenceData } from './screening-data.ts'
+import { payroll, suppliers } from './screening-payroll.ts'
+import { rewrites, rewritten, shortened } from './screening-rewrites.ts'
 import { scriptRecall } from './screening-scripts.ts'
 import { measureBuild, namesPerSecond, slowestSearchMs } from './screening-speed.ts'
 import { recombined, seededRandom, spoken, withTypo } from './screening-variants.ts'
@@ -41,14 +47,75 @@ function pairFigures({ pairs }: ReferenceData): Figure[] {
   )
 }
 
+/** A country that hardly any entry is tied to, which is the worst case for recall. */
+const elsewhere = 'IS'
+
+function rewriteFigures(index: NameIndex, { entries }: ReferenceData): Figure[] {
+  const results = rewrites.map((rewrite) => ({
+    name: rewrite.name + (rewrite.isHeldOut ? ' (held out)' : ''),
+    names: rewritten(entries, rewrite).map((each) => ({
+      ...each,
+      isFound: finds(index, each.name, each.id, elsewhere),
+    })),
+  }))
+  const all = results.flatMap(({ names }) => names)
+  return [
+    ...results,
+    { name: 'all', names: all },
+    { name: 'all that is held out', names: all.filter((each) => each.isHeldOut) },
+  ].map(({ name, names }) =>
+    share(
+      `found: rewritten, ${name}`,
+      shareOf(names, (each) => each.isFound),
+    ),
+  )
+}
+
+function falseAlertFigures(index: NameIndex, everyList: NameIndex): Figure[] {
+  const workers = payroll()
+  const named = (names: string[]): { name: string }[] => names.map((name) => ({ name }))
+  return [
+    share('hit: payroll', hitRate(index, workers)),
+    share(
+      'hit: payroll, Muslim names',
+      hitRate(
+        index,
+        workers.filter((each) => each.isMuslimName),
+      ),
+    ),
+    share(
+      'hit: payroll, held-out communities',
+      hitRate(
+        index,
+        workers.filter((each) => each.isHeldOut),
+      ),
+    ),
+    share('hit: payroll, by name alone', hitRate(index, named(workers.map(({ name }) => name)))),
+    share('hit: payroll, all lists', hitRate(everyList, workers)),
+    share('hit: suppliers', hitRate(index, named(suppliers()))),
+    share('hit: suppliers, shortened', hitRate(index, named(suppliers().map(shortened)))),
+  ]
+}
+
+function recallFigures(index: NameIndex, { entries }: ReferenceData): Figure[] {
+  const byUnlistedAlias = foundByUnlistedAlias(entries)
+  return [undefined, elsewhere].flatMap((country) => {
+    const found = `found${country ? ' elsewhere' : ''}:`
+    return [
+      share(`${found} primary names`, ownNamesFound(index, entries, 'primary', country)),
+      share(`${found} aliases`, ownNamesFound(index, entries, 'alias', country)),
+      share(`${found} weak aliases`, ownNamesFound(index, entries, 'weak', country)),
+      share(`${found} after one typo`, foundAfterTypo(index, entries, country)),
+      share(`${found} words reordered`, foundAfterReordering(index, entries, country)),
+      share(`${found} middle part dropped`, foundWithoutMiddlePart(index, entries, country)),
+      share(`${found} first name and surname`, foundByFirstNameAndSurname(index, entries, country)),
+      share(`${found} an alias that is not listed`, byUnlistedAlias(country)),
+    ]
+  })
+}
+
 function listFigures(index: NameIndex, { entries, unlisted }: ReferenceData): Figure[] {
   return [
-    share('found: primary names', ownNamesFound(index, entries, 'primary')),
-    share('found: aliases', ownNamesFound(index, entries, 'alias')),
-    share('found: weak aliases', ownNamesFound(index, entries, 'weak')),
-    share('found: after one typo', foundAfterTypo(index, entries)),
-    share('found: words reordered', foundAfterReordering(index, entries)),
-    share('found: middle part dropped', foundWithoutMiddlePart(index, entries)),
     share(
       'hit: unlisted people',
       hitRate(
@@ -78,7 +145,7 @@ function speedFigures(index: NameIndex, { entries, unlisted }: ReferenceData): F
   }
   return [
     ...Object.entries(workloads).map(([workload, names]) =>
-      plain(`names a second: ${workload}`, namesPerSecond(index, names), 0),
+      plain(`names a second, all lists: ${workload}`, namesPerSecond(index, names), 0),
     ),
     plain('slowest search, ms', slowestSearchMs(index, entries), 1),
   ]
@@ -87,21 +154,29 @@ function speedFigures(index: NameIndex, { entries, unlisted }: ReferenceData): F
 const options = new Command('bench:screening')
   .description('Measure the accuracy, speed and size of name screening.')
   .addOption(
-    new Option('--data <dir>', 'the folder that holds ofac/ and names/').env('REFERENCE_DATA').makeOptionMandatory(),
+    new Option('--data <dir>', 'the folder that holds ofac/, un/ and names/')
+      .env('REFERENCE_DATA')
+      .makeOptionMandatory(),
   )
   .option('--json', 'print JSON instead of a table')
   .parse()
   .opts<{ data: string; json?: true }>()
 
 const data = await readReferenceData(options.data)
-const { index, seconds, megabytesNow } = measureBuild(data.entries)
+const { index: everyList, seconds, megabytesNow } = measureBuild(allLists(data))
 const figures = [
-  ...speedFigures(index, data),
-  plain('index: seconds to build', seconds, 2),
-  plain('index: MB, after those searches', megabytesNow(), 0),
-  ...pairFigures(data),
-  ...listFigures(index, data),
+  ...speedFigures(everyList, data),
+  plain('all lists: seconds to build', seconds, 2),
+  plain('all lists: MB, after those searches', megabytesNow(), 0),
 ]
+const index = buildIndex(data.entries)
+figures.push(
+  ...pairFigures(data),
+  ...rewriteFigures(index, data),
+  ...falseAlertFigures(index, everyList),
+  ...recallFigures(index, data),
+  ...listFigures(index, data),
+)
 
 const machine = `${cpus()[0]?.model}, ${process.platform} ${process.arch}, Node ${process.versions.node}`
 if (options.json) {

@@ -1,6 +1,8 @@
 import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
 import { type Rail, railNames } from '../../../rails/index.ts'
+import type { ListUrls } from '../../saga/settings.ts'
+import { listName } from '../../screening/lists/list-file.ts'
 import { address, between, hasMethods, wholeBetween } from './fields.ts'
 import { simulatorSchema } from './simulator.ts'
 
@@ -60,6 +62,25 @@ const corridor = z.strictObject({
     .optional(),
 })
 
+const listUrl = z.url({ protocol: /^https?$/, error: 'Give a URL that begins with https://.' })
+
+const sanctionsLists = z
+  .object({
+    ofac: z
+      .strictObject(
+        { sdn: listUrl, alt: listUrl, comments: listUrl.optional(), addresses: listUrl.optional() },
+        'Give the URLs of OFAC’s files, as { sdn, alt, comments, addresses }.',
+      )
+      .optional(),
+  })
+  .catchall(listUrl)
+  .refine((lists) => Object.keys(lists).every((name) => listName.pattern.test(name)), listName.rule)
+
+const closedDays = z.partialRecord(
+  z.enum(['sepa_credit', 'eft']),
+  z.array(z.iso.date('Give a day as YYYY-MM-DD, in quotes.')),
+)
+
 const isFilled = (record: object): boolean => Object.keys(record).length > 0
 
 const corridors = z
@@ -96,6 +117,11 @@ export const configSchema = z.strictObject({
   signer: signer.optional(),
   simulator: simulatorSchema.optional(),
   blockedCountries: z.array(country).optional(),
+  sanctionsLists: (sanctionsLists as z.ZodType<ListUrls, ListUrls>).optional(),
+  listsEverySeconds: interval,
+  listAgeWarnSeconds: seconds,
+  listAgeMaxSeconds: seconds,
+  closedDays: closedDays.optional(),
   quoteTtlSeconds: seconds,
   cancelWindowSeconds: seconds,
   rateLockSeconds: seconds,

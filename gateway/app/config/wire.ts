@@ -63,6 +63,11 @@ export function wire(
 const policyOf = (file: ConfigFile): Policy => ({
   ...defaultPolicy,
   blockedCountries: file.blockedCountries ?? defaultPolicy.blockedCountries,
+  listUrls: Object.fromEntries(Object.entries(file.sanctionsLists ?? {}).filter(([, urls]) => urls)),
+  listsEveryMs: inMs(file.listsEverySeconds, defaultPolicy.listsEveryMs),
+  listAgeWarnMs: inMs(file.listAgeWarnSeconds, defaultPolicy.listAgeWarnMs),
+  listAgeMaxMs: inMs(file.listAgeMaxSeconds, defaultPolicy.listAgeMaxMs),
+  closedDays: file.closedDays ?? {},
   quoteTtlMs: inMs(file.quoteTtlSeconds, defaultPolicy.quoteTtlMs),
   cancelWindowMs: inMs(file.cancelWindowSeconds, defaultPolicy.cancelWindowMs),
   rateLockMs: inMs(file.rateLockSeconds, defaultPolicy.rateLockMs),

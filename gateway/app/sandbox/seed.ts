@@ -7,7 +7,7 @@ import type { Actor } from '../../records/audit.ts'
 import { listKeys } from '../../records/keys.ts'
 import { readRates, writeRates } from '../../records/rates.ts'
 import type { Role } from '../../records/roles.ts'
-import { currentListSummary } from '../../records/sanctions-lists.ts'
+import { latestLists } from '../../records/sanctions-lists.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
 import type { SandboxKeys } from './folder.ts'
 
@@ -57,6 +57,6 @@ export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<
     ])
     await writeRates(db, Object.fromEntries(table))
   }
-  if (!(await currentListSummary(db)))
+  if ((await latestLists(db)).length === 0)
     await importList(db, { entries: sampleList, source: 'sample', actor: sandbox }, now)
 }

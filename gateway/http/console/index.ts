@@ -20,6 +20,7 @@ import { overviewPage } from './pages/overview.tsx'
 import { profitPage } from './pages/profit.tsx'
 import { railsPage, switchRails } from './pages/rails.tsx'
 import { reconciliationPage, runReconciliation } from './pages/reconciliation.tsx'
+import { decideMany, reviewsPage } from './pages/reviews.tsx'
 import { searchPage } from './pages/search.tsx'
 import { sendPage, submitSend } from './pages/send.tsx'
 import { settlementsPage } from './pages/settlements.tsx'
@@ -69,6 +70,8 @@ const routes: ConsoleRoute[] = [
   ['post', '/cases/:id', ['compliance', 'treasury'], decideCase],
   ['get', '/rails', 'staff', railsPage],
   ['post', '/rails', 'treasury', switchRails],
+  ['get', '/reviews', 'compliance', reviewsPage],
+  ['post', '/reviews', 'compliance', decideMany],
   ['get', '/settlements', 'staff', settlementsPage],
   ['get', '/tx/:id', 'staff', transactionPage],
   ['get', '/address/:id', 'staff', addressPage],

@@ -20,6 +20,8 @@ export const exampleBodies: Record<string, object> = {
   rotateWebhookSecret: { overlap_seconds: 3600 },
   replayWebhook: { since: '2027-01-31T00:00:00Z' },
   screenName: { name: 'Amina Otieno', type: 'person' },
+  withdrawSanctionsList: { reason: 'The bank no longer asks for this list.' },
+  decideReviews: { ids: ['case_12', 'case_13'], decision: 'approve', reason: 'Passports seen: other birth dates.' },
   resolveCase: { decision: 'approve', reason: 'The date of birth differs from the listed person’s.' },
   createErasure: { recipient: { phone: '+254712345678' }, reason: 'Request 114 under Article 17.' },
   createKey: { name: 'Payroll service', roles: ['client', 'funding'] },

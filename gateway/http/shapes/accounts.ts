@@ -9,7 +9,7 @@ import { birthDate, creatorShape, metadata, moneyIn, moneyShape, partyType, text
 
 const countries = new Set<string>(getCountries())
 
-const country = z
+export const country = z
   .string()
   .trim()
   .toUpperCase()

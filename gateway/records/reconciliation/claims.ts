@@ -44,7 +44,7 @@ export const holdClaims = (order: StepName[]): SQL => sql`
 export const debtClaims = (order: StepName[], sequences: number[]): SQL => sql`
   select sequence, ${receivable('')} || t.partner as name, 'USDC' as currency, t.usdc as amount from ${transfers}
   where ${isAmong(sequences)} and (p.status = 'returned'
-    or (p.status in ('compensating', 'compensation_failed', 'compensated') and p.log_index is not null and not ${hasDone(order, 'settle')}))`
+    or (p.status in ('compensating', 'compensation_failed', 'compensated', 'rejected') and p.log_index is not null and not ${hasDone(order, 'settle')}))`
 
 export const isOwedAccount = sql`(name = ${unmatchedSettlements} or starts_with(name, ${receivable('')}))`
 

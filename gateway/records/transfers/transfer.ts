@@ -63,6 +63,7 @@ export type WaitCause =
   | 'paused'
   | 'frozen'
   | 'rail_down'
+  | 'screening'
   | 'resuming'
 
 /** Set while a step waits to be tried again. */

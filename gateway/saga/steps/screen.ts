@@ -16,7 +16,7 @@ export const screen: BookStep = {
     const { tx, now, settings } = commit
     // A transfer in review is due only when its rate lock ends, or it is cancelled.
     const live = cohort.filter((transfer) => transfer.progress.status !== 'in_review')
-    const screened = await screenCohort(tx, services.lists, settings, live)
+    const screened = await screenCohort(tx, services.lists, settings, live, now)
     await recordScreenings(tx, screened, now)
     await openCases(tx, screened.filter(({ screening }) => screening.decision === 'review').map(reviewCase), now)
 

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein'
 import type { ParsedName, Span, Word } from './parse-name.ts'
+import { shortens } from './short-forms.ts'
 import { soundGap } from './sound-gap.ts'
 
 /** Words of the two names that stand for each other. */
@@ -8,19 +9,22 @@ export interface Link {
   listed: Span
   /** 0 for the same spelling, and more the less alike they are. */
   gap: number
-  isAbbreviation: boolean
+  /** Where one word stands for the other, the length of the short one. Otherwise 0. */
+  shortLength: number
 }
 
 // Just over 0, so that words which agree letter for letter are paired first.
-const respellingGap = 0.01
+export const respellingGap = 0.01
 const abbreviationGap = 0.17
+// Firms' names are shortened as a matter of course.
+const shortFormGap = 0.04
 const joinedGapMax = 0.1
 
 /** Pairs off the words of two names in any order, closest first, using each word once. */
-export function align(given: ParsedName, listed: ParsedName): Link[] {
+export function align(given: ParsedName, listed: ParsedName & { isFirm: boolean }): Link[] {
   const links: Link[] = []
   for (const a of given.words) {
-    for (const b of listed.words) linkWords(a, b, links)
+    for (const b of listed.words) linkWords(a, b, listed.isFirm, links)
     for (const b of listed.joined) linkJoined(a, b, links)
   }
   for (const a of given.joined) for (const b of listed.words) linkJoined(a, b, links)
@@ -35,18 +39,34 @@ export function align(given: ParsedName, listed: ParsedName): Link[] {
   })
 }
 
-function linkWords(given: Word, listed: Word, links: Link[]): void {
+function linkWords(given: Word, listed: Word, isFirm: boolean, links: Link[]): void {
   const gap = wordGap(given, listed)
-  if (gap < Infinity) links.push({ given, listed, gap, isAbbreviation: false })
-  else if (abbreviates(given, listed) || abbreviates(listed, given)) {
-    links.push({ given, listed, gap: abbreviationGap, isAbbreviation: true })
+  if (gap < Infinity) links.push({ given, listed, gap, shortLength: 0 })
+  if (gap <= shortFormGap || given.text[0] !== listed.text[0]) return
+  const [short, long] = given.text.length < listed.text.length ? [given, listed] : [listed, given]
+  const shortLength = short.text.length
+  if (
+    isFirm &&
+    mayBeShortForm(short, short === listed) &&
+    long.role !== 'particle' &&
+    shortens(short.text, long.text)
+  ) {
+    // Of two words that it could stand for, take the one that the name cannot do without.
+    links.push({ given, listed, gap: shortFormGap + (long.role === 'core' ? 0 : respellingGap), shortLength })
+  } else if (gap === Infinity && abbreviates(short, long)) {
+    links.push({ given, listed, gap: abbreviationGap, shortLength })
   }
+}
+
+/** A list gives names in full, so a short word there is an acronym or a name, unless it is a run of consonants. */
+function mayBeShortForm({ text, role }: Word, isListed: boolean): boolean {
+  return (role === 'core' || role === 'title') && (!isListed || /^.[^aeiouy]{3,}$/.test(text))
 }
 
 function linkJoined(given: Span, listed: Span, links: Link[]): void {
   if (given.sound[0] !== listed.sound[0]) return
   const gap = soundGap(given.sound, listed.sound)
-  if (gap <= joinedGapMax) links.push({ given, listed, gap: gap + respellingGap, isAbbreviation: false })
+  if (gap <= joinedGapMax) links.push({ given, listed, gap: gap + respellingGap, shortLength: 0 })
 }
 
 function wordGap(a: Word, b: Word): number {

@@ -1,8 +1,11 @@
+import type { Work } from '../pace.ts'
 import type { IndexedName } from './listed-name.ts'
-import { countWords, type ParsedName, type Span } from './parse-name.ts'
+import type { GivenName, Span } from './parse-name.ts'
 import { evidenceOf, type Rarity } from './rarity.ts'
-import { SimilarSounds } from './similar-sounds.ts'
-import { Tallies, type Tally } from './tallies.ts'
+import { remembered } from './remembered.ts'
+import { mayBeLegalForm, shortFormFinder } from './short-forms.ts'
+import { findingSimilar } from './similar-sounds.ts'
+import { Tallies } from './tallies.ts'
 
 interface Postings {
   sound: string
@@ -10,73 +13,70 @@ interface Postings {
   places: number[]
 }
 
-// With less evidence than this from its other words, a name cannot afford an initial or a distant spelling.
-const tellingEvidence = 0.65
-
 /** Picks the few listed names that share enough words with a given one to be worth scoring. */
-export class Candidates {
-  readonly #names: readonly IndexedName[]
-  readonly #rarity: Rarity
-  readonly #words = new Map<string, Postings>()
-  readonly #joined = new Map<string, Postings>()
-  readonly #similarSounds: SimilarSounds<Postings>
-  readonly #tallies: Tallies
+export interface Candidates {
+  find(given: GivenName, sounds: 'same' | 'similar'): IndexedName[]
+}
 
-  constructor(names: readonly IndexedName[], rarity: Rarity) {
-    names.forEach((name, at) => {
-      for (const word of name.words) if (word.role === 'core') post(this.#words, word, at)
-      for (const span of name.joined) post(this.#joined, span, at)
-    })
-    this.#names = names
-    this.#rarity = rarity
-    this.#similarSounds = new SimilarSounds([...this.#words.values()])
-    this.#tallies = new Tallies(names.map((name) => name.core))
-  }
-
-  find(given: ParsedName, sounds: 'same' | 'similar'): IndexedName[] {
-    for (const word of given.words) {
-      if (word.role !== 'core') continue
-      if (sounds === 'same') this.#tally(word, this.#words.get(word.sound))
-      else for (const postings of this.#similarSounds.find(word.sound)) this.#tally(word, postings)
-      this.#tally(word, this.#joined.get(word.sound))
+export function* findingCandidates(names: readonly IndexedName[], rarity: Rarity): Work<Candidates> {
+  const words = new Map<string, number[]>()
+  const joined = new Map<string, number[]>()
+  const firmWords = new Map<string, number[]>()
+  for (const [at, name] of names.entries()) {
+    for (const word of name.words) {
+      if (word.role === 'core') post(words, word.sound, at, word)
+      if (name.isFirm && (word.role === 'core' || word.role === 'title')) post(firmWords, word.text, at, word)
     }
-    for (const span of given.joined) this.#tally(span, this.#words.get(span.sound))
-
-    const found: IndexedName[] = []
-    for (const tally of this.#tallies.drain(tellingEvidence)) {
-      const listed = this.#names[tally.name] as IndexedName
-      if (isWorthScoring(given, listed, tally)) found.push(listed)
-    }
-    return found
+    for (const span of name.joined) post(joined, span.sound, at, span)
+    if (at % 64 === 0) yield
   }
+  const similarTo = yield* findingSimilar([...words].map(([sound, places]): Postings => ({ sound, places })))
+  const shortFor = shortFormFinder(firmWords)
+  const tallies = new Tallies(names)
 
-  #tally(span: Span, postings: Postings | undefined): void {
-    if (postings === undefined) return
-    const evidence = postings.sound === span.sound ? evidenceOf(span.sound, this.#rarity) : 0
-    this.#tallies.add(span.words, postings.places, evidence)
+  // This is the dearest part of a search.
+  const lookUp = remembered((text, sound: string) => ({
+    sound,
+    weight: evidenceOf(sound, rarity),
+    similar: similarTo(sound),
+    joined: joined.get(sound),
+    spelledOut: shortFor(text),
+    mayBeForm: mayBeLegalForm(text),
+  }))
+
+  return {
+    find(given, sounds) {
+      for (const span of given.joined) {
+        const places = words.get(span.sound)
+        if (places) tallies.add(span.words, places, evidenceOf(span.sound, rarity))
+      }
+      const core: { bit: number; found: ReturnType<typeof lookUp> }[] = []
+      let forms = 0
+      for (const word of given.words) {
+        if (word.role !== 'core') continue
+        const found = lookUp(word.text, word.sound)
+        core.push({ bit: word.words, found })
+        if (found.joined) tallies.add(word.words, found.joined, found.weight)
+        if (sounds === 'same') continue
+        for (const places of found.spelledOut) tallies.add(word.words, places, 0)
+        if (found.mayBeForm) forms |= word.words
+      }
+      // The commonest word comes last, where it costs least. A word that is repeated is evidence once.
+      core.sort((a, b) => b.found.weight - a.found.weight)
+      core.forEach(({ bit, found }, at) => {
+        const weight = found.sound === core[at - 1]?.found.sound ? 0 : found.weight
+        for (const { sound, places } of found.similar) {
+          const isSame = sound === found.sound
+          if (isSame || sounds === 'similar') tallies.add(bit, places, isSame ? weight : 0, at === core.length - 1)
+        }
+      })
+      return tallies.drain(given, forms).map((at) => names[at] as IndexedName)
+    },
   }
 }
 
-function isWorthScoring(given: ParsedName, listed: IndexedName, { givenFound, listedLeft, isTelling }: Tally): boolean {
-  const givenLeft = given.core & ~givenFound
-  if (givenLeft === 0 && listedLeft === 0) return true
-  if ((givenLeft === 0 || listedLeft === 0) && countWords(givenFound) > 1) return true
-  if (!isTelling) return false
-  // What is left may be an initial, a short form or a distant spelling, which the index does not find.
-  const givenInitials = initialsOf(given, givenLeft)
-  const listedInitials = initialsOf(listed, listedLeft)
-  return (givenInitials & ~listedInitials) === 0 || (listedInitials & ~givenInitials) === 0
-}
-
-/** The first letters of some of a name's words, as a bit for each letter of the alphabet. */
-function initialsOf({ initials }: ParsedName, words: number): number {
-  let letters = 0
-  for (let at = 0; at < initials.length; at++) if (words & (1 << at)) letters |= 1 << (initials.charCodeAt(at) & 31)
-  return letters
-}
-
-function post(postingsBySound: Map<string, Postings>, { sound, words }: Span, at: number): void {
-  const postings = postingsBySound.get(sound)
-  if (postings === undefined) postingsBySound.set(sound, { sound, places: [at, words] })
-  else postings.places.push(at, words)
+function post(placesByKey: Map<string, number[]>, key: string, at: number, { words }: Span): void {
+  const places = placesByKey.get(key)
+  if (places === undefined) placesByKey.set(key, [at, words])
+  else places.push(at, words)
 }

@@ -1,8 +1,10 @@
+import { mapping, type Work } from '../pace.ts'
+
 /**
  * Items filed under several 32-bit hashes each, packed in typed arrays: a Map of arrays takes several times the memory.
  * Different keys may share a hash, so the caller checks what comes back.
  */
-export class HashTable<Item> {
+class HashTable<Item> {
   readonly #items: readonly Item[]
   readonly #slotMask: number
   /** Where each slot's run starts in `#filed`. */
@@ -10,8 +12,7 @@ export class HashTable<Item> {
   /** A hash, then its item's position, and so on. */
   readonly #filed: Int32Array
 
-  constructor(items: readonly Item[], hashesOf: (item: Item) => number[]) {
-    const hashes = items.map(hashesOf)
+  constructor(items: readonly Item[], hashes: readonly number[][]) {
     const count = hashes.reduce((sum, { length }) => sum + length, 0)
     const slotMask = 2 ** Math.ceil(Math.log2(count + 1)) - 1
     const starts = new Int32Array(slotMask + 2)
@@ -25,7 +26,11 @@ export class HashTable<Item> {
     for (const own of hashes) for (const hash of own) move(hash & slotMask, 2)
     for (let slot = 1; slot < starts.length; slot++) move(slot, starts[slot - 1] ?? 0)
     hashes.forEach((own, position) => {
-      for (const hash of own) filed.set([hash, position], move(hash & slotMask, -2))
+      for (const hash of own) {
+        const at = move(hash & slotMask, -2)
+        filed[at] = hash
+        filed[at + 1] = position
+      }
     })
 
     this.#items = items
@@ -46,6 +51,10 @@ export class HashTable<Item> {
     }
     return found
   }
+}
+
+export function* filing<Item>(items: readonly Item[], hashesOf: (item: Item) => number[]): Work<HashTable<Item>> {
+  return new HashTable(items, yield* mapping(items, hashesOf))
 }
 
 /** Hashes part of a text, carrying on from `seed`, without making a string of it. */

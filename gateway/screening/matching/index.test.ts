@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { buildIndex, isComparable, type ListEntry, type Query, threshold } from './index.ts'
+import { atOnce } from '../pace.ts'
+import { buildIndex, indexing, isComparable, type ListEntry, type Query, threshold } from './index.ts'
 
 const entry = (id: string, name: string, more: Partial<ListEntry> = {}): ListEntry => ({
   id,
@@ -77,6 +78,28 @@ test.each([
   expect(hits('LIMITED LIABILITY COMPANY BRELVAX INSTRUMENTS', name, { type: 'organization' })).toBe(isHit)
 })
 
+test.each([
+  ['BRELVAX TRDG & SHPG COMP', true],
+  ['Brelvax Trad. and Ship. Co', true],
+  ['BRLVX TRADING AND SHIPPING', true],
+  ['BRELVAX TRADING AND SHIPPING COMPAN', true],
+  ['Brelvax Trading and Shipping, Port Said branch', true],
+  ['Brelvax TRNG and SHPG', true],
+  ['Brelvax Travel and Shipping', false],
+  ['Quorrin TRDG & SHPG COMP', false],
+])('a company is known as a bank form shortens it: %s, %s', (name, isHit) => {
+  expect(hits('BRELVAX TRADING AND SHIPPING COMPANY LIMITED', name, { type: 'organization' })).toBe(isHit)
+})
+
+test.each([
+  ['BRELVAX HOLDING', 'BRELVAX HLDG', true],
+  ['PJSC BRELVAX', 'Brelvax Moscow branch', true],
+  ['PJSC BRELVAX', 'Brelvax Bakeries Ltd Moscow branch', false],
+  ['JOINT STOCK COMPANY QUORRIN SHIPBUILDING AND REPAIR WORKS', 'JOINT STOCK COMPANY QUORRIN SHIPBUI', true],
+])('%s, screened as %s: %s', (listed, name, isHit) => {
+  expect(hits(listed, name, { type: 'organization' })).toBe(isHit)
+})
+
 test('a legal form alone does not match an acronym that it resembles', () => {
   expect(hits('GMBX', 'GmbH', { type: 'organization' })).toBe(false)
 })
@@ -97,7 +120,7 @@ describe('where many entries share a name', () => {
   const index = buildIndex([
     ...crowd,
     entry('common', 'TALBERO QUISPAN, Ondrel', { birthDates: ['1970-03-04'] }),
-    entry('exact', 'TALBERO, Ondrel', { birthDates: ['1950'] }),
+    entry('exact', 'TALBERO, Ondrel', { birthDates: ['1950'], countries: ['SY'] }),
     entry('weak', 'ZUMWIL, Hesper', { names: ['ONDREL', 'THE HERON'].map((name) => ({ name, kind: 'weak' })) }),
   ])
   const ids = (query: Query) => index.search(query).map((match) => match.entryId)
@@ -109,6 +132,16 @@ describe('where many entries share a name', () => {
   test('the same birth date makes up for common words, and a different one clears', () => {
     expect(ids({ name: 'Ondrel Talbero', birthDate: '1970-03-04' })).toEqual(['common'])
     expect(ids({ name: 'Ondrel Talbero', birthDate: '1999-01-01' })).toEqual([])
+  })
+
+  test('a common name that is respelled hits only where the entry has ties, or if the birth date fits', () => {
+    const name = 'Ondrel Talbeiro'
+    expect([undefined, 'SY', 'KE'].map((country) => ids({ name, country }))).toEqual([['exact'], ['exact'], []])
+    expect(ids({ name, country: 'KE', birthDate: '1951-01-01' })).toEqual(['exact'])
+  })
+
+  test('a common name as it is listed hits in any country', () => {
+    expect(ids({ name: 'Ondrel Talbero', country: 'KE' })).toEqual(['exact'])
   })
 
   test('a weak alias hits only if it is distinctive and closely spelled', () => {
@@ -136,6 +169,14 @@ test('a type orders equal matches and never removes one', () => {
   const ids = (type: Query['type']) => index.search({ name: 'Ysolde Delmont', type }).map((match) => match.entryId)
   expect(ids('person')).toEqual(['person', 'firm'])
   expect(ids('organization')).toEqual(['firm', 'person'])
+})
+
+test('a party on several lists is as rare as on one, and matches on each', () => {
+  const entries = [entry('1', 'VORSHAKOV, Yefrem Platonovich')]
+  const query = { name: 'Yefrem Vorshakov' }
+  const [alone] = buildIndex(entries).search(query)
+  const lists = { ofac: entries, un: structuredClone(entries) }
+  expect(atOnce(indexing(lists)).search(query)).toEqual([alone, { ...alone, list: 'un' }])
 })
 
 test('an empty list matches nobody', () => {
@@ -203,7 +244,7 @@ describe('for any names', () => {
       index.search({ name: other })
       expect(index.search({ name })).toEqual(matches)
       expect(matches.every(({ score }) => score >= threshold && score <= 1)).toBe(true)
-      if (isComparable(name)) expect(matches).toContainEqual({ entryId: '1', name, score: 1 })
+      if (isComparable(name)) expect(matches).toContainEqual({ list: 'ofac', entryId: '1', name, score: 1 })
     })
     fc.assert(property, seeded)
   })

@@ -3,8 +3,11 @@ import { joinWords, type ParsedName, parseName, splitWords, wordCountMax } from 
 import { readings } from './scripts.ts'
 
 export interface IndexedName extends ParsedName {
+  list: string
   entry: ListEntry
   source: ListedName
+  /** A company, a ship or an aircraft: anything whose words a clerk would shorten. */
+  isFirm: boolean
   /** The words of the surname and the first given name, as bits. Both are 0 unless the list tells them apart. */
   surname: number
   firstName: number
@@ -12,13 +15,16 @@ export interface IndexedName extends ParsedName {
   spellings: string[]
 }
 
-export function indexedNames(entry: ListEntry): IndexedName[] {
-  return entry.names.flatMap((source) => readings(source.name).map((reading) => indexedName(entry, source, reading)))
+export function indexedNames(entry: ListEntry, list: string): IndexedName[] {
+  return entry.names.flatMap((source) =>
+    readings(source.name).map((reading) => indexedName(list, entry, source, reading)),
+  )
 }
 
-function indexedName(entry: ListEntry, source: ListedName, reading: string): IndexedName {
-  const { words, core, joined, initials } = parseName(reading)
-  const comma = entry.type === 'person' ? reading.indexOf(',') : -1
+function indexedName(list: string, entry: ListEntry, source: ListedName, reading: string): IndexedName {
+  const { words, core, joined } = parseName(reading)
+  const isFirm = entry.type !== 'person'
+  const comma = isFirm ? -1 : reading.indexOf(',')
   const spellings = [lettersOf(reading)]
   let surname = 0
   let firstName = 0
@@ -31,7 +37,19 @@ function indexedName(entry: ListEntry, source: ListedName, reading: string): Ind
     const [first, family] = [firstName, surname].map((bits) => words.find((word) => word.words & bits))
     if (first !== undefined && family !== undefined) joined.push(joinWords(first, family))
   }
-  return { words, core, joined, initials, entry, source, surname, firstName, spellings }
+  // An array that has grown keeps room to grow again, and its copy does not.
+  return {
+    words,
+    core,
+    joined: joined.slice(),
+    spellings: spellings.slice(),
+    list,
+    entry,
+    source,
+    isFirm,
+    surname,
+    firstName,
+  }
 }
 
 export function lettersOf(reading: string): string {

@@ -1,5 +1,6 @@
+import { remembered } from './remembered.ts'
 import { soundOf } from './sound.ts'
-import { expansions, type Role, wordsByRole } from './vocabulary.ts'
+import { branchWords, expansions, type Role, wordsByRole } from './vocabulary.ts'
 
 /** A word, or neighbouring words written as one. Bit n of `words` is set if it covers the name's nth word. */
 export interface Span {
@@ -18,9 +19,17 @@ export interface ParsedName {
   core: number
   /** Each pair of neighbouring words, as if written as one. */
   joined: Span[]
-  /** The first letter of each word. */
-  initials: string
 }
+
+export interface GivenName extends ParsedName {
+  /** Whether it is long enough to have filled a form's field. */
+  mayBeCut: boolean
+  /** The bit of a word such as `branch`, beside which other words are a place. Otherwise 0. */
+  branch: number
+}
+
+// Fields of 30 characters and more are usual, and a name loses a space or a comma at its end.
+const cutLengthMin = 28
 
 /** Sets of words are kept as the bits of one small integer. */
 export const wordCountMax = 30
@@ -33,10 +42,16 @@ const roleBySound = new Map(
 const lettersByDigit = 'oizeasgtbg'
 
 /** Splits one lower-case ASCII reading of a name into words. */
-export function parseName(reading: string): ParsedName {
+export function parseName(reading: string): GivenName {
   const words = splitWords(reading).slice(0, wordCountMax).map(toWord)
   const core = words.reduce((bits, word) => (word.role === 'core' ? bits | word.words : bits), 0)
-  return { words, core, joined: joinedSpans(words, core), initials: words.map((word) => word.text[0]).join('') }
+  return {
+    words,
+    core,
+    joined: joinedSpans(words, core),
+    mayBeCut: reading.length >= cutLengthMin,
+    branch: words.findLast((word) => branchWords.has(word.text))?.words ?? 0,
+  }
 }
 
 export function splitWords(reading: string): string[] {
@@ -69,10 +84,17 @@ function joinedSpans(words: Word[], core: number): Span[] {
   return spans
 }
 
-function toWord(text: string, at: number): Word {
+/** Each word, at each place that it has had in a name. Names share these, which saves time and most of an index's size. */
+const lookUpWord = remembered((text) => {
   const sound = soundOf(text)
   const role = roleByText.get(text) ?? (text.length >= 9 ? roleBySound.get(outline(sound)) : undefined)
-  return { text, sound, words: 1 << at, role: role ?? 'core' }
+  return { sound, role: role ?? 'core', byPlace: new Array<Word>(3) }
+})
+
+function toWord(text: string, at: number): Word {
+  const known = lookUpWord(text)
+  known.byPlace[at] ??= { text, sound: known.sound, words: 1 << at, role: known.role }
+  return known.byPlace[at]
 }
 
 /** Two dotted letters are more often a person's initials than an acronym. */

@@ -1,29 +1,16 @@
-import { LRUCache } from 'lru-cache'
-import { HashTable, hashOf, mix } from './hash-table.ts'
+import type { Work } from '../pace.ts'
+import { filing, hashOf, mix } from './hash-table.ts'
 import { soundGap } from './sound-gap.ts'
 
 const seed = 0x2f6b4a1d
 const lengthMax = 24
-const recentWordsMax = 30_000
 
 /** Finds the known words that sound like a given one, without comparing it with them all. */
-export class SimilarSounds<Item extends { sound: string }> {
-  readonly #table: HashTable<Item>
-  // Whole names seldom repeat but their words do, and this look-up is the dearest part of a search.
-  readonly #recent = new LRUCache<string, Item[]>({ max: recentWordsMax })
-
-  constructor(items: readonly Item[]) {
-    this.#table = new HashTable(items, (item) => keysOf(item.sound))
-  }
-
-  find(sound: string): readonly Item[] {
-    let found = this.#recent.get(sound)
-    if (found === undefined) {
-      found = [...this.#table.find(keysOf(sound))].filter((item) => soundGap(sound, item.sound) < Infinity)
-      this.#recent.set(sound, found)
-    }
-    return found
-  }
+export function* findingSimilar<Item extends { sound: string }>(
+  items: readonly Item[],
+): Work<(sound: string) => readonly Item[]> {
+  const table = yield* filing(items, (item) => keysOf(item.sound))
+  return (sound) => [...table.find(keysOf(sound))].filter((item) => soundGap(sound, item.sound) < Infinity)
 }
 
 /**

@@ -40,6 +40,32 @@ export function soundOf(word: string): string {
   return sound
 }
 
+const kindByLetter: Record<string, string> = {
+  p: 'b',
+  t: 'd',
+  v: 'f',
+  g: 'k',
+  x: 's',
+  z: 's',
+  h: '',
+  e: 'i',
+  j: 'i',
+  o: 'u',
+}
+
+/** What all the spellings of a name keep: its kinds of consonant, and the vowel that it ends in. */
+const frameOf = (sound: string): string =>
+  sound
+    .replace(/(?<=[aeiou])h$/, '')
+    .replace(/[aeiouj]+(?=.)/g, '')
+    .replace(/./g, (letter) => kindByLetter[letter] ?? letter)
+
+/** Lucia and Lucio are two names. So are Amin and Amina, or Adan and Adnan, once both are known to be names. */
+export function areTwoNames(a: string, b: string, areBothKnown: boolean): boolean {
+  const endings = a.slice(-1) + b.slice(-1)
+  return endings === 'ao' || endings === 'oa' || (areBothKnown && frameOf(a) !== frameOf(b))
+}
+
 function isVowel(letter: string | undefined): boolean {
   return letter !== undefined && 'aeiou'.includes(letter)
 }

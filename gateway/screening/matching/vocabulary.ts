@@ -27,6 +27,10 @@ export const wordsByRole: [Role, string[]][] = [
   ['particle', particles.trim().split(/\s+/)],
 ]
 
+export const branchWords: ReadonlySet<string> = new Set(
+  'branch br office filial filiale sucursal succursale niederlassung zweigniederlassung subesi'.split(' '),
+)
+
 const ordinals = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ')
 
 /** Short forms that are not simply the start of the word they stand for. */

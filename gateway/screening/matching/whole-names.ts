@@ -1,4 +1,5 @@
-import { HashTable, hashOf } from './hash-table.ts'
+import type { Work } from '../pace.ts'
+import { filing, hashOf } from './hash-table.ts'
 
 export interface WholeMatch<Name> {
   name: Name
@@ -9,23 +10,37 @@ export interface WholeMatch<Name> {
  * Finds names by their letters alone, to within one typo. This catches what comparing words cannot:
  * a name run together, or a slip in a space, a legal form or a word of two letters.
  */
-export class WholeNames<Name extends { spellings: string[] }> {
-  readonly #byHalf: HashTable<Name>
+export interface WholeNames<Name> {
+  find(letters: string): WholeMatch<Name>[]
+  /** The longer names that a form may have cut down to these letters. */
+  beginningWith(letters: string): Name[]
+}
 
-  constructor(names: readonly Name[]) {
-    this.#byHalf = new HashTable(names, (name) => name.spellings.flatMap((letters) => halves(letters, letters.length)))
-  }
+const beginningLength = 18
+const beginnings = (letters: string): number[] =>
+  letters.length < beginningLength ? [] : [hashOf(letters, 0, beginningLength, 1)]
 
-  find(letters: string): WholeMatch<Name>[] {
-    if (letters === '') return []
-    const { length } = letters
-    const hashes = [...halves(letters, length - 1), ...halves(letters, length), ...halves(letters, length + 1)]
-    const found: WholeMatch<Name>[] = []
-    for (const name of this.#byHalf.find(hashes)) {
-      if (name.spellings.includes(letters)) found.push({ name, typos: 0 })
-      else if (name.spellings.some((listed) => isOneTypoApart(letters, listed))) found.push({ name, typos: 1 })
-    }
-    return found
+export function* findingWholeNames<Name extends { spellings: string[] }>(
+  names: readonly Name[],
+): Work<WholeNames<Name>> {
+  const byHalf = yield* filing(names, (name) => name.spellings.flatMap((letters) => halves(letters, letters.length)))
+  const byBeginning = yield* filing(names, (name) => name.spellings.flatMap(beginnings))
+  return {
+    find(letters) {
+      if (letters === '') return []
+      const { length } = letters
+      const hashes = [...halves(letters, length - 1), ...halves(letters, length), ...halves(letters, length + 1)]
+      const found: WholeMatch<Name>[] = []
+      for (const name of byHalf.find(hashes)) {
+        if (name.spellings.includes(letters)) found.push({ name, typos: 0 })
+        else if (name.spellings.some((listed) => isOneTypoApart(letters, listed))) found.push({ name, typos: 1 })
+      }
+      return found
+    },
+    beginningWith: (letters) =>
+      [...byBeginning.find(beginnings(letters))].filter(({ spellings }) =>
+        spellings.some((listed) => listed.startsWith(letters)),
+      ),
   }
 }
 

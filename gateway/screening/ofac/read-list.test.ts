@@ -9,7 +9,12 @@ const row = (id: number, name: string, type = nothing, remarks?: string) =>
   `${id},"${name}",${type},"ONE] [TWO",${`${nothing},`.repeat(7)}${remarks ? `"${remarks}"` : nothing}\r\n`
 const alias = (id: number, name: string) => `${id},${id + 5000},"aka","${name}",${nothing}\r\n`
 
-const person = row(10, 'DELMONT, Ysolde', '"individual"', "DOB 08 Mar 1971; a.k.a. 'HERON'.")
+const person = row(
+  10,
+  'DELMONT, Ysolde',
+  '"individual"',
+  "DOB 08 Mar 1971; POB Rangoon, Burma; nationality Korea, North; a.k.a. 'HERON'.",
+)
 const sdn = person + row(20, 'BRELVAX LLC') + row(30, 'QUORRIN STAR', '"vessel"')
 const alt = alias(10, 'DELMONTE, Isolde') + alias(30, 'QUORRIN')
 
@@ -20,8 +25,9 @@ async function read(files: Record<string, string | Buffer>) {
   return readOfacList(dir)
 }
 
-test('entries have their types, programs, aliases, weak aliases and birth dates', async () => {
-  const { entries, warnings } = await read({ 'sdn.csv': `${sdn}\x1a`, 'alt.csv': `${alt}\x1a` })
+test('entries have their types, programs, aliases, weak aliases, birth dates and countries', async () => {
+  const add = `10,1,${nothing},"Juba","South Sudan",${nothing}\r\n`
+  const { entries, warnings } = await read({ 'sdn.csv': `${sdn}\x1a`, 'alt.csv': `${alt}\x1a`, 'add.csv': add })
   expect(entries.map(({ type }) => type)).toEqual(['person', 'organization', 'vessel'])
   expect(entries[0]).toEqual({
     id: '10',
@@ -33,6 +39,8 @@ test('entries have their types, programs, aliases, weak aliases and birth dates'
     ],
     birthDates: ['1971-03-08'],
     programs: ['ONE', 'TWO'],
+    nationalities: ['KP'],
+    countries: ['KP', 'MM', 'SS'],
   })
   expect(warnings).toEqual([])
 })

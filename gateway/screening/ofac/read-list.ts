@@ -1,8 +1,10 @@
 import { join } from 'node:path'
+import { giveWay } from '../../platform/give-way.ts'
+import type { ListContents } from '../lists/list-file.ts'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
 import { endMarkWarnings, refuseCutOffList } from './completeness.ts'
 import { type ListFile, listError, type Row, readRows } from './read-rows.ts'
-import { birthDatesIn, weakAliasesIn } from './remarks.ts'
+import { birthDatesIn, tiesIn, weakAliasesIn } from './remarks.ts'
 
 const remarksLengthMax = 1000
 
@@ -15,7 +17,7 @@ const entryTypes = new Map<string, ListEntry['type']>([
 ])
 
 /** Reads OFAC's CSV files from a folder. Throws, naming the file and line, rather than return part of a list. */
-export async function readOfacList(dir: string): Promise<{ entries: ListEntry[]; warnings: string[] }> {
+export async function readOfacList(dir: string): Promise<ListContents> {
   const sdn = await readRequired(dir, 'sdn.csv', 12)
   if (sdn.rows.length === 0) throw listError(sdn.path, 1, 'the list is empty')
   const alt = await readRequired(dir, 'alt.csv', 5)
@@ -33,8 +35,15 @@ export async function readOfacList(dir: string): Promise<{ entries: ListEntry[];
   if (strays.length > 0) warnings.push(`${alt.path}: skipped aliases of entries that are not listed: ${idsOf(strays)}.`)
   for (const row of alt.rows) entries.get(row.id)?.names.push({ name: nameIn(alt.path, row, 3), kind: 'alias' })
 
+  const addresses = new Map<string, string[]>()
+  for (const { id, fields } of (await readRows(dir, 'add.csv', 6))?.rows ?? []) {
+    addresses.set(id, [...(addresses.get(id) ?? []), fields[4] ?? ''])
+  }
   for (const [id, entry] of entries) {
-    entry.names.push(...weakAliasesIn(remarks.get(id) ?? '').map((name): ListedName => ({ name, kind: 'weak' })))
+    await giveWay()
+    const text = remarks.get(id) ?? ''
+    entry.names.push(...weakAliasesIn(text).map((name): ListedName => ({ name, kind: 'weak' })))
+    Object.assign(entry, tiesIn(text, addresses.get(id) ?? []))
   }
   return { entries: [...entries.values()], warnings }
 }

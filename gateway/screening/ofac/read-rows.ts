@@ -1,7 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { CsvError, type Info } from 'csv-parse'
-import { parse } from 'csv-parse/sync'
+import { CsvError } from 'csv-parse'
+import { csvRows } from '../lists/csv.ts'
+import { fileError } from '../lists/list-file.ts'
 
 export interface Row {
   line: number
@@ -20,9 +21,8 @@ export interface ListFile {
 
 export const downloadAgain = 'Download sdn.csv, alt.csv and sdn_comments.csv from OFAC again, and import them unedited.'
 
-export function listError(path: string, line: number | undefined, cause: string, remedy = downloadAgain): Error {
-  return new Error(`${path}${line === undefined ? '' : `, line ${line}`}: ${cause}. ${remedy}`)
-}
+export const listError = (path: string, line: number | undefined, cause: string, remedy = downloadAgain): Error =>
+  fileError(path, line, cause, remedy)
 
 /** Reads one of OFAC's headerless CSV files, whatever the case of its name. Undefined if it is not there. */
 export async function readRows(dir: string, name: string, fieldCount: number): Promise<ListFile | undefined> {
@@ -41,7 +41,7 @@ export async function readRows(dir: string, name: string, fieldCount: number): P
 
   const hasEndMark = text.trimEnd().endsWith('\x1a')
   const body = hasEndMark ? text.trimEnd().slice(0, -1) : text
-  const rows = parseCsv(path, body).map(({ record, info }) => toRow(path, info.lines, record, fieldCount))
+  const rows = (await parseCsv(path, body)).map(({ line, fields }) => toRow(path, line, fields, fieldCount))
   // A row that is cut just before or inside its last null still has all its fields.
   if (/,(-|-0)?$/.test(body)) throw listError(path, rows.at(-1)?.line, 'the file is cut off in its last row')
   return { path, rows, hasEndMark }
@@ -62,14 +62,9 @@ function refuseOtherContent(path: string, text: string): void {
   if (garbled >= 0) throw listError(path, text.slice(0, garbled).split('\n').length, 'this is not UTF-8 or ASCII text')
 }
 
-function parseCsv(path: string, text: string): { record: string[]; info: Info }[] {
+async function parseCsv(path: string, text: string): ReturnType<typeof csvRows> {
   try {
-    return parse(text, {
-      info: true,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_column_count: true,
-      skip_records_with_empty_values: true,
-    }) as unknown as { record: string[]; info: Info }[]
+    return await csvRows(text)
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
     const cause =

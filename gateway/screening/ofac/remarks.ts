@@ -1,5 +1,5 @@
-const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
-const circaYears = 3
+import { tiesOf } from '../lists/countries.ts'
+import { circa, readDate } from '../lists/list-file.ts'
 
 /** An alias may hold apostrophes, so it ends only at one that closes the remark. */
 export function weakAliasesIn(remarks: string): string[] {
@@ -27,15 +27,12 @@ function readPeriod(written: string): string | undefined {
     .map(readDate)
   const [from, to = from] = bounds
   if (from === undefined || to === undefined || bounds.length > 2 || bounds.includes(undefined)) return undefined
-  if (isCirca) return `${Number.parseInt(from, 10) - circaYears}/${Number.parseInt(to, 10) + circaYears}`
+  if (isCirca) return circa(from, to)
   return from === to ? from : `${from}/${to}`
 }
 
-/** `23 Nov 1962`, `23 November 1962`, `Nov 1962` or `1962`. */
-function readDate(written: string): string | undefined {
-  const [, day, monthName, year] = /^(?:(?:(\d\d?) )?([a-z]{3})[a-z]* )?((?:18|19|20)\d\d)$/i.exec(written) ?? []
-  if (monthName === undefined) return year
-  const month = months.indexOf(monthName.toLowerCase()) + 1
-  if (month === 0) return undefined
-  return [year, String(month), day].flatMap((part) => part?.padStart(2, '0') ?? []).join('-')
+/** Any country that the remarks mention counts, be it of birth, a passport or a posting. */
+export function tiesIn(remarks: string, addresses: string[]): ReturnType<typeof tiesOf> {
+  const nationalities = remarks.match(/\b(?:nationality|citizen) [^;]*/gi) ?? []
+  return tiesOf(nationalities, [remarks, ...addresses])
 }

@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import { issueKey, keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
-import { listJson, type listShape } from '../../../http/api/screenings.ts'
+import { readEntries } from '../../../http/api/sanctions-lists.ts'
+import { listJson, type listShape } from '../../../http/shapes/screenings.ts'
 import { revokeKey } from '../../../operations/keys.ts'
 import { importList } from '../../../operations/sanctions-lists.ts'
 import type { Database } from '../../../platform/database.ts'
@@ -20,7 +21,11 @@ export interface Admin {
   createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
   listKeys(): Promise<KeyJson[]>
   revokeKey(id: string, reason?: string): Promise<KeyJson>
-  importList(entries: ListEntry[], shrinkReason?: string): Promise<z.output<typeof listShape> & { unchanged: boolean }>
+  importList(
+    list: string,
+    entries: ListEntry[],
+    shrinkReason?: string,
+  ): Promise<z.output<typeof listShape> & { unchanged: boolean }>
 }
 
 export async function withAdmin<Result>(
@@ -42,9 +47,9 @@ export function adminByDatabase(db: Database, now: Date): Admin {
     createKey: (key) => issueKey({ db, now: () => now }, key, actor),
     listKeys: async () => (await listKeys(db)).map(keyJson),
     revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
-    async importList(entries, shrinkReason) {
-      const { unchanged, ...list } = await importList(db, { entries, source: 'ofac', actor, shrinkReason }, now)
-      return { ...listJson(list), unchanged }
+    async importList(list, entries, shrinkReason) {
+      const imported = await importList(db, { list, entries: await readEntries(entries), actor, shrinkReason }, now)
+      return { ...listJson(imported), unchanged: imported.unchanged }
     },
   }
 }
@@ -53,5 +58,6 @@ export const adminByApi = (dataDir: string): Admin => ({
   createKey: (key) => askSandbox(dataDir, 'POST', '/sandbox/keys', key),
   listKeys: async () => (await askSandbox<{ data: KeyJson[] }>(dataDir, 'GET', '/v1/keys')).data,
   revokeKey: (id, reason) => askSandbox(dataDir, 'POST', `/v1/keys/${encodeURIComponent(id)}/revoke`, { reason }),
-  importList: (entries, reason) => askSandbox(dataDir, 'PUT', '/v1/sanctions-list', { entries, allow_smaller: reason }),
+  importList: (list, entries, reason) =>
+    askSandbox(dataDir, 'PUT', '/v1/sanctions-list', { list, entries, allow_smaller: reason }),
 })

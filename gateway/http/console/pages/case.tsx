@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { resolveCase } from '../../../operations/cases.ts'
+import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, decisionsByKind, findCase } from '../../../records/cases.ts'
@@ -13,6 +14,7 @@ import { Badge, Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { MatchCard, PartyFacts } from '../ui/review.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
@@ -28,6 +30,11 @@ const effects: Record<Decision, string> = {
   acknowledge: 'The case closes, and nothing else changes.',
   resume: 'The gateway starts again, if the chain and the books now agree.',
   accept: 'New quotes use these rates.',
+}
+
+const holderEffects: Partial<Record<Decision, string>> = {
+  approve: 'These matches are cleared for this account holder.',
+  reject: 'The account is frozen.',
 }
 
 async function caseOf(visit: Visit): Promise<Case> {
@@ -50,10 +57,11 @@ export async function decideCase(visit: Visit, services: DriveServices & Pick<Se
   return decide().catch(async (error) => show(visit, await caseOf(visit), form, refusal(error)))
 }
 
-function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Response {
+async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {
   const { kind, status, summary, transferId, createdAt, decisions } = item
-  // What an approval clears is the matches again, under keys that mean nothing to a reader.
-  const { clears: _keys, ...shown } = item.evidence
+  // A review's matches have cards of their own, and what an approval clears is the same again under other keys.
+  const { clears: _keys, matches: _matches, sender: _sender, recipient: _recipient, ...ofReview } = item.evidence
+  const [review] = reviewKinds.includes(kind) ? await readReviews(visit.var.services.db, [item]) : []
   const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
   return page(
     visit,
@@ -68,12 +76,16 @@ function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Res
           {problem.message}
         </Notice>
       )}
+      {review?.matches.map((match) => (
+        <MatchCard review={review} match={match} />
+      ))}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <Facts
             facts={{ Transfer: transferId && <Link to="transfer" id={transferId} />, Opened: <Time at={createdAt} /> }}
           />
-          {evidence(shown)}
+          {review && <PartyFacts review={review} />}
+          {evidence(review ? ofReview : item.evidence)}
         </Card>
         <Card title="Decision">
           {decisions.map(({ decision, reason, by, at }) => (
@@ -105,7 +117,8 @@ const DecisionForm = ({ item, form }: { item: Case; form: Form }): Html => (
       {decisionsByKind[item.kind].map((decision) => (
         <label class="choice">
           <input type="radio" name="decision" value={decision} checked={form.decision === decision} required />
-          {inWords(decision)} <span class="muted">{effects[decision]}</span>
+          {inWords(decision)}{' '}
+          <span class="muted">{(item.kind === 'holder_review' && holderEffects[decision]) || effects[decision]}</span>
         </label>
       ))}
     </fieldset>

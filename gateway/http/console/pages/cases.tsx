@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { caseId, listCases } from '../../../records/cases.ts'
-import { casesHiddenFrom } from '../../access.ts'
+import { casesHiddenFrom, mayRead } from '../../access.ts'
 import { caseStatus } from '../../shapes/cases.ts'
 import { readQuery } from '../read-input.ts'
 import { Switch } from '../ui/blocks.tsx'
@@ -22,9 +22,10 @@ export async function casesPage(visit: Visit): Promise<Response> {
   const filter = (
     <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />
   )
+  const reviews = mayRead(visit.var.caller, 'compliance') && <a href="/console/reviews">Decide many reviews</a>
   return listPage(
     visit,
-    { section: 'Cases', note: 'What the gateway will not decide by itself', tabs: filter },
+    { section: 'Cases', note: 'What the gateway will not decide by itself', tabs: [reviews, filter] },
     <Table
       label="Table of cases"
       rows={rows}

@@ -1,0 +1,173 @@
+import { z } from '@hono/zod-openapi'
+import type { Review } from '../../operations/reviews.ts'
+import { caseId } from '../../records/cases.ts'
+import type { ListSummary } from '../../records/sanctions-lists.ts'
+import { listName, publishers } from '../../screening/lists/list-file.ts'
+import { country } from './accounts.ts'
+import { birthDate, partyType, problemShape, text, time, words } from './common.ts'
+
+const party = z.enum(['sender', 'recipient'])
+const entryType = z.enum(['person', 'organization', 'vessel', 'aircraft'])
+const nameKind = z.enum(['primary', 'alias', 'weak'])
+const versions = z.record(z.string(), z.number()).openapi({ description: 'The version of each list that was used.' })
+
+const matchShape = z.object({
+  list: z.string().openapi({ description: '`ofac`, `un`, `eu`, or your own list’s name.' }),
+  entry_id: z.string(),
+  name: z.string(),
+  score: z.number(),
+})
+
+export const screeningBody = z.strictObject({
+  name: words(400),
+  type: partyType.optional(),
+  birth_date: birthDate.optional(),
+  country: country.optional().openapi({ description: 'Where the party lives or is paid. A transfer always has one.' }),
+})
+
+export const screeningShape = z
+  .object({
+    hit: z.boolean(),
+    matches: z.array(matchShape),
+    list_version: z.number().openapi({ description: 'The highest version of any list.' }),
+    list_versions: versions,
+    comparable: z.boolean().openapi({ description: 'If false, no hit means nothing, and `detail` says why.' }),
+    detail: z.string().nullable(),
+  })
+  .openapi('Screening')
+
+export const screeningDecisionShape = z.object({
+  decision: z.enum(['clear', 'review', 'reject']),
+  reason: z.string(),
+  list_version: z.number().nullable(),
+  list_versions: versions,
+  matches: z.array(matchShape.extend({ party })),
+  at: time,
+})
+
+export const listShape = z
+  .object({
+    list: z.string(),
+    version: z.number(),
+    source: z.enum(['sample', ...publishers, 'own']),
+    entries: z.number(),
+    names: z.number(),
+    imported_at: time,
+    checked_at: time.openapi({ description: 'When it was last imported or fetched, changed or not.' }),
+  })
+  .openapi('SanctionsList')
+
+export const listStateShape = listShape.extend({
+  freshness: z
+    .enum(['fresh', 'ageing', 'stale'])
+    .openapi({ description: 'With a stale list, transfers go to review.' }),
+  last_failure: z.string().nullable().openapi({ description: 'Why the last fetch failed, if it did.' }),
+})
+
+export const listJson = (list: ListSummary): z.output<typeof listShape> => ({
+  list: list.list,
+  version: list.version,
+  source: list.source,
+  entries: list.entryCount,
+  names: list.nameCount,
+  imported_at: list.importedAt.toISOString(),
+  checked_at: list.checkedAt.toISOString(),
+})
+
+const countries = z.array(z.string().regex(/^[A-Z]{2}$/, 'Give a two-letter ISO 3166 code in capitals.')).max(300)
+
+export const entryBody = z.strictObject({
+  id: words(100),
+  type: entryType,
+  names: z
+    .array(z.strictObject({ name: words(1_000), kind: nameKind }))
+    .min(1)
+    .max(1_000),
+  birthDates: z.array(text(21)).max(1_000),
+  programs: z.array(text(200)).max(1_000),
+  nationalities: countries.optional(),
+  countries: countries.optional(),
+})
+
+export const listBody = z.strictObject({
+  list: z.string().regex(listName.pattern, listName.rule).optional().openapi({ default: 'ofac' }),
+  entries: z.array(entryBody),
+  allow_smaller: words(1_000).optional(),
+})
+
+const partyShape = z.object({
+  name: z.string(),
+  type: partyType.nullable(),
+  birth_date: z.string().nullable(),
+  country: z.string(),
+})
+
+export const reviewShape = z
+  .object({
+    id: z.string().openapi({ description: 'The id of its case.' }),
+    status: z.enum(['open', 'resolved']),
+    reasons: z.array(z.string()),
+    account_id: z.string(),
+    transfer_id: z.string().nullable().openapi({ description: 'Null for a review of an account holder.' }),
+    sender: partyShape,
+    recipient: partyShape.nullable(),
+    list_versions: versions,
+    matches: z.array(
+      matchShape.extend({
+        party,
+        words: z
+          .array(z.object({ given: z.string().nullable(), listed: z.string().nullable() }))
+          .openapi({ description: 'Which words matched. One side is null for a word that the other name lacks.' }),
+        entry: z.object({
+          type: entryType,
+          names: z.array(z.object({ name: z.string(), kind: nameKind })),
+          birth_dates: z.array(z.string()),
+          nationalities: z.array(z.string()),
+          countries: z.array(z.string()),
+          programs: z.array(z.string()),
+        }),
+      }),
+    ),
+    created_at: time,
+  })
+  .openapi('Review')
+
+export type ReviewJson = z.output<typeof reviewShape>
+
+const partyJson = (of: Review['sender'] | NonNullable<Review['transfer']>['recipient']): ReviewJson['sender'] => ({
+  name: of.name,
+  type: of.type ?? null,
+  birth_date: of.birthDate ?? null,
+  country: of.country,
+})
+
+export const reviewJson = ({ item, reasons, versions, sender, transfer, matches }: Review): ReviewJson => ({
+  id: caseId(item),
+  status: item.status,
+  reasons,
+  account_id: sender.id,
+  transfer_id: item.transferId,
+  sender: partyJson(sender),
+  recipient: transfer ? partyJson(transfer.recipient) : null,
+  list_versions: versions,
+  matches: matches.map(
+    ({ entry: { type, names, birthDates, nationalities = [], countries = [], programs }, ...match }) => ({
+      ...match,
+      entry: { type, names, birth_dates: birthDates, nationalities, countries, programs },
+    }),
+  ),
+  created_at: item.createdAt.toISOString(),
+})
+
+const reviewsAtOnceMax = 500
+
+export const reviewDecisionsBody = z.strictObject({
+  ids: z.array(text(40)).min(1, 'Choose at least one review.').max(reviewsAtOnceMax),
+  decision: z.enum(['approve', 'reject']),
+  reason: words(1_000),
+})
+
+export const reviewDecisionsShape = z.object({
+  decided: z.array(z.string()),
+  refused: z.array(problemShape.pick({ code: true, detail: true }).extend({ id: z.string() })),
+})

@@ -1,0 +1,189 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join, sep } from 'node:path'
+import type { Task } from '../platform/jobs.ts'
+import { acknowledgedSince, liftCases, type NewCase, openCases, openSubjects } from '../records/cases.ts'
+import { changeList, listsInForce } from '../records/sanctions-lists.ts'
+import type { CommitServices } from '../saga/commit.ts'
+import { freshnessOf, missingLists } from '../saga/lists.ts'
+import { rescreenTransfers, transfersAreDue } from '../saga/rescreen.ts'
+import type { ListUrls } from '../saga/settings.ts'
+import { formatOf } from '../screening/lists/list-file.ts'
+import { fileBytesMax, readList } from '../screening/read-list.ts'
+import { holdersAreDue, screenHolders } from './holder-reviews.ts'
+import { importList } from './sanctions-lists.ts'
+import type { Services } from './services.ts'
+
+type UpkeepServices = CommitServices & Pick<Services, 'closing' | 'lists' | 'log'>
+type Trouble = NewCase & { subject: string }
+
+const listWatchTask = 'sanctions-watch'
+const rescreenTask = 'sanctions-rescreen'
+
+/** Spares a change that this process has made the wait for the next look. */
+export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
+  jobs.hasten(rescreenTask)
+  jobs.hasten(listWatchTask)
+}
+
+const downloadTimeoutMs = 120_000
+const remindAfterMs = 24 * 3_600_000
+const ofacFiles = { sdn: 'sdn.csv', alt: 'alt.csv', comments: 'sdn_comments.csv', addresses: 'add.csv' }
+
+export function listTasks(services: UpkeepServices): Task[] {
+  const { listUrls, listsEveryMs } = services.settings
+  const watch: Task = {
+    name: listWatchTask,
+    everyMs: 60_000,
+    expireSeconds: 120,
+    followsClock: true,
+    async hasWork() {
+      const { opened, lifted } = await casesToChange(services)
+      return opened.length + lifted.length > 0 || holdersAreDue(services)
+    },
+    async run() {
+      await reportLists(services)
+      if (await screenHolders(services)) services.jobs.hasten(listWatchTask)
+    },
+  }
+  // Payouts wait for this, and an import from the command line tells no process.
+  const rescreen: Task = {
+    name: rescreenTask,
+    everyMs: 5_000,
+    expireSeconds: 120,
+    followsClock: true,
+    hasWork: () => transfersAreDue(services),
+    run: () => rescreenTransfers(services),
+  }
+  const fetches = Object.entries(listUrls).map(
+    ([list, urls]): Task => ({
+      name: `sanctions-fetch-${list}`,
+      everyMs: listsEveryMs,
+      expireSeconds: 300,
+      run: () => fetchList(services, list, urls),
+    }),
+  )
+  return [watch, rescreen, ...fetches]
+}
+
+/** A URL may hold a token, so no message quotes one. */
+async function download(url: string, path: string, signal: AbortSignal): Promise<void> {
+  const reply = await fetch(url, { signal }).catch(() => undefined)
+  if (!reply?.ok || !reply.body) {
+    await reply?.body?.cancel()
+    throw new Error(
+      reply ? `The publisher answered with status ${reply.status}.` : 'The publisher could not be reached.',
+    )
+  }
+  const bytesMax = path.endsWith('.csv') ? fileBytesMax.csv : fileBytesMax.xml
+  async function* bounded(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    let size = 0
+    for await (const chunk of body) {
+      size += chunk.length
+      if (size > bytesMax) throw new Error(`The download is over ${bytesMax / 2 ** 20} MiB.`)
+      yield chunk
+    }
+  }
+  await writeFile(path, bounded(reply.body))
+}
+
+/** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
+export async function fetchList(services: UpkeepServices, list: string, urls: ListUrls[string]): Promise<void> {
+  const { db, lists, log, now, closing } = services
+  const dir = await mkdtemp(join(tmpdir(), 'causeway-list-'))
+  try {
+    const signal = AbortSignal.any([closing, AbortSignal.timeout(downloadTimeoutMs)])
+    const file = join(dir, 'download')
+    if (typeof urls === 'string') await download(urls, file, signal)
+    else {
+      for (const [part, name] of Object.entries(ofacFiles)) {
+        const url = urls[part as keyof typeof ofacFiles]
+        if (url) await download(url, join(dir, name), signal)
+      }
+    }
+    const { format, entries } = await readList(typeof urls === 'string' ? file : dir)
+    if (format !== formatOf(list)) throw new Error(`The download is not the list ${list}. Check its URL.`)
+    const { version, unchanged } = await importList(
+      db,
+      { list, entries, actor: { keyId: null, name: 'causeway' } },
+      now(),
+      lists,
+    )
+    if (!unchanged) log.info({ list, version }, 'a new sanctions list is in force')
+  } catch (error) {
+    if (closing.aborted) return
+    // A failed query quotes its parameters, which here are the whole list.
+    const failure = (error as Error).message.replaceAll(dir + sep, '').slice(0, 500)
+    log.warn({ list, failure }, 'a sanctions list could not be fetched')
+    const inForce = (await listsInForce(db)).find((each) => each.list === list)
+    if (inForce) await changeList(db, inForce.version, { failure })
+    else await openCases(db, [missingCase(list, failure)], now())
+  } finally {
+    await rm(dir, { recursive: true, force: true })
+  }
+  followListChange(services)
+}
+
+const missingCase = (list: string, failure: string): Trouble => ({
+  kind: 'sanctions_list',
+  subject: `${list} missing`,
+  summary: `The list ${list} has never been loaded, so every transfer goes to review. Mend its URL, or import it.`,
+  evidence: { list, last_fetch: failure },
+})
+
+async function troubles({
+  db,
+  lists,
+  now,
+  settings,
+}: UpkeepServices): Promise<{ found: Trouble[]; missing: string[] }> {
+  const current = await lists.current(db)
+  const summaries = current?.summaries ?? []
+  const found = summaries.flatMap((summary): Trouble[] => {
+    const { list, version, checkedAt, failure } = summary
+    const freshness = freshnessOf(summary, settings, now())
+    if (freshness === 'fresh') return []
+    const staleAt = new Date(checkedAt.getTime() + settings.listAgeMaxMs).toISOString().slice(0, 16).replace('T', ' ')
+    const effect =
+      freshness === 'stale' ? 'Every transfer goes to review.' : `From ${staleAt} UTC every transfer will go to review.`
+    return [
+      {
+        kind: 'sanctions_list',
+        subject: `${list} ${freshness}`,
+        summary: `The list ${list} has not been refreshed. ${effect} Import it, or mend its URL.`,
+        evidence: { list, version, checked_at: checkedAt.toISOString(), last_fetch: failure },
+      },
+    ]
+  })
+  if (current && !current.examine) {
+    found.push({
+      kind: 'sanctions_list',
+      subject: 'unusable',
+      summary:
+        'The stored lists are too large to load, or damaged, so every transfer goes to review. Replace or withdraw one.',
+      evidence: { names: Object.fromEntries(summaries.map(({ list, nameCount }) => [list, nameCount])) },
+    })
+  }
+  return { found, missing: missingLists(summaries, settings).map((list) => `${list} missing`) }
+}
+
+/** The case of a missing list is opened by its fetch, which knows why it failed. */
+async function casesToChange(services: UpkeepServices): Promise<{ opened: Trouble[]; lifted: string[] }> {
+  const { db, now } = services
+  const { found, missing } = await troubles(services)
+  const open = await openSubjects(db, 'sanctions_list')
+  const unopened = found.filter(({ subject }) => !open.includes(subject))
+  const since = new Date(now().getTime() - remindAfterMs)
+  const known = unopened.length > 0 ? await acknowledgedSince(db, 'sanctions_list', since) : []
+  return {
+    opened: unopened.filter(({ subject }) => !known.includes(subject)),
+    lifted: open.filter((subject) => !missing.includes(subject) && !found.some((each) => each.subject === subject)),
+  }
+}
+
+async function reportLists(services: UpkeepServices): Promise<void> {
+  const { db, now } = services
+  const { opened, lifted } = await casesToChange(services)
+  await openCases(db, opened, now())
+  await liftCases(db, ['sanctions_list'], lifted, 'The list is no longer in this state.', now())
+}

@@ -1,0 +1,96 @@
+import type { Database } from '../platform/database.ts'
+import { notFound, Problem } from '../platform/problem.ts'
+import { type Account, accountsByNumber, findAccount } from '../records/accounts.ts'
+import { type Case, type CaseKind, findCase } from '../records/cases.ts'
+import { findEntries, versionsAt } from '../records/sanctions-lists.ts'
+import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
+import { sequencesOfIds } from '../records/transfers/store.ts'
+import type { ReviewEvidence } from '../saga/screenings.ts'
+import type { PartyMatch, ScreeningReason } from '../screening/decide.ts'
+import type { ListEntry } from '../screening/matching/entry.ts'
+import { pairWords, type WordPair } from '../screening/matching/explain.ts'
+import { type Resolution, resolveCase } from './cases.ts'
+
+export const reviewKinds: CaseKind[] = ['review', 'holder_review']
+
+/** A case with both sides looked up: the parties as they are now, and the entries as they were listed. */
+export interface Review {
+  item: Case
+  reasons: ScreeningReason[]
+  /** The version of each list that the parties were screened against. */
+  versions: Record<string, number>
+  sender: Account
+  /** Undefined for a review of an account holder. */
+  transfer: TransferRecord | undefined
+  matches: (Required<PartyMatch> & { entry: ListEntry; words: WordPair[] })[]
+}
+
+const evidenceOf = (item: Case): ReviewEvidence => item.evidence as ReviewEvidence
+
+/** The first release knew one list, and its matches name none. */
+export const withList = (matches: PartyMatch[] | null | undefined): Required<PartyMatch>[] =>
+  matches?.map((match) => ({ ...match, list: match.list ?? 'ofac' })) ?? []
+
+export async function readReviews(db: Database, items: Case[]): Promise<Review[]> {
+  const ids = items.flatMap(({ transferId }) => transferId ?? [])
+  const transfers = ids.length === 0 ? [] : await recordsBySequence(db, await sequencesOfIds(db, ids))
+  const senders = await accountsByNumber(
+    db,
+    transfers.map(({ account }) => account),
+  )
+  const versionsBy = new Map<number | null, Record<string, number>>()
+  for (const version of new Set(items.map((item) => evidenceOf(item).list_version))) {
+    versionsBy.set(version, await versionsAt(db, version))
+  }
+  const versionsOf = (item: Case): Record<string, number> => versionsBy.get(evidenceOf(item).list_version) ?? {}
+
+  const wanted = items.flatMap((item) =>
+    withList(evidenceOf(item).matches).map(({ list, entry_id: id }) => ({ version: versionsOf(item)[list] ?? 0, id })),
+  )
+  const entries = new Map<string, ListEntry>()
+  for (const version of new Set(wanted.map((each) => each.version))) {
+    const entryIds = wanted.flatMap((each) => (each.version === version ? each.id : []))
+    for (const entry of await findEntries(db, version, entryIds)) entries.set(`${version} ${entry.id}`, entry)
+  }
+
+  const reviews: Review[] = []
+  for (const item of items) {
+    const transfer = transfers.find(({ id }) => id === item.transferId)
+    const sender = (
+      transfer ? senders.find(({ number }) => number === transfer.account) : await findAccount(db, item.subject)
+    ) as Account
+    const versions = versionsOf(item)
+    const matches = withList(evidenceOf(item).matches).map((match) => {
+      const entry = entries.get(`${versions[match.list]} ${match.entry_id}`) as ListEntry
+      const { name } = match.party === 'recipient' && transfer ? transfer.recipient : sender
+      return { ...match, entry, words: pairWords(name, match.name, entry) }
+    })
+    reviews.push({ item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
+  }
+  return reviews
+}
+
+export async function findReviewCase(db: Database, id: string): Promise<Case> {
+  const item = await findCase(db, id)
+  if (!item || !reviewKinds.includes(item.kind)) throw notFound('review')
+  return item
+}
+
+/** Each review is decided in a commit of its own, so one that is refused does not hold up the rest. */
+export async function decideReviews(
+  services: Parameters<typeof resolveCase>[0],
+  ids: string[],
+  resolution: Resolution,
+): Promise<{ id: string; refusal?: Problem }[]> {
+  const outcomes: { id: string; refusal?: Problem }[] = []
+  for (const id of new Set(ids)) {
+    try {
+      await resolveCase(services, await findReviewCase(services.db, id), resolution)
+      outcomes.push({ id })
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error
+      outcomes.push({ id, refusal: error })
+    }
+  }
+  return outcomes
+}

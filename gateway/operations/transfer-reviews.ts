@@ -1,0 +1,67 @@
+import { Problem } from '../platform/problem.ts'
+import type { Case } from '../records/cases.ts'
+import { recordClearances } from '../records/clearances.ts'
+import { recordScreenings } from '../records/screenings.ts'
+import { findForeignPayments } from '../records/settlements.ts'
+import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { type Lists, staleLists } from '../saga/lists.ts'
+import { amend } from '../saga/progress.ts'
+import { reviewNewMatches } from '../saga/rescreen.ts'
+import { clearancesOf, type ReviewEvidence } from '../saga/screenings.ts'
+import { type Commit, refused } from '../saga/step.ts'
+import type { Screening } from '../screening/decide.ts'
+import { callOff } from './cancel.ts'
+
+const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
+
+const rejection = refused('screening_rejected', 'The transfer did not pass compliance checks.')
+
+/** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
+export async function decideReview(
+  item: Case,
+  transfer: Transfer,
+  approved: boolean,
+  commit: Commit,
+  lists: Lists,
+): Promise<unknown> {
+  const { tx, now } = commit
+  const evidence = item.evidence as ReviewEvidence
+  const { reasons, list_version: listVersion, matches = [] } = evidence
+  if (approved) await recordClearances(tx, clearancesOf(evidence), item.id)
+  // It was cancelled or its rate lock lapsed. The finding is still worth recording.
+  if (transfer.progress.status !== 'in_review') return undefined
+  if (approved) await requireLists(commit, lists)
+  else if (transfer.progress.step !== 'payout' && (await findForeignPayments(tx, [transfer])).size > 0) {
+    throw cannot('The chain settled this transfer before a restore, so it was approved then. Cancel it, and approve.')
+  }
+
+  const screening: Screening = approved
+    ? { decision: 'clear', reason: 'approved_by_operator', listVersion, matches }
+    : { decision: 'reject', reason: 'rejected_by_operator', listVersion, matches }
+  await recordScreenings(tx, [{ transfer, screening }], now)
+  if (transfer.progress.step !== 'screen')
+    return commit.save([await afterLateReview(transfer, approved, commit, lists)])
+  if (!approved) return commit.save(await commit.apply([transfer], [rejection]))
+  const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
+  const waiver = overLimit && { limitsWaived: true as const }
+  return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
+}
+
+async function requireLists({ tx, now, settings }: Commit, lists: Lists): Promise<void> {
+  const current = await lists.current(tx)
+  if (!current?.examine) {
+    throw cannot('No sanctions list is loaded, so nobody can be cleared. Run `causeway sanctions import` first.')
+  }
+  const [stale] = staleLists(current.summaries, settings, now)
+  if (stale) throw cannot(`The list ${stale} is out of date or missing, so nobody can be cleared. Import it first.`)
+}
+
+/** For a transfer that a changed list stopped after `screen`. Its settlement may be on its way, so it ends as a cancel does. */
+async function afterLateReview(transfer: Transfer, approved: boolean, commit: Commit, lists: Lists): Promise<Transfer> {
+  const { now } = commit
+  const { dueAt, cancel } = transfer.progress
+  const goOn = { status: 'processing' as const, dueAt: dueAt === null ? null : atOnce, retry: undefined }
+  if (!approved) return callOff(amend(transfer, goOn, now, 'resumed'), now, rejection)
+  const resumed = amend(transfer, goOn, now, 'approved')
+  return cancel === 'requested' ? resumed : ((await reviewNewMatches([resumed], commit, lists))[0] ?? resumed)
+}

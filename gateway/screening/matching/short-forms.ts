@@ -1,0 +1,82 @@
+import { wordsByRole } from './vocabulary.ts'
+
+const secondLetterWithin = 6
+
+const isVowel = (letter: string): boolean => 'aeiou'.includes(letter)
+/** After the first letter. */
+const hasVowel = (word: string): boolean => /.[aeiou]/.test(word)
+
+/**
+ * Whether one word is another as a clerk would shorten it: its beginning, and then only some of its consonants.
+ * That covers `comp`, `trdg`, `bk`, `engg` and `agcy` without a table of them.
+ */
+export function shortens(short: string, long: string): boolean {
+  if (short[0] !== long[0] || short < 'a' || short.length < 2) return false
+  let shared = 1
+  while (shared < short.length && short[shared] === long[shared]) shared++
+  for (let at = shared, from = shared; at < short.length; at++) {
+    const letter = short.charAt(at)
+    from = long.indexOf(letter, from) + 1
+    if (from === 0 || isVowel(letter)) return false
+    // An initial and an ending alone are no short form: `ent` is not `equipment`.
+    if (at === 1 && from > secondLetterWithin) return false
+  }
+  // One that can be spoken and saves only a letter or two is a word of its own, as `unity` is beside `unitary`.
+  const savedMin = short.length > 4 ? 3 : 2
+  return long.length - short.length >= (hasVowel(short) ? savedMin : 1)
+}
+
+/** The letters of a word, as a bit for each. */
+function lettersIn(text: string): number {
+  let letters = 0
+  for (let at = 0; at < text.length; at++) letters |= 1 << (text.charCodeAt(at) & 31)
+  return letters
+}
+
+const vowels = lettersIn('aeiou')
+const none: readonly never[] = []
+
+/** Finds the items whose word a given one may be short for. */
+function expander<Item>(itemsByWord: [string, Item][]): (short: string) => readonly Item[] {
+  // Grouped by their first letter, and again by their first two.
+  const groups = Array.from({ length: 32 * 32 }, (): { long: string; letters: number; item: Item }[] => [])
+  const groupOf = (word: string, byTwo: boolean): (typeof groups)[number] =>
+    groups[(word.charCodeAt(0) & 31) * 32 + (byTwo ? word.charCodeAt(1) & 31 : 0)] ?? []
+  for (const [long, item] of itemsByWord) {
+    for (const byTwo of [false, true]) groupOf(long, byTwo).push({ long, letters: lettersIn(long), item })
+  }
+  return (short) => {
+    const wanted = lettersIn(short)
+    let found: readonly Item[] = none
+    // A short form's vowels are all in the beginning that it shares with its word.
+    for (const { long, letters, item } of groupOf(short, (lettersIn(short.slice(1)) & vowels) !== 0)) {
+      if ((wanted & ~letters) === 0 && shortens(short, long)) found = [...found, item]
+    }
+    return found
+  }
+}
+
+const legalFormsFor = expander(
+  wordsByRole.flatMap(([role, words]) => (role === 'form' ? words.map((word): [string, true] => [word, true]) : [])),
+)
+
+export const mayBeLegalForm = (short: string): boolean => legalFormsFor(short).length > 0
+
+// A word in fewer names than this is rare, and so is whatever stands beside it: the other words find that name.
+const namesMin = 6
+
+/** Takes the places of each word in firms' names, as `Tallies` does, and finds those that a word may be short for. */
+export function shortFormFinder(placesByText: ReadonlyMap<string, number[]>): (short: string) => readonly number[][] {
+  const everyday = expander([...placesByText].filter(([, places]) => places.length >= 2 * namesMin))
+  // Any word at all is found by its consonants, since a run of those is nobody's name.
+  const byConsonants = new Map<string, number[]>()
+  for (const [text, places] of placesByText) {
+    const consonants = text.replace(/(?<=.)[aeiou]/g, '')
+    if (consonants.length >= 4) byConsonants.set(consonants, places.concat(byConsonants.get(consonants) ?? []))
+  }
+  return (short) => {
+    const found = everyday(short)
+    const spelledOut = byConsonants.get(short)
+    return spelledOut ? [...found, spelledOut] : found
+  }
+}

@@ -1,0 +1,34 @@
+import type { Work } from '../pace.ts'
+import type { ListEntry } from './entry.ts'
+import { splitWords } from './parse-name.ts'
+import { readings } from './scripts.ts'
+
+/** While a new index is built the old one still serves, and both must fit a heap of 512 MB beside the gateway. */
+export const indexBytesMax = 170_000_000
+
+/** What each part of a list adds to the heap, as measured on OFAC's list and on lists of random words. */
+const bytesFor = { entry: 300, detail: 40, reading: 500, word: 130, newWord: 500, letter: 6 }
+
+/** Estimates the heap that an index of these entries needs, and stops counting once that is too much. */
+export function* sizing(entries: readonly ListEntry[]): Work<number> {
+  const known = new Set<string>()
+  let bytes = 0
+  for (const { names, birthDates, programs, countries = [], nationalities = [] } of entries) {
+    bytes += bytesFor.entry
+    for (const detail of [birthDates, programs, countries, nationalities].flat())
+      bytes += bytesFor.detail + 2 * detail.length
+    for (const { name } of names) {
+      bytes += 2 * name.length
+      for (const reading of readings(name)) {
+        bytes += bytesFor.reading + bytesFor.letter * reading.length
+        for (const word of splitWords(reading)) {
+          bytes += bytesFor.word + (known.has(word) ? 0 : bytesFor.newWord)
+          known.add(word)
+        }
+      }
+      if (bytes > indexBytesMax) return bytes
+      yield
+    }
+  }
+  return bytes
+}
