@@ -83,6 +83,9 @@ test('an erased recipient leaves no trace, the books are untouched, and a replay
   expect(await tablesWith(...traces)).toEqual([])
   expect((await erase(asTyped)).body.transfers_erased).toBe(0)
   const visitor = await signIn(sandbox.url, sandbox.keys.auditor)
+  const [review] = await sandbox.all(`/v1/cases?transfer_id=${first.id}`)
+  expect(await sandbox.get(`/v1/reviews/${review.id}`)).toMatchObject({ matches: [] })
+  expect((await visitor.get(`/cases/${review.id}`)).status).toBe(200)
   expect((await visitor.get(`/transfers/${first.id}`)).text).toContain('Transfer to [erased]')
 })
 
@@ -145,6 +148,29 @@ test('a sender is erased once the account is empty and long unused, and can neve
     ['POST', `${path}/deposits`, eur('1.00')],
   ])
     expect((await sandbox.request(...request)).body.code).toBe('account_frozen')
+})
+
+test('a holder’s review delays their erasure, and leaves no trace after it', async () => {
+  const { id } = await sandbox.post('/v1/accounts', { name: 'Perpetua Lindqvist', country: 'SE', currency: 'EUR' })
+  const entries = ['LINDQVIST, Perpetua', 'Test Sanctioned'].map((name, index) => ({
+    id: `${index + 1}`,
+    type: 'person',
+    names: [{ name, kind: 'primary' }],
+    birthDates: [],
+    programs: [],
+  }))
+  await sandbox.must('PUT', '/v1/sanctions-list', { entries })
+  const reviews = () => sandbox.openCases('kind=holder_review')
+  await expect.poll(reviews).toHaveLength(1)
+  expect(await erase({ account_id: id })).toMatchObject(refusal('under review'))
+  await sandbox.post(`/v1/cases/${(await reviews())[0].id}/resolve`, {
+    decision: 'approve',
+    reason: 'Not this Lindqvist.',
+  })
+  await sandbox.advance(5 * year)
+  expect((await erase({ account_id: id })).status).toBe(201)
+  expect(await tablesWith('perpetua', 'lindqvist')).toEqual([])
+  expect(await sandbox.services.db.execute(sql`select from gateway.clearance`)).toHaveLength(0)
 })
 
 test('past the operator’s term, transfers and idle accounts are erased unasked, and open ones once they end', async () => {

@@ -5,6 +5,7 @@ import type { Task } from '../platform/jobs.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
+import { openSubjects } from '../records/cases.ts'
 import { discardDraftsNaming } from '../records/drafts.ts'
 import {
   accountsToCheck,
@@ -101,6 +102,7 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   const transfers = await findErasable(tx, sentFrom(account.number))
   refuseOpen(transfers)
   if (standing.frozen) throw refused('The account is frozen.')
+  if ((await openSubjects(tx, 'holder_review')).includes(id)) throw refused('The account’s holder is under review.')
   if (standing.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
   const [lastPosting] = await statement(tx, account.number, { limit: 1 })
   const lastUses = [account.createdAt, lastPosting?.postedAt, transfers.at(-1)?.createdAt]

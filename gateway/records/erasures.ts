@@ -53,6 +53,13 @@ export async function findErasable(db: Database, which: SQL, limit: number | nul
   }))
 }
 
+const caseRedacted = sql`
+  evidence = (evidence - array['recipient', 'sender', 'clears', 'error'])
+    || case when evidence ? 'matches' then '{"matches": []}'::jsonb else '{}' end,
+  decisions = (
+    select coalesce(jsonb_agg(each || jsonb_build_object('reason', ${erased}::text)), '[]')
+    from jsonb_array_elements(decisions) each)`
+
 /** Takes out the recipient, and all free text about these transfers, since any of it may name someone. */
 export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promise<void> {
   if (transfers.length === 0) return
@@ -67,11 +74,7 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
           'name', ${erased}::text, 'account', '{}'::jsonb, 'country', recipient -> 'country', 'erased', true)
       where sequence = ${sequences} returning id, batch_id
     ), cases as (
-      update gateway."case" set
-        evidence = evidence - array['recipient', 'sender', 'matches', 'clears', 'error'],
-        decisions = (
-          select coalesce(jsonb_agg(each || jsonb_build_object('reason', ${erased}::text)), '[]')
-          from jsonb_array_elements(decisions) each)
+      update gateway."case" set ${caseRedacted}
       where transfer_id in (select id from wiped) returning id
     ), drafts as (
       update gateway.batch_draft set name = null, digest = null where batch_id in (select batch_id from wiped) returning id
@@ -104,12 +107,10 @@ export async function eraseSender(tx: Database, id: string, now: Date): Promise<
       update gateway.api_key set name = ${erased}, revoked_at = coalesce(revoked_at, ${now.toISOString()})
       where account_id = ${idDigits(id)} returning id
     ), cases as (
-      update gateway."case" set
-        evidence = evidence - array['sender', 'matches', 'clears', 'reason'],
-        decisions = (
-          select coalesce(jsonb_agg(each || jsonb_build_object('reason', ${erased}::text)), '[]')
-          from jsonb_array_elements(decisions) each)
+      update gateway."case" set ${caseRedacted}
       where subject = ${id} returning id
+    ), clearances as (
+      delete from gateway.clearance where case_id in (select id from cases)
     ), entries as (
       select id from gateway.audit_log where subject = any(array(
         select ${id}::text union select 'key_' || replace(id::text, '-', '') from keys union select 'case_' || id from cases))

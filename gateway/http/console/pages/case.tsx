@@ -10,7 +10,7 @@ import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.t
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import { Badge, Card, Empty, Facts, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
@@ -122,12 +122,7 @@ const DecisionForm = ({ item, form }: { item: Case; form: Form }): Html => (
         </label>
       ))}
     </fieldset>
-    <label>
-      Reason, for the audit log
-      <textarea name="reason" rows={3} maxlength={1000} required>
-        {form.reason}
-      </textarea>
-    </label>
+    <ReasonField value={form.reason} />
     {item.kind === 'payout_stuck' && (
       <label>
         The provider’s receipt, which Paid needs and the sender is shown

@@ -6,7 +6,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Heading, Notice } from '../ui/blocks.tsx'
+import { Heading, Notice, ReasonField } from '../ui/blocks.tsx'
 import { grouped, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
@@ -51,12 +51,7 @@ function show(visit: Visit, form: Form, notice?: Child, status?: ReturnType<type
         </fieldset>
         <div>
           {field('account_id', 'Or a sender, by their account’s id')}
-          <label>
-            Reason, for the audit log
-            <textarea name="reason" rows={3} maxlength={1000} required>
-              {form.reason}
-            </textarea>
-          </label>
+          <ReasonField value={form.reason} />
           <button type="submit" disabled={!mayChange(visit.var.caller, 'compliance')}>
             Erase for good
           </button>

@@ -15,7 +15,7 @@ import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import type { Form } from '../read-input.ts'
 import { readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
+import { Badge, Card, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
 import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
@@ -95,12 +95,7 @@ export async function railsPage(
                 </label>
               ))}
             </fieldset>
-            <label>
-              Reason, for the audit log
-              <textarea name="reason" rows={2} maxlength={1000} required>
-                {form.reason}
-              </textarea>
-            </label>
+            <ReasonField value={form.reason} />
             <button type="submit">Do it</button>
           </form>
         </Card>

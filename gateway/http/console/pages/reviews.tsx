@@ -9,7 +9,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody } from '../../shapes/screenings.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
+import { Badge, Card, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
@@ -152,12 +152,7 @@ const DecisionCard = ({ form }: { form: Form }): Html => (
           </label>
         ))}
       </fieldset>
-      <label>
-        Reason, for the audit log
-        <textarea name="reason" rows={3} maxlength={1000} required>
-          {form.reason}
-        </textarea>
-      </label>
+      <ReasonField value={form.reason} />
       <button type="submit">Record the decisions</button>
     </div>
   </Card>
