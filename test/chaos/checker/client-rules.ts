@@ -68,6 +68,18 @@ export const clientRules = {
     }
   }),
 
+  *'each batch is announced once, after its transfers have ended'({ shown: { batches, transfers, events } }) {
+    const membersOf = groupBy(transfers, (transfer) => transfer.batch_id)
+    const ended = new Set()
+    const announced = groupBy(events, (event) => event.batchId)
+    for (const { transferId, batchId, status } of events) {
+      if (endings.includes(status)) ended.add(transferId)
+      const open = batchId && membersOf(batchId).find(({ id }) => !ended.has(id))
+      if (open) yield `${batchId} was announced before ${open.id} had ended`
+    }
+    for (const { id } of batches) if (announced(id).length !== 1) yield `${id} has ${announced(id).length} events`
+  },
+
   *'a reader that followed the feed missed nothing'({ told, shown }) {
     const feed = shown.events.map((event) => event.id)
     const longer = feed.length > told.events.length ? feed : told.events

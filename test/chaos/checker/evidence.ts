@@ -19,8 +19,9 @@ export async function gatherEvidence({ site, sql, api, told, lookout, replies = 
 }
 
 async function readApi(api) {
-  const [transfers, accounts, events, cases, trialBalance] = await Promise.all([
+  const [transfers, batches, accounts, events, cases, trialBalance] = await Promise.all([
     api.all('/v1/transfers'),
+    api.all('/v1/batches'),
     api.all('/v1/accounts'),
     api.all('/v1/events'),
     api.all('/v1/cases'),
@@ -28,8 +29,11 @@ async function readApi(api) {
   ])
   return {
     transfers,
+    batches,
     accounts,
-    events: events.map(({ id, data }) => ({ id, transferId: data.id, status: data.status })),
+    events: events.map(({ id, type, data }) =>
+      type === 'batch.finished' ? { id, batchId: data.id } : { id, transferId: data.id, status: data.status },
+    ),
     cases: cases.map((item) => ({ ...item, transferId: item.transfer_id })),
     balances: trialBalance.data,
   }

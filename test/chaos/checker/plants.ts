@@ -46,6 +46,13 @@ export const plants = {
   'each status change has its event': {
     'a missing event': ({ shown, refunded }) => remove(shown.events, refunded.events[1]),
   },
+  'each batch is announced once, after its transfers have ended': {
+    'no announcement': ({ shown }) => shown.batches.push({ id: 'bat_1' }),
+    'an early announcement'({ shown, paid }) {
+      paid.transfer.batch_id = 'bat_1'
+      shown.events.unshift({ id: 'evt_1', batchId: 'bat_1' })
+    },
+  },
   'a reader that followed the feed missed nothing': { 'a skipped event': ({ told }) => told.events.splice(1, 1) },
   'the recipient is paid once, as quoted, or not at all': {
     'a second payout': ({ rails, paid }) => repeat(rails, paid.payout),

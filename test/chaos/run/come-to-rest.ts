@@ -37,7 +37,9 @@ export async function untilAllHaveEnded({ client, statuses, sql, railClock, paus
       where status = 'paid' and transfer_id = any(${accepted.filter((id) => statuses.get(id) === 'compensated')})
         and transfer_id not in (
           select 'tr_' || replace(transfer_id::text, '-', '') from gateway.case where kind = 'paid_after_refund')`
+    const unfinished = await sql`select from gateway.batch where finished_at is null`
     return Object.entries({
+      'batches to finish': unfinished.length,
       'late payments to book': unbooked,
       'transfers to end': accepted.filter((id) => !endings.includes(statuses.get(id))).length,
       'payouts to fall due': rails.due,
