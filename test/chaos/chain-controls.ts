@@ -4,6 +4,7 @@ import { callNode } from '../support/rpc-proxy.ts'
 
 const usdcAbi = parseAbi([
   'function blacklister() view returns (address)',
+  'function isBlacklisted(address) view returns (bool)',
   'function blacklist(address)',
   'function unBlacklist(address)',
   'function transfer(address, uint256)',
@@ -48,6 +49,8 @@ export async function takeChainControls({ rpcUrl, usdc, vault }) {
     multiplyBaseFee(factor) {
       baseFeeWei = baseFeeFloorWei * factor
     },
+    isBlacklisted: (address) =>
+      alone(async () => Number(await rpc('eth_call', callTo('isBlacklisted', address), 'latest')) === 1),
     blacklist: (address) => sendAs(blacklister, callTo('blacklist', address)),
     unblacklist: (address) => sendAs(blacklister, callTo('unBlacklist', address)),
     repay: (partner, amount) => sendAs(partner, callTo('transfer', vault, amount)),

@@ -29,8 +29,13 @@ export async function storm(world, { seed, transfers, say }) {
     say(`fault: ${name}`)
     await faults[name]({ ...world, ...aiming }, createRandom(seed, `fault ${index}`))
   })
-  const calm = Promise.all(strikes).then(() => {
+  const calm = Promise.all(strikes).then(async () => {
     world.databaseProxy.heal()
+    for (const { name, address } of Object.values(world.site.partnerByRail)) {
+      if (!(await world.controls.isBlacklisted(address))) continue
+      say(`a reorg has put ${name} back on the blacklist`)
+      await world.controls.unblacklist(address)
+    }
     say('the faults have stopped')
   })
   await Promise.all([calm, ...requests])

@@ -15,7 +15,9 @@ export function summarize({ told, shown, chain, rails }, faults, retried) {
     failures: countEach(shown.transfers.flatMap(({ failure }) => (failure ? `${failure.step} ${failure.code}` : []))),
     refusals: countEach(told.orders.flatMap(({ refusal }) => refusal ?? [])),
     cancels: countEach(told.cancels.map(({ accepted }) => (accepted ? 'accepted' : 'too late'))),
-    decisions: countEach(told.decisions.map(({ decision, refusal }) => (refusal ? `${decision} refused` : decision))),
+    decisions: countEach(
+      told.decisions.map(({ decision, refusal }) => (refusal ? `${decision} (${refusal})` : decision)),
+    ),
     payouts: {
       ...countEach(rails.map(({ status }) => status)),
       'later attempts': rails.filter(({ attempt }) => attempt > 1).length,
