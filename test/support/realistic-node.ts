@@ -39,7 +39,8 @@ export async function startRealisticNode(rpcUrl, habits = {}, headUrl = rpcUrl) 
   const { stateBlocks = 64, logBlocks = Infinity, lagsOneIn = Infinity, lagBlocks = 3, isBase = false } = habits
   const node = await startRpcProxy(rpcUrl)
   const refused = []
-  const head = async () => Number(await callNode(headUrl, 'eth_blockNumber'))
+  let headSource = headUrl
+  const head = async () => Number(await callNode(headSource, 'eth_blockNumber'))
   let calls = 0
   let window = { second: 0, calls: 0 }
 
@@ -78,5 +79,11 @@ export async function startRealisticNode(rpcUrl, habits = {}, headUrl = rpcUrl) 
     }
     return call % lagsOneIn === 0 ? answerBehind((await head()) - lagBlocks, { method, params, forward }) : forward()
   })
-  return { ...node, refused }
+  return {
+    ...node,
+    refused,
+    learnHeadFrom(url) {
+      headSource = url
+    },
+  }
 }

@@ -29,22 +29,13 @@ async function deploy(options: DeployOptions): Promise<void> {
   const { deployVault } = await import('../../../chain/index.ts')
   const { formatMoney, money, moneyJson } = await import('../../../ledger/index.ts')
   const config = checkDeployConfig(await readConfigFile(options.config), process.env, options)
-  const { file, usdc, deployer, owner, dailyLimit } = config
+  const { file, usdc, owner, dailyLimit } = config
   const operator = config.operator.address
   const partners = Object.values(file.partners).map(({ address }) => address)
   const chainId = file.chain.id
   const rpcUrl = config.rpcUrls[0] as string
 
-  const { vault, blockNumber } = await deployVault({
-    rpcUrl,
-    chainId,
-    usdc,
-    deployer,
-    owner,
-    operator,
-    partners,
-    dailyLimit,
-  })
+  const { vault, blockNumber } = await deployVault({ ...config, rpcUrl, chainId, operator, partners })
   const limit = money(dailyLimit, 'USDC')
   const facts = {
     vault,
