@@ -118,6 +118,7 @@ describe('a list of one’s own', () => {
   test.each([
     '\ufeffsep=;\r\nFull name;Date of birth;Country;AKA\r\nMüller, Ysolde;28.03.1971;Germany;"Heron; Egret"\r\n;;;\r\nBrelvax Ltd;;;',
     'Blocked parties\n\nNAME\tDOB\tCountry\tAlias\n Müller, Ysolde \t3/28/1971\tde\tHeron;Egret\nBrelvax  Ltd',
+    plain.normalize('NFD'),
     'Surname,First name,Born,Country,Alias 1,Alias 2\nMüller,Ysolde,28 Mar 1971,DE,Heron,Egret\nBrelvax Ltd,,N/A,,,',
   ])('reads the same as %j', async (content) => {
     expect((await read(content)).entries).toEqual((await read(plain)).entries)

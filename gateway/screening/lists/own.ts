@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { CsvError } from 'csv-parse'
 import { giveWay } from '../../platform/give-way.ts'
 import type { ListEntry } from '../matching/entry.ts'
+import { readings } from '../matching/scripts.ts'
 import { countriesIn } from './countries.ts'
 import { type CsvRow, csvRows } from './csv.ts'
 import { distinctNames, fileError, type ListContents, readDate } from './list-file.ts'
@@ -62,7 +63,7 @@ export async function readOwnList(path: string): Promise<ListContents> {
     }
     if (fields.every((field, at) => field === titles[at])) continue
     const cells = (column: Column): string[] => fields.filter((_, at) => columns[at] === column)
-    const entry = toEntry((column) => cells(column).join(';').replace(/\s+/g, ' ').trim(), refusal)
+    const entry = toEntry((column) => cells(column).join(';').normalize('NFKC').replace(/\s+/g, ' ').trim(), refusal)
     const earlier = entries.get(entry.id)
     if (earlier && JSON.stringify(earlier) !== JSON.stringify(entry)) {
       throw refusal('an earlier row is for the same party', 'Join them, with the other names under "aliases".')
@@ -116,8 +117,8 @@ function toEntry(cell: (column: Column) => string, refusal: (cause: string, reme
   })
   const nationalities = countries('nationality')
   return {
-    // An id outlives the row's place in the file, because a reviewer's clearance names it.
-    id: cell('id') || hash('sha256', JSON.stringify([name.toLowerCase(), birthDates])).slice(0, 12),
+    // An id outlives the row's place and its punctuation, because a reviewer's clearance names it.
+    id: cell('id') || hash('sha256', JSON.stringify([readings(name)[0]?.match(/[a-z0-9]+/g), birthDates])).slice(0, 12),
     type,
     names: distinctNames([
       { name, kind: 'primary' },

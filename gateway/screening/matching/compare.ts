@@ -23,7 +23,7 @@ export function compareMistyped(given: ParsedName, listed: IndexedName, rarity: 
     listed,
     evidence,
     doubt: Math.max(doubts.typo, doubts.spelling / (listed.spellings[0]?.length ?? 1)),
-    rarest: rarestIn(listed, rarity),
+    rarest: Math.max(...given.words.map((word) => rarity(word.sound))),
   }
 }
 

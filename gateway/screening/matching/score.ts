@@ -63,7 +63,7 @@ export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere 
   const { listed, evidence, doubt } = comparison
   const pro = (evidence + (hasSameBirthDate ? sameBirthDateEvidence : 0)) ** evidenceExponent
   const factor = doubtFactor(comparison, isElsewhere)
-  const contra = listed.source.kind === 'weak' ? Math.max(factor, 1) * (2 * doubt + doubts.weakAlias) : factor * doubt
+  const contra = listed.source.kind === 'weak' ? 2 * Math.max(factor, 1) * doubt + doubts.weakAlias : factor * doubt
   return contra === 0 ? 1 : Math.floor((1000 * pro) / (pro + contra)) / 1000
 }
 
