@@ -1,7 +1,11 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { sql } from 'drizzle-orm'
 import { createTestClient, http } from 'viem'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { sanctionsCommand } from '../gateway/app/cli/sanctions-command.ts'
 import { fetchList } from '../gateway/operations/list-upkeep.ts'
 import { createLists } from '../gateway/saga/lists.ts'
 import { signIn } from './console/visitor.ts'
@@ -170,6 +174,24 @@ describe('lists that are imported', () => {
     expect(reasons).toEqual(['name_too_broad'])
     await decide([id], 'approve')
     expect((await sandbox.ended(transfer.id)).status).toBe('completed')
+  })
+
+  test('the command line names a list for its file, and keeps the publishers’ names for them', async () => {
+    const dir = mkdtempSync(join(tmpdir(), 'lists-'))
+    onTestFinished(() => rmSync(dir, { recursive: true }))
+    const path = join(dir, 'Blocked Firms.csv')
+    writeFileSync(path, 'name;type\nBrelvax Trading Ltd;company\n')
+    const printed = vi.spyOn(console, 'log').mockImplementation(() => {})
+    onTestFinished(() => printed.mockRestore())
+    const at = sandbox.databaseUrl ? ['--database-url', sandbox.databaseUrl] : ['--data-dir', sandbox.dataDir]
+    const run = (...more) => sanctionsCommand.parseAsync(['import', path, ...at, ...more], { from: 'user' })
+
+    await run()
+    expect(printed).toHaveBeenCalledWith(expect.stringContaining('(blocked-firms) is in force: 1 entries'))
+    expect((await sandbox.post('/v1/screenings', { name: 'BRELVAX TRDG' })).matches).toMatchObject([
+      { list: 'blocked-firms' },
+    ])
+    await expect(run('--name', 'un')).rejects.toThrow('kept for that publisher')
   })
 
   test('the sample and a list kept by hand do not age', async () => {

@@ -135,9 +135,28 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     const account = await sandbox.fundedAccount('1000.00', { name })
     const { id, settlement } = await sandbox.send(account, { name, reference: name })
     const { page, errors } = await signedIn('', { viewport: { width: 360, height: 700 } })
-    const withName = ['', '/transfers', `/transfers/${id}`, '/accounts', `/accounts/${account}`, '/search?q=onerror']
+    const held = await sandbox.send(account, { name: 'Test Sanctioned' })
+    const [review] = await sandbox.openCases(`transfer_id=${held.id}`)
+    const withName = [
+      '',
+      `/cases/${review.id}`,
+      '/transfers',
+      `/transfers/${id}`,
+      '/accounts',
+      `/accounts/${account}`,
+      '/search?q=onerror',
+    ]
     const explorer = ['/settlements', `/address/${settlement.partner_address}`, `/block/${settlement.block_number}`]
-    for (const path of [...withName, ...explorer, '/ledger', '/profit', '/cases', '/reconciliation', '/audit-log']) {
+    for (const path of [
+      ...withName,
+      ...explorer,
+      '/ledger',
+      '/profit',
+      '/cases',
+      '/reviews',
+      '/reconciliation',
+      '/audit-log',
+    ]) {
       await page.goto(`${sandbox.url}/console${path}`)
       if (withName.includes(path)) expect(await page.innerText('main'), path).toContain(name)
       expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(360)

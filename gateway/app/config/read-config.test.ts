@@ -79,6 +79,18 @@ test('each figure reaches the gateway in its own unit, zero prices included', ()
   })
 })
 
+test('lists’ URLs and closed days are taken, and a bad one is named without being quoted', () => {
+  const sanctionsLists = { ofac: { sdn: 'https://a.test/s', alt: 'https://a.test/a' }, un: 'https://b.test/un.xml' }
+  const closedDays = { eft: ['2026-11-04'] }
+  const { settings } = wired({ sanctionsLists, closedDays, listAgeMaxSeconds: 9 })
+  expect(settings).toMatchObject({ listUrls: sanctionsLists, closedDays, listAgeMaxMs: 9_000 })
+
+  const bad = { sanctionsLists: { ofac: 'https://a.test/', eu: 'file:///secret' }, closedDays: { eft: ['4/11/2026'] } }
+  const faults = JSON.stringify(faultsOf(() => check(bad)))
+  expect(faults).toMatch(/sanctionsLists\.ofac.*sdn, alt.*sanctionsLists\.eu.*closedDays\.eft.*YYYY-MM-DD/)
+  expect(faults).not.toContain('secret')
+})
+
 test('values work as people paste them', () => {
   const { chain, settings } = wired(
     { chain: { id: 8453, vault: ` ${vault.toLowerCase()}\n` } },

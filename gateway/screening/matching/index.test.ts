@@ -119,6 +119,7 @@ describe('where many entries share a name', () => {
   const crowd = Array.from({ length: 300 }, (_, at) => entry(`c${at}`, `TALBERO ${1000 + at}, Ondrel`))
   const index = buildIndex([
     ...crowd,
+    ...['Hesper', 'Tavish'].map((given) => entry(given, `TALBEIRO, ${given}`)),
     entry('common', 'TALBERO QUISPAN, Ondrel', { birthDates: ['1970-03-04'] }),
     entry('exact', 'TALBERO, Ondrel', { birthDates: ['1950'], countries: ['SY'] }),
     entry('weak', 'ZUMWIL, Hesper', { names: ['ONDREL', 'THE HERON'].map((name) => ({ name, kind: 'weak' })) }),

@@ -4,10 +4,10 @@ import { splitWords } from './parse-name.ts'
 import { readings } from './scripts.ts'
 
 /** While a new index is built the old one still serves, and both must fit a heap of 512 MB beside the gateway. */
-export const indexBytesMax = 170_000_000
+export const indexBytesMax = 180_000_000
 
 /** What each part of a list adds to the heap, as measured on OFAC's list and on lists of random words. */
-const bytesFor = { entry: 300, detail: 40, reading: 500, word: 130, newWord: 500, letter: 6 }
+const bytesFor = { entry: 300, detail: 40, reading: 250, word: 250, newWord: 400, letter: 6 }
 
 /** Estimates the heap that an index of these entries needs, and stops counting once that is too much. */
 export function* sizing(entries: readonly ListEntry[]): Work<number> {
