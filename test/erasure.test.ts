@@ -150,6 +150,24 @@ test('a sender is erased once the account is empty and long unused, and can neve
     expect((await sandbox.request(...request)).body.code).toBe('account_frozen')
 })
 
+test('past the operator’s term, transfers and idle accounts are erased unasked, and open ones once they end', async () => {
+  const account = await sandbox.fundedAccount('500.00', { name: 'Still Funded' })
+  await sandbox.post('/v1/accounts', { name: 'Ignatius Idle', country: 'DE', currency: 'EUR' })
+  const undecided = await sandbox.send(account, { name: 'Test Sanctioned Oduya' })
+  await sandbox.send(account, { name: 'Zawadi Mutiso' })
+  await sandbox.advance(6 * year)
+  expect(await tablesWith('mutiso')).toEqual(['gateway.transfer'])
+  await sandbox.send(account, { name: 'Baraka Younger' })
+  await sandbox.advance(year + day)
+  expect(await tablesWith('mutiso', 'ignatius')).toEqual([])
+  for (const kept of ['oduya', 'younger', 'still funded']) expect(await tablesWith(kept)).not.toEqual([])
+
+  await decide(undecided, 'reject', 'A true match.')
+  await sandbox.advance(0)
+  expect(await tablesWith('oduya')).toEqual([])
+})
+
+// After the tests that send: the list that this imports goes stale as the years pass.
 test('a holder’s review delays their erasure, and leaves no trace after it', async () => {
   const { id } = await sandbox.post('/v1/accounts', { name: 'Perpetua Lindqvist', country: 'SE', currency: 'EUR' })
   const entries = ['LINDQVIST, Perpetua', 'Test Sanctioned'].map((name, index) => ({
@@ -171,23 +189,6 @@ test('a holder’s review delays their erasure, and leaves no trace after it', a
   expect((await erase({ account_id: id })).status).toBe(201)
   expect(await tablesWith('perpetua', 'lindqvist')).toEqual([])
   expect(await sandbox.services.db.execute(sql`select from gateway.clearance`)).toHaveLength(0)
-})
-
-test('past the operator’s term, transfers and idle accounts are erased unasked, and open ones once they end', async () => {
-  const account = await sandbox.fundedAccount('500.00', { name: 'Still Funded' })
-  await sandbox.post('/v1/accounts', { name: 'Ignatius Idle', country: 'DE', currency: 'EUR' })
-  const undecided = await sandbox.send(account, { name: 'Test Sanctioned Oduya' })
-  await sandbox.send(account, { name: 'Zawadi Mutiso' })
-  await sandbox.advance(6 * year)
-  expect(await tablesWith('mutiso')).toEqual(['gateway.transfer'])
-  await sandbox.send(account, { name: 'Baraka Younger' })
-  await sandbox.advance(year + day)
-  expect(await tablesWith('mutiso', 'ignatius')).toEqual([])
-  for (const kept of ['oduya', 'younger', 'still funded']) expect(await tablesWith(kept)).not.toEqual([])
-
-  await decide(undecided, 'reject', 'A true match.')
-  await sandbox.advance(0)
-  expect(await tablesWith('oduya')).toEqual([])
 })
 
 test.each([
