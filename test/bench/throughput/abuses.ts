@@ -36,7 +36,7 @@ export function abuses(account, scale) {
       batch(times(5_000 * scale, (row) => `{${rows[(number * 5_000 + row) % rows.length]}}`)),
     ),
     commonNames: batch(times(1_000 * scale, (index) => changed(index, { name: commonName(index) }))),
-    list: listOf(31.5 * mebibyte * scale, rows),
+    list: listOf(31.5 * mebibyte, rows),
   }
 }
 
