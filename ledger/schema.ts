@@ -128,3 +128,6 @@ export const recountMarks = ledger.table('recount_mark', {
   againUntil: bigint('again_until', { mode: 'number' }).notNull(),
   againEnd: bigint('again_end', { mode: 'number' }).notNull(),
 })
+
+/** No journal can be dated before the latest of these. */
+export const closes = ledger.table('close', { until: timestamp({ withTimezone: true }).primaryKey() })

@@ -2,6 +2,7 @@ import Ajv from 'ajv/dist/2020.js'
 import { createClient } from 'causeway-gateway'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { eur, order } from './support/api.ts'
+import { outsideWorld } from './support/chain-rig.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 let sandbox
@@ -93,11 +94,41 @@ async function useOperations() {
   await client.reviews.decide({ ids: [(await client.reviews.get(review.id)).id], decision: 'reject', reason: 'Again.' })
   await Promise.all([client.sanctionsList.list(), client.reviews.list({ status: 'resolved' })])
   await client.sandbox.outage('eft', 0)
+  const maintenance = { reason: 'Maintenance.' }
+  await Promise.all([client.rails.pause('eft', maintenance), client.rails.pauseAll(maintenance)])
+  await Promise.all([
+    client.rails.resume('eft', maintenance),
+    client.rails.resumeAll(maintenance),
+    client.rails.providers(),
+  ])
   await client.erasures.create({ recipient: { phone: '+254722000111' }, reason: 'Asked.' })
   await (await client.auditLog.export({ action: 'key.create' })).text()
   await (await client.ledger.export({ format: 'csv' })).text()
   await Promise.all([client.ledger.trialBalance(), client.ledger.reconcile(), client.chain.get()])
   await Promise.all([client.sanctionsList.get(), client.auditLog.list(), client.keys.list(), client.sandbox.clock()])
+}
+
+async function useBooks() {
+  const { owner, vault } = sandbox.chain
+  const world = outsideWorld(sandbox.chain)
+  const left = await world.asOwner('withdraw', owner.address, 1_000_000n)
+  const arrived = await world.callUsdc(owner.address, 'transfer', vault, 1_000_000n)
+  await client.ledger.reconcile()
+  await client.treasury.sell({ tx_hash: left, price: eur('0.86') })
+  await client.treasury.purchase({ tx_hash: arrived, price: eur('0.86') })
+  await client.treasury.sweep(eur('0.10'))
+  await Promise.all([client.treasury.get(), client.treasury.movements(), client.treasury.trades()])
+
+  const entries = [
+    { account: 'expenses:other', direction: 'debit', ...eur('0.10') },
+    { account: 'assets:own-bank', direction: 'credit', ...eur('0.10') },
+  ]
+  const propose = async () => (await client.adjustments.create({ entries, reason: 'Stamps.' })).id
+  const approver = createClient({ url: sandbox.url, key: sandbox.keys.approver, fetch: recordingFetch })
+  await approver.adjustments.approve(await propose())
+  await client.adjustments.get((await client.adjustments.reject(await propose())).id)
+  await Promise.all([client.reports.profit(), client.reports.balanceSheet(), client.reports.safeguarding()])
+  await Promise.all([client.adjustments.list(), client.periods.list(), client.periods.close('2020-01')])
 }
 
 const templateOf = (path) =>
@@ -111,6 +142,7 @@ beforeAll(async () => {
   await usePayroll()
   await useWebhooks()
   await useOperations()
+  await useBooks()
 })
 afterAll(() => sandbox?.stop())
 

@@ -30,6 +30,8 @@ const changers = [
   [/^\/v1\/accounts\/:id\/(deposits|withdrawals)$/, ['funding']],
   [/^\/v1\/accounts\/:id$/, ['client', 'compliance']],
   [/\/(batch-drafts|drafts|adjustments)\/:id\/approve$/, ['approver']],
+  [/\/adjustments\/:id\/reject$/, ['approver', 'treasury']],
+  [/^(\/v1)?\/(adjustments|treasury|periods)/, ['treasury']],
   [/drafts\/:id\/discard$/, ['client', 'approver']],
   [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],

@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import { accountRoutes } from '../http/api/accounts.ts'
+import { adjustmentRoutes } from '../http/api/adjustments.ts'
 import { auditRoutes } from '../http/api/audit.ts'
 import { batchRoutes } from '../http/api/batches.ts'
 import { caseRoutes } from '../http/api/cases.ts'
@@ -15,6 +16,7 @@ import { quoteRoutes } from '../http/api/quotes.ts'
 import { railRoutes } from '../http/api/rails.ts'
 import { rateRoutes } from '../http/api/rates.ts'
 import { reconciliationRoutes } from '../http/api/reconciliation.ts'
+import { reportRoutes } from '../http/api/reports.ts'
 import { reviewRoutes } from '../http/api/reviews.ts'
 import type { Route } from '../http/api/route.ts'
 import { sanctionsListRoutes } from '../http/api/sanctions-lists.ts'
@@ -22,6 +24,7 @@ import { screeningRoutes } from '../http/api/screenings.ts'
 import { sendRoutes } from '../http/api/send.ts'
 import { noRoute, serveRoute } from '../http/api/serve.ts'
 import { transferRoutes } from '../http/api/transfers.ts'
+import { treasuryRoutes } from '../http/api/treasury.ts'
 import { webhookRoutes } from '../http/api/webhooks.ts'
 import { type ConsoleOptions, consoleApp } from '../http/console/index.ts'
 import { monitoringApp } from '../http/monitoring.ts'
@@ -45,6 +48,9 @@ export const apiRoutes = (services: Services): Route[] =>
     webhookRoutes,
     rateRoutes,
     ledgerRoutes,
+    reportRoutes,
+    treasuryRoutes,
+    adjustmentRoutes,
     reconciliationRoutes,
     screeningRoutes,
     sanctionsListRoutes,

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
 import { eventJson } from '../http/shapes/events.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
+import { dayTotalsTask } from '../operations/books/reports.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
 import { listTasks } from '../operations/list-upkeep.ts'
@@ -40,6 +41,7 @@ export function tasksOf(services: Services): Task[] {
     ...listTasks(services),
     ...reconciliationTasks(services),
     ...erasureTasks(services),
+    dayTotalsTask(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...rateTasks(services),
   ]

@@ -1,3 +1,4 @@
+import { type BookCalls, bookCalls } from './books.ts'
 import { type DraftCalls, draftCalls } from './drafts.ts'
 import { type EventCalls, eventCalls } from './events.ts'
 import { type OperationCalls, operationCalls } from './operations.ts'
@@ -10,7 +11,7 @@ export { CausewayConnectionError, CausewayError } from './errors.ts'
 export type * from './types.ts'
 export type { ClientOptions }
 
-export interface Client extends PaymentCalls, DraftCalls, EventCalls, OperationCalls {
+export interface Client extends PaymentCalls, DraftCalls, BookCalls, EventCalls, OperationCalls {
   sandbox: SandboxCalls
 }
 
@@ -19,6 +20,7 @@ export function createClient(options: ClientOptions): Client {
   return {
     ...paymentCalls(send),
     ...draftCalls(send),
+    ...bookCalls(send),
     ...eventCalls(send),
     ...operationCalls(send),
     sandbox: sandboxCalls(send),

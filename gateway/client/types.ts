@@ -11,6 +11,7 @@ import type { payoutShape } from '../http/api/sandbox.ts'
 import type { transferListQuery } from '../http/api/transfers.ts'
 import type { exportQuery } from '../http/export/export-ledger.ts'
 import type * as account from '../http/shapes/accounts.ts'
+import type * as adjustment from '../http/shapes/adjustments.ts'
 import type { auditEntryShape, auditFilter } from '../http/shapes/audit.ts'
 import type { batchShape, batchSummaryShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
 import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
@@ -20,6 +21,7 @@ import type { erasureBody, erasureShape } from '../http/shapes/erasures.ts'
 import type { batchEventShape, transferEventShape } from '../http/shapes/events.ts'
 import type { journalShape } from '../http/shapes/journals.ts'
 import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
+import type * as report from '../http/shapes/reports.ts'
 import type {
   listBody,
   listShape,
@@ -32,6 +34,7 @@ import type {
   screeningShape,
 } from '../http/shapes/screenings.ts'
 import type { newTransferBody, transferShape } from '../http/shapes/transfers.ts'
+import type * as treasury from '../http/shapes/treasury.ts'
 import type * as webhook from '../http/shapes/webhooks.ts'
 
 export type { Page } from '../http/shapes/common.ts'
@@ -120,3 +123,20 @@ export type NewApiKey = z.input<typeof newKeyBody>
 
 export type SandboxPayout = z.output<typeof payoutShape>
 export type SandboxPayoutQuery = Partial<Pick<SandboxPayout, 'transfer_id' | 'rail'>> & PageQuery
+
+export type ProfitQuery = Omit<z.input<typeof report.profitQuery>, 'format'>
+export type StandingQuery = Omit<z.input<typeof report.standingQuery>, 'format'>
+export type ProfitReport = z.output<typeof report.profitShape>
+export type BalanceSheet = z.output<typeof report.balanceSheetShape>
+export type SafeguardingReport = z.output<typeof report.safeguardingShape>
+export type Period = z.output<typeof report.periodShape>
+
+export type Treasury = z.output<typeof treasury.treasuryShape>
+export type Movement = z.output<typeof treasury.movementShape>
+export type Trade = z.output<typeof treasury.tradeShape>
+export type NewTrade = z.input<typeof treasury.tradeBody>
+export type NewSweep = z.input<typeof treasury.sweepBody>
+
+export type Adjustment = z.output<typeof adjustment.adjustmentShape>
+export type NewAdjustment = z.input<typeof adjustment.newAdjustmentBody>
+export type AdjustmentQuery = QueryOf<typeof adjustment.adjustmentQuery>

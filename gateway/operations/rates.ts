@@ -50,7 +50,7 @@ export async function updateRates(
       await dispute(tx, jump, now)
       return vetting.faults
     }
-    await writeRates(tx, vetting.table)
+    await writeRates(tx, vetting.table, now)
     await supersede(tx, disputes, offered, now)
     const detail = { before: offeredOf(current), after: offered }
     // A malformed push is something that a person did, so only the feed's own case passes by itself.
@@ -108,7 +108,7 @@ export async function acceptRates(tx: Database, offered: OfferedRates, now: Date
     const move = judgeMove(currency, rate.perUsd, past, now)
     rate.history = move.kind === 'credible' ? move.history : historyAfterJump(past, now)
   }
-  await writeRates(tx, table)
+  await writeRates(tx, table, now)
 }
 
 /** A feed's figures differ a little each time, and its case must stay open long enough for someone to decide it. */

@@ -10,6 +10,7 @@ const statusByCode = {
   case_closed: 409,
   decision_refused: 409,
   erasure_refused: 409,
+  close_refused: 409,
   cursor_lost: 409,
   draft_changed: 409,
   draft_closed: 409,

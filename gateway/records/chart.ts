@@ -1,4 +1,4 @@
-import { type Chart, type Currency, type NewAccount, openChart } from '../../ledger/index.ts'
+import { type Chart, type Currency, currencies, type NewAccount, openChart } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { sendCurrencies } from '../pricing/price.ts'
@@ -26,7 +26,23 @@ export const providerCharges = 'expenses:provider-charges'
 /** The USDC of payouts that were made after their sender had been refunded. */
 export const payoutLosses = 'expenses:payout-loss'
 
-export const customerAccount = (accountId: string): string => `liabilities:customer:${accountId}`
+/** Our own bank account, to which fees are swept. */
+export const ownBank = 'assets:own-bank'
+/** ETH that was bought and not yet burnt, against what was paid for it. */
+export const gasPosition = 'equity:gas-position'
+/** What the open positions were worth at the last close, with the sign turned. */
+export const fxRevaluation = 'equity:fx-revaluation'
+export const fxRealised = 'revenue:fx-realised'
+export const fxUnrealised = 'revenue:fx-unrealised'
+/** Only adjustments post to these. */
+const forAdjustments = ['revenue:other', 'expenses:write-off', 'expenses:other']
+
+/** How a report names all customers' accounts together. */
+export const allCustomers = 'liabilities:customer'
+/** What the bank must cover. */
+export const owedToCustomers = [allCustomers, suspense]
+
+export const customerAccount = (accountId: string): string => `${allCustomers}:${accountId}`
 /** What a partner has been paid for and has yet to pay out. */
 export const partnerFloat = (partner: string): string => `assets:partner:${partner}`
 /** USDC that a partner must send back. */
@@ -38,8 +54,8 @@ export const chargesOwed = (partner: string): string => `liabilities:partner-cha
 
 export function openHouseAccounts(db: Database, partners: string[]): Promise<Chart> {
   const receiveCurrencies = railNames.map((rail) => railRules[rail].currency)
-  const house = (names: string[], currencies: readonly Currency[]): NewAccount[] =>
-    names.flatMap((name) => currencies.map((currency) => ({ name, currency, kind: 'house' })))
+  const house = (names: string[], held: readonly Currency[]): NewAccount[] =>
+    names.flatMap((name) => held.map((currency) => ({ name, currency, kind: 'house' })))
   return openChart(db, [
     { name: vault, currency: 'USDC', kind: 'treasury' },
     ...house([bank, inTransit, suspense, fxPosition, corridorFees, networkFees, fxSpread], sendCurrencies),
@@ -49,5 +65,7 @@ export function openHouseAccounts(db: Database, partners: string[]): Promise<Cha
     ...house([providerCharges, ...partners.map(chargesOwed)], receiveCurrencies),
     ...house([payoutLosses], ['USDC']),
     ...house([gas, gasSpent, funding], ['ETH']),
+    ...house([ownBank, funding, fxRevaluation, fxUnrealised], sendCurrencies),
+    ...house([gasPosition, fxRealised, ...forAdjustments], currencies),
   ])
 }

@@ -2,7 +2,9 @@ import { sql } from 'drizzle-orm'
 import type { Hash } from 'viem'
 import type { AccountId, Currency } from '../../ledger/index.ts'
 import { anyOf, type Journal, journalsAfter, journalsOf } from '../../ledger/index.ts'
+import type { Span } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
+import type { JournalRun } from './books/day-totals.ts'
 import { funding, overpayment, receivable, unmatchedSettlements } from './chart.ts'
 import { settlementsOf } from './settlements.ts'
 import type { TransferRecord } from './transfers/read.ts'
@@ -22,24 +24,29 @@ export type JournalPages = AsyncIterable<ExportedJournal[]>
 
 const rowsPerPage = 250
 
-export async function lastJournalId(db: Database): Promise<number> {
-  const [row] = await db.execute<{ id: string | null }>(sql`select max(id) as id from ledger.journal`)
-  return Number(row?.id ?? 0)
+/**
+ * The journals of a span. Each page is its own query, so a slow reader holds no connection. Stopping at the last id that
+ * there was at the start ends the export on a busy ledger, and keeps out a journal whose cause committed behind the cursor.
+ */
+export async function* journalPages(db: Database, { from, until }: Span, runs: JournalRun[]): JournalPages {
+  const isInSpan = ({ postedAt }: Journal): boolean => !(from && postedAt < from) && !(until && postedAt >= until)
+  for (const { first, last } of runs) {
+    for (let afterId = first - 1; afterId < last; ) {
+      const page = await journalsAfter(db, afterId, rowsPerPage)
+      afterId = page.at(-1)?.id ?? last
+      yield await withTransfers(
+        db,
+        page.filter((journal) => journal.id <= last && isInSpan(journal)),
+      )
+    }
+  }
 }
 
-/**
- * Each page is its own query, so a slow reader holds no connection.
- * Stopping at `lastId` ends the export on a busy ledger, and keeps out a journal whose cause committed behind the cursor.
- */
-export async function* journalPages(db: Database, lastId: number): JournalPages {
-  for (let afterId = 0; afterId < lastId; ) {
-    const page = await journalsAfter(db, afterId, rowsPerPage)
-    afterId = page.at(-1)?.id ?? lastId
-    yield await withTransfers(
-      db,
-      page.filter((journal) => journal.id <= lastId),
-    )
-  }
+export async function houseAccountNames(db: Database): Promise<string[]> {
+  const rows = await db.execute<{ name: string }>(
+    sql`select distinct name from ledger.account where kind <> 'customer' order by name`,
+  )
+  return rows.map(({ name }) => name)
 }
 
 export async function* accountNamePages(db: Database): AsyncIterable<string[]> {

@@ -5,6 +5,7 @@ import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { RateHistory } from '../pricing/rate-history.ts'
 import type { RateTable } from '../pricing/rates.ts'
+import { keepDayRates } from './books/day-rates.ts'
 import { gateway } from './schema.ts'
 
 export const rates = gateway.table('rate', {
@@ -22,7 +23,7 @@ export async function readRates(db: Database): Promise<RateTable> {
   )
 }
 
-export async function writeRates(db: Database, table: RateTable): Promise<void> {
+export async function writeRates(db: Database, table: RateTable, now: Date): Promise<void> {
   const rows = Object.entries(table).map(([currency, { perUsd, asOf, history }]) => ({
     currency: currency as Currency,
     perUsd: perUsd.toFixed(),
@@ -36,6 +37,7 @@ export async function writeRates(db: Database, table: RateTable): Promise<void> 
       target: rates.currency,
       set: { perUsd: sql`excluded.per_usd`, asOf: sql`excluded.as_of`, history: sql`excluded.history` },
     })
+  await keepDayRates(db, rows, now)
 }
 
 export async function lockRates(tx: Database): Promise<void> {

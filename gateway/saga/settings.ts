@@ -1,7 +1,7 @@
 import type { Address } from 'viem'
 import type { ChainOptions } from '../../chain/index.ts'
 import type { Rail, RailName } from '../../rails/index.ts'
-import type { Prices } from '../pricing/price.ts'
+import type { Prices, SendCurrency } from '../pricing/price.ts'
 
 export interface PayoutRoute {
   partner: string
@@ -53,6 +53,8 @@ export interface Policy {
   ownReviewsAllowed: boolean
   /** Personal data cannot be erased before it is this old. */
   legalRetentionMs: number
+  /** What reports are in by default, and what unrealised FX is booked in. */
+  reportingCurrency: SendCurrency
   /** At this age it is erased unasked. Null keeps it until someone asks. */
   eraseAfterMs: number | null
 }
@@ -100,6 +102,7 @@ export const defaultPolicy: Policy = {
   webhooksMayBePrivate: false,
   ownReviewsAllowed: false,
   // Five years, wherever the leap days fall.
+  reportingCurrency: 'EUR',
   legalRetentionMs: 1_827 * 24 * hourMs,
   eraseAfterMs: null,
 }

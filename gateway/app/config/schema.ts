@@ -1,6 +1,7 @@
 import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
 import { type Rail, railNames } from '../../../rails/index.ts'
+import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
 import { address, between, hasMethods, wholeBetween } from './fields.ts'
@@ -136,6 +137,7 @@ export const configSchema = z.strictObject({
   backlogMax: wholeBetween(1, 100_000_000).optional(),
   webhooksMayBePrivate: z.boolean().optional(),
   ownReviewsAllowed: z.boolean().optional(),
+  reportingCurrency: z.enum(sendCurrencies).optional(),
   legalRetentionDays: days,
   eraseAfterDays: days,
 })

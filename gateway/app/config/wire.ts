@@ -82,6 +82,7 @@ const policyOf = (file: ConfigFile): Policy => ({
   backlogMax: file.backlogMax ?? defaultPolicy.backlogMax,
   webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaultPolicy.webhooksMayBePrivate,
   ownReviewsAllowed: file.ownReviewsAllowed ?? defaultPolicy.ownReviewsAllowed,
+  reportingCurrency: file.reportingCurrency ?? defaultPolicy.reportingCurrency,
   legalRetentionMs:
     file.legalRetentionDays === undefined ? defaultPolicy.legalRetentionMs : file.legalRetentionDays * dayMs,
   eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,

@@ -55,7 +55,7 @@ export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<
       currency,
       { perUsd: new Decimal(rate), asOf: null },
     ])
-    await writeRates(db, Object.fromEntries(table))
+    await writeRates(db, Object.fromEntries(table), now)
   }
   if ((await latestLists(db)).length === 0)
     await importList(db, { entries: sampleList, source: 'sample', actor: sandbox }, now)

@@ -47,7 +47,7 @@ export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'se
     path: '/v1/ledger/export',
     name: 'exportLedger',
     tag: 'Books',
-    summary: 'Download every journal, as CSV or as a journal that hledger reads',
+    summary: 'Download the journals, as CSV or as a journal that hledger reads',
     description: 'The file is streamed. If the export fails midway, the connection is cut.',
     access: 'staff',
     query: exportQuery,

@@ -7,6 +7,7 @@ import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
+import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustments.tsx'
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
@@ -17,9 +18,10 @@ import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
 import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
 import { overviewPage } from './pages/overview.tsx'
-import { profitPage } from './pages/profit.tsx'
+import { periodsPage, submitClose } from './pages/periods.tsx'
 import { railsPage, switchRails } from './pages/rails.tsx'
 import { reconciliationPage, runReconciliation } from './pages/reconciliation.tsx'
+import { balanceSheetPage, profitPage, safeguardingPage } from './pages/reports.tsx'
 import { decideMany, reviewsPage } from './pages/reviews.tsx'
 import { searchPage } from './pages/search.tsx'
 import { sendPage, submitSend } from './pages/send.tsx'
@@ -29,9 +31,10 @@ import { statementPage } from './pages/statement.tsx'
 import { transactionPage } from './pages/transaction.tsx'
 import { downloadReceipt, transferPage } from './pages/transfer.tsx'
 import { transfersPage } from './pages/transfers.tsx'
+import { submitTrade, treasuryPage } from './pages/treasury.tsx'
 import { trialBalancePage } from './pages/trial-balance.tsx'
 import { downloadTemplate, submitUpload, uploadPage } from './pages/upload.tsx'
-import { readQuery } from './read-input.ts'
+import { readQuery, timeField } from './read-input.ts'
 import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 
 export type { ConsoleOptions }
@@ -82,11 +85,26 @@ const routes: ConsoleRoute[] = [
     'get',
     '/ledger/export',
     'staff',
-    (visit, services) => exportLedger(services, visit, readQuery(visit, exportQuery.shape)),
+    (visit, services) =>
+      exportLedger(
+        services,
+        visit,
+        readQuery(visit, { ...exportQuery.shape, from: timeField, until: timeField, as_of: timeField }),
+      ),
   ],
   ['get', '/accounts', 'staff', accountsPage],
   ['get', '/accounts/:id', 'staff', accountPage],
   ['get', '/profit', 'staff', profitPage],
+  ['get', '/balance-sheet', 'staff', balanceSheetPage],
+  ['get', '/safeguarding', 'staff', safeguardingPage],
+  ['get', '/treasury', 'staff', treasuryPage],
+  ['post', '/treasury', 'treasury', submitTrade],
+  ['get', '/adjustments', 'staff', adjustmentsPage],
+  ['post', '/adjustments', 'treasury', submitProposal],
+  ['post', '/adjustments/:id/approve', 'approver', submitDecision('approve')],
+  ['post', '/adjustments/:id/reject', ['approver', 'treasury'], submitDecision('reject')],
+  ['get', '/periods', 'staff', periodsPage],
+  ['post', '/periods', 'treasury', submitClose],
   ['get', '/reconciliation', 'staff', reconciliationPage],
   ['post', '/reconciliation', 'treasury', runReconciliation],
   ['get', '/audit-log', 'compliance', auditLogPage],

@@ -1,6 +1,7 @@
 import type { Context } from 'hono'
 import { z } from 'zod'
 import { Problem } from '../../platform/problem.ts'
+import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { readBytes } from '../read-body.ts'
 import { validate } from '../read-request.ts'
 import { instant } from '../shapes/common.ts'
@@ -34,3 +35,7 @@ export function refusal(error: unknown): Problem {
   if (error instanceof Problem) return error
   throw error
 }
+
+/** A form that carries a key, in `once`, has its effect once however often it is sent. */
+export const idempotencyOf = (form: Form): Idempotency | undefined =>
+  form.once ? { key: form.once, fingerprint: fingerprintOf(form) } : undefined

@@ -1,17 +1,27 @@
 import type { Context } from 'hono'
 import { z } from 'zod'
+import { trialBalance } from '../../../ledger/index.ts'
 import type { Services } from '../../operations/services.ts'
-import { accountNamePages, journalPages, lastJournalId } from '../../records/journals.ts'
+import { shifted } from '../../platform/calendar.ts'
+import { fieldProblem } from '../../platform/problem.ts'
+import { allDayRates } from '../../records/books/day-rates.ts'
+import { journalRunsOf } from '../../records/books/day-totals.ts'
+import { accountNamePages, journalPages } from '../../records/journals.ts'
+import { instant, spanFields, spanOf } from '../shapes/common.ts'
 import { csv } from './csv.ts'
 import { download } from './download.ts'
 import { hledger } from './hledger.ts'
 
 const formats = {
-  csv: { write: csv, mediaType: 'text/csv', extension: 'csv' },
-  hledger: { write: hledger, mediaType: 'text/plain', extension: 'journal' },
+  csv: { mediaType: 'text/csv', extension: 'csv' },
+  hledger: { mediaType: 'text/plain', extension: 'journal' },
 }
 
-export const exportQuery = z.strictObject({ format: z.enum(['csv', 'hledger']).default('csv') })
+export const exportQuery = z.strictObject({
+  format: z.enum(['csv', 'hledger']).default('csv'),
+  ...spanFields,
+  as_of: instant.optional().openapi({ description: 'In place of `until`: up to and including this time.' }),
+})
 
 export const exportMediaTypes = Object.values(formats).map((format) => format.mediaType)
 
@@ -21,7 +31,14 @@ export async function exportLedger(
   query: z.output<typeof exportQuery>,
 ): Promise<Response> {
   const { db } = services
-  const { write, ...format } = formats[query.format]
-  const chunks = write(journalPages(db, await lastJournalId(db)), accountNamePages(db))
-  return download(services, context, { name: 'causeway', ...format }, chunks)
+  if (query.until && query.as_of) throw fieldProblem('invalid_request', 'as_of', 'Give either until or as_of.')
+  const span = spanOf({ from: query.from, until: query.as_of ? shifted(query.as_of, 1) : query.until })
+  const pages = journalPages(db, span, await journalRunsOf(db, span))
+  const send = (chunks: AsyncGenerator<string>): Response =>
+    download(services, context, { name: 'causeway', ...formats[query.format] }, chunks)
+  if (query.format === 'csv') return send(csv(pages))
+
+  const eve = span.from && shifted(span.from, -1)
+  const opening = eve && { at: eve, balances: await trialBalance(db, eve) }
+  return send(hledger(pages, { accountNames: accountNamePages(db), rates: await allDayRates(db), opening }))
 }

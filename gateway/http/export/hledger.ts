@@ -1,4 +1,6 @@
-import { currencies, decimalsOf } from '../../../ledger/index.ts'
+import { type Balance, currencies, decimalsOf, formatMoney } from '../../../ledger/index.ts'
+import { dayOf } from '../../platform/calendar.ts'
+import type { DayRate } from '../../records/books/day-rates.ts'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
 import { journalJson } from '../shapes/journals.ts'
 
@@ -10,11 +12,26 @@ const asText = (text: string): string =>
     .replaceAll('|', '/')
     .trim()
 
+interface Preamble {
+  accountNames: AsyncIterable<string[]>
+  rates: DayRate[]
+  /** For an export that leaves out the beginning. */
+  opening?: { at: Date; balances: Balance[] }
+}
+
 /** Declares every commodity and account, so that `hledger check --strict` passes. */
-export async function* hledger(pages: JournalPages, accountNames: AsyncIterable<string[]>): AsyncGenerator<string> {
+export async function* hledger(
+  pages: JournalPages,
+  { accountNames, rates, opening }: Preamble,
+): AsyncGenerator<string> {
   const commodities = currencies.map((currency) => `commodity 1000.${'0'.repeat(decimalsOf(currency))} ${currency}\n`)
   yield `; Causeway's ledger. Debits are positive, and dates are in UTC.\n\n${commodities.join('')}\n`
   for await (const names of accountNames) yield names.map((name) => `account ${name}\n`).join('')
+  yield `\n${rates.map(({ day, currency, perUsd }) => `P ${day} USD ${perUsd} ${currency}\n`).join('')}`
+  if (opening) {
+    const postings = opening.balances.map(({ account, balance }) => `    ${account}  ${formatMoney(balance)}\n`)
+    yield `\n${dayOf(opening.at)} Opening balances\n${postings.join('')}`
+  }
 
   let count = 0
   for await (const page of pages) {

@@ -1,7 +1,8 @@
 import { z } from '@hono/zod-openapi'
 import { type Currency, currencies, decimalsOf, type Money, parseMoney } from '../../../ledger/money.ts'
+import type { Span } from '../../platform/calendar.ts'
 import { type IdPrefix, isId } from '../../platform/ids.ts'
-import { problemCodes } from '../../platform/problem.ts'
+import { fieldProblem, problemCodes } from '../../platform/problem.ts'
 
 /** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD is what is left of bytes that were not UTF-8. */
 const isStorable = (value: string): boolean => !/[\0\p{Surrogate}\uFFFD]/u.test(value)
@@ -42,6 +43,18 @@ export const instant = z
   .refine(isInOurEra, 'Give a year from 1900 to 2999.')
   .transform((value) => new Date(value))
   .openapi({ type: 'string', format: 'date-time' })
+
+export const spanFields = {
+  from: instant.optional(),
+  until: instant
+    .optional()
+    .openapi({ description: 'Up to, but not including, this time. A date is its midnight, UTC.' }),
+}
+
+export function spanOf({ from, until }: Span): Span {
+  if (from && until && from >= until) throw fieldProblem('invalid_request', 'until', 'Give a time that is after from.')
+  return { from, until }
+}
 
 export const partyType = z.enum(['person', 'organization'])
 

@@ -20,10 +20,10 @@ export async function checkBalances(services: CommitServices & Pick<Services, 'c
   let reading: Reading
   try {
     // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
-    reading = await read(services, check)
+    reading = await readBalances(services, check)
     for (let before = '0 0', count = 1; gapsOf(reading) !== before && count < readingsMax; count++) {
       before = gapsOf(reading)
-      reading = await read(services, check)
+      reading = await readBalances(services, check)
     }
   } catch (error) {
     if (!(error instanceof Pruned)) throw error
@@ -47,7 +47,10 @@ export async function checkBalances(services: CommitServices & Pick<Services, 'c
 
 const gapsOf = ({ vault, gas }: Reading): string => `${vault.held - vault.booked} ${gas.held - gas.booked}`
 
-async function read(services: CommitServices & Pick<Services, 'chain'>, { readOnly }: Check): Promise<Reading> {
+export async function readBalances(
+  services: CommitServices & Pick<Services, 'chain'>,
+  { readOnly }: Pick<Check, 'readOnly'>,
+): Promise<Reading> {
   const { db, chain, chart } = services
   if (!readOnly) await catchUpFully(services)
   // The books equal the chain at the block that they have reached, so all three come from one snapshot.

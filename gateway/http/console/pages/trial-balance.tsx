@@ -24,12 +24,12 @@ export async function trialBalancePage(visit: Visit): Promise<Response> {
         <form class="filters">
           <TimeField label="As of (UTC)" name="as_of" value={asOf} />
           <button type="submit">Show</button>
-          <a class="button quiet" href="/console/ledger/export?format=csv">
+          <button type="submit" class="quiet" formaction="/console/ledger/export" name="format" value="csv">
             Export CSV
-          </a>
-          <a class="button quiet" href="/console/ledger/export?format=hledger">
+          </button>
+          <button type="submit" class="quiet" formaction="/console/ledger/export" name="format" value="hledger">
             Export for hledger
-          </a>
+          </button>
         </form>
       </Heading>
       {balances.length === 0 && <Empty>Nothing had been posted by then.</Empty>}

@@ -20,7 +20,7 @@ const sections = {
   Explorer: '/console/settlements',
   Ledger: '/console/ledger',
   Accounts: '/console/accounts',
-  Profit: '/console/profit',
+  Books: '/console/profit',
   'Audit log': '/console/audit-log',
   Send: '/console/send',
 }

@@ -1,0 +1,87 @@
+import {
+  adjustmentNamed,
+  approveAdjustment,
+  proposeAdjustment,
+  rejectAdjustment,
+} from '../../operations/books/adjustments.ts'
+import type { ReconcileServices } from '../../operations/reconciliation/reconcile.ts'
+import { listAdjustments } from '../../records/books/adjustments.ts'
+import {
+  adjustmentJson,
+  adjustmentQuery,
+  adjustmentShape,
+  newAdjustmentBody,
+  rejectionBody,
+} from '../shapes/adjustments.ts'
+import { pageOf, pageShape } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Adjustments'
+
+export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/adjustments',
+    name: 'createAdjustment',
+    tag,
+    summary: 'Propose a balanced journal, for a second person to approve',
+    access: 'treasury',
+    body: newAdjustmentBody,
+    idempotency: 'optional',
+    status: 201,
+    answer: adjustmentShape,
+    async handle({ caller, body: { case_id: caseId, ...body }, idempotency, replayed }) {
+      const proposed = await proposeAdjustment(services, { ...body, caseId, actor: caller, idempotency: idempotency() })
+      replayed(proposed.replayed)
+      return adjustmentJson(proposed)
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/adjustments',
+    name: 'listAdjustments',
+    tag,
+    summary: 'List adjustments',
+    access: 'staff',
+    query: adjustmentQuery,
+    answer: pageShape(adjustmentShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listAdjustments(services.db, query.status, page),
+        ({ number }) => number,
+        adjustmentJson,
+      ),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/adjustments/:id',
+    name: 'getAdjustment',
+    tag,
+    summary: 'Read an adjustment',
+    access: 'staff',
+    answer: adjustmentShape,
+    handle: async ({ id }) => adjustmentJson(await adjustmentNamed(services.db, id)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/adjustments/:id/approve',
+    name: 'approveAdjustment',
+    tag,
+    summary: 'Post an adjustment that someone else proposed',
+    access: 'approver',
+    answer: adjustmentShape,
+    handle: async ({ caller, id }) => adjustmentJson(await approveAdjustment(services, id, caller)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/adjustments/:id/reject',
+    name: 'rejectAdjustment',
+    tag,
+    summary: 'Reject an adjustment, or withdraw your own',
+    access: ['approver', 'treasury'],
+    body: rejectionBody,
+    answer: adjustmentShape,
+    handle: async ({ caller, id, body }) => adjustmentJson(await rejectAdjustment(services, id, caller, body.reason)),
+  }),
+]

@@ -1,0 +1,92 @@
+import { z } from '@hono/zod-openapi'
+import type { TradeRequest, TreasuryServices } from '../../operations/books/treasury.ts'
+import { readTreasury, recordTrade, sweepFees } from '../../operations/books/treasury.ts'
+import { listTrades, listUntiedMovements } from '../../records/books/trades.ts'
+import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import {
+  movementJson,
+  movementShape,
+  sweepBody,
+  tradeBody,
+  tradeJson,
+  tradeOf,
+  tradeShape,
+  treasuryJson,
+  treasuryShape,
+} from '../shapes/treasury.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Treasury'
+const reading = { method: 'get', tag, access: 'staff' } as const
+const booking = { method: 'post', tag, access: 'treasury', status: 201, answer: tradeShape } as const
+
+const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name: string, summary: string): Route =>
+  route({
+    ...booking,
+    path: `/v1/treasury/${kind}s`,
+    name,
+    summary,
+    description: 'It names the movement that the chain showed, which is recorded once. Safe to repeat.',
+    body: tradeBody,
+    async handle({ caller, body, replayed }) {
+      const trade = await recordTrade(services, { kind, ...tradeOf(body), actor: caller })
+      replayed(trade.replayed)
+      return tradeJson(trade)
+    },
+  })
+
+export const treasuryRoutes = (services: TreasuryServices): Route[] => [
+  route({
+    ...reading,
+    path: '/v1/treasury',
+    name: 'getTreasury',
+    summary: 'Read the open positions, the fees that can be swept, and how long the vault and the gas will last',
+    answer: treasuryShape,
+    handle: async () => treasuryJson(await readTreasury(services)),
+  }),
+  route({
+    ...reading,
+    path: '/v1/treasury/movements',
+    name: 'listMovements',
+    summary: 'List the USDC and ETH that came or went, and that no purchase or sale explains',
+    query: z.strictObject(pageQuery),
+    answer: pageShape(movementShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listUntiedMovements(services.db, page),
+        ({ journal }) => journal,
+        movementJson,
+      ),
+  }),
+  route({
+    ...reading,
+    path: '/v1/treasury/trades',
+    name: 'listTrades',
+    summary: 'List purchases, sales and sweeps',
+    query: z.strictObject(pageQuery),
+    answer: pageShape(tradeShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listTrades(services.db, page),
+        ({ journal }) => journal,
+        tradeJson,
+      ),
+  }),
+  tradeRoute(services, 'purchase', 'createPurchase', 'Book what the bank paid for USDC or ETH'),
+  tradeRoute(services, 'sale', 'createSale', 'Book what the bank received for USDC or ETH'),
+  route({
+    ...booking,
+    path: '/v1/treasury/sweeps',
+    name: 'createSweep',
+    summary: 'Book the move of earned fees to your own bank account',
+    body: sweepBody,
+    idempotency: 'required',
+    async handle({ caller, body, idempotency, replayed }) {
+      const sweep = await sweepFees(services, { ...body, actor: caller, idempotency: idempotency() })
+      replayed(sweep.replayed)
+      return tradeJson(sweep)
+    },
+  }),
+]

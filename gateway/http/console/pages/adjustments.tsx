@@ -1,0 +1,135 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { currencies, money } from '../../../../ledger/index.ts'
+import {
+  approveAdjustment,
+  entriesOf,
+  proposeAdjustment,
+  rejectAdjustment,
+} from '../../../operations/books/adjustments.ts'
+import type { ReconcileServices } from '../../../operations/reconciliation/reconcile.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { type Adjustment, listAdjustments } from '../../../records/books/adjustments.ts'
+import { houseAccountNames } from '../../../records/journals.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { newAdjustmentBody } from '../../shapes/adjustments.ts'
+import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
+import { booksPage, Choice, Field, OnceKey } from '../ui/books.tsx'
+import { type Html, inWords } from '../ui/html.ts'
+import { paged, Table } from '../ui/table.tsx'
+import { Amount, LedgerAccount, Link, Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const tones = { proposed: 'warn', posted: 'good', rejected: 'neutral' } as const
+
+export async function adjustmentsPage(
+  visit: Visit,
+  { db }: ReconcileServices,
+  form: Form = visit.req.query(),
+  problem?: Problem,
+): Promise<Response> {
+  const { rows, pager } = await paged(
+    visit,
+    (page) => listAdjustments(db, undefined, page),
+    ({ number }) => number,
+  )
+  return booksPage(
+    visit,
+    { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
+    mayChange(visit.var.caller, 'treasury') && <Proposal form={form} accounts={await houseAccountNames(db)} />,
+    rows.length === 0 && <Empty>No adjustment has been proposed.</Empty>,
+    ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} />),
+    pager,
+  )
+}
+
+const Proposal = ({ form, accounts }: { form: Form; accounts: string[] }): Html => (
+  <Card title="Propose" aside="The API takes a journal of more than two entries">
+    <form class="form" method="post" action="/console/adjustments">
+      <OnceKey />
+      <datalist id="accounts">
+        {accounts.map((name) => (
+          <option value={name} />
+        ))}
+      </datalist>
+      <Field label="Debit" name="debit" form={form} list="accounts" required />
+      <Field label="Credit" name="credit" form={form} list="accounts" required />
+      <Field label="Amount" name="amount" form={form} required />
+      <Choice label="Currency" name="currency" form={form} choices={currencies} />
+      <Field label="Reason" name="reason" form={form} required />
+      <Field label="The case that it answers (optional)" name="case_id" form={form} />
+      <button type="submit">Propose</button>
+    </form>
+  </Card>
+)
+
+function Proposed({ visit, adjustment }: { visit: Visit; adjustment: Adjustment }): Html {
+  const { id, number, status, reason, caseId, createdAt, createdBy, decidedAt, decidedBy } = adjustment
+  const { caller } = visit.var
+  const facts = {
+    Reason: <Text of={reason} />,
+    Case: caseId && <Link to="case" id={caseId} />,
+    Proposed: [<Time at={createdAt} />, ' by ', <Text of={createdBy.name} />],
+    Decided: decidedAt && decidedBy && [<Time at={decidedAt} />, ' by ', <Text of={decidedBy.name} />],
+  }
+  return (
+    <Card title={`Adjustment ${number}`} aside={<Badge tone={tones[status]}>{inWords(status)}</Badge>}>
+      <Facts facts={facts} />
+      <Table
+        label={`Entries of adjustment ${number}`}
+        layout="stacked entries"
+        rows={entriesOf(adjustment)}
+        columns={[
+          ['Account', ({ account, currency }) => <LedgerAccount name={account} currency={currency} />],
+          ['Debit', (entry) => entry.amount > 0n && <Amount of={entry} />, 'number'],
+          ['Credit', ({ amount, currency }) => amount < 0n && <Amount of={money(-amount, currency)} />, 'number'],
+        ]}
+      />
+      {status === 'proposed' && mayChange(caller, ['approver', 'treasury']) && (
+        <form class="form" method="post" action={`/console/adjustments/${id}/approve`}>
+          {mayChange(caller, 'approver') && <button type="submit">Approve and post</button>}
+          <button type="submit" class="quiet" formaction={`/console/adjustments/${id}/reject`}>
+            Reject
+          </button>
+        </form>
+      )}
+    </Card>
+  )
+}
+
+const thenList = (
+  visit: Visit,
+  services: ReconcileServices,
+  work: Promise<unknown>,
+  form: Form = {},
+): Promise<Response> =>
+  work.then(
+    () => visit.redirect('/console/adjustments', 303),
+    (error) => adjustmentsPage(visit, services, form, refusal(error)),
+  )
+
+export async function submitProposal(visit: Visit, services: ReconcileServices): Promise<Response> {
+  const form = await readForm(visit)
+  async function propose(): Promise<unknown> {
+    const sum = { amount: form.amount?.trim(), currency: form.currency }
+    const lines = ['debit', 'credit'].map((direction) => ({ account: form[direction], direction, ...sum }))
+    const body = { entries: lines, reason: form.reason, case_id: form.case_id?.trim() }
+    const { case_id: caseId, ...proposal } = validate(newAdjustmentBody, body)
+    return proposeAdjustment(services, {
+      ...proposal,
+      caseId,
+      actor: visit.var.caller,
+      idempotency: idempotencyOf(form),
+    })
+  }
+  return thenList(visit, services, propose(), form)
+}
+
+export const submitDecision =
+  (decision: 'approve' | 'reject') =>
+  (visit: Visit, services: ReconcileServices): Promise<Response> => {
+    const decide = decision === 'approve' ? approveAdjustment : rejectAdjustment
+    return thenList(visit, services, decide(services, visit.req.param('id') ?? '', visit.var.caller))
+  }

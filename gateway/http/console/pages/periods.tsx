@@ -1,0 +1,70 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { type Check, closeMonth, listPeriods, type Period } from '../../../operations/books/close.ts'
+import type { ReconcileServices } from '../../../operations/reconciliation/reconcile.ts'
+import { dayOf, spanOfMonth } from '../../../platform/calendar.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { monthField } from '../../shapes/reports.ts'
+import { readForm, refusal } from '../read-input.ts'
+import { Badge, Card, Facts } from '../ui/blocks.tsx'
+import { booksPage } from '../ui/books.tsx'
+import type { Html } from '../ui/html.ts'
+import { Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const checkTitles: Record<Check['name'], string> = {
+  ended: 'The month has ended',
+  in_order: 'The month before is closed',
+  reconciled: 'Reconciled',
+  statements: 'Statements are in',
+  explained: 'Nothing is unexplained',
+}
+
+export async function periodsPage(visit: Visit, services: ReconcileServices, problem?: Problem): Promise<Response> {
+  const mayClose = mayChange(visit.var.caller, 'treasury')
+  const periods = await listPeriods(services)
+  return booksPage(
+    visit,
+    { title: 'Close', note: 'Closing reconciles, books the month’s FX result, and locks the month for good', problem },
+    ...periods.map((period) => (
+      <Month period={period} mayClose={mayClose && spanOfMonth(period.month).until <= services.now()} />
+    )),
+  )
+}
+
+function Month({ period: { month, closing, checklist }, mayClose }: { period: Period; mayClose: boolean }): Html {
+  const { from, until } = spanOfMonth(month)
+  const reports = [
+    <a href={`/console/profit?from=${dayOf(from)}&until=${dayOf(until)}`}>Profit</a>,
+    ', ',
+    <a href={`/console/balance-sheet?as_of=${dayOf(until)}`}>balance sheet</a>,
+  ]
+  const checks = checklist.map(({ name, faults }) => [
+    checkTitles[name],
+    faults.length === 0 ? <Badge tone="good">Yes</Badge> : [<Badge tone="warn">No</Badge>, ` ${faults.join(' ')}`],
+  ])
+  const closed = closing && [<Time at={closing.closedAt} />, ' by ', <Text of={closing.closedBy} />]
+  return (
+    <Card title={month} aside={<Badge tone={closing ? 'good' : 'neutral'}>{closing ? 'Closed' : 'Open'}</Badge>}>
+      <Facts facts={{ Closed: closed, ...Object.fromEntries(checks), Reports: reports }} />
+      {!closing && mayClose && (
+        <form class="form" method="post">
+          <label class="choice">
+            <input type="checkbox" name="month" value={month} required />I know that {month} cannot be opened again
+          </label>
+          <button type="submit">Close {month}</button>
+        </form>
+      )}
+    </Card>
+  )
+}
+
+export async function submitClose(visit: Visit, services: ReconcileServices): Promise<Response> {
+  async function act(): Promise<Response> {
+    await closeMonth(services, validate(monthField, await readForm(visit)).month, visit.var.caller)
+    return visit.redirect('/console/periods', 303)
+  }
+  return act().catch((error) => periodsPage(visit, services, refusal(error)))
+}

@@ -1,0 +1,180 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import type { Money } from '../../../../ledger/index.ts'
+import { railRules } from '../../../../rails/index.ts'
+import type { Basis, Line } from '../../../operations/books/reports.ts'
+import { balanceSheetAt, profitIn, safeguardingAt } from '../../../operations/books/reports.ts'
+import type { Services } from '../../../operations/services.ts'
+import { type SendCurrency, sendCurrencies } from '../../../pricing/price.ts'
+import { allCustomers } from '../../../records/chart.ts'
+import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../../export/reports.ts'
+import { spanOf } from '../../shapes/common.ts'
+import { standingQuery } from '../../shapes/reports.ts'
+import { readQuery, timeField } from '../read-input.ts'
+import { Card, Notice, Tile, TimeField } from '../ui/blocks.tsx'
+import { booksPage, Choice } from '../ui/books.tsx'
+import type { Html } from '../ui/html.ts'
+import { Table } from '../ui/table.tsx'
+import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+type ReportServices = Pick<Services, 'db' | 'log' | 'now' | 'settings'>
+
+function readOptions(visit: Visit, { settings }: ReportServices): { currency: SendCurrency; wantsCsv: boolean } {
+  const { currency, format } = readQuery(visit, standingQuery.omit({ as_of: true }).shape)
+  return { currency: currency ?? settings.reportingCurrency, wantsCsv: format === 'csv' }
+}
+
+const Filters = ({ currency, children }: { currency: string; children: Child }): Html => (
+  <form class="filters">
+    {children}
+    <Choice label="In" name="currency" form={{ currency }} choices={sendCurrencies} />
+    <button type="submit">Show</button>
+    <button type="submit" class="quiet" name="format" value="csv">
+      Export CSV
+    </button>
+  </form>
+)
+
+const noteOn = ({ isClosed }: Basis): string =>
+  `Valued at the rates that stood at the end of its last day. ${isClosed ? 'Closed.' : 'Not closed yet.'}`
+
+const Tiles = ({ figures }: { figures: Record<string, Money> }): Html => (
+  <div class="columns">
+    {Object.entries(figures).map(([label, figure]) => (
+      <Tile label={label}>
+        <Amount of={figure} />
+      </Tile>
+    ))}
+  </div>
+)
+
+const Lines = ({ title, lines, total, aside }: { title: string; lines: Line[]; total: Money; aside?: Child }): Html => (
+  <Card title={title} aside={aside}>
+    <Table
+      label={title}
+      layout="stacked"
+      rows={lines.filter(({ account }) => account.startsWith(title.toLowerCase()))}
+      empty="None."
+      columns={[
+        [
+          'Account',
+          ({ account, amount }) =>
+            account === allCustomers ? (
+              <a class="account" href="/console/accounts">
+                {account}
+              </a>
+            ) : (
+              <LedgerAccount name={account} currency={amount.currency} />
+            ),
+        ],
+        ['Amount', ({ amount }) => <Amount of={amount} />, 'number'],
+        ['Value', ({ value }) => <Amount of={value} />, 'number'],
+      ]}
+      totals={['Total', '', <Amount of={total} />]}
+    />
+  </Card>
+)
+
+export async function profitPage(visit: Visit, services: ReportServices): Promise<Response> {
+  const { currency, wantsCsv } = readOptions(visit, services)
+  const report = await profitIn(services, spanOf(readQuery(visit, { from: timeField, until: timeField })), currency)
+  if (wantsCsv) return downloadReport(services, visit, 'profit', profitRows(report))
+  const filters = (
+    <Filters currency={currency}>
+      <TimeField label="From (UTC)" name="from" value={report.from} />
+      <TimeField label="Until" name="until" value={report.until} />
+    </Filters>
+  )
+  return booksPage(
+    visit,
+    { title: 'Profit', note: noteOn(report), filters },
+    <Tiles
+      figures={{
+        Profit: report.profit,
+        'Of which realised FX': report.fxRealised,
+        'Of which unrealised FX': report.fxUnrealised,
+      }}
+    />,
+    <Card title="By corridor">
+      <Table
+        label="Profit by corridor"
+        rows={report.corridors}
+        columns={[
+          ['Corridor', ({ rail }) => (rail ? railRules[rail].title : 'No corridor')],
+          ['Revenue', ({ revenue }) => <Amount of={revenue} />, 'number wide'],
+          ['Expenses', ({ expenses }) => <Amount of={expenses} />, 'number wide'],
+          ['Profit', ({ profit }) => <Amount of={profit} />, 'number'],
+        ]}
+        totals={['Total', ...[report.revenue, report.expenses, report.profit].map((total) => <Amount of={total} />)]}
+      />
+    </Card>,
+    <Lines title="Revenue" lines={report.lines} total={report.revenue} />,
+    <Lines title="Expenses" lines={report.lines} total={report.expenses} />,
+  )
+}
+
+function standingOptions(
+  visit: Visit,
+  services: ReportServices,
+): ReturnType<typeof readOptions> & { asOf?: Date; filters: Html } {
+  const options = readOptions(visit, services)
+  const { as_of: asOf } = readQuery(visit, { as_of: timeField })
+  const filters = (
+    <Filters currency={options.currency}>
+      <TimeField label="As of (UTC)" name="as_of" value={asOf} />
+    </Filters>
+  )
+  return { ...options, asOf, filters }
+}
+
+export async function balanceSheetPage(visit: Visit, services: ReportServices): Promise<Response> {
+  const { currency, wantsCsv, asOf, filters } = standingOptions(visit, services)
+  const report = await balanceSheetAt(services, asOf, currency)
+  if (wantsCsv) return downloadReport(services, visit, 'balance-sheet', balanceSheetRows(report))
+  const { lines, assets, liabilities, equity, earnings } = report
+  return booksPage(
+    visit,
+    { title: 'Balance sheet', note: ['As of ', <Time at={report.asOf} />, `. ${noteOn(report)}`], filters },
+    <Tiles figures={{ Assets: assets, Liabilities: liabilities, Equity: equity }} />,
+    <Lines title="Assets" lines={lines} total={assets} />,
+    <Lines title="Liabilities" lines={lines} total={liabilities} />,
+    <Lines
+      title="Equity"
+      lines={lines}
+      total={equity}
+      aside={['The total includes earnings of ', <Amount of={earnings} />]}
+    />,
+  )
+}
+
+export async function safeguardingPage(visit: Visit, services: ReportServices): Promise<Response> {
+  const { currency, wantsCsv, asOf, filters } = standingOptions(visit, services)
+  const report = await safeguardingAt(services, asOf, currency)
+  if (wantsCsv) return downloadReport(services, visit, 'safeguarding', safeguardingRows(report))
+  const short = report.currencies.filter(({ surplus }) => surplus.amount < 0n).map(({ surplus }) => surplus.currency)
+  return booksPage(
+    visit,
+    {
+      title: 'Safeguarding',
+      note: ['What customers are owed, against the bank, as of ', <Time at={report.asOf} />],
+      filters,
+    },
+    short.length > 0 && (
+      <Notice tone="bad" title={`The bank holds less than customers are owed, in ${short.join(' and ')}.`} />
+    ),
+    <Tiles figures={{ Surplus: report.surplus, 'In transit, in the vault or at partners': report.inTransit }} />,
+    <Card title="By currency">
+      <Table
+        label="Safeguarding by currency"
+        rows={report.currencies}
+        columns={[
+          ['Owed', ({ owed }) => <Amount of={owed} />, 'number'],
+          ['At the bank', ({ bank }) => <Amount of={bank} />, 'number wide'],
+          ['Surplus', ({ surplus }) => <Amount of={surplus} />, 'number'],
+        ]}
+      />
+    </Card>,
+  )
+}

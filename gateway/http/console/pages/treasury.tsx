@@ -1,0 +1,141 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { formatMoney, money } from '../../../../ledger/index.ts'
+import type { Runway, TreasuryServices } from '../../../operations/books/treasury.ts'
+import { readTreasury, recordTrade, sweepFees } from '../../../operations/books/treasury.ts'
+import { dayOf } from '../../../platform/calendar.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { sendCurrencies } from '../../../pricing/price.ts'
+import { type FundingMovement, listTrades, listUntiedMovements } from '../../../records/books/trades.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { journalId } from '../../shapes/journals.ts'
+import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
+import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { Card, Tile } from '../ui/blocks.tsx'
+import { booksPage, Choice, Field, OnceKey } from '../ui/books.tsx'
+import { counted, type Html, inWords } from '../ui/html.ts'
+import { paged, Table } from '../ui/table.tsx'
+import { Amount, Text, Time } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+
+const movementsOffered = 50
+
+export async function treasuryPage(
+  visit: Visit,
+  services: TreasuryServices,
+  form: Form = {},
+  problem?: Problem,
+): Promise<Response> {
+  const { db } = services
+  const [treasury, movements, trades] = await Promise.all([
+    readTreasury(services),
+    listUntiedMovements(db, { limit: movementsOffered }),
+    paged(
+      visit,
+      (page) => listTrades(db, page),
+      ({ journal }) => journal,
+    ),
+  ])
+  const formOf = (isSweep: boolean): Form => (!form.movement === isSweep ? form : {})
+  return booksPage(
+    visit,
+    { title: 'Treasury', note: 'What was bought, sold and swept. These forms book money, and move none.', problem },
+    <div class="columns two">
+      <Lasts label="The vault lasts" runway={treasury.vault} />
+      <Lasts label="The gas lasts" runway={treasury.gas} />
+    </div>,
+    <Card title="Positions" aside="What is open has not been realised by a close">
+      <Table
+        label="Positions"
+        layout="stacked"
+        rows={treasury.positions}
+        empty="Nothing has been posted."
+        columns={[
+          ['Currency', ({ currency }) => currency],
+          ['Open', ({ open }) => <Amount of={open} />, 'number'],
+          ['Assets less liabilities', ({ net }) => <Amount of={net} />, 'number'],
+        ]}
+      />
+    </Card>,
+    mayChange(visit.var.caller, 'treasury') && (
+      <div class="columns two">
+        <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
+          <form class="form" method="post">
+            <Choice label="Movement on the chain" name="movement" form={form} choices={movements.map(choiceOf)} />
+            <BankFields label="Paid or received at the bank" form={formOf(false)} />
+            <button type="submit" disabled={movements.length === 0}>
+              Book the trade
+            </button>
+          </form>
+        </Card>
+        <Card title="Sweep earned fees" aside={`Up to ${treasury.sweepable.map(formatMoney).join(', ')}`}>
+          <form class="form" method="post">
+            <OnceKey />
+            <BankFields label="Moved to your own account" form={formOf(true)} />
+            <button type="submit">Book the sweep</button>
+          </form>
+        </Card>
+      </div>
+    ),
+    <Card title="Booked">
+      <Table
+        label="Purchases, sales and sweeps"
+        layout="stacked"
+        rows={trades.rows}
+        empty="Nothing has been bought, sold or swept."
+        columns={[
+          ['When', ({ createdAt }) => <Time at={createdAt} />],
+          [
+            'What',
+            ({ kind, asset, quantity }) => [`${inWords(kind)} `, asset && <Amount of={money(quantity ?? 0n, asset)} />],
+          ],
+          ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />, 'wide'],
+          ['At the bank', (trade) => <Amount of={trade} />, 'number'],
+        ]}
+      />
+      {trades.pager}
+    </Card>,
+  )
+}
+
+const Lasts = ({ label, runway: { days, available, usedPerDay } }: { label: string; runway: Runway }): Html => (
+  <Tile label={label} note={[<Amount of={available} />, ', at ', <Amount of={usedPerDay} />, ' a day']}>
+    {days === null ? 'None is being used' : counted(Math.floor(days), 'day')}
+  </Tile>
+)
+
+const choiceOf = ({ journal, amount, postedAt }: FundingMovement): [string, string] => [
+  `${amount.amount > 0n ? 'purchase' : 'sale'} ${journalId(journal)}`,
+  `${dayOf(postedAt)}: ${formatMoney(amount)}`,
+]
+
+const BankFields = ({ label, form }: { label: string; form: Form }): Html => (
+  <>
+    <Field label={label} name="amount" form={form} required />
+    <Choice label="Currency" name="currency" form={form} choices={sendCurrencies} />
+    <Field label="Bank’s reference (optional)" name="bank_reference" form={form} />
+  </>
+)
+
+export async function submitTrade(visit: Visit, services: TreasuryServices): Promise<Response> {
+  const form = await readForm(visit)
+  const { movement, currency, bank_reference } = form
+  const { caller: actor } = visit.var
+  async function act(): Promise<Response> {
+    const sum = { amount: form.amount?.trim(), currency }
+    if (movement) {
+      const [kind, journal_id] = movement.split(' ')
+      const trade = tradeOf(validate(tradeBody, { journal_id, price: sum, bank_reference }))
+      await recordTrade(services, { kind: kind === 'sale' ? kind : 'purchase', ...trade, actor })
+    } else {
+      await sweepFees(services, {
+        ...validate(sweepBody, { ...sum, bank_reference }),
+        actor,
+        idempotency: idempotencyOf(form),
+      })
+    }
+    return visit.redirect('/console/treasury', 303)
+  }
+  return act().catch((error) => treasuryPage(visit, services, form, refusal(error)))
+}

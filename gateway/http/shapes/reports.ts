@@ -1,0 +1,125 @@
+import { z } from '@hono/zod-openapi'
+import { type Money, type MoneyJson, moneyJson } from '../../../ledger/index.ts'
+import { railNames } from '../../../rails/index.ts'
+import { checkNames, type Period } from '../../operations/books/close.ts'
+import type { BalanceSheet, Basis, Line, Profit, Safeguarding } from '../../operations/books/reports.ts'
+import { sendCurrencies } from '../../pricing/price.ts'
+import { instant, moneyShape, spanFields, time } from './common.ts'
+
+const reportFields = {
+  currency: z.enum(sendCurrencies).optional().openapi({ description: 'By default, `reportingCurrency`.' }),
+  format: z.enum(['json', 'csv']).default('json'),
+}
+
+export const profitQuery = z.strictObject({ ...spanFields, ...reportFields })
+export const standingQuery = z.strictObject({ as_of: instant.optional(), ...reportFields })
+
+const basis = {
+  currency: z.string(),
+  closed: z.boolean().openapi({ description: 'Whether all its time lies in closed months.' }),
+  rates: z
+    .record(z.string(), z.string())
+    .openapi({ description: 'Units for one US dollar, at the end of its last day.' }),
+}
+
+const lines = z.array(z.object({ account: z.string(), amount: moneyShape, value: moneyShape }))
+const earnings = { revenue: moneyShape, expenses: moneyShape, profit: moneyShape }
+const cover = { owed: moneyShape, bank: moneyShape, surplus: moneyShape }
+
+export const profitShape = z
+  .object({
+    from: time.nullable(),
+    until: time.nullable(),
+    ...earnings,
+    fx_realised: moneyShape,
+    fx_unrealised: moneyShape,
+    corridors: z.array(z.object({ rail: z.enum(railNames).nullable(), ...earnings })),
+    lines,
+    ...basis,
+  })
+  .openapi('ProfitReport')
+
+export const balanceSheetShape = z
+  .object({
+    as_of: time,
+    assets: moneyShape,
+    liabilities: moneyShape,
+    equity: moneyShape,
+    earnings: moneyShape.openapi({ description: 'All revenue less all expenses so far, which is part of equity.' }),
+    lines,
+    ...basis,
+  })
+  .openapi('BalanceSheet')
+
+export const safeguardingShape = z
+  .object({
+    as_of: time,
+    ...cover,
+    in_transit: moneyShape.openapi({ description: 'What open transfers have in the vault or at partners.' }),
+    currencies: z.array(z.object(cover)),
+    ...basis,
+  })
+  .openapi('SafeguardingReport')
+
+export const figures = <Name extends string>(
+  of: Record<NoInfer<Name>, Money>,
+  ...names: Name[]
+): Record<Name, MoneyJson> =>
+  Object.fromEntries(names.map((name) => [name, moneyJson(of[name])])) as Record<Name, MoneyJson>
+
+const basisJson = ({ currency, isClosed, rates }: Basis): z.output<z.ZodObject<typeof basis>> => ({
+  currency,
+  closed: isClosed,
+  rates,
+})
+
+const linesJson = (all: Line[]): z.output<typeof lines> =>
+  all.map((line) => ({ account: line.account, ...figures(line, 'amount', 'value') }))
+
+export const profitJson = (report: Profit): z.output<typeof profitShape> => ({
+  from: report.from?.toISOString() ?? null,
+  until: report.until?.toISOString() ?? null,
+  ...figures(report, 'revenue', 'expenses', 'profit'),
+  fx_realised: moneyJson(report.fxRealised),
+  fx_unrealised: moneyJson(report.fxUnrealised),
+  corridors: report.corridors.map((each) => ({ rail: each.rail, ...figures(each, 'revenue', 'expenses', 'profit') })),
+  lines: linesJson(report.lines),
+  ...basisJson(report),
+})
+
+export const balanceSheetJson = (report: BalanceSheet): z.output<typeof balanceSheetShape> => ({
+  as_of: report.asOf.toISOString(),
+  ...figures(report, 'assets', 'liabilities', 'equity', 'earnings'),
+  lines: linesJson(report.lines),
+  ...basisJson(report),
+})
+
+export const safeguardingJson = (report: Safeguarding): z.output<typeof safeguardingShape> => ({
+  as_of: report.asOf.toISOString(),
+  ...figures(report, 'owed', 'bank', 'surplus'),
+  in_transit: moneyJson(report.inTransit),
+  currencies: report.currencies.map((each) => figures(each, 'owed', 'bank', 'surplus')),
+  ...basisJson(report),
+})
+
+export const monthField = z.strictObject({
+  month: z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'Give a month as YYYY-MM, such as 2026-12.'),
+})
+
+export const periodShape = z
+  .object({
+    month: z.string(),
+    status: z.enum(['open', 'closed']),
+    closed_at: time.nullable(),
+    closed_by: z.string().nullable(),
+    checklist: z.array(z.object({ name: z.enum(checkNames), ok: z.boolean(), faults: z.array(z.string()) })),
+  })
+  .openapi('Period')
+
+export const periodJson = ({ month, closing, checklist }: Period): z.output<typeof periodShape> => ({
+  month,
+  status: closing ? 'closed' : 'open',
+  closed_at: closing?.closedAt.toISOString() ?? null,
+  closed_by: closing?.closedBy ?? null,
+  checklist: checklist.map(({ name, faults }) => ({ name, ok: faults.length === 0, faults })),
+})
