@@ -54,3 +54,16 @@ test('while a payroll fills the backlog, only its account’s batches are refuse
   stalled.mockRestore()
   expect((await sandbox.get(`/v1/batches/${payroll.body.id}?wait=60`)).counts.completed).toBe(60)
 })
+
+test('a task makes no job until it has work', async () => {
+  let [asked, hasWork, runs] = [0, false, 0]
+  const ask = async () => ++asked > 0 && hasWork
+  await sandbox.services.jobs.repeat('quiet', { everyMs: 20, hasWork: ask }, async () => {
+    hasWork = false
+    runs++
+  })
+  await expect.poll(() => asked).toBeGreaterThan(5)
+  expect(runs).toBe(0)
+  hasWork = true
+  await expect.poll(() => runs).toBeGreaterThan(0)
+})

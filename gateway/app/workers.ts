@@ -11,6 +11,7 @@ import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
 import type { Services } from '../operations/services.ts'
+import { driveBulk } from '../operations/singles-first.ts'
 import { startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
 import type { Task } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
@@ -63,11 +64,12 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => gather(cohorts)),
   )
-  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce }, handle)
+  const handleBulk = (cohorts: CohortJob[]): Promise<void> => driveBulk(services, services.intake.singles, cohorts)
+  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce }, handleBulk)
   for (const queue of railNames.map(payoutQueue)) {
     await jobs.work(queue, { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
     // Each worker keeps half a second of calls in line at a provider that limits them, ahead of a single transfer's.
-    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 2 }, handle)
+    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 2 }, handleBulk)
   }
   await jobs.work(outageQueue, { workers: 1, workersMax: 8, jobsAtOnce: 1 }, (due: OutageJob[]) =>
     runOutageJobs(services, due),

@@ -6,9 +6,11 @@ import { keyReused } from '../records/requests.ts'
 import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
-import { ownerOf } from '../saga/queues.ts'
+import { bulkSizeMin, ownerOf } from '../saga/queues.ts'
+import { sequencesOf } from '../saga/step.ts'
 import { accept } from './accept.ts'
 import { type Acceptance, isBatch, type SendRequest } from './admit.ts'
+import { createSinglesFirst, type SinglesFirst } from './singles-first.ts'
 
 /** Where requests for transfers wait to be accepted. Those that arrive together share one commit. */
 export interface Intake {
@@ -17,6 +19,7 @@ export interface Intake {
     request: Pick<SendRequest, 'id' | 'fingerprint' | 'account'>,
     prepare: () => Promise<SendRequest>,
   ): Promise<Acceptance>
+  singles: SinglesFirst
 }
 
 interface Waiting {
@@ -43,9 +46,8 @@ async function readBacklog({ db, jobs, now, settings: { backlogMax } }: CommitSe
 }
 
 export function createIntake(services: CommitServices): Intake {
-  const [singles, batches] = [fairLine<Waiting>(), fairLine<Waiting>()]
-  let [requestsWaiting, transfersWaiting] = [0, 0]
-  let running = false
+  const singles = createSinglesFirst(services)
+  let transfersWaiting = 0
   const backlog = new LRUCache<'due', Backlog>({
     max: 1,
     ttl: 500,
@@ -65,32 +67,30 @@ export function createIntake(services: CommitServices): Intake {
     )
   }
 
-  async function acceptFrom(line: FairLine<Waiting>): Promise<void> {
-    const group: Waiting[] = []
-    let size = 0
-    while (size < transfersPerCommitMax) {
-      const next = line.take()
-      if (!next) break
-      group.push(next)
-      size += next.request.priced.length
-    }
-    if (group.length > 0) await acceptIsolating(services, group)
-    transfersWaiting -= size
-    requestsWaiting -= group.length
-  }
+  /** One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs. */
+  function openLine(beforeCommit?: () => Promise<void>): (waiting: Waiting) => void {
+    const line = fairLine<Waiting>()
+    let length = 0
 
-  // One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs.
-  async function acceptAll(): Promise<void> {
-    running = true
-    // Single transfers never share a commit with batches, and wait for one of those at most.
-    while (requestsWaiting > 0) {
-      await acceptFrom(singles)
-      await acceptFrom(batches)
+    async function acceptAll(): Promise<void> {
+      while (length > 0) {
+        if (beforeCommit) await beforeCommit()
+        const group = takeGroup(line)
+        await acceptIsolating(services, group)
+        transfersWaiting -= group.reduce((sum, { request }) => sum + request.priced.length, 0)
+        length -= group.length
+      }
     }
-    running = false
+    return (waiting) => {
+      line.add(waiting.request.account.id, waiting)
+      transfersWaiting += waiting.request.priced.length
+      if (++length === 1) void acceptAll()
+    }
   }
+  const [joinSmall, joinBulk] = [openLine(), openLine(singles.letPass)]
 
   return {
+    singles,
     async submit({ id, fingerprint, account }, prepare) {
       let request: SendRequest
       try {
@@ -106,15 +106,23 @@ export function createIntake(services: CommitServices): Intake {
         if (accepted === fingerprint) return { replayed: true }
         throw accepted === undefined ? error : keyReused()
       }
-      return new Promise((resolve, reject) => {
-        const line = isBatch(request) ? batches : singles
-        line.add(request.account.id, { request, resolve, reject })
-        requestsWaiting++
-        transfersWaiting += request.priced.length
-        if (!running) void acceptAll()
-      })
+      const join = request.priced.length < bulkSizeMin ? joinSmall : joinBulk
+      const acceptance = await new Promise<Acceptance>((resolve, reject) => join({ request, resolve, reject }))
+      if (!acceptance.replayed && !isBatch(request)) singles.add(sequencesOf(acceptance.transfers))
+      return acceptance
     },
   }
+}
+
+function takeGroup(line: FairLine<Waiting>): Waiting[] {
+  const group: Waiting[] = []
+  for (let size = 0; size < transfersPerCommitMax; ) {
+    const next = line.take()
+    if (!next) break
+    group.push(next)
+    size += next.request.priced.length
+  }
+  return group
 }
 
 /** Halves a group that throws, so that one bad request fails alone. */

@@ -15,6 +15,8 @@ export interface CohortJob {
   cohort: number[]
   /** What the job was scheduled for. It decides what is due, because a worker's clock may be a little behind. */
   dueAt: number
+  /** Set on bulk work from batches, which lets single transfers pass. */
+  holdsBack?: true
 }
 
 const dueGrainMs = 250
@@ -32,7 +34,7 @@ export const ownerOf = ({ account, isInBatch }: Pick<Transfer, 'account' | 'isIn
   isInBatch ? `${account}` : `${account} singly`
 
 /** So many of one owner's transfers in one commit are bulk work. */
-const bulkSizeMin = 50
+export const bulkSizeMin = 50
 
 function bulkOwners(transfers: Transfer[]): Set<string> {
   const counts = new Map<string, number>()
@@ -63,7 +65,8 @@ export async function schedule(
     const jobGroup = `${queue} ${dueAt} ${owner} ${isInBatch} ${due.length > cohortSizeMax ? partner : ''}`
     let job = filling.get(jobGroup)
     if (!job || job.data.cohort.length === cohortSizeMax) {
-      job = { data: { cohort: [], dueAt }, delayMs: dueAt - now().getTime(), isUrgent: !isInBatch, owner }
+      const data: CohortJob = { cohort: [], dueAt, ...(owner && isInBatch && { holdsBack: true }) }
+      job = { data, delayMs: dueAt - now().getTime(), isUrgent: !isInBatch, owner }
       filling.set(jobGroup, job)
       if (!byQueue.get(queue)?.push(job)) byQueue.set(queue, [job])
     }

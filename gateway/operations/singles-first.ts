@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type DriveServices, drive } from '../saga/drive.ts'
+import type { CohortJob } from '../saga/queues.ts'
+import type { SagaServices } from '../saga/services.ts'
+
+/**
+ * Queues of their own give single transfers a worker at once, but they still share locks, settlement rounds and one
+ * thread with batches. So batches hold back while this process has a single transfer on its way.
+ */
+export interface SinglesFirst {
+  /** Counts these as on their way until their status changes, or for two seconds. */
+  add(sequences: number[]): void
+  /** Whether there has been one within those two seconds, so that another may well come. */
+  areAbout(): boolean
+  /** Waits until none is on its way, but not so long that a stream of them could stop a batch. */
+  letPass(): Promise<void>
+}
+
+/** One that takes longer is waiting for the chain or a provider, and gains nothing. */
+const onItsWayMaxMs = 2_000
+const holdBackMaxMs = 1_000
+const lookEveryMs = 10
+
+export function createSinglesFirst({ signals }: Pick<SagaServices, 'signals'>): SinglesFirst {
+  /** When each stops counting, earliest first. */
+  const onTheirWay = new Map<number, number>()
+  let aboutUntil = 0
+
+  function countOnTheirWay(): number {
+    const now = performance.now()
+    for (const [sequence, until] of onTheirWay) {
+      if (until > now) break
+      onTheirWay.delete(sequence)
+    }
+    return onTheirWay.size
+  }
+
+  signals.on('statusChanged', (sequences) => {
+    if (countOnTheirWay() > 0) for (const sequence of sequences) onTheirWay.delete(sequence)
+  })
+
+  return {
+    add(sequences) {
+      for (const sequence of sequences) {
+        aboutUntil = performance.now() + onItsWayMaxMs
+        onTheirWay.set(sequence, aboutUntil)
+      }
+    },
+    areAbout: () => performance.now() < aboutUntil,
+    async letPass() {
+      const until = performance.now() + holdBackMaxMs
+      while (countOnTheirWay() > 0 && performance.now() < until) await sleep(lookEveryMs)
+    },
+  }
+}
+
+/** While single transfers are about, batches go a job at a time, and each job first lets those pass. */
+export async function driveBulk(services: DriveServices, singles: SinglesFirst, jobs: CohortJob[]): Promise<void> {
+  if (!singles.areAbout() || !jobs.some(({ holdsBack }) => holdsBack)) return drive(services, jobs)
+  for (const job of jobs) {
+    if (job.holdsBack) await singles.letPass()
+    await drive(services, [job])
+  }
+}
