@@ -1,19 +1,25 @@
 import { parse } from 'csv-parse/sync'
 import { sql } from 'drizzle-orm'
-import { describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { countDays } from '../gateway/records/books/day-totals.ts'
 import { credit, debit, money, post } from '../ledger/index.ts'
 import { signIn } from './console/visitor.ts'
-import { useFaultRig } from './faults/rig.ts'
 import { eur } from './support/api.ts'
+import { outsideWorld } from './support/chain-rig.ts'
+import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
 
-const rig = useFaultRig()
+let sandbox
+beforeAll(async () => {
+  const started = await startTestSandbox({ partnersRepay: false })
+  sandbox = { ...outsideWorld(started.chain), ...started }
+})
+afterAll(() => sandbox.stop())
 
 const day = 86_400
-const now = async () => (await rig.get('/sandbox/clock')).now
-const refusal = async (path, body?) => (await rig.request('POST', path, body)).body
-const booked = async (line) => minor((await rig.books())[line] ?? '0')
+const now = async () => (await sandbox.get('/sandbox/clock')).now
+const refusal = async (path, body?) => (await sandbox.request('POST', path, body)).body
+const booked = async (line) => minor((await sandbox.books())[line] ?? '0')
 const journal = (debit, credit, amount, currency = 'EUR') => ({
   entries: [
     { account: debit, direction: 'debit', amount, currency },
@@ -21,21 +27,21 @@ const journal = (debit, credit, amount, currency = 'EUR') => ({
   ],
   reason: 'A correction.',
 })
-const approve = (id) => rig.as('approver').request('POST', `/v1/adjustments/${id}/approve`)
-const adjust = async (body) => approve((await rig.post('/v1/adjustments', body)).id)
+const approve = (id) => sandbox.as('approver').request('POST', `/v1/adjustments/${id}/approve`)
+const adjust = async (body) => approve((await sandbox.post('/v1/adjustments', body)).id)
 
 /** The owner takes USDC out of the vault and puts it back, as a sale and a purchase would. */
 async function outAndIn(millionths) {
-  const { owner, vault } = rig.chain
-  const left = await rig.asOwner('withdraw', owner.address, millionths)
-  const arrived = await rig.callUsdc(owner.address, 'transfer', vault, millionths)
-  await rig.expectBooksTrue()
+  const { owner, vault } = sandbox.chain
+  const left = await sandbox.asOwner('withdraw', owner.address, millionths)
+  const arrived = await sandbox.callUsdc(owner.address, 'transfer', vault, millionths)
+  await sandbox.get('/v1/reconciliation')
   return { left, arrived }
 }
 
 describe('the treasury', () => {
   test('a purchase and a sale are booked once, through the bank, and stop counting as funding', async () => {
-    const before = await rig.books()
+    const before = await sandbox.books()
     const { left, arrived } = await outAndIn(1_000_000_000n)
     const purchase = { tx_hash: arrived, price: eur('861.00') }
     expect((await refusal('/v1/treasury/purchases', { ...purchase, price: eur('8610.00') })).detail).toMatch(
@@ -45,31 +51,33 @@ describe('the treasury', () => {
       /no USDC or ETH arriving/,
     )
 
-    const both = await Promise.all([purchase, purchase].map((body) => rig.post('/v1/treasury/purchases', body)))
+    const both = await Promise.all([purchase, purchase].map((body) => sandbox.post('/v1/treasury/purchases', body)))
     expect(both).toMatchObject([{ id: both[1].id, asset: { amount: '1000.000000', currency: 'USDC' } }, {}])
     expect((await refusal('/v1/treasury/purchases', { ...purchase, price: eur('862.00') })).detail).toMatch(/861.00/)
-    expect((await rig.get('/v1/treasury')).positions).toContainEqual(expect.objectContaining({ open: eur('-861.00') }))
+    expect((await sandbox.get('/v1/treasury')).positions).toContainEqual(
+      expect.objectContaining({ open: eur('-861.00') }),
+    )
 
-    expect(await rig.openCases()).toMatchObject([{ kind: 'unexplained_outflow' }])
-    await rig.post('/v1/treasury/sales', { tx_hash: left, price: eur('859.00') })
-    expect(await rig.openCases()).toEqual([])
-    expect(await rig.books()).toMatchObject({
+    expect(await sandbox.openCases()).toMatchObject([{ kind: 'unexplained_outflow' }])
+    await sandbox.post('/v1/treasury/sales', { tx_hash: left, price: eur('859.00') })
+    expect(await sandbox.openCases()).toEqual([])
+    expect(await sandbox.books()).toMatchObject({
       'equity:funding USDC': before['equity:funding USDC'],
       'equity:fx-position USDC': '0.000000',
       'equity:fx-position EUR': '2.00',
       'assets:bank EUR': '-2.00',
     })
-    expect((await rig.all('/v1/treasury/movements')).map(({ seen_in }) => seen_in)).not.toContain(arrived)
+    expect((await sandbox.all('/v1/treasury/movements')).map(({ seen_in }) => seen_in)).not.toContain(arrived)
   })
 
   test('only fees that were earned can be swept, and the vault’s days follow what is sent', async () => {
-    const { settlement } = await rig.send(await rig.fundedAccount(), { amount: '1000.00' })
-    const { sweepable, vault } = await rig.get('/v1/treasury')
+    const { settlement } = await sandbox.send(await sandbox.fundedAccount(), { amount: '1000.00' })
+    const { sweepable, vault } = await sandbox.get('/v1/treasury')
     expect(sweepable[0]).toEqual(eur('10.83'))
     expect(vault.used_per_day).toEqual(settlement.amount)
     expect(vault.days).toBeCloseTo(Number(vault.available.amount) / Number(settlement.amount.amount), 0)
 
-    const answers = await Promise.all([0, 1].map(() => rig.request('POST', '/v1/treasury/sweeps', eur('10.00'))))
+    const answers = await Promise.all([0, 1].map(() => sandbox.request('POST', '/v1/treasury/sweeps', eur('10.00'))))
     expect(answers.map(({ status }) => status).sort()).toEqual([201, 422])
     expect(await booked('assets:own-bank EUR')).toBe(1_000n)
   })
@@ -78,11 +86,11 @@ describe('the treasury', () => {
 describe('an adjustment', () => {
   test('is posted once, by a second person, and a rejected one never', async () => {
     const body = journal('expenses:other', 'assets:own-bank', '1.50')
-    const [{ id }, other] = [await rig.post('/v1/adjustments', body), await rig.post('/v1/adjustments', body)]
+    const [{ id }, other] = [await sandbox.post('/v1/adjustments', body), await sandbox.post('/v1/adjustments', body)]
     expect((await refusal(`/v1/adjustments/${id}/approve`)).code).toBe('own_work')
     expect(await booked('expenses:other EUR')).toBe(0n)
 
-    await rig.post(`/v1/adjustments/${other.id}/reject`, {})
+    await sandbox.post(`/v1/adjustments/${other.id}/reject`, {})
     const answers = await Promise.all([id, id, other.id].map(approve))
     expect(answers.map(({ body }) => body.code ?? body.status)).toEqual(['posted', 'posted', 'decision_refused'])
     expect(await booked('expenses:other EUR')).toBe(150n)
@@ -104,66 +112,69 @@ describe('an adjustment', () => {
   })
 
   test('cannot overdraw a customer who has spent the money since it was proposed', async () => {
-    const account = await rig.fundedAccount('100.00')
-    const { id } = await rig.post('/v1/adjustments', journal(`liabilities:customer:${account}`, 'assets:bank', '60.00'))
-    await rig.send(account, { amount: '50.00' })
+    const account = await sandbox.fundedAccount('100.00')
+    const { id } = await sandbox.post(
+      '/v1/adjustments',
+      journal(`liabilities:customer:${account}`, 'assets:bank', '60.00'),
+    )
+    await sandbox.send(account, { amount: '50.00' })
     expect((await approve(id)).body.code).toBe('insufficient_funds')
-    await rig.post(`/v1/adjustments/${id}/reject`, {})
+    await sandbox.post(`/v1/adjustments/${id}/reject`, {})
   })
 
   test('writes off no more than a partner owes, and its case lifts', async () => {
-    const { settlement } = await rig.send(await rig.fundedAccount(), { name: 'Test Rejected' })
-    await rig.advance(day + 60)
-    expect(await rig.openCases()).toMatchObject([{ kind: 'receivable_overdue' }])
+    const { settlement } = await sandbox.send(await sandbox.fundedAccount(), { name: 'Test Rejected' })
+    await sandbox.advance(day + 60)
+    expect(await sandbox.openCases()).toMatchObject([{ kind: 'receivable_overdue' }])
     const writeOff = (amount) => adjust(journal('expenses:write-off', 'assets:receivable:kenya', amount, 'USDC'))
     expect((await writeOff('5000')).body.detail).toContain(`owes only ${settlement.amount.amount}`)
     expect((await writeOff(settlement.amount.amount)).body.status).toBe('posted')
-    expect(await rig.openCases()).toEqual([])
-    await rig.expectBooksTrue()
+    expect(await sandbox.openCases()).toEqual([])
+    await sandbox.expectBooksTrue()
   })
 
   test('mends a gas balance that differs from the chain, once, and its case lifts', async () => {
-    const { chart, db } = rig.services
+    const { chart, db } = sandbox.services
     const entries = [debit('expenses:network-fee', money(700n, 'ETH')), credit('assets:gas', money(700n, 'ETH'))]
-    await post(db, chart, [{ kind: 'network_fee', entries }], rig.services.now())
-    await rig.get('/v1/reconciliation')
-    const [item] = await rig.openCases('kind=break')
+    await post(db, chart, [{ kind: 'network_fee', entries }], sandbox.services.now())
+    await sandbox.get('/v1/reconciliation')
+    const [item] = await sandbox.openCases('kind=break')
     const body = { ...journal('assets:gas', 'expenses:network-fee', '0.0000000000000007', 'ETH'), case_id: item.id }
-    const twins = [await rig.post('/v1/adjustments', body), await rig.post('/v1/adjustments', body)]
+    const twins = [await sandbox.post('/v1/adjustments', body), await sandbox.post('/v1/adjustments', body)]
     const answers = await Promise.all(twins.map(({ id }) => approve(id)))
     expect(answers.filter(({ status }) => status === 200)).toHaveLength(1)
-    expect(await rig.openCases()).toEqual([])
-    await rig.expectBooksTrue()
+    expect(await sandbox.openCases()).toEqual([])
+    await sandbox.expectBooksTrue()
   })
 })
 
 describe('reports', () => {
   const reportsAt = (from, until) =>
     Promise.all([
-      rig.get(`/v1/reports/profit?from=${from}&until=${until}`),
-      rig.get(`/v1/reports/balance-sheet?as_of=${until}&currency=GBP`),
-      rig.get(`/v1/reports/safeguarding?as_of=${until}`),
+      sandbox.get(`/v1/reports/profit?from=${from}&until=${until}`),
+      sandbox.get(`/v1/reports/balance-sheet?as_of=${until}&currency=GBP`),
+      sandbox.get(`/v1/reports/safeguarding?as_of=${until}`),
     ])
 
   test('agree with the trial balance at any moment, before and after the days are added up', async () => {
-    const account = await rig.fundedAccount()
+    const account = await sandbox.fundedAccount()
     const moments = []
     for (const rail of ['mpesa', 'nip', 'eft']) {
-      await rig.send(account, { rail })
+      await sandbox.send(account, { rail })
       moments.push(await now())
-      await rig.advance(day / 2)
+      await sandbox.advance(day / 2)
     }
     for (const isCounted of [false, true]) {
-      if (isCounted) await countDays(rig.services.db)
+      if (isCounted) await countDays(sandbox.services.db)
       for (const moment of moments) {
         const expected = {}
-        for (const { account, currency, balance } of await rig.all(`/v1/ledger/trial-balance?as_of=${moment}`)) {
+        for (const { account, currency, balance } of await sandbox.all(`/v1/ledger/trial-balance?as_of=${moment}`)) {
           const line = `${account.replace(/:acct_.*/, '')} ${currency}`
           expected[line] = (expected[line] ?? 0n) + minor(balance) * (/^(assets|expenses)/.test(line) ? 1n : -1n)
         }
         const until = new Date(Date.parse(moment) + 1).toISOString()
         const reports = [`balance-sheet?as_of=${moment}`, `profit?until=${until}`].map((path) =>
-          rig.get(`/v1/reports/${path}`),
+          sandbox.get(`/v1/reports/${path}`),
         )
         const lines = (await Promise.all(reports)).flatMap(({ lines }) => lines)
         expect(
@@ -176,33 +187,33 @@ describe('reports', () => {
   })
 
   test('of a day that has passed stay the same through new rates, a return and the adding up', async () => {
-    await rig.advance(day)
+    await sandbox.advance(day)
     const from = await now()
-    const { id, fees } = await rig.send(await rig.fundedAccount(), { amount: '1000.00', name: 'Test Returned' })
+    const { id, fees } = await sandbox.send(await sandbox.fundedAccount(), { amount: '1000.00', name: 'Test Returned' })
     const until = await now()
     const midnight = new Date(Date.parse(until.slice(0, 10)) + day * 1_000)
-    await rig.advance(Math.ceil((+midnight - Date.parse(until)) / 1_000))
+    await sandbox.advance(Math.ceil((+midnight - Date.parse(until)) / 1_000))
     const before = await reportsAt(from, until)
     const corridor = before[0].corridors.find(({ rail }) => rail === 'mpesa')
     expect(minor(corridor.revenue.amount)).toBe(
       Object.values(fees).reduce((sum, { amount }) => sum + minor(amount), 0n),
     )
 
-    const { rates } = await rig.get('/v1/rates')
+    const { rates } = await sandbox.get('/v1/rates')
     const timestamp = Math.floor(Date.parse(await now()) / 1_000)
-    await rig.must('PUT', '/v1/rates', { base: 'USD', timestamp, rates: { ...rates, EUR: 0.88, GBP: 0.76 } })
-    await rig.advance(2 * day)
-    await countDays(rig.services.db)
-    expect((await rig.ended(id)).status).toBe('returned')
+    await sandbox.must('PUT', '/v1/rates', { base: 'USD', timestamp, rates: { ...rates, EUR: 0.88, GBP: 0.76 } })
+    await sandbox.advance(2 * day)
+    await countDays(sandbox.services.db)
+    expect((await sandbox.ended(id)).status).toBe('returned')
     expect(await reportsAt(from, until)).toEqual(before)
-    expect((await rig.get('/v1/reports/profit')).rates.EUR).toBe('0.88')
+    expect((await sandbox.get('/v1/reports/profit')).rates.EUR).toBe('0.88')
   })
 
   test('give each corridor its gas, and come as CSV', async () => {
-    const [profit, csv] = [await rig.get('/v1/reports/profit'), await rig.get('/v1/reports/profit?format=csv')]
+    const [profit, csv] = [await sandbox.get('/v1/reports/profit'), await sandbox.get('/v1/reports/profit?format=csv')]
     expect(profit.corridors.map(({ rail }) => rail)).toEqual(['eft', 'mpesa', 'nip', null])
     expect(parse(csv)).toContainEqual(['total', 'profit', '', '', profit.profit.amount, 'EUR'])
-    const [{ wei }] = await rig.services.db.execute(sql`
+    const [{ wei }] = await sandbox.services.db.execute(sql`
       select sum(amount)::text as wei from gateway.day_total join ledger.account on id = account
       where name = 'expenses:network-fee' and rail <> ''`)
     expect(BigInt(wei)).toBe(await booked('expenses:network-fee ETH'))
@@ -210,14 +221,14 @@ describe('reports', () => {
 
   test('and exports refuse a span that ends before it begins', async () => {
     for (const path of ['/v1/reports/profit', '/v1/ledger/export'])
-      expect((await rig.request('GET', `${path}?from=2027-02-01&until=2027-01-01`)).body.errors).toMatchObject([
+      expect((await sandbox.request('GET', `${path}?from=2027-02-01&until=2027-01-01`)).body.errors).toMatchObject([
         { field: 'until' },
       ])
   })
 })
 
 test('an export of a span has its journals and no others', async () => {
-  const rowsOf = async (query) => parse(await rig.get(`/v1/ledger/export?${query}`), { columns: true })
+  const rowsOf = async (query) => parse(await sandbox.get(`/v1/ledger/export?${query}`), { columns: true })
   const all = await rowsOf('')
   const [from, until] = [all[all.length >> 2].posted_at, all[all.length >> 1].posted_at]
   expect(await rowsOf(`from=${from}&until=${until}`)).toEqual(
@@ -228,7 +239,7 @@ test('an export of a span has its journals and no others', async () => {
 
 test('the console books a sweep once however often its form is sent, and takes an adjustment through', async () => {
   const [operator, approver] = await Promise.all(
-    ['operator', 'approver'].map((role) => signIn(rig.url, rig.keys[role])),
+    ['operator', 'approver'].map((role) => signIn(sandbox.url, sandbox.keys[role])),
   )
   const before = await booked('assets:own-bank EUR')
   for (let times = 0; times < 2; times++)
@@ -241,7 +252,7 @@ test('the console books a sweep once however often its form is sent, and takes a
     reason: '<b>Stamps',
   }
   await operator.post('/adjustments', form)
-  const [{ id }] = await rig.all('/v1/adjustments')
+  const [{ id }] = await sandbox.all('/v1/adjustments')
   expect((await operator.post(`/adjustments/${id}/approve`)).text).toContain('Ask a second person')
   await approver.post(`/adjustments/${id}/approve`)
   expect(await booked('assets:own-bank EUR')).toBe(before + 30n)
