@@ -12,6 +12,7 @@ import {
   lockLists,
 } from '../records/sanctions-lists.ts'
 import { createLists, type Lists } from '../saga/lists.ts'
+import { requestWake } from '../saga/stoppages.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import type { Services } from './services.ts'
@@ -103,7 +104,7 @@ export async function importList(
 
 /** Stops screening against a list. Its versions are kept, because decisions name them. */
 export async function withdrawList(
-  { db, now, settings }: Pick<Services, 'db' | 'now' | 'settings'>,
+  { db, jobs, now, settings }: Pick<Services, 'db' | 'jobs' | 'now' | 'settings'>,
   list: string,
   actor: Actor,
   reason: string,
@@ -119,6 +120,8 @@ export async function withdrawList(
     await lockLists(tx)
     const current = await versionInForce(tx, list)
     if (!current) throw notFound('list')
+    // Transfers may be waiting to be screened against it.
+    if (current.transfersAreDue) await requestWake(jobs, tx)
     const empty = { digest: '', entryCount: 0, nameCount: 0, entries: [] }
     const stored = await insertList(tx, { list, source: current.source, ...empty, importedAt: now() })
     await audit(
