@@ -49,6 +49,11 @@ export const exampleBodies: Record<string, object> = {
 /** These bodies are whole tables, which nobody types. */
 export const exampleFiles: Record<string, string> = { putRates: 'rates.json', putSanctionsList: 'list.json' }
 
+const exampleQueries: Record<string, string> = {
+  createDraft: '?account_id=$ACCOUNT_ID&rail=mpesa',
+  getDraftTemplate: '?rail=mpesa',
+}
+
 /** `/batches/{id}` becomes `/batches/$BATCH_ID`. */
 const withVariable = (path: string): string =>
   path.replace(/(\w+)\/\{id\}/, (_, things: string) => `${things}/$${singular(things).toUpperCase()}_ID`)
@@ -63,7 +68,7 @@ export function curlFor(
   const [mediaType = 'application/json'] = Object.keys(requestBody?.content ?? {})
   const file = exampleFiles[operationId] ?? (mediaType !== 'application/json' && `file.${mediaType.split('/')[1]}`)
   return [
-    `curl ${method === 'GET' ? '' : `-X ${method} `}"${origin}${withVariable(path)}"`,
+    `curl ${method === 'GET' ? '' : `-X ${method} `}"${origin}${withVariable(path)}${exampleQueries[operationId] ?? ''}"`,
     '-H "Authorization: Bearer $KEY"',
     parameters.some(({ name }) => name === 'Idempotency-Key') && `-H "Idempotency-Key: ${operationId}-1"`,
     (body || file) && `-H "Content-Type: ${mediaType}"`,
