@@ -19,6 +19,17 @@ async function expectWaiting(transfer, obstacle, nudge = () => {}) {
   expect(await rig.settled(transfer.id)).toEqual([])
 }
 
+async function acknowledgeOutflow() {
+  const outflows = () => rig.openCases('kind=unexplained_outflow')
+  await rig.until(outflows).toHaveLength(1)
+  await rig.resolve((await outflows())[0], 'acknowledge')
+}
+
+async function drainGas() {
+  await rig.setGas(1_000n)
+  await acknowledgeOutflow()
+}
+
 async function expectGoesOn(transfer) {
   await rig.expectPaidOnce(transfer)
   await rig.expectAllInOrder()
@@ -53,7 +64,7 @@ test('the chain halts: it waits with a case, offers no more, and goes on by itse
 })
 
 test('gas money runs out: it waits with a case, and goes on after a top-up', async () => {
-  await rig.setGas(1_000n)
+  await drainGas()
   const transfer = await rig.begin()
   await expectWaiting(transfer, 'gas_low')
   await rig.transact(await rig.stranger(), { to: rig.chain.operator.address, value: parseEther('1') })
@@ -67,7 +78,7 @@ test('the owner withdraws held USDC: that is booked, and it waits with a case un
   await rig.asOwner('withdraw', owner.address, all)
   release()
   await rig.until(() => rig.eventsOf(transfer)).toContain('settle reverted')
-  await rig.resolve((await rig.openCases('kind=unexplained_outflow'))[0], 'acknowledge')
+  await acknowledgeOutflow()
   await expectWaiting(transfer, 'vault_short')
   await rig.expectBooksTrue()
   await rig.callUsdc(owner.address, 'transfer', vault, all)
@@ -100,7 +111,7 @@ test('the case of a node that was down lifts when it is back, although nothing i
 })
 
 test('an obstacle that an operator has acknowledged opens no second case at once', async () => {
-  await rig.setGas(1_000n)
+  await drainGas()
   const transfer = await rig.begin()
   await expectWaiting(transfer, 'gas_low')
   await rig.resolve((await rig.openCases())[0], 'acknowledge')
