@@ -1,6 +1,7 @@
 /** `npm test` gives each of these a short run. Add every seed that has ever failed, with what it found. */
 export const pinnedSeeds = [
   // A gateway that froze in the middle of a statement kept its locks for ever.
+  // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
   5,
   // Anvil itself deadlocked when a gateway's request overlapped a reorg, and the run never ended.
   14,
