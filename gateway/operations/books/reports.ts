@@ -163,7 +163,7 @@ export async function safeguardingAt(
 
 export const dayTotalsTask = ({ db, closing }: Pick<Services, 'db' | 'closing'>): Task => ({
   name: 'day-totals',
-  everyMs: 60_000,
+  everyMs: 10_000,
   expireSeconds: 60 * 60,
   hasWork: () => hasUncounted(db),
   run: () => countDays(db, closing),

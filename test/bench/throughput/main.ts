@@ -8,6 +8,7 @@ import { hostile, hostileHeapMb } from './hostile.ts'
 import { idle } from './idle.ts'
 import { createLoad } from './load.ts'
 import { openSenders } from './population.ts'
+import { reads } from './reads.ts'
 import { table } from './report.ts'
 import { startStack } from './stack.ts'
 import { bytesStored } from './usage.ts'
@@ -69,8 +70,11 @@ async function measure() {
   const inBatches = { send: load.batch, senders, clients: 3 }
   const singly = { send: load.single, senders, clients: load.connections }
   const brief = options.seconds / 3
-  const afterFilling = (name, stored, seconds) =>
-    fillTo(bench, inBatches, stored).then(() => throughput(bench, name, inBatches, seconds))
+  async function afterFilling(name, stored, seconds) {
+    await fillTo(bench, inBatches, stored)
+    const readMs = await reads(bench, senders)
+    return { ...(await throughput(bench, name, inBatches, seconds)), readMs }
+  }
   const runs = {
     idle: () => idle(bench),
     hostile: () => hostile(bench, options.scale),

@@ -56,6 +56,11 @@ export function table({
     lone && ['Rejection to refund', latency(lone.releasedMs)],
     gas && [`Gas each, ${gas.settled} to a call`, number(gas.gas)],
     saturated.length > 0 && ['Gateway memory, peak', `${Math.max(...saturated.map((run) => run.gatewayMb))} MB`],
+    ...Object.entries(large?.readMs ?? {}).map(([name, ms]) => [
+      `${name}, on the long history`,
+      `${ms} ms`,
+      ratio(ms, batches?.readMs[name], 'a tenth of it'),
+    ]),
     ['Stored for each transfer', `${number(bytesPerTransfer)} bytes`],
     [
       'Transfers',
