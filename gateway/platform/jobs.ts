@@ -44,7 +44,7 @@ export interface Jobs {
   declare(queue: string, options?: { slow?: boolean }): Promise<void>
   /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
   enqueue(tx: Database, queue: string, jobs: NewJob[]): Promise<void>
-  /** Those who have a job that is due or running. */
+  /** Those who have a job that is due, running or to be retried. */
   busyOwners(): Promise<Set<string>>
   /** Spares an idle worker of this process the wait for its next poll. */
   wake(queue: string): void
@@ -185,7 +185,7 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
     async busyOwners() {
       const rows = await db.execute<{ owner: string }>(sql`
         select distinct group_id as owner from pgboss.job
-        where state <= 'active' and group_id is not null and start_after <= now()`)
+        where state <= 'active' and group_id is not null and (state > 'created' or start_after <= now())`)
       return new Set(rows.map(({ owner }) => owner))
     },
     async work<Data>(
