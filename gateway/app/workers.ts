@@ -6,6 +6,7 @@ import { dayTotalsTask } from '../operations/books/reports.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
 import { listTasks } from '../operations/list-upkeep.ts'
+import { barredPartnersTask } from '../operations/partners.ts'
 import { providerTasks } from '../operations/provider-tasks.ts'
 import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
@@ -43,6 +44,7 @@ export function tasksOf(services: Services): Task[] {
     ...reconciliationTasks(services),
     ...erasureTasks(services),
     dayTotalsTask(services),
+    barredPartnersTask(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...rateTasks(services),
   ]

@@ -13,12 +13,12 @@ import { readRates } from '../records/rates.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import { readStoppages } from '../records/stoppages.ts'
 import type { Settings } from '../saga/settings.ts'
-import { createPartners } from './partners.ts'
+import { createPartners, type Partners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
 export type Pricer = (request: QuoteRequest) => { price: Price; midRate: Decimal }
 
-export interface Market {
+export interface Market extends Pick<Partners, 'recheck'> {
   /** `rails` are those that it will be asked about, whose partners are checked first. The default is all. */
   pricer(rails?: RailName[]): Promise<Pricer>
   /** Throws unless the vault can pay the rail's partner. */
@@ -117,6 +117,7 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
       generation++
       partners.forget()
     },
+    recheck: partners.recheck,
     stoppages: () => stoppages.forceFetch(generation),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
     async pricer(rails = [...railNames]) {

@@ -2,13 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { Chain } from '../../chain/index.ts'
 import type { Database } from '../platform/database.ts'
-import { liftCases } from '../records/cases.ts'
+import type { Task } from '../platform/jobs.ts'
+import { liftCases, openSubjects } from '../records/cases.ts'
 import type { Settings } from '../saga/settings.ts'
 import { reportBarredPartner } from '../saga/settlement/obstacles.ts'
 
 export interface Partners {
   /** Those of these partners that the vault cannot pay. One that the node says nothing about is taken as it last was. */
   barred(names: string[]): Promise<Set<string>>
+  /** Asks the chain about these now, whatever it said last. */
+  recheck(names: string[]): Promise<unknown>
   forget(): void
 }
 
@@ -47,9 +50,22 @@ export function createPartners(
   })
   return {
     forget: () => standings.clear(),
+    recheck: (names) => Promise.all(names.map((name) => standings.fetch(name, { forceRefresh: true }))),
     async barred(names) {
       const answers = await Promise.all(names.map((name) => standings.fetch(name)))
       return new Set(names.filter((_, index) => answers[index]))
     },
+  }
+}
+
+/** Lifts a barred partner's case even when nobody asks for a quote. */
+export function barredPartnersTask({ db, market }: { db: Database; market: Pick<Partners, 'recheck'> }): Task {
+  const barred = (): Promise<string[]> => openSubjects(db, 'partner_barred')
+  return {
+    name: 'barred-partners',
+    everyMs: 10_000,
+    followsClock: true,
+    hasWork: async () => (await barred()).length > 0,
+    run: async () => void (await market.recheck(await barred())),
   }
 }

@@ -27,8 +27,10 @@ async function expectRevertBooked(transfer, signed) {
 
 test('a partner blacklisted before sending costs no nonce, and other partners are paid', async () => {
   const first = await rig.nonce()
-  await blacklist()
+  await rig.post('/v1/pause', { reason: 'So that the partner is barred after the transfer is accepted.' })
   const [blocked, other] = await Promise.all([rig.begin(), rig.begin({ rail: 'sepa_instant' })])
+  await blacklist()
+  await rig.post('/v1/resume', { reason: 'It is barred.' })
   await rig.expectRefunded(blocked, 'partner_blacklisted')
   await rig.expectPaidOnce(other)
   expect(await rig.nonce()).toBe(first + 1)

@@ -36,6 +36,7 @@ const verdicts = (rig) => ({
   async expectAllInOrder() {
     expect((await rig.get('/v1/reconciliation')).breaks).toEqual([])
     await rig.expectBooksTrue()
+    rig.services.jobs.hasten('barred-partners')
     await rig.until(() => rig.openCases()).toEqual([])
   },
 })

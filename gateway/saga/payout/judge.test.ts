@@ -74,7 +74,7 @@ test.each(['pending', 'throttled', ...noAnswers])(
 
 test('a provider is not asked again sooner than it says, or than its limit on calls makes worthwhile', () => {
   expect(judge({ ...answers.throttled, retryAfterMs: 2 * minute }).until).toBe(after(2 * minute))
-  expect(judge(answers.pending, { isRationed: true }).until).toBe(after(10_000))
+  expect(judge(answers.pending, { pendingWaitFirstMs: 10_000 }).until).toBe(after(10_000))
 })
 
 test('a transfer whose turn never came is due again, and no verdict is carried out unasked', () => {

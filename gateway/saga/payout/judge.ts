@@ -14,7 +14,6 @@ const unknownWaitMaxMs = 60_000
 /** A payout that is days away is still looked at this often, in case it is rejected early. */
 const pendingWaitMaxMs = 60 * 60_000
 
-const rationedWaitFirstMs = 10_000
 const retryAfterMaxMs = 24 * 60 * 60_000
 /** Five times as long after each further attempt. */
 const attemptWaitFirstMs = 1_000
@@ -33,8 +32,8 @@ export interface Circumstances {
   now: Date
   policy: Pick<Policy, 'payoutAttemptsMax'>
   stop: Stop | undefined
-  /** Whether the provider limits our calls, which makes each look at a pending payout dear. */
-  isRationed: boolean
+  /** How long a pending payout is left before it is first asked about, where that is not the usual. */
+  pendingWaitFirstMs?: number
 }
 
 type Wait = Outcome & { kind: 'waiting' }
@@ -109,7 +108,7 @@ function afterFailure(
   }
 }
 
-function waitAfter(transfer: Transfer, answer: RailAnswer, { now, stop, isRationed }: Circumstances): Wait {
+function waitAfter(transfer: Transfer, answer: RailAnswer, { now, stop, pendingWaitFirstMs }: Circumstances): Wait {
   const nowMs = now.getTime()
   if (answer.kind === 'pending') {
     const expectedAt = answer.expectedAt instanceof Date ? answer.expectedAt.getTime() : 0
@@ -117,7 +116,7 @@ function waitAfter(transfer: Transfer, answer: RailAnswer, { now, stop, isRation
       const retry = { tries: 0, since: expectedAt, cause: 'pending' } as const
       return { kind: 'waiting', until: Math.min(expectedAt, nowMs + pendingWaitMaxMs), record: { retry } }
     }
-    return askAgain(transfer, now, unknownWaitMaxMs, 'pending', isRationed ? rationedWaitFirstMs : undefined)
+    return askAgain(transfer, now, unknownWaitMaxMs, 'pending', pendingWaitFirstMs)
   }
 
   const awaitsSubmission = isTurnedAway(answer) && transfer.progress.payout.kind === 'sending'

@@ -24,6 +24,12 @@ const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
 /** An operator's refund is checked with the provider this soon, and then less and less often. */
 const askAfterRefundMs = 60_000
 
+/** Where calls are limited, each look at a pending payout is dear, and a callback will most likely spare it. */
+function firstLookAfterMs({ adapter }: Provider): number | undefined {
+  if (adapter.requestsPerSecondMax === undefined) return undefined
+  return adapter.callback || adapter.callbackKeys ? 60_000 : 10_000
+}
+
 const isOpen = ({ progress }: Transfer): boolean => progress.status === 'processing' && progress.step === 'payout'
 
 /**
@@ -75,9 +81,9 @@ async function moveOpen(
     (transfer) => answerFor(transfer).kind !== 'paid' && answerFor(transfer).kind !== 'rejected',
   )
   const stopFor = await readStops(tx, mayWait)
-  const isRationed = provider.adapter.requestsPerSecondMax !== undefined
+  const pendingWaitFirstMs = firstLookAfterMs(provider)
   const outcomes = cohort.map((transfer) =>
-    judgePayout(transfer, replyFor(transfer), { now, policy, stop: stopFor(transfer), isRationed }),
+    judgePayout(transfer, replyFor(transfer), { now, policy, stop: stopFor(transfer), pendingWaitFirstMs }),
   )
 
   const paid = cohort.filter((_, index) => outcomes[index]?.kind === 'done')
