@@ -23,7 +23,7 @@ export interface PricedBatch {
 }
 
 /** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
-export const refusalErrorsMax = 100
+const refusalErrorsMax = 100
 /** Past this many, a faulty row gives only its first error. */
 const errorsInFullMax = 5_000
 
@@ -128,7 +128,7 @@ export async function moneyProblem(
 /** Accepts all the rows or none, or names the batch that this key has already made. */
 export async function sendBatch(
   services: Pick<Services, 'intake' | 'market' | 'settings'>,
-  rows: (BatchRow | Problem)[],
+  rows: Iterable<BatchRow | Problem>,
   maxSend: Money | undefined,
   context: SendContext,
 ): Promise<Acceptance & { id: string }> {

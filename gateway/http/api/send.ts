@@ -1,14 +1,6 @@
 import type { z } from 'zod'
 import { money, moneyJson } from '../../../ledger/index.ts'
-import {
-  type BatchRow,
-  maxSendProblem,
-  moneyProblem,
-  priceBatch,
-  refusalErrorsMax,
-  rowsProblem,
-  sendBatch,
-} from '../../operations/batches.ts'
+import { type BatchRow, maxSendProblem, moneyProblem, priceBatch, sendBatch } from '../../operations/batches.ts'
 import { type DryRunServices, dryRunWarnings } from '../../operations/drafts/dry-run.ts'
 import { duplicateErrors } from '../../operations/duplicates.ts'
 import type { Services } from '../../operations/services.ts'
@@ -146,16 +138,10 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))
 
-      const rows: BatchRow[] = []
-      for (const row of eachRow(body)) {
-        if (row instanceof Problem)
-          throw rowsProblem(await priceBatch(services, eachRow(body), sender, () => '', refusalErrorsMax))
-        rows.push(row)
-        await giveWay()
-      }
+      await giveWay()
       const key = idempotency()
       if (!key) throw idempotencyKeyRequired()
-      const sent = await sendBatch(services, rows, body.max_send, { sender, actor: caller, idempotency: key })
+      const sent = await sendBatch(services, eachRow(body), body.max_send, { sender, actor: caller, idempotency: key })
       replayed(sent.replayed)
       return sent.replayed
         ? showBatch(services, caller, sent.id)

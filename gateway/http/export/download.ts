@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Context } from 'hono'
 import pLimit from 'p-limit'
 import type { Services } from '../../operations/services.ts'
@@ -6,6 +7,7 @@ import { giveWay } from '../../platform/give-way.ts'
 
 /** All the downloads of a process make one chunk at a time, so twenty cost other requests what one does. */
 const oneChunkAtATime = pLimit(1)
+const restMaxMs = 200
 
 /** Streams a file that is named for today, reading the next chunk only when the client has taken the last. */
 export function download(
@@ -18,7 +20,11 @@ export function download(
 
   async function nextChunk(): Promise<IteratorResult<string>> {
     await giveWay()
-    return chunks.next()
+    const started = performance.now()
+    const next = await chunks.next()
+    // Downloads that follow one another without a break would leave the thread no idle moment.
+    if (oneChunkAtATime.pendingCount > 0) await sleep(Math.min(2 * (performance.now() - started), restMaxMs))
+    return next
   }
 
   async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
