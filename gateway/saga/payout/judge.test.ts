@@ -3,11 +3,14 @@ import { after, answers, hour, minute, noon, transferAt } from '../../../test/su
 import { lateCase } from './cases.ts'
 import { judgePayout } from './judge.ts'
 
-const judge = (answer, { asked = 'status', payout = { kind: 'sending' }, stop, isRationed, ...progress } = {}) =>
+const judge = (
+  answer,
+  { asked = 'status', payout = { kind: 'sending' }, stop, pendingWaitFirstMs, ...progress } = {},
+) =>
   judgePayout(
     transferAt('payout', { payout, ...progress }),
     { asked, answer },
-    { now: noon, policy: { payoutAttemptsMax: 3 }, stop, isRationed },
+    { now: noon, policy: { payoutAttemptsMax: 3 }, stop, pendingWaitFirstMs },
   )
 
 const unsent = { kind: 'unsent' }
