@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { sql } from 'drizzle-orm'
 import { createTestClient, erc20Abi, http, parseAbi, parseGwei, publicActions, walletActions } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
-import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
+import { afterAll, afterEach, beforeAll, beforeEach, expect, vi } from 'vitest'
 import { createChain, migrateChain, startLocalChain, vaultAbi } from '../../chain/index.ts'
 import { openDatabase } from './database.ts'
 import { callNode, startRpcProxy } from './rpc-proxy.ts'
@@ -38,7 +38,8 @@ export function outsideWorld(local) {
     const options = { account: from, chain: null, gas: 500_000n, ...fees, ...request }
     const hash = await (request.abi ? node.writeContract(options) : node.sendTransaction(options))
     if (!(await node.getAutomine())) await node.mine({ blocks: 1 })
-    await expect.poll(() => rpc('eth_getTransactionReceipt', hash), { interval: 2 }).toMatchObject({ status: '0x1' })
+    const receipt = await vi.waitUntil(() => rpc('eth_getTransactionReceipt', hash), { interval: 2, timeout: 45_000 })
+    expect(receipt).toMatchObject({ status: '0x1' })
     return hash
   }
   const callUsdc = (from, functionName, ...args) => transact(from, { ...usdc, functionName, args })

@@ -49,7 +49,7 @@ export const tradeShape = z
     id: z.string(),
     kind: z.enum(tradeKinds),
     amount: moneyShape.openapi({ description: 'What left or reached the bank.' }),
-    asset: moneyShape.nullable().openapi({ description: 'The USDC or ETH that was bought or sold.' }),
+    asset: z.union([moneyShape, z.null()]).openapi({ description: 'The USDC or ETH that was bought or sold.' }),
     movement_journal_id: z.string().nullable(),
     journal_id: z.string(),
     bank_reference: z.string().nullable(),
