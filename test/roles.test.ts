@@ -34,6 +34,8 @@ const changers = [
   [/^(\/v1)?\/(adjustments|treasury|periods)/, ['treasury']],
   [/drafts\/:id\/discard$/, ['client', 'approver']],
   [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
+  [/^\/(transfers\/:id\/cancel|accounts\/:id\/details)$/, ['client']],
+  [/^\/accounts\/:id\/limits$/, ['compliance']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],
   [/\/(un)?freeze$|sanctions-list|\/review|\/erasures/, ['compliance']],
   [/\/cases\/:id(\/resolve)?$/, ['compliance', 'treasury']],

@@ -72,3 +72,7 @@ export async function cancelDebt(tx: Database, transferId: string): Promise<bigi
   await tx.update(receivables).set({ outstanding: 0n }).where(isIts)
   return debt.outstanding
 }
+
+/** What is left of a transfer's debt, if it ever had one. */
+export const outstandingFor = async (db: Database, transferId: string): Promise<bigint | undefined> =>
+  (await db.select().from(receivables).where(eq(receivables.transferId, transferId)))[0]?.outstanding

@@ -3,11 +3,16 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { createApp } from '../../gateway/app/http.ts'
 import { listen } from '../../gateway/platform/listen.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
-import { signIn, visitorAt } from './visitor.ts'
+import { hiddenFields, signIn, visitorAt } from './visitor.ts'
 
 let sandbox, stranger, operator, account, reviewPath
 const approval = { decision: 'approve', reason: 'Checked' }
-const transferForm = () => ({ account_id: account, amount: '25.00', name: 'Amina Otieno', phone: '0712 345 678' })
+const transferForm = () => ({
+  account_id: account,
+  amount: '25.00',
+  name: 'Amina Otieno',
+  'mpesa.phone': '0712 345 678',
+})
 
 beforeAll(async () => {
   sandbox = await startTestSandbox()
@@ -128,10 +133,10 @@ test('pages, error pages included, have a strict policy and are never cached', a
 test('a refused form says why and keeps what was typed, and one that is sent twice sends once', async () => {
   const blank = await operator.post(reviewPath, { decision: 'approve', reason: ' ' })
   expect([blank.status, blank.text]).toEqual([422, expect.stringContaining('It is blank.')])
-  const refused = await operator.post('/send', { ...transferForm(), phone: '0712' })
+  const refused = await operator.post('/send', { ...transferForm(), 'mpesa.phone': '0712' })
   expect([refused.status, refused.html]).toEqual([422, expect.stringContaining('value="0712"')])
 
-  const form = { ...transferForm(), nonce: 'once' }
+  const form = hiddenFields(await operator.post('/send', transferForm()))
   const [first, second] = await Promise.all([operator.post('/send', form), operator.post('/send', form)])
   expect(first.location).toMatch(/transfers\/tr_/)
   expect(second.location).toBe(first.location)

@@ -26,6 +26,11 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
 
   async function send(page, outcome) {
     await page.getByRole('radio', { name: outcome }).check()
+    await page.getByLabel('Amount').fill('100')
+    await page.locator('[name="mpesa.phone"]').fill('0712 345 678')
+    await page.getByRole('radio', { name: 'SEPA' }).first().check()
+    await page.getByRole('radio', { name: 'M-Pesa' }).check()
+    await page.getByRole('button', { name: 'Get a quote' }).click()
     await page.getByRole('button', { name: 'Send the transfer' }).click()
     await page.waitForURL(/transfers\/tr_/)
     return page.url().split('/').at(-1)
@@ -150,6 +155,9 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     for (const path of [
       ...withName,
       ...explorer,
+      `/accounts/${account}/manage`,
+      `/transfers/${held.id}/cancel`,
+      '/send',
       '/ledger',
       '/profit',
       '/balance-sheet',

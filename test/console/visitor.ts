@@ -32,3 +32,7 @@ export async function signIn(url, key) {
   if (status !== 303) throw new Error(`Signing in answered ${status}.`)
   return visitorAt(url, headers.get('set-cookie').split(';')[0])
 }
+
+/** What a browser would send of a page's hidden fields. */
+export const hiddenFields = ({ html }) =>
+  Object.fromEntries([...html.matchAll(/type="hidden" name="([^"]+)" value="([^"]*)"/g)].map((match) => match.slice(1)))

@@ -37,8 +37,12 @@ export const ownFormsOnly = ({ publicUrl }: Settings): MiddlewareHandler =>
 export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
   const caller = await findCaller(visit)
   if (!caller) {
-    const { pathname, search } = new URL(visit.req.url)
-    return visit.redirect(`/console/sign-in?${new URLSearchParams({ next: pathname + search })}`, 303)
+    // A form's address may not be a page, so signing in leads back to the page that held it.
+    const isForm = visit.req.method === 'POST'
+    const referer = visit.req.header('referer') ?? ''
+    const { pathname, search } = new URL(isForm && URL.canParse(referer) ? referer : visit.req.url)
+    const query = new URLSearchParams({ next: pathname + search, ...(isForm && { unsent: '1' }) })
+    return visit.redirect(`/console/sign-in?${query}`, 303)
   }
   visit.set('caller', caller)
   visit.set('openCaseCount', await countOpenCases(visit.var.services.db, casesHiddenFrom(caller)))

@@ -11,11 +11,13 @@ import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustm
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
+import { cancelPage, submitCancel } from './pages/cancel.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
 import { downloadFindings, draftPage, submitApproval, submitDiscard } from './pages/draft.tsx'
 import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
+import { manageAccountPage, submitAccountChange } from './pages/manage-account.tsx'
 import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { periodsPage, submitClose } from './pages/periods.tsx'
@@ -55,6 +57,8 @@ const routes: ConsoleRoute[] = [
   ['get', '/transfers', 'staff', transfersPage],
   ['get', '/transfers/:id', 'staff', transferPage],
   ['get', '/transfers/:id/receipt', 'staff', downloadReceipt],
+  ['get', '/transfers/:id/cancel', 'staff', (visit) => cancelPage(visit)],
+  ['post', '/transfers/:id/cancel', 'client', submitCancel],
   ['get', '/batches', 'staff', batchesPage],
   ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
   ['get', '/batches/:id/results.csv', 'staff', downloadResults],
@@ -94,6 +98,11 @@ const routes: ConsoleRoute[] = [
   ],
   ['get', '/accounts', 'staff', accountsPage],
   ['get', '/accounts/:id', 'staff', accountPage],
+  ['get', '/accounts/:id/manage', 'staff', (visit) => manageAccountPage(visit)],
+  ['post', '/accounts/:id/freeze', 'compliance', submitAccountChange('freeze')],
+  ['post', '/accounts/:id/unfreeze', 'compliance', submitAccountChange('unfreeze')],
+  ['post', '/accounts/:id/limits', 'compliance', submitAccountChange('limits')],
+  ['post', '/accounts/:id/details', 'client', submitAccountChange('details')],
   ['get', '/profit', 'staff', profitPage],
   ['get', '/balance-sheet', 'staff', balanceSheetPage],
   ['get', '/safeguarding', 'staff', safeguardingPage],

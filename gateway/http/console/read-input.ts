@@ -8,8 +8,9 @@ import { instant } from '../shapes/common.ts'
 
 export type Form = Record<string, string | undefined>
 
-/** A browser sends a field that was left empty, and means nothing by it. */
-const filled = (fields: URLSearchParams): Form => Object.fromEntries([...fields].filter(([, value]) => value !== ''))
+/** A browser sends a field that was left empty, and means nothing by it. It also sends a line break as two characters. */
+const filled = (fields: URLSearchParams): Form =>
+  Object.fromEntries([...fields].flatMap(([name, value]) => (value ? [[name, value.replaceAll('\r\n', '\n')]] : [])))
 
 export async function readForm(context: Context): Promise<Form> {
   const body = await readBytes(context).catch(() => {

@@ -2,6 +2,7 @@
 
 const pauseFirstMs = 250
 const pauseMaxMs = 3_000
+const answerWithinMs = 15_000
 const main = document.querySelector('main')
 
 document.addEventListener('keydown', (event) => {
@@ -22,9 +23,19 @@ function show(page, fresh) {
   document.title = page.title
 }
 
+/** A page that cannot be refreshed must not pass for a current one. */
+function showContact(isInContact) {
+  const note = main.querySelector('[data-live]')
+  if (!note) return
+  note.textContent = isInContact ? note.dataset.live : 'The gateway is not answering, so this may be out of date'
+  note.classList.toggle('fault', !isInContact)
+}
+
 /** Says whether the page had changed. */
 async function refresh() {
-  const response = await fetch(location.href)
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(answerWithinMs) }).catch(() => undefined)
+  showContact(response?.ok === true)
+  if (!response) return false
   // The session has ended, and reloading leads to signing in.
   if (response.redirected) location.reload()
   if (response.redirected || !response.ok) return false

@@ -20,6 +20,7 @@ const Name = ({ of }: { of: AccountWithStanding }): Html => (
 
 export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html => (
   <Table
+    layout="labelled"
     label="Table of accounts"
     rows={rows}
     empty="No accounts yet. POST /v1/accounts opens one."
@@ -27,8 +28,8 @@ export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html =>
       ['Account', ({ id }) => <Link to="account" id={id} />],
       ['Name', (account) => <Name of={account} />],
       ['Country', ({ country }) => country, 'wide'],
-      ['Posted', ({ standing }) => <Amount of={standing.posted} />, 'number wide'],
-      ['Held', ({ standing }) => <Amount of={standing.held} />, 'number wide'],
+      ['Posted', ({ standing }) => <Amount of={standing.posted} />, 'number'],
+      ['Held', ({ standing }) => <Amount of={standing.held} />, 'number'],
       ['Available', ({ standing }) => <Amount of={standing.available} />, 'number'],
     ]}
   />
@@ -61,11 +62,18 @@ export async function accountPage(visit: Visit): Promise<Response> {
     { title: id, section: 'Accounts' },
     <>
       <Heading title={<Name of={account} />} note={[<span class="id whole">{id}</span>, ` · ${country}`]}>
-        {mayChange(visit.var.caller, 'client') && (
-          <a class="button quiet" href={`/console/drafts/new?account_id=${id}`}>
-            Upload a payroll
-          </a>
-        )}
+        <div class="filters">
+          {mayChange(visit.var.caller, ['compliance', 'client']) && (
+            <a class="button quiet" href={`/console/accounts/${id}/manage`}>
+              {standing.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}
+            </a>
+          )}
+          {mayChange(visit.var.caller, 'client') && (
+            <a class="button quiet" href={`/console/drafts/new?account_id=${id}`}>
+              Upload a payroll
+            </a>
+          )}
+        </div>
       </Heading>
       <div class="columns three">
         <Tile label="Posted">

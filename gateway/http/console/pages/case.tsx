@@ -10,16 +10,18 @@ import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.t
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Empty, Facts, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { Card, Empty, Facts, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { CaseBadge, CaseFacts, type CaseInContext, isMoot, overruling } from '../ui/case-facts.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
-import { MatchCard, PartyFacts } from '../ui/review.tsx'
-import { Link, Text, Time } from '../ui/values.tsx'
+import { MatchCard } from '../ui/review.tsx'
+import { Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
+import { inContext } from './cases.tsx'
 import { missing } from './error.tsx'
 
-const effects: Record<Decision, string> = {
+const usualEffects: Record<Decision, string> = {
   approve: 'The transfer goes on, and these matches are cleared for this party.',
   reject: 'The transfer ends, and the sender’s money is released.',
   unfreeze: 'The account is unfrozen, and its transfers go on.',
@@ -37,6 +39,11 @@ const holderEffects: Partial<Record<Decision, string>> = {
   reject: 'The account is frozen.',
 }
 
+const mootEffects: Partial<Record<Decision, string>> = {
+  approve: 'These matches are cleared for this party’s later transfers. This one is not sent.',
+  reject: 'The case closes, and these matches stay in force.',
+}
+
 async function caseOf(visit: Visit): Promise<Case> {
   const item = await findCase(visit.var.services.db, visit.req.param('id') ?? '')
   if (!item) throw missing('case')
@@ -50,30 +57,49 @@ export async function decideCase(visit: Visit, services: DriveServices & Pick<Se
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
-  const decide = async (): Promise<Response> => {
+  try {
     await resolveCase(services, item, { ...validate(resolutionBody, form), actor: caller })
-    return visit.redirect(`/console/cases/${caseId(item)}`, 303)
+  } catch (error) {
+    const [problem, current] = [refusal(error), await caseOf(visit)]
+    // The second of a double click finds its own decision, and that is a success.
+    const last = current.decisions.at(-1)
+    const isRepeat = last?.by === caller.name && last.decision === form.decision && last.reason === form.reason
+    if (!isRepeat) return show(visit, current, form, problem)
   }
-  return decide().catch(async (error) => show(visit, await caseOf(visit), form, refusal(error)))
+  return visit.redirect(`/console/cases/${caseId(item)}`, 303)
 }
 
 async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { kind, status, summary, transferId, createdAt, decisions } = item
+  const { kind, status, summary, decisions } = item
+  const { db, settings } = visit.var.services
+  const [context] = (await inContext(db, [item])) as [CaseInContext]
+  const overruled = overruling(context)
+  const ownEffects = isMoot(context) ? mootEffects : kind === 'holder_review' ? holderEffects : {}
   // A review's matches have cards of their own, and what an approval clears is the same again under other keys.
-  const { clears: _keys, matches: _matches, sender: _sender, recipient: _recipient, ...ofReview } = item.evidence
-  const [review] = reviewKinds.includes(kind) ? await readReviews(visit.var.services.db, [item]) : []
+  const {
+    clears: _keys,
+    matches: _matches,
+    sender: _sender,
+    recipient: _recipient,
+    send: _send,
+    ...ofReview
+  } = item.evidence
+  const [review] = reviewKinds.includes(kind) ? await readReviews(db, [item]) : []
   const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
   return page(
     visit,
     { title: `${inWords(kind)}: ${caseId(item)}`, section: 'Cases', status: problem?.status },
     <>
-      <Heading
-        title={[inWords(kind), ' ', <Badge tone={status === 'open' ? 'warn' : 'good'}>{inWords(status)}</Badge>]}
-        note={summary}
-      />
+      <Heading title={[inWords(kind), ' ', <CaseBadge of={context} />]} note={summary} />
       {problem && (
         <Notice tone="bad" title="Nothing was decided.">
           {problem.message}
+        </Notice>
+      )}
+      {overruled && <Notice tone="warn" title={overruled} />}
+      {isMoot(context) && (
+        <Notice tone="neutral" title="The transfer no longer waits for this.">
+          It was cancelled or its rate lock ran out, and no decision will send it.
         </Notice>
       )}
       {review?.matches.map((match) => (
@@ -81,10 +107,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
       ))}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
-          <Facts
-            facts={{ Transfer: transferId && <Link to="transfer" id={transferId} />, Opened: <Time at={createdAt} /> }}
-          />
-          {review && <PartyFacts review={review} />}
+          <CaseFacts of={context} settings={settings} />
           {evidence(review ? ofReview : item.evidence)}
         </Card>
         <Card title="Decision">
@@ -100,7 +123,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
           ))}
           {status === 'open' &&
             (mayDecide ? (
-              <DecisionForm item={item} form={form} />
+              <DecisionForm item={item} form={form} effects={{ ...usualEffects, ...ownEffects }} />
             ) : (
               <Empty>Only {roleForCase(kind)} or an operator can decide.</Empty>
             ))}
@@ -110,15 +133,14 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
   )
 }
 
-const DecisionForm = ({ item, form }: { item: Case; form: Form }): Html => (
+const DecisionForm = ({ item, form, effects }: { item: Case; form: Form; effects: Record<Decision, string> }): Html => (
   <form class="form" method="post">
     <fieldset>
       <legend>What should happen?</legend>
       {decisionsByKind[item.kind].map((decision) => (
         <label class="choice">
           <input type="radio" name="decision" value={decision} checked={form.decision === decision} required />
-          {inWords(decision)}{' '}
-          <span class="muted">{(item.kind === 'holder_review' && holderEffects[decision]) || effects[decision]}</span>
+          {inWords(decision)} <span class="muted">{effects[decision]}</span>
         </label>
       ))}
     </fieldset>

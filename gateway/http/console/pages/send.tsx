@@ -1,119 +1,175 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import { delayMessages, outlookOfRail } from '../../../operations/delays.ts'
+import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'
-import { sendTransfer } from '../../../operations/transfers.ts'
-import type { Problem } from '../../../platform/problem.ts'
-import { listAccounts, withStandings } from '../../../records/accounts.ts'
+import { checkRecipient, checkReference, sendTransfer, type TransferDetails } from '../../../operations/transfers.ts'
+import { fieldProblem, Problem } from '../../../platform/problem.ts'
+import { type Account, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
+import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
-import { mayChange, senderFor } from '../../access.ts'
+import { searchAccounts } from '../../../records/search.ts'
+import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
-import { newTransferBody } from '../../shapes/transfers.ts'
-import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
-import { Heading, Notice, Switch } from '../ui/blocks.tsx'
-import { grouped, type Html } from '../ui/html.ts'
+import { batchRowBody } from '../../shapes/transfers.ts'
+import { type Form, readForm, refusal } from '../read-input.ts'
+import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import { faultsOf, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
+import { PriceSum } from '../ui/price-sum.tsx'
+import { OrderForm } from '../ui/send-form.tsx'
+import { age, Text, Time } from '../ui/values.tsx'
 import type { SendForm, Visit } from '../visit.ts'
 
-const railOf = (visit: Visit): RailName => readQuery(visit, { rail: z.enum(railNames).default('mpesa') }).rail
+type SendServices = Pick<Services, 'db' | 'intake' | 'market' | 'now' | 'settings'>
+type Order = z.output<typeof batchRowBody> & TransferDetails
 
-export async function submitSend(
-  visit: Visit,
-  services: Pick<Services, 'db' | 'intake' | 'market' | 'senders' | 'settings'>,
-  sendForm: SendForm,
-): Promise<Response> {
-  const form = await readForm(visit)
-  return send(visit, services, sendForm, form).catch((error) => sendPage(visit, sendForm, form, refusal(error)))
+const accountsListedMax = 100
+
+const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').parse(rail)
+
+/** The form gives a quote, and only the quote's own button sends. */
+export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
+  const { quote_id: quoteId, change, ...form } = await readForm(visit)
+  if (change) return sendPage(visit, sendForm, form)
+
+  async function proceed(): Promise<Response> {
+    const { caller } = visit.var
+    const sender = await senderOf(services, form.other ?? form.account_id ?? (await sendForm.openSampleAccount(caller)))
+    const order = orderOf(form, sender)
+    if (quoteId) {
+      // A quote is spent once, so a second click finds the transfer that the first one made.
+      const idempotency = { key: `console:${quoteId}`, fingerprint: fingerprintOf(form) }
+      const request = { ...order, quote: undefined, quote_id: quoteId }
+      const sent = await sendTransfer(services, request, { sender, actor: caller, idempotency }).catch(refusal)
+      if (!(sent instanceof Problem)) return visit.redirect(`/console/transfers/${sent.record.id}`, 303)
+      if (sent.code !== 'quote_expired') throw sent
+    }
+    const typed = { ...form, other: undefined, account_id: sender.id }
+    return quotePage(visit, services, { typed, order, sender, hasExpired: quoteId !== undefined })
+  }
+  return proceed().catch((error) => sendPage(visit, sendForm, form, refusal(error)))
 }
 
-async function send(
-  visit: Visit,
-  services: Pick<Services, 'db' | 'intake' | 'market' | 'senders' | 'settings'>,
-  { openSampleAccount }: SendForm,
-  form: Form,
-): Promise<Response> {
-  const { caller } = visit.var
-  const rail = railOf(visit)
-  const sender = await senderFor(services, caller, form.account_id ?? (await openSampleAccount(caller)))
-  const account = Object.fromEntries(railRules[rail].recipientFields.map(({ name }) => [name, form[name]]))
-  const request = validate(newTransferBody, {
-    account_id: sender.id,
-    quote: { rail, send: { amount: form.amount?.trim(), currency: sender.currency } },
+async function senderOf({ db }: Pick<Services, 'db'>, nameOrId: string): Promise<Account> {
+  const byId = await findAccount(db, nameOrId.trim())
+  const [sender, another] = byId ? [byId] : await searchAccounts(db, nameOrId.trim(), 2)
+  if (sender && !another) return sender
+  const message = sender ? 'Several accounts have such a name. Give the id.' : 'No account has this name or id.'
+  throw fieldProblem('invalid_request', 'other', message)
+}
+
+function orderOf(form: Form, { currency }: Account): Order {
+  const rail = railOf(form)
+  const rules = railRules[rail]
+  const amount = form.amount?.trim()
+  if (!amount) throw fieldProblem('invalid_request', 'amount', 'Give an amount, such as 250.00.')
+  const sides =
+    form.side === 'receive'
+      ? { send: { currency }, receive: { amount, currency: rules.currency } }
+      : { send: { amount, currency } }
+  const account = Object.fromEntries(rules.recipientFields.map(({ name }) => [name, form[`${rail}.${name}`]]))
+  return validate(batchRowBody, {
+    quote: { rail, ...sides },
     recipient: { name: form.outcome ?? form.name, ...account },
     reference: form.reference,
   })
-  // The form holds a nonce, so a second click sends nothing more, and a form that was edited is a new transfer.
-  const fingerprint = fingerprintOf(form)
-  const idempotency = { key: `console:${rail}:${fingerprint}`, fingerprint }
-  const { record } = await sendTransfer(services, request, { sender, actor: caller, idempotency })
-  return visit.redirect(`/console/transfers/${record.id}`, 303)
+}
+
+async function quotePage(
+  visit: Visit,
+  services: SendServices,
+  { typed, order, sender, hasExpired }: { typed: Form; order: Order; sender: Account; hasExpired: boolean },
+): Promise<Response> {
+  const { db, market, settings } = services
+  const { rail } = order.quote
+  const recipient = checkRecipient(rail, order.recipient)
+  const reference = checkReference(rail, order.reference)
+  const { id } = await createQuote(services, order.quote, sender.id)
+  const quote = (await findQuote(db, id)) as Quote
+  const { delay, arrivalAt } = outlookOfRail(rail, await market.stoppages(), settings, quote.createdAt)
+  const { title, recipientFields } = railRules[rail]
+  return page(
+    visit,
+    { title: 'Check and send', section: 'Send' },
+    <>
+      <Heading title="Check and send" note="Nothing has been sent yet" />
+      {hasExpired && (
+        <Notice tone="warn" title="That quote had expired.">
+          Here is a new one.
+        </Notice>
+      )}
+      {typed.outcome && typed.name && (
+        <Notice tone="warn" title={`The recipient will be named ${typed.outcome},`}>
+          not <Text of={typed.name} />, because the name is what brings this outcome about.
+        </Notice>
+      )}
+      {delay && <Notice tone="warn" title={delayMessages[delay.code]} />}
+      <div class="columns two">
+        <Card title="Price" aside={`Held for ${age(quote.createdAt, quote.expiresAt)}`}>
+          <PriceSum price={quote} />
+        </Card>
+        <Card title="Payment">
+          <Facts
+            facts={{
+              From: <Text of={sender.name} />,
+              To: <Text of={recipient.name} />,
+              Rail: title,
+              ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
+              Reference: reference && <Text of={reference} />,
+              'Should arrive': <Time at={arrivalAt} />,
+            }}
+          />
+        </Card>
+      </div>
+      <form class="filters" method="post" action="/console/send">
+        {Object.entries({ ...typed, quote_id: id }).map(
+          ([name, value]) => value && <input type="hidden" name={name} value={value} />,
+        )}
+        <button type="submit">Send the transfer</button>
+        <button type="submit" class="quiet" name="change" value="1">
+          Change it
+        </button>
+      </form>
+    </>,
+  )
 }
 
 export async function sendPage(
   visit: Visit,
   { outcomes }: SendForm,
-  form: Form = {},
+  typed: Form = visit.req.query(),
   problem?: Problem,
 ): Promise<Response> {
-  const { db } = visit.var.services
-  const rail = railOf(visit)
-  const accounts = await withStandings(db, await listAccounts(db, {}, { limit: 100 }))
-  const field = (label: string, name: string, example: string): Html => (
-    <label>
-      {label}
-      <input name={name} value={problem ? form[name] : example} autocomplete="off" />
-    </label>
-  )
-  const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
+  const { db, settings } = visit.var.services
+  const rail = railOf(typed)
+  const [chosen, newest] = await Promise.all([
+    findAccount(db, typed.account_id ?? ''),
+    listAccounts(db, {}, { limit: accountsListedMax }),
+  ])
+  const accounts = await withStandings(db, chosen ? [chosen, ...newest.filter(({ id }) => id !== chosen.id)] : newest)
+  const sender = chosen ?? accounts.find(({ standing }) => !standing.frozen && standing.available.amount > 0n)
+  function fieldFor(path: string): string {
+    const name = path.split('.').at(-1) ?? ''
+    return railRules[rail].recipientFields.some((field) => field.name === name) ? `${rail}.${name}` : name
+  }
+  const filled = { form: { ...typed, rail, account_id: sender?.id }, faults: faultsOf(problem, fieldFor) }
 
   return page(
     visit,
     { title: 'Send', section: 'Send', status: problem?.status },
     <>
       <Heading title="Send a test transfer" note="Play money, a local chain and simulated rails" />
-      <Switch name="rail" value={rail} choices={railNames.map((name) => [name, railRules[name].title])} />
-      {problem && (
-        <Notice tone="bad" title="Nothing was sent.">
-          {problem.message}
-        </Notice>
-      )}
-      <form class="card form columns two" method="post">
-        <div>
-          <input type="hidden" name="nonce" value={form.nonce ?? randomUUID()} />
-          <label>
-            From
-            <select name="account_id">
-              {accounts.map(({ id, name, standing }) => (
-                <option value={id} selected={id === form.account_id}>
-                  {name} · {grouped(formatMoney(standing.available))}
-                </option>
-              ))}
-              {accounts.length === 0 && <option value="">A new sample account, in euros</option>}
-            </select>
-          </label>
-          {field('Amount, in the account’s currency', 'amount', '100.00')}
-          {field('Recipient’s name', 'name', 'Amina Otieno')}
-          {railRules[rail].recipientFields.map(({ label, name, example }) => field(label, name, example))}
-          {field('Reference', 'reference', 'Invoice 1042')}
-        </div>
-        <div>
-          <fieldset>
-            <legend>Outcome</legend>
-            {choices.map(({ name, description }) => (
-              <label class="choice">
-                <input type="radio" name="outcome" value={name} checked={name === (form.outcome ?? '')} />
-                {name || 'Paid'} <span class="muted">{description}</span>
-              </label>
-            ))}
-          </fieldset>
-          <button type="submit" disabled={!mayChange(visit.var.caller, 'operator')}>
-            Send the transfer
-          </button>
-        </div>
-      </form>
+      {refusalNotice('Nothing was sent.', problem, filled)}
+      <OrderForm
+        filled={filled}
+        accounts={accounts}
+        rails={railNames.filter((name) => settings.corridors[name])}
+        outcomes={outcomes}
+        maySend={mayChange(visit.var.caller, 'operator')}
+      />
     </>,
   )
 }

@@ -16,8 +16,10 @@ function destination(next = ''): string {
 }
 
 export async function signInPage(visit: Visit, services: Pick<Services, 'callers'>): Promise<Response> {
-  const { key, next, stale } = visit.req.query()
+  const { key, next, stale, unsent } = visit.req.query()
   const to = destination(next)
+  if (unsent)
+    return signInForm(visit, to, 'Your sign-in had ended, so nothing was sent or changed. Sign in and try again.')
   if (key === undefined) {
     return signInForm(visit, to, stale && 'That link cannot sign you in. Paste a key instead.')
   }

@@ -1,53 +1,56 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { formatAmount, money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
-import { delayMessages, outlookOf } from '../../../operations/delays.ts'
-import { offeredRate, rateRoundedDown } from '../../../pricing/price.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
+import { receivable } from '../../../records/chart.ts'
 import { journalsOfTransfer } from '../../../records/journals.ts'
+import { outstandingFor } from '../../../records/receivables.ts'
 import { screeningsOf } from '../../../records/screenings.ts'
 import { settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
-import { isMoving, type Status } from '../../../records/transfers/transfer.ts'
-import { casesHiddenFrom, mayRead } from '../../access.ts'
+import { isMoving } from '../../../records/transfers/transfer.ts'
+import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
-import { Card, Empty, Heading, Notice, Tile } from '../ui/blocks.tsx'
-import { grouped, type Html, inWords } from '../ui/html.ts'
+import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
+import { PriceSum } from '../ui/price-sum.tsx'
 import { Saga } from '../ui/saga.tsx'
 import { PayoutCard, ScreeningCard, SettlementCard, TimelineCard } from '../ui/transfer-cards.tsx'
-import { Amount, Link, StatusBadge, Text, Time } from '../ui/values.tsx'
+import { Amount, eth, LedgerAccount, Link, StatusBadge, Text, Time, usdc } from '../ui/values.tsx'
+import { Whereabouts } from '../ui/whereabouts.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
-const consequences: Partial<Record<Status, string>> = {
-  compensating: 'Its steps are being undone, last first.',
-  compensated: 'The sender has exactly what they had before, fees included.',
-  compensation_failed: 'A reversal was refused, and waits for an operator.',
-  rejected: 'No money moved.',
-  returned: 'The whole amount, fees included, goes back to the sender.',
+const liveNote = 'This page updates by itself'
+
+export async function transferOf(visit: Visit): Promise<TransferRecord> {
+  const transfer = await findTransfer(visit.var.services.db, visit.req.param('id') ?? '')
+  if (!transfer) throw missing('transfer')
+  return transfer
 }
 
 export async function transferPage(visit: Visit): Promise<Response> {
   const { caller } = visit.var
   const { db, settings, now } = visit.var.services
-  const transfer = await findTransfer(db, visit.req.param('id') ?? '')
-  if (!transfer) throw missing('transfer')
+  const transfer = await transferOf(visit)
   const { id, progress, recipient, createdAt } = transfer
   const { status } = progress
-  const [journals, screenings, settlements, cases, sender] = await Promise.all([
+  const [journals, screenings, settlements, cases, sender, owed] = await Promise.all([
     journalsOfTransfer(db, transfer),
     screeningsOf(db, transfer.sequence),
     settlementsOf(db, progress),
     listCases(db, { transferId: id, exceptKinds: casesHiddenFrom(caller) }, { limit: 50 }),
     findAccount(db, transfer.accountId),
+    outstandingFor(db, id),
   ])
-  const { delay } = outlookOf(transfer, settings, now())
-  const isOpen = isMoving(status) || status === 'in_review' || status === 'compensation_failed'
+  // A completed transfer can still be returned.
+  const mayMove = isMoving(status) || ['in_review', 'compensation_failed', 'completed'].includes(status)
+  const mayCancel =
+    (status === 'processing' || status === 'in_review') && !progress.cancel && !progress.failure && !progress.verdict
   const title = (
     <>
       Transfer to <Text of={recipient.name} /> <StatusBadge status={status} />
@@ -62,7 +65,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
 
   return page(
     visit,
-    { title: `${inWords(status)}: ${id}`, section: 'Transfers', revision: isOpen ? progress.revision : undefined },
+    { title: `${inWords(status)}: ${id}`, section: 'Transfers', revision: mayMove ? progress.revision : undefined },
     <>
       <Heading title={title} note={note}>
         {status === 'completed' && (
@@ -70,22 +73,31 @@ export async function transferPage(visit: Visit): Promise<Response> {
             Download the proof of payment
           </a>
         )}
+        {mayCancel && mayChange(caller, 'client') && (
+          <a class="button quiet" href={`/console/transfers/${id}/cancel`}>
+            Cancel the transfer
+          </a>
+        )}
       </Heading>
+      <Whereabouts transfer={transfer} settings={settings} now={now()} />
       {failureNotice(transfer)}
-      {delay && delay.code !== 'in_review' && (
-        <Notice tone="warn" title="It is delayed.">
-          {delayMessages[delay.code]}
-        </Notice>
-      )}
       {cases.filter((item) => item.status === 'open').map(caseNotice)}
-      <Figures transfer={transfer} senderName={sender?.name ?? transfer.accountId} />
-      <Card title="Steps" aside={isOpen && 'This page updates by itself'}>
+      <div class="columns two">
+        <Card
+          title="Price"
+          aside={['rejected', 'compensated', 'returned'].includes(status) && 'The fees were not kept'}
+        >
+          <PriceSum price={transfer} />
+        </Card>
+        <PartiesCard transfer={transfer} senderName={sender?.name ?? transfer.accountId} owed={owed} />
+      </div>
+      <Card title="Steps" aside={mayMove && <span data-live={liveNote}>{liveNote}</span>}>
         <Saga transfer={transfer} />
       </Card>
       <div class="columns three">
         {mayRead(caller, 'compliance') && <ScreeningCard screenings={screenings} cases={cases} />}
         <SettlementCard transfer={transfer} settlements={settlements} />
-        <PayoutCard transfer={transfer} />
+        <PayoutCard transfer={transfer} cases={cases} />
       </div>
       <Card title="Journals">
         {journals.length > 0 ? (
@@ -101,19 +113,18 @@ export async function transferPage(visit: Visit): Promise<Response> {
 
 /** As a download, because the console's content policy would block the page's own style. */
 export async function downloadReceipt(visit: Visit): Promise<Response> {
-  const transfer = await findTransfer(visit.var.services.db, visit.req.param('id') ?? '')
-  if (!transfer) throw missing('transfer')
+  const transfer = await transferOf(visit)
   const receipt = await exportReceipt(visit.var.services, transfer)
   receipt.headers.set('content-disposition', `attachment; filename="proof-of-payment-${transfer.id}.html"`)
   return receipt
 }
 
-function failureNotice({ progress: { status, failure } }: TransferRecord): Child {
+function failureNotice({ progress: { failure } }: TransferRecord): Child {
   if (!failure) return null
   const { message, code, nativeCode } = failure
   return (
     <Notice tone="warn" title={message}>
-      {consequences[status]} <code>{nativeCode ? `${code} (${nativeCode})` : code}</code>
+      <code>{nativeCode ? `${code} (${nativeCode})` : code}</code>
     </Notice>
   )
 }
@@ -124,31 +135,39 @@ const caseNotice = (item: Case): Html => (
   </Notice>
 )
 
-function Figures({ transfer, senderName }: { transfer: TransferRecord; senderName: string }): Html {
-  const { send, receive, principal, fees, rail, accountId, progress } = transfer
-  const from = (
-    <>
-      from{' '}
-      <a href={`/console/accounts/${accountId}`}>
-        <Text of={senderName} />
-      </a>
-    </>
-  )
-  const rate = `at ${grouped(rateRoundedDown(offeredRate(transfer).toSignificantDigits(7)))} ${receive.currency} per ${send.currency}`
-  const parts = `${formatAmount(fees.corridor)} corridor · ${formatAmount(fees.fxSpread)} FX spread · ${formatAmount(fees.network)} network`
-  const isRefunded = ['rejected', 'compensated', 'returned'].includes(progress.status)
-  const received = progress.status === 'completed' ? 'Received' : isRefunded ? 'Was to receive' : 'To receive'
+interface PartiesProps {
+  transfer: TransferRecord
+  senderName: string
+  /** What the partner has yet to repay, if it was paid for a transfer that was then refunded. */
+  owed: bigint | undefined
+}
+
+function PartiesCard({ transfer, senderName, owed }: PartiesProps): Html {
+  const { accountId, recipient, rail, partner, progress } = transfer
+  const isRefunded = progress.status === 'compensated' || progress.status === 'returned'
+  const debt = owed !== undefined && [
+    owed > 0n ? [`${partner} has yet to repay `, <Amount of={usdc(owed)} />] : `${partner} owes nothing more for this`,
+    '. Its repayments are in ',
+    <LedgerAccount name={receivable(partner)} currency="USDC" />,
+  ]
   return (
-    <div class="columns three">
-      <Tile label="Sent" note={from}>
-        <Amount of={send} />
-      </Tile>
-      <Tile label={isRefunded ? 'Fees, not kept' : 'Fees'} note={parts}>
-        <Amount of={money(send.amount - principal.amount, send.currency)} />
-      </Tile>
-      <Tile label={received} note={`by ${railRules[rail].title}, ${rate}`}>
-        <Amount of={receive} />
-      </Tile>
-    </div>
+    <Card title="Parties">
+      <Facts
+        facts={{
+          Sender: (
+            <a href={`/console/accounts/${accountId}`}>
+              <Text of={senderName} />
+            </a>
+          ),
+          Recipient: [<Text of={recipient.name} />, `, by ${railRules[rail].title}`],
+          Partner: debt || partner,
+          Gas: isRefunded &&
+            progress.gasShareWei !== null && [
+              <Amount of={eth(progress.gasShareWei)} />,
+              ' stays spent. The gateway bears it, not the sender.',
+            ],
+        }}
+      />
+    </Card>
   )
 }

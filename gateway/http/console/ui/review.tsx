@@ -3,7 +3,7 @@ import type { Child } from 'hono/jsx'
 import type { Review } from '../../../operations/reviews.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import type { WordPair } from '../../../screening/matching/explain.ts'
-import { Card, Facts } from './blocks.tsx'
+import { Card } from './blocks.tsx'
 import { type Html, inWords } from './html.ts'
 import { Table } from './table.tsx'
 import { Text } from './values.tsx'
@@ -25,10 +25,6 @@ const wordsOn = (side: keyof WordPair, words: WordPair[]): Child =>
     if (pair[side] === null) return []
     return [pair.given !== null && pair.listed !== null ? <mark>{pair[side]}</mark> : pair[side], ' ']
   })
-
-export const PartyFacts = ({ review: { sender, transfer } }: { review: Review }): Html => (
-  <Facts facts={{ Sender: <Text of={sender.name} />, Recipient: transfer && <Text of={transfer.recipient.name} /> }} />
-)
 
 /** The party beside the entry that it resembles. */
 export function MatchCard({ review, match }: { review: Review; match: Match }): Html {

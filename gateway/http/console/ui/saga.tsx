@@ -27,11 +27,12 @@ const when = ({ timeline }: TransferRecord, step: StepName, event: TimelineEvent
   timeline.findLast((entry) => entry.step === step && entry.event === event)?.at
 
 function forward(transfer: TransferRecord, step: StepName): Stop {
-  const { status, step: current } = transfer.progress
+  const { status, step: current, retry } = transfer.progress
   const [done, refused] = [when(transfer, step, 'done'), when(transfer, step, 'refused')]
   if (done) return { tone: 'good', sign: '✓', text: 'Done', at: done }
   if (refused) return { tone: 'bad', sign: '✕', text: 'Stopped', at: refused }
   if (step === current && status === 'in_review') return { tone: 'warn', sign: '!', text: 'In review' }
+  if (step === current && status === 'processing' && retry) return { tone: 'busy', sign: '…', text: 'Waiting' }
   if (step === current && isMoving(status)) return { tone: 'busy', sign: '…', text: 'Running' }
   return { tone: 'idle', sign: '', text: 'Not reached' }
 }
@@ -74,7 +75,7 @@ const Marker = ({ lane, stop: { tone, sign, text, at } }: { lane: string; stop: 
       {sign}
     </span>
     <span>
-      {text} {at && <time datetime={at.toISOString()}>{at.toISOString().slice(11, 23)}</time>}
+      {text} {at && <time datetime={at.toISOString()}>{at.toISOString().slice(0, 19).replace('T', ' ')}</time>}
     </span>
   </p>
 )

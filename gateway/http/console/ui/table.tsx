@@ -14,7 +14,7 @@ interface TableProps<Row> {
   rows: Row[]
   columns: Column<Row>[]
   empty?: Child
-  /** Classes that say how its rows fold on a phone. */
+  /** Classes that say how its rows fold on a phone. `labelled` gives each cell a line, after its heading. */
   layout?: string
   /** One cell for each column. */
   totals?: Child[]
@@ -22,6 +22,7 @@ interface TableProps<Row> {
 
 export function Table<Row>({ label, rows, columns, empty, layout, totals }: TableProps<Row>): Html {
   if (rows.length === 0) return <Empty>{empty}</Empty>
+  const labelOf = (heading: string): string | undefined => (layout === 'labelled' ? heading : undefined)
   return (
     <section class="scroll" aria-label={label} tabindex={0}>
       <table class={layout}>
@@ -37,8 +38,10 @@ export function Table<Row>({ label, rows, columns, empty, layout, totals }: Tabl
         <tbody>
           {rows.map((row) => (
             <tr>
-              {columns.map(([, cell, kind]) => (
-                <td class={kind}>{cell(row)}</td>
+              {columns.map(([heading, cell, kind]) => (
+                <td class={kind} data-label={labelOf(heading)}>
+                  {cell(row)}
+                </td>
               ))}
             </tr>
           ))}
@@ -46,8 +49,10 @@ export function Table<Row>({ label, rows, columns, empty, layout, totals }: Tabl
         {totals && (
           <tfoot>
             <tr>
-              {columns.map(([, , kind], index) => (
-                <td class={kind}>{totals[index]}</td>
+              {columns.map(([heading, , kind], index) => (
+                <td class={kind} data-label={index > 0 ? labelOf(heading) : undefined}>
+                  {totals[index]}
+                </td>
               ))}
             </tr>
           </tfoot>

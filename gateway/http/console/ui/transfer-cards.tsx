@@ -14,8 +14,10 @@ import { Amount, eth, Link, Text, Time } from './values.tsx'
 
 const decisionTones = { clear: 'good', review: 'warn', reject: 'bad' } as const
 
+const caseLinks = (cases: Case[]): Html[] => cases.map((item) => <Link to="case" id={caseId(item)} />)
+
 export const ScreeningCard = ({ screenings, cases }: { screenings: ScreeningRecord[]; cases: Case[] }): Html => (
-  <Card title="Screening" aside={cases.map((item) => <Link to="case" id={caseId(item)} />)}>
+  <Card title="Screening" aside={caseLinks(cases.filter(({ kind }) => kind === 'review'))}>
     {screenings.length === 0 && <Empty>No decision is recorded.</Empty>}
     {screenings.map(({ decision, reason, listVersion, matches, at }) => (
       <Facts
@@ -65,13 +67,13 @@ export function SettlementCard({
   )
 }
 
-export function PayoutCard({ transfer }: { transfer: TransferRecord }): Html {
+export function PayoutCard({ transfer, cases }: { transfer: TransferRecord; cases: Case[] }): Html {
   const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
   const { title, recipientFields } = railRules[rail]
   const receipt = receiptOf(progress.payout)
   const sent = textFor(railRules[rail], recipient.name, reference)
   return (
-    <Card title="Payout">
+    <Card title="Payout" aside={caseLinks(cases.filter(({ kind }) => kind !== 'review'))}>
       <Facts
         facts={{
           Rail: `${title}, ${recipient.country}`,

@@ -1,0 +1,86 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { formatMoney } from '../../../../ledger/index.ts'
+import { type RailName, railRules } from '../../../../rails/index.ts'
+import type { AccountWithStanding } from '../../../records/accounts.ts'
+import type { SendForm } from '../visit.ts'
+import { Choice } from './books.tsx'
+import { type Filled, Input } from './fields.tsx'
+import { grouped, type Html } from './html.ts'
+
+interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
+  filled: Filled
+  accounts: AccountWithStanding[]
+  rails: RailName[]
+  maySend: boolean
+}
+
+export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderFormProps): Html {
+  const { form } = filled
+  const senders = accounts.map(({ id, name, standing }): [string, string] => [
+    id,
+    `${name} · ${standing.frozen ? 'frozen' : grouped(formatMoney(standing.available))}`,
+  ])
+  const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
+  return (
+    <form class="card form columns two" method="post" action="/console/send">
+      <div>
+        <Choice
+          label="From"
+          name="account_id"
+          form={form}
+          choices={senders.length > 0 ? senders : [['', 'A new sample account, in euros']]}
+        />
+        <Input label="Or from an account that is not listed" name="other" filled={filled} placeholder="Name or id" />
+        <Input label="Amount" name="amount" filled={filled} inputmode="decimal" />
+        <Choice
+          label="That is what"
+          name="side"
+          form={form}
+          choices={[
+            ['send', 'the sender pays, in the account’s currency'],
+            ['receive', 'the recipient gets, in the rail’s currency'],
+          ]}
+        />
+        <Input label="Recipient’s name" name="name" filled={filled} />
+        <fieldset>
+          <legend>Rail</legend>
+          {rails.map((rail) => (
+            <RailChoice rail={rail} filled={filled} />
+          ))}
+        </fieldset>
+        <Input label="Reference (optional)" name="reference" filled={filled} />
+      </div>
+      <div>
+        <fieldset>
+          <legend>Outcome. Any but Paid becomes the recipient’s name.</legend>
+          {choices.map(({ name, description }) => (
+            <label class="choice">
+              <input type="radio" name="outcome" value={name} checked={name === (form.outcome ?? '')} />
+              {name || 'Paid'} <span class="muted">{description}</span>
+            </label>
+          ))}
+        </fieldset>
+        <button type="submit" disabled={!maySend}>
+          Get a quote
+        </button>
+      </div>
+    </form>
+  )
+}
+
+/** Every rail's fields are in the form and the style shows the chosen one's, so changing the rail loses nothing. */
+function RailChoice({ rail, filled }: { rail: RailName; filled: Filled }): Html {
+  const { title, currency, recipientFields } = railRules[rail]
+  return (
+    <div class="reveals">
+      <label class="choice">
+        <input type="radio" name="rail" value={rail} checked={rail === filled.form.rail} />
+        {title}, {currency}
+      </label>
+      {recipientFields.map(({ label, name, example }) => (
+        <Input label={label} name={`${rail}.${name}`} filled={filled} placeholder={`Such as ${example}`} />
+      ))}
+    </div>
+  )
+}

@@ -1,0 +1,60 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { railRules } from '../../../../rails/index.ts'
+import { delayMessages, outlookOf } from '../../../operations/delays.ts'
+import type { TransferRecord } from '../../../records/transfers/read.ts'
+import type { Settings } from '../../../saga/settings.ts'
+import type { Html } from './html.ts'
+import { Amount, Text, Time } from './values.tsx'
+
+/** When a review that nobody decides ends its transfer. One that began after the money had moved waits for ever. */
+export const reviewDeadline = ({ progress, createdAt }: TransferRecord, { rateLockMs }: Settings): Date | undefined =>
+  progress.status === 'in_review' && progress.step === 'screen' ? new Date(createdAt.getTime() + rateLockMs) : undefined
+
+function placeOf({ progress: { step, payout }, rail }: TransferRecord): string {
+  if (step === 'swap' || step === 'settle') return 'on its way to the payout partner'
+  if (step !== 'payout') return 'held in the sender’s account'
+  const isSubmitted = payout.kind !== 'unsent' && payout.kind !== 'failed'
+  return isSubmitted ? `with the ${railRules[rail].title} provider` : 'with the payout partner'
+}
+
+function sentence(transfer: TransferRecord, settings: Settings, now: Date): Child {
+  const { progress, recipient, send, receive } = transfer
+  const { delay, arrivalAt } = outlookOf(transfer, settings, now)
+  const name = <Text of={recipient.name} />
+  const place = `The money is ${placeOf(transfer)}`
+  const deadline = reviewDeadline(transfer, settings)
+  switch (progress.status) {
+    case 'completed':
+      return [name, ' was paid ', <Amount of={receive} />, arrivalAt && [' at ', <Time at={arrivalAt} />], '.']
+    case 'in_review':
+      return deadline
+        ? [`${place} until a person decides, and is released if nobody has by `, <Time at={deadline} />, '.']
+        : `${place} until a person decides.`
+    case 'processing':
+      if (progress.cancel === 'requested' || progress.verdict?.decision === 'refund')
+        return `${place}, and goes back to the sender as soon as it is certain that it was not paid out.`
+      return [
+        place,
+        arrivalAt && [', and should reach ', name, delay ? ' at a guess by ' : ' by ', <Time at={arrivalAt} />],
+        '. ',
+        delay && delayMessages[delay.code],
+      ]
+    case 'compensating':
+      return ['The recipient was not paid, and ', <Amount of={send} />, ' is on its way back to the sender.']
+    case 'compensation_failed':
+      return ['The recipient was not paid, and the refund of ', <Amount of={send} />, ' waits for an operator.']
+    case 'compensated':
+      return ['The recipient was not paid, and the sender has ', <Amount of={send} />, ' back, fees included.']
+    case 'rejected':
+      return 'The transfer was stopped before any money left the sender’s account.'
+    case 'returned':
+      return ['The payment came back, and ', <Amount of={send} />, ', fees included, goes to the sender.']
+  }
+}
+
+/** Where the money is now, what happens next, and when. */
+export const Whereabouts = (props: { transfer: TransferRecord; settings: Settings; now: Date }): Html => (
+  <p class="lead">{sentence(props.transfer, props.settings, props.now)}</p>
+)

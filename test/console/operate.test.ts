@@ -1,0 +1,121 @@
+import { Decimal } from 'decimal.js'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { startTestSandbox } from '../support/sandbox.ts'
+import { hiddenFields, signIn, visitorAt } from './visitor.ts'
+
+let sandbox, operator, account
+
+beforeAll(async () => {
+  sandbox = await startTestSandbox({ partnersRepay: false })
+  operator = await signIn(sandbox.url, sandbox.keys.operator)
+  account = await sandbox.fundedAccount('10000.00', { name: 'Jürgen Müller' })
+}, 240_000)
+afterAll(() => sandbox?.stop())
+
+const order = (fields = {}) => ({
+  account_id: account,
+  amount: '250',
+  name: 'Amina Otieno',
+  'mpesa.phone': '0712 345 678',
+  ...fields,
+})
+const textOf = async (path) => (await operator.get(path)).text
+const sentBy = (id) => sandbox.all(`/v1/transfers?account_id=${id}`)
+
+async function underReview(from = account) {
+  const transfer = await sandbox.send(from, { name: 'Test Sanctioned' })
+  const [review] = await sandbox.openCases(`transfer_id=${transfer.id}`)
+  return { id: transfer.id, casePath: `/cases/${review.id}` }
+}
+
+test('the form gives a quote whose sum can be checked, and only its confirmation sends, at that price', async () => {
+  const quote = await operator.post('/send', order({ side: 'receive', amount: '20000' }))
+  expect(await sentBy(account)).toEqual([])
+  const figures = [...quote.html.matchAll(/<dd>(?:<span class="amount">)?([\d,.]+)/g)]
+  const [sent, corridor, network, converted, rate, received] = figures.map(
+    ([, text]) => new Decimal(text.replaceAll(',', '')),
+  )
+  expect(sent.minus(corridor).minus(network)).toEqual(converted)
+  expect([converted.times(rate).toFixed(2), received.toFixed(2)]).toEqual(['20000.00', '20000.00'])
+
+  await operator.post('/send', hiddenFields(quote))
+  expect(await sentBy(account)).toMatchObject([{ send: { amount: sent.toFixed(2) }, receive: { amount: '20000.00' } }])
+})
+
+test('an expired quote sends nothing and gives a new one, which can be changed', async () => {
+  const before = (await sentBy(account)).length
+  const quote = await operator.post('/send', order({ outcome: 'Test Rejected' }))
+  expect(quote.text).toContain('will be named Test Rejected, not Amina Otieno')
+  await sandbox.advance(31)
+  const again = await operator.post('/send', hiddenFields(quote))
+  expect(again.text).toContain('That quote had expired.')
+  expect(await sentBy(account)).toHaveLength(before)
+  expect((await operator.post('/send', { ...hiddenFields(again), change: '1' })).html).toContain('value="Amina Otieno"')
+})
+
+test('a fault is shown at its field, without the API’s name for it', async () => {
+  for (const [name, value] of [
+    ['amount', ''],
+    ['amount', '0.01'],
+    ['name', ''],
+    ['mpesa.phone', '0712'],
+    ['other', 'Nobody'],
+  ]) {
+    const { html, text } = await operator.post('/send', order({ [name]: value }))
+    expect(html).toMatch(new RegExp(`<input name="${name}"[^>]* aria-invalid="true"[^>]* autofocus`))
+    expect(text).not.toMatch(/send\.amount|recipient\.\w|a string/)
+  }
+})
+
+test('the default sender has money, any other can be named, and an ended sign-in says that nothing was sent', async () => {
+  await sandbox.post('/v1/accounts', { name: 'Empty Purse', country: 'DE', currency: 'EUR' })
+  expect((await operator.get('/send')).html).toContain(`value="${account}" selected`)
+  expect((await operator.post('/send', order({ other: 'empty purse' }))).text).toContain('From Empty Purse')
+  const stranger = visitorAt(sandbox.url)
+  const { location } = await stranger.post('/send', order())
+  expect((await stranger.get(location.replace('/console', ''))).text).toContain('nothing was sent')
+})
+
+test('a transfer’s page says where the money is, and after a refund who bore the gas and who still owes', async () => {
+  const paid = await sandbox.send(account)
+  expect(await textOf(`/transfers/${paid.id}`)).toMatch(/was paid [\d,.]+ KES at \d{4}-/)
+  const late = await operator.post(`/transfers/${paid.id}/cancel`, { reason: 'Wrong number' })
+  expect([late.status, late.text]).toEqual([409, expect.stringContaining('It was not cancelled.')])
+
+  const refunded = await textOf(`/transfers/${(await sandbox.send(account, { name: 'Test Rejected' })).id}`)
+  expect(refunded).toMatch(/the sender has [\d.]+ EUR back.*has yet to repay [\d.]+ USDC.*ETH stays spent/)
+})
+
+test('a review shows its deadline, and once its transfer is cancelled no longer promises to send it', async () => {
+  const { id, casePath } = await underReview()
+  expect(await textOf('/cases')).toMatch(/Jürgen Müller to Test Sanctioned [\d.]+ EUR .* ago In \d+ /)
+  expect(await textOf(`/transfers/${id}`)).toMatch(/Cancel the transfer .*is released if nobody has by \d{4}-/)
+  await operator.post(`/transfers/${id}/cancel`, { reason: 'The sender asked.' })
+  expect((await sandbox.get(`/v1/transfers/${id}?wait=30`)).failure.code).toBe('cancelled')
+  const text = await textOf(casePath)
+  expect(text).toContain('no decision will send it')
+  expect(text).not.toContain('The transfer goes on')
+})
+
+test('a double click decides once and succeeds twice, and a line break counts as one character', async () => {
+  const { casePath } = await underReview()
+  const form = { decision: 'reject', reason: `${'a'.repeat(500)}\r\n${'b'.repeat(499)}` }
+  const answers = await Promise.all([operator.post(casePath, form), operator.post(casePath, form)])
+  expect(answers.map(({ status }) => status)).toEqual([303, 303])
+  expect((await sandbox.get(`/v1${casePath}`)).decisions).toHaveLength(1)
+  expect((await operator.post(casePath, { ...form, decision: 'approve' })).text).toContain('Nothing was decided.')
+})
+
+test('an account is limited, renamed, frozen and unfrozen, and its case shows the limit and the way out', async () => {
+  const id = await sandbox.fundedAccount()
+  const change = (action, form = {}) => operator.post(`/accounts/${id}/${action}`, { reason: 'Checked', ...form })
+  expect((await change('limits', { per_day: '1,5' })).html).toMatch(/name="per_day" value="1,5"[^>]* aria-invalid/)
+  await change('limits', { per_transfer: '20' })
+  await change('details', { name: 'Lena Vogt', country: 'at' })
+  const { casePath } = await underReview(id)
+  await change('freeze')
+  expect(await textOf(casePath)).toContain('Lena Vogt Frozen Unfreeze it Limit for one transfer 20.00 EUR')
+  expect(await textOf(`/accounts/${id}/manage`)).toContain('It takes postings again')
+  await change('unfreeze')
+  expect(await sandbox.get(`/v1/accounts/${id}`)).toMatchObject({ status: 'active', country: 'AT' })
+})
