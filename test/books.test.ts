@@ -159,7 +159,7 @@ describe('reports', () => {
   test('agree with the trial balance at any moment, before and after the days are added up', async () => {
     const account = await sandbox.fundedAccount()
     const moments = []
-    for (const rail of ['mpesa', 'nip', 'eft']) {
+    for (const rail of ['mpesa', 'nip', 'mtn_momo']) {
       await sandbox.send(account, { rail })
       moments.push(await now())
       await sandbox.advance(day / 2)
@@ -211,7 +211,7 @@ describe('reports', () => {
 
   test('give each corridor its gas, and come as CSV', async () => {
     const [profit, csv] = [await sandbox.get('/v1/reports/profit'), await sandbox.get('/v1/reports/profit?format=csv')]
-    expect(profit.corridors.map(({ rail }) => rail)).toEqual(['eft', 'mpesa', 'nip', null])
+    expect(profit.corridors.map(({ rail }) => rail)).toEqual(['mpesa', 'mtn_momo', 'nip', null])
     expect(parse(csv)).toContainEqual(['total', 'profit', '', '', profit.profit.amount, 'EUR'])
     const [{ wei }] = await sandbox.services.db.execute(sql`
       select sum(amount)::text as wei from gateway.day_total join ledger.account on id = account
