@@ -76,6 +76,7 @@ export function createApp(services: Services, additions: AppAdditions): Hono {
   let document: OpenApiDocument | undefined
   const describe = (): OpenApiDocument => (document ??= openApiDocument(routes, services.settings.publicUrl))
   app.get('/openapi.json', (context) => context.json(describe()))
+  app.get('/', (context) => context.redirect('/console'))
   app.route('/docs', referenceApp(describe))
   app.route('/console', consoleApp(services, additions.console))
   app.route('/', railCallbacks(services))

@@ -1,9 +1,12 @@
-import { desc, eq, ilike, or, sql } from 'drizzle-orm'
+import { desc, eq, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
 import { anyOf } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import { idFromUuid } from '../platform/ids.ts'
 import type { Account } from './accounts.ts'
 import { accounts } from './accounts.ts'
+import { loosePattern, wordPatterns } from './loose-text.ts'
+import { settlements } from './settlements.ts'
 import type { TransferRecord } from './transfers/read.ts'
 import { recordsBySequence } from './transfers/read.ts'
 
@@ -20,10 +23,12 @@ function accountSpellings(text: string): string[] {
   return [...new Set([text.replace(/[\s.-]/g, ''), ...read])]
 }
 
-const containing = (text: string): string => `%${text.replace(/[\\%_]/g, '\\$&')}%`
+const holdsWords = (name: SQLWrapper, text: string): SQL =>
+  sql`(${name}) ~ all(${sql.param(wordPatterns(text))}::text[])`
 
 /**
- * Newest first: those whose reference or recipient's name holds the text, or whose account, external id or receipt is it.
+ * Newest first: those whose reference holds the text, whose recipient's name holds its words, or whose account,
+ * external id or receipt is it.
  * It scans, because an index on each of these would slow every transfer down.
  */
 export async function searchTransfers(
@@ -31,11 +36,12 @@ export async function searchTransfers(
   text: string,
   { before = Number.MAX_SAFE_INTEGER, limit }: { before?: number; limit: number },
 ): Promise<TransferRecord[]> {
+  const receipts = [text, text.replace(/\s/g, '')].flatMap((each) => [each, each.toUpperCase(), each.toLowerCase()])
   const rows = await db.execute<{ sequence: string }>(sql`
     (
       select sequence from gateway.transfer
       where sequence < ${before} and (
-        reference ilike ${containing(text)} or external_id = ${text} or recipient ->> 'name' ilike ${containing(text)}
+        reference ~ ${loosePattern(text)} or external_id = ${text} or ${holdsWords(sql`recipient ->> 'name'`, text)}
         or coalesce(
           recipient -> 'account' ->> 'phone', recipient -> 'account' ->> 'iban', recipient -> 'account' ->> 'account_number'
         ) = ${anyOf(accountSpellings(text), 'text')}
@@ -43,18 +49,39 @@ export async function searchTransfers(
       order by sequence desc limit ${limit}
     ) union (
       select sequence from gateway.progress
-      where sequence < ${before} and receipt in (${text}, ${text.toUpperCase()}, ${text.toLowerCase()})
+      where sequence < ${before} and receipt = ${anyOf(receipts, 'text')}
     )
     order by sequence desc limit ${limit}`)
   const sequences = rows.map((row) => Number(row.sequence))
   return (await recordsBySequence(db, sequences)).reverse()
 }
 
-/** Newest first: those whose name holds the text, or whose external id is it. */
+/** Newest first: those whose name holds the text's words, or whose external id is it. */
 export const searchAccounts = (db: Database, text: string, limit: number): Promise<Account[]> =>
   db
     .select()
     .from(accounts)
-    .where(or(ilike(accounts.name, containing(text)), eq(accounts.externalId, text)))
+    .where(or(holdsWords(accounts.name, text), eq(accounts.externalId, text)))
     .orderBy(desc(accounts.number))
     .limit(limit)
+
+const tablesByPrefix = { tr: 'transfer', acct: 'account', batch: 'batch' } as const
+
+/** The ids of transfers, accounts and batches whose hex digits begin and end so. Each is one range of an index. */
+export async function idsLike(db: Database, start: string, end: string): Promise<string[]> {
+  const found = Object.entries(tablesByPrefix).map(async ([prefix, table]) => {
+    const rows = await db.execute<{ id: string }>(sql`
+      select id from gateway.${sql.identifier(table)}
+      where id between ${start.padEnd(32, '0')} and ${start.padEnd(32, 'f')} and id::text like ${`%${end}`}`)
+    return rows.map(({ id }) => idFromUuid(prefix as keyof typeof tablesByPrefix, id))
+  })
+  return (await Promise.all(found)).flat()
+}
+
+export async function hashesLike(db: Database, start: string, end: string): Promise<string[]> {
+  const rows = await db
+    .selectDistinct({ hash: settlements.txHash })
+    .from(settlements)
+    .where(like(settlements.txHash, `0x${start}%${end}`))
+  return rows.flatMap(({ hash }) => hash ?? [])
+}

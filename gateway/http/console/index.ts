@@ -17,6 +17,7 @@ import { casesPage } from './pages/cases.tsx'
 import { downloadFindings, draftPage, submitApproval, submitDiscard } from './pages/draft.tsx'
 import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
+import { journalPage } from './pages/journal.tsx'
 import { manageAccountPage, submitAccountChange } from './pages/manage-account.tsx'
 import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
 import { overviewPage } from './pages/overview.tsx'
@@ -84,6 +85,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/address/:id', 'staff', addressPage],
   ['get', '/block/:id', 'staff', blockPage],
   ['get', '/ledger', 'staff', trialBalancePage],
+  ['get', '/journals/:id', 'staff', journalPage],
   ['get', '/ledger/statement', 'staff', statementPage],
   [
     'get',

@@ -3,6 +3,10 @@ import { Problem, problemCodes } from '../../platform/problem.ts'
 import { Prose } from './fields.tsx'
 
 const conventions = {
+  Examples: [
+    'The examples are shell commands. First set `KEY` to an API key, with `export KEY=…`: `causeway dev` and `causeway keys create` print one. Set `ACCOUNT_ID`, `TRANSFER_ID` and the like to the `id` of an earlier answer.',
+    'Each run of an example makes a new `Idempotency-Key`, and so a new transfer or deposit. A program keeps its key, and sends the same one when it repeats a request.',
+  ],
   Authentication: [
     'Send an API key as `Authorization: Bearer KEY`. Each route says which keys may call it.',
     'A `client` is your backend: accounts, quotes, transfers, batches, events and webhooks. It never sees screening matches or cases. A client key that is bound to one account can only quote, send and read for that account. `funding` books deposits and withdrawals. `approver`, `compliance` and `treasury` are for staff. An `auditor` reads everything, and an `operator` does everything but approve its own work. A key can hold several roles.',

@@ -70,7 +70,7 @@ export function curlFor(
   return [
     `curl ${method === 'GET' ? '' : `-X ${method} `}"${origin}${withVariable(path)}${exampleQueries[operationId] ?? ''}"`,
     '-H "Authorization: Bearer $KEY"',
-    parameters.some(({ name }) => name === 'Idempotency-Key') && `-H "Idempotency-Key: ${operationId}-1"`,
+    parameters.some(({ name }) => name === 'Idempotency-Key') && '-H "Idempotency-Key: $(openssl rand -hex 16)"',
     (body || file) && `-H "Content-Type: ${mediaType}"`,
     file && `--data-binary @${file}`,
     body && `-d @- <<JSON\n${JSON.stringify(body, null, 2)}\nJSON`,

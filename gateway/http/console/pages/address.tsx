@@ -8,7 +8,7 @@ import { askNode, readTreasury } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { overpayment, partnerFloat, receivable } from '../../../records/chart.ts'
 import { listSettlements } from '../../../records/settlements.ts'
-import { Card, Heading, Tile } from '../ui/blocks.tsx'
+import { Card, Heading, Notice, Tile } from '../ui/blocks.tsx'
 import { basescanLink, NodeDown, nameOf, SettlementTable } from '../ui/explorer.tsx'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
@@ -26,9 +26,10 @@ export async function addressPage(
   if (!isAddress(given, { strict: false })) throw missing('address')
   const address = getAddress(given)
   const isOurs = [settings.chain.vault, settings.chain.operator].some((ours) => isAddressEqual(ours, address))
+  const isToken = isAddressEqual(settings.chain.usdc, address)
   const { rows, pager } = await paged(
     visit,
-    (range) => listSettlements(db, isOurs ? {} : { partnerAddress: address }, range),
+    (range) => listSettlements(db, isOurs || isToken ? {} : { partnerAddress: address }, range),
     (settlement) => settlement.id,
   )
   const title = nameOf(settings, address) ?? 'Address'
@@ -39,8 +40,9 @@ export async function addressPage(
       <Heading title={title} note={<span class="id whole">{address}</span>}>
         {basescanLink(settings, 'address', address)}
       </Heading>
+      {isToken && <Notice tone="neutral" title="Every settlement is paid in this token." />}
       {isOurs ? <TreasuryCard treasury={await readTreasury(services)} /> : await holdings(services, address)}
-      <Card title={isOurs ? 'Settlements' : 'Settlements to this address'}>
+      <Card title={isOurs || isToken ? 'Settlements' : 'Settlements to this address'}>
         <SettlementTable rows={rows} />
         {pager}
       </Card>

@@ -4,6 +4,7 @@ import { type AuditFilter, listAuditLog } from '../../../records/audit.ts'
 import { listKeys } from '../../../records/keys.ts'
 import { exportAuditLog } from '../../export/export-audit-log.ts'
 import { auditFilter } from '../../shapes/audit.ts'
+import { spanOf } from '../../shapes/common.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, TimeField } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
@@ -12,8 +13,10 @@ import { paged, Table } from '../ui/table.tsx'
 import { Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
-const filterOf = (visit: Visit): AuditFilter =>
-  readQuery(visit, { ...auditFilter.shape, from: timeField, until: timeField })
+function filterOf(visit: Visit): AuditFilter {
+  const filter = readQuery(visit, { ...auditFilter.shape, from: timeField, until: timeField })
+  return { ...filter, ...spanOf(filter) }
+}
 
 export const downloadAuditLog = (visit: Visit): Response => exportAuditLog(visit.var.services, visit, filterOf(visit))
 
@@ -62,6 +65,7 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
     visit,
     { section: 'Audit log', note: 'What keys have changed, newest first', tabs: form },
     <Table
+      layout="labelled"
       label="Changes"
       rows={rows}
       empty="No entry fits."
@@ -94,7 +98,6 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
                 {evidence(detail)}
               </details>
             ),
-          'wide',
         ],
       ]}
     />,

@@ -4,34 +4,52 @@ import type { Child } from 'hono/jsx'
 import type { MoneyJson } from '../../../../ledger/index.ts'
 import { reconcile } from '../../../operations/reconciliation/reconcile.ts'
 import type { Services } from '../../../operations/services.ts'
+import { caseId, listCases } from '../../../records/cases.ts'
+import type { Break } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import { mayChange } from '../../access.ts'
-import { Card, Heading, Notice } from '../ui/blocks.tsx'
-import { grouped, inWords } from '../ui/html.ts'
-import { page } from '../ui/page.tsx'
+import { Card, Notice } from '../ui/blocks.tsx'
+import { booksPage } from '../ui/books.tsx'
+import { counted, grouped, inWords } from '../ui/html.ts'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
 
+const casesReadMax = 1_000
+
 export async function reconciliationPage(visit: Visit): Promise<Response> {
-  const last = await lastReconciliation(visit.var.services.db)
-  return page(
+  const { db } = visit.var.services
+  const last = await lastReconciliation(db)
+  const cases = last?.breaks.length ? await listCases(db, { kind: 'break' }, { limit: casesReadMax }) : []
+  function caseLink({ detail, transfer_id: transferId }: Break): Child {
+    const item = cases.find((each) => each.transferId === transferId && each.evidence.detail === detail)
+    return item && <Link to="case" id={caseId(item)} />
+  }
+  const run = mayChange(visit.var.caller, 'treasury') && (
+    <form method="post">
+      <button type="submit">Run it now</button>
+    </form>
+  )
+  return booksPage(
     visit,
-    { title: 'Reconciliation', section: 'Overview' },
+    { title: 'Reconciliation', note: 'The ledger against the chain and the rails’ own statements', filters: run },
     <>
-      <Heading title="Reconciliation" note="The ledger against the chain and the rails’ own statements">
-        {mayChange(visit.var.caller, 'treasury') && (
-          <form method="post">
-            <button type="submit">Run it now</button>
-          </form>
-        )}
-      </Heading>
+      {last &&
+        (last.breaks.length > 0 ? (
+          <Notice tone="bad" title={`It failed, with ${counted(last.breaks.length + last.breaks_omitted, 'break')}.`} />
+        ) : (
+          <Notice
+            tone="good"
+            title={last.unchecked.length > 0 ? 'What could be checked agrees.' : 'Everything agrees.'}
+          />
+        ))}
       {last ? (
         <Card title="Last run" aside={<Time at={new Date(last.checked_at)} />}>
           <Table
+            layout="labelled"
             label="Breaks"
             rows={last.breaks}
             empty="No breaks: the ledger, the chain and the rails agree."
@@ -39,8 +57,10 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
               ['Break', ({ kind }) => inWords(kind)],
               ['Transfer', ({ transfer_id: id }) => id && <Link to="transfer" id={id} />],
               ['Detail', ({ detail }) => <p class="prose">{detail}</p>],
-              ['Expected', ({ expected }) => shown(expected), 'number wide'],
-              ['Found', ({ actual }) => shown(actual), 'number wide'],
+              ['Expected', ({ expected }) => shown(expected), 'number'],
+              ['Found', ({ actual }) => shown(actual), 'number'],
+              ['Difference', ({ difference }) => shown(difference), 'number'],
+              ['Case', caseLink],
             ]}
           />
         </Card>

@@ -99,6 +99,7 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
     />,
     <Card title="By corridor">
       <Table
+        layout="labelled"
         label="Profit by corridor"
         rows={report.corridors}
         columns={[
@@ -167,6 +168,7 @@ export async function safeguardingPage(visit: Visit, services: ReportServices): 
     <Tiles figures={{ Surplus: report.surplus, 'In transit, in the vault or at partners': report.inTransit }} />,
     <Card title="By currency">
       <Table
+        layout="labelled"
         label="Safeguarding by currency"
         rows={report.currencies}
         columns={[

@@ -2,41 +2,56 @@
 
 import type { Services } from '../../../operations/services.ts'
 import { withStandings } from '../../../records/accounts.ts'
-import { searchAccounts, searchTransfers } from '../../../records/search.ts'
+import { hashesLike, idsLike, searchAccounts, searchTransfers } from '../../../records/search.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
-import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
-import type { Html } from '../ui/html.ts'
+import { Card, Facts, Heading } from '../ui/blocks.tsx'
+import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
-import { Link, Text } from '../ui/values.tsx'
+import { Link, type Linked, pathTo, Text } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { AccountTable } from './accounts.tsx'
+import { findJournal } from './journal.tsx'
 
-const pagesByShape: [shape: RegExp, path: string][] = [
-  // A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros.
-  [/^(?:tr_|0x)?([0-9a-f]{32})(?:0{32})?$/, 'transfers/tr_'],
-  [/^(acct_[0-9a-f]{32})$/, 'accounts/'],
-  [/^(batch_[0-9a-f]{32})$/, 'batches/'],
-  [/^(draft_[0-9a-f]{32})$/, 'drafts/'],
-  [/^(case_\d{1,15})$/, 'cases/'],
-  [/^(?:.*\/tx\/)?(?:0x)?([0-9a-f]{64})$/, 'tx/0x'],
-  [/^(?:.*\/address\/)?(?:0x)?([0-9a-f]{40})$/, 'address/0x'],
-  [/^(?:block#?|.*\/block\/)(\d{1,15})$/, 'block/'],
+type Place = [kind: Linked, id: string]
+
+const kindsByPrefix: Record<string, Linked> = { tr: 'transfer', acct: 'account', batch: 'batch' }
+
+/** Text of these shapes has a page, which says so if there is no such thing. */
+const kindsByShape: [shape: RegExp, kind: Linked, prefix: string][] = [
+  [/^(draft_[0-9a-f]{32})$/, 'draft', ''],
+  [/^(case_\d{1,15})$/, 'case', ''],
+  [/^(?:.*\/tx\/)?(?:0x)?(?![0-9a-f]{32}0{32})([0-9a-f]{64})$/, 'tx', '0x'],
+  [/^(?:.*\/(?:address|token)\/)?(?:0x)?([0-9a-f]{40})$/, 'address', '0x'],
+  [/^(?:block#?|#|.*\/block\/)(\d{1,15})$/, 'block', ''],
 ]
+
+// A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros.
+const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|0x)?([0-9a-f]{32})(?:0{32})?$/
+const shortenedId = /^(?:tr_|acct_|batch_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
 
 /** What was pasted, without the controls and invisible marks that come along with it. */
 export const tidied = (pasted: string): string =>
   pasted.replace(/[\p{Control}\p{Surrogate}]/gu, ' ').replace(/^[\s\p{Format}]+|[\s\p{Format}]+$/gu, '')
 
-/** The page for text that has the shape of an id, a hash or an address. */
-export function pageFor(text: string): string | undefined {
-  const compact = text.toLowerCase().replace(/[\s"'`,]/g, '')
-  for (const [shape, path] of pagesByShape) {
+/** The pages that text may name by an id, a hash, an address or a number. */
+async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: string): Promise<Place[]> {
+  const compact = text
+    .toLowerCase()
+    .replace(/[\s"'`,]/g, '')
+    .replace(/^([^?#]*\/[^?#/]+)\/?(?:[?#].*)?$/, '$1')
+  for (const [shape, kind, prefix] of kindsByShape) {
     const [, id] = shape.exec(compact) ?? []
-    if (id) return `/console/${path}${id}`
+    if (id) return [[kind, prefix + id]]
   }
-  return undefined
+  const [, start, end = ''] = wholeId.exec(compact) ?? shortenedId.exec(compact) ?? []
+  if (start && end && compact.startsWith('0x')) return (await hashesLike(db, start, end)).map((hash) => ['tx', hash])
+  if (start)
+    return (await idsLike(db, start, end)).map((id) => [kindsByPrefix[id.split('_')[0] as string] as Linked, id])
+  if (await findJournal(db, compact)) return [['journal', compact]]
+  const isBlock = /^(0|[1-9]\d{0,14})$/.test(compact) && Number(compact) <= ((await chain.observedBlock(db)) ?? 0)
+  return isBlock ? [['block', compact]] : []
 }
 
 const textLengthMax = 300
@@ -47,32 +62,38 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
   const text = tidied((visit.req.query('q') ?? '').slice(0, textLengthMax))
   if (text === '') return page(visit, { title: 'Search' }, [<Heading title="Search" />, <Hints />])
 
-  // A caller's own id may have the shape of one of ours.
-  const direct = pageFor(text)
-  if (direct && (await listTransfers(db, { externalId: text }, { limit: 1 })).length === 0)
-    return visit.redirect(direct, 303)
+  const places = await placesFor(services, text)
+  const [only] = places.length === 1 ? places : []
+  // One of our own ids spares the scan, unless a caller has used it as theirs.
+  if (
+    only?.[1] === text &&
+    text.includes('_') &&
+    (await listTransfers(db, { externalId: text }, { limit: 1 })).length === 0
+  )
+    return visit.redirect(pathTo(...only), 303)
 
-  const [{ rows, pager }, senders, block] = await Promise.all([
+  const [{ rows, pager }, senders] = await Promise.all([
     paged(
       visit,
       (range) => searchTransfers(db, text, range),
       (transfer) => transfer.sequence,
     ),
     searchAccounts(db, text, accountsShownMax),
-    blockNamed(services, text),
   ])
-  const isEmpty = rows.length + senders.length === 0
-  if (isEmpty && block !== undefined) return visit.redirect(`/console/block/${block}`, 303)
+  if (only && rows.length + senders.length === 0) return visit.redirect(pathTo(...only), 303)
+  const isEmpty = rows.length + senders.length + places.length === 0
 
   return page(
     visit,
     { title: 'Search' },
     <>
       <Heading title={[isEmpty ? 'Nothing matches “' : 'Results for “', <Text of={text} />, '”']} />
-      {block !== undefined && (
-        <Notice tone="neutral" title="Looking for a block?">
-          See block <Link to="block" id={block} />.
-        </Notice>
+      {places.length > 0 && (
+        <Card title="By id or number">
+          {places.map(([kind, id]) => (
+            <Facts facts={{ [kind === 'tx' ? 'Transaction' : inWords(kind)]: <Link to={kind} id={id} whole /> }} />
+          ))}
+        </Card>
       )}
       {senders.length > 0 && (
         <Card title="Accounts">
@@ -90,21 +111,12 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
   )
 }
 
-/** How far past the books a number may be and still be taken for a block: a day of Base's. */
-const blocksAheadMax = 43_200
-
-async function blockNamed({ db, chain }: Pick<Services, 'db' | 'chain'>, text: string): Promise<number | undefined> {
-  const digits = text.replace(/^#|[\s,]/g, '')
-  if (!/^(0|[1-9]\d{0,14})$/.test(digits)) return undefined
-  return Number(digits) <= ((await chain.observedBlock(db)) ?? 0) + blocksAheadMax ? Number(digits) : undefined
-}
-
 const Hints = (): Html => (
   <Card title="What you can search for">
     <Facts
       facts={{
-        Ids: 'A transfer, account, batch, draft or case, or your own external id',
-        Words: 'Any part of a reference, a recipient’s name or an account’s name',
+        Ids: 'A transfer, account, batch, draft, case or journal, or your own external id',
+        Words: 'Any part of a reference, or words of a recipient’s or an account’s name, in any order',
         Payouts: 'A whole phone number, IBAN, account number or receipt, spaced as you like',
         Chain: 'A transaction’s hash or an address, with or without 0x, or a block’s number',
       }}

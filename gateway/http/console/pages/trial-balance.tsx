@@ -2,13 +2,15 @@
 
 import type { Child } from 'hono/jsx'
 import { type Balance, type Currency, currencies, money, trialBalance } from '../../../../ledger/index.ts'
+import type { Database } from '../../../platform/database.ts'
+import { findAccount } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, Card, Empty, Heading, TimeField } from '../ui/blocks.tsx'
 import { counted, type Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
-import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
+import { Amount, LedgerAccount, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 const customersListedMax = 20
@@ -16,6 +18,7 @@ const customersListedMax = 20
 export async function trialBalancePage(visit: Visit): Promise<Response> {
   const { as_of: asOf } = readQuery(visit, { as_of: timeField })
   const balances = await trialBalance(visit.var.services.db, asOf)
+  const names = await customerNames(visit.var.services.db, balances)
   return page(
     visit,
     { title: 'Trial balance', section: 'Ledger' },
@@ -35,16 +38,37 @@ export async function trialBalancePage(visit: Visit): Promise<Response> {
       {balances.length === 0 && <Empty>Nothing had been posted by then.</Empty>}
       {currencies.map((currency) => {
         const rows = balances.filter(({ balance }) => balance.currency === currency)
-        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} />
+        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} names={names} />
       })}
     </>,
   )
 }
 
+const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
+
+/** By ledger account, for the currencies that have few enough customers to list them. */
+async function customerNames(db: Database, balances: Balance[]): Promise<Map<string, string>> {
+  const listed = currencies
+    .map((currency) => balances.filter((row) => isCustomer(row) && row.balance.currency === currency))
+    .flatMap((rows) => (rows.length <= customersListedMax ? rows : []))
+  const found = await Promise.all(
+    listed.map(({ account }) => findAccount(db, account.slice(customerAccount('').length))),
+  )
+  return new Map(found.flatMap((holder) => (holder ? [[customerAccount(holder.id), holder.name]] : [])))
+}
+
 const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n)
 
-function CurrencyCard({ currency, rows }: { currency: Currency; rows: Balance[] }): Html {
-  const lines = linesOf(rows, currency)
+function CurrencyCard({
+  currency,
+  rows,
+  names,
+}: {
+  currency: Currency
+  rows: Balance[]
+  names: Map<string, string>
+}): Html {
+  const lines = linesOf(rows, currency, names)
   const amounts = lines.map((line) => line.amount)
   const [debits, credits] = [sum(amounts.filter((each) => each > 0n)), -sum(amounts.filter((each) => each < 0n))]
   const shown = (amount: bigint): Html => <Amount of={money(amount, currency)} />
@@ -67,12 +91,18 @@ function CurrencyCard({ currency, rows }: { currency: Currency; rows: Balance[] 
 }
 
 /** Many customers make one line, which leads to the list of them. */
-function linesOf(rows: Balance[], currency: Currency): { account: Child; amount: bigint }[] {
-  const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
+function linesOf(
+  rows: Balance[],
+  currency: Currency,
+  names: Map<string, string>,
+): { account: Child; amount: bigint }[] {
   const customers = rows.filter(isCustomer)
   return rows.flatMap((row) => {
-    if (!isCustomer(row) || customers.length <= customersListedMax)
-      return { account: <LedgerAccount name={row.account} currency={currency} />, amount: row.balance.amount }
+    if (!isCustomer(row) || customers.length <= customersListedMax) {
+      const name = names.get(row.account)
+      const account = [<LedgerAccount name={row.account} currency={currency} />, name && [' ', <Text of={name} />]]
+      return { account, amount: row.balance.amount }
+    }
     if (row !== customers[0]) return []
     const account = (
       <a class="account" href="/console/accounts">

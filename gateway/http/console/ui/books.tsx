@@ -12,6 +12,7 @@ const tabs = {
   Profit: '/console/profit',
   'Balance sheet': '/console/balance-sheet',
   Safeguarding: '/console/safeguarding',
+  Reconciliation: '/console/reconciliation',
   Treasury: '/console/treasury',
   Adjustments: '/console/adjustments',
   Close: '/console/periods',

@@ -94,6 +94,7 @@ export const SettlementBadge = ({ status }: { status: SettlementStatus }): Html 
 
 export const SettlementTable = ({ rows }: { rows: Settlement[] }): Html => (
   <Table
+    layout="labelled"
     label="Table of settlements"
     rows={rows}
     empty="No settlements yet. One appears here as soon as a transfer goes on chain."

@@ -123,6 +123,7 @@ function Masthead({ visit, section }: { visit: Visit; section: string | undefine
             {name} {name === 'Cases' && openCaseCount > 0 && <span class="badge warn">{grouped(openCaseCount)}</span>}
           </a>
         ))}
+        <a href="/docs">API</a>
       </nav>
     </header>
   )

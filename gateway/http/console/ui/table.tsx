@@ -64,6 +64,9 @@ export function Table<Row>({ label, rows, columns, empty, layout, totals }: Tabl
 
 const rowsPerPage = 50
 
+/** A cursor leads only onwards, so the address remembers those of the pages before it. */
+const trailLengthMax = 100
+
 /** Reads the page that the address asks for, by default newest first, and gives the links to its neighbours. */
 export async function paged<Row>(
   visit: Visit,
@@ -73,13 +76,19 @@ export async function paged<Row>(
 ): Promise<{ rows: Row[]; pager: Child }> {
   const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
   const { data, next_cursor: next } = await pageOf({ cursor, limit: rowsPerPage }, read, cursorOf, (row) => row)
-  const at = (position: string): string =>
-    `${links.path}?${new URLSearchParams({ ...visit.req.query(), cursor: position })}`
+  const trail = visit.req.query('trail')?.split('-').filter(Boolean) ?? []
+  const at = (position = '', before: unknown[] = []): string =>
+    `${links.path}?${new URLSearchParams({ ...visit.req.query(), cursor: position, trail: before.slice(-trailLengthMax).join('-') })}`
   const pager = (cursor !== undefined || next) && (
     <nav class="pager" aria-label="Pages">
-      {cursor !== undefined && <a href={at('')}>← {links.first}</a>}
+      {cursor !== undefined && <a href={at()}>{links.first}</a>}
+      {cursor !== undefined && visit.req.query('trail') !== undefined && (
+        <a rel="prev" href={at(trail.at(-1), trail.slice(0, -1))}>
+          ← Previous
+        </a>
+      )}
       {next && (
-        <a rel="next" href={at(next)}>
+        <a rel="next" href={at(next, cursor === undefined ? [] : [...trail, cursor])}>
           {links.next} →
         </a>
       )}

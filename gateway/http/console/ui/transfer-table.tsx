@@ -20,8 +20,8 @@ export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: 
       ['To receive', ({ receive }) => <Amount of={receive} />, 'number wide'],
       ['Recipient', ({ recipient }) => <Text of={recipient.name} />],
       ['Rail', ({ rail }) => railRules[rail].title, 'wide'],
-      ['Reference', ({ reference }) => reference && <Text of={reference} />, 'wide'],
-      ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+      ['Reference', ({ reference }) => reference && <Text of={reference} />],
+      ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number'],
     ]}
   />
 )

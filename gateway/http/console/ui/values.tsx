@@ -28,13 +28,18 @@ const linkPaths = {
   batch: 'batches',
   draft: 'drafts',
   case: 'cases',
+  journal: 'journals',
   tx: 'tx',
   address: 'address',
   block: 'block',
 }
 
-export const Link = ({ to, id, whole }: { to: keyof typeof linkPaths; id: string | number; whole?: true }): Html => (
-  <a class={whole ? 'id whole' : 'id'} href={`/console/${linkPaths[to]}/${id}`} title={String(id)}>
+export type Linked = keyof typeof linkPaths
+
+export const pathTo = (to: Linked, id: string | number): string => `/console/${linkPaths[to]}/${id}`
+
+export const Link = ({ to, id, whole }: { to: Linked; id: string | number; whole?: true }): Html => (
+  <a class={whole ? 'id whole' : 'id'} href={pathTo(to, id)} title={String(id)}>
     {whole ? id : shortened(String(id))}
   </a>
 )

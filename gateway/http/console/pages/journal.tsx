@@ -1,0 +1,36 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { type Journal, journalsOf } from '../../../../ledger/index.ts'
+import type { Database } from '../../../platform/database.ts'
+import { idsOfSequences } from '../../../records/transfers/store.ts'
+import { journalId } from '../../shapes/journals.ts'
+import { Card, Heading } from '../ui/blocks.tsx'
+import { evidence } from '../ui/evidence.tsx'
+import { Journals } from '../ui/journals.tsx'
+import { page } from '../ui/page.tsx'
+import type { Visit } from '../visit.ts'
+import { missing } from './error.tsx'
+
+export async function findJournal(db: Database, id: string): Promise<Journal | undefined> {
+  const [, number] = /^jr_(\d{1,15})$/.exec(id) ?? []
+  return number ? (await journalsOf(db, { ids: [Number(number)] }))[0] : undefined
+}
+
+export async function journalPage(visit: Visit): Promise<Response> {
+  const { db } = visit.var.services
+  const journal = await findJournal(db, visit.req.param('id') ?? '')
+  if (!journal) throw missing('journal')
+  const { id, subject, reverses, memo } = journal
+  const original = reverses === null ? [] : await journalsOf(db, { ids: [reverses] })
+  const about = subject === null ? memo : (await idsOfSequences(db, [subject])).get(subject)
+  return page(
+    visit,
+    { title: journalId(id), section: 'Ledger' },
+    <>
+      <Heading title={`Journal ${journalId(id)}`} note={evidence(about)} />
+      <Card title="Entries">
+        <Journals journals={[...original, journal]} />
+      </Card>
+    </>,
+  )
+}

@@ -1,0 +1,41 @@
+// Patterns for Postgres that ignore case and accents. They spell out each letter's forms, so they need no extension and
+// mean the same in every locale.
+
+const strokes: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ı: 'i' }
+
+const plain = (text: string): string =>
+  text
+    .toLowerCase()
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .replace(/[øłđı]/g, (letter) => strokes[letter] as string)
+    .normalize('NFC')
+
+/** Every form of each Latin, Greek and Cyrillic letter, by its plain form. */
+const formsOf = new Map<string, string>()
+for (let code = 0x41; code < 0x2000; code++) {
+  const letter = String.fromCodePoint(code)
+  if (/\p{Cased_Letter}/u.test(letter)) formsOf.set(plain(letter), (formsOf.get(plain(letter)) ?? '') + letter)
+}
+
+const apostrophes = "'’‘ʼ`´"
+
+function patternOfCharacter(character: string): string {
+  if (apostrophes.includes(character)) return `[${apostrophes}]`
+  if (character === ' ') return '\\s+'
+  const forms = formsOf.get(character)
+  // Text may have been stored with its accents as characters of their own.
+  return forms ? `[${forms}][\u0300-\u036f]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
+}
+
+export const loosePattern = (text: string): string =>
+  [...plain(text).replace(/\s+/g, ' ')].map(patternOfCharacter).join('')
+
+/** Postgres keeps 32 patterns compiled, and would compile any more again for every row. */
+const wordsMax = 12
+
+/** A name matches if it holds all of these, in any order. */
+export function wordPatterns(text: string): string[] {
+  const words = text.split(/[\s,]+/).filter(Boolean)
+  return (words.length > 0 && words.length <= wordsMax ? words : [text]).map(loosePattern)
+}
