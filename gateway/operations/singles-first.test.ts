@@ -22,6 +22,6 @@ test('a batch holds back until the single transfers have ended, or for a second'
   clock.mockReturnValue(1_000)
   await second
   expect(singles.areAbout()).toBe(true)
-  clock.mockReturnValue(2_000)
+  clock.mockReturnValue(5_000)
   expect([singles.areAbout(), await isHeld(singles.letPass())]).toEqual([false, false])
 })

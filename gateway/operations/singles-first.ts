@@ -8,16 +8,16 @@ import type { SagaServices } from '../saga/services.ts'
  * thread with batches. So batches hold back while this process has a single transfer on its way.
  */
 export interface SinglesFirst {
-  /** Counts these as on their way until their status changes, or for two seconds. */
+  /** Counts these as on their way until their status changes, or for five seconds. */
   add(sequences: number[]): void
-  /** Whether there has been one within those two seconds, so that another may well come. */
+  /** Whether there has been one within those five seconds, so that another may well come. */
   areAbout(): boolean
   /** Waits until none is on its way, but not so long that a stream of them could stop a batch. */
   letPass(): Promise<void>
 }
 
 /** One that takes longer is waiting for the chain or a provider, and gains nothing. */
-const onItsWayMaxMs = 2_000
+const onItsWayMaxMs = 5_000
 const holdBackMaxMs = 1_000
 const lookEveryMs = 10
 
