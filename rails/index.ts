@@ -9,6 +9,7 @@ export {
   type BankStatement,
   type BankTransaction,
   readCamt,
+  readCamtFile,
 } from './iso20022/camt.ts'
 export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/xml.ts'
 export { memoryStore } from './memory-store.ts'

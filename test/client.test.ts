@@ -2,6 +2,7 @@ import Ajv from 'ajv/dist/2020.js'
 import { createClient } from 'causeway-gateway'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { eur, order } from './support/api.ts'
+import { camt053 } from './support/bank.ts'
 import { outsideWorld } from './support/chain-rig.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
@@ -131,6 +132,18 @@ async function useBooks() {
   await Promise.all([client.adjustments.list(), client.periods.list(), client.periods.close('2020-01')])
 }
 
+async function useBank() {
+  const id = await openAccount()
+  const entries = [{ amount: '7.00', text: (await client.accounts.get(id)).deposit_reference }, { amount: '-0.33' }]
+  await client.bank.import(camt053({ day: (await client.sandbox.clock()).now.slice(0, 10), entries }))
+  await client.bank.book((await client.bank.entries({ status: 'unmatched' })).data[0].id, { as: 'charge' })
+  await client.bank.bookProposals()
+  await client.accounts.withdraw(id, eur('2.00'))
+  for (const calls of [client.deposits, client.withdrawals])
+    await calls.reverse((await calls.list(id)).data[0].id, { reason: 'A slip.' })
+  await Promise.all([client.bank.statements(), client.ledger.reconcile()])
+}
+
 const templateOf = (path) =>
   Object.keys(document.paths).find((each) => new RegExp(`^${each.replace('{id}', '[^/]+')}$`).test(path))
 
@@ -143,6 +156,7 @@ beforeAll(async () => {
   await useWebhooks()
   await useOperations()
   await useBooks()
+  await useBank()
 })
 afterAll(() => sandbox?.stop())
 

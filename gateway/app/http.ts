@@ -2,6 +2,7 @@ import { Hono } from 'hono'
 import { accountRoutes } from '../http/api/accounts.ts'
 import { adjustmentRoutes } from '../http/api/adjustments.ts'
 import { auditRoutes } from '../http/api/audit.ts'
+import { bankRoutes } from '../http/api/bank.ts'
 import { batchRoutes } from '../http/api/batches.ts'
 import { caseRoutes } from '../http/api/cases.ts'
 import { draftRoutes } from '../http/api/drafts.ts'
@@ -49,6 +50,7 @@ export const apiRoutes = (services: Services): Route[] =>
     rateRoutes,
     ledgerRoutes,
     reportRoutes,
+    bankRoutes,
     treasuryRoutes,
     adjustmentRoutes,
     reconciliationRoutes,

@@ -1,3 +1,4 @@
+import { type BankCalls, bankCalls } from './bank.ts'
 import { type BookCalls, bookCalls } from './books.ts'
 import { type DraftCalls, draftCalls } from './drafts.ts'
 import { type EventCalls, eventCalls } from './events.ts'
@@ -11,7 +12,7 @@ export { CausewayConnectionError, CausewayError } from './errors.ts'
 export type * from './types.ts'
 export type { ClientOptions }
 
-export interface Client extends PaymentCalls, DraftCalls, BookCalls, EventCalls, OperationCalls {
+export interface Client extends PaymentCalls, DraftCalls, BookCalls, BankCalls, EventCalls, OperationCalls {
   sandbox: SandboxCalls
 }
 
@@ -21,6 +22,7 @@ export function createClient(options: ClientOptions): Client {
     ...paymentCalls(send),
     ...draftCalls(send),
     ...bookCalls(send),
+    ...bankCalls(send),
     ...eventCalls(send),
     ...operationCalls(send),
     sandbox: sandboxCalls(send),

@@ -12,7 +12,11 @@ export interface PaymentCalls {
     update(id: string, body: Api.AccountChange, options?: RequestOptions): Promise<Api.Account>
     deposit(id: string, body: Api.NewFunding, options?: CreateOptions): Promise<Api.Funding>
     withdraw(id: string, body: Api.NewFunding, options?: CreateOptions): Promise<Api.Funding>
-    statement(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.AccountStatementLine>
+    statement(
+      id: string,
+      query?: { from?: string; until?: string } & Api.PageQuery,
+      options?: RequestOptions,
+    ): Listing<Api.AccountStatementLine>
     freeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
     unfreeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
   }

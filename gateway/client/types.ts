@@ -13,6 +13,7 @@ import type { exportQuery } from '../http/export/export-ledger.ts'
 import type * as account from '../http/shapes/accounts.ts'
 import type * as adjustment from '../http/shapes/adjustments.ts'
 import type { auditEntryShape, auditFilter } from '../http/shapes/audit.ts'
+import type * as bank from '../http/shapes/bank.ts'
 import type { batchShape, batchSummaryShape, dryRunShape, newBatchBody } from '../http/shapes/batches.ts'
 import type { caseShape, resolutionBody } from '../http/shapes/cases.ts'
 import type { problemShape } from '../http/shapes/common.ts'
@@ -50,7 +51,13 @@ export type Account = z.output<typeof account.accountShape>
 export type NewAccount = z.input<typeof account.newAccountBody>
 export type AccountChange = z.input<typeof account.accountChangeBody>
 export type Funding = z.output<typeof account.fundingShape>
-export type NewFunding = Pick<Funding, 'amount' | 'currency'>
+export type NewFunding = z.input<typeof account.newFundingBody>
+export type BankStatement = z.output<typeof bank.statementShape>
+export type BankImport = z.output<typeof bank.importShape>
+export type BankEntry = z.output<typeof bank.entryShape>
+export type BankEntryQuery = PageQuery & Pick<z.input<typeof bank.entryQuery>, 'status' | 'kind'>
+export type BankBooking = z.input<typeof bank.bookingBody>
+export type BookedProposals = z.output<typeof bank.proposalsShape>
 export type AccountStatementLine = z.output<typeof account.statementLineShape>
 
 export type RailInfo = z.output<typeof railShape>

@@ -1,37 +1,20 @@
-import assert from 'node:assert/strict'
-import {
-  credit,
-  debit,
-  lockAccounts,
-  type Money,
-  money,
-  moneyJson,
-  openAccount,
-  post,
-  type Standing,
-  setFrozen,
-} from '../../ledger/index.ts'
+import { lockAccounts, money, moneyJson, openAccount, type Standing, setFrozen } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import { fieldProblem } from '../platform/problem.ts'
-import type { Funding } from '../records/accounts.ts'
 import {
   type Account,
   type AccountChange,
   changeAccount,
-  findFunding,
   insertAccount,
-  insertFunding,
   lockAccountDetails,
   type NewAccount,
 } from '../records/accounts.ts'
 import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
-import { isHalted } from '../records/cases.ts'
-import { bank, customerAccount } from '../records/chart.ts'
+import { customerAccount } from '../records/chart.ts'
 import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
 import { liftFreezeCase } from '../saga/frozen.ts'
 import { requestWake } from '../saga/stoppages.ts'
-import { fundsProblem, halted } from './admit.ts'
 import type { Services } from './services.ts'
 
 /** An account's fields, as the API names them. */
@@ -109,55 +92,4 @@ export async function changeFreeze(
   await requestWake(jobs, tx)
   const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })
   await audit(tx, [{ actor, action: frozen ? 'account.freeze' : 'account.unfreeze', subject: id, reason, detail }], now)
-}
-
-export interface FundingRequest {
-  kind: 'deposit' | 'withdrawal'
-  account: Account
-  amount: Money
-  actor: Actor
-  idempotency: Idempotency | undefined
-}
-
-/** Books money that has reached our bank for a customer, or is to leave it. It moves none itself. */
-export async function fund(
-  { db, chart, now }: Pick<Services, 'db' | 'chart' | 'now'>,
-  request: FundingRequest,
-): Promise<Funding & { replayed: boolean }> {
-  const { kind, account, amount, actor, idempotency } = request
-  const scope = { prefix: kind === 'deposit' ? 'dep' : 'wd', scope: account.id, idempotency } as const
-
-  const { id, replayed } = await createOnce(db, scope, async (tx, id) => {
-    if (amount.currency !== account.currency) {
-      throw fieldProblem(
-        'invalid_request',
-        'currency',
-        `The account holds ${account.currency}. Give the amount in that.`,
-      )
-    }
-    // A restored database may show money that has since been spent.
-    if (kind === 'withdrawal' && (await isHalted(tx))) throw halted()
-    const standing = (await lockAccounts(tx, [account.number])).get(account.number) as Standing
-    const problem = fundsProblem(standing, standing.available.amount, kind === 'deposit' ? 0n : amount.amount)
-    if (problem) throw problem
-
-    const [from, to] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
-    const createdAt = now()
-    const [journal] = await post(
-      tx,
-      chart,
-      [{ kind, memo: id, entries: [debit(from, amount), credit(to, amount)] }],
-      createdAt,
-    )
-    await insertFunding(tx, { id, journal: journal as number, createdBy: actor.keyId, createdAt })
-    await audit(
-      tx,
-      [{ actor, action: `account.${kind}`, subject: account.id, detail: { id, ...moneyJson(amount) } }],
-      createdAt,
-    )
-  })
-
-  const funding = await findFunding(db, id)
-  assert(funding)
-  return { ...funding, replayed }
 }

@@ -3,9 +3,8 @@ import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-or
 import { LRUCache } from 'lru-cache'
 import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import { idColumn, isId } from '../platform/ids.ts'
+import { idColumn, idDigits, isId } from '../platform/ids.ts'
 import type { SendCurrency } from '../pricing/price.ts'
-import { apiKeys, type Creator } from './keys.ts'
 import { gateway } from './schema.ts'
 
 export type PartyType = 'person' | 'organization'
@@ -32,14 +31,6 @@ export const accounts = gateway.table(
   },
   (table) => [index().on(table.externalId).where(sql`${table.externalId} is not null`)],
 )
-
-/** Deposits and withdrawals, each with the journal that booked it. */
-export const fundings = gateway.table('funding', {
-  id: text().primaryKey(),
-  journal: bigint({ mode: 'number' }).notNull(),
-  createdBy: idColumn('key')('created_by'),
-  createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
-})
 
 export type Account = typeof accounts.$inferSelect
 export type AccountWithStanding = Account & { standing: Standing }
@@ -104,17 +95,7 @@ export const accountsByNumber = (db: Database, numbers: number[]): Promise<Accou
     .from(accounts)
     .where(sql`${accounts.number} = ${anyOf(numbers, 'int')}`)
 
-export type Funding = Omit<typeof fundings.$inferSelect, 'createdBy'> & { createdBy: Creator | null }
-
-export async function insertFunding(tx: Database, funding: typeof fundings.$inferInsert): Promise<void> {
-  await tx.insert(fundings).values(funding)
-}
-
-export async function findFunding(db: Database, id: string): Promise<Funding | undefined> {
-  const [row] = await db
-    .select({ funding: fundings, creator: { id: apiKeys.id, name: apiKeys.name } })
-    .from(fundings)
-    .leftJoin(apiKeys, eq(apiKeys.id, fundings.createdBy))
-    .where(eq(fundings.id, id))
-  return row && { ...row.funding, createdBy: row.creator }
+export async function accountsById(db: Database, ids: string[]): Promise<Map<string, Account>> {
+  const which = sql`${accounts.id} = ${anyOf(ids.map(idDigits), 'uuid')}`
+  return new Map((await db.select().from(accounts).where(which)).map((account) => [account.id, account]))
 }

@@ -14,6 +14,9 @@ export const unmatchedSettlements = 'assets:unmatched-settlements'
 export const inTransit = 'liabilities:in-transit'
 /** Returned money that waits for a frozen sender. */
 export const suspense = 'liabilities:suspense'
+/** Money at the bank whose owner is not known yet. */
+export const unidentified = 'liabilities:unidentified'
+export const bankCharges = 'expenses:bank-charges'
 export const fxPosition = 'equity:fx-position'
 /** USDC and ETH that came or went outside the saga: top-ups, withdrawals, dust. */
 export const funding = 'equity:funding'
@@ -40,7 +43,7 @@ const forAdjustments = ['revenue:other', 'expenses:write-off', 'expenses:other']
 /** How a report names all customers' accounts together. */
 export const allCustomers = 'liabilities:customer'
 /** What the bank must cover. */
-export const owedToCustomers = [allCustomers, suspense]
+export const owedToCustomers = [allCustomers, suspense, unidentified]
 
 export const customerAccount = (accountId: string): string => `${allCustomers}:${accountId}`
 /** What a partner has been paid for and has yet to pay out. */
@@ -65,7 +68,7 @@ export function openHouseAccounts(db: Database, partners: string[]): Promise<Cha
     ...house([providerCharges, ...partners.map(chargesOwed)], receiveCurrencies),
     ...house([payoutLosses], ['USDC']),
     ...house([gas, gasSpent, funding], ['ETH']),
-    ...house([ownBank, funding, fxRevaluation, fxUnrealised], sendCurrencies),
+    ...house([ownBank, unidentified, bankCharges, funding, fxRevaluation, fxUnrealised], sendCurrencies),
     ...house([gasPosition, fxRealised, ...forAdjustments], currencies),
   ])
 }

@@ -1,5 +1,5 @@
 import { type BankAmount, readAmount } from './amount.ts'
-import { find, findAll, messageVersion, requiredText, textAt, UnreadableFile, type XmlElement } from './xml.ts'
+import { find, findAll, messageVersion, readXml, requiredText, textAt, UnreadableFile, type XmlElement } from './xml.ts'
 
 export type Direction = 'credit' | 'debit'
 
@@ -32,6 +32,8 @@ export interface BankEntry {
   isBooked: boolean
   bookedOn: string | null
   bankReference: string | null
+  /** The bank's own text, which is all that some banks give of the payer's. */
+  information: string | null
   /** The file and block that a collective entry stands for. */
   batch: { messageId: string | null; blockId: string | null } | null
   /** Never empty: an entry with no details is one transaction, of which only the amount is known. */
@@ -66,23 +68,34 @@ const messages = [
 ] as const
 
 /** The statements or notifications of a camt.053 or camt.054, in any version from 02 to 14. */
-export function readCamt(document: XmlElement): BankStatement[] {
+export function readCamt(document: XmlElement, entryOf = readEntry): BankStatement[] {
   const version = messageVersion(document)
   const statements = messages.flatMap(({ kind, path }) =>
-    findAll(document, path).map((statement) => ({ kind, version, ...readStatement(statement) })),
+    findAll(document, path).map((statement) => ({ kind, version, ...readStatement(statement, entryOf) })),
   )
   if (statements.length === 0) throw new UnreadableFile('The file is not a camt.053 or camt.054 with an account in it.')
   return statements
 }
 
-function readStatement(statement: XmlElement): Omit<BankStatement, 'kind' | 'version'> {
+/** As `readCamt`, but each entry is read as it is parsed, so the work is spread out and its elements are let go. */
+export async function readCamtFile(bytes: Uint8Array): Promise<BankStatement[]> {
+  const entries = new Map<XmlElement, BankEntry>()
+  const document = await readXml(bytes, (element) => {
+    if (element.name !== 'Ntry') return
+    entries.set(element, readEntry(element))
+    element.children = []
+  })
+  return readCamt(document, (element) => entries.get(element) as BankEntry)
+}
+
+function readStatement(statement: XmlElement, entryOf: typeof readEntry): Omit<BankStatement, 'kind' | 'version'> {
   const balances = findAll(statement, 'Bal')
   const balance = (type: string): BankBalance | null => {
     const found = balances.find((each) => textAt(each, 'Tp/CdOrPrtry/Cd') === type)
     return found ? readBalance(found) : null
   }
   const closing = balance('CLBD')
-  const entries = findAll(statement, 'Ntry').map(readEntry)
+  const entries = findAll(statement, 'Ntry').map(entryOf)
   return {
     id: requiredText(statement, 'Id'),
     sequenceNumber: textAt(statement, 'ElctrncSeqNb'),
@@ -136,6 +149,7 @@ function readEntry(entry: XmlElement): BankEntry {
     isBooked: requiredText(entry, 'Sts', 'Sts/Cd', 'Sts/Prtry') === 'BOOK',
     bookedOn: dayAt(entry, 'BookgDt'),
     bankReference: textAt(entry, 'AcctSvcrRef'),
+    information: textAt(entry, 'AddtlNtryInf'),
     batch: batch ? { messageId: textAt(batch, 'MsgId'), blockId: textAt(batch, 'PmtInfId') } : null,
     transactions: (details.length > 0 ? details : [undefined]).map(readTransaction),
   }

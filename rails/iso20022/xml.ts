@@ -3,7 +3,10 @@ import { SaxesParser } from 'saxes'
 
 export const bankFileBytesMax = 32 * 1024 * 1024
 const depthMax = 40
-const sliceBytes = 256 * 1024
+/** More than 32 MiB of a real file has, and few enough for a small heap. */
+const elementsMax = 2_200_000
+const sliceBytes = 64 * 1024
+const noAttributes = {}
 
 /** A bank's file that cannot be read. The message names the cause, and quotes no party or account. */
 export class UnreadableFile extends Error {}
@@ -16,11 +19,15 @@ export interface XmlElement {
   children: XmlElement[]
 }
 
-/** Reads an ISO 20022 document, which is always UTF-8. No entity but XML's own five is ever expanded. */
-export async function readXml(bytes: Uint8Array): Promise<XmlElement> {
+/**
+ * Reads an ISO 20022 document, which is always UTF-8. No entity but XML's own five is ever expanded.
+ * `onClose` sees each element once it is whole, and may drop its children, so that a long file is never held at once.
+ */
+export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement) => void): Promise<XmlElement> {
   if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
   const top: XmlElement = { name: '', attributes: {}, text: '', children: [] }
   const open = [top]
+  let elements = 0
   const current = (): XmlElement => open.at(-1) as XmlElement
   const addText = (text: string): void => {
     current().text += text
@@ -34,13 +41,20 @@ export async function readXml(bytes: Uint8Array): Promise<XmlElement> {
     throw new UnreadableFile(`The file is not well-formed XML, or is cut short, at line ${parser.line}.`)
   })
   parser.on('opentag', ({ name, attributes }) => {
-    const element = { name: name.slice(name.indexOf(':') + 1), attributes, text: '', children: [] }
+    if (++elements > elementsMax) throw new UnreadableFile(`The file has more than ${elementsMax} elements. Split it.`)
+    const element = {
+      name: name.slice(name.indexOf(':') + 1),
+      attributes: Object.keys(attributes).length > 0 ? attributes : noAttributes,
+      text: '',
+      children: [],
+    }
     current().children.push(element)
     if (open.push(element) > depthMax) throw new UnreadableFile(`The file is nested more than ${depthMax} deep.`)
   })
   parser.on('closetag', () => {
     const element = open.pop() as XmlElement
     element.text = element.text.trim()
+    onClose?.(element)
   })
   parser.on('text', addText)
   parser.on('cdata', addText)

@@ -1,6 +1,7 @@
 import { money } from '../../../ledger/index.ts'
 import type { ConsoleOptions } from '../../http/console/index.ts'
-import { createAccount, fund } from '../../operations/accounts.ts'
+import { createAccount } from '../../operations/accounts.ts'
+import { fund } from '../../operations/bank/funding.ts'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { type Account, findAccount } from '../../records/accounts.ts'

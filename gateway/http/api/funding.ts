@@ -1,13 +1,14 @@
 import { z } from '@hono/zod-openapi'
-import { formatAmount, money, moneyJson, statement } from '../../../ledger/index.ts'
-import { type FundingRequest, fund } from '../../operations/accounts.ts'
+import { formatAmount, money, moneyJson } from '../../../ledger/index.ts'
+import { type FundingKind, fund, reverseFunding } from '../../operations/bank/funding.ts'
 import type { Services } from '../../operations/services.ts'
 import { fieldProblem } from '../../platform/problem.ts'
-import { sendCurrencies } from '../../pricing/price.ts'
+import { listFundings } from '../../records/bank/fundings.ts'
+import { statementIn } from '../../records/books/statement.ts'
 import { idsOfSequences } from '../../records/transfers/store.ts'
 import { visibleAccount } from '../access.ts'
-import { fundingShape, statementLineShape } from '../shapes/accounts.ts'
-import { moneyIn, pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { fundingJson, fundingShape, newFundingBody, statementLineShape } from '../shapes/accounts.ts'
+import { pageOf, pageQuery, pageShape, reasonBody, spanFields, spanOf } from '../shapes/common.ts'
 import { journalId } from '../shapes/journals.ts'
 import { type Route, route } from './route.ts'
 
@@ -16,22 +17,22 @@ const amountMax = 10n ** 15n - 1n
 
 const funding = (
   services: Pick<Services, 'db' | 'chart' | 'now'>,
-  kind: FundingRequest['kind'],
+  kind: FundingKind,
   name: string,
   summary: string,
-): Route =>
+): Route[] => [
   route({
     method: 'post',
     path: `/v1/accounts/:id/${kind}s`,
-    name,
+    name: `create${name}`,
     tag,
     summary,
     access: 'funding',
-    body: moneyIn(sendCurrencies),
+    body: newFundingBody,
     idempotency: 'required',
     status: 201,
     answer: fundingShape,
-    async handle({ caller, id, body: amount, idempotency, replayed }) {
+    async handle({ caller, id, body: { amount, bankReference }, idempotency, replayed }) {
       if (amount.amount === 0n) throw fieldProblem('amount_too_small', 'amount', 'Give an amount above zero.')
       if (amount.amount > amountMax) {
         throw fieldProblem(
@@ -41,23 +42,55 @@ const funding = (
         )
       }
       const account = await visibleAccount(services, caller, id)
-      const booked = await fund(services, { kind, account, amount, actor: caller, idempotency: idempotency() })
+      const booked = await fund(services, {
+        kind,
+        account,
+        amount,
+        bankReference,
+        actor: caller,
+        idempotency: idempotency(),
+      })
       replayed(booked.replayed)
-      return {
-        id: booked.id,
-        account_id: account.id,
-        amount: formatAmount(amount),
-        currency: account.currency,
-        journal_id: journalId(booked.journal),
-        created_by: booked.createdBy,
-        created_at: booked.createdAt.toISOString(),
-      }
+      return fundingJson(booked)
     },
-  })
+  }),
+  route({
+    method: 'get',
+    path: `/v1/accounts/:id/${kind}s`,
+    name: `list${name}s`,
+    tag,
+    summary: `List an account’s ${kind}s, newest first`,
+    access: ['account', 'funding'],
+    query: z.strictObject(pageQuery),
+    answer: pageShape(fundingShape),
+    async handle({ caller, id, query }) {
+      const { number: account } = await visibleAccount(services, caller, id)
+      return pageOf(
+        query,
+        (page) => listFundings(services.db, { account, kind }, page),
+        ({ journal }) => journal,
+        fundingJson,
+      )
+    },
+  }),
+  route({
+    method: 'post',
+    path: `/v1/${kind}s/:id/reverse`,
+    name: `reverse${name}`,
+    tag,
+    summary: `Undo a ${kind} that was booked in error`,
+    description: 'It cannot overdraw the account. Its bank entry, if it has one, is unmatched again.',
+    access: ['treasury', 'funding'],
+    body: reasonBody,
+    answer: fundingShape,
+    handle: async ({ caller, id, body }) =>
+      fundingJson(await reverseFunding(services, { kind, id, ...body, actor: caller })),
+  }),
+]
 
 export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>): Route[] => [
-  funding(services, 'deposit', 'createDeposit', 'Book money that has reached your bank for this sender'),
-  funding(services, 'withdrawal', 'createWithdrawal', 'Book money that you pay back to this sender'),
+  ...funding(services, 'deposit', 'Deposit', 'Book money that has reached your bank for this sender'),
+  ...funding(services, 'withdrawal', 'Withdrawal', 'Book money that you pay back to this sender'),
   route({
     method: 'get',
     path: '/v1/accounts/:id/statement',
@@ -65,14 +98,14 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>):
     tag,
     summary: 'List an account’s postings, newest first',
     access: ['account', 'funding'],
-    query: z.strictObject(pageQuery),
+    query: z.strictObject({ ...spanFields, ...pageQuery }),
     answer: pageShape(statementLineShape),
     async handle({ caller, id, query }) {
       const { number, currency } = await visibleAccount(services, caller, id)
       return pageOf(
         query,
         async (page) => {
-          const lines = await statement(services.db, number, page)
+          const lines = await statementIn(services.db, number, spanOf(query), page)
           const ids = await idsOfSequences(
             services.db,
             lines.flatMap((line) => line.subject ?? []),

@@ -1,8 +1,10 @@
 import { z } from '@hono/zod-openapi'
 import { currencies } from '../../../ledger/index.ts'
+import { compareBank } from '../../operations/bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../../operations/reconciliation/reconcile.ts'
 import { breakKinds } from '../../records/reconciliation/break.ts'
 import { mayChange } from '../access.ts'
+import { comparisonJson, comparisonShape } from '../shapes/bank.ts'
 import { type Route, route } from './route.ts'
 
 const signedMoney = z.object({ amount: z.string(), currency: z.enum(currencies) }).nullable()
@@ -29,6 +31,7 @@ export const reconciliationShape = z
     full: z.boolean().describe('Whether it read all history.'),
     block_number: z.number().nullable().describe('Null if the chain could not be read.'),
     checked_at: z.string(),
+    bank: z.array(comparisonShape).describe('`assets:bank` against the statements, in each currency that has any.'),
   })
   .openapi('Reconciliation')
 
@@ -38,13 +41,15 @@ export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
     path: '/v1/reconciliation',
     name: 'reconcile',
     tag: 'Books',
-    summary: 'Compare the books with the chain and the rails',
+    summary: 'Compare the books with the chain, the rails and the bank',
     description:
       'Compares what is new since the last run, open breaks, and a slice of old history. With a treasury or operator key it stores the result and opens a case for each new break; with any other it changes nothing.',
     access: 'staff',
     query: z.strictObject({ full: z.enum(['true', 'false']).optional().describe('`true` reads all history.') }),
     answer: reconciliationShape,
-    handle: ({ caller, query }) =>
-      reconcile(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
+    handle: async ({ caller, query }) => ({
+      ...(await reconcile(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') })),
+      bank: (await compareBank(services)).map(comparisonJson),
+    }),
   }),
 ]

@@ -12,6 +12,9 @@ export const exampleBodies: Record<string, object> = {
   unfreezeAccount: { reason: 'The customer has been verified.' },
   createDeposit: eur('1000.00'),
   createWithdrawal: eur('50.00'),
+  reverseDeposit: { reason: 'It was another customer’s.' },
+  reverseWithdrawal: { reason: 'The payment was never made.' },
+  bookBankEntry: { as: 'charge' },
   createQuote: quote,
   checkName: { rail: 'mpesa', recipient: order.recipient },
   createTransfer: { account_id: '$ACCOUNT_ID', ...order, reference: 'Rent' },
@@ -58,7 +61,7 @@ const exampleQueries: Record<string, string> = {
 const withVariable = (path: string): string =>
   path.replace(/(\w+)\/\{id\}/, (_, things: string) => `${things}/$${singular(things).toUpperCase()}_ID`)
 
-const singular = (things: string): string => (things === 'batches' ? 'batch' : things.slice(0, -1))
+const singular = (things: string): string => things.replace(/ies$/, 'y').replace(/(?<=ch)es$|s$/, '')
 
 export function curlFor(
   { method, path, operationId, parameters = [], requestBody }: Operation,

@@ -1,11 +1,26 @@
 import { z } from '@hono/zod-openapi'
 import { getCountries } from 'libphonenumber-js'
-import { money, moneyJson } from '../../../ledger/money.ts'
+import { formatAmount, money, moneyJson } from '../../../ledger/money.ts'
+import { depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { AccountWithStanding } from '../../records/accounts.ts'
+import type { Funding } from '../../records/bank/fundings.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
-import { birthDate, creatorShape, metadata, moneyIn, moneyShape, partyType, text, time, words } from './common.ts'
+import {
+  amountText,
+  birthDate,
+  creatorShape,
+  metadata,
+  moneyIn,
+  moneyShape,
+  partyType,
+  readMoney,
+  text,
+  time,
+  words,
+} from './common.ts'
+import { journalId } from './journals.ts'
 
 const countries = new Set<string>(getCountries())
 
@@ -46,6 +61,7 @@ export const accountShape = z
     currency: z.enum(sendCurrencies),
     type: partyType.nullable(),
     birth_date: z.string().nullable(),
+    deposit_reference: z.string().describe('What a payer writes on a bank transfer, for it to reach this account.'),
     status: z.enum(['active', 'frozen']),
     balance: z.object({ posted: moneyShape, held: moneyShape, available: moneyShape }),
     limits: z.object({ per_transfer: z.union([moneyShape, z.null()]), per_day: z.union([moneyShape, z.null()]) }),
@@ -69,6 +85,7 @@ export function accountJson(account: AccountWithStanding): AccountJson {
     currency: account.currency,
     type: account.type,
     birth_date: account.birthDate,
+    deposit_reference: depositReferenceOf(account.id),
     status: frozen ? 'frozen' : 'active',
     balance: { posted: moneyJson(posted), held: moneyJson(held), available: moneyJson(available) },
     limits: { per_transfer: limit(account.perTransferMax), per_day: limit(account.perDayMax) },
@@ -79,6 +96,17 @@ export function accountJson(account: AccountWithStanding): AccountJson {
   }
 }
 
+export const newFundingBody = z
+  .strictObject({
+    amount: amountText,
+    currency: z.enum(sendCurrencies),
+    bank_reference: text(70).trim().nullish().describe('The bank’s id for the payment, or its end-to-end id.'),
+  })
+  .transform(({ amount, currency, bank_reference: reference }, context) => ({
+    amount: readMoney(amount, currency, context),
+    bankReference: reference || null,
+  }))
+
 export const fundingShape = z
   .object({
     id: z.string(),
@@ -86,10 +114,26 @@ export const fundingShape = z
     amount: z.string(),
     currency: z.enum(sendCurrencies),
     journal_id: z.string(),
+    bank_reference: z.string().nullable(),
+    bank_entry_id: z.string().nullable().describe('Its entry, once a statement has shown it.'),
+    reversed_at: time.nullable(),
     created_by: creatorShape,
     created_at: time,
   })
   .openapi('Funding')
+
+export const fundingJson = (funding: Funding): z.output<typeof fundingShape> => ({
+  id: funding.id,
+  account_id: funding.accountId,
+  amount: formatAmount(money(funding.amount > 0n ? funding.amount : -funding.amount, funding.currency)),
+  currency: funding.currency,
+  journal_id: journalId(funding.journal),
+  bank_reference: funding.bankReference,
+  bank_entry_id: funding.entryId,
+  reversed_at: funding.reversedAt?.toISOString() ?? null,
+  created_by: funding.createdBy,
+  created_at: funding.createdAt.toISOString(),
+})
 
 export const statementLineShape = z
   .object({

@@ -30,6 +30,7 @@ import { recover } from '../../saga/settlement/receivables.ts'
 import type { Commit } from '../../saga/step.ts'
 import { halted } from '../admit.ts'
 import { requireSecondPerson } from '../approval.ts'
+import { matchNewPostings } from '../bank/match.ts'
 import { readBalances } from '../reconciliation/check-balances.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
 
@@ -171,6 +172,7 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
       await liftCases(tx, [item.kind], [item.subject], `Booked by ${id}.`, now)
     return journal
   })
+  await matchNewPostings(db)
   if (item?.kind === 'break' && item.status === 'open') await reconcile(services)
   return decided
 }

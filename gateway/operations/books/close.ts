@@ -14,6 +14,7 @@ import { type Closing, insertClosing, listClosings } from '../../records/books/p
 import { type CaseKind, openSubjects } from '../../records/cases.ts'
 import { fxPosition, fxRealised, fxRevaluation, fxUnrealised, gasPosition } from '../../records/chart.ts'
 import { lastReconciliation } from '../../records/reconciliation/runs.ts'
+import { bankFaults } from '../bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
 import type { Services } from '../services.ts'
 import { type Asset, lotsIn, positionOf } from './treasury.ts'
@@ -50,6 +51,7 @@ async function checklistOf(
     unexplained.push(...unless((await openSubjects(db, kind)).length === 0, `A case of kind ${kind} is open.`))
   }
   const proposed = await listAdjustments(db, 'proposed', { limit: 10 })
+  const atBank = await bankFaults(db, until)
   const faults: Record<Check['name'], string[]> = {
     ended: unless(now() >= until, `${month} has not ended, in UTC.`),
     in_order: unless(!last || last === monthOf(shifted(from, -1)), 'Close the month before it first.'),
@@ -62,8 +64,12 @@ async function checklistOf(
             'Reconciliation has not caught up. Try again.',
           ),
         ],
-    statements: [],
-    explained: [...unexplained, ...proposed.map(({ id }) => `The adjustment ${id} is neither approved nor rejected.`)],
+    statements: atBank.statements,
+    explained: [
+      ...unexplained,
+      ...atBank.explained,
+      ...proposed.map(({ id }) => `The adjustment ${id} is neither approved nor rejected.`),
+    ],
   }
   return checkNames.map((name) => ({ name, faults: faults[name] }))
 }

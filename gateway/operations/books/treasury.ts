@@ -16,6 +16,7 @@ import { findMovements, findTrade, insertTrade, lockTrades, sweptSoFar, tradesIn
 import { liftCases } from '../../records/cases.ts'
 import { bank, funding, fxPosition, gas, gasPosition, gasSpent, ownBank, vault } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
+import { matchNewPostings } from '../bank/match.ts'
 import type { Services } from '../services.ts'
 import { balancesUntil, coverOf, under } from './reports.ts'
 
@@ -39,9 +40,9 @@ type Recorded = Trade & { replayed: boolean }
 const offMarketMaxPercent = 20n
 
 /** Says what a movement on the chain was paid with, or sold for, so that it stops counting as the owner's funding. */
-export function recordTrade({ db, chart, now }: TreasuryServices, request: TradeRequest): Promise<Recorded> {
+export async function recordTrade({ db, chart, now }: TreasuryServices, request: TradeRequest): Promise<Recorded> {
   const { kind, price, bankReference, actor } = request
-  return db.transaction(async (tx) => {
+  const trade = await db.transaction(async (tx) => {
     await lockTrades(tx)
     const { journal: movement, amount: moved, postedAt } = await movementFor(tx, request)
     const earlier = await findTrade(tx, { movement })
@@ -72,6 +73,8 @@ export function recordTrade({ db, chart, now }: TreasuryServices, request: Trade
     await store(tx, { id, kind, journal, ...asset, ...price, bankReference, createdAt }, actor)
     return { ...((await findTrade(tx, { id })) as Trade), replayed: false }
   })
+  await matchNewPostings(db)
+  return trade
 }
 
 async function movementFor(tx: Database, { kind, movement }: TradeRequest): Promise<FundingMovement> {
@@ -117,6 +120,7 @@ export async function sweepFees(
     const [journal] = (await post(tx, chart, [{ kind: 'sweep', memo: id, entries }], createdAt)) as [number]
     await store(tx, { id, kind: 'sweep', journal, ...amount, bankReference, createdAt }, actor)
   })
+  await matchNewPostings(db)
   return { ...((await findTrade(db, { id })) ?? assert.fail()), replayed }
 }
 

@@ -1,0 +1,87 @@
+import { z } from '@hono/zod-openapi'
+import { bankFileBytesMax } from '../../../rails/index.ts'
+import { type BankServices, bookEntry, bookProposals } from '../../operations/bank/book.ts'
+import { importStatements } from '../../operations/bank/import.ts'
+import { listEntries } from '../../records/bank/entries.ts'
+import { listStatements } from '../../records/bank/statements.ts'
+import * as shapes from '../shapes/bank.ts'
+import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { type Route, route } from './route.ts'
+
+const tag = 'Bank'
+
+export const bankRoutes = (services: BankServices): Route[] => [
+  route({
+    method: 'post',
+    path: '/v1/bank-statements',
+    name: 'importBankStatements',
+    tag,
+    summary: 'Import a camt.053 file, and match its entries',
+    description: 'Up to 32 MiB. It books nothing, and an entry that an earlier statement had counts once.',
+    access: ['treasury', 'funding'],
+    upload: ['application/xml', '*/*'],
+    bodyBytesMax: bankFileBytesMax,
+    query: z.strictObject({ dry_run: z.enum(['true', 'false']).optional().describe('`true` stores nothing.') }),
+    answer: shapes.importShape,
+    handle: async ({ caller, upload, query }) =>
+      shapes.importJson(
+        await importStatements(services, upload.bytes, { actor: caller, dryRun: query.dry_run === 'true' }),
+      ),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/bank-statements',
+    name: 'listBankStatements',
+    tag,
+    summary: 'List the statements that were imported, latest first',
+    access: ['staff', 'funding'],
+    query: z.strictObject(pageQuery),
+    answer: pageShape(shapes.statementShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listStatements(services.db, page),
+        ({ number }) => number,
+        shapes.statementJson,
+      ),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/bank-entries',
+    name: 'listBankEntries',
+    tag,
+    summary: 'List the statements’ entries, latest first',
+    access: ['staff', 'funding'],
+    query: shapes.entryQuery,
+    answer: pageShape(shapes.entryShape),
+    handle: ({ query }) =>
+      pageOf(
+        query,
+        (page) => listEntries(services.db, query, page),
+        ({ number }) => number,
+        shapes.entryJson,
+      ),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/bank-entries/book',
+    name: 'bookProposals',
+    tag,
+    summary: 'Book every proposed entry as a deposit',
+    access: ['treasury', 'funding'],
+    answer: shapes.proposalsShape,
+    handle: ({ caller }) => bookProposals(services, caller),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/bank-entries/:id/book',
+    name: 'bookBankEntry',
+    tag,
+    summary: 'Say what an entry is',
+    description: 'It takes an entry that is proposed, unmatched, or booked as unidentified. Repeating it is safe.',
+    access: ['treasury', 'funding'],
+    body: shapes.bookingBody,
+    answer: shapes.entryShape,
+    handle: async ({ caller, id, body }) => shapes.entryJson(await bookEntry(services, id, body, caller)),
+  }),
+]

@@ -1,0 +1,84 @@
+import { balanceOf } from '../../../ledger/index.ts'
+import { dayOf, shifted } from '../../platform/calendar.ts'
+import type { Database } from '../../platform/database.ts'
+import type { SendCurrency } from '../../pricing/price.ts'
+import { countOpenEntries, openEntries } from '../../records/bank/entries.ts'
+import { bankedCurrencies, openPostings } from '../../records/bank/postings.ts'
+import { listCoverage } from '../../records/bank/statements.ts'
+import { bank } from '../../records/chart.ts'
+import type { Services } from '../services.ts'
+
+export const itemKinds = ['not_booked', 'not_on_statement', 'payouts', 'opening'] as const
+
+/** Part of the difference: above zero where the bank has more than the books. */
+export interface Item {
+  kind: (typeof itemKinds)[number]
+  id: string | null
+  day: string | null
+  amount: bigint
+}
+
+export interface Comparison {
+  currency: SendCurrency
+  /** The last day that every account's statements reach. */
+  lastDay: string
+  statements: bigint
+  books: bigint
+  /** They add up to `statements` less `books`. */
+  items: Item[]
+}
+
+const sumOf = (amounts: bigint[]): bigint => amounts.reduce((sum, amount) => sum + amount, 0n)
+
+/** `assets:bank` against the statements, in each currency that has any. */
+export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Promise<Comparison[]> =>
+  db.transaction(
+    async (tx) => {
+      const coverage = await listCoverage(tx)
+      const comparisons: Comparison[] = []
+      const entries = coverage.length > 0 ? await openEntries(tx) : []
+      for (const currency of new Set(coverage.map((each) => each.currency))) {
+        const isOurs = (each: { currency: string }): boolean => each.currency === currency
+        const accounts = coverage.filter(isOurs)
+        const [firstDay = ''] = accounts.map((each) => each.firstDay).sort()
+        const [lastDay = ''] = accounts.map((each) => each.lastDay).sort()
+        const postings = (await openPostings(tx, firstDay)).filter(isOurs)
+        const statements = sumOf(accounts.map((each) => each.closing))
+        const books = await balanceOf(tx, chart(bank, currency))
+        const items: Item[] = [
+          { kind: 'payouts', id: null, day: null, amount: sumOf(accounts.map((each) => each.payouts)) },
+          ...entries
+            .filter(isOurs)
+            .map(({ id, bookedOn: day, amount }): Item => ({ kind: 'not_booked', id, day, amount })),
+          ...postings.map(
+            ({ subject: id, postedOn: day, amount }): Item => ({ kind: 'not_on_statement', id, day, amount: -amount }),
+          ),
+        ]
+        // Every entry and posting since is matched or listed, so the rest was there when the first statement opened.
+        const amount = statements - books - sumOf(items.map((item) => item.amount))
+        const all: Item[] = [{ kind: 'opening', id: null, day: firstDay, amount }, ...items]
+        comparisons.push({ currency, lastDay, statements, books, items: all.filter((item) => item.amount !== 0n) })
+      }
+      return comparisons
+    },
+    { isolationLevel: 'repeatable read', accessMode: 'read only' },
+  )
+
+/** What the bank's side lacks before the books can be closed up to `until`. */
+export async function bankFaults(db: Database, until: Date): Promise<{ statements: string[]; explained: string[] }> {
+  const day = dayOf(shifted(until, -1))
+  const coverage = await listCoverage(db)
+  const statements = (await bankedCurrencies(db, until)).flatMap((currency) => {
+    const accounts = coverage.filter((each) => each.currency === currency && each.firstDay <= day)
+    if (accounts.length === 0) return `No ${currency} bank statement up to ${day} has been imported.`
+    // An account that was emptied and closed sends no more statements.
+    const isCarriedOn = accounts.some(({ lastDay }) => lastDay >= day)
+    return accounts
+      .filter(({ lastDay, closing }) => lastDay < day && !(isCarriedOn && closing === 0n))
+      .map(
+        ({ bankAccount, lastDay }) => `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`,
+      )
+  })
+  const open = await countOpenEntries(db, day)
+  return { statements, explained: open > 0 ? [`Bank entries up to ${day} that are not booked: ${open}.`] : [] }
+}

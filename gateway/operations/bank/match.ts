@@ -1,0 +1,138 @@
+import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
+import type { Database } from '../../platform/database.ts'
+import { giveWay } from '../../platform/give-way.ts'
+import {
+  type Entry,
+  openEntries,
+  releaseGuesses,
+  type Sum,
+  saveVerdicts,
+  type Verdict,
+} from '../../records/bank/entries.ts'
+import { openPostings, type Posting } from '../../records/bank/postings.ts'
+import { listCoverage, lockBank } from '../../records/bank/statements.ts'
+
+/** How far apart the books and the bank may date a payment that no reference ties together. */
+export const daysApartMax = 14
+
+const daysBefore = (day: string, days: number): string => dayOf(shifted(new Date(day), -days * dayMs))
+
+type Referenced = { bankReference: string | null; endToEndId?: string | null }
+
+const referencesOf = ({ bankReference, endToEndId }: Referenced): string[] =>
+  [bankReference, endToEndId].flatMap((reference) => reference?.trim().toUpperCase() || [])
+
+export const sharesReference = (a: Referenced, b: Referenced): boolean =>
+  referencesOf(a).some((reference) => referencesOf(b).includes(reference))
+
+/** Both have a reference from the bank, and it is not the same. */
+export const contradicts = (a: Referenced, b: Referenced): boolean =>
+  Boolean(a.bankReference && b.bankReference) && !sharesReference(a, b)
+
+export const matchedWith = (
+  { number }: Entry,
+  { kind, subject, journal, accountId }: Pick<Verdict, 'kind' | 'subject' | 'journal' | 'accountId'>,
+  isGuess = false,
+): Verdict => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
+
+/** What a statement could still show. What was booked well before the first is in its opening balance. */
+export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[]> {
+  const firstDays = new Map<string, string>()
+  for (const { currency, firstDay } of (await listCoverage(db)).toSorted((a, b) =>
+    b.firstDay.localeCompare(a.firstDay),
+  ))
+    firstDays.set(currency, daysBefore(firstDay, daysApartMax))
+  const [earliest] = [...firstDays.values()].sort()
+  const postings = earliest ? await openPostings(db, earliest, sum) : []
+  return postings.filter(({ currency, postedOn }) => postedOn >= (firstDays.get(currency) ?? '9'))
+}
+
+/** Ties open entries to what is booked, and proposes the credits that name an account. The caller holds `lockBank`. */
+export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
+  if (!sum) await releaseGuesses(tx)
+  const entries = await openEntries(tx, sum)
+  if (entries.length > 0) await saveVerdicts(tx, await judge(entries, await awaitedPostings(tx, sum)))
+}
+
+/** For after a trade or an adjustment, whose entry may have come first. */
+export const matchNewPostings = (db: Database): Promise<void> =>
+  db.transaction(async (tx) => {
+    await lockBank(tx)
+    await matchEntries(tx)
+  })
+
+function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>()
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      if (!groups.get(key)?.push(item)) groups.set(key, [item])
+    }
+  }
+  return groups
+}
+
+const keyOf = ({ currency, amount }: Sum, mark: string | null = ''): string => `${currency} ${amount} ${mark}`
+
+/** The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone. */
+async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> {
+  const [waiting, free] = [new Set(entries), new Set(postings)]
+  const verdicts: Verdict[] = []
+  function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {
+    if (!posting) return
+    waiting.delete(entry)
+    free.delete(posting)
+    verdicts.push(matchedWith(entry, posting, isGuess))
+  }
+  const mayBe = (entry: Entry, posting: Posting): boolean => free.has(posting) && !contradicts(entry, posting)
+
+  const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((mark) => keyOf(each, mark))
+  const byReference = grouped(free, referenceKeys)
+  for (const entry of waiting) {
+    await giveWay()
+    // The parts of a collective entry may share one reference.
+    const same = referenceKeys(entry).flatMap((key) => byReference.get(key)?.filter((each) => free.has(each)) ?? [])
+    const own = same.find(({ accountId }) => accountId === entry.accountId)
+    tie(entry, own ?? (entry.accountId ? undefined : same[0]))
+  }
+  for (const entry of waiting) {
+    await giveWay()
+    const same = referenceKeys(entry).map((key) => byReference.get(key)?.find((each) => free.has(each)))
+    tie(entry, same.find(Boolean))
+  }
+
+  const byAccount = grouped(free, (posting) => (posting.accountId ? [keyOf(posting, posting.accountId)] : []))
+  const depositsFor = (entry: Entry): Posting[] => byAccount.get(keyOf(entry, entry.accountId)) ?? []
+  for (const entry of waiting) {
+    await giveWay()
+    tie(
+      entry,
+      depositsFor(entry).find((posting) => mayBe(entry, posting)),
+    )
+  }
+
+  const byAmount = grouped(free, (posting) => [keyOf(posting)])
+  for (const [key, alike] of grouped(waiting, (entry) => (entry.accountId ? [] : [keyOf(entry)]))) {
+    const candidates = byAmount.get(key) ?? []
+    // With fewer postings than entries, nothing says which entry is the one that is not booked.
+    if (candidates.length < alike.length) continue
+    for (const entry of alike) {
+      await giveWay()
+      const earliest = daysBefore(entry.bookedOn, daysApartMax)
+      // A dealer's reference for a trade is seldom the bank's.
+      const fits = (posting: Posting): boolean => (posting.accountId ? mayBe(entry, posting) : free.has(posting))
+      tie(
+        entry,
+        candidates.find((posting) => posting.postedOn >= earliest && fits(posting)),
+        true,
+      )
+    }
+  }
+
+  for (const entry of waiting) {
+    // A deposit of that amount under another reference may be this money, so a person decides.
+    const isClear = entry.accountId && !depositsFor(entry).some((posting) => free.has(posting))
+    const status = isClear ? 'proposed' : 'unmatched'
+    if (status !== entry.status) verdicts.push({ ...entry, status })
+  }
+  return verdicts
+}

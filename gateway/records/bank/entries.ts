@@ -1,0 +1,217 @@
+import { and, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm'
+import { bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { idColumn, idDigits, idFromUuid, isId } from '../../platform/ids.ts'
+import type { SendCurrency } from '../../pricing/price.ts'
+import { gateway } from '../schema.ts'
+
+export const entryStatuses = ['matched', 'proposed', 'unmatched'] as const
+export const entryKinds = [
+  'deposit',
+  'withdrawal',
+  'purchase',
+  'sale',
+  'sweep',
+  'adjustment',
+  'payout',
+  'charge',
+  'unidentified',
+  'refund',
+] as const
+export type EntryStatus = (typeof entryStatuses)[number]
+export type EntryKind = (typeof entryKinds)[number]
+
+/** One payment on a statement. A collective entry whose parts add up is a row for each part. */
+export const bankEntries = gateway.table(
+  'bank_entry',
+  {
+    number: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    /** Derived from what the bank says of it, so that every statement which has it gives the same. */
+    id: idColumn('entry')().notNull().unique(),
+    statementId: idColumn('stmt')('statement_id').notNull(),
+    currency: text().$type<SendCurrency>().notNull(),
+    /** Above zero for money that came in. */
+    amount: bigint({ mode: 'bigint' }).notNull(),
+    bookedOn: date('booked_on').notNull(),
+    bankReference: text('bank_reference'),
+    endToEndId: text('end_to_end_id'),
+    counterparty: text(),
+    remittance: text().notNull(),
+    /** The account that its deposit reference names, or whose deposit or withdrawal it is. */
+    accountId: idColumn('acct')('account_id'),
+    status: text().$type<EntryStatus>().notNull(),
+    kind: text().$type<EntryKind>(),
+    /** The id of the deposit, trade, transfer or other thing that it is matched with. */
+    subject: text(),
+    journal: bigint({ mode: 'number' }),
+    /** Matched by its amount alone, so an entry with a reference may take its place. */
+    isGuess: boolean('is_guess').notNull().default(false),
+  },
+  (table) => [
+    uniqueIndex().on(table.journal, table.currency).where(sql`${table.journal} is not null`),
+    index().on(table.status, table.number),
+    index().on(table.currency, table.amount).where(sql`${table.status} <> 'matched'`),
+    index('bank_entry_unidentified').on(table.number).where(sql`${table.kind} = 'unidentified'`),
+  ],
+)
+
+export type Entry = typeof bankEntries.$inferSelect
+export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess'>
+export type Verdict = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
+
+const rowsPerStatement = 2_000
+
+async function inSlices<Row>(rows: Row[], act: (slice: Row[]) => Promise<unknown>): Promise<void> {
+  for (let at = 0; at < rows.length; at += rowsPerStatement) await act(rows.slice(at, at + rowsPerStatement))
+}
+
+export const insertEntries = (tx: Database, entries: NewEntry[]): Promise<void> =>
+  inSlices(entries, (slice) =>
+    tx.execute(sql`
+      insert into gateway.bank_entry (id, statement_id, currency, amount, booked_on, bank_reference, end_to_end_id,
+        counterparty, remittance, account_id, status, kind, subject)
+      select id, statement_id, currency, amount, booked_on::date, bank_reference, end_to_end_id,
+        counterparty, remittance, account_id, status, kind, subject
+      from ${unnest('entry', slice, {
+        id: ['uuid', (row) => idDigits(row.id)],
+        statement_id: ['uuid', (row) => idDigits(row.statementId)],
+        currency: ['text', (row) => row.currency],
+        amount: ['bigint', (row) => row.amount],
+        booked_on: ['text', (row) => row.bookedOn],
+        bank_reference: ['text', (row) => row.bankReference],
+        end_to_end_id: ['text', (row) => row.endToEndId],
+        counterparty: ['text', (row) => row.counterparty],
+        remittance: ['text', (row) => row.remittance],
+        account_id: ['uuid', (row) => row.accountId && idDigits(row.accountId)],
+        status: ['text', (row) => row.status],
+        kind: ['text', (row) => row.kind],
+        subject: ['text', (row) => row.subject],
+      })}`),
+  )
+
+/** Also marks the deposits and withdrawals among them as seen, which gives them the bank's reference. */
+export const saveVerdicts = (tx: Database, verdicts: Verdict[]): Promise<void> =>
+  inSlices(verdicts, (slice) =>
+    tx.execute(sql`
+      with saved as (
+        update gateway.bank_entry entry set status = verdict.status, kind = verdict.kind, subject = verdict.subject,
+          journal = verdict.journal, account_id = verdict.account_id, is_guess = verdict.is_guess
+        from ${unnest('verdict', slice, {
+          number: ['bigint', (row) => row.number],
+          status: ['text', (row) => row.status],
+          kind: ['text', (row) => row.kind],
+          subject: ['text', (row) => row.subject],
+          journal: ['bigint', (row) => row.journal],
+          account_id: ['uuid', (row) => row.accountId && idDigits(row.accountId)],
+          is_guess: ['boolean', (row) => row.isGuess],
+        })}
+        where entry.number = verdict.number returning entry.id, entry.subject
+      )
+      update gateway.funding set entry_id = saved.id from saved where funding.id = saved.subject`),
+  )
+
+export async function knownEntryIds(db: Database, ids: string[]): Promise<Set<string>> {
+  const known = new Set<string>()
+  await inSlices(ids, async (slice) => {
+    const which = sql`${bankEntries.id} = ${anyOf(slice.map(idDigits), 'uuid')}`
+    for (const { id } of await db.select({ id: bankEntries.id }).from(bankEntries).where(which)) known.add(id)
+  })
+  return known
+}
+
+export const findEntry = async (db: Database, id: string): Promise<Entry | undefined> =>
+  isId('entry', id) ? (await db.select().from(bankEntries).where(eq(bankEntries.id, id)))[0] : undefined
+
+export const listEntries = (
+  db: Database,
+  { status, kind }: { status?: EntryStatus; kind?: EntryKind },
+  { before, limit }: { before?: number; limit: number },
+): Promise<Entry[]> =>
+  db
+    .select()
+    .from(bankEntries)
+    .where(
+      and(
+        status && eq(bankEntries.status, status),
+        kind && eq(bankEntries.kind, kind),
+        before === undefined ? undefined : lt(bankEntries.number, before),
+      ),
+    )
+    .orderBy(desc(bankEntries.number))
+    .limit(limit)
+
+/** Narrows work to the entries and postings of one amount, which are the only ones that can match each other. */
+export interface Sum {
+  currency: SendCurrency
+  amount: bigint
+}
+
+const isOpen = sql`${bankEntries.status} <> 'matched'`
+const isOf = (sum: Sum | undefined): SQL | undefined =>
+  sum && and(eq(bankEntries.currency, sum.currency), eq(bankEntries.amount, sum.amount))
+
+/** Oldest first, a slice at a time. */
+export async function openEntries(db: Database, sum?: Sum): Promise<Entry[]> {
+  const entries: Entry[] = []
+  for (;;) {
+    const which = and(isOpen, isOf(sum), gt(bankEntries.number, entries.at(-1)?.number ?? 0))
+    const slice = await db.select().from(bankEntries).where(which).orderBy(bankEntries.number).limit(rowsPerStatement)
+    entries.push(...slice)
+    if (slice.length < rowsPerStatement) return entries
+  }
+}
+
+export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
+  db
+    .select()
+    .from(bankEntries)
+    .where(and(sql`${bankEntries.kind} = 'unidentified'`, isOf(sum)))
+
+export async function countOpenEntries(db: Database, lastDay = '9999-12-31'): Promise<number> {
+  return db.$count(bankEntries, and(isOpen, sql`${bankEntries.bookedOn} <= ${lastDay}::text::date`))
+}
+
+/** Undoes each match by amount alone whose deposit an open entry names by a reference. */
+export async function releaseGuesses(tx: Database): Promise<void> {
+  await tx.execute(sql`
+    with contested as (
+      select distinct guess.number, funding.id from gateway.bank_entry claim
+      join gateway.account on account.id = claim.account_id
+      join gateway.funding on funding.account = account.number and funding.amount = claim.amount
+      join gateway.bank_entry guess on guess.id = funding.entry_id and guess.is_guess
+      where claim.status <> 'matched' and funding.created_at >= claim.booked_on - 14
+    ), freed as (
+      update gateway.funding set entry_id = null from contested where funding.id = contested.id
+    )
+    update gateway.bank_entry set status = 'unmatched', kind = null, subject = null, journal = null, account_id = null,
+      is_guess = false
+    from contested where bank_entry.number = contested.number`)
+}
+
+/** The accounts whose ids begin with these 16 hex digits. */
+export async function accountsByPrefix(
+  db: Database,
+  prefixes: string[],
+): Promise<{ prefix: string; id: string; currency: string }[]> {
+  const found: { prefix: string; id: string; currency: string }[] = []
+  await inSlices(prefixes, async (slice) => {
+    const rows = await db.execute<(typeof found)[number]>(sql`
+      select prefix, id, currency from ${unnest('wanted', slice, { prefix: ['text', (prefix) => prefix] })}
+      join gateway.account on id between rpad(prefix, 32, '0')::uuid and rpad(prefix, 32, 'f')::uuid`)
+    found.push(...rows.map((row) => ({ ...row, id: idFromUuid('acct', row.id) })))
+  })
+  return found
+}
+
+/** What the SEPA transfers among these ids pay out, in euro cents. */
+export async function sepaAmounts(db: Database, transferIds: string[]): Promise<Map<string, bigint>> {
+  const amounts = new Map<string, bigint>()
+  await inSlices(transferIds, async (slice) => {
+    const rows = await db.execute<{ id: string; receive: string }>(sql`
+      select id, receive from gateway.transfer
+      where id = ${anyOf(slice.map(idDigits), 'uuid')} and rail::text in ('sepa_credit', 'sepa_instant')`)
+    for (const { id, receive } of rows) amounts.set(idFromUuid('tr', id), BigInt(receive))
+  })
+  return amounts
+}

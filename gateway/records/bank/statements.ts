@@ -1,0 +1,76 @@
+import { desc, eq, lt, sql } from 'drizzle-orm'
+import { bigint, date, integer, numeric, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import type { Database } from '../../platform/database.ts'
+import { idColumn } from '../../platform/ids.ts'
+import type { SendCurrency } from '../../pricing/price.ts'
+import { gateway } from '../schema.ts'
+
+/** How far an account's statements reach. Its `opening` and all its entries add up to its `closing`. */
+export const bankAccounts = gateway.table(
+  'bank_account',
+  {
+    bankAccount: text('bank_account').notNull(),
+    currency: text().$type<SendCurrency>().notNull(),
+    firstDay: date('first_day').notNull(),
+    lastDay: date('last_day').notNull(),
+    opening: numeric({ mode: 'bigint' }).notNull(),
+    closing: numeric({ mode: 'bigint' }).notNull(),
+    /** The bank's number for the latest statement. */
+    sequenceNumber: text('sequence_number'),
+    /** The sum of the entries that are SEPA payouts or their returns, which the books take from a partner's float. */
+    payouts: numeric({ mode: 'bigint' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.bankAccount, table.currency] })],
+)
+
+export const bankStatements = gateway.table('bank_statement', {
+  number: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+  id: idColumn('stmt')().notNull().unique(),
+  /** The bank's own id for it. */
+  reference: text().notNull(),
+  bankAccount: text('bank_account').notNull(),
+  currency: text().$type<SendCurrency>().notNull(),
+  firstDay: date('first_day').notNull(),
+  lastDay: date('last_day').notNull(),
+  opening: numeric({ mode: 'bigint' }),
+  closing: numeric({ mode: 'bigint' }).notNull(),
+  credits: numeric({ mode: 'bigint' }).notNull(),
+  debits: numeric({ mode: 'bigint' }).notNull(),
+  entryCount: integer('entry_count').notNull(),
+  warnings: text().array().notNull(),
+  importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
+})
+
+export type Coverage = typeof bankAccounts.$inferSelect
+export type Statement = typeof bankStatements.$inferInsert
+
+/** Whoever credits money from the bank, or ties it to an entry, holds this first, and only then locks accounts. */
+export async function lockBank(tx: Database): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('causeway bank'))`)
+}
+
+export const listCoverage = (db: Database): Promise<Coverage[]> =>
+  db.select().from(bankAccounts).orderBy(bankAccounts.currency, bankAccounts.bankAccount)
+
+export async function saveCoverage(tx: Database, coverage: Coverage): Promise<void> {
+  const target = [bankAccounts.bankAccount, bankAccounts.currency]
+  await tx.insert(bankAccounts).values(coverage).onConflictDoUpdate({ target, set: coverage })
+}
+
+export const findStatement = async (db: Database, id: string): Promise<Statement | undefined> =>
+  (await db.select().from(bankStatements).where(eq(bankStatements.id, id)))[0]
+
+export async function insertStatement(tx: Database, statement: Statement): Promise<void> {
+  await tx.insert(bankStatements).values(statement)
+}
+
+export const listStatements = (
+  db: Database,
+  { before, limit }: { before?: number; limit: number },
+): Promise<(Statement & { number: number })[]> =>
+  db
+    .select()
+    .from(bankStatements)
+    .where(before === undefined ? undefined : lt(bankStatements.number, before))
+    .orderBy(desc(bankStatements.number))
+    .limit(limit)
