@@ -177,4 +177,19 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       expect([...(await seriousFindings(page)), ...errors]).toEqual([])
     }
   })
+
+  // Last, because the day that it skips makes a partner's debt overdue, which opens a case.
+  test('a completed page says when the gateway is out of reach, and turns to Returned by itself', async () => {
+    const { id } = await sandbox.send(await sandbox.fundedAccount(), { name: 'Test Returned' })
+    const { page } = await signedIn(`/transfers/${id}`)
+    await statusIs(page, 'Completed')
+    await page.route('**/transfers/*', (route) => route.abort())
+    await page.getByText('The gateway is not answering').waitFor()
+    await page.unrouteAll()
+    await page.getByText('This page updates by itself').waitFor()
+    await sandbox.advance(86_401)
+    await statusIs(page, 'Returned')
+    expect(await page.innerText('.lead')).toContain('The payment came back')
+    await page.close()
+  })
 })

@@ -1,5 +1,7 @@
 import { Decimal } from 'decimal.js'
+import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { openCases } from '../../gateway/records/cases.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { hiddenFields, signIn, visitorAt } from './visitor.ts'
 
@@ -74,6 +76,8 @@ test('the default sender has money, any other can be named, and an ended sign-in
   const stranger = visitorAt(sandbox.url)
   const { location } = await stranger.post('/send', order())
   expect((await stranger.get(location.replace('/console', ''))).text).toContain('nothing was sent')
+  const next = new URL(location, sandbox.url).searchParams.get('next')
+  expect((await operator.get(next.replace('/console', ''))).html).toContain('value="0712 345 678"')
 })
 
 test('a transfer’s page says where the money is, and after a refund who bore the gas and who still owes', async () => {
@@ -89,7 +93,7 @@ test('a transfer’s page says where the money is, and after a refund who bore t
 test('a review shows its deadline, and once its transfer is cancelled no longer promises to send it', async () => {
   const { id, casePath } = await underReview()
   expect(await textOf('/cases')).toMatch(/Jürgen Müller to Test Sanctioned [\d.]+ EUR .* ago In \d+ /)
-  expect(await textOf(`/transfers/${id}`)).toMatch(/Cancel the transfer .*is released if nobody has by \d{4}-/)
+  expect(await textOf(`/transfers/${id}`)).toMatch(/Cancel the transfer .*is called off if nobody has by \d{4}-/)
   await operator.post(`/transfers/${id}/cancel`, { reason: 'The sender asked.' })
   expect((await sandbox.get(`/v1/transfers/${id}?wait=30`)).failure.code).toBe('cancelled')
   const text = await textOf(casePath)
@@ -118,4 +122,30 @@ test('an account is limited, renamed, frozen and unfrozen, and its case shows th
   expect(await textOf(`/accounts/${id}/manage`)).toContain('It takes postings again')
   await change('unfreeze')
   expect(await sandbox.get(`/v1/accounts/${id}`)).toMatchObject({ status: 'active', country: 'AT' })
+})
+
+test('a refund that the rail overruled says so, and blocked settlements name the address to top up', async () => {
+  const { db, now, settings } = sandbox.services
+  const { id } = await sandbox.send(account)
+  const about = { summary: 'Planted.', evidence: {} }
+  const planted = [
+    { ...about, kind: 'payout_stuck', transferId: id },
+    { ...about, kind: 'settlement_blocked', subject: 'gas_low' },
+  ]
+  await openCases(db, planted, now())
+  const decisions = JSON.stringify([{ decision: 'refund', reason: 'No answer', by: 'A test', at: now() }])
+  await db.execute(
+    sql`update gateway."case" set status = 'resolved', decisions = ${decisions}::text::jsonb where kind = 'payout_stuck'`,
+  )
+  const [blocked, stuck] = (await sandbox.all('/v1/cases')).filter(({ summary }) => summary === about.summary)
+  expect(await textOf(`/cases/${stuck.id}`)).toMatch(/Overruled .*this refund was not made.*Phone number \+254/)
+  expect(await textOf('/cases?status=resolved')).toContain('Refund, overruled')
+  expect(await textOf(`/cases/${blocked.id}`)).toContain(`for ETH ${settings.chain.operator}`)
+})
+
+test('a failed reconciliation gives its verdict, the difference and the case', async () => {
+  await sandbox.send(account, { name: 'Test Rejected' })
+  await sandbox.services.db.execute(sql`update gateway.receivable set outstanding = 0`)
+  await operator.post('/reconciliation')
+  expect(await textOf('/reconciliation')).toMatch(/It failed, with 1 break.*( -?[\d,.]+ USDC){3} case_\d+/)
 })

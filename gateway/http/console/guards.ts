@@ -4,8 +4,9 @@ import { secureHeaders } from 'hono/secure-headers'
 import { countOpenCases } from '../../records/cases.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { casesHiddenFrom } from '../access.ts'
+import { readForm } from './read-input.ts'
 import { findCaller } from './session.ts'
-import type { ConsoleEnv } from './visit.ts'
+import type { ConsoleEnv, Visit } from './visit.ts'
 
 const [self, none] = [["'self'"], ["'none'"]]
 
@@ -33,15 +34,28 @@ export const strictHeaders = secureHeaders({
 export const ownFormsOnly = ({ publicUrl }: Settings): MiddlewareHandler =>
   csrf({ origin: (origin, { req }) => [publicUrl, req.url].some((url) => new URL(url).origin === origin) })
 
+/** Longer than this, an address may be refused on its way. */
+const keptFormLengthMax = 2_000
+
+/** Where signing in should lead. A form's address may not be a page, so that is the page which held the form. */
+async function wayBack(visit: Visit): Promise<string> {
+  const { method, path, url } = visit.req
+  // Addresses end up in logs, so only the sandbox's form is carried in one.
+  if (method === 'POST' && path === '/console/send' && visit.var.options.sendForm) {
+    const typed = String(new URLSearchParams((await readForm(visit)) as Record<string, string>))
+    if (typed.length <= keptFormLengthMax) return `${path}?${typed}`
+  }
+  const referer = visit.req.header('referer') ?? ''
+  const { pathname, search } = new URL(method === 'POST' && URL.canParse(referer) ? referer : url)
+  return pathname + search
+}
+
 /** Sends a stranger to sign in. */
 export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
   const caller = await findCaller(visit)
   if (!caller) {
-    // A form's address may not be a page, so signing in leads back to the page that held it.
-    const isForm = visit.req.method === 'POST'
-    const referer = visit.req.header('referer') ?? ''
-    const { pathname, search } = new URL(isForm && URL.canParse(referer) ? referer : visit.req.url)
-    const query = new URLSearchParams({ next: pathname + search, ...(isForm && { unsent: '1' }) })
+    const unsent = visit.req.method === 'POST' && { unsent: '1' }
+    const query = new URLSearchParams({ next: await wayBack(visit), ...unsent })
     return visit.redirect(`/console/sign-in?${query}`, 303)
   }
   visit.set('caller', caller)

@@ -56,6 +56,7 @@ export async function railsPage(
       ))}
       <div class="card">
         <Table
+          layout="labelled"
           label="Providers"
           rows={providers.all}
           columns={[

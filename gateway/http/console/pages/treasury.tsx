@@ -47,8 +47,8 @@ export async function treasuryPage(
     </div>,
     <Card title="Positions" aside="What is open has not been realised by a close">
       <Table
+        layout="labelled"
         label="Positions"
-        layout="stacked"
         rows={treasury.positions}
         empty="Nothing has been posted."
         columns={[

@@ -30,7 +30,11 @@ function sentence(transfer: TransferRecord, settings: Settings, now: Date): Chil
       return [name, ' was paid ', <Amount of={receive} />, arrivalAt && [' at ', <Time at={arrivalAt} />], '.']
     case 'in_review':
       return deadline
-        ? [`${place} until a person decides, and is released if nobody has by `, <Time at={deadline} />, '.']
+        ? [
+            `${place} until a person decides, and the transfer is called off if nobody has by `,
+            <Time at={deadline} />,
+            '.',
+          ]
         : `${place} until a person decides.`
     case 'processing':
       if (progress.cancel === 'requested' || progress.verdict?.decision === 'refund')
