@@ -1,6 +1,11 @@
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { run } from '../gateway/app/cli/run.ts'
 import { accountPrefixesIn, depositReferenceOf } from '../gateway/operations/bank/deposit-reference.ts'
-import { eur } from './support/api.ts'
+import { signIn } from './console/visitor.ts'
+import { eur, order } from './support/api.ts'
 import { camt053, importStatement } from './support/bank.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
@@ -139,6 +144,63 @@ test('a SEPA payout, a withdrawal and a later adjustment match their entries', a
   const adjustment = await sandbox.post('/v1/adjustments', { entries, reason: 'Interest.' })
   await sandbox.as('approver').post(`/v1/adjustments/${adjustment.id}/approve`)
   expect((await entriesOf(statement_id)).map(({ kind }) => kind)).toEqual(['payout', 'withdrawal', 'adjustment'])
+})
+
+test('the console imports, books, reverses and prices', async () => {
+  const [account, visitor] = [await open(), await signIn(sandbox.url, sandbox.keys.operator)]
+  const entries = [{ amount: '13.00', text: `<b>${account.deposit_reference}` }, { amount: '-0.13' }]
+  const body = new FormData()
+  body.set('file', new Blob([camt053({ day: today, iban: 'CONSOLE', entries })]), 'statement.xml')
+  expect((await visitor.get('/bank', { method: 'POST', body, headers: { origin: sandbox.url } })).status).toBe(303)
+  expect((await visitor.get('/bank?status=proposed')).html).toContain(`&lt;b&gt;${account.deposit_reference}`)
+  await visitor.post('/bank/proposals')
+  const [charge, credit] = (await sandbox.get('/v1/bank-entries')).data
+  expect((await visitor.post('/bank/entries', { entry: charge.id, as: 'unidentified' })).text).toContain(
+    'left the bank',
+  )
+  expect((await visitor.post('/bank/entries', { entry: charge.id, as: 'charge' })).status).toBe(303)
+  expect(await posted(account)).toBe('13.00')
+  await visitor.post(`/accounts/${account.id}/reverse`, { funding: credit.matched_id, reason: 'Recalled.' })
+  await visitor.post(`/accounts/${account.id}/prices`, { rail: 'nip', fee_basis_points: '17' })
+  expect((await visitor.get(`/accounts/${account.id}/money`)).text).toMatch(/Reversed.*nip 17/)
+  expect((await visitor.get(`/accounts/${account.id}?until=2020-01-01T00:00`)).text).toContain('in that time')
+  expect((await visitor.get('/reconciliation')).text).toContain('The bank in EUR')
+})
+
+test('the command imports a file', async ({ skip, onTestFinished }) => {
+  if (!sandbox.databaseUrl) skip()
+  const folder = mkdtempSync(join(tmpdir(), 'causeway-bank-'))
+  const printed = vi.spyOn(console, 'log').mockImplementation(() => undefined)
+  onTestFinished(() => {
+    printed.mockRestore()
+    rmSync(folder, { recursive: true })
+  })
+  writeFileSync(join(folder, 'statement.xml'), camt053({ day: today, iban: 'COMMAND', entries: [{ amount: '3.03' }] }))
+  expect(await run(['bank', 'import', join(folder, 'statement.xml'), '--database-url', sandbox.databaseUrl])).toBe(0)
+  expect(printed.mock.calls).toEqual([[`COMMAND closed at 3.03 EUR on ${today}. New entries: 1.`]])
+  expect((await sandbox.get('/v1/bank-entries')).data[0].amount).toEqual(eur('3.03'))
+})
+
+test('an account’s own prices apply to its quotes, transfers, batches and drafts, and to nobody else', async () => {
+  const [own, other] = [await sandbox.fundedAccount(), await sandbox.fundedAccount()]
+  const prices = [{ rail: 'mpesa', fee_basis_points: 100, fixed_fee_eur_cents: 0 }]
+  await sandbox.must('PUT', `/v1/accounts/${own}/prices`, { prices })
+  const quoted = await sandbox.post('/v1/quotes', { ...order().quote, account_id: own })
+  const general = await sandbox.post('/v1/quotes', order().quote)
+  const spend = (account_id, { id }) =>
+    sandbox.post('/v1/transfers', { account_id, quote_id: id, recipient: order().recipient })
+  await expect(spend(other, quoted)).rejects.toThrow('no such quote')
+  await expect(spend(own, general)).rejects.toThrow('its own prices')
+
+  await spend(own, quoted)
+  await sandbox.submit(own)
+  await sandbox.post('/v1/batches', { account_id: own, transfers: [order()] })
+  const raw = 'name,phone,amount,currency\nAmina Otieno,0722000333,100.00,EUR'
+  const draft = await sandbox.post(`/v1/batch-drafts?account_id=${own}&rail=mpesa`, undefined, { raw })
+  await sandbox.as('approver').post(`/v1/batch-drafts/${draft.id}/approve`, { accept_warnings: true })
+  const fees = (await sandbox.all(`/v1/transfers?account_id=${own}`)).map((transfer) => transfer.fees.corridor.amount)
+  expect(fees).toEqual(['1.00', '1.00', '1.00', '1.00'])
+  expect((await sandbox.submit(other)).fees.corridor).toEqual(eur('0.80'))
 })
 
 test('an account’s statement takes a range of dates, and the close waits for the bank', async () => {

@@ -139,6 +139,7 @@ async function useBank() {
   await client.bank.book((await client.bank.entries({ status: 'unmatched' })).data[0].id, { as: 'charge' })
   await client.bank.bookProposals()
   await client.accounts.withdraw(id, eur('2.00'))
+  await client.accounts.putPrices(id, await client.accounts.prices(id))
   for (const calls of [client.deposits, client.withdrawals])
     await calls.reverse((await calls.list(id)).data[0].id, { reason: 'A slip.' })
   await Promise.all([client.bank.statements(), client.ledger.reconcile()])

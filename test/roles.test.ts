@@ -28,6 +28,7 @@ const changers = [
   [/\/name-checks?$/, ['client']],
   [/^\/(v1|sandbox)\/keys|^\/send$/, []],
   [/^\/v1\/accounts\/:id\/(deposits|withdrawals)$/, ['funding']],
+  [/\/prices$/, ['treasury']],
   [/^(\/v1)?\/bank|\/reverse$/, ['treasury', 'funding']],
   [/^\/v1\/accounts\/:id$/, ['client', 'compliance']],
   [/\/(batch-drafts|drafts|adjustments)\/:id\/approve$/, ['approver']],

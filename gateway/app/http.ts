@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { accountPriceRoutes } from '../http/api/account-prices.ts'
 import { accountRoutes } from '../http/api/accounts.ts'
 import { adjustmentRoutes } from '../http/api/adjustments.ts'
 import { auditRoutes } from '../http/api/audit.ts'
@@ -38,6 +39,7 @@ export const apiRoutes = (services: Services): Route[] =>
   [
     accountRoutes,
     fundingRoutes,
+    accountPriceRoutes,
     railRoutes,
     quoteRoutes,
     nameRoutes,

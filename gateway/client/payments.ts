@@ -17,6 +17,9 @@ export interface PaymentCalls {
       query?: { from?: string; until?: string } & Api.PageQuery,
       options?: RequestOptions,
     ): Listing<Api.AccountStatementLine>
+    prices(id: string, options?: RequestOptions): Promise<Api.AccountPrices>
+    /** Replaces them all. It needs a treasury key. */
+    putPrices(id: string, body: Api.NewAccountPrices, options?: RequestOptions): Promise<Api.AccountPrices>
     freeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
     unfreeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
   }
@@ -74,6 +77,8 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     deposit: (id, body, options) => create(send, path`/v1/accounts/${id}/deposits`, body, options),
     withdraw: (id, body, options) => create(send, path`/v1/accounts/${id}/withdrawals`, body, options),
     statement: (id, query, options) => list(send, path`/v1/accounts/${id}/statement`, query, options),
+    prices: (id, options) => send({ ...options, method: 'GET', path: path`/v1/accounts/${id}/prices` }),
+    putPrices: (id, body, options) => send({ ...options, method: 'PUT', path: path`/v1/accounts/${id}/prices`, body }),
     freeze: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/freeze`, body }),
     unfreeze: (id, body, options) =>
       send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/unfreeze`, body }),

@@ -1,5 +1,6 @@
 // Types only, so that they cannot drift from the API, and loading the client loads none of the server.
 import type { z } from 'zod'
+import type { pricesBody, pricesShape } from '../http/api/account-prices.ts'
 import type { cancelledBatchShape } from '../http/api/batches.ts'
 import type { keyShape, newKeyBody } from '../http/api/keys.ts'
 import type { balanceShape, chainShape } from '../http/api/ledger.ts'
@@ -21,7 +22,7 @@ import type * as draft from '../http/shapes/drafts.ts'
 import type { erasureBody, erasureShape } from '../http/shapes/erasures.ts'
 import type { batchEventShape, transferEventShape } from '../http/shapes/events.ts'
 import type { journalShape } from '../http/shapes/journals.ts'
-import type { quoteBody, quoteShape } from '../http/shapes/quotes.ts'
+import type { newQuoteBody, quoteShape } from '../http/shapes/quotes.ts'
 import type * as report from '../http/shapes/reports.ts'
 import type {
   listBody,
@@ -65,7 +66,9 @@ export type ProviderInfo = z.output<typeof providerShape>
 export type Rates = z.output<typeof ratesShape>
 export type RatesInForce = z.output<typeof ratesInForceShape>
 export type Quote = z.output<typeof quoteShape>
-export type NewQuote = z.input<typeof quoteBody>
+export type NewQuote = z.input<typeof newQuoteBody>
+export type AccountPrices = z.output<typeof pricesShape>
+export type NewAccountPrices = z.input<typeof pricesBody>
 
 export type NameCheck = z.output<typeof nameCheckShape>
 export type NewNameCheck = z.input<typeof nameCheckBody>

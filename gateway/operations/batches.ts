@@ -35,7 +35,7 @@ export async function priceBatch(
   idOf: (row: number) => string,
   errorsMax = Number.POSITIVE_INFINITY,
 ): Promise<PricedBatch> {
-  const pricer = await services.market.pricer()
+  const pricer = await services.market.pricer(sender.id)
   const priced: PricedTransfer[] = []
   const errors: FieldError[] = []
   let row = -1

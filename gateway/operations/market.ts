@@ -8,6 +8,7 @@ import type { Database } from '../platform/database.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
 import { isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
+import { type AccountPrice, readAccountPrices } from '../records/account-prices.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
 import type { Stoppages } from '../records/stoppages.ts'
@@ -19,13 +20,17 @@ import { createPartners, type Partners } from './partners.ts'
 export type Pricer = (request: QuoteRequest) => { price: Price; midRate: Decimal }
 
 export interface Market extends Pick<Partners, 'recheck'> {
-  /** `rails` are those that it will be asked about, whose partners are checked first. The default is all. */
-  pricer(rails?: RailName[]): Promise<Pricer>
+  /**
+   * At an account's own prices, where it has any. `rails` are those that it will be asked about, whose partners are
+   * checked first. The default is all.
+   */
+  pricer(accountId: string | null, rails?: RailName[]): Promise<Pricer>
+  hasOwnPrices(accountId: string, rail: RailName): Promise<boolean>
   /** Throws unless the vault can pay the rail's partner. */
   checkPartner(rail: RailName): Promise<void>
   /** As of the last second. */
   stoppages(): Promise<Stoppages>
-  /** Makes this process read rates, pauses and partners again. Others do within a second. */
+  /** Makes this process read rates, prices, pauses and partners again. Others do within a second. */
   refresh(): void
 }
 
@@ -61,6 +66,12 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     ignoreFetchAbort: true,
     fetchMethod: () => readStoppages(db),
   })
+  const ownPrices = new LRUCache<number, Map<string, AccountPrice>>({
+    max: 4,
+    ttl: 1_000,
+    ignoreFetchAbort: true,
+    fetchMethod: async () => new Map((await readAccountPrices(db)).map((own) => [`${own.accountId} ${own.rail}`, own])),
+  })
   const partners = createPartners(db, chain, settings, now)
   let generation = 0
 
@@ -77,7 +88,11 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     }
   }
 
-  function tariffOf({ rates, disputed, networkFeeWei }: Snapshot, { rail, sendCurrency }: QuoteRequest): Tariff {
+  function tariffOf(
+    { rates, disputed, networkFeeWei }: Snapshot,
+    { rail, sendCurrency }: QuoteRequest,
+    own?: AccountPrice,
+  ): Tariff {
     const corridor = settings.corridors[rail]
     if (!corridor) {
       const offered = Object.keys(settings.corridors).join(', ')
@@ -109,7 +124,12 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
         `The ${currency} rate ${age}. Try again once an operator has loaded fresh rates.`,
       )
     }
-    return tariffFor({ sendCurrency, rail: railRules[rail], prices: corridor.prices, perUsd, networkFeeWei })
+    const prices = {
+      feeBasisPoints: own?.feeBasisPoints ?? corridor.prices.feeBasisPoints,
+      fixedFeeEurCents: own?.fixedFeeEurCents ?? corridor.prices.fixedFeeEurCents,
+      spreadBasisPoints: own?.spreadBasisPoints ?? corridor.prices.spreadBasisPoints,
+    }
+    return tariffFor({ sendCurrency, rail: railRules[rail], prices, perUsd, networkFeeWei })
   }
 
   return {
@@ -120,12 +140,19 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     recheck: partners.recheck,
     stoppages: () => stoppages.forceFetch(generation),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
-    async pricer(rails = [...railNames]) {
-      const [snapshot, checkPartner] = await Promise.all([snapshots.forceFetch(generation), partnerCheck(rails)])
+    hasOwnPrices: async (accountId, rail) => (await ownPrices.forceFetch(generation)).has(`${accountId} ${rail}`),
+    async pricer(accountId, rails = [...railNames]) {
+      const [snapshot, prices, checkPartner] = await Promise.all([
+        snapshots.forceFetch(generation),
+        ownPrices.forceFetch(generation),
+        partnerCheck(rails),
+      ])
       return (request) => {
         checkPartner(request.rail)
-        const corridor = `${request.sendCurrency} ${request.rail}`
-        const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request)
+        const own = prices.get(`${accountId} ${request.rail}`)
+        const terms = own && `${own.feeBasisPoints} ${own.fixedFeeEurCents} ${own.spreadBasisPoints}`
+        const corridor = `${request.sendCurrency} ${request.rail} ${terms}`
+        const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request, own)
         snapshot.tariffs.set(corridor, tariff)
         const price =
           'send' in request ? priceBySend(tariff, request.send.amount) : priceByReceive(tariff, request.receive.amount)

@@ -86,13 +86,20 @@ async function priceRequest(
   { sender, isBound }: SendContext,
 ): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
   if (request.quote) {
-    const price = inlinePrice(await services.market.pricer([request.quote.rail]), request.quote, sender)
+    const price = inlinePrice(await services.market.pricer(sender.id, [request.quote.rail]), request.quote, sender)
     return { priced: [pricedTransferOf(id, request.quote.rail, price, request)] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
   const maySpend = quote?.accountId === sender.id || (quote?.accountId === null && !isBound)
   if (!quote || !maySpend || !services.settings.corridors[quote.rail]) {
     throw fieldProblem('invalid_request', 'quote_id', 'There is no such quote for this account. Ask for a new one.')
+  }
+  if (quote.accountId === null && (await services.market.hasOwnPrices(sender.id, quote.rail))) {
+    throw fieldProblem(
+      'invalid_request',
+      'quote_id',
+      'This account has its own prices. Ask for a quote with its account_id.',
+    )
   }
   await services.market.checkPartner(quote.rail)
   const { send, principal, fees, usdc, receive } = quote

@@ -12,7 +12,7 @@ export const quotes = gateway.table('quote', {
   rail: text().$type<RailName>().notNull(),
   ...priceColumns,
   midRate: text('mid_rate').notNull(),
-  /** Set when a key that is bound to an account asked for it. Only that account can spend it. */
+  /** Set when it was asked for with an account, or by a key that is bound to one. Only that account can spend it. */
   accountId: idColumn('acct')('account_id'),
   spent: boolean().notNull().default(false),
   createdAt: timestamp('created_at', { withTimezone: true }).notNull(),

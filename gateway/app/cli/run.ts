@@ -1,5 +1,6 @@
 import { Command } from 'commander'
 import { version } from '../../platform/version.ts'
+import { bankCommand } from './bank-command.ts'
 import { deployCommand } from './deploy-command.ts'
 import { devCommand } from './dev-command.ts'
 import { explain, Failure } from './failure.ts'
@@ -24,6 +25,7 @@ export const program = new Command('causeway')
   .addCommand(keysCommand)
   .addCommand(sanctionsCommand)
   .addCommand(railsCommand)
+  .addCommand(bankCommand)
   .addCommand(reconcileCommand)
   .addCommand(restoredCommand)
   .addCommand(localChainCommand)

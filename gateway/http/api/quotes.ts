@@ -4,7 +4,8 @@ import { createQuote } from '../../operations/quotes.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { findQuote } from '../../records/quotes.ts'
-import { type QuoteJson, quoteBody, quoteJson, quoteShape } from '../shapes/quotes.ts'
+import { senderFor } from '../access.ts'
+import { newQuoteBody, type QuoteJson, quoteJson, quoteShape } from '../shapes/quotes.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Quotes'
@@ -19,7 +20,7 @@ async function show(
   return quoteJson(quote, outlookOfRail(quote.rail, await market.stoppages(), settings, quote.createdAt))
 }
 
-export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
+export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'senders' | 'settings'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/quotes',
@@ -28,12 +29,13 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     summary: 'Price a transfer by what is sent, or by what is received',
     description: 'A quote lasts 30 seconds by default, and is spent once.',
     access: 'account',
-    body: quoteBody,
+    body: newQuoteBody,
     idempotency: 'optional',
     status: 201,
     answer: quoteShape,
     async handle({ caller, body, idempotency, replayed }) {
-      const created = await createQuote(services, body, caller.boundTo?.id ?? null, idempotency())
+      const sender = body.accountId ? await senderFor(services, caller, body.accountId) : caller.boundTo
+      const created = await createQuote(services, body.request, sender?.id ?? null, idempotency())
       replayed(created.replayed)
       return show(services, caller, created.id)
     },

@@ -5,10 +5,12 @@ import { type Access, authorize } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
 import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
+import { accountMoneyPage, submitPrices, submitReversal } from './pages/account-money.tsx'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustments.tsx'
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
+import { bankPage, bookers, submitBooking, submitProposals, submitStatement } from './pages/bank.tsx'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
 import { cancelPage, submitCancel } from './pages/cancel.tsx'
@@ -105,6 +107,13 @@ const routes: ConsoleRoute[] = [
   ['post', '/accounts/:id/unfreeze', 'compliance', submitAccountChange('unfreeze')],
   ['post', '/accounts/:id/limits', 'compliance', submitAccountChange('limits')],
   ['post', '/accounts/:id/details', 'client', submitAccountChange('details')],
+  ['get', '/accounts/:id/money', 'staff', (visit) => accountMoneyPage(visit)],
+  ['post', '/accounts/:id/reverse', bookers, submitReversal],
+  ['post', '/accounts/:id/prices', 'treasury', submitPrices],
+  ['get', '/bank', 'staff', bankPage],
+  ['post', '/bank', bookers, submitStatement],
+  ['post', '/bank/proposals', bookers, submitProposals],
+  ['post', '/bank/entries', bookers, submitBooking],
   ['get', '/profit', 'staff', profitPage],
   ['get', '/balance-sheet', 'staff', balanceSheetPage],
   ['get', '/safeguarding', 'staff', safeguardingPage],

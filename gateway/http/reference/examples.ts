@@ -10,6 +10,7 @@ export const exampleBodies: Record<string, object> = {
   updateAccount: { external_id: 'customer-17' },
   freezeAccount: { reason: 'The customer reported a stolen phone.' },
   unfreezeAccount: { reason: 'The customer has been verified.' },
+  putAccountPrices: { prices: [{ rail: 'mpesa', fee_basis_points: 20, fixed_fee_eur_cents: 0 }] },
   createDeposit: eur('1000.00'),
   createWithdrawal: eur('50.00'),
   reverseDeposit: { reason: 'It was another customer’s.' },

@@ -4,7 +4,7 @@ import { railNames, railRules } from '../../../rails/index.ts'
 import type { Outlook } from '../../operations/delays.ts'
 import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
 import type { Quote } from '../../records/quotes.ts'
-import { amountText, moneyIn, moneyShape, readMoney, time } from './common.ts'
+import { amountText, idOf, moneyIn, moneyShape, readMoney, time } from './common.ts'
 import { delayJson, delayShape } from './payouts.ts'
 
 const send = z
@@ -18,20 +18,28 @@ const receiveCurrencies = currencies.filter((currency) =>
   railNames.some((rail) => railRules[rail].currency === currency),
 )
 
-export const quoteBody = z
-  .strictObject({ rail: z.enum(railNames), send, receive: moneyIn(receiveCurrencies).optional() })
-  .transform(({ rail, send, receive }, context): QuoteRequest => {
-    const { currency } = railRules[rail]
-    if (send.money && !receive) return { rail, sendCurrency: send.currency, send: send.money }
-    if (!send.money && receive?.currency === currency) return { rail, sendCurrency: send.currency, receive }
-    const issue =
-      receive && !send.money
-        ? { path: ['receive', 'currency'], message: `${rail} pays ${currency}. Give the amount in that.` }
-        : { path: ['send', 'amount'], message: 'Give either send.amount or receive, and not both.' }
-    context.addIssue({ code: 'custom', ...issue })
-    return z.NEVER
-  })
-  .openapi({ description: 'Give `send` with an amount, or `send.currency` and the `receive` amount.' })
+const quoteFields = z.strictObject({ rail: z.enum(railNames), send, receive: moneyIn(receiveCurrencies).optional() })
+
+function requestOf({ rail, send, receive }: z.output<typeof quoteFields>, context: z.RefinementCtx): QuoteRequest {
+  const { currency } = railRules[rail]
+  if (send.money && !receive) return { rail, sendCurrency: send.currency, send: send.money }
+  if (!send.money && receive?.currency === currency) return { rail, sendCurrency: send.currency, receive }
+  const issue =
+    receive && !send.money
+      ? { path: ['receive', 'currency'], message: `${rail} pays ${currency}. Give the amount in that.` }
+      : { path: ['send', 'amount'], message: 'Give either send.amount or receive, and not both.' }
+  context.addIssue({ code: 'custom', ...issue })
+  return z.NEVER
+}
+
+const description = 'Give `send` with an amount, or `send.currency` and the `receive` amount.'
+
+export const quoteBody = quoteFields.transform(requestOf).openapi({ description })
+
+export const newQuoteBody = quoteFields
+  .extend({ account_id: idOf('acct').optional().describe('Price it for this account, which alone can then spend it.') })
+  .transform((body, context) => ({ request: requestOf(body, context), accountId: body.account_id }))
+  .openapi({ description })
 
 export const priceFields = {
   send: moneyShape,

@@ -148,7 +148,7 @@ async function priceAgain(
   rows: DraftRow[],
   warnings: Finding[],
 ): Promise<PricedTransfer[]> {
-  const pricer = await market.pricer()
+  const pricer = await market.pricer(draft.sender.id)
   const vault = settings.chain.vault.toLowerCase()
   const warnedOfDuplicate = new Set(
     warnings.filter(({ code }) => duplicateCodes.includes(code)).map(({ line }) => line),

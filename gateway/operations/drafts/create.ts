@@ -37,7 +37,7 @@ export async function createDraft(
   context: DraftContext,
 ): Promise<Created> {
   const { sender } = context
-  const pricer = await services.market.pricer()
+  const pricer = await services.market.pricer(sender.id)
   const tables = await readTables(file)
   const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
   const payroll = await readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })

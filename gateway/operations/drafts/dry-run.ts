@@ -27,7 +27,7 @@ export async function dryRunWarnings(
     return { line, rail, side, send: price.send, receive: price.receive, recipient, reference, externalId }
   })
 
-  const pricer = await services.market.pricer()
+  const pricer = await services.market.pricer(sender.id)
   const offers: Finding[] = []
   for (const { row: line = 0 } of errors.filter(({ code }) => code === 'amount_too_large')) {
     await giveWay()

@@ -17,7 +17,7 @@ export async function retryBatch(services: DraftServices, batch: Batch, context:
   const replay = idempotency && (await findDraft(db, derivedId('draft', 'draft', batch.id, idempotency.key)))
   if (replay) return { id: replay.id, replayed: true }
 
-  const pricer = await market.pricer()
+  const pricer = await market.pricer(sender.id)
   const rows: PricedRow[] = []
   const warnings: Finding[] = []
   let lastRetry: string | undefined

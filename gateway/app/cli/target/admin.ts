@@ -1,7 +1,9 @@
 import type { z } from 'zod'
 import { issueKey, keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
 import { readEntries } from '../../../http/api/sanctions-lists.ts'
+import { type ImportJson, importJson } from '../../../http/shapes/bank.ts'
 import { listJson, type listShape } from '../../../http/shapes/screenings.ts'
+import { importStatements } from '../../../operations/bank/import.ts'
 import { revokeKey } from '../../../operations/keys.ts'
 import { importList } from '../../../operations/sanctions-lists.ts'
 import type { Database } from '../../../platform/database.ts'
@@ -21,6 +23,7 @@ export interface Admin {
   createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
   listKeys(): Promise<KeyJson[]>
   revokeKey(id: string, reason?: string): Promise<KeyJson>
+  importStatements(file: Buffer, dryRun: boolean): Promise<ImportJson>
   importList(
     list: string,
     entries: ListEntry[],
@@ -47,6 +50,8 @@ export function adminByDatabase(db: Database, now: Date): Admin {
     createKey: (key) => issueKey({ db, now: () => now }, key, actor),
     listKeys: async () => (await listKeys(db)).map(keyJson),
     revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
+    importStatements: async (file, dryRun) =>
+      importJson(await importStatements({ db, now: () => now }, file, { actor, dryRun })),
     async importList(list, entries, shrinkReason) {
       const imported = await importList(db, { list, entries: await readEntries(entries), actor, shrinkReason }, now)
       return { ...listJson(imported), unchanged: imported.unchanged }
@@ -58,6 +63,7 @@ export const adminByApi = (dataDir: string): Admin => ({
   createKey: (key) => askSandbox(dataDir, 'POST', '/sandbox/keys', key),
   listKeys: async () => (await askSandbox<{ data: KeyJson[] }>(dataDir, 'GET', '/v1/keys')).data,
   revokeKey: (id, reason) => askSandbox(dataDir, 'POST', `/v1/keys/${encodeURIComponent(id)}/revoke`, { reason }),
+  importStatements: (file, dryRun) => askSandbox(dataDir, 'POST', `/v1/bank-statements?dry_run=${dryRun}`, file),
   importList: (list, entries, reason) =>
     askSandbox(dataDir, 'PUT', '/v1/sanctions-list', { list, entries, allow_smaller: reason }),
 })

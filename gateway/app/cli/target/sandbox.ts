@@ -43,8 +43,10 @@ export async function askSandbox<Answer>(
   body?: object,
 ): Promise<Answer> {
   const note = readNote(dataDir)
-  const headers = { authorization: `Bearer ${note?.keys.operator}`, 'content-type': 'application/json' }
-  const request = { method, headers, body: JSON.stringify(body) }
+  const isFile = Buffer.isBuffer(body)
+  const type = isFile ? 'application/octet-stream' : 'application/json'
+  const headers = { authorization: `Bearer ${note?.keys.operator}`, 'content-type': type }
+  const request = { method, headers, body: isFile ? body : JSON.stringify(body) }
   const response = note?.url ? await fetch(note.url + path, request).catch(() => undefined) : undefined
   const answer = (await response?.json().catch(() => undefined)) as (Answer & { detail?: string }) | undefined
   if (response?.ok && answer) return answer

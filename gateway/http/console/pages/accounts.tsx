@@ -63,6 +63,9 @@ export async function accountPage(visit: Visit): Promise<Response> {
     <>
       <Heading title={<Name of={account} />} note={[<span class="id whole">{id}</span>, ` · ${country}`]}>
         <div class="filters">
+          <a class="button quiet" href={`/console/accounts/${id}/money`}>
+            Deposits and prices
+          </a>
           {mayChange(visit.var.caller, ['compliance', 'client']) && (
             <a class="button quiet" href={`/console/accounts/${id}/manage`}>
               {standing.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}

@@ -15,12 +15,13 @@ import { counted, grouped, inWords } from '../ui/html.ts'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
+import { comparisonCards } from './bank.tsx'
 
 const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
 
 const casesReadMax = 1_000
 
-export async function reconciliationPage(visit: Visit): Promise<Response> {
+export async function reconciliationPage(visit: Visit, services: Pick<Services, 'db' | 'chart'>): Promise<Response> {
   const { db } = visit.var.services
   const last = await lastReconciliation(db)
   const cases = last?.breaks.length ? await listCases(db, { kind: 'break' }, { limit: casesReadMax }) : []
@@ -35,7 +36,11 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
   )
   return booksPage(
     visit,
-    { title: 'Reconciliation', note: 'The ledger against the chain and the rails’ own statements', filters: run },
+    {
+      title: 'Reconciliation',
+      note: 'The ledger against the chain, and the rails’ and the bank’s statements',
+      filters: run,
+    },
     <>
       {last &&
         (last.breaks.length > 0 ? (
@@ -77,6 +82,7 @@ export async function reconciliationPage(visit: Visit): Promise<Response> {
       {last && last.breaks_omitted > 0 && (
         <Notice tone="bad" title={`${grouped(last.breaks_omitted)} more are not shown.`} />
       )}
+      {await comparisonCards(services)}
     </>,
   )
 }

@@ -3,20 +3,14 @@
 import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
 import { z } from 'zod'
-import {
-  type AccountId,
-  type Currency,
-  currencies,
-  money,
-  type StatementLine,
-  statement,
-} from '../../../../ledger/index.ts'
+import { type AccountId, type Currency, currencies, money, type StatementLine } from '../../../../ledger/index.ts'
+import { statementIn } from '../../../records/books/statement.ts'
 import { findLedgerAccount } from '../../../records/journals.ts'
 import { idsOfSequences } from '../../../records/transfers/store.ts'
-import { text } from '../../shapes/common.ts'
+import { spanOf, text } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
-import { readQuery } from '../read-input.ts'
-import { Card, Heading } from '../ui/blocks.tsx'
+import { readQuery, timeField } from '../read-input.ts'
+import { Card, Heading, TimeField } from '../ui/blocks.tsx'
 import { inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -46,9 +40,10 @@ export async function statementCard(
   normalSide: 'debit' | 'credit',
 ): Promise<Child> {
   const { db } = visit.var.services
+  const span = spanOf(readQuery(visit, { from: timeField, until: timeField }))
   const { rows, pager } = await paged(
     visit,
-    (range) => statement(db, account, range),
+    (range) => statementIn(db, account, span, range),
     (line) => line.journal,
   )
   const transferIds = await idsOfSequences(
@@ -65,11 +60,21 @@ export async function statementCard(
 
   return (
     <Card title="Statement" aside={`Newest first. A ${normalSide} balance is positive.`}>
+      <form class="filters">
+        {['account', 'currency'].map(
+          (name) => visit.req.query(name) && <input type="hidden" name={name} value={visit.req.query(name)} />,
+        )}
+        <TimeField label="From (UTC)" name="from" value={span.from} />
+        <TimeField label="Until" name="until" value={span.until} />
+        <button type="submit" class="quiet">
+          Show
+        </button>
+      </form>
       <Table
         layout="stacked statement"
         label="Lines of the statement"
         rows={rows}
-        empty="Nothing has been posted to this account."
+        empty={`Nothing has been posted to this account${span.from || span.until ? ' in that time' : ''}.`}
         columns={[
           ['Posted', ({ postedAt }) => <Time at={postedAt} />, 'wide'],
           ['Journal', ({ journal }) => <span class="id">{journalId(journal)}</span>, 'wide'],

@@ -106,7 +106,10 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
   }).catch((error) => uploadPage(visit, form, refusal(error)))
 }
 
-async function readMultipart(visit: Visit, bytes: Buffer): Promise<{ file: File; fields: Record<string, string> }> {
+export async function readMultipart(
+  visit: Visit,
+  bytes: Buffer,
+): Promise<{ file: File; fields: Record<string, string> }> {
   const headers = { 'content-type': visit.req.header('content-type') ?? '' }
   const parts = await new Response(bytes, { headers }).formData().catch(() => new FormData())
   const file = parts.get('file')

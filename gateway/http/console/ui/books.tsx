@@ -13,6 +13,7 @@ const tabs = {
   'Balance sheet': '/console/balance-sheet',
   Safeguarding: '/console/safeguarding',
   Reconciliation: '/console/reconciliation',
+  Bank: '/console/bank',
   Treasury: '/console/treasury',
   Adjustments: '/console/adjustments',
   Close: '/console/periods',
