@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import type { ReconciliationJson } from '../../http/api/reconciliation.ts'
 import type { Break, Reconciliation, Unchecked } from '../../records/reconciliation/break.ts'
 import { explain, Failure } from './failure.ts'
 import { configOption, withTargetOptions } from './options.ts'
@@ -29,7 +30,8 @@ async function run({ json, ...options }: ReconcileOptions & { json?: true }): Pr
   const result = await import('./target/reconcile.ts')
     .then(({ reconcileTarget }) => reconcileTarget(options))
     .catch((error: unknown) => Promise.reject(new Failure(couldNotRun, explain(error))))
-  console.log(json ? JSON.stringify(result) : [describe(result), ...result.unchecked.map(describeGap)].join('\n'))
+  const lines = [describe(result), ...result.unchecked.map(describeGap), ...result.bank.map(describeBank)]
+  console.log(json ? JSON.stringify(result) : lines.join('\n'))
   if (!result.ok) throw new Failure(result.breaks.every(isUnreachable) ? couldNotRun : foundBreaks)
   // A routine run on a pruned node always meets old blocks that it cannot read, and that must not page anyone.
   if (result.unchecked.some(({ reason }) => result.full || reason === 'behind')) throw new Failure(couldNotRun)
@@ -38,6 +40,9 @@ async function run({ json, ...options }: ReconcileOptions & { json?: true }): Pr
 const isUnreachable = ({ kind }: Break): boolean => kind === 'chain_unreachable' || kind === 'rail_unreachable'
 
 const describeGap = ({ detail }: Unchecked): string => `Not checked: ${detail}`
+
+const describeBank = ({ currency, last_day: day, difference }: ReconciliationJson['bank'][number]): string =>
+  `The bank’s statements to ${day} differ from the books by ${difference.amount} ${currency}.`
 
 function describe({ ok, breaks, breaks_omitted: omitted, block_number: block }: Reconciliation): string {
   if (ok && block === null) return 'No breaks: this gateway has not run yet.'

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { currencies } from '../../../ledger/index.ts'
 import { compareBank } from '../../operations/bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../../operations/reconciliation/reconcile.ts'
-import { breakKinds } from '../../records/reconciliation/break.ts'
+import { breakKinds, type Reconciliation } from '../../records/reconciliation/break.ts'
 import { mayChange } from '../access.ts'
 import { comparisonJson, comparisonShape } from '../shapes/bank.ts'
 import { type Route, route } from './route.ts'
@@ -35,6 +35,16 @@ export const reconciliationShape = z
   })
   .openapi('Reconciliation')
 
+export type ReconciliationJson = Reconciliation & Pick<z.output<typeof reconciliationShape>, 'bank'>
+
+export const reconcileWithBank = async (
+  services: ReconcileServices,
+  options: Parameters<typeof reconcile>[1],
+): Promise<ReconciliationJson> => ({
+  ...(await reconcile(services, options)),
+  bank: (await compareBank(services)).map(comparisonJson),
+})
+
 export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
   route({
     method: 'get',
@@ -47,9 +57,7 @@ export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
     access: 'staff',
     query: z.strictObject({ full: z.enum(['true', 'false']).optional().describe('`true` reads all history.') }),
     answer: reconciliationShape,
-    handle: async ({ caller, query }) => ({
-      ...(await reconcile(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') })),
-      bank: (await compareBank(services)).map(comparisonJson),
-    }),
+    handle: ({ caller, query }) =>
+      reconcileWithBank(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
   }),
 ]
