@@ -62,9 +62,11 @@ export async function reopen(desk: Desk, entry: Entry): Promise<void> {
 export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<Entry> =>
   atDesk(services, actor, async (desk) => {
     const { tx, at } = desk
-    await matchEntries(tx)
-    const entry = await findEntry(tx, id)
-    if (!entry) throw new Problem('not_found', 'There is no such bank entry. GET /v1/bank-entries lists them.')
+    const found = await findEntry(tx, id)
+    if (!found) throw new Problem('not_found', 'There is no such bank entry. GET /v1/bank-entries lists them.')
+    // A trade or an adjustment is matched only after it commits, so it may have booked this just now.
+    await matchEntries(tx, found)
+    const entry = (await findEntry(tx, id)) as Entry
     if (isBookedAs(entry, booking)) return entry
     if (!isOpen(entry))
       throw new Problem(
