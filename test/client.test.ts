@@ -94,6 +94,7 @@ async function useOperations() {
   await client.sanctionsList.withdraw('staff', { reason: 'A test.' })
   await client.reviews.decide({ ids: [(await client.reviews.get(review.id)).id], decision: 'reject', reason: 'Again.' })
   await Promise.all([client.sanctionsList.list(), client.reviews.list({ status: 'resolved' })])
+  await client.sandbox.topUp('1')
   await client.sandbox.outage('eft', 0)
   const maintenance = { reason: 'Maintenance.' }
   await Promise.all([client.rails.pause('eft', maintenance), client.rails.pauseAll(maintenance)])

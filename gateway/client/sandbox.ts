@@ -10,6 +10,8 @@ export interface SandboxCalls {
   clock(options?: RequestOptions): Promise<{ now: string }>
   /** Resolves once what fell due has run. */
   advance(seconds: number, options?: RequestOptions): Promise<{ now: string }>
+  /** Mints this much USDC, as in `'5000.00'`, into the vault. */
+  topUp(amount: string, options?: RequestOptions): Promise<{ amount: string; currency: 'USDC' }>
   /** Takes a rail down for this long on the sandbox's clock. 0 brings it back. */
   outage(rail: Api.Transfer['rail'], seconds: number, options?: RequestOptions): Promise<{ until: string }>
 }
@@ -24,6 +26,14 @@ export const sandboxCalls = (send: Send): SandboxCalls => ({
       method: 'POST',
       path: '/sandbox/clock',
       body: { advance_seconds: seconds },
+      unrepeatable: true,
+    }),
+  topUp: (amount, options) =>
+    send({
+      ...options,
+      method: 'POST',
+      path: '/sandbox/top-ups',
+      body: { amount, currency: 'USDC' },
       unrepeatable: true,
     }),
   outage: (rail, seconds, options) =>

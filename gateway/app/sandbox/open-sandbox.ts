@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { type LocalChain, type LocalChainOptions, startLocalChain } from '../../../chain/index.ts'
+import { type LocalChain, type LocalChainOptions, mintUsdc, startLocalChain } from '../../../chain/index.ts'
 import { createSimulator, railNames, type Simulator, type SimulatorOptions } from '../../../rails/index.ts'
 import { sandboxRoutes } from '../../http/api/sandbox.ts'
 import type { Services } from '../../operations/services.ts'
@@ -9,6 +9,7 @@ import { createKeyring } from '../../platform/keyring.ts'
 import { listen } from '../../platform/listen.ts'
 import { createLog } from '../../platform/log.ts'
 import { defaultPrices } from '../../pricing/price.ts'
+import { catchUpFully } from '../../saga/chain/follow.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../saga/settings.ts'
 import { startGateway, type Wiring } from '../start.ts'
 import { type Clock, openClock, passTime, recordDataDir } from './clock.ts'
@@ -126,7 +127,13 @@ async function start(
     (await internals.rewire?.(wiring, chain)) ?? wiring,
     listener,
     (services, tasks) => ({
-      routes: sandboxRoutes({ db, simulator, now: clock.now, passTime: (ms) => passTime(services, clock, tasks, ms) }),
+      routes: sandboxRoutes({
+        db,
+        simulator,
+        now: clock.now,
+        passTime: (ms) => passTime(services, clock, tasks, ms),
+        topUp: (millionths) => mintUsdc(chain.rpcUrl, chain.vault, millionths).then(() => catchUpFully(services)),
+      }),
       console: sandboxConsole(services),
       tasks: [
         ...(options.partnersRepay === false ? [] : [repayTask(services, chain)]),

@@ -3,10 +3,11 @@ import { moneyJson } from '../../../ledger/index.ts'
 import { railNames, type Simulator } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { notFound } from '../../platform/problem.ts'
-import { idOf, moneyShape, pageQuery, pageShape, time } from '../shapes/common.ts'
+import { idOf, moneyIn, moneyShape, pageQuery, pageShape, time } from '../shapes/common.ts'
 import { issueKey, keyWithSecretShape, newKeyBody } from './keys.ts'
 import { type Route, route } from './route.ts'
 
+const topUpMax = 10n ** 15n
 const tag = 'Sandbox'
 const yearSeconds = 366 * 86_400
 
@@ -28,9 +29,11 @@ export interface SandboxControls {
   now(): Date
   /** Moves the clock, and runs what falls due. */
   passTime(ms: number): Promise<void>
+  /** Mints USDC into the vault, and books it. */
+  topUp(millionths: bigint): Promise<void>
 }
 
-export const sandboxRoutes = ({ db, simulator, now, passTime }: SandboxControls): Route[] => [
+export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxControls): Route[] => [
   route({
     method: 'get',
     path: '/sandbox/payouts',
@@ -95,6 +98,23 @@ export const sandboxRoutes = ({ db, simulator, now, passTime }: SandboxControls)
     async handle({ body }) {
       await passTime(Math.round(body.advance_seconds * 1000))
       return { now: now().toISOString() }
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/sandbox/top-ups',
+    name: 'topUpVault',
+    tag,
+    summary: 'Have USDC arrive in the vault, as from a dealer',
+    access: 'client',
+    body: moneyIn(['USDC']).refine(({ amount }) => amount > 0n && amount <= topUpMax, {
+      path: ['amount'],
+      error: 'Give an amount above zero, and of at most a billion.',
+    }),
+    answer: moneyShape,
+    async handle({ body }) {
+      await topUp(body.amount)
+      return moneyJson(body)
     },
   }),
   route({

@@ -47,6 +47,7 @@ export const exampleBodies: Record<string, object> = {
   createKey: { name: 'Payroll service', roles: ['client', 'funding'] },
   createSandboxKey: { name: 'Second approver', roles: ['approver'] },
   advanceClock: { advance_seconds: 3600 },
+  topUpVault: { amount: '5000.00', currency: 'USDC' },
   startOutage: { seconds: 600 },
 }
 
