@@ -90,13 +90,14 @@ describe('on a chain that charges for L1 data', () => {
     expect(await rig.difference()).toEqual({ USDC: 0n, ETH: -errorWei })
   })
 
-  test('where only old state could tell a top-up from a wrong fee, it asks for an archive node', async () => {
+  test('where only old state could tell a top-up from a wrong fee, it gives their total, marked as one', async () => {
     rig.proxy.reportL1Fee(1n)
     await sendOne()
     await topUp(parseEther('1'))
     await rig.mine(3)
     rig.proxy.pruneState(2)
-    await expect(rig.start({ haltedAfterMs: 0 }).observe()).rejects.toThrow('an archive node')
+    const { movements } = await rig.start({ haltedAfterMs: 0 }).observe()
+    expect(movements).toMatchObject([{ asset: 'ETH', amount: parseEther('1') + 1n, isTotal: true }])
   })
 
   test('a wallet that covers the gas limit but not the L1 fee is low', async () => {

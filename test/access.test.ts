@@ -62,10 +62,14 @@ test('a bound key can only quote, send and read for its account', async () => {
   const bound = sandbox.as(secret)
   expect((await openTo(secret)).filter((operation) => !operation.startsWith('GET'))).toEqual([
     'POST /v1/quotes',
+    'POST /v1/name-checks',
     'POST /v1/transfers',
     'POST /v1/batches',
     'POST /v1/transfers/{id}/cancel',
     'POST /v1/batches/{id}/cancel',
+    'POST /v1/batch-drafts',
+    'POST /v1/batch-drafts/{id}/discard',
+    'POST /v1/batches/{id}/retry',
   ])
 
   const mine = await bound.send(own)

@@ -15,7 +15,7 @@ test('past the daily limit, what fits is paid and the rest waits with a case, at
 
   const cohort = await rig.beginCohort(4)
   await rig.until(() => statusesOf(cohort)).toEqual(['completed', 'completed', 'processing', 'processing'])
-  expect(await rig.openCases()).toMatchObject(overLimit)
+  await rig.until(() => rig.openCases()).toMatchObject(overLimit)
   expect(await rig.nonce()).toBe(nonce + 1)
 
   await rig.rpc('evm_increaseTime', 86_400)

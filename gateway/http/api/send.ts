@@ -116,7 +116,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
         idempotency: idempotency() as Idempotency,
       })
       replayed(sent.replayed)
-      return transferJson(sent.record, services.settings, services.now())
+      return transferJson(sent.record, services.settings, sent.replayed ? services.now() : sent.record.createdAt)
     },
   }),
   route({
