@@ -232,7 +232,7 @@ describe.each(engines)('reconciliation on %s', (engine) => {
 
   test('runs on its schedule, counted from the last stored run and not from the start of the process', async () => {
     const { db, settings } = rig.services
-    const last = await reconcile()
+    const { bank: _notStored, ...last } = await reconcile()
     await reconciliationTasks(rig.services)[0].run()
     expect(await lastReconciliation(db)).toEqual(last)
     await rig.clock.advance(settings.reconcileEveryMs)

@@ -1,4 +1,4 @@
-/** `npm test` gives each of these a short run. Add every seed that has ever failed, with what it found. */
+/** `npm run test:chaos` gives each of these a short run. Add every seed that has ever failed, with what it found. */
 export const pinnedSeeds = [
   // A gateway that froze in the middle of a statement kept its locks for ever.
   // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
