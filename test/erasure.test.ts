@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { signIn } from './console/visitor.ts'
 import { eur, order } from './support/api.ts'
+import { importStatement } from './support/bank.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 const day = 86_400
@@ -129,6 +130,10 @@ test('a sender is erased once the account is empty and long unused, and can neve
   await decide(transfer, 'reject', 'Too much for Ottoline.')
   expect(await erase({ account_id: account })).toMatchObject(refusal('holds money'))
   await sandbox.post(`${path}/withdrawals`, eur('500.00'))
+  const [{ now }, { deposit_reference }] = [await sandbox.get('/sandbox/clock'), await sandbox.get(path)]
+  const credit = { amount: '500.00', name: 'O. Quarrie', text: `Ottoline ${deposit_reference}` }
+  await importStatement(sandbox, { day: now.slice(0, 10), entries: [credit] })
+  expect(await tablesWith('quarrie')).toContain('gateway.bank_entry')
   expect(await erase({ account_id: account })).toMatchObject(refusal('last used'))
   await sandbox.advance(5 * year)
 

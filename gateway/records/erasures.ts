@@ -60,6 +60,8 @@ const caseRedacted = sql`
     select coalesce(jsonb_agg(each || jsonb_build_object('reason', ${erased}::text)), '[]')
     from jsonb_array_elements(decisions) each)`
 
+const entryRedacted = sql`counterparty = ${erased}, remittance = ''`
+
 /** Takes out the recipient, and all free text about these transfers, since any of it may name someone. */
 export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promise<void> {
   if (transfers.length === 0) return
@@ -76,6 +78,9 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
     ), cases as (
       update gateway."case" set ${caseRedacted}
       where transfer_id in (select id from wiped) returning id
+    ), at_bank as (
+      update gateway.bank_entry set ${entryRedacted}
+      where kind = 'payout' and subject in (select 'tr_' || replace(id::text, '-', '') from wiped)
     ), drafts as (
       update gateway.batch_draft set name = null, digest = null where batch_id in (select batch_id from wiped) returning id
     ), clearances as (
@@ -111,6 +116,8 @@ export async function eraseSender(tx: Database, id: string, now: Date): Promise<
       where subject = ${id} returning id
     ), clearances as (
       delete from gateway.clearance where case_id in (select id from cases)
+    ), at_bank as (
+      update gateway.bank_entry set ${entryRedacted} where account_id = ${idDigits(id)}
     ), entries as (
       select id from gateway.audit_log where subject = any(array(
         select ${id}::text union select 'key_' || replace(id::text, '-', '') from keys union select 'case_' || id from cases))

@@ -38,7 +38,7 @@ export async function trialBalancePage(visit: Visit): Promise<Response> {
       {balances.length === 0 && <Empty>Nothing had been posted by then.</Empty>}
       {currencies.map((currency) => {
         const rows = balances.filter(({ balance }) => balance.currency === currency)
-        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} names={names} />
+        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} names={names} asOf={asOf} />
       })}
     </>,
   )
@@ -63,12 +63,14 @@ function CurrencyCard({
   currency,
   rows,
   names,
+  asOf,
 }: {
   currency: Currency
   rows: Balance[]
   names: Map<string, string>
+  asOf?: Date
 }): Html {
-  const lines = linesOf(rows, currency, names)
+  const lines = linesOf(rows, currency, names, asOf)
   const amounts = lines.map((line) => line.amount)
   const [debits, credits] = [sum(amounts.filter((each) => each > 0n)), -sum(amounts.filter((each) => each < 0n))]
   const shown = (amount: bigint): Html => <Amount of={money(amount, currency)} />
@@ -95,12 +97,16 @@ function linesOf(
   rows: Balance[],
   currency: Currency,
   names: Map<string, string>,
+  asOf?: Date,
 ): { account: Child; amount: bigint }[] {
   const customers = rows.filter(isCustomer)
   return rows.flatMap((row) => {
     if (!isCustomer(row) || customers.length <= customersListedMax) {
       const name = names.get(row.account)
-      const account = [<LedgerAccount name={row.account} currency={currency} />, name && [' ', <Text of={name} />]]
+      const account = [
+        <LedgerAccount name={row.account} currency={currency} asOf={asOf} />,
+        name && [' ', <Text of={name} />],
+      ]
       return { account, amount: row.balance.amount }
     }
     if (row !== customers[0]) return []

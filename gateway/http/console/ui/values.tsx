@@ -1,5 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
 import { formatAmount, type Money, money } from '../../../../ledger/index.ts'
+import { shifted } from '../../../platform/calendar.ts'
 import type { Status } from '../../../records/transfers/transfer.ts'
 import { Badge, type Tone } from './blocks.tsx'
 import { counted, grouped, type Html, inWords, shortened } from './html.ts'
@@ -44,11 +46,13 @@ export const Link = ({ to, id, whole }: { to: Linked; id: string | number; whole
   </a>
 )
 
-export function LedgerAccount({ name, currency }: { name: string; currency: string }): Html {
+/** With `asOf`, it leads to the statement as it stood then. */
+export function LedgerAccount({ name, currency, asOf }: { name: string; currency: string; asOf?: Date }): Html {
   const [, customer] = /:(acct_\w+)$/.exec(name) ?? []
-  const statement = `/console/ledger/statement?${new URLSearchParams({ account: name, currency })}`
+  const until = asOf && { until: shifted(asOf, 1).toISOString() }
+  const statement = `/console/ledger/statement?${new URLSearchParams({ account: name, currency, ...until })}`
   return (
-    <a class="account" href={customer ? `/console/accounts/${customer}` : statement}>
+    <a class="account" href={customer && !asOf ? `/console/accounts/${customer}` : statement}>
       {shortened(name)}
     </a>
   )
