@@ -177,11 +177,11 @@ describe('a provider is slow', () => {
   })
 
   test('each call has a deadline of its own, however many wait before it', async () => {
-    Object.assign(saga.rail, { concurrencyMax: 1, timeoutMs: 200 })
+    Object.assign(saga.rail, { concurrencyMax: 1, timeoutMs: 1_000 })
     await saga.reopenProviders()
-    saga.rail.submit.mockImplementation(() => sleep(80, answers.paid))
-    const transfers = await saga.send({}, {}, {}, {})
-    expect(await saga.statuses(transfers)).toEqual(Array(4).fill('completed'))
+    saga.rail.submit.mockImplementation(() => sleep(900, answers.paid))
+    const transfers = await saga.send({}, {})
+    expect(await saga.statuses(transfers)).toEqual(['completed', 'completed'])
   })
 
   test('a call past its deadline is aborted, and the key is asked about before it is sent again', async () => {

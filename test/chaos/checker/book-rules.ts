@@ -44,7 +44,9 @@ export const bookRules = {
   },
 
   'each transfer has the journals of its outcome': forEachTransfer(function* ({ transfer, journals, settled }) {
-    const kinds = journals.filter((journal) => !isReversal(journal)).map((journal) => journal.kind)
+    // A backup may be older than its batch's settlements, which the transfers then take over.
+    const isAside = ({ kind }) => kind === 'settlement_matched' && transfer.external_id?.startsWith('restored,')
+    const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
     const allowed = {
       completed: [forwardKinds],
       returned: [[...forwardKinds, 'return']],
