@@ -8,6 +8,7 @@ import { apiAt } from '../support/api.ts'
 import { startPostgres } from '../support/postgres.ts'
 import { fill } from './console-fill.ts'
 import { plantBreaks } from './reconciliation-plants.ts'
+import { reads } from './throughput/reads.ts'
 import { postgresSettings } from './throughput/stack.ts'
 
 const stored = Number(process.argv[2] ?? 1_000_000)
@@ -34,15 +35,17 @@ try {
       named.filter((each) => !planted.includes(each)),
     ]
     rows.push({ run, seconds, planted: planted.length, missed: missed.length, 'false breaks': unplanted.length })
+    console.error(JSON.stringify(rows.at(-1)))
     if (missed.length + unplanted.length + unchecked.length === 0) return
     console.error(run, { missed, unplanted: unplanted.slice(0, 10), unchecked })
     process.exitCode = 1
   }
 
   await reconcile(services)
-  await fill(api, stored)
+  await Promise.all([0, 1, 2, 3].map(() => fill(api, stored / 4)))
   // Autovacuum would do this within minutes.
   await services.db.execute(sql`vacuum analyze`)
+  console.table(await reads({ stack: { operator: api } }, [(await api.get('/v1/accounts')).data[0].id]))
   await measure('full', { full: true })
   await services.db.execute(sql`vacuum analyze gateway.statement_mark`)
   await measure('routine, nothing new')
