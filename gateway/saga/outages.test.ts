@@ -6,6 +6,7 @@ import { actor } from '../../test/support/saga-stage.ts'
 import { resolveCase } from '../operations/cases.ts'
 import { pause, resume } from '../operations/rails.ts'
 import { runOutageJobs } from './outages.ts'
+import { takeNews } from './provider-news.ts'
 
 const saga = useSaga()
 
@@ -61,6 +62,20 @@ describe('a provider that stops answering', () => {
     await saga.run(minute)
     await resolveCase(saga.services, (await saga.cases())[0], { decision: 'escalate', reason: 'It has closed.', actor })
     expect(await kinds()).toEqual(Array(5).fill('payout_stuck'))
+  })
+
+  test('is not kept down by one payout that always fails, which is then refunded', async () => {
+    const [doomed, ...recalled] = await takeDown(5)
+    for (const transfer of recalled)
+      await takeNews(saga.services, saga.provider, {
+        results: [{ key: `${transfer.id}:payout`, answer: answers.recalled }],
+      })
+    saga.rail.status.mockResolvedValue(answers.not_found)
+    saga.rail.submit.mockResolvedValue({ kind: 'failed', code: 'rail_unavailable', nativeCode: '91' })
+    await runProbesAndWakes()
+    expect(await saga.cases()).toEqual([])
+    for (let attempts = 0; attempts < 5; attempts++) await saga.run(hour)
+    expect(await saga.funds(doomed)).toEqual(madeWhole)
   })
 
   test('about four payouts, however often, is not down', async () => {

@@ -14,8 +14,9 @@ import type { CommitServices } from './commit.ts'
 import { transactWith, withCommit } from './commit.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
 import { certainOutageOf, checked, unknown } from './payout/answers.ts'
+import type { RailReply } from './payout/ask-rail.ts'
 import { followPayouts } from './payout/follow.ts'
-import { isHealthy } from './payout/health.ts'
+import { failuresMax, isHealthy } from './payout/health.ts'
 import { intendPayouts, needsIntent } from './payout/intent.ts'
 import { amend } from './progress.ts'
 import type { Provider } from './providers.ts'
@@ -78,10 +79,18 @@ async function isBack(services: OutageServices, provider: Provider): Promise<boo
     const { replies } = await followPayouts(cohort, services, transact, { isProbe: true })
     if (replies.some(({ answer }) => certainOutageOf(answer))) return false
     if (replies.some(isHealthy)) hasAnswered = true
-    // Silence about these keys alone is no outage, and they get cases of their own. A submission that fails is one.
-    else return !replies.some(({ asked }) => asked === 'submit') && answersAtAll(provider)
+    else return !(await showsOutage(services, provider, replies)) && answersAtAll(provider)
   }
   return hasAnswered || answersAtAll(provider)
+}
+
+/**
+ * Silence about these keys alone is no outage, and they get cases of their own. A submission that fails is one, unless
+ * too few payouts are left to have taken the provider down: their own banks may be at fault, for ever.
+ */
+async function showsOutage({ db }: OutageServices, provider: Provider, failures: RailReply[]): Promise<boolean> {
+  if (!failures.some(({ asked }) => asked === 'submit')) return false
+  return (await openPayoutsAt(db, provider, failuresMax)).length === failuresMax
 }
 
 /** Starts the next attempt of those that have failed, and gives all that can be asked about. */

@@ -5,4 +5,6 @@ export const pinnedSeeds = [
   5,
   // Anvil itself deadlocked when a gateway's request overlapped a reorg, and the run never ended.
   14,
+  // One payout that always failed was the only probe, and kept its provider down.
+  16,
 ]

@@ -10,7 +10,7 @@ import { certainOutageOf, isFailure, isRateLimited } from './answers.ts'
 import type { RailReply, Replies } from './ask-rail.ts'
 
 /** This many payouts failing in a row, with no answer between them, are an outage. One payout alone never is. */
-const failuresMax = 5
+export const failuresMax = 5
 const probeFirstMs = 1_000
 
 const summaries: Record<OutageCause, string> = {
