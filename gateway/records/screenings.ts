@@ -1,6 +1,7 @@
 import { eq, sql } from 'drizzle-orm'
 import { bigint, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
+import { dayMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import type { PartyMatch, Screening, ScreeningDecision, ScreeningReason } from '../screening/decide.ts'
 import { gateway } from './schema.ts'
@@ -45,8 +46,6 @@ export async function recordScreenings(
 /** Every decision on a transfer, oldest first. */
 export const screeningsOf = (db: Database, sequence: number): Promise<ScreeningRecord[]> =>
   db.select().from(screenings).where(eq(screenings.sequence, sequence)).orderBy(screenings.version)
-
-const dayMs = 86_400_000
 
 /**
  * What each transfer's account had sent that day, in UTC, up to and including that transfer. Refunded ones do not count.

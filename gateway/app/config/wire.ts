@@ -2,6 +2,7 @@ import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
 import type { Rail } from '../../../rails/index.ts'
 import { createSimulator, type RailName } from '../../../rails/index.ts'
+import { dayMs } from '../../platform/calendar.ts'
 import type { Connection } from '../../platform/database.ts'
 import { createKeyring } from '../../platform/keyring.ts'
 import { defaultPrices } from '../../pricing/price.ts'
@@ -17,8 +18,6 @@ import type { ServeConfig } from './read-config.ts'
 import type { ConfigFile } from './schema.ts'
 
 const now = (): Date => new Date()
-
-const dayMs = 86_400_000
 
 const inMs = (seconds: number | undefined, defaultMs: number): number =>
   seconds === undefined ? defaultMs : Math.round(seconds * 1000)
