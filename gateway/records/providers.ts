@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { and, eq, gt, isNotNull, isNull, type SQL, sql } from 'drizzle-orm'
-import { boolean, doublePrecision, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import { bigint, boolean, doublePrecision, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -29,6 +29,9 @@ export const providers = gateway.table(
     failures: integer().notNull().default(0),
     downSince: timestamp('down_since', { withTimezone: true }),
     downCause: text('down_cause').$type<OutageCause>(),
+    /** The sequence of the transfer whose payout is to show whether the outage is over. */
+    trial: bigint({ mode: 'number' }),
+    trialSince: timestamp('trial_since', { withTimezone: true }),
   },
   (table) => [primaryKey({ columns: [table.rail, table.name] })],
 )

@@ -21,6 +21,12 @@ export const receivables = gateway.table(
   (table) => [index().on(table.partner, table.id).where(sql`${table.outstanding} > 0`)],
 )
 
+/** How much of each partner's debts stands written off. */
+export const writeOffs = gateway.table('write_off', {
+  partner: text().primaryKey(),
+  usdc: bigint({ mode: 'bigint' }).notNull(),
+})
+
 export async function openReceivables(tx: Database, cohort: Transfer[], now: Date): Promise<void> {
   await tx.execute(sql`
     insert into gateway.receivable (transfer_id, partner, usdc, outstanding, created_at)
