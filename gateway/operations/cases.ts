@@ -31,6 +31,12 @@ export interface Resolution {
   actor: Actor
 }
 
+/** A review whose transfer was cancelled, or lapsed, before anyone decided. */
+export const isMoot = ({ kind, status }: Case, transfer: Pick<Transfer, 'progress'> | undefined): boolean =>
+  kind === 'review' && status === 'open' && transfer?.progress.status !== 'in_review'
+
+const mootNote = 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
+
 /** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
 export async function resolveCase(
   services: DriveServices & Pick<Services, 'market'>,
@@ -63,7 +69,8 @@ export async function resolveCase(
     const item = await lockCase(tx, found.id)
     if (item?.status !== 'open') throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
 
-    const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString() }]
+    const moot = isMoot(item, transfer) && { note: mootNote }
+    const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString(), ...moot }]
     const resolved = { status: 'resolved' as const, resolvedAt: now, decisions }
     await changeCase(tx, item.id, resolved)
     await carryOut({ item, transfer, resolution, sequenceCeiling }, commit, services)

@@ -76,17 +76,23 @@ export async function findReviewCase(db: Database, id: string): Promise<Case> {
   return item
 }
 
+export interface ReviewOutcome {
+  id: string
+  note?: string
+  refusal?: Problem
+}
+
 /** Each review is decided in a commit of its own, so one that is refused does not hold up the rest. */
 export async function decideReviews(
   services: Parameters<typeof resolveCase>[0],
   ids: string[],
   resolution: Resolution,
-): Promise<{ id: string; refusal?: Problem }[]> {
-  const outcomes: { id: string; refusal?: Problem }[] = []
+): Promise<ReviewOutcome[]> {
+  const outcomes: ReviewOutcome[] = []
   for (const id of new Set(ids)) {
     try {
-      await resolveCase(services, await findReviewCase(services.db, id), resolution)
-      outcomes.push({ id })
+      const { decisions } = await resolveCase(services, await findReviewCase(services.db, id), resolution)
+      outcomes.push({ id, note: decisions.at(-1)?.note })
     } catch (error) {
       if (!(error instanceof Problem)) throw error
       outcomes.push({ id, refusal: error })

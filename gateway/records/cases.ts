@@ -43,6 +43,8 @@ export interface DecisionRecord {
   reason: string
   by: string
   at: string
+  /** Set where the decision did less than its name says. */
+  note?: string
 }
 
 export const cases = gateway.table(

@@ -99,6 +99,26 @@ test('a review shows its deadline, and once its transfer is cancelled no longer 
   const text = await textOf(casePath)
   expect(text).toContain('no decision will send it')
   expect(text).not.toContain('The transfer goes on')
+  expect(await textOf('/reviews')).toContain('Transfer ended')
+})
+
+test('a decision on a review whose transfer has ended says that nothing is sent, and no other does', async () => {
+  const [ended, endedToo, waiting] = [await underReview(), await underReview(), await underReview()]
+  for (const { id } of [ended, endedToo]) await sandbox.post(`/v1/transfers/${id}/cancel`, {})
+  await sandbox.ended(ended.id)
+  const idOf = ({ casePath }) => casePath.split('/').at(-1)
+  expect((await sandbox.get(`/v1/reviews/${idOf(ended)}`)).transfer_status).toBe('compensated')
+  const decision = { decision: 'reject', reason: 'A true match.' }
+  const note = expect.stringContaining('nothing is sent')
+
+  expect((await sandbox.post(`/v1${ended.casePath}/resolve`, decision)).decisions).toMatchObject([{ note }])
+  expect(await textOf(ended.casePath)).toEqual(note)
+  const ids = [idOf(endedToo), idOf(waiting)]
+  expect(await sandbox.post('/v1/review-decisions', { ids, ...decision })).toEqual({
+    decided: ids,
+    notes: [{ id: ids[0], note }],
+    refused: [],
+  })
 })
 
 test('a double click decides once and succeeds twice, and a line break counts as one character', async () => {

@@ -56,6 +56,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
       const outcomes = await decideReviews(services, ids, { ...resolution, actor: caller })
       return {
         decided: outcomes.flatMap(({ id, refusal }) => (refusal ? [] : id)),
+        notes: outcomes.flatMap(({ id, note }) => (note ? { id, note } : [])),
         refused: outcomes.flatMap(({ id, refusal }) =>
           refusal ? { id, code: refusal.code, detail: refusal.message } : [],
         ),

@@ -23,7 +23,15 @@ export const caseShape = z
     summary: z.string(),
     evidence: z.record(z.string(), z.unknown()),
     allowed_decisions: z.array(decision),
-    decisions: z.array(z.object({ decision: z.string(), reason: z.string(), by: z.string(), at: time })),
+    decisions: z.array(
+      z.object({
+        decision: z.string(),
+        reason: z.string(),
+        by: z.string(),
+        at: time,
+        note: z.string().optional().describe('Given when a review’s transfer had ended, so that nothing was sent.'),
+      }),
+    ),
     created_at: time,
     resolved_at: time.nullable(),
   })

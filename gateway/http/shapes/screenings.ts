@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi'
 import type { Review } from '../../operations/reviews.ts'
 import { caseId } from '../../records/cases.ts'
 import type { ListSummary } from '../../records/sanctions-lists.ts'
+import { statuses } from '../../records/transfers/transfer.ts'
 import { listName, publishers } from '../../screening/lists/list-file.ts'
 import { country } from './accounts.ts'
 import { birthDate, partyType, problemShape, text, time, words } from './common.ts'
@@ -109,6 +110,10 @@ export const reviewShape = z
     reasons: z.array(z.string()),
     account_id: z.string(),
     transfer_id: z.string().nullable().openapi({ description: 'Null for a review of an account holder.' }),
+    transfer_status: z
+      .enum(statuses)
+      .nullable()
+      .describe('A decision moves the transfer only while this is `in_review`.'),
     sender: partyShape,
     recipient: partyShape.nullable(),
     list_versions: versions,
@@ -147,6 +152,7 @@ export const reviewJson = ({ item, reasons, versions, sender, transfer, matches 
   reasons,
   account_id: sender.id,
   transfer_id: item.transferId,
+  transfer_status: transfer?.progress.status ?? null,
   sender: partyJson(sender),
   recipient: transfer ? partyJson(transfer.recipient) : null,
   list_versions: versions,
@@ -169,5 +175,8 @@ export const reviewDecisionsBody = z.strictObject({
 
 export const reviewDecisionsShape = z.object({
   decided: z.array(z.string()),
+  notes: z
+    .array(z.object({ id: z.string(), note: z.string() }))
+    .describe('On those decided whose transfer had ended, so that nothing was sent.'),
   refused: z.array(problemShape.pick({ code: true, detail: true }).extend({ id: z.string() })),
 })

@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { resolveCase } from '../../../operations/cases.ts'
+import { isMoot, resolveCase } from '../../../operations/cases.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
@@ -11,7 +11,7 @@ import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
 import { Card, Empty, Facts, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
-import { CaseBadge, CaseFacts, type CaseInContext, isMoot, overruling } from '../ui/case-facts.tsx'
+import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case-facts.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
@@ -74,7 +74,8 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
   const { db, settings } = visit.var.services
   const [context] = (await inContext(db, [item])) as [CaseInContext]
   const overruled = overruling(context)
-  const ownEffects = isMoot(context) ? mootEffects : kind === 'holder_review' ? holderEffects : {}
+  const hasEnded = isMoot(item, context.transfer)
+  const ownEffects = hasEnded ? mootEffects : kind === 'holder_review' ? holderEffects : {}
   // A review's matches have cards of their own, and what an approval clears is the same again under other keys.
   const {
     clears: _keys,
@@ -97,7 +98,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
         </Notice>
       )}
       {overruled && <Notice tone="warn" title={overruled} />}
-      {isMoot(context) && (
+      {hasEnded && (
         <Notice tone="neutral" title="The transfer no longer waits for this.">
           It was cancelled or its rate lock ran out, and no decision will send it.
         </Notice>
@@ -111,10 +112,11 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
           {evidence(review ? ofReview : item.evidence)}
         </Card>
         <Card title="Decision">
-          {decisions.map(({ decision, reason, by, at }) => (
+          {decisions.map(({ decision, reason, by, at, note }) => (
             <Facts
               facts={{
                 Decision: inWords(decision),
+                Effect: note,
                 Reason: <Text of={reason} />,
                 By: <Text of={by} />,
                 At: <Time at={new Date(at)} />,

@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
+import { isMoot } from '../../../operations/cases.ts'
 import type { Database } from '../../../platform/database.ts'
 import { accountsByNumber, findAccount, withStandings } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
@@ -10,7 +11,7 @@ import { casesHiddenFrom, mayRead } from '../../access.ts'
 import { caseStatus } from '../../shapes/cases.ts'
 import { readQuery } from '../read-input.ts'
 import { Switch } from '../ui/blocks.tsx'
-import { type CaseInContext, isMoot, overruling } from '../ui/case-facts.tsx'
+import { type CaseInContext, overruling } from '../ui/case-facts.tsx'
 import { inWords } from '../ui/html.ts'
 import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -53,7 +54,7 @@ export async function casesPage(visit: Visit): Promise<Response> {
   )
   function timeLeft(row: CaseInContext): Child {
     const deadline = row.transfer && reviewDeadline(row.transfer, settings)
-    return isMoot(row) ? 'Transfer ended' : deadline && `In ${age(now(), deadline)}`
+    return isMoot(row.item, row.transfer) ? 'Transfer ended' : deadline && `In ${age(now(), deadline)}`
   }
   const filter = (
     <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />

@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Child } from 'hono/jsx'
+import { isMoot } from '../../../operations/cases.ts'
 import { decideReviews, type Review, readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import { caseId, listCases } from '../../../records/cases.ts'
 import { listsInForce } from '../../../records/sanctions-lists.ts'
@@ -106,7 +107,13 @@ async function show(
             empty="Nobody is waiting for a review."
             columns={[
               ...(mayDecide ? [choice] : []),
-              ['Case', ({ item }) => <Link to="case" id={caseId(item)} />],
+              [
+                'Case',
+                ({ item, transfer }) => [
+                  <Link to="case" id={caseId(item)} />,
+                  isMoot(item, transfer) && details(['Transfer ended']),
+                ],
+              ],
               ['Party', ours],
               ['Resembles', theirs],
             ]}
@@ -136,7 +143,7 @@ async function show(
 const Freshness = ({ of }: { of: keyof typeof tones }): Html => <Badge tone={tones[of]}>{inWords(of)}</Badge>
 
 const effects = {
-  approve: 'The matches shown are cleared for each party, and the transfers go on.',
+  approve: 'The matches shown are cleared for each party, and the transfers that still wait go on.',
   reject: 'The transfers end, and an account holder under review is frozen.',
 }
 

@@ -29,10 +29,6 @@ export function overruling({ item, transfer }: CaseInContext): string | undefine
   return undefined
 }
 
-/** A review whose transfer was cancelled, or lapsed, before anyone decided. */
-export const isMoot = ({ item, transfer }: CaseInContext): boolean =>
-  item.kind === 'review' && item.status === 'open' && transfer?.progress.status !== 'in_review'
-
 export function CaseBadge({ of }: { of: CaseInContext }): Html {
   if (overruling(of)) return <Badge tone="bad">Overruled</Badge>
   return of.item.status === 'open' ? <Badge tone="warn">Open</Badge> : <Badge tone="good">Resolved</Badge>
