@@ -217,3 +217,26 @@ test('an account’s statement takes a range of dates, and the close waits for t
   expect(await balances(`until=${times[0]}`)).toEqual([])
   expect(JSON.stringify((await sandbox.all('/v1/periods'))[0])).toMatch(/statements of OVERLAP end on.*not booked/)
 })
+
+test('a deposit that is reported weeks after its statement is not credited again', async () => {
+  const [plain, unreferenced, byEndToEnd, other] = await Promise.all(Array.from({ length: 4 }, () => open()))
+  const paying = (account, fields?) => ({ amount: '77.00', text: account.deposit_reference, ...fields })
+  await arrive([
+    paying(plain, { reference: 'B-1' }),
+    paying(unreferenced),
+    paying(byEndToEnd, { reference: 'B-2', endToEndId: 'INV-2' }),
+    paying(other, { reference: 'B-3' }),
+  ])
+  await bookAll()
+  const [first] = await sandbox.all(`/v1/accounts/${plain.id}/deposits`)
+  await sandbox.advance(15 * 86_400)
+
+  await expect(deposit(plain, '77.00')).rejects.toThrow(new RegExp(`already_booked.*${first.id}.*allow_duplicate`))
+  await expect(deposit(unreferenced, '77.00', { bank_reference: 'B-9' })).rejects.toThrow('already_booked')
+  await deposit(byEndToEnd, '77.00', { bank_reference: 'inv-2', allow_duplicate: true })
+  for (const account of [plain, unreferenced, byEndToEnd]) expect(await posted(account)).toBe('77.00')
+
+  await deposit(plain, '77.00', { allow_duplicate: true })
+  await deposit(other, '77.00', { bank_reference: 'B-4' })
+  for (const account of [plain, other]) expect(await posted(account)).toBe('154.00')
+})

@@ -32,7 +32,7 @@ const funding = (
     idempotency: 'required',
     status: 201,
     answer: fundingShape,
-    async handle({ caller, id, body: { amount, bankReference }, idempotency, replayed }) {
+    async handle({ caller, id, body: { amount, bankReference, allowDuplicate }, idempotency, replayed }) {
       if (amount.amount === 0n) throw fieldProblem('amount_too_small', 'amount', 'Give an amount above zero.')
       if (amount.amount > amountMax) {
         throw fieldProblem(
@@ -47,6 +47,7 @@ const funding = (
         account,
         amount,
         bankReference,
+        allowDuplicate,
         actor: caller,
         idempotency: idempotency(),
       })

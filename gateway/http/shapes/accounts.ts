@@ -101,10 +101,15 @@ export const newFundingBody = z
     amount: amountText,
     currency: z.enum(sendCurrencies),
     bank_reference: text(70).trim().nullish().describe('The bank’s id for the payment, or its end-to-end id.'),
+    allow_duplicate: z
+      .boolean()
+      .optional()
+      .describe('Credits a deposit although a bank statement has credited the account with the same amount.'),
   })
-  .transform(({ amount, currency, bank_reference: reference }, context) => ({
+  .transform(({ amount, currency, bank_reference: reference, allow_duplicate: allowDuplicate }, context) => ({
     amount: readMoney(amount, currency, context),
     bankReference: reference || null,
+    allowDuplicate,
   }))
 
 export const fundingShape = z

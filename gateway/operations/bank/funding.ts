@@ -9,7 +9,7 @@ import {
   post,
   type Standing,
 } from '../../../ledger/index.ts'
-import { dayMs, shifted } from '../../platform/calendar.ts'
+import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
 import { type Actor, audit } from '../../records/audit.ts'
@@ -21,7 +21,7 @@ import { bank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { fundsProblem, halted } from '../admit.ts'
 import { atDesk, type BankServices, type Desk, reopen } from './book.ts'
-import { contradicts, daysApartMax, matchEntries, sharesReference } from './match.ts'
+import { daysApartMax, matchEntries, sharesReference } from './match.ts'
 
 export type FundingKind = 'deposit' | 'withdrawal'
 
@@ -30,6 +30,8 @@ export interface FundingRequest {
   account: Account
   amount: Money
   bankReference?: string | null
+  /** The caller's word that this is not money which a statement has credited. */
+  allowDuplicate?: boolean
   actor: Actor
   idempotency: Idempotency | undefined
 }
@@ -42,7 +44,7 @@ export const kindOf = ({ amount }: Funding): FundingKind => (amount > 0n ? 'depo
  */
 export async function fund(
   { db, chart, now }: BankServices,
-  { kind, account, amount: given, bankReference = null, actor, idempotency }: FundingRequest,
+  { kind, account, amount: given, bankReference = null, allowDuplicate = false, actor, idempotency }: FundingRequest,
 ): Promise<Funding & { replayed: boolean }> {
   const scope = { prefix: kind === 'deposit' ? 'dep' : 'wd', scope: account.id, idempotency } as const
   const sum = { currency: account.currency, amount: kind === 'deposit' ? given.amount : -given.amount }
@@ -57,7 +59,7 @@ export async function fund(
     await lockBank(tx)
     const desk = { tx, chart, actor, at: now() }
     const row = { account: account.number, amount: sum.amount, bankReference }
-    const twin = await twinOf(desk, row, account.currency)
+    const twin = await twinOf(desk, row, account.currency, allowDuplicate)
     if (twin) return changeFunding(tx, twin.id, { claimedAs: id })
 
     const journal = await move(desk, account.number, sum, { kind, memo: id })
@@ -74,20 +76,33 @@ export async function fund(
   return { ...funding, replayed: replayed || funding.id !== id }
 }
 
-/** The deposit that a statement has made of this money. It throws if a request has booked the reference already. */
+/**
+ * The deposit that a statement has made of this money. It throws if a request has booked the reference already, or if
+ * only the caller can tell.
+ */
 async function twinOf(
   { tx, at }: Desk,
   row: Pick<Funding, 'account' | 'amount' | 'bankReference'>,
   currency: string,
+  allowDuplicate: boolean,
 ): Promise<Funding | undefined> {
-  const found = await possibleTwins(tx, row, shifted(at, -daysApartMax * dayMs))
+  const found = await possibleTwins(tx, row)
   const unclaimed = found.filter((each) => each.account === row.account && each.isFromStatement && !each.claimedAs)
   const same = found.filter((each) => each.currency === currency && sharesReference(each, row))
-  if (same.length === 0) return unclaimed.findLast((each) => !contradicts(each, row))
+  if (same.length === 0) return allowDuplicate ? undefined : twinByAmount(unclaimed, at)
   const twin = same.find((each) => unclaimed.includes(each))
   if (twin) return twin
   const detail = `This amount is already booked under this reference, as ${same[0]?.id}. Reverse that if it is wrong.`
   throw fieldProblem('already_booked', 'bank_reference', detail)
+}
+
+/** Of deposits that are newest first. An old one is as likely to be last month's payment as this one, reported late. */
+function twinByAmount(alike: Funding[], at: Date): Funding | undefined {
+  const [newest] = alike
+  const recent = alike.findLast(({ createdAt }) => createdAt >= shifted(at, -daysApartMax * dayMs))
+  if (recent || !newest) return recent
+  const detail = `A bank statement credited this amount to the account on ${dayOf(newest.createdAt)}, as ${newest.id}. If this is other money, send "allow_duplicate": true.`
+  throw fieldProblem('already_booked', 'amount', detail)
 }
 
 /** Credits a customer from the bank, or below zero debits them, and gives the journal. */

@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
+import { and, desc, eq, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
 import { bigint, boolean, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../../platform/database.ts'
 import { idColumn } from '../../platform/ids.ts'
@@ -93,11 +93,13 @@ export const listFundings = (
     limit,
   )
 
-/** Those that stand, and that have this reference or else could be the same money as a deposit without one. */
+const isNotContradictedBy = (reference: string): SQL => sql`(${fundings.bankReference} is null
+  or upper(${reference}) in (upper(trim(${fundings.bankReference})), upper(trim(${bankEntries.endToEndId}))))`
+
+/** Those that stand, and that have this reference or are a statement's deposits that no request has yet been taken for. */
 export const possibleTwins = (
   db: Database,
   { account, amount, bankReference }: Pick<NewFunding, 'account' | 'amount' | 'bankReference'>,
-  since: Date,
 ): Promise<Funding[]> =>
   fundingsWhere(
     db,
@@ -109,7 +111,7 @@ export const possibleTwins = (
         and(
           sql`${fundings.isFromStatement} and ${fundings.claimedAs} is null`,
           eq(fundings.account, account),
-          gte(fundings.createdAt, since),
+          bankReference ? isNotContradictedBy(bankReference) : undefined,
         ),
       ),
     ),
