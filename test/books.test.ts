@@ -133,6 +133,30 @@ describe('an adjustment', () => {
     await sandbox.expectBooksTrue()
   })
 
+  test('that wrote off a debt is taken back, and no further, when the provider pays after all', async () => {
+    const { id } = await sandbox.submit(await sandbox.fundedAccount(), { rail: 'nip', name: 'Test No Answer' })
+    await expect.poll(() => sandbox.railPayouts(id), { timeout: 20_000 }).toHaveLength(1)
+    await sandbox.advance(3_600)
+    const [stuck] = await sandbox.openCases(`transfer_id=${id}`)
+    await sandbox.post(`/v1/cases/${stuck.id}/resolve`, { decision: 'refund', reason: 'They say that it failed.' })
+    await sandbox.advance(3_600)
+    const { settlement } = await sandbox.ended(id)
+    const before = await booked('expenses:write-off USDC')
+    await adjust(journal('expenses:write-off', 'assets:receivable:nigeria', '60', 'USDC'))
+    await adjust(journal('equity:funding', 'assets:receivable:nigeria', '25', 'USDC'))
+
+    await sandbox.advance(7 * day)
+    const lateCases = () => sandbox.openCases('kind=paid_after_refund')
+    await expect.poll(lateCases, { timeout: 20_000 }).toHaveLength(1)
+    expect(await booked('expenses:write-off USDC')).toBe(before)
+    expect(await sandbox.books()).toMatchObject({
+      'expenses:payout-loss USDC': settlement.amount.amount,
+      'assets:receivable:nigeria USDC': '0.000000',
+      'liabilities:overpayment:nigeria USDC': '-25.000000',
+    })
+    await sandbox.post(`/v1/cases/${(await lateCases())[0].id}/resolve`, { decision: 'acknowledge', reason: 'Seen.' })
+  })
+
   test('mends a gas balance that differs from the chain, once, and its case lifts', async () => {
     const { chart, db } = sandbox.services
     const entries = [debit('expenses:network-fee', money(700n, 'ETH')), credit('assets:gas', money(700n, 'ETH'))]

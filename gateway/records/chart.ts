@@ -37,8 +37,9 @@ export const gasPosition = 'equity:gas-position'
 export const fxRevaluation = 'equity:fx-revaluation'
 export const fxRealised = 'revenue:fx-realised'
 export const fxUnrealised = 'revenue:fx-unrealised'
-/** Only adjustments post to these. */
-const forAdjustments = ['revenue:other', 'expenses:write-off', 'expenses:other']
+export const writtenOff = 'expenses:write-off'
+/** These are there for adjustments to post to. */
+const forAdjustments = ['revenue:other', writtenOff, 'expenses:other']
 
 /** How a report names all customers' accounts together. */
 export const allCustomers = 'liabilities:customer'

@@ -82,3 +82,19 @@ export async function cancelDebt(tx: Database, transferId: string): Promise<bigi
 /** What is left of a transfer's debt, if it ever had one. */
 export const outstandingFor = async (db: Database, transferId: string): Promise<bigint | undefined> =>
   (await db.select().from(receivables).where(eq(receivables.transferId, transferId)))[0]?.outstanding
+
+export async function addWriteOff(tx: Database, partner: string, usdc: bigint): Promise<void> {
+  await tx
+    .insert(writeOffs)
+    .values({ partner, usdc })
+    .onConflictDoUpdate({ target: writeOffs.partner, set: { usdc: sql`${writeOffs.usdc} + excluded.usdc` } })
+}
+
+/** Gives how much of `usdc` stood written off, and no longer does. */
+export async function takeBackWriteOff(tx: Database, partner: string, usdc: bigint): Promise<bigint> {
+  const [standing] = await tx.select().from(writeOffs).where(eq(writeOffs.partner, partner)).for('update')
+  if (!standing) return 0n
+  const taken = usdc < standing.usdc ? usdc : standing.usdc
+  await addWriteOff(tx, partner, -taken)
+  return taken
+}

@@ -24,6 +24,7 @@ import {
   vault,
 } from '../../records/chart.ts'
 import { findLedgerAccount } from '../../records/journals.ts'
+import { addWriteOff } from '../../records/receivables.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { withCommit } from '../../saga/commit.ts'
 import { recover } from '../../saga/settlement/receivables.ts'
@@ -177,12 +178,21 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
   return decided
 }
 
-/** A credit to what a partner owes is set against its oldest debts, as a repayment would be. */
+/**
+ * A credit to what a partner owes is set against its oldest debts, as a repayment would be. It is a write-off as far as
+ * it is an expense: the rest was repaid in some other way.
+ */
 async function writeOffDebts(entries: NamedEntry[], commit: Commit): Promise<void> {
+  const expenses = entries.filter(({ account, currency }) => account.startsWith('expenses:') && currency === 'USDC')
+  let expensed = expenses.reduce((sum, { amount }) => sum + amount, 0n)
   for (const [index, entry] of entries.entries()) {
     if (!isDebt(entry)) continue
-    const owed = await recover(commit, entry.account.slice(receivable('').length), -entry.amount)
+    const partner = entry.account.slice(receivable('').length)
+    const owed = await recover(commit, partner, -entry.amount)
     if (owed < -entry.amount) throw refuse(index, `The partner owes only ${formatMoney(money(owed, 'USDC'))}.`)
+    // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
+    if (expensed > 0n) await addWriteOff(commit.tx, partner, owed < expensed ? owed : expensed)
+    expensed -= owed
   }
 }
 

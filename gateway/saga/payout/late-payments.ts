@@ -3,9 +3,9 @@ import { credit, debit, formatMoney, money, moneyJson } from '../../../ledger/in
 import type { RailAnswer } from '../../../rails/index.ts'
 import type { NewCase } from '../../records/cases.ts'
 import { openCases } from '../../records/cases.ts'
-import { overpayment, payoutLosses, receivable } from '../../records/chart.ts'
+import { overpayment, payoutLosses, receivable, writtenOff } from '../../records/chart.ts'
 import { forgetAbandoned, watchAbandoned } from '../../records/payouts.ts'
-import { cancelDebt } from '../../records/receivables.ts'
+import { cancelDebt, takeBackWriteOff } from '../../records/receivables.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { amend } from '../progress.ts'
@@ -14,11 +14,12 @@ import type { Commit } from '../step.ts'
 import { sequencesOf } from '../step.ts'
 import { instructionsOf, nextPayoutState } from './state.ts'
 
-/** The partner did pay, so it owes nothing, and what it has repaid already is owed back to it. */
-const lossEntries = ({ partner, usdc }: Transfer, outstanding: bigint): Entry[] => [
+/** The partner did pay, so it owes nothing, nothing was lost to it, and what it has repaid already is owed back to it. */
+const lossEntries = ({ partner, usdc }: Transfer, outstanding: bigint, takenBack: bigint): Entry[] => [
   debit(payoutLosses, usdc),
   credit(receivable(partner), money(outstanding, 'USDC')),
-  credit(overpayment(partner), money(usdc.amount - outstanding, 'USDC')),
+  credit(writtenOff, money(takenBack, 'USDC')),
+  credit(overpayment(partner), money(usdc.amount - outstanding - takenBack, 'USDC')),
 ]
 
 export const wasRefunded = ({ progress: { payout } }: Transfer): boolean =>
@@ -42,7 +43,10 @@ export async function bookLatePayments(
     }
     await takeTurn(commit)
     const outstanding = await cancelDebt(tx, transfer.id)
-    await commit.post([{ kind: 'payout_loss', subject: sequence, entries: lossEntries(transfer, outstanding) }])
+    // Repayments and write-offs both go to the oldest debt, so which of the two cleared this one says nothing.
+    const takenBack = await takeBackWriteOff(tx, transfer.partner, transfer.usdc.amount - outstanding)
+    const entries = lossEntries(transfer, outstanding, takenBack)
+    await commit.post([{ kind: 'payout_loss', subject: sequence, entries }])
     const payout = nextPayoutState(progress.payout, answerFor(transfer), instructionsOf(progress, settings))
     lost.push(amend(transfer, { payout }, now))
   }
