@@ -115,6 +115,17 @@ export async function openPayoutsAt(db: Database, { rail, name }: ProviderId, li
   )
 }
 
+/** One that waits for this provider and was never sent to it: settled already if possible, and else any, so that no one batch fills every trial. */
+export async function untriedPayoutAt(db: Database, { rail, name }: ProviderId): Promise<number | undefined> {
+  return sequencesIn(
+    await db.execute<{ sequence: string }>(sql`
+    select sequence from gateway.progress p join gateway.transfer t using (sequence)
+    where p.status = 'processing' and p.payout = 'unsent' and p.details #>> '{retry,cause}' = 'rail_down'
+      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}
+    order by p.step <> 'payout', random() limit 1`),
+  )[0]
+}
+
 /** The transfers of this provider that have these receipts. Receipts have no index, so it looks only at what was accepted since. */
 export async function paidWithReceipts(
   db: Database,

@@ -139,10 +139,28 @@ export async function markDown(tx: Database, provider: ProviderId, cause: Outage
   return count > 0
 }
 
+/** False if the provider has come up, or another probe has begun a trial, since the outage was read. */
+export async function saveTrial(
+  db: Database,
+  outage: ProviderId & { trial: number | null },
+  trial: number,
+  now: Date,
+): Promise<boolean> {
+  const isAsRead = sql`${providers.trial} is not distinct from ${outage.trial}`
+  const { count } = await db
+    .update(providers)
+    .set({ trial, trialSince: now })
+    .where(and(isProvider(outage), isNotNull(providers.downSince), isAsRead))
+  return count > 0
+}
+
 /** Gives whether the provider is now up on all its rails. */
 export async function markUp(tx: Database, provider: ProviderId): Promise<boolean> {
   // Two of its rails that come up together must not each take the other for down.
   await tx.select().from(providerAccounts).where(eq(providerAccounts.name, provider.name)).for('update')
-  await tx.update(providers).set({ downSince: null, downCause: null, failures: 0 }).where(isProvider(provider))
+  await tx
+    .update(providers)
+    .set({ downSince: null, downCause: null, failures: 0, trial: null, trialSince: null })
+    .where(isProvider(provider))
   return (await tx.$count(providers, and(eq(providers.name, provider.name), isNotNull(providers.downSince)))) === 0
 }

@@ -26,6 +26,10 @@ export interface Pause {
 export interface Outage extends ProviderId {
   cause: OutageCause
   since: number
+  /** The sequence of the transfer whose payout is to show whether it is over. */
+  trial: number | null
+  /** When the last trial began, or with none yet, the outage. */
+  trialSince: number
 }
 
 /** All that keeps transfers from their providers. */
@@ -53,7 +57,8 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
         select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
       ) p) as pauses,
       (select json_agg(o) from (
-        select rail, name, down_cause as cause, round(date_part('epoch', down_since) * 1000) as since
+        select rail, name, down_cause as cause, round(date_part('epoch', down_since) * 1000) as since, trial,
+          round(date_part('epoch', coalesce(trial_since, down_since)) * 1000) as "trialSince"
         from gateway.provider where down_since is not null
       ) o) as outages,
       (select json_agg(id) from ledger.account where id = ${senders} and frozen) as frozen`)

@@ -40,7 +40,8 @@ describe('a provider that stops answering', () => {
     expect(callCount()).toBe(calls)
 
     await runProbesAndWakes()
-    expect(callCount()).toBeLessThanOrEqual(calls + 2)
+    // One payout is asked about and submitted, and then a key that nobody has is asked about.
+    expect(callCount()).toBe(calls + 3)
     expect(await kinds()).toEqual(['rail_down'])
     expect(await saga.settled()).toEqual([...caught, other].map(({ id }) => id))
     expect(await saga.progress(waiting)).toMatchObject({ step: 'settle', retry: { cause: 'rail_down' } })
@@ -84,6 +85,78 @@ describe('a provider that stops answering', () => {
     for (let looks = 0; looks < 3; looks++) await saga.run(minute)
     expect(await saga.cases()).toEqual([])
   })
+})
+
+describe('a provider that answers, and fails every payout that is open', () => {
+  const failed = { kind: 'failed', code: 'rail_unavailable', nativeCode: '91' }
+  async function probeAfter(ms) {
+    await saga.run(ms)
+    await runProbesAndWakes()
+    await saga.run()
+  }
+
+  test.each([
+    ['fail', failed],
+    ['are turned away', answers.unavailable],
+    ['get no answer', answers.unknown],
+  ])('is up once it pays another, if its first five always %s', async (_, answer) => {
+    saga.rail.status.mockResolvedValue(answers.not_found)
+    saga.rail.submit.mockImplementation(async ({ recipient }) =>
+      recipient.name === 'Ida Doomed' ? answer : answers.paid,
+    )
+    await saga.send(...orders(5, { name: 'Ida Doomed' }))
+    const healthy = await saga.send({}, {}, {})
+    await probeAfter(second)
+    expect(await kinds()).toEqual(['rail_down'])
+    expect(await saga.settled()).toHaveLength(5)
+
+    await probeAfter(minute)
+    expect((await saga.statuses(healthy)).sort()).toEqual(['completed', 'processing', 'processing'])
+    await probeAfter(minute)
+    expect(await saga.statuses(healthy)).toEqual(Array(3).fill('completed'))
+    await probeAfter(minute)
+    expect(await saga.cases()).toEqual([])
+  })
+
+  test('is sent one more transfer at a time, less and less often, if it fails those too', async () => {
+    saga.rail.status.mockResolvedValue(answers.not_found)
+    saga.rail.submit.mockResolvedValue(failed)
+    const transfers = [...(await saga.send(...orders(5))), ...(await saga.send(...orders(5)))]
+    const settled = []
+    for (let minutes = 0; minutes < 5; minutes++) {
+      await probeAfter(minute)
+      settled.push((await saga.settled()).length)
+    }
+    expect(settled).toEqual([6, 7, 7, 8, 8])
+    expect(await kinds()).toEqual(['rail_down'])
+    expect(await saga.statuses(transfers)).toEqual(Array(10).fill('processing'))
+  })
+})
+
+test.each([
+  ['has paid it', second, answers.paid],
+  ['has not failed it for two minutes', 2 * minute, answers.pending],
+])('a provider without float is not up on accepting a payout, but once it %s', async (_, ms, answer) => {
+  saga.rail.submit.mockResolvedValue(answers.pending)
+  saga.rail.status.mockResolvedValue({ kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true })
+  await saga.send({})
+  await saga.run(second)
+  const [{ id }] = await saga.cases()
+  await saga.send({})
+  for (let probes = 0; probes < 4; probes++) {
+    await runProbesAndWakes()
+    if (probes === 1) await saga.run(second)
+    expect(await saga.cases()).toMatchObject([{ id, evidence: { cause: 'float_low' } }])
+  }
+  expect(saga.rail.submit).toHaveBeenCalledTimes(3)
+  expect(await saga.settled()).toHaveLength(1)
+
+  says(answer)
+  await saga.run(ms)
+  await runProbesAndWakes()
+  await saga.run()
+  expect(await saga.cases()).toEqual([])
+  expect(await saga.settled()).toHaveLength(2)
 })
 
 test('a provider that only limits our calls is not down', async () => {

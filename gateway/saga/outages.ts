@@ -3,7 +3,7 @@ import type { Jobs } from '../platform/jobs.ts'
 import { liftCases } from '../records/cases.ts'
 import { openPayoutsAt, waitingFor } from '../records/payouts.ts'
 import type { ProviderId } from '../records/providers.ts'
-import { markUp } from '../records/providers.ts'
+import { markUp, saveTrial } from '../records/providers.ts'
 import type { Outage } from '../records/stoppages.ts'
 import { outageOf, readStoppages } from '../records/stoppages.ts'
 import { payoutKey } from '../records/transfers/payout.ts'
@@ -16,8 +16,9 @@ import { liftStaleFreezeCases } from './frozen.ts'
 import { certainOutageOf, checked, unknown } from './payout/answers.ts'
 import type { RailReply } from './payout/ask-rail.ts'
 import { followPayouts } from './payout/follow.ts'
-import { failuresMax, isHealthy } from './payout/health.ts'
+import { failuresMax, isHealthy, isUnhealthy } from './payout/health.ts'
 import { intendPayouts, needsIntent } from './payout/intent.ts'
+import { isAboutFunds, isTrialDue, startTrial, trialOf } from './payout/trial.ts'
 import { amend } from './progress.ts'
 import type { Provider } from './providers.ts'
 import type { OutageJob } from './queues.ts'
@@ -58,7 +59,7 @@ export async function probeAll(services: OutageServices): Promise<void> {
 /** Brings the provider up if it answers, and says whether it did. One that is no longer configured has nothing left to pay. */
 async function probe(services: OutageServices, outage: Outage): Promise<boolean> {
   const provider = services.providers.find(outage.rail, outage.name)
-  if (provider && !(await isBack(services, provider))) return false
+  if (provider && !(await isBack(services, provider, outage))) return false
   await withCommit(services, (commit) => bringUp(outage, 'The provider answers again.', services.jobs, commit))
   await wakeStopped(services)
   return true
@@ -69,24 +70,50 @@ export async function bringUp(provider: ProviderId, reason: string, jobs: Jobs, 
   await requestWake(jobs, tx)
 }
 
-async function isBack(services: OutageServices, provider: Provider): Promise<boolean> {
+async function isBack(services: OutageServices, provider: Provider, outage: Outage): Promise<boolean> {
+  const { db, now } = services
+  const trial = await trialOf(db, outage, now())
+  if (trial === 'passed') return true
+  if (trial === 'running' && isAboutFunds(outage)) return false
+  const finding = await askAboutOpen(services, provider, outage)
+  if (finding !== 'submissions_fail') return finding === 'up'
+
+  // These payouts' own banks may be at fault, for ever. Only one that has not failed can tell.
+  const isWorthTrying = trial === 'none' && isTrialDue(outage, now()) && (await answersAtAll(provider))
+  if (isWorthTrying && (await startTrial(db, outage, now()))) await wakeStopped(services)
+  return false
+}
+
+async function askAboutOpen(
+  services: OutageServices,
+  provider: Provider,
+  outage: Outage,
+): Promise<'up' | 'down' | 'submissions_fail'> {
   const transact = transactWith(services)
   let hasAnswered = false
   for (const size of probeSizes) {
     const sequences = await openPayoutsAt(services.db, provider, size)
     const cohort = sequences.length > 0 ? await transact((commit) => startAttempts(sequences, commit)) : []
-    if (cohort.length === 0) break
+    if (!cohort[0]) break
     const { replies } = await followPayouts(cohort, services, transact, { isProbe: true })
-    if (replies.some(({ answer }) => certainOutageOf(answer))) return false
-    if (replies.some(isHealthy)) hasAnswered = true
-    else return !(await showsOutage(services, provider, replies)) && answersAtAll(provider)
+    if (replies.some(({ answer }) => certainOutageOf(answer))) return 'down'
+    if (!hasAnswered && isAboutFunds(outage) && !replies.some(isUnhealthy)) {
+      // Were it up on an acceptance alone, all that waits would be settled, and then fail.
+      const isOnlyAccepted = replies.some(({ asked, answer }) => asked === 'submit' && answer.kind === 'pending')
+      if (isOnlyAccepted) await saveTrial(services.db, outage, cohort[0].sequence, services.now())
+      if (isOnlyAccepted || !replies.some(isHealthy)) return 'down'
+    }
+    hasAnswered = replies.some(isHealthy)
+    if (hasAnswered) continue
+    if (await showsOutage(services, provider, replies)) return 'submissions_fail'
+    break
   }
-  return hasAnswered || answersAtAll(provider)
+  return hasAnswered || (await answersAtAll(provider)) ? 'up' : 'down'
 }
 
 /**
- * Silence about these keys alone is no outage, and they get cases of their own. A submission that fails is one, unless
- * too few payouts are left to have taken the provider down: their own banks may be at fault, for ever.
+ * Silence about these keys alone is no outage, and they get cases of their own. A submission that fails may be one,
+ * unless too few payouts are left to have taken the provider down.
  */
 async function showsOutage({ db }: OutageServices, provider: Provider, failures: RailReply[]): Promise<boolean> {
   if (!failures.some(({ asked }) => asked === 'submit')) return false

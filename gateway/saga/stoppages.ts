@@ -34,6 +34,10 @@ export function stopOf(
 
 export const freeze: Stop = { cause: 'frozen', mayAsk: true }
 
+/** Its provider has neither taken its payout nor failed at it. */
+export const isUntried = ({ progress: { payout, retry, failedAttempts } }: Transfer): boolean =>
+  (payout.kind === 'unsent' || payout.kind === 'sending') && !retry?.hasFailed && !failedAttempts
+
 export type StopFor = (transfer: Transfer) => Stop | undefined
 
 /**
@@ -43,8 +47,11 @@ export type StopFor = (transfer: Transfer) => Stop | undefined
 export async function readStops(db: Database, cohort: Transfer[], given?: Stoppages): Promise<StopFor> {
   if (cohort.length === 0) return () => undefined
   const stoppages = given ?? (await readStoppages(db, cohort))
+  const isOnTrial = (transfer: Transfer): boolean =>
+    stoppages.outages.some(({ trial }) => trial === transfer.sequence) && isUntried(transfer)
   return (transfer) => {
-    const stop = stopOf(stoppages, transfer) ?? screeningStop(stoppages, transfer)
+    const applying = isOnTrial(transfer) ? { ...stoppages, outages: [] } : stoppages
+    const stop = stopOf(applying, transfer) ?? screeningStop(stoppages, transfer)
     if (!stoppages.frozen.includes(transfer.account)) return stop
     // What a provider may have is followed again when its outage ends, frozen or not.
     const { kind } = transfer.progress.payout
