@@ -17,8 +17,7 @@ type JournalRow = Pick<Journal, 'kind' | 'memo'> & {
   subject: string | null
   reverses: string | null
   posted_at: string
-  names: string[]
-  currencies: Currency[]
+  accounts: { name: string; currency: Currency }[]
   amounts: string[]
 }
 
@@ -35,8 +34,11 @@ export const journalsAfter = (db: Database, afterId: number, limit: number): Pro
 
 async function select(db: Database, which: SQL): Promise<Journal[]> {
   const rows = await db.execute<JournalRow>(sql`
-    select id, kind, subject, reverses, memo, posted_at, currencies, amounts::text[],
-      array(select (select name from ledger.account where id = line) from unnest(accounts) line) as names
+    select id, kind, subject, reverses, memo, posted_at, amounts::text[],
+      to_json(array(
+        select (select json_build_object('name', name, 'currency', currency) from ledger.account where id = line)
+        from unnest(accounts) line
+      )) as accounts
     from ledger.journal ${which}`)
   return rows.map((row) => ({
     id: Number(row.id),
@@ -45,12 +47,12 @@ async function select(db: Database, which: SQL): Promise<Journal[]> {
     reverses: row.reverses === null ? null : Number(row.reverses),
     memo: row.memo,
     postedAt: new Date(row.posted_at),
-    entries: row.names.map((account, line) => {
+    entries: row.accounts.map(({ name, currency }, line) => {
       const amount = BigInt(row.amounts[line] as string)
       return {
-        account,
+        account: name,
         direction: amount > 0n ? 'debit' : 'credit',
-        amount: money(amount > 0n ? amount : -amount, row.currencies[line] as Currency),
+        amount: money(amount > 0n ? amount : -amount, currency),
       }
     }),
   }))

@@ -59,9 +59,13 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
   test('refuses an unknown account, the wrong currency, and a fraction of a minor unit', async () => {
     expect(await refusal(post([move('bank', 999_999, eur(1))]))).toMatch(/known account/)
     expect(await refusal(post([move('bank', await customer(1), usdc(1))]))).toMatch(/known account/)
+    expect(await refusal(post([move(await customer(1), await customer(1), usdc(1))]))).toMatch(/known account/)
+    const toNobody = sql`insert into ledger.journal (posted_at, kind, accounts, amounts)
+      values (now(), 'move', '{999998,999999}', '{1,-1}')`
+    expect(await refusal(db.execute(toNobody))).toMatch(/known account/)
     for (const amounts of ['{0.5,-0.5}', '{NULL,NULL}', '{NaN,NaN}']) {
-      const insert = sql`insert into ledger.journal (posted_at, kind, accounts, currencies, amounts)
-        values (now(), 'move', array[${chart('bank', 'EUR')}, ${chart('fees', 'EUR')}]::int[], '{EUR,EUR}', ${amounts})`
+      const insert = sql`insert into ledger.journal (posted_at, kind, accounts, amounts)
+        values (now(), 'move', array[${chart('bank', 'EUR')}, ${chart('fees', 'EUR')}]::int[], ${amounts})`
       expect(await refusal(db.execute(insert))).toMatch(/whole, non-zero/)
     }
   })
@@ -84,8 +88,8 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     const [original] = await post([{ kind: 'reserve', subject: 1, entries }])
     expect(await refusal(post([{ kind: 'reserve', subject: 1, entries }]))).toMatch(/journal_posted_once/)
 
-    const inexact = sql`insert into ledger.journal (posted_at, kind, subject, reverses, accounts, currencies, amounts)
-      select now(), 'reversal', subject, id, accounts, currencies, '{-30,20,10}' from ledger.journal where id = ${original}`
+    const inexact = sql`insert into ledger.journal (posted_at, kind, subject, reverses, accounts, amounts)
+      select now(), 'reversal', subject, id, accounts, '{-30,20,10}' from ledger.journal where id = ${original}`
     expect(await refusal(db.execute(inexact))).toMatch(/flip exactly/)
 
     await ledger.reverse(db, 'reserve', [1], at)

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId, Chart } from './accounts.ts'
 import type { Currency, Money } from './money.ts'
 import { type Database, journalsPerStatementMax } from './schema.ts'
@@ -35,34 +35,67 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
     const first = await post(tx, chart, journals.slice(0, journalsPerStatementMax), at)
     return first.concat(await post(tx, chart, journals.slice(journalsPerStatementMax), at))
   }
-  const rows = journals.map(({ kind, subject, memo, entries }, index) => ({
-    index,
-    kind,
-    subject,
-    memo,
-    lines: entries.filter((entry) => entry.amount !== 0n),
-  }))
-  const idOf = ({ account, currency }: Entry): AccountId =>
-    typeof account === 'number' ? account : chart(account, currency)
+  const rows = journals.map((journal, position) => rowOf(journal, position, chart))
 
   const [block] = await tx.execute<{ first: string }>(sql`
-    with block as materialized (select nextval('ledger.journal_ids') as first), posted as (
-      insert into ledger.journal (id, posted_at, kind, subject, memo, accounts, currencies, amounts)
-      select first + position, ${at.toISOString()}, kind, subject, memo,
-        accounts::int[], currencies::text[], amounts::numeric[]
+    with block as materialized (
+      select nextval('ledger.journal_ids') as first where ${haveTheirCurrencies(journals)}
+    ), posted as (
+      insert into ledger.journal (id, posted_at, kind, subject, memo, accounts, amounts)
+      select first + position, ${at.toISOString()}, kind, subject, memo, accounts::int[], amounts::numeric[]
       from block, ${unnest('journal', rows, {
-        position: ['int', (row) => row.index],
+        position: ['int', (row) => row.position],
         kind: ['text', (row) => row.kind],
-        subject: ['bigint', (row) => row.subject ?? null],
-        memo: ['text', (row) => row.memo ?? null],
-        accounts: ['text', (row) => `{${row.lines.map(idOf)}}`],
-        currencies: ['text', (row) => `{${row.lines.map((entry) => entry.currency)}}`],
-        amounts: ['text', (row) => `{${row.lines.map((entry) => entry.amount)}}`],
+        subject: ['bigint', (row) => row.subject],
+        memo: ['text', (row) => row.memo],
+        accounts: ['text', (row) => row.accounts],
+        amounts: ['text', (row) => row.amounts],
       })}
     )
     select first from block`)
-  const first = Number(block?.first)
+  assert(block, 'An entry must be in the currency of a known account.')
+  const first = Number(block.first)
   return journals.map((_, index) => first + index)
+}
+
+type JournalRow = Record<'kind' | 'accounts' | 'amounts', string> & {
+  position: number
+  subject: number | null
+  memo: string | null
+}
+
+function rowOf({ kind, subject, memo, entries }: NewJournal, position: number, chart: Chart): JournalRow {
+  let [accounts, amounts] = ['', '']
+  for (const { account, amount, currency } of entries) {
+    if (amount === 0n) continue
+    const comma = accounts && ','
+    accounts += `${comma}${typeof account === 'number' ? account : chart(account, currency)}`
+    amounts += `${comma}${amount}`
+  }
+  return {
+    position,
+    kind,
+    subject: subject ?? null,
+    memo: memo ?? null,
+    accounts: `{${accounts}}`,
+    amounts: `{${amounts}}`,
+  }
+}
+
+/** The chart picks an account by its currency, but one that is given by id could have any. */
+function haveTheirCurrencies(journals: NewJournal[]): SQL {
+  const idsByCurrency = new Map<Currency, Set<AccountId>>()
+  for (const { entries } of journals) {
+    for (const { account, currency } of entries) {
+      if (typeof account === 'number')
+        idsByCurrency.set(currency, (idsByCurrency.get(currency) ?? new Set()).add(account))
+    }
+  }
+  const claims = [...idsByCurrency].flatMap(([currency, ids]) => [...ids].map((id) => ({ id, currency })))
+  if (claims.length === 0) return sql`true`
+  return sql`not exists (
+    select from ${unnest('claim', claims, { id: ['int', ({ id }) => id], currency: ['text', ({ currency }) => currency] })}
+    where claim.currency is distinct from (select currency from ledger.account where id = claim.id))`
 }
 
 /** For each subject, posts its stored journal of this kind with every direction flipped. It computes nothing. */
@@ -71,9 +104,9 @@ export async function reverse(tx: Database, kind: string, subjects: number[], at
   assert(subjects.length <= journalsPerStatementMax)
   const { count } = await tx.execute(sql`
     with block as materialized (select nextval('ledger.journal_ids') as first)
-    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, currencies, amounts)
+    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
     select first + row_number() over (order by id) - 1, ${at.toISOString()}, 'reversal', subject, id, 'undo ' || kind,
-      accounts, currencies, array(select -amount from unnest(amounts) amount)
+      accounts, array(select -amount from unnest(amounts) amount)
     from block, ledger.journal
     where subject = ${anyOf(subjects, 'bigint')} and kind = ${kind}`)
   assert.equal(count, subjects.length, `Only a posted ${kind} journal can be reversed.`)

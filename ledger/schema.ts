@@ -60,7 +60,10 @@ export const journalIds = ledger.sequence('journal_ids', {
   startWith: journalsPerStatementMax,
 })
 
-/** A journal is one row, so it cannot be half written or added to. The view `ledger.entry` shows its lines. */
+/**
+ * A journal is one row, so it cannot be half written or added to. Each amount is in its account's currency.
+ * The view `ledger.entry` shows its lines.
+ */
 export const journals = ledger.table(
   'journal',
   {
@@ -71,19 +74,16 @@ export const journals = ledger.table(
     kind: text().notNull(),
     memo: text(),
     accounts: integer().array().notNull(),
-    currencies: text().array().notNull(),
     amounts: numeric().array().notNull(),
   },
   (table) => [
     uniqueIndex('journal_posted_once')
-      .on(table.subject, table.kind, sql`coalesce(${table.reverses}, 0)`)
+      .on(table.subject, sql`coalesce(${table.reverses}::text, ${table.kind})`)
       .where(sql`${table.subject} is not null`),
     uniqueIndex('journal_reversed_once').on(table.reverses).where(sql`${table.reverses} is not null`),
     check(
       'whole_entries',
-      sql`cardinality(${table.amounts}) >= 2
-        and cardinality(${table.accounts}) = cardinality(${table.amounts})
-        and cardinality(${table.currencies}) = cardinality(${table.amounts})`,
+      sql`cardinality(${table.amounts}) >= 2 and cardinality(${table.accounts}) = cardinality(${table.amounts})`,
     ),
   ],
 )

@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { countByStatus } from '../gateway/records/events.ts'
+import { screeningsOf } from '../gateway/records/screenings.ts'
+import { findTransfer } from '../gateway/records/transfers/read.ts'
 import { hasPostgres } from './support/database.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
@@ -73,3 +75,31 @@ test.skipIf(!hasPostgres)(
     expect(followed).toEqual(all.map((event) => event.id))
   },
 )
+
+test('each row of a large batch has its own events and its own screening, wherever a page ends', async () => {
+  const account = await sandbox.fundedAccount('1000000.00')
+  const [{ head }] = await sandbox.services.db.execute(sql`select max(position) as head from gateway.event`)
+  const nameAt = (row) => (row === 100 ? 'Test Sanctioned' : 'Test Paid')
+  const transfers = Array.from({ length: 300 }, (_, row) => ({
+    quote: { rail: 'mpesa', send: { amount: '5.00', currency: 'EUR' } },
+    recipient: { name: nameAt(row), phone: `+254712${String(row).padStart(6, '0')}` },
+  }))
+  const { id, transfer_ids: ids } = await sandbox.post('/v1/batches', { account_id: account, transfers })
+  await sandbox.get(`/v1/batches/${id}?wait=30`)
+
+  const events = []
+  for (let page = { data: [0], next_cursor: head }; page.data.length > 0; events.push(...page.data)) {
+    page = await sandbox.get(`/v1/events?subject=transfer&limit=70&cursor=${page.next_cursor}`)
+  }
+  const idsOf = (type) => events.filter((event) => event.type === type).map(({ data }) => data.id)
+  expect(idsOf('transfer.processing')).toEqual(ids)
+  expect(idsOf('transfer.completed').toSorted()).toEqual(ids.filter((_, row) => row !== 100).toSorted())
+
+  for (const row of [0, 99, 100, 101, 256, 299]) {
+    const decisions = await screeningsOf(
+      sandbox.services.db,
+      (await findTransfer(sandbox.services.db, ids[row])).sequence,
+    )
+    expect(decisions.map(({ decision }) => decision)).toEqual([row === 100 ? 'review' : 'clear'])
+  }
+})

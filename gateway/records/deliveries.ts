@@ -3,7 +3,7 @@ import { bigint, index, integer, jsonb, primaryKey, text, timestamp } from 'driz
 import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
-import { type Event, eventsAt } from './events.ts'
+import { type Event, eventsAfterSql, eventsAt } from './events.ts'
 import { gateway } from './schema.ts'
 import { disableIfKeyEnded, type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
 
@@ -57,13 +57,9 @@ const attemptsKeptMax = 50
 export const isWantedBy = ({ eventTypes }: Endpoint): SQL =>
   eventTypes ? sql`coalesce('transfer.' || status, 'batch.finished') in ${eventTypes}` : sql`true`
 
-/** A condition on the `sequence` of an event. */
+/** A condition on the `account` of an event. */
 const isVisibleTo = ({ accountId }: Endpoint): SQL =>
-  accountId
-    ? sql`sequence in (
-        select sequence from gateway.transfer
-        where account = (select number from gateway.account where id = ${idDigits(accountId)}))`
-    : sql`true`
+  accountId ? sql`account = (select number from gateway.account where id = ${idDigits(accountId)})` : sql`true`
 
 /** Writes deliveries for the next events and moves the cursor past them, in one commit. Gives the endpoint, if enabled. */
 export const followFeed = (db: Database, id: string, now: Date): Promise<Endpoint | undefined> =>
@@ -71,10 +67,7 @@ export const followFeed = (db: Database, id: string, now: Date): Promise<Endpoin
     const endpoint = await lockEndpoint(tx, id)
     if (!endpoint || endpoint.disabledReason || (await disableIfKeyEnded(tx, endpoint, now))) return undefined
     await tx.execute(sql`
-      with page as (
-        select position, sequence, status from gateway.event where position > ${endpoint.cursor}
-        order by position limit ${eventsAtOnceMax}
-      ), written as (
+      with page as (${eventsAfterSql(endpoint.cursor)} limit ${eventsAtOnceMax}), written as (
         insert into gateway.webhook_delivery (webhook_id, position, due_at)
         select ${idDigits(id)}, position, ${now.toISOString()} from page
         where ${isWantedBy(endpoint)} and ${isVisibleTo(endpoint)}
@@ -173,7 +166,7 @@ function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Re
   if (eventId) {
     const [, subject, version] = eventIdPattern.exec(eventId) ?? []
     return sql`
-      select position from gateway.event
+      select position from gateway.feed
       where sequence = coalesce(
           (select sequence from gateway.transfer where id = ${subject}),
           (select first_sequence from gateway.batch where id = ${subject} and ${version}::int = 0))
@@ -182,7 +175,7 @@ function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Re
   }
   if (since) {
     return sql`
-      select position from gateway.event
+      select position from gateway.feed
       where at >= ${since.toISOString()} and at < ${until?.toISOString() ?? 'infinity'} and ${isWantedBy(endpoint)}
         and ${isVisibleTo(endpoint)}
       limit ${rangeSizeMax + 1}`
@@ -224,8 +217,8 @@ export async function skipOthersEvents(db: Database): Promise<void> {
       where disabled_reason is null and w.cursor < head.position and w.cursor >= head.position - ${skippedEventsMax}
       for update of w skip locked
     ), latest as (
-      select (select account from gateway.transfer t where t.sequence = e.sequence) as account, max(position) as position
-      from gateway.event e where position > (select min(cursor) from behind) group by 1
+      select account, max(position) as position from gateway.event
+      where position > (select min(cursor) from behind) group by account
     )
     update gateway.webhook w set cursor = head.position
     from head, behind left join latest on latest.account = behind.number

@@ -1,9 +1,10 @@
-import { eq, sql } from 'drizzle-orm'
-import { bigint, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import { and, between, eq, or, sql } from 'drizzle-orm'
+import { bigint, integer, jsonb, primaryKey, smallint, text, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
 import { dayMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import type { PartyMatch, Screening, ScreeningDecision, ScreeningReason } from '../screening/decide.ts'
+import { listOrNull, runsOf } from './runs.ts'
 import { gateway } from './schema.ts'
 import type { Transfer } from './transfers/transfer.ts'
 
@@ -18,34 +19,65 @@ export const screenings = gateway.table(
     decision: text().$type<ScreeningDecision>().notNull(),
     reason: text().$type<ScreeningReason>().notNull(),
     matches: jsonb().$type<PartyMatch[]>(),
+    /** The transfers that got the same decision, with no match, by how far each is past `sequence`. */
+    others: smallint().array(),
   },
   (table) => [primaryKey({ columns: [table.sequence, table.version] })],
 )
 
-export type ScreeningRecord = typeof screenings.$inferSelect
+export type ScreeningRecord = Omit<typeof screenings.$inferSelect, 'sequence' | 'others'>
 
-export async function recordScreenings(
-  tx: Database,
-  decided: { transfer: Transfer; screening: Screening }[],
-  at: Date,
-): Promise<void> {
+/** How far past its own transfer a row can reach, and so how far back a reader must look. */
+const reachMax = 255
+
+type Decided = { transfer: Transfer; screening: Screening }
+
+function isAlike(first: Decided, { transfer, screening }: Decided): boolean {
+  const distance = transfer.sequence - first.transfer.sequence
+  return (
+    distance > 0 &&
+    distance <= reachMax &&
+    first.screening.matches.length + screening.matches.length === 0 &&
+    first.transfer.progress.version === transfer.progress.version &&
+    first.screening.listVersion === screening.listVersion &&
+    first.screening.decision === screening.decision &&
+    first.screening.reason === screening.reason
+  )
+}
+
+export async function recordScreenings(tx: Database, decided: Decided[], at: Date): Promise<void> {
   if (decided.length === 0) return
+  const runs = runsOf(
+    decided.toSorted((a, b) => a.transfer.sequence - b.transfer.sequence),
+    ([first], next) => isAlike(first, next),
+  )
   await tx.execute(sql`
-    insert into gateway.screening (at, sequence, version, list_version, decision, reason, matches)
-    select ${at.toISOString()}, sequence, version, list_version, decision, reason, matches::jsonb
-    from ${unnest('decided', decided, {
-      sequence: ['bigint', ({ transfer }) => transfer.sequence],
-      version: ['int', ({ transfer }) => transfer.progress.version],
-      list_version: ['int', ({ screening }) => screening.listVersion],
-      decision: ['text', ({ screening }) => screening.decision],
-      reason: ['text', ({ screening }) => screening.reason],
-      matches: ['text', ({ screening }) => (screening.matches.length > 0 ? JSON.stringify(screening.matches) : null)],
+    insert into gateway.screening (at, sequence, version, list_version, decision, reason, matches, others)
+    select ${at.toISOString()}, sequence, version, list_version, decision, reason, matches::jsonb, others::smallint[]
+    from ${unnest('decided', runs, {
+      sequence: ['bigint', ([{ transfer }]) => transfer.sequence],
+      version: ['int', ([{ transfer }]) => transfer.progress.version],
+      list_version: ['int', ([{ screening }]) => screening.listVersion],
+      decision: ['text', ([{ screening }]) => screening.decision],
+      reason: ['text', ([{ screening }]) => screening.reason],
+      matches: ['text', ([{ screening }]) => (screening.matches.length > 0 ? JSON.stringify(screening.matches) : null)],
+      others: [
+        'text',
+        ([first, ...rest]) => listOrNull(rest.map(({ transfer }) => transfer.sequence - first.transfer.sequence)),
+      ],
     })}`)
 }
 
 /** Every decision on a transfer, oldest first. */
-export const screeningsOf = (db: Database, sequence: number): Promise<ScreeningRecord[]> =>
-  db.select().from(screenings).where(eq(screenings.sequence, sequence)).orderBy(screenings.version)
+export function screeningsOf(db: Database, sequence: number): Promise<ScreeningRecord[]> {
+  const { at, version, listVersion, decision, reason, matches } = screenings
+  const isNamed = or(eq(screenings.sequence, sequence), sql`${sequence} - sequence = any(${screenings.others})`)
+  return db
+    .select({ at, version, listVersion, decision, reason, matches })
+    .from(screenings)
+    .where(and(between(screenings.sequence, sequence - reachMax, sequence), isNamed))
+    .orderBy(version)
+}
 
 /**
  * What each transfer's account had sent that day, in UTC, up to and including that transfer. Refunded ones do not count.

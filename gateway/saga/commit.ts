@@ -1,7 +1,7 @@
 import { post } from '../../ledger/index.ts'
 import { preferIndexes } from '../platform/database.ts'
 import { liftCases } from '../records/cases.ts'
-import { recordEvents } from '../records/events.ts'
+import { recordEvents, statusChangesOf } from '../records/events.ts'
 import { saveProgress } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
@@ -51,7 +51,9 @@ export async function withCommit<Result>(
       announce: (transfers) => follow(transfers, transfers),
     }
     const result = await work(commit)
-    return { result, changed: await recordEvents(tx, written, now) }
+    const changes = statusChangesOf(written)
+    await recordEvents(tx, changes, now)
+    return { result, changed: changes.map(({ sequence }) => sequence) }
   })
   for (const queue of queues) services.jobs.wake(queue)
   if (changed.length > 0) services.signals.emit('statusChanged', changed)

@@ -30,8 +30,8 @@ export const mutants = [
         undoSettle,
         `${undoSettle}
         await tx.execute(\`
-          insert into ledger.journal (posted_at, kind, reverses, accounts, currencies, amounts)
-          select now(), 'reversal', journal.id, accounts, currencies, array(select -amount from unnest(amounts) amount)
+          insert into ledger.journal (posted_at, kind, reverses, accounts, amounts)
+          select now(), 'reversal', journal.id, accounts, array(select -amount from unnest(amounts) amount)
           from ledger.journal join gateway.settlement on fee_journal = journal.id
           where settlement.id in (\${cohort.map(({ progress }) => progress.settlement)})\`)`,
       ],

@@ -2,6 +2,7 @@ import { type SQL, sql } from 'drizzle-orm'
 import { anyOf, type Currency, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
+import { eventsAfterSql } from '../events.ts'
 import { type ProviderId, providerOfTransferSql } from '../providers.ts'
 import type { PayoutState } from '../transfers/payout.ts'
 import type { Status } from '../transfers/transfer.ts'
@@ -85,9 +86,7 @@ export async function endedAfter(
   { position, until, limit }: { position: number; until: Date; limit: number },
 ): Promise<{ position: number; sequences: number[] } | undefined> {
   const [page] = await db.execute<{ position: string | null; sequences: number[] | null }>(sql`
-    with next as materialized (
-      select position, sequence, status, at from gateway.event where position > ${position} order by position limit ${limit}
-    )
+    with next as materialized (${eventsAfterSql(position)} limit ${limit})
     select max(position) as position,
       json_agg(sequence) filter (where status in ('completed', 'returned', 'compensated')) as sequences
     from next where (position >= (select min(position) from next where at > ${until.toISOString()})) is not true`)

@@ -93,7 +93,7 @@ export async function selectRecords(db: Database, which: SQL): Promise<TransferR
     left join lateral (select * from gateway.settlement where id = chosen.settlement limit 1) s on true`)
   return rows.map((row) => ({
     ...transferFromRow(row),
-    timeline: decodeTimeline(row.timeline),
+    timeline: decodeTimeline(row.timeline, new Date(row.created_ms)),
     accountId: idFromUuid('acct', row.account_id),
     batchId: row.batch_id && idFromUuid('batch', row.batch_id),
     externalId: row.external_id,

@@ -73,7 +73,7 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       payout = c.payout::gateway.payout_state, receipt = c.receipt, details = c.details::jsonb
     from ${unnest('c', transfers, {
       sequence: ['bigint', (transfer) => transfer.sequence],
-      timeline: ['text', (transfer) => encodeTimeline(transfer.unsavedTimeline)],
+      timeline: ['text', (transfer) => encodeTimeline(transfer.unsavedTimeline, transfer.createdAt)],
       version: ['int', ({ progress }) => progress.version],
       status: ['text', ({ progress }) => progress.status],
       step: ['text', ({ progress }) => progress.step],
@@ -148,7 +148,7 @@ export async function insertTransfers(
     )
     insert into gateway.progress (sequence, revision, version, status, step, due_at, payout, timeline)
     select sequence, 0, ${progress.version}, ${progress.status}, ${progress.step}, ${progress.dueAt}, 'unsent',
-      ${encodeTimeline(unsavedTimeline)}
+      ${encodeTimeline(unsavedTimeline, now)}
     from inserted`)
 }
 

@@ -1,6 +1,7 @@
 // A timeline is rewritten with every step of every transfer, so it is stored small: one word for each entry, made of
-// its step's code, its event's code and the epoch milliseconds in base 36. A code is stored, so it never changes.
-// It says nothing of the order of the steps, which is `saga/steps.ts`.
+// its step's code, its event's code and a time. That is milliseconds in base 36: since the transfer's acceptance if
+// they have a sign, and else since the epoch. A word with no time has that of the word before it.
+// A code is stored, so it never changes. It says nothing of the order of the steps, which is `saga/steps.ts`.
 
 export const stepCodes = { hold: '0', screen: '1', reserve: '2', swap: '3', settle: '4', payout: '5' } as const
 
@@ -30,18 +31,15 @@ export interface TimelineEntry {
   at: Date
 }
 
-export function encodeTimeline(entries: TimelineEntry[]): string {
+export function encodeTimeline(entries: TimelineEntry[], acceptedAt: Date): string {
   let text = ''
-  for (const { step, event, at } of entries) text += `${stepCodes[step]}${eventCodes[event]}${encodeTime(at)} `
+  let before: Date | undefined
+  for (const { step, event, at } of entries) {
+    const ms = at.getTime() - acceptedAt.getTime()
+    text += `${stepCodes[step]}${eventCodes[event]}${at === before ? '' : `${ms < 0 ? '' : '+'}${ms.toString(36)}`} `
+    before = at
+  }
   return text
-}
-
-/** All the entries of a commit have one time, and base 36 is slow. */
-const encodedTimes = new WeakMap<Date, string>()
-
-function encodeTime(at: Date): string {
-  if (!encodedTimes.has(at)) encodedTimes.set(at, at.getTime().toString(36))
-  return encodedTimes.get(at) as string
 }
 
 const namesByCode = (codes: Record<string, string>): Map<string | undefined, string> =>
@@ -49,12 +47,14 @@ const namesByCode = (codes: Record<string, string>): Map<string | undefined, str
 
 const [stepsByCode, eventsByCode] = [namesByCode(stepCodes), namesByCode(eventCodes)]
 
-export const decodeTimeline = (text: string): TimelineEntry[] =>
-  text
+export function decodeTimeline(text: string, acceptedAt: Date): TimelineEntry[] {
+  let at = acceptedAt
+  return text
     .split(' ')
     .slice(0, -1)
-    .map((word) => ({
-      step: stepsByCode.get(word[0]) as StepName,
-      event: eventsByCode.get(word[1]) as TimelineEvent,
-      at: new Date(Number.parseInt(word.slice(2), 36)),
-    }))
+    .map((word) => {
+      const time = word.slice(2)
+      if (time) at = new Date((/^[+-]/.test(time) ? acceptedAt.getTime() : 0) + Number.parseInt(time, 36))
+      return { step: stepsByCode.get(word[0]) as StepName, event: eventsByCode.get(word[1]) as TimelineEvent, at }
+    })
+}

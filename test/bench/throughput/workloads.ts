@@ -58,8 +58,8 @@ export async function fixedRate({ stack, load }, senders, perSecond, seconds) {
   const answers = await Promise.all(requests)
   await load.drain()
   const rows = await stack.sql`
-    select replace(id::text, '-', '') as id, date_part('epoch', event.at) * 1000 as at
-    from gateway.event join gateway.transfer using (sequence)
+    select replace(id::text, '-', '') as id, date_part('epoch', at) * 1000 as at
+    from gateway.feed join gateway.transfer using (sequence)
     where status = 'completed' and created_at >= ${new Date(started)}`
   const completedAt = new Map(rows.map(({ id, at }) => [id, at]))
   return {

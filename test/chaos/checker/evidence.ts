@@ -45,14 +45,16 @@ async function readBooks(sql) {
   const [journals, holds, clears] = await Promise.all([
     sql`
       select journal.id, kind, reverses, posted_at as "postedAt", ${transferId}, (
-        select json_agg(json_build_object('account', name, 'currency', entry.currency, 'amount', amount::text) order by place)
-        from unnest(accounts, currencies, amounts) with ordinality as entry (account, currency, amount, place)
+        select json_agg(json_build_object('account', name, 'currency', currency, 'amount', amount::text) order by place)
+        from unnest(accounts, amounts) with ordinality as entry (account, amount, place)
         join ledger.account on account.id = entry.account
       ) as entries
       from ledger.journal left join gateway.transfer on sequence = subject
       order by journal.id`,
     sql`select name as account, amount from ledger.hold join ledger.account on account.id = hold.account`,
-    sql`select ${transferId}, at from gateway.screening join gateway.transfer using (sequence) where decision = 'clear'`,
+    sql`
+      select ${transferId}, at from gateway.screening, unnest(0::smallint || others) as step
+      join gateway.transfer on true where transfer.sequence = screening.sequence + step and decision = 'clear'`,
   ])
   return {
     journals: journals.map((journal) => ({
