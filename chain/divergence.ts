@@ -13,12 +13,15 @@ const lost = (detail: string): Divergence => ({ kind: 'block_lost', detail })
 /** A node without the block may only be behind. The block is gone if no node has it and they stop catching up. */
 async function checkBlock(context: Context, cursor: Cursor, stillHead: Stopwatch): Promise<Divergence | null> {
   const { blockNumber, blockHash } = cursor
-  if ((await findHeader(context.rpc, blockNumber))?.hash === blockHash) {
+  const first = await findHeader(context.rpc, blockNumber)
+  if (first?.hash === blockHash) {
     stillHead.reset()
     return null
   }
   const answers = await Promise.allSettled(context.endpoints.map((rpc) => findHeader(rpc, blockNumber)))
   const hashes = answers.flatMap((answer) => (answer.status === 'fulfilled' && answer.value?.hash) || [])
+  // These are asked only once, and the node that has just shown another block may be too busy to show it again.
+  if (first) hashes.push(first.hash)
   if (hashes.includes(blockHash)) {
     context.rotate()
     throw new Unproven(`The node in use lacks block ${blockNumber}, which another has.`)

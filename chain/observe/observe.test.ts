@@ -325,6 +325,14 @@ describe('divergence', () => {
     expect(await rig.chain.observe()).toBeNull()
   })
 
+  test('a booked block is lost although the node is too busy to show its other hash twice', async () => {
+    await sendOne()
+    await rig.follow()
+    await rig.rpc('anvil_reorg', 1, [])
+    rig.proxy.on('eth_getBlockByNumber', ({ forward }) => forward().finally(() => rig.proxy.rateLimit('*', 1)), 1)
+    expect(await rig.chain.divergence()).toMatchObject({ kind: 'block_lost' })
+  })
+
   test('a booked block that is missing is lost only once the node has stopped catching up', async () => {
     const behind = await rig.head()
     await rig.mine(3)

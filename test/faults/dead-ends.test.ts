@@ -7,6 +7,7 @@ import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
 import { changedMarks, lastRestore } from '../../gateway/records/restores.ts'
+import { haltOnDivergence } from '../../gateway/saga/chain/book-foreign.ts'
 import { defaultPolicy } from '../../gateway/saga/settings.ts'
 import { eur, order } from '../support/api.ts'
 import { createDatabase, hasPostgres } from '../support/database.ts'
@@ -151,7 +152,7 @@ test.skipIf(!hasPostgres)('a crash of Postgres changes no mark, and a promotion 
 })
 
 describe('a block that was booked and is lost', () => {
-  const rig = useFaultRig()
+  const rig = useFaultRig({ reorgs: true })
 
   const resumeOnceConfirmed = (halt) =>
     expect.poll(async () => (await rig.resolve(halt, 'resume')).body).toMatchObject({ status: 'resolved' })
@@ -159,7 +160,7 @@ describe('a block that was booked and is lost', () => {
   async function loseLastSettlement() {
     const transfer = await rig.begin()
     await rig.expectPaidOnce(transfer)
-    await rig.rpc('anvil_reorg', 1, [])
+    await rig.reorg(1)
     await rig.until(() => rig.openCases()).toMatchObject([{ evidence: { divergence: 'block_lost' } }])
     return { transfer, halt: (await rig.openCases())[0] }
   }
@@ -175,6 +176,16 @@ describe('a block that was booked and is lost', () => {
     await resumeOnceConfirmed(halt)
     await rig.expectPaidOnce(transfer, await rig.begin())
     await rig.expectAllInOrder()
+  })
+
+  test('does not halt again on what a check had found before the resume', async () => {
+    const { halt } = await loseLastSettlement()
+    const found = await rig.services.chain.divergence()
+    expect(found.kind).toBe('block_lost')
+    const divergence = () => resumeOnceConfirmed(halt).then(() => found)
+    await haltOnDivergence({ ...rig.services, chain: { divergence } })
+    expect(await rig.openCases()).toEqual([])
+    await rig.expectPaidOnce(await rig.begin())
   })
 
   test('leaves the partner owed if the settlement cannot be made again, until the owner pays it', async () => {

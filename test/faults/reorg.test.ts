@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { useFaultRig } from './rig.ts'
 
 const blocksUntilSafe = 3
-const rig = useFaultRig({ confirmation: 'safe', chain: { slotsInAnEpoch: blocksUntilSafe } })
+const rig = useFaultRig({ reorgs: true, confirmation: 'safe', chain: { slotsInAnEpoch: blocksUntilSafe } })
 
 /** Gives a transfer whose settlement is in the head block, which the gateway has seen but cannot yet trust. */
 async function minedButUnconfirmed() {
@@ -30,7 +30,7 @@ async function expectCanonicalBooked(transfer, orphaned) {
 test('a settlement that a reorg removes is sent again and paid once', async () => {
   const { transfer, event } = await minedButUnconfirmed()
   const release = rig.proxy.dropSends()
-  await rig.rpc('anvil_reorg', 1, [])
+  await rig.reorg(1)
   expect(await rig.settled(transfer.id)).toEqual([])
   release()
   await expectCanonicalBooked(transfer, event)
@@ -39,7 +39,7 @@ test('a settlement that a reorg removes is sent again and paid once', async () =
 test('a settlement that a reorg moves to another block is booked from its canonical receipt', async () => {
   const { transfer, event } = await minedButUnconfirmed()
   rig.proxy.dropSends()
-  await rig.rpc('anvil_reorg', 1, [])
+  await rig.reorg(1)
   await rig.mine()
   await rig.node.sendRawTransactionSync({ serializedTransaction: rig.broadcasts()[0].raw })
   await expectCanonicalBooked(transfer, event)

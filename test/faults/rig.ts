@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { parseGwei, parseTransaction } from 'viem'
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
 import { startGateway } from '../../gateway/app/start.ts'
@@ -8,6 +9,7 @@ import { outsideWorld } from '../support/chain-rig.ts'
 import { startRealisticNode } from '../support/realistic-node.ts'
 import { startRpcProxy } from '../support/rpc-proxy.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
+import { startTurnstile } from '../support/turnstile.ts'
 import { minor, witnessOf } from '../support/witness.ts'
 
 export const feeCeilingWei = parseGwei('15')
@@ -101,7 +103,8 @@ const steps = (rig) => ({
 /**
  * One gateway for a file, on a bare Anvil behind a proxy for faults, behind a node with a provider's `habits`. The
  * sender's clock moves only by `pass`, so that a slow machine causes no bump. `prepare(rig)` runs before the gateway
- * starts, `sender` changes its `ChainOptions`, and the other options are `startTestSandbox`'s.
+ * starts, `sender` changes its `ChainOptions`, `reorgs` gives the rig a `reorg` that no call of the gateway's overlaps,
+ * and the other options are `startTestSandbox`'s.
  */
 export function useFaultRig({
   confirmation = 'latest',
@@ -109,16 +112,24 @@ export function useFaultRig({
   habits = {},
   sender: changes = {},
   prepare = undefined,
+  reorgs = false,
   ...options
 } = {}) {
   const rig = { confirmation }
   let nowMs = Date.now()
   let sandbox
   let stopGateway
+  let turnstile
 
   async function rewire(wiring, local) {
-    Object.assign(rig, { chain: local, proxy: await startRpcProxy(local.rpcUrl) })
-    rig.provider = await startRealisticNode(rig.proxy.url, habits, local.rpcUrl)
+    if (reorgs) {
+      const inTurn = pLimit(1)
+      turnstile = await startTurnstile(local.rpcUrl, inTurn)
+      rig.reorg = (depth) => inTurn(() => rig.rpc('anvil_reorg', depth, []))
+    }
+    const anvilUrl = turnstile?.url ?? local.rpcUrl
+    Object.assign(rig, { chain: local, proxy: await startRpcProxy(anvilUrl) })
+    rig.provider = await startRealisticNode(rig.proxy.url, habits, anvilUrl)
     await prepare?.(rig)
     const sender = {
       rpcUrls: [rig.provider.url],
@@ -165,7 +176,7 @@ export function useFaultRig({
   afterAll(async () => {
     await stopGateway?.()
     await sandbox?.stop()
-    await Promise.all([rig.provider?.stop(), rig.proxy?.stop()])
+    await Promise.all([rig.provider?.stop(), rig.proxy?.stop(), turnstile?.stop()])
   })
   return rig
 }

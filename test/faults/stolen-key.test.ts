@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { order } from '../support/api.ts'
 import { useFaultRig } from './rig.ts'
 
-const rig = useFaultRig()
+const rig = useFaultRig({ reorgs: true })
 
 test('when someone else uses our key and takes a nonce, all stops until an operator resumes, and it is paid once', async () => {
   const { begun: transfer, signed, release } = await rig.holdSigned()
@@ -29,7 +29,7 @@ test('when someone else uses our key and takes a nonce, all stops until an opera
 
 test('when the chain loses a block that was booked, all stops, and reconciliation shows what is gone', async () => {
   await rig.expectPaidOnce(await rig.begin())
-  await rig.rpc('anvil_reorg', 1, [])
+  await rig.reorg(1)
   await rig
     .until(() => rig.openCases())
     .toMatchObject([{ kind: 'chain_diverged', evidence: { divergence: 'block_lost' } }])

@@ -2,7 +2,7 @@ import { type ConfirmedTransaction, type Divergence, shareFee } from '../../../c
 import { credit, debit, money } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
-import { type NewCase, openCases } from '../../records/cases.ts'
+import { isHalted, type NewCase, openCases } from '../../records/cases.ts'
 import { unmatchedSettlements, vault } from '../../records/chart.ts'
 import { insertForeignSettlement, type Settlement } from '../../records/settlements.ts'
 import { loadTransfers, sequencesOfIds } from '../../records/transfers/store.ts'
@@ -59,8 +59,10 @@ export async function bookForeign(
 
 export async function haltOnDivergence({ db, chain, now }: Pick<SagaServices, 'db' | 'chain' | 'now'>): Promise<void> {
   await haltIfRestored(db, now())
+  // An operator may mend and end a halt while the chain is being asked, and what was found would start it again.
+  const wasHalted = await isHalted(db)
   const divergence = await chain.divergence()
-  if (divergence) await halt(db, divergence, now())
+  if (divergence && !wasHalted) await halt(db, divergence, now())
 }
 
 export const halt = (db: Database, divergence: Divergence, now: Date): Promise<void> =>
