@@ -1,5 +1,6 @@
 import { parseEther, parseGwei } from 'viem'
 import { expect, test } from 'vitest'
+import { baseFeeWei, nextBaseFee } from '../../chain/local/fees.ts'
 import { defaultChainPolicy } from '../../gateway/saga/settings.ts'
 import { feeCeilingWei, useFaultRig } from './rig.ts'
 
@@ -28,6 +29,12 @@ async function acknowledgeOutflow() {
 async function drainGas() {
   await rig.setGas(1_000n)
   await acknowledgeOutflow()
+}
+
+/** The local chain puts the base fee back a moment after each block, which would overwrite one that is set meanwhile. */
+async function untilBaseFeeIsRestored() {
+  const floorWei = Math.min(Number((await rig.node.getBlock()).baseFeePerGas), Number(baseFeeWei))
+  await expect.poll(async () => Number(await nextBaseFee(rig.rpc))).toBeGreaterThanOrEqual(floorWei)
 }
 
 async function expectGoesOn(transfer) {
@@ -86,6 +93,7 @@ test('the owner withdraws held USDC: that is booked, and it waits with a case un
 })
 
 test('gas costs more than the ceiling: it waits with a case, and goes on when the price falls', async () => {
+  await untilBaseFeeIsRestored()
   await rig.setBaseFee(feeCeilingWei * 2n)
   const transfer = await rig.begin()
   await expectWaiting(transfer, 'fee_ceiling')
