@@ -10,11 +10,13 @@ const usdcAbi = parseAbi([
   'function transfer(address, uint256)',
 ])
 
+const vaultAbi = parseAbi(['function withdraw(address, uint256)'])
+
 /** Anvil would let the base fee sink to nothing, where Base has this floor. */
 const baseFeeFloorWei = 5_000_000
 
 /** Takes over an Anvil's mining, and acts as everyone on the chain but the gateway. */
-export async function takeChainControls({ rpcUrl, usdc, vault }) {
+export async function takeChainControls({ rpcUrl, usdc, vault, owner }) {
   const rpc = (method, ...params) => callNode(rpcUrl, method, ...params)
   const callTo = (functionName, ...args) => ({
     to: usdc,
@@ -54,6 +56,8 @@ export async function takeChainControls({ rpcUrl, usdc, vault }) {
     blacklist: (address) => sendAs(blacklister, callTo('blacklist', address)),
     unblacklist: (address) => sendAs(blacklister, callTo('unBlacklist', address)),
     repay: (partner, amount) => sendAs(partner, callTo('transfer', vault, amount)),
+    withdraw: (amount) =>
+      sendAs(owner.address, { to: vault, data: encodeFunctionData({ abi: vaultAbi, args: [owner.address, amount] }) }),
   }
 }
 

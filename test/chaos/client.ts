@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
+import { moving } from './back-office.ts'
 
 const triesMax = 60
 const inFlightMax = 24
@@ -12,20 +13,21 @@ const noAnswer = ({ name }) => ({ body: { code: name === 'TimeoutError' ? 'timeo
  * `told` is all that it asked and was answered. `pickUrl` chooses a gateway for each try.
  */
 export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = undefined }) {
-  const told = { accounts: [], orders: [], cancels: [], events: [], decisions: [] }
+  const told = { accounts: [], orders: [], cancels: [], events: [], decisions: [], bookings: [], freezes: [] }
   const retried = []
   const inTurn = pLimit(inFlightMax)
   let cursor = ''
 
   async function attempt(method, path, body, key, waitMs) {
+    const isFile = typeof body === 'string'
     const response = await fetch(pickUrl() + path, {
       method,
       headers: {
         authorization: `Bearer ${apiKey}`,
-        'content-type': 'application/json',
+        'content-type': isFile ? 'application/xml' : 'application/json',
         ...(key && { 'idempotency-key': encodeURIComponent(key) }),
       },
-      body: JSON.stringify(body),
+      body: isFile ? body : JSON.stringify(body),
       signal: AbortSignal.timeout(waitMs),
     })
     return { status: response.status, body: await response.json() }
@@ -68,11 +70,14 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
     told,
     /** Why each repeated request was repeated. */
     retried,
+    must,
 
     async openAccount(key, holder, deposited) {
       const { id, currency } = await must('POST', '/v1/accounts', holder, { key })
       await must('POST', `/v1/accounts/${id}/deposits`, { amount: deposited, currency }, { key })
       told.accounts.push({ id, deposited })
+      const entries = moving('assets:bank', `liabilities:customer:${id}`, { amount: deposited, currency })
+      told.bookings.push({ kind: 'deposit', entries })
       return id
     },
 

@@ -7,7 +7,7 @@ import { modes } from './sweep/tripwire.ts'
 
 describe.skipIf(!hasPostgres).concurrent('whichever commit or call fails, or loses its answer', () => {
   test.for(Object.keys(paths))(
-    'a transfer on a %s path ends as it would have, and the witnesses agree',
+    'each %s path ends as it would have, and the witnesses agree',
     { timeout: 600_000 },
     async (group, { expect, onTestFinished, annotate }) => {
       const stage = await openStage()

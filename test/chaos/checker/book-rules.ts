@@ -6,7 +6,7 @@ const passingAccounts = /^(liabilities:in-transit|liabilities:suspense|assets:pa
 
 const isReversal = ({ kind }) => kind === 'reversal'
 
-const linesOf = ({ entries }, sign = 1n) =>
+export const linesOf = ({ entries }, sign = 1n) =>
   entries.map(({ account, currency, amount }) => `${account} ${sign * amount} ${currency}`).sort()
 
 function unbalancedCurrencies(entries) {
@@ -49,7 +49,10 @@ export const bookRules = {
     const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
     const allowed = {
       completed: [forwardKinds],
-      returned: [[...forwardKinds, 'return']],
+      returned: [
+        [...forwardKinds, 'return'],
+        [...forwardKinds, 'return', 'suspense_release'],
+      ],
       compensated:
         settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']],
       rejected: [[]],

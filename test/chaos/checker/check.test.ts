@@ -30,6 +30,8 @@ describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
       await stage.play('refunded', paths.compensating['rejected by the rail, and repaid by the partner'].play)
       await stage.play('retried', paths.attempts['paid at the second attempt'].play)
       await stage.play('lost', paths.operator['refunded in silence, and paid all the same'].play)
+      await stage.play('frozen', paths.freeze['unfrozen once it is settled'].play)
+      await stage.play('adjusted', paths.office['an adjustment'].play)
       evidence = await stage.evidence()
     } finally {
       await stage.stop()

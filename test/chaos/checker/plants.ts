@@ -24,7 +24,7 @@ export function partsOf(evidence) {
       events: its(shown.events),
     }
   }
-  const labels = ['paid', 'refunded', 'recalled', 'retried', 'lost']
+  const labels = ['paid', 'refunded', 'recalled', 'retried', 'lost', 'frozen']
   return { ...evidence, ...Object.fromEntries(labels.map((label) => [label, about(label)])) }
 }
 
@@ -137,6 +137,14 @@ export const plants = {
       const flipped = entries.map((entry) => ({ ...entry, amount: -entry.amount }))
       shown.journals.push({ id: 'new', kind: 'reversal', reverses: id, transferId: null, entries: flipped })
     },
+  },
+  'each booking is posted once, as asked, and none unasked': {
+    'a second deposit': ({ shown }) => repeat(shown.journals, find(shown.journals, { kind: 'deposit' })),
+    'a lost adjustment': ({ shown }) => remove(shown.journals, find(shown.journals, { kind: 'adjustment' })),
+    'another account': ({ shown }) => (find(shown.journals, { kind: 'adjustment' }).entries[0].account = 'assets:bank'),
+  },
+  'what is settled after a freeze reaches no provider until it ends': {
+    'a payout during the freeze': ({ told, frozen }) => told.freezes[0].atRails.push(frozen.transfer.id),
   },
   'nothing is unwound past the pivot': {
     'a refund while the rail may still pay': ({ refunded }) => (refunded.payout.status = 'pending'),

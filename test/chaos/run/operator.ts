@@ -1,7 +1,9 @@
+import { freezeCases } from './office-hours.ts'
 import { createRandom } from './random.ts'
 
-/** Ending a halt is the restore's own business. */
-const isOurs = ({ kind, allowed_decisions }) => kind !== 'chain_diverged' && allowed_decisions.length > 0
+/** Ending a halt is the restore's own business, and ending a freeze the back office's. */
+const isOurs = ({ kind, allowed_decisions }) =>
+  kind !== 'chain_diverged' && !freezeCases.includes(kind) && allowed_decisions.length > 0
 
 /** An operator who picks among each case's decisions at random, and leaves some cases alone. */
 export function randomOperator({ operator, simulators }, seed) {

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit'
 import { faults } from './faults.ts'
+import { workInOffice } from './office-hours.ts'
 import { planFaults } from './plan-faults.ts'
 import { createRandom } from './random.ts'
 import { perform, planWorkload, senders } from './workload.ts'
@@ -21,8 +22,11 @@ export async function storm(world, { seed, transfers, say }) {
     await perform(request, { ...world, accountOf })
   })
 
+  const officeWork = workInOffice(world, createRandom(seed, 'office'), stormMs)
+
   const orderCount = workload.flatMap(({ orders }) => orders).length
-  const aiming = { oneAimAtATime: pLimit(1), isAllSent: () => client.told.orders.length === orderCount }
+  const sentCount = () => client.told.orders.filter(({ label }) => label.startsWith('request')).length
+  const aiming = { oneAimAtATime: pLimit(1), isAllSent: () => sentCount() === orderCount }
   const plan = planFaults(createRandom(seed, 'faults'), stormMs)
   const strikes = plan.map(async ({ name, atMs }, index) => {
     await pause(atMs)
@@ -38,7 +42,7 @@ export async function storm(world, { seed, transfers, say }) {
     }
     say('the faults have stopped')
   })
-  await Promise.all([calm, ...requests])
+  await Promise.all([calm, ...requests, officeWork])
   say('every request has its answer')
   return plan.map(({ name }) => name)
 }

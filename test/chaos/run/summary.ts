@@ -18,6 +18,7 @@ export function summarize({ told, shown, chain, rails }, faults, retried) {
     decisions: countEach(
       told.decisions.map(({ decision, refusal }) => (refusal ? `${decision} (${refusal})` : decision)),
     ),
+    bookings: countEach(told.bookings.map(({ kind }) => kind)),
     payouts: {
       ...countEach(rails.map(({ status }) => status)),
       'later attempts': rails.filter(({ attempt }) => attempt > 1).length,

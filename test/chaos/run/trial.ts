@@ -27,18 +27,13 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   onStop(() => sql.end({ timeout: 1 }))
   const oneRestartAtATime = pLimit(1)
   onStop(() => oneRestartAtATime(() => {}))
-  const client = createClient({ pickUrl: fleet.pickUrl, apiKey: keys.client, timeoutMs: 3_000, pauseMs: 250, signal })
-  const operator = createClient({
-    pickUrl: fleet.pickUrl,
-    apiKey: keys.operator,
-    timeoutMs: 3_000,
-    pauseMs: 250,
-    signal,
-  })
+  const [client, operator, approver] = [keys.client, keys.operator, keys.approver].map((apiKey) =>
+    createClient({ pickUrl: fleet.pickUrl, apiKey, timeoutMs: 3_000, pauseMs: 250, signal }),
+  )
   const lookout = createLookout(sql, () => controls.blockAt('safe'))
   const statuses = new Map()
   const takeovers = measureTakeovers(fleet)
-  const world = { ...built, sql, client, operator, lookout, statuses, takeovers, pause, oneRestartAtATime }
+  const world = { ...built, sql, client, operator, approver, lookout, statuses, takeovers, pause, oneRestartAtATime }
 
   async function followFeed() {
     for (const { data } of await client.followFeed()) statuses.set(data.id, data.status)

@@ -31,7 +31,7 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   const databaseProxy = await startDatabaseProxy(postgres.url)
   onStop(databaseProxy.stop)
 
-  const keys = { operator: newKey(), client: newKey(), auditor: newKey() }
+  const keys = { operator: newKey(), client: newKey(), auditor: newKey(), approver: newKey() }
   await migrateDatabase(postgres.url)
   const { db, close } = connect(postgres.url)
   onStop(close)

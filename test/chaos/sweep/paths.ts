@@ -10,7 +10,7 @@ async function sweepOnceSubmitted({ send, reachRail, passHours, sweep }, name, h
 }
 
 /**
- * The ways that a transfer can go, and how each must end whatever fails. Every commit and outside call after `sweep()`
+ * The ways that a transfer or a booking can go, and how each must end whatever fails. Every commit and outside call after `sweep()`
  * is swept. What comes before it belongs to another path.
  */
 export const paths = {
@@ -145,6 +145,67 @@ export const paths = {
         await decide(stuck, 'refund')
         await reach(refunded)
         await reachCase('paid_after_refund', 'providers', 7 * 24)
+      },
+    },
+  },
+
+  freeze: {
+    'frozen before anything is posted': {
+      ends: 'completed',
+      async play({ sweep, rest, send, reach, freezeWhile, reachFreeze }) {
+        await send(anyone)
+        sweep()
+        await freezeWhile(() => reachFreeze().then(rest))
+        await reach('payout done')
+      },
+    },
+    'unfrozen once it is settled': {
+      ends: 'completed',
+      async play({ sweep, send, reach, freezeWhile, reachFreeze }) {
+        await send(anyone)
+        await reach('settle submitted')
+        await freezeWhile(() => reachFreeze().then(sweep))
+        await reach('payout done')
+      },
+    },
+  },
+
+  office: {
+    'fees are swept': {
+      ends: 'completed',
+      async play({ key, office, sweep, atDesk, send, reach }) {
+        await send(anyone)
+        await reach('payout done')
+        sweep()
+        await atDesk(() => office.sweepFees(key))
+      },
+    },
+    'a statement is booked, and a withdrawal reversed': {
+      ends: 'booked',
+      async play({ key, office, sweep, atDesk }) {
+        const account = await office.openAccount(key)
+        sweep()
+        await atDesk(async () => {
+          await office.bookEntries(key, account, await office.importStatement(key, account))
+          await office.withdrawAndReverse(key, account)
+        })
+      },
+    },
+    'a sale of USDC': {
+      ends: 'booked',
+      async play({ office, controls, bookChain, sweep, atDesk }) {
+        await controls.withdraw(5_000_000n)
+        await bookChain()
+        sweep()
+        await atDesk(async () => office.trade(await office.findMovement()))
+      },
+    },
+    'an adjustment': {
+      ends: 'booked',
+      async play({ key, office, sweep, atDesk }) {
+        const account = await office.openAccount(key)
+        sweep()
+        await atDesk(() => office.adjust(key, account))
       },
     },
   },

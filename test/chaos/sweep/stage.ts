@@ -4,6 +4,7 @@ import { createMarket } from '../../../gateway/operations/market.ts'
 import { order } from '../../support/api.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
 import { startTestSandbox } from '../../support/sandbox.ts'
+import { createBackOffice } from '../back-office.ts'
 import { siteOf, takeChainControls } from '../chain-controls.ts'
 import { units } from '../checker/dossier.ts'
 import { gatherEvidence } from '../checker/evidence.ts'
@@ -15,7 +16,7 @@ import { wireDatabase, wireNode, wireRails } from './wires.ts'
 
 const turnsMax = 30
 
-/** A sandbox with a tripwire on its database, its node and its rails, in which one transfer at a time plays a path. */
+/** A sandbox with a tripwire on its database, its node and its rails, in which one path at a time is played. */
 export async function openStage() {
   const tripwire = createTripwire()
   let proxy
@@ -43,12 +44,10 @@ export async function openStage() {
   const sql = postgres(sandbox.databaseUrl, { max: 2 })
   lookout = createLookout(sql, () => controls.blockAt('latest'))
   const { runJob, runTask } = await takeTurns(sandbox.services, sql, tripwire)
-  const client = createClient({
-    pickUrl: () => sandbox.url,
-    apiKey: sandbox.keys.operator,
-    timeoutMs: 60_000,
-    pauseMs: 0,
-  })
+  const [client, approver] = [sandbox.keys.operator, sandbox.keys.approver].map((apiKey) =>
+    createClient({ pickUrl: () => sandbox.url, apiKey, timeoutMs: 60_000, pauseMs: 0 }),
+  )
+  const office = createBackOffice({ told: client.told, operator: client, approver, controls, sql })
   const sender = (country) => client.openAccount(country, { name: 'Lena Vogt', country, currency: 'EUR' }, '100000.00')
   const accounts = { DE: await sender('DE'), CU: await sender('CU') }
   const site = siteOf(sandbox.chain, partnerByRail)
@@ -80,10 +79,13 @@ export async function openStage() {
     const hasReached = async (line) =>
       (await transfer()).timeline.some(({ step, event }) => line === `${step} ${event}`)
     await path({
+      key,
+      office,
       controls,
       owed,
       partner: site.partnerByRail.mpesa.address,
       sweep: () => (record = tripwire.watch(fault)),
+      rest: tripwire.rest,
       passHours,
       async send(name, country = 'DE') {
         tripwire.nameTurn('request')
@@ -102,6 +104,21 @@ export async function openStage() {
         await until(find, () => passHours(hours).then(jobOr(task)))
         return find()
       },
+      /** For requests that are no transfer's. */
+      atDesk(work) {
+        tripwire.nameTurn('desk')
+        return work()
+      },
+      bookChain: () => runTask('chain'),
+      freezeWhile(wait) {
+        tripwire.nameTurn('freeze')
+        return office.freezeWhile(accounts.DE, () => wait().then(() => tripwire.nameTurn('unfreeze')))
+      },
+      /** Takes turns until the freeze holds the transfer, and a few more, in which it must not move. */
+      async reachFreeze() {
+        await until(async () => (await sandbox.openCases('kind=account_frozen')).length > 0, jobOr('chain'))
+        for (let turn = 0; turn < 2; turn++) await runJob()
+      },
       decide(item, decision) {
         tripwire.nameTurn('decision')
         return client.decide(item, { decision })
@@ -115,7 +132,7 @@ export async function openStage() {
 
     await until(async () => !(await runJob()), client.followFeed)
     await client.followFeed()
-    return { ...record, status: (await transfer()).status }
+    return { ...record, status: id ? (await transfer()).status : 'booked' }
   }
 
   return {

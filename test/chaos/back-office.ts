@@ -1,0 +1,99 @@
+import { camt053 } from '../support/bank.ts'
+import { units } from './checker/dossier.ts'
+import { readRails } from './checker/evidence.ts'
+
+const bank = 'assets:bank'
+const reason = 'For the test.'
+
+const eur = (amount) => ({ amount, currency: 'EUR' })
+
+/** The two entries of a journal that moves `money` from one account to another. */
+export const moving = (debited, credited, { amount, currency }) => [
+  { account: debited, currency, amount: units(amount) },
+  { account: credited, currency, amount: -units(amount) },
+]
+
+/**
+ * The people who move money without a transfer, or stop it. Like the clients, they repeat each request until it is
+ * answered. They note in `told` the journals that must result, and each freeze.
+ */
+export function createBackOffice({ told, operator, approver, controls, sql }) {
+  const post = (path, body = {}, key = undefined) => operator.must('POST', path, body, { key })
+  const expectJournal = (kind, ...entries) => told.bookings.push({ kind, entries: entries.flat() })
+  const customer = ({ id }) => `liabilities:customer:${id}`
+
+  return {
+    openAccount: (key) => post('/v1/accounts', { name: 'Nora Lind', country: 'DE', currency: 'EUR' }, key),
+
+    /** Imports a statement with a customer's payment, a charge and a stranger's payment, and gives those entries. */
+    async importStatement(key, account) {
+      const entries = [{ amount: '41.00', text: account.deposit_reference }, { amount: '-0.43' }, { amount: '47.00' }]
+      const day = new Date().toISOString().slice(0, 10)
+      const { data } = await post(
+        '/v1/bank-statements',
+        camt053({ day, iban: account.id.slice(-20), id: key, entries }),
+      )
+      const listed = await operator.must('GET', '/v1/bank-entries')
+      return listed.data.filter((entry) => entry.statement_id === data[0].id).reverse()
+    },
+
+    /** The payment is both booked from the statement and reported by the API. */
+    async bookEntries(key, account, [, charge, stray]) {
+      await post('/v1/bank-entries/book')
+      await post(`/v1/accounts/${account.id}/deposits`, eur('41.00'), key)
+      expectJournal('deposit', moving(bank, customer(account), eur('41.00')))
+      await post(`/v1/bank-entries/${charge.id}/book`, { as: 'charge' })
+      expectJournal('bank_charge', moving('expenses:bank-charges', bank, eur('0.43')))
+      await post(`/v1/bank-entries/${stray.id}/book`, { as: 'unidentified' })
+      expectJournal('unidentified', moving(bank, 'liabilities:unidentified', eur('47.00')))
+    },
+
+    async withdrawAndReverse(key, account) {
+      const { id } = await post(`/v1/accounts/${account.id}/withdrawals`, eur('7.00'), key)
+      expectJournal('withdrawal', moving(customer(account), bank, eur('7.00')))
+      await post(`/v1/withdrawals/${id}/reverse`, { reason })
+      expectJournal('withdrawal_reversal', moving(bank, customer(account), eur('7.00')))
+    },
+
+    async adjust(key, account) {
+      const entries = [
+        { account: 'expenses:other', direction: 'debit', ...eur('0.03') },
+        { account: customer(account), direction: 'credit', ...eur('0.03') },
+      ]
+      const { id } = await post('/v1/adjustments', { entries, reason }, key)
+      await approver.must('POST', `/v1/adjustments/${id}/approve`, {})
+      expectJournal('adjustment', moving('expenses:other', customer(account), eur('0.03')))
+    },
+
+    /** The newest movement of USDC that is no trade yet. */
+    findMovement: async () =>
+      (await operator.must('GET', '/v1/treasury/movements')).data.find(({ amount }) => amount.currency === 'USDC'),
+
+    /** Records a movement as a purchase or a sale, at a dollar each. */
+    async trade({ journal_id, amount: moved }) {
+      const isSale = moved.amount.startsWith('-')
+      const dollars = moved.amount.slice(0, -4)
+      const kind = isSale ? 'sale' : 'purchase'
+      await post(`/v1/treasury/${kind}s`, { journal_id, price: { amount: dollars.replace('-', ''), currency: 'USD' } })
+      expectJournal(
+        kind,
+        moving('equity:fx-position', bank, { amount: dollars, currency: 'USD' }),
+        moving('equity:funding', 'equity:fx-position', moved),
+      )
+    },
+
+    async sweepFees(key) {
+      await post('/v1/treasury/sweeps', eur('0.01'), key)
+      expectJournal('sweep', moving('assets:own-bank', bank, eur('0.01')))
+    },
+
+    async freezeWhile(accountId, wait) {
+      await post(`/v1/accounts/${accountId}/freeze`, { reason })
+      const fromBlock = await controls.blockAt('latest')
+      await wait()
+      const atRails = (await readRails(sql)).map(({ transferId }) => transferId)
+      told.freezes.push({ accountId, fromBlock, atRails })
+      await post(`/v1/accounts/${accountId}/unfreeze`, { reason })
+    },
+  }
+}
