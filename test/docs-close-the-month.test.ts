@@ -5,19 +5,17 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { dayMs } from '../gateway/platform/calendar.ts'
 import { credit, debit, money, post } from '../ledger/index.ts'
 import { eur } from './support/api.ts'
 import { importStatement } from './support/bank.ts'
 import { outsideWorld } from './support/chain-rig.ts'
+import { blocksOf } from './support/guides.ts'
 import { hasPrograms } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
-const blocks = (language) =>
-  [...readFileSync('docs/close-the-month.md', 'utf8').matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))]
-    .map(([, block]) => block)
-    .join('')
+const blocks = blocksOf('docs/close-the-month.md')
 
-const dayMs = 86_400_000
 const dayOf = (ms) => new Date(ms).toISOString().slice(0, 10)
 const sum = (amounts) => amounts.reduce((total, { amount }) => total + Number(amount), 0)
 

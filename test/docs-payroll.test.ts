@@ -4,13 +4,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
+import { blocksOf } from './support/guides.ts'
 import { hasPrograms } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
-const blocks = (language) =>
-  [...readFileSync('docs/payroll.md', 'utf8').matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))]
-    .map(([, block]) => block)
-    .join('')
+const blocks = blocksOf('docs/payroll.md')
 
 test.skipIf(!hasPrograms('bash', 'curl', 'jq'))('the payroll guide’s commands print what it says', async () => {
   const sandbox = await startTestSandbox()

@@ -1,6 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, sep } from 'node:path'
+import { dayMs } from '../platform/calendar.ts'
 import type { Task } from '../platform/jobs.ts'
 import { acknowledgedSince, liftCases, type NewCase, openCases, openSubjects } from '../records/cases.ts'
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
@@ -27,7 +28,7 @@ export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
 }
 
 const downloadTimeoutMs = 120_000
-const remindAfterMs = 24 * 3_600_000
+const remindAfterMs = dayMs
 const ofacFiles = { sdn: 'sdn.csv', alt: 'alt.csv', comments: 'sdn_comments.csv', addresses: 'add.csv' }
 
 export function listTasks(services: UpkeepServices): Task[] {

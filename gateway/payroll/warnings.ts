@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
 import { type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
+import { dayOf } from '../platform/calendar.ts'
 import { giveWay } from '../platform/give-way.ts'
 import type { Side } from './row.ts'
 import type { Finding } from './table.ts'
@@ -33,8 +34,6 @@ export const samePaymentWithinMs = 72 * hourMs
 
 /** Postgres gives an account's fields back in another order. */
 const keyOf = (account: RecipientAccount): string => Object.entries(account).sort().join()
-
-export const dayOf = (time: Date): string => time.toISOString().slice(0, 10)
 
 /** `noun` is what a line is called: in JSON, a row. */
 export async function repeatWarnings(payments: Payment[], noun = 'line'): Promise<Finding[]> {

@@ -1,4 +1,5 @@
 import type { RailNews } from '../../rails/index.ts'
+import { dayMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import type { NewCase } from '../records/cases.ts'
 import { isHalted, openCases } from '../records/cases.ts'
@@ -105,7 +106,7 @@ export async function pollProvider(services: CommitServices, provider: Provider)
   if (news) await takeNews(services, provider, news)
 }
 
-const abandonedWatchedForMs = 90 * 86_400_000
+const abandonedWatchedForMs = 90 * dayMs
 const abandonedAtOnceMax = 100
 const forgottenAttemptsMax = 100
 

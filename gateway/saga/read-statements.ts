@@ -2,6 +2,7 @@ import type { Money } from '../../ledger/index.ts'
 import { formatMoney, money } from '../../ledger/index.ts'
 import type { StatementLine } from '../../rails/index.ts'
 import { railRules } from '../../rails/index.ts'
+import { dayMs } from '../platform/calendar.ts'
 import { openCases } from '../records/cases.ts'
 import { paidWithReceipts } from '../records/payouts.ts'
 import { claimFees, readStatementCursor, saveStatementCursor } from '../records/providers.ts'
@@ -19,7 +20,7 @@ import type { Commit } from './step.ts'
 type ReturnLine = Extract<StatementLine, { kind: 'returned' }>
 
 /** A return that names no key is looked for among the transfers of this long. */
-const returnsWithinMs = 60 * 86_400_000
+const returnsWithinMs = 60 * dayMs
 /** Without the adapter's word for it, a shortfall larger than this share is no charge: the recipient may have kept it. */
 const chargePercentMax = 5n
 

@@ -1,6 +1,7 @@
 import type { Address } from 'viem'
 import type { ChainOptions } from '../../chain/index.ts'
 import type { Rail, RailName } from '../../rails/index.ts'
+import { dayMs } from '../platform/calendar.ts'
 import type { Prices, SendCurrency } from '../pricing/price.ts'
 
 export interface PayoutRoute {
@@ -85,8 +86,8 @@ export const defaultPolicy: Policy = {
   blockedCountries: ['CU', 'IR', 'KP'],
   listUrls: {},
   listsEveryMs: hourMs,
-  listAgeWarnMs: 2 * 24 * hourMs,
-  listAgeMaxMs: 7 * 24 * hourMs,
+  listAgeWarnMs: 2 * dayMs,
+  listAgeMaxMs: 7 * dayMs,
   closedDays: {},
   quoteTtlMs: 30_000,
   cancelWindowMs: 30 * minuteMs,
@@ -95,7 +96,7 @@ export const defaultPolicy: Policy = {
   usdcDeviationMaxBasisPoints: 200,
   payoutStuckAfterMs: 15 * minuteMs,
   payoutAttemptsMax: 5,
-  receivableOverdueAfterMs: 24 * hourMs,
+  receivableOverdueAfterMs: dayMs,
   statementEveryMs: 30_000,
   reconcileEveryMs: hourMs,
   backlogMax: 50_000,
@@ -103,7 +104,7 @@ export const defaultPolicy: Policy = {
   ownReviewsAllowed: false,
   // Five years, wherever the leap days fall.
   reportingCurrency: 'EUR',
-  legalRetentionMs: 1_827 * 24 * hourMs,
+  legalRetentionMs: 1_827 * dayMs,
   eraseAfterMs: null,
 }
 

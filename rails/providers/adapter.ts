@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto'
 import type { z } from 'zod'
+import { dayMs } from '../calendar.ts'
 import type { CallOptions, Payout, RailStore } from '../rail.ts'
 
 /** How long an adapter remembers a payout that the provider remembers too. */
-export const payoutKeepMs = 90 * 86_400_000
+export const payoutKeepMs = 90 * dayMs
 
 /** An adapter's options, or an error that names each one that is wrong and quotes none. */
 export function readOptions<Options>(adapter: string, shape: z.ZodType<Options>, given: unknown): Options {

@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm'
+import { dayMs } from '../calendar.ts'
 import type { CallOptions, RailAnswer, RailCallback, RailNews } from '../rail.ts'
 import type { Provider, RailSnapshot } from './database.ts'
 import { answerOf } from './record.ts'
@@ -8,7 +9,7 @@ type Result = { key: string; answer: RailAnswer }
 
 const dueSizeMax = 200
 const deliveryMaxMs = 5_000
-const rememberMs = 7 * 86_400_000
+const rememberMs = 7 * dayMs
 
 const isOutcome = ({ kind }: RailAnswer): boolean => ['paid', 'rejected', 'failed', 'returned'].includes(kind)
 

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander'
+import { dayMs } from '../../platform/calendar.ts'
 import { type Role, roles } from '../../records/roles.ts'
 import { type TargetOptions, userName, wholeNumber, withTargetOptions, words } from './options.ts'
 
@@ -46,7 +47,7 @@ async function create({
   ...options
 }: CreateOptions): Promise<void> {
   const { withAdmin } = await import('./target/admin.ts')
-  const expiresAt = expiresInDays === undefined ? undefined : new Date(Date.now() + expiresInDays * 86_400_000)
+  const expiresAt = expiresInDays === undefined ? undefined : new Date(Date.now() + expiresInDays * dayMs)
   const wanted = {
     name,
     roles: role,

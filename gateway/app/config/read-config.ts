@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url'
 import type { Address, LocalAccount } from 'viem'
 import { z } from 'zod'
 import { isWellKnownAddress, networks } from '../../../chain/index.ts'
+import { dayMs } from '../../platform/calendar.ts'
 import { summarize } from '../../platform/log.ts'
 import { defaultPolicy } from '../../saga/settings.ts'
 import { type Environment, rpcUrls, serveVariables, tidy } from './environment.ts'
@@ -114,7 +115,7 @@ function checkOperator({ signer }: { signer?: LocalAccount }, environment: Envir
 }
 
 function retentionFaults(file: ConfigFile | undefined): string[] {
-  const legalDays = file?.legalRetentionDays ?? defaultPolicy.legalRetentionMs / 86_400_000
+  const legalDays = file?.legalRetentionDays ?? defaultPolicy.legalRetentionMs / dayMs
   const isTooSoon = (file?.eraseAfterDays ?? legalDays) < legalDays
   return isTooSoon ? [`eraseAfterDays: Give at least legalRetentionDays, which is ${legalDays}.`] : []
 }

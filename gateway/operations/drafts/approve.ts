@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Money, type MoneyJson, money, moneyJson, parseMoney } from '../../../ledger/index.ts'
 import type { Finding } from '../../payroll/table.ts'
+import { dayMs } from '../../platform/calendar.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { derivedId, idDigits } from '../../platform/ids.ts'
 import type { Task } from '../../platform/jobs.ts'
@@ -34,7 +35,7 @@ export interface Approval {
   revision?: number
 }
 
-export const draftKeptMs = 30 * 86_400_000
+export const draftKeptMs = 30 * dayMs
 
 export const moneyOf = ({ amount, currency }: MoneyJson): Money => parseMoney(amount, currency) as Money
 

@@ -1,13 +1,8 @@
 import { formatMoney, type Money, money, readStandings, type Standing } from '../../../ledger/index.ts'
 import { type RailName, railRules } from '../../../rails/index.ts'
 import type { Finding } from '../../payroll/table.ts'
-import {
-  dailyCapWarnings,
-  dayOf,
-  type Payment,
-  paidBeforeWarnings,
-  samePaymentWithinMs,
-} from '../../payroll/warnings.ts'
+import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs } from '../../payroll/warnings.ts'
+import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { vault } from '../../records/chart.ts'

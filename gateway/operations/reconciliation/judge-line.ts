@@ -1,5 +1,6 @@
 import { type Currency, type Money, money } from '../../../ledger/index.ts'
 import type { StatementLine } from '../../../rails/index.ts'
+import { dayMs } from '../../platform/calendar.ts'
 import type { ProviderId } from '../../records/providers.ts'
 import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation/break.ts'
 import type { LineKind } from '../../records/reconciliation/marks.ts'
@@ -79,7 +80,7 @@ export function missingLine(provider: ProviderId, kind: LineKind, transferId: st
 }
 
 /** A provider is not expected to have forgotten a payment that is younger than this. */
-export const rememberedForMinMs = 7 * 86_400_000
+export const rememberedForMinMs = 7 * dayMs
 
 export const forgottenBy = (provider: ProviderId): Unchecked => ({
   source: sourceOf(provider),

@@ -1,10 +1,11 @@
+import { dayMs } from '../../platform/calendar.ts'
 import { acknowledgedSince, liftCases, openCases, openSubjects } from '../../records/cases.ts'
 import { type Backlog, pendingCountedMax, readBacklogs } from '../../records/webhook-backlog.ts'
 import type { Services } from '../services.ts'
 
 const kind = 'webhook_backlog'
 const behindAfterMs = 15 * 60_000
-const acknowledgedForMs = 86_400_000
+const acknowledgedForMs = dayMs
 
 const behind = async ({ db, now }: Pick<Services, 'db' | 'now'>): Promise<Backlog[]> =>
   (await readBacklogs(db)).filter(({ since }) => now().getTime() - since.getTime() > behindAfterMs)

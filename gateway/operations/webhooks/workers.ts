@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { dayMs } from '../../platform/calendar.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvents } from '../../records/deliveries.ts'
 import type { Services } from '../services.ts'
@@ -11,7 +12,7 @@ import { createPost } from './post.ts'
 const deliveryQueue = 'webhook-delivery'
 export const webhookTask = 'webhooks'
 
-const logKeptMs = 30 * 86_400_000
+const logKeptMs = 30 * dayMs
 const stalledAfterMs = 5_000
 const catchUpMsMax = 30_000
 

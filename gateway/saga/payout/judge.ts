@@ -1,4 +1,5 @@
 import type { RailAnswer, RejectionCode } from '../../../rails/index.ts'
+import { dayMs } from '../../platform/calendar.ts'
 import type { Progress, Retry } from '../../records/transfers/transfer.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
 import { askAgain } from '../progress.ts'
@@ -14,7 +15,7 @@ const unknownWaitMaxMs = 60_000
 /** A payout that is days away is still looked at this often, in case it is rejected early. */
 const pendingWaitMaxMs = 60 * 60_000
 
-const retryAfterMaxMs = 24 * 60 * 60_000
+const retryAfterMaxMs = dayMs
 /** Five times as long after each further attempt. */
 const attemptWaitFirstMs = 1_000
 

@@ -1,5 +1,7 @@
 // Paystack's list of transfers changes in place. It is scanned in windows, and what is new joins a statement that only grows.
+
 import { z } from 'zod'
+import { dayMs } from '../../calendar.ts'
 import type { RailStore, StatementPage } from '../../rail.ts'
 import { expectBody, type Send } from '../api.ts'
 import { type LoggedLine, readLines, writeLines } from '../statement-log.ts'
@@ -7,7 +9,7 @@ import { isOpen, keyOf, observe, providerTransfer, recollect, remember } from '.
 
 /** For a row that is listed late, and for clocks that differ. */
 const overlapMs = 5 * 60_000
-const reversalWindowMs = 30 * 86_400_000
+const reversalWindowMs = 30 * dayMs
 
 /** Times are ISO 8601 in UTC, so they sort as text. */
 interface Window {

@@ -1,5 +1,7 @@
 // Brings the store up to date with the journal, an entry at a time. A process may die, or have a twin, at any point.
+
 import pLimit from 'p-limit'
+import { dayMs } from '../../calendar.ts'
 import type { RailStore } from '../../rail.ts'
 import { type LoggedLine, writeLines } from '../statement-log.ts'
 import { type Alert, euros, type Finding, type Verdict } from './findings.ts'
@@ -25,7 +27,7 @@ interface Reading {
 
 type Found<Kind> = Extract<Finding, { kind: Kind }>
 
-const reportKeepMs = 90 * 86_400_000
+const reportKeepMs = 90 * dayMs
 const storeConcurrency = 8
 
 export const eachOf = <Item, Result>(items: Iterable<Item>, work: (item: Item) => Promise<Result>): Promise<Result[]> =>
