@@ -162,7 +162,7 @@ test('the console imports, books, reverses and prices', async () => {
   expect(await posted(account)).toBe('13.00')
   await visitor.post(`/accounts/${account.id}/reverse`, { funding: credit.matched_id, reason: 'Recalled.' })
   await visitor.post(`/accounts/${account.id}/prices`, { rail: 'nip', fee_basis_points: '17' })
-  expect((await visitor.get(`/accounts/${account.id}/money`)).text).toMatch(/Reversed.*nip 17/)
+  expect((await visitor.get(`/accounts/${account.id}/money`)).text).toMatch(/Reversed.*NIBSS Instant Payment 17/)
   expect((await visitor.get(`/accounts/${account.id}?until=2020-01-01T00:00`)).text).toContain('in that time')
   expect((await visitor.get('/reconciliation')).text).toContain('The bank in EUR')
 })

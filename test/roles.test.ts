@@ -27,7 +27,7 @@ afterAll(() => sandbox?.stop())
 const changers = [
   [/\/name-checks?$/, ['client']],
   [/^\/(v1|sandbox)\/keys|^\/send$/, []],
-  [/^\/v1\/accounts\/:id\/(deposits|withdrawals)$/, ['funding']],
+  [/\/accounts\/:id\/(deposits|withdrawals|fundings)$/, ['funding']],
   [/\/prices$/, ['treasury']],
   [/^(\/v1)?\/bank|\/reverse$/, ['treasury', 'funding']],
   [/^\/v1\/accounts\/:id$/, ['client', 'compliance']],
@@ -36,7 +36,7 @@ const changers = [
   [/^(\/v1)?\/(adjustments|treasury|periods)/, ['treasury']],
   [/drafts\/:id\/discard$/, ['client', 'approver']],
   [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
-  [/^\/(transfers\/:id\/cancel|accounts\/:id\/details)$/, ['client']],
+  [/^\/((transfers|batches)\/:id\/cancel|accounts\/(new|:id\/details))$/, ['client']],
   [/^\/accounts\/:id\/limits$/, ['compliance']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],
   [/\/(un)?freeze$|sanctions-list|\/review|\/erasures/, ['compliance']],

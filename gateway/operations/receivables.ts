@@ -29,7 +29,7 @@ export function reportOverdue(services: CommitServices): Promise<void> {
 async function useOverpayment(commit: Commit, partner: string): Promise<void> {
   const paidAhead = -(await balanceOf(commit.tx, commit.chart(overpayment(partner), 'USDC')))
   if (paidAhead <= 0n) return
-  const used = money(await recover(commit, partner, paidAhead), 'USDC')
+  const used = money(await recover(commit, partner, paidAhead, 'an earlier overpayment'), 'USDC')
   const entries = [debit(overpayment(partner), used), credit(receivable(partner), used)]
   if (used.amount > 0n) await commit.post([{ kind: 'recovery', memo: 'from an earlier overpayment', entries }])
 }

@@ -53,15 +53,18 @@ export const findOverdue = (db: Database, openedBy: Date): Promise<Overdue[]> =>
     .where(and(isOutstanding, lte(receivables.createdAt, openedBy)))
     .groupBy(receivables.partner)
 
-/** Gives how much of `amount` was owed. */
-export async function clearOldestDebts(tx: Database, partner: string, amount: bigint): Promise<bigint> {
-  const cleared = await tx.execute<{ paid: string }>(sql`
-    update gateway.receivable set outstanding = outstanding - due.paid from (
-      select id, least(outstanding, ${amount}::numeric - (sum(outstanding) over (order by id) - outstanding)) as paid
-      from gateway.receivable where partner = ${partner} and outstanding > 0
-    ) due where receivable.id = due.id and due.paid > 0
-    returning due.paid`)
-  return cleared.reduce((sum, row) => sum + BigInt(row.paid), 0n)
+/** Notes `source` against each debt that it reduces, and gives how much of `amount` was owed. */
+export async function clearOldestDebts(tx: Database, partner: string, amount: bigint, source: string): Promise<bigint> {
+  const cleared = await tx.execute<{ usdc: string }>(sql`
+    with cleared as (
+      update gateway.receivable set outstanding = outstanding - due.paid from (
+        select id, least(outstanding, ${amount}::numeric - (sum(outstanding) over (order by id) - outstanding)) as paid
+        from gateway.receivable where partner = ${partner} and outstanding > 0
+      ) due where receivable.id = due.id and due.paid > 0
+      returning due.id, due.paid)
+    insert into gateway.repayment (receivable, source, usdc) select id, ${source}, paid from cleared order by id
+    returning usdc`)
+  return cleared.reduce((sum, row) => sum + BigInt(row.usdc), 0n)
 }
 
 /** The partners that owe anything. */

@@ -1,7 +1,9 @@
 import { Decimal } from 'decimal.js'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { consoleRoutes } from '../../gateway/http/console/index.ts'
 import { openCases } from '../../gateway/records/cases.ts'
+import { order as row } from '../support/api.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { hiddenFields, signIn, visitorAt } from './visitor.ts'
 
@@ -144,6 +146,115 @@ test('an account is limited, renamed, frozen and unfrozen, and its case shows th
   expect(await sandbox.get(`/v1/accounts/${id}`)).toMatchObject({ status: 'active', country: 'AT' })
 })
 
+test('whatever the API can do to an account, a transfer, a batch or a rail has a form', async () => {
+  const forms = {
+    createAccount: '/accounts/new',
+    updateAccount: '/accounts/:id/details',
+    freezeAccount: '/accounts/:id/freeze',
+    unfreezeAccount: '/accounts/:id/unfreeze',
+    putAccountPrices: '/accounts/:id/prices',
+    createDeposit: '/accounts/:id/fundings',
+    createWithdrawal: '/accounts/:id/fundings',
+    reverseDeposit: '/accounts/:id/reverse',
+    reverseWithdrawal: '/accounts/:id/reverse',
+    // Outside the sandbox, money leaves from the console only by a draft that a second person approves.
+    createTransfer: '/drafts',
+    createBatch: '/drafts',
+    cancelTransfer: '/transfers/:id/cancel',
+    cancelBatch: '/batches/:id/cancel',
+    retryBatch: '/batches/:id/retry',
+    pauseRail: '/rails',
+    resumeRail: '/rails',
+    pauseAll: '/rails',
+    resumeAll: '/rails',
+  }
+  const changes = Object.entries((await sandbox.get('/openapi.json')).paths)
+    .filter(([path]) => /^\/v1\/(accounts|deposits|withdrawals|transfers|batches|rails|pause|resume)\b/.test(path))
+    .flatMap(([, { get: _get, ...methods }]) => Object.values(methods).map(({ operationId }) => operationId))
+  expect(changes.sort()).toEqual(Object.keys(forms).sort())
+  const posts = consoleRoutes({}).flatMap(([method, path]) => (method === 'post' ? path : []))
+  expect(posts).toEqual(expect.arrayContaining(Object.values(forms)))
+})
+
+test('an account is opened, funded and drawn on by forms, each once however often it is sent', async () => {
+  const details = { name: ' Ngozi Eze ', country: 'gb', currency: 'GBP', metadata: '{"tier": 2}' }
+  const form = { ...hiddenFields(await operator.get('/accounts/new')), ...details }
+  const [first, second] = [await operator.post('/accounts/new', form), await operator.post('/accounts/new', form)]
+  expect(second.location).toBe(first.location)
+  const path = first.location.replace('/console', '')
+
+  const once = hiddenFields(await operator.get(`${path}/money`))
+  const deposit = { ...once, kind: 'deposit', amount: ' 70.50' }
+  for (const sent of [deposit, deposit, { ...once, kind: 'withdrawal', amount: '20' }])
+    expect((await operator.post(`${path}/fundings`, sent)).status).toBe(303)
+  expect(await sandbox.get(`/v1${path}`)).toMatchObject({
+    name: 'Ngozi Eze',
+    country: 'GB',
+    metadata: { tier: 2 },
+    balance: { available: { amount: '50.50', currency: 'GBP' } },
+  })
+  await operator.post(`${path}/details`, { name: 'Ngozi Eze', country: 'GB', reason: 'No tier' })
+  expect((await sandbox.get(`/v1${path}`)).metadata).toBeNull()
+})
+
+test('every form marks the field at fault, and does not speak of the API’s', async () => {
+  const holder = { name: 'Ngozi Eze', country: 'GB', currency: 'GBP' }
+  const journal = { debit: 'assets:bank', credit: 'equity:funding', amount: '1', currency: 'EUR', reason: 'A test' }
+  const { casePath } = await underReview()
+  for (const [path, form, name, value] of [
+    ['/accounts/new', holder, 'country', 'Germany'],
+    ['/accounts/new', holder, 'metadata', 'tier: 2'],
+    ['/accounts/new', holder, 'metadata', '{"tier": []}'],
+    [`/accounts/${account}/fundings`, { kind: 'deposit' }, 'amount', '0'],
+    [`/accounts/${account}/prices`, { rail: 'mpesa' }, 'fee_basis_points', '1.5'],
+    ['/adjustments', journal, 'amount', '1,5'],
+    ['/adjustments', journal, 'debit', 'assets:nowhere'],
+    ['/treasury', { currency: 'EUR' }, 'amount', 'ten'],
+    ['/erasures', { reason: 'Asked' }, 'account_id', 'acct_1'],
+    ['/rails', { scope: 'mpesa', action: 'pause' }, 'reason', ' '],
+    [casePath, { decision: 'reject' }, 'reason', ' '],
+  ]) {
+    const { html, text } = await operator.post(path, { ...form, [name]: value })
+    const marked = [...html.matchAll(/name="(\w+)"[^>]* aria-invalid="true"[^>]* autofocus/g)].map((match) => match[1])
+    expect(marked, `${path} ${value}`).toEqual([name])
+    expect(text).not.toMatch(new RegExp(`\\b${name}: |entries\\.\\d`))
+  }
+})
+
+test('what is left of a batch is cancelled, and one that was paid says that it is too late', async () => {
+  const send = async (...names) => {
+    const transfers = names.map((name) => row({ name }))
+    const { id } = await sandbox.post('/v1/batches', { account_id: account, transfers })
+    await sandbox.get(`/v1/batches/${id}?wait=30`)
+    return `/batches/${id}`
+  }
+  const [waiting, paid] = [await send('Amina Otieno', 'Test Sanctioned'), await send('Amina Otieno')]
+  expect(await textOf(waiting)).toContain('Cancel the rest')
+  expect((await operator.post(`${waiting}/cancel`, { reason: 'Wrong month' })).status).toBe(303)
+  expect((await sandbox.get(`/v1${waiting}?wait=30`)).counts).toMatchObject({ completed: 1, compensated: 1 })
+  expect(await textOf(paid)).not.toContain('Cancel the rest')
+  expect((await operator.post(`${paid}/cancel`, { reason: 'Wrong month' })).text).toContain('Nothing was cancelled.')
+})
+
+test('a repayment and the refunded transfers that it covers link to each other, with the part of each', async () => {
+  const refund = () => sandbox.send(account, { rail: 'nip', name: 'Test Rejected' })
+  const [older, newer] = [await refund(), await refund()]
+  const debt = older.settlement.amount.amount
+  await sandbox.chain.repay('nigeria', BigInt(debt.replace('.', '')) + 1_000_000n)
+  const [hash] = (await sandbox.node.getBlock()).transactions
+  await expect.poll(() => textOf(`/transfers/${newer.id}`)).toMatch(/has yet to repay .* 1.000000 USDC repaid in 0x/)
+
+  const cleared = await operator.get(`/transfers/${older.id}`)
+  expect(cleared.text).toMatch(new RegExp(`owes nothing more .* ${debt} USDC repaid in`))
+  expect(cleared.html).toContain(`href="/console/tx/${hash}"`)
+  const transaction = await operator.get(`/tx/${hash}`)
+  const journal = await operator.get(/\/journals\/jr_\d+/.exec(transaction.html)[0])
+  for (const { html, text } of [transaction, journal]) {
+    expect([...html.matchAll(/transfers\/(tr_\w+)/g)].map(([, id]) => id)).toEqual([newer.id, older.id])
+    expect(text).toMatch(new RegExp(`1.000000 USDC tr_\\S+ ${debt} USDC`))
+  }
+})
+
 test('a refund that the rail overruled says so, and blocked settlements name the address to top up', async () => {
   const { db, now, settings } = sandbox.services
   const { id } = await sandbox.send(account)
@@ -165,7 +276,7 @@ test('a refund that the rail overruled says so, and blocked settlements name the
 
 test('a failed reconciliation gives its verdict, the difference and the case', async () => {
   await sandbox.send(account, { name: 'Test Rejected' })
-  await sandbox.services.db.execute(sql`update gateway.receivable set outstanding = 0`)
+  await sandbox.services.db.execute(sql`update gateway.receivable set outstanding = 0 where partner = 'kenya'`)
   await operator.post('/reconciliation')
   expect(await textOf('/reconciliation')).toMatch(/It failed, with 1 break.*( -?[\d,.]+ USDC){3} case_\d+/)
 })

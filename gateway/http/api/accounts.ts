@@ -17,7 +17,7 @@ async function show(services: Pick<Services, 'db'>, caller: Caller, id: string):
   return accountJson(account as AccountWithStanding)
 }
 
-function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
+export function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
   const { limits, reason: _reason, ...details } = body
   if (limits) authorize(caller, { access: 'compliance', method: 'patch' })
   if (Object.keys(details).length > 0) authorize(caller, { access: 'client', method: 'patch' })

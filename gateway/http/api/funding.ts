@@ -1,8 +1,7 @@
 import { z } from '@hono/zod-openapi'
-import { formatAmount, money, moneyJson } from '../../../ledger/index.ts'
+import { money, moneyJson } from '../../../ledger/index.ts'
 import { type FundingKind, fund, reverseFunding } from '../../operations/bank/funding.ts'
 import type { Services } from '../../operations/services.ts'
-import { fieldProblem } from '../../platform/problem.ts'
 import { listFundings } from '../../records/bank/fundings.ts'
 import { statementIn } from '../../records/books/statement.ts'
 import { idsOfSequences } from '../../records/transfers/store.ts'
@@ -13,7 +12,6 @@ import { journalId } from '../shapes/journals.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Accounts'
-const amountMax = 10n ** 15n - 1n
 
 const funding = (
   services: Pick<Services, 'db' | 'chart' | 'now'>,
@@ -33,14 +31,6 @@ const funding = (
     status: 201,
     answer: fundingShape,
     async handle({ caller, id, body: { amount, bankReference, allowDuplicate }, idempotency, replayed }) {
-      if (amount.amount === 0n) throw fieldProblem('amount_too_small', 'amount', 'Give an amount above zero.')
-      if (amount.amount > amountMax) {
-        throw fieldProblem(
-          'amount_too_large',
-          'amount',
-          `Give at most ${formatAmount(money(amountMax, amount.currency))}.`,
-        )
-      }
       const account = await visibleAccount(services, caller, id)
       const booked = await fund(services, {
         kind,

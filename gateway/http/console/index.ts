@@ -5,7 +5,7 @@ import { type Access, authorize } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
 import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
-import { accountMoneyPage, submitPrices, submitReversal } from './pages/account-money.tsx'
+import { accountMoneyPage, submitFunding, submitPrices, submitReversal } from './pages/account-money.tsx'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustments.tsx'
@@ -13,7 +13,7 @@ import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
 import { bankPage, bookers, submitBooking, submitProposals, submitStatement } from './pages/bank.tsx'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
-import { cancelPage, submitCancel } from './pages/cancel.tsx'
+import { cancelBatchPage, cancelPage, submitBatchCancel, submitCancel } from './pages/cancel.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
 import { downloadFindings, draftPage, submitApproval, submitDiscard } from './pages/draft.tsx'
@@ -22,6 +22,7 @@ import { errorPage, missing } from './pages/error.tsx'
 import { journalPage } from './pages/journal.tsx'
 import { manageAccountPage, submitAccountChange } from './pages/manage-account.tsx'
 import { nameCheckPage, submitNameCheck } from './pages/name-check.tsx'
+import { openAccountPage, submitAccount } from './pages/open-account.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { periodsPage, submitClose } from './pages/periods.tsx'
 import { railsPage, switchRails } from './pages/rails.tsx'
@@ -66,6 +67,8 @@ const routes: ConsoleRoute[] = [
   ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
   ['get', '/batches/:id/results.csv', 'staff', downloadResults],
   ['post', '/batches/:id/retry', 'client', submitRetry],
+  ['get', '/batches/:id/cancel', 'staff', (visit) => cancelBatchPage(visit)],
+  ['post', '/batches/:id/cancel', 'client', submitBatchCancel],
   ['get', '/drafts/new', 'staff', (visit) => uploadPage(visit)],
   ['get', '/drafts/template.csv', 'staff', downloadTemplate],
   ['post', '/drafts', 'client', submitUpload],
@@ -101,6 +104,8 @@ const routes: ConsoleRoute[] = [
       ),
   ],
   ['get', '/accounts', 'staff', accountsPage],
+  ['get', '/accounts/new', 'staff', (visit) => openAccountPage(visit)],
+  ['post', '/accounts/new', 'client', submitAccount],
   ['get', '/accounts/:id', 'staff', accountPage],
   ['get', '/accounts/:id/manage', 'staff', (visit) => manageAccountPage(visit)],
   ['post', '/accounts/:id/freeze', 'compliance', submitAccountChange('freeze')],
@@ -108,6 +113,7 @@ const routes: ConsoleRoute[] = [
   ['post', '/accounts/:id/limits', 'compliance', submitAccountChange('limits')],
   ['post', '/accounts/:id/details', 'client', submitAccountChange('details')],
   ['get', '/accounts/:id/money', 'staff', (visit) => accountMoneyPage(visit)],
+  ['post', '/accounts/:id/fundings', 'funding', submitFunding],
   ['post', '/accounts/:id/reverse', bookers, submitReversal],
   ['post', '/accounts/:id/prices', 'treasury', submitPrices],
   ['get', '/bank', 'staff', bankPage],

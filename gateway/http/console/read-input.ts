@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import type { Context } from 'hono'
 import { z } from 'zod'
 import { Problem } from '../../platform/problem.ts'
@@ -37,6 +38,12 @@ export function refusal(error: unknown): Problem {
   throw error
 }
 
-/** A form that carries a key, in `once`, has its effect once however often it is sent. */
-export const idempotencyOf = (form: Form): Idempotency | undefined =>
-  form.once ? { key: form.once, fingerprint: fingerprintOf(form) } : undefined
+/**
+ * A form that holds a `OnceKey` has its effect once however often it is sent. One that was changed after going back is
+ * a new request, so all that was sent, `file` included, is in the key.
+ */
+export function idempotencyOf(form: Form, file?: Buffer): Idempotency | undefined {
+  if (!form.once) return undefined
+  const fingerprint = fingerprintOf([form, file ? hash('sha256', file) : null])
+  return { key: `console:${fingerprint}`, fingerprint }
+}

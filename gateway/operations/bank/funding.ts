@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import {
   credit,
   debit,
+  formatAmount,
   lockAccounts,
   type Money,
   money,
@@ -36,6 +37,8 @@ export interface FundingRequest {
   idempotency: Idempotency | undefined
 }
 
+const amountMax = 10n ** 15n - 1n
+
 export const kindOf = ({ amount }: Funding): FundingKind => (amount > 0n ? 'deposit' : 'withdrawal')
 
 /**
@@ -46,6 +49,9 @@ export async function fund(
   { db, chart, now }: BankServices,
   { kind, account, amount: given, bankReference = null, allowDuplicate = false, actor, idempotency }: FundingRequest,
 ): Promise<Funding & { replayed: boolean }> {
+  if (given.amount === 0n) throw fieldProblem('amount_too_small', 'amount', 'Give an amount above zero.')
+  if (given.amount > amountMax)
+    throw fieldProblem('amount_too_large', 'amount', `Give at most ${formatAmount(money(amountMax, given.currency))}.`)
   const scope = { prefix: kind === 'deposit' ? 'dep' : 'wd', scope: account.id, idempotency } as const
   const sum = { currency: account.currency, amount: kind === 'deposit' ? given.amount : -given.amount }
 

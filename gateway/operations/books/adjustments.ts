@@ -165,7 +165,7 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
     // The chain was read before the lock, so another adjustment may have mended the same gap since.
     if ((await countPosted(tx)) !== postedBefore && entries.some(({ account }) => account === vault || account === gas))
       throw new Problem('decision_refused', 'Another adjustment was posted just now. Approve this one again.')
-    if (item?.kind !== 'break') await writeOffDebts(entries, commit)
+    if (item?.kind !== 'break') await writeOffDebts(id, entries, commit)
     const [journal] = await commit.post([
       { kind: 'adjustment', memo: `${id} ${proposed.reason}`, entries: await checkedEntries(tx, entries, item) },
     ])
@@ -182,13 +182,13 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
  * A credit to what a partner owes is set against its oldest debts, as a repayment would be. It is a write-off as far as
  * it is an expense: the rest was repaid in some other way.
  */
-async function writeOffDebts(entries: NamedEntry[], commit: Commit): Promise<void> {
+async function writeOffDebts(id: string, entries: NamedEntry[], commit: Commit): Promise<void> {
   const expenses = entries.filter(({ account, currency }) => account.startsWith('expenses:') && currency === 'USDC')
   let expensed = expenses.reduce((sum, { amount }) => sum + amount, 0n)
   for (const [index, entry] of entries.entries()) {
     if (!isDebt(entry)) continue
     const partner = entry.account.slice(receivable('').length)
-    const owed = await recover(commit, partner, -entry.amount)
+    const owed = await recover(commit, partner, -entry.amount, id)
     if (owed < -entry.amount) throw refuse(index, `The partner owes only ${formatMoney(money(owed, 'USDC'))}.`)
     // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
     if (expensed > 0n) await addWriteOff(commit.tx, partner, owed < expensed ? owed : expensed)

@@ -20,7 +20,7 @@ export async function bookMovements(
       commit.post([{ kind, memo, entries: [held, ...entries] }])
 
     if (amount > 0n) {
-      if (partners.length > 0) await book('recovery', await repayment(amount, partners, commit))
+      if (partners.length > 0) await book('recovery', await repayment(amount, partners, memo, commit))
       else await book('inflow', [credit(funding, money(amount, asset))])
       continue
     }
@@ -38,11 +38,11 @@ const partnersAt = ({ counterparty }: Movement, { settings }: Commit): string[] 
     .filter(([, address]) => address.toLowerCase() === counterparty?.toLowerCase())
     .map(([name]) => name)
 
-async function repayment(amount: bigint, partners: string[], commit: Commit): Promise<Entry[]> {
+async function repayment(amount: bigint, partners: string[], source: string, commit: Commit): Promise<Entry[]> {
   const entries: Entry[] = []
   let left = amount
   for (const name of partners) {
-    const owed = await recover(commit, name, left)
+    const owed = await recover(commit, name, left, source)
     entries.push(credit(receivable(name), money(owed, 'USDC')))
     left -= owed
   }

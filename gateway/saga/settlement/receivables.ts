@@ -5,9 +5,9 @@ import { clearOldestDebts, findOverdue } from '../../records/receivables.ts'
 import type { Commit } from '../step.ts'
 
 /** Sets a partner's repayment against its oldest debts, and gives how much of it was owed. */
-export async function recover(commit: Commit, partner: string, amount: bigint): Promise<bigint> {
+export async function recover(commit: Commit, partner: string, amount: bigint, source: string): Promise<bigint> {
   await takeTurn(commit)
-  const cleared = await clearOldestDebts(commit.tx, partner, amount)
+  const cleared = await clearOldestDebts(commit.tx, partner, amount, source)
   const isLate = (await findOverdue(commit.tx, overdueBefore(commit))).some((debt) => debt.partner === partner)
   if (!isLate) await liftCases(commit.tx, ['receivable_overdue'], [partner], 'The partner has repaid.', commit.now)
   return cleared

@@ -1,14 +1,23 @@
-// The console works without this script. It adds a key for the search box, and keeps an open transfer's page current.
+// The console works without this script. It adds a key for the search box, drops the second of a double click, and
+// keeps an open transfer's page current.
 
 const pauseFirstMs = 250
 const pauseMaxMs = 3_000
 const answerWithinMs = 15_000
+const doubleClickMs = 1_000
 const main = document.querySelector('main')
 
 document.addEventListener('keydown', (event) => {
   if (event.key !== '/' || event.ctrlKey || event.metaKey || event.target.matches('input, textarea, select')) return
   event.preventDefault()
   document.querySelector('input[type=search]')?.select()
+})
+
+// A browser shows only the last answer, and for a second click that would be "This is already done".
+const submittedAt = new WeakMap()
+document.addEventListener('submit', (event) => {
+  if (event.timeStamp - submittedAt.get(event.target) < doubleClickMs) event.preventDefault()
+  else submittedAt.set(event.target, event.timeStamp)
 })
 
 function show(page, fresh) {

@@ -1,29 +1,33 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import { z } from 'zod'
 import { formatMoney } from '../../../../ledger/index.ts'
+import { railRules } from '../../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../../operations/account-prices.ts'
 import type { BankServices } from '../../../operations/bank/book.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
-import { kindOf, reverseFunding } from '../../../operations/bank/funding.ts'
+import { fund, kindOf, reverseFunding } from '../../../operations/bank/funding.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { readAccountPrices } from '../../../records/account-prices.ts'
-import { type Account, findAccount } from '../../../records/accounts.ts'
+import type { Account } from '../../../records/accounts.ts'
 import { listFundings } from '../../../records/bank/fundings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
 import { validate } from '../../read-request.ts'
+import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
-import { Choice, Field } from '../ui/books.tsx'
-import { inWords } from '../ui/html.ts'
+import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { Badge, Card, Heading } from '../ui/blocks.tsx'
+import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
+import { grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
+import { accountOf } from './accounts.tsx'
 import { bookers } from './bank.tsx'
-import { missing } from './error.tsx'
+import { offeredRails } from './upload.tsx'
 
 const priceLabels = {
   fee_basis_points: 'Fee, in basis points',
@@ -32,16 +36,12 @@ const priceLabels = {
 }
 const priceFields = Object.keys(priceLabels) as (keyof typeof priceLabels)[]
 
-async function accountOf(visit: Visit): Promise<Account> {
-  const account = await findAccount(visit.var.services.db, visit.req.param('id') ?? '')
-  if (!account) throw missing('account')
-  return account
-}
-
 /** An account's deposits and withdrawals, and its own prices. */
 export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
   const { caller, services } = visit.var
-  const { id, number, name } = await accountOf(visit)
+  const { id, number, name, currency, standing } = await accountOf(visit)
+  const filledFor = (sent: string | undefined): Filled => (sent ? filledIn(form, problem) : filledIn({}))
+  const [reversal, prices] = [filledFor(form.funding), filledFor(form.rail)]
   const { rows, pager } = await paged(
     visit,
     (range) => listFundings(services.db, { account: number }, range),
@@ -50,19 +50,32 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
   )
   const reversible = rows
     .filter(({ reversal }) => !reversal)
-    .map((each): [string, string] => [each.id, `${formatMoney(each)}, ${each.createdAt.toISOString().slice(0, 19)}`])
+    .map((each): [string, string] => [
+      each.id,
+      `${grouped(formatMoney(each))}, ${each.createdAt.toISOString().slice(0, 19).replace('T', ' ')}`,
+    ])
   return page(visit, { title: id, section: 'Accounts', status: problem?.status }, [
     <Heading
       title={<Text of={name} />}
-      note={[<Link to="account" id={id} />, ` · Deposit reference ${depositReferenceOf(id)}`]}
+      note={[
+        <Link to="account" id={id} />,
+        ` · Deposit reference ${depositReferenceOf(id)} · `,
+        <Amount of={standing.available} />,
+        ' available',
+      ]}
     />,
-    problem && (
-      <Notice tone="bad" title="Nothing was changed.">
-        {problem.message}
-      </Notice>
+    refusalNotice('Nothing was changed.', problem),
+    mayChange(caller, 'funding') && (
+      <FundingCard
+        id={id}
+        currency={currency}
+        filled={filledFor(form.kind)}
+        mayRepeat={problem?.code === 'already_booked' && problem.errors[0]?.field === 'amount'}
+      />
     ),
     <Card title="Deposits and withdrawals">
       <Table
+        layout="labelled"
         label="Table of deposits and withdrawals"
         rows={rows}
         empty="There are none."
@@ -77,19 +90,24 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       {pager}
       {mayChange(caller, bookers) && reversible.length > 0 && (
         <form class="form" method="post" action={`/console/accounts/${id}/reverse`}>
-          <Choice label="Booked in error" name="funding" form={form} choices={reversible} />
-          <Field label="Reason" name="reason" form={form} required />
-          <button type="submit">Reverse it</button>
+          <section class="fields">
+            <Choice label="Booked in error" name="funding" filled={reversal} choices={reversible} />
+            <Input label="Reason" name="reason" filled={reversal} required />
+          </section>
+          <button type="submit" class="quiet">
+            Reverse it
+          </button>
         </form>
       )}
     </Card>,
     <Card title="Its own prices" aside="Where one is blank, it pays the corridor’s.">
       <Table
+        layout="labelled"
         label="Table of prices"
         rows={(await readAccountPrices(services.db, id)).map(railPriceJson)}
         empty="It pays the corridors’ prices."
         columns={[
-          ['Rail', ({ rail }) => rail],
+          ['Rail', ({ rail }) => railRules[rail].title],
           [priceLabels.fee_basis_points, (price) => price.fee_basis_points, 'number'],
           [priceLabels.fixed_fee_eur_cents, (price) => price.fixed_fee_eur_cents, 'number'],
           [priceLabels.spread_basis_points, (price) => price.spread_basis_points, 'number'],
@@ -97,16 +115,59 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       />
       {mayChange(caller, 'treasury') && (
         <form class="form" method="post" action={`/console/accounts/${id}/prices`}>
-          <Choice label="Rail" name="rail" form={form} choices={Object.keys(services.settings.corridors)} />
-          {priceFields.map((field) => (
-            <Field label={priceLabels[field]} name={field} form={form} />
-          ))}
+          <section class="fields">
+            <Choice
+              label="Rail"
+              name="rail"
+              filled={prices}
+              choices={offeredRails(visit).map((rail) => [rail, railRules[rail].title])}
+            />
+            {priceFields.map((field) => (
+              <Input label={priceLabels[field]} name={field} filled={prices} inputmode="numeric" />
+            ))}
+          </section>
           <button type="submit">Set this rail’s prices</button>
         </form>
       )}
     </Card>,
   ])
 }
+
+interface FundingProps {
+  id: string
+  currency: string
+  filled: Filled
+  /** A statement has credited the same amount, and only a person can say that this is other money. */
+  mayRepeat: boolean
+}
+
+const FundingCard = ({ id, currency, filled, mayRepeat }: FundingProps): Html => (
+  <Card title="Book a deposit or a withdrawal" aside="This books what happened at your bank, and moves no money">
+    <form class="form" method="post" action={`/console/accounts/${id}/fundings`}>
+      <OnceKey />
+      <section class="fields">
+        <Choice
+          label="Kind"
+          name="kind"
+          filled={filled}
+          choices={[
+            ['deposit', 'Deposit, from the sender'],
+            ['withdrawal', 'Withdrawal, to the sender'],
+          ]}
+        />
+        <Input label={`Amount, in ${currency}`} name="amount" filled={filled} inputmode="decimal" required />
+        <Input label="Bank’s reference (optional)" name="bank_reference" filled={filled} />
+      </section>
+      {mayRepeat && (
+        <label class="choice">
+          <input type="checkbox" name="allow_duplicate" />
+          This is other money
+        </label>
+      )}
+      <button type="submit">Book it</button>
+    </form>
+  </Card>
+)
 
 async function submit(visit: Visit, act: (account: Account, form: Form) => Promise<unknown>): Promise<Response> {
   const [account, form] = [await accountOf(visit), await readForm(visit)]
@@ -115,6 +176,18 @@ async function submit(visit: Visit, act: (account: Account, form: Form) => Promi
     (error) => accountMoneyPage(visit, form, refusal(error)),
   )
 }
+
+export const submitFunding = (visit: Visit, services: BankServices): Promise<Response> =>
+  submit(visit, async (account, form) => {
+    const { kind } = validate(z.object({ kind: z.enum(['deposit', 'withdrawal']) }), form)
+    const funding = validate(newFundingBody, {
+      amount: form.amount?.trim(),
+      currency: account.currency,
+      bank_reference: form.bank_reference,
+      allow_duplicate: Boolean(form.allow_duplicate),
+    })
+    return fund(services, { kind, account, ...funding, actor: visit.var.caller, idempotency: idempotencyOf(form) })
+  })
 
 export const submitReversal = (visit: Visit, services: BankServices): Promise<Response> =>
   submit(visit, async (_, { funding: id = '', reason }) => {

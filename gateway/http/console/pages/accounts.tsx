@@ -1,13 +1,17 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import type { Child } from 'hono/jsx'
+import { money } from '../../../../ledger/index.ts'
+import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
 import { type AccountWithStanding, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
+import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
-import { Badge, Card, Heading, Tile } from '../ui/blocks.tsx'
-import type { Html } from '../ui/html.ts'
+import { Badge, Card, Facts, Heading, Tile } from '../ui/blocks.tsx'
+import { type Html, inWords } from '../ui/html.ts'
 import { listPage, page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
-import { Amount, Link, Text } from '../ui/values.tsx'
+import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 import { statementCard } from './statement.tsx'
@@ -23,7 +27,7 @@ export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html =>
     layout="labelled"
     label="Table of accounts"
     rows={rows}
-    empty="No accounts yet. POST /v1/accounts opens one."
+    empty="No account has been opened."
     columns={[
       ['Account', ({ id }) => <Link to="account" id={id} />],
       ['Name', (account) => <Name of={account} />],
@@ -42,26 +46,64 @@ export async function accountsPage(visit: Visit): Promise<Response> {
     async (range) => withStandings(db, await listAccounts(db, {}, range)),
     (account) => account.number,
   )
+  const opener = mayChange(visit.var.caller, 'client') && (
+    <a class="button" href="/console/accounts/new">
+      Open an account
+    </a>
+  )
   return listPage(
     visit,
-    { section: 'Accounts', note: 'Senders, and what we owe each of them' },
+    { section: 'Accounts', note: 'Senders, and what we owe each of them', tabs: opener },
     <AccountTable rows={rows} />,
     pager,
   )
 }
 
-export async function accountPage(visit: Visit): Promise<Response> {
+export async function accountOf(visit: Visit): Promise<AccountWithStanding> {
   const { db } = visit.var.services
   const found = await findAccount(db, visit.req.param('id') ?? '')
   const [account] = found ? await withStandings(db, [found]) : []
   if (!account) throw missing('account')
-  const { id, number, country, currency, standing } = account
+  return account
+}
+
+function Details({ of }: { of: AccountWithStanding }): Html {
+  const limit = (amount: bigint | null): Child =>
+    amount === null ? 'None' : <Amount of={money(amount, of.currency)} />
+  return (
+    <div class="card columns two">
+      <Facts
+        facts={{
+          Country: countryName(of.country),
+          Type: of.type && inWords(of.type),
+          Born: of.birthDate,
+          'External id': of.externalId && <Text of={of.externalId} />,
+          Metadata: of.metadata && <Text of={JSON.stringify(of.metadata)} />,
+          Opened: <Time at={of.createdAt} />,
+          Erased: of.erasedAt && <Time at={of.erasedAt} />,
+        }}
+      />
+      <Facts
+        facts={{
+          'Deposit reference': <span class="id">{depositReferenceOf(of.id)}</span>,
+          'Transfer limit': limit(of.perTransferMax),
+          'Daily limit': limit(of.perDayMax),
+        }}
+      />
+    </div>
+  )
+}
+
+export async function accountPage(visit: Visit): Promise<Response> {
+  const { db } = visit.var.services
+  const account = await accountOf(visit)
+  const { id, number, currency, standing } = account
   const latest = await listTransfers(db, { account: number }, { limit: 5 })
   return page(
     visit,
     { title: id, section: 'Accounts' },
     <>
-      <Heading title={<Name of={account} />} note={[<span class="id whole">{id}</span>, ` · ${country}`]}>
+      <Heading title={<Name of={account} />} note={<span class="id whole">{id}</span>}>
         <div class="filters">
           <a class="button quiet" href={`/console/accounts/${id}/money`}>
             Deposits and prices
@@ -89,6 +131,7 @@ export async function accountPage(visit: Visit): Promise<Response> {
           <Amount of={standing.available} />
         </Tile>
       </div>
+      <Details of={account} />
       <Card title="Latest transfers" aside={<a href={`/console/transfers?account=${id}`}>See all</a>}>
         <TransferTable rows={latest} empty="This account has sent nothing." />
       </Card>

@@ -14,15 +14,20 @@ import { houseAccountNames } from '../../../records/journals.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { newAdjustmentBody } from '../../shapes/adjustments.ts'
+import { journalId } from '../../shapes/journals.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
-import { booksPage, Choice, Field, OnceKey } from '../ui/books.tsx'
+import { booksPage } from '../ui/books.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 const tones = { proposed: 'warn', posted: 'good', rejected: 'neutral' } as const
+
+const fieldFor = (path: string): string =>
+  lastName(path.replace(/^entries\.0(\.account)?$/, 'debit').replace(/^entries\.1(\.account)?$/, 'credit'))
 
 export async function adjustmentsPage(
   visit: Visit,
@@ -38,14 +43,16 @@ export async function adjustmentsPage(
   return booksPage(
     visit,
     { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
-    mayChange(visit.var.caller, 'treasury') && <Proposal form={form} accounts={await houseAccountNames(db)} />,
+    mayChange(visit.var.caller, 'treasury') && (
+      <Proposal filled={filledIn(form, problem, fieldFor)} accounts={await houseAccountNames(db)} />
+    ),
     rows.length === 0 && <Empty>No adjustment has been proposed.</Empty>,
     ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} />),
     pager,
   )
 }
 
-const Proposal = ({ form, accounts }: { form: Form; accounts: string[] }): Html => (
+const Proposal = ({ filled, accounts }: { filled: Filled; accounts: string[] }): Html => (
   <Card title="Propose" aside="The API takes a journal of more than two entries">
     <form class="form" method="post" action="/console/adjustments">
       <OnceKey />
@@ -54,23 +61,26 @@ const Proposal = ({ form, accounts }: { form: Form; accounts: string[] }): Html 
           <option value={name} />
         ))}
       </datalist>
-      <Field label="Debit" name="debit" form={form} list="accounts" required />
-      <Field label="Credit" name="credit" form={form} list="accounts" required />
-      <Field label="Amount" name="amount" form={form} required />
-      <Choice label="Currency" name="currency" form={form} choices={currencies} />
-      <Field label="Reason" name="reason" form={form} required />
-      <Field label="The case that it answers (optional)" name="case_id" form={form} />
+      <section class="fields">
+        <Input label="Debit" name="debit" filled={filled} list="accounts" required />
+        <Input label="Credit" name="credit" filled={filled} list="accounts" required />
+        <Input label="Amount" name="amount" filled={filled} inputmode="decimal" required />
+        <Choice label="Currency" name="currency" filled={filled} choices={currencies} />
+        <Input label="Reason" name="reason" filled={filled} required />
+        <Input label="The case that it answers (optional)" name="case_id" filled={filled} />
+      </section>
       <button type="submit">Propose</button>
     </form>
   </Card>
 )
 
 function Proposed({ visit, adjustment }: { visit: Visit; adjustment: Adjustment }): Html {
-  const { id, number, status, reason, caseId, createdAt, createdBy, decidedAt, decidedBy } = adjustment
+  const { id, number, status, reason, caseId, journal, createdAt, createdBy, decidedAt, decidedBy } = adjustment
   const { caller } = visit.var
   const facts = {
     Reason: <Text of={reason} />,
     Case: caseId && <Link to="case" id={caseId} />,
+    Journal: journal !== null && <Link to="journal" id={journalId(journal)} />,
     Proposed: [<Time at={createdAt} />, ' by ', <Text of={createdBy.name} />],
     Decided: decidedAt && decidedBy && [<Time at={decidedAt} />, ' by ', <Text of={decidedBy.name} />],
   }
@@ -88,7 +98,7 @@ function Proposed({ visit, adjustment }: { visit: Visit; adjustment: Adjustment 
         ]}
       />
       {status === 'proposed' && mayChange(caller, ['approver', 'treasury']) && (
-        <form class="form" method="post" action={`/console/adjustments/${id}/approve`}>
+        <form class="filters" method="post" action={`/console/adjustments/${id}/approve`}>
           {mayChange(caller, 'approver') && <button type="submit">Approve and post</button>}
           <button type="submit" class="quiet" formaction={`/console/adjustments/${id}/reject`}>
             Reject

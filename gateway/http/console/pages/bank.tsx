@@ -15,7 +15,8 @@ import { validate } from '../../read-request.ts'
 import { bookingBody, entryQuery } from '../../shapes/bank.ts'
 import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
 import { Badge, Card, Facts, Tabs } from '../ui/blocks.tsx'
-import { booksPage, Choice, Field } from '../ui/books.tsx'
+import { booksPage } from '../ui/books.tsx'
+import { Choice, type Filled, filledIn, Input } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text } from '../ui/values.tsx'
@@ -69,7 +70,7 @@ export async function bankPage(
       <Entries rows={rows} />
       {pager}
     </Card>,
-    mayBook && open.length > 0 && <BookingForm entries={open} form={form} />,
+    mayBook && open.length > 0 && <BookingForm entries={open} filled={filledIn(form, problem)} />,
     ...(await comparisonCards(services)),
     await statementsCard(services),
   )
@@ -112,21 +113,28 @@ const Entries = ({ rows }: { rows: Entry[] }): Html => (
   />
 )
 
-function BookingForm({ entries, form }: { entries: Entry[]; form: Form }): Html {
+function BookingForm({ entries, filled }: { entries: Entry[]; filled: Filled }): Html {
   const choices = entries.map((entry): [string, string] => [entry.id, `No. ${entry.number}: ${formatMoney(entry)}`])
   return (
     <Card title="Book an entry">
       <form class="form" method="post" action="/console/bank/entries">
-        <Choice label="Entry" name="entry" form={form} choices={choices} />
-        <Choice label="As" name="as" form={form} choices={['deposit', 'charge', 'unidentified', 'refund', 'match']} />
-        <Field label="For a deposit: the account’s id" name="account_id" form={form} />
-        <Choice
-          label="For a refund: the entry that it undoes"
-          name="entry_id"
-          form={form}
-          choices={[['', 'None'], ...choices]}
-        />
-        <Field label="For a match: the journal’s id" name="journal_id" form={form} />
+        <section class="fields">
+          <Choice label="Entry" name="entry" filled={filled} choices={choices} />
+          <Choice
+            label="As"
+            name="as"
+            filled={filled}
+            choices={['deposit', 'charge', 'unidentified', 'refund', 'match'].map((as) => [as, inWords(as)])}
+          />
+          <Input label="For a deposit: the account’s id" name="account_id" filled={filled} />
+          <Choice
+            label="For a refund: the entry that it undoes"
+            name="entry_id"
+            filled={filled}
+            choices={[['', 'None'], ...choices]}
+          />
+          <Input label="For a match: the journal’s id" name="journal_id" filled={filled} />
+        </section>
         <button type="submit">Book it</button>
       </form>
     </Card>

@@ -1,6 +1,5 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import { type RowResult, readResults } from '../../../operations/batch-results.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
@@ -19,14 +18,14 @@ import {
   sequencesWithStatus,
 } from '../../../records/batches.ts'
 import { listDrafts } from '../../../records/drafts.ts'
-import { fingerprintOf } from '../../../records/requests.ts'
 import { receiptOf } from '../../../records/transfers/payout.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
-import { readForm, readQuery, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice, Tabs, Tile } from '../ui/blocks.tsx'
+import { idempotencyOf, readForm, readQuery, refusal } from '../read-input.ts'
+import { Badge, Card, Heading, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
+import { OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -115,7 +114,7 @@ export async function batchesPage(visit: Visit): Promise<Response> {
   )
 }
 
-async function batchOf(visit: Visit): Promise<Batch> {
+export async function batchOf(visit: Visit): Promise<Batch> {
   const batch = await findBatch(visit.var.services.db, visit.req.param('id') ?? '')
   if (!batch) throw missing('batch')
   return batch
@@ -130,8 +129,7 @@ export async function submitRetry(
 ): Promise<Response> {
   const { caller } = visit.var
   const batch = await batchOf(visit)
-  const fingerprint = fingerprintOf(await readForm(visit))
-  const idempotency = { key: `console:${fingerprint}`, fingerprint }
+  const idempotency = idempotencyOf(await readForm(visit))
   const sender = await senderFor(services, caller, batch.accountId)
   return retryBatch(services, batch, { sender, actor: caller, idempotency }).then(
     ({ id }) => visit.redirect(`/console/drafts/${id}`, 303),
@@ -190,20 +188,21 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
     <>
       <Heading title={title} note={note}>
         <form class="filters" method="post" action={`${path}/retry`}>
-          <input type="hidden" name="nonce" value={randomUUID()} />
+          <OnceKey />
           <a class="button quiet" href={`${path}/results.csv`}>
             Download the results
           </a>
+          {counts.processing + counts.in_review > 0 && mayChange(visit.var.caller, 'client') && (
+            <a class="button quiet" href={`${path}/cancel`}>
+              Cancel the rest
+            </a>
+          )}
           {unpaid > 0 && mayChange(visit.var.caller, 'client') && (
             <button type="submit">Retry what was not paid</button>
           )}
         </form>
       </Heading>
-      {problem && (
-        <Notice tone="bad" title="No draft was made.">
-          {problem.message}
-        </Notice>
-      )}
+      {refusalNotice('No draft was made.', problem)}
       <progress aria-label="Payments that have ended" max={size} value={size - open} />
       <div class="columns four">
         <Tile label="Paid" note={`of ${counted(size, 'payment')}`}>

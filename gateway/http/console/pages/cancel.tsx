@@ -2,18 +2,31 @@
 
 import { cancelTransfers } from '../../../operations/cancel.ts'
 import { Problem } from '../../../platform/problem.ts'
+import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batches.ts'
 import type { DriveServices } from '../../../saga/drive.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Heading, ReasonField } from '../ui/blocks.tsx'
-import { faultsOf, refusalNotice } from '../ui/fields.tsx'
+import { Heading } from '../ui/blocks.tsx'
+import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { counted, grouped, type Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Link, Text } from '../ui/values.tsx'
 import { Whereabouts } from '../ui/whereabouts.tsx'
 import type { Visit } from '../visit.ts'
+import { batchOf } from './batches.tsx'
 import { transferOf } from './transfer.tsx'
+
+const CancelForm = ({ visit, filled, button }: { visit: Visit; filled: Filled; button: string }): Html => (
+  <form class="card form" method="post">
+    <p>The sender gets everything back, fees included, unless the rail has paid or will not give it back.</p>
+    <ReasonField filled={filled} />
+    <button type="submit" disabled={!mayChange(visit.var.caller, 'client')}>
+      {button}
+    </button>
+  </form>
+)
 
 /** A page of its own, because the transfer's page redraws itself and would lose a reason as it is typed. */
 export async function cancelPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
@@ -28,14 +41,8 @@ export async function cancelPage(visit: Visit, form: Form = {}, problem?: Proble
         note={<Link to="transfer" id={transfer.id} whole />}
       />
       <Whereabouts transfer={transfer} settings={settings} now={now()} />
-      {refusalNotice('It was not cancelled.', problem, { form, faults: faultsOf(problem, String) })}
-      <form class="card form" method="post">
-        <p>The sender gets everything back, fees included, unless the rail has paid or will not give it back.</p>
-        <ReasonField value={form.reason} />
-        <button type="submit" disabled={!mayChange(visit.var.caller, 'client')}>
-          Cancel the transfer
-        </button>
-      </form>
+      {refusalNotice('It was not cancelled.', problem)}
+      <CancelForm visit={visit} filled={filledIn(form, problem)} button="Cancel the transfer" />
     </>,
   )
 }
@@ -49,4 +56,32 @@ export async function submitCancel(visit: Visit, services: DriveServices): Promi
     return visit.redirect(`/console/transfers/${id}`, 303)
   }
   return cancel().catch((error) => cancelPage(visit, form, refusal(error)))
+}
+
+export async function cancelBatchPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
+  const batch = await batchOf(visit)
+  const open = countOpen(await countBatch(visit.var.services.db, batch))
+  return page(visit, { title: `Cancel ${batch.id}`, section: 'Batches', status: problem?.status }, [
+    <Heading
+      title={['Cancel the rest of ', <Text of={batch.name || 'the batch'} />]}
+      note={<Link to="batch" id={batch.id} whole />}
+    />,
+    <p class="lead">
+      Of {counted(batch.size, 'payment')}, {grouped(open)} {open === 1 ? 'has' : 'have'} not ended.
+    </p>,
+    refusalNotice('Nothing was cancelled.', problem),
+    <CancelForm visit={visit} filled={filledIn(form, problem)} button="Cancel the rest" />,
+  ])
+}
+
+export async function submitBatchCancel(visit: Visit, services: DriveServices): Promise<Response> {
+  const [batch, form] = [await batchOf(visit), await readForm(visit)]
+  async function cancel(): Promise<Response> {
+    const action = { actor: visit.var.caller, action: 'batch.cancel', subject: batch.id, ...validate(reasonBody, form) }
+    const answers = await cancelTransfers(services, sequencesOfBatch(batch), action)
+    if (answers.every((answer) => answer === 'too_late'))
+      throw new Problem('too_late', 'The rail has paid all of these, or will not give them back.')
+    return visit.redirect(`/console/batches/${batch.id}`, 303)
+  }
+  return cancel().catch((error) => cancelBatchPage(visit, form, refusal(error)))
 }

@@ -10,9 +10,10 @@ import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.t
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Card, Empty, Facts, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case-facts.tsx'
 import { evidence } from '../ui/evidence.tsx'
+import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { MatchCard } from '../ui/review.tsx'
@@ -92,11 +93,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
     { title: `${inWords(kind)}: ${caseId(item)}`, section: 'Cases', status: problem?.status },
     <>
       <Heading title={[inWords(kind), ' ', <CaseBadge of={context} />]} note={summary} />
-      {problem && (
-        <Notice tone="bad" title="Nothing was decided.">
-          {problem.message}
-        </Notice>
-      )}
+      {refusalNotice('Nothing was decided.', problem)}
       {overruled && <Notice tone="warn" title={overruled} />}
       {hasEnded && (
         <Notice tone="neutral" title="The transfer no longer waits for this.">
@@ -125,7 +122,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
           ))}
           {status === 'open' &&
             (mayDecide ? (
-              <DecisionForm item={item} form={form} effects={{ ...usualEffects, ...ownEffects }} />
+              <DecisionForm item={item} filled={filledIn(form, problem)} effects={{ ...usualEffects, ...ownEffects }} />
             ) : (
               <Empty>Only {roleForCase(kind)} or an operator can decide.</Empty>
             ))}
@@ -135,23 +132,28 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
   )
 }
 
-const DecisionForm = ({ item, form, effects }: { item: Case; form: Form; effects: Record<Decision, string> }): Html => (
+const DecisionForm = ({
+  item,
+  filled,
+  effects,
+}: {
+  item: Case
+  filled: Filled
+  effects: Record<Decision, string>
+}): Html => (
   <form class="form" method="post">
     <fieldset>
       <legend>What should happen?</legend>
       {decisionsByKind[item.kind].map((decision) => (
         <label class="choice">
-          <input type="radio" name="decision" value={decision} checked={form.decision === decision} required />
+          <input type="radio" name="decision" value={decision} checked={filled.form.decision === decision} required />
           {inWords(decision)} <span class="muted">{effects[decision]}</span>
         </label>
       ))}
     </fieldset>
-    <ReasonField value={form.reason} />
+    <ReasonField filled={filled} />
     {item.kind === 'payout_stuck' && (
-      <label>
-        The provider’s receipt, which Paid needs and the sender is shown
-        <input name="receipt" maxlength={100} value={form.receipt} />
-      </label>
+      <Input label="The provider’s receipt, which Paid needs and the sender is shown" name="receipt" filled={filled} />
     )}
     <button type="submit">Record the decision</button>
   </form>

@@ -15,9 +15,10 @@ import { mayChange } from '../../access.ts'
 import { exportFindings } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody } from '../../shapes/drafts.ts'
-import { readForm, refusal } from '../read-input.ts'
+import { type Form, readForm, refusal } from '../read-input.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { DraftBadge, DraftFigures, DraftRows, FileCard, Findings, titleOf } from '../ui/draft-cards.tsx'
+import { type Filled, filledIn, Input, refusalNotice } from '../ui/fields.tsx'
 import { counted, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
@@ -43,7 +44,7 @@ export async function submitApproval(visit: Visit, services: ApprovalServices): 
     })
     await approveDraft(services, draft, { revision, maxSend, acceptWarnings: !!form.accept_warnings }, visit.var.caller)
   } catch (error) {
-    return draftPage(visit, services, refusal(error))
+    return draftPage(visit, services, refusal(error), form)
   }
   return visit.redirect(`/console/batches/${(await draftOf(visit)).batchId}`, 303)
 }
@@ -58,7 +59,12 @@ export async function submitDiscard(visit: Visit, services: ApprovalServices): P
 
 export const downloadFindings = async (visit: Visit): Promise<Response> => exportFindings(await draftOf(visit))
 
-export async function draftPage(visit: Visit, services: ApprovalServices, problem?: Problem): Promise<Response> {
+export async function draftPage(
+  visit: Visit,
+  services: ApprovalServices,
+  problem?: Problem,
+  form: Form = {},
+): Promise<Response> {
   const draft = await draftOf(visit)
   const { id, status, errors, layout, sender } = draft
   const { caller } = visit.var
@@ -69,6 +75,9 @@ export async function draftPage(visit: Visit, services: ApprovalServices, proble
     ({ before: from = 0, limit }) => readDraftRows(services.db, draft, { from, limit }),
     (row) => row.position + 1,
     { first: 'First', next: 'Next', path: `/console/drafts/${id}` },
+  )
+  const filled = filledIn({ max_send: formatAmount(defaultMaxSend(draft)), ...form }, problem, (path) =>
+    path.replace('.amount', ''),
   )
   const title = (
     <>
@@ -94,11 +103,7 @@ export async function draftPage(visit: Visit, services: ApprovalServices, proble
           </form>
         )}
       </Heading>
-      {problem && (
-        <Notice tone="bad" title="Nothing was done.">
-          {problem.message}
-        </Notice>
-      )}
+      {refusalNotice('Nothing was done.', problem)}
       <Standing draft={draft} />
       {draft.transferCount > 0 && <DraftFigures draft={draft} balanceAfter={outlook?.balanceAfter} />}
       <Findings draftId={id} noun="error" findings={errors} />
@@ -116,7 +121,7 @@ export async function draftPage(visit: Visit, services: ApprovalServices, proble
           />
         </Card>
       )}
-      {status === 'ready' && <Approval visit={visit} draft={draft} warningCount={warnings.length} />}
+      {status === 'ready' && <Approval visit={visit} draft={draft} warningCount={warnings.length} filled={filled} />}
       {rows.length > 0 && (
         <Card title={status === 'invalid' ? 'Rows without errors' : 'Rows'}>
           <DraftRows rows={rows} />
@@ -157,7 +162,14 @@ function Standing({ draft: { status, batchId, closerName, errors } }: { draft: D
   )
 }
 
-function Approval({ visit, draft, warningCount }: { visit: Visit; draft: Draft; warningCount: number }): Html | null {
+interface ApprovalProps {
+  visit: Visit
+  draft: Draft
+  warningCount: number
+  filled: Filled
+}
+
+function Approval({ visit, draft, warningCount, filled }: ApprovalProps): Html | null {
   const { caller } = visit.var
   if (!mayChange(caller, 'approver') || caller.keyId === draft.createdBy) return null
   return (
@@ -165,10 +177,12 @@ function Approval({ visit, draft, warningCount }: { visit: Visit; draft: Draft; 
       <form class="form" method="post" action={`/console/drafts/${draft.id}/approve`}>
         <input type="hidden" name="revision" value={draft.revision} />
         <section class="fields">
-          <label>
-            If prices have moved, pay at most ({draft.sender.currency})
-            <input name="max_send" value={formatAmount(defaultMaxSend(draft))} inputmode="decimal" autocomplete="off" />
-          </label>
+          <Input
+            label={`If prices have moved, pay at most (${draft.sender.currency})`}
+            name="max_send"
+            filled={filled}
+            inputmode="decimal"
+          />
         </section>
         {warningCount > 0 && (
           <label class="choice">

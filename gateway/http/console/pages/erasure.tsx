@@ -2,11 +2,13 @@
 
 import type { Child } from 'hono/jsx'
 import { erase } from '../../../operations/erasures.ts'
+import { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { Heading, Notice } from '../ui/blocks.tsx'
+import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { grouped, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
@@ -19,25 +21,25 @@ export async function submitErasure(visit: Visit): Promise<Response> {
   const { account_id, reason, ...fields } = form
   const recipient = Object.keys(fields).length > 0 ? fields : undefined
   try {
+    if (!recipient === !account_id)
+      throw new Problem('invalid_request', 'Give a recipient’s account or a sender’s id, and not both.')
     const { transfersErased } = await erase(services, validate(erasureBody, { account_id, recipient, reason }), caller)
     const title = `${account_id ? 'The sender is erased. ' : ''}Transfers erased: ${grouped(transfersErased)}.`
     return show(visit, {}, <Notice tone="good" title={title} />)
   } catch (error) {
-    const { message, status } = refusal(error)
-    return show(visit, form, <Notice tone="bad" title={message} />, status)
+    const problem = refusal(error)
+    return show(visit, form, refusalNotice('Nothing was erased.', problem), problem)
   }
 }
 
-function show(visit: Visit, form: Form, notice?: Child, status?: ReturnType<typeof refusal>['status']): Response {
+function show(visit: Visit, form: Form, notice?: Child, problem?: Problem): Response {
+  const filled = filledIn(form, problem)
   const field = (name: string, label = name === 'iban' ? 'IBAN' : inWords(name)): Child => (
-    <label>
-      {label}
-      <input name={name} value={form[name]} autocomplete="off" />
-    </label>
+    <Input label={label} name={name} filled={filled} />
   )
   return page(
     visit,
-    { title: 'Erase personal data', section: 'Audit log', status },
+    { title: 'Erase personal data', section: 'Audit log', status: problem?.status },
     <>
       <Heading
         title="Erase personal data"
@@ -51,7 +53,7 @@ function show(visit: Visit, form: Form, notice?: Child, status?: ReturnType<type
         </fieldset>
         <div>
           {field('account_id', 'Or a sender, by their account’s id')}
-          <ReasonField value={form.reason} />
+          <ReasonField filled={filled} />
           <button type="submit" disabled={!mayChange(visit.var.caller, 'compliance')}>
             Erase for good
           </button>

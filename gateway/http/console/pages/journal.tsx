@@ -8,6 +8,7 @@ import { Card, Heading } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
+import { repaidCard } from '../ui/repayments.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
@@ -23,6 +24,8 @@ export async function journalPage(visit: Visit): Promise<Response> {
   const { id, subject, reverses, memo } = journal
   const original = reverses === null ? [] : await journalsOf(db, { ids: [reverses] })
   const about = subject === null ? memo : (await idsOfSequences(db, [subject])).get(subject)
+  // An adjustment's memo is its id and then its reason.
+  const source = memo?.split(' ')[0]
   return page(
     visit,
     { title: journalId(id), section: 'Ledger' },
@@ -31,6 +34,7 @@ export async function journalPage(visit: Visit): Promise<Response> {
       <Card title="Entries">
         <Journals journals={[...original, journal]} />
       </Card>
+      {source && (await repaidCard(visit, source))}
     </>,
   )
 }

@@ -4,37 +4,40 @@ import type { Child } from 'hono/jsx'
 import { formatAmount, money } from '../../../../ledger/index.ts'
 import { freezeAccount, updateAccount } from '../../../operations/accounts.ts'
 import type { Services } from '../../../operations/services.ts'
-import { fieldProblem, type Problem } from '../../../platform/problem.ts'
-import { type AccountWithStanding, findAccount, withStandings } from '../../../records/accounts.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import type { AccountWithStanding } from '../../../records/accounts.ts'
 import { type Access, mayChange } from '../../access.ts'
+import { changeOf } from '../../api/accounts.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../shapes/accounts.ts'
-import { partyType, reasonBody } from '../../shapes/common.ts'
+import { reasonBody } from '../../shapes/common.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Card, Empty, Heading, ReasonField } from '../ui/blocks.tsx'
-import { Choice } from '../ui/books.tsx'
-import { faultsOf, Input, refusalNotice } from '../ui/fields.tsx'
+import { Card, Empty, Heading } from '../ui/blocks.tsx'
+import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Link, Text } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
-import { missing } from './error.tsx'
+import { accountOf } from './accounts.tsx'
+import { DetailFields, detailsOf } from './open-account.tsx'
 
 type AccountServices = Pick<Services, 'db' | 'jobs' | 'now'>
 type Change = (services: AccountServices, account: AccountWithStanding, form: Form, visit: Visit) => Promise<void>
-
-async function accountOf(visit: Visit): Promise<AccountWithStanding> {
-  const { db } = visit.var.services
-  const found = await findAccount(db, visit.req.param('id') ?? '')
-  const [account] = found ? await withStandings(db, [found]) : []
-  if (!account) throw missing('account')
-  return account
-}
 
 const setFrozen =
   (frozen: boolean): Change =>
   (services, account, form, visit) =>
     freezeAccount(services, account, { frozen, actor: visit.var.caller, ...validate(reasonBody, form) })
+
+const update = (
+  services: AccountServices,
+  account: AccountWithStanding,
+  fields: object,
+  { var: { caller } }: Visit,
+): Promise<void> => {
+  const body = validate(accountChangeBody, fields)
+  return updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)
+}
 
 const changes = {
   freeze: setFrozen(true),
@@ -42,30 +45,11 @@ const changes = {
   limits(services, account, form, visit) {
     const given = (name: string): object | null =>
       form[name]?.trim() ? { amount: form[name].trim(), currency: account.currency } : null
-    const { limits, reason } = validate(accountChangeBody, {
-      limits: { per_transfer: given('per_transfer'), per_day: given('per_day') },
-      reason: form.reason,
-    })
-    function limit(name: 'per_transfer' | 'per_day'): bigint | null {
-      const amount = limits?.[name]?.amount ?? null
-      if (amount === null || amount < 2n ** 63n) return amount
-      throw fieldProblem('invalid_request', name, 'Give an amount of up to 16 digits.')
-    }
-    const change = { perTransferMax: limit('per_transfer'), perDayMax: limit('per_day') }
-    return updateAccount(services, account, change, visit.var.caller, reason)
+    const limits = { per_transfer: given('per_transfer'), per_day: given('per_day') }
+    return update(services, account, { limits, reason: form.reason }, visit)
   },
-  details(services, account, form, visit) {
-    const cleared = { name: '', country: '', type: null, birth_date: null, external_id: null }
-    const body = validate(accountChangeBody, { ...cleared, ...form })
-    const { name, country, type, birth_date: birthDate, external_id: externalId } = body
-    return updateAccount(
-      services,
-      account,
-      { name, country, type, birthDate, externalId },
-      visit.var.caller,
-      body.reason,
-    )
-  },
+  details: (services, account, form, visit) =>
+    update(services, account, { ...detailsOf(form), reason: form.reason }, visit),
 } satisfies Record<string, Change>
 
 type Action = keyof typeof changes
@@ -91,6 +75,7 @@ function storedForm(account: AccountWithStanding): Form {
     type: account.type ?? '',
     birth_date: account.birthDate ?? '',
     external_id: account.externalId ?? '',
+    metadata: account.metadata ? JSON.stringify(account.metadata) : '',
     per_transfer: limit(account.perTransferMax),
     per_day: limit(account.perDayMax),
   }
@@ -102,18 +87,16 @@ export async function manageAccountPage(
 ): Promise<Response> {
   const account = await accountOf(visit)
   const { id, currency, standing } = account
-  const faults = faultsOf(refused?.problem, (path) => path.replace(/^limits\.|\.amount$/g, ''))
-  const formOf = (action: Action): Form => (action === refused?.action ? refused.form : storedForm(account))
-  const [limits, details] = [
-    { form: formOf('limits'), faults },
-    { form: formOf('details'), faults },
-  ]
+  const fieldFor = (path: string): string => path.replace(/^limits\.|\..*/g, '')
+  const filledFor = (action: Action): Filled =>
+    action === refused?.action ? filledIn(refused.form, refused.problem, fieldFor) : filledIn(storedForm(account))
+  const limits = filledFor('limits')
   const card = (title: string, action: Action, role: Access, ...fields: Child[]): Html => (
     <Card title={title}>
       {mayChange(visit.var.caller, role) ? (
         <form class="form" method="post" action={`/console/accounts/${id}/${action}`}>
           {fields}
-          <ReasonField value={formOf(action).reason} />
+          <ReasonField filled={filledFor(action)} />
           <button type="submit">{title}</button>
         </form>
       ) : (
@@ -126,7 +109,7 @@ export async function manageAccountPage(
     { title: `Manage ${id}`, section: 'Accounts', status: refused?.problem.status },
     <>
       <Heading title={['Manage ', <Text of={account.name} />]} note={<Link to="account" id={id} whole />} />
-      {refusalNotice('Nothing was changed.', refused?.problem, limits)}
+      {refusalNotice('Nothing was changed.', refused?.problem)}
       <div class="columns three">
         {standing.frozen
           ? card('Unfreeze', 'unfreeze', 'compliance', <p>It takes postings again, and its payouts go on.</p>)
@@ -144,16 +127,7 @@ export async function manageAccountPage(
           <Input label={`For one transfer, in ${currency}`} name="per_transfer" filled={limits} inputmode="decimal" />,
           <Input label={`For a day, in ${currency}`} name="per_day" filled={limits} inputmode="decimal" />,
         )}
-        {card(
-          'Change the details',
-          'details',
-          'client',
-          <Input label="Name" name="name" filled={details} />,
-          <Input label="Country" name="country" filled={details} />,
-          <Choice label="Type" name="type" form={details.form} choices={[['', 'Not given'], ...partyType.options]} />,
-          <Input label="Date of birth" name="birth_date" filled={details} placeholder="YYYY-MM-DD" />,
-          <Input label="External id" name="external_id" filled={details} />,
-        )}
+        {card('Change the details', 'details', 'client', <DetailFields filled={filledFor('details')} />)}
       </div>
     </>,
   )

@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import type { Child } from 'hono/jsx'
 import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
 import type { Services } from '../../../operations/services.ts'
@@ -9,7 +10,7 @@ import { checkName, nameCheckBody } from '../../api/names.ts'
 import { validate } from '../../read-request.ts'
 import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
 import { Heading, Notice, Switch } from '../ui/blocks.tsx'
-import type { Html } from '../ui/html.ts'
+import { filledIn, Input, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
 
@@ -43,13 +44,8 @@ export async function submitNameCheck(visit: Visit, services: NameServices): Pro
     )
     return nameCheckPage(visit, services, form, notice)
   } catch (error) {
-    const { status, message } = refusal(error)
-    const notice = (
-      <Notice tone="bad" title="Nothing was looked up.">
-        {message}
-      </Notice>
-    )
-    return nameCheckPage(visit, services, form, notice, status)
+    const problem = refusal(error)
+    return nameCheckPage(visit, services, form, refusalNotice('Nothing was looked up.', problem), problem)
   }
 }
 
@@ -57,14 +53,14 @@ export function nameCheckPage(
   visit: Visit,
   services: NameServices,
   form: Form = {},
-  notice?: Html,
-  status?: Problem['status'],
+  notice?: Child,
+  problem?: Problem,
 ): Response | Promise<Response> {
   const rail = railOf(visit, services)
   const fields = rail ? [{ name: 'name', label: 'Full name' }, ...railRules[rail].recipientFields] : []
   return page(
     visit,
-    { title: 'Check a name', section: 'Names', status },
+    { title: 'Check a name', section: 'Names', status: problem?.status },
     <>
       <Heading title="Check a name" note="Asks the provider who holds an account. No money moves." />
       {notice}
@@ -74,10 +70,7 @@ export function nameCheckPage(
           <Switch name="rail" value={rail} choices={railsWithLookup(services).map((id) => [id, railRules[id].title])} />
           <form class="card form" method="post">
             {fields.map(({ name, label }) => (
-              <label>
-                {label}
-                <input name={name} value={form[name]} required autocomplete="off" />
-              </label>
+              <Input label={label} name={name} filled={filledIn(form, problem)} required />
             ))}
             <div>
               <button type="submit">Check the name</button>

@@ -15,7 +15,8 @@ import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import type { Form } from '../read-input.ts'
 import { readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
+import { Choice, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
@@ -37,6 +38,7 @@ export async function railsPage(
   const offered = railNames.filter((name) => settings.corridors[name])
   const statusOf = ({ rail, name }: Provider): RailStatus =>
     pauseOf(stoppages, rail) ? 'paused' : outageOf(stoppages, rail, name) ? 'down' : 'up'
+  const filled = filledIn(form, problem)
   const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
 
   return page(
@@ -44,11 +46,7 @@ export async function railsPage(
     { title: 'Rails', section: 'Rails', status: problem?.status },
     <>
       <Heading title="Rails" note="Who pays on each rail, and whether it is paying" />
-      {problem && (
-        <Notice tone="bad" title="Nothing was changed.">
-          {problem.message}
-        </Notice>
-      )}
+      {refusalNotice('Nothing was changed.', problem)}
       {stoppages.pauses.map(({ scope, reason, since }) => (
         <Notice tone="warn" title={`${titleOf(scope)} is paused.`}>
           <Text of={reason} /> (<Time at={new Date(since)} />)
@@ -77,16 +75,12 @@ export async function railsPage(
       {mayChange(visit.var.caller, 'treasury') && (
         <Card title="Pause or resume" aside="Paused transfers wait, and can be cancelled">
           <form class="form" method="post">
-            <label>
-              Rail
-              <select name="scope">
-                {[...offered, 'all' as const].map((scope) => (
-                  <option value={scope} selected={form.scope === scope}>
-                    {titleOf(scope)}
-                  </option>
-                ))}
-              </select>
-            </label>
+            <Choice
+              label="Rail"
+              name="scope"
+              filled={filled}
+              choices={[...offered, 'all' as const].map((scope) => [scope, titleOf(scope)])}
+            />
             <fieldset>
               <legend>What should happen?</legend>
               {switchForm.shape.action.options.map((action) => (
@@ -96,8 +90,8 @@ export async function railsPage(
                 </label>
               ))}
             </fieldset>
-            <ReasonField value={form.reason} />
-            <button type="submit">Do it</button>
+            <ReasonField filled={filled} />
+            <button type="submit">Pause or resume it</button>
           </form>
         </Card>
       )}

@@ -13,7 +13,8 @@ import { spanOf } from '../../shapes/common.ts'
 import { standingQuery } from '../../shapes/reports.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Notice, Tile, TimeField } from '../ui/blocks.tsx'
-import { booksPage, Choice } from '../ui/books.tsx'
+import { booksPage } from '../ui/books.tsx'
+import { Choice, filledIn } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
 import { Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
@@ -29,7 +30,7 @@ function readOptions(visit: Visit, { settings }: ReportServices): { currency: Se
 const Filters = ({ currency, children }: { currency: string; children: Child }): Html => (
   <form class="filters">
     {children}
-    <Choice label="In" name="currency" form={{ currency }} choices={sendCurrencies} />
+    <Choice label="In" name="currency" filled={filledIn({ currency })} choices={sendCurrencies} />
     <button type="submit">Show</button>
     <button type="submit" class="quiet" name="format" value="csv">
       Export CSV

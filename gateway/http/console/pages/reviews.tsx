@@ -2,6 +2,7 @@
 import type { Child } from 'hono/jsx'
 import { isMoot } from '../../../operations/cases.ts'
 import { decideReviews, type Review, readReviews, reviewKinds } from '../../../operations/reviews.ts'
+import { Problem } from '../../../platform/problem.ts'
 import { caseId, listCases } from '../../../records/cases.ts'
 import { listsInForce } from '../../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../../saga/lists.ts'
@@ -10,7 +11,8 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody } from '../../shapes/screenings.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice, ReasonField } from '../ui/blocks.tsx'
+import { Badge, Card, Heading } from '../ui/blocks.tsx'
+import { filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
@@ -35,11 +37,9 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
     const refused = outcomes.flatMap(({ id, refusal }) => (refusal ? `${id}: ${refusal.message}` : []))
     if (refused.length === 0) return visit.redirect('/console/reviews', 303)
     const title = `${counted(outcomes.length - refused.length, 'review')} decided, and ${refused.length} refused.`
-    return show(visit, form, { title, detail: refused.join(' '), status: 409 })
+    return show(visit, form, { title, problem: new Problem('decision_refused', refused.join(' ')) })
   }
-  return decide().catch((error) =>
-    show(visit, form, { title: 'Nothing was decided.', detail: refusal(error).message, status: 422 }),
-  )
+  return decide().catch((error) => show(visit, form, { title: 'Nothing was decided.', problem: refusal(error) }))
 }
 
 const details = (parts: (string | null | undefined)[]): Html => (
@@ -67,11 +67,7 @@ const theirs = ({ matches, reasons }: Review): Child => [
   reasons.map((reason) => reason !== 'name_match' && <Badge tone="warn">{inWords(reason)}</Badge>),
 ]
 
-async function show(
-  visit: Visit,
-  form: Form = {},
-  problem?: { title: string; detail: string; status: 409 | 422 },
-): Promise<Response> {
+async function show(visit: Visit, form: Form = {}, refused?: { title: string; problem: Problem }): Promise<Response> {
   const { db, settings, now } = visit.var.services
   const { rows, pager } = await paged(
     visit,
@@ -87,17 +83,13 @@ async function show(
   ]
   return page(
     visit,
-    { title: 'Reviews', section: 'Cases', status: problem?.status },
+    { title: 'Reviews', section: 'Cases', status: refused?.problem.status },
     <>
       <Heading
         title="Reviews"
         note="Each party beside the entries that it resembles. A case shows which words matched."
       />
-      {problem && (
-        <Notice tone="bad" title={problem.title}>
-          {problem.detail}
-        </Notice>
-      )}
+      {refused && refusalNotice(refused.title, refused.problem)}
       <form method="post" class="columns one">
         <Card title="Open reviews">
           <Table
@@ -159,7 +151,7 @@ const DecisionCard = ({ form }: { form: Form }): Html => (
           </label>
         ))}
       </fieldset>
-      <ReasonField value={form.reason} />
+      <ReasonField filled={filledIn(form)} />
       <button type="submit">Record the decisions</button>
     </div>
   </Card>

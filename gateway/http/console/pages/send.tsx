@@ -16,7 +16,7 @@ import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../shapes/transfers.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
-import { faultsOf, refusalNotice } from '../ui/fields.tsx'
+import { filledIn, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
@@ -152,17 +152,17 @@ export async function sendPage(
   const accounts = await withStandings(db, chosen ? [chosen, ...newest.filter(({ id }) => id !== chosen.id)] : newest)
   const sender = chosen ?? accounts.find(({ standing }) => !standing.frozen && standing.available.amount > 0n)
   function fieldFor(path: string): string {
-    const name = path.split('.').at(-1) ?? ''
+    const name = lastName(path)
     return railRules[rail].recipientFields.some((field) => field.name === name) ? `${rail}.${name}` : name
   }
-  const filled = { form: { ...typed, rail, account_id: sender?.id }, faults: faultsOf(problem, fieldFor) }
+  const filled = filledIn({ ...typed, rail, account_id: sender?.id }, problem, fieldFor)
 
   return page(
     visit,
     { title: 'Send', section: 'Send', status: problem?.status },
     <>
       <Heading title="Send a test transfer" note="Play money, a local chain and simulated rails" />
-      {refusalNotice('Nothing was sent.', problem, filled)}
+      {refusalNotice('Nothing was sent.', problem)}
       <OrderForm
         filled={filled}
         accounts={accounts}

@@ -77,7 +77,7 @@ export async function statementCard(
         empty={`Nothing has been posted to this account${span.from || span.until ? ' in that time' : ''}.`}
         columns={[
           ['Posted', ({ postedAt }) => <Time at={postedAt} />, 'wide'],
-          ['Journal', ({ journal }) => <span class="id">{journalId(journal)}</span>, 'wide'],
+          ['Journal', ({ journal }) => <Link to="journal" id={journalId(journal)} />, 'wide'],
           ['Kind', ({ kind }) => inWords(kind)],
           ['About', about],
           ['Debit', ({ amount }) => amount > 0n && shown(amount), 'number'],

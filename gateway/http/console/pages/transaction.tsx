@@ -16,6 +16,7 @@ import { basescanLink, Comparisons, NodeDown } from '../ui/explorer.tsx'
 import { counted, shortened } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
+import { repaidCard } from '../ui/repayments.tsx'
 import { AttemptsCard, DetailsCard, FeeCard, UsdcLogsCard } from '../ui/transaction-cards.tsx'
 import { Link } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -67,6 +68,7 @@ export async function transactionPage(
           <Journals journals={booked.journals} />
         </Card>
       )}
+      {await repaidCard(visit, hash)}
       {payments.length > 0 && (
         <Card title="Settled logs" aside="Each beside its transfer’s settle journal">
           <Comparisons of="Transfer" rows={payments} />

@@ -7,6 +7,7 @@ import { type Case, caseId, listCases } from '../../../records/cases.ts'
 import { receivable } from '../../../records/chart.ts'
 import { journalsOfTransfer } from '../../../records/journals.ts'
 import { outstandingFor } from '../../../records/receivables.ts'
+import { type Repayment, repaymentsOf } from '../../../records/repayments.ts'
 import { screeningsOf } from '../../../records/screenings.ts'
 import { settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
@@ -18,6 +19,7 @@ import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
+import { RepaymentLine } from '../ui/repayments.tsx'
 import { Saga } from '../ui/saga.tsx'
 import { PayoutCard, ScreeningCard, SettlementCard, TimelineCard } from '../ui/transfer-cards.tsx'
 import { Amount, eth, LedgerAccount, Link, StatusBadge, Text, Time, usdc } from '../ui/values.tsx'
@@ -39,16 +41,18 @@ export async function transferPage(visit: Visit): Promise<Response> {
   const transfer = await transferOf(visit)
   const { id, progress, recipient, createdAt } = transfer
   const { status } = progress
-  const [journals, screenings, settlements, cases, sender, owed] = await Promise.all([
+  const [journals, screenings, settlements, cases, sender, owed, repayments] = await Promise.all([
     journalsOfTransfer(db, transfer),
     screeningsOf(db, transfer.sequence),
     settlementsOf(db, progress),
     listCases(db, { transferId: id, exceptKinds: casesHiddenFrom(caller) }, { limit: 50 }),
     findAccount(db, transfer.accountId),
     outstandingFor(db, id),
+    repaymentsOf(db, id),
   ])
-  // A completed transfer can still be returned.
-  const mayMove = isMoving(status) || ['in_review', 'compensation_failed', 'completed'].includes(status)
+  // A completed transfer can still be returned, and a refunded one repaid.
+  const mayMove =
+    isMoving(status) || ['in_review', 'compensation_failed', 'completed'].includes(status) || Boolean(owed)
   const mayCancel =
     (status === 'processing' || status === 'in_review') && !progress.cancel && !progress.failure && !progress.verdict
   const title = (
@@ -65,7 +69,11 @@ export async function transferPage(visit: Visit): Promise<Response> {
 
   return page(
     visit,
-    { title: `${inWords(status)}: ${id}`, section: 'Transfers', revision: mayMove ? progress.revision : undefined },
+    {
+      title: `${inWords(status)}: ${id}`,
+      section: 'Transfers',
+      revision: mayMove ? `${progress.revision} ${owed ?? ''}` : undefined,
+    },
     <>
       <Heading title={title} note={note}>
         {status === 'completed' && (
@@ -89,7 +97,12 @@ export async function transferPage(visit: Visit): Promise<Response> {
         >
           <PriceSum price={transfer} />
         </Card>
-        <PartiesCard transfer={transfer} senderName={sender?.name ?? transfer.accountId} owed={owed} />
+        <PartiesCard
+          transfer={transfer}
+          senderName={sender?.name ?? transfer.accountId}
+          owed={owed}
+          repayments={repayments}
+        />
       </div>
       <Card title="Steps" aside={mayMove && <span data-live={liveNote}>{liveNote}</span>}>
         <Saga transfer={transfer} />
@@ -140,15 +153,17 @@ interface PartiesProps {
   senderName: string
   /** What the partner has yet to repay, if it was paid for a transfer that was then refunded. */
   owed: bigint | undefined
+  repayments: Repayment[]
 }
 
-function PartiesCard({ transfer, senderName, owed }: PartiesProps): Html {
+function PartiesCard({ transfer, senderName, owed, repayments }: PartiesProps): Html {
   const { accountId, recipient, rail, partner, progress } = transfer
   const isRefunded = progress.status === 'compensated' || progress.status === 'returned'
   const debt = owed !== undefined && [
     owed > 0n ? [`${partner} has yet to repay `, <Amount of={usdc(owed)} />] : `${partner} owes nothing more for this`,
-    '. Its repayments are in ',
+    '. See ',
     <LedgerAccount name={receivable(partner)} currency="USDC" />,
+    repayments.toReversed().map((repayment) => <RepaymentLine of={repayment} />),
   ]
   return (
     <Card title="Parties">

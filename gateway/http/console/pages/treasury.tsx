@@ -13,7 +13,8 @@ import { journalId } from '../../shapes/journals.ts'
 import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Card, Tile } from '../ui/blocks.tsx'
-import { booksPage, Choice, Field, OnceKey } from '../ui/books.tsx'
+import { booksPage } from '../ui/books.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
 import { counted, type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
@@ -37,7 +38,8 @@ export async function treasuryPage(
       ({ journal }) => journal,
     ),
   ])
-  const formOf = (isSweep: boolean): Form => (!form.movement === isSweep ? form : {})
+  const sent = filledIn(form, problem, (path) => (path === 'price' ? 'amount' : lastName(path)))
+  const [trade, sweep] = form.movement ? [sent, filledIn({})] : [filledIn({}), sent]
   return booksPage(
     visit,
     { title: 'Treasury', note: 'What was bought, sold and swept. These forms book money, and move none.', problem },
@@ -62,8 +64,8 @@ export async function treasuryPage(
       <div class="columns two">
         <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
           <form class="form" method="post">
-            <Choice label="Movement on the chain" name="movement" form={form} choices={movements.map(choiceOf)} />
-            <BankFields label="Paid or received at the bank" form={formOf(false)} />
+            <Choice label="Movement on the chain" name="movement" filled={trade} choices={movements.map(choiceOf)} />
+            <BankFields label="Paid or received at the bank" filled={trade} />
             <button type="submit" disabled={movements.length === 0}>
               Book the trade
             </button>
@@ -72,7 +74,7 @@ export async function treasuryPage(
         <Card title="Sweep earned fees" aside={`Up to ${treasury.sweepable.map(formatMoney).join(', ')}`}>
           <form class="form" method="post">
             <OnceKey />
-            <BankFields label="Moved to your own account" form={formOf(true)} />
+            <BankFields label="Moved to your own account" filled={sweep} />
             <button type="submit">Book the sweep</button>
           </form>
         </Card>
@@ -110,11 +112,11 @@ const choiceOf = ({ journal, amount, postedAt }: FundingMovement): [string, stri
   `${dayOf(postedAt)}: ${formatMoney(amount)}`,
 ]
 
-const BankFields = ({ label, form }: { label: string; form: Form }): Html => (
+const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html => (
   <>
-    <Field label={label} name="amount" form={form} required />
-    <Choice label="Currency" name="currency" form={form} choices={sendCurrencies} />
-    <Field label="Bank’s reference (optional)" name="bank_reference" form={form} />
+    <Input label={label} name="amount" filled={filled} inputmode="decimal" required />
+    <Choice label="Currency" name="currency" filled={filled} choices={sendCurrencies} />
+    <Input label="Bank’s reference (optional)" name="bank_reference" filled={filled} />
   </>
 )
 

@@ -1,6 +1,5 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { hash } from 'node:crypto'
 import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
 import { discardDraft } from '../../../operations/drafts/approve.ts'
@@ -11,7 +10,6 @@ import { templateFor } from '../../../payroll/template.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withStandings } from '../../../records/accounts.ts'
 import { findDraft } from '../../../records/drafts.ts'
-import { fingerprintOf } from '../../../records/requests.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
 import { csvDownload } from '../../export/batch-results.ts'
@@ -19,8 +17,9 @@ import { bodyBytesMaxDefault, holderOf, withBody } from '../../read-body.ts'
 import { validate } from '../../read-request.ts'
 import { idOf } from '../../shapes/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../shapes/drafts.ts'
-import { type Form, readQuery, refusal } from '../read-input.ts'
-import { Card, Empty, Heading, Notice } from '../ui/blocks.tsx'
+import { type Form, idempotencyOf, readQuery, refusal } from '../read-input.ts'
+import { Card, Empty, Heading } from '../ui/blocks.tsx'
+import { refusalNotice } from '../ui/fields.tsx'
 import { grouped } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { columnPrefix, UploadForm } from '../ui/upload-form.tsx'
@@ -48,18 +47,14 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
   const rails = offeredRails(visit)
   const obstacle = !mayChange(visit.var.caller, 'client')
     ? 'Uploading needs a key with the client role.'
-    : accounts.length === 0 && 'There is no account to pay from. POST /v1/accounts opens one.'
+    : accounts.length === 0 && ['There is no account to pay from. ', <a href="/console/accounts/new">Open one</a>]
 
   return page(
     visit,
     { title: 'Upload a payroll', section: 'Batches', status: problem?.status },
     <>
       <Heading title="Upload a payroll" note="No money moves until a second person approves it" />
-      {problem && (
-        <Notice tone="bad" title="No draft was made.">
-          {problem.message}
-        </Notice>
-      )}
+      {refusalNotice('No draft was made.', problem)}
       <div class="card">
         {obstacle ? <Empty>{obstacle}</Empty> : <UploadForm accounts={choices} rails={rails} form={form} />}
       </div>
@@ -84,7 +79,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
 
   return withBody(visit, limits, async (bytes) => {
     const { file, fields } = await readMultipart(visit, bytes)
-    const entries = Object.entries(fields).filter(([name]) => name !== 'nonce' && name !== 'replaces')
+    const entries = Object.entries(fields).filter(([name]) => name !== 'once' && name !== 'replaces')
     const columns = entries.filter(([name]) => name.startsWith(columnPrefix))
     const options = Object.fromEntries(entries.filter((entry) => !columns.includes(entry)))
     form = { rail: '', ...options }
@@ -94,9 +89,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
       columns: columns.map(([name, heading]) => `${name.slice(columnPrefix.length)}:${heading}`).join() || undefined,
     })
     const content = Buffer.from(await file.arrayBuffer())
-    // The form holds a nonce, so a second click makes no second draft.
-    const fingerprint = fingerprintOf([fields, hash('sha256', content)])
-    const idempotency = { key: `console:${fingerprint}`, fingerprint }
+    const idempotency = idempotencyOf(fields, content)
     const sender = await senderFor(services, caller, query.account_id)
     const { id } = await createDraft(services, content, fileOptionsOf(query), { sender, actor: caller, idempotency })
     const replaced = await findDraft(services.db, fields.replaces ?? '')

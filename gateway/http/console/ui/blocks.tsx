@@ -88,12 +88,3 @@ export const TimeField = ({ label, name, value }: { label: string; name: string;
     <input type="datetime-local" step="1" name={name} value={value?.toISOString().slice(0, 19)} />
   </label>
 )
-
-export const ReasonField = ({ value }: { value: string | undefined }): Html => (
-  <label>
-    Reason, for the audit log
-    <textarea name="reason" rows={3} maxlength={1000} required>
-      {value}
-    </textarea>
-  </label>
-)

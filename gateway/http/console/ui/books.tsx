@@ -2,10 +2,9 @@
 
 import type { Child } from 'hono/jsx'
 import type { Problem } from '../../../platform/problem.ts'
-import type { Form } from '../read-input.ts'
 import type { Visit } from '../visit.ts'
-import { Heading, Notice, Tabs } from './blocks.tsx'
-import type { Html } from './html.ts'
+import { Heading, Tabs } from './blocks.tsx'
+import { refusalNotice } from './fields.tsx'
 import { page } from './page.tsx'
 
 const tabs = {
@@ -41,47 +40,6 @@ export const booksPage = (
     <Heading title={title} note={note}>
       {filters}
     </Heading>,
-    problem && (
-      <Notice tone="bad" title="Nothing was booked.">
-        {problem.message}
-      </Notice>
-    ),
+    refusalNotice('Nothing was booked.', problem),
     ...content,
   ])
-
-interface FieldProps {
-  label: string
-  name: string
-  form: Form
-}
-
-export const Field = ({ label, name, form, ...input }: FieldProps & { required?: boolean; list?: string }): Html => (
-  <label>
-    {label}
-    <input name={name} value={form[name]} autocomplete="off" {...input} />
-  </label>
-)
-
-/** `choices` pairs each value with its text, or gives a value that is its own. */
-export const Choice = ({
-  label,
-  name,
-  form,
-  choices,
-}: FieldProps & { choices: readonly (string | [string, string])[] }): Html => (
-  <label>
-    {label}
-    <select name={name}>
-      {choices
-        .map((choice) => (typeof choice === 'string' ? [choice, choice] : choice))
-        .map(([value, text]) => (
-          <option value={value} selected={form[name] === value}>
-            {text}
-          </option>
-        ))}
-    </select>
-  </label>
-)
-
-/** Makes a form safe to send twice. */
-export const OnceKey = (): Html => <input type="hidden" name="once" value={crypto.randomUUID()} />

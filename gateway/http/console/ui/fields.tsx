@@ -12,30 +12,51 @@ export interface Filled {
   faults: Map<string, string>
 }
 
+const unfilled = 'Fill this in.'
+
+const inPlainWords = (message: string): string =>
+  message
+    .replace(/^It is required\..*/, unfilled)
+    .replace(/\bsend\.amount\b/, 'the amount')
+    .replace('send "allow_duplicate": true', 'tick the box')
+
+export const lastName = (path: string): string => path.split('.').at(-1) ?? ''
+
 /** `fieldFor` gives the form's name for a path into the API's request. */
-export function faultsOf(problem: Problem | undefined, fieldFor: (path: string) => string): Map<string, string> {
-  const inPlainWords = (message: string): string =>
-    message.replace(/^It is required\..*/, 'Fill this in.').replace(/\bsend\.amount\b/, 'the amount')
-  return new Map(problem?.errors.map(({ field, message }) => [fieldFor(field), inPlainWords(message)]))
+export const filledIn = (form: Form, problem?: Problem, fieldFor = lastName): Filled => ({
+  form,
+  faults: new Map(problem?.errors.map(({ field, message }) => [fieldFor(field), inPlainWords(message)])),
+})
+
+/** Says why a form was refused, without the API's names for its fields. */
+export function refusalNotice(title: string, problem: Problem | undefined): Child {
+  if (!problem) return null
+  const messages = problem.errors.map(({ message }) =>
+    inPlainWords(message).replace(unfilled, 'Fill in what is marked.'),
+  )
+  return (
+    <Notice tone="bad" title={title}>
+      {[...new Set(messages)].join(' ') || problem.message}
+    </Notice>
+  )
 }
 
-interface InputProps {
+interface FieldProps {
   label: string
   name: string
   filled: Filled
-  placeholder?: string
-  inputmode?: 'decimal'
 }
 
-/** A field that shows its own fault. A browser focuses the first that has one. */
-export function Input({ label, name, filled: { form, faults }, ...input }: InputProps): Html {
-  const fault = faults.get(name)
-  const marks = fault ? { 'aria-invalid': 'true', 'aria-describedby': `${name}-fault`, autofocus: true } : {}
+/** A control that shows its own fault. A browser focuses the first that has one. */
+function field({ label, name, filled }: FieldProps, control: (attributes: object) => Html): Html {
+  const fault = filled.faults.get(name)
+  const marks = fault && { 'aria-invalid': 'true', 'aria-describedby': `${name}-fault`, autofocus: true }
   return (
     <div class="field">
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: `control` gives one. */}
       <label>
         {label}
-        <input name={name} value={form[name]} {...input} {...marks} />
+        {control({ ...marks })}
       </label>
       {fault && (
         <p id={`${name}-fault`} class="fault">
@@ -46,10 +67,38 @@ export function Input({ label, name, filled: { form, faults }, ...input }: Input
   )
 }
 
-/** Says why a form was refused, in the words of the first fault and without the API's name for its field. */
-export const refusalNotice = (title: string, problem: Problem | undefined, { faults }: Filled): Child =>
-  problem && (
-    <Notice tone="bad" title={title}>
-      {faults.size > 1 ? 'Correct the marked fields.' : ([...faults.values()][0] ?? problem.message)}
-    </Notice>
-  )
+interface InputProps extends FieldProps {
+  placeholder?: string
+  inputmode?: 'decimal' | 'numeric'
+  required?: boolean
+  list?: string
+}
+
+export const Input = ({ label, name, filled, ...input }: InputProps): Html =>
+  field({ label, name, filled }, (marks) => (
+    <input name={name} value={filled.form[name]} autocomplete="off" {...input} {...marks} />
+  ))
+
+/** `choices` pairs each value with its text, or gives a value that is its own. */
+export const Choice = ({ choices, ...props }: FieldProps & { choices: readonly (string | string[])[] }): Html =>
+  field(props, (marks) => (
+    <select name={props.name} {...marks}>
+      {choices
+        .map((choice) => (typeof choice === 'string' ? [choice, choice] : choice))
+        .map(([value, text]) => (
+          <option value={value} selected={props.filled.form[props.name] === value}>
+            {text}
+          </option>
+        ))}
+    </select>
+  ))
+
+export const ReasonField = ({ filled }: { filled: Filled }): Html =>
+  field({ label: 'Reason, for the audit log', name: 'reason', filled }, (marks) => (
+    <textarea name="reason" rows={2} maxlength={1000} required {...marks}>
+      {filled.form.reason}
+    </textarea>
+  ))
+
+/** Makes a form safe to send twice. `idempotencyOf` reads it. */
+export const OnceKey = (): Html => <input type="hidden" name="once" value={crypto.randomUUID()} />

@@ -5,7 +5,7 @@ import type { Journal } from '../../../../ledger/index.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { type Html, inWords } from './html.ts'
 import { Table } from './table.tsx'
-import { Amount, LedgerAccount, Time } from './values.tsx'
+import { Amount, LedgerAccount, Link, Time } from './values.tsx'
 
 /** Each reversal stands beside the journal that it undoes. */
 export function Journals({ journals }: { journals: Journal[] }): Html {
@@ -36,7 +36,7 @@ function JournalTable({ journal, title }: { journal: Journal; title: string }): 
       <header>
         <h3>{title}</h3>
         <span class="muted">
-          <span class="id">{journalId(journal.id)}</span> · <Time at={journal.postedAt} />
+          <Link to="journal" id={journalId(journal.id)} /> · <Time at={journal.postedAt} />
         </span>
       </header>
       <Table

@@ -4,8 +4,7 @@ import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
 import type { SendForm } from '../visit.ts'
-import { Choice } from './books.tsx'
-import { type Filled, Input } from './fields.tsx'
+import { Choice, type Filled, Input } from './fields.tsx'
 import { grouped, type Html } from './html.ts'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
@@ -28,7 +27,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
         <Choice
           label="From"
           name="account_id"
-          form={form}
+          filled={filled}
           choices={senders.length > 0 ? senders : [['', 'A new sample account, in euros']]}
         />
         <Input label="Or from an account that is not listed" name="other" filled={filled} placeholder="Name or id" />
@@ -36,7 +35,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
         <Choice
           label="That is what"
           name="side"
-          form={form}
+          filled={filled}
           choices={[
             ['send', 'the sender pays, in the account’s currency'],
             ['receive', 'the recipient gets, in the rail’s currency'],

@@ -1,11 +1,8 @@
-/** @jsxRuntime automatic @jsxImportSource hono/jsx */
-
-import { randomUUID } from 'node:crypto'
-import type { Child } from 'hono/jsx'
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import { accountFields, type Field } from '../../../payroll/columns.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Form } from '../read-input.ts'
+import { Choice, filledIn, Input, OnceKey } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
 /** The start of the name of a field that chooses a column. */
@@ -36,29 +33,16 @@ export function UploadForm({
   needsColumns,
   replaces,
 }: UploadFormProps): Html {
+  const filled = filledIn(form)
   const choose = (label: string, name: string, choices: string[][]): Html => (
-    <label>
-      {label}
-      <select name={name}>
-        {choices.map(([value, text]) => (
-          <option value={value} selected={value === form[name]}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
+    <Choice label={label} name={name} filled={filled} choices={choices} />
   )
-  const type = (label: string, name: string): Child => (
-    <label>
-      {label}
-      <input name={name} value={form[name]} autocomplete="off" />
-    </label>
-  )
+  const type = (label: string, name: string): Html => <Input label={label} name={name} filled={filled} />
   const headings = layout?.headings.map((heading) => [heading, heading]) ?? []
 
   return (
     <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
-      <input type="hidden" name="nonce" value={randomUUID()} />
+      <OnceKey />
       {replaces && <input type="hidden" name="replaces" value={replaces} />}
       <label>
         File, as CSV or .xlsx

@@ -1,0 +1,80 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { createAccount } from '../../../operations/accounts.ts'
+import type { Services } from '../../../operations/services.ts'
+import { fieldProblem, type Problem } from '../../../platform/problem.ts'
+import { sendCurrencies } from '../../../pricing/price.ts'
+import { mayChange } from '../../access.ts'
+import { changeOf } from '../../api/accounts.ts'
+import { validate } from '../../read-request.ts'
+import { newAccountBody } from '../../shapes/accounts.ts'
+import { partyType } from '../../shapes/common.ts'
+import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { Heading } from '../ui/blocks.tsx'
+import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
+import { type Html, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
+import type { Visit } from '../visit.ts'
+
+export const DetailFields = ({ filled }: { filled: Filled }): Html => (
+  <>
+    <Input label="Name" name="name" filled={filled} required />
+    <Input label="Country" name="country" filled={filled} placeholder="Two letters, such as DE" required />
+    <Choice
+      label="Type"
+      name="type"
+      filled={filled}
+      choices={[['', 'Not given'], ...partyType.options.map((type) => [type, inWords(type)])]}
+    />
+    <Input label="Date of birth (optional)" name="birth_date" filled={filled} placeholder="YYYY-MM-DD" />
+    <Input label="External id (optional)" name="external_id" filled={filled} />
+    <Input label="Metadata (optional)" name="metadata" filled={filled} placeholder={'{"team": "Sales"}'} />
+  </>
+)
+
+/** What `DetailFields` sent, as the API takes it. A field that was left empty clears what is stored. */
+export function detailsOf({ name, country, type, birth_date, external_id, metadata }: Form): object {
+  const details = {
+    name: name?.trim() ?? '',
+    country: country ?? '',
+    type: type ?? null,
+    birth_date: birth_date ?? null,
+    external_id: external_id?.trim() || null,
+  }
+  try {
+    return { ...details, metadata: JSON.parse(metadata?.trim() || 'null') }
+  } catch {
+    throw fieldProblem('invalid_request', 'metadata', 'Write it as JSON, such as {"team": "Sales"}.')
+  }
+}
+
+export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem): Response {
+  const filled = filledIn(form, problem, (path) => path.replace(/\..*/, ''))
+  return page(visit, { title: 'Open an account', section: 'Accounts', status: problem?.status }, [
+    <Heading title="Open an account" note="For a sender. It can send once a deposit is booked." />,
+    refusalNotice('No account was opened.', problem),
+    <form class="card form" method="post">
+      <OnceKey />
+      <section class="fields">
+        <DetailFields filled={filled} />
+        <Choice label="Currency, which cannot be changed" name="currency" filled={filled} choices={sendCurrencies} />
+      </section>
+      <button type="submit" disabled={!mayChange(visit.var.caller, 'client')}>
+        Open the account
+      </button>
+    </form>,
+  ])
+}
+
+export async function submitAccount(visit: Visit, services: Pick<Services, 'db' | 'now'>): Promise<Response> {
+  const { caller } = visit.var
+  const form = await readForm(visit)
+  async function open(): Promise<Response> {
+    const body = validate(newAccountBody, { ...detailsOf(form), currency: form.currency })
+    const { name, country, currency } = body
+    const account = { ...changeOf(body, currency, caller), name, country, currency }
+    const { id } = await createAccount(services, account, caller, idempotencyOf(form))
+    return visit.redirect(`/console/accounts/${id}`, 303)
+  }
+  return open().catch((error) => openAccountPage(visit, form, refusal(error)))
+}
