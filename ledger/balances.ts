@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
+import { balanceAt } from './checkpoints.ts'
 import { type Currency, type Money, money } from './money.ts'
 import type { Database } from './schema.ts'
 
@@ -23,11 +24,9 @@ export async function trialBalance(db: Database, asOf?: Date): Promise<Balance[]
   const rows = await db.execute<Row>(
     asOf
       ? sql`
-        select id, name, currency, past.balance from ledger.account
-        join (
-          select account as id, sum(amount) as balance from ledger.movement
-          where posted_at <= ${asOf.toISOString()} group by account
-        ) past using (id)
+        select * from (
+          select id, name, currency, ${balanceAt(sql`account.id`, asOf)} as balance from ledger.account offset 0
+        ) past where balance is not null
         order by name collate "C", currency`
       : sql`
         select account as id, name, currency, balance from ledger.balance

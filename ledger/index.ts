@@ -1,5 +1,6 @@
 export * from './accounts.ts'
 export * from './balances.ts'
+export { setCheckpoints } from './checkpoints.ts'
 export * from './close.ts'
 export * from './holds.ts'
 export * from './journals.ts'

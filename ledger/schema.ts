@@ -3,6 +3,7 @@ import {
   bigint,
   boolean,
   check,
+  index,
   integer,
   numeric,
   type PgDatabase,
@@ -81,6 +82,7 @@ export const journals = ledger.table(
       .on(table.subject, sql`coalesce(${table.reverses}::text, ${table.kind})`)
       .where(sql`${table.subject} is not null`),
     uniqueIndex('journal_reversed_once').on(table.reverses).where(sql`${table.reverses} is not null`),
+    index('journal_by_hash').on(table.memo).where(sql`starts_with(${table.memo}, '0x')`),
     check(
       'whole_entries',
       sql`cardinality(${table.amounts}) >= 2 and cardinality(${table.accounts}) = cardinality(${table.amounts})`,
@@ -99,6 +101,25 @@ export const movements = ledger.table(
     amount: numeric({ mode: 'bigint' }).notNull(),
   },
   (table) => [primaryKey({ columns: [table.account, table.firstJournal] })],
+)
+
+/** An account's balance before a journal. Dates may be out of order, but both times rise with `journal`. See checkpoints.ts. */
+export const checkpoints = ledger.table(
+  'checkpoint',
+  {
+    journal: bigint({ mode: 'number' }).notNull(),
+    /** Of all the account's movements before it. */
+    latest: timestamp({ withTimezone: true }).notNull(),
+    /** Of those from here up to the account's last checkpoint. */
+    earliest: timestamp({ withTimezone: true }).notNull(),
+    account: integer().notNull(),
+    balance: numeric({ mode: 'bigint' }).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.account, table.journal] }),
+    index().on(table.account, table.latest, table.journal),
+    index().on(table.account, table.earliest, table.journal),
+  ],
 )
 
 /** Open holds. Ending one deletes its row, which can happen only once. */

@@ -1,6 +1,7 @@
-import { sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
-import { type Database, journalsPerStatementMax } from './schema.ts'
+import { balanceBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
+import type { Database } from './schema.ts'
 
 /** What one journal did to one account, in minor units, debits positive. */
 export interface StatementLine {
@@ -21,9 +22,8 @@ type Row = Pick<StatementLine, 'kind' | 'memo'> & {
   balance_after: string
 }
 
-/** The journals from `first` up to `before`, that were posted from `from` up to `until`. */
+/** The journals before `before`, that were posted from `from` up to `until`. */
 export interface StatementPage {
-  first?: number
   before?: number
   from?: Date
   until?: Date
@@ -34,31 +34,42 @@ export interface StatementPage {
 export async function statement(
   db: Database,
   account: AccountId,
-  { first = 0, before = Number.MAX_SAFE_INTEGER, from, until, limit }: StatementPage,
+  { before = Number.MAX_SAFE_INTEGER, from, until, limit }: StatementPage,
 ): Promise<StatementLine[]> {
-  const [start, end] = [from?.toISOString() ?? '-infinity', until?.toISOString() ?? 'infinity']
-  // Balances are counted back from today's. A page may begin inside a movement, so that one is read whole.
+  const own = sql`${account}::int`
+  const start = sql`${from?.toISOString() ?? '-infinity'}::text::timestamptz`
+  const end = sql`${until?.toISOString() ?? 'infinity'}::text::timestamptz`
+  const movementsIn = (first: SQL, stop: SQL): SQL => sql`
+    select first_journal, last_journal from ledger.movement
+    where account = any(array[${own}]) and first_journal >= ${first} and first_journal < ${stop}
+      and posted_at >= ${start} and posted_at < ${end}
+    order by account desc, first_journal desc limit (select ${limit}::int)`
+  const last = lastCheckpoint(own)
+  const older = movementsIn(
+    sql`coalesce((select journal from (${checkpointBefore(own, start)}) base), 0)`,
+    sql`least(${before}, ${until ? firstAfter(own, end) : last})`,
+  )
+  // A line's balance is counted back from the end of its movement, so one in which the page begins is read whole.
   const rows = await db.execute<Row>(sql`
-    with shown as materialized (
-      select first_journal, last_journal from ledger.movement
-      where account = ${account} and first_journal >= ${first - (first % journalsPerStatementMax)} and first_journal < ${before}
-        and posted_at >= ${start}::text::timestamptz and posted_at < ${end}::text::timestamptz
-      order by first_journal desc limit ${limit}
-    ), later as (
-      select first_journal, sum(amount) over (order by first_journal desc) - amount as moved from ledger.movement
-      where account = ${account} and first_journal >= (select min(first_journal) from shown)
-    )
-    select * from (
-      select line.*, (select balance from ledger.balance where account = ${account}) - moved + amount
-        - sum(amount) over (partition by first_journal order by id desc) as balance_after
-      from shown join later using (first_journal), lateral (
-        select id, kind, subject, memo, posted_at,
-          (select sum(amounts[position]) from unnest(array_positions(accounts, ${account}::int)) position) as amount
-        from ledger.journal where id between first_journal and last_journal and ${account}::int = any(accounts)
-        order by id desc limit ${limit} + greatest(last_journal - ${before} + 1, 0)
+    with page as materialized (
+      select first_journal, line.* from (
+        select * from ((${movementsIn(last, sql`${before}`)}) union all (${older})) found order by first_journal desc offset 0
+      ) shown, lateral (
+        select *, sum(amount) over (order by id desc) - amount as later from (
+          select id, kind, subject, memo, posted_at,
+            (select sum(amounts[position]) from unnest(array_positions(accounts, ${own})) position) as amount
+          from ledger.journal where id between first_journal and last_journal and ${own} = any(accounts)
+          order by id desc limit ${limit} + greatest(last_journal - ${before} + 1, 0)
+        ) posted
       ) line
-    ) counted
-    where id < ${before} order by id desc limit ${limit}`)
+      where id < ${before} order by first_journal desc, id desc limit (select ${limit}::int)
+    ), moved as (
+      select first_journal, sum(amount) over (order by first_journal) as amount from ledger.movement
+      where account = ${own}
+        and first_journal between (select min(first_journal) from page) and (select max(first_journal) from page)
+    )
+    select page.*, ${balanceBefore(own, sql`(select min(first_journal) from page)`)} + moved.amount - later as balance_after
+    from page join moved using (first_journal) order by id desc`)
   return rows.map((row) => ({
     journal: Number(row.id),
     kind: row.kind,

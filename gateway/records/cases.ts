@@ -65,6 +65,10 @@ export const cases = gateway.table(
   (table) => [
     uniqueIndex('case_open_once').on(table.kind, table.subject).where(sql`${table.status} = 'open'`),
     index().on(table.transferId),
+    index().on(table.status, table.id),
+    index().on(table.kind, table.id),
+    index().on(table.subject),
+    index().on(table.kind, table.resolvedAt).where(sql`${table.resolvedAt} is not null`),
   ],
 )
 

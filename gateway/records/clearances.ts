@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { sql } from 'drizzle-orm'
-import { bigint, primaryKey, text } from 'drizzle-orm/pg-core'
+import { bigint, index, primaryKey, text } from 'drizzle-orm/pg-core'
 import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Account } from './accounts.ts'
@@ -15,7 +15,7 @@ export const clearances = gateway.table(
     entryId: text('entry_id').notNull(),
     caseId: bigint('case_id', { mode: 'number' }).notNull(),
   },
-  (table) => [primaryKey({ columns: [table.party, table.entryId] })],
+  (table) => [primaryKey({ columns: [table.party, table.entryId] }), index().on(table.caseId)],
 )
 
 /** An operator's finding that one party is not one entry of the list. */

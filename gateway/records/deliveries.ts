@@ -1,10 +1,15 @@
 import { and, desc, eq, isNull, lt, lte, type SQL, sql } from 'drizzle-orm'
 import { bigint, index, integer, jsonb, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
+import { shifted } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
+import { findBatch } from './batches.ts'
 import { type Event, eventsAfterSql, eventsAt } from './events.ts'
 import { gateway } from './schema.ts'
+import { findTransfer } from './transfers/read.ts'
+import { eventLog, lastKeyOf } from './transfers/summaries/marks.ts'
+import { firstKeyFrom, lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 import { disableIfKeyEnded, type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
 
 export const deliveryStatuses = ['pending', 'delivered', 'failed'] as const
@@ -37,6 +42,7 @@ export const deliveries = gateway.table(
   (table) => [
     primaryKey({ columns: [table.endpointId, table.position] }),
     index('webhook_delivery_due').on(table.endpointId, table.dueAt, table.position).where(sql`due_at is not null`),
+    index('webhook_delivery_failed').on(table.endpointId, table.position).where(sql`status = 'failed'`),
     index('webhook_delivery_ended').on(table.endedAt).where(sql`ended_at is not null`),
   ],
 )
@@ -122,6 +128,13 @@ export const recordAttempts = (
     }
   })
 
+/** Each is worded as the index that serves it. */
+const hasStatus: Record<DeliveryStatus, SQL> = {
+  pending: sql`due_at is not null`,
+  failed: sql`status = 'failed'`,
+  delivered: sql`status = 'delivered'`,
+}
+
 export async function listDeliveries(
   db: Database,
   id: string,
@@ -129,7 +142,7 @@ export async function listDeliveries(
 ): Promise<EventDelivery[]> {
   const filter = and(
     eq(deliveries.endpointId, id),
-    status && eq(deliveries.status, status),
+    status && hasStatus[status],
     before === undefined ? undefined : lt(deliveries.position, before),
   )
   return withEvents(
@@ -160,29 +173,40 @@ export interface Replay {
 }
 
 export const eventIdPattern = /^evt_([0-9a-f]{32})_(\d{1,9})$/
+/** From a change of status to its event. They share a commit, so this is ample. */
+const recordedWithinMs = 10 * 60_000
+
 export const rangeSizeMax = 100_000
 
-function positionsOf(endpoint: Endpoint, { event_id: eventId, since, until }: Replay): SQL {
-  if (eventId) {
-    const [, subject, version] = eventIdPattern.exec(eventId) ?? []
-    return sql`
-      select position from gateway.feed
-      where sequence = coalesce(
-          (select sequence from gateway.transfer where id = ${subject}),
-          (select first_sequence from gateway.batch where id = ${subject} and ${version}::int = 0))
-        and version = ${version} and ${isVisibleTo(endpoint)}
-      order by position desc limit 1`
-  }
+/** The runs of the feed that hold every event of a span, and few others. */
+const isRunIn = (from: Date, until: Date | undefined): SQL =>
+  sql`run between ${firstKeyFrom(eventLog, from)} and ${until ? lastKeyUntil(eventLog, until) : lastKeyOf(eventLog)}`
+
+/** No index finds an event by its id, but its transfer or batch says when it happened. */
+async function positionOf(db: Database, endpoint: Endpoint, eventId: string): Promise<SQL> {
+  const [, digits, version] = eventIdPattern.exec(eventId) ?? []
+  const transfer = await findTransfer(db, `tr_${digits}`)
+  const batch = transfer ? undefined : await findBatch(db, `batch_${digits}`)
+  const at = transfer?.timeline[Number(version) - 1]?.at ?? batch?.finishedAt
+  if (!at) return sql`select position from gateway.event where false`
+  return sql`
+    select position from gateway.feed
+    where ${isRunIn(at, shifted(at, recordedWithinMs))} and account = ${(transfer ?? batch)?.account}
+      and sequence = ${transfer?.sequence ?? batch?.firstSequence} and version = ${version} and ${isVisibleTo(endpoint)}
+    order by run limit 1`
+}
+
+function positionsOf(endpoint: Endpoint, { since, until }: Replay): SQL {
   if (since) {
     return sql`
       select position from gateway.feed
-      where at >= ${since.toISOString()} and at < ${until?.toISOString() ?? 'infinity'} and ${isWantedBy(endpoint)}
-        and ${isVisibleTo(endpoint)}
+      where ${isRunIn(since, until)} and at >= ${since.toISOString()} and at < ${until?.toISOString() ?? 'infinity'}
+        and ${isWantedBy(endpoint)} and ${isVisibleTo(endpoint)}
       limit ${rangeSizeMax + 1}`
   }
   return sql`
     select position from gateway.webhook_delivery
-    where webhook_id = ${idDigits(endpoint.id)} and status <> 'delivered' and failures > 0`
+    where webhook_id = ${idDigits(endpoint.id)} and (${hasStatus.failed} or ${hasStatus.pending}) and failures > 0`
 }
 
 export async function countUntried(db: Database, now: Date): Promise<number> {
@@ -198,9 +222,10 @@ export async function countUntried(db: Database, now: Date): Promise<number> {
 
 /** Makes these deliveries due now, with their retries afresh, and gives how many. */
 export async function requeueDeliveries(tx: Database, endpoint: Endpoint, wanted: Replay, now: Date): Promise<number> {
+  const positions = wanted.event_id ? await positionOf(tx, endpoint, wanted.event_id) : positionsOf(endpoint, wanted)
   const { count } = await tx.execute(sql`
     insert into gateway.webhook_delivery as d (webhook_id, position, due_at)
-    select ${idDigits(endpoint.id)}, position, ${now.toISOString()} from (${positionsOf(endpoint, wanted)}) as wanted
+    select ${idDigits(endpoint.id)}, position, ${now.toISOString()} from (${positions}) as wanted
     on conflict (webhook_id, position) do update
     set status = 'pending', failures = 0, replays = d.replays + 1, due_at = excluded.due_at, ended_at = null`)
   return count

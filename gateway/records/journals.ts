@@ -69,14 +69,13 @@ async function withTransfers(db: Database, journals: Journal[]): Promise<Exporte
   return journals.map((journal) => ({ ...journal, transfer: bySubject.get(journal.subject) }))
 }
 
-/** Memos have no index, but only a few quiet accounts take such journals, and their movements say where to look. */
+/** The journals that booked a transaction which this database did not send. */
 export async function journalsNaming(db: Database, partners: string[], hash: Hash): Promise<number[]> {
   const names = [funding, unmatchedSettlements, ...partners.map(receivable), ...partners.map(overpayment)]
   const rows = await db.execute<{ id: string }>(sql`
-    select distinct journal.id from ledger.movement, lateral (
-      select id from ledger.journal where id between first_journal and last_journal and memo = ${hash} offset 0
-    ) journal
-    where account in (select id from ledger.account where name = ${anyOf(names, 'text')})`)
+    select id from ledger.journal
+    where starts_with(memo, '0x') and memo = ${hash}
+      and accounts && array(select id from ledger.account where name = ${anyOf(names, 'text')})`)
   return rows.map((row) => Number(row.id))
 }
 

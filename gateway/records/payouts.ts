@@ -6,6 +6,8 @@ import type { Database } from '../platform/database.ts'
 import type { ProviderId } from './providers.ts'
 import { providerOfTransferSql } from './providers.ts'
 import { gateway } from './schema.ts'
+import { transferLog } from './transfers/summaries/marks.ts'
+import { firstKeyFrom } from './transfers/summaries/time-blocks.ts'
 import type { Transfer, WaitCause } from './transfers/transfer.ts'
 
 /** Who is calling a provider about a payout. Any number of jobs may name a transfer, and only the lease's holder asks. */
@@ -137,7 +139,8 @@ export async function paidWithReceipts(
   return sequencesIn(
     await db.execute<{ sequence: string }>(sql`
     select sequence from gateway.progress p join gateway.transfer t using (sequence)
-    where t.created_at >= ${since.toISOString()} and p.receipt = ${anyOf(receipts, 'text')}
+    where p.sequence >= ${firstKeyFrom(transferLog, since)} and t.created_at >= ${since.toISOString()}
+      and p.receipt = ${anyOf(receipts, 'text')}
       and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`),
   )
 }

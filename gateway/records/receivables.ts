@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { and, eq, lte, sql } from 'drizzle-orm'
-import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
+import { bigint, index, text, timestamp } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
@@ -11,7 +11,7 @@ import type { Transfer } from './transfers/transfer.ts'
 export const receivables = gateway.table(
   'receivable',
   {
-    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
     transferId: idColumn('tr')('transfer_id').notNull().unique(),
     partner: text().notNull(),
     usdc: bigint({ mode: 'bigint' }).notNull(),

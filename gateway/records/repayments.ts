@@ -1,5 +1,5 @@
 import { and, desc, eq, lt, type SQL } from 'drizzle-orm'
-import { bigint, index, integer, text } from 'drizzle-orm/pg-core'
+import { bigint, index, text } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { receivables } from './receivables.ts'
 import { gateway } from './schema.ts'
@@ -8,8 +8,8 @@ import { gateway } from './schema.ts'
 export const repayments = gateway.table(
   'repayment',
   {
-    id: integer().primaryKey().generatedAlwaysAsIdentity(),
-    receivable: integer().notNull(),
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
+    receivable: bigint({ mode: 'number' }).notNull(),
     /** A transaction's hash, an adjustment's id, or a few words. */
     source: text().notNull(),
     usdc: bigint({ mode: 'bigint' }).notNull(),

@@ -1,11 +1,14 @@
 import { and, between, eq, or, sql } from 'drizzle-orm'
 import { bigint, integer, jsonb, primaryKey, smallint, text, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
-import { dayMs } from '../platform/calendar.ts'
+import { dayMs, dayOf, shifted } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import type { PartyMatch, Screening, ScreeningDecision, ScreeningReason } from '../screening/decide.ts'
 import { listOrNull, runsOf } from './runs.ts'
 import { gateway } from './schema.ts'
+import { transferLog } from './transfers/summaries/marks.ts'
+import { accountDaysNow, createdOn } from './transfers/summaries/sums.ts'
+import { lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 import type { Transfer } from './transfers/transfer.ts'
 
 /** Append-only, by a trigger. `version` is the transfer's when the decision was taken. */
@@ -86,16 +89,24 @@ export function screeningsOf(db: Database, sequence: number): Promise<ScreeningR
 export async function sentThatDay(db: Database, cohort: Transfer[]): Promise<Map<number, bigint>> {
   if (cohort.length === 0) return new Map()
   const sequences = cohort.map((transfer) => transfer.sequence)
-  const accounts = [...new Set(cohort.map((transfer) => transfer.account))]
-  const firstDay = new Date(
-    Math.floor(Math.min(...cohort.map((transfer) => transfer.createdAt.getTime())) / dayMs) * dayMs,
-  )
+  const accounts = anyOf([...new Set(cohort.map((transfer) => transfer.account))], 'int')
+  const days = [...new Set(cohort.map((transfer) => dayOf(transfer.createdAt)))].sort()
+  const end = shifted(new Date(days.at(-1) as string), dayMs)
+  // It counts back from the day's total, over the few transfers that are newer. That total still has those being refunded.
   const rows = await db.execute<{ sequence: string; sent: string }>(sql`
     select * from (
-      select sequence, sum(send) over (partition by account, (created_at at time zone 'UTC')::date order by sequence) as sent
-      from gateway.transfer join gateway.progress using (sequence)
-      where account = ${anyOf(accounts, 'int')} and created_at >= ${firstDay.toISOString()}
-        and status not in ('rejected', 'compensating', 'compensated')
+      select sequence, sum(gain) over (partition by account, day order by sequence desc nulls first) - gain as sent from (
+        select null::bigint as sequence, account, day, sent as gain from ${accountDaysNow} totals
+        where account = ${accounts} and day = any(${`{${days}}`}::text::date[])
+        union all
+        select null, account, ${createdOn}, -send from gateway.progress p,
+          lateral (select account, created_at, send from gateway.transfer where sequence = p.sequence limit 1) t
+        where status = 'compensating' and account = ${accounts}
+        union all
+        select sequence, account, ${createdOn}, -send from gateway.transfer t
+        where account = ${accounts} and sequence between ${Math.min(...sequences)} and ${lastKeyUntil(transferLog, end)}
+          and (select status from gateway.progress where sequence = t.sequence) not in ('rejected', 'compensating', 'compensated')
+      ) change
     ) running where sequence = ${anyOf(sequences, 'bigint')}`)
   return new Map(rows.map((row) => [Number(row.sequence), BigInt(row.sent)]))
 }

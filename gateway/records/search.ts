@@ -1,4 +1,4 @@
-import { desc, eq, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
+import { and, between, desc, eq, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
 import { anyOf } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -7,8 +7,11 @@ import type { Account } from './accounts.ts'
 import { accounts } from './accounts.ts'
 import { loosePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
+import type { Span } from './transfers/at-rest.ts'
 import type { TransferRecord } from './transfers/read.ts'
 import { recordsBySequence } from './transfers/read.ts'
+import { transferLog } from './transfers/summaries/marks.ts'
+import { lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 
 /** Every spelling in which a rail may have stored this phone number, IBAN or account number. */
 function accountSpellings(text: string): string[] {
@@ -26,21 +29,50 @@ function accountSpellings(text: string): string[] {
 const holdsWords = (name: SQLWrapper, text: string): SQL =>
   sql`(${name}) ~ all(${sql.param(wordPatterns(text))}::text[])`
 
+/** An index on words, phones and receipts would slow every transfer down, so a search reads this many and stops. */
+export const transfersSearchedMax = 100_000
+
+/** What one search reads. */
+export interface Stretch extends Span {
+  /** When its first transfer was made, if there are older ones. */
+  stopsAt: Date | undefined
+}
+
+/** It ends with the newest transfer before the sequence `before` and the time `until`. */
+export async function stretchBefore(
+  db: Database,
+  { before = Number.MAX_SAFE_INTEGER, until }: { before?: number; until?: Date },
+  size = transfersSearchedMax,
+): Promise<Stretch> {
+  const isEarly = until
+    ? sql`sequence <= ${lastKeyUntil(transferLog, until)} and created_at < ${until.toISOString()}`
+    : sql`true`
+  const [row] = await db.execute<{ last: string; stops_at: string | null }>(sql`
+    select last, (
+      select to_json(created_at) from gateway.transfer
+      where sequence > last - ${size} and (select min(sequence) from gateway.transfer) <= last - ${size}
+      order by sequence limit 1
+    ) as stops_at
+    from (select sequence as last from gateway.transfer where sequence < ${before} and ${isEarly} order by 1 desc limit 1) newest`)
+  const last = Number(row?.last ?? -1)
+  return { first: last - size + 1, last, stopsAt: row?.stops_at ? new Date(row.stops_at) : undefined }
+}
+
 /**
  * Newest first: those whose reference holds the text, whose recipient's name holds its words, or whose account,
  * external id or receipt is it.
- * It scans, because an index on each of these would slow every transfer down.
  */
 export async function searchTransfers(
   db: Database,
   text: string,
-  { before = Number.MAX_SAFE_INTEGER, limit }: { before?: number; limit: number },
+  { first, last }: Span,
+  limit: number,
 ): Promise<TransferRecord[]> {
   const receipts = [text, text.replace(/\s/g, '')].flatMap((each) => [each, each.toUpperCase(), each.toLowerCase()])
   const rows = await db.execute<{ sequence: string }>(sql`
     (
       select sequence from gateway.transfer
-      where sequence < ${before} and (
+      where sequence between ${first} and ${last} and (
         reference ~ ${loosePattern(text)} or external_id = ${text} or ${holdsWords(sql`recipient ->> 'name'`, text)}
         or coalesce(
           recipient -> 'account' ->> 'phone', recipient -> 'account' ->> 'iban', recipient -> 'account' ->> 'account_number'
@@ -49,7 +81,7 @@ export async function searchTransfers(
       order by sequence desc limit ${limit}
     ) union (
       select sequence from gateway.progress
-      where sequence < ${before} and receipt = ${anyOf(receipts, 'text')}
+      where sequence between ${first} and ${last} and receipt = ${anyOf(receipts, 'text')}
     )
     order by sequence desc limit ${limit}`)
   const sequences = rows.map((row) => Number(row.sequence))
@@ -82,6 +114,11 @@ export async function hashesLike(db: Database, start: string, end: string): Prom
   const rows = await db
     .selectDistinct({ hash: settlements.txHash })
     .from(settlements)
-    .where(like(settlements.txHash, `0x${start}%${end}`))
+    .where(
+      and(
+        between(settlements.txHash, `0x${start.padEnd(64, '0')}`, `0x${start.padEnd(64, 'f')}`),
+        like(settlements.txHash, `%${end}`),
+      ),
+    )
   return rows.flatMap(({ hash }) => hash ?? [])
 }

@@ -20,7 +20,7 @@ export type SettlementStatus = 'sent' | 'confirmed' | 'reverted' | 'displaced' |
 export const settlements = gateway.table(
   'settlement',
   {
-    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
     /** What the chain's `enqueue` gave. */
     chainTransaction: bigint('chain_transaction', { mode: 'number' }).unique(),
     status: text().$type<SettlementStatus>().notNull(),
@@ -34,22 +34,26 @@ export const settlements = gateway.table(
     feeJournal: bigint('fee_journal', { mode: 'number' }),
     createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
   },
-  (table) => [index().on(table.txHash), index().on(table.blockNumber)],
+  (table) => [
+    index().on(table.txHash),
+    index().on(table.blockNumber),
+    index('settlement_partner').on(sql`lower(${table.partnerAddress})`, table.id),
+  ],
 )
 
 /** A `Settled` event of a foreign transaction. The transfer that it names takes it over instead of paying again. */
 export const foreignPayments = gateway.table(
   'foreign_payment',
   {
-    id: integer().primaryKey().generatedAlwaysAsIdentity(),
+    id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
     transferId: idColumn('tr')('transfer_id').notNull(),
-    settlement: integer().notNull(),
+    settlement: bigint({ mode: 'number' }).notNull(),
     logIndex: integer('log_index').notNull(),
     partnerAddress: text('partner_address').$type<Address>().notNull(),
     usdc: numeric({ mode: 'bigint' }).notNull(),
     gasShareWei: bigint('gas_share_wei', { mode: 'bigint' }).notNull().default(sql`0`),
   },
-  (table) => [index().on(table.transferId)],
+  (table) => [index().on(table.transferId), index().on(table.settlement)],
 )
 
 export type Settlement = typeof settlements.$inferSelect
@@ -113,7 +117,7 @@ export function listSettlements(
   const conditions = and(
     partnerAddress && sql`lower(${settlements.partnerAddress}) = ${partnerAddress.toLowerCase()}`,
     blockNumber === undefined ? undefined : eq(settlements.blockNumber, blockNumber),
-    before === undefined ? undefined : lt(settlements.id, sql`${before}::bigint`),
+    before === undefined ? undefined : lt(settlements.id, before),
   )
   return db.select().from(settlements).where(conditions).orderBy(desc(settlements.id)).limit(limit)
 }

@@ -64,21 +64,30 @@ export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Prom
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   )
 
-/** What the bank's side lacks before the books can be closed up to `until`. */
-export async function bankFaults(db: Database, until: Date): Promise<{ statements: string[]; explained: string[] }> {
-  const day = dayOf(shifted(until, -1))
+/** Gives what the bank's side lacks before the books can be closed up to any `until`. */
+export async function readBankFaults(
+  db: Database,
+): Promise<(until: Date) => { statements: string[]; explained: string[] }> {
   const coverage = await listCoverage(db)
-  const statements = (await bankedCurrencies(db, until)).flatMap((currency) => {
-    const accounts = coverage.filter((each) => each.currency === currency && each.firstDay <= day)
-    if (accounts.length === 0) return `No ${currency} bank statement up to ${day} has been imported.`
-    // An account that was emptied and closed sends no more statements.
-    const isCarriedOn = accounts.some(({ lastDay }) => lastDay >= day)
-    return accounts
-      .filter(({ lastDay, closing }) => lastDay < day && !(isCarriedOn && closing === 0n))
-      .map(
-        ({ bankAccount, lastDay }) => `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`,
-      )
-  })
-  const open = await countOpenEntries(db, day)
-  return { statements, explained: open > 0 ? [`Bank entries up to ${day} that are not booked: ${open}.`] : [] }
+  const banked = await bankedCurrencies(db)
+  const openByDay = await countOpenEntries(db)
+  return (until) => {
+    const day = dayOf(shifted(until, -1))
+    const statements = banked
+      .filter(({ since }) => since < until)
+      .flatMap(({ currency }) => {
+        const accounts = coverage.filter((each) => each.currency === currency && each.firstDay <= day)
+        if (accounts.length === 0) return `No ${currency} bank statement up to ${day} has been imported.`
+        // An account that was emptied and closed sends no more statements.
+        const isCarriedOn = accounts.some(({ lastDay }) => lastDay >= day)
+        return accounts
+          .filter(({ lastDay, closing }) => lastDay < day && !(isCarriedOn && closing === 0n))
+          .map(
+            ({ bankAccount, lastDay }) =>
+              `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`,
+          )
+      })
+    const open = openByDay.reduce((sum, { bookedOn, count }) => sum + (bookedOn <= day ? count : 0), 0)
+    return { statements, explained: open > 0 ? [`Bank entries up to ${day} that are not booked: ${open}.`] : [] }
+  }
 }

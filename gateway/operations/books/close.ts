@@ -14,7 +14,7 @@ import { type Closing, insertClosing, listClosings } from '../../records/books/p
 import { type CaseKind, openSubjects } from '../../records/cases.ts'
 import { fxPosition, fxRealised, fxRevaluation, fxUnrealised, gasPosition } from '../../records/chart.ts'
 import { lastReconciliation } from '../../records/reconciliation/runs.ts'
-import { bankFaults } from '../bank/compare.ts'
+import { readBankFaults } from '../bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
 import type { Services } from '../services.ts'
 import { type Asset, lotsIn, positionOf } from './treasury.ts'
@@ -38,12 +38,11 @@ const unexplainedKinds: CaseKind[] = ['unexplained_outflow', 'settlement_lost', 
 
 const unless = (isWell: boolean, fault: string): string[] => (isWell ? [] : [fault])
 
-async function checklistOf(
+/** Reads what is the same for every month once, and gives each month's checklist from that. */
+async function readChecklists(
   { db, now }: Pick<Services, 'db' | 'now'>,
-  month: string,
   closings: Closing[],
-): Promise<Check[]> {
-  const { from, until } = spanOfMonth(month)
+): Promise<(month: string) => Check[]> {
   const last = closings.at(-1)?.month
   const run = await lastReconciliation(db)
   const unexplained: string[] = []
@@ -51,37 +50,42 @@ async function checklistOf(
     unexplained.push(...unless((await openSubjects(db, kind)).length === 0, `A case of kind ${kind} is open.`))
   }
   const proposed = await listAdjustments(db, 'proposed', { limit: 10 })
-  const atBank = await bankFaults(db, until)
-  const faults: Record<Check['name'], string[]> = {
-    ended: unless(now() >= until, `${month} has not ended, in UTC.`),
-    in_order: unless(!last || last === monthOf(shifted(from, -1)), 'Close the month before it first.'),
-    reconciled: !run
-      ? ['Reconciliation has not run.']
-      : [
-          ...unless(run.ok, `Reconciliation finds ${run.breaks.length} to mend, such as: ${run.breaks[0]?.detail}`),
-          ...unless(
-            run.unchecked.every(({ reason }) => reason !== 'behind'),
-            'Reconciliation has not caught up. Try again.',
-          ),
-        ],
-    statements: atBank.statements,
-    explained: [
-      ...unexplained,
-      ...atBank.explained,
-      ...proposed.map(({ id }) => `The adjustment ${id} is neither approved nor rejected.`),
-    ],
+  const bankFaultsUntil = await readBankFaults(db)
+  return (month) => {
+    const { from, until } = spanOfMonth(month)
+    const atBank = bankFaultsUntil(until)
+    const faults: Record<Check['name'], string[]> = {
+      ended: unless(now() >= until, `${month} has not ended, in UTC.`),
+      in_order: unless(!last || last === monthOf(shifted(from, -1)), 'Close the month before it first.'),
+      reconciled: !run
+        ? ['Reconciliation has not run.']
+        : [
+            ...unless(run.ok, `Reconciliation finds ${run.breaks.length} to mend, such as: ${run.breaks[0]?.detail}`),
+            ...unless(
+              run.unchecked.every(({ reason }) => reason !== 'behind'),
+              'Reconciliation has not caught up. Try again.',
+            ),
+          ],
+      statements: atBank.statements,
+      explained: [
+        ...unexplained,
+        ...atBank.explained,
+        ...proposed.map(({ id }) => `The adjustment ${id} is neither approved nor rejected.`),
+      ],
+    }
+    return checkNames.map((name) => ({ name, faults: faults[name] }))
   }
-  return checkNames.map((name) => ({ name, faults: faults[name] }))
 }
 
 /** Every month since the first journal, newest first. Those that are open have their checklist, as things now stand. */
 export async function listPeriods(services: Pick<Services, 'db' | 'now'>): Promise<Period[]> {
   const { db, now } = services
   const closings = await listClosings(db)
+  const checklistOf = await readChecklists(services, closings)
   const periods: Period[] = []
   for (let month = monthOf((await firstDayOfBooks(db)) ?? now()); month <= monthOf(now()); ) {
     const closing = closings.find((each) => each.month >= month)
-    periods.unshift({ month, closing, checklist: closing ? [] : await checklistOf(services, month, closings) })
+    periods.unshift({ month, closing, checklist: closing ? [] : checklistOf(month) })
     month = monthOf(spanOfMonth(month).until)
   }
   return periods
@@ -104,7 +108,7 @@ export async function closeMonth(services: ReconcileServices, month: string, act
     await stopPosting(tx)
     const meanwhile = await closed(tx)
     if (meanwhile) return meanwhile
-    const checklist = await checklistOf({ db: tx, now }, month, await listClosings(tx))
+    const checklist = (await readChecklists({ db: tx, now }, await listClosings(tx)))(month)
     const errors = checklist.flatMap(({ name, faults }) => faults.map((message) => ({ field: name, message })))
     if (errors.length > 0)
       throw new Problem(

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm'
+import { and, count, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm'
 import { bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -52,7 +52,10 @@ export const bankEntries = gateway.table(
     uniqueIndex().on(table.journal, table.currency).where(sql`${table.journal} is not null`),
     index().on(table.status, table.number),
     index().on(table.currency, table.amount).where(sql`${table.status} <> 'matched'`),
-    index('bank_entry_unidentified').on(table.number).where(sql`${table.kind} = 'unidentified'`),
+    index().on(table.kind, table.number),
+    // An erasure looks for these two.
+    index().on(table.accountId).where(sql`${table.accountId} is not null`),
+    index().on(table.subject).where(sql`${table.kind} = 'payout'`),
   ],
 )
 
@@ -168,9 +171,12 @@ export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
     .from(bankEntries)
     .where(and(sql`${bankEntries.kind} = 'unidentified'`, isOf(sum)))
 
-export async function countOpenEntries(db: Database, lastDay = '9999-12-31'): Promise<number> {
-  return db.$count(bankEntries, and(isOpen, sql`${bankEntries.bookedOn} <= ${lastDay}::text::date`))
-}
+export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; count: number }[]> =>
+  db
+    .select({ bookedOn: bankEntries.bookedOn, count: count() })
+    .from(bankEntries)
+    .where(isOpen)
+    .groupBy(bankEntries.bookedOn)
 
 /** Undoes each match by amount alone whose deposit an open entry names by a reference. */
 export async function releaseGuesses(tx: Database): Promise<void> {

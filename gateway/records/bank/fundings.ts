@@ -30,6 +30,7 @@ export const fundings = gateway.table(
   },
   (table) => [
     index().on(table.account, table.journal),
+    index('funding_withdrawals').on(table.account, table.journal).where(sql`${table.amount} < 0`),
     index().on(table.bankReference).where(sql`${table.bankReference} is not null`),
     index().on(table.claimedAs).where(sql`${table.claimedAs} is not null`),
     index().on(table.createdAt).where(sql`${table.entryId} is null and ${table.reversal} is null`),

@@ -58,11 +58,11 @@ export async function openPostings(db: Database, firstDay: string, sum?: Sum): P
   }))
 }
 
-/** The currencies in which `assets:bank` was posted to before a time. */
-export async function bankedCurrencies(db: Database, until: Date): Promise<SendCurrency[]> {
-  const rows = await db.execute<{ currency: SendCurrency }>(sql`
-    select currency from ledger.account where name = ${bank} and ${until.toISOString()}::text::timestamptz > (
+/** The currencies in which `assets:bank` has been posted to, and when it first was. */
+export async function bankedCurrencies(db: Database): Promise<{ currency: SendCurrency; since: Date }[]> {
+  const rows = await db.execute<{ currency: SendCurrency; since: string }>(sql`
+    select currency, to_json(posted_at) as since from ledger.account, lateral (
       select posted_at from ledger.movement where account = account.id order by first_journal limit 1
-    ) order by currency`)
-  return rows.map(({ currency }) => currency)
+    ) first where name = ${bank} order by currency`)
+  return rows.map(({ currency, since }) => ({ currency, since: new Date(since) }))
 }

@@ -1,6 +1,13 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { bigint, date, integer, numeric, primaryKey, text } from 'drizzle-orm/pg-core'
-import { type Currency, journalHorizon, journalsPerStatementMax, type Money, money } from '../../../ledger/index.ts'
+import {
+  type Currency,
+  journalHorizon,
+  journalsPerStatementMax,
+  type Money,
+  money,
+  setCheckpoints,
+} from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
 import { dayMs, dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
@@ -88,6 +95,7 @@ async function countSlice(tx: Database, horizon: number): Promise<number> {
     insert into gateway.day_span (day, first_journal, last_journal)
     select ${postedOn}, min(id), max(id) from ledger.journal where id >= ${first} and id < ${end} group by 1
     on conflict (day) do update set last_journal = excluded.last_journal`)
+  await setCheckpoints(tx, Number(slice?.first), Number(slice?.stop))
   return Number(slice?.stop)
 }
 

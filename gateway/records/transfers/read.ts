@@ -1,4 +1,4 @@
-import { and, type SQL, sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import type { Address, Hash } from 'viem'
 import { anyOf } from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
@@ -7,9 +7,10 @@ import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { Metadata } from '../accounts.ts'
 import type { Creator } from '../keys.ts'
 import { providerOfTransferSql } from '../providers.ts'
+import { sequencesOf, type TransferFilter } from './filter.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { decodeTimeline, type TimelineEntry } from './timeline.ts'
-import type { Order, Progress, Status } from './transfer.ts'
+import type { Order, Progress } from './transfer.ts'
 
 /** A transfer with all that a reader is shown. */
 export interface TransferRecord extends Order {
@@ -22,16 +23,6 @@ export interface TransferRecord extends Order {
   createdBy: Creator | null
   /** The transaction that settled it, once confirmed. */
   transaction: { hash: Hash; blockNumber: number; partnerAddress: Address } | null
-}
-
-export interface TransferFilter {
-  status?: Status
-  /** The sender's ledger account. */
-  account?: number
-  batchId?: string
-  externalId?: string
-  createdAfter?: Date
-  createdBefore?: Date
 }
 
 type RecordRow = TransferRow & {
@@ -57,27 +48,10 @@ export async function findTransfer(db: Database, id: string): Promise<TransferRe
 /** Newest first, from before the sequence `before`. */
 export function listTransfers(
   db: Database,
-  { status, account, batchId, externalId, createdAfter, createdBefore }: TransferFilter,
-  { before, limit }: { before?: number; limit: number },
+  filter: TransferFilter,
+  page: { before?: number; limit: number },
 ): Promise<TransferRecord[]> {
-  const when = <Value>(value: Value | undefined, condition: (value: Value) => SQL): SQL | undefined =>
-    value === undefined ? undefined : condition(value)
-  const ofBatch = (column: string, id: string): SQL =>
-    sql`(select ${sql.raw(column)} from gateway.batch where id = ${idDigits(id)})`
-  const conditions = and(
-    sql`true`,
-    when(status, (value) => sql`p.status = ${value}`),
-    when(account, (value) => sql`t.account = ${value}`),
-    when(
-      batchId,
-      (id) => sql`sequence >= ${ofBatch('first_sequence', id)} and sequence < ${ofBatch('first_sequence + size', id)}`,
-    ),
-    when(externalId, (value) => sql`t.external_id = ${value}`),
-    when(createdAfter, (time) => sql`t.created_at > ${time.toISOString()}`),
-    when(createdBefore, (time) => sql`t.created_at < ${time.toISOString()}`),
-    when(before, (value) => sql`sequence < ${value}`),
-  )
-  return selectRecords(db, sql`where ${conditions} order by sequence desc limit ${limit}`)
+  return selectRecords(db, sql`where sequence = any(array(${sequencesOf(filter, page)})) order by sequence desc`)
 }
 
 /** `which` continues a query over the transfer `t`, its progress `p` and their `sequence`. */

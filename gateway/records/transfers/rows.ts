@@ -18,7 +18,7 @@ type ProgressRow = {
   status: Status
   step: StepName
   due_at: string | null
-  settlement: number | null
+  settlement: string | null
   log_index: number | null
   gas_share_wei: string | null
   payout: PayoutState['kind']
@@ -54,7 +54,7 @@ const progressFromRow = (row: ProgressRow): Progress => ({
   status: row.status,
   step: row.step,
   dueAt: row.due_at === null ? null : Number(row.due_at),
-  settlement: row.settlement,
+  settlement: row.settlement === null ? null : Number(row.settlement),
   logIndex: row.log_index,
   gasShareWei: row.gas_share_wei === null ? null : BigInt(row.gas_share_wei),
   payout: (row.receipt === null ? { kind: row.payout } : { kind: row.payout, receipt: row.receipt }) as PayoutState,

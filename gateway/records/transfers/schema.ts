@@ -44,7 +44,6 @@ export const transfers = gateway.table(
     index('transfer_duplicate')
       .on(table.externalId, sql`jsonb_hash(recipient -> 'account')`, table.createdAt)
       .where(sql`${table.externalId} is not null`),
-    index().using('brin', table.createdAt),
   ],
 )
 
@@ -59,7 +58,7 @@ export const progress = gateway.table(
     version: integer().notNull(),
     status: transferStatus().notNull(),
     step: stepName().notNull(),
-    settlement: integer(),
+    settlement: bigint({ mode: 'number' }),
     logIndex: integer('log_index'),
     payout: payoutState().notNull(),
     receipt: text(),

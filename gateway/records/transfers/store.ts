@@ -78,7 +78,7 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       status: ['text', ({ progress }) => progress.status],
       step: ['text', ({ progress }) => progress.step],
       due_at: ['bigint', ({ progress }) => progress.dueAt],
-      settlement: ['int', ({ progress }) => progress.settlement],
+      settlement: ['bigint', ({ progress }) => progress.settlement],
       log_index: ['int', ({ progress }) => progress.logIndex],
       gas_share_wei: ['bigint', ({ progress }) => progress.gasShareWei],
       payout: ['text', ({ progress }) => progress.payout.kind],

@@ -2,14 +2,24 @@
 
 import type { Services } from '../../../operations/services.ts'
 import { withStandings } from '../../../records/accounts.ts'
-import { hashesLike, idsLike, searchAccounts, searchTransfers } from '../../../records/search.ts'
+import {
+  hashesLike,
+  idsLike,
+  type Stretch,
+  searchAccounts,
+  searchTransfers,
+  stretchBefore,
+  transfersSearchedMax,
+} from '../../../records/search.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
-import { Card, Facts, Heading } from '../ui/blocks.tsx'
-import { type Html, inWords } from '../ui/html.ts'
+import { pageQuery } from '../../shapes/common.ts'
+import { readQuery, timeField } from '../read-input.ts'
+import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
+import { grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
-import { Link, type Linked, pathTo, Text } from '../ui/values.tsx'
+import { Link, type Linked, pathTo, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { AccountTable } from './accounts.tsx'
 import { findJournal } from './journal.tsx'
@@ -55,7 +65,7 @@ async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: st
 }
 
 const textLengthMax = 300
-const accountsShownMax = 10
+const othersShownMax = 10
 
 export async function searchPage(visit: Visit, services: Pick<Services, 'db' | 'chain'>): Promise<Response> {
   const { db } = services
@@ -72,22 +82,36 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
   )
     return visit.redirect(pathTo(...only), 303)
 
-  const [{ rows, pager }, senders] = await Promise.all([
+  const { cursor, until } = readQuery(visit, { cursor: pageQuery.cursor, until: timeField })
+  const stretch = await stretchBefore(db, { before: cursor, until })
+  let isPageFull = false
+  const [{ rows, pager }, older, senders] = await Promise.all([
     paged(
       visit,
-      (range) => searchTransfers(db, text, range),
+      async ({ limit }) => {
+        const found = await searchTransfers(db, text, stretch, limit)
+        isPageFull = found.length === limit
+        return found
+      },
       (transfer) => transfer.sequence,
     ),
-    searchAccounts(db, text, accountsShownMax),
+    stretch.stopsAt ? listTransfers(db, { externalId: text }, { before: stretch.first, limit: othersShownMax }) : [],
+    searchAccounts(db, text, othersShownMax),
   ])
-  if (only && rows.length + senders.length === 0) return visit.redirect(pathTo(...only), 303)
-  const isEmpty = rows.length + senders.length + places.length === 0
+  const stopsAt = isPageFull ? undefined : stretch.stopsAt
+  const matches = rows.length + older.length + senders.length
+  // A number may also be a reference or a phone, further back.
+  if (only && matches === 0 && !(only[0] === 'block' && (stopsAt || cursor || until)))
+    return visit.redirect(pathTo(...only), 303)
+  const isEmpty = matches + places.length === 0
+  const hasReadAll = !stopsAt && cursor === undefined && !until
+  const verdict = !isEmpty ? 'Results for' : hasReadAll ? 'Nothing matches' : 'Nothing in these transfers matches'
 
   return page(
     visit,
     { title: 'Search' },
     <>
-      <Heading title={[isEmpty ? 'Nothing matches “' : 'Results for “', <Text of={text} />, '”']} />
+      <Heading title={[`${verdict} “`, <Text of={text} />, '”']} />
       {places.length > 0 && (
         <Card title="By id or number">
           {places.map(([kind, id]) => (
@@ -106,10 +130,34 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
           {pager}
         </Card>
       )}
+      {older.length > 0 && (
+        <Card title="Older transfers with this external id">
+          <TransferTable rows={older} empty={null} />
+        </Card>
+      )}
+      {(stopsAt || until) && <FurtherBack text={text} until={until} stretch={{ ...stretch, stopsAt }} />}
       {isEmpty && <Hints />}
     </>,
   )
 }
+
+const FurtherBack = ({ text, until, stretch }: { text: string; until: Date | undefined; stretch: Stretch }): Html => (
+  <Card title="Older transfers">
+    {stretch.stopsAt && (
+      <p>
+        A search reads {grouped(transfersSearchedMax)} transfers, and this one stopped at <Time at={stretch.stopsAt} />.{' '}
+        <a href={`?${new URLSearchParams({ q: text, cursor: String(stretch.first) })}`}>Look further back</a>
+      </p>
+    )}
+    <form class="filters">
+      <input type="hidden" name="q" value={text} />
+      <TimeField label="Search back from (UTC)" name="until" value={until} />
+      <button type="submit" class="quiet">
+        Search
+      </button>
+    </form>
+  </Card>
+)
 
 const Hints = (): Html => (
   <Card title="What you can search for">

@@ -1,0 +1,36 @@
+import { dayMs, shifted } from '../platform/calendar.ts'
+import type { Task } from '../platform/jobs.ts'
+import { deleteUnspentQuotes } from '../records/quotes.ts'
+import { hasUnsummarised, summariseSlice } from '../records/transfers/summaries/summarise.ts'
+import { deleteAccountDays } from '../records/transfers/summaries/sums.ts'
+import type { Services } from './services.ts'
+
+/** Until then a repeated request gets the same quote. A spent one is kept, so that it is never spent again. */
+const expiredQuoteKeptMs = dayMs
+const quotesAtOnce = 5_000
+/** Far more than a clock is ever set back. */
+const accountDayKeptMs = 7 * dayMs
+
+/** What keeps reads as quick on a long history as on a short one. */
+export const upkeepTasks = ({ db, closing, now }: Pick<Services, 'db' | 'closing' | 'now'>): Task[] => [
+  {
+    name: 'summaries',
+    everyMs: 2_000,
+    expireSeconds: 60 * 60,
+    hasWork: () => hasUnsummarised(db),
+    async run() {
+      for (let isDone = false; !isDone && !closing.aborted; ) isDone = await summariseSlice(db)
+    },
+  },
+  {
+    name: 'pruning',
+    everyMs: 10 * 60_000,
+    expireSeconds: 10 * 60,
+    followsClock: true,
+    async run() {
+      await deleteAccountDays(db, shifted(now(), -accountDayKeptMs))
+      for (let count = quotesAtOnce; count === quotesAtOnce && !closing.aborted; )
+        count = await deleteUnspentQuotes(db, shifted(now(), -expiredQuoteKeptMs), quotesAtOnce)
+    },
+  },
+]

@@ -1,0 +1,76 @@
+import { and, type SQL, sql } from 'drizzle-orm'
+import { idDigits } from '../../platform/ids.ts'
+import { transferLog } from './summaries/marks.ts'
+import { unpaidStatuses, unsummedEndings } from './summaries/sums.ts'
+import { firstKeyFrom, lastKeyUntil } from './summaries/time-blocks.ts'
+import type { Status } from './transfer.ts'
+
+// Left to choose, Postgres walks the primary key back and expects to meet matches soon. For a filter that matches rarely,
+// or long ago, that is all history. So a filter becomes a range of sequences and one index to walk.
+
+export interface TransferFilter {
+  status?: Status
+  /** The sender's ledger account. */
+  account?: number
+  batchId?: string
+  externalId?: string
+  createdAfter?: Date
+  createdBefore?: Date
+}
+
+/** A query for the sequences of one page, newest first. */
+export function sequencesOf(filter: TransferFilter, { before, limit }: { before?: number; limit: number }): SQL {
+  const { status, account, createdAfter, createdBefore } = filter
+  const ofTransfer = and(
+    account === undefined ? undefined : sql`account = ${account}`,
+    createdAfter && sql`created_at > ${createdAfter.toISOString()}`,
+    createdBefore && sql`created_at < ${createdBefore.toISOString()}`,
+  )
+  const matches = and(
+    sql`true`,
+    status && sql`(select status = ${status} from gateway.progress where sequence = candidate.sequence)`,
+    ofTransfer && sql`(select ${ofTransfer} from gateway.transfer where sequence = candidate.sequence)`,
+  )
+  // A limit that the planner cannot see makes it favour the plan which starts soonest.
+  const pages = walksOf(filter).map(
+    ({ rows, order = sql`sequence desc` }) => sql`(
+      select sequence from (${rows}) candidate where ${rangeOf(filter, before)} and ${matches}
+      order by ${order} limit (select ${limit}::int))`,
+  )
+  return sql`select sequence from (${sql.join(pages, sql` union all `)}) found order by 1 desc limit ${limit}`
+}
+
+function rangeOf({ batchId, createdAfter, createdBefore }: TransferFilter, before = Number.MAX_SAFE_INTEGER): SQL {
+  const ofBatch = (column: string, orElse: number): SQL | undefined =>
+    batchId === undefined
+      ? undefined
+      : sql`coalesce((select ${sql.raw(column)} from gateway.batch where id = ${idDigits(batchId)}), ${orElse})`
+  const listed = (bounds: (SQL | undefined)[]): SQL => sql.join(bounds.filter(Boolean) as SQL[], sql`, `)
+  const firsts = [sql`0`, ofBatch('first_sequence', 0), createdAfter && firstKeyFrom(transferLog, createdAfter)]
+  const lasts = [
+    sql`${before - 1}::bigint`,
+    ofBatch('first_sequence + size - 1', -1),
+    createdBefore && lastKeyUntil(transferLog, createdBefore),
+  ]
+  return sql`sequence between (select greatest(${listed(firsts)})) and (select least(${listed(lasts)}))`
+}
+
+/** Together their rows hold every match, once. With `= any`, only the index that is meant gives the order. */
+function walksOf({ status, account, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
+  if (externalId !== undefined)
+    return [{ rows: sql`select sequence from gateway.transfer where external_id = ${externalId} offset 0` }]
+  if (status && account !== undefined && unpaidStatuses.includes(status)) {
+    return [sql`gateway.unpaid_transfer`, unsummedEndings].map((table) => ({
+      rows: sql`select sequence from ${table} unpaid where account = ${account} and status = ${status}`,
+    }))
+  }
+  if (status && status !== 'completed') {
+    const rows = sql`
+      select status, sequence from gateway.progress
+      where status <> 'completed' and status = any(array[${status}::gateway.transfer_status])`
+    return [{ rows, order: sql`status desc, sequence desc` }]
+  }
+  if (account === undefined) return [{ rows: sql`select sequence from gateway.transfer` }]
+  const rows = sql`select account, sequence from gateway.transfer where account = any(array[${account}::int])`
+  return [{ rows, order: sql`account desc, sequence desc` }]
+}
