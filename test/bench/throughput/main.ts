@@ -4,11 +4,12 @@ import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { Command, Option } from 'commander'
 import { request } from 'undici'
+import { plantSubjects } from '../history/subjects.ts'
+import { survey } from '../history/survey.ts'
 import { hostile, hostileHeapMb } from './hostile.ts'
 import { idle } from './idle.ts'
 import { createLoad } from './load.ts'
 import { openSenders } from './population.ts'
-import { reads } from './reads.ts'
 import { table } from './report.ts'
 import { startStack } from './stack.ts'
 import { bytesStored } from './usage.ts'
@@ -37,7 +38,7 @@ const undo = []
 async function stop() {
   while (undo.length > 0) await undo.pop()()
 }
-process.once('SIGINT', () => stop().finally(() => process.exit(130)))
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop().finally(() => process.exit(130)))
 
 try {
   const results = await measure()
@@ -70,10 +71,13 @@ async function measure() {
   const inBatches = { send: load.batch, senders, clients: 3 }
   const singly = { send: load.single, senders, clients: load.connections }
   const brief = options.seconds / 3
+  const subjects = options.only.includes('batches') && options.only.includes('large') && (await plantSubjects(stack))
+  // One account sends a quarter of the history.
+  const fillers = subjects ? senders.map((sender, index) => (index % 4 === 0 ? subjects.busy : sender)) : senders
   async function afterFilling(name, stored, seconds) {
-    await fillTo(bench, inBatches, stored)
-    const readMs = await reads(bench, senders)
-    return { ...(await throughput(bench, name, inBatches, seconds)), readMs }
+    await fillTo(bench, { ...inBatches, senders: fillers }, stored)
+    if (subjects) results.history ??= [await survey(bench, subjects)]
+    return throughput(bench, name, inBatches, seconds)
   }
   const runs = {
     idle: () => idle(bench),
@@ -98,7 +102,9 @@ async function measure() {
   results.counts = await load.counts()
   results.bytesPerTransfer = (await bytesStored(stack)) / results.counts.total
   say(`reconciling ${results.counts.total} transfers with the chain and the rails`)
-  return { ...results, reconciliation: await reconcile(stack) }
+  results.reconciliation = await reconcile(stack)
+  results.history?.push(await survey(bench, subjects))
+  return results
 }
 
 /** It can take longer than `fetch` will wait. */

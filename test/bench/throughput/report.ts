@@ -1,3 +1,5 @@
+import { historyTable } from '../history/report.ts'
+
 const number = (value) => Math.round(value).toLocaleString('en-US')
 const ratio = (value, base, name) => (base ? `${(value / base).toFixed(2)} × ${name}` : '')
 const latency = ({ p50, p99 }) => `p50 ${p50} ms, p99 ${p99} ms`
@@ -16,6 +18,7 @@ export function table({
   large,
   fixed,
   overload,
+  history,
   hostile,
   idle,
   lone,
@@ -56,11 +59,6 @@ export function table({
     lone && ['Rejection to refund', latency(lone.releasedMs)],
     gas && [`Gas each, ${gas.settled} to a call`, number(gas.gas)],
     saturated.length > 0 && ['Gateway memory, peak', `${Math.max(...saturated.map((run) => run.gatewayMb))} MB`],
-    ...Object.entries(large?.readMs ?? {}).map(([name, ms]) => [
-      `${name}, on the long history`,
-      `${ms} ms`,
-      ratio(ms, batches?.readMs[name], 'a tenth of it'),
-    ]),
     ['Stored for each transfer', `${number(bytesPerTransfer)} bytes`],
     [
       'Transfers',
@@ -81,5 +79,11 @@ export function table({
       .join('  ')
       .trimEnd(),
   )
-  return [machine, `Screened against ${list.entries} list entries.`, '', ...lines].join('\n')
+  return [
+    machine,
+    `Screened against ${list.entries} list entries.`,
+    '',
+    ...lines,
+    ...(history ? ['', historyTable(...history)] : []),
+  ].join('\n')
 }

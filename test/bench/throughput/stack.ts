@@ -14,6 +14,9 @@ const cli = fileURLToPath(new URL('../../../dist/gateway/app/cli/main.js', impor
 
 export const postgresSettings = { fsync: 'on', synchronous_commit: 'on', shared_buffers: '2GB', max_wal_size: '8GB' }
 
+/** Only a role that asks for it has its statements counted. */
+const pagesCountable = { shared_preload_libraries: 'pg_stat_statements', 'pg_stat_statements.track': 'none' }
+
 const sampleList = [
   { id: '1', type: 'person', names: [{ name: 'Test Sanctioned', kind: 'primary' }], birthDates: [], programs: [] },
 ]
@@ -24,7 +27,7 @@ export async function startStack(
   { list, profile, heapMb, simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
   onStop,
 ) {
-  const database = await startPostgres(postgresSettings)
+  const database = await startPostgres({ ...postgresSettings, ...pagesCountable })
   onStop(database.stop)
   const chain = await startLocalChain({ partners: Object.values(partnerByRail), vaultUsdc: 10n ** 16n })
   onStop(chain.stop)
@@ -72,5 +75,17 @@ export async function startStack(
   if (!list) await operator.must('PUT', '/v1/sanctions-list', { entries: sampleList })
   const sql = postgres(database.url, { max: 1 })
   onStop(() => sql.end())
-  return { url, clientKey, operatorKey, client: apiAt(url, clientKey), operator, sql, database, chain, gateway }
+  return {
+    url,
+    clientKey,
+    operatorKey,
+    client: apiAt(url, clientKey),
+    operator,
+    sql,
+    database,
+    chain,
+    gateway,
+    config,
+    env,
+  }
 }
