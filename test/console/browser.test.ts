@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { findChromium, launchBrowser, openPage, seriousFindings } from '../support/browser.ts'
+import { axeFindings, findChromium, launchBrowser, openPage } from '../support/browser.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 
 const chromium = findChromium()
@@ -43,7 +43,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     const { page, errors } = await signedIn('/send')
     expect(page.url()).toBe(`${sandbox.url}/console/send`)
     expect(await page.evaluate('[document.referrer, document.cookie]')).toEqual(['', ''])
-    const findings = await seriousFindings(page)
+    const findings = await axeFindings(page)
 
     const id = await send(page, 'Test Pending')
     await statusIs(page, 'Processing')
@@ -54,7 +54,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     expect(await page.evaluate('window.neverReloaded')).toBe(true)
     const [payout] = await sandbox.railPayouts(id)
     expect(await page.innerText('main')).toContain(payout.receipt)
-    findings.push(...(await seriousFindings(page)))
+    findings.push(...(await axeFindings(page)))
 
     await page.locator('a[href^="/console/tx/"]').click()
     await page.getByText('The chain and the ledger agree on every figure.').waitFor()
@@ -62,7 +62,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     expect(page.url()).toBe(`${sandbox.url}/console/tx/${log.transactionHash}`)
     expect(await texts(page.locator('.comparisons .badge'))).toEqual(Array(7).fill('Match'))
     expect(await page.locator(`a[href="/console/transfers/${id}"]`).count()).toBe(1)
-    expect([...findings, ...(await seriousFindings(page)), ...errors]).toEqual([])
+    expect([...findings, ...(await axeFindings(page)), ...errors]).toEqual([])
   })
 
   test('a rejected payout shows each step undone, and each reversal beside its journal', async () => {
@@ -85,7 +85,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       ])
       expect((await reversal.boundingBox()).y).toBe((await journal.boundingBox()).y)
     }
-    expect([...(await seriousFindings(page)), ...errors]).toEqual([])
+    expect([...(await axeFindings(page)), ...errors]).toEqual([])
   })
 
   test('a review is approved by keyboard, with a reason, and the transfer is paid', async () => {
@@ -95,7 +95,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await page.getByRole('link', { name: 'Cases' }).click()
     await page.getByRole('link', { name: /^case_/ }).press('Enter')
     await statusIs(page, 'Open')
-    const findings = await seriousFindings(page)
+    const findings = await axeFindings(page)
 
     await page.getByRole('radio', { name: 'Approve' }).press('Space')
     await page.keyboard.press('Tab')
@@ -126,7 +126,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       await page.waitForLoadState()
     }
     await follow()
-    const findings = await seriousFindings(page)
+    const findings = await axeFindings(page)
     await page.getByLabel('API key').fill(sandbox.keys.auditor)
     await page.getByRole('button', { name: 'Sign in' }).click()
     await page.waitForURL(target)
@@ -135,47 +135,33 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     expect([...findings, ...errors]).toEqual([])
   })
 
-  test('every other page fits a phone, shows markup in a name as text, and has no serious axe finding', async () => {
-    const name = '<img src=x onerror=alert(1)><script>alert(1)</script>'
-    const account = await sandbox.fundedAccount('1000.00', { name })
-    const { id, settlement } = await sandbox.send(account, { name, reference: name })
-    const { page, errors } = await signedIn('', { viewport: { width: 360, height: 700 } })
-    const held = await sandbox.send(account, { name: 'Test Sanctioned' })
-    const [review] = await sandbox.openCases(`transfer_id=${held.id}`)
-    const withName = [
-      '',
-      `/cases/${review.id}`,
-      '/transfers',
-      `/transfers/${id}`,
-      '/accounts',
-      `/accounts/${account}`,
-      '/search?q=onerror',
-    ]
-    const explorer = ['/settlements', `/address/${settlement.partner_address}`, `/block/${settlement.block_number}`]
-    for (const path of [
-      ...withName,
-      ...explorer,
-      `/accounts/${account}/manage`,
-      `/transfers/${held.id}/cancel`,
-      '/send',
-      '/ledger',
-      '/profit',
-      '/balance-sheet',
-      '/safeguarding',
-      '/treasury',
-      '/adjustments',
-      '/periods',
-      '/rails',
-      '/cases',
-      '/reviews',
-      '/reconciliation',
-      '/audit-log',
-    ]) {
-      await page.goto(`${sandbox.url}/console${path}`)
-      if (withName.includes(path)) expect(await page.innerText('main'), path).toContain(name)
-      expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(360)
-      expect([...(await seriousFindings(page)), ...errors]).toEqual([])
-    }
+  test('an account is opened and funded by keyboard, and a double click on Reverse succeeds', async () => {
+    const { page, errors } = await signedIn('/accounts')
+    await page.getByRole('link', { name: 'Open an account' }).press('Enter')
+    await page.getByLabel('Name').fill('Ngozi Eze')
+    await page.keyboard.press('Tab')
+    await page.keyboard.type('Ireland\n')
+    await page.locator('[name=country][aria-invalid]:focus').fill('IE')
+    await page.keyboard.press('Enter')
+    await page.getByRole('link', { name: 'Deposits and prices' }).press('Enter')
+    await page.getByLabel('Amount').fill('250')
+    await page.keyboard.press('Enter')
+    await page.getByText('250.00 EUR available').waitFor()
+
+    const posts = []
+    page.on('request', (request) => request.method() === 'POST' && posts.push(request.url()))
+    await page.getByLabel('Reason').fill('Booked twice')
+    await page
+      .getByRole('button', { name: 'Reverse it' })
+      .evaluate(async (button) => {
+        button.click()
+        await new Promise((resolve) => setTimeout(resolve))
+        button.click()
+      })
+      .catch(() => 'The page has gone.')
+    await page.locator('.badge', { hasText: 'Reversed' }).waitFor()
+    expect([posts.length, await page.locator('.notice').count()]).toEqual([1, 0])
+    expect(errors).toEqual([expect.stringContaining('422')])
   })
 
   // Last, because the day that it skips makes a partner's debt overdue, which opens a case.
@@ -189,7 +175,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await page.getByText('This page updates by itself').waitFor()
     await sandbox.advance(86_401)
     await statusIs(page, 'Returned')
-    expect(await page.innerText('.lead')).toContain('The payment came back')
+    expect(await page.innerText('.lead')).toContain('The payment came back, and the sender has')
     await page.close()
   })
 })

@@ -280,3 +280,17 @@ test('a failed reconciliation gives its verdict, the difference and the case', a
   await operator.post('/reconciliation')
   expect(await textOf('/reconciliation')).toMatch(/It failed, with 1 break.*( -?[\d,.]+ USDC){3} case_\d+/)
 })
+
+// Last, because it skips a day.
+test('a return to a frozen account is not called refunded until its case has released it', async () => {
+  const sender = await sandbox.fundedAccount()
+  const { id } = await sandbox.send(sender, { name: 'Test Returned' })
+  await operator.post(`/accounts/${sender}/freeze`, { reason: 'Checking' })
+  await sandbox.advance(86_401)
+  await expect.poll(() => textOf(`/transfers/${id}`)).toMatch(/came back, and the refund of [\d.]+ EUR waits/)
+  const [held] = await sandbox.openCases('kind=return_in_suspense')
+  expect((await operator.get(`/cases/${held.id}`)).html).toContain(`/accounts/${sender}/manage">Unfreeze it`)
+  await operator.post(`/accounts/${sender}/unfreeze`, { reason: 'Checked' })
+  await operator.post(`/cases/${held.id}`, { decision: 'retry', reason: 'Unfrozen' })
+  expect(await textOf(`/transfers/${id}`)).toMatch(/came back, and the sender has [\d.]+ EUR back/)
+})

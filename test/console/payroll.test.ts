@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { findChromium, launchBrowser, openPage, seriousFindings } from '../support/browser.ts'
+import { axeFindings, findChromium, launchBrowser, openPage } from '../support/browser.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 
 const chromium = findChromium()
@@ -61,7 +61,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     const { page: clerk, errors } = await signedIn(secret)
     const findings = []
     async function look(page) {
-      findings.push(...(await seriousFindings(page)))
+      findings.push(...(await axeFindings(page)))
       expect(await page.evaluate('document.documentElement.scrollWidth <= innerWidth')).toBe(true)
     }
 

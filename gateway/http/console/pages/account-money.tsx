@@ -75,15 +75,14 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
     ),
     <Card title="Deposits and withdrawals">
       <Table
-        layout="labelled"
         label="Table of deposits and withdrawals"
         rows={rows}
         empty="There are none."
         columns={[
           ['Booked', ({ createdAt }) => <Time at={createdAt} />],
           ['Kind', (each) => [inWords(kindOf(each)), ' ', each.reversal && <Badge tone="warn">Reversed</Badge>]],
-          ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />, 'wide'],
-          ['On a statement', ({ entryId }) => (entryId ? 'Yes' : 'No'), 'wide'],
+          ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />],
+          ['On a statement', ({ entryId }) => (entryId ? 'Yes' : 'No')],
           ['Amount', (each) => <Amount of={each} />, 'number'],
         ]}
       />
@@ -102,14 +101,13 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
     </Card>,
     <Card title="Its own prices" aside="Where one is blank, it pays the corridor’s.">
       <Table
-        layout="labelled"
         label="Table of prices"
         rows={(await readAccountPrices(services.db, id)).map(railPriceJson)}
         empty="It pays the corridors’ prices."
         columns={[
           ['Rail', ({ rail }) => railRules[rail].title],
           [priceLabels.fee_basis_points, (price) => price.fee_basis_points, 'number'],
-          [priceLabels.fixed_fee_eur_cents, (price) => price.fixed_fee_eur_cents, 'number'],
+          [priceLabels.fixed_fee_eur_cents, ({ fixed_fee_eur_cents: fee }) => fee !== null && grouped(fee), 'number'],
           [priceLabels.spread_basis_points, (price) => price.spread_basis_points, 'number'],
         ]}
       />

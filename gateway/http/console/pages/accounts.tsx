@@ -24,14 +24,13 @@ const Name = ({ of }: { of: AccountWithStanding }): Html => (
 
 export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html => (
   <Table
-    layout="labelled"
     label="Table of accounts"
     rows={rows}
     empty="No account has been opened."
     columns={[
       ['Account', ({ id }) => <Link to="account" id={id} />],
       ['Name', (account) => <Name of={account} />],
-      ['Country', ({ country }) => country, 'wide'],
+      ['Country', ({ country }) => country],
       ['Posted', ({ standing }) => <Amount of={standing.posted} />, 'number'],
       ['Held', ({ standing }) => <Amount of={standing.held} />, 'number'],
       ['Available', ({ standing }) => <Amount of={standing.available} />, 'number'],

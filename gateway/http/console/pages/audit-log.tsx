@@ -8,6 +8,7 @@ import { spanOf } from '../../shapes/common.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, TimeField } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
+import { Choice, filledIn, Input } from '../ui/fields.tsx'
 import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Text, Time } from '../ui/values.tsx'
@@ -29,43 +30,33 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
     (entry) => entry.id,
   )
   const staffKeys = (await listKeys(db)).filter(({ id, accountId }) => !accountId || id === filter.key_id)
+  const filled = filledIn(visit.req.query())
   const form = (
     <form class="filters">
-      <label>
-        Key
-        <select name="key_id">
-          <option value="">Any</option>
-          {staffKeys.map(({ id, name }) => (
-            <option value={id} selected={id === filter.key_id}>
-              {name}
-            </option>
-          ))}
-        </select>
-      </label>
-      <label>
-        Subject
-        <input name="subject" value={filter.subject} placeholder="An id" />
-      </label>
-      <label>
-        Action
-        <input name="action" value={filter.action} placeholder="account.freeze" />
-      </label>
+      <Choice
+        label="Key"
+        name="key_id"
+        filled={filled}
+        choices={[['', 'Any'], ...staffKeys.map(({ id, name }) => [id, name])]}
+      />
+      <Input label="Subject" name="subject" filled={filled} placeholder="An id" />
+      <Input label="Action" name="action" filled={filled} placeholder="account.freeze" />
       <TimeField label="From (UTC)" name="from" value={filter.from} />
       <TimeField label="Until (UTC)" name="until" value={filter.until} />
       <button type="submit">Show</button>
       <a class="button quiet" href={`/console/audit-log/export${new URL(visit.req.url).search}`}>
         Export CSV
       </a>
-      <a class="button quiet" href="/console/erasures">
-        Erase personal data
-      </a>
     </form>
   )
   return listPage(
     visit,
-    { section: 'Audit log', note: 'What keys have changed, newest first', tabs: form },
+    {
+      section: 'Audit log',
+      note: ['What keys have changed, newest first. ', <a href="/console/erasures">Erase personal data</a>],
+      tabs: form,
+    },
     <Table
-      layout="labelled"
       label="Changes"
       rows={rows}
       empty="No entry fits."
@@ -85,18 +76,13 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
         ['Action', ({ action }) => <span class="id">{action}</span>],
         ['Subject', ({ subject }) => evidence(subject)],
         [
-          'Reason',
-          ({ reason, redacted }) =>
-            redacted ? <Badge tone="neutral">Redacted</Badge> : reason && <Text of={reason} />,
-        ],
-        [
-          'Detail',
-          ({ detail }) =>
-            detail && (
-              <details>
-                <summary>Show</summary>
+          'Reason and detail',
+          ({ reason, redacted, detail }) =>
+            (reason || redacted || detail) && (
+              <div class="prose">
+                {redacted ? <Badge tone="neutral">Redacted</Badge> : reason && <Text of={reason} />}
                 {evidence(detail)}
-              </details>
+              </div>
             ),
         ],
       ]}

@@ -96,8 +96,8 @@ const Entries = ({ rows }: { rows: Entry[] }): Html => (
     rows={rows}
     empty="There are none."
     columns={[
-      ['No.', ({ number }) => number, 'wide'],
-      ['Day', ({ bookedOn }) => bookedOn, 'wide'],
+      ['No.', ({ number }) => number],
+      ['Day', ({ bookedOn }) => <time>{bookedOn}</time>],
       [
         'Text',
         (entry) => (
@@ -107,14 +107,17 @@ const Entries = ({ rows }: { rows: Entry[] }): Html => (
         ),
       ],
       ['Status', ({ status, kind }) => <Badge tone={tones[status]}>{inWords(kind ?? status)}</Badge>],
-      ['Account', ({ accountId }) => accountId && <Link to="account" id={accountId} />, 'wide'],
+      ['Account', ({ accountId }) => accountId && <Link to="account" id={accountId} />],
       ['Amount', (entry) => <Amount of={entry} />, 'number'],
     ]}
   />
 )
 
 function BookingForm({ entries, filled }: { entries: Entry[]; filled: Filled }): Html {
-  const choices = entries.map((entry): [string, string] => [entry.id, `No. ${entry.number}: ${formatMoney(entry)}`])
+  const choices = entries.map((entry): [string, string] => [
+    entry.id,
+    `No. ${entry.number}: ${grouped(formatMoney(entry))}`,
+  ])
   return (
     <Card title="Book an entry">
       <form class="form" method="post" action="/console/bank/entries">
@@ -162,7 +165,7 @@ function Compared({ of: { currency, lastDay, statements, books, items } }: { of:
         empty="The books agree with the statements."
         columns={[
           ['Item', ({ kind }) => inWords(kind)],
-          ['Id', ({ id }) => id && <span class="id">{id}</span>, 'wide'],
+          ['Id', ({ id }) => id && <span class="id whole">{id}</span>],
           ['Day', ({ day }) => day],
           ['Amount', ({ amount }) => shown(amount), 'number'],
         ]}
@@ -178,10 +181,10 @@ const statementsCard = async ({ db }: BankServices): Promise<Child> => (
       rows={await listStatements(db, { limit: 10 })}
       empty="None has been imported."
       columns={[
-        ['Bank account', ({ bankAccount }) => <Text of={bankAccount} />, 'wide'],
+        ['Bank account', ({ bankAccount }) => <Text of={bankAccount} />],
         ['Days', ({ firstDay, lastDay }) => `${firstDay} to ${lastDay}`],
         ['Warnings', ({ warnings }) => <p class="prose">{warnings.join(' ')}</p>],
-        ['Entries', ({ entryCount }) => grouped(entryCount), 'number wide'],
+        ['Entries', ({ entryCount }) => grouped(entryCount), 'number'],
         ['Closing', ({ closing, currency }) => <Amount of={money(closing, currency)} />, 'number'],
       ]}
     />

@@ -26,7 +26,7 @@ import { idempotencyOf, readForm, readQuery, refusal } from '../read-input.ts'
 import { Badge, Card, Heading, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
 import { OnceKey, refusalNotice } from '../ui/fields.tsx'
-import { counted, grouped, type Html, inWords, shortened } from '../ui/html.ts'
+import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, StatusBadge, Text, Time } from '../ui/values.tsx'
@@ -65,7 +65,6 @@ export async function batchesPage(visit: Visit): Promise<Response> {
       {drafts.length > 0 && (
         <Card title="Drafts" aside="No money has moved">
           <Table
-            layout="stacked transfers"
             label="Table of drafts"
             rows={drafts}
             columns={[
@@ -79,33 +78,35 @@ export async function batchesPage(visit: Visit): Promise<Response> {
               ],
               ['Status', ({ status }) => <DraftBadge status={status} />],
               ['Total', ({ totals }) => <Amount of={moneyOf(totals.send)} />, 'number'],
-              ['Rows', ({ rowCount }) => grouped(rowCount), 'number wide'],
+              ['Rows', ({ rowCount }) => grouped(rowCount), 'number'],
               ['From', ({ accountName }) => <Text of={accountName} />],
-              ['Made', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+              ['Made', ({ createdAt }) => <Time at={createdAt} />, 'number'],
             ]}
           />
         </Card>
       )}
       <Card title="Sent">
         <Table
-          layout="stacked transfers"
           label="Table of batches"
           rows={rows}
           empty="No batches yet. Upload a payroll, or POST /v1/batches."
           columns={[
             [
               'Batch',
-              ({ id, name }) => (
-                <a href={`/console/batches/${id}`}>
-                  <Text of={name || shortened(id)} />
-                </a>
-              ),
+              ({ id, name }) =>
+                name ? (
+                  <a href={`/console/batches/${id}`}>
+                    <Text of={name} />
+                  </a>
+                ) : (
+                  <Link to="batch" id={id} />
+                ),
             ],
             ['Status', ({ counts }) => <Progress counts={counts} />],
             ['Total', ({ totalSend }) => <Amount of={totalSend} />, 'number'],
-            ['Payments', ({ size }) => grouped(size), 'number wide'],
+            ['Payments', ({ size }) => grouped(size), 'number'],
             ['From', ({ accountName }) => <Text of={accountName} />],
-            ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+            ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number'],
           ]}
         />
         {pager}
@@ -237,12 +238,11 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
 
 const Results = ({ results }: { results: RowResult[] }): Html => (
   <Table
-    layout="stacked payments"
     label="Table of payments"
     rows={results}
     empty="No payment has this status."
     columns={[
-      ['Line', ({ line }) => line, 'wide'],
+      ['Line', ({ line }) => line],
       [
         'Recipient',
         ({ transfer }) => (
@@ -258,7 +258,7 @@ const Results = ({ results }: { results: RowResult[] }): Html => (
   />
 )
 
-function Outcome({ transfer: { id, progress }, isPaid, retriedIn }: RowResult): Html {
+function Outcome({ transfer: { id, progress }, isPaid, retriedIn }: RowResult): Html | null {
   if (progress.status === 'completed') {
     return (
       <a class="id whole" href={`/console/transfers/${id}/receipt`} title="Download the proof of payment">
@@ -266,6 +266,7 @@ function Outcome({ transfer: { id, progress }, isPaid, retriedIn }: RowResult): 
       </a>
     )
   }
+  if (!progress.failure && !retriedIn) return null
   return (
     <span class="prose">
       {progress.failure?.message}

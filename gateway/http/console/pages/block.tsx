@@ -44,6 +44,7 @@ export async function blockPage(
         <Card title="On the chain">
           <Facts facts={{ Hash: <span class="id whole">{block.hash}</span>, Mined: <Time at={block.time} /> }} />
           <Table
+            layout="stacked"
             label="Transactions"
             rows={block.transactions}
             empty="It holds no transactions."

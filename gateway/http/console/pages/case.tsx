@@ -84,6 +84,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
     sender: _sender,
     recipient: _recipient,
     send: _send,
+    account_id: _account,
     ...ofReview
   } = item.evidence
   const [review] = reviewKinds.includes(kind) ? await readReviews(db, [item]) : []
@@ -106,7 +107,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <CaseFacts of={context} settings={settings} />
-          {evidence(review ? ofReview : item.evidence)}
+          {evidence(review ? { ...ofReview, reasons: review.reasons.map(inWords) } : item.evidence)}
         </Card>
         <Card title="Decision">
           {decisions.map(({ decision, reason, by, at, note }) => (

@@ -59,12 +59,24 @@ export async function casesPage(visit: Visit): Promise<Response> {
   const filter = (
     <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />
   )
-  const reviews = mayRead(visit.var.caller, 'compliance') && <a href="/console/reviews">Decide many reviews</a>
+  const reviews = mayRead(visit.var.caller, 'compliance') && (
+    <a class="button quiet" href="/console/reviews">
+      Decide many reviews
+    </a>
+  )
   return listPage(
     visit,
-    { section: 'Cases', note: 'What the gateway will not decide by itself', tabs: [reviews, filter] },
+    {
+      section: 'Cases',
+      note: 'What the gateway will not decide by itself',
+      tabs: (
+        <div class="filters">
+          {filter}
+          {reviews}
+        </div>
+      ),
+    },
     <Table
-      layout="labelled"
       label="Table of cases"
       rows={await inContext(db, rows)}
       empty={status === 'open' ? 'Nothing needs a decision.' : 'No case has been resolved yet.'}

@@ -105,7 +105,9 @@ export async function draftPage(
       </Heading>
       {refusalNotice('Nothing was done.', problem)}
       <Standing draft={draft} />
-      {draft.transferCount > 0 && <DraftFigures draft={draft} balanceAfter={outlook?.balanceAfter} />}
+      {draft.transferCount > 0 && (
+        <DraftFigures draft={draft} balanceAfter={status === 'ready' ? outlook?.balanceAfter : undefined} />
+      )}
       <Findings draftId={id} noun="error" findings={errors} />
       <Findings draftId={id} noun="warning" findings={warnings} />
       {status === 'invalid' && mayChange(caller, 'client') && (
@@ -113,7 +115,7 @@ export async function draftPage(
           <UploadForm
             accounts={[[sender.id, draft.accountName]]}
             rails={offeredRails(visit)}
-            form={visit.req.query()}
+            form={{ rail: rows[0]?.rail, ...visit.req.query() }}
             layout={layout}
             replaces={id}
             faults={errors.map(({ field }) => field)}

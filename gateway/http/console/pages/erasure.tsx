@@ -34,9 +34,7 @@ export async function submitErasure(visit: Visit): Promise<Response> {
 
 function show(visit: Visit, form: Form, notice?: Child, problem?: Problem): Response {
   const filled = filledIn(form, problem)
-  const field = (name: string, label = name === 'iban' ? 'IBAN' : inWords(name)): Child => (
-    <Input label={label} name={name} filled={filled} />
-  )
+  const field = (name: string, label = inWords(name)): Child => <Input label={label} name={name} filled={filled} />
   return page(
     visit,
     { title: 'Erase personal data', section: 'Audit log', status: problem?.status },

@@ -3,6 +3,7 @@
 import { HTTPException } from 'hono/http-exception'
 import { Problem, type ProblemCode } from '../../../platform/problem.ts'
 import { problemOf } from '../../problems.ts'
+import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
 
@@ -22,12 +23,18 @@ const wording: Partial<Record<ProblemCode, { title: string; advice?: string }>> 
 export const missing = (thing: string): Problem =>
   new Problem('not_found', `There is no such ${thing}. Check the address, or search for what you know about it.`)
 
+/** A filter's fields are labelled much as they are named. */
+const adviceOn = ({ errors, message }: Problem): string =>
+  errors.length > 0
+    ? `${errors.map((error) => `${inWords(error.field)}: ${error.message}`).join(' ')} Go back to correct it.`
+    : message
+
 export function errorPage(error: unknown, visit: Visit): Response {
   const problem =
     error instanceof HTTPException && error.status === 403
       ? new Problem('forbidden', 'This form was sent from another site, so nothing was done.')
       : problemOf(error, visit.var.services.log)
-  const { title, advice = problem.message } = wording[problem.code] ?? { title: 'That request cannot be used' }
+  const { title, advice = adviceOn(problem) } = wording[problem.code] ?? { title: 'That request cannot be used' }
   return page(
     visit,
     { title, status: problem.status },

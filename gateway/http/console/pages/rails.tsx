@@ -54,7 +54,6 @@ export async function railsPage(
       ))}
       <div class="card">
         <Table
-          layout="labelled"
           label="Providers"
           rows={providers.all}
           columns={[

@@ -9,9 +9,9 @@ import type { Break } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import { mayChange } from '../../access.ts'
-import { Card, Notice } from '../ui/blocks.tsx'
-import { booksPage } from '../ui/books.tsx'
+import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { counted, grouped, inWords } from '../ui/html.ts'
+import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -34,14 +34,13 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       <button type="submit">Run it now</button>
     </form>
   )
-  return booksPage(
+  return page(
     visit,
-    {
-      title: 'Reconciliation',
-      note: 'The ledger against the chain, and the rails’ and the bank’s statements',
-      filters: run,
-    },
+    { title: 'Reconciliation', section: 'Reconciliation' },
     <>
+      <Heading title="Reconciliation" note="The ledger against the chain, and the rails’ and the bank’s statements">
+        {run}
+      </Heading>
       {last &&
         (last.breaks.length > 0 ? (
           <Notice tone="bad" title={`It failed, with ${counted(last.breaks.length + last.breaks_omitted, 'break')}.`} />
@@ -54,7 +53,6 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       {last ? (
         <Card title="Last run" aside={<Time at={new Date(last.checked_at)} />}>
           <Table
-            layout="labelled"
             label="Breaks"
             rows={last.breaks}
             empty="No breaks: the ledger, the chain and the rails agree."

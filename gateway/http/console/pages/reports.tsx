@@ -42,7 +42,7 @@ const noteOn = ({ isClosed }: Basis): string =>
   `Valued at the rates that stood at the end of its last day. ${isClosed ? 'Closed.' : 'Not closed yet.'}`
 
 const Tiles = ({ figures }: { figures: Record<string, Money> }): Html => (
-  <div class="columns">
+  <div class="columns three">
     {Object.entries(figures).map(([label, figure]) => (
       <Tile label={label}>
         <Amount of={figure} />
@@ -55,7 +55,6 @@ const Lines = ({ title, lines, total, aside }: { title: string; lines: Line[]; t
   <Card title={title} aside={aside}>
     <Table
       label={title}
-      layout="stacked"
       rows={lines.filter(({ account }) => account.startsWith(title.toLowerCase()))}
       empty="None."
       columns={[
@@ -100,13 +99,12 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
     />,
     <Card title="By corridor">
       <Table
-        layout="labelled"
         label="Profit by corridor"
         rows={report.corridors}
         columns={[
           ['Corridor', ({ rail }) => (rail ? railRules[rail].title : 'No corridor')],
-          ['Revenue', ({ revenue }) => <Amount of={revenue} />, 'number wide'],
-          ['Expenses', ({ expenses }) => <Amount of={expenses} />, 'number wide'],
+          ['Revenue', ({ revenue }) => <Amount of={revenue} />, 'number'],
+          ['Expenses', ({ expenses }) => <Amount of={expenses} />, 'number'],
           ['Profit', ({ profit }) => <Amount of={profit} />, 'number'],
         ]}
         totals={['Total', ...[report.revenue, report.expenses, report.profit].map((total) => <Amount of={total} />)]}
@@ -169,12 +167,12 @@ export async function safeguardingPage(visit: Visit, services: ReportServices): 
     <Tiles figures={{ Surplus: report.surplus, 'In transit, in the vault or at partners': report.inTransit }} />,
     <Card title="By currency">
       <Table
-        layout="labelled"
         label="Safeguarding by currency"
         rows={report.currencies}
         columns={[
+          ['Currency', ({ owed }) => owed.currency],
           ['Owed', ({ owed }) => <Amount of={owed} />, 'number'],
-          ['At the bank', ({ bank }) => <Amount of={bank} />, 'number wide'],
+          ['At the bank', ({ bank }) => <Amount of={bank} />, 'number'],
           ['Surplus', ({ surplus }) => <Amount of={surplus} />, 'number'],
         ]}
       />

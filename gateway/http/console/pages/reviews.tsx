@@ -94,7 +94,6 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
         <Card title="Open reviews">
           <Table
             label="Table of reviews"
-            layout="sides"
             rows={await readReviews(db, rows)}
             empty="Nobody is waiting for a review."
             columns={[
@@ -122,8 +121,8 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
           columns={[
             ['List', ({ list, source }) => (source === 'sample' ? 'Sample' : list)],
             ['Version', ({ version }) => version, 'number'],
-            ['Entries', ({ entryCount }) => grouped(String(entryCount)), 'number wide'],
-            ['Refreshed', ({ checkedAt }) => <Time at={checkedAt} />, 'wide'],
+            ['Entries', ({ entryCount }) => grouped(String(entryCount)), 'number'],
+            ['Refreshed', ({ checkedAt }) => <Time at={checkedAt} />],
             ['State', (list) => <Freshness of={freshnessOf(list, settings, now())} />],
           ]}
         />

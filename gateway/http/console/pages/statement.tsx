@@ -76,8 +76,8 @@ export async function statementCard(
         rows={rows}
         empty={`Nothing has been posted to this account${span.from || span.until ? ' in that time' : ''}.`}
         columns={[
-          ['Posted', ({ postedAt }) => <Time at={postedAt} />, 'wide'],
-          ['Journal', ({ journal }) => <Link to="journal" id={journalId(journal)} />, 'wide'],
+          ['Posted', ({ postedAt }) => <Time at={postedAt} />],
+          ['Journal', ({ journal }) => <Link to="journal" id={journalId(journal)} />],
           ['Kind', ({ kind }) => inWords(kind)],
           ['About', about],
           ['Debit', ({ amount }) => amount > 0n && shown(amount), 'number'],

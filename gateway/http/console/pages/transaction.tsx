@@ -48,6 +48,11 @@ export async function transactionPage(
         {basescanLink(settings, 'tx', hash)}
       </Heading>
       {answer.kind === 'silent' ? <NodeDown reason={answer.reason} /> : summary}
+      {view?.status === 'reverted' && (
+        <Notice tone="warn" title="It reverted.">
+          It paid nobody, and its fee stays spent.
+        </Notice>
+      )}
       {figures.length > 0 && (
         <Card title="Chain against ledger" aside={view && 'Read from the node just now'}>
           <Comparisons of="Figure" rows={figures} />

@@ -9,7 +9,7 @@ import { journalsOfTransfer } from '../../../records/journals.ts'
 import { outstandingFor } from '../../../records/receivables.ts'
 import { type Repayment, repaymentsOf } from '../../../records/repayments.ts'
 import { screeningsOf } from '../../../records/screenings.ts'
-import { settlementsOf } from '../../../records/settlements.ts'
+import { type Settlement, settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
 import { isMoving } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
@@ -50,6 +50,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
     outstandingFor(db, id),
     repaymentsOf(db, id),
   ])
+  const openCases = cases.filter((item) => item.status === 'open')
   // A completed transfer can still be returned, and a refunded one repaid.
   const mayMove =
     isMoving(status) || ['in_review', 'compensation_failed', 'completed'].includes(status) || Boolean(owed)
@@ -87,9 +88,14 @@ export async function transferPage(visit: Visit): Promise<Response> {
           </a>
         )}
       </Heading>
-      <Whereabouts transfer={transfer} settings={settings} now={now()} />
+      <Whereabouts
+        transfer={transfer}
+        settings={settings}
+        now={now()}
+        isInSuspense={openCases.some(({ kind }) => kind === 'return_in_suspense')}
+      />
       {failureNotice(transfer)}
-      {cases.filter((item) => item.status === 'open').map(caseNotice)}
+      {openCases.map(caseNotice)}
       <div class="columns two">
         <Card
           title="Price"
@@ -102,6 +108,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
           senderName={sender?.name ?? transfer.accountId}
           owed={owed}
           repayments={repayments}
+          settlements={settlements}
         />
       </div>
       <Card title="Steps" aside={mayMove && <span data-live={liveNote}>{liveNote}</span>}>
@@ -154,9 +161,19 @@ interface PartiesProps {
   /** What the partner has yet to repay, if it was paid for a transfer that was then refunded. */
   owed: bigint | undefined
   repayments: Repayment[]
+  settlements: Settlement[]
 }
 
-function PartiesCard({ transfer, senderName, owed, repayments }: PartiesProps): Html {
+function gasLost({ progress: { gasShareWei } }: TransferRecord, settlements: Settlement[]): Child {
+  const reverted = settlements.filter(({ status }) => status === 'reverted')
+  const wei = reverted.reduce(
+    (sum, { feeWei, sequences }) => sum + (feeWei ?? 0n) / BigInt(sequences.length),
+    gasShareWei ?? 0n,
+  )
+  return wei > 0n && [<Amount of={eth(wei)} />, ' stays spent. The gateway bears it, not the sender.']
+}
+
+function PartiesCard({ transfer, senderName, settlements, owed, repayments }: PartiesProps): Html {
   const { accountId, recipient, rail, partner, progress } = transfer
   const isRefunded = progress.status === 'compensated' || progress.status === 'returned'
   const debt = owed !== undefined && [
@@ -176,11 +193,7 @@ function PartiesCard({ transfer, senderName, owed, repayments }: PartiesProps): 
           ),
           Recipient: [<Text of={recipient.name} />, `, by ${railRules[rail].title}`],
           Partner: debt || partner,
-          Gas: isRefunded &&
-            progress.gasShareWei !== null && [
-              <Amount of={eth(progress.gasShareWei)} />,
-              ' stays spent. The gateway bears it, not the sender.',
-            ],
+          Gas: isRefunded && gasLost(transfer, settlements),
         }}
       />
     </Card>

@@ -15,7 +15,7 @@ import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Card, Tile } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
-import { counted, type Html, inWords } from '../ui/html.ts'
+import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -49,7 +49,6 @@ export async function treasuryPage(
     </div>,
     <Card title="Positions" aside="What is open has not been realised by a close">
       <Table
-        layout="labelled"
         label="Positions"
         rows={treasury.positions}
         empty="Nothing has been posted."
@@ -71,7 +70,7 @@ export async function treasuryPage(
             </button>
           </form>
         </Card>
-        <Card title="Sweep earned fees" aside={`Up to ${treasury.sweepable.map(formatMoney).join(', ')}`}>
+        <Card title="Sweep earned fees" aside={`Up to ${treasury.sweepable.map(formatMoney).map(grouped).join(', ')}`}>
           <form class="form" method="post">
             <OnceKey />
             <BankFields label="Moved to your own account" filled={sweep} />
@@ -83,7 +82,6 @@ export async function treasuryPage(
     <Card title="Booked">
       <Table
         label="Purchases, sales and sweeps"
-        layout="stacked"
         rows={trades.rows}
         empty="Nothing has been bought, sold or swept."
         columns={[
@@ -92,7 +90,7 @@ export async function treasuryPage(
             'What',
             ({ kind, asset, quantity }) => [`${inWords(kind)} `, asset && <Amount of={money(quantity ?? 0n, asset)} />],
           ],
-          ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />, 'wide'],
+          ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />],
           ['At the bank', (trade) => <Amount of={trade} />, 'number'],
         ]}
       />
@@ -109,7 +107,7 @@ const Lasts = ({ label, runway: { days, available, usedPerDay } }: { label: stri
 
 const choiceOf = ({ journal, amount, postedAt }: FundingMovement): [string, string] => [
   `${amount.amount > 0n ? 'purchase' : 'sale'} ${journalId(journal)}`,
-  `${dayOf(postedAt)}: ${formatMoney(amount)}`,
+  `${dayOf(postedAt)}: ${grouped(formatMoney(amount))}`,
 ]
 
 const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html => (

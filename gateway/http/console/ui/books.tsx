@@ -11,7 +11,6 @@ const tabs = {
   Profit: '/console/profit',
   'Balance sheet': '/console/balance-sheet',
   Safeguarding: '/console/safeguarding',
-  Reconciliation: '/console/reconciliation',
   Bank: '/console/bank',
   Treasury: '/console/treasury',
   Adjustments: '/console/adjustments',

@@ -103,11 +103,10 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
 
 export const DraftRows = ({ rows }: { rows: StoredDraftRow[] }): Html => (
   <Table
-    layout="stacked payments"
     label="Table of rows"
     rows={rows}
     columns={[
-      ['Line', ({ line }) => line, 'wide'],
+      ['Line', ({ line }) => line],
       [
         'Recipient',
         ({ recipient, heldName }) => [
@@ -128,8 +127,8 @@ export const DraftRows = ({ rows }: { rows: StoredDraftRow[] }): Html => (
           </span>
         ),
       ],
-      ['Rail', ({ rail }) => railRules[rail].title, 'wide'],
-      ['Reference', ({ reference }) => reference && <Text of={reference} />, 'wide'],
+      ['Rail', ({ rail }) => railRules[rail].title],
+      ['Reference', ({ reference }) => reference && <Text of={reference} />],
       ['Costs', ({ send }) => <Amount of={send} />, 'number'],
     ]}
   />

@@ -20,6 +20,8 @@ export function evidence(value: unknown): Child {
 function linked(text: string): Child {
   if (isId('tr', text)) return <Link to="transfer" id={text} />
   if (isId('acct', text)) return <Link to="account" id={text} />
+  if (isId('batch', text)) return <Link to="batch" id={text} />
+  if (isId('draft', text)) return <Link to="draft" id={text} />
   if (/^case_\d+$/.test(text)) return <Link to="case" id={text} />
   return isHash(text) ? <Link to="tx" id={text} /> : <Text of={text} />
 }

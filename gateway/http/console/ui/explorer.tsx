@@ -94,23 +94,18 @@ export const SettlementBadge = ({ status }: { status: SettlementStatus }): Html 
 
 export const SettlementTable = ({ rows }: { rows: Settlement[] }): Html => (
   <Table
-    layout="labelled"
     label="Table of settlements"
     rows={rows}
     empty="No settlements yet. One appears here as soon as a transfer goes on chain."
     columns={[
       ['Transaction', ({ txHash }) => (txHash ? <Link to="tx" id={txHash} /> : <span class="muted">Unconfirmed</span>)],
       ['Status', ({ status }) => <SettlementBadge status={status} />],
-      [
-        'Partner',
-        ({ partner, partnerAddress: at }) => at && <a href={`/console/address/${at}`}>{partner ?? at}</a>,
-        'wide',
-      ],
-      ['Block', ({ blockNumber }) => blockNumber !== null && <Link to="block" id={blockNumber} />, 'number wide'],
-      ['Transfers', ({ sequences }) => grouped(sequences.length), 'number wide'],
+      ['Partner', ({ partner, partnerAddress: at }) => at && <a href={`/console/address/${at}`}>{partner ?? at}</a>],
+      ['Block', ({ blockNumber }) => blockNumber !== null && <Link to="block" id={blockNumber} />, 'number'],
+      ['Transfers', ({ sequences }) => grouped(sequences.length), 'number'],
       ['Amount', (row) => <Amount of={usdc(row.usdc)} />, 'number'],
-      ['Fee', ({ feeWei }) => feeWei !== null && <Amount of={eth(feeWei)} />, 'number wide'],
-      ['Sent', ({ createdAt }) => <Time at={createdAt} />, 'number wide'],
+      ['Fee', ({ feeWei }) => feeWei !== null && <Amount of={eth(feeWei)} />, 'number'],
+      ['Sent', ({ createdAt }) => <Time at={createdAt} />, 'number'],
     ]}
   />
 )

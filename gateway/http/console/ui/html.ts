@@ -3,7 +3,8 @@ import type { JSX } from 'hono/jsx/jsx-runtime'
 export type Html = JSX.Element
 
 /** `compensation_failed` as `Compensation failed`. */
-export const inWords = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
+export const inWords = (name: string): string =>
+  name === 'iban' ? 'IBAN' : name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
 
 export const grouped = (digits: string | number | bigint): string =>
   String(digits).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','))

@@ -21,6 +21,7 @@ const sections = {
   Ledger: '/console/ledger',
   Accounts: '/console/accounts',
   Books: '/console/profit',
+  Reconciliation: '/console/reconciliation',
   'Audit log': '/console/audit-log',
   Send: '/console/send',
 }
@@ -59,7 +60,7 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
 /** The front page of a section that is one list. */
 export const listPage = (
   visit: Visit,
-  { section, note, tabs }: { section: keyof typeof sections; note: string; tabs?: Child },
+  { section, note, tabs }: { section: keyof typeof sections; note: Child; tabs?: Child },
   ...list: Child[]
 ): Response =>
   page(visit, { title: section, section }, [
@@ -104,7 +105,7 @@ function Masthead({ visit, section }: { visit: Visit; section: string | undefine
               name="q"
               aria-label="Search"
               aria-keyshortcuts="/"
-              placeholder="Search by id, reference, phone, account, hash, address or block"
+              placeholder="Search by id, name, reference, phone or hash"
               value={visit.req.path === '/console/search' ? visit.req.query('q') : undefined}
               required
             />

@@ -6,21 +6,21 @@ import type { Visit } from '../visit.ts'
 import { Empty } from './blocks.tsx'
 import type { Html } from './html.ts'
 
-/** `number` aligns to the right, and `wide` is left out on a phone. */
-export type Column<Row> = [heading: string, cell: (row: Row) => Child, kind?: 'number' | 'wide' | 'number wide']
+/** `number` aligns to the right. */
+export type Column<Row> = [heading: string, cell: (row: Row) => Child, kind?: 'number']
 
 interface TableProps<Row> {
   label: string
   rows: Row[]
   columns: Column<Row>[]
   empty?: Child
-  /** Classes that say how its rows fold on a phone. `labelled` gives each cell a line, after its heading. */
+  /** Classes that say how its rows fold on a phone. By default each cell has a line, after its heading. */
   layout?: string
   /** One cell for each column. */
   totals?: Child[]
 }
 
-export function Table<Row>({ label, rows, columns, empty, layout, totals }: TableProps<Row>): Html {
+export function Table<Row>({ label, rows, columns, empty, layout = 'labelled', totals }: TableProps<Row>): Html {
   if (rows.length === 0) return <Empty>{empty}</Empty>
   const labelOf = (heading: string): string | undefined => (layout === 'labelled' ? heading : undefined)
   return (

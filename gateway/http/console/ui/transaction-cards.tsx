@@ -40,6 +40,7 @@ export const FeeCard = ({ view: { fee, gasUsed } }: Props): Html => (
   <Card title="Fee by part" aside={gasUsed !== null && `${grouped(gasUsed)} gas used`}>
     {fee ? (
       <Table
+        layout="stacked"
         label="Parts of the fee"
         rows={Object.entries({ Execution: fee.executionWei, 'L1 data': fee.l1Wei, 'Operator fee': fee.operatorWei })}
         columns={[
@@ -61,8 +62,8 @@ export const UsdcLogsCard = ({ view, settings }: Props): Html => (
       rows={view.usdcTransfers}
       empty="It moved no USDC."
       columns={[
-        ['Log', ({ logIndex }) => logIndex, 'wide'],
-        ['From', ({ from }) => <NamedAddress settings={settings} address={from} />, 'wide'],
+        ['Log', ({ logIndex }) => logIndex],
+        ['From', ({ from }) => <NamedAddress settings={settings} address={from} />],
         ['To', ({ to }) => <NamedAddress settings={settings} address={to} />],
         ['Amount', ({ amount }) => <Amount of={usdc(amount)} />, 'number'],
       ]}
@@ -82,8 +83,8 @@ export const AttemptsCard = ({ view }: Props): Html => (
           ({ hash }) => (hash === view.hash ? `${inWords(view.status)} (this page)` : view.block && 'Replaced'),
         ],
         ['Fee cap', ({ maxFeePerGas }) => `${formatGwei(maxFeePerGas)} gwei`, 'number'],
-        ['Tip', ({ maxPriorityFeePerGas }) => `${formatGwei(maxPriorityFeePerGas)} gwei`, 'number wide'],
-        ['Signed', ({ signedAt }) => <Time at={signedAt} />, 'number wide'],
+        ['Tip', ({ maxPriorityFeePerGas }) => `${formatGwei(maxPriorityFeePerGas)} gwei`, 'number'],
+        ['Signed', ({ signedAt }) => <Time at={signedAt} />, 'number'],
       ]}
     />
   </Card>

@@ -17,9 +17,9 @@ export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: 
       ['Transfer', ({ id }) => <Link to="transfer" id={id} />],
       ['Status', ({ progress }) => <StatusBadge status={progress.status} />],
       ['Sent', ({ send }) => <Amount of={send} />, 'number'],
-      ['To receive', ({ receive }) => <Amount of={receive} />, 'number wide'],
+      ['To receive', ({ receive }) => <Amount of={receive} />, 'number'],
       ['Recipient', ({ recipient }) => <Text of={recipient.name} />],
-      ['Rail', ({ rail }) => railRules[rail].title, 'wide'],
+      ['Rail', ({ rail }) => railRules[rail].title],
       ['Reference', ({ reference }) => reference && <Text of={reference} />],
       ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number'],
     ]}

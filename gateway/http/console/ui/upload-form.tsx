@@ -72,7 +72,7 @@ export function UploadForm({
           <summary>Choose the columns. The account remembers them for this header.</summary>
           <section class="fields">
             {mappable.map((field) =>
-              choose(`${inWords(field).replace('Iban', 'IBAN')} column`, columnPrefix + field, [
+              choose(`${inWords(field)} column`, columnPrefix + field, [
                 ['', layout?.columns[field] ? `As found: ${layout.columns[field]}` : 'None found'],
                 ...headings,
               ]),

@@ -19,7 +19,15 @@ function placeOf({ progress: { step, payout }, rail }: TransferRecord): string {
   return isSubmitted ? `with the ${railRules[rail].title} provider` : 'with the payout partner'
 }
 
-function sentence(transfer: TransferRecord, settings: Settings, now: Date): Child {
+interface WhereaboutsProps {
+  transfer: TransferRecord
+  settings: Settings
+  now: Date
+  /** It came back while the sender's account was frozen, and has not been released. */
+  isInSuspense?: boolean
+}
+
+function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): Child {
   const { progress, recipient, send, receive } = transfer
   const { delay, arrivalAt } = outlookOf(transfer, settings, now)
   const name = <Text of={recipient.name} />
@@ -54,11 +62,11 @@ function sentence(transfer: TransferRecord, settings: Settings, now: Date): Chil
     case 'rejected':
       return 'The transfer was stopped before any money left the sender’s account.'
     case 'returned':
-      return ['The payment came back, and ', <Amount of={send} />, ', fees included, goes to the sender.']
+      return isInSuspense
+        ? ['The payment came back, and the refund of ', <Amount of={send} />, ' waits for an operator.']
+        : ['The payment came back, and the sender has ', <Amount of={send} />, ' back, fees included.']
   }
 }
 
 /** Where the money is now, what happens next, and when. */
-export const Whereabouts = (props: { transfer: TransferRecord; settings: Settings; now: Date }): Html => (
-  <p class="lead">{sentence(props.transfer, props.settings, props.now)}</p>
-)
+export const Whereabouts = (props: WhereaboutsProps): Html => <p class="lead">{sentence(props)}</p>
