@@ -20,17 +20,20 @@ export async function balanceOf(db: Database, account: AccountId): Promise<bigin
 }
 
 /** Every account that has been posted to, now or as it stood at `asOf`. */
-export async function trialBalance(db: Database, asOf?: Date): Promise<Balance[]> {
+export async function trialBalance(db: Database, asOf?: Date, { withCustomers = true } = {}): Promise<Balance[]> {
+  const isWanted = withCustomers ? sql`true` : sql`kind <> 'customer'`
   const rows = await db.execute<Row>(
     asOf
       ? sql`
         select * from (
-          select id, name, currency, ${balanceAt(sql`account.id`, asOf)} as balance from ledger.account offset 0
+          select id, name, currency, ${balanceAt(sql`account.id`, asOf)} as balance from ledger.account
+          where ${isWanted} offset 0
         ) past where balance is not null
         order by name collate "C", currency`
       : sql`
         select account as id, name, currency, balance from ledger.balance
-        where (select true from ledger.movement where movement.account = balance.account limit 1)
+        where ${isWanted} and (
+          select true from ledger.movement where movement.account = balance.account order by first_journal limit 1)
         order by name collate "C", currency`,
   )
   return rows.map((row) => ({ id: row.id, account: row.name, balance: money(BigInt(row.balance), row.currency) }))

@@ -23,7 +23,7 @@ describe('a long history', () => {
   let all
 
   beforeAll(async () => {
-    sandbox = await startTestSandbox()
+    sandbox = await startTestSandbox({ policy: { rateLockMs: 30 * day * 1000 } })
     db = sandbox.services.db
     // A settlement's number is a 64-bit one from the first transfer on.
     await db.execute(sql`alter table gateway.settlement alter id restart with 5000000000`)
@@ -129,7 +129,14 @@ describe('a long history', () => {
     const property = fc.asyncProperty(fc.array(row, { minLength: 8 }), (drawn) =>
       db.transaction(async (tx) => {
         await tx.execute(sql`create temporary table log (key bigint, time timestamptz) on commit drop`)
-        const log = { name: 'test', table: sql`log`, key: sql`key`, time: sql`time`, mark: sql`${-1}::bigint` }
+        const log = {
+          name: 'test',
+          table: sql`log`,
+          key: sql`key`,
+          time: sql`time`,
+          keysPerBlock: sql`1024`,
+          mark: sql`${-1}::bigint`,
+        }
         const rows = []
         for (const [index, { gap, skew, ends }] of drawn.entries()) {
           const [key, time] = [(rows.at(-1)?.key ?? 0) + gap, at(index + skew)]

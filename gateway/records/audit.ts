@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import { and, desc, eq, gte, lt } from 'drizzle-orm'
+import { and, desc, gte, lt } from 'drizzle-orm'
 import { bigint, boolean, index, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
-import { idColumn } from '../platform/ids.ts'
+import { idColumn, idDigits } from '../platform/ids.ts'
 import type { Creator } from './keys.ts'
+import { narrowedBy } from './narrowed.ts'
 import { gateway } from './schema.ts'
 
 /** Append-only, by triggers. They let an erasure take text out of an entry, if it marks the entry. */
@@ -78,13 +79,21 @@ export function listAuditLog(
   { key_id: keyId, subject, action, from, until }: AuditFilter,
   page: { before?: number; limit: number },
 ): Promise<AuditEntry[]> {
+  const { where, order } = narrowedBy(
+    [auditLog.subject, subject],
+    [auditLog.action, action],
+    [auditLog.keyId, keyId && idDigits(keyId)],
+  )
   const conditions = and(
-    keyId === undefined ? undefined : eq(auditLog.keyId, keyId),
-    subject === undefined ? undefined : eq(auditLog.subject, subject),
-    action === undefined ? undefined : eq(auditLog.action, action),
+    where,
     from && gte(auditLog.at, from),
     until && lt(auditLog.at, until),
     page.before === undefined ? undefined : lt(auditLog.id, page.before),
   )
-  return db.select().from(auditLog).where(conditions).orderBy(desc(auditLog.id)).limit(page.limit)
+  return db
+    .select()
+    .from(auditLog)
+    .where(conditions)
+    .orderBy(...order, desc(auditLog.id))
+    .limit(page.limit)
 }

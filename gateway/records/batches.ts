@@ -6,6 +6,7 @@ import { idColumn, idFromUuid, isId } from '../platform/ids.ts'
 import { accounts } from './accounts.ts'
 import { drafts } from './drafts.ts'
 import { apiKeys, type Creator } from './keys.ts'
+import { narrowedBy } from './narrowed.ts'
 import { gateway } from './schema.ts'
 import { type Status, statuses } from './transfers/transfer.ts'
 
@@ -57,7 +58,7 @@ export type CountedBatch = Batch & { counts: Counts }
 type Span = Pick<Batch, 'firstSequence' | 'size'>
 
 /** Newest first. */
-async function selectBatches(db: Database, which: SQL | undefined, limit: number): Promise<Batch[]> {
+async function selectBatches(db: Database, which: SQL | undefined, limit: number, order: SQL[] = []): Promise<Batch[]> {
   const rows = await db
     .select({
       batch: batches,
@@ -70,7 +71,7 @@ async function selectBatches(db: Database, which: SQL | undefined, limit: number
     .leftJoin(apiKeys, eq(apiKeys.number, batches.createdBy))
     .leftJoin(drafts, eq(drafts.batchId, batches.id))
     .where(which)
-    .orderBy(desc(batches.firstSequence))
+    .orderBy(...order, desc(batches.firstSequence))
     .limit(limit)
   return rows.map(({ batch, account, key, draft }) => ({
     ...batch,
@@ -95,11 +96,9 @@ export async function listBatches(
   { account }: { account?: number },
   { before, limit }: { before?: number; limit: number },
 ): Promise<CountedBatch[]> {
-  const which = and(
-    account === undefined ? undefined : eq(batches.account, account),
-    before === undefined ? undefined : lt(batches.firstSequence, before),
-  )
-  const found = await selectBatches(db, which, limit)
+  const { where, order } = narrowedBy([batches.account, account])
+  const which = and(where, before === undefined ? undefined : lt(batches.firstSequence, before))
+  const found = await selectBatches(db, which, limit, order)
   const counts = await countBatches(db, found)
   return found.map((batch, index) => ({ ...batch, counts: counts[index] as Counts }))
 }

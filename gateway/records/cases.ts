@@ -3,6 +3,7 @@ import { bigint, index, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/
 import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
+import { narrowedBy } from './narrowed.ts'
 import { isCopySql } from './restores.ts'
 import { gateway } from './schema.ts'
 
@@ -148,15 +149,25 @@ export async function findCase(db: Database, id: string): Promise<Case | undefin
 }
 
 export function listCases(db: Database, filter: CaseFilter, page: { before?: number; limit: number }): Promise<Case[]> {
+  // Open cases are few, and resolved ones are most.
+  const { where, order } = narrowedBy(
+    [cases.transferId, filter.transferId ? idDigits(filter.transferId) : undefined],
+    [cases.status, filter.status === 'open' ? 'open' : undefined],
+    [cases.kind, filter.kind],
+    [cases.status, filter.status === 'resolved' ? 'resolved' : undefined],
+  )
   const conditions = and(
-    filter.status && eq(cases.status, filter.status),
-    filter.kind && eq(cases.kind, filter.kind),
+    where,
     filter.kinds && inArray(cases.kind, filter.kinds),
     filter.exceptKinds && notInArray(cases.kind, filter.exceptKinds),
-    filter.transferId ? eq(cases.transferId, filter.transferId) : undefined,
     page.before === undefined ? undefined : lt(cases.id, page.before),
   )
-  return db.select().from(cases).where(conditions).orderBy(desc(cases.id)).limit(page.limit)
+  return db
+    .select()
+    .from(cases)
+    .where(conditions)
+    .orderBy(...order, desc(cases.id))
+    .limit(page.limit)
 }
 
 /** The subjects on which an operator has acknowledged a case lately, and should not get the same one again at once. */

@@ -149,8 +149,9 @@ export async function accountsToCheck(
   limit: number,
 ): Promise<{ number: number; id: string; isIdle: boolean }[]> {
   const rows = await db.execute<{ number: number; id: string; idle: boolean }>(sql`
-    select number, id, erased_at is null and ${since.toISOString()} > coalesce(
-      (select created_at from gateway.transfer where account = number order by sequence desc limit 1), created_at) as idle
+    select number, id, erased_at is null and ${since.toISOString()} > coalesce((
+      select created_at from gateway.transfer where account = any(array[number]) order by account desc, sequence desc limit 1
+    ), created_at) as idle
     from gateway.account where number > ${after} order by number limit ${limit}`)
   return rows.map(({ number, id, idle }) => ({ number, id: idFromUuid('acct', id), isIdle: idle }))
 }

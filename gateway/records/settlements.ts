@@ -7,6 +7,7 @@ import { anyOf, unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
 import { vault } from './chart.ts'
+import { narrowedBy } from './narrowed.ts'
 import { gateway } from './schema.ts'
 import type { Progress, Transfer } from './transfers/transfer.ts'
 
@@ -114,12 +115,17 @@ export function listSettlements(
   { partnerAddress, blockNumber }: SettlementFilter,
   { before, limit }: { before?: number; limit: number },
 ): Promise<Settlement[]> {
-  const conditions = and(
-    partnerAddress && sql`lower(${settlements.partnerAddress}) = ${partnerAddress.toLowerCase()}`,
-    blockNumber === undefined ? undefined : eq(settlements.blockNumber, blockNumber),
-    before === undefined ? undefined : lt(settlements.id, before),
+  const { where, order } = narrowedBy(
+    [settlements.blockNumber, blockNumber],
+    [sql`lower(${settlements.partnerAddress})`, partnerAddress?.toLowerCase()],
   )
-  return db.select().from(settlements).where(conditions).orderBy(desc(settlements.id)).limit(limit)
+  const conditions = and(where, before === undefined ? undefined : lt(settlements.id, before))
+  return db
+    .select()
+    .from(settlements)
+    .where(conditions)
+    .orderBy(...order, desc(settlements.id))
+    .limit(limit)
 }
 
 /** The settlement that was mined under this hash, or that signed it for the same nonce. */

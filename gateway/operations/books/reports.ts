@@ -1,6 +1,6 @@
-import { type Currency, closedUntil, type Money, money } from '../../../ledger/index.ts'
+import { type Currency, closedUntil, type Money, money, trialBalance } from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
-import { dayOf, type Span, shifted } from '../../platform/calendar.ts'
+import { dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
@@ -67,9 +67,17 @@ async function basisAt(db: Database, end: Date, currency: Currency): Promise<Bas
   return { currency, rates, isClosed: closed !== undefined && end <= closed }
 }
 
+/** The day totals would leave all of that day's postings so far to be read. */
+async function houseWithinDay(db: Database, until: Date): Promise<Total[]> {
+  const balances = await trialBalance(db, shifted(until, -1), { withCustomers: false })
+  return balances.flatMap(({ account, balance }) =>
+    balance.amount === 0n ? [] : { account, rail: null, amount: balance },
+  )
+}
+
 /** Every currency balances, so customers are owed whatever the other accounts leave. It spares adding them all up. */
 export async function balancesUntil(db: Database, until?: Date): Promise<Total[]> {
-  const house = await totalsIn(db, { until })
+  const house = await (until && until > startOfDay(until) ? houseWithinDay(db, until) : totalsIn(db, { until }))
   const customers = totalsOf(house.map(({ amount }) => negated(amount)))
   return [...house, ...customers.map((amount) => ({ account: allCustomers, rail: null, amount }))]
 }

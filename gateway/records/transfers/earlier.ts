@@ -3,6 +3,7 @@ import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { EarlierTransfer } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
 import { idFromUuid } from '../../platform/ids.ts'
+import { isOnly } from '../narrowed.ts'
 
 /**
  * For progress `p`: the sender has the money back, and the recipient neither has it nor can get it.
@@ -50,7 +51,7 @@ export async function readEarlierTransfers(db: Database, query: EarlierQuery): P
       union all
       select sequence from (
         select sequence, created_at, recipient -> 'account' as paid from gateway.transfer
-        where account = ${account} order by sequence desc limit ${transfersSearchedMax}
+        where ${isOnly(sql`account`, account)} order by account desc, sequence desc limit ${transfersSearchedMax}
       ) t
       where created_at > ${since.toISOString()} and (
         coalesce(paid ->> 'phone', paid ->> 'iban', paid ->> 'account_number')

@@ -1,5 +1,6 @@
 import { and, type SQL, sql } from 'drizzle-orm'
 import { idDigits } from '../../platform/ids.ts'
+import { isOnly } from '../narrowed.ts'
 import { transferLog } from './summaries/marks.ts'
 import { unpaidStatuses, unsummedEndings } from './summaries/sums.ts'
 import { firstKeyFrom, lastKeyUntil } from './summaries/time-blocks.ts'
@@ -55,7 +56,7 @@ function rangeOf({ batchId, createdAfter, createdBefore }: TransferFilter, befor
   return sql`sequence between (select greatest(${listed(firsts)})) and (select least(${listed(lasts)}))`
 }
 
-/** Together their rows hold every match, once. With `= any`, only the index that is meant gives the order. */
+/** Together their rows hold every match, once. */
 function walksOf({ status, account, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
   if (externalId !== undefined)
     return [{ rows: sql`select sequence from gateway.transfer where external_id = ${externalId} offset 0` }]
@@ -67,10 +68,10 @@ function walksOf({ status, account, externalId }: TransferFilter): { rows: SQL; 
   if (status && status !== 'completed') {
     const rows = sql`
       select status, sequence from gateway.progress
-      where status <> 'completed' and status = any(array[${status}::gateway.transfer_status])`
+      where status <> 'completed' and ${isOnly(sql`status`, status)}`
     return [{ rows, order: sql`status desc, sequence desc` }]
   }
   if (account === undefined) return [{ rows: sql`select sequence from gateway.transfer` }]
-  const rows = sql`select account, sequence from gateway.transfer where account = any(array[${account}::int])`
+  const rows = sql`select account, sequence from gateway.transfer where ${isOnly(sql`account`, account)}`
   return [{ rows, order: sql`account desc, sequence desc` }]
 }

@@ -14,10 +14,11 @@ export const summaryMarks = gateway.table('summary_mark', {
 
 /** A table that only gains rows, in the order of `key`. */
 export interface Log {
-  name: 'transfer' | 'event'
+  name: 'transfer' | 'event' | 'journal'
   table: SQL
   key: SQL
   time: SQL
+  keysPerBlock: SQL
   /** The last key that the summaries hold. */
   mark: SQL
 }
@@ -27,6 +28,7 @@ const logOf = (name: Log['name'], key: string, time: string): Log => ({
   table: sql.raw(`gateway.${name}`),
   key: sql.raw(key),
   time: sql.raw(time),
+  keysPerBlock: sql`1024`,
   mark: sql.raw(`(select ${key} from gateway.summary_mark)`),
 })
 

@@ -4,8 +4,6 @@ import type { Database } from '../../../platform/database.ts'
 import { gateway } from '../../schema.ts'
 import type { Log } from './marks.ts'
 
-const keysPerBlock = sql.raw('1024')
-
 /** Turns times into keys. Clocks differ and are set back, so rows are not quite in order of time, but both columns are. */
 export const timeBlocks = gateway.table(
   'time_block',
@@ -24,7 +22,11 @@ export const timeBlocks = gateway.table(
   ],
 )
 
-export async function addTimeBlocks(tx: Database, { name, table, key, time }: Log, isInSlice: SQL): Promise<void> {
+export async function addTimeBlocks(
+  tx: Database,
+  { name, table, key, time, keysPerBlock }: Log,
+  isInSlice: SQL,
+): Promise<void> {
   await tx.execute(sql`
     with slice as (
       select ${key} / ${keysPerBlock} as block, min(${time}) as earliest, max(${time}) as latest
@@ -41,14 +43,14 @@ export async function addTimeBlocks(tx: Database, { name, table, key, time }: Lo
 }
 
 /** No row with a lower key is dated at or after `from`. */
-export const firstKeyFrom = ({ name, mark }: Log, from: Date): SQL => sql`
+export const firstKeyFrom = ({ name, mark, keysPerBlock }: Log, from: Date): SQL => sql`
   least(${mark} + 1, coalesce((
     select (block + 1) * ${keysPerBlock} from gateway.time_block where log = ${name} and latest < ${from.toISOString()}
     order by latest desc, block desc limit 1
   ), 0))`
 
 /** No row with a higher key is dated at or before `until`. */
-export const lastKeyUntil = ({ name, table, key, time, mark }: Log, until: Date): SQL => sql`
+export const lastKeyUntil = ({ name, table, key, time, mark, keysPerBlock }: Log, until: Date): SQL => sql`
   coalesce((
     select ${key} from (select ${key}, ${time} from ${table} where ${key} > ${mark} order by ${key} desc offset 0) tail
     where ${time} <= ${until.toISOString()} limit 1
