@@ -1,9 +1,8 @@
 import { z } from '@hono/zod-openapi'
-import { money, moneyJson } from '../../../ledger/index.ts'
+import { money, moneyJson, statement } from '../../../ledger/index.ts'
 import { type FundingKind, fund, reverseFunding } from '../../operations/bank/funding.ts'
 import type { Services } from '../../operations/services.ts'
 import { listFundings } from '../../records/bank/fundings.ts'
-import { statementIn } from '../../records/books/statement.ts'
 import { idsOfSequences } from '../../records/transfers/store.ts'
 import { visibleAccount } from '../access.ts'
 import { fundingJson, fundingShape, newFundingBody, statementLineShape } from '../shapes/accounts.ts'
@@ -96,7 +95,7 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>):
       return pageOf(
         query,
         async (page) => {
-          const lines = await statementIn(services.db, number, spanOf(query), page)
+          const lines = await statement(services.db, number, { ...spanOf(query), ...page })
           const ids = await idsOfSequences(
             services.db,
             lines.flatMap((line) => line.subject ?? []),

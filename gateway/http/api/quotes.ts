@@ -27,7 +27,8 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     name: 'createQuote',
     tag,
     summary: 'Price a transfer by what is sent, or by what is received',
-    description: 'A quote lasts 30 seconds by default, and is spent once.',
+    description:
+      'A quote lasts 30 seconds by default, and is spent once. If it is not, it is deleted a day after it expired.',
     access: 'account',
     body: newQuoteBody,
     idempotency: 'optional',

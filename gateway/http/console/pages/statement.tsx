@@ -3,8 +3,14 @@
 import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
 import { z } from 'zod'
-import { type AccountId, type Currency, currencies, money, type StatementLine } from '../../../../ledger/index.ts'
-import { statementIn } from '../../../records/books/statement.ts'
+import {
+  type AccountId,
+  type Currency,
+  currencies,
+  money,
+  type StatementLine,
+  statement,
+} from '../../../../ledger/index.ts'
 import { findLedgerAccount } from '../../../records/journals.ts'
 import { idsOfSequences } from '../../../records/transfers/store.ts'
 import { spanOf, text } from '../../shapes/common.ts'
@@ -43,7 +49,7 @@ export async function statementCard(
   const span = spanOf(readQuery(visit, { from: timeField, until: timeField }))
   const { rows, pager } = await paged(
     visit,
-    (range) => statementIn(db, account, span, range),
+    (range) => statement(db, account, { ...span, ...range }),
     (line) => line.journal,
   )
   const transferIds = await idsOfSequences(
