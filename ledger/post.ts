@@ -32,8 +32,8 @@ export const credit = (account: Entry['account'], { amount, currency }: Money): 
 export async function post(tx: Database, chart: Chart, journals: NewJournal[], at: Date): Promise<number[]> {
   if (journals.length === 0) return []
   if (journals.length > journalsPerStatementMax) {
-    const first = await post(tx, chart, journals.slice(0, journalsPerStatementMax), at)
-    return first.concat(await post(tx, chart, journals.slice(journalsPerStatementMax), at))
+    const parts = [journals.slice(0, journalsPerStatementMax), journals.slice(journalsPerStatementMax)]
+    return (await Promise.all(parts.map((part) => post(tx, chart, part, at)))).flat()
   }
   const rows = journals.map((journal, position) => rowOf(journal, position, chart))
 

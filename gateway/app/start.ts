@@ -17,6 +17,7 @@ import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
+import { createHandovers } from '../saga/handovers.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
@@ -68,6 +69,7 @@ export async function openGateway(
     now,
     chart: await openHouseAccounts(db, Object.keys(settings.partners)),
     jobs: await startJobs(connection, log),
+    handovers: createHandovers(),
     lists: createLists(),
     providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,

@@ -25,20 +25,20 @@ export interface Door {
 
 const staff: Role[] = ['approver', 'compliance', 'treasury']
 
-export function rolesFor({ access, method, readOnly }: Door): Role[] {
-  const reads = method === 'get' || readOnly
-  const readers = reads ? staff : []
-  const named = [access]
-    .flat()
-    .flatMap((audience) =>
-      audience === 'account' ? ['client', ...readers] : audience === 'staff' ? readers : audience,
-    )
-  return roles.filter((role) => role === 'operator' || (role === 'auditor' ? reads : named.includes(role)))
+function admits(role: Role, { access, method, readOnly }: Door): boolean {
+  const reads = method === 'get' || readOnly === true
+  if (role === 'operator' || role === 'auditor') return role === 'operator' || reads
+  const isNamed = (audience: Audience): boolean =>
+    Array.isArray(access) ? access.includes(audience) : access === audience
+  if (role === 'client' && isNamed('account')) return true
+  return isNamed(role) || (reads && staff.includes(role) && (isNamed('account') || isNamed('staff')))
 }
+
+export const rolesFor = (door: Door): Role[] => roles.filter((role) => admits(role, door))
 
 export const admitsBoundKeys = ({ access }: Door): boolean => [access].flat().includes('account')
 
-const holds = (caller: Caller, door: Door): boolean => rolesFor(door).some((role) => caller.roles.includes(role))
+const holds = (caller: Caller, door: Door): boolean => caller.roles.some((role) => admits(role, door))
 
 export const mayRead = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'get' })
 

@@ -11,7 +11,8 @@ interface Open {
   isObject: boolean
   commas: number
   /** Where the name of the field being read starts and ends. */
-  name: [number, number]
+  nameStart: number
+  nameEnd: number
 }
 
 /**
@@ -30,13 +31,14 @@ export function checkJsonBounds(bytes: Buffer, valuesMax: number): void {
       while (at < bytes.length && bytes[at] !== quote) at += bytes[at] === backslash ? 2 : 1
       textEnd = at
     } else if (byte === colon && inner) {
-      inner.name = [textStart, textEnd]
+      inner.nameStart = textStart
+      inner.nameEnd = textEnd
     } else if (byte === closeArray || byte === closeObject) {
       open.pop()
       inner = open.at(-1)
     } else if (byte === openArray || byte === openObject) {
       if (open.length === depthMax) throw refusal(bytes, open.slice(0, 3), `Nest at most ${depthMax} levels deep.`)
-      inner = { isObject: byte === openObject, commas: 0, name: [0, 0] }
+      inner = { isObject: byte === openObject, commas: 0, nameStart: 0, nameEnd: 0 }
       open.push(inner)
       values++
     } else if (byte === comma && inner) {
@@ -51,8 +53,8 @@ export function checkJsonBounds(bytes: Buffer, valuesMax: number): void {
 }
 
 function refusal(bytes: Buffer, path: Open[], message: string): Problem {
-  const names = path.map(({ isObject, commas, name: [start, end] }) =>
-    isObject ? bytes.toString('utf8', start, Math.min(end, start + nameShownMax)) : commas,
+  const names = path.map(({ isObject, commas, nameStart, nameEnd }) =>
+    isObject ? bytes.toString('utf8', nameStart, Math.min(nameEnd, nameStart + nameShownMax)) : commas,
   )
   return fieldProblem('invalid_request', names.join('.'), message)
 }

@@ -43,14 +43,16 @@ export function accept(services: CommitServices, requests: SendRequest[]): Promi
 /** Every acceptance locks the vault, so what is read after that cannot be overtaken by a twin in any process. */
 async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: Commit): Promise<AdmissionFacts> {
   const vaultId = chart(vault, 'USDC')
-  const senders = await lockAccounts(tx, [vaultId, ...requests.map(({ account }) => account.number)])
-  const earlier = await readEarlierAcceptances(
-    tx,
-    requests.map(({ id }) => id),
-    quoteIdsOf(requests),
-    [...new Set(requests.flatMap(({ actor }) => actor.keyId ?? []))],
-  )
-  const duplicates = await readDuplicates(tx, requests, now)
+  const [senders, earlier, duplicates] = await Promise.all([
+    lockAccounts(tx, [vaultId, ...requests.map(({ account }) => account.number)]),
+    readEarlierAcceptances(
+      tx,
+      requests.map(({ id }) => id),
+      quoteIdsOf(requests),
+      [...new Set(requests.flatMap(({ actor }) => actor.keyId ?? []))],
+    ),
+    readDuplicates(tx, requests, now),
+  ])
   return { ...earlier, duplicates, now, senders, usdcAvailable: senders.get(vaultId)?.available.amount ?? 0n }
 }
 
@@ -94,16 +96,16 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     }),
   )
   const cohort = rows.map((row) => row.transfer)
-  await insertTransfers(tx, rows, now)
+  commit.meanwhile(insertTransfers(tx, rows, now))
   await hold.execute(cohort, commit)
-  await storeRequests(accepted, keyOf, commit)
-  await commit.announce(cohort)
+  storeRequests(accepted, keyOf, commit)
+  commit.announce(cohort)
   return accepted
 }
 
-async function storeRequests(accepted: Map<SendRequest, Transfer[]>, keyOf: KeyOf, { tx, now }: Commit): Promise<void> {
+function storeRequests(accepted: Map<SendRequest, Transfer[]>, keyOf: KeyOf, { tx, now, meanwhile }: Commit): void {
   const requests = [...accepted.keys()]
-  await markQuotesSpent(tx, quoteIdsOf(requests))
+  meanwhile(markQuotesSpent(tx, quoteIdsOf(requests)))
 
   const batchRows = requests.filter(isBatch).map((batch) => ({
     id: batch.id,
@@ -115,7 +117,7 @@ async function storeRequests(accepted: Map<SendRequest, Transfer[]>, keyOf: KeyO
     totalSend: totalOf(batch.priced, 'send'),
     createdAt: now,
   }))
-  await insertBatches(tx, batchRows)
+  meanwhile(insertBatches(tx, batchRows))
 }
 
 const held = (): Progress => ({

@@ -7,7 +7,7 @@ import { type Actor, creatorOf } from '../records/audit.ts'
 import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
-import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
+import { copyTransfer, type Recipient, type Transfer } from '../records/transfers/transfer.ts'
 import { amend } from '../saga/progress.ts'
 import { stopOf, stopped } from '../saga/stoppages.ts'
 import { isComparable } from '../screening/matching/index.ts'
@@ -45,11 +45,10 @@ export async function sendTransfer(
     fingerprint: sending.idempotency.fingerprint,
     account: sender,
   }
-  const acceptance = await services.intake.submit(identity, async () => ({
-    ...identity,
-    actor,
-    ...(await priceRequest(services, identity.id, request, sending)),
-  }))
+  const acceptance = await services.intake.submit(identity, async () => {
+    const { priced, quote } = await priceRequest(services, identity.id, request, sending)
+    return { id: identity.id, fingerprint: identity.fingerprint, account: sender, actor, priced, quote }
+  })
   if (acceptance.replayed)
     return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
 
@@ -59,16 +58,16 @@ export async function sendTransfer(
   const transfer = stop
     ? amend(accepted, stopped(accepted, stop, accepted.createdAt).record ?? {}, accepted.createdAt)
     : accepted
-  const fields = {
+  const record = Object.assign(copyTransfer(transfer, transfer.progress, []), {
+    timeline: transfer.unsavedTimeline,
+    accountId: sender.id,
+    transaction: null,
     batchId: null,
     externalId: request.external_id ?? null,
     metadata: request.metadata ?? null,
     createdBy: creatorOf(actor),
-  }
-  return {
-    record: { ...transfer, ...fields, timeline: transfer.unsavedTimeline, accountId: sender.id, transaction: null },
-    replayed: false,
-  }
+  })
+  return { record, replayed: false }
 }
 
 export function inlinePrice(pricer: Pricer, quote: QuoteRequest, sender: Sender): Price {

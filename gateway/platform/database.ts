@@ -67,14 +67,24 @@ function preparing<Client extends postgres.Sql | postgres.TransactionSql>(client
 const passingStates = /^(08|40|53|57|58|55P03|25P03|25006)/
 const passingCodes = /^(CONNECT|QUERY_TIMEOUT|QUEUE_TIMEOUT|E[A-Z_]{3,}$)/
 
+/** The SQLSTATE, or the driver's or the system's code. Empty for any other error. */
+export function codeOf(thrown: unknown): string {
+  const error = thrown instanceof DrizzleQueryError ? thrown.cause : thrown
+  return error instanceof Error && 'code' in error ? String(error.code) : ''
+}
+
 /** True when the database was unreachable or busy, so the same work may well succeed later. It may have committed. */
 export function isPassingFault(thrown: unknown): boolean {
-  const error = thrown instanceof DrizzleQueryError ? thrown.cause : thrown
-  const code = error instanceof Error && 'code' in error ? String(error.code) : ''
+  const code = codeOf(thrown)
   return passingStates.test(code) || (passingCodes.test(code) && !code.startsWith('ERR_'))
 }
 
-/** Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost. */
+/**
+ * Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost.
+ * With scans ruled out, a plan does not depend on its parameters, so it is made once.
+ */
 export async function preferIndexes(tx: Database): Promise<void> {
-  await tx.execute(sql`set local enable_seqscan = off`)
+  await tx.execute(
+    sql`select set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`,
+  )
 }

@@ -1,64 +1,83 @@
 import { post } from '../../ledger/index.ts'
-import { preferIndexes } from '../platform/database.ts'
+import { type Database, preferIndexes } from '../platform/database.ts'
+import { type Meanwhile, pipelined } from '../platform/pipeline.ts'
 import { liftCases } from '../records/cases.ts'
-import { recordEvents, statusChangesOf } from '../records/events.ts'
+import { recordEvents, type StatusChange, statusChangesOf } from '../records/events.ts'
 import { saveProgress } from '../records/transfers/store.ts'
-import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { atOnce, copyProgress, copyTransfer, type Transfer } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
 import { schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Commit, Transact } from './step.ts'
 import { apply } from './transition.ts'
 
-export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'now' | 'chart' | 'settings' | 'signals'>
+export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'handovers' | 'now' | 'chart' | 'settings' | 'signals'>
 
 export async function withCommit<Result>(
   services: CommitServices,
   work: (commit: Commit) => Promise<Result>,
 ): Promise<Result> {
-  const queues: string[] = []
-  const { result, changed } = await services.db.transaction(async (tx) => {
-    await preferIndexes(tx)
-    const now = services.now()
-    let written: Transfer[] = []
-
-    async function follow(transfers: Transfer[], needJobs: Transfer[]): Promise<void> {
-      written = written.concat(transfers)
-      queues.push(...(await schedule(services, tx, needJobs)))
-    }
-    async function save(transfers: Transfer[], needJobs: Transfer[]): Promise<Transfer[]> {
-      await follow(transfers, needJobs)
-      const unstuck = transfers.filter((transfer) => transfer.wasRetrying && !transfer.progress.retry)
-      const ids = unstuck.map((transfer) => transfer.id)
-      await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
-      await reportFrozen(tx, transfers, now)
-      return saveProgress(tx, transfers)
-    }
-
-    const commit: Commit = {
-      tx,
-      now,
-      chart: services.chart,
-      settings: services.settings,
-      apply: (cohort, outcomes) => apply(cohort, outcomes, commit),
-      post: (journals) => post(tx, services.chart, journals, now),
-      save: (transfers) => save(transfers, transfers),
-      saveAndKeep: (transfers) =>
-        save(
-          transfers,
-          transfers.filter((transfer) => transfer.progress.dueAt !== atOnce),
-        ),
-      announce: (transfers) => follow(transfers, transfers),
-    }
-    const result = await work(commit)
-    const changes = statusChangesOf(written)
-    await recordEvents(tx, changes, now)
-    return { result, changed: changes.map(({ sequence }) => sequence) }
-  })
-  for (const queue of queues) services.jobs.wake(queue)
+  const sequel: Sequel = { queues: [], changes: [] }
+  const result = await services.db.transaction((tx) =>
+    pipelined(async (meanwhile) => {
+      meanwhile(preferIndexes(tx))
+      const commit = openCommit(services, tx, meanwhile, sequel)
+      const result = await work(commit)
+      await recordEvents(tx, sequel.changes, commit.now)
+      return result
+    }),
+  )
+  for (const queue of sequel.queues) services.jobs.wake(queue)
+  const changed = sequel.changes.map(({ sequence }) => sequence)
   if (changed.length > 0) services.signals.emit('statusChanged', changed)
   return result
 }
+
+/** What a commit has set off. */
+interface Sequel {
+  queues: string[]
+  changes: StatusChange[]
+}
+
+function openCommit(services: CommitServices, tx: Database, meanwhile: Meanwhile, sequel: Sequel): Commit {
+  const now = services.now()
+
+  function follow(written: Transfer[], needJobs: Transfer[]): void {
+    sequel.changes = sequel.changes.concat(statusChangesOf(written))
+    meanwhile(schedule(services, tx, needJobs).then((queues) => sequel.queues.push(...queues)))
+  }
+  async function save(transfers: Transfer[], needsJob: (transfer: Transfer) => boolean): Promise<Transfer[]> {
+    const unstuck = transfers.filter((transfer) => transfer.wasRetrying && !transfer.progress.retry)
+    const ids = unstuck.map((transfer) => transfer.id)
+    await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
+    await reportFrozen(tx, transfers, now)
+    meanwhile(saveProgress(tx, transfers))
+    const saved = transfers.map((transfer) => asStored(transfer, transfer.progress.revision + 1))
+    follow(transfers, saved.filter(needsJob))
+    return saved
+  }
+
+  const commit: Commit = {
+    tx,
+    now,
+    meanwhile,
+    chart: services.chart,
+    settings: services.settings,
+    apply: (cohort, outcomes) => apply(cohort, outcomes, commit),
+    post: (journals) => post(tx, services.chart, journals, now),
+    save: (transfers) => save(transfers, () => true),
+    saveAndKeep: (transfers) => save(transfers, ({ progress }) => progress.dueAt !== atOnce),
+    announce: (transfers) =>
+      follow(
+        transfers,
+        transfers.map((transfer) => asStored(transfer, transfer.progress.revision)),
+      ),
+  }
+  return commit
+}
+
+const asStored = (transfer: Transfer, revision: number): Transfer =>
+  copyTransfer(transfer, copyProgress(transfer.progress, revision), [], transfer.progress.retry !== undefined)
 
 export const transactWith =
   (services: CommitServices): Transact =>

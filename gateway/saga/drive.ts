@@ -19,10 +19,9 @@ export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'closi
 /** Runs the transfers of these jobs until each has ended, or waits for something that has a job of its own. */
 export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
   const dueBy = Math.max(services.now().getTime(), ...jobs.map((job) => job.dueAt))
-  const sequences = jobs.flatMap((job) => job.cohort)
-  const loaded = await loadTransfers(services.db, sequences)
-
-  let due = loaded.filter(({ progress }) => progress.dueAt !== null && progress.dueAt <= dueBy)
+  let due = (await transfersOf(services, jobs)).filter(
+    ({ progress }) => progress.dueAt !== null && progress.dueAt <= dueBy,
+  )
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
@@ -31,6 +30,19 @@ export async function drive(services: DriveServices, jobs: CohortJob[]): Promise
     const stillOurs = moved.filter((transfer) => transfer.progress.dueAt === atOnce || cohort.has(transfer))
     due = due.filter((transfer) => !cohort.has(transfer)).concat(stillOurs)
   }
+}
+
+/** In order, and each once, although several jobs may name it. */
+async function transfersOf({ db, handovers }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {
+  const handed = jobs.map((job) => handovers.take(job.ticket))
+  const read = await loadTransfers(
+    db,
+    jobs.flatMap((job, index) => (handed[index] ? [] : job.cohort)),
+  )
+  return read
+    .concat(...handed.map((cohort) => cohort ?? []))
+    .sort((a, b) => a.sequence - b.sequence || b.progress.revision - a.progress.revision)
+    .filter((transfer, index, all) => transfer.sequence !== all[index - 1]?.sequence)
 }
 
 const isUnwinding = ({ progress }: Transfer): boolean => progress.status === 'compensating'
@@ -91,7 +103,7 @@ async function book(
 /** Compensates, in one commit, every step that was done, last first. */
 async function unwind(cohort: Transfer[], commit: Commit): Promise<Transfer[]> {
   // Both kinds of account are needed, and locks must be taken in one order.
-  await lockAccounts(commit.tx, [commit.chart(vault, 'USDC'), ...cohort.map((transfer) => transfer.account)])
+  commit.meanwhile(lockAccounts(commit.tx, [commit.chart(vault, 'USDC'), ...cohort.map(({ account }) => account)]))
 
   let transfers = cohort
   for (const step of steps.toReversed()) {

@@ -16,9 +16,12 @@ import { isStopCause } from './stoppages.ts'
 const backOffFirstMs = 250
 
 /** Changes a transfer's progress, and with an `event` adds a line to its timeline. */
-export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, event?: TimelineEvent): Transfer {
+export const amend = (transfer: Transfer, change: Partial<Progress>, at: Date, event?: TimelineEvent): Transfer =>
+  withProgress(transfer, Object.assign(copyProgress(transfer.progress), change), at, event)
+
+/** As `amend`, for a copy of the progress that has been changed already. */
+export function withProgress(transfer: Transfer, progress: Progress, at: Date, event?: TimelineEvent): Transfer {
   const before = transfer.progress
-  const progress = Object.assign(copyProgress(before), change)
   if (!event) return copyTransfer(transfer, progress, transfer.unsavedTimeline)
 
   progress.version += 1
@@ -26,7 +29,7 @@ export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, e
   if (progress.status !== before.status) {
     entry.change = { from: before.status, to: progress.status, step: progress.step, version: progress.version }
   }
-  return copyTransfer(transfer, progress, transfer.unsavedTimeline.concat(entry))
+  return copyTransfer(transfer, progress, [...transfer.unsavedTimeline, entry])
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */

@@ -86,7 +86,8 @@ export async function openProviders(
         concurrencyMax: limits.concurrencyMax,
         call: (ask, onStart) =>
           limits.inFlight(async () => {
-            await limits.nextRequest().finally(onStart)
+            if (adapter.requestsPerSecondMax) await limits.nextRequest().finally(onStart)
+            else onStart?.()
             return withDeadline(ask, options, timeoutMs)
           }),
       })

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { after, noon, transferAt } from '../../test/support/saga-fixtures.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
+import { createHandovers } from './handovers.ts'
 import { schedule } from './queues.ts'
 
 /** Schedules transfers numbered from 0, and gives the jobs that they got and the queues to wake. */
@@ -11,7 +12,10 @@ async function scheduled(rows, withTurns = false) {
   const transfers = rows.map(({ step = 'settle', dueAt = 0, ...order }, sequence) =>
     transferAt(step, { dueAt }, { sequence, ...order }),
   )
-  return { jobs, toWake: await schedule({ jobs: { enqueue }, now: () => noon }, undefined, transfers) }
+  return {
+    jobs,
+    toWake: await schedule({ jobs: { enqueue }, handovers: createHandovers(), now: () => noon }, undefined, transfers),
+  }
 }
 
 test('each rail’s payouts have a queue of their own, and a transfer with no due time gets no job', async () => {

@@ -2,7 +2,7 @@ import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { NewJob } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
-import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import { atOnce, cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
 
 /** The repeated task that sends, follows and books settlements. */
@@ -17,6 +17,8 @@ export interface CohortJob {
   dueAt: number
   /** Set on bulk work from batches, which lets single transfers pass. */
   holdsBack?: true
+  /** With this, the process that made the job finds the cohort in its `Handovers`. */
+  ticket?: string
 }
 
 const dueGrainMs = 250
@@ -36,29 +38,31 @@ export const ownerOf = ({ account, isInBatch }: Pick<Transfer, 'account' | 'isIn
 /** So many of one owner's transfers in one commit are bulk work. */
 export const bulkSizeMin = 50
 
-function bulkOwners(transfers: Transfer[]): Set<string> {
+function bulkOwners(owners: string[]): Set<string> {
   const counts = new Map<string, number>()
-  for (const owner of transfers.map(ownerOf)) counts.set(owner, (counts.get(owner) ?? 0) + 1)
+  for (const owner of owners) counts.set(owner, (counts.get(owner) ?? 0) + 1)
   return new Set([...counts].filter(([, count]) => count >= bulkSizeMin).map(([owner]) => owner))
 }
 
 type NewCohortJob = NewJob & { data: CohortJob }
 
-/** Enqueues jobs for the transfers that have a due time, and gives the queues that have work at once. */
+/** Enqueues jobs for the stored transfers that have a due time, and gives the queues that have work at once. */
 export async function schedule(
-  { jobs, now }: Pick<SagaServices, 'jobs' | 'now'>,
+  { jobs, handovers, now }: Pick<SagaServices, 'jobs' | 'handovers' | 'now'>,
   tx: Database,
   transfers: Transfer[],
 ): Promise<string[]> {
   const due = transfers.filter(({ progress }) => progress.dueAt !== null)
-  const inBulk = bulkOwners(due)
+  const owners = due.map(ownerOf)
+  const inBulk = bulkOwners(owners)
+  const cohorts = new Map<CohortJob, Transfer[]>()
   const byQueue = new Map<string, NewCohortJob[]>()
   const filling = new Map<string, NewCohortJob>()
-  for (const transfer of due) {
+  for (const [index, transfer] of due.entries()) {
     const { rail, partner, isInBatch, progress } = transfer
     // Transfers that fall due moments apart share a job.
     const dueAt = Math.ceil((progress.dueAt as number) / dueGrainMs) * dueGrainMs
-    const owner = inBulk.has(ownerOf(transfer)) ? ownerOf(transfer) : undefined
+    const owner = inBulk.has(owners[index] as string) ? owners[index] : undefined
     const usual = progress.step === 'payout' ? payoutQueue(rail) : sagaQueue
     const queue = owner ? bulkQueue(usual) : usual
     // A call to the vault pays one partner, so a full cohort is worth most when it has only one.
@@ -68,10 +72,13 @@ export async function schedule(
       const data: CohortJob = { cohort: [], dueAt, ...(owner && isInBatch && { holdsBack: true }) }
       job = { data, delayMs: dueAt - now().getTime(), isUrgent: !isInBatch, owner }
       filling.set(jobGroup, job)
+      if (dueAt === atOnce) cohorts.set(data, [])
       if (!byQueue.get(queue)?.push(job)) byQueue.set(queue, [job])
     }
     job.data.cohort.push(transfer.sequence)
+    cohorts.get(job.data)?.push(transfer)
   }
+  for (const [data, cohort] of cohorts) data.ticket = handovers.leave(cohort)
   for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
   return [...byQueue].filter(([, added]) => added.some(({ delayMs }) => delayMs <= 0)).map(([queue]) => queue)
 }

@@ -5,6 +5,7 @@ import type { Chart } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
+import type { Handovers } from './handovers.ts'
 import type { Lists } from './lists.ts'
 import type { Providers } from './providers.ts'
 import type { Settings } from './settings.ts'
@@ -12,6 +13,7 @@ import type { Settings } from './settings.ts'
 export interface SagaServices {
   db: Database
   jobs: Jobs
+  handovers: Handovers
   keyring: Keyring
   log: Logger
   now(): Date

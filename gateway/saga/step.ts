@@ -1,5 +1,6 @@
-import type { Chart, NewJournal } from '../../ledger/index.ts'
+import type { Chart, Entry, NewJournal } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import type { Meanwhile } from '../platform/pipeline.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import type { Failure, Progress, Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
@@ -11,6 +12,8 @@ export interface Commit {
   now: Date
   chart: Chart
   settings: Settings
+  /** For a write whose answer nothing needs. If it fails, so does the commit. */
+  meanwhile: Meanwhile
   post(journals: NewJournal[]): Promise<number[]>
   /** Moves each transfer by its own outcome, in memory. */
   apply(cohort: Transfer[], outcomes: Outcome[]): Promise<Transfer[]>
@@ -19,7 +22,7 @@ export interface Commit {
   /** As `save`, for a job that goes on with whatever is due at once. */
   saveAndKeep(transfers: Transfer[]): Promise<Transfer[]>
   /** Gives jobs and events to transfers that this transaction has inserted. */
-  announce(transfers: Transfer[]): Promise<void>
+  announce(transfers: Transfer[]): void
 }
 
 /** What became of one transfer in a step. Only `refused` unwinds: whatever is unknown is `waiting`. */
@@ -71,6 +74,12 @@ export const refused = (code: string, message: string, nativeCode?: string): Out
 export const cancelled = refused('cancelled', 'The transfer was cancelled.')
 
 export const sequencesOf = (cohort: Transfer[]): number[] => cohort.map((transfer) => transfer.sequence)
+
+export const journalsFor = (
+  cohort: Transfer[],
+  kind: string,
+  entriesOf: (transfer: Transfer) => Entry[],
+): NewJournal[] => cohort.map((transfer) => ({ kind, subject: transfer.sequence, entries: entriesOf(transfer) }))
 
 export const rateLockEndsAt = ({ createdAt }: Transfer, { rateLockMs }: Policy): number =>
   createdAt.getTime() + rateLockMs

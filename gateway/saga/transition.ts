@@ -1,33 +1,49 @@
 import assert from 'node:assert/strict'
 import { findForeignPayments } from '../records/settlements.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
-import { atOnce, type Failure, type Progress, type Transfer } from '../records/transfers/transfer.ts'
-import { amend, park, parked } from './progress.ts'
+import { atOnce, copyProgress, type Failure, type Progress, type Transfer } from '../records/transfers/transfer.ts'
+import { park, parked, withProgress } from './progress.ts'
 import type { Commit, Outcome } from './step.ts'
 import { stepNames } from './steps.ts'
 
 /** The state machine: where an outcome at its present step takes a transfer. */
 export function transition(transfer: Transfer, outcome: Outcome, at: Date): Transfer {
-  if (outcome.kind === 'waiting') {
-    return amend(transfer, Object.assign({}, outcome.record, { dueAt: outcome.until }), at, outcome.event)
-  }
-  const { status, step, failure } = transfer.progress
-  const move = (event: TimelineEvent | undefined, change: Partial<Progress>): Transfer =>
-    amend(transfer, Object.assign({}, outcome.record, { retry: undefined }, change), at, event)
-  if (outcome.kind === 'review') return move('sent_to_review', { status: 'in_review', dueAt: outcome.until })
+  const progress = Object.assign(copyProgress(transfer.progress), outcome.record)
+  return withProgress(transfer, progress, at, move(progress, transfer.progress, outcome))
+}
 
+/** Changes `progress`, and gives what the timeline should say of that. */
+function move(progress: Progress, { status, step, failure }: Progress, outcome: Outcome): TimelineEvent | undefined {
+  if (outcome.kind === 'waiting') {
+    progress.dueAt = outcome.until
+    return outcome.event
+  }
+  progress.retry = undefined
+  if (outcome.kind === 'review') {
+    Object.assign(progress, { status: 'in_review', dueAt: outcome.until })
+    return 'sent_to_review'
+  }
+
+  if (status === 'compensating' && outcome.kind === 'refused') {
+    Object.assign(progress, { status: 'compensation_failed', dueAt: null })
+    return 'undo_refused'
+  }
   if (status === 'compensating') {
-    if (outcome.kind === 'refused') return move('undo_refused', { status: 'compensation_failed', dueAt: null })
+    Object.assign(progress, unwindBefore(step, failure))
     // Screening leaves nothing to undo, so the timeline does not say that it was.
-    return move(step === 'screen' ? undefined : 'undone', unwindBefore(step, failure))
+    return step === 'screen' ? undefined : 'undone'
   }
   if (outcome.kind === 'refused') {
     // A cancel that was accepted stays the cause, whatever stops the transfer afterwards.
-    const cause = failure ?? { step, ...outcome.reason }
-    return move('refused', { ...unwindBefore(step, cause), failure: cause })
+    progress.failure = failure ?? { step, ...outcome.reason }
+    Object.assign(progress, unwindBefore(step, progress.failure))
+    return 'refused'
   }
   const next = stepNames[stepNames.indexOf(step) + 1]
-  return move('done', next ? { step: next, dueAt: atOnce } : { status: 'completed', dueAt: null })
+  if (next) progress.step = next
+  else progress.status = 'completed'
+  progress.dueAt = next ? atOnce : null
+  return 'done'
 }
 
 function unwindBefore(step: StepName, failure: Failure | undefined): Partial<Progress> {

@@ -1,5 +1,5 @@
 import DataLoader from 'dataloader'
-import type { CallOptions, Rail, RailAnswer } from '../rail.ts'
+import type { Rail, RailAnswer } from '../rail.ts'
 import { callbackKeys } from './callbacks.ts'
 import { present } from './catch-up.ts'
 import type { Provider, RailSnapshot } from './database.ts'
@@ -27,13 +27,12 @@ export function directRail(provider: Provider): DirectRail {
   /** Calls made in the same tick are answered together, by a few statements. */
   function batched<T>(
     answerAll: (snapshot: RailSnapshot, requests: readonly T[]) => Promise<(RailAnswer | Error)[]>,
-  ): (request: T, options?: CallOptions) => Promise<RailAnswer> {
+  ): (request: T) => Promise<RailAnswer> {
     const loader = new DataLoader<T, RailAnswer>(async (requests) => answerAll(await present(provider), requests), {
       cache: false,
       maxBatchSize: batchSizeMax,
     })
-    return (request, options) =>
-      options?.signal?.aborted ? Promise.reject(options.signal.reason) : loader.load(request)
+    return (request) => loader.load(request)
   }
 
   return {

@@ -4,7 +4,7 @@ const rejectedPayout = [
   'payout: all three are reversed, the partner owes the USDC, and the gas stays booked',
 ]
 const providerFault = (name) => ['test/provider-faults.test.ts', name]
-const undoSettle = "await reverse(tx, 'settle', sequencesOf(cohort), now)"
+const undoSettle = "meanwhile(reverse(tx, 'settle', sequencesOf(cohort), now))"
 
 /** Mistakes that would break the promise. A patch is `[file, text, replacement]`, and a test is `[file, name]`. */
 export const mutants = [

@@ -9,6 +9,7 @@ import { openHouseAccounts } from '../../gateway/records/chart.ts'
 import { claimDeployment } from '../../gateway/records/deployment.ts'
 import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
+import { createHandovers } from '../../gateway/saga/handovers.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { startTurnstile } from './turnstile.ts'
@@ -36,6 +37,7 @@ export const gatewayOn = async (db, local) => ({
   settings: { ...defaultPolicy, partners: { ...local.partners } },
   chain: chainClient(db, local),
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
+  handovers: createHandovers(),
   lists: createLists(),
   signals: new EventEmitter(),
   now: () => new Date(),

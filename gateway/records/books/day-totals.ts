@@ -48,10 +48,14 @@ const movementsIn = (first: SQL, end: SQL): SQL => sql`
 
 /** A transfer's fees and losses are in its own journals. Its gas is its share of its settlement's. */
 const causedByRailsIn = (first: SQL, end: SQL): SQL => sql`
-  select posted_at, line.account, (select rail::text from gateway.transfer where sequence = subject), line.amount
-  from ledger.journal, unnest(accounts, amounts) as line(account, amount)
-  where id >= ${first} and id < ${end} and subject is not null and kind not in ('swap', 'settle', 'payout')
-    and line.account = any(array(select id from ledger.account where kind = 'house' and name ~ '^(revenue|expenses):'))
+  select * from (
+    select posted_at, unnest(accounts) as account, rail, unnest(amounts) as amount from (
+      select posted_at, accounts, amounts, (select rail::text from gateway.transfer where sequence = subject) as rail
+      from ledger.journal
+      where id >= ${first} and id < ${end} and subject is not null and kind not in ('swap', 'settle', 'payout') offset 0
+    ) journal
+  ) line
+  where account = any(array(select id from ledger.account where kind = 'house' and name ~ '^(revenue|expenses):'))
   union all
   select posted_at, movement.account, share.rail::text, share.gas_share_wei
   from ledger.movement, lateral (

@@ -8,8 +8,7 @@ import { receiptOf } from './payout.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import type { StepName } from './timeline.ts'
 import { encodeTimeline } from './timeline.ts'
-import type { ProgressDetails } from './transfer.ts'
-import { copyProgress, copyTransfer, type Transfer } from './transfer.ts'
+import type { ProgressDetails, Transfer } from './transfer.ts'
 
 /** What is stored with a transfer that the saga never needs. */
 export interface RequestFields {
@@ -63,8 +62,8 @@ export async function lockUnchanged(
   return { unchanged: cohort.filter(isUnchanged), overtaken: await loadTransfers(tx, overtaken), halted: !!row?.halted }
 }
 
-export async function saveProgress(tx: Database, transfers: Transfer[]): Promise<Transfer[]> {
-  if (transfers.length === 0) return []
+export async function saveProgress(tx: Database, transfers: Transfer[]): Promise<void> {
+  if (transfers.length === 0) return
   await tx.execute(sql`
     update gateway.progress p set
       revision = p.revision + 1, version = c.version, timeline = p.timeline || c.timeline,
@@ -86,10 +85,6 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       details: ['text', ({ progress }) => detailsOrNull(progress)],
     })}
     where p.sequence = c.sequence`)
-  return transfers.map((transfer) => {
-    const { progress } = transfer
-    return copyTransfer(transfer, copyProgress(progress, progress.revision + 1), [], progress.retry !== undefined)
-  })
 }
 
 function detailsOrNull({

@@ -37,17 +37,19 @@ export async function bookObservation(
     return transaction && !transaction.reverted ? confirmed(cohort, transaction, now) : failed(cohort, settlement, now)
   })
   await commit.save(await intendPayouts(moved, commit))
-  await bookSettled(
+  bookSettled(
     moved.filter(({ progress }) => progress.step === 'payout'),
     commit,
   )
 
   const feeJournals = await bookGas(transactions, commit)
-  for (const { id, chainTransaction } of ours) {
-    const transaction = mined.get(chainTransaction)
-    const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
-    await changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) })
-  }
+  await Promise.all(
+    ours.map(({ id, chainTransaction }) => {
+      const transaction = mined.get(chainTransaction)
+      const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
+      return changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) })
+    }),
+  )
   for (const transaction of transactions.filter(({ id }) => id === null)) {
     await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
   }

@@ -8,7 +8,7 @@ import { attemptOf } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider } from '../providers.ts'
 import type { Commit } from '../step.ts'
-import { sequencesOf } from '../step.ts'
+import { journalsFor, sequencesOf } from '../step.ts'
 import { readStops } from '../stoppages.ts'
 import type { RailReply } from './ask-rail.ts'
 import { openPayoutCases, paidAfterFailureCase } from './cases.ts'
@@ -87,7 +87,7 @@ async function moveOpen(
   )
 
   const paid = cohort.filter((_, index) => outcomes[index]?.kind === 'done')
-  await post(paid.map((transfer) => ({ kind: 'payout', subject: transfer.sequence, entries: payoutEntries(transfer) })))
+  commit.meanwhile(post(journalsFor(paid, 'payout', payoutEntries)))
   const moved = await commit.apply(cohort, outcomes)
 
   // After a conflict the key is another payment's, so asking about it would tell nothing.

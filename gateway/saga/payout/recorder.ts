@@ -44,7 +44,7 @@ export function createRecorder(provider: Provider, leases: Leases, jobs: Jobs, t
     const asked = group.map(([transfer]) => transfer)
     const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, asked)
     if (halted) throw new Halted()
-    await leases.release(commit.tx, sequencesOf(asked))
+    commit.meanwhile(leases.release(commit.tx, sequencesOf(asked)))
     await recordHealth(group, provider, jobs, commit)
 
     // A cancel or a callback came during the call. What the provider said of the key is true all the same.

@@ -8,7 +8,7 @@ import { park } from '../progress.ts'
 import type { Commit, Outcome } from '../step.ts'
 
 /** Books locked transfers as settled. */
-export type BookSettled = (cohort: Transfer[], commit: Commit) => Promise<void>
+export type BookSettled = (cohort: Transfer[], commit: Commit) => void
 
 /** The vault was credited when the payment was seen, and `settle` credits it again. A change of price is FX. */
 const matchEntries = ({ usdc }: Transfer, payment: ForeignPayment): Entry[] => [
@@ -37,7 +37,7 @@ export async function adopt(
     isToPartner(transfer) && (!repriced.includes(transfer) || accepted.has(transfer.id))
 
   const matching = cohort.filter(fits)
-  await book(matching, commit)
+  book(matching, commit)
   await commit.post(
     matching.map((transfer) => ({
       kind: 'settlement_matched',

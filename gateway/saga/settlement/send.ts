@@ -41,12 +41,14 @@ export async function sendSettlement(
     return [...moved, ...cohort.filter((transfer) => !taken.has(transfer))]
   }
 
-  const foreign = await findForeignPayments(services.db, cohort)
+  const [foreign, stopFor] = await Promise.all([
+    findForeignPayments(services.db, cohort),
+    readStops(services.db, cohort),
+  ])
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
   if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit, book))
 
   // One that is being cancelled goes on, to have the vault say that it has not paid.
-  const stopFor = await readStops(services.db, cohort)
   const waiting = cohort.filter((transfer) => stopFor(transfer) && transfer.progress.cancel !== 'requested')
   if (waiting.length > 0) {
     return commitPart(waiting, async (part, { now }) =>

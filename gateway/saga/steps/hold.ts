@@ -22,15 +22,15 @@ export const hold = {
   name: 'hold',
   needs: 'database',
 
-  async execute(cohort: Transfer[], { tx, chart }: Commit): Promise<Outcome[]> {
+  async execute(cohort: Transfer[], { tx, chart, meanwhile }: Commit): Promise<Outcome[]> {
     const holds = cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, chart)])
-    await placeHolds(tx, holds)
+    meanwhile(placeHolds(tx, holds))
     return allDone(cohort)
   },
 
-  async compensate(cohort: Transfer[], { tx, chart }: Commit): Promise<Outcome[]> {
+  async compensate(cohort: Transfer[], { tx, chart, meanwhile }: Commit): Promise<Outcome[]> {
     const holds = cohort.flatMap((transfer) => [rateLock(transfer, chart), sendersHold(transfer)])
-    await releaseHolds(tx, holds)
+    meanwhile(releaseHolds(tx, holds))
     return allDone(cohort)
   },
 } satisfies BookStep

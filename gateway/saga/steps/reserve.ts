@@ -2,7 +2,7 @@ import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '
 import type { Database } from '../../platform/database.ts'
 import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { type BookStep, done, type Outcome, refused, sequencesOf } from '../step.ts'
+import { type BookStep, done, journalsFor, type Outcome, refused, sequencesOf } from '../step.ts'
 import { freeze, stopped } from '../stoppages.ts'
 import { sendersHold } from './hold.ts'
 
@@ -20,25 +20,23 @@ export const reserve: BookStep = {
   name: 'reserve',
   needs: 'database',
 
-  execute: (cohort, { tx, now, post }) =>
+  execute: (cohort, { tx, now, post, meanwhile }) =>
     unlessFrozen(
       tx,
       cohort,
       (transfer) => stopped(transfer, freeze, now),
-      async (open) => {
-        await captureHolds(tx, open.map(sendersHold))
-        await post(
-          open.map((transfer) => ({ kind: 'reserve', subject: transfer.sequence, entries: reserveEntries(transfer) })),
-        )
+      (open) => {
+        meanwhile(captureHolds(tx, open.map(sendersHold)))
+        meanwhile(post(journalsFor(open, 'reserve', reserveEntries)))
       },
     ),
 
-  compensate: (cohort, { tx, now }) =>
+  compensate: (cohort, { tx, now, meanwhile }) =>
     unlessFrozen(
       tx,
       cohort,
       () => refundRefused,
-      (open) => reverse(tx, 'reserve', sequencesOf(open), now),
+      (open) => meanwhile(reverse(tx, 'reserve', sequencesOf(open), now)),
     ),
 }
 
@@ -47,13 +45,13 @@ async function unlessFrozen(
   tx: Database,
   cohort: Transfer[],
   ifFrozen: (transfer: Transfer) => Outcome,
-  book: (open: Transfer[]) => Promise<void>,
+  book: (open: Transfer[]) => void,
 ): Promise<Outcome[]> {
   const senders = await lockAccounts(
     tx,
     cohort.map((transfer) => transfer.account),
   )
   const isOpen = (transfer: Transfer): boolean => senders.get(transfer.account)?.frozen === false
-  await book(cohort.filter(isOpen))
+  book(cohort.filter(isOpen))
   return cohort.map((transfer) => (isOpen(transfer) ? done : ifFrozen(transfer)))
 }

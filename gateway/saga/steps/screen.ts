@@ -17,7 +17,7 @@ export const screen: BookStep = {
     // A transfer in review is due only when its rate lock ends, or it is cancelled.
     const live = cohort.filter((transfer) => transfer.progress.status !== 'in_review')
     const screened = await screenCohort(tx, services.lists, settings, live, now)
-    await recordScreenings(tx, screened, now)
+    commit.meanwhile(recordScreenings(tx, screened, now))
     await openCases(tx, screened.filter(({ screening }) => screening.decision === 'review').map(reviewCase), now)
 
     const screenings = new Map(screened.map(({ transfer, screening }) => [transfer, screening]))

@@ -3,7 +3,7 @@ import { inTransit, partnerFloat, receivable, vault } from '../../records/chart.
 import { openReceivables } from '../../records/receivables.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { sendSettlement } from '../settlement/send.ts'
-import { allDone, type Commit, type OutsideStep, sequencesOf } from '../step.ts'
+import { allDone, type Commit, journalsFor, type OutsideStep, sequencesOf } from '../step.ts'
 import { rateLock } from './hold.ts'
 
 const settleEntries = ({ partner, usdc, receive }: Transfer): Entry[] => [
@@ -26,26 +26,16 @@ export const settle: OutsideStep = {
   execute: (cohort, services, transact) => sendSettlement(cohort, services, transact, bookSettled),
 
   // Nothing un-sends a confirmed transaction: the inverse alone would claim USDC that the vault does not have.
-  async compensate(cohort, { tx, now, post }) {
-    await reverse(tx, 'settle', sequencesOf(cohort), now)
-    await post(
-      cohort.map((transfer) => ({
-        kind: 'recovery_due',
-        subject: transfer.sequence,
-        entries: recoveryDueEntries(transfer),
-      })),
-    )
-    await openReceivables(tx, cohort, now)
+  async compensate(cohort, { tx, now, post, meanwhile }) {
+    meanwhile(reverse(tx, 'settle', sequencesOf(cohort), now))
+    meanwhile(post(journalsFor(cohort, 'recovery_due', recoveryDueEntries)))
+    meanwhile(openReceivables(tx, cohort, now))
     return allDone(cohort)
   },
 }
 
-export async function bookSettled(cohort: Transfer[], { tx, chart, post }: Commit): Promise<void> {
-  await captureHolds(
-    tx,
-    cohort.map((transfer) => rateLock(transfer, chart)),
-  )
-  await post(
-    cohort.map((transfer) => ({ kind: 'settle', subject: transfer.sequence, entries: settleEntries(transfer) })),
-  )
+export function bookSettled(cohort: Transfer[], { tx, chart, post, meanwhile }: Commit): void {
+  const rateLocks = cohort.map((transfer) => rateLock(transfer, chart))
+  meanwhile(post(journalsFor(cohort, 'settle', settleEntries)))
+  meanwhile(captureHolds(tx, rateLocks))
 }

@@ -1,7 +1,7 @@
 import { credit, debit, type Entry, reverse } from '../../../ledger/index.ts'
 import { fxPosition, inTransit } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { allDone, type BookStep, done, sequencesOf } from '../step.ts'
+import { allDone, type BookStep, done, journalsFor, sequencesOf } from '../step.ts'
 import { earlyEnds } from './early-end.ts'
 
 const swapEntries = ({ principal, usdc }: Transfer): Entry[] => [
@@ -19,14 +19,12 @@ export const swap: BookStep = {
     const ends = await earlyEnds(cohort, commit, now())
     const outcomes = cohort.map((transfer) => ends.get(transfer) ?? done)
     const locked = cohort.filter((_, index) => outcomes[index] === done)
-    await commit.post(
-      locked.map((transfer) => ({ kind: 'swap', subject: transfer.sequence, entries: swapEntries(transfer) })),
-    )
+    commit.meanwhile(commit.post(journalsFor(locked, 'swap', swapEntries)))
     return outcomes
   },
 
-  async compensate(cohort, { tx, now }) {
-    await reverse(tx, 'swap', sequencesOf(cohort), now)
+  async compensate(cohort, { tx, now, meanwhile }) {
+    meanwhile(reverse(tx, 'swap', sequencesOf(cohort), now))
     return allDone(cohort)
   },
 }
