@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { after, answers, minute, second } from '../../test/support/saga-fixtures.ts'
 import { drive } from './drive.ts'
+import { createHandovers } from './handovers.ts'
 import { swap } from './steps/swap.ts'
 
 const saga = useSaga()
@@ -138,4 +139,22 @@ describe('when a step throws', () => {
     expect(await saga.cases()).toMatchObject([{ transferId: transfer.id, evidence: { error: { message } } }])
     expect(await saga.statuses([transfer])).toEqual(['processing'])
   })
+})
+
+test('a cohort that was handed to its job is not acted on once another commit has overtaken it', async () => {
+  const [cancelled, other] = await saga.accept({}, {})
+  expect(saga.jobs).toMatchObject([{ ticket: expect.any(String) }])
+  const [job] = saga.jobs
+  await saga.cancel(cancelled)
+  await drive(saga.services, [job])
+  await saga.run()
+  expect(await saga.statuses([cancelled, other])).toEqual(['compensated', 'completed'])
+  expect(await saga.story(cancelled)).toEqual([])
+})
+
+test('a job whose cohort another process holds reads it from the database', async () => {
+  const cohort = await saga.accept({}, {})
+  saga.services.handovers = createHandovers()
+  await saga.run()
+  expect(await saga.statuses(cohort)).toEqual(['completed', 'completed'])
 })
