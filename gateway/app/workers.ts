@@ -53,9 +53,9 @@ export function tasksOf(services: Services): Task[] {
 }
 
 export async function declareQueues({ jobs }: Services): Promise<void> {
-  for (const queue of [sagaQueue, bulkQueue(sagaQueue)]) await jobs.declare(queue)
+  await jobs.declare(sagaQueue)
   const payoutQueues = railNames.map(payoutQueue)
-  for (const queue of [outageQueue, ...payoutQueues, ...payoutQueues.map(bulkQueue)])
+  for (const queue of [outageQueue, ...payoutQueues, ...[sagaQueue, ...payoutQueues].map(bulkQueue)])
     await jobs.declare(queue, { slow: true })
 }
 

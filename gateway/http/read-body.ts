@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import type { Context } from 'hono'
 import type { Caller } from '../operations/callers.ts'
 import { fairShare } from '../platform/fair-share.ts'
-import { giveWay } from '../platform/give-way.ts'
+import { giveWay, holdBack } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 
 const mebibyte = 1024 * 1024
@@ -69,7 +69,7 @@ export async function withBody<Value>(
     vet?.(bytes)
     const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
     return await inTurn(holder, weight, async () => {
-      await giveWay()
+      await holdBack()
       return use(bytes)
     })
   } finally {

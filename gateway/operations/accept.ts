@@ -1,4 +1,5 @@
 import { lockAccounts } from '../../ledger/index.ts'
+import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { insertBatches } from '../records/batches.ts'
 import { vault } from '../records/chart.ts'
@@ -7,7 +8,13 @@ import { markQuotesSpent } from '../records/quotes.ts'
 import { readEarlierAcceptances } from '../records/transfers/acceptance.ts'
 import { unsent } from '../records/transfers/payout.ts'
 import { insertTransfers } from '../records/transfers/store.ts'
-import { atOnce, type Progress, type Transfer, type UnsavedTimelineEntry } from '../records/transfers/transfer.ts'
+import {
+  atOnce,
+  cohortSizeMax,
+  type Progress,
+  type Transfer,
+  type UnsavedTimelineEntry,
+} from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { Commit } from '../saga/step.ts'
@@ -81,7 +88,11 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     recipient,
     reference,
     createdAt: now,
-    ...price,
+    send: price.send,
+    principal: price.principal,
+    fees: price.fees,
+    usdc: price.usdc,
+    receive: price.receive,
     progress,
     unsavedTimeline,
     wasRetrying: false,
@@ -96,8 +107,12 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
     }),
   )
   const cohort = rows.map((row) => row.transfer)
+  const pause = (): Promise<void> | undefined => (cohort.length > cohortSizeMax ? giveWay() : undefined)
+  await pause()
   commit.meanwhile(insertTransfers(tx, rows, now))
+  await pause()
   await hold.execute(cohort, commit)
+  await pause()
   storeRequests(accepted, keyOf, commit)
   commit.announce(cohort)
   return accepted

@@ -1,5 +1,5 @@
 import { formatMoney, type Money, money, readStandings, type Standing } from '../../ledger/index.ts'
-import { giveWay } from '../platform/give-way.ts'
+import { holdBack } from '../platform/give-way.ts'
 import { derivedId } from '../platform/ids.ts'
 import { type FieldError, fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { QuoteRequest } from '../pricing/price.ts'
@@ -47,7 +47,7 @@ export async function priceBatch(
       break
     }
     row++
-    await giveWay()
+    await holdBack()
     function note(error: unknown): undefined {
       // A problem that names no field, such as stale rates, is not the row's.
       if (!(error instanceof Problem) || error.errors.length === 0) throw error
@@ -134,8 +134,7 @@ export async function sendBatch(
 ): Promise<Acceptance & { id: string }> {
   const { sender, actor, idempotency } = context
   const id = derivedId('batch', 'batch', services.settings.chain.vault.toLowerCase(), sender.id, idempotency.key)
-  const identity = { id, fingerprint: idempotency.fingerprint, account: sender }
-  const acceptance = await services.intake.submit(identity, async () => {
+  const acceptance = await services.intake.submit({ id, account: sender }, idempotency, async () => {
     const batch = await priceBatch(
       services,
       rows,
@@ -145,7 +144,8 @@ export async function sendBatch(
     )
     const problem = rowsProblem(batch) ?? maxSendProblem(batch, maxSend)
     if (problem) throw problem
-    return { ...identity, actor, priced: batch.priced }
+    await holdBack()
+    return { actor, priced: batch.priced }
   })
   return { ...acceptance, id }
 }

@@ -16,8 +16,9 @@ import { createSinglesFirst, type SinglesFirst } from './singles-first.ts'
 export interface Intake {
   /** `prepare` prices and checks the request. What it refuses may still be a replay, say of a quote since expired. */
   submit(
-    request: Pick<SendRequest, 'id' | 'fingerprint' | 'account'>,
-    prepare: () => Promise<SendRequest>,
+    request: Pick<SendRequest, 'id' | 'account'>,
+    body: Pick<SendRequest, 'fingerprint'>,
+    prepare: () => Promise<Omit<SendRequest, 'id' | 'account' | 'fingerprint'>>,
   ): Promise<Acceptance>
   singles: SinglesFirst
 }
@@ -91,7 +92,7 @@ export function createIntake(services: CommitServices): Intake {
 
   return {
     singles,
-    async submit({ id, fingerprint, account }, prepare) {
+    async submit({ id, account }, body, prepare) {
       let request: SendRequest
       try {
         if (await isOverloadedFor({ id, account })) {
@@ -100,11 +101,12 @@ export function createIntake(services: CommitServices): Intake {
             'Too many transfers are waiting. Repeat the request with the same key shortly.',
           )
         }
-        request = await prepare()
+        request = Object.assign(await prepare(), { id, account, fingerprint: body.fingerprint })
       } catch (error) {
         const accepted = error instanceof Problem ? await acceptedFingerprint(services.db, id) : undefined
-        if (accepted === fingerprint) return { replayed: true }
-        throw accepted === undefined ? error : keyReused()
+        if (accepted === undefined) throw error
+        if (accepted !== body.fingerprint) throw keyReused()
+        return { replayed: true }
       }
       const join = request.priced.length < bulkSizeMin ? joinSmall : joinBulk
       const acceptance = await new Promise<Acceptance>((resolve, reject) => join({ request, resolve, reject }))

@@ -40,17 +40,12 @@ export async function sendTransfer(
   sending: SendContext,
 ): Promise<{ record: TransferRecord; replayed: boolean }> {
   const { sender, actor } = sending
-  const identity = {
-    id: transferIdFor(services, sending),
-    fingerprint: sending.idempotency.fingerprint,
-    account: sender,
-  }
-  const acceptance = await services.intake.submit(identity, async () => {
-    const { priced, quote } = await priceRequest(services, identity.id, request, sending)
-    return { id: identity.id, fingerprint: identity.fingerprint, account: sender, actor, priced, quote }
+  const id = transferIdFor(services, sending)
+  const acceptance = await services.intake.submit({ id, account: sender }, sending.idempotency, async () => {
+    const { priced, quote } = await priceRequest(services, id, request, sending)
+    return { actor, priced, quote }
   })
-  if (acceptance.replayed)
-    return { record: (await findTransfer(services.db, identity.id)) as TransferRecord, replayed: true }
+  if (acceptance.replayed) return { record: (await findTransfer(services.db, id)) as TransferRecord, replayed: true }
 
   const accepted = acceptance.transfers[0] as Transfer
   // It has yet to meet what has stopped its rail, and its sender should know already.

@@ -138,7 +138,6 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))
 
-      await giveWay()
       const key = idempotency()
       if (!key) throw idempotencyKeyRequired()
       const sent = await sendBatch(services, eachRow(body), body.max_send, { sender, actor: caller, idempotency: key })

@@ -3,7 +3,7 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
-import { fingerprintOf } from '../../records/requests.ts'
+import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, holderOf, withBody } from '../read-body.ts'
@@ -21,6 +21,18 @@ import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
 const noBytes = Buffer.alloc(0)
+
+/** A large body is slow to hash, and one that is refused seldom needs it. */
+function hashedOnUse(key: string, content: () => unknown): Idempotency {
+  let fingerprint: string | undefined
+  return {
+    key,
+    get fingerprint(): string {
+      fingerprint ??= fingerprintOf(content())
+      return fingerprint
+    },
+  }
+}
 
 export async function serveRoute(
   services: Pick<Services, 'callers' | 'cursorKey'>,
@@ -49,7 +61,12 @@ export async function serveRoute(
       body,
       upload: { bytes, mediaType },
       query,
-      idempotency: () => (key ? { key, fingerprint: fingerprintOf(content()) } : undefined),
+      idempotency: () => {
+        if (!key) return undefined
+        return bytes.length > bodyBytesMaxDefault
+          ? hashedOnUse(key, content)
+          : { key, fingerprint: fingerprintOf(content()) }
+      },
       replayed: (isReplay) => context.header('Idempotent-Replayed', isReplay ? 'true' : undefined),
       inTurn,
       context,

@@ -60,12 +60,11 @@ export async function approveDraft(
 ): Promise<{ replayed: boolean }> {
   await requireSecondPerson(services.db, { thing: 'draft', madeBy: draft.createdBy }, actor)
   const id = derivedId('batch', 'draft', services.settings.chain.vault.toLowerCase(), draft.id)
-  const identity = { id, fingerprint: idDigits(draft.id), account: draft.sender }
+  const body = { fingerprint: idDigits(draft.id) }
   try {
-    const { replayed } = await services.intake.submit(identity, async () => ({
-      ...identity,
-      ...(await prepare(services, draft, id, approval, actor)),
-    }))
+    const { replayed } = await services.intake.submit({ id, account: draft.sender }, body, () =>
+      prepare(services, draft, id, approval, actor),
+    )
     return { replayed }
   } catch (error) {
     // What overtook this approval at its commit could not be stored there, and must show when the draft is read again.

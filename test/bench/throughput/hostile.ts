@@ -1,9 +1,9 @@
+import { fork } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Pool } from 'undici'
-import { apiAt } from '../../support/api.ts'
 import { abuses } from './abuses.ts'
 import { usageOf } from './usage.ts'
 import { percentiles } from './workloads.ts'
@@ -76,26 +76,21 @@ export async function hostile({ stack, load, say }, scale) {
       await sleep(250)
     }
     isOver = true
+    observer.send('stop')
     await client.post(`/v1/transfers/${pending.id}/cancel`, {})
     return listStatus
   }
-  async function timed(work) {
-    const started = performance.now()
-    await work()
-    return performance.now() - started
-  }
-  async function sendLone() {
-    const { status } = await apiAt(url, bystander.key).send(bystander.account, { name: 'Test Paid' })
-    // The rails reject one payout in a hundred.
-    if (status !== 'completed' && status !== 'compensated') throw new Error(`A lone transfer ended ${status}.`)
-  }
+  const observer = fork(new URL('bystander.ts', import.meta.url))
+  const ended = once(observer, 'exit').then(([code]) => Promise.reject(new Error(`The bystander ended with ${code}.`)))
+  const nextMessage = async () => (await Promise.race([once(observer, 'message'), ended]))[0]
+  observer.send({ url, ...bystander })
+  await nextMessage()
 
   const started = performance.now()
   try {
-    const [listStatus, healthMs, loneMs, memoryMb, refusals] = await Promise.all([
+    const [listStatus, { healthMs, loneMs }, memoryMb, refusals] = await Promise.all([
       validWork(),
-      repeat(50, () => timed(async () => (await fetch(`${url}/health`)).json())),
-      repeat(100, () => timed(sendLone)),
+      nextMessage(),
       repeat(2_000, () => usageOf(stack).gatewayMb),
       Promise.all(
         Object.values(bodies.refused).map(([count, body]) =>
@@ -119,6 +114,7 @@ export async function hostile({ stack, load, say }, scale) {
     }
   } finally {
     isOver = true
+    observer.kill()
     await pool.destroy()
     silent.close().closeAllConnections()
     await client.request('DELETE', `/v1/webhooks/${webhook.id}`).catch(() => {})
