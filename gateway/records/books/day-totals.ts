@@ -13,6 +13,8 @@ import { dayMs, dayOf, type Span, shifted, startOfDay } from '../../platform/cal
 import type { Database } from '../../platform/database.ts'
 import { gasSpent } from '../chart.ts'
 import { gateway } from '../schema.ts'
+import { type Log, lastKeyOf } from '../transfers/summaries/marks.ts'
+import { addTimeBlocks, firstKeyFrom, lastKeyUntil } from '../transfers/summaries/time-blocks.ts'
 
 // The ledger added up by day, so that a report reads days and not journals. It leaves out customers' own accounts.
 
@@ -39,6 +41,21 @@ const journalsPerSlice = 20_000
 const noEnd = Number.MAX_SAFE_INTEGER
 
 const firstUncounted = sql`(select coalesce(max(last_journal) + 1, 0) from gateway.day_span)`
+const journalLog: Log = {
+  name: 'journal',
+  table: sql`ledger.journal`,
+  key: sql`id`,
+  time: sql`posted_at`,
+  keysPerBlock: sql.raw(String(16 * journalsPerStatementMax)),
+  mark: sql`(${firstUncounted} - 1)`,
+}
+
+/** Narrows the journals of whole days to those of a span within them, and a few others. */
+const firstIn = ({ from }: Span, first: SQL): SQL =>
+  from ? sql`greatest(${first}, ${firstKeyFrom(journalLog, from)})` : first
+const lastIn = ({ until }: Span, last: SQL): SQL =>
+  until ? sql`least(${last}, ${lastKeyUntil(journalLog, until)})` : last
+
 const postedOn = sql`(posted_at at time zone 'UTC')::date`
 
 const movementsIn = (first: SQL, end: SQL): SQL => sql`
@@ -72,7 +89,7 @@ const postingsIn = (first: SQL, end: SQL, { byRail }: { byRail: boolean }): SQL 
   byRail ? sql`${movementsIn(first, end)} union all ${causedByRailsIn(first, end)}` : movementsIn(first, end)
 
 export async function hasUncounted(db: Database): Promise<boolean> {
-  return (await db.execute(sql`select from ledger.journal where id >= ${firstUncounted} limit 1`)).length > 0
+  return (await db.execute(sql`select where ${lastKeyOf(journalLog)} >= ${firstUncounted}`)).length > 0
 }
 
 /** Adds to the totals every journal that can no longer be overtaken by an earlier one. */
@@ -99,6 +116,7 @@ async function countSlice(tx: Database, horizon: number): Promise<number> {
     insert into gateway.day_span (day, first_journal, last_journal)
     select ${postedOn}, min(id), max(id) from ledger.journal where id >= ${first} and id < ${end} group by 1
     on conflict (day) do update set last_journal = excluded.last_journal`)
+  await addTimeBlocks(tx, journalLog, sql`id >= ${first} and id < ${end}`)
   await setCheckpoints(tx, Number(slice?.first), Number(slice?.stop))
   return Number(slice?.stop)
 }
@@ -126,7 +144,11 @@ export async function totalsIn(db: Database, span: Span, options = { byRail: fal
   const partDays = [span.from, span.until].flatMap((end) => (end && end > startOfDay(end) ? dayOf(end) : []))
   const parts = [...new Set(partDays)].map((day) => {
     const of = (column: SQL): SQL => sql`(select ${column} from gateway.day_span where day = ${day}::text::date)`
-    const postings = postingsIn(of(sql`first_journal`), of(sql`last_journal + 1`), options)
+    const postings = postingsIn(
+      of(firstIn(span, sql`first_journal`)),
+      of(sql`${lastIn(span, sql`last_journal`)} + 1`),
+      options,
+    )
     return sql`select account, rail, amount from (${postings}) part where ${isInSpan} and ${postedOn} = ${day}::text::date`
   })
   const counted = sql`
@@ -161,8 +183,8 @@ export interface JournalRun {
 export async function journalRunsOf(db: Database, span: Span): Promise<JournalRun[]> {
   const [firstDay, lastDay] = boundsOf(span)
   const rows = await db.execute<{ first: string | null; last: string | null }>(sql`
-    select min(first_journal) as first, max(last_journal) as last from gateway.day_span
-    where day between ${firstDay}::text::date and ${lastDay}::text::date
+    select ${firstIn(span, sql`min(first_journal)`)} as first, ${lastIn(span, sql`max(last_journal)`)} as last
+    from gateway.day_span where day between ${firstDay}::text::date and ${lastDay}::text::date having count(*) > 0
     union all select ${firstUncounted}, max(id) from ledger.journal order by first`)
   return rows.flatMap(({ first, last }) => (first && last ? { first: Number(first), last: Number(last) } : []))
 }
