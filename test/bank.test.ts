@@ -238,5 +238,11 @@ test('a deposit that is reported weeks after its statement is not credited again
 
   await deposit(plain, '77.00', { allow_duplicate: true })
   await deposit(other, '77.00', { bank_reference: 'B-4' })
-  for (const account of [plain, other]) expect(await posted(account)).toBe('154.00')
+
+  const visitor = await signIn(sandbox.url, sandbox.keys.operator)
+  const book = (form) =>
+    visitor.post(`/accounts/${unreferenced.id}/fundings`, { kind: 'deposit', amount: '77', ...form })
+  expect((await book({})).text).toMatch(/If this is other money, tick the box.*This is other money/)
+  await book({ allow_duplicate: 'on' })
+  for (const account of [plain, other, unreferenced]) expect(await posted(account)).toBe('154.00')
 })

@@ -144,6 +144,10 @@ test('an account is limited, renamed, frozen and unfrozen, and its case shows th
   expect(await textOf(`/accounts/${id}/manage`)).toContain('It takes postings again')
   await change('unfreeze')
   expect(await sandbox.get(`/v1/accounts/${id}`)).toMatchObject({ status: 'active', country: 'AT' })
+  expect(await textOf(`/audit-log?subject=${id}`)).toMatch(
+    /Frozen true → false.*Country DE → AT.*transfer none → 20.00 EUR/,
+  )
+  expect(await textOf(`/ledger/statement?account=liabilities:customer:${id}&currency=EUR`)).toContain('Lena Vogt')
 })
 
 test('whatever the API can do to an account, a transfer, a batch or a rail has a form', async () => {

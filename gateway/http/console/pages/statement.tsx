@@ -11,6 +11,8 @@ import {
   type StatementLine,
   statement,
 } from '../../../../ledger/index.ts'
+import { findAccount } from '../../../records/accounts.ts'
+import { customerAccount } from '../../../records/chart.ts'
 import { findLedgerAccount } from '../../../records/journals.ts'
 import { idsOfSequences } from '../../../records/transfers/store.ts'
 import { spanOf, text } from '../../shapes/common.ts'
@@ -20,7 +22,7 @@ import { Card, Heading, TimeField } from '../ui/blocks.tsx'
 import { inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
-import { Amount, Link, Time } from '../ui/values.tsx'
+import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
@@ -28,12 +30,13 @@ export async function statementPage(visit: Visit): Promise<Response> {
   const { account: name, currency } = readQuery(visit, { account: text(200), currency: z.enum(currencies) })
   const account = await findLedgerAccount(visit.var.services.db, name, currency)
   if (!account) throw missing('account in the ledger')
+  const holder = await findAccount(visit.var.services.db, name.slice(customerAccount('').length))
   const normalSide = /^(assets|expenses):/.test(name) ? 'debit' : 'credit'
   return page(
     visit,
     { title: `${name} ${currency}`, section: 'Ledger' },
     <>
-      <Heading title={name} note={`In ${currency}`} />
+      <Heading title={name} note={[holder && [<Text of={holder.name} />, ' · '], `In ${currency}`]} />
       {await statementCard(visit, account, currency, normalSide)}
     </>,
   )

@@ -11,10 +11,21 @@ export function evidence(value: unknown): Child {
   if (value === null || value === undefined) return null
   if (Array.isArray(value)) return value.length > 0 && value.map((item) => <div class="item">{evidence(item)}</div>)
   if (typeof value !== 'object') return linked(String(value))
-  if ('amount' in value && 'currency' in value) return `${grouped(String(value.amount))} ${value.currency}`
+  if ('before' in value && 'after' in value) return changes(Object(value.before), Object(value.after))
+  if ('amount' in value && 'currency' in value) {
+    const { amount, currency, ...rest } = value
+    const sum = `${grouped(String(amount))} ${currency}`
+    return Object.keys(rest).length > 0 ? evidence({ amount: sum, ...rest }) : sum
+  }
   return (
     <Facts facts={Object.fromEntries(Object.entries(value).map(([name, each]) => [inWords(name), evidence(each)]))} />
   )
+}
+
+function changes(before: Record<string, unknown>, after: Record<string, unknown>): Child {
+  const shown = (value: unknown): Child => evidence(value) || 'none'
+  const facts = Object.keys(after).map((name) => [inWords(name), [shown(before[name]), ' → ', shown(after[name])]])
+  return <Facts facts={Object.fromEntries(facts)} />
 }
 
 function linked(text: string): Child {
