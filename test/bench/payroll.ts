@@ -69,7 +69,7 @@ try {
   while (undo.length > 0) await undo.pop()()
 }
 
-async function residentMb({ gateway }) {
+async function residentMb({ gateways: [gateway] }) {
   const { stdout } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(gateway.pid)])
   return Number(stdout) / 1024
 }

@@ -7,9 +7,9 @@ const connections = 256
 const unfinishedMax = 6_000
 const drainMaxMs = 120_000
 
-/** Sends transfers over HTTP, and counts them as they end. */
-export function createLoad({ url, clientKey, sql }) {
-  const pool = new Pool(url, { connections })
+/** Sends transfers over HTTP, to each gateway in turn, and counts them as they end. */
+export function createLoad({ gateways, clientKey, sql }, name = 'load') {
+  const pools = gateways.map(({ url }) => new Pool(url, { connections }))
   const rows = orders()
   let [requests, sent, ended] = [0, 0, 0]
 
@@ -17,9 +17,14 @@ export function createLoad({ url, clientKey, sql }) {
     const headers = {
       authorization: `Bearer ${clientKey}`,
       'content-type': 'application/json',
-      'idempotency-key': `load-${requests++}`,
+      'idempotency-key': `${name}-${requests++}`,
     }
-    const { statusCode, body: answer } = await pool.request({ method: 'POST', path, headers, body })
+    const { statusCode, body: answer } = await pools[requests % pools.length].request({
+      method: 'POST',
+      path,
+      headers,
+      body,
+    })
     const text = await answer.text()
     if (statusCode !== 202) throw Object.assign(new Error(`${path} answered ${statusCode}: ${text}`), { statusCode })
     return text
@@ -72,5 +77,13 @@ export function createLoad({ url, clientKey, sql }) {
     return result
   }
 
-  return { single, batch, counts, drain, saturate, connections, close: () => pool.close() }
+  return {
+    single,
+    batch,
+    counts,
+    drain,
+    saturate,
+    connections,
+    close: () => Promise.all(pools.map((pool) => pool.close())),
+  }
 }

@@ -6,6 +6,7 @@ import { Command, Option } from 'commander'
 import { request } from 'undici'
 import { plantSubjects } from '../history/subjects.ts'
 import { survey } from '../history/survey.ts'
+import { gateways } from './gateways.ts'
 import { hostile, hostileHeapMb } from './hostile.ts'
 import { idle } from './idle.ts'
 import { createLoad } from './load.ts'
@@ -16,8 +17,8 @@ import { bytesStored } from './usage.ts'
 import { fillTo, fixedRate, gasPerTransfer, lone, overload, throughput } from './workloads.ts'
 
 const byDefault = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'overload', 'large']
-/** `idle` takes minutes, and `hostile` gives the gateway a small heap. */
-const workloads = ['idle', ...byDefault, 'hostile']
+/** `idle` takes minutes, `hostile` gives the gateway a small heap, and `gateways` leaves four running. */
+const workloads = ['idle', ...byDefault, 'hostile', 'gateways']
 const path = (given) => resolve(given)
 
 const options = new Command('npm run bench --')
@@ -82,6 +83,7 @@ async function measure() {
   const runs = {
     idle: () => idle(bench),
     hostile: () => hostile(bench, options.scale),
+    gateways: () => gateways(bench, senders, options.seconds / 2, (step) => undo.push(step)),
     lone: () => lone(bench, senders),
     gas: () => gasPerTransfer(bench, senders),
     batches: () => afterFilling('batches', options.stored / 10, options.seconds),

@@ -20,6 +20,7 @@ export function table({
   overload,
   history,
   hostile,
+  gateways = [],
   idle,
   lone,
   gas,
@@ -28,7 +29,7 @@ export function table({
   reconciliation,
 }) {
   const rate = (name, run, compared) => run && [name, `${number(run.perSecond)}/s`, compared(run.perSecond), cpu(run)]
-  const saturated = [batches, singles, hot, large].filter(Boolean)
+  const saturated = [batches, singles, hot, large, overload].filter(Boolean)
   const rows = [
     yardstick && ['Yardstick', `limit ${number(yardstick.limit)}/s`, `peer ${number(yardstick.peer)}/s`],
     rate('Batches of 1,000', batches, (value) => ratio(value, yardstick?.limit, 'limit')),
@@ -54,6 +55,15 @@ export function table({
       `${hostile.seconds} s, ${hostile.gatewayMb} MB`,
       `the list got ${hostile.listStatus}`,
     ],
+    ...gateways.flatMap((run) => [
+      rate(`Batches through ${run.count}`, run, () => `${run.waitingUs} µs each waiting`),
+      [
+        '',
+        '',
+        '',
+        `Taken, µs each: vault's account ${run.takenUs.vault}, feed ${run.takenUs.feed}, chain's task ${run.takenUs.chain}`,
+      ],
+    ]),
     idle && ['Idle', `${number(idle.walMbPerDay)} MB of WAL a day`, `${idle.transactionsPerSecond} transactions/s`],
     lone && ['A lone transfer', latency(lone.completedMs)],
     lone && ['Rejection to refund', latency(lone.releasedMs)],

@@ -63,12 +63,15 @@ export async function startStack(
   const [operatorKey, clientKey] = [newKey('operator'), newKey('client', 'funding')]
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []
   if (heapMb) flags.push(`--max-old-space-size=${heapMb}`)
-  async function serve() {
+  const gateways = []
+  async function addGateway() {
     const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })
     onStop(() => gateway.signal('SIGTERM'))
-    return { gateway, url: JSON.parse((await gateway.printed(/^.*"listening".*$/m))[0]).url }
+    const { url } = JSON.parse((await gateway.printed(/^.*"listening".*$/m))[0])
+    gateways.push({ pid: gateway.pid, url })
   }
-  const [{ gateway, url }] = await Promise.all(Array.from({ length: gatewayCount }, serve))
+  await Promise.all(Array.from({ length: gatewayCount }, addGateway))
+  const [{ url }] = gateways
 
   const operator = apiAt(url, operatorKey)
   await operator.must('PUT', '/v1/rates', { base: 'USD', timestamp: Math.floor(Date.now() / 1000), rates })
@@ -84,7 +87,8 @@ export async function startStack(
     sql,
     database,
     chain,
-    gateway,
+    gateways,
+    addGateway,
     config,
     env,
   }

@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 
-/** `ps` gives CPU time as [[hours:]minutes:]seconds. */
+/** `ps` gives CPU time as [[hours:]minutes:]seconds. With `S`, that of children which have ended is included. */
 const seconds = (time) => time.split(':').reduce((total, part) => total * 60 + Number(part), 0)
 
-/** CPU seconds so far for each part of the stack, and the gateway's resident memory. */
-export function usageOf({ database, chain, gateway }) {
+/** CPU seconds so far for each part of the stack, and the resident memory of the largest gateway. */
+export function usageOf({ database, chain, gateways }) {
   const postmaster = Number(readFileSync(join(database.dir, 'data/postmaster.pid'), 'utf8').split('\n')[0])
-  const processes = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,rss=,time='], { encoding: 'utf8' })
+  const processes = execFileSync('ps', ['axS', '-o', 'pid=,ppid=,rss=,time='], { encoding: 'utf8' })
     .trim()
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
@@ -23,12 +23,12 @@ export function usageOf({ database, chain, gateway }) {
   const { user, system } = process.cpuUsage()
   return {
     cpu: {
-      gateway: cpuOf(gateway.pid),
+      gateway: gateways.reduce((sum, { pid }) => sum + cpuOf(pid), 0),
       postgres: cpuOf(postmaster),
       anvil: cpuOf(chain.pid),
       load: (user + system) / 1e6,
     },
-    gatewayMb: processes.find(({ pid }) => pid === gateway.pid).rssMb,
+    gatewayMb: Math.max(...gateways.map(({ pid }) => processes.find((each) => each.pid === pid).rssMb)),
   }
 }
 

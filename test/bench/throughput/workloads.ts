@@ -11,13 +11,14 @@ export function percentiles(values) {
   return { p50: at(0.5), p99: at(0.99) }
 }
 
-/** Transfers completed a second at saturation, with the CPU that each one cost. */
-export function throughput({ stack, load, say }, name, traffic, seconds) {
+/** Transfers completed a second at saturation, with the CPU that each one cost. `watch` runs beside the measurement. */
+export function throughput({ stack, load, say }, name, traffic, seconds, watch = undefined) {
   return load.saturate(traffic, async () => {
     await sleep(warmUpMs)
     const [before, first, started] = [usageOf(stack), await load.counts(), performance.now()]
     let [last, gatewayMb] = [first, 0]
     const elapsed = () => (performance.now() - started) / 1000
+    const watching = watch?.(() => elapsed() < seconds)
     while (elapsed() < seconds) {
       await sleep(Math.min(5, seconds - elapsed()) * 1000)
       last = await load.counts()
@@ -30,6 +31,7 @@ export function throughput({ stack, load, say }, name, traffic, seconds) {
       part,
       Math.round(((cpu - before.cpu[part]) * 1e6) / completed),
     ])
+    await watching
     return { perSecond, storedBefore: first.total, cpuUs: Object.fromEntries(cpuUs), gatewayMb: Math.round(gatewayMb) }
   })
 }
