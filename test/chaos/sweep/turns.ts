@@ -15,14 +15,14 @@ export async function takeTurns(services, sql, tripwire) {
     create trigger put_off before insert on pgboss.job for each row execute function put_off()`.simple()
 
   async function untilIdle(nudge) {
-    for (let check = 0; check < checksMax; check++) {
+    for (let check = 0; ; check++) {
       const [busy] = await sql`
         select name, state from pgboss.job where state = 'active' or state < 'active' and start_after <= now() limit 1`
       if (!busy) return
+      if (check === checksMax) throw new Error(`A job of ${busy.name} never finished, and is ${busy.state}.`)
       if (busy.state !== 'active') nudge(busy.name)
       await sleep(checkEveryMs)
     }
-    throw new Error('A job never finished.')
   }
   await untilIdle(services.jobs.wake)
 

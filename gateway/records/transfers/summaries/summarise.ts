@@ -31,5 +31,5 @@ async function nextSlice(tx: Database, log: Log): Promise<{ holds: SQL; last: nu
     select ${mark} as mark, (select min(${key}) from ${table} where ${key} > ${mark}) as first, ${lastKeyOf(log)} as head`)
   const [after, head] = [Number(row?.mark), Number(row?.head)]
   const last = row?.first ? Math.min(head, Number(row.first) + keysPerSlice) : after
-  return { holds: sql`${key} > ${after} and ${key} <= ${last}`, last, isLast: last >= head }
+  return { holds: sql`${key} > ${after} and ${key} <= ${last}`, last, isLast: !row?.first || last >= head }
 }
