@@ -13,6 +13,8 @@ import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 const [hour, day] = [3_600, 86_400]
+/** Every counter starts here, but the transfers': the vault takes no leap that long. */
+const past32Bits = 5_000_000_000
 
 describe('a long history', () => {
   let sandbox
@@ -25,8 +27,9 @@ describe('a long history', () => {
   beforeAll(async () => {
     sandbox = await startTestSandbox({ policy: { rateLockMs: 30 * day * 1000 } })
     db = sandbox.services.db
-    // A settlement's number is a 64-bit one from the first transfer on.
-    await db.execute(sql`alter table gateway.settlement alter id restart with 5000000000`)
+    for (const counter of ['settlement alter id', 'receivable alter id', 'repayment alter id', 'event alter position'])
+      await db.execute(sql.raw(`alter table gateway.${counter} restart with ${past32Bits}`))
+    await db.execute(sql`select setval('ledger.journal_ids', ${2 ** 45})`)
     accounts = [await sandbox.fundedAccount(), await sandbox.fundedAccount()]
     first = await sandbox.send(accounts[0], { name: 'Wanjiru Early', external_id: 'first-of-all' })
     for (const [round, seconds] of [hour, day, 2 * day].entries()) {
@@ -185,8 +188,8 @@ describe('a long history', () => {
     expect((await operator.get('/search?q=first-of-all')).html).toContain(first.id)
   })
 
-  test('reconciles with settlements numbered past 32 bits', async () => {
-    expect(all.at(-1).progress.settlement).toBe(5_000_000_000)
+  test('reconciles with counters that an integer could not hold', async () => {
+    expect(all.at(-1).progress.settlement).toBe(past32Bits)
     expect(await sandbox.get('/v1/reconciliation?full=true')).toMatchObject({ ok: true })
   })
 

@@ -60,7 +60,7 @@ export async function findMiddle({ sql }, { busy }) {
   const [middle] = await sql`
     select sequence, created_at from gateway.transfer
     where sequence >= (select (min(sequence) + max(sequence)) / 2 from gateway.transfer) order by sequence limit 1`
-  const [{ journal }] = await sql`select max(id) / 2 as journal from ledger.journal`
+  const [{ journal }] = await sql`select min(id) as journal from ledger.journal where subject = ${middle.sequence}`
   const [{ last }] = await sql`
     select max(sequence) as last from gateway.transfer
     where account = (select number from gateway.account where id = ${busy.slice(-32)})`

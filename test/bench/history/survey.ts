@@ -19,8 +19,11 @@ export async function survey({ stack, load, say }, subjects) {
     const { total: stored } = await load.counts()
     say(`measuring every route and task, with ${stored} stored`)
     const costs = {}
-    for (const [name, work] of await probesOf(stack, twin, subjects)) costs[name] = await repeated(twin, name, work)
-    await load.drain()
+    // Writes go first, so that both surveys' lists hold what they leave.
+    for (const probes of await probesOf(stack, twin, subjects)) {
+      for (const [name, work] of probes) costs[name] = await repeated(twin, name, work)
+      await load.drain()
+    }
     return { stored, costs: { ...costs, ...(await costsOfTasks(stack, twin, subjects)) } }
   } finally {
     await twin.close()
@@ -37,12 +40,15 @@ async function comeToRest({ sql, chain }, { services, tasks }) {
   await sql`analyze`
 }
 
+const nameOf = (route, variant) => (variant ? `${route}: ${variant}` : route)
+
+/** The writes and the reads, each by its name. */
 async function probesOf(stack, twin, subjects) {
   const middle = await findMiddle(stack, subjects)
   const get = await readerAt(twin.url, stack.operatorKey)
   const [filtered, written] = [filteredReads(subjects, middle), writes(apiAt(twin.url, stack.operatorKey), subjects)]
   const probes = new Map([['A busy account’s daily limit', await dailyLimit(twin.services, middle)]])
-  const add = (route, variant, work) => probes.set(variant ? `${route}: ${variant}` : route, work)
+  const add = (route, variant, work) => probes.set(nameOf(route, variant), work)
 
   const faults = Object.keys({ ...filtered, ...written }).filter((route) => !twin.routes.includes(route))
   for (const route of twin.routes) {
@@ -56,10 +62,10 @@ async function probesOf(stack, twin, subjects) {
   }
   if (faults.length > 0)
     throw new Error(`Measure these routes, or give a reason in unmeasured.ts: ${faults.join(', ')}`)
-  // Writes come last, so that no read meets their work.
-  for (const [route, variants] of Object.entries(written))
-    for (const [variant, work] of Object.entries(variants)) add(route, variant, work)
-  return probes
+  const changes = Object.entries(written).flatMap(([route, variants]) =>
+    Object.entries(variants).map(([variant, work]) => [nameOf(route, variant), work]),
+  )
+  return [changes, probes]
 }
 
 /** Reads a path of the API or of the console to its end. */
