@@ -23,6 +23,7 @@ export async function survey({ stack, load, say }, subjects) {
     for (const probes of await probesOf(stack, twin, subjects)) {
       for (const [name, work] of probes) costs[name] = await repeated(twin, name, work)
       await load.drain()
+      for (const task of twin.tasks) await task.run()
     }
     return { stored, costs: { ...costs, ...(await costsOfTasks(stack, twin, subjects)) } }
   } finally {
