@@ -61,8 +61,16 @@ export async function awaitAutomine({ rpc, isAnvil, operator }: Context, nonce: 
 export async function broadcast(context: Context, actions: Action[], head: number): Promise<string | undefined> {
   let hint: string | undefined
   let lastAccepted: number | undefined
-  for (const action of actions) {
-    const raw = await bytesFor(context, action, head)
+  // Each is signed while the one before it is being sent.
+  const prepare = (action: Action | undefined): Promise<Hex | null> => {
+    const bytes = action ? bytesFor(context, action, head) : Promise.resolve(null)
+    bytes.catch(() => {})
+    return bytes
+  }
+  let next = prepare(actions[0])
+  for (const [index, action] of actions.entries()) {
+    const raw = await next
+    next = prepare(actions[index + 1])
     if (!raw) continue
     try {
       await context.rpc('eth_sendRawTransaction', raw)

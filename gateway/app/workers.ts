@@ -26,8 +26,10 @@ import { bulkQueue, type CohortJob, chainTask, outageQueue, payoutQueue, sagaQue
 /** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
 const sagaJobsAtOnce = 24
 /** What a worker has taken, no other account's job can pass. */
-const bulkJobsAtOnce = 4
-const gatherMaxMs = 250
+const bulkJobsAtOnce = 8
+const restMaxMs = 250
+/** A second worker would halve the cohorts, so it is for when the first is held up. */
+const gatherMs = 750
 
 export function tasksOf(services: Services): Task[] {
   return [
@@ -65,15 +67,15 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   for (const task of tasks) await jobs.repeat(task.name, task, task.run)
 
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts)
-  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce }, (cohorts: CohortJob[]) =>
+  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce, gatherMs }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => gather(cohorts)),
   )
   const handleBulk = (cohorts: CohortJob[]): Promise<void> => driveBulk(services, services.intake.singles, cohorts)
-  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce }, handleBulk)
+  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce, gatherMs }, handleBulk)
   for (const queue of railNames.map(payoutQueue)) {
     await jobs.work(queue, { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
     // Each worker keeps half a second of calls in line at a provider that limits them, ahead of a single transfer's.
-    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 2 }, handleBulk)
+    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 4 }, handleBulk)
   }
   await jobs.work(outageQueue, { workers: 1, workersMax: 8, jobsAtOnce: 1 }, (due: OutageJob[]) =>
     runOutageJobs(services, due),
@@ -88,5 +90,5 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
 async function gather(jobs: CohortJob[]): Promise<void> {
   const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
   const isBehind = jobs.length === sagaJobsAtOnce || size >= 2 * cohortSizeMax
-  if (size > 1 && !isBehind) await sleep(Math.min(2 * size, gatherMaxMs))
+  if (size > 1 && !isBehind) await sleep(Math.min(2 * size, restMaxMs))
 }

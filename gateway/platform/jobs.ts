@@ -24,6 +24,8 @@ export interface WorkOptions {
   workersMax?: number
   /** Jobs that wait together are handed over together, up to this many. */
   jobsAtOnce: number
+  /** No worker is woken until a busy one has been at it for this long, so that the jobs which gather go together. */
+  gatherMs?: number
 }
 
 export interface NewJob {
@@ -105,6 +107,8 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
   await boss.start()
 
   const idleWorkers = new Map<string, Set<string>>()
+  /** The queues whose jobs are left to gather for a worker that is busy. */
+  const gathering = new Map<string, NodeJS.Timeout>()
   const timers: NodeJS.Timeout[] = []
   let stopped = false
 
@@ -124,11 +128,22 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
 
   function wake(queue: string): void {
     const [worker] = idleWorkers.get(queue) ?? []
-    if (!worker) return
+    if (!worker || gathering.has(queue)) return
     // To the back of the line, so that the next call wakes another.
     idleWorkers.get(queue)?.delete(worker)
     idleWorkers.get(queue)?.add(worker)
     boss.notifyWorker(worker)
+  }
+
+  /** Gives the function that ends the wait early. */
+  function letGather(queue: string, ms: number): () => void {
+    const timer = setTimeout(() => end() && wake(queue), ms)
+    gathering.set(queue, timer)
+    function end(): boolean {
+      clearTimeout(timer)
+      return gathering.get(queue) === timer && gathering.delete(queue)
+    }
+    return end
   }
 
   /** One worker that polls finds delayed jobs and other processes' for its whole queue. The rest wait to be woken. */
@@ -154,7 +169,7 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
           throw new Error('See the log.')
         } finally {
           idle.add(worker)
-          boss.notifyWorker(worker)
+          if (!gathering.has(queue)) boss.notifyWorker(worker)
         }
       },
     )
@@ -190,7 +205,7 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
     },
     async work<Data>(
       queue: string,
-      { workers, workersMax = workers, jobsAtOnce }: WorkOptions,
+      { workers, workersMax = workers, jobsAtOnce, gatherMs }: WorkOptions,
       handle: (data: Data[]) => Promise<void>,
     ) {
       let started = 0
@@ -200,7 +215,11 @@ export async function startJobs({ db, client, embedded }: Connection, log: Logge
           if (!stopped && started < workersMax && idleWorkers.get(queue)?.size === 0) await addWorker(false)
           // This may be the worker that polls, and it may be busy for minutes.
           const polling = polls ? setInterval(() => wake(queue), 1_000) : undefined
-          await handle(data).finally(() => clearInterval(polling))
+          const stopGathering = gatherMs && data.length < jobsAtOnce ? letGather(queue, gatherMs) : undefined
+          await handle(data).finally(() => {
+            clearInterval(polling)
+            stopGathering?.()
+          })
         })
       }
       while (started < workers) await addWorker(started === 0)

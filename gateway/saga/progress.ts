@@ -29,7 +29,7 @@ export function withProgress(transfer: Transfer, progress: Progress, at: Date, e
   if (progress.status !== before.status) {
     entry.change = { from: before.status, to: progress.status, step: progress.step, version: progress.version }
   }
-  return copyTransfer(transfer, progress, [...transfer.unsavedTimeline, entry])
+  return copyTransfer(transfer, progress, transfer.unsavedTimeline.concat(entry))
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */
