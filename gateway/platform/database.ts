@@ -79,12 +79,7 @@ export function isPassingFault(thrown: unknown): boolean {
   return passingStates.test(code) || (passingCodes.test(code) && !code.startsWith('ERR_'))
 }
 
-/**
- * Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost.
- * With scans ruled out, a plan does not depend on its parameters, so it is made once.
- */
+/** Statistics lag behind a burst, and a scan that was cheap on a quiet table is then the largest cost. */
 export async function preferIndexes(tx: Database): Promise<void> {
-  await tx.execute(
-    sql`select set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`,
-  )
+  await tx.execute(sql`set local enable_seqscan = off`)
 }

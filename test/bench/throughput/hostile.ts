@@ -80,6 +80,12 @@ export async function hostile({ stack, load, say }, scale) {
     await client.post(`/v1/transfers/${pending.id}/cancel`, {})
     return listStatus
   }
+  const refuse = ([count, body]) => atOnce(count, () => mustBeRefused(postBatch(body)))
+  const slowestOf = (answers) => Math.round(Math.max(...answers.map(({ ms }) => ms)))
+  const faulty = Object.entries(bodies.refused)
+  const refusedAloneMs = []
+  for (const [, each] of faulty) refusedAloneMs.push(slowestOf(await refuse(each)))
+
   const observer = fork(new URL('bystander.ts', import.meta.url))
   const ended = once(observer, 'exit').then(([code]) => Promise.reject(new Error(`The bystander ended with ${code}.`)))
   const nextMessage = async () => (await Promise.race([once(observer, 'message'), ended]))[0]
@@ -92,11 +98,7 @@ export async function hostile({ stack, load, say }, scale) {
       validWork(),
       nextMessage(),
       repeat(2_000, () => usageOf(stack).gatewayMb),
-      Promise.all(
-        Object.values(bodies.refused).map(([count, body]) =>
-          repeat(5_000, () => atOnce(count, () => mustBeRefused(postBatch(body)))),
-        ),
-      ).then((each) => each.flat()),
+      Promise.all(faulty.map(([, each]) => repeat(5_000, () => refuse(each)))),
       atOnce(20, () => repeat(1_000, () => call('GET', '/v1/ledger/export', operatorKey))),
       atOnce(2_000 * scale, () => repeat(0, () => call('GET', `/v1/transfers/${pending.id}?wait=30`, abuser.key))),
     ])
@@ -107,8 +109,12 @@ export async function hostile({ stack, load, say }, scale) {
       seconds: Math.round((performance.now() - started) / 1000),
       healthMs: health,
       loneMs: lone,
-      refusedMs: percentiles(refusals.map(({ ms }) => ms)),
-      refusalBytesMax: Math.max(...refusals.map(({ bytes }) => bytes)),
+      refusals: faulty.map(([name], index) => ({
+        name,
+        aloneMs: refusedAloneMs[index],
+        ms: percentiles(refusals[index].map(({ ms }) => ms)),
+        bytesMax: Math.max(...refusals[index].map(({ bytes }) => bytes)),
+      })),
       listStatus,
       gatewayMb: Math.round(Math.max(...memoryMb)),
     }

@@ -102,9 +102,9 @@ async function measure() {
   }
 
   results.counts = await load.counts()
-  results.bytesPerTransfer = (await bytesStored(stack)) / results.counts.total
   say(`reconciling ${results.counts.total} transfers with the chain and the rails`)
   results.reconciliation = await reconcile(stack)
+  results.bytesPerTransfer = (await bytesStored(stack)) / results.counts.total
   results.history?.push(await survey(bench, subjects))
   return results
 }

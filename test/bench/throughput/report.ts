@@ -29,7 +29,7 @@ export function table({
   reconciliation,
 }) {
   const rate = (name, run, compared) => run && [name, `${number(run.perSecond)}/s`, compared(run.perSecond), cpu(run)]
-  const saturated = [batches, singles, hot, large, overload].filter(Boolean)
+  const saturated = [batches, singles, hot, large].filter(Boolean)
   const rows = [
     yardstick && ['Yardstick', `limit ${number(yardstick.limit)}/s`, `peer ${number(yardstick.peer)}/s`],
     rate('Batches of 1,000', batches, (value) => ratio(value, yardstick?.limit, 'limit')),
@@ -43,12 +43,17 @@ export function table({
     overload && [
       'Overload',
       `${overload.refused} batches refused`,
-      latency(overload.refusedMs),
+      overload.refused > 0 ? latency(overload.refusedMs) : '',
       `backlog ${number(overload.backlog)}, ${overload.gatewayMb} MB, all ${number(overload.accepted)} accepted ended`,
     ],
     hostile && ['Hostile, /health', latency(hostile.healthMs), `at most ${hostile.healthMs.max} ms`],
     hostile && ['Hostile, a lone transfer', latency(hostile.loneMs), `${hostile.loneMs.count} sent`],
-    hostile && ['Hostile, a refusal', latency(hostile.refusedMs), `at most ${number(hostile.refusalBytesMax)} bytes`],
+    ...(hostile?.refusals ?? []).map(({ name, ms, aloneMs, bytesMax }) => [
+      `Hostile, ${name}`,
+      latency(ms),
+      `alone at most ${aloneMs} ms`,
+      `${number(bytesMax)} bytes`,
+    ]),
     hostile && [
       'Hostile',
       hostile.ok ? 'within its aims' : 'NOT within its aims',
