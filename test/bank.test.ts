@@ -1,9 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { run } from '../gateway/app/cli/run.ts'
 import { accountPrefixesIn, depositReferenceOf } from '../gateway/operations/bank/deposit-reference.ts'
+import { openPostings } from '../gateway/records/bank/postings.ts'
 import { signIn } from './console/visitor.ts'
 import { eur, order } from './support/api.ts'
 import { camt053, importStatement } from './support/bank.ts'
@@ -245,4 +247,16 @@ test('a deposit that is reported weeks after its statement is not credited again
   expect((await book({})).text).toMatch(/If this is other money, tick the box.*This is other money/)
   await book({ allow_duplicate: 'on' })
   for (const account of [plain, other, unreferenced]) expect(await posted(account)).toBe('154.00')
+})
+
+test('what awaits an entry is found by any plan, although the ledger has more wei than a bigint holds', async () => {
+  const awaited = await deposit(await open(), '77.01')
+  const found = await sandbox.services.db.transaction(async (tx) => {
+    for (const way of ['nestloop', 'mergejoin']) await tx.execute(sql.raw(`set local enable_${way} = off`))
+    await tx.execute(sql`analyze ledger.movement, ledger.account, gateway.trade, gateway.adjustment`)
+    const [{ most }] = await tx.execute(sql`select max(amount) as most from ledger.movement`)
+    expect(BigInt(most)).toBeGreaterThan(2n ** 63n)
+    return openPostings(tx, '1970-01-01', { currency: 'EUR', amount: 7701n })
+  })
+  expect(found).toMatchObject([{ subject: awaited.id, amount: 7701n }])
 })

@@ -31,7 +31,7 @@ export async function openPostings(db: Database, firstDay: string, sum?: Sum): P
       from gateway.funding join gateway.account on account.number = funding.account
       where entry_id is null and reversal is null
       union all
-      select made.kind, subject, made.journal, account.currency, movement.amount::bigint, null, bank_reference, posted_at
+      select made.kind, subject, made.journal, account.currency, movement.amount, null, bank_reference, posted_at
       from (
         select kind, 'trade_' || replace(id::text, '-', '') as subject, journal, bank_reference from gateway.trade
         union all
@@ -44,7 +44,7 @@ export async function openPostings(db: Database, firstDay: string, sum?: Sum): P
       )
     ) posting
     where posted_at >= ${`${firstDay}T00:00:00Z`}::text::timestamptz
-      ${sum ? sql`and currency = ${sum.currency} and amount = ${String(sum.amount)}::text::bigint` : sql``}
+      ${sum ? sql`and currency = ${sum.currency} and amount = ${String(sum.amount)}::text::numeric` : sql``}
     order by journal`)
   return rows.map((row) => ({
     kind: row.kind,
