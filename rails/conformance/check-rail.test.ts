@@ -61,7 +61,11 @@ test.each([
 })
 
 test('fails an adapter that calls a timeout a rejection', async () => {
-  const submit = (payout, options) => sound.submit(payout, options).catch(() => rejection)
+  async function request(payout, options) {
+    options.signal.throwIfAborted()
+    return sound.submit(payout, options)
+  }
+  const submit = (payout, options) => request(payout, options).catch(() => rejection)
   expect(await verdict({ submit })).toEqual(
     failing({
       'a lost reply is not a refusal': expect.stringContaining('reply was lost gave rejected'),

@@ -1,3 +1,4 @@
+import { dayMs } from '../../../platform/calendar.ts'
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
@@ -25,7 +26,7 @@ const date = (from: Date): string => from.toISOString().slice(0, 10)
 const periods = {
   hour: { title: 'Last hour', buckets: 30, bucketMs: 120_000, labelOf: clockTime },
   day: { title: '24 hours', buckets: 24, bucketMs: 3_600_000, labelOf: clockTime },
-  month: { title: '30 days', buckets: 30, bucketMs: 86_400_000, labelOf: date },
+  month: { title: '30 days', buckets: 30, bucketMs: dayMs, labelOf: date },
 }
 
 export async function overviewPage(

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { formatAmount, type Money, money } from '../../../../ledger/index.ts'
-import { shifted } from '../../../platform/calendar.ts'
+import { dayMs, shifted } from '../../../platform/calendar.ts'
 import type { Status } from '../../../records/transfers/transfer.ts'
 import { Badge, type Tone } from './blocks.tsx'
 import { counted, grouped, type Html, inWords, shortened } from './html.ts'
@@ -73,7 +73,7 @@ export const StatusBadge = ({ status }: { status: Status }): Html => (
   <Badge tone={statusTones[status]}>{inWords(status)}</Badge>
 )
 
-const units = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1_000 }
+const units = { day: dayMs, hour: 3_600_000, minute: 60_000, second: 1_000 }
 
 export function age(since: Date, now: Date): string {
   const ms = Math.max(now.getTime() - since.getTime(), 0)
