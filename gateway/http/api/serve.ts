@@ -61,12 +61,7 @@ export async function serveRoute(
       body,
       upload: { bytes, mediaType },
       query,
-      idempotency: () => {
-        if (!key) return undefined
-        return bytes.length > bodyBytesMaxDefault
-          ? hashedOnUse(key, content)
-          : { key, fingerprint: fingerprintOf(content()) }
-      },
+      idempotency: () => (key ? hashedOnUse(key, content) : undefined),
       replayed: (isReplay) => context.header('Idempotent-Replayed', isReplay ? 'true' : undefined),
       inTurn,
       context,

@@ -38,7 +38,8 @@ export const atDesk = <Result>(
   })
 
 const nothing = { kind: null, subject: null, journal: null, accountId: null }
-const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
+/** Whether it can still be booked as something else. */
+export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
 
 async function postAgainst(
   { tx, chart, at }: Desk,

@@ -5,7 +5,7 @@ import { fxPosition, unmatchedSettlements, vault } from '../../records/chart.ts'
 import type { ForeignPayment } from '../../records/settlements.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { park } from '../progress.ts'
-import type { Commit, Outcome } from '../step.ts'
+import { type Commit, journalsFor, type Outcome } from '../step.ts'
 
 /** Books locked transfers as settled. */
 export type BookSettled = (cohort: Transfer[], commit: Commit) => void
@@ -39,11 +39,7 @@ export async function adopt(
   const matching = cohort.filter(fits)
   book(matching, commit)
   await commit.post(
-    matching.map((transfer) => ({
-      kind: 'settlement_matched',
-      subject: transfer.sequence,
-      entries: matchEntries(transfer, paymentFor(transfer)),
-    })),
+    journalsFor(matching, 'settlement_matched', (transfer) => matchEntries(transfer, paymentFor(transfer))),
   )
 
   const outcomes: Outcome[] = []

@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { formatMoney, money } from '../../../../ledger/index.ts'
 import { bankFileBytesMax } from '../../../../rails/index.ts'
-import { type BankServices, bookEntry, bookProposals } from '../../../operations/bank/book.ts'
+import { type BankServices, bookEntry, bookProposals, isOpen } from '../../../operations/bank/book.ts'
 import { type Comparison, compareBank } from '../../../operations/bank/compare.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
 import type { Problem } from '../../../platform/problem.ts'
@@ -43,7 +43,7 @@ export async function bankPage(
     ({ number }) => number,
   )
   const hasProposals = (await listEntries(db, { status: 'proposed' }, { limit: 1 })).length > 0
-  const open = rows.filter(({ status, kind }) => status !== 'matched' || kind === 'unidentified')
+  const open = rows.filter(isOpen)
   const views = [
     ['All', ''],
     ...entryStatuses.map((status) => [status, `?status=${status}`]),
