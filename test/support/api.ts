@@ -2,9 +2,12 @@ import { randomUUID } from 'node:crypto'
 
 export const eur = (amount) => ({ amount, currency: 'EUR' })
 
-/** An account on each rail. M-Pesa caps a wallet's day, so each call gives another phone. */
+/**
+ * An account on each rail. M-Pesa caps a wallet's day, so each call gives another phone. All end in 0, because
+ * pawaPay's sandbox picks an outcome by a number's last digits, and the count runs on from one test file to the next.
+ */
 export const accountOn = {
-  mpesa: () => ({ phone: `+254712${String(100_000 + phonesGiven++)}` }),
+  mpesa: () => ({ phone: `+254712${10_000 + phonesGiven++}0` }),
   mtn_momo: () => ({ phone: '+256772123456' }),
   nip: () => ({ bank_code: '011', account_number: '0000014579' }),
   sepa_instant: () => ({ iban: 'DE89370400440532013000' }),
