@@ -87,6 +87,24 @@ test('a repayment clears the oldest debts first, and an excess is kept apart unt
   await rig.expectAllInOrder()
 })
 
+test('a repayment of a debt that was written off takes the write-off back, and only the rest is owed to the partner', async () => {
+  const debt = await debtOn('eft')
+  const entry = (account, direction) => ({ account, direction, amount: '60', currency: 'USDC' })
+  const entries = [entry('expenses:write-off', 'debit'), entry('assets:receivable:south-africa', 'credit')]
+  const { id } = await rig.post('/v1/adjustments', { entries, reason: 'It has stopped answering.' })
+  await rig.as('approver').post(`/v1/adjustments/${id}/approve`)
+  async function afterRepaying(amount) {
+    await repay('south-africa', amount)
+    await rig.expectAllInOrder()
+    const accounts = ['assets:receivable:south-africa', 'expenses:write-off', 'liabilities:overpayment:south-africa']
+    return Promise.all(accounts.map((account) => booked(`${account} USDC`)))
+  }
+
+  await rig.callUsdc(rig.chain.owner.address, 'transfer', rig.chain.partners['south-africa'].address, 3n)
+  expect(await afterRepaying(debt - 50_000_000n)).toEqual([0n, 50_000_000n, 0n])
+  expect(await afterRepaying(50_000_003n)).toEqual([0n, 0n, -3n])
+})
+
 test('an overdue debt opens a case, which lifts when that debt is repaid although a newer one is open', async () => {
   const old = await debtOn('mpesa')
   await rig.advance(day - 600)

@@ -1,7 +1,8 @@
 import type { ConfirmedTransaction, Movement } from '../../../chain/index.ts'
 import { balanceOf, credit, debit, type Entry, formatMoney, money, moneyJson } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
-import { funding, gas, overpayment, receivable, vault } from '../../records/chart.ts'
+import { funding, gas, overpayment, receivable, vault, writtenOff } from '../../records/chart.ts'
+import { takeBackWriteOff } from '../../records/receivables.ts'
 import { recover } from '../settlement/receivables.ts'
 import type { Commit } from '../step.ts'
 
@@ -38,6 +39,7 @@ const partnersAt = ({ counterparty }: Movement, { settings }: Commit): string[] 
     .filter(([, address]) => address.toLowerCase() === counterparty?.toLowerCase())
     .map(([name]) => name)
 
+/** It pays open debts first, and then those that were written off. Only the rest is owed back. */
 async function repayment(amount: bigint, partners: string[], source: string, commit: Commit): Promise<Entry[]> {
   const entries: Entry[] = []
   let left = amount
@@ -46,7 +48,13 @@ async function repayment(amount: bigint, partners: string[], source: string, com
     entries.push(credit(receivable(name), money(owed, 'USDC')))
     left -= owed
   }
-  return [...entries, credit(overpayment(partners[0] as string), money(left, 'USDC'))]
+  let takenBack = 0n
+  for (const name of partners) takenBack += await takeBackWriteOff(commit.tx, name, left - takenBack)
+  return [
+    ...entries,
+    credit(writtenOff, money(takenBack, 'USDC')),
+    credit(overpayment(partners[0] as string), money(left - takenBack, 'USDC')),
+  ]
 }
 
 /** USDC that goes to a partner first pays what we owe it. */
