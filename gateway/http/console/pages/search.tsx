@@ -84,21 +84,16 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
 
   const { cursor, until } = readQuery(visit, { cursor: pageQuery.cursor, until: timeField })
   const stretch = await stretchBefore(db, { before: cursor, until })
-  let isPageFull = false
-  const [{ rows, pager }, older, senders] = await Promise.all([
+  const [{ rows, hasMore, pager }, older, senders] = await Promise.all([
     paged(
       visit,
-      async ({ limit }) => {
-        const found = await searchTransfers(db, text, stretch, limit)
-        isPageFull = found.length === limit
-        return found
-      },
+      ({ limit }) => searchTransfers(db, text, stretch, limit),
       (transfer) => transfer.sequence,
     ),
     stretch.stopsAt ? listTransfers(db, { externalId: text }, { before: stretch.first, limit: othersShownMax }) : [],
     searchAccounts(db, text, othersShownMax),
   ])
-  const stopsAt = isPageFull ? undefined : stretch.stopsAt
+  const stopsAt = hasMore ? undefined : stretch.stopsAt
   const matches = rows.length + older.length + senders.length
   // A number may also be a reference or a phone, further back.
   if (only && matches === 0 && !(only[0] === 'block' && (stopsAt || cursor || until)))

@@ -73,7 +73,7 @@ export async function paged<Row>(
   read: (page: { before?: number; limit: number }) => Promise<Row[]>,
   cursorOf: (row: Row) => number,
   links = { first: 'Newest', next: 'Older', path: '' },
-): Promise<{ rows: Row[]; pager: Child }> {
+): Promise<{ rows: Row[]; hasMore: boolean; pager: Child }> {
   const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
   const { data, next_cursor: next } = await pageOf({ cursor, limit: rowsPerPage }, read, cursorOf, (row) => row)
   const trail = visit.req.query('trail')?.split('-').filter(Boolean) ?? []
@@ -94,5 +94,5 @@ export async function paged<Row>(
       )}
     </nav>
   )
-  return { rows: data, pager }
+  return { rows: data, hasMore: next !== null, pager }
 }
