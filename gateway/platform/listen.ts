@@ -15,14 +15,18 @@ export interface Listener {
 const drainMaxMs = 10_000
 /** Longer than a load balancer's usual minute, so that it is never we who close a connection that it is about to use. */
 const keepAliveMs = 65_000
+/** Past this, or Node's own 511, the kernel drops a new connection, and its client tries again a second later. */
+const connectionsWaitingMax = 4_096
 
 /** With `ownsProcess`, Hono may swap the global `Request` and `Response` for its own, which are much cheaper. */
 export async function listen(host: string, port: number, { ownsProcess = false } = {}): Promise<Listener> {
   let handle: RequestListener = (_request, response) => response.writeHead(503, { 'retry-after': '1' }).end()
   const server = createServer({ keepAliveTimeout: keepAliveMs }, (request, response) => handle(request, response))
-  await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another with --port.`) : error
-  })
+  await once(server.listen({ port, host, backlog: connectionsWaitingMax }), 'listening').catch(
+    (error: NodeJS.ErrnoException) => {
+      throw error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another with --port.`) : error
+    },
+  )
   const shownHost = host === '0.0.0.0' || host === '::' ? 'localhost' : host.includes(':') ? `[${host}]` : host
 
   return {
