@@ -16,7 +16,7 @@ const narrow = {
     gateway.api_key.number gateway.batch.created_by gateway.transfer.created_by gateway.batch_draft.number
     gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version`,
   'one for each reading of a whole statement': `
-    gateway.keyless_line.lap gateway.statement_mark.paid gateway.statement_mark.returned`,
+    gateway.keyless_line.lap gateway.statement_marks.laps`,
   'counts within one transfer, file, run, block or delivery': `
     chain.attempts.number simulator.payouts.attempt gateway.progress.revision gateway.progress.version
     gateway.progress.log_index gateway.foreign_payment.log_index gateway.event.version gateway.screening.version

@@ -89,7 +89,7 @@ describe('with witnesses as they really are', () => {
       return post(db, chart, [{ kind: 'mistake', entries }], now())
     }
     await misbook(1n)
-    const tables = ['case', 'reconciliation', 'statement_mark'].map((name) => `gateway."${name}"`)
+    const tables = ['case', 'reconciliation', 'statement_marks'].map((name) => `gateway."${name}"`)
     const stored = () =>
       Promise.all([...tables, 'ledger.recount', 'ledger.journal'].map((name) => db.execute(sql.raw(`table ${name}`))))
     const before = await stored()

@@ -47,7 +47,7 @@ try {
   await services.db.execute(sql`vacuum analyze`)
   console.table(await reads({ stack: { operator: api } }, [(await api.get('/v1/accounts')).data[0].id]))
   await measure('full', { full: true })
-  await services.db.execute(sql`vacuum analyze gateway.statement_mark`)
+  await services.db.execute(sql`vacuum analyze gateway.statement_marks`)
   await measure('routine, nothing new')
   for (let run = 0; run < routineRuns; run++) {
     await fill(api, fresh)

@@ -1,4 +1,4 @@
-import { sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import { bigint, integer, primaryKey, text } from 'drizzle-orm/pg-core'
 import { anyOf, type Currency, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -8,12 +8,27 @@ import { gateway } from '../schema.ts'
 
 export type LineKind = 'paid' | 'returned'
 
-/** The last lap over its provider's statement in which each line of a transfer was seen, or 0. */
-export const statementMarks = gateway.table('statement_mark', {
-  sequence: bigint({ mode: 'number' }).primaryKey(),
-  paid: integer().notNull(),
-  returned: integer().notNull(),
-})
+const marksPerRow = 64
+
+/**
+ * The last lap over its provider's statement in which each transfer's line of one kind was seen, or 0.
+ * A row has a block of consecutive sequences, since a row for each would be many times the size of its mark.
+ */
+export const statementMarks = gateway.table(
+  'statement_marks',
+  {
+    block: bigint({ mode: 'number' }).notNull(),
+    kind: text().$type<LineKind>().notNull(),
+    laps: integer().array().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.block, table.kind] })],
+)
+
+/** For a query in which `sequence` is a transfer's. */
+export const lapSeenSql = (kind: LineKind): SQL =>
+  sql.raw(`coalesce((
+    select laps[sequence % ${marksPerRow} + 1] from gateway.statement_marks
+    where block = sequence / ${marksPerRow} and kind = '${kind}'), 0)`)
 
 /** Lines without a key. One may be read before its transfer has a receipt, so it is the transfer that looks for it. */
 export const keylessLines = gateway.table(
@@ -34,15 +49,22 @@ export type KeylessLine = Omit<typeof keylessLines.$inferSelect, 'source'>
 
 export async function markSeen(db: Database, seen: { sequence: number; kind: LineKind }[], lap: number): Promise<void> {
   if (seen.length === 0) return
+  const rows = new Map<string, typeof statementMarks.$inferSelect>()
+  for (const { sequence, kind } of seen) {
+    const block = Math.floor(sequence / marksPerRow)
+    const row = rows.get(`${block} ${kind}`) ?? { block, kind, laps: Array(marksPerRow).fill(0) }
+    row.laps[sequence % marksPerRow] = lap
+    rows.set(`${block} ${kind}`, row)
+  }
   await db.execute(sql`
-    insert into gateway.statement_mark as mark (sequence, paid, returned)
-    select sequence, max(paid), max(returned) from ${unnest('seen', seen, {
-      sequence: ['bigint', ({ sequence }) => sequence],
-      paid: ['int', ({ kind }) => (kind === 'paid' ? lap : 0)],
-      returned: ['int', ({ kind }) => (kind === 'returned' ? lap : 0)],
-    })} group by sequence order by sequence
-    on conflict (sequence) do update
-    set paid = greatest(mark.paid, excluded.paid), returned = greatest(mark.returned, excluded.returned)`)
+    insert into gateway.statement_marks as marks (block, kind, laps)
+    select block, kind, laps::int[] from ${unnest('seen', [...rows.values()], {
+      block: ['bigint', ({ block }) => block],
+      kind: ['text', ({ kind }) => kind],
+      laps: ['text', ({ laps }) => `{${laps}}`],
+    })} order by block, kind
+    on conflict (block, kind) do update
+    set laps = array(select greatest(kept, given) from unnest(marks.laps, excluded.laps) as lap(kept, given))`)
 }
 
 export async function storeKeyless(db: Database, source: string, lines: KeylessLine[]): Promise<void> {

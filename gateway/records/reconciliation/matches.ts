@@ -6,7 +6,7 @@ import { eventsAfterSql } from '../events.ts'
 import { type ProviderId, providerOfTransferSql } from '../providers.ts'
 import type { PayoutState } from '../transfers/payout.ts'
 import type { Status } from '../transfers/transfer.ts'
-import type { LineKind } from './marks.ts'
+import { type LineKind, lapSeenSql } from './marks.ts'
 
 /** What the books say of a transfer's payout. */
 export type BookedPayout = {
@@ -59,11 +59,11 @@ export function unmarkedAmong(
 ): Promise<UnmarkedPayout[]> {
   return db.execute<UnmarkedPayout>(sql`
     select found.* from (select unnest(${`{${sequences.join()}}`}::bigint[]) as wanted) given, lateral (
-      select ${bookedPayout}, t.id, coalesce(m.paid, 0) as paid, coalesce(m.returned, 0) as returned,
+      select ${bookedPayout}, t.id, ${lapSeenSql('paid')} as paid, ${lapSeenSql('returned')} as returned,
         ${postedAt('payout')} as paid_at, ${postedAt('return')} as returned_at
-      from ${transfers} left join gateway.statement_mark m using (sequence)
+      from ${transfers}
       where sequence = wanted and ${isAt(provider)} and p.status in ('completed', 'returned')
-        and (coalesce(m.paid, 0) < ${lap} or p.status = 'returned' and coalesce(m.returned, 0) < ${lap})
+        and (${lapSeenSql('paid')} < ${lap} or p.status = 'returned' and ${lapSeenSql('returned')} < ${lap})
       limit 1
     ) found`)
 }
