@@ -3,7 +3,7 @@ import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { insertBatches } from '../records/batches.ts'
 import { vault } from '../records/chart.ts'
-import { takeSequences } from '../records/deployment.ts'
+import { lockNextSequence, skipSequencesBelow } from '../records/deployment.ts'
 import { markQuotesSpent } from '../records/quotes.ts'
 import { readEarlierAcceptances } from '../records/transfers/acceptance.ts'
 import { unsent } from '../records/transfers/payout.ts'
@@ -33,12 +33,13 @@ import { readDuplicates } from './duplicates.ts'
 /** Accepts or refuses requests in one commit, and runs the saga's first step on those that it accepts. */
 export function accept(services: CommitServices, requests: SendRequest[]): Promise<(Acceptance | Problem)[]> {
   return withCommit(services, async (commit) => {
-    const facts = await readAdmissionFacts(requests, commit)
+    const [facts, first] = await Promise.all([readAdmissionFacts(requests, commit), lockNextSequence(commit.tx)])
     const admissions = admit(requests, facts)
     const keyOf = ({ actor }: SendRequest): number | null => facts.keyNumbers[actor.keyId ?? ''] ?? null
     const admitted = requests.filter((_, index) => admissions[index] === 'new')
     for (const request of admitted) await request.alongside?.(commit)
-    const accepted = admitted.length > 0 ? await store(admitted, keyOf, commit) : new Map<SendRequest, Transfer[]>()
+    const accepted =
+      admitted.length > 0 ? await store(admitted, first, keyOf, commit) : new Map<SendRequest, Transfer[]>()
     return admissions.map((admission, index): Acceptance | Problem => {
       if (admission instanceof Problem) return admission
       if (admission === 'replay') return { replayed: true }
@@ -67,16 +68,18 @@ const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ qu
 
 type KeyOf = (request: SendRequest) => number | null
 
-async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Promise<Map<SendRequest, Transfer[]>> {
+async function store(
+  admitted: SendRequest[],
+  firstSequence: number,
+  keyOf: KeyOf,
+  commit: Commit,
+): Promise<Map<SendRequest, Transfer[]>> {
   const { tx, now, settings } = commit
   const progress = held()
   const unsavedTimeline: UnsavedTimelineEntry[] = [
     { step: 'hold', event: 'done', at: now, change: { from: null, to: 'processing', step: 'screen', version: 1 } },
   ]
-  let sequence = await takeSequences(
-    tx,
-    admitted.reduce((count, { priced }) => count + priced.length, 0),
-  )
+  let sequence = firstSequence
   const transferOf = ({ id, rail, price, recipient, reference }: PricedTransfer, request: SendRequest): Transfer => ({
     sequence: sequence++,
     id,
@@ -109,6 +112,7 @@ async function store(admitted: SendRequest[], keyOf: KeyOf, commit: Commit): Pro
   const cohort = rows.map((row) => row.transfer)
   const pause = (): Promise<void> | undefined => (cohort.length > cohortSizeMax ? giveWay() : undefined)
   await pause()
+  commit.meanwhile(skipSequencesBelow(tx, sequence))
   commit.meanwhile(insertTransfers(tx, rows, now))
   await pause()
   await hold.execute(cohort, commit)

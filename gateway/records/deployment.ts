@@ -72,14 +72,15 @@ export async function claimDeployment(
   }
 }
 
-/** Takes `count` consecutive sequence numbers and gives the first. */
-export async function takeSequences(tx: Database, count: number): Promise<number> {
-  const [row] = await tx.execute<{ first: string }>(sql`
-    update gateway.deployment set next_sequence = next_sequence + ${count} returning next_sequence - ${count} as first`)
-  return Number(row?.first)
+/** Nobody else can take it, or any after it, until `tx` ends. */
+export async function lockNextSequence(tx: Database): Promise<number> {
+  const [row] = await tx.execute<{ next: string }>(
+    sql`select next_sequence as next from gateway.deployment for no key update`,
+  )
+  return Number(row?.next)
 }
 
-/** Steps over numbers that the vault has already paid for transfers that this database has lost. */
+/** Steps over numbers that are taken: by new transfers, or in the vault by some that this database has lost. */
 export async function skipSequencesBelow(tx: Database, ceiling: number): Promise<void> {
   await tx.update(deployment).set({ nextSequence: sql`greatest(${deployment.nextSequence}, ${ceiling})` })
 }

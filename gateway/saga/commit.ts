@@ -52,7 +52,7 @@ function openCommit(services: CommitServices, tx: Database, meanwhile: Meanwhile
     await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
     await reportFrozen(tx, transfers, now)
     meanwhile(saveProgress(tx, transfers))
-    const saved = transfers.map((transfer) => asStored(transfer, transfer.progress.revision + 1))
+    const saved = transfers.map(asSaved)
     follow(transfers, saved.filter(needsJob))
     return saved
   }
@@ -70,14 +70,16 @@ function openCommit(services: CommitServices, tx: Database, meanwhile: Meanwhile
     announce: (transfers) =>
       follow(
         transfers,
-        transfers.map((transfer) => asStored(transfer, transfer.progress.revision)),
+        transfers.map((transfer) => copyTransfer(transfer, transfer.progress, [])),
       ),
   }
   return commit
 }
 
-const asStored = (transfer: Transfer, revision: number): Transfer =>
-  copyTransfer(transfer, copyProgress(transfer.progress, revision), [], transfer.progress.retry !== undefined)
+function asSaved(transfer: Transfer): Transfer {
+  const { progress } = transfer
+  return copyTransfer(transfer, copyProgress(progress, progress.revision + 1), [], progress.retry !== undefined)
+}
 
 export const transactWith =
   (services: CommitServices): Transact =>

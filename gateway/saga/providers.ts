@@ -85,10 +85,11 @@ export async function openProviders(
         isCurrent: route === corridor,
         concurrencyMax: limits.concurrencyMax,
         call: (ask, onStart) =>
-          limits.inFlight(async () => {
-            if (adapter.requestsPerSecondMax) await limits.nextRequest().finally(onStart)
-            else onStart?.()
-            return withDeadline(ask, options, timeoutMs)
+          limits.inFlight(() => {
+            const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
+            if (adapter.requestsPerSecondMax) return limits.nextRequest().finally(onStart).then(start)
+            onStart?.()
+            return start()
           }),
       })
     }
@@ -125,6 +126,24 @@ async function awaitTurn(db: Database, name: string, intervalMs: number): Promis
   }
 }
 
+/** Making a signal costs more than a simulated payment, so it is made only for an adapter that looks. */
+class OptionsOfCall {
+  readonly #deadline: AbortController
+
+  // An own property, so that it survives a spread, with one getter for all calls, so that they have one shape.
+  static readonly #signal = {
+    enumerable: true,
+    get(this: OptionsOfCall): AbortSignal {
+      return this.#deadline.signal
+    },
+  }
+
+  constructor(shared: CallOptions, deadline: AbortController) {
+    this.#deadline = deadline
+    Object.defineProperty(Object.assign(this, shared), 'signal', OptionsOfCall.#signal)
+  }
+}
+
 function withDeadline<Answer>(
   ask: (options: CallOptions) => Promise<Answer>,
   shared: CallOptions,
@@ -132,23 +151,12 @@ function withDeadline<Answer>(
 ): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const deadline = new AbortController()
-    const { rail, store, callbackUrl, nextRequest, lastRestore } = shared
-    // Making a signal costs more than a simulated payment, so it is made only for an adapter that looks.
-    const options = {
-      rail,
-      store,
-      callbackUrl,
-      nextRequest,
-      lastRestore,
-      get signal(): AbortSignal {
-        return deadline.signal
-      },
-    }
     const timer = setTimeout(() => {
       reject(new ProviderSilent(ended))
       deadline.abort()
     }, timeoutMs)
-    const ended: Promise<void> = (async () => ask(options))()
+    const ended: Promise<void> = Promise.resolve(new OptionsOfCall(shared, deadline) as CallOptions)
+      .then(ask)
       .then(resolve, () => reject(new ProviderSilent()))
       .then(() => clearTimeout(timer))
   })

@@ -79,7 +79,7 @@ export async function schedule(
     cohorts.get(job.data)?.push(transfer)
   }
   for (const [data, cohort] of cohorts) data.ticket = handovers.leave(cohort)
-  for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
+  await Promise.all([...byQueue].map(([queue, added]) => jobs.enqueue(tx, queue, added)))
   return [...byQueue].filter(([, added]) => added.some(({ delayMs }) => delayMs <= 0)).map(([queue]) => queue)
 }
 

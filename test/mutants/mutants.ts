@@ -131,8 +131,8 @@ export const mutants = [
       ['gateway/saga/providers.ts', 'call: (ask, onStart) =>', 'call: (ask, onStart, queuedAt = Date.now()) =>'],
       [
         'gateway/saga/providers.ts',
-        'return withDeadline(ask, options, timeoutMs)',
-        'return withDeadline(ask, options, queuedAt + timeoutMs - Date.now())',
+        '=> withDeadline(ask, options, timeoutMs)',
+        '=> withDeadline(ask, options, queuedAt + timeoutMs - Date.now())',
       ],
     ],
     caughtBy: [providerFault('each call has a deadline of its own, however many wait before it')],

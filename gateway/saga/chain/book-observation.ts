@@ -43,13 +43,11 @@ export async function bookObservation(
   )
 
   const feeJournals = await bookGas(transactions, commit)
-  await Promise.all(
-    ours.map(({ id, chainTransaction }) => {
-      const transaction = mined.get(chainTransaction)
-      const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
-      return changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) })
-    }),
-  )
+  for (const { id, chainTransaction } of ours) {
+    const transaction = mined.get(chainTransaction)
+    const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
+    commit.meanwhile(changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) }))
+  }
   for (const transaction of transactions.filter(({ id }) => id === null)) {
     await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
   }

@@ -28,8 +28,8 @@ export interface Round {
   senders: Map<number, Account>
   /** False for one that is stopped, which is still followed. */
   maySubmit(transfer: Transfer): boolean
-  /** Called as the first call about this many leaves. */
-  onStart(count: number): void
+  /** Called as the first call about a payout leaves, or about this many. */
+  onStart(count?: number): void
 }
 
 const submitManyMaxDefault = 20
@@ -63,18 +63,24 @@ export function askRail(cohort: Transfer[], round: Round): Promise<Replies>[] {
   return calls
 }
 
-async function askAboutOne(transfer: Transfer, round: Round): Promise<Replies> {
+function askAboutOne(transfer: Transfer, round: Round): Promise<Replies> {
   const { provider, senders, onStart } = round
   const { progress } = transfer
   const maySubmit = round.maySubmit(transfer)
   const payout = payoutOf(transfer, senders)
-  const reply = await ask(provider, questionFor(progress, maySubmit), payout, () => onStart(1))
-  if (reply.asked !== 'status' || !isTurnedAway(reply.answer) || !maySubmit || progress.verdict)
-    return [[transfer, reply]]
-
-  const next = nextPayoutState(progress.payout, reply.answer, { isOutOfAttempts: false })
-  return [[transfer, next.kind === 'sending' ? await ask(provider, 'submit', payout) : reply]]
+  return ask(provider, questionFor(progress, maySubmit), payout, onStart).then((reply) =>
+    maySubmit && callsForSubmission(progress, reply)
+      ? ask(provider, 'submit', payout).then((second): Replies => [[transfer, second]])
+      : [[transfer, reply]],
+  )
 }
+
+/** The provider has nothing under a key that we meant to send. */
+const callsForSubmission = ({ payout, verdict }: Progress, { asked, answer }: RailReply): boolean =>
+  asked === 'status' &&
+  isTurnedAway(answer) &&
+  !verdict &&
+  nextPayoutState(payout, answer, { isOutOfAttempts: false }).kind === 'sending'
 
 /** One question about one payout. An adapter that cannot recall is asked for the key's state instead. */
 export function ask(provider: Provider, asked: Question, payout: Payout, onStart?: () => void): Promise<RailReply> {

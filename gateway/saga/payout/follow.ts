@@ -59,7 +59,7 @@ export async function followPayouts(
     leasedByOthers.push(...wanted.filter((transfer) => !ours.has(transfer)))
     await new Promise<void>((allStarted) => {
       let left = ours.size
-      const onStart = (count: number): void => {
+      const onStart = (count = 1): void => {
         left -= count
         if (left === 0) allStarted()
       }
