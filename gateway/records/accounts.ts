@@ -3,7 +3,7 @@ import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-or
 import { LRUCache } from 'lru-cache'
 import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import { idColumn, idDigits, isId } from '../platform/ids.ts'
+import { idColumn, idDigits, idFromUuid, isId } from '../platform/ids.ts'
 import type { SendCurrency } from '../pricing/price.ts'
 import { gateway } from './schema.ts'
 
@@ -87,6 +87,36 @@ export const lockAccountDetails = async (tx: Database, id: string): Promise<Acco
 
 export async function changeAccount(tx: Database, id: string, change: AccountChange): Promise<void> {
   await tx.update(accounts).set(change).where(eq(accounts.id, id))
+}
+
+/** What the saga needs to know of a sender. */
+export type Holder = Pick<
+  Account,
+  'number' | 'id' | 'name' | 'country' | 'type' | 'birthDate' | 'perTransferMax' | 'perDayMax'
+>
+
+type HolderRow = Pick<Holder, 'number' | 'id' | 'name' | 'country' | 'type'> &
+  Record<'born' | 'per_transfer_max' | 'per_day_max', string | null>
+
+const limitOf = (stored: string | null): bigint | null => (stored === null ? null : BigInt(stored))
+
+const holderFromRow = (row: HolderRow): Holder => ({
+  number: row.number,
+  id: idFromUuid('acct', row.id),
+  name: row.name,
+  country: row.country,
+  type: row.type,
+  birthDate: row.born,
+  perTransferMax: limitOf(row.per_transfer_max),
+  perDayMax: limitOf(row.per_day_max),
+})
+
+/** By account number. Single transfers each have their own, and Drizzle's row mapping would cost more than the query. */
+export async function sendersOf(db: Database, cohort: { account: number }[]): Promise<Map<number, Holder>> {
+  const rows = await db.execute<HolderRow>(sql`
+    select number, id, name, country, type, birth_date::text as born, per_transfer_max, per_day_max
+    from gateway.account where number = ${anyOf([...new Set(cohort.map(({ account }) => account))], 'int')}`)
+  return new Map(rows.map((row) => [row.number, holderFromRow(row)]))
 }
 
 export const accountsByNumber = (db: Database, numbers: number[]): Promise<Account[]> =>

@@ -1,6 +1,6 @@
 import { readStandings } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import { accountsByNumber, findAccount } from '../records/accounts.ts'
+import { findAccount, sendersOf } from '../records/accounts.ts'
 import { liftCases, openCases, openSubjects } from '../records/cases.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
 
@@ -10,8 +10,8 @@ export async function reportFrozen(tx: Database, transfers: Transfer[], now: Dat
     ({ progress }) => progress.retry?.cause === 'frozen' && progress.status === 'processing',
   )
   if (held.length === 0) return
-  const senders = await accountsByNumber(tx, [...new Set(held.map(({ account }) => account))])
-  const cases = senders.map(({ id }) => ({
+  const senders = await sendersOf(tx, held)
+  const cases = [...senders.values()].map(({ id }) => ({
     kind: 'account_frozen' as const,
     subject: id,
     summary:

@@ -1,7 +1,7 @@
 import { moneyJson } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { giveWay } from '../platform/give-way.ts'
-import { type Account, accountsByNumber } from '../records/accounts.ts'
+import { type Holder, sendersOf } from '../records/accounts.ts'
 import type { NewCase } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
 import { sentThatDay } from '../records/screenings.ts'
@@ -20,7 +20,7 @@ import type { Policy } from './settings.ts'
 
 export interface Screened {
   transfer: Transfer
-  sender: Account
+  sender: Holder
   findings: Findings
   screening: Screening
   /** What approving the transfer would clear. */
@@ -59,10 +59,8 @@ export async function screenCohort(
   if (cohort.length === 0) return []
   const current = await lists.current(tx)
   const listIsStale = current !== undefined && staleLists(current.summaries, settings, now).length > 0
-  const numbers = [...new Set(cohort.map((transfer) => transfer.account))]
-  const rows = await accountsByNumber(tx, numbers)
-  const senders = new Map(rows.map((account) => [account.number, account]))
-  const senderOf = (transfer: Transfer): Account => senders.get(transfer.account) as Account
+  const senders = await sendersOf(tx, cohort)
+  const senderOf = (transfer: Transfer): Holder => senders.get(transfer.account) as Holder
 
   const hits: Hit[][] = []
   for (const transfer of cohort) {
@@ -104,7 +102,7 @@ export async function screenCohort(
 
 const matchesOf = (hits: Hit[]): PartyMatch[] => hits.flatMap((hit) => hit.match ?? [])
 
-export function hitsOnSender(lists: ListsInForce | undefined, sender: Account): Hit[] {
+export function hitsOnSender(lists: ListsInForce | undefined, sender: Holder): Hit[] {
   const { name, type, birthDate, country } = sender
   const query = { name, type: type ?? undefined, birthDate: birthDate ?? undefined, country }
   return hitsOn(lists, 'sender', query, () => senderKey(sender))

@@ -1,8 +1,6 @@
 import type { CallOptions, DelayCode, Payout, Rail, RailAnswer } from '../../../rails/index.ts'
 import { railRules, spellFor, textFor } from '../../../rails/index.ts'
-import type { Database } from '../../platform/database.ts'
-import type { Account } from '../../records/accounts.ts'
-import { accountsByNumber } from '../../records/accounts.ts'
+import type { Holder } from '../../records/accounts.ts'
 import { attemptOf, payoutKey } from '../../records/transfers/payout.ts'
 import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider } from '../providers.ts'
@@ -25,7 +23,7 @@ export type Replies = [Transfer, RailReply][]
 
 export interface Round {
   provider: Provider
-  senders: Map<number, Account>
+  senders: Map<number, Holder>
   /** False for one that is stopped, which is still followed. */
   maySubmit(transfer: Transfer): boolean
   /** Called as the first call about a payout leaves, or about this many. */
@@ -122,15 +120,10 @@ const silence = (asked: Question, attempt: number, error: unknown): RailReply =>
     ? { asked, attempt, answer: unknown, ended: error.ended }
     : { asked: 'nothing', attempt, answer: unknown }
 
-export async function sendersOf(db: Database, cohort: Transfer[]): Promise<Map<number, Account>> {
-  const senders = await accountsByNumber(db, [...new Set(cohort.map(({ account }) => account))])
-  return new Map(senders.map((sender) => [sender.number, sender]))
-}
-
-export function payoutOf(transfer: Transfer, senders: Map<number, Account>): Payout {
+export function payoutOf(transfer: Transfer, senders: Map<number, Holder>): Payout {
   const { id, recipient, progress } = transfer
   const rules = railRules[transfer.rail]
-  const sender = senders.get(transfer.account) as Account
+  const sender = senders.get(transfer.account) as Holder
   const { name, reference } = textFor(rules, recipient.name, transfer.reference)
   const attempt = attemptOf(progress)
   return {
