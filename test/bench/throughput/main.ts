@@ -29,6 +29,7 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--only <workloads...>', 'run only these').choices(workloads).default(byDefault))
   .option('--scale <share>', 'the size of `hostile`’s batches, list and waits', Number, 1)
   .option('--yardstick <program>', 'is given the Postgres URL, and prints {"limit":N,"peer":N} to compare with', path)
+  .option('--semi-space-mb <n>', 'sizes the gateway’s young generation; Node 20’s own is 16', Number, 64)
   .option('--profile <dir>', 'write the gateway’s CPU profile here', path)
   .option('--json', 'print JSON instead of a table')
   .parse()
@@ -51,8 +52,10 @@ try {
 
 async function measure() {
   say('starting Postgres, Anvil and a gateway')
-  const heapMb = options.only.includes('hostile') ? hostileHeapMb : undefined
-  const stack = await startStack({ ...options, heapMb }, (step) => undo.push(step))
+  const heap = options.only.includes('hostile')
+    ? `--max-old-space-size=${hostileHeapMb}`
+    : `--max-semi-space-size=${options.semiSpaceMb}`
+  const stack = await startStack({ ...options, nodeFlags: [heap] }, (step) => undo.push(step))
   const [{ server_version: postgres }] = await stack.sql`show server_version`
   const results = {
     machine: `${availableParallelism()} ${process.arch} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}, Postgres ${postgres}`,
@@ -93,7 +96,7 @@ async function measure() {
       results.singles ??= await runs.singles()
       return fixedRate(bench, senders, Math.round(results.singles.perSecond / 2), brief)
     },
-    overload: () => overload(bench, senders, options.seconds / 2),
+    overload: () => overload(bench, senders, options.seconds / 6),
     large: () => afterFilling('batches on a long history', options.stored, options.seconds),
   }
   for (const name of workloads.filter((each) => options.only.includes(each))) {

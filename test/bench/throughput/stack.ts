@@ -24,7 +24,7 @@ const rates = { EUR: 0.86, GBP: 0.75, KES: 129.36, UGX: 3550, NGN: 1450, ZAR: 17
 
 /** Postgres, Anvil and `causeway serve` from the built package. `onStop` collects what must be ended. */
 export async function startStack(
-  { list, profile, heapMb, simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
+  { list, profile, nodeFlags = [], simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
   onStop,
 ) {
   const database = await startPostgres({ ...postgresSettings, ...pagesCountable })
@@ -61,8 +61,7 @@ export async function startStack(
   run('migrate')
   if (list) run('sanctions', 'import', list)
   const [operatorKey, clientKey] = [newKey('operator'), newKey('client', 'funding')]
-  const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : []
-  if (heapMb) flags.push(`--max-old-space-size=${heapMb}`)
+  const flags = profile ? [...nodeFlags, '--cpu-prof', `--cpu-prof-dir=${profile}`] : nodeFlags
   const gateways = []
   async function addGateway() {
     const gateway = startProcess(process.execPath, [...flags, cli, 'serve', '--port', '0'], { cwd, env })

@@ -73,9 +73,12 @@ export async function fixedRate({ stack, load }, senders, perSecond, seconds) {
   }
 }
 
-/** Batches with no restraint but `Retry-After`. Whatever was accepted must then end. */
+const floodMaxMs = 180_000
+
+/** Batches with no restraint but `Retry-After`, until `seconds` after the first refusal. Whatever was accepted must then end. */
 export async function overload({ stack, load }, senders, seconds) {
-  const [before, until] = [await load.counts(), performance.now() + seconds * 1000]
+  const before = await load.counts()
+  let until = performance.now() + floodMaxMs
   const refusedMs = []
   let [accepted, gatewayMb, backlog] = [0, 0, 0]
   async function flood(sender) {
@@ -86,7 +89,7 @@ export async function overload({ stack, load }, senders, seconds) {
         accepted += 1_000
       } catch (error) {
         if (error.statusCode !== 503) throw error
-        refusedMs.push(performance.now() - started)
+        if (refusedMs.push(performance.now() - started) === 1) until = performance.now() + seconds * 1000
         await sleep(1_000)
       }
     }
