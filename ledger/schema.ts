@@ -44,6 +44,7 @@ export const accounts = ledger.table(
   },
   (table) => [
     unique().on(table.name, table.currency),
+    index('account_of_ours').on(table.id).where(sql`${table.kind} <> 'customer'`),
     check('no_overdraft', sql`${table.kind} <> 'customer' or -${table.balance} >= ${table.held}`),
   ],
 )

@@ -1,0 +1,1 @@
+CREATE INDEX "account_of_ours" ON "ledger"."account" USING btree ("id") WHERE "ledger"."account"."kind" <> 'customer';
