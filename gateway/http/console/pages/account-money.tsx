@@ -19,7 +19,7 @@ import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
-import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -40,7 +40,8 @@ const priceFields = Object.keys(priceLabels) as (keyof typeof priceLabels)[]
 export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
   const { caller, services } = visit.var
   const { id, number, name, currency, standing } = await accountOf(visit)
-  const filledFor = (sent: string | undefined): Filled => (sent ? filledIn(form, problem) : filledIn({}))
+  const fieldFor = (path: string): string => (problem?.code === 'insufficient_funds' ? 'amount' : lastName(path))
+  const filledFor = (sent: string | undefined): Filled => (sent ? filledIn(form, problem, fieldFor) : filledIn({}))
   const [reversal, prices] = [filledFor(form.funding), filledFor(form.rail)]
   const { rows, pager } = await paged(
     visit,

@@ -8,7 +8,7 @@ import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
 import { Heading, Notice } from '../ui/blocks.tsx'
-import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { filledIn, Input, lastName, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { grouped, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
@@ -33,7 +33,8 @@ export async function submitErasure(visit: Visit): Promise<Response> {
 }
 
 function show(visit: Visit, form: Form, notice?: Child, problem?: Problem): Response {
-  const filled = filledIn(form, problem)
+  const typed = recipientAccountFields.find((name) => form[name]) ?? ''
+  const filled = filledIn(form, problem, (path) => (path === 'recipient' ? typed : lastName(path)))
   const field = (name: string, label = inWords(name)): Child => <Input label={label} name={name} filled={filled} />
   return page(
     visit,

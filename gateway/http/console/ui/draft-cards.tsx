@@ -9,6 +9,7 @@ import type { StoredDraftRow } from '../../../records/draft-rows.ts'
 import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
 import { Badge, Card, Facts, Tile, type Tone } from './blocks.tsx'
 import { counted, grouped, type Html, inWords, shortened } from './html.ts'
+import { inPlainWords } from './plain-words.ts'
 import { Table } from './table.tsx'
 import { Amount, Text } from './values.tsx'
 
@@ -94,7 +95,7 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
             ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
           ],
           ['Field', ({ field }) => field && inWords(field)],
-          ['What is wrong', ({ detail }) => <span class="prose">{detail}</span>],
+          ['What is wrong', ({ detail }) => <span class="prose">{inPlainWords(detail)}</span>],
         ]}
       />
     </Card>

@@ -5,20 +5,13 @@ import type { Problem } from '../../../platform/problem.ts'
 import type { Form } from '../read-input.ts'
 import { Notice } from './blocks.tsx'
 import type { Html } from './html.ts'
+import { inPlainWords, unfilled } from './plain-words.ts'
 
 /** A form as it was typed, and what is wrong with it, by the name of each field. */
 export interface Filled {
   form: Form
   faults: Map<string, string>
 }
-
-const unfilled = 'Fill this in.'
-
-const inPlainWords = (message: string): string =>
-  message
-    .replace(/^It is required\..*/, unfilled)
-    .replace(/\bsend\.amount\b/, 'the amount')
-    .replace('send "allow_duplicate": true', 'tick the box')
 
 export const lastName = (path: string): string => path.split('.').at(-1) ?? ''
 
@@ -36,7 +29,7 @@ export function refusalNotice(title: string, problem: Problem | undefined): Chil
   )
   return (
     <Notice tone="bad" title={title}>
-      {[...new Set(messages)].join(' ') || problem.message}
+      {[...new Set(messages)].join(' ') || inPlainWords(problem.message)}
     </Notice>
   )
 }

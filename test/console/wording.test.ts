@@ -1,0 +1,80 @@
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { importStatement } from '../support/bank.ts'
+import { startTestSandbox } from '../support/sandbox.ts'
+import { workbook } from '../support/workbook.ts'
+import { hiddenFields, signIn } from './visitor.ts'
+
+const apiTalk =
+  /\b(?!(?:acct|dep|draft|entry|adj|jr|case)_[\da-f])[a-z]+_[a-z]+|\w=\w|\/v1\/|JSON|the API gave|\bmpesa\b/
+
+let sandbox, operator, account
+
+beforeAll(async () => {
+  sandbox = await startTestSandbox()
+  operator = await signIn(sandbox.url, sandbox.keys.operator)
+  account = await sandbox.fundedAccount()
+}, 240_000)
+afterAll(() => sandbox?.stop())
+
+const upload = (raw, query = '') =>
+  sandbox.as('client').must('POST', `/v1/batch-drafts?account_id=${account}&rail=mpesa${query}`, undefined, { raw })
+
+function expectFault({ html }, name, words) {
+  const [, fault] = new RegExp(`<p id="${name}-fault" class="fault">([^<]*)`).exec(html) ?? []
+  expect(fault, name).toContain(words)
+  expect(fault).not.toMatch(apiTalk)
+}
+
+test('a refusal is shown at its field, in the form’s own words', async () => {
+  const journal = { debit: 'assets:bank', credit: 'equity:funding', amount: '1', currency: 'EUR', reason: 'A test' }
+  const order = { account_id: account, name: 'Amina Otieno', 'mpesa.phone': '0712 345 678' }
+  const draft = await upload('name,phone,amount (KES)\nAmina Otieno,0712345670,500\n')
+  const approval = hiddenFields(await operator.get(`/drafts/${draft.id}`))
+  for (const [path, form, name, value, words] of [
+    ['/adjustments', journal, 'reason', '', 'Fill this in.'],
+    ['/adjustments', journal, 'debit', 'liabilities:in-transit', 'only with the case of a break.'],
+    ['/adjustments', journal, 'case_id', '7', 'break, receivable overdue'],
+    ['/erasures', { reason: 'Asked' }, 'account_id', 'Lena', 'begins with acct_.'],
+    ['/erasures', { reason: 'Asked' }, 'phone', '0712345678', 'Add the country code.'],
+    ['/send', order, 'amount', '9000', 'M-Pesa pays from'],
+    [`/drafts/${draft.id}/approve`, approval, 'max_send', '1', 'Allow at least that much.'],
+    [`/accounts/${account}/fundings`, { kind: 'withdrawal' }, 'amount', '99999', 'available'],
+  ])
+    expectFault(await operator.post(path, { ...form, [name]: value }), name, words)
+})
+
+test('what is wrong with a payroll points to the form below it, and not to the API’s options', async () => {
+  const row = 'Amina Otieno,0712345670'
+  const rows = [
+    ['name', 'phone', 'amount (KES)'],
+    [...row.split(','), 500],
+  ]
+  for (const [file, words, query] of [
+    [`name,phone,amount\n${row},500`, 'Choose which under Amounts'],
+    [`name,phone,amount (KES)\n${row},500`, 'the choice under Amounts agree', '&amount_currency=send'],
+    [`name,phone,amount (KES)\n${row},"1,500"`, 'choose the decimal mark below'],
+    [`name,phone,multiplier\n${row},2`, 'that it multiplies below'],
+    [`name,other,amount (KES)\n${row},500`, 'M-Pesa needs a phone column. Add one headed phone, or choose the column'],
+    [`name,phone,amount,amount\n${row},2,3`, 'Rename one, or choose the column below'],
+    [`name,phone,amount\n${row},500`, 'Choose another below', '&columns=amount:Pay'],
+    [workbook({ name: 'March', rows }, { name: 'April', rows }), 'Name one below'],
+  ]) {
+    const { text } = await operator.get(`/drafts/${(await upload(file, query)).id}`)
+    const [findings] = /What is wrong.*Upload the corrected file/.exec(text)
+    expect(findings).toContain(words)
+    expect(findings).not.toMatch(apiTalk)
+  }
+})
+
+// Last, because it skips two weeks.
+test('a deposit that an old statement may have credited asks for a tick, and is booked with it', async () => {
+  const day = sandbox.clock.now().toISOString().slice(0, 10)
+  await importStatement(sandbox, { day, entries: [{ amount: '12.34' }] })
+  const [entry] = await sandbox.all('/v1/bank-entries')
+  await operator.post('/bank/entries', { entry: entry.id, as: 'deposit', account_id: account })
+  await sandbox.advance(15 * 86_400)
+  const deposit = (more) =>
+    operator.post(`/accounts/${account}/fundings`, { kind: 'deposit', amount: '12.34', ...more })
+  expectFault(await deposit({}), 'amount', 'If this is other money, tick the box.')
+  expect((await deposit({ allow_duplicate: 'on' })).status).toBe(303)
+})
