@@ -136,7 +136,7 @@ test('a refused form says why and keeps what was typed, and one that is sent twi
   const refused = await operator.post('/send', { ...transferForm(), 'mpesa.phone': '0712' })
   expect([refused.status, refused.html]).toEqual([422, expect.stringContaining('value="0712"')])
 
-  const form = hiddenFields(await operator.post('/send', transferForm()))
+  const form = hiddenFields(await operator.submit('/send', transferForm()))
   const [first, second] = await Promise.all([operator.post('/send', form), operator.post('/send', form)])
   expect(first.location).toMatch(/transfers\/tr_/)
   expect(second.location).toBe(first.location)

@@ -88,6 +88,18 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     expect([...(await axeFindings(page)), ...errors]).toEqual([])
   })
 
+  test('going back from a transfer says that it was sent, and further back the form is as it was typed', async () => {
+    const { page, errors } = await signedIn('/send')
+    const id = await send(page, 'Test Reply Lost')
+    await page.goBack()
+    expect(await page.locator('.notice a').getAttribute('href')).toBe(`/console/transfers/${id}`)
+    expect(await texts(page.locator('main button'))).toEqual(['Get a quote'])
+    const findings = await axeFindings(page)
+    await page.goBack()
+    expect([await page.locator('.notice').count(), await page.getByLabel('Amount').inputValue()]).toEqual([0, '100'])
+    expect([...findings, ...errors]).toEqual([])
+  })
+
   test('a review is approved by keyboard, with a reason, and the transfer is paid', async () => {
     const { page, errors } = await signedIn('/send')
     const id = await send(page, 'Test Sanctioned')

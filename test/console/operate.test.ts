@@ -33,7 +33,7 @@ async function underReview(from = account) {
 }
 
 test('the form gives a quote whose sum can be checked, and only its confirmation sends, at that price', async () => {
-  const quote = await operator.post('/send', order({ side: 'receive', amount: '20000' }))
+  const quote = await operator.submit('/send', order({ side: 'receive', amount: '20000' }))
   expect(await sentBy(account)).toEqual([])
   const figures = [...quote.html.matchAll(/<dd>(?:<span class="amount">)?([\d,.]+)/g)]
   const [sent, corridor, network, converted, rate, received] = figures.map(
@@ -48,13 +48,15 @@ test('the form gives a quote whose sum can be checked, and only its confirmation
 
 test('an expired quote sends nothing and gives a new one, which can be changed', async () => {
   const before = (await sentBy(account)).length
-  const quote = await operator.post('/send', order({ outcome: 'Test Rejected' }))
+  const quote = await operator.submit('/send', order({ outcome: 'Test Rejected' }))
   expect(quote.text).toContain('will be named Test Rejected, not Amina Otieno')
   await sandbox.advance(31)
-  const again = await operator.post('/send', hiddenFields(quote))
+  const again = await operator.submit('/send', hiddenFields(quote))
   expect(again.text).toContain('That quote had expired.')
   expect(await sentBy(account)).toHaveLength(before)
-  expect((await operator.post('/send', { ...hiddenFields(again), change: '1' })).html).toContain('value="Amina Otieno"')
+  expect((await operator.submit('/send', { ...hiddenFields(again), change: '1' })).html).toContain(
+    'value="Amina Otieno"',
+  )
 })
 
 test('a fault is shown at its field, without the API’s name for it', async () => {
@@ -74,7 +76,7 @@ test('a fault is shown at its field, without the API’s name for it', async () 
 test('the default sender has money, any other can be named, and an ended sign-in says that nothing was sent', async () => {
   await sandbox.post('/v1/accounts', { name: 'Empty Purse', country: 'DE', currency: 'EUR' })
   expect((await operator.get('/send')).html).toContain(`value="${account}" selected`)
-  expect((await operator.post('/send', order({ other: 'empty purse' }))).text).toContain('From Empty Purse')
+  expect((await operator.submit('/send', order({ other: 'empty purse' }))).text).toContain('From Empty Purse')
   const stranger = visitorAt(sandbox.url)
   const { location } = await stranger.post('/send', order())
   expect((await stranger.get(location.replace('/console', ''))).text).toContain('nothing was sent')

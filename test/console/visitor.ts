@@ -24,6 +24,9 @@ export function visitorAt(url, cookie = '') {
     follow: (path) => request(path, { redirect: 'follow' }),
     post: (path, form = {}, headers = { origin: url }) =>
       request(path, { method: 'POST', body: new URLSearchParams(form), headers }),
+    /** Posts a form, and gives the page that it leads to. */
+    submit: (path, form) =>
+      request(path, { method: 'POST', body: new URLSearchParams(form), headers: { origin: url }, redirect: 'follow' }),
   }
 }
 

@@ -140,7 +140,7 @@ const routes: ConsoleRoute[] = [
 ]
 
 const sendRoutes = (form: SendForm): ConsoleRoute[] => [
-  ['get', '/send', 'staff', (visit) => sendPage(visit, form)],
+  ['get', '/send', 'staff', (visit, services) => sendPage(visit, services, form)],
   ['post', '/send', 'operator', (visit, services) => submitSend(visit, services, form)],
 ]
 

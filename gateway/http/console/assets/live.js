@@ -1,5 +1,5 @@
-// The console works without this script. It adds a key for the search box, drops the second of a double click, and
-// keeps an open transfer's page current.
+// The console works without this script. It adds a key for the search box, drops the second of a double click, keeps
+// the send form for Back, and keeps an open transfer's page current.
 
 const pauseFirstMs = 250
 const pauseMaxMs = 3_000
@@ -18,6 +18,11 @@ const submittedAt = new WeakMap()
 document.addEventListener('submit', (event) => {
   if (event.timeStamp - submittedAt.get(event.target) < doubleClickMs) event.preventDefault()
   else submittedAt.set(event.target, event.timeStamp)
+})
+
+// A browser empties fields that have no autocomplete, so the address holds them for Back.
+document.querySelector('form[data-kept]')?.addEventListener('submit', ({ target }) => {
+  history.replaceState(null, '', `?${new URLSearchParams(new FormData(target))}`)
 })
 
 function show(page, fresh) {

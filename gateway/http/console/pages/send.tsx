@@ -2,15 +2,24 @@
 
 import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import type { PricedTransfer } from '../../../operations/admit.ts'
 import { delayMessages, outlookOfRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'
-import { checkRecipient, checkReference, sendTransfer, type TransferDetails } from '../../../operations/transfers.ts'
+import {
+  checkRecipient,
+  checkReference,
+  type SendContext,
+  sendTransfer,
+  type TransferDetails,
+  transferIdFor,
+} from '../../../operations/transfers.ts'
 import { fieldProblem, Problem } from '../../../platform/problem.ts'
 import { type Account, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
 import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
 import { searchAccounts } from '../../../records/search.ts'
+import { findTransfer } from '../../../records/transfers/read.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../shapes/transfers.ts'
@@ -20,7 +29,7 @@ import { filledIn, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
-import { age, Text, Time } from '../ui/values.tsx'
+import { age, Link, Text, Time } from '../ui/values.tsx'
 import type { SendForm, Visit } from '../visit.ts'
 
 type SendServices = Pick<Services, 'db' | 'intake' | 'market' | 'now' | 'settings'>
@@ -28,29 +37,54 @@ type Order = z.output<typeof batchRowBody> & TransferDetails
 
 const accountsListedMax = 100
 
+const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(form as Record<string, string>)}`
+
 const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').parse(rail)
 
-/** The form gives a quote, and only the quote's own button sends. */
+/** A quote is spent once, so a second click finds the transfer that the first one made. */
+const sendingOf = (visit: Visit, sender: Account, quoteId: string, form: Form): SendContext => ({
+  sender,
+  actor: visit.var.caller,
+  idempotency: { key: `console:${quoteId}`, fingerprint: fingerprintOf(form) },
+})
+
+/** The form gives a quote, and only the quote's own button sends. Each step has an address, so that Back finds it. */
 export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
   const { quote_id: quoteId, change, ...form } = await readForm(visit)
-  if (change) return sendPage(visit, sendForm, form)
+  if (change) return visit.redirect(sendPath(form), 303)
 
   async function proceed(): Promise<Response> {
-    const { caller } = visit.var
-    const sender = await senderOf(services, form.other ?? form.account_id ?? (await sendForm.openSampleAccount(caller)))
+    const { other, ...typed } = form
+    const sender = await senderOf(
+      services,
+      other ?? form.account_id ?? (await sendForm.openSampleAccount(visit.var.caller)),
+    )
     const order = orderOf(form, sender)
     if (quoteId) {
-      // A quote is spent once, so a second click finds the transfer that the first one made.
-      const idempotency = { key: `console:${quoteId}`, fingerprint: fingerprintOf(form) }
       const request = { ...order, quote: undefined, quote_id: quoteId }
-      const sent = await sendTransfer(services, request, { sender, actor: caller, idempotency }).catch(refusal)
+      const sent = await sendTransfer(services, request, sendingOf(visit, sender, quoteId, form)).catch(refusal)
       if (!(sent instanceof Problem)) return visit.redirect(`/console/transfers/${sent.record.id}`, 303)
       if (sent.code !== 'quote_expired') throw sent
     }
-    const typed = { ...form, other: undefined, account_id: sender.id }
-    return quotePage(visit, services, { typed, order, sender, hasExpired: quoteId !== undefined })
+    payeeOf(order)
+    const { id } = await createQuote(services, order.quote, sender.id)
+    return visit.redirect(
+      sendPath({ ...typed, account_id: sender.id, quote_id: id, ...(quoteId && { renewed: '1' }) }),
+      303,
+    )
   }
-  return proceed().catch((error) => sendPage(visit, sendForm, form, refusal(error)))
+  return proceed().catch((error) => formPage(visit, sendForm, form, refusal(error)))
+}
+
+/** The quote that the address names, until it has been spent. Otherwise the form. */
+export async function sendPage(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
+  const { quote_id: quoteId = '', renewed, ...typed } = visit.req.query()
+  const quote = await findQuote(services.db, quoteId)
+  const sender = quote && (await findAccount(services.db, quote.accountId ?? ''))
+  if (!quote || !sender) return formPage(visit, sendForm, typed)
+  const sent = await findTransfer(services.db, transferIdFor(services, sendingOf(visit, sender, quoteId, typed)))
+  if (sent) return formPage(visit, sendForm, typed, undefined, sent.id)
+  return quotePage(visit, services, { typed, quote, sender, isRenewed: renewed !== undefined })
 }
 
 async function senderOf({ db }: Pick<Services, 'db'>, nameOrId: string): Promise<Account> {
@@ -78,17 +112,23 @@ function orderOf(form: Form, { currency }: Account): Order {
   })
 }
 
+/** Throws if the rail would not take the recipient or the reference. */
+const payeeOf = ({
+  quote: { rail },
+  recipient,
+  reference,
+}: Order): Pick<PricedTransfer, 'recipient' | 'reference'> => ({
+  recipient: checkRecipient(rail, recipient),
+  reference: checkReference(rail, reference),
+})
+
 async function quotePage(
   visit: Visit,
-  services: SendServices,
-  { typed, order, sender, hasExpired }: { typed: Form; order: Order; sender: Account; hasExpired: boolean },
+  { market, now, settings }: SendServices,
+  { typed, quote, sender, isRenewed }: { typed: Form; quote: Quote; sender: Account; isRenewed: boolean },
 ): Promise<Response> {
-  const { db, market, settings } = services
-  const { rail } = order.quote
-  const recipient = checkRecipient(rail, order.recipient)
-  const reference = checkReference(rail, order.reference)
-  const { id } = await createQuote(services, order.quote, sender.id)
-  const quote = (await findQuote(db, id)) as Quote
+  const { id, rail, expiresAt } = quote
+  const { recipient, reference } = payeeOf(orderOf(typed, sender))
   const { delay, arrivalAt } = outlookOfRail(rail, await market.stoppages(), settings, quote.createdAt)
   const { title, recipientFields } = railRules[rail]
   return page(
@@ -96,7 +136,7 @@ async function quotePage(
     { title: 'Check and send', section: 'Send' },
     <>
       <Heading title="Check and send" note="Nothing has been sent yet" />
-      {hasExpired && (
+      {isRenewed && (
         <Notice tone="warn" title="That quote had expired.">
           Here is a new one.
         </Notice>
@@ -108,7 +148,7 @@ async function quotePage(
       )}
       {delay && <Notice tone="warn" title={delayMessages[delay.code]} />}
       <div class="columns two">
-        <Card title="Price" aside={`Held for ${age(quote.createdAt, quote.expiresAt)}`}>
+        <Card title="Price" aside={expiresAt > now() ? `Held for ${age(now(), expiresAt)}` : 'Expired'}>
           <PriceSum price={quote} />
         </Card>
         <Card title="Payment">
@@ -137,11 +177,12 @@ async function quotePage(
   )
 }
 
-export async function sendPage(
+async function formPage(
   visit: Visit,
   { outcomes }: SendForm,
-  typed: Form = visit.req.query(),
+  typed: Form,
   problem?: Problem,
+  sentId?: string,
 ): Promise<Response> {
   const { db, settings } = visit.var.services
   const rail = railOf(typed)
@@ -163,6 +204,11 @@ export async function sendPage(
     <>
       <Heading title="Send a test transfer" note="Play money, a local chain and simulated rails" />
       {refusalNotice('Nothing was sent.', problem)}
+      {sentId && (
+        <Notice tone="good" title="This has been sent,">
+          as <Link to="transfer" id={sentId} />. The form would send another.
+        </Notice>
+      )}
       <OrderForm
         filled={filled}
         accounts={accounts}
