@@ -134,12 +134,21 @@ test('a double click decides once and succeeds twice, and a line break counts as
   expect((await operator.post(casePath, { ...form, decision: 'approve' })).text).toContain('Nothing was decided.')
 })
 
+test('many reviews that are decided twice succeed twice, and another decision is refused', async () => {
+  const form = { [(await underReview()).casePath.split('/').at(-1)]: 'on', decision: 'reject', reason: 'A match' }
+  expect((await operator.post('/reviews', { ...form, reason: ' ' })).html).toMatch(/name="reason"[^>]* aria-invalid/)
+  for (const _click of [1, 2]) expect((await operator.post('/reviews', form)).status).toBe(303)
+  expect((await operator.post('/reviews', { ...form, decision: 'approve' })).text).toContain('and 1 refused')
+})
+
 test('an account is limited, renamed, frozen and unfrozen, and its case shows the limit and the way out', async () => {
   const id = await sandbox.fundedAccount()
   const change = (action, form = {}) => operator.post(`/accounts/${id}/${action}`, { reason: 'Checked', ...form })
   expect((await change('limits', { per_day: '1,5' })).html).toMatch(/name="per_day" value="1,5"[^>]* aria-invalid/)
   await change('limits', { per_transfer: '20' })
   await change('details', { name: 'Lena Vogt', country: 'at' })
+  const [overLimit] = await sandbox.openCases(`transfer_id=${(await sandbox.send(id)).id}`)
+  expect(await textOf(`/cases/${overLimit.id}`)).toContain('Approve The transfer goes on. Reject')
   const { casePath } = await underReview(id)
   await change('freeze')
   expect(await textOf(casePath)).toContain('Lena Vogt Frozen Unfreeze it Limit for one transfer 20.00 EUR')

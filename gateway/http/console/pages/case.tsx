@@ -40,9 +40,14 @@ const holderEffects: Partial<Record<Decision, string>> = {
   reject: 'The account is frozen.',
 }
 
-const mootEffects: Partial<Record<Decision, string>> = {
-  approve: 'These matches are cleared for this party’s later transfers. This one is not sent.',
-  reject: 'The case closes, and these matches stay in force.',
+/** A review that is only about a limit has no matches to clear. */
+function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<Decision, string>> {
+  if (!hasEnded) return hasMatches ? {} : { approve: 'The transfer goes on.' }
+  if (!hasMatches) return { approve: usualEffects.acknowledge, reject: usualEffects.acknowledge }
+  return {
+    approve: 'These matches are cleared for this party’s later transfers. This one is not sent.',
+    reject: 'The case closes, and these matches stay in force.',
+  }
 }
 
 async function caseOf(visit: Visit): Promise<Case> {
@@ -54,6 +59,12 @@ async function caseOf(visit: Visit): Promise<Case> {
 
 export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
 
+/** The second of a double click finds its own decision, and that is a success. */
+export function isRepeat(visit: Visit, item: Case | undefined, { decision, reason }: Form): boolean {
+  const last = item?.decisions.at(-1)
+  return last?.by === visit.var.caller.name && last.decision === decision && last.reason === reason
+}
+
 export async function decideCase(visit: Visit, services: DriveServices & Pick<Services, 'market'>): Promise<Response> {
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
@@ -62,10 +73,7 @@ export async function decideCase(visit: Visit, services: DriveServices & Pick<Se
     await resolveCase(services, item, { ...validate(resolutionBody, form), actor: caller })
   } catch (error) {
     const [problem, current] = [refusal(error), await caseOf(visit)]
-    // The second of a double click finds its own decision, and that is a success.
-    const last = current.decisions.at(-1)
-    const isRepeat = last?.by === caller.name && last.decision === form.decision && last.reason === form.reason
-    if (!isRepeat) return show(visit, current, form, problem)
+    if (!isRepeat(visit, current, form)) return show(visit, current, form, problem)
   }
   return visit.redirect(`/console/cases/${caseId(item)}`, 303)
 }
@@ -76,7 +84,6 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
   const [context] = (await inContext(db, [item])) as [CaseInContext]
   const overruled = overruling(context)
   const hasEnded = isMoot(item, context.transfer)
-  const ownEffects = hasEnded ? mootEffects : kind === 'holder_review' ? holderEffects : {}
   // A review's matches have cards of their own, and what an approval clears is the same again under other keys.
   const {
     clears: _keys,
@@ -88,6 +95,8 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
     ...ofReview
   } = item.evidence
   const [review] = reviewKinds.includes(kind) ? await readReviews(db, [item]) : []
+  const ownEffects =
+    kind === 'holder_review' ? holderEffects : review && reviewEffects(review.matches.length > 0, hasEnded)
   const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
   return page(
     visit,

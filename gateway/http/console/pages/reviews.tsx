@@ -3,7 +3,7 @@ import type { Child } from 'hono/jsx'
 import { isMoot } from '../../../operations/cases.ts'
 import { decideReviews, type Review, readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import { Problem } from '../../../platform/problem.ts'
-import { caseId, listCases } from '../../../records/cases.ts'
+import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import { listsInForce } from '../../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../../saga/lists.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
@@ -12,13 +12,14 @@ import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody } from '../../shapes/screenings.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
-import { filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
 import { type Column, paged, Table } from '../ui/table.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
+import { isRepeat } from './case.tsx'
 
 const tones = { fresh: 'good', ageing: 'warn', stale: 'bad' } as const
 
@@ -34,7 +35,9 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
       reason: form.reason,
     })
     const outcomes = await decideReviews(services, ids, { ...resolution, actor: visit.var.caller })
-    const refused = outcomes.flatMap(({ id, refusal }) => (refusal ? `${id}: ${refusal.message}` : []))
+    const refused: string[] = []
+    for (const { id, refusal } of outcomes)
+      if (refusal && !isRepeat(visit, await findCase(services.db, id), form)) refused.push(`${id}: ${refusal.message}`)
     if (refused.length === 0) return visit.redirect('/console/reviews', 303)
     const title = `${counted(outcomes.length - refused.length, 'review')} decided, and ${refused.length} refused.`
     return show(visit, form, { title, problem: new Problem('decision_refused', refused.join(' ')) })
@@ -111,7 +114,7 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
           />
           {pager}
         </Card>
-        {mayDecide && <DecisionCard form={form} />}
+        {mayDecide && <DecisionCard filled={filledIn(form, refused?.problem)} />}
       </form>
       <Card title="Lists in force">
         <Table
@@ -138,19 +141,19 @@ const effects = {
   reject: 'The transfers end, and an account holder under review is frozen.',
 }
 
-const DecisionCard = ({ form }: { form: Form }): Html => (
+const DecisionCard = ({ filled }: { filled: Filled }): Html => (
   <Card title="Decide those chosen">
     <div class="form">
       <fieldset>
         <legend>What should happen?</legend>
         {Object.entries(effects).map(([decision, effect]) => (
           <label class="choice">
-            <input type="radio" name="decision" value={decision} checked={form.decision === decision} required />
+            <input type="radio" name="decision" value={decision} checked={filled.form.decision === decision} required />
             {inWords(decision)} <span class="muted">{effect}</span>
           </label>
         ))}
       </fieldset>
-      <ReasonField filled={filledIn(form)} />
+      <ReasonField filled={filled} />
       <button type="submit">Record the decisions</button>
     </div>
   </Card>
