@@ -97,9 +97,9 @@ export const searchAccounts = (db: Database, text: string, limit: number): Promi
     .orderBy(desc(accounts.number))
     .limit(limit)
 
-const tablesByPrefix = { tr: 'transfer', acct: 'account', batch: 'batch' } as const
+const tablesByPrefix = { tr: 'transfer', acct: 'account', batch: 'batch', draft: 'batch_draft' } as const
 
-/** The ids of transfers, accounts and batches whose hex digits begin and end so. Each is one range of an index. */
+/** The ids of transfers, accounts, batches and drafts whose hex digits begin and end so. Each is one range of an index. */
 export async function idsLike(db: Database, start: string, end: string): Promise<string[]> {
   const found = Object.entries(tablesByPrefix).map(async ([prefix, table]) => {
     const rows = await db.execute<{ id: string }>(sql`

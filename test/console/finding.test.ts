@@ -36,7 +36,14 @@ describe.each(engines)('on %s', (engine) => {
   test('a shortened id, a journal’s id and a link with a fragment lead to their pages', async () => {
     const hash = transfer.settlement.tx_hash
     const [journal] = (await sandbox.get(`/v1/transfers/${transfer.id}/journals`)).data
+    const raw = 'name,phone,amount (KES)\nAmina Otieno,0712345670,500\n'
+    const draft = await sandbox.post(`/v1/batch-drafts?account_id=${account}&rail=mpesa`, undefined, { raw })
+    const { deposit_reference: reference } = await sandbox.get(`/v1/accounts/${account}`)
     for (const [text, path] of [
+      [draft.id, `drafts/${draft.id}`],
+      [shortened(draft.id), `drafts/${draft.id}`],
+      [`${transfer.id}:payout`, `transfers/${transfer.id}`],
+      [reference.replace(/.{4}/g, '$& '), `accounts/${account}`],
       [shortened(transfer.id), `transfers/${transfer.id}`],
       [shortened(account).replace('…', '...'), `accounts/${account}`],
       [shortened(hash), `tx/${hash}`],

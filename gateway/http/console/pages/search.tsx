@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import { accountPrefixesIn } from '../../../operations/bank/deposit-reference.ts'
 import type { Services } from '../../../operations/services.ts'
 import { withStandings } from '../../../records/accounts.ts'
 import {
@@ -26,20 +27,19 @@ import { findJournal } from './journal.tsx'
 
 type Place = [kind: Linked, id: string]
 
-const kindsByPrefix: Record<string, Linked> = { tr: 'transfer', acct: 'account', batch: 'batch' }
+const kindsByPrefix: Record<string, Linked> = { tr: 'transfer', acct: 'account', batch: 'batch', draft: 'draft' }
 
 /** Text of these shapes has a page, which says so if there is no such thing. */
 const kindsByShape: [shape: RegExp, kind: Linked, prefix: string][] = [
-  [/^(draft_[0-9a-f]{32})$/, 'draft', ''],
   [/^(case_\d{1,15})$/, 'case', ''],
   [/^(?:.*\/tx\/)?(?:0x)?(?![0-9a-f]{32}0{32})([0-9a-f]{64})$/, 'tx', '0x'],
   [/^(?:.*\/(?:address|token)\/)?(?:0x)?([0-9a-f]{40})$/, 'address', '0x'],
   [/^(?:block#?|#|.*\/block\/)(\d{1,15})$/, 'block', ''],
 ]
 
-// A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros.
-const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|0x)?([0-9a-f]{32})(?:0{32})?$/
-const shortenedId = /^(?:tr_|acct_|batch_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
+// A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros, and the start of a payout's key.
+const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{32})(?:0{32}|:payout.*)?$/
+const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
 
 /** What was pasted, without the controls and invisible marks that come along with it. */
 export const tidied = (pasted: string): string =>
@@ -55,7 +55,7 @@ async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: st
     const [, id] = shape.exec(compact) ?? []
     if (id) return [[kind, prefix + id]]
   }
-  const [, start, end = ''] = wholeId.exec(compact) ?? shortenedId.exec(compact) ?? []
+  const [, start = accountPrefixesIn(text)[0], end = ''] = wholeId.exec(compact) ?? shortenedId.exec(compact) ?? []
   if (start && end && compact.startsWith('0x')) return (await hashesLike(db, start, end)).map((hash) => ['tx', hash])
   if (start)
     return (await idsLike(db, start, end)).map((id) => [kindsByPrefix[id.split('_')[0] as string] as Linked, id])
@@ -158,7 +158,7 @@ const Hints = (): Html => (
   <Card title="What you can search for">
     <Facts
       facts={{
-        Ids: 'A transfer, account, batch, draft, case or journal, or your own external id',
+        Ids: 'A transfer, account, batch, draft, case or journal, a deposit reference, or your own external id',
         Words: 'Any part of a reference, or words of a recipient’s or an account’s name, in any order',
         Payouts: 'A whole phone number, IBAN, account number or receipt, spaced as you like',
         Chain: 'A transaction’s hash or an address, with or without 0x, or a block’s number',
