@@ -236,6 +236,13 @@ test('every form marks the field at fault, and does not speak of the API’s', a
   }
 })
 
+test('a journal and an adjustment name the customer whose money they move', async () => {
+  const debit = `liabilities:customer:${account}`
+  await operator.post('/adjustments', { debit, credit: 'equity:funding', amount: '1', currency: 'EUR', reason: 'Fee' })
+  const [journal] = /\/journals\/jr_\d+/.exec((await operator.get(`/accounts/${account}`)).html)
+  for (const path of ['/adjustments', journal]) expect(await textOf(path)).toMatch(/customer:acct_\S+ Jürgen Müller/)
+})
+
 test('what is left of a batch is cancelled, and one that was paid says that it is too late', async () => {
   const send = async (...names) => {
     const transfers = names.map((name) => row({ name }))

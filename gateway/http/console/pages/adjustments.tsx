@@ -20,6 +20,7 @@ import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
+import { holdersOf } from '../ui/journals.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -40,6 +41,7 @@ export async function adjustmentsPage(
     (page) => listAdjustments(db, undefined, page),
     ({ number }) => number,
   )
+  const holders = await holdersOf(db, rows.flatMap(entriesOf))
   return booksPage(
     visit,
     { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
@@ -47,7 +49,7 @@ export async function adjustmentsPage(
       <Proposal filled={filledIn(form, problem, fieldFor)} accounts={await houseAccountNames(db)} />
     ),
     rows.length === 0 && <Empty>No adjustment has been proposed.</Empty>,
-    ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} />),
+    ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} holders={holders} />),
     pager,
   )
 }
@@ -74,7 +76,13 @@ const Proposal = ({ filled, accounts }: { filled: Filled; accounts: string[] }):
   </Card>
 )
 
-function Proposed({ visit, adjustment }: { visit: Visit; adjustment: Adjustment }): Html {
+interface ProposedProps {
+  visit: Visit
+  adjustment: Adjustment
+  holders: Map<string, string>
+}
+
+function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
   const { id, number, status, reason, caseId, journal, createdAt, createdBy, decidedAt, decidedBy } = adjustment
   const { caller } = visit.var
   const facts = {
@@ -92,7 +100,10 @@ function Proposed({ visit, adjustment }: { visit: Visit; adjustment: Adjustment 
         layout="stacked entries"
         rows={entriesOf(adjustment)}
         columns={[
-          ['Account', ({ account, currency }) => <LedgerAccount name={account} currency={currency} />],
+          [
+            'Account',
+            ({ account, currency }) => <LedgerAccount name={account} currency={currency} holders={holders} />,
+          ],
           ['Debit', (entry) => entry.amount > 0n && <Amount of={entry} />, 'number'],
           ['Credit', ({ amount, currency }) => amount < 0n && <Amount of={money(-amount, currency)} />, 'number'],
         ]}

@@ -6,7 +6,7 @@ import { idsOfSequences } from '../../../records/transfers/store.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { Card, Heading } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
-import { Journals } from '../ui/journals.tsx'
+import { holdersOf, Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
 import { repaidCard } from '../ui/repayments.tsx'
 import type { Visit } from '../visit.ts'
@@ -32,7 +32,7 @@ export async function journalPage(visit: Visit): Promise<Response> {
     <>
       <Heading title={`Journal ${journalId(id)}`} note={evidence(about)} />
       <Card title="Entries">
-        <Journals journals={[...original, journal]} />
+        <Journals journals={[...original, journal]} holders={await holdersOf(db, journal.entries)} />
       </Card>
       {source && (await repaidCard(visit, source))}
     </>,

@@ -3,14 +3,14 @@
 import type { Child } from 'hono/jsx'
 import { type Balance, type Currency, currencies, money, trialBalance } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
-import { findAccount } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, Card, Empty, Heading, TimeField } from '../ui/blocks.tsx'
 import { counted, type Html } from '../ui/html.ts'
+import { holdersOf } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
-import { Amount, LedgerAccount, Text, Time } from '../ui/values.tsx'
+import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 const customersListedMax = 20
@@ -47,14 +47,11 @@ export async function trialBalancePage(visit: Visit): Promise<Response> {
 const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
 
 /** By ledger account, for the currencies that have few enough customers to list them. */
-async function customerNames(db: Database, balances: Balance[]): Promise<Map<string, string>> {
+function customerNames(db: Database, balances: Balance[]): Promise<Map<string, string>> {
   const listed = currencies
     .map((currency) => balances.filter((row) => isCustomer(row) && row.balance.currency === currency))
     .flatMap((rows) => (rows.length <= customersListedMax ? rows : []))
-  const found = await Promise.all(
-    listed.map(({ account }) => findAccount(db, account.slice(customerAccount('').length))),
-  )
-  return new Map(found.flatMap((holder) => (holder ? [[customerAccount(holder.id), holder.name]] : [])))
+  return holdersOf(db, listed)
 }
 
 const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n)
@@ -102,11 +99,7 @@ function linesOf(
   const customers = rows.filter(isCustomer)
   return rows.flatMap((row) => {
     if (!isCustomer(row) || customers.length <= customersListedMax) {
-      const name = names.get(row.account)
-      const account = [
-        <LedgerAccount name={row.account} currency={currency} asOf={asOf} />,
-        name && [' ', <Text of={name} />],
-      ]
+      const account = <LedgerAccount name={row.account} currency={currency} asOf={asOf} holders={names} />
       return { account, amount: row.balance.amount }
     }
     if (row !== customers[0]) return []

@@ -2,23 +2,36 @@
 
 import type { Child } from 'hono/jsx'
 import type { Journal } from '../../../../ledger/index.ts'
+import type { Database } from '../../../platform/database.ts'
+import { findAccount } from '../../../records/accounts.ts'
+import { customerAccount } from '../../../records/chart.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { type Html, inWords } from './html.ts'
 import { Table } from './table.tsx'
 import { Amount, LedgerAccount, Link, Time } from './values.tsx'
 
+/** The names of the customers among these entries or balances, by their ledger account. */
+export async function holdersOf(db: Database, rows: { account: string }[]): Promise<Map<string, string>> {
+  const prefix = customerAccount('')
+  const ids = new Set(rows.flatMap(({ account }) => (account.startsWith(prefix) ? account.slice(prefix.length) : [])))
+  const found = await Promise.all([...ids].map((id) => findAccount(db, id)))
+  return new Map(found.flatMap((holder) => (holder ? [[customerAccount(holder.id), holder.name]] : [])))
+}
+
+type Holders = { holders?: Map<string, string> }
+
 /** Each reversal stands beside the journal that it undoes. */
-export function Journals({ journals }: { journals: Journal[] }): Html {
+export function Journals({ journals, holders }: { journals: Journal[] } & Holders): Html {
   const originals = journals.filter((journal) => journal.reverses === null)
   return (
     <div class="journals">
       {originals.map((journal) => {
         const reversal = journals.find(({ reverses }) => reverses === journal.id)
-        if (!reversal) return <JournalTable journal={journal} title={inWords(journal.kind)} />
+        if (!reversal) return <JournalTable journal={journal} title={inWords(journal.kind)} holders={holders} />
         return (
           <div class="reversed">
-            <JournalTable journal={journal} title={inWords(journal.kind)} />
-            <JournalTable journal={reversal} title={`Reversal of ${journal.kind}`} />
+            <JournalTable journal={journal} title={inWords(journal.kind)} holders={holders} />
+            <JournalTable journal={reversal} title={`Reversal of ${journal.kind}`} holders={holders} />
           </div>
         )
       })}
@@ -26,7 +39,7 @@ export function Journals({ journals }: { journals: Journal[] }): Html {
   )
 }
 
-function JournalTable({ journal, title }: { journal: Journal; title: string }): Html {
+function JournalTable({ journal, title, holders }: { journal: Journal; title: string } & Holders): Html {
   const side =
     (wanted: 'debit' | 'credit') =>
     ({ direction, amount }: Journal['entries'][number]): Child =>
@@ -44,7 +57,10 @@ function JournalTable({ journal, title }: { journal: Journal; title: string }): 
         label={`Entries of ${journalId(journal.id)}`}
         rows={journal.entries}
         columns={[
-          ['Account', ({ account, amount }) => <LedgerAccount name={account} currency={amount.currency} />],
+          [
+            'Account',
+            ({ account, amount }) => <LedgerAccount name={account} currency={amount.currency} holders={holders} />,
+          ],
           ['Debit', side('debit'), 'number'],
           ['Credit', side('credit'), 'number'],
         ]}

@@ -46,15 +46,27 @@ export const Link = ({ to, id, whole }: { to: Linked; id: string | number; whole
   </a>
 )
 
-/** With `asOf`, it leads to the statement as it stood then. */
-export function LedgerAccount({ name, currency, asOf }: { name: string; currency: string; asOf?: Date }): Html {
+interface LedgerAccountProps {
+  name: string
+  currency: string
+  /** It leads to the statement as it stood then. */
+  asOf?: Date
+  /** Customers' names, by their ledger account. */
+  holders?: Map<string, string>
+}
+
+export function LedgerAccount({ name, currency, asOf, holders }: LedgerAccountProps): Html {
   const [, customer] = /:(acct_\w+)$/.exec(name) ?? []
   const until = asOf && { until: shifted(asOf, 1).toISOString() }
   const statement = `/console/ledger/statement?${new URLSearchParams({ account: name, currency, ...until })}`
+  const holder = holders?.get(name)
   return (
-    <a class="account" href={customer && !asOf ? `/console/accounts/${customer}` : statement}>
-      {shortened(name)}
-    </a>
+    <>
+      <a class="account" href={customer && !asOf ? `/console/accounts/${customer}` : statement}>
+        {shortened(name)}
+      </a>
+      {holder && [' ', <Text of={holder} />]}
+    </>
   )
 }
 
