@@ -33,7 +33,7 @@ async function underReview(from = account) {
 }
 
 test('the form gives a quote whose sum can be checked, and only its confirmation sends, at that price', async () => {
-  const quote = await operator.post('/send', order({ side: 'receive', amount: '20000' }))
+  const quote = await operator.submit('/send', order({ side: 'receive', amount: '20000' }))
   expect(await sentBy(account)).toEqual([])
   const figures = [...quote.html.matchAll(/<dd>(?:<span class="amount">)?([\d,.]+)/g)]
   const [sent, corridor, network, converted, rate, received] = figures.map(
@@ -48,13 +48,15 @@ test('the form gives a quote whose sum can be checked, and only its confirmation
 
 test('an expired quote sends nothing and gives a new one, which can be changed', async () => {
   const before = (await sentBy(account)).length
-  const quote = await operator.post('/send', order({ outcome: 'Test Rejected' }))
+  const quote = await operator.submit('/send', order({ outcome: 'Test Rejected' }))
   expect(quote.text).toContain('will be named Test Rejected, not Amina Otieno')
   await sandbox.advance(31)
-  const again = await operator.post('/send', hiddenFields(quote))
+  const again = await operator.submit('/send', hiddenFields(quote))
   expect(again.text).toContain('That quote had expired.')
   expect(await sentBy(account)).toHaveLength(before)
-  expect((await operator.post('/send', { ...hiddenFields(again), change: '1' })).html).toContain('value="Amina Otieno"')
+  expect((await operator.submit('/send', { ...hiddenFields(again), change: '1' })).html).toContain(
+    'value="Amina Otieno"',
+  )
 })
 
 test('a fault is shown at its field, without the API’s name for it', async () => {
@@ -74,7 +76,7 @@ test('a fault is shown at its field, without the API’s name for it', async () 
 test('the default sender has money, any other can be named, and an ended sign-in says that nothing was sent', async () => {
   await sandbox.post('/v1/accounts', { name: 'Empty Purse', country: 'DE', currency: 'EUR' })
   expect((await operator.get('/send')).html).toContain(`value="${account}" selected`)
-  expect((await operator.post('/send', order({ other: 'empty purse' }))).text).toContain('From Empty Purse')
+  expect((await operator.submit('/send', order({ other: 'empty purse' }))).text).toContain('From Empty Purse')
   const stranger = visitorAt(sandbox.url)
   const { location } = await stranger.post('/send', order())
   expect((await stranger.get(location.replace('/console', ''))).text).toContain('nothing was sent')
@@ -132,12 +134,21 @@ test('a double click decides once and succeeds twice, and a line break counts as
   expect((await operator.post(casePath, { ...form, decision: 'approve' })).text).toContain('Nothing was decided.')
 })
 
+test('many reviews that are decided twice succeed twice, and another decision is refused', async () => {
+  const form = { [(await underReview()).casePath.split('/').at(-1)]: 'on', decision: 'reject', reason: 'A match' }
+  expect((await operator.post('/reviews', { ...form, reason: ' ' })).html).toMatch(/name="reason"[^>]* aria-invalid/)
+  for (const _click of [1, 2]) expect((await operator.post('/reviews', form)).status).toBe(303)
+  expect((await operator.post('/reviews', { ...form, decision: 'approve' })).text).toContain('and 1 refused')
+})
+
 test('an account is limited, renamed, frozen and unfrozen, and its case shows the limit and the way out', async () => {
   const id = await sandbox.fundedAccount()
   const change = (action, form = {}) => operator.post(`/accounts/${id}/${action}`, { reason: 'Checked', ...form })
   expect((await change('limits', { per_day: '1,5' })).html).toMatch(/name="per_day" value="1,5"[^>]* aria-invalid/)
   await change('limits', { per_transfer: '20' })
   await change('details', { name: 'Lena Vogt', country: 'at' })
+  const [overLimit] = await sandbox.openCases(`transfer_id=${(await sandbox.send(id)).id}`)
+  expect(await textOf(`/cases/${overLimit.id}`)).toContain('Approve The transfer goes on. Reject')
   const { casePath } = await underReview(id)
   await change('freeze')
   expect(await textOf(casePath)).toContain('Lena Vogt Frozen Unfreeze it Limit for one transfer 20.00 EUR')
@@ -223,6 +234,13 @@ test('every form marks the field at fault, and does not speak of the API’s', a
     expect(marked, `${path} ${value}`).toEqual([name])
     expect(text).not.toMatch(new RegExp(`\\b${name}: |entries\\.\\d`))
   }
+})
+
+test('a journal and an adjustment name the customer whose money they move', async () => {
+  const debit = `liabilities:customer:${account}`
+  await operator.post('/adjustments', { debit, credit: 'equity:funding', amount: '1', currency: 'EUR', reason: 'Fee' })
+  const [journal] = /\/journals\/jr_\d+/.exec((await operator.get(`/accounts/${account}`)).html)
+  for (const path of ['/adjustments', journal]) expect(await textOf(path)).toMatch(/customer:acct_\S+ Jürgen Müller/)
 })
 
 test('what is left of a batch is cancelled, and one that was paid says that it is too late', async () => {
