@@ -1,5 +1,6 @@
 import type { RailName } from '../../rails/index.ts'
 import { railRules } from '../../rails/index.ts'
+import { dayMs, hourMs, shifted, startOfDay } from '../platform/calendar.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
@@ -61,6 +62,15 @@ const arrivalAfter = ({ closedDays }: Settings, rail: RailName, submittedAtMs: n
 /** Nobody knows when a delay will end. The best guess is that it lasts as long again. */
 const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTime() - since.getTime(), delayMinMs)
 
+/** A wallet's daily cap starts again at its own midnight. A wait that outlasts one has some other limit. */
+function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number | undefined {
+  const { dailyCap } = railRules[rail]
+  if (code !== 'limit_reached' || !dailyCap) return undefined
+  const offsetMs = dailyCap.utcOffsetHours * hourMs
+  const leftMs = startOfDay(shifted(since, offsetMs)).getTime() + dayMs - offsetMs - now.getTime()
+  return leftMs > 0 ? leftMs : undefined
+}
+
 /** For a transfer that would be sent now. */
 export function outlookOfRail(
   rail: RailName,
@@ -102,7 +112,7 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
   if (code === 'account_frozen') return { delay, arrivalAt: null }
   const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
-  const waitMs = delay ? Math.max(delayLeftMs(delay, now), untilNextTryMs) : 0
+  const waitMs = delay ? Math.max(untilRoomMs(rail, delay, now) ?? delayLeftMs(delay, now), untilNextTryMs) : 0
   return {
     delay,
     arrivalAt: arrivalAfter(settings, rail, now.getTime() + waitMs + (step === 'payout' ? 0 : settlementMs(settings))),

@@ -1,6 +1,7 @@
 // The books' days and months, which are UTC's.
 
-export const dayMs = 86_400_000
+export const hourMs = 3_600_000
+export const dayMs = 24 * hourMs
 
 /** From `from`, up to but not including `until`. An end that is not given is open. */
 export interface Span {
