@@ -86,14 +86,19 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
   })
 }
 
-export function fundsProblem({ frozen, posted }: Standing, available: bigint, needed: bigint): Problem | undefined {
+export function fundsProblem(
+  { frozen, posted }: Standing,
+  available: bigint,
+  needed: bigint,
+  remedy = 'Deposit the rest.',
+): Problem | undefined {
   if (frozen) return accountFrozen()
   if (needed <= available) return undefined
   const [has, needs] = [available, needed].map((amount) => formatMoney(money(amount, posted.currency)))
   return fieldProblem(
     'insufficient_funds',
     'account_id',
-    `The account has ${has} available and needs ${needs}. Deposit the rest.`,
+    `The account has ${has} available and needs ${needs}. ${remedy}`,
   )
 }
 

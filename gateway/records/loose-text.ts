@@ -24,8 +24,8 @@ function patternOfCharacter(character: string): string {
   if (apostrophes.includes(character)) return `[${apostrophes}]`
   if (character === ' ') return '\\s+'
   const forms = formsOf.get(character)
-  // Text may have been stored with its accents as characters of their own.
-  return forms ? `[${forms}][\u0300-\u036f]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
+  // Text may have been stored with its accents as characters of their own, or with an apostrophe that was not typed.
+  return forms ? `[${forms}][\u0300-\u036f${apostrophes}]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
 }
 
 export const loosePattern = (text: string): string =>

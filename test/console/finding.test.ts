@@ -20,7 +20,7 @@ describe.each(engines)('on %s', (engine) => {
 
   test('a name is found without its accents and in any order, and a receipt with spaces', async () => {
     const receipt = transfer.payout.receipt.replace(/.{4}/g, '$& ')
-    for (const text of ['Muller', 'MÜLLER', 'Mu\u0308ller', "O'Brien", 'Müller, Zoe', '7 (east', receipt])
+    for (const text of ['Muller', 'MÜLLER', 'Mu\u0308ller', "O'Brien", 'OBrien', 'Müller, Zoe', '7 (east', receipt])
       expect((await search(text)).html, text).toContain(`/transfers/${transfer.id}`)
     expect((await search('lukasz soren')).html).toContain(`/accounts/${account}`)
     for (const text of ['Zoe Miller', 'M.ller', '9999', 'f'.repeat(32), '[(', 'a'.repeat(300)])

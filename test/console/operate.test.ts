@@ -84,6 +84,16 @@ test('the default sender has money, any other can be named, and an ended sign-in
   expect((await operator.get(next.replace('/console', ''))).html).toContain('value="0712 345 678"')
 })
 
+test('the address at which a refused form was shown leads back to a page', async () => {
+  const ways = {
+    [`/accounts/${account}/freeze`]: `/accounts/${account}`,
+    '/bank/proposals': '/bank',
+    '/adjustments/adj_1/approve': '/adjustments',
+  }
+  for (const [from, to] of Object.entries(ways)) expect((await operator.get(from)).location).toBe(`/console${to}`)
+  expect((await operator.get(`/accounts/${account}/nothing`)).status).toBe(404)
+})
+
 test('a transfer’s page says where the money is, and after a refund who bore the gas and who still owes', async () => {
   const paid = await sandbox.send(account)
   expect(await textOf(`/transfers/${paid.id}`)).toMatch(/was paid [\d,.]+ KES at \d{4}-/)

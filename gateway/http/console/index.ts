@@ -162,11 +162,18 @@ export function consoleApp(services: ConsoleServices, options: ConsoleOptions = 
   app.post('/sign-out', signOut)
 
   app.use(signedInOnly)
-  for (const [method, path, access, handle] of consoleRoutes(options)) {
+  const all = consoleRoutes(options)
+  for (const [method, path, access, handle] of all) {
     app.on(method, path, (visit) => {
       authorize(visit.var.caller, { access, method })
       return handle(visit, services)
     })
+  }
+  // A refused form is shown at the address that it posts to, which a sign-in or the address bar may then ask for.
+  for (const [, path] of all.filter(([method]) => method === 'post')) {
+    const pages = all.filter(([method, page]) => method === 'get' && path.startsWith(`${page}/`))
+    const depth = Math.max(1, ...pages.map(([, page]) => page.split('/').length))
+    app.get(path, (visit) => visit.redirect(visit.req.path.split('/', depth + 1).join('/'), 303))
   }
   app.all('*', (visit) => {
     if (visit.req.path === '/console/') return visit.redirect('/console', 303)

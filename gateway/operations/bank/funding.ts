@@ -121,7 +121,12 @@ async function move(
   // A restored database may show money that has since been spent.
   if (amount < 0n && (await isHalted(tx))) throw halted()
   const standing = (await lockAccounts(tx, [account])).get(account) as Standing
-  const problem = fundsProblem(standing, standing.available.amount, amount < 0n ? -amount : 0n)
+  const problem = fundsProblem(
+    standing,
+    standing.available.amount,
+    amount < 0n ? -amount : 0n,
+    'It cannot be overdrawn.',
+  )
   if (problem) throw problem
   const size = money(amount < 0n ? -amount : amount, currency)
   const entries = amount > 0n ? [debit(bank, size), credit(account, size)] : [debit(account, size), credit(bank, size)]

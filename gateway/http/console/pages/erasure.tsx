@@ -28,7 +28,7 @@ export async function submitErasure(visit: Visit): Promise<Response> {
     return show(visit, {}, <Notice tone="good" title={title} />)
   } catch (error) {
     const problem = refusal(error)
-    return show(visit, form, refusalNotice('Nothing was erased.', problem), problem)
+    return show(visit, form, refusalNotice('The erasure was refused.', problem), problem)
   }
 }
 
