@@ -77,12 +77,30 @@ export function readCamt(document: XmlElement, entryOf = readEntry): BankStateme
   return statements
 }
 
-/** As `readCamt`, but each entry is read as it is parsed, so the work is spread out and its elements are let go. */
+/** More than 32 MiB of a real file has, and few enough for a small heap. */
+const paymentsMax = 100_000
+const elementsKeptMax = 300_000
+
+const countBelow = ({ children }: XmlElement): number =>
+  children.reduce((count, child) => count + 1 + countBelow(child), 0)
+
+/** As `readCamt`, but each payment is read as it is parsed, so the work is spread out and its elements are let go. */
 export async function readCamtFile(bytes: Uint8Array): Promise<BankStatement[]> {
   const entries = new Map<XmlElement, BankEntry>()
+  const details = new Map<XmlElement | undefined, Details>()
+  let [kept, payments] = [0, 0]
   const document = await readXml(bytes, (element) => {
-    if (element.name !== 'Ntry') return
-    entries.set(element, readEntry(element))
+    if (++kept > elementsKeptMax) throw new UnreadableFile('The file has too many elements that are not payments.')
+    if (element.name === 'TxDtls') details.set(element, readDetails(element))
+    else if (element.name === 'Ntry') {
+      const entry = readEntry(element, (each) => details.get(each) ?? readDetails(each))
+      entries.set(element, entry)
+      payments += entry.transactions.length
+      details.clear()
+    } else return
+    if (payments + details.size > paymentsMax)
+      throw new UnreadableFile(`The file has more than ${paymentsMax} payments. Split it.`)
+    kept -= countBelow(element)
     element.children = []
   })
   return readCamt(document, (element) => entries.get(element) as BankEntry)
@@ -95,7 +113,7 @@ function readStatement(statement: XmlElement, entryOf: typeof readEntry): Omit<B
     return found ? readBalance(found) : null
   }
   const closing = balance('CLBD')
-  const entries = findAll(statement, 'Ntry').map(entryOf)
+  const entries = findAll(statement, 'Ntry').map((entry) => entryOf(entry))
   return {
     id: requiredText(statement, 'Id'),
     sequenceNumber: textAt(statement, 'ElctrncSeqNb'),
@@ -113,33 +131,22 @@ function readBalance(balance: XmlElement): BankBalance {
   return { amount: { value: sign + value, currency }, date: dayAt(balance, 'Dt') }
 }
 
-function readEntry(entry: XmlElement): BankEntry {
+function readEntry(entry: XmlElement, detailsOf = readDetails): BankEntry {
   const details = findAll(entry, 'NtryDtls/TxDtls')
   const batch = find(entry, 'NtryDtls/Btch')
   const amount = requiredAmount(entry)
   const direction = directionOf(entry)
   const isEntryReturn = ['true', '1'].includes(textAt(entry, 'RvslInd') ?? '') || hasReturnCode(entry)
+  const isWholeEntry = details.length <= 1 && Number(textAt(batch, 'NbOfTxs') ?? 1) <= 1
 
   const readTransaction = (transaction: XmlElement | undefined): BankTransaction => {
-    const stated = find(transaction, 'Amt', 'AmtDtls/TxAmt/Amt')
-    const isWholeEntry = details.length <= 1 && Number(textAt(batch, 'NbOfTxs') ?? 1) <= 1
-    const endToEndId = textAt(transaction, 'Refs/EndToEndId')
-    // No one sign of a return is given by every bank.
-    const isReturn = isEntryReturn || hasReturnCode(transaction) || find(transaction, 'RtrInf') !== undefined
+    const { stated, isReturn, reason, ...own } = detailsOf(transaction)
     return {
+      ...own,
       // What reached the account is the entry's amount: the transaction's may be before charges, or in another currency.
       amount: isWholeEntry || !transaction ? amount : stated ? readAmount(stated) : null,
-      direction: transaction && find(transaction, 'CdtDbtInd') ? directionOf(transaction) : direction,
-      endToEndId: endToEndId === 'NOTPROVIDED' ? null : endToEndId,
-      messageId: textAt(transaction, 'Refs/MsgId'),
-      blockId: textAt(transaction, 'Refs/PmtInfId'),
-      bankReference: textAt(transaction, 'Refs/AcctSvcrRef'),
-      debtor: readParty(transaction, 'Dbtr'),
-      creditor: readParty(transaction, 'Cdtr'),
-      remittance: ['RmtInf/Ustrd', 'RmtInf/Strd/CdtrRefInf/Ref']
-        .flatMap((path) => findAll(transaction, path))
-        .map(({ text }) => text),
-      returned: isReturn ? { reason: textAt(transaction, 'RtrInf/Rsn/Cd', 'RtrInf/Rsn/Prtry') } : null,
+      direction: own.direction ?? direction,
+      returned: isEntryReturn || isReturn ? { reason } : null,
     }
   }
 
@@ -152,6 +159,34 @@ function readEntry(entry: XmlElement): BankEntry {
     information: textAt(entry, 'AddtlNtryInf'),
     batch: batch ? { messageId: textAt(batch, 'MsgId'), blockId: textAt(batch, 'PmtInfId') } : null,
     transactions: (details.length > 0 ? details : [undefined]).map(readTransaction),
+  }
+}
+
+/** What a transaction says of itself, before its entry is known. */
+interface Details extends Omit<BankTransaction, 'amount' | 'direction' | 'returned'> {
+  stated: XmlElement | undefined
+  direction: Direction | undefined
+  isReturn: boolean
+  reason: string | null
+}
+
+function readDetails(transaction: XmlElement | undefined): Details {
+  const endToEndId = textAt(transaction, 'Refs/EndToEndId')
+  return {
+    stated: find(transaction, 'Amt', 'AmtDtls/TxAmt/Amt'),
+    direction: transaction && find(transaction, 'CdtDbtInd') && directionOf(transaction),
+    endToEndId: endToEndId === 'NOTPROVIDED' ? null : endToEndId,
+    messageId: textAt(transaction, 'Refs/MsgId'),
+    blockId: textAt(transaction, 'Refs/PmtInfId'),
+    bankReference: textAt(transaction, 'Refs/AcctSvcrRef'),
+    debtor: readParty(transaction, 'Dbtr'),
+    creditor: readParty(transaction, 'Cdtr'),
+    remittance: ['RmtInf/Ustrd', 'RmtInf/Strd/CdtrRefInf/Ref']
+      .flatMap((path) => findAll(transaction, path))
+      .map(({ text }) => text),
+    // No one sign of a return is given by every bank.
+    isReturn: hasReturnCode(transaction) || find(transaction, 'RtrInf') !== undefined,
+    reason: textAt(transaction, 'RtrInf/Rsn/Cd', 'RtrInf/Rsn/Prtry'),
   }
 }
 
@@ -177,7 +212,7 @@ function directionOf(parent: XmlElement): Direction {
 
 function dayAt(parent: XmlElement, name: string): string | null {
   const day = textAt(parent, `${name}/Dt`, `${name}/DtTm`)?.slice(0, 10) ?? null
-  if (day !== null && !(/^\d{4}-\d\d-\d\d$/.test(day) && Date.parse(day))) {
+  if (day !== null && !(/^[1-9]\d{3}-\d\d-\d\d$/.test(day) && new Date(day).toJSON()?.startsWith(day))) {
     throw new UnreadableFile(`A ${name} is not a date.`)
   }
   return day

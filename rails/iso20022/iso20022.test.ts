@@ -3,7 +3,7 @@ import { Decimal } from 'decimal.js'
 import { describe, expect, test } from 'vitest'
 import { hasReferenceData, readReference, referencePath } from '../../test/support/reference-data.ts'
 import { bankAmountAsMoney } from './amount.ts'
-import { readCamt } from './camt.ts'
+import { readCamt, readCamtFile } from './camt.ts'
 import { readPain002 } from './pain002.ts'
 import { bankFileBytesMax, readXml, UnreadableFile } from './xml.ts'
 
@@ -20,14 +20,30 @@ test.each([
   ['is empty', '', /not well-formed/],
   ['is nested without end', '<a>'.repeat(100), /nested/],
   ['is too large', ' '.repeat(bankFileBytesMax + 1), /32 MiB/],
+  ['has an endless text', `<a>${'b'.repeat(200_000)}`, /a tag or a text of over/],
+  ['has a very long tag', `<a b="${'c'.repeat(66_000)}"/>`, /a tag or a text of over/],
   ['is another message', '<Document><Other/></Document>', /not a camt/],
   ['has a decimal comma', debitOf('1,50'), /unsigned decimal/],
   ['has a signed amount', debitOf('-1.50'), /unsigned decimal/],
   ['has a day that is none', debitOf('1', '<BookgDt><Dt>03.01.2026</Dt></BookgDt>'), /not a date/],
+  ['has a day that its month lacks', debitOf('1', '<BookgDt><Dt>2026-02-31</Dt></BookgDt>'), /not a date/],
 ])('a file that %s is refused, with the cause', async (_, text, cause) => {
   const error = await camt(text).catch((thrown) => thrown)
   expect(error).toBeInstanceOf(UnreadableFile)
   expect(error.message).toMatch(cause)
+})
+
+test.each([
+  ['elements', '<a/>'.repeat(300_001), /too many elements/],
+  ['payments', '<TxDtls/>'.repeat(100_001), /more than 100000 payments/],
+])('a statement with more %s than fit in memory is refused', async (_, more, cause) => {
+  await expect(readCamtFile(Buffer.from(debitOf('1', more)))).rejects.toThrow(cause)
+})
+
+test('a collective entry is read the same a payment at a time, and its elements are let go', async () => {
+  const part = `<TxDtls><Amt Ccy="EUR">1</Amt><RtrInf/><RmtInf><Ustrd>Rent</Ustrd></RmtInf>${'<a/>'.repeat(1_000)}</TxDtls>`
+  const file = debitOf('301', `<NtryDtls>${part.repeat(301)}</NtryDtls>`)
+  expect(await readCamtFile(Buffer.from(file))).toEqual(await camt(file))
 })
 
 test('prefixes, a byte order mark and needless zeros change nothing', async () => {

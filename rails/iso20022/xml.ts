@@ -5,6 +5,8 @@ export const bankFileBytesMax = 32 * 1024 * 1024
 const depthMax = 40
 /** More than 32 MiB of a real file has, and few enough for a small heap. */
 const elementsMax = 2_200_000
+/** The parser can take 32 bytes for each character of a tag or text that it has not finished. */
+const runLengthMax = 64 * 1024
 const sliceBytes = 64 * 1024
 const noAttributes = {}
 
@@ -14,6 +16,7 @@ export class UnreadableFile extends Error {}
 export interface XmlElement {
   /** Without its prefix. */
   name: string
+  /** Below the root, only `Ccy`, which is the one attribute that the messages have. */
   attributes: Readonly<Record<string, string>>
   text: string
   children: XmlElement[]
@@ -27,13 +30,19 @@ export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement)
   if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
   const top: XmlElement = { name: '', attributes: {}, text: '', children: [] }
   const open = [top]
-  let elements = 0
+  let [elements, lastTagAt, written] = [0, 0, 0]
   const current = (): XmlElement => open.at(-1) as XmlElement
   const addText = (text: string): void => {
-    current().text += text
+    if (current().children.length === 0) current().text += text
   }
 
   const parser = new SaxesParser()
+  function checkRun(position: number): void {
+    if (position - lastTagAt > runLengthMax)
+      throw new UnreadableFile(
+        `The file has a tag or a text of over ${runLengthMax} characters, at line ${parser.line}.`,
+      )
+  }
   parser.on('doctype', () => {
     throw new UnreadableFile('The file has a DOCTYPE, which no ISO 20022 message has.')
   })
@@ -42,9 +51,12 @@ export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement)
   })
   parser.on('opentag', ({ name, attributes }) => {
     if (++elements > elementsMax) throw new UnreadableFile(`The file has more than ${elementsMax} elements. Split it.`)
+    checkRun(parser.position)
+    lastTagAt = parser.position
+    const { Ccy } = attributes
     const element = {
       name: name.slice(name.indexOf(':') + 1),
-      attributes: Object.keys(attributes).length > 0 ? attributes : noAttributes,
+      attributes: current() === top ? attributes : Ccy?.length === 3 ? { Ccy } : noAttributes,
       text: '',
       children: [],
     }
@@ -61,7 +73,10 @@ export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement)
 
   const decoder = new TextDecoder()
   for (let start = 0; start < bytes.length; start += sliceBytes) {
-    parser.write(decoder.decode(bytes.subarray(start, start + sliceBytes), { stream: true }))
+    const slice = decoder.decode(bytes.subarray(start, start + sliceBytes), { stream: true })
+    parser.write(slice)
+    written += slice.length
+    checkRun(written)
     await yieldToEventLoop()
   }
   parser.close()

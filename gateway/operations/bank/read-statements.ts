@@ -35,7 +35,7 @@ export async function readStatements(file: Uint8Array): Promise<CheckedStatement
   const checked: CheckedStatement[] = []
   for (const statement of statements) {
     const [id, account] = [statement.id.slice(0, 70), statement.account.replace(/\s/g, '').toUpperCase().slice(0, 70)]
-    checked.push(await check({ ...statement, id, account }))
+    checked.push(await check({ ...statement, id, account, currency: statement.currency?.slice(0, 70) ?? null }))
   }
   return checked
 }
