@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { type Currency, currencies } from '../../ledger/money.ts'
-import { type Cell, type Finding, type Line, textOf } from './table.ts'
+import { type Cell, type Finding, type Line, quoted, textOf } from './table.ts'
 
 /**
  * What a column can hold, and the headings that say so, without case, spaces, punctuation or brackets.
@@ -71,6 +71,12 @@ export const folded = (cell: Cell | undefined): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}€£$₦]/gu, '')
 
+/** As it can be stored and shown. */
+export const headingOf = (cell: Cell | undefined): string =>
+  textOf(cell)
+    .slice(0, headingLengthMax)
+    .replace(/[\0\p{Surrogate}]/gu, '')
+
 function meaningOf(cell: Cell): { field: Field; rank: number } | undefined {
   const heading = textOf(cell).slice(0, headingLengthMax)
   const bare = folded(heading.replace(/\(.*?\)|\[.*?\]/g, '').replace(currencyWord, ''))
@@ -127,7 +133,10 @@ function readHeader(line: Line, mapping: Mapping): Header {
     }
     if (found.length === 1) header.columns[field] = found[0]
     else if (found.length > 1) {
-      const both = found.map((index) => `“${line.cells[index]}”`).join(' and ')
+      const both = quoted(
+        found.map((index) => headingOf(line.cells[index])),
+        ' and ',
+      )
       fail(field, 'column_ambiguous', `${both} could each be the ${field}. Rename one, or choose with columns.`)
     } else if (wanted) fail(field, 'column_missing', `No column is headed “${wanted}”. Check its spelling in columns.`)
   }

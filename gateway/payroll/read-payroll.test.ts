@@ -255,7 +255,12 @@ test.each([
   ['a workbook that unpacks too large', () => workbook({ rows: [], xml: ' '.repeat(65 * 2 ** 20) }), 'body_too_large'],
   [
     'a workbook that repeats one long text',
-    () => workbook({ rows: Array(100).fill(['a'.repeat(2 ** 20)]) }),
+    () => workbook({ rows: Array(2_000).fill(['a'.repeat(30_000)]) }),
+    'body_too_large',
+  ],
+  [
+    'a workbook with a cell longer than Excel’s',
+    () => workbook({ rows: [['a'.repeat(32_768), 'b']] }),
     'body_too_large',
   ],
   [
@@ -270,4 +275,12 @@ test.each([
   ],
 ])('%s is refused', async (_, file, code) => {
   await expect(read(file())).rejects.toMatchObject({ code })
+})
+
+test('an error quotes only so much of the headings and the sheets', async () => {
+  const rows = [['name', 'amount', ...Array(24).fill(`phone${' '.repeat(30_000)}.`)]]
+  const sheets = Array.from({ length: 30 }, (_, at) => ({ name: `${at}`.padEnd(5_000, 'x'), rows }))
+  const { errors } = await inShillings(workbook(...sheets))
+  expect(errors.map(({ code }) => code)).toEqual(expect.arrayContaining(['sheet_ambiguous', 'column_ambiguous']))
+  expect(JSON.stringify(errors).length).toBeLessThan(10_000)
 })

@@ -11,6 +11,7 @@ import {
   type Header,
   headerCandidates,
   headerKey,
+  headingOf,
   looksLikeAccount,
   type Mapping,
 } from './columns.ts'
@@ -21,13 +22,13 @@ import {
   type Finding,
   filledLinesMax,
   type Line,
+  quoted,
   rowsMax,
   type Table,
-  textOf,
   tooManyRows,
   unreadable,
 } from './table.ts'
-import { readWorkbook } from './workbook.ts'
+import { isWorkbook, readWorkbook } from './workbook.ts'
 
 export interface ReadOptions extends RowDefaults {
   columns?: Mapping
@@ -58,8 +59,8 @@ export interface Payroll {
 
 /** Goes by the file's first bytes: browsers give CSV the media type of a workbook. */
 export async function readTables(bytes: Buffer): Promise<Table[]> {
+  if (isWorkbook(bytes)) return readWorkbook(bytes)
   const start = bytes.toString('latin1', 0, 4)
-  if (start === 'PK\x03\x04') return readWorkbook(bytes)
   if (start === '\xd0\xcf\x11\xe0') throw unreadable('The file is an old .xls workbook, or has a password.')
   if (/^(%PDF|\s*[{<[]\s*["{?!])/.test(start)) throw unreadable('The file is not a table.')
   const table = await readCsv(bytes)
@@ -110,11 +111,7 @@ export async function readPayroll(tables: Table[], options: ReadOptions): Promis
   }
 
   const ofHeader = [...header.errors, ...missingColumns(header, rows, options)]
-  const headings = header.line.cells.map((cell) =>
-    textOf(cell)
-      .replace(/[\0\p{Surrogate}]/gu, '')
-      .slice(0, 200),
-  )
+  const headings = header.line.cells.map(headingOf)
   const columns = Object.fromEntries(Object.entries(header.columns).map(([field, index]) => [field, headings[index]]))
   const isMapped = options.columns && header.errors.length === 0
   return {
@@ -147,7 +144,11 @@ async function chooseTable(
   sheet: string | undefined,
   mappingFor: (line: Line) => Mapping,
 ): Promise<{ table: Table; header: Header; errors: Finding[] }> {
-  const namesOf = (some: Table[]): string => some.map((table) => `“${table.sheet}”`).join(', ')
+  const namesOf = (some: Table[]): string =>
+    quoted(
+      some.map((table) => `${table.sheet}`),
+      ', ',
+    )
   const named = tables.filter((table) => !sheet || !table.sheet || folded(table.sheet) === folded(sheet))
   if (sheet && named.length === 0) throw fieldProblem('invalid_request', 'sheet', `Use one of: ${namesOf(tables)}.`)
   const headed: { table: Table; header: Header }[] = []

@@ -37,6 +37,15 @@ export interface Finding {
 
 export const figure = (count: number): string => count.toLocaleString('en-GB')
 
+const namesQuotedMax = 20
+
+export const quoted = (names: string[], separator: string): string =>
+  names
+    .slice(0, namesQuotedMax)
+    .map((name) => `“${name}”`)
+    .concat(names.length > namesQuotedMax ? 'others' : [])
+    .join(separator)
+
 export const tooManyRows = (): Problem =>
   new Problem('body_too_large', `The file has more than ${figure(rowsMax)} rows. Split it.`)
 

@@ -3,7 +3,15 @@ import { Worker } from 'node:worker_threads'
 import { Problem } from '../platform/problem.ts'
 import { columnsMax, figure, filledLinesMax, type Table, unreadable } from './table.ts'
 
-const limits = { unpackedBytesMax: 64 * 1024 * 1024, cellsMax: 4_000_000, columnsMax, filledLinesMax }
+const limits = {
+  unpackedBytesMax: 64 * 1024 * 1024,
+  cellsMax: 4_000_000,
+  /** Excel's own limit. */
+  cellLengthMax: 32_767,
+  tablesBytesMax: 96 * 1024 * 1024,
+  columnsMax,
+  filledLinesMax,
+}
 const heapMegabytesMax = 256
 const readMsMax = 30_000
 
@@ -15,9 +23,12 @@ const tooLarge = (cause: string): Problem =>
 const refusals = {
   unpacked: () => tooLarge(`The workbook unpacks to more than ${limits.unpackedBytesMax / 1024 ** 2} MiB.`),
   cells: () => tooLarge(`The workbook’s sheets span more than ${figure(limits.cellsMax)} cells.`),
+  cell: () => tooLarge(`A cell has more than ${figure(limits.cellLengthMax)} characters.`),
   exhausted: () => tooLarge('The workbook takes too much time or memory to read.'),
   damaged: () => unreadable('The file is an archive, but not a whole .xlsx workbook.'),
 }
+
+export const isWorkbook = (bytes: Buffer): boolean => bytes.toString('latin1', 0, 4) === 'PK\x03\x04'
 
 /** The visible sheets. The reader never pauses, so it runs on a thread of its own. */
 export async function readWorkbook(bytes: Buffer): Promise<Table[]> {

@@ -61,7 +61,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       name: 'createDraft',
       tag,
       summary: 'Upload a file of up to 20,000 payments, and see what it costs and what is wrong',
-      description: 'No money moves. A file with errors gives a draft that is `invalid`, and lists them all.',
+      description: 'No money moves. A file with errors gives a draft that is `invalid`, and names every faulty line.',
       access: 'account',
       upload: ['text/csv', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', '*/*'],
       bodyBytesMax: fileBytesMax,

@@ -1,7 +1,9 @@
+import pLimit from 'p-limit'
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
-import { headerKeysOf, type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
-import { figure, rowsMax } from '../../payroll/table.ts'
+import { headerKeysOf, type Payroll, type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
+import { type Finding, figure, rowsMax } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
+import { isWorkbook } from '../../payroll/workbook.ts'
 import type { Database } from '../../platform/database.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Price } from '../../pricing/price.ts'
@@ -29,6 +31,11 @@ export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & 
 /** Splitting can make more transfers than there are rows. */
 const transfersMax = rowsMax + 5_000
 
+const errorsInFullMax = 5_000
+
+/** A workbook's size says nothing of the memory that it takes, so the process holds one at a time. */
+const oneWorkbook = pLimit(1)
+
 /** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
 export async function createDraft(
   services: DraftServices,
@@ -38,9 +45,12 @@ export async function createDraft(
 ): Promise<Created> {
   const { sender } = context
   const pricer = await services.market.pricer(sender.id)
-  const tables = await readTables(file)
-  const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
-  const payroll = await readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
+  async function read(): Promise<Payroll> {
+    const tables = await readTables(file)
+    const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
+    return readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
+  }
+  const payroll = await (isWorkbook(file) ? oneWorkbook(read) : read())
   const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
   if (rows.length > transfersMax) {
     throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
@@ -53,13 +63,17 @@ export async function createDraft(
     retryOf: null,
     layout,
     rowCount,
-    errors: payroll.errors.concat(errors),
+    errors: thinned(payroll.errors.concat(errors)),
     warnings: payroll.warnings.concat(warnings),
   }
   return saveDraft(services, content, rows, context, async (tx) => {
     if (mapped) await rememberMapping(tx, { account: sender.number, header: mapped.key, columns: mapped.columns })
   })
 }
+
+/** A row can have an error in every column. Past a point, each line keeps only its first. */
+const thinned = (errors: Finding[]): Finding[] =>
+  inLineOrder(errors).filter(({ line }, at, all) => at < errorsInFullMax || line !== all[at - 1]?.line)
 
 type DraftContent = Pick<Draft, 'name' | 'digest' | 'retryOf' | 'layout' | 'rowCount' | 'errors' | 'warnings'>
 

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads'
 import { unzipSync, zipSync } from 'fflate'
 import readXlsxFile from 'read-excel-file/node'
 
-const { bytes, unpackedBytesMax, cellsMax, columnsMax, filledLinesMax } = workerData
+const { bytes, unpackedBytesMax, cellsMax, cellLengthMax, tablesBytesMax, columnsMax, filledLinesMax } = workerData
 
 parentPort.postMessage(await read().catch(() => ({ refused: 'damaged' })))
 
@@ -26,11 +26,18 @@ async function read() {
 
   const archive = Buffer.from(zipSync(files, { level: 0 }).buffer)
   const contents = await readXlsxFile(archive, { sheets: sheets.map(({ position }) => position) })
-  const tables = contents.map(({ sheet, data }, index) => ({ sheet, lines: linesOf(data, sheets[index].xml) }))
-  // A workbook stores each text once, and the answer copies it for every cell that shows it.
-  const lengthOf = ({ cells }) => cells.reduce((length, cell) => length + (cell.length ?? 0), 0)
-  const textLength = tables.flatMap(({ lines }) => lines).reduce((length, line) => length + lengthOf(line), 0)
-  return textLength > unpackedBytesMax ? { refused: 'unpacked' } : { tables }
+  const tables = contents.map(({ sheet, data }, index) => ({
+    sheet: sheet.slice(0, 100).toWellFormed(),
+    lines: linesOf(data, sheets[index].xml),
+  }))
+  const lines = tables.flatMap(({ lines }) => lines)
+  if (lines.some(({ cells }) => cells.some((cell) => cell.length > cellLengthMax))) return { refused: 'cell' }
+  return lines.reduce((size, line) => size + bytesOf(line), 0) > tablesBytesMax ? { refused: 'exhausted' } : { tables }
+}
+
+/** What a line will take of the gateway's heap. A workbook stores each text once, but every cell gets its own copy. */
+function bytesOf({ cells }) {
+  return cells.reduce((size, cell) => size + 8 + (cell === '' ? 0 : 16 + 2 * (cell.length ?? 0)), 200)
 }
 
 /** The attributes of each tag of this name. */
