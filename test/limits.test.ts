@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { request as httpRequest } from 'node:http'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { signIn } from './console/visitor.ts'
 import { apiAt, order } from './support/api.ts'
 import { startReceiver } from './support/receiver.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -45,6 +46,27 @@ test('a refusal stops at 100 errors, and a dry run still names every faulty row'
   const { errors } = (await batch(Array(600).fill(order(fields(30))), { dry_run: true })).body
   expect(new Set(errors.map(({ row }) => row)).size).toBe(600)
   expect(errors).toHaveLength(500 * 10 + 100)
+})
+
+test('past 5,000 errors, a draft names each faulty line once', async () => {
+  const raw = `name,phone,amount,reference\n${'#N/A,#N/A,#N/A,#N/A\n'.repeat(1_300)}`
+  const path = `/v1/batch-drafts?account_id=${account}&rail=mpesa&amount_currency=KES`
+  const { errors } = await sandbox.post(path, undefined, { raw })
+  expect([errors.length, new Set(errors.map(({ line }) => line)).size]).toEqual([5_050, 1_300])
+})
+
+test.each([
+  ['very many fields', fields(100)],
+  ['a very long field', { sheet: 'a'.repeat(70_000) }],
+])('a console upload with %s is refused, though its file may be large', async (_, more) => {
+  const visitor = await signIn(sandbox.url, sandbox.keys.operator)
+  async function upload(given) {
+    const body = new FormData()
+    for (const [name, value] of Object.entries({ account_id: account, ...given })) body.set(name, `${value}`)
+    body.set('file', new Blob([`name,phone,amount${`\n${' '.repeat(999)}`.repeat(70)}`]), 'wages.csv')
+    return (await visitor.get('/drafts', { method: 'POST', body, headers: { origin: sandbox.url } })).status
+  }
+  expect([await upload(more), await upload({})]).toEqual([413, 303])
 })
 
 test('unfinished uploads use up only their own key’s share, and give it back when they are dropped', async () => {

@@ -4,6 +4,7 @@ import type { Caller } from '../operations/callers.ts'
 import { fairShare } from '../platform/fair-share.ts'
 import { giveWay, holdBack } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
+import { checkFormBounds } from './form-bounds.ts'
 
 const mebibyte = 1024 * 1024
 
@@ -67,6 +68,7 @@ export async function withBody<Value>(
     if (!isFile && bytes.length <= bodyBytesMaxDefault) return await use(bytes)
     await giveWay()
     vet?.(bytes)
+    checkFormBounds(bytes, context.req.header('content-type'))
     const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
     return await inTurn(holder, weight, async () => {
       await holdBack()
