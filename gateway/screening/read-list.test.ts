@@ -96,9 +96,14 @@ test.each([
   ['a web page', '<!DOCTYPE html><html></html>', /neither the UN's list nor the EU's/],
   ['empty', '<export/>', /the list is empty/],
   ['repeating an entry', eu.replace('"15"', '"14"'), /entry 14 is listed twice/],
+  ['one endless entry', `<export><sanctionEntity>${'<a/>'.repeat(300_000)}`, /no entry ends within/],
   ['with an entity of its own', '<!DOCTYPE a [<!ENTITY b "c">]><export>&b;</export>', /damaged/],
 ])('XML that is %s is refused', async (_, content, cause) => {
   await expect(read(content)).rejects.toThrow(cause)
+})
+
+test('a file with more rows than could be put in force is not read to its end', async () => {
+  await expect(read(`name\n${'a\n'.repeat(250_000)}`)).rejects.toThrow(/over 250000 records/)
 })
 
 describe('a list of one’s own', () => {

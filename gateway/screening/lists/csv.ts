@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream'
 import { type Info, type Options, parse } from 'csv-parse'
 import { giveWay } from '../../platform/give-way.ts'
+import { recordsMax, tooManyRecords } from './list-file.ts'
 
 export interface CsvRow {
   line: number
@@ -9,8 +10,8 @@ export interface CsvRow {
 
 const chunkBytes = 32 * 1024
 
-/** The rows that are not blank, read without holding up other requests. Throws a `CsvError`. */
-export async function csvRows(text: string, options: Options = {}): Promise<CsvRow[]> {
+/** The rows that are not blank, read without holding up other requests. Throws a `CsvError` if they are malformed. */
+export async function csvRows(path: string, text: string, options: Options = {}): Promise<CsvRow[]> {
   const bytes = Buffer.from(text)
   async function* chunks(): AsyncGenerator<Buffer> {
     for (let at = 0; at < bytes.length; at += chunkBytes) {
@@ -27,6 +28,8 @@ export async function csvRows(text: string, options: Options = {}): Promise<CsvR
   })
   const rows: CsvRow[] = []
   const records: AsyncIterable<{ record: string[]; info: Info }> = Readable.from(chunks()).pipe(parser)
-  for await (const { record, info } of records) rows.push({ line: info.lines, fields: record })
+  for await (const { record, info } of records) {
+    if (rows.push({ line: info.lines, fields: record }) > recordsMax) throw tooManyRecords(path)
+  }
   return rows
 }

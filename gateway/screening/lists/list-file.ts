@@ -12,6 +12,17 @@ export const listName = {
   rule: 'Name a list with up to 40 lower-case letters, digits, - and _, beginning with a letter.',
 }
 
+/** More than could ever be put in force, and few enough to be read into a small heap. */
+export const recordsMax = 250_000
+
+export const tooManyRecords = (path: string): Error =>
+  fileError(
+    path,
+    undefined,
+    `has over ${recordsMax} records, which would not fit in memory`,
+    'Check that it is the list.',
+  )
+
 export interface ListContents {
   entries: ListEntry[]
   warnings: string[]

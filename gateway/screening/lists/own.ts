@@ -87,7 +87,7 @@ async function readTable(path: string): Promise<CsvRow[]> {
   const at = lines.findIndex((line) => isHeader(line.split(/[,;\t|]/)))
   if (at < 0) throw fileError(path, 1, 'no row names the columns', 'Add a header row with a column called "name".')
   const delimiter = /[,;\t|]/.exec(lines[at] as string)?.[0] ?? ','
-  return csvRows(text, { delimiter, from_line: at + 1, relax_quotes: true, ltrim: true }).catch((error) => {
+  return csvRows(path, text, { delimiter, from_line: at + 1, relax_quotes: true, ltrim: true }).catch((error) => {
     if (!(error instanceof CsvError)) throw error
     throw fileError(path, Number(error.lines), 'a quotation mark is never closed', 'Check that the file is whole.')
   })

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { SaxesParser } from 'saxes'
 import type { ListEntry } from '../matching/entry.ts'
-import { fileError, type ListContents, type ListFormat } from './list-file.ts'
+import { fileError, type ListContents, type ListFormat, recordsMax, tooManyRecords } from './list-file.ts'
 
 /** Names are without their namespace. */
 export interface Element {
@@ -24,6 +24,9 @@ export const childrenOf = (element: Element, name: string): Element[] =>
 
 export const textOf = (element: Element, name: string): string => childrenOf(element, name)[0]?.text.trim() ?? ''
 
+/** An entry is held whole, at many times its size. */
+const entryLengthMax = 1_000_000
+
 const downloadAgain = 'Download the list again, and import it unedited.'
 const unprefixed = (name: string): string => name.slice(name.indexOf(':') + 1)
 
@@ -34,11 +37,15 @@ export async function readXmlList(path: string, formats: XmlFormat[]): Promise<L
   const warnings: string[] = []
   const open: Element[] = []
   let format: XmlFormat | undefined
+  let [nameCount, sinceLastEntry] = [0, 0]
   const refusal = (cause: string): Error => fileError(path, parser.line, cause, downloadAgain)
 
   function add(entry: ListEntry): void {
     if (!entry.id || entry.names.length === 0) throw refusal('an entry has no name or no number')
     if (entries.has(entry.id)) throw refusal(`entry ${entry.id} is listed twice`)
+    nameCount += entry.names.length
+    if (nameCount > recordsMax) throw tooManyRecords(path)
+    sinceLastEntry = 0
     // A string cut from a chunk of the file keeps the whole chunk in memory, and a copy does not.
     entries.set(entry.id, structuredClone(entry))
   }
@@ -67,7 +74,11 @@ export async function readXmlList(path: string, formats: XmlFormat[]): Promise<L
     add(format.toEntry(element, (warning) => warnings.push(`${path}, line ${parser.line}: ${warning}.`)))
   })
 
-  for await (const chunk of createReadStream(path, 'utf8')) parser.write(chunk)
+  for await (const chunk of createReadStream(path, 'utf8')) {
+    sinceLastEntry += chunk.length
+    parser.write(chunk)
+    if (sinceLastEntry > entryLengthMax) throw refusal(`no entry ends within ${entryLengthMax} characters`)
+  }
   parser.close()
   if (!format || entries.size === 0) throw refusal('the list is empty')
   return { format: format.format, entries: [...entries.values()], warnings }

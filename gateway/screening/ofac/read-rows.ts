@@ -64,7 +64,7 @@ function refuseOtherContent(path: string, text: string): void {
 
 async function parseCsv(path: string, text: string): ReturnType<typeof csvRows> {
   try {
-    return await csvRows(text)
+    return await csvRows(path, text)
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
     const cause =
