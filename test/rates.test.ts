@@ -107,6 +107,13 @@ test('small steps do not add up to a jump, and acknowledging the case quotes the
   expect((await push({ KES: 200 })).status).toBe(200)
 })
 
+test('jumps that are pushed at once are each refused, and leave one case', async () => {
+  const answers = await Promise.all([2, 3, 4, 5, 6, 7, 8, 9].map((times) => push({ KES: 200 * times })))
+  expect(answers.map(({ status }) => status)).toEqual(Array(8).fill(422))
+  expect(await rateCases()).toHaveLength(1)
+  await push({ KES: 200 })
+})
+
 test('a decision applies to the table that its case shows, and an outdated case takes none', async () => {
   await push({ KES: 2_000, GBP: 0.6 })
   const [typo] = await rateCases()
