@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http'
 import type { Context } from 'hono'
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Caller } from '../operations/callers.ts'
 import { fairShare } from '../platform/fair-share.ts'
 import { giveWay, holdBack } from '../platform/give-way.ts'
@@ -26,6 +27,18 @@ const weightMin = 4 * mebibyte
 const heldBy = new Map<string, number>()
 let heldBytes = 0
 const inTurn = fairShare(workedBytesMax)
+const filesOf = new Map<string, LimitFunction>()
+
+/** A small file can take half a minute to read, so a caller's go one by one, and leave room for everyone else's bodies. */
+async function afterOwnFiles<Value>(holder: string, work: () => Promise<Value>): Promise<Value> {
+  const oneByOne = filesOf.get(holder) ?? pLimit(1)
+  filesOf.set(holder, oneByOne)
+  try {
+    return await oneByOne(work)
+  } finally {
+    if (oneByOne.activeCount + oneByOne.pendingCount === 0) filesOf.delete(holder)
+  }
+}
 
 /** Whose share a request uses. An account gains nothing by having many keys. */
 export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
@@ -70,10 +83,12 @@ export async function withBody<Value>(
     vet?.(bytes)
     checkFormBounds(bytes, context.req.header('content-type'))
     const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
-    return await inTurn(holder, weight, async () => {
-      await holdBack()
-      return use(bytes)
-    })
+    const work = (): Promise<Value> =>
+      inTurn(holder, weight, async () => {
+        await holdBack()
+        return use(bytes)
+      })
+    return await (isFile ? afterOwnFiles(holder, work) : work())
   } finally {
     const left = (heldBy.get(holder) ?? 0) - mine
     if (left > 0) heldBy.set(holder, left)

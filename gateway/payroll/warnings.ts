@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
 import { type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
-import { dayOf } from '../platform/calendar.ts'
+import { dayOf, hourMs } from '../platform/calendar.ts'
 import { giveWay } from '../platform/give-way.ts'
 import type { Side } from './row.ts'
 import type { Finding } from './table.ts'
@@ -28,7 +28,6 @@ export interface EarlierTransfer {
   createdAt: Date
 }
 
-const hourMs = 3_600_000
 /** Shorter than a week, because wages repeat. */
 export const samePaymentWithinMs = 72 * hourMs
 
