@@ -17,6 +17,7 @@ import {
   valuesMaxIn,
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
+import { sendJson } from '../send-json.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
@@ -69,7 +70,10 @@ export async function serveRoute(
     if (result instanceof Response) return result
     const { next_cursor: next } = result as { next_cursor?: string | null }
     const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
-    return context.json(Object.assign(result as object, sealed), route.status ?? 200)
+    const shown = Object.assign(result as object, sealed)
+    // Only a read may be refused once it is done.
+    if (route.method === 'get') return sendJson(context, holderOf(caller), shown)
+    return context.json(shown, route.status ?? 200)
   }
   if (route.method === 'get') {
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
