@@ -87,7 +87,8 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' |
     access: 'account',
     answer: z.string(),
     mediaTypes: ['text/csv'],
-    handle: async ({ caller, id }) => exportResults(services, await visibleBatch(services, caller, id)),
+    handle: async ({ caller, id, context }) =>
+      exportResults(services, context, await visibleBatch(services, caller, id)),
   }),
   route({
     method: 'post',
@@ -100,6 +101,7 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' |
     query: waitQuery,
     status: 202,
     answer: cancelledBatchShape,
+    hasLargeAnswer: true,
     async handle(call) {
       const { caller, id, body } = call
       const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }

@@ -53,7 +53,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       query: templateQuery,
       answer: z.string(),
       mediaTypes: ['text/csv'],
-      handle: async ({ query: { rail } }) => csvDownload(`payroll-${rail}`, templateFor(rail)),
+      handle: async ({ query: { rail }, context }) => csvDownload(context, `payroll-${rail}`, templateFor(rail)),
     }),
     route({
       method: 'post',
@@ -69,6 +69,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       idempotency: 'optional',
       status: 201,
       answer: draftShape,
+      hasLargeAnswer: true,
       async handle({ caller, upload, query, idempotency, replayed }) {
         const sender = await senderFor(services, caller, query.account_id)
         const context = { sender, actor: caller, idempotency: idempotency() }
@@ -138,6 +139,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       body: approvalBody,
       status: 202,
       answer: draftShape,
+      hasLargeAnswer: true,
       async handle({ caller, id, body, replayed }) {
         const approval = { acceptWarnings: body.accept_warnings, maxSend: body.max_send, revision: body.revision }
         replayed((await approveDraft(services, await visibleDraft(caller, id), approval, caller)).replayed)
@@ -152,6 +154,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'Discard a draft, and delete its rows',
       access: ['account', 'approver'],
       answer: draftShape,
+      hasLargeAnswer: true,
       async handle({ caller, id }) {
         await visibleDraft(caller, id)
         return draftJson(await discardDraft(services, id, caller), undefined)
@@ -169,6 +172,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       idempotency: 'optional',
       status: 201,
       answer: draftShape,
+      hasLargeAnswer: true,
       async handle({ caller, id, idempotency, replayed }) {
         const batch = await visibleBatch(services, caller, id)
         const sender = await senderFor(services, caller, batch.accountId)

@@ -43,6 +43,8 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
   idempotency?: 'required' | 'optional'
   status?: 200 | 201 | 202
   answer: z.ZodType<Answer>
+  /** For a change whose answer can be megabytes however small its body. It takes its turn as a read does. */
+  hasLargeAnswer?: true
   /** Successful answers besides the usual one, for the reference. */
   otherAnswers?: Record<number, z.ZodType>
   /** For an answer that is not JSON. */

@@ -5,6 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
+import { requireAnswersTaken, sendText } from '../answers.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, holderOf, withBody } from '../read-body.ts'
 import { type InTurn, withReads } from '../read-in-turn.ts'
@@ -17,11 +18,11 @@ import {
   valuesMaxIn,
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
-import { sendJson } from '../send-json.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
 const noBytes = Buffer.alloc(0)
+const asJson = { 'content-type': 'application/json' }
 
 /** A large body is slow to hash, and one that is refused seldom needs it. */
 function hashedOnUse(key: string, content: () => unknown): Idempotency {
@@ -42,6 +43,7 @@ export async function serveRoute(
 ): Promise<Response> {
   const caller = await authenticate(services, context)
   authorize(caller, route)
+  context.set('caller', caller)
   const { boundTo } = caller
   const given = context.req.query()
   if (boundTo && given.cursor) given.cursor = openCursor(services.cursorKey, boundTo.id, given.cursor)
@@ -70,18 +72,23 @@ export async function serveRoute(
     if (result instanceof Response) return result
     const { next_cursor: next } = result as { next_cursor?: string | null }
     const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
-    const shown = Object.assign(result as object, sealed)
-    // Only a read may be refused once it is done.
-    if (route.method === 'get') return sendJson(context, holderOf(caller), shown)
-    return context.json(shown, route.status ?? 200)
+    return sendText(context, JSON.stringify(Object.assign(result as object, sealed)), route.status ?? 200, asJson)
   }
   if (route.method === 'get') {
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
     return withReads(caller, limit, (inTurn) => (wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes))))
   }
-  if (!route.body && !route.upload) return answer(noBytes)
+  const answerInTurn = (bytes: Buffer): Promise<Response> =>
+    withReads(caller, 0, (inTurn) =>
+      inTurn(() => {
+        requireAnswersTaken(context)
+        return answer(bytes)
+      }),
+    )
+  const use = route.hasLargeAnswer ? answerInTurn : answer
+  if (!route.body && !route.upload) return use(noBytes)
   const vet = route.body && ((bytes: Buffer): void => checkJsonBounds(bytes, valuesMaxIn(bytesMax)))
-  return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload), vet }, answer)
+  return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload), vet }, use)
 }
 
 export function noRoute(routes: Route[], context: Context): Problem {

@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync'
+import type { Context } from 'hono'
 import { formatAmount } from '../../../ledger/index.ts'
 import { type RowResult, readResults } from '../../operations/batch-results.ts'
 import type { Services } from '../../operations/services.ts'
@@ -8,6 +9,7 @@ import { giveWay } from '../../platform/give-way.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import type { Draft } from '../../records/drafts.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
+import { sendText } from '../answers.ts'
 import { asText } from './csv.ts'
 
 /** A spreadsheet would drop these digits' leading zeros, or round them. */
@@ -38,30 +40,28 @@ const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['retried_in', ({ retriedIn }) => retriedIn ?? ''],
 ]
 
-export const csvDownload = (name: string, content: string): Response =>
-  new Response(content, {
-    headers: {
-      'content-type': 'text/csv; charset=utf-8',
-      'content-disposition': `attachment; filename="${name}.csv"`,
-      'x-content-type-options': 'nosniff',
-      'cache-control': 'no-store',
-    },
+export const csvDownload = (context: Context, name: string, content: string): Response =>
+  sendText(context, content, 200, {
+    'content-type': 'text/csv; charset=utf-8',
+    'content-disposition': `attachment; filename="${name}.csv"`,
+    'x-content-type-options': 'nosniff',
+    'cache-control': 'no-store',
   })
 
 /** One line for each transfer, in the file's order. The byte-order mark is what makes Excel read it as UTF-8. */
-export async function exportResults({ db }: Pick<Services, 'db'>, batch: Batch): Promise<Response> {
+export async function exportResults({ db }: Pick<Services, 'db'>, context: Context, batch: Batch): Promise<Response> {
   const lines = [stringify([columns.map(([heading]) => heading)], { bom: true })]
   for await (const result of readResults(db, batch, sequencesOfBatch(batch))) {
     await giveWay()
     lines.push(stringify([columns.map(([, cell]) => cell(result))], { quoted_match: /[\r\t;]/ }))
   }
-  return csvDownload(`results-${batch.id}`, lines.join(''))
+  return csvDownload(context, `results-${batch.id}`, lines.join(''))
 }
 
 /** A draft's errors and warnings, to work through beside the file. */
-export function exportFindings({ id, errors, warnings }: Draft): Response {
+export function exportFindings(context: Context, { id, errors, warnings }: Draft): Response {
   const rowsOf = (kind: string, findings: Finding[]): unknown[][] =>
     findings.map(({ line, field, code, detail }) => [line, kind, field, code, asText(detail)])
   const rows = [['line', 'kind', 'field', 'code', 'detail'], ...rowsOf('error', errors), ...rowsOf('warning', warnings)]
-  return csvDownload(`findings-${id}`, stringify(rows, { bom: true, quoted_match: /[\r\t;]/ }))
+  return csvDownload(context, `findings-${id}`, stringify(rows, { bom: true, quoted_match: /[\r\t;]/ }))
 }

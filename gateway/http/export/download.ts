@@ -4,10 +4,13 @@ import type { Context } from 'hono'
 import pLimit from 'p-limit'
 import type { Services } from '../../operations/services.ts'
 import { giveWay } from '../../platform/give-way.ts'
+import { holdUntilTaken } from '../answers.ts'
 
 /** All the downloads of a process make one chunk at a time, so twenty cost other requests what one does. */
 const oneChunkAtATime = pLimit(1)
 const restMaxMs = 200
+/** About what a download holds while it waits for its client: a page of rows, and their text. */
+const bytesHeld = 2 * 1024 * 1024
 
 /** Streams a file that is named for today, reading the next chunk only when the client has taken the last. */
 export function download(
@@ -17,6 +20,7 @@ export function download(
   chunks: AsyncGenerator<string>,
 ): Response {
   const outgoing: ServerResponse = context.env.outgoing
+  holdUntilTaken(context, bytesHeld)
 
   async function nextChunk(): Promise<IteratorResult<string>> {
     await giveWay()

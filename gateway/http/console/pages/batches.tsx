@@ -122,7 +122,7 @@ export async function batchOf(visit: Visit): Promise<Batch> {
 }
 
 export const downloadResults = async (visit: Visit): Promise<Response> =>
-  exportResults(visit.var.services, await batchOf(visit))
+  exportResults(visit.var.services, visit, await batchOf(visit))
 
 export async function submitRetry(
   visit: Visit,

@@ -57,7 +57,7 @@ export async function submitDiscard(visit: Visit, services: ApprovalServices): P
   )
 }
 
-export const downloadFindings = async (visit: Visit): Promise<Response> => exportFindings(await draftOf(visit))
+export const downloadFindings = async (visit: Visit): Promise<Response> => exportFindings(visit, await draftOf(visit))
 
 export async function draftPage(
   visit: Visit,

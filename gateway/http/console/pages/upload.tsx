@@ -33,7 +33,7 @@ export const offeredRails = (visit: Visit): RailName[] =>
 
 export function downloadTemplate(visit: Visit): Response {
   const { rail } = readQuery(visit, templateQuery.shape)
-  return csvDownload(`payroll-${rail}`, templateFor(rail))
+  return csvDownload(visit, `payroll-${rail}`, templateFor(rail))
 }
 
 export async function uploadPage(visit: Visit, form: Form = visit.req.query(), problem?: Problem): Promise<Response> {

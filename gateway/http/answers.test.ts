@@ -1,0 +1,48 @@
+import { once } from 'node:events'
+import { get } from 'node:http'
+import { Hono } from 'hono'
+import { expect, onTestFinished, test } from 'vitest'
+import { listen } from '../platform/listen.ts'
+import { sendText } from './answers.ts'
+
+/** More than any connection's buffers take. */
+const large = 32 * 1024 * 1024
+
+test('answers that nobody reads stop their caller’s large reads, then everyone’s, until they are taken or dropped', async () => {
+  const listener = await listen('127.0.0.1', 0)
+  const unread = []
+  onTestFinished(() => {
+    for (const answer of unread) answer.destroy()
+    return listener.close()
+  })
+  listener.serve(
+    new Hono()
+      .all('/:keyId/:length', (context) => {
+        context.set('caller', { keyId: context.req.param('keyId') })
+        return sendText(context, 'x'.repeat(Number(context.req.param('length'))), 200, {})
+      })
+      .onError((error, context) => context.text(error.code)),
+  )
+  async function leaveUnread(keyId) {
+    for (const _ of [1, 2])
+      unread.push(...(await once(get(`${listener.url}/${keyId}/${large}`, { agent: false }), 'response')))
+  }
+  const startOf = async (path, method = 'GET') =>
+    (await (await fetch(listener.url + path, { method })).text()).slice(0, 12)
+  const answered = 'x'.repeat(12)
+
+  await leaveUnread('slow')
+  expect(await startOf('/slow/100000')).toBe('rate_limited')
+  expect(await startOf('/slow/100')).toBe(answered)
+  expect(await startOf('/slow/100000', 'POST')).toBe(answered)
+  expect(await startOf('/other/100000')).toBe(answered)
+
+  await leaveUnread('second')
+  await leaveUnread('third')
+  expect(await startOf('/other/100000')).toBe('overloaded')
+
+  unread[0].resume()
+  await expect.poll(() => startOf('/slow/100000')).toBe(answered)
+  unread[2].destroy()
+  await expect.poll(() => startOf('/second/100000')).toBe(answered)
+})

@@ -1,0 +1,64 @@
+// An answer stays in memory until its client takes it, so a large one counts against its caller until then.
+import type { HttpBindings } from '@hono/node-server'
+import type { Context } from 'hono'
+import { Problem } from '../platform/problem.ts'
+import { holderOf } from './read-body.ts'
+
+const mebibyte = 1024 * 1024
+/** A connection's own buffers take an answer of this length, whether or not its client reads. */
+const smallLengthMax = 64 * 1024
+const untakenBytesMax = 192 * mebibyte
+const untakenBytesMaxEach = 64 * mebibyte
+const stalledMaxMs = 5 * 60_000
+
+// These belong to the process, as its memory does.
+const untakenBy = new Map<string, number>()
+let untakenBytes = 0
+
+function count(holder: string, bytes: number): void {
+  const total = (untakenBy.get(holder) ?? 0) + bytes
+  if (total === 0) untakenBy.delete(holder)
+  else untakenBy.set(holder, total)
+  untakenBytes += bytes
+}
+
+export function requireAnswersTaken(context: Context): void {
+  if ((untakenBy.get(holderOf(context.get('caller'))) ?? 0) < untakenBytesMaxEach) return
+  const limit = `${untakenBytesMaxEach / mebibyte} MiB`
+  throw new Problem('rate_limited', `This key has ${limit} of answers still to receive. Read them first.`)
+}
+
+/** Refuses a read for which there is no room. Anything else has had its effect by now, and is only counted. */
+export function holdUntilTaken(context: Context, bytes: number): void {
+  if (context.req.method === 'GET') {
+    requireAnswersTaken(context)
+    if (untakenBytes >= untakenBytesMax)
+      throw new Problem('overloaded', 'Too many large answers are under way. Repeat this request shortly.')
+  }
+  const { incoming, outgoing }: HttpBindings = context.env
+  const { socket } = incoming
+  if (socket.destroyed) return
+  const holder = holderOf(context.get('caller'))
+  function release(): void {
+    outgoing.off('close', release)
+    socket.off('close', release)
+    count(holder, -bytes)
+  }
+  count(holder, bytes)
+  outgoing.on('close', release).setTimeout(stalledMaxMs, () => socket.destroy())
+  // An answer that is queued behind another on its connection is not told when that closes.
+  socket.on('close', release)
+}
+
+export function sendText(
+  context: Context,
+  text: string,
+  status: 200 | 201 | 202,
+  headers: Record<string, string>,
+): Response {
+  if (text.length <= smallLengthMax) return context.body(text, status, headers)
+  // As bytes, it waits outside the heap.
+  const bytes = Buffer.from(text)
+  holdUntilTaken(context, bytes.length)
+  return context.body(bytes, status, headers)
+}
