@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import type { Journal } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
-import { findAccount } from '../../../records/accounts.ts'
+import { accountsById } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { type Html, inWords } from './html.ts'
@@ -13,9 +13,8 @@ import { Amount, LedgerAccount, Link, Time } from './values.tsx'
 /** The names of the customers among these entries or balances, by their ledger account. */
 export async function holdersOf(db: Database, rows: { account: string }[]): Promise<Map<string, string>> {
   const prefix = customerAccount('')
-  const ids = new Set(rows.flatMap(({ account }) => (account.startsWith(prefix) ? account.slice(prefix.length) : [])))
-  const found = await Promise.all([...ids].map((id) => findAccount(db, id)))
-  return new Map(found.flatMap((holder) => (holder ? [[customerAccount(holder.id), holder.name]] : [])))
+  const ids = rows.flatMap(({ account }) => (account.startsWith(prefix) ? account.slice(prefix.length) : []))
+  return new Map([...(await accountsById(db, ids))].map(([id, { name }]) => [customerAccount(id), name]))
 }
 
 type Holders = { holders?: Map<string, string> }
