@@ -17,7 +17,8 @@ export async function plantSubjects({ url, operator }) {
   const keyOf = async (account) =>
     (await operator.post('/v1/keys', { name: 'Bound', role: 'client', account_id: account, requests_per_second: 1000 }))
       .secret
-  const transfer = await operator.send(quiet, { name: 'Test Paid', external_id: 'first', reference: 'The first' })
+  // This name is always paid, where the rail rejects one in a hundred of the others.
+  const transfer = await operator.send(quiet, { name: 'Test Reply Lost', external_id: 'first', reference: 'The first' })
   const refunded = await operator.send(busy, { name: 'Test Rejected' })
   const inReview = await operator.send(limited)
   const [review] = await operator.openCases(`transfer_id=${inReview.id}`)
