@@ -17,7 +17,7 @@ export const moving = (debited, credited, { amount, currency }) => [
  * The people who move money without a transfer, or stop it. Like the clients, they repeat each request until it is
  * answered. They note in `told` the journals that must result, and each freeze.
  */
-export function createBackOffice({ told, operator, approver, controls, sql }) {
+export function createBackOffice({ told, operator, approver, controls, sql, oneRestartAtATime = (read) => read() }) {
   const post = (path, body = {}, key = undefined) => operator.must('POST', path, body, { key })
   const expectJournal = (kind, ...entries) => told.bookings.push({ kind, entries: entries.flat() })
   const customer = ({ id }) => `liabilities:customer:${id}`
@@ -91,7 +91,7 @@ export function createBackOffice({ told, operator, approver, controls, sql }) {
       await post(`/v1/accounts/${accountId}/freeze`, { reason })
       const fromBlock = await controls.blockAt('latest')
       await wait()
-      const atRails = (await readRails(sql)).map(({ transferId }) => transferId)
+      const atRails = (await oneRestartAtATime(() => readRails(sql))).map(({ transferId }) => transferId)
       told.freezes.push({ accountId, fromBlock, atRails })
       await post(`/v1/accounts/${accountId}/unfreeze`, { reason })
     },

@@ -4,6 +4,7 @@ export const pinnedSeeds = [
   // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
   5,
   // Anvil itself deadlocked when a gateway's request overlapped a reorg, and the run never ended.
+  // Later, as in seed 12, the back office read the rails' records while Postgres was restarting.
   14,
   // One payout that always failed was the only probe, and kept its provider down.
   16,
