@@ -1,9 +1,11 @@
-import { once } from 'node:events'
+import { EventEmitter, once } from 'node:events'
 import { get } from 'node:http'
 import { Hono } from 'hono'
 import { expect, onTestFinished, test } from 'vitest'
 import { listen } from '../platform/listen.ts'
-import { sendText } from './answers.ts'
+
+// A copy of its own, since the counts belong to the process and other test files leave answers under way.
+const { holdUntilTaken, requireAnswersTaken, sendText } = await import('./answers.ts?alone')
 
 /** More than any connection's buffers take. */
 const large = 32 * 1024 * 1024
@@ -23,8 +25,8 @@ test('answers that nobody reads stop their caller’s large reads, then everyone
       })
       .onError((error, context) => context.text(error.code)),
   )
-  async function leaveUnread(keyId) {
-    for (const _ of [1, 2])
+  async function leaveUnread(keyId, count = 2) {
+    for (let sent = 0; sent < count; sent++)
       unread.push(...(await once(get(`${listener.url}/${keyId}/${large}`, { agent: false }), 'response')))
   }
   const startOf = async (path, method = 'GET') =>
@@ -45,4 +47,21 @@ test('answers that nobody reads stop their caller’s large reads, then everyone
   await expect.poll(() => startOf('/slow/100000')).toBe(answered)
   unread[2].destroy()
   await expect.poll(() => startOf('/second/100000')).toBe(answered)
+  await leaveUnread('second', 1)
+  expect(await startOf('/second/100000')).toBe('rate_limited')
+})
+
+test('a download that is dropped is released once, although its answer and its connection both close', () => {
+  function hold(bytes) {
+    const [socket, outgoing] = [new EventEmitter(), Object.assign(new EventEmitter(), { setTimeout() {} })]
+    socket.on('close', () => outgoing.emit('close'))
+    const context = { req: { method: 'POST' }, env: { incoming: { socket }, outgoing }, get: () => ({ keyId: 'key' }) }
+    holdUntilTaken(context, bytes)
+    return { context, drop: () => socket.emit('close') }
+  }
+  const kept = hold(2 * large)
+  hold(large).drop()
+  expect(() => requireAnswersTaken(kept.context)).toThrow(/64 MiB/)
+  kept.drop()
+  expect(() => requireAnswersTaken(kept.context)).not.toThrow()
 })

@@ -39,10 +39,12 @@ export function holdUntilTaken(context: Context, bytes: number): void {
   const { socket } = incoming
   if (socket.destroyed) return
   const holder = holderOf(context.get('caller'))
+  let isHeld = true
+  // A connection that drops closes both at once.
   function release(): void {
-    outgoing.off('close', release)
     socket.off('close', release)
-    count(holder, -bytes)
+    if (isHeld) count(holder, -bytes)
+    isHeld = false
   }
   count(holder, bytes)
   outgoing.on('close', release).setTimeout(stalledMaxMs, () => socket.destroy())
