@@ -2,9 +2,8 @@
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
 import { Problem } from '../platform/problem.ts'
-import { holderOf } from './read-body.ts'
+import { holderOf, mebibyte } from './read-body.ts'
 
-const mebibyte = 1024 * 1024
 /** A connection's own buffers take an answer of this length, whether or not its client reads. */
 const smallLengthMax = 64 * 1024
 const untakenBytesMax = 192 * mebibyte

@@ -7,7 +7,7 @@ import { giveWay, holdBack } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { checkFormBounds } from './form-bounds.ts'
 
-const mebibyte = 1024 * 1024
+export const mebibyte = 1024 * 1024
 
 /** A body of up to this size never waits, and is never refused for what other callers have sent. */
 export const bodyBytesMaxDefault = 64 * 1024

@@ -25,7 +25,7 @@ export interface PricedBatch {
 /** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
 const refusalErrorsMax = 100
 /** Past this many, a faulty row gives only its first error. */
-const errorsInFullMax = 5_000
+export const errorsInFullMax = 5_000
 
 /** Prices and checks the rows, and keeps their errors. A row that could not even be read comes as its problem. */
 export async function priceBatch(

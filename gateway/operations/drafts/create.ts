@@ -12,6 +12,7 @@ import { audit } from '../../records/audit.ts'
 import { insertDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, type DraftTotals, insertDraft, readMappings, rememberMapping } from '../../records/drafts.ts'
 import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
+import { errorsInFullMax } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
 import { nameWarnings } from './held-names.ts'
@@ -30,8 +31,6 @@ export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & 
 
 /** Splitting can make more transfers than there are rows. */
 const transfersMax = rowsMax + 5_000
-
-const errorsInFullMax = 5_000
 
 /** A workbook's size says nothing of the memory that it takes, so the process holds one at a time. */
 const oneWorkbook = pLimit(1)
