@@ -128,7 +128,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
 
   test('off Anvil, refuses simulated rails, `latest` and a published partner, even behind an Anvil URL', async () => {
     const real = await proxied()
-    real.on('anvil_nodeInfo', () => Promise.reject(new RpcError('Method not found', -32601)))
+    real.hideAnvil()
     for (const RPC_URL of [real.url, `${chain.rpcUrl},${real.url}`]) {
       const faults = await refusal({
         variables: { RPC_URL },

@@ -7,9 +7,10 @@ export const tipWei = 1_000_000n
 
 const idleCheckMs = 250
 
+/** Not from `anvil_nodeInfo`, which can deadlock Anvil while it mines. */
 export async function nextBaseFee(rpc: Rpc): Promise<Hex> {
-  const { environment } = await rpc<{ environment: { baseFee: Hex } }>('anvil_nodeInfo')
-  return environment.baseFee
+  const pending = await rpc<{ baseFeePerGas: Hex }>('eth_getBlockByNumber', 'pending', false)
+  return pending.baseFeePerGas
 }
 
 /**

@@ -70,7 +70,6 @@ export interface Rpc {
   (method: 'eth_getTransactionReceipt', hash: Hash): Promise<RpcReceipt | null>
   (method: 'eth_getLogs', filter: LogFilter & { fromBlock: Hex; toBlock: Hex }): Promise<RpcLog[]>
   (method: 'eth_sendRawTransaction', raw: Hex): Promise<Hash>
-  (method: 'anvil_nodeInfo'): Promise<unknown>
   (method: 'anvil_getAutomine'): Promise<boolean>
 }
 

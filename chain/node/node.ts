@@ -116,7 +116,8 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
     logCap: () => logCaps[inUse] as LogCap,
     async isAnvil(): Promise<boolean> {
       try {
-        isAnvil ??= Boolean(await request('anvil_nodeInfo'))
+        // Not `anvil_nodeInfo`, which can deadlock Anvil while it mines.
+        isAnvil ??= typeof (await request('anvil_getAutomine')) === 'boolean'
       } catch (error) {
         if (lacksMethod(error)) isAnvil = false
         else if (!(error instanceof NodeRefusal)) throw error

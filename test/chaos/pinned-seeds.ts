@@ -3,7 +3,7 @@ export const pinnedSeeds = [
   // A gateway that froze in the middle of a statement kept its locks for ever.
   // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
   5,
-  // Anvil itself deadlocked when a gateway's request overlapped a reorg, and the run never ended.
+  // Anvil itself deadlocked and the run never ended.
   // Later, as in seed 12, the back office read the rails' records while Postgres was restarting.
   14,
   // One payout that always failed was the only probe, and kept its provider down.

@@ -12,7 +12,6 @@ import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { createHandovers } from '../../gateway/saga/handovers.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
-import { startTurnstile } from './turnstile.ts'
 
 export const actor = { keyId: null, name: 'test' }
 
@@ -43,12 +42,9 @@ export const gatewayOn = async (db, local) => ({
   now: () => new Date(),
 })
 
-/** Not `startLocalChain`, which polls its node: a call that overlaps `evm_revert` can deadlock Anvil. */
+/** Not `startLocalChain`, which resets the base fee on a timer: here only the test moves the chain. */
 async function startQuietChain() {
-  const anvil = await startAnvil({ chainId })
-  const turnstile = await startTurnstile(anvil.rpcUrl)
-  const rpcUrl = turnstile.url
-  const stop = () => Promise.all([turnstile.stop(), anvil.stop()])
+  const { rpcUrl, stop } = await startAnvil({ chainId })
   const { vault, operatorKey, ownerKey, partnerKeys } = await provision(rpcUrl, { partners: ['kenya', 'europe'] })
   const usdc = await usdcAddress(rpcAt(rpcUrl))
   const owner = { address: privateKeyToAddress(ownerKey) }

@@ -80,7 +80,7 @@ export function useSaga() {
         tx.rollback()
       })
       .catch((error) => assert(error instanceof TransactionRollbackError, error))
-      // A test that fails may leave a block being mined, and Anvil can deadlock if a revert overlaps that.
+      // A test that fails may leave a block being mined, which must not land after the revert.
       .finally(() => saga.rpc('evm_mine').then(() => saga.rpc('evm_revert', snapshot)))
   })
 

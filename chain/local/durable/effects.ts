@@ -12,11 +12,10 @@ export type Effect =
 /** Anvil answers to most of its methods under several prefixes. */
 export const actionOf = (method: string): string => method.replace(/^(anvil|evm|hardhat|tenderly)_/, '')
 
+/** A read may overlap a write. `anvil_nodeInfo` does not count as one, since it can deadlock Anvil while it mines. */
 export function isRead(method: string): boolean {
   if (method.startsWith('eth_send')) return false
-  return /^(eth|net|web3|txpool|debug|trace|ots|erigon)_|^(get[A-Z]|nodeInfo$|metadata$|dumpState$)/.test(
-    actionOf(method),
-  )
+  return /^(eth|net|web3|txpool|debug|trace|ots|erigon)_|^(get[A-Z]|metadata$|dumpState$)/.test(actionOf(method))
 }
 
 export function effectOf({ method, params = [] }: Call): Effect {
@@ -38,6 +37,7 @@ export function effectOf({ method, params = [] }: Call): Effect {
     case 'setBlockTimestampInterval':
     case 'removeBlockTimestampInterval':
     case 'setLoggingEnabled':
+    case 'nodeInfo':
     case 'snapshot':
       return { kind: 'passing' }
     case 'setBalance':
