@@ -9,6 +9,13 @@ export type Calendar = (day: number) => boolean
 
 const dayOf = (at: Date): number => Math.floor(at.getTime() / dayMs)
 
+/** The day that a time falls in at this offset from UTC, as a daily cap counts it. */
+export function localDayOf(atMs: number, utcOffsetHours: number): { day: number; endsAtMs: number } {
+  const offsetMs = utcOffsetHours * hourMs
+  const day = Math.floor((atMs + offsetMs) / dayMs)
+  return { day, endsAtMs: (day + 1) * dayMs - offsetMs }
+}
+
 /** date-holidays holds every country's rules, so it is loaded only when a calendar is first consulted. */
 const loadHolidays = (): typeof Holidays => createRequire(import.meta.url)('date-holidays')
 

@@ -1,3 +1,4 @@
+export { localDayOf } from './calendar.ts'
 export { answerForCode, answerForFailure } from './codes.ts'
 export { type CheckRailOptions, type CheckResult, checkRail, type RailReport } from './conformance/check-rail.ts'
 export type { CallbackOptions } from './conformance/inbox.ts'

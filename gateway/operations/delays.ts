@@ -1,6 +1,5 @@
 import type { RailName } from '../../rails/index.ts'
-import { railRules } from '../../rails/index.ts'
-import { dayMs, hourMs, shifted, startOfDay } from '../platform/calendar.ts'
+import { localDayOf, railRules } from '../../rails/index.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
@@ -66,8 +65,7 @@ const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTim
 function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number | undefined {
   const { dailyCap } = railRules[rail]
   if (code !== 'limit_reached' || !dailyCap) return undefined
-  const offsetMs = dailyCap.utcOffsetHours * hourMs
-  const leftMs = startOfDay(shifted(since, offsetMs)).getTime() + dayMs - offsetMs - now.getTime()
+  const leftMs = localDayOf(since.getTime(), dailyCap.utcOffsetHours).endsAtMs - now.getTime()
   return leftMs > 0 ? leftMs : undefined
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
-import { type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
+import { localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
 import { dayOf, hourMs } from '../platform/calendar.ts'
 import { giveWay } from '../platform/give-way.ts'
 import type { Side } from './row.ts'
@@ -97,8 +97,7 @@ export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTran
   for (const { rail, account, receive, createdAt } of earlier) {
     await giveWay()
     const cap = railRules[rail].dailyCap
-    const localDay = (time: Date): string => dayOf(new Date(time.getTime() + (cap?.utcOffsetHours ?? 0) * hourMs))
-    if (cap && localDay(createdAt) === localDay(now)) add(rail, account, receive)
+    if (cap && localDayOf(createdAt.getTime(), cap.utcOffsetHours).endsAtMs > now.getTime()) add(rail, account, receive)
   }
 
   const warnings = new Map<number, Finding>()

@@ -1,5 +1,6 @@
 import { Decimal } from 'decimal.js'
 import type { Currency } from '../../ledger/money.ts'
+import { hourMs } from '../platform/calendar.ts'
 
 /** The lowest and highest rates that were replaced in one hour, counted from 1970. */
 interface Hour {
@@ -23,7 +24,6 @@ export type Move =
   /** `isRetraced` if it is no higher and no lower than the currency has been. */
   { kind: 'credible'; history: RateHistory; isRetraced: boolean } | { kind: 'jump'; from: Decimal }
 
-const hourMs = 3_600_000
 export const historyHours = 24
 
 const moveMaxByCurrency: Partial<Record<Currency, number>> = { EUR: 0.04, GBP: 0.04, ETH: 0.5 }

@@ -1,7 +1,7 @@
 import type { Address } from 'viem'
 import type { ChainOptions } from '../../chain/index.ts'
 import type { Rail, RailName } from '../../rails/index.ts'
-import { dayMs } from '../platform/calendar.ts'
+import { dayMs, hourMs, minuteMs } from '../platform/calendar.ts'
 import type { Prices, SendCurrency } from '../pricing/price.ts'
 
 export interface PayoutRoute {
@@ -77,9 +77,6 @@ export interface Settings extends Policy {
   /** A feed in Open Exchange Rates' format. It usually holds a key, so it is never shown. */
   ratesUrl?: string
 }
-
-const minuteMs = 60_000
-const hourMs = 60 * minuteMs
 
 export const defaultPolicy: Policy = {
   // The countries under a comprehensive US embargo since 1 July 2025, when Syria's ended.

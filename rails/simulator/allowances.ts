@@ -1,5 +1,5 @@
 import { eq, sql } from 'drizzle-orm'
-import { dayMs, hourMs } from '../calendar.ts'
+import { localDayOf } from '../calendar.ts'
 import type { Payout } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 import type { Database, Provider, RailSnapshot } from './database.ts'
@@ -51,7 +51,7 @@ async function claimWithin(tx: Database, claims: Claim[], amountMax: bigint): Pr
 }
 
 function dailyClaim(rules: RailRules, payout: Payout, atMs: number): Claim {
-  const day = Math.floor((atMs + (rules.dailyCap?.utcOffsetHours ?? 0) * hourMs) / dayMs)
+  const { day } = localDayOf(atMs, rules.dailyCap?.utcOffsetHours ?? 0)
   const account = rules.recipientFields.map(({ name }) => payout.recipient.account[name]).join(' ')
   return { payout, allowance: `${rules.name} ${day} ${account}`, amount: payout.amount.amount }
 }

@@ -1,9 +1,7 @@
+import { hourMs, minuteMs } from '../../platform/calendar.ts'
 import { retryAfterMsOf } from '../../platform/retry-after.ts'
 import { type DeliveryOutcome, isGone } from '../../records/deliveries.ts'
 import type { Reply } from './post.ts'
-
-const minuteMs = 60_000
-const hourMs = 60 * minuteMs
 
 /** The schedule that Standard Webhooks suggests: ten attempts over three days. */
 const retryDelaysMs = [5_000, 5 * minuteMs, 30 * minuteMs, ...[2, 5, 10, 14, 20, 24].map((hours) => hours * hourMs)]
