@@ -43,6 +43,7 @@ test('rates come from the feed, and its errors open a case that lifts when it re
     [{ status: 429 }, 'status 429'],
     [{ status: 200 }, 'not a table of rates'],
     [{ status: 200, rates: { ...good, KES: 0 } }, 'rates.KES'],
+    [{ status: 200, rates: 'a'.repeat(2 ** 20) }, 'over 1 MiB'],
   ]) {
     reply = broken
     sandbox.services.jobs.hasten('rates')

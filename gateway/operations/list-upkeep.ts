@@ -1,7 +1,8 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, sep } from 'node:path'
-import { dayMs } from '../platform/calendar.ts'
+import { dayMs, minuteOf, shifted } from '../platform/calendar.ts'
+import { download } from '../platform/download.ts'
 import type { Task } from '../platform/jobs.ts'
 import { acknowledgedSince, liftCases, type NewCase, openCases, openSubjects } from '../records/cases.ts'
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
@@ -67,25 +68,9 @@ export function listTasks(services: UpkeepServices): Task[] {
   return [watch, rescreen, ...fetches]
 }
 
-/** A URL may hold a token, so no message quotes one. */
-async function download(url: string, path: string, signal: AbortSignal): Promise<void> {
-  const reply = await fetch(url, { signal }).catch(() => undefined)
-  if (!reply?.ok || !reply.body) {
-    await reply?.body?.cancel()
-    throw new Error(
-      reply ? `The publisher answered with status ${reply.status}.` : 'The publisher could not be reached.',
-    )
-  }
+function save(url: string, path: string, signal: AbortSignal): Promise<void> {
   const bytesMax = path.endsWith('.csv') ? fileBytesMax.csv : fileBytesMax.xml
-  async function* bounded(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    let size = 0
-    for await (const chunk of body) {
-      size += chunk.length
-      if (size > bytesMax) throw new Error(`The download is over ${bytesMax / 2 ** 20} MiB.`)
-      yield chunk
-    }
-  }
-  await writeFile(path, bounded(reply.body))
+  return writeFile(path, download({ url, name: 'The publisher', bytesMax }, signal))
 }
 
 /** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
@@ -95,11 +80,11 @@ export async function fetchList(services: UpkeepServices, list: string, urls: Li
   try {
     const signal = AbortSignal.any([closing, AbortSignal.timeout(downloadTimeoutMs)])
     const file = join(dir, 'download')
-    if (typeof urls === 'string') await download(urls, file, signal)
+    if (typeof urls === 'string') await save(urls, file, signal)
     else {
       for (const [part, name] of Object.entries(ofacFiles)) {
         const url = urls[part as keyof typeof ofacFiles]
-        if (url) await download(url, join(dir, name), signal)
+        if (url) await save(url, join(dir, name), signal)
       }
     }
     const { format, entries } = await readList(typeof urls === 'string' ? file : dir)
@@ -144,9 +129,9 @@ async function troubles({
     const { list, version, checkedAt, failure } = summary
     const freshness = freshnessOf(summary, settings, now())
     if (freshness === 'fresh') return []
-    const staleAt = new Date(checkedAt.getTime() + settings.listAgeMaxMs).toISOString().slice(0, 16).replace('T', ' ')
+    const staleAt = minuteOf(shifted(checkedAt, settings.listAgeMaxMs))
     const effect =
-      freshness === 'stale' ? 'Every transfer goes to review.' : `From ${staleAt} UTC every transfer will go to review.`
+      freshness === 'stale' ? 'Every transfer goes to review.' : `From ${staleAt} every transfer will go to review.`
     return [
       {
         kind: 'sanctions_list',

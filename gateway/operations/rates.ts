@@ -1,5 +1,7 @@
+import { json } from 'node:stream/consumers'
 import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import { DownloadFailed, download } from '../platform/download.ts'
 import type { Task } from '../platform/jobs.ts'
 import { type FieldError, Problem } from '../platform/problem.ts'
 import { historyAfterJump, isWithin, judgeMove, moveMax } from '../pricing/rate-history.ts'
@@ -23,6 +25,8 @@ import type { Services } from './services.ts'
 type Jump = Omit<Dispute, 'subject'>
 
 const feedTimeoutMs = 5_000
+/** A table of every currency takes a few kilobytes. */
+const feedBytesMax = 2 ** 20
 
 /** Puts good rates in force. Others open a case and change no rate; their faults are the answer. */
 export async function updateRates(
@@ -88,11 +92,13 @@ async function pullRates(
   services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   url: string,
 ): Promise<boolean> {
-  const reply = await fetch(url, { signal: AbortSignal.timeout(feedTimeoutMs) }).catch(() => undefined)
-  if (reply?.ok) return (await updateRates(services, await reply.json().catch(() => undefined))).length === 0
-  await reply?.body?.cancel()
-  const message = reply ? `The feed answered with status ${reply.status}.` : 'The feed could not be reached.'
-  await refuse(services.db, 'feed', [{ field: '', message }], services.now())
+  const source = { url, name: 'The feed', bytesMax: feedBytesMax }
+  // Anything that is not JSON is refused below, as no table of rates.
+  const feed = await json(download(source, AbortSignal.timeout(feedTimeoutMs))).catch((error: unknown) =>
+    error instanceof DownloadFailed ? error : undefined,
+  )
+  if (!(feed instanceof DownloadFailed)) return (await updateRates(services, feed)).length === 0
+  await refuse(services.db, 'feed', [{ field: '', message: feed.message }], services.now())
   return false
 }
 

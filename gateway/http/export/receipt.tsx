@@ -5,6 +5,7 @@ import { raw } from 'hono/html'
 import { formatMoney } from '../../../ledger/index.ts'
 import { railRules } from '../../../rails/index.ts'
 import type { Services } from '../../operations/services.ts'
+import { minuteOf } from '../../platform/calendar.ts'
 import { Problem } from '../../platform/problem.ts'
 import { findAccount } from '../../records/accounts.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
@@ -49,7 +50,7 @@ export async function exportReceipt(
     ]),
     ['From', (await findAccount(db, transfer.accountId))?.name],
     ['Reference', reference],
-    ['Confirmed', paidAt && `${paidAt.toISOString().slice(0, 16).replace('T', ' ')} UTC`],
+    ['Confirmed', paidAt && minuteOf(paidAt)],
     ['Paid by', title],
     ['Receipt number', receiptOf(progress.payout)],
     ['Transfer', id],

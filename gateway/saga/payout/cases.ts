@@ -1,5 +1,6 @@
 import { moneyJson } from '../../../ledger/index.ts'
 import type { RailAnswer } from '../../../rails/index.ts'
+import { minuteOf } from '../../platform/calendar.ts'
 import type { NewCase } from '../../records/cases.ts'
 import { openCases } from '../../records/cases.ts'
 import { countStuckPayouts } from '../../records/payouts.ts'
@@ -58,11 +59,11 @@ export function lateCase(
   const { retry, verdict } = transfer.progress
   if (!retry || verdict || isStopCause(retry.cause) || now.getTime() - retry.since < policy.payoutStuckAfterMs)
     return []
-  const since = new Date(retry.since).toISOString()
+  const since = minuteOf(new Date(retry.since))
   return [
     stuckCase(
       transfer,
-      `${transfer.rail} has given no final answer since ${since}. Ask the provider what became of the payout.`,
+      `${transfer.provider} has given no final answer since ${since}. Ask it what became of the payout.`,
       answer,
     ),
   ]

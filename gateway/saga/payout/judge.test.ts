@@ -177,7 +177,7 @@ test('a payout gets a case once it has waited as long as the policy allows, but 
     {
       kind: 'payout_stuck',
       transferId: id,
-      summary: expect.stringContaining('mpesa has given no final answer since 2027-01-04T11:00:00.000Z'),
+      summary: expect.stringContaining('scripted-mpesa has given no final answer since 2027-01-04 11:00 UTC'),
       evidence: {
         rail: 'mpesa',
         provider: 'scripted-mpesa',
