@@ -28,8 +28,25 @@ function patternOfCharacter(character: string): string {
   return forms ? `[${forms}][\u0300-\u036f${apostrophes}]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
 }
 
+const patternOfLetters = (text: string): string => [...plain(text)].map(patternOfCharacter).join('')
+
+/** Letters that are written as two where a keyboard or a bank lacks them. */
+const spelledOut: Record<string, string> = { ä: 'ae', æ: 'ae', å: 'aa', ö: 'oe', ø: 'oe', ü: 'ue', ß: 'ss' }
+const letterOrPair = new RegExp(`${Object.values(spelledOut).join('|')}|.`, 'gsu')
+
+/** `ü` also finds `u` and `ue`. `ue` finds `ü` but not `u`, or Joe would find every John. */
+function patternOfPiece(piece: string): string {
+  const letters = Object.keys(spelledOut).filter((letter) => spelledOut[letter] === piece)
+  const exact = letters
+    .flatMap((letter) => [letter, letter.toUpperCase()])
+    .flatMap((form) => [form, form.normalize('NFD')])
+  const pair = spelledOut[piece]
+  const choices = new Set([patternOfLetters(piece), ...exact, ...(pair ? [patternOfLetters(pair)] : [])])
+  return choices.size === 1 ? patternOfLetters(piece) : `(?:${[...choices].join('|')})`
+}
+
 export const loosePattern = (text: string): string =>
-  [...plain(text).replace(/\s+/g, ' ')].map(patternOfCharacter).join('')
+  (text.toLowerCase().normalize('NFC').replace(/\s+/g, ' ').match(letterOrPair) ?? []).map(patternOfPiece).join('')
 
 /** Postgres keeps 32 patterns compiled, and would compile any more again for every row. */
 const wordsMax = 12

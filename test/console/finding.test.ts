@@ -23,8 +23,20 @@ describe.each(engines)('on %s', (engine) => {
     for (const text of ['Muller', 'MÜLLER', 'Mu\u0308ller', "O'Brien", 'OBrien', 'Müller, Zoe', '7 (east', receipt])
       expect((await search(text)).html, text).toContain(`/transfers/${transfer.id}`)
     expect((await search('lukasz soren')).html).toContain(`/accounts/${account}`)
-    for (const text of ['Zoe Miller', 'M.ller', '9999', 'f'.repeat(32), '[(', 'a'.repeat(300)])
+    for (const text of ['Zoe Miller', 'M.ller', '9999', 'Block 9999', 'f'.repeat(32), '[(', 'a'.repeat(300)])
       expect((await search(text)).text, text).toContain('Nothing matches')
+  })
+
+  test('a letter is found by the two that stand for it, and the other way round', async () => {
+    const names = ['Jürgen Weiß', 'Juergen Weiss', 'Ju\u0308rgen WEISS', 'Jurgen Weis']
+    const ids = await Promise.all(names.map((name) => sandbox.fundedAccount('1.00', { name })))
+    async function found(text) {
+      const { html } = await search(text)
+      return ids.map((id) => html.includes(`/accounts/${id}`))
+    }
+    for (const text of ['Juergen', 'JUERGEN weiß', 'Weiss'])
+      expect(await found(text), text).toEqual([true, true, true, false])
+    expect(await found('Jürgen')).toEqual([true, true, true, true])
   })
 
   test('text that matches several kinds of thing offers them all', async () => {

@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { accountPrefixesIn } from '../../../operations/bank/deposit-reference.ts'
+import { askNode } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { withStandings } from '../../../records/accounts.ts'
 import {
@@ -34,8 +35,9 @@ const kindsByShape: [shape: RegExp, kind: Linked, prefix: string][] = [
   [/^(case_\d{1,15})$/, 'case', ''],
   [/^(?:.*\/tx\/)?(?:0x)?(?![0-9a-f]{32}0{32})([0-9a-f]{64})$/, 'tx', '0x'],
   [/^(?:.*\/(?:address|token)\/)?(?:0x)?([0-9a-f]{40})$/, 'address', '0x'],
-  [/^(?:block#?|#|.*\/block\/)(\d{1,15})$/, 'block', ''],
 ]
+
+const namedBlock = /^(?:block#?|#|.*\/block\/)(\d{1,15})$/
 
 // A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros, and the start of a payout's key.
 const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{32})(?:0{32}|:payout.*)?$/
@@ -44,6 +46,12 @@ const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3
 /** What was pasted, without the controls and invisible marks that come along with it. */
 export const tidied = (pasted: string): string =>
   pasted.replace(/[\p{Control}\p{Surrogate}]/gu, ' ').replace(/^[\s\p{Format}]+|[\s\p{Format}]+$/gu, '')
+
+/** While the node is silent, the block's page still shows what the ledger has. */
+async function mayExist(chain: Services['chain'], block: number): Promise<boolean> {
+  const answer = await askNode(chain.viewBlock(block))
+  return answer.kind !== 'answered' || answer.value !== null
+}
 
 /** The pages that text may name by an id, a hash, an address or a number. */
 async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: string): Promise<Place[]> {
@@ -55,6 +63,8 @@ async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: st
     const [, id] = shape.exec(compact) ?? []
     if (id) return [[kind, prefix + id]]
   }
+  const [, block] = namedBlock.exec(compact) ?? []
+  if (block) return (await mayExist(chain, Number(block))) ? [['block', block]] : []
   const [, start = accountPrefixesIn(text)[0], end = ''] = wholeId.exec(compact) ?? shortenedId.exec(compact) ?? []
   if (start && end && compact.startsWith('0x')) return (await hashesLike(db, start, end)).map((hash) => ['tx', hash])
   if (start)
