@@ -1,8 +1,9 @@
 // An answer stays in memory until its client takes it, so a large one counts against its caller until then.
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
+import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { Problem } from '../platform/problem.ts'
-import { holderOf, mebibyte } from './read-body.ts'
+import { holderOf, mebibyte, Tally } from './tally.ts'
 
 /** A connection's own buffers take an answer of this length, whether or not its client reads. */
 const smallLengthMax = 64 * 1024
@@ -10,19 +11,11 @@ const untakenBytesMax = 192 * mebibyte
 const untakenBytesMaxEach = 64 * mebibyte
 const stalledMaxMs = 5 * 60_000
 
-// These belong to the process, as its memory does.
-const untakenBy = new Map<string, number>()
-let untakenBytes = 0
-
-function count(holder: string, bytes: number): void {
-  const total = (untakenBy.get(holder) ?? 0) + bytes
-  if (total === 0) untakenBy.delete(holder)
-  else untakenBy.set(holder, total)
-  untakenBytes += bytes
-}
+// It belongs to the process, as its memory does.
+const untaken = new Tally()
 
 export function requireAnswersTaken(context: Context): void {
-  if ((untakenBy.get(holderOf(context.get('caller'))) ?? 0) < untakenBytesMaxEach) return
+  if (untaken.of(holderOf(context.get('caller'))) < untakenBytesMaxEach) return
   const limit = `${untakenBytesMaxEach / mebibyte} MiB`
   throw new Problem('rate_limited', `This key has ${limit} of answers still to receive. Read them first.`)
 }
@@ -31,7 +24,7 @@ export function requireAnswersTaken(context: Context): void {
 export function holdUntilTaken(context: Context, bytes: number): void {
   if (context.req.method === 'GET') {
     requireAnswersTaken(context)
-    if (untakenBytes >= untakenBytesMax)
+    if (untaken.total >= untakenBytesMax)
       throw new Problem('overloaded', 'Too many large answers are under way. Repeat this request shortly.')
   }
   const { incoming, outgoing }: HttpBindings = context.env
@@ -42,10 +35,10 @@ export function holdUntilTaken(context: Context, bytes: number): void {
   // A connection that drops closes both at once.
   function release(): void {
     socket.off('close', release)
-    if (isHeld) count(holder, -bytes)
+    if (isHeld) untaken.add(holder, -bytes)
     isHeld = false
   }
-  count(holder, bytes)
+  untaken.add(holder, bytes)
   outgoing.on('close', release).setTimeout(stalledMaxMs, () => socket.destroy())
   // An answer that is queued behind another on its connection is not told when that closes.
   socket.on('close', release)
@@ -54,7 +47,7 @@ export function holdUntilTaken(context: Context, bytes: number): void {
 export function sendText(
   context: Context,
   text: string,
-  status: 200 | 201 | 202,
+  status: ContentfulStatusCode,
   headers: Record<string, string>,
 ): Response {
   if (text.length <= smallLengthMax) return context.body(text, status, headers)

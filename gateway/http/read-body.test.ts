@@ -4,7 +4,7 @@ import { withBody } from './read-body.ts'
 
 function upload(holder, use) {
   const incoming = Object.assign(Readable.from([Buffer.from('a file')]), { headers: {} })
-  const context = { env: { incoming }, req: { header: () => 'text/csv' } }
+  const context = { env: { incoming } }
   return withBody(context, { holder, bytesMax: 100, isFile: true }, use)
 }
 

@@ -1,13 +1,10 @@
 import type { IncomingMessage } from 'node:http'
 import type { Context } from 'hono'
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { Caller } from '../operations/callers.ts'
 import { fairShare } from '../platform/fair-share.ts'
 import { giveWay, holdBack } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
-import { checkFormBounds } from './form-bounds.ts'
-
-export const mebibyte = 1024 * 1024
+import { mebibyte, Tally } from './tally.ts'
 
 /** A body of up to this size never waits, and is never refused for what other callers have sent. */
 export const bodyBytesMaxDefault = 64 * 1024
@@ -24,8 +21,7 @@ const weightMax = 9 * mebibyte
 const weightMin = 4 * mebibyte
 
 // These belong to the process, as its memory does.
-const heldBy = new Map<string, number>()
-let heldBytes = 0
+const held = new Tally()
 const inTurn = fairShare(workedBytesMax)
 const filesOf = new Map<string, LimitFunction>()
 
@@ -39,9 +35,6 @@ async function afterOwnFiles<Value>(holder: string, work: () => Promise<Value>):
     if (oneByOne.activeCount + oneByOne.pendingCount === 0) filesOf.delete(holder)
   }
 }
-
-/** Whose share a request uses. An account gains nothing by having many keys. */
-export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
 
 export interface BodyLimits {
   holder: string
@@ -62,17 +55,16 @@ export async function withBody<Value>(
 ): Promise<Value> {
   let mine = 0
   function holdUpTo(bytes: number): void {
-    const [more, held] = [bytes - mine, heldBy.get(holder) ?? 0]
+    const more = bytes - mine
     if (more <= 0) return
-    if (held + more > heldBytesMaxEach) {
+    if (held.of(holder) + more > heldBytesMaxEach) {
       const limit = `${heldBytesMaxEach / mebibyte} MiB`
       throw new Problem('rate_limited', `This key may have ${limit} of requests unanswered. Send fewer at once.`)
     }
-    if (bytes > bodyBytesMaxDefault && heldBytes + more > heldBytesMax) {
+    if (bytes > bodyBytesMaxDefault && held.total + more > heldBytesMax) {
       throw new Problem('overloaded', 'Too many large requests are under way. Repeat this one shortly.')
     }
-    heldBy.set(holder, held + more)
-    heldBytes += more
+    held.add(holder, more)
     mine = bytes
   }
 
@@ -81,7 +73,6 @@ export async function withBody<Value>(
     if (!isFile && bytes.length <= bodyBytesMaxDefault) return await use(bytes)
     await giveWay()
     vet?.(bytes)
-    checkFormBounds(bytes, context.req.header('content-type'))
     const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
     const work = (): Promise<Value> =>
       inTurn(holder, weight, async () => {
@@ -90,10 +81,7 @@ export async function withBody<Value>(
       })
     return await (isFile ? afterOwnFiles(holder, work) : work())
   } finally {
-    const left = (heldBy.get(holder) ?? 0) - mine
-    if (left > 0) heldBy.set(holder, left)
-    else heldBy.delete(holder)
-    heldBytes -= mine
+    held.add(holder, -mine)
   }
 }
 

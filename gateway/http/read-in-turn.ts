@@ -1,7 +1,7 @@
 import type { Caller } from '../operations/callers.ts'
 import { type FairShare, fairShare } from '../platform/fair-share.ts'
 import { Problem } from '../platform/problem.ts'
-import { holderOf } from './read-body.ts'
+import { holderOf } from './tally.ts'
 
 /** Half of the pool, so that a burst of one caller's reads leaves connections for everyone else's transfers. */
 const readsAtOnceMax = 8

@@ -43,6 +43,19 @@ test('a refusal is shown at its field, in the form’s own words', async () => {
     expectFault(await operator.post(path, { ...form, [name]: value }), name, words)
 })
 
+test('a refused upload marks the file, or the choice that is at fault', async () => {
+  function post(path, fields, file?) {
+    const body = new FormData()
+    for (const [name, value] of Object.entries(fields)) body.set(name, value)
+    if (file) body.set('file', new Blob([file]), 'upload')
+    return operator.get(path, { method: 'POST', body, headers: { origin: sandbox.url } })
+  }
+  const choices = { account_id: account, rail: 'mpesa' }
+  expectFault(await post('/drafts', choices), 'file', 'Choose a file.')
+  expectFault(await post('/drafts', { ...choices, decimal: 'dot' }, 'name'), 'decimal', 'comma')
+  expectFault(await post('/bank', {}, '<Document>'), 'file', 'not well-formed')
+})
+
 test('what is wrong with a payroll points to the form below it, and not to the API’s options', async () => {
   const row = 'Amina Otieno,0712345670'
   const rows = [

@@ -7,7 +7,7 @@ import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
 import { requireAnswersTaken, sendText } from '../answers.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
-import { bodyBytesMaxDefault, holderOf, withBody } from '../read-body.ts'
+import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
 import { type InTurn, withReads } from '../read-in-turn.ts'
 import {
   idempotencyKeyRequired,
@@ -18,6 +18,7 @@ import {
   valuesMaxIn,
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
+import { holderOf } from '../tally.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})

@@ -10,18 +10,17 @@ import type { Problem } from '../../../platform/problem.ts'
 import { type Entry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
 import { listStatements } from '../../../records/bank/statements.ts'
 import { type Access, mayChange } from '../../access.ts'
-import { bodyBytesMaxDefault, holderOf, withBody } from '../../read-body.ts'
 import { validate } from '../../read-request.ts'
 import { bookingBody, entryQuery } from '../../shapes/bank.ts'
 import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
+import { withUpload } from '../read-upload.ts'
 import { Badge, Card, Facts, Tabs } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
-import { Choice, type Filled, filledIn, Input } from '../ui/fields.tsx'
+import { Choice, FileInput, type Filled, filledIn, Input } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
-import { readMultipart } from './upload.tsx'
 
 export const bookers: Access = ['treasury', 'funding']
 
@@ -44,6 +43,7 @@ export async function bankPage(
   )
   const hasProposals = (await listEntries(db, { status: 'proposed' }, { limit: 1 })).length > 0
   const open = rows.filter(isOpen)
+  const filled = filledIn(form, problem)
   const views = [
     ['All', ''],
     ...entryStatuses.map((status) => [status, `?status=${status}`]),
@@ -57,7 +57,7 @@ export async function bankPage(
   return booksPage(
     visit,
     { title: 'Bank', note: 'The bank’s statements, against the books', filters, problem },
-    mayBook && <Upload />,
+    mayBook && <Upload filled={filled} />,
     <Card title="Entries">
       <Tabs
         label="Entries"
@@ -70,19 +70,16 @@ export async function bankPage(
       <Entries rows={rows} />
       {pager}
     </Card>,
-    mayBook && open.length > 0 && <BookingForm entries={open} filled={filledIn(form, problem)} />,
+    mayBook && open.length > 0 && <BookingForm entries={open} filled={filled} />,
     ...(await comparisonCards(services)),
     await statementsCard(services),
   )
 }
 
-const Upload = (): Html => (
+const Upload = ({ filled }: { filled: Filled }): Html => (
   <Card title="Import" aside="A camt.053 file of up to 32 MiB. It books nothing.">
     <form class="form" method="post" action="/console/bank" enctype="multipart/form-data">
-      <label>
-        Statement
-        <input type="file" name="file" required />
-      </label>
+      <FileInput label="Statement" filled={filled} />
       <button type="submit">Import</button>
     </form>
   </Card>
@@ -199,11 +196,7 @@ const thenShow = (visit: Visit, services: BankServices, work: Promise<unknown>, 
 
 export function submitStatement(visit: Visit, services: BankServices): Promise<Response> {
   const { caller: actor } = visit.var
-  const limits = { holder: holderOf(actor), bytesMax: bankFileBytesMax + bodyBytesMaxDefault, isFile: true }
-  const imported = withBody(visit, limits, async (bytes) => {
-    const { file } = await readMultipart(visit, bytes)
-    return importStatements(services, new Uint8Array(await file.arrayBuffer()), { actor })
-  })
+  const imported = withUpload(visit, bankFileBytesMax, ({ content }) => importStatements(services, content, { actor }))
   return thenShow(visit, services, imported)
 }
 

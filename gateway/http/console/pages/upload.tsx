@@ -7,17 +7,17 @@ import { createDraft, type DraftServices } from '../../../operations/drafts/crea
 import type { Services } from '../../../operations/services.ts'
 import { figure, fileBytesMax, rowsMax } from '../../../payroll/table.ts'
 import { templateFor } from '../../../payroll/template.ts'
-import { Problem } from '../../../platform/problem.ts'
+import type { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withStandings } from '../../../records/accounts.ts'
 import { findDraft } from '../../../records/drafts.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
 import { csvDownload } from '../../export/batch-results.ts'
-import { bodyBytesMaxDefault, holderOf, withBody } from '../../read-body.ts'
 import { validate } from '../../read-request.ts'
 import { idOf } from '../../shapes/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../shapes/drafts.ts'
 import { type Form, idempotencyOf, readQuery, refusal } from '../read-input.ts'
+import { withUpload } from '../read-upload.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
 import { grouped } from '../ui/html.ts'
@@ -56,7 +56,11 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
       <Heading title="Upload a payroll" note="No money moves until a second person approves it" />
       {refusalNotice('No draft was made.', problem)}
       <div class="card">
-        {obstacle ? <Empty>{obstacle}</Empty> : <UploadForm accounts={choices} rails={rails} form={form} />}
+        {obstacle ? (
+          <Empty>{obstacle}</Empty>
+        ) : (
+          <UploadForm accounts={choices} rails={rails} form={form} problem={problem} />
+        )}
       </div>
       <Card title="Templates" aside={`Up to ${figure(rowsMax)} rows`}>
         <div class="form">
@@ -74,21 +78,18 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
 
 export function submitUpload(visit: Visit, services: DraftServices & Pick<Services, 'senders'>): Promise<Response> {
   const { caller } = visit.var
-  const limits = { holder: holderOf(caller), bytesMax: fileBytesMax + bodyBytesMaxDefault, isFile: true }
   let form: Form = {}
 
-  return withBody(visit, limits, async (bytes) => {
-    const { file, fields } = await readMultipart(visit, bytes)
+  return withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }) => {
     const entries = Object.entries(fields).filter(([name]) => name !== 'once' && name !== 'replaces')
     const columns = entries.filter(([name]) => name.startsWith(columnPrefix))
     const options = Object.fromEntries(entries.filter((entry) => !columns.includes(entry)))
     form = { rail: '', ...options }
     const query = validate(newDraftQuery, {
       ...options,
-      name: file.name.slice(0, 200).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?'),
+      name: fileName.slice(0, 200).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?'),
       columns: columns.map(([name, heading]) => `${name.slice(columnPrefix.length)}:${heading}`).join() || undefined,
     })
-    const content = Buffer.from(await file.arrayBuffer())
     const idempotency = idempotencyOf(fields, content)
     const sender = await senderFor(services, caller, query.account_id)
     const { id } = await createDraft(services, content, fileOptionsOf(query), { sender, actor: caller, idempotency })
@@ -97,16 +98,4 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
     // The draft's page offers the same choices for the corrected file.
     return visit.redirect(`/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`, 303)
   }).catch((error) => uploadPage(visit, form, refusal(error)))
-}
-
-export async function readMultipart(
-  visit: Visit,
-  bytes: Buffer,
-): Promise<{ file: File; fields: Record<string, string> }> {
-  const headers = { 'content-type': visit.req.header('content-type') ?? '' }
-  const parts = await new Response(bytes, { headers }).formData().catch(() => new FormData())
-  const file = parts.get('file')
-  if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.')
-  const filled = [...parts].filter((part): part is [string, string] => typeof part[1] === 'string' && part[1] !== '')
-  return { file, fields: Object.fromEntries(filled) }
 }

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import type { Problem } from '../../../platform/problem.ts'
+import type { FieldError, Problem, ProblemCode } from '../../../platform/problem.ts'
 import type { Form } from '../read-input.ts'
 import { Notice } from './blocks.tsx'
 import type { Html } from './html.ts'
@@ -15,10 +15,15 @@ export interface Filled {
 
 export const lastName = (path: string): string => path.split('.').at(-1) ?? ''
 
+const faultsOfFile: ProblemCode[] = ['body_too_large', 'file_unreadable', 'statement_rejected']
+
+const errorsOf = ({ code, message, errors }: Problem): FieldError[] =>
+  faultsOfFile.includes(code) ? [{ field: 'file', message }] : errors
+
 /** `fieldFor` gives the form's name for a path into the API's request. */
 export const filledIn = (form: Form, problem?: Problem, fieldFor = lastName): Filled => ({
   form,
-  faults: new Map(problem?.errors.map(({ field, message }) => [fieldFor(field), inPlainWords(message)])),
+  faults: new Map(problem && errorsOf(problem).map(({ field, message }) => [fieldFor(field), inPlainWords(message)])),
 })
 
 /** Says why a form was refused, without the API's names for its fields. */
@@ -70,6 +75,11 @@ interface InputProps extends FieldProps {
 export const Input = ({ label, name, filled, ...input }: InputProps): Html =>
   field({ label, name, filled }, (marks) => (
     <input name={name} value={filled.form[name]} autocomplete="off" {...input} {...marks} />
+  ))
+
+export const FileInput = ({ label, filled, accept }: Omit<FieldProps, 'name'> & { accept?: string }): Html =>
+  field({ label, name: 'file', filled }, (marks) => (
+    <input type="file" name="file" accept={accept} required {...marks} />
   ))
 
 /** `choices` pairs each value with its text, or gives a value that is its own. */

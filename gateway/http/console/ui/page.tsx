@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { networks } from '../../../../chain/index.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { mayChange, mayRead } from '../../access.ts'
+import { sendText } from '../../answers.ts'
 import { assetPath } from '../assets.ts'
 import type { Visit } from '../visit.ts'
 import { Heading } from './blocks.tsx'
@@ -54,7 +55,9 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
       </body>
     </html>
   )
-  return visit.html(`<!doctype html>${document}`, status ?? 200, { 'cache-control': 'no-store' })
+  const text = `<!doctype html>${document}`
+  const headers = { 'content-type': 'text/html; charset=UTF-8', 'cache-control': 'no-store' }
+  return visit.var.caller ? sendText(visit, text, status ?? 200, headers) : visit.body(text, status ?? 200, headers)
 }
 
 /** The front page of a section that is one list. */

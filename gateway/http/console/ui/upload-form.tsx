@@ -1,8 +1,9 @@
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import { accountFields, type Field } from '../../../payroll/columns.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
+import type { Problem } from '../../../platform/problem.ts'
 import type { Form } from '../read-input.ts'
-import { Choice, filledIn, Input, OnceKey } from './fields.tsx'
+import { Choice, FileInput, filledIn, Input, OnceKey } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
 /** The start of the name of a field that chooses a column. */
@@ -15,6 +16,7 @@ interface UploadFormProps {
   accounts: string[][]
   rails: RailName[]
   form: Form
+  problem?: Problem
   /** Of the last attempt, so that its columns can be chosen. */
   layout?: Layout | null
   /** The fields that the last attempt had errors in. */
@@ -28,12 +30,13 @@ export function UploadForm({
   accounts,
   rails,
   form,
+  problem,
   layout,
   faults = [],
   needsColumns,
   replaces,
 }: UploadFormProps): Html {
-  const filled = filledIn(form)
+  const filled = filledIn(form, problem)
   const choose = (label: string, name: string, choices: string[][]): Html => (
     <Choice label={label} name={name} filled={filled} choices={choices} />
   )
@@ -44,10 +47,7 @@ export function UploadForm({
     <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
       <OnceKey />
       {replaces && <input type="hidden" name="replaces" value={replaces} />}
-      <label>
-        File, as CSV or .xlsx
-        <input type="file" name="file" accept=".csv,.tsv,.txt,.xlsx" required />
-      </label>
+      <FileInput label="File, as CSV or .xlsx" accept=".csv,.tsv,.txt,.xlsx" filled={filled} />
       <section class="fields">
         {choose('From', 'account_id', accounts)}
         {choose('Rail', 'rail', [
