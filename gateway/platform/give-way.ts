@@ -42,10 +42,12 @@ function lineThat(restsFor: (ranMs: number) => number): Pause {
 /** Await this between the rows of anything long. */
 export const giveWay: Pause = lineThat(() => 0)
 
+/** How long work that has run for `ranMs` leaves the process to something urgent. */
+export const restMsAfter = (ranMs: number): number =>
+  performance.now() < urgentUntil ? Math.min(restFactor * ranMs, restMaxMs) : 0
+
 /** As `giveWay`, for work that keeps no lock and that nobody waits for at a counter. */
-export const holdBack: Pause = lineThat((ranMs) =>
-  performance.now() < urgentUntil ? Math.min(restFactor * ranMs, restMaxMs) : 0,
-)
+export const holdBack: Pause = lineThat(restMsAfter)
 
 /** Says until when, by `performance.now()`, something urgent is under way. */
 export function setUrgentUntil(ms: number): void {

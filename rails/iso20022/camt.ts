@@ -1,5 +1,15 @@
 import { type BankAmount, readAmount } from './amount.ts'
-import { find, findAll, messageVersion, readXml, requiredText, textAt, UnreadableFile, type XmlElement } from './xml.ts'
+import {
+  find,
+  findAll,
+  messageVersion,
+  type Pause,
+  readXml,
+  requiredText,
+  textAt,
+  UnreadableFile,
+  type XmlElement,
+} from './xml.ts'
 
 export type Direction = 'credit' | 'debit'
 
@@ -85,11 +95,11 @@ const countBelow = ({ children }: XmlElement): number =>
   children.reduce((count, child) => count + 1 + countBelow(child), 0)
 
 /** As `readCamt`, but each payment is read as it is parsed, so the work is spread out and its elements are let go. */
-export async function readCamtFile(bytes: Uint8Array): Promise<BankStatement[]> {
+export async function readCamtFile(bytes: Uint8Array, pause?: Pause): Promise<BankStatement[]> {
   const entries = new Map<XmlElement, BankEntry>()
   const details = new Map<XmlElement | undefined, Details>()
   let [kept, payments] = [0, 0]
-  const document = await readXml(bytes, (element) => {
+  function onClose(element: XmlElement): void {
     if (++kept > elementsKeptMax) throw new UnreadableFile('The file has too many elements that are not payments.')
     if (element.name === 'TxDtls') details.set(element, readDetails(element))
     else if (element.name === 'Ntry') {
@@ -102,8 +112,8 @@ export async function readCamtFile(bytes: Uint8Array): Promise<BankStatement[]> 
       throw new UnreadableFile(`The file has more than ${paymentsMax} payments. Split it.`)
     kept -= countBelow(element)
     element.children = []
-  })
-  return readCamt(document, (element) => entries.get(element) as BankEntry)
+  }
+  return readCamt(await readXml(bytes, onClose, pause), (element) => entries.get(element) as BankEntry)
 }
 
 function readStatement(statement: XmlElement, entryOf: typeof readEntry): Omit<BankStatement, 'kind' | 'version'> {
@@ -140,13 +150,13 @@ function readEntry(entry: XmlElement, detailsOf = readDetails): BankEntry {
   const isWholeEntry = details.length <= 1 && Number(textAt(batch, 'NbOfTxs') ?? 1) <= 1
 
   const readTransaction = (transaction: XmlElement | undefined): BankTransaction => {
-    const { stated, isReturn, reason, ...own } = detailsOf(transaction)
+    const { stated, isReturn, reason, direction: ownDirection, rest } = detailsOf(transaction)
     return {
-      ...own,
       // What reached the account is the entry's amount: the transaction's may be before charges, or in another currency.
       amount: isWholeEntry || !transaction ? amount : stated ? readAmount(stated) : null,
-      direction: own.direction ?? direction,
+      direction: ownDirection ?? direction,
       returned: isEntryReturn || isReturn ? { reason } : null,
+      ...rest,
     }
   }
 
@@ -163,11 +173,12 @@ function readEntry(entry: XmlElement, detailsOf = readDetails): BankEntry {
 }
 
 /** What a transaction says of itself, before its entry is known. */
-interface Details extends Omit<BankTransaction, 'amount' | 'direction' | 'returned'> {
+interface Details {
   stated: XmlElement | undefined
   direction: Direction | undefined
   isReturn: boolean
   reason: string | null
+  rest: Omit<BankTransaction, 'amount' | 'direction' | 'returned'>
 }
 
 function readDetails(transaction: XmlElement | undefined): Details {
@@ -175,18 +186,20 @@ function readDetails(transaction: XmlElement | undefined): Details {
   return {
     stated: find(transaction, 'Amt', 'AmtDtls/TxAmt/Amt'),
     direction: transaction && find(transaction, 'CdtDbtInd') && directionOf(transaction),
-    endToEndId: endToEndId === 'NOTPROVIDED' ? null : endToEndId,
-    messageId: textAt(transaction, 'Refs/MsgId'),
-    blockId: textAt(transaction, 'Refs/PmtInfId'),
-    bankReference: textAt(transaction, 'Refs/AcctSvcrRef'),
-    debtor: readParty(transaction, 'Dbtr'),
-    creditor: readParty(transaction, 'Cdtr'),
-    remittance: ['RmtInf/Ustrd', 'RmtInf/Strd/CdtrRefInf/Ref']
-      .flatMap((path) => findAll(transaction, path))
-      .map(({ text }) => text),
     // No one sign of a return is given by every bank.
     isReturn: hasReturnCode(transaction) || find(transaction, 'RtrInf') !== undefined,
     reason: textAt(transaction, 'RtrInf/Rsn/Cd', 'RtrInf/Rsn/Prtry'),
+    rest: {
+      endToEndId: endToEndId === 'NOTPROVIDED' ? null : endToEndId,
+      messageId: textAt(transaction, 'Refs/MsgId'),
+      blockId: textAt(transaction, 'Refs/PmtInfId'),
+      bankReference: textAt(transaction, 'Refs/AcctSvcrRef'),
+      debtor: readParty(transaction, 'Dbtr'),
+      creditor: readParty(transaction, 'Cdtr'),
+      remittance: ['RmtInf/Ustrd', 'RmtInf/Strd/CdtrRefInf/Ref']
+        .flatMap((path) => findAll(transaction, path))
+        .map(({ text }) => text),
+    },
   }
 }
 

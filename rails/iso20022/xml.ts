@@ -7,7 +7,7 @@ const depthMax = 40
 const elementsMax = 2_200_000
 /** The parser can take 32 bytes for each character of a tag or text that it has not finished. */
 const runLengthMax = 64 * 1024
-const sliceBytes = 64 * 1024
+const sliceBytes = 8 * 1024
 const noAttributes = {}
 
 /** A bank's file that cannot be read. The message names the cause, and quotes no party or account. */
@@ -22,11 +22,18 @@ export interface XmlElement {
   children: XmlElement[]
 }
 
+/** Is awaited every few milliseconds, to let other work in. */
+export type Pause = () => unknown
+
 /**
  * Reads an ISO 20022 document, which is always UTF-8. No entity but XML's own five is ever expanded.
  * `onClose` sees each element once it is whole, and may drop its children, so that a long file is never held at once.
  */
-export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement) => void): Promise<XmlElement> {
+export async function readXml(
+  bytes: Uint8Array,
+  onClose?: (element: XmlElement) => void,
+  pause: Pause = yieldToEventLoop,
+): Promise<XmlElement> {
   if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
   const top: XmlElement = { name: '', attributes: {}, text: '', children: [] }
   const open = [top]
@@ -77,7 +84,7 @@ export async function readXml(bytes: Uint8Array, onClose?: (element: XmlElement)
     parser.write(slice)
     written += slice.length
     checkRun(written)
-    await yieldToEventLoop()
+    await pause()
   }
   parser.close()
   return top.children[0] as XmlElement

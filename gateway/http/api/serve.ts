@@ -8,7 +8,7 @@ import { authenticate, authorize } from '../access.ts'
 import { requireAnswersTaken, sendText } from '../answers.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
-import { type InTurn, withReads } from '../read-in-turn.ts'
+import { type InTurn, kindOfList, withReads } from '../read-in-turn.ts'
 import {
   idempotencyKeyRequired,
   parseJson,
@@ -77,10 +77,12 @@ export async function serveRoute(
   }
   if (route.method === 'get') {
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
-    return withReads(caller, limit, (inTurn) => (wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes))))
+    return withReads(caller, kindOfList(limit), (inTurn) =>
+      wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes)),
+    )
   }
   const answerInTurn = (bytes: Buffer): Promise<Response> =>
-    withReads(caller, 0, (inTurn) =>
+    withReads(caller, 'light', (inTurn) =>
       inTurn(() => {
         requireAnswersTaken(context)
         return answer(bytes)

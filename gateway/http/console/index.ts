@@ -168,7 +168,7 @@ export function consoleApp(services: ConsoleServices, options: ConsoleOptions = 
     app.on(method, path, (visit) => {
       authorize(visit.var.caller, { access, method })
       const answer = async (): Promise<Response> => handle(visit, services)
-      return method === 'get' ? withReads(visit.var.caller, 0, (inTurn) => inTurn(answer)) : answer()
+      return method === 'get' ? withReads(visit.var.caller, 'consolePage', (inTurn) => inTurn(answer)) : answer()
     })
   }
   // A refused form is shown at the address that it posts to, which a sign-in or the address bar may then ask for.

@@ -127,7 +127,7 @@ async function identify(tx: Database, summary: CheckedStatement['summary'], line
   }
   const accounts = new Map((await accountsByPrefix(tx, [...new Set(named.flat())])).map((each) => [each.prefix, each]))
 
-  return lines.map((line, at): NewEntry => {
+  function entryOf(line: Line, at: number): NewEntry {
     const entry = { ...line, statementId, currency, accountId: null }
     const paid = payouts.get(transferOf(line))
     // A return may be less a charge.
@@ -136,5 +136,11 @@ async function identify(tx: Database, summary: CheckedStatement['summary'], line
     const [account, other] = (named[at] ?? []).flatMap((prefix) => accounts.get(prefix) ?? [])
     const accountId = !other && account?.currency === currency ? account.id : null
     return { ...entry, accountId, status: accountId ? 'proposed' : 'unmatched', kind: null, subject: null }
-  })
+  }
+  const entries: NewEntry[] = []
+  for (const [at, line] of lines.entries()) {
+    await giveWay()
+    entries.push(entryOf(line, at))
+  }
+  return entries
 }

@@ -1,7 +1,7 @@
 import { formatMoney, money } from '../../../ledger/index.ts'
 import type { BankAmount, BankEntry, BankStatement, BankTransaction } from '../../../rails/index.ts'
 import { bankAmountAsMoney, readCamtFile, UnreadableFile } from '../../../rails/index.ts'
-import { giveWay } from '../../platform/give-way.ts'
+import { holdBack } from '../../platform/give-way.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type SendCurrency, sendCurrencies } from '../../pricing/price.ts'
@@ -27,7 +27,7 @@ export const refused = ({ id, account }: Pick<BankStatement, 'id' | 'account'>, 
   new Problem('statement_rejected', `Nothing was imported. Statement ${id} of ${account} ${cause}`)
 
 export async function readStatements(file: Uint8Array): Promise<CheckedStatement[]> {
-  const statements = await readCamtFile(file).catch((error) => {
+  const statements = await readCamtFile(file, holdBack).catch((error) => {
     throw error instanceof UnreadableFile ? new Problem('file_unreadable', error.message) : error
   })
   if (statements.length > statementsMax)
@@ -73,7 +73,7 @@ async function check(statement: BankStatement): Promise<CheckedStatement> {
     totals[entry.direction] += size
     if (bookedOn < firstDay) firstDay = bookedOn
     for (const line of linesOf(entry, signed(entry.direction, size), currency)) {
-      await giveWay()
+      await holdBack()
       // Where the bank gives no reference, only the text tells payments apart, and equal ones are counted.
       const { amount, bankReference, endToEndId, remittance } = line
       const mark = bankReference ?? JSON.stringify([endToEndId, remittance])

@@ -10,6 +10,7 @@ import {
 import type { Event } from '../../records/events.ts'
 import type { Endpoint } from '../../records/webhooks.ts'
 import type { Services } from '../services.ts'
+import { type Allowance, nextRoundSize, roundSizeMin } from './allowance.ts'
 import { judge } from './judge.ts'
 import { type Post, replyTimeoutMs } from './post.ts'
 import { signedHeaders, unsealed } from './secrets.ts'
@@ -17,11 +18,11 @@ import { signedHeaders, unsealed } from './secrets.ts'
 /** How deliveries leave this process. The body is the event as the API shows it. */
 export interface Courier {
   post: Post
+  allowance: Allowance
   bodyOf(event: Event): object
 }
 
 const requestsAtOnceMax = 32
-const roundSizeMax = 500
 
 /** A round starts no request after this long, so that a change to the endpoint is soon seen however slow it is. */
 const roundMs = 1_000
@@ -36,13 +37,22 @@ export async function deliver(
   id: string,
 ): Promise<void> {
   const { db, keyring, now, closing } = services
+  const { inTurn, holding } = courier.allowance
   const endsAt = performance.now() + jobMs
-  while (performance.now() < endsAt && !closing.aborted) {
-    const endpoint = await followFeed(db, id, now())
-    const due = endpoint ? await dueDeliveries(db, id, now(), roundSizeMax) : []
-    if (!endpoint || due.length === 0) return
-    const tried = await sendRound(services, courier, unsealed(keyring, endpoint), due)
-    await recordAttempts(db, endpoint, tried, now())
+  for (let size = roundSizeMin; performance.now() < endsAt && !closing.aborted; ) {
+    const endpoint = await inTurn(() => followFeed(db, id, now()))
+    if (!endpoint) return
+    const attempts = await holding(
+      size,
+      (limit) => dueDeliveries(db, id, now(), limit),
+      async (due) => {
+        const tried = await sendRound(services, courier, unsealed(keyring, endpoint), due)
+        if (tried.length > 0) await inTurn(() => recordAttempts(db, endpoint, tried, now()))
+        return tried.map(({ attempt }) => attempt)
+      },
+    )
+    if (attempts.length === 0) return
+    size = nextRoundSize(attempts)
   }
 }
 
@@ -57,6 +67,7 @@ async function sendRound(
   let gone = false
   await pLimit(requestsAtOnceMax).map(due, async (delivery) => {
     if (gone || services.closing.aborted || performance.now() > endsAt) return
+    await courier.allowance.pace()
     const result = await send(services, courier, endpoint, delivery)
     gone ||= isGone(result.attempt)
     // Our own shutdown cuts requests off, and that is no failure of the endpoint's.

@@ -3,6 +3,7 @@ import { dayMs } from '../../platform/calendar.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvents } from '../../records/deliveries.ts'
 import type { Services } from '../services.ts'
+import { createAllowance } from './allowance.ts'
 import { hasBacklogWork, reportBacklogs } from './backlog.ts'
 import type { Courier } from './deliver.ts'
 import { deliver, deliverSecondsMax } from './deliver.ts'
@@ -21,7 +22,8 @@ export async function startWebhookWorkers(
   bodyOf: Courier['bodyOf'],
 ): Promise<void> {
   const post = createPost(services.settings.webhooksMayBePrivate, services.closing)
-  await services.jobs.workByKey(deliveryQueue, deliverSecondsMax, (id) => deliver(services, { post, bodyOf }, id))
+  const courier = { post, bodyOf, allowance: createAllowance() }
+  await services.jobs.workByKey(deliveryQueue, deliverSecondsMax, (id) => deliver(services, courier, id))
 }
 
 export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now'>): Task[] => [

@@ -63,7 +63,7 @@ export type Entry = typeof bankEntries.$inferSelect
 export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess'>
 export type Verdict = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
 
-const rowsPerStatement = 2_000
+const rowsPerStatement = 500
 
 async function inSlices<Row>(rows: Row[], act: (slice: Row[]) => Promise<unknown>): Promise<void> {
   for (let at = 0; at < rows.length; at += rowsPerStatement) await act(rows.slice(at, at + rowsPerStatement))

@@ -1,26 +1,19 @@
-import { fork } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Pool } from 'undici'
 import { abuses } from './abuses.ts'
-import { usageOf } from './usage.ts'
+import { openCaller, whileWatched } from './watch.ts'
 import { percentiles } from './workloads.ts'
 
 export const hostileHeapMb = 512
-const aims = { healthMaxMs: 250, loneP99Ms: 2_000 }
 const endsWithinMs = 600_000
 
 /** Everything that one caller can do to a gateway, all at once, while another account sends one transfer at a time. */
 export async function hostile({ stack, load, say }, scale) {
-  const { url, client, operator, operatorKey } = stack
-  async function openCaller() {
-    const account = await client.fundedAccount('1000000000.00')
-    const key = { name: 'Benchmark', role: 'client', account_id: account, requests_per_second: 100_000 }
-    return { account, key: (await operator.post('/v1/keys', key)).secret }
-  }
-  const [abuser, bystander] = [await openCaller(), await openCaller()]
+  const { url, client, operatorKey } = stack
+  const [abuser, bystander] = [await openCaller(stack), await openCaller(stack)]
   const bodies = abuses(abuser.account, scale)
   const pending = await client.submit(abuser.account, { name: 'Test Pending' })
   const silent = createServer(() => {}).listen(0, '127.0.0.1')
@@ -76,7 +69,6 @@ export async function hostile({ stack, load, say }, scale) {
       await sleep(250)
     }
     isOver = true
-    observer.send('stop')
     await client.post(`/v1/transfers/${pending.id}/cancel`, {})
     return listStatus
   }
@@ -86,41 +78,28 @@ export async function hostile({ stack, load, say }, scale) {
   const refusedAloneMs = []
   for (const [, each] of faulty) refusedAloneMs.push(slowestOf(await refuse(each)))
 
-  const observer = fork(new URL('bystander.ts', import.meta.url))
-  const ended = once(observer, 'exit').then(([code]) => Promise.reject(new Error(`The bystander ended with ${code}.`)))
-  const nextMessage = async () => (await Promise.race([once(observer, 'message'), ended]))[0]
-  observer.send({ url, ...bystander })
-  await nextMessage()
-
-  const started = performance.now()
-  try {
-    const [listStatus, { healthMs, loneMs }, memoryMb, refusals] = await Promise.all([
+  async function allAtOnce() {
+    const [listStatus, refusals] = await Promise.all([
       validWork(),
-      nextMessage(),
-      repeat(2_000, () => usageOf(stack).gatewayMb),
       Promise.all(faulty.map(([, each]) => repeat(5_000, () => refuse(each)))),
       atOnce(20, () => repeat(1_000, () => call('GET', '/v1/ledger/export', operatorKey))),
       atOnce(2_000 * scale, () => repeat(0, () => call('GET', `/v1/transfers/${pending.id}?wait=30`, abuser.key))),
     ])
-    const health = { ...percentiles(healthMs), max: Math.round(Math.max(...healthMs)) }
-    const lone = { ...percentiles(loneMs), count: loneMs.length }
     return {
-      ok: health.max < aims.healthMaxMs && lone.p99 < aims.loneP99Ms,
-      seconds: Math.round((performance.now() - started) / 1000),
-      healthMs: health,
-      loneMs: lone,
+      listStatus,
       refusals: faulty.map(([name], index) => ({
         name,
         aloneMs: refusedAloneMs[index],
         ms: percentiles(refusals[index].map(({ ms }) => ms)),
         bytesMax: Math.max(...refusals[index].map(({ bytes }) => bytes)),
       })),
-      listStatus,
-      gatewayMb: Math.round(Math.max(...memoryMb)),
     }
+  }
+
+  try {
+    return await whileWatched(stack, bystander, allAtOnce)
   } finally {
     isOver = true
-    observer.kill()
     await pool.destroy()
     silent.close().closeAllConnections()
     await client.request('DELETE', `/v1/webhooks/${webhook.id}`).catch(() => {})

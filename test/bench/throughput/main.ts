@@ -7,6 +7,7 @@ import { request } from 'undici'
 import { plantSubjects } from '../history/subjects.ts'
 import { survey } from '../history/survey.ts'
 import { gateways } from './gateways.ts'
+import { heavy } from './heavy.ts'
 import { hostile, hostileHeapMb } from './hostile.ts'
 import { idle } from './idle.ts'
 import { createLoad } from './load.ts'
@@ -17,8 +18,8 @@ import { bytesStored } from './usage.ts'
 import { fillTo, fixedRate, gasPerTransfer, lone, overload, throughput } from './workloads.ts'
 
 const byDefault = ['lone', 'gas', 'batches', 'singles', 'hot', 'fixed', 'overload', 'large']
-/** `idle` takes minutes, `hostile` gives the gateway a small heap, and `gateways` leaves four running. */
-const workloads = ['idle', ...byDefault, 'hostile', 'gateways']
+/** `idle` takes minutes, `hostile` and `heavy` give the gateway a small heap, and `gateways` leaves four running. */
+const workloads = ['idle', ...byDefault, 'hostile', 'heavy', 'gateways']
 const path = (given) => resolve(given)
 
 const options = new Command('npm run bench --')
@@ -45,14 +46,15 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop().fi
 try {
   const results = await measure()
   console.log(options.json ? JSON.stringify(results) : table(results))
-  process.exitCode = results.reconciliation.ok && results.hostile?.ok !== false ? 0 : 1
+  const verdicts = [results.reconciliation, results.hostile ?? [], results.heavy ?? []].flat()
+  process.exitCode = verdicts.every(({ ok }) => ok) ? 0 : 1
 } finally {
   await stop()
 }
 
 async function measure() {
   say('starting Postgres, Anvil and a gateway')
-  const heap = options.only.includes('hostile')
+  const heap = options.only.some((name) => name === 'hostile' || name === 'heavy')
     ? `--max-old-space-size=${hostileHeapMb}`
     : `--max-semi-space-size=${options.semiSpaceMb}`
   const stack = await startStack({ ...options, nodeFlags: [heap] }, (step) => undo.push(step))
@@ -86,6 +88,7 @@ async function measure() {
   const runs = {
     idle: () => idle(bench),
     hostile: () => hostile(bench, options.scale),
+    heavy: () => heavy(bench),
     gateways: () => gateways(bench, senders, options.seconds / 2, (step) => undo.push(step)),
     lone: () => lone(bench, senders),
     gas: () => gasPerTransfer(bench, senders),

@@ -20,6 +20,7 @@ export function table({
   overload,
   history,
   hostile,
+  heavy = [],
   gateways = [],
   idle,
   lone,
@@ -60,6 +61,12 @@ export function table({
       `${hostile.seconds} s, ${hostile.gatewayMb} MB`,
       `the list got ${hostile.listStatus}`,
     ],
+    ...heavy.map(({ name, ok, healthMs, loneMs, seconds, gatewayMb }) => [
+      `Heavy, ${name}`,
+      `/health at most ${healthMs.max} ms`,
+      `a lone transfer ${latency(loneMs)}`,
+      `${seconds} s, ${gatewayMb} MB${ok ? '' : ', NOT within its aims'}`,
+    ]),
     ...gateways.flatMap((run) => [
       rate(`Batches through ${run.count}`, run, () => `${run.waitingUs} µs each waiting`),
       [

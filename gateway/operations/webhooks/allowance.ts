@@ -1,0 +1,55 @@
+// A thousand webhooks may each have a job in one process, and all of them share its memory and its database.
+import pLimit, { type LimitFunction } from 'p-limit'
+import { giveWay } from '../../platform/give-way.ts'
+import type { Attempt } from '../../records/deliveries.ts'
+
+const queriesAtOnceMax = 3
+/** An event with all the metadata that it may have takes some 20 KB. */
+const eventsHeldMax = 1_000
+export const roundSizeMin = 2
+const roundSizeMax = 500
+const growth = 16
+
+export interface Allowance {
+  /** Runs work on the database, and leaves most connections to transfers. */
+  inTurn: LimitFunction
+  /** Await this before each request, so that hundreds of them do not all begin in one turn of the event loop. */
+  pace(): Promise<void>
+  /** Reads up to `wanted` events, and counts them as held until `use` ends. It never waits for another's round. */
+  holding<Row, Value>(
+    wanted: number,
+    read: (limit: number) => Promise<Row[]>,
+    use: (rows: Row[]) => Promise<Value>,
+  ): Promise<Value>
+}
+
+export function createAllowance(): Allowance {
+  const inTurn = pLimit(queriesAtOnceMax)
+  const oneByOne = pLimit(1)
+  let held = 0
+  return {
+    inTurn,
+    pace: () => oneByOne(giveWay),
+    async holding(wanted, read, use) {
+      let mine = 0
+      function hold(count: number): number {
+        held += count - mine
+        mine = count
+        return count
+      }
+      const share = (): number => Math.max(Math.min(wanted, Math.floor((eventsHeldMax - held) / 2)), roundSizeMin)
+      try {
+        const rows = await inTurn(() => read(hold(share())))
+        hold(rows.length)
+        return await use(rows)
+      } finally {
+        hold(0)
+      }
+    },
+  }
+}
+
+/** An endpoint that hangs keeps its round for long, so only one that does not is given more. */
+export function nextRoundSize(attempts: Pick<Attempt, 'error'>[]): number {
+  return Math.min(growth * attempts.filter(({ error }) => error !== 'timeout').length, roundSizeMax)
+}

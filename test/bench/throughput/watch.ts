@@ -1,0 +1,46 @@
+import { fork } from 'node:child_process'
+import { once } from 'node:events'
+import { usageOf } from './usage.ts'
+import { percentiles } from './workloads.ts'
+
+const aims = { healthMaxMs: 250, loneP99Ms: 2_000 }
+
+/** A funded account, and a key that is bound to it. */
+export async function openCaller({ client, operator }) {
+  const account = await client.fundedAccount('1000000000.00')
+  const key = { name: 'Benchmark', role: 'client', account_id: account, requests_per_second: 100_000 }
+  return { account, key: (await operator.post('/v1/keys', key)).secret }
+}
+
+/** Gives what `work` gives, and how the gateway served a bystander meanwhile. */
+export async function whileWatched(stack, bystander, work) {
+  const observer = fork(new URL('bystander.ts', import.meta.url))
+  const ended = once(observer, 'exit').then(([code]) => Promise.reject(new Error(`The bystander ended with ${code}.`)))
+  const nextMessage = async () => (await Promise.race([once(observer, 'message'), ended]))[0]
+  observer.send({ url: stack.url, ...bystander })
+  await nextMessage()
+
+  const started = performance.now()
+  let gatewayMb = 0
+  const timer = setInterval(() => (gatewayMb = Math.max(gatewayMb, usageOf(stack).gatewayMb)), 1_000)
+  try {
+    const worked = work().then((result) => {
+      observer.send('stop')
+      return result
+    })
+    const [result, times] = await Promise.all([worked, nextMessage()])
+    const healthMs = { ...percentiles(times.healthMs), max: Math.round(Math.max(...times.healthMs)) }
+    const loneMs = { ...percentiles(times.loneMs), count: times.loneMs.length }
+    return {
+      ...result,
+      ok: healthMs.max < aims.healthMaxMs && loneMs.p99 < aims.loneP99Ms,
+      seconds: Math.round((performance.now() - started) / 1000),
+      healthMs,
+      loneMs,
+      gatewayMb: Math.round(gatewayMb),
+    }
+  } finally {
+    clearInterval(timer)
+    observer.kill()
+  }
+}
