@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { listen } from '../platform/listen.ts'
 
 // A copy of its own, since the counts belong to the process and other test files leave answers under way.
-const { holdUntilTaken, requireAnswersTaken, sendText } = await import('./answers.ts?alone')
+const { holdUntilTaken, requireAnswersTaken, sendJson, sendText } = await import('./answers.ts?alone')
 
 /** More than any connection's buffers take. */
 const large = 32 * 1024 * 1024
@@ -64,4 +64,14 @@ test('a download that is dropped is released once, although its answer and its c
   expect(() => requireAnswersTaken(kept.context)).toThrow(/64 MiB/)
   kept.drop()
   expect(() => requireAnswersTaken(kept.context)).not.toThrow()
+})
+
+test.each([{}, { next_cursor: '"]}' }])('a long list with %o is written as it would be at once', async (rest) => {
+  const answer = { data: Array.from({ length: 201 }, (_, row) => ({ name: `Zoë ${row}`, note: undefined })), ...rest }
+  const app = new Hono().get('/', (context) => {
+    context.set('caller', { keyId: 'key' })
+    return sendJson(context, answer, 200)
+  })
+  const response = await app.request('/', {}, { incoming: { socket: { destroyed: true } } })
+  expect(await response.text()).toBe(JSON.stringify(answer))
 })

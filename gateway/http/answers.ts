@@ -2,6 +2,7 @@
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { holderOf, mebibyte, Tally } from './tally.ts'
 
@@ -50,9 +51,35 @@ export function sendText(
   status: ContentfulStatusCode,
   headers: Record<string, string>,
 ): Response {
-  if (text.length <= smallLengthMax) return context.body(text, status, headers)
-  // As bytes, it waits outside the heap.
-  const bytes = Buffer.from(text)
+  return text.length <= smallLengthMax
+    ? context.body(text, status, headers)
+    : sendBytes(context, Buffer.from(text), status, headers)
+}
+
+/** As bytes, an answer waits outside the heap. */
+function sendBytes(
+  context: Context,
+  bytes: Buffer<ArrayBuffer>,
+  status: ContentfulStatusCode,
+  headers: Record<string, string>,
+): Response {
   holdUntilTaken(context, bytes.length)
   return context.body(bytes, status, headers)
+}
+
+const asJson = { 'content-type': 'application/json' }
+const rowsAtOnceMax = 200
+
+/** A long list is written a row at a time, to let other requests in. */
+export async function sendJson(context: Context, answer: object, status: ContentfulStatusCode): Promise<Response> {
+  const { data, ...rest } = answer as { data?: unknown }
+  if (!Array.isArray(data) || data.length <= rowsAtOnceMax)
+    return sendText(context, JSON.stringify(answer), status, asJson)
+  const pieces: Buffer[] = []
+  for (const row of data) {
+    await giveWay()
+    pieces.push(Buffer.from(`${pieces.length === 0 ? '{"data":[' : ','}${JSON.stringify(row)}`))
+  }
+  const end = JSON.stringify({ data: [], ...rest }).slice('{"data":['.length)
+  return sendBytes(context, Buffer.concat([...pieces, Buffer.from(end)]), status, asJson)
 }

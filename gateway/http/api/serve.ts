@@ -5,7 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
-import { requireAnswersTaken, sendText } from '../answers.ts'
+import { requireAnswersTaken, sendJson } from '../answers.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
 import { type InTurn, kindOfList, withReads } from '../read-in-turn.ts'
@@ -23,7 +23,6 @@ import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
 const noBytes = Buffer.alloc(0)
-const asJson = { 'content-type': 'application/json' }
 
 /** A large body is slow to hash, and one that is refused seldom needs it. */
 function hashedOnUse(key: string, content: () => unknown): Idempotency {
@@ -73,7 +72,7 @@ export async function serveRoute(
     if (result instanceof Response) return result
     const { next_cursor: next } = result as { next_cursor?: string | null }
     const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
-    return sendText(context, JSON.stringify(Object.assign(result as object, sealed)), route.status ?? 200, asJson)
+    return sendJson(context, Object.assign(result as object, sealed), route.status ?? 200)
   }
   if (route.method === 'get') {
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
