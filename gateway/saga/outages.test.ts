@@ -187,6 +187,23 @@ test('attempts that fail for want of float do not use up a payout’s five', asy
   expect(await saga.statuses([transfer])).toEqual(['completed'])
 })
 
+test('a payout that is larger than any float keeps its provider down only until it is cancelled', async () => {
+  const short = { kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true }
+  saga.rail.submit.mockImplementation(async ({ recipient }) => (recipient.name === 'Ida Large' ? short : answers.paid))
+  saga.rail.status.mockResolvedValue(answers.not_found)
+  const [large] = await saga.send({ name: 'Ida Large' })
+  const [small] = await saga.send({})
+  await runProbesAndWakes()
+  expect(await kinds()).toEqual(['rail_down'])
+
+  await saga.cancel(large)
+  await saga.run()
+  await runProbesAndWakes()
+  await saga.run()
+  expect(await saga.statuses([large, small])).toEqual(['compensated', 'completed'])
+  expect(await kinds()).toEqual([])
+})
+
 describe('a pause', () => {
   test('settles and submits nothing, follows what was submitted, and lets the rest be cancelled', async () => {
     says(answers.pending)
