@@ -3,6 +3,7 @@ import { parseEther } from 'viem'
 import { expect, test } from 'vitest'
 import { repayTask } from '../gateway/app/sandbox/tasks.ts'
 import { receivables } from '../gateway/records/receivables.ts'
+import { formatMoney, money, moneyJson } from '../ledger/index.ts'
 import { useFaultRig } from './faults/rig.ts'
 import { minor } from './support/witness.ts'
 
@@ -103,6 +104,18 @@ test('a repayment of a debt that was written off takes the write-off back, and o
   await rig.callUsdc(rig.chain.owner.address, 'transfer', rig.chain.partners['south-africa'].address, 3n)
   expect(await afterRepaying(debt - 50_000_000n)).toEqual([0n, 50_000_000n, 0n])
   expect(await afterRepaying(50_000_003n)).toEqual([0n, 0n, -3n])
+})
+
+test('what a partner has paid ahead is not written off with its next debt', async () => {
+  const paidAhead = -(await booked('liabilities:overpayment:south-africa USDC'))
+  const debt = await debtOn('eft')
+  const entry = (account, direction) => ({ account, direction, ...moneyJson(money(debt, 'USDC')) })
+  const entries = [entry('expenses:write-off', 'debit'), entry('assets:receivable:south-africa', 'credit')]
+  const { id } = await rig.post('/v1/adjustments', { entries, reason: 'It has stopped answering.' })
+
+  const { body } = await rig.as('approver').request('POST', `/v1/adjustments/${id}/approve`)
+  expect(body.detail).toContain(`owes only ${formatMoney(money(debt - paidAhead, 'USDC'))}`)
+  await repay('south-africa', debt - paidAhead)
 })
 
 test('an overdue debt opens a case, which lifts when that debt is repaid although a newer one is open', async () => {

@@ -1,12 +1,10 @@
-import { balanceOf, credit, debit, formatMoney, money, moneyJson } from '../../ledger/index.ts'
+import { formatMoney, money, moneyJson } from '../../ledger/index.ts'
 import { idFromUuid } from '../platform/ids.ts'
 import { acknowledgedSince, type NewCase, openCases } from '../records/cases.ts'
-import { overpayment, receivable } from '../records/chart.ts'
 import { debtorsOf, findOverdue, type Overdue } from '../records/receivables.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
-import { overdueBefore, recover, takeTurn } from '../saga/settlement/receivables.ts'
-import type { Commit } from '../saga/step.ts'
+import { overdueBefore, takeTurn, useOverpayment } from '../saga/settlement/receivables.ts'
 
 /** Opens one case for each partner that has owed anything for too long. */
 export function reportOverdue(services: CommitServices): Promise<void> {
@@ -23,15 +21,6 @@ export function reportOverdue(services: CommitServices): Promise<void> {
     )
     await openCases(tx, overdue.map(overdueCase), now)
   })
-}
-
-/** A repayment can be booked before its debt: the partner may hear of a return first, or we may have been restored. */
-async function useOverpayment(commit: Commit, partner: string): Promise<void> {
-  const paidAhead = -(await balanceOf(commit.tx, commit.chart(overpayment(partner), 'USDC')))
-  if (paidAhead <= 0n) return
-  const used = money(await recover(commit, partner, paidAhead, 'an earlier overpayment'), 'USDC')
-  const entries = [debit(overpayment(partner), used), credit(receivable(partner), used)]
-  if (used.amount > 0n) await commit.post([{ kind: 'recovery', memo: 'from an earlier overpayment', entries }])
 }
 
 const overdueCase = ({ partner, usdc, count, oldest }: Overdue): NewCase & { transferId: string } => ({

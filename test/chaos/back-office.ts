@@ -3,6 +3,7 @@ import { units } from './checker/dossier.ts'
 import { readRails } from './checker/evidence.ts'
 
 const bank = 'assets:bank'
+const writtenOff = 'expenses:write-off'
 const reason = 'For the test.'
 
 const eur = (amount) => ({ amount, currency: 'EUR' })
@@ -63,6 +64,25 @@ export function createBackOffice({ told, operator, approver, controls, sql, oneR
       const { id } = await post('/v1/adjustments', { entries, reason }, key)
       await approver.must('POST', `/v1/adjustments/${id}/approve`, {})
       expectJournal('adjustment', moving('expenses:other', customer(account), eur('0.03')))
+    },
+
+    /** Writes off a little of a partner's debt, if any is owed, and says whether it did. It may be repaid first. */
+    async writeOff(key) {
+      const lost = { amount: '0.050000', currency: 'USDC' }
+      const isDebt = ({ account, balance }) => account.startsWith('assets:receivable:') && units(balance) > 0n
+      const debt = (await operator.must('GET', '/v1/ledger/trial-balance')).data.find(isDebt)
+      if (!debt) return false
+      const entries = [
+        { account: writtenOff, direction: 'debit', ...lost },
+        { account: debt.account, direction: 'credit', ...lost },
+      ]
+      const { id } = await post('/v1/adjustments', { entries, reason }, `${key}, write-off`)
+      const { status } = await approver.insist('POST', `/v1/adjustments/${id}/approve`, {})
+      // An earlier try that got no answer may still be posted, and then cannot be rejected.
+      if (status !== 200 && (await approver.insist('POST', `/v1/adjustments/${id}/reject`, { reason })).status === 200)
+        return false
+      expectJournal('adjustment', moving(writtenOff, debt.account, lost))
+      return true
     },
 
     /** The newest movement of USDC that is no trade yet. */

@@ -70,6 +70,7 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
     told,
     /** Why each repeated request was repeated. */
     retried,
+    insist,
     must,
 
     async openAccount(key, holder, deposited) {

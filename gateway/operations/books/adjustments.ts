@@ -27,7 +27,7 @@ import { findLedgerAccount } from '../../records/journals.ts'
 import { addWriteOff } from '../../records/receivables.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { withCommit } from '../../saga/commit.ts'
-import { recover } from '../../saga/settlement/receivables.ts'
+import { recover, useOverpayment } from '../../saga/settlement/receivables.ts'
 import type { Commit } from '../../saga/step.ts'
 import { halted } from '../admit.ts'
 import { requireSecondPerson } from '../approval.ts'
@@ -188,6 +188,8 @@ async function writeOffDebts(id: string, entries: NamedEntry[], commit: Commit):
   for (const [index, entry] of entries.entries()) {
     if (!isDebt(entry)) continue
     const partner = entry.account.slice(receivable('').length)
+    // What the partner has paid ahead is not lost.
+    if (expensed > 0n) await useOverpayment(commit, partner)
     const owed = await recover(commit, partner, -entry.amount, id)
     if (owed < -entry.amount) throw refuse(index, `The partner owes only ${formatMoney(money(owed, 'USDC'))}.`)
     // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.

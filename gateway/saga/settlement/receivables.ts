@@ -1,6 +1,6 @@
-import { lockAccounts } from '../../../ledger/index.ts'
+import { balanceOf, credit, debit, lockAccounts, money } from '../../../ledger/index.ts'
 import { liftCases } from '../../records/cases.ts'
-import { vault } from '../../records/chart.ts'
+import { overpayment, receivable, vault } from '../../records/chart.ts'
 import { clearOldestDebts, findOverdue } from '../../records/receivables.ts'
 import type { Commit } from '../step.ts'
 
@@ -11,6 +11,16 @@ export async function recover(commit: Commit, partner: string, amount: bigint, s
   const isLate = (await findOverdue(commit.tx, overdueBefore(commit))).some((debt) => debt.partner === partner)
   if (!isLate) await liftCases(commit.tx, ['receivable_overdue'], [partner], 'The partner has repaid.', commit.now)
   return cleared
+}
+
+/** A repayment can be booked before its debt: the partner may hear of a return first, or we may have been restored. */
+export async function useOverpayment(commit: Commit, partner: string): Promise<void> {
+  await takeTurn(commit)
+  const paidAhead = -(await balanceOf(commit.tx, commit.chart(overpayment(partner), 'USDC')))
+  if (paidAhead <= 0n) return
+  const used = money(await recover(commit, partner, paidAhead, 'an earlier overpayment'), 'USDC')
+  const entries = [debit(overpayment(partner), used), credit(receivable(partner), used)]
+  if (used.amount > 0n) await commit.post([{ kind: 'recovery', memo: 'from an earlier overpayment', entries }])
 }
 
 /** Whatever reduces debts or reports on them holds the vault's lock, so no two clear the same one. */

@@ -101,7 +101,10 @@ export const plants = {
     'one wei': ({ chain }) => chain.gasWei--,
     'a transaction with no journal': ({ chain }) => chain.transactionCount++,
   },
-  'each partner owes what the witnesses say': { 'a repayment that never came': ({ chain }) => chain.inflows.pop() },
+  'each partner owes what the witnesses say': {
+    'a repayment that never came': ({ chain }) => chain.inflows.pop(),
+    'a write-off that was repaid': ({ shown }) => restate(shown.balances, 'expenses:write-off', 'USDC'),
+  },
   'every currency balances': {
     'a lopsided journal': ({ paid }) => paid.journals[0].entries[0].amount++,
     'a lopsided trial balance': ({ shown }) => restate(shown.balances, 'assets:bank', 'EUR'),

@@ -77,12 +77,21 @@ export const witnessRules = {
   },
 
   *'each partner owes what the witnesses say'(evidence) {
-    const partners = new Map(Object.values(evidence.partnerByProvider).map(({ name, address }) => [name, address]))
+    const { told, shown, partnerByProvider } = evidence
+    const partners = new Map(Object.values(partnerByProvider).map(({ name, address }) => [name, address]))
+    const asked = told.bookings.flatMap(({ entries }) => entries)
+    let lost = 0n
     for (const [name, address] of partners) {
-      const accounts = [`assets:receivable:${name}`, `liabilities:overpayment:${name}`]
-      const booked = sum(accounts.map((account) => balanceOf(evidence.shown, account)))
+      const receivable = `assets:receivable:${name}`
+      const paidAhead = -balanceOf(shown, `liabilities:overpayment:${name}`)
+      const booked = balanceOf(shown, receivable) - paidAhead
       const owed = debtOf(address, evidence)
-      if (booked !== owed) yield `${name} owes ${owed}, and the books say ${booked}`
+      const writtenOff = -sum(asked.filter(({ account }) => account === receivable).map(({ amount }) => amount))
+      const lostMax = paidAhead > 0n ? 0n : writtenOff
+      if (booked > owed || owed - booked > lostMax) yield `${name} owes ${owed}, and the books say ${booked}`
+      lost += owed - booked
     }
+    const expensed = balanceOf(shown, 'expenses:write-off')
+    if (expensed !== lost) yield `${expensed} stands as written off, and partners owe ${lost} more than the books say`
   },
 }

@@ -7,7 +7,7 @@ export const freezeCases = ['account_frozen', 'compensation_refused', 'return_in
 /** Long enough for a settlement to be confirmed. */
 const frozenForMs = 6_000
 
-/** What the back office does in the storm: it books, trades and adjusts, and freezes a sender in mid-payroll. */
+/** What the back office does in the storm: it books, trades, adjusts and writes off, and freezes a sender in mid-payroll. */
 export async function workInOffice(world, random, stormMs) {
   const { client, operator, pause } = world
   const office = createBackOffice({ ...world, told: client.told })
@@ -20,6 +20,10 @@ export async function workInOffice(world, random, stormMs) {
     await aWhile().then(() => office.withdrawAndReverse('office', account))
     await aWhile().then(() => office.adjust('office', account))
     await aWhile().then(async () => office.trade(await office.findMovement()))
+  }
+
+  async function writeOffOnce() {
+    for (let tries = 0; tries < 12 && !(await office.writeOff(`try ${tries}`)); tries++) await pause(stormMs / 12)
   }
 
   async function freezeSender(afterMs) {
@@ -37,5 +41,5 @@ export async function workInOffice(world, random, stormMs) {
   }
 
   const freezeAfterMs = random.pick([0, 300, 1_000])
-  await Promise.all([aWhile().then(() => freezeSender(freezeAfterMs)), keepBooks()])
+  await Promise.all([aWhile().then(() => freezeSender(freezeAfterMs)), keepBooks(), writeOffOnce()])
 }

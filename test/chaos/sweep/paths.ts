@@ -54,12 +54,14 @@ export const paths = {
     },
     'rejected by the rail, and repaid by the partner': {
       ends: 'compensated',
-      async play({ sweep, send, reach, controls, partner, owed, untilRepaid }) {
+      async play({ sweep, send, reach, controls, partner, owed, writeOff, untilRepaid }) {
         await send('Test Rejected')
         await reach('settle done')
         sweep()
         await reach(refunded)
-        await controls.repay(partner, await owed())
+        const debt = await owed()
+        await writeOff()
+        await controls.repay(partner, debt)
         await untilRepaid()
       },
     },
@@ -137,13 +139,14 @@ export const paths = {
   operator: {
     'refunded in silence, and paid all the same': {
       ends: 'compensated',
-      async play({ sweep, send, reachRail, reachCase, decide, reach }) {
+      async play({ sweep, send, reachRail, reachCase, decide, reach, writeOff }) {
         await send('Test No Answer')
         await reachRail()
         const stuck = await reachCase('payout_stuck', 'chain', 1)
         sweep()
         await decide(stuck, 'refund')
         await reach(refunded)
+        await writeOff()
         await reachCase('paid_after_refund', 'providers', 7 * 24)
       },
     },

@@ -109,6 +109,10 @@ export async function openStage() {
         tripwire.nameTurn('desk')
         return work()
       },
+      async writeOff() {
+        tripwire.nameTurn('desk')
+        if (!(await office.writeOff(key))) throw new Error('Nothing was written off.')
+      },
       bookChain: () => runTask('chain'),
       freezeWhile(wait) {
         tripwire.nameTurn('freeze')
