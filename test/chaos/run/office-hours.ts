@@ -7,7 +7,7 @@ export const freezeCases = ['account_frozen', 'compensation_refused', 'return_in
 /** Long enough for a settlement to be confirmed. */
 const frozenForMs = 6_000
 
-/** What the back office does in the storm: it books, trades, adjusts and writes off, and freezes a sender in mid-payroll. */
+/** What the back office does in the storm: it books, trades and adjusts, and freezes a sender in mid-payroll. */
 export async function workInOffice(world, random, stormMs) {
   const { client, operator, pause } = world
   const office = createBackOffice({ ...world, told: client.told })
@@ -20,10 +20,6 @@ export async function workInOffice(world, random, stormMs) {
     await aWhile().then(() => office.withdrawAndReverse('office', account))
     await aWhile().then(() => office.adjust('office', account))
     await aWhile().then(async () => office.trade(await office.findMovement()))
-  }
-
-  async function writeOffOnce() {
-    for (let tries = 0; tries < 12 && !(await office.writeOff(`try ${tries}`)); tries++) await pause(stormMs / 12)
   }
 
   async function freezeSender(afterMs) {
@@ -41,5 +37,14 @@ export async function workInOffice(world, random, stormMs) {
   }
 
   const freezeAfterMs = random.pick([0, 300, 1_000])
-  await Promise.all([aWhile().then(() => freezeSender(freezeAfterMs)), keepBooks(), writeOffOnce()])
+  await Promise.all([aWhile().then(() => freezeSender(freezeAfterMs)), keepBooks()])
+}
+
+/** A chore that writes off part of the first debt that it finds. Most debts arise late, and are repaid within seconds. */
+export function writeOffOnce(world) {
+  const office = createBackOffice({ ...world, told: world.client.told })
+  let [isDone, tries] = [false, 0]
+  return async () => {
+    if (!isDone) isDone = await office.writeOff(`try ${++tries}`)
+  }
 }

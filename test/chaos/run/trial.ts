@@ -10,6 +10,7 @@ import { createLookout } from '../checker/lookout.ts'
 import { createClient } from '../client.ts'
 import { failAfter, untilAllHaveEnded, untilChainIsBooked } from './come-to-rest.ts'
 import { neighboursOf, repeat } from './neighbours.ts'
+import { writeOffOnce } from './office-hours.ts'
 import { randomOperator } from './operator.ts'
 import { restoreBetweenAttempts } from './restore.ts'
 import { storm } from './storm.ts'
@@ -43,6 +44,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   const people = [
     [200, followFeed],
     [700, randomOperator(world, seed)],
+    [700, writeOffOnce(world)],
   ]
   let stopPeople = repeat(people, signal)
   async function hush() {
