@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { holderOf, mebibyte, Tally } from './tally.ts'
+import { lightRowsMax } from './turns.ts'
 
 /** A connection's own buffers take an answer of this length, whether or not its client reads. */
 const smallLengthMax = 64 * 1024
@@ -68,12 +69,11 @@ function sendBytes(
 }
 
 const asJson = { 'content-type': 'application/json' }
-const rowsAtOnceMax = 200
 
 /** A long list is written a row at a time, to let other requests in. */
 export async function sendJson(context: Context, answer: object, status: ContentfulStatusCode): Promise<Response> {
   const { data, ...rest } = answer as { data?: unknown }
-  if (!Array.isArray(data) || data.length <= rowsAtOnceMax)
+  if (!Array.isArray(data) || data.length <= lightRowsMax)
     return sendText(context, JSON.stringify(answer), status, asJson)
   const pieces: Buffer[] = []
   for (const row of data) {

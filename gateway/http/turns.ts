@@ -1,56 +1,58 @@
+// A caller's requests take turns at the database, so that no burst of them keeps everyone else's transfers from it.
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Caller } from '../operations/callers.ts'
-import { type FairShare, fairShare } from '../platform/fair-share.ts'
 import { restMsAfter } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
 import { holderOf } from './tally.ts'
 
-/** Half of the pool, so that a burst of one caller's reads leaves connections for everyone else's transfers. */
-const readsAtOnceMax = 8
-const readsOpenMax = 5_000
-const lightRowsMax = 200
+/** For one caller. Each kind also counts as `light`, which is half of the pool. */
+const atOnceMax = { light: 8, consolePage: 4, longList: 1, longJob: 1 }
+export type Weight = keyof typeof atOnceMax
 
-/** How much of its caller's share each kind takes. A long list can keep the thread for 100 ms, so those go one by one. */
-const weights = { light: 1, consolePage: 2, longList: 5 }
-type ReadKind = keyof typeof weights
+const openMax = 5_000
+/** A list of more rows than this can keep the thread for 100 ms. */
+export const lightRowsMax = 200
 
-export const kindOfList = (rows: number): ReadKind => (rows > lightRowsMax ? 'longList' : 'light')
+/** Runs part of a request's work on the database, once its caller has room for it. */
+export type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>
 
-/** Runs one of a request's reads of the database, once its caller has room for it. */
-export type InTurn = <Value>(read: () => Promise<Value>) => Promise<Value>
-
-const readers = new Map<string, { open: number; share: FairShare }>()
+const shares = new Map<string, { open: number; lines: Partial<Record<Weight, LimitFunction>> }>()
 
 /** Counts a request as open for as long as `answer` runs. */
-export async function withReads<Value>(
+export async function withTurns<Value>(
   caller: Caller,
-  kind: ReadKind,
+  weight: Weight,
   answer: (inTurn: InTurn) => Promise<Value>,
 ): Promise<Value> {
   const holder = holderOf(caller)
-  const reader = readers.get(holder) ?? { open: 0, share: fairShare(readsAtOnceMax) }
-  if (reader.open >= readsOpenMax) {
+  const share = shares.get(holder) ?? { open: 0, lines: {} }
+  if (share.open >= openMax) {
     throw new Problem(
       'rate_limited',
-      `This key may have ${readsOpenMax} reads unanswered. Use events, or wait for fewer.`,
+      `This key may have ${openMax} requests unanswered. Use events, or wait for fewer.`,
     )
   }
+  function lineFor(kind: Weight): LimitFunction {
+    share.lines[kind] ??= pLimit(atOnceMax[kind])
+    return share.lines[kind]
+  }
 
-  const inTurn: InTurn = (read) =>
-    reader.share(holder, weights[kind], () => {
+  // Heavy requests that follow one another without a break would leave a single transfer no moment of its own.
+  const thenRest: InTurn = (work) =>
+    lineFor(weight)(() => {
       const startedAt = performance.now()
-      // Heavy reads that follow one another without a break would leave a single transfer no moment of its own.
-      return read().finally(() => {
-        const restMs = kind !== 'light' && reader.open > 1 ? restMsAfter(performance.now() - startedAt) : 0
+      return lineFor('light')(work).finally(() => {
+        const restMs = lineFor(weight).pendingCount > 0 ? restMsAfter(performance.now() - startedAt) : 0
         return restMs > 0 && sleep(restMs)
       })
     })
 
-  readers.set(holder, reader)
-  reader.open++
+  shares.set(holder, share)
+  share.open++
   try {
-    return await answer(inTurn)
+    return await answer(weight === 'light' ? lineFor(weight) : thenRest)
   } finally {
-    if (--reader.open === 0) readers.delete(holder)
+    if (--share.open === 0) shares.delete(holder)
   }
 }

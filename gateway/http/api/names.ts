@@ -38,6 +38,7 @@ export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
     access: 'account',
     body: nameCheckBody,
     answer: nameCheckShape,
+    weight: 'none',
     handle: ({ body }) => checkName(services, body),
   }),
 ]

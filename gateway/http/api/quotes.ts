@@ -34,6 +34,7 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     idempotency: 'optional',
     status: 201,
     answer: quoteShape,
+    weight: 'none',
     async handle({ caller, body, idempotency, replayed }) {
       const sender = body.accountId ? await senderFor(services, caller, body.accountId) : caller.boundTo
       const created = await createQuote(services, body.request, sender?.id ?? null, idempotency())

@@ -57,6 +57,7 @@ export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
     access: 'staff',
     query: z.strictObject({ full: z.enum(['true', 'false']).optional().describe('`true` reads all history.') }),
     answer: reconciliationShape,
+    weight: 'longJob',
     handle: ({ caller, query }) =>
       reconcileWithBank(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
   }),

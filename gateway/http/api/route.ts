@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import type { Caller } from '../../operations/callers.ts'
 import type { Idempotency } from '../../records/requests.ts'
 import type { Access } from '../access.ts'
-import type { InTurn } from '../read-in-turn.ts'
+import type { InTurn, Weight } from '../turns.ts'
 
 export interface Call<Body, Query> {
   caller: Caller
@@ -43,8 +43,10 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
   idempotency?: 'required' | 'optional'
   status?: 200 | 201 | 202
   answer: z.ZodType<Answer>
-  /** For a change whose answer can be megabytes however small its body. It takes its turn as a read does. */
+  /** For a change whose answer can be megabytes however small its body. It is refused as a read would be. */
   hasLargeAnswer?: true
+  /** Its part of its caller's share, if not `light`. `none` is for sending, and for what mostly waits for a provider. */
+  weight?: Weight | 'none'
   /** Successful answers besides the usual one, for the reference. */
   otherAnswers?: Record<number, z.ZodType>
   /** For an answer that is not JSON. */

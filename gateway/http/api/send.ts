@@ -107,6 +107,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     idempotency: 'required',
     status: 202,
     answer: transferShape,
+    weight: 'none',
     async handle({ caller, body, idempotency, replayed }) {
       const sender = await senderFor(services, caller, body.account_id)
       const sent = await sendTransfer(services, body, {
@@ -133,6 +134,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     idempotency: 'optional',
     status: 202,
     answer: batchShape,
+    weight: 'none',
     otherAnswers: { 200: dryRunShape },
     async handle({ caller, body, idempotency, replayed, context }) {
       const sender = await senderFor(services, caller, body.account_id)

@@ -44,3 +44,34 @@ test('an upload arrives byte for byte, within its route’s size and media types
     'text/csv': { schema: { type: 'string', format: 'binary' } },
   })
 })
+
+test('a change takes turns in its caller’s share, unless its route says otherwise', async ({ onTestFinished }) => {
+  const callers = { identify: async () => ({ keyId: 'writer', roles: ['operator'], boundTo: null }), spend() {} }
+  const listener = await listen('127.0.0.1', 0)
+  let [arrived, finish] = [0, undefined]
+  const finished = new Promise((resolve) => (finish = resolve))
+  const started = { light: 0, none: 0 }
+  onTestFinished(listener.close)
+  listener.serve(
+    new Hono().post('/:weight', (context) => {
+      const name = context.req.param('weight')
+      const handle = () => ++started[name] && finished
+      arrived++
+      return serveRoute(
+        { callers },
+        { method: 'post', access: 'client', handle, weight: name === 'none' ? name : undefined },
+        context,
+      )
+    }),
+  )
+  const post = (path) => fetch(listener.url + path, { method: 'POST', headers: { authorization: 'Bearer key' } })
+  const answers = ['/light', '/none'].flatMap((path) => Array.from({ length: 12 }, () => post(path)))
+  await expect.poll(() => arrived).toBe(24)
+  const atWork = { ...started }
+  finish({})
+  await Promise.all(answers)
+  expect([atWork, started]).toEqual([
+    { light: 8, none: 12 },
+    { light: 12, none: 12 },
+  ])
+})

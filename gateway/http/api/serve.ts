@@ -8,7 +8,6 @@ import { authenticate, authorize } from '../access.ts'
 import { requireAnswersTaken, sendJson } from '../answers.ts'
 import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
-import { type InTurn, kindOfList, withReads } from '../read-in-turn.ts'
 import {
   idempotencyKeyRequired,
   parseJson,
@@ -19,6 +18,7 @@ import {
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
 import { holderOf } from '../tally.ts'
+import { type InTurn, lightRowsMax, withTurns } from '../turns.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
@@ -52,6 +52,7 @@ export async function serveRoute(
   const bytesMax = route.bodyBytesMax ?? bodyBytesMaxDefault
 
   async function answer(bytes: Buffer, inTurn: InTurn = (read) => read()): Promise<Response> {
+    if (route.hasLargeAnswer) requireAnswersTaken(context)
     const json = route.body && parseJson(bytes, valuesMaxIn(bytesMax))
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
@@ -74,20 +75,14 @@ export async function serveRoute(
     const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
     return sendJson(context, Object.assign(result as object, sealed), route.status ?? 200)
   }
-  if (route.method === 'get') {
+
+  function use(bytes: Buffer): Promise<Response> {
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
-    return withReads(caller, kindOfList(limit), (inTurn) =>
-      wait ? answer(noBytes, inTurn) : inTurn(() => answer(noBytes)),
-    )
+    const { weight = limit > lightRowsMax ? 'longList' : 'light' } = route
+    if (weight === 'none') return answer(bytes)
+    const wrapsOwnReads = wait && route.method === 'get'
+    return withTurns(caller, weight, (inTurn) => (wrapsOwnReads ? answer(bytes, inTurn) : inTurn(() => answer(bytes))))
   }
-  const answerInTurn = (bytes: Buffer): Promise<Response> =>
-    withReads(caller, 'light', (inTurn) =>
-      inTurn(() => {
-        requireAnswersTaken(context)
-        return answer(bytes)
-      }),
-    )
-  const use = route.hasLargeAnswer ? answerInTurn : answer
   if (!route.body && !route.upload) return use(noBytes)
   const vet = route.body && ((bytes: Buffer): void => checkJsonBounds(bytes, valuesMaxIn(bytesMax)))
   return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload), vet }, use)

@@ -114,6 +114,7 @@ export const transferRoutes = (services: DriveServices & Pick<Services, 'senders
     body: cancelBody,
     status: 202,
     answer: transferShape,
+    weight: 'none',
     async handle({ caller, id, body }) {
       const { sequence } = await visibleTransfer(services, caller, id)
       const action = { actor: caller, action: 'transfer.cancel', subject: id, reason: body.reason }

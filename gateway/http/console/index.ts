@@ -3,7 +3,7 @@ import type { Services } from '../../operations/services.ts'
 import type { DriveServices } from '../../saga/drive.ts'
 import { type Access, authorize } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
-import { withReads } from '../read-in-turn.ts'
+import { withTurns } from '../turns.ts'
 import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountMoneyPage, submitFunding, submitPrices, submitReversal } from './pages/account-money.tsx'
@@ -167,8 +167,7 @@ export function consoleApp(services: ConsoleServices, options: ConsoleOptions = 
   for (const [method, path, access, handle] of all) {
     app.on(method, path, (visit) => {
       authorize(visit.var.caller, { access, method })
-      const answer = async (): Promise<Response> => handle(visit, services)
-      return method === 'get' ? withReads(visit.var.caller, 'consolePage', (inTurn) => inTurn(answer)) : answer()
+      return withTurns(visit.var.caller, 'consolePage', (inTurn) => inTurn(async () => handle(visit, services)))
     })
   }
   // A refused form is shown at the address that it posts to, which a sign-in or the address bar may then ask for.

@@ -21,7 +21,7 @@ export async function heavy({ stack, say }) {
   for (const [name, prepare] of Object.entries(kinds)) {
     say(`heavy: ${name}`)
     const work = await prepare(stack, account)
-    results.push({ name, ...(await whileWatched(stack, bystander, work)) })
+    results.push({ name, ...(await whileWatched(stack, bystander, 'max', work)) })
   }
   return results
 }
@@ -54,6 +54,31 @@ const kinds = {
     return async () => void (await Promise.all([...files, ...files].map(upload)))
   },
 
+  async '40 cancels of a batch of 5,000'({ client }, account) {
+    const { id } = await sendBatch(client, account, () => order({ rail: 'sepa_instant', name: 'Test Pending' }))
+    await sleep(10_000)
+    return async () => void (await atOnce(40, () => client.post(`/v1/batches/${id}/cancel`, {})))
+  },
+
+  async '40 replays of 90,000 events'({ client }, account) {
+    const since = new Date()
+    for (let batches = 0; batches < 9; batches++) {
+      const { id } = await sendBatch(client, account, () => order({ rail: 'sepa_instant' }))
+      await client.get(`/v1/batches/${id}?wait=30`)
+    }
+    const receiver = await startReceiver()
+    const { id } = await client.post('/v1/webhooks', { url: `${receiver.url}/hangs` })
+    return async () => {
+      await atOnce(40, () => client.post(`/v1/webhooks/${id}/replay`, { since })).finally(receiver.stop)
+      await client.must('DELETE', `/v1/webhooks/${id}`)
+    }
+  },
+
+  '16 full reconciliations':
+    ({ operator }) =>
+    async () =>
+      void (await atOnce(16, () => operator.get('/v1/reconciliation?full=true'))),
+
   'a statement of 60,000 entries': (stack) => statement(stack, { entries: times(60_000, () => ({ amount: '1.00' })) }),
 
   'a statement entry of 99,000 parts': (stack) =>
@@ -62,13 +87,21 @@ const kinds = {
     ),
 }
 
+const sendBatch = (client, account, row) =>
+  client.post('/v1/batches', { account_id: account, transfers: times(5_000, row) })
+
+async function startReceiver() {
+  const server = createServer((request, response) => request.url === '/answers' && response.end())
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return { url: `http://127.0.0.1:${server.address().port}`, stop: () => server.close().closeAllConnections() }
+}
+
 /** Half of them answer at once, and half never. They are deleted after a while, since the events would take an hour. */
 async function webhooks({ client }, account, count, fields) {
-  const receiver = createServer((request, response) => request.url === '/1' && response.end()).listen(0, '127.0.0.1')
-  await once(receiver, 'listening')
+  const receiver = await startReceiver()
   const ids = []
   for (let index = 0; index < count; index++) {
-    const url = `http://127.0.0.1:${receiver.address().port}/${index % 2}`
+    const url = `${receiver.url}/${index % 2 ? 'answers' : 'hangs'}`
     ids.push((await client.post('/v1/webhooks', { url, ...fields })).id)
   }
   const transfers = times(700, () => ({ ...order(), metadata }))
@@ -78,7 +111,7 @@ async function webhooks({ client }, account, count, fields) {
       await sleep(20_000)
       for (const id of ids) await client.must('DELETE', `/v1/webhooks/${id}`)
     } finally {
-      receiver.close().closeAllConnections()
+      receiver.stop()
     }
   }
 }

@@ -97,7 +97,7 @@ export async function hostile({ stack, load, say }, scale) {
   }
 
   try {
-    return await whileWatched(stack, bystander, allAtOnce)
+    return await whileWatched(stack, bystander, 'p99', allAtOnce)
   } finally {
     isOver = true
     await pool.destroy()

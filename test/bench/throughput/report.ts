@@ -48,7 +48,11 @@ export function table({
       `backlog ${number(overload.backlog)}, ${overload.gatewayMb} MB, all ${number(overload.accepted)} accepted ended`,
     ],
     hostile && ['Hostile, /health', latency(hostile.healthMs), `at most ${hostile.healthMs.max} ms`],
-    hostile && ['Hostile, a lone transfer', latency(hostile.loneMs), `${hostile.loneMs.count} sent`],
+    hostile && [
+      'Hostile, a lone transfer',
+      latency(hostile.loneMs),
+      `${hostile.loneMs.count} sent, at most ${hostile.loneMs.max} ms`,
+    ],
     ...(hostile?.refusals ?? []).map(({ name, ms, aloneMs, bytesMax }) => [
       `Hostile, ${name}`,
       latency(ms),
@@ -64,7 +68,7 @@ export function table({
     ...heavy.map(({ name, ok, healthMs, loneMs, seconds, gatewayMb }) => [
       `Heavy, ${name}`,
       `/health at most ${healthMs.max} ms`,
-      `a lone transfer ${latency(loneMs)}`,
+      `${loneMs.count} lone transfers, p50 ${loneMs.p50} ms, at most ${loneMs.max} ms`,
       `${seconds} s, ${gatewayMb} MB${ok ? '' : ', NOT within its aims'}`,
     ]),
     ...gateways.flatMap((run) => [

@@ -3,7 +3,9 @@ import { once } from 'node:events'
 import { usageOf } from './usage.ts'
 import { percentiles } from './workloads.ts'
 
-const aims = { healthMaxMs: 250, loneP99Ms: 2_000 }
+const aims = { healthMaxMs: 250, loneMs: 2_000 }
+
+const summed = (ms) => ({ ...percentiles(ms), max: Math.round(Math.max(...ms)), count: ms.length })
 
 /** A funded account, and a key that is bound to it. */
 export async function openCaller({ client, operator }) {
@@ -12,8 +14,8 @@ export async function openCaller({ client, operator }) {
   return { account, key: (await operator.post('/v1/keys', key)).secret }
 }
 
-/** Gives what `work` gives, and how the gateway served a bystander meanwhile. */
-export async function whileWatched(stack, bystander, work) {
+/** Gives what `work` gives, and how the gateway served a bystander meanwhile. `judged` is the figure that must meet the aim. */
+export async function whileWatched(stack, bystander, judged: 'p99' | 'max', work) {
   const observer = fork(new URL('bystander.ts', import.meta.url))
   const ended = once(observer, 'exit').then(([code]) => Promise.reject(new Error(`The bystander ended with ${code}.`)))
   const nextMessage = async () => (await Promise.race([once(observer, 'message'), ended]))[0]
@@ -29,11 +31,10 @@ export async function whileWatched(stack, bystander, work) {
       return result
     })
     const [result, times] = await Promise.all([worked, nextMessage()])
-    const healthMs = { ...percentiles(times.healthMs), max: Math.round(Math.max(...times.healthMs)) }
-    const loneMs = { ...percentiles(times.loneMs), count: times.loneMs.length }
+    const [healthMs, loneMs] = [times.healthMs, times.loneMs].map(summed)
     return {
       ...result,
-      ok: healthMs.max < aims.healthMaxMs && loneMs.p99 < aims.loneP99Ms,
+      ok: healthMs.max < aims.healthMaxMs && loneMs[judged] < aims.loneMs,
       seconds: Math.round((performance.now() - started) / 1000),
       healthMs,
       loneMs,
