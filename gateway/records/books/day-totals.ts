@@ -58,9 +58,11 @@ const lastIn = ({ until }: Span, last: SQL): SQL =>
 
 const postedOn = sql`(posted_at at time zone 'UTC')::date`
 
+/** `offset 0` makes it one range of the index for each account. Postgres may otherwise read the whole index. */
 const movementsIn = (first: SQL, end: SQL): SQL => sql`
   select posted_at, account.id as account, '' as rail, amount from ledger.account, lateral (
     select * from ledger.movement where account = account.id and first_journal >= ${first} and first_journal < ${end}
+    offset 0
   ) movement where account.kind <> 'customer'`
 
 /** A transfer's fees and losses are in its own journals. Its gas is its share of its settlement's. */
