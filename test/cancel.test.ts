@@ -155,6 +155,24 @@ test('cancelling a batch says which transfers will be unwound and which are past
   })
 })
 
+test('cancels that wait for their batch keep none of their key’s other requests waiting', async () => {
+  const account = await sandbox.fundedAccount('100.00')
+  const { id } = await sandbox.post('/v1/batches', {
+    account_id: account,
+    transfers: [order({ name: 'Test Pending' })],
+  })
+  let finish
+  const untilAtRest = vi.spyOn(sandbox.services, 'untilAtRest').mockReturnValue(new Promise((end) => (finish = end)))
+  const cancels = Array.from({ length: 12 }, () => sandbox.post(`/v1/batches/${id}/cancel?wait=30`))
+  try {
+    await expect.poll(() => untilAtRest.mock.calls.length).toBe(12)
+    expect(await sandbox.get(`/v1/batches/${id}`)).toMatchObject({ id })
+  } finally {
+    finish()
+    await Promise.all(cancels)
+  }
+})
+
 test('cancel at random moments on 200 transfers: each is paid or refunded, never both, and as the answer said', async () => {
   const account = await sandbox.fundedAccount('20000.00')
   // Each waits for its transfer to reach a random line of the timeline, so every stage is hit on any machine.

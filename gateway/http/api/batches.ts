@@ -103,14 +103,12 @@ export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' |
     answer: cancelledBatchShape,
     hasLargeAnswer: true,
     async handle(call) {
-      const { caller, id, body } = call
+      const { caller, id, body, inTurn } = call
       const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }
-      const answers = await cancelTransfers(
-        services,
-        sequencesOfBatch(await visibleBatch(services, caller, id)),
-        action,
-        { isBySender: caller.boundTo !== null },
-      )
+      const answers = await inTurn(async () => {
+        const sequences = sequencesOfBatch(await visibleBatch(services, caller, id))
+        return cancelTransfers(services, sequences, action, { isBySender: caller.boundTo !== null })
+      })
       const batch = await showAfterWaiting(services, call)
       const answered = (...wanted: CancelAnswer[]): string[] =>
         batch.transfer_ids.filter((_, row) => wanted.includes(answers[row] as CancelAnswer))

@@ -17,7 +17,7 @@ export interface Call<Body, Query> {
   idempotency(): Idempotency | undefined
   /** Says in the answer that this is the result of an earlier request with the same key. */
   replayed(isReplay: boolean): void
-  /** A `get` with `?wait=` has no turn at the database while it waits, so it wraps each of its reads in this. */
+  /** A request with `?wait=` has no turn at the database while it waits, so it wraps its work there in this. */
   inTurn: InTurn
   context: Context
 }

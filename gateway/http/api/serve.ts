@@ -51,8 +51,7 @@ export async function serveRoute(
   const mediaType = route.upload ? readMediaType(context, route.upload) : 'application/json'
   const bytesMax = route.bodyBytesMax ?? bodyBytesMaxDefault
 
-  async function answer(bytes: Buffer, inTurn: InTurn = (read) => read()): Promise<Response> {
-    if (route.hasLargeAnswer) requireAnswersTaken(context)
+  async function answer(bytes: Buffer, inTurn: InTurn = (work) => work()): Promise<Response> {
     const json = route.body && parseJson(bytes, valuesMaxIn(bytesMax))
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
@@ -80,8 +79,14 @@ export async function serveRoute(
     const { limit = 0, wait } = query as { limit?: number; wait?: number }
     const { weight = limit > lightRowsMax ? 'longList' : 'light' } = route
     if (weight === 'none') return answer(bytes)
-    const wrapsOwnReads = wait && route.method === 'get'
-    return withTurns(caller, weight, (inTurn) => (wrapsOwnReads ? answer(bytes, inTurn) : inTurn(() => answer(bytes))))
+    return withTurns(caller, weight, (inShare) => {
+      const inTurn: InTurn = (work) =>
+        inShare(() => {
+          if (route.hasLargeAnswer) requireAnswersTaken(context)
+          return work()
+        })
+      return wait ? answer(bytes, inTurn) : inTurn(() => answer(bytes))
+    })
   }
   if (!route.body && !route.upload) return use(noBytes)
   const vet = route.body && ((bytes: Buffer): void => checkJsonBounds(bytes, valuesMaxIn(bytesMax)))
