@@ -51,7 +51,7 @@ export async function fixedRate({ stack, load }, senders, perSecond, seconds) {
   const requests = []
   while (requests.length < perSecond * seconds) {
     const dueAt = started + (requests.length * 1000) / perSecond
-    if (dueAt > Date.now()) await sleep(1)
+    while (dueAt > Date.now()) await sleep(1)
     const sender = senders[requests.length % senders.length]
     requests.push(
       load.single(sender).then((text) => ({ id: /tr_(\w{32})/.exec(text)[1], dueAt, acceptedMs: Date.now() - dueAt })),
