@@ -173,6 +173,35 @@ test('cancels that wait for their batch keep none of their key’s other request
   }
 })
 
+test('a large batch is recalled as bulk work, by one cancel at a time, and delays the marking of no other', async () => {
+  const account = await sandbox.fundedAccount('10000.00')
+  async function pendingBatch(size) {
+    const transfers = Array.from({ length: size }, () =>
+      order({ amount: '10.00', rail: 'sepa_instant', name: 'Test Pending' }),
+    )
+    return sandbox.post('/v1/batches', { account_id: account, transfers })
+  }
+  const [large, other] = [await pendingBatch(520), await pendingBatch(50)]
+  await sandbox.advance(0)
+  let finish
+  const passed = new Promise((end) => (finish = end))
+  const letPass = vi.spyOn(sandbox.services.intake.singles, 'letPass').mockReturnValue(passed)
+  const cancelBatch = ({ id }) => sandbox.post(`/v1/batches/${id}/cancel?wait=60`)
+  const timesMarked = async ({ id }) => (await sandbox.get(`/v1/audit-log?subject=${id}`)).data.length
+
+  const cancels = [cancelBatch(large), cancelBatch(large)]
+  try {
+    await expect.poll(() => letPass.mock.calls).toContainEqual([500])
+    cancels.push(cancelBatch(other))
+    await expect.poll(() => timesMarked(other)).toBe(1)
+    expect(await timesMarked(large)).toBe(1)
+  } finally {
+    finish()
+  }
+  expect((await Promise.all(cancels)).map(({ counts }) => counts.compensated)).toEqual([520, 520, 50])
+  expect((await sandbox.balance(account)).available).toEqual(eur('10000.00'))
+})
+
 test('cancel at random moments on 200 transfers: each is paid or refunded, never both, and as the answer said', async () => {
   const account = await sandbox.fundedAccount('20000.00')
   // Each waits for its transfer to reach a random line of the timeline, so every stage is hit on any machine.

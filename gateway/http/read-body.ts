@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http'
 import type { Context } from 'hono'
-import pLimit, { type LimitFunction } from 'p-limit'
 import { fairShare } from '../platform/fair-share.ts'
 import { giveWay, holdBack } from '../platform/give-way.ts'
+import { oneByOne } from '../platform/one-by-one.ts'
 import { Problem } from '../platform/problem.ts'
 import { mebibyte, Tally } from './tally.ts'
 
@@ -23,18 +23,8 @@ const weightMin = 4 * mebibyte
 // These belong to the process, as its memory does.
 const held = new Tally()
 const inTurn = fairShare(workedBytesMax)
-const filesOf = new Map<string, LimitFunction>()
-
 /** A small file can take half a minute to read, so a caller's go one by one, and leave room for everyone else's bodies. */
-async function afterOwnFiles<Value>(holder: string, work: () => Promise<Value>): Promise<Value> {
-  const oneByOne = filesOf.get(holder) ?? pLimit(1)
-  filesOf.set(holder, oneByOne)
-  try {
-    return await oneByOne(work)
-  } finally {
-    if (oneByOne.activeCount + oneByOne.pendingCount === 0) filesOf.delete(holder)
-  }
-}
+const afterOwnFiles = oneByOne()
 
 export interface BodyLimits {
   holder: string

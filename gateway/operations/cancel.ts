@@ -1,3 +1,5 @@
+import { fairShare } from '../platform/fair-share.ts'
+import { oneByOne } from '../platform/one-by-one.ts'
 import { type Action, audit } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { findForeignPayments } from '../records/settlements.ts'
@@ -8,30 +10,57 @@ import type { DriveServices } from '../saga/drive.ts'
 import { askNow } from '../saga/drive.ts'
 import { amend } from '../saga/progress.ts'
 import type { Providers } from '../saga/providers.ts'
+import { bulkSizeMin } from '../saga/queues.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
 import { pastCancelWindow } from './cancel-window.ts'
 import { booksKnowTheChain } from './resume.ts'
+import type { Services } from './services.ts'
 
 /** `pending`: the rail has not answered the recall, or the gateway is halted. The saga goes on with it. */
 export type CancelAnswer = 'will_unwind' | 'too_late' | 'window_closed' | 'pending'
 
+export type CancelServices = DriveServices & Pick<Services, 'intake'>
+
+/** Cancels of one batch that overlapped would each recall every payout, and overtake each other's commits. */
+const afterEarlierCancels = oneByOne()
+/** A large batch is read without a pause, so the process reads one at a time. */
+const readInTurn = fairShare(1)
+
 /** Cancels what can be cancelled, and answers for each transfer, in order of sequence. A sender has less time. */
-export async function cancelTransfers(
-  services: DriveServices,
+export function cancelTransfers(
+  services: CancelServices,
   sequences: number[],
   action: Action,
   { isBySender = false } = {},
 ): Promise<CancelAnswer[]> {
-  let closed = new Set<number>()
-  const wasHalted = await isHalted(services.db)
-  const knowsChain = wasHalted && (await booksKnowTheChain(services))
-  const flagged = await withCommit(services, async ({ tx, now, save }) => {
+  const isBulk = sequences.length >= bulkSizeMin
+  const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> =>
+    isBulk ? readInTurn(action.actor.keyId ?? '', 1, work) : work()
+
+  async function cancel(): Promise<CancelAnswer[]> {
+    const knowsChain = (await isHalted(services.db)) && (await booksKnowTheChain(services))
+    const { recalls, closed } = await inTurn(() => mark(services, sequences, action, { isBySender, knowsChain }))
+    await askNow(services, recalls, isBulk ? services.intake.singles.letPass : undefined)
+    const transfers = await inTurn(() => loadTransfers(services.db, sequences))
+    return transfers.map((transfer) => (closed.has(transfer.sequence) ? 'window_closed' : answerFor(transfer)))
+  }
+  return isBulk ? afterEarlierCancels(action.subject, cancel) : cancel()
+}
+
+/** Marks them all in one commit. Gives those whose provider must be asked, and those that the sender is too late for. */
+function mark(
+  services: DriveServices,
+  sequences: number[],
+  action: Action,
+  { isBySender, knowsChain }: { isBySender: boolean; knowsChain: boolean },
+): Promise<{ recalls: number[]; closed: Set<number> }> {
+  return withCommit(services, async ({ tx, now, save }) => {
     const transfers = await lockTransfers(tx, sequences)
     const halted = await isHalted(tx)
     const paidAlready = await findForeignPayments(tx, transfers)
     const cancellable = transfers.filter(isCancellable)
-    if (isBySender) closed = await pastCancelWindow(tx, cancellable, services.settings, now)
+    const closed = isBySender ? await pastCancelWindow(tx, cancellable, services.settings, now) : new Set<number>()
     const open = cancellable.filter(({ sequence }) => !closed.has(sequence))
     function decide(transfer: Transfer): Transfer {
       const { step, payout, cancel } = transfer.progress
@@ -44,14 +73,9 @@ export async function cancelTransfers(
     }
     await audit(tx, [action], now)
     const saved = await save(open.map(decide))
-    return halted ? [] : saved
+    const recalls = saved.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
+    return { recalls: halted ? [] : sequencesOf(recalls), closed }
   })
-
-  const recalls = flagged.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
-  await askNow(services, sequencesOf(recalls))
-  return (await loadTransfers(services.db, sequences)).map((transfer) =>
-    closed.has(transfer.sequence) ? 'window_closed' : answerFor(transfer),
-  )
 }
 
 const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Transfer): boolean =>

@@ -138,10 +138,17 @@ const askingMaxMs = 5_000
 
 /**
  * Runs transfers that are due at once, although each has a job already, so that a request can report the provider's
- * answer. It starts no call after a few seconds.
+ * answer. It starts no call after a few seconds. `letPass` is awaited before each cohort, with its size.
  */
-export async function askNow(services: DriveServices, cohort: number[]): Promise<void> {
-  if (cohort.length === 0) return
+export async function askNow(
+  services: DriveServices,
+  sequences: number[],
+  letPass?: (size: number) => Promise<void>,
+): Promise<void> {
   const closing = AbortSignal.any([services.closing, AbortSignal.timeout(askingMaxMs)])
-  await drive({ ...services, closing }, [{ cohort, dueAt: atOnce }])
+  for (let start = 0; start < sequences.length && !closing.aborted; start += cohortSizeMax) {
+    const cohort = sequences.slice(start, start + cohortSizeMax)
+    await letPass?.(cohort.length)
+    await drive({ ...services, closing }, [{ cohort, dueAt: atOnce }])
+  }
 }

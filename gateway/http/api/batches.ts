@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
-import { type CancelAnswer, cancelTransfers } from '../../operations/cancel.ts'
+import { type CancelAnswer, type CancelServices, cancelTransfers } from '../../operations/cancel.ts'
 import type { Services } from '../../operations/services.ts'
 import {
   type Batch,
@@ -10,7 +10,6 @@ import {
   sequencesOfBatch,
   transferIdsOfBatch,
 } from '../../records/batches.ts'
-import type { DriveServices } from '../../saga/drive.ts'
 import { visible } from '../access.ts'
 import { exportResults } from '../export/batch-results.ts'
 import { type BatchJson, batchShape, batchSummaryJson, batchSummaryShape } from '../shapes/batches.ts'
@@ -46,7 +45,7 @@ async function showAfterWaiting(
   return inTurn(() => showBatch(services, caller, id))
 }
 
-export const batchRoutes = (services: DriveServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
+export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
   route({
     method: 'get',
     path: '/v1/batches',

@@ -1,12 +1,11 @@
 import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
-import { cancelTransfers } from '../../operations/cancel.ts'
+import { type CancelServices, cancelTransfers } from '../../operations/cancel.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { journalsOfTransfer } from '../../records/journals.ts'
 import { findTransfer, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
 import { isMoving, statuses } from '../../records/transfers/transfer.ts'
-import type { DriveServices } from '../../saga/drive.ts'
 import { visible } from '../access.ts'
 import { exportReceipt } from '../export/receipt.tsx'
 import {
@@ -52,7 +51,7 @@ export async function accountFilter(
   return asked === undefined || (boundTo && asked?.id !== boundTo.id) ? null : { account: asked?.number }
 }
 
-export const transferRoutes = (services: DriveServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
+export const transferRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
   route({
     method: 'get',
     path: '/v1/transfers/:id',

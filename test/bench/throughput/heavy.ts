@@ -55,9 +55,13 @@ const kinds = {
   },
 
   async '40 cancels of a batch of 5,000'({ client }, account) {
-    const { id } = await sendBatch(client, account, () => order({ rail: 'sepa_instant', name: 'Test Pending' }))
-    await sleep(10_000)
+    const id = await sendPending(client, account)
     return async () => void (await atOnce(40, () => client.post(`/v1/batches/${id}/cancel`, {})))
+  },
+
+  async 'cancels of 8 batches of 5,000'({ client }, account) {
+    const ids = await atOnce(8, () => sendPending(client, account))
+    return async () => void (await Promise.all(ids.map((id) => client.post(`/v1/batches/${id}/cancel?wait=120`, {}))))
   },
 
   async '40 replays of 90,000 events'({ client }, account) {
@@ -89,6 +93,17 @@ const kinds = {
 
 const sendBatch = (client, account, row) =>
   client.post('/v1/batches', { account_id: account, transfers: times(5_000, row) })
+
+/** Gives the id of a batch whose payouts are all with the provider, which has paid none. */
+async function sendPending(client, account) {
+  const { id, transfer_ids } = await sendBatch(client, account, () =>
+    order({ rail: 'sepa_instant', name: 'Test Pending' }),
+  )
+  const isSubmitted = ({ step, event }) => step === 'payout' && event === 'submitted'
+  while (!(await client.get(`/v1/transfers/${transfer_ids.at(-1)}`)).timeline.some(isSubmitted)) await sleep(500)
+  await sleep(3_000)
+  return id
+}
 
 async function startReceiver() {
   const server = createServer((request, response) => request.url === '/answers' && response.end())

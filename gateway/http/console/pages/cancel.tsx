@@ -1,9 +1,8 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { cancelTransfers } from '../../../operations/cancel.ts'
+import { type CancelServices, cancelTransfers } from '../../../operations/cancel.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batches.ts'
-import type { DriveServices } from '../../../saga/drive.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
@@ -47,7 +46,7 @@ export async function cancelPage(visit: Visit, form: Form = {}, problem?: Proble
   )
 }
 
-export async function submitCancel(visit: Visit, services: DriveServices): Promise<Response> {
+export async function submitCancel(visit: Visit, services: CancelServices): Promise<Response> {
   const [{ id, sequence }, form] = [await transferOf(visit), await readForm(visit)]
   async function cancel(): Promise<Response> {
     const action = { actor: visit.var.caller, action: 'transfer.cancel', subject: id, ...validate(reasonBody, form) }
@@ -74,7 +73,7 @@ export async function cancelBatchPage(visit: Visit, form: Form = {}, problem?: P
   ])
 }
 
-export async function submitBatchCancel(visit: Visit, services: DriveServices): Promise<Response> {
+export async function submitBatchCancel(visit: Visit, services: CancelServices): Promise<Response> {
   const [batch, form] = [await batchOf(visit), await readForm(visit)]
   async function cancel(): Promise<Response> {
     const action = { actor: visit.var.caller, action: 'batch.cancel', subject: batch.id, ...validate(reasonBody, form) }
