@@ -5,6 +5,10 @@ import { join } from 'node:path'
 /** `ps` gives CPU time as [[hours:]minutes:]seconds. With `S`, that of children which have ended is included. */
 const seconds = (time) => time.split(':').reduce((total, part) => total * 60 + Number(part), 0)
 
+/** What a virtual machine's host has kept from it. Linux counts that in hundredths of a second. */
+const stolenSeconds = () =>
+  process.platform === 'linux' ? Number(readFileSync('/proc/stat', 'utf8').split(/\s+/)[8]) / 100 : 0
+
 /** CPU seconds so far for each part of the stack, and the resident memory of the largest gateway. */
 export function usageOf({ database, chain, gateways }) {
   const postmaster = Number(readFileSync(join(database.dir, 'data/postmaster.pid'), 'utf8').split('\n')[0])
@@ -27,6 +31,7 @@ export function usageOf({ database, chain, gateways }) {
       postgres: cpuOf(postmaster),
       anvil: cpuOf(chain.pid),
       load: (user + system) / 1e6,
+      stolen: stolenSeconds(),
     },
     gatewayMb: Math.max(...gateways.map(({ pid }) => processes.find((each) => each.pid === pid).rssMb)),
   }
