@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { screen } from '../gateway/saga/steps/screen.ts'
 import { order } from './support/api.ts'
@@ -53,6 +54,9 @@ test('while a payroll fills the backlog, only its account’s batches are refuse
 
   stalled.mockRestore()
   expect((await sandbox.get(`/v1/batches/${payroll.body.id}?wait=60`)).counts.completed).toBe(60)
+  // A count of the backlog is kept for half a second.
+  await sleep(600)
+  expect((await batch(employer, 1)).status).toBe(202)
 })
 
 test('a task makes no job until it has work', async () => {

@@ -58,14 +58,14 @@ export function createIntake(services: CommitServices): Intake {
 
   async function isOverloadedFor(request: Pick<SendRequest, 'id' | 'account'>): Promise<boolean> {
     const isInBatch = isBatch(request)
-    const { due, causedBy } = await backlog.forceFetch('due')
     const { backlogMax } = services.settings
-    const times = headroom[isInBatch ? 'batch' : 'single']
-    const isCause = causedBy.has(ownerOf({ account: request.account.number, isInBatch }))
-    return (
-      transfersWaiting > transfersWaitingMax * (isInBatch ? 1 : 2) ||
-      (isCause ? due > backlogMax : due >= backlogMax * times)
-    )
+    const owner = ownerOf({ account: request.account.number, isInBatch })
+    const isTooLong = ({ due, causedBy }: Backlog): boolean =>
+      causedBy.has(owner) ? due > backlogMax : due >= backlogMax * headroom[isInBatch ? 'batch' : 'single']
+    // The last count may be from any time ago, so it can let a request in, but only a fresh one refuses it.
+    const isBehind =
+      isTooLong(await backlog.forceFetch('due')) && isTooLong(await backlog.forceFetch('due', { allowStale: false }))
+    return isBehind || transfersWaiting > transfersWaitingMax * (isInBatch ? 1 : 2)
   }
 
   /** One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs. */
