@@ -145,6 +145,7 @@ export async function askNow(
   sequences: number[],
   letPass?: (size: number) => Promise<void>,
 ): Promise<void> {
+  if (sequences.length === 0) return
   const closing = AbortSignal.any([services.closing, AbortSignal.timeout(askingMaxMs)])
   for (let start = 0; start < sequences.length && !closing.aborted; start += cohortSizeMax) {
     const cohort = sequences.slice(start, start + cohortSizeMax)
