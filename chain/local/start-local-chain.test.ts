@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers'
 import { inspect } from 'node:util'
 import { createPublicClient, erc20Abi, http, parseAbi } from 'viem'
 import { expect, onTestFinished, test } from 'vitest'
@@ -6,6 +7,7 @@ import { vaultAbi } from '../vault-artifact.ts'
 import { baseFeeWei, nextBaseFee } from './fees.ts'
 import { installUsdc, mintUsdc, startAnvil, startLocalChain } from './index.ts'
 import { listen } from './listen.ts'
+import { repay as repayAt } from './repay.ts'
 import { rpcAt } from './rpc.ts'
 
 async function open(options = {}) {
@@ -83,6 +85,29 @@ test('a repayment that is waiting in the pool is not sent again', async () => {
   const first = repay('acme', 40n)
   await expect.poll(() => rpc('txpool_status')).toMatchObject({ pending: '0x1' })
   await Promise.all([first, repay('acme', 40n), rpc('evm_mine')])
+  await rpc('evm_mine')
+  expect(await balanceOf(partners.acme.address)).toBe(60n)
+})
+
+test('a repayment is not sent again while the partner’s nonce has moved and its block is not there yet', async () => {
+  const { rpc, rpcUrl, usdc, vault, partners, balanceOf } = await open()
+  await mintUsdc(rpcUrl, partners.acme.address, 100n)
+  await rpc('evm_setAutomine', false)
+  let looks = 0
+  const midBlock = await listen(async (request, response) => {
+    const call = await json(request)
+    if (call.method === 'eth_getLogs') looks++
+    if (call.method === 'eth_getTransactionCount') call.params[1] = 'pending'
+    const headers = { 'content-type': 'application/json' }
+    const answer = await fetch(rpcUrl, { method: 'POST', headers, body: JSON.stringify(call) })
+    response.writeHead(200, headers).end(await answer.text())
+  })
+  onTestFinished(midBlock.close)
+
+  const repaid = repayAt({ rpcUrl: midBlock.url, usdc, vault, vaultBlock: 0, partner: partners.acme, totalRepaid: 40n })
+  await expect.poll(() => looks).toBeGreaterThan(2)
+  await rpc('evm_mine')
+  await repaid
   await rpc('evm_mine')
   expect(await balanceOf(partners.acme.address)).toBe(60n)
 })
