@@ -2,6 +2,7 @@
 export const pinnedSeeds = [
   // A gateway that froze in the middle of a statement kept its locks for ever.
   // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
+  // It has also left a transfer of the storm unsettled in the backup, which the checker did not allow for.
   5,
   // Anvil itself deadlocked and the run never ended.
   // Later, as in seed 12, the back office read the rails' records while Postgres was restarting.

@@ -43,9 +43,12 @@ export const bookRules = {
     }
   },
 
-  'each transfer has the journals of its outcome': forEachTransfer(function* ({ transfer, journals, settled }) {
-    // A backup may be older than its batch's settlements, which the transfers then take over.
-    const isAside = ({ kind }) => kind === 'settlement_matched' && transfer.external_id?.startsWith('restored,')
+  'each transfer has the journals of its outcome': forEachTransfer(function* (
+    { transfer, journals, settled },
+    { unsettledInBackup },
+  ) {
+    // A backup may be older than a settlement, which its transfers then take over.
+    const isAside = ({ kind }) => kind === 'settlement_matched' && unsettledInBackup.includes(transfer.id)
     const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
     const allowed = {
       completed: [forwardKinds],

@@ -4,7 +4,7 @@ import { hasPostgres } from '../../support/database.ts'
 import { paths } from '../sweep/paths.ts'
 import { openStage } from '../sweep/stage.ts'
 import { check, rules } from './check.ts'
-import { partsOf, plants } from './plants.ts'
+import { partsOf, plants, takeOverSettlement } from './plants.ts'
 
 test('every rule has a violation to catch', () => {
   expect(Object.keys(plants).sort()).toEqual(Object.keys(rules).sort())
@@ -40,6 +40,13 @@ describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
 
   test('no rule is violated', () => {
     expect(check(evidence)).toEqual([])
+  })
+
+  test('any transfer that a backup held unsettled may take its settlement over', () => {
+    const restored = partsOf(structuredClone(evidence))
+    takeOverSettlement(restored)
+    expect(check({ ...restored, unsettledInBackup: [restored.paid.transfer.id] })).toEqual([])
+    expect(check({ ...restored, unsettledInBackup: [restored.refunded.transfer.id] })).toHaveLength(1)
   })
 
   const cases = Object.entries(plants).flatMap(([rule, ways]) => Object.entries(ways).map((way) => [rule, ...way]))

@@ -5,9 +5,10 @@ const settledEvent = parseAbiItem('event Settled(bytes16 indexed transferId, add
 /**
  * All that the rules judge, as plain data: what the clients were `told`, what the gateway has `shown`, and what the two
  * witnesses, the `chain` and the `rails`, hold. `site` says where they are, and which address each provider's partner has.
- * `replies` are what providers answered, where the run has listened in.
+ * `replies` are what providers answered, where the run has listened in, and `unsettledInBackup` is what `readUnsettled`
+ * gave, where it has restored a backup.
  */
-export async function gatherEvidence({ site, sql, api, told, lookout, replies = [] }) {
+export async function gatherEvidence({ site, sql, api, told, lookout, replies = [], unsettledInBackup = [] }) {
   await lookout.look()
   const [shown, books, chain, rails] = await Promise.all([
     readApi(api),
@@ -15,7 +16,16 @@ export async function gatherEvidence({ site, sql, api, told, lookout, replies = 
     readChain(site),
     readRails(sql, lookout.atFirstSight),
   ])
-  return { partnerByProvider: site.partnerByProvider, told, shown: { ...shown, ...books }, chain, rails, replies }
+  const { partnerByProvider } = site
+  return { partnerByProvider, told, shown: { ...shown, ...books }, chain, rails, replies, unsettledInBackup }
+}
+
+/** The transfers whose settlement is not booked. Read it from a restored database before any gateway starts. */
+export async function readUnsettled(sql) {
+  const rows = await sql`
+    select 'tr_' || replace(id::text, '-', '') from gateway.transfer
+    where not exists (select from ledger.journal where subject = sequence and kind = 'settle')`.values()
+  return rows.flat()
 }
 
 async function readApi(api) {

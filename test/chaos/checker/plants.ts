@@ -28,6 +28,10 @@ export function partsOf(evidence) {
   return { ...evidence, ...Object.fromEntries(labels.map((label) => [label, about(label)])) }
 }
 
+/** Gives the paid transfer the journal that follows a restore from before its settlement. */
+export const takeOverSettlement = ({ shown, paid }) =>
+  shown.journals.push({ ...paid.journals.at(-1), id: 'new', kind: 'settlement_matched', entries: [] })
+
 /** For each rule, ways to break it. */
 export const plants = {
   'every accepted transfer exists and has ended': {
@@ -119,6 +123,7 @@ export const plants = {
   'each transfer has the journals of its outcome': {
     'no recovery_due': ({ shown, refunded }) =>
       remove(shown.journals, find(refunded.journals, { kind: 'recovery_due' })),
+    'a settlement taken over, though no backup lacked it': takeOverSettlement,
   },
   'nothing is posted or paid without a recorded clear': {
     'no clear': ({ shown, paid }) => remove(shown.clears, paid.clear),

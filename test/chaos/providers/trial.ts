@@ -9,7 +9,7 @@ import { apiAt } from '../../support/api.ts'
 import { findPostgres } from '../../support/postgres.ts'
 import { check } from '../checker/check.ts'
 import { isRefunded, sum } from '../checker/dossier.ts'
-import { gatherEvidence } from '../checker/evidence.ts'
+import { gatherEvidence, readUnsettled } from '../checker/evidence.ts'
 import { createClient } from '../client.ts'
 import { untilChainIsBooked } from '../run/come-to-rest.ts'
 import { faults } from '../run/faults.ts'
@@ -30,8 +30,8 @@ const gatewayFaults = [
 /** These go by the simulator's records, which has one for a key that is closed before it is sent. A stand-in has none. */
 const simulatorRules = ['a payout stays with one provider', 'nothing is unwound past the pivot']
 const journalsRule = 'each transfer has the journals of its outcome'
-/** A restore and a charge on a return add these to a transfer's steps. */
-const sideJournals = ['settlement_matched', 'return_charge']
+/** A charge on a return adds this to a transfer's steps. */
+const sideJournal = 'return_charge'
 
 const run = (program, ...args) => promisify(execFile)(join(findPostgres(), program), args)
 
@@ -104,11 +104,13 @@ async function restoreBehindProvider(world, account, { seed, say, logDir }) {
   const template = new URL('template1', world.postgres.url).href
   await run('dropdb', '--force', '--maintenance-db', template, new URL(world.postgres.url).pathname.slice(1))
   await run('pg_restore', '--exit-on-error', '--create', '--dbname', template, backup)
+  const unsettledInBackup = await readUnsettled(world.sql)
   await Promise.all(Array.from({ length: gatewayCount - 1 }, fleet.start))
   const findHalt = async () => (await operator.openCases()).find(({ kind }) => kind === 'chain_diverged')
   const halt = await until(world, 'the halt', findHalt)
   const resume = async () => (await operator.decide(halt, { decision: 'resume' })) !== 'decision_refused'
   await Promise.all([until(world, '`resume`', resume), ...ids.slice(0, batchSize / 4).map(client.cancel)])
+  return unsettledInBackup
 }
 
 async function untilAllHaveEnded(world) {
@@ -197,7 +199,7 @@ export async function runTrial(built, witness, options, onStop) {
   const met = await storm(world, account, options)
   say('the faults have stopped')
   await untilAllHaveEnded(world)
-  await restoreBehindProvider(world, account, options)
+  const unsettledInBackup = await restoreBehindProvider(world, account, options)
   await untilAllHaveEnded(world)
   witness.calm()
   await untilChainIsBooked(world)
@@ -206,10 +208,11 @@ export async function runTrial(built, witness, options, onStop) {
   // Fees come with the statement, which is read every two seconds.
   await pause(6_000)
   while ((await client.followFeed()).length > 0);
-  const gathered = await gatherEvidence({ site, sql, api, told: client.told, lookout: { look: noteConfirmed } })
+  const lookout = { look: noteConfirmed }
+  const gathered = await gatherEvidence({ site, sql, api, told: client.told, lookout, unsettledInBackup })
   const evidence = { ...gathered, rails: railsOf(world, gathered.shown.transfers) }
   const { breaks } = await api.get('/v1/reconciliation?full=true')
-  const journals = evidence.shown.journals.filter(({ kind }) => !sideJournals.includes(kind))
+  const journals = evidence.shown.journals.filter(({ kind }) => kind !== sideJournal)
   const violations = [
     ...check(evidence).filter(({ rule }) => ![...simulatorRules, journalsRule].includes(rule)),
     ...check({ ...evidence, shown: { ...evidence.shown, journals } }).filter(({ rule }) => rule === journalsRule),

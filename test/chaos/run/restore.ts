@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { order } from '../../support/api.ts'
 import { findPostgres } from '../../support/postgres.ts'
+import { readUnsettled } from '../checker/evidence.ts'
 import { gatewayCount } from './world.ts'
 
 const rails = ['mpesa', 'nip', 'sepa_instant', 'faster_payments']
@@ -63,6 +64,7 @@ export async function restoreBetweenAttempts(world, { say, logDir, hush }) {
   await fleet.killAll()
   await restore(world, backup)
   const forgotten = (await secondAttempts()).length
+  const unsettledInBackup = await readUnsettled(sql)
   await Promise.all(Array.from({ length: gatewayCount - 1 }, fleet.start))
 
   const halt = await until(world, async () =>
@@ -76,5 +78,5 @@ export async function restoreBetweenAttempts(world, { say, logDir, hush }) {
     resumed.then((isResumed) => isResumed || Promise.reject(new Error('`resume` was refused.'))),
   ])
   goOn()
-  return { 'attempts forgotten': forgotten }
+  return { forgotten, unsettledInBackup }
 }

@@ -59,7 +59,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
 
   say(`sending ${transfers} transfers`)
   const faults = await Promise.race([storm(world, { seed, transfers, say }), failAfter(stormMaxMs(transfers), world)])
-  const restore = await restoreBetweenAttempts(world, { say, logDir, hush })
+  const { forgotten, unsettledInBackup } = await restoreBetweenAttempts(world, { say, logDir, hush })
   await untilAllHaveEnded(world, say)
   await stopRepaying()
   await untilChainIsBooked(world)
@@ -68,7 +68,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
 
   const api = apiAt(fleet.inState('up')[0].url, keys.auditor)
   const told = { ...client.told, decisions: operator.told.decisions }
-  const evidence = await gatherEvidence({ site, sql, api, told, lookout, replies })
+  const evidence = await gatherEvidence({ site, sql, api, told, lookout, replies, unsettledInBackup })
   const { breaks } = await api.get('/v1/reconciliation?full=true')
   const violations = [
     ...check(evidence),
@@ -79,7 +79,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
   if (violations.length > 0) writeFileSync(join(logDir, 'evidence.json'), JSON.stringify(evidence, asText))
   return {
     ...summarize(evidence, faults, client.retried),
-    restore,
+    restore: { 'attempts forgotten': forgotten },
     takeovers: takeovers.results(),
     violations,
   }
