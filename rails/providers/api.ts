@@ -3,7 +3,7 @@ import type { CallOptions, RailAnswer } from '../rail.ts'
 
 export interface ApiReply {
   status: number
-  /** `undefined` where it is not JSON. */
+  /** `undefined` where it is not JSON, or is over `replyBytesMax`. */
   body: unknown
   retryAfterMs: number | undefined
 }
@@ -25,6 +25,20 @@ export const baseUrl = z
   .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'Give only the host, with no path.')
   .transform((url) => new URL(url).origin)
 
+/** The largest honest reply is a page of a hundred transfers. */
+const replyBytesMax = 4 * 2 ** 20
+
+function atMost(bytesMax: number): TransformStream<Uint8Array, Uint8Array> {
+  let size = 0
+  return new TransformStream({
+    transform(chunk, controller): void {
+      size += chunk.length
+      if (size > bytesMax) throw new RangeError('The reply is too large.')
+      controller.enqueue(chunk)
+    },
+  })
+}
+
 /** Gives each call of an adapter its own `Send`, which keeps every request after the first within the rate limit. */
 export function bearerApi(origin: string, secret: string): (options?: CallOptions) => Send {
   return ({ signal, nextRequest } = {}) => {
@@ -40,7 +54,7 @@ export function bearerApi(origin: string, secret: string): (options?: CallOption
       })
       return {
         status: response.status,
-        body: await response.json().catch(() => undefined),
+        body: await new Response(response.body?.pipeThrough(atMost(replyBytesMax))).json().catch(() => undefined),
         retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || undefined,
       }
     }
