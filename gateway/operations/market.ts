@@ -14,6 +14,7 @@ import { readRates } from '../records/rates.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import { readStoppages } from '../records/stoppages.ts'
 import type { Settings } from '../saga/settings.ts'
+import { networkFeeEstimator } from './network-fee.ts'
 import { createPartners, type Partners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
@@ -42,14 +43,7 @@ interface Snapshot {
 }
 
 export function createMarket(db: Database, chain: Chain, settings: Settings, now: () => Date): Market {
-  // The fee is an estimate anyway, so quotes keep the last one while the node is slow or away.
-  const fees = new LRUCache<'fee', bigint>({
-    max: 1,
-    ttl: 10_000,
-    allowStale: true,
-    noDeleteOnFetchRejection: true,
-    fetchMethod: () => chain.estimateFeeWei().catch(() => Promise.reject(noFeeEstimate())),
-  })
+  const estimateFeeWei = networkFeeEstimator(chain, now)
   const snapshots = new LRUCache<number, Snapshot>({
     max: 4,
     ttl: 1_000,
@@ -57,7 +51,7 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     async fetchMethod(): Promise<Snapshot> {
       const rates = await readRates(db)
       const disputed = await disputedCurrencies(db, rates)
-      return { rates, disputed, networkFeeWei: await fees.forceFetch('fee'), tariffs: new Map() }
+      return { rates, disputed, networkFeeWei: await estimateFeeWei(), tariffs: new Map() }
     },
   })
   const stoppages = new LRUCache<number, Stoppages>({
@@ -161,6 +155,3 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     },
   }
 }
-
-const noFeeEstimate = (): Problem =>
-  new Problem('unavailable', 'The chain’s node cannot be reached, so the network fee is unknown. Try again shortly.')
