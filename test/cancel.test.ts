@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { cancelTransfers } from '../gateway/operations/cancel.ts'
+import { findBatch, sequencesOfBatch } from '../gateway/records/batches.ts'
 import { eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
@@ -173,15 +175,16 @@ test('cancels that wait for their batch keep none of their key’s other request
   }
 })
 
+function pendingBatch(account, size) {
+  const transfers = Array.from({ length: size }, () =>
+    order({ amount: '10.00', rail: 'sepa_instant', name: 'Test Pending' }),
+  )
+  return sandbox.post('/v1/batches', { account_id: account, transfers })
+}
+
 test('a large batch is recalled as bulk work, by one cancel at a time, and delays the marking of no other', async () => {
   const account = await sandbox.fundedAccount('10000.00')
-  async function pendingBatch(size) {
-    const transfers = Array.from({ length: size }, () =>
-      order({ amount: '10.00', rail: 'sepa_instant', name: 'Test Pending' }),
-    )
-    return sandbox.post('/v1/batches', { account_id: account, transfers })
-  }
-  const [large, other] = [await pendingBatch(520), await pendingBatch(50)]
+  const [large, other] = [await pendingBatch(account, 520), await pendingBatch(account, 50)]
   await sandbox.advance(0)
   let finish
   const passed = new Promise((end) => (finish = end))
@@ -200,6 +203,34 @@ test('a large batch is recalled as bulk work, by one cancel at a time, and delay
   }
   expect((await Promise.all(cancels)).map(({ counts }) => counts.compensated)).toEqual([520, 520, 50])
   expect((await sandbox.balance(account)).available).toEqual(eur('10000.00'))
+})
+
+test('an account’s large cancels take turns with another’s, however many keys it has', async () => {
+  const [busy, other] = [await sandbox.fundedAccount('10000.00'), await sandbox.fundedAccount('10000.00')]
+  const { db } = sandbox.services
+  const requests = []
+  for (const id of [busy, busy, busy, busy, busy, busy, other]) {
+    const batch = await findBatch(db, (await pendingBatch(id, 50)).id)
+    const key = await sandbox.post('/v1/keys', { name: 'App', role: 'client', account_id: id })
+    requests.push({ batch, actor: await sandbox.services.callers.identify(key.secret) })
+  }
+  await sandbox.advance(0)
+
+  // The first commit is held up until the others are in line behind it.
+  let release
+  const released = new Promise((end) => (release = end))
+  const marked = new Set()
+  const cancels = []
+  for (const { batch, actor } of requests) {
+    const transaction = (work) => released.then(() => marked.add(batch.id) && db.transaction(work))
+    const services = { ...sandbox.services, db: Object.assign(Object.create(db), { transaction }) }
+    const action = { actor, action: 'batch.cancel', subject: batch.id }
+    cancels.push(cancelTransfers(services, sequencesOfBatch(batch), action, actor.boundTo))
+    await sleep(100)
+  }
+  release()
+  await Promise.all(cancels)
+  expect([...marked].slice(0, -1)).toContain(requests.at(-1).batch.id)
 })
 
 test('cancel at random moments on 200 transfers: each is paid or refunded, never both, and as the answer said', async () => {

@@ -2,9 +2,10 @@
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { holderOf } from '../operations/callers.ts'
 import { giveWay } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
-import { holderOf, mebibyte, Tally } from './tally.ts'
+import { mebibyte, Tally } from './tally.ts'
 import { lightRowsMax } from './turns.ts'
 
 /** A connection's own buffers take an answer of this length, whether or not its client reads. */

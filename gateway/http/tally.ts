@@ -1,9 +1,4 @@
-import type { Caller } from '../operations/callers.ts'
-
 export const mebibyte = 1024 * 1024
-
-/** Whose share a request uses. An account gains nothing by having many keys. */
-export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
 
 /** The bytes that are in memory for each holder, and for all. */
 export class Tally {

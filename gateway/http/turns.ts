@@ -1,10 +1,9 @@
 // A caller's requests take turns at the database, so that no burst of them keeps everyone else's transfers from it.
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { Caller } from '../operations/callers.ts'
+import { type Caller, holderOf } from '../operations/callers.ts'
 import { restMsAfter } from '../platform/give-way.ts'
 import { Problem } from '../platform/problem.ts'
-import { holderOf } from './tally.ts'
 
 /** For one caller. Each kind also counts as `light`, which is half of the pool. */
 const atOnceMax = { light: 8, consolePage: 4, longList: 1, longJob: 1 }

@@ -14,6 +14,9 @@ export interface Caller extends Actor {
   boundTo: Pick<Account, 'id' | 'number'> | null
 }
 
+/** Whose share a request uses. An account gains nothing by having many keys. */
+export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
+
 export interface Callers {
   /** Undefined for a key that is unknown, expired or revoked. */
   identify(secret: string): Promise<Caller | undefined>

@@ -13,6 +13,7 @@ import type { Providers } from '../saga/providers.ts'
 import { bulkSizeMin } from '../saga/queues.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
+import { type Caller, holderOf } from './callers.ts'
 import { pastCancelWindow } from './cancel-window.ts'
 import { booksKnowTheChain } from './resume.ts'
 import type { Services } from './services.ts'
@@ -27,16 +28,17 @@ const afterEarlierCancels = oneByOne()
 /** A large batch is read without a pause, so the process reads one at a time. */
 const readInTurn = fairShare(1)
 
-/** Cancels what can be cancelled, and answers for each transfer, in order of sequence. A sender has less time. */
+/** Cancels what can be cancelled, and answers for each transfer, in order of sequence. A bound key has less time. */
 export function cancelTransfers(
   services: CancelServices,
   sequences: number[],
   action: Action,
-  { isBySender = false } = {},
+  boundTo: Caller['boundTo'] = null,
 ): Promise<CancelAnswer[]> {
   const isBulk = sequences.length >= bulkSizeMin
-  const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> =>
-    isBulk ? readInTurn(action.actor.keyId ?? '', 1, work) : work()
+  const isBySender = boundTo !== null
+  const holder = holderOf({ boundTo, keyId: action.actor.keyId ?? '' })
+  const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> => (isBulk ? readInTurn(holder, 1, work) : work())
 
   async function cancel(): Promise<CancelAnswer[]> {
     const knowsChain = (await isHalted(services.db)) && (await booksKnowTheChain(services))

@@ -106,7 +106,7 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
       const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }
       const answers = await inTurn(async () => {
         const sequences = sequencesOfBatch(await visibleBatch(services, caller, id))
-        return cancelTransfers(services, sequences, action, { isBySender: caller.boundTo !== null })
+        return cancelTransfers(services, sequences, action, caller.boundTo)
       })
       const batch = await showAfterWaiting(services, call)
       const answered = (...wanted: CancelAnswer[]): string[] =>

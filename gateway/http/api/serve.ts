@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Context } from 'hono'
 import { z } from 'zod'
+import { holderOf } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
@@ -17,7 +18,6 @@ import {
   valuesMaxIn,
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
-import { holderOf } from '../tally.ts'
 import { type InTurn, lightRowsMax, withTurns } from '../turns.ts'
 import type { Route } from './route.ts'
 

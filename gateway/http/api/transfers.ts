@@ -117,7 +117,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     async handle({ caller, id, body }) {
       const { sequence } = await visibleTransfer(services, caller, id)
       const action = { actor: caller, action: 'transfer.cancel', subject: id, reason: body.reason }
-      const [answer] = await cancelTransfers(services, [sequence], action, { isBySender: caller.boundTo !== null })
+      const [answer] = await cancelTransfers(services, [sequence], action, caller.boundTo)
       if (answer === 'window_closed') {
         const minutes = Number((services.settings.cancelWindowMs / 60_000).toFixed(1))
         throw new Problem(

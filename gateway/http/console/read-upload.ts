@@ -1,6 +1,6 @@
+import { holderOf } from '../../operations/callers.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
-import { holderOf } from '../tally.ts'
 import type { Visit } from './visit.ts'
 
 interface Upload {
