@@ -253,6 +253,18 @@ test('a journal and an adjustment name the customer whose money they move', asyn
   for (const path of ['/adjustments', journal]) expect(await textOf(path)).toMatch(/customer:acct_\S+ Jürgen Müller/)
 })
 
+test('an adjustment shows the id that the close names it by, and offers Approve only to a second person', async () => {
+  const entries = [
+    { account: 'assets:own-bank', direction: 'debit', amount: '1', currency: 'EUR' },
+    { account: 'equity:funding', direction: 'credit', amount: '1', currency: 'EUR' },
+  ]
+  const { id } = await sandbox.post('/v1/adjustments', { reason: 'Capital', entries })
+  const cardFor = async (visitor) => (await visitor.get('/adjustments')).text.split(/Adjustment \d+/)[1]
+  expect(await cardFor(operator)).toMatch(new RegExp(`${id} .* Reject`))
+  expect(await cardFor(operator)).not.toContain('Approve')
+  expect(await cardFor(await signIn(sandbox.url, sandbox.keys.approver))).toContain('Approve and post')
+})
+
 test('what is left of a batch is cancelled, and one that was paid says that it is too late', async () => {
   const send = async (...names) => {
     const transfers = names.map((name) => row({ name }))

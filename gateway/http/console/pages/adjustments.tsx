@@ -64,8 +64,8 @@ const Proposal = ({ filled, accounts }: { filled: Filled; accounts: string[] }):
         ))}
       </datalist>
       <section class="fields">
-        <Input label="Debit" name="debit" filled={filled} list="accounts" required />
-        <Input label="Credit" name="credit" filled={filled} list="accounts" required />
+        <Input label="Account to debit" name="debit" filled={filled} list="accounts" required />
+        <Input label="Account to credit" name="credit" filled={filled} list="accounts" required />
         <Input label="Amount" name="amount" filled={filled} inputmode="decimal" required />
         <Choice label="Currency" name="currency" filled={filled} choices={currencies} />
         <Input label="Reason" name="reason" filled={filled} required />
@@ -85,7 +85,9 @@ interface ProposedProps {
 function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
   const { id, number, status, reason, caseId, journal, createdAt, createdBy, decidedAt, decidedBy } = adjustment
   const { caller } = visit.var
+  const mayApprove = mayChange(caller, 'approver') && caller.keyId !== createdBy.keyId
   const facts = {
+    Id: <code>{id}</code>,
     Reason: <Text of={reason} />,
     Case: caseId && <Link to="case" id={caseId} />,
     Journal: journal !== null && <Link to="journal" id={journalId(journal)} />,
@@ -110,7 +112,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
       />
       {status === 'proposed' && mayChange(caller, ['approver', 'treasury']) && (
         <form class="filters" method="post" action={`/console/adjustments/${id}/approve`}>
-          {mayChange(caller, 'approver') && <button type="submit">Approve and post</button>}
+          {mayApprove && <button type="submit">Approve and post</button>}
           <button type="submit" class="quiet" formaction={`/console/adjustments/${id}/reject`}>
             Reject
           </button>
