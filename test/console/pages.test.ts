@@ -92,6 +92,8 @@ describe.each(engines)('on %s', (engine) => {
       expect(text).toContain(`revenue:${name} ${books[`revenue:${name} EUR`].slice(1)} EUR`)
     expect(text).toContain(`expenses:network-fee ${books['expenses:network-fee ETH']} ETH`)
     expect(await textOf('/profit?until=2020-01-01T00:00')).toContain('Profit 0.00 EUR')
+    expect(text).toContain('Since the books began.')
+    expect(await textOf('/profit?from=2020-01-01T00:00')).not.toContain('Since the books began.')
   })
 
   test('the trial balance can be read as of any time, and a statement runs down to the deposit', async () => {

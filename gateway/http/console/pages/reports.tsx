@@ -89,7 +89,7 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
   )
   return booksPage(
     visit,
-    { title: 'Profit', note: noteOn(report), filters },
+    { title: 'Profit', note: `${report.from ? '' : 'Since the books began. '}${noteOn(report)}`, filters },
     <Tiles
       figures={{
         Profit: report.profit,
