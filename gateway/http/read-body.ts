@@ -30,7 +30,7 @@ export interface BodyLimits {
   holder: string
   bytesMax: number
   isFile?: boolean
-  /** A quick check of a large body, so that one past a limit is refused without waiting for its turn. */
+  /** A quick check of every body, so that one past a limit is refused without waiting for its turn. */
   vet?(bytes: Buffer): void
 }
 
@@ -60,9 +60,10 @@ export async function withBody<Value>(
 
   try {
     const bytes = await readBytes(context, bytesMax, holdUpTo)
-    if (!isFile && bytes.length <= bodyBytesMaxDefault) return await use(bytes)
-    await giveWay()
+    const isSmall = !isFile && bytes.length <= bodyBytesMaxDefault
+    if (!isSmall) await giveWay()
     vet?.(bytes)
+    if (isSmall) return await use(bytes)
     const weight = Math.min(Math.max(bytes.length, weightMin), weightMax)
     const work = (): Promise<Value> =>
       inTurn(holder, weight, async () => {

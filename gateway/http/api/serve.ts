@@ -11,7 +11,7 @@ import { checkJsonBounds } from '../json-bounds.ts'
 import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
 import {
   idempotencyKeyRequired,
-  parseJson,
+  parseCheckedJson,
   readIdempotencyKey,
   readMediaType,
   validate,
@@ -52,7 +52,7 @@ export async function serveRoute(
   const bytesMax = route.bodyBytesMax ?? bodyBytesMaxDefault
 
   async function answer(bytes: Buffer, inTurn: InTurn = (work) => work()): Promise<Response> {
-    const json = route.body && parseJson(bytes, valuesMaxIn(bytesMax))
+    const json = route.body && parseCheckedJson(bytes)
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
     if (!key && route.idempotency === 'required') throw idempotencyKeyRequired()
