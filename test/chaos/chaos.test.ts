@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { afterAll, beforeAll, describe, test } from 'vitest'
 import { hasPostgres } from '../support/database.ts'
 import { pinnedSeeds } from './pinned-seeds.ts'
@@ -5,6 +6,7 @@ import { bundleGateway } from './run/bundle.ts'
 import { runSeed } from './run/run-seed.ts'
 
 const transfers = 120
+const twoAtATime = pLimit(2)
 
 describe.skipIf(!hasPostgres)('with gateways, Postgres, the chain and the rails all failing', () => {
   let bundle
@@ -17,7 +19,7 @@ describe.skipIf(!hasPostgres)('with gateways, Postgres, the chain and the rails 
     'every transfer of seed %i is paid once or refunded, whatever the operator decides',
     { timeout: 600_000 },
     async (seed, { expect, signal }) => {
-      const { violations, logs, outcomes } = await runSeed({ seed, transfers, bundle, signal })
+      const { violations, logs, outcomes } = await twoAtATime(runSeed, { seed, transfers, bundle, signal })
       expect(violations, `The logs are in ${logs}`).toEqual([])
       expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(['completed', 'compensated']))
     },

@@ -6,6 +6,8 @@ import { createRandom } from './random.ts'
 import { perform, planWorkload, senders } from './workload.ts'
 
 const stormMs = 18_000
+/** Long enough for a payout to be called stuck, and for the operator to decide its case. */
+const patienceMs = 15_000
 
 /** Sends the seed's workload through the seed's faults, and gives the faults once every one has ended. */
 export async function storm(world, { seed, transfers, say }) {
@@ -42,7 +44,14 @@ export async function storm(world, { seed, transfers, say }) {
     }
     say('the faults have stopped')
   })
-  await Promise.all([calm, ...requests, officeWork])
+  const answered = Promise.all([...requests, officeWork])
+  await Promise.all([calm.then(() => passWeeksUntil(answered, world)), answered])
   say('every request has its answer')
   return plan.map(({ name }) => name)
+}
+
+/** A cancel stays pending while its provider is silent, which can be for a week, and the operator may leave its case alone. */
+async function passWeeksUntil(answered, { railClock, pause }) {
+  const isAnswered = answered.then(() => true)
+  while (!(await Promise.race([isAnswered, pause(patienceMs)]))) railClock.passHours(7 * 24)
 }
