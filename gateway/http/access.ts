@@ -44,6 +44,10 @@ export const mayRead = (caller: Caller, access: Access): boolean => holds(caller
 
 export const mayChange = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'post' })
 
+/** Whether to offer the approval of what the key `madeBy` made. `requireSecondPerson` has the last word. */
+export const mayApprove = (caller: Caller, madeBy: string | null): boolean =>
+  mayChange(caller, 'approver') && caller.keyId !== madeBy
+
 export const roleForCase = (kind: CaseKind): Role => (complianceKinds.includes(kind) ? 'compliance' : 'treasury')
 
 export const readersOfCase = (kind: CaseKind): Access => (complianceKinds.includes(kind) ? 'compliance' : 'staff')

@@ -11,7 +11,7 @@ import type { ReconcileServices } from '../../../operations/reconciliation/recon
 import type { Problem } from '../../../platform/problem.ts'
 import { type Adjustment, listAdjustments } from '../../../records/books/adjustments.ts'
 import { houseAccountNames } from '../../../records/journals.ts'
-import { mayChange } from '../../access.ts'
+import { mayApprove, mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { newAdjustmentBody } from '../../shapes/adjustments.ts'
 import { journalId } from '../../shapes/journals.ts'
@@ -85,7 +85,6 @@ interface ProposedProps {
 function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
   const { id, number, status, reason, caseId, journal, createdAt, createdBy, decidedAt, decidedBy } = adjustment
   const { caller } = visit.var
-  const mayApprove = mayChange(caller, 'approver') && caller.keyId !== createdBy.keyId
   const facts = {
     Id: <code>{id}</code>,
     Reason: <Text of={reason} />,
@@ -112,7 +111,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
       />
       {status === 'proposed' && mayChange(caller, ['approver', 'treasury']) && (
         <form class="filters" method="post" action={`/console/adjustments/${id}/approve`}>
-          {mayApprove && <button type="submit">Approve and post</button>}
+          {mayApprove(caller, createdBy.keyId) && <button type="submit">Approve and post</button>}
           <button type="submit" class="quiet" formaction={`/console/adjustments/${id}/reject`}>
             Reject
           </button>

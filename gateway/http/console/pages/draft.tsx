@@ -11,7 +11,7 @@ import {
 import type { Problem } from '../../../platform/problem.ts'
 import { readDraftRows } from '../../../records/draft-rows.ts'
 import { type Draft, findDraft, isOpen } from '../../../records/drafts.ts'
-import { mayChange } from '../../access.ts'
+import { mayApprove, mayChange } from '../../access.ts'
 import { exportFindings } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody } from '../../shapes/drafts.ts'
@@ -172,8 +172,7 @@ interface ApprovalProps {
 }
 
 function Approval({ visit, draft, warningCount, filled }: ApprovalProps): Html | null {
-  const { caller } = visit.var
-  if (!mayChange(caller, 'approver') || caller.keyId === draft.createdBy) return null
+  if (!mayApprove(visit.var.caller, draft.createdBy)) return null
   return (
     <Card title="Approve" aside="All the rows are accepted, or none">
       <form class="form" method="post" action={`/console/drafts/${draft.id}/approve`}>
