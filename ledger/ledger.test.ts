@@ -284,6 +284,15 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     expect(await ledger.balanceOf(db, chart('bank', 'USDC'))).toBe(BigInt(ids.length))
   })
 
+  test('more journals than one statement takes are refused together', async () => {
+    const id = await customer(1)
+    const before = await ledger.balanceOf(db, chart('fees', 'EUR'))
+    const sound = Array.from({ length: journalsPerStatementMax }, () => move('bank', 'fees', eur(1)))
+    expect(await refusal(post([move(id, 'fees', eur(2)), ...sound]))).toMatch(/no_overdraft/)
+    expect(await refusal(post([...sound, move(id, 'fees', eur(2))]))).toMatch(/no_overdraft/)
+    expect(await ledger.balanceOf(db, chart('fees', 'EUR'))).toBe(before)
+  })
+
   test('a reversal of more journals than one statement takes is refused', async () => {
     const subjects = Array.from({ length: journalsPerStatementMax }, (_, index) => 1_000 + index)
     expect(await refusal(ledger.reverse(db, 'swap', subjects, at))).toMatch(/Only a posted swap/)

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
-import { type SQL, sql } from 'drizzle-orm'
+import { is, type SQL, sql } from 'drizzle-orm'
+import { PgTransaction } from 'drizzle-orm/pg-core'
 import type { AccountId, Chart } from './accounts.ts'
 import type { Currency, Money } from './money.ts'
 import { type Database, journalsPerStatementMax } from './schema.ts'
@@ -28,10 +29,12 @@ export const credit = (account: Entry['account'], { amount, currency }: Money): 
   currency,
 })
 
-/** Posts journals in order and gives their ids. Entries of zero are left out. */
+/** Posts journals in order, all or none, and gives their ids. Entries of zero are left out. */
 export async function post(tx: Database, chart: Chart, journals: NewJournal[], at: Date): Promise<number[]> {
   if (journals.length === 0) return []
   if (journals.length > journalsPerStatementMax) {
+    // A pool would give each part a connection of its own, in any order and with a commit each.
+    if (!is(tx, PgTransaction)) return tx.transaction((whole) => post(whole, chart, journals, at))
     const parts = [journals.slice(0, journalsPerStatementMax), journals.slice(journalsPerStatementMax)]
     return (await Promise.all(parts.map((part) => post(tx, chart, part, at)))).flat()
   }
