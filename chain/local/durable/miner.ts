@@ -14,7 +14,8 @@ export class Miner {
   constructor(
     private readonly anvil: Rpc,
     public mode: MiningMode,
-    private readonly onBlockDue: () => void,
+    /** A block may have to wait its turn, and is not due any more if its interval has been ended by then. */
+    private readonly onBlockDue: (isStillDue: () => boolean) => void,
   ) {
     this.switchTo(mode)
   }
@@ -59,12 +60,15 @@ export class Miner {
 
   stop(): void {
     clearInterval(this.timer)
+    this.timer = undefined
   }
 
   private switchTo(mode: MiningMode): void {
     this.stop()
     this.mode = mode
-    if (typeof mode === 'number') this.timer = setInterval(this.onBlockDue, mode * 1_000)
+    if (typeof mode !== 'number') return
+    const timer: NodeJS.Timeout = setInterval(() => this.onBlockDue(() => this.timer === timer), mode * 1_000)
+    this.timer = timer
   }
 
   /** Mines until the pool is empty, or holds only what cannot be mined. */

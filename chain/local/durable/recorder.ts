@@ -23,7 +23,7 @@ export class Recorder {
     /** Anvil may now be ahead of the disk, so no call is answered afterwards. */
     private readonly onFailure: (error: Error) => void,
   ) {
-    this.miner = new Miner(anvil, mode, () => this.mineOnSchedule())
+    this.miner = new Miner(anvil, mode, (isStillDue) => this.mineOnSchedule(isStillDue))
   }
 
   async call(call: Call): Promise<unknown> {
@@ -44,8 +44,9 @@ export class Recorder {
     return outcome
   }
 
-  private write(call: Call): Promise<unknown> {
+  private write(call: Call, isStillDue = (): boolean => true): Promise<unknown> {
     const written = this.oneAtATime(() => {
+      if (!isStillDue()) return undefined
       this.lastWrite = this.lastWrite.then(() => this.applyAndRecord(call))
       return this.lastWrite
     })
@@ -56,9 +57,9 @@ export class Recorder {
     return written
   }
 
-  private mineOnSchedule(): void {
+  private mineOnSchedule(isStillDue: () => boolean): void {
     // A failure reaches `onFailure`. Skipping a beat keeps a slow machine from queueing blocks without end.
-    if (this.oneAtATime.pendingCount < 16) this.write({ method: 'evm_mine' }).catch(() => {})
+    if (this.oneAtATime.pendingCount < 16) this.write({ method: 'evm_mine' }, isStillDue).catch(() => {})
   }
 
   private async applyAndRecord(call: Call): Promise<unknown> {

@@ -192,6 +192,16 @@ test('blocks mined on an interval come back', async () => {
   await restart(chain, { dataDir, blockTimeSeconds: 0.05 })
 })
 
+test('no block is mined on an interval once the call that ends it is answered', async () => {
+  const chain = await open({ dataDir: newFolder() })
+  await chain.rpc('evm_setIntervalMining', 0.01)
+  // Blocks fall due while the first call holds up the second.
+  await Promise.all([chain.rpc('anvil_mine', '0x40'), chain.rpc('evm_setIntervalMining', 0)])
+  const head = Number(await chain.rpc('eth_blockNumber'))
+  await chain.rpc('evm_mine')
+  expect(Number(await chain.rpc('eth_blockNumber'))).toBe(head + 1)
+})
+
 test('a line that a crash cut short is dropped, and a changed one stops the start', async () => {
   const dataDir = newFolder()
   const journal = join(dataDir, 'journal.jsonl')
