@@ -1,5 +1,5 @@
 // The shipped adapters in a gateway, against their stand-ins.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
@@ -189,6 +189,8 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
   })
 
   test('each balance is a metric, and a second scrape asks no provider', async () => {
+    // The bank's notification ends a transfer, and its statement with the balance may be read a moment later.
+    await expect.poll(() => readdirSync(folders.inbox)).toEqual(['read'])
     wallets.wallets.KES = 1_234.5
     const balances = async () => (await api.get('/metrics')).match(/^causeway_provider_balance.*/gm)
     const first = await balances()

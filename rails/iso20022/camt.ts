@@ -18,6 +18,8 @@ export interface BankStatement {
   kind: 'statement' | 'notification'
   /** Such as `camt.053.001.08`. */
   version: string | null
+  /** When the bank made the file, as it wrote that. */
+  createdAt: string | null
   id: string
   sequenceNumber: string | null
   /** The IBAN, or the bank's own number where there is none. */
@@ -73,16 +75,17 @@ export interface BankParty {
 }
 
 const messages = [
-  { kind: 'statement', path: 'BkToCstmrStmt/Stmt' },
-  { kind: 'notification', path: 'BkToCstmrDbtCdtNtfctn/Ntfctn' },
+  { kind: 'statement', root: 'BkToCstmrStmt', name: 'Stmt' },
+  { kind: 'notification', root: 'BkToCstmrDbtCdtNtfctn', name: 'Ntfctn' },
 ] as const
 
 /** The statements or notifications of a camt.053 or camt.054, in any version from 02 to 14. */
 export function readCamt(document: XmlElement, entryOf = readEntry): BankStatement[] {
   const version = messageVersion(document)
-  const statements = messages.flatMap(({ kind, path }) =>
-    findAll(document, path).map((statement) => ({ kind, version, ...readStatement(statement, entryOf) })),
-  )
+  const statements = messages.flatMap(({ kind, root, name }) => {
+    const file = { kind, version, createdAt: textAt(document, `${root}/GrpHdr/CreDtTm`) }
+    return findAll(document, `${root}/${name}`).map((statement) => ({ ...file, ...readStatement(statement, entryOf) }))
+  })
   if (statements.length === 0) throw new UnreadableFile('The file is not a camt.053 or camt.054 with an account in it.')
   return statements
 }
@@ -116,7 +119,10 @@ export async function readCamtFile(bytes: Uint8Array, pause?: Pause): Promise<Ba
   return readCamt(await readXml(bytes, onClose, pause), (element) => entries.get(element) as BankEntry)
 }
 
-function readStatement(statement: XmlElement, entryOf: typeof readEntry): Omit<BankStatement, 'kind' | 'version'> {
+function readStatement(
+  statement: XmlElement,
+  entryOf: typeof readEntry,
+): Omit<BankStatement, 'kind' | 'version' | 'createdAt'> {
   const balances = findAll(statement, 'Bal')
   const balance = (type: string): BankBalance | null => {
     const found = balances.find((each) => textAt(each, 'Tp/CdOrPrtry/Cd') === type)

@@ -70,7 +70,7 @@ async function absorb(store: RailStore, entry: Entry, position: number): Promise
   for (const finding of all('block_debit')) await noteBlockDebit(reading, finding)
   await eachOf(all('return'), (finding) => noteReturn(reading, finding))
   for (const balance of all('balance')) {
-    await store.update<Found<'balance'>>('balance', (known) => (known && known.date > balance.date ? known : balance))
+    await store.update<Found<'balance'>>('balance', (known) => (known && isLater(known, balance) ? known : balance))
   }
 
   const ids = [...reading.touched].sort()
@@ -226,3 +226,7 @@ async function noteReturn(
     returned: returned ?? { receipt: reference ?? `${id}/R`, position, cents, code, nativeCode },
   }))
 }
+
+/** A day may have several statements, and their files are read in no order of time. */
+const isLater = (a: Found<'balance'>, b: Found<'balance'>): boolean =>
+  a.date === b.date ? a.toldAtMs > b.toldAtMs : a.date > b.date

@@ -31,7 +31,7 @@ export type Finding =
   | { kind: 'debit'; id: string; cents: string | null; messageId?: string; reference: string | null; told: string }
   | { kind: 'block_debit'; messageId: string; cents: string }
   | { kind: 'return'; id: string; cents: string; reference: string | null; code: RejectionCode; nativeCode: string }
-  | { kind: 'balance'; cents: string; date: string }
+  | { kind: 'balance'; cents: string; date: string; toldAtMs: number }
   | ({ kind: 'alert' } & Alert)
 
 /** A file must be known before its status, and its rejections before a debit of what is left of it. */
@@ -121,7 +121,7 @@ function centsOf(amount: BankAmount | null): string | null {
 
 export const euros = (cents: string | bigint): string => `${formatAmount(money(BigInt(cents), 'EUR'))} EUR`
 
-function statementFindings({ kind, id, account, closing, entries }: BankStatement, iban: string): Finding[] {
+function statementFindings({ kind, id, createdAt, account, closing, entries }: BankStatement, iban: string): Finding[] {
   if (account.replaceAll(' ', '').toUpperCase() !== iban) {
     const summary = `The bank’s ${kind} ${id} is of another account than the debtor’s, ending ${account.slice(-4)}, and was not used. Check debtor.iban, or keep that account’s files out of the inbox.`
     return [{ kind: 'alert', subject: `account ${hash('sha256', account).slice(0, 12)}`, summary }]
@@ -130,7 +130,11 @@ function statementFindings({ kind, id, account, closing, entries }: BankStatemen
     .filter(({ isBooked }) => isBooked)
     .flatMap((entry) => entry.transactions.flatMap((transaction) => movementOf(entry, transaction, kind) ?? []))
   const cents = centsOf(closing?.amount ?? null)
-  return cents === null ? findings : [...findings, { kind: 'balance', cents, date: closing?.date ?? '' }]
+  if (cents === null) return findings
+  return [
+    ...findings,
+    { kind: 'balance', cents, date: closing?.date ?? '', toldAtMs: Date.parse(createdAt ?? '') || 0 },
+  ]
 }
 
 function movementOf(entry: BankEntry, transaction: BankTransaction, told: string): Finding | undefined {

@@ -112,6 +112,18 @@ test('a payment is on the statement once, though the bank tells of it twice, and
   expect([...alerts]).toEqual([])
 })
 
+test('the balance is that of the last statement of the latest day, in whatever order they come', async () => {
+  const closing = (euros, day, createdAt) =>
+    `<Document><BkToCstmrStmt><GrpHdr><CreDtTm>${createdAt}</CreDtTm></GrpHdr><Stmt><Id>${euros}</Id>
+    <Acct><Id><IBAN>${bankDebtor.iban}</IBAN></Id></Acct><Bal><Tp><CdOrPrtry><Cd>CLBD</Cd></CdOrPrtry></Tp>
+    <Amt Ccy="EUR">${euros}</Amt><CdtDbtInd>CRDT</CdtDbtInd><Dt><Dt>${day}</Dt></Dt></Bal></Stmt></BkToCstmrStmt></Document>`
+  await receive(closing(1, '2027-01-05', '2027-01-05T09:00:00Z'))
+  await receive(closing(2, '2027-01-05', '2027-01-05T16:00:00Z'))
+  await receive(closing(3, '2027-01-05', '2027-01-05T16:30:00+01:00'))
+  await receive(closing(4, '2027-01-04', '2027-01-06T08:00:00Z'))
+  expect(await rail.balance(options)).toEqual({ amount: 2_00n, currency: 'EUR' })
+})
+
 test('a return with no EndToEndId opens one case, and refunds nobody until it is given one', async () => {
   const payout = to(bankAccounts.closedWithNoId)
   await file(payout)
