@@ -57,6 +57,11 @@ export type Obstacle =
 
 export type PartnerStanding = 'payable' | 'partner_blacklisted' | 'partner_not_listed'
 
+export interface PlanOptions {
+  /** A simulation cannot see our unmined settlements, which may take what is left of the day. This counts them. */
+  countsUnmined?: boolean
+}
+
 export type Plan =
   | { kind: 'ready'; call: SettlementCall }
   | { kind: 'refused'; code: Exclude<PartnerStanding, 'payable'> }
@@ -225,7 +230,7 @@ export interface Chain {
   /** Whether the vault may pay this address at the head of the chain. */
   partnerStanding(address: Address): Promise<PartnerStanding>
   /** Simulates the settlement. Takes no nonce and stores nothing. */
-  plan(partner: Address, payments: Payment[]): Promise<Plan>
+  plan(partner: Address, payments: Payment[], options?: PlanOptions): Promise<Plan>
   /**
    * Gives the call a nonce and an id. Once `tx` commits, the call will be sent and cannot be withdrawn.
    * Until then other calls to `enqueue` wait. Throws unless an observation has been recorded.

@@ -31,7 +31,7 @@ export function createChain(options: ChainOptions): Chain {
     watch: () => readWatch(context),
     noteLook: (look, before) => noteLookAtHead(context, look, before),
     partnerStanding: (address) => readStanding(context, address, 'latest'),
-    plan: (partner, payments) => plan(context, partner, payments),
+    plan: (partner, payments, options) => plan(context, partner, payments, options),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
     send: () => send(context, stillHead),
     observe: (options) => observe(context, stalledCursor, options?.awaitsSettlement),

@@ -3,8 +3,9 @@ import type { Address } from 'viem'
 import type { Obstacle, PartnerStanding, Payment, Plan } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
-import { nullIfRefused, nullIfReverted, Unproven } from '../node/errors.ts'
+import { nullIfRefused, Unproven } from '../node/errors.ts'
 import { type At, readWord } from '../node/reads.ts'
+import { waitForLimit } from './daily-limit.ts'
 import { wordOf, wordsOf } from './gas.ts'
 
 const readsAtOnceMax = 8
@@ -67,19 +68,5 @@ export async function diagnose(
   if (usdcPaused) return wait('usdc_paused')
   if (vaultPaused) return wait('vault_paused')
   if (balance < sumOf(payments)) return wait('vault_short')
-  // A vault of the first release has no limit, and reverts when asked for it.
-  const leftToday = await readWord(rpc, vault, ['leftToday'], block).catch(nullIfReverted)
-  const over = leftToday === null ? [] : beyond(leftToday, payments)
-  return over.length > 0 ? { kind: 'wait', obstacle: 'daily_limit', sequences: over } : null
-}
-
-/** The sequences that do not fit in `amount`. The oldest go first, but one that is too large holds up no other. */
-function beyond(amount: bigint, payments: Payment[]): number[] {
-  const over: number[] = []
-  let left = amount
-  for (const payment of payments.toSorted((a, b) => a.sequence - b.sequence)) {
-    if (payment.amount <= left) left -= payment.amount
-    else over.push(payment.sequence)
-  }
-  return over
+  return waitForLimit(context, payments, block)
 }

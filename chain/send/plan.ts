@@ -1,13 +1,14 @@
 import { type Address, getAddress, toHex } from 'viem'
-import type { Payment, Plan } from '../chain.ts'
+import type { Payment, Plan, PlanOptions } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { NodeError, NodeRefusal, nullIfRefused } from '../node/errors.ts'
 import { encodeSettle } from '../payments.ts'
 import { readCursor } from '../store/cursor.ts'
+import { waitForLimit } from './daily-limit.ts'
 import { diagnose } from './diagnose.ts'
 import { gasLimitAfterEstimating, gasLimitAfterSimulating, gasToSimulate } from './gas.ts'
 
-async function simulate(context: Context, partner: Address, payments: Payment[]): Promise<Plan> {
+async function simulate(context: Context, partner: Address, payments: Payment[], options: PlanOptions): Promise<Plan> {
   const { db, rpc, operator, vault } = context
   const call = { from: operator.address, to: vault, data: encodeSettle(partner, payments) }
   const gas = gasToSimulate(payments)
@@ -19,7 +20,10 @@ async function simulate(context: Context, partner: Address, payments: Payment[])
 
   // A new key starts only when the books have moved to it, which closes whatever the old one left open.
   if (cursor && cursor.operator !== operator.address) return { kind: 'wait', obstacle: 'not_operator' }
-  if (result !== null) return ready(gasLimitAfterSimulating(gas))
+  if (result !== null) {
+    const wait = options.countsUnmined && (await waitForLimit(context, payments, Number(await rpc('eth_blockNumber'))))
+    return wait || ready(gasLimitAfterSimulating(gas))
+  }
 
   const diagnosis = await diagnose(context, partner, payments, cursor?.blockNumber ?? 0)
   if (diagnosis) return diagnosis
@@ -30,9 +34,14 @@ async function simulate(context: Context, partner: Address, payments: Payment[])
   return ready(gasLimit)
 }
 
-export async function plan(context: Context, partner: Address, payments: Payment[]): Promise<Plan> {
+export async function plan(
+  context: Context,
+  partner: Address,
+  payments: Payment[],
+  options: PlanOptions = {},
+): Promise<Plan> {
   try {
-    return await simulate(context, getAddress(partner), payments)
+    return await simulate(context, getAddress(partner), payments, options)
   } catch (error) {
     // A call that fails for no reason in the vault's state is not the node's fault, and waiting would hide it.
     const callFailed = error instanceof NodeRefusal && /revert|out of ?gas|gas required/i.test(error.message)

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, sql } from 'drizzle-orm'
+import { and, desc, eq, gte, inArray, sql } from 'drizzle-orm'
 import type { Address, Hash, Hex } from 'viem'
 import type { Database } from '../chain.ts'
 import { attempts, transactions } from '../schema.ts'
@@ -51,6 +51,17 @@ export async function readCalldata(db: Database, ids: number[]): Promise<Map<num
   const { id, data } = transactions
   const rows = await db.select({ id, data }).from(transactions).where(inArray(id, ids))
   return new Map(rows.flatMap((row) => (row.data ? [[row.id, row.data]] : [])))
+}
+
+/** Of the operator's open transactions with this nonce or a higher one. */
+export async function readCalldataFrom(db: Database, operator: Address, nonce: number): Promise<Hex[]> {
+  const rows = await db
+    .select({ data: transactions.data })
+    .from(transactions)
+    .where(
+      and(sql`${transactions.status} = 'open'`, eq(transactions.operator, operator), gte(transactions.nonce, nonce)),
+    )
+  return rows.flatMap(({ data }) => data ?? [])
 }
 
 /** Null if the transaction has been closed meanwhile. */

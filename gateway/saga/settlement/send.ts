@@ -16,6 +16,8 @@ import { liftDailyLimit, reportBarredPartner, reportObstacle } from './obstacles
 const obstacleWaitMaxMs = 5_000
 /** This wait can last a day, and each try costs a dozen calls to the node. */
 const limitWaitMaxMs = 60_000
+/** Long enough for the part of a cohort that fits to get its nonce first. */
+const limitWaitFirstMs = 2_000
 /** A node that misses a few calls is no matter for a person. */
 const unreachableTriesMax = 8
 
@@ -56,7 +58,8 @@ export async function sendSettlement(
     )
   }
 
-  const plan = await services.chain.plan(address, cohort.map(paymentOf))
+  const hasWaited = cohort.some(({ progress }) => progress.retry)
+  const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited })
   const calledOff = cohort.filter(
     ({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan),
   )
@@ -124,6 +127,8 @@ async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Comm
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
   return cohort.map((transfer) =>
-    askAgain(transfer, now, obstacle === 'daily_limit' ? limitWaitMaxMs : obstacleWaitMaxMs, 'settlement'),
+    obstacle === 'daily_limit'
+      ? askAgain(transfer, now, limitWaitMaxMs, 'settlement', limitWaitFirstMs)
+      : askAgain(transfer, now, obstacleWaitMaxMs, 'settlement'),
   )
 }
