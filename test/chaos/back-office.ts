@@ -1,6 +1,7 @@
 import { camt053 } from '../support/bank.ts'
 import { units } from './checker/dossier.ts'
 import { readRails } from './checker/evidence.ts'
+import { despiteRestarts } from './despite-restarts.ts'
 
 const bank = 'assets:bank'
 const writtenOff = 'expenses:write-off'
@@ -18,7 +19,7 @@ export const moving = (debited, credited, { amount, currency }) => [
  * The people who move money without a transfer, or stop it. Like the clients, they repeat each request until it is
  * answered. They note in `told` the journals that must result, and each freeze.
  */
-export function createBackOffice({ told, operator, approver, controls, sql, oneRestartAtATime = (read) => read() }) {
+export function createBackOffice({ told, operator, approver, controls, sql }) {
   const post = (path, body = {}, key = undefined) => operator.must('POST', path, body, { key })
   const expectJournal = (kind, ...entries) => told.bookings.push({ kind, entries: entries.flat() })
   const customer = ({ id }) => `liabilities:customer:${id}`
@@ -111,7 +112,7 @@ export function createBackOffice({ told, operator, approver, controls, sql, oneR
       await post(`/v1/accounts/${accountId}/freeze`, { reason })
       const fromBlock = await controls.blockAt('latest')
       await wait()
-      const atRails = (await oneRestartAtATime(() => readRails(sql))).map(({ transferId }) => transferId)
+      const atRails = (await despiteRestarts(() => readRails(sql))).map(({ transferId }) => transferId)
       told.freezes.push({ accountId, fromBlock, atRails })
       await post(`/v1/accounts/${accountId}/unfreeze`, { reason })
     },

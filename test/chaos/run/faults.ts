@@ -1,4 +1,5 @@
 import { HttpStatus, RpcError } from '../../support/rpc-proxy.ts'
+import { despiteRestarts } from '../despite-restarts.ts'
 import { aimAtRailCall, aimAtSettlement } from './aim.ts'
 import { safeDepth } from './world.ts'
 
@@ -105,10 +106,10 @@ export const faults = {
       }
     }
   },
-  async 'rail outage'({ simulators, railClock, site, pause, oneRestartAtATime }, random) {
+  async 'rail outage'({ simulators, railClock, site, pause }, random) {
     const rail = random.pick(Object.keys(site.partnerByRail))
     const setOutage = (until) =>
-      oneRestartAtATime(() => Promise.all(simulators.map((simulator) => simulator.setOutage(rail, until))))
+      Promise.all(simulators.map((simulator) => despiteRestarts(() => simulator.setOutage(rail, until))))
     await setOutage(new Date(railClock.now().getTime() + 365 * 86_400_000))
     await pause(random.between(1_000, 5_000))
     await setOutage(null)
