@@ -322,7 +322,9 @@ test('a failed reconciliation gives its verdict, the difference and the case', a
   await sandbox.send(account, { name: 'Test Rejected' })
   await sandbox.services.db.execute(sql`update gateway.receivable set outstanding = 0 where partner = 'kenya'`)
   await operator.post('/reconciliation')
-  expect(await textOf('/reconciliation')).toMatch(/It failed, with 1 break.*( -?[\d,.]+ USDC){3} case_\d+/)
+  const text = await textOf('/reconciliation')
+  expect(text).toMatch(/It failed, with 1 break.*( -?[\d,.]+ USDC){3} case_\d+/)
+  expect(await textOf(`/cases/${text.match(/case_\d+/)[0]}`)).toMatch(/Found -?[\d,.]+ USDC/)
 })
 
 // Last, because it skips a day.

@@ -18,9 +18,12 @@ export function evidence(value: unknown): Child {
     return Object.keys(rest).length > 0 ? evidence({ amount: sum, ...rest }) : sum
   }
   return (
-    <Facts facts={Object.fromEntries(Object.entries(value).map(([name, each]) => [inWords(name), evidence(each)]))} />
+    <Facts facts={Object.fromEntries(Object.entries(value).map(([name, each]) => [labelOf(name), evidence(each)]))} />
   )
 }
+
+/** A break's figures are named as on the reconciliation page. */
+const labelOf = (name: string): string => (name === 'actual' ? 'Found' : inWords(name))
 
 function changes(before: Record<string, unknown>, after: Record<string, unknown>): Child {
   const shown = (value: unknown): Child => evidence(value) || 'none'
