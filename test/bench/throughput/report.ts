@@ -62,7 +62,7 @@ export function table({
     hostile && [
       'Hostile',
       hostile.ok ? 'within its aims' : 'NOT within its aims',
-      `${hostile.seconds} s, ${hostile.gatewayMb} MB`,
+      `${hostile.seconds} s, ${hostile.gatewayMb} MB, ${hostile.stolenPercent}% stolen`,
       `the list got ${hostile.listStatus}`,
     ],
     ...heavy.map(({ name, ok, healthMs, loneMs, seconds, gatewayMb }) => [

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 const seconds = (time) => time.split(':').reduce((total, part) => total * 60 + Number(part), 0)
 
 /** What a virtual machine's host has kept from it. Linux counts that in hundredths of a second. */
-const stolenSeconds = () =>
+export const stolenSeconds = () =>
   process.platform === 'linux' ? Number(readFileSync('/proc/stat', 'utf8').split(/\s+/)[8]) / 100 : 0
 
 /** CPU seconds so far for each part of the stack, and the resident memory of the largest gateway. */

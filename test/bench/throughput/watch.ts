@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
-import { usageOf } from './usage.ts'
+import { availableParallelism } from 'node:os'
+import { stolenSeconds, usageOf } from './usage.ts'
 import { percentiles } from './workloads.ts'
 
 const aims = { healthMaxMs: 250, loneMs: 2_000 }
@@ -22,7 +23,7 @@ export async function whileWatched(stack, bystander, judged: 'p99' | 'max', work
   observer.send({ url: stack.url, ...bystander })
   await nextMessage()
 
-  const started = performance.now()
+  const [started, stolenBefore] = [performance.now(), stolenSeconds()]
   let gatewayMb = 0
   const timer = setInterval(() => (gatewayMb = Math.max(gatewayMb, usageOf(stack).gatewayMb)), 1_000)
   try {
@@ -32,10 +33,12 @@ export async function whileWatched(stack, bystander, judged: 'p99' | 'max', work
     })
     const [result, times] = await Promise.all([worked, nextMessage()])
     const [healthMs, loneMs] = [times.healthMs, times.loneMs].map(summed)
+    const seconds = (performance.now() - started) / 1000
     return {
       ...result,
       ok: healthMs.max < aims.healthMaxMs && loneMs[judged] < aims.loneMs,
-      seconds: Math.round((performance.now() - started) / 1000),
+      seconds: Math.round(seconds),
+      stolenPercent: Math.round((100 * (stolenSeconds() - stolenBefore)) / (seconds * availableParallelism())),
       healthMs,
       loneMs,
       gatewayMb: Math.round(gatewayMb),
