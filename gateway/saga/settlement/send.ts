@@ -58,8 +58,7 @@ export async function sendSettlement(
     )
   }
 
-  const hasWaited = cohort.some(({ progress }) => progress.retry)
-  const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited })
+  const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited(cohort) })
   const calledOff = cohort.filter(
     ({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan),
   )
@@ -99,6 +98,8 @@ function isUnpaid(sequence: number, plan: Plan): boolean {
   return plan.kind !== 'already_settled' || !plan.sequences.includes(sequence) || plan.recorded.includes(sequence)
 }
 
+const hasWaited = (cohort: Transfer[]): boolean => cohort.some(({ progress }) => progress.retry)
+
 const paymentOf = ({ id, sequence, usdc }: Transfer): Payment => ({
   transferId: `0x${idDigits(id)}`,
   sequence,
@@ -116,7 +117,7 @@ async function enqueue(
   // The call pays a transfer that has since been cancelled, or that a twin has sent. Plan again without it.
   if (cohort.length < planned) return cohort.map(() => ({ kind: 'waiting', until: atOnce }))
 
-  if (cohort.some(({ progress }) => progress.retry)) await liftDailyLimit(commit)
+  if (hasWaited(cohort)) await liftDailyLimit(commit)
   const chainTransaction = await chain.enqueue(tx, call)
   const settlement = await insertSettlement(tx, chainTransaction, call.partner, cohort, now)
   const sent: Outcome = { kind: 'waiting', until: null, event: 'submitted', record: { settlement, retry: undefined } }
