@@ -54,6 +54,7 @@ export type Obstacle =
   | 'fee_ceiling'
   | 'chain_halted'
   | 'node_unreachable'
+  | 'signer_failed'
 
 export type PartnerStanding = 'payable' | 'partner_blacklisted' | 'partner_not_listed'
 
@@ -188,6 +189,8 @@ export interface SendReport {
   obstacle: Obstacle | null
   /** What the node said when it turned a broadcast down, for the log. It decides nothing. */
   hint?: string
+  /** With `signer_failed`: what the signer threw, which may quote a secret. */
+  error?: unknown
 }
 
 export interface Balances {

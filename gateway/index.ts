@@ -1,7 +1,7 @@
 // Values come from their own files, not from `rails/index.ts`, which would load the simulator and its database driver.
 
 export { type Currency, formatAmount, type Money, type MoneyJson, parseMoney } from '../ledger/money.ts'
-export { answerForCode, answerForFailure } from '../rails/codes.ts'
+export { answerForCode, answerForFailure, answerIfNeverSent } from '../rails/codes.ts'
 export { checkRail } from '../rails/conformance/check-rail.ts'
 export { testNamePayouts } from '../rails/conformance/payouts.ts'
 export type {
@@ -10,6 +10,7 @@ export type {
   CallOptions,
   CheckRailOptions,
   CheckResult,
+  Coverage,
   DelayCode,
   NameLookup,
   NativeCodes,
@@ -28,7 +29,6 @@ export type {
   RecipientField,
   RejectionCode,
   StatementLine,
-  StatementOptions,
   StatementPage,
   StatusOptions,
   TestRecipients,

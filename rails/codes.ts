@@ -34,6 +34,20 @@ export function answerForFailure(rules: Pick<RailRules, 'codes'>, nativeCode: st
   return { kind: 'failed', code: answer.kind === 'try_later' ? answer.code : 'other', nativeCode }
 }
 
+/** The system's and `fetch`'s codes for a connection that was never made. */
+const neverConnected = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
+
+/**
+ * For `.catch` on the one request that would create a payout. If no connection was made, nothing was created.
+ * Any other error is thrown on, since that request may have arrived.
+ */
+export function answerIfNeverSent(error: unknown): Extract<RailAnswer, { kind: 'try_later' }> {
+  const { code, cause } = Object(error)
+  const nativeCode = neverConnected.find((each) => each === code || each === Object(cause).code)
+  if (!nativeCode) throw error
+  return { kind: 'try_later', code: 'rail_unavailable', nativeCode }
+}
+
 /** One of the rail's own codes for a common one: the first, unless `index` says otherwise. */
 export function nativeCodeFor({ name, codes }: RailRules, code: NativeCodes[string], index = 0): string {
   const nativeCode = Object.keys(codes)

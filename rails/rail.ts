@@ -42,12 +42,15 @@ export type RailAnswer =
   /** `charge` is what was kept of the money on its way back. */
   | { kind: 'returned'; receipt: string; code: RejectionCode; nativeCode: string; charge?: Money }
   /**
-   * This key is closed unpaid, and the next attempt may succeed. With `isOutage`, no payout can until our float or
-   * our account is mended: the provider is taken down, and the attempt does not count towards their bound.
+   * This key is closed unpaid, and the next attempt may succeed. With `isOutage`, no payout can until our account is
+   * mended, so the provider is taken down. `float_low` holds back only payouts that are at least as large.
    */
   | { kind: 'failed'; code: DelayCode | 'other'; nativeCode: string; retryAfterMs?: number; isOutage?: boolean }
-  /** Nothing was created, and the same key is submitted again. With `rate_limited`, it says nothing of the key. */
-  | { kind: 'try_later'; code: DelayCode; nativeCode: string; retryAfterMs?: number }
+  /**
+   * This call created nothing, and the same key is submitted again. With `rate_limited` or `rail_unavailable`, it says
+   * nothing of earlier calls. With `isOutage`, every payout would get this answer, so the provider is taken down.
+   */
+  | { kind: 'try_later'; code: DelayCode; nativeCode: string; retryAfterMs?: number; isOutage?: boolean }
   | { kind: 'not_found' }
   /** The key is already used for other details. It says nothing about whether that payment was made. */
   | { kind: 'conflict' }
@@ -109,11 +112,6 @@ export interface StatusOptions extends CallOptions {
   payout?: Payout
 }
 
-export interface StatementOptions extends CallOptions {
-  /** The caller wants no `paid` lines, now or later from this cursor. An adapter may ignore the hint. */
-  only?: 'returned'
-}
-
 /** A provider's callback, as it arrived. */
 export interface RailCallback {
   method: string
@@ -134,6 +132,16 @@ export interface RailNews {
   results?: { key: string; answer: RailAnswer }[]
   /** What a person must look at. One case is open for a `subject` at a time. Quote no secret and no recipient. */
   alerts?: { subject: string; summary: string }[]
+  /** Is called once all of this has been committed. Until then, give the same news again. */
+  acknowledge?(): Promise<void>
+}
+
+/** What a provider pays on a rail, where that is less than the rail allows. Amounts are in minor units. */
+export interface Coverage {
+  amountMin?: bigint
+  amountMax?: bigint
+  /** Why it would refuse to pay this account, or to pay it this amount, in words for the sender. */
+  refusalOf?(account: RecipientAccount, amount?: bigint): string | undefined
 }
 
 export type NameLookup = { kind: 'found'; name: string } | { kind: 'not_found' } | { kind: 'unknown' }
@@ -165,23 +173,29 @@ export interface Rail {
   submitMany?(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]>
   /** The most payouts that `submitMany` takes. The default is 20. */
   readonly submitManyMax?: number
+  /**
+   * For a provider that takes payouts in files: `submitMany` is called this often, or sooner when it would be full.
+   * Payouts wait in the gateway until then, where they can still be stopped, so keep no queue.
+   */
+  readonly submitEveryMs?: number
   status(key: string, options?: StatusOptions): Promise<RailAnswer>
   /** `recalled` closes the key for good, even one not seen yet. Any other answer is the key's state, unchanged. */
   recall?(payout: Payout, options?: CallOptions): Promise<RailAnswer>
   /** Lines in the order they were written, after `cursor`. Following the cursor never skips one. */
-  statement?(cursor: string | null, options?: StatementOptions): Promise<StatementPage>
+  statement?(cursor: string | null, options?: CallOptions): Promise<StatementPage>
   /** What we hold at the provider for this rail. */
   balance?(options?: CallOptions): Promise<Money>
+  /** Is asked about once a minute while quotes are made, and has two seconds. What it excludes is refused before any money moves. */
+  coverage?(options?: CallOptions): Promise<Coverage>
+  /** The mobile operator of a wallet. Failures at one operator never take the provider down. */
+  operatorOf?(account: RecipientAccount): string
   /** The name in which an account is held. It moves no money. */
   lookUpName?(account: RecipientAccount, options?: CallOptions): Promise<NameLookup>
   /** Reads a callback from its raw bytes. If it throws, the sender is told that the callback was not understood. */
   callback?(request: RailCallback, options?: CallOptions): Promise<RailNews>
   /** In place of `callback`, for unsigned JSON: the keys that the body speaks of. */
   callbackKeys?(body: unknown): string[]
-  /**
-   * Work of the adapter's own, such as exchanging files, which one process at a time runs every `pollEveryMs`.
-   * Its news is lost if that process dies, so `status` must give the same answers afterwards.
-   */
+  /** Work of the adapter's own, such as reading files, which one process at a time runs every `pollEveryMs`. */
   poll?(options?: CallOptions): Promise<RailNews>
   /** The default is 10 seconds. */
   readonly pollEveryMs?: number

@@ -1,5 +1,5 @@
 import type { Currency } from '../ledger/money.ts'
-import type { DelayCode, RailName, RecipientAccount, RejectionCode } from './rail.ts'
+import type { Coverage, DelayCode, RailName, RecipientAccount, RejectionCode } from './rail.ts'
 
 export interface RecipientField {
   name: string
@@ -56,7 +56,20 @@ export interface RailRules {
   timing: string
   /** Reads the account fields as people type them. A field that is not this rail's is a problem. */
   checkAccount(fields: Readonly<Record<string, string | undefined>>): AccountCheck
+  /** Tells one bank from another, well enough to see whether failures have one in common. A wallet stands for itself. */
+  bankOf(account: RecipientAccount): string
   /** When a payout submitted at `submittedAt` should reach the recipient. `closedDays` are more holidays, as `2026-11-04`. */
   arrivalAt(submittedAt: Date, closedDays?: readonly string[]): Date
   simulation: Simulation
+}
+
+/** A rail's rules, with the limits of one provider where those are tighter. */
+export function withinCoverage(rules: RailRules, coverage: Coverage = {}): RailRules {
+  const { amountMin = rules.amountMin, amountMax = rules.amountMax } = coverage
+  const unit = rules.payableUnit
+  return {
+    ...rules,
+    amountMin: amountMin > rules.amountMin ? ((amountMin + unit - 1n) / unit) * unit : rules.amountMin,
+    amountMax: amountMax < rules.amountMax ? (amountMax / unit) * unit : rules.amountMax,
+  }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Hex, keccak256 } from 'viem'
+import { type Hex, keccak256, withTimeout } from 'viem'
 import type { Context } from '../context.ts'
 import { NodeRefusal, nullIfRefused } from '../node/errors.ts'
 import { readNonce } from '../node/reads.ts'
@@ -12,21 +12,22 @@ const harmless = /already (known|imported)|known transaction|nonce too low/i
 
 const automineWaitsMs = [1, 2, 2, 3, 5, 8, 13, 21, 34, 55]
 
+/** A remote signer that hangs must not keep what is already mined from being booked. */
+const signWithinMs = 10_000
+
+export class SignerFailed extends Error {}
+
 /** Null unless the attempt was committed: bytes that the database does not hold are never sent. */
 async function sign(context: Context, transaction: OpenTransaction, offer: Offer, head: number): Promise<Hex | null> {
   const { db, operator, chainId, vault } = context
   const { id, nonce, gasLimit, attempts } = transaction
   const data = (await readCalldata(db, [id])).get(id)
   if (!data) return null
-  const raw = await operator.signTransaction({
-    type: 'eip1559',
-    chainId,
-    to: vault,
-    nonce,
-    gas: gasLimit,
-    data,
-    ...offer,
-  })
+  const request = { type: 'eip1559', chainId, to: vault, nonce, gas: gasLimit, data, ...offer } as const
+  const raw = await withTimeout(async () => operator.signTransaction(request), {
+    timeout: signWithinMs,
+    errorInstance: new Error(`The signer gave no answer in ${signWithinMs / 1_000} seconds.`),
+  }).catch((cause: unknown) => Promise.reject(new SignerFailed('The signer failed.', { cause })))
   const attempt = {
     ...offer,
     transactionId: id,

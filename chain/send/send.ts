@@ -3,7 +3,7 @@ import type { Context, Stopwatch } from '../context.ts'
 import { NodeError } from '../node/errors.ts'
 import { readNonce, readWei } from '../node/reads.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
-import { broadcast } from './broadcast.ts'
+import { broadcast, SignerFailed } from './broadcast.ts'
 import { type Conditions, decideRound, type Round } from './round.ts'
 
 /** Base's pool keeps no more than this for one key. */
@@ -58,6 +58,7 @@ export async function send(context: Context, stillHead: Stopwatch): Promise<Send
   try {
     return { open, ...(await sendRound(context, stillHead, ours)) }
   } catch (error) {
+    if (error instanceof SignerFailed) return { open, obstacle: 'signer_failed', error: error.cause }
     if (!(error instanceof NodeError)) throw error
     return { open, obstacle: 'node_unreachable', hint: error.message }
   }

@@ -17,6 +17,7 @@ import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
+import { requestWake } from '../saga/gate.ts'
 import { createHandovers } from '../saga/handovers.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
@@ -76,7 +77,7 @@ export async function openGateway(
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
   const services: Services = Object.assign(sagaServices, {
-    market: createMarket(db, chain, settings, now),
+    market: createMarket(sagaServices),
     callers: createCallers(db, wiring.now),
     senders: rememberSenders(db),
     intake: createIntake(sagaServices),
@@ -104,6 +105,8 @@ export async function startGateway(
     await catchUp(services)
     await haltOnDivergence(services)
     await services.lists.current(services.db)
+    // An upgrade, or a change of configuration, may have lifted what some transfers wait for.
+    await requestWake(services.jobs, services.db)
 
     const tasks = tasksOf(services)
     const more = extend(services, tasks)

@@ -5,8 +5,7 @@ import type { RailCallback, RailNews } from '../../rails/index.ts'
 import type { Services } from '../operations/services.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { transferIdOfKey } from '../records/transfers/payout.ts'
-import type { CommitServices } from '../saga/commit.ts'
-import { takeNews } from '../saga/provider-news.ts'
+import { type NewsServices, takeNews } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
 import { readBytes } from './read-body.ts'
 import { parseJson } from './read-request.ts'
@@ -15,7 +14,7 @@ import { parseJson } from './read-request.ts'
  * Anyone can post to a rail's open path, and only a provider knows its secret one. Either way the gateway believes
  * only what the adapter says that it has verified. The rest makes the saga ask sooner.
  */
-export function railCallbacks(services: CommitServices & Pick<Services, 'providers'>): Hono {
+export function railCallbacks(services: NewsServices & Pick<Services, 'providers'>): Hono {
   const promptedJustNow = new LRUCache<string, true>({ max: 10_000, ttl: 1_000 })
 
   async function receive(context: Context): Promise<Response> {

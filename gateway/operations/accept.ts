@@ -98,7 +98,7 @@ async function store(
     receive: price.receive,
     progress,
     unsavedTimeline,
-    wasRetrying: false,
+    stored: progress,
   })
 
   const accepted = new Map(admitted.map((each) => [each, each.priced.map((transfer) => transferOf(transfer, each))]))
@@ -148,5 +148,7 @@ const held = (): Progress => ({
   settlement: null,
   logIndex: null,
   gasShareWei: null,
+  listVersion: null,
+  attempts: [],
   payout: unsent,
 })

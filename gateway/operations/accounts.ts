@@ -14,7 +14,7 @@ import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { customerAccount } from '../records/chart.ts'
 import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
 import { liftFreezeCase } from '../saga/frozen.ts'
-import { requestWake } from '../saga/stoppages.ts'
+import { requestWake } from '../saga/gate.ts'
 import type { Services } from './services.ts'
 
 /** An account's fields, as the API names them. */

@@ -69,7 +69,7 @@ export async function priceBatch(
     }
     const { rail } = given.quote
     const price = attempt(() => inlinePrice(pricer, given.quote, sender))
-    const recipient = attempt(() => checkRecipient(rail, given.recipient))
+    const recipient = attempt(() => pricer.checkPayable(rail, checkRecipient(rail, given.recipient), price?.receive))
     const reference = attempt(() => checkReference(rail, given.reference))
     if (!price || !recipient || reference === undefined) continue
     priced.push({

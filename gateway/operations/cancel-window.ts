@@ -25,9 +25,9 @@ export async function pastCancelWindow(
 
 /** A sender can choose a recipient whose account is full, so that delay is not ours. */
 function isDelayOurs(record: TransferRecord, settings: Settings, now: Date): boolean {
-  const { payout, retry, failedAttempts } = record.progress
-  if (payout.kind === 'unsent') return true
+  const { retry, attempts } = record.progress
+  if (attempts.length === 0) return true
   const { delay } = outlookOf(record, settings, now)
-  const failedAtLimit = retry?.cause === 'attempt_failed' && failedAttempts?.at(-1)?.code === 'limit_reached'
+  const failedAtLimit = retry?.cause === 'attempt_failed' && attempts.at(-1)?.code === 'limit_reached'
   return delay !== null && delay.code !== 'limit_reached' && !failedAtLimit
 }

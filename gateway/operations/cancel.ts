@@ -8,8 +8,9 @@ import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { askNow } from '../saga/drive.ts'
+import { bookByProvider } from '../saga/payout/book.ts'
+import { isAtPayout } from '../saga/payout/decide.ts'
 import { amend } from '../saga/progress.ts'
-import type { Providers } from '../saga/providers.ts'
 import { bulkSizeMin } from '../saga/queues.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
@@ -57,25 +58,24 @@ function mark(
   action: Action,
   { isBySender, knowsChain }: { isBySender: boolean; knowsChain: boolean },
 ): Promise<{ recalls: number[]; closed: Set<number> }> {
-  return withCommit(services, async ({ tx, now, save }) => {
-    const transfers = await lockTransfers(tx, sequences)
+  return withCommit(services, async (commit) => {
+    const { tx, now, save } = commit
+    const cancellable = (await lockTransfers(tx, sequences)).filter(isCancellable)
     const halted = await isHalted(tx)
-    const paidAlready = await findForeignPayments(tx, transfers)
-    const cancellable = transfers.filter(isCancellable)
     const closed = isBySender ? await pastCancelWindow(tx, cancellable, services.settings, now) : new Set<number>()
     const open = cancellable.filter(({ sequence }) => !closed.has(sequence))
-    function decide(transfer: Transfer): Transfer {
-      const { step, payout, cancel } = transfer.progress
-      const isSettled = step === 'payout' || paidAlready.has(transfer.id)
-      // A lost copy of the database may have paid whatever the chain has settled, so only the provider can say.
-      const wasNoted = cancel === 'requested' && payout.kind === 'unsent' && isSettled
-      if (wasNoted || (halted && (isSettled || !knowsChain))) return noteWish(transfer, now)
-      const isLate = step === 'payout' ? cannotBeRecalled(transfer, services.providers) : isSettled
-      return isLate ? tooLate(transfer, now) : callOff(transfer, now)
-    }
+    const early = open.filter(({ progress }) => !isAtPayout(progress))
+    const paidAlready = await findForeignPayments(tx, early)
+    // A lost copy of the database may have paid whatever the chain has settled, so only the provider can say.
+    const isUnsure = ({ id }: Transfer): boolean => paidAlready.has(id) || (halted && !knowsChain)
     await audit(tx, [action], now)
-    const saved = await save(open.map(decide))
-    const recalls = saved.filter(({ progress }) => progress.payout.kind !== 'unsent' && progress.cancel === 'requested')
+    await save(early.map((transfer) => (isUnsure(transfer) ? requestCancel(transfer, now) : callOff(transfer, now))))
+
+    const settled = open.filter(({ progress }) => isAtPayout(progress))
+    const moved = await bookByProvider(settled, { kind: 'cancel' }, services, commit)
+    const recalls = (await save(moved.map(({ transfer }) => transfer))).filter(
+      ({ progress }) => isAtPayout(progress) && progress.cancel === 'requested',
+    )
     return { recalls: halted ? [] : sequencesOf(recalls), closed }
   })
 }
@@ -83,42 +83,26 @@ function mark(
 const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Transfer): boolean =>
   (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused' && !verdict
 
-/** Every change raises the revision, so a step that read the transfer before this cannot sign or submit for it. */
-export function callOff(transfer: Transfer, now: Date, { reason } = cancelled): Transfer {
-  const { step, settlement, failedSettlements, payout, cancel, dueAt } = transfer.progress
-  const event = cancel ? undefined : 'cancelled'
-  if (payout.kind !== 'unsent') return amend(transfer, { dueAt: atOnce, cancel: 'requested' }, now, event)
-
-  const failure = { step, ...reason }
-  const change = { cancel: 'requested' as const, failure, dueAt: dueAt && atOnce }
-  const marked = amend(transfer, change, now, event)
+/** For a transfer that is not settled. Every change raises the revision, so a step that read it before cannot sign for it. */
+export function callOff(transfer: Transfer, now: Date, refusal = cancelled): Transfer {
+  const { step, status, settlement, failedSettlements, dueAt } = transfer.progress
+  const change = { cancel: 'requested' as const, failure: { step, ...refusal.reason }, dueAt: dueAt && atOnce }
+  const marked = amend(transfer, change, now, refusal === cancelled ? 'cancelled' : undefined)
   // A settlement that has a nonce is followed to its end and booked before anything unwinds.
   // After one that reverted, the vault is asked first, in case something else has paid this transfer.
-  const mayBeOnChain = settlement !== null || failedSettlements !== undefined
-  return mayBeOnChain ? marked : transition(marked, cancelled, now)
+  if (settlement === null && !failedSettlements) return transition(marked, refusal, now)
+  return status === 'in_review' ? amend(marked, { status: 'processing' }, now, 'resumed') : marked
 }
 
-/** The saga acts on it once the gateway is resumed, when it has asked the vault and the provider. */
-function noteWish(transfer: Transfer, now: Date): Transfer {
-  const { cancel, settlement, step } = transfer.progress
-  const isOnItsWay = step === 'settle' && settlement !== null
-  return amend(
-    transfer,
-    { cancel: 'requested', dueAt: isOnItsWay ? null : atOnce },
-    now,
-    cancel ? undefined : 'cancelled',
-  )
+/** The saga acts on it once it has asked the vault and the provider. */
+function requestCancel(transfer: Transfer, now: Date): Transfer {
+  const { cancel, settlement } = transfer.progress
+  const dueAt = settlement === null ? atOnce : null
+  return amend(transfer, { cancel: 'requested', dueAt }, now, cancel ? undefined : 'cancel_requested')
 }
-
-const tooLate = (transfer: Transfer, now: Date): Transfer => amend(transfer, { cancel: 'refused' }, now)
 
 function answerFor({ progress: { status, failure, cancel } }: Transfer): CancelAnswer {
   if (status === 'completed' || status === 'returned') return 'too_late'
   if (failure) return 'will_unwind'
   return cancel === 'refused' ? 'too_late' : 'pending'
-}
-
-function cannotBeRecalled({ rail, provider, progress: { payout } }: Transfer, providers: Providers): boolean {
-  const isWithProvider = payout.kind === 'sending' || payout.kind === 'accepted'
-  return payout.kind === 'conflict' || (isWithProvider && !providers.find(rail, provider)?.adapter.recall)
 }

@@ -7,6 +7,7 @@ import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase
 import { suspense } from '../records/chart.ts'
 import { skipSequencesBelow } from '../records/deployment.ts'
 import type { OfferedRates } from '../records/rate-disputes.ts'
+import { paidAttempt } from '../records/transfers/payout.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
@@ -31,11 +32,14 @@ export interface Resolution {
   actor: Actor
 }
 
-/** A review whose transfer was cancelled, or lapsed, before anyone decided. */
+/** A review whose transfer was cancelled, lapsed or was paid before anyone decided. */
 export const isMoot = ({ kind, status }: Case, transfer: Pick<Transfer, 'progress'> | undefined): boolean =>
   kind === 'review' && status === 'open' && transfer?.progress.status !== 'in_review'
 
-const mootNote = 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
+const mootNoteFor = (transfer: Transfer | undefined): string =>
+  transfer && paidAttempt(transfer.progress.attempts)
+    ? 'The provider had paid the transfer already. The finding is recorded.'
+    : 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
 
 /** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
 export async function resolveCase(
@@ -69,7 +73,7 @@ export async function resolveCase(
     const item = await lockCase(tx, found.id)
     if (item?.status !== 'open') throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
 
-    const moot = isMoot(item, transfer) && { note: mootNote }
+    const moot = isMoot(item, transfer) && { note: mootNoteFor(transfer) }
     const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString(), ...moot }]
     const resolved = { status: 'resolved' as const, resolvedAt: now, decisions }
     await changeCase(tx, item.id, resolved)
@@ -95,19 +99,19 @@ const cannot = (detail: string): Problem => new Problem('decision_refused', deta
 export async function carryOut(
   { item, transfer, resolution, sequenceCeiling }: Decided,
   commit: Commit,
-  { lists }: Pick<Services, 'lists'>,
+  services: Pick<Services, 'jobs' | 'lists' | 'providers'>,
 ): Promise<unknown> {
   const subject = (): Transfer => transfer ?? assert.fail(`A ${item.kind} case names its transfer.`)
   switch (item.kind) {
     case 'review':
-      return decideReview(item, subject(), resolution.decision === 'approve', commit, lists)
+      return decideReview(item, subject(), resolution.decision === 'approve', services, commit)
     case 'holder_review':
       return decideHolderReview(item, resolution, commit)
     case 'compensation_refused':
       await assertUnfrozen(subject(), commit)
       return commit.save([amend(subject(), { status: 'compensating', dueAt: atOnce }, commit.now, 'resumed')])
     case 'payout_stuck':
-      return recordVerdict(subject(), resolution, commit)
+      return recordVerdict(subject(), resolution, services, commit)
     case 'transfer_error':
       return subject().progress.dueAt !== null && commit.save([amend(subject(), { dueAt: atOnce }, commit.now)])
     case 'return_in_suspense':
@@ -122,6 +126,8 @@ export async function carryOut(
     case 'rail_down':
       return resolution.decision === 'escalate' && escalateOutage(item.subject, commit)
     case 'paid_after_refund':
+    case 'paid_twice':
+    case 'float_low':
     case 'provider_alert':
     case 'partner_barred':
     case 'account_frozen':

@@ -1,11 +1,12 @@
+import type { Money } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import { localDayOf, railRules } from '../../rails/index.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import type { WaitCause } from '../records/transfers/transfer.ts'
+import { isStopCause, routeStopOf } from '../saga/gate.ts'
 import type { Settings } from '../saga/settings.ts'
-import { isStopCause, stopOf } from '../saga/stoppages.ts'
 
 // When a transfer should arrive, and why it waits, in words fit for its sender.
 
@@ -16,6 +17,8 @@ export const delayMessages = {
   paused:
     'Payments on this route have been paused. The transfer goes on when they resume, and can be cancelled until it is sent.',
   rail_down: 'The payment provider is unavailable. The transfer goes on by itself when it is back.',
+  float_low:
+    'The payment provider is waiting for funds to cover this payment. It goes on by itself, and can be cancelled until then.',
   provider_busy: 'The payment provider cannot take the payment just now. It will be tried again.',
   provider_slow: 'The payment provider has yet to confirm the payment.',
   limit_reached: 'The recipient’s account is at its limit. The payment will be tried again.',
@@ -37,15 +40,16 @@ const delayCodes: Record<WaitCause, Delay['code'] | null> = {
   frozen: 'account_frozen',
   paused: 'paused',
   rail_down: 'rail_down',
-  rail_unavailable: 'provider_busy',
-  float_low: 'provider_busy',
-  rate_limited: 'provider_busy',
+  float_low: 'float_low',
+  turned_away: 'provider_busy',
   attempt_failed: 'provider_busy',
   no_provider: 'provider_busy',
   pending: 'provider_slow',
   no_answer: 'provider_slow',
   limit_reached: 'limit_reached',
+  in_review: 'in_review',
   screening: null,
+  next_file: null,
   resuming: null,
 }
 
@@ -69,14 +73,14 @@ function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number 
   return leftMs > 0 ? leftMs : undefined
 }
 
-/** For a transfer that would be sent now. */
+/** For a transfer that would be sent now. Without its amount, only what delays every transfer counts. */
 export function outlookOfRail(
-  rail: RailName,
+  { rail, receive }: { rail: RailName; receive?: Money },
   stoppages: Stoppages,
   settings: Settings,
   now: Date,
 ): Outlook & { arrivalAt: Date } {
-  const stop = stopOf(stoppages, { rail, provider: settings.corridors[rail]?.rail.name ?? '' })
+  const stop = routeStopOf(stoppages, { rail, receive, provider: settings.corridors[rail]?.rail.name ?? '' })
   const delay = stop ? { code: delayCodes[stop.cause] as Delay['code'], since: new Date(stop.since) } : null
   return {
     delay,

@@ -8,11 +8,11 @@ import { acknowledgedSince, liftCases, type NewCase, openCases, openSubjects } f
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { freshnessOf, missingLists } from '../saga/lists.ts'
-import { rescreenTransfers, transfersAreDue } from '../saga/rescreen.ts'
 import type { ListUrls } from '../saga/settings.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import { fileBytesMax, readList } from '../screening/read-list.ts'
 import { holdersAreDue, screenHolders } from './holder-reviews.ts'
+import { rescreenTransfers, transfersAreDue } from './list-changes.ts'
 import { importList } from './sanctions-lists.ts'
 import type { Services } from './services.ts'
 
@@ -48,7 +48,7 @@ export function listTasks(services: UpkeepServices): Task[] {
       if (await screenHolders(services)) services.jobs.hasten(listWatchTask)
     },
   }
-  // Payouts wait for this, and an import from the command line tells no process.
+  // An import from the command line tells no process.
   const rescreen: Task = {
     name: rescreenTask,
     everyMs: 5_000,

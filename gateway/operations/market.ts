@@ -1,10 +1,8 @@
 import { Decimal } from 'decimal.js'
 import { LRUCache } from 'lru-cache'
-import type { Chain } from '../../chain/index.ts'
 import type { Currency } from '../../ledger/index.ts'
-import type { RailName } from '../../rails/index.ts'
-import { railNames, railRules } from '../../rails/index.ts'
-import type { Database } from '../platform/database.ts'
+import type { RailName, RailRules } from '../../rails/index.ts'
+import { railNames } from '../../rails/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
 import { isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
@@ -13,12 +11,13 @@ import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
 import type { Stoppages } from '../records/stoppages.ts'
 import { readStoppages } from '../records/stoppages.ts'
-import type { Settings } from '../saga/settings.ts'
+import type { SagaServices } from '../saga/services.ts'
+import { createCoverage, type Offer } from './coverage.ts'
 import { networkFeeEstimator } from './network-fee.ts'
 import { createPartners, type Partners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
-export type Pricer = (request: QuoteRequest) => { price: Price; midRate: Decimal }
+export type Pricer = Offer & ((request: QuoteRequest) => { price: Price; midRate: Decimal })
 
 export interface Market extends Pick<Partners, 'recheck'> {
   /**
@@ -26,6 +25,8 @@ export interface Market extends Pick<Partners, 'recheck'> {
    * checked first. The default is all.
    */
   pricer(accountId: string | null, rails?: RailName[]): Promise<Pricer>
+  /** What these rails' providers will pay. The default is all. */
+  offer(rails?: RailName[]): Promise<Offer>
   hasOwnPrices(accountId: string, rail: RailName): Promise<boolean>
   /** Throws unless the vault can pay the rail's partner. */
   checkPartner(rail: RailName): Promise<void>
@@ -42,7 +43,9 @@ interface Snapshot {
   tariffs: Map<string, Tariff>
 }
 
-export function createMarket(db: Database, chain: Chain, settings: Settings, now: () => Date): Market {
+export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now' | 'providers' | 'settings'>): Market {
+  const { db, chain, settings, now } = services
+  const readOffer = createCoverage(services.providers)
   const estimateFeeWei = networkFeeEstimator(chain, now)
   const snapshots = new LRUCache<number, Snapshot>({
     max: 4,
@@ -85,6 +88,7 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
   function tariffOf(
     { rates, disputed, networkFeeWei }: Snapshot,
     { rail, sendCurrency }: QuoteRequest,
+    rules: RailRules,
     own?: AccountPrice,
   ): Tariff {
     const corridor = settings.corridors[rail]
@@ -93,7 +97,7 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
       throw fieldProblem('invalid_request', 'rail', `This gateway does not offer ${rail}. Use one of: ${offered}.`)
     }
     // The fees need EUR and ETH too, but only for cents, so the last good rates do for those.
-    const inDispute = disputed.find((currency) => [sendCurrency, railRules[rail].currency, 'USDC'].includes(currency))
+    const inDispute = disputed.find((currency) => [sendCurrency, rules.currency, 'USDC'].includes(currency))
     if (inDispute) {
       throw new Problem(
         'rates_stale',
@@ -123,7 +127,7 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
       fixedFeeEurCents: own?.fixedFeeEurCents ?? corridor.prices.fixedFeeEurCents,
       spreadBasisPoints: own?.spreadBasisPoints ?? corridor.prices.spreadBasisPoints,
     }
-    return tariffFor({ sendCurrency, rail: railRules[rail], prices, perUsd, networkFeeWei })
+    return tariffFor({ sendCurrency, rail: rules, prices, perUsd, networkFeeWei })
   }
 
   return {
@@ -133,25 +137,27 @@ export function createMarket(db: Database, chain: Chain, settings: Settings, now
     },
     recheck: partners.recheck,
     stoppages: () => stoppages.forceFetch(generation),
+    offer: (rails) => readOffer(rails ?? railNames),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
     hasOwnPrices: async (accountId, rail) => (await ownPrices.forceFetch(generation)).has(`${accountId} ${rail}`),
     async pricer(accountId, rails = [...railNames]) {
-      const [snapshot, prices, checkPartner] = await Promise.all([
+      const [snapshot, prices, checkPartner, offer] = await Promise.all([
         snapshots.forceFetch(generation),
         ownPrices.forceFetch(generation),
         partnerCheck(rails),
+        readOffer(rails),
       ])
-      return (request) => {
+      return Object.assign((request: QuoteRequest) => {
         checkPartner(request.rail)
         const own = prices.get(`${accountId} ${request.rail}`)
         const terms = own && `${own.feeBasisPoints} ${own.fixedFeeEurCents} ${own.spreadBasisPoints}`
         const corridor = `${request.sendCurrency} ${request.rail} ${terms}`
-        const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request, own)
+        const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request, offer.rulesOf(request.rail), own)
         snapshot.tariffs.set(corridor, tariff)
         const price =
           'send' in request ? priceBySend(tariff, request.send.amount) : priceByReceive(tariff, request.receive.amount)
         return { price, midRate: tariff.midRate }
-      }
+      }, offer)
     },
   }
 }

@@ -1,19 +1,21 @@
 import type { Task } from '../platform/jobs.ts'
+import { waitingForFile } from '../records/payouts.ts'
 import { deleteExpiredValues } from '../records/provider-store.ts'
-import type { OutageServices } from '../saga/outages.ts'
+import type { DriveServices } from '../saga/drive.ts'
 import { probeAll } from '../saga/outages.ts'
+import { sendFiles } from '../saga/payout/files.ts'
 import { askAboutAbandoned, pollProvider } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
 import { ProviderSilent } from '../saga/providers.ts'
-import { providersTask } from '../saga/queues.ts'
 import { readStatement } from '../saga/read-statements.ts'
 
 const pollEveryMsDefault = 10_000
+const fileLookEveryMs = 5_000
 /** Longer than any call, and a dead process's task is freed sooner by its heartbeat. */
 const expireSeconds = 30 * 60
 
 /** What is done with providers on a schedule. Each has tasks of its own, so a slow one holds up no other. */
-export function providerTasks(services: OutageServices): Task[] {
+export function providerTasks(services: DriveServices): Task[] {
   const { db, providers, settings, now } = services
   const taskName = (kind: string, { rail, name, isCurrent }: Provider): string =>
     [kind, rail, ...(isCurrent ? [] : [name])].join('-')
@@ -36,7 +38,15 @@ export function providerTasks(services: OutageServices): Task[] {
           unlessSilent(pollProvider(services, provider)),
         ),
       ),
-    task(providersTask, 60_000, async () => {
+    ...providers.all
+      .filter(({ adapter }) => adapter.submitEveryMs !== undefined)
+      .map((provider) => ({
+        ...task(taskName('files', provider), Math.min(provider.adapter.submitEveryMs ?? 0, fileLookEveryMs), () =>
+          sendFiles(services, provider),
+        ),
+        hasWork: async () => (await waitingForFile(db, provider, 1)).length > 0,
+      })),
+    task('providers', 60_000, async () => {
       await askAboutAbandoned(services)
       await deleteExpiredValues(db, now())
     }),

@@ -4,20 +4,20 @@ import { notFound } from '../platform/problem.ts'
 import type { Actor } from '../records/audit.ts'
 import { audit } from '../records/audit.ts'
 import type { PauseScope, Stoppages } from '../records/stoppages.ts'
-import { deletePause, insertPause, outageOf, pauseOf, readStoppages } from '../records/stoppages.ts'
+import { deletePause, downtimeOf, insertPause, pauseOf, readStoppages } from '../records/stoppages.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
-import { bringUp } from '../saga/outages.ts'
+import { requestWake } from '../saga/gate.ts'
+import { changeBreaker } from '../saga/payout/health.ts'
 import { outageQueue } from '../saga/queues.ts'
 import type { Settings } from '../saga/settings.ts'
-import { requestWake } from '../saga/stoppages.ts'
 import type { Services } from './services.ts'
 
 export type RailStatus = 'up' | 'down' | 'paused'
 
 export function statusOfRail(rail: RailName, stoppages: Stoppages, { corridors }: Settings): RailStatus {
   if (pauseOf(stoppages, rail)) return 'paused'
-  return outageOf(stoppages, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
+  return downtimeOf(stoppages, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
 }
 
 export function offeredRail(name: string, { corridors }: Settings): RailName {
@@ -42,7 +42,7 @@ export async function pause(
 
 /**
  * Lifts this one pause: a rail that was paused by itself stays so when everything is resumed.
- * Resuming a rail that is down and not paused is an operator's word that its providers are back.
+ * Resuming a rail that is not paused is an operator's word that its providers are back, or have been topped up.
  */
 export async function resume(
   services: CommitServices & Pick<Services, 'market'>,
@@ -56,7 +56,8 @@ export async function resume(
     const wasPaused = await deletePause(tx, scope)
     const outages = wasPaused ? [] : (await readStoppages(tx)).outages.filter(({ rail }) => rail === scope)
     if (!wasPaused && outages.length === 0) return
-    for (const outage of outages) await bringUp(outage, `${actor.name} resumed the rail.`, jobs, commit)
+    for (const outage of outages)
+      await changeBreaker(outage, () => ({}), { jobs, reason: `${actor.name} resumed the rail.` }, commit)
     if (wasPaused) await requestWake(jobs, tx)
     await audit(tx, [{ actor, action: 'payouts.resume', subject: scope, reason }], now)
   })

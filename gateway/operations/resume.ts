@@ -7,7 +7,7 @@ import { recoverFromLostBlock } from '../saga/chain/recover.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import type { Services } from './services.ts'
 
-type ResumeServices = CommitServices & Pick<Services, 'chain'>
+type ResumeServices = CommitServices & Pick<Services, 'chain' | 'log'>
 
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 

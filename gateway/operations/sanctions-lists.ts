@@ -11,8 +11,8 @@ import {
   listsInForce,
   lockLists,
 } from '../records/sanctions-lists.ts'
+import { requestWake } from '../saga/gate.ts'
 import { createLists, type Lists } from '../saga/lists.ts'
-import { requestWake } from '../saga/stoppages.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import type { Services } from './services.ts'

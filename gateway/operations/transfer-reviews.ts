@@ -5,24 +5,26 @@ import { recordScreenings } from '../records/screenings.ts'
 import { findForeignPayments } from '../records/settlements.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { type Lists, staleLists } from '../saga/lists.ts'
+import { bookByProvider, type Moved } from '../saga/payout/book.ts'
 import { amend } from '../saga/progress.ts'
-import { reviewNewMatches } from '../saga/rescreen.ts'
+import { screenAgain } from '../saga/rescreen.ts'
 import { clearancesOf, type ReviewEvidence } from '../saga/screenings.ts'
-import { type Commit, refused } from '../saga/step.ts'
+import { type Commit, screeningRejected } from '../saga/step.ts'
 import type { Screening } from '../screening/decide.ts'
 import { callOff } from './cancel.ts'
+import type { Services } from './services.ts'
 
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 
-const rejection = refused('screening_rejected', 'The transfer did not pass compliance checks.')
+type ReviewServices = Pick<Services, 'jobs' | 'lists' | 'providers'>
 
 /** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
 export async function decideReview(
   item: Case,
   transfer: Transfer,
   approved: boolean,
+  services: ReviewServices,
   commit: Commit,
-  lists: Lists,
 ): Promise<unknown> {
   const { tx, now } = commit
   const evidence = item.evidence as ReviewEvidence
@@ -30,7 +32,7 @@ export async function decideReview(
   if (approved) await recordClearances(tx, clearancesOf(evidence), item.id)
   // It was cancelled or its rate lock lapsed. The finding is still worth recording.
   if (transfer.progress.status !== 'in_review') return undefined
-  if (approved) await requireLists(commit, lists)
+  if (approved) await requireLists(commit, services.lists)
   else if (transfer.progress.step !== 'payout' && (await findForeignPayments(tx, [transfer])).size > 0) {
     throw cannot('The chain settled this transfer before a restore, so it was approved then. Cancel it, and approve.')
   }
@@ -40,8 +42,8 @@ export async function decideReview(
     : { decision: 'reject', reason: 'rejected_by_operator', listVersion, matches }
   await recordScreenings(tx, [{ transfer, screening }], now)
   if (transfer.progress.step !== 'screen')
-    return commit.save([await afterLateReview(transfer, approved, commit, lists)])
-  if (!approved) return commit.save(await commit.apply([transfer], [rejection]))
+    return commit.save([await afterLateReview(transfer, approved, services, commit)])
+  if (!approved) return commit.save(await commit.apply([transfer], [screeningRejected]))
   const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
   const waiver = overLimit && { limitsWaived: true as const }
   return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
@@ -57,11 +59,21 @@ async function requireLists({ tx, now, settings }: Commit, lists: Lists): Promis
 }
 
 /** For a transfer that a changed list stopped after `screen`. Its settlement may be on its way, so it ends as a cancel does. */
-async function afterLateReview(transfer: Transfer, approved: boolean, commit: Commit, lists: Lists): Promise<Transfer> {
+async function afterLateReview(
+  transfer: Transfer,
+  approved: boolean,
+  services: ReviewServices,
+  commit: Commit,
+): Promise<Transfer> {
   const { now } = commit
-  const { dueAt, cancel } = transfer.progress
-  const goOn = { status: 'processing' as const, dueAt: dueAt === null ? null : atOnce, retry: undefined }
-  if (!approved) return callOff(amend(transfer, goOn, now, 'resumed'), now, rejection)
-  const resumed = amend(transfer, goOn, now, 'approved')
-  return cancel === 'requested' ? resumed : ((await reviewNewMatches([resumed], commit, lists))[0] ?? resumed)
+  const { step, dueAt, cancel, verdict } = transfer.progress
+  // A verdict keeps its own time.
+  const goOn = { status: 'processing' as const, ...(!verdict && { dueAt: dueAt && atOnce, retry: undefined }) }
+  if (approved) {
+    const resumed = amend(transfer, goOn, now, 'approved')
+    return cancel ? resumed : ((await screenAgain([resumed], commit, services.lists))[0] as Transfer)
+  }
+  if (step !== 'payout') return callOff(transfer, now, screeningRejected)
+  const [moved] = (await bookByProvider([transfer], { kind: 'cancel', isRejected: true }, services, commit)) as [Moved]
+  return moved.outcome ? moved.transfer : amend(moved.transfer, { status: 'processing' }, now, 'resumed')
 }

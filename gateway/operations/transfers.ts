@@ -8,11 +8,12 @@ import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
 import { copyTransfer, type Recipient, type Transfer } from '../records/transfers/transfer.ts'
+import { routeStopOf, stopped } from '../saga/gate.ts'
 import { amend } from '../saga/progress.ts'
-import { stopOf, stopped } from '../saga/stoppages.ts'
 import { isComparable } from '../screening/matching/index.ts'
 import { askForLatin } from '../screening/matching/scripts.ts'
 import type { PricedTransfer, SendRequest } from './admit.ts'
+import type { Offer } from './coverage.ts'
 import type { Pricer } from './market.ts'
 import type { Services } from './services.ts'
 
@@ -49,9 +50,9 @@ export async function sendTransfer(
 
   const accepted = acceptance.transfers[0] as Transfer
   // It has yet to meet what has stopped its rail, and its sender should know already.
-  const stop = stopOf(await services.market.stoppages(), accepted)
+  const stop = routeStopOf(await services.market.stoppages(), accepted)
   const transfer = stop
-    ? amend(accepted, stopped(accepted, stop, accepted.createdAt).record ?? {}, accepted.createdAt)
+    ? amend(accepted, { retry: stopped(accepted, stop, accepted.createdAt).retry }, accepted.createdAt)
     : accepted
   const record = Object.assign(copyTransfer(transfer, transfer.progress, []), {
     timeline: transfer.unsavedTimeline,
@@ -80,8 +81,9 @@ async function priceRequest(
   { sender, isBound }: SendContext,
 ): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
   if (request.quote) {
-    const price = inlinePrice(await services.market.pricer(sender.id, [request.quote.rail]), request.quote, sender)
-    return { priced: [pricedTransferOf(id, request.quote.rail, price, request)] }
+    const pricer = await services.market.pricer(sender.id, [request.quote.rail])
+    const price = inlinePrice(pricer, request.quote, sender)
+    return { priced: [pricedTransferOf(id, request.quote.rail, price, request, pricer)] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
   const maySpend = quote?.accountId === sender.id || (quote?.accountId === null && !isBound)
@@ -102,6 +104,7 @@ async function priceRequest(
     quote.rail,
     checkCurrency(sender, { send, principal, fees, usdc, receive }, 'quote_id'),
     request,
+    await services.market.offer([quote.rail]),
   )
   return { priced: [priced], quote }
 }
@@ -143,18 +146,21 @@ export function checkCurrency(account: Pick<Account, 'currency'>, price: Price, 
   throw fieldProblem('invalid_request', field, message)
 }
 
-export const pricedTransferOf = (
+function pricedTransferOf(
   id: string,
   rail: RailName,
   price: Price,
   details: TransferDetails,
-): PricedTransfer => ({
-  id,
-  rail,
-  price,
-  recipient: checkRecipient(rail, details.recipient),
-  reference: checkReference(rail, details.reference),
-  externalId: details.external_id ?? null,
-  allowDuplicate: details.allow_duplicate,
-  metadata: details.metadata ?? null,
-})
+  offer: Offer,
+): PricedTransfer {
+  return {
+    id,
+    rail,
+    price,
+    recipient: offer.checkPayable(rail, checkRecipient(rail, details.recipient), price.receive),
+    reference: checkReference(rail, details.reference),
+    externalId: details.external_id ?? null,
+    allowDuplicate: details.allow_duplicate,
+    metadata: details.metadata ?? null,
+  }
+}

@@ -3,8 +3,9 @@ import { inArray, sql } from 'drizzle-orm'
 import { bigint, doublePrecision, uuid } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import type { ProviderId } from './providers.ts'
-import { providerOfTransferSql } from './providers.ts'
+import { idDigits } from '../platform/ids.ts'
+import type { BreakerOutage, ProviderId } from './providers.ts'
+import { isAt } from './providers.ts'
 import { gateway } from './schema.ts'
 import { transferLog } from './transfers/summaries/marks.ts'
 import { firstKeyFrom } from './transfers/summaries/time-blocks.ts'
@@ -106,32 +107,65 @@ export async function waitingFor(db: Database, causes: readonly WaitCause[]): Pr
   )
 }
 
-/** Payouts past the pivot that are open at this provider, in no order but that those yet to be accepted come first. */
-export async function openPayoutsAt(db: Database, { rail, name }: ProviderId, limit: number): Promise<number[]> {
+const waitCause = sql`coalesce(p.details #>> '{retry,cause}', '')`
+
+export interface Candidate {
+  sequence: number
+  /** Nothing but the outage holds it back. Any other is still waiting out a back-off, or is on its way. */
+  isReady: boolean
+}
+
+/**
+ * The transfers that an outage keeps from their provider, the best canary first. For a float that is the smallest.
+ * Otherwise it is one that was never tried, since those that failed may be for a dead bank. A settled one costs nothing.
+ */
+export async function canaryCandidates(
+  db: Database,
+  outage: ProviderId & BreakerOutage,
+  limit: number,
+): Promise<Candidate[]> {
+  const rows = await db.execute<{ sequence: string; is_ready: boolean }>(sql`
+    select sequence, ${waitCause} in ('rail_down', 'float_low') as is_ready
+    from gateway.progress p join gateway.transfer t using (sequence)
+    where p.status = 'processing' and p.payout in ('unsent', 'failed', 'sending') and ${isAt(outage)}
+      and t.receive >= ${outage.amountFrom ?? 0}::bigint and ${waitCause} not in ('frozen', 'paused', 'screening')
+      and (p.details ?| array['cancel', 'verdict']) is not true
+    order by is_ready desc, ${outage.amountFrom ? sql`t.receive` : sql`exists (select from gateway.attempt where sequence = p.sequence)`},
+      p.step <> 'payout', random()
+    limit ${limit}`)
+  return rows.map((row) => ({ sequence: Number(row.sequence), isReady: row.is_ready }))
+}
+
+/** The payouts that wait for this provider's next file, oldest first. */
+export async function waitingForFile(db: Database, provider: ProviderId, limit: number): Promise<number[]> {
   return sequencesIn(
     await db.execute<{ sequence: string }>(sql`
     select sequence from gateway.progress p join gateway.transfer t using (sequence)
-    where p.status = 'processing' and p.payout in ('sending', 'accepted', 'failed')
-      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}
-    order by p.payout = 'accepted', random() limit ${limit}`),
+    where p.status = 'processing' and ${waitCause} = 'next_file' and ${isAt(provider)} order by sequence limit ${limit}`),
   )
 }
 
-/** One that waits for this provider and was never sent to it: settled already if possible, and else any, so that no one batch fills every trial. */
-export async function untriedPayoutAt(db: Database, { rail, name }: ProviderId): Promise<number | undefined> {
-  return sequencesIn(
-    await db.execute<{ sequence: string }>(sql`
-    select sequence from gateway.progress p join gateway.transfer t using (sequence)
-    where p.status = 'processing' and p.payout = 'unsent' and p.details #>> '{retry,cause}' = 'rail_down'
-      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}
-    order by p.step <> 'payout', random() limit 1`),
-  )[0]
+/** Those of these keys that name a transfer of this provider, and an attempt that has no receipt yet. */
+export async function notKnownAsPaid<Key extends { transferId: string; attempt: number }>(
+  db: Database,
+  provider: ProviderId,
+  keys: Key[],
+): Promise<Key[]> {
+  if (keys.length === 0) return []
+  const rows = await db.execute<{ index: number }>(sql`
+    select named.index from ${unnest('named', [...keys.entries()], {
+      index: ['int', ([index]) => index],
+      id: ['uuid', ([, key]) => idDigits(key.transferId)],
+      number: ['int', ([, key]) => key.attempt],
+    })}, lateral (select sequence from gateway.transfer t where t.id = named.id and ${isAt(provider)} limit 1) found
+    where (select receipt from gateway.attempt a where a.sequence = found.sequence and a.number = named.number) is null`)
+  return rows.map(({ index }) => keys[index] as Key)
 }
 
 /** The transfers of this provider that have these receipts. Receipts have no index, so it looks only at what was accepted since. */
 export async function paidWithReceipts(
   db: Database,
-  { rail, name }: ProviderId,
+  provider: ProviderId,
   receipts: string[],
   since: Date,
 ): Promise<number[]> {
@@ -141,7 +175,7 @@ export async function paidWithReceipts(
     select sequence from gateway.progress p join gateway.transfer t using (sequence)
     where p.sequence >= ${firstKeyFrom(transferLog, since)} and t.created_at >= ${since.toISOString()}
       and p.receipt = ${anyOf(receipts, 'text')}
-      and t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`),
+      and ${isAt(provider)}`),
   )
 }
 
@@ -150,9 +184,4 @@ export async function countStuckPayouts(db: Database, provider: string): Promise
     select count(*)::int from gateway."case"
     where kind = 'payout_stuck' and status = 'open' and evidence ->> 'provider' = ${provider}`)
   return row?.count ?? 0
-}
-
-export async function hastenAbandoned(tx: Database, sequences: number[], now: Date): Promise<void> {
-  if (sequences.length > 0)
-    await tx.update(abandonedPayouts).set({ askAt: now.getTime() }).where(inArray(abandonedPayouts.sequence, sequences))
 }

@@ -1,13 +1,43 @@
 import { randomBytes } from 'node:crypto'
-import { and, eq, gt, isNotNull, isNull, type SQL, sql } from 'drizzle-orm'
-import { bigint, boolean, doublePrecision, integer, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import { and, eq, type SQL, sql } from 'drizzle-orm'
+import { bigint, boolean, doublePrecision, jsonb, primaryKey, text } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { gateway } from './schema.ts'
 
-export type OutageCause = 'unavailable' | 'unauthorized' | 'float_low' | 'account_refused'
+export type OutageCause = 'unavailable' | 'unauthorized' | 'account_refused' | 'not_accepting' | 'float_low'
+
+/** A provider's circuit breaker: closed with no `outage`, open with one, and half-open while that has a canary. */
+export interface Breaker {
+  failures?: FailureRun
+  outage?: BreakerOutage
+}
+
+/** The failures since the provider last answered. No list is kept longer than it takes to decide. */
+export interface FailureRun {
+  /** The transfers that have met one since the provider was last checked. */
+  sequences: number[]
+  /** How many payouts failed at their first submission, whose they were, and digests of the banks that they were for. */
+  firstFailures: number
+  senders: number[]
+  banks: string[]
+}
+
+/** Times are in epoch milliseconds, and amounts in minor units. */
+export interface BreakerOutage {
+  cause: OutageCause
+  since: number
+  /** With `float_low`: smaller payouts go on. */
+  amountFrom?: string
+  /** With `float_low`: the largest payout that was refused. */
+  refusedMax?: string
+  /** The one transfer that is let through, to show whether the outage is over. */
+  canary?: { sequence: number; since: number }
+  canariesFailed: number
+  nextCanaryAt: number
+}
 
 /** One provider on one rail. A provider that serves two rails can be down on either. */
 export interface ProviderId {
@@ -25,13 +55,9 @@ export const providers = gateway.table(
     isFirst: boolean('is_first').notNull(),
     /** How far its statement has been read for returns and fees. */
     statementCursor: text('statement_cursor'),
-    /** How many payouts have met a failure since it last answered. */
-    failures: integer().notNull().default(0),
-    downSince: timestamp('down_since', { withTimezone: true }),
-    downCause: text('down_cause').$type<OutageCause>(),
-    /** The sequence of the transfer whose payout is to show whether the outage is over. */
-    trial: bigint({ mode: 'number' }),
-    trialSince: timestamp('trial_since', { withTimezone: true }),
+    breaker: jsonb().$type<Breaker>().notNull().default({}),
+    /** When it was last given a file's payouts, in epoch milliseconds on the gateway's clock. */
+    filedAt: bigint('filed_at', { mode: 'number' }),
   },
   (table) => [primaryKey({ columns: [table.rail, table.name] })],
 )
@@ -54,6 +80,10 @@ export const providerFees = gateway.table(
 
 /** The name of the provider of the transfer `t`. It is empty for an old transfer until its rail has been registered. */
 export const providerOfTransferSql = `coalesce(t.provider, (select name from gateway.provider where rail = t.rail and is_first), '')`
+
+/** Whether the transfer `t` is this provider's. */
+export const isAt = ({ rail, name }: ProviderId): SQL =>
+  sql`t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`
 
 const isProvider = ({ rail, name }: ProviderId): SQL | undefined =>
   and(eq(providers.rail, rail), eq(providers.name, name))
@@ -113,54 +143,32 @@ export async function claimFees(tx: Database, provider: string, receipts: string
   return new Set(claimed.map(({ receipt }) => receipt))
 }
 
-export async function endRunOfFailures(tx: Database, provider: ProviderId): Promise<void> {
-  await tx
-    .update(providers)
-    .set({ failures: 0 })
-    .where(and(isProvider(provider), gt(providers.failures, 0)))
+export async function readBreaker(db: Database, provider: ProviderId): Promise<Breaker> {
+  return (await db.select({ breaker: providers.breaker }).from(providers).where(isProvider(provider)))[0]?.breaker ?? {}
 }
 
-/** Gives the length of the run. */
-export async function extendRunOfFailures(tx: Database, provider: ProviderId, count: number): Promise<number> {
-  const [row] = await tx
-    .update(providers)
-    .set({ failures: sql`${providers.failures} + ${count}` })
-    .where(isProvider(provider))
-    .returning()
-  return row?.failures ?? 0
+/** Lock it after transfers, and before accounts. */
+export async function lockBreaker(tx: Database, provider: ProviderId): Promise<Breaker> {
+  return (await tx.select().from(providers).where(isProvider(provider)).for('no key update'))[0]?.breaker ?? {}
 }
 
-/** False if it was down already. */
-export async function markDown(tx: Database, provider: ProviderId, cause: OutageCause, now: Date): Promise<boolean> {
-  const { count } = await tx
-    .update(providers)
-    .set({ downSince: now, downCause: cause })
-    .where(and(isProvider(provider), isNull(providers.downSince)))
-  return count > 0
+export async function saveBreaker(tx: Database, provider: ProviderId, breaker: Breaker): Promise<void> {
+  await tx.update(providers).set({ breaker }).where(isProvider(provider))
 }
 
-/** False if the provider has come up, or another probe has begun a trial, since the outage was read. */
-export async function saveTrial(
-  db: Database,
-  outage: ProviderId & { trial: number | null },
-  trial: number,
-  now: Date,
-): Promise<boolean> {
-  const isAsRead = sql`${providers.trial} is not distinct from ${outage.trial}`
+export async function isDownOnAnyRail(tx: Database, name: string): Promise<boolean> {
+  // Two of its rails that come up together must not each take the other for down.
+  await tx.select().from(providerAccounts).where(eq(providerAccounts.name, name)).for('update')
+  const isDown = sql`${providers.breaker} #>> '{outage,cause}' <> 'float_low'`
+  return (await tx.$count(providers, and(eq(providers.name, name), isDown))) > 0
+}
+
+/** Takes the provider's next file, for all processes, unless the last was under `everyMs` ago. */
+export async function claimFile(db: Database, provider: ProviderId, now: Date, everyMs: number): Promise<boolean> {
+  const isDue = sql`coalesce(abs(${now.getTime()} - ${providers.filedAt}) >= ${Math.round(everyMs)}, true)`
   const { count } = await db
     .update(providers)
-    .set({ trial, trialSince: now })
-    .where(and(isProvider(outage), isNotNull(providers.downSince), isAsRead))
+    .set({ filedAt: now.getTime() })
+    .where(and(isProvider(provider), isDue))
   return count > 0
-}
-
-/** Gives whether the provider is now up on all its rails. */
-export async function markUp(tx: Database, provider: ProviderId): Promise<boolean> {
-  // Two of its rails that come up together must not each take the other for down.
-  await tx.select().from(providerAccounts).where(eq(providerAccounts.name, provider.name)).for('update')
-  await tx
-    .update(providers)
-    .set({ downSince: null, downCause: null, failures: 0, trial: null, trialSince: null })
-    .where(isProvider(provider))
-  return (await tx.$count(providers, and(eq(providers.name, provider.name), isNotNull(providers.downSince)))) === 0
 }

@@ -101,3 +101,8 @@ export async function takeBackWriteOff(tx: Database, partner: string, usdc: bigi
   await addWriteOff(tx, partner, -taken)
   return taken
 }
+
+/** For a debt that was struck out, and is owed after all. */
+export async function reopenDebt(tx: Database, transferId: string): Promise<void> {
+  await tx.update(receivables).set({ outstanding: receivables.usdc }).where(eq(receivables.transferId, transferId))
+}

@@ -61,10 +61,10 @@ export async function recordRestore(tx: Database, now: Date): Promise<Restore> {
   return (await lastRestore(tx)) as Restore
 }
 
-/** The transfers that have yet to pass the pivot, which may have been cancelled since the backup. Oldest first. */
+/** The transfers that no provider has, which may have been cancelled since the backup. Oldest first. */
 export async function stillCancellable(db: Database, limit: number): Promise<{ count: number; ids: string[] }> {
   const rows = await db.execute<{ id: string; count: string }>(sql`
     select id, count(*) over () from gateway.progress p join gateway.transfer t using (sequence)
-    where p.status in ('processing', 'in_review') and p.payout = 'unsent' order by sequence limit ${limit}`)
+    where p.status in ('processing', 'in_review') and p.payout in ('unsent', 'failed') order by sequence limit ${limit}`)
   return { count: Number(rows[0]?.count ?? 0), ids: rows.map(({ id }) => idFromUuid('tr', id)) }
 }

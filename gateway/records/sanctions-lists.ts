@@ -28,7 +28,7 @@ export const sanctionsLists = gateway.table(
     failure: text(),
     /** Account holders up to this number have been screened against this version. Null once all have. */
     holdersScreenedTo: integer('holders_screened_to'),
-    /** Transfers that were cleared before this version have yet to be screened against it. */
+    /** The transfers that wait have yet to be searched for names that this version lists. */
     transfersAreDue: boolean('transfers_are_due').notNull().default(false),
   },
   (table) => [uniqueIndex('sanctions_list_latest').on(table.list).where(sql`${table.isLatest}`)],
@@ -42,7 +42,7 @@ const { entries: _large, ...summaryColumns } = getTableColumns(sanctionsLists)
 export const latestLists = (db: Database): Promise<ListSummary[]> =>
   db.select(summaryColumns).from(sanctionsLists).where(sql`${sanctionsLists.isLatest}`).orderBy(sanctionsLists.version)
 
-export const isRescreeningSql = sql`exists (select from gateway.sanctions_list where is_latest and transfers_are_due)`
+export const listVersionSql = sql`(select max(version) from gateway.sanctions_list where is_latest)`
 
 export const isInForce = (list: ListSummary): boolean => list.entryCount > 0
 

@@ -12,7 +12,7 @@ import { gateway } from './schema.ts'
 import type { Progress, Transfer } from './transfers/transfer.ts'
 
 /**
- * `foreign` is a transaction that this database did not send. `displaced` lost its nonce to one.
+ * `foreign` is a transaction that this database did not send, or could not book as it was sent. `displaced` lost its nonce to one.
  * `lost` was confirmed in a block that the chain then lost, and could not be made again.
  */
 export type SettlementStatus = 'sent' | 'confirmed' | 'reverted' | 'displaced' | 'foreign' | 'lost'
@@ -34,6 +34,8 @@ export const settlements = gateway.table(
     feeWei: numeric('fee_wei', { mode: 'bigint' }),
     feeJournal: bigint('fee_journal', { mode: 'number' }),
     createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+    /** On the database's own clock. Null unless this database is known to have sent it. */
+    sentAt: timestamp('sent_at', { withTimezone: true }),
   },
   (table) => [
     index().on(table.txHash),
@@ -76,10 +78,25 @@ export async function insertSettlement(
       sequences: sql`${sql.param(cohort.map((transfer) => transfer.sequence))}::bigint[]`,
       usdc: cohort.reduce((sum, transfer) => sum + transfer.usdc.amount, 0n),
       createdAt: now,
+      sentAt: sql`now()`,
     })
     .returning({ id: settlements.id })
   assert(inserted)
   return inserted.id
+}
+
+/**
+ * The sequences of those of these settled transfers of which the database may have forgotten an attempt. It knows them
+ * all if it sent the settlement itself, and since then has been neither restored nor restarted, as from a snapshot.
+ */
+export async function mayHaveForgottenAmong(db: Database, cohort: Transfer[]): Promise<Set<number>> {
+  if (cohort.length === 0) return new Set()
+  const ids = [...new Set(cohort.map(({ progress }) => progress.settlement))]
+  const rows = await db.execute<{ id: string }>(sql`
+    select id from gateway.settlement where id = ${anyOf(ids, 'bigint')}
+      and sent_at > greatest(pg_postmaster_start_time(), (select noticed_at from gateway.origin))`)
+  const known = new Set<number | null>(rows.map(({ id }) => Number(id)))
+  return new Set(cohort.filter(({ progress }) => !known.has(progress.settlement)).map(({ sequence }) => sequence))
 }
 
 /** Every transaction that was meant to pay a transfer, reverted ones included, oldest first. */
@@ -168,15 +185,17 @@ export async function moveEvents(
     where p.sequence = t.sequence and p.settlement = ${settlement} and p.log_index <> moved.log_index`)
 }
 
-export async function insertForeignSettlement(
+/** With `own`, a settlement of ours that could not be booked as it was sent becomes the foreign one. */
+export async function saveForeignSettlement(
   tx: Database,
   settlement: Omit<typeof settlements.$inferInsert, 'status' | 'sequences'>,
   payments: Omit<typeof foreignPayments.$inferInsert, 'settlement'>[],
+  own?: number,
 ): Promise<void> {
-  const [inserted] = await tx
-    .insert(settlements)
-    .values({ ...settlement, status: 'foreign', sequences: [] })
-    .returning({ id: settlements.id })
+  const row = { ...settlement, status: 'foreign' as const, sequences: [] }
+  const [inserted] = await (own === undefined
+    ? tx.insert(settlements).values(row).returning()
+    : tx.update(settlements).set(row).where(eq(settlements.id, own)).returning())
   assert(inserted)
   if (payments.length > 0)
     await tx.insert(foreignPayments).values(payments.map((payment) => ({ ...payment, settlement: inserted.id })))

@@ -1,11 +1,11 @@
 import { eq, sql } from 'drizzle-orm'
 import { text, timestamp } from 'drizzle-orm/pg-core'
-import { anyOf } from '../../ledger/index.ts'
-import type { RailName } from '../../rails/index.ts'
+import { anyOf, type Money, money } from '../../ledger/index.ts'
+import { type RailName, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { haltedSql } from './cases.ts'
-import type { OutageCause, ProviderId } from './providers.ts'
-import { isRescreeningSql } from './sanctions-lists.ts'
+import type { BreakerOutage, ProviderId } from './providers.ts'
+import { listVersionSql } from './sanctions-lists.ts'
 import { gateway } from './schema.ts'
 
 export type PauseScope = RailName | 'all'
@@ -23,14 +23,7 @@ export interface Pause {
   since: number
 }
 
-export interface Outage extends ProviderId {
-  cause: OutageCause
-  since: number
-  /** The sequence of the transfer whose payout is to show whether it is over. */
-  trial: number | null
-  /** When the last trial began, or with none yet, the outage. */
-  trialSince: number
-}
+export type Outage = ProviderId & BreakerOutage
 
 /** All that keeps transfers from their providers. */
 export interface Stoppages {
@@ -39,8 +32,8 @@ export interface Stoppages {
   outages: Outage[]
   /** Those of the given transfers' senders that are frozen. */
   frozen: number[]
-  /** Set from a change of sanctions list until the transfers on their way have been screened against it. */
-  isRescreening?: boolean
+  /** The highest version of any sanctions list. */
+  listVersion: number | null
 }
 
 export async function readStoppages(db: Database, cohort: { account: number }[] = []): Promise<Stoppages> {
@@ -50,24 +43,21 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
     pauses: Pause[] | null
     outages: Outage[] | null
     frozen: number[] | null
-    rescreening: boolean
+    list_version: number | null
   }>(sql`
-    select ${haltedSql} as halted, ${isRescreeningSql} as rescreening,
+    select ${haltedSql} as halted, ${listVersionSql} as list_version,
       (select json_agg(p) from (
         select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
       ) p) as pauses,
-      (select json_agg(o) from (
-        select rail, name, down_cause as cause, round(date_part('epoch', down_since) * 1000) as since, trial,
-          round(date_part('epoch', coalesce(trial_since, down_since)) * 1000) as "trialSince"
-        from gateway.provider where down_since is not null
-      ) o) as outages,
+      (select json_agg((breaker -> 'outage') || jsonb_build_object('rail', rail, 'name', name))
+        from gateway.provider where breaker ? 'outage') as outages,
       (select json_agg(id) from ledger.account where id = ${senders} and frozen) as frozen`)
   return {
     halted: !!row?.halted,
     pauses: row?.pauses ?? [],
     outages: row?.outages ?? [],
     frozen: row?.frozen ?? [],
-    isRescreening: row?.rescreening,
+    listVersion: row?.list_version ?? null,
   }
 }
 
@@ -76,6 +66,18 @@ export const pauseOf = ({ pauses }: Stoppages, rail: RailName): Pause | undefine
 
 export const outageOf = ({ outages }: Stoppages, rail: RailName, name: string): Outage | undefined =>
   outages.find((outage) => outage.rail === rail && outage.name === name)
+
+/** An outage of every payout, as opposed to a float that is too low for some. */
+export function downtimeOf(stoppages: Stoppages, rail: RailName, name: string): Outage | undefined {
+  const outage = outageOf(stoppages, rail, name)
+  return outage?.cause === 'float_low' ? undefined : outage
+}
+
+/** The least amount that a provider's float is known not to cover. */
+export function shortfallOf(stoppages: Stoppages, rail: RailName, name: string): Money | undefined {
+  const amountFrom = outageOf(stoppages, rail, name)?.amountFrom
+  return amountFrom === undefined ? undefined : money(BigInt(amountFrom), railRules[rail].currency)
+}
 
 /** False if it was paused already. */
 export async function insertPause(tx: Database, scope: PauseScope, reason: string, since: Date): Promise<boolean> {

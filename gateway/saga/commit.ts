@@ -3,6 +3,7 @@ import { type Database, preferIndexes } from '../platform/database.ts'
 import { type Meanwhile, pipelined } from '../platform/pipeline.ts'
 import { liftCases } from '../records/cases.ts'
 import { recordEvents, type StatusChange, statusChangesOf } from '../records/events.ts'
+import { saveAttempts } from '../records/transfers/attempts.ts'
 import { saveProgress } from '../records/transfers/store.ts'
 import { atOnce, copyProgress, copyTransfer, type Transfer } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
@@ -33,6 +34,18 @@ export async function withCommit<Result>(
   return result
 }
 
+/** Does a commit's work and rolls it back. It gives the error that the work would have met, if any. */
+export async function rehearse(services: CommitServices, work: (commit: Commit) => Promise<void>): Promise<unknown> {
+  const rollBack = new Error('It was only a rehearsal.')
+  const error = await services.db
+    .transaction(async (tx) => {
+      await pipelined((meanwhile) => work(openCommit(services, tx, meanwhile, { queues: [], changes: [] })))
+      throw rollBack
+    })
+    .catch((thrown: unknown) => thrown)
+  return error === rollBack ? undefined : error
+}
+
 /** What a commit has set off. */
 interface Sequel {
   queues: string[]
@@ -47,11 +60,12 @@ function openCommit(services: CommitServices, tx: Database, meanwhile: Meanwhile
     meanwhile(schedule(services, tx, needJobs).then((queues) => sequel.queues.push(...queues)))
   }
   async function save(transfers: Transfer[], needsJob: (transfer: Transfer) => boolean): Promise<Transfer[]> {
-    const unstuck = transfers.filter((transfer) => transfer.wasRetrying && !transfer.progress.retry)
+    const unstuck = transfers.filter((transfer) => transfer.stored.retry && !transfer.progress.retry)
     const ids = unstuck.map((transfer) => transfer.id)
     await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
     await reportFrozen(tx, transfers, now)
     meanwhile(saveProgress(tx, transfers))
+    meanwhile(saveAttempts(tx, transfers))
     const saved = transfers.map(asSaved)
     follow(transfers, saved.filter(needsJob))
     return saved
@@ -77,8 +91,8 @@ function openCommit(services: CommitServices, tx: Database, meanwhile: Meanwhile
 }
 
 function asSaved(transfer: Transfer): Transfer {
-  const { progress } = transfer
-  return copyTransfer(transfer, copyProgress(progress, progress.revision + 1), [], progress.retry !== undefined)
+  const progress = copyProgress(transfer.progress, transfer.progress.revision + 1)
+  return copyTransfer(transfer, progress, [], progress)
 }
 
 export const transactWith =

@@ -7,6 +7,7 @@ import { loadTransfers } from '../records/transfers/store.ts'
 import { atOnce, cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { transactWith } from './commit.ts'
+import { bookLosses } from './payout/losses.ts'
 import { commitCohort, park } from './progress.ts'
 import type { CohortJob } from './queues.ts'
 import type { SagaServices } from './services.ts'
@@ -110,6 +111,9 @@ async function unwind(cohort: Transfer[], commit: Commit): Promise<Transfer[]> {
     const isHere = (transfer: Transfer): boolean => transfer.progress.step === step.name && isUnwinding(transfer)
     transfers = await workOn(transfers, isHere, commit, step.compensate ?? (async (here) => allDone(here)))
   }
+
+  // A provider may have said that it paid after all, before there was a debt to set that against.
+  await bookLosses(transfers, commit)
 
   const stuck = transfers.filter((transfer) => transfer.progress.status === 'compensation_failed')
   const cases = stuck.map(({ id, progress }) => ({

@@ -1,7 +1,7 @@
 import { openCases } from '../records/cases.ts'
 import { lockUnchanged } from '../records/transfers/store.ts'
 import type { TimelineEvent } from '../records/transfers/timeline.ts'
-import type { WaitCause } from '../records/transfers/transfer.ts'
+import type { Retry, WaitCause } from '../records/transfers/transfer.ts'
 import {
   copyProgress,
   copyTransfer,
@@ -9,9 +9,9 @@ import {
   type Transfer,
   type UnsavedTimelineEntry,
 } from '../records/transfers/transfer.ts'
+import { isStopCause } from './gate.ts'
 import type { Commit, Outcome, Transact } from './step.ts'
 import { Halted } from './step.ts'
-import { isStopCause } from './stoppages.ts'
 
 const backOffFirstMs = 250
 
@@ -33,21 +33,24 @@ export function withProgress(transfer: Transfer, progress: Progress, at: Date, e
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */
-export function askAgain(
+export function backOff(
   { progress: { retry } }: Transfer,
   now: Date,
   capMs: number,
   cause?: WaitCause,
   firstMs = backOffFirstMs,
-): Outcome & { kind: 'waiting' } {
+): { dueAt: number; retry: Retry } {
   // Time spent stopped is not time spent waiting for an answer.
   const { tries, since } = retry && !isStopCause(retry.cause) ? retry : { tries: 0, since: now.getTime() }
-  return {
-    kind: 'waiting',
-    until: now.getTime() + Math.min(firstMs * 2 ** tries, capMs),
-    record: { retry: { tries: tries + 1, since, cause } },
-  }
+  return { dueAt: now.getTime() + Math.min(firstMs * 2 ** tries, capMs), retry: { tries: tries + 1, since, cause } }
 }
+
+/** A wait, as a step's outcome. */
+export const waiting = ({ dueAt, retry }: Pick<Progress, 'dueAt' | 'retry'>): Outcome => ({
+  kind: 'waiting',
+  until: dueAt,
+  record: { retry },
+})
 
 /**
  * One compare-and-set commit on a cohort. `change` gets the transfers that nobody has touched since they were read.
@@ -79,4 +82,4 @@ export async function park(cohort: Transfer[], commit: Commit, cause: string, ev
   return cohort.map((transfer) => parked(transfer, commit))
 }
 
-export const parked = (transfer: Transfer, { now }: Commit): Outcome => askAgain(transfer, now, parkedMaxMs)
+export const parked = (transfer: Transfer, { now }: Commit): Outcome => waiting(backOff(transfer, now, parkedMaxMs))

@@ -1,64 +1,64 @@
-import type { RailNews } from '../../rails/index.ts'
+// What reaches the saga from a provider outside a payout's own turn: callbacks, polls and late payments.
+import type { RailAnswer, RailNews } from '../../rails/index.ts'
 import { dayMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { sendersOf } from '../records/accounts.ts'
 import type { NewCase } from '../records/cases.ts'
 import { isHalted, openCases } from '../records/cases.ts'
-import { forgetAbandoned, hastenAbandoned, takeAbandonedDue } from '../records/payouts.ts'
-import { parsePayoutKey, payoutKey, transferIdOfKey } from '../records/transfers/payout.ts'
+import { forgetAbandoned, takeAbandonedDue } from '../records/payouts.ts'
+import { openAttempt, parsePayoutKey, payoutKey } from '../records/transfers/payout.ts'
 import { loadTransfers, lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
 import { atOnce, cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { withCommit } from './commit.ts'
-import { checked, holdsNothing, isNews } from './payout/answers.ts'
-import type { RailReply } from './payout/ask-rail.ts'
-import { ask, payoutOf } from './payout/ask-rail.ts'
-import { recordReplies } from './payout/record-replies.ts'
+import { checked, holdsNothing, isNews, isPayment, type Reply } from './payout/answers.ts'
+import { bookPayouts, type Happening } from './payout/book.ts'
+import { ask, payoutOf } from './payout/calls.ts'
+import { isAtPayout } from './payout/decide.ts'
 import { amend } from './progress.ts'
 import type { Provider } from './providers.ts'
-import { providersTask } from './queues.ts'
 import type { SagaServices } from './services.ts'
-import type { Commit } from './step.ts'
-import { Halted, sequencesOf } from './step.ts'
+import { Halted } from './step.ts'
 
-// What reaches the saga from a provider outside a payout's own turn: callbacks, polls and late payments.
+export type NewsServices = CommitServices & Pick<SagaServices, 'lists'>
 
-/** Acts on what an adapter has read from a callback, or found by polling. */
-export async function takeNews(
-  services: CommitServices,
-  provider: Provider,
-  { keys = [], results = [], alerts = [] }: RailNews,
-): Promise<void> {
-  let rest = results.flatMap(({ key, answer: given }): [string, RailReply][] => {
-    const [named, answer] = [parsePayoutKey(key), checked(given)]
-    return named && isNews(answer) ? [[named.transferId, { asked: 'told', attempt: named.attempt, answer }]] : []
-  })
-  // One commit takes one reply for each transfer, and a later reply may build on an earlier one.
-  while (rest.length > 0) {
-    const first = new Map(rest.slice(0, cohortSizeMax).toReversed())
-    await withCommit(services, async (commit) =>
-      tell(await lockOwn(commit.tx, provider, [...first.keys()]), first, provider, commit),
-    )
-    rest = rest.filter(([id, reply]) => first.get(id) !== reply)
-  }
+type Result = { key: string; answer: RailAnswer }
 
-  await prompt(
-    services,
-    provider,
-    keys.flatMap((key) => transferIdOfKey(key) ?? []),
-  )
+/** Acts on what an adapter has read from a callback, or found by polling, and tells it once all of that is committed. */
+export async function takeNews(services: NewsServices, provider: Provider, news: RailNews): Promise<void> {
+  const { keys = [], results = [], alerts = [] } = news
+  await takeResults(services, provider, results)
+  await prompt(services, provider, keys)
   await openCases(
     services.db,
     alerts.map((alert) => alertCase(provider, alert)),
     services.now(),
   )
+  await news.acknowledge?.()
 }
 
-export const alertCase = (
-  { name, rail }: Provider,
-  { subject, summary }: { subject: string; summary: string },
-): NewCase => ({
+/** Books answers that the provider has given unasked, in order. */
+export async function takeResults(services: NewsServices, provider: Provider, results: Result[]): Promise<void> {
+  let rest = results.flatMap(({ key, answer: given }): [string, Reply][] => {
+    const [named, answer] = [parsePayoutKey(key), checked(given)]
+    return named && isNews(answer) ? [[named.transferId, { kind: 'reply', attempt: named.attempt, answer }]] : []
+  })
+  // One commit takes one reply for each transfer, and a later reply may build on an earlier one.
+  while (rest.length > 0) {
+    const first = new Map(rest.slice(0, cohortSizeMax).toReversed())
+    await withCommit(services, async (commit) => {
+      const cohort = await lockOwn(commit.tx, provider, [...first.keys()])
+      if (cohort.length > 0 && (await isHalted(commit.tx))) throw new Halted()
+      const happenings = cohort.map((transfer): Happening => [transfer, first.get(transfer.id) as Reply])
+      const { moved } = await bookPayouts(happenings, { provider, jobs: services.jobs, lists: services.lists }, commit)
+      await commit.save(moved.map(({ transfer }) => transfer))
+    })
+    rest = rest.filter(([id, reply]) => first.get(id) !== reply)
+  }
+}
+
+const alertCase = ({ name, rail }: Provider, { subject, summary }: { subject: string; summary: string }): NewCase => ({
   kind: 'provider_alert',
   subject: `${name} ${subject}`,
   summary: `${name}: ${summary}`,
@@ -66,42 +66,53 @@ export const alertCase = (
 })
 
 /** Locks those of these transfers that are this provider's, on any rail. It has no say in any other. */
-export async function lockOwn(tx: Database, provider: Provider, ids: string[]): Promise<Transfer[]> {
+async function lockOwn(tx: Database, provider: Provider, ids: string[]): Promise<Transfer[]> {
   const named = await lockTransfers(tx, await sequencesOfIds(tx, ids))
   return named.filter((transfer) => transfer.provider === provider.name)
 }
 
-/** Records and saves replies, by transfer id, for locked transfers. */
-export async function tell(
-  cohort: Transfer[],
-  replies: Map<string, RailReply>,
-  provider: Provider,
-  commit: Commit,
-): Promise<void> {
-  if (cohort.length === 0) return
-  if (await isHalted(commit.tx)) throw new Halted()
-  const bySequence = new Map(cohort.map(({ sequence, id }) => [sequence, replies.get(id) as RailReply]))
-  await commit.save(await recordReplies(cohort, bySequence, provider, commit))
-}
-
-/** Makes the saga ask about these payouts now, instead of at their next turn. It brings no next attempt forward. */
-async function prompt(services: CommitServices, provider: Provider, ids: string[]): Promise<void> {
+/**
+ * Has the provider asked about these keys now. An open attempt is asked about by its own job, and no next attempt is
+ * brought forward. One that was closed unpaid is asked about here, since it may have been paid after all.
+ */
+async function prompt(services: NewsServices, provider: Provider, keys: string[]): Promise<void> {
+  const ids = keys.flatMap((key) => parsePayoutKey(key)?.transferId ?? [])
   if (ids.length === 0) return
-  const hasAbandoned = await withCommit(services, async ({ tx, now, save }) => {
-    const named = await lockOwn(tx, provider, ids)
-    const open = named.filter(
-      ({ progress: { payout, verdict } }) => (payout.kind === 'sending' || payout.kind === 'accepted') && !verdict,
+  const named = await withCommit(services, async ({ tx, now, save }) => {
+    const locked = await lockOwn(tx, provider, ids)
+    const open = locked.filter(
+      ({ progress }) =>
+        isAtPayout(progress) && openAttempt(progress.attempts) && progress.dueAt !== null && !progress.verdict,
     )
     await save(open.map((transfer) => amend(transfer, { dueAt: atOnce }, now)))
-    const abandoned = named.filter(({ progress }) => progress.payout.kind === 'abandoned')
-    await hastenAbandoned(tx, sequencesOf(abandoned), now)
-    return abandoned.length > 0
+    return locked
   })
-  if (hasAbandoned) services.jobs.hasten(providersTask)
+
+  const closed = named.flatMap((transfer) =>
+    transfer.progress.attempts
+      .filter(
+        ({ state }) => state === 'failed' || state === 'rejected' || state === 'recalled' || state === 'abandoned',
+      )
+      .filter(({ number }) => keys.includes(payoutKey(transfer.id, number)))
+      .map(({ number }) => ({ transfer, number })),
+  )
+  if (closed.length === 0) return
+  const senders = await sendersOf(services.db, named)
+  const results = await Promise.all(
+    closed.map(async ({ transfer, number }): Promise<Result> => {
+      const payout = payoutOf(transfer, number, senders)
+      return { key: payout.key, answer: (await ask(provider, 'status', payout)).answer }
+    }),
+  )
+  await takeResults(
+    services,
+    provider,
+    results.filter(({ answer }) => isPayment(answer)),
+  )
 }
 
-/** An adapter may send payments as it polls, so it does not while the gateway is halted. */
-export async function pollProvider(services: CommitServices, provider: Provider): Promise<void> {
+/** Nothing that an adapter finds could be booked while the gateway is halted. */
+export async function pollProvider(services: NewsServices, provider: Provider): Promise<void> {
   if (await isHalted(services.db)) return
   const news = await provider.call(async (options) => provider.adapter.poll?.(options))
   if (news) await takeNews(services, provider, news)
@@ -111,26 +122,31 @@ const abandonedWatchedForMs = 90 * dayMs
 const abandonedAtOnceMax = 100
 const forgottenAttemptsMax = 100
 
-/** Asks again about payouts that were refunded on an operator's word, until their provider closes or pays them. */
-export async function askAboutAbandoned(services: CommitServices & Pick<SagaServices, 'providers'>): Promise<void> {
+/** Asks again about attempts that were given up on an operator's word, until their provider closes or pays them. */
+export async function askAboutAbandoned(services: NewsServices & Pick<SagaServices, 'providers'>): Promise<void> {
   const { db, providers, now } = services
   const due = await loadTransfers(db, await takeAbandonedDue(db, now(), abandonedWatchedForMs, abandonedAtOnceMax))
   if (due.length === 0) return
   const senders = await sendersOf(db, due)
-  await Promise.all(
-    due.map(async (transfer) => {
-      const provider = providers.find(transfer.rail, transfer.provider)
-      if (!provider) return
-      let payout = payoutOf(transfer, senders)
-      let { answer } = await ask(provider, 'status', payout)
-      // A restored database may have forgotten the attempts that followed.
-      for (let more = 0; answer.kind === 'failed' && more < forgottenAttemptsMax; more++) {
-        payout = { ...payout, attempt: payout.attempt + 1, key: payoutKey(transfer.id, payout.attempt + 1) }
-        const next = (await ask(provider, 'status', payout)).answer
-        answer = holdsNothing(next) ? { kind: 'recalled' } : next
-      }
-      if (answer.kind === 'paid') await takeNews(services, provider, { results: [{ key: payout.key, answer }] })
-      else if (isNews(answer) && answer.kind !== 'pending') await forgetAbandoned(db, [transfer.sequence])
-    }),
-  )
+
+  /** Gives whether there is nothing more to learn of it. */
+  async function askAbout(transfer: Transfer): Promise<boolean> {
+    const attempt = transfer.progress.attempts.find(({ state }) => state === 'abandoned')
+    if (!attempt) return true
+    const provider = providers.find(transfer.rail, attempt.provider)
+    if (!provider) return false
+    const results: Result[] = []
+    // A restored database may have forgotten the attempts that followed a failure.
+    for (let { number } = attempt; results.length < forgottenAttemptsMax; number++) {
+      const payout = payoutOf(transfer, number, senders)
+      const { answer } = await ask(provider, 'status', payout)
+      if (results.length > 0 && holdsNothing(answer)) break
+      if (!isNews(answer) || answer.kind === 'pending') return false
+      results.push({ key: payout.key, answer })
+      if (answer.kind !== 'failed') break
+    }
+    await takeResults(services, provider, results)
+    return true
+  }
+  await Promise.all(due.map(async (transfer) => (await askAbout(transfer)) && forgetAbandoned(db, [transfer.sequence])))
 }

@@ -22,6 +22,9 @@ export class ProviderSilent extends Error {
   }
 }
 
+/** Makes one call, with a deadline of its own. Whatever goes wrong in the adapter is `ProviderSilent`. */
+export type Caller = <Answer>(ask: (options: CallOptions) => Promise<Answer>) => Promise<Answer>
+
 /** An adapter on one rail, with all that its calls need. */
 export interface Provider extends ProviderId {
   partner: string
@@ -33,8 +36,10 @@ export interface Provider extends ProviderId {
   callbackSecret: string
   /** What the adapter is given outside a call, as when it reads a callback. */
   options: CallOptions
-  /** Makes one call in its turn, under the provider's limits and its own deadline. Any failure is `ProviderSilent`. */
-  call<Answer>(ask: (options: CallOptions) => Promise<Answer>, onStart?: () => void): Promise<Answer>
+  /** Waits for a place under the provider's limits, and calls. */
+  call: Caller
+  /** Runs `use` once one request has its place, for whatever must be done just before the call. */
+  withPlace<Result>(use: (call: Caller) => Promise<Result>): Promise<Result>
 }
 
 export interface Providers {
@@ -71,9 +76,17 @@ export async function openProviders(
         rail,
         callbackUrl,
         store: providerStore(db, keyring, name, now),
-        nextRequest: limits.nextRequest,
+        nextRequest: async () => void (await limits.nextTurn()),
         lastRestore: () => lastRestore(db),
       }
+      const withPlace: Provider['withPlace'] = (use) =>
+        limits.inFlight(async () => {
+          const turnAt = await limits.nextTurn()
+          return use((ask) => {
+            const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
+            return isLate(turnAt) ? limits.nextTurn().then(start) : start()
+          })
+        })
       all.push({
         rail,
         name,
@@ -84,13 +97,8 @@ export async function openProviders(
         options,
         isCurrent: route === corridor,
         concurrencyMax: limits.concurrencyMax,
-        call: (ask, onStart) =>
-          limits.inFlight(() => {
-            const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
-            if (adapter.requestsPerSecondMax) return limits.nextRequest().finally(onStart).then(start)
-            onStart?.()
-            return start()
-          }),
+        withPlace,
+        call: (ask) => withPlace((call) => call(ask)),
       })
     }
   }
@@ -100,7 +108,8 @@ export async function openProviders(
 interface Limits {
   concurrencyMax: number
   inFlight<Answer>(call: () => Promise<Answer>): Promise<Answer>
-  nextRequest(): Promise<void>
+  /** Waits for a turn under the rate limit, if there is one, and gives when that turn was. */
+  nextTurn(): Promise<number | undefined>
 }
 
 function limitsOf(db: Database, { name, requestsPerSecondMax: rate, concurrencyMax: given }: Rail): Limits {
@@ -112,17 +121,20 @@ function limitsOf(db: Database, { name, requestsPerSecondMax: rate, concurrencyM
   return {
     concurrencyMax,
     inFlight: pLimit(concurrencyMax),
-    nextRequest: async () => (rate ? oneAtATime(awaitTurn, db, name, (1_000 / rate) * turnMargin) : undefined),
+    nextTurn: async () => (rate ? oneAtATime(awaitTurn, db, name, (1_000 / rate) * turnMargin) : undefined),
   }
 }
 
 /** A turn that this process was too slow to use is given up, since the call would crowd the next ones. */
-async function awaitTurn(db: Database, name: string, intervalMs: number): Promise<void> {
-  for (let missed = 0; missed < turnsMissedMax; missed++) {
+const isLate = (turnAt: number | undefined): boolean =>
+  turnAt !== undefined && performance.now() - turnAt > turnLateMaxMs
+
+async function awaitTurn(db: Database, name: string, intervalMs: number): Promise<number> {
+  for (let missed = 1; ; missed++) {
     const askedAt = performance.now()
     const waitMs = await takeRequestTurn(db, name, intervalMs)
     if (waitMs >= 1) await sleep(waitMs)
-    if (performance.now() - askedAt - waitMs <= turnLateMaxMs) return
+    if (!isLate(askedAt + waitMs) || missed === turnsMissedMax) return askedAt + waitMs
   }
 }
 

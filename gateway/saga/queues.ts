@@ -8,9 +8,6 @@ import type { SagaServices } from './services.ts'
 /** The repeated task that sends, follows and books settlements. */
 export const chainTask = 'chain'
 
-/** The repeated task that asks about payouts which were refunded on an operator's word. */
-export const providersTask = 'providers'
-
 export interface CohortJob {
   cohort: number[]
   /** What the job was scheduled for. It decides what is due, because a worker's clock may be a little behind. */

@@ -1,19 +1,16 @@
 import type { Money } from '../../ledger/index.ts'
 import { formatMoney, money } from '../../ledger/index.ts'
-import type { StatementLine } from '../../rails/index.ts'
+import type { RailAnswer, StatementLine } from '../../rails/index.ts'
 import { railRules } from '../../rails/index.ts'
 import { dayMs } from '../platform/calendar.ts'
-import { openCases } from '../records/cases.ts'
-import { paidWithReceipts } from '../records/payouts.ts'
+import type { Database } from '../platform/database.ts'
+import { notKnownAsPaid, paidWithReceipts } from '../records/payouts.ts'
 import { claimFees, readStatementCursor, saveStatementCursor } from '../records/providers.ts'
-import { attemptOf, parsePayoutKey, receiptOf, transferIdOfKey } from '../records/transfers/payout.ts'
-import { loadTransfers } from '../records/transfers/store.ts'
-import type { Transfer } from '../records/transfers/transfer.ts'
-import type { CommitServices } from './commit.ts'
+import { paidAttempt, parsePayoutKey, payoutKey, receiptOf, transferIdOfKey } from '../records/transfers/payout.ts'
+import { loadTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { withCommit } from './commit.ts'
-import type { RailReply } from './payout/ask-rail.ts'
 import { chargeEntries } from './payout/returns.ts'
-import { alertCase, lockOwn, tell } from './provider-news.ts'
+import { type NewsServices, takeNews } from './provider-news.ts'
 import type { Provider } from './providers.ts'
 import type { Commit } from './step.ts'
 
@@ -24,78 +21,82 @@ const returnsWithinMs = 60 * dayMs
 /** Without the adapter's word for it, a shortfall larger than this share is no charge: the recipient may have kept it. */
 const chargePercentMax = 5n
 
-/** Reads a provider's statement to its end, and books the returns and fees on it. */
-export async function readStatement(services: CommitServices, provider: Provider): Promise<void> {
+/** Reads a provider's statement to its end, and books the returns, the fees and any payment that we did not know of. */
+export async function readStatement(services: NewsServices, provider: Provider): Promise<void> {
+  const { db, now } = services
   const { adapter } = provider
   if (!adapter.statement) return
-  let cursor = await readStatementCursor(services.db, provider)
+  let cursor = await readStatementCursor(db, provider)
   for (;;) {
-    const page = await provider.call(async (options) => adapter.statement?.(cursor, { ...options, only: 'returned' }))
+    const page = await provider.call(async (options) => adapter.statement?.(cursor, options))
     if (!page?.lines.length) return
     cursor = page.cursor
-    // Booking a line twice changes nothing, so a twin that moves the cursor back costs only a second reading.
+    const returns = await withKeys(
+      db,
+      provider,
+      page.lines.filter((line) => line.kind === 'returned'),
+      now(),
+    )
+    const results = await resultsOf(db, [...(await unknownPayments(db, provider, page.lines)), ...returns])
+    // Booking a line twice changes nothing, so a cursor that is not saved, or is moved back, costs only a second reading.
+    await takeNews(services, provider, { results, alerts: returns.filter(({ key }) => key === null).map(strayAlert) })
     await withCommit(services, async (commit) => {
-      const lines = await linesByTransfer(
-        page.lines.filter((line) => line.kind === 'returned'),
-        provider,
-        commit,
-      )
-      const named = await lockOwn(commit.tx, provider, [...lines.keys()])
-      // The provider's row is locked after transfers and before accounts, as it is when replies are recorded.
       await saveStatementCursor(commit.tx, provider, cursor)
-      const replies = new Map(named.flatMap((transfer) => replyOf(transfer, lines.get(transfer.id) as ReturnLine)))
-      await tell(
-        named.filter(({ id }) => replies.has(id)),
-        replies,
-        provider,
-        commit,
-      )
       await bookFees(page.lines, provider, commit)
     })
   }
 }
 
-/** A line without a key is matched by its receipt, and opens a case if that names no one transfer. */
-async function linesByTransfer(
-  lines: ReturnLine[],
-  provider: Provider,
-  { tx, now }: Commit,
-): Promise<Map<string, ReturnLine>> {
-  const keyless = lines.filter(({ key }) => key === null)
-  const since = new Date(now.getTime() - returnsWithinMs)
-  const paid = await loadTransfers(
-    tx,
-    await paidWithReceipts(
-      tx,
-      provider,
-      keyless.map(({ receipt }) => receipt),
-      since,
-    ),
-  )
-  function idOf({ key, receipt }: ReturnLine): string | undefined {
-    if (key !== null) return transferIdOfKey(key)
-    const [only, another] = paid.filter(({ progress }) => receiptOf(progress.payout) === receipt)
-    return another ? undefined : only?.id
-  }
-  const strays = keyless
-    .filter((line) => !idOf(line))
-    .map(({ amount, receipt }) =>
-      alertCase(provider, {
-        subject: `return ${receipt}`,
-        summary: `${formatMoney(amount)} came back under the receipt ${receipt}, which names no transfer. Ask whose it is.`,
-      }),
-    )
-  await openCases(tx, strays, now)
-  return new Map(lines.flatMap((line) => (idOf(line) ? [[idOf(line) as string, line]] : [])))
+/** Nearly every payment is in the books before it is on the statement, and those lines are read no further. */
+async function unknownPayments(db: Database, provider: Provider, lines: StatementLine[]): Promise<StatementLine[]> {
+  const named = lines.flatMap((line) => {
+    const key = line.kind === 'paid' ? parsePayoutKey(line.key) : undefined
+    return key ? [{ ...key, line }] : []
+  })
+  return (await notKnownAsPaid(db, provider, named)).map(({ line }) => line)
 }
 
+/** A return without a key is given one if its receipt names exactly one transfer. */
+async function withKeys(db: Database, provider: Provider, lines: ReturnLine[], now: Date): Promise<ReturnLine[]> {
+  const receipts = lines.filter(({ key }) => key === null).map(({ receipt }) => receipt)
+  const since = new Date(now.getTime() - returnsWithinMs)
+  const paid = await loadTransfers(db, await paidWithReceipts(db, provider, receipts, since))
+  return lines.map((line) => {
+    const [only, another] =
+      line.key === null ? paid.filter(({ progress }) => receiptOf(progress.payout) === line.receipt) : []
+    return only && !another
+      ? { ...line, key: payoutKey(only.id, paidAttempt(only.progress.attempts)?.number ?? 1) }
+      : line
+  })
+}
+
+const strayAlert = ({ amount, receipt }: ReturnLine): { subject: string; summary: string } => ({
+  subject: `return ${receipt}`,
+  summary: `${formatMoney(amount)} came back under the receipt ${receipt}, which names no transfer. Ask whose it is.`,
+})
+
 /** A line that does not fit its transfer is left to reconciliation. */
-function replyOf({ id, receive, progress }: Transfer, line: ReturnLine): [string, RailReply][] {
+async function resultsOf(db: Database, lines: StatementLine[]): Promise<{ key: string; answer: RailAnswer }[]> {
+  const ids = lines.flatMap(({ key }) => transferIdOfKey(key) ?? [])
+  if (ids.length === 0) return []
+  const amounts = new Map(
+    (await loadTransfers(db, await sequencesOfIds(db, ids))).map(({ id, receive }) => [id, receive]),
+  )
+  return lines.flatMap((line) => {
+    const receive = amounts.get(transferIdOfKey(line.key) ?? '')
+    const answer = receive && answerOf(line, receive)
+    return answer ? [{ key: line.key as string, answer }] : []
+  })
+}
+
+function answerOf(line: StatementLine, receive: Money): RailAnswer | undefined {
+  const { receipt, amount } = line
+  if (line.kind !== 'returned')
+    return amount.amount === receive.amount && amount.currency === receive.currency
+      ? { kind: 'paid', receipt }
+      : undefined
   const charge = chargeOn(line, receive)
-  if (!charge) return []
-  const { receipt, code, nativeCode } = line
-  const attempt = parsePayoutKey(line.key)?.attempt ?? attemptOf(progress)
-  return [[id, { asked: 'told', attempt, answer: { kind: 'returned', receipt, code, nativeCode, charge } }]]
+  return charge && { kind: 'returned', receipt, code: line.code, nativeCode: line.nativeCode, charge }
 }
 
 /** What was kept of a payment on its way back, which may be nothing. Undefined if the line is not that payment's return. */

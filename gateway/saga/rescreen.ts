@@ -1,34 +1,29 @@
+// A transfer that was cleared is screened again whenever a list has changed before its next outside step.
 import { openCases } from '../records/cases.ts'
-import { changeList, listsInForce } from '../records/sanctions-lists.ts'
-import { recordScreenings, unsentTransfers } from '../records/screenings.ts'
-import { lockTransfers } from '../records/transfers/store.ts'
-import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import { latestLists } from '../records/sanctions-lists.ts'
+import { recordScreenings } from '../records/screenings.ts'
+import type { Transfer } from '../records/transfers/transfer.ts'
 import { decide } from '../screening/decide.ts'
-import { type CommitServices, withCommit } from './commit.ts'
 import type { Lists } from './lists.ts'
 import { amend } from './progress.ts'
 import { reviewCase, screenCohort } from './screenings.ts'
-import type { SagaServices } from './services.ts'
 import type { Commit } from './step.ts'
-import { requestWake } from './stoppages.ts'
-
-/** It has been cleared, and no provider has a key open for it. */
-const isClearedAndUnsent = ({ progress: { status, step, payout, cancel, verdict } }: Transfer): boolean =>
-  status === 'processing' &&
-  step !== 'screen' &&
-  ['unsent', 'failed'].includes(payout.kind) &&
-  cancel !== 'requested' &&
-  !verdict
 
 /**
- * Screens the names of transfers that were cleared before, and gives those that now match, in review at the step that
- * they had reached. A settlement that is on its way is still followed and booked, and the transfer stops after it.
+ * Screens the names of transfers that were cleared before. Those that now match come back in review, at the step that
+ * they had reached. While the lists cannot be loaded they all come back as they were, and the gate holds them.
  */
-export async function reviewNewMatches(
+export async function screenAgain(
   cohort: Transfer[],
   { tx, now, settings }: Commit,
   lists: Lists,
 ): Promise<Transfer[]> {
+  if (cohort.length === 0) return []
+  // Read first, so that a list which changes meanwhile leaves them to be screened once more.
+  const listVersion = (await latestLists(tx)).at(-1)?.version ?? null
+  const current = await lists.current(tx)
+  if (current && !current.examine) return cohort
+
   const settled = { listIsStale: false, countryBlocked: false, overTransferLimit: false, overDailyLimit: false }
   const matching = (await screenCohort(tx, lists, settings, cohort, now))
     .filter(({ findings }) => findings.matches.length > 0)
@@ -38,31 +33,10 @@ export async function reviewNewMatches(
     })
   await recordScreenings(tx, matching, now)
   await openCases(tx, matching.map(reviewCase), now)
-  return matching.map(({ transfer }) => amend(transfer, { status: 'in_review' }, now, 'sent_to_review'))
-}
-
-export const transfersAreDue = async ({ db }: Pick<SagaServices, 'db'>): Promise<boolean> =>
-  (await listsInForce(db)).some((list) => list.transfersAreDue)
-
-/**
- * After a list has changed, nothing goes to the chain or a provider until this has run. It locks even the transfers
- * that are still at `screen`, since one of those may be in a commit that has read the list before.
- */
-export async function rescreenTransfers(services: CommitServices & Pick<SagaServices, 'lists'>): Promise<void> {
-  const { db, jobs, lists } = services
-  const current = await lists.current(db)
-  const changed = current?.summaries.filter((list) => list.transfersAreDue) ?? []
-  if (!current?.examine || changed.length === 0) return
-
-  const sequences = await unsentTransfers(db)
-  while (sequences.length > 0) {
-    await withCommit(services, async (commit) => {
-      const locked = await lockTransfers(commit.tx, sequences.splice(0, cohortSizeMax))
-      await commit.save(await reviewNewMatches(locked.filter(isClearedAndUnsent), commit, lists))
-    })
-  }
-  await db.transaction(async (tx) => {
-    for (const { version } of changed) await changeList(tx, version, { transfersAreDue: false })
-    await requestWake(jobs, tx)
-  })
+  const named = new Set(matching.map(({ transfer }) => transfer))
+  return cohort.map((transfer) =>
+    named.has(transfer)
+      ? amend(transfer, { status: 'in_review' }, now, 'sent_to_review')
+      : amend(transfer, { listVersion }, now),
+  )
 }

@@ -54,7 +54,7 @@ export interface OutsideStep {
   /** Calls outside, with no transaction open, and commits what it learns. It gives those that may have more to do at once. */
   execute(
     cohort: Transfer[],
-    services: Pick<SagaServices, 'db' | 'chain' | 'closing' | 'jobs' | 'providers' | 'settings'>,
+    services: Pick<SagaServices, 'db' | 'chain' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'>,
     transact: Transact,
   ): Promise<Transfer[]>
   compensate?: Work
@@ -72,6 +72,8 @@ export const refused = (code: string, message: string, nativeCode?: string): Out
 })
 
 export const cancelled = refused('cancelled', 'The transfer was cancelled.')
+
+export const screeningRejected = refused('screening_rejected', 'The transfer did not pass compliance checks.')
 
 export const sequencesOf = (cohort: Transfer[]): number[] => cohort.map((transfer) => transfer.sequence)
 

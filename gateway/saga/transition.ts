@@ -2,12 +2,15 @@ import assert from 'node:assert/strict'
 import { findForeignPayments } from '../records/settlements.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import { atOnce, copyProgress, type Failure, type Progress, type Transfer } from '../records/transfers/transfer.ts'
-import { park, parked, withProgress } from './progress.ts'
+import { amend, park, parked, withProgress } from './progress.ts'
 import type { Commit, Outcome } from './step.ts'
 import { stepNames } from './steps.ts'
 
 /** The state machine: where an outcome at its present step takes a transfer. */
-export function transition(transfer: Transfer, outcome: Outcome, at: Date): Transfer {
+export function transition(given: Transfer, outcome: Outcome, at: Date): Transfer {
+  // The timeline says that a transfer was cancelled only once that is certain. One that has its failure says so already.
+  const takesEffect = outcome.kind === 'refused' && outcome.reason.code === 'cancelled' && !given.progress.failure
+  const transfer = takesEffect ? amend(given, {}, at, 'cancelled') : given
   const progress = Object.assign(copyProgress(transfer.progress), outcome.record)
   return withProgress(transfer, progress, at, move(progress, transfer.progress, outcome))
 }

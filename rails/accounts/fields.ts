@@ -14,6 +14,8 @@ type Problem = { field: string; message: string }
 interface AccountFormat {
   fields: Field[]
   country: string | ((account: RecipientAccount) => string)
+  /** The default is the first field. */
+  bankOf?(account: RecipientAccount): string
   /** A check across fields, made once each is well formed. */
   verify?(account: RecipientAccount): Problem | undefined
 }
@@ -41,12 +43,13 @@ function readField({ label, example, read }: Field, typed: string): Reading {
 }
 
 /** The part of a rail's rules that describes and checks its accounts. */
-export function accountRules(format: AccountFormat): Pick<RailRules, 'recipientFields' | 'checkAccount'> {
+export function accountRules(format: AccountFormat): Pick<RailRules, 'recipientFields' | 'checkAccount' | 'bankOf'> {
   const { fields, country, verify } = format
   const names = fields.map(({ name }) => name)
   const foreign = `This rail does not use this field. Remove it and give ${names.join(' and ')}, or choose another rail.`
   return {
     recipientFields: fields.map(({ name, label, example }) => ({ name, label, example })),
+    bankOf: format.bankOf ?? ((account): string => account[names[0] as string] ?? ''),
     checkAccount(typed): AccountCheck {
       const account: Record<string, string> = {}
       const problems: Problem[] = []

@@ -1,6 +1,6 @@
 import { memoryStore } from '../memory-store.ts'
 import type { Rail, RailStore } from '../rail.ts'
-import type { RailRules } from '../rules.ts'
+import { type RailRules, withinCoverage } from '../rules.ts'
 import { checks } from './checks.ts'
 import { type CallbackOptions, openInbox } from './inbox.ts'
 import { optionalChecks, type Surroundings } from './optional-checks.ts'
@@ -52,7 +52,8 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
   })
   const surroundings: Surroundings = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
   const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail), lastRestore: async () => undefined }
-  const probe = new Probe({ rail, rules, builders, patienceMs, options })
+  const coverage = await rail.coverage?.({ ...options, signal: AbortSignal.timeout(patienceMs) }).catch(() => undefined)
+  const probe = new Probe({ rail, rules: withinCoverage(rules, coverage), builders, patienceMs, options })
   const results: CheckResult[] = []
   try {
     await callbacks?.onListening?.(callbackUrl)

@@ -124,7 +124,9 @@ export class Probe {
       const outcome = await attempt()
       if (outcome !== undefined || Date.now() > deadline) return outcome
       if (tries > 0) await sleep(pollMs)
-      if (poll) this.news.poll.push(await this.call(poll))
+      const news = poll && (await this.call(poll))
+      if (news) this.news.poll.push(news)
+      await news?.acknowledge?.()
     }
   }
 

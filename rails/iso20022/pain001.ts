@@ -7,6 +7,8 @@ export interface Debtor {
   name: string
   iban: string
   bic: string
+  /** A payment needs it when either bank is outside the EEA. `country` is ISO 3166-1 alpha-2. */
+  address?: { street?: string; building?: string; postalCode?: string; town: string; country: string }
 }
 
 export interface CreditTransfer {
@@ -29,6 +31,14 @@ export interface PaymentFile {
 
 const euros = (cents: bigint): string => formatAmount(money(cents, 'EUR'))
 
+const postalAddress = ({ street, building, postalCode, town, country }: NonNullable<Debtor['address']>): object => ({
+  ...(street && { StrtNm: street }),
+  ...(building && { BldgNb: building }),
+  ...(postalCode && { PstCd: postalCode }),
+  TwnNm: town,
+  Ctry: country,
+})
+
 /** A pain.001.001.09 of SEPA credit transfers. The schema fixes the order of the elements. */
 export function writePain001({ messageId, createdAt, executeOn, debtor, payments }: PaymentFile): string {
   const totals = {
@@ -50,7 +60,7 @@ export function writePain001({ messageId, createdAt, executeOn, debtor, payments
       ...totals,
       PmtTpInf: { SvcLvl: { Cd: 'SEPA' } },
       ReqdExctnDt: { Dt: executeOn },
-      Dbtr: { Nm: debtor.name },
+      Dbtr: { Nm: debtor.name, ...(debtor.address && { PstlAdr: postalAddress(debtor.address) }) },
       DbtrAcct: { Id: { IBAN: debtor.iban } },
       DbtrAgt: { FinInstnId: { BICFI: debtor.bic } },
       ChrgBr: 'SLEV',

@@ -12,6 +12,8 @@ export interface BankStatus {
 /** A bank's report on one pain.001: on the file, on its blocks and on their payments. The deepest word counts. */
 export interface StatusReport extends BankStatus {
   messageId: string
+  /** When the bank wrote it. */
+  createdAt: string | null
   blocks: (BankStatus & {
     blockId: string
     payments: (BankStatus & { endToEndId: string | null; bankReference: string | null })[]
@@ -24,6 +26,7 @@ export function readPain002(document: XmlElement): StatusReport {
   if (!file) throw new UnreadableFile('The file is not a pain.002 that names the file it reports on.')
   return {
     messageId: requiredText(file, 'OrgnlMsgId'),
+    createdAt: textAt(document, 'CstmrPmtStsRpt/GrpHdr/CreDtTm'),
     ...readStatus(file, 'GrpSts'),
     blocks: findAll(document, 'CstmrPmtStsRpt/OrgnlPmtInfAndSts').map((block) => ({
       blockId: requiredText(block, 'OrgnlPmtInfId'),

@@ -55,7 +55,8 @@ export function bearerApi(origin: string, secret: string): (options?: CallOption
       return {
         status: response.status,
         body: await new Response(response.body?.pipeThrough(atMost(replyBytesMax))).json().catch(() => undefined),
-        retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || undefined,
+        retryAfterMs:
+          Number(response.headers.get('retry-after') ?? response.headers.get('x-ratelimit-reset')) * 1000 || undefined,
       }
     }
   }

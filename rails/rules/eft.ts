@@ -12,7 +12,7 @@ export const eft: RailRules = {
   currency: 'ZAR',
   payableUnit: 1n,
   amountMin: 1n,
-  amountMax: 10_000_000_00n,
+  amountMax: 5_000_000_00n,
   nameLengthMax: 30,
   referenceLengthMax: 30,
   ...accountRules({

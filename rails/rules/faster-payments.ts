@@ -15,6 +15,7 @@ export const fasterPayments: RailRules = {
   referenceLengthMax: 18,
   ...accountRules({
     country: 'GB',
+    bankOf: ({ sort_code = '' }) => sort_code.slice(0, 2),
     fields: [
       digitsField({ name: 'sort_code', label: 'Sort code', example: '20-00-00' }, [6]),
       digitsField({ name: 'account_number', label: 'Account number', example: '55779911' }, [6, 7, 8], { paddedTo: 8 }),

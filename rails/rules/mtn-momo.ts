@@ -11,6 +11,7 @@ export const mtnMomo: RailRules = {
   payableUnit: 1n,
   amountMin: 500n,
   amountMax: 5_000_000n,
+  dailyCap: { amountMax: 20_000_000n, utcOffsetHours: 3 },
   nameLengthMax: 100,
   referenceLengthMax: 128,
   ...accountRules({

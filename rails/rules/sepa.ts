@@ -12,7 +12,11 @@ export const sepa = {
   amountMax: 999_999_999_99n,
   nameLengthMax: 70,
   referenceLengthMax: 140,
-  ...accountRules({ fields: [ibanField], country: ({ iban = '' }) => iban.slice(0, 2) }),
+  ...accountRules({
+    fields: [ibanField],
+    country: ({ iban = '' }) => iban.slice(0, 2),
+    bankOf: ({ iban = '' }) => iban.slice(0, 2) + iban.slice(4, 8),
+  }),
   alphabet: 'sepa',
   codes: {
     AC01: 'invalid_account',

@@ -56,8 +56,7 @@ export function atADistance(provider: Provider, direct: DirectRail): Rail {
       ask('status', key, options, async () =>
         disclose(provider, 'status', { key, answer: await direct.status(key) }, options),
       ),
-    statement: (cursor, options = {}) =>
-      call({ method: 'statement' }, options, () => direct.statement(cursor, { only: options.only }), refuse),
+    statement: (cursor, options = {}) => call({ method: 'statement' }, options, () => direct.statement(cursor), refuse),
   }
   if (habits.recalls) rail.recall = (payout, options = {}) => ask('recall', payout.key, options, () => recall(payout))
   if (habits.floatEur !== null) {

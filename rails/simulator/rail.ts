@@ -42,7 +42,7 @@ export function directRail(provider: Provider): DirectRail {
     submit: batched(submitAll),
     status: batched(statusOfAll),
     recall: batched(recallAll),
-    statement: async (cursor, options) => readStatement(await present(provider), cursor, options?.only),
+    statement: async (cursor) => readStatement(await present(provider), cursor),
     callbackKeys,
   }
 }

@@ -21,11 +21,7 @@ function lineOf(rules: RailRules, row: Row): StatementLine {
 }
 
 /** Both kinds of line are read in one snapshot: a second query could see a later line and skip an earlier one. */
-export async function readStatement(
-  { db, id, rules }: RailSnapshot,
-  cursor: string | null,
-  only: 'returned' | undefined,
-): Promise<StatementPage> {
+export async function readStatement({ db, id, rules }: RailSnapshot, cursor: string | null): Promise<StatementPage> {
   if (cursor !== null && !/^\d{1,18}$/.test(cursor)) {
     throw new RangeError('That is not a cursor of this statement. Pass the one from the last page, or null.')
   }
@@ -39,8 +35,6 @@ export async function readStatement(
     from simulator.payouts
     where rail = ${id} and paid_line > ${cursor ?? 0}
     order by paid_line limit ${pageSizeMax}`
-  const rows = await db.execute<Row>(
-    only ? returned : sql`(${returned}) union all (${paid}) order by line limit ${pageSizeMax}`,
-  )
+  const rows = await db.execute<Row>(sql`(${returned}) union all (${paid}) order by line limit ${pageSizeMax}`)
   return { lines: rows.map((row) => lineOf(rules, row)), cursor: rows.at(-1)?.line ?? cursor }
 }

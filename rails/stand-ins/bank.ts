@@ -13,7 +13,7 @@ export interface BankPayment {
   endToEndId: string
   euroCents: bigint
   iban: string
-  status: 'accepted' | 'rejected' | 'paid' | 'returned'
+  status: 'held' | 'accepted' | 'rejected' | 'paid' | 'returned'
   bankReference: string
   /** Why it was rejected. */
   reason?: string
@@ -23,10 +23,14 @@ export interface BankStandIn {
   euroCents: bigint
   /** While set, every file or block is rejected whole with this reason. */
   refusing: { level: 'file' | 'block'; reason: string } | undefined
+  /** While set, each file waits for a person: `PDNG` as for a signature, and `RVCM` after a check of its payees. */
+  holding: 'PDNG' | 'RVCM' | undefined
   /** Books each block as one entry with no details, whatever the file asks. */
   booksInBatches: boolean
   /** Every payment of every file that it took. */
   payments: BankPayment[]
+  /** Ends the wait of every file that is held: it is accepted, or rejected whole with this reason. A signer's cancel is `DS02`. */
+  release(reason?: string): Promise<void>
   /** Takes the files that wait, and books the payments that it accepted the time before. */
   work(): Promise<void>
 }
@@ -39,8 +43,11 @@ export const bankAccounts = {
   closed: 'DE70500105170000000002',
   closedWithNoId: 'DE43500105170000000003',
   pending: 'DE16500105170000000004',
+  /** Its holder has another name, which shows only where payees are checked. */
+  otherHolder: 'DE86500105170000000005',
 }
 
+const outsideEea = ['CH', 'GB', 'GI', 'MC', 'SM', 'AD', 'VA', 'AL', 'MD', 'ME', 'MK', 'RS']
 const returnChargeCents = 1_50n
 const euros = (cents: bigint): object => ({ '@Ccy': 'EUR', '#': formatAmount(money(cents, 'EUR')) })
 const total = (payments: BankPayment[]): bigint => payments.reduce((sum, { euroCents }) => sum + euroCents, 0n)
@@ -70,17 +77,18 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
     await rename(`${path}.part`, path)
   }
 
+  const report = (OrgnlMsgId: string, file: object, OrgnlPmtInfAndSts?: object[]): Promise<void> =>
+    send('pain.002.001.11', 'CstmrPmtStsRpt', {
+      OrgnlGrpInfAndSts: { OrgnlMsgId, OrgnlMsgNmId: 'pain.001.001.09', ...file },
+      OrgnlPmtInfAndSts,
+    })
+
   async function take(path: string): Promise<void> {
     const bytes = await readFile(path)
     await rm(path)
     const document = await readXml(bytes)
     const messageId = textAt(document, 'CstmrCdtTrfInitn/GrpHdr/MsgId') ?? ''
-    const report = (file: object, OrgnlPmtInfAndSts?: object[]): Promise<void> =>
-      send('pain.002.001.11', 'CstmrPmtStsRpt', {
-        OrgnlGrpInfAndSts: { OrgnlMsgId: messageId, OrgnlMsgNmId: 'pain.001.001.09', ...file },
-        OrgnlPmtInfAndSts,
-      })
-    if (messageIds.has(messageId)) return report({ GrpSts: 'RJCT', ...reasonFor('DU01') })
+    if (messageIds.has(messageId)) return report(messageId, { GrpSts: 'RJCT', ...reasonFor('DU01') })
     messageIds.add(messageId)
 
     const blocks = findAll(document, 'CstmrCdtTrfInitn/PmtInf').map((block) => {
@@ -96,25 +104,47 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
           bankReference: newId(),
         }),
       )
-      return judge(blockId, payments)
+      const hasAddress = ['TwnNm', 'Ctry'].every((part) => textAt(block, `Dbtr/PstlAdr/${part}`))
+      return bank.holding && !bank.refusing ? hold(blockId, payments) : judge(blockId, payments, hasAddress)
     })
-    return bank.refusing?.level === 'file'
-      ? report({ GrpSts: 'RJCT', ...reasonFor(bank.refusing.reason) })
-      : report({}, blocks)
+    if (bank.refusing?.level === 'file')
+      return report(messageId, { GrpSts: 'RJCT', ...reasonFor(bank.refusing.reason) })
+    return report(messageId, bank.holding && !bank.refusing ? { GrpSts: bank.holding } : {}, blocks)
+  }
+
+  function hold(OrgnlPmtInfId: string, payments: BankPayment[]): object {
+    for (const payment of payments) payment.status = 'held'
+    bank.payments.push(...payments)
+    const checked = payments.map(({ endToEndId, iban }) => ({
+      OrgnlEndToEndId: endToEndId,
+      TxSts: iban === bankAccounts.otherHolder ? 'RVNM' : 'RCVC',
+    }))
+    return { OrgnlPmtInfId, ...(bank.holding === 'RVCM' && { TxInfAndSts: checked }) }
+  }
+
+  async function release(reason?: string): Promise<void> {
+    const held = bank.payments.filter(({ status }) => status === 'held')
+    for (const payment of held) Object.assign(payment, { status: reason ? 'rejected' : 'accepted', reason })
+    for (const messageId of new Set(held.map((payment) => payment.messageId)))
+      await report(messageId, reason ? { GrpSts: 'RJCT', ...reasonFor(reason) } : { GrpSts: 'ACCP' })
   }
 
   /** Only the payments that it rejects are listed, and the file's level is silent. */
-  function judge(OrgnlPmtInfId: string, payments: BankPayment[]): object {
+  function judge(OrgnlPmtInfId: string, payments: BankPayment[], hasAddress: boolean): object {
     const isCovered = total(payments) + total(bank.payments.filter(isOpen)) <= bank.euroCents
     const reason = bank.refusing?.reason ?? (isCovered ? undefined : 'AM04')
-    const rejected = payments.filter(({ iban }) => reason || iban === bankAccounts.rejected)
-    for (const payment of rejected) Object.assign(payment, { status: 'rejected', reason: reason ?? 'AC01' })
+    for (const payment of payments) {
+      const lacksAddress = !hasAddress && outsideEea.includes(payment.iban.slice(0, 2))
+      payment.reason = reason ?? (payment.iban === bankAccounts.rejected ? 'AC01' : lacksAddress ? 'RR02' : undefined)
+      if (payment.reason) payment.status = 'rejected'
+    }
     bank.payments.push(...payments)
     if (reason) return { OrgnlPmtInfId, PmtInfSts: 'RJCT', ...reasonFor(reason) }
-    const TxInfAndSts = rejected.map(({ endToEndId }) => ({
-      OrgnlEndToEndId: endToEndId,
+    const rejected = payments.filter((payment) => payment.reason)
+    const TxInfAndSts = rejected.map((payment) => ({
+      OrgnlEndToEndId: payment.endToEndId,
       TxSts: 'RJCT',
-      ...reasonFor('AC01'),
+      ...reasonFor(payment.reason as string),
     }))
     const PmtInfSts = rejected.length === 0 ? 'ACCP' : rejected.length < payments.length ? 'PART' : 'RJCT'
     return { OrgnlPmtInfId, PmtInfSts, TxInfAndSts }
@@ -166,8 +196,10 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
   const bank: BankStandIn = {
     euroCents: 100_000_000_00n,
     refusing: undefined,
+    holding: undefined,
     booksInBatches: false,
     payments: [],
+    release,
     async work() {
       await Promise.all([outbox, inbox].map((folder) => mkdir(folder, { recursive: true })))
       await book()

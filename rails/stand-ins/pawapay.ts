@@ -35,6 +35,12 @@ export interface PawapayStandIn {
   callbackUrl: string | undefined
   /** In whole shillings. */
   wallets: Record<string, number>
+  /** The operators for which this account may not make payouts, by pawaPay's code. */
+  notEnabled: Set<string>
+  /** Those that are down, and whose payouts are refused for now. */
+  closed: Set<string>
+  /** Lower limits than an operator's usual one, in whole shillings. */
+  amountsMax: Record<string, number>
   /** By `payoutId`. */
   payouts: Map<string, PawapayPayout>
   stop(): Promise<void>
@@ -44,7 +50,6 @@ const kenya = { country: 'KEN', currency: 'KES', min: 10, max: 250_000 }
 const uganda = { country: 'UGA', currency: 'UGX', min: 500, max: 5_000_000 }
 const operators = new Map([
   ['MPESA_KEN', { ...kenya, numbers: /^254(7[0-2479]|75[7-9]|76[89]|11)\d+$/ }],
-  ['AIRTEL_KEN', { ...kenya, numbers: /^254(7[38]|75[0-6]|762|10)\d+$/ }],
   ['MTN_MOMO_UGA', { ...uganda, numbers: /^256(7[6-9]|39)\d+$/ }],
   ['AIRTEL_OAPI_UGA', { ...uganda, numbers: /^2567[045]\d+$/ }],
 ])
@@ -75,6 +80,9 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     if (currency !== operator.currency) return 'INVALID_CURRENCY'
     if (amount.includes('.')) return 'INVALID_AMOUNT'
     if (Number(amount) < operator.min || Number(amount) > operator.max) return 'AMOUNT_OUT_OF_BOUNDS'
+    if (Number(amount) > (standIn.amountsMax[recipient.accountDetails.provider] ?? operator.max))
+      return 'AMOUNT_TOO_LARGE'
+    if (standIn.closed.has(recipient.accountDetails.provider)) return 'PROVIDER_TEMPORARILY_UNAVAILABLE'
     return Number(amount) > (standIn.wallets[currency] ?? 0) ? 'PAWAPAY_WALLET_OUT_OF_FUNDS' : undefined
   }
 
@@ -131,6 +139,9 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
 
   const app = new Hono<StandInEnv>()
   const malformed = { status: 'REJECTED', ...failure('INVALID_PARAMETER') }
+  const notAllowed = { status: 'REJECTED', ...failure('PAYOUTS_NOT_ALLOWED') }
+  const isNotEnabled = ({ recipient }: PayoutRequest): boolean =>
+    standIn.notEnabled.has(recipient.accountDetails.provider)
   app.use(misbehave(habits, failure('UNKNOWN_ERROR')), async (c, next) =>
     c.req.header('authorization') === `Bearer ${standIn.token}`
       ? next()
@@ -138,6 +149,7 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
   )
   app.post('/v2/payouts', async (c) => {
     const { data } = payoutRequest.safeParse(await c.req.json().catch(() => null))
+    if (data && isNotEnabled(data)) return c.json(notAllowed, 403)
     return data ? c.json(initiate(data)) : c.json(malformed, 400)
   })
   app.post('/v2/payouts/bulk', async (c) => {
@@ -145,6 +157,7 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
       .array(payoutRequest)
       .max(20)
       .safeParse(await c.req.json().catch(() => null))
+    if (data?.some(isNotEnabled)) return c.json(notAllowed, 403)
     // The documents promise no order.
     return data ? c.json(data.map(initiate).reverse()) : c.json(malformed, 400)
   })
@@ -168,6 +181,22 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
       }),
     }),
   )
+  app.get('/v2/active-conf', (c) => {
+    const providersIn = (country: string): object[] =>
+      [...operators]
+        .filter(([, operator]) => operator.country === country)
+        .map(([provider, { currency, min, max }]) => {
+          const limits = { minAmount: String(min), maxAmount: String(standIn.amountsMax[provider] ?? max) }
+          const operation = {
+            ...limits,
+            decimalsInAmount: 'NONE',
+            status: standIn.closed.has(provider) ? 'CLOSED' : 'OPERATIONAL',
+          }
+          const operationTypes = { DEPOSIT: operation, ...(!standIn.notEnabled.has(provider) && { PAYOUT: operation }) }
+          return { provider, displayName: provider, currencies: [{ currency, operationTypes }] }
+        })
+    return c.json({ countries: [kenya, uganda].map(({ country }) => ({ country, providers: providersIn(country) })) })
+  })
   app.get('/v2/public-key/http', (c) => c.json([{ id: keyId, key: publicKey.export({ type: 'spki', format: 'pem' }) }]))
 
   const server = await listen(app, habits, options.port)
@@ -177,6 +206,9 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     habits,
     callbackUrl: options.callbackUrl,
     wallets: { KES: 1_000_000_000, UGX: 30_000_000_000 },
+    notEnabled: new Set(),
+    closed: new Set(),
+    amountsMax: {},
     payouts,
     stop: server.stop,
   }

@@ -15,6 +15,8 @@ export interface PaystackTransfer {
   updatedAt: string
   transferred_at: string | null
   fee_charged: number
+  /** Why it failed. */
+  gateway_response: string | null
   session: { provider: string | null; id: string | null }
   recipient: Recipient
 }
@@ -26,6 +28,10 @@ export interface PaystackStandIn {
   callbackUrl: string | undefined
   balanceKobo: number
   asksForOtp: boolean
+  /** For each endpoint. Making a transfer is allowed half as often again. */
+  requestsPerMinuteMax: number
+  /** The codes of the banks that are down. Their transfers fail. */
+  banksDown: Set<string>
   /** Who holds an account, by its number. Any other is held by OTIENO AMINA. */
   holders: Map<string, string>
   /** By reference. One was made in the dashboard. */
@@ -41,6 +47,7 @@ export const paystackAccounts = {
   fails: '0000000024',
   pending: '0000000031',
   reversed: '0000000048',
+  watchlisted: '0000000055',
 }
 
 const recipientRequest = z.object({
@@ -72,13 +79,13 @@ const newRecipient = (id: number, name: string, account_number: string, bank_cod
 type Recipient = ReturnType<typeof newRecipient>
 
 const feeFor = (kobo: number): number => (kobo <= 5_000_00 ? 10_00 : kobo <= 50_000_00 ? 25_00 : 50_00)
+const stampDutyFor = (kobo: number): number => (kobo >= 10_000_00 ? 50_00 : 0)
 const success = (message: string, data: unknown): object => ({ status: true, message, data })
 const error = (message: string, code?: string): object => ({ status: false, message, type: 'validation_error', code })
 const shown = (transfer: PaystackTransfer): object => ({
   ...transferConstants,
   request: transfer.id,
   fees_breakdown: null,
-  gateway_response: null,
   ...transfer,
 })
 
@@ -93,7 +100,13 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
     const now = new Date().toISOString()
     const transfer: PaystackTransfer = {
       ...{ id: transfers.size + 1, amount, reference, reason, recipient, fee_charged: feeFor(amount) },
-      ...{ createdAt: now, updatedAt: now, transferred_at: null, session: { provider: null, id: null } },
+      ...{
+        createdAt: now,
+        updatedAt: now,
+        transferred_at: null,
+        gateway_response: null,
+        session: { provider: null, id: null },
+      },
       status: standIn.asksForOtp ? 'otp' : 'pending',
       transfer_code: `TRF_${randomBytes(8).toString('hex')}`,
     }
@@ -106,6 +119,7 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
     const wasPaid = transfer.status === 'success'
     Object.assign(transfer, { status, updatedAt: new Date().toISOString() })
     if (status === 'success') {
+      standIn.balanceKobo -= wasPaid ? 0 : stampDutyFor(transfer.amount)
       transfer.transferred_at = transfer.updatedAt
       transfer.session = { provider: 'nip', id: `110006${String(transfer.id).padStart(24, '0')}` }
     } else standIn.balanceKobo += transfer.amount + (wasPaid ? 0 : transfer.fee_charged)
@@ -117,9 +131,11 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
   }
 
   function settle(transfer: PaystackTransfer): void {
-    const { account_number: account } = transfer.recipient.details
+    const { account_number: account, bank_code: bank } = transfer.recipient.details
     if (transfer.status !== 'pending' || account === paystackAccounts.pending) return
-    move(transfer, account === paystackAccounts.fails ? 'failed' : 'success')
+    if (standIn.banksDown.has(bank)) transfer.gateway_response = 'An error occurred with the recipient bank'
+    else if (account === paystackAccounts.fails) transfer.gateway_response = 'Account closed'
+    move(transfer, transfer.gateway_response ? 'failed' : 'success')
     if (account === paystackAccounts.reversed) server.later(20 * habits.settleMs, () => move(transfer, 'reversed'))
   }
 
@@ -127,6 +143,16 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
   app.use(misbehave(habits, { status: false, message: 'An error occurred' }), async (c, next) =>
     c.req.header('authorization') === `Bearer ${standIn.secretKey}` ? next() : c.json(error('Invalid key'), 401),
   )
+  const windows = new Map<string, { endsAtMs: number; count: number }>()
+  app.use(async (c, next) => {
+    const endpoint = `${c.req.method} ${c.req.path.replace(/(?<=verify).*/, '')}`
+    const known = windows.get(endpoint)
+    const window = known && known.endsAtMs > Date.now() ? known : { endsAtMs: Date.now() + 60_000, count: 0 }
+    windows.set(endpoint, window)
+    if (++window.count <= standIn.requestsPerMinuteMax * (endpoint === 'POST /transfer' ? 1.5 : 1)) return next()
+    c.header('x-ratelimit-reset', String(Math.ceil((window.endsAtMs - Date.now()) / 1_000)))
+    return c.json({ ...error('Rate limit exceeded!', 'rate_limited'), type: 'api_error' }, 429)
+  })
   app.get('/bank/resolve', (c) => {
     const { account_number = '' } = c.req.query()
     const account_name = /^\d{10}$/.test(account_number) && holderOf(account_number)
@@ -149,8 +175,13 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
     const { data } = transferRequest.safeParse(await c.req.json().catch(() => null))
     const recipient = data && recipients.get(data.recipient)
     if (!data || !recipient) return c.json(error('Invalid parameters', 'invalid_params'), 400)
+    if (data.amount < 50_00) return c.json(error('The minimum amount you may send is NGN 50'), 400)
+    if (data.amount > 10_000_000_00) return c.json(error('The maximum amount you may send is NGN 10,000,000'), 400)
+    if (recipient.details.account_number === paystackAccounts.watchlisted) {
+      return c.json(error('This account is on a watchlist, and transfers to it are disabled'), 400)
+    }
     // The balance is checked first, so a repeat may be refused for it.
-    if (data.amount + feeFor(data.amount) > standIn.balanceKobo) {
+    if (data.amount + feeFor(data.amount) + stampDutyFor(data.amount) > standIn.balanceKobo) {
       return c.json(error('Your balance is not enough to fulfil this request', 'insufficient_balance'), 400)
     }
     if (transfers.has(data.reference)) {
@@ -187,6 +218,8 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
     callbackUrl: options.callbackUrl,
     balanceKobo: 10_000_000_000_00,
     asksForOtp: false,
+    requestsPerMinuteMax: 600,
+    banksDown: new Set(),
     holders: new Map(),
     transfers,
     move,

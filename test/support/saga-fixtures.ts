@@ -35,7 +35,16 @@ export const transferAt = (step, progress = {}, { sequence = 1, ...order } = {})
   reference: 'Rent',
   ...thousandEurosTo('KES'),
   ...order,
-  progress: { version: 3, status: 'processing', step, dueAt: 0, payout: { kind: 'unsent' }, ...progress },
+  progress: {
+    version: 3,
+    status: 'processing',
+    step,
+    dueAt: 0,
+    listVersion: 1,
+    attempts: [],
+    payout: { kind: 'unsent' },
+    ...progress,
+  },
   unsavedTimeline: [],
 })
 

@@ -33,9 +33,11 @@ function adapterFault(adapter: Rail): string | undefined {
   if (typeof adapter.name !== 'string' || !/^[a-z0-9][\w.-]{0,59}$/i.test(adapter.name)) {
     return "The adapter needs a name, of up to 60 letters, digits, '.', '-' and '_'. To upgrade, add one that names the provider and your account there, such as `name: 'acme-eu'`, and keep it for good."
   }
-  const limit = (['requestsPerSecondMax', 'timeoutMs', 'concurrencyMax', 'submitManyMax', 'pollEveryMs'] as const).find(
-    (name) => !isPositive(adapter[name]),
-  )
+  if (adapter.submitEveryMs !== undefined && !adapter.submitMany)
+    return 'An adapter with submitEveryMs needs submitMany.'
+  const limit = (
+    ['requestsPerSecondMax', 'timeoutMs', 'concurrencyMax', 'submitManyMax', 'submitEveryMs', 'pollEveryMs'] as const
+  ).find((name) => !isPositive(adapter[name]))
   return limit && `The adapter’s ${limit} must be a number above zero.`
 }
 

@@ -1,12 +1,12 @@
 import { z } from '@hono/zod-openapi'
 import { currencies, money, moneyJson } from '../../../ledger/index.ts'
-import type { RailName } from '../../../rails/index.ts'
-import { railNames, railRules } from '../../../rails/index.ts'
+import type { RailName, RailRules } from '../../../rails/index.ts'
+import { railNames } from '../../../rails/index.ts'
 import { outlookOfRail } from '../../operations/delays.ts'
 import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
 import type { Services } from '../../operations/services.ts'
 import type { Stoppages } from '../../records/stoppages.ts'
-import { outageOf, readStoppages } from '../../records/stoppages.ts'
+import { downtimeOf, readStoppages, shortfallOf } from '../../records/stoppages.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { moneyShape, pageShape, reasonBody, sliceOf, time, wholeListQuery } from '../shapes/common.ts'
@@ -43,13 +43,16 @@ export const providerShape = z
     draining: z.boolean(),
     down_since: time.nullable(),
     down_cause: z.string().nullable(),
+    float_short_of: moneyShape
+      .nullable()
+      .openapi({ description: 'While its float is low, payouts of this amount or more wait.' }),
     callback_url: z.string().nullable().openapi({ description: 'Secret, so only an operator’s key is shown it.' }),
   })
   .openapi('Provider')
 
-function railJson(name: RailName, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railShape> {
-  const rules = railRules[name]
-  const { delay, arrivalAt } = outlookOfRail(name, stoppages, settings, now)
+function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railShape> {
+  const { name } = rules
+  const { delay, arrivalAt } = outlookOfRail({ rail: name }, stoppages, settings, now)
   return {
     id: rules.name,
     title: rules.title,
@@ -72,13 +75,12 @@ function railJson(name: RailName, stoppages: Stoppages, settings: Settings, now:
   }
 }
 
-async function showRails({
-  db,
-  settings,
-  now,
-}: Pick<Services, 'db' | 'settings' | 'now'>): Promise<z.output<typeof railShape>[]> {
-  const stoppages = await readStoppages(db)
-  return railNames.filter((name) => settings.corridors[name]).map((name) => railJson(name, stoppages, settings, now()))
+async function showRails(
+  { db, market, settings, now }: Pick<Services, 'db' | 'market' | 'settings' | 'now'>,
+  rails: RailName[] = railNames.filter((name) => settings.corridors[name]),
+): Promise<z.output<typeof railShape>[]> {
+  const [stoppages, offer] = await Promise.all([readStoppages(db), market.offer(rails)])
+  return rails.map((name) => railJson(offer.rulesOf(name), stoppages, settings, now()))
 }
 
 const switches = {
@@ -110,7 +112,7 @@ const switchRoutes = (
       async handle({ caller, id, body }) {
         const rail = offeredRail(id, services.settings)
         await act(services, rail, body.reason, caller)
-        return railJson(rail, await readStoppages(services.db), services.settings, services.now())
+        return (await showRails(services, [rail]))[0] as z.output<typeof railShape>
       },
     }),
     route({
@@ -153,7 +155,8 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
     async handle({ caller, query }) {
       const stoppages = await readStoppages(services.db)
       const data = services.providers.all.map(({ name, rail, partner, isCurrent, options }) => {
-        const outage = outageOf(stoppages, rail, name)
+        const outage = downtimeOf(stoppages, rail, name)
+        const shortfall = shortfallOf(stoppages, rail, name)
         return {
           name,
           rail,
@@ -161,6 +164,7 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
           draining: !isCurrent,
           down_since: outage ? new Date(outage.since).toISOString() : null,
           down_cause: outage?.cause ?? null,
+          float_short_of: shortfall ? moneyJson(shortfall) : null,
           callback_url: (caller.roles.includes('operator') && options.callbackUrl) || null,
         }
       })

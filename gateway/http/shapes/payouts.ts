@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import type { Delay } from '../../operations/delays.ts'
 import { delayMessages } from '../../operations/delays.ts'
-import type { PayoutState } from '../../records/transfers/payout.ts'
+import type { Attempt } from '../../records/transfers/payout.ts'
 import { payoutKey, receiptOf } from '../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
@@ -37,31 +37,27 @@ type AttemptJson = z.output<typeof attemptShape>
 /** As with the rest of a transfer, it shows only what the timeline has reached. */
 export function payoutJson({ id, provider, progress, timeline }: TransferRecord): z.output<typeof transferPayoutShape> {
   const events = timeline.filter(({ step }) => step === 'payout').map(({ event }) => event)
-  const failed = progress.failedAttempts?.slice(0, events.filter((event) => event === 'attempt_failed').length) ?? []
-  const isPaid = events.includes('done')
-  if (!isPaid && failed.length === 0) return null
+  const count = (wanted: TimelineEvent): number => events.filter((event) => event === wanted).length
+  const [isPaid, failures] = [events.includes('done'), count('attempt_failed')]
+  if (!isPaid && failures === 0) return null
 
-  const attempts = failed.map(
-    ({ code, nativeCode }): Omit<AttemptJson, 'attempt' | 'key'> => ({
-      status: 'failed',
-      code,
-      native_code: nativeCode,
-    }),
-  )
-  if (isPaid || events.lastIndexOf('submitted') > events.lastIndexOf('attempt_failed')) {
-    const status = lastAttemptStatus(events, progress.payout)
-    const failure = status === 'rejected' || status === 'returned' ? progress.failure : undefined
-    attempts.push({ status, code: failure?.code ?? null, native_code: failure?.nativeCode ?? null })
+  const hasEnded = isPaid || events.includes('refused')
+  const reached = hasEnded
+    ? progress.attempts.filter(({ state }) => state !== 'unsent')
+    : progress.attempts.slice(0, Math.max(count('submitted'), failures))
+  function statusOf({ state }: Attempt, index: number): AttemptJson['status'] {
+    if (!hasEnded && index >= failures) return 'pending'
+    if (state === 'returned' && progress.status === 'completed' && progress.payout.kind === 'returned') return 'paid'
+    if (state === 'conflict') return 'abandoned'
+    return state === 'unsent' || state === 'sending' || state === 'unknown' || state === 'accepted' ? 'pending' : state
   }
   return {
     receipt: (isPaid && receiptOf(progress.payout)) || '',
     provider,
-    attempts: attempts.map((each, index) => ({ attempt: index + 1, key: payoutKey(id, index + 1), ...each })),
+    attempts: reached.map((attempt, index) => {
+      const status = statusOf(attempt, index)
+      const { code = null, nativeCode = null } = status === attempt.state ? attempt : {}
+      return { attempt: attempt.number, key: payoutKey(id, attempt.number), status, code, native_code: nativeCode }
+    }),
   }
-}
-
-function lastAttemptStatus(events: TimelineEvent[], { kind }: PayoutState): AttemptJson['status'] {
-  if (events.includes('done')) return events.includes('returned') ? 'returned' : 'paid'
-  if (!events.includes('refused')) return 'pending'
-  return kind === 'rejected' || kind === 'recalled' ? kind : 'abandoned'
 }

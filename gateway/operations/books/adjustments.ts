@@ -46,7 +46,13 @@ export interface Proposal {
 }
 
 /** The cases that an adjustment answers. A break and a debt lift once they are gone, and the rest as it is posted. */
-const answeredByPosting: CaseKind[] = ['paid_after_refund', 'unexplained_outflow', 'settlement_lost', 'chain_unread']
+const answeredByPosting: CaseKind[] = [
+  'paid_after_refund',
+  'paid_twice',
+  'unexplained_outflow',
+  'settlement_lost',
+  'chain_unread',
+]
 const answerable: CaseKind[] = ['break', 'receivable_overdue', ...answeredByPosting]
 
 const isDebt = ({ account }: NamedEntry): boolean => account.startsWith(receivable(''))

@@ -159,6 +159,7 @@ async function priceAgain(
     const { line, rail, side, recipient, reference, externalId, metadata = null } = row
     try {
       const { price } = pricer(quoteFor(rail, side, row[side], draft.sender))
+      pricer.checkPayable(rail, recipient, price.receive)
       // A retry's ids come from what it retries, so one that is made again after a restore names the same transfers.
       const id = derivedId('tr', vault, draft.retryOf ?? draft.id, row.retryOf ?? position)
       priced.push({
@@ -174,7 +175,7 @@ async function priceAgain(
       })
     } catch (error) {
       if (!(error instanceof Problem) || !error.errors[0]) throw error
-      throw new Problem(error.code, `Line ${line} cannot be paid at the present prices. ${error.errors[0].message}`)
+      throw new Problem(error.code, `Line ${line} cannot be paid now. ${error.errors[0].message}`)
     }
   }
   return priced

@@ -33,7 +33,13 @@ export async function dryRunWarnings(
     await giveWay()
     const { quote } = given[line] as BatchRow
     const parts = unlessRefused(() => priceInParts(pricer, quote))
-    if (parts) offers.push({ line, field: 'amount', code: 'over_rail_limit', detail: splitOffer(quote.rail, parts) })
+    if (parts)
+      offers.push({
+        line,
+        field: 'amount',
+        code: 'over_rail_limit',
+        detail: splitOffer(pricer.rulesOf(quote.rail), parts),
+      })
   }
 
   const rails = [...new Set(rows.map(({ rail }) => rail))]

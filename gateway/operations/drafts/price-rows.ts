@@ -1,5 +1,5 @@
 import { formatMoney, type Money, money } from '../../../ledger/index.ts'
-import { type RailName, railRules } from '../../../rails/index.ts'
+import { type RailName, type RailRules, railRules } from '../../../rails/index.ts'
 import type { PayrollRow, Side } from '../../payroll/row.ts'
 import type { Finding } from '../../payroll/table.ts'
 import { giveWay } from '../../platform/give-way.ts'
@@ -48,8 +48,7 @@ export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
   throw tooLarge
 }
 
-export function splitOffer(rail: RailName, parts: Price[]): string {
-  const { title, amountMax, currency } = railRules[rail]
+export function splitOffer({ title, amountMax, currency }: RailRules, parts: Price[]): string {
   const amounts = parts.map(({ receive }) => formatMoney(receive)).join(' + ')
   return `${title} pays at most ${formatMoney(money(amountMax, currency))} at a time. It can go as ${parts.length} payments, each with its fee: ${amounts}.`
 }
@@ -83,8 +82,9 @@ export async function priceRows(
       }
     }
     const { name = '', type, birthDate } = recipient
-    const checked = attempt(() => checkRecipient(rail, { ...account, name, type, birth_date: birthDate }))
+    const payee = attempt(() => checkRecipient(rail, { ...account, name, type, birth_date: birthDate }))
     const parts = amount && attempt(() => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
+    const checked = payee && attempt(() => pricer.checkPayable(rail, payee, parts?.[0]?.receive))
     const fits = attempt(() => checkReference(rail, reference)) !== undefined
     if (!checked || !parts || !fits || faultyLines.has(line)) continue
 
@@ -103,7 +103,7 @@ export async function priceRows(
       })
     }
     if (parts.length > 1) {
-      const detail = `${splitOffer(rail, parts)} Approving accepts this split.`
+      const detail = `${splitOffer(pricer.rulesOf(rail), parts)} Approving accepts this split.`
       priced.warnings.push({ line, field: 'amount', code: 'over_rail_limit', detail })
     }
     const [typed, read] = [account.account_number?.replace(/\D/g, ''), checked.account.account_number]

@@ -33,6 +33,7 @@ export async function retryBatch(services: DraftServices, batch: Batch, context:
       try {
         const { price } = pricer(quoteFor(rail, side, transfer[side], sender))
         const { send, receive } = price
+        pricer.checkPayable(rail, recipient, receive)
         rows.push({
           line,
           rail,

@@ -2,9 +2,7 @@ import { Pruned } from '../../../chain/index.ts'
 import { balanceOf } from '../../../ledger/index.ts'
 import { gas, vault } from '../../records/chart.ts'
 import { amounts } from '../../records/reconciliation/break.ts'
-import { catchUpFully } from '../../saga/chain/follow.ts'
-import type { CommitServices } from '../../saga/commit.ts'
-import type { Services } from '../services.ts'
+import { catchUpFully, type FollowServices } from '../../saga/chain/follow.ts'
 import type { Check } from './run.ts'
 
 const readingsMax = 4
@@ -16,7 +14,7 @@ interface Reading {
 }
 
 /** Compares the vault and the gas wallet with the chain, and gives the block at which it did. */
-export async function checkBalances(services: CommitServices & Pick<Services, 'chain'>, check: Check): Promise<number> {
+export async function checkBalances(services: FollowServices, check: Check): Promise<number> {
   let reading: Reading
   try {
     // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
@@ -47,10 +45,7 @@ export async function checkBalances(services: CommitServices & Pick<Services, 'c
 
 const gapsOf = ({ vault, gas }: Reading): string => `${vault.held - vault.booked} ${gas.held - gas.booked}`
 
-export async function readBalances(
-  services: CommitServices & Pick<Services, 'chain'>,
-  { readOnly }: Pick<Check, 'readOnly'>,
-): Promise<Reading> {
+export async function readBalances(services: FollowServices, { readOnly }: Pick<Check, 'readOnly'>): Promise<Reading> {
   const { db, chain, chart } = services
   if (!readOnly) await catchUpFully(services)
   // The books equal the chain at the block that they have reached, so all three come from one snapshot.

@@ -13,7 +13,7 @@ import {
 import { endedAfter, payoutsByIds, type UnmarkedPayout, unmarkedAmong } from '../../records/reconciliation/matches.ts'
 import { payoutKey, transferIdOfKey } from '../../records/transfers/payout.ts'
 import { sequencesOfIds } from '../../records/transfers/store.ts'
-import type { CommitServices } from '../../saga/commit.ts'
+import type { NewsServices } from '../../saga/provider-news.ts'
 import type { Provider } from '../../saga/providers.ts'
 import { readStatement } from '../../saga/read-statements.ts'
 import { askAgainAbout, unlessHalted } from './check-statuses.ts'
@@ -28,7 +28,7 @@ const transfersPerSlice = 4_000
 const eventsPerPage = 10_000
 
 interface Reading {
-  services: CommitServices
+  services: NewsServices
   provider: Provider
   check: Check
   at: ProviderCheckpoint
@@ -44,7 +44,7 @@ interface Reading {
  * covered in laps: the statement is read again from its start, and then the transfers are swept for any that it left out.
  */
 export async function checkStatement(
-  services: CommitServices,
+  services: NewsServices,
   provider: Provider,
   at: ProviderCheckpoint,
   check: Check,

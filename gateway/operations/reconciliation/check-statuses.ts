@@ -4,11 +4,11 @@ import type { Finding } from '../../records/reconciliation/break.ts'
 import type { ProviderCheckpoint } from '../../records/reconciliation/checkpoint.ts'
 import { sequencesAfter } from '../../records/reconciliation/claims.ts'
 import { endedAfter, endedAmong, payoutsByIds } from '../../records/reconciliation/matches.ts'
+import { decisiveAttempt } from '../../records/transfers/payout.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import type { CommitServices } from '../../saga/commit.ts'
-import { ask, payoutOf } from '../../saga/payout/ask-rail.ts'
-import { takeNews } from '../../saga/provider-news.ts'
+import { ask, payoutOf } from '../../saga/payout/calls.ts'
+import { type NewsServices, takeNews } from '../../saga/provider-news.ts'
 import { type Provider, ProviderSilent } from '../../saga/providers.ts'
 import { Halted } from '../../saga/step.ts'
 import { forgottenBy, judgeLine, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
@@ -24,7 +24,7 @@ type Heard = { transfer: Transfer; key: string; answer: RailAnswer }
 
 /** For a provider with no statement: asks about each payout that has ended since the last run, and some older ones. */
 export async function checkStatuses(
-  services: CommitServices,
+  services: NewsServices,
   provider: Provider,
   at: ProviderCheckpoint,
   check: Check,
@@ -81,17 +81,17 @@ export async function unlessHalted(book: () => Promise<void>): Promise<boolean> 
 }
 
 /** Has the saga book what the provider now says of these ended payouts. */
-export async function askAgainAbout(services: CommitServices, provider: Provider, sequences: number[]): Promise<void> {
+export async function askAgainAbout(services: NewsServices, provider: Provider, sequences: number[]): Promise<void> {
   for (const page of inPages(sequences, payoutsAtOnce))
     await book(services, provider, await askAbout(services, provider, page))
 }
 
-async function askAbout({ db }: CommitServices, provider: Provider, sequences: number[]): Promise<Heard[]> {
+async function askAbout({ db }: NewsServices, provider: Provider, sequences: number[]): Promise<Heard[]> {
   const transfers = await loadTransfers(db, sequences)
   const senders = await sendersOf(db, transfers)
   return Promise.all(
     transfers.map(async (transfer) => {
-      const payout = payoutOf(transfer, senders)
+      const payout = payoutOf(transfer, decisiveAttempt(transfer.progress.attempts)?.number ?? 1, senders)
       return { transfer, key: payout.key, answer: (await ask(provider, 'status', payout)).answer }
     }),
   )
@@ -100,21 +100,16 @@ async function askAbout({ db }: CommitServices, provider: Provider, sequences: n
 const isUnbooked = ({ transfer: { progress }, answer }: Heard): boolean =>
   answer.kind === 'returned'
     ? progress.status === 'completed'
-    : answer.kind === 'paid' && !('receipt' in progress.payout)
+    : answer.kind === 'paid' && progress.payout.receipt === undefined
 
-const book = (services: CommitServices, provider: Provider, heard: Heard[]): Promise<void> =>
+const book = (services: NewsServices, provider: Provider, heard: Heard[]): Promise<void> =>
   takeNews(services, provider, { results: heard.filter(isUnbooked).map(({ key, answer }) => ({ key, answer })) })
 
 const saysNothing = ({ kind }: RailAnswer): boolean =>
   kind === 'unknown' || kind === 'try_later' || kind === 'unauthorized'
 
 /** Gives how many of them the provider answered for. */
-async function compare(
-  services: CommitServices,
-  provider: Provider,
-  sequences: number[],
-  check: Check,
-): Promise<number> {
+async function compare(services: NewsServices, provider: Provider, sequences: number[], check: Check): Promise<number> {
   const heard = (await askAbout(services, provider, sequences)).filter(({ answer }) => !saysNothing(answer))
   // Without a statement, this may be the only way in which the saga hears of a return.
   if (!check.readOnly && heard.some(isUnbooked)) await unlessHalted(() => book(services, provider, heard))
@@ -126,7 +121,7 @@ async function compare(
   )
   for (const [index, { transfer, key, answer }] of heard.entries()) {
     const { id, sequence, receive, createdAt, progress } = transfer
-    const wasPaid = progress.status !== 'compensated'
+    const wasPaid = progress.status === 'completed' || progress.status === 'returned'
     const isOld = services.now().getTime() - createdAt.getTime() > rememberedForMinMs
     if (answer.kind === 'not_found' && isOld) {
       if (wasPaid) check.skip(forgottenBy(provider))

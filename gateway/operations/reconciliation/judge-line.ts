@@ -5,7 +5,7 @@ import type { ProviderId } from '../../records/providers.ts'
 import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation/break.ts'
 import type { LineKind } from '../../records/reconciliation/marks.ts'
 import type { BookedPayout } from '../../records/reconciliation/matches.ts'
-import { transferIdOfKey } from '../../records/transfers/payout.ts'
+import { parsePayoutKey, transferIdOfKey } from '../../records/transfers/payout.ts'
 import { chargeOn } from '../../saga/read-statements.ts'
 
 /** A provider's word that it paid one of our keys, or got it back. It is plain JSON, so that a checkpoint can keep it. */
@@ -60,9 +60,13 @@ export function judgeLine(
   if (booked.payout !== 'paid' && booked.payout !== 'returned') {
     return { ...finding('payout_differs', 'but its sender is refunded'), isUnbooked: true }
   }
+  // Several attempts may have been paid, and each that the books know of stands by itself.
+  const attempt = booked.attempts?.find(({ number }) => number === parsePayoutKey(key)?.attempt)
+  if (attempt && (kind === 'paid' ? attempt.receipt === receipt : attempt.state === 'returned')) return 'fits'
   // The same line may be listed again, but a second payment has a receipt of its own.
   if (kind === 'paid' && receipt !== booked.receipt && !booked.by_verdict && booked.payout === 'paid') {
-    return finding('payout_differs', `but it was paid with receipt ${booked.receipt}`)
+    const twice = finding('payout_differs', `but it was paid with receipt ${booked.receipt}`)
+    return attempt && attempt.receipt === undefined ? { ...twice, isUnbooked: true } : twice
   }
   if (kind === 'returned' && booked.status === 'completed') {
     return { ...finding('return_unbooked', 'but the transfer still stands as completed'), isUnbooked: true }

@@ -15,7 +15,7 @@ import { sourceOf } from './judge-line.ts'
 import { record, resultOf } from './record.ts'
 import { type Run, type RunOptions, startRun } from './run.ts'
 
-export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'providers'>
+export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
 
 /**
  * Compares the books with the chain, the rails and themselves: what is new since the last run, what was broken then, and
@@ -72,9 +72,7 @@ const looksEveryMs = 60_000
 const isBehind = ({ unchecked }: Reconciliation): boolean => unchecked.some(({ reason }) => reason === 'behind')
 
 /** The schedule runs from the last stored run, so a restart neither repeats a run nor puts one off. */
-export function reconciliationTasks(
-  services: CommitServices & Pick<Services, 'chain' | 'closing' | 'providers' | 'log'>,
-): Task[] {
+export function reconciliationTasks(services: ReconcileServices): Task[] {
   const { db, settings, log, now } = services
   async function run(): Promise<void> {
     const last = await lastReconciliation(db)

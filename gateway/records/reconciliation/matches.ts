@@ -3,8 +3,9 @@ import { anyOf, type Currency, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { eventsAfterSql } from '../events.ts'
-import { type ProviderId, providerOfTransferSql } from '../providers.ts'
-import type { PayoutState } from '../transfers/payout.ts'
+import { isAt, type ProviderId } from '../providers.ts'
+import { attemptsSql } from '../transfers/attempts.ts'
+import type { Attempt, PayoutState } from '../transfers/payout.ts'
 import type { Status } from '../transfers/transfer.ts'
 import { type LineKind, lapSeenSql } from './marks.ts'
 
@@ -16,6 +17,8 @@ export type BookedPayout = {
   status: Status
   payout: PayoutState['kind']
   receipt: string | null
+  /** Null unless there was more than one. */
+  attempts: Attempt[] | null
   /** The receipt is an operator's word, which the provider need not repeat. */
   by_verdict: boolean
 }
@@ -23,9 +26,8 @@ export type BookedPayout = {
 const transfers = sql`gateway.transfer t join gateway.progress p using (sequence)`
 const bookedPayout = sql`
   sequence, t.receive, t.receive_currency as currency, p.status, p.payout, p.receipt,
-  (p.details ? 'verdict') is true as by_verdict`
-
-const isAt = ({ rail, name }: ProviderId): SQL => sql`t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`
+  (p.details ? 'verdict') is true as by_verdict,
+  case when exists (select from gateway.attempt where sequence = p.sequence and number > 1) then ${sql.raw(attemptsSql)} end as attempts`
 
 /** For each id, its transfer if that is this provider's. */
 export async function payoutsByIds(

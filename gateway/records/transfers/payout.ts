@@ -1,24 +1,54 @@
-import type { DelayCode } from '../../../rails/index.ts'
+import type { DelayCode, RejectionCode } from '../../../rails/index.ts'
 
-/**
- * Where a transfer's payout stands with its provider. `saga/payout/state.ts` has the transitions.
- * A wish to cancel and an operator's verdict are inputs to those, not states.
- */
-export type PayoutState =
-  /** No intent is committed, so nothing has been submitted. */
-  | { kind: 'unsent' }
-  /** The intent is committed, which is the pivot. The provider may or may not have it. */
-  | { kind: 'sending' }
-  /** The provider has said that it has it. */
-  | { kind: 'accepted' }
-  /** The provider has closed this attempt's key unpaid, for a cause that may pass. */
-  | { kind: 'failed' }
+export const attemptStates = [
+  /** Its only calls provably created nothing, so its key is still unused. */
+  'unsent',
+  /** The intent is committed, and the call is under way. */
+  'sending',
+  /** A call went unanswered, so the provider may have it, or may yet get it. */
+  'unknown',
+  'accepted',
   /** The provider has the key with other details, so nothing that it says of the key is about this payout. */
-  | { kind: 'conflict' }
-  | { kind: 'paid' | 'returned'; receipt: string }
-  | { kind: 'rejected' | 'recalled' }
-  /** Refunded on an operator's word, without the provider having closed it. */
-  | { kind: 'abandoned' }
+  'conflict',
+  'paid',
+  'returned',
+  /** The provider has closed the key unpaid, for a cause that may pass. */
+  'failed',
+  'rejected',
+  'recalled',
+  /** Given up on an operator's word, without the provider having closed it. */
+  'abandoned',
+] as const
+
+export type AttemptState = (typeof attemptStates)[number]
+
+/** One try at a payout, under the key `payoutKey(transfer, number)`. `saga/payout/attempt.ts` has its transitions. */
+export interface Attempt {
+  /** From 1. */
+  number: number
+  provider: string
+  state: AttemptState
+  receipt?: string
+  /** Why it was turned away, closed unpaid or sent back. */
+  code?: DelayCode | RejectionCode
+  nativeCode?: string
+  /** It failed for want of float or in an outage, and so does not count towards the bound on attempts. */
+  isExcused?: true
+}
+
+const openStates: AttemptState[] = ['sending', 'unknown', 'accepted', 'conflict']
+
+/** The provider may still pay it. There is at most one. */
+export const openAttempt = (attempts: Attempt[]): Attempt | undefined =>
+  attempts.find(({ state }) => openStates.includes(state))
+
+/** The one that counts as the payment: the first that is paid, or else the first that was paid and has come back. */
+export const paidAttempt = (attempts: Attempt[]): Attempt | undefined =>
+  attempts.find(({ state }) => state === 'paid') ?? attempts.find(({ state }) => state === 'returned')
+
+/** The one that says how the payout stands. */
+export const decisiveAttempt = (attempts: Attempt[]): Attempt | undefined =>
+  paidAttempt(attempts) ?? attempts.findLast(({ state }) => state !== 'unsent')
 
 export const payoutStateKinds = [
   'unsent',
@@ -31,22 +61,22 @@ export const payoutStateKinds = [
   'abandoned',
   'failed',
   'conflict',
-] as const satisfies PayoutState['kind'][]
+] as const
+
+/** A summary of a transfer's attempts. It is stored beside the transfer's status, so that a query needs no join. */
+export interface PayoutState {
+  kind: (typeof payoutStateKinds)[number]
+  receipt?: string
+}
 
 export const unsent: PayoutState = { kind: 'unsent' }
 
-export const receiptOf = (state: PayoutState): string | null => ('receipt' in state ? state.receipt : null)
-
-export interface FailedAttempt {
-  code: DelayCode | 'other'
-  nativeCode: string
-  /** It failed during an outage, and so does not count towards the bound on attempts. */
-  isExcused?: true
+export function payoutStateOf(attempts: Attempt[]): PayoutState {
+  const { state = 'unsent', receipt } = decisiveAttempt(attempts) ?? {}
+  return { kind: state === 'unknown' ? 'sending' : state, receipt }
 }
 
-/** The attempt that is open, or that would come next. It is the only one that a provider is asked about. */
-export const attemptOf = ({ failedAttempts }: { failedAttempts?: FailedAttempt[] }): number =>
-  (failedAttempts?.length ?? 0) + 1
+export const receiptOf = ({ receipt }: PayoutState): string | null => receipt ?? null
 
 /** Derived, never random: every try, by any process and from any copy of the database, has the same one. */
 export const payoutKey = (transferId: string, attempt: number): string =>

@@ -5,7 +5,8 @@ import { idFromUuid } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { priceFromRow } from '../price-columns.ts'
 import { providerOfTransferSql } from '../providers.ts'
-import type { PayoutState } from './payout.ts'
+import { attemptsSql } from './attempts.ts'
+import type { Attempt, PayoutState } from './payout.ts'
 import type { StepName } from './timeline.ts'
 import type { Progress, ProgressDetails, Recipient, Status, Transfer } from './transfer.ts'
 
@@ -21,6 +22,8 @@ type ProgressRow = {
   settlement: string | null
   log_index: number | null
   gas_share_wei: string | null
+  list_version: number | null
+  attempts: Attempt[] | null
   payout: PayoutState['kind']
   receipt: string | null
   details: ProgressDetails | null
@@ -46,7 +49,7 @@ export const transferColumns = sql.raw(`
   round(date_part('epoch', t.created_at) * 1000) as created_ms, t.batch_id is not null as is_in_batch,
   t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
-  p.payout, p.receipt, p.details`)
+  p.list_version, ${attemptsSql} as attempts, p.payout, p.receipt, p.details`)
 
 const progressFromRow = (row: ProgressRow): Progress => ({
   revision: row.revision,
@@ -57,13 +60,15 @@ const progressFromRow = (row: ProgressRow): Progress => ({
   settlement: row.settlement === null ? null : Number(row.settlement),
   logIndex: row.log_index,
   gasShareWei: row.gas_share_wei === null ? null : BigInt(row.gas_share_wei),
-  payout: (row.receipt === null ? { kind: row.payout } : { kind: row.payout, receipt: row.receipt }) as PayoutState,
+  listVersion: row.list_version,
+  attempts: row.attempts ?? [],
+  payout: { kind: row.payout, receipt: row.receipt ?? undefined },
   failure: row.details?.failure,
   cancel: row.details?.cancel,
+  isRejected: row.details?.isRejected,
   verdict: row.details?.verdict,
   limitsWaived: row.details?.limitsWaived,
   failedSettlements: row.details?.failedSettlements,
-  failedAttempts: row.details?.failedAttempts,
   retry: row.details?.retry,
 })
 
@@ -78,6 +83,7 @@ export function transferFromRow(row: TransferRow): Transfer {
     sendCurrency: row.send_currency,
     receiveCurrency: row.receive_currency,
   })
+  const progress = progressFromRow(row)
   return {
     sequence: Number(row.sequence),
     id: idFromUuid('tr', row.id),
@@ -94,8 +100,8 @@ export function transferFromRow(row: TransferRow): Transfer {
     fees,
     usdc,
     receive,
-    progress: progressFromRow(row),
+    progress,
     unsavedTimeline: [],
-    wasRetrying: row.details?.retry !== undefined,
+    stored: progress,
   }
 }

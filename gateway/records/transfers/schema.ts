@@ -60,6 +60,7 @@ export const progress = gateway.table(
     step: stepName().notNull(),
     settlement: bigint({ mode: 'number' }),
     logIndex: integer('log_index'),
+    listVersion: integer('list_version'),
     payout: payoutState().notNull(),
     receipt: text(),
     details: jsonb().$type<ProgressDetails>(),

@@ -69,6 +69,7 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       revision = p.revision + 1, version = c.version, timeline = p.timeline || c.timeline,
       status = c.status::gateway.transfer_status, step = c.step::gateway.step_name, due_at = c.due_at,
       settlement = c.settlement, log_index = c.log_index, gas_share_wei = c.gas_share_wei,
+      list_version = c.list_version,
       payout = c.payout::gateway.payout_state, receipt = c.receipt, details = c.details::jsonb
     from ${unnest('c', transfers, {
       sequence: ['bigint', (transfer) => transfer.sequence],
@@ -80,6 +81,7 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
       settlement: ['bigint', ({ progress }) => progress.settlement],
       log_index: ['int', ({ progress }) => progress.logIndex],
       gas_share_wei: ['bigint', ({ progress }) => progress.gasShareWei],
+      list_version: ['int', ({ progress }) => progress.listVersion],
       payout: ['text', ({ progress }) => progress.payout.kind],
       receipt: ['text', ({ progress }) => receiptOf(progress.payout)],
       details: ['text', ({ progress }) => detailsOrNull(progress)],
@@ -90,14 +92,14 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
 function detailsOrNull({
   failure,
   cancel,
+  isRejected,
   verdict,
   limitsWaived,
   failedSettlements,
-  failedAttempts,
   retry,
 }: ProgressDetails): string | null {
-  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || failedAttempts || retry)) return null
-  return JSON.stringify({ failure, cancel, verdict, limitsWaived, failedSettlements, failedAttempts, retry })
+  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry)) return null
+  return JSON.stringify({ failure, cancel, isRejected, verdict, limitsWaived, failedSettlements, retry })
 }
 
 /** Inserts transfers that have just been held. */

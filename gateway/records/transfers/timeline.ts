@@ -18,6 +18,8 @@ const eventCodes = {
   resumed: '9',
   returned: 'a',
   attempt_failed: 'b',
+  cancel_requested: 'c',
+  cancel_too_late: 'd',
 } as const
 
 export type StepName = keyof typeof stepCodes

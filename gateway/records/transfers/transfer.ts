@@ -1,7 +1,7 @@
-import type { DelayCode, RailName, RecipientAccount } from '../../../rails/index.ts'
+import type { RailName, RecipientAccount } from '../../../rails/index.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { PartyType } from '../accounts.ts'
-import type { FailedAttempt, PayoutState } from './payout.ts'
+import type { Attempt, PayoutState } from './payout.ts'
 import type { StepName, TimelineEntry } from './timeline.ts'
 
 export const statuses = [
@@ -42,7 +42,7 @@ export interface Order extends Price {
   isInBatch: boolean
   rail: RailName
   partner: string
-  /** The name of the one adapter that is ever asked about its payout. */
+  /** The name of the adapter that its attempts go to. */
   provider: string
   recipient: Recipient
   reference: string | null
@@ -52,19 +52,23 @@ export interface Order extends Price {
 /** The provider's word on a stuck payout, as an operator recorded it. Submissions stop. */
 export type Verdict = { decision: 'refund' } | { decision: 'paid'; receipt: string }
 
-/** What a step waits for: an answer, the end of a stop, or its turn after one. */
+/** The gate's reasons that last until something lifts them, and wakes the transfer. */
+export const stopCauses = ['in_review', 'frozen', 'paused', 'rail_down', 'float_low', 'screening'] as const
+
+export type StopCause = (typeof stopCauses)[number]
+
+/** What a step waits for: an answer, the end of a stop, or its turn. */
 export type WaitCause =
-  | DelayCode
+  | StopCause
   | 'pending'
   | 'no_answer'
+  | 'turned_away'
+  | 'limit_reached'
   | 'no_provider'
   | 'attempt_failed'
   | 'settlement'
-  | 'paused'
-  | 'frozen'
-  | 'rail_down'
-  | 'screening'
   | 'resuming'
+  | 'next_file'
 
 /** Set while a step waits to be tried again. */
 export interface Retry {
@@ -72,21 +76,20 @@ export interface Retry {
   /** In epoch milliseconds. For a payout that is expected later, that time. */
   since: number
   cause?: WaitCause
-  /** Its last answer was a failure, which has been counted against the provider. */
-  hasFailed?: true
 }
 
 /** What only some transfers ever have. It is stored as one value, which is null for the rest. */
 export interface ProgressDetails {
   failure?: Failure
-  /** `refused` means that the rail would not recall it, so the transfer goes on. */
+  /** `refused` means that the provider would not give an attempt back. Either way nothing more is submitted. */
   cancel?: 'requested' | 'refused'
+  /** The cancel is compliance's, which has rejected the transfer in a review. */
+  isRejected?: true
   verdict?: Verdict
   /** An operator has accepted this transfer although it is over a limit. */
   limitsWaived?: true
   /** Earlier settlements that reverted or lost their nonce. */
   failedSettlements?: number[]
-  failedAttempts?: FailedAttempt[]
   retry?: Retry
 }
 
@@ -105,6 +108,10 @@ export interface Progress extends ProgressDetails {
   settlement: number | null
   logIndex: number | null
   gasShareWei: bigint | null
+  /** The highest version of any sanctions list when its names were last screened. */
+  listVersion: number | null
+  /** In order of number. A change replaces an attempt, and never alters it. */
+  attempts: Attempt[]
   payout: PayoutState
 }
 
@@ -118,8 +125,8 @@ export interface Transfer extends Order {
   progress: Progress
   /** What has happened since `progress` was stored. */
   unsavedTimeline: UnsavedTimelineEntry[]
-  /** As stored, it was waiting for an answer, so a case about that may be open. */
-  wasRetrying: boolean
+  /** Its progress as the database has it. */
+  stored: Progress
 }
 
 /** Due for any process, whatever its clock says. */
@@ -135,7 +142,7 @@ export const copyTransfer = (
   from: Transfer,
   progress: Progress,
   unsavedTimeline: UnsavedTimelineEntry[],
-  wasRetrying = from.wasRetrying,
+  stored = from.stored,
 ): Transfer => ({
   sequence: from.sequence,
   id: from.id,
@@ -154,7 +161,7 @@ export const copyTransfer = (
   receive: from.receive,
   progress,
   unsavedTimeline,
-  wasRetrying,
+  stored,
 })
 
 export const copyProgress = (from: Progress, revision = from.revision): Progress => ({
@@ -166,12 +173,14 @@ export const copyProgress = (from: Progress, revision = from.revision): Progress
   settlement: from.settlement,
   logIndex: from.logIndex,
   gasShareWei: from.gasShareWei,
+  listVersion: from.listVersion,
+  attempts: from.attempts,
   payout: from.payout,
   failure: from.failure,
   cancel: from.cancel,
+  isRejected: from.isRejected,
   verdict: from.verdict,
   limitsWaived: from.limitsWaived,
   failedSettlements: from.failedSettlements,
-  failedAttempts: from.failedAttempts,
   retry: from.retry,
 })

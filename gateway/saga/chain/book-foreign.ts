@@ -4,7 +4,7 @@ import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { isHalted, type NewCase, openCases } from '../../records/cases.ts'
 import { unmatchedSettlements, vault } from '../../records/chart.ts'
-import { insertForeignSettlement, type Settlement } from '../../records/settlements.ts'
+import { type Settlement, saveForeignSettlement } from '../../records/settlements.ts'
 import { loadTransfers, sequencesOfIds } from '../../records/transfers/store.ts'
 import { haltIfRestored } from '../restores.ts'
 import type { SagaServices } from '../services.ts'
@@ -19,8 +19,23 @@ export async function bookForeign(
   mined: Partial<Settlement>,
   commit: Commit,
 ): Promise<void> {
-  const { tx, now, post } = commit
-  const { hash, settled, fee } = transaction
+  const { tx, now } = commit
+  const { hash, fee } = transaction
+  const ids = await bookUnmatched(transaction, mined, commit)
+  const named = await loadTransfers(tx, await sequencesOfIds(tx, ids))
+  const awaited = named.filter(({ progress }) => progress.status === 'processing' && progress.step === 'settle')
+  if (fee.totalWei > 0n || awaited.length < ids.length) {
+    await halt(tx, { kind: 'chain_ahead', detail: `The chain holds ${hash}, which this database did not send.` }, now)
+  }
+}
+
+/** Books what a transaction paid as unmatched, until the transfers that it names take it over. It gives their ids. */
+export async function bookUnmatched(
+  { hash, settled, fee }: ConfirmedTransaction,
+  mined: Partial<Settlement>,
+  { tx, now, post }: Commit,
+  ownSettlement?: number,
+): Promise<string[]> {
   const usdc = money(
     settled.reduce((sum, event) => sum + event.amount, 0n),
     'USDC',
@@ -33,28 +48,14 @@ export async function bookForeign(
     usdc: event.amount,
     gasShareWei: shares[index],
   }))
-  await insertForeignSettlement(
-    tx,
-    { ...mined, partnerAddress: settled[0]?.partner, usdc: usdc.amount, createdAt: now },
-    payments,
-  )
+  const settlement = { ...mined, partnerAddress: settled[0]?.partner, usdc: usdc.amount, createdAt: now }
+  await saveForeignSettlement(tx, settlement, payments, ownSettlement)
   if (usdc.amount > 0n) {
     await post([
       { kind: 'foreign_settlement', memo: hash, entries: [debit(unmatchedSettlements, usdc), credit(vault, usdc)] },
     ])
   }
-
-  const named = await loadTransfers(
-    tx,
-    await sequencesOfIds(
-      tx,
-      payments.map((payment) => payment.transferId),
-    ),
-  )
-  const awaited = named.filter(({ progress }) => progress.status === 'processing' && progress.step === 'settle')
-  if (fee.totalWei > 0n || awaited.length < payments.length) {
-    await halt(tx, { kind: 'chain_ahead', detail: `The chain holds ${hash}, which this database did not send.` }, now)
-  }
+  return payments.map((payment) => payment.transferId)
 }
 
 export async function haltOnDivergence({ db, chain, now }: Pick<SagaServices, 'db' | 'chain' | 'now'>): Promise<void> {

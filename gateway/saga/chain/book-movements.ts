@@ -67,6 +67,7 @@ async function paidBack(
   let left = amount
   for (const name of partners) {
     const owed = -(await balanceOf(tx, chart(overpayment(name), 'USDC')))
+    if (owed <= 0n) continue
     // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
     const paid = owed < left ? owed : left
     entries.push(debit(overpayment(name), money(paid, 'USDC')))

@@ -6,37 +6,52 @@ import { gas, gasSpent } from '../../records/chart.ts'
 import { changeSettlement, type Settlement, settlementsSentAs } from '../../records/settlements.ts'
 import { lockTransfers } from '../../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
-import { intendPayouts } from '../payout/intent.ts'
 import { reviewObstacles } from '../settlement/obstacles.ts'
 import type { Commit } from '../step.ts'
 import { bookSettled } from '../steps/settle.ts'
 import { transition } from '../transition.ts'
-import { bookForeign } from './book-foreign.ts'
+import { bookForeign, bookUnmatched } from './book-foreign.ts'
 import { bookMovements } from './book-movements.ts'
 
-/** Books all that the chain did in a range of blocks, so that after this commit the books equal it at that block. */
+export type ChainFacts = Pick<Observation, 'transactions' | 'displaced' | 'movements'>
+
+/**
+ * Books all that the chain did in a range of blocks, so that after this commit the books equal it at that block.
+ * What the transactions in `setAside` paid is booked as unmatched, and their transfers go back to the settle step.
+ */
 export async function bookObservation(
-  { transactions, displaced, movements }: Observation,
+  { transactions, displaced, movements }: ChainFacts,
   commit: Commit,
+  setAside: number[] = [],
 ): Promise<void> {
   if (transactions.length + displaced.length + movements.length === 0) return
   const { tx, now } = commit
   const mined = new Map(transactions.map((transaction) => [transaction.id, transaction]))
   const closed = [...transactions.flatMap(({ id }) => id ?? []), ...displaced]
   const ours = await settlementsSentAs(tx, closed)
-  assert.equal(ours.length, closed.length)
+  const isSetAside = (id: number | null): boolean => id !== null && setAside.includes(id)
+  const settlementOf = (id: number | null): Settlement | undefined => ours.find((each) => each.chainTransaction === id)
+  assert(
+    closed.every((id) => settlementOf(id) || isSetAside(id)),
+    'Each transaction of ours is a settlement.',
+  )
 
   const transfers = await lockTransfers(
     tx,
     ours.flatMap((settlement) => settlement.sequences),
   )
   const moved = ours.flatMap((settlement) => {
-    const cohort = transfers.filter(({ progress }) => progress.settlement === settlement.id)
-    assert.equal(cohort.length, settlement.sequences.length)
+    const cohort = transfers.filter(
+      ({ progress }) => progress.settlement === settlement.id && progress.step === 'settle',
+    )
+    if (isSetAside(settlement.chainTransaction)) return unsettled(cohort, settlement, now)
+    assert.equal(cohort.length, settlement.sequences.length, 'A settlement’s transfers all wait for it.')
     const transaction = mined.get(settlement.chainTransaction)
-    return transaction && !transaction.reverted ? confirmed(cohort, transaction, now) : failed(cohort, settlement, now)
+    return transaction && !transaction.reverted
+      ? confirmed(cohort, transaction, now)
+      : unsettled(cohort, settlement, now, 'reverted')
   })
-  await commit.save(await intendPayouts(moved, commit))
+  await commit.save(moved)
   bookSettled(
     moved.filter(({ progress }) => progress.step === 'payout'),
     commit,
@@ -50,6 +65,9 @@ export async function bookObservation(
   }
   for (const transaction of transactions.filter(({ id }) => id === null)) {
     await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
+  }
+  for (const transaction of transactions.filter(({ id, reverted }) => isSetAside(id) && !reverted)) {
+    await bookUnmatched(transaction, minedColumns(transaction, feeJournals), commit, settlementOf(transaction.id)?.id)
   }
   await bookMovements(movements, transactions, commit)
 
@@ -69,10 +87,10 @@ function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, n
 }
 
 /** The transfers go back to the settle step, which asks the vault about each before it tries again or refuses. */
-const failed = (cohort: Transfer[], { id }: Settlement, now: Date): Transfer[] =>
+const unsettled = (cohort: Transfer[], { id }: Settlement, now: Date, event?: 'reverted'): Transfer[] =>
   cohort.map((transfer) => {
     const record = { settlement: null, failedSettlements: [...(transfer.progress.failedSettlements ?? []), id] }
-    return transition(transfer, { kind: 'waiting', until: atOnce, event: 'reverted', record }, now)
+    return transition(transfer, { kind: 'waiting', until: atOnce, event, record }, now)
   })
 
 /** One journal for each mined transaction, reverted or not. It belongs to no step and is never reversed. */

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Look, Observation } from '../../../chain/index.ts'
+import { type Look, NodeError, type Observation } from '../../../chain/index.ts'
 import { formatMoney, money, moneyJson } from '../../../ledger/index.ts'
 import { isPassingFault } from '../../platform/database.ts'
 import { summarize } from '../../platform/log.ts'
 import { isHalted, openCases } from '../../records/cases.ts'
 import type { CommitServices } from '../commit.ts'
-import { withCommit } from '../commit.ts'
+import { rehearse, withCommit } from '../commit.ts'
 import { chainTask } from '../queues.ts'
 import type { SagaServices } from '../services.ts'
 import { liftIdleObstacles, reportObstacle } from '../settlement/obstacles.ts'
 import type { Commit } from '../step.ts'
 import { haltOnDivergence } from './book-foreign.ts'
-import { bookObservation } from './book-observation.ts'
+import { bookObservation, type ChainFacts } from './book-observation.ts'
+
+export type FollowServices = CommitServices & Pick<SagaServices, 'chain' | 'log'>
 
 const divergenceEveryMs = 1_000
 /** A node that mines on arrival needs a moment, and these pauses spare a settlement the wait for the next round. */
@@ -25,7 +27,7 @@ interface Round {
 }
 
 /** Gives the task that sends what is enqueued, and books what the chain has confirmed. */
-export function chainFollower(services: CommitServices & Pick<SagaServices, 'chain' | 'log'>): () => Promise<void> {
+export function chainFollower(services: FollowServices): () => Promise<void> {
   const { db, chain, jobs, settings, log, now } = services
   let comparedAt = 0
   let failingSince: number | undefined
@@ -38,7 +40,9 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
     }
     const report = (await isHalted(db)) ? undefined : await chain.send()
     if (report?.hint) log.warn({ hint: report.hint }, 'the node turned a broadcast down')
-    if (report?.obstacle && report.obstacle !== 'node_unreachable') await reportObstacle(db, report.obstacle, now())
+    const detail = report?.obstacle === 'signer_failed' ? summarize(report.error).message : undefined
+    if (report?.obstacle && report.obstacle !== 'node_unreachable')
+      await reportObstacle(db, report.obstacle, now(), detail)
 
     // On a chain that mines only on demand, nothing that is put off might ever be read.
     const awaitsSettlement = Boolean(report?.open) && settings.chain.confirmation !== 'latest'
@@ -69,8 +73,9 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
     if (!watch.isDue) return
     const { look, complaint } = await round().catch(async (error: unknown) => {
       if (isPassingFault(error)) throw error
-      await chain.noteLook('failed', watch)
-      await noteFailure(summarize(error).message)
+      const { message } = summarize(error)
+      await chain.noteLook(error instanceof NodeError ? 'failed' : 'behind', watch)
+      await (error instanceof NodeError ? noteFailure(message) : reportObstacle(db, 'gateway_error', now(), message))
       throw error
     })
     await chain.noteLook(look, watch)
@@ -88,10 +93,7 @@ export function chainFollower(services: CommitServices & Pick<SagaServices, 'cha
   }
 }
 
-async function bookNext(
-  services: CommitServices & Pick<SagaServices, 'chain'>,
-  awaitsSettlement = false,
-): Promise<Observation | null> {
+async function bookNext(services: FollowServices, awaitsSettlement = false): Promise<Observation | null> {
   const observation = await services.chain.observe({ awaitsSettlement })
   if (observation) await book(services, observation)
   return observation
@@ -101,12 +103,12 @@ const closedBy = (observation: Observation | null): number =>
   observation ? observation.transactions.length + observation.displaced.length : 0
 
 /** Books the next observation, if there is one, and says how many of our transactions it closed. */
-export async function catchUp(services: CommitServices & Pick<SagaServices, 'chain'>): Promise<number> {
+export async function catchUp(services: FollowServices): Promise<number> {
   return closedBy(await bookNext(services))
 }
 
 /** Books everything that was confirmed when it was called, as far as that can be proved. */
-export async function catchUpFully(services: CommitServices & Pick<SagaServices, 'chain'>): Promise<void> {
+export async function catchUpFully(services: FollowServices): Promise<void> {
   const { db, chain } = services
   // The first to beat us may have looked at the chain before we were called. Whoever beats us again looked later.
   for (let beaten = 0; beaten < 2; ) {
@@ -119,15 +121,46 @@ export async function catchUpFully(services: CommitServices & Pick<SagaServices,
   }
 }
 
-/** False if another process has booked these blocks first. */
-function book(services: CommitServices & Pick<SagaServices, 'chain'>, observation: Observation): Promise<boolean> {
-  return withCommit(services, async (commit) => {
-    const isFirst = await services.chain.record(commit.tx, observation)
-    if (!isFirst) return false
-    await bookObservation(observation, commit)
-    await reportUnread(observation, commit)
-    return true
-  })
+/**
+ * False if another process has booked these blocks first. A settlement that cannot be booked is set aside, so that it
+ * stops no other: its transfers then take their payments over, and only one that is at fault is left with a case.
+ */
+async function book(services: FollowServices, observation: Observation): Promise<boolean> {
+  const bookAll = (setAside: number[]): Promise<boolean> =>
+    withCommit(services, async (commit) => {
+      const isFirst = await services.chain.record(commit.tx, observation)
+      if (!isFirst) return false
+      await bookObservation(observation, commit, setAside)
+      await reportUnread(observation, commit)
+      return true
+    })
+  try {
+    return await bookAll([])
+  } catch (error) {
+    if (isPassingFault(error)) throw error
+    const faulty = await findUnbookable(services, observation)
+    if (faulty.length === 0) throw error
+    services.log.error({ error }, 'a settlement could not be booked as it was sent, and was set aside')
+    return bookAll(faulty)
+  }
+}
+
+/** Rehearses the booking of each of our transactions by itself, and gives the ids of those that fail. */
+async function findUnbookable(services: FollowServices, { transactions, displaced }: Observation): Promise<number[]> {
+  const nothing = { transactions: [], displaced: [], movements: [] }
+  const rehearsals = new Map<number, ChainFacts>([
+    ...transactions.flatMap((each) =>
+      each.id === null ? [] : [[each.id, { ...nothing, transactions: [each] }] as [number, ChainFacts]],
+    ),
+    ...displaced.map((id): [number, ChainFacts] => [id, { ...nothing, displaced: [id] }]),
+  ])
+  const faulty: number[] = []
+  for (const [id, facts] of rehearsals) {
+    const error = await rehearse(services, (commit) => bookObservation(facts, commit))
+    if (isPassingFault(error)) throw error
+    if (error) faulty.push(id)
+  }
+  return faulty
 }
 
 /** The books equal the chain again, but a repayment among the totals has been booked as funding. */

@@ -1,7 +1,18 @@
-import type { RailAnswer } from '../../../rails/index.ts'
-import type { OutageCause } from '../../records/providers.ts'
-
 // What each of a provider's answers is evidence of.
+import type { RailAnswer } from '../../../rails/index.ts'
+
+export type Question = 'submit' | 'status' | 'recall'
+
+/** What a provider said about one attempt. */
+export interface Reply {
+  kind: 'reply'
+  attempt: number
+  answer: RailAnswer
+  /** Left out for news that nobody asked for, such as a callback. */
+  asked?: Question
+  /** The transfer changed during the call, so this is no answer to whatever it now waits for. */
+  isStale?: true
+}
 
 const answerKinds: Record<RailAnswer['kind'], true> = {
   paid: true,
@@ -22,9 +33,13 @@ export const unknown: RailAnswer = { kind: 'unknown' }
 /** Adapters are often plain JavaScript. */
 export function checked(answer: RailAnswer | undefined): RailAnswer {
   if (!answer || !Object.hasOwn(answerKinds, answer.kind)) return unknown
-  const lacksReceipt = (answer.kind === 'paid' || answer.kind === 'returned') && typeof answer.receipt !== 'string'
+  const lacksReceipt = isPayment(answer) && typeof answer.receipt !== 'string'
   return lacksReceipt ? { ...answer, receipt: String(answer.receipt ?? '') } : answer
 }
+
+/** The recipient was paid, even if the money has since come back. */
+export const isPayment = (answer: RailAnswer): answer is Extract<RailAnswer, { receipt: string }> =>
+  answer.kind === 'paid' || answer.kind === 'returned'
 
 /** The provider has not looked at the question. */
 export const isRateLimited = (answer: RailAnswer): boolean =>
@@ -38,20 +53,17 @@ export const isTurnedAway = (answer: RailAnswer): boolean =>
 export const holdsNothing = (answer: RailAnswer): boolean =>
   isTurnedAway(answer) && !(answer.kind === 'try_later' && answer.code === 'rail_unavailable')
 
-/** It is true whenever it arrives. The other answers mean something only as the reply to our latest question. */
+/** This answer states how the payout stands, so it holds even when it arrives late or unasked. */
 export const isNews = ({ kind }: RailAnswer): boolean =>
   kind !== 'unknown' && kind !== 'unauthorized' && kind !== 'not_found' && kind !== 'try_later'
 
-/** It speaks against the provider, and not only against one payout. */
-export function isFailure(answer: RailAnswer): boolean {
-  if (answer.kind !== 'try_later' && answer.kind !== 'failed')
-    return answer.kind === 'unknown' || answer.kind === 'unauthorized'
-  return answer.code === 'rail_unavailable' || answer.code === 'float_low' || certainOutageOf(answer) !== undefined
-}
+export const isRefusal = (answer: RailAnswer): answer is Extract<RailAnswer, { kind: 'failed' | 'try_later' }> =>
+  answer.kind === 'failed' || answer.kind === 'try_later'
 
-/** The cause of an outage, if this one answer is proof enough of it. */
-export function certainOutageOf(answer: RailAnswer): OutageCause | undefined {
-  if (answer.kind === 'unauthorized') return 'unauthorized'
-  if (answer.kind === 'failed' && answer.isOutage) return answer.code === 'float_low' ? 'float_low' : 'account_refused'
-  return answer.kind === 'try_later' && answer.code === 'float_low' ? 'float_low' : undefined
-}
+export const lacksFloat = (answer: RailAnswer): boolean => isRefusal(answer) && answer.code === 'float_low'
+
+/** Something is not working: the provider, or only the recipient's bank. */
+export const isFailure = (answer: RailAnswer): boolean =>
+  isRefusal(answer)
+    ? !lacksFloat(answer) && (answer.code === 'rail_unavailable' || answer.isOutage === true)
+    : answer.kind === 'unknown' || answer.kind === 'unauthorized'

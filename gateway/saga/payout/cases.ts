@@ -4,14 +4,19 @@ import { minuteOf } from '../../platform/calendar.ts'
 import type { NewCase } from '../../records/cases.ts'
 import { openCases } from '../../records/cases.ts'
 import { countStuckPayouts } from '../../records/payouts.ts'
-import { attemptOf, payoutKey } from '../../records/transfers/payout.ts'
+import { openAttempt, paidAttempt, payoutKey } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
+import { isStopCause } from '../gate.ts'
 import type { Policy } from '../settings.ts'
 import type { Commit } from '../step.ts'
-import { isStopCause } from '../stoppages.ts'
+import { holdsNothing, type Reply } from './answers.ts'
+import { nextAttempt } from './attempt.ts'
 
 /** More than this are one event, which more cases would only bury. The rest get theirs as these are resolved. */
 const lateCasesPerProviderMax = 25
+
+const numberInQuestion = ({ progress: { attempts }, provider }: Transfer): number =>
+  (openAttempt(attempts) ?? nextAttempt(attempts, provider)).number
 
 export const stuckCase = (transfer: Transfer, summary: string, lastAnswer?: RailAnswer): NewCase => ({
   kind: 'payout_stuck',
@@ -20,7 +25,7 @@ export const stuckCase = (transfer: Transfer, summary: string, lastAnswer?: Rail
   evidence: {
     rail: transfer.rail,
     provider: transfer.provider,
-    key: payoutKey(transfer.id, attemptOf(transfer.progress)),
+    key: payoutKey(transfer.id, numberInQuestion(transfer)),
     amount: moneyJson(transfer.receive),
     since: new Date(transfer.progress.retry?.since ?? transfer.createdAt).toISOString(),
     tries: transfer.progress.retry?.tries,
@@ -28,26 +33,17 @@ export const stuckCase = (transfer: Transfer, summary: string, lastAnswer?: Rail
   },
 })
 
-/** For a provider that has contradicted us or itself. The transfer is as the answer has left it. */
-export function contradictionCase(transfer: Transfer, answer: RailAnswer): NewCase[] {
-  const { provider, progress } = transfer
-  if (progress.payout.kind === 'conflict') {
-    return [
-      stuckCase(
-        transfer,
-        `${provider} has this payout’s key with another amount or recipient. Ask it whom it paid, and how much.`,
-        answer,
-      ),
-    ]
-  }
-  if (progress.payout.kind !== 'accepted' || answer.kind !== 'not_found') return []
-  return [
-    stuckCase(
-      transfer,
-      `${provider} accepted this payout, and now has no record of it. It will not be sent again. Ask what became of it.`,
-      answer,
-    ),
-  ]
+/** Why only a person can end this payout, if that is so. The transfer is as the reply has left it. */
+function deadEndOf({ provider, progress }: Transfer, { asked, answer }: Reply): string | undefined {
+  const state = openAttempt(progress.attempts)?.state
+  if (progress.verdict) return undefined
+  if (state === 'conflict')
+    return `${provider} has this payout’s key with another amount or recipient. Ask it whom it paid, and how much.`
+  if (state === 'accepted' && answer.kind === 'not_found')
+    return `${provider} accepted this payout, and now has no record of it. It will not be sent again. Ask what became of it.`
+  if (state !== 'unknown' || asked !== 'recall' || !holdsNothing(answer)) return undefined
+  const why = paidAttempt(progress.attempts) ? 'An earlier attempt was paid' : 'The transfer is being cancelled'
+  return `${why}, so this attempt will not be sent again. ${provider} has no record of it and cannot close its key, but a call that went unanswered may still arrive. Have it confirm that it will not pay.`
 }
 
 export function lateCase(
@@ -56,40 +52,26 @@ export function lateCase(
   now: Date,
   policy: Pick<Policy, 'payoutStuckAfterMs'>,
 ): NewCase[] {
-  const { retry, verdict } = transfer.progress
+  const { retry, verdict, attempts } = transfer.progress
   if (!retry || verdict || isStopCause(retry.cause) || now.getTime() - retry.since < policy.payoutStuckAfterMs)
     return []
   const since = minuteOf(new Date(retry.since))
-  return [
-    stuckCase(
-      transfer,
-      `${transfer.provider} has given no final answer since ${since}. Ask it what became of the payout.`,
-      answer,
-    ),
-  ]
+  const summary =
+    answer.kind === 'try_later' && attempts.at(-1)?.state === 'unsent'
+      ? `${transfer.provider} has turned this payout away since ${since}, and does not have it. Ask it why, or refund it.`
+      : `${transfer.provider} has given no final answer since ${since}. Ask it what became of the payout.`
+  return [stuckCase(transfer, summary, answer)]
 }
 
-/** Opens the cases that these open payouts of one provider call for. */
-export async function openPayoutCases(
-  cohort: Transfer[],
-  answerFor: (transfer: Transfer) => RailAnswer,
-  { tx, now, settings }: Commit,
-): Promise<void> {
-  await openCases(
-    tx,
-    cohort.flatMap((transfer) => contradictionCase(transfer, answerFor(transfer))),
-    now,
-  )
-  const late = cohort.flatMap((transfer) => lateCase(transfer, answerFor(transfer), now, settings))
-  if (late.length === 0) return
-  const room = lateCasesPerProviderMax - (await countStuckPayouts(tx, (cohort[0] as Transfer).provider))
+/** Opens the cases that these replies about one provider's open payouts call for. */
+export async function openPayoutCases(replies: [Transfer, Reply][], { tx, now, settings }: Commit): Promise<void> {
+  const deadEnds = replies.flatMap(([transfer, reply]) => {
+    const summary = deadEndOf(transfer, reply)
+    return summary ? [stuckCase(transfer, summary, reply.answer)] : []
+  })
+  await openCases(tx, deadEnds, now)
+  const late = replies.flatMap(([transfer, { answer }]) => lateCase(transfer, answer, now, settings))
+  if (!replies[0] || late.length === 0) return
+  const room = lateCasesPerProviderMax - (await countStuckPayouts(tx, replies[0][0].provider))
   await openCases(tx, late.slice(0, Math.max(room, 0)), now)
 }
-
-/** A provider has paid a key that it had closed as failed, and a later attempt may pay as well. */
-export const paidAfterFailureCase = ({ id, provider, receive }: Transfer, attempt: number): NewCase => ({
-  kind: 'provider_alert',
-  transferId: id,
-  summary: `${provider} said that attempt ${attempt} had failed, and now says that it was paid. Ask it whether the recipient has been paid twice.`,
-  evidence: { provider, key: payoutKey(id, attempt), amount: moneyJson(receive) },
-})

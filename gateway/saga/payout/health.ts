@@ -1,53 +1,111 @@
+// Keeps a provider's breaker in the database, with the cases and jobs that go with each of its changes.
+import { hash } from 'node:crypto'
+import { formatMoney, money, moneyJson } from '../../../ledger/index.ts'
+import { type RailAnswer, railRules } from '../../../rails/index.ts'
+import { randomId } from '../../platform/ids.ts'
 import type { Jobs } from '../../platform/jobs.ts'
-import { openCases } from '../../records/cases.ts'
-import type { OutageCause } from '../../records/providers.ts'
-import { endRunOfFailures, extendRunOfFailures, markDown } from '../../records/providers.ts'
+import { liftCases, type NewCase, openCases } from '../../records/cases.ts'
+import type { Breaker, BreakerOutage, OutageCause, ProviderId } from '../../records/providers.ts'
+import { isDownOnAnyRail, lockBreaker, readBreaker, saveBreaker } from '../../records/providers.ts'
+import { openAttempt, payoutKey } from '../../records/transfers/payout.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import { requestWake } from '../gate.ts'
 import type { Provider } from '../providers.ts'
-import type { OutageJob } from '../queues.ts'
-import { outageQueue } from '../queues.ts'
+import { type OutageJob, outageQueue } from '../queues.ts'
 import type { Commit } from '../step.ts'
-import { certainOutageOf, isFailure, isRateLimited } from './answers.ts'
-import type { RailReply, Replies } from './ask-rail.ts'
+import { checked, isFailure, lacksFloat, type Reply, unknown } from './answers.ts'
+import { type Evidence, isDown, nextBreaker } from './breaker.ts'
+import { isAtPayout } from './decide.ts'
 
-/** This many payouts failing in a row, with no answer between them, are an outage. One payout alone never is. */
-export const failuresMax = 5
-const probeFirstMs = 1_000
+export const probeFirstMs = 1_000
 
-const summaries: Record<OutageCause, string> = {
+const summaries: Record<Exclude<OutageCause, 'float_low'>, string> = {
   unavailable: 'It does not answer, or says that it is unavailable.',
   unauthorized: 'It refuses our credentials or our account. Check them with the provider.',
   account_refused: 'It refuses to pay from our account. Ask it why.',
-  float_low: 'Our balance there is too low. Have the partner top it up.',
+  not_accepting: 'No payout can be handed to it. The last answer says why.',
 }
 
-export const isHealthy = ({ asked, answer }: RailReply): boolean =>
-  asked !== 'nothing' && !isFailure(answer) && !isRateLimited(answer)
-
-export const isUnhealthy = ({ asked, answer }: RailReply): boolean => asked !== 'nothing' && isFailure(answer)
-
-/** Counts replies for and against their provider, and takes it down, with one case, once they show an outage. */
+/** Counts replies about locked transfers for and against their provider, and gives its breaker. */
 export async function recordHealth(
-  replies: Replies,
+  replies: [Transfer, Reply][],
   provider: Provider,
   jobs: Jobs,
-  { tx, now }: Commit,
-): Promise<void> {
-  const failures = replies.filter(([, reply]) => isUnhealthy(reply))
-  let cause = failures.map(([, { answer }]) => certainOutageOf(answer)).find(Boolean)
-  if (!cause) {
-    if (replies.some(([, reply]) => isHealthy(reply))) return endRunOfFailures(tx, provider)
-    const firsts = failures.filter(([{ progress }]) => !progress.retry?.hasFailed && !progress.failedAttempts)
-    if (firsts.length === 0 || (await extendRunOfFailures(tx, provider, firsts.length)) < failuresMax) return
-    cause = firsts.every(([, { answer }]) => answer.kind === 'failed' && answer.code === 'float_low')
-      ? 'float_low'
-      : 'unavailable'
-  }
-  if (!(await markDown(tx, provider, cause, now))) return
-
-  const { rail, name } = provider
-  const summary = `${name} is down on ${rail}. ${summaries[cause]} Its transfers wait, nothing more is settled for it, and they go on by themselves once it is back.`
-  const evidence = { provider: name, rail, cause, last_answer: failures.at(-1)?.[1].answer }
-  await openCases(tx, [{ kind: 'rail_down', subject: name, summary, evidence }], now)
-  const data: OutageJob = { kind: 'probe', rail, name, downSince: now.getTime(), waitedMs: probeFirstMs }
-  await jobs.enqueue(tx, outageQueue, [{ data, delayMs: probeFirstMs }])
+  commit: Commit,
+): Promise<Breaker> {
+  const evidence = replies.flatMap(([transfer, reply]) => evidenceOf(transfer, reply, provider) ?? [])
+  const next = (breaker: Breaker): Breaker => nextBreaker(breaker, evidence, commit.now.getTime())
+  // Most replies change nothing, and need not queue for the provider's row.
+  const read = await readBreaker(commit.tx, provider)
+  if (next(read) === read) return read
+  const lastAnswer = evidence.findLast(({ answer }) => isFailure(answer) || lacksFloat(answer))?.answer
+  return changeBreaker(provider, next, { jobs, lastAnswer }, commit)
 }
+
+/** News of an attempt that had ended is old, and says nothing of the provider today. */
+function evidenceOf(transfer: Transfer, { attempt, asked, answer }: Reply, provider: Provider): Evidence | undefined {
+  const { sequence, account, recipient, receive, rail, progress } = transfer
+  const open = openAttempt(progress.attempts)
+  if (!isAtPayout(progress) || (open?.number !== attempt && !asked)) return undefined
+  // A wallet's number may stand for its bank, and is personal data.
+  const bank = (): string =>
+    hash('sha256', provider.adapter.operatorOf?.(recipient.account) ?? railRules[rail].bankOf(recipient.account)).slice(
+      0,
+      4,
+    )
+  const isFirstCall = asked === 'submit' && open?.state === 'sending' && !open.code
+  const isFirstTry = attempt === 1 && (isFirstCall || answer.kind === 'failed')
+  return { sequence, sender: account, bank, amount: receive.amount, asked, answer, isFirstTry }
+}
+
+/** Changes a breaker under its lock, and gives the new one. */
+export async function changeBreaker(
+  provider: ProviderId,
+  change: (breaker: Breaker) => Breaker,
+  { jobs, lastAnswer, reason = 'The provider pays again.' }: { jobs: Jobs; lastAnswer?: RailAnswer; reason?: string },
+  { tx, now }: Commit,
+): Promise<Breaker> {
+  const { rail, name } = provider
+  const before = await lockBreaker(tx, provider)
+  const breaker = change(before)
+  if (breaker === before) return breaker
+  await saveBreaker(tx, provider, breaker)
+
+  const { outage } = breaker
+  if (outage?.since === before.outage?.since && outage?.cause === before.outage?.cause) {
+    if (outage?.amountFrom !== before.outage?.amountFrom) await requestWake(jobs, tx)
+    return breaker
+  }
+  if (before.outage) await requestWake(jobs, tx)
+  if (isDown(before) && !(await isDownOnAnyRail(tx, name))) await liftCases(tx, ['rail_down'], [name], reason, now)
+  if (!outage) {
+    await liftCases(tx, ['float_low'], [`${name} ${rail}`], reason, now)
+    return breaker
+  }
+  if (outage.cause !== before.outage?.cause) await openCases(tx, [outageCase(provider, outage, lastAnswer)], now)
+  const data: OutageJob = { kind: 'probe', rail, name, downSince: outage.since, waitedMs: probeFirstMs }
+  await jobs.enqueue(tx, outageQueue, [{ data, delayMs: probeFirstMs }])
+  return breaker
+}
+
+function outageCase({ rail, name }: ProviderId, { cause, amountFrom }: BreakerOutage, last?: RailAnswer): NewCase {
+  const evidence = { provider: name, rail, cause, last_answer: last }
+  if (cause !== 'float_low') {
+    const summary = `${name} is down on ${rail}. ${summaries[cause]} Its transfers wait, nothing more is settled for it, and they go on by themselves once it is back.`
+    return { kind: 'rail_down', subject: name, summary, evidence }
+  }
+  const amount = money(BigInt(amountFrom ?? 0), railRules[rail].currency)
+  const summary = `Our balance at ${name} did not cover a payout of ${formatMoney(amount)} on ${rail}. Those that it cannot cover wait, and smaller ones go on. Have the partner top it up, or cancel them.`
+  return {
+    kind: 'float_low',
+    subject: `${name} ${rail}`,
+    summary,
+    evidence: { ...evidence, amount: moneyJson(amount) },
+  }
+}
+
+/** Asks about a key that no transfer has. No recipient, amount or sender can be the cause if that fails. */
+export const askAboutNobody = (provider: Provider): Promise<RailAnswer> =>
+  provider
+    .call((options) => provider.adapter.status(payoutKey(randomId('tr'), 1), options))
+    .then(checked, () => unknown)

@@ -1,23 +1,32 @@
-import type { Jobs } from '../../platform/jobs.ts'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { lockUnchanged } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider } from '../providers.ts'
+import type { SagaServices } from '../services.ts'
 import type { Commit, Transact } from '../step.ts'
 import { Halted, sequencesOf } from '../step.ts'
-import { isNews } from './answers.ts'
-import type { RailReply, Replies } from './ask-rail.ts'
-import { isUnhealthy, recordHealth } from './health.ts'
+import { isFailure, isNews, lacksFloat } from './answers.ts'
+import { bookPayouts, type Happening } from './book.ts'
+import { afterCheck, isSuspect } from './breaker.ts'
+import type { CallResult } from './calls.ts'
+import { askAboutNobody, changeBreaker } from './health.ts'
 import type { Leases } from './leases.ts'
-import { recordReplies } from './record-replies.ts'
 
-/** Commits one worker's replies from one provider, in groups, as they come. */
+/** Commits what happens to one worker's payouts at one provider: one commit at a time, with all that has gathered. */
 export interface Recorder {
-  replies: RailReply[]
-  add(replies: Replies): void
+  /** Commits these payouts' intents at once, and gives those that may now be submitted. */
+  intend(transfers: Transfer[]): Promise<Transfer[]>
+  addReplies(transfers: Transfer[], replies: CallResult[]): void
+  addUnasked(transfers: Transfer[]): void
   /** Commits now if a failure is waiting, since it may show an outage. Throws if an earlier commit failed. */
   commitFailures(): Promise<void>
   /** Commits what is left. With `keepsDue`, what is due at once gets no job, and is the caller's to drive. */
   finish(options: { keepsDue: boolean }): Promise<Transfer[]>
+}
+
+interface Committed {
+  intended: Map<number, Transfer>
+  kept: Transfer[]
 }
 
 /** No reply waits longer than this for a slow call beside it. */
@@ -25,54 +34,109 @@ const commitWithinMs = 250
 /** A call that ignores its deadline keeps its key for as long again, and for at least this. */
 const lingerMinMs = 5_000
 
-export function createRecorder(provider: Provider, leases: Leases, jobs: Jobs, transact: Transact): Recorder {
-  const replies: RailReply[] = []
-  let waiting: Replies = []
-  let committing: Promise<Transfer[]> = Promise.resolve([])
+export function createRecorder(
+  { provider, leases, isFile }: { provider: Provider; leases: Leases; isFile: boolean },
+  { jobs, lists }: Pick<SagaServices, 'jobs' | 'lists'>,
+  transact: Transact,
+): Recorder {
+  let waiting: Happening[] = []
+  let last: Promise<unknown> = Promise.resolve()
+  /** The commit that has been asked for, and has yet to take what is waiting. */
+  let next: Promise<Committed> | undefined
   let timer: NodeJS.Timeout | undefined
+  let needsCheck = false
 
-  function commitWaiting(keepsDue: boolean): Promise<Transfer[]> {
+  function commitWaiting(keepsDue = false): Promise<Committed> {
     clearTimeout(timer)
     timer = undefined
-    const group = waiting
-    waiting = []
-    committing = committing.then(() => (group.length > 0 ? transact((commit) => record(group, keepsDue, commit)) : []))
-    return committing
+    // Requests that get their places together share a commit.
+    next ??= last.then(nextTurn).then(() => {
+      const group = waiting
+      waiting = []
+      next = undefined
+      return group.length > 0
+        ? transact((commit) => record(group, keepsDue, commit))
+        : { intended: new Map(), kept: [] }
+    })
+    last = next
+    return next
   }
 
-  async function record(group: Replies, keepsDue: boolean, commit: Commit): Promise<Transfer[]> {
-    const asked = group.map(([transfer]) => transfer)
-    const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, asked)
+  async function record(group: Happening[], keepsDue: boolean, commit: Commit): Promise<Committed> {
+    const transfers = group.map(([transfer]) => transfer)
+    const { overtaken, halted } = await lockUnchanged(commit.tx, transfers)
     if (halted) throw new Halted()
-    commit.meanwhile(leases.release(commit.tx, sequencesOf(asked)))
-    await recordHealth(group, provider, jobs, commit)
+    const fresh = new Map(overtaken.map((transfer) => [transfer.sequence, transfer]))
+    const happenings = group.flatMap(([transfer, event]): Happening[] => {
+      const changed = fresh.get(transfer.sequence)
+      if (!changed) return [[transfer, event]]
+      // A cancel or a callback came first. What the provider said of the key, or of our submission, is true all the same.
+      const holds = event.kind === 'reply' && (event.asked === 'submit' || isNews(event.answer))
+      return holds ? [[changed, { ...event, isStale: true }]] : []
+    })
 
-    // A cancel or a callback came during the call. What the provider said of the key is true all the same.
-    const bySequence = new Map(group.map(([{ sequence }, reply]) => [sequence, reply]))
-    const replyFor = ({ sequence }: Transfer): RailReply => bySequence.get(sequence) as RailReply
-    const told = overtaken.filter((transfer) => isNews(replyFor(transfer).answer))
-    for (const transfer of told) bySequence.set(transfer.sequence, { ...replyFor(transfer), asked: 'told' })
+    const { moved, breaker } = await bookPayouts(happenings, { provider, jobs, lists, isFile }, commit)
+    needsCheck ||= breaker !== undefined && isSuspect(breaker)
+    const leaving = moved.filter(({ isIntended }) => isIntended).map(({ transfer }) => transfer)
+    const rest = moved.filter(({ isIntended }) => !isIntended).map(({ transfer }) => transfer)
+    const intended = new Map((await commit.saveAndKeep(leaving)).map((transfer) => [transfer.sequence, transfer]))
+    const released = sequencesOf(transfers).filter((sequence) => !intended.has(sequence))
+    commit.meanwhile(leases.release(commit.tx, released))
+    const saved = await (keepsDue ? commit.saveAndKeep(rest) : commit.save(rest))
+    return { intended, kept: keepsDue ? saved : [] }
+  }
 
-    const changed = await recordReplies(unchanged.concat(told), bySequence, provider, commit)
-    if (keepsDue) return commit.saveAndKeep(changed)
-    await commit.save(changed)
-    return []
+  async function checkProvider(): Promise<void> {
+    if (!needsCheck) return
+    needsCheck = false
+    const lastAnswer = await askAboutNobody(provider)
+    last = last.then(() =>
+      transact((commit) =>
+        changeBreaker(
+          provider,
+          (breaker) => afterCheck(breaker, lastAnswer, commit.now.getTime()),
+          { jobs, lastAnswer },
+          commit,
+        ),
+      ),
+    )
+    await last
+  }
+
+  function add(happening: Happening): void {
+    waiting.push(happening)
+    // If that commit fails, the next `await` of `last` says so.
+    timer ??= setTimeout(() => commitWaiting().catch(() => {}), commitWithinMs)
   }
 
   return {
-    replies,
-    add(added) {
-      for (const [transfer, reply] of added) {
+    async intend(transfers) {
+      for (const transfer of transfers) waiting.push([transfer, { kind: 'intent' }])
+      const { intended } = await commitWaiting()
+      return transfers.flatMap(({ sequence }) => intended.get(sequence) ?? [])
+    },
+    addReplies(transfers, replies) {
+      for (const [index, transfer] of transfers.entries()) {
+        const reply = replies[index] as CallResult
         if (reply.ended) leases.keepUntil(transfer.sequence, reply.ended, Math.max(provider.timeoutMs, lingerMinMs))
-        waiting.push([transfer, reply])
-        replies.push(reply)
+        add([transfer, reply])
       }
-      // If that commit fails, the next `await` of `committing` says so.
-      if (added.length > 0) timer ??= setTimeout(() => commitWaiting(false).catch(() => {}), commitWithinMs)
+    },
+    addUnasked(transfers) {
+      for (const transfer of transfers) add([transfer, { kind: 'due' }])
     },
     async commitFailures() {
-      await (waiting.some(([, reply]) => isUnhealthy(reply)) ? commitWaiting(false) : committing)
+      const hasFailure = waiting.some(
+        ([, event]) => 'answer' in event && (isFailure(event.answer) || lacksFloat(event.answer)),
+      )
+      await (hasFailure ? commitWaiting() : last)
+      await checkProvider()
     },
-    finish: ({ keepsDue }) => commitWaiting(keepsDue),
+    async finish({ keepsDue }) {
+      await last.finally(() => clearTimeout(timer))
+      const { kept } = await commitWaiting(keepsDue)
+      await checkProvider()
+      return kept
+    },
   }
 }

@@ -8,7 +8,7 @@ import { isAnyTransferAt } from '../../records/transfers/store.ts'
 import type { SagaServices } from '../services.ts'
 import type { Commit } from '../step.ts'
 
-const causes: Record<Obstacle, string> = {
+const causes: Record<Obstacle | 'gateway_error', string> = {
   usdc_paused: 'USDC is paused by its issuer.',
   vault_paused: 'The vault is paused. Its owner can unpause it.',
   vault_blacklisted: 'USDC’s issuer has blocked the vault’s address. This is an incident: contact the issuer.',
@@ -19,6 +19,8 @@ const causes: Record<Obstacle, string> = {
   fee_ceiling: 'Gas costs more than the configured ceiling.',
   chain_halted: 'The chain is making no new blocks.',
   node_unreachable: 'No RPC node gives usable answers.',
+  signer_failed: 'The operator’s signer does not sign.',
+  gateway_error: 'The gateway has met an error of its own while following the chain. Report it.',
 }
 
 /** A small settlement can succeed while a larger one still waits for the daily limit. */
@@ -26,7 +28,12 @@ const endedByAnySuccess = Object.keys(causes).filter((obstacle) => obstacle !== 
 
 const acknowledgedForMs = 60 * 60_000
 
-export async function reportObstacle(db: Database, obstacle: Obstacle, now: Date, detail?: string): Promise<void> {
+export async function reportObstacle(
+  db: Database,
+  obstacle: keyof typeof causes,
+  now: Date,
+  detail?: string,
+): Promise<void> {
   if ((await openObstacles(db)).includes(obstacle)) return
   const acknowledged = await acknowledgedSince(db, 'settlement_blocked', new Date(now.getTime() - acknowledgedForMs))
   if (acknowledged.includes(obstacle)) return

@@ -2,14 +2,16 @@ import assert from 'node:assert/strict'
 import type { Chain, Obstacle, Payment, Plan, SettlementCall } from '../../../chain/index.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { findForeignPayments, insertSettlement } from '../../records/settlements.ts'
+import { readStoppages } from '../../records/stoppages.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
-import { askAgain, commitCohort, park } from '../progress.ts'
+import { blockOf, isStop, stopped } from '../gate.ts'
+import type { Lists } from '../lists.ts'
+import { amend, backOff, commitCohort, park, waiting } from '../progress.ts'
 import { chainTask } from '../queues.ts'
+import { screenAgain } from '../rescreen.ts'
 import type { SagaServices } from '../services.ts'
 import type { Transact, Work } from '../step.ts'
 import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
-import type { Stop } from '../stoppages.ts'
-import { readStops, stopped } from '../stoppages.ts'
 import { adopt, type BookSettled } from './adopt.ts'
 import { liftDailyLimit, reportBarredPartner, reportObstacle } from './obstacles.ts'
 
@@ -29,34 +31,29 @@ const refusalMessages = {
 /** Gets one partner's cohort to a settlement with a nonce, a definite refusal, or a wait. */
 export async function sendSettlement(
   cohort: Transfer[],
-  services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'settings'>,
+  services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'lists' | 'settings'>,
   transact: Transact,
   book: BookSettled,
 ): Promise<Transfer[]> {
   const { partner } = cohort[0] as Transfer
   const address = services.settings.partners[partner] ?? assert.fail(`The partner ${partner} is no longer configured.`)
-  const commitPart = async (part: Transfer[], work: Work): Promise<Transfer[]> => {
+  const changePart = async (part: Transfer[], change: Parameters<typeof commitCohort>[2]): Promise<Transfer[]> => {
     const taken = new Set(part)
-    const moved = await commitCohort(transact, part, async (unchanged, commit) =>
-      commit.apply(unchanged, await work(unchanged, commit)),
-    )
-    return [...moved, ...cohort.filter((transfer) => !taken.has(transfer))]
+    return [...(await commitCohort(transact, part, change)), ...cohort.filter((transfer) => !taken.has(transfer))]
   }
+  const commitPart = (part: Transfer[], work: Work): Promise<Transfer[]> =>
+    changePart(part, async (unchanged, commit) => commit.apply(unchanged, await work(unchanged, commit)))
 
-  const [foreign, stopFor] = await Promise.all([
+  const [foreign, stoppages] = await Promise.all([
     findForeignPayments(services.db, cohort),
-    readStops(services.db, cohort),
+    readStoppages(services.db, cohort),
   ])
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
   if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit, book))
 
   // One that is being cancelled goes on, to have the vault say that it has not paid.
-  const waiting = cohort.filter((transfer) => stopFor(transfer) && transfer.progress.cancel !== 'requested')
-  if (waiting.length > 0) {
-    return commitPart(waiting, async (part, { now }) =>
-      part.map((transfer) => stopped(transfer, stopFor(transfer) as Stop, now)),
-    )
-  }
+  const blocked = cohort.filter((transfer) => isStop(blockOf(stoppages, transfer)))
+  if (blocked.length > 0) return changePart(blocked, (part, commit) => holdBack(part, commit, services.lists))
 
   const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited(cohort) })
   const calledOff = cohort.filter(
@@ -78,8 +75,8 @@ export async function sendSettlement(
       })
     case 'wait': {
       const held = plan.sequences && new Set(plan.sequences)
-      const waiting = held ? cohort.filter(({ sequence }) => held.has(sequence)) : cohort
-      return commitPart(waiting, (part, commit) => waitOut(part, plan.obstacle, commit))
+      const delayed = held ? cohort.filter(({ sequence }) => held.has(sequence)) : cohort
+      return commitPart(delayed, (part, commit) => waitOut(part, plan.obstacle, commit))
     }
     case 'ready': {
       const sent = await commitPart(cohort, (part, commit) =>
@@ -89,6 +86,17 @@ export async function sendSettlement(
       return sent
     }
   }
+}
+
+/** Screens again those that only a changed list holds back, and has the rest wait until they are woken. */
+async function holdBack(cohort: Transfer[], commit: Commit, lists: Lists): Promise<Transfer[]> {
+  const stoppages = await readStoppages(commit.tx, cohort)
+  const isUnscreened = (transfer: Transfer): boolean => blockOf(stoppages, transfer)?.cause === 'screening'
+  const screened = await screenAgain(cohort.filter(isUnscreened), commit, lists)
+  return [...cohort.filter((transfer) => !isUnscreened(transfer)), ...screened].map((transfer) => {
+    const block = blockOf(stoppages, transfer)
+    return amend(transfer, isStop(block) ? stopped(transfer, block, commit.now) : { dueAt: atOnce }, commit.now)
+  })
 }
 
 /** Whether the vault has shown that it did not pay this transfer. Until it has, a cancel refunds nothing. */
@@ -128,8 +136,10 @@ async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Comm
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
   return cohort.map((transfer) =>
-    obstacle === 'daily_limit'
-      ? askAgain(transfer, now, limitWaitMaxMs, 'settlement', limitWaitFirstMs)
-      : askAgain(transfer, now, obstacleWaitMaxMs, 'settlement'),
+    waiting(
+      obstacle === 'daily_limit'
+        ? backOff(transfer, now, limitWaitMaxMs, 'settlement', limitWaitFirstMs)
+        : backOff(transfer, now, obstacleWaitMaxMs, 'settlement'),
+    ),
   )
 }

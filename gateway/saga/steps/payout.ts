@@ -1,10 +1,9 @@
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { followPayouts } from '../payout/follow.ts'
-import { intendPayouts, needsIntent } from '../payout/intent.ts'
+import { dispatch } from '../payout/dispatch.ts'
 import { amend, commitCohort, park } from '../progress.ts'
 import type { Commit, OutsideStep } from '../step.ts'
 
-/** The pivot. Once the intent is committed, nothing is unwound until the provider has closed the payout for good. */
+/** The pivot. Once a call has left, nothing is unwound until the provider has closed its key. `payout/decide.ts` has the rules. */
 export const payout: OutsideStep = {
   name: 'payout',
   needs: 'rail',
@@ -12,11 +11,7 @@ export const payout: OutsideStep = {
   async execute(cohort, services, transact) {
     const { rail, provider } = cohort[0] as Transfer
     if (!services.providers.find(rail, provider)) return commitCohort(transact, cohort, leaveToAnother)
-
-    const unintended = new Set(cohort.filter((transfer) => needsIntent(transfer, services.settings)))
-    if (unintended.size === 0) return (await followPayouts(cohort, services, transact)).transfers
-    const intended = await commitCohort(transact, [...unintended], intendPayouts)
-    return intended.concat(cohort.filter((transfer) => !unintended.has(transfer)))
+    return dispatch(cohort, services, transact)
   },
 }
 

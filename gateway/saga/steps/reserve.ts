@@ -2,8 +2,9 @@ import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '
 import type { Database } from '../../platform/database.ts'
 import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
+import { stopped } from '../gate.ts'
+import { waiting } from '../progress.ts'
 import { type BookStep, done, journalsFor, type Outcome, refused, sequencesOf } from '../step.ts'
-import { freeze, stopped } from '../stoppages.ts'
 import { sendersHold } from './hold.ts'
 
 const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] => [
@@ -24,7 +25,7 @@ export const reserve: BookStep = {
     unlessFrozen(
       tx,
       cohort,
-      (transfer) => stopped(transfer, freeze, now),
+      (transfer) => waiting(stopped(transfer, { cause: 'frozen' }, now)),
       (open) => {
         meanwhile(captureHolds(tx, open.map(sendersHold)))
         meanwhile(post(journalsFor(open, 'reserve', reserveEntries)))

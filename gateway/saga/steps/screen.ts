@@ -4,7 +4,7 @@ import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Screening } from '../../screening/decide.ts'
 import { reviewCase, screenCohort } from '../screenings.ts'
 import type { Policy } from '../settings.ts'
-import { type BookStep, done, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
+import { type BookStep, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
 import { earlyEnds } from './early-end.ts'
 
 /** Nothing is posted without a recorded `clear`. */
@@ -35,7 +35,7 @@ function outcomeOf(
   if (screening?.decision === 'reject')
     return refused('country_blocked', 'Transfers from or to this country are not allowed.')
   if (end) return end
-  if (screening?.decision === 'clear') return done
+  if (screening?.decision === 'clear') return { kind: 'done', record: { listVersion: screening.listVersion } }
   // No time ends the review of a transfer that is settled already.
   if (end === null) return { kind: screening ? 'review' : 'waiting', until: null, record: { retry: undefined } }
   return screening ? { kind: 'review', until: rateLockEndsAt(transfer, policy) } : rateLockExpired

@@ -1,21 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
-import type { CallOptions, Payout, Rail, RailAnswer, RailName, RailStore, TestRecipients } from '../../rail.ts'
+import { answerIfNeverSent } from '../../codes.ts'
+import type {
+  CallOptions,
+  Payout,
+  Rail,
+  RailAnswer,
+  RailName,
+  RailStore,
+  RecipientAccount,
+  TestRecipients,
+} from '../../rail.ts'
 import { fingerprintOf, payoutKeepMs, readOptions, storeOf } from '../adapter.ts'
 import { answerForStatus, baseUrl, bearerApi, bearerSecret, expectBody, isLoopback, type Send } from '../api.ts'
+import { coverageOf, type Operators, readOperators } from './coverage.ts'
 import {
   answerFor,
   answerForRefusal,
   detailsOf,
   initiation,
-  minorUnitsOf,
-  operatorOf,
+  operatorByPrefix,
   type ProviderPayout,
   payoutIdOf,
   phoneDigits,
   providerPayout,
   requestFor,
+  wholeUnitsOf,
 } from './payouts.ts'
 import { checkSignature, keyCache } from './signatures.ts'
 
@@ -91,14 +102,17 @@ async function answerInitiation(
   store: RailStore,
   payout: Payout,
   reply: z.infer<typeof initiation> | undefined,
+  operator: string,
 ): Promise<RailAnswer> {
   if (reply?.status === 'ACCEPTED') return { kind: 'pending' }
   if (reply?.status !== 'REJECTED' && reply?.status !== 'DUPLICATE_IGNORED') return { kind: 'unknown' }
-  const refusal = reply.status === 'REJECTED' ? answerForRefusal(reply.failureReason?.failureCode) : undefined
+  const refusal = reply.status === 'REJECTED' ? answerForRefusal(reply.failureReason?.failureCode, operator) : undefined
   if (refusal?.kind === 'unknown' || refusal?.kind === 'unauthorized') return refusal
 
   // A refusal is of this request, and an earlier one under the same id may have been accepted.
-  const answer = judge(await find(send, payout.key), payout)
+  const answer = judge(await find(send, payout.key).catch((): RailAnswer => ({ kind: 'unknown' })), payout)
+  // Whatever became of an earlier one, this request created nothing.
+  if (refusal?.kind === 'try_later' && (answer.kind === 'unknown' || answer.kind === 'try_later')) return refusal
   if (answer.kind !== 'not_found') return answer
   if (refusal?.kind === 'rejected') await remember(store, payout, () => ({ closed: refusal }))
   return refusal ?? { kind: 'unknown', nativeCode: reply.status }
@@ -124,39 +138,61 @@ async function recall(send: Send, store: RailStore, payout: Payout): Promise<Rai
   return { kind: 'unknown', nativeCode: 'ENQUEUED' }
 }
 
+const currencyOf = (options?: CallOptions): 'KES' | 'UGX' => (options?.rail === 'mtn_momo' ? 'UGX' : 'KES')
+
 function testRecipients(rail: RailName): TestRecipients {
   const stem = rail === 'mpesa' ? '+254703456' : '+256783456'
   return { paid: { phone: `${stem}789` }, rejected: { phone: `${stem}089` }, pending: { phone: `${stem}129` } }
 }
 
-/** Pays M-Pesa, MTN MoMo and Airtel wallets in Kenya and Uganda, for the rails `mpesa` and `mtn_momo`. */
+/** Pays M-Pesa wallets in Kenya, and MTN MoMo and Airtel wallets in Uganda, for the rails `mpesa` and `mtn_momo`. */
 export function pawapay(given: PawapayOptions): Rail {
   const settings = readOptions('pawapay', optionsShape, given)
   const api = bearerApi(settings.baseUrl, settings.token)
   const keys = keyCache()
 
+  const operatorOf = ({ phone = '' }: RecipientAccount): string =>
+    settings.operatorOf?.(phone) ?? operatorByPrefix(phone)
+  /** By currency, as pawaPay last gave them. */
+  const enabled = new Map<string, Operators>()
+
+  /** One request, for payouts at one operator. */
+  async function initiate(send: Send, store: RailStore, payouts: Payout[], operator: string): Promise<RailAnswer[]> {
+    const requests = payouts.map((payout) => requestFor(payout, operator))
+    const isBulk = requests.length > 1
+    const sending = isBulk ? send('POST', '/v2/payouts/bulk', requests) : send('POST', '/v2/payouts', requests[0])
+    const reply = await sending.catch(answerIfNeverSent)
+    if ('kind' in reply) return payouts.map(() => reply)
+    if (reply.status !== 200) {
+      const code = failureCodeIn(reply.body)
+      return payouts.map(() =>
+        code === 'PAYOUTS_NOT_ALLOWED' ? answerForRefusal(code, operator) : answerForStatus(reply, code),
+      )
+    }
+    const replies = z.array(initiation).safeParse([reply.body].flat()).data ?? []
+    return Promise.all(
+      payouts.map((payout) => {
+        const own = isBulk ? replies.find(({ payoutId }) => payoutId === payoutIdOf(payout.key)) : replies[0]
+        return answerInitiation(send, store, payout, own, operator).catch((): RailAnswer => ({ kind: 'unknown' }))
+      }),
+    )
+  }
+
   async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
     const [send, store] = [api(options), storeOf(options)]
     const known = await Promise.all(payouts.map((payout) => remember(store, payout, () => ({}))))
-    const requests = payouts
-      .filter((_, index) => !known[index]?.closed)
-      .map((payout) => {
-        const { phone = '' } = payout.recipient.account
-        return requestFor(payout, settings.operatorOf?.(phone) ?? operatorOf(phone))
-      })
-    if (requests.length === 0) return known.map(({ closed }) => closed as RailAnswer)
-
-    const isBulk = requests.length > 1
-    const reply = await (isBulk ? send('POST', '/v2/payouts/bulk', requests) : send('POST', '/v2/payouts', requests[0]))
-    const replies = z.array(initiation).safeParse([reply.body].flat()).data ?? []
-    return Promise.all(
-      payouts.map((payout, index) => {
-        const closed = known[index]?.closed
-        if (closed || reply.status !== 200) return closed ?? answerForStatus(reply, failureCodeIn(reply.body))
-        const own = isBulk ? replies.find(({ payoutId }) => payoutId === payoutIdOf(payout.key)) : replies[0]
-        return answerInitiation(send, store, payout, own).catch((): RailAnswer => ({ kind: 'unknown' }))
+    const answers = new Map(payouts.map((payout, index) => [payout, known[index]?.closed]))
+    const open = payouts.filter((payout) => !answers.get(payout))
+    // A whole request is refused for an operator that is not enabled, so each operator gets its own.
+    const operators = new Set(open.map(({ recipient }) => operatorOf(recipient.account)))
+    await Promise.all(
+      [...operators].map(async (operator) => {
+        const some = open.filter(({ recipient }) => operatorOf(recipient.account) === operator)
+        const given = await initiate(send, store, some, operator).catch(() => undefined)
+        for (const [index, payout] of some.entries()) answers.set(payout, given?.[index])
       }),
     )
+    return payouts.map((payout) => answers.get(payout) ?? { kind: 'unknown' })
   }
 
   return {
@@ -168,15 +204,21 @@ export function pawapay(given: PawapayOptions): Rail {
     status: async (key, options) => status(api(options), storeOf(options), key, options?.payout),
     recall: async (payout, options) => recall(api(options), storeOf(options), payout),
 
+    operatorOf,
+
+    async coverage(options) {
+      const currency = currencyOf(options)
+      const read = await readOperators(api(options), currency).catch(() => undefined)
+      if (read) enabled.set(currency, read)
+      return coverageOf(enabled.get(currency), currency, settings.operatorOf)
+    },
+
     async balance(options) {
-      const currency = options?.rail === 'mtn_momo' ? 'UGX' : 'KES'
+      const currency = currencyOf(options)
       const wallets = expectBody(await api(options)('GET', '/v2/wallet-balances'), balances, 'pawaPay’s balances')
       const amounts = wallets.balances
         .filter((wallet) => wallet.currency === currency)
-        // A wallet holds fractions that no payout can use.
-        .map(({ balance }) =>
-          minorUnitsOf(balance.replace(currency === 'UGX' ? /\..*/ : /(?<=\.\d\d).*/, ''), currency),
-        )
+        .map(({ balance }) => wholeUnitsOf(balance, currency))
       return money(
         amounts.reduce<bigint>((sum, amount) => sum + (amount ?? 0n), 0n),
         currency,

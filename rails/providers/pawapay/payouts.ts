@@ -17,9 +17,9 @@ export function payoutIdOf(key: string): string {
   return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
 }
 
-/** By the range that the number was first given out in. */
-export function operatorOf(phone: string): string {
-  if (phone.startsWith('+254')) return /^\+254(73|75[0-6]|762|78|10)/.test(phone) ? 'AIRTEL_KEN' : 'MPESA_KEN'
+/** By the range that the number was first given out in. In Kenya, pawaPay reaches only M-Pesa. */
+export function operatorByPrefix(phone: string): string {
+  if (phone.startsWith('+254')) return 'MPESA_KEN'
   return /^\+256(70|74|75|20)/.test(phone) ? 'AIRTEL_OAPI_UGA' : 'MTN_MOMO_UGA'
 }
 
@@ -64,6 +64,10 @@ export type ProviderPayout = z.infer<typeof providerPayout>
 export const minorUnitsOf = (amount: string, currency: string): bigint | undefined =>
   currency === 'KES' || currency === 'UGX' ? parseMoney(withoutTrailingZeros(amount), currency)?.amount : undefined
 
+/** A wallet or a limit may have fractions that no payout can use. */
+export const wholeUnitsOf = (amount: string, currency: string): bigint | undefined =>
+  minorUnitsOf(amount.replace(currency === 'UGX' ? /\..*/ : /(?<=\.\d\d).*/, ''), currency)
+
 export const detailsOf = ({ amount, currency, recipient }: ProviderPayout): string =>
   fingerprint(minorUnitsOf(amount, currency) ?? -1, currency, recipient.accountDetails.phoneNumber)
 
@@ -71,6 +75,8 @@ export const detailsOf = ({ amount, currency, recipient }: ProviderPayout): stri
 const refusals: NativeCodes = {
   INVALID_PHONE_NUMBER: 'invalid_account',
   AMOUNT_OUT_OF_BOUNDS: 'amount_out_of_range',
+  AMOUNT_TOO_LARGE: 'amount_out_of_range',
+  AMOUNT_TOO_SMALL: 'amount_out_of_range',
   INVALID_AMOUNT: 'amount_out_of_range',
   INVALID_CURRENCY: 'other',
   INVALID_PROVIDER: 'other',
@@ -78,10 +84,16 @@ const refusals: NativeCodes = {
   PAWAPAY_WALLET_OUT_OF_FUNDS: 'float_low',
   AUTHENTICATION_ERROR: 'unauthorized',
   AUTHORISATION_ERROR: 'unauthorized',
-  PAYOUTS_NOT_ALLOWED: 'unauthorized',
+  // It comes as HTTP 403, but concerns one operator that is not enabled for our account.
+  PAYOUTS_NOT_ALLOWED: 'rail_unavailable',
 }
 
-export const answerForRefusal = (code = 'REJECTED'): RailAnswer => answerForCode({ codes: refusals }, code)
+export function answerForRefusal(code: string | undefined, operator: string): RailAnswer {
+  const answer = answerForCode({ codes: refusals }, code ?? 'REJECTED')
+  // Kenya has one operator, so what stops that one stops every payout on its rail.
+  const stopsAll = answer.kind === 'try_later' && answer.code === 'rail_unavailable' && operator === 'MPESA_KEN'
+  return stopsAll ? { ...answer, isOutage: true } : answer
+}
 
 export function answerFor({ payoutId, status, providerTransactionId, failureReason }: ProviderPayout): RailAnswer {
   if (status === 'COMPLETED') return { kind: 'paid', receipt: String(providerTransactionId || payoutId) }
@@ -92,13 +104,16 @@ export function answerFor({ payoutId, status, providerTransactionId, failureReas
   switch (code) {
     case 'RECIPIENT_NOT_FOUND':
       return { kind: 'rejected', code: 'invalid_account', nativeCode: code }
+    case 'AMOUNT_TOO_LARGE':
+    case 'AMOUNT_TOO_SMALL':
+      return { kind: 'rejected', code: 'amount_out_of_range', nativeCode: code }
     case 'MANUALLY_CANCELLED':
       return { kind: 'recalled' }
     case 'WALLET_LIMIT_REACHED':
     case 'RECIPIENT_LIMIT_REACHED':
       return { kind: 'failed', code: 'limit_reached', nativeCode: code }
     case 'PAWAPAY_WALLET_OUT_OF_FUNDS':
-      return { kind: 'failed', code: 'float_low', nativeCode: code, isOutage: true }
+      return { kind: 'failed', code: 'float_low', nativeCode: code }
     case 'UNSPECIFIED_FAILURE':
       return { kind: 'failed', code: 'other', nativeCode: code }
     // Another attempt after a failure that we do not understand might be a second payment, so a person decides.

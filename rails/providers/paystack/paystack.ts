@@ -1,6 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
+import { answerIfNeverSent } from '../../codes.ts'
 import type { Payout, Rail, RailAnswer, RailStore, TestRecipients } from '../../rail.ts'
 import { nip } from '../../rules/nip.ts'
 import { spellFor } from '../../transliterate.ts'
@@ -12,6 +13,7 @@ import {
   bearerApi,
   bearerSecret,
   expectBody,
+  isLoopback,
   nativeCode,
   type Send,
 } from '../api.ts'
@@ -25,6 +27,7 @@ import {
   type Remembered,
   recollect,
   referenceOf,
+  rejectionIn,
   remember,
 } from './transfers.ts'
 
@@ -34,6 +37,7 @@ export interface PaystackOptions {
   baseUrl?: string | undefined
   /** Names this merchant account for good. The default is `paystack`. */
   name?: string
+  /** The default is Paystack's own limit: 10, and in test mode 100 a minute. */
   requestsPerSecondMax?: number
 }
 
@@ -44,22 +48,25 @@ const optionsShape = z.strictObject({
   requestsPerSecondMax: z.number().positive().optional(),
 })
 
+/** For one endpoint. The gateway keeps all of them together under it. */
+const requestsPerMinute = { live: 600, test: 100 }
+
 const dataIn = <Data>(data: z.ZodType<Data>) => z.object({ data }).transform((reply) => reply.data as Data)
 
 const verified = dataIn(providerTransfer)
-const queued = dataIn(providerTransfer.pick({ status: true, transfer_code: true }))
+const queued = dataIn(providerTransfer.pick({ status: true, transfer_code: true, gateway_response: true }))
 const createdRecipient = dataIn(z.object({ recipient_code: z.string().min(1) }))
 const resolved = dataIn(z.object({ account_name: z.string().min(1) }))
 const balances = dataIn(z.array(z.object({ currency: z.string(), balance: z.int() })))
 const paystackError = z.object({ status: z.literal(false), message: z.string(), code: nativeCode })
 
-/** Paystack's errors often have no code, so their words are read. Words that fit nothing are unknown. */
-const says = ({ status, body }: ApiReply, words: RegExp): boolean => {
+/** The words of a refusal of the request itself. Words that fit nothing that we know are unknown. */
+function wordsOf({ status, body }: ApiReply): string {
   const { data: error } = paystackError.safeParse(body)
-  return [400, 404, 422].includes(status) && !!error && words.test(`${error.code} ${error.message}`)
+  return [400, 404, 422].includes(status) && error ? `${error.code} ${error.message}` : ''
 }
 
-const noSuchAccount = /(cannot|could not) resolve account|account (number|details) (is|are) invalid|bank is invalid/i
+const says = (reply: ApiReply, words: RegExp): boolean => words.test(wordsOf(reply))
 
 function answerForError(reply: ApiReply): RailAnswer {
   if (says(reply, /insufficient.balance|balance is not enough/i)) {
@@ -93,18 +100,26 @@ async function prepare(send: Send, store: RailStore, payout: Payout): Promise<Re
   const reply = await send('POST', '/transferrecipient', request)
   const { data: recipient } = createdRecipient.safeParse(reply.body)
   if (recipient) return settle({ recipientCode: recipient.recipient_code, details: detailsOfPayout(payout) })
-  if (!says(reply, noSuchAccount)) return answerForError(reply)
+  const rejection = rejectionIn(wordsOf(reply))
+  if (!rejection) return answerForError(reply)
 
   // A restored database may have forgotten that this key was sent.
   const answer = await verify(send, store, payout.key, payout)
-  if (answer.kind !== 'not_found') return answer
-  return settle({ closed: { kind: 'rejected', code: 'invalid_account', nativeCode: 'account_not_resolved' } })
+  return answer.kind === 'not_found' ? settle({ closed: rejection }) : answer
 }
+
+/** No request to pay has been made, so whatever went wrong, this call has created nothing. */
+const notYetSent = (nativeCode = 'NO_ANSWER'): RailAnswer => ({
+  kind: 'try_later',
+  code: 'rail_unavailable',
+  nativeCode,
+})
 
 async function submit(send: Send, store: RailStore, payout: Payout): Promise<RailAnswer> {
   const known = await recollect(store, payout.key)
-  const prepared = known.recipientCode || known.closed ? known : await prepare(send, store, payout)
-  if ('kind' in prepared) return prepared
+  const prepared =
+    known.recipientCode || known.closed ? known : await prepare(send, store, payout).catch(() => notYetSent())
+  if ('kind' in prepared) return prepared.kind === 'unknown' ? notYetSent(prepared.nativeCode) : prepared
   if (prepared.closed) return prepared.closed
   if (prepared.details !== detailsOfPayout(payout)) return { kind: 'conflict' }
 
@@ -115,14 +130,18 @@ async function submit(send: Send, store: RailStore, payout: Payout): Promise<Rai
     recipient: prepared.recipientCode,
     reference: referenceOf(payout.key),
     reason: spellFor(nip, payout.reference ?? '', 'reference') || undefined,
-  })
+  }).catch(answerIfNeverSent)
+  if ('kind' in reply) return reply
   const { data: transfer } = queued.safeParse(reply.body)
   if (transfer) return observe(store, payout.key, transfer)
   if (reply.status !== 400 && reply.status !== 422) return answerForError(reply)
 
   // A repeated reference is an error, and so may be any other refusal of a repeat. Neither speaks of the first request.
   const answer = await verify(send, store, payout.key, payout)
-  return answer.kind === 'not_found' ? answerForError(reply) : answer
+  if (answer.kind !== 'not_found') return answer
+  const rejection = rejectionIn(wordsOf(reply))
+  if (rejection) await remember(store, payout.key, () => ({ closed: rejection }))
+  return rejection ?? answerForError(reply)
 }
 
 /** Paystack's test mode documents this account alone. */
@@ -132,11 +151,14 @@ const testRecipients = (): TestRecipients => ({ paid: { bank_code: '057', accoun
 export function paystack(given: PaystackOptions): Rail {
   const { secretKey, ...settings } = readOptions('paystack', optionsShape, given)
   const api = bearerApi(settings.baseUrl, secretKey)
+  // The stand-in has a test key, and the live limits.
+  const isTestMode = secretKey.startsWith('sk_test_') && !isLoopback(settings.baseUrl)
 
   return {
     name: settings.name,
     rails: ['nip'],
-    requestsPerSecondMax: settings.requestsPerSecondMax,
+    requestsPerSecondMax: settings.requestsPerSecondMax ?? requestsPerMinute[isTestMode ? 'test' : 'live'] / 60,
+    coverage: async () => ({ amountMin: 50_00n, amountMax: 10_000_000_00n }),
     submit: async (payout, options) => submit(api(options), storeOf(options), payout),
     status: async (key, options) => verify(api(options), storeOf(options), key, options?.payout),
     statement: async (cursor, options) => readStatement(api(options), storeOf(options), cursor),
@@ -150,7 +172,7 @@ export function paystack(given: PaystackOptions): Rail {
       const reply = await api(options)('GET', `/bank/resolve?${new URLSearchParams({ account_number, bank_code })}`)
       const { data: account } = resolved.safeParse(reply.body)
       if (account) return { kind: 'found', name: account.account_name }
-      return { kind: says(reply, noSuchAccount) ? 'not_found' : 'unknown' }
+      return { kind: rejectionIn(wordsOf(reply))?.code === 'invalid_account' ? 'not_found' : 'unknown' }
     },
 
     async callback({ headers, body }, options) {

@@ -11,6 +11,9 @@ import { isOpen, keyOf, observe, providerTransfer, recollect, remember } from '.
 const overlapMs = 5 * 60_000
 const reversalWindowMs = 30 * dayMs
 
+/** Paystack takes this from the balance beside its fee, and a transfer's row does not show it. */
+const stampDuty = { kobo: 50_00, fromKobo: 10_000_00, since: new Date('2026-02-18T00:00:00+01:00') }
+
 /** Times are ISO 8601 in UTC, so they sort as text. */
 interface Window {
   from: string
@@ -117,6 +120,9 @@ async function newLines(store: RailStore, transfer: Row): Promise<LoggedLine[]> 
   const lines: LoggedLine[] = listed ? [] : [{ ...line, kind: 'paid' }]
   if (!listed && transfer.fee_charged) {
     lines.push({ ...line, kind: 'fee', amount: String(transfer.fee_charged), receipt: `${receipt}:fee` })
+  }
+  if (!listed && transfer.amount >= stampDuty.fromKobo && transfer.createdAt >= stampDuty.since) {
+    lines.push({ ...line, kind: 'fee', amount: String(stampDuty.kobo), receipt: `${receipt}:stamp-duty` })
   }
   if (answer.kind === 'returned') lines.push({ ...line, kind: 'returned', code: 'other', nativeCode: 'reversed' })
   return lines

@@ -1,6 +1,6 @@
 // Paystack's transfers on the wire, and what the adapter remembers of each.
 import { z } from 'zod'
-import type { Payout, RailAnswer, RailStore } from '../../rail.ts'
+import type { Payout, RailAnswer, RailStore, RejectionCode } from '../../rail.ts'
 import { fingerprint, fingerprintOf, payoutKeepMs } from '../adapter.ts'
 import { nativeCode } from '../api.ts'
 
@@ -17,6 +17,7 @@ export const providerTransfer = z.object({
   status: z.string(),
   amount: z.int(),
   currency: z.string(),
+  gateway_response: z.string().nullish().catch(undefined),
   recipient: z.object({ details: z.object({ account_number: z.string(), bank_code: z.string() }) }),
 })
 
@@ -32,7 +33,7 @@ export interface Remembered {
   details?: string
   /** Set before the first request to pay, so while it is missing none can be on its way. */
   recipientCode?: string
-  /** The key was closed before any request to pay. */
+  /** The key was refused for good, and Paystack has no record of it. */
   closed?: RailAnswer
   /** A transfer changes in place, so `reversed` does not say whether it had been `success`. */
   wasPaid?: true
@@ -50,6 +51,24 @@ export const remember = (store: RailStore, key: string, change: (known: Remember
 export const isOpen = (status: string): boolean =>
   !['success', 'reversed', 'failed', 'blocked', 'rejected', 'abandoned'].includes(status)
 
+/** Paystack's refusals mostly have no code, so their words are read. */
+const rejections: [RegExp, RejectionCode, nativeCode: string][] = [
+  [
+    /(cannot|could not) resolve account|account (number|details) (is|are) invalid|bank is invalid/i,
+    'invalid_account',
+    'account_not_resolved',
+  ],
+  [/account (is )?(closed|dormant)/i, 'account_closed', 'account_closed'],
+  [/watch.?list/i, 'account_blocked', 'watchlist'],
+  [/(minimum|maximum) amount|amount (is )?too (small|large)/i, 'amount_out_of_range', 'amount_out_of_range'],
+]
+
+/** The refusal for good that these words stand for, if any. */
+export function rejectionIn(words: string): Extract<RailAnswer, { kind: 'rejected' }> | undefined {
+  const [, code, nativeCode] = rejections.find(([pattern]) => pattern.test(words)) ?? []
+  return code && nativeCode ? { kind: 'rejected', code, nativeCode } : undefined
+}
+
 /**
  * What a transfer's status means, from wherever it was heard. It is a return only if we had heard `success`, so that
  * answers and the statement tell one story; otherwise it is a rejection, and the sender is refunded either way.
@@ -57,7 +76,11 @@ export const isOpen = (status: string): boolean =>
 export async function observe(
   store: RailStore,
   key: string,
-  { status, transfer_code: receipt }: Pick<ProviderTransfer, 'status' | 'transfer_code'>,
+  {
+    status,
+    transfer_code: receipt,
+    gateway_response: cause,
+  }: Pick<ProviderTransfer, 'status' | 'transfer_code' | 'gateway_response'>,
 ): Promise<RailAnswer> {
   switch (status) {
     case 'success':
@@ -67,14 +90,15 @@ export async function observe(
         status === 'reversed' || known.isReversed ? { isReversed: true } : { wasPaid: true },
       )
       if (!isReversed) return { kind: 'paid', receipt }
-      const cause = { code: 'other', nativeCode: 'reversed' } as const
-      return wasPaid ? { kind: 'returned', receipt, ...cause } : { kind: 'rejected', ...cause }
+      const reversal = { code: 'other', nativeCode: 'reversed' } as const
+      return wasPaid ? { kind: 'returned', receipt, ...reversal } : { kind: 'rejected', ...reversal }
     }
     case 'pending':
     case 'received':
       return { kind: 'pending' }
-    // Paystack gives no cause, so there is no telling whether another attempt would do better.
+    // Unless it names the account, the fault is taken for the recipient's bank's, and Paystack says to try again.
     case 'failed':
+      return rejectionIn(cause ?? '') ?? { kind: 'failed', code: 'rail_unavailable', nativeCode: status }
     case 'blocked':
     case 'rejected':
       return { kind: 'rejected', code: 'other', nativeCode: status }

@@ -7,9 +7,8 @@ import { type LoggedLine, writeLines } from '../statement-log.ts'
 import { type Alert, euros, type Finding, type Verdict } from './findings.ts'
 import { changeHead, type Entry, type Head, handOver, inDoubt, type Journal, outgoingOf, readEntry } from './journal.ts'
 import { changePayment, chargeOn, getPayment, keyOf, type Payment, type SentFile } from './payments.ts'
-import { noteTrouble } from './trouble.ts'
 
-/** What an entry gave, kept until the gateway has heard it. */
+/** What an entry gave, kept until the gateway has committed it. */
 export interface News {
   ids: string[]
   alerts: Alert[]
@@ -64,6 +63,7 @@ async function absorb(store: RailStore, entry: Entry, position: number): Promise
     entry.findings.filter((finding): finding is Found<Kind> => finding.kind === kind)
 
   for (const finding of all('sent')) await noteSent(reading, finding)
+  for (const finding of all('recalled')) await noteRecalled(reading, finding)
   for (const finding of all('status')) await noteStatus(reading, finding)
   const returnedIds = new Set(all('return').map(({ id }) => id))
   await eachOf(all('debit'), (finding) => noteDebit(reading, finding, returnedIds.has(finding.id)))
@@ -105,20 +105,20 @@ async function change(reading: Reading, id: string, update: (payment: Payment) =
 async function noteSent({ store, entry, alerts }: Reading, { messageId, payments }: Found<'sent'>): Promise<void> {
   await store.update<SentFile>(`file:${messageId}`, (file) => file ?? { ids: payments.map(({ id }) => id) })
   await eachOf(payments, async ({ id, cents, details }) => {
-    const payment = await store.update<Payment>(`payment:${id}`, (known) => ({
-      since: entry.at,
-      messageId,
-      ...known,
-      // The file is what the bank acts on, even where a restored database has other details.
-      cents,
-      details,
-      order: undefined,
-      refusal: known?.refusal?.kind === 'recalled' ? undefined : known?.refusal,
-    }))
-    await store.delete(`queue:${id}`)
+    // The file is what the bank acts on, whatever was recorded of a payment that was in none.
+    const payment = await store.update<Payment>(`payment:${id}`, (known) =>
+      known?.messageId
+        ? { ...known, cents, details }
+        : { since: entry.at, messageId, cents, details, paid: known?.paid },
+    )
     if (payment.messageId === messageId) return
     alerts.set(`twice ${id}`, `Payment ${id} is in two files, ${payment.messageId} and ${messageId}. Ask the bank.`)
   })
+}
+
+async function noteRecalled({ store, entry }: Reading, { id, cents, details }: Found<'recalled'>): Promise<void> {
+  const recalled: Payment = { since: entry.at, cents, details, refusal: { kind: 'recalled' } }
+  await store.update<Payment>(`payment:${id}`, (known) => (known?.messageId || known?.paid ? known : recalled))
 }
 
 async function fileOf(reading: Reading, messageId: string): Promise<SentFile | undefined> {
@@ -127,20 +127,22 @@ async function fileOf(reading: Reading, messageId: string): Promise<SentFile | u
   return file
 }
 
-async function noteStatus(reading: Reading, { messageId, listed, others }: Found<'status'>): Promise<void> {
+async function noteStatus(reading: Reading, finding: Found<'status'>): Promise<void> {
+  const { messageId, listed, others } = finding
   const file = await fileOf(reading, messageId)
   if (!file) return
   await eachOf(file.ids, async (id) => {
     const verdict = listed[id] ?? others
-    if (verdict) await noteVerdict(reading, id, verdict, messageId, file)
+    if (verdict) await noteVerdict(reading, id, verdict, finding, file)
   })
   if ([others, ...Object.values(listed)].some((verdict) => verdict?.kind === 'accepted' || verdict?.kind === 'paid')) {
     await reading.store.set(`file:${messageId}`, { ...file, isAccepted: true })
   }
 }
 
-async function noteVerdict(reading: Reading, id: string, verdict: Verdict, messageId: string, file: SentFile) {
-  const { store, alerts, position, entry } = reading
+async function noteVerdict(reading: Reading, id: string, verdict: Verdict, report: Found<'status'>, file: SentFile) {
+  const { alerts, position, entry } = reading
+  const { messageId, toldAtMs: atMs = Date.parse(entry.at) } = report
   const unclear = (what: string): unknown =>
     alerts.set(`file ${messageId}`, `${what} Nobody is refunded, and nothing is sent again. Ask the bank what it paid.`)
 
@@ -151,21 +153,31 @@ async function noteVerdict(reading: Reading, id: string, verdict: Verdict, messa
     await change(reading, id, (payment) => (payment.paid || payment.refusal ? {} : { paid }))
   } else if (verdict.kind === 'refused') {
     const { refusal, level } = verdict
-    const { code, nativeCode } = refusal
+    const nativeCode = refusal.kind === 'recalled' ? 'DS02' : refusal.nativeCode
     // The file may have reached the bank twice, at a bank that has its own word for that.
-    if (level === 'file' && file.isAccepted && refusal.kind === 'rejected') {
+    if (level === 'file' && file.isAccepted && refusal.kind === 'rejected' && nativeCode !== 'DS04') {
       unclear(`The bank rejected file ${messageId} (${nativeCode}) after accepting it.`)
       return
     }
     const payment = await change(reading, id, (known) => (known.paid || known.refusal ? {} : { refusal }))
     if (!payment?.refusal)
       unclear(`The bank rejected a payment of file ${messageId} (${nativeCode}) after debiting it.`)
-    else if (refusal.kind === 'failed' && refusal.isOutage) {
-      await noteTrouble(store, { at: entry.at, code, nativeCode })
-    } else if (level !== 'payment' && refusal.kind === 'rejected') {
-      const summary = `The bank rejected the whole of file ${messageId} (${nativeCode}), and its senders are refunded. Find the cause in its report, in the inbox’s folder read.`
+    else if (level !== 'payment' && refusal.kind !== 'failed') {
+      const what =
+        refusal.kind === 'recalled'
+          ? `Someone cancelled file ${messageId} at the bank`
+          : `The bank rejected the whole of file ${messageId}`
+      const summary = `${what} (${nativeCode}), and its senders are refunded. Its report is in the inbox’s folder read.`
       alerts.set(`file ${messageId}`, summary)
     }
+  } else {
+    // Reports are read in no order of time. Of two from one moment, the one that keeps a refund off counts.
+    const word = { isHeld: verdict.kind === 'held', atMs }
+    await changePayment(reading.store, id, (known) =>
+      known.word && (known.word.atMs > atMs || (known.word.atMs === atMs && known.word.isHeld))
+        ? {}
+        : { word, ...(known.word?.isHeld && { since: entry.at }) },
+    )
   }
 }
 
@@ -187,7 +199,6 @@ async function noteDebit(reading: Reading, debit: Found<'debit'>, isReturnedToo:
 
   const payment = await change(reading, id, ({ paid = { receipt: reference ?? id, position: reading.position } }) => ({
     paid: { ...paid, debits: { ...(reference && { [told]: reference }), ...paid.debits } },
-    order: undefined,
   }))
   const first = payment?.paid?.debits?.[told]
   if (reference && first !== reference) alert(`twice, as ${first} and as ${reference}. Ask the bank to recall one`)

@@ -18,16 +18,19 @@ export interface Alert {
 }
 
 export type Verdict =
-  | { kind: 'accepted' | 'duplicate' }
+  /** `held`: the bank is still checking it, or waits for us to confirm its payee. It has not accepted it. */
+  | { kind: 'accepted' | 'held' | 'duplicate' }
   | { kind: 'paid'; receipt: string | null }
-  | { kind: 'refused'; refusal: Exclude<Refusal, { kind: 'recalled' }>; level: Level }
+  | { kind: 'refused'; refusal: Refusal; level: Level }
 
 type Level = 'file' | 'block' | 'payment'
 
 export type Finding =
   | { kind: 'sent'; messageId: string; payments: { id: string; cents: string; details: string }[] }
+  /** A key that was closed before it was in any file. */
+  | { kind: 'recalled'; id: string; cents: string; details: string }
   /** `others` is for the file's payments that are not listed. */
-  | { kind: 'status'; messageId: string; listed: Record<string, Verdict>; others: Verdict | null }
+  | { kind: 'status'; messageId: string; listed: Record<string, Verdict>; others: Verdict | null; toldAtMs?: number }
   | { kind: 'debit'; id: string; cents: string | null; messageId?: string; reference: string | null; told: string }
   | { kind: 'block_debit'; messageId: string; cents: string }
   | { kind: 'return'; id: string; cents: string; reference: string | null; code: RejectionCode; nativeCode: string }
@@ -54,9 +57,20 @@ export function sentFile({ messageId, payments }: ReturnType<typeof readPain001>
 const duplicateCodes = /^(DU0\d|AM05|DUPL|RF01)$/
 const duplicateWords = /dupli|already|not unique|doppel|dubbel|doublon|bereits|déjà/i
 /** About the debtor at any level. */
-const ownAccountCodes = /^(AC02|AC05|AC10|AC13|DS\w\w)$/
+const ownAccountCodes = /^(AC02|AC05|AC10|AC13|DS(?!02|04)\w\w)$/
 /** About the debtor where a whole block or file is refused. */
 const accountCodes = /^(AC01|AC04|AC06|AG01|AG03|RC01)$/
+
+/** An order that an authorised person has cancelled at the bank. */
+const cancelledCode = 'DS02'
+/** Verification of Payee: a close match, no match, and a payee that could not be checked. `RCVC` is a match. */
+const payeeDoubts: Record<string, string> = {
+  RVMC: 'nearly matches',
+  RVNM: 'does not match',
+  RVNA: 'could not be checked',
+}
+/** `RVCM` is a file or a block with such payees, and `PATC` one that waits for another signature. */
+const heldStatuses = ['PDNG', 'PATC', 'RVCM', ...Object.keys(payeeDoubts)]
 
 const codeIn = (reasons: (string | null)[], fallback: string): string =>
   reasons.find((reason) => /^[A-Z0-9]{2,8}$/.test(reason ?? '')) ?? fallback
@@ -68,8 +82,10 @@ function rejectionCodeFor(nativeCode: string): RejectionCode {
 
 /** `levels` run from the deepest up. The deepest status counts, and the deepest reason. */
 function verdictOf(levels: (BankStatus & { level: Level })[], receipt: string | null = null): Verdict | null {
-  const status = levels.find((each) => each.status)?.status
+  // That a payee matches says nothing of what the bank will do.
+  const status = levels.find((each) => each.status && each.status !== 'RCVC')?.status
   if (!status) return null
+  if (heldStatuses.includes(status)) return { kind: 'held' }
   if (status === 'ACSC' || status === 'ACCC') return { kind: 'paid', receipt }
   if (status !== 'RJCT' && status !== 'CANC') return { kind: 'accepted' }
 
@@ -80,10 +96,10 @@ function verdictOf(levels: (BankStatus & { level: Level })[], receipt: string | 
   const { reasons, level } = (levels.find((each) => each.reasons.length > 0) ??
     levels.find((each) => each.status)) as (typeof levels)[number]
   const nativeCode = codeIn(reasons, status)
-  const refused = (refusal: Exclude<Refusal, { kind: 'recalled' }>): Verdict => ({ kind: 'refused', refusal, level })
+  const refused = (refusal: Refusal): Verdict => ({ kind: 'refused', refusal, level })
+  if (nativeCode === cancelledCode) return refused({ kind: 'recalled' })
   const answer = answerForCode(sepaCredit, nativeCode)
-  if (answer.kind === 'try_later')
-    return refused({ kind: 'failed', code: answer.code, nativeCode, isOutage: answer.code === 'float_low' })
+  if (answer.kind === 'try_later') return refused({ kind: 'failed', code: answer.code, nativeCode })
   if (ownAccountCodes.test(nativeCode) || (level !== 'payment' && accountCodes.test(nativeCode))) {
     return refused({ kind: 'failed', code: 'rail_unavailable', nativeCode, isOutage: true })
   }
@@ -106,12 +122,30 @@ function statusFindings(report: StatusReport): Finding[] {
       isAnyUnnamed ||= !id
     }
   }
-  if (!isAnyUnnamed) return [{ kind: 'status', messageId, listed, others: verdictOf([...blocks.slice(0, 1), file]) }]
+  const others = isAnyUnnamed ? null : verdictOf([...blocks.slice(0, 1), file])
   const summary = `The bank’s report on file ${messageId} speaks of a payment without its EndToEndId. Ask the bank which.`
   return [
-    { kind: 'status', messageId, listed, others: null },
-    { kind: 'alert', subject: `unnamed ${messageId}`, summary },
+    { kind: 'status', messageId, listed, others, toldAtMs: Date.parse(report.createdAt ?? '') || undefined },
+    ...(isAnyUnnamed ? [{ kind: 'alert', subject: `unnamed ${messageId}`, summary } as const] : []),
+    ...payeeAlerts(report),
   ]
+}
+
+const payeesNamedMax = 20
+
+function payeeAlerts({ messageId, status, blocks }: StatusReport): Finding[] {
+  const doubted = blocks
+    .flatMap(({ payments }) => payments)
+    .flatMap(({ endToEndId, status }) => {
+      const [id, doubt] = [ownId(endToEndId), payeeDoubts[status ?? '']]
+      return id && doubt ? [`that of tr_${id.slice(0, 32)} ${doubt}`] : []
+    })
+  const isDoubted = [status, ...blocks.map((block) => block.status)].some((each) => each?.startsWith('RV'))
+  if (doubted.length === 0 && !isDoubted) return []
+  const more = doubted.length > payeesNamedMax ? `, and ${doubted.length - payeesNamedMax} more` : ''
+  const which = doubted.length > 0 ? `: ${doubted.slice(0, payeesNamedMax).join(', ')}${more}` : ', and has doubts'
+  const summary = `The bank has compared the payees’ names in file ${messageId} with their accounts${which}. It may hold the file until you confirm or cancel it there.`
+  return [{ kind: 'alert', subject: `payees ${messageId}`, summary }]
 }
 
 function centsOf(amount: BankAmount | null): string | null {

@@ -1,5 +1,5 @@
-// The adapter's record outside the database, in `OUTBOX/.causeway`: a numbered folder for each file that it wrote and each
-// report that it read. The store only follows it, so a restored database learns again what it has forgotten.
+// The adapter's record outside the database, in `OUTBOX/.causeway`: a numbered folder for each file that it wrote, each
+// report that it read and each key that it closed. The store only follows it, so a restored database learns again what it has forgotten.
 import { randomBytes } from 'node:crypto'
 import { mkdir, open, readFile, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'

@@ -1,4 +1,4 @@
-// What the adapter stores of each payment. Every field is set once, so whatever changes one can safely run again.
+// What the adapter stores of each payment. It follows from the journal alone, so whatever changes one can safely run again.
 import { money } from '../../../ledger/money.ts'
 import type { RailAnswer, RailStore, RejectionCode } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
@@ -15,11 +15,10 @@ export interface Payment {
   cents: string
   /** A fingerprint of the amount and the IBAN. */
   details: string
+  /** When it was put in a file, or the bank last accepted it. */
   since: string
-  /** Kept only until it is in a file. */
-  order?: { name: string; iban: string; remittance: string | null }
-  /** A file is being made of it, so it is too late to recall. */
-  isClaimed?: true
+  /** The bank's latest word on it, and when that was written. A payment that it holds may be paid at any time. */
+  word?: { isHeld: boolean; atMs: number }
   messageId?: string
   refusal?: Refusal
   /** `debits` has the bank's reference by kind of report, since a notification and a statement tell of the same entry. */
@@ -56,14 +55,18 @@ export const getPayment = (store: RailStore, id: string): Promise<Payment | unde
 export const changePayment = (store: RailStore, id: string, change: (payment: Payment) => Partial<Payment>) =>
   store.update<Payment | undefined>(`payment:${id}`, (payment) => payment && { ...payment, ...change(payment) })
 
-export const isWaiting = ({ messageId, refusal, paid }: Payment): boolean => !messageId && !refusal && !paid
+/** A payment that is in a file, or whose key is closed. Any other record is of one that was never sent. */
+export async function findPayment(store: RailStore, id: string): Promise<Payment | undefined> {
+  const payment = await getPayment(store, id)
+  return payment?.messageId || payment?.refusal || payment?.paid ? payment : undefined
+}
 
 export function chargeOn({ cents, returned }: Payment): bigint {
   return returned ? BigInt(cents) - BigInt(returned.cents) : 0n
 }
 
 export function answerFor(payment: Payment): RailAnswer {
-  const { paid, returned, refusal, since } = payment
+  const { paid, returned, refusal, since, word } = payment
   if (paid && returned) {
     const charge = chargeOn(payment)
     const { code, nativeCode } = returned
@@ -79,6 +82,6 @@ export function answerFor(payment: Payment): RailAnswer {
   if (refusal) return refusal
   const expectedAt = sepaCredit.arrivalAt(new Date(since))
   // A bank that stays silent must not look like one that says pending, or an operator could never refund.
-  const isOverdue = payment.messageId && sepaCredit.arrivalAt(expectedAt).getTime() < Date.now()
+  const isOverdue = !word?.isHeld && sepaCredit.arrivalAt(expectedAt).getTime() < Date.now()
   return isOverdue ? { kind: 'unknown', nativeCode: 'NO_DEBIT' } : { kind: 'pending', expectedAt }
 }

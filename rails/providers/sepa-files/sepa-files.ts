@@ -3,7 +3,8 @@ import { resolve } from 'node:path'
 import { isValidBIC } from 'ibantools'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
-import type { CallOptions, Payout, Rail, RailAnswer, RailNews, RailStore, StatusOptions } from '../../rail.ts'
+import type { Debtor } from '../../iso20022/pain001.ts'
+import type { CallOptions, Coverage, Payout, Rail, RailAnswer, RailNews, StatusOptions } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
 import { spellFor } from '../../transliterate.ts'
 import { readOptions, storeOf } from '../adapter.ts'
@@ -11,10 +12,9 @@ import { readLines } from '../statement-log.ts'
 import { catchUp, eachOf, type News } from './absorb.ts'
 import type { Alert } from './findings.ts'
 import { confirmationName, readInbox } from './inbox.ts'
-import { type Head, hasEntry, openJournal } from './journal.ts'
-import { detailsOf, enqueue, newPayment, writeFile } from './outbox.ts'
-import { answerFor, endToEndIdOf, getPayment, isWaiting, keyOf, type Payment } from './payments.ts'
-import { offerAsTrial, readTrouble, type Trouble } from './trouble.ts'
+import { type Head, hasEntry, type Journal, openJournal } from './journal.ts'
+import { appendFile, appendRecall, detailsOf, idOf } from './outbox.ts'
+import { answerFor, endToEndIdOf, findPayment, keyOf, type Payment } from './payments.ts'
 
 export interface SepaFilesOptions {
   /** Where files for the bank appear, as `*.xml`. Its folder `.causeway` is the adapter's own, and must be left alone. */
@@ -22,7 +22,7 @@ export interface SepaFilesOptions {
   /** Where your transport puts the bank's pain.002, camt.054 and camt.053 files. */
   inbox: string
   /** The account that pays. */
-  debtor: { name: string; iban: string; bic: string }
+  debtor: Debtor
   /** The least time between two files. The default is 60. */
   everySeconds?: number
   /** Names this bank account for good. The default is `sepa-files`. */
@@ -33,6 +33,12 @@ const folder = z
   .string()
   .min(1)
   .transform((path) => resolve(path))
+
+const addressPart = (lengthMax: number): z.ZodType<string> =>
+  z
+    .string()
+    .transform((text) => spellFor(sepaCredit, text))
+    .pipe(z.string().min(1).max(lengthMax))
 
 const optionsShape = z
   .strictObject({
@@ -57,6 +63,19 @@ const optionsShape = z
         .string()
         .transform((bic) => bic.replaceAll(' ', '').toUpperCase())
         .refine(isValidBIC, 'Give the bank’s BIC, of 8 or 11 characters.'),
+      address: z
+        .strictObject({
+          street: addressPart(70).optional(),
+          building: addressPart(16).optional(),
+          postalCode: addressPart(16).optional(),
+          town: addressPart(35),
+          country: z
+            .string()
+            .trim()
+            .toUpperCase()
+            .regex(/^[A-Z]{2}$/, 'Give the country’s two letters, such as DE.'),
+        })
+        .optional(),
     }),
     everySeconds: z.number().positive().max(86_400).default(60),
     name: z.string().default('sepa-files'),
@@ -64,118 +83,139 @@ const optionsShape = z
   .refine(({ outbox, inbox }) => outbox !== inbox, 'Give two different folders.')
 
 const pollEveryMsMax = 10_000
-/** After the bank has refused our own account, a trial is made after this many files' time. */
-const troubleRounds = 10
-/** `pending` would tell the gateway that the bank pays again. */
-const onTrial: RailAnswer = { kind: 'unknown', nativeCode: 'ON_TRIAL' }
 const unsure: RailAnswer = { kind: 'unknown', nativeCode: 'JOURNAL_UNREAD' }
+
+const cannotFile = (nativeCode: string): RailAnswer => ({
+  kind: 'try_later',
+  code: 'rail_unavailable',
+  nativeCode,
+  isOutage: true,
+})
+
+/** The code of an error of the disk. The database's errors have a `syscall` too when its connection is cut. */
+function diskErrorIn(error: unknown): string | undefined {
+  const { syscall, code } = Object(error)
+  return syscall && !/^E(CONN|PIPE|TIMEDOUT|NET|HOST|NOTFOUND|AI_)/.test(code) ? code : undefined
+}
+
+/** SEPA's countries outside the EEA. Britain's Crown Dependencies have its IBANs. */
+const outsideEea = /^(CH|GB|GI|MC|SM|AD|VA|AL|MD|ME|MK|RS)/
+
+const coverageOf = (debtor: Debtor): Coverage => ({
+  refusalOf: ({ iban = '' }) =>
+    !debtor.address && (outsideEea.test(iban) || outsideEea.test(debtor.iban))
+      ? 'A payment to or from a bank outside the EEA needs the payer’s address, which this gateway has not been given.'
+      : undefined,
+})
 
 const judge = (payment: Payment, payout: Payout | undefined): RailAnswer =>
   payout && !payment.refusal && payment.details !== detailsOf(payout) ? { kind: 'conflict' } : answerFor(payment)
 
-function idOf(key: string): string {
-  const id = endToEndIdOf(key)
-  if (!id) throw new TypeError('The key is not one of the gateway’s, and fits no EndToEndId.')
-  return id
-}
-
 const doubtAlert = (doubt: NonNullable<Head['doubt']>): Alert => ({
   subject: 'unknown files',
-  summary: `${doubt.cause}. A payment that waits may be in a file that the bank has, so no file is written. Put in the inbox every pain.001 that the bank has had from Causeway since your backup, with its reports on them, and then an empty file named ${confirmationName(doubt)}.`,
+  summary: `${doubt.cause}. A payment that is about to be sent may be in a file that the bank has, so no file is written. Put in the inbox every pain.001 that the bank has had from Causeway since your backup, with its reports on them, and then an empty file named ${confirmationName(doubt)}.`,
 })
 
 /** Pays SEPA credit transfers from any bank that exchanges ISO 20022 files, for the rail `sepa_credit`. */
 export function sepaFiles(given: SepaFilesOptions): Rail {
   const { outbox, inbox, debtor, everySeconds, name } = readOptions('sepaFiles', optionsShape, given)
   const everyMs = everySeconds * 1000
-  /** The news that this process gave last. The gateway has acted on it by the time that it polls again. */
-  let told: string[] = []
 
-  /** Whether a payment that the store has in no file is in none. Ask this before reading the payment. */
-  async function knowsEveryFile(options: CallOptions | undefined): Promise<boolean> {
-    const { doubt, sequence } = await openJournal(outbox, options)
-    return !doubt && !(await hasEntry(outbox, sequence + 1))
+  async function caughtUp(options: CallOptions | undefined): Promise<{ journal: Journal; head: Head }> {
+    const journal = { outbox, store: storeOf(options) }
+    return { journal, head: await catchUp(journal, await openJournal(outbox, options)) }
   }
 
-  /** `try_later` says that nothing was created, which only the whole journal can show. */
-  const troubleIf = async (isSure: boolean, store: RailStore): Promise<Trouble> =>
-    isSure ? readTrouble(store, troubleRounds * everyMs) : { kind: 'none' }
-
+  /** Writes one file at once, of those that are in none. */
   async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
-    const store = storeOf(options)
-    const trouble = await troubleIf(await knowsEveryFile(options), store)
-    return eachOf(payouts, async (payout) => {
-      const id = idOf(payout.key)
-      const known = await getPayment(store, id)
-      if (known || trouble.kind === 'none') return judge(known ?? (await enqueue(store, id, payout)), payout)
-      if (trouble.kind === 'waiting' || !(await offerAsTrial(store, id))) return trouble.refusal
-      await enqueue(store, id, payout)
-      return onTrial
-    })
+    const find = (payout: Payout): Promise<Payment | undefined> => findPayment(storeOf(options), idOf(payout))
+    const answersOr = (otherwise: RailAnswer): Promise<RailAnswer[]> =>
+      eachOf(payouts, (payout) => find(payout).then((payment) => (payment ? judge(payment, payout) : otherwise)))
+    let ourEntry: number | undefined
+    try {
+      for (;;) {
+        const { journal, head } = await caughtUp(options)
+        const known = await eachOf(payouts, find)
+        const fresh = new Map(payouts.filter((_, index) => !known[index]).map((payout) => [payout.key, payout]))
+        if (fresh.size === 0) return payouts.map((payout, index) => judge(known[index] as Payment, payout))
+        if (head.doubt) return await answersOr(ourEntry ? unsure : cannotFile('UNKNOWN_FILES'))
+        options?.signal?.throwIfAborted()
+        ourEntry = head.sequence + 1
+        if (!(await appendFile(journal, head, debtor, [...fresh.values()]))) ourEntry = undefined
+      }
+    } catch (error) {
+      const code = diskErrorIn(error)
+      // A file that reached the journal goes to the bank once the disk allows it.
+      if (!code || (ourEntry !== undefined && (await hasEntry(outbox, ourEntry)))) throw error
+      return answersOr(cannotFile(code))
+    }
   }
 
   async function status(key: string, options?: StatusOptions): Promise<RailAnswer> {
-    const store = storeOf(options)
-    const isSure = await knowsEveryFile(options)
-    const trouble = await troubleIf(isSure, store)
+    // Asked first: if the store then has every file, a payment that it lacks was in none.
+    const { doubt, sequence } = await openJournal(outbox, options)
+    const knowsEveryFile = !doubt && !(await hasEntry(outbox, sequence + 1))
     const id = endToEndIdOf(key)
-    const payment = id && (await getPayment(store, id))
-    if (!payment) return trouble.kind === 'waiting' ? trouble.refusal : isSure ? { kind: 'not_found' } : unsure
-    const answer = judge(payment, options?.payout)
-    return answer.kind === 'pending' && trouble.kind === 'waiting' && trouble.trialId === id ? onTrial : answer
+    const payment = id && (await findPayment(storeOf(options), id))
+    if (payment) return judge(payment, options?.payout)
+    return knowsEveryFile ? { kind: 'not_found' } : unsure
   }
 
-  async function exchange(options: CallOptions | undefined): Promise<Alert[]> {
-    const journal = { outbox, store: storeOf(options) }
-    const head = await readInbox(
-      journal,
-      await catchUp(journal, await openJournal(outbox, options)),
-      inbox,
-      debtor.iban,
-    )
-    options?.signal?.throwIfAborted()
-    await writeFile(journal, head, debtor, everyMs)
-    return head.doubt ? [doubtAlert(head.doubt)] : []
+  async function recall(payout: Payout, options?: CallOptions): Promise<RailAnswer> {
+    for (;;) {
+      const { journal, head } = await caughtUp(options)
+      const payment = await findPayment(journal.store, idOf(payout))
+      if (payment || head.doubt) return payment ? judge(payment, payout) : unsure
+      await appendRecall(journal, head, payout)
+    }
+  }
+
+  async function readReports(options: CallOptions | undefined): Promise<Alert[]> {
+    try {
+      const { journal, head } = await caughtUp(options)
+      const { doubt } = await readInbox(journal, head, inbox, debtor.iban)
+      return doubt ? [doubtAlert(doubt)] : []
+    } catch (error) {
+      const code = diskErrorIn(error)
+      if (!code) throw error
+      return [
+        {
+          subject: 'folders',
+          summary: `Files cannot be exchanged with the bank: ${code} on ${Object(error).path ?? outbox}.`,
+        },
+      ]
+    }
   }
 
   async function poll(options?: CallOptions): Promise<RailNews> {
     const store = storeOf(options)
-    await eachOf(told.splice(0), (each) => store.delete(each))
-    const alerts = await exchange(options).catch((error): Alert[] => {
-      if (!error.syscall || !error.path) throw error
-      return [
-        { subject: 'folders', summary: `Files cannot be exchanged with the bank: ${error.code} on ${error.path}.` },
-      ]
-    })
+    const alerts = await readReports(options)
     const news = await store.list<News>('news:')
     const results = await eachOf(new Set(news.flatMap(({ value }) => value.ids)), async (id) => ({
       key: keyOf(id),
-      answer: answerFor((await getPayment(store, id)) as Payment),
+      answer: answerFor((await findPayment(store, id)) as Payment),
     }))
-    told = options?.signal?.aborted ? [] : news.map((each) => each.name)
-    return { results, alerts: [...alerts, ...news.flatMap(({ value }) => value.alerts)] }
+    return {
+      results,
+      alerts: [...alerts, ...news.flatMap(({ value }) => value.alerts)],
+      acknowledge: async () => void (await eachOf(news, (each) => store.delete(each.name))),
+    }
   }
 
   return {
     name,
     rails: ['sepa_credit'],
     timeoutMs: 120_000,
-    submitManyMax: 200,
+    submitManyMax: 1_000,
+    submitEveryMs: everyMs,
     pollEveryMs: Math.min(everyMs, pollEveryMsMax),
     poll,
     status,
+    recall,
     submitMany,
     submit: async (payout, options) => (await submitMany([payout], options))[0] as RailAnswer,
     statement: async (cursor, options) => readLines(storeOf(options), cursor, 'EUR'),
-
-    async recall(payout, options) {
-      const isSure = await knowsEveryFile(options)
-      const isRecallable = (payment: Payment): boolean => isWaiting(payment) && !payment.isClaimed
-      const payment = await storeOf(options).update<Payment | undefined>(`payment:${idOf(payout.key)}`, (known) =>
-        isSure && (!known || isRecallable(known)) ? { ...newPayment(payout), refusal: { kind: 'recalled' } } : known,
-      )
-      return !payment || isRecallable(payment) ? unsure : judge(payment, payout)
-    },
+    coverage: async () => coverageOf(debtor),
 
     async balance(options) {
       const balance = await storeOf(options).get<{ cents: string }>('balance')

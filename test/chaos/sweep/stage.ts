@@ -55,7 +55,7 @@ export async function openStage() {
   /** A cached price would skip its calls to the node in some runs and not in others. */
   function forgetPrices() {
     const { services } = sandbox
-    services.market = createMarket(services.db, services.chain, services.settings, services.now)
+    services.market = createMarket(services)
     chainTimeMs += 60_000
   }
 

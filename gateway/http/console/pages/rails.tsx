@@ -7,7 +7,7 @@ import { offeredRail, pause, resume } from '../../../operations/rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import type { PauseScope } from '../../../records/stoppages.ts'
-import { outageOf, pauseOf, readStoppages } from '../../../records/stoppages.ts'
+import { downtimeOf, pauseOf, readStoppages, shortfallOf } from '../../../records/stoppages.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
 import { mayChange } from '../../access.ts'
@@ -20,7 +20,7 @@ import { Choice, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
-import { Text, Time } from '../ui/values.tsx'
+import { Amount, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 const tones = { up: 'good', down: 'bad', paused: 'warn' } as const
@@ -37,7 +37,7 @@ export async function railsPage(
   const stoppages = await readStoppages(db)
   const offered = railNames.filter((name) => settings.corridors[name])
   const statusOf = ({ rail, name }: Provider): RailStatus =>
-    pauseOf(stoppages, rail) ? 'paused' : outageOf(stoppages, rail, name) ? 'down' : 'up'
+    pauseOf(stoppages, rail) ? 'paused' : downtimeOf(stoppages, rail, name) ? 'down' : 'up'
   const filled = filledIn(form, problem)
   const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
 
@@ -64,8 +64,15 @@ export async function railsPage(
             [
               'Down since',
               ({ rail, name }) => {
-                const outage = outageOf(stoppages, rail, name)
+                const outage = downtimeOf(stoppages, rail, name)
                 return outage && [<Time at={new Date(outage.since)} />, `, ${inWords(outage.cause).toLowerCase()}`]
+              },
+            ],
+            [
+              'Float too low for',
+              ({ rail, name }) => {
+                const shortfall = shortfallOf(stoppages, rail, name)
+                return shortfall && [<Amount of={shortfall} />, ' or more']
               },
             ],
           ]}

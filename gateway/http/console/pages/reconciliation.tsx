@@ -2,12 +2,11 @@
 
 import type { Child } from 'hono/jsx'
 import type { MoneyJson } from '../../../../ledger/index.ts'
-import { reconcile } from '../../../operations/reconciliation/reconcile.ts'
+import { type ReconcileServices, reconcile } from '../../../operations/reconciliation/reconcile.ts'
 import type { Services } from '../../../operations/services.ts'
 import { caseId, listCases } from '../../../records/cases.ts'
 import type { Break } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
-import type { CommitServices } from '../../../saga/commit.ts'
 import { mayChange } from '../../access.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { counted, grouped, inWords } from '../ui/html.ts'
@@ -85,10 +84,7 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
   )
 }
 
-export async function runReconciliation(
-  visit: Visit,
-  services: CommitServices & Pick<Services, 'chain' | 'closing' | 'providers'>,
-): Promise<Response> {
+export async function runReconciliation(visit: Visit, services: ReconcileServices): Promise<Response> {
   await reconcile(services)
   return visit.redirect('/console/reconciliation', 303)
 }

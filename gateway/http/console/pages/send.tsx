@@ -66,7 +66,9 @@ export async function submitSend(visit: Visit, services: SendServices, sendForm:
       if (!(sent instanceof Problem)) return visit.redirect(`/console/transfers/${sent.record.id}`, 303)
       if (sent.code !== 'quote_expired') throw sent
     }
-    payeeOf(order)
+    const { rail } = order.quote
+    const offer = await services.market.offer([rail])
+    offer.checkPayable(rail, payeeOf(order).recipient, undefined)
     const { id } = await createQuote(services, order.quote, sender.id)
     return visit.redirect(
       sendPath({ ...typed, account_id: sender.id, quote_id: id, ...(quoteId && { renewed: '1' }) }),
@@ -129,7 +131,7 @@ async function quotePage(
 ): Promise<Response> {
   const { id, rail, expiresAt } = quote
   const { recipient, reference } = payeeOf(orderOf(typed, sender))
-  const { delay, arrivalAt } = outlookOfRail(rail, await market.stoppages(), settings, quote.createdAt)
+  const { delay, arrivalAt } = outlookOfRail(quote, await market.stoppages(), settings, quote.createdAt)
   const { title, recipientFields } = railRules[rail]
   return page(
     visit,

@@ -4,7 +4,7 @@ import { railRules, textFor } from '../../../../rails/index.ts'
 import { type Case, caseId } from '../../../records/cases.ts'
 import type { ScreeningRecord } from '../../../records/screenings.ts'
 import type { Settlement } from '../../../records/settlements.ts'
-import { receiptOf } from '../../../records/transfers/payout.ts'
+import { type AttemptState, receiptOf } from '../../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import { Badge, Card, Empty, Facts } from './blocks.tsx'
 import { SettlementBadge } from './explorer.tsx'
@@ -67,6 +67,23 @@ export function SettlementCard({
   )
 }
 
+/** A payout that waits for a float may have hundreds. */
+const attemptsShownMax = 10
+
+const attemptWords: Record<AttemptState, string> = {
+  unsent: 'Turned away',
+  sending: 'Being sent',
+  unknown: 'Sent, with no answer yet',
+  accepted: 'Accepted',
+  conflict: 'Its key is another payment’s',
+  paid: 'Paid',
+  returned: 'Paid, and sent back',
+  failed: 'Failed',
+  rejected: 'Rejected',
+  recalled: 'Recalled',
+  abandoned: 'Given up by an operator',
+}
+
 export function PayoutCard({ transfer, cases }: { transfer: TransferRecord; cases: Case[] }): Html {
   const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
   const { title, recipientFields } = railRules[rail]
@@ -78,11 +95,14 @@ export function PayoutCard({ transfer, cases }: { transfer: TransferRecord; case
         facts={{
           Rail: `${title}, ${recipient.country}`,
           Provider: transfer.provider,
-          'Failed attempts': progress.failedAttempts?.map(({ code, nativeCode }) => (
-            <p>
-              {inWords(code)} (<Text of={nativeCode} />)
-            </p>
-          )),
+          Attempts:
+            progress.attempts.length > 0 &&
+            progress.attempts.slice(-attemptsShownMax).map(({ number, state, code, nativeCode }) => (
+              <p>
+                {number}. {attemptWords[state]}
+                {code && [': ', inWords(code).toLowerCase(), ' (', <Text of={nativeCode ?? ''} />, ')']}
+              </p>
+            )),
           ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
           Reference: reference && <Text of={reference} />,
           'Name, as sent': sent.name === recipient.name ? null : <Text of={sent.name} />,

@@ -60,7 +60,9 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
     case 'compensated':
       return ['The recipient was not paid, and the sender has ', <Amount of={send} />, ' back, fees included.']
     case 'rejected':
-      return 'The transfer was stopped before any money left the sender’s account.'
+      return progress.failure?.step === 'screen'
+        ? 'The transfer was stopped before any money left the sender’s account.'
+        : ['The transfer was stopped, and the sender has ', <Amount of={send} />, ' back, fees included.']
     case 'returned':
       return isInSuspense
         ? ['The payment came back, and the refund of ', <Amount of={send} />, ' waits for an operator.']

@@ -1,0 +1,136 @@
+// The one way in which a payout changes: `decide` says what comes next, and this books it.
+import type { Entry } from '../../../ledger/index.ts'
+import { credit, debit } from '../../../ledger/index.ts'
+import type { Jobs } from '../../platform/jobs.ts'
+import { inTransit, partnerFloat } from '../../records/chart.ts'
+import { watchAbandoned } from '../../records/payouts.ts'
+import type { Breaker } from '../../records/providers.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import type { Lists } from '../lists.ts'
+import type { Provider } from '../providers.ts'
+import { screenAgain } from '../rescreen.ts'
+import type { SagaServices } from '../services.ts'
+import type { Commit, Outcome } from '../step.ts'
+import { journalsFor, sequencesOf } from '../step.ts'
+import { isPayment, type Reply } from './answers.ts'
+import { openPayoutCases } from './cases.ts'
+import { readCircumstances } from './circumstances.ts'
+import { afterReturn, type Decision, decide, isAtPayout, isLastWord, nextCall, type PayoutEvent } from './decide.ts'
+import { recordHealth } from './health.ts'
+import { bookLosses } from './losses.ts'
+import { bookReturns } from './returns.ts'
+
+export type Happening = [Transfer, PayoutEvent]
+
+export interface Moved extends Decision {
+  event: PayoutEvent
+  /** Its intent is in this commit, so it may be submitted once that is through. */
+  isIntended: boolean
+}
+
+interface Means {
+  /** Undefined in a process that lacks it, which can still take a cancel or a verdict. */
+  provider: Provider | undefined
+  jobs: Jobs
+  lists: Lists
+  isFile?: boolean
+}
+
+const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
+  debit(inTransit, receive),
+  credit(partnerFloat(partner), receive),
+]
+
+/** An abandoned attempt is checked with the provider this soon, and then less and less often. */
+const askAfterAbandoningMs = 60_000
+
+/** Books what has happened to locked transfers of one provider. It gives those that changed, for the caller to save. */
+export async function bookPayouts(
+  happenings: Happening[],
+  { provider, jobs, lists, isFile }: Means,
+  commit: Commit,
+): Promise<{ moved: Moved[]; breaker?: Breaker }> {
+  if (happenings.length === 0) return { moved: [] }
+  const { tx, now, settings } = commit
+  const replies = happenings.filter((each): each is [Transfer, Reply] => each[1].kind === 'reply')
+  // First, so that the gate knows of an outage that these very replies show.
+  const breaker = provider && replies.length > 0 ? await recordHealth(replies, provider, jobs, commit) : undefined
+
+  const mayEndUnpaid = ([{ progress }, event]: Happening): boolean =>
+    event.kind === 'reply' ? !isPayment(event.answer) : event.kind === 'cancel' || isLastWord(progress, settings)
+  const transfersOf = (some: Happening[]): Transfer[] => some.map(([transfer]) => transfer)
+  const { circumstancesOf } = await readCircumstances(
+    transfersOf(happenings),
+    transfersOf(happenings.filter(mayEndUnpaid)),
+    { db: tx, now, settings, provider, isFile },
+  )
+  const isUnscreened = ([transfer, { kind }]: Happening): boolean =>
+    (kind === 'due' || kind === 'intent') && circumstancesOf(transfer).block?.cause === 'screening'
+  const screened = await screenAgain(transfersOf(happenings.filter(isUnscreened)), commit, lists)
+  const screenedAs = new Map(screened.map((transfer) => [transfer.sequence, transfer]))
+
+  const moved = happenings.flatMap(([given, event]): Moved[] => {
+    const transfer = screenedAs.get(given.sequence) ?? given
+    const circumstances = circumstancesOf(transfer)
+    const decision = decide(transfer, event, circumstances)
+    if (decision.transfer === given && !decision.outcome && !decision.objection) return []
+    const isIntended = event.kind === 'intent' && nextCall(transfer, circumstances)?.question === 'submit'
+    return [
+      { transfer: decision.transfer, outcome: decision.outcome, objection: decision.objection, event, isIntended },
+    ]
+  })
+  await bookEnds(moved, commit)
+  await openPayoutCases(
+    moved.flatMap(({ transfer, event }) =>
+      event.kind === 'reply' && isAtPayout(transfer.progress) ? [[transfer, event]] : [],
+    ),
+    commit,
+  )
+  return { moved, breaker }
+}
+
+/** As `bookPayouts`, for what a person does to transfers that may belong to several providers. */
+export async function bookByProvider(
+  cohort: Transfer[],
+  event: PayoutEvent,
+  { providers, jobs, lists }: Pick<SagaServices, 'providers' | 'jobs' | 'lists'>,
+  commit: Commit,
+): Promise<Moved[]> {
+  const providerOf = ({ rail, provider }: Transfer): Provider | undefined => providers.find(rail, provider)
+  let moved: Moved[] = []
+  for (const provider of new Set(cohort.map(providerOf))) {
+    const happenings = cohort
+      .filter((transfer) => providerOf(transfer) === provider)
+      .map((transfer): Happening => [transfer, event])
+    moved = moved.concat((await bookPayouts(happenings, { provider, jobs, lists }, commit)).moved)
+  }
+  return moved
+}
+
+/** Posts the journals of those that were paid, sent back or lost, and moves each transfer on. */
+async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
+  const { tx, now, post, meanwhile } = commit
+  const ending = moved.filter(({ outcome }) => outcome)
+  const paid = ending.filter(({ outcome }) => outcome?.kind === 'done').map(({ transfer }) => transfer)
+  const ended = await commit.apply(
+    ending.map(({ transfer }) => transfer),
+    ending.map(({ outcome }) => outcome as Outcome),
+  )
+  for (const [index, each] of ending.entries()) each.transfer = ended[index] as Transfer
+
+  // A return that is seen before its payment implies both.
+  const returns = new Map<Transfer, PayoutEvent>()
+  for (const each of moved) {
+    const transfer = afterReturn(each.transfer, now)
+    if (transfer !== each.transfer) returns.set(transfer, each.event)
+    each.transfer = transfer
+  }
+  if (paid.length > 0) meanwhile(post(journalsFor(paid, 'payout', payoutEntries)))
+  await bookReturns(returns, commit)
+  await bookLosses(
+    moved.map(({ transfer }) => transfer),
+    commit,
+  )
+  const abandoned = ended.filter(({ progress }) => progress.attempts.some(({ state }) => state === 'abandoned'))
+  await watchAbandoned(tx, sequencesOf(abandoned), now, now.getTime() + askAfterAbandoningMs)
+}

@@ -1,0 +1,308 @@
+// Every rule of a payout, with no database, clock or provider: `nextCall` says what to ask, and `decide` what comes of it.
+import type { Attempt } from '../../records/transfers/payout.ts'
+import { openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
+import type { TimelineEvent } from '../../records/transfers/timeline.ts'
+import type { Progress, Transfer, Verdict } from '../../records/transfers/transfer.ts'
+import { atOnce } from '../../records/transfers/transfer.ts'
+import { type Block, isStop, stopped } from '../gate.ts'
+import { amend } from '../progress.ts'
+import type { Policy } from '../settings.ts'
+import { done, type Outcome } from '../step.ts'
+import type { Question, Reply } from './answers.ts'
+import { holdsNothing, isFailure, isNews, isPayment, isRateLimited, isRefusal, lacksFloat } from './answers.ts'
+import { afterReply, nextAttempt, withAttempt } from './attempt.ts'
+import { refusalOf, returnOf } from './failures.ts'
+import { waitAfterFailure, waitAfterReply, waitForFile, whileFiling } from './waits.ts'
+
+export type PayoutEvent =
+  /** Its time has come, and no call is made. */
+  | { kind: 'due' }
+  /** It has its place under the provider's limits, and is submitted as soon as this commits. */
+  | { kind: 'intent' }
+  | Reply
+  /** By its sender or an operator, or with `isRejected` by compliance, in a review. */
+  | { kind: 'cancel'; isRejected?: true }
+  | { kind: 'verdict'; verdict: Verdict }
+
+export interface Circumstances {
+  now: Date
+  policy: Pick<Policy, 'payoutAttemptsMax'>
+  /** What the gate says. */
+  block: Block | undefined
+  /** A lost copy of the database may have made an attempt that this one lacks. */
+  mayHaveForgotten: boolean
+  canRecall: boolean
+  /** For a provider that takes files: whether one is being made now. */
+  file?: 'now' | 'later'
+  /** How long a pending payout is left before it is first asked about, where that is not the usual. */
+  pendingWaitFirstMs?: number
+}
+
+export interface Decision {
+  transfer: Transfer
+  /** The step is over: the recipient is paid, or the sender is to be refunded. */
+  outcome?: Outcome
+  /** Why a verdict is not taken. */
+  objection?: string
+}
+
+export interface Call {
+  question: Question
+  attempt: Attempt
+}
+
+/** A submission from a process that has since died may still be on its way to the provider for this long. */
+const submissionsStopMs = 10_000
+
+export const isAtPayout = ({ step, status }: Progress): boolean =>
+  step === 'payout' && (status === 'processing' || status === 'in_review')
+
+/** Nothing more will be submitted, under any key. */
+export function isLastWord({ attempts, cancel, verdict }: Progress, policy: Circumstances['policy']): boolean {
+  const failures = attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused)
+  return !!cancel || !!verdict || !!paidAttempt(attempts) || failures.length >= policy.payoutAttemptsMax
+}
+
+/** What to ask the provider now, if anything. */
+export function nextCall(transfer: Transfer, circumstances: Circumstances): Call | undefined {
+  const { block, file } = circumstances
+  const call = wantedCall(transfer, circumstances)
+  if (call?.question === 'submit') return block || file === 'later' ? undefined : call
+  // An operator's verdict is for when the provider is silent, so its one last question goes through.
+  return block?.cause === 'halted' || (isSilenced(block) && !transfer.progress.verdict) ? undefined : call
+}
+
+const isSilenced = (block: Block | undefined): boolean => isStop(block) && block.isSilent === true
+
+function wantedCall({ progress, provider }: Transfer, { policy, mayHaveForgotten }: Circumstances): Call | undefined {
+  const { attempts, cancel, verdict, retry } = progress
+  const attempt = openAttempt(attempts)
+  const isOver = isLastWord(progress, policy)
+  if (!attempt) {
+    if (isOver && !mayHaveForgotten) return undefined
+    return { question: isOver ? 'status' : 'submit', attempt: nextAttempt(attempts, provider) }
+  }
+  if (attempt.state === 'conflict') return undefined
+  if (verdict) return { question: verdict.decision === 'refund' ? 'recall' : 'status', attempt }
+  if (isOver) return { question: cancel === 'refused' && attempt.state === 'accepted' ? 'status' : 'recall', attempt }
+  const wasTurnedAway =
+    retry?.cause === 'turned_away' || retry?.cause === 'limit_reached' || retry?.cause === 'next_file'
+  return { question: attempt.state === 'unknown' && wasTurnedAway ? 'submit' : 'status', attempt }
+}
+
+/** What comes next for a settled transfer, after something has happened to its payout. */
+export function decide(transfer: Transfer, event: PayoutEvent, circumstances: Circumstances): Decision {
+  if (event.kind === 'reply') return onReply(transfer, event, circumstances)
+  if (event.kind === 'verdict') return onVerdict(transfer, event.verdict, circumstances)
+  if (!isAtPayout(transfer.progress)) return { transfer }
+  if (event.kind === 'cancel') return onCancel(transfer, event.isRejected, circumstances)
+  const call = nextCall(transfer, circumstances)
+  if (event.kind === 'intent' && call?.question === 'submit')
+    return { transfer: intend(transfer, call.attempt, circumstances) }
+  if (call) return { transfer: amend(transfer, { dueAt: atOnce }, circumstances.now) }
+  return withoutCall(transfer, circumstances)
+}
+
+function changeAttempt(
+  transfer: Transfer,
+  attempt: Attempt,
+  now: Date,
+  change?: Partial<Progress>,
+  event?: TimelineEvent,
+): Transfer {
+  const attempts = withAttempt(transfer.progress.attempts, attempt)
+  return amend(transfer, { attempts, payout: payoutStateOf(attempts), ...change }, now, event)
+}
+
+/** The pivot. From here, only the provider's word or an operator's lets the transfer be refunded. */
+function intend(transfer: Transfer, attempt: Attempt, { now, file }: Circumstances): Transfer {
+  const dueAt = file ? whileFiling(now) : atOnce
+  if (attempt.state === 'unknown') return amend(transfer, { dueAt }, now)
+  const sending: Attempt = { ...attempt, state: 'sending' }
+  if (transfer.progress.attempts.includes(attempt)) return changeAttempt(transfer, sending, now, { dueAt })
+  return changeAttempt(transfer, sending, now, { dueAt, retry: undefined }, 'submitted')
+}
+
+function withoutCall(transfer: Transfer, circumstances: Circumstances): Decision {
+  const { now, block } = circumstances
+  const { attempts, verdict } = transfer.progress
+  const open = openAttempt(attempts)
+  if (open?.state === 'conflict')
+    return verdict ? byVerdict(transfer, open, now) : { transfer: amend(transfer, { dueAt: null }, now) }
+  const wait = isStop(block) ? stopped(transfer, block, now) : waitForFile(transfer, now)
+  return conclude(transfer, circumstances) ?? { transfer: amend(transfer, wait, now) }
+}
+
+/** Ends the step, if no attempt is open and none will follow. */
+function conclude(transfer: Transfer, { now, policy, mayHaveForgotten }: Circumstances): Decision | undefined {
+  const { progress } = transfer
+  if (openAttempt(progress.attempts)) return undefined
+  const last = progress.attempts.at(-1)?.state
+  const isClosed = last === 'rejected' || last === 'recalled' || !!paidAttempt(progress.attempts)
+  return isClosed || (isLastWord(progress, policy) && !mayHaveForgotten) ? end(transfer, now) : undefined
+}
+
+const end = (transfer: Transfer, now: Date): Decision =>
+  paidAttempt(transfer.progress.attempts)
+    ? { transfer: tooLate(transfer, now), outcome: done }
+    : { transfer, outcome: refusalOf(transfer.progress) }
+
+/** A cancel that the provider has not honoured. The attempt goes on, and none follows it. */
+const tooLate = (transfer: Transfer, now: Date): Transfer =>
+  transfer.progress.cancel === 'requested'
+    ? amend(transfer, { cancel: 'refused', failure: undefined }, now, 'cancel_too_late')
+    : transfer
+
+function onCancel(given: Transfer, isRejected: true | undefined, circumstances: Circumstances): Decision {
+  const { now, canRecall, block } = circumstances
+  const { attempts, cancel, verdict } = given.progress
+  const transfer = amend(
+    given,
+    { cancel: cancel ?? 'requested', isRejected: isRejected ?? given.progress.isRejected },
+    now,
+  )
+  const open = openAttempt(attempts)?.state
+  if (paidAttempt(attempts) || open === 'conflict' || (open === 'accepted' && !canRecall))
+    return { transfer: tooLate(transfer, now) }
+  const ended = block?.cause === 'halted' ? undefined : conclude(transfer, circumstances)
+  return (
+    ended ?? {
+      transfer: amend(transfer, verdict ? {} : { dueAt: atOnce }, now, cancel ? undefined : 'cancel_requested'),
+    }
+  )
+}
+
+/** A verdict is carried out after one last question, and the provider's answer to that outranks it. */
+function onVerdict(transfer: Transfer, verdict: Verdict, { now }: Circumstances): Decision {
+  const objection = objectionTo(verdict, transfer)
+  if (objection) return { transfer, objection }
+  const mayBeOnItsWay = verdict.decision === 'refund' && openAttempt(transfer.progress.attempts)
+  return {
+    transfer: amend(transfer, { verdict, dueAt: mayBeOnItsWay ? now.getTime() + submissionsStopMs : atOnce }, now),
+  }
+}
+
+function objectionTo({ decision }: Verdict, { progress, provider }: Transfer): string | undefined {
+  const { attempts, payout, retry } = progress
+  const [open, paid] = [openAttempt(attempts), attempts.find(({ state }) => state === 'paid')]
+  if (!isAtPayout(progress)) return 'The rail has answered meanwhile. Read the transfer again.'
+  if (decision === 'paid') {
+    if (open) return undefined
+    return payout.kind === 'unsent'
+      ? 'This payout was never submitted, so it cannot have been paid.'
+      : `${provider} says that it did not pay the last attempt.`
+  }
+  if (paid)
+    return `${provider} has paid attempt ${paid.number}, so the sender is not refunded. Decide paid, with the receipt ${paid.receipt}.`
+  return open?.state === 'accepted' && retry?.cause === 'pending'
+    ? `${provider} says that this payout is pending, so it may still pay. Have it fail or cancel the payout, and the sender is refunded.`
+    : undefined
+}
+
+function byVerdict(transfer: Transfer, attempt: Attempt, now: Date): Decision {
+  const { attempts, verdict } = transfer.progress
+  const { number, provider, state } = attempt
+  if (verdict?.decision === 'paid' && !attempts.some(({ receipt }) => receipt === verdict.receipt))
+    return end(changeAttempt(transfer, { number, provider, state: 'paid', receipt: verdict.receipt }, now), now)
+  return end(
+    state === 'conflict' ? transfer : changeAttempt(transfer, { number, provider, state: 'abandoned' }, now),
+    now,
+  )
+}
+
+function onReply(given: Transfer, reply: Reply, circumstances: Circumstances): Decision {
+  const { now } = circumstances
+  const { progress } = given
+  const before = attemptIn(reply, given)
+  if (!before) return { transfer: given }
+  const attempt = excused(afterReply(before, reply), before, reply, circumstances)
+  if (!isAtPayout(progress)) return { transfer: attempt === before ? given : afterEnd(given, attempt, now) }
+
+  const wasOpen = before.state === 'unsent' || before === openAttempt(progress.attempts)
+  if (!wasOpen && attempt === before) return { transfer: given }
+  // A restored database has just learned of an attempt that it had forgotten.
+  const event = progress.attempts.includes(before) ? undefined : 'submitted'
+  const transfer = attempt === before ? given : changeAttempt(given, attempt, now, {}, event)
+  if (attempt.state === 'failed') return afterFailure(transfer, reply, circumstances)
+
+  const isAnswer = reply.asked !== undefined && !reply.isStale
+  const isKeyUnused = isAnswer && before.state === 'unsent' && holdsNothing(reply.answer)
+  const ended = conclude(transfer, isKeyUnused ? { ...circumstances, mayHaveForgotten: false } : circumstances)
+  if (ended) return ended
+  // Another attempt is open, and must now be recalled.
+  if (isPayment(reply.answer) && attempt.state !== 'conflict')
+    return { transfer: amend(transfer, { verdict: undefined, dueAt: atOnce }, now) }
+  if (attempt.state === 'conflict') return { transfer: attempt === before ? given : inConflict(transfer, now) }
+  return whileOpen(transfer, before, attempt, reply, circumstances)
+}
+
+/** The attempt that a reply is about, as it stands. Of one that we have yet to reach, only a payment is taken note of. */
+function attemptIn({ attempt: number, answer }: Reply, { progress, provider }: Transfer): Attempt | undefined {
+  const { attempts, logIndex } = progress
+  const known = attempts.find((attempt) => attempt.number === number)
+  if (known || logIndex === null) return known
+  const isNext = isAtPayout(progress) && !openAttempt(attempts) && nextAttempt(attempts, provider).number === number
+  return isNext || isPayment(answer) ? { number, provider, state: 'unsent' } : undefined
+}
+
+function excused(attempt: Attempt, before: Attempt, { answer }: Reply, { block }: Circumstances): Attempt {
+  if (attempt === before || answer.kind !== 'failed') return attempt
+  const isNotItsFault = lacksFloat(answer) || (isFailure(answer) && (answer.isOutage || block?.cause === 'rail_down'))
+  return isNotItsFault ? { ...attempt, isExcused: true } : attempt
+}
+
+/** The transfer has been completed or refunded. What the provider says is true all the same, and may be a loss. */
+const afterEnd = (transfer: Transfer, attempt: Attempt, now: Date): Transfer =>
+  attempt.state === 'accepted' ? transfer : changeAttempt(transfer, attempt, now)
+
+/** Sends a completed transfer back once none of its payments stands. */
+export function afterReturn(transfer: Transfer, now: Date): Transfer {
+  const { status, attempts } = transfer.progress
+  const payment = paidAttempt(attempts)
+  if (status !== 'completed' || payment?.state !== 'returned') return transfer
+  return amend(transfer, { status: 'returned', failure: returnOf(payment) }, now, 'returned')
+}
+
+function afterFailure(given: Transfer, { answer }: Reply, circumstances: Circumstances): Decision {
+  const { now, policy } = circumstances
+  // The provider's word that it did not pay outranks an operator's that it did.
+  const verdict = given.progress.verdict?.decision === 'refund' ? given.progress.verdict : undefined
+  const transfer = amend(given, { verdict }, now, 'attempt_failed')
+  const wait = waitAfterFailure(transfer, isRefusal(answer) ? answer.retryAfterMs : undefined, now)
+  const isOver = isLastWord(transfer.progress, policy)
+  return (
+    conclude(transfer, circumstances) ?? { transfer: amend(transfer, isOver ? { ...wait, dueAt: atOnce } : wait, now) }
+  )
+}
+
+function inConflict(transfer: Transfer, now: Date): Transfer {
+  const { retry = { tries: 0, since: now.getTime(), cause: 'no_answer' } } = transfer.progress
+  return amend(tooLate(transfer, now), { dueAt: null, retry, verdict: undefined }, now)
+}
+
+function whileOpen(
+  given: Transfer,
+  before: Attempt,
+  attempt: Attempt,
+  reply: Reply,
+  circumstances: Circumstances,
+): Decision {
+  const { now, policy, block } = circumstances
+  const { asked, answer, isStale } = reply
+  const isPending = answer.kind === 'pending'
+  // A provider that may still pay outranks an operator who would refund.
+  const overruled = isPending && given.progress.verdict?.decision === 'refund'
+  const transfer = overruled ? amend(given, { verdict: undefined }, now) : given
+  const { verdict } = transfer.progress
+  if (before.state === 'unsent' && isNews(answer)) return { transfer: amend(transfer, { dueAt: atOnce }, now) }
+  // Whatever it now waits for, such as a recall, is still due when it was.
+  if (!asked || isStale) return { transfer }
+  if (verdict && !isRateLimited(answer)) return byVerdict(transfer, attempt, now)
+
+  const maySubmit = attempt.state !== 'accepted' && !isLastWord(transfer.progress, policy)
+  const isHeld = isStop(block) && !verdict && (block.isSilent || (maySubmit && wantsSubmission(reply)))
+  const wait = isHeld ? stopped(transfer, block, now) : waitAfterReply(transfer, reply, maySubmit, circumstances)
+  return { transfer: amend(asked === 'recall' && isPending ? tooLate(transfer, now) : transfer, wait, now) }
+}
+
+const wantsSubmission = ({ answer }: Reply): boolean => answer.kind === 'not_found' || answer.kind === 'try_later'

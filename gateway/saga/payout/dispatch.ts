@@ -1,0 +1,122 @@
+// Takes a cohort to its provider. Each request gets its place under the limits, commits its intent, and leaves at once.
+import assert from 'node:assert/strict'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Database } from '../../platform/database.ts'
+import { sendersOf } from '../../records/accounts.ts'
+import { openAttempt } from '../../records/transfers/payout.ts'
+import { loadTransfers } from '../../records/transfers/store.ts'
+import type { Transfer } from '../../records/transfers/transfer.ts'
+import type { Provider, Providers } from '../providers.ts'
+import type { SagaServices } from '../services.ts'
+import type { Transact } from '../step.ts'
+import { Halted } from '../step.ts'
+import { ask, payoutOf, payoutsPerRequest, submit } from './calls.ts'
+import { readCircumstances } from './circumstances.ts'
+import { type Call, isLastWord, nextCall } from './decide.ts'
+import { createLeases } from './leases.ts'
+import { createRecorder } from './recorder.ts'
+
+export type DispatchServices = Pick<
+  SagaServices,
+  'db' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'
+>
+
+const leaseLookEveryMs = 200
+
+/**
+ * Makes each payout's next call, a few at a time as the provider's limits allow, and commits the replies as they come.
+ * It gives the transfers that are still the caller's to drive. The rest have jobs of their own, as all do with `isFile`.
+ */
+export async function dispatch(
+  cohort: Transfer[],
+  services: DispatchServices,
+  transact: Transact,
+  { isFile = false } = {},
+): Promise<Transfer[]> {
+  const { db, closing, settings } = services
+  const provider = providerOf(cohort[0] as Transfer, services.providers)
+  const senders = await sendersOf(db, cohort)
+  const leases = createLeases(db)
+  const recorder = createRecorder({ provider, leases, isFile }, services, transact)
+  const requests: Promise<unknown>[] = []
+  const leasedByOthers: Transfer[] = []
+
+  /** Resolves once the request has its place and has left, or has been dropped. */
+  const startRequest = (transfers: Transfer[], { question, attempt }: Call): Promise<void> =>
+    new Promise((hasLeft) => {
+      const request = provider.withPlace(async (call) => {
+        const leaving = question === 'submit' ? await recorder.intend(transfers) : transfers
+        hasLeft()
+        const payouts = leaving.map((transfer) =>
+          payoutOf(transfer, (openAttempt(transfer.progress.attempts) ?? attempt).number, senders),
+        )
+        if (!payouts[0]) return
+        const replies = await (question === 'submit'
+          ? submit(provider, payouts, call)
+          : ask(provider, question, payouts[0], call))
+        recorder.addReplies(leaving, [replies].flat())
+      })
+      // No call was made. If that was for a commit that failed, the recorder says so.
+      requests.push(request.catch(() => recorder.addUnasked(transfers)).finally(hasLeft))
+    })
+
+  /** A look at the gate without a lock, so that what is stopped takes no place. The intent asks it again. */
+  async function startRound(round: Transfer[]): Promise<void> {
+    const ending = round.filter(({ progress }) => isLastWord(progress, settings))
+    const setting = { db, now: services.now(), settings, provider, isFile }
+    const { stoppages, circumstancesOf } = await readCircumstances(round, ending, setting)
+    if (stoppages.halted) throw new Halted()
+    const calls = new Map(round.map((transfer) => [transfer, nextCall(transfer, circumstancesOf(transfer))]))
+    recorder.addUnasked(round.filter((transfer) => !calls.get(transfer)))
+
+    const wanted = round.filter((transfer) => calls.get(transfer))
+    const ours = new Set(wanted.length > 0 ? await leases.take(wanted) : [])
+    leasedByOthers.push(...wanted.filter((transfer) => !ours.has(transfer)))
+    const isSubmission = (transfer: Transfer): boolean => calls.get(transfer)?.question === 'submit'
+    const groups = [...ours].filter((transfer) => !isSubmission(transfer)).map((transfer) => [transfer])
+    for (const rest = [...ours].filter(isSubmission); rest.length > 0; )
+      groups.push(rest.splice(0, payoutsPerRequest(provider.adapter)))
+    await Promise.all(groups.map((group) => startRequest(group, calls.get(group[0] as Transfer) as Call)))
+  }
+
+  let hasFailed = true
+  try {
+    const rest = [...cohort]
+    while (rest.length > 0 && !closing.aborted) {
+      await recorder.commitFailures()
+      await startRound(rest.splice(0, roundSizeOf(provider)))
+    }
+    if (closing.aborted || isFile) recorder.addUnasked(rest.concat(leasedByOthers.splice(0)))
+    await Promise.all(requests)
+    const transfers = await recorder.finish({ keepsDue: !closing.aborted && !isFile })
+    hasFailed = false
+    return transfers.concat(await lookAgain(db, leasedByOthers))
+  } finally {
+    // A lease must outlast its call, even when the reply can no longer be recorded.
+    if (hasFailed)
+      await Promise.all(requests)
+        .then(() => recorder.finish({ keepsDue: false }))
+        .catch(() => {})
+    await leases.close(hasFailed)
+  }
+}
+
+const providerOf = ({ rail, provider }: Transfer, providers: Providers): Provider =>
+  providers.find(rail, provider) ?? assert.fail(`The provider ${provider} is no longer configured for ${rail}.`)
+
+/** No more wait for a place than can start at once, or within half a second, so that others' payouts get theirs too. */
+function roundSizeOf({ adapter, concurrencyMax }: Provider): number {
+  const requests = Math.min(concurrencyMax, Math.ceil((adapter.requestsPerSecondMax ?? Number.POSITIVE_INFINITY) / 2))
+  return requests * payoutsPerRequest(adapter)
+}
+
+/** Another worker has moved these, or is asking about them. One that is unchanged comes back as the same object. */
+async function lookAgain(db: Database, cohort: Transfer[]): Promise<Transfer[]> {
+  const asRead = new Map(cohort.map((transfer) => [transfer.sequence, transfer]))
+  const found = (await loadTransfers(db, [...asRead.keys()])).map((fresh) => {
+    const before = asRead.get(fresh.sequence) as Transfer
+    return before.progress.revision === fresh.progress.revision ? before : fresh
+  })
+  if (found.some((transfer) => asRead.get(transfer.sequence) === transfer)) await sleep(leaseLookEveryMs)
+  return found
+}

@@ -1,0 +1,65 @@
+// How long a payout waits before the saga looks at it again.
+import { dayMs, hourMs, minuteMs } from '../../platform/calendar.ts'
+import type { Progress, Transfer, WaitCause } from '../../records/transfers/transfer.ts'
+import { atOnce } from '../../records/transfers/transfer.ts'
+import { isStopCause, stoppedForMaxMs } from '../gate.ts'
+import { backOff } from '../progress.ts'
+import { isTurnedAway, type Reply } from './answers.ts'
+
+type Wait = Pick<Progress, 'dueAt' | 'retry'>
+
+const unknownWaitMaxMs = minuteMs
+/** A payout that is days away is still looked at this often, in case it is rejected early. */
+const pendingWaitMaxMs = hourMs
+/** Five times as long after each further attempt that counts. */
+const attemptWaitFirstMs = 1_000
+
+/** What a provider asks for is kept to, within reason. */
+export const askedForMs = (retryAfterMs = 0): number => Math.ceil(Math.min(retryAfterMs, dayMs)) || 0
+
+export function waitAfterFailure({ progress }: Transfer, retryAfterMs: number | undefined, now: Date): Wait {
+  const counted = progress.attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused).length
+  const backOffMs = attemptWaitFirstMs * (progress.attempts.at(-1)?.isExcused ? 1 : 5 ** (counted - 1))
+  return {
+    dueAt: now.getTime() + (askedForMs(retryAfterMs) || Math.min(backOffMs, pendingWaitMaxMs)),
+    retry: { tries: 0, since: now.getTime(), cause: 'attempt_failed' },
+  }
+}
+
+/** After a reply that closes nothing. */
+export function waitAfterReply(
+  transfer: Transfer,
+  { asked, answer }: Reply,
+  maySubmit: boolean,
+  { now, pendingWaitFirstMs }: { now: Date; pendingWaitFirstMs?: number },
+): Wait {
+  const nowMs = now.getTime()
+  if (answer.kind === 'pending') {
+    const expectedAt = answer.expectedAt instanceof Date ? answer.expectedAt.getTime() : 0
+    if (expectedAt <= nowMs) return backOff(transfer, now, unknownWaitMaxMs, 'pending', pendingWaitFirstMs)
+    return {
+      dueAt: Math.min(expectedAt, nowMs + pendingWaitMaxMs),
+      retry: { tries: 0, since: expectedAt, cause: 'pending' },
+    }
+  }
+  // The provider has nothing under a key that we meant to send, and the wait before this question was the back-off.
+  if (maySubmit && asked === 'status' && isTurnedAway(answer))
+    return { dueAt: atOnce, retry: retryFor('turned_away', transfer, now) }
+  if (answer.kind !== 'try_later') return backOff(transfer, now, unknownWaitMaxMs, 'no_answer')
+
+  const cause = answer.code === 'limit_reached' ? 'limit_reached' : 'turned_away'
+  const { dueAt, retry } = backOff(transfer, now, unknownWaitMaxMs, cause)
+  return { dueAt: Math.max(dueAt, nowMs + askedForMs(answer.retryAfterMs)), retry }
+}
+
+/** It is taken when the file is made, so looking by itself is only a safeguard. */
+export const waitForFile = (transfer: Transfer, now: Date): Wait => ({
+  dueAt: now.getTime() + stoppedForMaxMs,
+  retry: retryFor('next_file', transfer, now),
+})
+
+/** A file is made by a task, which nobody takes over. So its payouts get a job, in case its process dies. */
+export const whileFiling = (now: Date): number => now.getTime() + 10_000
+
+const retryFor = (cause: WaitCause, { progress: { retry } }: Transfer, now: Date): Wait['retry'] =>
+  retry && !isStopCause(retry.cause) ? { ...retry, cause } : { tries: 0, since: now.getTime(), cause }
