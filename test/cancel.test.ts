@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { sql } from 'drizzle-orm'
 import fc from 'fast-check'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { cancelTransfers } from '../gateway/operations/cancel.ts'
 import { findBatch, sequencesOfBatch } from '../gateway/records/batches.ts'
+import { lockTransfers, sequencesOfIds } from '../gateway/records/transfers/store.ts'
 import { eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
@@ -231,6 +233,23 @@ test('an account’s large cancels take turns with another’s, however many key
   release()
   await Promise.all(cancels)
   expect([...marked].slice(0, -1)).toContain(requests.at(-1).batch.id)
+})
+
+test('a cancel that has waited for a payout’s intent to commit sees that intent', async ({ skip }) => {
+  if (!sandbox.databaseUrl) skip()
+  const { db } = sandbox.services
+  const { id } = await sandbox.send(await sandbox.fundedAccount())
+  const sequences = await sequencesOfIds(db, [id])
+  let waiting
+  await db.transaction(async (tx) => {
+    await tx.execute(sql`update gateway.progress set revision = revision + 1 where sequence = ${sequences[0]}`)
+    await tx.execute(sql`insert into gateway.attempt (sequence, number, state) values (${sequences[0]}, 2, 'unsent')`)
+    waiting = db.transaction((other) => lockTransfers(other, sequences))
+    await expect
+      .poll(() => tx.execute(sql`select from pg_locks where pg_backend_pid() = any(pg_blocking_pids(pid))`))
+      .not.toHaveLength(0)
+  })
+  expect((await waiting)[0].progress.attempts).toHaveLength(2)
 })
 
 test('cancel at random moments on 200 transfers: each is paid or refunded, never both, and as the answer said', async () => {

@@ -14,17 +14,18 @@ const narrow = {
     gateway.unpaid_transfer.account`,
   'one for each key, uploaded file or version of a list': `
     gateway.api_key.number gateway.batch.created_by gateway.transfer.created_by gateway.batch_draft.number
-    gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version`,
+    gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version
+    gateway.progress.list_version`,
   'one for each reading of a whole statement': `
     gateway.keyless_line.lap gateway.statement_marks.laps`,
   'counts within one transfer, file, run, block or delivery': `
-    chain.attempts.number simulator.payouts.attempt gateway.progress.revision gateway.progress.version
+    chain.attempts.number gateway.attempt.number simulator.payouts.attempt gateway.progress.revision gateway.progress.version
     gateway.progress.log_index gateway.foreign_payment.log_index gateway.event.version gateway.screening.version
     gateway.screening.others gateway.batch.size gateway.batch_draft.revision gateway.batch_draft.row_count
     gateway.batch_draft.transfer_count gateway.batch_draft_row.line gateway.batch_draft_row.position
     gateway.bank_statement.entry_count gateway.sanctions_list.entry_count gateway.sanctions_list.name_count
     gateway.webhook_delivery.failures gateway.webhook_delivery.replays`,
-  'starts again at each success': 'gateway.provider.failures gateway.rate_feed.failures',
+  'starts again at each success': 'gateway.rate_feed.failures',
   'a setting, or one for each connection': `
     gateway.api_key.requests_per_second gateway.deployment.chain_id gateway.account_price.fee_basis_points
     gateway.account_price.spread_basis_points ledger.balance_shard.shard`,

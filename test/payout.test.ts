@@ -188,6 +188,7 @@ describe('a payout that stays unknown', () => {
       submit: silent('submit', reachesRail ? submit : undefined),
       status: silent('status'),
       recall: silent('recall'),
+      statement: silent('statement'),
     }
     const account = await sandbox.fundedAccount('100.00')
     const { id } = await sandbox.submit(account, { rail: 'sepa_instant' })
@@ -205,6 +206,13 @@ describe('a payout that stays unknown', () => {
     await sandbox.advance(60)
     expect((await read(id)).status).toBe('completed')
     expect(await sandbox.openCases(`transfer_id=${id}`)).toEqual([])
+  })
+
+  test('is completed when the rail’s statement lists it', async () => {
+    const { id, spies } = await stuck({ reachesRail: true })
+    spies.statement.mockRestore()
+    await sandbox.advance(60)
+    expect((await read(id)).status).toBe('completed')
   })
 
   test('is refunded on the provider’s word, once submissions have stopped', async () => {

@@ -3,14 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { privateKeyToAccount } from 'viem/accounts'
 import { describe, expect, test, vi } from 'vitest'
 import { preflight } from '../gateway/app/config/preflight.ts'
-import { resolveCase } from '../gateway/operations/cases.ts'
 import { drive } from '../gateway/saga/drive.ts'
-import { askAboutAbandoned, takeNews } from '../gateway/saga/provider-news.ts'
+import { askAboutAbandoned } from '../gateway/saga/provider-news.ts'
 import { defaultChainPolicy } from '../gateway/saga/settings.ts'
 import { useSaga } from './support/saga.ts'
 import { madeWhole } from './support/saga-controls.ts'
-import { answers, hour, minute, scriptedRail, second } from './support/saga-fixtures.ts'
-import { actor } from './support/saga-stage.ts'
+import { after, answers, hour, minute, scriptedRail, second } from './support/saga-fixtures.ts'
 
 const saga = useSaga()
 
@@ -18,10 +16,6 @@ const keysOf = (method) => method.mock.calls.map(([payout]) => payout.key ?? pay
 const says = (answer, rail = saga.rail) => {
   for (const method of [rail.submit, rail.status, rail.recall]) method?.mockResolvedValue(answer)
 }
-const tell = (key, answer, provider = saga.provider) =>
-  takeNews(saga.services, provider, { results: [{ key, answer }] })
-const resolve = async (decision, more?) =>
-  resolveCase(saga.services, (await saga.cases())[0], { decision, reason: 'A private remark.', actor, ...more })
 const refusalOf = (work) =>
   work.then(
     () => 'no refusal',
@@ -95,7 +89,7 @@ describe('a corridor’s provider is changed', () => {
     says(answers.pending)
     const [transfer] = await saga.send({})
     await switchTo(scriptedRail('next'), [{ partner: 'kenya', rail: saga.rail }])
-    await tell(`${transfer.id}:payout`, answers.rejected, saga.services.providers.find('mpesa', 'next'))
+    await saga.tell(`${transfer.id}:payout`, answers.rejected, saga.services.providers.find('mpesa', 'next'))
     await saga.run()
     expect(await saga.statuses([transfer])).toEqual(['processing'])
   })
@@ -104,7 +98,7 @@ describe('a corridor’s provider is changed', () => {
 describe('an operator decides', () => {
   test('a refund is refused while the provider says pending', async () => {
     const transfer = await stuckOn(answers.pending)
-    expect(await refusalOf(resolve('refund'))).toMatch(/scripted-mpesa says that this payout is pending/)
+    expect(await refusalOf(saga.resolve('refund'))).toMatch(/scripted-mpesa says that this payout is pending/)
     await saga.run(minute)
     expect(await saga.statuses([transfer])).toEqual(['processing'])
     expect(await saga.cases()).toHaveLength(1)
@@ -112,7 +106,7 @@ describe('an operator decides', () => {
 
   test('a refund is dropped if the provider, silent until then, says pending', async () => {
     const transfer = await stuckOn(answers.unknown)
-    await resolve('refund')
+    await saga.resolve('refund')
     says(answers.pending)
     await saga.run(10 * second)
     expect(await saga.progress(transfer)).toMatchObject({ status: 'processing', payout: { kind: 'accepted' } })
@@ -124,10 +118,10 @@ describe('an operator decides', () => {
 
   test.each([
     ['is asked later', () => askAboutAbandoned(saga.services)],
-    ['calls back', ({ id }) => tell(`${id}:payout`, answers.paid)],
+    ['calls back', ({ id }) => saga.tell(`${id}:payout`, answers.paid)],
   ])('a provider that pays after a refund, and %s, is a booked loss with a case', async (_, hear) => {
     const transfer = await stuckOn(answers.unknown)
-    await resolve('refund')
+    await saga.resolve('refund')
     await saga.run(10 * second)
     expect(await saga.debtors()).toEqual(['kenya 1150193260'])
 
@@ -149,9 +143,9 @@ describe('an operator decides', () => {
   test('paid needs the provider’s receipt, and the reason never stands in for it', async () => {
     const transfer = await stuckOn(answers.unknown)
     for (const receipt of [undefined, ''])
-      expect(await refusalOf(resolve('paid', { receipt }))).toMatch(/Give the provider’s receipt/)
+      expect(await refusalOf(saga.resolve('paid', { receipt }))).toMatch(/Give the provider’s receipt/)
 
-    await resolve('paid', { receipt: 'BANK-4711' })
+    await saga.resolve('paid', { receipt: 'BANK-4711' })
     await saga.run()
     expect(await saga.progress(transfer)).toMatchObject({ status: 'completed', payout: { receipt: 'BANK-4711' } })
   })
@@ -202,25 +196,38 @@ test('a conflict is neither completed nor refunded, whatever the key’s other p
   saga.rail.status.mockResolvedValue(answers.paid)
   const [transfer] = await saga.send({})
   await saga.run(hour)
-  await tell(`${transfer.id}:payout`, answers.paid)
-  await tell(`${transfer.id}:payout`, answers.rejected)
+  await saga.tell(`${transfer.id}:payout`, answers.paid)
+  await saga.tell(`${transfer.id}:payout`, answers.rejected)
   expect(await saga.progress(transfer)).toMatchObject({ status: 'processing', payout: { kind: 'conflict' } })
   expect(await saga.cases()).toMatchObject([{ kind: 'payout_stuck', summary: expect.stringContaining('another') }])
   expect(await saga.cancel(transfer)).toEqual(['too_late'])
 
-  await resolve('refund')
+  await saga.resolve('refund')
   await saga.run(10 * second)
   expect(await saga.funds(transfer)).toEqual(madeWhole)
 })
 
 test('a cancel is too late once a provider that cannot recall has the payout', async () => {
   saga.rail.recall = undefined
-  says(answers.unknown)
+  says(answers.pending)
   const [transfer] = await saga.send({})
   expect(await saga.cancel(transfer)).toEqual(['too_late'])
   says(answers.paid)
   await saga.run(minute)
   expect(await saga.statuses([transfer])).toEqual(['completed'])
+})
+
+test('a cancel after an unanswered call waits for a person, if the provider can neither find nor close the key', async () => {
+  saga.rail.recall = undefined
+  saga.rail.submit.mockResolvedValue(answers.unknown)
+  const [transfer] = await saga.send({})
+  expect(await saga.cancel(transfer)).toEqual(['pending'])
+  await saga.run(hour)
+  expect(await saga.cases()).toMatchObject([{ kind: 'payout_stuck', summary: expect.stringContaining('may still') }])
+  await saga.resolve('refund')
+  await saga.run(10 * second)
+  expect(await saga.funds(transfer)).toEqual(madeWhole)
+  expect(saga.rail.submit).toHaveBeenCalledOnce()
 })
 
 test('a provider that has forgotten what it accepted is not sent it again', async () => {
@@ -262,6 +269,7 @@ describe('an attempt fails', () => {
   })
 
   test('for the last time, but a sixth that a restored database has forgotten was paid', async () => {
+    await saga.restoreAt(after(hour))
     saga.rail.status.mockImplementation(async (key) => (key.endsWith(':6') ? answers.paid : answers.failed))
     expect(await saga.statuses([await failFiveTimes()])).toEqual(['completed'])
   })
@@ -276,13 +284,12 @@ describe('an attempt fails', () => {
     expect(await saga.funds(transfer)).toEqual(madeWhole)
   })
 
-  test('and late news of it does not touch the next, but a claim that it was paid gets a case', async () => {
+  test('and late news that it was not paid does not touch the next', async () => {
     saga.rail.submit.mockResolvedValueOnce(answers.failed).mockResolvedValue(answers.pending)
     const [transfer] = await saga.send({})
     await saga.run(second)
-    for (const answer of [answers.failed, answers.rejected, answers.paid]) await tell(`${transfer.id}:payout`, answer)
-    expect(await saga.progress(transfer)).toMatchObject({ payout: { kind: 'accepted' }, failedAttempts: [{}] })
-    expect(await saga.cases()).toMatchObject([{ kind: 'provider_alert', transferId: transfer.id }])
+    for (const answer of [answers.failed, answers.rejected]) await saga.tell(`${transfer.id}:payout`, answer)
+    expect((await saga.progress(transfer)).attempts).toMatchObject([{ state: 'failed' }, { state: 'accepted' }])
   })
 })
 

@@ -97,7 +97,8 @@ describe('causeway rails check', () => {
     const [own, other] = await Promise.all([startPawapayStandIn, startPaystackStandIn].map((go) => go({ settleMs: 0 })))
     onTestFinished(() => Promise.all([own.stop(), other.stop()]))
     const mpesa = pawapay({ token: own.token, baseUrl: own.url })
-    const nip = paystack({ secretKey: other.secretKey, baseUrl: other.url })
+    other.requestsPerMinuteMax = 60_000
+    const nip = paystack({ secretKey: other.secretKey, baseUrl: other.url, requestsPerSecondMax: 1_000 })
     const { isWell, lines } = await checked({ mpesa, nip }, { pay: true })
     expect(lines.filter((line) => line.includes('FAILED'))).toEqual([])
     expect(lines.filter((line) => line === '  passed  a repeated key is paid once')).toHaveLength(2)
@@ -157,7 +158,8 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
       sent.map(([, , status]) => status),
     )
     expect((await api.balance(account)).available.amount).toBe('9700.00')
-    await expect.poll(async () => (await api.books())['expenses:provider-charges NGN']).toBe('50.00')
+    // Paystack's fee and the stamp duty are NGN 50 each.
+    await expect.poll(async () => (await api.books())['expenses:provider-charges NGN']).toBe('100.00')
 
     nigeria.move(nigeria.transfers.get(`${ids[2]}-payout`), 'reversed')
     await untilStatuses([ids[2]], ['returned'])
@@ -174,7 +176,7 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
     const causes = async () => (await api.openCases()).map(({ kind, evidence }) => `${kind} ${evidence.cause}`).sort()
     await expect
       .poll(() => bank.work().then(causes))
-      .toEqual(['rail_down float_low', 'rail_down float_low', 'rail_down unauthorized'])
+      .toEqual(['float_low float_low', 'float_low float_low', 'rail_down unauthorized'])
     expect(await statusesOf(ids)).toEqual(ids.map(() => 'processing'))
 
     wallets.token = token

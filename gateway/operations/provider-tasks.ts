@@ -3,11 +3,11 @@ import { waitingForFile } from '../records/payouts.ts'
 import { deleteExpiredValues } from '../records/provider-store.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { probeAll } from '../saga/outages.ts'
-import { sendFiles } from '../saga/payout/files.ts'
 import { askAboutAbandoned, pollProvider } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
 import { ProviderSilent } from '../saga/providers.ts'
 import { readStatement } from '../saga/read-statements.ts'
+import { sendFiles } from '../saga/send-files.ts'
 
 const pollEveryMsDefault = 10_000
 const fileLookEveryMs = 5_000

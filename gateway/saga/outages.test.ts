@@ -1,16 +1,14 @@
 import { describe, expect, test } from 'vitest'
+import { money } from '../../ledger/index.ts'
 import { useSaga } from '../../test/support/saga.ts'
 import { madeWhole } from '../../test/support/saga-controls.ts'
 import { answers, hour, minute, second } from '../../test/support/saga-fixtures.ts'
-import { actor } from '../../test/support/saga-stage.ts'
-import { resolveCase } from '../operations/cases.ts'
-import { pause, resume } from '../operations/rails.ts'
-import { runOutageJobs } from './outages.ts'
-import { takeNews } from './provider-news.ts'
 
 const saga = useSaga()
 
-const orders = (count, order = {}) => Array(count).fill(order)
+/** Each has a sender and a wallet of its own. */
+const orders = (count, order = {}) =>
+  Array.from({ length: count }, (_, index) => ({ account: { phone: `+25471234560${index}` }, ...order }))
 const says = (answer) => {
   for (const method of [saga.rail.submit, saga.rail.status]) method.mockResolvedValue(answer)
 }
@@ -19,9 +17,13 @@ const recovers = () => {
   saga.rail.status.mockResolvedValue(answers.not_found)
 }
 const callCount = () => saga.rail.submit.mock.calls.length + saga.rail.status.mock.calls.length
-const runProbesAndWakes = () => runOutageJobs(saga.services, saga.outageJobs.splice(0))
+const short = { kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true }
 const kinds = async () => (await saga.cases()).map(({ kind }) => kind)
-const switchRail = (act, scope) => act({ ...saga.services, market: { refresh() {} } }, scope, 'Maintenance.', actor)
+async function probeAfter(ms) {
+  await saga.run(ms)
+  await saga.probe()
+  await saga.run()
+}
 
 describe('a provider that stops answering', () => {
   async function takeDown(count = 6) {
@@ -39,9 +41,9 @@ describe('a provider that stops answering', () => {
     await saga.run(hour)
     expect(callCount()).toBe(calls)
 
-    await runProbesAndWakes()
-    // One payout is asked about and submitted, and then a key that nobody has is asked about.
-    expect(callCount()).toBe(calls + 3)
+    await saga.probe()
+    // A key that nobody has is asked about, and no payout is tried until that gets an answer.
+    expect(callCount()).toBe(calls + 1)
     expect(await kinds()).toEqual(['rail_down'])
     expect(await saga.settled()).toEqual([...caught, other].map(({ id }) => id))
     expect(await saga.progress(waiting)).toMatchObject({ step: 'settle', retry: { cause: 'rail_down' } })
@@ -51,8 +53,7 @@ describe('a provider that stops answering', () => {
   test('comes back by itself, and each payout is made under its first key', async () => {
     const transfers = [...(await takeDown()), ...(await saga.send({}))]
     recovers()
-    await runProbesAndWakes()
-    await saga.run(second)
+    for (let probes = 0; probes < 2; probes++) await probeAfter(second)
     expect(await saga.statuses(transfers)).toEqual(Array(7).fill('completed'))
     expect(await saga.cases()).toEqual([])
     expect(new Set(saga.rail.submit.mock.calls.map(([{ attempt }]) => attempt))).toEqual(new Set([1]))
@@ -61,19 +62,16 @@ describe('a provider that stops answering', () => {
   test('for good leaves an operator a case for each payout, on request', async () => {
     await takeDown(5)
     await saga.run(minute)
-    await resolveCase(saga.services, (await saga.cases())[0], { decision: 'escalate', reason: 'It has closed.', actor })
+    await saga.resolve('escalate')
     expect(await kinds()).toEqual(Array(5).fill('payout_stuck'))
   })
 
   test('is not kept down by one payout that always fails, which is then refunded', async () => {
     const [doomed, ...recalled] = await takeDown(5)
-    for (const transfer of recalled)
-      await takeNews(saga.services, saga.provider, {
-        results: [{ key: `${transfer.id}:payout`, answer: answers.recalled }],
-      })
+    for (const { id } of recalled) await saga.tell(`${id}:payout`, answers.recalled)
     saga.rail.status.mockResolvedValue(answers.not_found)
     saga.rail.submit.mockResolvedValue({ kind: 'failed', code: 'rail_unavailable', nativeCode: '91' })
-    await runProbesAndWakes()
+    await saga.probe()
     expect(await saga.cases()).toEqual([])
     for (let attempts = 0; attempts < 5; attempts++) await saga.run(hour)
     expect(await saga.funds(doomed)).toEqual(madeWhole)
@@ -89,11 +87,6 @@ describe('a provider that stops answering', () => {
 
 describe('a provider that answers, and fails every payout that is open', () => {
   const failed = { kind: 'failed', code: 'rail_unavailable', nativeCode: '91' }
-  async function probeAfter(ms) {
-    await saga.run(ms)
-    await runProbesAndWakes()
-    await saga.run()
-  }
 
   test.each([
     ['fail', failed],
@@ -106,13 +99,12 @@ describe('a provider that answers, and fails every payout that is open', () => {
     )
     await saga.send(...orders(5, { name: 'Ida Doomed' }))
     const healthy = await saga.send({}, {}, {})
-    await probeAfter(second)
     expect(await kinds()).toEqual(['rail_down'])
     expect(await saga.settled()).toHaveLength(5)
 
-    await probeAfter(minute)
+    await probeAfter(second)
     expect((await saga.statuses(healthy)).sort()).toEqual(['completed', 'processing', 'processing'])
-    await probeAfter(minute)
+    await probeAfter(second)
     expect(await saga.statuses(healthy)).toEqual(Array(3).fill('completed'))
     await probeAfter(minute)
     expect(await saga.cases()).toEqual([])
@@ -123,11 +115,11 @@ describe('a provider that answers, and fails every payout that is open', () => {
     saga.rail.submit.mockResolvedValue(failed)
     const transfers = [...(await saga.send(...orders(5))), ...(await saga.send(...orders(5)))]
     const settled = []
-    for (let minutes = 0; minutes < 5; minutes++) {
-      await probeAfter(minute)
+    for (let seconds = 0; seconds < 8; seconds++) {
+      await probeAfter(second)
       settled.push((await saga.settled()).length)
     }
-    expect(settled).toEqual([6, 7, 7, 8, 8])
+    expect(settled).toEqual([6, 7, 7, 8, 8, 8, 8, 9])
     expect(await kinds()).toEqual(['rail_down'])
     expect(await saga.statuses(transfers)).toEqual(Array(10).fill('processing'))
   })
@@ -138,14 +130,15 @@ test.each([
   ['has not failed it for two minutes', 2 * minute, answers.pending],
 ])('a provider without float is not up on accepting a payout, but once it %s', async (_, ms, answer) => {
   saga.rail.submit.mockResolvedValue(answers.pending)
-  saga.rail.status.mockResolvedValue({ kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true })
+  saga.rail.status.mockResolvedValue(short)
   await saga.send({})
   await saga.run(second)
   const [{ id }] = await saga.cases()
+  await saga.run(second)
   await saga.send({})
   for (let probes = 0; probes < 4; probes++) {
-    await runProbesAndWakes()
-    if (probes === 1) await saga.run(second)
+    await saga.probe()
+    if (probes === 1) await saga.run(second).then(() => saga.run(second))
     expect(await saga.cases()).toMatchObject([{ id, evidence: { cause: 'float_low' } }])
   }
   expect(saga.rail.submit).toHaveBeenCalledTimes(3)
@@ -153,7 +146,7 @@ test.each([
 
   says(answer)
   await saga.run(ms)
-  await runProbesAndWakes()
+  await saga.probe()
   await saga.run()
   expect(await saga.cases()).toEqual([])
   expect(await saga.settled()).toHaveLength(2)
@@ -169,39 +162,55 @@ test('a provider that only limits our calls is not down', async () => {
 test('refused credentials take a provider down at once, and refund nobody', async () => {
   says(answers.unauthorized)
   const [transfer] = await saga.send({})
-  await runProbesAndWakes()
+  await saga.probe()
   await saga.run(hour)
   expect(await saga.cases()).toMatchObject([{ kind: 'rail_down', evidence: { cause: 'unauthorized' } }])
   expect(await saga.statuses([transfer])).toEqual(['processing'])
 })
 
 test('attempts that fail for want of float do not use up a payout’s five', async () => {
-  saga.rail.submit.mockResolvedValue({ kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true })
+  saga.rail.submit.mockResolvedValue(short)
   const [transfer] = await saga.send({})
-  for (let probes = 0; probes < 6; probes++) await runProbesAndWakes()
-  expect(await saga.cases()).toMatchObject([{ kind: 'rail_down', evidence: { cause: 'float_low' } }])
-  expect((await saga.progress(transfer)).failedAttempts).toHaveLength(7)
+  for (let probes = 0; probes < 6; probes++) await probeAfter(5 * minute)
+  expect(await kinds()).toEqual(['float_low'])
+  expect((await saga.progress(transfer)).attempts).toHaveLength(7)
 
   recovers()
-  await runProbesAndWakes()
+  await probeAfter(5 * minute)
   expect(await saga.statuses([transfer])).toEqual(['completed'])
 })
 
-test('a payout that is larger than any float keeps its provider down only until it is cancelled', async () => {
-  const short = { kind: 'failed', code: 'float_low', nativeCode: '1', isOutage: true }
-  saga.rail.submit.mockImplementation(async ({ recipient }) => (recipient.name === 'Ida Large' ? short : answers.paid))
-  saga.rail.status.mockResolvedValue(answers.not_found)
-  const [large] = await saga.send({ name: 'Ida Large' })
-  const [small] = await saga.send({})
-  await runProbesAndWakes()
-  expect(await kinds()).toEqual(['rail_down'])
+test.each([
+  ['fails', short],
+  ['turns away', { ...short, kind: 'try_later' }],
+])('a payout that a provider %s for want of float waits alone, and can be cancelled', async (_, answer) => {
+  saga.rail.submit.mockImplementation(async ({ amount }) => (amount.amount > 100_000_00n ? answer : answers.paid))
+  const [large] = await saga.send({})
+  const [small, larger] = await saga.send({ receive: money(1_500_00n, 'KES') }, { receive: money(200_000_00n, 'KES') })
+  expect(await saga.statuses([large, small, larger])).toEqual(['processing', 'completed', 'processing'])
+  expect(await saga.settled()).toEqual([large.id, small.id])
+  expect(await kinds()).toEqual(['float_low'])
 
-  await saga.cancel(large)
-  await saga.run()
-  await runProbesAndWakes()
-  await saga.run()
-  expect(await saga.statuses([large, small])).toEqual(['compensated', 'completed'])
+  for (const transfer of [large, larger]) expect(await saga.cancel(transfer)).toEqual(['will_unwind'])
+  await probeAfter(second)
+  expect(await saga.funds(large)).toEqual(madeWhole)
   expect(await kinds()).toEqual([])
+})
+
+test.each([
+  ['fails', { kind: 'failed', code: 'rail_unavailable', nativeCode: '91' }],
+  ['turns away', answers.unavailable],
+  ['leaves unanswered', answers.unknown],
+])('payouts to one dead bank, which a provider %s, stop nobody else', async (_, answer) => {
+  saga.rail.submit.mockImplementation(async ({ recipient }) =>
+    recipient.name === 'Ida Doomed' ? answer : answers.paid,
+  )
+  for (let times = 0; times < 2; times++) {
+    await saga.send(...Array(6).fill({ name: 'Ida Doomed' }))
+    await saga.run(minute)
+    expect(await saga.statuses(await saga.send({}))).toEqual(['completed'])
+  }
+  expect(await saga.cases()).toEqual([])
 })
 
 describe('a pause', () => {
@@ -210,7 +219,7 @@ describe('a pause', () => {
     const [submitted] = await saga.send({})
     const [settling] = await saga.accept({})
     await saga.work()
-    await switchRail(pause, 'mpesa')
+    await saga.pause('mpesa')
     const [unsettled, cancelled, other] = await saga.send({}, {}, { rail: 'sepa_instant' })
     expect(await saga.cancel(cancelled)).toEqual(['will_unwind'])
     says(answers.paid)
@@ -222,20 +231,20 @@ describe('a pause', () => {
     expect(saga.rail.submit).toHaveBeenCalledOnce()
     expect(await saga.cases()).toEqual([])
 
-    await switchRail(resume, 'mpesa')
-    await runProbesAndWakes()
+    await saga.resume('mpesa')
+    await saga.probe()
     await saga.run()
     expect(await saga.statuses([settling, unsettled])).toEqual(['completed', 'completed'])
     expect(await saga.funds(cancelled)).toEqual(madeWhole)
   })
 
   test('of one rail outlasts a pause of everything', async () => {
-    await switchRail(pause, 'all')
-    await switchRail(pause, 'mpesa')
+    await saga.pause('all')
+    await saga.pause('mpesa')
     const transfers = await saga.send({}, { rail: 'sepa_instant' })
     expect(await saga.settled()).toEqual([])
-    await switchRail(resume, 'all')
-    await runProbesAndWakes()
+    await saga.resume('all')
+    await saga.probe()
     await saga.run()
     expect(await saga.statuses(transfers)).toEqual(['processing', 'completed'])
   })

@@ -76,12 +76,12 @@ describe('a return that is seen before the payment is booked as both', () => {
   })
 })
 
-test('a line that is no return, or fits no payout of this rail, books nothing', async () => {
+test('a line that fits no payout of this rail, books nothing', async () => {
   saga.rail.submit.mockResolvedValueOnce(answers.unknown)
   const [unanswered, paid, onOtherRail] = await saga.send({}, {}, { rail: 'sepa_instant' })
   const [unsettled] = await saga.accept({})
   await read(
-    returnOf(unanswered, { kind: 'paid' }),
+    returnOf(unanswered, { kind: 'paid', amount: { ...paid.receive, amount: 1n } }),
     returnOf(paid, { amount: { ...paid.receive, amount: (paid.receive.amount * 94n) / 100n } }),
     returnOf(onOtherRail),
     returnOf(unsettled),
@@ -99,7 +99,6 @@ test('a statement is read to its end, and next time from there', async () => {
   await read(strangers, strangers, strangers)
   await read(strangers)
   const options = expect.objectContaining({
-    only: 'returned',
     signal: expect.any(AbortSignal),
     store: expect.anything(),
   })

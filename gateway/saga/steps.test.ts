@@ -166,7 +166,7 @@ describe('payout', () => {
     })
     await saga.run()
     expect(intents).toEqual([[other.id, 'sending']])
-    expect(await saga.progress(cancelled)).toMatchObject({ status: 'compensated', payout: { kind: 'recalled' } })
+    expect(await saga.progress(cancelled)).toMatchObject({ status: 'compensated', attempts: [] })
     expect(await saga.timeline(cancelled)).not.toContain('payout submitted')
     expect(await saga.story(cancelled)).toEqual(unwound)
     expect(await saga.statuses([other])).toEqual(['completed'])

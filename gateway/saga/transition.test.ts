@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { after, minute, noon, transferAt } from '../../test/support/saga-fixtures.ts'
-import { askAgain } from './progress.ts'
+import { backOff, waiting } from './progress.ts'
 import { done, refused } from './step.ts'
 import { transition } from './transition.ts'
 
@@ -96,7 +96,7 @@ test('every line of the timeline raises the version, and only a change of status
 })
 
 test('the wait doubles up to its cap, for ever, and remembers when it began', () => {
-  const ask = (progress) => askAgain(transferAt('payout', progress), noon, minute)
+  const ask = (progress) => waiting(backOff(transferAt('payout', progress), noon, minute))
   expect(ask({ cancel: 'refused' })).toEqual({
     kind: 'waiting',
     until: after(250),

@@ -115,7 +115,6 @@ describe.each(engines)('the simulator on %s', (engine) => {
       const back = { kind: 'returned', key: returned.key, amount: returned.amount, receipt, at: new Date(nowMs) }
       const paid = [lost, returned, pending].map(({ key }) => ({ kind: 'paid', key }))
       expect((await rail.statement(null)).lines).toMatchObject([...paid, back])
-      expect((await rail.statement(null, { only: 'returned' })).lines).toMatchObject([back])
     })
 
     test('rejects what breaks its limits or its account format, and pays the rest of the cohort', async () => {

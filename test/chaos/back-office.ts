@@ -108,6 +108,16 @@ export function createBackOffice({ told, operator, approver, controls, sql }) {
       expectJournal('sweep', moving('assets:own-bank', bank, eur('0.01')))
     },
 
+    /** Has a list of our own name the recipient of these transfers. */
+    async listWhile(name, transferIds, wait) {
+      const entries = [{ id: '1', type: 'person', names: [{ name, kind: 'primary' }], birthDates: [], programs: [] }]
+      await operator.must('PUT', '/v1/sanctions-list', { list: 'own', entries })
+      const fromMs = Date.now()
+      await wait()
+      told.stops.push({ by: 'a list', transferIds, fromMs, untilMs: Date.now() })
+      await operator.insist('POST', '/v1/sanctions-lists/own/withdraw', { reason })
+    },
+
     async freezeWhile(accountId, wait) {
       await post(`/v1/accounts/${accountId}/freeze`, { reason })
       const fromBlock = await controls.blockAt('latest')

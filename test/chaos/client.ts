@@ -13,7 +13,16 @@ const noAnswer = ({ name }) => ({ body: { code: name === 'TimeoutError' ? 'timeo
  * `told` is all that it asked and was answered. `pickUrl` chooses a gateway for each try.
  */
 export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = undefined }) {
-  const told = { accounts: [], orders: [], cancels: [], events: [], decisions: [], bookings: [], freezes: [] }
+  const told = {
+    accounts: [],
+    orders: [],
+    cancels: [],
+    events: [],
+    decisions: [],
+    bookings: [],
+    freezes: [],
+    stops: [],
+  }
   const retried = []
   const inTurn = pLimit(inFlightMax)
   let cursor = ''
@@ -97,10 +106,18 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
       const { status, body } = await insist('POST', `/v1/transfers/${transferId}/cancel`, {})
       if (status !== 202 && body.code !== 'too_late') throw new Error(`A cancel was refused: ${JSON.stringify(body)}`)
       told.cancels.push({ transferId, accepted: status === 202, code: body.failure?.code })
+      told.stops.push({ by: 'a cancel', transferIds: [transferId], fromMs: Date.now() })
     },
 
     async cancelBatch(batchId) {
-      const isDefinite = (body) => !(body.cancel_pending?.length > 0)
+      function isDefinite({ cancelled = [], too_late = [], cancel_pending = [] }) {
+        told.stops.push({
+          by: 'a cancel',
+          transferIds: [...cancelled, ...too_late, ...cancel_pending],
+          fromMs: Date.now(),
+        })
+        return cancel_pending.length === 0
+      }
       const { cancelled, too_late } = await must('POST', `/v1/batches/${batchId}/cancel`, {}, { isDefinite })
       for (const transferId of cancelled) told.cancels.push({ transferId, accepted: true })
       for (const transferId of too_late) told.cancels.push({ transferId, accepted: false })

@@ -4,6 +4,8 @@ const rejectedPayout = [
   'payout: all three are reversed, the partner owes the USDC, and the gas stays booked',
 ]
 const providerFault = (name) => ['test/provider-faults.test.ts', name]
+const stopped = (name) => ['test/stopped.test.ts', name]
+const decide = 'gateway/saga/payout/decide.ts'
 const undoSettle = "meanwhile(reverse(tx, 'settle', sequencesOf(cohort), now))"
 
 /** Mistakes that would break the promise. A patch is `[file, text, replacement]`, and a test is `[file, name]`. */
@@ -42,9 +44,9 @@ export const mutants = [
     name: 'refund on a timeout',
     patches: [
       [
-        'gateway/saga/payout/state.ts',
-        'if (isRateLimited(event)) return state',
-        "if (event.kind === 'unknown') return { kind: 'recalled' }",
+        'gateway/saga/payout/attempt.ts',
+        "if (state === 'abandoned') return state",
+        "if (answer.kind === 'unknown') return 'recalled'",
       ],
     ],
     caughtBy: [lostReply],
@@ -53,22 +55,16 @@ export const mutants = [
     name: 'a fresh key on retry',
     patches: [
       [
-        'gateway/saga/payout/ask-rail.ts',
-        'const payout = payoutOf(transfer, senders)',
-        "const payout = payoutOf(transfer, senders)\n payout.key += transfer.progress.retry?.since ?? ''",
+        'gateway/saga/payout/calls.ts',
+        'key: payoutKey(id, attempt),',
+        "key: payoutKey(id, attempt) + (transfer.progress.retry?.since ?? ''),",
       ],
     ],
     caughtBy: [lostReply, ['test/payout.test.ts', 'a submission that never arrived is made again under the same key']],
   },
   {
     name: 'ignore a refused recall',
-    patches: [
-      [
-        'gateway/saga/payout/judge.ts',
-        'const wait = waitAfter',
-        'if (isRecallRefused) return cancelled\n const wait = waitAfter',
-      ],
-    ],
+    patches: [[decide, 'const maySubmit =', "if (asked === 'recall') return end(transfer, now)\n const maySubmit ="]],
     caughtBy: [['test/cancel.test.ts', 'a refused recall means that the transfer goes on']],
   },
   {
@@ -102,7 +98,7 @@ export const mutants = [
     name: 'ask the corridor’s present provider',
     patches: [
       [
-        'gateway/saga/payout/follow.ts',
+        'gateway/saga/payout/dispatch.ts',
         'providers.find(rail, provider) ??',
         'providers.all.find((each) => each.rail === rail) ??',
       ],
@@ -112,8 +108,8 @@ export const mutants = [
   {
     name: 'an operator’s refund outranks pending',
     patches: [
-      ['gateway/operations/stuck-payouts.ts', "payout.kind === 'accepted' && retry?.cause === 'pending'", 'false'],
-      ['gateway/saga/payout/state.ts', "verdict?.decision === 'paid' ? byVerdict", 'verdict ? byVerdict'],
+      [decide, "open?.state === 'accepted' && retry?.cause === 'pending'", 'false'],
+      [decide, 'const overruled = isPending', 'const overruled = false'],
     ],
     caughtBy: [
       providerFault('a refund is refused while the provider says pending'),
@@ -122,13 +118,17 @@ export const mutants = [
   },
   {
     name: 'two workers ask about one key',
-    patches: [['gateway/saga/payout/follow.ts', 'new Set(await leases.take(wanted))', 'new Set(wanted)']],
+    patches: [['gateway/saga/payout/dispatch.ts', 'await leases.take(wanted)', 'wanted']],
     caughtBy: [providerFault('a second worker does not ask about a key that the first is still asking about')],
   },
   {
     name: 'one deadline for a whole cohort',
     patches: [
-      ['gateway/saga/providers.ts', 'call: (ask, onStart) =>', 'call: (ask, onStart, queuedAt = Date.now()) =>'],
+      [
+        'gateway/saga/providers.ts',
+        "['withPlace'] = (use) =>",
+        "['withPlace'] = (use, queuedAt = (globalThis.queuedAt ??= Date.now())) =>",
+      ],
       [
         'gateway/saga/providers.ts',
         '=> withDeadline(ask, options, timeoutMs)',
@@ -140,11 +140,7 @@ export const mutants = [
   {
     name: 'a conflict is followed like any payout',
     patches: [
-      [
-        'gateway/saga/payout/state.ts',
-        'state : byVerdict(state, instructions)',
-        'state : fromOpen(state, event, instructions)',
-      ],
+      ['gateway/saga/payout/attempt.ts', "state === 'conflict' || state === 'returned'", "state === 'returned'"],
     ],
     caughtBy: [
       providerFault('a conflict is neither completed nor refunded, whatever the key’s other payment comes to'),
@@ -153,17 +149,42 @@ export const mutants = [
   {
     name: 'wait for a recall that cannot be made',
     patches: [
-      ['gateway/operations/cancel.ts', 'isWithProvider && !providers.find(rail, provider)?.adapter.recall', 'false'],
+      [decide, "open === 'conflict' || (open === 'accepted' && !canRecall)", 'false'],
+      [decide, "asked === 'recall' && isPending", 'false'],
     ],
     caughtBy: [providerFault('a cancel is too late once a provider that cannot recall has the payout')],
+  },
+  {
+    name: 'the gate ignores a new list',
+    patches: [['gateway/saga/gate.ts', 'listVersion === stoppages.listVersion', 'true']],
+    caughtBy: [stopped('in the middle of its cohort, it is stopped though the calls before it have left')],
+  },
+  {
+    name: 'an attempt follows a cancel',
+    patches: [
+      [decide, '!!cancel || !!verdict', "cancel === 'requested' || !!verdict"],
+      ['gateway/saga/gate.ts', "if (cancel) return { cause: 'cancelled' }", ''],
+    ],
+    caughtBy: [stopped('that comes too late stands in the timeline as that, and no further attempt follows it')],
+  },
+  {
+    name: 'a failed attempt cannot turn out paid',
+    patches: [
+      [
+        'gateway/saga/payout/attempt.ts',
+        'if (isPayment(answer)) return',
+        "if (isPayment(answer) && state !== 'failed') return",
+      ],
+    ],
+    caughtBy: [stopped('during the back-off: it is the payment, and neither a cancel nor another attempt follows')],
   },
   {
     name: 'an operator’s reason stands in for a receipt',
     patches: [
       [
         'gateway/operations/cases.ts',
-        'recordVerdict(subject(), resolution, commit)',
-        'recordVerdict(subject(), { ...resolution, receipt: resolution.receipt || resolution.reason }, commit)',
+        'recordVerdict(subject(), resolution,',
+        'recordVerdict(subject(), { ...resolution, receipt: resolution.receipt || resolution.reason },',
       ],
     ],
     caughtBy: [providerFault('paid needs the provider’s receipt, and the reason never stands in for it')],

@@ -4,24 +4,30 @@ import { encodeSettle } from '../../chain/payments.ts'
 import { accept } from '../../gateway/operations/accept.ts'
 import { createAccount } from '../../gateway/operations/accounts.ts'
 import { cancelTransfers } from '../../gateway/operations/cancel.ts'
+import { resolveCase } from '../../gateway/operations/cases.ts'
+import { pause, resume } from '../../gateway/operations/rails.ts'
+import { importList } from '../../gateway/operations/sanctions-lists.ts'
 import { idDigits, randomId } from '../../gateway/platform/ids.ts'
 import { findAccount } from '../../gateway/records/accounts.ts'
 import { liftCases, listCases } from '../../gateway/records/cases.ts'
 import { bank } from '../../gateway/records/chart.ts'
+import { changedMarks, recordRestore } from '../../gateway/records/restores.ts'
 import { findTransfer } from '../../gateway/records/transfers/read.ts'
 import { loadTransfers } from '../../gateway/records/transfers/store.ts'
 import { halt } from '../../gateway/saga/chain/book-foreign.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { drive } from '../../gateway/saga/drive.ts'
+import { runOutageJobs } from '../../gateway/saga/outages.ts'
+import { takeNews } from '../../gateway/saga/provider-news.ts'
 import { chainTask } from '../../gateway/saga/queues.ts'
 import * as ledger from '../../ledger/index.ts'
 import { recipient, thousandEurosTo } from './saga-fixtures.ts'
 import { actor } from './saga-stage.ts'
 
 /** An application for €1,000.00, from a new account that holds just that. */
-async function sendRequestFor(services, { rail = 'mpesa', name = recipient.name, country = 'DE' }) {
+async function sendRequestFor(services, { rail = 'mpesa', country = 'DE', receive = undefined, ...to }) {
   const { db, chart, now } = services
-  const price = thousandEurosTo(rail === 'mpesa' ? 'KES' : 'EUR')
+  const price = { ...thousandEurosTo(rail === 'mpesa' ? 'KES' : 'EUR'), ...(receive && { receive }) }
   const opened = await createAccount(services, { name: 'Jonas Weber', currency: 'EUR', country }, actor)
   const account = await findAccount(db, opened.id)
   const entries = [ledger.debit(bank, price.send), ledger.credit(account.number, price.send)]
@@ -29,7 +35,7 @@ async function sendRequestFor(services, { rail = 'mpesa', name = recipient.name,
 
   const id = randomId('tr')
   const fields = { reference: null, externalId: null, metadata: null }
-  const transfer = { id, rail, price, recipient: { ...recipient, name }, ...fields }
+  const transfer = { id, rail, price, recipient: { ...recipient, ...to }, ...fields }
   return { id, fingerprint: idDigits(id), account, actor, priced: [transfer] }
 }
 
@@ -85,8 +91,30 @@ export const actions = (saga) => ({
     await catchUp(saga.services)
     await liftCases(saga.db, ['chain_diverged'], 'all', 'Reconciled.', saga.services.now())
   },
+  /** Has the database take itself for a restored copy, so that it may have forgotten whatever came before `atMs`. */
+  restoreAt: (atMs) => changedMarks(saga.db).then(() => recordRestore(saga.db, new Date(atMs))),
   halt: () => halt(saga.db, { kind: 'chain_ahead', detail: 'The chain is ahead.' }, saga.services.now()),
   freeze: ({ account }) => ledger.setFrozen(saga.db, account, true),
+  /** Puts in force a list of our own that names just these people. */
+  async list(...names) {
+    const entries = ['Nobody Else', ...names].map((name) => ({
+      ...{ id: name, type: 'person', birthDates: [], programs: [] },
+      names: [{ name, kind: 'primary' }],
+    }))
+    const { db, now, lists } = saga.services
+    await importList(db, { list: 'own', entries, actor, shrinkReason: 'A test.' }, now(), lists)
+  },
+  pause: (scope = 'mpesa') => pause({ ...saga.services, market: { refresh() {} } }, scope, 'Maintenance.', actor),
+  resume: (scope = 'mpesa') => resume({ ...saga.services, market: { refresh() {} } }, scope, 'Done.', actor),
+  /** Runs the jobs that probe a provider and wake what waited. */
+  probe: () => runOutageJobs(saga.services, saga.outageJobs.splice(0)),
+  /** A callback with this answer. */
+  tell: (key, answer, provider = saga.provider) => takeNews(saga.services, provider, { results: [{ key, answer }] }),
+  /** Decides the oldest open case, of any kind unless one is given. */
+  async resolve(decision, { kind = undefined, ...more } = {}) {
+    const found = (await saga.cases()).find((each) => !kind || each.kind === kind)
+    return resolveCase(saga.services, found, { decision, reason: 'A private remark.', actor, ...more })
+  },
   cancel: ({ id, sequence }) => cancelTransfers(saga.services, [sequence], { actor, action: 'cancel', subject: id }),
 })
 

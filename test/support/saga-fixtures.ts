@@ -1,4 +1,5 @@
 import { vi } from 'vitest'
+import { payoutStateOf } from '../../gateway/records/transfers/payout.ts'
 import { money } from '../../ledger/money.ts'
 
 export const noon = new Date('2027-01-04T12:00:00Z')
@@ -25,28 +26,36 @@ export function thousandEurosTo(currency) {
 }
 
 /** A transfer in memory, for code that needs no database. */
-export const transferAt = (step, progress = {}, { sequence = 1, ...order } = {}) => ({
-  sequence,
-  id: `tr_${String(sequence).padStart(32, '0')}`,
-  rail: 'mpesa',
-  partner: 'kenya',
-  provider: 'scripted-mpesa',
-  recipient,
-  reference: 'Rent',
-  ...thousandEurosTo('KES'),
-  ...order,
-  progress: {
+export function transferAt(step, given = {}, { sequence = 1, ...order } = {}) {
+  const progress = {
     version: 3,
     status: 'processing',
     step,
     dueAt: 0,
     listVersion: 1,
     attempts: [],
-    payout: { kind: 'unsent' },
-    ...progress,
-  },
-  unsavedTimeline: [],
-})
+    payout: payoutStateOf(given.attempts ?? []),
+    ...given,
+  }
+  return {
+    sequence,
+    id: `tr_${String(sequence).padStart(32, '0')}`,
+    rail: 'mpesa',
+    partner: 'kenya',
+    provider: 'scripted-mpesa',
+    recipient,
+    reference: 'Rent',
+    ...thousandEurosTo('KES'),
+    ...order,
+    progress,
+    stored: progress,
+    unsavedTimeline: [],
+  }
+}
+
+/** Attempts in these states, in order. */
+export const attemptsIn = (...states) =>
+  states.map((state, index) => ({ number: index + 1, provider: 'scripted-mpesa', state }))
 
 export const answers = {
   paid: { kind: 'paid', receipt: 'R1' },

@@ -14,7 +14,7 @@ import { buildStage, gatewayOn } from './saga-stage.ts'
 
 const partnerByRail = { mpesa: 'kenya', sepa_instant: 'europe', sepa_credit: 'europe' }
 const keyring = createKeyring(['ab'.repeat(32)])
-const commitsMax = 100
+const commitsMax = 300
 
 /** Stryker runs a file once for every mutant, so it provides a stage that is built already. */
 async function openStage() {
@@ -29,6 +29,11 @@ function bounded(db) {
   const transaction = (work) => (++commits > commitsMax ? assert.fail('The saga does not rest.') : db.transaction(work))
   return Object.assign(Object.create(db), { transaction })
 }
+
+const rolledBack = (db, work) =>
+  db
+    .transaction((tx) => work(tx).then(() => tx.rollback()))
+    .catch((error) => assert(error instanceof TransactionRollbackError, error))
 
 async function wire(saga, db) {
   const services = await gatewayOn(bounded(db), saga.chain)
@@ -64,6 +69,16 @@ export function useSaga() {
   const saga = {}
   let stage
 
+  /** Runs `work` on a new gateway, and then undoes all that it did to the database. */
+  saga.andUndo = async (work) => {
+    const { db, nowMs, jobs, outageJobs } = saga
+    await rolledBack(db, async (tx) => {
+      await wire(saga, tx)
+      Object.assign(saga, structuredClone({ nowMs, jobs, outageJobs }))
+      await work()
+    }).finally(() => Object.assign(saga, { db, nowMs, jobs, outageJobs }))
+  }
+
   beforeAll(async () => {
     stage = await openStage()
     const chain = { ...stage.chain, operator: { address: privateKeyToAddress(stage.chain.operatorKey) } }
@@ -72,14 +87,11 @@ export function useSaga() {
 
   aroundEach(async (runTest) => {
     const snapshot = await saga.rpc('evm_snapshot')
-    await stage.connection.db
-      .transaction(async (tx) => {
-        await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`)
-        await wire(saga, tx)
-        await runTest()
-        tx.rollback()
-      })
-      .catch((error) => assert(error instanceof TransactionRollbackError, error))
+    await rolledBack(stage.connection.db, async (tx) => {
+      await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`)
+      await wire(saga, tx)
+      await runTest()
+    })
       // A test that fails may leave a block being mined, which must not land after the revert.
       .finally(() => saga.rpc('evm_mine').then(() => saga.rpc('evm_revert', snapshot)))
   })

@@ -43,8 +43,8 @@ export const providerShape = z
     draining: z.boolean(),
     down_since: time.nullable(),
     down_cause: z.string().nullable(),
-    float_short_of: moneyShape
-      .nullable()
+    float_short_of: z
+      .union([moneyShape, z.null()])
       .openapi({ description: 'While its float is low, payouts of this amount or more wait.' }),
     callback_url: z.string().nullable().openapi({ description: 'Secret, so only an operator’s key is shown it.' }),
   })

@@ -1,4 +1,4 @@
-import { type SQL, sql } from 'drizzle-orm'
+import { sql } from 'drizzle-orm'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid } from '../../platform/ids.ts'
@@ -19,18 +19,23 @@ export interface RequestFields {
   createdBy: number | null
 }
 
-export const loadTransfers = (db: Database, sequences: number[]): Promise<Transfer[]> => select(db, sequences, sql``)
-
-/** Reads transfers and keeps them as they are until `tx` ends. Lock transfers before any account. */
-export const lockTransfers = (tx: Database, sequences: number[]): Promise<Transfer[]> =>
-  select(tx, sequences, sql`for no key update of p`)
-
-async function select(db: Database, sequences: number[], locking: SQL): Promise<Transfer[]> {
+export async function loadTransfers(db: Database, sequences: number[]): Promise<Transfer[]> {
   if (sequences.length === 0) return []
   const rows = await db.execute<TransferRow>(sql`
     select ${transferColumns} from gateway.transfer t join gateway.progress p using (sequence)
-    where sequence = ${anyOf(sequences, 'bigint')} order by sequence ${locking}`)
+    where sequence = ${anyOf(sequences, 'bigint')} order by sequence`)
   return rows.map(transferFromRow)
+}
+
+/** Reads transfers and keeps them as they are until `tx` ends. Lock transfers before any account. */
+export async function lockTransfers(tx: Database, sequences: number[]): Promise<Transfer[]> {
+  if (sequences.length === 0) return []
+  // A statement that has waited for a lock sees the new row, but the attempts as they were. So a second one reads.
+  await tx.execute(sql`
+    select count(*) from (
+      select from gateway.progress where sequence = ${anyOf(sequences, 'bigint')} order by sequence for no key update
+    ) as locked`)
+  return loadTransfers(tx, sequences)
 }
 
 export async function sequencesOfIds(db: Database, ids: string[]): Promise<number[]> {

@@ -300,7 +300,11 @@ function whileOpen(
   if (verdict && !isRateLimited(answer)) return byVerdict(transfer, attempt, now)
 
   const maySubmit = attempt.state !== 'accepted' && !isLastWord(transfer.progress, policy)
-  const isHeld = isStop(block) && !verdict && (block.isSilent || (maySubmit && wantsSubmission(reply)))
+  // Nothing lifts the want of a screening but the transfer's own next step.
+  const isHeld =
+    isStop(block) &&
+    !verdict &&
+    (block.isSilent || (maySubmit && wantsSubmission(reply) && block.cause !== 'screening'))
   const wait = isHeld ? stopped(transfer, block, now) : waitAfterReply(transfer, reply, maySubmit, circumstances)
   return { transfer: amend(asked === 'recall' && isPending ? tooLate(transfer, now) : transfer, wait, now) }
 }

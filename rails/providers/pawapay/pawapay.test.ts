@@ -46,8 +46,6 @@ test('a key’s id never changes, since another would pay again', () => {
 
 test.each([
   ['+254712345678', 'MPESA_KEN'],
-  ['+254733123456', 'AIRTEL_KEN'],
-  ['+254100123456', 'AIRTEL_KEN'],
   ['+256772123456', 'MTN_MOMO_UGA'],
   ['+256701123456', 'AIRTEL_OAPI_UGA'],
 ])('%s is paid through %s', async (phone, provider) => {
@@ -70,6 +68,44 @@ test('a refusal that comes as HTTP 200 closes its key, and leaves the rest of th
   expect(await rail.status(tooMuch.key, options)).toEqual(refusal)
   expect(await rail.submit({ ...tooMuch, amount: { amount: 10_00n, currency: 'KES' } }, options)).toEqual(refusal)
   expect(standIn.payouts.size).toBe(1)
+})
+
+test('an operator that is not enabled holds up its own payouts, and no other in the same bulk', async () => {
+  standIn.notEnabled.add('AIRTEL_OAPI_UGA')
+  expect(await rail.submitMany([to('+256772123456'), to('+256701123456'), to('+256772123457')], options)).toEqual([
+    { kind: 'pending' },
+    { kind: 'try_later', code: 'rail_unavailable', nativeCode: 'PAYOUTS_NOT_ALLOWED' },
+    { kind: 'pending' },
+  ])
+})
+
+test('an amount above an operator’s own limit is rejected', async () => {
+  standIn.amountsMax.MPESA_KEN = 70_000
+  const payout = to('+254712345678', { amount: { amount: 70_001_00n, currency: 'KES' } })
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'rejected', code: 'amount_out_of_range' })
+})
+
+test('its coverage is what pawaPay has enabled for the account, and is kept while pawaPay cannot be asked', async () => {
+  standIn.amountsMax.MTN_MOMO_UGA = 1_000_000
+  standIn.notEnabled.add('AIRTEL_OAPI_UGA')
+  for (const outage of [0, 1]) {
+    standIn.habits.outage = outage
+    const { amountMin, amountMax, refusalOf } = await rail.coverage({ rail: 'mtn_momo' })
+    expect([amountMin, amountMax]).toEqual([500n, 1_000_000n])
+    expect(refusalOf({ phone: '+256772123456' }, 1_000_000n)).toBeUndefined()
+    expect(refusalOf({ phone: '+256772123456' }, 1_000_001n)).toMatch(/at most/)
+    expect(refusalOf({ phone: '+256701123456' })).toMatch(/AIRTEL_OAPI_UGA/)
+  }
+})
+
+test.each(['+254733123456', '+254100123456'])('%s is at Airtel, which it does not pay in Kenya', async (phone) => {
+  standIn.habits.outage = 1
+  expect((await rail.coverage({ rail: 'mpesa' })).refusalOf({ phone })).toMatch(/only M-Pesa/)
+})
+
+test('a connection that is refused has created nothing', async () => {
+  await standIn.stop()
+  expect(await rail.submit(to('+254712345678'), options)).toMatchObject({ kind: 'try_later', code: 'rail_unavailable' })
 })
 
 test('an empty wallet refunds nobody, and the same id pays once it is filled', async () => {

@@ -10,7 +10,8 @@ import { paystack } from './paystack.ts'
 let standIn
 let rail
 let options
-const adapter = (more = {}) => paystack({ secretKey: standIn.secretKey, baseUrl: standIn.url, ...more })
+const adapter = (more = {}) =>
+  paystack({ secretKey: standIn.secretKey, baseUrl: standIn.url, requestsPerSecondMax: 1_000, ...more })
 const account = (account_number = '0000014579') => ({ bank_code: '011', account_number })
 const to = (number) => payoutTo('nip', account(number), { amount: { amount: 7_000_00n, currency: 'NGN' } })
 const rowOf = ({ key }) => standIn.transfers.get(key.replaceAll(':', '-'))
@@ -25,6 +26,7 @@ async function submitted() {
 
 beforeEach(async () => {
   standIn = await startPaystackStandIn({ settleMs: 0 })
+  standIn.requestsPerMinuteMax = 60_000
   rail = adapter()
   options = { store: memoryStore() }
 })
@@ -102,6 +104,42 @@ test('a low balance refunds nobody, and does not hide a payout that was made', a
   standIn.balanceKobo = 0
   expect(await rail.submit(to(), options)).toMatchObject({ kind: 'try_later', code: 'float_low' })
   expect(await rail.submit(made, options)).toEqual({ kind: 'pending' })
+})
+
+test.each([
+  ['an account on a watchlist', paystackAccounts.watchlisted, 7_000_00n, 'account_blocked'],
+  ['less than NGN 50', undefined, 49_99n, 'amount_out_of_range'],
+  ['more than NGN 10,000,000', undefined, 10_000_000_01n, 'amount_out_of_range'],
+])('%s is rejected for good', async (_, number, amount, code) => {
+  const payout = { ...to(number), amount: { amount, currency: 'NGN' } }
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'rejected', code })
+  expect(await rail.status(payout.key, options)).toMatchObject({ kind: 'rejected', code })
+})
+
+test('a transfer that the recipient’s bank fails may be tried again', async () => {
+  standIn.banksDown.add('011')
+  const payout = to()
+  await rail.submit(payout, options)
+  await expect.poll(() => rail.status(payout.key, options)).toMatchObject({ kind: 'failed', code: 'rail_unavailable' })
+})
+
+test('a limit on calls says how long to wait, and the default rate keeps under it', async () => {
+  standIn.requestsPerMinuteMax = 1
+  await rail.status(to().key, options)
+  const answer = await rail.status(to().key, options)
+  expect(answer).toMatchObject({ kind: 'try_later', code: 'rate_limited' })
+  expect(answer.retryAfterMs).toBeGreaterThan(30_000)
+  const rates = ['sk_live_a', 'sk_test_a'].map((secretKey) => paystack({ secretKey }).requestsPerSecondMax * 60)
+  expect(rates).toEqual([600, 100])
+})
+
+test.each([9_999_99n, 10_000_00n])('the statement has all that %s kobo took from the balance', async (amount) => {
+  const before = standIn.balanceKobo
+  const payout = { ...to(paystackAccounts.pending), amount: { amount, currency: 'NGN' } }
+  await rail.submit(payout, options)
+  standIn.move(rowOf(payout), 'success')
+  const lines = await statementOf(rail, options)
+  expect(lines.reduce((sum, line) => sum + line.amount.amount, 0n)).toBe(BigInt(before - standIn.balanceKobo))
 })
 
 test('an account that asks for a code is refused, not pending for ever', async () => {

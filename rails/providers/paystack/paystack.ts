@@ -115,10 +115,11 @@ const notYetSent = (nativeCode = 'NO_ANSWER'): RailAnswer => ({
   nativeCode,
 })
 
-async function submit(send: Send, store: RailStore, payout: Payout): Promise<RailAnswer> {
+async function submit(send: Send, store: RailStore, payout: Payout, signal?: AbortSignal): Promise<RailAnswer> {
   const known = await recollect(store, payout.key)
   const prepared =
     known.recipientCode || known.closed ? known : await prepare(send, store, payout).catch(() => notYetSent())
+  signal?.throwIfAborted()
   if ('kind' in prepared) return prepared.kind === 'unknown' ? notYetSent(prepared.nativeCode) : prepared
   if (prepared.closed) return prepared.closed
   if (prepared.details !== detailsOfPayout(payout)) return { kind: 'conflict' }
@@ -159,7 +160,7 @@ export function paystack(given: PaystackOptions): Rail {
     rails: ['nip'],
     requestsPerSecondMax: settings.requestsPerSecondMax ?? requestsPerMinute[isTestMode ? 'test' : 'live'] / 60,
     coverage: async () => ({ amountMin: 50_00n, amountMax: 10_000_000_00n }),
-    submit: async (payout, options) => submit(api(options), storeOf(options), payout),
+    submit: async (payout, options) => submit(api(options), storeOf(options), payout, options?.signal),
     status: async (key, options) => verify(api(options), storeOf(options), key, options?.payout),
     statement: async (cursor, options) => readStatement(api(options), storeOf(options), cursor),
 

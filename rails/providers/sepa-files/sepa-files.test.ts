@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { validateXML } from 'xmllint-wasm'
 import { expectConformant, payoutTo, statementOf } from '../../../test/support/providers.ts'
 import { hasReferenceData, readReference, referencePath } from '../../../test/support/reference-data.ts'
@@ -27,7 +27,9 @@ const waitingFiles = () => readdirSync(outbox).filter((name) => name.endsWith('.
 const timesPaid = (payout) => bank.payments.filter(({ endToEndId }) => endToEndId === idOf(payout)).length
 
 async function poll(adapter = rail) {
-  for (const { subject, summary } of (await adapter.poll(options)).alerts) alerts.set(subject, summary)
+  const news = await adapter.poll(options)
+  for (const { subject, summary } of news.alerts) alerts.set(subject, summary)
+  await news.acknowledge()
 }
 
 async function exchange(rounds = 3) {
@@ -41,7 +43,6 @@ async function exchange(rounds = 3) {
 /** Gives the id of the file that they are in. */
 async function file(...payouts) {
   await rail.submitMany(payouts, options)
-  await poll()
   return waitingFiles()[0].replace('.xml', '')
 }
 
@@ -95,7 +96,7 @@ test('it passes the conformance suite', async () => {
     twin: adapter(),
     recipients: { paid: { iban }, rejected: { iban: bankAccounts.rejected }, pending: { iban: bankAccounts.pending } },
   })
-  expect(skipped.join()).not.toMatch(/statement|rejected|recalled|poll|process|many|balance/)
+  expect(skipped.join()).not.toMatch(/statement|rejected|recalled(?! while pending)|poll|process|many|balance/)
 })
 
 test('a payment is on the statement once, though the bank tells of it twice, and a return comes net of its charge', async () => {
@@ -145,7 +146,7 @@ test('a block booked as one entry pays those of its payments that were not rejec
   expect([...alerts]).toEqual([])
 })
 
-const [refunded, pending] = [{ kind: 'rejected', code: 'other' }, { kind: 'pending' }]
+const [refunded, pending, recalled] = [{ kind: 'rejected', code: 'other' }, { kind: 'pending' }, { kind: 'recalled' }]
 const closed = { kind: 'rejected', code: 'account_closed' }
 const [lowFloat, refused] = ['float_low', 'rail_unavailable'].map((code) => ({ kind: 'failed', code }))
 test.each([
@@ -166,6 +167,8 @@ test.each([
     [pending, pending],
     1,
   ],
+  ['an order that a signer has cancelled', () => [rejected('GrpSts', 'DS02')], [recalled, recalled], 1],
+  ['an order for its content', () => [rejected('GrpSts', 'DS04')], [refunded, refunded], 1],
   ['a duplicate payment', (first) => ['', about(first, rejected('TxSts', 'AM05'))], [pending, pending], 1],
   [
     'a duplicate, in words',
@@ -189,25 +192,38 @@ test('a file that is rejected after it was accepted refunds nobody', async () =>
   expect(alerts.size).toBe(1)
 })
 
-test('after a rejection for want of funds, new payments wait until one that is sent as a trial is paid', async () => {
-  vi.useFakeTimers({ toFake: ['Date'] })
-  onTestFinished(() => void vi.useRealTimers())
-  rail = adapter({ everySeconds: 60 })
-  const [trial, other] = [to(), to()]
-  trial.key += ':1234'
-  const turnedAway = { kind: 'try_later', code: 'float_low' }
-  bank.euroCents = 0n
-  await file(to())
-  await exchange(1)
-  expect(await rail.submit(trial, options)).toMatchObject(turnedAway)
+test.each(['PDNG', 'RVCM'])(
+  'a file that the bank holds as %s stays pending, and can still be rejected',
+  async (how) => {
+    bank.holding = how
+    const payouts = [to(), to(bankAccounts.otherHolder)]
+    await file(...payouts)
+    await exchange()
+    const doubts = [expect.stringContaining(`${payouts[1].transferId} does not match`)]
+    expect([...alerts.values()]).toEqual(how === 'RVCM' ? doubts : [])
 
-  vi.advanceTimersByTime(10 * 60_000)
-  bank.euroCents = 1_000_00n
-  expect(await rail.submitMany([trial, other], options)).toMatchObject([{ kind: 'unknown' }, turnedAway])
-  expect(await Promise.all([trial, other].map(statusOf))).toMatchObject([{ kind: 'unknown' }, turnedAway])
+    vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 10 * 86_400_000)
+    expect(await Promise.all(payouts.map((payout) => rail.recall(payout, options)))).toMatchObject([pending, pending])
+    await bank.release('NARR')
+    await poll()
+    expect(await Promise.all(payouts.map(statusOf))).toMatchObject([refunded, refunded])
+  },
+)
+
+test('a payment outside the EEA is refused beforehand, unless the payer has an address for the bank', async () => {
+  const swiss = 'CH9300762011623852957'
+  const refusals = async () => {
+    const { refusalOf } = await rail.coverage()
+    return [iban, swiss].map((each) => refusalOf({ iban: each }))
+  }
+  expect(await refusals()).toEqual([undefined, expect.stringContaining('address')])
+  rail = adapter({ debtor: { ...bankDebtor, address: { town: 'München', country: 'de' } } })
+  expect(await refusals()).toEqual([undefined, undefined])
+
+  const payout = to(swiss)
+  await file(payout)
   await exchange()
-  expect(await statementOf(rail, options)).toMatchObject([{ kind: 'paid', key: trial.key }])
-  expect(await rail.submit(other, options)).toMatchObject(pending)
+  expect(await statusOf(payout)).toMatchObject({ kind: 'paid' })
 })
 
 test('a payment that the bank never debits stops being pending, so that an operator can refund it', async () => {
@@ -253,20 +269,23 @@ test('a file that cannot be read is set aside with a case once it has stopped ar
   expect([...alerts.values()]).toEqual([expect.stringMatching(/a\.xml cannot be read.*cut short/)])
 })
 
-test('news is given again by the next process, since the last may have died with it', async () => {
-  await receive('nonsense')
-  expect((await adapter().poll(options)).alerts).toHaveLength(1)
+test('news is given until it is acknowledged, by whichever process', async () => {
+  writeFileSync(join(inbox, 'a.xml'), 'nonsense')
+  utimesSync(join(inbox, 'a.xml'), 0, 0)
+  for (const each of [rail, rail, adapter()]) expect((await each.poll(options)).alerts).toHaveLength(1)
+  await poll()
   expect((await rail.poll(options)).alerts).toEqual([])
 })
 
-test('an outbox that is missing opens a case', async () => {
+test('an outbox that is missing takes no payment, and opens a case', async () => {
   rmSync(outbox, { recursive: true })
+  expect(await rail.submit(to(), options)).toMatchObject({ kind: 'try_later', nativeCode: 'ENOENT', isOutage: true })
   await poll()
   expect([...alerts.values()]).toEqual([expect.stringContaining('ENOENT')])
   await expect(rail.verify()).rejects.toThrow(/The outbox/)
 })
 
-test('processes that poll together put each payment in one file', async () => {
+test('processes that submit together put each payment in one file', async () => {
   const payouts = Array.from({ length: 12 }, () => to())
   const twins = [rail, adapter(), adapter()]
   for (let start = 0; start < payouts.length; start += 3) {
@@ -293,13 +312,14 @@ test('a process that dies at any write leaves each payment paid once, and listed
         left-- > 0 ? store[name](...given) : Promise.reject(new Error('Killed'))
     const dying = { store: { ...store, set: mortal('set'), update: mortal('update'), delete: mortal('delete') } }
     const doomed = adapter()
-    await rail.submit(payout, options)
+    await doomed.submit(payout, dying).catch(() => {})
     for (let round = 0; round < 3 && left >= 0; round++)
-      await doomed
-        .poll(dying)
+      await bank
+        .work()
+        .then(() => doomed.poll(dying))
         .catch(() => {})
-        .then(bank.work)
     isDone = left >= 0
+    await rail.submit(payout, options)
     await exchange(2)
     expect(timesPaid(payout), `after ${survives} writes`).toBe(1)
     expect((await statementOf(rail, options)).filter(({ key }) => key === payout.key)).toHaveLength(1)
@@ -315,18 +335,18 @@ describe('after a restore', () => {
 
   beforeEach(async () => {
     ;[waiting, forgotten] = [to(), to()]
-    await rail.submit(waiting, options)
+    await poll()
     restored = await backUp()
     cpSync(outbox, join(scratch, 'backup'), { recursive: true })
-    cpSync(join(outbox, `${await file(forgotten)}.xml`), join(scratch, 'sent.xml'))
+    cpSync(join(outbox, `${await file(waiting, forgotten)}.xml`), join(scratch, 'sent.xml'))
   })
 
   test('what was in a file is neither recalled nor filed again, and what the bank said is known again', async () => {
     await exchange()
     const before = await statementOf(rail, options)
     options = { store: restored, lastRestore: async () => ({ noticedAt: new Date(0), intactUntil: null }) }
-    expect(await rail.recall(waiting, options)).toMatchObject({ kind: 'unknown' })
     expect(await statusOf(forgotten)).toMatchObject({ kind: 'unknown' })
+    expect(await rail.recall(waiting, options)).toMatchObject({ kind: 'paid' })
     await rail.submit(forgotten, options)
     await exchange()
     expect([waiting, forgotten].map(timesPaid)).toEqual([1, 1])
@@ -348,6 +368,7 @@ describe('after a restore', () => {
 
     cpSync(join(scratch, 'sent.xml'), join(inbox, 'sent.xml'))
     await confirm()
+    await rail.submitMany([forgotten, fresh], options)
     await exchange()
     expect([waiting, forgotten, fresh].map(timesPaid)).toEqual([1, 1, 1])
     expect(await statementOf(rail, options)).toHaveLength(3)
@@ -360,13 +381,14 @@ describe('after a restore', () => {
     await poll()
     expect(waitingFiles()).toEqual([])
     await confirm()
+    await rail.submit(to(), options)
     expect(waitingFiles()).toHaveLength(1)
   })
 
   test('the bank’s word of a file that nobody remembers stops new ones', async () => {
     await bank.work()
-    await rail.submit(to(), options)
     await receive(report('CW0123456789-7', '<GrpSts>ACCP</GrpSts>'))
+    expect(await rail.submit(to(), options)).toMatchObject({ kind: 'try_later', nativeCode: 'UNKNOWN_FILES' })
     expect(waitingFiles()).toEqual([])
     expect(alerts.get('unknown files')).toContain('CW0123456789-7')
   })
@@ -381,6 +403,8 @@ describe.skipIf(!hasReferenceData)('against ISO 20022 (needs REFERENCE_DATA)', (
       { ...retry, key: `${retry.key}:12` },
       ...Object.values(bankAccounts).map((each) => to(each)),
     ]
+    const address = { street: 'Hauptstraße', building: '1', postalCode: '80331', town: 'München', country: 'DE' }
+    rail = adapter({ debtor: { ...bankDebtor, address } })
     const texts = [readFileSync(join(outbox, `${await file(...payouts)}.xml`), 'utf8')]
     await exchange()
     bank.booksInBatches = true

@@ -44,21 +44,23 @@ export const bookRules = {
   },
 
   'each transfer has the journals of its outcome': forEachTransfer(function* (
-    { transfer, journals, settled },
+    { transfer, journals, settled, clears },
     { unsettledInBackup },
   ) {
     // A backup may be older than a settlement, which its transfers then take over.
     const isAside = ({ kind }) => kind === 'settlement_matched' && unsettledInBackup.includes(transfer.id)
     const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
+    const unwound =
+      settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']]
     const allowed = {
       completed: [forwardKinds],
       returned: [
         [...forwardKinds, 'return'],
         [...forwardKinds, 'return', 'suspense_release'],
       ],
-      compensated:
-        settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']],
-      rejected: [[]],
+      compensated: unwound,
+      // A new list can name a transfer that was cleared.
+      rejected: clears.length > 0 ? unwound : [[]],
     }[transfer.status]
     if (allowed?.every((each) => `${each}` !== `${kinds}`)) yield `its journals are [${kinds}]`
   }),

@@ -51,7 +51,7 @@ describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
 
   const cases = Object.entries(plants).flatMap(([rule, ways]) => Object.entries(ways).map((way) => [rule, ...way]))
   test.each(cases)('"%s" catches %s', (rule, _name, plant) => {
-    const tampered = structuredClone(evidence)
+    const tampered = { ...structuredClone(evidence), submissions: [] }
     plant(partsOf(tampered))
     expect(check(tampered).map((violation) => violation.rule)).toContain(rule)
   })

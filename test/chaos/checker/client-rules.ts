@@ -3,7 +3,7 @@ import { forEachTransfer, groupBy, isRefunded, wasPaidOut } from './dossier.ts'
 const endings = ['completed', 'returned', 'compensated', 'rejected']
 
 /** The status that a line of the timeline leads to, if it changes it. */
-function statusAfter({ step, event }, { failure }) {
+function statusAfter({ step, event }, before, { failure }) {
   const wasScreenedOut = ['country_blocked', 'screening_rejected'].includes(failure?.code)
   const byStep = {
     'hold done': 'processing',
@@ -15,7 +15,7 @@ function statusAfter({ step, event }, { failure }) {
     approved: 'processing',
     refused: 'compensating',
     undo_refused: 'compensation_failed',
-    resumed: 'compensating',
+    resumed: before === 'in_review' ? 'processing' : 'compensating',
     returned: 'returned',
   }
   return byStep[`${step} ${event}`] ?? atAnyStep[event]
@@ -61,7 +61,10 @@ export const clientRules = {
   }),
 
   'each status change has its event': forEachTransfer(function* ({ transfer, events }) {
-    const changes = transfer.timeline.flatMap((line) => statusAfter(line, transfer) ?? [])
+    const changes = transfer.timeline.reduce(
+      (past, line) => past.concat(statusAfter(line, past.at(-1), transfer) ?? []),
+      [],
+    )
     const announced = events.map((event) => event.status)
     if (`${announced}` !== `${changes}` || announced.at(-1) !== transfer.status) {
       yield `it went through [${changes}], and its events are [${announced}]`

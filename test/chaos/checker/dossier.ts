@@ -15,7 +15,7 @@ export function groupBy(items, keyOf) {
 }
 
 /** Gathers, for each transfer that the gateway shows, what every source says about it. */
-export function dossiersOf({ told, shown, chain, rails, replies }) {
+export function dossiersOf({ told, shown, chain, rails, replies, submissions }) {
   const sources = {
     cancels: told.cancels,
     journals: shown.journals,
@@ -24,6 +24,8 @@ export function dossiersOf({ told, shown, chain, rails, replies }) {
     settled: chain.settled,
     payouts: rails,
     replies,
+    submissions: submissions ?? [],
+    stops: told.stops.flatMap((stop) => stop.transferIds.map((transferId) => ({ ...stop, transferId }))),
     cases: shown.cases,
   }
   const lookups = Object.entries(sources).map(([name, rows]) => [name, groupBy(rows, (row) => row.transferId)])
@@ -34,7 +36,9 @@ export function dossiersOf({ told, shown, chain, rails, replies }) {
   )
   return shown.transfers.map((transfer) => ({
     transfer,
-    isOnOperatorsWord: transfer.failure?.code === 'payout_failed' && refundsOf(transfer.id).length > 0,
+    isOnOperatorsWord:
+      ['payout_failed', 'cancelled', 'screening_rejected'].includes(transfer.failure?.code) &&
+      refundsOf(transfer.id).length > 0,
     order: ordersFor(transfer.external_id)[0],
     ...Object.fromEntries(lookups.map(([name, rowsOf]) => [name, rowsOf(transfer.id)])),
   }))

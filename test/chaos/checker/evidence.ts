@@ -5,10 +5,20 @@ const settledEvent = parseAbiItem('event Settled(bytes16 indexed transferId, add
 /**
  * All that the rules judge, as plain data: what the clients were `told`, what the gateway has `shown`, and what the two
  * witnesses, the `chain` and the `rails`, hold. `site` says where they are, and which address each provider's partner has.
- * `replies` are what providers answered, where the run has listened in, and `unsettledInBackup` is what `readUnsettled`
+ * Where the run has listened in, `replies` are what providers answered, and `submissions` the start and the end of each call to pay.
+ * `unsettledInBackup` is what `readUnsettled`
  * gave, where it has restored a backup.
  */
-export async function gatherEvidence({ site, sql, api, told, lookout, replies = [], unsettledInBackup = [] }) {
+export async function gatherEvidence({
+  site,
+  sql,
+  api,
+  told,
+  lookout,
+  replies = [],
+  submissions = null,
+  unsettledInBackup = [],
+}) {
   await lookout.look()
   const [shown, books, chain, rails] = await Promise.all([
     readApi(api),
@@ -17,7 +27,16 @@ export async function gatherEvidence({ site, sql, api, told, lookout, replies = 
     readRails(sql, lookout.atFirstSight),
   ])
   const { partnerByProvider } = site
-  return { partnerByProvider, told, shown: { ...shown, ...books }, chain, rails, replies, unsettledInBackup }
+  return {
+    partnerByProvider,
+    told,
+    shown: { ...shown, ...books },
+    chain,
+    rails,
+    replies,
+    submissions,
+    unsettledInBackup,
+  }
 }
 
 /** The transfers whose settlement is not booked. Read it from a restored database before any gateway starts. */

@@ -7,7 +7,7 @@ const lastStatusesFor = {
   completed: ['paid'],
   returned: ['returned'],
   compensated: ['absent', 'rejected', 'recalled', 'failed'],
-  rejected: ['absent'],
+  rejected: ['absent', 'rejected', 'recalled', 'failed'],
 }
 
 const isClosedUnpaid = ({ status }) => ['rejected', 'recalled', 'failed'].includes(status)
@@ -49,9 +49,25 @@ export const payoutRules = {
     if (providers.some((provider) => provider !== owner)) yield `it belongs to ${owner}, and is known to [${providers}]`
   }),
 
-  'nothing is unwound past the pivot': forEachTransfer(function* ({ transfer, journals, payouts, isOnOperatorsWord }) {
-    const intended = transfer.timeline.some(({ step, event }) => step === 'payout' && event === 'submitted')
-    const isPastPivot = intended || payouts.length > 0
+  // A call whose intent was committed before the stop may leave after it. A process has at most one such call.
+  'nothing stopped is submitted': forEachTransfer(function* ({ transfer: { timeline }, stops, submissions }) {
+    const timesOf = (event) => timeline.filter((line) => line.event === event).map(({ at }) => Date.parse(at))
+    for (const { by, fromMs, untilMs = Number.POSITIVE_INFINITY } of stops) {
+      const endMs = Math.min(untilMs, ...(by === 'a list' ? timesOf('approved') : []))
+      const isStopped = (atMs) => atMs > fromMs && atMs < endMs
+      const callers = submissions.filter(({ hasEnded, atMs }) => !hasEnded && isStopped(atMs)).map(({ from }) => from)
+      const isIntended = callers.length > 0 && timesOf('submitted').some(isStopped)
+      if (isIntended || new Set(callers).size < callers.length) return yield `it was submitted after ${by}`
+    }
+  }),
+
+  'nothing is unwound past the pivot': forEachTransfer(function* (dossier, evidence) {
+    const { transfer, journals, payouts, submissions, isOnOperatorsWord } = dossier
+    const turnedAway = submissions.filter(({ kind }) => kind === 'try_later').length
+    const mayHaveArrived = evidence.submissions
+      ? submissions.filter(({ hasEnded }) => !hasEnded).length > turnedAway
+      : transfer.timeline.some(({ step, event }) => step === 'payout' && event === 'submitted')
+    const isPastPivot = mayHaveArrived || payouts.length > 0
     const isClosed = payouts.length > 0 && payouts.every(isClosedUnpaid)
     if (isPastPivot && !isClosed && !isOnOperatorsWord && journals.some(({ kind }) => kind === 'reversal')) {
       yield 'it was unwound, and the rail has not closed its key'

@@ -154,9 +154,22 @@ export const plants = {
   'what is settled after a freeze reaches no provider until it ends': {
     'a payout during the freeze': ({ told, frozen }) => told.freezes[0].atRails.push(frozen.transfer.id),
   },
+  'nothing stopped is submitted': {
+    'an intent after a new list'({ told, submissions, paid: { transfer } }) {
+      told.stops.push({ by: 'a list', transferIds: [transfer.id], fromMs: 0 })
+      submissions.push({ transferId: transfer.id, atMs: 1 })
+    },
+    'a second call after a cancel'({ told, submissions, paid: { transfer } }) {
+      told.stops.push({ by: 'a cancel', transferIds: [transfer.id], fromMs: 0, untilMs: 3 })
+      submissions.push(...[1, 2].map((atMs) => ({ transferId: transfer.id, atMs })))
+    },
+  },
   'nothing is unwound past the pivot': {
     'a refund while the rail may still pay': ({ refunded }) => (refunded.payout.status = 'pending'),
-    'a refund on "not found"': ({ rails, refunded }) => remove(rails, refunded.payout),
+    'a refund on "not found"'({ rails, submissions, refunded }) {
+      remove(rails, refunded.payout)
+      submissions.push({ transferId: refunded.transfer.id, atMs: 0 })
+    },
     'a refund with a later attempt open': ({ rails, refunded }) =>
       rails.push({ ...refunded.payout, attempt: 2, status: 'pending' }),
   },

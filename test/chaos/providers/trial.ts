@@ -14,6 +14,7 @@ import { createClient } from '../client.ts'
 import { untilChainIsBooked } from '../run/come-to-rest.ts'
 import { faults } from '../run/faults.ts'
 import { repeat } from '../run/neighbours.ts'
+import { isDeadEnd } from '../run/operator.ts'
 import { createRandom } from '../run/random.ts'
 import { summarize } from '../run/summary.ts'
 import { gatewayCount } from '../run/world.ts'
@@ -72,7 +73,7 @@ async function storm(world, account, { seed, transfers, say }) {
     const cases = async () => (await operator.openCases()).filter(({ kind }) => kind !== 'break')
     for (const [name, begin] of Object.entries(witness.faults)) {
       // A process that was frozen may still report the last fault, so the provider must stay up for a while.
-      const isUp = async () => !(await cases()).some(({ kind }) => kind === 'rail_down')
+      const isUp = async () => !(await cases()).some(({ kind }) => kind === 'rail_down' || kind === 'float_low')
       await until(world, 'the provider to be up', async () => (await isUp()) && pause(3_000).then(isUp))
       const before = new Set((await cases()).map(({ id }) => id))
       say(`fault: ${name}`)
@@ -184,12 +185,17 @@ export async function runTrial(built, witness, options, onStop) {
     const block = await controls.blockAt('safe')
     while (confirmedAtSubmit.length < length) confirmedAtSubmit.push(block)
   }
+  async function refundDeadEnds() {
+    for (const item of (await operator.openCases()).filter(isDeadEnd))
+      await operator.decide(item, { decision: 'refund' })
+  }
   const work = () => witness.work(fleet.pickUrl())
   repeat(
     [
       [250, controls.mine],
       [250, noteConfirmed],
       [300, work],
+      [1_000, refundDeadEnds],
     ],
     signal,
   )

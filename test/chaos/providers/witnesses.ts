@@ -31,7 +31,7 @@ export const witnesses = {
   async pawapay({ random }) {
     const standIn = await startPawapayStandIn(habitsFor(random))
     const statuses = { COMPLETED: 'paid', RECIPIENT_NOT_FOUND: 'rejected', MANUALLY_CANCELLED: 'recalled' }
-    const paid = ['+254712345678', '+254733123456', '+256772123456', '+256701123456']
+    const paid = ['+254712345678', '+256772123456', '+256701123456']
     const unpaid = ['+254703456089', '+256783456119']
     return {
       ...hooksOf(standIn, 'mpesa'),
@@ -85,7 +85,7 @@ export const witnesses = {
           amount: BigInt(amount),
           currency: 'NGN',
           status: statuses[status] ?? 'pending',
-          fee: BigInt(fee),
+          fee: BigInt(fee) + (amount >= 10_000_00 ? 50_00n : 0n),
           willReturn: recipient.details.account_number === reversed,
         })),
     }

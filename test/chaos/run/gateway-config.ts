@@ -19,20 +19,20 @@ function hurried(answer) {
 }
 
 /** Tells the runner which payouts this process has in hand, and what it has been told of them. */
-const report = (railCall, key, answer?) =>
-  process.stdout.write(`${JSON.stringify({ railCall, key, kind: answer?.kind, atMs: Date.now() })}\n`)
+const report = (railCall, method, key, answer?) =>
+  process.stdout.write(`${JSON.stringify({ railCall, method, key, kind: answer?.kind, atMs: Date.now() })}\n`)
 
 function providerOf(rail, suffix?) {
   const adapter = simulatorOf(rail, { ...simulation, suffix }).rails[rail]
   const watched = (method) => async (subject, options) => {
     const keys = [subject].flat().map((each) => each.key ?? each)
     let answers = []
-    for (const key of keys) report('begun', key)
+    for (const key of keys) report('begun', method, key)
     try {
       answers = [await adapter[method](subject, options)].flat().map(hurried)
       return Array.isArray(subject) ? answers : answers[0]
     } finally {
-      for (const [index, key] of keys.entries()) report('ended', key, answers[index])
+      for (const [index, key] of keys.entries()) report('ended', method, key, answers[index])
     }
   }
   const methods = ['submit', 'submitMany', 'status', 'recall'].filter((method) => adapter[method])

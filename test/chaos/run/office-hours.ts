@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { order } from '../../support/api.ts'
 import { createBackOffice } from '../back-office.ts'
 
@@ -6,10 +7,13 @@ export const freezeCases = ['account_frozen', 'compensation_refused', 'return_in
 
 /** Long enough for a settlement to be confirmed. */
 const frozenForMs = 6_000
+/** More than a provider takes at once. */
+const payrollSize = 30
+const railWaitMaxMs = 15_000
 
-/** What the back office does in the storm: it books, trades and adjusts, and freezes a sender in mid-payroll. */
+/** What the back office does in the storm: it books, trades and adjusts, and stops payrolls by a freeze, a list and a cancel. */
 export async function workInOffice(world, random, stormMs) {
-  const { client, operator, pause } = world
+  const { client, operator, fleet, pause } = world
   const office = createBackOffice({ ...world, told: client.told })
   const aWhile = () => pause(random.between(0, stormMs / 5))
 
@@ -36,8 +40,31 @@ export async function workInOffice(world, random, stormMs) {
     for (const item of held) await operator.decide(item, { decision: 'retry' })
   }
 
+  /** Gives a payroll once a provider is asked to pay its first row, so that the rest are queued. */
+  async function queuePayroll(key, rail, name) {
+    const account = await client.openAccount(key, { name: 'Ines Brandt', country: 'DE', currency: 'EUR' }, '9000.00')
+    const orders = Array.from({ length: payrollSize }, (_, row) => order({ rail, name, amount: `${10 + row}.00` }))
+    const batch = await client.sendBatch(key, account, orders)
+    await Promise.race([once(fleet.railCalls, `${batch.transfer_ids[0]}:payout`), pause(railWaitMaxMs)])
+    return batch
+  }
+
+  async function listRecipient(rail) {
+    const name = 'Ivan Petrovich Sidorov'
+    const { id, transfer_ids } = await queuePayroll('listed', rail, name)
+    await office.listWhile(name, transfer_ids, () => pause(frozenForMs))
+    // The operator leaves some reviews alone, and then only a cancel ends them.
+    await client.cancelBatch(id)
+  }
+
+  const [listedRail, cancelledRail] = [0, 1].map(() => random.pick(['mpesa', 'nip']))
   const freezeAfterMs = random.pick([0, 300, 1_000])
-  await Promise.all([aWhile().then(() => freezeSender(freezeAfterMs)), keepBooks()])
+  await Promise.all([
+    aWhile().then(() => freezeSender(freezeAfterMs)),
+    aWhile().then(() => listRecipient(listedRail)),
+    aWhile().then(async () => client.cancelBatch((await queuePayroll('cancelled', cancelledRail, 'Amina Otieno')).id)),
+    keepBooks(),
+  ])
 }
 
 /** A chore that writes off part of the first debt that it finds. Most debts arise late, and are repaid within seconds. */

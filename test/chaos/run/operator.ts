@@ -5,6 +5,9 @@ import { createRandom } from './random.ts'
 const isOurs = ({ kind, allowed_decisions }) =>
   kind !== 'chain_diverged' && !freezeCases.includes(kind) && allowed_decisions.length > 0
 
+/** A cancelled payout that its provider can neither find nor close waits for a person, however long. */
+export const isDeadEnd = ({ kind, summary }) => kind === 'payout_stuck' && summary.includes('cannot close its key')
+
 /** An operator who picks among each case's decisions at random, and leaves some cases alone. */
 export function randomOperator({ operator, simulators }, seed) {
   const seen = new Set()
@@ -16,7 +19,7 @@ export function randomOperator({ operator, simulators }, seed) {
 
   async function decide(item) {
     const random = createRandom(seed, item.id)
-    if (random.chance(0.2)) return
+    if (random.chance(0.2) && !isDeadEnd(item)) return
     const decision = random.pick(item.allowed_decisions)
     if (decision !== 'paid') return operator.decide(item, { decision })
     // The one thing that the operator does not make up is a receipt, since no gateway could tell.

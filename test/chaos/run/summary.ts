@@ -21,6 +21,9 @@ export function summarize({ told, shown, chain, rails }, faults, retried) {
     bookings: countEach(told.bookings.map(({ kind }) => kind)),
     payouts: {
       ...countEach(rails.map(({ status }) => status)),
+      'stopped by a list': shown.transfers.filter(({ timeline }) =>
+        timeline.some(({ step, event }) => step !== 'screen' && event === 'sent_to_review'),
+      ).length,
       'later attempts': rails.filter(({ attempt }) => attempt > 1).length,
       'at a second provider': rails.filter(({ rail, provider }) => provider !== rail).length,
       'paid after a refund': shown.cases.filter(({ kind }) => kind === 'paid_after_refund').length,

@@ -52,8 +52,11 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
     return () => (stopPeople = repeat(people, signal))
   }
   const replies = []
-  fleet.railCalls.on('call', ({ railCall, key, kind, atMs }) => {
-    if (railCall === 'ended') replies.push({ transferId: key.split(':')[0], kind, atMs })
+  const submissions = []
+  fleet.railCalls.on('call', ({ railCall, method, key, kind, atMs, gateway }) => {
+    const call = { transferId: key.split(':')[0], kind, atMs }
+    if (railCall === 'ended') replies.push(call)
+    if (method.startsWith('submit')) submissions.push({ ...call, hasEnded: railCall === 'ended', from: gateway.url })
   })
   const stopRepaying = repeat(repayments, signal)
 
@@ -68,7 +71,7 @@ export async function runTrial(built, { seed, transfers, say, logDir, signal }, 
 
   const api = apiAt(fleet.inState('up')[0].url, keys.auditor)
   const told = { ...client.told, decisions: operator.told.decisions }
-  const evidence = await gatherEvidence({ site, sql, api, told, lookout, replies, unsettledInBackup })
+  const evidence = await gatherEvidence({ site, sql, api, told, lookout, replies, submissions, unsettledInBackup })
   const { breaks } = await api.get('/v1/reconciliation?full=true')
   const violations = [
     ...check(evidence),

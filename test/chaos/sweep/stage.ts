@@ -111,7 +111,7 @@ export async function openStage() {
       },
       async writeOff() {
         tripwire.nameTurn('desk')
-        if (!(await office.writeOff(key))) throw new Error('Nothing was written off.')
+        if (!(await office.writeOff(key))) throw new Error(`Nothing was written off in ${key}.`)
       },
       bookChain: () => runTask('chain'),
       freezeWhile(wait) {

@@ -1,11 +1,11 @@
 // For a provider that takes payouts in files. They wait unsent, and the gate is asked just before the file is written.
-import { waitingForFile } from '../../records/payouts.ts'
-import { claimFile, readBreaker } from '../../records/providers.ts'
-import { loadTransfers } from '../../records/transfers/store.ts'
-import { type CommitServices, transactWith } from '../commit.ts'
-import type { Provider } from '../providers.ts'
-import { payoutsPerRequest } from './calls.ts'
-import { type DispatchServices, dispatch } from './dispatch.ts'
+import { waitingForFile } from '../records/payouts.ts'
+import { claimFile, readBreaker } from '../records/providers.ts'
+import { loadTransfers } from '../records/transfers/store.ts'
+import { type CommitServices, transactWith } from './commit.ts'
+import { payoutsPerRequest } from './payout/calls.ts'
+import { type DispatchServices, dispatch } from './payout/dispatch.ts'
+import type { Provider } from './providers.ts'
 
 /** Gives the provider each file that is full, and one that is not if its time has come. */
 export async function sendFiles(services: CommitServices & DispatchServices, provider: Provider): Promise<void> {
