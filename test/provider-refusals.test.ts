@@ -1,5 +1,5 @@
 // What the shipped adapters' providers refuse or hold, as a gateway's users meet it.
-import { renameSync, utimesSync, writeFileSync } from 'node:fs'
+import { readdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { sql } from 'drizzle-orm'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
@@ -91,6 +91,22 @@ describe('a SEPA payment', () => {
     await until(alerts).toEqual([expect.stringContaining(`${transfer.id} does not match`)])
     await gateway.bank.release('NARR')
     await untilStatus(transfer, 'compensated')
+  })
+
+  test('that the bank has called pending cannot be refunded, however long ago that was', async () => {
+    const later = await startWithStandIns()
+    onTestFinished(later.stop)
+    later.bank.holding = 'PDNG'
+    const { id } = await later.submit(await later.fundedAccount(), { rail: 'sepa_credit' })
+    await expect.poll(() => later.bank.work().then(() => later.bank.payments)).toHaveLength(1)
+    await expect.poll(() => readdirSync(later.folders.inbox)).toEqual(['read'])
+
+    const { now } = Date
+    vi.spyOn(Date, 'now').mockImplementation(() => now() + 10 * 86_400_000)
+    await later.advance(3_600)
+    const [stuck] = await later.openCases(`kind=payout_stuck&transfer_id=${id}`)
+    const refund = later.post(`/v1/cases/${stuck.id}/resolve`, { decision: 'refund', reason: 'Too long.' })
+    await expect(refund).rejects.toThrow(/decision_refused.*pending/)
   })
 
   test('that cannot be written to the outbox gives a case and a delay, and goes once it can', async () => {

@@ -7,8 +7,11 @@ import { startPawapayStandIn } from '../../rails/stand-ins/pawapay.ts'
 import { startPaystackStandIn } from '../../rails/stand-ins/paystack.ts'
 import { startTestSandbox } from './sandbox.ts'
 
-/** A sandbox whose rails `mtn_momo`, `nip` and `sepa_credit` are the shipped adapters, against their stand-ins. */
-export async function startWithStandIns({ fileEverySeconds = 0.2, ...options } = {}) {
+/**
+ * A sandbox whose rails `mtn_momo`, `nip` and `sepa_credit` are the shipped adapters, against their stand-ins.
+ * `wrap` may change each rail's adapter.
+ */
+export async function startWithStandIns({ fileEverySeconds = 0.2, wrap = (adapter) => adapter, ...options } = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'causeway-stand-ins-'))
   const folders = { outbox: join(scratch, 'outbox'), inbox: join(scratch, 'inbox') }
   for (const folder of Object.values(folders)) mkdirSync(folder)
@@ -23,7 +26,8 @@ export async function startWithStandIns({ fileEverySeconds = 0.2, ...options } =
   const sandbox = await startTestSandbox({
     ...options,
     rewire(wiring) {
-      for (const [name, rail] of Object.entries(adapters)) wiring.settings.corridors[name].rail = rail
+      for (const [name, corridor] of Object.entries(wiring.settings.corridors))
+        corridor.rail = wrap(adapters[name] ?? corridor.rail)
       return wiring
     },
   })

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { Webhook } from 'standardwebhooks'
 import { parseAbiItem } from 'viem'
 import { apiAt } from '../support/api.ts'
-import { deposited, rails, verdictReason, verdictReceipt } from './before.ts'
+import { deposited, earlierReceipt, rails, verdictReason, verdictReceipt } from './before.ts'
 import { type Deployment, minor, nodeAt, prompt } from './deployments.ts'
 import { eventually } from './harness.ts'
 import { current, outputOf } from './versions.ts'
@@ -14,13 +14,13 @@ const paid = { status: 'completed', failure: null }
 const refundedFor = (code) => ({ status: 'compensated', failure: { code } })
 
 /** How each transfer must end: those that the old version ended, and those that it left open. */
-const endedBefore = {
+const endedBefore = (format) => ({
   completed: paid,
   firstOfBatch: paid,
   secondOfBatch: paid,
-  paidWithoutReceipt: { ...paid, payout: { receipt: '' } },
+  paidByVerdict: { ...paid, payout: { receipt: format > 1 ? earlierReceipt : '' } },
   refunded: refundedFor('account_closed'),
-}
+})
 const leftOpen = {
   inReview: paid,
   settling: paid,
@@ -74,7 +74,7 @@ export async function checkWithCurrent(deployment: Deployment, before, deliverie
   await check('it stops cleanly', async () => assert.equal((await gateway.signal('SIGTERM')).code, 0))
 }
 
-async function readBack({ deployment, operator, client, ids, accounts, keys, requests, stored, check }) {
+async function readBack({ deployment, format, operator, client, ids, accounts, keys, requests, stored, check }) {
   // Nothing holds a verdict still, so its transfer, and the lists that it adds to, may have grown by now.
   const moving = underVerdict.map((label) => `/v1/transfers/${ids[label]}`)
   async function compare(path, old) {
@@ -88,7 +88,7 @@ async function readBack({ deployment, operator, client, ids, accounts, keys, req
     if (/^\/v1\/(audit-log|keys)/.test(path)) return assertHolds(now.data.slice(-old.data.length), old.data, path)
     // Sample rates never go stale, so their timestamp is the time of asking.
     if (path === '/v1/rates') return assertHolds(now.rates, old.rates, path)
-    assertHolds(now, path.startsWith('/v1/webhooks') ? withTypesPinned(old) : old, path)
+    assertHolds(now, format === 1 && path.startsWith('/v1/webhooks') ? withTypesPinned(old) : old, path)
   }
   for (const [subject, answers] of groupBySubject(stored)) {
     await check(`${subject}: the old answers still hold`, async () => {
@@ -157,9 +157,9 @@ async function endOpenTransfers({ deployment, operator, ids, stored, stoppedAtMs
   await ends('pending')
 }
 
-async function askWitnesses({ deployment, operator, accounts, read, check }) {
+async function askWitnesses({ deployment, format, operator, accounts, read, check }) {
   const transfers = []
-  for (const [label, end] of Object.entries({ ...endedBefore, ...leftOpen, sentAfter: paid }))
+  for (const [label, end] of Object.entries({ ...endedBefore(format), ...leftOpen, sentAfter: paid }))
     transfers.push({ ...(await read(label)), label, end, isPaid: end.status === 'completed' })
 
   await check('the rails paid each completed transfer once, and no refunded one', async () => {

@@ -7,13 +7,14 @@ import type { Version } from './versions.ts'
 
 export const deposited = '10000.00'
 export const verdictReason = 'The provider confirmed it by phone.'
+export const earlierReceipt = 'MOMO-4410'
 export const verdictReceipt = 'MOMO-4411'
 
 /** One rail stays up. The others are down from some point until after the upgrade, which holds their transfers still. */
 export const rails = { up: 'mpesa', ofVerdicts: 'mtn_momo', ofCancels: 'nip' }
 
 /** Runs the old version until it holds all of them, and kills it. */
-export async function writeWithOld(deployment: Deployment, old: Version, webhookUrl) {
+export async function writeWithOld(deployment: Deployment, old: Version, format, webhookUrl) {
   const gateway = await deployment.start(old)
   const operator = apiAt(deployment.url, deployment.operatorKey)
   const newKey = (name, fields?) => operator.post('/v1/keys', { name, role: 'client', ...fields })
@@ -42,7 +43,7 @@ export async function writeWithOld(deployment: Deployment, old: Version, webhook
     const account_id = rail === rails.ofVerdicts ? accounts.ofVerdicts : accounts.still
     ids[label] = (await post('/v1/transfers', { account_id, ...order({ rail, name }) })).id
   }
-  const stage = { deployment, operator, client, ids, send, ...watch(deployment, operator, ids) }
+  const stage = { deployment, format, operator, client, ids, send, ...watch(deployment, operator, ids) }
   await sendEarly(stage)
   await sendLate(stage)
 
@@ -51,7 +52,7 @@ export async function writeWithOld(deployment: Deployment, old: Version, webhook
   const paid = await stage.decide('underPaidVerdict', { decision: 'paid', receipt: verdictReceipt }, 'then-crash')
   assert.equal((await gateway.exited).signal, 'SIGKILL')
   for (const item of [refund, paid]) stored.set(`/v1/cases/${item.id}`, item)
-  return { ids, accounts, keys, webhook, requests, stored, stoppedAtMs: deployment.nowMs() }
+  return { format, ids, accounts, keys, webhook, requests, stored, stoppedAtMs: deployment.nowMs() }
 }
 
 function watch(deployment, operator, ids) {
@@ -87,11 +88,11 @@ function watch(deployment, operator, ids) {
 }
 
 /** The transfers that have ended, and those that need time to pass. */
-async function sendEarly({ deployment, ids, send, reaches, pendingAtRail, stuckCase, decide }) {
+async function sendEarly({ deployment, format, ids, send, reaches, pendingAtRail, stuckCase, decide }) {
   await send('completed', rails.up)
   await send('refunded', rails.up, 'Test Rejected')
   await send('inReview', rails.up, 'Test Sanctioned')
-  const paidInSilence = ['paidWithoutReceipt', 'underPaidVerdict']
+  const paidInSilence = ['paidByVerdict', 'underPaidVerdict']
   for (const label of paidInSilence) await send(label, rails.ofVerdicts, 'Test Pending')
   for (const label of paidInSilence) await pendingAtRail(label)
   await deployment.payInSilence(
@@ -100,13 +101,13 @@ async function sendEarly({ deployment, ids, send, reaches, pendingAtRail, stuckC
   )
   // Its rail is down already, and never learns of it.
   await send('underRefundVerdict', rails.ofVerdicts)
-  await decide('paidWithoutReceipt', { decision: 'paid' })
+  // Only version 1 took that decision without a receipt.
+  await decide('paidByVerdict', { decision: 'paid', ...(format > 1 && { receipt: earlierReceipt }) })
   await reaches('underRefundVerdict', 'processing at payout')
   await deployment.outwaitStuckLimit()
   await stuckCase('underRefundVerdict')
 
-  for (const label of ['completed', 'firstOfBatch', 'secondOfBatch', 'paidWithoutReceipt'])
-    await reaches(label, 'completed')
+  for (const label of ['completed', 'firstOfBatch', 'secondOfBatch', 'paidByVerdict']) await reaches(label, 'completed')
   await reaches('refunded', 'compensated')
   await reaches('inReview', 'in_review')
 }

@@ -84,7 +84,7 @@ export async function sandboxFolder(dataDir): Promise<Deployment> {
 }
 
 /** Follows docs/production.md with the old version, up to the point of serving. */
-async function rehearse(dir, old: Version) {
+async function rehearse(dir, old: Version, adjust) {
   mkdirSync(dir)
   const chain = old(['local-chain', 'start', '--port', '0'])
   const database = await startPostgres({ fsync: 'off' })
@@ -112,7 +112,7 @@ async function rehearse(dir, old: Version) {
       payoutStuckAfterSeconds: 1,
       webhooksMayBePrivate: true,
     }
-    writeFileSync(configFile, `export default ${JSON.stringify(config)}`)
+    writeFileSync(configFile, `const config = ${JSON.stringify(config)}\n${adjust}\nexport default config`)
   }
   async function deploy() {
     configure()
@@ -131,9 +131,9 @@ async function rehearse(dir, old: Version) {
   return { env, configFile, operatorKey }
 }
 
-/** `serve` has no routes for its simulated rails, so they are steered and read in their own tables. */
-export async function serveDatabase(dir, old: Version): Promise<Deployment> {
-  const { env, configFile, operatorKey } = await rehearse(dir, old)
+/** `serve` has no routes for its simulated rails, so they are steered and read in their own tables. `adjust` is code that changes `config`. */
+export async function serveDatabase(dir, old: Version, adjust = ''): Promise<Deployment> {
+  const { env, configFile, operatorKey } = await rehearse(dir, old, adjust)
   const sql = postgres(env.DATABASE_URL, { max: 1 })
   onExit(() => sql.end({ timeout: 0 }))
   const port = await freePort()

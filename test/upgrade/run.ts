@@ -1,4 +1,4 @@
-// Has an old commit write a sandbox folder and a `serve` database, and the current code open them and finish their
+// Has each released commit write a sandbox folder and a `serve` database, and the current code open them and finish their
 // transfers. Both versions are driven by their command line and HTTP. It needs the npm registry once, so it is not
 // part of `npm test`.
 import { once } from 'node:events'
@@ -11,7 +11,8 @@ import { checkWithCurrent } from './after.ts'
 import { writeWithOld } from './before.ts'
 import { sandboxFolder, serveDatabase } from './deployments.ts'
 import { check, fail, finish, onExit } from './harness.ts'
-import { checkOutOld } from './versions.ts'
+import { upgradeOpenPayouts } from './open-payouts.ts'
+import { checkOutOld, releases } from './versions.ts'
 
 const runMaxMs = 10 * 60_000
 
@@ -36,18 +37,26 @@ async function startReceiver() {
 
 const scratch = mkdtempSync(join(tmpdir(), 'causeway-upgrade-'))
 onExit(() => rmSync(scratch, { recursive: true, maxRetries: 5 }))
-const old = await checkOutOld(join(scratch, 'old'))
 
-async function upgrade(name, prepare) {
-  try {
-    const deployment = await prepare(join(scratch, name), old)
-    const { url, deliveries } = await startReceiver()
-    const before = await writeWithOld(deployment, old, url)
-    await checkWithCurrent(deployment, before, deliveries, (promise, body) => check(`${name}: ${promise}`, body))
-  } catch (error) {
-    fail(`${name}: the upgrade did not run to its end`, error)
-  }
+async function attempt(name, upgrade) {
+  const checkIt = (promise, body) => check(`${name}: ${promise}`, body)
+  await upgrade(join(scratch, name.replace(/\W+/g, '-')), checkIt).catch((error) =>
+    fail(`${name}: the upgrade did not run to its end`, error),
+  )
 }
 
-await Promise.all([upgrade('sandbox', sandboxFolder), upgrade('serve', serveDatabase)])
+for (const release of releases) {
+  const { format } = release
+  const old = await checkOutOld(join(scratch, `version-${format}`), release)
+  const everything = (prepare) => async (dir, checkIt) => {
+    const deployment = await prepare(dir, old)
+    const { url, deliveries } = await startReceiver()
+    await checkWithCurrent(deployment, await writeWithOld(deployment, old, format, url), deliveries, checkIt)
+  }
+  await Promise.all([
+    attempt(`version ${format}, sandbox`, everything(sandboxFolder)),
+    attempt(`version ${format}, serve`, everything(serveDatabase)),
+  ])
+  if (format === 2) await attempt('version 2, open payouts', (dir, checkIt) => upgradeOpenPayouts(dir, old, checkIt))
+}
 await finish()
