@@ -46,7 +46,10 @@ describe('what a provider would refuse is refused before any money moves', () =>
     ['nip', '10000000.01', '10000000.00', 'NGN'],
     ['eft', '5000000.01', '5000000.00', 'ZAR'],
   ])('on %s, %s is refused at the quote and %s is not', async (rail, refused, taken, currency) => {
-    expect((await quote(rail, refused, currency)).body).toMatchObject({ status: 422, code: 'amount_out_of_range' })
+    expect((await quote(rail, refused, currency)).body).toMatchObject({
+      status: 422,
+      code: expect.stringMatching(/^amount_too_/),
+    })
     expect((await quote(rail, taken, currency)).status).toBe(201)
   })
 

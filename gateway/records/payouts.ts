@@ -43,6 +43,9 @@ export async function takeLeases(db: Database, holder: string, cohort: Transfer[
         revision: ['int', (transfer) => transfer.progress.revision],
       })}
       where revision = (select revision from gateway.progress where sequence = wanted.sequence)
+        -- A conflict locks its row even if it changes nothing, and the holder's renewal would then pass that row over.
+        and not exists (select from gateway.payout_lease
+          where sequence = wanted.sequence and expires_at >= date_part('epoch', now()))
       on conflict (sequence) do update set expires_at = excluded.expires_at, holder = excluded.holder
         where lease.expires_at < date_part('epoch', now())
       returning sequence

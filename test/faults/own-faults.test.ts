@@ -1,19 +1,26 @@
 // Faults on our own side of the chain are told as such, and not blamed on the node.
 import { sql } from 'drizzle-orm'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { useFaultRig } from './rig.ts'
 
-const rig = useFaultRig()
+let isSignerDown = false
+const sender = {}
+const rig = useFaultRig({
+  sender,
+  prepare({ chain: { operator } }) {
+    const signTransaction = (request) =>
+      isSignerDown ? Promise.reject(new Error('The key is disabled.')) : operator.signTransaction(request)
+    sender.operator = { ...operator, signTransaction }
+  },
+})
 
 test('a signer that fails is named in the case, and the transfer goes on once it signs', async () => {
-  const signing = vi
-    .spyOn(rig.wiring.chain.operator, 'signTransaction')
-    .mockRejectedValue(new Error('The key is disabled.'))
+  isSignerDown = true
   const transfer = await rig.begin()
   await rig
     .until(() => rig.openCases())
     .toMatchObject([{ kind: 'settlement_blocked', evidence: { obstacle: 'signer_failed' } }])
-  signing.mockRestore()
+  isSignerDown = false
   await rig.expectPaidOnce(transfer)
   await rig.expectAllInOrder()
 })

@@ -76,6 +76,7 @@ export function createWorld(saga, transfer, canRecall) {
   const world = { breaches: [], excuses: 0 }
 
   const keysIn = (isState) => [...states].filter(([, state]) => isState(state)).map(([key]) => key)
+  const onTheWay = () => delayed.filter((key) => !states.has(key))
   const setStop = (name, isOn) => (isOn ? stops.add(name) : stops.delete(name))
   function answerFor(key) {
     const answer = { ...replies[states.get(key) ?? 'not_found'] }
@@ -93,7 +94,7 @@ export function createWorld(saga, transfer, canRecall) {
     if (states.get(key) !== 'paid') return
     stops.add('paid')
     // It is no excuse if we hear of it while nothing else has been done.
-    const isInTime = !hasEnded && keysIn((state) => !isClosedUnpaid(state)).length === 1 && delayed.length === 0
+    const isInTime = !hasEnded && keysIn((state) => !isClosedUnpaid(state)).length === 1 && onTheWay().length === 0
     if (unheard.delete(key) && isInTime) world.excuses--
   }
 
@@ -104,13 +105,11 @@ export function createWorld(saga, transfer, canRecall) {
     const { deed = 'paid', wire = 'whole', dies = false, meanwhile = null } = next ?? {}
     next = undefined
     if (stops.size > 0) world.breaches.push(`${key} was submitted despite: ${[...stops]}`)
-    const others = [...keysIn((state) => state === 'pending'), ...delayed].filter(
-      (other) => other !== key && !isClosedUnpaid(states.get(other)),
-    )
+    const others = [...keysIn((state) => state === 'pending'), ...onTheWay()].filter((other) => other !== key)
     if (others.length > 0) world.breaches.push(`${key} was submitted while ${others} might pay`)
     if (meanwhile) await world.obey(meanwhile)
     isDead = dies
-    if (wire === 'request delayed' && !states.has(key)) delayed.push(key)
+    if (wire === 'request delayed') delayed.push(key)
     if (isSilent || wire.startsWith('request')) throw new Error('Timed out.')
     const createsNothing = ['try_later', 'throttled', 'unauthorized'].includes(deed)
     if (!states.has(key) && !createsNothing) states.set(key, deed)
@@ -179,8 +178,7 @@ export function createWorld(saga, transfer, canRecall) {
     async verdict() {
       if (!(await hasCase('payout_stuck'))) return
       const [paid] = keysIn((state) => state === 'paid')
-      for (const key of [...keysIn((state) => state === 'pending'), ...delayed.filter((each) => !states.has(each))])
-        states.set(key, 'rejected')
+      for (const key of [...keysIn((state) => state === 'pending'), ...onTheWay()]) states.set(key, 'rejected')
       const more = { kind: 'payout_stuck', receipt: paid && `for ${paid}` }
       await unlessRefused(saga.resolve(paid ? 'paid' : 'refund', more))
     },
@@ -205,7 +203,7 @@ export function createWorld(saga, transfer, canRecall) {
       await tell(key, how)
     },
     arrive() {
-      for (const key of delayed) if (!states.has(key)) states.set(key, 'paid')
+      for (const key of onTheWay()) states.set(key, 'paid')
       delayed = []
     },
     async repeatNews() {

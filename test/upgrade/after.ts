@@ -29,7 +29,8 @@ const leftOpen = {
   cancelledBeforeSubmit: refundedFor('cancelled'),
   cancelledAfterSubmit: refundedFor('cancelled'),
   underRefundVerdict: refundedFor('payout_failed'),
-  underPaidVerdict: { ...paid, payout: { receipt: verdictReceipt } },
+  // The rail's statement may be read first, and its own receipt outranks an operator's.
+  underPaidVerdict: { ...paid, payout: { receipt: new RegExp(`^(${verdictReceipt}|\\d{11})$`) } },
 }
 const eventTypes = 'processing in_review compensating completed rejected compensated compensation_failed returned'
   .split(' ')
@@ -38,6 +39,7 @@ const underVerdict = ['underRefundVerdict', 'underPaidVerdict']
 
 /** `actual` may have fields that `expected` lacks, at any depth. Everything else is equal. */
 function assertHolds(actual, expected, path) {
+  if (expected instanceof RegExp) return assert.match(actual, expected, `${path} is ${actual}.`)
   if (expected === null || typeof expected !== 'object')
     return assert.equal(actual, expected, `${path} is ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}.`)
   assert.ok(actual && typeof actual === 'object', `${path} is ${actual}.`)
@@ -64,7 +66,8 @@ export async function checkWithCurrent(deployment: Deployment, before, deliverie
     eventually(async () => {
       const webhook = new Webhook(before.webhook.secret)
       const delivered = new Set(deliveries.map(({ body, headers }) => webhook.verify(body, headers).id))
-      assert.deepEqual(delivered, new Set((await operator.all('/v1/events?subject=transfer')).map(({ id }) => id)))
+      const events = await operator.all(`/v1/events${before.format === 1 ? '?subject=transfer' : ''}`)
+      assert.deepEqual(delivered, new Set(events.map(({ id }) => id)))
     }),
   )
   await check('reconciliation is clean, and no case is open', async () => {
@@ -80,7 +83,7 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
   async function compare(path, old) {
     const now = await operator.get(path)
     if (moving.includes(path)) {
-      const { version, status, step, failure, payout, ...fixed } = old
+      const { version, status, step, failure, payout, delay, ...fixed } = old
       return assertHolds({ ...now, timeline: now.timeline.slice(0, old.timeline.length) }, fixed, path)
     }
     if (path.startsWith('/v1/events') || moving.some((each) => path === `${each}/journals`))
@@ -92,7 +95,7 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
   }
   for (const [subject, answers] of groupBySubject(stored)) {
     await check(`${subject}: the old answers still hold`, async () => {
-      for (const [path, old] of answers) await compare(path, withoutLeakedReason(old))
+      for (const [path, old] of answers) await compare(path, withoutEstimates(withoutLeakedReason(old)))
     })
   }
 
@@ -114,6 +117,12 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
 /** Version 1 showed an operator's reason in place of a missing receipt. That is the one answer that must change. */
 const withoutLeakedReason = (answer) =>
   JSON.parse(JSON.stringify(answer), (key, value) => (key === 'receipt' && value === verdictReason ? '' : value))
+
+/** A delayed transfer's times are worked out from the time of asking. */
+const withoutEstimates = (answer) => {
+  const { estimated_arrival, delay, ...rest } = answer
+  return delay ? { ...rest, delay: { code: delay.code } } : answer
+}
 
 /** A webhook that took every event lists the types that version 1 had, so that it is sent no body that it cannot read. */
 const withTypesPinned = (answer) =>
@@ -146,7 +155,7 @@ async function endOpenTransfers({ deployment, operator, ids, stored, stoppedAtMs
   await deployment.setOutage(rails.ofCancels, false)
   const [review] = await operator.openCases(`kind=review&transfer_id=${ids.inReview}`)
   await operator.post(`/v1/cases/${review.id}/resolve`, { decision: 'approve', reason: 'Another person.' })
-  // The verdicts' rail is still down, so only the stored verdicts can end those two.
+  // The verdicts' rail is still down, so no answer of its own can end those two.
   await Promise.all(
     Object.keys(leftOpen)
       .filter((label) => label !== 'pending')

@@ -14,11 +14,15 @@ export const verdictReceipt = 'MOMO-4411'
 export const rails = { up: 'mpesa', ofVerdicts: 'mtn_momo', ofCancels: 'nip' }
 
 /** Runs the old version until it holds all of them, and kills it. */
-export async function writeWithOld(deployment: Deployment, old: Version, format, webhookUrl) {
+export async function writeWithOld(deployment: Deployment, old: Version, webhookUrl) {
+  const { format } = old
   const gateway = await deployment.start(old)
   const operator = apiAt(deployment.url, deployment.operatorKey)
   const newKey = (name, fields?) => operator.post('/v1/keys', { name, role: 'client', ...fields })
-  const keys = { client: await newKey('Backend'), revoked: await newKey('Leaked') }
+  const keys = {
+    client: await newKey('Backend', format > 1 && { role: undefined, roles: ['client', 'funding'] }),
+    revoked: await newKey('Leaked'),
+  }
   await operator.post(`/v1/keys/${keys.revoked.id}/revoke`, { reason: 'It leaked.' })
   const client = apiAt(deployment.url, keys.client.secret)
   const webhook = await client.post('/v1/webhooks', { url: webhookUrl })

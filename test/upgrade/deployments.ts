@@ -111,6 +111,7 @@ async function rehearse(dir, old: Version, adjust) {
       corridors: { mpesa: corridor, mtn_momo: corridor, nip: corridor },
       payoutStuckAfterSeconds: 1,
       webhooksMayBePrivate: true,
+      ...(old.format > 1 && { ownReviewsAllowed: true }),
     }
     writeFileSync(configFile, `const config = ${JSON.stringify(config)}\n${adjust}\nexport default config`)
   }

@@ -51,7 +51,7 @@ for (const release of releases) {
   const everything = (prepare) => async (dir, checkIt) => {
     const deployment = await prepare(dir, old)
     const { url, deliveries } = await startReceiver()
-    await checkWithCurrent(deployment, await writeWithOld(deployment, old, format, url), deliveries, checkIt)
+    await checkWithCurrent(deployment, await writeWithOld(deployment, old, url), deliveries, checkIt)
   }
   await Promise.all([
     attempt(`version ${format}, sandbox`, everything(sandboxFolder)),

@@ -15,7 +15,7 @@ const root = fileURLToPath(new URL('../..', import.meta.url))
 const crashHook = new URL('./crash-hook.js', import.meta.url).href
 
 /** Starts `causeway ARGS` of one version. */
-export type Version = (args: string[], env?: object) => ReturnType<typeof startProcess>
+export type Version = ((args: string[], env?: object) => ReturnType<typeof startProcess>) & { format?: number }
 
 function stoppedOnExit(child) {
   onExit(() => child.signal('SIGKILL'))
@@ -32,12 +32,13 @@ export async function outputOf(child) {
 export const current: Version = (args, env) => stoppedOnExit(startCauseway(args, { cwd: root, env }))
 
 /** Takes an old commit out of git into `dir`, with the dependencies that it locked. */
-export async function checkOutOld(dir, { commit, main }): Promise<Version> {
+export async function checkOutOld(dir, { format, commit, main }): Promise<Version> {
   mkdirSync(dir)
   extract(commit, dir)
   symlinkSync(await installed(commit), join(dir, 'node_modules'))
   const program = ['--import', 'tsx', '--import', crashHook, main]
-  return (args, env) => stoppedOnExit(startProcess(process.execPath, [...program, ...args], { cwd: dir, env }))
+  const start = (args, env) => stoppedOnExit(startProcess(process.execPath, [...program, ...args], { cwd: dir, env }))
+  return Object.assign(start, { format })
 }
 
 function extract(commit, dir, ...paths) {
