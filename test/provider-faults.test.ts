@@ -114,6 +114,36 @@ describe('an operator decides', () => {
     says(answers.unknown)
     await saga.run(minute)
     expect(await saga.statuses([transfer])).toEqual(['processing'])
+
+    await saga.tell(`${transfer.id}:payout`, answers.failed)
+    await saga.run(minute)
+    expect(await saga.funds(transfer)).toEqual(madeWhole)
+    expect(saga.rail.submit).toHaveBeenCalledOnce()
+  })
+
+  test('a refund submits nothing, though the provider has just said that it has no record', async () => {
+    const transfer = await stuckOn(answers.unknown)
+    says(answers.not_found)
+    await saga.resolve('refund')
+    await saga.run(10 * second)
+    expect(await saga.funds(transfer)).toEqual(madeWhole)
+    expect(saga.rail.submit).toHaveBeenCalledOnce()
+  })
+
+  test('a cancel is taken while a refund waits', async () => {
+    const transfer = await stuckOn(answers.unknown)
+    await saga.resolve('refund')
+    expect(await saga.cancel(transfer)).toEqual(['pending'])
+    await saga.run(10 * second)
+    expect((await saga.progress(transfer)).failure.code).toBe('cancelled')
+  })
+
+  test('paid, and the provider then denies it, which opens a case', async () => {
+    const transfer = await stuckOn(answers.unknown)
+    await saga.resolve('paid', { receipt: 'BANK-4711' })
+    await saga.run()
+    await saga.tell(`${transfer.id}:payout`, answers.rejected)
+    expect(await saga.cases()).toMatchObject([{ kind: 'provider_alert', transferId: transfer.id }])
   })
 
   test.each([

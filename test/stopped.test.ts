@@ -1,7 +1,9 @@
 // What was stopped is not paid, what was paid is not paid again, and the timeline says what happened.
 import { describe, expect, test } from 'vitest'
 import { rescreenTransfers } from '../gateway/operations/list-changes.ts'
+import { askAboutAbandoned, takeNews } from '../gateway/saga/provider-news.ts'
 import { readStatement } from '../gateway/saga/read-statements.ts'
+import { money } from '../ledger/index.ts'
 import { useSaga } from './support/saga.ts'
 import { madeWhole } from './support/saga-controls.ts'
 import { answers, hour, minute, second } from './support/saga-fixtures.ts'
@@ -14,10 +16,10 @@ const keyOf = ({ id }, attempt = 1) => `${id}:payout${attempt > 1 ? `:${attempt}
 const says = (answer) => {
   for (const method of [saga.rail.submit, saga.rail.status, saga.rail.recall]) method?.mockResolvedValue(answer)
 }
-async function recover() {
+async function recover(recall = answers.recalled) {
   saga.rail.submit.mockClear().mockResolvedValue(answers.paid)
   saga.rail.status.mockResolvedValue(answers.not_found)
-  saga.rail.recall?.mockResolvedValue(answers.recalled)
+  saga.rail.recall?.mockResolvedValue(recall)
   for (let rounds = 0; rounds < 3; rounds++) await saga.probe().then(() => saga.run(minute))
 }
 
@@ -46,6 +48,17 @@ describe('a new list names a recipient whose payout is settled and not sent', ()
     saga.rail.submit.mockImplementationOnce(() => saga.list(name).then(() => answers.paid))
     const transfers = await saga.send({}, {}, { name })
     expect(await saga.statuses(transfers)).toEqual(['completed', 'completed', 'in_review'])
+  })
+
+  test('after an unanswered call, a rejection is no cancel either', async () => {
+    saga.rail.submit.mockResolvedValue(answers.unknown)
+    const [transfer] = await saga.send({ name })
+    await saga.list(name)
+    await saga.run(minute)
+    await saga.resolve('reject', { kind: 'review' })
+    await saga.run()
+    expect(await saga.statuses([transfer])).toEqual(['rejected'])
+    expect((await saga.timeline(transfer)).join()).not.toContain('cancel')
   })
 
   test('after a failed attempt, compliance hears at once, and its rejection is no cancel', async () => {
@@ -87,6 +100,27 @@ describe('a cancel', () => {
     await recover()
     expect(submitted()).toEqual([])
     expect(await saga.statuses(transfers)).not.toContain('completed')
+  })
+
+  test('holds when the provider comes back with no record of the key, and cannot close it', async () => {
+    says(answers.unknown)
+    const transfers = await saga.send(...orders(30))
+    for (const transfer of transfers) expect(await saga.cancel(transfer)).toEqual(['pending'])
+    await recover(answers.not_found)
+    expect(submitted()).toEqual([])
+  })
+
+  test('of a payout in review is carried out when its provider is back', async () => {
+    const name = 'Ivan Petrovich Sidorov'
+    saga.rail.submit.mockResolvedValue(answers.unknown)
+    const [transfer] = await saga.send({ name })
+    await saga.list(name)
+    await saga.run(minute)
+    says(answers.unauthorized)
+    await saga.send({})
+    expect(await saga.cancel(transfer)).toEqual(['pending'])
+    await recover()
+    expect(await saga.funds(transfer)).toEqual(madeWhole)
   })
 
   test('that the provider cannot confirm, since it has no record of the key, still stops the payout', async () => {
@@ -170,8 +204,9 @@ describe.each([
     expect(await saga.story(transfer)).toEqual(['reserve', 'swap', 'settle', 'payout', 'payout_loss'])
     expect(await saga.cases()).toMatchObject([{ kind: 'paid_twice', evidence: { receipts: ['R1', 'R2'] } }])
 
-    await saga.tell(keyOf(transfer), answers.returned)
-    expect((await saga.story(transfer)).at(-1)).toBe('payout_loss_returned')
+    for (let times = 0; times < 2; times++)
+      await saga.tell(keyOf(transfer), { ...answers.returned, charge: money(500_00n, 'KES') })
+    expect((await saga.story(transfer)).slice(5)).toEqual(['return_charge', 'payout_loss_returned'])
     expect(await saga.statuses([transfer])).toEqual(['completed'])
   })
 
@@ -183,4 +218,24 @@ describe.each([
     expect((await saga.story(transfer)).at(-1)).toBe('payout_loss')
     expect(await saga.cases()).toMatchObject([{ kind: 'paid_after_refund' }])
   })
+})
+
+test('news that has both a rejection and a payment is a payment', async () => {
+  says(answers.pending)
+  const [transfer] = await saga.send({})
+  const results = [answers.rejected, answers.paid].map((answer) => ({ key: keyOf(transfer), answer }))
+  await takeNews(saga.services, saga.provider, { results })
+  expect(await saga.statuses([transfer])).toEqual(['completed'])
+})
+
+test('a callback that names a failed key is followed up until the provider answers, and the next attempt waits', async () => {
+  saga.rail.submit.mockResolvedValueOnce(answers.failed)
+  const [transfer] = await saga.send({})
+  saga.rail.status.mockResolvedValueOnce(answers.throttled).mockResolvedValue(answers.paid)
+  await takeNews(saga.services, saga.provider, { keys: [keyOf(transfer)] })
+  await saga.run(minute)
+  await askAboutAbandoned(saga.services)
+  await saga.run(hour)
+  expect(await saga.statuses([transfer])).toEqual(['completed'])
+  expect(submitted()).toHaveLength(1)
 })

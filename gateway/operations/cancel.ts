@@ -80,8 +80,8 @@ function mark(
   })
 }
 
-const isCancellable = ({ progress: { status, failure, cancel, verdict } }: Transfer): boolean =>
-  (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused' && !verdict
+const isCancellable = ({ progress: { status, failure, cancel } }: Transfer): boolean =>
+  (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused'
 
 /** For a transfer that is not settled. Every change raises the revision, so a step that read it before cannot sign for it. */
 export function callOff(transfer: Transfer, now: Date, refusal = cancelled): Transfer {

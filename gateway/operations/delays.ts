@@ -2,6 +2,7 @@ import type { Money } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import { localDayOf, railRules } from '../../rails/index.ts'
 import type { Stoppages } from '../records/stoppages.ts'
+import { openAttempt } from '../records/transfers/payout.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import type { WaitCause } from '../records/transfers/transfer.ts'
@@ -62,6 +63,9 @@ const settlementMs = ({ chain }: Settings): number =>
 const arrivalAfter = ({ closedDays }: Settings, rail: RailName, submittedAtMs: number): Date =>
   railRules[rail].arrivalAt(new Date(submittedAtMs), closedDays[rail])
 
+/** The longest that a payout waits for its provider's next file. */
+const untilFileMs = ({ corridors }: Settings, rail: RailName): number => corridors[rail]?.rail.submitEveryMs ?? 0
+
 /** Nobody knows when a delay will end. The best guess is that it lasts as long again. */
 const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTime() - since.getTime(), delayMinMs)
 
@@ -87,7 +91,7 @@ export function outlookOfRail(
     arrivalAt: arrivalAfter(
       settings,
       rail,
-      now.getTime() + settlementMs(settings) + (delay ? delayLeftMs(delay, now) : 0),
+      now.getTime() + settlementMs(settings) + untilFileMs(settings, rail) + (delay ? delayLeftMs(delay, now) : 0),
     ),
   }
 }
@@ -115,8 +119,11 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   if (code === 'account_frozen') return { delay, arrivalAt: null }
   const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
   const waitMs = delay ? Math.max(untilRoomMs(rail, delay, now) ?? delayLeftMs(delay, now), untilNextTryMs) : 0
+  const waitedForFileMs = retry?.cause === 'next_file' ? now.getTime() - retry.since : 0
+  const fileMs = openAttempt(progress.attempts) ? 0 : Math.max(untilFileMs(settings, rail) - waitedForFileMs, 0)
+  const stepsMs = fileMs + (step === 'payout' ? 0 : settlementMs(settings))
   return {
     delay,
-    arrivalAt: arrivalAfter(settings, rail, now.getTime() + waitMs + (step === 'payout' ? 0 : settlementMs(settings))),
+    arrivalAt: arrivalAfter(settings, rail, now.getTime() + waitMs + stepsMs),
   }
 }

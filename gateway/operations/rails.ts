@@ -34,8 +34,9 @@ export async function pause(
   actor: Actor,
 ): Promise<void> {
   await withCommit(services, async ({ tx, now }) => {
-    if (await insertPause(tx, scope, reason, now))
-      await audit(tx, [{ actor, action: 'payouts.pause', subject: scope, reason }], now)
+    if (!(await insertPause(tx, scope, reason, now))) return
+    await requestWake(services.jobs, tx)
+    await audit(tx, [{ actor, action: 'payouts.pause', subject: scope, reason }], now)
   })
   services.market.refresh()
 }

@@ -1,32 +1,38 @@
 import { fieldProblem, Problem } from '../platform/problem.ts'
+import { sendersOf } from '../records/accounts.ts'
 import type { Decision } from '../records/cases.ts'
 import { openCases } from '../records/cases.ts'
 import { waitingFor } from '../records/payouts.ts'
+import { readStoppages } from '../records/stoppages.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
-import { loadTransfers, lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
+import { loadTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer, Verdict } from '../records/transfers/transfer.ts'
-import { atOnce } from '../records/transfers/transfer.ts'
-import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
-import { askNow } from '../saga/drive.ts'
+import { routeStopOf } from '../saga/gate.ts'
 import { bookByProvider, type Moved } from '../saga/payout/book.ts'
+import { ask, payoutOf } from '../saga/payout/calls.ts'
 import { stuckCase } from '../saga/payout/cases.ts'
-import { isAtPayout } from '../saga/payout/decide.ts'
-import { amend } from '../saga/progress.ts'
+import { takeResults } from '../saga/provider-news.ts'
 import type { Commit } from '../saga/step.ts'
-import { sequencesOf } from '../saga/step.ts'
 
 // An operator's decisions on payouts that their provider has left open.
 
-/** Has the provider asked once more, so that a decision to refund meets what it says now. */
+/** Asks the provider once more, and submits nothing, so that a decision to refund meets what it says now. */
 export async function askBeforeRefund(services: DriveServices, transferId: string): Promise<void> {
-  const due = await withCommit(services, async ({ tx, now, save }) => {
-    const waiting = (await lockTransfers(tx, await sequencesOfIds(tx, [transferId]))).filter(
-      ({ progress }) => isAtPayout(progress) && progress.dueAt !== null && openAttempt(progress.attempts),
-    )
-    return save(waiting.map((transfer) => amend(transfer, { dueAt: atOnce }, now)))
-  })
-  await askNow(services, sequencesOf(due))
+  const { db, providers } = services
+  const [transfer] = await loadTransfers(db, await sequencesOfIds(db, [transferId]))
+  const attempt = transfer && openAttempt(transfer.progress.attempts)
+  const provider = transfer && providers.find(transfer.rail, transfer.provider)
+  if (!attempt || attempt.state === 'conflict' || !provider) return
+  if (routeStopOf(await readStoppages(db), transfer)?.isSilent) return
+
+  const payout = payoutOf(transfer, attempt.number, await sendersOf(db, [transfer]))
+  const { answer } = await ask(provider, 'status', payout)
+  if (answer.kind !== 'pending') return takeResults(services, provider, [{ key: payout.key, answer }])
+  throw new Problem(
+    'decision_refused',
+    `${provider.name} says that this payout is pending, so it may still pay. Cancel the transfer, so that no other attempt follows, and then have it fail the payout.`,
+  )
 }
 
 export async function recordVerdict(

@@ -106,7 +106,8 @@ export async function waitingFor(db: Database, causes: readonly WaitCause[]): Pr
   return sequencesIn(
     await db.execute<{ sequence: string }>(sql`
     select sequence from gateway.progress
-    where status = 'processing' and details #>> '{retry,cause}' = ${anyOf([...causes], 'text')} order by sequence`),
+    where status in ('processing', 'in_review') and details #>> '{retry,cause}' = ${anyOf([...causes], 'text')}
+    order by sequence`),
   )
 }
 
@@ -119,8 +120,8 @@ export interface Candidate {
 }
 
 /**
- * The transfers that an outage keeps from their provider, the best canary first. For a float that is the smallest.
- * Otherwise it is one that was never tried, since those that failed may be for a dead bank. A settled one costs nothing.
+ * The transfers that an outage keeps from their provider, the best canary first. One that was refused for something other
+ * than float may be for a dead bank, and comes last. For a float the smallest is best, and a settled one costs nothing.
  */
 export async function canaryCandidates(
   db: Database,
@@ -133,8 +134,9 @@ export async function canaryCandidates(
     where p.status = 'processing' and p.payout in ('unsent', 'failed', 'sending') and ${isAt(outage)}
       and t.receive >= ${outage.amountFrom ?? 0}::bigint and ${waitCause} not in ('frozen', 'paused', 'screening')
       and (p.details ?| array['cancel', 'verdict']) is not true
-    order by is_ready desc, ${outage.amountFrom ? sql`t.receive` : sql`exists (select from gateway.attempt where sequence = p.sequence)`},
-      p.step <> 'payout', random()
+    order by is_ready desc,
+      (select code is distinct from 'float_low' from gateway.attempt where sequence = p.sequence order by number desc limit 1) is true,
+      ${outage.amountFrom ? sql`t.receive,` : sql``} p.step <> 'payout', random()
     limit ${limit}`)
   return rows.map((row) => ({ sequence: Number(row.sequence), isReady: row.is_ready }))
 }

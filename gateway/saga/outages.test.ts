@@ -198,6 +198,17 @@ test.each([
 })
 
 test.each([
+  ['whose operator is closed', answers.unavailable],
+  ['whose wallet is full until tomorrow', { ...answers.try_later, retryAfterMs: 9 * hour }],
+])('after a top-up, the smallest payout, %s, holds up no other', async (_, answer) => {
+  saga.rail.submit.mockResolvedValue({ ...short, kind: 'try_later' })
+  const [small, ...rest] = await saga.send(...[100n, 200n, 300n].map((kes) => ({ receive: money(kes * 100n, 'KES') })))
+  saga.rail.submit.mockImplementation(async ({ transferId }) => (transferId === small.id ? answer : answers.paid))
+  for (let probes = 0; probes < 4; probes++) await probeAfter(5 * minute)
+  expect(await saga.statuses(rest)).toEqual(['completed', 'completed'])
+})
+
+test.each([
   ['fails', { kind: 'failed', code: 'rail_unavailable', nativeCode: '91' }],
   ['turns away', answers.unavailable],
   ['leaves unanswered', answers.unknown],

@@ -11,7 +11,7 @@ import { atOnce, cohortSizeMax, stopCauses } from '../records/transfers/transfer
 import { type CommitServices, withCommit } from './commit.ts'
 import { askNow, type DriveServices } from './drive.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
-import { blockOf, isSilent, isStopCause } from './gate.ts'
+import { blockOf, isSilent, isStop, isStopCause, stopped } from './gate.ts'
 import { isFailure, isRateLimited } from './payout/answers.ts'
 import { canaryPassed, failuresMax } from './payout/breaker.ts'
 import { askAboutNobody, changeBreaker, probeFirstMs } from './payout/health.ts'
@@ -64,10 +64,14 @@ export async function probeAll(services: DriveServices): Promise<void> {
 /** Lets one canary through, once the provider answers at all. Its reply closes the breaker, or opens it again. */
 async function probe(services: DriveServices, outage: Outage): Promise<void> {
   const { db, jobs, now } = services
-  const change = (to: Breaker, commit: Commit): Promise<Breaker> =>
-    changeBreaker(outage, (breaker) => (isSameOutage(breaker, outage) ? to : breaker), { jobs }, commit)
-  const close = (to: Breaker = {}): Promise<void> =>
-    withCommit(services, async (commit) => void (await change(to, commit)))
+  const change = (to: Breaker, commit: Commit, reason?: string): Promise<Breaker> =>
+    changeBreaker(outage, (breaker) => (isSameOutage(breaker, outage) ? to : breaker), { jobs, reason }, commit)
+  const close = (to?: Breaker): Promise<void> =>
+    withCommit(
+      services,
+      async (commit) =>
+        void (await change(to ?? {}, commit, to ? undefined : 'Nothing waits for the provider any more.')),
+    )
 
   const provider = services.providers.find(outage.rail, outage.name)
   // One that is no longer configured has nothing left to pay.
@@ -115,7 +119,7 @@ function standingOf({ progress }: Transfer, ageMs: number, { adapter }: Provider
 }
 
 const isStopped = ({ progress: { status, dueAt, retry } }: Transfer): boolean =>
-  status === 'processing' && dueAt !== null && isStopCause(retry?.cause)
+  (status === 'processing' || status === 'in_review') && dueAt !== null && isStopCause(retry?.cause)
 
 function woken(transfer: Transfer, delayMs: number, now: Date): Transfer {
   const retry: Retry = { tries: 0, since: now.getTime(), cause: 'resuming' }
@@ -124,10 +128,13 @@ function woken(transfer: Transfer, delayMs: number, now: Date): Transfer {
   return amend(transfer, transfer.progress.verdict ? { retry } : { retry, dueAt }, now)
 }
 
-/** Gives jobs to the transfers whose stop has been lifted, oldest first, and not all at once. */
+/**
+ * Gives jobs to the transfers whose stop has been lifted, oldest first, and not all at once. Those that wait for a file
+ * are not due for long, so they are told here of a stop that has begun.
+ */
 export async function wakeStopped(services: CommitServices): Promise<void> {
   await liftStaleFreezeCases(services.db, services.now())
-  const sequences = await waitingFor(services.db, stopCauses)
+  const sequences = await waitingFor(services.db, [...stopCauses, 'next_file'])
   let count = 0
   while (sequences.length > 0) {
     await withCommit(services, async ({ tx, now, save }) => {
@@ -139,6 +146,11 @@ export async function wakeStopped(services: CommitServices): Promise<void> {
       const free = locked.filter(
         (transfer) => isStopped(transfer) && isFree(transfer, blockOf(stoppages, transfer)?.cause),
       )
+      const held = locked.flatMap((transfer) => {
+        const block = transfer.progress.retry?.cause === 'next_file' ? blockOf(stoppages, transfer) : undefined
+        return isStop(block) && block.cause !== 'screening' ? [amend(transfer, stopped(transfer, block, now), now)] : []
+      })
+      await save(held)
       await save(free.map((transfer) => woken(transfer, 1_000 * Math.floor(Math.log2(count++ / wokenAtOnce + 1)), now)))
     })
   }

@@ -1,12 +1,12 @@
 // What reaches the saga from a provider outside a payout's own turn: callbacks, polls and late payments.
 import type { RailAnswer, RailNews } from '../../rails/index.ts'
-import { dayMs } from '../platform/calendar.ts'
+import { dayMs, minuteMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
-import { sendersOf } from '../records/accounts.ts'
+import { type Holder, sendersOf } from '../records/accounts.ts'
 import type { NewCase } from '../records/cases.ts'
 import { isHalted, openCases } from '../records/cases.ts'
-import { forgetAbandoned, takeAbandonedDue } from '../records/payouts.ts'
-import { openAttempt, parsePayoutKey, payoutKey } from '../records/transfers/payout.ts'
+import { forgetAbandoned, takeAbandonedDue, watchAbandoned } from '../records/payouts.ts'
+import { type Attempt, openAttempt, parsePayoutKey, payoutKey } from '../records/transfers/payout.ts'
 import { loadTransfers, lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
 import { atOnce, cohortSizeMax } from '../records/transfers/transfer.ts'
@@ -38,12 +38,13 @@ export async function takeNews(services: NewsServices, provider: Provider, news:
   await news.acknowledge?.()
 }
 
-/** Books answers that the provider has given unasked, in order. */
+/** Books answers that the provider has given unasked. Payments go first, so that nothing beside one starts a refund. */
 export async function takeResults(services: NewsServices, provider: Provider, results: Result[]): Promise<void> {
   let rest = results.flatMap(({ key, answer: given }): [string, Reply][] => {
     const [named, answer] = [parsePayoutKey(key), checked(given)]
     return named && isNews(answer) ? [[named.transferId, { kind: 'reply', attempt: named.attempt, answer }]] : []
   })
+  rest.sort(([, a], [, b]) => Number(isPayment(b.answer)) - Number(isPayment(a.answer)))
   // One commit takes one reply for each transfer, and a later reply may build on an earlier one.
   while (rest.length > 0) {
     const first = new Map(rest.slice(0, cohortSizeMax).toReversed())
@@ -88,18 +89,42 @@ async function prompt(services: NewsServices, provider: Provider, keys: string[]
     return locked
   })
 
-  const closed = named.flatMap((transfer) =>
-    transfer.progress.attempts
-      .filter(
-        ({ state }) => state === 'failed' || state === 'rejected' || state === 'recalled' || state === 'abandoned',
-      )
-      .filter(({ number }) => keys.includes(payoutKey(transfer.id, number)))
-      .map(({ number }) => ({ transfer, number })),
-  )
-  if (closed.length === 0) return
+  const doubted = named
+    .map((transfer): [Transfer, Attempt[]] => [
+      transfer,
+      closedAttempts(transfer).filter(({ number }) => keys.includes(payoutKey(transfer.id, number))),
+    ])
+    .filter(([, attempts]) => attempts.length > 0)
+  if (doubted.length === 0) return
   const senders = await sendersOf(services.db, named)
+  const answered = await Promise.all(doubted.map((each) => askAboutClosed(services, provider, each, senders)))
+  const unanswered = doubted.filter((_, index) => !answered[index]).map(([{ sequence }]) => sequence)
+  if (unanswered.length === 0) return
+  await withCommit(services, async ({ tx, now, save }) => {
+    const between = (await lockTransfers(tx, unanswered)).filter(
+      ({ progress }) => isAtPayout(progress) && progress.retry?.cause === 'attempt_failed',
+    )
+    const later = ({ progress }: Transfer): number => Math.max(progress.dueAt ?? 0, now.getTime() + askedAgainWithinMs)
+    await save(between.map((transfer) => amend(transfer, { dueAt: later(transfer) }, now)))
+    await watchAbandoned(tx, unanswered, now, now.getTime())
+  })
+}
+
+/** If the provider does not answer about a closed key, it is asked again by then, and the next attempt waits as long. */
+const askedAgainWithinMs = 3 * minuteMs
+
+const closedAttempts = ({ progress }: Transfer): Attempt[] =>
+  progress.attempts.filter(({ state }) => ['failed', 'rejected', 'recalled', 'abandoned'].includes(state))
+
+/** Books any of them that was paid after all, and gives whether the provider has answered for each. */
+async function askAboutClosed(
+  services: NewsServices,
+  provider: Provider,
+  [transfer, attempts]: [Transfer, Attempt[]],
+  senders: Map<number, Holder>,
+): Promise<boolean> {
   const results = await Promise.all(
-    closed.map(async ({ transfer, number }): Promise<Result> => {
+    attempts.map(async ({ number }): Promise<Result> => {
       const payout = payoutOf(transfer, number, senders)
       return { key: payout.key, answer: (await ask(provider, 'status', payout)).answer }
     }),
@@ -109,6 +134,7 @@ async function prompt(services: NewsServices, provider: Provider, keys: string[]
     provider,
     results.filter(({ answer }) => isPayment(answer)),
   )
+  return results.every(({ answer }) => isNews(answer) || holdsNothing(answer))
 }
 
 /** Nothing that an adapter finds could be booked while the gateway is halted. */
@@ -122,7 +148,7 @@ const abandonedWatchedForMs = 90 * dayMs
 const abandonedAtOnceMax = 100
 const forgottenAttemptsMax = 100
 
-/** Asks again about attempts that were given up on an operator's word, until their provider closes or pays them. */
+/** Asks again about attempts that an operator gave up, or that a callback put in doubt, until their provider answers. */
 export async function askAboutAbandoned(services: NewsServices & Pick<SagaServices, 'providers'>): Promise<void> {
   const { db, providers, now } = services
   const due = await loadTransfers(db, await takeAbandonedDue(db, now(), abandonedWatchedForMs, abandonedAtOnceMax))
@@ -132,9 +158,9 @@ export async function askAboutAbandoned(services: NewsServices & Pick<SagaServic
   /** Gives whether there is nothing more to learn of it. */
   async function askAbout(transfer: Transfer): Promise<boolean> {
     const attempt = transfer.progress.attempts.find(({ state }) => state === 'abandoned')
-    if (!attempt) return true
-    const provider = providers.find(transfer.rail, attempt.provider)
+    const provider = providers.find(transfer.rail, transfer.provider)
     if (!provider) return false
+    if (!attempt) return askAboutClosed(services, provider, [transfer, closedAttempts(transfer)], senders)
     const results: Result[] = []
     // A restored database may have forgotten the attempts that followed a failure.
     for (let { number } = attempt; results.length < forgottenAttemptsMax; number++) {

@@ -16,6 +16,9 @@ const rig = useFaultRig({
 
 test('a signer that fails is named in the case, and the transfer goes on once it signs', async () => {
   isSignerDown = true
+  onTestFinished(() => {
+    isSignerDown = false
+  })
   const transfer = await rig.begin()
   await rig
     .until(() => rig.openCases())

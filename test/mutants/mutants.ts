@@ -108,7 +108,7 @@ export const mutants = [
   {
     name: 'an operator’s refund outranks pending',
     patches: [
-      [decide, "open?.state === 'accepted' && retry?.cause === 'pending'", 'false'],
+      ['gateway/operations/stuck-payouts.ts', "answer.kind !== 'pending'", 'true'],
       [decide, 'const overruled = isPending', 'const overruled = false'],
     ],
     caughtBy: [

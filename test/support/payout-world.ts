@@ -169,9 +169,7 @@ export function createWorld(saga, transfer, canRecall) {
       stops.delete('listed')
     },
     async cancel() {
-      const { verdict } = await saga.progress(transfer)
-      // The cancel's own recall may be the call in which the process dies.
-      if (!verdict) stops.add('cancelled')
+      stops.add('cancelled')
       await saga.cancel(transfer)
     },
     /** The operator has the provider confirm how things stand, and decides as it says. */
@@ -180,7 +178,9 @@ export function createWorld(saga, transfer, canRecall) {
       const [paid] = keysIn((state) => state === 'paid')
       for (const key of [...keysIn((state) => state === 'pending'), ...onTheWay()]) states.set(key, 'rejected')
       const more = { kind: 'payout_stuck', receipt: paid && `for ${paid}` }
-      await unlessRefused(saga.resolve(paid ? 'paid' : 'refund', more))
+      const wasStopped = stops.has('decided')
+      stops.add('decided')
+      setStop('decided', (await unlessRefused(saga.resolve(paid ? 'paid' : 'refund', more))) || wasStopped)
     },
     async close(state, how) {
       for (const key of keysIn((each) => each === 'pending')) {

@@ -2,6 +2,7 @@
 import type { Entry } from '../../../ledger/index.ts'
 import { credit, debit } from '../../../ledger/index.ts'
 import type { Jobs } from '../../platform/jobs.ts'
+import { openCases } from '../../records/cases.ts'
 import { inTransit, partnerFloat } from '../../records/chart.ts'
 import { watchAbandoned } from '../../records/payouts.ts'
 import type { Breaker } from '../../records/providers.ts'
@@ -13,12 +14,12 @@ import type { SagaServices } from '../services.ts'
 import type { Commit, Outcome } from '../step.ts'
 import { journalsFor, sequencesOf } from '../step.ts'
 import { isPayment, type Reply } from './answers.ts'
-import { openPayoutCases } from './cases.ts'
+import { denialCase, openPayoutCases } from './cases.ts'
 import { readCircumstances } from './circumstances.ts'
 import { afterReturn, type Decision, decide, isAtPayout, isLastWord, nextCall, type PayoutEvent } from './decide.ts'
 import { recordHealth } from './health.ts'
 import { bookLosses } from './losses.ts'
-import { bookReturns } from './returns.ts'
+import { bookReturnCharge, bookReturns } from './returns.ts'
 
 export type Happening = [Transfer, PayoutEvent]
 
@@ -86,6 +87,11 @@ export async function bookPayouts(
     ),
     commit,
   )
+  await openCases(
+    tx,
+    replies.flatMap(([transfer, reply]) => denialCase(transfer, reply)),
+    now,
+  )
   return { moved, breaker }
 }
 
@@ -119,14 +125,15 @@ async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
   for (const [index, each] of ending.entries()) each.transfer = ended[index] as Transfer
 
   // A return that is seen before its payment implies both.
-  const returns = new Map<Transfer, PayoutEvent>()
+  const returns = new Set<Transfer>()
   for (const each of moved) {
     const transfer = afterReturn(each.transfer, now)
-    if (transfer !== each.transfer) returns.set(transfer, each.event)
+    if (transfer !== each.transfer) returns.add(transfer)
     each.transfer = transfer
   }
   if (paid.length > 0) meanwhile(post(journalsFor(paid, 'payout', payoutEntries)))
-  await bookReturns(returns, commit)
+  await bookReturns([...returns], commit)
+  for (const { transfer, event } of moved) await bookReturnCharge(transfer, event, commit)
   await bookLosses(
     moved.map(({ transfer }) => transfer),
     commit,

@@ -104,7 +104,7 @@ function shortOfFloat(breaker: Breaker, { amount, answer }: Evidence, now: numbe
   return { ...breaker, outage: { ...outage, ...amounts } }
 }
 
-function afterCanary(breaker: Breaker, { asked, answer, amount }: Evidence, now: number): Breaker {
+function afterCanary(breaker: Breaker, { asked, answer, amount, isFirstTry }: Evidence, now: number): Breaker {
   const outage = breaker.outage as BreakerOutage
   if (answer.kind === 'not_found' || isRateLimited(answer)) return breaker
   if (failsLate(outage)) {
@@ -114,9 +114,11 @@ function afterCanary(breaker: Breaker, { asked, answer, amount }: Evidence, now:
   } else if (!isFailure(answer) || (answer.kind === 'unknown' && asked !== 'submit')) return {}
 
   const { canary: _failed, ...open } = outage
-  const gapMs = retryAfterMsOf(answer) || Math.min(1_000 * 2 ** outage.canariesFailed, canaryGapMaxMs)
+  // A refusal of this one recipient says nothing of the float, so the next is tried at once.
+  if (outage.cause === 'float_low' && !lacksFloat(answer) && isFirstTry) return { ...breaker, outage: open }
+  const gapMs = Math.min(retryAfterMsOf(answer) || 1_000 * 2 ** outage.canariesFailed, canaryGapMaxMs)
   const again = { ...open, canariesFailed: outage.canariesFailed + 1, nextCanaryAt: now + gapMs }
-  // The canary is the smallest that waits, so nothing is known against any amount below it.
+  // Whatever is smaller than the canary has been tried, and is not waiting for float.
   const isShort = outage.cause === 'float_low' && lacksFloat(answer)
   return { ...breaker, outage: isShort ? { ...again, amountFrom: String(amount) } : again }
 }

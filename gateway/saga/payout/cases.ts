@@ -63,6 +63,17 @@ export function lateCase(
   return [stuckCase(transfer, summary, answer)]
 }
 
+/** A provider's word outranks an operator's, but a transfer that has been completed cannot be unwound. */
+export function denialCase({ id, provider, progress }: Transfer, { attempt, answer }: Reply): NewCase[] {
+  const { verdict, attempts } = progress
+  const paid = paidAttempt(attempts)
+  const isByVerdict = verdict?.decision === 'paid' && paid?.number === attempt && paid.receipt === verdict.receipt
+  if (!isByVerdict || !['rejected', 'recalled', 'failed'].includes(answer.kind)) return []
+  const summary = `${provider} says that it did not pay this payout, which an operator had recorded as paid. Ask it which is so. If the recipient has nothing, refund the sender with an adjustment.`
+  const evidence = { provider, key: payoutKey(id, attempt), last_answer: answer }
+  return [{ kind: 'provider_alert', transferId: id, summary, evidence }]
+}
+
 /** Opens the cases that these replies about one provider's open payouts call for. */
 export async function openPayoutCases(replies: [Transfer, Reply][], { tx, now, settings }: Commit): Promise<void> {
   const deadEnds = replies.flatMap(([transfer, reply]) => {

@@ -148,10 +148,11 @@ const end = (transfer: Transfer, now: Date): Decision =>
     : { transfer, outcome: refusalOf(transfer.progress) }
 
 /** A cancel that the provider has not honoured. The attempt goes on, and none follows it. */
-const tooLate = (transfer: Transfer, now: Date): Transfer =>
-  transfer.progress.cancel === 'requested'
-    ? amend(transfer, { cancel: 'refused', failure: undefined }, now, 'cancel_too_late')
-    : transfer
+function tooLate(transfer: Transfer, now: Date): Transfer {
+  const { cancel, isRejected } = transfer.progress
+  if (cancel !== 'requested') return transfer
+  return amend(transfer, { cancel: 'refused', failure: undefined }, now, isRejected ? undefined : 'cancel_too_late')
+}
 
 function onCancel(given: Transfer, isRejected: true | undefined, circumstances: Circumstances): Decision {
   const { now, canRecall, block } = circumstances
@@ -167,7 +168,12 @@ function onCancel(given: Transfer, isRejected: true | undefined, circumstances: 
   const ended = block?.cause === 'halted' ? undefined : conclude(transfer, circumstances)
   return (
     ended ?? {
-      transfer: amend(transfer, verdict ? {} : { dueAt: atOnce }, now, cancel ? undefined : 'cancel_requested'),
+      transfer: amend(
+        transfer,
+        verdict ? {} : { dueAt: atOnce },
+        now,
+        cancel || isRejected ? undefined : 'cancel_requested',
+      ),
     }
   )
 }
@@ -183,7 +189,7 @@ function onVerdict(transfer: Transfer, verdict: Verdict, { now }: Circumstances)
 }
 
 function objectionTo({ decision }: Verdict, { progress, provider }: Transfer): string | undefined {
-  const { attempts, payout, retry } = progress
+  const { attempts, payout } = progress
   const [open, paid] = [openAttempt(attempts), attempts.find(({ state }) => state === 'paid')]
   if (!isAtPayout(progress)) return 'The rail has answered meanwhile. Read the transfer again.'
   if (decision === 'paid') {
@@ -192,11 +198,10 @@ function objectionTo({ decision }: Verdict, { progress, provider }: Transfer): s
       ? 'This payout was never submitted, so it cannot have been paid.'
       : `${provider} says that it did not pay the last attempt.`
   }
-  if (paid)
-    return `${provider} has paid attempt ${paid.number}, so the sender is not refunded. Decide paid, with the receipt ${paid.receipt}.`
-  return open?.state === 'accepted' && retry?.cause === 'pending'
-    ? `${provider} says that this payout is pending, so it may still pay. Have it fail or cancel the payout, and the sender is refunded.`
-    : undefined
+  return (
+    paid &&
+    `${provider} has paid attempt ${paid.number}, so the sender is not refunded. Decide paid, with the receipt ${paid.receipt}.`
+  )
 }
 
 function byVerdict(transfer: Transfer, attempt: Attempt, now: Date): Decision {
@@ -290,9 +295,11 @@ function whileOpen(
   const { now, policy, block } = circumstances
   const { asked, answer, isStale } = reply
   const isPending = answer.kind === 'pending'
-  // A provider that may still pay outranks an operator who would refund.
+  // A provider that may still pay outranks an operator who would refund. As after a late cancel, no attempt follows.
   const overruled = isPending && given.progress.verdict?.decision === 'refund'
-  const transfer = overruled ? amend(given, { verdict: undefined }, now) : given
+  const transfer = overruled
+    ? amend(given, { verdict: undefined, cancel: given.progress.cancel ?? 'refused' }, now)
+    : given
   const { verdict } = transfer.progress
   if (before.state === 'unsent' && isNews(answer)) return { transfer: amend(transfer, { dueAt: atOnce }, now) }
   // Whatever it now waits for, such as a recall, is still due when it was.

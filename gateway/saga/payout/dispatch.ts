@@ -12,7 +12,7 @@ import type { Transact } from '../step.ts'
 import { Halted } from '../step.ts'
 import { ask, payoutOf, payoutsPerRequest, submit } from './calls.ts'
 import { readCircumstances } from './circumstances.ts'
-import { type Call, isLastWord, nextCall } from './decide.ts'
+import { type Call, type Circumstances, isLastWord, nextCall } from './decide.ts'
 import { createLeases } from './leases.ts'
 import { createRecorder } from './recorder.ts'
 
@@ -66,7 +66,7 @@ export async function dispatch(
     const setting = { db, now: services.now(), settings, provider, isFile }
     const { stoppages, circumstancesOf } = await readCircumstances(round, ending, setting)
     if (stoppages.halted) throw new Halted()
-    const calls = new Map(round.map((transfer) => [transfer, nextCall(transfer, circumstancesOf(transfer))]))
+    const calls = new Map(round.map((transfer) => [transfer, nextCall(transfer, ifCleared(circumstancesOf(transfer)))]))
     recorder.addUnasked(round.filter((transfer) => !calls.get(transfer)))
 
     const wanted = round.filter((transfer) => calls.get(transfer))
@@ -100,6 +100,10 @@ export async function dispatch(
     await leases.close(hasFailed)
   }
 }
+
+/** One that must be screened again is screened in the commit of its intent, and so keeps its turn and its file. */
+const ifCleared = (circumstances: Circumstances): Circumstances =>
+  circumstances.block?.cause === 'screening' ? { ...circumstances, block: undefined } : circumstances
 
 const providerOf = ({ rail, provider }: Transfer, providers: Providers): Provider =>
   providers.find(rail, provider) ?? assert.fail(`The provider ${provider} is no longer configured for ${rail}.`)

@@ -26,7 +26,7 @@ export function refusalOf({ attempts, cancel, isRejected, verdict }: Progress): 
   if (cancel)
     return refused(
       'payout_failed',
-      'The provider did not make the payment. After the cancel it was not tried again.',
+      'The provider did not make the payment. It was being stopped, so it was not tried again.',
       nativeCode,
     )
   const cause = code === 'limit_reached' ? ' The recipient’s account is at its limit.' : ''

@@ -76,7 +76,7 @@ export async function changeBreaker(
     if (outage?.amountFrom !== before.outage?.amountFrom) await requestWake(jobs, tx)
     return breaker
   }
-  if (before.outage) await requestWake(jobs, tx)
+  await requestWake(jobs, tx)
   if (isDown(before) && !(await isDownOnAnyRail(tx, name))) await liftCases(tx, ['rail_down'], [name], reason, now)
   if (!outage) {
     await liftCases(tx, ['float_low'], [`${name} ${rail}`], reason, now)

@@ -28,15 +28,25 @@ export async function bookLosses(cohort: Transfer[], commit: Commit): Promise<vo
     // The first payment after a refund is the one that the partner was settled for. It was sent nothing for any other.
     const isSettledFor = (index: number): boolean => index === 0 && transfer.progress.status !== 'completed'
     for (let index = booked; index < losses; index++)
-      await book(transfer, 'payout_loss', await lossEntries(transfer, isSettledFor(index), commit), commit)
+      await postFor(transfer, 'payout_loss', await lossEntries(transfer, isSettledFor(index), commit), commit)
     for (let index = losses; index < booked; index++)
-      await book(transfer, 'payout_loss_returned', await returnEntries(transfer, isSettledFor(index), commit), commit)
+      await postFor(
+        transfer,
+        'payout_loss_returned',
+        await returnEntries(transfer, isSettledFor(index), commit),
+        commit,
+      )
     if (losses > booked) await openCases(commit.tx, [lossCase(transfer)], commit.now)
   }
 }
 
 /** The ledger takes one journal of a kind for a transfer, so a further one names it in its memo. */
-async function book({ id, sequence }: Transfer, kind: string, entries: Entry[], { tx, post }: Commit): Promise<void> {
+export async function postFor(
+  { id, sequence }: Transfer,
+  kind: string,
+  entries: Entry[],
+  { tx, post }: Commit,
+): Promise<void> {
   const isFirst = !(await journalsOf(tx, { subject: sequence })).some((journal) => journal.kind === kind)
   await post([{ kind, entries, ...(isFirst ? { subject: sequence } : { memo: id }) }])
 }
@@ -64,7 +74,7 @@ function lossCase({ id, provider, partner, receive, usdc, progress }: Transfer):
   const receipts = paymentsOf(progress).map(({ receipt }) => receipt)
   const evidence = { provider, paid: moneyJson(receive), loss: moneyJson(usdc) }
   if (receipts.length === 1) {
-    const summary = `${provider} paid the recipient after the sender was refunded. ${formatMoney(usdc)} is booked as a loss. Recover it from the sender or the provider.`
+    const summary = `${provider} paid the recipient after the sender’s refund had begun. ${formatMoney(usdc)} is booked as a loss. Recover it from the sender or the provider.`
     return { kind: 'paid_after_refund', transferId: id, summary, evidence: { ...evidence, receipt: receipts[0] } }
   }
   const summary = `${provider} paid the recipient again, under a key that it had closed. ${formatMoney(usdc)} is booked as a loss, and is owed to ${partner}. Recover it from the recipient or the provider.`

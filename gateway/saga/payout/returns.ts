@@ -1,4 +1,4 @@
-import type { Money, NewJournal } from '../../../ledger/index.ts'
+import type { Money } from '../../../ledger/index.ts'
 import { credit, debit, type Entry, lockAccounts } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
 import {
@@ -12,9 +12,10 @@ import {
   suspense,
 } from '../../records/chart.ts'
 import { openReceivables } from '../../records/receivables.ts'
-import type { Transfer } from '../../records/transfers/transfer.ts'
+import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
 import type { Commit } from '../step.ts'
 import type { PayoutEvent } from './decide.ts'
+import { postFor } from './losses.ts'
 
 /** The partner owes the original USDC, and the sender gets back the principal and every fee. */
 const returnEntries = ({ account, partner, send, principal, fees, usdc }: Transfer, frozen: boolean): Entry[] => [
@@ -27,9 +28,8 @@ const returnEntries = ({ account, partner, send, principal, fees, usdc }: Transf
   credit(frozen ? suspense : account, send),
 ]
 
-/** Books the transfers that the rail has just sent back, each with the event that ended it. A return is no compensation. */
-export async function bookReturns(returns: Map<Transfer, PayoutEvent>, { tx, now, post }: Commit): Promise<void> {
-  const returned = [...returns.keys()]
+/** Books the transfers that the rail has just sent back. A return is no compensation. */
+export async function bookReturns(returned: Transfer[], { tx, now, post }: Commit): Promise<void> {
   if (returned.length === 0) return
 
   const senders = await lockAccounts(
@@ -44,16 +44,20 @@ export async function bookReturns(returns: Map<Transfer, PayoutEvent>, { tx, now
       entries: returnEntries(transfer, isFrozen(transfer)),
     })),
   )
-  await post([...returns].flatMap(([transfer, event]) => chargeJournal(transfer, event)))
   await openReceivables(tx, returned, now)
   await openCases(tx, returned.filter(isFrozen).map(suspenseCase), now)
 }
 
 /** What was kept on the way back is our cost, not the sender's. */
-function chargeJournal({ sequence, partner, receive }: Transfer, event: PayoutEvent): NewJournal[] {
-  const charge = event.kind === 'reply' && event.answer.kind === 'returned' ? event.answer.charge : undefined
-  if (charge?.currency !== receive.currency || charge.amount <= 0n) return []
-  return [{ kind: 'return_charge', subject: sequence, entries: chargeEntries(partner, charge) }]
+export async function bookReturnCharge(transfer: Transfer, event: PayoutEvent, commit: Commit): Promise<void> {
+  if (event.kind !== 'reply' || event.answer.kind !== 'returned') return
+  const { stored, progress, partner, receive } = transfer
+  const { charge } = event.answer
+  const hasReturned = ({ attempts }: Progress): boolean =>
+    attempts.some(({ number, state }) => number === event.attempt && state === 'returned')
+  if (hasReturned(stored) || !hasReturned(progress) || charge?.currency !== receive.currency || charge.amount <= 0n)
+    return
+  await postFor(transfer, 'return_charge', chargeEntries(partner, charge), commit)
 }
 
 /** A provider takes its charges from the partner's money, so we owe them to the partner. */

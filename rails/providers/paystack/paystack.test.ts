@@ -144,7 +144,10 @@ test.each([9_999_99n, 10_000_00n])('the statement has all that %s kobo took from
 
 test('an account that asks for a code is refused, not pending for ever', async () => {
   standIn.asksForOtp = true
-  expect(await rail.submit(to(), options)).toEqual({ kind: 'unauthorized', nativeCode: 'otp' })
+  const payout = to()
+  expect(await rail.submit(payout, options)).toEqual({ kind: 'unauthorized', nativeCode: 'otp' })
+  standIn.asksForOtp = false
+  expect(await rail.status(payout.key, options)).toEqual({ kind: 'unknown', nativeCode: 'otp' })
 })
 
 test('a database that has forgotten a payout finds it by its reference', async () => {

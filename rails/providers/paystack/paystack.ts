@@ -84,9 +84,9 @@ async function verify(send: Send, store: RailStore, key: string, payout?: Payout
   if (says(reply, /not.found/i)) return (await recollect(store, key)).closed ?? { kind: 'not_found' }
   const { data: transfer } = verified.safeParse(reply.body)
   if (!transfer) return answerForError(reply)
-  return payout && detailsOf(transfer) !== detailsOfPayout(payout)
-    ? { kind: 'conflict' }
-    : observe(store, key, transfer)
+  if (payout && detailsOf(transfer) !== detailsOfPayout(payout)) return { kind: 'conflict' }
+  // A transfer goes on waiting for its code after the account has stopped asking for one.
+  return transfer.status === 'otp' ? { kind: 'unknown', nativeCode: 'otp' } : observe(store, key, transfer)
 }
 
 /** Gives the payout a recipient at Paystack, or closes its key if there is no such account. The first to do either wins. */
