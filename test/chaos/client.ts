@@ -22,6 +22,7 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
     bookings: [],
     freezes: [],
     stops: [],
+    brokenKeys: [],
   }
   const retried = []
   const inTurn = pLimit(inFlightMax)

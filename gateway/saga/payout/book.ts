@@ -6,7 +6,7 @@ import { openCases } from '../../records/cases.ts'
 import { inTransit, partnerFloat } from '../../records/chart.ts'
 import { watchAbandoned } from '../../records/payouts.ts'
 import type { Breaker } from '../../records/providers.ts'
-import type { Transfer } from '../../records/transfers/transfer.ts'
+import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
 import type { Lists } from '../lists.ts'
 import type { Provider } from '../providers.ts'
 import { screenAgain } from '../rescreen.ts'
@@ -138,6 +138,9 @@ async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
     moved.map(({ transfer }) => transfer),
     commit,
   )
-  const abandoned = ended.filter(({ progress }) => progress.attempts.some(({ state }) => state === 'abandoned'))
+  const hasAbandoned = ({ attempts }: Progress): boolean => attempts.some(({ state }) => state === 'abandoned')
+  const abandoned = moved
+    .map(({ transfer }) => transfer)
+    .filter(({ progress, stored }) => hasAbandoned(progress) && !hasAbandoned(stored))
   await watchAbandoned(tx, sequencesOf(abandoned), now, now.getTime() + askAfterAbandoningMs)
 }

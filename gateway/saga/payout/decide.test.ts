@@ -182,6 +182,14 @@ describe('an operator’s verdict', () => {
     expect(said(answers.rejected).code).toBe('account_closed')
   })
 
+  test('whose receipt turns out to be an earlier attempt’s leaves one payment', () => {
+    const completed = at('failed paid', { status: 'completed', verdict: paid })
+    completed.progress.attempts[1].receipt = paid.receipt
+    const told = (receipt) =>
+      comesOf(completed, { kind: 'reply', attempt: 1, answer: { kind: 'paid', receipt } }).states
+    expect([paid.receipt, 'another'].map(told)).toEqual(['paid abandoned', 'paid paid'])
+  })
+
   test.each([
     ['', paid, /never submitted/],
     ['failed', paid, /did not pay/],

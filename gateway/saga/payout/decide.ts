@@ -257,8 +257,16 @@ function excused(attempt: Attempt, before: Attempt, { answer }: Reply, { block }
 }
 
 /** The transfer has been completed or refunded. What the provider says is true all the same, and may be a loss. */
-const afterEnd = (transfer: Transfer, attempt: Attempt, now: Date): Transfer =>
-  attempt.state === 'accepted' ? transfer : changeAttempt(transfer, attempt, now)
+function afterEnd(transfer: Transfer, attempt: Attempt, now: Date): Transfer {
+  if (attempt.state === 'accepted') return transfer
+  const { attempts, verdict } = transfer.progress
+  const changed = changeAttempt(transfer, attempt, now)
+  // The receipt that an operator gave for the open attempt has turned out to be an earlier one's. It is one payment.
+  const isVerdicts = ({ receipt }: Attempt): boolean => verdict?.decision === 'paid' && receipt === verdict.receipt
+  const mistaken = attempts.find((each) => each.number > attempt.number && each.state === 'paid' && isVerdicts(each))
+  if (!mistaken || !isVerdicts(attempt)) return changed
+  return changeAttempt(changed, { number: mistaken.number, provider: mistaken.provider, state: 'abandoned' }, now)
+}
 
 /** Sends a completed transfer back once none of its payments stands. */
 export function afterReturn(transfer: Transfer, now: Date): Transfer {

@@ -44,7 +44,7 @@ export const bookRules = {
   },
 
   'each transfer has the journals of its outcome': forEachTransfer(function* (
-    { transfer, journals, settled, clears },
+    { transfer, journals, settled, clears, payouts },
     { unsettledInBackup },
   ) {
     // A backup may be older than a settlement, which its transfers then take over.
@@ -53,7 +53,9 @@ export const bookRules = {
     const unwound =
       settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']]
     const allowed = {
-      completed: [forwardKinds],
+      completed: [
+        [...forwardKinds, ...(payouts.some(({ isBroken }) => isBroken) ? ['payout_loss', 'payout_loss_returned'] : [])],
+      ],
       returned: [
         [...forwardKinds, 'return'],
         [...forwardKinds, 'return', 'suspense_release'],

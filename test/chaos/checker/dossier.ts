@@ -16,13 +16,15 @@ export function groupBy(items, keyOf) {
 
 /** Gathers, for each transfer that the gateway shows, what every source says about it. */
 export function dossiersOf({ told, shown, chain, rails, replies, submissions }) {
+  // A run may have a rail pay a key that it had failed. Once that has come back, only its journals are left of it.
+  const isBroken = ({ key, status }) => status === 'returned' && told.brokenKeys.includes(key)
   const sources = {
     cancels: told.cancels,
     journals: shown.journals,
     clears: shown.clears,
     events: shown.events,
     settled: chain.settled,
-    payouts: rails,
+    payouts: rails.map((record) => (isBroken(record) ? { ...record, status: 'failed', isBroken: true } : record)),
     replies,
     submissions: submissions ?? [],
     stops: told.stops.flatMap((stop) => stop.transferIds.map((transferId) => ({ ...stop, transferId }))),

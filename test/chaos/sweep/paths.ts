@@ -221,5 +221,17 @@ export const paths = {
         await run.reach('payout returned', 'statement-mpesa')
       },
     },
+    'paid again under a key that had failed, and sent back': {
+      ends: 'completed',
+      async play({ send, reach, breakWord, sweep, reachJournal, passHours }) {
+        await send('Test Fails Once')
+        await reach('payout done')
+        await breakWord()
+        sweep()
+        await reachJournal('payout_loss', 'statement-mpesa')
+        await passHours(25)
+        await reachJournal('payout_loss_returned', 'statement-mpesa')
+      },
+    },
   },
 }

@@ -104,6 +104,17 @@ export async function openStage() {
         await until(find, () => passHours(hours).then(jobOr(task)))
         return find()
       },
+      /** The rail pays the first attempt, which it had failed, and sends that payment back a day later. */
+      async breakWord() {
+        const nowMs = sandbox.clock.now().getTime()
+        client.told.brokenKeys.push(`${id}:payout`)
+        await sql`
+          update simulator.payouts set status = 'pending', ends_unpaid = null, native_code = '2040',
+            pays_at_ms = ${nowMs}, due_at_ms = ${nowMs}, returns_at_ms = ${nowMs + 86_400_000}
+          where key = ${`${id}:payout`}`
+      },
+      reachJournal: (kind, task) =>
+        until(async () => (await sandbox.journals(id)).some((journal) => journal.kind === kind), jobOr(task)),
       /** For requests that are no transfer's. */
       atDesk(work) {
         tripwire.nameTurn('desk')
