@@ -3,7 +3,7 @@ import { railRules } from '../../rails/index.ts'
 import { noon, transferAt } from '../../test/support/saga-fixtures.ts'
 import { outlookOf } from './delays.ts'
 
-const settings = { chain: { confirmation: 'latest' }, closedDays: {} }
+const settings = { chain: { confirmation: 'latest' }, closedDays: {}, corridors: {} }
 
 test.each([
   ['mpesa', 'limit_reached', '2027-01-04T12:01Z', '2027-01-04T21:00Z'],

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { order } from './support/api.ts'
-import { hasPostgres } from './support/database.ts'
-import { startWithStandIns } from './support/stand-ins.ts'
+import { order } from '../support/api.ts'
+import { hasPostgres } from '../support/database.ts'
+import { startWithStandIns } from '../support/stand-ins.ts'
 
 const size = 3_000
 let gateway
