@@ -118,10 +118,10 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
 const withoutLeakedReason = (answer) =>
   JSON.parse(JSON.stringify(answer), (key, value) => (key === 'receipt' && value === verdictReason ? '' : value))
 
-/** A delayed transfer's times are worked out from the time of asking. */
-const withoutEstimates = (answer) => {
+/** An open transfer's times are worked out from the time of asking. */
+function withoutEstimates(answer) {
   const { estimated_arrival, delay, ...rest } = answer
-  return delay ? { ...rest, delay: { code: delay.code } } : answer
+  return answer.status === 'processing' ? { ...rest, ...(delay && { delay: { code: delay.code } }) } : answer
 }
 
 /** A webhook that took every event lists the types that version 1 had, so that it is sent no body that it cannot read. */
