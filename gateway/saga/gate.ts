@@ -60,6 +60,9 @@ export const isStopCause = (cause: WaitCause | Block['cause'] | undefined): caus
 
 export const isStop = (block: Block | undefined): block is Stop => isStopCause(block?.cause)
 
+/** A stop that the transfer cannot end by itself. It is screened again as it takes its next step. */
+export const mustBeLifted = (block: Block | undefined): block is Stop => isStop(block) && block.cause !== 'screening'
+
 /** A stopped transfer is woken, so looking by itself is only a safeguard. */
 export const stoppedForMaxMs = 60 * 60_000
 

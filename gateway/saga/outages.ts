@@ -11,7 +11,7 @@ import { atOnce, cohortSizeMax, stopCauses } from '../records/transfers/transfer
 import { type CommitServices, withCommit } from './commit.ts'
 import { askNow, type DriveServices } from './drive.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
-import { blockOf, isSilent, isStop, isStopCause, stopped } from './gate.ts'
+import { blockOf, isSilent, isStopCause, mustBeLifted, stopped } from './gate.ts'
 import { isFailure, isRateLimited } from './payout/answers.ts'
 import { canaryPassed, failuresMax } from './payout/breaker.ts'
 import { askAboutNobody, changeBreaker, probeFirstMs } from './payout/health.ts'
@@ -28,6 +28,7 @@ const failsWithinFiles = 10
 const canaryMaxMs = 15 * minuteMs
 /** This many are woken at once, and twice as many in each second after. */
 const wokenAtOnce = 50
+const nothingWaits = 'Nothing waits for the provider any more.'
 
 export async function runOutageJobs(services: DriveServices, jobs: OutageJob[]): Promise<void> {
   for (const job of jobs) {
@@ -66,16 +67,12 @@ async function probe(services: DriveServices, outage: Outage): Promise<void> {
   const { db, jobs, now } = services
   const change = (to: Breaker, commit: Commit, reason?: string): Promise<Breaker> =>
     changeBreaker(outage, (breaker) => (isSameOutage(breaker, outage) ? to : breaker), { jobs, reason }, commit)
-  const close = (to?: Breaker): Promise<void> =>
-    withCommit(
-      services,
-      async (commit) =>
-        void (await change(to ?? {}, commit, to ? undefined : 'Nothing waits for the provider any more.')),
-    )
+  const close = (to: Breaker, reason?: string): Promise<void> =>
+    withCommit(services, async (commit) => void (await change(to, commit, reason)))
 
   const provider = services.providers.find(outage.rail, outage.name)
   // One that is no longer configured has nothing left to pay.
-  if (!provider) return close()
+  if (!provider) return close({}, nothingWaits)
   const [canary] = outage.canary ? await loadTransfers(db, [outage.canary.sequence]) : []
   const standing = canary && standingOf(canary, now().getTime() - (outage.canary?.since ?? 0), provider)
   if (standing === 'running') return
@@ -88,7 +85,7 @@ async function probe(services: DriveServices, outage: Outage): Promise<void> {
   // Too few payouts are left to have taken the provider down, so they must not keep it down.
   const waitingMin = outage.cause === 'unavailable' ? failuresMax : 1
   const candidates = await canaryCandidates(db, outage, waitingMin)
-  if (candidates.length < waitingMin) return close()
+  if (candidates.length < waitingMin) return close({}, nothingWaits)
   const [{ sequence, isReady }] = candidates as [(typeof candidates)[number]]
   if (!isReady || now().getTime() < outage.nextCanaryAt) return
 
@@ -140,16 +137,15 @@ export async function wakeStopped(services: CommitServices): Promise<void> {
     await withCommit(services, async ({ tx, now, save }) => {
       const locked = await lockTransfers(tx, sequences.splice(0, cohortSizeMax))
       const stoppages = await readStoppages(tx, locked)
-      // A transfer is screened as it takes its next step, so that cause is lifted by waking it.
-      const isFree = ({ progress: { retry } }: Transfer, cause?: string): boolean =>
-        cause === 'screening' || cause !== retry?.cause
-      const free = locked.filter(
-        (transfer) => isStopped(transfer) && isFree(transfer, blockOf(stoppages, transfer)?.cause),
-      )
-      const held = locked.flatMap((transfer) => {
-        const block = transfer.progress.retry?.cause === 'next_file' ? blockOf(stoppages, transfer) : undefined
-        return isStop(block) && block.cause !== 'screening' ? [amend(transfer, stopped(transfer, block, now), now)] : []
-      })
+      const free: Transfer[] = []
+      const held: Transfer[] = []
+      for (const transfer of locked) {
+        const block = blockOf(stoppages, transfer)
+        const stop = mustBeLifted(block) ? block : undefined
+        const cause = transfer.progress.retry?.cause
+        if (isStopped(transfer) && stop?.cause !== cause) free.push(transfer)
+        else if (stop && cause === 'next_file') held.push(amend(transfer, stopped(transfer, stop, now), now))
+      }
       await save(held)
       await save(free.map((transfer) => woken(transfer, 1_000 * Math.floor(Math.log2(count++ / wokenAtOnce + 1)), now)))
     })

@@ -13,6 +13,7 @@ import { atOnce, cohortSizeMax } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { withCommit } from './commit.ts'
 import { checked, holdsNothing, isNews, isPayment, type Reply } from './payout/answers.ts'
+import { isClosedUnpaid } from './payout/attempt.ts'
 import { bookPayouts, type Happening } from './payout/book.ts'
 import { ask, payoutOf } from './payout/calls.ts'
 import { isAtPayout } from './payout/decide.ts'
@@ -114,7 +115,7 @@ async function prompt(services: NewsServices, provider: Provider, keys: string[]
 const askedAgainWithinMs = 3 * minuteMs
 
 const closedAttempts = ({ progress }: Transfer): Attempt[] =>
-  progress.attempts.filter(({ state }) => ['failed', 'rejected', 'recalled', 'abandoned'].includes(state))
+  progress.attempts.filter(({ state }) => isClosedUnpaid(state) || state === 'abandoned')
 
 /** Books any of them that was paid after all, and gives whether the provider has answered for each. */
 async function askAboutClosed(

@@ -1,4 +1,5 @@
 // The transitions of one attempt. `decide.ts` says what they mean for its transfer.
+import type { RailAnswer } from '../../../rails/index.ts'
 import type { Attempt, AttemptState } from '../../records/transfers/payout.ts'
 import { holdsNothing, isPayment, type Reply } from './answers.ts'
 
@@ -18,8 +19,8 @@ function stateAfter(state: AttemptState, { asked, answer }: Reply): AttemptState
   if (state === 'conflict' || state === 'returned') return state
   // The word that it was paid outranks whatever the provider or an operator said before.
   if (isPayment(answer)) return answer.kind
-  if (state === 'paid' || state === 'failed' || state === 'rejected' || state === 'recalled') return state
-  if (answer.kind === 'failed' || answer.kind === 'rejected' || answer.kind === 'recalled') return answer.kind
+  if (state === 'paid' || isClosedUnpaid(state)) return state
+  if (isClosedUnpaid(answer.kind)) return answer.kind
   if (state === 'abandoned') return state
   if (answer.kind === 'conflict') return 'conflict'
   if (answer.kind === 'pending') return 'accepted'
@@ -29,6 +30,14 @@ function stateAfter(state: AttemptState, { asked, answer }: Reply): AttemptState
   // A provider that has forgotten what it accepted is never sent it again. One that hands it back is.
   return state === 'accepted' && answer.kind === 'try_later' && holdsNothing(answer) ? 'unknown' : state
 }
+
+/** Of an attempt's state or an answer's kind: the provider has closed the key, and says that it did not pay. */
+export const isClosedUnpaid = (word: AttemptState | RailAnswer['kind']): word is 'failed' | 'rejected' | 'recalled' =>
+  word === 'failed' || word === 'rejected' || word === 'recalled'
+
+/** How many count towards the bound on attempts. */
+export const countedFailures = (attempts: Attempt[]): number =>
+  attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused).length
 
 /** The attempt that a submission would use: one whose key is unused, or else a new one. */
 export function nextAttempt(attempts: Attempt[], provider: string): Attempt {

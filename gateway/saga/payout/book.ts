@@ -125,22 +125,18 @@ async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
   for (const [index, each] of ending.entries()) each.transfer = ended[index] as Transfer
 
   // A return that is seen before its payment implies both.
-  const returns = new Set<Transfer>()
+  const returned: Transfer[] = []
   for (const each of moved) {
     const transfer = afterReturn(each.transfer, now)
-    if (transfer !== each.transfer) returns.add(transfer)
+    if (transfer !== each.transfer) returned.push(transfer)
     each.transfer = transfer
   }
   if (paid.length > 0) meanwhile(post(journalsFor(paid, 'payout', payoutEntries)))
-  await bookReturns([...returns], commit)
+  await bookReturns(returned, commit)
   for (const { transfer, event } of moved) await bookReturnCharge(transfer, event, commit)
-  await bookLosses(
-    moved.map(({ transfer }) => transfer),
-    commit,
-  )
+  const transfers = moved.map(({ transfer }) => transfer)
+  await bookLosses(transfers, commit)
   const hasAbandoned = ({ attempts }: Progress): boolean => attempts.some(({ state }) => state === 'abandoned')
-  const abandoned = moved
-    .map(({ transfer }) => transfer)
-    .filter(({ progress, stored }) => hasAbandoned(progress) && !hasAbandoned(stored))
+  const abandoned = transfers.filter(({ progress, stored }) => hasAbandoned(progress) && !hasAbandoned(stored))
   await watchAbandoned(tx, sequencesOf(abandoned), now, now.getTime() + askAfterAbandoningMs)
 }

@@ -2,7 +2,7 @@
 import type { RailAnswer } from '../../../rails/index.ts'
 import { minuteMs } from '../../platform/calendar.ts'
 import type { Breaker, BreakerOutage, FailureRun, OutageCause } from '../../records/providers.ts'
-import { isFailure, isRateLimited, isRefusal, lacksFloat, type Reply } from './answers.ts'
+import { isFailure, isPayment, isRateLimited, isRefusal, lacksFloat, type Reply } from './answers.ts'
 import { askedForMs } from './waits.ts'
 
 /** A reply that says something new, with what tells its payout from others. */
@@ -26,7 +26,7 @@ const banksMin = 2
 const canaryGapMaxMs = 5 * minuteMs
 
 /** In such an outage a provider may accept a payout only to fail it, so an acceptance proves nothing yet. */
-export const failsLate = ({ cause }: BreakerOutage): boolean => cause === 'float_low' || cause === 'account_refused'
+const failsLate = ({ cause }: BreakerOutage): boolean => cause === 'float_low' || cause === 'account_refused'
 
 export const isDown = ({ outage }: Breaker): boolean => outage !== undefined && outage.cause !== 'float_low'
 
@@ -109,7 +109,7 @@ function afterCanary(breaker: Breaker, { asked, answer, amount, isFirstTry }: Ev
   if (answer.kind === 'not_found' || isRateLimited(answer)) return breaker
   if (failsLate(outage)) {
     if (answer.kind === 'pending') return breaker
-    if (answer.kind === 'paid' || answer.kind === 'returned') return canaryPassed(outage, amount, now)
+    if (isPayment(answer)) return canaryPassed(outage, amount, now)
     // Silence about one key is no outage while other questions get answers.
   } else if (!isFailure(answer) || (answer.kind === 'unknown' && asked !== 'submit')) return {}
 

@@ -10,7 +10,7 @@ import { isStopCause } from '../gate.ts'
 import type { Policy } from '../settings.ts'
 import type { Commit } from '../step.ts'
 import { holdsNothing, type Reply } from './answers.ts'
-import { nextAttempt } from './attempt.ts'
+import { isClosedUnpaid, nextAttempt } from './attempt.ts'
 
 /** More than this are one event, which more cases would only bury. The rest get theirs as these are resolved. */
 const lateCasesPerProviderMax = 25
@@ -68,7 +68,7 @@ export function denialCase({ id, provider, progress }: Transfer, { attempt, answ
   const { verdict, attempts } = progress
   const paid = paidAttempt(attempts)
   const isByVerdict = verdict?.decision === 'paid' && paid?.number === attempt && paid.receipt === verdict.receipt
-  if (!isByVerdict || !['rejected', 'recalled', 'failed'].includes(answer.kind)) return []
+  if (!isByVerdict || !isClosedUnpaid(answer.kind)) return []
   const summary = `${provider} says that it did not pay this payout, which an operator had recorded as paid. Ask it which is so. If the recipient has nothing, refund the sender with an adjustment.`
   const evidence = { provider, key: payoutKey(id, attempt), last_answer: answer }
   return [{ kind: 'provider_alert', transferId: id, summary, evidence }]

@@ -4,13 +4,13 @@ import { openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
 import type { Progress, Transfer, Verdict } from '../../records/transfers/transfer.ts'
 import { atOnce } from '../../records/transfers/transfer.ts'
-import { type Block, isStop, stopped } from '../gate.ts'
+import { type Block, isStop, mustBeLifted, stopped } from '../gate.ts'
 import { amend } from '../progress.ts'
 import type { Policy } from '../settings.ts'
 import { done, type Outcome } from '../step.ts'
 import type { Question, Reply } from './answers.ts'
 import { holdsNothing, isFailure, isNews, isPayment, isRateLimited, isRefusal, lacksFloat } from './answers.ts'
-import { afterReply, nextAttempt, withAttempt } from './attempt.ts'
+import { afterReply, countedFailures, nextAttempt, withAttempt } from './attempt.ts'
 import { refusalOf, returnOf } from './failures.ts'
 import { waitAfterFailure, waitAfterReply, waitForFile, whileFiling } from './waits.ts'
 
@@ -59,8 +59,7 @@ export const isAtPayout = ({ step, status }: Progress): boolean =>
 
 /** Nothing more will be submitted, under any key. */
 export function isLastWord({ attempts, cancel, verdict }: Progress, policy: Circumstances['policy']): boolean {
-  const failures = attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused)
-  return !!cancel || !!verdict || !!paidAttempt(attempts) || failures.length >= policy.payoutAttemptsMax
+  return !!cancel || !!verdict || !!paidAttempt(attempts) || countedFailures(attempts) >= policy.payoutAttemptsMax
 }
 
 /** What to ask the provider now, if anything. */
@@ -315,11 +314,7 @@ function whileOpen(
   if (verdict && !isRateLimited(answer)) return byVerdict(transfer, attempt, now)
 
   const maySubmit = attempt.state !== 'accepted' && !isLastWord(transfer.progress, policy)
-  // Nothing lifts the want of a screening but the transfer's own next step.
-  const isHeld =
-    isStop(block) &&
-    !verdict &&
-    (block.isSilent || (maySubmit && wantsSubmission(reply) && block.cause !== 'screening'))
+  const isHeld = mustBeLifted(block) && !verdict && (block.isSilent || (maySubmit && wantsSubmission(reply)))
   const wait = isHeld ? stopped(transfer, block, now) : waitAfterReply(transfer, reply, maySubmit, circumstances)
   return { transfer: amend(asked === 'recall' && isPending ? tooLate(transfer, now) : transfer, wait, now) }
 }

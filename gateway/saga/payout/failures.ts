@@ -1,6 +1,6 @@
 // Why a payout was not made, in words fit for its sender.
 import type { RejectionCode } from '../../../rails/index.ts'
-import type { Attempt } from '../../records/transfers/payout.ts'
+import { type Attempt, decisiveAttempt } from '../../records/transfers/payout.ts'
 import type { Failure, Progress } from '../../records/transfers/transfer.ts'
 import { cancelled, type Outcome, refused, screeningRejected } from '../step.ts'
 
@@ -16,7 +16,7 @@ const rejectionMessages: Partial<Record<string, string>> & Record<RejectionCode,
 
 /** For a payout of which no attempt is open or paid. */
 export function refusalOf({ attempts, cancel, isRejected, verdict }: Progress): Outcome {
-  const { state, code = 'other', nativeCode } = attempts.findLast(({ state }) => state !== 'unsent') ?? {}
+  const { state, code = 'other', nativeCode } = decisiveAttempt(attempts) ?? {}
   if (isRejected) return screeningRejected
   if (cancel === 'requested') return cancelled
   if (state === 'rejected') return refused(code, rejectionMessages[code] ?? rejectionMessages.other, nativeCode)

@@ -5,6 +5,7 @@ import { atOnce } from '../../records/transfers/transfer.ts'
 import { isStopCause, stoppedForMaxMs } from '../gate.ts'
 import { backOff } from '../progress.ts'
 import { isTurnedAway, type Reply } from './answers.ts'
+import { countedFailures } from './attempt.ts'
 
 type Wait = Pick<Progress, 'dueAt' | 'retry'>
 
@@ -18,7 +19,7 @@ const attemptWaitFirstMs = 1_000
 export const askedForMs = (retryAfterMs = 0): number => Math.ceil(Math.min(retryAfterMs, dayMs)) || 0
 
 export function waitAfterFailure({ progress }: Transfer, retryAfterMs: number | undefined, now: Date): Wait {
-  const counted = progress.attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused).length
+  const counted = countedFailures(progress.attempts)
   const backOffMs = attemptWaitFirstMs * (progress.attempts.at(-1)?.isExcused ? 1 : 5 ** (counted - 1))
   return {
     dueAt: now.getTime() + (askedForMs(retryAfterMs) || Math.min(backOffMs, pendingWaitMaxMs)),
