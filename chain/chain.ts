@@ -1,3 +1,4 @@
+import type { Decimal } from 'decimal.js'
 import type { PgDatabase } from 'drizzle-orm/pg-core'
 import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
 import type { Address, Hash, Hex, LocalAccount } from 'viem'
@@ -11,6 +12,8 @@ export interface ChainOptions {
   rpcUrls: string[]
   chainId: number
   usdc: Address
+  /** Chainlink's USDC / USD feed. */
+  usdcPriceFeed?: Address
   vault: Address
   operator: LocalAccount
   /** `latest` suits only a chain that cannot reorganise, such as the sandbox's. */
@@ -269,6 +272,8 @@ export interface Chain {
   sequenceCeiling(): Promise<number>
   /** What the node expects that settling one transfer alone would cost now, L1 data included. */
   estimateFeeWei(): Promise<bigint>
+  /** USDC in US dollars, by `usdcPriceFeed`. Null without one. */
+  usdcPrice(): Promise<Decimal | null>
   /** Throws `Pruned` if no node has that block's state any more. */
   balances(blockNumber?: number): Promise<Balances>
   usdcBalanceOf(address: Address): Promise<bigint>

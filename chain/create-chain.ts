@@ -17,6 +17,7 @@ import { readCursor } from './store/cursor.ts'
 import { enqueue } from './store/enqueue.ts'
 import { record } from './store/record.ts'
 import { noteLook, readWatch } from './store/watch.ts'
+import { usdcPrice } from './usdc-price.ts'
 import { viewBlock, viewTransaction } from './view.ts'
 
 /** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
@@ -43,6 +44,7 @@ export function createChain(options: ChainOptions): Chain {
     observedBlock: async (tx) => (await readCursor(tx))?.blockNumber ?? null,
     sequenceCeiling: () => firstFreeSequence(context),
     estimateFeeWei: () => estimateFeeWei(context),
+    usdcPrice: () => usdcPrice(context),
     balances: (blockNumber) => balances(context, blockNumber),
     usdcBalanceOf: (address) => readWord(rpc, usdc, ['balanceOf', address], 'latest'),
     settledEvents: (range) => settledEvents(context, range),

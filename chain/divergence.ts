@@ -1,5 +1,5 @@
 import type { Cursor, Divergence } from './chain.ts'
-import { type Context, createStopwatch, type Stopwatch } from './context.ts'
+import type { Context } from './context.ts'
 import { nullIfRefused, nullIfUnreadable, Unproven } from './node/errors.ts'
 import { findByNonce } from './node/find-by-nonce.ts'
 import type { Rpc } from './node/methods.ts'
@@ -10,14 +10,11 @@ import { findSigned, type OpenTransaction, readOpen } from './store/open-transac
 const ahead = (detail: string): Divergence => ({ kind: 'chain_ahead', detail })
 const lost = (detail: string): Divergence => ({ kind: 'block_lost', detail })
 
-/** A node without the block may only be behind. The block is gone if no node has it and they stop catching up. */
-async function checkBlock(context: Context, cursor: Cursor, stillHead: Stopwatch): Promise<Divergence | null> {
+/** Only another block in its place proves that one is gone. A node that lacks it may be behind, for however long. */
+async function checkBlock(context: Context, cursor: Cursor): Promise<Divergence | null> {
   const { blockNumber, blockHash } = cursor
   const first = await findHeader(context.rpc, blockNumber)
-  if (first?.hash === blockHash) {
-    stillHead.reset()
-    return null
-  }
+  if (first?.hash === blockHash) return null
   const answers = await Promise.allSettled(context.endpoints.map((rpc) => findHeader(rpc, blockNumber)))
   const hashes = answers.flatMap((answer) => (answer.status === 'fulfilled' && answer.value?.hash) || [])
   // These are asked only once, and the node that has just shown another block may be too busy to show it again.
@@ -29,10 +26,7 @@ async function checkBlock(context: Context, cursor: Cursor, stillHead: Stopwatch
   if (hashes.length > 0) return lost(`Block ${blockNumber} was booked as ${blockHash}, and is now ${hashes[0]}.`)
 
   const head = Number(await context.rpc('eth_blockNumber'))
-  const detail = `The books are at block ${blockNumber}, but the chain ends at ${head}.`
-  const allAnswered = answers.every(({ status }) => status === 'fulfilled')
-  if (stillHead.unchangedForMs(head) >= context.haltedAfterMs && allAnswered) return lost(detail)
-  throw new Unproven(`${detail} Either the node is behind or the block is lost.`)
+  throw new Unproven(`The books are at block ${blockNumber}, and the node is behind, at ${head}.`)
 }
 
 async function isMined(rpc: Rpc, { attempts }: OpenTransaction): Promise<boolean> {
@@ -78,11 +72,10 @@ async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<
 }
 
 export function createDivergenceCheck(context: Context): () => Promise<Divergence | null> {
-  const stillHead = createStopwatch(context.now)
   const seenMined = new Set<number>()
   return async (): Promise<Divergence | null> => {
     const cursor = await readCursor(context.db)
-    if (cursor) return (await checkBlock(context, cursor, stillHead)) ?? checkHead(context, cursor, seenMined)
+    if (cursor) return (await checkBlock(context, cursor)) ?? checkHead(context, cursor, seenMined)
     // With no past there is nothing to disagree about, but a node that is down must not pass for one that agrees.
     await context.rpc('eth_blockNumber')
     return null

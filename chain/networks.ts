@@ -4,6 +4,8 @@ import { base, baseSepolia } from 'viem/chains'
 export interface Network {
   name: string
   usdc: Address
+  /** Chainlink's USDC / USD feed. A test network's USDC has no price. */
+  usdcPriceFeed?: Address
   explorerUrl: string
   viemChain: Chain
 }
@@ -13,6 +15,7 @@ export const networks: Record<8453 | 84532, Network> & Partial<Record<number, Ne
   8453: {
     name: 'Base',
     usdc: '0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913',
+    usdcPriceFeed: '0x7e860098F58bBFC8648a4311b374B1D669a2bc6B',
     explorerUrl: 'https://basescan.org',
     viemChain: base,
   },

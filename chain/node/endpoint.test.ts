@@ -4,11 +4,14 @@ import { expect, onTestFinished, test } from 'vitest'
 import { createEndpoint } from './endpoint.ts'
 import { NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 
-async function ask(handler) {
+async function ask(handler, ...call) {
   const server = createServer(handler)
   await new Promise((resolve) => server.listen(0, '127.0.0.1', () => resolve(null)))
   onTestFinished(() => server.close().closeAllConnections())
-  return createEndpoint(`http://user:s3cret@127.0.0.1:${server.address().port}`, 'The node')('eth_chainId')
+  return createEndpoint(
+    `http://user:s3cret@127.0.0.1:${server.address().port}`,
+    'The node',
+  )(...(call.length > 0 ? call : ['eth_chainId']))
 }
 
 test('credentials in the URL are sent, and a compressed answer is read', async () => {
@@ -35,4 +38,15 @@ test.each([
 test('an answer that is cut off midway is no answer', async () => {
   const cut = (_, response) => response.write('{"result":', () => response.destroy())
   await expect(ask(cut)).rejects.toBeInstanceOf(NodeUnreachable)
+})
+
+test.each([
+  [['eth_call', {}, '0x10'], { code: -32002, message: 'Not available on your plan' }, Pruned],
+  [['eth_getBalance', '0x1', '0x10'], { code: -32602, message: 'Get a personal token' }, Pruned],
+  [['eth_call', {}, 'latest'], { code: -32002, message: 'Not available on your plan' }, NodeUnreachable],
+  [['anvil_getAutomine'], { code: -32002, message: 'Archive and debug requests are not available' }, NodeUnreachable],
+  [['eth_call', {}, '0x10'], { code: -32600, message: 'The key is not valid' }, NodeUnreachable],
+])('HTTP 403 to %j with %j is pruning only where old state is sold apart', async (call, error, kind) => {
+  const forbid = (_, response) => response.writeHead(403).end(JSON.stringify({ error }))
+  await expect(ask(forbid, ...call)).rejects.toBeInstanceOf(kind)
 })

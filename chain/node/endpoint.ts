@@ -36,6 +36,12 @@ function saysPruned(reason: string): boolean {
   return /prun(ed|ing)|missing trie node|historical state|archive/i.test(reason) || Number(asked) < Number(head)
 }
 
+/** Such a plan gives the same status for a bad key or a method that it lacks, so the code and the question both count. */
+function sellsOldStateApart(method: string, params: unknown[], { error }: Answer): boolean {
+  const isOfThePast = /^eth_(call|get)/.test(method) && !params.includes('latest')
+  return isOfThePast && (error?.code === -32002 || error?.code === -32602 || saysPruned(String(error?.message)))
+}
+
 /** One node, with no retry and no cache. Errors call it by `name`, never by its URL. */
 export function createEndpoint(rpcUrl: string, name: string): Request {
   if (!/^https?:\/\//.test(rpcUrl) || !URL.canParse(rpcUrl)) throw new Error(`${name} is not an http or https URL.`)
@@ -48,6 +54,8 @@ export function createEndpoint(rpcUrl: string, name: string): Request {
       throw new NodeUnreachable(noAnswer(error.code ?? 'the connection failed'))
     })
     if ([429, 502, 503, 504].includes(status)) throw new NodeBusy(noAnswer(`HTTP ${status}`), status, retryAfterMs)
+    if (status === 403 && sellsOldStateApart(method, params, parse(body)))
+      throw new Pruned(`${name} refused ${method}: its plan does not serve a block this old.`)
     // Some providers give these two statuses for a range of logs that is too wide, or a method that they lack.
     if (![200, 400, 413].includes(status)) throw new NodeUnreachable(noAnswer(`HTTP ${status}`), status)
 

@@ -333,22 +333,23 @@ describe('divergence', () => {
     expect(await rig.chain.divergence()).toMatchObject({ kind: 'block_lost' })
   })
 
-  test('a booked block that is missing is lost only once the node has stopped catching up', async () => {
+  test('a booked block that is missing is lost only once another has taken its place, however long a node lags', async () => {
     const behind = await rig.head()
     await rig.mine(3)
     await rig.follow()
     for (const head of [behind, behind + 1]) {
       const catchUp = rig.proxy.lagAt(head)
-      await expect(rig.chain.divergence()).rejects.toThrow('Either the node is behind')
+      await expect(rig.chain.divergence()).rejects.toThrow('the node is behind')
       expect(await rig.chain.observe().catch(() => null)).toBeNull()
       rig.pass(haltedAfterMs)
+      await expect(rig.chain.divergence()).rejects.toThrow('the node is behind')
       catchUp()
     }
     expect(await rig.chain.divergence()).toBeNull()
 
     await rig.rpc('anvil_rollback', 2)
-    await expect(rig.chain.divergence()).rejects.toThrow('Either the node is behind')
-    rig.pass(haltedAfterMs)
+    await expect(rig.chain.divergence()).rejects.toThrow('the node is behind')
+    await rig.rpc('anvil_mine', 2, 60)
     expect(await rig.chain.divergence()).toMatchObject({ kind: 'block_lost' })
   })
 })

@@ -9,7 +9,7 @@ export async function readWatch({ db, idleEveryMs = 0 }: Watched): Promise<Watch
   const [row] = await db.execute<{ is_due: boolean; is_failing: boolean }>(sql`
     select exists (select from chain.transactions where status = 'open')
            or not exists (select from chain.watch
-                          where idle_at > now() - ${idleEveryMs}::bigint * interval '1 millisecond') as is_due,
+                          where abs(extract(epoch from now() - idle_at)) * 1000 < ${idleEveryMs}::bigint) as is_due,
            exists (select from chain.watch where is_failing) as is_failing`)
   return { isDue: row?.is_due === true, isFailing: row?.is_failing === true }
 }
