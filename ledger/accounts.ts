@@ -32,6 +32,10 @@ export async function openAccount(db: Database, account: NewAccount): Promise<Ac
 /** Opens those of `wanted` that are missing. The chart also knows the accounts that were opened before. */
 export async function openChart(db: Database, wanted: NewAccount[]): Promise<Chart> {
   await db.insert(accounts).values(wanted).onConflictDoNothing()
+  return readChart(db)
+}
+
+export async function readChart(db: Database): Promise<Chart> {
   const ids = new Map<string, Partial<Record<Currency, AccountId>>>()
   for (const { id, name, currency } of await db.select().from(accounts).where(ne(accounts.kind, 'customer'))) {
     ids.set(name, { ...ids.get(name), [currency]: id })

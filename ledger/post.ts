@@ -101,6 +101,18 @@ function haveTheirCurrencies(journals: NewJournal[]): SQL {
     where claim.currency is distinct from (select currency from ledger.account where id = claim.id))`
 }
 
+const flipped = sql`array(select -amount from unnest(amounts) amount)`
+
+/** Posts one stored journal with every direction flipped, and gives the new one's id. Postgres allows that once. */
+export async function reverseJournal(tx: Database, id: number, kind: string, at: Date): Promise<number> {
+  const [row] = await tx.execute<{ id: string }>(sql`
+    insert into ledger.journal (posted_at, kind, subject, reverses, memo, accounts, amounts)
+    select ${at.toISOString()}, ${kind}, subject, id, memo, accounts, ${flipped} from ledger.journal where id = ${id}
+    returning id`)
+  assert(row, 'Only a posted journal can be reversed.')
+  return Number(row.id)
+}
+
 /** For each subject, posts its stored journal of this kind with every direction flipped. It computes nothing. */
 export async function reverse(tx: Database, kind: string, subjects: number[], at: Date): Promise<void> {
   if (subjects.length === 0) return
@@ -109,7 +121,7 @@ export async function reverse(tx: Database, kind: string, subjects: number[], at
     with block as materialized (select nextval('ledger.journal_ids') as first)
     insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
     select first + row_number() over (order by id) - 1, ${at.toISOString()}, 'reversal', subject, id, 'undo ' || kind,
-      accounts, array(select -amount from unnest(amounts) amount)
+      accounts, ${flipped}
     from block, ledger.journal
     where subject = ${anyOf(subjects, 'bigint')} and kind = ${kind}`)
   assert.equal(count, subjects.length, `Only a posted ${kind} journal can be reversed.`)

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type SQL, sql } from 'drizzle-orm'
+import type { AccountId } from './accounts.ts'
 import { type Currency, type Money, money } from './money.ts'
 import { type Database, journalsPerStatementMax, recountMarks, recounts } from './schema.ts'
 
@@ -56,6 +57,19 @@ export async function findDrift(db: Database, { trustsRecount = false } = {}): P
     stored: money(BigInt(row.stored), row.currency),
     actual: money(BigInt(row.actual), row.currency),
   }))
+}
+
+/** Sets an account's stored balance and held amount to the sums of its entries and holds. It reads all history. */
+export async function repairAccount(tx: Database, account: AccountId): Promise<void> {
+  // Both are moved by their drift at one moment, which postings that commit meanwhile leave as it is.
+  await tx.execute(sql`
+    with drift as materialized (
+      select balance - coalesce((select entered from (${sumsOf(0, Number.MAX_SAFE_INTEGER)}) sums where account = ${account}), 0) as balance,
+        held - coalesce((select sum(amount) from ledger.hold where account = ${account}), 0) as held
+      from ledger.balance where account = ${account}
+    )
+    update ledger.account set balance = account.balance - drift.balance, held = account.held - drift.held
+    from drift where id = ${account}`)
 }
 
 /**
