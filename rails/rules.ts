@@ -73,3 +73,6 @@ export function withinCoverage(rules: RailRules, coverage: Coverage = {}): RailR
     amountMax: amountMax < rules.amountMax ? (amountMax / unit) * unit : rules.amountMax,
   }
 }
+
+/** Equal for equal accounts, in whatever order their fields come. */
+export const keyOfAccount = (account: RecipientAccount): string => Object.entries(account).sort().join()

@@ -155,7 +155,7 @@ async function noteVerdict(reading: Reading, id: string, verdict: Verdict, repor
     const { refusal, level } = verdict
     const nativeCode = refusal.kind === 'recalled' ? 'DS02' : refusal.nativeCode
     // The file may have reached the bank twice, at a bank that has its own word for that.
-    if (level === 'file' && file.isAccepted && refusal.kind === 'rejected' && nativeCode !== 'DS04') {
+    if (level !== 'payment' && file.isAccepted && refusal.kind === 'rejected' && nativeCode !== 'DS04') {
       unclear(`The bank rejected file ${messageId} (${nativeCode}) after accepting it.`)
       return
     }

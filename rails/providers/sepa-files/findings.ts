@@ -187,11 +187,15 @@ function movementOf(entry: BankEntry, transaction: BankTransaction, told: string
     return messageId && total ? { kind: 'block_debit', messageId, cents: total } : undefined
   }
 
+  if (!returned && id) {
+    const summary = `The bank credited money under the EndToEndId of tr_${id}, and did not call it a return. Nobody has been refunded. If it is one, book it on that transfer.`
+    return { kind: 'alert', subject: `credit ${id}`, summary }
+  }
   if (!returned || (endToEndId && !id)) return undefined
   const nativeCode = codeIn([returned.reason], 'RRTN')
   if (id && cents) return { kind: 'return', id, cents, reference, code: rejectionCodeFor(nativeCode), nativeCode }
   const { value, currency } = amount ?? entry.amount
   const what = `${value} ${currency} on ${entry.bookedOn}, bank reference ${reference ?? entry.bankReference ?? 'none'}`
-  const summary = `A payment came back (${nativeCode}) with no ${id ? 'amount in euros' : 'EndToEndId'}: ${what}. Nobody has been refunded. Ask the bank which payment it was, and put in the inbox a copy of its file with that EndToEndId.`
+  const summary = `A payment came back (${nativeCode}) with no ${id ? 'amount in euros' : 'EndToEndId'}: ${what}. Nobody has been refunded. Ask the bank which payment it was, and book the return on that transfer.`
   return { kind: 'alert', subject: `return ${what}`, summary }
 }

@@ -183,13 +183,25 @@ test.each([
   expect(alerts.size).toBe(cases)
 })
 
-test('a file that is rejected after it was accepted refunds nobody', async () => {
+test.each([
+  ['file', [rejected('GrpSts', 'NARR')]],
+  ['block', ['', rejected('PmtInfSts', 'NARR')]],
+])('a %s that is rejected after it was accepted refunds nobody', async (_, levels) => {
   const payout = to()
   const messageId = await file(payout)
   await receive(report(messageId, '<GrpSts>ACCP</GrpSts>'))
-  await receive(report(messageId, rejected('GrpSts', 'NARR')))
+  await receive(report(messageId, ...levels))
   expect(await statusOf(payout)).toMatchObject(pending)
   expect(alerts.size).toBe(1)
+})
+
+test('a credit under a payment’s id that is not marked as a return opens a case', async () => {
+  const payout = to()
+  await file(payout)
+  await receive(debit(payout))
+  await receive(debit(payout, { reference: 'B' }).replace('DBIT', 'CRDT'))
+  expect(await statusOf(payout)).toMatchObject({ kind: 'paid' })
+  expect([...alerts.values()]).toEqual([expect.stringContaining(payout.transferId)])
 })
 
 test.each(['PDNG', 'RVCM'])(
