@@ -68,6 +68,7 @@ test('a bound key can only quote, send and read for its account', async () => {
     'POST /v1/transfers/{id}/cancel',
     'POST /v1/batches/{id}/cancel',
     'POST /v1/batch-drafts',
+    'POST /v1/batch-drafts/{id}/remove-rows',
     'POST /v1/batch-drafts/{id}/discard',
     'POST /v1/batches/{id}/retry',
   ])

@@ -6,17 +6,19 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { run } from '../gateway/app/cli/run.ts'
 import { accountPrefixesIn, depositReferenceOf } from '../gateway/operations/bank/deposit-reference.ts'
 import { openPostings } from '../gateway/records/bank/postings.ts'
-import { signIn } from './console/visitor.ts'
+import { hiddenFields, signIn } from './console/visitor.ts'
 import { eur, order } from './support/api.ts'
-import { camt053, importStatement } from './support/bank.ts'
+import { bankAt, camt053, importStatement } from './support/bank.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 let sandbox
 let today
-let ibans = 0
+let arrive
+let entriesOf
 
 beforeAll(async () => {
   sandbox = await startTestSandbox()
+  ;({ arrive, entriesOf } = bankAt(sandbox))
   today = (await sandbox.get('/sandbox/clock')).now.slice(0, 10)
 })
 afterAll(() => sandbox?.stop())
@@ -27,14 +29,6 @@ const posted = async ({ id }) => (await sandbox.balance(id)).posted.amount
 const deposit = ({ id }, amount, fields?) => sandbox.post(`/v1/accounts/${id}/deposits`, { ...eur(amount), ...fields })
 const book = ({ id }, body) => sandbox.post(`/v1/bank-entries/${id}/book`, body)
 const bookAll = () => sandbox.post('/v1/bank-entries/book')
-const entriesOf = async (id) =>
-  (await sandbox.all('/v1/bank-entries')).filter((entry) => entry.statement_id === id).reverse()
-
-/** Imports today's statement of a new bank account, and gives its entries. */
-async function arrive(entries, fields?) {
-  const { body } = await importStatement(sandbox, { day: today, iban: `BANK${++ibans}`, entries, ...fields })
-  return entriesOf(body.data?.[0].id ?? expect.fail(body.detail))
-}
 
 test('a deposit reference is found however it is typed, and never with a digit wrong', () => {
   const reference = depositReferenceOf('acct_0123456789abcdef0123456789abcdef')
@@ -151,9 +145,11 @@ test('a SEPA payout, a withdrawal and a later adjustment match their entries', a
 test('the console imports, books, reverses and prices', async () => {
   const [account, visitor] = [await open(), await signIn(sandbox.url, sandbox.keys.operator)]
   const entries = [{ amount: '13.00', text: `<b>${account.deposit_reference}` }, { amount: '-0.13' }]
-  const body = new FormData()
-  body.set('file', new Blob([camt053({ day: today, iban: 'CONSOLE', entries })]), 'statement.xml')
-  expect((await visitor.get('/bank', { method: 'POST', body, headers: { origin: sandbox.url } })).status).toBe(303)
+  const before = await sandbox.all('/v1/bank-statements')
+  const preview = await visitor.upload('/bank', camt053({ day: today, iban: 'CONSOLE', entries }))
+  expect(preview.text).toMatch(/first statement of CONSOLE in EUR.*Nothing has been imported yet.*13.00/)
+  expect(await sandbox.all('/v1/bank-statements')).toEqual(before)
+  expect((await visitor.post('/bank/import', hiddenFields(preview))).status).toBe(303)
   expect((await visitor.get('/bank?status=proposed')).html).toContain(`&lt;b&gt;${account.deposit_reference}`)
   await visitor.post('/bank/proposals')
   const [charge, credit] = (await sandbox.get('/v1/bank-entries')).data
@@ -239,13 +235,14 @@ test('a deposit that is reported weeks after its statement is not credited again
   for (const account of [plain, unreferenced, byEndToEnd]) expect(await posted(account)).toBe('77.00')
 
   await deposit(plain, '77.00', { allow_duplicate: true })
-  await deposit(other, '77.00', { bank_reference: 'B-4' })
+  await expect(deposit(other, '77.00', { bank_reference: 'B-4' })).rejects.toThrow('already_booked')
+  await deposit(other, '77.00', { bank_reference: 'B-4', allow_duplicate: true })
 
   const visitor = await signIn(sandbox.url, sandbox.keys.operator)
   const book = (form) =>
     visitor.post(`/accounts/${unreferenced.id}/fundings`, { kind: 'deposit', amount: '77', ...form })
-  expect((await book({})).text).toMatch(/If this is other money, tick the box.*This is other money/)
-  await book({ allow_duplicate: 'on' })
+  expect((await book({})).text).toMatch(/Is this that money.*This is other money/)
+  await book({ same_as: 'other' })
   for (const account of [plain, other, unreferenced]) expect(await posted(account)).toBe('154.00')
 })
 

@@ -2,7 +2,7 @@ import { parse } from 'csv-parse/sync'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { countDays } from '../gateway/records/books/day-totals.ts'
-import { credit, debit, money, post } from '../ledger/index.ts'
+import { credit, debit, lockAccounts, money, post } from '../ledger/index.ts'
 import { signIn } from './console/visitor.ts'
 import { eur } from './support/api.ts'
 import { outsideWorld } from './support/chain-rig.ts'
@@ -120,6 +120,37 @@ describe('an adjustment', () => {
     await sandbox.send(account, { amount: '50.00' })
     expect((await approve(id)).body.code).toBe('insufficient_funds')
     await sandbox.post(`/v1/adjustments/${id}/reject`, {})
+  })
+
+  test('that touches the vault and a customer locks them in the order that acceptance does', async () => {
+    const { chart, db } = sandbox.services
+    const account = await sandbox.fundedAccount()
+    const misbooked = [debit('assets:vault', money(7n, 'USDC')), credit('equity:funding', money(7n, 'USDC'))]
+    await post(db, chart, [{ kind: 'mistake', entries: misbooked }], sandbox.services.now())
+    const { entries } = journal('equity:funding', 'assets:vault', '0.000007', 'USDC')
+    const body = journal(`liabilities:customer:${account}`, 'revenue:other', '0.01')
+    const { id } = await sandbox.post('/v1/adjustments', { ...body, entries: [...body.entries, ...entries] })
+    if (!sandbox.databaseUrl) return expect((await approve(id)).status).toBe(200)
+
+    let approval
+    await db.transaction(async (tx) => {
+      await lockAccounts(tx, [chart('assets:vault', 'USDC')])
+      approval = approve(id)
+      await expect
+        .poll(
+          async () =>
+            (
+              await db.execute(
+                sql`select from pg_stat_activity where datname = current_database() and wait_event = 'transactionid'`,
+              )
+            ).count,
+        )
+        .toBeGreaterThan(0)
+      await tx.execute(
+        sql`select from ledger.account where name = ${`liabilities:customer:${account}`} for no key update nowait`,
+      )
+    })
+    expect((await approval).status).toBe(200)
   })
 
   test('writes off no more than a partner owes, and its case lifts', async () => {
@@ -266,6 +297,11 @@ test('the console books a sweep once however often its form is sent, and takes a
     ['operator', 'approver'].map((role) => signIn(sandbox.url, sandbox.keys[role])),
   )
   const before = await booked('assets:own-bank EUR')
+  // More than that is left of the earnings in euros, but the write-offs in USDC have cost more still.
+  const inEuros = Object.entries(await sandbox.books()).filter(([line]) => /^(revenue|expenses).* EUR$/.test(line))
+  expect(inEuros.reduce((sum, [, amount]) => sum - minor(amount), 0n)).toBeGreaterThan(before + 10n)
+  expect((await refusal('/v1/treasury/sweeps', eur('0.10'))).detail).toContain('0.00 EUR can be swept')
+  await adjust(journal('assets:bank', 'revenue:other', '500.00'))
   for (let times = 0; times < 2; times++)
     expect((await operator.post('/treasury', { once: 'a', amount: ' 0.50', currency: 'EUR' })).status).toBe(303)
   const form = {

@@ -53,13 +53,20 @@ async function usePayments() {
   await send(id, { name: 'Test Sanctioned' })
   await Promise.all([client.accounts.get(id), client.accounts.list(), client.accounts.statement(id)])
   await Promise.all([client.transfers.list(), client.transfers.journals(paid), client.transfers.screenings(paid)])
+  await client.transfers.latest(paid)
+  await client.transfers.bookReturn(paid, {
+    amount: { amount: '500.00', currency: 'KES' },
+    receipt: 'R1',
+    reason: 'Full.',
+  })
   await Promise.all([client.rails.list(), client.events.list(), client.sandbox.payouts()])
 }
 
 async function usePayroll() {
   const template = await (await client.drafts.template('mpesa')).text()
-  const file = `${template}Amina Otieno,0722000333,500\nTest Rejected,0722000444,500`
+  const file = `${template}Amina Otieno,0722000333,500\nTest Rejected,0722000444,500\nBaraka Mwangi,0722000555,500`
   const { id } = await client.drafts.create(Buffer.from(file), { account_id: await openAccount(), rail: 'mpesa' })
+  await client.drafts.removeRows(id, { lines: [4] })
   await Promise.all([client.drafts.get(id), client.drafts.list({ status: 'ready' }), client.drafts.rows(id)])
   const approver = createClient({ url: sandbox.url, key: sandbox.keys.approver, fetch: recordingFetch })
   const batch = await client.batches.wait((await approver.drafts.approve(id)).batch_id)
@@ -116,9 +123,13 @@ async function useBooks() {
   const left = await world.asOwner('withdraw', owner.address, 1_000_000n)
   const arrived = await world.callUsdc(owner.address, 'transfer', vault, 1_000_000n)
   await client.ledger.reconcile()
-  await client.treasury.sell({ tx_hash: left, price: eur('0.86') })
-  await client.treasury.purchase({ tx_hash: arrived, price: eur('0.86') })
-  await client.treasury.sweep(eur('0.10'))
+  for (const trade of [
+    await client.treasury.sell({ tx_hash: left, price: eur('0.86') }),
+    await client.treasury.purchase({ tx_hash: arrived, price: eur('0.86') }),
+    await client.treasury.sweep(eur('0.10')),
+  ])
+    await client.treasury.reverse(trade, { reason: 'A slip.' })
+  await client.treasury.sell({ tx_hash: left, price: eur('0.85') })
   await Promise.all([client.treasury.get(), client.treasury.movements(), client.treasury.trades()])
 
   const entries = [
@@ -137,13 +148,16 @@ async function useBank() {
   const id = await openAccount()
   const entries = [{ amount: '7.00', text: (await client.accounts.get(id)).deposit_reference }, { amount: '-0.33' }]
   await client.bank.import(camt053({ day: (await client.sandbox.clock()).now.slice(0, 10), entries }))
-  await client.bank.book((await client.bank.entries({ status: 'unmatched' })).data[0].id, { as: 'charge' })
+  const [charge] = (await client.bank.entries({ status: 'unmatched' })).data
+  await client.bank.unbook((await client.bank.book(charge.id, { as: 'charge' })).id, { reason: 'A slip.' })
   await client.bank.bookProposals()
   await client.accounts.withdraw(id, eur('2.00'))
   await client.accounts.putPrices(id, await client.accounts.prices(id))
+  await client.accounts.updatePrices(id, { prices: [{ rail: 'nip', fee_basis_points: 20 }] })
   for (const calls of [client.deposits, client.withdrawals])
     await calls.reverse((await calls.list(id)).data[0].id, { reason: 'A slip.' })
   await Promise.all([client.bank.statements(), client.ledger.reconcile()])
+  await client.bank.withdraw(charge.statement_id, { reason: 'Another account’s.' })
 }
 
 const templateOf = (path) =>

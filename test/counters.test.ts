@@ -11,7 +11,7 @@ const narrow = {
     ledger.movement.account ledger.recount.account gateway.account.number gateway.account_day.account gateway.batch.account
     gateway.batch_draft.account gateway.column_mapping.account gateway.day_total.account gateway.event.account
     gateway.funding.account gateway.retention.account gateway.sanctions_list.holders_screened_to gateway.transfer.account
-    gateway.unpaid_transfer.account`,
+    gateway.unpaid_transfer.account gateway.flag.sender`,
   'one for each key, uploaded file or version of a list': `
     gateway.api_key.number gateway.batch.created_by gateway.transfer.created_by gateway.batch_draft.number
     gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version

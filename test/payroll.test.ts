@@ -270,8 +270,11 @@ test('results keep the file’s order and stay text, and a row is retried once, 
   await setPayout(abandoned, 'rejected')
   const second = await pay(draft)
   expect((await resultsOf(batch))[0].retried_in).toBe(draft.id)
-  expect(await clerk.all(`/v1/batch-drafts/${(await retry(batch)).body.id}/rows`)).toMatchObject([{ line: 7 }])
-  expect((await retry(second)).body).toMatchObject({ row_count: 1, retry_of: second.id })
+  expect(await clerk.all(`/v1/batch-drafts/${(await retry(batch)).body.id}/rows`)).toMatchObject([
+    { line: 4, retry_of: { transfer_id: second.transfer_ids[0], failure_code: 'account_closed' } },
+    { line: 7, retry_of: { transfer_id: abandoned } },
+  ])
+  expect(await refusalOf(retry(second))).toBe('nothing_to_retry')
 
   const proof = await clerk.get(`/v1/transfers/${paid}/receipt`)
   for (const fact of ['1,200.00 KES', 'Amina &lt;b&gt;Otieno', 'Lena Vogt', receipt, 'March', 'No real money'])

@@ -146,7 +146,7 @@ test('SEPA payments that wait for the next file obey a pause, a freeze, a new li
   const slow = await startWithStandIns({ fileEverySeconds: 4 })
   onTestFinished(slow.stop)
   const [frozen, other] = [await slow.fundedAccount(), await slow.fundedAccount()]
-  const send = (from, name = 'Amina Otieno') => slow.submit(from, { rail: 'sepa_credit', name })
+  const send = (from) => slow.submit(from, { rail: 'sepa_credit' })
   const filed = () => slow.bank.work().then(() => slow.bank.payments.map(({ endToEndId }) => `tr_${endToEndId}`))
   const untilSettled = (transfers) =>
     expect
@@ -158,7 +158,7 @@ test('SEPA payments that wait for the next file obey a pause, a freeze, a new li
   const name = 'Ivan Petrovich Sidorov'
   const [ofFrozen, listed, cancelled, paused] = await Promise.all([
     send(frozen),
-    send(other, name),
+    slow.submit(other, { rail: 'sepa_credit', recipient: { name, iban: 'NL91ABNA0417164300' } }),
     send(other),
     send(other),
   ])

@@ -132,6 +132,8 @@ test('a decision applies to the table that its case shows, and an outdated case 
 
 test('a recent table can be pushed back over an accepted mistake, which then vouches for nothing', async () => {
   const earlier = { timestamp: seconds() - 60 }
+  const fromFeed = await updateRates(sandbox.services, { base: 'USD', timestamp: seconds(), rates: { KES: 200 } })
+  expect(fromFeed).toMatchObject([{ field: 'rates.KES' }])
   expect((await push({ KES: 200 }, earlier)).body.rates.KES).toBe(200)
   expect((await push({ KES: 240 })).status).toBe(422)
   await push({ KES: 200 })
@@ -224,6 +226,20 @@ test('any number of processes ask the feed every 50 minutes between them, and so
   expect(await pullsUntil(60)).toEqual([0, 50])
   reply = { status: 500 }
   expect(await pullsUntil(220)).toEqual([100, 101, 103, 107, 115, 131, 163, 213])
+
+  // The clock jumps a year forward, while rates are pushed, and is set back.
+  minute += 525_600
+  const now = () => new Date(startMs + minute * 60_000)
+  await updateRates(
+    { ...sandbox.services, now },
+    { base: 'USD', timestamp: +now() / 1000, rates: { KES: 198 } },
+    { keyId: null, name: 'test' },
+  )
+  expect(await pullsUntil(minute + 1)).toHaveLength(1)
+  expect((await quote()).body.detail).toMatch(/KES/)
+  minute = 0
+  reply = { status: 200, rates: { KES: 197 }, aheadSeconds: 3_600 }
+  expect([await pullsUntil(1), await kes()]).toEqual([[0], 197])
 })
 
 test.skipIf(!process.env.REFERENCE_DATA)('real replies of Open Exchange Rates are read (needs REFERENCE_DATA)', () => {

@@ -81,8 +81,14 @@ describe('lists that are imported', () => {
     for (const { id } of transfers) expect((await sandbox.ended(id)).status).toBe('completed')
 
     await put({ list: 'other', entries: [person('1', 'Test Sanctioned')] })
-    expect((await reviewOf(await sandbox.send(account, { recipient }))).matches).toMatchObject([{ list: 'other' }])
+    const held = await sandbox.send(account, { recipient })
+    expect((await reviewOf(held)).matches).toMatchObject([{ list: 'other' }])
     await sandbox.post('/v1/sanctions-lists/other/withdraw', { reason: 'A mistake.' })
+    expect(await reviewOf(await sandbox.send(account, { recipient }))).toMatchObject({
+      matches: [],
+      flagged_by: [held.id],
+    })
+    await decide([(await reviewOf(held)).id], 'approve')
     expect((await sandbox.send(account, { recipient })).status).toBe('completed')
   })
 
@@ -296,6 +302,7 @@ describe('lists that are fetched', () => {
     const [{ id, reasons }] = await sandbox.all('/v1/reviews')
     const approve = () => sandbox.post('/v1/review-decisions', { ids: [id], decision: 'approve', reason: 'Fine.' })
     expect(reasons).toEqual(['list_stale'])
+    expect((await sandbox.request('GET', '/ready')).body.failed).toEqual(['sanctions_list'])
     expect((await approve()).refused).toMatchObject([{ code: 'decision_refused' }])
     expect(JSON.stringify([sandbox.logs, await sandbox.all('/v1/cases')])).not.toContain('token=')
 

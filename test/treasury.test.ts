@@ -1,9 +1,19 @@
-import { asc } from 'drizzle-orm'
-import { parseEther } from 'viem'
-import { expect, test } from 'vitest'
+import { randomBytes } from 'node:crypto'
+import { asc, sql } from 'drizzle-orm'
+import { concat, parseEther, toHex } from 'viem'
+import { describe, expect, test } from 'vitest'
+import { createChain, networks } from '../chain/index.ts'
 import { repayTask } from '../gateway/app/sandbox/tasks.ts'
+import { createMarket } from '../gateway/operations/market.ts'
+import { readinessOf } from '../gateway/operations/readiness.ts'
+import { listUntiedMovements } from '../gateway/records/books/trades.ts'
+import { openHouseAccounts } from '../gateway/records/chart.ts'
+import { recordPartnerAddresses } from '../gateway/records/partner-addresses.ts'
 import { receivables } from '../gateway/records/receivables.ts'
-import { formatMoney, money, moneyJson } from '../ledger/index.ts'
+import { haltOnDivergence } from '../gateway/saga/chain/book-foreign.ts'
+import { bookMovements } from '../gateway/saga/chain/book-movements.ts'
+import { rehearse } from '../gateway/saga/commit.ts'
+import { formatMoney, journalsAfter, money, moneyJson } from '../ledger/index.ts'
 import { useFaultRig } from './faults/rig.ts'
 import { minor } from './support/witness.ts'
 
@@ -154,4 +164,99 @@ test('in the sandbox, partners that USDC has blacklisted cannot repay, and the o
 
   await rig.expectAllInOrder()
   expect([await owedBy('europe'), await owedBy('uk'), await owedBy('uganda')]).toEqual([europe, uk, 0n])
+})
+
+test('a node that lags halts nothing, however long, and a repayment that it lacks is booked once', async () => {
+  const debt = await debtOn('eft')
+  await debtOn('eft')
+  const [behind, owed] = [await rig.head(), await owedBy('south-africa')]
+  await repay('south-africa', debt)
+  await rig.until(() => owedBy('south-africa')).toBe(owed - debt)
+
+  const catchUp = rig.proxy.lagAt(behind)
+  for (const _ of [1, 2]) {
+    await expect(haltOnDivergence(rig.services)).rejects.toThrow('the node is behind')
+    rig.pass(3_600_000)
+  }
+  catchUp()
+  await rig.expectPaidOnce(await rig.begin())
+  expect(await rig.openCases('kind=chain_diverged')).toEqual([])
+  expect(await owedBy('south-africa')).toBe(owed - debt)
+})
+
+describe('what the chain shows', () => {
+  const usdcFrom = (counterparty, amount, txHash = toHex(randomBytes(32))) => ({
+    asset: 'USDC',
+    amount,
+    counterparty,
+    txHash,
+    blockNumber: 1,
+  })
+  /** Books movements, gives the journals that they made, and rolls it all back. */
+  async function journalsFor(book) {
+    let journals
+    const error = await rehearse(rig.services, async (commit) => {
+      const [{ last }] = await commit.tx.execute(sql`select max(id) as last from ledger.journal`)
+      await book((movements) => bookMovements(movements, [], commit), commit)
+      journals = await journalsAfter(commit.tx, Number(last), 100)
+    })
+    expect(error).toBeUndefined()
+    return journals.map(({ kind, entries }) => `${kind} ${entries[1].account} ${entries[1].amount.amount}`)
+  }
+
+  test('is one journal for any number of grains of dust, which the treasury does not list', async () => {
+    const dust = Array.from({ length: 10_000 }, () => usdcFrom(rig.chain.owner.address, 1n))
+    const journals = await journalsFor(async (book, { tx }) => {
+      const listed = await listUntiedMovements(tx, { limit: 100 })
+      await book([...dust, usdcFrom(rig.chain.owner.address, 5_000_000n)])
+      expect(await listUntiedMovements(tx, { limit: 101 })).toMatchObject([
+        { amount: { amount: 5_000_000n } },
+        ...listed,
+      ])
+    })
+    expect(journals).toEqual(['inflow equity:funding 10000', 'inflow equity:funding 5000000'])
+  })
+
+  test('is a repayment once, although its block was lost and its transaction mined again', async () => {
+    const repayment = usdcFrom(rig.chain.partners['south-africa'].address, 7n)
+    const journals = await journalsFor(async (book) => {
+      for (const movement of [repayment, usdcFrom(null, -7n, null), repayment]) await book([movement])
+    })
+    expect(journals).toEqual([
+      'recovery assets:receivable:south-africa 7',
+      'outflow equity:funding 7',
+      'inflow equity:funding 7',
+    ])
+  })
+
+  test('is a partner’s money in a process whose configuration lacks that partner', async () => {
+    const address = toHex(randomBytes(20))
+    const journals = await journalsFor(async (book, { tx }) => {
+      await openHouseAccounts(tx, ['ghana'])
+      await recordPartnerAddresses(tx, { ghana: address })
+      await book([usdcFrom(address, 9_000_000n)])
+    })
+    expect(journals).toEqual(['recovery liabilities:overpayment:ghana 9000000'])
+  })
+})
+
+test('quotes stop, and the gateway is not ready, while the chain’s price feed has USDC off its peg', async () => {
+  const feed = networks[8453].usdcPriceFeed
+  let cents = 88n
+  rig.proxy.on('eth_call', ({ params: [{ to }], forward }) =>
+    to === feed ? concat([1n, cents * 10n ** 6n, 0n, 0n, 1n].map((word) => toHex(word, { size: 32 }))) : forward(),
+  )
+  const chain = createChain({ ...rig.wiring.chain, usdcPriceFeed: feed, db: rig.services.db })
+  const market = createMarket({ ...rig.services, chain })
+  const quote = async () =>
+    (await market.pricer(null))({ rail: 'mpesa', sendCurrency: 'EUR', send: money(100_00n, 'EUR') })
+  const isReady = async () => (await readinessOf({ ...rig.services, market })()).rates
+  await expect(quote()).rejects.toThrow('USDC is at 0.8800 US dollars')
+  expect(await isReady()).toBe(false)
+
+  cents = 100n
+  await rig.clock.advance(120_000)
+  market.refresh()
+  expect((await quote()).price.receive.currency).toBe('KES')
+  expect(await isReady()).toBe(true)
 })

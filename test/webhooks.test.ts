@@ -177,7 +177,7 @@ describe('in the sandbox', () => {
 
   test('a URL’s credentials reach the receiver, and no read, log or audit entry', async () => {
     const receiver = await startReceiver((_, response) => response.destroy())
-    const webhook = await register(receiver.url.replace('//', '//hook:s3cret@'), completed)
+    const webhook = await register(`${receiver.url.replace('//', '//hook:s3cret@')}?token=s3cret`, completed)
     await sendAndTry()
     expect(receiver.requests[0].headers.authorization).toBe(`Basic ${btoa('hook:s3cret')}`)
     expect((await webhook.log())[0].attempts[0]).toMatchObject({ status_code: null, error: 'connection_closed' })

@@ -15,6 +15,7 @@ import { rememberSenders } from '../records/accounts.ts'
 import { openHouseAccounts } from '../records/chart.ts'
 import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
+import { recordPartnerAddresses } from '../records/partner-addresses.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
 import { requestWake } from '../saga/gate.ts'
@@ -59,6 +60,8 @@ export async function openGateway(
     chain: { id, usdc, vault, operator: operator.address, confirmation, isAnvil },
   }
   await claimDeployment(db, settings, Math.max(await chain.sequenceCeiling(), 1))
+  const chart = await openHouseAccounts(db, Object.keys(settings.partners))
+  await recordPartnerAddresses(db, settings.partners)
 
   const closing = new AbortController()
   const sagaServices: SagaServices = {
@@ -68,7 +71,7 @@ export async function openGateway(
     keyring,
     log,
     now,
-    chart: await openHouseAccounts(db, Object.keys(settings.partners)),
+    chart,
     jobs: await startJobs(connection, log),
     handovers: createHandovers(),
     lists: createLists(),

@@ -13,7 +13,7 @@ import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
 import type { Services } from '../operations/services.ts'
 import { driveBulk } from '../operations/singles-first.ts'
-import { upkeepTasks } from '../operations/upkeep.ts'
+import { heartbeatTasks, upkeepTasks } from '../operations/upkeep.ts'
 import { startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
 import type { Task } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
@@ -48,6 +48,7 @@ export function tasksOf(services: Services): Task[] {
     ...erasureTasks(services),
     dayTotalsTask(services),
     ...upkeepTasks(services),
+    ...heartbeatTasks(services),
     barredPartnersTask(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...rateTasks(services),

@@ -15,6 +15,8 @@ export interface BankCalls {
     statements(query?: Api.PageQuery, options?: RequestOptions): Listing<Api.BankStatement>
     entries(query?: Api.BankEntryQuery, options?: RequestOptions): Listing<Api.BankEntry>
     book(entryId: string, body: Api.BankBooking, options?: RequestOptions): Promise<Api.BankEntry>
+    unbook(entryId: string, body: Reason, options?: RequestOptions): Promise<Api.BankEntry>
+    withdraw(statementId: string, body: Api.StatementWithdrawal, options?: RequestOptions): Promise<Api.BankStatement>
     bookProposals(options?: RequestOptions): Promise<Api.BookedProposals>
   }
   deposits: FundingCalls
@@ -37,6 +39,10 @@ export const bankCalls = (send: Send): BankCalls => ({
     statements: (query, options) => list(send, '/v1/bank-statements', query, options),
     entries: (query, options) => list(send, '/v1/bank-entries', query, options),
     book: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/bank-entries/${id}/book`, body }),
+    unbook: (id, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/bank-entries/${id}/unbook`, body }),
+    withdraw: (id, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/bank-statements/${id}/withdraw`, body }),
     bookProposals: (options) => send({ ...options, method: 'POST', path: '/v1/bank-entries/book' }),
   },
   deposits: fundingCalls(send, 'deposits'),

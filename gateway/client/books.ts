@@ -20,6 +20,11 @@ export interface BookCalls {
     purchase(body: Api.NewTrade, options?: RequestOptions): Promise<Api.Trade>
     sell(body: Api.NewTrade, options?: RequestOptions): Promise<Api.Trade>
     sweep(body: Api.NewSweep, options?: CreateOptions): Promise<Api.Trade>
+    reverse(
+      trade: Pick<Api.Trade, 'id' | 'kind'>,
+      body: { reason: string },
+      options?: RequestOptions,
+    ): Promise<Api.Trade>
   }
   adjustments: {
     create(body: Api.NewAdjustment, options?: CreateOptions): Promise<Api.Adjustment>
@@ -49,6 +54,8 @@ export const bookCalls = (send: Send): BookCalls => ({
     sell: (body, options) => send({ ...options, method: 'POST', path: '/v1/treasury/sales', body }),
     sweep: (body, { idempotencyKey = crypto.randomUUID(), signal } = {}) =>
       send({ method: 'POST', path: '/v1/treasury/sweeps', body, idempotencyKey, signal }),
+    reverse: ({ id, kind }, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/treasury/${kind}s/${id}/reverse`, body }),
   },
   adjustments: {
     create: (body, { idempotencyKey = crypto.randomUUID(), signal } = {}) =>

@@ -11,6 +11,7 @@ export interface DraftCalls {
     rows(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.DraftRow>
     /** It needs another person's key than the one that made the draft. */
     approve(id: string, body?: Api.Approval, options?: RequestOptions): Promise<Api.Draft & { batch_id: string }>
+    removeRows(id: string, body: Api.RowRemoval, options?: RequestOptions): Promise<Api.Draft>
     discard(id: string, options?: RequestOptions): Promise<Api.Draft>
     /** An empty CSV file with the rail's columns. */
     template(rail: Api.Transfer['rail'], options?: RequestOptions): Promise<Response>
@@ -26,6 +27,8 @@ export const draftCalls = (send: Send): DraftCalls => ({
     rows: (id, query, options) => list(send, path`/v1/batch-drafts/${id}/rows`, query, options),
     approve: (id, body, options) =>
       send({ ...options, method: 'POST', path: path`/v1/batch-drafts/${id}/approve`, body }),
+    removeRows: (id, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/batch-drafts/${id}/remove-rows`, body }),
     discard: (id, options) => send({ ...options, method: 'POST', path: path`/v1/batch-drafts/${id}/discard` }),
     template: (rail, options) =>
       send({ ...options, method: 'GET', path: '/v1/batch-drafts/template.csv', query: { rail }, streamed: true }),

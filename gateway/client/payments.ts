@@ -20,6 +20,8 @@ export interface PaymentCalls {
     prices(id: string, options?: RequestOptions): Promise<Api.AccountPrices>
     /** Replaces them all. It needs a treasury key. */
     putPrices(id: string, body: Api.NewAccountPrices, options?: RequestOptions): Promise<Api.AccountPrices>
+    /** Changes those that are given, and leaves the others. */
+    updatePrices(id: string, body: Api.NewAccountPrices, options?: RequestOptions): Promise<Api.AccountPrices>
     freeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
     unfreeze(id: string, body: Reason, options?: RequestOptions): Promise<Api.Account>
   }
@@ -42,9 +44,13 @@ export interface PaymentCalls {
     get(id: string, options?: RequestOptions): Promise<Api.Transfer>
     /** Until it is neither processing nor compensating, which can take days. Bound it with `signal`. */
     wait(id: string, options?: RequestOptions): Promise<Api.Transfer>
+    /** This one, or the transfer that has tried its payment again. */
+    latest(id: string, options?: RequestOptions): Promise<Api.Transfer>
     list(query?: Api.TransferQuery, options?: RequestOptions): Listing<Api.Transfer>
     /** Resolves if it will be unwound, and throws `too_late` if not. */
     cancel(id: string, body?: Partial<Reason>, options?: RequestOptions): Promise<Api.Transfer>
+    /** Books that all or part of the payment has come back. It needs a treasury key. */
+    bookReturn(id: string, body: Api.NewReturn, options?: RequestOptions): Promise<Api.Transfer>
     journals(id: string, query?: Api.PageQuery, options?: RequestOptions): Listing<Api.Journal>
     /** The proof of payment, as an HTML page. It throws `not_paid` unless the transfer is completed. */
     receipt(id: string, options?: RequestOptions): Promise<Response>
@@ -61,7 +67,7 @@ export interface PaymentCalls {
     /** What became of each row, as CSV. */
     results(id: string, options?: RequestOptions): Promise<Response>
     /** A draft of the rows that were not paid. It throws `nothing_to_retry` if there are none. */
-    retry(id: string, options?: CreateOptions): Promise<Api.Draft>
+    retry(id: string, options?: CreateOptions & Api.Retry): Promise<Api.Draft>
   }
 }
 
@@ -79,6 +85,8 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     statement: (id, query, options) => list(send, path`/v1/accounts/${id}/statement`, query, options),
     prices: (id, options) => send({ ...options, method: 'GET', path: path`/v1/accounts/${id}/prices` }),
     putPrices: (id, body, options) => send({ ...options, method: 'PUT', path: path`/v1/accounts/${id}/prices`, body }),
+    updatePrices: (id, body, options) =>
+      send({ ...options, method: 'PATCH', path: path`/v1/accounts/${id}/prices`, body }),
     freeze: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/freeze`, body }),
     unfreeze: (id, body, options) =>
       send({ ...options, method: 'POST', path: path`/v1/accounts/${id}/unfreeze`, body }),
@@ -100,8 +108,11 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     create: (body, options) => create(send, '/v1/transfers', body, options),
     get: (id, options) => send({ ...options, method: 'GET', path: path`/v1/transfers/${id}` }),
     wait: (id, options) => waitWhile(send, path`/v1/transfers/${id}`, isMoving, options),
+    latest: (id, options) => send({ ...options, method: 'GET', path: path`/v1/transfers/${id}/latest` }),
     list: (query, options) => list(send, '/v1/transfers', query, options),
     cancel: (id, body, options) => send({ ...options, method: 'POST', path: path`/v1/transfers/${id}/cancel`, body }),
+    bookReturn: (id, body, options) =>
+      send({ ...options, method: 'POST', path: path`/v1/transfers/${id}/returns`, body }),
     journals: (id, query, options) => list(send, path`/v1/transfers/${id}/journals`, query, options),
     receipt: (id, options) =>
       send({ ...options, method: 'GET', path: path`/v1/transfers/${id}/receipt`, streamed: true }),
@@ -117,6 +128,6 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     list: (query, options) => list(send, '/v1/batches', query, options),
     results: (id, options) =>
       send({ ...options, method: 'GET', path: path`/v1/batches/${id}/results.csv`, streamed: true }),
-    retry: (id, options) => create(send, path`/v1/batches/${id}/retry`, {}, options),
+    retry: (id, options) => create(send, path`/v1/batches/${id}/retry`, { include: options?.include }, options),
   },
 })

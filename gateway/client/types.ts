@@ -35,7 +35,7 @@ import type {
   screeningDecisionShape,
   screeningShape,
 } from '../http/shapes/screenings.ts'
-import type { newTransferBody, transferShape } from '../http/shapes/transfers.ts'
+import type { newTransferBody, returnBody, transferShape } from '../http/shapes/transfers.ts'
 import type * as treasury from '../http/shapes/treasury.ts'
 import type * as webhook from '../http/shapes/webhooks.ts'
 
@@ -56,7 +56,9 @@ export type NewFunding = z.input<typeof account.newFundingBody>
 export type BankStatement = z.output<typeof bank.statementShape>
 export type BankImport = z.output<typeof bank.importShape>
 export type BankEntry = z.output<typeof bank.entryShape>
-export type BankEntryQuery = PageQuery & Pick<z.input<typeof bank.entryQuery>, 'status' | 'kind'>
+export type BankEntryQuery = PageQuery &
+  Pick<z.input<typeof bank.entryQuery>, 'status' | 'kind'> & { is_guess?: boolean }
+export type StatementWithdrawal = z.input<typeof bank.withdrawalBody>
 export type BankBooking = z.input<typeof bank.bookingBody>
 export type BookedProposals = z.output<typeof bank.proposalsShape>
 export type AccountStatementLine = z.output<typeof account.statementLineShape>
@@ -74,6 +76,7 @@ export type NameCheck = z.output<typeof nameCheckShape>
 export type NewNameCheck = z.input<typeof nameCheckBody>
 export type Transfer = z.output<typeof transferShape>
 export type NewTransfer = z.input<typeof newTransferBody>
+export type NewReturn = z.input<typeof returnBody>
 export type TransferQuery = QueryOf<typeof transferListQuery>
 export type Journal = z.output<typeof journalShape>
 
@@ -94,6 +97,8 @@ export type DraftSummary = z.output<typeof draft.draftSummaryShape>
 export type DraftRow = z.output<typeof draft.draftRowShape>
 export type NewDraft = z.input<typeof draft.newDraftQuery>
 export type DraftQuery = QueryOf<typeof draft.draftListQuery>
+export type Retry = z.input<typeof draft.retryBody>
+export type RowRemoval = z.input<typeof draft.removalBody>
 export type Approval = z.input<typeof draft.approvalBody>
 
 export type WebhookEndpoint = z.output<typeof webhook.webhookShape>

@@ -10,7 +10,10 @@ import { metricsContentType, renderMetrics } from './metrics.ts'
 const uncached = { 'cache-control': 'no-store' }
 
 export function monitoringApp(
-  services: Pick<Services, 'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'now' | 'providers' | 'settings'>,
+  services: Pick<
+    Services,
+    'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'market' | 'now' | 'providers' | 'settings'
+  >,
 ): Hono {
   const readiness = readinessOf(services)
   const figures = sharedAnswer(() => readFigures(services.db, services.chart, services.now()))

@@ -20,19 +20,29 @@ export const railPriceJson = ({
   spread_basis_points: spreadBasisPoints,
 })
 
-/** Replaces all of an account's own prices. Other processes use them within a second. */
+export type PriceChange = Pick<RailPrice, 'rail'> & Partial<RailPrice>
+
+const corridors = { feeBasisPoints: null, fixedFeeEurCents: null, spreadBasisPoints: null }
+
+/**
+ * Changes the prices that are given, where null is the corridor's. `replace` gives all others back to the corridors
+ * too. Other processes use them within a second.
+ */
 export async function setAccountPrices(
   { db, market, now }: Pick<Services, 'db' | 'market' | 'now'>,
   accountId: string,
-  { prices, reason }: { prices: RailPrice[]; reason?: string },
+  { prices, reason, replace = false }: { prices: PriceChange[]; reason?: string; replace?: boolean },
   actor: Actor,
 ): Promise<void> {
-  const rows = prices
-    .filter((price) => (price.feeBasisPoints ?? price.fixedFeeEurCents ?? price.spreadBasisPoints) !== null)
-    .map((price) => ({ ...price, accountId }))
   await db.transaction(async (tx) => {
     await lockAccountDetails(tx, accountId)
     const before = await readAccountPrices(tx, accountId)
+    const byRail = new Map((replace ? [] : before).map((price) => [price.rail, price]))
+    for (const change of prices)
+      byRail.set(change.rail, { ...corridors, ...byRail.get(change.rail), ...change, accountId })
+    const rows = [...byRail.values()].filter(
+      (price) => (price.feeBasisPoints ?? price.fixedFeeEurCents ?? price.spreadBasisPoints) !== null,
+    )
     await replaceAccountPrices(tx, accountId, rows)
     const detail = { before: { prices: before.map(railPriceJson) }, after: { prices: rows.map(railPriceJson) } }
     await audit(tx, [{ actor, action: 'account.prices', subject: accountId, reason, detail }], now())

@@ -1,13 +1,16 @@
 import { lockAccounts, money, moneyJson, openAccount, type Standing, setFrozen } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import { derivedId, nextPlaces, type Series } from '../platform/ids.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import { fieldProblem } from '../platform/problem.ts'
 import {
   type Account,
   type AccountChange,
+  accountsById,
   changeAccount,
   insertAccount,
   lockAccountDetails,
+  lockOpening,
   type NewAccount,
 } from '../records/accounts.ts'
 import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
@@ -31,19 +34,34 @@ function unlessErased(account: Account): Account {
   throw fieldProblem('account_frozen', 'account_id', 'The account has been erased, and stays frozen. Open a new one.')
 }
 
-export function createAccount(
-  { db, now }: Pick<Services, 'db' | 'now'>,
+/**
+ * Its transfers' ids depend on its own, so that must be the same when it is opened again after a restore. Without a key
+ * of the user's, the id comes from the holder's name, under a secret that keeps others from working it out.
+ */
+export async function createAccount(
+  { db, now, cursorKey }: Pick<Services, 'db' | 'now' | 'cursorKey'>,
   account: NewAccount,
   actor: Actor,
   idempotency?: Idempotency,
 ): Promise<Created> {
-  return createOnce(db, { prefix: 'acct', idempotency }, async (tx, id) => {
+  const isKeyed = idempotency !== undefined && !idempotency.isForms
+  const likeness = [cursorKey.toString('hex'), account.name.toLowerCase(), account.country, account.currency]
+  const idAt: Series = (place) => derivedId('acct', ...likeness, account.externalId ?? '', place)
+  const countAlike = async (from: Database): Promise<number> =>
+    (await nextPlaces([idAt], (ids) => accountsById(from, ids)))[0] as number
+  let opened: string | undefined
+
+  const { id, replayed } = await createOnce(db, { prefix: 'acct', idempotency }, async (tx, keyed) => {
+    if (!isKeyed) await lockOpening(tx)
+    const id = isKeyed ? keyed : idAt(await countAlike(tx))
+    opened = id
     const number = await openAccount(tx, { name: customerAccount(id), currency: account.currency, kind: 'customer' })
     await insertAccount(tx, { ...account, number, id, createdAt: now() })
     const { country, currency, perTransferMax, perDayMax } = account
     const detail = auditable({ country, perTransferMax, perDayMax }, currency)
     await audit(tx, [{ actor, action: 'account.create', subject: id, detail }], now())
   })
+  return { id: opened ?? (isKeyed ? id : idAt((await countAlike(db)) - 1)), replayed }
 }
 
 export async function updateAccount(

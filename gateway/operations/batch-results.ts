@@ -1,29 +1,45 @@
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { type Batch, batchesToFinish, markFinished } from '../records/batches.ts'
-import { type RowOrigin, readOrigins } from '../records/draft-rows.ts'
+import { draftsRetrying, type RowOrigin, readOrigins } from '../records/draft-rows.ts'
 import { recordBatchEvent } from '../records/events.ts'
-import { surelyUnpaidAmong } from '../records/transfers/earlier.ts'
+import { type Lineage, readLineages } from '../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
 import type { Services } from './services.ts'
 
 export interface RowResult extends RowOrigin {
+  /** The batch's own. */
   transfer: TransferRecord
-  /** Whether the recipient has the money. Null while it is on its way, or nobody knows. */
-  isPaid: boolean | null
+  /** The one that says how its payment stands, which may be a retry. */
+  latest: TransferRecord
+  lineage: Lineage
+  /** The draft that tried it again, or that would. */
+  retriedIn: string | undefined
+  /** The draft that would try it again, and has yet to be approved. */
+  waitsIn: string | undefined
 }
 
 const rowsAtOnce = 500
 
-/** What became of these of a batch's transfers, in the order given by their sequences. */
+/** What became of the payments of these of a batch's transfers, in the order given by their sequences. */
 export async function* readResults(db: Database, batch: Batch, sequences: number[]): AsyncGenerator<RowResult> {
   for (let start = 0; start < sequences.length; start += rowsAtOnce) {
     const some = sequences.slice(start, start + rowsAtOnce)
-    const unpaid = new Set(await surelyUnpaidAmong(db, some))
-    const origins = await readOrigins(db, batch, some)
-    for (const transfer of await recordsBySequence(db, some)) {
-      const isPaid = transfer.progress.payout.kind === 'paid' ? true : unpaid.has(transfer.sequence) ? false : null
-      yield { ...(origins.get(transfer.sequence) as RowOrigin), transfer, isPaid }
+    const [origins, lineages] = [await readOrigins(db, batch, some), await readLineages(db, some)]
+    const latests = [...lineages.values()].map(({ latest }) => latest.sequence)
+    const [approved, ready] = [await draftsRetrying(db, 'approved', some), await draftsRetrying(db, 'ready', latests)]
+    const records = new Map((await recordsBySequence(db, [...some, ...latests])).map((each) => [each.sequence, each]))
+    for (const sequence of some) {
+      const lineage = lineages.get(sequence) as Lineage
+      const waitsIn = lineage.isPaid === false ? ready.get(lineage.latest.sequence) : undefined
+      yield {
+        ...(origins.get(sequence) as RowOrigin),
+        transfer: records.get(sequence) as TransferRecord,
+        latest: records.get(lineage.latest.sequence) as TransferRecord,
+        lineage,
+        retriedIn: waitsIn ?? approved.get(sequence),
+        waitsIn,
+      }
     }
   }
 }

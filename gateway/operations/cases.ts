@@ -3,7 +3,7 @@ import { credit, debit, lockAccounts } from '../../ledger/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
-import { type Case, caseId, changeCase, type Decision, decisionsByKind, lockCase } from '../records/cases.ts'
+import { type Case, caseId, changeCase, type Decision, lockCase } from '../records/cases.ts'
 import { suspense } from '../records/chart.ts'
 import { skipSequencesBelow } from '../records/deployment.ts'
 import type { OfferedRates } from '../records/rate-disputes.ts'
@@ -13,16 +13,22 @@ import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
+import { refundOf } from '../saga/payout/returns.ts'
 import { amend } from '../saga/progress.ts'
 import type { Commit } from '../saga/step.ts'
 import { changeFreeze } from './accounts.ts'
 import { requireSecondPerson } from './approval.ts'
 import { decideHolderReview } from './holder-reviews.ts'
 import { acceptRates } from './rates.ts'
+import { mendBreak } from './reconciliation/mend.ts'
+import { type ReconcileServices, reconcile } from './reconciliation/reconcile.ts'
+import { allowedDecisions, type BreakEvidence } from './reconciliation/remedies.ts'
 import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
 import { askBeforeRefund, escalateOutage, recordVerdict } from './stuck-payouts.ts'
 import { decideReview } from './transfer-reviews.ts'
+
+export type CaseServices = DriveServices & ReconcileServices & Pick<Services, 'market'>
 
 export interface Resolution {
   decision: Decision
@@ -42,15 +48,11 @@ const mootNoteFor = (transfer: Transfer | undefined): string =>
     : 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
 
 /** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
-export async function resolveCase(
-  services: DriveServices & Pick<Services, 'market'>,
-  found: Case,
-  resolution: Resolution,
-): Promise<Case> {
+export async function resolveCase(services: CaseServices, found: Case, resolution: Resolution): Promise<Case> {
   const { decision, reason, actor } = resolution
-  const allowed: readonly Decision[] = decisionsByKind[found.kind]
+  const allowed = allowedDecisions({ ...found, status: 'open' })
   if (!allowed.includes(decision)) {
-    throw fieldProblem('invalid_request', 'decision', `A ${found.kind} case takes one of: ${allowed.join(', ')}.`)
+    throw fieldProblem('invalid_request', 'decision', `This ${found.kind} case takes one of: ${allowed.join(', ')}.`)
   }
   if (decision === 'resume') await prepareToResume(services, found)
   if (found.kind === 'review' && decision === 'approve' && !services.settings.ownReviewsAllowed) {
@@ -71,7 +73,8 @@ export async function resolveCase(
       await changeFreeze(tx, services.jobs, account, { frozen: false, actor, reason }, now)
     }
     const item = await lockCase(tx, found.id)
-    if (item?.status !== 'open') throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
+    if (!item || !allowedDecisions(item).includes(decision))
+      throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
 
     const moot = isMoot(item, transfer) && { note: mootNoteFor(transfer) }
     const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString(), ...moot }]
@@ -83,6 +86,7 @@ export async function resolveCase(
     return { ...item, ...resolved }
   })
   if (found.kind === 'rates_rejected') services.market.refresh()
+  if (decision === 'mend' || decision === 'explain') await reconcile(services)
   return decided
 }
 
@@ -125,6 +129,11 @@ export async function carryOut(
       return acceptRates(commit.tx, item.evidence.offered as OfferedRates, commit.now)
     case 'rail_down':
       return resolution.decision === 'escalate' && escalateOutage(item.subject, commit)
+    case 'break':
+      return (
+        resolution.decision === 'mend' &&
+        mendBreak(item.evidence as unknown as BreakEvidence, transfer, services, commit)
+      )
     case 'paid_after_refund':
     case 'paid_twice':
     case 'float_low':
@@ -136,7 +145,6 @@ export async function carryOut(
     case 'settlement_blocked':
     case 'chain_unread':
     case 'webhook_backlog':
-    case 'break':
     case 'unexplained_outflow':
     case 'settlement_lost':
       return undefined
@@ -145,9 +153,9 @@ export async function carryOut(
 
 async function releaseSuspense(transfer: Transfer, commit: Commit): Promise<unknown> {
   await assertUnfrozen(transfer, commit)
-  const { sequence, account, send } = transfer
+  const [{ sequence, account }, refund] = [transfer, refundOf(transfer)]
   return commit.post([
-    { kind: 'suspense_release', subject: sequence, entries: [debit(suspense, send), credit(account, send)] },
+    { kind: 'suspense_release', subject: sequence, entries: [debit(suspense, refund), credit(account, refund)] },
   ])
 }
 

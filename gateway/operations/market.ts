@@ -4,8 +4,9 @@ import type { Currency } from '../../ledger/index.ts'
 import type { RailName, RailRules } from '../../rails/index.ts'
 import { railNames } from '../../rails/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
+import { recentReading } from '../platform/recent-reading.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
-import { isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
+import { dollarsPerUsdc, isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
 import { type AccountPrice, readAccountPrices } from '../records/account-prices.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
@@ -13,7 +14,6 @@ import type { Stoppages } from '../records/stoppages.ts'
 import { readStoppages } from '../records/stoppages.ts'
 import type { SagaServices } from '../saga/services.ts'
 import { createCoverage, type Offer } from './coverage.ts'
-import { networkFeeEstimator } from './network-fee.ts'
 import { createPartners, type Partners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
@@ -30,6 +30,8 @@ export interface Market extends Pick<Partners, 'recheck'> {
   hasOwnPrices(accountId: string, rail: RailName): Promise<boolean>
   /** Throws unless the vault can pay the rail's partner. */
   checkPartner(rail: RailName): Promise<void>
+  /** By what the chain's price feed said when a quote last asked it. */
+  isUsdcOffPeg(): boolean
   /** As of the last second. */
   stoppages(): Promise<Stoppages>
   /** Makes this process read rates, prices, pauses and partners again. Others do within a second. */
@@ -40,21 +42,26 @@ interface Snapshot {
   rates: RateTable
   disputed: Currency[]
   networkFeeWei: bigint
+  /** USDC in US dollars, by the chain's price feed. */
+  usdcOnChain: Decimal | undefined
   tariffs: Map<string, Tariff>
 }
 
 export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now' | 'providers' | 'settings'>): Market {
   const { db, chain, settings, now } = services
   const readOffer = createCoverage(services.providers)
-  const estimateFeeWei = networkFeeEstimator(chain, now)
+  const feeWei = recentReading(() => chain.estimateFeeWei().catch(() => Promise.reject(noFeeEstimate())), 10_000, now)
+  const usdcPrice = recentReading(() => chain.usdcPrice(), 60_000, now)
+  const isOffPeg = (dollars: Decimal | undefined): boolean => usdcOffPeg(dollars, settings.usdcDeviationMaxBasisPoints)
   const snapshots = new LRUCache<number, Snapshot>({
     max: 4,
     ttl: 1_000,
     ignoreFetchAbort: true,
     async fetchMethod(): Promise<Snapshot> {
       const rates = await readRates(db)
-      const disputed = await disputedCurrencies(db, rates)
-      return { rates, disputed, networkFeeWei: await estimateFeeWei(), tariffs: new Map() }
+      const disputed = await disputedCurrencies(db, rates, now())
+      const [networkFeeWei, price] = await Promise.all([feeWei.read(), usdcPrice.read().catch(() => null)])
+      return { rates, disputed, networkFeeWei, usdcOnChain: price ?? undefined, tariffs: new Map() }
     },
   })
   const stoppages = new LRUCache<number, Stoppages>({
@@ -86,7 +93,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
   }
 
   function tariffOf(
-    { rates, disputed, networkFeeWei }: Snapshot,
+    { rates, disputed, networkFeeWei, usdcOnChain }: Snapshot,
     { rail, sendCurrency }: QuoteRequest,
     rules: RailRules,
     own?: AccountPrice,
@@ -104,7 +111,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
         `The ${inDispute} rate is in dispute. Try again once an operator has settled it.`,
       )
     }
-    const dollars = usdcOffPeg(rates, settings.usdcDeviationMaxBasisPoints)
+    const dollars = [dollarsPerUsdc(rates), usdcOnChain].find(isOffPeg)
     if (dollars) {
       throw new Problem(
         'rates_stale',
@@ -136,6 +143,12 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       partners.forget()
     },
     recheck: partners.recheck,
+    isUsdcOffPeg() {
+      if (!isOffPeg(usdcPrice.last() ?? undefined)) return false
+      // A process that is not ready may get no quotes, and must still learn that the peg is back.
+      usdcPrice.read().catch(() => undefined)
+      return true
+    },
     stoppages: () => stoppages.forceFetch(generation),
     offer: (rails) => readOffer(rails ?? railNames),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
@@ -161,3 +174,6 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
     },
   }
 }
+
+const noFeeEstimate = (): Problem =>
+  new Problem('unavailable', 'The chain’s node cannot be reached, so the network fee is unknown. Try again shortly.')

@@ -1,6 +1,6 @@
 import { NodeError } from '../../chain/index.ts'
 import { Problem } from '../platform/problem.ts'
-import { type Case, replaceOpenCase } from '../records/cases.ts'
+import { type Case, replaceOpenCases } from '../records/cases.ts'
 import { haltCase } from '../saga/chain/book-foreign.ts'
 import { catchUpFully } from '../saga/chain/follow.ts'
 import { recoverFromLostBlock } from '../saga/chain/recover.ts'
@@ -20,7 +20,7 @@ export async function prepareToResume(services: ResumeServices, halt: Case): Pro
     if (before?.kind === 'block_lost') {
       // Only someone who has been told of the lost block may accept the chain without it.
       if (halt.evidence.divergence !== 'block_lost') {
-        await replaceOpenCase(db, haltCase(before), now())
+        await replaceOpenCases(db, [haltCase(before)], now())
         throw cannot(`The chain has also lost a block. ${before.detail} Read the case again.`)
       }
       await recoverFromLostBlock(services)

@@ -1,17 +1,21 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Database } from '../platform/database.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { type Account, accountsByNumber, findAccount } from '../records/accounts.ts'
 import { type Case, type CaseKind, findCase } from '../records/cases.ts'
+import { flagsOn } from '../records/flags.ts'
 import { findEntries, versionsAt } from '../records/sanctions-lists.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
 import { sequencesOfIds } from '../records/transfers/store.ts'
-import type { ReviewEvidence } from '../saga/screenings.ts'
+import { flagsAgainst, type ReviewEvidence } from '../saga/screenings.ts'
 import type { PartyMatch, ScreeningReason } from '../screening/decide.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import { pairWords, type WordPair } from '../screening/matching/explain.ts'
 import { type Resolution, resolveCase } from './cases.ts'
 
 export const reviewKinds: CaseKind[] = ['review', 'holder_review']
+
+type ListedMatch = PartyMatch & { list: string }
 
 /** A case with both sides looked up: the parties as they are now, and the entries as they were listed. */
 export interface Review {
@@ -22,13 +26,15 @@ export interface Review {
   sender: Account
   /** Undefined for a review of an account holder. */
   transfer: TransferRecord | undefined
-  matches: (Required<PartyMatch> & { entry: ListEntry; words: WordPair[] })[]
+  /** The other transfers to the recipient's account whose matches nobody has approved. */
+  flaggedBy: string[]
+  matches: (ListedMatch & { entry: ListEntry; words: WordPair[] })[]
 }
 
 const evidenceOf = (item: Case): ReviewEvidence => item.evidence as ReviewEvidence
 
 /** The first release knew one list, and its matches name none. */
-export const withList = (matches: PartyMatch[] | null | undefined): Required<PartyMatch>[] =>
+export const withList = (matches: PartyMatch[] | null | undefined): ListedMatch[] =>
   matches?.map((match) => ({ ...match, list: match.list ?? 'ofac' })) ?? []
 
 export async function readReviews(db: Database, items: Case[]): Promise<Review[]> {
@@ -53,6 +59,10 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
     for (const entry of await findEntries(db, version, entryIds)) entries.set(`${version} ${entry.id}`, entry)
   }
 
+  const flags = await flagsOn(
+    db,
+    transfers.map(({ recipient }) => recipient.account),
+  )
   const reviews: Review[] = []
   for (const item of items) {
     const transfer = transfers.find(({ id }) => id === item.transferId)
@@ -63,9 +73,12 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
     const matches = withList(evidenceOf(item).matches).map((match) => {
       const entry = entries.get(`${versions[match.list]} ${match.entry_id}`) as ListEntry
       const { name } = match.party === 'recipient' && transfer ? transfer.recipient : sender
-      return { ...match, entry, words: pairWords(name, match.name, entry) }
+      const compared = (match.of_held_name && transfer?.recipient.heldName) || name
+      return { ...match, entry, words: pairWords(compared, match.name, entry) }
     })
-    reviews.push({ item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
+    const ofAccount = flags.filter(({ account }) => isDeepStrictEqual(account, transfer?.recipient.account))
+    const flaggedBy = transfer ? flagsAgainst(transfer, ofAccount).map(({ transferId }) => transferId) : []
+    reviews.push({ flaggedBy, item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
   }
   return reviews
 }

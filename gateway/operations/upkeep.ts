@@ -1,6 +1,8 @@
 import { dayMs, shifted } from '../platform/calendar.ts'
 import type { Task } from '../platform/jobs.ts'
+import { deleteOldUploads } from '../records/bank/uploads.ts'
 import { deleteUnspentQuotes } from '../records/quotes.ts'
+import { noteSeen, seenEveryMs } from '../records/restores.ts'
 import { hasUnsummarised, summariseSlice } from '../records/transfers/summaries/summarise.ts'
 import { deleteAccountDays } from '../records/transfers/summaries/sums.ts'
 import type { Services } from './services.ts'
@@ -28,9 +30,14 @@ export const upkeepTasks = ({ db, closing, now }: Pick<Services, 'db' | 'closing
     expireSeconds: 10 * 60,
     followsClock: true,
     async run() {
+      await deleteOldUploads(db, now())
       await deleteAccountDays(db, shifted(now(), -accountDayKeptMs))
       for (let count = quotesAtOnce; count === quotesAtOnce && !closing.aborted; )
         count = await deleteUnspentQuotes(db, shifted(now(), -expiredQuoteKeptMs), quotesAtOnce)
     },
   },
 ]
+
+/** A sandbox is stopped and started at will, and has no backups to tell from that. */
+export const heartbeatTasks = ({ db, settings }: Pick<Services, 'db' | 'settings'>): Task[] =>
+  settings.mode === 'serve' ? [{ name: 'heartbeat', everyMs: seenEveryMs, run: () => noteSeen(db) }] : []

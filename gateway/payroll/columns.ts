@@ -32,6 +32,7 @@ const headings = {
   reference: 'reference paymentreference transfernote purposeofpayment narration description',
   external_id: 'externalid paymentid transferreference',
   recipient_code: 'recipientcode',
+  transfer_id: 'transferid',
 }
 
 export type Field = keyof typeof headings

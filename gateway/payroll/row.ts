@@ -20,6 +20,8 @@ export interface PayrollRow {
   account: Record<string, string>
   reference: string | null
   externalId: string | null
+  /** The transfer that it corrects, as a batch's results name it. Other systems' ids are passed over. */
+  transferId?: string
 }
 
 /** What the request says of the rows. */
@@ -96,6 +98,7 @@ export function readRow(line: Line, context: RowContext): PayrollRow {
     account: readAccount(reader, line, rail, context),
     reference: reader.text('reference') || null,
     externalId: reader.text('external_id') || null,
+    transferId: /tr_\w+/.exec(textOf(cellOf(context.header, line, 'transfer_id')).toLowerCase())?.[0],
   }
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
-import { localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
+import { keyOfAccount, localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
 import { dayOf, hourMs } from '../platform/calendar.ts'
 import { giveWay } from '../platform/give-way.ts'
 import type { Side } from './row.ts'
@@ -13,13 +13,17 @@ export interface Payment {
   side: Side
   send: Money
   receive: Money
-  recipient: { account: RecipientAccount }
+  recipient: { name: string; account: RecipientAccount }
   externalId: string | null
+  /** The sequence of the transfer that it tries again. */
+  retryOf?: number | null
 }
 
 /** One of the sender's own that was paid, or may yet be. */
 export interface EarlierTransfer {
+  sequence: number
   id: string
+  name: string
   rail: RailName
   account: RecipientAccount
   send: bigint
@@ -30,9 +34,6 @@ export interface EarlierTransfer {
 
 /** Shorter than a week, because wages repeat. */
 export const samePaymentWithinMs = 72 * hourMs
-
-/** Postgres gives an account's fields back in another order. */
-const keyOf = (account: RecipientAccount): string => Object.entries(account).sort().join()
 
 /** `noun` is what a line is called: in JSON, a row. */
 export async function repeatWarnings(payments: Payment[], noun = 'line'): Promise<Finding[]> {
@@ -49,7 +50,7 @@ export async function repeatWarnings(payments: Payment[], noun = 'line'): Promis
   for (const [index, { line, recipient, externalId }] of payments.entries()) {
     await giveWay()
     if (line === payments[index - 1]?.line) continue
-    check(line, 'recipient', keyOf(recipient.account), 'repeated_recipient', 'recipient')
+    check(line, 'recipient', keyOfAccount(recipient.account), 'repeated_recipient', 'recipient')
     if (externalId) check(line, 'external_id', externalId, 'repeated_id', 'id')
   }
   return warnings
@@ -62,21 +63,27 @@ export async function paidBeforeWarnings(
 ): Promise<Finding[]> {
   const byId = new Map<string | null, EarlierTransfer>()
   const byPayment = new Map<string, EarlierTransfer>()
+  const byName = new Map<string, EarlierTransfer>()
   for (const transfer of earlier) {
     await giveWay()
     if (transfer.externalId) byId.set(transfer.externalId, transfer)
+    for (const side of ['send', 'receive'] as const) byName.set(`${transfer.name} ${side} ${transfer[side]}`, transfer)
     if (now.getTime() - transfer.createdAt.getTime() > samePaymentWithinMs) continue
     for (const side of ['send', 'receive'] as const) {
-      byPayment.set(`${keyOf(transfer.account)} ${side} ${transfer[side]}`, transfer)
+      byPayment.set(`${keyOfAccount(transfer.account)} ${side} ${transfer[side]}`, transfer)
     }
   }
 
   const warnings: Finding[] = []
   for (const payment of earlier.length > 0 ? payments : []) {
     await giveWay()
-    const { line, side, recipient, externalId } = payment
+    const { line, side, recipient, externalId, retryOf } = payment
     const ofId = byId.get(externalId)
-    const same = ofId ?? byPayment.get(`${keyOf(recipient.account)} ${side} ${payment[side].amount}`)
+    const sum = `${side} ${payment[side].amount}`
+    // A row that failed may have been corrected since, in a file that does not say so.
+    const ofName = byName.get(`${recipient.name} ${sum}`)
+    const corrected = retryOf && ofName && ofName.sequence > retryOf ? ofName : undefined
+    const same = ofId ?? byPayment.get(`${keyOfAccount(recipient.account)} ${sum}`) ?? corrected
     if (!same || warnings.at(-1)?.line === line) continue
     const what = ofId ? 'A payment with this id' : 'The same amount to this recipient'
     const detail = `${what} was sent on ${dayOf(same.createdAt)}, as ${same.id}. It would be paid again.`
@@ -89,7 +96,7 @@ export async function paidBeforeWarnings(
 export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Promise<Finding[]> {
   const totals = new Map<string, bigint>()
   function add(rail: RailName, account: RecipientAccount, amount: bigint): bigint {
-    const key = `${rail} ${keyOf(account)}`
+    const key = `${rail} ${keyOfAccount(account)}`
     const total = (totals.get(key) ?? 0n) + amount
     totals.set(key, total)
     return total
@@ -118,7 +125,7 @@ export async function digestOf(payments: Payment[]): Promise<string> {
   const keys: string[] = []
   for (const payment of payments) {
     await giveWay()
-    keys.push(`${keyOf(payment.recipient.account)} ${formatMoney(payment[payment.side])}`)
+    keys.push(`${keyOfAccount(payment.recipient.account)} ${formatMoney(payment[payment.side])}`)
   }
   return createHash('sha256').update(keys.sort().join('\n')).digest('hex').slice(0, 32)
 }

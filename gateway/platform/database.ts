@@ -16,6 +16,7 @@ export interface Connection {
 }
 
 const poolSizeMax = 16
+const sessionSettings = `-c idle_in_transaction_session_timeout=${frozenAfterMs} -c jit=off`
 
 export function connect(url: string, { embedded = false }: { embedded?: boolean } = {}): Connection {
   const client = postgres(url, {
@@ -25,12 +26,11 @@ export function connect(url: string, { embedded = false }: { embedded?: boolean 
     // Looking up an enum's type would open a second connection, which PGlite does not have.
     fetch_types: false,
     onnotice: (): void => {},
-    ...(embedded
-      ? { max_lifetime: null }
-      : {
-          connection: { application_name: 'causeway', idle_in_transaction_session_timeout: frozenAfterMs, jit: 'off' },
-        }),
+    ...(embedded ? { max_lifetime: null } : { connection: { application_name: 'causeway' } }),
   })
+  // Neon's proxy drops start-up parameters but forwards `options`, which the URL may have set too.
+  const { connection } = client.options
+  if (!embedded) connection.options = `${connection.options ?? ''} ${sessionSettings}`.trim()
   const stopWatching = embedded ? undefined : endFrozenSessions(url)
   async function close(): Promise<void> {
     await Promise.all([stopWatching?.(), client.end({ timeout: 5 })])

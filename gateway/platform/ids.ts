@@ -25,3 +25,27 @@ export const idColumn = (prefix: IdPrefix): ReturnType<typeof customType<{ data:
     toDriver: idDigits,
     fromDriver: (uuid) => idFromUuid(prefix, uuid),
   })
+
+/** The ids of things that may be repeated on purpose, such as a month's wages: the first's, the second's, and so on. */
+export type Series = (place: number) => string
+
+/** For each series, the place after the last id that is used. It doubles and then halves, for all of them at once. */
+export async function nextPlaces(
+  all: Series[],
+  usedAmong: (ids: string[]) => Promise<Pick<Set<string>, 'has'>>,
+): Promise<number[]> {
+  const searches = all.map((idAt) => ({ idAt, low: 0, free: Number.POSITIVE_INFINITY }))
+  for (let open = searches; open.length > 0; open = open.filter(({ low, free }) => low < free)) {
+    const probes = open.map((search) => {
+      const { idAt, low, free } = search
+      const place = Number.isFinite(free) ? (low + free) >> 1 : 2 * low
+      return { search, place, id: idAt(place) }
+    })
+    const used = await usedAmong(probes.map(({ id }) => id))
+    for (const { search, place, id } of probes) {
+      if (used.has(id)) search.low = place + 1
+      else search.free = place
+    }
+  }
+  return searches.map(({ free }) => free)
+}

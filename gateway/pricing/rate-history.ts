@@ -35,7 +35,7 @@ export const isWithin = (rate: Decimal, of: Decimal.Value, share: number): boole
   rate.div(of).minus(1).abs().lte(share)
 
 /** A rate is judged against a whole run, so that small steps cannot add up to a jump. */
-export function judgeMove(currency: Currency, rate: Decimal, past: Past, now: Date): Move {
+export function judgeMove(currency: Currency, rate: Decimal, past: Past, now: Date, mayGoBack: boolean): Move {
   const runs = historyOnceReplaced(past, now)
   const ranges = runs.map((run) => {
     const [low, high] = [Decimal.min(...run.map(({ low }) => low)), Decimal.max(...run.map(({ high }) => high))]
@@ -47,7 +47,8 @@ export function judgeMove(currency: Currency, rate: Decimal, past: Past, now: Da
   })
   const fits = ranges.findLastIndex(({ tooFarFrom }) => tooFarFrom.length === 0)
   const range = ranges[fits]
-  if (!range) return { kind: 'jump', from: ranges.at(-1)?.tooFarFrom[0] as Decimal }
+  if (!range || (!mayGoBack && fits < runs.length - 1))
+    return { kind: 'jump', from: ranges.at(-1)?.tooFarFrom[0] as Decimal }
   // Going back to an earlier run says that the later ones were mistakes, so they vouch for nothing.
   return { kind: 'credible', history: runs.slice(0, fits + 1), isRetraced: range.isRetraced }
 }

@@ -31,8 +31,8 @@ const clockSkewMaxMs = 5 * 60_000
 const codeOf = (typed: string): string => typed.trim().toUpperCase()
 
 /**
- * Takes from a feed the currencies that we price, as units per US dollar. With `mayGoBack`, a table of rates that were
- * in force lately may be older than the one in force.
+ * Takes from a feed the currencies that we price, as units per US dollar. With `mayGoBack`, rates that were in force
+ * lately are taken even across a jump, and may be older than the ones in force.
  */
 export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs: number, mayGoBack = false): Vetting {
   const table = readTable(reply, now, ageMaxMs)
@@ -43,8 +43,8 @@ export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs
   for (const [currency, rate] of Object.entries(table) as [Currency, Rate & { asOf: Date }][]) {
     const past = current[currency]
     if (!past) continue
-    const move = judgeMove(currency, rate.perUsd, past, now)
-    isOlder ||= past.asOf !== null && past.asOf > rate.asOf
+    const move = judgeMove(currency, rate.perUsd, past, now, mayGoBack)
+    isOlder ||= isNewer(past, rate.asOf, now)
     isGoingBack &&= move.kind === 'credible' && move.isRetraced
     if (move.kind === 'credible') rate.history = move.history
     else {
@@ -102,14 +102,18 @@ function positive(value: unknown): Decimal | undefined {
   return isNumeric && Number(value) > 1e-12 && Number(value) < 1e12 ? new Decimal(value) : undefined
 }
 
+/** A rate from the future was dated by a clock that has since been set back, so its age is not known. */
 export const isFresh = ({ asOf }: Rate, now: Date, ageMaxMs: number): boolean =>
-  asOf === null || now.getTime() - asOf.getTime() <= ageMaxMs
+  asOf === null || timeFault(asOf, now, ageMaxMs) === undefined
 
-/** Undefined if USDC's last rate is near enough to a dollar. Age does not end that: only a better rate does. */
-export function usdcOffPeg({ USDC }: RateTable, deviationMaxBasisPoints: number): Decimal | undefined {
-  const dollars = USDC && new Decimal(1).div(USDC.perUsd)
-  return dollars?.minus(1).abs().times(10_000).gt(deviationMaxBasisPoints) ? dollars : undefined
-}
+export const isNewer = (rate: Rate | undefined, than: Date, now: Date): boolean =>
+  rate?.asOf != null && rate.asOf > than && isFresh(rate, now, Number.POSITIVE_INFINITY)
+
+/** By USDC's last rate, however old: only a better rate ends an alarm. */
+export const dollarsPerUsdc = ({ USDC }: RateTable): Decimal | undefined => USDC && new Decimal(1).div(USDC.perUsd)
+
+export const usdcOffPeg = (dollars: Decimal | undefined, deviationMaxBasisPoints: number): boolean =>
+  dollars?.minus(1).abs().times(10_000).gt(deviationMaxBasisPoints) ?? false
 
 /** Undefined without both rates. */
 export function gasCostRoundedUp(wei: bigint, currency: SendCurrency, rates: RateTable): Money | undefined {

@@ -129,3 +129,8 @@ export async function accountsById(db: Database, ids: string[]): Promise<Map<str
   const which = sql`${accounts.id} = ${anyOf(ids.map(idDigits), 'uuid')}`
   return new Map((await db.select().from(accounts).where(which)).map((account) => [account.id, account]))
 }
+
+/** Accounts whose ids depend on those before them are opened one at a time. */
+export async function lockOpening(tx: Database): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock('gateway.account'::regclass::int, 0)`)
+}

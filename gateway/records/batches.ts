@@ -144,12 +144,12 @@ export const countBatch = async (db: Database, batch: Span): Promise<Counts> =>
 export async function sequencesWithStatus(
   db: Database,
   { firstSequence, size }: Span,
-  status: Status,
-  { after, limit }: { after: number; limit: number },
+  some: Status[],
+  { after = -1, limit }: { after?: number; limit: number },
 ): Promise<number[]> {
   const rows = await db.execute<{ sequence: string }>(sql`
     select sequence from gateway.progress
-    where status = ${status} and sequence > ${Math.max(after, firstSequence - 1)} and sequence < ${firstSequence + size}
+    where status in ${some} and sequence > ${Math.max(after, firstSequence - 1)} and sequence < ${firstSequence + size}
     order by sequence limit ${limit}`)
   return rows.map((row) => Number(row.sequence))
 }

@@ -29,7 +29,7 @@ export const decisionsByKind = {
   chain_diverged: ['resume'],
   rates_rejected: ['accept', 'acknowledge'],
   webhook_backlog: ['acknowledge'],
-  break: ['acknowledge'],
+  break: ['mend', 'explain', 'acknowledge'],
   unexplained_outflow: ['acknowledge'],
   settlement_lost: ['acknowledge'],
 } as const
@@ -87,6 +87,9 @@ export interface CaseFilter {
   exceptKinds?: CaseKind[]
 }
 
+/** Postgres takes 65,535 parameters in one statement. */
+const casesAtOnce = 5_000
+
 /** Opens those that are not open already. A case without a subject of its own is about its transfer. */
 export async function openCases(tx: Database, wanted: NewCase[], now: Date): Promise<void> {
   const rows = wanted.map((item) => ({
@@ -94,20 +97,27 @@ export async function openCases(tx: Database, wanted: NewCase[], now: Date): Pro
     subject: 'subject' in item ? item.subject : item.transferId,
     createdAt: now,
   }))
-  // Postgres takes 65,535 parameters in one statement.
-  while (rows.length > 0) await tx.insert(cases).values(rows.splice(0, 5_000)).onConflictDoNothing()
+  while (rows.length > 0) await tx.insert(cases).values(rows.splice(0, casesAtOnce)).onConflictDoNothing()
 }
 
-/** Opens a case, or gives the one that is open for its subject this summary and evidence. */
-export async function replaceOpenCase(tx: Database, item: NewCase & { subject: string }, now: Date): Promise<void> {
-  await tx
-    .insert(cases)
-    .values({ ...item, createdAt: now })
-    .onConflictDoUpdate({
-      target: [cases.kind, cases.subject],
-      targetWhere: sql`${cases.status} = 'open'`,
-      set: { summary: item.summary, evidence: item.evidence },
-    })
+/** Opens cases, and gives those that are open for their subjects already this summary and evidence. */
+export async function replaceOpenCases(
+  tx: Database,
+  items: (NewCase & { subject: string })[],
+  now: Date,
+): Promise<void> {
+  const rows = items.map((item) => ({ ...item, createdAt: now }))
+  while (rows.length > 0) {
+    await tx
+      .insert(cases)
+      .values(rows.splice(0, casesAtOnce))
+      .onConflictDoUpdate({
+        target: [cases.kind, cases.subject],
+        targetWhere: sql`${cases.status} = 'open'`,
+        set: { summary: sql`excluded.summary`, evidence: sql`excluded.evidence` },
+        setWhere: sql`(${cases.summary}, ${cases.evidence}) <> (excluded.summary, excluded.evidence)`,
+      })
+  }
 }
 
 /** Closes open cases whose cause has passed: those of `subjects`, or all of these kinds. */

@@ -38,8 +38,9 @@ export const fxRevaluation = 'equity:fx-revaluation'
 export const fxRealised = 'revenue:fx-realised'
 export const fxUnrealised = 'revenue:fx-unrealised'
 export const writtenOff = 'expenses:write-off'
+export const otherExpenses = 'expenses:other'
 /** These are there for adjustments to post to. */
-const forAdjustments = ['revenue:other', writtenOff, 'expenses:other']
+const forAdjustments = ['revenue:other', writtenOff, otherExpenses]
 
 /** How a report names all customers' accounts together. */
 export const allCustomers = 'liabilities:customer'
@@ -73,3 +74,6 @@ export function openHouseAccounts(db: Database, partners: string[]): Promise<Cha
     ...house([gasPosition, fxRealised, ...forAdjustments], currencies),
   ])
 }
+
+/** Less than this is worth no more than a few cents, or a dollar for USDC. Anyone can send it, thousands of times. */
+export const dustBelow = { USDC: 10n ** 6n, ETH: 10n ** 13n }

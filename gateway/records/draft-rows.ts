@@ -29,11 +29,10 @@ export type StoredDraftRow = DraftRow & { position: number; transferId: string |
 /** Keeps the work of building one statement short. */
 const rowsAtOnce = 1_000
 
-/** False if a row tries again a transfer that another draft already does. */
-export async function insertDraftRows(tx: Database, draft: number, rows: DraftRow[]): Promise<boolean> {
+export async function insertDraftRows(tx: Database, draft: number, rows: DraftRow[]): Promise<void> {
   for (let start = 0; start < rows.length; start += rowsAtOnce) {
     const some = [...rows.slice(start, start + rowsAtOnce).entries()]
-    const { count } = await tx.execute(sql`
+    await tx.execute(sql`
       insert into gateway.batch_draft_row (
         draft, position, line, rail, side, send, receive, retry_of, recipient, held_name, reference, external_id, metadata)
       select ${draft}, position, line, rail, side, send, receive, retry_of,
@@ -51,11 +50,13 @@ export async function insertDraftRows(tx: Database, draft: number, rows: DraftRo
         reference: ['text', ([, row]) => row.reference],
         external_id: ['text', ([, row]) => row.externalId],
         metadata: ['text', ([, row]) => (row.metadata ? JSON.stringify(row.metadata) : null)],
-      })}
-      on conflict do nothing`)
-    if (count < some.length) return false
+      })}`)
   }
-  return true
+}
+
+export async function replaceDraftRows(tx: Database, draft: number, rows: DraftRow[]): Promise<void> {
+  await tx.execute(sql`delete from gateway.batch_draft_row where draft = ${draft}`)
+  await insertDraftRows(tx, draft, rows)
 }
 
 type Selected = Pick<StoredDraftRow, 'position' | 'line' | 'rail' | 'side' | 'recipient' | 'reference' | 'metadata'> &
@@ -96,12 +97,19 @@ export async function readDraftRows(
   }))
 }
 
-/** Where a batch's transfer came from, and the draft that tries it again. */
+export async function readAllDraftRows(db: Database, draft: DraftSummary): Promise<DraftRow[]> {
+  const rows: DraftRow[] = []
+  for (let from = 0, limit = 2_000; from < draft.transferCount; from += limit) {
+    rows.push(...(await readDraftRows(db, draft, { from, limit })))
+  }
+  return rows
+}
+
+/** Where a batch's transfer came from. */
 export interface RowOrigin {
   /** In a batch that was sent as JSON, its place, from 1. */
   line: number
   side: Side
-  retriedIn: string | null
 }
 
 export async function readOrigins(
@@ -109,12 +117,8 @@ export async function readOrigins(
   batch: { id: string; firstSequence: number },
   sequences: number[],
 ): Promise<Map<number, RowOrigin>> {
-  const rows = await db.execute<{ sequence: string; line: number | null; side: Side | null; retry: string | null }>(sql`
-    select sequence, r.line, r.side, (
-      select d.id from gateway.batch_draft d
-      where number = (select draft from gateway.batch_draft_row where retry_of = sequence)
-    ) as retry
-    from gateway.transfer left join lateral (
+  const rows = await db.execute<{ sequence: string; line: number | null; side: Side | null }>(sql`
+    select sequence, r.line, r.side from gateway.transfer left join lateral (
       select line, side from gateway.batch_draft_row
       where draft = (select number from gateway.batch_draft where batch_id = ${idDigits(batch.id)})
         and position = sequence - ${batch.firstSequence}
@@ -122,13 +126,22 @@ export async function readOrigins(
     ) r on true
     where sequence = ${anyOf(sequences, 'bigint')}`)
   return new Map(
-    rows.map(({ sequence, line, side, retry }) => [
+    rows.map(({ sequence, line, side }) => [
       Number(sequence),
-      {
-        line: line ?? Number(sequence) - batch.firstSequence + 1,
-        side: side ?? 'receive',
-        retriedIn: retry && idFromUuid('draft', retry),
-      },
+      { line: line ?? Number(sequence) - batch.firstSequence + 1, side: side ?? 'receive' },
     ]),
   )
+}
+
+/** For those of these transfers that a draft of this status tries again, the newest such draft. */
+export async function draftsRetrying(
+  db: Database,
+  status: 'ready' | 'approved',
+  sequences: number[],
+): Promise<Map<number, string>> {
+  const rows = await db.execute<{ retry_of: string; id: string }>(sql`
+    select retry_of, d.id from gateway.batch_draft_row r, lateral (
+      select id from gateway.batch_draft where number = r.draft and status = ${status} limit 1
+    ) d where retry_of = ${anyOf(sequences, 'bigint')} order by r.draft`)
+  return new Map(rows.map((row) => [Number(row.retry_of), idFromUuid('draft', row.id)]))
 }

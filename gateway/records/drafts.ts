@@ -1,5 +1,5 @@
 import { and, desc, eq, getTableColumns, inArray, lt, type SQL, sql } from 'drizzle-orm'
-import { bigint, index, integer, jsonb, primaryKey, text, timestamp, uniqueIndex, uuid } from 'drizzle-orm/pg-core'
+import { bigint, index, integer, jsonb, primaryKey, text, timestamp, uuid } from 'drizzle-orm/pg-core'
 import { anyOf, type MoneyJson } from '../../ledger/index.ts'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
 import type { Mapping } from '../payroll/columns.ts'
@@ -31,7 +31,7 @@ export const drafts = gateway.table(
     number: integer().notNull().generatedAlwaysAsIdentity().unique(),
     account: integer().notNull(),
     status: text({ enum: draftStatuses }).notNull(),
-    /** Goes up when an attempt to approve it finds a new warning. */
+    /** Goes up when rows are taken out, or an attempt to approve it finds a new warning. */
     revision: integer().notNull().default(1),
     name: text(),
     /** A hash of the payments, whatever their order and however the file was saved. */
@@ -83,7 +83,7 @@ export const draftRows = gateway.table(
   },
   (table) => [
     primaryKey({ columns: [table.draft, table.position] }),
-    uniqueIndex().on(table.retryOf).where(sql`retry_of is not null`),
+    index().on(table.retryOf).where(sql`retry_of is not null`),
   ],
 )
 
@@ -171,11 +171,17 @@ type Revised = Pick<Draft, 'id' | 'revision'>
 const isAsRead = ({ id, revision }: Revised): SQL | undefined =>
   and(eq(drafts.id, id), eq(drafts.revision, revision), eq(drafts.status, 'ready'))
 
-export async function reviseWarnings(db: Database, draft: Revised, revised: Finding[]): Promise<void> {
-  await db
+/** False if the draft is no longer ready, or no longer as it was read. */
+export async function reviseDraft(
+  db: Database,
+  draft: Revised,
+  change: Partial<typeof drafts.$inferInsert>,
+): Promise<boolean> {
+  const { count } = await db
     .update(drafts)
-    .set({ warnings: revised, revision: draft.revision + 1 })
+    .set({ ...change, revision: draft.revision + 1 })
     .where(isAsRead(draft))
+  return count > 0
 }
 
 /** False if the draft is no longer ready, or no longer as it was read. */

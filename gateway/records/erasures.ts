@@ -81,6 +81,8 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
     ), at_bank as (
       update gateway.bank_entry set ${entryRedacted}
       where kind = 'payout' and subject in (select 'tr_' || replace(id::text, '-', '') from wiped)
+    ), flags as (
+      delete from gateway.flag where transfer_id in (select id from wiped)
     ), drafts as (
       update gateway.batch_draft set name = null, digest = null where batch_id in (select batch_id from wiped) returning id
     ), clearances as (

@@ -79,6 +79,14 @@ export async function journalsNaming(db: Database, partners: string[], hash: Has
   return rows.map((row) => Number(row.id))
 }
 
+/** Those of these transactions whose USDC or ETH has been booked as coming or going. */
+export async function bookedMovementHashes(db: Database, hashes: Hash[]): Promise<Set<string>> {
+  const rows = await db.execute<{ memo: string }>(sql`
+    select memo from ledger.journal
+    where starts_with(memo, '0x') and memo = ${anyOf(hashes, 'text')} and kind in ('inflow', 'outflow', 'recovery')`)
+  return new Set(rows.map(({ memo }) => memo))
+}
+
 export async function findLedgerAccount(
   db: Database,
   name: string,

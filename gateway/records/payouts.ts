@@ -2,13 +2,14 @@ import type { SQL } from 'drizzle-orm'
 import { inArray, sql } from 'drizzle-orm'
 import { bigint, doublePrecision, uuid } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
+import type { Span } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits } from '../platform/ids.ts'
 import type { BreakerOutage, ProviderId } from './providers.ts'
 import { isAt } from './providers.ts'
 import { gateway } from './schema.ts'
 import { transferLog } from './transfers/summaries/marks.ts'
-import { firstKeyFrom } from './transfers/summaries/time-blocks.ts'
+import { firstKeyFrom, lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 import type { Transfer, WaitCause } from './transfers/transfer.ts'
 
 /** Who is calling a provider about a payout. Any number of jobs may name a transfer, and only the lease's holder asks. */
@@ -172,13 +173,14 @@ export async function paidWithReceipts(
   db: Database,
   provider: ProviderId,
   receipts: string[],
-  since: Date,
+  { from, until }: Required<Span>,
 ): Promise<number[]> {
   if (receipts.length === 0) return []
   return sequencesIn(
     await db.execute<{ sequence: string }>(sql`
     select sequence from gateway.progress p join gateway.transfer t using (sequence)
-    where p.sequence >= ${firstKeyFrom(transferLog, since)} and t.created_at >= ${since.toISOString()}
+    where p.sequence between ${firstKeyFrom(transferLog, from)} and ${lastKeyUntil(transferLog, until)}
+      and t.created_at >= ${from.toISOString()}
       and p.receipt = ${anyOf(receipts, 'text')}
       and ${isAt(provider)}`),
   )

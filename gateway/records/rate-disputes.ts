@@ -3,7 +3,7 @@ import { and, eq, sql } from 'drizzle-orm'
 import type { Currency } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { FieldError } from '../platform/problem.ts'
-import type { RateTable } from '../pricing/rates.ts'
+import { isNewer, type RateTable } from '../pricing/rates.ts'
 import { cases } from './cases.ts'
 
 /** A table of rates, as a case or the audit log keeps it. */
@@ -45,11 +45,11 @@ export async function lockDisputes(tx: Database): Promise<void> {
   await tx.select({ id: cases.id }).from(cases).where(isDispute).orderBy(cases.id).for('update')
 }
 
-export const isOvertaken = (currency: Currency, { as_of }: OfferedRates, inForce: RateTable): boolean =>
-  (inForce[currency]?.asOf?.getTime() ?? 0) > Date.parse(as_of)
+export const isOvertaken = (currency: Currency, { as_of }: OfferedRates, inForce: RateTable, now: Date): boolean =>
+  isNewer(inForce[currency], new Date(as_of), now)
 
-export async function disputedCurrencies(db: Database, inForce: RateTable): Promise<Currency[]> {
+export async function disputedCurrencies(db: Database, inForce: RateTable, now: Date): Promise<Currency[]> {
   return (await readDisputes(db)).flatMap(({ faults, offered }) =>
-    faults.map(currencyAtFault).filter((currency) => !isOvertaken(currency, offered, inForce)),
+    faults.map(currencyAtFault).filter((currency) => !isOvertaken(currency, offered, inForce, now)),
   )
 }

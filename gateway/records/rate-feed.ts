@@ -17,11 +17,14 @@ export const rateFeed = gateway.table(
 
 const firstRetryMs = 60_000
 
-/** True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`. */
+/**
+ * True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`.
+ * A last pull that lies as far in the future was dated by a clock that has since been set back.
+ */
 export async function takeTurnToPull(db: Database, everyMs: number, now: Date): Promise<boolean> {
   const taken = await db.execute(sql`
     update gateway.rate_feed set pulled_at = ${now.toISOString()}, failures = failures + 1
-    where pulled_at <= ${now.toISOString()}::timestamptz - interval '1 millisecond' * least(
+    where abs(extract(epoch from pulled_at - ${now.toISOString()}::timestamptz)) * 1000 >= least(
       ${everyMs}::bigint,
       case when failures > 0 then ${firstRetryMs}::int * 2 ^ least(failures - 1, 30) end)
     returning 1`)

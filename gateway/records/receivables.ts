@@ -27,15 +27,29 @@ export const writeOffs = gateway.table('write_off', {
   usdc: bigint({ mode: 'bigint' }).notNull(),
 })
 
-export async function openReceivables(tx: Database, cohort: Transfer[], now: Date): Promise<void> {
+/** Adds to each transfer's debt, or below zero takes from it. What was repaid of it stays repaid. */
+export async function changeDebts(
+  tx: Database,
+  changes: { transfer: Transfer; usdc: bigint }[],
+  now: Date,
+): Promise<void> {
   await tx.execute(sql`
-    insert into gateway.receivable (transfer_id, partner, usdc, outstanding, created_at)
-    select transfer_id, partner, usdc, usdc, ${now.toISOString()} from ${unnest('owed', cohort, {
-      transfer_id: ['uuid', (transfer) => idDigits(transfer.id)],
-      partner: ['text', (transfer) => transfer.partner],
-      usdc: ['bigint', (transfer) => transfer.usdc.amount],
-    })}`)
+    insert into gateway.receivable as debt (transfer_id, partner, usdc, outstanding, created_at)
+    select transfer_id, partner, usdc, usdc, ${now.toISOString()} from ${unnest('owed', changes, {
+      transfer_id: ['uuid', ({ transfer }) => idDigits(transfer.id)],
+      partner: ['text', ({ transfer }) => transfer.partner],
+      usdc: ['bigint', ({ usdc }) => usdc],
+    })}
+    on conflict (transfer_id) do update
+    set usdc = debt.usdc + excluded.usdc, outstanding = greatest(debt.outstanding + excluded.usdc, 0)`)
 }
+
+export const openReceivables = (tx: Database, cohort: Transfer[], now: Date): Promise<void> =>
+  changeDebts(
+    tx,
+    cohort.map((transfer) => ({ transfer, usdc: transfer.usdc.amount })),
+    now,
+  )
 
 const isOutstanding = sql`${receivables.outstanding} > 0`
 

@@ -13,6 +13,8 @@ export const requests = gateway.table('request', { id: uuid().primaryKey(), fing
 export interface Idempotency {
   key: string
   fingerprint: string
+  /** The key is a form's own, which nobody could give again after a restore. */
+  isForms?: true
 }
 
 export interface Created {

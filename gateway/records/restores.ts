@@ -13,6 +13,8 @@ export const origin = gateway.table(
   {
     singleton: boolean().primaryKey().default(true),
     marks: jsonb().$type<Marks>().notNull(),
+    /** When a real gateway last ran on it, by the server's clock. Null in a sandbox. */
+    seenAt: timestamp('seen_at', { withTimezone: true }),
     /** Of the latest restore. */
     noticedAt: timestamp('noticed_at', { withTimezone: true }),
     intactUntil: timestamp('intact_until', { withTimezone: true }),
@@ -20,8 +22,22 @@ export const origin = gateway.table(
   (table) => [check('origin_is_one_row', sql`${table.singleton}`)],
 )
 
+export const seenEveryMs = 60_000
+
+/**
+ * A restore at the storage layer, as on Aurora or from a snapshot of the disk, changes no mark. It looks like a server
+ * that has started long after it last saw a gateway. So does a long stop, and only an operator can tell the two apart.
+ */
+const hasGap = sql.raw(`(pg_postmaster_start_time() > seen_at + interval '${3 * seenEveryMs} milliseconds') is true`)
+
 /** True from the first statement after a restore or a failover until `recordRestore`. */
-export const isCopySql = sql<boolean>`exists (select from gateway.origin where marks <> gateway.marks())`
+export const isCopySql = sql<boolean>`exists (select from gateway.origin where marks <> gateway.marks() or ${hasGap})`
+
+export async function noteSeen(db: Database): Promise<void> {
+  await db.execute(sql`update gateway.origin set seen_at = now() where not ${hasGap}`)
+}
+
+export type Sign = keyof Marks | 'gap'
 
 export interface Restore {
   noticedAt: Date
@@ -34,14 +50,15 @@ export async function lastRestore(db: Database): Promise<Restore | undefined> {
   return row?.noticedAt ? { noticedAt: row.noticedAt, intactUntil: row.intactUntil } : undefined
 }
 
-/** The marks that are not as they were stored. The first call on a database stores them. */
-export async function changedMarks(db: Database): Promise<(keyof Marks)[]> {
-  const [row] = await db.execute<{ stored: Marks | null; present: Marks }>(
-    sql`select (select marks from gateway.origin) as stored, gateway.marks() as present`,
-  )
-  const { stored, present } = row as NonNullable<typeof row>
+/** The marks that are not as they were stored, and any gap. The first call on a database stores its marks. */
+export async function signsOfRestore(db: Database): Promise<Sign[]> {
+  const [row] = await db.execute<{ stored: Marks | null; present: Marks; gap: boolean | null }>(sql`
+    select (select marks from gateway.origin) as stored, gateway.marks() as present,
+      (select ${hasGap} from gateway.origin) as gap`)
+  const { stored, present, gap } = row as NonNullable<typeof row>
   if (!stored) await db.insert(origin).values({ marks: present }).onConflictDoNothing()
-  return (Object.keys(present) as (keyof Marks)[]).filter((name) => stored && stored[name] !== present[name])
+  const changed = (Object.keys(present) as (keyof Marks)[]).filter((name) => stored && stored[name] !== present[name])
+  return gap && changed.length === 0 ? ['gap'] : changed
 }
 
 /** Of the processes that notice one restore, this lets one at a time look again. */
@@ -53,6 +70,7 @@ export async function lockOrigin(tx: Database): Promise<void> {
 export async function recordRestore(tx: Database, now: Date): Promise<Restore> {
   await tx.update(origin).set({
     marks: sql`gateway.marks()`,
+    seenAt: sql`case when seen_at is not null then now() end`,
     noticedAt: now,
     intactUntil: sql`greatest(
       (select at from gateway.event order by position desc limit 1),

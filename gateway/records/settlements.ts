@@ -121,6 +121,15 @@ export async function findForeignPayments(
   return new Map(rows.map((row) => [row.transferId, row]))
 }
 
+/** The transfers that the vault has paid for and this database lacks, as after a restore. */
+export async function lostTransferIds(db: Database): Promise<Set<string>> {
+  const rows = await db
+    .select({ id: foreignPayments.transferId })
+    .from(foreignPayments)
+    .where(sql`(select true from gateway.transfer t where t.id = ${foreignPayments.transferId}) is null`)
+  return new Set(rows.map(({ id }) => id))
+}
+
 export interface SettlementFilter {
   partnerAddress?: Address
   blockNumber?: number

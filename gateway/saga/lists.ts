@@ -128,7 +128,7 @@ export type AgeRules = Pick<Policy, 'listUrls' | 'listAgeWarnMs' | 'listAgeMaxMs
 /** A publisher's list ages, and so does one that is fetched. The sample, and a list that is kept by hand, do not. */
 export function freshnessOf(list: ListSummary, rules: AgeRules, now: Date): 'fresh' | 'ageing' | 'stale' {
   const ages = list.source !== 'sample' && (list.source !== 'own' || Object.hasOwn(rules.listUrls, list.list))
-  const ageMs = ages ? now.getTime() - list.checkedAt.getTime() : 0
+  const ageMs = ages ? Math.abs(now.getTime() - list.checkedAt.getTime()) : 0
   return ageMs > rules.listAgeMaxMs ? 'stale' : ageMs > rules.listAgeWarnMs ? 'ageing' : 'fresh'
 }
 

@@ -2,7 +2,7 @@ import type { Money } from '../../ledger/index.ts'
 import { formatMoney, money } from '../../ledger/index.ts'
 import type { RailAnswer, StatementLine } from '../../rails/index.ts'
 import { railRules } from '../../rails/index.ts'
-import { dayMs } from '../platform/calendar.ts'
+import { dayMs, shifted } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { notKnownAsPaid, paidWithReceipts } from '../records/payouts.ts'
 import { claimFees, readStatementCursor, saveStatementCursor } from '../records/providers.ts'
@@ -59,8 +59,8 @@ async function unknownPayments(db: Database, provider: Provider, lines: Statemen
 /** A return without a key is given one if its receipt names exactly one transfer. */
 async function withKeys(db: Database, provider: Provider, lines: ReturnLine[], now: Date): Promise<ReturnLine[]> {
   const receipts = lines.filter(({ key }) => key === null).map(({ receipt }) => receipt)
-  const since = new Date(now.getTime() - returnsWithinMs)
-  const paid = await loadTransfers(db, await paidWithReceipts(db, provider, receipts, since))
+  const span = { from: shifted(now, -returnsWithinMs), until: shifted(now, dayMs) }
+  const paid = await loadTransfers(db, await paidWithReceipts(db, provider, receipts, span))
   return lines.map((line) => {
     const [only, another] =
       line.key === null ? paid.filter(({ progress }) => receiptOf(progress.payout) === line.receipt) : []
@@ -72,7 +72,7 @@ async function withKeys(db: Database, provider: Provider, lines: ReturnLine[], n
 
 const strayAlert = ({ amount, receipt }: ReturnLine): { subject: string; summary: string } => ({
   subject: `return ${receipt}`,
-  summary: `${formatMoney(amount)} came back under the receipt ${receipt}, which names no transfer. Ask whose it is.`,
+  summary: `${formatMoney(amount)} came back under the receipt ${receipt}, which names no transfer. Ask whose it is, and book the return on that transfer.`,
 })
 
 /** A line that does not fit its transfer is left to reconciliation. */

@@ -1,12 +1,11 @@
 // A transfer that was cleared is screened again whenever a list has changed before its next outside step.
-import { openCases } from '../records/cases.ts'
 import { latestLists } from '../records/sanctions-lists.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
 import { decide } from '../screening/decide.ts'
 import type { Lists } from './lists.ts'
 import { amend } from './progress.ts'
-import { reviewCase, screenCohort } from './screenings.ts'
+import { openReviews, screenCohort } from './screenings.ts'
 import type { Commit } from './step.ts'
 
 /**
@@ -26,13 +25,13 @@ export async function screenAgain(
 
   const settled = { listIsStale: false, countryBlocked: false, overTransferLimit: false, overDailyLimit: false }
   const matching = (await screenCohort(tx, lists, settings, cohort, now))
-    .filter(({ findings }) => findings.matches.length > 0)
+    .filter(({ findings }) => findings.matches.length > 0 || findings.accountFlagged)
     .map((screened) => {
       const findings = { ...screened.findings, ...settled }
       return { ...screened, findings, screening: decide(findings) }
     })
   await recordScreenings(tx, matching, now)
-  await openCases(tx, matching.map(reviewCase), now)
+  await openReviews(tx, matching, now)
   const named = new Set(matching.map(({ transfer }) => transfer))
   return cohort.map((transfer) =>
     named.has(transfer)

@@ -1,9 +1,11 @@
 import { moneyJson } from '../../ledger/index.ts'
+import { keyOfAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { giveWay } from '../platform/give-way.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
-import type { NewCase } from '../records/cases.ts'
+import { type NewCase, openCases } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
+import { type Flag, flagsOn, raiseFlags } from '../records/flags.ts'
 import { sentThatDay } from '../records/screenings.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import {
@@ -25,6 +27,8 @@ export interface Screened {
   screening: Screening
   /** What approving the transfer would clear. */
   open: Hit[]
+  /** Set if its recipient has a match, which then holds every transfer to that account. */
+  flag: Flag | undefined
 }
 
 /** One with no match stands for the entries that a name was too broad to be compared with. */
@@ -44,6 +48,8 @@ const summaries: Partial<Record<ScreeningReason, string>> = {
   name_too_broad: 'A name is made of words so common on the lists that it cannot be compared with them all.',
   name_not_comparable: 'A name cannot be compared with the list. Ask for its Latin spelling.',
   name_match: 'A name resembles an entry on a sanctions list.',
+  account_flagged:
+    'Another transfer to this account resembled an entry on a sanctions list, and has not been approved.',
   over_transfer_limit: 'The transfer is over the account’s limit for one transfer.',
   over_daily_limit: 'The transfer takes the account over its limit for one day.',
 }
@@ -68,10 +74,20 @@ export async function screenCohort(
     if (pause) await pause
     hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
   }
-  const isCleared = await readClearances(
-    tx,
-    hits.flat().map((hit) => hit.clearance.party),
-  )
+  const [isCleared, stored] = await Promise.all([
+    readClearances(
+      tx,
+      hits.flat().map((hit) => hit.clearance.party),
+    ),
+    flagsOn(
+      tx,
+      cohort.map(({ recipient }) => recipient.account),
+    ),
+  ])
+  const opens = hits.map((all) => all.filter((hit) => !isCleared(hit.clearance)))
+  const raised = cohort.map((transfer, index) => flagFor(transfer, opens[index] as Hit[], current))
+  const unmatched = cohort.filter((_, index) => !raised[index])
+  const flagged = await flaggedAmong(tx, unmatched, [...stored, ...raised.flatMap((flag) => flag ?? [])])
   const sent = await sentThatDay(
     tx,
     cohort.filter((transfer) => senderOf(transfer).perDayMax !== null),
@@ -82,7 +98,7 @@ export async function screenCohort(
     const { recipient, send, sequence, progress } = transfer
     const sender = senderOf(transfer)
     const all = hits[index] as Hit[]
-    const open = all.filter((hit) => !isCleared(hit.clearance))
+    const open = opens[index] as Hit[]
     const exceeds = (amount: bigint, limit: bigint | null): boolean =>
       limit !== null && amount > limit && !progress.limitsWaived
     const findings: Findings = {
@@ -93,11 +109,48 @@ export async function screenCohort(
       nameTooBroad: open.some((hit) => !hit.match),
       matches: matchesOf(open),
       clearedMatches: matchesOf(all.filter((hit) => !open.includes(hit))),
+      accountFlagged: flagged.has(transfer),
       overTransferLimit: exceeds(send.amount, sender.perTransferMax),
       overDailyLimit: exceeds(sent.get(sequence) ?? 0n, sender.perDayMax),
     }
-    return { transfer, sender, findings, screening: decide(findings), open }
+    return { transfer, sender, findings, screening: decide(findings), open, flag: raised[index] }
   })
+}
+
+/** Everyone in a sandbox tries its sample list on the same few numbers, so that flags an account for one sender only. */
+function flagFor({ id, account, recipient }: Transfer, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
+  const matches = matchesOf(open).filter(({ party }) => party === 'recipient')
+  if (matches.length === 0) return undefined
+  const sample = lists?.summaries.find(({ source }) => source === 'sample')?.list
+  return {
+    transferId: id,
+    account: recipient.account,
+    sender: matches.every(({ list }) => list === sample) ? account : null,
+  }
+}
+
+/** Those of an account's flags that hold this transfer, unless an operator has cleared them for its recipient. */
+export const flagsAgainst = ({ id, account }: Pick<Transfer, 'id' | 'account'>, flags: Flag[]): Flag[] =>
+  flags.filter(({ transferId, sender }) => transferId !== id && (sender ?? account) === account)
+
+export const flagClearances = ({ recipient }: Transfer, flags: Flag[]): Clearance[] =>
+  flags.map(({ transferId }) => ({ party: recipientKey(recipient), entryId: transferId }))
+
+async function flaggedAmong(tx: Database, cohort: Transfer[], flags: Flag[]): Promise<Set<Transfer>> {
+  if (flags.length === 0) return new Set()
+  const byAccount = new Map<string, Flag[]>()
+  for (const flag of flags) {
+    const key = keyOfAccount(flag.account)
+    if (!byAccount.get(key)?.push(flag)) byAccount.set(key, [flag])
+  }
+  const needed = cohort.map((transfer) =>
+    flagClearances(transfer, flagsAgainst(transfer, byAccount.get(keyOfAccount(transfer.recipient.account)) ?? [])),
+  )
+  const isCleared = await readClearances(
+    tx,
+    needed.flatMap(([first]) => first?.party ?? []),
+  )
+  return new Set(cohort.filter((_, index) => !needed[index]?.every(isCleared)))
 }
 
 const matchesOf = (hits: Hit[]): PartyMatch[] => hits.flatMap((hit) => hit.match ?? [])
@@ -108,8 +161,17 @@ export function hitsOnSender(lists: ListsInForce | undefined, sender: Holder): H
   return hitsOn(lists, 'sender', query, () => senderKey(sender))
 }
 
-const hitsOnRecipient = (lists: ListsInForce | undefined, recipient: Recipient): Hit[] =>
-  hitsOn(lists, 'recipient', recipient, () => recipientKey(recipient))
+function hitsOnRecipient(lists: ListsInForce | undefined, recipient: Recipient): Hit[] {
+  const hits = hitsOn(lists, 'recipient', recipient, () => recipientKey(recipient))
+  const { heldName, account, country } = recipient
+  if (!heldName) return hits
+  // What the sender said of the recipient's type and birth date may be of someone else.
+  const holder = { name: heldName, account, country }
+  const ofHolder = hitsOn(lists, 'recipient', holder, () => recipientKey(holder))
+  return hits.concat(
+    ofHolder.map(({ match, clearance }) => ({ match: match && { ...match, of_held_name: true }, clearance })),
+  )
+}
 
 function hitsOn(lists: ListsInForce | undefined, party: PartyMatch['party'], query: Query, keyOf: () => string): Hit[] {
   const found = lists?.examine?.(query)
@@ -133,7 +195,15 @@ export const matchEvidence = (listVersion: number | null, hits: Hit[]): Omit<Rev
 export const clearancesOf = ({ clears = [] }: ReviewEvidence): Clearance[] =>
   clears.map(({ party, entry_id }) => ({ party, entryId: entry_id }))
 
-export function reviewCase({ transfer, sender, findings, open }: Screened): NewCase {
+export async function openReviews(tx: Database, screened: Screened[], now: Date): Promise<void> {
+  await openCases(tx, screened.map(reviewCase), now)
+  await raiseFlags(
+    tx,
+    screened.flatMap(({ flag }) => flag ?? []),
+  )
+}
+
+function reviewCase({ transfer, sender, findings, open }: Screened): NewCase {
   const reasons = doubts(findings)
   return {
     kind: 'review',

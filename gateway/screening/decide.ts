@@ -4,6 +4,7 @@ export type ScreeningReason =
   | 'no_match'
   | 'match_cleared'
   | 'name_match'
+  | 'account_flagged'
   | 'name_not_comparable'
   | 'name_too_broad'
   | 'no_list'
@@ -18,6 +19,8 @@ export interface PartyMatch {
   party: 'sender' | 'recipient'
   /** Left out in what the first release stored, which is all OFAC's. */
   list?: string
+  /** The match is with the name that the provider has for the recipient's account. */
+  of_held_name?: true
   entry_id: string
   name: string
   score: number
@@ -35,6 +38,8 @@ export interface Findings {
   /** Those that no operator has cleared. */
   matches: PartyMatch[]
   clearedMatches: PartyMatch[]
+  /** Another transfer to the recipient's account, under whatever name, had a match that nobody has approved. */
+  accountFlagged: boolean
   overTransferLimit: boolean
   overDailyLimit: boolean
 }
@@ -67,6 +72,7 @@ export function doubts(findings: Findings): ScreeningReason[] {
     ['list_stale', findings.listIsStale],
     ['name_not_comparable', !findings.namesComparable],
     ['name_match', findings.matches.length > 0],
+    ['account_flagged', findings.accountFlagged],
     ['name_too_broad', findings.nameTooBroad],
     ['over_transfer_limit', findings.overTransferLimit],
     ['over_daily_limit', findings.overDailyLimit],

@@ -59,6 +59,38 @@ test('an expired quote sends nothing and gives a new one, which can be changed',
   )
 })
 
+test('an order that was sent at a renewed or a changed quote is sent on every page that Back leads to', async () => {
+  const before = (await sentBy(account)).length
+  const { location } = await operator.post('/send', order())
+  const firstPage = () => operator.get(location.replace('/console', ''))
+  const lapsed = hiddenFields(await firstPage())
+  await sandbox.advance(31)
+  const renewed = hiddenFields(await operator.submit('/send', lapsed))
+  const { order: carried } = hiddenFields(await operator.submit('/send', { ...renewed, change: '1' }))
+  await operator.submit('/send', renewed)
+
+  expect((await firstPage()).text).toContain('This has been sent')
+  await operator.submit('/send', lapsed)
+  expect((await operator.submit('/send', order({ order: carried, amount: '7.00' }))).text).toContain(
+    'This has been sent',
+  )
+  expect(await sentBy(account)).toHaveLength(before + 1)
+})
+
+test('changing one of an account’s prices leaves its others', async () => {
+  const { id } = await sandbox.post('/v1/accounts', { name: 'Lena Vogt', country: 'DE', currency: 'EUR' })
+  const prices = async () => (await sandbox.get(`/v1/accounts/${id}/prices`)).prices.map(Object.values).map(String)
+  await Promise.all([
+    operator.post(`/accounts/${id}/prices`, { rail: 'nip', fee_basis_points: '17', spread_basis_points: '5' }),
+    operator.post(`/accounts/${id}/prices`, { rail: 'mpesa', fixed_fee_eur_cents: '0' }),
+  ])
+  await operator.post(`/accounts/${id}/prices`, { rail: 'nip', fee_basis_points: '20', spread_basis_points: '' })
+  expect(await prices()).toEqual(['mpesa,,0,', 'nip,20,,5'])
+  await sandbox.must('PATCH', `/v1/accounts/${id}/prices`, { prices: [{ rail: 'nip', spread_basis_points: null }] })
+  await operator.post(`/accounts/${id}/prices`, { rail: 'mpesa', reset: '1' })
+  expect(await prices()).toEqual(['nip,20,,'])
+})
+
 test('a fault is shown at its field, without the API’s name for it', async () => {
   for (const [name, value] of [
     ['amount', ''],
@@ -178,6 +210,7 @@ test('whatever the API can do to an account, a transfer, a batch or a rail has a
     freezeAccount: '/accounts/:id/freeze',
     unfreezeAccount: '/accounts/:id/unfreeze',
     putAccountPrices: '/accounts/:id/prices',
+    updateAccountPrices: '/accounts/:id/prices',
     createDeposit: '/accounts/:id/fundings',
     createWithdrawal: '/accounts/:id/fundings',
     reverseDeposit: '/accounts/:id/reverse',
@@ -186,6 +219,7 @@ test('whatever the API can do to an account, a transfer, a batch or a rail has a
     createTransfer: '/drafts',
     createBatch: '/drafts',
     cancelTransfer: '/transfers/:id/cancel',
+    bookReturn: '/transfers/:id/return',
     cancelBatch: '/batches/:id/cancel',
     retryBatch: '/batches/:id/retry',
     pauseRail: '/rails',

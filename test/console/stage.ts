@@ -114,6 +114,7 @@ export async function stagePages(sandbox) {
     '/send': ['/send', { path: `/send?${quote}`, press: 'Get a quote' }],
     '/transfers/:id': [paid, refunded, held].map(({ id }) => `/transfers/${id}`),
     '/transfers/:id/cancel': [`/transfers/${held.id}/cancel`],
+    '/transfers/:id/return': [`/transfers/${paid.id}/return`],
     '/batches/:id': [`/batches/${batch.id}`],
     '/batches/:id/cancel': [`/batches/${batch.id}/cancel`],
     '/drafts/:id': [`/drafts/${ready.id}`, `/drafts/${invalid.id}`],

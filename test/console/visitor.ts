@@ -24,6 +24,13 @@ export function visitorAt(url, cookie = '') {
     follow: (path) => request(path, { redirect: 'follow' }),
     post: (path, form = {}, headers = { origin: url }) =>
       request(path, { method: 'POST', body: new URLSearchParams(form), headers }),
+    /** Posts a form that has a file. */
+    upload(path, content, form = {}) {
+      const body = new FormData()
+      for (const [name, value] of Object.entries(form)) body.set(name, value)
+      body.set('file', new Blob([content]), 'upload')
+      return request(path, { method: 'POST', body, headers: { origin: url } })
+    },
     /** Posts a form, and gives the page that it leads to. */
     submit: (path, form) =>
       request(path, { method: 'POST', body: new URLSearchParams(form), headers: { origin: url }, redirect: 'follow' }),

@@ -80,7 +80,7 @@ test('what is wrong with a payroll points to the form below it, and not to the A
 })
 
 // Last, because it skips two weeks.
-test('a deposit that an old statement may have credited asks for a tick, and is booked with it', async () => {
+test('a deposit that an old statement may have credited asks whether it is that money, and is booked if not', async () => {
   const day = sandbox.clock.now().toISOString().slice(0, 10)
   await importStatement(sandbox, { day, entries: [{ amount: '12.34' }] })
   const [entry] = await sandbox.all('/v1/bank-entries')
@@ -88,6 +88,6 @@ test('a deposit that an old statement may have credited asks for a tick, and is 
   await sandbox.advance(15 * 86_400)
   const deposit = (more) =>
     operator.post(`/accounts/${account}/fundings`, { kind: 'deposit', amount: '12.34', ...more })
-  expectFault(await deposit({}), 'amount', 'If this is other money, tick the box.')
-  expect((await deposit({ allow_duplicate: 'on' })).status).toBe(303)
+  expectFault(await deposit({}), 'amount', 'Say below whether this is that money.')
+  expect((await deposit({ same_as: 'other' })).status).toBe(303)
 })

@@ -6,7 +6,7 @@ import { declareRestored } from '../../gateway/app/cli/target/restored.ts'
 import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
-import { changedMarks, lastRestore } from '../../gateway/records/restores.ts'
+import { lastRestore, noteSeen, signsOfRestore } from '../../gateway/records/restores.ts'
 import { haltOnDivergence } from '../../gateway/saga/chain/book-foreign.ts'
 import { defaultPolicy } from '../../gateway/saga/settings.ts'
 import { eur, order } from '../support/api.ts'
@@ -107,6 +107,22 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
     await resume()
   })
 
+  test('halts on a server that started long after a gateway last ran, as a snapshot does, until it is resumed', async () => {
+    const account_id = await rig.fundedAccount()
+    const lastSeen = (before) =>
+      connection.db.execute(sql`update gateway.origin set seen_at = pg_postmaster_start_time() - ${before}::interval`)
+    const send = async () => (await rig.request('POST', '/v1/transfers', { account_id, ...order() })).body
+    await lastSeen('2 minutes')
+    await rig.expectPaidOnce(await send())
+
+    await lastSeen('20 minutes')
+    await noteSeen(connection.db)
+    expect((await send()).code).toBe('halted')
+    await rig.until(haltCase).toMatchObject({ evidence: { detail: expect.stringContaining('as a snapshot does') } })
+    await resume()
+    await rig.expectPaidOnce(await send())
+  })
+
   test('takes a cancel while halted and blind to the chain, and acts on it when resumed', async () => {
     const transfer = await inReview()
     await declareRestored({ databaseUrl: url })
@@ -136,7 +152,7 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
 test.skipIf(!hasPostgres)('a crash of Postgres changes no mark, and a promotion changes the timeline', async () => {
   const server = await startPostgres({ fsync: 'off' })
   const { db, close } = await openSandboxDatabase('', server.url)
-  const changed = () => expect.poll(() => changedMarks(db))
+  const changed = () => expect.poll(() => signsOfRestore(db))
   try {
     await changed().toEqual([])
     await server.restart()

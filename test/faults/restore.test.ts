@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm'
-import { afterAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
@@ -10,8 +10,6 @@ import { kindsOf, useFaultRig } from './rig.ts'
 
 // These tests are one story, in order. The rails keep their records in another database, which is not restored.
 describe.skipIf(!hasPostgres)('a database restored from an older backup', () => {
-  let connection
-  afterAll(() => connection?.close())
   const rig = useFaultRig()
 
   const inFlight = {}
@@ -21,13 +19,6 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
   const repeat = ({ body, key }) => rig.request('POST', '/v1/transfers', body, { idempotencyKey: key })
   const breaksFound = async () =>
     (await rig.get('/v1/reconciliation')).breaks.map(({ kind, transfer_id }) => `${kind} ${transfer_id}`).toSorted()
-
-  async function switchTo(open) {
-    await rig.stopGateway()
-    await connection?.close()
-    connection = await open()
-    await rig.startAgain(connection)
-  }
 
   /** Leaves one transfer at each stage that a backup can catch. */
   async function leaveInFlight() {
@@ -63,7 +54,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
 
   test('stops before it accepts, pays, refunds or withdraws', async () => {
     const url = await createDatabase()
-    await switchTo(async () => {
+    await rig.switchTo(async () => {
       const opened = await openSandboxDatabase(rig.dataDir, url)
       await seed(opened.db, rig.keys, new Date())
       return opened
@@ -71,14 +62,14 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
     account = await rig.fundedAccount()
     await leaveInFlight()
     let backupUrl
-    await switchTo(async () => {
+    await rig.switchTo(async () => {
       backupUrl = await createDatabase(url)
       return connect(url)
     })
     await carryOnAfterBackup()
     nonce = await rig.nonce()
 
-    await switchTo(async () => {
+    await rig.switchTo(async () => {
       await rig.simulator.setOutage('nip', null)
       return connect(backupUrl)
     })
@@ -92,7 +83,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
     expect(await rig.openCases('kind=chain_diverged')).toHaveLength(1)
 
     const hasTried = sql`select from pgboss.job where name = 'payout-nip' and state = 'retry' and completed_on is null`
-    await rig.until(async () => (await connection.db.execute(hasTried)).count).toBeGreaterThan(0)
+    await rig.until(async () => (await rig.services.db.execute(hasTried)).count).toBeGreaterThan(0)
     expect(await rig.railRecords(inFlight.neverPaid.id)).toEqual([])
     for (const { id } of Object.values(inFlight)) expect((await rig.transfer(id)).status).toBe('processing')
     await rig.expectBooksTrue()

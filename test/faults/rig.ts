@@ -120,6 +120,7 @@ export function useFaultRig({
   let sandbox
   let stopGateway
   let turnstile
+  let ownConnection
 
   async function rewire(wiring, local) {
     if (reorgs) {
@@ -146,8 +147,16 @@ export function useFaultRig({
   async function startAgain(connection = rig.wiring.connection) {
     const { services, url, stop } = await startGateway({ ...rig.wiring, connection }, await listen('127.0.0.1', 0))
     const api = apiAt(url, sandbox.keys.operator)
-    Object.assign(rig, { services }, api, witnessOf(rig.chain, api), outsideWorld(rig.chain))
+    Object.assign(rig, { services, url }, api, witnessOf(rig.chain, api), outsideWorld(rig.chain))
     stopGateway = stop
+  }
+
+  /** Moves the gateway to the database that `open` connects to. The rails keep their records where they were. */
+  async function switchTo(open) {
+    await stopGateway()
+    await ownConnection?.close()
+    ownConnection = await open()
+    await startAgain(ownConnection)
   }
 
   beforeAll(async () => {
@@ -160,6 +169,7 @@ export function useFaultRig({
     stopGateway = () => sandbox.services.jobs.stop()
     Object.assign(rig, sandbox, outsideWorld(sandbox.chain), verdicts(rig), steps(rig), {
       startAgain,
+      switchTo,
       stopGateway: () => stopGateway(),
       pass(ms) {
         nowMs += ms
@@ -175,6 +185,7 @@ export function useFaultRig({
   })
   afterAll(async () => {
     await stopGateway?.()
+    await ownConnection?.close()
     await sandbox?.stop()
     await Promise.all([rig.provider?.stop(), rig.proxy?.stop(), turnstile?.stop()])
   })

@@ -40,3 +40,18 @@ export const importStatement = (api, statement, query = '') =>
   api.request('POST', `/v1/bank-statements${query}`, undefined, {
     raw: statement.day ? camt053(statement) : statement,
   })
+
+let accountsOpened = 0
+
+/** `arrive` imports today's statement, by default of a new bank account, and gives its entries. */
+export function bankAt(sandbox) {
+  const entriesOf = async (id) =>
+    (await sandbox.all('/v1/bank-entries')).filter((entry) => entry.statement_id === id).reverse()
+  async function arrive(entries, fields?) {
+    const day = sandbox.clock.now().toISOString().slice(0, 10)
+    const { body } = await importStatement(sandbox, { day, iban: `BANK${++accountsOpened}`, entries, ...fields })
+    if (!body.data) throw new Error(body.detail)
+    return entriesOf(body.data[0].id)
+  }
+  return { arrive, entriesOf }
+}

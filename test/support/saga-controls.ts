@@ -11,7 +11,7 @@ import { idDigits, randomId } from '../../gateway/platform/ids.ts'
 import { findAccount } from '../../gateway/records/accounts.ts'
 import { liftCases, listCases } from '../../gateway/records/cases.ts'
 import { bank } from '../../gateway/records/chart.ts'
-import { changedMarks, recordRestore } from '../../gateway/records/restores.ts'
+import { recordRestore, signsOfRestore } from '../../gateway/records/restores.ts'
 import { findTransfer } from '../../gateway/records/transfers/read.ts'
 import { loadTransfers } from '../../gateway/records/transfers/store.ts'
 import { halt } from '../../gateway/saga/chain/book-foreign.ts'
@@ -24,6 +24,9 @@ import * as ledger from '../../ledger/index.ts'
 import { recipient, thousandEurosTo } from './saga-fixtures.ts'
 import { actor } from './saga-stage.ts'
 
+/** A match holds every transfer to its account, so a recipient with another name has another. */
+const otherWallet = { phone: '+254722000999' }
+
 /** An application for €1,000.00, from a new account that holds just that. */
 async function sendRequestFor(services, { rail = 'mpesa', country = 'DE', receive = undefined, ...to }) {
   const { db, chart, now } = services
@@ -35,7 +38,13 @@ async function sendRequestFor(services, { rail = 'mpesa', country = 'DE', receiv
 
   const id = randomId('tr')
   const fields = { reference: null, externalId: null, metadata: null }
-  const transfer = { id, rail, price, recipient: { ...recipient, ...to }, ...fields }
+  const transfer = {
+    id,
+    rail,
+    price,
+    recipient: { ...recipient, ...(to.name && { account: otherWallet }), ...to },
+    ...fields,
+  }
   return { id, fingerprint: idDigits(id), account, actor, priced: [transfer] }
 }
 
@@ -92,7 +101,7 @@ export const actions = (saga) => ({
     await liftCases(saga.db, ['chain_diverged'], 'all', 'Reconciled.', saga.services.now())
   },
   /** Has the database take itself for a restored copy, so that it may have forgotten whatever came before `atMs`. */
-  restoreAt: (atMs) => changedMarks(saga.db).then(() => recordRestore(saga.db, new Date(atMs))),
+  restoreAt: (atMs) => signsOfRestore(saga.db).then(() => recordRestore(saga.db, new Date(atMs))),
   halt: () => halt(saga.db, { kind: 'chain_ahead', detail: 'The chain is ahead.' }, saga.services.now()),
   freeze: ({ account }) => ledger.setFrozen(saga.db, account, true),
   /** Puts in force a list of our own that names just these people. */

@@ -6,6 +6,7 @@ import { rpcAt } from '../../chain/local/rpc.ts'
 import { usdcAddress } from '../../chain/local/usdc.ts'
 import { importList } from '../../gateway/operations/sanctions-lists.ts'
 import { openHouseAccounts } from '../../gateway/records/chart.ts'
+import { readCursorKey } from '../../gateway/records/cursor-key.ts'
 import { claimDeployment } from '../../gateway/records/deployment.ts'
 import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
@@ -36,6 +37,7 @@ export const gatewayOn = async (db, local) => ({
   settings: { ...defaultPolicy, partners: { ...local.partners } },
   chain: chainClient(db, local),
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
+  cursorKey: await readCursorKey(db),
   handovers: createHandovers(),
   lists: createLists(),
   signals: new EventEmitter(),

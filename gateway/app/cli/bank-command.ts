@@ -16,8 +16,17 @@ async function importFile(path: string, options: TargetOptions & { dryRun?: true
   const { withAdmin } = await import('./target/admin.ts')
   const imported = await withAdmin(options, (admin) => admin.importStatements(file, Boolean(options.dryRun)))
   if (options.json) return console.log(JSON.stringify(imported))
-  for (const { bank_account: account, last_day: day, closing, new_entries: fresh, warnings } of imported.data) {
+  for (const {
+    bank_account: account,
+    last_day: day,
+    closing,
+    new_entries: fresh,
+    is_new_account: isNew,
+    warnings,
+  } of imported.data) {
     console.log(`${account} closed at ${closing.amount} ${closing.currency} on ${day}. New entries: ${fresh}.`)
+    if (isNew)
+      console.error(`warning: This is the first statement of ${account}. Check that the account is the right one.`)
     for (const warning of warnings) console.error(`warning: ${warning}`)
   }
   if (options.dryRun) console.log('Nothing was stored.')

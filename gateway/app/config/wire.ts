@@ -1,5 +1,6 @@
 import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
+import { networks } from '../../../chain/index.ts'
 import type { Rail } from '../../../rails/index.ts'
 import { createSimulator, type RailName } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
@@ -39,6 +40,7 @@ export function wire(
       rpcUrls: variables.RPC_URL,
       chainId: id,
       usdc,
+      usdcPriceFeed: networks[id]?.usdcPriceFeed,
       vault,
       operator,
       confirmation: confirmation ?? defaults.confirmation,

@@ -9,15 +9,26 @@ import { fingerprintOf } from '../../records/requests.ts'
 
 const sample = { name: 'Sample GmbH', country: 'DE', currency: 'EUR' } as const
 
-async function openSampleAccount(services: Pick<Services, 'db' | 'chart' | 'now'>, actor: Caller): Promise<string> {
+async function openSampleAccount(
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'cursorKey'>,
+  actor: Caller,
+): Promise<string> {
   const idempotency = { key: 'console:sample', fingerprint: fingerprintOf(sample) }
   const { id } = await createAccount(services, sample, actor, idempotency)
   const account = (await findAccount(services.db, id)) as Account
-  await fund(services, { kind: 'deposit', account, amount: money(100_000_00n, 'EUR'), actor, idempotency })
+  await fund(services, {
+    kind: 'deposit',
+    source: 'api',
+    bankReference: null,
+    account,
+    amount: money(100_000_00n, 'EUR'),
+    actor,
+    idempotency,
+  })
   return id
 }
 
-export const sandboxConsole = (services: Pick<Services, 'db' | 'chart' | 'now'>): ConsoleOptions => ({
+export const sandboxConsole = (services: Pick<Services, 'db' | 'chart' | 'now' | 'cursorKey'>): ConsoleOptions => ({
   acceptsKeyInLink: true,
   sendForm: {
     openSampleAccount: (caller) => openSampleAccount(services, caller),

@@ -9,8 +9,8 @@ import { type Route, route } from './route.ts'
 
 const tag = 'Accounts'
 
-const upTo = (max: number): z.ZodDefault<z.ZodNullable<z.ZodInt>> =>
-  z.int(`Give a whole number from 0 to ${max}.`).min(0).max(max).nullable().default(null)
+const upTo = (max: number): z.ZodNullable<z.ZodInt> =>
+  z.int(`Give a whole number from 0 to ${max}.`).min(0).max(max).nullable()
 
 const railPrice = z.strictObject({
   rail: z.enum(railNames),
@@ -24,12 +24,14 @@ export const pricesShape = z.object({ prices: z.array(railPrice) }).openapi('Acc
 export const pricesBody = z.strictObject({
   prices: z
     .array(
-      railPrice.transform((price) => ({
-        rail: price.rail,
-        feeBasisPoints: price.fee_basis_points,
-        fixedFeeEurCents: price.fixed_fee_eur_cents === null ? null : BigInt(price.fixed_fee_eur_cents),
-        spreadBasisPoints: price.spread_basis_points,
-      })),
+      railPrice
+        .partial({ fee_basis_points: true, fixed_fee_eur_cents: true, spread_basis_points: true })
+        .transform(({ rail, fee_basis_points: fee, fixed_fee_eur_cents: fixed, spread_basis_points: spread }) => ({
+          rail,
+          ...(fee !== undefined && { feeBasisPoints: fee }),
+          ...(fixed !== undefined && { fixedFeeEurCents: fixed === null ? null : BigInt(fixed) }),
+          ...(spread !== undefined && { spreadBasisPoints: spread }),
+        })),
     )
     .max(railNames.length)
     .refine((prices) => new Set(prices.map(({ rail }) => rail)).size === prices.length, 'Give each rail once.'),
@@ -40,6 +42,21 @@ export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'n
   const show = async (accountId: string): Promise<z.output<typeof pricesShape>> => ({
     prices: (await readAccountPrices(services.db, accountId)).map(railPriceJson),
   })
+  const setting = (method: 'put' | 'patch', wording: Pick<Route, 'name' | 'summary' | 'description'>): Route =>
+    route({
+      method,
+      path: '/v1/accounts/:id/prices',
+      tag,
+      ...wording,
+      access: 'treasury',
+      body: pricesBody,
+      answer: pricesShape,
+      async handle({ caller, id, body }) {
+        const account = await visibleAccount(services, caller, id)
+        await setAccountPrices(services, account.id, { ...body, replace: method === 'put' }, caller)
+        return show(id)
+      },
+    })
   return [
     route({
       method: 'get',
@@ -51,20 +68,15 @@ export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'n
       answer: pricesShape,
       handle: async ({ caller, id }) => show((await visibleAccount(services, caller, id)).id),
     }),
-    route({
-      method: 'put',
-      path: '/v1/accounts/:id/prices',
+    setting('put', {
       name: 'putAccountPrices',
-      tag,
-      summary: 'Replace an account’s own prices',
+      summary: 'Replace all of an account’s own prices',
       description: 'For a rail or a field that is left out, the account pays the corridor’s price.',
-      access: 'treasury',
-      body: pricesBody,
-      answer: pricesShape,
-      async handle({ caller, id, body }) {
-        await setAccountPrices(services, (await visibleAccount(services, caller, id)).id, body, caller)
-        return show(id)
-      },
+    }),
+    setting('patch', {
+      name: 'updateAccountPrices',
+      summary: 'Change some of an account’s own prices',
+      description: 'A rail or a field that is left out stays as it is. Null gives it back to the corridor’s price.',
     }),
   ]
 }

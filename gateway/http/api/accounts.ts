@@ -63,7 +63,7 @@ const freezing = (
     },
   })
 
-export const accountRoutes = (services: Pick<Services, 'db' | 'jobs' | 'now'>): Route[] => [
+export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'jobs' | 'now'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/accounts',

@@ -30,8 +30,14 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     idempotency: 'optional',
     status: 201,
     answer: adjustmentShape,
-    async handle({ caller, body: { case_id: caseId, ...body }, idempotency, replayed }) {
-      const proposed = await proposeAdjustment(services, { ...body, caseId, actor: caller, idempotency: idempotency() })
+    async handle({ caller, body: { case_id: caseId, posted_on: postedOn, ...body }, idempotency, replayed }) {
+      const proposed = await proposeAdjustment(services, {
+        ...body,
+        caseId,
+        postedOn,
+        actor: caller,
+        idempotency: idempotency(),
+      })
       replayed(proposed.replayed)
       return adjustmentJson(proposed)
     },

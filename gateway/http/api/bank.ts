@@ -1,11 +1,13 @@
 import { z } from '@hono/zod-openapi'
 import { bankFileBytesMax } from '../../../rails/index.ts'
-import { type BankServices, bookEntry, bookProposals } from '../../operations/bank/book.ts'
+import { bookEntry, bookProposals } from '../../operations/bank/book.ts'
+import type { BankServices } from '../../operations/bank/desk.ts'
 import { importStatements } from '../../operations/bank/import.ts'
+import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
 import { listEntries } from '../../records/bank/entries.ts'
 import { listStatements } from '../../records/bank/statements.ts'
 import * as shapes from '../shapes/bank.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { pageOf, pageQuery, pageShape, reasonBody } from '../shapes/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Bank'
@@ -57,7 +59,7 @@ export const bankRoutes = (services: BankServices): Route[] => [
     handle: ({ query }) =>
       pageOf(
         query,
-        (page) => listEntries(services.db, query, page),
+        (page) => listEntries(services.db, { ...query, isGuess: query.is_guess }, page),
         ({ number }) => number,
         shapes.entryJson,
       ),
@@ -83,5 +85,31 @@ export const bankRoutes = (services: BankServices): Route[] => [
     body: shapes.bookingBody,
     answer: shapes.entryShape,
     handle: async ({ caller, id, body }) => shapes.entryJson(await bookEntry(services, id, body, caller)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/bank-entries/:id/unbook',
+    name: 'unbookBankEntry',
+    tag,
+    summary: 'Put an entry that was booked or matched in error back in the list',
+    description: 'What it booked itself is reversed. A posting that it was only matched with stays. Safe to repeat.',
+    access: ['treasury', 'funding'],
+    body: reasonBody,
+    answer: shapes.entryShape,
+    handle: async ({ caller, id, body }) =>
+      shapes.entryJson(await unbookEntry(services, { id, ...body, actor: caller })),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/bank-statements/:id/withdraw',
+    name: 'withdrawBankStatement',
+    tag,
+    summary: 'Take out a statement that was imported in error',
+    description: 'Its entries are unbooked and deleted, all or none. Safe to repeat.',
+    access: ['treasury', 'funding'],
+    body: shapes.withdrawalBody,
+    answer: shapes.statementShape,
+    handle: async ({ caller, id, body: { reason, with_later: withLater } }) =>
+      shapes.statementJson(await withdrawStatement(services, { id, reason, withLater, actor: caller })),
   }),
 ]

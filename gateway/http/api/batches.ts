@@ -10,6 +10,7 @@ import {
   sequencesOfBatch,
   transferIdsOfBatch,
 } from '../../records/batches.ts'
+import { countRetried } from '../../records/transfers/lineage.ts'
 import { visible } from '../access.ts'
 import { exportResults } from '../export/batch-results.ts'
 import { type BatchJson, batchShape, batchSummaryJson, batchSummaryShape } from '../shapes/batches.ts'
@@ -31,7 +32,8 @@ export const visibleBatch = async ({ db }: Pick<Services, 'db'>, caller: Caller,
 export async function showBatch(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<BatchJson> {
   const batch = await visibleBatch(services, caller, id)
   const counts = await countBatch(services.db, batch)
-  return { ...batchSummaryJson({ ...batch, counts }), transfer_ids: await transferIdsOfBatch(services.db, batch) }
+  const [ids, retried] = [await transferIdsOfBatch(services.db, batch), await countRetried(services.db, batch)]
+  return { ...batchSummaryJson({ ...batch, counts }), transfer_ids: ids, retried }
 }
 
 async function showAfterWaiting(

@@ -1,10 +1,9 @@
 import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
-import { resolveCase } from '../../operations/cases.ts'
+import { type CaseServices, resolveCase } from '../../operations/cases.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { type Case, findCase, listCases } from '../../records/cases.ts'
-import type { DriveServices } from '../../saga/drive.ts'
 import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../access.ts'
 import { caseJson, caseKind, caseShape, caseStatus, resolutionBody } from '../shapes/cases.ts'
 import { idOf, pageOf, pageQuery, pageShape } from '../shapes/common.ts'
@@ -19,7 +18,7 @@ async function found({ db }: Pick<Services, 'db'>, id: string, caller: Caller, m
   return item
 }
 
-export const caseRoutes = (services: DriveServices & Pick<Services, 'market'>): Route[] => [
+export const caseRoutes = (services: CaseServices): Route[] => [
   route({
     method: 'get',
     path: '/v1/cases',

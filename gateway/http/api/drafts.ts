@@ -3,11 +3,12 @@ import { railNames } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
 import { type ApprovalServices, approveDraft, discardDraft, outlookOf } from '../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
+import { removeRows } from '../../operations/drafts/remove-rows.ts'
 import { retryBatch } from '../../operations/drafts/retry.ts'
+import { showRows } from '../../operations/drafts/rows.ts'
 import type { Services } from '../../operations/services.ts'
 import { fileBytesMax } from '../../payroll/table.ts'
 import { templateFor } from '../../payroll/template.ts'
-import { readDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, findDraft, isOpen, listDrafts } from '../../records/drafts.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
@@ -24,6 +25,8 @@ import {
   draftSummaryShape,
   fileOptionsOf,
   newDraftQuery,
+  removalBody,
+  retryBody,
 } from '../shapes/drafts.ts'
 import { visibleBatch } from './batches.ts'
 import { type Route, route } from './route.ts'
@@ -122,7 +125,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
         const draft = await visibleDraft(caller, id)
         return pageOf(
           query,
-          ({ before: from = 0, limit }) => readDraftRows(db, draft, { from, limit }),
+          ({ before: from = 0, limit }) => showRows(db, draft, { from, limit }),
           (row) => row.position + 1,
           draftRowJson,
         )
@@ -148,6 +151,23 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
     }),
     route({
       method: 'post',
+      path: '/v1/batch-drafts/:id/remove-rows',
+      name: 'removeDraftRows',
+      tag,
+      summary: 'Take rows out of a draft, by their lines',
+      description: 'The rest are priced again, and `revision` goes up. It is safe to repeat.',
+      access: ['account', 'approver'],
+      body: removalBody,
+      bodyBytesMax: 1024 * 1024,
+      answer: draftShape,
+      hasLargeAnswer: true,
+      async handle({ caller, id, body }) {
+        await removeRows(services, await visibleDraft(caller, id), body.lines, caller)
+        return show(caller, id)
+      },
+    }),
+    route({
+      method: 'post',
       path: '/v1/batch-drafts/:id/discard',
       name: 'discardDraft',
       tag,
@@ -166,17 +186,22 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       name: 'retryBatch',
       tag: 'Batches',
       summary: 'Make a draft of the rows that were not paid',
-      description: 'It leaves out every row that was paid, may still be, or is in another retry.',
+      description:
+        'It leaves out every row that was paid, may still be, waits in another draft, or was stopped on purpose.',
       access: 'account',
-      body: z.strictObject({}),
+      body: retryBody,
       idempotency: 'optional',
       status: 201,
       answer: draftShape,
       hasLargeAnswer: true,
-      async handle({ caller, id, idempotency, replayed }) {
+      async handle({ caller, id, body, idempotency, replayed }) {
         const batch = await visibleBatch(services, caller, id)
         const sender = await senderFor(services, caller, batch.accountId)
-        const created = await retryBatch(services, batch, { sender, actor: caller, idempotency: idempotency() })
+        const created = await retryBatch(services, batch, body.include, {
+          sender,
+          actor: caller,
+          idempotency: idempotency(),
+        })
         replayed(created.replayed)
         return show(caller, created.id)
       },

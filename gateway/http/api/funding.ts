@@ -29,14 +29,13 @@ const funding = (
     idempotency: 'required',
     status: 201,
     answer: fundingShape,
-    async handle({ caller, id, body: { amount, bankReference, allowDuplicate }, idempotency, replayed }) {
+    async handle({ caller, id, body, idempotency, replayed }) {
       const account = await visibleAccount(services, caller, id)
       const booked = await fund(services, {
         kind,
         account,
-        amount,
-        bankReference,
-        allowDuplicate,
+        ...body,
+        source: 'api',
         actor: caller,
         idempotency: idempotency(),
       })

@@ -30,7 +30,7 @@ async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output
     base: 'USD',
     timestamp: rates.length === 0 ? 0 : Math.floor(oldest / 1000),
     rates: { USD: 1, ...Object.fromEntries(rates.map(([currency, rate]) => [currency, rate.perUsd.toNumber()])) },
-    disputed: await disputedCurrencies(db, table),
+    disputed: await disputedCurrencies(db, table, now()),
   }
 }
 

@@ -25,6 +25,7 @@ export const reconciliationShape = z
     ok: z.boolean(),
     breaks: z.array(breakShape),
     breaks_omitted: z.number().describe('Found but not listed, because their kind has more than 10,000.'),
+    ended: z.array(breakShape).describe('Differences that a person has explained, or booked by an adjustment.'),
     unchecked: z
       .array(z.object({ source: z.string(), reason: z.enum(['pruned', 'behind']), detail: z.string() }))
       .describe('What could not be compared: the source no longer has it, or it is left to the next run.'),

@@ -5,7 +5,7 @@ import type { ReconcileServices } from '../../operations/reconciliation/reconcil
 import type { Services } from '../../operations/services.ts'
 import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../export/reports.ts'
 import { validate } from '../read-request.ts'
-import { pageShape, sliceOf, spanOf, wholeListQuery } from '../shapes/common.ts'
+import { pageShape, sliceOf, wholeListQuery } from '../shapes/common.ts'
 import {
   balanceSheetJson,
   balanceSheetShape,
@@ -15,6 +15,8 @@ import {
   profitJson,
   profitQuery,
   profitShape,
+  reportSpan,
+  reportTime,
   safeguardingJson,
   safeguardingShape,
   standingQuery,
@@ -38,7 +40,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     query: profitQuery,
     answer: profitShape,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...span } }) {
-      const found = await profitIn(services, spanOf(span), currency)
+      const found = await profitIn(services, reportSpan(span), currency)
       return format === 'csv' ? downloadReport(services, context, 'profit', profitRows(found)) : profitJson(found)
     },
   }),
@@ -49,8 +51,8 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     summary: 'Read the balance sheet',
     query: standingQuery,
     answer: balanceSheetShape,
-    async handle({ context, query: { currency = services.settings.reportingCurrency, format, as_of } }) {
-      const found = await balanceSheetAt(services, as_of, currency)
+    async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
+      const found = await balanceSheetAt(services, reportTime(when), currency)
       if (format === 'json') return balanceSheetJson(found)
       return downloadReport(services, context, 'balance-sheet', balanceSheetRows(found))
     },
@@ -62,8 +64,8 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     summary: 'Read what customers are owed, against the bank',
     query: standingQuery,
     answer: safeguardingShape,
-    async handle({ context, query: { currency = services.settings.reportingCurrency, format, as_of } }) {
-      const found = await safeguardingAt(services, as_of, currency)
+    async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
+      const found = await safeguardingAt(services, reportTime(when), currency)
       if (format === 'json') return safeguardingJson(found)
       return downloadReport(services, context, 'safeguarding', safeguardingRows(found))
     },

@@ -89,6 +89,7 @@ const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: 
     ),
   ),
   counts: countsOf({ processing: transfers.length }),
+  retried: { paid: 0, open: 0 },
   created_by: creatorOf(actor),
   created_at: (transfers[0] as Transfer).createdAt.toISOString(),
   finished_at: null,

@@ -1,10 +1,11 @@
 import { z } from '@hono/zod-openapi'
 import type { Caller } from '../../operations/callers.ts'
 import { type CancelServices, cancelTransfers } from '../../operations/cancel.ts'
+import { bookReturn } from '../../operations/returns.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { journalsOfTransfer } from '../../records/journals.ts'
-import { findTransfer, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
+import { findTransfer, latestTry, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
 import { isMoving, statuses } from '../../records/transfers/transfer.ts'
 import { visible } from '../access.ts'
 import { exportReceipt } from '../export/receipt.tsx'
@@ -21,7 +22,7 @@ import {
   wholeListQuery,
 } from '../shapes/common.ts'
 import { journalJson, journalShape } from '../shapes/journals.ts'
-import { transferJson, transferShape } from '../shapes/transfers.ts'
+import { returnBody, transferJson, transferShape } from '../shapes/transfers.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Transfers'
@@ -70,6 +71,36 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
         found = await read()
       }
       return transferJson(found, services.settings, services.now())
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/transfers/:id/latest',
+    name: 'getLatestTransfer',
+    tag,
+    summary: 'Read the transfer that says how this one’s payment stands',
+    description:
+      'That is this one, unless it failed and was tried again by a retry, a correction or its `external_id`.',
+    access: 'account',
+    answer: transferShape,
+    async handle({ caller, id }) {
+      const latest = await latestTry(services.db, await visibleTransfer(services, caller, id))
+      return transferJson(latest, services.settings, services.now())
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/transfers/:id/returns',
+    name: 'bookReturn',
+    tag,
+    summary: 'Book that all or part of a payment has come back',
+    description: 'For a return that the provider’s adapter cannot place. It is safe to repeat.',
+    access: 'treasury',
+    body: returnBody,
+    answer: transferShape,
+    async handle({ caller, id, body }) {
+      await bookReturn(services, (await visibleTransfer(services, caller, id)).sequence, body, caller)
+      return transferJson(await visibleTransfer(services, caller, id), services.settings, services.now())
     },
   }),
   route({

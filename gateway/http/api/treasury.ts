@@ -1,8 +1,8 @@
 import { z } from '@hono/zod-openapi'
-import type { TradeRequest, TreasuryServices } from '../../operations/books/treasury.ts'
-import { readTreasury, recordTrade, sweepFees } from '../../operations/books/treasury.ts'
-import { listTrades, listUntiedMovements } from '../../records/books/trades.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { recordTrade, reverseTrade, sweepFees, type TradeRequest } from '../../operations/books/trades.ts'
+import { readTreasury, type TreasuryServices } from '../../operations/books/treasury.ts'
+import { listTrades, listUntiedMovements, type Trade } from '../../records/books/trades.ts'
+import { pageOf, pageQuery, pageShape, reasonBody } from '../shapes/common.ts'
 import {
   movementJson,
   movementShape,
@@ -33,6 +33,19 @@ const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name
       replayed(trade.replayed)
       return tradeJson(trade)
     },
+  })
+
+const reversalRoute = (services: TreasuryServices, kind: Trade['kind'], name: string): Route =>
+  route({
+    ...booking,
+    status: 200,
+    path: `/v1/treasury/${kind}s/:id/reverse`,
+    name,
+    summary: `Undo a ${kind} that was booked in error`,
+    description: 'Its bank entry, if it has one, is unmatched again. Safe to repeat.',
+    body: reasonBody,
+    handle: async ({ caller, id, body }) =>
+      tradeJson(await reverseTrade(services, { kind, id, ...body, actor: caller })),
   })
 
 export const treasuryRoutes = (services: TreasuryServices): Route[] => [
@@ -89,4 +102,7 @@ export const treasuryRoutes = (services: TreasuryServices): Route[] => [
       return tradeJson(sweep)
     },
   }),
+  reversalRoute(services, 'purchase', 'reversePurchase'),
+  reversalRoute(services, 'sale', 'reverseSale'),
+  reversalRoute(services, 'sweep', 'reverseSweep'),
 ]

@@ -40,8 +40,8 @@ type WebhookServices = Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>
 const read = async ({ db, keyring }: WebhookServices, id: string): Promise<Endpoint> =>
   unsealed(keyring, existing(await findEndpoint(db, id)))
 
-const show = async (services: WebhookServices, id: string): Promise<z.output<typeof webhookShape>> =>
-  webhookJson(await read(services, id), services.now())
+const show = async (services: WebhookServices, id: string, caller: Caller): Promise<z.output<typeof webhookShape>> =>
+  webhookJson(await read(services, id), caller, services.now())
 
 async function showWithSecret(
   services: WebhookServices,
@@ -49,7 +49,7 @@ async function showWithSecret(
   caller: Caller,
 ): Promise<z.output<typeof webhookWithSecretShape>> {
   const endpoint = await read(services, id)
-  return { ...webhookJson(endpoint, services.now()), secret: secretFor(endpoint, caller) }
+  return { ...webhookJson(endpoint, caller, services.now()), secret: secretFor(endpoint, caller) }
 }
 
 export const webhookRoutes = (services: WebhookServices): Route[] => [
@@ -84,12 +84,12 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     summary: 'List webhooks, newest first',
     query: z.strictObject(pageQuery),
     answer: pageShape(webhookShape),
-    handle: ({ query }) =>
+    handle: ({ caller, query }) =>
       pageOf(
         query,
         (page) => listEndpoints(services.db, page),
         (endpoint) => endpoint.number,
-        (endpoint) => webhookJson(unsealed(services.keyring, endpoint), services.now()),
+        (endpoint) => webhookJson(unsealed(services.keyring, endpoint), caller, services.now()),
       ),
   }),
   route({
@@ -99,7 +99,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     name: 'getWebhook',
     summary: 'Read a webhook',
     answer: webhookShape,
-    handle: ({ id }) => show(services, id),
+    handle: ({ caller, id }) => show(services, id, caller),
   }),
   route({
     ...common,
@@ -112,7 +112,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     async handle({ caller, id, body: { enabled, events: eventTypes, ...fields } }) {
       const state = enabled === undefined ? {} : { disabledReason: enabled ? null : ('requested' as const) }
       await updateEndpoint(services, id, { ...fields, ...state, eventTypes }, caller)
-      return show(services, id)
+      return show(services, id, caller)
     },
   }),
   route({

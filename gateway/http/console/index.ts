@@ -11,13 +11,23 @@ import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustments.tsx'
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
-import { bankPage, bookers, submitBooking, submitProposals, submitStatement } from './pages/bank.tsx'
+import {
+  bankPage,
+  bookers,
+  submitBooking,
+  submitImport,
+  submitProposals,
+  submitStatement,
+  submitUnbooking,
+  submitWithdrawal,
+} from './pages/bank.tsx'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
+import { returnPage, submitReturn } from './pages/book-return.tsx'
 import { cancelBatchPage, cancelPage, submitBatchCancel, submitCancel } from './pages/cancel.tsx'
 import { casePage, decideCase } from './pages/case.tsx'
 import { casesPage } from './pages/cases.tsx'
-import { downloadFindings, draftPage, submitApproval, submitDiscard } from './pages/draft.tsx'
+import { downloadFindings, draftPage, submitApproval, submitDiscard, submitRemoval } from './pages/draft.tsx'
 import { erasurePage, submitErasure } from './pages/erasure.tsx'
 import { errorPage, missing } from './pages/error.tsx'
 import { journalPage } from './pages/journal.tsx'
@@ -38,7 +48,7 @@ import { statementPage } from './pages/statement.tsx'
 import { transactionPage } from './pages/transaction.tsx'
 import { downloadReceipt, transferPage } from './pages/transfer.tsx'
 import { transfersPage } from './pages/transfers.tsx'
-import { submitTrade, treasuryPage } from './pages/treasury.tsx'
+import { submitTrade, submitTradeReversal, treasuryPage } from './pages/treasury.tsx'
 import { trialBalancePage } from './pages/trial-balance.tsx'
 import { downloadTemplate, submitUpload, uploadPage } from './pages/upload.tsx'
 import { readQuery, timeField } from './read-input.ts'
@@ -47,7 +57,7 @@ import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 export type { ConsoleOptions }
 
 type ConsoleServices = DriveServices &
-  Pick<Services, 'callers' | 'chain' | 'closing' | 'intake' | 'log' | 'market' | 'senders'>
+  Pick<Services, 'callers' | 'chain' | 'closing' | 'cursorKey' | 'intake' | 'log' | 'market' | 'senders'>
 
 type ConsoleRoute = [
   method: 'get' | 'post',
@@ -64,6 +74,8 @@ const routes: ConsoleRoute[] = [
   ['get', '/transfers/:id/receipt', 'staff', downloadReceipt],
   ['get', '/transfers/:id/cancel', 'staff', (visit) => cancelPage(visit)],
   ['post', '/transfers/:id/cancel', 'client', submitCancel],
+  ['get', '/transfers/:id/return', 'staff', (visit) => returnPage(visit)],
+  ['post', '/transfers/:id/return', 'treasury', submitReturn],
   ['get', '/batches', 'staff', batchesPage],
   ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
   ['get', '/batches/:id/results.csv', 'staff', downloadResults],
@@ -76,6 +88,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/drafts/:id', 'staff', (visit, services) => draftPage(visit, services)],
   ['get', '/drafts/:id/findings.csv', 'staff', downloadFindings],
   ['post', '/drafts/:id/approve', 'approver', submitApproval],
+  ['post', '/drafts/:id/remove-rows', ['client', 'approver'], submitRemoval],
   ['post', '/drafts/:id/discard', ['client', 'approver'], submitDiscard],
   ['get', '/name-check', 'staff', (visit, services) => nameCheckPage(visit, services)],
   ['post', '/name-check', 'client', submitNameCheck],
@@ -119,6 +132,9 @@ const routes: ConsoleRoute[] = [
   ['post', '/accounts/:id/prices', 'treasury', submitPrices],
   ['get', '/bank', 'staff', bankPage],
   ['post', '/bank', bookers, submitStatement],
+  ['post', '/bank/import', bookers, submitImport],
+  ['post', '/bank/unbook', bookers, submitUnbooking],
+  ['post', '/bank/withdraw', bookers, submitWithdrawal],
   ['post', '/bank/proposals', bookers, submitProposals],
   ['post', '/bank/entries', bookers, submitBooking],
   ['get', '/profit', 'staff', profitPage],
@@ -126,6 +142,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/safeguarding', 'staff', safeguardingPage],
   ['get', '/treasury', 'staff', treasuryPage],
   ['post', '/treasury', 'treasury', submitTrade],
+  ['post', '/treasury/reverse', 'treasury', submitTradeReversal],
   ['get', '/adjustments', 'staff', adjustmentsPage],
   ['post', '/adjustments', 'treasury', submitProposal],
   ['post', '/adjustments/:id/approve', 'approver', submitDecision('approve')],

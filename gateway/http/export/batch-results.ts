@@ -16,28 +16,29 @@ import { asText } from './csv.ts'
 const asDigits = (text: string | null | undefined): string =>
   text && /^(0\d+|\d{12,})$/.test(text) ? `'${text}` : asText(text)
 
-/** The payment's columns are the template's, so corrected rows can be uploaded as they are. */
+/** A line shows its payment's latest try. Its columns are the template's, so corrected rows can be uploaded as they are. */
 const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['line', ({ line }) => String(line)],
-  ['status', ({ transfer }) => transfer.progress.status],
-  ['paid', ({ isPaid }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
-  ['name', ({ transfer }) => asText(transfer.recipient.name)],
-  ['amount', ({ transfer }) => formatAmount(transfer.receive)],
-  ['currency', ({ transfer }) => transfer.receive.currency],
-  ['receipt', ({ transfer }) => asDigits(receiptOf(transfer.progress.payout))],
-  ['cause', ({ transfer }) => asText(transfer.progress.failure?.message)],
-  ['failure_code', ({ transfer }) => transfer.progress.failure?.code ?? ''],
-  ['rail', ({ transfer }) => transfer.rail],
+  ['status', ({ latest }) => latest.progress.status],
+  ['paid', ({ lineage: { isPaid } }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
+  ['name', ({ latest }) => asText(latest.recipient.name)],
+  ['amount', ({ latest }) => formatAmount(latest.receive)],
+  ['currency', ({ latest }) => latest.receive.currency],
+  ['receipt', ({ latest }) => asDigits(receiptOf(latest.progress.payout))],
+  ['cause', ({ latest }) => asText(latest.progress.failure?.message)],
+  ['failure_code', ({ latest }) => latest.progress.failure?.code ?? ''],
+  ['rail', ({ latest }) => latest.rail],
   ...accountFields.map((field): (typeof columns)[0] => [
     field,
-    ({ transfer }) => asDigits(transfer.recipient.account[field]),
+    ({ latest }) => asDigits(latest.recipient.account[field]),
   ]),
-  ['reference', ({ transfer }) => asText(transfer.reference)],
-  ['external_id', ({ transfer }) => asText(transfer.externalId)],
-  ['cost', ({ transfer }) => formatAmount(transfer.send)],
-  ['cost_currency', ({ transfer }) => transfer.send.currency],
+  ['reference', ({ latest }) => asText(latest.reference)],
+  ['external_id', ({ latest }) => asText(latest.externalId)],
+  ['cost', ({ latest }) => formatAmount(latest.send)],
+  ['cost_currency', ({ latest }) => latest.send.currency],
   ['transfer_id', ({ transfer }) => transfer.id],
   ['retried_in', ({ retriedIn }) => retriedIn ?? ''],
+  ['latest_transfer_id', ({ latest }) => latest.id],
 ]
 
 export const csvDownload = (context: Context, name: string, content: string): Response =>

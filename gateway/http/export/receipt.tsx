@@ -2,7 +2,7 @@
 
 import { hash } from 'node:crypto'
 import { raw } from 'hono/html'
-import { formatMoney } from '../../../ledger/index.ts'
+import { formatMoney, type Money } from '../../../ledger/index.ts'
 import { railRules } from '../../../rails/index.ts'
 import type { Services } from '../../operations/services.ts'
 import { minuteOf } from '../../platform/calendar.ts'
@@ -10,6 +10,7 @@ import { Problem } from '../../platform/problem.ts'
 import { findAccount } from '../../records/accounts.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
+import { returnedPartOf } from '../../saga/payout/returns.ts'
 
 const style = `
 body { max-width: 34rem; margin: 3rem auto; padding: 0 1.25rem; color: #1a1d21; background: #fff; font: 1rem/1.5 system-ui, sans-serif }
@@ -28,6 +29,8 @@ const headers = {
   'cache-control': 'no-store',
 }
 
+const shown = (sum: Money): string => formatMoney(sum).replace(/\B(?=(\d{3})+[. ])/g, ',')
+
 /** Enough for its owner to recognise, on a page that will be passed on. */
 const masked = (field: string, value = ''): string => (field.endsWith('_code') ? value : `•••• ${value.slice(-4)}`)
 
@@ -42,6 +45,7 @@ export async function exportReceipt(
   }
   const { title, recipientFields, returns } = railRules[rail]
   const paidAt = timeline.findLast(({ step, event }) => step === 'payout' && event === 'done')?.at
+  const part = returnedPartOf(transfer)
   const facts = [
     ['Paid to', recipient.name],
     ...recipientFields.map(({ name, label }) => [
@@ -53,6 +57,7 @@ export async function exportReceipt(
     ['Confirmed', paidAt && minuteOf(paidAt)],
     ['Paid by', title],
     ['Receipt number', receiptOf(progress.payout)],
+    ['Of this, came back', part.amount > 0n && shown(part)],
     ['Transfer', id],
   ].filter(([, value]) => value)
 
@@ -68,7 +73,7 @@ export async function exportReceipt(
         <main>
           {settings.mode === 'sandbox' && <p class="test">This is a test. No real money was paid.</p>}
           <h1>Proof of payment</h1>
-          <p class="sum">{formatMoney(receive).replace(/\B(?=(\d{3})+[. ])/g, ',')}</p>
+          <p class="sum">{shown(receive)}</p>
           <dl>
             {facts.map(([name, value]) => (
               <div>

@@ -4,7 +4,7 @@ import { formatAmount, money, moneyJson } from '../../../ledger/money.ts'
 import { depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { AccountWithStanding } from '../../records/accounts.ts'
-import type { Funding } from '../../records/bank/fundings.ts'
+import { type Funding, fundingSources } from '../../records/bank/fundings.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
 import {
@@ -104,13 +104,17 @@ export const newFundingBody = z
     allow_duplicate: z
       .boolean()
       .optional()
-      .describe('Credits a deposit although a bank statement has credited the account with the same amount.'),
+      .describe('Says that it is other money than a deposit of the same amount that came by another route.'),
+    same_as: text(70).optional().describe('Says that it is the money of this deposit, or of this unidentified entry.'),
   })
-  .transform(({ amount, currency, bank_reference: reference, allow_duplicate: allowDuplicate }, context) => ({
-    amount: readMoney(amount, currency, context),
-    bankReference: reference || null,
-    allowDuplicate,
-  }))
+  .transform(
+    ({ amount, currency, bank_reference: reference, allow_duplicate: allowDuplicate, same_as: sameAs }, context) => ({
+      amount: readMoney(amount, currency, context),
+      bankReference: reference || null,
+      allowDuplicate,
+      sameAs,
+    }),
+  )
 
 export const fundingShape = z
   .object({
@@ -121,6 +125,8 @@ export const fundingShape = z
     journal_id: z.string(),
     bank_reference: z.string().nullable(),
     bank_entry_id: z.string().nullable().describe('Its entry, once a statement has shown it.'),
+    source: z.enum(fundingSources).describe('The route that booked it.'),
+    reported_by: z.array(z.enum(fundingSources)).describe('The routes that reported it again, and booked nothing.'),
     reversed_at: time.nullable(),
     created_by: creatorShape,
     created_at: time,
@@ -135,6 +141,8 @@ export const fundingJson = (funding: Funding): z.output<typeof fundingShape> => 
   journal_id: journalId(funding.journal),
   bank_reference: funding.bankReference,
   bank_entry_id: funding.entryId,
+  source: funding.source,
+  reported_by: funding.reportedBy,
   reversed_at: funding.reversedAt?.toISOString() ?? null,
   created_by: funding.createdBy,
   created_at: funding.createdAt.toISOString(),

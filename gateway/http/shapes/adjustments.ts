@@ -20,6 +20,10 @@ export const newAdjustmentBody = z.strictObject({
   entries: z.array(entry).min(2, 'Give at least a debit and a credit.').max(50),
   reason: words(1_000),
   case_id: words(40).optional().openapi({ description: 'The case that it answers, which then lifts.' }),
+  posted_on: z.iso
+    .date('Give a day as YYYY-MM-DD.')
+    .optional()
+    .describe('A day of an open month. The default is that of its approval.'),
 })
 
 export const rejectionBody = z.strictObject({ reason: words(1_000).optional() })
@@ -33,6 +37,7 @@ export const adjustmentShape = z
     entries: z.array(z.object({ account: z.string(), direction, amount: z.string(), currency: z.enum(currencies) })),
     reason: z.string(),
     case_id: z.string().nullable(),
+    posted_on: z.string().nullable(),
     journal_id: z.string().nullable(),
     created_by: creatorShape,
     created_at: time,
@@ -52,6 +57,7 @@ export const adjustmentJson = (adjustment: Adjustment): z.output<typeof adjustme
   })),
   reason: adjustment.reason,
   case_id: adjustment.caseId,
+  posted_on: adjustment.postedOn,
   journal_id: adjustment.journal === null ? null : journalId(adjustment.journal),
   created_by: creatorOf(adjustment.createdBy),
   created_at: adjustment.createdAt.toISOString(),

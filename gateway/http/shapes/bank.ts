@@ -6,7 +6,7 @@ import type { Imported } from '../../operations/bank/import.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type Entry, entryKinds, entryStatuses } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
-import { idOf, moneyShape, pageQuery, time } from './common.ts'
+import { idOf, moneyShape, pageQuery, reasonBody, time } from './common.ts'
 import { journalId } from './journals.ts'
 
 const day = z.string().openapi({ format: 'date' })
@@ -26,6 +26,7 @@ export const statementShape = z
     entry_count: z.number(),
     warnings: z.array(z.string()),
     imported_at: time,
+    withdrawn_at: time.nullable(),
   })
   .openapi('BankStatement')
 
@@ -46,24 +47,41 @@ export function statementJson(statement: Statement): z.output<typeof statementSh
     entry_count: statement.entryCount,
     warnings,
     imported_at: statement.importedAt.toISOString(),
+    withdrawn_at: statement.withdrawnAt?.toISOString() ?? null,
   }
 }
 
 export const importShape = z.object({
   data: z.array(
-    z.object({ ...statementShape.shape, new_entries: z.number().describe('Payments that no earlier statement had.') }),
+    z.object({
+      ...statementShape.shape,
+      new_entries: z.number().describe('Payments that no earlier statement had.'),
+      is_new_account: z.boolean().describe('It is the first of its bank account. Check that the account is yours.'),
+    }),
   ),
 })
 
 export type ImportJson = z.output<typeof importShape>
 
 export const importJson = (imported: Imported[]): ImportJson => ({
-  data: imported.map((each) => ({ ...statementJson(each), new_entries: each.newEntries })),
+  data: imported.map((each) => ({
+    ...statementJson(each),
+    new_entries: each.newEntries,
+    is_new_account: each.isNewAccount,
+  })),
+})
+
+export const withdrawalBody = reasonBody.extend({
+  with_later: z.boolean().optional().describe('Also those of its bank account that were imported after it.'),
 })
 
 export const entryQuery = z.strictObject({
   status: z.enum(entryStatuses).optional(),
   kind: z.enum(entryKinds).optional(),
+  is_guess: z
+    .enum(['true', 'false'])
+    .transform((word) => word === 'true')
+    .optional(),
   ...pageQuery,
 })
 
@@ -83,6 +101,7 @@ export const entryShape = z
     kind: z.enum(entryKinds).nullable().describe('What it is, once it is matched.'),
     matched_id: z.string().nullable().describe('The deposit, withdrawal, trade, adjustment, transfer or other entry.'),
     journal_id: z.string().nullable(),
+    is_guess: z.boolean().describe('Matched by its amount alone. Book it as that match to confirm it, or unbook it.'),
   })
   .openapi('BankEntry')
 
@@ -101,6 +120,7 @@ export const entryJson = (entry: Entry): z.output<typeof entryShape> => ({
   kind: entry.kind,
   matched_id: entry.subject,
   journal_id: entry.journal === null ? null : journalId(entry.journal),
+  is_guess: entry.isGuess,
 })
 
 const needs = { refund: 'entry_id', match: 'journal_id' } as const
@@ -109,6 +129,10 @@ export const bookingBody = z
   .strictObject({
     as: z.enum(['deposit', 'charge', 'unidentified', 'refund', 'match']).default('deposit'),
     account_id: idOf('acct').optional().describe('For a deposit. The default is the account that the entry names.'),
+    allow_duplicate: z
+      .boolean()
+      .optional()
+      .describe('For a deposit: credit it although one of this amount is waiting.'),
     entry_id: idOf('entry').optional().describe('For a refund: the entry that this one undoes.'),
     journal_id: z
       .string()
@@ -118,7 +142,7 @@ export const bookingBody = z
   })
   .transform((body, context): Booking => {
     const { as, account_id: accountId, entry_id: entryId, journal_id: journal } = body
-    if (as === 'deposit') return { as, accountId }
+    if (as === 'deposit') return { as, accountId, allowDuplicate: body.allow_duplicate }
     if (as === 'refund' && entryId) return { as, entryId }
     if (as === 'match' && journal) return { as, journal: Number(journal.slice(3)) }
     if (as === 'charge' || as === 'unidentified') return { as }
@@ -161,7 +185,7 @@ export function comparisonJson({
     statements: shown(statements),
     books: shown(books),
     difference: shown(statements - books),
-    items: items.slice(0, itemsShownMax).map((item) => ({ ...item, amount: shown(item.amount) })),
+    items: items.slice(0, itemsShownMax).map(({ kind, id, day, amount }) => ({ kind, id, day, amount: shown(amount) })),
     items_omitted: Math.max(0, items.length - itemsShownMax),
   }
 }

@@ -39,7 +39,13 @@ export const batchSummaryShape = z
   .openapi('BatchSummary')
 
 export const batchShape = z
-  .object({ ...batchSummaryShape.shape, transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }) })
+  .object({
+    ...batchSummaryShape.shape,
+    transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }),
+    retried: z
+      .object({ paid: z.number(), open: z.number() })
+      .describe('Of its transfers that failed: how many a later one has paid, or still may.'),
+  })
   .openapi('Batch')
 
 export const dryRunShape = z

@@ -1,4 +1,5 @@
 import { z } from '@hono/zod-openapi'
+import { allowedDecisions, remedyOfCase } from '../../operations/reconciliation/remedies.ts'
 import { type Case, type CaseKind, caseId, decisionsByKind } from '../../records/cases.ts'
 import { time, words } from './common.ts'
 
@@ -23,6 +24,7 @@ export const caseShape = z
     summary: z.string(),
     evidence: z.record(z.string(), z.unknown()),
     allowed_decisions: z.array(decision),
+    advice: z.string().nullable().describe('For a break: how it can be ended.'),
     decisions: z.array(
       z.object({
         decision: z.string(),
@@ -46,7 +48,8 @@ export const caseJson = (item: Case): CaseJson => ({
   transfer_id: item.transferId,
   summary: item.summary,
   evidence: item.evidence,
-  allowed_decisions: item.status === 'open' ? [...decisionsByKind[item.kind]] : [],
+  allowed_decisions: allowedDecisions(item),
+  advice: remedyOfCase(item)?.advice ?? null,
   decisions: item.decisions,
   created_at: item.createdAt.toISOString(),
   resolved_at: item.resolvedAt?.toISOString() ?? null,

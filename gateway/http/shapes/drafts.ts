@@ -3,11 +3,12 @@ import { currencies, moneyJson } from '../../../ledger/money.ts'
 import { railNames } from '../../../rails/index.ts'
 import { defaultMaxSend, draftKeptMs } from '../../operations/drafts/approve.ts'
 import type { FileOptions } from '../../operations/drafts/create.ts'
+import type { ShownRow } from '../../operations/drafts/rows.ts'
 import type { Outlook } from '../../operations/drafts/warnings.ts'
 import { decimalMarks } from '../../payroll/amounts.ts'
 import { fields, parseMapping } from '../../payroll/columns.ts'
+import { rowsMax } from '../../payroll/table.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import type { StoredDraftRow } from '../../records/draft-rows.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
 import { creatorShape, idOf, moneyIn, moneyShape, pageQuery, text, time } from './common.ts'
 import { recipientJson, transferShape } from './transfers.ts'
@@ -53,6 +54,18 @@ export const approvalBody = z.strictObject({
   accept_warnings: z.boolean().optional(),
   max_send: moneyIn(sendCurrencies).optional().openapi({ description: 'The default is the draft’s `max_send`.' }),
   revision: z.int().optional().openapi({ description: 'The one that you read. Any other is `draft_changed`.' }),
+})
+
+export const retryBody = z.strictObject({
+  include: z
+    .array(z.enum(['cancelled', 'rejected']))
+    .max(2)
+    .default([])
+    .openapi({ description: 'Also take the rows that someone cancelled, or that compliance rejected.' }),
+})
+
+export const removalBody = z.strictObject({
+  lines: z.array(z.int('Give a row’s line.')).min(1, 'Choose at least one row.').max(rowsMax),
 })
 
 const findingShape = z
@@ -120,6 +133,15 @@ export const draftRowShape = z
     reference: z.string().nullable(),
     external_id: z.string().nullable(),
     transfer_id: z.string().nullable(),
+    retry_of: z
+      .object({
+        transfer_id: z.string(),
+        failure_code: z.string().nullable(),
+        cause: z.string().nullable(),
+        paid_as: z.string().nullable().describe('A transfer that has paid it since, or still may. Take the row out.'),
+      })
+      .nullable()
+      .describe('The transfer that it tries again, and why that failed.'),
   })
   .openapi('DraftRow')
 
@@ -156,7 +178,7 @@ export const draftJson = (draft: Draft, outlook: Outlook | undefined): DraftJson
   file: draft.layout,
 })
 
-export const draftRowJson = (row: StoredDraftRow): z.output<typeof draftRowShape> => ({
+export const draftRowJson = ({ failed, ...row }: ShownRow): z.output<typeof draftRowShape> => ({
   line: row.line,
   rail: row.rail,
   recipient: recipientJson(row.recipient),
@@ -167,4 +189,12 @@ export const draftRowJson = (row: StoredDraftRow): z.output<typeof draftRowShape
   reference: row.reference,
   external_id: row.externalId,
   transfer_id: row.transferId,
+  retry_of: failed
+    ? {
+        transfer_id: failed.id,
+        failure_code: failed.progress.failure?.code ?? null,
+        cause: failed.progress.failure?.message ?? null,
+        paid_as: row.paidAs ?? null,
+      }
+    : null,
 })

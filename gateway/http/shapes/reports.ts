@@ -3,16 +3,36 @@ import { type Money, type MoneyJson, moneyJson } from '../../../ledger/index.ts'
 import { railNames } from '../../../rails/index.ts'
 import { checkNames, type Period } from '../../operations/books/close.ts'
 import type { BalanceSheet, Basis, Line, Profit, Safeguarding } from '../../operations/books/reports.ts'
+import { type Span, shifted, spanOfMonth } from '../../platform/calendar.ts'
+import { fieldProblem } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import { instant, moneyShape, spanFields, time } from './common.ts'
+import { instant, moneyShape, spanFields, spanOf, time } from './common.ts'
+
+const month = z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'Give a month as YYYY-MM, such as 2026-12.')
+
+export const monthField = z.strictObject({ month })
 
 const reportFields = {
+  month: month.optional().describe('Such as `2027-01`, in place of any other dates: all of that month, or its end.'),
   currency: z.enum(sendCurrencies).optional().openapi({ description: 'By default, `reportingCurrency`.' }),
   format: z.enum(['json', 'csv']).default('json'),
 }
 
 export const profitQuery = z.strictObject({ ...spanFields, ...reportFields })
 export const standingQuery = z.strictObject({ as_of: instant.optional(), ...reportFields })
+
+function spanOfOnly(month: string, ...others: (Date | undefined)[]): Required<Span> {
+  if (others.some(Boolean))
+    throw fieldProblem('invalid_request', 'month', 'Give either a month or dates, and not both.')
+  return spanOfMonth(month)
+}
+
+export const reportSpan = ({ month, from, until }: Span & { month?: string }): Span =>
+  month ? spanOfOnly(month, from, until) : spanOf({ from, until })
+
+/** A report counts what was posted at this very time, so a month's is its last millisecond. */
+export const reportTime = ({ month, as_of: asOf }: { month?: string; as_of?: Date }): Date | undefined =>
+  month ? shifted(spanOfOnly(month, asOf).until, -1) : asOf
 
 const basis = {
   currency: z.string(),
@@ -100,10 +120,6 @@ export const safeguardingJson = (report: Safeguarding): z.output<typeof safeguar
   in_transit: moneyJson(report.inTransit),
   currencies: report.currencies.map((each) => figures(each, 'owed', 'bank', 'surplus')),
   ...basisJson(report),
-})
-
-export const monthField = z.strictObject({
-  month: z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'Give a month as YYYY-MM, such as 2026-12.'),
 })
 
 export const periodShape = z

@@ -19,6 +19,11 @@ const matchShape = z.object({
   score: z.number(),
 })
 
+const partyMatchShape = matchShape.extend({
+  party,
+  of_held_name: z.boolean().optional().describe('The match is with the name that the provider has for the account.'),
+})
+
 export const screeningBody = z.strictObject({
   name: words(400),
   type: partyType.optional(),
@@ -42,7 +47,7 @@ export const screeningDecisionShape = z.object({
   reason: z.string(),
   list_version: z.number().nullable(),
   list_versions: versions,
-  matches: z.array(matchShape.extend({ party })),
+  matches: z.array(partyMatchShape),
   at: time,
 })
 
@@ -116,10 +121,14 @@ export const reviewShape = z
       .describe('A decision moves the transfer only while this is `in_review`.'),
     sender: partyShape,
     recipient: partyShape.nullable(),
+    held_name: z
+      .string()
+      .nullable()
+      .describe('The name that the provider has for the recipient’s account, if another.'),
+    flagged_by: z.array(z.string()).describe('Other transfers to that account, whose matches nobody has approved.'),
     list_versions: versions,
     matches: z.array(
-      matchShape.extend({
-        party,
+      partyMatchShape.extend({
         words: z
           .array(z.object({ given: z.string().nullable(), listed: z.string().nullable() }))
           .openapi({ description: 'Which words matched. One side is null for a word that the other name lacks.' }),
@@ -146,7 +155,7 @@ const partyJson = (of: Review['sender'] | NonNullable<Review['transfer']>['recip
   country: of.country,
 })
 
-export const reviewJson = ({ item, reasons, versions, sender, transfer, matches }: Review): ReviewJson => ({
+export const reviewJson = ({ item, reasons, versions, sender, transfer, flaggedBy, matches }: Review): ReviewJson => ({
   id: caseId(item),
   status: item.status,
   reasons,
@@ -155,6 +164,8 @@ export const reviewJson = ({ item, reasons, versions, sender, transfer, matches 
   transfer_status: transfer?.progress.status ?? null,
   sender: partyJson(sender),
   recipient: transfer ? partyJson(transfer.recipient) : null,
+  held_name: transfer?.recipient.heldName ?? null,
+  flagged_by: flaggedBy,
   list_versions: versions,
   matches: matches.map(
     ({ entry: { type, names, birthDates, nationalities = [], countries = [], programs }, ...match }) => ({

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi'
 import { networks } from '../../../chain/index.ts'
-import { money, moneyJson } from '../../../ledger/money.ts'
+import { currencies, money, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules, textFor } from '../../../rails/index.ts'
 import { outlookOf } from '../../operations/delays.ts'
 import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
@@ -8,9 +8,22 @@ import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../../records/transfers/timeline.ts'
 import { timelineEvents } from '../../records/transfers/timeline.ts'
 import { type Recipient, statuses } from '../../records/transfers/transfer.ts'
+import { returnedPartOf } from '../../saga/payout/returns.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
-import { birthDate, creatorShape, idOf, metadata, moneyShape, partyType, text, time, words } from './common.ts'
+import {
+  birthDate,
+  creatorShape,
+  idOf,
+  metadata,
+  moneyIn,
+  moneyShape,
+  partyType,
+  reasonBody,
+  text,
+  time,
+  words,
+} from './common.ts'
 import { delayJson, delayShape, payoutJson, transferPayoutShape } from './payouts.ts'
 import { offeredRateShape, priceFields, priceJson, quoteBody } from './quotes.ts'
 
@@ -71,6 +84,11 @@ export const newTransferBody = z
 
 export const batchRowBody = z.strictObject({ quote: quoteBody, ...detailFields })
 
+export const returnBody = reasonBody.extend({
+  amount: moneyIn(currencies).describe('What came back, in the payout’s currency. Zero takes a part back.'),
+  receipt: words(100).trim().describe('The provider’s receipt for the return. Giving it again corrects its amount.'),
+})
+
 export const transferShape = z
   .object({
     id: z.string(),
@@ -109,6 +127,9 @@ export const transferShape = z
       })
       .nullable(),
     payout: transferPayoutShape,
+    returned_part: z
+      .union([moneyShape, z.null()])
+      .describe('What has come back of a payment that is otherwise completed.'),
     delay: delayShape,
     estimated_arrival: time
       .nullable()
@@ -141,6 +162,8 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
   const reached = (event: TimelineEvent, step?: StepName): boolean =>
     timeline.some((entry) => entry.event === event && (!step || entry.step === step))
   const hasFailed = reached('refused') || reached('returned') || (failure?.code === 'cancelled' && reached('cancelled'))
+  const returnedPart = returnedPartOf(record)
+  const isPartReturned = returnedPart.amount > 0n && progress.status === 'completed' && reached('part_returned')
 
   return {
     id: record.id,
@@ -173,6 +196,7 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
           }
         : null,
     payout: payoutJson(record),
+    returned_part: isPartReturned ? moneyJson(returnedPart) : null,
     delay: delayJson(delay),
     estimated_arrival: arrivalAt?.toISOString() ?? null,
     timeline: timeline.map(({ step, event, at }) => ({ step, event, at: at.toISOString() })),

@@ -1,6 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { type Money, money, moneyJson } from '../../../ledger/index.ts'
-import type { Runway, TradeRequest, Treasury } from '../../operations/books/treasury.ts'
+import type { TradeRequest } from '../../operations/books/trades.ts'
+import type { Runway, Treasury } from '../../operations/books/treasury.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type FundingMovement, type Trade, tradeKinds } from '../../records/books/trades.ts'
@@ -54,6 +55,7 @@ export const tradeShape = z
     journal_id: z.string(),
     bank_reference: z.string().nullable(),
     created_at: time,
+    reversed_at: time.nullable(),
   })
   .openapi('Trade')
 
@@ -66,6 +68,7 @@ export const tradeJson = (trade: Trade): z.output<typeof tradeShape> => ({
   journal_id: journalId(trade.journal),
   bank_reference: trade.bankReference,
   created_at: trade.createdAt.toISOString(),
+  reversed_at: trade.reversedAt?.toISOString() ?? null,
 })
 
 export const movementShape = z
@@ -106,7 +109,7 @@ export const treasuryShape = z
         net: moneyShape.openapi({ description: 'Assets less liabilities.' }),
       }),
     ),
-    sweepable: z.array(moneyShape),
+    sweepable: z.array(moneyShape).describe('Each is what could be swept if no other were.'),
     vault: runwayShape,
     gas: runwayShape,
   })

@@ -1,7 +1,9 @@
 import { z } from '@hono/zod-openapi'
+import type { Caller } from '../../operations/callers.ts'
 import { liveOldSecrets } from '../../operations/webhooks/secrets.ts'
 import { deliveryStatuses, type EventDelivery, eventIdPattern } from '../../records/deliveries.ts'
 import { disabledReasons, type Endpoint } from '../../records/webhooks.ts'
+import { mayChange } from '../access.ts'
 import { idOf, instant, pageQuery, text, time } from './common.ts'
 import { eventTypes } from './events.ts'
 
@@ -76,7 +78,9 @@ export const deliveryListQuery = z.strictObject({ status: z.enum(deliveryStatuse
 export const webhookShape = z
   .object({
     id: z.string(),
-    url: z.string().openapi({ description: 'With its user and password hidden.' }),
+    url: z
+      .string()
+      .openapi({ description: 'With its user and password hidden, and for an auditor its path and query too.' }),
     description: z.string().nullable(),
     account_id: z.string().nullable(),
     key_id: z
@@ -111,9 +115,12 @@ export const deliveryShape = z
   })
   .openapi('Delivery')
 
-export const webhookJson = (endpoint: Endpoint, now: Date): z.output<typeof webhookShape> => ({
+/** A URL may hold a token anywhere, so only those who could replace it see more than its origin. */
+export const webhookJson = (endpoint: Endpoint, caller: Caller, now: Date): z.output<typeof webhookShape> => ({
   id: endpoint.id,
-  url: endpoint.url.replace(/^(https?:\/\/)[^/]*@/, `$1${hidden}@`),
+  url: mayChange(caller, 'client')
+    ? endpoint.url.replace(/^(https?:\/\/)[^/]*@/, `$1${hidden}@`)
+    : `${new URL(endpoint.url).origin}/${hidden}`,
   description: endpoint.description,
   account_id: endpoint.accountId,
   key_id: endpoint.keyId,

@@ -1,83 +1,80 @@
-import { credit, debit, formatMoney, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
-import type { Database } from '../../platform/database.ts'
+import {
+  credit,
+  debit,
+  formatMoney,
+  lockAccounts,
+  money,
+  moneyJson,
+  post,
+  reverseJournal,
+} from '../../../ledger/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Account, accountsById, findAccount } from '../../records/accounts.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { type Entry, findEntry, listEntries, saveVerdicts, type Verdict } from '../../records/bank/entries.ts'
+import type { Entry, Verdict } from '../../records/bank/entries.ts'
+import { changeEntry, findEntry, listEntries, releaseGuesses, saveVerdicts } from '../../records/bank/entries.ts'
 import { insertFundings } from '../../records/bank/fundings.ts'
-import { openPostings } from '../../records/bank/postings.ts'
-import { lockBank } from '../../records/bank/statements.ts'
+import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { bank, bankCharges, unidentified } from '../../records/chart.ts'
-import type { Services } from '../services.ts'
+import { atDesk, type BankServices, type Desk, dateFor, dateForDay, undo } from './desk.ts'
 import { awaitedPostings, contradicts, matchEntries, matchedWith } from './match.ts'
-
-export type BankServices = Pick<Services, 'db' | 'chart' | 'now'>
 
 export type Booking =
   | { as: 'charge' | 'unidentified' }
-  | { as: 'deposit'; accountId?: string }
+  | { as: 'deposit'; accountId?: string; allowDuplicate?: boolean }
   | { as: 'refund'; entryId: string }
   | { as: 'match'; journal: number }
-
-/** A transaction that holds `lockBank`. */
-export interface Desk extends Pick<Services, 'chart'> {
-  tx: Database
-  at: Date
-  actor: Actor
-}
-
-export const atDesk = <Result>(
-  { db, chart, now }: BankServices,
-  actor: Actor,
-  work: (desk: Desk) => Promise<Result>,
-): Promise<Result> =>
-  db.transaction(async (tx) => {
-    await lockBank(tx)
-    return work({ tx, chart, actor, at: now() })
-  })
 
 const nothing = { kind: null, subject: null, journal: null, accountId: null }
 /** Whether it can still be booked as something else. */
 export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
 
-async function postAgainst(
-  { tx, chart, at }: Desk,
-  account: string,
-  kind: string,
-  entry: Entry,
-  sign = 1n,
-): Promise<number> {
-  const amount = money(sign * entry.amount, entry.currency)
-  const entries = [debit(bank, amount), credit(account, amount)]
-  return (await post(tx, chart, [{ kind, memo: entry.id, entries }], at))[0] as number
+function dateOf(desk: Desk, { bookedOn, bookedUntil }: Entry): Date {
+  const own = dateForDay(desk, bookedOn)
+  return bookedUntil && bookedUntil > own ? dateFor(desk, bookedUntil) : own
 }
 
-/** Puts an entry back in the list. If it was booked as unidentified money, that is taken out again. */
+const unmatched = (entry: Entry): Verdict => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
+
+/** Puts an entry back in the list. If it was booked as a charge or as unidentified money, that is taken out again. */
 export async function reopen(desk: Desk, entry: Entry): Promise<void> {
-  if (entry.kind === 'unidentified') await postAgainst(desk, unidentified, 'identified', entry, -1n)
-  await saveVerdicts(desk.tx, [{ ...matchedWith(entry, nothing), status: 'unmatched' }])
+  if (entry.kind === 'unidentified') await undo(desk, entry.journal as number, 'identified')
+  if (entry.kind === 'charge') await undo(desk, entry.journal as number, 'bank_charge_reversal')
+  await saveVerdicts(desk.tx, [unmatched(entry)])
 }
 
-/** Says what an entry is. Saying the same again changes nothing. */
+/** For a deposit that is booked today, and is money that has been held as unidentified until now. */
+export async function identify({ tx, at }: Desk, entry: Entry, verdict: Verdict): Promise<void> {
+  await reverseJournal(tx, entry.journal as number, 'identified', at)
+  await changeEntry(tx, entry, { bookedUntil: at })
+  await saveVerdicts(tx, [verdict])
+}
+
+export async function entryNamed({ tx }: Desk, id: string): Promise<Entry> {
+  const entry = await findEntry(tx, id)
+  if (entry) return entry
+  throw new Problem('not_found', 'There is no such bank entry. GET /v1/bank-entries lists them.')
+}
+
+/** Says what an entry is. Saying the same again changes nothing, except that a match by amount alone is then certain. */
 export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<Entry> =>
   atDesk(services, actor, async (desk) => {
     const { tx, at } = desk
-    const found = await findEntry(tx, id)
-    if (!found) throw new Problem('not_found', 'There is no such bank entry. GET /v1/bank-entries lists them.')
-    // A trade or an adjustment is matched only after it commits, so it may have booked this just now.
-    await matchEntries(tx, found)
-    const entry = (await findEntry(tx, id)) as Entry
-    if (isBookedAs(entry, booking)) return entry
-    if (!isOpen(entry))
-      throw new Problem(
-        'already_booked',
-        `This entry is already booked, as ${entry.kind} ${entry.subject ?? entry.id}.`,
-      )
-    if (entry.kind === 'unidentified') await reopen(desk, entry)
-    await saveVerdicts(tx, await verdictsOn(desk, entry, booking))
+    // An adjustment is matched only after it commits, so it may have booked this just now.
+    await matchEntries(tx, await entryNamed(desk, id))
+    const entry = await entryNamed(desk, id)
+    if (isBookedAs(entry, booking)) {
+      if (!entry.isGuess) return entry
+      await changeEntry(tx, entry, { isGuess: false })
+    } else {
+      const detail = `This entry is already booked, as ${entry.kind} ${entry.subject ?? entry.id}. Unbook it first.`
+      if (!isOpen(entry)) throw new Problem('already_booked', detail)
+      if (entry.kind === 'unidentified') await reopen(desk, entry)
+      await saveVerdicts(tx, await verdictsOn(desk, entry, booking))
+    }
     await audit(tx, [{ actor, action: 'bank.book', subject: id, detail: { as: booking.as } }], at)
-    return (await findEntry(tx, id)) as Entry
+    return entryNamed(desk, id)
   })
 
 function isBookedAs(entry: Entry, booking: Booking): boolean {
@@ -108,21 +105,28 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
     throw fieldProblem('invalid_request', 'as', 'This money left the bank. Book it as a charge, a refund or a match.')
   if (booking.as !== 'deposit') {
     const [account, kind] = booking.as === 'charge' ? [bankCharges, 'bank_charge'] : [unidentified, 'unidentified']
-    return [
-      matchedWith(entry, { ...nothing, kind: booking.as, journal: await postAgainst(desk, account, kind, entry) }),
-    ]
+    const amount = money(entry.amount, entry.currency)
+    const entries = [debit(bank, amount), credit(account, amount)]
+    const [journal = null] = await post(tx, desk.chart, [{ kind, memo: entry.id, entries }], dateOf(desk, entry))
+    return [matchedWith(entry, { ...nothing, kind: booking.as, journal })]
   }
 
   const account = await findAccount(tx, booking.accountId ?? entry.accountId ?? '')
   if (account?.currency !== entry.currency)
     throw fieldProblem('invalid_request', 'account_id', `Give the id of an account that holds ${entry.currency}.`)
-  const already = (await awaitedPostings(tx, entry)).find(
-    (posting) => posting.accountId === account.id && !contradicts(entry, posting),
-  )
+  const already = booking.allowDuplicate ? undefined : await waitingDeposit(desk, entry, account)
   if (already) return [matchedWith(entry, already)]
   const verdicts = await creditEntries(desk, [{ entry, account }])
   if (verdicts.length > 0) return verdicts
   throw fieldProblem('account_frozen', 'account_id', 'The account is frozen. Book the entry as unidentified meanwhile.')
+}
+
+/** Its reference need not be the entry's: people give their own order numbers. One that was matched by a guess counts. */
+async function waitingDeposit({ tx }: Desk, entry: Entry, account: Account): Promise<Posting | undefined> {
+  await saveVerdicts(tx, [{ ...unmatched(entry), accountId: account.id }])
+  await releaseGuesses(tx)
+  const waiting = (await awaitedPostings(tx, entry)).filter(({ accountId }) => accountId === account.id)
+  return waiting.find((posting) => !contradicts(entry, posting)) ?? waiting[0]
 }
 
 /** Makes a deposit of each, except to a frozen account. */
@@ -138,19 +142,20 @@ async function creditEntries(desk: Desk, credits: { entry: Entry; account: Accou
       entry,
       account,
       id: randomId('dep'),
+      date: dateOf(desk, entry).getTime(),
       amount: money(entry.amount, entry.currency),
     }))
-  const journals = await post(
-    tx,
-    chart,
-    deposits.map(({ id, account, amount }) => ({
+  const booked: ((typeof deposits)[0] & { journal: number })[] = []
+  for (const time of new Set(deposits.map(({ date }) => date))) {
+    const ofDay = deposits.filter(({ date }) => date === time)
+    const journals = ofDay.map(({ id, account, amount }) => ({
       kind: 'deposit',
       memo: id,
       entries: [debit(bank, amount), credit(account.number, amount)],
-    })),
-    at,
-  )
-  const booked = deposits.map((deposit, index) => ({ ...deposit, journal: journals[index] as number }))
+    }))
+    const ids = await post(tx, chart, journals, new Date(time))
+    booked.push(...ofDay.map((deposit, index) => ({ ...deposit, journal: ids[index] as number })))
+  }
   await insertFundings(
     tx,
     booked.map(({ id, journal, account, entry: { amount, bankReference } }) => ({
@@ -159,7 +164,7 @@ async function creditEntries(desk: Desk, credits: { entry: Entry; account: Accou
       account: account.number,
       amount,
       bankReference,
-      isFromStatement: true,
+      source: 'statement',
       createdBy: actor.keyId,
       createdAt: at,
     })),

@@ -1,11 +1,13 @@
 import { balanceOf } from '../../../ledger/index.ts'
-import { dayOf, shifted } from '../../platform/calendar.ts'
+import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { countOpenEntries, openEntries } from '../../records/bank/entries.ts'
-import { bankedCurrencies, openPostings } from '../../records/bank/postings.ts'
-import { listCoverage } from '../../records/bank/statements.ts'
+import { bankedCurrencies, openPostings, type Posting } from '../../records/bank/postings.ts'
+import { type Coverage, lastDayOf, listCoverage } from '../../records/bank/statements.ts'
 import { bank } from '../../records/chart.ts'
+import { subjectOf } from '../../records/reconciliation/break.ts'
+import { endedBreaks } from '../../records/reconciliation/runs.ts'
 import type { Services } from '../services.ts'
 
 export const itemKinds = ['not_booked', 'not_on_statement', 'payouts', 'opening'] as const
@@ -16,6 +18,8 @@ export interface Item {
   id: string | null
   day: string | null
   amount: bigint
+  /** For a posting that the statements should have shown by now. */
+  overdue?: Posting
 }
 
 export interface Comparison {
@@ -30,6 +34,43 @@ export interface Comparison {
 
 const sumOf = (amounts: bigint[]): bigint => amounts.reduce((sum, amount) => sum + amount, 0n)
 
+/** An account that was emptied and closed sends no more statements, so the others' go on without it. */
+function inUse(accounts: Coverage[], day: string): Coverage[] {
+  const isCarriedOn = accounts.some(({ lastDay }) => lastDay >= day)
+  return accounts.filter(({ lastDay, closing }) => !(isCarriedOn && lastDay < day && closing === 0n))
+}
+
+/** A deposit has reached the bank when it is booked, at worst after the day's cut-off. The rest has yet to be made. */
+function dueDayOf({ kind, postedOn }: Posting): string {
+  let day = new Date(postedOn)
+  for (let weekdays = kind === 'deposit' ? 1 : 3; weekdays > 0; ) {
+    day = shifted(day, dayMs)
+    if (day.getUTCDay() % 6 !== 0) weekdays--
+  }
+  return dayOf(day)
+}
+
+export const missingFromBank = ({ subject, currency }: Posting): { kind: 'bank_missing'; about: string } => ({
+  kind: 'bank_missing',
+  about: `${subject} ${currency}`,
+})
+
+/** A posting whose break has been ended is expected no longer. What it leaves is part of the opening difference. */
+async function awaitedItems(db: Database, postings: Posting[], lastDay: string): Promise<Item[]> {
+  const overdue = new Set(postings.filter((posting) => dueDayOf(posting) <= lastDay))
+  const breakOf = (posting: Posting): string => subjectOf(missingFromBank(posting))
+  const ended = new Set((await endedBreaks(db, [...overdue].map(breakOf))).map(({ subject }) => subject))
+  return postings
+    .filter((posting) => !ended.has(breakOf(posting)))
+    .map((posting) => ({
+      kind: 'not_on_statement',
+      id: posting.subject,
+      day: posting.postedOn,
+      amount: -posting.amount,
+      overdue: overdue.has(posting) ? posting : undefined,
+    }))
+}
+
 /** `assets:bank` against the statements, in each currency that has any. */
 export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Promise<Comparison[]> =>
   db.transaction(
@@ -41,7 +82,10 @@ export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Prom
         const isOurs = (each: { currency: string }): boolean => each.currency === currency
         const accounts = coverage.filter(isOurs)
         const [firstDay = ''] = accounts.map((each) => each.firstDay).sort()
-        const [lastDay = ''] = accounts.map((each) => each.lastDay).sort()
+        const latest = lastDayOf(accounts)
+        const [lastDay = ''] = inUse(accounts, latest)
+          .map((each) => each.lastDay)
+          .sort()
         const postings = (await openPostings(tx, firstDay)).filter(isOurs)
         const statements = sumOf(accounts.map((each) => each.closing))
         const books = await balanceOf(tx, chart(bank, currency))
@@ -50,9 +94,7 @@ export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Prom
           ...entries
             .filter(isOurs)
             .map(({ id, bookedOn: day, amount }): Item => ({ kind: 'not_booked', id, day, amount })),
-          ...postings.map(
-            ({ subject: id, postedOn: day, amount }): Item => ({ kind: 'not_on_statement', id, day, amount: -amount }),
-          ),
+          ...(await awaitedItems(tx, postings, lastDay)),
         ]
         // Every entry and posting since is matched or listed, so the rest was there when the first statement opened.
         const amount = statements - books - sumOf(items.map((item) => item.amount))
@@ -78,10 +120,8 @@ export async function readBankFaults(
       .flatMap(({ currency }) => {
         const accounts = coverage.filter((each) => each.currency === currency && each.firstDay <= day)
         if (accounts.length === 0) return `No ${currency} bank statement up to ${day} has been imported.`
-        // An account that was emptied and closed sends no more statements.
-        const isCarriedOn = accounts.some(({ lastDay }) => lastDay >= day)
-        return accounts
-          .filter(({ lastDay, closing }) => lastDay < day && !(isCarriedOn && closing === 0n))
+        return inUse(accounts, day)
+          .filter(({ lastDay }) => lastDay < day)
           .map(
             ({ bankAccount, lastDay }) =>
               `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`,

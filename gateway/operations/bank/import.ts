@@ -12,13 +12,21 @@ import {
   sepaAmounts,
 } from '../../records/bank/entries.ts'
 import type { Coverage, Statement } from '../../records/bank/statements.ts'
-import { findStatement, insertStatement, listCoverage, lockBank, saveCoverage } from '../../records/bank/statements.ts'
+import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
 import type { Services } from '../services.ts'
 import { accountPrefixesIn } from './deposit-reference.ts'
 import { matchEntries } from './match.ts'
 import { type CheckedStatement, type Line, readStatements, refused } from './read-statements.ts'
 
-export type Imported = Statement & { newEntries: number }
+export type Imported = Statement & {
+  newEntries: number
+  /** No statement of its bank account had been imported before. */
+  isNewAccount: boolean
+  /** The first few of its new entries. */
+  sample: NewEntry[]
+}
+
+const sampleSize = 20
 
 class Rehearsed extends Error {}
 
@@ -48,15 +56,15 @@ const sumOf = (lines: { amount: bigint }[]): bigint => lines.reduce((sum, { amou
 
 async function store(tx: Database, checked: CheckedStatement, actor: Actor, importedAt: Date): Promise<Imported> {
   const { summary, lines } = checked
-  const { id, bankAccount, currency } = summary
+  const { id, bankAccount } = summary
   const earlier = await findStatement(tx, id)
-  if (earlier) return { ...earlier, newEntries: 0 }
+  if (earlier && !earlier.withdrawnAt) return { ...earlier, newEntries: 0, isNewAccount: false, sample: [] }
   const name = { id: summary.reference, account: bankAccount }
   // A bank east of Greenwich is a day ahead.
   if (summary.lastDay > dayOf(shifted(importedAt, dayMs)))
     throw refused(name, `closes on ${summary.lastDay}, which has not come yet.`)
 
-  const before = (await listCoverage(tx)).find((each) => each.bankAccount === bankAccount && each.currency === currency)
+  const before = await findCoverage(tx, summary)
   const known = await knownEntryIds(
     tx,
     lines.map((line) => line.id),
@@ -81,7 +89,7 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   await saveCoverage(tx, { ...coverage, payouts: coverage.payouts + sumOf(entries.filter(({ kind }) => kind)) })
   const detail = { bank_account: bankAccount, last_day: summary.lastDay, new_entries: entries.length }
   await audit(tx, [{ actor, action: 'bank.import', subject: id, detail }], importedAt)
-  return { ...statement, newEntries: entries.length }
+  return { ...statement, newEntries: entries.length, isNewAccount: !before, sample: entries.slice(0, sampleSize) }
 }
 
 /** The account's reach with this statement, or nothing if its entries would then not lead from its opening to its close. */

@@ -20,7 +20,7 @@ const daysBefore = (day: string, days: number): string => dayOf(shifted(new Date
 type Referenced = { bankReference: string | null; endToEndId?: string | null }
 
 const referencesOf = ({ bankReference, endToEndId }: Referenced): string[] =>
-  [bankReference, endToEndId].flatMap((reference) => reference?.trim().toUpperCase() || [])
+  [bankReference, endToEndId].flatMap((reference) => reference?.replace(/\s/g, '').toUpperCase() || [])
 
 export const sharesReference = (a: Referenced, b: Referenced): boolean =>
   referencesOf(a).some((reference) => referencesOf(b).includes(reference))
@@ -54,7 +54,7 @@ export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
   if (entries.length > 0) await saveVerdicts(tx, await judge(entries, await awaitedPostings(tx, sum)))
 }
 
-/** For after a trade or an adjustment, whose entry may have come first. */
+/** For after an adjustment, whose entry may have come first. */
 export const matchNewPostings = (db: Database): Promise<void> =>
   db.transaction(async (tx) => {
     await lockBank(tx)
@@ -83,20 +83,23 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
     free.delete(posting)
     verdicts.push(matchedWith(entry, posting, isGuess))
   }
-  const mayBe = (entry: Entry, posting: Posting): boolean => free.has(posting) && !contradicts(entry, posting)
+  const isFree = (entry: Entry, posting: Posting): boolean => free.has(posting) && entry.notJournal !== posting.journal
+  const mayBe = (entry: Entry, posting: Posting): boolean => isFree(entry, posting) && !contradicts(entry, posting)
 
   const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((mark) => keyOf(each, mark))
   const byReference = grouped(free, referenceKeys)
   for (const entry of waiting) {
     await giveWay()
     // The parts of a collective entry may share one reference.
-    const same = referenceKeys(entry).flatMap((key) => byReference.get(key)?.filter((each) => free.has(each)) ?? [])
+    const same = referenceKeys(entry).flatMap(
+      (key) => byReference.get(key)?.filter((each) => isFree(entry, each)) ?? [],
+    )
     const own = same.find(({ accountId }) => accountId === entry.accountId)
     tie(entry, own ?? (entry.accountId ? undefined : same[0]))
   }
   for (const entry of waiting) {
     await giveWay()
-    const same = referenceKeys(entry).map((key) => byReference.get(key)?.find((each) => free.has(each)))
+    const same = referenceKeys(entry).map((key) => byReference.get(key)?.find((each) => isFree(entry, each)))
     tie(entry, same.find(Boolean))
   }
 
@@ -119,7 +122,7 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
       await giveWay()
       const earliest = daysBefore(entry.bookedOn, daysApartMax)
       // A dealer's reference for a trade is seldom the bank's.
-      const fits = (posting: Posting): boolean => (posting.accountId ? mayBe(entry, posting) : free.has(posting))
+      const fits = (posting: Posting): boolean => (posting.accountId ? mayBe(entry, posting) : isFree(entry, posting))
       tie(
         entry,
         candidates.find((posting) => posting.postedOn >= earliest && fits(posting)),

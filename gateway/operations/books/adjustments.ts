@@ -1,5 +1,6 @@
 import type { Entry } from '../../../ledger/index.ts'
-import { formatMoney, lockAccounts, money } from '../../../ledger/index.ts'
+import { closedUntil, formatMoney, lockAccounts, money, post } from '../../../ledger/index.ts'
+import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { fieldProblem, notFound, Problem } from '../../platform/problem.ts'
 import { totalsOf } from '../../pricing/valuation.ts'
@@ -31,6 +32,7 @@ import { recover, useOverpayment } from '../../saga/settlement/receivables.ts'
 import type { Commit } from '../../saga/step.ts'
 import { halted } from '../admit.ts'
 import { requireSecondPerson } from '../approval.ts'
+import { dateForDay } from '../bank/desk.ts'
 import { matchNewPostings } from '../bank/match.ts'
 import { readBalances } from '../reconciliation/check-balances.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
@@ -41,6 +43,7 @@ export interface Proposal {
   entries: NamedEntry[]
   reason: string
   caseId?: string
+  postedOn?: string
   actor: Actor
   idempotency: Idempotency | undefined
 }
@@ -70,7 +73,7 @@ export const entriesOf = ({ entries }: Adjustment): NamedEntry[] =>
 
 export async function proposeAdjustment(
   services: ReconcileServices,
-  { entries, reason, caseId, actor, idempotency }: Proposal,
+  { entries, reason, caseId, postedOn, actor, idempotency }: Proposal,
 ): Promise<Adjustment & { replayed: boolean }> {
   const { db, now } = services
   const offChain = await chainFault(services, entries)
@@ -88,9 +91,12 @@ export async function proposeAdjustment(
     }
     await checkedEntries(tx, entries, await caseFor(tx, caseId))
     if (offChain) throw offChain
+    const closed = await closedUntil(tx)
+    if (postedOn && (postedOn > dayOf(now()) || (closed && new Date(postedOn) < closed)))
+      throw fieldProblem('invalid_request', 'posted_on', 'Give a day of an open month that is not in the future.')
     const stored = entries.map((entry) => ({ ...entry, amount: String(entry.amount) }))
     const createdBy = { keyId: actor.keyId, name: actor.name }
-    await insertAdjustment(tx, { id, entries: stored, reason, caseId, createdBy, createdAt: now() })
+    await insertAdjustment(tx, { id, entries: stored, reason, caseId, postedOn, createdBy, createdAt: now() })
     await audit(tx, [{ actor, action: 'adjustment.propose', subject: id, reason }], now())
   })
   return { ...(await adjustmentNamed(db, id)), replayed }
@@ -108,7 +114,7 @@ async function caseFor(db: Database, id: string | null | undefined): Promise<Cas
   throw fieldProblem('invalid_request', 'case_id', `Give a case of one of these kinds: ${answerable.join(', ')}.`)
 }
 
-/** Gives the entries with their accounts' ids, and keeps the customers' among them locked. */
+/** Gives the entries with their accounts' ids, and keeps the vault's and the customers' among them locked. */
 async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | undefined): Promise<Entry[]> {
   const ids: number[] = []
   for (const [index, entry] of entries.entries()) {
@@ -121,13 +127,14 @@ async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | 
     ids.push(id)
   }
   const isCustomers = (index: number): boolean => entries[index]?.account.startsWith(customerAccount('')) === true
+  // Acceptance locks the vault and its senders in one call, so taking them in two would deadlock with it.
   const standings = await lockAccounts(
     tx,
-    ids.filter((_, index) => isCustomers(index)),
+    ids.filter((_, index) => isCustomers(index) || entries[index]?.account === vault),
   )
   return entries.map((entry, index) => {
     const account = ids[index] as number
-    const standing = standings.get(account)
+    const standing = isCustomers(index) ? standings.get(account) : undefined
     if (standing?.frozen) throw fieldProblem('account_frozen', `entries.${index}`, 'The account is frozen.')
     if (standing && entry.amount > standing.available.amount) {
       const detail = `It would overdraw the account, which has ${formatMoney(standing.available)} available.`
@@ -172,15 +179,16 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
     if ((await countPosted(tx)) !== postedBefore && entries.some(({ account }) => account === vault || account === gas))
       throw new Problem('decision_refused', 'Another adjustment was posted just now. Approve this one again.')
     if (item?.kind !== 'break') await writeOffDebts(id, entries, commit)
-    const [journal] = await commit.post([
-      { kind: 'adjustment', memo: `${id} ${proposed.reason}`, entries: await checkedEntries(tx, entries, item) },
-    ])
+    const checked = await checkedEntries(tx, entries, item)
+    const date = dateForDay({ at: now, closedUntil: await closedUntil(tx) }, proposed.postedOn ?? dayOf(now))
+    const memo = `${id} ${proposed.reason}`
+    const [journal] = await post(tx, commit.chart, [{ kind: 'adjustment', memo, entries: checked }], date)
     if (item && answeredByPosting.includes(item.kind))
       await liftCases(tx, [item.kind], [item.subject], `Booked by ${id}.`, now)
     return journal
   })
   await matchNewPostings(db)
-  if (item?.kind === 'break' && item.status === 'open') await reconcile(services)
+  if (item?.kind === 'break') await reconcile(services)
   return decided
 }
 

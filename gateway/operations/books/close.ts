@@ -1,12 +1,13 @@
 import type { Money, NewJournal } from '../../../ledger/index.ts'
 import { closedUntil, closeUntil, credit, debit, post, stopPosting } from '../../../ledger/index.ts'
-import { dayOf, monthOf, type Span, shifted, spanOfMonth } from '../../platform/calendar.ts'
+import { dayOf, monthOf, noonOf, type Span, shifted, spanOfMonth } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { closedPart } from '../../pricing/realise.ts'
 import { amountIn, negated, worth } from '../../pricing/valuation.ts'
 import { type Actor, audit } from '../../records/audit.ts'
+import { lockBank } from '../../records/bank/statements.ts'
 import { listAdjustments } from '../../records/books/adjustments.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
 import { amountsOf, countDays, firstDayOfBooks, totalsIn } from '../../records/books/day-totals.ts'
@@ -77,18 +78,24 @@ async function readChecklists(
   }
 }
 
-/** Every month since the first journal, newest first. Those that are open have their checklist, as things now stand. */
-export async function listPeriods(services: Pick<Services, 'db' | 'now'>): Promise<Period[]> {
-  const { db, now } = services
-  const closings = await listClosings(db)
-  const checklistOf = await readChecklists(services, closings)
-  const periods: Period[] = []
+/** Every month since the first journal, newest first. */
+export async function listMonths({ db, now }: Pick<Services, 'db' | 'now'>): Promise<string[]> {
+  const months: string[] = []
   for (let month = monthOf((await firstDayOfBooks(db)) ?? now()); month <= monthOf(now()); ) {
-    const closing = closings.find((each) => each.month >= month)
-    periods.unshift({ month, closing, checklist: closing ? [] : checklistOf(month) })
+    months.unshift(month)
     month = monthOf(spanOfMonth(month).until)
   }
-  return periods
+  return months
+}
+
+/** Those that are open have their checklist, as things now stand. */
+export async function listPeriods(services: Pick<Services, 'db' | 'now'>): Promise<Period[]> {
+  const closings = await listClosings(services.db)
+  const checklistOf = await readChecklists(services, closings)
+  return (await listMonths(services)).map((month) => {
+    const closing = closings.find((each) => each.month >= month)
+    return { month, closing, checklist: closing ? [] : checklistOf(month) }
+  })
 }
 
 /** Reconciles, goes through the checklist, books the month's FX result, and locks it. The first close covers all before it. */
@@ -105,6 +112,7 @@ export async function closeMonth(services: ReconcileServices, month: string, act
   await countDays(db)
 
   return db.transaction(async (tx) => {
+    await lockBank(tx)
     await stopPosting(tx)
     const meanwhile = await closed(tx)
     if (meanwhile) return meanwhile
@@ -122,7 +130,7 @@ export async function closeMonth(services: ReconcileServices, month: string, act
       tx,
       chart,
       journals.map((journal) => ({ ...journal, memo: month })),
-      shifted(until, -1),
+      noonOf(dayOf(shifted(until, -1))),
     )
     await closeUntil(tx, until)
     const closing = { month, closedBy: actor.name, closedAt: now() }

@@ -2,29 +2,40 @@ import { isDeepStrictEqual } from 'node:util'
 import { type Money, type MoneyJson, money, moneyJson, parseMoney } from '../../../ledger/index.ts'
 import type { Finding } from '../../payroll/table.ts'
 import { dayMs } from '../../platform/calendar.ts'
-import { giveWay } from '../../platform/give-way.ts'
+import type { Database } from '../../platform/database.ts'
 import { derivedId, idDigits } from '../../platform/ids.ts'
 import type { Task } from '../../platform/jobs.ts'
-import { fieldProblem, Problem } from '../../platform/problem.ts'
+import { fieldProblem, fieldsProblem, Problem } from '../../platform/problem.ts'
 import { audit } from '../../records/audit.ts'
-import { type DraftRow, readDraftRows } from '../../records/draft-rows.ts'
+import { type DraftRow, readAllDraftRows } from '../../records/draft-rows.ts'
 import {
   type Draft,
   discardDraftsMadeBefore,
   discardOneDraft,
   findDraft,
   markApproved,
-  reviseWarnings,
+  reviseDraft,
 } from '../../records/drafts.ts'
-import { surelyUnpaidAmong } from '../../records/transfers/earlier.ts'
+import { insertRetries, readLineages } from '../../records/transfers/lineage.ts'
+import { findByIds } from '../../records/transfers/store.ts'
 import type { Commit } from '../../saga/step.ts'
 import { type PricedTransfer, type SendRequest, totalOf } from '../admit.ts'
 import { requireSecondPerson } from '../approval.ts'
 import { maxSendProblem, moneyProblem } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
-import { quoteFor } from './price-rows.ts'
-import { fileWarnings, historyCodes, historyWarnings, inLineOrder, type Outlook, readOutlook } from './warnings.ts'
+import { paidSince } from './corrections.ts'
+import { type PricedRow, priceAllAgain } from './price-rows.ts'
+import { type RowId, transferIdsFor } from './transfer-ids.ts'
+import {
+  fileWarnings,
+  historyCodes,
+  historyWarnings,
+  inLineOrder,
+  type Outlook,
+  readOutlook,
+  restoreWarnings,
+} from './warnings.ts'
 
 export type ApprovalServices = Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'settings'>
 
@@ -69,7 +80,9 @@ export async function approveDraft(
   } catch (error) {
     // What overtook this approval at its commit could not be stored there, and must show when the draft is read again.
     const isOvertaken = error instanceof Problem && error.code === 'draft_changed'
-    if (isOvertaken) await currentWarnings(services, draft, await readAllRows(services, draft))
+    if (!isOvertaken || error.errors.length > 0) throw error
+    const rows = await readyRows(services, draft)
+    await currentWarnings(services, draft, rows, await transferIdsFor(services, draft.sender, rows))
     throw error
   }
 }
@@ -81,16 +94,15 @@ async function prepare(
   approval: Approval,
   actor: Caller,
 ): Promise<Omit<SendRequest, 'id' | 'fingerprint' | 'account'>> {
-  if (draft.status === 'invalid') {
-    throw new Problem('draft_invalid', 'The draft has errors. Correct the file, and upload it again.')
-  }
   const { sender } = draft
-  const rows = draft.status === 'ready' ? await readAllRows(services, draft) : []
-  if (rows.length !== draft.transferCount || draft.status !== 'ready') throw closed(draft)
+  const rows = await readyRows(services, draft)
   if ((approval.revision ?? draft.revision) !== draft.revision) throw changed()
 
-  const warnings = await currentWarnings(services, draft, rows)
-  const priced = await priceAgain(services, draft, rows, warnings)
+  await requireUnpaid(services.db, rows)
+  // First, so that an equal payment which is approved meanwhile either shows as a warning or has taken its id.
+  const ids = await transferIdsFor(services, sender, rows)
+  const warnings = await currentWarnings(services, draft, rows, ids)
+  const priced = transfersOf(await priceAllAgain(await services.market.pricer(sender.id), sender, rows), ids, warnings)
   const batch = { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors: [] }
   const maxSend = approval.maxSend ?? defaultMaxSend(draft)
   const problem = maxSendProblem(batch, maxSend) ?? (await moneyProblem(services, batch, sender))
@@ -105,13 +117,13 @@ async function prepare(
   async function alongside({ tx, now }: Commit): Promise<void> {
     const copies = await fileWarnings(tx, sender, draft.digest)
     if (!copies.every((copy) => warnings.some((shown) => isDeepStrictEqual(shown, copy)))) throw changed()
-    const retried = rows.flatMap(({ retryOf }) => retryOf ?? [])
-    if (retried.length > 0 && (await surelyUnpaidAmong(tx, retried)).length < retried.length) {
-      throw new Problem(
-        'draft_changed',
-        'A row has turned out to be paid. Discard this draft, and retry the batch again.',
-      )
-    }
+    await requireUnpaid(tx, rows)
+    const transferIds = ids.map(({ id }) => id)
+    if ((await findByIds(tx, transferIds)).size > 0) throw changed()
+    await insertRetries(
+      tx,
+      ids.flatMap(({ id, first }) => (first ? { transferId: id, first } : [])),
+    )
     if (!(await markApproved(tx, draft, { batchId, closedBy: actor.keyId, closedAt: now, warnings: accepted })))
       throw changed()
     const [total, bound] = [batch.totalSend, maxSend].map(moneyJson)
@@ -121,75 +133,68 @@ async function prepare(
   return { actor: { keyId: draft.createdBy, name: draft.makerName }, priced, alongside }
 }
 
-async function readAllRows({ db }: Pick<Services, 'db'>, draft: Draft): Promise<DraftRow[]> {
-  const rows: DraftRow[] = []
-  for (let from = 0, limit = 2_000; from < draft.transferCount; from += limit) {
-    rows.push(...(await readDraftRows(db, draft, { from, limit })))
+/** Throws unless the draft is ready, and still as it was read. */
+export async function readyRows({ db }: Pick<Services, 'db'>, draft: Draft): Promise<DraftRow[]> {
+  if (draft.status === 'invalid') {
+    throw new Problem('draft_invalid', 'The draft has errors. Correct the file, and upload it again.')
   }
+  if (draft.status !== 'ready') throw closed(draft)
+  const rows = await readAllDraftRows(db, draft)
+  if (rows.length !== draft.transferCount) throw changed()
   return rows
 }
 
+async function requireUnpaid(db: Database, rows: DraftRow[]): Promise<void> {
+  const lineages = await readLineages(
+    db,
+    rows.flatMap(({ retryOf }) => retryOf ?? []),
+  )
+  const paid = rows.flatMap(({ line, retryOf }) => {
+    const lineage = lineages.get(retryOf ?? -1)
+    return lineage && lineage.isPaid !== false
+      ? { field: '', message: `Take line ${line} out. ${paidSince(lineage)}` }
+      : []
+  })
+  if (paid.length > 0) throw fieldsProblem('draft_changed', paid.slice(0, paidLinesShownMax))
+}
+
+const paidLinesShownMax = 20
+
 /** Nobody accepts a warning that they were not shown: a new one is stored, and this approval refused. */
-async function currentWarnings(services: ApprovalServices, draft: Draft, rows: DraftRow[]): Promise<Finding[]> {
-  const history = await historyWarnings(services, draft.sender, rows, draft.digest)
+async function currentWarnings(
+  services: ApprovalServices,
+  draft: Draft,
+  rows: DraftRow[],
+  ids: RowId[],
+): Promise<Finding[]> {
+  const history = (await historyWarnings(services, draft.sender, rows, draft.digest)).concat(restoreWarnings(rows, ids))
   const warnings = inLineOrder(draft.warnings.filter(({ code }) => !historyCodes.includes(code)).concat(history))
   const keyOf = ({ line, detail }: Finding): string => `${line} ${detail}`
   const shown = new Set(draft.warnings.map(keyOf))
   if (history.every((warning) => shown.has(keyOf(warning)))) return warnings
-  await reviseWarnings(services.db, draft, warnings)
+  await reviseDraft(services.db, draft, { warnings })
   throw changed()
 }
 
 const duplicateCodes = ['repeated_id', 'paid_before', 'over_rail_limit']
 
-async function priceAgain(
-  { market, settings }: ApprovalServices,
-  draft: Draft,
-  rows: DraftRow[],
-  warnings: Finding[],
-): Promise<PricedTransfer[]> {
-  const pricer = await market.pricer(draft.sender.id)
-  const vault = settings.chain.vault.toLowerCase()
-  const warnedOfDuplicate = new Set(
-    warnings.filter(({ code }) => duplicateCodes.includes(code)).map(({ line }) => line),
-  )
-  const priced: PricedTransfer[] = []
-  for (const [position, row] of rows.entries()) {
-    await giveWay()
-    const { line, rail, side, recipient, reference, externalId, metadata = null } = row
-    try {
-      const { price } = pricer(quoteFor(rail, side, row[side], draft.sender))
-      pricer.checkPayable(rail, recipient, price.receive)
-      // A retry's ids come from what it retries, so one that is made again after a restore names the same transfers.
-      const id = derivedId('tr', vault, draft.retryOf ?? draft.id, row.retryOf ?? position)
-      priced.push({
-        id,
-        row: position,
-        rail,
-        price,
-        recipient,
-        reference,
-        externalId,
-        metadata,
-        allowDuplicate: warnedOfDuplicate.has(line),
-      })
-    } catch (error) {
-      if (!(error instanceof Problem) || !error.errors[0]) throw error
-      throw new Problem(error.code, `Line ${line} cannot be paid now. ${error.errors[0].message}`)
-    }
-  }
-  return priced
+function transfersOf(rows: PricedRow[], ids: RowId[], warnings: Finding[]): PricedTransfer[] {
+  const warned = new Set(warnings.filter(({ code }) => duplicateCodes.includes(code)).map(({ line }) => line))
+  return rows.map(({ line, rail, price, recipient, reference, externalId, metadata = null }, row) => {
+    const { id } = ids[row] as RowId
+    return { id, row, rail, price, recipient, reference, externalId, metadata, allowDuplicate: warned.has(line) }
+  })
 }
 
-const changed = (): Problem =>
-  new Problem('draft_changed', 'The draft has a new warning, or was discarded, since it was shown. Read it again.')
+export const changed = (): Problem =>
+  new Problem('draft_changed', 'The draft has changed since it was shown, or has a new warning. Read it again.')
 
 const closed = ({ status }: Draft): Problem =>
   status === 'approved'
     ? new Problem('draft_closed', 'The draft has been approved. Cancel its batch to stop what can still be stopped.')
     : new Problem('draft_closed', 'The draft has been discarded. Upload the file again.')
 
-/** Safe to repeat. It frees a retry's rows to be retried again. */
+/** Safe to repeat. Its rows can then be retried again. */
 export async function discardDraft(
   { db, now }: Pick<Services, 'db' | 'now'>,
   id: string,

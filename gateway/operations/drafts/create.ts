@@ -15,11 +15,13 @@ import { type Created, createOnce, type Idempotency } from '../../records/reques
 import { errorsInFullMax } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
+import { linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
-import { historyWarnings, inLineOrder } from './warnings.ts'
+import { transferIdsFor } from './transfer-ids.ts'
+import { historyWarnings, inLineOrder, restoreWarnings } from './warnings.ts'
 
-export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers'>
+export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'settings'>
 
 export interface DraftContext {
   sender: Sender
@@ -49,7 +51,7 @@ export async function createDraft(
     const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
     return readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
   }
-  const payroll = await (isWorkbook(file) ? oneWorkbook(read) : read())
+  const payroll = await linkCorrections(services.db, sender, await (isWorkbook(file) ? oneWorkbook(read) : read()))
   const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
   if (rows.length > transfersMax) {
     throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
@@ -88,6 +90,7 @@ export async function saveDraft(
     await repeatWarnings(rows),
     await nameWarnings(services, rows),
     await historyWarnings(services, sender, rows, content.digest),
+    restoreWarnings(rows, await transferIdsFor(services, sender, rows)),
   )
   const totals = totalsOf(rows, sender.currency)
   const status = content.errors.length > 0 ? 'invalid' : 'ready'
@@ -95,6 +98,7 @@ export async function saveDraft(
 
   return createOnce(services.db, { prefix: 'draft', scope, idempotency }, async (tx, id) => {
     const now = services.now()
+    await alongside?.(tx)
     const number = await insertDraft(tx, {
       ...content,
       id,
@@ -107,16 +111,13 @@ export async function saveDraft(
       createdBy: actor.keyId,
       createdAt: now,
     })
-    if (!(await insertDraftRows(tx, number, rows))) {
-      throw new Problem('nothing_to_retry', 'Another request has just made a draft of these rows. See the drafts.')
-    }
-    await alongside?.(tx)
+    await insertDraftRows(tx, number, rows)
     const detail = { status, rows: content.rowCount, total_send: totals.send, retry_of: content.retryOf }
     await audit(tx, [{ actor, action: 'draft.create', subject: id, detail }], now)
   })
 }
 
-function totalsOf(rows: PricedRow[], currency: Currency): DraftTotals {
+export function totalsOf(rows: PricedRow[], currency: Currency): DraftTotals {
   const total = (of: (price: Price) => Money, unit = currency, some = rows): DraftTotals['send'] =>
     moneyJson(
       money(

@@ -6,7 +6,7 @@ import type { Services } from '../services.ts'
 /** A provider answers some ten lookups a second, and someone is waiting for the draft. */
 const lookupsWithinMs = 10_000
 
-/** Asks who holds each account, where the provider can say, and notes on the row a name that differs. */
+/** Asks who holds each account, where the provider can say, and notes on the row a name that differs, to be screened. */
 export async function nameWarnings(services: Pick<Services, 'providers'>, rows: DraftRow[]): Promise<Finding[]> {
   const rails = services.providers.all
     .filter((each) => each.isCurrent && each.adapter.lookUpName)
@@ -19,9 +19,11 @@ export async function nameWarnings(services: Pick<Services, 'providers'>, rows: 
   const checks = await lookUpNames(services, accounts, { withinMs: lookupsWithinMs })
 
   const warnings: Finding[] = []
+  const heldNames = new Map<number, string>()
   for (const [index, { result, heldName }] of checks.entries()) {
     const row = asked[index] as DraftRow
     const { line } = row
+    if (heldName && heldName !== row.recipient.name) heldNames.set(line, heldName)
     if (result === 'mismatch') {
       row.heldName = heldName
       warnings.push({
@@ -39,6 +41,8 @@ export async function nameWarnings(services: Pick<Services, 'providers'>, rows: 
       })
     }
   }
+  for (const row of rows.filter(({ line }) => heldNames.has(line)))
+    row.recipient = { ...row.recipient, heldName: heldNames.get(row.line) }
   const unchecked = checks.filter(({ result }) => result === 'unchecked').length
   const detail = `The provider did not check ${figure(unchecked)} of ${figure(asked.length)} names in time. The largest sums were asked about first.`
   return unchecked > 0 ? [...warnings, { line: null, field: 'name', code: 'names_unchecked', detail }] : warnings

@@ -21,8 +21,29 @@ export interface PricedRows {
 /** A sum that needs more parts than this is more likely a slip of the finger. */
 const partsMax = 10
 
-export const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
+const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
   side === 'send' ? { rail, sendCurrency: currency, send: amount } : { rail, sendCurrency: currency, receive: amount }
+
+/** A row at today's prices. It throws a problem that names a field if the row can no longer be paid. */
+export function priceAgain(pricer: Pricer, sender: Sender, row: DraftRow): PricedRow {
+  const { price } = pricer(quoteFor(row.rail, row.side, row[row.side], sender))
+  pricer.checkPayable(row.rail, row.recipient, price.receive)
+  return { ...row, price, send: price.send, receive: price.receive }
+}
+
+export async function priceAllAgain(pricer: Pricer, sender: Sender, rows: DraftRow[]): Promise<PricedRow[]> {
+  const priced: PricedRow[] = []
+  for (const row of rows) {
+    await giveWay()
+    try {
+      priced.push(priceAgain(pricer, sender, row))
+    } catch (error) {
+      if (!(error instanceof Problem) || !error.errors[0]) throw error
+      throw new Problem(error.code, `Line ${row.line} cannot be paid now. ${error.errors[0].message}`)
+    }
+  }
+  return priced
+}
 
 /** The prices of the fewest parts, as equal as can be, that the rail will pay. */
 export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
@@ -56,7 +77,7 @@ export function splitOffer({ title, amountMax, currency }: RailRules, parts: Pri
 /** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
 export async function priceRows(
   pricer: Pricer,
-  given: PayrollRow[],
+  given: (PayrollRow & Pick<DraftRow, 'retryOf'>)[],
   sender: Sender,
   unread: Finding[],
 ): Promise<PricedRows> {
@@ -64,7 +85,7 @@ export async function priceRows(
   const faultyLines = new Set(unread.map(({ line }) => line))
   const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
 
-  for (const { line, rail, amount, recipient, account, reference, externalId } of given) {
+  for (const { line, rail, amount, recipient, account, reference, externalId, retryOf } of given) {
     await giveWay()
     if (!rail) continue
     function attempt<Value>(check: () => Value): Value | undefined {
@@ -87,6 +108,11 @@ export async function priceRows(
     const checked = payee && attempt(() => pricer.checkPayable(rail, payee, parts?.[0]?.receive))
     const fits = attempt(() => checkReference(rail, reference)) !== undefined
     if (!checked || !parts || !fits || faultyLines.has(line)) continue
+    if (retryOf && parts.length > 1) {
+      const detail = 'This is more than the rail pays at once. Keep the failed row’s amount, and pay the rest apart.'
+      priced.errors.push({ line, field: 'amount', code: 'amount_too_large', detail })
+      continue
+    }
 
     for (const price of parts) {
       const { send, receive } = price
@@ -100,6 +126,7 @@ export async function priceRows(
         recipient: checked,
         reference,
         externalId,
+        retryOf,
       })
     }
     if (parts.length > 1) {

@@ -2,16 +2,27 @@ import type { Finding } from '../../payroll/table.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
-import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
+import { lockAccountDetails } from '../../records/accounts.ts'
+import { type Batch, sequencesWithStatus } from '../../records/batches.ts'
+import { draftsRetrying } from '../../records/draft-rows.ts'
 import { findDraft } from '../../records/drafts.ts'
 import type { Created } from '../../records/requests.ts'
-import { surelyUnpaidAmong } from '../../records/transfers/earlier.ts'
+import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { readResults } from '../batch-results.ts'
+import { leftOut, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
-import { type PricedRow, quoteFor } from './price-rows.ts'
+import { type PricedRow, priceAgain } from './price-rows.ts'
 
-/** Drafts the rows that surely were not paid. Each is in one retry at most, unless that draft is discarded. */
-export async function retryBatch(services: DraftServices, batch: Batch, context: DraftContext): Promise<Created> {
+/**
+ * Drafts the payments that surely were not made, each as it was last tried. It leaves out those that wait in another
+ * draft, and those that were stopped on purpose unless `include` asks for them.
+ */
+export async function retryBatch(
+  services: DraftServices,
+  batch: Batch,
+  include: StoppedBy[],
+  context: DraftContext,
+): Promise<Created> {
   const { db, market } = services
   const { sender, idempotency } = context
   const replay = idempotency && (await findDraft(db, derivedId('draft', 'draft', batch.id, idempotency.key)))
@@ -20,43 +31,31 @@ export async function retryBatch(services: DraftServices, batch: Batch, context:
   const pricer = await market.pricer(sender.id)
   const rows: PricedRow[] = []
   const warnings: Finding[] = []
-  let lastRetry: string | undefined
-  for await (const result of readResults(db, batch, await surelyUnpaidAmong(db, sequencesOfBatch(batch)))) {
+  const firsts = new Set<number>()
+  let otherDraft: string | undefined
+  const failed = await sequencesWithStatus(db, batch, ['rejected', 'compensated', 'returned'], { limit: batch.size })
+  for await (const { line, side, transfer, latest, lineage, waitsIn } of readResults(db, batch, failed)) {
     await giveWay()
-    const { line, side, retriedIn, transfer } = result
-    const { rail, recipient, reference, externalId, metadata, sequence } = transfer
-    const leaveOut = (cause: string): number =>
-      warnings.push({ line, field: null, code: 'row_left_out', detail: `This row is not in the retry. ${cause}` })
-    if (retriedIn) lastRetry = retriedIn
-    else if (Object.keys(recipient.account).length === 0) leaveOut('Its recipient has been erased.')
+    const { rail, send, receive, recipient, reference, externalId, metadata, sequence } = latest
+    const { isPaid, stoppedBy, first } = lineage
+    if (isPaid !== false || firsts.has(first.sequence)) continue
+    firsts.add(first.sequence)
+    if (waitsIn) otherDraft = waitsIn
+    else if (stoppedBy && !include.includes(stoppedBy)) warnings.push(leftOut(line, stops[stoppedBy]))
+    else if (Object.keys(recipient.account).length === 0) warnings.push(leftOut(line, 'Its recipient has been erased.'))
     else {
+      const payment = { line, rail, send, receive, recipient, reference, externalId, metadata, retryOf: sequence }
       try {
-        const { price } = pricer(quoteFor(rail, side, transfer[side], sender))
-        const { send, receive } = price
-        pricer.checkPayable(rail, recipient, receive)
-        rows.push({
-          line,
-          rail,
-          side,
-          send,
-          receive,
-          price,
-          recipient,
-          reference,
-          externalId,
-          metadata,
-          retryOf: sequence,
-        })
+        const isAsFirstGiven = latest[side].amount === transfer[side].amount
+        rows.push(priceAgain(pricer, sender, { ...payment, side: isAsFirstGiven ? side : 'receive' }))
       } catch (error) {
         if (!(error instanceof Problem) || !error.errors[0]) throw error
-        leaveOut(error.errors[0].message)
+        warnings.push(leftOut(line, error.errors[0].message))
       }
     }
   }
-  if (rows.length === 0) {
-    const cause = lastRetry ? `The unpaid ones are in ${lastRetry} already.` : warnings[0]?.detail
-    throw new Problem('nothing_to_retry', `No row can be retried. ${cause ?? 'Each is paid, or still may be.'}`)
-  }
+  if (rows.length === 0) throw nothingToRetry(otherDraft, warnings[0])
+
   const content = {
     name: null,
     digest: null,
@@ -66,5 +65,17 @@ export async function retryBatch(services: DraftServices, batch: Batch, context:
     errors: [],
     warnings,
   }
-  return saveDraft(services, content, rows, context)
+  return saveDraft(services, content, rows, context, async (tx) => {
+    await lockAccountDetails(tx, sender.id)
+    const retried = rows.map(({ retryOf }) => retryOf as number)
+    const [rival] = (await draftsRetrying(tx, 'ready', retried)).values()
+    if (rival) throw nothingToRetry(rival)
+  })
+}
+
+function nothingToRetry(draftId: string | undefined, first?: Finding): Problem {
+  const cause = draftId
+    ? `The unpaid ones are in ${draftId} already.`
+    : first?.detail.replace('This row', `Line ${first.line}`)
+  return new Problem('nothing_to_retry', `No row can be retried. ${cause ?? 'Each is paid, or still may be.'}`)
 }

@@ -11,11 +11,12 @@ import { readStoppages } from '../../records/stoppages.ts'
 import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
 import { statusOfRail } from '../rails.ts'
 import type { Services } from '../services.ts'
+import type { RowId } from './transfer-ids.ts'
 
 // Nothing here reads a screening or a case, so no warning can tell a client of a sanctions match.
 
 /** The warnings that a payment made since can add to, so approval looks for them again. */
-export const historyCodes = ['file_paid_before', 'paid_before', 'daily_cap']
+export const historyCodes = ['file_paid_before', 'paid_before', 'paid_before_restore', 'daily_cap']
 
 export const inLineOrder = (findings: Finding[]): Finding[] =>
   findings.toSorted((a, b) => (a.line ?? -1) - (b.line ?? -1))
@@ -47,6 +48,7 @@ export async function historyWarnings(
   const now = services.now()
   // First, so that a copy which is approved meanwhile cannot show here without showing in the rows.
   const ofFile = await fileWarnings(services.db, sender, digest)
+  const retried = payments.filter(({ retryOf }) => retryOf)
   const earlier = await readEarlierTransfers(services.db, {
     account: sender.number,
     externalIds: [...new Set(payments.flatMap(({ externalId }) => externalId ?? []))],
@@ -54,8 +56,17 @@ export async function historyWarnings(
       ({ recipient: { account } }) => account.phone ?? account.iban ?? account.account_number ?? [],
     ),
     since: new Date(now.getTime() - samePaymentWithinMs),
+    names: retried.map(({ recipient }) => recipient.name),
+    namedAfter: retried.reduce((least, { retryOf }) => Math.min(least, retryOf as number), Number.MAX_SAFE_INTEGER),
   })
   return ofFile.concat(await paidBeforeWarnings(payments, earlier, now), await dailyCapWarnings(payments, earlier, now))
+}
+
+export function restoreWarnings(payments: Payment[], ids: RowId[]): Finding[] {
+  const detail =
+    'This was sent before the database was restored. Approving books it, and pays nobody again. To pay it once more, approve this and then upload it anew.'
+  const lines = new Set(payments.filter((_, index) => ids[index]?.isLost).map(({ line }) => line))
+  return [...lines].map((line) => ({ line, field: null, code: 'paid_before_restore', detail }))
 }
 
 export interface Needs {

@@ -38,7 +38,8 @@ export async function checkBalances(services: FollowServices, check: Check): Pro
   ] as const
   for (const [kind, account, currency, { booked, held }] of accounts) {
     const detail = `${account} does not equal what the chain holds.`
-    if (booked !== held) check.report({ kind, detail, amounts: amounts(currency, booked, held) })
+    if (booked !== held)
+      check.report({ kind, detail, amounts: amounts(currency, booked, held), particulars: { account } })
   }
   return reading.block
 }

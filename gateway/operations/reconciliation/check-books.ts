@@ -50,6 +50,7 @@ function findingOf(fault: keyof typeof faults, { id, sequence, name, currency, e
     about: `${name} ${currency}`,
     detail: describe(name),
     amounts: amounts(currency, expected, actual),
+    particulars: { account: name, sequence: sequence === null ? undefined : Number(sequence) },
   }
 }
 
@@ -88,7 +89,13 @@ export async function checkBooks({ db, closing }: Pick<Services, 'db' | 'closing
   for (const { account, of, stored, actual } of await findDrift(db, { trustsRecount: !(full && readOnly) })) {
     const detail = `${account} ${drifts[of]}.`
     const about = `${account} ${stored.currency} ${of}`
-    check.report({ kind: 'stored_balance', about, detail, amounts: { expected: actual, actual: stored } })
+    check.report({
+      kind: 'stored_balance',
+      about,
+      detail,
+      amounts: { expected: actual, actual: stored },
+      particulars: { account, figure: of },
+    })
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Payment, Pruned, type SettledEvent } from '../../../chain/index.ts'
 import { idDigits, idFromUuid } from '../../platform/ids.ts'
+import { unmatchedSettlements } from '../../records/chart.ts'
 import { amounts, type Finding } from '../../records/reconciliation/break.ts'
 import {
   type Blocks,
@@ -9,6 +10,7 @@ import {
   type EventMatch,
   matchEvents,
 } from '../../records/reconciliation/settled.ts'
+import { findForeignPayments } from '../../records/settlements.ts'
 import type { Services } from '../services.ts'
 import type { Check } from './run.ts'
 
@@ -116,8 +118,9 @@ async function judgeBlocks(
   const { missing, isComplete } = await tellMissingFromPruned(services, unseen, events, check)
 
   // A break that rests on an event stands while that event cannot be read again.
+  const placed = await withAccounts(services, findings)
   check.mend(({ at = -1, said }) => at >= range.fromBlock && at <= range.toBlock && (isComplete || !said))
-  for (const finding of findings) check.report(finding)
+  for (const finding of placed) check.report(finding)
   for (const { id, usdc, block } of missing) {
     const detail = 'The transfer is booked as settled, but the vault has no event for it.'
     const transfer = { transferId: idFromUuid('tr', id), at: Number(block) }
@@ -161,11 +164,22 @@ async function judgeAgain({ db }: ChainServices, check: Check): Promise<void> {
   const stored = check.standing().flatMap(({ said }) => (said as StoredEvent | undefined) ?? [])
   const events = stored.map((event) => ({ ...event, amount: BigInt(event.amount) }))
   const matches = await matchEvents(db, events)
+  const findings = events.flatMap((event, index) => judge(event, matches.get(index), true) ?? [])
+  const placed = await withAccounts({ db }, findings)
   check.mend(({ said }) => said !== undefined)
-  for (const [index, event] of events.entries()) {
-    const finding = judge(event, matches.get(index), true)
-    if (finding) check.report(finding)
-  }
+  for (const finding of placed) check.report(finding)
+}
+
+/** Names the account in which an event's USDC waits, if the books have it at all. Only that can be written off. */
+async function withAccounts({ db }: Pick<ChainServices, 'db'>, findings: Finding[]): Promise<Finding[]> {
+  const foreign = await findForeignPayments(
+    db,
+    findings.map(({ transferId }) => ({ id: transferId as string })),
+  )
+  return findings.map((finding) => {
+    const isWaiting = finding.amounts?.expected.amount === 0n && foreign.has(finding.transferId as string)
+    return isWaiting ? { ...finding, particulars: { account: unmatchedSettlements } } : finding
+  })
 }
 
 function judge(event: SettledEvent, match: EventMatch | undefined, isFirst: boolean): Finding | undefined {

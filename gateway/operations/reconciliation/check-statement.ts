@@ -17,6 +17,7 @@ import type { NewsServices } from '../../saga/provider-news.ts'
 import type { Provider } from '../../saga/providers.ts'
 import { readStatement } from '../../saga/read-statements.ts'
 import { askAgainAbout, unlessHalted } from './check-statuses.ts'
+import { judgeKeyless } from './judge-keyless.ts'
 import { forgottenBy, judgeLine, type Line, lineOf, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
 import type { Check } from './run.ts'
 
@@ -113,7 +114,9 @@ async function readPage(reading: Reading, cursor: string | null): Promise<Statem
 
   const payments = page.lines.filter((line): line is StatementLine & { kind: LineKind } => line.kind !== 'fee')
   // A key of another form is another user's of the same account.
-  const lines = payments.flatMap((line) => (transferIdOfKey(line.key) ? lineOf(line, line.key as string) : []))
+  const lines = payments.flatMap((line) =>
+    transferIdOfKey(line.key) || (line.key === null && line.kind === 'paid') ? lineOf(line, line.key ?? '') : [],
+  )
   const seen = await judgeLines(reading, lines)
   const keyless = payments.filter(({ key }) => key === null).map((line) => keylessOf(lineOf(line, ''), at.lap))
   if (check.readOnly) {
@@ -138,16 +141,21 @@ const keylessOf = ({ receipt, kind, amount, currency, charge }: Line, lap: numbe
 /** Reports the lines that are breaks, keeps those that cannot be judged yet, and gives the transfers that they name. */
 async function judgeLines(
   reading: Reading,
-  lines: Line[],
+  all: Line[],
   lapOf = (_: Line): number => reading.at.lap,
   hasSagaRead = false,
 ): Promise<{ sequence: number; kind: LineKind }[]> {
   const { services, provider, check, at } = reading
+  const [lines, keyless] = [all.filter(({ key }) => key), all.filter(({ key }) => !key)]
   const ids = lines.map(({ key }) => transferIdOfKey(key) as string)
   const booked = await payoutsByIds(services.db, provider, ids)
   const unbooked: Line[] = []
-  for (const [index, line] of lines.entries()) {
-    const verdict = judgeLine(provider, line, booked[index])
+  const verdicts: ReturnType<typeof judgeLine>[] = [
+    ...lines.map((line, index) => judgeLine(provider, line, booked[index])),
+    ...(await judgeKeyless(services.db, provider, keyless)),
+  ]
+  for (const [index, line] of [...lines, ...keyless].entries()) {
+    const verdict = verdicts[index] ?? 'fits'
     if (verdict === 'fits') continue
     if (verdict === 'open') keep(at, line)
     // A reader cannot have the saga catch up, and so allows it some time.

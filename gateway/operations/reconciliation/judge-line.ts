@@ -1,4 +1,4 @@
-import { type Currency, type Money, money } from '../../../ledger/index.ts'
+import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
 import type { StatementLine } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import type { ProviderId } from '../../records/providers.ts'
@@ -6,11 +6,13 @@ import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation
 import type { LineKind } from '../../records/reconciliation/marks.ts'
 import type { BookedPayout } from '../../records/reconciliation/matches.ts'
 import { parsePayoutKey, transferIdOfKey } from '../../records/transfers/payout.ts'
+import type { Provider } from '../../saga/providers.ts'
 import { chargeOn } from '../../saga/read-statements.ts'
 
 /** A provider's word that it paid one of our keys, or got it back. It is plain JSON, so that a checkpoint can keep it. */
 export interface Line {
   kind: LineKind
+  /** Empty where the provider gave none. */
   key: string
   receipt: string
   amount: string
@@ -32,7 +34,7 @@ export type Unbooked = Finding & { isUnbooked?: true }
 
 /** `open` for a transfer that has yet to hear what the line says, which is no break so far. */
 export function judgeLine(
-  provider: ProviderId,
+  provider: Provider,
   line: Line,
   booked: BookedPayout | undefined,
 ): Unbooked | 'open' | 'fits' {
@@ -44,7 +46,15 @@ export function judgeLine(
     about: `${provider.rail} ${kind} ${receipt}`,
     detail: `${sourceOf(provider)} shows ${key} as ${kind}, with receipt ${receipt}, ${fault}.`,
     amounts: { expected, actual },
+    particulars: { partner: booked?.partner ?? provider.partner },
     said: line,
+  })
+  const bookable = (found: Finding): Finding => ({
+    ...found,
+    particulars: {
+      ...found.particulars,
+      unbooked: { kind, attempt: parsePayoutKey(key)?.attempt ?? 1, receipt, amount: moneyJson(actual) },
+    },
   })
   if (!booked) return finding('payout_unknown', 'but the database has no such transfer at that provider')
 
@@ -54,11 +64,16 @@ export function judgeLine(
     kind === 'paid'
       ? actual.amount === receive.amount && actual.currency === receive.currency
       : chargeOn({ amount: actual, charge }, receive) !== undefined
-  if (!fits) return finding('payout_differs', 'but not with its amount', receive)
+  if (kind === 'returned' && booked.returns?.[receipt] === line.amount) return 'fits'
+  if (!fits) {
+    const differs = finding('payout_differs', 'but not with its amount', receive)
+    const isPart = kind === 'returned' && actual.currency === receive.currency && actual.amount < receive.amount
+    return isPart && booked.status === 'completed' ? bookable(differs) : differs
+  }
 
   if (booked.status === 'processing' || booked.status === 'in_review') return 'open'
   if (booked.payout !== 'paid' && booked.payout !== 'returned') {
-    return { ...finding('payout_differs', 'but its sender is refunded'), isUnbooked: true }
+    return { ...bookable(finding('payout_differs', 'but its sender is refunded')), isUnbooked: true }
   }
   // Several attempts may have been paid, and each that the books know of stands by itself.
   const attempt = booked.attempts?.find(({ number }) => number === parsePayoutKey(key)?.attempt)
@@ -69,7 +84,7 @@ export function judgeLine(
     return attempt && attempt.receipt === undefined ? { ...twice, isUnbooked: true } : twice
   }
   if (kind === 'returned' && booked.status === 'completed') {
-    return { ...finding('return_unbooked', 'but the transfer still stands as completed'), isUnbooked: true }
+    return { ...bookable(finding('return_unbooked', 'but the transfer still stands as completed')), isUnbooked: true }
   }
   return 'fits'
 }

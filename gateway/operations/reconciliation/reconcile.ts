@@ -1,4 +1,5 @@
 import { NodeError } from '../../../chain/index.ts'
+import { isWithinMs } from '../../platform/calendar.ts'
 import type { Task } from '../../platform/jobs.ts'
 import type { Reconciliation } from '../../records/reconciliation/break.ts'
 import { noProviderCheckpoint } from '../../records/reconciliation/checkpoint.ts'
@@ -7,6 +8,7 @@ import type { CommitServices } from '../../saga/commit.ts'
 import { ProviderSilent } from '../../saga/providers.ts'
 import type { Services } from '../services.ts'
 import { checkBalances } from './check-balances.ts'
+import { checkBank } from './check-bank.ts'
 import { checkBooks } from './check-books.ts'
 import { checkSettlements } from './check-settlements.ts'
 import { checkStatement } from './check-statement.ts'
@@ -18,7 +20,7 @@ import { type Run, type RunOptions, startRun } from './run.ts'
 export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
 
 /**
- * Compares the books with the chain, the rails and themselves: what is new since the last run, what was broken then, and
+ * Compares the books with the chain, the rails, the bank and themselves: what is new since the last run, what was broken then, and
  * a slice of the rest. It stores the result, and opens a case for each break.
  */
 export async function reconcile(services: ReconcileServices, options: RunOptions = {}): Promise<Reconciliation> {
@@ -30,10 +32,12 @@ export async function reconcile(services: ReconcileServices, options: RunOptions
     checkChain(services, run),
     checkProviders(services, run),
     checkBooks(services, run.check('books')),
+    checkBank(services, run.check('bank')),
   ])
 
   const heading = { full: options.full === true, block_number: block, checked_at: checkedAt }
-  return options.readOnly ? resultOf(run, heading) : db.transaction((tx) => record(tx, run, heading, now()))
+  if (options.readOnly) return (await resultOf(db, run, heading))[0]
+  return db.transaction((tx) => record(tx, run, heading, now()))
 }
 
 async function checkChain(services: ReconcileServices, run: Run): Promise<number | null> {
@@ -76,7 +80,7 @@ export function reconciliationTasks(services: ReconcileServices): Task[] {
   const { db, settings, log, now } = services
   async function run(): Promise<void> {
     const last = await lastReconciliation(db)
-    if (last && !isBehind(last) && now().getTime() - Date.parse(last.checked_at) < settings.reconcileEveryMs) return
+    if (last && !isBehind(last) && isWithinMs(settings.reconcileEveryMs, now(), new Date(last.checked_at))) return
     const { ok, breaks } = await reconcile(services)
     if (!ok) log.warn({ breaks: breaks.length }, 'reconciliation found breaks')
   }

@@ -3,6 +3,7 @@ import {
   breakOf,
   breaksPerKindMax,
   type Finding,
+  subjectOf,
   type Unchecked,
 } from '../../records/reconciliation/break.ts'
 import type { Checkpoint, OpenBreak } from '../../records/reconciliation/checkpoint.ts'
@@ -40,8 +41,6 @@ export interface Run {
 /** A check that is far behind, as after a long stop, takes several runs to catch up, so that each of them ends. */
 const checkMsMax = 2 * 60_000
 
-const subjectOf = ({ kind, transferId, about }: Finding): string => [kind, transferId, about].filter(Boolean).join(' ')
-
 export function startRun(checkpoint: Checkpoint, options: RunOptions, closing: AbortSignal): Run {
   const breaks = new Map(checkpoint.breaks.map((found) => [found.subject, found]))
   const unchecked = new Map<string, Unchecked>()
@@ -60,14 +59,14 @@ export function startRun(checkpoint: Checkpoint, options: RunOptions, closing: A
       standing,
       skip,
       report(finding) {
-        const { kind, at, said } = finding
+        const { kind, particulars, at, said } = finding
         const subject = subjectOf(finding)
         if (!breaks.has(subject) && counts.get(kind) === breaksPerKindMax) {
           omitted++
           return
         }
         if (!breaks.has(subject)) count(kind, 1)
-        breaks.set(subject, { ...breakOf(finding), subject, check: name, at, said })
+        breaks.set(subject, { ...breakOf(finding), subject, check: name, particulars, at, said })
       },
       mend(isMended) {
         for (const { subject, kind } of standing().filter(isMended)) {

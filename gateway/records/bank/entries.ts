@@ -1,5 +1,5 @@
 import { and, count, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm'
-import { bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
+import { type AnyPgColumn, bigint, boolean, date, index, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../../platform/ids.ts'
@@ -21,6 +21,10 @@ export const entryKinds = [
 ] as const
 export type EntryStatus = (typeof entryStatuses)[number]
 export type EntryKind = (typeof entryKinds)[number]
+
+/** References are the same however they are cased or spaced. */
+export const referenceKey = (reference: AnyPgColumn | SQL | string): SQL =>
+  sql`upper(regexp_replace(${reference}, '\\s', '', 'g'))`
 
 /** One payment on a statement. A collective entry whose parts add up is a row for each part. */
 export const bankEntries = gateway.table(
@@ -47,12 +51,20 @@ export const bankEntries = gateway.table(
     journal: bigint({ mode: 'number' }),
     /** Matched by its amount alone, so an entry with a reference may take its place. */
     isGuess: boolean('is_guess').notNull().default(false),
+    /** A person has said that it is not this posting, so the two are never matched unasked. */
+    notJournal: bigint('not_journal', { mode: 'number' }),
+    /** It stood in the books until then, so booking it again must not be dated earlier. */
+    bookedUntil: timestamp('booked_until', { withTimezone: true }),
   },
   (table) => [
     uniqueIndex().on(table.journal, table.currency).where(sql`${table.journal} is not null`),
     index().on(table.status, table.number),
     index().on(table.currency, table.amount).where(sql`${table.status} <> 'matched'`),
     index().on(table.kind, table.number),
+    index('bank_entry_guessed').on(table.number).where(sql`${table.isGuess}`),
+    index().on(table.statementId),
+    index('bank_entry_by_reference').on(referenceKey(table.bankReference)).where(sql`${table.accountId} is not null`),
+    index('bank_entry_by_end_to_end_id').on(referenceKey(table.endToEndId)).where(sql`${table.accountId} is not null`),
     // An erasure looks for these two.
     index().on(table.accountId).where(sql`${table.accountId} is not null`),
     index().on(table.subject).where(sql`${table.kind} = 'payout'`),
@@ -60,7 +72,7 @@ export const bankEntries = gateway.table(
 )
 
 export type Entry = typeof bankEntries.$inferSelect
-export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess'>
+export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess' | 'notJournal' | 'bookedUntil'>
 export type Verdict = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
 
 const rowsPerStatement = 500
@@ -126,9 +138,23 @@ export async function knownEntryIds(db: Database, ids: string[]): Promise<Set<st
 export const findEntry = async (db: Database, id: string): Promise<Entry | undefined> =>
   isId('entry', id) ? (await db.select().from(bankEntries).where(eq(bankEntries.id, id)))[0] : undefined
 
+export async function changeEntry(tx: Database, { id }: Entry, change: Partial<Entry>): Promise<void> {
+  await tx.update(bankEntries).set(change).where(eq(bankEntries.id, id))
+}
+
+export const entryOfJournal = async (db: Database, journal: number): Promise<Entry | undefined> =>
+  (await db.select().from(bankEntries).where(eq(bankEntries.journal, journal)))[0]
+
+export const entriesOfStatement = (db: Database, statementId: string): Promise<Entry[]> =>
+  db.select().from(bankEntries).where(eq(bankEntries.statementId, statementId)).orderBy(bankEntries.number)
+
+export async function deleteEntries(tx: Database, statementId: string): Promise<void> {
+  await tx.delete(bankEntries).where(eq(bankEntries.statementId, statementId))
+}
+
 export const listEntries = (
   db: Database,
-  { status, kind }: { status?: EntryStatus; kind?: EntryKind },
+  { status, kind, isGuess }: { status?: EntryStatus; kind?: EntryKind; isGuess?: boolean },
   { before, limit }: { before?: number; limit: number },
 ): Promise<Entry[]> =>
   db
@@ -138,6 +164,7 @@ export const listEntries = (
       and(
         status && eq(bankEntries.status, status),
         kind && eq(bankEntries.kind, kind),
+        isGuess === undefined ? undefined : isGuess ? sql`${bankEntries.isGuess}` : sql`not ${bankEntries.isGuess}`,
         before === undefined ? undefined : lt(bankEntries.number, before),
       ),
     )
@@ -170,6 +197,7 @@ export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
     .select()
     .from(bankEntries)
     .where(and(sql`${bankEntries.kind} = 'unidentified'`, isOf(sum)))
+    .orderBy(desc(bankEntries.number))
 
 export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; count: number }[]> =>
   db
@@ -178,15 +206,18 @@ export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; coun
     .where(isOpen)
     .groupBy(bankEntries.bookedOn)
 
-/** Undoes each match by amount alone whose deposit an open entry names by a reference. */
+const keyOf = (column: string): SQL => referenceKey(sql.raw(column))
+
+/** Undoes each match by amount alone whose deposit an open entry names, by its account or by its reference. */
 export async function releaseGuesses(tx: Database): Promise<void> {
   await tx.execute(sql`
     with contested as (
       select distinct guess.number, funding.id from gateway.bank_entry claim
-      join gateway.account on account.id = claim.account_id
-      join gateway.funding on funding.account = account.number and funding.amount = claim.amount
-      join gateway.bank_entry guess on guess.id = funding.entry_id and guess.is_guess
-      where claim.status <> 'matched' and funding.created_at >= claim.booked_on - 14
+      join gateway.bank_entry guess on guess.is_guess and guess.currency = claim.currency and guess.amount = claim.amount
+      join gateway.funding on funding.id = guess.subject
+      where claim.status <> 'matched' and funding.created_at >= claim.booked_on - 14 and (
+        claim.account_id = guess.account_id or ${keyOf('funding.bank_reference')}
+          in (${keyOf('claim.bank_reference')}, ${keyOf('claim.end_to_end_id')}))
     ), freed as (
       update gateway.funding set entry_id = null from contested where funding.id = contested.id
     )

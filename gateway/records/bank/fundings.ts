@@ -1,12 +1,16 @@
-import { and, desc, eq, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
-import { bigint, boolean, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
+import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
+import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../../platform/database.ts'
 import { idColumn } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { accounts } from '../accounts.ts'
 import { apiKeys, type Creator } from '../keys.ts'
 import { gateway } from '../schema.ts'
-import { bankEntries } from './entries.ts'
+import { bankEntries, referenceKey, type Sum } from './entries.ts'
+
+/** The ways by which word of one payment can reach the books. */
+export const fundingSources = ['api', 'console', 'statement'] as const
+export type FundingSource = (typeof fundingSources)[number]
 
 /** Deposits and withdrawals, each with the journal that booked it. */
 export const fundings = gateway.table(
@@ -19,9 +23,7 @@ export const fundings = gateway.table(
     amount: bigint({ mode: 'bigint' }).notNull(),
     bankReference: text('bank_reference'),
     entryId: idColumn('entry')('entry_id'),
-    isFromStatement: boolean('is_from_statement').notNull().default(false),
-    /** For one from a statement: the id that a later request for the same money would have had. */
-    claimedAs: text('claimed_as'),
+    source: text({ enum: fundingSources }).notNull().default('api'),
     /** The journal that undid it. */
     reversal: bigint({ mode: 'number' }),
     reversedAt: timestamp('reversed_at', { withTimezone: true }),
@@ -31,13 +33,23 @@ export const fundings = gateway.table(
   (table) => [
     index().on(table.account, table.journal),
     index('funding_withdrawals').on(table.account, table.journal).where(sql`${table.amount} < 0`),
-    index().on(table.bankReference).where(sql`${table.bankReference} is not null`),
-    index().on(table.claimedAs).where(sql`${table.claimedAs} is not null`),
+    index('funding_by_reference').on(referenceKey(table.bankReference)).where(sql`${table.bankReference} is not null`),
     index().on(table.createdAt).where(sql`${table.entryId} is null and ${table.reversal} is null`),
-    index('funding_unclaimed')
-      .on(table.account, table.amount, table.createdAt)
-      .where(sql`${table.isFromStatement} and ${table.claimedAs} is null`),
+    index().on(table.account, table.amount, table.createdAt),
   ],
+)
+
+/** A request that booked nothing, because it was taken for a deposit that stood already. */
+export const fundingReports = gateway.table(
+  'funding_report',
+  {
+    /** The id that its own deposit would have had. */
+    id: text().primaryKey(),
+    funding: text().notNull(),
+    source: text({ enum: fundingSources }).notNull(),
+    bankReference: text('bank_reference'),
+  },
+  (table) => [index().on(table.funding), index('funding_report_by_reference').on(referenceKey(table.bankReference))],
 )
 
 export type NewFunding = typeof fundings.$inferInsert
@@ -46,7 +58,9 @@ export type NewFunding = typeof fundings.$inferInsert
 export interface Funding extends Omit<typeof fundings.$inferSelect, 'createdBy'> {
   accountId: string
   currency: SendCurrency
-  endToEndId: string | null
+  /** The ways by which it was reported again, after `source`. */
+  reportedBy: FundingSource[]
+  isGuess: boolean
   createdBy: Creator | null
 }
 
@@ -57,7 +71,9 @@ async function fundingsWhere(db: Database, which: SQL | undefined, limit: number
       accountId: accounts.id,
       currency: accounts.currency,
       entryReference: bankEntries.bankReference,
-      endToEndId: bankEntries.endToEndId,
+      isGuess: sql<boolean>`coalesce(${bankEntries.isGuess}, false)`,
+      reportedBy: sql<FundingSource[]>`to_json(array(
+        select source from gateway.funding_report report where report.funding = ${fundings.id}))`,
       createdBy: { id: apiKeys.id, name: apiKeys.name },
     })
     .from(fundings)
@@ -76,7 +92,13 @@ async function fundingsWhere(db: Database, which: SQL | undefined, limit: number
 
 export const findFunding = async (db: Database, id: string): Promise<Funding | undefined> =>
   /^(dep|wd)_[0-9a-f]{32}$/.test(id)
-    ? (await fundingsWhere(db, or(eq(fundings.id, id), eq(fundings.claimedAs, id)), 1))[0]
+    ? (
+        await fundingsWhere(
+          db,
+          sql`${fundings.id} = coalesce((select funding from gateway.funding_report where id = ${id}), ${id})`,
+          1,
+        )
+      )[0]
     : undefined
 
 export const listFundings = (
@@ -94,30 +116,40 @@ export const listFundings = (
     limit,
   )
 
-const isNotContradictedBy = (reference: string): SQL => sql`(${fundings.bankReference} is null
-  or upper(${reference}) in (upper(trim(${fundings.bankReference})), upper(trim(${bankEntries.endToEndId}))))`
+const foundMax = 1_000
 
-/** Those that stand, and that have this reference or are a statement's deposits that no request has yet been taken for. */
-export const possibleTwins = (
-  db: Database,
-  { account, amount, bankReference }: Pick<NewFunding, 'account' | 'amount' | 'bankReference'>,
-): Promise<Funding[]> =>
+/** Those of this sum that stand, and are known by this reference: their own, their entry's, or a later report's. */
+export function fundingsKnownAs(db: Database, { currency, amount }: Sum, reference: string): Promise<Funding[]> {
+  const isIt = (column: string): SQL => sql`${referenceKey(sql.raw(column))} = ${referenceKey(reference)}`
+  const isKnown = sql`${fundings.id} = any(array(
+    select id from gateway.funding where bank_reference is not null and ${isIt('bank_reference')}
+    union all select funding from gateway.funding_report where ${isIt('bank_reference')}
+    union all select subject from gateway.bank_entry
+    where account_id is not null and (${isIt('bank_reference')} or ${isIt('end_to_end_id')})))`
+  const stands = and(isNull(fundings.reversal), eq(fundings.amount, amount), eq(accounts.currency, currency))
+  return fundingsWhere(db, and(isKnown, stands), foundMax)
+}
+
+/** An account's deposits of this amount that stand: the recent ones, and any that only a statement has told of. */
+export const depositsLike = (db: Database, account: number, amount: bigint, since: Date): Promise<Funding[]> =>
   fundingsWhere(
     db,
     and(
-      isNull(fundings.reversal),
+      eq(fundings.account, account),
       eq(fundings.amount, amount),
+      isNull(fundings.reversal),
       or(
-        bankReference ? eq(fundings.bankReference, bankReference) : undefined,
-        and(
-          sql`${fundings.isFromStatement} and ${fundings.claimedAs} is null`,
-          eq(fundings.account, account),
-          bankReference ? isNotContradictedBy(bankReference) : undefined,
-        ),
+        gte(fundings.createdAt, since),
+        sql`${fundings.source} = 'statement' and not exists (
+          select from gateway.funding_report report where report.funding = ${fundings.id})`,
       ),
     ),
-    1_000,
+    foundMax,
   )
+
+export async function insertReport(tx: Database, report: typeof fundingReports.$inferInsert): Promise<void> {
+  await tx.insert(fundingReports).values(report)
+}
 
 export async function insertFundings(tx: Database, rows: NewFunding[]): Promise<void> {
   if (rows.length > 0) await tx.insert(fundings).values(rows)

@@ -22,7 +22,10 @@ type Row = Record<'subject' | 'journal' | 'amount' | 'posted_on', string> & {
   bank_reference: string | null
 }
 
-/** Oldest first. A reversed deposit or withdrawal has cancelled out, and is not among them. */
+/**
+ * Oldest first. What was reversed has cancelled out. An adjustment that answers a break at the bank brings the books to
+ * the statements, so no entry will come for it either.
+ */
 export async function openPostings(db: Database, firstDay: string, sum?: Sum): Promise<Posting[]> {
   const rows = await db.execute<Row>(sql`
     select *, (posted_at at time zone 'UTC')::date::text as posted_on from (
@@ -34,8 +37,10 @@ export async function openPostings(db: Database, firstDay: string, sum?: Sum): P
       select made.kind, subject, made.journal, account.currency, movement.amount, null, bank_reference, posted_at
       from (
         select kind, 'trade_' || replace(id::text, '-', '') as subject, journal, bank_reference from gateway.trade
+        where reversal is null
         union all
         select 'adjustment', 'adj_' || replace(id::text, '-', ''), journal, null from gateway.adjustment
+        where (select starts_with(evidence ->> 'kind', 'bank_') from gateway."case" where id = substr(case_id, 6)::bigint) is not true
       ) made
       join ledger.account on account.name = ${bank}
       join ledger.movement on movement.account = account.id and first_journal = made.journal

@@ -1,7 +1,7 @@
-import { desc, eq, lt, sql } from 'drizzle-orm'
+import { and, desc, eq, isNull, lt, sql } from 'drizzle-orm'
 import { bigint, date, integer, numeric, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../../platform/database.ts'
-import { idColumn } from '../../platform/ids.ts'
+import { idColumn, isId } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { gateway } from '../schema.ts'
 
@@ -39,6 +39,8 @@ export const bankStatements = gateway.table('bank_statement', {
   entryCount: integer('entry_count').notNull(),
   warnings: text().array().notNull(),
   importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
+  /** Its entries are then gone. */
+  withdrawnAt: timestamp('withdrawn_at', { withTimezone: true }),
 })
 
 export type Coverage = typeof bankAccounts.$inferSelect
@@ -57,12 +59,42 @@ export async function saveCoverage(tx: Database, coverage: Coverage): Promise<vo
   await tx.insert(bankAccounts).values(coverage).onConflictDoUpdate({ target, set: coverage })
 }
 
-export const findStatement = async (db: Database, id: string): Promise<Statement | undefined> =>
-  (await db.select().from(bankStatements).where(eq(bankStatements.id, id)))[0]
+type BankAccount = Pick<Coverage, 'bankAccount' | 'currency'>
 
+export async function deleteCoverage(tx: Database, { bankAccount, currency }: BankAccount): Promise<void> {
+  await tx
+    .delete(bankAccounts)
+    .where(and(eq(bankAccounts.bankAccount, bankAccount), eq(bankAccounts.currency, currency)))
+}
+
+export const findCoverage = async (
+  db: Database,
+  { bankAccount, currency }: BankAccount,
+): Promise<Coverage | undefined> =>
+  (await listCoverage(db)).find((each) => each.bankAccount === bankAccount && each.currency === currency)
+
+export const findStatement = async (db: Database, id: string): Promise<Statement | undefined> =>
+  isId('stmt', id) ? (await db.select().from(bankStatements).where(eq(bankStatements.id, id)))[0] : undefined
+
+/** One that was withdrawn gives way to it. */
 export async function insertStatement(tx: Database, statement: Statement): Promise<void> {
+  await tx.delete(bankStatements).where(eq(bankStatements.id, statement.id))
   await tx.insert(bankStatements).values(statement)
 }
+
+export async function markWithdrawn(tx: Database, id: string, withdrawnAt: Date): Promise<void> {
+  await tx.update(bankStatements).set({ withdrawnAt }).where(eq(bankStatements.id, id))
+}
+
+const stands = isNull(bankStatements.withdrawnAt)
+
+/** In the order of their import. */
+export const statementsOf = (db: Database, { bankAccount, currency }: BankAccount): Promise<Statement[]> =>
+  db
+    .select()
+    .from(bankStatements)
+    .where(and(stands, eq(bankStatements.bankAccount, bankAccount), eq(bankStatements.currency, currency)))
+    .orderBy(bankStatements.number)
 
 export const listStatements = (
   db: Database,
@@ -71,6 +103,12 @@ export const listStatements = (
   db
     .select()
     .from(bankStatements)
-    .where(before === undefined ? undefined : lt(bankStatements.number, before))
+    .where(and(stands, before === undefined ? undefined : lt(bankStatements.number, before)))
     .orderBy(desc(bankStatements.number))
     .limit(limit)
+
+export const lastDayOf = (spans: { lastDay: string }[]): string =>
+  spans
+    .map(({ lastDay }) => lastDay)
+    .sort()
+    .at(-1) ?? ''

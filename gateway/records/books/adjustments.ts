@@ -1,5 +1,5 @@
 import { and, desc, eq, lt, sql } from 'drizzle-orm'
-import { bigint, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
+import { bigint, date, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Currency } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, isId } from '../../platform/ids.ts'
@@ -22,6 +22,8 @@ export const adjustments = gateway.table('adjustment', {
   entries: jsonb().$type<ProposedEntry[]>().notNull(),
   reason: text().notNull(),
   caseId: text('case_id'),
+  /** The day that it is dated, if not that of its approval. */
+  postedOn: date('posted_on'),
   journal: bigint({ mode: 'number' }),
   createdBy: jsonb('created_by').$type<Actor>().notNull(),
   createdAt: timestamp('created_at', { withTimezone: true }).notNull(),

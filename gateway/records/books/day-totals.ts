@@ -194,7 +194,8 @@ export async function journalRunsOf(db: Database, span: Span): Promise<JournalRu
 /** The day of the first journal. */
 export async function firstDayOfBooks(db: Database): Promise<Date | undefined> {
   const [row] = await db.execute<{ day: string }>(
-    sql`select ${postedOn}::text as day from ledger.journal order by id limit 1`,
+    sql`
+      select least(${postedOn}, (select min(day) from gateway.day_span))::text as day from ledger.journal order by id limit 1`,
   )
   return row && new Date(row.day)
 }

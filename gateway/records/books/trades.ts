@@ -1,10 +1,10 @@
-import { and, desc, eq, gte, lt, type SQL, sql } from 'drizzle-orm'
-import { bigint, index, numeric, text, timestamp } from 'drizzle-orm/pg-core'
+import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
+import { bigint, index, numeric, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
 import { type Currency, type Money, money } from '../../../ledger/index.ts'
 import type { Span } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import { idColumn } from '../../platform/ids.ts'
-import { funding } from '../chart.ts'
+import { idColumn, isId } from '../../platform/ids.ts'
+import { dustBelow, funding } from '../chart.ts'
 import { gateway } from '../schema.ts'
 
 export const tradeKinds = ['purchase', 'sale', 'sweep'] as const
@@ -17,15 +17,22 @@ export const trades = gateway.table(
     kind: text().$type<(typeof tradeKinds)[number]>().notNull(),
     journal: bigint({ mode: 'number' }).notNull().unique(),
     /** The journal that booked the asset's arrival or departure on the chain. */
-    movement: bigint({ mode: 'number' }).unique(),
+    movement: bigint({ mode: 'number' }),
     asset: text().$type<Currency>(),
     quantity: numeric({ mode: 'bigint' }),
     currency: text().$type<Currency>().notNull(),
     amount: numeric({ mode: 'bigint' }).notNull(),
     bankReference: text('bank_reference'),
     createdAt: timestamp('created_at', { withTimezone: true }).notNull(),
+    /** The journal that undid it. */
+    reversal: bigint({ mode: 'number' }),
+    reversedAt: timestamp('reversed_at', { withTimezone: true }),
   },
-  (table) => [index().on(table.createdAt)],
+  (table) => [
+    index().on(table.createdAt),
+    index().on(table.reversedAt).where(sql`${table.reversedAt} is not null`),
+    uniqueIndex().on(table.movement).where(sql`${table.reversal} is null`),
+  ],
 )
 
 export type Trade = typeof trades.$inferSelect
@@ -34,12 +41,25 @@ export async function insertTrade(tx: Database, trade: typeof trades.$inferInser
   await tx.insert(trades).values(trade)
 }
 
-export const findTrade = async (
-  db: Database,
-  by: { id: string } | { movement: number },
-): Promise<Trade | undefined> => {
-  const which = 'id' in by ? eq(trades.id, by.id) : eq(trades.movement, by.movement)
-  return (await db.select().from(trades).where(which))[0]
+export const findTrade = async (db: Database, id: string): Promise<Trade | undefined> =>
+  isId('trade', id) ? (await db.select().from(trades).where(eq(trades.id, id)))[0] : undefined
+
+const stands = isNull(trades.reversal)
+
+export const tradeOfMovement = async (db: Database, movement: number): Promise<Trade | undefined> =>
+  (
+    await db
+      .select()
+      .from(trades)
+      .where(and(eq(trades.movement, movement), stands))
+  )[0]
+
+export async function markReversed(
+  tx: Database,
+  id: string,
+  change: Pick<Trade, 'reversal' | 'reversedAt'>,
+): Promise<void> {
+  await tx.update(trades).set(change).where(eq(trades.id, id))
 }
 
 export const listTrades = (db: Database, { before, limit }: { before?: number; limit: number }): Promise<Trade[]> =>
@@ -50,20 +70,37 @@ export const listTrades = (db: Database, { before, limit }: { before?: number; l
     .orderBy(desc(trades.journal))
     .limit(limit)
 
-export const tradesIn = (db: Database, asset: Currency, { from, until }: Span): Promise<Trade[]> =>
-  db
-    .select()
+/** The trades that were posted in a span, and with `isUndone` those that were reversed in it. One that was both is left out. */
+export async function tradesIn(
+  db: Database,
+  asset: Currency,
+  { from, until }: Span,
+): Promise<(Trade & { isUndone: boolean })[]> {
+  const isInSpan = (journal: SQL): SQL<boolean> => sql`exists (
+    select from ledger.journal posted where posted.id = ${journal}
+      and posted_at >= ${from?.toISOString() ?? '-infinity'}::text::timestamptz
+      and posted_at < ${until?.toISOString() ?? 'infinity'}::text::timestamptz)`
+  const [isMade, isUndone] = [isInSpan(sql`trade.journal`), isInSpan(sql`trade.reversal`)]
+  const rows = await db
+    .select({ trade: trades, isUndone })
     .from(trades)
-    .where(and(eq(trades.asset, asset), from && gte(trades.createdAt, from), until && lt(trades.createdAt, until)))
-
-export async function sweptSoFar(db: Database): Promise<Money[]> {
-  const rows = await db.select().from(trades).where(eq(trades.kind, 'sweep'))
-  return rows.map(({ amount, currency }) => money(amount, currency))
+    // A journal is never dated after it was posted.
+    .where(
+      and(
+        eq(trades.asset, asset),
+        from && or(gte(trades.createdAt, from), gte(trades.reversedAt, from)),
+        sql`${isMade} <> ${isUndone}`,
+      ),
+    )
+  return rows.map(({ trade, isUndone }) => ({ ...trade, isUndone }))
 }
 
-/** One trade is recorded at a time, so that none is checked against what another is about to change. */
-export async function lockTrades(tx: Database): Promise<void> {
-  await tx.execute(sql`lock table gateway.trade in exclusive mode`)
+export async function sweptSoFar(db: Database): Promise<Money[]> {
+  const rows = await db
+    .select()
+    .from(trades)
+    .where(and(eq(trades.kind, 'sweep'), stands))
+  return rows.map(({ amount, currency }) => money(amount, currency))
 }
 
 /** USDC or ETH that the chain shows arriving (above zero) or leaving, and that was booked as the owner's funding. */
@@ -93,13 +130,17 @@ async function movementsWhere(db: Database, which: SQL, limit: number): Promise<
 export const findMovements = (db: Database, by: { journal: number } | { txHash: string }): Promise<FundingMovement[]> =>
   movementsWhere(db, 'journal' in by ? sql`first_journal = ${by.journal}` : sql`memo = ${by.txHash}`, 100)
 
-/** Those that no trade explains, newest first. */
+const isDust = sql.raw(
+  `-movement.amount between 1 and case currency when 'ETH' then ${dustBelow.ETH} else ${dustBelow.USDC} end - 1`,
+)
+
+/** Those that no trade explains, newest first, without dust. */
 export const listUntiedMovements = (
   db: Database,
   { before = Number.MAX_SAFE_INTEGER, limit }: { before?: number; limit: number },
 ): Promise<FundingMovement[]> =>
   movementsWhere(
     db,
-    sql`first_journal < ${before} and not exists (select from gateway.trade where trade.movement = first_journal)`,
+    sql`first_journal < ${before} and not ${isDust} and not exists (select from gateway.trade where trade.movement = first_journal and reversal is null)`,
     limit,
   )

@@ -1,4 +1,4 @@
-import { type Money, type MoneyJson, money, moneyJson } from '../../../ledger/index.ts'
+import { type Drift, type Money, type MoneyJson, money, moneyJson } from '../../../ledger/index.ts'
 
 export const breakKinds = [
   'vault_balance',
@@ -15,6 +15,8 @@ export const breakKinds = [
   'hold',
   'receivable',
   'stored_balance',
+  'bank_missing',
+  'bank_balance',
   'chain_unreachable',
   'rail_unreachable',
 ] as const
@@ -32,6 +34,20 @@ export interface Break {
   difference: MoneyJson | null
 }
 
+/** What a person needs to end a break, besides its amounts. It goes into the case's evidence. */
+export interface Particulars {
+  /** The ledger account that differs, and which of its stored figures. */
+  account?: string
+  figure?: Drift['of']
+  sequence?: number
+  partner?: string
+  /** The provider's word, which can be booked as it stands. */
+  unbooked?: { kind: 'paid' | 'returned'; attempt: number; receipt: string; amount: MoneyJson }
+  /** The deposit, withdrawal, trade or adjustment that no statement shows, and whose it is. */
+  posting?: string
+  account_id?: string
+}
+
 /** What a run could not compare. It is no break, and proves nothing either. */
 export interface Unchecked {
   /** `the chain`, or a provider on its rail. */
@@ -46,6 +62,8 @@ export interface Reconciliation {
   breaks: Break[]
   /** Found, but left out of `breaks` because their kind has too many. */
   breaks_omitted: number
+  /** Differences from a witness that a person has explained, or booked by an adjustment. They are breaks no longer. */
+  ended: Break[]
   unchecked: Unchecked[]
   /** Whether it read all history. */
   full: boolean
@@ -61,10 +79,14 @@ export interface Finding {
   about?: string
   detail: string
   amounts?: { expected: Money; actual: Money }
+  particulars?: Particulars
   /** As in `OpenBreak`. */
   at?: number | undefined
   said?: unknown
 }
+
+export const subjectOf = ({ kind, transferId, about }: Pick<Finding, 'kind' | 'transferId' | 'about'>): string =>
+  [kind, transferId, about].filter(Boolean).join(' ')
 
 export type Report = (finding: Finding) => void
 

@@ -1,9 +1,10 @@
-import type { Break } from './break.ts'
+import type { Break, Particulars } from './break.ts'
 
 /** A break that stands until the check that found it looks there again, and finds it mended. */
 export interface OpenBreak extends Break {
   subject: string
   check: string
+  particulars?: Particulars
   /** Where it is, in its check's own terms: a block, a transfer's sequence, a lap over a statement. */
   at?: number
   /** What the witness said, so that it can be judged again after the witness has forgotten it. */

@@ -13,6 +13,13 @@ const transfers = sql`gateway.progress p join gateway.transfer t using (sequence
 const isAmong = (sequences: number[]): SQL => sql`sequence = ${anyOf(sequences, 'bigint')}`
 const isOpen = sql`p.status in ('processing', 'in_review', 'compensating', 'compensation_failed')`
 
+const returnedShare = (of: 'principal' | 'usdc'): SQL =>
+  sql.raw(`coalesce((p.details #>> '{returned,${of}}')::bigint, 0)`)
+
+/** Posted adjustments `a`, each with the case `c` that it answers. */
+const answers = sql`
+  gateway.adjustment a join gateway."case" c on c.id = substr(a.case_id, 6)::bigint and a.status = 'posted'`
+
 /** `order` is the saga's. Going forward, a transfer's step is the next to do. Unwinding, it is the next to undo. */
 const hasDone = (order: StepName[], step: StepName): SQL =>
   sql`(p.step in ${order.slice(order.indexOf(step) + 1)} or (p.step = ${step} and p.status in ('compensating', 'compensation_failed')))`
@@ -29,8 +36,8 @@ export const transitClaims = (order: StepName[]): SQL => sql`
   ) claim(applies, name, currency, amount)
   where ${isOpen} and claim.applies
   union all
-  select sequence, ${suspense}, t.send_currency, -t.send
-  from gateway."case" c join gateway.transfer t on t.id = c.transfer_id
+  select sequence, ${suspense}, t.send_currency, ${returnedShare('principal')} - t.send
+  from gateway."case" c join gateway.transfer t on t.id = c.transfer_id join gateway.progress p using (sequence)
   where c.kind = 'return_in_suspense' and c.status = 'open'`
 
 /** The sender's money is held until it is reserved, and the vault's until it is paid. */
@@ -40,15 +47,18 @@ export const holdClaims = (order: StepName[]): SQL => sql`
   union all
   select sequence, ${vault}, 'USDC', t.usdc from ${transfers} where ${isOpen} and p.log_index is null`
 
-/** A partner owes the USDC of each transfer that was returned, or unwound past its settlement. */
+/** A partner owes the USDC of each transfer that was returned, or unwound past its settlement, and its share of a part. */
 export const debtClaims = (order: StepName[], sequences: number[]): SQL => sql`
   select sequence, ${receivable('')} || t.partner as name, 'USDC' as currency, t.usdc as amount from ${transfers}
   where ${isAmong(sequences)} and (p.status = 'returned'
-    or (p.status in ('compensating', 'compensation_failed', 'compensated', 'rejected') and p.log_index is not null and not ${hasDone(order, 'settle')}))`
+    or (p.status in ('compensating', 'compensation_failed', 'compensated', 'rejected') and p.log_index is not null and not ${hasDone(order, 'settle')}))
+  union all
+  select sequence, ${receivable('')} || t.partner, 'USDC', ${returnedShare('usdc')} from ${transfers}
+  where ${isAmong(sequences)} and p.status = 'completed' and p.details ? 'returned'`
 
 export const isOwedAccount = sql`(name = ${unmatchedSettlements} or starts_with(name, ${receivable('')}))`
 
-/** Repayments and foreign settlements are booked in sums, so these claims name no transfer. */
+/** Repayments and foreign settlements are booked in sums, so these claims name no transfer. One that was written off is none. */
 export const owedClaims = sql`
   select null::bigint as sequence, ${receivable('')} || partner as name, 'USDC' as currency, outstanding as amount
   from gateway.receivable where outstanding > 0
@@ -56,6 +66,9 @@ export const owedClaims = sql`
   select null, ${unmatchedSettlements}, 'USDC', f.usdc from gateway.foreign_payment f
   where not exists (
     select from ${transfers} where t.id = f.transfer_id and p.settlement = f.settlement and p.log_index = f.log_index
+  ) and not exists (
+    select from ${answers} where c.transfer_id = f.transfer_id and starts_with(c.evidence ->> 'kind', 'settlement_')
+      and a.entries @> ${JSON.stringify([{ account: unmatchedSettlements }])}::text::jsonb
   )`
 
 export type Gap = {
@@ -76,11 +89,17 @@ export const debtsOf = (sequences: number[]): SQL => sql`
 export const balancesOf = (accounts: SQL): SQL =>
   sql`select null::bigint, name, currency, balance from ledger.balance where ${accounts}`
 
+/** An adjustment counts for the transfer of the case that it answers. */
 export const entriesOf = (accounts: SQL, sequences: number[]): SQL => sql`
   select subject, name, currency, amount
   from (
     select subject, unnest(accounts) as id, unnest(amounts) as amount from ledger.journal
     where subject = ${anyOf(sequences, 'bigint')}
+    union all
+    select sequence, unnest(accounts), unnest(amounts) from ${answers}, lateral (
+      select sequence, accounts, amounts from gateway.transfer t, ledger.journal
+      where t.id = c.transfer_id and journal.id = a.journal limit 1
+    ) answered where ${isAmong(sequences)}
   ) entry
   join ledger.account using (id) where ${accounts}`
 
@@ -128,4 +147,14 @@ export function settledNowhere(
     select id, sequence, usdc from ${transfers}
     where ${isAmong(sequences)} and (p.step = 'payout' or p.log_index is not null) and not exists (
       select from gateway.settlement s where s.id = p.settlement and s.status in ('confirmed', 'foreign', 'lost'))`)
+}
+
+/** Makes a transfer's holds what it needs now. The caller has locked it. */
+export async function repairHolds(tx: Database, order: StepName[], sequence: number): Promise<void> {
+  const needed = sql`
+    select id, amount from (${claimsOf(holdClaims(order), [sequence])}) claim join ledger.account using (name, currency)`
+  await tx.execute(sql`delete from ledger.hold where subject = ${sequence} and (account, amount) not in (${needed})`)
+  await tx.execute(sql`
+    insert into ledger.hold (subject, account, amount) select ${sequence}, id, amount from (${needed}) needed
+    on conflict do nothing`)
 }

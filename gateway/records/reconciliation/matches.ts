@@ -1,11 +1,14 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { anyOf, type Currency, unnest } from '../../../ledger/index.ts'
+import type { Span } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { eventsAfterSql } from '../events.ts'
 import { isAt, type ProviderId } from '../providers.ts'
 import { attemptsSql } from '../transfers/attempts.ts'
 import type { Attempt, PayoutState } from '../transfers/payout.ts'
+import { transferLog } from '../transfers/summaries/marks.ts'
+import { firstKeyFrom, lastKeyUntil } from '../transfers/summaries/time-blocks.ts'
 import type { Status } from '../transfers/transfer.ts'
 import { type LineKind, lapSeenSql } from './marks.ts'
 
@@ -21,12 +24,15 @@ export type BookedPayout = {
   attempts: Attempt[] | null
   /** The receipt is an operator's word, which the provider need not repeat. */
   by_verdict: boolean
+  partner: string
+  /** The returns that an operator has booked: each amount, by its receipt. */
+  returns: Record<string, string> | null
 }
 
 const transfers = sql`gateway.transfer t join gateway.progress p using (sequence)`
 const bookedPayout = sql`
   sequence, t.receive, t.receive_currency as currency, p.status, p.payout, p.receipt,
-  (p.details ? 'verdict') is true as by_verdict,
+  (p.details ? 'verdict') is true as by_verdict, t.partner, p.details #> '{returned,parts}' as returns,
   case when exists (select from gateway.attempt where sequence = p.sequence and number > 1) then ${sql.raw(attemptsSql)} end as attempts`
 
 /** For each id, its transfer if that is this provider's. */
@@ -93,4 +99,28 @@ export async function endedAfter(
       json_agg(sequence) filter (where status in ('completed', 'returned', 'compensated')) as sequences
     from next where (position >= (select min(position) from next where at > ${until.toISOString()})) is not true`)
   return page?.position ? { position: Number(page.position), sequences: [...new Set(page.sequences)] } : undefined
+}
+
+/** A transfer that a line without a key could be paying: one that was submitted, and is refunded or still open. */
+export type Unpaid = { id: string; receive: string; currency: Currency; partner: string; attempt: number } & {
+  created_ms: number
+  is_open: boolean
+}
+
+/** Those of these amounts that were accepted in a span, newest first. */
+export function unpaidOfAmounts(
+  db: Database,
+  provider: ProviderId,
+  amounts: string[],
+  span: Required<Span>,
+): Promise<Unpaid[]> {
+  return db.execute<Unpaid>(sql`
+    select t.id, t.receive, t.receive_currency as currency, t.partner, p.status in ('processing', 'in_review') as is_open,
+      round(date_part('epoch', t.created_at) * 1000) as created_ms,
+      (select max(number) from gateway.attempt where sequence = p.sequence) as attempt
+    from gateway.progress p, lateral (select * from gateway.transfer where sequence = p.sequence limit 1) t
+    where p.status <> 'completed' and p.status in ('processing', 'in_review', 'compensating', 'compensation_failed', 'compensated', 'rejected')
+      and p.sequence between ${firstKeyFrom(transferLog, span.from)} and ${lastKeyUntil(transferLog, span.until)}
+      and p.payout not in ('unsent', 'paid', 'returned') and t.receive = ${anyOf(amounts, 'bigint')} and ${isAt(provider)}
+    order by p.sequence desc`)
 }

@@ -1,4 +1,4 @@
-import { sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import { boolean, jsonb, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -16,8 +16,15 @@ export const lastRun = gateway.table('reconciliation', {
 
 export async function lastReconciliation(db: Database): Promise<Reconciliation | undefined> {
   const [row] = await db.select({ result: lastRun.result }).from(lastRun)
-  // A run of the first release was always full, and has neither field.
-  return row && { ...row.result, unchecked: row.result.unchecked ?? [], full: row.result.full ?? true }
+  // A run of the first release was always full, and lacks these fields.
+  return (
+    row && {
+      ...row.result,
+      ended: row.result.ended ?? [],
+      unchecked: row.result.unchecked ?? [],
+      full: row.result.full ?? true,
+    }
+  )
 }
 
 export async function readCheckpoint(db: Database): Promise<Checkpoint> {
@@ -35,12 +42,23 @@ export async function storeRun(tx: Database, result: Reconciliation, checkpoint:
   await tx.insert(lastRun).values(run).onConflictDoUpdate({ target: lastRun.singleton, set: run })
 }
 
-export function acknowledgedBreaks(
-  tx: Database,
-  subjects: string[],
-): Promise<{ subject: string; difference: string | null }[]> {
-  return tx.execute<{ subject: string; difference: string | null }>(sql`
-    select subject, evidence -> 'difference' ->> 'amount' as difference from gateway."case"
-    where kind = 'break' and decisions @> '[{"decision": "acknowledge"}]'
-      and subject = ${anyOf(subjects, 'text')}`)
-}
+type Decided = { subject: string; difference: string | null }
+
+const decidedBreaks = async (db: Database, subjects: string[], how: SQL): Promise<Decided[]> =>
+  subjects.length === 0
+    ? []
+    : db.execute<Decided>(sql`
+      select subject, evidence -> 'difference' ->> 'amount' as difference from gateway."case" c
+      where kind = 'break' and subject = ${anyOf(subjects, 'text')} and (${how})`)
+
+export const acknowledgedBreaks = (db: Database, subjects: string[]): Promise<Decided[]> =>
+  decidedBreaks(db, subjects, sql`decisions @> '[{"decision": "acknowledge"}]'`)
+
+/** Those whose case a person has explained, or answered by an adjustment. */
+export const endedBreaks = (db: Database, subjects: string[]): Promise<Decided[]> =>
+  decidedBreaks(
+    db,
+    subjects,
+    sql`decisions @> '[{"decision": "explain"}]'
+      or 'case_' || c.id in (select case_id from gateway.adjustment where status = 'posted' and case_id is not null)`,
+  )

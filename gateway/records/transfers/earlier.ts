@@ -1,25 +1,10 @@
 import { sql } from 'drizzle-orm'
-import { anyOf, unnest } from '../../../ledger/index.ts'
+import { unnest } from '../../../ledger/index.ts'
 import type { EarlierTransfer } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import { isOnly } from '../narrowed.ts'
-
-/**
- * For progress `p`: the sender has the money back, and the recipient neither has it nor can get it.
- * A refund on an operator's word is not enough, because the provider may still pay.
- */
-const isSurelyUnpaid = sql.raw(`(
-  p.status in ('rejected', 'compensated', 'returned')
-  and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned'))`)
-
-/** Those of these transfers that can be sent again without anyone being paid twice. */
-export async function surelyUnpaidAmong(db: Database, sequences: number[]): Promise<number[]> {
-  const rows = await db.execute<{ sequence: string }>(sql`
-    select sequence from gateway.progress p
-    where sequence = ${anyOf(sequences, 'bigint')} and ${isSurelyUnpaid} order by sequence`)
-  return rows.map((row) => Number(row.sequence))
-}
+import { isSurelyUnpaid } from './lineage.ts'
 
 /** No index finds a recipient, so the search for one goes back this far and no further. */
 const transfersSearchedMax = 50_000
@@ -30,18 +15,21 @@ export interface EarlierQuery {
   /** Phones, IBANs and account numbers, which are looked for only after `since`. */
   accountNumbers: string[]
   since: Date
+  /** Recipients' names, which are looked for only after the sequence `namedAfter`. */
+  names: string[]
+  namedAfter: number
 }
 
-type Selected = Pick<EarlierTransfer, 'rail' | 'account'> &
-  Record<'id' | 'send' | 'receive', string> & { external_id: string | null; created_ms: number }
+type Selected = Pick<EarlierTransfer, 'rail' | 'account' | 'name'> &
+  Record<'sequence' | 'id' | 'send' | 'receive', string> & { external_id: string | null; created_ms: number }
 
 /** The account's transfers that are or may be paid: the latest with each id, and the recent ones to these recipients. */
 export async function readEarlierTransfers(db: Database, query: EarlierQuery): Promise<EarlierTransfer[]> {
-  const { account, externalIds, accountNumbers, since } = query
+  const { account, externalIds, accountNumbers, since, names, namedAfter } = query
   const mayBePaid = sql`(select not ${isSurelyUnpaid} from gateway.progress p where p.sequence = t.sequence)`
   // `offset 0` and `is true` hold the planner to the external id's index and to a hash, whatever its statistics say.
   const rows = await db.execute<Selected>(sql`
-    select id, rail, recipient -> 'account' as account, send, receive, external_id,
+    select sequence, id, rail, recipient -> 'account' as account, recipient ->> 'name' as name, send, receive, external_id,
       round(date_part('epoch', created_at) * 1000) as created_ms
     from gateway.transfer where sequence = any(array(
       select latest.sequence from ${unnest('wanted', externalIds, { id: ['text', (id) => id] })}, lateral (
@@ -50,16 +38,20 @@ export async function readEarlierTransfers(db: Database, query: EarlierQuery): P
       ) latest
       union all
       select sequence from (
-        select sequence, created_at, recipient -> 'account' as paid from gateway.transfer
+        select sequence, created_at, recipient -> 'account' as paid, recipient ->> 'name' as name from gateway.transfer
         where ${isOnly(sql`account`, account)} order by account desc, sequence desc limit ${transfersSearchedMax}
       ) t
-      where created_at > ${since.toISOString()} and (
-        coalesce(paid ->> 'phone', paid ->> 'iban', paid ->> 'account_number')
-        in (select number from ${unnest('wanted', accountNumbers, { number: ['text', (number) => number] })})
+      where (
+        created_at > ${since.toISOString()} and coalesce(paid ->> 'phone', paid ->> 'iban', paid ->> 'account_number')
+          in (select number from ${unnest('wanted', accountNumbers, { number: ['text', (number) => number] })})
+        or sequence > ${namedAfter}
+          and name in (select each from ${unnest('wanted', names, { each: ['text', (name) => name] })})
       ) is true and ${mayBePaid}
     )) order by sequence`)
   return rows.map((row) => ({
+    sequence: Number(row.sequence),
     id: idFromUuid('tr', row.id),
+    name: row.name,
     rail: row.rail,
     account: row.account,
     send: BigInt(row.send),

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm'
 import type { Address, Hash } from 'viem'
-import { anyOf } from '../../../ledger/index.ts'
+import { anyOf, type Currency, type Money, money } from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
@@ -8,6 +8,7 @@ import type { Metadata } from '../accounts.ts'
 import type { Creator } from '../keys.ts'
 import { providerOfTransferSql } from '../providers.ts'
 import { sequencesOf, type TransferFilter } from './filter.ts'
+import { type Lineage, readLineages } from './lineage.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import { decodeTimeline, type TimelineEntry } from './timeline.ts'
 import type { Order, Progress } from './transfer.ts'
@@ -43,6 +44,12 @@ export const recordsBySequence = (db: Database, sequences: number[]): Promise<Tr
 
 export async function findTransfer(db: Database, id: string): Promise<TransferRecord | undefined> {
   return isId('tr', id) ? (await selectRecords(db, sql`where t.id = ${idDigits(id)}`))[0] : undefined
+}
+
+/** The transfer that says how this one's payment stands. */
+export async function latestTry(db: Database, transfer: TransferRecord): Promise<TransferRecord> {
+  const { latest } = (await readLineages(db, [transfer.sequence])).get(transfer.sequence) as Lineage
+  return latest.id === transfer.id ? transfer : ((await findTransfer(db, latest.id)) as TransferRecord)
 }
 
 /** Newest first, from before the sequence `before`. */
@@ -88,3 +95,15 @@ export const routesInUse = (db: Database): Promise<RouteInUse[]> =>
     select distinct rail, partner, ${sql.raw(providerOfTransferSql)} as provider
     from gateway.progress join gateway.transfer t using (sequence)
     where status in ('processing', 'in_review', 'compensating', 'compensation_failed')`)
+
+/** What open transfers have taken from their senders, all of which a refund would give back, and the fees in that. */
+export async function refundableSums(db: Database): Promise<Record<'sent' | 'fees', Money[]>> {
+  const rows = await db.execute<{ currency: Currency; sent: string; fees: string }>(sql`
+    select send_currency as currency, sum(send) as sent, sum(send - principal) as fees
+    from gateway.progress p, lateral (select * from gateway.transfer where sequence = p.sequence limit 1) t
+    where status in ('processing', 'in_review', 'compensating', 'compensation_failed')
+      and not exists (select from ledger.hold where subject = p.sequence and hold.account = t.account)
+    group by send_currency`)
+  const sums = (of: 'sent' | 'fees'): Money[] => rows.map((row) => money(BigInt(row[of]), row.currency))
+  return { sent: sums('sent'), fees: sums('fees') }
+}

@@ -70,6 +70,7 @@ const progressFromRow = (row: ProgressRow): Progress => ({
   limitsWaived: row.details?.limitsWaived,
   failedSettlements: row.details?.failedSettlements,
   retry: row.details?.retry,
+  returned: row.details?.returned,
 })
 
 export function transferFromRow(row: TransferRow): Transfer {

@@ -44,6 +44,18 @@ export async function sequencesOfIds(db: Database, ids: string[]): Promise<numbe
   return rows.map((row) => Number(row.sequence))
 }
 
+/** Those of these ids that name a transfer, each with its sequence and its sender's account. */
+export async function findByIds(
+  db: Database,
+  ids: string[],
+): Promise<Map<string, { sequence: number; account: number }>> {
+  const rows = await db.execute<{ id: string; sequence: string; account: number }>(sql`
+    select id, sequence, account from gateway.transfer where id = ${anyOf(ids.map(idDigits), 'uuid')}`)
+  return new Map(
+    rows.map(({ id, sequence, account }) => [idFromUuid('tr', id), { sequence: Number(sequence), account }]),
+  )
+}
+
 export async function idsOfSequences(db: Database, sequences: number[]): Promise<Map<number, string>> {
   const rows = await db.execute<{ sequence: string; id: string }>(sql`
     select sequence, id from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)
@@ -102,9 +114,10 @@ function detailsOrNull({
   limitsWaived,
   failedSettlements,
   retry,
+  returned,
 }: ProgressDetails): string | null {
-  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry)) return null
-  return JSON.stringify({ failure, cancel, isRejected, verdict, limitsWaived, failedSettlements, retry })
+  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry || returned)) return null
+  return JSON.stringify({ failure, cancel, isRejected, verdict, limitsWaived, failedSettlements, retry, returned })
 }
 
 /** Inserts transfers that have just been held. */

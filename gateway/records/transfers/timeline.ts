@@ -20,6 +20,7 @@ const eventCodes = {
   attempt_failed: 'b',
   cancel_requested: 'c',
   cancel_too_late: 'd',
+  part_returned: 'e',
 } as const
 
 export type StepName = keyof typeof stepCodes

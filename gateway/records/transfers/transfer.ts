@@ -20,6 +20,8 @@ export interface Recipient {
   name: string
   type?: PartyType
   birthDate?: string
+  /** The name that the provider has for the account, if it was asked and that is another. It is screened too. */
+  heldName?: string
   account: RecipientAccount
   country: string
 }
@@ -78,6 +80,15 @@ export interface Retry {
   cause?: WaitCause
 }
 
+/** What an operator has booked as having come back of a payment, in minor units. */
+export interface ReturnedParts {
+  /** Each amount in the payout's currency, by the provider's receipt. */
+  parts: Record<string, string>
+  /** What the sender has had back for them, and what the partner owes for them. */
+  principal: string
+  usdc: string
+}
+
 /** What only some transfers ever have. It is stored as one value, which is null for the rest. */
 export interface ProgressDetails {
   failure?: Failure
@@ -91,6 +102,7 @@ export interface ProgressDetails {
   /** Earlier settlements that reverted or lost their nonce. */
   failedSettlements?: number[]
   retry?: Retry
+  returned?: ReturnedParts
 }
 
 /** How far the saga has got. */
@@ -183,4 +195,5 @@ export const copyProgress = (from: Progress, revision = from.revision): Progress
   limitsWaived: from.limitsWaived,
   failedSettlements: from.failedSettlements,
   retry: from.retry,
+  returned: from.returned,
 })

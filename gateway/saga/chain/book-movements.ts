@@ -1,7 +1,10 @@
 import type { ConfirmedTransaction, Movement } from '../../../chain/index.ts'
-import { balanceOf, credit, debit, type Entry, formatMoney, money, moneyJson } from '../../../ledger/index.ts'
+import type { Entry } from '../../../ledger/index.ts'
+import { balanceOf, credit, debit, formatMoney, money, moneyJson, post, readChart } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
-import { funding, gas, overpayment, receivable, vault, writtenOff } from '../../records/chart.ts'
+import { dustBelow, funding, gas, overpayment, receivable, vault, writtenOff } from '../../records/chart.ts'
+import { bookedMovementHashes } from '../../records/journals.ts'
+import { readPartnerAddresses } from '../../records/partner-addresses.ts'
 import { takeBackWriteOff } from '../../records/receivables.ts'
 import { recover } from '../settlement/receivables.ts'
 import type { Commit } from '../step.ts'
@@ -10,15 +13,30 @@ import type { Commit } from '../step.ts'
 export async function bookMovements(
   movements: Movement[],
   transactions: ConfirmedTransaction[],
-  commit: Commit,
+  given: Commit,
 ): Promise<void> {
-  for (const movement of movements) {
-    const { asset, amount, txHash, blockNumber } = movement
-    const partners = asset === 'USDC' ? partnersAt(movement, commit) : []
+  if (movements.length === 0) return
+  const { tx, now } = given
+  const partnersAt = await readPartnerAddresses(tx)
+  // A process with a newer configuration may have opened a partner's accounts since this one started.
+  const commit = { ...given, chart: await readChart(tx) }
+  const isDust = ({ asset, amount, counterparty }: Movement): boolean =>
+    amount > 0n && amount < dustBelow[asset] && partnersAt(counterparty).length === 0
+  const rest = movements.filter((movement) => !isDust(movement))
+  const booked = await bookedMovementHashes(
+    tx,
+    rest.flatMap(({ txHash }) => txHash ?? []),
+  )
+
+  for (const movement of [...summed(movements.filter(isDust)), ...rest]) {
+    const { asset, amount, counterparty, txHash, blockNumber } = movement
+    // A lost block's movements were taken out as one sum, against funding. One that is mined again only undoes that.
+    const isRepeat = txHash !== null && booked.has(txHash)
+    const partners = asset === 'USDC' && !isRepeat ? partnersAt(counterparty) : []
     const memo = txHash ?? `block ${blockNumber}`
     const held = debit(asset === 'USDC' ? vault : gas, money(amount, asset))
     const book = (kind: string, entries: Entry[]): Promise<number[]> =>
-      commit.post([{ kind, memo, entries: [held, ...entries] }])
+      post(tx, commit.chart, [{ kind, memo, entries: [held, ...entries] }], now)
 
     if (amount > 0n) {
       if (partners.length > 0) await book('recovery', await repayment(amount, partners, memo, commit))
@@ -29,15 +47,22 @@ export async function bookMovements(
     const [journal] = await book('outflow', [...entries, debit(funding, money(left, asset))])
     // What someone else sent from our key has halted the gateway, and a total of unread blocks has its own case.
     const hasCase = movement.isTotal || transactions.some(({ hash, fee }) => hash === txHash && fee.totalWei > 0n)
-    if (left > 0n && !hasCase) await openCases(commit.tx, [outflowCase(movement, left, journal)], commit.now)
+    if (left > 0n && !hasCase && !isRepeat) await openCases(tx, [outflowCase(movement, left, journal)], now)
   }
 }
 
-/** One provider may be configured under several names, with one address. */
-const partnersAt = ({ counterparty }: Movement, { settings }: Commit): string[] =>
-  Object.entries(settings.partners)
-    .filter(([, address]) => address.toLowerCase() === counterparty?.toLowerCase())
-    .map(([name]) => name)
+/** One movement for each asset, so that no number of them holds the vault's lock for long. */
+function summed(dust: Movement[]): Movement[] {
+  const sums = new Map<Movement['asset'], Movement>()
+  for (const movement of dust) {
+    const sum = sums.get(movement.asset)
+    sums.set(
+      movement.asset,
+      sum ? { ...movement, amount: sum.amount + movement.amount, counterparty: null, txHash: null } : movement,
+    )
+  }
+  return [...sums.values()]
+}
 
 /** It pays open debts first, and then those that were written off. Only the rest is owed back. */
 async function repayment(amount: bigint, partners: string[], source: string, commit: Commit): Promise<Entry[]> {

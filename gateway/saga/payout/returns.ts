@@ -1,5 +1,5 @@
 import type { Money } from '../../../ledger/index.ts'
-import { credit, debit, type Entry, lockAccounts } from '../../../ledger/index.ts'
+import { credit, debit, type Entry, lockAccounts, money } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
 import {
   chargesOwed,
@@ -7,35 +7,90 @@ import {
   fxPosition,
   fxSpread,
   networkFees,
+  overpayment,
   providerCharges,
   receivable,
   suspense,
+  vault,
 } from '../../records/chart.ts'
-import { openReceivables } from '../../records/receivables.ts'
+import { changeDebts, outstandingFor } from '../../records/receivables.ts'
 import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
 import type { Commit } from '../step.ts'
 import type { PayoutEvent } from './decide.ts'
 import { postFor } from './losses.ts'
 
-/** The partner owes the original USDC, and the sender gets back the principal and every fee. */
-const returnEntries = ({ account, partner, send, principal, fees, usdc }: Transfer, frozen: boolean): Entry[] => [
+interface Share {
+  principal: Money
+  usdc: Money
+}
+
+/** What is left of a transfer's principal and USDC, after any parts that have come back. */
+function keptOf({ principal, usdc, progress: { returned } }: Transfer): Share {
+  const less = ({ amount, currency }: Money, part = '0'): Money => money(amount - BigInt(part), currency)
+  return { principal: less(principal, returned?.principal), usdc: less(usdc, returned?.usdc) }
+}
+
+/** What a whole return gives the sender. */
+export const refundOf = (transfer: Transfer): Money =>
+  money(transfer.send.amount - transfer.principal.amount + keptOf(transfer).principal.amount, transfer.send.currency)
+
+export const returnedPartOf = ({ receive, progress: { returned } }: Pick<Transfer, 'receive' | 'progress'>): Money =>
+  money(
+    Object.values(returned?.parts ?? {}).reduce((sum, part) => sum + BigInt(part), 0n),
+    receive.currency,
+  )
+
+/** The swap is undone at its own rate. */
+const unswapEntries = (partner: string, { principal, usdc }: Share): Entry[] => [
   debit(receivable(partner), usdc),
   credit(fxPosition, usdc),
   debit(fxPosition, principal),
-  debit(corridorFees, fees.corridor),
-  debit(networkFees, fees.network),
-  debit(fxSpread, fees.fxSpread),
-  credit(frozen ? suspense : account, send),
 ]
 
+/** The partner owes the original USDC, and the sender gets back the principal and every fee. */
+const returnEntries = (transfer: Transfer, frozen: boolean): Entry[] => [
+  ...unswapEntries(transfer.partner, keptOf(transfer)),
+  debit(corridorFees, transfer.fees.corridor),
+  debit(networkFees, transfer.fees.network),
+  debit(fxSpread, transfer.fees.fxSpread),
+  credit(frozen ? suspense : transfer.account, refundOf(transfer)),
+]
+
+/** The share of the principal and of the USDC that the transfer's returned parts now call for, beyond what is booked. */
+export function unbookedShareOf(transfer: Transfer): Share {
+  const kept = keptOf(transfer)
+  const roundedDown = (of: keyof Share): Money => {
+    const { amount, currency } = transfer[of]
+    return money(
+      (amount * returnedPartOf(transfer).amount) / transfer.receive.amount - (amount - kept[of].amount),
+      currency,
+    )
+  }
+  return { principal: roundedDown('principal'), usdc: roundedDown('usdc') }
+}
+
+/** Books a change in what has come back of a payment, either way. The fees stay, since the rest was paid. */
+export async function bookPartReturn(transfer: Transfer, share: Share, commit: Commit): Promise<void> {
+  const { id, account, partner } = transfer
+  const outstanding = (await outstandingFor(commit.tx, id)) ?? 0n
+  // What the partner has repaid of a debt that is now taken back is owed to it.
+  const repaid = money(outstanding + share.usdc.amount < 0n ? -(outstanding + share.usdc.amount) : 0n, 'USDC')
+  const entries = [
+    ...unswapEntries(partner, share),
+    credit(account, share.principal),
+    debit(receivable(partner), repaid),
+    credit(overpayment(partner), repaid),
+  ]
+  await postFor(transfer, 'part_return', entries, commit)
+  await changeDebts(commit.tx, [{ transfer, usdc: share.usdc.amount }], commit.now)
+}
+
 /** Books the transfers that the rail has just sent back. A return is no compensation. */
-export async function bookReturns(returned: Transfer[], { tx, now, post }: Commit): Promise<void> {
+export async function bookReturns(returned: Transfer[], { tx, now, chart, post }: Commit): Promise<void> {
   if (returned.length === 0) return
 
-  const senders = await lockAccounts(
-    tx,
-    returned.map((transfer) => transfer.account),
-  )
+  // The same commit may go on to book a loss under the vault's lock, which must not be taken after a sender's.
+  const senders = await lockAccounts(tx, [chart(vault, 'USDC'), ...returned.map((transfer) => transfer.account)])
   const isFrozen = (transfer: Transfer): boolean => senders.get(transfer.account)?.frozen === true
   await post(
     returned.map((transfer) => ({
@@ -44,7 +99,11 @@ export async function bookReturns(returned: Transfer[], { tx, now, post }: Commi
       entries: returnEntries(transfer, isFrozen(transfer)),
     })),
   )
-  await openReceivables(tx, returned, now)
+  await changeDebts(
+    tx,
+    returned.map((transfer) => ({ transfer, usdc: keptOf(transfer).usdc.amount })),
+    now,
+  )
   await openCases(tx, returned.filter(isFrozen).map(suspenseCase), now)
 }
 

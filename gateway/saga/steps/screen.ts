@@ -1,8 +1,7 @@
-import { openCases } from '../../records/cases.ts'
 import { recordScreenings } from '../../records/screenings.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Screening } from '../../screening/decide.ts'
-import { reviewCase, screenCohort } from '../screenings.ts'
+import { openReviews, screenCohort } from '../screenings.ts'
 import type { Policy } from '../settings.ts'
 import { type BookStep, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
 import { earlyEnds } from './early-end.ts'
@@ -18,7 +17,11 @@ export const screen: BookStep = {
     const live = cohort.filter((transfer) => transfer.progress.status !== 'in_review')
     const screened = await screenCohort(tx, services.lists, settings, live, now)
     commit.meanwhile(recordScreenings(tx, screened, now))
-    await openCases(tx, screened.filter(({ screening }) => screening.decision === 'review').map(reviewCase), now)
+    await openReviews(
+      tx,
+      screened.filter(({ screening }) => screening.decision === 'review'),
+      now,
+    )
 
     const screenings = new Map(screened.map(({ transfer, screening }) => [transfer, screening]))
     const ends = await earlyEnds(cohort, commit, services.now())

@@ -56,6 +56,7 @@ const nothingYet = (): ReconciliationJson => ({
   ok: true,
   breaks: [],
   breaks_omitted: 0,
+  ended: [],
   unchecked: [],
   full: true,
   block_number: null,

@@ -4,21 +4,22 @@ import { z } from 'zod'
 import { formatMoney } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../../operations/account-prices.ts'
-import type { BankServices } from '../../../operations/bank/book.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
+import type { BankServices } from '../../../operations/bank/desk.ts'
 import { fund, kindOf, reverseFunding } from '../../../operations/bank/funding.ts'
+import { MayBeBooked } from '../../../operations/bank/same-money.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { readAccountPrices } from '../../../records/account-prices.ts'
 import type { Account } from '../../../records/accounts.ts'
-import { listFundings } from '../../../records/bank/fundings.ts'
+import { type FundingSource, findFunding, listFundings } from '../../../records/bank/fundings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
 import { validate } from '../../read-request.ts'
 import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading } from '../ui/blocks.tsx'
+import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
@@ -34,6 +35,7 @@ const priceLabels = {
   fixed_fee_eur_cents: 'Fixed fee, in euro cents',
   spread_basis_points: 'Spread, in basis points',
 }
+const sourceNames: Record<FundingSource, string> = { api: 'The API', console: 'Hand', statement: 'A statement' }
 const priceFields = Object.keys(priceLabels) as (keyof typeof priceLabels)[]
 
 /** An account's deposits and withdrawals, and its own prices. */
@@ -49,6 +51,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
     ({ journal }) => journal,
     { first: 'Newest', next: 'Older', path: `/console/accounts/${id}/money` },
   )
+  const taken = await findFunding(services.db, visit.req.query('taken_for') ?? '')
   const reversible = rows
     .filter(({ reversal }) => !reversal)
     .map((each): [string, string] => [
@@ -66,12 +69,18 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       ]}
     />,
     refusalNotice('Nothing was changed.', problem),
+    taken?.accountId === id && (
+      <Notice tone="good" title="This money has been credited already, so it was not credited again.">
+        It is the deposit of <Amount of={taken} /> that was booked on <Time at={taken.createdAt} />. If yours was other
+        money, book it again and say so.
+      </Notice>
+    ),
     mayChange(caller, 'funding') && (
       <FundingCard
         id={id}
         currency={currency}
         filled={filledFor(form.kind)}
-        mayRepeat={problem?.code === 'already_booked' && problem.errors[0]?.field === 'amount'}
+        doubted={problem instanceof MayBeBooked ? problem.doubted : undefined}
       />
     ),
     <Card title="Deposits and withdrawals">
@@ -83,7 +92,12 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
           ['Booked', ({ createdAt }) => <Time at={createdAt} />],
           ['Kind', (each) => [inWords(kindOf(each)), ' ', each.reversal && <Badge tone="warn">Reversed</Badge>]],
           ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />],
-          ['On a statement', ({ entryId }) => (entryId ? 'Yes' : 'No')],
+          [
+            'Reported by',
+            ({ source, reportedBy }) =>
+              [...new Set([source, ...reportedBy])].map((each) => sourceNames[each]).join(', '),
+          ],
+          ['On a statement', ({ entryId, isGuess }) => (isGuess ? 'By amount alone' : entryId ? 'Yes' : 'No')],
           ['Amount', (each) => <Amount of={each} />, 'number'],
         ]}
       />
@@ -125,22 +139,29 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
               <Input label={priceLabels[field]} name={field} filled={prices} inputmode="numeric" />
             ))}
           </section>
-          <button type="submit">Set this rail’s prices</button>
+          <div class="filters">
+            <button type="submit">Change the prices that are filled in</button>
+            <button type="submit" class="quiet" name="reset" value="1">
+              Use the corridor’s on this rail
+            </button>
+          </div>
         </form>
       )}
     </Card>,
   ])
 }
 
+const otherMoney = 'other'
+
 interface FundingProps {
   id: string
   currency: string
   filled: Filled
-  /** A statement has credited the same amount, and only a person can say that this is other money. */
-  mayRepeat: boolean
+  /** A deposit or an unidentified entry of the same amount. Only a person can say whether this is that money. */
+  doubted: string | undefined
 }
 
-const FundingCard = ({ id, currency, filled, mayRepeat }: FundingProps): Html => (
+const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
   <Card title="Book a deposit or a withdrawal" aside="This books what happened at your bank, and moves no money">
     <form class="form" method="post" action={`/console/accounts/${id}/fundings`}>
       <OnceKey />
@@ -157,21 +178,29 @@ const FundingCard = ({ id, currency, filled, mayRepeat }: FundingProps): Html =>
         <Input label={`Amount, in ${currency}`} name="amount" filled={filled} inputmode="decimal" required />
         <Input label="Bank’s reference (optional)" name="bank_reference" filled={filled} />
       </section>
-      {mayRepeat && (
-        <label class="choice">
-          <input type="checkbox" name="allow_duplicate" />
-          This is other money
-        </label>
+      {doubted && (
+        <fieldset>
+          <legend>Is this that money?</legend>
+          <label class="choice">
+            <input type="radio" name="same_as" value={doubted} required />
+            It is the same money. Credit it once.
+          </label>
+          <label class="choice">
+            <input type="radio" name="same_as" value={otherMoney} required />
+            This is other money. Credit it too.
+          </label>
+        </fieldset>
       )}
       <button type="submit">Book it</button>
     </form>
   </Card>
 )
 
+/** `act` may give a query, for the page that it leads to. */
 async function submit(visit: Visit, act: (account: Account, form: Form) => Promise<unknown>): Promise<Response> {
   const [account, form] = [await accountOf(visit), await readForm(visit)]
   return act(account, form).then(
-    () => visit.redirect(`/console/accounts/${account.id}/money`, 303),
+    (query) => visit.redirect(`/console/accounts/${account.id}/money${typeof query === 'string' ? query : ''}`, 303),
     (error) => accountMoneyPage(visit, form, refusal(error)),
   )
 }
@@ -183,9 +212,11 @@ export const submitFunding = (visit: Visit, services: BankServices): Promise<Res
       amount: form.amount?.trim(),
       currency: account.currency,
       bank_reference: form.bank_reference,
-      allow_duplicate: Boolean(form.allow_duplicate),
+      ...(form.same_as === otherMoney ? { allow_duplicate: true } : { same_as: form.same_as }),
     })
-    return fund(services, { kind, account, ...funding, actor: visit.var.caller, idempotency: idempotencyOf(form) })
+    const request = { kind, account, ...funding, source: 'console' as const, actor: visit.var.caller }
+    const { id, wasBooked } = await fund(services, { ...request, idempotency: idempotencyOf(form) })
+    return wasBooked ? `?taken_for=${id}` : undefined
   })
 
 export const submitReversal = (visit: Visit, services: BankServices): Promise<Response> =>
@@ -196,10 +227,8 @@ export const submitReversal = (visit: Visit, services: BankServices): Promise<Re
 
 export const submitPrices = (visit: Visit, services: Pick<Services, 'db' | 'market' | 'now'>): Promise<Response> =>
   submit(visit, async ({ id }, form) => {
-    const given = Object.fromEntries(
-      priceFields.map((field) => [field, form[field]?.trim() ? Number(form[field]) : null]),
-    )
-    const others = (await readAccountPrices(services.db, id)).filter(({ rail }) => rail !== form.rail)
-    const prices = [{ rail: form.rail, ...given }, ...others.map(railPriceJson)]
+    const typed = priceFields.filter((field) => form[field]?.trim()).map((field) => [field, Number(form[field])])
+    const given = Object.fromEntries(form.reset ? priceFields.map((field) => [field, null]) : typed)
+    const prices = [{ rail: form.rail, ...given }]
     return setAccountPrices(services, id, validate(pricesBody, { prices }), visit.var.caller)
   })

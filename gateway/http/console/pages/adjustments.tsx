@@ -70,6 +70,7 @@ const Proposal = ({ filled, accounts }: { filled: Filled; accounts: string[] }):
         <Choice label="Currency" name="currency" filled={filled} choices={currencies} />
         <Input label="Reason" name="reason" filled={filled} required />
         <Input label="The case that it answers (optional)" name="case_id" filled={filled} />
+        <Input label="Its day, if not today (optional)" name="posted_on" filled={filled} placeholder="YYYY-MM-DD" />
       </section>
       <button type="submit">Propose</button>
     </form>
@@ -89,6 +90,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
     Id: <code>{id}</code>,
     Reason: <Text of={reason} />,
     Case: caseId && <Link to="case" id={caseId} />,
+    Dated: adjustment.postedOn,
     Journal: journal !== null && <Link to="journal" id={journalId(journal)} />,
     Proposed: [<Time at={createdAt} />, ' by ', <Text of={createdBy.name} />],
     Decided: decidedAt && decidedBy && [<Time at={decidedAt} />, ' by ', <Text of={decidedBy.name} />],
@@ -137,11 +139,17 @@ export async function submitProposal(visit: Visit, services: ReconcileServices):
   async function propose(): Promise<unknown> {
     const sum = { amount: form.amount?.trim(), currency: form.currency }
     const lines = ['debit', 'credit'].map((direction) => ({ account: form[direction], direction, ...sum }))
-    const body = { entries: lines, reason: form.reason, case_id: form.case_id?.trim() }
-    const { case_id: caseId, ...proposal } = validate(newAdjustmentBody, body)
+    const body = {
+      entries: lines,
+      reason: form.reason,
+      case_id: form.case_id?.trim(),
+      posted_on: form.posted_on?.trim(),
+    }
+    const { case_id: caseId, posted_on: postedOn, ...proposal } = validate(newAdjustmentBody, body)
     return proposeAdjustment(services, {
       ...proposal,
       caseId,
+      postedOn,
       actor: visit.var.caller,
       idempotency: idempotencyOf(form),
     })

@@ -6,6 +6,7 @@ import { moneyOf } from '../../../operations/drafts/approve.ts'
 import type { DraftServices } from '../../../operations/drafts/create.ts'
 import { retryBatch } from '../../../operations/drafts/retry.ts'
 import type { Services } from '../../../operations/services.ts'
+import type { Database } from '../../../platform/database.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import {
   type Batch,
@@ -18,27 +19,34 @@ import {
   sequencesWithStatus,
 } from '../../../records/batches.ts'
 import { listDrafts } from '../../../records/drafts.ts'
-import { receiptOf } from '../../../records/transfers/payout.ts'
+import { countRetried } from '../../../records/transfers/lineage.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
 import { idempotencyOf, readForm, readQuery, refusal } from '../read-input.ts'
+import { Results, RetryForm, stopKinds } from '../ui/batch-cards.tsx'
 import { Badge, Card, Heading, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
-import { OnceKey, refusalNotice } from '../ui/fields.tsx'
+import { refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
-import { Amount, Link, StatusBadge, Text, Time } from '../ui/values.tsx'
+import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 const draftsShownMax = 200
 
-const countUnpaid = ({ rejected, compensated, returned }: Counts): number => rejected + compensated + returned
+/** A batch's payments, by how each stands after any retry. */
+type Outcomes = Record<'paid' | 'open' | 'unpaid', number>
 
-function Progress({ counts }: { counts: Counts }): Html {
-  const [open, unpaid] = [countOpen(counts), countUnpaid(counts)]
+async function outcomesOf(db: Database, batch: Batch, counts: Counts): Promise<Outcomes> {
+  const failed = counts.rejected + counts.compensated + counts.returned
+  const { paid, open } = failed > 0 ? await countRetried(db, batch) : { paid: 0, open: 0 }
+  return { paid: counts.completed + paid, open: countOpen(counts) + open, unpaid: failed - paid - open }
+}
+
+function Progress({ open, unpaid }: Outcomes): Html {
   if (open > 0) return <Badge tone="busy">{grouped(open)} to go</Badge>
   return unpaid > 0 ? <Badge tone="warn">{grouped(unpaid)} not paid</Badge> : <Badge tone="good">All paid</Badge>
 }
@@ -51,6 +59,8 @@ export async function batchesPage(visit: Visit): Promise<Response> {
     (range) => listBatches(db, {}, range),
     (batch) => batch.firstSequence,
   )
+  const sent: (Batch & { outcomes: Outcomes })[] = []
+  for (const batch of rows) sent.push({ ...batch, outcomes: await outcomesOf(db, batch, batch.counts) })
   return page(
     visit,
     { title: 'Batches', section: 'Batches' },
@@ -88,7 +98,7 @@ export async function batchesPage(visit: Visit): Promise<Response> {
       <Card title="Sent">
         <Table
           label="Table of batches"
-          rows={rows}
+          rows={sent}
           empty="No batches yet. Upload a payroll, or POST /v1/batches."
           columns={[
             [
@@ -102,7 +112,7 @@ export async function batchesPage(visit: Visit): Promise<Response> {
                   <Link to="batch" id={id} />
                 ),
             ],
-            ['Status', ({ counts }) => <Progress counts={counts} />],
+            ['Status', ({ outcomes }) => <Progress {...outcomes} />],
             ['Total', ({ totalSend }) => <Amount of={totalSend} />, 'number'],
             ['Payments', ({ size }) => grouped(size), 'number'],
             ['From', ({ accountName }) => <Text of={accountName} />],
@@ -130,9 +140,10 @@ export async function submitRetry(
 ): Promise<Response> {
   const { caller } = visit.var
   const batch = await batchOf(visit)
-  const idempotency = idempotencyOf(await readForm(visit))
+  const form = await readForm(visit)
+  const include = stopKinds.filter((kind) => form[kind])
   const sender = await senderFor(services, caller, batch.accountId)
-  return retryBatch(services, batch, { sender, actor: caller, idempotency }).then(
+  return retryBatch(services, batch, include, { sender, actor: caller, idempotency: idempotencyOf(form) }).then(
     ({ id }) => visit.redirect(`/console/drafts/${id}`, 303),
     (error) => batchPage(visit, refusal(error)),
   )
@@ -145,12 +156,13 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
   const path = `/console/batches/${id}`
   const { status } = readQuery(visit, { status: z.enum(statuses).optional() })
   const counts = await countBatch(db, batch)
-  const [open, unpaid] = [countOpen(counts), countUnpaid(counts)]
+  const outcomes = await outcomesOf(db, batch, counts)
+  const { paid, open, unpaid } = outcomes
   const { rows: sequences, pager } = await paged(
     visit,
     async ({ before: after = -1, limit }) =>
       status
-        ? sequencesWithStatus(db, batch, status, { after, limit })
+        ? sequencesWithStatus(db, batch, [status], { after, limit })
         : sequencesOfBatch(batch)
             .filter((sequence) => sequence > after)
             .slice(0, limit),
@@ -171,7 +183,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
   ]
   const title = (
     <>
-      <Text of={name || 'Batch'} /> <Progress counts={counts} />
+      <Text of={name || 'Batch'} /> <Progress {...outcomes} />
     </>
   )
   const note = (
@@ -181,15 +193,14 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
     </>
   )
   // A refused retry is shown at an address that cannot be read again.
-  const revision = open > 0 && !problem ? Object.values(counts).join() : undefined
+  const revision = open > 0 && !problem ? Object.values({ ...counts, ...outcomes }).join() : undefined
 
   return page(
     visit,
     { title: `${open > 0 ? 'Sending' : 'Finished'}: ${id}`, section: 'Batches', status: problem?.status, revision },
     <>
       <Heading title={title} note={note}>
-        <form class="filters" method="post" action={`${path}/retry`}>
-          <OnceKey />
+        <div class="filters">
           <a class="button quiet" href={`${path}/results.csv`}>
             Download the results
           </a>
@@ -198,16 +209,13 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
               Cancel the rest
             </a>
           )}
-          {unpaid > 0 && mayChange(visit.var.caller, 'client') && (
-            <button type="submit">Retry what was not paid</button>
-          )}
-        </form>
+        </div>
       </Heading>
       {refusalNotice('No draft was made.', problem)}
       <progress aria-label="Payments that have ended" max={size} value={size - open} />
       <div class="columns four">
         <Tile label="Paid" note={`of ${counted(size, 'payment')}`}>
-          {grouped(counts.completed)}
+          {grouped(paid)}
         </Tile>
         <Tile label="On their way" note={open > 0 && 'This page updates by itself'}>
           {grouped(open)}
@@ -227,53 +235,12 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
           <Amount of={batch.totalSend} />
         </Tile>
       </div>
+      {unpaid > 0 && mayChange(visit.var.caller, 'client') && <RetryForm path={path} />}
       <Tabs label="Status" tabs={tabs} />
       <div class="card">
         <Results results={results} />
         {pager}
       </div>
     </>,
-  )
-}
-
-const Results = ({ results }: { results: RowResult[] }): Html => (
-  <Table
-    label="Table of payments"
-    rows={results}
-    empty="No payment has this status."
-    columns={[
-      ['Line', ({ line }) => line],
-      [
-        'Recipient',
-        ({ transfer }) => (
-          <a href={`/console/transfers/${transfer.id}`}>
-            <Text of={transfer.recipient.name} />
-          </a>
-        ),
-      ],
-      ['Amount', ({ transfer }) => <Amount of={transfer.receive} />, 'number'],
-      ['Receipt or cause', (result) => <Outcome {...result} />],
-      ['Status', ({ transfer }) => <StatusBadge status={transfer.progress.status} />, 'number'],
-    ]}
-  />
-)
-
-function Outcome({ transfer: { id, progress }, isPaid, retriedIn }: RowResult): Html | null {
-  if (progress.status === 'completed') {
-    return (
-      <a class="id whole" href={`/console/transfers/${id}/receipt`} title="Download the proof of payment">
-        {receiptOf(progress.payout)}
-      </a>
-    )
-  }
-  if (!progress.failure && !retriedIn) return null
-  return (
-    <span class="prose">
-      {progress.failure?.message}
-      {progress.status === 'compensated' &&
-        isPaid !== false &&
-        ' It was refunded, but is or may be paid, so it is never retried.'}
-      {retriedIn && [' Retried in ', <Link to="draft" id={retriedIn} />]}
-    </span>
   )
 }

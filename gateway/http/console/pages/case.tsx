@@ -1,11 +1,10 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { isMoot, resolveCase } from '../../../operations/cases.ts'
+import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
+import { allowedDecisions, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
-import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import { type Case, caseId, type Decision, decisionsByKind, findCase } from '../../../records/cases.ts'
-import type { DriveServices } from '../../../saga/drive.ts'
+import { type Case, caseId, type Decision, findCase } from '../../../records/cases.ts'
 import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
@@ -16,6 +15,7 @@ import { evidence } from '../ui/evidence.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { RemedyCard } from '../ui/remedy.tsx'
 import { MatchCard } from '../ui/review.tsx'
 import { Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -30,6 +30,8 @@ const usualEffects: Record<Decision, string> = {
   refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
   paid: 'The provider confirms that it paid. The transfer completes.',
   escalate: 'For a provider that will not be back: each of its payouts gets a case, to be refunded or marked paid.',
+  mend: 'The gateway puts it right.',
+  explain: 'The books are right as they stand. The break ends, unless its difference changes, and nothing is booked.',
   acknowledge: 'The case closes, and nothing else changes.',
   resume: 'The gateway starts again, if the chain and the books now agree.',
   accept: 'New quotes use these rates.',
@@ -65,7 +67,7 @@ export function isRepeat(visit: Visit, item: Case | undefined, { decision, reaso
   return last?.by === visit.var.caller.name && last.decision === decision && last.reason === reason
 }
 
-export async function decideCase(visit: Visit, services: DriveServices & Pick<Services, 'market'>): Promise<Response> {
+export async function decideCase(visit: Visit, services: CaseServices): Promise<Response> {
   const { caller } = visit.var
   const [item, form] = [await caseOf(visit), await readForm(visit)]
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
@@ -95,8 +97,18 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
     ...ofReview
   } = item.evidence
   const [review] = reviewKinds.includes(kind) ? await readReviews(db, [item]) : []
+  const remedy = remedyOfCase(item)
+  const breakEffects = remedy && {
+    mend: remedy.mend ?? '',
+    acknowledge: 'The case closes. The break stays, and blocks the month’s close.',
+  }
   const ownEffects =
-    kind === 'holder_review' ? holderEffects : review && reviewEffects(review.matches.length > 0, hasEnded)
+    kind === 'holder_review'
+      ? holderEffects
+      : review
+        ? reviewEffects(review.matches.length > 0, hasEnded)
+        : breakEffects
+  const isUndecided = allowedDecisions(item).length > 0
   const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
   return page(
     visit,
@@ -113,10 +125,17 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
       {review?.matches.map((match) => (
         <MatchCard review={review} match={match} />
       ))}
+      {remedy && (status === 'open' || decisions.at(-1)?.decision === 'acknowledge') && (
+        <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />
+      )}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <CaseFacts of={context} settings={settings} />
-          {evidence(review ? { ...ofReview, reasons: review.reasons.map(inWords) } : item.evidence)}
+          {evidence(
+            review
+              ? { ...ofReview, reasons: review.reasons.map(inWords), flagged_by: review.flaggedBy }
+              : item.evidence,
+          )}
         </Card>
         <Card title="Decision">
           {decisions.map(({ decision, reason, by, at, note }) => (
@@ -130,7 +149,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
               }}
             />
           ))}
-          {status === 'open' &&
+          {isUndecided &&
             (mayDecide ? (
               <DecisionForm item={item} filled={filledIn(form, problem)} effects={{ ...usualEffects, ...ownEffects }} />
             ) : (
@@ -154,7 +173,7 @@ const DecisionForm = ({
   <form class="form" method="post">
     <fieldset>
       <legend>What should happen?</legend>
-      {decisionsByKind[item.kind].map((decision) => (
+      {allowedDecisions(item).map((decision) => (
         <label class="choice">
           <input type="radio" name="decision" value={decision} checked={filled.form.decision === decision} required />
           {inWords(decision)} <span class="muted">{effects[decision]}</span>

@@ -8,13 +8,14 @@ import {
   discardDraft,
   outlookOf,
 } from '../../../operations/drafts/approve.ts'
+import { removeRows } from '../../../operations/drafts/remove-rows.ts'
+import { showRows } from '../../../operations/drafts/rows.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import { readDraftRows } from '../../../records/draft-rows.ts'
 import { type Draft, findDraft, isOpen } from '../../../records/drafts.ts'
 import { mayApprove, mayChange } from '../../access.ts'
 import { exportFindings } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
-import { approvalBody } from '../../shapes/drafts.ts'
+import { approvalBody, removalBody } from '../../shapes/drafts.ts'
 import { type Form, readForm, refusal } from '../read-input.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { DraftBadge, DraftFigures, DraftRows, FileCard, Findings, titleOf } from '../ui/draft-cards.tsx'
@@ -49,6 +50,17 @@ export async function submitApproval(visit: Visit, services: ApprovalServices): 
   return visit.redirect(`/console/batches/${(await draftOf(visit)).batchId}`, 303)
 }
 
+export async function submitRemoval(visit: Visit, services: ApprovalServices): Promise<Response> {
+  const [draft, form] = [await draftOf(visit), await readForm(visit)]
+  try {
+    const { lines } = validate(removalBody, { lines: Object.values(form).map(Number) })
+    await removeRows(services, draft, lines, visit.var.caller)
+  } catch (error) {
+    return draftPage(visit, services, refusal(error))
+  }
+  return visit.redirect(`/console/drafts/${draft.id}`, 303)
+}
+
 export async function submitDiscard(visit: Visit, services: ApprovalServices): Promise<Response> {
   const { id } = await draftOf(visit)
   return discardDraft(services, id, visit.var.caller).then(
@@ -72,13 +84,14 @@ export async function draftPage(
   const warnings = outlook?.warnings.concat(draft.warnings) ?? draft.warnings
   const { rows, pager } = await paged(
     visit,
-    ({ before: from = 0, limit }) => readDraftRows(services.db, draft, { from, limit }),
+    ({ before: from = 0, limit }) => showRows(services.db, draft, { from, limit }),
     (row) => row.position + 1,
     { first: 'First', next: 'Next', path: `/console/drafts/${id}` },
   )
   const filled = filledIn({ max_send: formatAmount(defaultMaxSend(draft)), ...form }, problem, (path) =>
     path.replace('.amount', ''),
   )
+  const mayRemove = status === 'ready' && draft.transferCount > 1 && mayChange(caller, ['client', 'approver'])
   const title = (
     <>
       <Text of={titleOf(draft)} /> <DraftBadge status={status} />
@@ -126,8 +139,17 @@ export async function draftPage(
       {status === 'ready' && <Approval visit={visit} draft={draft} warningCount={warnings.length} filled={filled} />}
       {rows.length > 0 && (
         <Card title={status === 'invalid' ? 'Rows without errors' : 'Rows'}>
-          <DraftRows rows={rows} />
-          {pager}
+          <form method="post" action={`/console/drafts/${id}/remove-rows`}>
+            <DraftRows rows={rows} mayRemove={mayRemove} />
+            {pager}
+            {mayRemove && (
+              <div class="form">
+                <button type="submit" class="quiet">
+                  Take the ticked rows out
+                </button>
+              </div>
+            )}
+          </form>
         </Card>
       )}
       {layout && <FileCard layout={layout} />}

@@ -66,7 +66,10 @@ export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem
   ])
 }
 
-export async function submitAccount(visit: Visit, services: Pick<Services, 'db' | 'now'>): Promise<Response> {
+export async function submitAccount(
+  visit: Visit,
+  services: Pick<Services, 'db' | 'now' | 'cursorKey'>,
+): Promise<Response> {
   const { caller } = visit.var
   const form = await readForm(visit)
   async function open(): Promise<Response> {

@@ -2,7 +2,7 @@
 
 import { type Check, closeMonth, listPeriods, type Period } from '../../../operations/books/close.ts'
 import type { ReconcileServices } from '../../../operations/reconciliation/reconcile.ts'
-import { dayOf, spanOfMonth } from '../../../platform/calendar.ts'
+import { spanOfMonth } from '../../../platform/calendar.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
@@ -22,6 +22,11 @@ const checkTitles: Record<Check['name'], string> = {
   explained: 'Nothing is unexplained',
 }
 
+const checkPages: Partial<Record<Check['name'], string>> = {
+  reconciled: '/console/reconciliation',
+  statements: '/console/bank',
+}
+
 export async function periodsPage(visit: Visit, services: ReconcileServices, problem?: Problem): Promise<Response> {
   const mayClose = mayChange(visit.var.caller, 'treasury')
   const periods = await listPeriods(services)
@@ -35,15 +40,22 @@ export async function periodsPage(visit: Visit, services: ReconcileServices, pro
 }
 
 function Month({ period: { month, closing, checklist }, mayClose }: { period: Period; mayClose: boolean }): Html {
-  const { from, until } = spanOfMonth(month)
   const reports = [
-    <a href={`/console/profit?from=${dayOf(from)}&until=${dayOf(until)}`}>Profit</a>,
+    <a href={`/console/profit?month=${month}`}>Profit</a>,
     ', ',
-    <a href={`/console/balance-sheet?as_of=${dayOf(until)}`}>balance sheet</a>,
+    <a href={`/console/balance-sheet?month=${month}`}>balance sheet</a>,
   ]
   const checks = checklist.map(({ name, faults }) => [
     checkTitles[name],
-    faults.length === 0 ? <Badge tone="good">Yes</Badge> : [<Badge tone="warn">No</Badge>, ` ${faults.join(' ')}`],
+    faults.length === 0 ? (
+      <Badge tone="good">Yes</Badge>
+    ) : (
+      [
+        <Badge tone="warn">No</Badge>,
+        ` ${faults.join(' ')} `,
+        checkPages[name] && <a href={checkPages[name]}>Mend it</a>,
+      ]
+    ),
   ])
   const closed = closing && [<Time at={closing.closedAt} />, ' by ', <Text of={closing.closedBy} />]
   return (

@@ -2,19 +2,21 @@
 
 import type { Child } from 'hono/jsx'
 import type { MoneyJson } from '../../../../ledger/index.ts'
+import { type Comparison, compareBank } from '../../../operations/bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../../../operations/reconciliation/reconcile.ts'
 import type { Services } from '../../../operations/services.ts'
-import { caseId, listCases } from '../../../records/cases.ts'
-import type { Break } from '../../../records/reconciliation/break.ts'
+import { caseId, findCase, listCases } from '../../../records/cases.ts'
+import type { Break, Reconciliation } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { mayChange } from '../../access.ts'
+import { readForm } from '../read-input.ts'
+import { Compared } from '../ui/bank-cards.tsx'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
-import { counted, grouped, inWords } from '../ui/html.ts'
+import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
-import { comparisonCards } from './bank.tsx'
 
 const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
 
@@ -23,14 +25,35 @@ const casesReadMax = 1_000
 export async function reconciliationPage(visit: Visit, services: Pick<Services, 'db' | 'chart'>): Promise<Response> {
   const { db } = visit.var.services
   const last = await lastReconciliation(db)
-  const cases = last?.breaks.length ? await listCases(db, { kind: 'break' }, { limit: casesReadMax }) : []
+  const cases =
+    last?.breaks.length || last?.ended.length ? await listCases(db, { kind: 'break' }, { limit: casesReadMax }) : []
   function caseLink({ detail, transfer_id: transferId }: Break): Child {
     const item = cases.find((each) => each.transferId === transferId && each.evidence.detail === detail)
     return item && <Link to="case" id={caseId(item)} />
   }
+  const comparisons = await compareBank(services)
+  const table = (label: string, rows: Break[]): Html => (
+    <Table
+      label={label}
+      rows={rows}
+      empty="There are no breaks."
+      columns={[
+        ['Break', ({ kind }) => inWords(kind)],
+        ['Transfer', ({ transfer_id: id }) => id && <Link to="transfer" id={id} />],
+        ['Detail', ({ detail }) => <p class="prose">{detail}</p>],
+        ['Expected', ({ expected }) => shown(expected), 'number'],
+        ['Found', ({ actual }) => shown(actual), 'number'],
+        ['Difference', ({ difference }) => shown(difference), 'number'],
+        ['Case', caseLink],
+      ]}
+    />
+  )
   const run = mayChange(visit.var.caller, 'treasury') && (
-    <form method="post">
+    <form class="filters" method="post">
       <button type="submit">Run it now</button>
+      <button type="submit" class="quiet" name="full" value="1">
+        Read all history
+      </button>
     </form>
   )
   return page(
@@ -40,31 +63,10 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       <Heading title="Reconciliation" note="The ledger against the chain, and the rails’ and the bank’s statements">
         {run}
       </Heading>
-      {last &&
-        (last.breaks.length > 0 ? (
-          <Notice tone="bad" title={`It failed, with ${counted(last.breaks.length + last.breaks_omitted, 'break')}.`} />
-        ) : (
-          <Notice
-            tone="good"
-            title={last.unchecked.length > 0 ? 'What could be checked agrees.' : 'Everything agrees.'}
-          />
-        ))}
+      {last && <Verdict last={last} comparisons={comparisons} />}
       {last ? (
         <Card title="Last run" aside={<Time at={new Date(last.checked_at)} />}>
-          <Table
-            label="Breaks"
-            rows={last.breaks}
-            empty="No breaks: the ledger, the chain and the rails agree."
-            columns={[
-              ['Break', ({ kind }) => inWords(kind)],
-              ['Transfer', ({ transfer_id: id }) => id && <Link to="transfer" id={id} />],
-              ['Detail', ({ detail }) => <p class="prose">{detail}</p>],
-              ['Expected', ({ expected }) => shown(expected), 'number'],
-              ['Found', ({ actual }) => shown(actual), 'number'],
-              ['Difference', ({ difference }) => shown(difference), 'number'],
-              ['Case', caseLink],
-            ]}
-          />
+          {table('Breaks', last.breaks)}
         </Card>
       ) : (
         <Notice tone="neutral" title="It has not run yet.">
@@ -79,12 +81,49 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       {last && last.breaks_omitted > 0 && (
         <Notice tone="bad" title={`${grouped(last.breaks_omitted)} more are not shown.`} />
       )}
-      {await comparisonCards(services)}
+      {last && last.ended.length > 0 && (
+        <Card title="Ended" aside="Explained by a person, or booked by an adjustment">
+          {table('Breaks that have ended', last.ended)}
+        </Card>
+      )}
+      {comparisons.map((comparison) => (
+        <Compared of={comparison} />
+      ))}
     </>,
   )
 }
 
+/** It says that everything agrees only if the bank does too. */
+function Verdict({ last, comparisons }: { last: Reconciliation; comparisons: Comparison[] }): Html {
+  const { breaks, breaks_omitted: omitted, unchecked, ended } = last
+  if (breaks.length > 0)
+    return <Notice tone="bad" title={`It failed, with ${counted(breaks.length + omitted, 'break')}.`} />
+  const differing = comparisons.filter(({ items }) => items.length > 0).map(({ currency }) => currency)
+  if (differing.length > 0) {
+    return (
+      <Notice
+        tone="warn"
+        title={`There is no break, but the bank differs from the books in ${differing.join(' and ')}.`}
+      >
+        The items are listed below.
+      </Notice>
+    )
+  }
+  const title =
+    unchecked.length > 0
+      ? 'What could be checked agrees.'
+      : ended.length > 0
+        ? 'Every difference is explained.'
+        : 'Everything agrees.'
+  return (
+    <Notice tone="good" title={title}>
+      {comparisons.length === 0 && 'No bank statement has been imported, so the bank was not compared.'}
+    </Notice>
+  )
+}
+
 export async function runReconciliation(visit: Visit, services: ReconcileServices): Promise<Response> {
-  await reconcile(services)
-  return visit.redirect('/console/reconciliation', 303)
+  const { case_id: id = '', full } = await readForm(visit)
+  await reconcile(services, { full: Boolean(full) })
+  return visit.redirect((await findCase(services.db, id)) ? `/console/cases/${id}` : '/console/reconciliation', 303)
 }

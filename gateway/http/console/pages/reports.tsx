@@ -3,14 +3,14 @@
 import type { Child } from 'hono/jsx'
 import type { Money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
+import { listMonths } from '../../../operations/books/close.ts'
 import type { Basis, Line } from '../../../operations/books/reports.ts'
 import { balanceSheetAt, profitIn, safeguardingAt } from '../../../operations/books/reports.ts'
 import type { Services } from '../../../operations/services.ts'
 import { type SendCurrency, sendCurrencies } from '../../../pricing/price.ts'
 import { allCustomers } from '../../../records/chart.ts'
 import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../../export/reports.ts'
-import { spanOf } from '../../shapes/common.ts'
-import { standingQuery } from '../../shapes/reports.ts'
+import { reportSpan, reportTime, standingQuery } from '../../shapes/reports.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Notice, Tile, TimeField } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
@@ -22,13 +22,24 @@ import type { Visit } from '../visit.ts'
 
 type ReportServices = Pick<Services, 'db' | 'log' | 'now' | 'settings'>
 
-function readOptions(visit: Visit, { settings }: ReportServices): { currency: SendCurrency; wantsCsv: boolean } {
-  const { currency, format } = readQuery(visit, standingQuery.omit({ as_of: true }).shape)
-  return { currency: currency ?? settings.reportingCurrency, wantsCsv: format === 'csv' }
+interface Options {
+  currency: SendCurrency
+  wantsCsv: boolean
+  month: string | undefined
+  /** Every month since the books began, newest first. */
+  months: string[]
 }
 
-const Filters = ({ currency, children }: { currency: string; children: Child }): Html => (
+async function readOptions(visit: Visit, services: ReportServices): Promise<Options> {
+  const { currency, format, month } = readQuery(visit, standingQuery.omit({ as_of: true }).shape)
+  const months = await listMonths(services)
+  return { currency: currency ?? services.settings.reportingCurrency, wantsCsv: format === 'csv', month, months }
+}
+
+/** A month that is chosen stands in for the dates, which may still be filled in from before. */
+const Filters = ({ options: { currency, month, months }, children }: { options: Options; children: Child }): Html => (
   <form class="filters">
+    <Choice label="Month" name="month" filled={filledIn({ month })} choices={[['', 'By the dates'], ...months]} />
     {children}
     <Choice label="In" name="currency" filled={filledIn({ currency })} choices={sendCurrencies} />
     <button type="submit">Show</button>
@@ -78,13 +89,15 @@ const Lines = ({ title, lines, total, aside }: { title: string; lines: Line[]; t
 )
 
 export async function profitPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv } = readOptions(visit, services)
-  const report = await profitIn(services, spanOf(readQuery(visit, { from: timeField, until: timeField })), currency)
+  const options = await readOptions(visit, services)
+  const { currency, wantsCsv, month } = options
+  const span = reportSpan(month ? { month } : readQuery(visit, { from: timeField, until: timeField }))
+  const report = await profitIn(services, span, currency)
   if (wantsCsv) return downloadReport(services, visit, 'profit', profitRows(report))
   const filters = (
-    <Filters currency={currency}>
+    <Filters options={options}>
       <TimeField label="From (UTC)" name="from" value={report.from} />
-      <TimeField label="Until" name="until" value={report.until} />
+      <TimeField label="Up to, and not including" name="until" value={report.until} />
     </Filters>
   )
   return booksPage(
@@ -115,14 +128,14 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
   )
 }
 
-function standingOptions(
+async function standingOptions(
   visit: Visit,
   services: ReportServices,
-): ReturnType<typeof readOptions> & { asOf?: Date; filters: Html } {
-  const options = readOptions(visit, services)
-  const { as_of: asOf } = readQuery(visit, { as_of: timeField })
+): Promise<Options & { asOf?: Date; filters: Html }> {
+  const options = await readOptions(visit, services)
+  const asOf = reportTime(options.month ? options : readQuery(visit, { as_of: timeField }))
   const filters = (
-    <Filters currency={options.currency}>
+    <Filters options={options}>
       <TimeField label="As of (UTC)" name="as_of" value={asOf} />
     </Filters>
   )
@@ -130,7 +143,7 @@ function standingOptions(
 }
 
 export async function balanceSheetPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = standingOptions(visit, services)
+  const { currency, wantsCsv, asOf, filters } = await standingOptions(visit, services)
   const report = await balanceSheetAt(services, asOf, currency)
   if (wantsCsv) return downloadReport(services, visit, 'balance-sheet', balanceSheetRows(report))
   const { lines, assets, liabilities, equity, earnings } = report
@@ -150,7 +163,7 @@ export async function balanceSheetPage(visit: Visit, services: ReportServices): 
 }
 
 export async function safeguardingPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = standingOptions(visit, services)
+  const { currency, wantsCsv, asOf, filters } = await standingOptions(visit, services)
   const report = await safeguardingAt(services, asOf, currency)
   if (wantsCsv) return downloadReport(services, visit, 'safeguarding', safeguardingRows(report))
   const short = report.currencies.filter(({ surplus }) => surplus.amount < 0n).map(({ surplus }) => surplus.currency)

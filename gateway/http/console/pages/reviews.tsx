@@ -50,10 +50,12 @@ const details = (parts: (string | null | undefined)[]): Html => (
 )
 
 function ours(review: Review): Child {
-  const parties = new Set(review.matches.map(({ party }) => party))
-  return (parties.size > 0 ? [...parties] : (['recipient'] as const)).map((party) => {
-    const { name, birthDate, country } = partyOf(review, party)
-    return [<Text of={name} />, details([inWords(party), birthDate, countryName(country)])]
+  const sides = new Map(
+    review.matches.map((match) => [match.of_held_name ? 'name at the provider' : match.party, match]),
+  )
+  return [...(sides.size > 0 ? sides : [['recipient', { party: 'recipient' }] as const])].map(([side, match]) => {
+    const { name, birthDate, country } = partyOf(review, match)
+    return [<Text of={name} />, details([inWords(side), birthDate, countryName(country)])]
   })
 }
 

@@ -41,16 +41,17 @@ const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(fo
 
 const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').parse(rail)
 
-/** A quote is spent once, so a second click finds the transfer that the first one made. */
-const sendingOf = (visit: Visit, sender: Account, quoteId: string, form: Form): SendContext => ({
+/** An order is named by its first quote, through renewals and changes, so every page of it finds the one transfer. */
+const sendingOf = (visit: Visit, sender: Account, quoteId: string, { order, ...form }: Form): SendContext => ({
   sender,
   actor: visit.var.caller,
-  idempotency: { key: `console:${quoteId}`, fingerprint: fingerprintOf(form) },
+  idempotency: { key: `console:${order ?? quoteId}`, fingerprint: fingerprintOf(form) },
 })
 
 /** The form gives a quote, and only the quote's own button sends. Each step has an address, so that Back finds it. */
 export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
   const { quote_id: quoteId, change, ...form } = await readForm(visit)
+  if (quoteId) form.order ??= quoteId
   if (change) return visit.redirect(sendPath(form), 303)
 
   async function proceed(): Promise<Response> {
@@ -64,6 +65,7 @@ export async function submitSend(visit: Visit, services: SendServices, sendForm:
       const request = { ...order, quote: undefined, quote_id: quoteId }
       const sent = await sendTransfer(services, request, sendingOf(visit, sender, quoteId, form)).catch(refusal)
       if (!(sent instanceof Problem)) return visit.redirect(`/console/transfers/${sent.record.id}`, 303)
+      if (sent.code === 'idempotency_key_reused') return visit.redirect(sendPath({ ...form, quote_id: quoteId }), 303)
       if (sent.code !== 'quote_expired') throw sent
     }
     const { rail } = order.quote
@@ -82,10 +84,11 @@ export async function submitSend(visit: Visit, services: SendServices, sendForm:
 export async function sendPage(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
   const { quote_id: quoteId = '', renewed, ...typed } = visit.req.query()
   const quote = await findQuote(services.db, quoteId)
-  const sender = quote && (await findAccount(services.db, quote.accountId ?? ''))
+  const sender = await findAccount(services.db, quote?.accountId ?? typed.account_id ?? '')
+  const sent =
+    sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(visit, sender, quoteId, typed))))
+  if (sent) return formPage(visit, sendForm, { ...typed, order: undefined }, undefined, sent.id)
   if (!quote || !sender) return formPage(visit, sendForm, typed)
-  const sent = await findTransfer(services.db, transferIdFor(services, sendingOf(visit, sender, quoteId, typed)))
-  if (sent) return formPage(visit, sendForm, typed, undefined, sent.id)
   return quotePage(visit, services, { typed, quote, sender, isRenewed: renewed !== undefined })
 }
 

@@ -10,7 +10,7 @@ import { outstandingFor } from '../../../records/receivables.ts'
 import { type Repayment, repaymentsOf } from '../../../records/repayments.ts'
 import { screeningsOf } from '../../../records/screenings.ts'
 import { type Settlement, settlementsOf } from '../../../records/settlements.ts'
-import { findTransfer, type TransferRecord } from '../../../records/transfers/read.ts'
+import { findTransfer, latestTry, type TransferRecord } from '../../../records/transfers/read.ts'
 import { isMoving } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
@@ -41,7 +41,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
   const transfer = await transferOf(visit)
   const { id, progress, recipient, createdAt } = transfer
   const { status } = progress
-  const [journals, screenings, settlements, cases, sender, owed, repayments] = await Promise.all([
+  const [journals, screenings, settlements, cases, sender, owed, repayments, latest] = await Promise.all([
     journalsOfTransfer(db, transfer),
     screeningsOf(db, transfer.sequence),
     settlementsOf(db, progress),
@@ -49,6 +49,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
     findAccount(db, transfer.accountId),
     outstandingFor(db, id),
     repaymentsOf(db, id),
+    latestTry(db, transfer),
   ])
   const openCases = cases.filter((item) => item.status === 'open')
   // A completed transfer can still be returned, and a refunded one repaid.
@@ -82,6 +83,11 @@ export async function transferPage(visit: Visit): Promise<Response> {
             Download the proof of payment
           </a>
         )}
+        {status === 'completed' && mayChange(caller, 'treasury') && (
+          <a class="button quiet" href={`/console/transfers/${id}/return`}>
+            Book a return
+          </a>
+        )}
         {mayCancel && mayChange(caller, 'client') && (
           <a class="button quiet" href={`/console/transfers/${id}/cancel`}>
             Cancel the transfer
@@ -95,6 +101,11 @@ export async function transferPage(visit: Visit): Promise<Response> {
         isInSuspense={openCases.some(({ kind }) => kind === 'return_in_suspense')}
       />
       {failureNotice(transfer)}
+      {latest.id !== id && (
+        <Notice tone="neutral" title="This payment has had another try:">
+          <Link to="transfer" id={latest.id} /> <StatusBadge status={latest.progress.status} />
+        </Notice>
+      )}
       {openCases.map(caseNotice)}
       <div class="columns two">
         <Card

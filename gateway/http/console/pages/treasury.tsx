@@ -1,18 +1,20 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { formatMoney, money } from '../../../../ledger/index.ts'
+import { recordTrade, reverseTrade, sweepFees } from '../../../operations/books/trades.ts'
 import type { Runway, TreasuryServices } from '../../../operations/books/treasury.ts'
-import { readTreasury, recordTrade, sweepFees } from '../../../operations/books/treasury.ts'
+import { readTreasury } from '../../../operations/books/treasury.ts'
 import { dayOf } from '../../../platform/calendar.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { sendCurrencies } from '../../../pricing/price.ts'
-import { type FundingMovement, listTrades, listUntiedMovements } from '../../../records/books/trades.ts'
+import { type FundingMovement, listTrades, listUntiedMovements, tradeKinds } from '../../../records/books/trades.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
+import { reasonBody } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
-import { Card, Tile } from '../ui/blocks.tsx'
+import { Badge, Card, Tile } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
@@ -39,7 +41,18 @@ export async function treasuryPage(
     ),
   ])
   const sent = filledIn(form, problem, (path) => (path === 'price' ? 'amount' : lastName(path)))
-  const [trade, sweep] = form.movement ? [sent, filledIn({})] : [filledIn({}), sent]
+  const filledFor = (isSent: unknown): Filled => (isSent ? sent : filledIn({}))
+  const [trade, sweep, reversal] = [
+    filledFor(form.movement),
+    filledFor(!form.movement && !form.trade),
+    filledFor(form.trade),
+  ]
+  const reversible = trades.rows
+    .filter((each) => !each.reversal)
+    .map((each) => [
+      `${each.kind} ${each.id}`,
+      `${inWords(each.kind)} of ${dayOf(each.createdAt)}: ${grouped(formatMoney(each))}`,
+    ])
   return booksPage(
     visit,
     { title: 'Treasury', note: 'What was bought, sold and swept. These forms book money, and move none.', problem },
@@ -62,7 +75,7 @@ export async function treasuryPage(
     mayChange(visit.var.caller, 'treasury') && (
       <div class="columns two">
         <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
-          <form class="form" method="post">
+          <form class="form" method="post" action="/console/treasury">
             <Choice label="Movement on the chain" name="movement" filled={trade} choices={movements.map(choiceOf)} />
             <BankFields label="Paid or received at the bank" filled={trade} />
             <button type="submit" disabled={movements.length === 0}>
@@ -70,8 +83,11 @@ export async function treasuryPage(
             </button>
           </form>
         </Card>
-        <Card title="Sweep earned fees" aside={`Up to ${treasury.sweepable.map(formatMoney).map(grouped).join(', ')}`}>
-          <form class="form" method="post">
+        <Card
+          title="Sweep earned fees"
+          aside={`Up to ${treasury.sweepable.map(formatMoney).map(grouped).join(' or ')}`}
+        >
+          <form class="form" method="post" action="/console/treasury">
             <OnceKey />
             <BankFields label="Moved to your own account" filled={sweep} />
             <button type="submit">Book the sweep</button>
@@ -88,13 +104,28 @@ export async function treasuryPage(
           ['When', ({ createdAt }) => <Time at={createdAt} />],
           [
             'What',
-            ({ kind, asset, quantity }) => [`${inWords(kind)} `, asset && <Amount of={money(quantity ?? 0n, asset)} />],
+            ({ kind, asset, quantity, reversedAt }) => [
+              `${inWords(kind)} `,
+              asset && <Amount of={money(quantity ?? 0n, asset)} />,
+              reversedAt && [' ', <Badge tone="warn">Reversed</Badge>],
+            ],
           ],
           ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />],
           ['At the bank', (trade) => <Amount of={trade} />, 'number'],
         ]}
       />
       {trades.pager}
+      {mayChange(visit.var.caller, 'treasury') && reversible.length > 0 && (
+        <form class="form" method="post" action="/console/treasury/reverse">
+          <section class="fields">
+            <Choice label="Booked in error" name="trade" filled={reversal} choices={reversible} />
+            <Input label="Reason" name="reason" filled={reversal} required />
+          </section>
+          <button type="submit" class="quiet">
+            Reverse it
+          </button>
+        </form>
+      )}
     </Card>,
   )
 }
@@ -138,4 +169,21 @@ export async function submitTrade(visit: Visit, services: TreasuryServices): Pro
     return visit.redirect('/console/treasury', 303)
   }
   return act().catch((error) => treasuryPage(visit, services, form, refusal(error)))
+}
+
+export async function submitTradeReversal(visit: Visit, services: TreasuryServices): Promise<Response> {
+  const form = await readForm(visit)
+  const [named, id = ''] = form.trade?.split(' ') ?? []
+  const kind = tradeKinds.find((each) => each === named) ?? 'purchase'
+  try {
+    await reverseTrade(services, {
+      kind,
+      id,
+      ...validate(reasonBody, { reason: form.reason }),
+      actor: visit.var.caller,
+    })
+  } catch (error) {
+    return treasuryPage(visit, services, form, refusal(error))
+  }
+  return visit.redirect('/console/treasury', 303)
 }

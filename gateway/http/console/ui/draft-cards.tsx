@@ -3,15 +3,15 @@
 import { type Money, money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
+import type { ShownRow } from '../../../operations/drafts/rows.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Finding } from '../../../payroll/table.ts'
-import type { StoredDraftRow } from '../../../records/draft-rows.ts'
 import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
 import { Badge, Card, Facts, Tile, type Tone } from './blocks.tsx'
 import { counted, grouped, type Html, inWords, shortened } from './html.ts'
 import { inPlainWords } from './plain-words.ts'
 import { Table } from './table.tsx'
-import { Amount, Text } from './values.tsx'
+import { Amount, Link, Text } from './values.tsx'
 
 const badges: Record<DraftStatus, [Tone, string]> = {
   invalid: ['bad', 'Has errors'],
@@ -102,19 +102,40 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
   )
 }
 
-export const DraftRows = ({ rows }: { rows: StoredDraftRow[] }): Html => (
+export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: boolean }): Html => (
   <Table
     label="Table of rows"
     rows={rows}
     columns={[
-      ['Line', ({ line }) => line],
+      [
+        'Line',
+        ({ line, position }) =>
+          mayRemove ? (
+            <label class="choice">
+              <input type="checkbox" name={`line.${position}`} value={line} aria-label={`Take line ${line} out`} />
+              {line}
+            </label>
+          ) : (
+            line
+          ),
+      ],
       [
         'Recipient',
-        ({ recipient, heldName }) => [
+        ({ recipient, heldName, failed, paidAs }) => [
           <Text of={recipient.name} />,
           heldName && (
             <span class="line muted">
               Held by <Text of={heldName} />
+            </span>
+          ),
+          failed && (
+            <span class="line muted prose">
+              <a href={`/console/transfers/${failed.id}`}>Its last try</a> failed. {failed.progress.failure?.message}
+            </span>
+          ),
+          paidAs && (
+            <span class="line fault">
+              It has been sent since, as <Link to="transfer" id={paidAs} />
             </span>
           ),
         ],

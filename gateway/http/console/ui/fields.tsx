@@ -96,6 +96,13 @@ export const Choice = ({ choices, ...props }: FieldProps & { choices: readonly (
     </select>
   ))
 
+export const Tick = ({ name, label }: Omit<FieldProps, 'filled'>): Html => (
+  <label class="choice">
+    <input type="checkbox" name={name} />
+    {label}
+  </label>
+)
+
 export const ReasonField = ({ filled }: { filled: Filled }): Html =>
   field({ label: 'Reason, for the audit log', name: 'reason', filled }, (marks) => (
     <textarea name="reason" rows={2} maxlength={1000} required {...marks}>

@@ -21,7 +21,7 @@ type Holders = { holders?: Map<string, string> }
 
 /** Each reversal stands beside the journal that it undoes. */
 export function Journals({ journals, holders }: { journals: Journal[] } & Holders): Html {
-  const originals = journals.filter((journal) => journal.reverses === null)
+  const originals = journals.filter(({ reverses }) => !journals.some(({ id }) => id === reverses))
   return (
     <div class="journals">
       {originals.map((journal) => {

@@ -12,7 +12,8 @@ export const inPlainWords = (message: string): string =>
   message
     .replace(/^It is required\..*/, unfilled)
     .replace(', as the API gave it', '')
-    .replace('send "allow_duplicate": true', 'tick the box')
+    .replace(/If this is that money, send .*/, 'Say below whether this is that money.')
+    .replace('send "with_later": true', 'tick the box')
     .replace('Raise max_send, or send less', 'Allow at least that much')
     .replace('the case_id of a break', 'the case of a break')
     .replace(/(?<=^Give a case of one of these kinds: ).*/, (kinds) => kinds.replaceAll('_', ' '))

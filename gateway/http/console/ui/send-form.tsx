@@ -23,6 +23,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
   const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
   return (
     <form class="card form columns two" method="post" action="/console/send" data-kept>
+      {form.order && <input type="hidden" name="order" value={form.order} />}
       <div>
         <Choice
           label="From"

@@ -4,6 +4,7 @@ import type { Child } from 'hono/jsx'
 import { railRules } from '../../../../rails/index.ts'
 import { delayMessages, outlookOf } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
+import { returnedPartOf } from '../../../saga/payout/returns.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import type { Html } from './html.ts'
 import { Amount, Text, Time } from './values.tsx'
@@ -33,9 +34,17 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
   const name = <Text of={recipient.name} />
   const place = `The money is ${placeOf(transfer)}`
   const deadline = reviewDeadline(transfer, settings)
+  const part = returnedPartOf(transfer)
   switch (progress.status) {
     case 'completed':
-      return [name, ' was paid ', <Amount of={receive} />, arrivalAt && [' at ', <Time at={arrivalAt} />], '.']
+      return [
+        name,
+        ' was paid ',
+        <Amount of={receive} />,
+        arrivalAt && [' at ', <Time at={arrivalAt} />],
+        '.',
+        part.amount > 0n && [' Of that, ', <Amount of={part} />, ' came back, and the sender has its share.'],
+      ]
     case 'in_review':
       return deadline
         ? [

@@ -1,11 +1,11 @@
 import { expect, test, vi } from 'vitest'
-import { networkFeeEstimator } from './network-fee.ts'
+import { recentReading } from './recent-reading.ts'
 
 /** One that has been told 10 wei, and then left alone for a day. */
 async function afterQuietDay() {
   let nowMs = 0
   const node = vi.fn().mockResolvedValue(10n)
-  const estimate = networkFeeEstimator({ estimateFeeWei: node }, () => new Date(nowMs))
+  const estimate = recentReading(node, 10_000, () => new Date(nowMs)).read
   await estimate()
   nowMs = Date.UTC(1970, 0, 2)
   return { node, estimate }
@@ -30,7 +30,7 @@ test.each([
 
 test('with no fee yet and no node, a quote is refused until the node answers', async () => {
   const node = vi.fn().mockRejectedValueOnce(new Error('Refused.')).mockResolvedValue(10n)
-  const estimate = networkFeeEstimator({ estimateFeeWei: node }, () => new Date())
-  await expect(estimate()).rejects.toMatchObject({ code: 'unavailable' })
+  const estimate = recentReading(node, 10_000, () => new Date()).read
+  await expect(estimate()).rejects.toThrow('Refused.')
   expect(await estimate()).toBe(10n)
 })

@@ -1,0 +1,72 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import { money } from '../../../../ledger/index.ts'
+import { bookReturn } from '../../../operations/returns.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { mayChange } from '../../access.ts'
+import { validate } from '../../read-request.ts'
+import { returnBody } from '../../shapes/transfers.ts'
+import { type Form, readForm, refusal } from '../read-input.ts'
+import { Card, Facts, Heading } from '../ui/blocks.tsx'
+import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { page } from '../ui/page.tsx'
+import { Amount, Link, Text } from '../ui/values.tsx'
+import type { Visit } from '../visit.ts'
+import { transferOf } from './transfer.tsx'
+
+export async function returnPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
+  const { id, recipient, receive, progress } = await transferOf(visit)
+  const filled = filledIn(form, problem)
+  const parts = Object.entries(progress.returned?.parts ?? {}).map(([receipt, amount]) => (
+    <span class="line">
+      <Amount of={money(BigInt(amount), receive.currency)} />, under <Text of={receipt} />
+    </span>
+  ))
+  return page(visit, { title: `Book a return: ${id}`, section: 'Transfers', status: problem?.status }, [
+    <Heading
+      title="Book a return"
+      note="For money that has come back, and that the gateway has not booked by itself"
+    />,
+    refusalNotice('Nothing was booked.', problem),
+    <Card title="Payment" aside={<Link to="transfer" id={id} />}>
+      <Facts
+        facts={{
+          To: <Text of={recipient.name} />,
+          Paid: <Amount of={receive} />,
+          'Has come back': parts.length > 0 && parts,
+        }}
+      />
+      <form class="form" method="post">
+        <p>
+          For a part, the sender gets its share back, without the fees. To correct one, give its receipt again. A whole
+          return gives everything back, and cannot be undone.
+        </p>
+        <section class="fields">
+          <Input
+            label={`What came back, in ${receive.currency}`}
+            name="amount"
+            filled={filled}
+            inputmode="decimal"
+            required
+          />
+          <Input label="The provider’s receipt for the return" name="receipt" filled={filled} required />
+        </section>
+        <ReasonField filled={filled} />
+        <button type="submit" disabled={!mayChange(visit.var.caller, 'treasury')}>
+          Book the return
+        </button>
+      </form>
+    </Card>,
+  ])
+}
+
+export async function submitReturn(visit: Visit, services: Parameters<typeof bookReturn>[0]): Promise<Response> {
+  const [{ id, sequence, receive }, form] = [await transferOf(visit), await readForm(visit)]
+  try {
+    const amount = { amount: form.amount?.trim(), currency: receive.currency }
+    await bookReturn(services, sequence, validate(returnBody, { ...form, amount }), visit.var.caller)
+  } catch (error) {
+    return returnPage(visit, form, refusal(error))
+  }
+  return visit.redirect(`/console/transfers/${id}`, 303)
+}

@@ -1,0 +1,121 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { Child } from 'hono/jsx'
+import { money } from '../../../../ledger/index.ts'
+import type { Comparison } from '../../../operations/bank/compare.ts'
+import type { Imported } from '../../../operations/bank/import.ts'
+import type { Entry, NewEntry } from '../../../records/bank/entries.ts'
+import type { Statement } from '../../../records/bank/statements.ts'
+import { Badge, Card, Facts, Notice } from './blocks.tsx'
+import { counted, grouped, type Html, inWords } from './html.ts'
+import { type Column, Table } from './table.tsx'
+import { Amount, Link, Text } from './values.tsx'
+
+const tones = { matched: 'good', proposed: 'busy', unmatched: 'warn' } as const
+const itemsShown = 50
+
+const wordingOf = ({ counterparty, remittance }: NewEntry): string =>
+  [counterparty, remittance].filter(Boolean).join(': ')
+
+const entryColumns: Column<NewEntry>[] = [
+  ['Day', ({ bookedOn }) => <time>{bookedOn}</time>],
+  [
+    'Text',
+    (entry) => (
+      <p class="prose">
+        <Text of={wordingOf(entry)} />
+      </p>
+    ),
+  ],
+  ['Account', ({ accountId }) => accountId && <Link to="account" id={accountId} />],
+  ['Amount', (entry) => <Amount of={entry} />, 'number'],
+]
+
+const Status = ({ status, kind, isGuess }: Entry): Html =>
+  isGuess ? (
+    <Badge tone="warn">{inWords(kind ?? status)}, by amount alone</Badge>
+  ) : (
+    <Badge tone={tones[status]}>{inWords(kind ?? status)}</Badge>
+  )
+
+export const Entries = ({ rows }: { rows: Entry[] }): Html => (
+  <Table<Entry>
+    label="Table of bank entries"
+    rows={rows}
+    empty="There are none."
+    columns={[['No.', ({ number }) => number], ['Status', Status], ...entryColumns]}
+  />
+)
+
+export const Statements = ({ label, rows }: { label: string; rows: Statement[] }): Html => (
+  <Table
+    label={label}
+    rows={rows}
+    empty="None has been imported."
+    columns={[
+      ['Bank account', ({ bankAccount }) => <Text of={bankAccount} />],
+      ['Days', ({ firstDay, lastDay }) => `${firstDay} to ${lastDay}`],
+      ['Warnings', ({ warnings }) => <p class="prose">{warnings.join(' ')}</p>],
+      ['Entries', ({ entryCount }) => grouped(entryCount), 'number'],
+      ['Closing', ({ closing, currency }) => <Amount of={money(closing, currency)} />, 'number'],
+    ]}
+  />
+)
+
+/** What a file would import. */
+export function Preview({ statements, upload }: { statements: Imported[]; upload: string }): Html {
+  const strangers = statements.filter(({ isNewAccount }) => isNewAccount).slice(0, itemsShown)
+  const count = statements.reduce((sum, { newEntries }) => sum + newEntries, 0)
+  const sample = statements.flatMap((each) => each.sample).slice(0, itemsShown)
+  return (
+    <>
+      {strangers.map(({ bankAccount, currency }) => (
+        <Notice tone="warn" title={['This is the first statement of ', <Text of={bankAccount} />, ` in ${currency}.`]}>
+          Import it only if customers’ money is kept in that account.
+        </Notice>
+      ))}
+      <Card title="The file" aside={`${counted(statements.length, 'statement')}. Nothing has been imported yet.`}>
+        <Statements label="The file’s statements" rows={statements.slice(0, itemsShown)} />
+        <form class="form" method="post" action="/console/bank/import">
+          <input type="hidden" name="upload" value={upload} />
+          <div class="filters">
+            <button type="submit">Import it</button>
+            <a class="button quiet" href="/console/bank">
+              Leave it
+            </a>
+          </div>
+        </form>
+      </Card>
+      <Card title="New entries" aside={count > sample.length ? `${sample.length} of ${grouped(count)}` : undefined}>
+        <Table label="The file’s new entries" rows={sample} empty="There are none." columns={entryColumns} />
+      </Card>
+    </>
+  )
+}
+
+export function Compared({ of: { currency, lastDay, statements, books, items } }: { of: Comparison }): Html {
+  const shown = (amount: bigint): Child => <Amount of={money(amount, currency)} />
+  const aside = items.length > itemsShown && `The first ${itemsShown} of ${grouped(items.length)} items`
+  return (
+    <Card title={`The bank in ${currency}`} aside={aside}>
+      <Facts
+        facts={{
+          [`Statements to ${lastDay}`]: shown(statements),
+          Books: shown(books),
+          Difference: shown(statements - books),
+        }}
+      />
+      <Table
+        label={`What explains the difference in ${currency}`}
+        rows={items.slice(0, itemsShown)}
+        empty="The books agree with the statements."
+        columns={[
+          ['Item', ({ kind, overdue }) => [inWords(kind), ' ', overdue && <Badge tone="bad">Overdue</Badge>]],
+          ['Id', ({ id }) => id && <span class="id whole">{id}</span>],
+          ['Day', ({ day }) => day],
+          ['Amount', ({ amount }) => shown(amount), 'number'],
+        ]}
+      />
+    </Card>
+  )
+}

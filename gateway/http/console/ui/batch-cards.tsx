@@ -1,0 +1,64 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
+import type { RowResult } from '../../../operations/batch-results.ts'
+import { receiptOf } from '../../../records/transfers/payout.ts'
+import { OnceKey, Tick } from './fields.tsx'
+import type { Html } from './html.ts'
+import { Table } from './table.tsx'
+import { Amount, Link, StatusBadge, Text } from './values.tsx'
+
+const stopLabels = { cancelled: 'Also those that were cancelled', rejected: 'Also those that compliance rejected' }
+
+export const stopKinds = ['cancelled', 'rejected'] as const
+
+export const RetryForm = ({ path }: { path: string }): Html => (
+  <form class="card form" method="post" action={`${path}/retry`}>
+    <OnceKey />
+    {stopKinds.map((kind) => (
+      <Tick name={kind} label={stopLabels[kind]} />
+    ))}
+    <button type="submit">Retry what was not paid</button>
+  </form>
+)
+
+/** Each row shows its payment's latest try. */
+export const Results = ({ results }: { results: RowResult[] }): Html => (
+  <Table
+    label="Table of payments"
+    rows={results}
+    empty="No payment has this status."
+    columns={[
+      ['Line', ({ line }) => line],
+      [
+        'Recipient',
+        ({ latest }) => (
+          <a href={`/console/transfers/${latest.id}`}>
+            <Text of={latest.recipient.name} />
+          </a>
+        ),
+      ],
+      ['Amount', ({ latest }) => <Amount of={latest.receive} />, 'number'],
+      ['Receipt or cause', (result) => <Outcome {...result} />],
+      ['Status', ({ latest }) => <StatusBadge status={latest.progress.status} />, 'number'],
+    ]}
+  />
+)
+
+function Outcome({ transfer, latest: { id, progress }, lineage, waitsIn }: RowResult): Html {
+  return (
+    <span class="prose">
+      {progress.status === 'completed' ? (
+        <a class="id whole" href={`/console/transfers/${id}/receipt`} title="Download the proof of payment">
+          {receiptOf(progress.payout)}
+        </a>
+      ) : (
+        progress.failure?.message
+      )}
+      {progress.status === 'compensated' &&
+        lineage.isPaid !== false &&
+        ' It was refunded, but is or may be paid, so it is never retried.'}
+      {id !== transfer.id && [' This is another try, after ', <Link to="transfer" id={transfer.id} />]}
+      {waitsIn && [' Its retry waits in ', <Link to="draft" id={waitsIn} />]}
+    </span>
+  )
+}

@@ -1,0 +1,93 @@
+// Whether a reported deposit or withdrawal is money that the books have already. Where that cannot be known, it asks.
+import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
+import { fieldProblem, Problem } from '../../platform/problem.ts'
+import type { Account } from '../../records/accounts.ts'
+import { type Entry, type Sum, unidentifiedEntries } from '../../records/bank/entries.ts'
+import type { Funding, FundingSource } from '../../records/bank/fundings.ts'
+import { depositsLike, findFunding, fundingsKnownAs } from '../../records/bank/fundings.ts'
+import type { Desk } from './desk.ts'
+import { daysApartMax, sharesReference } from './match.ts'
+
+export interface Report extends Sum {
+  account: Account
+  source: Exclude<FundingSource, 'statement'>
+  bankReference: string | null
+  /** The caller's word that it is other money than any that is booked. */
+  allowDuplicate?: boolean
+  /** The caller's word that it is this deposit, or this unidentified entry. */
+  sameAs?: string
+}
+
+export type Sameness =
+  { kind: 'new' } | { kind: 'booked'; funding: Funding } | { kind: 'unidentified'; entry: Entry; isGuess: boolean }
+
+const sourcesOf = ({ source, reportedBy }: Funding): FundingSource[] => [source, ...reportedBy]
+const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
+
+export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> {
+  const { account, amount, bankReference, allowDuplicate, sameAs, source } = report
+  const known = bankReference ? await fundingsKnownAs(desk.tx, report, bankReference) : []
+  if (known[0]) {
+    const funding = known.find((each) => each.accountId === account.id && !sourcesOf(each).includes(source))
+    if (funding) return { kind: 'booked', funding }
+    const detail = `This amount is already booked under this reference, as ${known[0].id}. Reverse that if it is wrong.`
+    throw fieldProblem('already_booked', 'bank_reference', detail)
+  }
+
+  const held = amount > 0n ? await unidentifiedEntries(desk.tx, report) : []
+  const chosen = held.find((entry) => entry.id === sameAs)
+  if (sameAs && !chosen) return { kind: 'booked', funding: await depositNamed(desk, report, sameAs) }
+  const named = chosen ?? held.find((entry) => sharesReference(entry, report))
+  const isSaid = sameAs || allowDuplicate || amount < 0n
+  const funding = isSaid ? undefined : await depositByAmount(desk, report, named !== undefined)
+  if (funding) return { kind: 'booked', funding }
+  if (named) return { kind: 'unidentified', entry: named, isGuess: false }
+  if (isSaid) return { kind: 'new' }
+
+  const [entry] = held
+  if (entry && source === 'console')
+    throw new MayBeBooked(`This amount has been held as unidentified since ${entry.bookedOn}`, entry.id)
+  // One stranger's payment must not have every backend's deposits of its amount refused. The entry shows the guess.
+  return entry ? { kind: 'unidentified', entry, isGuess: true } : { kind: 'new' }
+}
+
+async function depositNamed({ tx }: Desk, { account, amount }: Report, id: string): Promise<Funding> {
+  const funding = await findFunding(tx, id)
+  if (funding?.accountId === account.id && funding.amount === amount && !funding.reversal) return funding
+  throw fieldProblem(
+    'invalid_request',
+    'same_as',
+    'Give a deposit of this account, or an unidentified entry, of this amount.',
+  )
+}
+
+/**
+ * A backend names each of its deposits by a key of its own, so only a person is asked about one that came the same way.
+ * A report whose own entry is known cannot be a deposit that has another.
+ */
+async function depositByAmount({ tx, at }: Desk, report: Report, hasEntry: boolean): Promise<Funding | undefined> {
+  const { account, amount, bankReference, source } = report
+  const since = shifted(at, -daysApartMax * dayMs)
+  const found = await depositsLike(tx, account.number, amount, since)
+  const alike = found.filter(({ entryId, isGuess }) => !(hasEntry && entryId && !isGuess))
+  // An old one is as likely to be last month's payment as this one, reported late.
+  const fits = (each: Funding): boolean => each.createdAt >= since && !(bankReference && each.bankReference)
+  const taken = alike.filter(isStatementsAlone).findLast(fits)
+  const doubted =
+    alike.find(isStatementsAlone) ?? alike.find((each) => source === 'console' || !sourcesOf(each).includes(source))
+  if (taken || !doubted) return taken
+  const by = { api: 'A request', console: 'Someone', statement: 'A bank statement' }[doubted.source]
+  throw new MayBeBooked(`${by} credited this amount to the account on ${dayOf(doubted.createdAt)}`, doubted.id)
+}
+
+/** A refusal that only a person can answer. */
+export class MayBeBooked extends Problem {
+  constructor(
+    fact: string,
+    /** The deposit, or the unidentified entry, that it may be. */
+    readonly doubted: string,
+  ) {
+    const message = `${fact}, as ${doubted}. If this is that money, send "same_as": "${doubted}". If it is other money, send "allow_duplicate": true.`
+    super('already_booked', `amount: ${message}`, [{ field: 'amount', message }])
+  }
+}

@@ -1,0 +1,97 @@
+import { notFound, Problem } from '../../platform/problem.ts'
+import { type Actor, audit } from '../../records/audit.ts'
+import { changeEntry, deleteEntries, type Entry, entriesOfStatement } from '../../records/bank/entries.ts'
+import { changeFunding, findFunding } from '../../records/bank/fundings.ts'
+import type { Coverage, Statement } from '../../records/bank/statements.ts'
+import {
+  deleteCoverage,
+  findCoverage,
+  findStatement,
+  lastDayOf,
+  markWithdrawn,
+  saveCoverage,
+  statementsOf,
+} from '../../records/bank/statements.ts'
+import { entryNamed, reopen } from './book.ts'
+import { atDesk, type BankServices, type Desk } from './desk.ts'
+import { takeBack } from './funding.ts'
+import { matchEntries } from './match.ts'
+
+interface Correction {
+  id: string
+  reason: string
+  actor: Actor
+}
+
+/** Takes back what the entry itself has booked. A posting that it was only matched with stays, and waits for another. */
+async function release(desk: Desk, entry: Entry, reason: string): Promise<void> {
+  const { tx } = desk
+  const funding = await findFunding(tx, entry.subject ?? '')
+  if (funding?.source === 'statement' && funding.reportedBy.length === 0) await takeBack(desk, funding, reason)
+  else if (funding) await changeFunding(tx, funding.id, { entryId: null })
+  if (entry.kind === 'refund') await reopen(desk, await entryNamed(desk, entry.subject as string))
+  await reopen(desk, entry)
+}
+
+/** Puts an entry that was booked or matched in error back in the list. Safe to repeat. */
+export const unbookEntry = (services: BankServices, { id, reason, actor }: Correction): Promise<Entry> =>
+  atDesk(services, actor, async (desk) => {
+    const { tx, at } = desk
+    const entry = await entryNamed(desk, id)
+    if (entry.status !== 'matched') return entry
+    await release(desk, entry, reason)
+    await changeEntry(tx, entry, { notJournal: entry.journal })
+    if (entry.kind === 'payout') {
+      const coverage = (await findCoverage(tx, (await findStatement(tx, entry.statementId)) as Statement)) as Coverage
+      await saveCoverage(tx, { ...coverage, payouts: coverage.payouts - entry.amount })
+    }
+    await matchEntries(tx, entry)
+    const detail = { kind: entry.kind, matched_id: entry.subject }
+    await audit(tx, [{ actor, action: 'bank.unbook', subject: id, reason, detail }], at)
+    return entryNamed(desk, id)
+  })
+
+/**
+ * Takes a statement out, with its entries and all that they booked. Those of its bank account that were imported after
+ * it rest on it, and go too if `withLater` says so. Safe to repeat.
+ */
+export const withdrawStatement = (
+  services: BankServices,
+  { id, reason, actor, withLater = false }: Correction & { withLater?: boolean },
+): Promise<Statement> =>
+  atDesk(services, actor, async (desk) => {
+    const { tx, at } = desk
+    const statement = await findStatement(tx, id)
+    if (!statement) throw notFound('statement')
+    if (statement.withdrawnAt) return statement
+    const all = await statementsOf(tx, statement)
+    const withdrawn = all.splice(all.findIndex((each) => each.id === id)).reverse()
+    if (withdrawn.length > 1 && !withLater) {
+      const detail = `Statements of this bank account that were imported after it: ${withdrawn.length - 1}. Withdraw those first, or send "with_later": true.`
+      throw new Problem('decision_refused', detail)
+    }
+
+    const coverage = (await findCoverage(tx, statement)) as Coverage
+    let [moved, payouts] = [coverage.closing - coverage.opening, coverage.payouts]
+    for (const { id: subject, bankAccount, lastDay } of withdrawn) {
+      const entries = await entriesOfStatement(tx, subject)
+      for (const entry of entries) {
+        moved -= entry.amount
+        if (entry.kind === 'payout') payouts -= entry.amount
+        else if (entry.status === 'matched') await release(desk, entry, reason)
+      }
+      await deleteEntries(tx, subject)
+      await markWithdrawn(tx, subject, at)
+      const detail = { bank_account: bankAccount, last_day: lastDay, entries: entries.length }
+      await audit(tx, [{ actor, action: 'bank.withdraw', subject, reason, detail }], at)
+    }
+
+    const [first] = all.toSorted((a, b) => a.firstDay.localeCompare(b.firstDay))
+    if (first) {
+      const opening = first.closing - first.credits + first.debits
+      const reach = { firstDay: first.firstDay, lastDay: lastDayOf(all), opening, closing: opening + moved }
+      await saveCoverage(tx, { ...coverage, ...reach, payouts, sequenceNumber: null })
+    } else await deleteCoverage(tx, statement)
+    await matchEntries(tx)
+    return { ...statement, withdrawnAt: at }
+  })

@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict'
+import { credit, debit, formatMoney, type Money, money, moneyJson, post } from '../../../ledger/index.ts'
+import { dayOf } from '../../platform/calendar.ts'
+import type { Database } from '../../platform/database.ts'
+import { derivedId } from '../../platform/ids.ts'
+import { fieldProblem, notFound } from '../../platform/problem.ts'
+import { negated, worth } from '../../pricing/valuation.ts'
+import { type Actor, audit } from '../../records/audit.ts'
+import { entryOfJournal } from '../../records/bank/entries.ts'
+import { closingRates } from '../../records/books/day-rates.ts'
+import type { FundingMovement, Trade } from '../../records/books/trades.ts'
+import { findMovements, findTrade, insertTrade, markReversed, tradeOfMovement } from '../../records/books/trades.ts'
+import { liftCases, openCases } from '../../records/cases.ts'
+import { bank, funding, ownBank } from '../../records/chart.ts'
+import { createOnce, type Idempotency } from '../../records/requests.ts'
+import { reopen } from '../bank/book.ts'
+import { atDesk, type BankServices, dateFor, openDesk, undo } from '../bank/desk.ts'
+import { matchEntries } from '../bank/match.ts'
+import { type Asset, positionOf, readSweepable } from './treasury.ts'
+
+export interface TradeRequest {
+  kind: 'purchase' | 'sale'
+  movement: { journal: number } | { txHash: string }
+  /** What left or reached the bank, with the dealer's fees. */
+  price: Money
+  bankReference?: string
+  actor: Actor
+}
+
+type Recorded = Trade & { replayed: boolean }
+
+/** A price further than this from the market's is a slip of the hand. */
+const offMarketMaxPercent = 20n
+
+/** Says what a movement on the chain was paid with, or sold for, so that it stops counting as the owner's funding. */
+export const recordTrade = (services: BankServices, request: TradeRequest): Promise<Recorded> =>
+  atDesk(services, request.actor, async (desk) => {
+    const { tx, chart, at, actor } = desk
+    const { kind, price, bankReference } = request
+    const { journal: movement, amount: moved, postedAt } = await movementFor(tx, request)
+    const earlier = await tradeOfMovement(tx, movement)
+    if (earlier?.amount === price.amount && earlier.currency === price.currency) return { ...earlier, replayed: true }
+    if (earlier) {
+      const detail = `It is already recorded at ${formatMoney(earlier)}. Reverse ${earlier.id} if that is wrong.`
+      throw fieldProblem('invalid_request', 'price', detail)
+    }
+    const quantity = kind === 'purchase' ? moved : negated(moved)
+    const market = worth([quantity], price.currency, await closingRates(tx, dayOf(postedAt)))
+    const gap = price.amount > market.amount ? price.amount - market.amount : market.amount - price.amount
+    if (gap * 100n > market.amount * offMarketMaxPercent) {
+      const detail = `${formatMoney(quantity)} was worth ${formatMoney(market)} that day, which is over ${offMarketMaxPercent}% from this. Check the amount.`
+      throw fieldProblem('invalid_request', 'price', detail)
+    }
+
+    let id = derivedId('trade', movement)
+    while (await findTrade(tx, id)) id = derivedId('trade', id)
+    const position = positionOf[moved.currency as Asset]
+    const paid = kind === 'purchase' ? price : negated(price)
+    const entries = [debit(position, paid), credit(bank, paid), debit(funding, moved), credit(position, moved)]
+    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(desk, postedAt))) as [number]
+    const asset = { movement, asset: quantity.currency, quantity: quantity.amount }
+    await liftCases(tx, ['unexplained_outflow'], [String(movement)], `It was a sale: ${id}.`, at)
+    await store(tx, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at }, actor)
+    return { ...((await findTrade(tx, id)) as Trade), replayed: false }
+  })
+
+async function movementFor(tx: Database, { kind, movement }: TradeRequest): Promise<FundingMovement> {
+  const field = 'journal' in movement ? 'journal_id' : 'tx_hash'
+  const found = (await findMovements(tx, movement)).filter(({ amount }) => amount.amount > 0n === (kind === 'purchase'))
+  if (found.length === 1) return found[0] as FundingMovement
+  const detail =
+    found.length > 1
+      ? 'That transaction made several movements. Give the journal_id of one.'
+      : `The books show no USDC or ETH ${kind === 'purchase' ? 'arriving' : 'leaving'} by it. It may not be confirmed yet. ETH is seen by its block, so give its journal_id.`
+  throw fieldProblem('invalid_request', field, `${detail} GET /v1/treasury/movements lists them.`)
+}
+
+async function store(tx: Database, trade: Parameters<typeof insertTrade>[1], actor: Actor): Promise<void> {
+  await insertTrade(tx, trade)
+  const detail = moneyJson(money(trade.amount, trade.currency))
+  await audit(tx, [{ actor, action: `treasury.${trade.kind}`, subject: trade.id, detail }], trade.createdAt)
+  await matchEntries(tx)
+}
+
+export interface SweepRequest {
+  amount: Money
+  bankReference?: string
+  actor: Actor
+  idempotency: Idempotency | undefined
+}
+
+/** Books the move of earned fees from the customers' bank account to our own. */
+export async function sweepFees(
+  services: BankServices,
+  { amount, bankReference, actor, idempotency }: SweepRequest,
+): Promise<Recorded> {
+  const { db, chart } = services
+  const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
+    const { at } = await openDesk(services, tx, actor)
+    const most = (await readSweepable(tx, at))(amount.currency)
+    if (amount.amount > most.amount) {
+      const detail = `${formatMoney(most)} can be swept: no more has been earned, or the rest is customers’ money.`
+      throw fieldProblem('amount_too_large', 'amount', detail)
+    }
+    const entries = [debit(ownBank, amount), credit(bank, amount)]
+    const [journal] = (await post(tx, chart, [{ kind: 'sweep', memo: id, entries }], at)) as [number]
+    await store(tx, { id, kind: 'sweep', journal, ...amount, bankReference, createdAt: at }, actor)
+  })
+  return { ...((await findTrade(db, id)) ?? assert.fail()), replayed }
+}
+
+/** Undoes one that was booked in error. Its movement and its bank entry can then be booked again. Safe to repeat. */
+export const reverseTrade = (
+  services: BankServices,
+  { kind, id, reason, actor }: { kind: Trade['kind']; id: string; reason: string; actor: Actor },
+): Promise<Trade> =>
+  atDesk(services, actor, async (desk) => {
+    const { tx, at } = desk
+    const trade = await findTrade(tx, id)
+    if (trade?.kind !== kind) throw notFound(kind)
+    if (trade.reversal) return trade
+    const change = { reversal: await undo(desk, trade.journal, `${kind}_reversal`), reversedAt: at }
+    await markReversed(tx, id, change)
+    const entry = await entryOfJournal(tx, trade.journal)
+    if (entry) await reopen(desk, entry)
+    await matchEntries(tx)
+    if (kind === 'sale' && trade.asset) {
+      const left = money(trade.quantity as bigint, trade.asset)
+      const summary = `${formatMoney(left)} left, and its sale was reversed. Book the right one, or find out where it went.`
+      const evidence = { amount: moneyJson(left), reversed_sale: id }
+      await openCases(tx, [{ kind: 'unexplained_outflow', subject: String(trade.movement), summary, evidence }], at)
+    }
+    await audit(tx, [{ actor, action: `treasury.reverse_${kind}`, subject: id, reason }], at)
+    return { ...trade, ...change }
+  })

@@ -1,0 +1,74 @@
+// A draft's transfers are named by what they pay, and by nothing that a restored database could have forgotten.
+import { formatMoney } from '../../../ledger/index.ts'
+import { keyOfAccount } from '../../../rails/index.ts'
+import type { Payment } from '../../payroll/warnings.ts'
+import { giveWay } from '../../platform/give-way.ts'
+import { derivedId, nextPlaces, type Series } from '../../platform/ids.ts'
+import type { Sender } from '../../records/accounts.ts'
+import { lostTransferIds } from '../../records/settlements.ts'
+import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
+import { findByIds } from '../../records/transfers/store.ts'
+import type { Services } from '../services.ts'
+
+type Row = Payment & { reference: string | null }
+
+export interface RowId {
+  id: string
+  /** The chain has settled it, and the database has lost it. Accepting it again pays nobody. */
+  isLost: boolean
+  /** For a retry: the sequence of its payment's first transfer. */
+  first?: number
+}
+
+/** A lost transfer that was never settled leaves no trace, so its payment is looked for this far past it. */
+const lookAhead = [0, 1, 2, 3]
+
+/** Equal payments take the ids of one series in turn, so two real payrolls with equal rows are both paid. */
+export async function transferIdsFor(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  sender: Sender,
+  rows: Row[],
+): Promise<RowId[]> {
+  const vault = settings.chain.vault.toLowerCase()
+  const lineages = await readLineages(
+    db,
+    rows.flatMap(({ retryOf }) => retryOf ?? []),
+  )
+  const firstOf = ({ retryOf }: Row): Lineage['first'] | undefined => lineages.get(retryOf ?? -1)?.first
+  const copies = new Map<string, number>()
+  const series: Series[] = []
+  for (const row of rows) {
+    await giveWay()
+    const first = firstOf(row)
+    const likeness = derivedId('tr', vault, sender.id, ...likenessOf(row))
+    const copy = first ? 0 : (copies.get(likeness) ?? 0) + 1
+    if (!first) copies.set(likeness, copy)
+    series.push(first ? retriesOf(first.id) : (place) => derivedId('tr', likeness, copy, place))
+  }
+  const places = await nextPlaces(series, (ids) => findByIds(db, ids))
+  const lost = await lostTransferIds(db)
+
+  const ids: RowId[] = []
+  for (const [index, row] of rows.entries()) {
+    await giveWay()
+    const [idAt, place, first] = [series[index] as Series, places[index] as number, firstOf(row)]
+    const next = lost.size > 0 ? lookAhead.map((ahead) => idAt(place + ahead)) : []
+    const found = next.flatMap((id) => (first ? id : [id, ...lookAhead.map(retriesOf(id))])).find((id) => lost.has(id))
+    ids.push({ id: found ?? idAt(place), isLost: found !== undefined, first: first?.sequence })
+  }
+  return ids
+}
+
+const retriesOf =
+  (firstId: string): Series =>
+  (place) =>
+    derivedId('tr', 'retry', firstId, place)
+
+/** The name is in it so that an erased account number cannot be found again by trying every number against an id. */
+const likenessOf = ({ recipient, side, reference, externalId, ...amounts }: Row): string[] => [
+  recipient.name.normalize('NFKC').toLowerCase(),
+  keyOfAccount(recipient.account),
+  formatMoney(amounts[side]),
+  reference ?? '',
+  externalId ?? '',
+]

@@ -1,0 +1,109 @@
+// Returns that reach us by an operator's word: of part of a payment, or under a receipt that names no transfer.
+import { formatMoney, lockAccounts, type Money, moneyJson, type Standing } from '../../ledger/index.ts'
+import type { RailAnswer } from '../../rails/index.ts'
+import { fieldProblem, Problem } from '../platform/problem.ts'
+import { type Actor, audit } from '../records/audit.ts'
+import { isHalted } from '../records/cases.ts'
+import { vault } from '../records/chart.ts'
+import { lockTransfers } from '../records/transfers/store.ts'
+import type { Transfer } from '../records/transfers/transfer.ts'
+import { type CommitServices, withCommit } from '../saga/commit.ts'
+import { bookByProvider } from '../saga/payout/book.ts'
+import { bookPartReturn, returnedPartOf, unbookedShareOf } from '../saga/payout/returns.ts'
+import { amend } from '../saga/progress.ts'
+import type { Commit } from '../saga/step.ts'
+import { fundsProblem, halted } from './admit.ts'
+import type { Services } from './services.ts'
+
+export type ReturnMeans = Pick<Services, 'providers' | 'jobs' | 'lists'>
+
+export interface Return {
+  /** The provider's, for the return. It names it, so booking it again sets its amount, and zero takes it back. */
+  receipt: string
+  amount: Money
+  reason: string
+}
+
+export const bookReturn = (
+  services: CommitServices & ReturnMeans,
+  sequence: number,
+  { receipt, amount, reason }: Return,
+  actor: Actor,
+): Promise<void> =>
+  withCommit(services, async (commit) => {
+    const [transfer] = (await lockTransfers(commit.tx, [sequence])) as [Transfer]
+    if (!(await recordReturn(transfer, receipt, amount, services, commit))) return
+    const detail = { receipt, ...moneyJson(amount) }
+    await audit(commit.tx, [{ actor, action: 'transfer.return', subject: transfer.id, reason, detail }], commit.now)
+  })
+
+/** False if it is booked so already. Parts that add up to the whole payment are a return like any other. */
+export async function recordReturn(
+  given: Transfer,
+  receipt: string,
+  amount: Money,
+  services: ReturnMeans,
+  commit: Commit,
+): Promise<boolean> {
+  const { tx, chart, now } = commit
+  const { receive, account, progress } = given
+  const { parts = {}, principal = '0', usdc = '0' } = progress.returned ?? {}
+  const others = Object.entries(parts).filter(([name]) => name !== receipt)
+  const booked = Object.hasOwn(parts, receipt) ? parts[receipt] : '0'
+  if (amount.currency !== receive.currency)
+    throw fieldProblem('invalid_request', 'amount.currency', `Give it in ${receive.currency}, as it was paid.`)
+  if (booked === String(amount.amount)) return false
+  const [paid, another] = progress.attempts.filter(({ state }) => state === 'paid')
+  if (progress.status !== 'completed' || !paid)
+    throw new Problem('not_paid', 'Only a completed transfer can come back.')
+  if (another) throw new Problem('decision_refused', 'It was paid twice. Book what comes back by an adjustment.')
+
+  const all = Object.fromEntries(amount.amount > 0n ? [...others, [receipt, String(amount.amount)]] : others)
+  const transfer = amend(given, { returned: { parts: all, principal, usdc } }, now)
+  const total = returnedPartOf(transfer)
+  if (total.amount > receive.amount)
+    throw fieldProblem(
+      'amount_too_large',
+      'amount',
+      `${formatMoney(total)} would have come back, of ${formatMoney(receive)}.`,
+    )
+  if (total.amount === receive.amount) {
+    await bookProvidersWord(transfer, paid.number, returnedByHand(receipt), services, commit)
+    return true
+  }
+
+  if (await isHalted(tx)) throw halted()
+  const share = unbookedShareOf(transfer)
+  if (share.principal.amount === 0n)
+    throw fieldProblem('amount_too_small', 'amount', 'That makes no difference to the sender, in whole cents.')
+  const standing = (await lockAccounts(tx, [chart(vault, 'USDC'), account])).get(account) as Standing
+  const problem = fundsProblem(standing, standing.available.amount, -share.principal.amount, 'It cannot be overdrawn.')
+  if (problem) throw problem
+  await bookPartReturn(transfer, share, commit)
+  const sums = {
+    principal: String(BigInt(principal) + share.principal.amount),
+    usdc: String(BigInt(usdc) + share.usdc.amount),
+  }
+  await commit.save([amend(transfer, { returned: { parts: all, ...sums } }, now, 'part_returned')])
+  return true
+}
+
+export const returnedByHand = (receipt: string): RailAnswer => ({
+  kind: 'returned',
+  receipt,
+  code: 'other',
+  nativeCode: 'BOOKED_BY_OPERATOR',
+})
+
+/** Books what an operator has from the provider, as if the provider had said it itself. */
+export async function bookProvidersWord(
+  transfer: Transfer,
+  attempt: number,
+  answer: RailAnswer,
+  services: ReturnMeans,
+  commit: Commit,
+): Promise<void> {
+  if (await isHalted(commit.tx)) throw halted()
+  const moved = await bookByProvider([transfer], { kind: 'reply', attempt, answer }, services, commit)
+  await commit.save(moved.map((each) => each.transfer))
+}

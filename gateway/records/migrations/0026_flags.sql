@@ -1,0 +1,15 @@
+CREATE TABLE "gateway"."flag" (
+	"transfer_id" uuid PRIMARY KEY NOT NULL,
+	"account" jsonb NOT NULL,
+	"sender" integer
+);
+--> statement-breakpoint
+CREATE INDEX "flag_account_index" ON "gateway"."flag" USING btree ("account");--> statement-breakpoint
+insert into gateway.flag (transfer_id, account, sender)
+select distinct on (t.id) t.id, t.recipient -> 'account', case when list.source = 'sample' then t.account end
+from gateway."case" c join gateway.transfer t on t.id = c.transfer_id
+left join gateway.sanctions_list list on list.version::text = c.evidence ->> 'list_version'
+where c.kind = 'review' and c.evidence -> 'matches' @> '[{"party": "recipient"}]'
+  and not c.decisions @> '[{"decision": "approve"}]' and not t.recipient ? 'erased';--> statement-breakpoint
+update gateway.batch_draft_row set recipient = recipient || jsonb_build_object('heldName', held_name)
+where held_name is not null and recipient is not null;

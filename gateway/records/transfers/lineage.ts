@@ -1,0 +1,129 @@
+// A payment may take several transfers: the first, and each that tries it again after the last has failed.
+import { type SQL, sql } from 'drizzle-orm'
+import { bigint, index } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../../ledger/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { idColumn, idDigits, idFromUuid } from '../../platform/ids.ts'
+import { gateway } from '../schema.ts'
+import type { Failure, Status } from './transfer.ts'
+
+export const retries = gateway.table(
+  'retry',
+  {
+    transferId: idColumn('tr')('transfer_id').primaryKey(),
+    /** The sequence of the payment's first transfer. */
+    first: bigint({ mode: 'number' }).notNull(),
+  },
+  (table) => [index().on(table.first)],
+)
+
+export async function insertRetries(tx: Database, rows: (typeof retries.$inferInsert)[]): Promise<void> {
+  if (rows.length === 0) return
+  await tx.execute(sql`
+    insert into gateway.retry (transfer_id, first) select id, first from ${unnest('given', rows, {
+      id: ['uuid', ({ transferId }) => idDigits(transferId)],
+      first: ['bigint', ({ first }) => first],
+    })}`)
+}
+
+/**
+ * For progress `p`: the sender has the money back, and the recipient neither has it nor can get it.
+ * A refund on an operator's word is not enough, because the provider may still pay.
+ */
+export const isSurelyUnpaid = sql.raw(`(
+  p.status in ('rejected', 'compensated', 'returned')
+  and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned'))`)
+
+/** An external id that more transfers share is a label, and names no one payment. */
+const sharersMax = 100
+
+/**
+ * For the first transfer `root`: those that its sender sent later by any other route, with its external id, its amount
+ * and its recipient's name or account. The parts of a split sum are alike in all that, so their retries are left out.
+ */
+const sentAgain = sql`
+  select sequence from (select * from gateway.transfer where external_id = root.external_id limit ${sharersMax}) later
+  where account = root.account and sequence > root.sequence and created_at <> root.created_at
+    and rail = root.rail and (send = root.send or receive = root.receive)
+    and (recipient -> 'account' = root.recipient -> 'account' or lower(recipient ->> 'name') = lower(root.recipient ->> 'name'))
+    and root.created_at is distinct from (
+      select created_at from gateway.transfer where sequence = (select first from gateway.retry where transfer_id = later.id))`
+
+/** For each `given.sequence`: its payment's first transfer `root`, and the progress `latest` that says how it stands. */
+const lineageOf = (given: SQL): SQL => sql`
+  (${given}) given(sequence), lateral (
+    select * from gateway.transfer where sequence = coalesce((
+      select first from gateway.retry where transfer_id = (select id from gateway.transfer where sequence = given.sequence)
+    ), given.sequence) limit 1
+  ) root, lateral (
+    select sequence, status, details, case when payout = 'paid' then true when ${isSurelyUnpaid} then false end as is_paid
+    from gateway.progress p where sequence = any(array(
+      select root.sequence
+      union all
+      select (select sequence from gateway.transfer where id = transfer_id) from gateway.retry where first = root.sequence
+      union all ${sentAgain}))
+    order by ${isSurelyUnpaid}, payout <> 'paid', sequence <> given.sequence and not ${isSurelyUnpaid},
+      case when ${isSurelyUnpaid} then -sequence else sequence end
+    limit 1
+  ) latest`
+
+export type StoppedBy = 'cancelled' | 'rejected'
+
+export interface Lineage {
+  first: { sequence: number; id: string }
+  /** The transfer that paid it, or else one that still may, or else the last that failed. */
+  latest: { sequence: number; id: string; status: Status; failure: Failure | null }
+  /** Whether the recipient has the money. Null while it is on its way, or nobody knows. */
+  isPaid: boolean | null
+  /** Set if the latest was stopped on purpose: by a cancel, or by compliance. */
+  stoppedBy: StoppedBy | null
+}
+
+type Row = Record<'sequence' | 'first' | 'first_id' | 'latest' | 'latest_id', string> & {
+  status: Status
+  failure: Failure | null
+  is_paid: boolean | null
+  stopped_by: StoppedBy | null
+}
+
+/** How the payment of each of these transfers stands. */
+export async function readLineages(db: Database, sequences: number[]): Promise<Map<number, Lineage>> {
+  if (sequences.length === 0) return new Map()
+  const rows = await db.execute<Row>(sql`
+    select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, status, is_paid,
+      (select id from gateway.transfer where sequence = latest.sequence) as latest_id, details -> 'failure' as failure,
+      case when status = 'rejected' or details ? 'isRejected' then 'rejected'
+        when status = 'compensated' and (details ? 'cancel' or details #>> '{failure,code}' = 'cancelled') then 'cancelled'
+      end as stopped_by
+    from ${lineageOf(sql`select sequence from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)}`)
+  return new Map(
+    rows.map(({ sequence, status, failure, ...row }) => [
+      Number(sequence),
+      {
+        first: { sequence: Number(row.first), id: idFromUuid('tr', row.first_id) },
+        latest: { sequence: Number(row.latest), id: idFromUuid('tr', row.latest_id), status, failure },
+        isPaid: row.is_paid,
+        stoppedBy: row.stopped_by,
+      },
+    ]),
+  )
+}
+
+/** Of a batch's transfers that failed: how many another transfer has paid since, or still may. */
+export interface Retried {
+  paid: number
+  open: number
+}
+
+export async function countRetried(
+  db: Database,
+  { firstSequence, size }: { firstSequence: number; size: number },
+): Promise<Retried> {
+  const failed = sql`
+    select sequence from gateway.progress where status <> 'completed' and status in ('rejected', 'compensated', 'returned')
+      and sequence >= ${firstSequence} and sequence < ${firstSequence + size}`
+  const [row] = await db.execute<Record<keyof Retried, number>>(sql`
+    select count(*) filter (where is_paid)::int as paid, count(*) filter (where is_paid is null)::int as open
+    from ${lineageOf(failed)} where latest.sequence <> given.sequence`)
+  return row as Retried
+}
