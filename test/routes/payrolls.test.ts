@@ -1,0 +1,99 @@
+import { parse } from 'csv-parse/sync'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { signIn } from '../console/visitor.ts'
+import { accountOn } from '../support/api.ts'
+import { startTestSandbox } from '../support/sandbox.ts'
+
+let sandbox, operator
+
+beforeAll(async () => {
+  sandbox = await startTestSandbox()
+  operator = await signIn(sandbox.url, sandbox.keys.operator)
+})
+afterAll(() => sandbox?.stop())
+
+const upload = (account, raw) => sandbox.post(`/v1/batch-drafts?account_id=${account}&rail=mpesa`, undefined, { raw })
+const approve = async ({ id }, body = {}) =>
+  (await sandbox.as('approver').request('POST', `/v1/batch-drafts/${id}/approve`, { accept_warnings: true, ...body }))
+    .body
+const pay = async (draft) => sandbox.get(`/v1/batches/${(await approve(draft)).batch_id}?wait=60`)
+const resultsOf = ({ id }) => sandbox.get(`/v1/batches/${id}/results.csv`)
+const retry = async ({ id }, body?) => (await sandbox.request('POST', `/v1/batches/${id}/retry`, body)).body
+const rowsOf = ({ id }) => sandbox.all(`/v1/batch-drafts/${id}/rows`)
+const brief = (findings) => findings.map(({ line, code }) => `${line} ${code}`)
+
+async function payrollOf(...names) {
+  const account = await sandbox.fundedAccount()
+  const rows = names.map((name) => `${name},${accountOn.mpesa().phone},500`)
+  return { account, batch: await pay(await upload(account, ['name,phone,amount (KES)', ...rows].join('\n'))) }
+}
+
+test('a row that was corrected through the results is paid everywhere, and no retry or upload pays it again', async () => {
+  const { account, batch } = await payrollOf('Amina Otieno', 'Test Rejected')
+  const [waiting, corrected] = [await retry(batch), (await resultsOf(batch)).replace('Test Rejected', 'Baraka Mwangi')]
+  const correction = await upload(account, corrected)
+  expect([correction.transfer_count, ...brief(correction.warnings)]).toEqual([1, '2 row_left_out'])
+  const [paid] = (await pay(correction)).transfer_ids
+
+  expect((await approve(waiting)).detail).toContain(`Take line 3 out. It has been paid, as ${paid}`)
+  expect(await rowsOf(waiting)).toMatchObject([{ retry_of: { failure_code: 'account_closed', paid_as: paid } }])
+  expect((await retry(batch)).code).toBe('nothing_to_retry')
+  expect(brief((await upload(account, corrected)).errors)).toEqual(['null no_rows'])
+
+  const [, failed] = batch.transfer_ids
+  expect(parse(await resultsOf(batch), { columns: true })[1]).toMatchObject({
+    paid: 'yes',
+    name: 'Baraka Mwangi',
+    transfer_id: failed,
+    latest_transfer_id: paid,
+  })
+  expect((await sandbox.get(`/v1/batches/${batch.id}`)).retried).toEqual({ paid: 1, open: 0 })
+  expect((await sandbox.get(`/v1/transfers/${failed}/latest`)).id).toBe(paid)
+  expect((await operator.get(`/batches/${batch.id}`)).text).toContain('All paid')
+  expect((await operator.get(`/transfers/${failed}`)).text).toContain('This payment has had another try')
+})
+
+test('of two drafts of one failed row that are approved at once, one is paid', async () => {
+  const { account, batch } = await payrollOf('Test Rejected')
+  const results = await resultsOf(batch)
+  const drafts = []
+  for (const name of ['Amina Otieno', 'Amina W Otieno'])
+    drafts.push(await upload(account, results.replace('Test Rejected', name)))
+  const answers = await Promise.all(drafts.map((draft) => approve(draft)))
+  expect(answers.map(({ code }) => code ?? 'approved').sort()).toEqual(['approved', 'draft_changed'])
+})
+
+test('a correction that names another account’s transfer, or one payment twice, is an error', async () => {
+  const { account, batch } = await payrollOf('Test Rejected')
+  const results = (await resultsOf(batch)).trimEnd()
+  expect(brief((await upload(await sandbox.fundedAccount(), results)).errors)).toEqual(['2 transfer_unknown'])
+  expect(brief((await upload(account, `${results}\n${results.split('\n')[1]}`)).errors)).toEqual([
+    '3 transfer_repeated',
+  ])
+})
+
+test('a retry leaves out what was stopped on purpose unless asked, says why each row failed, and lets rows go', async () => {
+  const { batch } = await payrollOf('Test Rejected', 'Test Sanctioned', 'Test Sanctioned')
+  const [, cancelled, rejected] = batch.transfer_ids
+  await sandbox.post(`/v1/transfers/${cancelled}/cancel`)
+  const [review] = await sandbox.openCases(`transfer_id=${rejected}`)
+  await sandbox.post(`/v1/cases/${review.id}/resolve`, { decision: 'reject', reason: 'A true match.' })
+  await Promise.all([cancelled, rejected].map(sandbox.ended))
+
+  const plain = await retry(batch)
+  expect([plain.row_count, ...brief(plain.warnings)]).toEqual([1, '3 row_left_out', '4 row_left_out'])
+  await sandbox.post(`/v1/batch-drafts/${plain.id}/discard`)
+  const all = await retry(batch, { include: ['cancelled', 'rejected'] })
+  const causes = (await rowsOf(all)).map(({ retry_of }) => retry_of.failure_code)
+  expect(causes).toEqual(['account_closed', 'cancelled', 'screening_rejected'])
+  expect((await operator.get(`/drafts/${all.id}`)).text).toContain('failed. The recipient’s account is closed.')
+
+  await operator.post(`/drafts/${all.id}/remove-rows`, { 'line.0': '2', 'line.2': '4' })
+  expect((await approve(all, { revision: all.revision })).code).toBe('draft_changed')
+  expect((await sandbox.request('POST', `/v1/batch-drafts/${all.id}/remove-rows`, { lines: [3] })).status).toBe(422)
+  expect(await sandbox.get(`/v1/batch-drafts/${all.id}`)).toMatchObject({
+    row_count: 1,
+    total_receive: [{ amount: '500.00' }],
+  })
+  expect(await rowsOf(await retry(batch))).toMatchObject([{ line: 2 }])
+})
