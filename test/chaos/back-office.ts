@@ -50,6 +50,32 @@ export function createBackOffice({ told, operator, approver, controls, sql }) {
       expectJournal('unidentified', moving(bank, 'liabilities:unidentified', eur('47.00')))
     },
 
+    /** Unbooks the charge, and withdraws the statement. The deposit stays, because the API has reported it too. */
+    async takeBackStatement([, charge]) {
+      await post(`/v1/bank-entries/${charge.id}/unbook`, { reason })
+      expectJournal('bank_charge_reversal', moving(bank, 'expenses:bank-charges', eur('0.43')))
+      await post(`/v1/bank-statements/${charge.statement_id}/withdraw`, { reason })
+      expectJournal('identified', moving('liabilities:unidentified', bank, eur('47.00')))
+    },
+
+    /** Books that half of a payment has come back, and then that none has. */
+    async returnPart(id) {
+      const { account_id, receive, principal, settlement } = await operator.must('GET', `/v1/transfers/${id}`)
+      const half = (sign, { amount, currency }) => ({ currency, amount: (sign * units(amount)) / 2n })
+      for (const [sign, amount] of [
+        [1n, (Number(receive.amount) / 2).toFixed(2)],
+        [-1n, '0'],
+      ]) {
+        await post(`/v1/transfers/${id}/returns`, { amount: { ...receive, amount }, receipt: 'HALF', reason })
+        expectJournal('part_return', [
+          { account: 'assets:receivable:kenya', ...half(sign, settlement.amount) },
+          { account: 'equity:fx-position', ...half(-sign, settlement.amount) },
+          { account: 'equity:fx-position', ...half(sign, principal) },
+          { account: customer({ id: account_id }), ...half(-sign, principal) },
+        ])
+      }
+    },
+
     async withdrawAndReverse(key, account) {
       const { id } = await post(`/v1/accounts/${account.id}/withdrawals`, eur('7.00'), key)
       expectJournal('withdrawal', moving(customer(account), bank, eur('7.00')))
@@ -90,17 +116,22 @@ export function createBackOffice({ told, operator, approver, controls, sql }) {
     findMovement: async () =>
       (await operator.must('GET', '/v1/treasury/movements')).data.find(({ amount }) => amount.currency === 'USDC'),
 
-    /** Records a movement as a purchase or a sale, at a dollar each. */
+    /** Records a movement as a purchase or a sale: at a cent too much, which is reversed, and then at a dollar each. */
     async trade({ journal_id, amount: moved }) {
-      const isSale = moved.amount.startsWith('-')
-      const dollars = moved.amount.slice(0, -4)
-      const kind = isSale ? 'sale' : 'purchase'
-      await post(`/v1/treasury/${kind}s`, { journal_id, price: { amount: dollars.replace('-', ''), currency: 'USD' } })
-      expectJournal(
-        kind,
-        moving('equity:fx-position', bank, { amount: dollars, currency: 'USD' }),
-        moving('equity:funding', 'equity:fx-position', moved),
-      )
+      const kind = moved.amount.startsWith('-') ? 'sale' : 'purchase'
+      for (const cents of ['01', '00']) {
+        const dollars = { amount: `${Math.trunc(moved.amount)}.${cents}`, currency: 'USD' }
+        const price = { ...dollars, amount: dollars.amount.replace('-', '') }
+        const { id } = await post(`/v1/treasury/${kind}s`, { journal_id, price })
+        const [paid, funded] = [
+          ['equity:fx-position', bank],
+          ['equity:funding', 'equity:fx-position'],
+        ]
+        expectJournal(kind, moving(...paid, dollars), moving(...funded, moved))
+        if (cents === '00') return
+        await post(`/v1/treasury/${kind}s/${id}/reverse`, { reason })
+        expectJournal(`${kind}_reversal`, moving(...paid.toReversed(), dollars), moving(...funded.toReversed(), moved))
+      }
     },
 
     async sweepFees(key) {

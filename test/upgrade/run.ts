@@ -9,6 +9,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { checkWithCurrent } from './after.ts'
 import { writeWithOld } from './before.ts'
+import { upgradeBooks } from './books.ts'
 import { sandboxFolder, serveDatabase } from './deployments.ts'
 import { check, fail, finish, onExit } from './harness.ts'
 import { upgradeOpenPayouts } from './open-payouts.ts'
@@ -58,5 +59,6 @@ for (const release of releases) {
     attempt(`version ${format}, serve`, everything(serveDatabase)),
   ])
   if (format === 2) await attempt('version 2, open payouts', (dir, checkIt) => upgradeOpenPayouts(dir, old, checkIt))
+  if (format === 2) await attempt('version 2, books', (dir, checkIt) => upgradeBooks(dir, old, checkIt))
 }
 await finish()

@@ -48,7 +48,9 @@ export const bookRules = {
     { unsettledInBackup },
   ) {
     // A backup may be older than a settlement, which its transfers then take over.
-    const isAside = ({ kind }) => kind === 'settlement_matched' && unsettledInBackup.includes(transfer.id)
+    const isTakenOver = (kind) => kind === 'settlement_matched' && unsettledInBackup.includes(transfer.id)
+    // The back office's rules judge the return of a part.
+    const isAside = ({ kind }) => isTakenOver(kind) || kind === 'part_return'
     const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
     const unwound =
       settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']]

@@ -5,6 +5,7 @@ import { forEachTransfer, groupBy } from './dossier.ts'
 const bookedKinds = [
   ...['deposit', 'deposit_reversal', 'withdrawal', 'withdrawal_reversal'],
   ...['bank_charge', 'unidentified', 'identified', 'purchase', 'sale', 'sweep', 'adjustment'],
+  ...['bank_charge_reversal', 'purchase_reversal', 'sale_reversal', 'sweep_reversal', 'part_return'],
 ]
 
 const described = (journal) => `${journal.kind} [${linesOf(journal)}]`

@@ -21,6 +21,7 @@ export async function workInOffice(world, random, stormMs) {
     const account = await office.openAccount('office')
     const entries = await office.importStatement('office', account)
     await aWhile().then(() => office.bookEntries('office', account, entries))
+    await aWhile().then(() => office.takeBackStatement(entries))
     await aWhile().then(() => office.withdrawAndReverse('office', account))
     await aWhile().then(() => office.adjust('office', account))
     await aWhile().then(async () => office.trade(await office.findMovement()))

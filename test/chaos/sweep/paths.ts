@@ -183,18 +183,20 @@ export const paths = {
         await atDesk(() => office.sweepFees(key))
       },
     },
-    'a statement is booked, and a withdrawal reversed': {
+    'a statement is booked and taken back, and a withdrawal reversed': {
       ends: 'booked',
       async play({ key, office, sweep, atDesk }) {
         const account = await office.openAccount(key)
         sweep()
         await atDesk(async () => {
-          await office.bookEntries(key, account, await office.importStatement(key, account))
+          const entries = await office.importStatement(key, account)
+          await office.bookEntries(key, account, entries)
+          await office.takeBackStatement(entries)
           await office.withdrawAndReverse(key, account)
         })
       },
     },
-    'a sale of USDC': {
+    'a sale of USDC, which is corrected': {
       ends: 'booked',
       async play({ office, controls, bookChain, sweep, atDesk }) {
         await controls.withdraw(5_000_000n)
@@ -214,6 +216,15 @@ export const paths = {
   },
 
   return: {
+    'a part is booked as sent back, and corrected': {
+      ends: 'completed',
+      async play({ office, sweep, atDesk, send, reach }) {
+        const id = await send(anyone)
+        await reach('payout done')
+        sweep()
+        await atDesk(() => office.returnPart(id))
+      },
+    },
     'sent back a day later': {
       ends: 'returned',
       async play(run) {

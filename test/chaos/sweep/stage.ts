@@ -90,6 +90,7 @@ export async function openStage() {
       async send(name, country = 'DE') {
         tripwire.nameTurn('request')
         id = (await client.send(key, accounts[country], order({ name }))).id
+        return id
       },
       cancel() {
         tripwire.nameTurn('cancel')
