@@ -103,14 +103,22 @@ function haveTheirCurrencies(journals: NewJournal[]): SQL {
 
 const flipped = sql`array(select -amount from unnest(amounts) amount)`
 
-/** Posts one stored journal with every direction flipped, and gives the new one's id. Postgres allows that once. */
-export async function reverseJournal(tx: Database, id: number, kind: string, at: Date): Promise<number> {
-  const [row] = await tx.execute<{ id: string }>(sql`
-    insert into ledger.journal (posted_at, kind, subject, reverses, memo, accounts, amounts)
-    select ${at.toISOString()}, ${kind}, subject, id, memo, accounts, ${flipped} from ledger.journal where id = ${id}
-    returning id`)
-  assert(row, 'Only a posted journal can be reversed.')
-  return Number(row.id)
+/** Posts stored journals with every direction flipped, and gives each one's reversal. Postgres allows that once. */
+export async function reverseJournals(
+  tx: Database,
+  ids: number[],
+  kind: string,
+  at: Date,
+): Promise<Map<number, number>> {
+  assert(ids.length <= journalsPerStatementMax)
+  const rows = await tx.execute<{ id: string; reverses: string }>(sql`
+    with block as materialized (select nextval('ledger.journal_ids') as first)
+    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
+    select first + row_number() over (order by id) - 1, ${at.toISOString()}, ${kind}, subject, id, memo, accounts, ${flipped}
+    from block, ledger.journal where id = ${anyOf(ids, 'bigint')}
+    returning id, reverses`)
+  assert.equal(rows.length, ids.length, 'Only a posted journal can be reversed.')
+  return new Map(rows.map(({ id, reverses }) => [Number(reverses), Number(id)]))
 }
 
 /** For each subject, posts its stored journal of this kind with every direction flipped. It computes nothing. */

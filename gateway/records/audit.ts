@@ -62,7 +62,8 @@ export function beforeAndAfter(before: object, after: object): { before: object;
 /** Records `actions`, in the transaction that carries them out. */
 export async function audit(tx: Database, actions: Action[], at: Date): Promise<void> {
   const rows = actions.map(({ actor, ...action }) => ({ ...action, at, keyId: actor.keyId, actor: actor.name }))
-  if (rows.length > 0) await tx.insert(auditLog).values(rows)
+  // Postgres takes 65,535 parameters in one statement.
+  while (rows.length > 0) await tx.insert(auditLog).values(rows.splice(0, 5_000))
 }
 
 export interface AuditFilter {

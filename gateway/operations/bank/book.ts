@@ -6,7 +6,7 @@ import {
   money,
   moneyJson,
   post,
-  reverseJournal,
+  reverseJournals,
 } from '../../../ledger/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
@@ -37,16 +37,18 @@ function dateOf(desk: Desk, { bookedOn, bookedUntil }: Entry): Date {
 
 const unmatched = (entry: Entry): Verdict => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
 
-/** Puts an entry back in the list. If it was booked as a charge or as unidentified money, that is taken out again. */
-export async function reopen(desk: Desk, entry: Entry): Promise<void> {
-  if (entry.kind === 'unidentified') await undo(desk, entry.journal as number, 'identified')
-  if (entry.kind === 'charge') await undo(desk, entry.journal as number, 'bank_charge_reversal')
-  await saveVerdicts(desk.tx, [unmatched(entry)])
+/** Puts entries back in the list. What they booked as a charge or as unidentified money is taken out again. */
+export async function reopen(desk: Desk, entries: Entry[]): Promise<void> {
+  const journalsAs = (wanted: Entry['kind']): number[] =>
+    entries.flatMap(({ kind, journal }) => (kind === wanted ? (journal as number) : []))
+  await undo(desk, journalsAs('unidentified'), 'identified')
+  await undo(desk, journalsAs('charge'), 'bank_charge_reversal')
+  await saveVerdicts(desk.tx, entries.map(unmatched))
 }
 
 /** For a deposit that is booked today, and is money that has been held as unidentified until now. */
 export async function identify({ tx, at }: Desk, entry: Entry, verdict: Verdict): Promise<void> {
-  await reverseJournal(tx, entry.journal as number, 'identified', at)
+  await reverseJournals(tx, [entry.journal as number], 'identified', at)
   await changeEntry(tx, entry, { bookedUntil: at })
   await saveVerdicts(tx, [verdict])
 }
@@ -70,7 +72,7 @@ export const bookEntry = (services: BankServices, id: string, booking: Booking, 
     } else {
       const detail = `This entry is already booked, as ${entry.kind} ${entry.subject ?? entry.id}. Unbook it first.`
       if (!isOpen(entry)) throw new Problem('already_booked', detail)
-      if (entry.kind === 'unidentified') await reopen(desk, entry)
+      if (entry.kind === 'unidentified') await reopen(desk, [entry])
       await saveVerdicts(tx, await verdictsOn(desk, entry, booking))
     }
     await audit(tx, [{ actor, action: 'bank.book', subject: id, detail: { as: booking.as } }], at)
@@ -97,7 +99,7 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
     const other = await findEntry(tx, booking.entryId)
     if (!other || !isOpen(other) || other.currency !== entry.currency || other.amount !== -entry.amount)
       throw fieldProblem('invalid_request', 'entry_id', `Give an open or unidentified entry that cancels ${shown}.`)
-    await reopen(desk, other)
+    await reopen(desk, [other])
     const undoing = ({ id }: Entry): Parameters<typeof matchedWith>[1] => ({ ...nothing, kind: 'refund', subject: id })
     return [matchedWith(entry, undoing(other)), matchedWith(other, undoing(entry))]
   }

@@ -1,4 +1,4 @@
-import { closedUntil, type Journal, journalsOf, reverseJournal } from '../../../ledger/index.ts'
+import { closedUntil, type Journal, journalsOf, reverseJournals } from '../../../ledger/index.ts'
 import { dayOf, noonOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Actor } from '../../records/audit.ts'
@@ -33,8 +33,18 @@ export const dateFor = ({ at, closedUntil }: Pick<Desk, 'at' | 'closedUntil'>, t
 export const dateForDay = (desk: Pick<Desk, 'at' | 'closedUntil'>, day: string): Date =>
   day < dayOf(desk.at) ? dateFor(desk, noonOf(day)) : desk.at
 
-/** Reverses a journal on its own date, so that its month is as if it had never been posted. It gives the reversal. */
-export async function undo(desk: Desk, journal: number, kind: string): Promise<number> {
-  const [{ postedAt }] = (await journalsOf(desk.tx, { ids: [journal] })) as [Journal]
-  return reverseJournal(desk.tx, journal, kind, dateFor(desk, postedAt))
+const journalsAtOnce = 1_000
+
+/** Reverses each journal on its own date, so that its month is as if it had never been posted. It gives their reversals. */
+export async function undo(desk: Desk, journals: number[], kind: string): Promise<Map<number, number>> {
+  const reversals = new Map<number, number>()
+  for (let start = 0; start < journals.length; start += journalsAtOnce) {
+    const some = await journalsOf(desk.tx, { ids: journals.slice(start, start + journalsAtOnce) })
+    const timeOf = ({ postedAt }: Journal): number => dateFor(desk, postedAt).getTime()
+    for (const time of new Set(some.map(timeOf))) {
+      const ids = some.filter((journal) => timeOf(journal) === time).map(({ id }) => id)
+      for (const pair of await reverseJournals(desk.tx, ids, kind, new Date(time))) reversals.set(...pair)
+    }
+  }
+  return reversals
 }

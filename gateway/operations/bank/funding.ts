@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
-import type { Money, Standing } from '../../../ledger/index.ts'
+import type { Money } from '../../../ledger/index.ts'
 import { credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
 import { findEntry } from '../../records/bank/entries.ts'
-import { changeFunding, type Funding, findFunding, insertFundings, insertReport } from '../../records/bank/fundings.ts'
+import { type Funding, findFunding, insertFundings, insertReport, markReversed } from '../../records/bank/fundings.ts'
 import { isHalted } from '../../records/cases.ts'
 import { bank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
@@ -59,7 +59,7 @@ export async function fund(
       return log(`account.${kind}_repeated`, same.funding.id)
     }
 
-    await requireRoom(desk, account.number, sum.amount)
+    await requireRoom(desk, [{ account: account.number, amount: sum.amount }])
     const [debited, credited] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
     const entries = [debit(debited, given), credit(credited, given)]
     const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], desk.at)) as [number]
@@ -80,29 +80,47 @@ export async function fund(
   return { ...funding, replayed: replayed || wasBooked, wasBooked }
 }
 
-/** Throws unless the account can be credited with `amount`, or below zero debited. It stays locked. */
-async function requireRoom({ tx }: Desk, account: number, amount: bigint): Promise<void> {
+/** Throws unless the accounts can be credited with these amounts, or below zero debited. They stay locked. */
+async function requireRoom({ tx }: Desk, changes: Pick<Funding, 'account' | 'amount'>[]): Promise<void> {
+  const debits = new Map<number, bigint>()
+  for (const { account, amount } of changes)
+    debits.set(account, (debits.get(account) ?? 0n) - (amount < 0n ? amount : 0n))
   // A restored database may show money that has since been spent.
-  if (amount < 0n && (await isHalted(tx))) throw halted()
-  const standing = (await lockAccounts(tx, [account])).get(account) as Standing
-  const problem = fundsProblem(
-    standing,
-    standing.available.amount,
-    amount < 0n ? -amount : 0n,
-    'It cannot be overdrawn.',
-  )
-  if (problem) throw problem
+  if (changes.some(({ amount }) => amount < 0n) && (await isHalted(tx))) throw halted()
+  for (const [account, standing] of await lockAccounts(tx, [...debits.keys()])) {
+    const problem = fundsProblem(
+      standing,
+      standing.available.amount,
+      debits.get(account) as bigint,
+      'It cannot be overdrawn.',
+    )
+    if (problem) throw problem
+  }
 }
 
-/** Posts the opposite journal. What its entry is, if it has one, is left to the caller. */
-export async function takeBack(desk: Desk, funding: Funding, reason: string): Promise<void> {
+/** Posts their opposite journals. What their entries are is left to the caller. */
+export async function takeBack(desk: Desk, kind: FundingKind, fundings: Funding[], reason: string): Promise<void> {
   const { tx, at, actor } = desk
-  const kind = kindOf(funding)
-  await requireRoom(desk, funding.account, -funding.amount)
-  const reversal = await undo(desk, funding.journal, `${kind}_reversal`)
-  await changeFunding(tx, funding.id, { reversal, reversedAt: at, entryId: null })
-  const action = { actor, action: `account.reverse_${kind}`, subject: funding.accountId, reason }
-  await audit(tx, [{ ...action, detail: { id: funding.id } }], at)
+  await requireRoom(
+    desk,
+    fundings.map(({ account, amount }) => ({ account, amount: -amount })),
+  )
+  const reversals = await undo(
+    desk,
+    fundings.map(({ journal }) => journal),
+    `${kind}_reversal`,
+  )
+  await markReversed(
+    tx,
+    fundings.map(({ id, journal }) => ({ id, reversal: reversals.get(journal) as number })),
+    at,
+  )
+  const action = { actor, action: `account.reverse_${kind}`, reason }
+  await audit(
+    tx,
+    fundings.map(({ id, accountId }) => ({ ...action, subject: accountId, detail: { id } })),
+    at,
+  )
 }
 
 /** Undoes one that was booked in error. Its entry, if it has one, goes back to the list. */
@@ -115,9 +133,9 @@ export const reverseFunding = (
     const funding = await findFunding(tx, id)
     if (!funding || kindOf(funding) !== kind) throw new Problem('not_found', `There is no such ${kind}.`)
     if (funding.reversal) return funding
-    await takeBack(desk, funding, reason)
+    await takeBack(desk, kind, [funding], reason)
     const entry = await findEntry(tx, funding.entryId ?? '')
-    if (entry) await reopen(desk, entry)
+    if (entry) await reopen(desk, [entry])
     await matchEntries(tx, funding)
     return (await findFunding(tx, id)) as Funding
   })

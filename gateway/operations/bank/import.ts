@@ -10,6 +10,7 @@ import {
   knownEntryIds,
   type NewEntry,
   sepaAmounts,
+  sumOf,
 } from '../../records/bank/entries.ts'
 import type { Coverage, Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
@@ -51,8 +52,6 @@ export async function importStatements(
     })
   return statements.map((statement) => imported.get(statement) as Imported)
 }
-
-const sumOf = (lines: { amount: bigint }[]): bigint => lines.reduce((sum, { amount }) => sum + amount, 0n)
 
 async function store(tx: Database, checked: CheckedStatement, actor: Actor, importedAt: Date): Promise<Imported> {
   const { summary, lines } = checked

@@ -1,7 +1,7 @@
 import { notFound, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { changeEntry, deleteEntries, type Entry, entriesOfStatement } from '../../records/bank/entries.ts'
-import { changeFunding, findFunding } from '../../records/bank/fundings.ts'
+import { changeEntry, deleteEntries, type Entry, entriesOfStatements, sumOf } from '../../records/bank/entries.ts'
+import { fundingsByIds, untieFundings } from '../../records/bank/fundings.ts'
 import type { Coverage, Statement } from '../../records/bank/statements.ts'
 import {
   deleteCoverage,
@@ -23,14 +23,17 @@ interface Correction {
   actor: Actor
 }
 
-/** Takes back what the entry itself has booked. A posting that it was only matched with stays, and waits for another. */
-async function release(desk: Desk, entry: Entry, reason: string): Promise<void> {
+/** Takes back what these entries have booked themselves. A posting that one was only matched with stays, and waits. */
+async function release(desk: Desk, entries: Entry[], reason: string): Promise<void> {
   const { tx } = desk
-  const funding = await findFunding(tx, entry.subject ?? '')
-  if (funding?.source === 'statement' && funding.reportedBy.length === 0) await takeBack(desk, funding, reason)
-  else if (funding) await changeFunding(tx, funding.id, { entryId: null })
-  if (entry.kind === 'refund') await reopen(desk, await entryNamed(desk, entry.subject as string))
-  await reopen(desk, entry)
+  const subjects = entries.flatMap(({ subject }) => subject ?? [])
+  const fundings = await fundingsByIds(tx, subjects)
+  const own = fundings.filter(({ source, reportedBy }) => source === 'statement' && reportedBy.length === 0)
+  await takeBack(desk, 'deposit', own, reason)
+  await untieFundings(tx, subjects)
+  for (const { kind, subject } of entries)
+    if (kind === 'refund') await reopen(desk, [await entryNamed(desk, subject as string)])
+  await reopen(desk, entries)
 }
 
 /** Puts an entry that was booked or matched in error back in the list. Safe to repeat. */
@@ -39,7 +42,7 @@ export const unbookEntry = (services: BankServices, { id, reason, actor }: Corre
     const { tx, at } = desk
     const entry = await entryNamed(desk, id)
     if (entry.status !== 'matched') return entry
-    await release(desk, entry, reason)
+    await release(desk, [entry], reason)
     await changeEntry(tx, entry, { notJournal: entry.journal })
     if (entry.kind === 'payout') {
       const coverage = (await findCoverage(tx, (await findStatement(tx, entry.statementId)) as Statement)) as Coverage
@@ -72,20 +75,21 @@ export const withdrawStatement = (
     }
 
     const coverage = (await findCoverage(tx, statement)) as Coverage
-    let [moved, payouts] = [coverage.closing - coverage.opening, coverage.payouts]
+    const entries = await entriesOfStatements(tx, withdrawn)
+    await release(
+      desk,
+      entries.filter(({ status }) => status === 'matched'),
+      reason,
+    )
     for (const { id: subject, bankAccount, lastDay } of withdrawn) {
-      const entries = await entriesOfStatement(tx, subject)
-      for (const entry of entries) {
-        moved -= entry.amount
-        if (entry.kind === 'payout') payouts -= entry.amount
-        else if (entry.status === 'matched') await release(desk, entry, reason)
-      }
       await deleteEntries(tx, subject)
       await markWithdrawn(tx, subject, at)
-      const detail = { bank_account: bankAccount, last_day: lastDay, entries: entries.length }
+      const detail = { bank_account: bankAccount, last_day: lastDay }
       await audit(tx, [{ actor, action: 'bank.withdraw', subject, reason, detail }], at)
     }
 
+    const moved = coverage.closing - coverage.opening - sumOf(entries)
+    const payouts = coverage.payouts - sumOf(entries.filter(({ kind }) => kind === 'payout'))
     const [first] = all.toSorted((a, b) => a.firstDay.localeCompare(b.firstDay))
     if (first) {
       const opening = first.closing - first.credits + first.debits

@@ -119,10 +119,11 @@ export const reverseTrade = (
     const trade = await findTrade(tx, id)
     if (trade?.kind !== kind) throw notFound(kind)
     if (trade.reversal) return trade
-    const change = { reversal: await undo(desk, trade.journal, `${kind}_reversal`), reversedAt: at }
+    const [reversal = null] = (await undo(desk, [trade.journal], `${kind}_reversal`)).values()
+    const change = { reversal, reversedAt: at }
     await markReversed(tx, id, change)
     const entry = await entryOfJournal(tx, trade.journal)
-    if (entry) await reopen(desk, entry)
+    if (entry) await reopen(desk, [entry])
     await matchEntries(tx)
     if (kind === 'sale' && trade.asset) {
       const left = money(trade.quantity as bigint, trade.asset)

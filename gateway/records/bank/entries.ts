@@ -1,4 +1,4 @@
-import { and, count, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm'
+import { and, count, desc, eq, gt, inArray, lt, type SQL, sql } from 'drizzle-orm'
 import { type AnyPgColumn, bigint, boolean, date, index, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -145,8 +145,18 @@ export async function changeEntry(tx: Database, { id }: Entry, change: Partial<E
 export const entryOfJournal = async (db: Database, journal: number): Promise<Entry | undefined> =>
   (await db.select().from(bankEntries).where(eq(bankEntries.journal, journal)))[0]
 
-export const entriesOfStatement = (db: Database, statementId: string): Promise<Entry[]> =>
-  db.select().from(bankEntries).where(eq(bankEntries.statementId, statementId)).orderBy(bankEntries.number)
+export const entriesOfStatements = (db: Database, statements: { id: string }[]): Promise<Entry[]> =>
+  db
+    .select()
+    .from(bankEntries)
+    .where(
+      inArray(
+        bankEntries.statementId,
+        statements.map(({ id }) => id),
+      ),
+    )
+
+export const sumOf = (entries: { amount: bigint }[]): bigint => entries.reduce((sum, { amount }) => sum + amount, 0n)
 
 export async function deleteEntries(tx: Database, statementId: string): Promise<void> {
   await tx.delete(bankEntries).where(eq(bankEntries.statementId, statementId))

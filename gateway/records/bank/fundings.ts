@@ -1,5 +1,6 @@
 import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
 import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
@@ -155,6 +156,20 @@ export async function insertFundings(tx: Database, rows: NewFunding[]): Promise<
   if (rows.length > 0) await tx.insert(fundings).values(rows)
 }
 
-export async function changeFunding(tx: Database, id: string, change: Partial<NewFunding>): Promise<void> {
-  await tx.update(fundings).set(change).where(eq(fundings.id, id))
+export const fundingsByIds = (db: Database, ids: string[]): Promise<Funding[]> =>
+  fundingsWhere(db, sql`${fundings.id} = ${anyOf(ids, 'text')}`, ids.length)
+
+export async function markReversed(tx: Database, rows: { id: string; reversal: number }[], at: Date): Promise<void> {
+  await tx.execute(sql`
+    update gateway.funding set reversal = given.reversal, reversed_at = ${at.toISOString()}, entry_id = null
+    from ${unnest('given', rows, { id: ['text', ({ id }) => id], reversal: ['bigint', ({ reversal }) => reversal] })}
+    where funding.id = given.id`)
+}
+
+/** They wait for an entry again. */
+export async function untieFundings(tx: Database, ids: string[]): Promise<void> {
+  await tx
+    .update(fundings)
+    .set({ entryId: null })
+    .where(sql`${fundings.id} = ${anyOf(ids, 'text')}`)
 }
