@@ -3,6 +3,7 @@ import type { AccountId } from './accounts.ts'
 import { balanceAt } from './checkpoints.ts'
 import { type Currency, type Money, money } from './money.ts'
 import type { Database } from './schema.ts'
+import { anyOf } from './sets.ts'
 
 /** Debits are positive. */
 export interface Balance {
@@ -20,8 +21,13 @@ export async function balanceOf(db: Database, account: AccountId): Promise<bigin
 }
 
 /** Every account that has been posted to, now or as it stood at `asOf`. */
-export async function trialBalance(db: Database, asOf?: Date, { withCustomers = true } = {}): Promise<Balance[]> {
-  const isWanted = withCustomers ? sql`true` : sql`kind <> 'customer'`
+export async function trialBalance(
+  db: Database,
+  asOf?: Date,
+  { withCustomers = true, among }: { withCustomers?: boolean; among?: AccountId[] } = {},
+): Promise<Balance[]> {
+  const isOfKind = withCustomers ? sql`true` : sql`kind <> 'customer'`
+  const isWanted = among ? sql`${sql.raw(asOf ? 'id' : 'account')} = ${anyOf(among, 'int')}` : isOfKind
   const rows = await db.execute<Row>(
     asOf
       ? sql`

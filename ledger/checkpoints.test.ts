@@ -47,20 +47,20 @@ describe.each(engines)('checkpoints, on %s', (engine) => {
         const postedAt = minute(index + skew)
         const ids = await post(amounts, postedAt)
         if (hasCheckpoint) await setCheckpointsAt(db, ids[0])
-        for (const [place, amount] of amounts.entries())
-          lines.unshift({
-            journal: ids[place],
-            postedAt,
-            amount,
-            balanceAfter: (lines[0]?.balanceAfter ?? 0n) + amount,
-          })
+        for (const [place, amount] of amounts.entries()) lines.unshift({ journal: ids[place], postedAt, amount })
       }
       for (const { skipped, ...asked } of questions) {
         const [from, until, before] = [minute(asked.from), minute(asked.from + asked.length), lines[skipped]?.journal]
         const inSpan = lines.filter(
           (line) => line.postedAt >= from && line.postedAt < until && !(line.journal >= before),
         )
-        expect(await ledger.statement(db, account, { from, until, before, limit: 4 })).toMatchObject(inSpan.slice(0, 4))
+        const balanceAfter = ({ journal }) =>
+          lines
+            .filter((line) => line.postedAt < from || (line.postedAt < until && line.journal <= journal))
+            .reduce((sum, { amount }) => sum + amount, 0n)
+        expect(await ledger.statement(db, account, { from, until, before, limit: 4 })).toMatchObject(
+          inSpan.slice(0, 4).map((line) => ({ ...line, balanceAfter: balanceAfter(line) })),
+        )
 
         const past = lines.filter(({ postedAt }) => postedAt <= from)
         const row = (await ledger.trialBalance(db, from)).find(({ id }) => id === account)

@@ -46,7 +46,7 @@ const sumOfMovements = (account: SQL, which: SQL): SQL =>
   sql`(select sum(amount) from ledger.movement where movement.account = ${account} and ${which})`
 
 /** An account's balance before the statement that posted `journal`. */
-export const balanceBefore = (account: SQL, journal: SQL): SQL => sql`(
+const balanceBefore = (account: SQL, journal: SQL): SQL => sql`(
   select coalesce(balance, 0) + coalesce(
     ${sumOfMovements(account, sql`first_journal >= coalesce(base.journal, 0) and first_journal < ${journal}`)}, 0)
   from (select) one left join (
@@ -81,4 +81,15 @@ export function balanceAt(account: SQL, time: Date): SQL {
       ${postedIn(sql`coalesce(base.journal, 0)`, firstAfter(account, at))},
       ${postedIn(lastCheckpoint(account), sql`${Number.MAX_SAFE_INTEGER}`)}
     ]) part)`
+}
+
+/** The balance before `journal` in a span's statement: all that is dated before the span counts, and nothing after it. */
+export function balanceInSpanBefore(account: SQL, journal: SQL, start: SQL, end: SQL): SQL {
+  const sumOf = (first: SQL, stop: SQL, dated: SQL): SQL =>
+    sql`coalesce(${sumOfMovements(account, sql`first_journal >= ${first} and first_journal < ${stop} and ${dated}`)}, 0)`
+  const isEarlier = sql`posted_at < ${start}`
+  return sql`(${balanceBefore(account, journal)}
+    - ${sumOf(sql`coalesce((select journal from (${checkpointBefore(account, end)}) base), 0)`, journal, sql`posted_at >= ${end}`)}
+    + ${sumOf(journal, firstAfter(account, start), isEarlier)}
+    + ${sumOf(sql`greatest(${journal}, ${lastCheckpoint(account)})`, sql`${Number.MAX_SAFE_INTEGER}`, isEarlier)})`
 }

@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
-import { balanceBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
+import { balanceInSpanBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
 import type { Database } from './schema.ts'
 
 /** What one journal did to one account, in minor units, debits positive. */
@@ -49,6 +49,7 @@ export async function statement(
     sql`coalesce((select journal from (${checkpointBefore(own, start)}) base), 0)`,
     sql`least(${before}, ${until ? firstAfter(own, end) : last})`,
   )
+  const opening = balanceInSpanBefore(own, sql`(select min(first_journal) from page)`, start, end)
   // A line's balance is counted back from the end of its movement, so one in which the page begins is read whole.
   const rows = await db.execute<Row>(sql`
     with page as materialized (
@@ -65,10 +66,10 @@ export async function statement(
       where id < ${before} order by first_journal desc, id desc limit (select ${limit}::int)
     ), moved as (
       select first_journal, sum(amount) over (order by first_journal) as amount from ledger.movement
-      where account = ${own}
+      where account = ${own} and posted_at >= ${start} and posted_at < ${end}
         and first_journal between (select min(first_journal) from page) and (select max(first_journal) from page)
     )
-    select page.*, ${balanceBefore(own, sql`(select min(first_journal) from page)`)} + moved.amount - later as balance_after
+    select page.*, (select ${opening}) + moved.amount - later as balance_after
     from page join moved using (first_journal) order by id desc`)
   return rows.map((row) => ({
     journal: Number(row.id),

@@ -73,13 +73,14 @@ describe('the treasury', () => {
   test('only fees that were earned can be swept, and the vault’s days follow what is sent', async () => {
     const { settlement } = await sandbox.send(await sandbox.fundedAccount(), { amount: '1000.00' })
     const { sweepable, vault } = await sandbox.get('/v1/treasury')
-    expect(sweepable[0]).toEqual(eur('10.83'))
+    // The fees, less the two euros that the purchase and the sale have lost.
+    expect(sweepable[0]).toEqual(eur('8.83'))
     expect(vault.used_per_day).toEqual(settlement.amount)
     expect(vault.days).toBeCloseTo(Number(vault.available.amount) / Number(settlement.amount.amount), 0)
 
-    const answers = await Promise.all([0, 1].map(() => sandbox.request('POST', '/v1/treasury/sweeps', eur('10.00'))))
+    const answers = await Promise.all([0, 1].map(() => sandbox.request('POST', '/v1/treasury/sweeps', eur('8.00'))))
     expect(answers.map(({ status }) => status).sort()).toEqual([201, 422])
-    expect(await booked('assets:own-bank EUR')).toBe(1_000n)
+    expect(await booked('assets:own-bank EUR')).toBe(800n)
   })
 })
 

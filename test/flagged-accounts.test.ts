@@ -4,12 +4,12 @@ import { startTestSandbox } from './support/sandbox.ts'
 
 const listed = 'Yefrem Platonovich Vorshakov'
 const disguised = 'Yefrem Kuzmich Vorshakov'
-let sandbox, first, second
+let sandbox, first, second, heldName
 
 beforeAll(async () => {
   sandbox = await startTestSandbox({
     rewire(wiring) {
-      wiring.settings.corridors.mpesa.rail.lookUpName = async () => ({ kind: 'found', name: listed })
+      wiring.settings.corridors.mpesa.rail.lookUpName = async () => ({ kind: 'found', name: heldName })
       return wiring
     },
   })
@@ -61,13 +61,43 @@ test('approving another name clears that name alone, and approving the match fre
   expect((await send(first, 'Baraka Mwangi', wallet)).status).toBe('completed')
 })
 
-test('the name that a provider has for an account is screened', async () => {
+test('a transfer that was cleared and still waits is held too', async () => {
+  const wallet = accountOn.mpesa()
+  await sandbox.post('/v1/rails/mpesa/pause', { reason: 'Maintenance.' })
+  const { id } = await sandbox.submit(first, { recipient: { name: disguised, ...wallet } })
+  await expect.poll(async () => (await sandbox.get(`/v1/transfers/${id}`)).step).toBe('settle')
+  await send(second, listed, wallet)
+  await sandbox.post('/v1/rails/mpesa/resume', { reason: 'Done.' })
+  expect((await sandbox.ended(id)).status).toBe('in_review')
+  expect(await decide({ id }, 'approve')).toBe('completed')
+})
+
+test('waiving a limit clears no flag', async () => {
+  const [wallet, limited] = [accountOn.mpesa(), await sandbox.fundedAccount()]
+  await sandbox.must('PATCH', `/v1/accounts/${limited}`, {
+    limits: { per_transfer: { amount: '5.00', currency: 'EUR' } },
+  })
+  const over = await send(limited, disguised, wallet)
+  await send(first, listed, wallet)
+  expect(await decide(over, 'approve')).toBe('in_review')
+})
+
+test('a British account is flagged under its IBAN too', async () => {
+  const british = { sort_code: '601613', account_number: '31926819' }
+  await sandbox.send(first, { rail: 'faster_payments', recipient: { name: listed, ...british } })
+  const recipient = { name: disguised, iban: 'GB29NWBK60161331926819' }
+  expect((await sandbox.send(first, { rail: 'sepa_instant', recipient })).status).toBe('in_review')
+})
+
+test.each([
+  [listed, { matches: [{ party: 'recipient', of_held_name: true }] }],
+  ['يفريم فورشاكوف', { reasons: ['name_not_comparable'] }],
+])('the name that a provider has for an account is screened: %s', async (name, found) => {
+  heldName = name
   const raw = `name,phone,amount (KES)\nAmina Otieno,${accountOn.mpesa().phone},500`
   const draft = await sandbox.post(`/v1/batch-drafts?account_id=${first}&rail=mpesa`, undefined, { raw })
   const approved = await sandbox.as('approver').post(`/v1/batch-drafts/${draft.id}/approve`, { accept_warnings: true })
   const [id] = (await sandbox.get(`/v1/batches/${approved.batch_id}?wait=60`)).transfer_ids
-  expect(await reviewOf({ id })).toMatchObject({
-    held_name: listed,
-    matches: [{ party: 'recipient', of_held_name: true }],
-  })
+  expect(await reviewOf({ id })).toMatchObject({ held_name: name, ...found })
+  expect(await decide({ id }, 'approve')).toBe('completed')
 })

@@ -227,5 +227,5 @@ test('the month has what its statement shows, though that came on the 1st, howev
     ends.map(async (span) => (await rig.get(`/v1/reports/profit?${span}`)).profit.amount),
   )
   expect(new Set(profits).size).toBe(1)
-  expect((await rig.get(`/v1/reports/safeguarding?month=${month}`)).bank.amount).toBe('4202.50')
+  expect((await rig.get(`/v1/reports/safeguarding?month=${month}`)).bank.amount).toBe('4452.50')
 })

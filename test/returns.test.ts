@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest'
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest'
 import { signIn } from './console/visitor.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
@@ -48,7 +48,7 @@ test('a part gives the sender its share once, which the partner owes, and its re
   expect(await sandbox.get(`/v1/transfers/${transfer.id}/receipt`)).toMatch(/came back.*2,500.00 KES/is)
 
   expect((await transfer.comesBack('7501', 'R2')).code).toBe('amount_too_large')
-  await transfer.comesBack('1000', 'R1')
+  await transfer.comesBack('1000', 'r 1')
   expect(await transfer.changes()).toEqual(transfer.shares(10n))
   expect((await transfer.comesBack('0', 'R1')).returned_part).toBeNull()
   expect(await transfer.changes()).toEqual([0n, 0n])
@@ -76,4 +76,26 @@ test('a frozen sender gets no part, and the rest of a whole return waits in susp
   const [{ id }] = await sandbox.openCases('kind=return_in_suspense')
   await sandbox.post(`/v1/cases/${id}/resolve`, { decision: 'retry', reason: 'Unfrozen.' })
   expect((await sandbox.balance(transfer.account_id)).posted.amount).toBe('100.00')
+})
+
+test('a provider’s line for a part that is booked under a mistyped receipt cannot be booked again by its case', async () => {
+  const transfer = await paid()
+  await transfer.comesBack('5000', 'RV8821')
+  const { mpesa } = sandbox.simulator.rails
+  const { statement } = mpesa
+  const returned = { kind: 'returned', receipt: 'RV8812', amount: { amount: 5000_00n, currency: 'KES' } }
+  vi.spyOn(mpesa, 'statement').mockImplementation(async (cursor, options) => {
+    const page = await statement(cursor, options)
+    const lines = page.lines.flatMap((line) =>
+      line.key.startsWith(transfer.id) ? [line, { ...line, ...returned }] : line,
+    )
+    return { ...page, lines }
+  })
+  await sandbox.get('/v1/reconciliation')
+  expect(await sandbox.openCases(`kind=break&transfer_id=${transfer.id}`)).toMatchObject([
+    { allowed_decisions: ['explain', 'acknowledge'] },
+  ])
+  await transfer.comesBack('0', 'RV8821')
+  await transfer.comesBack('5000', 'rv8812')
+  expect(await transfer.changes()).toEqual(transfer.shares(50n))
 })

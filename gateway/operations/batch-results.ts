@@ -1,3 +1,4 @@
+import { formatMoney } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { type Batch, batchesToFinish, markFinished } from '../records/batches.ts'
@@ -5,6 +6,7 @@ import { draftsRetrying, type RowOrigin, readOrigins } from '../records/draft-ro
 import { recordBatchEvent } from '../records/events.ts'
 import { type Lineage, readLineages } from '../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
+import { returnedPartOf } from '../saga/payout/returns.ts'
 import type { Services } from './services.ts'
 
 export interface RowResult extends RowOrigin {
@@ -17,6 +19,12 @@ export interface RowResult extends RowOrigin {
   retriedIn: string | undefined
   /** The draft that would try it again, and has yet to be approved. */
   waitsIn: string | undefined
+}
+
+/** Why the recipient does not have all of the payment, if they do not. */
+export function causeOf(transfer: TransferRecord): string | undefined {
+  const part = returnedPartOf(transfer)
+  return transfer.progress.failure?.message ?? (part.amount > 0n ? `${formatMoney(part)} of it came back.` : undefined)
 }
 
 const rowsAtOnce = 500

@@ -104,8 +104,9 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   if (standing.frozen) throw refused('The account is frozen.')
   if ((await openSubjects(tx, 'holder_review')).includes(id)) throw refused('The account’s holder is under review.')
   if (standing.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
-  const [lastPosting] = await statement(tx, account.number, { limit: 1 })
-  const lastUses = [account.createdAt, lastPosting?.postedAt, transfers.at(-1)?.createdAt]
+  // The newest posting may be dated in the past.
+  const postings = await statement(tx, account.number, { limit: 100 })
+  const lastUses = [account.createdAt, ...postings.map(({ postedAt }) => postedAt), transfers.at(-1)?.createdAt]
   refuseRetained('The account was last used', new Date(Math.max(...lastUses.map((at) => at?.getTime() ?? 0))), term)
 
   await eraseAll(tx, transfers, term)

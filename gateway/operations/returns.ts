@@ -5,6 +5,7 @@ import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { vault } from '../records/chart.ts'
+import { isSameReceipt, partUnder } from '../records/transfers/payout.ts'
 import { lockTransfers } from '../records/transfers/store.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from '../saga/commit.ts'
@@ -48,8 +49,8 @@ export async function recordReturn(
   const { tx, chart, now } = commit
   const { receive, account, progress } = given
   const { parts = {}, principal = '0', usdc = '0' } = progress.returned ?? {}
-  const others = Object.entries(parts).filter(([name]) => name !== receipt)
-  const booked = Object.hasOwn(parts, receipt) ? parts[receipt] : '0'
+  const others = Object.entries(parts).filter(([name]) => !isSameReceipt(name, receipt))
+  const booked = partUnder(parts, receipt) ?? '0'
   if (amount.currency !== receive.currency)
     throw fieldProblem('invalid_request', 'amount.currency', `Give it in ${receive.currency}, as it was paid.`)
   if (booked === String(amount.amount)) return false

@@ -1,13 +1,12 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { Database } from '../platform/database.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { type Account, accountsByNumber, findAccount } from '../records/accounts.ts'
 import { type Case, type CaseKind, findCase } from '../records/cases.ts'
-import { flagsOn } from '../records/flags.ts'
+import { flagsAgainst, flagsOn } from '../records/flags.ts'
 import { findEntries, versionsAt } from '../records/sanctions-lists.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
 import { sequencesOfIds } from '../records/transfers/store.ts'
-import { flagsAgainst, type ReviewEvidence } from '../saga/screenings.ts'
+import type { ReviewEvidence } from '../saga/screenings.ts'
 import type { PartyMatch, ScreeningReason } from '../screening/decide.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import { pairWords, type WordPair } from '../screening/matching/explain.ts'
@@ -59,10 +58,7 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
     for (const entry of await findEntries(db, version, entryIds)) entries.set(`${version} ${entry.id}`, entry)
   }
 
-  const flags = await flagsOn(
-    db,
-    transfers.map(({ recipient }) => recipient.account),
-  )
+  const flags = await flagsOn(db, transfers)
   const reviews: Review[] = []
   for (const item of items) {
     const transfer = transfers.find(({ id }) => id === item.transferId)
@@ -76,8 +72,7 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
       const compared = (match.of_held_name && transfer?.recipient.heldName) || name
       return { ...match, entry, words: pairWords(compared, match.name, entry) }
     })
-    const ofAccount = flags.filter(({ account }) => isDeepStrictEqual(account, transfer?.recipient.account))
-    const flaggedBy = transfer ? flagsAgainst(transfer, ofAccount).map(({ transferId }) => transferId) : []
+    const flaggedBy = transfer ? flagsAgainst(transfer, flags).map(({ transferId }) => transferId) : []
     reviews.push({ flaggedBy, item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
   }
   return reviews

@@ -1,7 +1,7 @@
 import { Problem } from '../platform/problem.ts'
 import type { Case } from '../records/cases.ts'
 import { recordClearances } from '../records/clearances.ts'
-import { flagsOn, lowerFlag, raiseFlags } from '../records/flags.ts'
+import { flagClearances, flagOf, flagsAgainst, flagsOn, lowerFlag, raiseFlags } from '../records/flags.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import { findForeignPayments } from '../records/settlements.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
@@ -9,7 +9,7 @@ import { type Lists, staleLists } from '../saga/lists.ts'
 import { bookByProvider, type Moved } from '../saga/payout/book.ts'
 import { amend } from '../saga/progress.ts'
 import { screenAgain } from '../saga/rescreen.ts'
-import { clearancesOf, flagClearances, flagsAgainst, type ReviewEvidence } from '../saga/screenings.ts'
+import { clearancesOf, type ReviewEvidence } from '../saga/screenings.ts'
 import { type Commit, screeningRejected } from '../saga/step.ts'
 import type { Screening } from '../screening/decide.ts'
 import { callOff } from './cancel.ts'
@@ -30,14 +30,24 @@ export async function decideReview(
   const { tx, now } = commit
   const evidence = item.evidence as ReviewEvidence
   const { reasons, list_version: listVersion, matches = [] } = evidence
-  const flags = flagsAgainst(transfer, await flagsOn(tx, [transfer.recipient.account]))
+  const flags = flagsAgainst(transfer, await flagsOn(tx, [transfer]))
   if (approved) {
-    await recordClearances(tx, [...clearancesOf(evidence), ...flagClearances(transfer, flags)], item.id)
+    // A review of a limit, say, has not looked at the recipient, and a flag may have been raised since it opened.
+    const isOfRecipient = reasons.includes('account_flagged') || matches.some(({ party }) => party === 'recipient')
+    await recordClearances(
+      tx,
+      [...clearancesOf(evidence), ...flagClearances(transfer, isOfRecipient ? flags : [])],
+      item.id,
+    )
     await lowerFlag(tx, transfer.id)
   } else if (reasons.includes('account_flagged')) {
     // The rejection stands even if the transfer that first flagged the account is approved later.
-    const sender = flags.every((flag) => flag.sender !== null) ? transfer.account : null
-    await raiseFlags(tx, [{ transferId: transfer.id, account: transfer.recipient.account, sender }])
+    await raiseFlags(tx, [
+      flagOf(
+        transfer,
+        flags.every(({ sender }) => sender !== null),
+      ),
+    ])
   }
   // It was cancelled or its rate lock lapsed. The finding is still worth recording.
   if (transfer.progress.status !== 'in_review') return undefined

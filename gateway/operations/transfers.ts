@@ -18,6 +18,8 @@ import type { Pricer } from './market.ts'
 import type { Services } from './services.ts'
 
 export interface SendContext {
+  /** Within what the key names one transfer. By default that is the sender. */
+  scope?: string
   sender: Sender
   actor: Actor
   /** Whether the key is bound to the sender's account, and so may spend only that account's own quotes. */
@@ -30,9 +32,9 @@ export type TransferRequest = TransferDetails & { quote_id?: string; quote?: Quo
 /** A hash of the vault, the account and the key, so that a request repeated to a restored database names the same transfer. */
 export const transferIdFor = (
   { settings }: Pick<Services, 'settings'>,
-  { sender, idempotency }: SendContext,
+  { sender, idempotency, scope = sender.id }: SendContext,
   ...row: number[]
-): string => derivedId('tr', settings.chain.vault.toLowerCase(), sender.id, idempotency.key, ...row)
+): string => derivedId('tr', settings.chain.vault.toLowerCase(), scope, idempotency.key, ...row)
 
 /** Accepts one transfer, or gives the one that this key has already made. */
 export async function sendTransfer(

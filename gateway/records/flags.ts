@@ -1,32 +1,46 @@
 import { eq, sql } from 'drizzle-orm'
-import { index, integer, jsonb } from 'drizzle-orm/pg-core'
-import { unnest } from '../../ledger/index.ts'
-import type { RecipientAccount } from '../../rails/index.ts'
+import { index, integer, text } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
+import { type Clearance, readClearances, recipientKey } from './clearances.ts'
 import { gateway } from './schema.ts'
+import type { Transfer } from './transfers/transfer.ts'
 
 /** A recipient's account whose holder resembled a listed name in this transfer, which nobody has approved. */
 export const flags = gateway.table(
   'flag',
   {
     transferId: idColumn('tr')('transfer_id').primaryKey(),
-    account: jsonb().$type<RecipientAccount>().notNull(),
+    number: text().notNull(),
     /** Set if it holds only for this sender's transfers. */
     sender: integer(),
   },
-  (table) => [index().on(table.account)],
+  (table) => [index().on(table.number)],
 )
 
 export type Flag = typeof flags.$inferSelect
+export type Payee = Pick<Transfer, 'id' | 'account' | 'recipient'>
+
+/** It leaves the bank out, because one bank has many codes, and a British IBAN ends in the account's own number. */
+export function numberOf({ recipient: { account } }: Payee): string {
+  const { phone, iban = '', account_number: number } = account
+  return (phone ?? number ?? (iban.startsWith('GB') ? iban.slice(-8) : iban)).replace(/^0+/, '')
+}
+
+export const flagOf = (payee: Payee, isForSenderOnly: boolean): Flag => ({
+  transferId: payee.id,
+  number: numberOf(payee),
+  sender: isForSenderOnly ? payee.account : null,
+})
 
 export async function raiseFlags(tx: Database, raised: Flag[]): Promise<void> {
   if (raised.length === 0) return
   await tx.execute(sql`
-    insert into gateway.flag (transfer_id, account, sender)
-    select id, account::jsonb, sender from ${unnest('raised', raised, {
+    insert into gateway.flag (transfer_id, number, sender)
+    select id, number, sender from ${unnest('raised', raised, {
       id: ['uuid', ({ transferId }) => idDigits(transferId)],
-      account: ['text', ({ account }) => JSON.stringify(account)],
+      number: ['text', ({ number }) => number],
       sender: ['int', ({ sender }) => sender],
     })} on conflict do nothing`)
 }
@@ -35,8 +49,30 @@ export async function lowerFlag(tx: Database, transferId: string): Promise<void>
   await tx.delete(flags).where(eq(flags.transferId, transferId))
 }
 
-export const flagsOn = (db: Database, accounts: RecipientAccount[]): Promise<Flag[]> =>
+export const flagsOn = (db: Database, payees: Payee[]): Promise<Flag[]> =>
   db
     .select()
     .from(flags)
-    .where(sql`${flags.account} = any(array(select jsonb_array_elements(${JSON.stringify(accounts)}::text::jsonb)))`)
+    .where(sql`${flags.number} = ${anyOf(payees.map(numberOf), 'text')}`)
+
+/** The other transfers' flags that hold this one, unless an operator has cleared them for its recipient. */
+export const flagsAgainst = (payee: Payee, all: Flag[]): Flag[] =>
+  all.filter(
+    ({ transferId, number, sender }) =>
+      number === numberOf(payee) && transferId !== payee.id && (sender ?? payee.account) === payee.account,
+  )
+
+export const flagClearances = ({ recipient }: Payee, against: Flag[]): Clearance[] =>
+  against.map(({ transferId }) => ({ party: recipientKey(recipient), entryId: transferId }))
+
+/** The ids of those that one of these flags holds. */
+export async function flaggedAmong(db: Database, cohort: Payee[], all: Flag[]): Promise<Set<string>> {
+  const numbers = new Set(all.map(({ number }) => number))
+  const suspects = cohort.filter((payee) => numbers.has(numberOf(payee)))
+  const needed = suspects.map((payee) => flagClearances(payee, flagsAgainst(payee, all)))
+  const isCleared = await readClearances(
+    db,
+    needed.flatMap(([first]) => first?.party ?? []),
+  )
+  return new Set(suspects.filter((_, index) => !needed[index]?.every(isCleared)).map(({ id }) => id))
+}

@@ -4,6 +4,7 @@ import { anyOf, type Money, money } from '../../ledger/index.ts'
 import { type RailName, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { haltedSql } from './cases.ts'
+import { flaggedAmong, flagsOn, type Payee } from './flags.ts'
 import type { BreakerOutage, ProviderId } from './providers.ts'
 import { listVersionSql } from './sanctions-lists.ts'
 import { gateway } from './schema.ts'
@@ -32,11 +33,13 @@ export interface Stoppages {
   outages: Outage[]
   /** Those of the given transfers' senders that are frozen. */
   frozen: number[]
+  /** The ids of those of the given transfers whose recipient's account is flagged. */
+  flagged: Set<string>
   /** The highest version of any sanctions list. */
   listVersion: number | null
 }
 
-export async function readStoppages(db: Database, cohort: { account: number }[] = []): Promise<Stoppages> {
+export async function readStoppages(db: Database, cohort: Payee[] = []): Promise<Stoppages> {
   const senders = anyOf([...new Set(cohort.map(({ account }) => account))], 'int')
   const [row] = await db.execute<{
     halted: boolean
@@ -44,8 +47,9 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
     outages: Outage[] | null
     frozen: number[] | null
     list_version: number | null
+    has_flags: boolean
   }>(sql`
-    select ${haltedSql} as halted, ${listVersionSql} as list_version,
+    select ${haltedSql} as halted, ${listVersionSql} as list_version, exists (select from gateway.flag) as has_flags,
       (select json_agg(p) from (
         select scope, reason, round(date_part('epoch', since) * 1000) as since from gateway.pause order by since
       ) p) as pauses,
@@ -57,6 +61,8 @@ export async function readStoppages(db: Database, cohort: { account: number }[] 
     pauses: row?.pauses ?? [],
     outages: row?.outages ?? [],
     frozen: row?.frozen ?? [],
+    flagged:
+      row?.has_flags && cohort.length > 0 ? await flaggedAmong(db, cohort, await flagsOn(db, cohort)) : new Set(),
     listVersion: row?.list_version ?? null,
   }
 }

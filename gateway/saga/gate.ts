@@ -30,7 +30,8 @@ export function blockOf(stoppages: Stoppages, transfer: Order & { progress: Prog
   if (cancel) return { cause: 'cancelled' }
   if (status === 'in_review') return { cause: 'in_review' }
   if (stoppages.frozen.includes(transfer.account)) return { cause: 'frozen' }
-  return ofRoute ?? (listVersion === stoppages.listVersion ? undefined : { cause: 'screening' })
+  const isScreened = listVersion === stoppages.listVersion && !stoppages.flagged.has(transfer.id)
+  return ofRoute ?? (isScreened ? undefined : { cause: 'screening' })
 }
 
 /** The part of the gate that needs no transfer. Without an amount, it gives only what stops every payout. */

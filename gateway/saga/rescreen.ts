@@ -1,4 +1,4 @@
-// A transfer that was cleared is screened again whenever a list has changed before its next outside step.
+// A transfer that was cleared is screened again whenever a list has changed, or its account been flagged, before its next outside step.
 import { latestLists } from '../records/sanctions-lists.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'

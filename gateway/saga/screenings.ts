@@ -1,11 +1,10 @@
 import { moneyJson } from '../../ledger/index.ts'
-import { keyOfAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { giveWay } from '../platform/give-way.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
 import { type NewCase, openCases } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
-import { type Flag, flagsOn, raiseFlags } from '../records/flags.ts'
+import { type Flag, flaggedAmong, flagOf, flagsOn, raiseFlags } from '../records/flags.ts'
 import { sentThatDay } from '../records/screenings.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import {
@@ -46,7 +45,7 @@ const summaries: Partial<Record<ScreeningReason, string>> = {
   no_list: 'No sanctions list is loaded. Import one, then approve.',
   list_stale: 'A sanctions list is out of date or missing. Refresh it, then approve.',
   name_too_broad: 'A name is made of words so common on the lists that it cannot be compared with them all.',
-  name_not_comparable: 'A name cannot be compared with the list. Ask for its Latin spelling.',
+  name_not_comparable: 'A name cannot be compared with the list. Ask for its Latin spelling, or check it yourself.',
   name_match: 'A name resembles an entry on a sanctions list.',
   account_flagged:
     'Another transfer to this account resembled an entry on a sanctions list, and has not been approved.',
@@ -79,10 +78,7 @@ export async function screenCohort(
       tx,
       hits.flat().map((hit) => hit.clearance.party),
     ),
-    flagsOn(
-      tx,
-      cohort.map(({ recipient }) => recipient.account),
-    ),
+    flagsOn(tx, cohort),
   ])
   const opens = hits.map((all) => all.filter((hit) => !isCleared(hit.clearance)))
   const raised = cohort.map((transfer, index) => flagFor(transfer, opens[index] as Hit[], current))
@@ -105,11 +101,11 @@ export async function screenCohort(
       countryBlocked: blocked.has(sender.country) || blocked.has(recipient.country),
       listVersion: current?.examine ? current.version : null,
       listIsStale,
-      namesComparable: isComparable(sender.name) && isComparable(recipient.name),
-      nameTooBroad: open.some((hit) => !hit.match),
+      namesComparable: isComparable(sender.name) && isComparable(recipient.name) && !open.some(isOfScript),
+      nameTooBroad: open.some((hit) => !hit.match && !isOfScript(hit)),
       matches: matchesOf(open),
       clearedMatches: matchesOf(all.filter((hit) => !open.includes(hit))),
-      accountFlagged: flagged.has(transfer),
+      accountFlagged: flagged.has(transfer.id),
       overTransferLimit: exceeds(send.amount, sender.perTransferMax),
       overDailyLimit: exceeds(sent.get(sequence) ?? 0n, sender.perDayMax),
     }
@@ -118,40 +114,19 @@ export async function screenCohort(
 }
 
 /** Everyone in a sandbox tries its sample list on the same few numbers, so that flags an account for one sender only. */
-function flagFor({ id, account, recipient }: Transfer, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
+function flagFor(transfer: Transfer, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
   const matches = matchesOf(open).filter(({ party }) => party === 'recipient')
-  if (matches.length === 0) return undefined
   const sample = lists?.summaries.find(({ source }) => source === 'sample')?.list
-  return {
-    transferId: id,
-    account: recipient.account,
-    sender: matches.every(({ list }) => list === sample) ? account : null,
-  }
+  return matches.length > 0
+    ? flagOf(
+        transfer,
+        matches.every(({ list }) => list === sample),
+      )
+    : undefined
 }
 
-/** Those of an account's flags that hold this transfer, unless an operator has cleared them for its recipient. */
-export const flagsAgainst = ({ id, account }: Pick<Transfer, 'id' | 'account'>, flags: Flag[]): Flag[] =>
-  flags.filter(({ transferId, sender }) => transferId !== id && (sender ?? account) === account)
-
-export const flagClearances = ({ recipient }: Transfer, flags: Flag[]): Clearance[] =>
-  flags.map(({ transferId }) => ({ party: recipientKey(recipient), entryId: transferId }))
-
-async function flaggedAmong(tx: Database, cohort: Transfer[], flags: Flag[]): Promise<Set<Transfer>> {
-  if (flags.length === 0) return new Set()
-  const byAccount = new Map<string, Flag[]>()
-  for (const flag of flags) {
-    const key = keyOfAccount(flag.account)
-    if (!byAccount.get(key)?.push(flag)) byAccount.set(key, [flag])
-  }
-  const needed = cohort.map((transfer) =>
-    flagClearances(transfer, flagsAgainst(transfer, byAccount.get(keyOfAccount(transfer.recipient.account)) ?? [])),
-  )
-  const isCleared = await readClearances(
-    tx,
-    needed.flatMap(([first]) => first?.party ?? []),
-  )
-  return new Set(cohort.filter((_, index) => !needed[index]?.every(isCleared)))
-}
+const otherScript = 'script'
+const isOfScript = ({ clearance }: Hit): boolean => clearance.entryId === otherScript
 
 const matchesOf = (hits: Hit[]): PartyMatch[] => hits.flatMap((hit) => hit.match ?? [])
 
@@ -167,6 +142,9 @@ function hitsOnRecipient(lists: ListsInForce | undefined, recipient: Recipient):
   if (!heldName) return hits
   // What the sender said of the recipient's type and birth date may be of someone else.
   const holder = { name: heldName, account, country }
+  // Nobody can be asked for another spelling of this name, so an operator clears it as they would a match.
+  if (!isComparable(heldName))
+    return [...hits, { match: undefined, clearance: { party: recipientKey(holder), entryId: otherScript } }]
   const ofHolder = hitsOn(lists, 'recipient', holder, () => recipientKey(holder))
   return hits.concat(
     ofHolder.map(({ match, clearance }) => ({ match: match && { ...match, of_held_name: true }, clearance })),

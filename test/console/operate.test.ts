@@ -71,9 +71,9 @@ test('an order that was sent at a renewed or a changed quote is sent on every pa
 
   expect((await firstPage()).text).toContain('This has been sent')
   await operator.submit('/send', lapsed)
-  expect((await operator.submit('/send', order({ order: carried, amount: '7.00' }))).text).toContain(
-    'This has been sent',
-  )
+  const other = await sandbox.post('/v1/accounts', { name: 'Nora Lind', country: 'DE', currency: 'EUR' })
+  for (const change of [{ amount: '7.00' }, { account_id: other.id }])
+    expect((await operator.submit('/send', order({ order: carried, ...change }))).text).toContain('This has been sent')
   expect(await sentBy(account)).toHaveLength(before + 1)
 })
 

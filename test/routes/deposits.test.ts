@@ -71,7 +71,7 @@ test('an entry that is booked to an account takes its waiting deposit, unless it
   expect(await payer.timesCredited()).toBe(2)
 })
 
-test('money that is held as unidentified is taken out of there when it is booked by hand or by the API', async () => {
+test('money that is held as unidentified is credited once, by hand or by the API', async () => {
   const [byHand, byApi] = [await customer(), await customer()]
   const held = []
   for (const payer of [byHand, byApi])
@@ -79,13 +79,35 @@ test('money that is held as unidentified is taken out of there when it is booked
   expect((await byHand.enter()).text).toMatch(/held as unidentified.*Is this that money/)
   await byHand.enter({ same_as: held[0].id })
   const { id } = await byApi.report()
-
-  expect(await sandbox.all('/v1/bank-entries?is_guess=true')).toMatchObject([{ id: held[1].id, matched_id: id }])
-  expect((await clerk.get('/bank')).text).toContain('by amount alone')
-  await clerk.post('/bank/unbook', { booked: held[1].id, confirm: '1' })
-  expect(await sandbox.all('/v1/bank-entries?is_guess=true')).toEqual([])
+  expect((await book(held[1], { account_id: byApi.id })).matched_id).toBe(id)
   expect((await sandbox.books())['liabilities:unidentified EUR']).toBe('0.00')
   expect([await byHand.timesCredited(), await byApi.timesCredited()]).toEqual([1, 1])
+})
+
+test('a match by amount alone shows as one until it is confirmed, and gives way to a reference', async () => {
+  const [first, second, third] = [await customer(), await customer(), await customer()]
+  const guesses = async () => (await sandbox.all('/v1/bank-entries?is_guess=true')).map(({ id }) => id)
+  await first.report()
+  const entry = await first.shown({ text: 'Rent' })
+  expect(await guesses()).toContain(entry.id)
+  expect((await clerk.get('/bank')).text).toContain('Deposit, by amount alone')
+  await clerk.post('/bank/unbook', { booked: entry.id, confirm: '1' })
+  expect(await guesses()).not.toContain(entry.id)
+
+  await second.report()
+  const { id } = await second.shown({ text: 'Rent', reference: 'BK008' })
+  expect((await third.report({ amount: second.amount, bank_reference: 'bk008' })).bank_entry_id).toBe(id)
+})
+
+test('an entry that was unbooked is guessed at no more, whatever deposits wait', async () => {
+  const [payer, ...others] = [await customer(), await customer(), await customer()]
+  for (const other of others) await other.report({ amount: payer.amount })
+  const entry = await payer.shown({ text: 'Rent' })
+  expect((await sandbox.post(`/v1/bank-entries/${entry.id}/unbook`, { reason: 'A wrong guess.' })).status).toBe(
+    'unmatched',
+  )
+  await book(entry, { account_id: payer.id })
+  expect(await payer.timesCredited()).toBe(1)
 })
 
 test('the reference of an unidentified entry does not credit money that waits under an order number', async () => {
@@ -143,4 +165,13 @@ test('a withdrawn statement takes all that it booked with it, after those that r
 
   await book((await bank.arrive([{ amount: payer.amount }], first))[0], { account_id: payer.id })
   expect(await payer.timesCredited()).toBe(1)
+})
+
+// Last, because it skips two weeks.
+test('a deposit that a statement and a clerk have told of is asked about when the backend reports it weeks later', async () => {
+  const payer = await customer()
+  await book(await payer.shown())
+  await payer.enter()
+  await sandbox.advance(16 * 86_400)
+  expect((await payer.report({ bank_reference: 'ORDER-4' })).code).toBe('already_booked')
 })

@@ -2,6 +2,7 @@
 import fc from 'fast-check'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { useFaultRig } from '../faults/rig.ts'
+import { accountOn } from '../support/api.ts'
 import { hasPostgres } from '../support/database.ts'
 import { depositsOf } from './deposits.ts'
 import { openOffice } from './office.ts'
@@ -56,6 +57,42 @@ describe.skipIf(!hasPostgres)('by every route, in any order, with restores betwe
         'asked about a dep',
       ]),
     )
+  })
+
+  test.each([
+    ['uploaded again in order', [0, 1]],
+    ['uploaded again without the first', [1]],
+    ['approved again from the backup’s drafts', [0, 1]],
+  ])('a payroll that was cancelled and the one that replaced it pay nobody again when %s', async (how, order) => {
+    const [account, phones] = [await rig.fundedAccount(), [accountOn.mpesa().phone, accountOn.mpesa().phone]]
+    const upload = (typed) =>
+      rig.post(`/v1/batch-drafts?account_id=${account}&rail=mpesa`, undefined, {
+        raw: `name,phone,amount (KES)\nAmina Otieno,${phones[0]},1500\nBaraka Mwangi,${phones[1]},${[15_000, 1_500][typed]}`,
+      })
+    async function approve({ id }) {
+      const press = () => office.approver.post(`/v1/batch-drafts/${id}/approve`, { accept_warnings: true })
+      return (await press().catch(press).catch(press)).batch_id
+    }
+    const finish = (id) => rig.get(`/v1/batches/${id}?wait=60`)
+    const drafts = how.includes('drafts') && [await upload(0), await upload(1)]
+    const draftOf = async (index) => drafts[index] ?? upload(index)
+    await office.backUp()
+
+    await rig.post('/v1/pause', { reason: 'A check.' })
+    const mistyped = await approve(await draftOf(0))
+    await rig.post(`/v1/batches/${mistyped}/cancel`)
+    await rig.post('/v1/resume', { reason: 'Done.' })
+    await finish(mistyped)
+    await finish(await approve(await draftOf(1)))
+
+    await office.restore(0)
+    for (const index of order) await finish(await approve(await draftOf(index)))
+    const { records } = await rig.simulator.payouts({ limit: 100_000 })
+    const paid = records.filter(
+      ({ status, recipient }) => status === 'paid' && phones.includes(recipient.account.phone),
+    )
+    expect(paid.map(({ amount }) => amount.amount)).toEqual([1500_00n, 1500_00n])
+    expect((await rig.get('/v1/reconciliation')).breaks).toEqual([])
   })
 
   test('a payment that is lost and never repeated is written off through its cases', async () => {

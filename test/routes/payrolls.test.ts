@@ -97,3 +97,60 @@ test('a retry leaves out what was stopped on purpose unless asked, says why each
   })
   expect(await rowsOf(await retry(batch))).toMatchObject([{ line: 2 }])
 })
+
+const resend = async (account_id, { name, phone, amount }, more?) => {
+  const quote = { rail: 'mpesa', send: { currency: 'EUR' }, receive: { amount, currency: 'KES' } }
+  const body = { account_id, quote, recipient: { name, phone }, external_id: 'W-1', ...more }
+  const { body: answer } = await sandbox.request('POST', '/v1/transfers', body)
+  return answer.code ?? (await sandbox.ended(answer.id)).status
+}
+
+/** A payroll of one row with an external id, whose wallet refuses it. */
+async function failedRow(amount = '500') {
+  const [account, { phone }] = [await sandbox.fundedAccount(), accountOn.mpesa()]
+  const file = `name,phone,amount (KES),reference,external_id\nTest Rejected,${phone},${amount},March,W-1`
+  const batch = await pay(await upload(account, file))
+  const paid = async () => parse(await resultsOf(batch), { columns: true }).map((row) => row.paid)
+  return { account, batch, paid, row: { name: 'Amina Otieno', phone, amount } }
+}
+
+test('a backend that sends a corrected row again, as it first was, is told that it is a duplicate', async () => {
+  const { account, batch, row } = await failedRow()
+  const corrected = (await resultsOf(batch))
+    .replace('Test Rejected', row.name)
+    .replace(row.phone, accountOn.mpesa().phone)
+  await pay(await upload(account, corrected))
+  expect(await resend(account, row)).toBe('duplicate_transfer')
+})
+
+test('a transfer under a row’s external id pays one part of a split sum, and nothing under another reference', async () => {
+  const { account, paid, row } = await failedRow('300000')
+  expect(await resend(account, { ...row, amount: '150000' }, { reference: 'April' })).toBe('completed')
+  expect(await paid()).toEqual(['no', 'no'])
+  await sandbox.advance(4 * 86_400)
+  expect(await resend(account, { ...row, amount: '150000' })).toBe('completed')
+  expect(await paid()).toEqual(['yes', 'no'])
+})
+
+test('a correction of a row that the backend has also tried in vain pays the row', async () => {
+  const { account, batch, paid, row } = await failedRow()
+  expect(await resend(account, { ...row, name: 'Test Rejected', ...accountOn.mpesa() })).toBe('compensated')
+  await pay(await upload(account, (await resultsOf(batch)).replace('Test Rejected', row.name)))
+  expect(await paid()).toEqual(['yes'])
+})
+
+test('a row that compliance rejected after its rate lock had lapsed is left out too', async () => {
+  const { batch } = await payrollOf('Test Sanctioned')
+  await sandbox.advance(73 * 3_600)
+  const [review] = await sandbox.openCases(`transfer_id=${batch.transfer_ids[0]}`)
+  await sandbox.post(`/v1/cases/${review.id}/resolve`, { decision: 'reject', reason: 'A true match.' })
+  expect((await retry(batch)).detail).toContain('did not pass compliance checks')
+})
+
+test('the results say that a part has come back', async () => {
+  const { batch } = await payrollOf('Amina Otieno')
+  const body = { amount: { amount: '200', currency: 'KES' }, receipt: 'R1', reason: 'The wallet was full.' }
+  await sandbox.post(`/v1/transfers/${batch.transfer_ids[0]}/returns`, body)
+  for (const text of [await resultsOf(batch), (await operator.get(`/batches/${batch.id}`)).text])
+    expect(text).toContain('200.00 KES of it came back')
+})

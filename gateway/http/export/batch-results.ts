@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync'
 import type { Context } from 'hono'
 import { formatAmount } from '../../../ledger/index.ts'
-import { type RowResult, readResults } from '../../operations/batch-results.ts'
+import { causeOf, type RowResult, readResults } from '../../operations/batch-results.ts'
 import type { Services } from '../../operations/services.ts'
 import { accountFields } from '../../payroll/columns.ts'
 import type { Finding } from '../../payroll/table.ts'
@@ -25,7 +25,7 @@ const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['amount', ({ latest }) => formatAmount(latest.receive)],
   ['currency', ({ latest }) => latest.receive.currency],
   ['receipt', ({ latest }) => asDigits(receiptOf(latest.progress.payout))],
-  ['cause', ({ latest }) => asText(latest.progress.failure?.message)],
+  ['cause', ({ latest }) => asText(causeOf(latest))],
   ['failure_code', ({ latest }) => latest.progress.failure?.code ?? ''],
   ['rail', ({ latest }) => latest.rail],
   ...accountFields.map((field): (typeof columns)[0] => [

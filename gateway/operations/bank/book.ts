@@ -1,13 +1,4 @@
-import {
-  credit,
-  debit,
-  formatMoney,
-  lockAccounts,
-  money,
-  moneyJson,
-  post,
-  reverseJournals,
-} from '../../../ledger/index.ts'
+import { credit, debit, formatMoney, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Account, accountsById, findAccount } from '../../records/accounts.ts'
@@ -17,7 +8,7 @@ import { changeEntry, findEntry, listEntries, releaseGuesses, saveVerdicts } fro
 import { insertFundings } from '../../records/bank/fundings.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { bank, bankCharges, unidentified } from '../../records/chart.ts'
-import { atDesk, type BankServices, type Desk, dateFor, dateForDay, undo } from './desk.ts'
+import { atDesk, type BankServices, type Desk, dateForDay, undo } from './desk.ts'
 import { awaitedPostings, contradicts, matchEntries, matchedWith } from './match.ts'
 
 export type Booking =
@@ -30,27 +21,23 @@ const nothing = { kind: null, subject: null, journal: null, accountId: null }
 /** Whether it can still be booked as something else. */
 export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
 
-function dateOf(desk: Desk, { bookedOn, bookedUntil }: Entry): Date {
-  const own = dateForDay(desk, bookedOn)
-  return bookedUntil && bookedUntil > own ? dateFor(desk, bookedUntil) : own
-}
-
 const unmatched = (entry: Entry): Verdict => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
 
-/** Puts entries back in the list. What they booked as a charge or as unidentified money is taken out again. */
+/** Puts entries back in the list. What they booked as a charge, a refund or unidentified money is taken out again. */
 export async function reopen(desk: Desk, entries: Entry[]): Promise<void> {
   const journalsAs = (wanted: Entry['kind']): number[] =>
-    entries.flatMap(({ kind, journal }) => (kind === wanted ? (journal as number) : []))
+    entries.flatMap(({ kind, journal }) => (kind === wanted && journal) || [])
   await undo(desk, journalsAs('unidentified'), 'identified')
   await undo(desk, journalsAs('charge'), 'bank_charge_reversal')
+  await undo(desk, journalsAs('refund'), 'refund_reversal')
   await saveVerdicts(desk.tx, entries.map(unmatched))
 }
 
-/** For a deposit that is booked today, and is money that has been held as unidentified until now. */
-export async function identify({ tx, at }: Desk, entry: Entry, verdict: Verdict): Promise<void> {
-  await reverseJournals(tx, [entry.journal as number], 'identified', at)
-  await changeEntry(tx, entry, { bookedUntil: at })
-  await saveVerdicts(tx, [verdict])
+/** Books an entry against a house account, on its own day. */
+async function postAgainst(desk: Desk, account: string, kind: string, entry: Entry): Promise<number> {
+  const amount = money(entry.amount, entry.currency)
+  const journal = { kind, memo: entry.id, entries: [debit(bank, amount), credit(account, amount)] }
+  return (await post(desk.tx, desk.chart, [journal], dateForDay(desk, entry.bookedOn)))[0] as number
 }
 
 export async function entryNamed({ tx }: Desk, id: string): Promise<Entry> {
@@ -99,18 +86,20 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
     const other = await findEntry(tx, booking.entryId)
     if (!other || !isOpen(other) || other.currency !== entry.currency || other.amount !== -entry.amount)
       throw fieldProblem('invalid_request', 'entry_id', `Give an open or unidentified entry that cancels ${shown}.`)
-    await reopen(desk, [other])
-    const undoing = ({ id }: Entry): Parameters<typeof matchedWith>[1] => ({ ...nothing, kind: 'refund', subject: id })
-    return [matchedWith(entry, undoing(other)), matchedWith(other, undoing(entry))]
+    // The money was at the bank from the one's day to the other's, and was nobody's that we know.
+    const legOf = async (own: Entry, { id }: Entry): Promise<Verdict> => {
+      const journal = own.journal ?? (await postAgainst(desk, unidentified, 'refund', own))
+      return matchedWith(own, { ...nothing, kind: 'refund', subject: id, journal })
+    }
+    return [await legOf(other, entry), await legOf({ ...entry, journal: null }, other)]
   }
   if (booking.as !== 'charge' && entry.amount < 0n)
     throw fieldProblem('invalid_request', 'as', 'This money left the bank. Book it as a charge, a refund or a match.')
   if (booking.as !== 'deposit') {
     const [account, kind] = booking.as === 'charge' ? [bankCharges, 'bank_charge'] : [unidentified, 'unidentified']
-    const amount = money(entry.amount, entry.currency)
-    const entries = [debit(bank, amount), credit(account, amount)]
-    const [journal = null] = await post(tx, desk.chart, [{ kind, memo: entry.id, entries }], dateOf(desk, entry))
-    return [matchedWith(entry, { ...nothing, kind: booking.as, journal })]
+    return [
+      matchedWith(entry, { ...nothing, kind: booking.as, journal: await postAgainst(desk, account, kind, entry) }),
+    ]
   }
 
   const account = await findAccount(tx, booking.accountId ?? entry.accountId ?? '')
@@ -144,7 +133,7 @@ async function creditEntries(desk: Desk, credits: { entry: Entry; account: Accou
       entry,
       account,
       id: randomId('dep'),
-      date: dateOf(desk, entry).getTime(),
+      date: dateForDay(desk, entry.bookedOn).getTime(),
       amount: money(entry.amount, entry.currency),
     }))
   const booked: ((typeof deposits)[0] & { journal: number })[] = []

@@ -73,38 +73,36 @@ async function awaitedItems(db: Database, postings: Posting[], lastDay: string):
 
 /** `assets:bank` against the statements, in each currency that has any. */
 export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Promise<Comparison[]> =>
-  db.transaction(
-    async (tx) => {
-      const coverage = await listCoverage(tx)
-      const comparisons: Comparison[] = []
-      const entries = coverage.length > 0 ? await openEntries(tx) : []
-      for (const currency of new Set(coverage.map((each) => each.currency))) {
-        const isOurs = (each: { currency: string }): boolean => each.currency === currency
-        const accounts = coverage.filter(isOurs)
-        const [firstDay = ''] = accounts.map((each) => each.firstDay).sort()
-        const latest = lastDayOf(accounts)
-        const [lastDay = ''] = inUse(accounts, latest)
-          .map((each) => each.lastDay)
-          .sort()
-        const postings = (await openPostings(tx, firstDay)).filter(isOurs)
-        const statements = sumOf(accounts.map((each) => each.closing))
-        const books = await balanceOf(tx, chart(bank, currency))
-        const items: Item[] = [
-          { kind: 'payouts', id: null, day: null, amount: sumOf(accounts.map((each) => each.payouts)) },
-          ...entries
-            .filter(isOurs)
-            .map(({ id, bookedOn: day, amount }): Item => ({ kind: 'not_booked', id, day, amount })),
-          ...(await awaitedItems(tx, postings, lastDay)),
-        ]
-        // Every entry and posting since is matched or listed, so the rest was there when the first statement opened.
-        const amount = statements - books - sumOf(items.map((item) => item.amount))
-        const all: Item[] = [{ kind: 'opening', id: null, day: firstDay, amount }, ...items]
-        comparisons.push({ currency, lastDay, statements, books, items: all.filter((item) => item.amount !== 0n) })
-      }
-      return comparisons
-    },
-    { isolationLevel: 'repeatable read', accessMode: 'read only' },
-  )
+  db.transaction((tx) => readComparisons(tx, chart), { isolationLevel: 'repeatable read', accessMode: 'read only' })
+
+/** For a transaction in which the bank's side stands still. */
+export async function readComparisons(tx: Database, chart: Services['chart']): Promise<Comparison[]> {
+  const coverage = await listCoverage(tx)
+  const comparisons: Comparison[] = []
+  const entries = coverage.length > 0 ? await openEntries(tx) : []
+  for (const currency of new Set(coverage.map((each) => each.currency))) {
+    const isOurs = (each: { currency: string }): boolean => each.currency === currency
+    const accounts = coverage.filter(isOurs)
+    const [firstDay = ''] = accounts.map((each) => each.firstDay).sort()
+    const latest = lastDayOf(accounts)
+    const [lastDay = ''] = inUse(accounts, latest)
+      .map((each) => each.lastDay)
+      .sort()
+    const postings = (await openPostings(tx, firstDay)).filter(isOurs)
+    const statements = sumOf(accounts.map((each) => each.closing))
+    const books = await balanceOf(tx, chart(bank, currency))
+    const items: Item[] = [
+      { kind: 'payouts', id: null, day: null, amount: sumOf(accounts.map((each) => each.payouts)) },
+      ...entries.filter(isOurs).map(({ id, bookedOn: day, amount }): Item => ({ kind: 'not_booked', id, day, amount })),
+      ...(await awaitedItems(tx, postings, lastDay)),
+    ]
+    // Every entry and posting since is matched or listed, so the rest was there when the first statement opened.
+    const amount = statements - books - sumOf(items.map((item) => item.amount))
+    const all: Item[] = [{ kind: 'opening', id: null, day: firstDay, amount }, ...items]
+    comparisons.push({ currency, lastDay, statements, books, items: all.filter((item) => item.amount !== 0n) })
+  }
+  return comparisons
+}
 
 /** Gives what the bank's side lacks before the books can be closed up to any `until`. */
 export async function readBankFaults(
@@ -113,6 +111,12 @@ export async function readBankFaults(
   const coverage = await listCoverage(db)
   const banked = await bankedCurrencies(db)
   const openByDay = await countOpenEntries(db)
+  const [firstDay] = coverage.map((each) => each.firstDay).sort()
+  const deposits = (firstDay ? await openPostings(db, firstDay) : []).filter(
+    ({ kind, currency, postedOn }) =>
+      kind === 'deposit' && coverage.some((each) => each.currency === currency && each.firstDay <= postedOn),
+  )
+  const unshown = await awaitedItems(db, deposits, lastDayOf(coverage))
   return (until) => {
     const day = dayOf(shifted(until, -1))
     const statements = banked
@@ -128,6 +132,9 @@ export async function readBankFaults(
           )
       })
     const open = openByDay.reduce((sum, { bookedOn, count }) => sum + (bookedOn <= day ? count : 0), 0)
+    const late = unshown.find((item) => (item.day as string) <= day)
+    if (late && statements.length === 0)
+      statements.push(`No statement shows the deposit ${late.id} of ${late.day} yet. Import the next, or reverse it.`)
     return { statements, explained: open > 0 ? [`Bank entries up to ${day} that are not booked: ${open}.`] : [] }
   }
 }

@@ -26,9 +26,11 @@ export const atDesk = <Result>(
   work: (desk: Desk) => Promise<Result>,
 ): Promise<Result> => services.db.transaction(async (tx) => work(await openDesk(services, tx, actor)))
 
+const plausibleSince = new Date('2000-01-01')
+
 /** What happened at `time` is booked then, while its month is open. Otherwise it is booked now. */
 export const dateFor = ({ at, closedUntil }: Pick<Desk, 'at' | 'closedUntil'>, time: Date): Date =>
-  time > at || (closedUntil && time < closedUntil) ? at : time
+  time > at || time < (closedUntil ?? plausibleSince) ? at : time
 
 export const dateForDay = (desk: Pick<Desk, 'at' | 'closedUntil'>, day: string): Date =>
   day < dayOf(desk.at) ? dateFor(desk, noonOf(day)) : desk.at

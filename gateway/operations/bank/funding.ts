@@ -3,14 +3,14 @@ import type { Money } from '../../../ledger/index.ts'
 import { credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { findEntry } from '../../records/bank/entries.ts'
+import { changeEntry, findEntry, saveVerdicts } from '../../records/bank/entries.ts'
 import { type Funding, findFunding, insertFundings, insertReport, markReversed } from '../../records/bank/fundings.ts'
 import { isHalted } from '../../records/cases.ts'
 import { bank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { fundsProblem, halted } from '../admit.ts'
-import { identify, reopen } from './book.ts'
-import { atDesk, type BankServices, type Desk, openDesk, undo } from './desk.ts'
+import { reopen } from './book.ts'
+import { atDesk, type BankServices, type Desk, dateForDay, openDesk, undo } from './desk.ts'
 import { matchEntries, matchedWith } from './match.ts'
 import { type Report, samenessOf } from './same-money.ts'
 
@@ -62,17 +62,17 @@ export async function fund(
     await requireRoom(desk, [{ account: account.number, amount: sum.amount }])
     const [debited, credited] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
     const entries = [debit(debited, given), credit(credited, given)]
-    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], desk.at)) as [number]
+    const { entry } = same
+    const date = entry ? dateForDay(desk, entry.bookedOn) : desk.at
+    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], date)) as [number]
     const row = { id, journal, account: account.number, amount: sum.amount, bankReference, source }
     await insertFundings(tx, [{ ...row, createdBy: actor.keyId, createdAt: desk.at }])
     await log(`account.${kind}`, id)
-    if (same.kind === 'new' || same.isGuess) await matchEntries(tx, sum)
-    if (same.kind === 'new' || (await findFunding(tx, id))?.entryId) return
-    await identify(
-      desk,
-      same.entry,
-      matchedWith(same.entry, { kind, subject: id, journal, accountId: account.id }, same.isGuess),
-    )
+    if (entry) {
+      await reopen(desk, [entry])
+      await saveVerdicts(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
+    }
+    await matchEntries(tx, sum)
   })
 
   const funding = (await findFunding(db, id)) ?? assert.fail()
@@ -135,7 +135,10 @@ export const reverseFunding = (
     if (funding.reversal) return funding
     await takeBack(desk, kind, [funding], reason)
     const entry = await findEntry(tx, funding.entryId ?? '')
-    if (entry) await reopen(desk, [entry])
+    if (entry) {
+      await reopen(desk, [entry])
+      await changeEntry(tx, entry, { notJournal: entry.journal })
+    }
     await matchEntries(tx, funding)
     return (await findFunding(tx, id)) as Funding
   })

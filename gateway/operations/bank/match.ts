@@ -114,7 +114,7 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
   }
 
   const byAmount = grouped(free, (posting) => [keyOf(posting)])
-  for (const [key, alike] of grouped(waiting, (entry) => (entry.accountId ? [] : [keyOf(entry)]))) {
+  for (const [key, alike] of grouped(waiting, (entry) => (entry.accountId || entry.notJournal ? [] : [keyOf(entry)]))) {
     const candidates = byAmount.get(key) ?? []
     // With fewer postings than entries, nothing says which entry is the one that is not booked.
     if (candidates.length < alike.length) continue

@@ -2,11 +2,11 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
-import { type Entry, type Sum, unidentifiedEntries } from '../../records/bank/entries.ts'
+import { type Entry, openEntries, releaseGuessesOn, type Sum, unidentifiedEntries } from '../../records/bank/entries.ts'
 import type { Funding, FundingSource } from '../../records/bank/fundings.ts'
 import { depositsLike, findFunding, fundingsKnownAs } from '../../records/bank/fundings.ts'
 import type { Desk } from './desk.ts'
-import { daysApartMax, sharesReference } from './match.ts'
+import { contradicts, daysApartMax, sharesReference } from './match.ts'
 
 export interface Report extends Sum {
   account: Account
@@ -18,15 +18,15 @@ export interface Report extends Sum {
   sameAs?: string
 }
 
-export type Sameness =
-  { kind: 'new' } | { kind: 'booked'; funding: Funding } | { kind: 'unidentified'; entry: Entry; isGuess: boolean }
+/** Money that is not credited yet may have its entry already, open or held as unidentified. */
+export type Sameness = { kind: 'booked'; funding: Funding } | { kind: 'new'; entry: Entry | undefined }
 
 const sourcesOf = ({ source, reportedBy }: Funding): FundingSource[] => [source, ...reportedBy]
 const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
 
 export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> {
   const { account, amount, bankReference, allowDuplicate, sameAs, source } = report
-  const known = bankReference ? await fundingsKnownAs(desk.tx, report, bankReference) : []
+  const known = bankReference ? await fundingsKnownAs(desk.tx, report, bankReference, account.id) : []
   if (known[0]) {
     const funding = known.find((each) => each.accountId === account.id && !sourcesOf(each).includes(source))
     if (funding) return { kind: 'booked', funding }
@@ -41,14 +41,20 @@ export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> 
   const isSaid = sameAs || allowDuplicate || amount < 0n
   const funding = isSaid ? undefined : await depositByAmount(desk, report, named !== undefined)
   if (funding) return { kind: 'booked', funding }
-  if (named) return { kind: 'unidentified', entry: named, isGuess: false }
-  if (isSaid) return { kind: 'new' }
+  const entry = named ?? (await openEntryOf(desk, report))
+  // A backend is not asked, or one stranger's payment would have all its deposits of that amount refused.
+  const doubted = entry || isSaid || source === 'api' ? undefined : held[0]
+  if (doubted) throw new MayBeBooked(`This amount has been held as unidentified since ${doubted.bookedOn}`, doubted.id)
+  return { kind: 'new', entry }
+}
 
-  const [entry] = held
-  if (entry && source === 'console')
-    throw new MayBeBooked(`This amount has been held as unidentified since ${entry.bookedOn}`, entry.id)
-  // One stranger's payment must not have every backend's deposits of its amount refused. The entry shows the guess.
-  return entry ? { kind: 'unidentified', entry, isGuess: true } : { kind: 'new' }
+/** The entry that has the report's reference, or else one that names its account. A guess gives way to a reference. */
+async function openEntryOf({ tx }: Desk, report: Report): Promise<Entry | undefined> {
+  if (report.bankReference) await releaseGuessesOn(tx, report, report.bankReference)
+  const open = await openEntries(tx, report)
+  const isOwn = ({ accountId }: Entry): boolean => accountId === report.account.id
+  const referenced = open.filter((entry) => sharesReference(entry, report))
+  return referenced.find(isOwn) ?? referenced[0] ?? open.find((entry) => isOwn(entry) && !contradicts(entry, report))
 }
 
 async function depositNamed({ tx }: Desk, { account, amount }: Report, id: string): Promise<Funding> {
@@ -68,7 +74,7 @@ async function depositNamed({ tx }: Desk, { account, amount }: Report, id: strin
 async function depositByAmount({ tx, at }: Desk, report: Report, hasEntry: boolean): Promise<Funding | undefined> {
   const { account, amount, bankReference, source } = report
   const since = shifted(at, -daysApartMax * dayMs)
-  const found = await depositsLike(tx, account.number, amount, since)
+  const found = await depositsLike(tx, { account: account.number, amount, source }, since)
   const alike = found.filter(({ entryId, isGuess }) => !(hasEntry && entryId && !isGuess))
   // An old one is as likely to be last month's payment as this one, reported late.
   const fits = (each: Funding): boolean => each.createdAt >= since && !(bankReference && each.bankReference)

@@ -31,9 +31,11 @@ async function release(desk: Desk, entries: Entry[], reason: string): Promise<vo
   const own = fundings.filter(({ source, reportedBy }) => source === 'statement' && reportedBy.length === 0)
   await takeBack(desk, 'deposit', own, reason)
   await untieFundings(tx, subjects)
-  for (const { kind, subject } of entries)
-    if (kind === 'refund') await reopen(desk, [await entryNamed(desk, subject as string)])
-  await reopen(desk, entries)
+  const all = new Map(entries.map((entry) => [entry.id, entry]))
+  for (const { kind, subject } of entries) {
+    if (kind === 'refund') all.set(subject as string, await entryNamed(desk, subject as string))
+  }
+  await reopen(desk, [...all.values()])
 }
 
 /** Puts an entry that was booked or matched in error back in the list. Safe to repeat. */
@@ -42,12 +44,10 @@ export const unbookEntry = (services: BankServices, { id, reason, actor }: Corre
     const { tx, at } = desk
     const entry = await entryNamed(desk, id)
     if (entry.status !== 'matched') return entry
+    if (entry.kind === 'payout')
+      throw new Problem('decision_refused', 'It has its transfer’s own id and amount, so it can be nothing else.')
     await release(desk, [entry], reason)
     await changeEntry(tx, entry, { notJournal: entry.journal })
-    if (entry.kind === 'payout') {
-      const coverage = (await findCoverage(tx, (await findStatement(tx, entry.statementId)) as Statement)) as Coverage
-      await saveCoverage(tx, { ...coverage, payouts: coverage.payouts - entry.amount })
-    }
     await matchEntries(tx, entry)
     const detail = { kind: entry.kind, matched_id: entry.subject }
     await audit(tx, [{ actor, action: 'bank.unbook', subject: id, reason, detail }], at)

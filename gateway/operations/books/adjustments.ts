@@ -13,6 +13,7 @@ import {
   insertAdjustment,
   lockAdjustments,
 } from '../../records/books/adjustments.ts'
+import { openSince } from '../../records/books/day-totals.ts'
 import { type Case, type CaseKind, findCase, isHalted, liftCases } from '../../records/cases.ts'
 import {
   customerAccount,
@@ -91,9 +92,7 @@ export async function proposeAdjustment(
     }
     await checkedEntries(tx, entries, await caseFor(tx, caseId))
     if (offChain) throw offChain
-    const closed = await closedUntil(tx)
-    if (postedOn && (postedOn > dayOf(now()) || (closed && new Date(postedOn) < closed)))
-      throw fieldProblem('invalid_request', 'posted_on', 'Give a day of an open month that is not in the future.')
+    if (postedOn) await checkDay(tx, postedOn, entries, now())
     const stored = entries.map((entry) => ({ ...entry, amount: String(entry.amount) }))
     const createdBy = { keyId: actor.keyId, name: actor.name }
     await insertAdjustment(tx, { id, entries: stored, reason, caseId, postedOn, createdBy, createdAt: now() })
@@ -106,6 +105,18 @@ export async function adjustmentNamed(db: Database, id: string): Promise<Adjustm
   const found = await findAdjustment(db, id)
   if (found) return found
   throw notFound('adjustment')
+}
+
+async function checkDay(db: Database, day: string, entries: NamedEntry[], now: Date): Promise<void> {
+  const [first, last] = [dayOf((await openSince(db)) ?? now), dayOf(now)]
+  if (day < first || day > last)
+    throw fieldProblem('invalid_request', 'posted_on', `Give a day from ${first} to ${last}.`)
+  if (day < last && entries.some(({ account, amount }) => account.startsWith(customerAccount('')) && amount > 0n))
+    throw fieldProblem(
+      'invalid_request',
+      'posted_on',
+      'A customer is debited today, since they may not have had it then.',
+    )
 }
 
 async function caseFor(db: Database, id: string | null | undefined): Promise<Case | undefined> {

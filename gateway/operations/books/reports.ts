@@ -5,6 +5,7 @@ import type { Database } from '../../platform/database.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { amountIn, type ClosingRates, negated, totalsOf, worth } from '../../pricing/valuation.ts'
+import { debtsAt } from '../../records/bank/fundings.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
 import { amountsOf, countDays, hasUncounted, type Total, totalsIn } from '../../records/books/day-totals.ts'
 import { allCustomers, bank, fxRealised, fxUnrealised, inTransit, owedToCustomers } from '../../records/chart.ts'
@@ -157,7 +158,10 @@ export async function safeguardingAt(
   currency: Currency,
 ): Promise<Safeguarding> {
   const { balances, basis, valued } = await standingAt(services, asOf, currency)
-  const currencies = sendCurrencies.map((each) => coverOf(balances, each))
+  // A reversal that is dated in the past may leave a customer in debt then, which takes nothing from what others were owed.
+  const debts = asOf ? await debtsAt(services.db, asOf) : []
+  const gross = [...balances, ...debts.map((debt) => ({ account: allCustomers, rail: null, amount: negated(debt) }))]
+  const currencies = sendCurrencies.map((each) => coverOf(gross, each))
   const total = (figure: keyof Cover): Money => valued(currencies.map((cover) => cover[figure]))
   return {
     ...basis,

@@ -97,7 +97,7 @@ export async function sweepFees(
   const { db, chart } = services
   const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
     const { at } = await openDesk(services, tx, actor)
-    const most = (await readSweepable(tx, at))(amount.currency)
+    const most = (await readSweepable(tx, chart, at))(amount.currency)
     if (amount.amount > most.amount) {
       const detail = `${formatMoney(most)} can be swept: no more has been earned, or the rest is customers’ money.`
       throw fieldProblem('amount_too_large', 'amount', detail)

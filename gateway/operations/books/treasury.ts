@@ -4,12 +4,12 @@ import type { Database } from '../../platform/database.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { Lot } from '../../pricing/realise.ts'
 import { amountIn, negated, totalsOf, worth } from '../../pricing/valuation.ts'
-import { listCoverage } from '../../records/bank/statements.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
 import { amountsOf, firstDayOfBooks, type Total, totalsIn } from '../../records/books/day-totals.ts'
 import { sweptSoFar, tradesIn } from '../../records/books/trades.ts'
-import { fxPosition, fxUnrealised, gas, gasPosition, gasSpent, vault } from '../../records/chart.ts'
+import { fxPosition, fxRevaluation, fxUnrealised, gas, gasPosition, gasSpent, vault } from '../../records/chart.ts'
 import { refundableSums } from '../../records/transfers/read.ts'
+import { type Item, readComparisons } from '../bank/compare.ts'
 import type { Services } from '../services.ts'
 import { balancesUntil, coverOf, under } from './reports.ts'
 
@@ -18,11 +18,19 @@ export type TreasuryServices = Pick<Services, 'db' | 'chart' | 'now'>
 export const positionOf = { USDC: fxPosition, ETH: gasPosition } as const
 export type Asset = keyof typeof positionOf
 
+/** What the books count at the bank and its statements do not. SEPA payouts are booked from a partner's float. */
+const isGoneFromBank = ({ kind, amount, overdue }: Item): boolean =>
+  amount < 0n && (kind !== 'not_on_statement' || overdue !== undefined)
+
 /**
  * Gives what can be swept in any one currency: no more than was earned, and no more than the bank holds beyond what
  * customers are owed. Each holds both in that currency and in all of them together.
  */
-export async function readSweepable(db: Database, now: Date): Promise<(currency: Currency) => Money> {
+export async function readSweepable(
+  db: Database,
+  chart: Services['chart'],
+  now: Date,
+): Promise<(currency: Currency) => Money> {
   const [balances, swept, refundable] = [await balancesUntil(db), await sweptSoFar(db), await refundableSums(db)]
   const rates = await closingRates(db, dayOf(now))
   // A gain on paper is not earned yet, and neither are the fees of a transfer that may still be refunded.
@@ -30,17 +38,21 @@ export async function readSweepable(db: Database, now: Date): Promise<(currency:
   const earned = [...under(balances, 'revenue', 'expenses'), ...swept, ...refundable.fees]
     .map(negated)
     .concat(paperGains)
+  // What the next close would book. It counts only if it is a loss.
+  const unbookedFx = amountsOf(balances, fxPosition, gasPosition, fxRevaluation).map(negated)
   const spare = [
     ...sendCurrencies.map((currency) => coverOf(balances, currency).surplus),
     ...refundable.sent.map(negated),
-    // SEPA payouts have left the bank, although the books take them from a partner's float.
-    ...(await listCoverage(db)).map(({ payouts, currency }) => money(payouts, currency)),
+    ...(await readComparisons(db, chart)).flatMap(({ currency, items }) =>
+      items.filter(isGoneFromBank).map(({ amount }) => money(amount, currency)),
+    ),
   ]
   return (currency) => {
     const own = [amountIn(earned, currency), amountIn(spare, currency)]
+    const inAll = (amounts: Money[]): bigint => worth(amounts, currency, rates).amount
     const bounds = own.some((bound) => bound <= 0n)
       ? [0n]
-      : [...own, ...[earned, spare].map((all) => worth(all, currency, rates).amount)]
+      : [...own, inAll(earned), inAll([...earned, ...unbookedFx]), inAll(spare)]
     // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
     const least = bounds.reduce((a, b) => (a < b ? a : b))
     return money(least > 0n ? least : 0n, currency)
@@ -85,7 +97,7 @@ export async function readTreasury({ db, chart, now }: TreasuryServices): Promis
   const vaultId = chart(vault, 'USDC')
   const [balances, sweepable, recent, firstDay, standings] = await Promise.all([
     balancesUntil(db),
-    readSweepable(db, now()),
+    readSweepable(db, chart, now()),
     totalsIn(db, lately),
     firstDayOfBooks(db),
     readStandings(db, [vaultId]),

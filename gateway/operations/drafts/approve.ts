@@ -7,7 +7,7 @@ import { derivedId, idDigits } from '../../platform/ids.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../../platform/problem.ts'
 import { audit } from '../../records/audit.ts'
-import { type DraftRow, readAllDraftRows } from '../../records/draft-rows.ts'
+import type { DraftRow } from '../../records/draft-rows.ts'
 import {
   type Draft,
   discardDraftsMadeBefore,
@@ -24,9 +24,11 @@ import { requireSecondPerson } from '../approval.ts'
 import { maxSendProblem, moneyProblem } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
-import { paidSince } from './corrections.ts'
+import { leftOutAsUnsent, paidSince } from './corrections.ts'
 import { type PricedRow, priceAllAgain } from './price-rows.ts'
-import { type RowId, transferIdsFor } from './transfer-ids.ts'
+import { removeRows } from './remove-rows.ts'
+import { changed, closed, readyRows } from './rows.ts'
+import { type RowId, transferIdsFor, unsentLines } from './transfer-ids.ts'
 import {
   fileWarnings,
   historyCodes,
@@ -101,6 +103,11 @@ async function prepare(
   await requireUnpaid(services.db, rows)
   // First, so that an equal payment which is approved meanwhile either shows as a warning or has taken its id.
   const ids = await transferIdsFor(services, sender, rows)
+  const unsent = unsentLines(rows, ids)
+  if (unsent.length > 0) {
+    await removeRows(services, draft, unsent, actor, unsent.map(leftOutAsUnsent).concat(restoreWarnings(rows, ids)))
+    throw changed()
+  }
   const warnings = await currentWarnings(services, draft, rows, ids)
   const priced = transfersOf(await priceAllAgain(await services.market.pricer(sender.id), sender, rows), ids, warnings)
   const batch = { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors: [] }
@@ -131,17 +138,6 @@ async function prepare(
     await audit(tx, [{ actor, action: 'draft.approve', subject: draft.id, detail }], now)
   }
   return { actor: { keyId: draft.createdBy, name: draft.makerName }, priced, alongside }
-}
-
-/** Throws unless the draft is ready, and still as it was read. */
-export async function readyRows({ db }: Pick<Services, 'db'>, draft: Draft): Promise<DraftRow[]> {
-  if (draft.status === 'invalid') {
-    throw new Problem('draft_invalid', 'The draft has errors. Correct the file, and upload it again.')
-  }
-  if (draft.status !== 'ready') throw closed(draft)
-  const rows = await readAllDraftRows(db, draft)
-  if (rows.length !== draft.transferCount) throw changed()
-  return rows
 }
 
 async function requireUnpaid(db: Database, rows: DraftRow[]): Promise<void> {
@@ -185,14 +181,6 @@ function transfersOf(rows: PricedRow[], ids: RowId[], warnings: Finding[]): Pric
     return { id, row, rail, price, recipient, reference, externalId, metadata, allowDuplicate: warned.has(line) }
   })
 }
-
-export const changed = (): Problem =>
-  new Problem('draft_changed', 'The draft has changed since it was shown, or has a new warning. Read it again.')
-
-const closed = ({ status }: Draft): Problem =>
-  status === 'approved'
-    ? new Problem('draft_closed', 'The draft has been approved. Cancel its batch to stop what can still be stopped.')
-    : new Problem('draft_closed', 'The draft has been discarded. Upload the file again.')
 
 /** Safe to repeat. Its rows can then be retried again. */
 export async function discardDraft(

@@ -21,6 +21,12 @@ export const leftOut = (line: number, cause: string): Finding => ({
   detail: `This row is left out. ${cause}`,
 })
 
+export const leftOutAsUnsent = (line: number): Finding =>
+  leftOut(
+    line,
+    'Its payroll was sent before the database was restored, and it was not. If it is still due, upload it without the others.',
+  )
+
 /** A row that was copied from a batch's results tries that payment again, unless it has been paid or still may be. */
 export async function linkCorrections(db: Database, sender: Sender, payroll: Payroll): Promise<LinkedPayroll> {
   const named = payroll.rows.flatMap(({ transferId = '' }) => (isId('tr', transferId) ? transferId : []))

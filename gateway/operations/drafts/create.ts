@@ -15,10 +15,10 @@ import { type Created, createOnce, type Idempotency } from '../../records/reques
 import { errorsInFullMax } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
-import { linkCorrections } from './corrections.ts'
+import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
-import { transferIdsFor } from './transfer-ids.ts'
+import { transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { historyWarnings, inLineOrder, restoreWarnings } from './warnings.ts'
 
 export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'settings'>
@@ -82,15 +82,19 @@ type DraftContent = Pick<Draft, 'name' | 'digest' | 'retryOf' | 'layout' | 'rowC
 export async function saveDraft(
   services: DraftServices,
   content: DraftContent,
-  rows: PricedRow[],
+  given: PricedRow[],
   { sender, actor, idempotency }: DraftContext,
   alongside?: (tx: Database) => Promise<void>,
 ): Promise<Created> {
+  const ids = await transferIdsFor(services, sender, given)
+  const unsent = new Set(unsentLines(given, ids))
+  const rows = given.filter(({ line }) => !unsent.has(line))
   const warnings = content.warnings.concat(
+    [...unsent].map(leftOutAsUnsent),
     await repeatWarnings(rows),
     await nameWarnings(services, rows),
     await historyWarnings(services, sender, rows, content.digest),
-    restoreWarnings(rows, await transferIdsFor(services, sender, rows)),
+    restoreWarnings(given, ids),
   )
   const totals = totalsOf(rows, sender.currency)
   const status = content.errors.length > 0 ? 'invalid' : 'ready'

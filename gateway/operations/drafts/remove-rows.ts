@@ -1,3 +1,4 @@
+import type { Finding } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { audit } from '../../records/audit.ts'
@@ -5,9 +6,9 @@ import { replaceDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, reviseDraft } from '../../records/drafts.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
-import { changed, readyRows } from './approve.ts'
 import { totalsOf } from './create.ts'
 import { priceAllAgain } from './price-rows.ts'
+import { changed, readyRows } from './rows.ts'
 import { inLineOrder } from './warnings.ts'
 
 const repeatCodes = ['repeated_recipient', 'repeated_id']
@@ -18,6 +19,7 @@ export async function removeRows(
   draft: Draft,
   lines: number[],
   actor: Caller,
+  newWarnings: Finding[] = [],
 ): Promise<void> {
   const { db, market, now } = services
   const { id, sender } = draft
@@ -37,7 +39,7 @@ export async function removeRows(
     transferCount: rows.length,
     totals: totalsOf(rows, sender.currency),
     digest: draft.digest && (await digestOf(rows)),
-    warnings: inLineOrder(standing.concat(await repeatWarnings(rows))),
+    warnings: inLineOrder(standing.concat(newWarnings, await repeatWarnings(rows))),
   }
   await db.transaction(async (tx) => {
     if (!(await reviseDraft(tx, draft, change))) throw changed()

@@ -1,5 +1,6 @@
 import type { Database } from '../../platform/database.ts'
-import { readDraftRows, type StoredDraftRow } from '../../records/draft-rows.ts'
+import { Problem } from '../../platform/problem.ts'
+import { type DraftRow, readAllDraftRows, readDraftRows, type StoredDraftRow } from '../../records/draft-rows.ts'
 import type { Draft } from '../../records/drafts.ts'
 import { readLineages } from '../../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../../records/transfers/read.ts'
@@ -26,3 +27,22 @@ export async function showRows(db: Database, draft: Draft, page: { from: number;
     }
   })
 }
+
+/** Throws unless the draft is ready, and still as it was read. */
+export async function readyRows({ db }: { db: Database }, draft: Draft): Promise<DraftRow[]> {
+  if (draft.status === 'invalid') {
+    throw new Problem('draft_invalid', 'The draft has errors. Correct the file, and upload it again.')
+  }
+  if (draft.status !== 'ready') throw closed(draft)
+  const rows = await readAllDraftRows(db, draft)
+  if (rows.length !== draft.transferCount) throw changed()
+  return rows
+}
+
+export const changed = (): Problem =>
+  new Problem('draft_changed', 'The draft has changed since it was shown, or has a new warning. Read it again.')
+
+export const closed = ({ status }: Draft): Problem =>
+  status === 'approved'
+    ? new Problem('draft_closed', 'The draft has been approved. Cancel its batch to stop what can still be stopped.')
+    : new Problem('draft_closed', 'The draft has been discarded. Upload the file again.')

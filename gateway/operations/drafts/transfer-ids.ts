@@ -59,6 +59,18 @@ export async function transferIdsFor(
   return ids
 }
 
+/**
+ * In a payroll that was sent before a restore, the lines that the chain knows nothing of. They may have been cancelled
+ * or rejected, and paid in another way since. One that equals a line which was sent stays, since their ids go together.
+ */
+export function unsentLines(rows: Row[], ids: RowId[]): number[] {
+  const keyOf = (row: Row): string => JSON.stringify(likenessOf(row))
+  const sent = new Set(rows.filter((_, index) => ids[index]?.isLost).map(keyOf))
+  if (sent.size === 0) return []
+  const kept = new Set(rows.filter((row) => sent.has(keyOf(row))).map(({ line }) => line))
+  return [...new Set(rows.map(({ line }) => line))].filter((line) => !kept.has(line))
+}
+
 const retriesOf =
   (firstId: string): Series =>
   (place) =>

@@ -5,7 +5,7 @@ import type { ProviderId } from '../../records/providers.ts'
 import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation/break.ts'
 import type { LineKind } from '../../records/reconciliation/marks.ts'
 import type { BookedPayout } from '../../records/reconciliation/matches.ts'
-import { parsePayoutKey, transferIdOfKey } from '../../records/transfers/payout.ts'
+import { parsePayoutKey, partUnder, transferIdOfKey } from '../../records/transfers/payout.ts'
 import type { Provider } from '../../saga/providers.ts'
 import { chargeOn } from '../../saga/read-statements.ts'
 
@@ -64,7 +64,10 @@ export function judgeLine(
     kind === 'paid'
       ? actual.amount === receive.amount && actual.currency === receive.currency
       : chargeOn({ amount: actual, charge }, receive) !== undefined
-  if (kind === 'returned' && booked.returns?.[receipt] === line.amount) return 'fits'
+  if (kind === 'returned' && partUnder(booked.returns, receipt) === line.amount) return 'fits'
+  const [namesake] = Object.entries(booked.returns ?? {}).find(([, part]) => part === line.amount) ?? []
+  if (kind === 'returned' && namesake && booked.status === 'completed')
+    return finding('payout_differs', `and that amount is booked under the receipt ${namesake}, which may be mistyped`)
   if (!fits) {
     const differs = finding('payout_differs', 'but not with its amount', receive)
     const isPart = kind === 'returned' && actual.currency === receive.currency && actual.amount < receive.amount

@@ -40,14 +40,13 @@ export function remedyOf(found: BreakEvidence): Remedy {
     case 'bank_balance':
       return {
         advice:
-          'If the bank held your own money when its first statement opened, book that. Otherwise import earlier statements, or reverse what was booked and never came.',
+          'If the bank held your own money when its first statement opened, book that. If a deposit that was written off has come after all, credit expenses:write-off instead. Otherwise import earlier statements, or reverse what was booked and never came.',
         adjustment: moving(account, funding, difference),
       }
     case 'bank_missing':
       return {
         advice:
           'Match it with its entry, if the bank has one. Otherwise reverse it, or write off what can no longer be taken back.',
-        mayExplain: true,
         adjustment: moving(account, writtenOff, difference),
       }
     case 'settlement_unknown':

@@ -1,5 +1,5 @@
 import { and, count, desc, eq, gt, inArray, lt, type SQL, sql } from 'drizzle-orm'
-import { type AnyPgColumn, bigint, boolean, date, index, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
+import { type AnyPgColumn, bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../../platform/ids.ts'
@@ -51,10 +51,8 @@ export const bankEntries = gateway.table(
     journal: bigint({ mode: 'number' }),
     /** Matched by its amount alone, so an entry with a reference may take its place. */
     isGuess: boolean('is_guess').notNull().default(false),
-    /** A person has said that it is not this posting, so the two are never matched unasked. */
+    /** A person has said that it is not this posting, so the two are never matched unasked, and it is guessed at no more. */
     notJournal: bigint('not_journal', { mode: 'number' }),
-    /** It stood in the books until then, so booking it again must not be dated earlier. */
-    bookedUntil: timestamp('booked_until', { withTimezone: true }),
   },
   (table) => [
     uniqueIndex().on(table.journal, table.currency).where(sql`${table.journal} is not null`),
@@ -72,7 +70,7 @@ export const bankEntries = gateway.table(
 )
 
 export type Entry = typeof bankEntries.$inferSelect
-export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess' | 'notJournal' | 'bookedUntil'>
+export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess' | 'notJournal'>
 export type Verdict = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
 
 const rowsPerStatement = 500
@@ -218,23 +216,37 @@ export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; coun
 
 const keyOf = (column: string): SQL => referenceKey(sql.raw(column))
 
-/** Undoes each match by amount alone whose deposit an open entry names, by its account or by its reference. */
-export async function releaseGuesses(tx: Database): Promise<void> {
+/** Undoes the matches by amount alone whose entries' numbers this selects. */
+async function release(tx: Database, numbers: SQL): Promise<void> {
   await tx.execute(sql`
-    with contested as (
-      select distinct guess.number, funding.id from gateway.bank_entry claim
+    with guess as (select number, subject from gateway.bank_entry where is_guess and number in (${numbers})),
+    freed as (update gateway.funding set entry_id = null from guess where funding.id = guess.subject)
+    update gateway.bank_entry set status = 'unmatched', kind = null, subject = null, journal = null, account_id = null,
+      is_guess = false
+    from guess where bank_entry.number = guess.number`)
+}
+
+/** Those whose deposit an open entry names, by its account or by its reference. */
+export const releaseGuesses = (tx: Database): Promise<void> =>
+  release(
+    tx,
+    sql`
+      select guess.number from gateway.bank_entry claim
       join gateway.bank_entry guess on guess.is_guess and guess.currency = claim.currency and guess.amount = claim.amount
       join gateway.funding on funding.id = guess.subject
       where claim.status <> 'matched' and funding.created_at >= claim.booked_on - 14 and (
         claim.account_id = guess.account_id or ${keyOf('funding.bank_reference')}
-          in (${keyOf('claim.bank_reference')}, ${keyOf('claim.end_to_end_id')}))
-    ), freed as (
-      update gateway.funding set entry_id = null from contested where funding.id = contested.id
-    )
-    update gateway.bank_entry set status = 'unmatched', kind = null, subject = null, journal = null, account_id = null,
-      is_guess = false
-    from contested where bank_entry.number = contested.number`)
-}
+          in (${keyOf('claim.bank_reference')}, ${keyOf('claim.end_to_end_id')}))`,
+  )
+
+/** Those whose entry has this sum and this reference. */
+export const releaseGuessesOn = (tx: Database, sum: Sum, reference: string): Promise<void> =>
+  release(
+    tx,
+    sql`
+      select number from gateway.bank_entry where account_id is not null and ${isOf(sum)}
+        and (${keyOf('bank_reference')} = ${referenceKey(reference)} or ${keyOf('end_to_end_id')} = ${referenceKey(reference)})`,
+  )
 
 /** The accounts whose ids begin with these 16 hex digits. */
 export async function accountsByPrefix(

@@ -1,8 +1,8 @@
-import { and, desc, eq, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, gte, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
 import { bigint, index, integer, text, timestamp } from 'drizzle-orm/pg-core'
-import { anyOf, unnest } from '../../../ledger/index.ts'
+import { anyOf, type Money, trialBalance, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
-import { idColumn } from '../../platform/ids.ts'
+import { idColumn, idDigits } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { accounts } from '../accounts.ts'
 import { apiKeys, type Creator } from '../keys.ts'
@@ -37,6 +37,7 @@ export const fundings = gateway.table(
     index('funding_by_reference').on(referenceKey(table.bankReference)).where(sql`${table.bankReference} is not null`),
     index().on(table.createdAt).where(sql`${table.entryId} is null and ${table.reversal} is null`),
     index().on(table.account, table.amount, table.createdAt),
+    index().on(table.reversedAt).where(sql`${table.reversedAt} is not null`),
   ],
 )
 
@@ -119,20 +120,33 @@ export const listFundings = (
 
 const foundMax = 1_000
 
-/** Those of this sum that stand, and are known by this reference: their own, their entry's, or a later report's. */
-export function fundingsKnownAs(db: Database, { currency, amount }: Sum, reference: string): Promise<Funding[]> {
+/**
+ * Those of this sum that stand, and are known by this reference: their own, their entry's, or a later report's.
+ * An entry that was matched by a guess counts only for this account.
+ */
+export function fundingsKnownAs(
+  db: Database,
+  { currency, amount }: Sum,
+  reference: string,
+  accountId: string,
+): Promise<Funding[]> {
   const isIt = (column: string): SQL => sql`${referenceKey(sql.raw(column))} = ${referenceKey(reference)}`
   const isKnown = sql`${fundings.id} = any(array(
     select id from gateway.funding where bank_reference is not null and ${isIt('bank_reference')}
     union all select funding from gateway.funding_report where ${isIt('bank_reference')}
     union all select subject from gateway.bank_entry
-    where account_id is not null and (${isIt('bank_reference')} or ${isIt('end_to_end_id')})))`
+    where account_id is not null and (${isIt('bank_reference')} or ${isIt('end_to_end_id')})
+      and (not is_guess or account_id = ${idDigits(accountId)})))`
   const stands = and(isNull(fundings.reversal), eq(fundings.amount, amount), eq(accounts.currency, currency))
   return fundingsWhere(db, and(isKnown, stands), foundMax)
 }
 
-/** An account's deposits of this amount that stand: the recent ones, and any that only a statement has told of. */
-export const depositsLike = (db: Database, account: number, amount: bigint, since: Date): Promise<Funding[]> =>
+/** An account's deposits of this amount that stand: the recent ones, and any of a statement's that this source has not reported. */
+export const depositsLike = (
+  db: Database,
+  { account, amount, source }: Pick<Funding, 'account' | 'amount' | 'source'>,
+  since: Date,
+): Promise<Funding[]> =>
   fundingsWhere(
     db,
     and(
@@ -142,7 +156,7 @@ export const depositsLike = (db: Database, account: number, amount: bigint, sinc
       or(
         gte(fundings.createdAt, since),
         sql`${fundings.source} = 'statement' and not exists (
-          select from gateway.funding_report report where report.funding = ${fundings.id})`,
+          select from gateway.funding_report report where report.funding = ${fundings.id} and report.source = ${source})`,
       ),
     ),
     foundMax,
@@ -172,4 +186,14 @@ export async function untieFundings(tx: Database, ids: string[]): Promise<void> 
     .update(fundings)
     .set({ entryId: null })
     .where(sql`${fundings.id} = ${anyOf(ids, 'text')}`)
+}
+
+/** What was owed at `time` by each customer whose deposit has been reversed since, and who had spent it by then. */
+export async function debtsAt(db: Database, time: Date): Promise<Money[]> {
+  const reversed = await db
+    .selectDistinct({ account: fundings.account })
+    .from(fundings)
+    .where(gt(fundings.reversedAt, time))
+  const balances = await trialBalance(db, time, { among: reversed.map(({ account }) => account) })
+  return balances.map(({ balance }) => balance).filter(({ amount }) => amount > 0n)
 }

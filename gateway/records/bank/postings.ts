@@ -63,11 +63,14 @@ export async function openPostings(db: Database, firstDay: string, sum?: Sum): P
   }))
 }
 
-/** The currencies in which `assets:bank` has been posted to, and when it first was. */
+/** The currencies in which `assets:bank` has a posting that was not reversed, and when the first was. */
 export async function bankedCurrencies(db: Database): Promise<{ currency: SendCurrency; since: Date }[]> {
   const rows = await db.execute<{ currency: SendCurrency; since: string }>(sql`
     select currency, to_json(posted_at) as since from ledger.account, lateral (
-      select posted_at from ledger.movement where account = account.id order by first_journal limit 1
+      select posted_at from ledger.movement where account = account.id and exists (
+        select from ledger.journal where id between first_journal and last_journal and account.id = any(accounts)
+          and reverses is null and not exists (select from ledger.journal later where later.reverses = journal.id)
+      ) order by first_journal limit 1
     ) first where name = ${bank} order by currency`)
   return rows.map(({ currency, since }) => ({ currency, since: new Date(since) }))
 }

@@ -2,6 +2,7 @@ import { type SQL, sql } from 'drizzle-orm'
 import { bigint, date, integer, numeric, primaryKey, text } from 'drizzle-orm/pg-core'
 import {
   type Currency,
+  closedUntil,
   journalHorizon,
   journalsPerStatementMax,
   type Money,
@@ -199,3 +200,7 @@ export async function firstDayOfBooks(db: Database): Promise<Date | undefined> {
   )
   return row && new Date(row.day)
 }
+
+/** The first day that an adjustment can be dated. */
+export const openSince = async (db: Database): Promise<Date | undefined> =>
+  (await closedUntil(db)) ?? firstDayOfBooks(db)

@@ -1,12 +1,15 @@
 CREATE TABLE "gateway"."flag" (
 	"transfer_id" uuid PRIMARY KEY NOT NULL,
-	"account" jsonb NOT NULL,
+	"number" text NOT NULL,
 	"sender" integer
 );
 --> statement-breakpoint
-CREATE INDEX "flag_account_index" ON "gateway"."flag" USING btree ("account");--> statement-breakpoint
-insert into gateway.flag (transfer_id, account, sender)
-select distinct on (t.id) t.id, t.recipient -> 'account', case when list.source = 'sample' then t.account end
+CREATE INDEX "flag_number_index" ON "gateway"."flag" USING btree ("number");--> statement-breakpoint
+insert into gateway.flag (transfer_id, number, sender)
+select distinct on (t.id) t.id,
+  ltrim(coalesce(t.recipient #>> '{account,phone}', t.recipient #>> '{account,account_number}',
+    regexp_replace(t.recipient #>> '{account,iban}', '^GB.*(.{8})$', '\1')), '0'),
+  case when list.source = 'sample' then t.account end
 from gateway."case" c join gateway.transfer t on t.id = c.transfer_id
 left join gateway.sanctions_list list on list.version::text = c.evidence ->> 'list_version'
 where c.kind = 'review' and c.evidence -> 'matches' @> '[{"party": "recipient"}]'

@@ -46,6 +46,8 @@ export interface Particulars {
   /** The deposit, withdrawal, trade or adjustment that no statement shows, and whose it is. */
   posting?: string
   account_id?: string
+  /** The day on which an adjustment would put the right month's books right. */
+  day?: string
 }
 
 /** What a run could not compare. It is no break, and proves nothing either. */

@@ -5,6 +5,7 @@ import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid } from '../../platform/ids.ts'
 import type { Price } from '../../pricing/price.ts'
 import { haltedSql } from '../cases.ts'
+import { triesOf } from './lineage.ts'
 import type { Recipient } from './transfer.ts'
 
 export interface EarlierAcceptances {
@@ -83,17 +84,17 @@ export async function findOriginals(
       send: ['bigint', ([, { payment }]) => payment.price.send.amount],
       receive: ['bigint', ([, { payment }]) => payment.price.receive.amount],
     })}, lateral (
-      select id from (
+      select (select id from gateway.transfer where sequence = try) from (
         select * from gateway.transfer
         where external_id = given.external_id and jsonb_hash(recipient -> 'account') = jsonb_hash(paid_to::jsonb)
           and created_at > ${since.toISOString()} offset 0
-      ) t
+      ) t, lateral (${triesOf(sql`t.sequence`)}) tries
       where t.account = given.account and t.recipient -> 'account' = paid_to::jsonb
         and (t.send = given.send or t.receive = given.receive)
         and (
           select status in ('processing', 'in_review', 'completed') and details -> 'failure' is null
-          from gateway.progress where sequence = t.sequence)
-      order by sequence limit 1
+          from gateway.progress where sequence = try)
+      order by try limit 1
     ) original`)
   return new Map(rows.map(({ n, id }) => [wanted[n]?.payment as Payment, idFromUuid('tr', id)]))
 }

@@ -37,17 +37,32 @@ export const isSurelyUnpaid = sql.raw(`(
 /** An external id that more transfers share is a label, and names no one payment. */
 const sharersMax = 100
 
+/** The sequences of a transfer and of the retries that start from it. */
+export const triesOf = (first: SQL): SQL => sql`
+  select ${first} as try
+  union all select (select sequence from gateway.transfer where id = transfer_id) from gateway.retry where retry.first = ${first}`
+
+const sharers = sql`(select * from gateway.transfer where external_id = root.external_id limit ${sharersMax})`
+const hasFailed = (tries: SQL): SQL =>
+  sql`not exists (select from gateway.progress p where p.sequence = any(array(${tries})) and not ${isSurelyUnpaid})`
+
 /**
- * For the first transfer `root`: those that its sender sent later by any other route, with its external id, its amount
- * and its recipient's name or account. The parts of a split sum are alike in all that, so their retries are left out.
+ * For the first transfer `root`: those that its sender sent later by any other route, with its external id, its amount,
+ * its recipient's name or account, and no other reference. The parts of a split sum are alike in all that, so their own
+ * retries are left out, and each earlier part that is unpaid takes one of the rest.
  */
 const sentAgain = sql`
-  select sequence from (select * from gateway.transfer where external_id = root.external_id limit ${sharersMax}) later
+  select sequence from ${sharers} later
   where account = root.account and sequence > root.sequence and created_at <> root.created_at
-    and rail = root.rail and (send = root.send or receive = root.receive)
+    and rail = root.rail and (send = root.send or receive = root.receive) and (reference <> root.reference) is not true
     and (recipient -> 'account' = root.recipient -> 'account' or lower(recipient ->> 'name') = lower(root.recipient ->> 'name'))
     and root.created_at is distinct from (
-      select created_at from gateway.transfer where sequence = (select first from gateway.retry where transfer_id = later.id))`
+      select created_at from gateway.transfer where sequence = (select first from gateway.retry where transfer_id = later.id))
+  order by ${hasFailed(triesOf(sql`later.sequence`))}, sequence
+  offset (
+    select count(*) from ${sharers} part
+    where created_at = root.created_at and sequence < root.sequence and recipient = root.recipient and receive = root.receive
+      and ${hasFailed(triesOf(sql`part.sequence`))})`
 
 /** For each `given.sequence`: its payment's first transfer `root`, and the progress `latest` that says how it stands. */
 const lineageOf = (given: SQL): SQL => sql`
@@ -58,10 +73,7 @@ const lineageOf = (given: SQL): SQL => sql`
   ) root, lateral (
     select sequence, status, details, case when payout = 'paid' then true when ${isSurelyUnpaid} then false end as is_paid
     from gateway.progress p where sequence = any(array(
-      select root.sequence
-      union all
-      select (select sequence from gateway.transfer where id = transfer_id) from gateway.retry where first = root.sequence
-      union all ${sentAgain}))
+      select try from (select root.sequence union all (${sentAgain})) sent, lateral (${triesOf(sql`sent.sequence`)}) tries))
     order by ${isSurelyUnpaid}, payout <> 'paid', sequence <> given.sequence and not ${isSurelyUnpaid},
       case when ${isSurelyUnpaid} then -sequence else sequence end
     limit 1
@@ -91,11 +103,14 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
   if (sequences.length === 0) return new Map()
   const rows = await db.execute<Row>(sql`
     select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, status, is_paid,
-      (select id from gateway.transfer where sequence = latest.sequence) as latest_id, details -> 'failure' as failure,
-      case when status = 'rejected' or details ? 'isRejected' then 'rejected'
+      latest_id, details -> 'failure' as failure,
+      case when status = 'rejected' or details ? 'isRejected' or status = 'compensated' and exists (
+          select from gateway."case" where transfer_id = latest_id and kind = 'review' and decisions @> '[{"decision": "reject"}]'
+        ) then 'rejected'
         when status = 'compensated' and (details ? 'cancel' or details #>> '{failure,code}' = 'cancelled') then 'cancelled'
       end as stopped_by
-    from ${lineageOf(sql`select sequence from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)}`)
+    from ${lineageOf(sql`select sequence from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)},
+      lateral (select id as latest_id from gateway.transfer where sequence = latest.sequence limit 1) named`)
   return new Map(
     rows.map(({ sequence, status, failure, ...row }) => [
       Number(sequence),

@@ -89,3 +89,13 @@ export function parsePayoutKey(key: string | null): { transferId: string; attemp
 }
 
 export const transferIdOfKey = (key: string | null): string | undefined => parsePayoutKey(key)?.transferId
+
+/** People type a receipt in any case, and with spaces. */
+export function isSameReceipt(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((receipt) => receipt.replace(/\s/g, '').toUpperCase())
+  return first === second
+}
+
+/** The amount that an operator has booked as having come back under this receipt. */
+export const partUnder = (parts: Record<string, string> | null, receipt: string): string | undefined =>
+  Object.entries(parts ?? {}).find(([name]) => isSameReceipt(name, receipt))?.[1]

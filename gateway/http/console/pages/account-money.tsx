@@ -20,7 +20,7 @@ import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
-import { Choice, type Filled, filledIn, Input, lastName, OnceKey, refusalNotice } from '../ui/fields.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -103,15 +103,12 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       />
       {pager}
       {mayChange(caller, bookers) && reversible.length > 0 && (
-        <form class="form" method="post" action={`/console/accounts/${id}/reverse`}>
-          <section class="fields">
-            <Choice label="Booked in error" name="funding" filled={reversal} choices={reversible} />
-            <Input label="Reason" name="reason" filled={reversal} required />
-          </section>
-          <button type="submit" class="quiet">
-            Reverse it
-          </button>
-        </form>
+        <ReversalForm
+          action={`/console/accounts/${id}/reverse`}
+          name="funding"
+          filled={reversal}
+          choices={reversible}
+        />
       )}
     </Card>,
     <Card title="Its own prices" aside="Where one is blank, it pays the corridor’s.">

@@ -31,6 +31,7 @@ export const bookers: Access = ['treasury', 'funding']
 
 const heading = { title: 'Bank', note: 'The bank’s statements, against the books' } as const
 const postingsOfferedMax = 100
+const [statementsShown, statementsOfferedMax] = [20, 1_000]
 
 export async function bankPage(
   visit: Visit,
@@ -51,7 +52,7 @@ export async function bankPage(
   const postings = (open.length > 0 ? await openPostings(db, '1970-01-01') : []).filter((posting) =>
     open.some(({ amount, currency }) => amount === posting.amount && currency === posting.currency),
   )
-  const statements = await listStatements(db, { limit: 20 })
+  const statements = await listStatements(db, { limit: statementsOfferedMax })
   const filledFor = (sent: unknown): Filled => (sent ? filledIn(form, problem) : filledIn({}))
   const views = [
     ['All', ''],
@@ -86,7 +87,7 @@ export async function bankPage(
     mayBook && booked.length > 0 && <UnbookingForm entries={booked} filled={filledFor(form.booked)} />,
     ...(await compareBank(services)).map((comparison) => <Compared of={comparison} />),
     <Card title="Latest statements">
-      <Statements label="Table of statements" rows={statements} />
+      <Statements label="Table of statements" rows={statements.slice(0, statementsShown)} />
       {mayBook && statements.length > 0 && (
         <WithdrawalForm statements={statements} filled={filledFor(form.statement)} />
       )}
@@ -174,7 +175,7 @@ const WithdrawalForm = ({ statements, filled }: { statements: Statement[]; fille
         label="Imported in error"
         name="statement"
         filled={filled}
-        choices={statements.map(({ id, bankAccount, lastDay }) => [id, `${bankAccount}, to ${lastDay}`])}
+        choices={statements.map(({ id, bankAccount, lastDay }) => [id, `${lastDay}, ${bankAccount}`])}
       />
       <Input label="Reason" name="reason" filled={filled} required />
     </section>

@@ -44,6 +44,7 @@ const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').pa
 /** An order is named by its first quote, through renewals and changes, so every page of it finds the one transfer. */
 const sendingOf = (visit: Visit, sender: Account, quoteId: string, { order, ...form }: Form): SendContext => ({
   sender,
+  scope: 'console',
   actor: visit.var.caller,
   idempotency: { key: `console:${order ?? quoteId}`, fingerprint: fingerprintOf(form) },
 })
@@ -211,7 +212,7 @@ async function formPage(
       {refusalNotice('Nothing was sent.', problem)}
       {sentId && (
         <Notice tone="good" title="This has been sent,">
-          as <Link to="transfer" id={sentId} />. The form would send another.
+          as <Link to="transfer" id={sentId} />, with the details shown there. The form would send another.
         </Notice>
       )}
       <OrderForm

@@ -16,7 +16,7 @@ import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
 import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
 import { Badge, Card, Tile } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
-import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
@@ -116,15 +116,7 @@ export async function treasuryPage(
       />
       {trades.pager}
       {mayChange(visit.var.caller, 'treasury') && reversible.length > 0 && (
-        <form class="form" method="post" action="/console/treasury/reverse">
-          <section class="fields">
-            <Choice label="Booked in error" name="trade" filled={reversal} choices={reversible} />
-            <Input label="Reason" name="reason" filled={reversal} required />
-          </section>
-          <button type="submit" class="quiet">
-            Reverse it
-          </button>
-        </form>
+        <ReversalForm action="/console/treasury/reverse" name="trade" filled={reversal} choices={reversible} />
       )}
     </Card>,
   )

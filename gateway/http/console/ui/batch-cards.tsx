@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import type { RowResult } from '../../../operations/batch-results.ts'
+import { causeOf, type RowResult } from '../../../operations/batch-results.ts'
 import { receiptOf } from '../../../records/transfers/payout.ts'
 import { OnceKey, Tick } from './fields.tsx'
 import type { Html } from './html.ts'
@@ -44,16 +44,16 @@ export const Results = ({ results }: { results: RowResult[] }): Html => (
   />
 )
 
-function Outcome({ transfer, latest: { id, progress }, lineage, waitsIn }: RowResult): Html {
+function Outcome({ transfer, latest, lineage, waitsIn }: RowResult): Html {
+  const { id, progress } = latest
   return (
     <span class="prose">
-      {progress.status === 'completed' ? (
+      {progress.status === 'completed' && (
         <a class="id whole" href={`/console/transfers/${id}/receipt`} title="Download the proof of payment">
           {receiptOf(progress.payout)}
         </a>
-      ) : (
-        progress.failure?.message
-      )}
+      )}{' '}
+      {causeOf(latest)}
       {progress.status === 'compensated' &&
         lineage.isPaid !== false &&
         ' It was refunded, but is or may be paid, so it is never retried.'}

@@ -112,3 +112,24 @@ export const ReasonField = ({ filled }: { filled: Filled }): Html =>
 
 /** Makes a form safe to send twice. `idempotencyOf` reads it. */
 export const OnceKey = (): Html => <input type="hidden" name="once" value={crypto.randomUUID()} />
+
+/** Takes back one of several things that were booked. */
+export const ReversalForm = ({
+  action,
+  ...choice
+}: {
+  action: string
+  name: string
+  filled: Filled
+  choices: string[][]
+}): Html => (
+  <form class="form" method="post" action={action}>
+    <section class="fields">
+      <Choice label="Booked in error" {...choice} />
+      <Input label="Reason" name="reason" filled={choice.filled} required />
+    </section>
+    <button type="submit" class="quiet">
+      Reverse it
+    </button>
+  </form>
+)

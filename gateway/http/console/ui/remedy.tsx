@@ -16,8 +16,15 @@ function placesFor({ kind, posting, account_id: accountId }: BreakEvidence): [pa
 export function RemedyCard({ item, remedy, mayAct }: { item: Case; remedy: Remedy; mayAct: boolean }): Html {
   const { advice, adjustment, mayExplain } = remedy
   const { debit = '', credit = '', amount } = adjustment ?? {}
-  const proposal = new URLSearchParams({ case_id: caseId(item), debit, credit, ...amount })
-  const places = placesFor(item.evidence as unknown as BreakEvidence)
+  const evidence = item.evidence as unknown as BreakEvidence
+  const proposal = new URLSearchParams({
+    case_id: caseId(item),
+    debit,
+    credit,
+    ...amount,
+    posted_on: evidence.day ?? '',
+  })
+  const places = placesFor(evidence)
   if (adjustment || mayExplain) places.push([`/console/adjustments?${proposal}`, 'Propose an adjustment'])
   return (
     <Card title="How to end it" aside="Its figures are those of the last reconciliation">
