@@ -35,11 +35,12 @@ export async function* readResults(db: Database, batch: Batch, sequences: number
     const some = sequences.slice(start, start + rowsAtOnce)
     const [origins, lineages] = [await readOrigins(db, batch, some), await readLineages(db, some)]
     const latests = [...lineages.values()].map(({ latest }) => latest.sequence)
-    const [approved, ready] = [await draftsRetrying(db, 'approved', some), await draftsRetrying(db, 'ready', latests)]
+    const lasts = [...lineages.values()].map(({ last }) => last)
+    const [approved, ready] = [await draftsRetrying(db, 'approved', some), await draftsRetrying(db, 'ready', lasts)]
     const records = new Map((await recordsBySequence(db, [...some, ...latests])).map((each) => [each.sequence, each]))
     for (const sequence of some) {
       const lineage = lineages.get(sequence) as Lineage
-      const waitsIn = lineage.isPaid === false ? ready.get(lineage.latest.sequence) : undefined
+      const waitsIn = lineage.isPaid === false ? ready.get(lineage.last) : undefined
       yield {
         ...(origins.get(sequence) as RowOrigin),
         transfer: records.get(sequence) as TransferRecord,

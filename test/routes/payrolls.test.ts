@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { signIn } from '../console/visitor.ts'
-import { accountOn } from '../support/api.ts'
+import { accountOn, order } from '../support/api.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 
 let sandbox, operator
@@ -132,6 +132,13 @@ test('a transfer under a row’s external id pays one part of a split sum, and n
   expect(await paid()).toEqual(['yes', 'no'])
 })
 
+test('other senders’ use of an external id hides no later try', async () => {
+  const transfers = Array.from({ length: 300 }, () => order({ external_id: 'W-1' }))
+  await sandbox.post('/v1/batches', { account_id: await sandbox.fundedAccount('30000.00'), transfers })
+  const { account, paid, row } = await failedRow()
+  expect([await resend(account, row), await paid()]).toEqual(['completed', ['yes']])
+})
+
 test('a correction of a row that the backend has also tried in vain pays the row', async () => {
   const { account, batch, paid, row } = await failedRow()
   expect(await resend(account, { ...row, name: 'Test Rejected', ...accountOn.mpesa() })).toBe('compensated')
@@ -153,4 +160,12 @@ test('the results say that a part has come back', async () => {
   await sandbox.post(`/v1/transfers/${batch.transfer_ids[0]}/returns`, body)
   for (const text of [await resultsOf(batch), (await operator.get(`/batches/${batch.id}`)).text])
     expect(text).toContain('200.00 KES of it came back')
+})
+
+test('a row that was tried again in a file of its own is paid there too by a correction of the first', async () => {
+  const { account, batch, row } = await failedRow()
+  const [old, phone] = [await resultsOf(batch), accountOn.mpesa().phone]
+  const second = await pay(await upload(account, `name,phone,amount (KES),external_id\nTest Rejected,${phone},500,W-1`))
+  await pay(await upload(account, old.replace('Test Rejected', row.name)))
+  expect((await retry(second)).code).toBe('nothing_to_retry')
 })

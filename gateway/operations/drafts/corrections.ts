@@ -65,7 +65,7 @@ export async function linkCorrections(db: Database, sender: Sender, payroll: Pay
         code: 'stopped_before',
         detail: `${stops[lineage.stoppedBy]} It would be sent after all.`,
       })
-    return [{ ...row, retryOf: lineage.latest.sequence }]
+    return [{ ...row, retryOf: lineage.last }]
   })
   if (rows.length === 0 && skipped.size > 0)
     errors.push({ line: null, field: null, code: 'no_rows', detail: 'Every row has been paid, or still may be.' })

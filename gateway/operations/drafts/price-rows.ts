@@ -7,6 +7,7 @@ import { Problem } from '../../platform/problem.ts'
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
+import { partsMax } from '../../records/transfers/lineage.ts'
 import type { Pricer } from '../market.ts'
 import { checkRecipient, checkReference } from '../transfers.ts'
 
@@ -19,7 +20,6 @@ export interface PricedRows {
 }
 
 /** A sum that needs more parts than this is more likely a slip of the finger. */
-const partsMax = 10
 
 const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
   side === 'send' ? { rail, sendCurrency: currency, send: amount } : { rail, sendCurrency: currency, receive: amount }

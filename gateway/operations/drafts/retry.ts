@@ -36,15 +36,15 @@ export async function retryBatch(
   const failed = await sequencesWithStatus(db, batch, ['rejected', 'compensated', 'returned'], { limit: batch.size })
   for await (const { line, side, transfer, latest, lineage, waitsIn } of readResults(db, batch, failed)) {
     await giveWay()
-    const { rail, send, receive, recipient, reference, externalId, metadata, sequence } = latest
-    const { isPaid, stoppedBy, first } = lineage
+    const { rail, send, receive, recipient, reference, externalId, metadata } = latest
+    const { isPaid, stoppedBy, first, last } = lineage
     if (isPaid !== false || firsts.has(first.sequence)) continue
     firsts.add(first.sequence)
     if (waitsIn) otherDraft = waitsIn
     else if (stoppedBy && !include.includes(stoppedBy)) warnings.push(leftOut(line, stops[stoppedBy]))
     else if (Object.keys(recipient.account).length === 0) warnings.push(leftOut(line, 'Its recipient has been erased.'))
     else {
-      const payment = { line, rail, send, receive, recipient, reference, externalId, metadata, retryOf: sequence }
+      const payment = { line, rail, send, receive, recipient, reference, externalId, metadata, retryOf: last }
       try {
         const isAsFirstGiven = latest[side].amount === transfer[side].amount
         rows.push(priceAgain(pricer, sender, { ...payment, side: isAsFirstGiven ? side : 'receive' }))

@@ -34,15 +34,25 @@ export const isSurelyUnpaid = sql.raw(`(
   p.status in ('rejected', 'compensated', 'returned')
   and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned'))`)
 
-/** An external id that more transfers share is a label, and names no one payment. */
-const sharersMax = 100
+/** An external id that more transfers share, in all or later from one sender, is a label and names no one payment. */
+const [sharersMax, laterSharersMax] = [10_000, 100]
+/** A sum that is too large for its rail is split into at most this many transfers, which follow each other. */
+export const partsMax = 10
 
 /** The sequences of a transfer and of the retries that start from it. */
 export const triesOf = (first: SQL): SQL => sql`
   select ${first} as try
   union all select (select sequence from gateway.transfer where id = transfer_id) from gateway.retry where retry.first = ${first}`
 
-const sharers = sql`(select * from gateway.transfer where external_id = root.external_id limit ${sharersMax})`
+/** Spares each row of a large batch under one label the reading of all the others. */
+const isAmidLabel = sql`exists (
+  select from gateway.transfer where sequence in (root.sequence - ${laterSharersMax}::int, root.sequence + ${laterSharersMax}::int)
+    and (created_at, account, external_id) is not distinct from (root.created_at, root.account, root.external_id))`
+const sharers = sql`(
+  select * from (select * from gateway.transfer where external_id = root.external_id limit ${sharersMax}) sharer
+  where account = root.account and sequence > root.sequence and not ${isAmidLabel} limit ${laterSharersMax})`
+const isRootsRecipient = (recipient: SQL): SQL =>
+  sql`${recipient} -> 'account' = root.recipient -> 'account' or lower(${recipient} ->> 'name') = lower(root.recipient ->> 'name')`
 const hasFailed = (tries: SQL): SQL =>
   sql`not exists (select from gateway.progress p where p.sequence = any(array(${tries})) and not ${isSurelyUnpaid})`
 
@@ -52,16 +62,18 @@ const hasFailed = (tries: SQL): SQL =>
  * retries are left out, and each earlier part that is unpaid takes one of the rest.
  */
 const sentAgain = sql`
-  select sequence from ${sharers} later
-  where account = root.account and sequence > root.sequence and created_at <> root.created_at
-    and rail = root.rail and (send = root.send or receive = root.receive) and (reference <> root.reference) is not true
-    and (recipient -> 'account' = root.recipient -> 'account' or lower(recipient ->> 'name') = lower(root.recipient ->> 'name'))
-    and root.created_at is distinct from (
-      select created_at from gateway.transfer where sequence = (select first from gateway.retry where transfer_id = later.id))
+  select later.sequence from ${sharers} later left join lateral (
+    select created_at, recipient from gateway.transfer
+    where sequence = (select first from gateway.retry where transfer_id = later.id) limit 1
+  ) origin on true
+  where rail = root.rail and (send = root.send or receive = root.receive) and (reference <> root.reference) is not true
+    and later.created_at <> root.created_at and origin.created_at is distinct from root.created_at
+    and (${isRootsRecipient(sql`later.recipient`)} or ${isRootsRecipient(sql`origin.recipient`)})
   order by ${hasFailed(triesOf(sql`later.sequence`))}, sequence
   offset (
-    select count(*) from ${sharers} part
-    where created_at = root.created_at and sequence < root.sequence and recipient = root.recipient and receive = root.receive
+    select count(*) from gateway.transfer part
+    where root.external_id is not null and sequence > root.sequence - ${partsMax}::int and sequence < root.sequence
+      and (created_at, recipient, receive, external_id) = (root.created_at, root.recipient, root.receive, root.external_id)
       and ${hasFailed(triesOf(sql`part.sequence`))})`
 
 /** For each `given.sequence`: its payment's first transfer `root`, and the progress `latest` that says how it stands. */
@@ -83,6 +95,8 @@ export type StoppedBy = 'cancelled' | 'rejected'
 
 export interface Lineage {
   first: { sequence: number; id: string }
+  /** What a further try hangs on: the first, or its newest retry. So that try's id is the same whatever else was sent. */
+  last: number
   /** The transfer that paid it, or else one that still may, or else the last that failed. */
   latest: { sequence: number; id: string; status: Status; failure: Failure | null }
   /** Whether the recipient has the money. Null while it is on its way, or nobody knows. */
@@ -91,7 +105,7 @@ export interface Lineage {
   stoppedBy: StoppedBy | null
 }
 
-type Row = Record<'sequence' | 'first' | 'first_id' | 'latest' | 'latest_id', string> & {
+type Row = Record<'sequence' | 'first' | 'first_id' | 'last' | 'latest' | 'latest_id', string> & {
   status: Status
   failure: Failure | null
   is_paid: boolean | null
@@ -103,7 +117,7 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
   if (sequences.length === 0) return new Map()
   const rows = await db.execute<Row>(sql`
     select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, status, is_paid,
-      latest_id, details -> 'failure' as failure,
+      (select max(try) from (${triesOf(sql`root.sequence`)}) tries) as last, latest_id, details -> 'failure' as failure,
       case when status = 'rejected' or details ? 'isRejected' or status = 'compensated' and exists (
           select from gateway."case" where transfer_id = latest_id and kind = 'review' and decisions @> '[{"decision": "reject"}]'
         ) then 'rejected'
@@ -116,6 +130,7 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
       Number(sequence),
       {
         first: { sequence: Number(row.first), id: idFromUuid('tr', row.first_id) },
+        last: Number(row.last),
         latest: { sequence: Number(row.latest), id: idFromUuid('tr', row.latest_id), status, failure },
         isPaid: row.is_paid,
         stoppedBy: row.stopped_by,
