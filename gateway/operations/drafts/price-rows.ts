@@ -19,8 +19,6 @@ export interface PricedRows {
   warnings: Finding[]
 }
 
-/** A sum that needs more parts than this is more likely a slip of the finger. */
-
 const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
   side === 'send' ? { rail, sendCurrency: currency, send: amount } : { rail, sendCurrency: currency, receive: amount }
 

@@ -36,7 +36,7 @@ export const isSurelyUnpaid = sql.raw(`(
 
 /** An external id that more transfers share, in all or later from one sender, is a label and names no one payment. */
 const [sharersMax, laterSharersMax] = [10_000, 100]
-/** A sum that is too large for its rail is split into at most this many transfers, which follow each other. */
+/** A sum is split into at most this many transfers, which follow each other. One that needs more is likely a slip. */
 export const partsMax = 10
 
 /** The sequences of a transfer and of the retries that start from it. */
