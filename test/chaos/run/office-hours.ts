@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { order } from '../../support/api.ts'
+import { accountOn, order } from '../../support/api.ts'
 import { createBackOffice } from '../back-office.ts'
 
 /** A freeze opens these, and they are decided when it ends. */
@@ -42,9 +42,11 @@ export async function workInOffice(world, random, stormMs) {
   }
 
   /** Gives a payroll once a provider is asked to pay its first row, so that the rest are queued. */
-  async function queuePayroll(key, rail, name) {
+  async function queuePayroll(key, rail, name, paidTo = accountOn[rail]) {
     const account = await client.openAccount(key, { name: 'Ines Brandt', country: 'DE', currency: 'EUR' }, '9000.00')
-    const orders = Array.from({ length: payrollSize }, (_, row) => order({ rail, name, amount: `${10 + row}.00` }))
+    const orders = Array.from({ length: payrollSize }, (_, row) =>
+      order({ rail, recipient: { name, ...paidTo() }, amount: `${10 + row}.00` }),
+    )
     const batch = await client.sendBatch(key, account, orders)
     await Promise.race([once(fleet.railCalls, `${batch.transfer_ids[0]}:payout`), pause(railWaitMaxMs)])
     return batch
@@ -52,7 +54,9 @@ export async function workInOffice(world, random, stormMs) {
 
   async function listRecipient(rail) {
     const name = 'Ivan Petrovich Sidorov'
-    const { id, transfer_ids } = await queuePayroll('listed', rail, name)
+    // A match holds its account for every sender, so this one is not the account that all the others pay.
+    const ownAccount = rail === 'nip' ? () => ({ bank_code: '011', account_number: '0000000048' }) : undefined
+    const { id, transfer_ids } = await queuePayroll('listed', rail, name, ownAccount)
     await office.listWhile(name, transfer_ids, () => pause(frozenForMs))
     // The operator leaves some reviews alone, and then only a cancel ends them.
     await client.cancelBatch(id)

@@ -8,6 +8,9 @@ const isOurs = ({ kind, allowed_decisions }) =>
 /** A cancelled payout that its provider can neither find nor close waits for a person, however long. */
 export const isDeadEnd = ({ kind, summary }) => kind === 'payout_stuck' && summary.includes('cannot close its key')
 
+/** Another transfer's match has stopped it, so its sender knows of no review to cancel, and it waits for a decision. */
+const isFlagged = ({ kind, evidence }) => kind === 'review' && evidence.reasons.includes('account_flagged')
+
 /** An operator who picks among each case's decisions at random, and leaves some cases alone. */
 export function randomOperator({ operator, simulators }, seed) {
   const seen = new Set()
@@ -19,7 +22,7 @@ export function randomOperator({ operator, simulators }, seed) {
 
   async function decide(item) {
     const random = createRandom(seed, item.id)
-    if (random.chance(0.2) && !isDeadEnd(item)) return
+    if (random.chance(0.2) && !isDeadEnd(item) && !isFlagged(item)) return
     const decision = random.pick(item.allowed_decisions)
     if (decision !== 'paid') return operator.decide(item, { decision })
     // The one thing that the operator does not make up is a receipt, since no gateway could tell.
