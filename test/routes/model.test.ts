@@ -8,7 +8,7 @@ import { depositsOf } from './deposits.ts'
 import { openOffice } from './office.ts'
 import { closeWallets, payrollsOf } from './payrolls.ts'
 
-const numRuns = Number(process.env.MODEL_RUNS ?? 3)
+const numRuns = Number(process.env.MODEL_RUNS ?? 8)
 const seed = Number(process.env.MODEL_SEED ?? 1)
 
 const weights = {
