@@ -1,8 +1,6 @@
-import { type Listing, list, path, type RequestOptions } from './calls.ts'
+import { type Listing, list, path, type Reason, type RequestOptions } from './calls.ts'
 import type { Send } from './send.ts'
 import type * as Api from './types.ts'
-
-type Reason = { reason: string }
 
 export interface BankCalls {
   bank: {

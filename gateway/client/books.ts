@@ -1,4 +1,4 @@
-import { type CreateOptions, type Listing, list, path, type RequestOptions } from './calls.ts'
+import { type CreateOptions, type Listing, list, path, type Reason, type RequestOptions } from './calls.ts'
 import type { Send } from './send.ts'
 import type * as Api from './types.ts'
 
@@ -20,11 +20,7 @@ export interface BookCalls {
     purchase(body: Api.NewTrade, options?: RequestOptions): Promise<Api.Trade>
     sell(body: Api.NewTrade, options?: RequestOptions): Promise<Api.Trade>
     sweep(body: Api.NewSweep, options?: CreateOptions): Promise<Api.Trade>
-    reverse(
-      trade: Pick<Api.Trade, 'id' | 'kind'>,
-      body: { reason: string },
-      options?: RequestOptions,
-    ): Promise<Api.Trade>
+    reverse(trade: Pick<Api.Trade, 'id' | 'kind'>, body: Reason, options?: RequestOptions): Promise<Api.Trade>
   }
   adjustments: {
     create(body: Api.NewAdjustment, options?: CreateOptions): Promise<Api.Adjustment>

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Send } from './send.ts'
 import type { EventSubject, GatewayEvent, Page, PageQuery } from './types.ts'
 
+export type Reason = { reason: string }
+
 export interface RequestOptions {
   signal?: AbortSignal
 }

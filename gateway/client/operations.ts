@@ -1,4 +1,4 @@
-import { type Listing, list, path, type RequestOptions } from './calls.ts'
+import { type Listing, list, path, type Reason, type RequestOptions } from './calls.ts'
 import type { Send } from './send.ts'
 import type * as Api from './types.ts'
 
@@ -20,7 +20,7 @@ export interface OperationCalls {
     get(options?: RequestOptions): Promise<Api.SanctionsList>
     put(body: Api.NewSanctionsList, options?: RequestOptions): Promise<Api.SanctionsList & { unchanged: boolean }>
     list(options?: RequestOptions): Listing<Api.SanctionsListState>
-    withdraw(name: string, body: { reason: string }, options?: RequestOptions): Promise<Api.SanctionsList>
+    withdraw(name: string, body: Reason, options?: RequestOptions): Promise<Api.SanctionsList>
   }
   reviews: {
     get(id: string, options?: RequestOptions): Promise<Api.Review>

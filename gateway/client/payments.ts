@@ -1,8 +1,15 @@
-import { type CreateOptions, create, type Listing, list, path, type RequestOptions, waitWhile } from './calls.ts'
+import {
+  type CreateOptions,
+  create,
+  type Listing,
+  list,
+  path,
+  type Reason,
+  type RequestOptions,
+  waitWhile,
+} from './calls.ts'
 import type { Send } from './send.ts'
 import type * as Api from './types.ts'
-
-type Reason = { reason: string }
 
 export interface PaymentCalls {
   accounts: {
@@ -27,10 +34,10 @@ export interface PaymentCalls {
   }
   rails: {
     list(options?: RequestOptions): Listing<Api.RailInfo>
-    pause(rail: Api.RailInfo['id'], body: { reason: string }, options?: RequestOptions): Promise<Api.RailInfo>
-    resume(rail: Api.RailInfo['id'], body: { reason: string }, options?: RequestOptions): Promise<Api.RailInfo>
-    pauseAll(body: { reason: string }, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
-    resumeAll(body: { reason: string }, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
+    pause(rail: Api.RailInfo['id'], body: Reason, options?: RequestOptions): Promise<Api.RailInfo>
+    resume(rail: Api.RailInfo['id'], body: Reason, options?: RequestOptions): Promise<Api.RailInfo>
+    pauseAll(body: Reason, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
+    resumeAll(body: Reason, options?: RequestOptions): Promise<Api.Page<Api.RailInfo>>
     providers(options?: RequestOptions): Listing<Api.ProviderInfo>
   }
   /** Asks who holds an account. It stores nothing, and moves no money. */

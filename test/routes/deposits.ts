@@ -5,8 +5,7 @@ import { hiddenFields } from '../console/visitor.ts'
 import { eur } from '../support/api.ts'
 import { camt053, importStatement } from '../support/bank.ts'
 import { minor } from '../support/witness.ts'
-
-const pick = (choices, dice) => choices[dice % choices.length]
+import { pick } from './office.ts'
 
 /** Two customers, who pay in the same two amounts again and again. `story` keeps one story's apart from another's. */
 export async function depositsOf(rig, office, story) {

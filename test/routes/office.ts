@@ -7,6 +7,8 @@ import { hiddenFields, signIn } from '../console/visitor.ts'
 import { apiAt } from '../support/api.ts'
 import { createDatabase } from '../support/database.ts'
 
+export const pick = (choices, dice) => choices[dice % choices.length]
+
 export async function openOffice(rig) {
   let url = await createDatabase()
   let backupUrl

@@ -4,8 +4,8 @@ import { parse } from 'csv-parse/sync'
 import { expect } from 'vitest'
 import { hiddenFields } from '../console/visitor.ts'
 import { accountOn, eur } from '../support/api.ts'
+import { pick } from './office.ts'
 
-const pick = (choices, dice) => choices[dice % choices.length]
 const csv = (rows) => [Object.keys(rows[0]), ...rows.map(Object.values)].join('\n')
 
 /** Has the rail reject the wallets in the set that it gives. Like a real one, it stands by what it first said of a key. */

@@ -10,6 +10,7 @@ import { fields, parseMapping } from '../../payroll/columns.ts'
 import { rowsMax } from '../../payroll/table.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
+import { stopKinds } from '../../records/transfers/lineage.ts'
 import { creatorShape, idOf, moneyIn, moneyShape, pageQuery, text, time } from './common.ts'
 import { recipientJson, transferShape } from './transfers.ts'
 
@@ -58,7 +59,7 @@ export const approvalBody = z.strictObject({
 
 export const retryBody = z.strictObject({
   include: z
-    .array(z.enum(['cancelled', 'rejected']))
+    .array(z.enum(stopKinds))
     .max(2)
     .default([])
     .openapi({ description: 'Also take the rows that someone cancelled, or that compliance rejected.' }),

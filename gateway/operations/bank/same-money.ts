@@ -4,7 +4,7 @@ import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
 import { type Entry, openEntries, releaseGuessesOn, type Sum, unidentifiedEntries } from '../../records/bank/entries.ts'
 import type { Funding, FundingSource } from '../../records/bank/fundings.ts'
-import { depositsLike, findFunding, fundingsKnownAs } from '../../records/bank/fundings.ts'
+import { depositsLike, findFunding, fundingsKnownAs, sourcesOf } from '../../records/bank/fundings.ts'
 import type { Desk } from './desk.ts'
 import { contradicts, daysApartMax, sharesReference } from './match.ts'
 
@@ -21,7 +21,6 @@ export interface Report extends Sum {
 /** Money that is not credited yet may have its entry already, open or held as unidentified. */
 export type Sameness = { kind: 'booked'; funding: Funding } | { kind: 'new'; entry: Entry | undefined }
 
-const sourcesOf = ({ source, reportedBy }: Funding): FundingSource[] => [source, ...reportedBy]
 const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
 
 export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> {

@@ -16,6 +16,7 @@ import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { reopen } from '../bank/book.ts'
 import { atDesk, type BankServices, dateFor, openDesk, undo } from '../bank/desk.ts'
 import { matchEntries } from '../bank/match.ts'
+import { balancesUntil } from './reports.ts'
 import { type Asset, positionOf, readSweepable } from './treasury.ts'
 
 export interface TradeRequest {
@@ -97,7 +98,7 @@ export async function sweepFees(
   const { db, chart } = services
   const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
     const { at } = await openDesk(services, tx, actor)
-    const most = (await readSweepable(tx, chart, at))(amount.currency)
+    const most = (await readSweepable(tx, chart, at, await balancesUntil(tx)))(amount.currency)
     if (amount.amount > most.amount) {
       const detail = `${formatMoney(most)} can be swept: no more has been earned, or the rest is customers’ money.`
       throw fieldProblem('amount_too_large', 'amount', detail)

@@ -30,8 +30,9 @@ export async function readSweepable(
   db: Database,
   chart: Services['chart'],
   now: Date,
+  balances: Total[],
 ): Promise<(currency: Currency) => Money> {
-  const [balances, swept, refundable] = [await balancesUntil(db), await sweptSoFar(db), await refundableSums(db)]
+  const [swept, refundable] = [await sweptSoFar(db), await refundableSums(db)]
   const rates = await closingRates(db, dayOf(now))
   // A gain on paper is not earned yet, and neither are the fees of a transfer that may still be refunded.
   const paperGains = amountsOf(balances, fxUnrealised).filter(({ amount }) => amount < 0n)
@@ -95,9 +96,9 @@ const runwayDays = 7
 export async function readTreasury({ db, chart, now }: TreasuryServices): Promise<Treasury> {
   const lately = { from: startOfDay(shifted(now(), -runwayDays * dayMs)) }
   const vaultId = chart(vault, 'USDC')
-  const [balances, sweepable, recent, firstDay, standings] = await Promise.all([
-    balancesUntil(db),
-    readSweepable(db, chart, now()),
+  const balances = await balancesUntil(db)
+  const [sweepable, recent, firstDay, standings] = await Promise.all([
+    readSweepable(db, chart, now(), balances),
     totalsIn(db, lately),
     firstDayOfBooks(db),
     readStandings(db, [vaultId]),

@@ -1,7 +1,6 @@
 // How each kind of break ends. The case shows this, and takes the decisions that it offers.
 import type { MoneyJson } from '../../../ledger/index.ts'
-import type { Case, Decision } from '../../records/cases.ts'
-import { decisionsByKind } from '../../records/cases.ts'
+import { type Case, type Decision, decisionsByKind } from '../../records/cases.ts'
 import { chargesOwed, funding, gasSpent, otherExpenses, writtenOff } from '../../records/chart.ts'
 import type { Break, Particulars } from '../../records/reconciliation/break.ts'
 
@@ -124,11 +123,14 @@ export const remedyOfCase = ({ kind, evidence }: Case): Remedy | undefined =>
   kind === 'break' ? remedyOf(evidence as unknown as BreakEvidence) : undefined
 
 /** A break that was acknowledged still stands, so its case still takes what would end it. */
+export const isBreakStanding = ({ status, decisions }: Case): boolean =>
+  status === 'open' || decisions.at(-1)?.decision === 'acknowledge'
+
 export function allowedDecisions(item: Case): Decision[] {
   const remedy = remedyOfCase(item)
   const isOpen = item.status === 'open'
   if (!remedy) return isOpen ? [...decisionsByKind[item.kind]] : []
-  const isStanding = isOpen || item.decisions.at(-1)?.decision === 'acknowledge'
+  const isStanding = isBreakStanding(item)
   const offered = { mend: isStanding && remedy.mend, explain: isStanding && remedy.mayExplain, acknowledge: isOpen }
   return decisionsByKind.break.filter((decision) => offered[decision])
 }

@@ -66,6 +66,8 @@ export interface Funding extends Omit<typeof fundings.$inferSelect, 'createdBy'>
   createdBy: Creator | null
 }
 
+export const sourcesOf = ({ source, reportedBy }: Funding): FundingSource[] => [source, ...reportedBy]
+
 async function fundingsWhere(db: Database, which: SQL | undefined, limit: number): Promise<Funding[]> {
   const rows = await db
     .select({

@@ -5,7 +5,6 @@ import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../../platform/ids.ts'
 import { gateway } from '../schema.ts'
-import type { Failure, Status } from './transfer.ts'
 
 export const retries = gateway.table(
   'retry',
@@ -91,14 +90,15 @@ const lineageOf = (given: SQL): SQL => sql`
     limit 1
   ) latest`
 
-export type StoppedBy = 'cancelled' | 'rejected'
+export const stopKinds = ['cancelled', 'rejected'] as const
+export type StoppedBy = (typeof stopKinds)[number]
 
 export interface Lineage {
   first: { sequence: number; id: string }
   /** What a further try hangs on: the first, or its newest retry. So that try's id is the same whatever else was sent. */
   last: number
   /** The transfer that paid it, or else one that still may, or else the last that failed. */
-  latest: { sequence: number; id: string; status: Status; failure: Failure | null }
+  latest: { sequence: number; id: string }
   /** Whether the recipient has the money. Null while it is on its way, or nobody knows. */
   isPaid: boolean | null
   /** Set if the latest was stopped on purpose: by a cancel, or by compliance. */
@@ -106,8 +106,6 @@ export interface Lineage {
 }
 
 type Row = Record<'sequence' | 'first' | 'first_id' | 'last' | 'latest' | 'latest_id', string> & {
-  status: Status
-  failure: Failure | null
   is_paid: boolean | null
   stopped_by: StoppedBy | null
 }
@@ -116,8 +114,8 @@ type Row = Record<'sequence' | 'first' | 'first_id' | 'last' | 'latest' | 'lates
 export async function readLineages(db: Database, sequences: number[]): Promise<Map<number, Lineage>> {
   if (sequences.length === 0) return new Map()
   const rows = await db.execute<Row>(sql`
-    select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, status, is_paid,
-      (select max(try) from (${triesOf(sql`root.sequence`)}) tries) as last, latest_id, details -> 'failure' as failure,
+    select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, is_paid,
+      (select max(try) from (${triesOf(sql`root.sequence`)}) tries) as last, latest_id,
       case when status = 'rejected' or details ? 'isRejected' or status = 'compensated' and exists (
           select from gateway."case" where transfer_id = latest_id and kind = 'review' and decisions @> '[{"decision": "reject"}]'
         ) then 'rejected'
@@ -126,12 +124,12 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
     from ${lineageOf(sql`select sequence from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)},
       lateral (select id as latest_id from gateway.transfer where sequence = latest.sequence limit 1) named`)
   return new Map(
-    rows.map(({ sequence, status, failure, ...row }) => [
-      Number(sequence),
+    rows.map((row) => [
+      Number(row.sequence),
       {
         first: { sequence: Number(row.first), id: idFromUuid('tr', row.first_id) },
         last: Number(row.last),
-        latest: { sequence: Number(row.latest), id: idFromUuid('tr', row.latest_id), status, failure },
+        latest: { sequence: Number(row.latest), id: idFromUuid('tr', row.latest_id) },
         isPaid: row.is_paid,
         stoppedBy: row.stopped_by,
       },

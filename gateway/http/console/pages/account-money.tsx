@@ -12,7 +12,7 @@ import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { readAccountPrices } from '../../../records/account-prices.ts'
 import type { Account } from '../../../records/accounts.ts'
-import { type FundingSource, findFunding, listFundings } from '../../../records/bank/fundings.ts'
+import { type FundingSource, findFunding, listFundings, sourcesOf } from '../../../records/bank/fundings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
 import { validate } from '../../read-request.ts'
@@ -92,11 +92,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
           ['Booked', ({ createdAt }) => <Time at={createdAt} />],
           ['Kind', (each) => [inWords(kindOf(each)), ' ', each.reversal && <Badge tone="warn">Reversed</Badge>]],
           ['Bank’s reference', ({ bankReference }) => bankReference && <Text of={bankReference} />],
-          [
-            'Reported by',
-            ({ source, reportedBy }) =>
-              [...new Set([source, ...reportedBy])].map((each) => sourceNames[each]).join(', '),
-          ],
+          ['Reported by', (funding) => [...new Set(sourcesOf(funding))].map((each) => sourceNames[each]).join(', ')],
           ['On a statement', ({ entryId, isGuess }) => (isGuess ? 'By amount alone' : entryId ? 'Yes' : 'No')],
           ['Amount', (each) => <Amount of={each} />, 'number'],
         ]}

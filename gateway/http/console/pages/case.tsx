@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
-import { allowedDecisions, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
+import { allowedDecisions, isBreakStanding, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, findCase } from '../../../records/cases.ts'
@@ -81,7 +81,7 @@ export async function decideCase(visit: Visit, services: CaseServices): Promise<
 }
 
 async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { kind, status, summary, decisions } = item
+  const { kind, summary, decisions } = item
   const { db, settings } = visit.var.services
   const [context] = (await inContext(db, [item])) as [CaseInContext]
   const overruled = overruling(context)
@@ -125,9 +125,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
       {review?.matches.map((match) => (
         <MatchCard review={review} match={match} />
       ))}
-      {remedy && (status === 'open' || decisions.at(-1)?.decision === 'acknowledge') && (
-        <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />
-      )}
+      {remedy && isBreakStanding(item) && <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <CaseFacts of={context} settings={settings} />

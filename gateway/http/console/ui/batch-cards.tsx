@@ -1,6 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { causeOf, type RowResult } from '../../../operations/batch-results.ts'
+import { stopKinds } from '../../../records/transfers/lineage.ts'
 import { receiptOf } from '../../../records/transfers/payout.ts'
 import { OnceKey, Tick } from './fields.tsx'
 import type { Html } from './html.ts'
@@ -8,8 +9,6 @@ import { Table } from './table.tsx'
 import { Amount, Link, StatusBadge, Text } from './values.tsx'
 
 const stopLabels = { cancelled: 'Also those that were cancelled', rejected: 'Also those that compliance rejected' }
-
-export const stopKinds = ['cancelled', 'rejected'] as const
 
 export const RetryForm = ({ path }: { path: string }): Html => (
   <form class="card form" method="post" action={`${path}/retry`}>
