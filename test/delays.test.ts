@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { order } from './support/api.ts'
 import { outsideWorld } from './support/chain-rig.ts'
@@ -34,6 +35,11 @@ test('a paused transfer says so without the operator’s reason, and goes on whe
 
 test('an outage shows in rails, quotes and transfers, with an arrival that recedes as it lasts', async () => {
   await sandbox.post('/sandbox/rails/mtn_momo/outage', { seconds: 7_200 })
+  // The question that opens the breaker follows the commit of the failures, and the clock must not jump between them.
+  const { status } = sandbox.simulator.rails.mtn_momo
+  vi.spyOn(sandbox.simulator.rails.mtn_momo, 'status').mockImplementationOnce((...call) =>
+    sleep(300).then(() => status(...call)),
+  )
   const transfers = Array.from({ length: 6 }, (_, row) => order({ rail: 'mtn_momo', amount: `1${row}.00` }))
   const [id] = (await sandbox.post('/v1/batches', { account_id: account, transfers })).transfer_ids
   await sandbox.advance(3_600)

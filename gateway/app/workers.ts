@@ -21,7 +21,15 @@ import { chainFollower } from '../saga/chain/follow.ts'
 import { drive } from '../saga/drive.ts'
 import { runOutageJobs } from '../saga/outages.ts'
 import type { OutageJob } from '../saga/queues.ts'
-import { bulkQueue, type CohortJob, chainTask, outageQueue, payoutQueue, sagaQueue } from '../saga/queues.ts'
+import {
+  bulkQueue,
+  type CohortJob,
+  chainTask,
+  outageQueue,
+  payoutQueue,
+  sagaQueue,
+  transferQueues,
+} from '../saga/queues.ts'
 
 /** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
 const sagaJobsAtOnce = 24
@@ -56,10 +64,7 @@ export function tasksOf(services: Services): Task[] {
 }
 
 export async function declareQueues({ jobs }: Services): Promise<void> {
-  await jobs.declare(sagaQueue)
-  const payoutQueues = railNames.map(payoutQueue)
-  for (const queue of [outageQueue, ...payoutQueues, ...[sagaQueue, ...payoutQueues].map(bulkQueue)])
-    await jobs.declare(queue, { slow: true })
+  for (const queue of transferQueues) await jobs.declare(queue, { slow: queue !== sagaQueue })
 }
 
 export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {

@@ -1,4 +1,4 @@
-import type { RailName } from '../../rails/index.ts'
+import { type RailName, railNames } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { NewJob } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
@@ -84,3 +84,8 @@ export async function schedule(
 export const outageQueue = 'outages'
 
 export type OutageJob = { kind: 'wake' } | ({ kind: 'probe'; downSince: number; waitedMs: number } & ProviderId)
+
+/** Every queue whose jobs move transfers. */
+export const transferQueues = [sagaQueue, ...railNames.map(payoutQueue)]
+  .flatMap((queue) => [queue, bulkQueue(queue)])
+  .concat(outageQueue)

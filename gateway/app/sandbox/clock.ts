@@ -7,7 +7,7 @@ import { sandboxState } from '../../records/deployment.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import { withCommit } from '../../saga/commit.ts'
-import { schedule } from '../../saga/queues.ts'
+import { schedule, transferQueues } from '../../saga/queues.ts'
 
 /** Real time, plus all that users have asked to skip. */
 export interface Clock {
@@ -70,15 +70,21 @@ export async function passTime(
   await untilNothingIsDue(services)
 }
 
-/** Waits for transfers that are due, and for settlements on their way, for as long as any of them moves. */
+/**
+ * Waits for transfers that are due, settlements on their way and jobs that are running, for as long as any of them
+ * moves. A job may go on after its transfers' commit, as when it asks whether their provider is down.
+ */
 async function untilNothingIsDue({ db, now }: Pick<Services, 'db' | 'now'>): Promise<void> {
   const dueBy = now().getTime()
   const started = performance.now()
   let last = { state: '', at: started }
   while (performance.now() - started < waitMaxMs) {
     const [busy] = await db.execute<{ due: boolean; state: string }>(sql`
-      select bool_or(due_at is not null) as due, count(*) || ' ' || sum(revision) as state from gateway.progress
-      where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
+      select bool_or(due) as due, count(*) || ' ' || sum(revision) as state from (
+        select due_at is not null as due, revision from gateway.progress
+        where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
+        union all
+        select false, 0 from pgboss.job where state = 'active' and name in ${transferQueues}) busy
       having count(*) > 0`)
     if (!busy) return
     if (busy.state !== last.state) last = { state: busy.state, at: performance.now() }
