@@ -300,7 +300,7 @@ describe('an attempt fails', () => {
 
   test('for the last time, but a sixth that a restored database has forgotten was paid', async () => {
     await saga.restoreAt(after(hour))
-    saga.rail.status.mockImplementation(async (key) => (key.endsWith(':6') ? answers.paid : answers.failed))
+    saga.rail.recall.mockImplementation(async ({ key }) => (key.endsWith(':6') ? answers.paid : answers.failed))
     expect(await saga.statuses([await failFiveTimes()])).toEqual(['completed'])
   })
 

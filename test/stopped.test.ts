@@ -148,17 +148,54 @@ describe('a cancel', () => {
     expect(submitted()).toEqual([])
   })
 
-  test('of an unsent payout asks the provider first if the database is a restored copy', async () => {
-    await saga.pause()
-    const [transfer] = await saga.accept({})
-    await saga.resume()
-    await saga.work()
-    await saga.pause()
-    await saga.run()
-    await saga.restoreAt(Date.now() + 1_000 * hour)
-    says(answers.paid)
-    expect(await saga.cancel(transfer)).toEqual(['too_late'])
-    expect(await saga.statuses([transfer])).toEqual(['completed'])
+  describe('of a payout that a restored database shows as unsent', () => {
+    async function restoredUnsent() {
+      await saga.pause()
+      const [transfer] = await saga.accept({})
+      await saga.resume()
+      await saga.work()
+      await saga.pause()
+      await saga.run()
+      await saga.restoreAt(Date.now() + 1_000 * hour)
+      return transfer
+    }
+
+    test('is too late if the lost copy has paid it', async () => {
+      const transfer = await restoredUnsent()
+      says(answers.paid)
+      expect(await saga.cancel(transfer)).toEqual(['too_late'])
+      expect(await saga.statuses([transfer])).toEqual(['completed'])
+    })
+
+    test('has the key closed against the lost copy’s call before the refund', async () => {
+      const transfer = await restoredUnsent()
+      saga.rail.status.mockResolvedValue(answers.not_found)
+      expect(await saga.cancel(transfer)).toEqual(['will_unwind'])
+      expect(saga.rail.recall.mock.calls.map(([{ key }]) => key)).toEqual([keyOf(transfer)])
+      await saga.run()
+      expect(await saga.funds(transfer)).toEqual(madeWhole)
+      expect(await saga.timeline(transfer)).not.toContain('payout submitted')
+    })
+
+    test.each([
+      ['an operator’s refund', () => saga.resolve('refund', { kind: 'payout_stuck' }), 'compensated'],
+      ['the lost call, which is paid', () => says(answers.paid), 'completed'],
+    ])('waits, if the key cannot be closed, for %s', async (_, then, status) => {
+      saga.rail.recall = undefined
+      const transfer = await restoredUnsent()
+      says(answers.not_found)
+      expect(await saga.cancel(transfer)).toEqual(['pending'])
+      await saga.resume()
+      await saga.run(hour)
+      expect(await saga.statuses([transfer])).toEqual(['processing'])
+      expect(await saga.cases()).toMatchObject([{ kind: 'payout_stuck', summary: expect.stringContaining('restore') }])
+
+      await then()
+      await saga.run(minute)
+      expect(await saga.statuses([transfer])).toEqual([status])
+      expect(await saga.cases()).toEqual([])
+      expect(submitted()).toEqual([])
+    })
   })
 })
 

@@ -85,18 +85,23 @@ export async function insertSettlement(
   return inserted.id
 }
 
-/**
- * The sequences of those of these settled transfers of which the database may have forgotten an attempt. It knows them
- * all if it sent the settlement itself, and since then has been neither restored nor restarted, as from a snapshot.
- */
-export async function mayHaveForgottenAmong(db: Database, cohort: Transfer[]): Promise<Set<number>> {
-  if (cohort.length === 0) return new Set()
+/** Why the database may have forgotten an attempt. A restart lost nothing, unless it was from a snapshot that nobody declared. */
+export type Doubt = 'restored' | 'restarted'
+
+/** By sequence. There is no doubt of a transfer if this database sent its settlement, and has run ever since. */
+export async function doubtsAbout(db: Database, cohort: Transfer[]): Promise<Map<number, Doubt | undefined>> {
+  if (cohort.length === 0) return new Map()
   const ids = [...new Set(cohort.map(({ progress }) => progress.settlement))]
-  const rows = await db.execute<{ id: string }>(sql`
-    select id from gateway.settlement where id = ${anyOf(ids, 'bigint')}
-      and sent_at > greatest(pg_postmaster_start_time(), (select noticed_at from gateway.origin))`)
-  const known = new Set<number | null>(rows.map(({ id }) => Number(id)))
-  return new Set(cohort.filter(({ progress }) => !known.has(progress.settlement)).map(({ sequence }) => sequence))
+  const rows = await db.execute<{ id: string; doubt: Doubt | null }>(sql`
+    select id, case
+      when status = 'foreign' or created_at <= noticed_at then 'restored'
+      when sent_at is null or sent_at <= greatest(pg_postmaster_start_time(), noticed_at) then 'restarted'
+    end as doubt
+    from gateway.settlement left join gateway.origin on true where id = ${anyOf(ids, 'bigint')}`)
+  const doubts = new Map<number | null, Doubt | undefined>(
+    rows.map(({ id, doubt }) => [Number(id), doubt ?? undefined]),
+  )
+  return new Map(cohort.map(({ sequence, progress }) => [sequence, doubts.get(progress.settlement)]))
 }
 
 /** Every transaction that was meant to pay a transfer, reverted ones included, oldest first. */

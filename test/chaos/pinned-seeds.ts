@@ -1,5 +1,7 @@
 /** `npm run test:chaos` gives each of these a short run. Add every seed that has ever failed, with what it found. */
 export const pinnedSeeds = [
+  // After a restore, a cancel refunded on the provider's word that it had no record, and left the key open.
+  3,
   // As in seed 8, a cancel waited for a provider that is silent for a week, while the rails' clock stood still.
   4,
   // A gateway that froze in the middle of a statement kept its locks for ever.

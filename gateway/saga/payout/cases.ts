@@ -42,8 +42,12 @@ function deadEndOf({ provider, progress }: Transfer, { asked, answer }: Reply): 
   if (state === 'accepted' && answer.kind === 'not_found')
     return `${provider} accepted this payout, and now has no record of it. It will not be sent again. Ask what became of it.`
   if (state !== 'unknown' || asked !== 'recall' || !holdsNothing(answer)) return undefined
-  const why = paidAttempt(progress.attempts) ? 'An earlier attempt was paid' : 'The transfer is being cancelled'
-  return `${why}, so this attempt will not be sent again. ${provider} has no record of it and cannot close its key, but a call that went unanswered may still arrive. Have it confirm that it will not pay.`
+  const why = paidAttempt(progress.attempts)
+    ? 'An earlier attempt was paid'
+    : progress.cancel
+      ? 'The transfer is being cancelled'
+      : 'The transfer is out of attempts'
+  return `${why}, so this attempt will not be sent. ${provider} has no record of it and cannot close its key, but a call that went unanswered, or one that a restore has forgotten, may still arrive. Have it confirm that it will not pay.`
 }
 
 export function lateCase(

@@ -1,5 +1,5 @@
 import type { Database } from '../../platform/database.ts'
-import { mayHaveForgottenAmong } from '../../records/settlements.ts'
+import { doubtsAbout } from '../../records/settlements.ts'
 import { readStoppages, type Stoppages } from '../../records/stoppages.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { blockOf } from '../gate.ts'
@@ -22,8 +22,7 @@ export async function readCircumstances(
   ending: Transfer[],
   { db, now, settings, provider, isFile }: Surroundings,
 ): Promise<{ stoppages: Stoppages; circumstancesOf(transfer: Transfer): Circumstances }> {
-  const [stoppages, unsure] = await Promise.all([readStoppages(db, cohort), mayHaveForgottenAmong(db, ending)])
-  const sure = new Set(ending.map(({ sequence }) => sequence).filter((sequence) => !unsure.has(sequence)))
+  const [stoppages, doubts] = await Promise.all([readStoppages(db, cohort), doubtsAbout(db, ending)])
   const adapter = provider?.adapter
   const file = adapter?.submitEveryMs === undefined ? undefined : isFile ? 'now' : 'later'
   // Where calls are limited, each look at a pending payout is dear, and a callback will most likely spare it.
@@ -35,7 +34,7 @@ export async function readCircumstances(
       now,
       policy: settings,
       block: blockOf(stoppages, transfer),
-      mayHaveForgotten: !sure.has(transfer.sequence),
+      doubt: doubts.has(transfer.sequence) ? doubts.get(transfer.sequence) : 'restarted',
       canRecall: !adapter || adapter.recall !== undefined,
       file,
       pendingWaitFirstMs,

@@ -3,7 +3,7 @@ import { after, answers, attemptsIn, hour, minute, noon, transferAt } from '../.
 import { lateCase } from './cases.ts'
 import { decide, nextCall } from './decide.ts'
 
-const usual = { now: noon, policy: { payoutAttemptsMax: 3 }, mayHaveForgotten: false, canRecall: true }
+const usual = { now: noon, policy: { payoutAttemptsMax: 3 }, canRecall: true }
 const at = (states, progress = {}) =>
   transferAt('payout', { attempts: attemptsIn(...states.split(' ').filter(Boolean)), ...progress })
 
@@ -147,15 +147,30 @@ describe('a cancel', () => {
   })
 
   test.each([
-    ['not_found', 'cancelled', ''],
-    ['try_later', 'cancelled', ''],
-    ['pending', undefined, 'accepted'],
-    ['unavailable', undefined, ''],
-    ['unknown', undefined, ''],
-  ])('in a database that may have forgotten an attempt, asks first: %s gives %s', (kind, code, states) => {
-    const unsure = { mayHaveForgotten: true }
-    expect(comesOf(at(''), cancel, unsure)).toMatchObject({ cancel: 'requested', code: undefined })
-    expect(hears(at('', { cancel: 'requested' }), answers[kind], 'status', unsure)).toMatchObject({ code, states })
+    ['restarted', 'recalled', 'cancelled', ''],
+    ['restarted', 'not_found', 'cancelled', ''],
+    ['restarted', 'try_later', 'cancelled', ''],
+    ['restarted', 'pending', undefined, 'accepted'],
+    ['restarted', 'unavailable', undefined, ''],
+    ['restarted', 'unknown', undefined, ''],
+    ['restored', 'recalled', 'cancelled', ''],
+    ['restored', 'not_found', undefined, 'unknown'],
+    ['restored', 'try_later', undefined, 'unknown'],
+    ['restored', 'pending', undefined, 'accepted'],
+    ['restored', 'unknown', undefined, ''],
+  ])('in a database that was %s, recalls the next key first: %s gives %s', (doubt, kind, code, states) => {
+    const cancelling = at('', { cancel: 'requested' })
+    expect(comesOf(at(''), cancel, { doubt })).toMatchObject({ cancel: 'requested', code: undefined })
+    expect(nextCall(cancelling, { ...usual, doubt })).toMatchObject({ question: 'recall', attempt: { number: 1 } })
+    expect(hears(cancelling, answers[kind], 'recall', { doubt })).toMatchObject({ code, states })
+  })
+
+  test.each(['recall', undefined])('is not what ends a restored payout whose attempts ran out (asked: %s)', (asked) => {
+    const reply = { kind: 'reply', attempt: 4, asked, answer: answers.recalled }
+    expect(comesOf(at('failed failed failed'), reply, { doubt: 'restored' })).toMatchObject({
+      code: 'payout_failed',
+      states: 'failed failed failed',
+    })
   })
 })
 

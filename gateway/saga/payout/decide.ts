@@ -1,4 +1,5 @@
 // Every rule of a payout, with no database, clock or provider: `nextCall` says what to ask, and `decide` what comes of it.
+import type { Doubt } from '../../records/settlements.ts'
 import type { Attempt } from '../../records/transfers/payout.ts'
 import { openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
@@ -29,8 +30,8 @@ export interface Circumstances {
   policy: Pick<Policy, 'payoutAttemptsMax'>
   /** What the gate says. */
   block: Block | undefined
-  /** A lost copy of the database may have made an attempt that this one lacks. */
-  mayHaveForgotten: boolean
+  /** Given if a lost copy of the database may have made an attempt that this one lacks. */
+  doubt: Doubt | undefined
   canRecall: boolean
   /** For a provider that takes files: whether one is being made now. */
   file?: 'now' | 'later'
@@ -73,13 +74,13 @@ export function nextCall(transfer: Transfer, circumstances: Circumstances): Call
 
 const isSilenced = (block: Block | undefined): boolean => isStop(block) && block.isSilent === true
 
-function wantedCall({ progress, provider }: Transfer, { policy, mayHaveForgotten }: Circumstances): Call | undefined {
+function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circumstances): Call | undefined {
   const { attempts, cancel, verdict, retry } = progress
   const attempt = openAttempt(attempts)
   const isOver = isLastWord(progress, policy)
   if (!attempt) {
-    if (isOver && !mayHaveForgotten) return undefined
-    return { question: isOver ? 'status' : 'submit', attempt: nextAttempt(attempts, provider) }
+    if (isOver && !doubt) return undefined
+    return { question: isOver ? 'recall' : 'submit', attempt: nextAttempt(attempts, provider) }
   }
   if (attempt.state === 'conflict') return undefined
   if (verdict) return { question: verdict.decision === 'refund' ? 'recall' : 'status', attempt }
@@ -133,12 +134,12 @@ function withoutCall(transfer: Transfer, circumstances: Circumstances): Decision
 }
 
 /** Ends the step, if no attempt is open and none will follow. */
-function conclude(transfer: Transfer, { now, policy, mayHaveForgotten }: Circumstances): Decision | undefined {
+function conclude(transfer: Transfer, { now, policy, doubt }: Circumstances): Decision | undefined {
   const { progress } = transfer
   if (openAttempt(progress.attempts)) return undefined
   const last = progress.attempts.at(-1)?.state
   const isClosed = last === 'rejected' || last === 'recalled' || !!paidAttempt(progress.attempts)
-  return isClosed || (isLastWord(progress, policy) && !mayHaveForgotten) ? end(transfer, now) : undefined
+  return isClosed || (isLastWord(progress, policy) && !doubt) ? end(transfer, now) : undefined
 }
 
 const end = (transfer: Transfer, now: Date): Decision =>
@@ -224,20 +225,37 @@ function onReply(given: Transfer, reply: Reply, circumstances: Circumstances): D
 
   const wasOpen = before.state === 'unsent' || before === openAttempt(progress.attempts)
   if (!wasOpen && attempt === before) return { transfer: given }
+  const unused = before.state === 'unsent' ? onUnusedKey(given, before, reply, circumstances) : undefined
+  if (unused) return unused
   // A restored database has just learned of an attempt that it had forgotten.
   const event = progress.attempts.includes(before) ? undefined : 'submitted'
   const transfer = attempt === before ? given : changeAttempt(given, attempt, now, {}, event)
   if (attempt.state === 'failed') return afterFailure(transfer, reply, circumstances)
 
-  const isAnswer = reply.asked !== undefined && !reply.isStale
-  const isKeyUnused = isAnswer && before.state === 'unsent' && holdsNothing(reply.answer)
-  const ended = conclude(transfer, isKeyUnused ? { ...circumstances, mayHaveForgotten: false } : circumstances)
+  const ended = conclude(transfer, circumstances)
   if (ended) return ended
   // Another attempt is open, and must now be recalled.
   if (isPayment(reply.answer) && attempt.state !== 'conflict')
     return { transfer: amend(transfer, { verdict: undefined, dueAt: atOnce }, now) }
   if (attempt.state === 'conflict') return { transfer: attempt === before ? given : inConflict(transfer, now) }
   return whileOpen(transfer, before, attempt, reply, circumstances)
+}
+
+/** The provider has no payment under the key that a lost copy of the database would have used next. */
+function onUnusedKey(
+  transfer: Transfer,
+  attempt: Attempt,
+  reply: Reply,
+  circumstances: Circumstances,
+): Decision | undefined {
+  const { now, policy, doubt } = circumstances
+  const isClosed = reply.answer.kind === 'recalled'
+  const isUnseen = reply.asked === 'recall' && !reply.isStale && holdsNothing(reply.answer)
+  if (!(isClosed || isUnseen) || !isLastWord(transfer.progress, policy)) return undefined
+  if (isClosed || doubt !== 'restored') return conclude(transfer, { ...circumstances, doubt: undefined })
+  // The lost copy's call may still arrive, as any unanswered call may, and the provider cannot close the key against it.
+  const unknown: Attempt = { ...attempt, state: 'unknown' }
+  return whileOpen(changeAttempt(transfer, unknown, now), attempt, unknown, reply, circumstances)
 }
 
 /** The attempt that a reply is about, as it stands. Of one that we have yet to reach, only a payment is taken note of. */

@@ -129,6 +129,11 @@ test('a key whose request may still arrive is not recalled', async () => {
   expect(await rail.recall(payout, options)).toEqual({ kind: 'not_found' })
 })
 
+test('nor is one that a restored store may have forgotten', async () => {
+  const lastRestore = async () => ({ noticedAt: new Date(), intactUntil: null })
+  expect(await rail.recall(to('+254712345678'), { ...options, lastRestore })).toEqual({ kind: 'not_found' })
+})
+
 test('a 404 that is not pawaPay’s own word is unknown', async () => {
   vi.spyOn(globalThis, 'fetch').mockResolvedValue(new Response('<h1>Not Found</h1>', { status: 404 }))
   expect(await rail.status(to('+254712345678').key, options)).toEqual({ kind: 'unknown', nativeCode: 'HTTP_404' })

@@ -118,12 +118,16 @@ async function answerInitiation(
   return refusal ?? { kind: 'unknown', nativeCode: reply.status }
 }
 
-async function recall(send: Send, store: RailStore, payout: Payout): Promise<RailAnswer> {
+async function recall(send: Send, payout: Payout, options?: CallOptions): Promise<RailAnswer> {
   const found = await find(send, payout.key)
   if ('kind' in found) {
     if (found.kind !== 'not_found') return found
     // Once a request has gone out it may yet arrive, so only a key that was never sent can be closed here.
-    const { closed } = await remember(store, payout, (known) => (known ? {} : { closed: { kind: 'recalled' } }))
+    // A restored store may have forgotten one that was.
+    const wasRestored = (await options?.lastRestore?.()) !== undefined
+    const { closed } = await remember(storeOf(options), payout, (known) =>
+      known || wasRestored ? {} : { closed: { kind: 'recalled' } },
+    )
     return closed ?? found
   }
   if (found.status !== 'ENQUEUED' || judge(found, payout).kind === 'conflict') return judge(found, payout)
@@ -202,7 +206,7 @@ export function pawapay(given: PawapayOptions): Rail {
     submitMany,
     submit: async (payout, options) => (await submitMany([payout], options))[0] as RailAnswer,
     status: async (key, options) => status(api(options), storeOf(options), key, options?.payout),
-    recall: async (payout, options) => recall(api(options), storeOf(options), payout),
+    recall: async (payout, options) => recall(api(options), payout, options),
 
     operatorOf,
 

@@ -73,10 +73,10 @@ export async function restoreBetweenAttempts(world, { say, logDir, hush }) {
   if (!halt) throw new Error('The restored gateway did not halt.')
   const cancels = Promise.all(ids.filter((_, row) => row % names.length > 0).map(client.cancel))
   const resumed = until(world, async () => (await operator.decide(halt, { decision: 'resume' })) !== 'decision_refused')
+  // The operator goes on meanwhile, since a cancel waits for a verdict where its provider cannot close a key.
   await Promise.all([
     cancels,
-    resumed.then((isResumed) => isResumed || Promise.reject(new Error('`resume` was refused.'))),
+    resumed.then((isResumed) => (isResumed ? goOn() : Promise.reject(new Error('`resume` was refused.')))),
   ])
-  goOn()
   return { forgotten, unsettledInBackup }
 }
