@@ -1,5 +1,6 @@
-import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest'
 import { signIn } from './console/visitor.ts'
+import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'
 
@@ -18,10 +19,10 @@ afterAll(() => sandbox?.stop())
 const owed = async () => minor((await sandbox.books())['assets:receivable:kenya USDC'])
 
 /** KES 10,000 that was paid, from an account that held €100. */
-async function paid() {
+async function paid(name?) {
   const account = await sandbox.fundedAccount('100.00')
   const quote = { rail: 'mpesa', send: { currency: 'EUR' }, receive: { amount: '10000', currency: 'KES' } }
-  const [transfer, owedBefore] = [await sandbox.send(account, { quote }), await owed()]
+  const [transfer, owedBefore] = [await sandbox.send(account, { quote, name }), await owed()]
   const left = async () => minor((await sandbox.balance(account)).posted.amount)
   const leftBefore = await left()
   return {
@@ -62,6 +63,61 @@ test('parts that add up to the payment make the sender whole, fees included, and
   expect((await transfer.comesBack('6667', 'R2')).status).toBe('returned')
   expect((await transfer.comesBack('1', 'R3')).code).toBe('not_paid')
   expect(await transfer.changes()).toEqual([minor(transfer.send.amount), minor(transfer.settlement.amount.amount)])
+})
+
+describe('a whole return that was booked on the wrong transfer', () => {
+  const breaksOf = async ({ id }) =>
+    (await sandbox.get('/v1/reconciliation?full=true')).breaks.filter(({ transfer_id }) => transfer_id === id)
+  const lost = async () => minor((await sandbox.books())['expenses:payout-loss USDC'] ?? '0')
+
+  test('is taken back as a loss, which the partner does not owe, and its break ends', async () => {
+    const [transfer, lostBefore] = [await paid(), await lost()]
+    await transfer.comesBack('10000', 'R1')
+    expect(await breaksOf(transfer)).toMatchObject([{ kind: 'return_missing' }])
+    expect((await transfer.comesBack('1000', 'R1')).detail).toContain('Give zero')
+
+    const operator = await signIn(sandbox.url, sandbox.keys.operator)
+    expect((await operator.get(`/transfers/${transfer.id}`)).text).toContain('Take the return back')
+    const form = { amount: '0', receipt: 'r1', reason: 'It was another transfer’s.' }
+    const { text } = await operator.submit(`/transfers/${transfer.id}/return`, form)
+    expect(text).toMatch(/was paid\s+10,000.00 KES\s*, and the sender’s refund stands/)
+    expect(await transfer.comesBack('0', 'R1')).toMatchObject({ payout: { attempts: [{ status: 'paid' }] } })
+
+    expect(await transfer.changes()).toEqual([minor(transfer.send.amount), 0n])
+    expect((await lost()) - lostBefore).toBe(minor(transfer.settlement.amount.amount))
+    expect(await breaksOf(transfer)).toEqual([])
+    expect(await sandbox.openCases(`transfer_id=${transfer.id}`)).toMatchObject([{ kind: 'paid_after_refund' }])
+  })
+
+  test('is not offered for a retry once it is taken back', async () => {
+    const transfers = [order({ amount: '20.00' })]
+    const batch = await sandbox.post('/v1/batches', { account_id: await sandbox.fundedAccount(), transfers })
+    const { id, receive } = await sandbox.ended(batch.transfer_ids[0])
+    for (const amount of [receive.amount, '0'])
+      await sandbox.post(`/v1/transfers/${id}/returns`, {
+        amount: { ...receive, amount },
+        receipt: 'R1',
+        reason: 'No.',
+      })
+    expect(await sandbox.request('POST', `/v1/batches/${batch.id}/retry`, {})).toMatchObject({ status: 409 })
+  })
+
+  test.each([
+    ['after it is taken back', 0, []],
+    ['before, which is a break to mend', 4 * 86_400, ['return_unbooked']],
+  ])('is no loss if the provider does send it back %s', async (_, seconds, kinds) => {
+    const [transfer, lostBefore] = [await paid('Test Returned'), await lost()]
+    await transfer.comesBack('10000', 'R1')
+    await sandbox.advance(seconds)
+    await transfer.comesBack('0', 'R1')
+    await sandbox.advance(4 * 86_400)
+    expect((await breaksOf(transfer)).map(({ kind }) => kind)).toEqual(kinds)
+    for (const { id } of await sandbox.openCases(`kind=break&transfer_id=${transfer.id}`))
+      await sandbox.post(`/v1/cases/${id}/resolve`, { decision: 'mend', reason: 'It did come back.' })
+    expect(await breaksOf(transfer)).toEqual([])
+    expect(await lost()).toBe(lostBefore)
+    expect(await transfer.changes()).toEqual([minor(transfer.send.amount), minor(transfer.settlement.amount.amount)])
+  })
 })
 
 test('a frozen sender gets no part, and the rest of a whole return waits in suspense', async () => {

@@ -5,11 +5,13 @@ import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { vault } from '../records/chart.ts'
-import { isSameReceipt, partUnder } from '../records/transfers/payout.ts'
+import { isSameReceipt, paidAttempt, partUnder } from '../records/transfers/payout.ts'
 import { lockTransfers } from '../records/transfers/store.ts'
-import type { Transfer } from '../records/transfers/transfer.ts'
+import type { Progress, Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from '../saga/commit.ts'
 import { bookByProvider } from '../saga/payout/book.ts'
+import { withoutReturn } from '../saga/payout/decide.ts'
+import { bookLosses } from '../saga/payout/losses.ts'
 import { bookPartReturn, returnedPartOf, unbookedShareOf } from '../saga/payout/returns.ts'
 import { amend } from '../saga/progress.ts'
 import type { Commit } from '../saga/step.ts'
@@ -54,6 +56,10 @@ export async function recordReturn(
   if (amount.currency !== receive.currency)
     throw fieldProblem('invalid_request', 'amount.currency', `Give it in ${receive.currency}, as it was paid.`)
   if (booked === String(amount.amount)) return false
+  if (isReturnedByHand(progress) && booked !== '0') {
+    await takeBackWhole(given, amount, commit)
+    return true
+  }
   const [paid, another] = progress.attempts.filter(({ state }) => state === 'paid')
   if (progress.status !== 'completed' || !paid)
     throw new Problem('not_paid', 'Only a completed transfer can come back.')
@@ -89,12 +95,28 @@ export async function recordReturn(
   return true
 }
 
+/** The sender has been told of the refund, so it stands. That makes this a payment after a refund, and so a loss. */
+async function takeBackWhole(given: Transfer, amount: Money, commit: Commit): Promise<void> {
+  if (amount.amount !== 0n)
+    throw fieldProblem('invalid_request', 'amount', 'A whole return cannot be made a part. Give zero to take it back.')
+  if (await isHalted(commit.tx)) throw halted()
+  const transfer = withoutReturn(given, commit.now)
+  await bookLosses([transfer], commit)
+  await commit.save([transfer])
+}
+
+const byHand = 'BOOKED_BY_OPERATOR'
+
 export const returnedByHand = (receipt: string): RailAnswer => ({
   kind: 'returned',
   receipt,
   code: 'other',
-  nativeCode: 'BOOKED_BY_OPERATOR',
+  nativeCode: byHand,
 })
+
+/** An operator has booked its whole return, under receipts by which it can be taken back. */
+export const isReturnedByHand = ({ attempts, returned }: Progress): boolean =>
+  paidAttempt(attempts)?.nativeCode === byHand && Object.keys(returned?.parts ?? {}).length > 0
 
 /** Books what an operator has from the provider, as if the provider had said it itself. */
 export async function bookProvidersWord(

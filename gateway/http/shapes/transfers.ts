@@ -85,7 +85,9 @@ export const newTransferBody = z
 export const batchRowBody = z.strictObject({ quote: quoteBody, ...detailFields })
 
 export const returnBody = reasonBody.extend({
-  amount: moneyIn(currencies).describe('What came back, in the payout’s currency. Zero takes a part back.'),
+  amount: moneyIn(currencies).describe(
+    'What came back, in the payout’s currency. Zero takes back what was booked under this receipt.',
+  ),
   receipt: words(100).trim().describe('The provider’s receipt for the return. Giving it again corrects its amount.'),
 })
 

@@ -260,7 +260,7 @@ async function lacking(
       if (verdict.isUnbooked) keep(at, line)
       else check.report({ ...verdict, at: at.lap })
     }
-    const kinds: LineKind[] = payout.status === 'returned' ? ['paid', 'returned'] : ['paid']
+    const kinds: LineKind[] = payout.payout === 'returned' ? ['paid', 'returned'] : ['paid']
     const isSeen = (kind: LineKind): boolean =>
       payout[kind] >= lap || reading.seen.has(`${payout.sequence} ${kind}`) || lines.some((line) => line.kind === kind)
     return kinds.filter((kind) => !isSeen(kind)).map((kind) => ({ payout, kind }))

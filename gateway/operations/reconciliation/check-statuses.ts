@@ -140,7 +140,8 @@ async function compare(services: NewsServices, provider: Provider, sequences: nu
         atMs: 0,
       }
       finding = judgeLine(provider, line, booked[index])
-      if (kind === 'paid' && progress.status === 'returned') finding = missingLine(provider, 'returned', id, receive)
+      if (kind === 'paid' && progress.payout.kind === 'returned')
+        finding = missingLine(provider, 'returned', id, receive)
     } else if (wasPaid) finding = missingLine(provider, 'paid', id, receive)
 
     check.mend(({ at }) => at === sequence)

@@ -86,8 +86,8 @@ export function judgeLine(
     const twice = finding('payout_differs', `but it was paid with receipt ${booked.receipt}`)
     return attempt && attempt.receipt === undefined ? { ...twice, isUnbooked: true } : twice
   }
-  if (kind === 'returned' && booked.status === 'completed') {
-    return { ...bookable(finding('return_unbooked', 'but the transfer still stands as completed')), isUnbooked: true }
+  if (kind === 'returned' && booked.payout === 'paid') {
+    return { ...bookable(finding('return_unbooked', 'but the books still show it as paid')), isUnbooked: true }
   }
   return 'fits'
 }

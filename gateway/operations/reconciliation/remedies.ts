@@ -65,8 +65,13 @@ export function remedyOf(found: BreakEvidence): Remedy {
     case 'payout_differs':
     case 'return_unbooked':
       return providersWord(found)
-    case 'payout_missing':
     case 'return_missing':
+      return {
+        advice:
+          'Ask the provider about the return. If its statement is at fault, quote its answer. If the return was booked by mistake, take it back on the transfer’s page.',
+        mayExplain: true,
+      }
+    case 'payout_missing':
       return {
         advice:
           'Ask the provider about the transfer. If its statement is at fault, quote its answer. If it never paid, book a return on the transfer’s page.',

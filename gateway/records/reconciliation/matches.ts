@@ -71,7 +71,7 @@ export function unmarkedAmong(
         ${postedAt('payout')} as paid_at, ${postedAt('return')} as returned_at
       from ${transfers}
       where sequence = wanted and ${isAt(provider)} and p.status in ('completed', 'returned')
-        and (${lapSeenSql('paid')} < ${lap} or p.status = 'returned' and ${lapSeenSql('returned')} < ${lap})
+        and (${lapSeenSql('paid')} < ${lap} or p.payout = 'returned' and ${lapSeenSql('returned')} < ${lap})
       limit 1
     ) found`)
 }

@@ -293,6 +293,14 @@ export function afterReturn(transfer: Transfer, now: Date): Transfer {
   return amend(transfer, { status: 'returned', failure: returnOf(payment) }, now, 'returned')
 }
 
+/** An operator takes back their word that a payment came back, so it stands as paid again. The transfer stays refunded. */
+export function withoutReturn(transfer: Transfer, now: Date): Transfer {
+  const { attempts, returned } = transfer.progress
+  const { number, provider, receipt } = paidAttempt(attempts) as Attempt
+  const change = { returned: returned && { ...returned, parts: {} } }
+  return changeAttempt(transfer, { number, provider, state: 'paid', receipt }, now, change)
+}
+
 function afterFailure(given: Transfer, { answer }: Reply, circumstances: Circumstances): Decision {
   const { now, policy } = circumstances
   // The provider's word that it did not pay outranks an operator's that it did.

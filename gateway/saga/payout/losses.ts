@@ -74,7 +74,7 @@ function lossCase({ id, provider, partner, receive, usdc, progress }: Transfer):
   const receipts = paymentsOf(progress).map(({ receipt }) => receipt)
   const evidence = { provider, paid: moneyJson(receive), loss: moneyJson(usdc) }
   if (receipts.length === 1) {
-    const summary = `${provider} paid the recipient after the sender’s refund had begun. ${formatMoney(usdc)} is booked as a loss. Recover it from the sender or the provider.`
+    const summary = `${provider} has paid the recipient, and the sender is refunded too. ${formatMoney(usdc)} is booked as a loss. Recover it from the sender or the provider.`
     return { kind: 'paid_after_refund', transferId: id, summary, evidence: { ...evidence, receipt: receipts[0] } }
   }
   const summary = `${provider} paid the recipient again, under a key that it had closed. ${formatMoney(usdc)} is booked as a loss, and is owed to ${partner}. Recover it from the recipient or the provider.`

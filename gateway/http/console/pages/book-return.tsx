@@ -39,7 +39,8 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
       <form class="form" method="post">
         <p>
           For a part, the sender gets its share back, without the fees. To correct one, give its receipt again. A whole
-          return gives everything back, and cannot be undone.
+          return gives everything back, and the sender is told. To take one back, give its receipt and 0: the refund
+          then stands, and the payment is booked as a loss for you to recover.
         </p>
         <section class="fields">
           <Input
@@ -53,7 +54,7 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
         </section>
         <ReasonField filled={filled} />
         <button type="submit" disabled={!mayChange(visit.var.caller, 'treasury')}>
-          Book the return
+          {progress.status === 'returned' ? 'Take the return back' : 'Book the return'}
         </button>
       </form>
     </Card>,

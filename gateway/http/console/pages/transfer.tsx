@@ -2,6 +2,7 @@
 
 import type { Child } from 'hono/jsx'
 import { railRules } from '../../../../rails/index.ts'
+import { isReturnedByHand } from '../../../operations/returns.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
 import { receivable } from '../../../records/chart.ts'
@@ -83,9 +84,9 @@ export async function transferPage(visit: Visit): Promise<Response> {
             Download the proof of payment
           </a>
         )}
-        {status === 'completed' && mayChange(caller, 'treasury') && (
+        {(status === 'completed' || isReturnedByHand(progress)) && mayChange(caller, 'treasury') && (
           <a class="button quiet" href={`/console/transfers/${id}/return`}>
-            Book a return
+            {status === 'completed' ? 'Book a return' : 'Take the return back'}
           </a>
         )}
         {mayCancel && mayChange(caller, 'client') && (

@@ -35,6 +35,8 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
   const place = `The money is ${placeOf(transfer)}`
   const deadline = reviewDeadline(transfer, settings)
   const part = returnedPartOf(transfer)
+  if (progress.status !== 'completed' && progress.payout.kind === 'paid' && progress.failure)
+    return [name, ' was paid ', <Amount of={receive} />, ', and the sender’s refund stands. That is booked as a loss.']
   switch (progress.status) {
     case 'completed':
       return [
