@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { declareRestored } from '../gateway/app/cli/target/restored.ts'
 import { order } from './support/api.ts'
 import { outsideWorld } from './support/chain-rig.ts'
+import { hasPostgres } from './support/database.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 let sandbox
@@ -79,6 +81,18 @@ test('nothing is quoted or accepted for a partner that the vault cannot pay, and
   await sandbox.advance(0)
   expect((await sandbox.send(account)).status).toBe('completed')
   expect(await sandbox.openCases()).toEqual([])
+})
+
+test.skipIf(!hasPostgres)('the clock does not wait for a transfer that a halt holds', async () => {
+  const { id } = await sandbox.submit(account, { name: 'Test Pending' })
+  await sandbox.advance(0)
+  await declareRestored({ databaseUrl: sandbox.databaseUrl })
+  await sandbox.advance(3_700)
+  expect((await read(id)).status).toBe('processing')
+
+  const [halt] = await sandbox.openCases('kind=chain_diverged')
+  await sandbox.post(`/v1/cases/${halt.id}/resolve`, { decision: 'resume', reason: 'Nothing was lost.' })
+  expect((await sandbox.ended(id)).status).toBe('completed')
 })
 
 describe('a callback', () => {

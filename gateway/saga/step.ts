@@ -100,3 +100,14 @@ export class Halted extends Error {
     super('The gateway is halted until an operator resolves the open chain_diverged case.')
   }
 }
+
+/** False if the gateway is halted, and so books nothing. */
+export async function unlessHalted(book: () => Promise<void>): Promise<boolean> {
+  try {
+    await book()
+    return true
+  } catch (error) {
+    if (error instanceof Halted) return false
+    throw error
+  }
+}

@@ -3,11 +3,13 @@ import { sql } from 'drizzle-orm'
 import type { Services } from '../../operations/services.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Task } from '../../platform/jobs.ts'
+import { isHalted } from '../../records/cases.ts'
 import { sandboxState } from '../../records/deployment.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import { withCommit } from '../../saga/commit.ts'
 import { schedule, transferQueues } from '../../saga/queues.ts'
+import { unlessHalted } from '../../saga/step.ts'
 
 /** Real time, plus all that users have asked to skip. */
 export interface Clock {
@@ -65,7 +67,7 @@ export async function passTime(
   queues.forEach(services.jobs.wake)
 
   await untilNothingIsDue(services)
-  for (const task of tasks.filter((each) => each.followsClock)) await task.run()
+  for (const task of tasks.filter((each) => each.followsClock)) await unlessHalted(task.run)
   // A provider that was found to be back has woken its transfers.
   await untilNothingIsDue(services)
 }
@@ -77,14 +79,15 @@ export async function passTime(
 async function untilNothingIsDue({ db, now }: Pick<Services, 'db' | 'now'>): Promise<void> {
   const dueBy = now().getTime()
   const started = performance.now()
-  let last = { state: '', at: started }
-  while (performance.now() - started < waitMaxMs) {
-    const [busy] = await db.execute<{ due: boolean; state: string }>(sql`
-      select bool_or(due) as due, count(*) || ' ' || sum(revision) as state from (
+  let last: { state: string | null; at: number } = { state: '', at: started }
+  // Nothing moves in a halted gateway, however long it has been due.
+  while (performance.now() - started < waitMaxMs && !(await isHalted(db))) {
+    const [busy] = await db.execute<{ due: boolean; state: string | null }>(sql`
+      select bool_or(due) as due, count(revision) || ' ' || sum(revision) as state from (
         select due_at is not null as due, revision from gateway.progress
         where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
         union all
-        select false, 0 from pgboss.job where state = 'active' and name in ${transferQueues}) busy
+        select false, null from pgboss.job where state = 'active' and name in ${transferQueues}) busy
       having count(*) > 0`)
     if (!busy) return
     if (busy.state !== last.state) last = { state: busy.state, at: performance.now() }

@@ -10,7 +10,7 @@ import type { Transfer } from '../../records/transfers/transfer.ts'
 import { ask, payoutOf } from '../../saga/payout/calls.ts'
 import { type NewsServices, takeNews } from '../../saga/provider-news.ts'
 import { type Provider, ProviderSilent } from '../../saga/providers.ts'
-import { Halted } from '../../saga/step.ts'
+import { unlessHalted } from '../../saga/step.ts'
 import { forgottenBy, judgeLine, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
 import { type Check, inPages } from './run.ts'
 
@@ -67,17 +67,6 @@ export async function checkStatuses(
     if (!check.full || at.sweptTo === null) break
   }
   if (isAnySilent) throw new ProviderSilent(Promise.resolve())
-}
-
-/** False if the gateway is halted, and so books nothing. */
-export async function unlessHalted(book: () => Promise<void>): Promise<boolean> {
-  try {
-    await book()
-    return true
-  } catch (error) {
-    if (error instanceof Halted) return false
-    throw error
-  }
 }
 
 /** Has the saga book what the provider now says of these ended payouts. */
