@@ -84,6 +84,24 @@ test('money that is held as unidentified is credited once, by hand or by the API
   expect([await byHand.timesCredited(), await byApi.timesCredited()]).toEqual([1, 1])
 })
 
+test.each(['refund', 'charge'])('money that is booked as a %s is not credited under its reference', async (as) => {
+  const payer = await customer()
+  const [entry, back] = await bank.arrive([
+    { amount: payer.amount, text: 'Rent', reference: `IN-${as}` },
+    { amount: `-${payer.amount}`, reference: `OUT-${as}` },
+  ])
+  await (as === 'refund' ? book(back, { as, entry_id: entry.id }) : book(entry, { as }))
+  const report = { bank_reference: `in-${as}` }
+  expect(await payer.report(report)).toMatchObject({
+    code: 'already_booked',
+    detail: expect.stringContaining(entry.id),
+  })
+  expect(await payer.timesCredited()).toBe(0)
+  await sandbox.post(`/v1/bank-entries/${entry.id}/unbook`, { reason: 'It was a deposit.' })
+  await payer.report(report)
+  expect(await payer.timesCredited()).toBe(1)
+})
+
 test('a match by amount alone shows as one until it is confirmed, and gives way to a reference', async () => {
   const [first, second, third] = [await customer(), await customer(), await customer()]
   const guesses = async () => (await sandbox.all('/v1/bank-entries?is_guess=true')).map(({ id }) => id)

@@ -2,7 +2,14 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
-import { type Entry, openEntries, releaseGuessesOn, type Sum, unidentifiedEntries } from '../../records/bank/entries.ts'
+import {
+  type Entry,
+  entriesOfNoDeposit,
+  openEntries,
+  releaseGuessesOn,
+  type Sum,
+  unidentifiedEntries,
+} from '../../records/bank/entries.ts'
 import type { Funding, FundingSource } from '../../records/bank/fundings.ts'
 import { depositsLike, findFunding, fundingsKnownAs, sourcesOf } from '../../records/bank/fundings.ts'
 import type { Desk } from './desk.ts'
@@ -30,6 +37,14 @@ export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> 
     const funding = known.find((each) => each.accountId === account.id && !sourcesOf(each).includes(source))
     if (funding) return { kind: 'booked', funding }
     const detail = `This amount is already booked under this reference, as ${known[0].id}. Reverse that if it is wrong.`
+    throw fieldProblem('already_booked', 'bank_reference', detail)
+  }
+
+  const other =
+    bankReference && (await entriesOfNoDeposit(desk.tx, report)).find((entry) => sharesReference(entry, report))
+  if (other) {
+    const fate = other.kind === 'refund' ? 'was sent back to its payer' : 'is booked as a credit from the bank'
+    const detail = `The money under this reference ${fate}, as ${other.id}. Unbook that if it is wrong.`
     throw fieldProblem('already_booked', 'bank_reference', detail)
   }
 

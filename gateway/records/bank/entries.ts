@@ -59,6 +59,9 @@ export const bankEntries = gateway.table(
     index().on(table.status, table.number),
     index().on(table.currency, table.amount).where(sql`${table.status} <> 'matched'`),
     index().on(table.kind, table.number),
+    index('bank_entry_no_deposit')
+      .on(table.currency, table.amount)
+      .where(sql`${table.kind} in ('refund', 'charge') and ${table.amount} > 0`),
     index('bank_entry_guessed').on(table.number).where(sql`${table.isGuess}`),
     index().on(table.statementId),
     index('bank_entry_by_reference').on(referenceKey(table.bankReference)).where(sql`${table.accountId} is not null`),
@@ -206,6 +209,13 @@ export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
     .from(bankEntries)
     .where(and(sql`${bankEntries.kind} = 'unidentified'`, isOf(sum)))
     .orderBy(desc(bankEntries.number))
+
+/** Money that came in and is booked as nobody's deposit: it was sent back to its payer, or is the bank's own credit. */
+export const entriesOfNoDeposit = (db: Database, sum: Sum): Promise<Entry[]> =>
+  db
+    .select()
+    .from(bankEntries)
+    .where(and(sql`${bankEntries.kind} in ('refund', 'charge') and ${bankEntries.amount} > 0`, isOf(sum)))
 
 export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; count: number }[]> =>
   db

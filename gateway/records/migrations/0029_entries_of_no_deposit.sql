@@ -1,0 +1,1 @@
+CREATE INDEX "bank_entry_no_deposit" ON "gateway"."bank_entry" USING btree ("currency","amount") WHERE "gateway"."bank_entry"."kind" in ('refund', 'charge') and "gateway"."bank_entry"."amount" > 0;
