@@ -179,6 +179,7 @@ describe('a cancel', () => {
 
     test.each([
       ['an operator’s refund', () => saga.resolve('refund', { kind: 'payout_stuck' }), 'compensated'],
+      ['an operator’s receipt', () => saga.resolve('paid', { kind: 'payout_stuck', receipt: 'R1' }), 'completed'],
       ['the lost call, which is paid', () => says(answers.paid), 'completed'],
     ])('waits, if the key cannot be closed, for %s', async (_, then, status) => {
       saga.rail.recall = undefined

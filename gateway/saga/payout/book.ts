@@ -58,7 +58,9 @@ export async function bookPayouts(
   const breaker = provider && replies.length > 0 ? await recordHealth(replies, provider, jobs, commit) : undefined
 
   const mayEndUnpaid = ([{ progress }, event]: Happening): boolean =>
-    event.kind === 'reply' ? !isPayment(event.answer) : event.kind === 'cancel' || isLastWord(progress, settings)
+    event.kind === 'reply'
+      ? !isPayment(event.answer)
+      : event.kind === 'cancel' || event.kind === 'verdict' || isLastWord(progress, settings)
   const transfersOf = (some: Happening[]): Transfer[] => some.map(([transfer]) => transfer)
   const { circumstancesOf } = await readCircumstances(
     transfersOf(happenings),

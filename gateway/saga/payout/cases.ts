@@ -41,7 +41,7 @@ function deadEndOf({ provider, progress }: Transfer, { asked, answer }: Reply): 
     return `${provider} has this payout’s key with another amount or recipient. Ask it whom it paid, and how much.`
   if (state === 'accepted' && answer.kind === 'not_found')
     return `${provider} accepted this payout, and now has no record of it. It will not be sent again. Ask what became of it.`
-  if (state !== 'unknown' || asked !== 'recall' || !holdsNothing(answer)) return undefined
+  if ((state && state !== 'unknown') || asked !== 'recall' || !holdsNothing(answer)) return undefined
   const why = paidAttempt(progress.attempts)
     ? 'An earlier attempt was paid'
     : progress.cancel

@@ -154,8 +154,8 @@ describe('a cancel', () => {
     ['restarted', 'unavailable', undefined, ''],
     ['restarted', 'unknown', undefined, ''],
     ['restored', 'recalled', 'cancelled', ''],
-    ['restored', 'not_found', undefined, 'unknown'],
-    ['restored', 'try_later', undefined, 'unknown'],
+    ['restored', 'not_found', undefined, ''],
+    ['restored', 'try_later', undefined, ''],
     ['restored', 'pending', undefined, 'accepted'],
     ['restored', 'unknown', undefined, ''],
   ])('in a database that was %s, recalls the next key first: %s gives %s', (doubt, kind, code, states) => {
@@ -175,6 +175,29 @@ describe('a cancel', () => {
 })
 
 describe('an operator’s verdict', () => {
+  const restored = { doubt: 'restored' }
+
+  test('to refund what a restore may have forgotten gives up no attempt, so the payment may be tried again', () => {
+    expect(
+      hears(at('', { cancel: 'requested', verdict: refund }), answers.not_found, 'recall', restored),
+    ).toMatchObject({
+      states: '',
+      payout: { kind: 'unsent' },
+      code: 'cancelled',
+    })
+  })
+
+  test('that an unsent payout was paid is taken only after a restore, and closes no key', () => {
+    const event = { kind: 'verdict', verdict: paid }
+    expect(comesOf(at(''), event, { doubt: 'restarted' }).objection).toContain('never submitted')
+    expect(comesOf(at(''), event, restored)).toMatchObject({ verdict: paid })
+    expect(nextCall(at('', { verdict: paid }), { ...usual, ...restored }).question).toBe('status')
+    expect(hears(at('', { verdict: paid }), answers.unknown, 'status', restored)).toMatchObject({
+      payout: { kind: 'paid', receipt: paid.receipt },
+      outcome: { kind: 'done' },
+    })
+  })
+
   test.each(['recalled', ...noAnswers])('to refund holds when the rail says %s', (kind) => {
     const states = kind === 'recalled' ? kind : 'abandoned'
     expect(hears(at('unknown', { verdict: refund }), answers[kind], 'recall')).toMatchObject({

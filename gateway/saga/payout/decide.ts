@@ -80,7 +80,8 @@ function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circums
   const isOver = isLastWord(progress, policy)
   if (!attempt) {
     if (isOver && !doubt) return undefined
-    return { question: isOver ? 'recall' : 'submit', attempt: nextAttempt(attempts, provider) }
+    const lastQuestion = verdict?.decision === 'paid' ? 'status' : 'recall'
+    return { question: isOver ? lastQuestion : 'submit', attempt: nextAttempt(attempts, provider) }
   }
   if (attempt.state === 'conflict') return undefined
   if (verdict) return { question: verdict.decision === 'refund' ? 'recall' : 'status', attempt }
@@ -179,8 +180,8 @@ function onCancel(given: Transfer, isRejected: true | undefined, circumstances: 
 }
 
 /** A verdict is carried out after one last question, and the provider's answer to that outranks it. */
-function onVerdict(transfer: Transfer, verdict: Verdict, { now }: Circumstances): Decision {
-  const objection = objectionTo(verdict, transfer)
+function onVerdict(transfer: Transfer, verdict: Verdict, { now, doubt }: Circumstances): Decision {
+  const objection = objectionTo(verdict, transfer, doubt)
   if (objection) return { transfer, objection }
   const mayBeOnItsWay = verdict.decision === 'refund' && openAttempt(transfer.progress.attempts)
   return {
@@ -188,12 +189,12 @@ function onVerdict(transfer: Transfer, verdict: Verdict, { now }: Circumstances)
   }
 }
 
-function objectionTo({ decision }: Verdict, { progress, provider }: Transfer): string | undefined {
+function objectionTo({ decision }: Verdict, { progress, provider }: Transfer, doubt?: Doubt): string | undefined {
   const { attempts, payout } = progress
   const [open, paid] = [openAttempt(attempts), attempts.find(({ state }) => state === 'paid')]
   if (!isAtPayout(progress)) return 'The rail has answered meanwhile. Read the transfer again.'
   if (decision === 'paid') {
-    if (open) return undefined
+    if (open || doubt === 'restored') return undefined
     return payout.kind === 'unsent'
       ? 'This payout was never submitted, so it cannot have been paid.'
       : `${provider} says that it did not pay the last attempt.`
@@ -225,8 +226,8 @@ function onReply(given: Transfer, reply: Reply, circumstances: Circumstances): D
 
   const wasOpen = before.state === 'unsent' || before === openAttempt(progress.attempts)
   if (!wasOpen && attempt === before) return { transfer: given }
-  const unused = before.state === 'unsent' ? onUnusedKey(given, before, reply, circumstances) : undefined
-  if (unused) return unused
+  if (before.state === 'unsent' && isNeverPaid(progress, reply, circumstances))
+    return conclude(given, { ...circumstances, doubt: undefined }) ?? { transfer: given }
   // A restored database has just learned of an attempt that it had forgotten.
   const event = progress.attempts.includes(before) ? undefined : 'submitted'
   const transfer = attempt === before ? given : changeAttempt(given, attempt, now, {}, event)
@@ -241,21 +242,14 @@ function onReply(given: Transfer, reply: Reply, circumstances: Circumstances): D
   return whileOpen(transfer, before, attempt, reply, circumstances)
 }
 
-/** The provider has no payment under the key that a lost copy of the database would have used next. */
-function onUnusedKey(
-  transfer: Transfer,
-  attempt: Attempt,
-  reply: Reply,
-  circumstances: Circumstances,
-): Decision | undefined {
-  const { now, policy, doubt } = circumstances
-  const isClosed = reply.answer.kind === 'recalled'
-  const isUnseen = reply.asked === 'recall' && !reply.isStale && holdsNothing(reply.answer)
-  if (!(isClosed || isUnseen) || !isLastWord(transfer.progress, policy)) return undefined
-  if (isClosed || doubt !== 'restored') return conclude(transfer, { ...circumstances, doubt: undefined })
-  // The lost copy's call may still arrive, as any unanswered call may, and the provider cannot close the key against it.
-  const unknown: Attempt = { ...attempt, state: 'unknown' }
-  return whileOpen(changeAttempt(transfer, unknown, now), attempt, unknown, reply, circumstances)
+/**
+ * Of the key that a lost copy of the database would have used next. After a restore that copy's call may still arrive,
+ * as any unanswered call may, so a key that the provider does not know and cannot close takes an operator's verdict too.
+ */
+function isNeverPaid(progress: Progress, { asked, answer, isStale }: Reply, { policy, doubt }: Circumstances): boolean {
+  if (!isLastWord(progress, policy)) return false
+  const isUnknownKey = asked === 'recall' && !isStale && holdsNothing(answer)
+  return answer.kind === 'recalled' || (isUnknownKey && (doubt !== 'restored' || !!progress.verdict))
 }
 
 /** The attempt that a reply is about, as it stands. Of one that we have yet to reach, only a payment is taken note of. */
