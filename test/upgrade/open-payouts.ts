@@ -85,7 +85,9 @@ export async function upgradeOpenPayouts(dir, old: Version, check) {
   })
   await check('the attempts that had failed count towards the bound', async () => {
     await until(failing, ({ status }) => status === 'compensated')
-    assert.equal((await deployment.railRecords()).filter(({ transferId }) => transferId === failing.id).length, 3)
+    const records = (await deployment.railRecords()).filter(({ transferId }) => transferId === failing.id)
+    // The old version did not record whether it had sent a settlement itself, so the next key is closed before the refund.
+    assert.deepEqual(records.map(({ status }) => status).sort(), ['failed', 'failed', 'failed', 'recalled'])
   })
   await check('reconciliation is clean, and no case is open', () =>
     eventually(async () => {
