@@ -10,8 +10,7 @@ import { lockTransfers } from '../records/transfers/store.ts'
 import type { Progress, Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from '../saga/commit.ts'
 import { bookByProvider } from '../saga/payout/book.ts'
-import { withoutReturn } from '../saga/payout/decide.ts'
-import { bookLosses } from '../saga/payout/losses.ts'
+import type { PayoutEvent } from '../saga/payout/decide.ts'
 import { bookPartReturn, returnedPartOf, unbookedShareOf } from '../saga/payout/returns.ts'
 import { amend } from '../saga/progress.ts'
 import type { Commit } from '../saga/step.ts'
@@ -57,7 +56,13 @@ export async function recordReturn(
     throw fieldProblem('invalid_request', 'amount.currency', `Give it in ${receive.currency}, as it was paid.`)
   if (booked === String(amount.amount)) return false
   if (isReturnedByHand(progress) && booked !== '0') {
-    await takeBackWhole(given, amount, commit)
+    if (amount.amount !== 0n)
+      throw fieldProblem(
+        'invalid_request',
+        'amount',
+        'A whole return cannot be made a part. Give zero to take it back.',
+      )
+    await bookEvent(given, { kind: 'return_taken_back' }, services, commit)
     return true
   }
   const [paid, another] = progress.attempts.filter(({ state }) => state === 'paid')
@@ -95,16 +100,6 @@ export async function recordReturn(
   return true
 }
 
-/** The sender has been told of the refund, so it stands. That makes this a payment after a refund, and so a loss. */
-async function takeBackWhole(given: Transfer, amount: Money, commit: Commit): Promise<void> {
-  if (amount.amount !== 0n)
-    throw fieldProblem('invalid_request', 'amount', 'A whole return cannot be made a part. Give zero to take it back.')
-  if (await isHalted(commit.tx)) throw halted()
-  const transfer = withoutReturn(given, commit.now)
-  await bookLosses([transfer], commit)
-  await commit.save([transfer])
-}
-
 const byHand = 'BOOKED_BY_OPERATOR'
 
 export const returnedByHand = (receipt: string): RailAnswer => ({
@@ -119,14 +114,16 @@ export const isReturnedByHand = ({ attempts, returned }: Progress): boolean =>
   paidAttempt(attempts)?.nativeCode === byHand && Object.keys(returned?.parts ?? {}).length > 0
 
 /** Books what an operator has from the provider, as if the provider had said it itself. */
-export async function bookProvidersWord(
+export const bookProvidersWord = (
   transfer: Transfer,
   attempt: number,
   answer: RailAnswer,
   services: ReturnMeans,
   commit: Commit,
-): Promise<void> {
+): Promise<void> => bookEvent(transfer, { kind: 'reply', attempt, answer }, services, commit)
+
+async function bookEvent(transfer: Transfer, event: PayoutEvent, services: ReturnMeans, commit: Commit): Promise<void> {
   if (await isHalted(commit.tx)) throw halted()
-  const moved = await bookByProvider([transfer], { kind: 'reply', attempt, answer }, services, commit)
+  const moved = await bookByProvider([transfer], event, services, commit)
   await commit.save(moved.map((each) => each.transfer))
 }

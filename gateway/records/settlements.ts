@@ -88,8 +88,8 @@ export async function insertSettlement(
 /** Why the database may have forgotten an attempt. A restart lost nothing, unless it was from a snapshot that nobody declared. */
 export type Doubt = 'restored' | 'restarted'
 
-/** By sequence. There is no doubt of a transfer if this database sent its settlement, and has run ever since. */
-export async function doubtsAbout(db: Database, cohort: Transfer[]): Promise<Map<number, Doubt | undefined>> {
+/** By the id of each transfer's settlement. There is no doubt if this database sent that, and has run ever since. */
+export async function doubtsAbout(db: Database, cohort: Transfer[]): Promise<Map<number | null, Doubt | undefined>> {
   if (cohort.length === 0) return new Map()
   const ids = [...new Set(cohort.map(({ progress }) => progress.settlement))]
   const rows = await db.execute<{ id: string; doubt: Doubt | null }>(sql`
@@ -98,10 +98,7 @@ export async function doubtsAbout(db: Database, cohort: Transfer[]): Promise<Map
       when sent_at is null or sent_at <= greatest(pg_postmaster_start_time(), noticed_at) then 'restarted'
     end as doubt
     from gateway.settlement left join gateway.origin on true where id = ${anyOf(ids, 'bigint')}`)
-  const doubts = new Map<number | null, Doubt | undefined>(
-    rows.map(({ id, doubt }) => [Number(id), doubt ?? undefined]),
-  )
-  return new Map(cohort.map(({ sequence, progress }) => [sequence, doubts.get(progress.settlement)]))
+  return new Map(rows.map(({ id, doubt }) => [Number(id), doubt ?? undefined]))
 }
 
 /** Every transaction that was meant to pay a transfer, reverted ones included, oldest first. */

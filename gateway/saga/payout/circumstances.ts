@@ -34,7 +34,8 @@ export async function readCircumstances(
       now,
       policy: settings,
       block: blockOf(stoppages, transfer),
-      doubt: doubts.has(transfer.sequence) ? doubts.get(transfer.sequence) : 'restarted',
+      // What was not read is not vouched for.
+      doubt: doubts.has(transfer.progress.settlement) ? doubts.get(transfer.progress.settlement) : 'restarted',
       canRecall: !adapter || adapter.recall !== undefined,
       file,
       pendingWaitFirstMs,

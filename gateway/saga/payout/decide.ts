@@ -24,6 +24,8 @@ export type PayoutEvent =
   /** By its sender or an operator, or with `isRejected` by compliance, in a review. */
   | { kind: 'cancel'; isRejected?: true }
   | { kind: 'verdict'; verdict: Verdict }
+  /** By the operator who had booked that all of it came back. */
+  | { kind: 'return_taken_back' }
 
 export interface Circumstances {
   now: Date
@@ -76,13 +78,11 @@ const isSilenced = (block: Block | undefined): boolean => isStop(block) && block
 
 function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circumstances): Call | undefined {
   const { attempts, cancel, verdict, retry } = progress
-  const attempt = openAttempt(attempts)
+  const open = openAttempt(attempts)
+  const attempt = open ?? nextAttempt(attempts, provider)
   const isOver = isLastWord(progress, policy)
-  if (!attempt) {
-    if (isOver && !doubt) return undefined
-    const lastQuestion = verdict?.decision === 'paid' ? 'status' : 'recall'
-    return { question: isOver ? lastQuestion : 'submit', attempt: nextAttempt(attempts, provider) }
-  }
+  if (!open && !isOver) return { question: 'submit', attempt }
+  if (!open && !doubt) return undefined
   if (attempt.state === 'conflict') return undefined
   if (verdict) return { question: verdict.decision === 'refund' ? 'recall' : 'status', attempt }
   if (isOver) return { question: cancel === 'refused' && attempt.state === 'accepted' ? 'status' : 'recall', attempt }
@@ -95,6 +95,7 @@ function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circums
 export function decide(transfer: Transfer, event: PayoutEvent, circumstances: Circumstances): Decision {
   if (event.kind === 'reply') return onReply(transfer, event, circumstances)
   if (event.kind === 'verdict') return onVerdict(transfer, event.verdict, circumstances)
+  if (event.kind === 'return_taken_back') return { transfer: withoutReturn(transfer, circumstances.now) }
   if (!isAtPayout(transfer.progress)) return { transfer }
   if (event.kind === 'cancel') return onCancel(transfer, event.isRejected, circumstances)
   const call = nextCall(transfer, circumstances)
@@ -287,8 +288,8 @@ export function afterReturn(transfer: Transfer, now: Date): Transfer {
   return amend(transfer, { status: 'returned', failure: returnOf(payment) }, now, 'returned')
 }
 
-/** An operator takes back their word that a payment came back, so it stands as paid again. The transfer stays refunded. */
-export function withoutReturn(transfer: Transfer, now: Date): Transfer {
+/** The payment stands again. So does the refund, since the sender has been told of it, and that makes it a loss. */
+function withoutReturn(transfer: Transfer, now: Date): Transfer {
   const { attempts, returned } = transfer.progress
   const { number, provider, receipt } = paidAttempt(attempts) as Attempt
   const change = { returned: returned && { ...returned, parts: {} } }
