@@ -211,6 +211,8 @@ export interface TransactionView {
   nonce: number | null
   block: { number: number; hash: Hash; time: Date; level: 'latest' | 'safe' | 'finalized' } | null
   gasUsed: bigint | null
+  /** In wei: what each unit of gas cost. */
+  gasPrice: bigint | null
   fee: Fee | null
   usdcTransfers: { from: Address; to: Address; amount: bigint; logIndex: number }[]
   settled: SettledEvent[]

@@ -53,7 +53,7 @@ export async function viewTransaction(context: Context, anyCaseHash: Hash): Prom
   }
   if (!receipt || !block) {
     const status = signed ? await unminedStatus(rpc, hash, signed) : transaction ? 'pending' : 'not_found'
-    return { ...known, status, gasUsed: null, fee: null, usdcTransfers: [], settled: [] }
+    return { ...known, status, gasUsed: null, gasPrice: null, fee: null, usdcTransfers: [], settled: [] }
   }
   const transfers = usdcTransfersIn(receipt.logs, usdc)
   const isAnvil = await context.isAnvil()
@@ -61,6 +61,7 @@ export async function viewTransaction(context: Context, anyCaseHash: Hash): Prom
     ...known,
     status: Number(receipt.status) === 1 ? 'success' : 'reverted',
     gasUsed: BigInt(receipt.gasUsed),
+    gasPrice: BigInt(receipt.effectiveGasPrice),
     fee: receipt.l1Fee || isAnvil ? feeOf(receipt, { isAnvil }) : null,
     usdcTransfers: transfers.map(({ from, to, amount, logIndex }) => ({ from, to, amount, logIndex })),
     settled: settledIn(receipt.logs, vault),

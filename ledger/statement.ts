@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
+import { balanceOf, trialBalance } from './balances.ts'
 import { balanceInSpanBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
 import type { Database } from './schema.ts'
 
@@ -28,6 +29,19 @@ export interface StatementPage {
   from?: Date
   until?: Date
   limit: number
+}
+
+/** Where a statement from `from` up to `until` opens and closes, debits positive. */
+export async function statementBalances(
+  db: Database,
+  account: AccountId,
+  { from, until }: Pick<StatementPage, 'from' | 'until'>,
+): Promise<{ opening: bigint; closing: bigint }> {
+  async function before(time: Date): Promise<bigint> {
+    const [row] = await trialBalance(db, new Date(time.getTime() - 1), { among: [account] })
+    return row?.balance.amount ?? 0n
+  }
+  return { opening: from ? await before(from) : 0n, closing: await (until ? before(until) : balanceOf(db, account)) }
 }
 
 /** An account's lines, newest first. */

@@ -10,8 +10,8 @@ export {
   type BankStatement,
   type BankTransaction,
   readCamt,
-  readCamtFile,
 } from './iso20022/camt.ts'
+export { readStatementFile } from './iso20022/statement-file.ts'
 export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/xml.ts'
 export { memoryStore } from './memory-store.ts'
 export type * from './rail.ts'
@@ -27,4 +27,5 @@ export { createSimulator, type Simulator, type SimulatorOptions } from './simula
 export { createBankStandIn } from './stand-ins/bank.ts'
 export { startPawapayStandIn } from './stand-ins/pawapay.ts'
 export { startPaystackStandIn } from './stand-ins/paystack.ts'
+export { decodeText, looksGarbled } from './text.ts'
 export { spellFor, textFor } from './transliterate.ts'

@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { run } from '../gateway/app/cli/run.ts'
@@ -177,6 +177,14 @@ test('the command imports a file', async ({ skip, onTestFinished }) => {
   expect(await run(['bank', 'import', join(folder, 'statement.xml'), '--database-url', sandbox.databaseUrl])).toBe(0)
   expect(printed.mock.calls).toEqual([[`COMMAND closed at 3.03 EUR on ${today}. New entries: 1.`]])
   expect((await sandbox.get('/v1/bank-entries')).data[0].amount).toEqual(eur('3.03'))
+
+  const pages = [1, 2].map((page) => join(folder, `page-${page}.xml`))
+  for (const path of pages) {
+    const page = readFileSync(new URL(`files/samples/camt-${basename(path)}`, import.meta.url), 'utf8')
+    writeFileSync(path, page.replaceAll('2026-12-01', today))
+  }
+  expect(await run(['bank', 'import', ...pages.toReversed(), '--database-url', sandbox.databaseUrl])).toBe(0)
+  expect(printed.mock.lastCall[0]).toContain(`closed at 400.00 EUR on ${today}. New entries: 2.`)
 })
 
 test('an account’s own prices apply to its quotes, transfers, batches and drafts, and to nobody else', async () => {

@@ -52,6 +52,7 @@ async function usePayments() {
   await client.transfers.cancel((await send(id, { name: 'Test Sanctioned' })).id)
   await send(id, { name: 'Test Sanctioned' })
   await Promise.all([client.accounts.get(id), client.accounts.list(), client.accounts.statement(id)])
+  expect(await (await client.accounts.exportStatement(id)).text()).toContain('closing_balance')
   await Promise.all([client.transfers.list(), client.transfers.journals(paid), client.transfers.screenings(paid)])
   await client.transfers.latest(paid)
   await client.transfers.bookReturn(paid, {

@@ -24,6 +24,7 @@ const narrow = {
     gateway.screening.others gateway.batch.size gateway.batch_draft.revision gateway.batch_draft.row_count
     gateway.batch_draft.transfer_count gateway.batch_draft_row.line gateway.batch_draft_row.position
     gateway.bank_statement.entry_count gateway.sanctions_list.entry_count gateway.sanctions_list.name_count
+    gateway.bank_account.next_page gateway.bank_statement.next_page
     gateway.webhook_delivery.failures gateway.webhook_delivery.replays`,
   'starts again at each success': 'gateway.rate_feed.failures',
   'a setting, or one for each connection': `

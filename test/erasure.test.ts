@@ -141,7 +141,7 @@ test('a sender is erased once the account is empty and long unused, and can neve
     sandbox.url,
     (await sandbox.post('/v1/keys', { name: 'Cy', role: 'compliance' })).secret,
   )
-  const { text } = await compliance.post('/erasures', { account_id: account, phone: '', reason: 'Ottoline asked.' })
+  const { text } = await compliance.submit('/erasures', { account_id: account, phone: '', reason: 'Ottoline asked.' })
   expect(text).toContain('The sender is erased. Transfers erased: 1.')
   expect(await tablesWith('ottoline', 'quarrie', 'brack', '1955-06-17')).toEqual([])
   expect(await sandbox.get(path)).toMatchObject({ name: '[erased]', status: 'frozen', erased_at: expect.any(String) })

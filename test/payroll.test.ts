@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { finishBatches } from '../gateway/operations/batch-results.ts'
+import { findDraft } from '../gateway/records/drafts.ts'
 import { accountOn, eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { workbook } from './support/workbook.ts'
@@ -75,7 +76,7 @@ test('a draft shows its cost and moves no money, and approving it from two place
   expect(await refusalOf(clerk.request('POST', `/v1/batch-drafts/${draft.id}/discard`))).toBe('draft_closed')
 })
 
-test('every error is reported at once, by line and without personal data, and the draft cannot be approved', async () => {
+test('every error is reported at once, by line and name, and stored without personal data, and the draft cannot be approved', async () => {
   const account = await sandbox.fundedAccount()
   const file = payroll(
     ['Amina Otieno', '2.54708E+11', '3.000'],
@@ -94,7 +95,9 @@ test('every error is reported at once, by line and without personal data, and th
     '4 reference invalid_request',
   ])
   expect(draft.errors[1].detail).toContain('scientific notation')
-  expect(JSON.stringify(draft.errors)).not.toMatch(/Amina|Chege|\+2547121/)
+  expect(draft.errors[0].name).toMatch(/^Amina/)
+  const { errors: stored } = await findDraft(sandbox.services.db, draft.id)
+  expect(JSON.stringify(stored)).not.toMatch(/Amina|Chege|\+2547121/)
   expect(await refusalOf(tryToApprove(draft, { accept_warnings: true }))).toBe('draft_invalid')
 
   const banks =

@@ -30,7 +30,8 @@ function controlsOf(rig) {
 }
 
 describe('with more history than one slice', () => {
-  const rig = useFaultRig()
+  // The gateway's own reading of the statement, every half minute, would be counted with reconciliation's.
+  const rig = useFaultRig({ policy: { statementEveryMs: daySeconds * 1000 } })
   const { reconcile, named, editLines } = controlsOf(rig)
   const size = 4_100
   let ids

@@ -24,6 +24,7 @@ import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Settings } from '../saga/settings.ts'
+import { createReadFile } from './files/read-file.ts'
 import { type AppAdditions, createApp } from './http.ts'
 import { declareQueues, startWorkers, tasksOf } from './workers.ts'
 
@@ -84,6 +85,7 @@ export async function openGateway(
     callers: createCallers(db, wiring.now),
     senders: rememberSenders(db),
     intake: createIntake(sagaServices),
+    readFile: createReadFile(closing.signal),
     untilAtRest: createWaiting(sagaServices, closing.signal),
     cursorKey: await readCursorKey(db),
   })

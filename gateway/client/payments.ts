@@ -24,6 +24,8 @@ export interface PaymentCalls {
       query?: { from?: string; until?: string } & Api.PageQuery,
       options?: RequestOptions,
     ): Listing<Api.AccountStatementLine>
+    /** CSV with the opening and closing balances, which comes unread: take `.body` or `.text()`. */
+    exportStatement(id: string, query?: { from?: string; until?: string }, options?: RequestOptions): Promise<Response>
     prices(id: string, options?: RequestOptions): Promise<Api.AccountPrices>
     /** Replaces them all. It needs a treasury key. */
     putPrices(id: string, body: Api.NewAccountPrices, options?: RequestOptions): Promise<Api.AccountPrices>
@@ -90,6 +92,8 @@ export const paymentCalls = (send: Send): PaymentCalls => ({
     deposit: (id, body, options) => create(send, path`/v1/accounts/${id}/deposits`, body, options),
     withdraw: (id, body, options) => create(send, path`/v1/accounts/${id}/withdrawals`, body, options),
     statement: (id, query, options) => list(send, path`/v1/accounts/${id}/statement`, query, options),
+    exportStatement: (id, query, options) =>
+      send({ ...options, method: 'GET', path: path`/v1/accounts/${id}/statement.csv`, query, streamed: true }),
     prices: (id, options) => send({ ...options, method: 'GET', path: path`/v1/accounts/${id}/prices` }),
     putPrices: (id, body, options) => send({ ...options, method: 'PUT', path: path`/v1/accounts/${id}/prices`, body }),
     updatePrices: (id, body, options) =>

@@ -101,5 +101,10 @@ export async function senderFor(
   if (boundTo && boundTo.id !== id) throw new Problem('forbidden', `This key can send only from ${boundTo.id}.`)
   const sender = await senders(id)
   if (sender) return sender
-  throw fieldProblem('invalid_request', 'account_id', 'There is no such account. Create it with POST /v1/accounts.')
+  throw fieldProblem(
+    'invalid_request',
+    'account_id',
+    'There is no such account. Create it with POST /v1/accounts.',
+    'There is no such account.',
+  )
 }

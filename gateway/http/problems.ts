@@ -4,7 +4,7 @@ import type { Logger } from 'pino'
 import { NodeError } from '../../chain/index.ts'
 import { halted } from '../operations/admit.ts'
 import { isPassingFault } from '../platform/database.ts'
-import { Problem } from '../platform/problem.ts'
+import { Problem, withoutPlain } from '../platform/problem.ts'
 import { Halted } from '../saga/step.ts'
 
 /** What a caller is told about an error. One that we did not expect is logged, and shows nothing of itself. */
@@ -25,7 +25,14 @@ export function problemOf(error: unknown, log: Logger): Problem {
 
 /** RFC 9457. */
 export function problemResponse(context: Context, { status, code, message, errors }: Problem): Response {
-  const body = { type: 'about:blank', title: STATUS_CODES[status], status, code, detail: message, errors }
+  const body = {
+    type: 'about:blank',
+    title: STATUS_CODES[status],
+    status,
+    code,
+    detail: message,
+    errors: errors.map(withoutPlain),
+  }
   return context.body(JSON.stringify(body), status, {
     'content-type': 'application/problem+json',
     ...((status === 429 || status === 503) && { 'retry-after': '1' }),

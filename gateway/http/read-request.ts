@@ -52,7 +52,7 @@ export const errorsShownMax = 100
 
 /** Gives the parsed value, or throws `invalid_request` naming each field at fault and its remedy. */
 export function validate<Value>(shape: z.ZodType<Value>, input: unknown, errorsMax = errorsShownMax): Value {
-  const result = shape.safeParse(input, { error: remedy })
+  const result = shape.safeParse(input, { error: remedy, reportInput: true })
   if (result.success) return result.data
   const errors = result.error.issues.slice(0, errorsMax).flatMap((issue) => fieldErrors(issue, errorsMax))
   throw fieldsProblem('invalid_request', errors.slice(0, errorsMax))
@@ -62,11 +62,26 @@ function fieldErrors(issue: z.core.$ZodIssue, errorsMax: number): FieldError[] {
   const path = issue.path.map((name) => String(name).slice(0, nameShownMax))
   if (issue.code === 'invalid_key')
     return [{ field: path.join('.'), message: `As a name: ${issue.issues[0]?.message}` }]
-  if (issue.code !== 'unrecognized_keys') return [{ field: path.join('.'), message: issue.message }]
+  if (issue.code !== 'unrecognized_keys') {
+    const plain = plainOf(issue)
+    return [{ field: path.join('.'), message: issue.message, ...(plain && { plain }) }]
+  }
   return issue.keys.slice(0, errorsMax).map((key) => ({
     field: [...path, key.slice(0, nameShownMax)].join('.'),
     message: 'There is no such field. Check its spelling, or remove it.',
   }))
+}
+
+export const unfilled = 'Fill this in.'
+
+/** A check of our own gives its words for a form as `params.plain`. */
+function plainOf(issue: z.core.$ZodIssue): string | undefined {
+  if (issue.code === 'custom') return issue.params?.plain
+  if (issue.input === undefined) return unfilled
+  if (issue.code === 'invalid_value') return 'Choose one from the list.'
+  return issue.code === 'invalid_type' && ['number', 'int'].includes(issue.expected)
+    ? 'Give a whole number.'
+    : undefined
 }
 
 const typeNames: Record<string, string> = {

@@ -2,10 +2,12 @@ import { formatMoney } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { type Batch, batchesToFinish, markFinished } from '../records/batches.ts'
+import { refundsInSuspense } from '../records/cases.ts'
 import { draftsRetrying, type RowOrigin, readOrigins } from '../records/draft-rows.ts'
 import { recordBatchEvent } from '../records/events.ts'
 import { type Lineage, readLineages } from '../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
+import { isPaidAndRefunded } from '../records/transfers/transfer.ts'
 import { returnedPartOf } from '../saga/payout/returns.ts'
 import type { Services } from './services.ts'
 
@@ -19,18 +21,26 @@ export interface RowResult extends RowOrigin {
   retriedIn: string | undefined
   /** The draft that would try it again, and has yet to be approved. */
   waitsIn: string | undefined
+  /** The refund of the batch's own transfer, or of its latest try, waits for the account to be unfrozen. */
+  isInSuspense: boolean
 }
 
-/** Why the recipient does not have all of the payment, if they do not. */
-export function causeOf(transfer: TransferRecord): string | undefined {
-  const part = returnedPartOf(transfer)
-  return transfer.progress.failure?.message ?? (part.amount > 0n ? `${formatMoney(part)} of it came back.` : undefined)
+export const paidAndRefunded = 'The recipient was paid after all, and the sender’s refund stands.'
+
+/** What is unusual about how a payment ended, if anything. */
+export function causeOf({ latest, isInSuspense }: RowResult): string {
+  const part = returnedPartOf(latest)
+  const cause = isPaidAndRefunded(latest.progress)
+    ? paidAndRefunded
+    : (latest.progress.failure?.message ?? (part.amount > 0n ? `${formatMoney(part)} of it came back.` : ''))
+  return isInSuspense ? `${cause} Its refund is held in suspense, because the account was frozen.`.trim() : cause
 }
 
 const rowsAtOnce = 500
 
 /** What became of the payments of these of a batch's transfers, in the order given by their sequences. */
 export async function* readResults(db: Database, batch: Batch, sequences: number[]): AsyncGenerator<RowResult> {
+  const inSuspense = await refundsInSuspense(db)
   for (let start = 0; start < sequences.length; start += rowsAtOnce) {
     const some = sequences.slice(start, start + rowsAtOnce)
     const [origins, lineages] = [await readOrigins(db, batch, some), await readLineages(db, some)]
@@ -48,6 +58,7 @@ export async function* readResults(db: Database, batch: Batch, sequences: number
         lineage,
         retriedIn: waitsIn ?? approved.get(sequence),
         waitsIn,
+        isInSuspense: inSuspense.has(sequence) || inSuspense.has(lineage.latest.sequence),
       }
     }
   }

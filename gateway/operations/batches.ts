@@ -106,6 +106,7 @@ export function maxSendProblem({ totalSend }: PricedBatch, maxSend: Money | unde
     'max_send_exceeded',
     'max_send',
     `The batch now costs ${formatMoney(totalSend)}. Raise max_send, or send less.`,
+    `The batch now costs ${formatMoney(totalSend)}. Allow at least that much.`,
   )
 }
 

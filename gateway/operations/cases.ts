@@ -52,7 +52,12 @@ export async function resolveCase(services: CaseServices, found: Case, resolutio
   const { decision, reason, actor } = resolution
   const allowed = allowedDecisions({ ...found, status: 'open' })
   if (!allowed.includes(decision)) {
-    throw fieldProblem('invalid_request', 'decision', `This ${found.kind} case takes one of: ${allowed.join(', ')}.`)
+    throw fieldProblem(
+      'invalid_request',
+      'decision',
+      `This ${found.kind} case takes one of: ${allowed.join(', ')}.`,
+      'Choose one of the decisions below.',
+    )
   }
   if (decision === 'resume') await prepareToResume(services, found)
   if (found.kind === 'review' && decision === 'approve' && !services.settings.ownReviewsAllowed) {

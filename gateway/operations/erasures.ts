@@ -21,6 +21,7 @@ import {
   paidTo,
   sentFrom,
 } from '../records/erasures.ts'
+import { type DraftsErased, prepareDraftErasure } from './drafts/erase.ts'
 import type { Services } from './services.ts'
 
 type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
@@ -33,6 +34,7 @@ export interface ErasureRequest {
 
 export interface Erasure {
   transfersErased: number
+  drafts: DraftsErased
   at: Date
 }
 
@@ -45,27 +47,43 @@ interface Term {
 const refused = (detail: string): Problem => new Problem('erasure_refused', `${detail} Nothing was erased.`)
 
 /** Erases a recipient from every transfer to them, or a sender with all their transfers: all of it, or nothing. */
-export function erase({ db, now, settings }: ErasureServices, request: ErasureRequest, actor: Actor): Promise<Erasure> {
-  const term = { now: now(), keptMs: settings.legalRetentionMs }
-  return db.transaction(async (tx) => {
-    const { transfers, traces } = request.recipient
-      ? await eraseRecipient(tx, request.recipient, term)
-      : await eraseAccount(tx, request.account_id ?? '', term)
+export async function erase(
+  services: ErasureServices & Pick<Services, 'market'>,
+  request: ErasureRequest,
+  actor: Actor,
+): Promise<Erasure> {
+  const term = { now: services.now(), keptMs: services.settings.legalRetentionMs }
+  const eraseIn = request.recipient
+    ? await prepareRecipientErasure(services, request.recipient, term, actor)
+    : (tx: Database) => eraseAccount(tx, request.account_id ?? '', term)
+  return services.db.transaction(async (tx) => {
+    const { transfers, traces, drafts } = await eraseIn(tx)
     const reason = withoutTraces(request.reason, traces)
-    const detail = { transfers_erased: transfers.length, first_transfer_id: transfers[0]?.id }
+    const detail = {
+      transfers_erased: transfers.length,
+      first_transfer_id: transfers[0]?.id,
+      drafts_changed: drafts.changed.join(', ') || undefined,
+      drafts_discarded: drafts.discarded.join(', ') || undefined,
+    }
     const action = request.recipient ? 'recipient.erase' : 'account.erase'
     await audit(tx, [{ actor, action, subject: request.account_id ?? 'recipient', reason, detail }], term.now)
-    return { transfersErased: transfers.length, at: term.now }
+    return { transfersErased: transfers.length, drafts, at: term.now }
   })
 }
 
 interface Erased {
   transfers: Erasable[]
+  drafts: DraftsErased
   /** The names and numbers that have gone. */
   traces: (string | null | undefined)[]
 }
 
-async function eraseRecipient(tx: Database, given: Record<string, string | undefined>, term: Term): Promise<Erased> {
+async function prepareRecipientErasure(
+  services: Pick<Services, 'db' | 'market' | 'now'>,
+  given: Record<string, string | undefined>,
+  term: Term,
+  actor: Actor,
+): Promise<(tx: Database) => Promise<Erased>> {
   const { name, type: _type, birth_date: _birthDate, country: _country, ...fields } = given
   const checks = railNames.map((rail) => railRules[rail].checkAccount(fields))
   const spellings = new Map(
@@ -76,19 +94,26 @@ async function eraseRecipient(tx: Database, given: Record<string, string | undef
   }
   // A number that a rail took once may be one that its rules now refuse.
   const accounts = [fields as RecipientAccount, ...spellings.values()]
-  // First, so that an approval which races this has either lost, or made transfers that are found below.
-  await discardDraftsNaming(tx, { accounts }, term.now)
-  const transfers = await findErasable(tx, paidTo(accounts))
-  if (spellings.size === 0 && transfers.length === 0) {
-    throw fieldProblem('invalid_recipient', 'recipient', 'No rail takes this account. Give it as a transfer shows it.')
+  const eraseFromDrafts = await prepareDraftErasure(services, accounts, actor)
+  return async (tx) => {
+    // First, so that an approval which races this has either lost, or made transfers that are found below.
+    const drafts = await eraseFromDrafts(tx)
+    const transfers = await findErasable(tx, paidTo(accounts))
+    if (spellings.size === 0 && transfers.length === 0) {
+      throw fieldProblem(
+        'invalid_recipient',
+        'recipient',
+        'No rail takes this account. Give it as a transfer shows it.',
+      )
+    }
+    await eraseAll(tx, transfers, term)
+    const stored = transfers.flatMap(({ recipient }) => [
+      recipient.name,
+      recipient.birthDate,
+      ...Object.values(recipient.account),
+    ])
+    return { transfers, drafts, traces: [name, ...Object.values(fields), ...stored] }
   }
-  await eraseAll(tx, transfers, term)
-  const stored = transfers.flatMap(({ recipient }) => [
-    recipient.name,
-    recipient.birthDate,
-    ...Object.values(recipient.account),
-  ])
-  return { transfers, traces: [name, ...Object.values(fields), ...stored] }
 }
 
 /** It is frozen for good as well: a sender without a name cannot be screened. */
@@ -97,7 +122,7 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   if (!found) throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
   const standing = (await lockAccounts(tx, [found.number])).get(found.number) as Standing
   const account = (await findAccount(tx, id)) as Account
-  if (account.erasedAt) return { transfers: [], traces: [] }
+  if (account.erasedAt) return { transfers: [], drafts: { changed: [], discarded: [] }, traces: [] }
 
   const transfers = await findErasable(tx, sentFrom(account.number))
   refuseOpen(transfers)
@@ -110,10 +135,14 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   refuseRetained('The account was last used', new Date(Math.max(...lastUses.map((at) => at?.getTime() ?? 0))), term)
 
   await eraseAll(tx, transfers, term)
-  await discardDraftsNaming(tx, { sender: account.number }, term.now)
+  const discarded = await discardDraftsNaming(tx, { sender: account.number }, term.now)
   await eraseSender(tx, id, term.now)
   await setFrozen(tx, account.number, true)
-  return { transfers, traces: [account.name, account.birthDate, account.externalId] }
+  return {
+    transfers,
+    drafts: { changed: [], discarded },
+    traces: [account.name, account.birthDate, account.externalId],
+  }
 }
 
 async function eraseAll(tx: Database, transfers: Erasable[], term: Term): Promise<void> {

@@ -8,15 +8,16 @@ import { acknowledgedSince, liftCases, type NewCase, openCases, openSubjects } f
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { freshnessOf, missingLists } from '../saga/lists.ts'
-import type { ListUrls } from '../saga/settings.ts'
+import type { ListSource, ListUrls } from '../saga/settings.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
-import { fileBytesMax, readList } from '../screening/read-list.ts'
+import { type OfacList, ofacFiles } from '../screening/ofac/files.ts'
+import { fileBytesMax } from '../screening/read-list.ts'
 import { holdersAreDue, screenHolders } from './holder-reviews.ts'
 import { rescreenTransfers, transfersAreDue } from './list-changes.ts'
 import { importList } from './sanctions-lists.ts'
 import type { Services } from './services.ts'
 
-type UpkeepServices = CommitServices & Pick<Services, 'closing' | 'lists' | 'log'>
+type UpkeepServices = CommitServices & Pick<Services, 'closing' | 'lists' | 'log' | 'readFile'>
 type Trouble = NewCase & { subject: string }
 
 const listWatchTask = 'sanctions-watch'
@@ -30,7 +31,6 @@ export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
 
 const downloadTimeoutMs = 120_000
 const remindAfterMs = dayMs
-const ofacFiles = { sdn: 'sdn.csv', alt: 'alt.csv', comments: 'sdn_comments.csv', addresses: 'add.csv' }
 
 export function listTasks(services: UpkeepServices): Task[] {
   const { listUrls, listsEveryMs } = services.settings
@@ -68,38 +68,38 @@ export function listTasks(services: UpkeepServices): Task[] {
   return [watch, rescreen, ...fetches]
 }
 
-function save(url: string, path: string, signal: AbortSignal): Promise<void> {
-  const bytesMax = path.endsWith('.csv') ? fileBytesMax.csv : fileBytesMax.xml
-  return writeFile(path, download({ url, name: 'The publisher', bytesMax }, signal))
+/** Downloads a list's files into `dir`, and gives the path to read. */
+async function save(list: string, source: ListSource, dir: string, signal: AbortSignal): Promise<string> {
+  const { url, sdn, headers, ...parts } = source
+  const urls: Record<string, string | undefined> = { primary: url ?? sdn, ...parts }
+  const files = url ? { primary: 'download' } : ofacFiles[list as OfacList]
+  const bytesMax = url ? fileBytesMax.xml : fileBytesMax.csv
+  for (const [part, file] of Object.entries(files)) {
+    const url = urls[part]
+    if (url) await writeFile(join(dir, file), download({ url, headers, name: 'The publisher', bytesMax }, signal))
+  }
+  return join(dir, files.primary)
 }
 
 /** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
 export async function fetchList(services: UpkeepServices, list: string, urls: ListUrls[string]): Promise<void> {
-  const { db, lists, log, now, closing } = services
+  const { db, lists, log, now, closing, readFile } = services
   const dir = await mkdtemp(join(tmpdir(), 'causeway-list-'))
+  const withoutDir = (text: string): string => text.replaceAll(dir + sep, '')
   try {
     const signal = AbortSignal.any([closing, AbortSignal.timeout(downloadTimeoutMs)])
-    const file = join(dir, 'download')
-    if (typeof urls === 'string') await save(urls, file, signal)
-    else {
-      for (const [part, name] of Object.entries(ofacFiles)) {
-        const url = urls[part as keyof typeof ofacFiles]
-        if (url) await save(url, join(dir, name), signal)
-      }
+    const path = await save(list, typeof urls === 'string' ? { url: urls } : urls, dir, signal)
+    const { format, entries, warnings: found } = await readFile('list', path)
+    if (format !== formatOf(list)) {
+      throw new Error(`The download is not the list ${list}. Check its URL, or give the list another name.`)
     }
-    const { format, entries } = await readList(typeof urls === 'string' ? file : dir)
-    if (format !== formatOf(list)) throw new Error(`The download is not the list ${list}. Check its URL.`)
-    const { version, unchanged } = await importList(
-      db,
-      { list, entries, actor: { keyId: null, name: 'causeway' } },
-      now(),
-      lists,
-    )
-    if (!unchanged) log.info({ list, version }, 'a new sanctions list is in force')
+    const request = { list, entries, warnings: found.map(withoutDir), actor: { keyId: null, name: 'causeway' } }
+    const { version, unchanged, warnings } = await importList(db, request, now(), lists)
+    if (!unchanged) log.info({ list, version, warnings: warnings.length }, 'a new sanctions list is in force')
   } catch (error) {
     if (closing.aborted) return
     // A failed query quotes its parameters, which here are the whole list.
-    const failure = (error as Error).message.replaceAll(dir + sep, '').slice(0, 500)
+    const failure = withoutDir((error as Error).message).slice(0, 500)
     log.warn({ list, failure }, 'a sanctions list could not be fetched')
     const inForce = (await listsInForce(db)).find((each) => each.list === list)
     if (inForce) await changeList(db, inForce.version, { failure })

@@ -2,7 +2,7 @@ import { Decimal } from 'decimal.js'
 import { LRUCache } from 'lru-cache'
 import type { Currency } from '../../ledger/index.ts'
 import type { RailName, RailRules } from '../../rails/index.ts'
-import { railNames } from '../../rails/index.ts'
+import { railNames, railRules } from '../../rails/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { recentReading } from '../platform/recent-reading.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
@@ -87,7 +87,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       if (barred.has(partnerOf(rail) ?? ''))
         throw new Problem(
           'rail_unavailable',
-          `The payout partner for ${rail} cannot be paid at present. Try again later.`,
+          `The payout partner for ${railRules[rail].title} cannot be paid at present. Try again later.`,
         )
     }
   }
@@ -101,7 +101,12 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
     const corridor = settings.corridors[rail]
     if (!corridor) {
       const offered = Object.keys(settings.corridors).join(', ')
-      throw fieldProblem('invalid_request', 'rail', `This gateway does not offer ${rail}. Use one of: ${offered}.`)
+      throw fieldProblem(
+        'invalid_request',
+        'rail',
+        `This gateway does not offer ${rail}. Use one of: ${offered}.`,
+        `This gateway does not offer ${railRules[rail].title}.`,
+      )
     }
     // The fees need EUR and ETH too, but only for cents, so the last good rates do for those.
     const inDispute = disputed.find((currency) => [sendCurrency, rules.currency, 'USDC'].includes(currency))

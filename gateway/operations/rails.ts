@@ -26,42 +26,47 @@ export function offeredRail(name: string, { corridors }: Settings): RailName {
   throw notFound('rail')
 }
 
-/** Nothing more is settled or submitted. What a provider has already is still followed. Safe to repeat. */
+/** Nothing more is settled or submitted. What a provider has already is still followed. False if it was paused already. */
 export async function pause(
   services: CommitServices & Pick<Services, 'market'>,
   scope: PauseScope,
   reason: string,
   actor: Actor,
-): Promise<void> {
-  await withCommit(services, async ({ tx, now }) => {
-    if (!(await insertPause(tx, scope, reason, now))) return
+): Promise<boolean> {
+  const isNew = await withCommit(services, async ({ tx, now }) => {
+    if (!(await insertPause(tx, scope, reason, now))) return false
     await requestWake(services.jobs, tx)
     await audit(tx, [{ actor, action: 'payouts.pause', subject: scope, reason }], now)
+    return true
   })
   services.market.refresh()
+  return isNew
 }
 
 /**
  * Lifts this one pause: a rail that was paused by itself stays so when everything is resumed.
  * Resuming a rail that is not paused is an operator's word that its providers are back, or have been topped up.
+ * It says which of the two it lifted, if either.
  */
 export async function resume(
   services: CommitServices & Pick<Services, 'market'>,
   scope: PauseScope,
   reason: string,
   actor: Actor,
-): Promise<void> {
+): Promise<'pause' | 'outage' | undefined> {
   const { jobs } = services
-  await withCommit(services, async (commit) => {
+  const lifted = await withCommit(services, async (commit) => {
     const { tx, now } = commit
     const wasPaused = await deletePause(tx, scope)
     const outages = wasPaused ? [] : (await readStoppages(tx)).outages.filter(({ rail }) => rail === scope)
-    if (!wasPaused && outages.length === 0) return
+    if (!wasPaused && outages.length === 0) return undefined
     for (const outage of outages)
       await changeBreaker(outage, () => ({}), { jobs, reason: `${actor.name} resumed the rail.` }, commit)
     if (wasPaused) await requestWake(jobs, tx)
     await audit(tx, [{ actor, action: 'payouts.resume', subject: scope, reason }], now)
+    return wasPaused ? 'pause' : 'outage'
   })
   jobs.wake(outageQueue)
   services.market.refresh()
+  return lifted
 }

@@ -31,12 +31,13 @@ export const bookReturn = (
   sequence: number,
   { receipt, amount, reason }: Return,
   actor: Actor,
-): Promise<void> =>
+): Promise<boolean> =>
   withCommit(services, async (commit) => {
     const [transfer] = (await lockTransfers(commit.tx, [sequence])) as [Transfer]
-    if (!(await recordReturn(transfer, receipt, amount, services, commit))) return
+    if (!(await recordReturn(transfer, receipt, amount, services, commit))) return false
     const detail = { receipt, ...moneyJson(amount) }
     await audit(commit.tx, [{ actor, action: 'transfer.return', subject: transfer.id, reason, detail }], commit.now)
+    return true
   })
 
 /** False if it is booked so already. Parts that add up to the whole payment are a return like any other. */

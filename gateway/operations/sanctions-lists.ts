@@ -13,6 +13,7 @@ import {
 } from '../records/sanctions-lists.ts'
 import { requestWake } from '../saga/gate.ts'
 import { createLists, type Lists } from '../saga/lists.ts'
+import { checkEntries } from '../screening/lists/check-entries.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import type { Services } from './services.ts'
@@ -21,6 +22,8 @@ export interface ListImport {
   /** `ofac` unless given. */
   list?: string
   entries: ListEntry[]
+  /** What reading its file found. */
+  warnings?: string[]
   /** The sandbox's sample stands in for OFAC's list, until that is imported. */
   source?: 'sample'
   actor: Actor
@@ -48,6 +51,14 @@ async function digestOf(entries: ListEntry[]): Promise<string> {
   return hash.update(']').digest('hex')
 }
 
+const warningsKeptMax = 50
+
+const firstOf = (warnings: string[]): string[] =>
+  warnings
+    .slice(0, warningsKeptMax)
+    .map((warning) => warning.slice(0, 500).replace(/[\0\p{Surrogate}]/gu, ''))
+    .concat(warnings.length > warningsKeptMax ? `There are ${warnings.length - warningsKeptMax} more warnings.` : [])
+
 function refuseShrunk(current: ListSummary | undefined, counts: Counts): void {
   if (!current || current.source === 'sample') return
   if (counts.entryCount >= current.entryCount * shareKeptMin && counts.nameCount >= current.nameCount * shareKeptMin)
@@ -66,14 +77,16 @@ export async function importList(
   now: Date,
   lists: Lists = createLists(),
 ): Promise<Imported> {
-  const { list = 'ofac', entries, source = formatOf(list), actor, shrinkReason } = request
+  const { list = 'ofac', source = formatOf(list), actor, shrinkReason } = request
+  const { entries, warnings: ofEntries } = await checkEntries(request.entries)
+  const warnings = firstOf(ofEntries.concat(request.warnings ?? []))
   if (entries.length === 0) throw new Problem('list_rejected', 'The list is empty. The one in force stays.')
   const digest = await digestOf(entries)
   const counts = { entryCount: entries.length, nameCount: entries.reduce((sum, entry) => sum + entry.names.length, 0) }
 
   const before = await versionInForce(db, list)
   if (before?.digest === digest) {
-    const confirmed = { checkedAt: now, failure: null }
+    const confirmed = { checkedAt: now, failure: null, warnings }
     await changeList(db, before.version, confirmed)
     return { ...before, ...confirmed, unchanged: true }
   }
@@ -88,7 +101,16 @@ export async function importList(
       if (!shrinkReason) refuseShrunk(current, counts)
       // Before the first list, nobody was cleared.
       const due = { holdersScreenedTo: 0, transfersAreDue: (await latestLists(tx)).length > 0 }
-      const stored = await insertList(tx, { list, source, digest, ...counts, entries, importedAt: now, ...due })
+      const stored = await insertList(tx, {
+        list,
+        source,
+        digest,
+        ...counts,
+        entries,
+        warnings,
+        importedAt: now,
+        ...due,
+      })
       const action = { actor, action: 'sanctions.import', subject: `list ${stored.version}`, reason: shrinkReason }
       await audit(tx, [{ ...action, detail: { list, entries: counts.entryCount, digest } }], now)
       return stored

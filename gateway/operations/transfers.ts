@@ -137,7 +137,7 @@ export function checkReference(rail: RailName, reference: string | null | undefi
   const { length } = [...spellFor(rules, reference)]
   if (length <= rules.referenceLengthMax) return reference
   const cause = length > [...reference].length ? `, and this has ${length} once it is in that rail’s alphabet` : ''
-  const message = `${rail} shows at most ${rules.referenceLengthMax} characters${cause}. Shorten it.`
+  const message = `${rules.title} shows at most ${rules.referenceLengthMax} characters${cause}. Shorten it.`
   throw fieldProblem('invalid_request', 'reference', message)
 }
 

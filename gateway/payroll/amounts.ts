@@ -1,4 +1,5 @@
-import { type Cell, textOf } from './table.ts'
+import { Decimal } from 'decimal.js'
+import { type Cell, type Finding, isNumber, numberText, textOf } from './table.ts'
 
 export const decimalMarks = ['point', 'comma'] as const
 export type DecimalMark = (typeof decimalMarks)[number]
@@ -10,10 +11,7 @@ export interface WrittenAmount extends Partial<Record<DecimalMark, string>> {
   isNegative?: boolean
 }
 
-export interface Fault {
-  code: string
-  detail: string
-}
+export type Fault = Pick<Finding, 'code' | 'detail' | 'plain'>
 
 const currencyBySign: Record<string, string> = {
   '€': 'EUR',
@@ -44,19 +42,23 @@ const digitsWith = (mark: string, group: string): RegExp =>
   new RegExp(String.raw`^(\d*|[1-9]\d{0,2}([${group}'’ ])\d{3}(?:\2\d{3})*)(?:[${mark}](\d+))?$`)
 const conventions = { point: digitsWith('.', ','), comma: digitsWith(',', '.') }
 
+/** A computer makes 1450.35 − 1386.15 into 64.19999999999982. No sum that anyone means has so many decimals. */
+const withoutNoise = (digits: string): string => new Decimal(digits).toDecimalPlaces(6).toFixed()
+
 export function readAmount(cell: Cell): WrittenAmount {
-  const text = textOf(cell).slice(0, amountLengthMax + 1)
+  const text = (isNumber(cell) ? numberText(cell.value) : textOf(cell)).slice(0, amountLengthMax + 1)
   if (/^[^\d]*[-−–(].*\d|\d ?[-−]$/.test(text)) return { text, isNegative: true }
-  if (typeof cell === 'number') return /^[\d.]+$/.test(text) ? { text, point: text, comma: text } : { text }
+  if (isNumber(cell)) {
+    const digits = /^[\d.]+$/.test(text) ? text : undefined
+    return { text, sign: cell.sign, point: digits, comma: digits }
+  }
 
   const tidy = text.normalize('NFKC').replace(/^'/, '').replace(/\s+/g, ' ')
   const [, before, digits, after] = written.exec(tidy) ?? []
   if (!digits || (before && after) || text.length > amountLengthMax) return { text }
   const under = (mark: DecimalMark): string | undefined => {
     const [, whole, , fraction = ''] = conventions[mark].exec(digits) ?? []
-    if (whole === undefined) return undefined
-    const decimals = fraction.replace(/0+$/, '')
-    return `${whole.replace(/\D/g, '') || '0'}${decimals && `.${decimals}`}`
+    return whole === undefined ? undefined : new Decimal(`0${whole.replace(/\D/g, '')}.${fraction}0`).toFixed()
   }
   return { text, sign: before ?? after, point: under('point'), comma: under('comma') }
 }
@@ -67,15 +69,38 @@ export interface Convention {
   line?: number
 }
 
+export interface LineAmount {
+  line: number
+  amount: WrittenAmount
+  /** Whether it is in a currency that its rail pays only whole units of. */
+  mustBeWhole(): boolean
+}
+
 /** A file has one convention: that of most of the amounts which fit only one. */
-export function conventionOf(amounts: { line: number; amount: WrittenAmount }[], groupsByComma = false): Convention {
-  const showing = (mark: DecimalMark, other: DecimalMark): number[] =>
-    amounts.filter(({ amount }) => amount[mark] && !amount[other]).map(({ line }) => line)
-  const [point, comma] = [showing('point', 'comma'), showing('comma', 'point')]
-  if (comma.length > point.length) return { mark: 'comma', line: comma[0] }
-  if (point.length > 0) return { mark: 'point', line: point[0] }
-  const hasPoint = amounts.some(({ amount }) => amount.point !== amount.comma && /\d\.\d/.test(amount.text))
-  return groupsByComma && !hasPoint ? { mark: 'point' } : {}
+export function conventionOf(amounts: LineAmount[], groupsByComma = false): Convention {
+  const byForm = majorityOf(amounts, ({ amount }, mark, other) => !!amount[mark] && !amount[other])
+  if (byForm) return byForm
+  const unclear = amounts.filter(({ amount }) => amount.point !== amount.comma)
+  const byUnit = majorityOf(
+    unclear,
+    ({ amount, mustBeWhole }, _, other) => isNoFraction(amount, other) && mustBeWhole(),
+  )
+  if (byUnit) return byUnit
+  return groupsByComma && !unclear.some(({ amount }) => /\d\.\d/.test(amount.text)) ? { mark: 'point' } : {}
+}
+
+/** 12,500 whole shillings cannot mean 12.5. But 833.333 may well be a third of 2,500 that nobody has rounded. */
+const isNoFraction = (amount: WrittenAmount, mark: DecimalMark): boolean =>
+  (mark === 'comma' ? /\.\d+$/ : /\.\d\d?$/).test(amount[mark] ?? '')
+
+function majorityOf(
+  amounts: LineAmount[],
+  shows: (amount: LineAmount, mark: DecimalMark, other: DecimalMark) => boolean,
+): Convention | undefined {
+  const point = amounts.filter((amount) => shows(amount, 'point', 'comma'))
+  const comma = amounts.filter((amount) => shows(amount, 'comma', 'point'))
+  if (comma.length > point.length) return { mark: 'comma', line: comma[0]?.line }
+  return point[0] && { mark: 'point', line: point[0].line }
 }
 
 /** Plain digits with a decimal point, or why there are none that we can be sure of. */
@@ -92,12 +117,16 @@ export function digitsOf(amount: WrittenAmount, { mark, line }: Convention): str
   if (!point && !comma) {
     return { code: 'invalid_amount', detail: 'This is not an amount. Write it in digits, like 1250.00.' }
   }
-  if (point === comma) return point as string
+  if (point === comma) return withoutNoise(point as string)
   if (!mark) {
-    const detail = `${text} may be ${point} or ${comma}, and no other amount shows which. Write it without a thousands separator, or say which mark is the decimal: decimal=point makes it ${point}, and decimal=comma ${comma}.`
-    return { code: 'amount_ambiguous', detail }
+    const cause = `${text} may be ${point} or ${comma}, and no other amount shows which. Write it without a thousands separator, or`
+    return {
+      code: 'amount_ambiguous',
+      detail: `${cause} say which mark is the decimal: decimal=point makes it ${point}, and decimal=comma ${comma}.`,
+      plain: `${cause} choose the decimal mark below.`,
+    }
   }
   const source = line ? `line ${line} has` : 'the file is read with'
   const detail = `${text} does not fit the decimal ${mark} that ${source}. Write every amount in one way.`
-  return amount[mark] ?? { code: 'decimal_mixed', detail }
+  return amount[mark] ? withoutNoise(amount[mark]) : { code: 'decimal_mixed', detail }
 }

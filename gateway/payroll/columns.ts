@@ -52,6 +52,15 @@ const known = new Map(
 /** The user's own choice of a heading for each of some fields. An empty one means that no column holds the field. */
 export type Mapping = Partial<Record<Field, string>>
 
+/** A new choice overrules an earlier one for the same field, for the same column, or for the whole of a name. */
+export function remapped(earlier: Mapping = {}, chosen: Mapping = {}): Mapping {
+  const taken = new Set(Object.values(chosen).filter(Boolean).map(folded))
+  const kept = Object.entries(earlier).filter(([, heading]) => !taken.has(folded(heading)))
+  return { ...Object.fromEntries(kept), ...(chosen.first_name && chosen.last_name && { name: '' }), ...chosen }
+}
+
+export const inWords = (field: string): string => (field === 'iban' ? 'IBAN' : field.replaceAll('_', ' '))
+
 export interface Header {
   line: Line
   columns: Partial<Record<Field, number>>
@@ -117,8 +126,8 @@ function readHeader(line: Line, mapping: Mapping): Header {
   const meanings = line.cells.map(meaningOf)
   const chosen = new Set(Object.values(mapping).map(folded))
   const header: Header = { line, columns: {}, errors: [], ...layoutOf(names, line) }
-  const fail = (field: Field, code: string, detail: string): number =>
-    header.errors.push({ line: line.number, field, code, detail })
+  const fail = (field: Field, code: string, detail: string, plain: string): number =>
+    header.errors.push({ line: line.number, field, code, detail, plain })
 
   for (const field of fields) {
     const wanted = mapping[field]
@@ -138,8 +147,12 @@ function readHeader(line: Line, mapping: Mapping): Header {
         found.map((index) => headingOf(line.cells[index])),
         ' and ',
       )
-      fail(field, 'column_ambiguous', `${both} could each be the ${field}. Rename one, or choose with columns.`)
-    } else if (wanted) fail(field, 'column_missing', `No column is headed “${wanted}”. Check its spelling in columns.`)
+      const cause = `${both} could each be the ${inWords(field)}. Rename one, or`
+      fail(field, 'column_ambiguous', `${cause} choose with columns.`, `${cause} choose the column below.`)
+    } else if (wanted) {
+      const cause = `No column is headed “${wanted}”.`
+      fail(field, 'column_missing', `${cause} Check its spelling in columns.`, `${cause} Choose another below.`)
+    }
   }
   return header
 }

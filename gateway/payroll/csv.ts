@@ -1,21 +1,16 @@
-import { once } from 'node:events'
-import { type Options, parse } from 'csv-parse'
-import { parse as parseAtOnce } from 'csv-parse/sync'
-import { giveWay } from '../platform/give-way.ts'
+import { CsvError, type Options, parse } from 'csv-parse/sync'
 import { Problem } from '../platform/problem.ts'
 import { countKnownHeadings } from './columns.ts'
 import { columnsMax, figure, filledLinesMax, type Line, type Table, tooManyRows } from './table.ts'
 
 const separators = [',', ';', '\t', '|']
 const linesMax = 100_000
-const sampleBytes = 32 * 1024
+const sampleLength = 32 * 1024
 const sampleLines = 60
-const chunkBytes = 8 * 1024
 const lineBreak = /\r\n|\r|\n/g
 
 const optionsFor = (delimiter: string): Options => ({
   delimiter,
-  bom: true,
   record_delimiter: ['\r\n', '\n', '\r'],
   ltrim: true,
   relax_quotes: true,
@@ -24,34 +19,27 @@ const optionsFor = (delimiter: string): Options => ({
   ignore_last_delimiters: columnsMax,
 })
 
-/** Reads a little at a time, so that other requests are served meanwhile. */
-export async function readCsv(bytes: Buffer): Promise<Table> {
-  const separator = separatorOf(bytes)
+export function readCsv(text: string): Table {
+  const separator = separatorOf(text)
   const lines: Line[] = []
   let number = 1
-  const parser = parse({
-    ...optionsFor(separator),
-    on_record(record: string[]) {
-      const cells = record.map(unpadded)
-      if (cells.some(Boolean)) lines.push({ number, cells })
-      number += record.reduce((count, cell) => count + (cell.match(lineBreak)?.length ?? 0), 1)
-      return null
-    },
-  })
-  const isWhole = once(parser.resume(), 'end').then(
-    () => true,
-    () => false,
-  )
-  for (let start = 0; start < bytes.length && !parser.errored; start += chunkBytes) {
-    parser.write(bytes.subarray(start, start + chunkBytes))
+  function take(record: string[]): null {
+    const cells = record.map(unpadded)
+    if (cells.some(Boolean)) lines.push({ number, cells })
     if (lines.length > filledLinesMax) throw tooManyRows()
     if (number > linesMax) {
       throw new Problem('body_too_large', `The file has over ${figure(linesMax)} lines. Delete the empty ones.`)
     }
-    await giveWay()
+    number += record.reduce((count, cell) => count + (cell.match(lineBreak)?.length ?? 0), 1)
+    return null
   }
-  parser.end()
-  return { separator, lines, unclosedQuoteAt: (await isWhole) ? undefined : number }
+  try {
+    parse(text, { ...optionsFor(separator), on_record: take })
+    return { separator, lines }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error
+    return { separator, lines, unclosedQuoteAt: number }
+  }
 }
 
 /** The parser leaves the quotation marks on a cell that has padding after them. */
@@ -61,10 +49,10 @@ function unpadded(cell: string): string {
 }
 
 /** The separator that shows the most headings that we know, or else the most cells in lines of one width. */
-function separatorOf(bytes: Buffer): string {
+function separatorOf(text: string): string {
   const [best] = separators
     .map((separator) => {
-      const sample: string[][] = parseAtOnce(bytes.subarray(0, sampleBytes), {
+      const sample: string[][] = parse(text.slice(0, sampleLength), {
         ...optionsFor(separator),
         skip_empty_lines: true,
         skip_records_with_error: true,

@@ -1,6 +1,5 @@
 import { Decimal } from 'decimal.js'
 import { currencies } from '../../ledger/money.ts'
-import { giveWay } from '../platform/give-way.ts'
 import { type Convention, digitsOf, readAmount } from './amounts.ts'
 import {
   accountFields,
@@ -11,7 +10,7 @@ import {
   looksLikeAccount,
   nameFields,
 } from './columns.ts'
-import { type Cell, type Finding, type Line, type Table, textOf } from './table.ts'
+import { type Cell, type Finding, isUncalculated, type Line, type Table, textOf } from './table.ts'
 
 /** A line that is not a payment, and is not blank. */
 export interface Skipped {
@@ -40,6 +39,10 @@ export const amountCellOf = (header: Header, line: Line): Cell => cellOf(header,
 export const hasAccount = (header: Header, line: Line): boolean =>
   accountFields.some((field) => /\d/.test(textOf(cellOf(header, line, field))))
 
+/** Whether formulas that no spreadsheet has calculated hide what the line pays. */
+export const lacksValues = ({ columns }: Header, { cells }: Line): boolean =>
+  Object.values(columns).some((index) => isUncalculated(cells[index])) || cells.every((cell) => textOf(cell) === '')
+
 /** "Total Kenya Ltd" is a payee, so a line is a total only if it says nothing more, or its sum proves it. */
 const totalLabel = new RegExp(
   `^(grand|sub|net)?(totals?|totale|sum|summe|gesamt|jumla)(amount|net|pay|payroll|paid|due|\\d+[a-z]*|${currencies.join('|')})?$`,
@@ -47,7 +50,7 @@ const totalLabel = new RegExp(
 )
 
 /** Tells payments from titles, totals and notes. Whatever is in doubt is a payment, and is then refused by line. */
-export async function sortLines(table: Table, header: Header, convention: Convention): Promise<SortedLines> {
+export function sortLines(table: Table, header: Header, convention: Convention): SortedLines {
   const sorted: SortedLines = { payments: [], skipped: [], errors: [], warnings: [] }
   const lastWithAccount = table.lines.findLast((line) => hasAccount(header, line))?.number ?? Number.POSITIVE_INFINITY
   const zero = new Decimal(0)
@@ -56,7 +59,6 @@ export async function sortLines(table: Table, header: Header, convention: Conven
 
   for (const line of table.lines) {
     if (line === header.line) continue
-    await giveWay()
     const { number, cells } = line
     const skip = (reason: Skipped['reason']): number => sorted.skipped.push({ line: number, reason })
     const warn = (code: string, detail: string): number =>
@@ -71,7 +73,7 @@ export async function sortLines(table: Table, header: Header, convention: Conven
       } else skip('title')
       continue
     }
-    if (cells.every((cell, index) => folded(cell) === folded(header.line.cells[index]))) {
+    if (cells.every((cell, index) => folded(cell) === folded(header.line.cells[index])) && cells.some(folded)) {
       skip('header')
       continue
     }
@@ -92,7 +94,7 @@ export async function sortLines(table: Table, header: Header, convention: Conven
         continue
       }
       const isSetApart = number > lastWithAccount && number > lastPayment + 1
-      if (isSetApart && !amount && cells.filter((cell) => cell !== '').length === 1) {
+      if (isSetApart && !amount && cells.filter((cell) => cell !== '').length === 1 && !lacksValues(header, line)) {
         warn('line_skipped', 'This line has no account and no amount, so it is taken for a note and pays nobody.')
         skip('note')
         continue

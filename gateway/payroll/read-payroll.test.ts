@@ -4,11 +4,11 @@ import { formatMoney } from '../../ledger/money.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import { workbook } from '../../test/support/workbook.ts'
 import { parseMapping } from './columns.ts'
-import { readPayroll, readTables } from './read-payroll.ts'
+import { readPayroll } from './read-payroll.ts'
 import { templateFor } from './template.ts'
 
 const read = async (file, options = {}) =>
-  readPayroll(await readTables(Buffer.from(file)), { accountCurrency: 'EUR', rail: 'mpesa', ...options })
+  readPayroll(Buffer.from(file), { accountCurrency: 'EUR', rail: 'mpesa', ...options })
 const inShillings = (file, options = {}) => read(file, { amountCurrency: 'KES', ...options })
 const brief = (findings) => findings.map(({ line, field, code }) => `${line} ${field} ${code}`)
 const paid = ({ rows }) =>
@@ -146,11 +146,11 @@ Jan,,Wages,PERSON,source,100,GBP,EUR,${iban},\nEva,,Wages,BUSINESS,target,100,GB
     const file = 'Staff list\nEmployee,Handset,Gross,"Net, after tax"\nAmina,0712345678,2000,1500'
     expect(brief((await inShillings(file)).errors)).toHaveLength(3)
     const columns = parseMapping('name:employee, phone:Handset,amount:Net, after tax')
-    const { mapped } = await inShillings(file, { columns })
+    const { chosen } = await inShillings(file, { columns })
     const next = 'HANDSET;Employee;Gross;Net, after tax\n0722345678;Baraka;900;700'
-    const payroll = await inShillings(next, { remembered: new Map([[mapped.key, mapped.columns]]) })
+    const payroll = await inShillings(next, { remembered: new Map([[chosen.key, chosen]]) })
     expect(paid(payroll)).toEqual(['Baraka|0722345678|receive 700.00 KES'])
-    expect((await inShillings(file, { columns: { amount: 'Nett' } })).mapped).toBeUndefined()
+    expect((await inShillings(file, { columns: { amount: 'Nett' } })).chosen).toBeUndefined()
     expect(parseMapping('salary:Net')).toBeUndefined()
   })
 })
@@ -184,6 +184,41 @@ describe('money', () => {
     expect(brief((await inShillings(withAmounts(...amounts))).errors)).toEqual([error])
   })
 
+  test.each([
+    [['64.19999999999982', '0.30000000000000004'], { amountCurrency: 'EUR' }, ['64.20 EUR', '0.30 EUR']],
+    [['12,500'], {}, ['12500.00 KES']],
+    [['12,000', '1,234'], {}, ['12000.00 KES', '1234.00 KES']],
+    [['12.500', '3.000'], {}, ['12500.00 KES', '3000.00 KES']],
+    [['12,500'], { rail: 'mtn_momo', amountCurrency: 'UGX' }, ['12500 UGX']],
+    [['12,500'], { amountCurrency: 'EUR' }, [undefined]],
+    [['12,500'], { rail: 'nip', amountCurrency: 'NGN' }, [undefined]],
+    [['833.333'], {}, [undefined]],
+  ])('%j, with %j, can only mean %j', async (amounts, options, expected) => {
+    expect(amountsOf(await inShillings(withAmounts(...amounts), options))).toEqual(expected)
+  })
+
+  test.each([
+    ['#,##0.00', '900.00 KES'],
+    ['_-* #,##0.00_-;\\-* #,##0.00_-;_-* "-"??_-;_-@_-', '900.00 KES'],
+    ['0.00E+00', '900.00 KES'],
+    ['[$-409]0;[Red]-0', '900.00 KES'],
+    ['0000', '900.00 KES'],
+    ['"Ksh." #,##0"/="', '900.00 KES'],
+    ['[$KES]\\ #,##0.00', '900.00 KES'],
+    ['#,##0.00\\ [$€-407]', 'currency_conflict'],
+    ['"£"#,##0.00', 'currency_unsupported'],
+    ['[$£-809]#,##0.00;[Red]\\-[$£-809]#,##0.00', 'currency_unsupported'],
+    ['_("$"* #,##0.00_)', 'currency_unsupported'],
+    ['#,##0.00\\ "zł"', 'currency_unsupported'],
+  ])('in a cell with the format %s is %s', async (format, expected) => {
+    const rows = [
+      ['name', 'phone', 'amount'],
+      ['Amina', '0712345678', { value: 900, format }],
+    ]
+    const payroll = await inShillings(workbook({ rows }))
+    expect(amountsOf(payroll)[0] ?? payroll.errors[0].code).toBe(expected)
+  })
+
   test('with no currency is an error: once for the file, or for each row that lacks one', async () => {
     expect(brief((await read(withAmounts('5', '6'))).errors)).toEqual(['1 currency currency_missing'])
     expect(brief((await read(withAmounts('€5', '6'))).errors)).toEqual(['3 currency currency_missing'])
@@ -208,6 +243,101 @@ describe('money', () => {
   })
 })
 
+describe('a birth date', () => {
+  const born = async (...dates) => {
+    const file = `name;phone;amount;Date of birth\n${dates.map((date) => `Amina;0712345678;100;${date}\n`).join('')}`
+    const { rows, errors } = await inShillings(file)
+    return rows.map(({ line, recipient }) => recipient.birthDate ?? errors.find((error) => error.line === line)?.code)
+  }
+
+  test.each([
+    '25/03/1990',
+    '3/25/1990',
+    '25.3.1990',
+    '1990/03/25',
+    '19900325',
+    '25-Mar-1990',
+    'March 25th, 1990',
+    '1990-03-25 00:00:00',
+  ])('such as %s is read', async (date) => expect(await born(date)).toEqual(['1990-03-25']))
+
+  test.each([
+    [
+      ['02/11/1985', '25/03/1990'],
+      ['1985-11-02', '1990-03-25'],
+    ],
+    [
+      ['02/11/1985', '03/25/1990'],
+      ['1985-02-11', '1990-03-25'],
+    ],
+    [
+      ['02/11/1985', '1990-03-25', '04/04/1990'],
+      ['invalid_date', '1990-03-25', '1990-04-04'],
+    ],
+    [
+      ['02/11/1985', '25/03/1990', '03/25/1990'],
+      ['invalid_date', '1990-03-25', '1990-03-25'],
+    ],
+    [
+      ['25/03/90', '31/02/1990', '32957', 'N/A'],
+      ['invalid_date', 'invalid_date', 'invalid_date', undefined],
+    ],
+  ])('takes its order from the file’s other dates: %j', async (dates, expected) => {
+    expect(await born(...dates)).toEqual(expected)
+  })
+})
+
+test('a workbook’s dates and leading zeros are read as it shows them', async () => {
+  const rows = [
+    ['name', 'sort code', 'account number', 'amount (GBP)', 'dob'],
+    [
+      'Tom',
+      { value: 40004, format: '00\\-00\\-00' },
+      { value: 779911, format: '00000000' },
+      5,
+      { value: 32957, format: 'dd/mm/yy' },
+    ],
+  ]
+  expect((await read(workbook({ rows }), { rail: 'faster_payments' })).rows).toMatchObject([
+    { account: { sort_code: '04-00-04', account_number: '00779911' }, recipient: { birthDate: '1990-03-25' } },
+  ])
+})
+
+describe('what an account has chosen for a header', () => {
+  const file = 'Staff,Given,Family,phone,Gross,Net,Reference\nE1,Amina,Otieno,0712345678,2000,1500,Secret'
+  const after = async (first, then) => {
+    const { chosen } = await read(file, first)
+    return read(file, { remembered: new Map([[chosen.key, chosen]]), ...then })
+  }
+  const first = { columns: { name: 'Staff', amount: 'Gross', reference: '' }, amountCurrency: 'KES' }
+
+  test('is used again with its currency, and the layout says so', async () => {
+    const payroll = await after(first, {})
+    expect(paid(payroll)).toEqual(['E1|0712345678|receive 2000.00 KES'])
+    expect(payroll.rows[0].reference).toBeNull()
+    expect(payroll.layout.remembered).toEqual({ fields: ['name', 'amount', 'reference'], amountCurrency: 'KES' })
+  })
+
+  test('gives way to a new choice', async () => {
+    const columns = { first_name: 'Given', last_name: 'Family', send_amount: 'Gross' }
+    expect(paid(await after(first, { columns }))).toEqual(['Amina Otieno|0712345678|send 2000.00 EUR'])
+    expect(paid(await after(first, { amountCurrency: 'EUR' }))).toEqual(['E1|0712345678|send 2000.00 EUR'])
+  })
+
+  test('says nothing of the currency on another rail', async () => {
+    const payroll = await after({ ...first, amountCurrency: 'receive' }, { rail: 'mtn_momo' })
+    expect(brief(payroll.errors)).toEqual(['1 currency currency_missing'])
+  })
+})
+
+test('a surname beside a column of given names is not lost', async () => {
+  const file = 'Name,Surname,phone,amount\nAmina,Otieno,0712345678,100\nBaraka Mwangi,Mwangi,0722345678,100'
+  expect((await inShillings(file)).rows.map(({ recipient }) => recipient.name)).toEqual([
+    'Amina Otieno',
+    'Baraka Mwangi',
+  ])
+})
+
 describe('no row is dropped silently', () => {
   const head = 'name,phone,amount,reference\nAmina,0712345678,100,\nBaraka,0722345678,200,\n'
   test.each([
@@ -225,9 +355,34 @@ describe('no row is dropped silently', () => {
     expect([payroll.rowCount, brief(payroll.errors), brief(payroll.warnings)]).toEqual([rowCount, errors, warnings])
   })
 
-  test('above the header, or in another encoding', async () => {
-    const file = Buffer.from('Chege,0733345678,50\nname,phone,amount\nMüller,0712345678,100', 'latin1')
-    expect(brief((await inShillings(file)).errors)).toEqual(['1 null row_above_header', '3 name not_utf8'])
+  test('above the header, or in an encoding that cannot be known', async () => {
+    const names = ['M\xfcller', '\xc8\xe2\xe0\xed', '\xa3ukasz', 'Pawe\xb3a', 'J\xc3\xb6rg', 'J\x9frgen \x81']
+    const lines = ['Chege,0733345678,50', 'name,phone,amount', ...names.map((name) => `${name},0712345678,100`)]
+    const { rows, errors } = await inShillings(Buffer.from(lines.join('\n'), 'latin1'))
+    expect(rows[0].recipient.name).toBe('Müller')
+    expect(brief(errors)).toEqual([
+      '1 null row_above_header',
+      ...[4, 5, 6, 7, 8].map((line) => `${line} name not_utf8`),
+    ])
+  })
+
+  test('with formulas that were never calculated, while those that gave nothing are blank', async () => {
+    const [unsaved, empty] = [{ formula: 'Staff!A1' }, { formula: 'IF(A1,A1,B1)', value: '' }]
+    const rows = [
+      ['name', 'phone', 'amount', 'note'],
+      ['Amina', '0712345678', 100, unsaved],
+      [unsaved, unsaved, unsaved],
+      [empty, empty, empty],
+      ['Baraka', '0722345678', unsaved],
+      ['Total', null, unsaved],
+      [],
+      [unsaved],
+    ]
+    const payroll = await inShillings(workbook({ rows }))
+    expect(paid(payroll)).toEqual(['Amina|0712345678|receive 100.00 KES'])
+    expect(brief(payroll.errors)).toEqual([3, 5, 8].map((line) => `${line} null formula_not_calculated`))
+    const whole = await inShillings(workbook({ rows: [rows[2], rows[2]] }))
+    expect(brief(whole.errors)).toEqual(['1 null formula_not_calculated'])
   })
 
   test('in a workbook’s second sheet, hidden rows or broken formulas', async () => {
@@ -256,7 +411,7 @@ test.each([
   [
     'a workbook that repeats one long text',
     () => workbook({ rows: Array(2_000).fill(['a'.repeat(30_000)]) }),
-    'body_too_large',
+    'file_unreadable',
   ],
   [
     'a workbook with a cell longer than Excel’s',
@@ -266,12 +421,12 @@ test.each([
   [
     'a workbook with a row beyond its last',
     () => workbook({ rows: [], xml: '<row r="999999999"/>' }),
-    'body_too_large',
+    'file_unreadable',
   ],
   [
     'a workbook with a value in its last cell',
     () => workbook({ rows: [], xml: '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>' }),
-    'body_too_large',
+    'file_unreadable',
   ],
 ])('%s is refused', async (_, file, code) => {
   await expect(read(file())).rejects.toMatchObject({ code })
@@ -282,5 +437,5 @@ test('an error quotes only so much of the headings and the sheets', async () => 
   const sheets = Array.from({ length: 30 }, (_, at) => ({ name: `${at}`.padEnd(5_000, 'x'), rows }))
   const { errors } = await inShillings(workbook(...sheets))
   expect(errors.map(({ code }) => code)).toEqual(expect.arrayContaining(['sheet_ambiguous', 'column_ambiguous']))
-  expect(JSON.stringify(errors).length).toBeLessThan(10_000)
+  expect(JSON.stringify(errors.map(({ detail }) => detail)).length).toBeLessThan(10_000)
 })

@@ -1,7 +1,8 @@
-import { railRules } from '../../rails/index.ts'
-import { giveWay } from '../platform/give-way.ts'
+import { decodeText, type RailName, railRules } from '../../rails/index.ts'
 import { fieldProblem } from '../platform/problem.ts'
+import { dateOrderOf } from '../platform/written-dates.ts'
 import { conventionOf, type DecimalMark, readAmount } from './amounts.ts'
+import type { RowContext, RowDefaults } from './cells.ts'
 import {
   accountFields,
   amountFields,
@@ -12,28 +13,42 @@ import {
   headerCandidates,
   headerKey,
   headingOf,
+  inWords,
   looksLikeAccount,
   type Mapping,
+  remapped,
 } from './columns.ts'
 import { readCsv } from './csv.ts'
-import { amountCellOf, misalignment, type Skipped, sortLines } from './lines.ts'
-import { type PayrollRow, type RowDefaults, readRow } from './row.ts'
+import { amountCellOf, cellOf, lacksValues, misalignment, type Skipped, sortLines } from './lines.ts'
+import { paysWholeUnits } from './money.ts'
+import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
   type Finding,
   filledLinesMax,
+  isUncalculated,
   type Line,
   quoted,
   rowsMax,
   type Table,
+  textOf,
+  thinned,
   tooManyRows,
   unreadable,
 } from './table.ts'
 import { isWorkbook, readWorkbook } from './workbook.ts'
 
-export interface ReadOptions extends RowDefaults {
+/** What an account last chose for the files with one header. */
+export interface Choices {
+  columns: Mapping
+  amountCurrency: string | null
+  /** The currency holds only for this rail: on another, what the recipient gets is in another currency. */
+  rail: RailName | null
+}
+
+export interface ReadOptions extends Omit<RowDefaults, 'usualCurrency'> {
   columns?: Mapping
-  /** Earlier mappings, by the key of their header. */
-  remembered?: Map<string, Mapping>
+  /** By the key of their header. */
+  remembered?: Map<string, Choices>
   decimal?: DecimalMark
   sheet?: string
 }
@@ -44,90 +59,128 @@ export interface Layout {
   headings: string[]
   columns: Mapping
   skipped: Skipped[]
+  /** What was taken from the account's earlier choices. */
+  remembered?: { fields: Field[]; amountCurrency: string | null }
 }
 
 export interface Payroll {
   layout: Layout
-  /** Set if the user's mapping fitted the header, and so is worth remembering. */
-  mapped?: { key: string; columns: Mapping }
+  /** Set if the user's choices fitted the header, and so are worth remembering. */
+  chosen?: Choices & { key: string }
   /** Every line that is meant as a payment, whether or not it could be read. */
   rowCount: number
   rows: PayrollRow[]
+  /** Whom each line pays, as far as it says. */
+  names: Map<number, string>
   errors: Finding[]
   warnings: Finding[]
 }
 
-/** Goes by the file's first bytes: browsers give CSV the media type of a workbook. */
-export async function readTables(bytes: Buffer): Promise<Table[]> {
+async function readTables(bytes: Buffer): Promise<Table[]> {
   if (isWorkbook(bytes)) return readWorkbook(bytes)
-  const start = bytes.toString('latin1', 0, 4)
-  if (start === '\xd0\xcf\x11\xe0') throw unreadable('The file is an old .xls workbook, or has a password.')
-  if (/^(%PDF|\s*[{<[]\s*["{?!])/.test(start)) throw unreadable('The file is not a table.')
-  const table = await readCsv(bytes)
+  const text = decodeText(bytes)
+  if (/^(%PDF|\s*[{<[]\s*["{?!])/.test(text.slice(0, 4))) throw unreadable('The file is not a table.')
+  const table = readCsv(text)
   if (headerCandidates(table.lines).some(({ cells }) => cells.join().includes('\0')))
     throw unreadable('The file is not text.')
   return [table]
 }
 
-/** The key of each line that may be a header, to look earlier mappings up by. */
-export async function headerKeysOf(tables: Table[]): Promise<string[]> {
-  const keys: string[] = []
-  for (const line of tables.flatMap(({ lines }) => headerCandidates(lines))) {
-    await giveWay()
-    keys.push(headerKey(line))
-  }
-  return keys
-}
-
 /** Reads every line, and keeps every error. It throws only if there is no table, or too large a one. */
-export async function readPayroll(tables: Table[], options: ReadOptions): Promise<Payroll> {
-  const mappingFor = (line: Line): Mapping => ({ ...options.remembered?.get(headerKey(line)), ...options.columns })
-  const { table, header, errors } = await chooseTable(tables, options.sheet, mappingFor)
+export async function readPayroll(file: Buffer, options: ReadOptions): Promise<Payroll> {
+  const earlierFor = (line: Line): Choices | undefined => options.remembered?.get(headerKey(line))
+  const mappingFor = (line: Line): Mapping => remapped(earlierFor(line)?.columns, options.columns)
+  const { table, header, errors } = chooseTable(await readTables(file), options.sheet, mappingFor)
   if (table.lines.length > filledLinesMax) throw tooManyRows()
-  const isHeaded = Object.keys(header.columns).length > 1 || !header.line.cells.some(looksLikeAccount)
-  if (!isHeaded) {
-    const detail = 'The file has no header. Add a first line that names the columns, such as name, phone, amount.'
-    const error = { line: header.line.number, field: null, code: 'header_missing', detail }
-    const layout = { sheet: table.sheet ?? null, headings: [], columns: {}, skipped: [] }
-    return { layout, rowCount: table.lines.length, rows: [], errors: [error], warnings: [] }
+  const sheet = table.sheet ?? null
+  const headless = headerFault(header)
+  if (headless) {
+    const layout = { sheet, headings: [], columns: {}, skipped: [] }
+    return { layout, rowCount: table.lines.length, rows: [], names: new Map(), errors: [headless], warnings: [] }
   }
 
-  const amounts = table.lines
-    .filter((line) => line.number > header.line.number)
-    .map((line) => ({ line: line.number, amount: readAmount(amountCellOf(header, line)) }))
-  const convention = options.decimal ? { mark: options.decimal } : conventionOf(amounts, header.groupsByComma)
-  await giveWay()
-  const { payments, skipped, warnings, errors: misplaced } = await sortLines(table, header, convention)
-  if (payments.length > rowsMax) throw tooManyRows()
-
-  const context = { ...options, header, convention, warnings, errors: [] as Finding[] }
-  const rows: PayrollRow[] = []
-  for (const line of payments) {
-    await giveWay()
-    const detail = misalignment(table, header, line)
-    if (detail) context.errors.push({ line: line.number, field: null, code: 'row_misaligned', detail })
-    else rows.push(readRow(line, context))
-    if (line.isHidden) warnings.push(hiddenRow(line))
-  }
-
+  const earlier = earlierFor(header.line)
+  const rail = options.rail ?? null
+  const usualCurrency = (!options.amountCurrency && earlier?.rail === rail && earlier.amountCurrency) || undefined
+  const { payments, skipped, rows, misplaced, ...found } = readLines(table, { ...options, usualCurrency, header })
   const ofHeader = [...header.errors, ...missingColumns(header, rows, options)]
   const headings = header.line.cells.map(headingOf)
   const columns = Object.fromEntries(Object.entries(header.columns).map(([field, index]) => [field, headings[index]]))
-  const isMapped = options.columns && header.errors.length === 0
+
+  const mapping = mappingFor(header.line)
+  const fields = (Object.keys(earlier?.columns ?? {}) as Field[]).filter(
+    (field) => field in mapping && options.columns?.[field] === undefined,
+  )
+  const remembered = { fields, amountCurrency: usualCurrency ?? null }
+  const hasChosen =
+    (options.columns || (earlier && options.amountCurrency)) &&
+    !header.errors.some(({ field }) => mapping[field as Field])
+  const amountCurrency = options.amountCurrency ?? usualCurrency ?? null
   return {
-    layout: { sheet: table.sheet ?? null, headings: headings.filter(Boolean), columns, skipped },
-    mapped: isMapped ? { key: headerKey(header.line), columns: mappingFor(header.line) } : undefined,
+    layout: { sheet, headings: headings.filter(Boolean), columns, skipped, remembered },
+    chosen: hasChosen ? { key: headerKey(header.line), columns: mapping, rail, amountCurrency } : undefined,
     rowCount: payments.length,
     rows,
-    errors: errors.concat(
-      ofHeader,
-      misplaced,
-      saidOnce(context.errors, ofHeader, header, rows.length),
-      unfinished(table, header, payments.length),
+    names: new Map(payments.map((line) => [line.number, nameOn(header, line)])),
+    errors: thinned(
+      errors.concat(
+        ofHeader,
+        misplaced,
+        saidOnce(found.errors, ofHeader, header, rows.length),
+        unfinished(table, header, payments.length),
+      ),
     ),
-    warnings,
+    warnings: found.warnings,
   }
 }
+
+function headerFault({ line, columns }: Header): Finding | undefined {
+  if (Object.keys(columns).length > 1) return undefined
+  if (line.cells.some(isUncalculated)) return notCalculated(line)
+  const detail = 'The file has no header. Add a first line that names the columns, such as name, phone, amount.'
+  return line.cells.some(looksLikeAccount)
+    ? { line: line.number, field: null, code: 'header_missing', detail }
+    : undefined
+}
+
+interface ReadLines extends Pick<Payroll, 'rows' | 'errors' | 'warnings'> {
+  payments: Line[]
+  skipped: Skipped[]
+  /** The errors of lines above the header. */
+  misplaced: Finding[]
+}
+
+function readLines(table: Table, given: RowDefaults & { header: Header; decimal?: DecimalMark }): ReadLines {
+  const { header, decimal } = given
+  const body = table.lines.filter((line) => line.number > header.line.number)
+  const amounts = body.map((line) => ({
+    line: line.number,
+    amount: readAmount(amountCellOf(header, line)),
+    mustBeWhole: () => paysWholeUnits(line, given),
+  }))
+  const convention = decimal ? { mark: decimal } : conventionOf(amounts, header.groupsByComma)
+  const { payments, skipped, warnings, errors: misplaced } = sortLines(table, header, convention)
+  if (payments.length > rowsMax) throw tooManyRows()
+
+  const dateOrder = dateOrderOf(payments.map((line) => textOf(cellOf(header, line, 'birth_date'))))
+  const context: RowContext = { ...given, convention, dateOrder, warnings, errors: [] }
+  const rows: PayrollRow[] = []
+  for (const line of payments) {
+    const detail = misalignment(table, header, line)
+    if (detail) context.errors.push({ line: line.number, field: null, code: 'row_misaligned', detail })
+    else if (lacksValues(header, line)) context.errors.push(notCalculated(line))
+    else rows.push(readRow(line, context))
+    if (line.isHidden) warnings.push(hiddenRow(line))
+  }
+  return { payments, skipped, rows, misplaced, errors: context.errors, warnings }
+}
+
+const notCalculated = ({ number }: Line): Finding => ({
+  line: number,
+  field: null,
+  code: 'formula_not_calculated',
+  detail: 'The formulas on this line have no saved values. Open the file in a spreadsheet, and save it.',
+})
 
 const hiddenRow = ({ number }: Line): Finding => ({
   line: number,
@@ -139,11 +192,11 @@ const hiddenRow = ({ number }: Line): Finding => ({
 const hasAny = ({ columns }: Header, some: readonly Field[]): boolean => some.some((field) => field in columns)
 
 /** The sheet that has payments. With two, paying the first would drop the other's rows. */
-async function chooseTable(
+function chooseTable(
   tables: Table[],
   sheet: string | undefined,
   mappingFor: (line: Line) => Mapping,
-): Promise<{ table: Table; header: Header; errors: Finding[] }> {
+): { table: Table; header: Header; errors: Finding[] } {
   const namesOf = (some: Table[]): string =>
     quoted(
       some.map((table) => `${table.sheet}`),
@@ -151,43 +204,46 @@ async function chooseTable(
     )
   const named = tables.filter((table) => !sheet || !table.sheet || folded(table.sheet) === folded(sheet))
   if (sheet && named.length === 0) throw fieldProblem('invalid_request', 'sheet', `Use one of: ${namesOf(tables)}.`)
-  const headed: { table: Table; header: Header }[] = []
-  for (const table of named) {
-    await giveWay()
+  const headed = named.flatMap((table) => {
     const header = findHeader(table.lines, mappingFor)
-    if (header) headed.push({ table, header })
-  }
+    return header ? { table, header } : []
+  })
   const paying = headed.filter(({ header }) => hasAny(header, accountFields) && hasAny(header, amountFields))
   const rivals = paying.length > 0 ? paying : headed
   if (!rivals[0]) throw unreadable('The file is empty, or has no line of two cells or more.')
-  const detail = `The sheets ${namesOf(rivals.map(({ table }) => table))} may each hold payments. Choose one with sheet.`
-  return { ...rivals[0], errors: rivals[1] ? [{ line: null, field: 'sheet', code: 'sheet_ambiguous', detail }] : [] }
+  const cause = `The sheets ${namesOf(rivals.map(({ table }) => table))} may each hold payments.`
+  const advice = { detail: `${cause} Choose one with sheet.`, plain: `${cause} Name one below.` }
+  return { ...rivals[0], errors: rivals[1] ? [{ line: null, field: 'sheet', code: 'sheet_ambiguous', ...advice }] : [] }
 }
 
 function missingColumns(header: Header, rows: PayrollRow[], { rail, baseAmount }: ReadOptions): Finding[] {
-  const missing = new Map<string, string>()
-  const remedy = (field: string): string => `Add one headed ${field}, or say which it is: columns=${field}:HEADING.`
+  const missing = new Map<string, Pick<Finding, 'detail' | 'plain'>>()
+  const lacks = (field: string, cause: string): unknown =>
+    missing.set(field, {
+      detail: `${cause} Add one headed ${field}, or say which it is: columns=${field}:HEADING.`,
+      plain: `${cause} Add one headed “${inWords(field)}”, or choose the column below.`,
+    })
   if (!hasAny(header, ['name', 'last_name', 'business_name'])) {
-    missing.set('name', `No column has the recipients’ names, which screening needs. ${remedy('name')}`)
+    lacks('name', 'No column has the recipients’ names, which screening needs.')
   }
   if (!hasAny(header, amountFields) && !baseAmount) {
-    const multiplies = 'The file has only a multiplier. Give the amount that it multiplies as base_amount.'
-    missing.set(
-      'amount',
-      hasAny(header, ['multiplier']) ? multiplies : `No column has the amounts. ${remedy('amount')}`,
-    )
+    const advice = 'The file has only a multiplier. Give the amount that it multiplies'
+    if (hasAny(header, ['multiplier']))
+      missing.set('amount', { detail: `${advice} as base_amount.`, plain: `${advice} below.` })
+    else lacks('amount', 'No column has the amounts.')
   }
   const paysElsewhere =
     !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
   const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
-  for (const used of new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])) {
-    for (const { name } of used ? railRules[used].recipientFields : []) {
-      if (!(name in header.columns)) missing.set(name, `${cause}${used} needs a ${name} column. ${remedy(name)}`)
+  const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
+  for (const { title, recipientFields } of [...used].flatMap((each) => (each ? railRules[each] : []))) {
+    for (const { name } of recipientFields) {
+      if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
     }
   }
   return [...missing]
     .filter(([field]) => !header.errors.some((error) => error.field === field))
-    .map(([field, detail]) => ({ line: header.line.number, field, code: 'column_missing', detail }))
+    .map(([field, advice]) => ({ line: header.line.number, field, code: 'column_missing', ...advice }))
 }
 
 /** What is wrong with the header, or missing from every row, is one error and not one for each row. */

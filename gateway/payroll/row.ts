@@ -1,14 +1,12 @@
-import { Decimal } from 'decimal.js'
-import { type Currency, decimalsOf, type Money, parseMoney } from '../../ledger/money.ts'
-import { type RailName, railNames, railRules } from '../../rails/index.ts'
-import { type Convention, currencyOfSign, digitsOf, type Fault, readAmount } from './amounts.ts'
+import type { Money } from '../../ledger/money.ts'
+import { type RailName, railRules } from '../../rails/index.ts'
+import { type DateOrder, daysMeantBy } from '../platform/written-dates.ts'
 import { bankCodeBySlug } from './banks.ts'
-import { accountFields, currencyInHeading, type Field, folded, type Header, nameFields } from './columns.ts'
-import { amountFieldOf, cellOf } from './lines.ts'
-import { type Finding, type Line, textOf } from './table.ts'
-
-/** Which amount is fixed: what the account pays, or what the recipient gets. */
-export type Side = 'send' | 'receive'
+import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
+import { accountFields, type Field, folded, type Header, nameFields } from './columns.ts'
+import { cellOf } from './lines.ts'
+import { readMoney, readRail, type Side } from './money.ts'
+import { isNumber, type Line, textOf } from './table.ts'
 
 /** A payment as the file gives it. What could not be read is left out, and has an error. */
 export interface PayrollRow {
@@ -24,69 +22,6 @@ export interface PayrollRow {
   transferId?: string
 }
 
-/** What the request says of the rows. */
-export interface RowDefaults {
-  accountCurrency: Currency
-  rail?: RailName
-  /** A currency's code, or a side. */
-  amountCurrency?: string
-  /** What a multiplier multiplies, in plain digits. */
-  baseAmount?: string
-}
-
-export interface RowContext extends RowDefaults {
-  header: Header
-  convention: Convention
-  errors: Finding[]
-  warnings: Finding[]
-}
-
-const railsByName = new Map<string, RailName>([
-  ...railNames.flatMap((rail) => [rail, railRules[rail].title].map((name) => [folded(name), rail] as const)),
-  ...['safaricom', 'mpesaken'].map((name) => [name, 'mpesa'] as const),
-  ...['mtn', 'mtnmomouga'].map((name) => [name, 'mtn_momo'] as const),
-])
-
-const sidesByName = new Map<string, Side>([
-  ['SEND', 'send'],
-  ['SOURCE', 'send'],
-  ['RECEIVE', 'receive'],
-  ['TARGET', 'receive'],
-])
-
-const lengthsMax: Partial<Record<Field, number>> = { name: 200, reference: 140, external_id: 255 }
-const lengthMaxDefault = 100
-
-/** One line's cells, and where to say what is wrong with them. */
-interface Reader {
-  has(field: Field): boolean
-  /** Undefined if the cell was refused. */
-  text(field: Field): string | undefined
-  fail(field: Field, fault: Fault): undefined
-}
-
-function readerOf(line: Line, { header, errors }: RowContext): Reader {
-  const fail = (field: Field, fault: Fault): undefined => void errors.push({ line: line.number, field, ...fault })
-  return {
-    fail,
-    has: (field) => header.columns[field] !== undefined,
-    text(field) {
-      const text = textOf(cellOf(header, line, field))
-        .replace(/\s+/g, ' ')
-        .normalize()
-      const lengthMax = lengthsMax[field] ?? lengthMaxDefault
-      if (/[\0\p{Surrogate}\uFFFD]/u.test(text)) {
-        return fail(field, { code: 'not_utf8', detail: 'A character here is not UTF-8. Save the file as “CSV UTF-8”.' })
-      }
-      if (/^#(N\/A|[A-Z/0]+[!?])$/.test(text)) {
-        return fail(field, { code: 'formula_error', detail: `The spreadsheet shows ${text} here. Mend its formula.` })
-      }
-      if (text.length <= lengthMax) return text
-      return fail(field, { code: 'too_long', detail: `This has more than ${lengthMax} characters. Shorten it.` })
-    },
-  }
-}
-
 export function readRow(line: Line, context: RowContext): PayrollRow {
   const reader = readerOf(line, context)
   const rail = readRail(reader, context)
@@ -94,7 +29,7 @@ export function readRow(line: Line, context: RowContext): PayrollRow {
     line: line.number,
     rail,
     amount: readMoney(reader, line, rail, context),
-    recipient: readRecipient(reader),
+    recipient: readRecipient(reader, context),
     account: readAccount(reader, line, rail, context),
     reference: reader.text('reference') || null,
     externalId: reader.text('external_id') || null,
@@ -102,23 +37,23 @@ export function readRow(line: Line, context: RowContext): PayrollRow {
   }
 }
 
-function readRail({ text, fail }: Reader, { rail }: RowDefaults): RailName | undefined {
-  const name = text('rail')
-  if (name === undefined) return undefined
-  if (name === '') {
-    return (
-      rail ??
-      fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
-    )
-  }
-  const detail = `There is no such rail. Use one of: ${railNames.join(', ')}.`
-  return railsByName.get(folded(name)) ?? fail('rail', { code: 'rail_unknown', detail })
+function personalName([whole, first, middle, last]: (string | undefined)[]): string {
+  // Beside a surname and no first name, a column headed "Name" may hold the given names alone.
+  const isGivenName = whole && last && !first && !folded(whole).includes(folded(last))
+  return whole && !isGivenName ? whole : [whole || first, middle, last].filter(Boolean).join(' ')
 }
 
-function readRecipient({ has, text, fail }: Reader): PayrollRow['recipient'] {
+/** Whom a line pays, to show beside its errors. */
+export function nameOn(header: Header, line: Line): string {
+  const parts = nameFields.map((field) => textOf(cellOf(header, line, field)))
+  const name = personalName(parts) || (parts.at(-1) as string)
+  return name.slice(0, lengthsMax.name).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?')
+}
+
+function readRecipient(reader: Reader, { dateOrder }: RowContext): PayrollRow['recipient'] {
+  const { has, text, fail } = reader
   const parts = nameFields.map(text)
-  const [whole, first, middle, last, business] = parts
-  const personal = whole || [first, middle, last].filter(Boolean).join(' ')
+  const [personal, business] = [personalName(parts), parts.at(-1)]
   const kind = folded(text('type'))
   const isBusiness = /^(business|institution|company|organi[sz]ation)$/.test(kind) || (!!business && !personal)
   const isPerson = /^(person|individual|private)$/.test(kind)
@@ -127,13 +62,19 @@ function readRecipient({ has, text, fail }: Reader): PayrollRow['recipient'] {
     fail('name', { code: 'name_missing', detail: 'There is no name. Screening needs the recipient’s.' })
   }
 
-  const birthDate = text('birth_date') || undefined
-  const isDate =
-    /^(19|20)\d\d-/.test(birthDate ?? '') && new Date(birthDate as string).toJSON()?.slice(0, 10) === birthDate
-  if (birthDate && !isDate) {
-    fail('birth_date', { code: 'invalid_date', detail: 'Write the date as YYYY-MM-DD, or leave it out.' })
-  }
-  return { name: name || undefined, type: isBusiness ? 'organization' : isPerson ? 'person' : undefined, birthDate }
+  const type = isBusiness ? 'organization' : isPerson ? 'person' : undefined
+  return { name: name || undefined, type, birthDate: readBirthDate(reader, dateOrder) }
+}
+
+function readBirthDate({ text, fail }: Reader, order: DateOrder | undefined): string | undefined {
+  const written = text('birth_date')
+  if (!written || /^(-|n\/?a|null|none|unknown)$/i.test(written)) return undefined
+  const [day, other] = daysMeantBy(written, order)
+  if (day && !other) return day
+  const cause = other
+    ? 'The file’s dates do not show whether the day or the month comes first.'
+    : 'This is not a date with a year of four digits.'
+  return fail('birth_date', { code: 'invalid_date', detail: `${cause} Write it as YYYY-MM-DD, or leave it out.` })
 }
 
 /** Only the rail's own fields: a payroll also lists the phone of someone who is paid to a bank. */
@@ -156,7 +97,7 @@ function readAccount(
       fail('bank_code', { code: 'bank_unknown', detail: 'We do not know this bank by name. Give its code, like 044.' })
   }
   const phone = cellOf(header, line, 'phone')
-  if (account.phone && typeof phone === 'number' && phone > 1e11 && phone % 1e6 === 0) {
+  if (account.phone && isNumber(phone) && phone.value > 1e11 && phone.value % 1e6 === 0) {
     warn(
       'phone',
       'phone_rounded',
@@ -167,63 +108,4 @@ function readAccount(
     warn('recipient_code', 'recipient_code_ignored', 'The bank account on this line is paid, not its recipient code.')
   }
   return account
-}
-
-function readMoney(reader: Reader, line: Line, rail: RailName | undefined, context: RowContext): PayrollRow['amount'] {
-  const { header, convention, baseAmount, accountCurrency } = context
-  const isMultiple = !!baseAmount && cellOf(header, line, amountFieldOf(header, line)) === ''
-  const field = isMultiple ? 'multiplier' : amountFieldOf(header, line)
-  if (reader.text(field) === undefined) return undefined
-  const written = readAmount(isMultiple ? cellOf(header, line, field) || 1 : cellOf(header, line, field))
-  const read = digitsOf(written, convention)
-  if (typeof read !== 'string') reader.fail(field, read)
-  if (!rail) return undefined
-
-  const currencyOn = { send: accountCurrency, receive: railRules[rail].currency }
-  const columnSide = { send_amount: 'send', receive_amount: 'receive' }[field as string]
-  const heading = currencyInHeading(header.line.cells[header.columns[field] ?? -1])
-  const stated = [written.sign, reader.text('currency'), heading, columnSide, header.currency, context.amountCurrency]
-  const side = misfit(reader, rail, currencyOn) ?? sideOf(stated, rail, currencyOn)
-  if (typeof side !== 'string') return reader.fail('currency', side)
-  if (typeof read !== 'string') return undefined
-
-  const digits = isMultiple ? new Decimal(read).times(baseAmount).toFixed() : read
-  const currency = currencyOn[side]
-  const money = parseMoney(digits, currency)
-  if (money) return { side, money }
-  const detail = `${digits} has too many decimals: ${currency} has ${decimalsOf(currency) || 'none'}. Round it.`
-  return reader.fail(field, { code: 'invalid_amount', detail })
-}
-
-const ends = (rail: RailName, { send, receive }: Record<Side, Currency>): string =>
-  `The account holds ${send}, and ${rail} pays ${receive}.`
-
-/** A line that names the currency at either end must name ours. */
-function misfit({ text }: Reader, rail: RailName, currencyOn: Record<Side, Currency>): Fault | undefined {
-  for (const side of ['send', 'receive'] as const) {
-    const named = currencyOfSign(text(`${side}_currency`) ?? '')
-    if (named && named !== currencyOn[side]) {
-      const detail = `${ends(rail, currencyOn)} This line would ${side} another currency. Change the account or the rail.`
-      return { code: 'currency_unsupported', detail }
-    }
-  }
-  return undefined
-}
-
-/** The side that fits all that is said of the amount. Where one currency is on both, the recipient gets the amount. */
-function sideOf(stated: (string | undefined)[], rail: RailName, currencyOn: Record<Side, Currency>): Side | Fault {
-  const said = [...new Set(stated.flatMap((each) => (each ? currencyOfSign(each) : [])))]
-  const fits = (word: string, side: Side): boolean => word === currencyOn[side] || sidesByName.get(word) === side
-  const [side, other] = (['receive', 'send'] as const).filter((each) => said.every((word) => fits(word, each)))
-  const { send, receive } = currencyOn
-  if (side && (!other || send === receive)) return side
-  if (side) {
-    const detail = `Nothing says whether the amount is ${receive} to receive or ${send} to send. Give amount_currency, or add a currency column.`
-    return { code: 'currency_missing', detail }
-  }
-  if (said.some((word) => !fits(word, 'send') && !fits(word, 'receive'))) {
-    return { code: 'currency_unsupported', detail: `${ends(rail, currencyOn)} The amount is in another currency.` }
-  }
-  const detail = `The amount is said to be in both ${receive} and ${send}. Make the file and amount_currency agree.`
-  return { code: 'currency_conflict', detail }
 }

@@ -7,8 +7,19 @@ export const columnsMax = 512
 /** Leaves room for titles, totals and notes, which are not payments. */
 export const filledLinesMax = rowsMax + 1_000
 
-/** Only a workbook has numbers. Text is trimmed, and an empty cell is `''`. */
-export type Cell = string | number
+/** A workbook's number, with the currency sign or the leading zeros that its format adds. */
+export interface NumberCell {
+  value: number
+  sign?: string
+  padded?: string
+}
+
+/** Text is trimmed, and an empty cell is `''`. A program that writes a workbook may leave its formulas without values. */
+export type Cell = string | NumberCell | { isUncalculated: true }
+
+export const isNumber = (cell: Cell | undefined): cell is NumberCell => typeof cell === 'object' && 'value' in cell
+
+export const isUncalculated = (cell: Cell | undefined): boolean => typeof cell === 'object' && 'isUncalculated' in cell
 
 /** A line that is not blank, numbered as the user's editor or spreadsheet shows it. */
 export interface Line {
@@ -33,7 +44,18 @@ export interface Finding {
   field: string | null
   code: string
   detail: string
+  /** The detail for someone at a form, if it speaks of the API. */
+  plain?: string
 }
+
+export const inLineOrder = (findings: Finding[]): Finding[] =>
+  findings.toSorted((a, b) => (a.line ?? -1) - (b.line ?? -1))
+
+export const errorsInFullMax = 5_000
+
+/** A row can have an error in every column. Past a point, each line keeps only its first. */
+export const thinned = (errors: Finding[]): Finding[] =>
+  inLineOrder(errors).filter(({ line }, at, all) => at < errorsInFullMax || line !== all[at - 1]?.line)
 
 export const figure = (count: number): string => count.toLocaleString('en-GB')
 
@@ -50,12 +72,15 @@ export const tooManyRows = (): Problem =>
   new Problem('body_too_large', `The file has more than ${figure(rowsMax)} rows. Split it.`)
 
 export const unreadable = (cause: string): Problem =>
-  new Problem('file_unreadable', `${cause} Send a CSV file in UTF-8, or an .xlsx workbook.`)
+  new Problem('file_unreadable', `${cause} Send a CSV file, or an .xlsx, .xls or .ods workbook.`)
 
 const plainly = new Intl.NumberFormat('en', { useGrouping: false, maximumSignificantDigits: 15 })
 
 /** A spreadsheet keeps 15 digits. Beyond them is binary noise in an amount, and lost digits in an account. */
+export const numberText = (value: number): string =>
+  Math.abs(value) < 1e15 ? plainly.format(value) : value.toExponential().toUpperCase()
+
 export function textOf(cell: Cell | undefined): string {
-  if (typeof cell !== 'number') return cell ?? ''
-  return Math.abs(cell) < 1e15 ? plainly.format(cell) : cell.toExponential().toUpperCase()
+  if (isNumber(cell)) return cell.padded ?? numberText(cell.value)
+  return typeof cell === 'string' ? cell : ''
 }

@@ -3,7 +3,7 @@ import { formatMoney, type Money, money } from '../../ledger/money.ts'
 import { keyOfAccount, localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
 import { dayOf, hourMs } from '../platform/calendar.ts'
 import { giveWay } from '../platform/give-way.ts'
-import type { Side } from './row.ts'
+import type { Side } from './money.ts'
 import type { Finding } from './table.ts'
 
 /** A checked and priced row. The parts of one sum share a line, and follow each other. */

@@ -55,6 +55,8 @@ export interface FieldError {
   /** A dotted path into the request: `quote.send.amount`. */
   field: string
   message: string
+  /** The message for someone at a form, if it speaks of the API. The API does not send it. */
+  plain?: string
   /** In a batch: the row, counted from 0, and the code that it alone would have got. */
   row?: number
   code?: ProblemCode
@@ -65,8 +67,10 @@ export class Problem extends Error {
   readonly code: ProblemCode
   readonly status: (typeof statusByCode)[ProblemCode]
   readonly errors: FieldError[]
+  /** As a `FieldError` has it. */
+  readonly plain: string | undefined
 
-  constructor(code: ProblemCode, detail: string, errors: FieldError[] = []) {
+  constructor(code: ProblemCode, detail: string, errors: FieldError[] = [], plain?: string) {
     // Nobody reads a refusal's stack, and taking one is most of what a batch of faulty rows would cost.
     const { stackTraceLimit } = Error
     Error.stackTraceLimit = 0
@@ -75,6 +79,7 @@ export class Problem extends Error {
     this.code = code
     this.status = statusByCode[code]
     this.errors = errors
+    this.plain = plain
   }
 
   /** The same problem, as seen from an object that holds the faulty one at `path`. */
@@ -83,6 +88,9 @@ export class Problem extends Error {
     return fieldsProblem(this.code, errors)
   }
 }
+
+export const withoutPlain = <Error extends { plain?: string }>({ plain: _, ...error }: Error): Omit<Error, 'plain'> =>
+  error
 
 const fieldsInDetailMax = 3
 
@@ -94,8 +102,8 @@ export function fieldsProblem(code: ProblemCode, errors: FieldError[]): Problem 
   return new Problem(code, shown.join(' ') + more, errors)
 }
 
-export const fieldProblem = (code: ProblemCode, field: string, message: string): Problem =>
-  fieldsProblem(code, [{ field, message }])
+export const fieldProblem = (code: ProblemCode, field: string, message: string, plain?: string): Problem =>
+  fieldsProblem(code, [{ field, message, ...(plain && { plain }) }])
 
 export const notFound = (thing: string): Problem =>
   new Problem('not_found', `There is no such ${thing}, or this key may not see it. Check the id.`)

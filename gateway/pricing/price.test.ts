@@ -48,7 +48,7 @@ test('a same-currency transfer has no spread', () => {
 
 test('an amount that the rail cannot pay is refused, with the range that would do', () => {
   const mpesa = tariff('EUR', 'mpesa')
-  const range = 'mpesa pays from 10.00 KES to 250000.00 KES.'
+  const range = 'M-Pesa pays from 10.00 KES to 250000.00 KES.'
   expect([10n, 43n, 168_000n].map((send) => refusal(() => priceBySend(mpesa, send)))).toEqual([
     { code: 'amount_too_small', field: 'send.amount', message: `After fees, ${range} Send 0.44 EUR or more.` },
     { code: 'amount_too_small', field: 'send.amount', message: `After fees, ${range} Send 0.44 EUR or more.` },
@@ -58,7 +58,7 @@ test('an amount that the rail cannot pay is refused, with the range that would d
   expect([900n, 25_000_100n, 1_050n].map((receive) => refusal(() => priceByReceive(mpesa, receive)))).toEqual([
     { code: 'amount_too_small', field: 'receive.amount', message: `Ask for an amount in range: ${range}` },
     { code: 'amount_too_large', field: 'receive.amount', message: `Ask for an amount in range: ${range}` },
-    { code: 'invalid_request', field: 'receive.amount', message: 'mpesa pays only multiples of 1.00 KES. Round it.' },
+    { code: 'invalid_request', field: 'receive.amount', message: 'M-Pesa pays only multiples of 1.00 KES. Round it.' },
   ])
 })
 

@@ -113,7 +113,7 @@ export function priceByReceive(tariff: Tariff, receive: bigint): Price {
   }
   if (receive % rail.payableUnit !== 0n) {
     const unit = formatMoney(money(rail.payableUnit, rail.currency))
-    throw fieldProblem('invalid_request', 'receive.amount', `${rail.name} pays only multiples of ${unit}. Round it.`)
+    throw fieldProblem('invalid_request', 'receive.amount', `${rail.title} pays only multiples of ${unit}. Round it.`)
   }
   return price(tariff, leastSend(tariff, receive), receive)
 }
@@ -155,7 +155,7 @@ function price(tariff: Tariff, send: bigint, receive: bigint): Price {
   }
 }
 
-const limits = ({ name, currency, amountMin, amountMax }: RailRules): string =>
-  `${name} pays from ${formatMoney(money(amountMin, currency))} to ${formatMoney(money(amountMax, currency))}.`
+const limits = ({ title, currency, amountMin, amountMax }: RailRules): string =>
+  `${title} pays from ${formatMoney(money(amountMin, currency))} to ${formatMoney(money(amountMax, currency))}.`
 
 export const rateRoundedDown = (rate: Decimal): string => rate.toSignificantDigits(10, Decimal.ROUND_DOWN).toFixed()

@@ -224,3 +224,11 @@ export async function openSubjects(db: Database, kind: CaseKind): Promise<string
     .where(and(eq(cases.kind, kind), eq(cases.status, 'open')))
   return rows.map(({ subject }) => subject)
 }
+
+/** The transfers whose refunds wait in suspense for a frozen sender, by sequence. They are as few as open cases are. */
+export async function refundsInSuspense(db: Database): Promise<Set<number>> {
+  const rows = await db.execute<{ sequence: string }>(sql`
+    select (select sequence from gateway.transfer where id = transfer_id) as sequence from gateway."case"
+    where status = 'open' and kind = 'return_in_suspense'`)
+  return new Set(rows.map(({ sequence }) => Number(sequence)))
+}

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { anyOf, type Money, money, unnest } from '../../ledger/index.ts'
 import { type RailName, railRules } from '../../rails/index.ts'
-import type { Side } from '../payroll/row.ts'
+import type { Side } from '../payroll/money.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits, idFromUuid } from '../platform/ids.ts'
 import type { Metadata } from './accounts.ts'
@@ -103,6 +103,26 @@ export async function readAllDraftRows(db: Database, draft: DraftSummary): Promi
     rows.push(...(await readDraftRows(db, draft, { from, limit })))
   }
   return rows
+}
+
+/** Whom these lines of an open draft pay. */
+export async function namesOnLines(
+  db: Database,
+  draft: number,
+  lines: number[],
+): Promise<Record<number, string | null>> {
+  if (lines.length === 0) return {}
+  const rows = await db.execute<{ line: number; name: string | null }>(sql`
+    select line, recipient ->> 'name' as name from gateway.batch_draft_row
+    where draft = ${draft} and line in (select unnest(${`{${[...new Set(lines)]}}`}::text::int[]))`)
+  return Object.fromEntries(rows.map(({ line, name }) => [line, name]))
+}
+
+/** The line of each row that costs more than this, in the file's order. */
+export async function linesCostingOver(db: Database, draft: number, amount: bigint): Promise<number[]> {
+  const rows = await db.execute<{ line: number }>(sql`
+    select line from gateway.batch_draft_row where draft = ${draft} and send > ${String(amount)}::text::numeric order by position`)
+  return rows.map(({ line }) => line)
 }
 
 /** Where a batch's transfer came from. */

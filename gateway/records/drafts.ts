@@ -1,10 +1,9 @@
 import { and, desc, eq, getTableColumns, inArray, lt, type SQL, sql } from 'drizzle-orm'
 import { bigint, index, integer, jsonb, primaryKey, text, timestamp, uuid } from 'drizzle-orm/pg-core'
-import { anyOf, type MoneyJson } from '../../ledger/index.ts'
+import type { MoneyJson } from '../../ledger/index.ts'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
-import type { Mapping } from '../payroll/columns.ts'
+import type { Side } from '../payroll/money.ts'
 import type { Layout } from '../payroll/read-payroll.ts'
-import type { Side } from '../payroll/row.ts'
 import type { Finding } from '../payroll/table.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, isId } from '../platform/ids.ts'
@@ -47,6 +46,8 @@ export const drafts = gateway.table(
     closedAt: timestamp('closed_at', { withTimezone: true }),
     batchId: idColumn('batch')('batch_id').unique(),
     layout: jsonb().$type<Layout>(),
+    /** Whom the lines that made no row would pay, by line. They go when the draft closes, and at any erasure. */
+    otherNames: jsonb('other_names').$type<Record<number, string>>(),
     errors: jsonb().$type<Finding[]>().notNull(),
     warnings: jsonb().$type<Finding[]>().notNull(),
   },
@@ -87,17 +88,6 @@ export const draftRows = gateway.table(
   ],
 )
 
-/** How an account last mapped the columns of each header. */
-export const columnMappings = gateway.table(
-  'column_mapping',
-  {
-    account: integer().notNull(),
-    header: uuid().notNull(),
-    columns: jsonb().$type<Mapping>().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.account, table.header] })],
-)
-
 export type Draft = typeof drafts.$inferSelect & {
   sender: Sender
   accountName: string
@@ -106,12 +96,12 @@ export type Draft = typeof drafts.$inferSelect & {
 }
 
 /** Without what can be large. */
-export type DraftSummary = Omit<Draft, 'layout' | 'errors' | 'warnings'>
+export type DraftSummary = Omit<Draft, 'layout' | 'otherNames' | 'errors' | 'warnings'>
 
 export const isOpen = ({ status }: Pick<Draft, 'status'>): boolean => status === 'ready' || status === 'invalid'
 
 const stillOpen = sql`${drafts.closedAt} is null`
-const { layout, errors, warnings, ...summaryColumns } = getTableColumns(drafts)
+const { layout, otherNames, errors, warnings, ...summaryColumns } = getTableColumns(drafts)
 const summary = {
   ...summaryColumns,
   sender: { id: accounts.id, number: accounts.number, currency: accounts.currency },
@@ -123,7 +113,7 @@ const summary = {
 export async function findDraft(db: Database, id: string): Promise<Draft | undefined> {
   if (!isId('draft', id)) return undefined
   const [draft] = await db
-    .select({ ...summary, layout, errors, warnings })
+    .select({ ...summary, layout, otherNames, errors, warnings })
     .from(drafts)
     .innerJoin(accounts, eq(accounts.number, drafts.account))
     .where(eq(drafts.id, id))
@@ -192,7 +182,7 @@ export async function markApproved(
 ): Promise<boolean> {
   const { count } = await tx
     .update(drafts)
-    .set({ ...approval, status: 'approved' })
+    .set({ ...approval, status: 'approved', otherNames: null })
     .where(isAsRead(draft))
   if (count === 0) return false
   await tx
@@ -206,7 +196,7 @@ export async function markApproved(
 async function discard(tx: Database, which: SQL, closedBy: string | null, closedAt: Date): Promise<string[]> {
   const closed = await tx
     .update(drafts)
-    .set({ status: 'discarded', name: null, digest: null, closedBy, closedAt })
+    .set({ status: 'discarded', name: null, digest: null, otherNames: null, closedBy, closedAt })
     .where(and(stillOpen, which))
     .returning({ id: drafts.id, number: drafts.number })
   const numbers = closed.map(({ number }) => number)
@@ -220,30 +210,31 @@ export const discardOneDraft = async (tx: Database, id: string, keyId: string, n
 export const discardDraftsMadeBefore = (tx: Database, time: Date, now: Date): Promise<string[]> =>
   discard(tx, lt(drafts.createdAt, time), null, now)
 
+const pays = (accounts: RecipientAccount[]): SQL =>
+  sql`recipient -> 'account' in (select jsonb_array_elements(${JSON.stringify(accounts)}::jsonb))`
+
+/** The drafts that are ready and would pay these accounts, with the lines that would. */
+export async function readyDraftsPaying(
+  db: Database,
+  accounts: RecipientAccount[],
+): Promise<{ id: string; lines: number[] }[]> {
+  const lines = sql`select line from gateway.batch_draft_row where draft = ${drafts}.number and ${pays(accounts)}`
+  return db
+    .select({ id: drafts.id, lines: sql<number[]>`to_jsonb(array(${lines}))` })
+    .from(drafts)
+    .where(and(stillOpen, eq(drafts.status, 'ready'), sql`exists (${lines})`))
+    .orderBy(drafts.number)
+}
+
 /** For an erasure: discards the open drafts of this sender, or those that would pay these accounts. */
-export function discardDraftsNaming(
+export async function discardDraftsNaming(
   tx: Database,
   whom: { sender: number } | { accounts: RecipientAccount[] },
   now: Date,
 ): Promise<string[]> {
   if ('sender' in whom) return discard(tx, eq(drafts.account, whom.sender), null, now)
-  const pays = sql`exists (
-    select from gateway.batch_draft_row
-    where draft = ${drafts.number} and recipient -> 'account' in (select jsonb_array_elements(${JSON.stringify(whom.accounts)}::jsonb)))`
-  return discard(tx, pays, null, now)
-}
-
-export async function readMappings(db: Database, account: number, headers: string[]): Promise<Map<string, Mapping>> {
-  const rows = await db
-    .select()
-    .from(columnMappings)
-    .where(and(eq(columnMappings.account, account), sql`${columnMappings.header} = ${anyOf(headers, 'uuid')}`))
-  return new Map(rows.map(({ header, columns }) => [header.replaceAll('-', ''), columns]))
-}
-
-export async function rememberMapping(tx: Database, mapping: typeof columnMappings.$inferInsert): Promise<void> {
-  await tx
-    .insert(columnMappings)
-    .values(mapping)
-    .onConflictDoUpdate({ target: [columnMappings.account, columnMappings.header], set: { columns: mapping.columns } })
+  // A line that could not be read may be anybody's.
+  await tx.update(drafts).set({ otherNames: null }).where(and(stillOpen, sql`other_names <> '{}'`))
+  const paysThem = sql`exists (select from gateway.batch_draft_row where draft = ${drafts.number} and ${pays(whom.accounts)})`
+  return discard(tx, paysThem, null, now)
 }

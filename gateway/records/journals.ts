@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import type { Hash } from 'viem'
-import type { AccountId, Currency } from '../../ledger/index.ts'
-import { anyOf, type Journal, journalsAfter, journalsOf } from '../../ledger/index.ts'
+import type { AccountId, Currency, StatementLine, StatementPage } from '../../ledger/index.ts'
+import { anyOf, type Journal, journalsAfter, journalsOf, statement } from '../../ledger/index.ts'
 import type { Span } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import type { JournalRun } from './books/day-totals.ts'
@@ -9,6 +9,7 @@ import { funding, overpayment, receivable, unmatchedSettlements } from './chart.
 import { settlementsOf } from './settlements.ts'
 import type { TransferRecord } from './transfers/read.ts'
 import { transfers } from './transfers/schema.ts'
+import { idsOfSequences } from './transfers/store.ts'
 
 /** A transfer's own journals and the gas of its transactions, in posting order. */
 export async function journalsOfTransfer(db: Database, { sequence, progress }: TransferRecord): Promise<Journal[]> {
@@ -40,6 +41,22 @@ export async function* journalPages(db: Database, { from, until }: Span, runs: J
       )
     }
   }
+}
+
+export type StatementRow = StatementLine & { transferId: string | null }
+
+/** A page of an account's statement, each line with the transfer that it is of. */
+export async function readStatementLines(
+  db: Database,
+  account: AccountId,
+  page: StatementPage,
+): Promise<StatementRow[]> {
+  const lines = await statement(db, account, page)
+  const ids = await idsOfSequences(
+    db,
+    lines.flatMap((line) => line.subject ?? []),
+  )
+  return lines.map((line) => ({ ...line, transferId: ids.get(line.subject ?? -1) ?? null }))
 }
 
 export async function houseAccountNames(db: Database): Promise<string[]> {

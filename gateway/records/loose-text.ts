@@ -1,6 +1,8 @@
 // Patterns for Postgres that ignore case and accents. They spell out each letter's forms, so they need no extension and
 // mean the same in every locale.
 
+import anyAscii from 'any-ascii'
+
 const strokes: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ı: 'i' }
 
 const plain = (text: string): string =>
@@ -11,28 +13,48 @@ const plain = (text: string): string =>
     .replace(/[øłđı]/g, (letter) => strokes[letter] as string)
     .normalize('NFC')
 
-/** Every form of each Latin, Greek and Cyrillic letter, by its plain form. */
+/** Every form of each Latin, Greek and Cyrillic letter, by its plain form and by how a rail that lacks it spells it. */
 const formsOf = new Map<string, string>()
 for (let code = 0x41; code < 0x2000; code++) {
   const letter = String.fromCodePoint(code)
-  if (/\p{Cased_Letter}/u.test(letter)) formsOf.set(plain(letter), (formsOf.get(plain(letter)) ?? '') + letter)
+  if (!/\p{Cased_Letter}/u.test(letter)) continue
+  const spelled =
+    code < 0x500
+      ? anyAscii(letter)
+          .toLowerCase()
+          .match(/^[a-z]+$/)
+      : null
+  for (const key of new Set([plain(letter), ...(spelled ?? [])])) formsOf.set(key, (formsOf.get(key) ?? '') + letter)
 }
 
 const apostrophes = "'’‘ʼ`´"
+/** A rail spells these with an apostrophe, which is seldom typed. */
+const signs = 'ьЬъЪ'
 
 function patternOfCharacter(character: string): string {
   if (apostrophes.includes(character)) return `[${apostrophes}]`
   if (character === ' ') return '\\s+'
   const forms = formsOf.get(character)
   // Text may have been stored with its accents as characters of their own, or with an apostrophe that was not typed.
-  return forms ? `[${forms}][\u0300-\u036f${apostrophes}]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
+  return forms ? `[${forms}][\u0300-\u036f${apostrophes}${signs}]*` : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')
 }
 
 const patternOfLetters = (text: string): string => [...plain(text)].map(patternOfCharacter).join('')
 
 /** Letters that are written as two where a keyboard or a bank lacks them. */
-const spelledOut: Record<string, string> = { ä: 'ae', æ: 'ae', å: 'aa', ö: 'oe', ø: 'oe', ü: 'ue', ß: 'ss' }
-const letterOrPair = new RegExp(`${Object.values(spelledOut).join('|')}|.`, 'gsu')
+const spelledOut: Record<string, string> = {
+  ä: 'ae',
+  æ: 'ae',
+  å: 'aa',
+  ö: 'oe',
+  ø: 'oe',
+  œ: 'oe',
+  ü: 'ue',
+  ß: 'ss',
+  þ: 'th',
+}
+const severalForOne = [...Object.values(spelledOut), ...[...formsOf.keys()].filter((key) => /^[a-z]{2,}$/.test(key))]
+const letterOrPair = new RegExp(`${severalForOne.sort((a, b) => b.length - a.length).join('|')}|.`, 'gsu')
 
 /** `ü` also finds `u` and `ue`. `ue` finds `ü` but not `u`, or Joe would find every John. */
 function patternOfPiece(piece: string): string {
@@ -40,6 +62,7 @@ function patternOfPiece(piece: string): string {
   const exact = letters
     .flatMap((letter) => [letter, letter.toUpperCase()])
     .flatMap((form) => [form, form.normalize('NFD')])
+  if (piece.length > 1 && formsOf.has(piece)) exact.push(`[${formsOf.get(piece)}]`)
   const pair = spelledOut[piece]
   const choices = new Set([patternOfLetters(piece), ...exact, ...(pair ? [patternOfLetters(pair)] : [])])
   return choices.size === 1 ? patternOfLetters(piece) : `(?:${[...choices].join('|')})`
@@ -47,6 +70,9 @@ function patternOfPiece(piece: string): string {
 
 export const loosePattern = (text: string): string =>
   (text.toLowerCase().normalize('NFC').replace(/\s+/g, ' ').match(letterOrPair) ?? []).map(patternOfPiece).join('')
+
+/** For an id, which matches whole, in either case. */
+export const wholePattern = (text: string): string => `^${patternOfLetters(text)}$`
 
 /** Postgres keeps 32 patterns compiled, and would compile any more again for every row. */
 const wordsMax = 12

@@ -26,6 +26,8 @@ export const sanctionsLists = gateway.table(
     checkedAt: timestamp('checked_at', { withTimezone: true }).notNull().defaultNow(),
     /** Why the last fetch failed, if it did. */
     failure: text(),
+    /** The first few things that were wrong with its entries. */
+    warnings: text().array().notNull().default([]),
     /** Account holders up to this number have been screened against this version. Null once all have. */
     holdersScreenedTo: integer('holders_screened_to'),
     /** The transfers that wait have yet to be searched for names that this version lists. */
@@ -89,7 +91,7 @@ export async function insertList(tx: Database, list: NewList): Promise<ListSumma
 export async function changeList(
   db: Database,
   version: number,
-  change: Partial<Pick<ListSummary, 'checkedAt' | 'failure' | 'holdersScreenedTo' | 'transfersAreDue'>>,
+  change: Partial<Pick<ListSummary, 'checkedAt' | 'failure' | 'warnings' | 'holdersScreenedTo' | 'transfersAreDue'>>,
 ): Promise<void> {
   await db.update(sanctionsLists).set(change).where(eq(sanctionsLists.version, version))
 }

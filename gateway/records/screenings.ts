@@ -111,6 +111,13 @@ export async function sentThatDay(db: Database, cohort: Transfer[]): Promise<Map
   return new Map(rows.map((row) => [Number(row.sequence), BigInt(row.sent)]))
 }
 
+/** What counts towards the account's limit for this day so far. */
+export async function sentOn(db: Database, account: number, day: string): Promise<bigint> {
+  const [row] = await db.execute<{ sent: string | null }>(sql`
+    select sum(sent) as sent from ${accountDaysNow} totals where account = ${account} and day = ${day}::text::date`)
+  return BigInt(row?.sent ?? 0)
+}
+
 /** The transfers that are on their way, and that no provider has. */
 export async function unsentTransfers(db: Database): Promise<number[]> {
   const rows = await db.execute<{ sequence: string }>(sql`

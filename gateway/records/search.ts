@@ -1,11 +1,11 @@
-import { and, between, desc, eq, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
+import { and, between, desc, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
 import { anyOf } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idFromUuid } from '../platform/ids.ts'
 import type { Account } from './accounts.ts'
 import { accounts } from './accounts.ts'
-import { loosePattern, wordPatterns } from './loose-text.ts'
+import { loosePattern, wholePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
 import type { Span } from './transfers/at-rest.ts'
 import type { TransferRecord } from './transfers/read.ts'
@@ -73,7 +73,7 @@ export async function searchTransfers(
     (
       select sequence from gateway.transfer
       where sequence between ${first} and ${last} and (
-        reference ~ ${loosePattern(text)} or external_id = ${text} or ${holdsWords(sql`recipient ->> 'name'`, text)}
+        reference ~ ${loosePattern(text)} or external_id ~ ${wholePattern(text)} or ${holdsWords(sql`recipient ->> 'name'`, text)}
         or coalesce(
           recipient -> 'account' ->> 'phone', recipient -> 'account' ->> 'iban', recipient -> 'account' ->> 'account_number'
         ) = ${anyOf(accountSpellings(text), 'text')}
@@ -93,7 +93,7 @@ export const searchAccounts = (db: Database, text: string, limit: number): Promi
   db
     .select()
     .from(accounts)
-    .where(or(holdsWords(accounts.name, text), eq(accounts.externalId, text)))
+    .where(or(holdsWords(accounts.name, text), sql`${accounts.externalId} ~ ${wholePattern(text)}`))
     .orderBy(desc(accounts.number))
     .limit(limit)
 

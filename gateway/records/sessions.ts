@@ -1,9 +1,20 @@
 import { and, eq, gt, lte, or, sql } from 'drizzle-orm'
-import { text, timestamp } from 'drizzle-orm/pg-core'
+import { jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { idColumn } from '../platform/ids.ts'
 import { type ApiKey, apiKeys, isLiveAt } from './keys.ts'
 import { gateway } from './schema.ts'
+
+/** What a form did, kept until the page that it leads to has said so. It names no recipient. */
+export interface Outcome {
+  /** The address of that page. */
+  to: string
+  title: string
+  detail?: string
+  /** It did nothing, or not all that was asked. */
+  fellShort?: boolean
+  links?: { path: string; text: string }[]
+}
 
 export const sessions = gateway.table('console_session', {
   /** SHA-256 of the cookie, so that a copy of the database signs nobody in. */
@@ -11,6 +22,7 @@ export const sessions = gateway.table('console_session', {
   keyId: idColumn('key')('key_id').notNull(),
   /** On the database's clock, which the sandbox does not move. */
   expiresAt: timestamp('expires_at', { withTimezone: true }).notNull(),
+  outcome: jsonb().$type<Outcome>(),
 })
 
 export async function insertSession(db: Database, hash: string, keyId: string, seconds: number): Promise<void> {
@@ -22,11 +34,19 @@ export async function deleteSession(db: Database, hash: string): Promise<void> {
   await db.delete(sessions).where(or(lte(sessions.expiresAt, sql`now()`), eq(sessions.hash, hash)))
 }
 
-export async function keyOfSession(db: Database, hash: string, now: Date): Promise<ApiKey | undefined> {
+export async function findSession(
+  db: Database,
+  hash: string,
+  now: Date,
+): Promise<{ key: ApiKey; outcome: Outcome | null } | undefined> {
   const [found] = await db
-    .select({ key: apiKeys })
+    .select({ key: apiKeys, outcome: sessions.outcome })
     .from(sessions)
     .innerJoin(apiKeys, eq(apiKeys.id, sessions.keyId))
     .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`), isLiveAt(now)))
-  return found?.key
+  return found
+}
+
+export async function saveOutcome(db: Database, hash: string, outcome: Outcome | null): Promise<void> {
+  await db.update(sessions).set({ outcome }).where(eq(sessions.hash, hash))
 }

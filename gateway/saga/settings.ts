@@ -18,7 +18,18 @@ export interface Corridor extends PayoutRoute {
 export const routesOf = (corridor: Corridor): PayoutRoute[] => [corridor, ...(corridor.draining ?? [])]
 
 /** Where each sanctions list is fetched from, by its name. OFAC publishes several files. */
-export type ListUrls = Record<string, string | { sdn: string; alt: string; comments?: string; addresses?: string }>
+export type ListUrls = Record<string, string | ListSource>
+
+/** Where a list is fetched from: one `url`, or OFAC's files. */
+export interface ListSource {
+  url?: string
+  sdn?: string
+  primary?: string
+  alt?: string
+  comments?: string
+  addresses?: string
+  headers?: Record<string, string>
+}
 
 /** The figures that an operator may change. */
 export interface Policy {

@@ -94,10 +94,16 @@ export const rateLockExpired = refused(
   'The quoted rate was no longer held when the transfer could go on. Send it again at today’s rate.',
 )
 
+/** Sending it again would only meet the same review. */
+export const reviewLapsed = refused(
+  'rate_lock_expired',
+  'The transfer was held for a check by a person, and nobody had decided when its rate ran out. It was not sent.',
+)
+
 /** The chain and the database disagree, so no step may commit. pg-boss tries the job again. */
 export class Halted extends Error {
   constructor() {
-    super('The gateway is halted until an operator resolves the open chain_diverged case.')
+    super('The gateway is halted until an operator resolves the open case that says the chain has diverged.')
   }
 }
 

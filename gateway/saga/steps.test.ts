@@ -66,7 +66,11 @@ describe('screen', () => {
     expect(await saga.cases()).toMatchObject([{ kind: 'review', transferId: transfer.id }])
 
     await saga.run(rateLockMs)
-    const failure = { step: 'screen', code: 'rate_lock_expired', message: expect.stringContaining('Send it again') }
+    const failure = {
+      step: 'screen',
+      code: 'rate_lock_expired',
+      message: expect.stringContaining('nobody had decided'),
+    }
     expect(await saga.progress(transfer)).toMatchObject(failed('compensated', failure))
     expect(await decisions(transfer)).toEqual(['review'])
     expect(await saga.story(transfer)).toEqual([])

@@ -91,9 +91,55 @@ test('the EU’s list does too, and a date in another calendar stops the others 
   })
 })
 
+const uk = `<Designations><DateGenerated>01/12/2026</DateGenerated><Designation><UniqueID>ZZZ0001</UniqueID>
+  <Names>
+    <Name><Name6>Heron</Name6><NameType>ALias</NameType><AliasStrength>Low quality a.k.a</AliasStrength></Name>
+    <Name><Name1>Efrem</Name1><Name6>Vorshakoff</Name6><NameType>Primary name variation</NameType></Name>
+    <Name><Name1>Yefrem</Name1><Name3>Pavlovich</Name3><Name6>VORSHAKOV</Name6><NameType>Primary name</NameType></Name>
+    <Name><NameType>Alias</NameType></Name>
+  </Names>
+  <NonLatinNames><NonLatinName><NameNonLatinScript>Ефрем Воршаков</NameNonLatinScript></NonLatinName></NonLatinNames>
+  <RegimeName>Sample Regulations</RegimeName><IndividualEntityShip>Individual</IndividualEntityShip>
+  <Addresses><Address><AddressCountry>Turkey</AddressCountry></Address></Addresses>
+  <IndividualDetails><Individual>
+    <DOBs><DOB>01/03/1958</DOB><DOB>dd/11/1962</DOB><DOB>dd/mm/1968</DOB><DOB>00/00/1969</DOB><DOB>1970</DOB></DOBs>
+    <Nationalities><Nationality>Russia</Nationality></Nationalities>
+  </Individual></IndividualDetails>
+</Designation><Designation><UniqueID>ZZZ0002</UniqueID>
+  <Names><Name><Name6>Hesper Zumwil</Name6></Name></Names><IndividualEntityShip>Individual</IndividualEntityShip>
+  <IndividualDetails><Individual><DOBs><DOB>1961</DOB><DOB>15/08/19yy</DOB></DOBs></Individual></IndividualDetails>
+</Designation><Designation><UniqueID>ZZZ0003</UniqueID>
+  <Names><Name><Name6>Egret 8</Name6></Name></Names><IndividualEntityShip>Ship</IndividualEntityShip>
+</Designation></Designations>`
+
+test('and so does the UK’s, whose dates may lack their day or their month', async () => {
+  expect(await read(uk)).toMatchObject({
+    format: 'uk',
+    warnings: [expect.stringContaining('no date clears entry ZZZ0002')],
+    entries: [
+      {
+        id: 'ZZZ0001',
+        type: 'person',
+        names: [
+          { name: 'VORSHAKOV, Yefrem Pavlovich', kind: 'primary' },
+          { name: 'Heron', kind: 'weak' },
+          { name: 'Vorshakoff, Efrem', kind: 'alias' },
+          { name: 'Ефрем Воршаков', kind: 'alias' },
+        ],
+        birthDates: ['1958-03-01', '1962-11', '1968', '1969', '1970'],
+        programs: ['Sample Regulations'],
+        nationalities: ['RU'],
+        countries: ['RU', 'TR'],
+      },
+      { id: 'ZZZ0002', birthDates: [] },
+      { id: 'ZZZ0003', type: 'vessel', names: [{ name: 'Egret 8' }] },
+    ],
+  })
+})
+
 test.each([
   ['cut between two entries', eu.slice(0, eu.indexOf('<sanctionEntity logicalId="15"')), /line 15: the XML is cut off/],
-  ['a web page', '<!DOCTYPE html><html></html>', /neither the UN's list nor the EU's/],
+  ['a web page', '<!DOCTYPE html><html></html>', /neither the UN's list, the EU's nor the UK's/],
   ['empty', '<export/>', /the list is empty/],
   ['repeating an entry', eu.replace('"15"', '"14"'), /entry 14 is listed twice/],
   ['one endless entry', `<export><sanctionEntity>${'<a/>'.repeat(300_000)}`, /no entry ends within/],
@@ -124,20 +170,32 @@ describe('a list of one’s own', () => {
     '\ufeffsep=;\r\nFull name;Date of birth;Country;AKA\r\nMüller, Ysolde;28.03.1971;Germany;"Heron; Egret"\r\n;;;\r\nBrelvax Ltd;;;',
     'Blocked parties\n\nNAME\tDOB\tCountry\tAlias\n Müller, Ysolde \t3/28/1971\tde\tHeron;Egret\nBrelvax  Ltd',
     plain.normalize('NFD'),
+    Buffer.from(plain, 'latin1'),
+    Buffer.from(`\ufeff${plain}`, 'utf16le'),
     'Surname,First name,Born,Country,Alias 1,Alias 2\nMüller,Ysolde,28 Mar 1971,DE,Heron,Egret\nBrelvax Ltd,,N/A,,,',
   ])('reads the same as %j', async (content) => {
     expect((await read(content)).entries).toEqual((await read(plain)).entries)
+  })
+
+  test('takes the order of day and month from its other dates', async () => {
+    const { entries } = await read('name,dob\nYsolde Delmont,03/04/1971\nHesper Zumwil,28/03/1980')
+    expect(entries.map(({ birthDates }) => birthDates)).toEqual([['1971-04-03'], ['1980-03-28']])
+  })
+
+  test('is not kept out by a row with no name, or one in an encoding that cannot be known', async () => {
+    const { entries, warnings } = await read(Buffer.from('name,dob\n,1971\n\xc8\xe2\xe0\xed,\nBrelvax,', 'latin1'))
+    expect(entries).toHaveLength(2)
+    expect(warnings).toEqual([expect.stringMatching(/line 2: .* no name/), expect.stringMatching(/line 3: .* garbled/)])
   })
 
   test.each([
     ['Ysolde Delmont\nBrelvax', /line 1: no row names the columns/],
     ['name\nDelmont, Ysolde', /line 2: the row has more cells/],
     ['name,dob\nYsolde Delmont,03/04/1971', /line 2: the birth date "03\/04\/1971" is unclear/],
-    ['name,dob\n,1971', /line 2: the row has no name/],
     ['name,country\nYsolde Delmont,Ruritania', /"Ruritania" is not a country/],
     ['id,name\n1,Ysolde Delmont\n1,Brelvax', /line 3: an earlier row/],
     ['name\n"Delmont, Yso', /never closed/],
-    [Buffer.from('name\nMüller', 'latin1'), /line 2: this is not UTF-8/],
+    [Buffer.from('name\nMüller', 'utf16le'), /line 1: this is not text/],
   ])('refuses %j, and names the cause', async (content, cause) => {
     await expect(read(content)).rejects.toThrow(cause)
   })

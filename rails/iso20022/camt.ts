@@ -3,8 +3,7 @@ import {
   find,
   findAll,
   messageVersion,
-  type Pause,
-  readXml,
+  parseXml,
   requiredText,
   textAt,
   UnreadableFile,
@@ -13,9 +12,11 @@ import {
 
 export type Direction = 'credit' | 'debit'
 
-/** One account's statement (camt.053) or notification (camt.054). */
+/** One account's report (camt.052), statement (camt.053) or notification (camt.054). */
 export interface BankStatement {
-  kind: 'statement' | 'notification'
+  kind: 'report' | 'statement' | 'notification'
+  /** Set if the bank sent it in several messages. */
+  page: { number: number; isLast: boolean } | null
   /** Such as `camt.053.001.08`. */
   version: string | null
   /** When the bank made the file, as it wrote that. */
@@ -28,6 +29,8 @@ export interface BankStatement {
   /** Booked balances. A notification has neither, and some statements have no opening one. */
   opening: BankBalance | null
   closing: BankBalance | null
+  /** What a page opens or closes at, in place of those, and what a report gives for the time being. */
+  interim: BankBalance[]
   entries: BankEntry[]
 }
 
@@ -75,30 +78,44 @@ export interface BankParty {
 }
 
 const messages = [
+  { kind: 'report', root: 'BkToCstmrAcctRpt', name: 'Rpt' },
   { kind: 'statement', root: 'BkToCstmrStmt', name: 'Stmt' },
   { kind: 'notification', root: 'BkToCstmrDbtCdtNtfctn', name: 'Ntfctn' },
 ] as const
 
-/** The statements or notifications of a camt.053 or camt.054, in any version from 02 to 14. */
+/** What a camt.052, camt.053 or camt.054 says of each account, in any version from 02 to 14. */
 export function readCamt(document: XmlElement, entryOf = readEntry): BankStatement[] {
   const version = messageVersion(document)
   const statements = messages.flatMap(({ kind, root, name }) => {
     const file = { kind, version, createdAt: textAt(document, `${root}/GrpHdr/CreDtTm`) }
-    return findAll(document, `${root}/${name}`).map((statement) => ({ ...file, ...readStatement(statement, entryOf) }))
+    return findAll(document, `${root}/${name}`).map((statement) => ({
+      ...file,
+      page: pageOf(find(statement, `${name}Pgntn`) ?? find(document, `${root}/GrpHdr/MsgPgntn`)),
+      ...readStatement(statement, entryOf),
+    }))
   })
-  if (statements.length === 0) throw new UnreadableFile('The file is not a camt.053 or camt.054 with an account in it.')
+  if (statements.length === 0)
+    throw new UnreadableFile('The file is not a camt.052, camt.053 or camt.054 with an account in it.')
   return statements
 }
 
+const isTrue = (text: string | null): boolean => text === 'true' || text === '1'
+
+function pageOf(pagination: XmlElement | undefined): BankStatement['page'] {
+  const number = Number(textAt(pagination, 'PgNb'))
+  const isLast = isTrue(textAt(pagination, 'LastPgInd'))
+  return number > 1 || (number === 1 && !isLast) ? { number, isLast } : null
+}
+
 /** More than 32 MiB of a real file has, and few enough for a small heap. */
-const paymentsMax = 100_000
+export const paymentsMax = 100_000
 const elementsKeptMax = 300_000
 
 const countBelow = ({ children }: XmlElement): number =>
   children.reduce((count, child) => count + 1 + countBelow(child), 0)
 
-/** As `readCamt`, but each payment is read as it is parsed, so the work is spread out and its elements are let go. */
-export async function readCamtFile(bytes: Uint8Array, pause?: Pause): Promise<BankStatement[]> {
+/** As `readCamt`, but each payment is read as it is parsed, so its elements are let go. */
+export async function readCamtText(xml: string): Promise<BankStatement[]> {
   const entries = new Map<XmlElement, BankEntry>()
   const details = new Map<XmlElement | undefined, Details>()
   let [kept, payments] = [0, 0]
@@ -116,27 +133,27 @@ export async function readCamtFile(bytes: Uint8Array, pause?: Pause): Promise<Ba
     kept -= countBelow(element)
     element.children = []
   }
-  return readCamt(await readXml(bytes, onClose, pause), (element) => entries.get(element) as BankEntry)
+  return readCamt(await parseXml(xml, onClose), (element) => entries.get(element) as BankEntry)
 }
 
 function readStatement(
   statement: XmlElement,
   entryOf: typeof readEntry,
-): Omit<BankStatement, 'kind' | 'version' | 'createdAt'> {
-  const balances = findAll(statement, 'Bal')
-  const balance = (type: string): BankBalance | null => {
-    const found = balances.find((each) => textAt(each, 'Tp/CdOrPrtry/Cd') === type)
-    return found ? readBalance(found) : null
-  }
-  const closing = balance('CLBD')
+): Omit<BankStatement, 'kind' | 'version' | 'createdAt' | 'page'> {
+  const balances = (...types: string[]): BankBalance[] =>
+    types
+      .flatMap((type) => findAll(statement, 'Bal').filter((each) => textAt(each, 'Tp/CdOrPrtry/Cd') === type))
+      .map(readBalance)
+  const [[opening = null], [closing = null], interim] = [balances('OPBD', 'PRCD'), balances('CLBD'), balances('ITBD')]
   const entries = findAll(statement, 'Ntry').map((entry) => entryOf(entry))
   return {
     id: requiredText(statement, 'Id'),
     sequenceNumber: textAt(statement, 'ElctrncSeqNb'),
     account: requiredText(statement, 'Acct/Id/IBAN', 'Acct/Id/Othr/Id'),
-    currency: textAt(statement, 'Acct/Ccy') ?? (closing ?? entries[0])?.amount.currency ?? null,
-    opening: balance('OPBD') ?? balance('PRCD'),
+    currency: textAt(statement, 'Acct/Ccy') ?? (closing ?? interim[0] ?? entries[0])?.amount.currency ?? null,
+    opening,
     closing,
+    interim,
     entries,
   }
 }
@@ -152,7 +169,7 @@ function readEntry(entry: XmlElement, detailsOf = readDetails): BankEntry {
   const batch = find(entry, 'NtryDtls/Btch')
   const amount = requiredAmount(entry)
   const direction = directionOf(entry)
-  const isEntryReturn = ['true', '1'].includes(textAt(entry, 'RvslInd') ?? '') || hasReturnCode(entry)
+  const isEntryReturn = isTrue(textAt(entry, 'RvslInd')) || hasReturnCode(entry)
   const isWholeEntry = details.length <= 1 && Number(textAt(batch, 'NbOfTxs') ?? 1) <= 1
 
   const readTransaction = (transaction: XmlElement | undefined): BankTransaction => {

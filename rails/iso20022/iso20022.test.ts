@@ -3,8 +3,9 @@ import { Decimal } from 'decimal.js'
 import { describe, expect, test } from 'vitest'
 import { hasReferenceData, readReference, referencePath } from '../../test/support/reference-data.ts'
 import { bankAmountAsMoney } from './amount.ts'
-import { readCamt, readCamtFile } from './camt.ts'
+import { readCamt } from './camt.ts'
 import { readPain002 } from './pain002.ts'
+import { readStatementFile } from './statement-file.ts'
 import { bankFileBytesMax, readXml, UnreadableFile } from './xml.ts'
 
 const camt = async (text) => readCamt(await readXml(Buffer.from(text)))
@@ -37,13 +38,13 @@ test.each([
   ['elements', '<a/>'.repeat(300_001), /too many elements/],
   ['payments', '<TxDtls/>'.repeat(100_001), /more than 100000 payments/],
 ])('a statement with more %s than fit in memory is refused', async (_, more, cause) => {
-  await expect(readCamtFile(Buffer.from(debitOf('1', more)))).rejects.toThrow(cause)
+  await expect(readStatementFile(Buffer.from(debitOf('1', more)))).rejects.toThrow(cause)
 })
 
 test('a collective entry is read the same a payment at a time, and its elements are let go', async () => {
   const part = `<TxDtls><Amt Ccy="EUR">1</Amt><RtrInf/><RmtInf><Ustrd>Rent</Ustrd></RmtInf>${'<a/>'.repeat(1_000)}</TxDtls>`
   const file = debitOf('301', `<NtryDtls>${part.repeat(301)}</NtryDtls>`)
-  expect(await readCamtFile(Buffer.from(file))).toEqual(await camt(file))
+  expect(await readStatementFile(Buffer.from(file))).toEqual(await camt(file))
 })
 
 test('prefixes, a byte order mark and needless zeros change nothing', async () => {

@@ -1,5 +1,6 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises'
 import { SaxesParser } from 'saxes'
+import { decodeText } from '../text.ts'
 
 export const bankFileBytesMax = 32 * 1024 * 1024
 const depthMax = 40
@@ -7,7 +8,7 @@ const depthMax = 40
 const elementsMax = 2_200_000
 /** The parser can take 32 bytes for each character of a tag or text that it has not finished. */
 const runLengthMax = 64 * 1024
-const sliceBytes = 8 * 1024
+const sliceLength = 8 * 1024
 const noAttributes = {}
 
 /** A bank's file that cannot be read. The message names the cause, and quotes no party or account. */
@@ -22,22 +23,22 @@ export interface XmlElement {
   children: XmlElement[]
 }
 
-/** Is awaited every few milliseconds, to let other work in. */
-export type Pause = () => unknown
+export function decodeBankFile(bytes: Uint8Array): string {
+  if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
+  return decodeText(bytes)
+}
+
+export const readXml = async (bytes: Uint8Array): Promise<XmlElement> => parseXml(decodeBankFile(bytes))
 
 /**
- * Reads an ISO 20022 document, which is always UTF-8. No entity but XML's own five is ever expanded.
+ * Reads an ISO 20022 document, a little at a time. No entity but XML's own five is ever expanded.
  * `onClose` sees each element once it is whole, and may drop its children, so that a long file is never held at once.
  */
-export async function readXml(
-  bytes: Uint8Array,
-  onClose?: (element: XmlElement) => void,
-  pause: Pause = yieldToEventLoop,
-): Promise<XmlElement> {
-  if (bytes.length > bankFileBytesMax) throw new UnreadableFile('The file is larger than 32 MiB.')
+export async function parseXml(document: string, onClose?: (element: XmlElement) => void): Promise<XmlElement> {
+  const xml = document.trimStart()
   const top: XmlElement = { name: '', attributes: {}, text: '', children: [] }
   const open = [top]
-  let [elements, lastTagAt, written] = [0, 0, 0]
+  let [elements, lastTagAt] = [0, 0]
   const current = (): XmlElement => open.at(-1) as XmlElement
   const addText = (text: string): void => {
     if (current().children.length === 0) current().text += text
@@ -78,13 +79,10 @@ export async function readXml(
   parser.on('text', addText)
   parser.on('cdata', addText)
 
-  const decoder = new TextDecoder()
-  for (let start = 0; start < bytes.length; start += sliceBytes) {
-    const slice = decoder.decode(bytes.subarray(start, start + sliceBytes), { stream: true })
-    parser.write(slice)
-    written += slice.length
-    checkRun(written)
-    await pause()
+  for (let start = 0; start < xml.length; start += sliceLength) {
+    parser.write(xml.slice(start, start + sliceLength))
+    checkRun(Math.min(start + sliceLength, xml.length))
+    await yieldToEventLoop()
   }
   parser.close()
   return top.children[0] as XmlElement

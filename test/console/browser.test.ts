@@ -70,7 +70,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await send(page, 'Test Rejected')
     await statusIs(page, 'Compensated')
 
-    expect(await page.innerText('.notice')).toContain('account_closed')
+    expect(await page.innerText('.notice:not(#outcome)')).toContain('account_closed')
     const undone = page.locator('.saga li', { hasText: 'Undone' }).locator('h3')
     expect(await texts(undone)).toEqual(['Hold', 'Reserve', 'Swap', 'Settle'])
     expect(await texts(page.locator('.reversed h3'))).toEqual(
@@ -172,7 +172,10 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       })
       .catch(() => 'The page has gone.')
     await page.locator('.badge', { hasText: 'Reversed' }).waitFor()
-    expect([posts.length, await page.locator('.notice').count()]).toEqual([1, 0])
+    expect([posts.length, await page.locator('.notice').allInnerTexts()]).toEqual([
+      1,
+      [expect.stringMatching(/^The deposit of .* is reversed/)],
+    ])
     expect(errors).toEqual([expect.stringContaining('422')])
   })
 

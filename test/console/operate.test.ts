@@ -186,7 +186,7 @@ test('many reviews that are decided twice succeed twice, and another decision is
 test('an account is limited, renamed, frozen and unfrozen, and its case shows the limit and the way out', async () => {
   const id = await sandbox.fundedAccount()
   const change = (action, form = {}) => operator.post(`/accounts/${id}/${action}`, { reason: 'Checked', ...form })
-  expect((await change('limits', { per_day: '1,5' })).html).toMatch(/name="per_day" value="1,5"[^>]* aria-invalid/)
+  expect((await change('limits', { per_day: '1,5,0' })).html).toMatch(/name="per_day" value="1,5,0"[^>]* aria-invalid/)
   await change('limits', { per_transfer: '20' })
   await change('details', { name: 'Lena Vogt', country: 'at' })
   const [overLimit] = await sandbox.openCases(`transfer_id=${(await sandbox.send(id)).id}`)
@@ -266,7 +266,7 @@ test('every form marks the field at fault, and does not speak of the API’s', a
     ['/accounts/new', holder, 'metadata', '{"tier": []}'],
     [`/accounts/${account}/fundings`, { kind: 'deposit' }, 'amount', '0'],
     [`/accounts/${account}/prices`, { rail: 'mpesa' }, 'fee_basis_points', '1.5'],
-    ['/adjustments', journal, 'amount', '1,5'],
+    ['/adjustments', journal, 'amount', '1,5,0'],
     ['/adjustments', journal, 'debit', 'assets:nowhere'],
     ['/treasury', { currency: 'EUR' }, 'amount', 'ten'],
     ['/erasures', { reason: 'Asked' }, 'account_id', 'acct_1'],

@@ -73,12 +73,12 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     expect((await rowsOf(clerk, 'errors'))[0]).toMatch(/^Line 2 Name No column has/)
 
     await look(clerk)
-    await clerk.getByLabel('Name column').selectOption('Employee')
+    await clerk.getByLabel(/^Name column/).selectOption('Employee')
     await clerk.getByLabel('Amount column').selectOption('Net')
     await upload(clerk, withMistakes)
     expect(await rowsOf(clerk, 'errors')).toEqual([
       expect.stringMatching(/^Line 4 Phone .*scientific notation/),
-      expect.stringMatching(/^Line 5 Amount This is not an amount/),
+      expect.stringMatching(/^Line 5 Amount Test Rejected: This is not an amount/),
     ])
 
     await upload(clerk, corrected)

@@ -33,10 +33,12 @@ test('a refusal is shown at its field, in the form’s own words', async () => {
   for (const [path, form, name, value, words] of [
     ['/adjustments', journal, 'reason', '', 'Fill this in.'],
     ['/adjustments', journal, 'debit', 'liabilities:in-transit', 'only with the case of a break.'],
-    ['/adjustments', journal, 'case_id', '7', 'break, receivable overdue'],
-    ['/erasures', { reason: 'Asked' }, 'account_id', 'Lena', 'begins with acct_.'],
+    ['/adjustments', journal, 'case_id', '7', 'Choose a case from the list.'],
+    ['/erasures', { reason: 'Asked' }, 'account_id', 'Lena', 'Give one of these, or its reference: Lena Vogt'],
     ['/erasures', { reason: 'Asked' }, 'phone', '0712345678', 'Add the country code.'],
     ['/send', order, 'amount', '9000', 'M-Pesa pays from'],
+    ['/send', order, 'amount', '1.005', 'at most 2 decimals, such as 1,250.50.'],
+    ['/send', { ...order, amount: '10' }, 'reference', 'x'.repeat(130), 'M-Pesa shows at most'],
     [`/drafts/${draft.id}/approve`, approval, 'max_send', '1', 'Allow at least that much.'],
     [`/accounts/${account}/fundings`, { kind: 'withdrawal' }, 'amount', '99999', 'available'],
   ])
@@ -52,7 +54,7 @@ test('a refused upload marks the file, or the choice that is at fault', async ()
   }
   const choices = { account_id: account, rail: 'mpesa' }
   expectFault(await post('/drafts', choices), 'file', 'Choose a file.')
-  expectFault(await post('/drafts', { ...choices, decimal: 'dot' }, 'name'), 'decimal', 'comma')
+  expectFault(await post('/drafts', { ...choices, decimal: 'dot' }, 'name'), 'decimal', 'Choose one from the list.')
   expectFault(await post('/bank', {}, '<Document>'), 'file', 'not well-formed')
 })
 
@@ -65,9 +67,12 @@ test('what is wrong with a payroll points to the form below it, and not to the A
   for (const [file, words, query] of [
     [`name,phone,amount\n${row},500`, 'Choose which under Amounts'],
     [`name,phone,amount (KES)\n${row},500`, 'the choice under Amounts agree', '&amount_currency=send'],
-    [`name,phone,amount (KES)\n${row},"1,500"`, 'choose the decimal mark below'],
+    [`name,phone,amount (KES)\n${row},"3,000"`, 'choose the decimal mark below'],
     [`name,phone,multiplier\n${row},2`, 'that it multiplies below'],
-    [`name,other,amount (KES)\n${row},500`, 'M-Pesa needs a phone column. Add one headed phone, or choose the column'],
+    [
+      `name,other,amount (KES)\n${row},500`,
+      'M-Pesa needs a column for the phone. Add one headed “phone”, or choose the column',
+    ],
     [`name,phone,amount,amount\n${row},2,3`, 'Rename one, or choose the column below'],
     [`name,phone,amount\n${row},500`, 'Choose another below', '&columns=amount:Pay'],
     [workbook({ name: 'March', rows }, { name: 'April', rows }), 'Name one below'],

@@ -64,7 +64,7 @@ export async function missedByKeyboard(page) {
       for (const each of group) window.missed.delete(each)
     })
     // A field for a time has a stop for each of its parts.
-    return usable.length + 8 * document.querySelectorAll('[type=datetime-local]').length
+    return usable.length + 8 * document.querySelectorAll('[type=datetime-local], [type=date]').length
   })
   await Promise.all(Array.from({ length: count + 2 }, () => page.keyboard.press('Tab')))
   return page.evaluate(() => [...window.missed].map((each) => each.outerHTML.slice(0, 80)))

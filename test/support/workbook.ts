@@ -8,14 +8,19 @@ const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
 
 /**
  * A workbook as Excel lays one out, with shared strings. A sheet is `{ name, rows, state?, hiddenRows?, xml? }`,
- * where `xml` follows the rows. A cell is text, a number, null or `{ error }`.
+ * where `xml` follows the rows. A cell is text, a number, null, `{ error }`, `{ value, format }`, or `{ formula }` with
+ * the text that it gave as `value`, if it was ever calculated.
  */
 export function workbook(...sheets) {
   const strings = new Map()
+  const formats = []
   function cell(value, address) {
     if (value === null || value === '') return `<c r="${address}" s="0"/>`
     if (typeof value === 'number') return `<c r="${address}"><v>${value}</v></c>`
     if (value.error) return `<c r="${address}" t="e"><f>VLOOKUP(A1,B:C,2)</f><v>${value.error}</v></c>`
+    if (value.formula && value.value === undefined) return `<c r="${address}"><f>${value.formula}</f></c>`
+    if (value.formula) return `<c r="${address}" t="str"><f>${value.formula}</f><v>${value.value}</v></c>`
+    if (value.format) return `<c r="${address}" s="${formats.push(value.format)}"><v>${value.value}</v></c>`
     if (!strings.has(value)) strings.set(value, strings.size)
     return `<c r="${address}" t="s"><v>${strings.get(value)}</v></c>`
   }
@@ -33,7 +38,7 @@ export function workbook(...sheets) {
 
   const files = {
     ...Object.fromEntries(sheets.map((sheet, index) => [`xl/worksheets/sheet${index + 1}.xml`, sheetXml(sheet)])),
-    '[Content_Types].xml': `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/><Override PartName="/xl/workbook.xml" ContentType="${xlsxType}.main+xml"/></Types>`,
+    '[Content_Types].xml': `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"><Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/><Override PartName="/xl/workbook.xml" ContentType="${xlsxType}.main+xml"/>${['sharedStrings', 'styles'].map((part) => `<Override PartName="/xl/${part}.xml" ContentType="${xlsxType.replace(/sheet$/, part)}+xml"/>`).join('')}</Types>`,
     '_rels/.rels': related(['officeDocument', 'xl/workbook.xml']),
     'xl/workbook.xml': `<workbook ${main} xmlns:r="${relations}"><sheets>${sheets
       .map(
@@ -44,7 +49,15 @@ export function workbook(...sheets) {
     'xl/_rels/workbook.xml.rels': related(
       ...sheets.map((_, index) => ['worksheet', `worksheets/sheet${index + 1}.xml`]),
       ['sharedStrings', 'sharedStrings.xml'],
+      ['styles', 'styles.xml'],
     ),
+    'xl/styles.xml': `<styleSheet ${main}><numFmts>${formats
+      .map((format, at) => `<numFmt numFmtId="${164 + at}" formatCode="${format.replaceAll('"', '&quot;')}"/>`)
+      .join(
+        '',
+      )}</numFmts><fills><fill><patternFill patternType="none"/></fill></fills><cellXfs><xf numFmtId="0" fillId="0"/>${formats
+      .map((_, at) => `<xf numFmtId="${164 + at}"/>`)
+      .join('')}</cellXfs></styleSheet>`,
     'xl/sharedStrings.xml': `<sst ${main}>${[...strings.keys()].map((text) => `<si><t>${escaped(text)}</t></si>`).join('')}</sst>`,
   }
   const entries = Object.entries(files).map(([path, xml]) => [path, strToU8(xml)])

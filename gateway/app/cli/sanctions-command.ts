@@ -9,7 +9,10 @@ export const sanctionsCommand = new Command('sanctions').description('manage the
 
 withTargetOptions(sanctionsCommand.command('import'))
   .description('put a list in force; running gateways use it at once')
-  .argument('<path>', 'a folder with OFAC’s CSV files, the UN’s or the EU’s XML, or a CSV file of your own')
+  .argument(
+    '<path>',
+    'OFAC’s sdn.csv or cons_prim.csv, or their folder; the UN’s, the EU’s or the UK’s XML; or a CSV file of your own',
+  )
   .option('--name <name>', 'the name of your own list (default: the file’s name)')
   .option('--allow-smaller <reason>', 'accept a list that is much smaller than the one in force', words(1_000))
   .option('--json', 'print one line of JSON')
@@ -30,6 +33,7 @@ async function importFrom(path: string, options: ImportOptions): Promise<void> {
 
   const { withAdmin } = await import('./target/admin.ts')
   const list = await withAdmin(options, (admin) => admin.importList(name, entries, options.allowSmaller))
+  for (const warning of list.warnings) console.error(`warning: ${warning}`)
   if (options.json) return console.log(JSON.stringify(list))
   const state = list.unchanged ? 'was in force already' : 'is in force'
   console.log(

@@ -67,16 +67,36 @@ const corridor = z.strictObject({
 
 const listUrl = z.url({ protocol: /^https?$/, error: 'Give a URL that begins with https://.' })
 
+const headers = z
+  .record(z.string(), z.string())
+  .refine((given) => Object.entries(given).every(([name, value]) => /^[\w-]+$/.test(name) && /^[ -~]*$/.test(value)), {
+    error: 'Give each header a name without spaces, and a value of plain ASCII on one line.',
+  })
+  .optional()
+
+const ofacFiles = { alt: listUrl, comments: listUrl.optional(), addresses: listUrl.optional(), headers }
+
 const sanctionsLists = z
   .object({
     ofac: z
       .strictObject(
-        { sdn: listUrl, alt: listUrl, comments: listUrl.optional(), addresses: listUrl.optional() },
+        { sdn: listUrl, ...ofacFiles },
         'Give the URLs of OFAC’s files, as { sdn, alt, comments, addresses }.',
       )
       .optional(),
+    'ofac-non-sdn': z
+      .strictObject(
+        { primary: listUrl, ...ofacFiles },
+        'Give the URLs of OFAC’s files, as { primary, alt, comments, addresses }.',
+      )
+      .optional(),
   })
-  .catchall(listUrl)
+  .catchall(
+    z.union(
+      [listUrl, z.strictObject({ url: listUrl, headers })],
+      'Give a URL that begins with https://, or { url, headers }.',
+    ),
+  )
   .refine((lists) => Object.keys(lists).every((name) => listName.pattern.test(name)), listName.rule)
 
 const closedDays = z.partialRecord(

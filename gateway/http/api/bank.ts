@@ -4,6 +4,7 @@ import { bookEntry, bookProposals } from '../../operations/bank/book.ts'
 import type { BankServices } from '../../operations/bank/desk.ts'
 import { importStatements } from '../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
+import type { Services } from '../../operations/services.ts'
 import { listEntries } from '../../records/bank/entries.ts'
 import { listStatements } from '../../records/bank/statements.ts'
 import * as shapes from '../shapes/bank.ts'
@@ -12,16 +13,16 @@ import { type Route, route } from './route.ts'
 
 const tag = 'Bank'
 
-export const bankRoutes = (services: BankServices): Route[] => [
+export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/bank-statements',
     name: 'importBankStatements',
     tag,
-    summary: 'Import a camt.053 file, and match its entries',
+    summary: 'Import a camt.053 file or a zip of them, and match the entries',
     description: 'Up to 32 MiB. It books nothing, and an entry that an earlier statement had counts once.',
     access: ['treasury', 'funding'],
-    upload: ['application/xml', '*/*'],
+    upload: ['application/xml', 'application/zip', '*/*'],
     bodyBytesMax: bankFileBytesMax,
     query: z.strictObject({ dry_run: z.enum(['true', 'false']).optional().describe('`true` stores nothing.') }),
     answer: shapes.importShape,

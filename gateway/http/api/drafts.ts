@@ -1,15 +1,16 @@
 import { z } from '@hono/zod-openapi'
 import { railNames } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
-import { type ApprovalServices, approveDraft, discardDraft, outlookOf } from '../../operations/drafts/approve.ts'
+import { type ApprovalServices, approveDraft, discardDraft } from '../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
+import { findingsOf } from '../../operations/drafts/findings.ts'
 import { removeRows } from '../../operations/drafts/remove-rows.ts'
 import { retryBatch } from '../../operations/drafts/retry.ts'
 import { showRows } from '../../operations/drafts/rows.ts'
 import type { Services } from '../../operations/services.ts'
 import { fileBytesMax } from '../../payroll/table.ts'
 import { templateFor } from '../../payroll/template.ts'
-import { type Draft, findDraft, isOpen, listDrafts } from '../../records/drafts.ts'
+import { type Draft, findDraft, listDrafts } from '../../records/drafts.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
 import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
@@ -42,7 +43,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
     visible(caller, 'draft', await findDraft(db, id), (draft) => draft.account)
   async function show(caller: Caller, id: string): Promise<DraftJson> {
     const draft = await visibleDraft(caller, id)
-    return draftJson(draft, isOpen(draft) ? await outlookOf(services, draft) : undefined)
+    return draftJson(draft, await findingsOf(services, draft))
   }
 
   return [
@@ -177,7 +178,8 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       hasLargeAnswer: true,
       async handle({ caller, id }) {
         await visibleDraft(caller, id)
-        return draftJson(await discardDraft(services, id, caller), undefined)
+        await discardDraft(services, id, caller)
+        return show(caller, id)
       },
     }),
     route({

@@ -3,7 +3,7 @@ import type { Services } from '../../operations/services.ts'
 import { erasureBody, erasureShape } from '../shapes/erasures.ts'
 import { type Route, route } from './route.ts'
 
-export const erasureRoutes = (services: Pick<Services, 'db' | 'now' | 'settings'>): Route[] => [
+export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/erasures',
@@ -18,8 +18,14 @@ export const erasureRoutes = (services: Pick<Services, 'db' | 'now' | 'settings'
     status: 201,
     answer: erasureShape,
     async handle({ caller, body }) {
-      const { transfersErased, at } = await erase(services, body, caller)
-      return { account_id: body.account_id ?? null, transfers_erased: transfersErased, erased_at: at.toISOString() }
+      const { transfersErased, drafts, at } = await erase(services, body, caller)
+      return {
+        account_id: body.account_id ?? null,
+        transfers_erased: transfersErased,
+        drafts_changed: drafts.changed,
+        drafts_discarded: drafts.discarded,
+        erased_at: at.toISOString(),
+      }
     },
   }),
 ]

@@ -1,12 +1,13 @@
 import { z } from '@hono/zod-openapi'
-import { money, moneyJson, statement } from '../../../ledger/index.ts'
+import { type MoneyJson, money, moneyJson, statementBalances } from '../../../ledger/index.ts'
 import { type FundingKind, fund, reverseFunding } from '../../operations/bank/funding.ts'
 import type { Services } from '../../operations/services.ts'
 import { listFundings } from '../../records/bank/fundings.ts'
-import { idsOfSequences } from '../../records/transfers/store.ts'
+import { readStatementLines } from '../../records/journals.ts'
 import { visibleAccount } from '../access.ts'
+import { exportStatement } from '../export/statement.ts'
 import { fundingJson, fundingShape, newFundingBody, statementLineShape } from '../shapes/accounts.ts'
-import { pageOf, pageQuery, pageShape, reasonBody, spanFields, spanOf } from '../shapes/common.ts'
+import { moneyShape, pageOf, pageQuery, pageShape, reasonBody, spanFields, spanOf } from '../shapes/common.ts'
 import { journalId } from '../shapes/journals.ts'
 import { type Route, route } from './route.ts'
 
@@ -77,7 +78,7 @@ const funding = (
   }),
 ]
 
-export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>): Route[] => [
+export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now'>): Route[] => [
   ...funding(services, 'deposit', 'Deposit', 'Book money that has reached your bank for this sender'),
   ...funding(services, 'withdrawal', 'Withdrawal', 'Book money that you pay back to this sender'),
   route({
@@ -88,19 +89,19 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>):
     summary: 'List an account’s postings, newest first',
     access: ['account', 'funding'],
     query: z.strictObject({ ...spanFields, ...pageQuery }),
-    answer: pageShape(statementLineShape),
+    answer: z.object({
+      data: z.array(statementLineShape),
+      next_cursor: z.string().nullable(),
+      opening_balance: moneyShape,
+      closing_balance: moneyShape,
+    }),
     async handle({ caller, id, query }) {
       const { number, currency } = await visibleAccount(services, caller, id)
-      return pageOf(
+      const span = spanOf(query)
+      const { opening, closing } = await statementBalances(services.db, number, span)
+      const lines = await pageOf(
         query,
-        async (page) => {
-          const lines = await statement(services.db, number, { ...spanOf(query), ...page })
-          const ids = await idsOfSequences(
-            services.db,
-            lines.flatMap((line) => line.subject ?? []),
-          )
-          return lines.map((line) => ({ ...line, transferId: ids.get(line.subject ?? -1) ?? null }))
-        },
+        (page) => readStatementLines(services.db, number, { ...span, ...page }),
         (line) => line.journal,
         (line) => ({
           journal_id: journalId(line.journal),
@@ -112,6 +113,23 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'now'>):
           posted_at: line.postedAt.toISOString(),
         }),
       )
+      const shown = (balance: bigint): MoneyJson => moneyJson(money(-balance, currency))
+      return { ...lines, opening_balance: shown(opening), closing_balance: shown(closing) }
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/accounts/:id/statement.csv',
+    name: 'exportStatement',
+    tag,
+    summary: 'Download an account’s postings as CSV, between its closing and opening balances',
+    access: ['account', 'funding'],
+    query: z.strictObject(spanFields),
+    answer: z.string(),
+    mediaTypes: ['text/csv'],
+    async handle({ caller, id, query, context }) {
+      const { number: account, currency } = await visibleAccount(services, caller, id)
+      return exportStatement(services, context, { account, currency, normalSide: 'credit' }, spanOf(query))
     },
   }),
 ]

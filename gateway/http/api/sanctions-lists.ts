@@ -3,13 +3,21 @@ import { followListChange } from '../../operations/list-upkeep.ts'
 import { importList, withdrawList } from '../../operations/sanctions-lists.ts'
 import type { Services } from '../../operations/services.ts'
 import { giveWay } from '../../platform/give-way.ts'
-import { fieldProblem, Problem } from '../../platform/problem.ts'
+import { Problem } from '../../platform/problem.ts'
 import { listsInForce } from '../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../saga/lists.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
 import { parseJson, validate } from '../read-request.ts'
 import { pageShape, reasonBody, sliceOf, wholeListQuery } from '../shapes/common.ts'
-import { entryBody, listBody, listJson, listShape, listStateShape } from '../shapes/screenings.ts'
+import {
+  entryBody,
+  importedListJson,
+  importedListShape,
+  listBody,
+  listJson,
+  listShape,
+  listStateShape,
+} from '../shapes/screenings.ts'
 import { type Route, route } from './route.ts'
 import { noList } from './screenings.ts'
 
@@ -22,19 +30,17 @@ const valuesMax = 1_000_000
 const envelope = listBody.extend({ entries: z.custom<unknown[]>(Array.isArray, 'Give a JSON array.') })
 
 /** An entry at a time, so that other requests are served meanwhile and the first fault ends the work. */
-export async function readEntries(given: unknown[]): Promise<ListEntry[]> {
-  const entries = new Map<string, ListEntry>()
+async function readEntries(given: unknown[]): Promise<ListEntry[]> {
+  const entries: ListEntry[] = []
   for (const [at, each] of given.entries()) {
     await giveWay()
     try {
-      const entry = validate(entryBody, each)
-      if (entries.has(entry.id)) throw fieldProblem('invalid_request', 'id', 'An earlier entry has this id.')
-      entries.set(entry.id, entry)
+      entries.push(validate(entryBody, each))
     } catch (error) {
       throw error instanceof Problem ? error.under(`entries.${at}`) : error
     }
   }
-  return [...entries.values()]
+  return entries
 }
 
 export const sanctionsListRoutes = (
@@ -86,14 +92,14 @@ export const sanctionsListRoutes = (
     upload: ['application/json', '*/*'],
     documentedBody: listBody,
     bodyBytesMax,
-    answer: listShape.extend({ unchanged: z.boolean() }),
+    answer: importedListShape,
     async handle({ caller, upload }) {
       const { db, lists, now } = services
       const { list, entries, allow_smaller: shrinkReason } = validate(envelope, parseJson(upload.bytes, valuesMax))
       const request = { list, entries: await readEntries(entries), actor: caller, shrinkReason }
       const imported = await importList(db, request, now(), lists)
       followListChange(services)
-      return { ...listJson(imported), unchanged: imported.unchanged }
+      return importedListJson(imported)
     },
   }),
   route({

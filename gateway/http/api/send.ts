@@ -6,7 +6,7 @@ import { duplicateErrors } from '../../operations/duplicates.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
 import { giveWay } from '../../platform/give-way.ts'
-import { Problem } from '../../platform/problem.ts'
+import { Problem, withoutPlain } from '../../platform/problem.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { type Actor, creatorOf } from '../../records/audit.ts'
 import { countsOf } from '../../records/batches.ts'
@@ -65,7 +65,7 @@ async function dryRun(services: DryRunServices, body: BatchBody, sender: Sender)
         : [],
   )
   const repeats = await duplicateErrors(services.db, { account: sender, priced: batch.priced }, services.now())
-  const errors = [...batch.errors, ...repeats, ...overall]
+  const errors = [...batch.errors.map(withoutPlain), ...repeats, ...overall]
   return {
     dry_run: true,
     ok: errors.length === 0,

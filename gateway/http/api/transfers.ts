@@ -1,4 +1,5 @@
 import { z } from '@hono/zod-openapi'
+import { railNames } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
 import { type CancelServices, cancelTransfers } from '../../operations/cancel.ts'
 import { bookReturn } from '../../operations/returns.ts'
@@ -33,6 +34,7 @@ export const transferListQuery = z.strictObject({
   status: z.enum(statuses).optional(),
   account_id: idOf('acct').optional(),
   batch_id: idOf('batch').optional(),
+  rail: z.enum(railNames).optional(),
   external_id: text(255).optional(),
   created_after: instant.optional(),
   created_before: instant.optional(),
@@ -119,6 +121,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
         status: query.status,
         account: scope.account,
         batchId: query.batch_id,
+        rail: query.rail,
         externalId: query.external_id,
         createdAfter: query.created_after,
         createdBefore: query.created_before,

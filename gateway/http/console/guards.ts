@@ -5,7 +5,7 @@ import { countOpenCases } from '../../records/cases.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { casesHiddenFrom } from '../access.ts'
 import { readForm } from './read-input.ts'
-import { findCaller } from './session.ts'
+import { readSession } from './session.ts'
 import type { ConsoleEnv, Visit } from './visit.ts'
 
 const [self, none] = [["'self'"], ["'none'"]]
@@ -52,13 +52,14 @@ async function wayBack(visit: Visit): Promise<string> {
 
 /** Sends a stranger to sign in. */
 export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
-  const caller = await findCaller(visit)
+  const { caller, outcome } = (await readSession(visit)) ?? {}
   if (!caller) {
     const unsent = visit.req.method === 'POST' && { unsent: '1' }
     const query = new URLSearchParams({ next: await wayBack(visit), ...unsent })
     return visit.redirect(`/console/sign-in?${query}`, 303)
   }
   visit.set('caller', caller)
+  visit.set('outcome', outcome)
   visit.set('openCaseCount', await countOpenCases(visit.var.services.db, casesHiddenFrom(caller)))
   return next()
 }

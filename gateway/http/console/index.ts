@@ -11,16 +11,15 @@ import { accountPage, accountsPage } from './pages/accounts.tsx'
 import { addressPage } from './pages/address.tsx'
 import { adjustmentsPage, submitDecision, submitProposal } from './pages/adjustments.tsx'
 import { auditLogPage, downloadAuditLog } from './pages/audit-log.tsx'
+import { bankPage, bookers } from './pages/bank.tsx'
 import {
-  bankPage,
-  bookers,
   submitBooking,
   submitImport,
   submitProposals,
   submitStatement,
   submitUnbooking,
   submitWithdrawal,
-} from './pages/bank.tsx'
+} from './pages/bank-actions.ts'
 import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
 import { returnPage, submitReturn } from './pages/book-return.tsx'
@@ -44,7 +43,7 @@ import { searchPage } from './pages/search.tsx'
 import { sendPage, submitSend } from './pages/send.tsx'
 import { settlementsPage } from './pages/settlements.tsx'
 import { signInPage, signOut, submitSignIn } from './pages/sign-in.tsx'
-import { statementPage } from './pages/statement.tsx'
+import { downloadStatement, statementPage } from './pages/statement.tsx'
 import { transactionPage } from './pages/transaction.tsx'
 import { downloadReceipt, transferPage } from './pages/transfer.tsx'
 import { transfersPage } from './pages/transfers.tsx'
@@ -57,7 +56,7 @@ import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 export type { ConsoleOptions }
 
 type ConsoleServices = DriveServices &
-  Pick<Services, 'callers' | 'chain' | 'closing' | 'cursorKey' | 'intake' | 'log' | 'market' | 'senders'>
+  Pick<Services, 'callers' | 'chain' | 'closing' | 'cursorKey' | 'intake' | 'log' | 'market' | 'readFile' | 'senders'>
 
 type ConsoleRoute = [
   method: 'get' | 'post',
@@ -106,6 +105,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/ledger', 'staff', trialBalancePage],
   ['get', '/journals/:id', 'staff', journalPage],
   ['get', '/ledger/statement', 'staff', statementPage],
+  ['get', '/ledger/statement.csv', 'staff', downloadStatement],
   [
     'get',
     '/ledger/export',
@@ -153,7 +153,7 @@ const routes: ConsoleRoute[] = [
   ['post', '/reconciliation', 'treasury', runReconciliation],
   ['get', '/audit-log', 'compliance', auditLogPage],
   ['get', '/audit-log/export', 'compliance', downloadAuditLog],
-  ['get', '/erasures', 'compliance', erasurePage],
+  ['get', '/erasures', 'compliance', (visit) => erasurePage(visit)],
   ['post', '/erasures', 'compliance', submitErasure],
 ]
 

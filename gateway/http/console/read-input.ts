@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Context } from 'hono'
 import { z } from 'zod'
+import { currencyOfSign, readAmount } from '../../payroll/amounts.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { readBytes } from '../read-body.ts'
@@ -31,6 +32,22 @@ export const timeField = z
   .transform((text) => text.replace(/T\d\d:\d\d$/, '$&:00').replace(/T[\d:.]+$/, '$&Z'))
   .pipe(instant)
   .optional()
+
+/** An amount as the console prints it, or as people type it, in plain digits. Anything unclear is left to be refused. */
+export function typedAmount(typed: string | undefined, currency?: string): string | undefined {
+  const text = typed?.trim()
+  if (!text || /^[\d.]+$/.test(text)) return text
+  const { sign, point, comma } = readAmount(text)
+  if (sign && currencyOfSign(sign) !== currency) return text
+  // Only these have room for the three decimals that 1,500 would otherwise be.
+  const isUnclear = point && comma && point !== comma && (currency === 'USDC' || currency === 'ETH')
+  return isUnclear ? text : (point ?? comma ?? text)
+}
+
+export const typedMoney = (typed: string | undefined, currency: string | undefined): object => ({
+  amount: typedAmount(typed, currency),
+  currency,
+})
 
 /** For `.catch`, where a refusal is shown beside the form that caused it. */
 export function refusal(error: unknown): Problem {

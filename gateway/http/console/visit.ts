@@ -1,6 +1,7 @@
 import type { Context } from 'hono'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
+import type { Outcome } from '../../records/sessions.ts'
 
 /** What the sandbox adds. */
 export interface ConsoleOptions {
@@ -25,6 +26,8 @@ export interface ConsoleEnv {
     /** Set on every page but those that sign in and out. */
     caller: Caller
     openCaseCount: number
+    /** What the form that led here did. */
+    outcome: Outcome | undefined
   }
 }
 

@@ -2,12 +2,11 @@ import { stringify } from 'csv-stringify/sync'
 import type { Context } from 'hono'
 import { formatAmount } from '../../../ledger/index.ts'
 import { causeOf, type RowResult, readResults } from '../../operations/batch-results.ts'
+import type { NamedFinding, NamedFindings } from '../../operations/drafts/findings.ts'
 import type { Services } from '../../operations/services.ts'
 import { accountFields } from '../../payroll/columns.ts'
-import type { Finding } from '../../payroll/table.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
-import type { Draft } from '../../records/drafts.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
 import { sendText } from '../answers.ts'
 import { asText } from './csv.ts'
@@ -25,7 +24,7 @@ const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['amount', ({ latest }) => formatAmount(latest.receive)],
   ['currency', ({ latest }) => latest.receive.currency],
   ['receipt', ({ latest }) => asDigits(receiptOf(latest.progress.payout))],
-  ['cause', ({ latest }) => asText(causeOf(latest))],
+  ['cause', (result) => asText(causeOf(result))],
   ['failure_code', ({ latest }) => latest.progress.failure?.code ?? ''],
   ['rail', ({ latest }) => latest.rail],
   ...accountFields.map((field): (typeof columns)[0] => [
@@ -60,9 +59,17 @@ export async function exportResults({ db }: Pick<Services, 'db'>, context: Conte
 }
 
 /** A draft's errors and warnings, to work through beside the file. */
-export function exportFindings(context: Context, { id, errors, warnings }: Draft): Response {
-  const rowsOf = (kind: string, findings: Finding[]): unknown[][] =>
-    findings.map(({ line, field, code, detail }) => [line, kind, field, code, asText(detail)])
-  const rows = [['line', 'kind', 'field', 'code', 'detail'], ...rowsOf('error', errors), ...rowsOf('warning', warnings)]
+export function exportFindings(context: Context, id: string, { errors, warnings }: NamedFindings): Response {
+  const rowsOf = (kind: string, findings: NamedFinding[]): unknown[][] =>
+    findings.map(({ line, field, code, detail, plain, name }) => [
+      line,
+      kind,
+      field,
+      code,
+      asText(plain ?? detail),
+      asText(name),
+    ])
+  const header = ['line', 'kind', 'field', 'code', 'detail', 'name']
+  const rows = [header, ...rowsOf('error', errors), ...rowsOf('warning', warnings)]
   return csvDownload(context, `findings-${id}`, stringify(rows, { bom: true, quoted_match: /[\r\t;]/ }))
 }

@@ -146,7 +146,12 @@ export const bookingBody = z
     if (as === 'refund' && entryId) return { as, entryId }
     if (as === 'match' && journal) return { as, journal: Number(journal.slice(3)) }
     if (as === 'charge' || as === 'unidentified') return { as }
-    context.addIssue({ code: 'custom', path: [needs[as]], message: `A ${as} needs it.` })
+    context.addIssue({
+      code: 'custom',
+      path: [needs[as]],
+      message: `A ${as} needs it.`,
+      params: { plain: `Choose one, which a ${as} needs.` },
+    })
     return z.NEVER
   })
 

@@ -20,7 +20,10 @@ export const words = (lengthMax: number): z.ZodString =>
   text(lengthMax).refine((value) => value.trim() !== '', 'It is blank. Give it some text.')
 
 export const idOf = (prefix: IdPrefix): z.ZodString =>
-  z.string().refine((value) => isId(prefix, value), `Give an id that begins with ${prefix}_, as the API gave it.`)
+  z.string().refine((value) => isId(prefix, value), {
+    error: `Give an id that begins with ${prefix}_, as the API gave it.`,
+    params: { plain: `Give an id that begins with ${prefix}_.` },
+  })
 
 const isInOurEra = (value: string): boolean => /^(19|2\d)\d\d-/.test(value)
 
@@ -93,7 +96,9 @@ export function readMoney(amount: string, currency: Currency, context: z.Refinem
   if (parsed) return parsed
   const decimals = decimalsOf(currency) === 0 ? 'no decimals' : `a point and at most ${decimalsOf(currency)} decimals`
   const message = `Write ${currency} as plain digits with ${decimals}: no sign, exponent, comma or space.`
-  context.addIssue({ code: 'custom', path: ['amount'], message })
+  const example = decimalsOf(currency) === 0 ? '1,250' : '1,250.50'
+  const plain = `Write an amount in ${currency} with ${decimals}, such as ${example}.`
+  context.addIssue({ code: 'custom', path: ['amount'], message, params: { plain } })
   return z.NEVER
 }
 

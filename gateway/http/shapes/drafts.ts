@@ -3,11 +3,12 @@ import { currencies, moneyJson } from '../../../ledger/money.ts'
 import { railNames } from '../../../rails/index.ts'
 import { defaultMaxSend, draftKeptMs } from '../../operations/drafts/approve.ts'
 import type { FileOptions } from '../../operations/drafts/create.ts'
+import type { NamedFindings } from '../../operations/drafts/findings.ts'
 import type { ShownRow } from '../../operations/drafts/rows.ts'
-import type { Outlook } from '../../operations/drafts/warnings.ts'
 import { decimalMarks } from '../../payroll/amounts.ts'
 import { fields, parseMapping } from '../../payroll/columns.ts'
 import { rowsMax } from '../../payroll/table.ts'
+import { withoutPlain } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
 import { stopKinds } from '../../records/transfers/lineage.ts'
@@ -24,7 +25,10 @@ export const newDraftQuery = z.strictObject({
   columns: text(2_000)
     .refine(parseMapping, `Give pairs such as name:Employee,amount:Net. The fields are: ${fields.join(', ')}.`)
     .optional()
-    .openapi({ description: 'Such as `name:Employee,amount:Net`. The account remembers it for this header.' }),
+    .openapi({
+      description:
+        'Such as `name:Employee,amount:Net`. The account remembers it for this header, with `amount_currency`, until another is given.',
+    }),
   decimal: z.enum(decimalMarks).optional(),
   sheet: text(100).optional().openapi({ description: 'For a workbook with payments on several sheets.' }),
   base_amount: z
@@ -72,6 +76,7 @@ export const removalBody = z.strictObject({
 const findingShape = z
   .object({
     line: z.number().nullable().openapi({ description: 'As your editor counts. Null if it concerns the whole draft.' }),
+    name: z.string().nullable().describe('Whom the line pays, while the draft is open.'),
     field: z.string().nullable(),
     code: z.string(),
     detail: z.string(),
@@ -116,6 +121,9 @@ export const draftShape = z
           .record(z.string(), z.string())
           .openapi({ description: 'The heading that each field was read from.' }),
         skipped: z.array(z.object({ line: z.number(), reason: z.enum(['title', 'header', 'total', 'note']) })),
+        remembered: z
+          .object({ fields: z.array(z.string()), amount_currency: z.string().nullable() })
+          .describe('What the request did not say, and was taken from the account’s last choices for this header.'),
       })
       .nullable()
       .openapi({ description: 'How the file was understood. Null for a retry.' }),
@@ -171,12 +179,18 @@ export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSumm
 
 export type DraftJson = z.output<typeof draftShape>
 
-export const draftJson = (draft: Draft, outlook: Outlook | undefined): DraftJson => ({
+export const draftJson = (draft: Draft, { errors, warnings, balanceAfter }: NamedFindings): DraftJson => ({
   ...draftSummaryJson(draft),
-  balance_after: outlook ? moneyJson(outlook.balanceAfter) : null,
-  errors: draft.errors,
-  warnings: outlook?.warnings.concat(draft.warnings) ?? draft.warnings,
-  file: draft.layout,
+  balance_after: balanceAfter ? moneyJson(balanceAfter) : null,
+  errors: errors.map(withoutPlain),
+  warnings: warnings.map(withoutPlain),
+  file: draft.layout && {
+    ...draft.layout,
+    remembered: {
+      fields: draft.layout.remembered?.fields ?? [],
+      amount_currency: draft.layout.remembered?.amountCurrency ?? null,
+    },
+  },
 })
 
 export const draftRowJson = ({ failed, ...row }: ShownRow): z.output<typeof draftRowShape> => ({

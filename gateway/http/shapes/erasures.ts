@@ -26,5 +26,11 @@ export const erasureBody = z
   })
 
 export const erasureShape = z
-  .object({ account_id: z.string().nullable(), transfers_erased: z.number(), erased_at: time })
+  .object({
+    account_id: z.string().nullable(),
+    transfers_erased: z.number(),
+    drafts_changed: z.array(z.string()).describe('The open drafts that the recipient’s rows were taken out of.'),
+    drafts_discarded: z.array(z.string()).describe('Those that had errors, had no other row, or were the sender’s.'),
+    erased_at: time,
+  })
   .openapi('Erasure')

@@ -1,5 +1,6 @@
 import { z } from '@hono/zod-openapi'
 import type { Review } from '../../operations/reviews.ts'
+import type { Imported } from '../../operations/sanctions-lists.ts'
 import { caseId } from '../../records/cases.ts'
 import type { ListSummary } from '../../records/sanctions-lists.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
@@ -13,7 +14,7 @@ const nameKind = z.enum(['primary', 'alias', 'weak'])
 const versions = z.record(z.string(), z.number()).openapi({ description: 'The version of each list that was used.' })
 
 const matchShape = z.object({
-  list: z.string().openapi({ description: '`ofac`, `un`, `eu`, or your own list’s name.' }),
+  list: z.string().openapi({ description: '`ofac`, `ofac-non-sdn`, `un`, `eu`, `uk`, or your own list’s name.' }),
   entry_id: z.string(),
   name: z.string(),
   score: z.number(),
@@ -60,6 +61,7 @@ export const listShape = z
     names: z.number(),
     imported_at: time,
     checked_at: time.openapi({ description: 'When it was last imported or fetched, changed or not.' }),
+    warnings: z.array(z.string()).describe('What was wrong with its entries, such as a name that has lost a letter.'),
   })
   .openapi('SanctionsList')
 
@@ -78,19 +80,25 @@ export const listJson = (list: ListSummary): z.output<typeof listShape> => ({
   names: list.nameCount,
   imported_at: list.importedAt.toISOString(),
   checked_at: list.checkedAt.toISOString(),
+  warnings: list.warnings,
 })
+
+export const importedListShape = listShape.extend({ unchanged: z.boolean() })
+export type ImportedListJson = z.output<typeof importedListShape>
+
+export const importedListJson = (list: Imported): ImportedListJson => ({ ...listJson(list), unchanged: list.unchanged })
 
 const countries = z.array(z.string().regex(/^[A-Z]{2}$/, 'Give a two-letter ISO 3166 code in capitals.')).max(300)
 
+/** The shape alone. What is in it is checked as any list's entries are. */
 export const entryBody = z.strictObject({
-  id: words(100),
+  id: z.string(),
   type: entryType,
   names: z
-    .array(z.strictObject({ name: words(1_000), kind: nameKind }))
-    .min(1)
-    .max(1_000),
-  birthDates: z.array(text(21)).max(1_000),
-  programs: z.array(text(200)).max(1_000),
+    .array(z.strictObject({ name: z.string(), kind: nameKind }))
+    .describe('A name that is blank, too long or has lost a letter is mended or left out, with a warning.'),
+  birthDates: z.array(z.string()),
+  programs: z.array(z.string()),
   nationalities: countries.optional(),
   countries: countries.optional(),
 })
@@ -176,7 +184,7 @@ export const reviewJson = ({ item, reasons, versions, sender, transfer, flaggedB
   created_at: item.createdAt.toISOString(),
 })
 
-const reviewsAtOnceMax = 500
+export const reviewsAtOnceMax = 500
 
 export const reviewDecisionsBody = z.strictObject({
   ids: z.array(text(40)).min(1, 'Choose at least one review.').max(reviewsAtOnceMax),

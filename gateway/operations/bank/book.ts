@@ -43,7 +43,12 @@ async function postAgainst(desk: Desk, account: string, kind: string, entry: Ent
 export async function entryNamed({ tx }: Desk, id: string): Promise<Entry> {
   const entry = await findEntry(tx, id)
   if (entry) return entry
-  throw new Problem('not_found', 'There is no such bank entry. GET /v1/bank-entries lists them.')
+  throw new Problem(
+    'not_found',
+    'There is no such bank entry. GET /v1/bank-entries lists them.',
+    [],
+    'There is no such bank entry.',
+  )
 }
 
 /** Says what an entry is. Saying the same again changes nothing, except that a match by amount alone is then certain. */
@@ -104,7 +109,7 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
 
   const account = await findAccount(tx, booking.accountId ?? entry.accountId ?? '')
   if (account?.currency !== entry.currency)
-    throw fieldProblem('invalid_request', 'account_id', `Give the id of an account that holds ${entry.currency}.`)
+    throw fieldProblem('invalid_request', 'account_id', `Give an account that holds ${entry.currency}.`)
   const already = booking.allowDuplicate ? undefined : await waitingDeposit(desk, entry, account)
   if (already) return [matchedWith(entry, already)]
   const verdicts = await creditEntries(desk, [{ entry, account }])

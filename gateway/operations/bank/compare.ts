@@ -2,7 +2,7 @@ import { balanceOf } from '../../../ledger/index.ts'
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
-import { countOpenEntries, openEntries } from '../../records/bank/entries.ts'
+import { countOpenEntries, type Entry, openEntries } from '../../records/bank/entries.ts'
 import { bankedCurrencies, openPostings, type Posting } from '../../records/bank/postings.ts'
 import { type Coverage, lastDayOf, listCoverage } from '../../records/bank/statements.ts'
 import { bank } from '../../records/chart.ts'
@@ -20,6 +20,9 @@ export interface Item {
   amount: bigint
   /** For a posting that the statements should have shown by now. */
   overdue?: Posting
+  /** What it is: an entry that is not booked, or a posting that no statement shows. */
+  entry?: Entry
+  posting?: Posting
 }
 
 export interface Comparison {
@@ -67,6 +70,7 @@ async function awaitedItems(db: Database, postings: Posting[], lastDay: string):
       id: posting.subject,
       day: posting.postedOn,
       amount: -posting.amount,
+      posting,
       overdue: overdue.has(posting) ? posting : undefined,
     }))
 }
@@ -89,12 +93,16 @@ export async function readComparisons(tx: Database, chart: Services['chart']): P
       .map((each) => each.lastDay)
       .sort()
     const postings = (await openPostings(tx, firstDay)).filter(isOurs)
+    // What a statement's missing page may show is not late yet.
+    const shownTo = accounts.some((each) => each.nextPage) ? dayOf(shifted(new Date(lastDay), -dayMs)) : lastDay
     const statements = sumOf(accounts.map((each) => each.closing))
     const books = await balanceOf(tx, chart(bank, currency))
     const items: Item[] = [
       { kind: 'payouts', id: null, day: null, amount: sumOf(accounts.map((each) => each.payouts)) },
-      ...entries.filter(isOurs).map(({ id, bookedOn: day, amount }): Item => ({ kind: 'not_booked', id, day, amount })),
-      ...(await awaitedItems(tx, postings, lastDay)),
+      ...entries
+        .filter(isOurs)
+        .map((entry): Item => ({ kind: 'not_booked', id: entry.id, day: entry.bookedOn, amount: entry.amount, entry })),
+      ...(await awaitedItems(tx, postings, shownTo)),
     ]
     // Every entry and posting since is matched or listed, so the rest was there when the first statement opened.
     const amount = statements - books - sumOf(items.map((item) => item.amount))
@@ -124,12 +132,12 @@ export async function readBankFaults(
       .flatMap(({ currency }) => {
         const accounts = coverage.filter((each) => each.currency === currency && each.firstDay <= day)
         if (accounts.length === 0) return `No ${currency} bank statement up to ${day} has been imported.`
-        return inUse(accounts, day)
-          .filter(({ lastDay }) => lastDay < day)
-          .map(
-            ({ bankAccount, lastDay }) =>
-              `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`,
-          )
+        return inUse(accounts, day).flatMap(({ bankAccount, lastDay, nextPage }) => {
+          if (lastDay < day) return `The ${currency} statements of ${bankAccount} end on ${lastDay}, before ${day}.`
+          return lastDay === day && nextPage
+            ? `The statement of ${bankAccount} for ${day} lacks its page ${nextPage}.`
+            : []
+        })
       })
     const open = openByDay.reduce((sum, { bookedOn, count }) => sum + (bookedOn <= day ? count : 0), 0)
     const late = unshown.find((item) => (item.day as string) <= day)

@@ -14,13 +14,15 @@ import {
 } from '../../records/bank/entries.ts'
 import type { Coverage, Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
+import { type CheckedStatement, type Line, refused } from '../files/read-statements.ts'
 import type { Services } from '../services.ts'
 import { accountPrefixesIn } from './deposit-reference.ts'
 import { matchEntries } from './match.ts'
-import { type CheckedStatement, type Line, readStatements, refused } from './read-statements.ts'
 
 export type Imported = Statement & {
   newEntries: number
+  /** It had been imported before. */
+  isRepeat: boolean
   /** No statement of its bank account had been imported before. */
   isNewAccount: boolean
   /** The first few of its new entries. */
@@ -31,13 +33,13 @@ const sampleSize = 20
 
 class Rehearsed extends Error {}
 
-/** Stores all of a camt.053's statements, or none, and matches their entries. It books nothing. */
+/** Stores all of a file's statements, or none, and matches their entries. It books nothing. */
 export async function importStatements(
-  { db, now }: Pick<Services, 'db' | 'now'>,
+  { db, now, readFile }: Pick<Services, 'db' | 'now' | 'readFile'>,
   file: Uint8Array,
   { actor, dryRun = false }: { actor: Actor; dryRun?: boolean },
 ): Promise<Imported[]> {
-  const statements = await readStatements(file)
+  const statements = await readFile('statements', file)
   const imported = new Map<CheckedStatement, Imported>()
   await db
     .transaction(async (tx) => {
@@ -57,13 +59,19 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   const { summary, lines } = checked
   const { id, bankAccount } = summary
   const earlier = await findStatement(tx, id)
-  if (earlier && !earlier.withdrawnAt) return { ...earlier, newEntries: 0, isNewAccount: false, sample: [] }
+  if (earlier && !earlier.withdrawnAt)
+    return { ...earlier, newEntries: 0, isRepeat: true, isNewAccount: false, sample: [] }
   const name = { id: summary.reference, account: bankAccount }
   // A bank east of Greenwich is a day ahead.
   if (summary.lastDay > dayOf(shifted(importedAt, dayMs)))
     throw refused(name, `closes on ${summary.lastDay}, which has not come yet.`)
 
   const before = await findCoverage(tx, summary)
+  const { firstPage } = checked
+  if (firstPage > 1 && before?.nextPage !== firstPage) {
+    const missing = before?.nextPage && before.nextPage < firstPage ? before.nextPage : 1
+    throw refused(name, `is page ${firstPage}, and page ${missing} is missing. Import its pages in order, or together.`)
+  }
   const known = await knownEntryIds(
     tx,
     lines.map((line) => line.id),
@@ -88,17 +96,24 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   await saveCoverage(tx, { ...coverage, payouts: coverage.payouts + sumOf(entries.filter(({ kind }) => kind)) })
   const detail = { bank_account: bankAccount, last_day: summary.lastDay, new_entries: entries.length }
   await audit(tx, [{ actor, action: 'bank.import', subject: id, detail }], importedAt)
-  return { ...statement, newEntries: entries.length, isNewAccount: !before, sample: entries.slice(0, sampleSize) }
+  return {
+    ...statement,
+    newEntries: entries.length,
+    isRepeat: false,
+    isNewAccount: !before,
+    sample: entries.slice(0, sampleSize),
+  }
 }
 
 /** The account's reach with this statement, or nothing if its entries would then not lead from its opening to its close. */
 function extended(before: Coverage | undefined, checked: CheckedStatement, fresh: Line[]): Coverage | undefined {
-  const { bankAccount, currency, firstDay, lastDay, closing, credits, debits } = checked.summary
+  const { bankAccount, currency, firstDay, lastDay, closing, credits, debits, nextPage = null } = checked.summary
   const start = { firstDay, opening: closing - credits + debits }
   const end = { lastDay, closing, sequenceNumber: checked.sequenceNumber }
-  if (!before) return { bankAccount, currency, ...start, ...end, payouts: 0n }
+  if (!before) return { bankAccount, currency, ...start, ...end, nextPage, payouts: 0n }
   const isLater = lastDay > before.lastDay || (lastDay === before.lastDay && fresh.length > 0)
   const after = { ...before, ...(firstDay < before.firstDay && start), ...(isLater && end) }
+  if (after.lastDay === lastDay && after.closing === closing) after.nextPage = nextPage
   return after.closing - after.opening === before.closing - before.opening + sumOf(fresh) ? after : undefined
 }
 

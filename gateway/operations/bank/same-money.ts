@@ -108,6 +108,8 @@ export class MayBeBooked extends Problem {
     readonly doubted: string,
   ) {
     const message = `${fact}, as ${doubted}. If this is that money, send "same_as": "${doubted}". If it is other money, send "allow_duplicate": true.`
-    super('already_booked', `amount: ${message}`, [{ field: 'amount', message }])
+    super('already_booked', `amount: ${message}`, [
+      { field: 'amount', message, plain: `${fact}. Say below whether this is that money.` },
+    ])
   }
 }

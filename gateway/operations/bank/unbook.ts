@@ -70,8 +70,8 @@ export const withdrawStatement = (
     const all = await statementsOf(tx, statement)
     const withdrawn = all.splice(all.findIndex((each) => each.id === id)).reverse()
     if (withdrawn.length > 1 && !withLater) {
-      const detail = `Statements of this bank account that were imported after it: ${withdrawn.length - 1}. Withdraw those first, or send "with_later": true.`
-      throw new Problem('decision_refused', detail)
+      const advice = `Statements of this bank account that were imported after it: ${withdrawn.length - 1}. Withdraw those first, or`
+      throw new Problem('decision_refused', `${advice} send "with_later": true.`, [], `${advice} tick the box.`)
     }
 
     const coverage = (await findCoverage(tx, statement)) as Coverage
@@ -94,7 +94,8 @@ export const withdrawStatement = (
     if (first) {
       const opening = first.closing - first.credits + first.debits
       const reach = { firstDay: first.firstDay, lastDay: lastDayOf(all), opening, closing: opening + moved }
-      await saveCoverage(tx, { ...coverage, ...reach, payouts, sequenceNumber: null })
+      const nextPage = all.findLast(({ lastDay }) => lastDay === reach.lastDay)?.nextPage ?? null
+      await saveCoverage(tx, { ...coverage, ...reach, payouts, nextPage, sequenceNumber: null })
     } else await deleteCoverage(tx, statement)
     await matchEntries(tx)
     return { ...statement, withdrawnAt: at }

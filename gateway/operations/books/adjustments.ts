@@ -57,7 +57,7 @@ const answeredByPosting: CaseKind[] = [
   'settlement_lost',
   'chain_unread',
 ]
-const answerable: CaseKind[] = ['break', 'receivable_overdue', ...answeredByPosting]
+export const answerable: CaseKind[] = ['break', 'receivable_overdue', ...answeredByPosting]
 
 const isDebt = ({ account }: NamedEntry): boolean => account.startsWith(receivable(''))
 
@@ -122,7 +122,8 @@ async function checkDay(db: Database, day: string, entries: NamedEntry[], now: D
 async function caseFor(db: Database, id: string | null | undefined): Promise<Case | undefined> {
   const item = id ? await findCase(db, id) : undefined
   if (!id || (item && answerable.includes(item.kind))) return item
-  throw fieldProblem('invalid_request', 'case_id', `Give a case of one of these kinds: ${answerable.join(', ')}.`)
+  const message = `Give a case of one of these kinds: ${answerable.join(', ')}.`
+  throw fieldProblem('invalid_request', 'case_id', message, 'Choose a case from the list.')
 }
 
 /** Gives the entries with their accounts' ids, and keeps the vault's and the customers' among them locked. */
@@ -134,7 +135,7 @@ async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | 
     if (id === undefined) throw refuse(index, `There is no account ${account} in ${currency}.`)
     if (ids.includes(id)) throw refuse(index, `${account} has an entry in ${currency} already. Give one, for the net.`)
     if (isTransfersOwn(entry) && item?.kind !== 'break')
-      throw refuse(index, `${account} follows the transfers. It can be adjusted only with the case_id of a break.`)
+      throw refuse(index, `${account} follows the transfers. It can be adjusted only with the case of a break.`)
     ids.push(id)
   }
   const isCustomers = (index: number): boolean => entries[index]?.account.startsWith(customerAccount('')) === true

@@ -73,7 +73,12 @@ async function movementFor(tx: Database, { kind, movement }: TradeRequest): Prom
     found.length > 1
       ? 'That transaction made several movements. Give the journal_id of one.'
       : `The books show no USDC or ETH ${kind === 'purchase' ? 'arriving' : 'leaving'} by it. It may not be confirmed yet. ETH is seen by its block, so give its journal_id.`
-  throw fieldProblem('invalid_request', field, `${detail} GET /v1/treasury/movements lists them.`)
+  throw fieldProblem(
+    'invalid_request',
+    field,
+    `${detail} GET /v1/treasury/movements lists them.`,
+    'Choose a movement from the list.',
+  )
 }
 
 async function store(tx: Database, trade: Parameters<typeof insertTrade>[1], actor: Actor): Promise<void> {

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Money, type MoneyJson, money, moneyJson, parseMoney } from '../../../ledger/index.ts'
-import type { Finding } from '../../payroll/table.ts'
+import { type Finding, inLineOrder } from '../../payroll/table.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { derivedId, idDigits } from '../../platform/ids.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../../platform/problem.ts'
 import { audit } from '../../records/audit.ts'
-import type { DraftRow } from '../../records/draft-rows.ts'
+import { type DraftRow, linesCostingOver } from '../../records/draft-rows.ts'
 import {
   type Draft,
   discardDraftsMadeBefore,
@@ -29,15 +29,7 @@ import { type PricedRow, priceAllAgain } from './price-rows.ts'
 import { removeRows } from './remove-rows.ts'
 import { changed, closed, readyRows } from './rows.ts'
 import { type RowId, transferIdsFor, unsentLines } from './transfer-ids.ts'
-import {
-  fileWarnings,
-  historyCodes,
-  historyWarnings,
-  inLineOrder,
-  type Outlook,
-  readOutlook,
-  restoreWarnings,
-} from './warnings.ts'
+import { fileWarnings, historyCodes, historyWarnings, type Outlook, readOutlook, restoreWarnings } from './warnings.ts'
 
 export type ApprovalServices = Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'settings'>
 
@@ -59,10 +51,15 @@ export function defaultMaxSend({ totals }: Pick<Draft, 'totals'>): Money {
 }
 
 export const outlookOf = (
-  services: Pick<Services, 'db' | 'chart' | 'settings'>,
-  { sender, totals }: Draft,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
+  { number, sender, totals }: Draft,
 ): Promise<Outlook> =>
-  readOutlook(services, sender, { send: moneyOf(totals.send), usdc: moneyOf(totals.usdc), rails: totals.rails })
+  readOutlook(services, sender, {
+    send: moneyOf(totals.send),
+    usdc: moneyOf(totals.usdc),
+    rails: totals.rails,
+    linesOver: (amount) => linesCostingOver(services.db, number, amount),
+  })
 
 /** Accepts every row or none. The batch's id comes from the draft's, so approving again is a replay. */
 export async function approveDraft(

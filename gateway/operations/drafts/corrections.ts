@@ -52,7 +52,7 @@ export async function linkCorrections(db: Database, sender: Sender, payroll: Pay
     }
     if (lineage.isPaid !== false) {
       skipped.add(line)
-      warnings.push(leftOut(line, `${paidSince(lineage)} For a new payment, empty its transfer_id.`))
+      warnings.push(leftOut(line, `${paidSince(lineage)} For a new payment, empty the cell with its transfer’s id.`))
       return []
     }
     const other = firstLines.get(lineage.first.sequence)

@@ -1,27 +1,25 @@
-import pLimit from 'p-limit'
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
-import { headerKeysOf, type Payroll, type ReadOptions, readPayroll, readTables } from '../../payroll/read-payroll.ts'
-import { type Finding, figure, rowsMax } from '../../payroll/table.ts'
+import type { ReadOptions } from '../../payroll/read-payroll.ts'
+import { figure, inLineOrder, rowsMax, thinned } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
-import { isWorkbook } from '../../payroll/workbook.ts'
 import type { Database } from '../../platform/database.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { audit } from '../../records/audit.ts'
+import { readChoices, rememberChoices } from '../../records/column-mappings.ts'
 import { insertDraftRows } from '../../records/draft-rows.ts'
-import { type Draft, type DraftTotals, insertDraft, readMappings, rememberMapping } from '../../records/drafts.ts'
+import { type Draft, type DraftTotals, insertDraft } from '../../records/drafts.ts'
 import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
-import { errorsInFullMax } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
 import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
 import { transferIdsFor, unsentLines } from './transfer-ids.ts'
-import { historyWarnings, inLineOrder, restoreWarnings } from './warnings.ts'
+import { historyWarnings, restoreWarnings } from './warnings.ts'
 
-export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'settings'>
+export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'readFile' | 'settings'>
 
 export interface DraftContext {
   sender: Sender
@@ -34,9 +32,6 @@ export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & 
 /** Splitting can make more transfers than there are rows. */
 const transfersMax = rowsMax + 5_000
 
-/** A workbook's size says nothing of the memory that it takes, so the process holds one at a time. */
-const oneWorkbook = pLimit(1)
-
 /** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
 export async function createDraft(
   services: DraftServices,
@@ -46,37 +41,38 @@ export async function createDraft(
 ): Promise<Created> {
   const { sender } = context
   const pricer = await services.market.pricer(sender.id)
-  async function read(): Promise<Payroll> {
-    const tables = await readTables(file)
-    const remembered = await readMappings(services.db, sender.number, await headerKeysOf(tables))
-    return readPayroll(tables, { ...options, remembered, accountCurrency: sender.currency })
+  const given = {
+    ...options,
+    remembered: await readChoices(services.db, sender.number),
+    accountCurrency: sender.currency,
   }
-  const payroll = await linkCorrections(services.db, sender, await (isWorkbook(file) ? oneWorkbook(read) : read()))
+  const payroll = await linkCorrections(services.db, sender, await services.readFile('payroll', file, given))
   const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
   if (rows.length > transfersMax) {
     throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
   }
 
-  const { layout, rowCount, mapped } = payroll
+  const { layout, rowCount, chosen, names } = payroll
+  const paid = new Set(rows.map(({ line }) => line))
   const content = {
     name: options.name ?? null,
     digest: await digestOf(rows),
     retryOf: null,
     layout,
     rowCount,
+    otherNames: Object.fromEntries([...names].filter(([line]) => !paid.has(line))),
     errors: thinned(payroll.errors.concat(errors)),
     warnings: payroll.warnings.concat(warnings),
   }
   return saveDraft(services, content, rows, context, async (tx) => {
-    if (mapped) await rememberMapping(tx, { account: sender.number, header: mapped.key, columns: mapped.columns })
+    if (chosen) await rememberChoices(tx, sender.number, chosen, services.now())
   })
 }
 
-/** A row can have an error in every column. Past a point, each line keeps only its first. */
-const thinned = (errors: Finding[]): Finding[] =>
-  inLineOrder(errors).filter(({ line }, at, all) => at < errorsInFullMax || line !== all[at - 1]?.line)
-
-type DraftContent = Pick<Draft, 'name' | 'digest' | 'retryOf' | 'layout' | 'rowCount' | 'errors' | 'warnings'>
+type DraftContent = Pick<
+  Draft,
+  'name' | 'digest' | 'retryOf' | 'layout' | 'rowCount' | 'otherNames' | 'errors' | 'warnings'
+>
 
 /** Adds the warnings that every draft gets, and stores it. */
 export async function saveDraft(

@@ -1,5 +1,5 @@
 import { money } from '../../../ledger/index.ts'
-import type { Finding } from '../../payroll/table.ts'
+import { type Finding, inLineOrder } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'
@@ -11,7 +11,7 @@ import type { BatchRow, PricedBatch } from '../batches.ts'
 import type { Services } from '../services.ts'
 import { nameWarnings } from './held-names.ts'
 import { priceInParts, splitOffer } from './price-rows.ts'
-import { historyWarnings, inLineOrder, readOutlook } from './warnings.ts'
+import { historyWarnings, readOutlook } from './warnings.ts'
 
 export type DryRunServices = Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'providers' | 'settings'>
 
@@ -43,7 +43,13 @@ export async function dryRunWarnings(
   }
 
   const rails = [...new Set(rows.map(({ rail }) => rail))]
-  const needs = { send: totalSend, usdc: money(totalOf(priced, 'usdc'), 'USDC'), rails }
+  const needs = {
+    send: totalSend,
+    usdc: money(totalOf(priced, 'usdc'), 'USDC'),
+    rails,
+    noun: 'row',
+    linesOver: async (amount: bigint) => rows.flatMap(({ line, send }) => (send.amount > amount ? line : [])),
+  }
   return inLineOrder(
     (await readOutlook(services, sender, needs)).warnings.concat(
       offers,

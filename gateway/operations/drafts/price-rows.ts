@@ -1,6 +1,7 @@
 import { formatMoney, type Money, money } from '../../../ledger/index.ts'
 import { type RailName, type RailRules, railRules } from '../../../rails/index.ts'
-import type { PayrollRow, Side } from '../../payroll/row.ts'
+import type { Side } from '../../payroll/money.ts'
+import type { PayrollRow } from '../../payroll/row.ts'
 import type { Finding } from '../../payroll/table.ts'
 import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'

@@ -1,32 +1,30 @@
-import type { Finding } from '../../payroll/table.ts'
+import { type Finding, inLineOrder } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import { fieldProblem } from '../../platform/problem.ts'
-import { audit } from '../../records/audit.ts'
+import { type Actor, audit } from '../../records/audit.ts'
 import { replaceDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, reviseDraft } from '../../records/drafts.ts'
-import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
 import { totalsOf } from './create.ts'
 import { priceAllAgain } from './price-rows.ts'
 import { changed, readyRows } from './rows.ts'
-import { inLineOrder } from './warnings.ts'
 
 const repeatCodes = ['repeated_recipient', 'repeated_id']
 
-/** Takes lines out of a draft that is ready, and prices the rest again. A line that it lacks is passed over. */
+/** Takes lines out of a draft that is ready, and prices the rest again. It gives how many of them it had. */
 export async function removeRows(
-  services: Pick<Services, 'db' | 'market' | 'now'>,
+  services: Pick<Services, 'db' | 'now'> & { market: Pick<Services['market'], 'pricer'> },
   draft: Draft,
   lines: number[],
-  actor: Caller,
+  actor: Actor,
   newWarnings: Finding[] = [],
-): Promise<void> {
+): Promise<number> {
   const { db, market, now } = services
   const { id, sender } = draft
   const all = await readyRows(services, draft)
   const unwanted = new Set<number | null>(lines)
   const kept = all.filter(({ line }) => !unwanted.has(line))
-  if (kept.length === all.length) return
+  if (kept.length === all.length) return 0
   if (kept.length === 0) throw fieldProblem('invalid_request', 'lines', 'No row would be left. Discard the draft.')
 
   const rows = await priceAllAgain(await market.pricer(sender.id), sender, kept)
@@ -46,4 +44,5 @@ export async function removeRows(
     await replaceDraftRows(tx, draft.number, rows)
     await audit(tx, [{ actor, action: 'draft.remove_rows', subject: id, detail: { lines: removed.join(', ') } }], now())
   })
+  return removed.length
 }

@@ -62,6 +62,7 @@ export async function retryBatch(
     retryOf: batch.id,
     layout: null,
     rowCount: rows.length,
+    otherNames: null,
     errors: [],
     warnings,
   }

@@ -1,12 +1,13 @@
 import { formatMoney, type Money, money, readStandings, type Standing } from '../../../ledger/index.ts'
 import { type RailName, railRules } from '../../../rails/index.ts'
-import type { Finding } from '../../payroll/table.ts'
+import { type Finding, figure } from '../../payroll/table.ts'
 import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs } from '../../payroll/warnings.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import type { Sender } from '../../records/accounts.ts'
+import { type Account, findAccount, type Sender } from '../../records/accounts.ts'
 import { vault } from '../../records/chart.ts'
 import { listDrafts } from '../../records/drafts.ts'
+import { sentOn } from '../../records/screenings.ts'
 import { readStoppages } from '../../records/stoppages.ts'
 import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
 import { statusOfRail } from '../rails.ts'
@@ -17,9 +18,6 @@ import type { RowId } from './transfer-ids.ts'
 
 /** The warnings that a payment made since can add to, so approval looks for them again. */
 export const historyCodes = ['file_paid_before', 'paid_before', 'paid_before_restore', 'daily_cap']
-
-export const inLineOrder = (findings: Finding[]): Finding[] =>
-  findings.toSorted((a, b) => (a.line ?? -1) - (b.line ?? -1))
 
 const ofAll = (code: string, detail: string, field: string | null = null): Finding => ({
   line: null,
@@ -73,6 +71,10 @@ export interface Needs {
   send: Money
   usdc: Money
   rails: RailName[]
+  /** The line of each payment that costs more than this. */
+  linesOver(amount: bigint): Promise<number[]>
+  /** What a line is called: in JSON, a row. */
+  noun?: string
 }
 
 /** How things stand at this moment. It is never stored, so a deposit takes its warning away. */
@@ -82,10 +84,12 @@ export interface Outlook {
 }
 
 export async function readOutlook(
-  { db, chart, settings }: Pick<Services, 'db' | 'chart' | 'settings'>,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
   sender: Sender,
-  { send, usdc, rails }: Needs,
+  needs: Needs,
 ): Promise<Outlook> {
+  const { db, chart, settings } = services
+  const { send, usdc, rails } = needs
   const vaultId = chart(vault, 'USDC')
   const standings = await readStandings(db, [sender.number, vaultId])
   const { available, frozen } = standings.get(sender.number) as Standing
@@ -101,6 +105,7 @@ export async function readOutlook(
   }
   if (liquidity)
     warnings.push(ofAll('insufficient_liquidity', `The vault lacks ${liquidity}. It must be topped up first.`))
+  warnings.push(...(await limitWarnings(services, sender, needs)))
   const stoppages = await readStoppages(db)
   for (const rail of rails) {
     const status = statusOfRail(rail, stoppages, settings)
@@ -108,4 +113,29 @@ export async function readOutlook(
     if (status !== 'up') warnings.push(ofAll(`rail_${status}`, detail, 'rail'))
   }
   return { balanceAfter: money(available.amount - send.amount, send.currency), warnings }
+}
+
+const linesNamedMax = 10
+
+async function limitWarnings(
+  { db, now }: Pick<Services, 'db' | 'now'>,
+  sender: Sender,
+  { send, linesOver, noun = 'line' }: Needs,
+): Promise<Finding[]> {
+  const { perTransferMax, perDayMax } = (await findAccount(db, sender.id)) as Account
+  const shown = (amount: bigint): string => formatMoney(money(amount, sender.currency))
+  const warnings: Finding[] = []
+  const lines = perTransferMax === null ? [] : await linesOver(perTransferMax)
+  if (perTransferMax !== null && lines.length > 0) {
+    const first = lines.slice(0, linesNamedMax).map((line) => `${noun} ${line}`)
+    const rest = lines.length > first.length ? ` and ${figure(lines.length - first.length)} more` : ''
+    const detail = `Payments over the account’s limit of ${shown(perTransferMax)} will wait for a review: ${first.join(', ')}${rest}.`
+    warnings.push(ofAll('over_transfer_limit', detail, 'account_id'))
+  }
+  const sent = perDayMax === null ? 0n : await sentOn(db, sender.number, dayOf(now()))
+  if (perDayMax !== null && sent + send.amount > perDayMax) {
+    const detail = `The account may send ${shown(perDayMax)} in a day, and has sent ${shown(sent)} today. These payments take it to ${shown(sent + send.amount)}, so those past the limit will wait for a review.`
+    warnings.push(ofAll('over_daily_limit', detail, 'account_id'))
+  }
+  return warnings
 }

@@ -17,6 +17,8 @@ export const bankAccounts = gateway.table(
     closing: numeric({ mode: 'bigint' }).notNull(),
     /** The bank's number for the latest statement. */
     sequenceNumber: text('sequence_number'),
+    /** The page of the latest statement that has yet to be imported, if one has. */
+    nextPage: integer('next_page'),
     /** The sum of the entries that are SEPA payouts or their returns, which the books take from a partner's float. */
     payouts: numeric({ mode: 'bigint' }).notNull(),
   },
@@ -37,6 +39,8 @@ export const bankStatements = gateway.table('bank_statement', {
   credits: numeric({ mode: 'bigint' }).notNull(),
   debits: numeric({ mode: 'bigint' }).notNull(),
   entryCount: integer('entry_count').notNull(),
+  /** Set if it is not the last page of the bank's statement. */
+  nextPage: integer('next_page'),
   warnings: text().array().notNull(),
   importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
   /** Its entries are then gone. */

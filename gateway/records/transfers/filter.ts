@@ -1,4 +1,5 @@
 import { and, type SQL, sql } from 'drizzle-orm'
+import type { RailName } from '../../../rails/index.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { isOnly } from '../narrowed.ts'
 import { transferLog } from './summaries/marks.ts'
@@ -13,6 +14,7 @@ export interface TransferFilter {
   status?: Status
   /** The sender's ledger account. */
   account?: number
+  rail?: RailName
   batchId?: string
   externalId?: string
   createdAfter?: Date
@@ -21,9 +23,10 @@ export interface TransferFilter {
 
 /** A query for the sequences of one page, newest first. */
 export function sequencesOf(filter: TransferFilter, { before, limit }: { before?: number; limit: number }): SQL {
-  const { status, account, createdAfter, createdBefore } = filter
+  const { status, account, rail, createdAfter, createdBefore } = filter
   const ofTransfer = and(
     account === undefined ? undefined : sql`account = ${account}`,
+    rail && sql`rail = ${rail}`,
     createdAfter && sql`created_at > ${createdAfter.toISOString()}`,
     createdBefore && sql`created_at < ${createdBefore.toISOString()}`,
   )
@@ -57,7 +60,7 @@ function rangeOf({ batchId, createdAfter, createdBefore }: TransferFilter, befor
 }
 
 /** Together their rows hold every match, once. */
-function walksOf({ status, account, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
+function walksOf({ status, account, rail, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
   if (externalId !== undefined)
     return [{ rows: sql`select sequence from gateway.transfer where external_id = ${externalId} offset 0` }]
   if (status && account !== undefined && unpaidStatuses.includes(status)) {
@@ -71,7 +74,8 @@ function walksOf({ status, account, externalId }: TransferFilter): { rows: SQL; 
       where status <> 'completed' and ${isOnly(sql`status`, status)}`
     return [{ rows, order: sql`status desc, sequence desc` }]
   }
-  if (account === undefined) return [{ rows: sql`select sequence from gateway.transfer` }]
-  const rows = sql`select account, sequence from gateway.transfer where ${isOnly(sql`account`, account)}`
-  return [{ rows, order: sql`account desc, sequence desc` }]
+  if (account === undefined && !rail) return [{ rows: sql`select sequence from gateway.transfer` }]
+  const [column, value] = account === undefined ? [sql`rail`, rail] : [sql`account`, account]
+  const rows = sql`select ${column}, sequence from gateway.transfer where ${isOnly(column, value)}`
+  return [{ rows, order: sql`${column} desc, sequence desc` }]
 }

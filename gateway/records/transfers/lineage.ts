@@ -137,7 +137,7 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
   )
 }
 
-/** Of a batch's transfers that failed: how many another transfer has paid since, or still may. */
+/** Of a batch's transfers that failed: how many have been paid since, late or by another, and how many another may pay. */
 export interface Retried {
   paid: number
   open: number
@@ -152,6 +152,6 @@ export async function countRetried(
       and sequence >= ${firstSequence} and sequence < ${firstSequence + size}`
   const [row] = await db.execute<Record<keyof Retried, number>>(sql`
     select count(*) filter (where is_paid)::int as paid, count(*) filter (where is_paid is null)::int as open
-    from ${lineageOf(failed)} where latest.sequence <> given.sequence`)
+    from ${lineageOf(failed)} where is_paid or latest.sequence <> given.sequence`)
   return row as Retried
 }

@@ -40,6 +40,7 @@ export const transfers = gateway.table(
   },
   (table) => [
     index().on(table.account, table.sequence),
+    index().on(table.rail, table.sequence),
     // A duplicate is found at once, however many transfers share its external id.
     index('transfer_duplicate')
       .on(table.externalId, sql`jsonb_hash(recipient -> 'account')`, table.createdAt)

@@ -1,7 +1,8 @@
+import { monthNumber } from '../../platform/written-dates.ts'
 import type { ListEntry } from '../matching/entry.ts'
 
 /** Who publishes a list, which also says how its file is read. `own` is the operator's CSV. */
-export const publishers = ['ofac', 'un', 'eu'] as const
+export const publishers = ['ofac', 'ofac-non-sdn', 'un', 'eu', 'uk'] as const
 
 export type ListFormat = (typeof publishers)[number] | 'own'
 
@@ -52,13 +53,11 @@ export function distinctNames(names: ListEntry['names']): ListEntry['names'] {
 export const datesOrNone = (dates: (string | undefined)[]): string[] =>
   dates.includes(undefined) ? [] : [...new Set(dates as string[])]
 
-const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
-
 /** `23 Nov 1962`, `23 November 1962`, `Nov 1962` or `1962`. */
 export function readDate(written: string): string | undefined {
   const [, day, monthName, year] = /^(?:(?:(\d\d?) )?([a-z]{3})[a-z]* )?((?:18|19|20)\d\d)$/i.exec(written) ?? []
   if (monthName === undefined) return year
-  const month = months.indexOf(monthName.toLowerCase()) + 1
+  const month = monthNumber(monthName)
   if (month === 0) return undefined
   return [year, String(month), day].flatMap((part) => part?.padStart(2, '0') ?? []).join('-')
 }

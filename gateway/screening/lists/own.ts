@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
-import { readFile } from 'node:fs/promises'
-import { CsvError } from 'csv-parse'
-import { giveWay } from '../../platform/give-way.ts'
+import { CsvError } from 'csv-parse/sync'
+import { looksGarbled } from '../../../rails/index.ts'
+import { type DateOrder, dateOrderOf, daysMeantBy } from '../../platform/written-dates.ts'
 import type { ListEntry } from '../matching/entry.ts'
 import { readings } from '../matching/scripts.ts'
 import { countriesIn } from './countries.ts'
@@ -46,8 +46,8 @@ function columnOf(heading: string): Column | undefined {
 const isHeader = (cells: string[]): boolean => cells.some((cell) => /^(name|lastName)$/.test(columnOf(cell) ?? ''))
 
 /** Reads a list that the operator keeps in a spreadsheet. Throws, naming the line, rather than return part of it. */
-export async function readOwnList(path: string): Promise<ListContents> {
-  const [header, ...rows] = await readTable(path)
+export function readOwnList(path: string, text: string): ListContents {
+  const [header, ...rows] = readTable(path, text)
   const titles = header?.fields ?? []
   const columns = titles.map(columnOf)
   const twice = titles.find((_, at) => columns[at] && columns[at] !== 'aliases' && columns.indexOf(columns[at]) < at)
@@ -55,15 +55,27 @@ export async function readOwnList(path: string): Promise<ListContents> {
   if (rows.length === 0) throw fileError(path, header?.line, 'the list is empty', 'Give one row for each party.')
 
   const entries = new Map<string, ListEntry>()
+  const warnings: string[] = []
+  const order = dateOrderOf(rows.flatMap(({ fields }) => fields[columns.indexOf('birthDate')]?.split(/[;|]/) ?? []))
   for (const { line, fields } of rows) {
-    await giveWay()
     const refusal = (cause: string, remedy: string): Error => fileError(path, line, cause, remedy)
     if (fields.slice(titles.length).some((field) => field.trim())) {
       throw refusal('the row has more cells than the header', 'Put quotes around a name that has a comma.')
     }
     if (fields.every((field, at) => field === titles[at])) continue
     const cells = (column: Column): string[] => fields.filter((_, at) => columns[at] === column)
-    const entry = toEntry((column) => cells(column).join(';').normalize('NFKC').replace(/\s+/g, ' ').trim(), refusal)
+    const entry = toEntry(
+      (column) => cells(column).join(';').normalize('NFKC').replace(/\s+/g, ' ').trim(),
+      order,
+      refusal,
+    )
+    if (!entry) {
+      warnings.push(`${path}, line ${line}: the row has no name, and is left out.`)
+      continue
+    }
+    if (columns.some((column, at) => /name|aliases/i.test(column ?? '') && looksGarbled(fields[at] ?? ''))) {
+      warnings.push(`${path}, line ${line}: a name looks garbled, and may match nobody. Save the file as "CSV UTF-8".`)
+    }
     const earlier = entries.get(entry.id)
     if (earlier && JSON.stringify(earlier) !== JSON.stringify(entry)) {
       throw refusal('an earlier row is for the same party', 'Join them, with the other names under "aliases".')
@@ -71,29 +83,30 @@ export async function readOwnList(path: string): Promise<ListContents> {
     entries.set(entry.id, entry)
   }
   const unread = titles.filter((title, at) => title.trim() && !columns[at])
-  const warnings = unread.length > 0 ? [`${path}: these columns are not read: ${unread.join(', ')}.`] : []
+  if (unread.length > 0) warnings.push(`${path}: these columns are not read: ${unread.join(', ')}.`)
   return { entries: [...entries.values()], warnings }
 }
 
 /** From the header on. The separator is whichever makes a header of one of the first lines. */
-async function readTable(path: string): Promise<CsvRow[]> {
-  const text = new TextDecoder().decode(await readFile(path))
-  const garbled = text.search(/[\0\ufffd]/)
-  if (garbled >= 0) {
-    const line = text.slice(0, garbled).split('\n').length
-    throw fileError(path, line, 'this is not UTF-8 text', 'Save it as "CSV UTF-8".')
-  }
+function readTable(path: string, text: string): CsvRow[] {
+  if (text.slice(0, 100).includes('\0')) throw fileError(path, 1, 'this is not text', 'Save it as "CSV UTF-8".')
   const lines = text.split(/\r\n|\n|\r/, titleLinesMax)
   const at = lines.findIndex((line) => isHeader(line.split(/[,;\t|]/)))
   if (at < 0) throw fileError(path, 1, 'no row names the columns', 'Add a header row with a column called "name".')
   const delimiter = /[,;\t|]/.exec(lines[at] as string)?.[0] ?? ','
-  return csvRows(path, text, { delimiter, from_line: at + 1, relax_quotes: true, ltrim: true }).catch((error) => {
+  try {
+    return csvRows(path, text, { delimiter, from_line: at + 1, relax_quotes: true, ltrim: true })
+  } catch (error) {
     if (!(error instanceof CsvError)) throw error
     throw fileError(path, Number(error.lines), 'a quotation mark is never closed', 'Check that the file is whole.')
-  })
+  }
 }
 
-function toEntry(cell: (column: Column) => string, refusal: (cause: string, remedy: string) => Error): ListEntry {
+function toEntry(
+  cell: (column: Column) => string,
+  order: DateOrder | undefined,
+  refusal: (cause: string, remedy: string) => Error,
+): ListEntry | undefined {
   const values = (column: Column, separators = /[;|]/): string[] =>
     cell(column)
       .split(separators)
@@ -107,11 +120,11 @@ function toEntry(cell: (column: Column) => string, refusal: (cause: string, reme
 
   const given = `${cell('firstName')} ${cell('middleName')}`.trim()
   const name = cell('lastName') && given ? `${cell('lastName')}, ${given}` : cell('name') || cell('lastName')
-  if (!/\p{L}/u.test(name)) throw refusal('the row has no name', 'Give it one, or remove the row.')
+  if (!/\p{L}/u.test(name)) return undefined
   const type = Object.hasOwn(types, cell('type').toLowerCase()) ? types[cell('type').toLowerCase()] : undefined
   if (!type) throw refusal(`the type is "${cell('type')}"`, 'Give person, organization, vessel or aircraft.')
   const birthDates = values('birthDate').map((written) => {
-    const date = birthDateOf(written)
+    const date = birthDateOf(written, order)
     if (date) return date
     throw refusal(`the birth date "${written}" is unclear`, 'Write it as 1962-11-23, or give only the year.')
   })
@@ -131,13 +144,8 @@ function toEntry(cell: (column: Column) => string, refusal: (cause: string, reme
   }
 }
 
-/** Undefined where day and month could be either way round, as in 01/02/1980. */
-function birthDateOf(written: string): string | undefined {
-  const date = written.replace(/[ T]0?0:00(?::00)?(?:\.0+)?Z?$/, '')
-  const parts = date.split(/[-/.]/).map((part) => part.padStart(2, '0'))
-  if (parts.length !== 3 || parts.some((part) => /\D/.test(part))) return readDate(date.replaceAll('-', ' '))
-  const [a, b, c] = parts as [string, string, string]
-  const orders = a.length === 4 ? [`${a}-${b}-${c}`] : [`${c}-${b}-${a}`, `${c}-${a}-${b}`]
-  const real = new Set(orders.filter((day) => /^(19|20)\d\d-/.test(day) && new Date(day).toJSON()?.startsWith(day)))
-  return real.size === 1 ? [...real][0] : undefined
+/** Undefined where day and month could be either way round, as in 01/02/1980, and no other date shows which. */
+function birthDateOf(written: string, order: DateOrder | undefined): string | undefined {
+  const [day, other] = daysMeantBy(written, order)
+  return other ? undefined : (day ?? readDate(written.replaceAll('-', ' ')))
 }

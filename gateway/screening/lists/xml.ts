@@ -1,4 +1,3 @@
-import { createReadStream } from 'node:fs'
 import { SaxesParser } from 'saxes'
 import type { ListEntry } from '../matching/entry.ts'
 import { fileError, type ListContents, type ListFormat, recordsMax, tooManyRecords } from './list-file.ts'
@@ -26,12 +25,13 @@ export const textOf = (element: Element, name: string): string => childrenOf(ele
 
 /** An entry is held whole, at many times its size. */
 const entryLengthMax = 1_000_000
+const sliceLength = 64 * 1024
 
 const downloadAgain = 'Download the list again, and import it unedited.'
 const unprefixed = (name: string): string => name.slice(name.indexOf(':') + 1)
 
 /** Reads one entry at a time, in whichever of `formats` the root names. Throws rather than return part of a list. */
-export async function readXmlList(path: string, formats: XmlFormat[]): Promise<ListContents & { format: ListFormat }> {
+export function readXmlList(path: string, xml: string, formats: XmlFormat[]): ListContents & { format: ListFormat } {
   const parser = new SaxesParser()
   const entries = new Map<string, ListEntry>()
   const warnings: string[] = []
@@ -41,13 +41,12 @@ export async function readXmlList(path: string, formats: XmlFormat[]): Promise<L
   const refusal = (cause: string): Error => fileError(path, parser.line, cause, downloadAgain)
 
   function add(entry: ListEntry): void {
-    if (!entry.id || entry.names.length === 0) throw refusal('an entry has no name or no number')
+    if (!entry.id) throw refusal('an entry has no number')
     if (entries.has(entry.id)) throw refusal(`entry ${entry.id} is listed twice`)
-    nameCount += entry.names.length
+    nameCount += Math.max(entry.names.length, 1)
     if (nameCount > recordsMax) throw tooManyRecords(path)
     sinceLastEntry = 0
-    // A string cut from a chunk of the file keeps the whole chunk in memory, and a copy does not.
-    entries.set(entry.id, structuredClone(entry))
+    entries.set(entry.id, entry)
   }
   function addText(text: string): void {
     const element = open.at(-1)
@@ -60,7 +59,8 @@ export async function readXmlList(path: string, formats: XmlFormat[]): Promise<L
   parser.on('opentag', (tag) => {
     const name = unprefixed(tag.name)
     format ??= formats.find(({ root }) => root === name)
-    if (!format) throw refusal(`this is neither the UN's list nor the EU's: it begins with <${name.slice(0, 40)}>`)
+    if (!format)
+      throw refusal(`this is neither the UN's list, the EU's nor the UK's: it begins with <${name.slice(0, 40)}>`)
     if (open.length === 0 && !format.records.includes(name)) return
     const element = { name, attributes: tag.attributes, children: [], text: '' }
     open.at(-1)?.children.push(element)
@@ -74,9 +74,9 @@ export async function readXmlList(path: string, formats: XmlFormat[]): Promise<L
     add(format.toEntry(element, (warning) => warnings.push(`${path}, line ${parser.line}: ${warning}.`)))
   })
 
-  for await (const chunk of createReadStream(path, 'utf8')) {
-    sinceLastEntry += chunk.length
-    parser.write(chunk)
+  for (let start = xml.indexOf('<'); start < xml.length; start += sliceLength) {
+    sinceLastEntry += sliceLength
+    parser.write(xml.slice(start, start + sliceLength))
     if (sinceLastEntry > entryLengthMax) throw refusal(`no entry ends within ${entryLengthMax} characters`)
   }
   parser.close()

@@ -1,12 +1,10 @@
 import { type ListFile, listError } from './read-rows.ts'
 
-// A list shorter than this is someone's own, and may well have no aliases.
-const fullListEntriesMin = 1000
 // About half of OFAC's entries have an alias. Even its fleets of ships leave no gap as long as this.
 const entriesWithoutAliasMax = 500
 
 /** A file that is cut between two rows is still good CSV. Both run in order of number, so each checks the other. */
-export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {
+export function refuseCutOffList(sdn: ListFile, alt: ListFile, hasAliases: boolean): void {
   const lastEntry = highestNumber(sdn)
   const stray = alt.rows.find((row) => Number(row.id) > lastEntry)
   if (stray !== undefined) {
@@ -14,7 +12,7 @@ export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {
     throw listError(sdn.path, sdn.rows.at(-1)?.line, cause)
   }
 
-  if (sdn.rows.length < fullListEntriesMin) return
+  if (!hasAliases) return
   const lastAliased = highestNumber(alt)
   const bare = sdn.rows.filter((row) => Number(row.id) > lastAliased).length
   const lostEndMark = sdn.hasEndMark && !alt.hasEndMark
@@ -26,7 +24,7 @@ export function refuseCutOffList(sdn: ListFile, alt: ListFile): void {
 
 /** A cut in the last few rows shows only as a lost end mark, but so does an edit by hand. */
 export function endMarkWarnings(sdn: ListFile, alt: ListFile): string[] {
-  if (sdn.hasEndMark === alt.hasEndMark || sdn.rows.length < fullListEntriesMin) return []
+  if (sdn.hasEndMark === alt.hasEndMark) return []
   const { path } = sdn.hasEndMark ? alt : sdn
   return [`${path} lacks the 0x1A byte that ends OFAC's files. Unless it was edited, its last rows may be missing.`]
 }

@@ -2,6 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { checkEntries } from '../lists/check-entries.ts'
 import { readOfacList } from './read-list.ts'
 
 const nothing = '-0- '
@@ -79,16 +80,21 @@ test.each([
   ['a web page', '<!DOCTYPE html>\n<title>503</title>', /sdn\.csv, line 1: this is a web page/],
   ['an error in plain text', 'Access denied', /sdn\.csv, line 1: the row starts with "Access denied"/],
   ['UTF-16', Buffer.from(sdn, 'utf16le'), /sdn\.csv, line 1: this is not UTF-8/],
-  ['Latin-1', Buffer.from(sdn + row(40, 'ÉCLAT'), 'latin1'), /sdn\.csv, line 4: this is not UTF-8/],
   ['cut inside quotes', sdn.slice(0, person.length + 8), /sdn\.csv, line 2: the file is cut off/],
   ['cut between fields', sdn.slice(0, person.length + 16), /sdn\.csv, line 2: the row has 2 fields instead of 12/],
   ['cut between rows', person, /sdn\.csv, line 1: the list ends at entry 10, but line 2 of .*alt\.csv/],
   ['the alias file', alt, /sdn\.csv, line 1: the row has 5 fields/],
   ['doubled', sdn + sdn, /sdn\.csv, line 4: entry 10 is listed twice/],
-  ['missing a name', sdn + row(40, nothing), /sdn\.csv, line 4: the row has no name/],
   ['of an unknown type', sdn + row(40, 'BRELVAX', 'planet'), /sdn\.csv, line 4: the type is "planet"/],
 ])('a list that is %s is refused', async (_, content, message) => {
   await expect(read({ 'sdn.csv': content, 'alt.csv': alt })).rejects.toThrow(message)
+})
+
+test('a list is not kept out by a name in Latin-1, or by a row with none', async () => {
+  const content = Buffer.from(sdn + row(40, 'ÉCLAT') + row(50, nothing), 'latin1')
+  const { entries, warnings } = await checkEntries((await read({ 'sdn.csv': content, 'alt.csv': alt })).entries)
+  expect(entries.at(-1)).toMatchObject({ id: '40', names: [{ name: 'ÉCLAT' }] })
+  expect(warnings).toEqual(['Entry 50 has no name, and is left out.'])
 })
 
 test('a list that is cut anywhere before the end of its last field is refused', async () => {

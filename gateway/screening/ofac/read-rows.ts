@@ -1,7 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { CsvError } from 'csv-parse'
-import { csvRows } from '../lists/csv.ts'
+import { CsvError } from 'csv-parse/sync'
+import { decodeText } from '../../../rails/index.ts'
+import { type CsvRow, csvRows } from '../lists/csv.ts'
 import { fileError } from '../lists/list-file.ts'
 
 export interface Row {
@@ -19,7 +20,7 @@ export interface ListFile {
   hasEndMark: boolean
 }
 
-export const downloadAgain = 'Download sdn.csv, alt.csv and sdn_comments.csv from OFAC again, and import them unedited.'
+const downloadAgain = 'Download all of the list’s files from OFAC again, and import them unedited.'
 
 export const listError = (path: string, line: number | undefined, cause: string, remedy = downloadAgain): Error =>
   fileError(path, line, cause, remedy)
@@ -36,12 +37,12 @@ export async function readRows(dir: string, name: string, fieldCount: number): P
       'Check that it is a file that this user may read.',
     )
   })
-  const text = new TextDecoder().decode(bytes)
+  const text = decodeText(bytes)
   refuseOtherContent(path, text)
 
   const hasEndMark = text.trimEnd().endsWith('\x1a')
   const body = hasEndMark ? text.trimEnd().slice(0, -1) : text
-  const rows = (await parseCsv(path, body)).map(({ line, fields }) => toRow(path, line, fields, fieldCount))
+  const rows = parseCsv(path, body).map(({ line, fields }) => toRow(path, line, fields, fieldCount))
   // A row that is cut just before or inside its last null still has all its fields.
   if (/,(-|-0)?$/.test(body)) throw listError(path, rows.at(-1)?.line, 'the file is cut off in its last row')
   return { path, rows, hasEndMark }
@@ -58,13 +59,12 @@ async function findFile(dir: string, name: string): Promise<string | undefined> 
 
 function refuseOtherContent(path: string, text: string): void {
   if (/^\s*[<{]/.test(text)) throw listError(path, 1, 'this is a web page, XML or JSON, not the list in CSV')
-  const garbled = text.search(/[\0\ufffd]/)
-  if (garbled >= 0) throw listError(path, text.slice(0, garbled).split('\n').length, 'this is not UTF-8 or ASCII text')
+  if (text.slice(0, 100).includes('\0')) throw listError(path, 1, 'this is not UTF-8 or ASCII text')
 }
 
-async function parseCsv(path: string, text: string): ReturnType<typeof csvRows> {
+function parseCsv(path: string, text: string): CsvRow[] {
   try {
-    return await csvRows(path, text)
+    return csvRows(path, text)
   } catch (error) {
     if (!(error instanceof CsvError)) throw error
     const cause =

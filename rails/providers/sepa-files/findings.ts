@@ -6,7 +6,7 @@ import { type BankAmount, bankAmountAsMoney } from '../../iso20022/amount.ts'
 import { type BankEntry, type BankStatement, type BankTransaction, readCamt } from '../../iso20022/camt.ts'
 import { readPain001 } from '../../iso20022/pain001.ts'
 import { type BankStatus, readPain002, type StatusReport } from '../../iso20022/pain002.ts'
-import { find, type XmlElement } from '../../iso20022/xml.ts'
+import { find, UnreadableFile, type XmlElement } from '../../iso20022/xml.ts'
 import type { RejectionCode } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
 import { fingerprint } from '../adapter.ts'
@@ -43,6 +43,9 @@ export const readingOrder: Finding['kind'][] = ['sent', 'status', 'debit', 'bloc
 export function findingsIn(document: XmlElement, iban: string): Finding[] {
   if (find(document, 'CstmrCdtTrfInitn')) return [sentFile(readPain001(document))]
   if (find(document, 'CstmrPmtStsRpt')) return statusFindings(readPain002(document))
+  // The day's statement has all that a report has, and a return must be found once.
+  if (find(document, 'BkToCstmrAcctRpt'))
+    throw new UnreadableFile('It is a camt.052 report. Give the camt.053 or camt.054.')
   return readCamt(document).flatMap((statement) => statementFindings(statement, iban))
 }
 

@@ -1,8 +1,7 @@
 import type { z } from 'zod'
 import { issueKey, keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
-import { readEntries } from '../../../http/api/sanctions-lists.ts'
 import { type ImportJson, importJson } from '../../../http/shapes/bank.ts'
-import { listJson, type listShape } from '../../../http/shapes/screenings.ts'
+import { type ImportedListJson, importedListJson } from '../../../http/shapes/screenings.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
 import { revokeKey } from '../../../operations/keys.ts'
 import { importList } from '../../../operations/sanctions-lists.ts'
@@ -12,6 +11,7 @@ import { readSandboxState } from '../../../records/deployment.ts'
 import { listKeys } from '../../../records/keys.ts'
 import type { ListEntry } from '../../../screening/matching/entry.ts'
 import { openRealDatabase } from '../../database.ts'
+import { createReadFile } from '../../files/read-file.ts'
 import { type TargetOptions, userName } from '../options.ts'
 import { chooseTarget } from './choose.ts'
 import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
@@ -24,11 +24,7 @@ export interface Admin {
   listKeys(): Promise<KeyJson[]>
   revokeKey(id: string, reason?: string): Promise<KeyJson>
   importStatements(file: Buffer, dryRun: boolean): Promise<ImportJson>
-  importList(
-    list: string,
-    entries: ListEntry[],
-    shrinkReason?: string,
-  ): Promise<z.output<typeof listShape> & { unchanged: boolean }>
+  importList(list: string, entries: ListEntry[], shrinkReason?: string): Promise<ImportedListJson>
 }
 
 export async function withAdmin<Result>(
@@ -51,11 +47,9 @@ export function adminByDatabase(db: Database, now: Date): Admin {
     listKeys: async () => (await listKeys(db)).map(keyJson),
     revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
     importStatements: async (file, dryRun) =>
-      importJson(await importStatements({ db, now: () => now }, file, { actor, dryRun })),
-    async importList(list, entries, shrinkReason) {
-      const imported = await importList(db, { list, entries: await readEntries(entries), actor, shrinkReason }, now)
-      return { ...listJson(imported), unchanged: imported.unchanged }
-    },
+      importJson(await importStatements({ db, now: () => now, readFile: createReadFile() }, file, { actor, dryRun })),
+    importList: async (list, entries, shrinkReason) =>
+      importedListJson(await importList(db, { list, entries, actor, shrinkReason }, now)),
   }
 }
 

@@ -1,5 +1,5 @@
 // The console works without this script. It adds a key for the search box, drops the second of a double click, keeps
-// the send form for Back, and keeps an open transfer's page current.
+// the send form for Back, counts a quote's time down, and keeps an open transfer's or batch's page current.
 
 const pauseFirstMs = 250
 const pauseMaxMs = 3_000
@@ -25,10 +25,22 @@ document.querySelector('form[data-kept]')?.addEventListener('submit', ({ target 
   history.replaceState(null, '', `?${new URLSearchParams(new FormData(target))}`)
 })
 
+// The gateway's clock need not be the browser's, so the page says how long is left.
+for (const clock of document.querySelectorAll('[data-left-ms]')) {
+  const endsAt = Date.now() + Number(clock.dataset.leftMs)
+  const tick = () => {
+    const seconds = Math.floor((endsAt - Date.now()) / 1000)
+    const [count, unit] = seconds < 120 ? [seconds, 'second'] : [Math.floor(seconds / 60), 'minute']
+    clock.textContent = seconds > 0 ? `Held for ${count} ${unit}${count === 1 ? '' : 's'}` : clock.dataset.ended
+  }
+  tick()
+  setInterval(tick, 250)
+}
+
 function show(page, fresh) {
   const focused = main.contains(document.activeElement) && document.activeElement.getAttribute('href')
   const wasOpen = main.querySelector('details')?.open
-  main.replaceChildren(...fresh.childNodes)
+  main.replaceChildren(...main.querySelectorAll('#outcome'), ...fresh.childNodes)
   main.dataset.revision = fresh.dataset.revision ?? ''
   main.querySelector('details')?.toggleAttribute('open', Boolean(wasOpen))
   if (focused) main.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus()
@@ -47,13 +59,14 @@ function showContact(isInContact) {
 
 /** Says whether the page had changed. */
 async function refresh() {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(answerWithinMs) }).catch(() => undefined)
-  showContact(response?.ok === true)
-  if (!response) return false
+  const options = { headers: { 'causeway-refresh': '1' }, signal: AbortSignal.timeout(answerWithinMs) }
+  const response = await fetch(location.href, options).catch(() => undefined)
+  const html = response?.ok ? await response.text().catch(() => undefined) : undefined
+  showContact(html !== undefined)
   // The session has ended, and reloading leads to signing in.
-  if (response.redirected) location.reload()
-  if (response.redirected || !response.ok) return false
-  const page = new DOMParser().parseFromString(await response.text(), 'text/html')
+  if (response?.redirected) location.reload()
+  if (response?.redirected || html === undefined) return false
+  const page = new DOMParser().parseFromString(html, 'text/html')
   const fresh = page.querySelector('main')
   if (fresh.dataset.revision === main.dataset.revision) return false
   show(page, fresh)

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { formatMoney } from '../../../../ledger/index.ts'
+import type { RailName } from '../../../../rails/index.ts'
 import { railRules } from '../../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../../operations/account-prices.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
@@ -9,19 +9,21 @@ import type { BankServices } from '../../../operations/bank/desk.ts'
 import { fund, kindOf, reverseFunding } from '../../../operations/bank/funding.ts'
 import { MayBeBooked } from '../../../operations/bank/same-money.ts'
 import type { Services } from '../../../operations/services.ts'
+import { dayOf } from '../../../platform/calendar.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { readAccountPrices } from '../../../records/account-prices.ts'
 import type { Account } from '../../../records/accounts.ts'
-import { type FundingSource, findFunding, listFundings, sourcesOf } from '../../../records/bank/fundings.ts'
+import { type FundingSource, listFundings, sourcesOf } from '../../../records/bank/fundings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
 import { validate } from '../../read-request.ts'
 import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
-import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
-import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
+import { type Form, idempotencyOf, typedAmount, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
+import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm, refusalNotice } from '../ui/fields.tsx'
-import { grouped, type Html, inWords } from '../ui/html.ts'
+import { grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
@@ -51,12 +53,11 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
     ({ journal }) => journal,
     { first: 'Newest', next: 'Older', path: `/console/accounts/${id}/money` },
   )
-  const taken = await findFunding(services.db, visit.req.query('taken_for') ?? '')
   const reversible = rows
     .filter(({ reversal }) => !reversal)
     .map((each): [string, string] => [
       each.id,
-      `${grouped(formatMoney(each))}, ${each.createdAt.toISOString().slice(0, 19).replace('T', ' ')}`,
+      `${shownMoney(each)}, ${each.createdAt.toISOString().slice(0, 19).replace('T', ' ')}`,
     ])
   return page(visit, { title: id, section: 'Accounts', status: problem?.status }, [
     <Heading
@@ -69,12 +70,6 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       ]}
     />,
     refusalNotice('Nothing was changed.', problem),
-    taken?.accountId === id && (
-      <Notice tone="good" title="This money has been credited already, so it was not credited again.">
-        It is the deposit of <Amount of={taken} /> that was booked on <Time at={taken.createdAt} />. If yours was other
-        money, book it again and say so.
-      </Notice>
-    ),
     mayChange(caller, 'funding') && (
       <FundingCard
         id={id}
@@ -189,39 +184,57 @@ const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
   </Card>
 )
 
-/** `act` may give a query, for the page that it leads to. */
-async function submit(visit: Visit, act: (account: Account, form: Form) => Promise<unknown>): Promise<Response> {
-  const [account, form] = [await accountOf(visit), await readForm(visit)]
-  return act(account, form).then(
-    (query) => visit.redirect(`/console/accounts/${account.id}/money${typeof query === 'string' ? query : ''}`, 303),
-    (error) => accountMoneyPage(visit, form, refusal(error)),
+async function submitFor(
+  visit: Visit,
+  act: (account: Account, form: Form) => Promise<Omit<Outcome, 'to'>>,
+): Promise<Response> {
+  const account = await accountOf(visit)
+  return submit(
+    visit,
+    async (form) => ({ to: `/console/accounts/${account.id}/money`, ...(await act(account, form)) }),
+    (form, problem) => accountMoneyPage(visit, form, problem),
   )
 }
 
 export const submitFunding = (visit: Visit, services: BankServices): Promise<Response> =>
-  submit(visit, async (account, form) => {
+  submitFor(visit, async (account, form) => {
     const { kind } = validate(z.object({ kind: z.enum(['deposit', 'withdrawal']) }), form)
     const funding = validate(newFundingBody, {
-      amount: form.amount?.trim(),
-      currency: account.currency,
+      ...typedMoney(form.amount, account.currency),
       bank_reference: form.bank_reference,
       ...(form.same_as === otherMoney ? { allow_duplicate: true } : { same_as: form.same_as }),
     })
     const request = { kind, account, ...funding, source: 'console' as const, actor: visit.var.caller }
-    const { id, wasBooked } = await fund(services, { ...request, idempotency: idempotencyOf(form) })
-    return wasBooked ? `?taken_for=${id}` : undefined
+    const booked = await fund(services, { ...request, idempotency: idempotencyOf(form) })
+    if (!booked.wasBooked) return { title: `The ${kind} of ${sizeOf(booked)} is booked.` }
+    return {
+      title: 'This money has been credited already, so it was not credited again.',
+      detail: `It is the deposit of ${sizeOf(booked)} that was booked on ${dayOf(booked.createdAt)}. If yours was other money, book it again and say so.`,
+    }
   })
 
 export const submitReversal = (visit: Visit, services: BankServices): Promise<Response> =>
-  submit(visit, async (_, { funding: id = '', reason }) => {
+  submitFor(visit, async (_, { funding: id = '', reason }) => {
     const kind = id.startsWith('dep_') ? 'deposit' : 'withdrawal'
-    return reverseFunding(services, { kind, id, ...validate(reasonBody, { reason }), actor: visit.var.caller })
+    const funding = await reverseFunding(services, {
+      kind,
+      id,
+      ...validate(reasonBody, { reason }),
+      actor: visit.var.caller,
+    })
+    return { title: `The ${kind} of ${sizeOf(funding)} is reversed.` }
   })
 
 export const submitPrices = (visit: Visit, services: Pick<Services, 'db' | 'market' | 'now'>): Promise<Response> =>
-  submit(visit, async ({ id }, form) => {
-    const typed = priceFields.filter((field) => form[field]?.trim()).map((field) => [field, Number(form[field])])
+  submitFor(visit, async ({ id }, form) => {
+    const typed = priceFields
+      .filter((field) => form[field]?.trim())
+      .map((field) => [field, Number(typedAmount(form[field]))])
     const given = Object.fromEntries(form.reset ? priceFields.map((field) => [field, null]) : typed)
-    const prices = [{ rail: form.rail, ...given }]
-    return setAccountPrices(services, id, validate(pricesBody, { prices }), visit.var.caller)
+    const change = validate(pricesBody, { prices: [{ rail: form.rail, ...given }] })
+    if (Object.keys(given).length === 0)
+      return { title: 'Nothing was changed, since no price was filled in.', fellShort: true }
+    await setAccountPrices(services, id, change, visit.var.caller)
+    const rail = railRules[form.rail as RailName].title
+    return { title: form.reset ? `It pays the corridor’s prices on ${rail}.` : `Its prices on ${rail} are set.` }
   })

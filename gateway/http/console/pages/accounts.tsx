@@ -1,8 +1,10 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
 import { type AccountWithStanding, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
+import { customerAccount } from '../../../records/chart.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
@@ -134,7 +136,7 @@ export async function accountPage(visit: Visit): Promise<Response> {
       <Card title="Latest transfers" aside={<a href={`/console/transfers?account=${id}`}>See all</a>}>
         <TransferTable rows={latest} empty="This account has sent nothing." />
       </Card>
-      {await statementCard(visit, number, currency, 'credit')}
+      {await statementCard(visit, { name: customerAccount(id), account: number, currency, normalSide: 'credit' })}
     </>,
   )
 }

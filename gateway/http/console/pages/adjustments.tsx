@@ -2,23 +2,27 @@
 
 import { currencies, money } from '../../../../ledger/index.ts'
 import {
+  answerable,
   approveAdjustment,
   entriesOf,
   proposeAdjustment,
   rejectAdjustment,
 } from '../../../operations/books/adjustments.ts'
 import type { ReconcileServices } from '../../../operations/reconciliation/reconcile.ts'
+import type { Database } from '../../../platform/database.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Adjustment, listAdjustments } from '../../../records/books/adjustments.ts'
-import { houseAccountNames } from '../../../records/journals.ts'
+import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import { mayApprove, mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { newAdjustmentBody } from '../../shapes/adjustments.ts'
 import { journalId } from '../../shapes/journals.ts'
-import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { ledgerSuggestions, pickLedgerAccount } from '../pick-account.ts'
+import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
-import { Choice, type Filled, filledIn, Input, lastName, OnceKey } from '../ui/fields.tsx'
+import { Choice, type Filled, filledIn, Input, lastName, NameInput, OnceKey } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { holdersOf } from '../ui/journals.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -46,7 +50,11 @@ export async function adjustmentsPage(
     visit,
     { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
     mayChange(visit.var.caller, 'treasury') && (
-      <Proposal filled={filledIn(form, problem, fieldFor)} accounts={await houseAccountNames(db)} />
+      <Proposal
+        filled={filledIn(form, problem, fieldFor)}
+        accounts={await ledgerSuggestions(db)}
+        cases={await caseChoices(db, form.case_id)}
+      />
     ),
     rows.length === 0 && <Empty>No adjustment has been proposed.</Empty>,
     ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} holders={holders} />),
@@ -54,22 +62,30 @@ export async function adjustmentsPage(
   )
 }
 
-const Proposal = ({ filled, accounts }: { filled: Filled; accounts: string[] }): Html => (
+const casesOfferedMax = 100
+
+/** The open cases that an adjustment can answer, and the one whose page led here. */
+async function caseChoices(db: Database, given = ''): Promise<string[][]> {
+  const open = await listCases(db, { status: 'open', kinds: answerable }, { limit: casesOfferedMax })
+  const named = open.some((item) => caseId(item) === given) ? undefined : await findCase(db, given)
+  const items = named && answerable.includes(named.kind) ? [named, ...open] : open
+  return [
+    ['', 'None'],
+    ...items.map((item) => [caseId(item), `${inWords(item.kind)} ${item.id}: ${item.summary.slice(0, 80)}`]),
+  ]
+}
+
+const Proposal = ({ filled, accounts, cases }: { filled: Filled; accounts: string[]; cases: string[][] }): Html => (
   <Card title="Propose" aside="The API takes a journal of more than two entries">
     <form class="form" method="post" action="/console/adjustments">
       <OnceKey />
-      <datalist id="accounts">
-        {accounts.map((name) => (
-          <option value={name} />
-        ))}
-      </datalist>
       <section class="fields">
-        <Input label="Account to debit" name="debit" filled={filled} list="accounts" required />
-        <Input label="Account to credit" name="credit" filled={filled} list="accounts" required />
+        <NameInput label="Account to debit" name="debit" filled={filled} suggestions={accounts} required />
+        <NameInput label="Account to credit" name="credit" filled={filled} suggestions={accounts} required />
         <Input label="Amount" name="amount" filled={filled} inputmode="decimal" required />
         <Choice label="Currency" name="currency" filled={filled} choices={currencies} />
         <Input label="Reason" name="reason" filled={filled} required />
-        <Input label="The case that it answers (optional)" name="case_id" filled={filled} />
+        <Choice label="The case that it answers" name="case_id" filled={filled} choices={cases} />
         <Input label="Its day, if not today (optional)" name="posted_on" filled={filled} placeholder="YYYY-MM-DD" />
       </section>
       <button type="submit">Propose</button>
@@ -84,12 +100,23 @@ interface ProposedProps {
 }
 
 function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
-  const { id, number, status, reason, caseId, journal, createdAt, createdBy, decidedAt, decidedBy } = adjustment
+  const {
+    id,
+    number,
+    status,
+    reason,
+    caseId: answered,
+    journal,
+    createdAt,
+    createdBy,
+    decidedAt,
+    decidedBy,
+  } = adjustment
   const { caller } = visit.var
   const facts = {
     Id: <code>{id}</code>,
     Reason: <Text of={reason} />,
-    Case: caseId && <Link to="case" id={caseId} />,
+    Case: answered && <Link to="case" id={answered} />,
     Dated: adjustment.postedOn,
     Journal: journal !== null && <Link to="journal" id={journalId(journal)} />,
     Proposed: [<Time at={createdAt} />, ' by ', <Text of={createdBy.name} />],
@@ -123,43 +150,33 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
   )
 }
 
-const thenList = (
-  visit: Visit,
-  services: ReconcileServices,
-  work: Promise<unknown>,
-  form: Form = {},
-): Promise<Response> =>
-  work.then(
-    () => visit.redirect('/console/adjustments', 303),
-    (error) => adjustmentsPage(visit, services, form, refusal(error)),
-  )
+const to = '/console/adjustments'
 
-export async function submitProposal(visit: Visit, services: ReconcileServices): Promise<Response> {
-  const form = await readForm(visit)
-  async function propose(): Promise<unknown> {
-    const sum = { amount: form.amount?.trim(), currency: form.currency }
-    const lines = ['debit', 'credit'].map((direction) => ({ account: form[direction], direction, ...sum }))
-    const body = {
-      entries: lines,
-      reason: form.reason,
-      case_id: form.case_id?.trim(),
-      posted_on: form.posted_on?.trim(),
+export function submitProposal(visit: Visit, services: ReconcileServices): Promise<Response> {
+  async function propose(form: Form): Promise<Outcome> {
+    const entries: object[] = []
+    for (const direction of ['debit', 'credit']) {
+      const typed = form[direction]
+      const account =
+        typed && (await pickLedgerAccount(services.db, typed, { field: direction, currency: form.currency }))
+      entries.push({ account, direction, ...typedMoney(form.amount, form.currency) })
     }
+    const body = { entries, reason: form.reason, case_id: form.case_id?.trim(), posted_on: form.posted_on?.trim() }
     const { case_id: caseId, posted_on: postedOn, ...proposal } = validate(newAdjustmentBody, body)
-    return proposeAdjustment(services, {
-      ...proposal,
-      caseId,
-      postedOn,
-      actor: visit.var.caller,
-      idempotency: idempotencyOf(form),
-    })
+    const context = { actor: visit.var.caller, idempotency: idempotencyOf(form) }
+    const { number } = await proposeAdjustment(services, { ...proposal, caseId, postedOn, ...context })
+    return { to, title: `Adjustment ${number} is proposed.`, detail: 'It is posted once someone else approves it.' }
   }
-  return thenList(visit, services, propose(), form)
+  return submit(visit, propose, (form, problem) => adjustmentsPage(visit, services, form, problem))
 }
 
 export const submitDecision =
   (decision: 'approve' | 'reject') =>
   (visit: Visit, services: ReconcileServices): Promise<Response> => {
-    const decide = decision === 'approve' ? approveAdjustment : rejectAdjustment
-    return thenList(visit, services, decide(services, visit.req.param('id') ?? '', visit.var.caller))
+    async function decide(): Promise<Outcome> {
+      const act = decision === 'approve' ? approveAdjustment : rejectAdjustment
+      const { number, status } = await act(services, visit.req.param('id') ?? '', visit.var.caller)
+      return { to, title: `Adjustment ${number} is ${status}.` }
+    }
+    return submit(visit, decide, (_, problem) => adjustmentsPage(visit, services, {}, problem))
   }

@@ -1,35 +1,28 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { formatMoney } from '../../../../ledger/index.ts'
-import { bankFileBytesMax } from '../../../../rails/index.ts'
-import { bookEntry, bookProposals, isOpen } from '../../../operations/bank/book.ts'
+import { isOpen } from '../../../operations/bank/book.ts'
 import { compareBank } from '../../../operations/bank/compare.ts'
 import type { BankServices } from '../../../operations/bank/desk.ts'
-import { importStatements } from '../../../operations/bank/import.ts'
-import { unbookEntry, withdrawStatement } from '../../../operations/bank/unbook.ts'
-import { fieldProblem, type Problem } from '../../../platform/problem.ts'
-import { type Entry, entryStatuses, findEntry, listEntries } from '../../../records/bank/entries.ts'
+import type { Problem } from '../../../platform/problem.ts'
+import { type Entry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../../records/bank/postings.ts'
 import { listStatements, type Statement } from '../../../records/bank/statements.ts'
-import { keepUpload, readUpload } from '../../../records/bank/uploads.ts'
 import { type Access, mayChange } from '../../access.ts'
-import { validate } from '../../read-request.ts'
-import { bookingBody, entryQuery } from '../../shapes/bank.ts'
-import { reasonBody } from '../../shapes/common.ts'
+import { entryQuery } from '../../shapes/bank.ts'
 import { journalId } from '../../shapes/journals.ts'
-import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
-import { withUpload } from '../read-upload.ts'
-import { Compared, Entries, Preview, Statements } from '../ui/bank-cards.tsx'
+import { customerSuggestions } from '../pick-account.ts'
+import { type Form, readQuery } from '../read-input.ts'
+import { type Customers, comparedCards, customersIn, Entries, Statements } from '../ui/bank-cards.tsx'
 import { Card, Tabs } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
-import { Choice, FileInput, type Filled, filledIn, Input, Tick } from '../ui/fields.tsx'
-import { grouped, type Html, inWords } from '../ui/html.ts'
+import { Choice, FileInput, type Filled, filledIn, Input, NameInput, Tick } from '../ui/fields.tsx'
+import { type Html, inWords, shownMoney } from '../ui/html.ts'
 import { paged } from '../ui/table.tsx'
 import type { Visit } from '../visit.ts'
 
 export const bookers: Access = ['treasury', 'funding']
 
-const heading = { title: 'Bank', note: 'The bank’s statements, against the books' } as const
+export const heading = { title: 'Bank', note: 'The bank’s statements, against the books' } as const
 const postingsOfferedMax = 100
 const [statementsShown, statementsOfferedMax] = [20, 1_000]
 
@@ -53,6 +46,8 @@ export async function bankPage(
     open.some(({ amount, currency }) => amount === posting.amount && currency === posting.currency),
   )
   const statements = await listStatements(db, { limit: statementsOfferedMax })
+  const offered = postings.slice(-postingsOfferedMax)
+  const customers = await customersIn(db, [...rows, ...offered])
   const filledFor = (sent: unknown): Filled => (sent ? filledIn(form, problem) : filledIn({}))
   const views = [
     ['All', ''],
@@ -78,14 +73,20 @@ export async function bankPage(
           isCurrent: text === (status ?? kind ?? (isGuess ? 'by amount alone' : 'All')),
         }))}
       />
-      <Entries rows={rows} />
+      <Entries rows={rows} customers={customers} />
       {pager}
     </Card>,
     mayBook && open.length > 0 && (
-      <BookingForm entries={open} postings={postings.slice(-postingsOfferedMax)} filled={filledFor(form.entry)} />
+      <BookingForm
+        entries={open}
+        postings={offered}
+        customers={customers}
+        suggestions={await customerSuggestions(db)}
+        filled={filledFor(form.entry)}
+      />
     ),
     mayBook && booked.length > 0 && <UnbookingForm entries={booked} filled={filledFor(form.booked)} />,
-    ...(await compareBank(services)).map((comparison) => <Compared of={comparison} />),
+    ...(await comparedCards(db, await compareBank(services))),
     <Card title="Latest statements">
       <Statements label="Table of statements" rows={statements.slice(0, statementsShown)} />
       {mayBook && statements.length > 0 && (
@@ -96,7 +97,7 @@ export async function bankPage(
 }
 
 const Upload = ({ filled }: { filled: Filled }): Html => (
-  <Card title="Import" aside="A camt.053 file of up to 32 MiB. You see it before it is imported.">
+  <Card title="Import" aside="A camt.053 file or a zip of them, of up to 32 MiB. You see it before it is imported.">
     <form class="form" method="post" action="/console/bank" enctype="multipart/form-data">
       <FileInput label="Statement" filled={filled} />
       <button type="submit">Show the file</button>
@@ -104,13 +105,31 @@ const Upload = ({ filled }: { filled: Filled }): Html => (
   </Card>
 )
 
-const choiceOf = (entry: Entry): string[] => [entry.id, `No. ${entry.number}: ${grouped(formatMoney(entry))}`]
+const described = (start: string, ...details: (string | null | undefined)[]): string =>
+  [start, ...details.filter(Boolean).map((detail) => detail?.slice(0, 40))].join(' · ')
 
-function BookingForm({ entries, postings, filled }: { entries: Entry[]; postings: Posting[]; filled: Filled }): Html {
+const choiceOf = (entry: Entry): string[] => [
+  entry.id,
+  described(`No. ${entry.number}: ${shownMoney(entry)}`, entry.counterparty ?? entry.remittance, entry.bankReference),
+]
+
+interface BookingProps {
+  entries: Entry[]
+  postings: Posting[]
+  customers: Customers
+  suggestions: string[]
+  filled: Filled
+}
+
+function BookingForm({ entries, postings, customers, suggestions, filled }: BookingProps): Html {
   const choices = entries.map(choiceOf)
   const waiting = postings.map((posting) => [
     journalId(posting.journal),
-    `${inWords(posting.kind)} of ${posting.postedOn}: ${grouped(formatMoney(posting))}`,
+    described(
+      `${inWords(posting.kind)} of ${posting.postedOn}: ${shownMoney(posting)}`,
+      customers.get(posting.accountId ?? '')?.name,
+      posting.bankReference,
+    ),
   ])
   return (
     <Card title="Book an entry">
@@ -123,7 +142,7 @@ function BookingForm({ entries, postings, filled }: { entries: Entry[]; postings
             filled={filled}
             choices={['deposit', 'charge', 'unidentified', 'refund', 'match'].map((as) => [as, inWords(as)])}
           />
-          <Input label="For a deposit: the account’s id" name="account_id" filled={filled} />
+          <NameInput label="For a deposit: the customer" name="account_id" filled={filled} suggestions={suggestions} />
           <Choice
             label="For a refund: the entry that it undoes"
             name="entry_id"
@@ -184,53 +203,4 @@ const WithdrawalForm = ({ statements, filled }: { statements: Statement[]; fille
       Withdraw it, and reverse what it booked
     </button>
   </form>
-)
-
-export function submitStatement(visit: Visit, services: BankServices): Promise<Response> {
-  return withUpload(visit, bankFileBytesMax, async ({ content }) => {
-    const statements = await importStatements(services, content, { actor: visit.var.caller, dryRun: true })
-    const upload = await keepUpload(services.db, content, services.now())
-    return booksPage(visit, heading, <Preview statements={statements} upload={upload} />)
-  }).catch((error) => bankPage(visit, services, {}, refusal(error)))
-}
-
-type Action = (form: Form, services: BankServices, actor: Visit['var']['caller']) => Promise<unknown>
-
-const submit =
-  (act: Action) =>
-  async (visit: Visit, services: BankServices): Promise<Response> => {
-    const form = await readForm(visit)
-    return act(form, services, visit.var.caller).then(
-      () => visit.redirect('/console/bank', 303),
-      (error) => bankPage(visit, services, form, refusal(error)),
-    )
-  }
-
-export const submitImport = submit(async ({ upload = '' }, services, actor) => {
-  const content = await readUpload(services.db, upload)
-  if (!content) throw fieldProblem('invalid_request', 'file', 'A file is kept for an hour. Choose it again.')
-  return importStatements(services, content, { actor })
-})
-
-export const submitProposals = submit((_, services, actor) => bookProposals(services, actor))
-
-export const submitBooking = submit(async ({ entry = '', as, entry_id, journal_id, ...form }, services, actor) => {
-  const body = {
-    as,
-    entry_id,
-    journal_id,
-    account_id: form.account_id?.trim(),
-    allow_duplicate: Boolean(form.allow_duplicate),
-  }
-  return bookEntry(services, entry, validate(bookingBody, body), actor)
-})
-
-export const submitUnbooking = submit(async ({ booked: id = '', reason, confirm }, services, actor) => {
-  if (!confirm) return unbookEntry(services, { id, ...validate(reasonBody, { reason }), actor })
-  const journal = (await findEntry(services.db, id))?.journal
-  return journal && bookEntry(services, id, { as: 'match', journal }, actor)
-})
-
-export const submitWithdrawal = submit(async ({ statement: id = '', reason, with_later: later }, services, actor) =>
-  withdrawStatement(services, { id, ...validate(reasonBody, { reason }), withLater: Boolean(later), actor }),
 )

@@ -18,20 +18,23 @@ import {
   sequencesOfBatch,
   sequencesWithStatus,
 } from '../../../records/batches.ts'
+import { refundsInSuspense } from '../../../records/cases.ts'
 import { listDrafts } from '../../../records/drafts.ts'
 import { countRetried, stopKinds } from '../../../records/transfers/lineage.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
-import { idempotencyOf, readForm, readQuery, refusal } from '../read-input.ts'
+import type { Form } from '../read-input.ts'
+import { idempotencyOf, readQuery } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Results, RetryForm } from '../ui/batch-cards.tsx'
-import { Badge, Card, Heading, Tabs, Tile } from '../ui/blocks.tsx'
+import { Badge, Card, Heading, LiveNote, Notice, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
-import { Amount, Link, Text, Time } from '../ui/values.tsx'
+import { Amount, Customer, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
@@ -99,7 +102,7 @@ export async function batchesPage(visit: Visit): Promise<Response> {
         <Table
           label="Table of batches"
           rows={sent}
-          empty="No batches yet. Upload a payroll, or POST /v1/batches."
+          empty="No batch has been sent yet."
           columns={[
             [
               'Batch',
@@ -140,13 +143,17 @@ export async function submitRetry(
 ): Promise<Response> {
   const { caller } = visit.var
   const batch = await batchOf(visit)
-  const form = await readForm(visit)
-  const include = stopKinds.filter((kind) => form[kind])
   const sender = await senderFor(services, caller, batch.accountId)
-  return retryBatch(services, batch, include, { sender, actor: caller, idempotency: idempotencyOf(form) }).then(
-    ({ id }) => visit.redirect(`/console/drafts/${id}`, 303),
-    (error) => batchPage(visit, refusal(error)),
-  )
+  async function retry(form: Form): Promise<Outcome> {
+    const include = stopKinds.filter((kind) => form[kind])
+    const { id } = await retryBatch(services, batch, include, {
+      sender,
+      actor: caller,
+      idempotency: idempotencyOf(form),
+    })
+    return { to: `/console/drafts/${id}`, title: 'A draft was made of what was not paid.' }
+  }
+  return submit(visit, retry, (_, problem) => batchPage(visit, problem))
 }
 
 export async function batchPage(visit: Visit, problem?: Problem): Promise<Response> {
@@ -158,6 +165,9 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
   const counts = await countBatch(db, batch)
   const outcomes = await outcomesOf(db, batch, counts)
   const { paid, open, unpaid } = outcomes
+  const { firstSequence: first } = batch
+  const inSuspense = [...(await refundsInSuspense(db))].filter((each) => each >= first && each < first + size).length
+  const refunding = counts.compensating + counts.compensation_failed
   const { rows: sequences, pager } = await paged(
     visit,
     async ({ before: after = -1, limit }) =>
@@ -193,7 +203,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
     </>
   )
   // A refused retry is shown at an address that cannot be read again.
-  const revision = open > 0 && !problem ? Object.values({ ...counts, ...outcomes }).join() : undefined
+  const revision = open > 0 && !problem ? Object.values({ ...counts, ...outcomes, inSuspense }).join() : undefined
 
   return page(
     visit,
@@ -212,26 +222,27 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
         </div>
       </Heading>
       {refusalNotice('No draft was made.', problem)}
+      {inSuspense > 0 && (
+        <Notice tone="warn" title={`The account does not have ${counted(inSuspense, 'refund')} yet.`}>
+          Money that comes back while an account is frozen is held in suspense, until{' '}
+          <a href="/console/cases">its case</a> is decided.
+        </Notice>
+      )}
       <progress aria-label="Payments that have ended" max={size} value={size - open} />
       <div class="columns four">
         <Tile label="Paid" note={`of ${counted(size, 'payment')}`}>
           {grouped(paid)}
         </Tile>
-        <Tile label="On their way" note={open > 0 && 'This page updates by itself'}>
+        <Tile
+          label="On their way"
+          note={[refunding > 0 && `${grouped(refunding)} back to the account. `, revision && <LiveNote />]}
+        >
           {grouped(open)}
         </Tile>
-        <Tile label="Not paid" note={unpaid > 0 && 'The account has the money back, with the fees'}>
+        <Tile label="Not paid" note={unpaid > 0 && inSuspense === 0 && 'The account has the money back, with the fees'}>
           {grouped(unpaid)}
         </Tile>
-        <Tile
-          label="Total accepted"
-          note={[
-            'from ',
-            <a href={`/console/accounts/${batch.accountId}`}>
-              <Text of={batch.accountName} />
-            </a>,
-          ]}
-        >
+        <Tile label="Total accepted" note={['from ', <Customer id={batch.accountId} name={batch.accountName} />]}>
           <Amount of={batch.totalSend} />
         </Tile>
       </div>

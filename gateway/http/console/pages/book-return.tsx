@@ -6,9 +6,11 @@ import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { returnBody } from '../../shapes/transfers.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import { type Form, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Card, Facts, Heading } from '../ui/blocks.tsx'
 import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { shownMoney } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Amount, Link, Text } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -62,12 +64,17 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
 }
 
 export async function submitReturn(visit: Visit, services: Parameters<typeof bookReturn>[0]): Promise<Response> {
-  const [{ id, sequence, receive }, form] = [await transferOf(visit), await readForm(visit)]
-  try {
-    const amount = { amount: form.amount?.trim(), currency: receive.currency }
-    await bookReturn(services, sequence, validate(returnBody, { ...form, amount }), visit.var.caller)
-  } catch (error) {
-    return returnPage(visit, form, refusal(error))
+  const { id, sequence, receive } = await transferOf(visit)
+  async function book(form: Form): Promise<Outcome> {
+    const given = validate(returnBody, { ...form, amount: typedMoney(form.amount, receive.currency) })
+    const to = `/console/transfers/${id}`
+    if (!(await bookReturn(services, sequence, given, visit.var.caller)))
+      return { to, title: 'Nothing was booked.', detail: 'That receipt has this amount already.', fellShort: true }
+    return {
+      to,
+      title:
+        given.amount.amount > 0n ? `A return of ${shownMoney(given.amount)} is booked.` : 'The return is taken back.',
+    }
   }
-  return visit.redirect(`/console/transfers/${id}`, 303)
+  return submit(visit, book, (form, problem) => returnPage(visit, form, problem))
 }

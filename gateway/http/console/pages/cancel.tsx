@@ -1,21 +1,26 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import type { CancelAnswer } from '../../../operations/cancel.ts'
 import { type CancelServices, cancelTransfers } from '../../../operations/cancel.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batches.ts'
+import { refundsInSuspense } from '../../../records/cases.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import type { Form } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
-import { counted, grouped, type Html } from '../ui/html.ts'
+import { counted, grouped, type Html, sentences } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Link, Text } from '../ui/values.tsx'
 import { Whereabouts } from '../ui/whereabouts.tsx'
 import type { Visit } from '../visit.ts'
 import { batchOf } from './batches.tsx'
 import { transferOf } from './transfer.tsx'
+
+const pendingNote = 'A payment that the provider may have is refunded only once it is certain that it was not paid.'
 
 const CancelForm = ({ visit, filled, button }: { visit: Visit; filled: Filled; button: string }): Html => (
   <form class="card form" method="post">
@@ -29,7 +34,7 @@ const CancelForm = ({ visit, filled, button }: { visit: Visit; filled: Filled; b
 
 /** A page of its own, because the transfer's page redraws itself and would lose a reason as it is typed. */
 export async function cancelPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { settings, now } = visit.var.services
+  const { db, settings, now } = visit.var.services
   const transfer = await transferOf(visit)
   return page(
     visit,
@@ -39,7 +44,12 @@ export async function cancelPage(visit: Visit, form: Form = {}, problem?: Proble
         title={['Cancel the transfer to ', <Text of={transfer.recipient.name} />]}
         note={<Link to="transfer" id={transfer.id} whole />}
       />
-      <Whereabouts transfer={transfer} settings={settings} now={now()} />
+      <Whereabouts
+        transfer={transfer}
+        settings={settings}
+        now={now()}
+        isInSuspense={(await refundsInSuspense(db)).has(transfer.sequence)}
+      />
       {refusalNotice('It was not cancelled.', problem)}
       <CancelForm visit={visit} filled={filledIn(form, problem)} button="Cancel the transfer" />
     </>,
@@ -47,14 +57,16 @@ export async function cancelPage(visit: Visit, form: Form = {}, problem?: Proble
 }
 
 export async function submitCancel(visit: Visit, services: CancelServices): Promise<Response> {
-  const [{ id, sequence }, form] = [await transferOf(visit), await readForm(visit)]
-  async function cancel(): Promise<Response> {
+  const { id, sequence } = await transferOf(visit)
+  async function cancel(form: Form): Promise<Outcome> {
     const action = { actor: visit.var.caller, action: 'transfer.cancel', subject: id, ...validate(reasonBody, form) }
     const [answer] = await cancelTransfers(services, [sequence], action)
     if (answer === 'too_late') throw new Problem('too_late', 'The rail has paid this, or will not give it back.')
-    return visit.redirect(`/console/transfers/${id}`, 303)
+    const to = `/console/transfers/${id}`
+    if (answer === 'will_unwind') return { to, title: 'The transfer is stopped.' }
+    return { to, title: 'The cancel was asked for.', detail: pendingNote, fellShort: true }
   }
-  return cancel().catch((error) => cancelPage(visit, form, refusal(error)))
+  return submit(visit, cancel, (form, problem) => cancelPage(visit, form, problem))
 }
 
 export async function cancelBatchPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
@@ -74,13 +86,23 @@ export async function cancelBatchPage(visit: Visit, form: Form = {}, problem?: P
 }
 
 export async function submitBatchCancel(visit: Visit, services: CancelServices): Promise<Response> {
-  const [batch, form] = [await batchOf(visit), await readForm(visit)]
-  async function cancel(): Promise<Response> {
+  const batch = await batchOf(visit)
+  async function cancel(form: Form): Promise<Outcome> {
     const action = { actor: visit.var.caller, action: 'batch.cancel', subject: batch.id, ...validate(reasonBody, form) }
     const answers = await cancelTransfers(services, sequencesOfBatch(batch), action)
     if (answers.every((answer) => answer === 'too_late'))
       throw new Problem('too_late', 'The rail has paid all of these, or will not give them back.')
-    return visit.redirect(`/console/batches/${batch.id}`, 303)
+    const count = (wanted: CancelAnswer): number => answers.filter((answer) => answer === wanted).length
+    const [late, pending] = [count('too_late'), count('pending')]
+    return {
+      to: `/console/batches/${batch.id}`,
+      title: `Stopped, now or earlier: ${counted(count('will_unwind'), 'payment')}.`,
+      detail: sentences(
+        late > 0 && `Too late to stop: ${grouped(late)}.`,
+        pending > 0 && `Asked for, and not yet stopped: ${grouped(pending)}. ${pendingNote}`,
+      ),
+      fellShort: late + pending > 0,
+    }
   }
-  return cancel().catch((error) => cancelBatchPage(visit, form, refusal(error)))
+  return submit(visit, cancel, (form, problem) => cancelBatchPage(visit, form, problem))
 }

@@ -3,12 +3,13 @@
 import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
 import { allowedDecisions, isBreakStanding, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
-import type { Problem } from '../../../platform/problem.ts'
+import { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, findCase } from '../../../records/cases.ts'
 import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import type { Form } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case-facts.tsx'
 import { evidence } from '../ui/evidence.tsx'
@@ -69,15 +70,19 @@ export function isRepeat(visit: Visit, item: Case | undefined, { decision, reaso
 
 export async function decideCase(visit: Visit, services: CaseServices): Promise<Response> {
   const { caller } = visit.var
-  const [item, form] = [await caseOf(visit), await readForm(visit)]
+  const item = await caseOf(visit)
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
-  try {
-    await resolveCase(services, item, { ...validate(resolutionBody, form), actor: caller })
-  } catch (error) {
-    const [problem, current] = [refusal(error), await caseOf(visit)]
-    if (!isRepeat(visit, current, form)) return show(visit, current, form, problem)
+  async function decide(form: Form): Promise<Outcome> {
+    const resolution = { ...validate(resolutionBody, form), actor: caller }
+    const { decisions } = await resolveCase(services, item, resolution).catch(async (error) => {
+      const current = await caseOf(visit)
+      if (error instanceof Problem && isRepeat(visit, current, form)) return current
+      throw error
+    })
+    const title = `The decision is recorded: ${resolution.decision}.`
+    return { to: `/console/cases/${caseId(item)}`, title, detail: decisions.at(-1)?.note }
   }
-  return visit.redirect(`/console/cases/${caseId(item)}`, 303)
+  return submit(visit, decide, async (form, problem) => show(visit, await caseOf(visit), form, problem))
 }
 
 async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {

@@ -1,13 +1,15 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { formatAmount } from '../../../../ledger/index.ts'
+import type { Caller } from '../../../operations/callers.ts'
 import {
   type ApprovalServices,
   approveDraft,
   defaultMaxSend,
   discardDraft,
-  outlookOf,
+  draftKeptMs,
 } from '../../../operations/drafts/approve.ts'
+import { findingsOf } from '../../../operations/drafts/findings.ts'
 import { removeRows } from '../../../operations/drafts/remove-rows.ts'
 import { showRows } from '../../../operations/drafts/rows.ts'
 import type { Problem } from '../../../platform/problem.ts'
@@ -16,11 +18,12 @@ import { mayApprove, mayChange } from '../../access.ts'
 import { exportFindings } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody, removalBody } from '../../shapes/drafts.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import { type Form, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
-import { DraftBadge, DraftFigures, DraftRows, FileCard, Findings, titleOf } from '../ui/draft-cards.tsx'
+import { DraftBadge, DraftFigures, DraftRows, FileCard, Findings, Remembered, titleOf } from '../ui/draft-cards.tsx'
 import { type Filled, filledIn, Input, refusalNotice } from '../ui/fields.tsx'
-import { counted, type Html, inWords } from '../ui/html.ts'
+import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { UploadForm } from '../ui/upload-form.tsx'
@@ -35,41 +38,48 @@ async function draftOf(visit: Visit): Promise<Draft> {
   return draft
 }
 
-export async function submitApproval(visit: Visit, services: ApprovalServices): Promise<Response> {
+/** Answers one of the draft's forms. */
+const submitOn =
+  (act: (draft: Draft, form: Form, services: ApprovalServices, caller: Caller) => Promise<Outcome>) =>
+  async (visit: Visit, services: ApprovalServices): Promise<Response> => {
+    const draft = await draftOf(visit)
+    return submit(
+      visit,
+      (form) => act(draft, form, services, visit.var.caller),
+      (form, problem) => draftPage(visit, services, problem, form),
+    )
+  }
+
+export const submitApproval = submitOn(async (draft, form, services, caller) => {
+  const { revision, max_send: maxSend } = validate(approvalBody, {
+    revision: Number(form.revision),
+    max_send: form.max_send && typedMoney(form.max_send, draft.sender.currency),
+  })
+  const approval = { revision, maxSend, acceptWarnings: !!form.accept_warnings }
+  const { replayed } = await approveDraft(services, draft, approval, caller)
+  const to = `/console/batches/${(await findDraft(services.db, draft.id))?.batchId}`
+  if (replayed)
+    return { to, title: 'The draft had been approved already.', detail: 'Nothing more was sent.', fellShort: true }
+  return { to, title: `The draft is approved, with ${counted(draft.transferCount, 'payment')}.` }
+})
+
+export const submitRemoval = submitOn(async (draft, form, services, caller) => {
+  const { lines } = validate(removalBody, { lines: Object.values(form).map(Number) })
+  const count = await removeRows(services, draft, lines, caller)
+  const to = `/console/drafts/${draft.id}`
+  if (count === 0) return { to, title: 'Those rows had been taken out already.', fellShort: true }
+  return { to, title: `Taken out: ${counted(count, 'row')}.`, detail: 'The rest are priced again.' }
+})
+
+export const submitDiscard = submitOn(async ({ id }, _, services, caller) => {
+  await discardDraft(services, id, caller)
+  return { to: '/console/batches', title: 'The draft is discarded.', detail: 'Nobody was paid from it.' }
+})
+
+export async function downloadFindings(visit: Visit, services: ApprovalServices): Promise<Response> {
   const draft = await draftOf(visit)
-  const form = await readForm(visit)
-  try {
-    const { revision, max_send: maxSend } = validate(approvalBody, {
-      revision: Number(form.revision),
-      max_send: form.max_send && { amount: form.max_send.trim(), currency: draft.sender.currency },
-    })
-    await approveDraft(services, draft, { revision, maxSend, acceptWarnings: !!form.accept_warnings }, visit.var.caller)
-  } catch (error) {
-    return draftPage(visit, services, refusal(error), form)
-  }
-  return visit.redirect(`/console/batches/${(await draftOf(visit)).batchId}`, 303)
+  return exportFindings(visit, draft.id, await findingsOf(services, draft))
 }
-
-export async function submitRemoval(visit: Visit, services: ApprovalServices): Promise<Response> {
-  const [draft, form] = [await draftOf(visit), await readForm(visit)]
-  try {
-    const { lines } = validate(removalBody, { lines: Object.values(form).map(Number) })
-    await removeRows(services, draft, lines, visit.var.caller)
-  } catch (error) {
-    return draftPage(visit, services, refusal(error))
-  }
-  return visit.redirect(`/console/drafts/${draft.id}`, 303)
-}
-
-export async function submitDiscard(visit: Visit, services: ApprovalServices): Promise<Response> {
-  const { id } = await draftOf(visit)
-  return discardDraft(services, id, visit.var.caller).then(
-    () => visit.redirect('/console/batches', 303),
-    (error) => draftPage(visit, services, refusal(error)),
-  )
-}
-
-export const downloadFindings = async (visit: Visit): Promise<Response> => exportFindings(visit, await draftOf(visit))
 
 export async function draftPage(
   visit: Visit,
@@ -78,17 +88,16 @@ export async function draftPage(
   form: Form = {},
 ): Promise<Response> {
   const draft = await draftOf(visit)
-  const { id, status, errors, layout, sender } = draft
+  const { id, status, layout, sender } = draft
   const { caller } = visit.var
-  const outlook = isOpen(draft) ? await outlookOf(services, draft) : undefined
-  const warnings = outlook?.warnings.concat(draft.warnings) ?? draft.warnings
+  const { errors, warnings, balanceAfter } = await findingsOf(services, draft)
   const { rows, pager } = await paged(
     visit,
     ({ before: from = 0, limit }) => showRows(services.db, draft, { from, limit }),
     (row) => row.position + 1,
     { first: 'First', next: 'Next', path: `/console/drafts/${id}` },
   )
-  const filled = filledIn({ max_send: formatAmount(defaultMaxSend(draft)), ...form }, problem, (path) =>
+  const filled = filledIn({ max_send: grouped(formatAmount(defaultMaxSend(draft))), ...form }, problem, (path) =>
     path.replace('.amount', ''),
   )
   const mayRemove = status === 'ready' && draft.transferCount > 1 && mayChange(caller, ['client', 'approver'])
@@ -101,6 +110,17 @@ export async function draftPage(
     <>
       Made by <Text of={draft.makerName} /> · <Time at={draft.createdAt} />
     </>
+  )
+  const uploadAgain = layout && mayChange(caller, 'client') && (
+    <UploadForm
+      accounts={[[sender.id, draft.accountName]]}
+      rails={offeredRails(visit)}
+      form={{ rail: rows[0]?.rail, ...visit.req.query() }}
+      layout={layout}
+      replaces={id}
+      faults={errors.map(({ field }) => field)}
+      needsColumns={errors.some(({ code }) => code.startsWith('column_'))}
+    />
   )
 
   return page(
@@ -118,24 +138,13 @@ export async function draftPage(
       </Heading>
       {refusalNotice('Nothing was done.', problem)}
       <Standing draft={draft} />
+      {isOpen(draft) && layout && <Remembered layout={layout} />}
       {draft.transferCount > 0 && (
-        <DraftFigures draft={draft} balanceAfter={status === 'ready' ? outlook?.balanceAfter : undefined} />
+        <DraftFigures draft={draft} balanceAfter={status === 'ready' ? balanceAfter : undefined} />
       )}
       <Findings draftId={id} noun="error" findings={errors} />
       <Findings draftId={id} noun="warning" findings={warnings} />
-      {status === 'invalid' && mayChange(caller, 'client') && (
-        <Card title="Upload the corrected file">
-          <UploadForm
-            accounts={[[sender.id, draft.accountName]]}
-            rails={offeredRails(visit)}
-            form={{ rail: rows[0]?.rail, ...visit.req.query() }}
-            layout={layout}
-            replaces={id}
-            faults={errors.map(({ field }) => field)}
-            needsColumns={errors.some(({ code }) => code.startsWith('column_'))}
-          />
-        </Card>
-      )}
+      {status === 'invalid' && uploadAgain && <Card title="Upload the corrected file">{uploadAgain}</Card>}
       {status === 'ready' && <Approval visit={visit} draft={draft} warningCount={warnings.length} filled={filled} />}
       {rows.length > 0 && (
         <Card title={status === 'invalid' ? 'Rows without errors' : 'Rows'}>
@@ -153,11 +162,16 @@ export async function draftPage(
         </Card>
       )}
       {layout && <FileCard layout={layout} />}
+      {status === 'ready' && uploadAgain && (
+        <Card title="Read the file another way" aside="A new draft replaces this one">
+          {uploadAgain}
+        </Card>
+      )}
     </>,
   )
 }
 
-function Standing({ draft: { status, batchId, closerName, errors } }: { draft: Draft }): Html {
+function Standing({ draft: { status, batchId, closerName, errors, createdAt, closedAt } }: { draft: Draft }): Html {
   if (status === 'invalid') {
     return (
       <Notice tone="bad" title={`The file has ${counted(errors.length, 'error')}.`}>
@@ -172,15 +186,14 @@ function Standing({ draft: { status, batchId, closerName, errors } }: { draft: D
       </Notice>
     )
   }
+  const hasExpired = Number(closedAt) - Number(createdAt) >= draftKeptMs
+  const cause = hasExpired ? 'It expired.' : 'It was discarded, because it named someone who was erased.'
   return batchId ? (
     <Notice tone="good" title={`Approved by ${closerName}.`}>
       Follow its payments in <Link to="batch" id={batchId} />
     </Notice>
   ) : (
-    <Notice
-      tone="neutral"
-      title={closerName ? `Discarded by ${closerName}.` : 'It expired, or named someone who was erased.'}
-    >
+    <Notice tone="neutral" title={closerName ? `Discarded by ${closerName}.` : cause}>
       Nobody was paid from it.
     </Notice>
   )

@@ -6,33 +6,47 @@ import { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
-import { Heading, Notice } from '../ui/blocks.tsx'
-import { filledIn, Input, lastName, ReasonField, refusalNotice } from '../ui/fields.tsx'
-import { grouped, inWords } from '../ui/html.ts'
+import { customerSuggestions, pickCustomer } from '../pick-account.ts'
+import type { Form } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
+import { Heading } from '../ui/blocks.tsx'
+import { filledIn, Input, lastName, NameInput, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { counted, grouped, inWords, sentences, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { pathTo } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
-export const erasurePage = (visit: Visit): Response => show(visit, {})
-
-export async function submitErasure(visit: Visit): Promise<Response> {
-  const { services, caller } = visit.var
-  const form = await readForm(visit)
-  const { account_id, reason, ...fields } = form
-  const recipient = Object.keys(fields).length > 0 ? fields : undefined
-  try {
-    if (!recipient === !account_id)
-      throw new Problem('invalid_request', 'Give a recipient’s account or a sender’s id, and not both.')
-    const { transfersErased } = await erase(services, validate(erasureBody, { account_id, recipient, reason }), caller)
-    const title = `${account_id ? 'The sender is erased. ' : ''}Transfers erased: ${grouped(transfersErased)}.`
-    return show(visit, {}, <Notice tone="good" title={title} />)
-  } catch (error) {
-    const problem = refusal(error)
-    return show(visit, form, refusalNotice('The erasure was refused.', problem), problem)
+export async function submitErasure(visit: Visit, services: Parameters<typeof erase>[0]): Promise<Response> {
+  async function act({ account_id: sender, reason, ...fields }: Form): Promise<Outcome> {
+    const recipient = Object.keys(fields).length > 0 ? fields : undefined
+    if (!recipient === !sender)
+      throw new Problem('invalid_request', 'Give a recipient’s account or a sender, and not both.')
+    const account = sender ? await pickCustomer(services.db, sender, { field: 'account_id' }) : undefined
+    const request = validate(erasureBody, { account_id: account?.id, recipient, reason })
+    const { transfersErased, drafts } = await erase(services, request, visit.var.caller)
+    const { changed, discarded } = drafts
+    const isEmpty = !account && transfersErased + changed.length + discarded.length === 0
+    return {
+      to: '/console/erasures',
+      title: sentences(account && 'The sender is erased.', `Transfers erased: ${grouped(transfersErased)}.`),
+      detail: sentences(
+        isEmpty && 'No transfer or open draft names this account.',
+        changed.length > 0 && `Their rows were taken out of ${counted(changed.length, 'open draft')}.`,
+        discarded.length > 0 &&
+          `Discarded whole: ${counted(discarded.length, 'open draft')}. Upload again what is still to be paid.`,
+      ),
+      fellShort: isEmpty,
+      links: [...changed, ...discarded]
+        .slice(0, draftsLinkedMax)
+        .map((id) => ({ path: pathTo('draft', id), text: shortened(id) })),
+    }
   }
+  return submit(visit, act, (form, problem) => erasurePage(visit, form, problem))
 }
 
-function show(visit: Visit, form: Form, notice?: Child, problem?: Problem): Response {
+const draftsLinkedMax = 20
+
+export async function erasurePage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
   const typed = recipientAccountFields.find((name) => form[name]) ?? ''
   const filled = filledIn(form, problem, (path) => (path === 'recipient' ? typed : lastName(path)))
   const field = (name: string, label = inWords(name)): Child => <Input label={label} name={name} filled={filled} />
@@ -42,16 +56,21 @@ function show(visit: Visit, form: Form, notice?: Child, problem?: Problem): Resp
     <>
       <Heading
         title="Erase personal data"
-        note="Names, numbers and free text go for good. Amounts and journals stay."
+        note="Names, numbers and free text go for good. Amounts and journals stay. A recipient is taken out of open drafts too."
       />
-      {notice}
+      {refusalNotice('The erasure was refused.', problem)}
       <form class="card form columns two" method="post">
         <fieldset>
           <legend>A recipient, by their account</legend>
           {recipientAccountFields.map((name) => field(name))}
         </fieldset>
         <div>
-          {field('account_id', 'Or a sender, by their account’s id')}
+          <NameInput
+            label="Or a sender"
+            name="account_id"
+            filled={filled}
+            suggestions={await customerSuggestions(visit.var.services.db)}
+          />
           <ReasonField filled={filled} />
           <button type="submit" disabled={!mayChange(visit.var.caller, 'compliance')}>
             Erase for good

@@ -3,7 +3,7 @@
 import { HTTPException } from 'hono/http-exception'
 import { Problem, type ProblemCode } from '../../../platform/problem.ts'
 import { problemOf } from '../../problems.ts'
-import { inWords } from '../ui/html.ts'
+import { inPlainWords, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import type { Visit } from '../visit.ts'
 
@@ -24,10 +24,10 @@ export const missing = (thing: string): Problem =>
   new Problem('not_found', `There is no such ${thing}. Check the address, or search for what you know about it.`)
 
 /** A filter's fields are labelled much as they are named. */
-const adviceOn = ({ errors, message }: Problem): string =>
-  errors.length > 0
-    ? `${errors.map((error) => `${inWords(error.field)}: ${error.message}`).join(' ')} Go back to correct it.`
-    : message
+const adviceOn = (problem: Problem): string =>
+  problem.errors.length > 0
+    ? `${problem.errors.map((error) => `${inWords(error.field)}: ${inPlainWords(error)}`).join(' ')} Go back to correct it.`
+    : inPlainWords(problem)
 
 export function errorPage(error: unknown, visit: Visit): Response {
   const problem =

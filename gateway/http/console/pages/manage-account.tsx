@@ -11,7 +11,8 @@ import { changeOf } from '../../api/accounts.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import { type Form, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
@@ -44,7 +45,7 @@ const changes = {
   unfreeze: setFrozen(false),
   limits(services, account, form, visit) {
     const given = (name: string): object | null =>
-      form[name]?.trim() ? { amount: form[name].trim(), currency: account.currency } : null
+      form[name]?.trim() ? typedMoney(form[name], account.currency) : null
     const limits = { per_transfer: given('per_transfer'), per_day: given('per_day') }
     return update(services, account, { limits, reason: form.reason }, visit)
   },
@@ -54,16 +55,25 @@ const changes = {
 
 type Action = keyof typeof changes
 
+const outcomes: Record<Action, string> = {
+  freeze: 'The account is frozen.',
+  unfreeze: 'The account is unfrozen.',
+  limits: 'The limits are set.',
+  details: 'The details are saved.',
+}
+
 export const submitAccountChange =
   (action: Action) =>
   async (visit: Visit, services: AccountServices): Promise<Response> => {
-    const [account, form] = [await accountOf(visit), await readForm(visit)]
-    try {
+    const account = await accountOf(visit)
+    async function change(form: Form): Promise<Outcome> {
       await changes[action](services, account, form, visit)
-    } catch (error) {
-      return manageAccountPage(visit, { action, form, problem: refusal(error) })
+      const to = `/console/accounts/${account.id}`
+      const { frozen } = account.standing
+      if (action !== (frozen ? 'freeze' : 'unfreeze')) return { to, title: outcomes[action] }
+      return { to, title: frozen ? 'The account was frozen already.' : 'The account was not frozen.', fellShort: true }
     }
-    return visit.redirect(`/console/accounts/${account.id}`, 303)
+    return submit(visit, change, (form, problem) => manageAccountPage(visit, { action, form, problem }))
   }
 
 function storedForm(account: AccountWithStanding): Form {

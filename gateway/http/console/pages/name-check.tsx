@@ -8,7 +8,8 @@ import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { checkName, nameCheckBody } from '../../api/names.ts'
 import { validate } from '../../read-request.ts'
-import { type Form, readForm, readQuery, refusal } from '../read-input.ts'
+import { type Form, readQuery } from '../read-input.ts'
+import { submit } from '../submit.ts'
 import { Heading, Notice, Switch } from '../ui/blocks.tsx'
 import { filledIn, Input, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
@@ -30,8 +31,7 @@ const railOf = (visit: Visit, services: NameServices): RailName | undefined =>
   readQuery(visit, { rail: z.enum(railNames).optional() }).rail ?? railsWithLookup(services)[0]
 
 export async function submitNameCheck(visit: Visit, services: NameServices): Promise<Response> {
-  const form = await readForm(visit)
-  try {
+  async function lookUp(form: Form): Promise<Response> {
     const { result, held_name: held } = await checkName(
       services,
       validate(nameCheckBody, { rail: railOf(visit, services), recipient: form }),
@@ -43,10 +43,10 @@ export async function submitNameCheck(visit: Visit, services: NameServices): Pro
       </Notice>
     )
     return nameCheckPage(visit, services, form, notice)
-  } catch (error) {
-    const problem = refusal(error)
-    return nameCheckPage(visit, services, form, refusalNotice('Nothing was looked up.', problem), problem)
   }
+  return submit(visit, lookUp, (form, problem) =>
+    nameCheckPage(visit, services, form, refusalNotice('Nothing was looked up.', problem), problem),
+  )
 }
 
 export function nameCheckPage(

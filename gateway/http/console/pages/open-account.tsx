@@ -9,7 +9,8 @@ import { changeOf } from '../../api/accounts.ts'
 import { validate } from '../../read-request.ts'
 import { newAccountBody } from '../../shapes/accounts.ts'
 import { partyType } from '../../shapes/common.ts'
-import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { type Form, idempotencyOf } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
@@ -71,13 +72,16 @@ export async function submitAccount(
   services: Pick<Services, 'db' | 'now' | 'cursorKey'>,
 ): Promise<Response> {
   const { caller } = visit.var
-  const form = await readForm(visit)
-  async function open(): Promise<Response> {
+  async function open(form: Form): Promise<Outcome> {
     const body = validate(newAccountBody, { ...detailsOf(form), currency: form.currency })
     const { name, country, currency } = body
     const account = { ...changeOf(body, currency, caller), name, country, currency }
     const { id } = await createAccount(services, account, caller, idempotencyOf(form))
-    return visit.redirect(`/console/accounts/${id}`, 303)
+    return {
+      to: `/console/accounts/${id}`,
+      title: 'The account is open.',
+      detail: 'It can send once a deposit is booked.',
+    }
   }
-  return open().catch((error) => openAccountPage(visit, form, refusal(error)))
+  return submit(visit, open, (form, problem) => openAccountPage(visit, form, problem))
 }

@@ -7,7 +7,8 @@ import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { monthField } from '../../shapes/reports.ts'
-import { readForm, refusal } from '../read-input.ts'
+import type { Form } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Badge, Card, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import type { Html } from '../ui/html.ts'
@@ -74,9 +75,9 @@ function Month({ period: { month, closing, checklist }, mayClose }: { period: Pe
 }
 
 export async function submitClose(visit: Visit, services: ReconcileServices): Promise<Response> {
-  async function act(): Promise<Response> {
-    await closeMonth(services, validate(monthField, await readForm(visit)).month, visit.var.caller)
-    return visit.redirect('/console/periods', 303)
+  async function close(form: Form): Promise<Outcome> {
+    const { month } = await closeMonth(services, validate(monthField, form).month, visit.var.caller)
+    return { to: '/console/periods', title: `${month} is closed.` }
   }
-  return act().catch((error) => periodsPage(visit, services, refusal(error)))
+  return submit(visit, close, (_, problem) => periodsPage(visit, services, problem))
 }

@@ -14,7 +14,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import type { Form } from '../read-input.ts'
-import { readForm, refusal } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
 import { Choice, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { inWords } from '../ui/html.ts'
@@ -26,6 +26,8 @@ import type { Visit } from '../visit.ts'
 const tones = { up: 'good', down: 'bad', paused: 'warn' } as const
 
 const switchForm = reasonBody.extend({ scope: z.string(), action: z.enum(['pause', 'resume']) })
+
+const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
 
 export async function railsPage(
   visit: Visit,
@@ -39,7 +41,6 @@ export async function railsPage(
   const statusOf = ({ rail, name }: Provider): RailStatus =>
     pauseOf(stoppages, rail) ? 'paused' : downtimeOf(stoppages, rail, name) ? 'down' : 'up'
   const filled = filledIn(form, problem)
-  const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
 
   return page(
     visit,
@@ -109,16 +110,30 @@ export async function switchRails(
   visit: Visit,
   services: CommitServices & Pick<Services, 'market' | 'providers'>,
 ): Promise<Response> {
-  const form = await readForm(visit)
-  async function act(): Promise<Response> {
-    const { scope, action, reason } = validate(switchForm, form)
-    await { pause, resume }[action](
-      services,
-      scope === 'all' ? scope : offeredRail(scope, services.settings),
-      reason,
-      visit.var.caller,
-    )
-    return visit.redirect('/console/rails', 303)
+  async function act(form: Form): Promise<Outcome> {
+    const { scope: named, action, reason } = validate(switchForm, form)
+    const scope = named === 'all' ? named : offeredRail(named, services.settings)
+    const [to, title] = ['/console/rails', titleOf(scope)]
+    if (action === 'pause') {
+      const isNew = await pause(services, scope, reason, visit.var.caller)
+      return { to, title: `${title} ${isNew ? 'is now paused' : 'was paused already'}.`, fellShort: !isNew }
+    }
+    const lifted = await resume(services, scope, reason, visit.var.caller)
+    const holding = (await readStoppages(services.db)).pauses.filter((each) => scope === 'all' || each.scope === 'all')
+    const own = holding.map((each) => titleOf(each.scope)).join(', ')
+    const held =
+      scope === 'all'
+        ? `Still paused, each by a pause of its own: ${own}.`
+        : `${title} stays paused until you resume Every rail.`
+    const said = { pause: `The pause on ${title} is lifted.`, outage: `${title} is marked as up again.` }
+    return {
+      to,
+      title: lifted
+        ? said[lifted]
+        : `Nothing was changed: there was no pause on ${title}${holding.length > 0 ? ' itself' : ''}.`,
+      detail: holding.length > 0 ? held : undefined,
+      fellShort: !lifted || holding.length > 0,
+    }
   }
-  return act().catch((error) => railsPage(visit, services, form, refusal(error)))
+  return submit(visit, act, (form, problem) => railsPage(visit, services, form, problem))
 }

@@ -9,14 +9,16 @@ import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import type { Break, Reconciliation } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { mayChange } from '../../access.ts'
-import { readForm } from '../read-input.ts'
-import { Compared } from '../ui/bank-cards.tsx'
+import type { Form } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
+import { comparedCards } from '../ui/bank-cards.tsx'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
+import { errorPage } from './error.tsx'
 
 const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
 
@@ -86,9 +88,7 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
           {table('Breaks that have ended', last.ended)}
         </Card>
       )}
-      {comparisons.map((comparison) => (
-        <Compared of={comparison} />
-      ))}
+      {await comparedCards(db, comparisons)}
     </>,
   )
 }
@@ -123,7 +123,13 @@ function Verdict({ last, comparisons }: { last: Reconciliation; comparisons: Com
 }
 
 export async function runReconciliation(visit: Visit, services: ReconcileServices): Promise<Response> {
-  const { case_id: id = '', full } = await readForm(visit)
-  await reconcile(services, { full: Boolean(full) })
-  return visit.redirect((await findCase(services.db, id)) ? `/console/cases/${id}` : '/console/reconciliation', 303)
+  async function run({ case_id: id = '', full }: Form): Promise<Outcome> {
+    const { breaks, breaks_omitted: omitted } = await reconcile(services, { full: Boolean(full) })
+    return {
+      to: (await findCase(services.db, id)) ? `/console/cases/${id}` : '/console/reconciliation',
+      title: `Reconciliation has run, and found ${counted(breaks.length + omitted, 'break')}.`,
+      fellShort: breaks.length > 0,
+    }
+  }
+  return submit(visit, run, (_, problem) => errorPage(problem, visit))
 }

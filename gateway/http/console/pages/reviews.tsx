@@ -1,23 +1,28 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
+
 import type { Child } from 'hono/jsx'
+import { z } from 'zod'
+import { money } from '../../../../ledger/index.ts'
 import { isMoot } from '../../../operations/cases.ts'
 import { decideReviews, type Review, readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import { Problem } from '../../../platform/problem.ts'
+import type { Case } from '../../../records/cases.ts'
 import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import { listsInForce } from '../../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../../saga/lists.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
-import { reviewDecisionsBody } from '../../shapes/screenings.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import { reviewDecisionsBody, reviewsAtOnceMax } from '../../shapes/screenings.ts'
+import { type Form, readQuery } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
 import { type Column, paged, Table } from '../ui/table.tsx'
-import { Link, Text, Time } from '../ui/values.tsx'
+import { Amount, Customer, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { isRepeat } from './case.tsx'
 
@@ -26,8 +31,7 @@ const tones = { fresh: 'good', ageing: 'warn', stale: 'bad' } as const
 export const reviewsPage = (visit: Visit): Promise<Response> => show(visit)
 
 export async function decideMany(visit: Visit, services: Parameters<typeof decideReviews>[0]): Promise<Response> {
-  const form = await readForm(visit)
-  async function decide(): Promise<Response> {
+  async function decide(form: Form): Promise<Outcome | Response> {
     const chosen = Object.keys(form).filter((name) => name.startsWith('case_'))
     const { ids, ...resolution } = validate(reviewDecisionsBody, {
       ids: chosen,
@@ -38,11 +42,19 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
     const refused: string[] = []
     for (const { id, refusal } of outcomes)
       if (refusal && !isRepeat(visit, await findCase(services.db, id), form)) refused.push(`${id}: ${refusal.message}`)
-    if (refused.length === 0) return visit.redirect('/console/reviews', 303)
+    if (refused.length === 0) {
+      const title = `${counted(outcomes.length, 'review')} ${resolution.decision === 'approve' ? 'approved' : 'rejected'}.`
+      const ended = outcomes.filter(({ note }) => note).length
+      const detail =
+        ended > 0
+          ? `For ${grouped(ended)}, the transfer had ended already, so only the finding is recorded.`
+          : undefined
+      return { to: '/console/reviews', title, detail }
+    }
     const title = `${counted(outcomes.length - refused.length, 'review')} decided, and ${refused.length} refused.`
     return show(visit, form, { title, problem: new Problem('decision_refused', refused.join(' ')) })
   }
-  return decide().catch((error) => show(visit, form, { title: 'Nothing was decided.', problem: refusal(error) }))
+  return submit(visit, decide, (form, problem) => show(visit, form, { title: 'Nothing was decided.', problem }))
 }
 
 const details = (parts: (string | null | undefined)[]): Html => (
@@ -60,7 +72,7 @@ function ours(review: Review): Child {
 }
 
 /** Every reason and every match is shown, since an approval clears them all. */
-const theirs = ({ matches, reasons }: Review): Child => [
+const theirs = ({ matches, reasons, sender }: Review): Child => [
   matches.map((match) => {
     const { list, name, score, entry } = match
     const places = entry.countries?.map(countryName).join(', ')
@@ -69,21 +81,58 @@ const theirs = ({ matches, reasons }: Review): Child => [
       details([`${list} ${score.toFixed(2)}`, birthDatesOf(match).join(', '), places, entry.programs.join(', ')]),
     ]
   }),
-  reasons.map((reason) => reason !== 'name_match' && <Badge tone="warn">{inWords(reason)}</Badge>),
+  reasons.map(
+    (reason) =>
+      reason !== 'name_match' && (
+        <div>
+          <Badge tone="warn">{inWords(reason)}</Badge> {limitOf(reason, sender)}
+        </div>
+      ),
+  ),
 ]
+
+const limitFields = { over_transfer_limit: 'perTransferMax', over_daily_limit: 'perDayMax' } as const
+const isOfLimit = (reason: string): reason is keyof typeof limitFields => reason in limitFields
+
+function limitOf(reason: string, sender: Review['sender']): Child {
+  if (!isOfLimit(reason)) return null
+  const limit = sender[limitFields[reason]]
+  return limit === null ? 'There is none now' : ['The limit is ', <Amount of={money(limit, sender.currency)} />]
+}
+
+/** Choosing many shows them all on one page, ticked, so that nobody decides what they were not shown. */
+const groups = {
+  all: { text: 'Choose all', holds: (): boolean => true },
+  limits: {
+    text: 'Choose all that are only over a limit',
+    holds: ({ reasons }: Review): boolean => reasons.every(isOfLimit),
+  },
+}
+
+async function reviewsShown(visit: Visit): Promise<{ reviews: Review[]; pager: Child; areChosen: boolean }> {
+  const { db } = visit.var.services
+  const open = (range: { before?: number; limit: number }): Promise<Case[]> =>
+    listCases(db, { status: 'open', kinds: reviewKinds }, range)
+  const { choose } = readQuery(visit, { choose: z.enum(['all', 'limits']).optional() })
+  const links = choose && { first: 'Newest', next: 'Older', path: '', size: reviewsAtOnceMax }
+  const { rows, pager } = await paged(visit, open, (item) => item.id, links)
+  const reviews = await readReviews(db, rows)
+  return { reviews: choose ? reviews.filter(groups[choose].holds) : reviews, pager, areChosen: choose !== undefined }
+}
 
 async function show(visit: Visit, form: Form = {}, refused?: { title: string; problem: Problem }): Promise<Response> {
   const { db, settings, now } = visit.var.services
-  const { rows, pager } = await paged(
-    visit,
-    (range) => listCases(db, { status: 'open', kinds: reviewKinds }, range),
-    (item) => item.id,
-  )
-  const mayDecide = rows.length > 0 && mayChange(visit.var.caller, 'compliance')
+  const { reviews, pager, areChosen } = await reviewsShown(visit)
+  const mayDecide = reviews.length > 0 && mayChange(visit.var.caller, 'compliance')
+  const isTicked = (item: Case): boolean => (refused ? caseId(item) in form : areChosen)
+  const choosers = areChosen
+    ? [`${counted(reviews.length, 'review')} chosen. `, <a href="/console/reviews">Choose none</a>]
+    : mayDecide &&
+      Object.entries(groups).map(([name, { text }], at) => [at > 0 && ' · ', <a href={`?choose=${name}`}>{text}</a>])
   const choice: Column<Review> = [
     'Choose',
     ({ item }) => (
-      <input type="checkbox" name={caseId(item)} checked={caseId(item) in form} aria-label={`Choose ${caseId(item)}`} />
+      <input type="checkbox" name={caseId(item)} checked={isTicked(item)} aria-label={`Choose ${caseId(item)}`} />
     ),
   ]
   return page(
@@ -96,11 +145,11 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
       />
       {refused && refusalNotice(refused.title, refused.problem)}
       <form method="post" class="columns one">
-        <Card title="Open reviews">
+        <Card title="Open reviews" aside={choosers}>
           <Table
             label="Table of reviews"
-            rows={await readReviews(db, rows)}
-            empty="Nobody is waiting for a review."
+            rows={reviews}
+            empty={areChosen ? 'No open review here is of that kind.' : 'Nobody is waiting for a review.'}
             columns={[
               ...(mayDecide ? [choice] : []),
               [
@@ -111,7 +160,17 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
                 ],
               ],
               ['Party', ours],
-              ['Resembles', theirs],
+              ['Why', theirs],
+              [
+                'Amount',
+                ({ transfer, sender }) =>
+                  transfer && [
+                    <Amount of={transfer.send} />,
+                    <div class="muted">
+                      from <Customer id={sender.id} name={sender.name} />
+                    </div>,
+                  ],
+              ],
             ]}
           />
           {pager}
@@ -129,6 +188,7 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
             ['Entries', ({ entryCount }) => grouped(String(entryCount)), 'number'],
             ['Refreshed', ({ checkedAt }) => <Time at={checkedAt} />],
             ['State', (list) => <Freshness of={freshnessOf(list, settings, now())} />],
+            ['Warnings', ({ failure, warnings }) => <p class="prose">{[failure ?? [], warnings].flat().join(' ')}</p>],
           ]}
         />
       </Card>

@@ -3,6 +3,7 @@
 import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
 import type { PricedTransfer } from '../../../operations/admit.ts'
+import { fundsProblem } from '../../../operations/admit.ts'
 import { delayMessages, outlookOfRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'
@@ -15,27 +16,30 @@ import {
   transferIdFor,
 } from '../../../operations/transfers.ts'
 import { fieldProblem, Problem } from '../../../platform/problem.ts'
+import type { AccountWithStanding } from '../../../records/accounts.ts'
 import { type Account, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
 import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
-import { searchAccounts } from '../../../records/search.ts'
 import { findTransfer } from '../../../records/transfers/read.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../shapes/transfers.ts'
-import { type Form, readForm, refusal } from '../read-input.ts'
+import { pickCustomer } from '../pick-account.ts'
+import { type Form, refusal, typedAmount } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { filledIn, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
-import { age, Link, Text, Time } from '../ui/values.tsx'
+import { Link, Text, Time } from '../ui/values.tsx'
 import type { SendForm, Visit } from '../visit.ts'
 
 type SendServices = Pick<Services, 'db' | 'intake' | 'market' | 'now' | 'settings'>
 type Order = z.output<typeof batchRowBody> & TransferDetails
 
 const accountsListedMax = 100
+const expired = 'Expired. Sending gives a new quote.'
 
 const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(form as Record<string, string>)}`
 
@@ -51,21 +55,18 @@ const sendingOf = (visit: Visit, sender: Account, quoteId: string, { order, ...f
 
 /** The form gives a quote, and only the quote's own button sends. Each step has an address, so that Back finds it. */
 export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
-  const { quote_id: quoteId, change, ...form } = await readForm(visit)
-  if (quoteId) form.order ??= quoteId
-  if (change) return visit.redirect(sendPath(form), 303)
-
-  async function proceed(): Promise<Response> {
+  async function proceed({ quote_id: quoteId, change, ...given }: Form): Promise<Outcome | Response> {
+    const form: Form = { ...given, ...(quoteId && { order: given.order ?? quoteId }) }
+    if (change) return visit.redirect(sendPath(form), 303)
     const { other, ...typed } = form
-    const sender = await senderOf(
-      services,
-      other ?? form.account_id ?? (await sendForm.openSampleAccount(visit.var.caller)),
-    )
+    const named = other ?? form.account_id ?? (await sendForm.openSampleAccount(visit.var.caller))
+    const sender = await pickCustomer(services.db, named, { field: 'other', mayBePart: true })
     const order = orderOf(form, sender)
     if (quoteId) {
       const request = { ...order, quote: undefined, quote_id: quoteId }
       const sent = await sendTransfer(services, request, sendingOf(visit, sender, quoteId, form)).catch(refusal)
-      if (!(sent instanceof Problem)) return visit.redirect(`/console/transfers/${sent.record.id}`, 303)
+      if (!(sent instanceof Problem))
+        return { to: `/console/transfers/${sent.record.id}`, title: 'The transfer was accepted.' }
       if (sent.code === 'idempotency_key_reused') return visit.redirect(sendPath({ ...form, quote_id: quoteId }), 303)
       if (sent.code !== 'quote_expired') throw sent
     }
@@ -78,7 +79,9 @@ export async function submitSend(visit: Visit, services: SendServices, sendForm:
       303,
     )
   }
-  return proceed().catch((error) => formPage(visit, sendForm, form, refusal(error)))
+  return submit(visit, proceed, ({ quote_id: quoteId, ...form }, problem) =>
+    formPage(visit, sendForm, { order: quoteId, ...form }, problem),
+  )
 }
 
 /** The quote that the address names, until it has been spent. Otherwise the form. */
@@ -90,21 +93,16 @@ export async function sendPage(visit: Visit, services: SendServices, sendForm: S
     sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(visit, sender, quoteId, typed))))
   if (sent) return formPage(visit, sendForm, { ...typed, order: undefined }, undefined, sent.id)
   if (!quote || !sender) return formPage(visit, sendForm, typed)
+  const [{ standing }] = (await withStandings(services.db, [sender])) as [AccountWithStanding]
+  const obstacle = fundsProblem(standing, standing.available.amount, quote.send.amount)
+  if (obstacle) return formPage(visit, sendForm, typed, obstacle)
   return quotePage(visit, services, { typed, quote, sender, isRenewed: renewed !== undefined })
-}
-
-async function senderOf({ db }: Pick<Services, 'db'>, nameOrId: string): Promise<Account> {
-  const byId = await findAccount(db, nameOrId.trim())
-  const [sender, another] = byId ? [byId] : await searchAccounts(db, nameOrId.trim(), 2)
-  if (sender && !another) return sender
-  const message = sender ? 'Several accounts have such a name. Give the id.' : 'No account has this name or id.'
-  throw fieldProblem('invalid_request', 'other', message)
 }
 
 function orderOf(form: Form, { currency }: Account): Order {
   const rail = railOf(form)
   const rules = railRules[rail]
-  const amount = form.amount?.trim()
+  const amount = typedAmount(form.amount, form.side === 'receive' ? rules.currency : currency)
   if (!amount) throw fieldProblem('invalid_request', 'amount', 'Give an amount, such as 250.00.')
   const sides =
     form.side === 'receive'
@@ -137,6 +135,7 @@ async function quotePage(
   const { recipient, reference } = payeeOf(orderOf(typed, sender))
   const { delay, arrivalAt } = outlookOfRail(quote, await market.stoppages(), settings, quote.createdAt)
   const { title, recipientFields } = railRules[rail]
+  const leftMs = expiresAt.getTime() - now().getTime()
   return page(
     visit,
     { title: 'Check and send', section: 'Send' },
@@ -154,7 +153,14 @@ async function quotePage(
       )}
       {delay && <Notice tone="warn" title={delayMessages[delay.code]} />}
       <div class="columns two">
-        <Card title="Price" aside={expiresAt > now() ? `Held for ${age(now(), expiresAt)}` : 'Expired'}>
+        <Card
+          title="Price"
+          aside={
+            <span role="timer" data-left-ms={leftMs} data-ended={expired}>
+              {leftMs > 0 ? ['Held until ', <Time at={expiresAt} />] : expired}
+            </span>
+          }
+        >
           <PriceSum price={quote} />
         </Card>
         <Card title="Payment">

@@ -3,67 +3,71 @@
 import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
 import { z } from 'zod'
-import {
-  type AccountId,
-  type Currency,
-  currencies,
-  money,
-  type StatementLine,
-  statement,
-} from '../../../../ledger/index.ts'
+import { currencies, money, statementBalances } from '../../../../ledger/index.ts'
+import type { Span } from '../../../platform/calendar.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
-import { findLedgerAccount } from '../../../records/journals.ts'
-import { idsOfSequences } from '../../../records/transfers/store.ts'
+import { findLedgerAccount, readStatementLines, type StatementRow } from '../../../records/journals.ts'
+import { exportStatement, type StatementOf } from '../../export/statement.ts'
 import { spanOf, text } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { readQuery, timeField } from '../read-input.ts'
-import { Card, Heading, TimeField } from '../ui/blocks.tsx'
+import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
 import { inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
-import { Amount, Link, Text, Time } from '../ui/values.tsx'
+import { Amount, Customer, Link, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
-export async function statementPage(visit: Visit): Promise<Response> {
+async function ledgerAccountOf(visit: Visit): Promise<StatementOf & { name: string }> {
   const { account: name, currency } = readQuery(visit, { account: text(200), currency: z.enum(currencies) })
   const account = await findLedgerAccount(visit.var.services.db, name, currency)
   if (!account) throw missing('account in the ledger')
+  return { name, account, currency, normalSide: /^(assets|expenses):/.test(name) ? 'debit' : 'credit' }
+}
+
+const spanAsked = (visit: Visit): Span => spanOf(readQuery(visit, { from: timeField, until: timeField }))
+
+export const downloadStatement = async (visit: Visit): Promise<Response> =>
+  exportStatement(visit.var.services, visit, await ledgerAccountOf(visit), spanAsked(visit))
+
+export async function statementPage(visit: Visit): Promise<Response> {
+  const of = await ledgerAccountOf(visit)
+  const { name, currency } = of
   const holder = await findAccount(visit.var.services.db, name.slice(customerAccount('').length))
-  const normalSide = /^(assets|expenses):/.test(name) ? 'debit' : 'credit'
   return page(
     visit,
     { title: `${name} ${currency}`, section: 'Ledger' },
     <>
-      <Heading title={name} note={[holder && [<Text of={holder.name} />, ' · '], `In ${currency}`]} />
-      {await statementCard(visit, account, currency, normalSide)}
+      <Heading
+        title={name}
+        note={[holder && [<Customer id={holder.id} name={holder.name} />, ' · '], `In ${currency}`]}
+      />
+      {await statementCard(visit, of)}
     </>,
   )
 }
 
 export async function statementCard(
   visit: Visit,
-  account: AccountId,
-  currency: Currency,
-  normalSide: 'debit' | 'credit',
+  { name, account, currency, normalSide }: StatementOf & { name: string },
 ): Promise<Child> {
   const { db } = visit.var.services
-  const span = spanOf(readQuery(visit, { from: timeField, until: timeField }))
+  const span = spanAsked(visit)
   const { rows, pager } = await paged(
     visit,
-    (range) => statement(db, account, { ...span, ...range }),
+    (range) => readStatementLines(db, account, { ...span, ...range }),
     (line) => line.journal,
   )
-  const transferIds = await idsOfSequences(
-    db,
-    rows.flatMap((line) => line.subject ?? []),
-  )
+  const { opening, closing } = await statementBalances(db, account, span)
   const shown = (amount: bigint): Child => <Amount of={money(amount, currency)} />
+  const balance = (amount: bigint): Child => shown(normalSide === 'debit' ? amount : -amount)
+  const [from = '', until = ''] = [span.from?.toISOString(), span.until?.toISOString()]
+  const file = `/console/ledger/statement.csv?${new URLSearchParams({ account: name, currency, from, until })}`
 
-  function about({ subject, memo }: StatementLine): Child {
-    const id = subject !== null && transferIds.get(subject)
-    if (id) return <Link to="transfer" id={id} />
+  function about({ transferId, memo }: StatementRow): Child {
+    if (transferId) return <Link to="transfer" id={transferId} />
     return memo && (isHash(memo) ? <Link to="tx" id={memo} /> : <span class="id">{shortened(memo)}</span>)
   }
 
@@ -78,7 +82,11 @@ export async function statementCard(
         <button type="submit" class="quiet">
           Show
         </button>
+        <a class="button quiet" href={file}>
+          Download as CSV
+        </a>
       </form>
+      <Facts facts={{ 'Opening balance': balance(opening), 'Closing balance': balance(closing) }} />
       <Table
         layout="stacked statement"
         label="Lines of the statement"
@@ -91,7 +99,7 @@ export async function statementCard(
           ['About', about],
           ['Debit', ({ amount }) => amount > 0n && shown(amount), 'number'],
           ['Credit', ({ amount }) => amount < 0n && shown(-amount), 'number'],
-          ['Balance', ({ balanceAfter }) => shown(normalSide === 'debit' ? balanceAfter : -balanceAfter), 'number'],
+          ['Balance', ({ balanceAfter }) => balance(balanceAfter), 'number'],
         ]}
       />
       {pager}

@@ -12,10 +12,10 @@ import { type Repayment, repaymentsOf } from '../../../records/repayments.ts'
 import { screeningsOf } from '../../../records/screenings.ts'
 import { type Settlement, settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, latestTry, type TransferRecord } from '../../../records/transfers/read.ts'
-import { isMoving } from '../../../records/transfers/transfer.ts'
+import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
-import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
+import { Card, Empty, Facts, Heading, LiveNote, Notice } from '../ui/blocks.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
@@ -23,12 +23,10 @@ import { PriceSum } from '../ui/price-sum.tsx'
 import { RepaymentLine } from '../ui/repayments.tsx'
 import { Saga } from '../ui/saga.tsx'
 import { PayoutCard, ScreeningCard, SettlementCard, TimelineCard } from '../ui/transfer-cards.tsx'
-import { Amount, eth, LedgerAccount, Link, StatusBadge, Text, Time, usdc } from '../ui/values.tsx'
+import { Amount, Customer, eth, LedgerAccount, Link, StatusBadge, Text, Time, usdc } from '../ui/values.tsx'
 import { Whereabouts } from '../ui/whereabouts.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
-
-const liveNote = 'This page updates by itself'
 
 export async function transferOf(visit: Visit): Promise<TransferRecord> {
   const transfer = await findTransfer(visit.var.services.db, visit.req.param('id') ?? '')
@@ -55,12 +53,15 @@ export async function transferPage(visit: Visit): Promise<Response> {
   const openCases = cases.filter((item) => item.status === 'open')
   // A completed transfer can still be returned, and a refunded one repaid.
   const mayMove =
-    isMoving(status) || ['in_review', 'compensation_failed', 'completed'].includes(status) || Boolean(owed)
+    isMoving(status) ||
+    ['in_review', 'compensation_failed', 'completed'].includes(status) ||
+    Boolean(owed) ||
+    openCases.length > 0
   const mayCancel =
     (status === 'processing' || status === 'in_review') && !progress.cancel && !progress.failure && !progress.verdict
   const title = (
     <>
-      Transfer to <Text of={recipient.name} /> <StatusBadge status={status} />
+      Transfer to <Text of={recipient.name} /> <StatusBadge progress={progress} />
     </>
   )
   const note = (
@@ -75,7 +76,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
     {
       title: `${inWords(status)}: ${id}`,
       section: 'Transfers',
-      revision: mayMove ? `${progress.revision} ${owed ?? ''}` : undefined,
+      revision: mayMove ? `${progress.revision} ${owed ?? ''} ${openCases.length}` : undefined,
     },
     <>
       <Heading title={title} note={note}>
@@ -104,7 +105,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
       {failureNotice(transfer)}
       {latest.id !== id && (
         <Notice tone="neutral" title="This payment has had another try:">
-          <Link to="transfer" id={latest.id} /> <StatusBadge status={latest.progress.status} />
+          <Link to="transfer" id={latest.id} /> <StatusBadge progress={latest.progress} />
         </Notice>
       )}
       {openCases.map(caseNotice)}
@@ -123,7 +124,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
           settlements={settlements}
         />
       </div>
-      <Card title="Steps" aside={mayMove && <span data-live={liveNote}>{liveNote}</span>}>
+      <Card title="Steps" aside={mayMove && <LiveNote />}>
         <Saga transfer={transfer} />
       </Card>
       <div class="columns three">
@@ -151,8 +152,10 @@ export async function downloadReceipt(visit: Visit): Promise<Response> {
   return receipt
 }
 
-function failureNotice({ progress: { failure } }: TransferRecord): Child {
-  if (!failure) return null
+function failureNotice({ progress }: TransferRecord): Child {
+  const { failure } = progress
+  // It would say why the recipient was not paid.
+  if (!failure || isPaidAndRefunded(progress)) return null
   const { message, code, nativeCode } = failure
   return (
     <Notice tone="warn" title={message}>
@@ -198,11 +201,7 @@ function PartiesCard({ transfer, senderName, settlements, owed, repayments }: Pa
     <Card title="Parties">
       <Facts
         facts={{
-          Sender: (
-            <a href={`/console/accounts/${accountId}`}>
-              <Text of={senderName} />
-            </a>
-          ),
+          Sender: <Customer id={accountId} name={senderName} />,
           Recipient: [<Text of={recipient.name} />, `, by ${railRules[rail].title}`],
           Partner: debt || partner,
           Gas: isRefunded && gasLost(transfer, settlements),

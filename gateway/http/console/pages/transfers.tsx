@@ -1,42 +1,63 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
+import { railNames, railRules } from '../../../../rails/index.ts'
 import type { Services } from '../../../operations/services.ts'
+import { dayMs, shifted } from '../../../platform/calendar.ts'
+import { isId } from '../../../platform/ids.ts'
+import { fieldProblem } from '../../../platform/problem.ts'
+import { findAccount } from '../../../records/accounts.ts'
 import { countBatch, findBatch } from '../../../records/batches.ts'
 import { countByStatus } from '../../../records/events.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
-import { idOf } from '../../shapes/common.ts'
+import { idOf, text } from '../../shapes/common.ts'
+import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import { readQuery } from '../read-input.ts'
 import { Tabs } from '../ui/blocks.tsx'
+import { Choice, filledIn, Input, NameInput } from '../ui/fields.tsx'
 import { grouped, inWords } from '../ui/html.ts'
 import { listPage } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
+import { Customer, Link } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
+
+const day = z.iso.date('Give a day as YYYY-MM-DD.').regex(/^(19|2\d)/, 'Give a year from 1900 to 2999.')
 
 const filters = {
   status: z.enum(statuses).optional(),
   batch: idOf('batch').optional(),
-  account: idOf('acct').optional(),
+  account: text(400).optional(),
+  rail: z.enum(railNames).optional(),
+  from: day.optional(),
+  to: day.optional(),
 }
 
-export async function transfersPage(visit: Visit, services: Pick<Services, 'db' | 'senders'>): Promise<Response> {
-  const { db, senders } = services
-  const { status, batch, account } = readQuery(visit, filters)
-  const sender = account ? await senders(account) : undefined
-  if (account && !sender) throw missing('account')
-  const scope = batch ?? account
+export async function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>): Promise<Response> {
+  const { status, ...scope } = readQuery(visit, filters)
+  const { batch, account, rail, from, to } = scope
+  if (isId('acct', account ?? '') && !(await findAccount(db, account ?? ''))) throw missing('account')
+  const sender = account ? await pickCustomer(db, account, { field: 'account', mayBePart: true }) : undefined
   const found = batch ? await findBatch(db, batch) : undefined
   if (batch && !found) throw missing('batch')
-  // No counts are kept for an account.
-  const counts = account ? undefined : await (found ? countBatch(db, found) : countByStatus(db))
-  const linkTo = (only?: string): string =>
-    `?${new URLSearchParams({ ...(batch && { batch }), ...(account && { account }), ...(only && { status: only }) })}`
+  if (from && to && from > to) throw fieldProblem('invalid_request', 'to', 'Give a day that is not before the first.')
+  // Counts are kept only of everything, and of each batch.
+  const isNarrowed = Boolean(account || rail || from || to)
+  const counts = isNarrowed ? undefined : await (found ? countBatch(db, found) : countByStatus(db))
+  const linkTo = (only?: string): string => `?${new URLSearchParams({ ...scope, ...(only && { status: only }) })}`
+  const filter = {
+    status,
+    rail,
+    batchId: batch,
+    account: sender?.number,
+    createdAfter: from ? shifted(new Date(from), -1) : undefined,
+    createdBefore: to ? shifted(new Date(to), dayMs) : undefined,
+  }
   const { rows, pager } = await paged(
     visit,
-    (range) => listTransfers(db, { status, batchId: batch, account: sender?.number }, range),
+    (range) => listTransfers(db, filter, range),
     (transfer) => transfer.sequence,
   )
   const tabs = statuses
@@ -46,13 +67,38 @@ export async function transfersPage(visit: Visit, services: Pick<Services, 'db' 
       href: linkTo(each),
       isCurrent: each === status,
     }))
-  const filter = <Tabs label="Status" tabs={[{ text: 'All', href: linkTo(), isCurrent: !status }, ...tabs]} />
+  const whose = [
+    sender && ['Of ', <Customer id={sender.id} name={sender.name} />],
+    batch && ['Of ', <Link to="batch" id={batch} />],
+  ].find(Boolean)
+  const filled = filledIn(scope)
   return listPage(
     visit,
-    { section: 'Transfers', note: scope ? `Of ${scope}, newest first` : 'Newest first', tabs: filter },
+    {
+      section: 'Transfers',
+      note: whose ? [whose, ', newest first'] : 'Newest first',
+      tabs: <Tabs label="Status" tabs={[{ text: 'All', href: linkTo(), isCurrent: !status }, ...tabs]} />,
+    },
+    <form class="filters">
+      {Object.entries({ status, batch }).map(
+        ([name, value]) => value && <input type="hidden" name={name} value={value} />,
+      )}
+      <NameInput label="Sender" name="account" filled={filled} suggestions={await customerSuggestions(db)} />
+      <Choice
+        label="Rail"
+        name="rail"
+        filled={filled}
+        choices={[['', 'Any'], ...railNames.map((each) => [each, railRules[each].title])]}
+      />
+      <Input label="First day (UTC)" name="from" type="date" filled={filled} />
+      <Input label="Last day" name="to" type="date" filled={filled} />
+      <button type="submit" class="quiet">
+        Show
+      </button>
+    </form>,
     <TransferTable
       rows={rows}
-      empty={status || scope ? 'No transfer fits this filter.' : 'No transfers yet. POST /v1/transfers sends one.'}
+      empty={status || batch || isNarrowed ? 'No transfer fits this filter.' : 'No transfer has been sent yet.'}
     />,
     pager,
   )

@@ -13,11 +13,12 @@ import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
-import { type Form, idempotencyOf, readForm, refusal } from '../read-input.ts'
+import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
+import { type Outcome, submit } from '../submit.ts'
 import { Badge, Card, Tile } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm } from '../ui/fields.tsx'
-import { counted, grouped, type Html, inWords } from '../ui/html.ts'
+import { counted, grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
@@ -51,7 +52,7 @@ export async function treasuryPage(
     .filter((each) => !each.reversal)
     .map((each) => [
       `${each.kind} ${each.id}`,
-      `${inWords(each.kind)} of ${dayOf(each.createdAt)}: ${grouped(formatMoney(each))}`,
+      `${inWords(each.kind)} of ${dayOf(each.createdAt)}: ${shownMoney(each)}`,
     ])
   return booksPage(
     visit,
@@ -130,7 +131,7 @@ const Lasts = ({ label, runway: { days, available, usedPerDay } }: { label: stri
 
 const choiceOf = ({ journal, amount, postedAt }: FundingMovement): [string, string] => [
   `${amount.amount > 0n ? 'purchase' : 'sale'} ${journalId(journal)}`,
-  `${dayOf(postedAt)}: ${grouped(formatMoney(amount))}`,
+  `${dayOf(postedAt)}: ${shownMoney(amount)}`,
 ]
 
 const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html => (
@@ -141,41 +142,40 @@ const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html 
   </>
 )
 
-export async function submitTrade(visit: Visit, services: TreasuryServices): Promise<Response> {
-  const form = await readForm(visit)
-  const { movement, currency, bank_reference } = form
+export function submitTrade(visit: Visit, services: TreasuryServices): Promise<Response> {
   const { caller: actor } = visit.var
-  async function act(): Promise<Response> {
-    const sum = { amount: form.amount?.trim(), currency }
-    if (movement) {
-      const [kind, journal_id] = movement.split(' ')
-      const trade = tradeOf(validate(tradeBody, { journal_id, price: sum, bank_reference }))
-      await recordTrade(services, { kind: kind === 'sale' ? kind : 'purchase', ...trade, actor })
-    } else {
-      await sweepFees(services, {
-        ...validate(sweepBody, { ...sum, bank_reference }),
-        actor,
-        idempotency: idempotencyOf(form),
-      })
-    }
-    return visit.redirect('/console/treasury', 303)
+  async function book(form: Form): Promise<Outcome> {
+    const { movement, bank_reference } = form
+    const sum = typedMoney(form.amount, form.currency)
+    const [kind, journal_id] = movement?.split(' ') ?? []
+    const trade = movement
+      ? await recordTrade(services, {
+          kind: kind === 'sale' ? kind : 'purchase',
+          ...tradeOf(validate(tradeBody, { journal_id, price: sum, bank_reference })),
+          actor,
+        })
+      : await sweepFees(services, {
+          ...validate(sweepBody, { ...sum, bank_reference }),
+          actor,
+          idempotency: idempotencyOf(form),
+        })
+    const title = `The ${trade.kind} of ${sizeOf(trade)} ${trade.replayed ? 'had been booked already' : 'is booked'}.`
+    return { to: '/console/treasury', title, fellShort: trade.replayed }
   }
-  return act().catch((error) => treasuryPage(visit, services, form, refusal(error)))
+  return submit(visit, book, (form, problem) => treasuryPage(visit, services, form, problem))
 }
 
-export async function submitTradeReversal(visit: Visit, services: TreasuryServices): Promise<Response> {
-  const form = await readForm(visit)
-  const [named, id = ''] = form.trade?.split(' ') ?? []
-  const kind = tradeKinds.find((each) => each === named) ?? 'purchase'
-  try {
-    await reverseTrade(services, {
+export function submitTradeReversal(visit: Visit, services: TreasuryServices): Promise<Response> {
+  async function reverse({ trade: chosen, reason }: Form): Promise<Outcome> {
+    const [named, id = ''] = chosen?.split(' ') ?? []
+    const kind = tradeKinds.find((each) => each === named) ?? 'purchase'
+    const trade = await reverseTrade(services, {
       kind,
       id,
-      ...validate(reasonBody, { reason: form.reason }),
+      ...validate(reasonBody, { reason }),
       actor: visit.var.caller,
     })
-  } catch (error) {
-    return treasuryPage(visit, services, form, refusal(error))
+    return { to: '/console/treasury', title: `The ${kind} of ${sizeOf(trade)} is reversed.` }
   }
-  return visit.redirect('/console/treasury', 303)
+  return submit(visit, reverse, (form, problem) => treasuryPage(visit, services, form, problem))
 }

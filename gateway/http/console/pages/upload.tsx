@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import type { Caller } from '../../../operations/callers.ts'
 import { discardDraft } from '../../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../../operations/drafts/create.ts'
 import type { Services } from '../../../operations/services.ts'
@@ -16,13 +16,14 @@ import { csvDownload } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
 import { idOf } from '../../shapes/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../shapes/drafts.ts'
-import { type Form, idempotencyOf, readQuery, refusal } from '../read-input.ts'
+import { type Form, idempotencyOf, readQuery, refusal, typedAmount } from '../read-input.ts'
 import { withUpload } from '../read-upload.ts'
+import { answer, type Outcome } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
-import { grouped } from '../ui/html.ts'
+import { shownMoney } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
-import { columnPrefix, UploadForm } from '../ui/upload-form.tsx'
+import { columnsChosen, isColumnChoice, UploadForm } from '../ui/upload-form.tsx'
 import type { Visit } from '../visit.ts'
 
 /** An older account's own page links here. */
@@ -40,10 +41,7 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
   const { db } = visit.var.services
   const { account_id: id } = readQuery(visit, { account_id: idOf('acct').optional() })
   const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
-  const choices = accounts.map(({ id, name, standing }) => [
-    id,
-    `${name} · ${grouped(formatMoney(standing.available))}`,
-  ])
+  const choices = accounts.map(({ id, name, standing }) => [id, `${name} · ${shownMoney(standing.available)}`])
   const rails = offeredRails(visit)
   const obstacle = !mayChange(visit.var.caller, 'client')
     ? 'Uploading needs a key with the client role.'
@@ -80,22 +78,38 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
   const { caller } = visit.var
   let form: Form = {}
 
-  return withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }) => {
-    const entries = Object.entries(fields).filter(([name]) => name !== 'once' && name !== 'replaces')
-    const columns = entries.filter(([name]) => name.startsWith(columnPrefix))
-    const options = Object.fromEntries(entries.filter((entry) => !columns.includes(entry)))
+  const upload = withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }): Promise<Outcome> => {
+    const { once: _once, remember: _remember, replaces = '', ...choices } = fields
+    const options = Object.fromEntries(Object.entries(choices).filter(([name]) => !isColumnChoice(name)))
     form = { rail: '', ...options }
     const query = validate(newDraftQuery, {
       ...options,
+      base_amount: typedAmount(options.base_amount),
       name: fileName.slice(0, 200).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?'),
-      columns: columns.map(([name, heading]) => `${name.slice(columnPrefix.length)}:${heading}`).join() || undefined,
     })
-    const idempotency = idempotencyOf(fields, content)
+    const given = { ...fileOptionsOf(query), columns: columnsChosen(fields) }
     const sender = await senderFor(services, caller, query.account_id)
-    const { id } = await createDraft(services, content, fileOptionsOf(query), { sender, actor: caller, idempotency })
-    const replaced = await findDraft(services.db, fields.replaces ?? '')
-    if (replaced?.status === 'invalid') await discardDraft(services, replaced.id, caller)
-    // The draft's page offers the same choices for the corrected file.
-    return visit.redirect(`/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`, 303)
-  }).catch((error) => uploadPage(visit, form, refusal(error)))
+    const context = { sender, actor: caller, idempotency: idempotencyOf(fields, content) }
+    const { id } = await createDraft(services, content, given, context)
+    return {
+      // The draft's page offers the same choices for the corrected file.
+      to: `/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`,
+      title: 'The file was read.',
+      ...(await replace(services, replaces, caller)),
+    }
+  })
+  return answer(visit, upload, (problem) => uploadPage(visit, form, problem))
+}
+
+/** Discards the draft that the file was uploaded from. */
+async function replace(services: DraftServices, id: string, caller: Caller): Promise<Partial<Outcome>> {
+  if (!(await findDraft(services.db, id))) return {}
+  return discardDraft(services, id, caller).then(
+    () => ({ detail: 'The draft that it replaces is discarded.' }),
+    (error) => ({
+      detail: `The draft that it was to replace stays. ${refusal(error).message}`,
+      fellShort: true,
+      links: [{ path: `/console/drafts/${id}`, text: 'See that draft' }],
+    }),
+  )
 }

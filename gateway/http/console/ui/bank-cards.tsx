@@ -2,22 +2,43 @@
 
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
-import type { Comparison } from '../../../operations/bank/compare.ts'
+import type { Comparison, Item } from '../../../operations/bank/compare.ts'
 import type { Imported } from '../../../operations/bank/import.ts'
+import type { Database } from '../../../platform/database.ts'
+import { type Account, accountsById } from '../../../records/accounts.ts'
 import type { Entry, NewEntry } from '../../../records/bank/entries.ts'
 import type { Statement } from '../../../records/bank/statements.ts'
+import { journalId } from '../../shapes/journals.ts'
 import { Badge, Card, Facts, Notice } from './blocks.tsx'
 import { counted, grouped, type Html, inWords } from './html.ts'
 import { type Column, Table } from './table.tsx'
-import { Amount, Link, Text } from './values.tsx'
+import { Amount, Customer, Link, Text } from './values.tsx'
 
 const tones = { matched: 'good', proposed: 'busy', unmatched: 'warn' } as const
 const itemsShown = 50
 
+/** Customers by their ids. */
+export type Customers = Map<string, Account>
+
+export const customersIn = (db: Database, rows: ({ accountId: string | null } | undefined)[]): Promise<Customers> =>
+  accountsById(db, [...new Set(rows.flatMap((row) => row?.accountId ?? []))])
+
+function customerOf(customers: Customers, accountId: string | null | undefined): Child {
+  const account = customers.get(accountId ?? '')
+  return account && <Customer id={account.id} name={account.name} />
+}
+
+const referenceOf = (row: { bankReference: string | null } | undefined): Child =>
+  row?.bankReference && (
+    <span class="id whole">
+      <Text of={row.bankReference} />
+    </span>
+  )
+
 const wordingOf = ({ counterparty, remittance }: NewEntry): string =>
   [counterparty, remittance].filter(Boolean).join(': ')
 
-const entryColumns: Column<NewEntry>[] = [
+const entryColumns = (customers: Customers): Column<NewEntry>[] => [
   ['Day', ({ bookedOn }) => <time>{bookedOn}</time>],
   [
     'Text',
@@ -27,7 +48,8 @@ const entryColumns: Column<NewEntry>[] = [
       </p>
     ),
   ],
-  ['Account', ({ accountId }) => accountId && <Link to="account" id={accountId} />],
+  ['Bank’s reference', referenceOf],
+  ['Account', ({ accountId }) => customerOf(customers, accountId)],
   ['Amount', (entry) => <Amount of={entry} />, 'number'],
 ]
 
@@ -38,12 +60,21 @@ const Status = ({ status, kind, isGuess }: Entry): Html =>
     <Badge tone={tones[status]}>{inWords(kind ?? status)}</Badge>
   )
 
-export const Entries = ({ rows }: { rows: Entry[] }): Html => (
+function bookingOf({ kind, subject, journal }: Entry): Child {
+  if (kind === 'payout' && subject) return <Link to="transfer" id={subject} />
+  return journal !== null && <Link to="journal" id={journalId(journal)} />
+}
+
+export const Entries = ({ rows, customers }: { rows: Entry[]; customers: Customers }): Html => (
   <Table<Entry>
     label="Table of bank entries"
     rows={rows}
     empty="There are none."
-    columns={[['No.', ({ number }) => number], ['Status', Status], ...entryColumns]}
+    columns={[
+      ['No.', ({ number }) => number],
+      ['Status', (entry) => [<Status {...entry} />, <div>{bookingOf(entry)}</div>]],
+      ...entryColumns(customers),
+    ]}
   />
 )
 
@@ -57,13 +88,18 @@ export const Statements = ({ label, rows }: { label: string; rows: Statement[] }
       ['Days', ({ firstDay, lastDay }) => `${firstDay} to ${lastDay}`],
       ['Warnings', ({ warnings }) => <p class="prose">{warnings.join(' ')}</p>],
       ['Entries', ({ entryCount }) => grouped(entryCount), 'number'],
+      [
+        'Opening',
+        ({ closing, credits, debits, currency }) => <Amount of={money(closing - credits + debits, currency)} />,
+        'number',
+      ],
       ['Closing', ({ closing, currency }) => <Amount of={money(closing, currency)} />, 'number'],
     ]}
   />
 )
 
 /** What a file would import. */
-export function Preview({ statements, upload }: { statements: Imported[]; upload: string }): Html {
+export async function preview(db: Database, statements: Imported[], upload: string): Promise<Child> {
   const strangers = statements.filter(({ isNewAccount }) => isNewAccount).slice(0, itemsShown)
   const count = statements.reduce((sum, { newEntries }) => sum + newEntries, 0)
   const sample = statements.flatMap((each) => each.sample).slice(0, itemsShown)
@@ -87,13 +123,39 @@ export function Preview({ statements, upload }: { statements: Imported[]; upload
         </form>
       </Card>
       <Card title="New entries" aside={count > sample.length ? `${sample.length} of ${grouped(count)}` : undefined}>
-        <Table label="The file’s new entries" rows={sample} empty="There are none." columns={entryColumns} />
+        <Table
+          label="The file’s new entries"
+          rows={sample}
+          empty="There are none."
+          columns={entryColumns(await customersIn(db, sample))}
+        />
       </Card>
     </>
   )
 }
 
-export function Compared({ of: { currency, lastDay, statements, books, items } }: { of: Comparison }): Html {
+export async function comparedCards(db: Database, comparisons: Comparison[]): Promise<Child[]> {
+  const shown = comparisons.flatMap(({ items }) => items.slice(0, itemsShown))
+  const customers = await customersIn(
+    db,
+    shown.map(({ entry, posting }) => entry ?? posting),
+  )
+  return comparisons.map((comparison) => <Compared of={comparison} customers={customers} />)
+}
+
+function subjectOf({ entry, posting }: Item): Child {
+  if (posting) return [inWords(posting.kind), ' ', <Link to="journal" id={journalId(posting.journal)} />]
+  return (
+    entry && (
+      <p class="prose">
+        <a href={`/console/bank?cursor=${entry.number + 1}`}>No. {entry.number}</a> <Text of={wordingOf(entry)} />
+      </p>
+    )
+  )
+}
+
+function Compared({ of, customers }: { of: Comparison; customers: Customers }): Html {
+  const { currency, lastDay, statements, books, items } = of
   const shown = (amount: bigint): Child => <Amount of={money(amount, currency)} />
   const aside = items.length > itemsShown && `The first ${itemsShown} of ${grouped(items.length)} items`
   return (
@@ -111,7 +173,9 @@ export function Compared({ of: { currency, lastDay, statements, books, items } }
         empty="The books agree with the statements."
         columns={[
           ['Item', ({ kind, overdue }) => [inWords(kind), ' ', overdue && <Badge tone="bad">Overdue</Badge>]],
-          ['Id', ({ id }) => id && <span class="id whole">{id}</span>],
+          ['What', subjectOf],
+          ['Account', ({ entry, posting }) => customerOf(customers, (entry ?? posting)?.accountId)],
+          ['Bank’s reference', ({ entry, posting }) => referenceOf(entry ?? posting)],
           ['Day', ({ day }) => day],
           ['Amount', ({ amount }) => shown(amount), 'number'],
         ]}

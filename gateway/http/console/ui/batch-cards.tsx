@@ -38,12 +38,13 @@ export const Results = ({ results }: { results: RowResult[] }): Html => (
       ],
       ['Amount', ({ latest }) => <Amount of={latest.receive} />, 'number'],
       ['Receipt or cause', (result) => <Outcome {...result} />],
-      ['Status', ({ latest }) => <StatusBadge status={latest.progress.status} />, 'number'],
+      ['Status', ({ latest }) => <StatusBadge progress={latest.progress} />, 'number'],
     ]}
   />
 )
 
-function Outcome({ transfer, latest, lineage, waitsIn }: RowResult): Html {
+function Outcome(result: RowResult): Html {
+  const { transfer, latest, lineage, waitsIn } = result
   const { id, progress } = latest
   return (
     <span class="prose">
@@ -52,10 +53,10 @@ function Outcome({ transfer, latest, lineage, waitsIn }: RowResult): Html {
           {receiptOf(progress.payout)}
         </a>
       )}{' '}
-      {causeOf(latest)}
+      {causeOf(result)}
       {progress.status === 'compensated' &&
-        lineage.isPaid !== false &&
-        ' It was refunded, but is or may be paid, so it is never retried.'}
+        lineage.isPaid === null &&
+        ' It was refunded, but may yet be paid, so it is never retried.'}
       {id !== transfer.id && [' This is another try, after ', <Link to="transfer" id={transfer.id} />]}
       {waitsIn && [' Its retry waits in ', <Link to="draft" id={waitsIn} />]}
     </span>

@@ -52,6 +52,11 @@ export const Notice = ({ tone, title, children }: { tone: Tone; title: Child; ch
   </p>
 )
 
+const liveNote = 'This page updates by itself'
+
+/** The script takes this back while the gateway does not answer. */
+export const LiveNote = (): Html => <span data-live={liveNote}>{liveNote}</span>
+
 export const Empty = ({ children }: { children: Child }): Html => <p class="empty">{children}</p>
 
 export const Badge = ({ tone, children }: { tone: Tone; children: Child }): Html => (

@@ -9,7 +9,7 @@ import type { TransferRecord } from '../../../records/transfers/read.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { Badge, Facts } from './blocks.tsx'
 import type { Html } from './html.ts'
-import { Amount, Link, StatusBadge, Text, Time } from './values.tsx'
+import { Amount, Customer, Link, StatusBadge, Text, Time } from './values.tsx'
 import { reviewDeadline } from './whereabouts.tsx'
 
 /** A case, with the transfer and the account that it is about, as they stand now. */
@@ -38,7 +38,7 @@ function transferFacts(transfer: TransferRecord, settings: Settings): Record<str
   const { id, progress, send, receive, rail, recipient } = transfer
   const deadline = reviewDeadline(transfer, settings)
   return {
-    Transfer: [<Link to="transfer" id={id} />, ' ', <StatusBadge status={progress.status} />],
+    Transfer: [<Link to="transfer" id={id} />, ' ', <StatusBadge progress={progress} />],
     'Decide by': deadline && <Time at={deadline} />,
     Sent: <Amount of={send} />,
     'To receive': <Amount of={receive} />,
@@ -53,9 +53,7 @@ function accountFacts(account: AccountWithStanding, { kind }: Case): Record<stri
     kind === 'review' && amount !== null && <Amount of={money(amount, currency)} />
   return {
     Sender: [
-      <a href={`/console/accounts/${id}`}>
-        <Text of={name} />
-      </a>,
+      <Customer id={id} name={name} />,
       standing.frozen && [
         ' ',
         <Badge tone="bad">Frozen</Badge>,

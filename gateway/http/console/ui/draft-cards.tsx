@@ -3,15 +3,15 @@
 import { type Money, money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
+import type { NamedFinding } from '../../../operations/drafts/findings.ts'
 import type { ShownRow } from '../../../operations/drafts/rows.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Finding } from '../../../payroll/table.ts'
 import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
-import { Badge, Card, Facts, Tile, type Tone } from './blocks.tsx'
-import { counted, grouped, type Html, inWords, shortened } from './html.ts'
-import { inPlainWords } from './plain-words.ts'
+import { Badge, Card, Facts, Notice, Tile, type Tone } from './blocks.tsx'
+import { counted, grouped, type Html, inPlainWords, inWords, shortened } from './html.ts'
 import { Table } from './table.tsx'
-import { Amount, Link, Text } from './values.tsx'
+import { Amount, Customer, Link, Text } from './values.tsx'
 
 const badges: Record<DraftStatus, [Tone, string]> = {
   invalid: ['bad', 'Has errors'],
@@ -32,11 +32,7 @@ export function DraftFigures({ draft, balanceAfter }: { draft: DraftSummary; bal
   const { corridor, fxSpread, network } = totals.fees
   const fees = [corridor, fxSpread, network].reduce((sum, fee) => sum + moneyOf(fee).amount, 0n)
   const parts = `${grouped(corridor.amount)} corridor · ${grouped(fxSpread.amount)} FX spread · ${grouped(network.amount)} network`
-  const from = (
-    <a href={`/console/accounts/${sender.id}`}>
-      <Text of={draft.accountName} />
-    </a>
-  )
+  const from = <Customer id={sender.id} name={draft.accountName} />
   return (
     <div class="columns four">
       <Tile label="Recipients get" note={`${counted(transferCount, 'payment')}, from ${counted(rowCount, 'row')}`}>
@@ -66,7 +62,7 @@ const findingsShownMax = 200
 interface FindingsProps {
   draftId: string
   noun: 'error' | 'warning'
-  findings: Finding[]
+  findings: NamedFinding[]
 }
 
 /** Of a long list it shows the first few of every kind, so that no kind is hidden behind another. */
@@ -95,7 +91,20 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
             ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
           ],
           ['Field', ({ field }) => field && inWords(field)],
-          ['What is wrong', ({ detail }) => <span class="prose">{inPlainWords(detail)}</span>],
+          [
+            'What is wrong',
+            (finding) => (
+              <span class="prose">
+                {finding.name && [
+                  <strong>
+                    <Text of={finding.name} />
+                  </strong>,
+                  ': ',
+                ]}
+                {inPlainWords(finding)}
+              </span>
+            ),
+          ],
         ]}
       />
     </Card>
@@ -155,6 +164,24 @@ export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: bo
     ]}
   />
 )
+
+/** A choice that was wrong last month is wrong again, and nothing else on the page would show it. */
+export function Remembered({ layout: { columns, remembered } }: { layout: Layout }): Html | null {
+  const { fields = [], amountCurrency } = remembered ?? {}
+  const sides: Record<string, string> = { send: 'what is sent', receive: 'what is received' }
+  const choices = [
+    ...fields.map((field) => `${inWords(field)} ${columns[field] ? `from “${columns[field]}”` : 'ignored'}`),
+    ...(amountCurrency
+      ? [`Amounts ${sides[amountCurrency] ? `are ${sides[amountCurrency]}` : `in ${amountCurrency}`}`]
+      : []),
+  ]
+  if (choices.length === 0) return null
+  return (
+    <Notice tone="neutral" title="It was read as the account last chose for this header:">
+      {choices.join(' · ')}
+    </Notice>
+  )
+}
 
 export function FileCard({ layout: { sheet, headings, columns, skipped } }: { layout: Layout }): Html {
   const used = Object.entries(columns)

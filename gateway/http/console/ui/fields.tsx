@@ -2,10 +2,10 @@
 
 import type { Child } from 'hono/jsx'
 import type { FieldError, Problem, ProblemCode } from '../../../platform/problem.ts'
+import { unfilled } from '../../read-request.ts'
 import type { Form } from '../read-input.ts'
 import { Notice } from './blocks.tsx'
-import type { Html } from './html.ts'
-import { inPlainWords, unfilled } from './plain-words.ts'
+import { type Html, inPlainWords } from './html.ts'
 
 /** A form as it was typed, and what is wrong with it, by the name of each field. */
 export interface Filled {
@@ -23,18 +23,18 @@ const errorsOf = ({ code, message, errors }: Problem): FieldError[] =>
 /** `fieldFor` gives the form's name for a path into the API's request. */
 export const filledIn = (form: Form, problem?: Problem, fieldFor = lastName): Filled => ({
   form,
-  faults: new Map(problem && errorsOf(problem).map(({ field, message }) => [fieldFor(field), inPlainWords(message)])),
+  faults: new Map(problem && errorsOf(problem).map((error) => [fieldFor(error.field), inPlainWords(error)])),
 })
 
 /** Says why a form was refused, without the API's names for its fields. */
 export function refusalNotice(title: string, problem: Problem | undefined): Child {
   if (!problem) return null
-  const messages = problem.errors.map(({ message }) =>
-    inPlainWords(message).replace(unfilled, 'Fill in what is marked.'),
+  const messages = problem.errors.map((error) =>
+    error.plain === unfilled ? 'Fill in what is marked.' : inPlainWords(error),
   )
   return (
     <Notice tone="bad" title={title}>
-      {[...new Set(messages)].join(' ') || inPlainWords(problem.message)}
+      {[...new Set(messages)].join(' ') || inPlainWords(problem)}
     </Notice>
   )
 }
@@ -66,6 +66,7 @@ function field({ label, name, filled }: FieldProps, control: (attributes: object
 }
 
 interface InputProps extends FieldProps {
+  type?: 'date'
   placeholder?: string
   inputmode?: 'decimal' | 'numeric'
   required?: boolean
@@ -76,6 +77,18 @@ export const Input = ({ label, name, filled, ...input }: InputProps): Html =>
   field({ label, name, filled }, (marks) => (
     <input name={name} value={filled.form[name]} autocomplete="off" {...input} {...marks} />
   ))
+
+/** Offers names as they are typed. `pick-account.ts` has the suggestions, and reads what was typed. */
+export const NameInput = ({ suggestions, ...input }: InputProps & { suggestions: string[] }): Html => (
+  <div>
+    <Input placeholder="Type a name" list={`${input.name}-names`} {...input} />
+    <datalist id={`${input.name}-names`}>
+      {suggestions.map((value) => (
+        <option value={value} />
+      ))}
+    </datalist>
+  </div>
+)
 
 export const FileInput = ({ label, filled, accept }: Omit<FieldProps, 'name'> & { accept?: string }): Html =>
   field({ label, name: 'file', filled }, (marks) => (

@@ -7,6 +7,7 @@ import type { Settings } from '../../../saga/settings.ts'
 import { mayChange, mayRead } from '../../access.ts'
 import { sendText } from '../../answers.ts'
 import { assetPath } from '../assets.ts'
+import type { Outcome } from '../submit.ts'
 import type { Visit } from '../visit.ts'
 import { Heading } from './blocks.tsx'
 import { grouped, type Html } from './html.ts'
@@ -49,6 +50,7 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
       <body>
         {visit.var.caller && <Masthead visit={visit} section={section} />}
         <main id="main" tabindex={-1} data-revision={revision}>
+          {visit.var.outcome && <OutcomeNotice {...visit.var.outcome} />}
           {content}
         </main>
         <div id="announcer" class="unseen" role="status" />
@@ -59,6 +61,13 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
   const headers = { 'content-type': 'text/html; charset=UTF-8', 'cache-control': 'no-store' }
   return visit.var.caller ? sendText(visit, text, status ?? 200, headers) : visit.body(text, status ?? 200, headers)
 }
+
+const OutcomeNotice = ({ title, detail, fellShort, links }: Outcome): Html => (
+  <p id="outcome" class={`notice ${fellShort ? 'warn' : 'good'}`} role="status">
+    <strong>{title}</strong> {detail}
+    {links?.map(({ path, text }) => [' ', <a href={path}>{text}</a>])}
+  </p>
+)
 
 /** The front page of a section that is one list. */
 export const listPage = (

@@ -2,7 +2,7 @@
 
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../../../records/transfers/timeline.ts'
-import { isMoving } from '../../../records/transfers/transfer.ts'
+import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { stepNames } from '../../../saga/steps.ts'
 import type { Tone } from './blocks.tsx'
 import { type Html, inWords } from './html.ts'
@@ -30,6 +30,7 @@ function forward(transfer: TransferRecord, step: StepName): Stop {
   const { status, step: current, retry } = transfer.progress
   const [done, refused] = [when(transfer, step, 'done'), when(transfer, step, 'refused')]
   if (done) return { tone: 'good', sign: '✓', text: 'Done', at: done }
+  if (step === 'payout' && isPaidAndRefunded(transfer.progress)) return { tone: 'warn', sign: '!', text: 'Paid late' }
   if (refused) return { tone: 'bad', sign: '✕', text: 'Stopped', at: refused }
   if (step === current && status === 'in_review') return { tone: 'warn', sign: '!', text: 'In review' }
   if (step === current && status === 'processing' && retry) return { tone: 'busy', sign: '…', text: 'Waiting' }

@@ -1,11 +1,10 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { formatMoney } from '../../../../ledger/index.ts'
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
 import type { SendForm } from '../visit.ts'
 import { Choice, type Filled, Input } from './fields.tsx'
-import { grouped, type Html } from './html.ts'
+import { type Html, shownMoney } from './html.ts'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
   filled: Filled
@@ -18,7 +17,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
   const { form } = filled
   const senders = accounts.map(({ id, name, standing }): [string, string] => [
     id,
-    `${name} · ${standing.frozen ? 'frozen' : grouped(formatMoney(standing.available))}`,
+    `${name} · ${standing.frozen ? 'frozen' : shownMoney(standing.available)}`,
   ])
   const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
   return (

@@ -72,10 +72,15 @@ export async function paged<Row>(
   visit: Visit,
   read: (page: { before?: number; limit: number }) => Promise<Row[]>,
   cursorOf: (row: Row) => number,
-  links = { first: 'Newest', next: 'Older', path: '' },
+  links: { first: string; next: string; path: string; size?: number } = { first: 'Newest', next: 'Older', path: '' },
 ): Promise<{ rows: Row[]; hasMore: boolean; pager: Child }> {
   const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
-  const { data, next_cursor: next } = await pageOf({ cursor, limit: rowsPerPage }, read, cursorOf, (row) => row)
+  const { data, next_cursor: next } = await pageOf(
+    { cursor, limit: links.size ?? rowsPerPage },
+    read,
+    cursorOf,
+    (row) => row,
+  )
   const trail = visit.req.query('trail')?.split('-').filter(Boolean) ?? []
   const at = (position = '', before: unknown[] = []): string =>
     `${links.path}?${new URLSearchParams({ ...visit.req.query(), cursor: position, trail: before.slice(-trailLengthMax).join('-') })}`

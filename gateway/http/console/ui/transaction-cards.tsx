@@ -36,8 +36,14 @@ export const DetailsCard = ({ view: { status, block, from, to, nonce }, settings
   </Card>
 )
 
-export const FeeCard = ({ view: { fee, gasUsed } }: Props): Html => (
-  <Card title="Fee by part" aside={gasUsed !== null && `${grouped(gasUsed)} gas used`}>
+export const FeeCard = ({ view: { fee, gasUsed, gasPrice } }: Props): Html => (
+  <Card title="Fee by part" aside={fee && 'Execution is the gas used times its price'}>
+    <Facts
+      facts={{
+        'Gas used': gasUsed !== null && grouped(gasUsed),
+        'Gas price': gasPrice !== null && `${grouped(gasPrice)} wei, which is ${formatGwei(gasPrice)} gwei`,
+      }}
+    />
     {fee ? (
       <Table
         layout="stacked"
@@ -67,6 +73,7 @@ export const UsdcLogsCard = ({ view, settings }: Props): Html => (
         ['To', ({ to }) => <NamedAddress settings={settings} address={to} />],
         ['Amount', ({ amount }) => <Amount of={usdc(amount)} />, 'number'],
       ]}
+      totals={['Total', '', '', <Amount of={usdc(view.usdcTransfers.reduce((sum, { amount }) => sum + amount, 0n))} />]}
     />
   </Card>
 )

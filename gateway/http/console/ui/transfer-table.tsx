@@ -15,7 +15,7 @@ export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: 
     empty={empty}
     columns={[
       ['Transfer', ({ id }) => <Link to="transfer" id={id} />],
-      ['Status', ({ progress }) => <StatusBadge status={progress.status} />],
+      ['Status', ({ progress }) => <StatusBadge progress={progress} />],
       ['Sent', ({ send }) => <Amount of={send} />, 'number'],
       ['To receive', ({ receive }) => <Amount of={receive} />, 'number'],
       ['Recipient', ({ recipient }) => <Text of={recipient.name} />],

@@ -1,15 +1,39 @@
 import { type RailName, railRules } from '../../../../rails/index.ts'
-import { accountFields, type Field } from '../../../payroll/columns.ts'
+import { accountFields, type Field, fields, headingOf, type Mapping } from '../../../payroll/columns.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import type { Form } from '../read-input.ts'
 import { Choice, FileInput, filledIn, Input, OnceKey } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
-/** The start of the name of a field that chooses a column. */
-export const columnPrefix = 'column.'
+const columnPrefix = 'column.'
+/** A heading's choice begins with a mark, so that no heading can be taken for this one. */
+const [ignored, headed] = ['ignored', /^=/]
 
-const mappable: Field[] = ['name', 'amount', 'currency', ...accountFields, 'rail', 'reference', 'external_id']
+const usual: Field[] = [
+  'name',
+  'first_name',
+  'middle_name',
+  'last_name',
+  'amount',
+  'currency',
+  ...accountFields,
+  'rail',
+  'reference',
+  'external_id',
+  'birth_date',
+]
+
+export const isColumnChoice = (name: string): boolean => name.startsWith(columnPrefix)
+
+/** What the form's chooser sent, unless it was not shown. */
+export function columnsChosen(form: Form): Mapping | undefined {
+  const chosen = fields.flatMap((field) => {
+    const choice = form[columnPrefix + field]
+    return choice ? [[field, choice === ignored ? '' : headingOf(choice.replace(headed, ''))]] : []
+  })
+  return chosen.length > 0 || form.remember ? Object.fromEntries(chosen) : undefined
+}
 
 interface UploadFormProps {
   /** Each account's id and how it is shown. */
@@ -41,13 +65,13 @@ export function UploadForm({
     <Choice label={label} name={name} filled={filled} choices={choices} />
   )
   const type = (label: string, name: string): Html => <Input label={label} name={name} filled={filled} />
-  const headings = layout?.headings.map((heading) => [heading, heading]) ?? []
+  const headings = layout?.headings.map((heading) => [`=${heading}`, heading]) ?? []
 
   return (
     <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
       <OnceKey />
       {replaces && <input type="hidden" name="replaces" value={replaces} />}
-      <FileInput label="File, as CSV or .xlsx" accept=".csv,.tsv,.txt,.xlsx" filled={filled} />
+      <FileInput label="File, as CSV or a workbook" accept=".csv,.tsv,.txt,.xlsx,.xls,.ods" filled={filled} />
       <section class="fields">
         {choose('From', 'account_id', accounts)}
         {choose('Rail', 'rail', [
@@ -55,7 +79,7 @@ export function UploadForm({
           ['', 'Each row names its own'],
         ])}
         {choose('Amounts', 'amount_currency', [
-          ['', 'The file names their currency'],
+          ['', 'As the file says, or as last time'],
           ['receive', 'Received, in the rail’s currency'],
           ['send', 'Sent, in the account’s currency'],
         ])}
@@ -69,14 +93,24 @@ export function UploadForm({
       </section>
       {headings.length > 0 && (
         <details open={needsColumns}>
-          <summary>Choose the columns. The account remembers them for this header.</summary>
+          <summary>Choose the columns. The account remembers them, and the amounts’ currency, for this header.</summary>
+          <input type="hidden" name="remember" value="1" />
           <section class="fields">
-            {mappable.map((field) =>
-              choose(`${inWords(field)} column`, columnPrefix + field, [
-                ['', layout?.columns[field] ? `As found: ${layout.columns[field]}` : 'None found'],
-                ...headings,
-              ]),
-            )}
+            {fields
+              .filter(
+                (field) =>
+                  usual.includes(field) ||
+                  layout?.columns[field] ||
+                  faults.includes(field) ||
+                  layout?.remembered?.fields.includes(field),
+              )
+              .map((field) =>
+                choose(`${inWords(field)} column`, columnPrefix + field, [
+                  ['', layout?.columns[field] ? `As now: ${layout.columns[field]}` : 'As now: none'],
+                  ...(layout?.columns[field] || faults.includes(field) ? [[ignored, 'None: ignore it']] : []),
+                  ...headings,
+                ]),
+              )}
           </section>
         </details>
       )}

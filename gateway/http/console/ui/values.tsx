@@ -2,7 +2,7 @@
 
 import { formatAmount, type Money, money } from '../../../../ledger/index.ts'
 import { dayMs, shifted } from '../../../platform/calendar.ts'
-import type { Status } from '../../../records/transfers/transfer.ts'
+import { isPaidAndRefunded, type Progress, type Status } from '../../../records/transfers/transfer.ts'
 import { Badge, type Tone } from './blocks.tsx'
 import { counted, grouped, type Html, inWords, shortened } from './html.ts'
 
@@ -46,6 +46,12 @@ export const Link = ({ to, id, whole }: { to: Linked; id: string | number; whole
   </a>
 )
 
+export const Customer = ({ id, name }: { id: string; name: string }): Html => (
+  <a href={pathTo('account', id)}>
+    <Text of={name} />
+  </a>
+)
+
 interface LedgerAccountProps {
   name: string
   currency: string
@@ -81,9 +87,13 @@ const statusTones: Record<Status, Tone> = {
   returned: 'warn',
 }
 
-export const StatusBadge = ({ status }: { status: Status }): Html => (
-  <Badge tone={statusTones[status]}>{inWords(status)}</Badge>
-)
+/** A transfer's status says that its sender was refunded, and not that its recipient was paid too. */
+export const StatusBadge = ({ progress }: { progress: Progress }): Html =>
+  isPaidAndRefunded(progress) ? (
+    <Badge tone="bad">Paid and refunded</Badge>
+  ) : (
+    <Badge tone={statusTones[progress.status]}>{inWords(progress.status)}</Badge>
+  )
 
 const units = { day: dayMs, hour: 3_600_000, minute: 60_000, second: 1_000 }
 

@@ -4,6 +4,7 @@ import type { Child } from 'hono/jsx'
 import { railRules } from '../../../../rails/index.ts'
 import { delayMessages, outlookOf } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
+import { isBeingStopped, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { returnedPartOf } from '../../../saga/payout/returns.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import type { Html } from './html.ts'
@@ -25,7 +26,7 @@ interface WhereaboutsProps {
   settings: Settings
   now: Date
   /** It came back while the sender's account was frozen, and has not been released. */
-  isInSuspense?: boolean
+  isInSuspense: boolean
 }
 
 function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): Child {
@@ -35,7 +36,7 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
   const place = `The money is ${placeOf(transfer)}`
   const deadline = reviewDeadline(transfer, settings)
   const part = returnedPartOf(transfer)
-  if (progress.status !== 'completed' && progress.payout.kind === 'paid' && progress.failure)
+  if (isPaidAndRefunded(progress))
     return [name, ' was paid ', <Amount of={receive} />, ', and the sender’s refund stands. That is booked as a loss.']
   switch (progress.status) {
     case 'completed':
@@ -56,7 +57,7 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
           ]
         : `${place} until a person decides.`
     case 'processing':
-      if (progress.cancel === 'requested' || progress.verdict?.decision === 'refund')
+      if (isBeingStopped(progress))
         return `${place}, and goes back to the sender as soon as it is certain that it was not paid out.`
       return [
         place,

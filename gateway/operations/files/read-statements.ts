@@ -1,12 +1,12 @@
 import { formatMoney, money } from '../../../ledger/index.ts'
 import type { BankAmount, BankEntry, BankStatement, BankTransaction } from '../../../rails/index.ts'
-import { bankAmountAsMoney, readCamtFile, UnreadableFile } from '../../../rails/index.ts'
-import { holdBack } from '../../platform/give-way.ts'
+import { bankAmountAsMoney, readStatementFile, UnreadableFile } from '../../../rails/index.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type SendCurrency, sendCurrencies } from '../../pricing/price.ts'
 import type { NewEntry } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
+import { type Joined, joinPages } from './statement-pages.ts'
 
 export type Line = Pick<
   NewEntry,
@@ -17,6 +17,7 @@ export type Line = Pick<
 export interface CheckedStatement {
   summary: Omit<Statement, 'importedAt'> & { opening: bigint | null }
   sequenceNumber: string | null
+  firstPage: number
   lines: Line[]
 }
 
@@ -27,17 +28,18 @@ export const refused = ({ id, account }: Pick<BankStatement, 'id' | 'account'>, 
   new Problem('statement_rejected', `Nothing was imported. Statement ${id} of ${account} ${cause}`)
 
 export async function readStatements(file: Uint8Array): Promise<CheckedStatement[]> {
-  const statements = await readCamtFile(file, holdBack).catch((error) => {
+  const statements = await readStatementFile(file).catch((error) => {
     throw error instanceof UnreadableFile ? new Problem('file_unreadable', error.message) : error
   })
   if (statements.length > statementsMax)
     throw new Problem('file_unreadable', `The file has more than ${statementsMax} statements. Split it.`)
-  const checked: CheckedStatement[] = []
-  for (const statement of statements) {
-    const [id, account] = [statement.id.slice(0, 70), statement.account.replace(/\s/g, '').toUpperCase().slice(0, 70)]
-    checked.push(await check({ ...statement, id, account, currency: statement.currency?.slice(0, 70) ?? null }))
-  }
-  return checked
+  const named = statements.map((statement) => ({
+    ...statement,
+    id: shortened(statement.id, 70),
+    account: shortened(statement.account.replace(/\s/g, '').toUpperCase(), 70),
+    currency: statement.currency?.slice(0, 70) ?? null,
+  }))
+  return joinPages(named).map(check)
 }
 
 const signed = (direction: BankEntry['direction'], size: bigint): bigint => (direction === 'credit' ? size : -size)
@@ -47,14 +49,23 @@ function unitsOf(amount: BankAmount | null, currency: SendCurrency): bigint | un
   return units !== undefined && -amountMax < units && units < amountMax ? units : undefined
 }
 
-async function check(statement: BankStatement): Promise<CheckedStatement> {
+/** Why a statement's balances are missing or do not add up, where its kind says why. */
+function adviceOn({ kind, page, firstPage, nextPage }: Joined, otherwise: string): string {
+  if (page && (firstPage > 1 || nextPage)) {
+    return `Its page ${firstPage > 1 ? firstPage - 1 : nextPage} is missing. Import all its pages together, such as in one zip.`
+  }
+  return kind === 'report' ? 'It is a camt.052 report on part of a day. Give that day’s camt.053.' : otherwise
+}
+
+function check(statement: Joined): CheckedStatement {
   if (statement.kind === 'notification')
     throw refused(statement, 'is a camt.054 notification, which has no balances. Give the camt.053.')
   const currency = sendCurrencies.find((each) => each === statement.currency)
   if (!currency)
     throw refused(statement, `is in ${statement.currency}, and the books keep a bank in ${sendCurrencies.join(', ')}.`)
   const lastDay = statement.closing?.date
-  if (!statement.closing || !lastDay) throw refused(statement, 'has no closing booked balance (CLBD) with a date.')
+  if (!statement.closing || !lastDay)
+    throw refused(statement, `has no closing booked balance (CLBD) with a date. ${adviceOn(statement, '')}`.trim())
   const units = (amount: BankAmount): bigint => {
     const read = unitsOf(amount, currency)
     if (read !== undefined) return read
@@ -73,7 +84,6 @@ async function check(statement: BankStatement): Promise<CheckedStatement> {
     totals[entry.direction] += size
     if (bookedOn < firstDay) firstDay = bookedOn
     for (const line of linesOf(entry, signed(entry.direction, size), currency)) {
-      await holdBack()
       // Where the bank gives no reference, only the text tells payments apart, and equal ones are counted.
       const { amount, bankReference, endToEndId, remittance } = line
       const mark = bankReference ?? JSON.stringify([endToEndId, remittance])
@@ -93,19 +103,20 @@ async function check(statement: BankStatement): Promise<CheckedStatement> {
     )
     throw refused(
       statement,
-      `does not add up: ${shown[0]} with credits of ${shown[1]} and debits of ${shown[2]} is ${shown[3]}, but it closes at ${shown[4]}. Ask the bank for the whole statement.`,
+      `does not add up: ${shown[0]} with credits of ${shown[1]} and debits of ${shown[2]} is ${shown[3]}, but it closes at ${shown[4]}. ${adviceOn(statement, 'Ask the bank for the whole statement.')}`,
     )
   }
   const unbooked = statement.entries.length - booked.length
   const warnings = [
     ...(opening === null ? ['It has no opening balance, so its own sum could not be checked.'] : []),
     ...(unbooked > 0 ? [`Entries that the bank has not booked yet were left out: ${unbooked}.`] : []),
+    ...(statement.nextPage ? [`It goes on in page ${statement.nextPage}, which is imported next.`] : []),
   ]
-  const { id: reference, account: bankAccount, sequenceNumber } = statement
+  const { id: reference, account: bankAccount, sequenceNumber, firstPage, nextPage } = statement
   const id = derivedId('stmt', bankAccount, currency, reference, lastDay, `${closing} ${credits} ${debits}`)
   const figures = { opening, closing, credits, debits, entryCount: booked.length }
-  const summary = { id, reference, bankAccount, currency, firstDay, lastDay, ...figures, warnings }
-  return { summary, sequenceNumber, lines }
+  const summary = { id, reference, bankAccount, currency, firstDay, lastDay, ...figures, nextPage, warnings }
+  return { summary, sequenceNumber, firstPage, lines }
 }
 
 /** A collective entry is taken apart, if its parts add up to it. */

@@ -1,0 +1,91 @@
+// Wherever a form means a customer or an account of the books, a person gives its name.
+import anyAscii from 'any-ascii'
+import { accountPrefixesIn, depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
+import type { Database } from '../../platform/database.ts'
+import { fieldProblem } from '../../platform/problem.ts'
+import { type Account, findAccount, listAccounts } from '../../records/accounts.ts'
+import { customerAccount } from '../../records/chart.ts'
+import { houseAccountNames } from '../../records/journals.ts'
+import { idsLike, searchAccounts } from '../../records/search.ts'
+import { inWords } from './ui/html.ts'
+
+/** An older one is found by typing its name. */
+const suggestedMax = 200
+const [candidatesMax, namesakesShownMax] = [50, 5]
+
+/** The deposit reference tells namesakes apart, and is what the customer and the bank know the account by. */
+const labelOf = ({ id, name, currency }: Account): string => `${name} · ${currency} · ${depositReferenceOf(id)}`
+
+export const customerSuggestions = async (db: Database): Promise<string[]> =>
+  (await listAccounts(db, {}, { limit: suggestedMax })).filter(({ erasedAt }) => !erasedAt).map(labelOf)
+
+interface Wanted {
+  /** The form's name for the field. */
+  field: string
+  currency?: string
+  /** Part of a name will do, where the next page shows whom it found before anything is done. */
+  mayBePart?: boolean
+}
+
+/** The customer that a suggestion, an id, a deposit reference, an external id or a whole name means. */
+export async function pickCustomer(
+  db: Database,
+  typed: string,
+  { field, currency, mayBePart }: Wanted,
+): Promise<Account> {
+  const text = typed
+    .replace(/\p{Control}/gu, ' ')
+    .trim()
+    .slice(0, 400)
+  // Only the end of a suggestion counts, since a name may hold anything.
+  const [prefix] = accountPrefixesIn(/(?:^|· )(RF[\da-z ]+)$/i.exec(text)?.[1] ?? '')
+  const id = prefix ? (await idsLike(db, prefix, '')).find((each) => each.startsWith('acct_')) : text
+  const byId = await findAccount(db, id ?? '')
+  if (byId) return byId
+
+  const found = text ? await searchAccounts(db, text, candidatesMax) : []
+  const whole = found.filter(({ name, externalId }) => spellingOf(name) === spellingOf(text) || externalId === text)
+  const named = whole.length === 0 && mayBePart ? found : whole
+  const inCurrency = named.filter((account) => account.currency === currency)
+  const [account, namesake] = inCurrency.length > 0 ? inCurrency : named
+  if (account && !namesake && found.length < candidatesMax) return account
+  const offered = (named.length > 0 ? named : found).slice(0, namesakesShownMax).map(labelOf).join('; ')
+  const cause = account ? 'Several accounts have such a name.' : 'No account has this name or id.'
+  throw fieldProblem(
+    'invalid_request',
+    field,
+    offered ? `${cause} Give one of these, or its reference: ${offered}.` : cause,
+  )
+}
+
+/** A name's words in one order and one spelling: Müller, Mueller and Muller are all the same. */
+const spellingOf = (name: string): string =>
+  anyAscii(name)
+    .toLowerCase()
+    .replace(/(?<=[aou])e|[^a-z\d\s]/g, '')
+    .split(/\s+/)
+    .sort()
+    .join('')
+
+const kinds: Record<string, string> = { assets: 'asset', liabilities: 'liability', expenses: 'expense' }
+
+/** `liabilities:partner-charges:acme` as `Partner charges, acme (liability)`. */
+function titleOf(path: string): string {
+  const [kind = '', name = '', ...whose] = path.split(':')
+  return `${[inWords(name.replaceAll('-', ' ')).replace('Fx', 'FX'), ...whose].join(', ')} (${kinds[kind] ?? kind})`
+}
+
+export const ledgerSuggestions = async (db: Database): Promise<string[]> =>
+  (await houseAccountNames(db)).map(titleOf).concat(await customerSuggestions(db))
+
+/** The path in the ledger of one of the gateway's own accounts, or of a customer's. A path stands for itself. */
+export async function pickLedgerAccount(db: Database, typed: string, wanted: Wanted): Promise<string> {
+  const text = typed.trim()
+  if (/^(assets|liabilities|equity|revenue|expenses):/.test(text)) return text
+  const isMeant = (title: string): boolean =>
+    [title, title.replace(/ \(\w+\)$/, '')].some((each) => each.toLowerCase() === text.toLowerCase())
+  const [path, other] = (await houseAccountNames(db)).filter((each) => isMeant(titleOf(each)))
+  if (path && other)
+    throw fieldProblem('invalid_request', wanted.field, `Say which: ${titleOf(path)} or ${titleOf(other)}.`)
+  return path ?? customerAccount((await pickCustomer(db, text, wanted)).id)
+}

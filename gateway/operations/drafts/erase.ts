@@ -1,0 +1,47 @@
+import type { RecipientAccount } from '../../../rails/index.ts'
+import type { Database } from '../../platform/database.ts'
+import { Problem } from '../../platform/problem.ts'
+import type { Actor } from '../../records/audit.ts'
+import { type Draft, discardDraftsNaming, findDraft, readyDraftsPaying } from '../../records/drafts.ts'
+import type { Services } from '../services.ts'
+import { leftOut } from './corrections.ts'
+import { removeRows } from './remove-rows.ts'
+
+/** The ids of the open drafts that an erasure has touched. */
+export interface DraftsErased {
+  changed: string[]
+  discarded: string[]
+}
+
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof Problem)) throw error
+}
+
+/**
+ * Reads the prices now, and gives what takes a recipient's rows out of every open draft in the erasure's transaction.
+ * A draft that has errors, has no other row or cannot be priced is discarded.
+ */
+export async function prepareDraftErasure(
+  { db, market, now }: Pick<Services, 'db' | 'market' | 'now'>,
+  accounts: RecipientAccount[],
+  actor: Actor,
+): Promise<(tx: Database) => Promise<DraftsErased>> {
+  const removals: ((tx: Database) => Promise<string | undefined>)[] = []
+  for (const { id, lines } of await readyDraftsPaying(db, accounts)) {
+    const draft = (await findDraft(db, id)) as Draft
+    const pricer = await market.pricer(draft.sender.id).catch(unlessRefused)
+    if (!pricer) continue
+    const warnings = [...new Set(lines)].map((line) => leftOut(line, 'Its recipient has been erased.'))
+    removals.push((tx) =>
+      removeRows({ db: tx, now, market: { pricer: async () => pricer } }, draft, lines, actor, warnings).then(
+        () => id,
+        unlessRefused,
+      ),
+    )
+  }
+  return async (tx) => {
+    const changed: string[] = []
+    for (const remove of removals) changed.push(...[await remove(tx)].flatMap((id) => id ?? []))
+    return { changed, discarded: await discardDraftsNaming(tx, { accounts }, now()) }
+  }
+}

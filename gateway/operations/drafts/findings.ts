@@ -1,0 +1,32 @@
+import type { Money } from '../../../ledger/index.ts'
+import type { Finding } from '../../payroll/table.ts'
+import { namesOnLines } from '../../records/draft-rows.ts'
+import { type Draft, isOpen } from '../../records/drafts.ts'
+import type { Services } from '../services.ts'
+import { outlookOf } from './approve.ts'
+
+/** A stored finding names nobody, so that it can outlive an erasure. The name is looked up when it is shown. */
+export type NamedFinding = Finding & { name: string | null }
+
+export interface NamedFindings {
+  errors: NamedFinding[]
+  /** Those that were stored, after those of how things stand now. */
+  warnings: NamedFinding[]
+  /** Of an open draft. */
+  balanceAfter: Money | undefined
+}
+
+export async function findingsOf(
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
+  draft: Draft,
+): Promise<NamedFindings> {
+  const outlook = isOpen(draft) ? await outlookOf(services, draft) : undefined
+  const lines = draft.errors.concat(draft.warnings).flatMap(({ line }) => line ?? [])
+  const names = { ...draft.otherNames, ...(await namesOnLines(services.db, draft.number, lines)) }
+  const named = (finding: Finding): NamedFinding => ({ ...finding, name: names[finding.line ?? -1] || null })
+  return {
+    errors: draft.errors.map(named),
+    warnings: (outlook?.warnings ?? []).concat(draft.warnings).map(named),
+    balanceAfter: outlook?.balanceAfter,
+  }
+}

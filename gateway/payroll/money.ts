@@ -1,0 +1,142 @@
+import { Decimal } from 'decimal.js'
+import { type Currency, decimalsOf, type Money, parseMoney } from '../../ledger/money.ts'
+import { type RailName, railNames, railRules } from '../../rails/index.ts'
+import { currencyOfSign, digitsOf, type Fault, readAmount } from './amounts.ts'
+import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
+import { currencyInHeading, type Field, folded, type Header } from './columns.ts'
+import { amountFieldOf, cellOf } from './lines.ts'
+import type { Line } from './table.ts'
+
+/** Which amount is fixed: what the account pays, or what the recipient gets. */
+export type Side = 'send' | 'receive'
+
+type Ends = Record<Side, Currency>
+type Headed = RowDefaults & { header: Header }
+
+const sidesByName = new Map<string, Side>([
+  ['SEND', 'send'],
+  ['SOURCE', 'send'],
+  ['RECEIVE', 'receive'],
+  ['TARGET', 'receive'],
+])
+
+const railsByName = new Map<string, RailName>([
+  ...railNames.flatMap((rail) => [rail, railRules[rail].title].map((name) => [folded(name), rail] as const)),
+  ...['safaricom', 'mpesaken'].map((name) => [name, 'mpesa'] as const),
+  ...['mtn', 'mtnmomouga'].map((name) => [name, 'mtn_momo'] as const),
+])
+
+export function readRail({ text, fail }: Reader, { rail }: RowDefaults): RailName | undefined {
+  const name = text('rail')
+  if (name === undefined) return undefined
+  if (name === '') {
+    return (
+      rail ??
+      fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
+    )
+  }
+  const advice = (names: string[]): string => `There is no such rail. Use one of: ${names.join(', ')}.`
+  const [detail, plain] = [advice([...railNames]), advice(railNames.map((each) => railRules[each].title))]
+  return railsByName.get(folded(name)) ?? fail('rail', { code: 'rail_unknown', detail, plain })
+}
+
+export function readMoney(
+  reader: Reader,
+  line: Line,
+  rail: RailName | undefined,
+  context: RowContext,
+): { side: Side; money: Money } | undefined {
+  const { header, convention, baseAmount } = context
+  const isMultiple = !!baseAmount && cellOf(header, line, amountFieldOf(header, line)) === ''
+  const field = isMultiple ? 'multiplier' : amountFieldOf(header, line)
+  if (reader.text(field) === undefined) return undefined
+  const written = readAmount(isMultiple ? cellOf(header, line, field) || '1' : cellOf(header, line, field))
+  const read = digitsOf(written, convention)
+  if (typeof read !== 'string') reader.fail(field, read)
+  if (!rail) return undefined
+
+  const side = readSide(reader, { field, sign: written.sign }, rail, context)
+  if (typeof side !== 'string') return reader.fail('currency', side)
+  if (typeof read !== 'string') return undefined
+
+  const digits = isMultiple ? new Decimal(read).times(baseAmount).toFixed() : read
+  const currency = endsOf(rail, context)[side]
+  const money = parseMoney(digits, currency)
+  if (money) return { side, money }
+  const detail = `${digits} has too many decimals: ${currency} has ${decimalsOf(currency) || 'none'}. Round it.`
+  return reader.fail(field, { code: 'invalid_amount', detail })
+}
+
+/** Whether the line's amount is what the recipient gets, on a rail that pays no cents. */
+export function paysWholeUnits(line: Line, context: Headed): boolean {
+  const { header } = context
+  const reader = readerOf(line, { header, errors: [] })
+  const rail = readRail(reader, context)
+  if (!rail) return false
+  const field = amountFieldOf(header, line)
+  const { sign } = readAmount(cellOf(header, line, field))
+  const { currency, payableUnit } = railRules[rail]
+  return readSide(reader, { field, sign }, rail, context) === 'receive' && payableUnit >= 10 ** decimalsOf(currency)
+}
+
+const endsOf = (rail: RailName, { accountCurrency }: RowDefaults): Ends => ({
+  send: accountCurrency,
+  receive: railRules[rail].currency,
+})
+
+function readSide(
+  reader: Reader,
+  { field, sign }: { field: Field; sign: string | undefined },
+  rail: RailName,
+  context: Headed,
+): Side | Fault {
+  const { header, amountCurrency, usualCurrency } = context
+  const ends = endsOf(rail, context)
+  const columnSide = { send_amount: 'send', receive_amount: 'receive' }[field as string]
+  const heading = currencyInHeading(header.line.cells[header.columns[field] ?? -1])
+  const stated = [sign, reader.text('currency'), heading, columnSide, header.currency, amountCurrency]
+  return misfit(reader, rail, ends) ?? sideOf(stated.some(Boolean) ? stated : [usualCurrency], rail, ends)
+}
+
+const describe = (rail: RailName, { send, receive }: Ends): string =>
+  `The account holds ${send}, and ${railRules[rail].title} pays ${receive}.`
+
+/** A line that names the currency at either end must name ours. */
+function misfit({ text }: Reader, rail: RailName, ends: Ends): Fault | undefined {
+  for (const side of ['send', 'receive'] as const) {
+    const named = currencyOfSign(text(`${side}_currency`) ?? '')
+    if (named && named !== ends[side]) {
+      const detail = `${describe(rail, ends)} This line would ${side} another currency. Change the account or the rail.`
+      return { code: 'currency_unsupported', detail }
+    }
+  }
+  return undefined
+}
+
+/** The side that fits all that is said of the amount. Where one currency is on both, the recipient gets the amount. */
+function sideOf(stated: (string | undefined)[], rail: RailName, ends: Ends): Side | Fault {
+  const said = [...new Set(stated.flatMap((each) => (each ? currencyOfSign(each) : [])))]
+  const fits = (word: string, side: Side): boolean => word === ends[side] || sidesByName.get(word) === side
+  const [side, other] = (['receive', 'send'] as const).filter((each) => said.every((word) => fits(word, each)))
+  const { send, receive } = ends
+  if (side && (!other || send === receive)) return side
+  if (side) {
+    const cause = `Nothing says whether the amount is ${receive} to receive or ${send} to send.`
+    return {
+      code: 'currency_missing',
+      detail: `${cause} Give amount_currency, or add a currency column.`,
+      plain: `${cause} Choose which under Amounts, or add a currency column.`,
+    }
+  }
+  const foreign = said.find((word) => !fits(word, 'send') && !fits(word, 'receive'))
+  if (foreign) {
+    const named = /^[A-Z]{3}$/.test(foreign) ? foreign : 'another currency'
+    return { code: 'currency_unsupported', detail: `${describe(rail, ends)} The amount is in ${named}.` }
+  }
+  const cause = `The amount is said to be in both ${receive} and ${send}.`
+  return {
+    code: 'currency_conflict',
+    detail: `${cause} Make the file and amount_currency agree.`,
+    plain: `${cause} Make the file and the choice under Amounts agree.`,
+  }
+}

@@ -1,0 +1,56 @@
+import { giveWay } from '../../platform/give-way.ts'
+import { fieldProblem } from '../../platform/problem.ts'
+import type { ListEntry, ListedName } from '../matching/entry.ts'
+import type { ListContents } from './list-file.ts'
+
+export const entryLimits = { idLength: 100, nameLength: 1_000, programLength: 200, dateLength: 21, count: 1_000 }
+
+/** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD stands for a letter that was lost. */
+const lost = /[\0\p{Surrogate}\uFFFD]/gu
+
+const mended = (text: string, lengthMax: number): string => text.slice(0, lengthMax).replace(lost, '')
+
+/**
+ * The one check of a list's entries, however it arrives. A bad name is mended or left out with a warning, since refusing
+ * the list for it would keep every other name out too. Only a list whose entries cannot be told apart is refused.
+ */
+export async function checkEntries(given: ListEntry[]): Promise<ListContents> {
+  const checked: ListContents = { entries: [], warnings: [] }
+  const ids = new Set<string>()
+  for (const [at, entry] of given.entries()) {
+    await giveWay()
+    const { id } = entry
+    const refusal = (message: string): Error => fieldProblem('invalid_request', `entries.${at}.id`, message)
+    if (!id.trim() || mended(id, entryLimits.idLength) !== id) {
+      throw refusal(`Give an id of up to ${entryLimits.idLength} characters, with no NUL or lost letter.`)
+    }
+    if (ids.has(id)) throw refusal('An earlier entry has this id.')
+    ids.add(id)
+    const kept = checkEntry(entry, (warning) => checked.warnings.push(`Entry ${id} ${warning}`))
+    if (kept) checked.entries.push(kept)
+  }
+  return checked
+}
+
+function checkEntry(entry: ListEntry, warn: (warning: string) => void): ListEntry | undefined {
+  const { nameLength, programLength, dateLength, count } = entryLimits
+  const names = entry.names.flatMap(({ name: given, kind }): ListedName[] => {
+    const name = mended(given, nameLength)
+    return name.trim() ? [{ name, kind }] : []
+  })
+  if (names.length === 0) return void warn('has no name, and is left out.')
+  if (entry.names.some(({ name }, at) => name !== names[at]?.name)) {
+    warn('has a name that is blank, too long or has lost a letter. What is left of it is screened.')
+  }
+  if (names.length > count) warn(`has over ${count} names. The rest are left out.`)
+  // A date that cannot be kept may be the true one, so then the others must not clear anybody.
+  const hasDates =
+    entry.birthDates.length <= count && entry.birthDates.every((date) => mended(date, dateLength) === date)
+  if (!hasDates) warn('has a birth date that cannot be read, so no date clears it.')
+  return {
+    ...entry,
+    names: names.slice(0, count),
+    birthDates: hasDates ? entry.birthDates : [],
+    programs: entry.programs.slice(0, count).map((program) => mended(program, programLength)),
+  }
+}

@@ -1,0 +1,14 @@
+import { isUtf8 } from 'node:buffer'
+import { decodeBuffer } from 'encoding-sniffer'
+
+/** A file's text. What is not UTF-8 is read as its byte-order mark or XML declaration says, or as Windows-1252. */
+export const decodeText = (bytes: Uint8Array): string =>
+  decodeBuffer(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), {
+    userEncoding: isUtf8(bytes) ? 'utf-8' : undefined,
+  })
+
+// What UTF-8, Cyrillic, Greek, Arabic and Central European letters turn into when they are read as Windows-1252.
+const garbled = /[\x80-\x9f]|[ÂÃÄÅÐÑ][¡-¿€‚ƒ„…†‡ˆ‰‹•˜™›]|[À-ÿ]{4}|\p{L}[£¥¯±³¶¹¼¾¿º]\p{Ll}|[£¥¯]\p{Ll}/u
+
+/** Whether a name has what no name has, and text in another encoding does. */
+export const looksGarbled = (name: string): boolean => garbled.test(name)
