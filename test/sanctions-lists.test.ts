@@ -249,14 +249,22 @@ describe('lists that are fetched', () => {
     '/un?token=secret': un('Ondrel Quispan'),
     '/sdn': `7,"ZUMWIL, Hesper","individual","ONE",${'-0- ,'.repeat(7)}-0- \r\n`,
     '/alt': '',
+    '/prim': `9,"BRELVAX \ufffdTD",-0- ,"TWO",${'-0- ,'.repeat(7)}-0- \r\n`,
   }
-  const publisher = createServer(({ url }, reply) => reply.writeHead(url in files ? 200 : 503).end(files[url]))
+  const publisher = createServer(({ url, headers }, reply) => {
+    const isLetIn = headers['user-agent'].startsWith('Mozilla/') && (url !== '/prim' || headers['x-token'] === 'ours')
+    reply.writeHead(!isLetIn ? 403 : url in files ? 200 : 503).end(files[url])
+  })
   let sandbox
   let listUrls
   beforeAll(async () => {
     await new Promise((resolve) => publisher.listen(0, '127.0.0.1', resolve))
     const origin = `http://127.0.0.1:${publisher.address().port}`
-    listUrls = { un: `${origin}/un?token=secret`, ofac: { sdn: `${origin}/sdn`, alt: `${origin}/alt` } }
+    listUrls = {
+      un: `${origin}/un?token=secret`,
+      ofac: { sdn: `${origin}/sdn`, alt: `${origin}/alt` },
+      'ofac-non-sdn': { primary: `${origin}/prim`, alt: `${origin}/alt`, headers: { 'X-Token': 'ours' } },
+    }
     sandbox = await startTestSandbox({ policy: { listUrls } })
   })
   afterAll(async () => {
@@ -274,6 +282,12 @@ describe('lists that are fetched', () => {
     expect((await sandbox.post('/v1/screenings', { name: 'Ondrel Quispan' })).matches).toMatchObject([
       { list: 'un', entry_id: 'XXi.0' },
     ])
+  })
+
+  test('may have headers of their own, and are checked as an import is', async () => {
+    await eventually(lists).toMatchObject({
+      'ofac-non-sdn': { entries: 1, warnings: [expect.stringMatching(/^Entry 9 .* lost a letter/)] },
+    })
   })
 
   test.each([

@@ -31,7 +31,10 @@ const currencyBySign: Record<string, string> = {
 }
 
 /** The code that a sign stands for. Anything else comes back in upper case, to be refused by name. */
-export const currencyOfSign = (sign: string): string => currencyBySign[sign.toUpperCase()] ?? sign.toUpperCase()
+export function currencyOfSign(sign: string): string {
+  const word = sign.normalize('NFKC').toUpperCase().replace(/\.$/, '')
+  return currencyBySign[word] ?? word
+}
 
 const amountLengthMax = 40
 const sign = String.raw`(US\$|[€£$₦]|[a-z]{3,5}|[NR])`
@@ -45,8 +48,16 @@ const conventions = { point: digitsWith('.', ','), comma: digitsWith(',', '.') }
 /** A computer makes 1450.35 − 1386.15 into 64.19999999999982. No sum that anyone means has so many decimals. */
 const withoutNoise = (digits: string): string => new Decimal(digits).toDecimalPlaces(6).toFixed()
 
+/** 1.25050E+03 has every cent. 1.25E+03 may be what a narrow column made of 1,254. */
+function fromExponent(text: string): string | undefined {
+  const [, decimals = '', exponent] = /^\d[.,](\d+)E\+?(\d\d?)$/i.exec(text) ?? []
+  return decimals.length >= Number(exponent) + 2 ? new Decimal(text.replace(',', '.')).toFixed() : undefined
+}
+
 export function readAmount(cell: Cell): WrittenAmount {
   const text = (isNumber(cell) ? numberText(cell.value) : textOf(cell)).slice(0, amountLengthMax + 1)
+  const inFull = fromExponent(text)
+  if (inFull) return { text, point: inFull, comma: inFull }
   if (/^[^\d]*[-−–(].*\d|\d ?[-−]$/.test(text)) return { text, isNegative: true }
   if (isNumber(cell)) {
     const digits = /^[\d.]+$/.test(text) ? text : undefined

@@ -130,8 +130,10 @@ function sideOf(stated: (string | undefined)[], rail: RailName, ends: Ends): Sid
   }
   const foreign = said.find((word) => !fits(word, 'send') && !fits(word, 'receive'))
   if (foreign) {
-    const named = /^[A-Z]{3}$/.test(foreign) ? foreign : 'another currency'
-    return { code: 'currency_unsupported', detail: `${describe(rail, ends)} The amount is in ${named}.` }
+    const cause = /^[A-Z]{3}$/.test(foreign)
+      ? `is in ${foreign}`
+      : 'has a sign, a word or a currency that means neither'
+    return { code: 'currency_unsupported', detail: `${describe(rail, ends)} The amount ${cause}.` }
   }
   const cause = `The amount is said to be in both ${receive} and ${send}.`
   return {

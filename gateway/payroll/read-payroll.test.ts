@@ -158,6 +158,7 @@ Jan,,Wages,PERSON,source,100,GBP,EUR,${iban},\nEva,,Wages,BUSINESS,target,100,GB
 describe('money', () => {
   test.each([
     [['110.7 €'], {}, ['110.70 EUR']],
+    [['1.25050E+03', '9,8025E+02'], {}, ['1250.50 EUR', '980.25 EUR']],
     [['1.355,90€', '3.000'], {}, ['1355.90 EUR', '3000.00 EUR']],
     [['3,000', '12.50'], {}, ['3000.00 EUR', '12.50 EUR']],
     [['3.000'], { decimal: 'comma' }, ['3000.00 EUR']],
@@ -174,6 +175,7 @@ describe('money', () => {
     [['-5'], '2 amount invalid_amount'],
     [['(5.00)'], '2 amount invalid_amount'],
     [['1e3'], '2 amount invalid_amount'],
+    [['1.25E+03'], '2 amount invalid_amount'],
     [['5k'], '2 amount invalid_amount'],
     [['12 34'], '2 amount invalid_amount'],
     [['33.3333'], '2 amount invalid_amount'],
@@ -217,6 +219,12 @@ describe('money', () => {
     ]
     const payroll = await inShillings(workbook({ rows }))
     expect(amountsOf(payroll)[0] ?? payroll.errors[0].code).toBe(expected)
+  })
+
+  test.each(['KES.', 'ＫＥＳ', 'Ksh.'])('in a currency written %s is in shillings', async (currency) => {
+    expect(amountsOf(await read(`name,phone,amount,currency\nAmina,0712345678,500,${currency}`))).toEqual([
+      '500.00 KES',
+    ])
   })
 
   test('with no currency is an error: once for the file, or for each row that lacks one', async () => {

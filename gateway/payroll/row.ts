@@ -73,7 +73,9 @@ function readBirthDate({ text, fail }: Reader, order: DateOrder | undefined): st
   if (day && !other) return day
   const cause = other
     ? 'The file’s dates do not show whether the day or the month comes first.'
-    : 'This is not a date with a year of four digits.'
+    : /^\d{5}$/.test(written)
+      ? 'This is a spreadsheet’s number for a date, in a cell that is not formatted as one.'
+      : 'This is not a date with a year of four digits.'
   return fail('birth_date', { code: 'invalid_date', detail: `${cause} Write it as YYYY-MM-DD, or leave it out.` })
 }
 
