@@ -119,7 +119,7 @@ export function digitsOf(amount: WrittenAmount, { mark, line }: Convention): str
   const { text, point, comma } = amount
   if (text === '') return { code: 'amount_missing', detail: 'There is no amount. Give one, or delete the line.' }
   if (amount.isNegative) return { code: 'invalid_amount', detail: `${text} is negative. Only payments can be sent.` }
-  if (/^[\d.,]+E[+-]?\d+$/i.test(text)) {
+  if (!point && /^[\d.,]+E[+-]?\d+$/i.test(text)) {
     return {
       code: 'invalid_amount',
       detail: `${text} is in scientific notation, and may be rounded. Write it in full.`,

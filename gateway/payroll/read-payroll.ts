@@ -1,4 +1,4 @@
-import { decodeText, type RailName, railRules } from '../../rails/index.ts'
+import { decodeText, type RailName } from '../../rails/index.ts'
 import { fieldProblem } from '../platform/problem.ts'
 import { dateOrderOf } from '../platform/written-dates.ts'
 import { conventionOf, type DecimalMark, readAmount } from './amounts.ts'
@@ -13,19 +13,17 @@ import {
   headerCandidates,
   headerKey,
   headingOf,
-  inWords,
-  looksLikeAccount,
   type Mapping,
   remapped,
 } from './columns.ts'
 import { readCsv } from './csv.ts'
+import { hasAny, headerFault, hiddenRow, missingColumns, notCalculated, saidOnce, unfinished } from './findings.ts'
 import { amountCellOf, cellOf, lacksValues, misalignment, type Skipped, sortLines } from './lines.ts'
 import { paysWholeUnits } from './money.ts'
 import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
   type Finding,
   filledLinesMax,
-  isUncalculated,
   type Line,
   quoted,
   rowsMax,
@@ -82,7 +80,7 @@ async function readTables(bytes: Buffer): Promise<Table[]> {
   if (/^(%PDF|\s*[{<[]\s*["{?!])/.test(text.slice(0, 4))) throw unreadable('The file is not a table.')
   const table = readCsv(text)
   if (headerCandidates(table.lines).some(({ cells }) => cells.join().includes('\0')))
-    throw unreadable('The file is not text.')
+    throw unreadable('The file has a NUL byte, so it is not text.')
   return [table]
 }
 
@@ -134,15 +132,6 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
   }
 }
 
-function headerFault({ line, columns }: Header): Finding | undefined {
-  if (Object.keys(columns).length > 1) return undefined
-  if (line.cells.some(isUncalculated)) return notCalculated(line)
-  const detail = 'The file has no header. Add a first line that names the columns, such as name, phone, amount.'
-  return line.cells.some(looksLikeAccount)
-    ? { line: line.number, field: null, code: 'header_missing', detail }
-    : undefined
-}
-
 interface ReadLines extends Pick<Payroll, 'rows' | 'errors' | 'warnings'> {
   payments: Line[]
   skipped: Skipped[]
@@ -175,22 +164,6 @@ function readLines(table: Table, given: RowDefaults & { header: Header; decimal?
   return { payments, skipped, rows, misplaced, errors: context.errors, warnings }
 }
 
-const notCalculated = ({ number }: Line): Finding => ({
-  line: number,
-  field: null,
-  code: 'formula_not_calculated',
-  detail: 'The formulas on this line have no saved values. Open the file in a spreadsheet, and save it.',
-})
-
-const hiddenRow = ({ number }: Line): Finding => ({
-  line: number,
-  field: null,
-  code: 'row_hidden',
-  detail: 'This row is hidden or filtered out in the workbook, and will be paid. Delete it if it should not be.',
-})
-
-const hasAny = ({ columns }: Header, some: readonly Field[]): boolean => some.some((field) => field in columns)
-
 /** The sheet that has payments. With two, paying the first would drop the other's rows. */
 function chooseTable(
   tables: Table[],
@@ -214,54 +187,4 @@ function chooseTable(
   const cause = `The sheets ${namesOf(rivals.map(({ table }) => table))} may each hold payments.`
   const advice = { detail: `${cause} Choose one with sheet.`, plain: `${cause} Name one below.` }
   return { ...rivals[0], errors: rivals[1] ? [{ line: null, field: 'sheet', code: 'sheet_ambiguous', ...advice }] : [] }
-}
-
-function missingColumns(header: Header, rows: PayrollRow[], { rail, baseAmount }: ReadOptions): Finding[] {
-  const missing = new Map<string, Pick<Finding, 'detail' | 'plain'>>()
-  const lacks = (field: string, cause: string): unknown =>
-    missing.set(field, {
-      detail: `${cause} Add one headed ${field}, or say which it is: columns=${field}:HEADING.`,
-      plain: `${cause} Add one headed “${inWords(field)}”, or choose the column below.`,
-    })
-  if (!hasAny(header, ['name', 'last_name', 'business_name'])) {
-    lacks('name', 'No column has the recipients’ names, which screening needs.')
-  }
-  if (!hasAny(header, amountFields) && !baseAmount) {
-    const advice = 'The file has only a multiplier. Give the amount that it multiplies'
-    if (hasAny(header, ['multiplier']))
-      missing.set('amount', { detail: `${advice} as base_amount.`, plain: `${advice} below.` })
-    else lacks('amount', 'No column has the amounts.')
-  }
-  const paysElsewhere =
-    !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
-  const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
-  const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
-  for (const { title, recipientFields } of [...used].flatMap((each) => (each ? railRules[each] : []))) {
-    for (const { name } of recipientFields) {
-      if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
-    }
-  }
-  return [...missing]
-    .filter(([field]) => !header.errors.some((error) => error.field === field))
-    .map(([field, advice]) => ({ line: header.line.number, field, code: 'column_missing', ...advice }))
-}
-
-/** What is wrong with the header, or missing from every row, is one error and not one for each row. */
-function saidOnce(errors: Finding[], ofHeader: Finding[], header: Header, rowCount: number): Finding[] {
-  let left = errors.filter(({ field }) => !ofHeader.some((error) => error.field === field))
-  for (const code of ['rail_missing', 'currency_missing']) {
-    const same = left.filter((error) => error.code === code)
-    if (!same[0] || same.length < rowCount) continue
-    left = [{ ...same[0], line: header.line.number }, ...left.filter((error) => error.code !== code)]
-  }
-  return left
-}
-
-function unfinished({ unclosedQuoteAt }: Table, header: Header, rowCount: number): Finding[] {
-  if (unclosedQuoteAt) {
-    const detail = 'A quotation mark here is never closed, or the line is too long, so the rest could not be read.'
-    return [{ line: unclosedQuoteAt, field: null, code: 'quote_unclosed', detail }]
-  }
-  const detail = 'There is no payment below the header.'
-  return rowCount === 0 ? [{ line: header.line.number, field: null, code: 'no_rows', detail }] : []
 }

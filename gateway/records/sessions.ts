@@ -5,8 +5,8 @@ import { idColumn } from '../platform/ids.ts'
 import { type ApiKey, apiKeys, isLiveAt } from './keys.ts'
 import { gateway } from './schema.ts'
 
-/** What a form did, kept until the page that it leads to has said so. It names no recipient. */
-export interface Outcome {
+/** A flash message: what a form did, kept until the page that it leads to has said so. It names no recipient. */
+export interface Flash {
   /** The address of that page. */
   to: string
   title: string
@@ -22,7 +22,7 @@ export const sessions = gateway.table('console_session', {
   keyId: idColumn('key')('key_id').notNull(),
   /** On the database's clock, which the sandbox does not move. */
   expiresAt: timestamp('expires_at', { withTimezone: true }).notNull(),
-  outcome: jsonb().$type<Outcome>(),
+  flash: jsonb().$type<Flash>(),
 })
 
 export async function insertSession(db: Database, hash: string, keyId: string, seconds: number): Promise<void> {
@@ -38,15 +38,15 @@ export async function findSession(
   db: Database,
   hash: string,
   now: Date,
-): Promise<{ key: ApiKey; outcome: Outcome | null } | undefined> {
+): Promise<{ key: ApiKey; flash: Flash | null } | undefined> {
   const [found] = await db
-    .select({ key: apiKeys, outcome: sessions.outcome })
+    .select({ key: apiKeys, flash: sessions.flash })
     .from(sessions)
     .innerJoin(apiKeys, eq(apiKeys.id, sessions.keyId))
     .where(and(eq(sessions.hash, hash), gt(sessions.expiresAt, sql`now()`), isLiveAt(now)))
   return found
 }
 
-export async function saveOutcome(db: Database, hash: string, outcome: Outcome | null): Promise<void> {
-  await db.update(sessions).set({ outcome }).where(eq(sessions.hash, hash))
+export async function saveFlash(db: Database, hash: string, flash: Flash | null): Promise<void> {
+  await db.update(sessions).set({ flash }).where(eq(sessions.hash, hash))
 }

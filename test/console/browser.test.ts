@@ -70,7 +70,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await send(page, 'Test Rejected')
     await statusIs(page, 'Compensated')
 
-    expect(await page.innerText('.notice:not(#outcome)')).toContain('account_closed')
+    expect(await page.innerText('.notice:not(#flash)')).toContain('account_closed')
     const undone = page.locator('.saga li', { hasText: 'Undone' }).locator('h3')
     expect(await texts(undone)).toEqual(['Hold', 'Reserve', 'Swap', 'Settle'])
     expect(await texts(page.locator('.reversed h3'))).toEqual(

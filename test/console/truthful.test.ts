@@ -36,7 +36,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
   /** Presses a button, and gives what the next page says that it did. */
   async function outcomeOf(name) {
     await press(name)
-    return text('#outcome')
+    return text('#flash')
   }
   const chooseFile = (content) =>
     page.locator('[type=file]').setInputFiles({ name: 'file', mimeType: 'text/plain', buffer: Buffer.from(content) })
@@ -106,7 +106,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       await sandbox.post('/v1/review-decisions', { ids, decision: 'reject', reason: 'Over the limit.' })
     })
 
-    const outcomeAfterReload = async () => (await page.reload()) && page.locator('#outcome').count()
+    const outcomeAfterReload = async () => (await page.reload()) && page.locator('#flash').count()
 
     test('an erasure takes one person out of a draft, and says what became of each draft', async () => {
       const account = await sandbox.fundedAccount()
@@ -123,7 +123,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       await page.getByLabel('Reason').fill('She asked.')
       expect(await outcomeOf('Erase for good')).toMatch(/taken out of 1 open draft\. Discarded whole: 1 open draft/)
 
-      await follow(page.locator(`#outcome a[href$="${shared.id}"]`))
+      await follow(page.locator(`#flash a[href$="${shared.id}"]`))
       expect(await text()).toContain('This row is left out. Its recipient has been erased.')
       expect(await rowsOf('rows').allInnerTexts()).toEqual([expect.stringContaining('Esther Njeri')])
       expect(await sandbox.get(`/v1/batch-drafts/${shared.id}`)).toMatchObject({

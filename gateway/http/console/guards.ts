@@ -52,14 +52,14 @@ async function wayBack(visit: Visit): Promise<string> {
 
 /** Sends a stranger to sign in. */
 export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
-  const { caller, outcome } = (await readSession(visit)) ?? {}
+  const { caller, flash } = (await readSession(visit)) ?? {}
   if (!caller) {
     const unsent = visit.req.method === 'POST' && { unsent: '1' }
     const query = new URLSearchParams({ next: await wayBack(visit), ...unsent })
     return visit.redirect(`/console/sign-in?${query}`, 303)
   }
   visit.set('caller', caller)
-  visit.set('outcome', outcome)
+  visit.set('flash', flash)
   visit.set('openCaseCount', await countOpenCases(visit.var.services.db, casesHiddenFrom(caller)))
   return next()
 }

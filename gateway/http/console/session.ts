@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import type { CookieOptions } from 'hono/utils/cookie'
 import { type Caller, callerOf } from '../../operations/callers.ts'
-import { deleteSession, findSession, insertSession, type Outcome, saveOutcome } from '../../records/sessions.ts'
+import { deleteSession, type Flash, findSession, insertSession, saveFlash } from '../../records/sessions.ts'
 import type { Settings } from '../../saga/settings.ts'
 import type { Visit } from './visit.ts'
 
@@ -32,21 +32,21 @@ export async function openSession(visit: Visit, keyId: string): Promise<void> {
 }
 
 /** The key is looked up on every request, so a session ends the moment that its key expires or is revoked. */
-export async function readSession(visit: Visit): Promise<{ caller: Caller; outcome?: Outcome } | undefined> {
+export async function readSession(visit: Visit): Promise<{ caller: Caller; flash?: Flash } | undefined> {
   const { db, now } = visit.var.services
   const session = await findSession(db, presentedHash(visit), now())
   const caller = session && (await callerOf(db, session.key, now()))
   if (!caller) return undefined
-  const { outcome } = session
-  // An outcome is said once, by the page that its form leads to, and not by another tab that keeps itself current.
+  const { flash } = session
+  // A flash is said once, by the page that its form leads to, and not by another tab that keeps itself current.
   const { method, path } = visit.req
-  if (method !== 'GET' || outcome?.to.split('?')[0] !== path || visit.req.header('causeway-refresh')) return { caller }
-  await saveOutcome(db, presentedHash(visit), null)
-  return { caller, outcome }
+  if (method !== 'GET' || flash?.to.split('?')[0] !== path || visit.req.header('causeway-refresh')) return { caller }
+  await saveFlash(db, presentedHash(visit), null)
+  return { caller, flash }
 }
 
-export const keepOutcome = (visit: Visit, outcome: Outcome): Promise<void> =>
-  saveOutcome(visit.var.services.db, presentedHash(visit), outcome)
+export const keepFlash = (visit: Visit, flash: Flash): Promise<void> =>
+  saveFlash(visit.var.services.db, presentedHash(visit), flash)
 
 export async function closeSession(visit: Visit): Promise<void> {
   const { db, settings } = visit.var.services

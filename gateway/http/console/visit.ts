@@ -1,7 +1,7 @@
 import type { Context } from 'hono'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
-import type { Outcome } from '../../records/sessions.ts'
+import type { Flash } from '../../records/sessions.ts'
 
 /** What the sandbox adds. */
 export interface ConsoleOptions {
@@ -27,7 +27,7 @@ export interface ConsoleEnv {
     caller: Caller
     openCaseCount: number
     /** What the form that led here did. */
-    outcome: Outcome | undefined
+    flash: Flash | undefined
   }
 }
 

@@ -26,22 +26,18 @@ export async function prepareDraftErasure(
   accounts: RecipientAccount[],
   actor: Actor,
 ): Promise<(tx: Database) => Promise<DraftsErased>> {
-  const removals: ((tx: Database) => Promise<string | undefined>)[] = []
+  const removals = new Map<string, (tx: Database) => Promise<number>>()
   for (const { id, lines } of await readyDraftsPaying(db, accounts)) {
     const draft = (await findDraft(db, id)) as Draft
     const pricer = await market.pricer(draft.sender.id).catch(unlessRefused)
     if (!pricer) continue
     const warnings = [...new Set(lines)].map((line) => leftOut(line, 'Its recipient has been erased.'))
-    removals.push((tx) =>
-      removeRows({ db: tx, now, market: { pricer: async () => pricer } }, draft, lines, actor, warnings).then(
-        () => id,
-        unlessRefused,
-      ),
-    )
+    const priced = { pricer: async () => pricer }
+    removals.set(id, (tx) => removeRows({ db: tx, now, market: priced }, draft, lines, actor, warnings))
   }
   return async (tx) => {
     const changed: string[] = []
-    for (const remove of removals) changed.push(...[await remove(tx)].flatMap((id) => id ?? []))
+    for (const [id, remove] of removals) if (await remove(tx).catch(unlessRefused)) changed.push(id)
     return { changed, discarded: await discardDraftsNaming(tx, { accounts }, now()) }
   }
 }

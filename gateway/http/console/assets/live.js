@@ -40,7 +40,7 @@ for (const clock of document.querySelectorAll('[data-left-ms]')) {
 function show(page, fresh) {
   const focused = main.contains(document.activeElement) && document.activeElement.getAttribute('href')
   const wasOpen = main.querySelector('details')?.open
-  main.replaceChildren(...main.querySelectorAll('#outcome'), ...fresh.childNodes)
+  main.replaceChildren(...main.querySelectorAll('#flash'), ...fresh.childNodes)
   main.dataset.revision = fresh.dataset.revision ?? ''
   main.querySelector('details')?.toggleAttribute('open', Boolean(wasOpen))
   if (focused) main.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus()

@@ -20,7 +20,7 @@ import { validate } from '../../read-request.ts'
 import { newFundingBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, idempotencyOf, typedAmount, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
@@ -186,7 +186,7 @@ const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
 
 async function submitFor(
   visit: Visit,
-  act: (account: Account, form: Form) => Promise<Omit<Outcome, 'to'>>,
+  act: (account: Account, form: Form) => Promise<Omit<Flash, 'to'>>,
 ): Promise<Response> {
   const account = await accountOf(visit)
   return submit(

@@ -19,7 +19,7 @@ import { newAdjustmentBody } from '../../shapes/adjustments.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { ledgerSuggestions, pickLedgerAccount } from '../pick-account.ts'
 import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, NameInput, OnceKey } from '../ui/fields.tsx'
@@ -153,7 +153,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
 const to = '/console/adjustments'
 
 export function submitProposal(visit: Visit, services: ReconcileServices): Promise<Response> {
-  async function propose(form: Form): Promise<Outcome> {
+  async function propose(form: Form): Promise<Flash> {
     const entries: object[] = []
     for (const direction of ['debit', 'credit']) {
       const typed = form[direction]
@@ -173,7 +173,7 @@ export function submitProposal(visit: Visit, services: ReconcileServices): Promi
 export const submitDecision =
   (decision: 'approve' | 'reject') =>
   (visit: Visit, services: ReconcileServices): Promise<Response> => {
-    async function decide(): Promise<Outcome> {
+    async function decide(): Promise<Flash> {
       const act = decision === 'approve' ? approveAdjustment : rejectAdjustment
       const { number, status } = await act(services, visit.req.param('id') ?? '', visit.var.caller)
       return { to, title: `Adjustment ${number} is ${status}.` }

@@ -15,7 +15,7 @@ import { reasonBody } from '../../shapes/common.ts'
 import { pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
 import { withUpload } from '../read-upload.ts'
-import { answer, type Outcome, submit } from '../submit.ts'
+import { answer, type Flash, submit } from '../submit.ts'
 import { preview } from '../ui/bank-cards.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { counted, grouped, sentences, sizeOf } from '../ui/html.ts'
@@ -24,7 +24,7 @@ import { bankPage, heading } from './bank.tsx'
 
 type ImportServices = BankServices & Pick<Services, 'readFile'>
 
-type Action = (form: Form, services: ImportServices, actor: Caller) => Promise<Omit<Outcome, 'to'>>
+type Action = (form: Form, services: ImportServices, actor: Caller) => Promise<Omit<Flash, 'to'>>
 
 const to = '/console/bank'
 

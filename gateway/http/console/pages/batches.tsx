@@ -26,7 +26,7 @@ import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
 import type { Form } from '../read-input.ts'
 import { idempotencyOf, readQuery } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Results, RetryForm } from '../ui/batch-cards.tsx'
 import { Badge, Card, Heading, LiveNote, Notice, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
@@ -144,7 +144,7 @@ export async function submitRetry(
   const { caller } = visit.var
   const batch = await batchOf(visit)
   const sender = await senderFor(services, caller, batch.accountId)
-  async function retry(form: Form): Promise<Outcome> {
+  async function retry(form: Form): Promise<Flash> {
     const include = stopKinds.filter((kind) => form[kind])
     const { id } = await retryBatch(services, batch, include, {
       sender,

@@ -7,7 +7,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { returnBody } from '../../shapes/transfers.ts'
 import { type Form, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Card, Facts, Heading } from '../ui/blocks.tsx'
 import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { shownMoney } from '../ui/html.ts'
@@ -65,7 +65,7 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
 
 export async function submitReturn(visit: Visit, services: Parameters<typeof bookReturn>[0]): Promise<Response> {
   const { id, sequence, receive } = await transferOf(visit)
-  async function book(form: Form): Promise<Outcome> {
+  async function book(form: Form): Promise<Flash> {
     const given = validate(returnBody, { ...form, amount: typedMoney(form.amount, receive.currency) })
     const to = `/console/transfers/${id}`
     if (!(await bookReturn(services, sequence, given, visit.var.caller)))

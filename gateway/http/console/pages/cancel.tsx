@@ -9,7 +9,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, sentences } from '../ui/html.ts'
@@ -58,7 +58,7 @@ export async function cancelPage(visit: Visit, form: Form = {}, problem?: Proble
 
 export async function submitCancel(visit: Visit, services: CancelServices): Promise<Response> {
   const { id, sequence } = await transferOf(visit)
-  async function cancel(form: Form): Promise<Outcome> {
+  async function cancel(form: Form): Promise<Flash> {
     const action = { actor: visit.var.caller, action: 'transfer.cancel', subject: id, ...validate(reasonBody, form) }
     const [answer] = await cancelTransfers(services, [sequence], action)
     if (answer === 'too_late') throw new Problem('too_late', 'The rail has paid this, or will not give it back.')
@@ -87,7 +87,7 @@ export async function cancelBatchPage(visit: Visit, form: Form = {}, problem?: P
 
 export async function submitBatchCancel(visit: Visit, services: CancelServices): Promise<Response> {
   const batch = await batchOf(visit)
-  async function cancel(form: Form): Promise<Outcome> {
+  async function cancel(form: Form): Promise<Flash> {
     const action = { actor: visit.var.caller, action: 'batch.cancel', subject: batch.id, ...validate(reasonBody, form) }
     const answers = await cancelTransfers(services, sequencesOfBatch(batch), action)
     if (answers.every((answer) => answer === 'too_late'))

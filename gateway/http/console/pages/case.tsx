@@ -9,7 +9,7 @@ import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.t
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../shapes/cases.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case-facts.tsx'
 import { evidence } from '../ui/evidence.tsx'
@@ -72,7 +72,7 @@ export async function decideCase(visit: Visit, services: CaseServices): Promise<
   const { caller } = visit.var
   const item = await caseOf(visit)
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
-  async function decide(form: Form): Promise<Outcome> {
+  async function decide(form: Form): Promise<Flash> {
     const resolution = { ...validate(resolutionBody, form), actor: caller }
     const { decisions } = await resolveCase(services, item, resolution).catch(async (error) => {
       const current = await caseOf(visit)

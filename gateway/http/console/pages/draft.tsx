@@ -19,7 +19,7 @@ import { exportFindings } from '../../export/batch-results.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody, removalBody } from '../../shapes/drafts.ts'
 import { type Form, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { DraftBadge, DraftFigures, DraftRows, FileCard, Findings, Remembered, titleOf } from '../ui/draft-cards.tsx'
 import { type Filled, filledIn, Input, refusalNotice } from '../ui/fields.tsx'
@@ -40,7 +40,7 @@ async function draftOf(visit: Visit): Promise<Draft> {
 
 /** Answers one of the draft's forms. */
 const submitOn =
-  (act: (draft: Draft, form: Form, services: ApprovalServices, caller: Caller) => Promise<Outcome>) =>
+  (act: (draft: Draft, form: Form, services: ApprovalServices, caller: Caller) => Promise<Flash>) =>
   async (visit: Visit, services: ApprovalServices): Promise<Response> => {
     const draft = await draftOf(visit)
     return submit(

@@ -8,7 +8,7 @@ import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../shapes/erasures.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { filledIn, Input, lastName, NameInput, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, inWords, sentences, shortened } from '../ui/html.ts'
@@ -17,7 +17,7 @@ import { pathTo } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 
 export async function submitErasure(visit: Visit, services: Parameters<typeof erase>[0]): Promise<Response> {
-  async function act({ account_id: sender, reason, ...fields }: Form): Promise<Outcome> {
+  async function act({ account_id: sender, reason, ...fields }: Form): Promise<Flash> {
     const recipient = Object.keys(fields).length > 0 ? fields : undefined
     if (!recipient === !sender)
       throw new Problem('invalid_request', 'Give a recipient’s account or a sender, and not both.')

@@ -12,7 +12,7 @@ import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../shapes/accounts.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import { type Form, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
@@ -66,7 +66,7 @@ export const submitAccountChange =
   (action: Action) =>
   async (visit: Visit, services: AccountServices): Promise<Response> => {
     const account = await accountOf(visit)
-    async function change(form: Form): Promise<Outcome> {
+    async function change(form: Form): Promise<Flash> {
       await changes[action](services, account, form, visit)
       const to = `/console/accounts/${account.id}`
       const { frozen } = account.standing

@@ -10,7 +10,7 @@ import { validate } from '../../read-request.ts'
 import { newAccountBody } from '../../shapes/accounts.ts'
 import { partyType } from '../../shapes/common.ts'
 import { type Form, idempotencyOf } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
@@ -72,7 +72,7 @@ export async function submitAccount(
   services: Pick<Services, 'db' | 'now' | 'cursorKey'>,
 ): Promise<Response> {
   const { caller } = visit.var
-  async function open(form: Form): Promise<Outcome> {
+  async function open(form: Form): Promise<Flash> {
     const body = validate(newAccountBody, { ...detailsOf(form), currency: form.currency })
     const { name, country, currency } = body
     const account = { ...changeOf(body, currency, caller), name, country, currency }

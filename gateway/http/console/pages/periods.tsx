@@ -8,7 +8,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { monthField } from '../../shapes/reports.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import type { Html } from '../ui/html.ts'
@@ -75,7 +75,7 @@ function Month({ period: { month, closing, checklist }, mayClose }: { period: Pe
 }
 
 export async function submitClose(visit: Visit, services: ReconcileServices): Promise<Response> {
-  async function close(form: Form): Promise<Outcome> {
+  async function close(form: Form): Promise<Flash> {
     const { month } = await closeMonth(services, validate(monthField, form).month, visit.var.caller)
     return { to: '/console/periods', title: `${month} is closed.` }
   }

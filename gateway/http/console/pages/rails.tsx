@@ -14,7 +14,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../shapes/common.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
 import { Choice, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { inWords } from '../ui/html.ts'
@@ -110,7 +110,7 @@ export async function switchRails(
   visit: Visit,
   services: CommitServices & Pick<Services, 'market' | 'providers'>,
 ): Promise<Response> {
-  async function act(form: Form): Promise<Outcome> {
+  async function act(form: Form): Promise<Flash> {
     const { scope: named, action, reason } = validate(switchForm, form)
     const scope = named === 'all' ? named : offeredRail(named, services.settings)
     const [to, title] = ['/console/rails', titleOf(scope)]

@@ -10,7 +10,7 @@ import type { Break, Reconciliation } from '../../../records/reconciliation/brea
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { mayChange } from '../../access.ts'
 import type { Form } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { comparedCards } from '../ui/bank-cards.tsx'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
@@ -123,7 +123,7 @@ function Verdict({ last, comparisons }: { last: Reconciliation; comparisons: Com
 }
 
 export async function runReconciliation(visit: Visit, services: ReconcileServices): Promise<Response> {
-  async function run({ case_id: id = '', full }: Form): Promise<Outcome> {
+  async function run({ case_id: id = '', full }: Form): Promise<Flash> {
     const { breaks, breaks_omitted: omitted } = await reconcile(services, { full: Boolean(full) })
     return {
       to: (await findCase(services.db, id)) ? `/console/cases/${id}` : '/console/reconciliation',

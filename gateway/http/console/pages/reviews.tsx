@@ -15,7 +15,7 @@ import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody, reviewsAtOnceMax } from '../../shapes/screenings.ts'
 import { type Form, readQuery } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inWords } from '../ui/html.ts'
@@ -31,7 +31,7 @@ const tones = { fresh: 'good', ageing: 'warn', stale: 'bad' } as const
 export const reviewsPage = (visit: Visit): Promise<Response> => show(visit)
 
 export async function decideMany(visit: Visit, services: Parameters<typeof decideReviews>[0]): Promise<Response> {
-  async function decide(form: Form): Promise<Outcome | Response> {
+  async function decide(form: Form): Promise<Flash | Response> {
     const chosen = Object.keys(form).filter((name) => name.startsWith('case_'))
     const { ids, ...resolution } = validate(reviewDecisionsBody, {
       ids: chosen,

@@ -26,7 +26,7 @@ import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../shapes/transfers.ts'
 import { pickCustomer } from '../pick-account.ts'
 import { type Form, refusal, typedAmount } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { filledIn, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
@@ -55,7 +55,7 @@ const sendingOf = (visit: Visit, sender: Account, quoteId: string, { order, ...f
 
 /** The form gives a quote, and only the quote's own button sends. Each step has an address, so that Back finds it. */
 export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
-  async function proceed({ quote_id: quoteId, change, ...given }: Form): Promise<Outcome | Response> {
+  async function proceed({ quote_id: quoteId, change, ...given }: Form): Promise<Flash | Response> {
     const form: Form = { ...given, ...(quoteId && { order: given.order ?? quoteId }) }
     if (change) return visit.redirect(sendPath(form), 303)
     const { other, ...typed } = form

@@ -14,7 +14,7 @@ import { reasonBody } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { sweepBody, tradeBody, tradeOf } from '../../shapes/treasury.ts'
 import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
-import { type Outcome, submit } from '../submit.ts'
+import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Tile } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm } from '../ui/fields.tsx'
@@ -144,7 +144,7 @@ const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html 
 
 export function submitTrade(visit: Visit, services: TreasuryServices): Promise<Response> {
   const { caller: actor } = visit.var
-  async function book(form: Form): Promise<Outcome> {
+  async function book(form: Form): Promise<Flash> {
     const { movement, bank_reference } = form
     const sum = typedMoney(form.amount, form.currency)
     const [kind, journal_id] = movement?.split(' ') ?? []
@@ -166,7 +166,7 @@ export function submitTrade(visit: Visit, services: TreasuryServices): Promise<R
 }
 
 export function submitTradeReversal(visit: Visit, services: TreasuryServices): Promise<Response> {
-  async function reverse({ trade: chosen, reason }: Form): Promise<Outcome> {
+  async function reverse({ trade: chosen, reason }: Form): Promise<Flash> {
     const [named, id = ''] = chosen?.split(' ') ?? []
     const kind = tradeKinds.find((each) => each === named) ?? 'purchase'
     const trade = await reverseTrade(services, {

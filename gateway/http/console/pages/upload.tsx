@@ -18,7 +18,7 @@ import { idOf } from '../../shapes/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../shapes/drafts.ts'
 import { type Form, idempotencyOf, readQuery, refusal, typedAmount } from '../read-input.ts'
 import { withUpload } from '../read-upload.ts'
-import { answer, type Outcome } from '../submit.ts'
+import { answer, type Flash } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
 import { shownMoney } from '../ui/html.ts'
@@ -78,7 +78,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
   const { caller } = visit.var
   let form: Form = {}
 
-  const upload = withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }): Promise<Outcome> => {
+  const upload = withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }): Promise<Flash> => {
     const { once: _once, remember: _remember, replaces = '', ...choices } = fields
     const options = Object.fromEntries(Object.entries(choices).filter(([name]) => !isColumnChoice(name)))
     form = { rail: '', ...options }
@@ -102,7 +102,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
 }
 
 /** Discards the draft that the file was uploaded from. */
-async function replace(services: DraftServices, id: string, caller: Caller): Promise<Partial<Outcome>> {
+async function replace(services: DraftServices, id: string, caller: Caller): Promise<Partial<Flash>> {
   if (!(await findDraft(services.db, id))) return {}
   return discardDraft(services, id, caller).then(
     () => ({ detail: 'The draft that it replaces is discarded.' }),

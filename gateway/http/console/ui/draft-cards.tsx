@@ -90,7 +90,7 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
             'Line',
             ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
           ],
-          ['Field', ({ field }) => field && inWords(field)],
+          ['Field', ({ field }) => field && inWords(field === 'account_id' ? 'account' : field)],
           [
             'What is wrong',
             (finding) => (

@@ -7,7 +7,7 @@ import type { Settings } from '../../../saga/settings.ts'
 import { mayChange, mayRead } from '../../access.ts'
 import { sendText } from '../../answers.ts'
 import { assetPath } from '../assets.ts'
-import type { Outcome } from '../submit.ts'
+import type { Flash } from '../submit.ts'
 import type { Visit } from '../visit.ts'
 import { Heading } from './blocks.tsx'
 import { grouped, type Html } from './html.ts'
@@ -50,7 +50,7 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
       <body>
         {visit.var.caller && <Masthead visit={visit} section={section} />}
         <main id="main" tabindex={-1} data-revision={revision}>
-          {visit.var.outcome && <OutcomeNotice {...visit.var.outcome} />}
+          {visit.var.flash && <FlashNotice {...visit.var.flash} />}
           {content}
         </main>
         <div id="announcer" class="unseen" role="status" />
@@ -62,8 +62,8 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
   return visit.var.caller ? sendText(visit, text, status ?? 200, headers) : visit.body(text, status ?? 200, headers)
 }
 
-const OutcomeNotice = ({ title, detail, fellShort, links }: Outcome): Html => (
-  <p id="outcome" class={`notice ${fellShort ? 'warn' : 'good'}`} role="status">
+const FlashNotice = ({ title, detail, fellShort, links }: Flash): Html => (
+  <p id="flash" class={`notice ${fellShort ? 'warn' : 'good'}`} role="status">
     <strong>{title}</strong> {detail}
     {links?.map(({ path, text }) => [' ', <a href={path}>{text}</a>])}
   </p>

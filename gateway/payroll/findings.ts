@@ -1,0 +1,81 @@
+// What is wrong with a file's header or with a whole line, as against one cell.
+import { railRules } from '../../rails/index.ts'
+import type { RowDefaults } from './cells.ts'
+import { accountFields, amountFields, type Field, folded, type Header, inWords, looksLikeAccount } from './columns.ts'
+import type { PayrollRow } from './row.ts'
+import { type Finding, isUncalculated, type Line, type Table } from './table.ts'
+
+export const notCalculated = ({ number }: Line): Finding => ({
+  line: number,
+  field: null,
+  code: 'formula_not_calculated',
+  detail: 'The formulas on this line have no saved values. Open the file in a spreadsheet, and save it.',
+})
+
+export const hiddenRow = ({ number }: Line): Finding => ({
+  line: number,
+  field: null,
+  code: 'row_hidden',
+  detail: 'This row is hidden or filtered out in the workbook, and will be paid. Delete it if it should not be.',
+})
+
+export const hasAny = ({ columns }: Header, some: readonly Field[]): boolean => some.some((field) => field in columns)
+
+export function headerFault({ line, columns }: Header): Finding | undefined {
+  if (Object.keys(columns).length > 1) return undefined
+  if (line.cells.some(isUncalculated)) return notCalculated(line)
+  const detail = 'The file has no header. Add a first line that names the columns, such as name, phone, amount.'
+  return line.cells.some(looksLikeAccount)
+    ? { line: line.number, field: null, code: 'header_missing', detail }
+    : undefined
+}
+
+export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseAmount }: RowDefaults): Finding[] {
+  const missing = new Map<string, Pick<Finding, 'detail' | 'plain'>>()
+  const lacks = (field: string, cause: string): unknown =>
+    missing.set(field, {
+      detail: `${cause} Add one headed ${field}, or say which it is: columns=${field}:HEADING.`,
+      plain: `${cause} Add one headed “${inWords(field)}”, or choose the column below.`,
+    })
+  if (!hasAny(header, ['name', 'last_name', 'business_name'])) {
+    lacks('name', 'No column has the recipients’ names, which screening needs.')
+  }
+  if (!hasAny(header, amountFields) && !baseAmount) {
+    const advice = 'The file has only a multiplier. Give the amount that it multiplies'
+    if (hasAny(header, ['multiplier']))
+      missing.set('amount', { detail: `${advice} as base_amount.`, plain: `${advice} below.` })
+    else lacks('amount', 'No column has the amounts.')
+  }
+  const paysElsewhere =
+    !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
+  const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
+  const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
+  for (const { title, recipientFields } of [...used].flatMap((each) => (each ? railRules[each] : []))) {
+    for (const { name } of recipientFields) {
+      if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
+    }
+  }
+  return [...missing]
+    .filter(([field]) => !header.errors.some((error) => error.field === field))
+    .map(([field, advice]) => ({ line: header.line.number, field, code: 'column_missing', ...advice }))
+}
+
+/** What is wrong with the header, or missing from every row, is one error and not one for each row. */
+export function saidOnce(errors: Finding[], ofHeader: Finding[], header: Header, rowCount: number): Finding[] {
+  let left = errors.filter(({ field }) => !ofHeader.some((error) => error.field === field))
+  for (const code of ['rail_missing', 'currency_missing']) {
+    const same = left.filter((error) => error.code === code)
+    if (!same[0] || same.length < rowCount) continue
+    left = [{ ...same[0], line: header.line.number }, ...left.filter((error) => error.code !== code)]
+  }
+  return left
+}
+
+export function unfinished({ unclosedQuoteAt }: Table, header: Header, rowCount: number): Finding[] {
+  if (unclosedQuoteAt) {
+    const detail = 'A quotation mark here is never closed, or the line is too long, so the rest could not be read.'
+    return [{ line: unclosedQuoteAt, field: null, code: 'quote_unclosed', detail }]
+  }
+  const detail = 'There is no payment below the header.'
+  return rowCount === 0 ? [{ line: header.line.number, field: null, code: 'no_rows', detail }] : []
+}
