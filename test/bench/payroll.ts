@@ -69,9 +69,11 @@ try {
   while (undo.length > 0) await undo.pop()()
 }
 
+/** The gateway's, with that of the processes in which it reads files. */
 async function residentMb({ gateways: [gateway] }) {
-  const { stdout } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(gateway.pid)])
-  return Number(stdout) / 1024
+  const { stdout } = await promisify(execFile)('ps', ['-A', '-o', 'rss=,pid=,ppid='])
+  const processes = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number))
+  return processes.reduce((sum, [rss, ...ids]) => sum + (ids.includes(gateway.pid) ? rss : 0), 0) / 1024
 }
 
 /** Runs `work` while asking for `/health` and reading the gateway's memory, again and again. */

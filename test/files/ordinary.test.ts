@@ -154,6 +154,14 @@ describe('a statement', () => {
     expect(balances(whole)).toEqual(['100.00 to 400.00'])
     expect(await entriesOf(whole)).toHaveLength(2)
   })
+
+  test('in pages keeps apart the currencies of one account', async () => {
+    const pageIn = (currency, page) =>
+      String(edited(`camt-page-${page}.xml`, 'EUR', currency)).replace('0000000010', '0000000077')
+    const file = [pageIn('EUR', 1), pageIn('GBP', 1), pageIn('GBP', 2), pageIn('EUR', 2)].join('')
+    const { data } = await imported(Buffer.from(file))
+    expect(data.map(({ closing }) => `${closing.currency} ${closing.amount}`)).toEqual(['EUR 400.00', 'GBP 400.00'])
+  })
 })
 
 describe('a sanctions list', () => {

@@ -23,11 +23,15 @@ function alone(statement: BankStatement): Joined {
   }
 }
 
+/** One account may hold several currencies, each with statements of its own. */
+const goesOnIn = ({ account, currency, nextPage }: Joined, page: Joined): boolean =>
+  account === page.account && currency === page.currency && nextPage === page.firstPage
+
 /** Joins each statement's pages, in whatever order the file has them. */
 export function joinPages(statements: BankStatement[]): Joined[] {
   const joined: Joined[] = []
   for (const next of statements.toSorted((a, b) => pageNumber(a) - pageNumber(b)).map(alone)) {
-    const awaiting = joined.filter(({ account, nextPage }) => account === next.account && nextPage === next.firstPage)
+    const awaiting = joined.filter((earlier) => goesOnIn(earlier, next))
     // Some banks give each page an id of its own.
     const start = awaiting.find(({ id }) => id === next.id) ?? awaiting[0]
     const { closing, nextPage } = next

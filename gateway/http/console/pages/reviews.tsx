@@ -18,7 +18,7 @@ import { type Form, readQuery } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
-import { counted, grouped, type Html, inWords } from '../ui/html.ts'
+import { counted, grouped, type Html, inPlainWords, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
 import { type Column, paged, Table } from '../ui/table.tsx'
@@ -41,7 +41,8 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
     const outcomes = await decideReviews(services, ids, { ...resolution, actor: visit.var.caller })
     const refused: string[] = []
     for (const { id, refusal } of outcomes)
-      if (refusal && !isRepeat(visit, await findCase(services.db, id), form)) refused.push(`${id}: ${refusal.message}`)
+      if (refusal && !isRepeat(visit, await findCase(services.db, id), form))
+        refused.push(`${id}: ${inPlainWords(refusal)}`)
     if (refused.length === 0) {
       const title = `${counted(outcomes.length, 'review')} ${resolution.decision === 'approve' ? 'approved' : 'rejected'}.`
       const ended = outcomes.filter(({ note }) => note).length
