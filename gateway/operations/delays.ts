@@ -5,7 +5,7 @@ import type { Stoppages } from '../records/stoppages.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
-import { isBeingStopped, type WaitCause } from '../records/transfers/transfer.ts'
+import type { WaitCause } from '../records/transfers/transfer.ts'
 import { isStopCause, routeStopOf } from '../saga/gate.ts'
 import type { Settings } from '../saga/settings.ts'
 
@@ -109,14 +109,14 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   if (status !== 'processing') return { delay: null, arrivalAt: null }
 
   // A payout that is pending within the time that its rail or its provider gave is not delayed.
-  if (retry?.cause === 'pending' && !isBeingStopped(progress)) {
+  if (retry?.cause === 'pending') {
     const usual = arrivalAfter(settings, rail, (when('payout', 'submitted') ?? now).getTime())
     const expected = retry.since > now.getTime() ? new Date(retry.since) : usual
     if (expected > now) return { delay: null, arrivalAt: expected }
   }
   const code = retry && (retry.cause ? delayCodes[retry.cause] : step === 'payout' ? 'provider_slow' : 'settlement')
   const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
-  if (code === 'account_frozen' || isBeingStopped(progress)) return { delay, arrivalAt: null }
+  if (code === 'account_frozen') return { delay, arrivalAt: null }
   const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
   const waitMs = delay ? Math.max(untilRoomMs(rail, delay, now) ?? delayLeftMs(delay, now), untilNextTryMs) : 0
   const waitedForFileMs = retry?.cause === 'next_file' ? now.getTime() - retry.since : 0

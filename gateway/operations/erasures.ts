@@ -14,6 +14,7 @@ import {
   eraseSender,
   eraseTransfers,
   findErasable,
+  lockErasures,
   lockRetention,
   moveRetention,
   numbered,
@@ -57,6 +58,7 @@ export async function erase(
     ? await prepareRecipientErasure(services, request.recipient, term, actor)
     : (tx: Database) => eraseAccount(tx, request.account_id ?? '', term)
   return services.db.transaction(async (tx) => {
+    await lockErasures(tx)
     const { transfers, traces, drafts } = await eraseIn(tx)
     const reason = withoutTraces(request.reason, traces)
     const detail = {

@@ -18,7 +18,12 @@ const currencyBySign: Record<string, string> = {
   EURO: 'EUR',
   EUROS: 'EUR',
   '£': 'GBP',
+  POUND: 'GBP',
+  POUNDS: 'GBP',
+  STERLING: 'GBP',
   $: 'USD',
+  DOLLAR: 'USD',
+  DOLLARS: 'USD',
   US$: 'USD',
   KSH: 'KES',
   KSHS: 'KES',
@@ -28,6 +33,7 @@ const currencyBySign: Record<string, string> = {
   N: 'NGN',
   NAIRA: 'NGN',
   R: 'ZAR',
+  RAND: 'ZAR',
 }
 
 /** The code that a sign stands for. Anything else comes back in upper case, to be refused by name. */

@@ -12,7 +12,7 @@ export interface RowDefaults {
   rail?: RailName
   /** A currency's code, or a side. */
   amountCurrency?: string
-  /** The same, as it was given for an earlier file. It counts only for a row that says nothing itself. */
+  /** The same, as it was given for an earlier file. It counts only where the heading and the column say nothing. */
   usualCurrency?: string
   /** What a multiplier multiplies, in plain digits. */
   baseAmount?: string
@@ -51,7 +51,7 @@ export function readerOf(line: Line, { header, errors }: Pick<RowContext, 'heade
         const detail = 'A letter here is lost or garbled. Check it, and save the file as “CSV UTF-8”.'
         return fail(field, { code: 'not_utf8', detail })
       }
-      if (/^#(N\/A|[A-Z/0]+[!?])$/.test(text)) {
+      if (/^(#N\/A|#[A-Z/0]+[!?]|Err:\d{3})$/.test(text)) {
         return fail(field, { code: 'formula_error', detail: `The spreadsheet shows ${text} here. Mend its formula.` })
       }
       if (text.length <= lengthMax) return text

@@ -52,10 +52,17 @@ const known = new Map(
 /** The user's own choice of a heading for each of some fields. An empty one means that no column holds the field. */
 export type Mapping = Partial<Record<Field, string>>
 
-/** A new choice overrules an earlier one for the same field, for the same column, or for the whole of a name. */
+const isAmount = (field: string): boolean => amountFields.some((each) => each === field)
+
+/** Once the user has said which column is paid, no other amount may take its place. */
+const choosesAmount = (mapping: Mapping): boolean => amountFields.some((field) => mapping[field])
+
+/** A new choice overrules an earlier one for the same field, the same column, the amount, or the whole of a name. */
 export function remapped(earlier: Mapping = {}, chosen: Mapping = {}): Mapping {
   const taken = new Set(Object.values(chosen).filter(Boolean).map(folded))
-  const kept = Object.entries(earlier).filter(([, heading]) => !taken.has(folded(heading)))
+  const kept = Object.entries(earlier).filter(
+    ([field, heading]) => !taken.has(folded(heading)) && !(isAmount(field) && choosesAmount(chosen)),
+  )
   return { ...Object.fromEntries(kept), ...(chosen.first_name && chosen.last_name && { name: '' }), ...chosen }
 }
 
@@ -72,7 +79,12 @@ export interface Header {
 
 const headingLengthMax = 200
 const linesAboveHeaderMax = 50
-const currencyWord = new RegExp(`(?<![a-z])(in )?(${currencies.join('|')}|kshs?)(?![a-z])|[€£$₦]`, 'gi')
+const unitWords =
+  'kshs?|euros?|pounds?|sterling|dollars?|francs?|naira|rand|zł|kr|cents?|pence|kobo|minor units|thousands'
+const currencyWord = new RegExp(`(?<![a-z])(in )?(${currencies.join('|')}|${unitWords})(?![a-z])|\\p{Sc}`, 'giu')
+/** Any other currency's code counts only in capitals, since many are words too. */
+const otherCodes = Intl.supportedValuesOf('currency').filter((code) => code !== 'ALL' && code !== 'TOP')
+const otherCode = new RegExp(`(?<![A-Za-z])(${otherCodes.join('|')})(?![A-Za-z])`)
 
 export const folded = (cell: Cell | undefined): string =>
   textOf(cell)
@@ -96,9 +108,9 @@ function meaningOf(cell: Cell): { field: Field; rank: number } | undefined {
 export const countKnownHeadings = (cells: Cell[]): number =>
   new Set(cells.flatMap((cell) => meaningOf(cell)?.field ?? [])).size
 
-/** A sign or a code in a heading, as in `Amount (KES)`. */
+/** The unit that a heading gives its amounts, as in `Amount (KES)`, whether or not it is one that can be paid. */
 export const currencyInHeading = (heading: Cell | undefined): string | undefined =>
-  textOf(heading).match(currencyWord)?.[0]?.replace(/^in /i, '')
+  (textOf(heading).match(currencyWord) ?? otherCode.exec(textOf(heading)))?.[0].replace(/^in /i, '')
 
 /** What a mapping is remembered by: the same headings give the same key, in any order or case. */
 export const headerKey = ({ cells }: Line): string =>
@@ -131,7 +143,7 @@ function readHeader(line: Line, mapping: Mapping): Header {
 
   for (const field of fields) {
     const wanted = mapping[field]
-    if (wanted === '') continue
+    if (wanted === '' || (!wanted && isAmount(field) && choosesAmount(mapping))) continue
     let found = [...names.keys()].filter((index) =>
       wanted
         ? names[index] === folded(wanted)

@@ -4,7 +4,7 @@ import { type RailName, railNames, railRules } from '../../rails/index.ts'
 import { currencyOfSign, digitsOf, type Fault, readAmount } from './amounts.ts'
 import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
 import { currencyInHeading, type Field, folded, type Header } from './columns.ts'
-import { amountFieldOf, cellOf } from './lines.ts'
+import { amountCellOf, amountFieldOf, cellOf } from './lines.ts'
 import type { Line } from './table.ts'
 
 /** Which amount is fixed: what the account pays, or what the recipient gets. */
@@ -79,6 +79,10 @@ export function paysWholeUnits(line: Line, context: Headed): boolean {
   return readSide(reader, { field, sign }, rail, context) === 'receive' && payableUnit >= 10 ** decimalsOf(currency)
 }
 
+/** Whether the line's own cells say what its amount is in. */
+export const namesCurrency = (header: Header, line: Line): boolean =>
+  Boolean(readAmount(amountCellOf(header, line)).sign) || cellOf(header, line, 'currency') !== ''
+
 const endsOf = (rail: RailName, { accountCurrency }: RowDefaults): Ends => ({
   send: accountCurrency,
   receive: railRules[rail].currency,
@@ -132,7 +136,7 @@ function sideOf(stated: (string | undefined)[], rail: RailName, ends: Ends): Sid
   if (foreign) {
     const cause = /^[A-Z]{3}$/.test(foreign)
       ? `is in ${foreign}`
-      : 'has a sign, a word or a currency that means neither'
+      : 'or its heading has a sign, a word or a currency that means neither'
     return { code: 'currency_unsupported', detail: `${describe(rail, ends)} The amount ${cause}.` }
   }
   const cause = `The amount is said to be in both ${receive} and ${send}.`

@@ -332,10 +332,68 @@ describe('what an account has chosen for a header', () => {
     expect(paid(await after(first, { amountCurrency: 'EUR' }))).toEqual(['E1|0712345678|send 2000.00 EUR'])
   })
 
+  test('pays the amount that was chosen last, whichever field held the one before', async () => {
+    const gross = 'name,phone,Gross,Net\nAmina,0712345678,900,700'
+    const { chosen } = await read(gross, { columns: { send_amount: 'Gross' } })
+    const net = { columns: { amount: 'Net' }, amountCurrency: 'EUR' }
+    expect(amountsOf(await read(gross, { ...net, remembered: new Map([[chosen.key, chosen]]) }))).toEqual([
+      '700.00 EUR',
+    ])
+    expect(amountsOf(await read(gross.replace('Gross', 'Source amount'), net))).toEqual(['700.00 EUR'])
+  })
+
+  test('gives no currency to a file in which some row names one, and keeps none that did not fit', async () => {
+    const options = { columns: { name: 'name' } }
+    const { chosen } = await read(withAmounts(700), { ...options, amountCurrency: 'send' })
+    const remembered = new Map([[chosen.key, chosen]])
+    const mixed = await read(withAmounts(700, 'KES 700'), { remembered })
+    expect(brief(mixed.errors)).toEqual(['2 currency currency_missing'])
+    expect((await read(withAmounts(700), { remembered, amountCurrency: 'GBP' })).chosen.amountCurrency).toBe('send')
+  })
+
   test('says nothing of the currency on another rail', async () => {
     const payroll = await after({ ...first, amountCurrency: 'receive' }, { rail: 'mtn_momo' })
     expect(brief(payroll.errors)).toEqual(['1 currency currency_missing'])
   })
+})
+
+test.each(['(CHF)', 'CHF', '(¥)', '(zł)', '(pounds)', 'in cents', '(minor units)'])(
+  'an amount headed %s is not paid in euros',
+  async (unit) => {
+    const file = `name,iban,Pay ${unit}\nAn Peeters,BE31435411161155,900`
+    const { errors } = await read(file, { rail: 'sepa_credit', columns: { amount: `Pay ${unit}` } })
+    expect(errors.map(({ code }) => code)).toEqual(['currency_unsupported'])
+  },
+)
+
+test('a formula that is typed as text is a blank only if it was calculated', async () => {
+  const sheetWith = (cell) =>
+    workbook({
+      rows: [
+        ['name', 'phone', 'amount'],
+        ['Amina', '0712345678', 100],
+        [cell, cell, cell],
+      ],
+    })
+  expect(brief((await inShillings(sheetWith({ formula: 'D3', type: 'str' }))).errors)).toEqual([
+    '3 null formula_not_calculated',
+  ])
+  expect(await inShillings(sheetWith({ formula: 'D3', value: '' }))).toMatchObject({ rowCount: 1, errors: [] })
+})
+
+test('a reference is what its format shows', async () => {
+  const row = ['Amina', '0712345678', 100, { value: 42, format: '"INV-"0000' }]
+  const { rows } = await inShillings(workbook({ rows: [['name', 'phone', 'amount', 'reference'], row] }))
+  expect(rows[0].reference).toBe('INV-0042')
+})
+
+test.each([
+  ['LibreOffice’s error', Buffer.from('Err:502'), 'formula_error'],
+  ['UTF-8 in a file that is not', Buffer.from('Ọba'), 'not_utf8'],
+])('%s is nobody’s name', async (_, name, code) => {
+  const parts = ['name,phone,amount\nZo\xe9,0712345678,100\n', name, ',0722345678,100']
+  const { errors } = await inShillings(Buffer.concat(parts.map((part) => Buffer.from(part, 'latin1'))))
+  expect(brief(errors)).toEqual([`3 name ${code}`])
 })
 
 test('a surname beside a column of given names is not lost', async () => {

@@ -19,7 +19,7 @@ import {
 import { readCsv } from './csv.ts'
 import { hasAny, headerFault, hiddenRow, missingColumns, notCalculated, saidOnce, unfinished } from './findings.ts'
 import { amountCellOf, cellOf, lacksValues, misalignment, type Skipped, sortLines } from './lines.ts'
-import { paysWholeUnits } from './money.ts'
+import { namesCurrency, paysWholeUnits } from './money.ts'
 import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
   type Finding,
@@ -99,7 +99,11 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
 
   const earlier = earlierFor(header.line)
   const rail = options.rail ?? null
-  const usualCurrency = (!options.amountCurrency && earlier?.rail === rail && earlier.amountCurrency) || undefined
+  const earlierCurrency = earlier?.rail === rail ? earlier.amountCurrency : null
+  // Where one row names a currency, those that do not may well mean that one.
+  const isSaid = (line: Line): boolean => line.number > header.line.number && namesCurrency(header, line)
+  const usualCurrency =
+    earlierCurrency && !options.amountCurrency && !table.lines.some(isSaid) ? earlierCurrency : undefined
   const { payments, skipped, rows, misplaced, ...found } = readLines(table, { ...options, usualCurrency, header })
   const ofHeader = [...header.errors, ...missingColumns(header, rows, options)]
   const headings = header.line.cells.map(headingOf)
@@ -113,7 +117,8 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
   const hasChosen =
     (options.columns || (earlier && options.amountCurrency)) &&
     !header.errors.some(({ field }) => mapping[field as Field])
-  const amountCurrency = options.amountCurrency ?? usualCurrency ?? null
+  const fits = !found.errors.some(({ field }) => field === 'currency')
+  const amountCurrency = (fits && options.amountCurrency) || earlierCurrency
   return {
     layout: { sheet, headings: headings.filter(Boolean), columns, skipped, remembered },
     chosen: hasChosen ? { key: headerKey(header.line), columns: mapping, rail, amountCurrency } : undefined,

@@ -72,7 +72,7 @@ export const tooManyRows = (): Problem =>
   new Problem('body_too_large', `The file has more than ${figure(rowsMax)} rows. Split it.`)
 
 export const unreadable = (cause: string): Problem =>
-  new Problem('file_unreadable', `${cause} Send a CSV file, or an .xlsx, .xls or .ods workbook.`)
+  new Problem('file_unreadable', `${cause} Send a CSV file, or an .xlsx or .xls workbook.`)
 
 const plainly = new Intl.NumberFormat('en', { useGrouping: false, maximumSignificantDigits: 15 })
 

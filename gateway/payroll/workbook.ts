@@ -18,7 +18,7 @@ const isArchive = (bytes: Buffer): boolean => startsWith(bytes, 'PK\x03\x04')
 /** Goes by the file's first bytes: browsers give CSV the media type of a workbook. */
 export const isWorkbook = (bytes: Buffer): boolean => isArchive(bytes) || startsWith(bytes, '\xd0\xcf\x11\xe0')
 
-/** The visible sheets of an .xlsx, .xls or .ods file. */
+/** The visible sheets of an .xlsx or .xls file. */
 export async function readWorkbook(bytes: Buffer): Promise<Table[]> {
   // The gateway's own process never reads a workbook, so it need not load the library.
   const sheetJs = await import('@e965/xlsx')
@@ -64,12 +64,24 @@ function bounded({ read }: SheetJs, archive: Buffer): Uint8Array {
       throw tooLarge(`The workbook unpacks to more than ${unpackedBytesMax / 1024 ** 2} MiB.`)
     },
   })
+  // The library reads an .ods file's values, but not which sheets are hidden, nor every currency that its cells show.
+  if (parts['content.xml']) {
+    throw new Problem('file_unreadable', 'The file is an OpenDocument one, such as .ods. Save it as .xlsx.')
+  }
+  for (const [name, xml] of Object.entries(parts)) parts[name] = untypedWhereUncalculated(xml)
   const unpacked = zipSync(parts, { level: 0 })
-  // Each sheet of an .xlsx has a part of its own. One that is listed again would be read again, past that bound.
-  if (!parts['content.xml'] && read(unpacked, { bookSheets: true }).SheetNames.length > Object.keys(parts).length) {
+  // Each sheet has a part of its own. One that is listed again would be read again, past that bound.
+  if (read(unpacked, { bookSheets: true }).SheetNames.length > Object.keys(parts).length) {
     throw tooLarge('The workbook lists more sheets than it holds.')
   }
   return unpacked
+}
+
+const typeOfBareFormula = / t="str"(?=[^<>]*>\s*<(?:\w+:)?f\b[^<>]*(?:\/>|>[^<]*<\/[^<>]*>)\s*<\/)/g
+
+/** The library takes a formula that is typed as text and has no value for one that gave "", and so for a blank cell. */
+function untypedWhereUncalculated(part: Uint8Array): Uint8Array<ArrayBuffer> {
+  return Buffer.from(Buffer.from(part).toString('latin1').replace(typeOfBareFormula, ''), 'latin1')
 }
 
 function linesOf(sheet: WorkSheet, cellOf: (cell: CellObject | undefined) => Cell): Line[] {
@@ -103,8 +115,8 @@ function cellReader({ SSF, utils }: SheetJs): (cell: CellObject | undefined) => 
     if (type === 'e') return utils.format_cell(cell) || '#VALUE!'
     if (value instanceof Date) return value.toJSON()?.slice(0, 10) ?? '#VALUE!'
     if (typeof value !== 'number') return checked(String(value ?? ''))
-    // A format such as 00-00-00 is how a spreadsheet keeps the zeros of an account.
-    const isPadded = Number.isInteger(value) && /^0[0 \\"-]+$/.test(String(z))
+    // A format such as 00-00-00 or "INV-"0000 is how a spreadsheet keeps the zeros of an account or a reference.
+    const isPadded = Number.isInteger(value) && /^[ -]*0[0 -]+$/.test(String(z).replace(/"[^"]*"|\\./g, ''))
     return { value, sign: signOf(String(z)) || undefined, padded: isPadded ? SSF.format(z, value) : undefined }
   }
 }

@@ -210,21 +210,33 @@ export const discardOneDraft = async (tx: Database, id: string, keyId: string, n
 export const discardDraftsMadeBefore = (tx: Database, time: Date, now: Date): Promise<string[]> =>
   discard(tx, lt(drafts.createdAt, time), null, now)
 
-const pays = (accounts: RecipientAccount[]): SQL =>
-  sql`recipient -> 'account' in (select jsonb_array_elements(${JSON.stringify(accounts)}::jsonb))`
+const linesPaying = (accounts: RecipientAccount[]): SQL =>
+  sql`select line from gateway.batch_draft_row where draft = ${drafts}.number
+    and recipient -> 'account' in (select jsonb_array_elements(${JSON.stringify(accounts)}::jsonb))`
 
-/** The drafts that are ready and would pay these accounts, with the lines that would. */
-export async function readyDraftsPaying(
-  db: Database,
-  accounts: RecipientAccount[],
-): Promise<{ id: string; lines: number[] }[]> {
-  const lines = sql`select line from gateway.batch_draft_row where draft = ${drafts}.number and ${pays(accounts)}`
-  return db
-    .select({ id: drafts.id, lines: sql<number[]>`to_jsonb(array(${lines}))` })
+const isReadyToPay = (accounts: RecipientAccount[]): SQL | undefined =>
+  and(stillOpen, eq(drafts.status, 'ready'), sql`exists (${linesPaying(accounts)})`)
+
+/** The ids of the senders that have a draft which is ready to pay these accounts. */
+export async function sendersReadyToPay(db: Database, paid: RecipientAccount[]): Promise<string[]> {
+  const rows = await db
+    .selectDistinct({ id: accounts.id })
     .from(drafts)
-    .where(and(stillOpen, eq(drafts.status, 'ready'), sql`exists (${lines})`))
-    .orderBy(drafts.number)
+    .innerJoin(accounts, eq(accounts.number, drafts.account))
+    .where(isReadyToPay(paid))
+  return rows.map(({ id }) => id)
 }
+
+/** Takes the names off the drafts that are ready to pay these accounts, which locks them, and gives the lines that would. */
+export const unnameDraftsPaying = (
+  tx: Database,
+  paid: RecipientAccount[],
+): Promise<{ id: string; lines: number[] }[]> =>
+  tx
+    .update(drafts)
+    .set({ name: null })
+    .where(isReadyToPay(paid))
+    .returning({ id: drafts.id, lines: sql<number[]>`to_jsonb(array(${linesPaying(paid)}))` })
 
 /** For an erasure: discards the open drafts of this sender, or those that would pay these accounts. */
 export async function discardDraftsNaming(
@@ -235,6 +247,5 @@ export async function discardDraftsNaming(
   if ('sender' in whom) return discard(tx, eq(drafts.account, whom.sender), null, now)
   // A line that could not be read may be anybody's.
   await tx.update(drafts).set({ otherNames: null }).where(and(stillOpen, sql`other_names <> '{}'`))
-  const paysThem = sql`exists (select from gateway.batch_draft_row where draft = ${drafts.number} and ${pays(whom.accounts)})`
-  return discard(tx, paysThem, null, now)
+  return discard(tx, sql`exists (${linesPaying(whom.accounts)})`, null, now)
 }

@@ -62,6 +62,11 @@ const caseRedacted = sql`
 
 const entryRedacted = sql`counterparty = ${erased}, remittance = ''`
 
+/** One at a time, since two would lock the same drafts in any order. */
+export async function lockErasures(tx: Database): Promise<void> {
+  await tx.execute(sql`select pg_advisory_xact_lock(hashtext('causeway erasure'))`)
+}
+
 /** Takes out the recipient, and all free text about these transfers, since any of it may name someone. */
 export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promise<void> {
   if (transfers.length === 0) return

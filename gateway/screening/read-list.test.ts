@@ -182,6 +182,15 @@ describe('a list of one’s own', () => {
     expect(entries.map(({ birthDates }) => birthDates)).toEqual([['1971-04-03'], ['1980-03-28']])
   })
 
+  test.each([
+    ['Name,Surname\nYsolde,Delmont', ['Delmont, Ysolde']],
+    ['Name,Surname\nYsolde Delmont,Delmont', ['Ysolde Delmont']],
+    ['First name,Last name\nYsolde,', ['Ysolde']],
+    ['name,aliases\n,Ysolde Delmont;Heron', ['Ysolde Delmont', 'Heron']],
+  ])('%j lists %j', async (content, names) => {
+    expect((await read(content)).entries.flatMap((entry) => entry.names.map(({ name }) => name))).toEqual(names)
+  })
+
   test('is not kept out by a row with no name, or one in an encoding that cannot be known', async () => {
     const { entries, warnings } = await read(Buffer.from('name,dob\n,1971\n\xc8\xe2\xe0\xed,\nBrelvax,', 'latin1'))
     expect(entries).toHaveLength(2)
@@ -195,6 +204,7 @@ describe('a list of one’s own', () => {
     ['name,country\nYsolde Delmont,Ruritania', /"Ruritania" is not a country/],
     ['id,name\n1,Ysolde Delmont\n1,Brelvax', /line 3: an earlier row/],
     ['name\n"Delmont, Yso', /never closed/],
+    ['name,reason\n"Ysolde Delmont,fraud\nBrelvax,fraud\n"Tarn Oskel",fraud', /line 4: a quotation mark above/],
     [Buffer.from('name\nMüller', 'utf16le'), /line 1: this is not text/],
   ])('refuses %j, and names the cause', async (content, cause) => {
     await expect(read(content)).rejects.toThrow(cause)

@@ -40,9 +40,11 @@ export async function readStatementFile(file: Uint8Array): Promise<BankStatement
 const tooMany = (count: number, things: string): Error =>
   new UnreadableFile(`The file has more than ${count} ${things}. Split it.`)
 
+const isZip = (bytes: Uint8Array): boolean => bytes[0] === 0x50 && bytes[1] === 0x4b
+
 /** Each file of a zip with its name, or else the file itself with none. */
 function partsOf(file: Uint8Array): [name: string, bytes: Uint8Array][] {
-  if (file[0] !== 0x50 || file[1] !== 0x4b) return [['', file]]
+  if (!isZip(file)) return [['', file]]
   let unpackedBytes = 0
   try {
     const parts = unzipSync(file, {
@@ -62,6 +64,7 @@ function partsOf(file: Uint8Array): [name: string, bytes: Uint8Array][] {
 }
 
 function textOf(bytes: Uint8Array): string {
+  if (isZip(bytes)) throw new UnreadableFile('It is a zip too. Unpack it, or import it alone.')
   const text = decodeBankFile(bytes)
   const [, other] = otherFormats.find(([start]) => start.test(text.slice(0, 1_000))) ?? []
   if (other) throw new UnreadableFile(`The file ${other}. Ask the bank for the statement as camt.053.`)

@@ -134,6 +134,33 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
       expect(await open(`/drafts/${alone.id}`)).toContain('because it named someone who was erased')
       expect(await open(`/drafts/${faulty.id}`)).not.toContain('Dalia')
     })
+
+    test('erasures at once leave the others in a draft, which loses a name that may be theirs', async () => {
+      const phones = ['744000333', '744000444', '744000555']
+      const raw = `name,phone,amount (KES)\n${phones.map((phone) => `Faraji Kamau,0${phone},500\n`).join('')}`
+      const query = `account_id=${await sandbox.fundedAccount()}&rail=mpesa&name=Faraji`
+      const { id } = await asClient(`/v1/batch-drafts?${query}`, undefined, { raw })
+      const erase = (phone) => sandbox.post('/v1/erasures', { recipient: { phone: `+254${phone}` }, reason: 'Asked.' })
+      await Promise.all(phones.slice(1).map(erase))
+      expect(await sandbox.get(`/v1/batch-drafts/${id}`)).toMatchObject({
+        status: 'ready',
+        name: null,
+        transfer_count: 1,
+      })
+    })
+
+    test('a file that is refused keeps the columns that were chosen, and the draft that it is to replace', async () => {
+      const file = 'name,phone,Gross (KES),Net (KES)\nAmina Otieno,0712345678,900,700'
+      const { id } = await draftOf(await sandbox.fundedAccount(), file)
+      await open(`/drafts/${id}?rail=mpesa`)
+      await page.getByLabel('Amount column').selectOption('=Net (KES)')
+      await chooseFile('%PDF-1.7')
+      await press('Check the file')
+      expect(await text()).toContain('No draft was made.')
+      await chooseFile(file)
+      expect(await outcomeOf('Check the file')).toContain('The draft that it replaces is discarded.')
+      expect(await rowsOf('rows').innerText()).toContain('700.00 KES')
+    })
   })
 
   test('61 reviews of a limit are chosen at once, each with its amount and the limit', async () => {
@@ -146,7 +173,7 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await open('/reviews')
     await follow(page.getByRole('link', { name: 'Choose all that are only over a limit' }))
     expect(await page.locator('[type=checkbox]:checked').count()).toBe(61)
-    expect(await rowsOf('reviews').first().innerText()).toMatch(/The limit is 10\.00 EUR\s+12\.34 EUR/)
+    expect(await rowsOf('reviews').first().innerText()).toMatch(/The limit is now 10\.00 EUR\s+12\.34 EUR/)
     await page.getByRole('radio', { name: 'Reject' }).check()
     await page.getByLabel('Reason').fill('Too much.')
     expect(await outcomeOf('Record the decisions')).toBe('61 reviews rejected.')
@@ -224,6 +251,10 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await page.getByLabel('Currency').selectOption('EUR')
     await press('Propose')
     expect(await text('#credit-fault')).toContain('Several accounts have such a name.')
+    await sandbox.fundedAccount('1.00', { name: 'Joe Smith' })
+    await page.getByLabel('Account to credit').fill('Jo Smith')
+    await press('Propose')
+    expect(await text('#credit-fault')).toContain('No account has this name')
     await page
       .getByLabel('Account to credit')
       .fill(await page.locator('#credit-names [value^="Jo Twin"]').first().getAttribute('value'))
@@ -289,8 +320,11 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
         .evaluateAll((all) => all.map((each) => each.title))
 
     await open('/transfers')
-    await page.getByLabel('Sender').fill('Filter Ltd')
+    await page.getByLabel('Sender').fill('Nobody Ltd')
     await page.getByLabel('First day').fill(today())
+    await press('Show')
+    expect(await text('#account-fault')).toContain('No account has this name')
+    await page.getByLabel('Sender').fill('Filter Ltd')
     await press('Show')
     expect(await listed()).toEqual([third.id, second.id])
     await page.getByLabel('Rail').selectOption('sepa_instant')

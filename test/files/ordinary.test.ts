@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { adminByDatabase } from '../../gateway/app/cli/target/admin.ts'
 import { readBankFaults } from '../../gateway/operations/bank/compare.ts'
 import { readList } from '../../gateway/screening/read-list.ts'
-import { importStatement } from '../support/bank.ts'
+import { camt053, importStatement } from '../support/bank.ts'
 import { hasReferenceData, referencePath } from '../support/reference-data.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
 import { workbook } from '../support/workbook.ts'
@@ -35,7 +35,6 @@ describe('a payroll', () => {
     ['subtraction-noise.xlsx', ['An Peeters 64.20', 'Jorg Weber 819.75']],
     ['cells-without-addresses.xlsx', two],
     ['part-names-backslash.xlsx', two],
-    ['libreoffice.ods', two],
     [
       'birth-dates-day-first.csv',
       ['Amina Otieno 1200.00 1990-03-25', 'Baraka Mwangi 1300.00 1985-11-02'],
@@ -67,6 +66,11 @@ describe('a payroll', () => {
     expect(Object.keys(body.errors[0]).sort()).toEqual(['code', 'detail', 'field', 'line', 'name'])
   })
 
+  test('in OpenDocument is refused by name', async () => {
+    const { status, body } = await upload(sample('libreoffice.ods'))
+    expect([status, body.detail]).toEqual([422, expect.stringMatching(/\.ods\. Save it as \.xlsx/)])
+  })
+
   test('with a true fraction of a cent is an error', async () => {
     const rows = [
       ['name', 'iban', 'amount'],
@@ -83,7 +87,7 @@ describe('a payroll', () => {
       .replace(/<sheet .*\/>/, sheets.join(''))
     const { status, body } = await upload(zipSync({ ...parts, 'xl/workbook.xml': strToU8(listing) }, { level: 1 }))
     expect([status, body.code]).toEqual([413, 'body_too_large'])
-    expect((await upload(sample('libreoffice.ods'))).body.status).toBe('ready')
+    expect((await upload(sample('subtraction-noise.xlsx'))).body.status).toBe('ready')
   })
 })
 
@@ -122,6 +126,7 @@ describe('a statement', () => {
     ['windows-1252.csv', /is not XML/],
     [zipSync({ 'a.xml': sample('camt-052.xml'), 'b.sta': sample('statement.sta') }), /"b\.sta" cannot be read.*MT940/],
     [zipSync({ 'a.xml': new Uint8Array(33 * 2 ** 20) }, { level: 1 }), /unpacks to more than 32 MiB/],
+    [zipSync({ 'a.zip': sample('camt-two-days.zip') }), /"a\.zip" cannot be read\. It is a zip too/],
     [sample('camt-two-days.zip').subarray(0, 500), /zip is damaged/],
   ])('that is none is refused with what it is (%#)', async (file, cause) => {
     expect(await imported(file)).toMatchObject({ code: 'file_unreadable', detail: expect.stringMatching(cause) })
@@ -153,6 +158,69 @@ describe('a statement', () => {
     const whole = await imported(Buffer.concat([sample('camt-page-2.xml'), sample('camt-page-1.xml')]))
     expect(balances(whole)).toEqual(['100.00 to 400.00'])
     expect(await entriesOf(whole)).toHaveLength(2)
+  })
+
+  /** A day's message for an account of its own. An entry is an amount, and has a reference if it has a `prefix`. */
+  function message(iban, amounts, { prefix = '', page = 0, isLast = false, isReport = false, ...more } = {}) {
+    const entries = amounts.map((amount, at) => ({ amount, reference: prefix && prefix + at }))
+    let xml = camt053({ id: 'S1', day: '2026-12-01', iban, entries, ...more })
+    const pagination = `<MsgPgntn><PgNb>${page}</PgNb><LastPgInd>${isLast}</LastPgInd></MsgPgntn></GrpHdr>`
+    if (page) xml = xml.replace('</GrpHdr>', pagination)
+    if (page > 1) xml = xml.replace('OPBD', 'ITBD')
+    if (page && !isLast) xml = xml.replace('CLBD', 'ITBD')
+    if (isReport) xml = xml.replace('.053', '.052').replaceAll('CstmrStmt', 'CstmrAcctRpt').replaceAll('Stmt>', 'Rpt>')
+    return Buffer.from(xml)
+  }
+  /** Imports each in turn, and gives how many entries it added, or why it was refused. */
+  async function outcomesOf(...files) {
+    const outcomes = []
+    for (const file of files) {
+      const { data, detail } = await imported(Array.isArray(file) ? Buffer.concat(file) : file)
+      outcomes.push(detail ?? data.reduce((sum, { new_entries: count }) => sum + count, 0))
+    }
+    return outcomes
+  }
+
+  test.each([
+    ['cancel out', ['250', '-250'], ['250', '-250'], [2, 0]],
+    ['do not', ['250'], ['250'], [1, 0]],
+    ['are fewer', ['250'], ['250', '250', '-9'], [1, 2]],
+  ])('has a camt.052’s payments once under other references, when they %s', async (name, early, all, added) => {
+    const report = message(name, early, { id: 'R1', prefix: 'R', isReport: true })
+    expect(await outcomesOf(report, message(name, all, { prefix: 'S' }))).toEqual(added)
+  })
+
+  test('after its camt.053, a camt.052 adds nothing, and a later one adds a payment like the first', async () => {
+    expect(
+      await outcomesOf(
+        message('B', ['250'], { prefix: 'S' }),
+        message('B', ['250'], { id: 'R1', prefix: 'R', isReport: true }),
+        message('B', ['250'], { id: 'R2', prefix: 'Q', isReport: true, opening: '250' }),
+      ),
+    ).toEqual([1, 0, 1])
+  })
+
+  test('loses no page whose entries cancel out, though it looks just like the one before', async () => {
+    const nextDay = message('C', ['5'], { id: 'S2', day: '2026-12-02' })
+    expect(
+      await outcomesOf(
+        message('C', ['250', '-250'], { page: 1 }),
+        nextDay,
+        message('C', ['250', '-250'], { page: 2, isLast: true }),
+        nextDay,
+      ),
+    ).toEqual([2, expect.stringMatching(/whose page 2 is missing/), 2, 1])
+  })
+
+  test('takes a page again, alone or among others, and then awaits none', async () => {
+    const pagesOf = (iban) =>
+      [1, 2, 3].map((page) =>
+        message(iban, ['10'], { prefix: `P${page}`, page, isLast: page === 3, opening: `${page}0` }),
+      )
+    const nextDay = (iban) => message(iban, ['5'], { id: 'S2', day: '2026-12-02', opening: '40' })
+    const [d, e] = [pagesOf('D'), pagesOf('E')]
+    expect(await outcomesOf([d[0], d[1], d[1], d[2]], d[0], d[2], nextDay('D'))).toEqual([3, 0, 0, 1])
+    expect(await outcomesOf(e[0], e[1], [e[1], e[2]], nextDay('E'))).toEqual([1, 1, 1, 1])
   })
 
   test('in pages keeps apart the currencies of one account', async () => {

@@ -9,7 +9,7 @@ const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;')
 /**
  * A workbook as Excel lays one out, with shared strings. A sheet is `{ name, rows, state?, hiddenRows?, xml? }`,
  * where `xml` follows the rows. A cell is text, a number, null, `{ error }`, `{ value, format }`, or `{ formula }` with
- * the text that it gave as `value`, if it was ever calculated.
+ * the text that it gave as `value`, if it was ever calculated, and otherwise perhaps a `type`.
  */
 export function workbook(...sheets) {
   const strings = new Map()
@@ -18,7 +18,8 @@ export function workbook(...sheets) {
     if (value === null || value === '') return `<c r="${address}" s="0"/>`
     if (typeof value === 'number') return `<c r="${address}"><v>${value}</v></c>`
     if (value.error) return `<c r="${address}" t="e"><f>VLOOKUP(A1,B:C,2)</f><v>${value.error}</v></c>`
-    if (value.formula && value.value === undefined) return `<c r="${address}"><f>${value.formula}</f></c>`
+    if (value.formula && value.value === undefined)
+      return `<c r="${address}"${value.type ? ` t="${value.type}"` : ''}><f>${value.formula}</f></c>`
     if (value.formula) return `<c r="${address}" t="str"><f>${value.formula}</f><v>${value.value}</v></c>`
     if (value.format) return `<c r="${address}" s="${formats.push(value.format)}"><v>${value.value}</v></c>`
     if (!strings.has(value)) strings.set(value, strings.size)

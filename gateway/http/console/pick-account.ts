@@ -44,7 +44,7 @@ export async function pickCustomer(
   if (byId) return byId
 
   const found = text ? await searchAccounts(db, text, candidatesMax) : []
-  const whole = found.filter(({ name, externalId }) => spellingOf(name) === spellingOf(text) || externalId === text)
+  const whole = found.filter(({ name, externalId }) => isSameName(name, text) || externalId === text)
   const named = whole.length === 0 && mayBePart ? found : whole
   const inCurrency = named.filter((account) => account.currency === currency)
   const [account, namesake] = inCurrency.length > 0 ? inCurrency : named
@@ -58,14 +58,18 @@ export async function pickCustomer(
   )
 }
 
-/** A name's words in one order and one spelling: Müller, Mueller and Muller are all the same. */
-const spellingOf = (name: string): string =>
-  anyAscii(name)
-    .toLowerCase()
-    .replace(/(?<=[aou])e|[^a-z\d\s]/g, '')
-    .split(/\s+/)
-    .sort()
-    .join('')
+/** A name's words in one order, with and without its umlauts spelled out: Müller is Mueller and Muller. Joe is not Jo. */
+const spellingsOf = (name: string): string[] =>
+  [name, name.normalize().replace(/[äöüø]/gi, '$&e')].map((spelling) =>
+    anyAscii(spelling)
+      .toLowerCase()
+      .replace(/[^a-z\d\s]/g, '')
+      .split(/\s+/)
+      .sort()
+      .join(''),
+  )
+
+const isSameName = (a: string, b: string): boolean => spellingsOf(a).some((each) => spellingsOf(b).includes(each))
 
 const kinds: Record<string, string> = { assets: 'asset', liabilities: 'liability', expenses: 'expense' }
 
@@ -87,5 +91,9 @@ export async function pickLedgerAccount(db: Database, typed: string, wanted: Wan
   const [path, other] = (await houseAccountNames(db)).filter((each) => isMeant(titleOf(each)))
   if (path && other)
     throw fieldProblem('invalid_request', wanted.field, `Say which: ${titleOf(path)} or ${titleOf(other)}.`)
-  return path ?? customerAccount((await pickCustomer(db, text, wanted)).id)
+  if (path) return path
+  const { id, currency } = await pickCustomer(db, text, wanted)
+  if (wanted.currency && currency !== wanted.currency)
+    throw fieldProblem('invalid_request', wanted.field, `That account holds ${currency}, and not ${wanted.currency}.`)
+  return customerAccount(id)
 }

@@ -1,22 +1,14 @@
-import { formatMoney, money } from '../../../ledger/index.ts'
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { giveWay } from '../../platform/give-way.ts'
-import { derivedId } from '../../platform/ids.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import {
-  accountsByPrefix,
-  insertEntries,
-  knownEntryIds,
-  type NewEntry,
-  sepaAmounts,
-  sumOf,
-} from '../../records/bank/entries.ts'
-import type { Coverage, Statement } from '../../records/bank/statements.ts'
+import { accountsByPrefix, insertEntries, type NewEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
+import type { Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
 import { type CheckedStatement, type Line, refused } from '../files/read-statements.ts'
 import type { Services } from '../services.ts'
 import { accountPrefixesIn } from './deposit-reference.ts'
+import { fit } from './fit.ts'
 import { matchEntries } from './match.ts'
 
 export type Imported = Statement & {
@@ -56,7 +48,7 @@ export async function importStatements(
 }
 
 async function store(tx: Database, checked: CheckedStatement, actor: Actor, importedAt: Date): Promise<Imported> {
-  const { summary, lines } = checked
+  const { summary } = checked
   const { id, bankAccount } = summary
   const earlier = await findStatement(tx, id)
   if (earlier && !earlier.withdrawnAt)
@@ -67,30 +59,9 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
     throw refused(name, `closes on ${summary.lastDay}, which has not come yet.`)
 
   const before = await findCoverage(tx, summary)
-  const { firstPage } = checked
-  if (firstPage > 1 && before?.nextPage !== firstPage) {
-    const missing = before?.nextPage && before.nextPage < firstPage ? before.nextPage : 1
-    throw refused(name, `is page ${firstPage}, and page ${missing} is missing. Import its pages in order, or together.`)
-  }
-  const known = await knownEntryIds(
-    tx,
-    lines.map((line) => line.id),
-  )
-  let fresh = lines.filter((line) => !known.has(line.id))
-  let coverage = extended(before, checked, fresh)
-  const carriesOn = summary.opening === before?.closing && summary.firstDay === before.lastDay
-  if (carriesOn && coverage?.closing !== summary.closing) {
-    // The day's next statement, with a payment that has no reference and looks just like one in the last.
-    fresh = lines.flatMap((line) => {
-      if (!known.has(line.id)) return line
-      return line.bankReference ? [] : { ...line, id: derivedId('entry', line.id, id) }
-    })
-    coverage = extended(before, checked, fresh)
-  }
-  if (!coverage) throw refused(name, gapOf(before as Coverage, checked))
-
+  const { fresh, coverage, warnings } = await fit(tx, before, checked)
   const entries = await identify(tx, summary, fresh)
-  const statement = { ...summary, warnings: [...summary.warnings, ...skipped(before, checked)], importedAt }
+  const statement = { ...summary, nextPage: coverage.nextPage, warnings: summary.warnings.concat(warnings), importedAt }
   await insertStatement(tx, statement)
   await insertEntries(tx, entries)
   await saveCoverage(tx, { ...coverage, payouts: coverage.payouts + sumOf(entries.filter(({ kind }) => kind)) })
@@ -103,36 +74,6 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
     isNewAccount: !before,
     sample: entries.slice(0, sampleSize),
   }
-}
-
-/** The account's reach with this statement, or nothing if its entries would then not lead from its opening to its close. */
-function extended(before: Coverage | undefined, checked: CheckedStatement, fresh: Line[]): Coverage | undefined {
-  const { bankAccount, currency, firstDay, lastDay, closing, credits, debits, nextPage = null } = checked.summary
-  const start = { firstDay, opening: closing - credits + debits }
-  const end = { lastDay, closing, sequenceNumber: checked.sequenceNumber }
-  if (!before) return { bankAccount, currency, ...start, ...end, nextPage, payouts: 0n }
-  const isLater = lastDay > before.lastDay || (lastDay === before.lastDay && fresh.length > 0)
-  const after = { ...before, ...(firstDay < before.firstDay && start), ...(isLater && end) }
-  if (after.lastDay === lastDay && after.closing === closing) after.nextPage = nextPage
-  return after.closing - after.opening === before.closing - before.opening + sumOf(fresh) ? after : undefined
-}
-
-function gapOf(before: Coverage, { summary }: CheckedStatement): string {
-  const { firstDay, lastDay, closing, credits, debits, currency } = summary
-  const shown = (amount: bigint): string => formatMoney(money(amount, currency))
-  if (firstDay >= before.lastDay)
-    return `leaves a gap: it opens at ${shown(closing - credits + debits)}, and the last closed at ${shown(before.closing)} on ${before.lastDay}. Import those between them first.`
-  if (lastDay <= before.firstDay)
-    return `leaves a gap: it closes at ${shown(closing)}, and the earliest opened at ${shown(before.opening)} on ${before.firstDay}. Import those between them first.`
-  return `overlaps those from ${before.firstDay} to ${before.lastDay}, and has other entries for the same days. Ask the bank for one that begins after ${before.lastDay}.`
-}
-
-/** A missing statement whose entries cancel out leaves no gap in the balances. */
-function skipped(before: Coverage | undefined, { summary, sequenceNumber }: CheckedStatement): string[] {
-  const last = before?.sequenceNumber
-  return before && last && summary.firstDay >= before.lastDay && Number(sequenceNumber) > Number(last) + 1
-    ? [`It is number ${sequenceNumber}, and the last was ${last}. The balances agree, but a statement may be missing.`]
-    : []
 }
 
 /** Finds the SEPA payout that each line is, or the account that it names. */

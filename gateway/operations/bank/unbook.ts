@@ -94,7 +94,7 @@ export const withdrawStatement = (
     if (first) {
       const opening = first.closing - first.credits + first.debits
       const reach = { firstDay: first.firstDay, lastDay: lastDayOf(all), opening, closing: opening + moved }
-      const nextPage = all.findLast(({ lastDay }) => lastDay === reach.lastDay)?.nextPage ?? null
+      const nextPage = all.at(-1)?.nextPage ?? null
       await saveCoverage(tx, { ...coverage, ...reach, payouts, nextPage, sequenceNumber: null })
     } else await deleteCoverage(tx, statement)
     await matchEntries(tx)

@@ -2,7 +2,14 @@ import type { RecipientAccount } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Actor } from '../../records/audit.ts'
-import { type Draft, discardDraftsNaming, findDraft, readyDraftsPaying } from '../../records/drafts.ts'
+import {
+  type Draft,
+  discardDraftsNaming,
+  findDraft,
+  sendersReadyToPay,
+  unnameDraftsPaying,
+} from '../../records/drafts.ts'
+import type { Pricer } from '../market.ts'
 import type { Services } from '../services.ts'
 import { leftOut } from './corrections.ts'
 import { removeRows } from './remove-rows.ts'
@@ -26,18 +33,18 @@ export async function prepareDraftErasure(
   accounts: RecipientAccount[],
   actor: Actor,
 ): Promise<(tx: Database) => Promise<DraftsErased>> {
-  const removals = new Map<string, (tx: Database) => Promise<number>>()
-  for (const { id, lines } of await readyDraftsPaying(db, accounts)) {
-    const draft = (await findDraft(db, id)) as Draft
-    const pricer = await market.pricer(draft.sender.id).catch(unlessRefused)
-    if (!pricer) continue
-    const warnings = [...new Set(lines)].map((line) => leftOut(line, 'Its recipient has been erased.'))
-    const priced = { pricer: async () => pricer }
-    removals.set(id, (tx) => removeRows({ db: tx, now, market: priced }, draft, lines, actor, warnings))
-  }
+  const pricers = new Map<string, Pricer | undefined>()
+  for (const id of await sendersReadyToPay(db, accounts)) pricers.set(id, await market.pricer(id).catch(unlessRefused))
   return async (tx) => {
     const changed: string[] = []
-    for (const [id, remove] of removals) if (await remove(tx).catch(unlessRefused)) changed.push(id)
+    for (const { id, lines } of await unnameDraftsPaying(tx, accounts)) {
+      const draft = (await findDraft(tx, id)) as Draft
+      const pricer = pricers.get(draft.sender.id)
+      if (!pricer) continue
+      const warnings = [...new Set(lines)].map((line) => leftOut(line, 'Its recipient has been erased.'))
+      const services = { db: tx, now, market: { pricer: async () => pricer } }
+      if (await removeRows(services, draft, lines, actor, warnings).catch(unlessRefused)) changed.push(id)
+    }
     return { changed, discarded: await discardDraftsNaming(tx, { accounts }, now()) }
   }
 }

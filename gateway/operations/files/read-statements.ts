@@ -110,12 +110,14 @@ function check(statement: Joined): CheckedStatement {
   const warnings = [
     ...(opening === null ? ['It has no opening balance, so its own sum could not be checked.'] : []),
     ...(unbooked > 0 ? [`Entries that the bank has not booked yet were left out: ${unbooked}.`] : []),
-    ...(statement.nextPage ? [`It goes on in page ${statement.nextPage}, which is imported next.`] : []),
   ]
   const { id: reference, account: bankAccount, sequenceNumber, firstPage, nextPage } = statement
-  const id = derivedId('stmt', bankAccount, currency, reference, lastDay, `${closing} ${credits} ${debits}`)
+  // Two pages may have the same totals.
+  const pages = firstPage > 1 || nextPage ? ` ${firstPage} ${nextPage}` : ''
+  const id = derivedId('stmt', bankAccount, currency, reference, lastDay, `${closing} ${credits} ${debits}${pages}`)
+  const isReport = statement.kind === 'report'
   const figures = { opening, closing, credits, debits, entryCount: booked.length }
-  const summary = { id, reference, bankAccount, currency, firstDay, lastDay, ...figures, nextPage, warnings }
+  const summary = { id, reference, bankAccount, currency, firstDay, lastDay, ...figures, isReport, nextPage, warnings }
   return { summary, sequenceNumber, firstPage, lines }
 }
 

@@ -1,10 +1,11 @@
-import { and, count, desc, eq, gt, inArray, lt, type SQL, sql } from 'drizzle-orm'
+import { and, between, count, desc, eq, gt, gte, inArray, lt, type SQL, sql } from 'drizzle-orm'
 import { type AnyPgColumn, bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { gateway } from '../schema.ts'
+import { bankStatements, type Statement } from './statements.ts'
 
 export const entryStatuses = ['matched', 'proposed', 'unmatched'] as const
 export const entryKinds = [
@@ -135,6 +136,25 @@ export async function knownEntryIds(db: Database, ids: string[]): Promise<Set<st
   })
   return known
 }
+
+/** An account's entries for a statement's days, from the other kind: a report's if it is not one, and the reverse. */
+export const entriesOfOtherKind = (
+  db: Database,
+  { bankAccount, currency, firstDay, lastDay, isReport }: Omit<Statement, 'importedAt'>,
+): Promise<Pick<Entry, 'id' | 'bookedOn' | 'amount'>[]> =>
+  db
+    .select({ id: bankEntries.id, bookedOn: bankEntries.bookedOn, amount: bankEntries.amount })
+    .from(bankEntries)
+    .innerJoin(bankStatements, eq(bankStatements.id, bankEntries.statementId))
+    .where(
+      and(
+        eq(bankStatements.bankAccount, bankAccount),
+        eq(bankStatements.currency, currency),
+        eq(bankStatements.isReport, !isReport),
+        gte(bankStatements.lastDay, firstDay),
+        between(bankEntries.bookedOn, firstDay, lastDay),
+      ),
+    )
 
 export const findEntry = async (db: Database, id: string): Promise<Entry | undefined> =>
   isId('entry', id) ? (await db.select().from(bankEntries).where(eq(bankEntries.id, id)))[0] : undefined

@@ -1,5 +1,5 @@
 import { and, desc, eq, isNull, lt, sql } from 'drizzle-orm'
-import { bigint, date, integer, numeric, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
+import { bigint, boolean, date, integer, numeric, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../../platform/database.ts'
 import { idColumn, isId } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
@@ -39,7 +39,9 @@ export const bankStatements = gateway.table('bank_statement', {
   credits: numeric({ mode: 'bigint' }).notNull(),
   debits: numeric({ mode: 'bigint' }).notNull(),
   entryCount: integer('entry_count').notNull(),
-  /** Set if it is not the last page of the bank's statement. */
+  /** A camt.052. */
+  isReport: boolean('is_report').notNull().default(false),
+  /** The page that its account still awaited once it had been imported, if any. */
   nextPage: integer('next_page'),
   warnings: text().array().notNull(),
   importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),

@@ -1,4 +1,5 @@
 ALTER TABLE "gateway"."bank_account" ADD COLUMN "next_page" integer;--> statement-breakpoint
+ALTER TABLE "gateway"."bank_statement" ADD COLUMN "is_report" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "gateway"."bank_statement" ADD COLUMN "next_page" integer;--> statement-breakpoint
 ALTER TABLE "gateway"."column_mapping" ADD COLUMN "rail" text;--> statement-breakpoint
 ALTER TABLE "gateway"."column_mapping" ADD COLUMN "amount_currency" text;--> statement-breakpoint

@@ -148,10 +148,6 @@ export const cohortSizeMax = 500
 
 export const isMoving = (status: Status): boolean => status === 'processing' || status === 'compensating'
 
-/** It is refunded as soon as it is certain that it was not paid. */
-export const isBeingStopped = ({ cancel, verdict }: Progress): boolean =>
-  cancel === 'requested' || verdict?.decision === 'refund'
-
 /** The recipient has the money, and the sender has it back or soon will. */
 export const isPaidAndRefunded = ({ status, payout }: Progress): boolean =>
   payout.kind === 'paid' && !['processing', 'in_review', 'completed'].includes(status)

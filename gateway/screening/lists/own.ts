@@ -45,6 +45,9 @@ function columnOf(heading: string): Column | undefined {
 
 const isHeader = (cells: string[]): boolean => cells.some((cell) => /^(name|lastName)$/.test(columnOf(cell) ?? ''))
 
+/** A cell may have a line break, but keeps its opening quotation mark only if that was never rightly closed. */
+const holdsRows = (field: string): boolean => /^".*[\r\n]/.test(field)
+
 /** Reads a list that the operator keeps in a spreadsheet. Throws, naming the line, rather than return part of it. */
 export function readOwnList(path: string, text: string): ListContents {
   const [header, ...rows] = readTable(path, text)
@@ -61,6 +64,9 @@ export function readOwnList(path: string, text: string): ListContents {
     const refusal = (cause: string, remedy: string): Error => fileError(path, line, cause, remedy)
     if (fields.slice(titles.length).some((field) => field.trim())) {
       throw refusal('the row has more cells than the header', 'Put quotes around a name that has a comma.')
+    }
+    if (fields.some(holdsRows)) {
+      throw refusal('a quotation mark above takes in the lines down to here', 'Close it, or remove it.')
     }
     if (fields.every((field, at) => field === titles[at])) continue
     const cells = (column: Column): string[] => fields.filter((_, at) => columns[at] === column)
@@ -102,6 +108,15 @@ function readTable(path: string, text: string): CsvRow[] {
   }
 }
 
+/** Beside a surname and no first name, a column headed "Name" may hold the given names alone. */
+const isGivenName = (cell: (column: Column) => string): boolean =>
+  !cell('firstName') && !cell('name').toLowerCase().includes(cell('lastName').toLowerCase())
+
+function nameIn(cell: (column: Column) => string): string {
+  const given = `${isGivenName(cell) ? cell('name') : cell('firstName')} ${cell('middleName')}`.trim()
+  return cell('lastName') && given ? `${cell('lastName')}, ${given}` : cell('name') || cell('lastName') || given
+}
+
 function toEntry(
   cell: (column: Column) => string,
   order: DateOrder | undefined,
@@ -118,9 +133,8 @@ function toEntry(
       throw refusal(`"${value}" is not a country that is known`, 'Give its two-letter code, such as KE.')
     })
 
-  const given = `${cell('firstName')} ${cell('middleName')}`.trim()
-  const name = cell('lastName') && given ? `${cell('lastName')}, ${given}` : cell('name') || cell('lastName')
-  if (!/\p{L}/u.test(name)) return undefined
+  const name = [nameIn(cell), ...values('aliases')].find((each) => /\p{L}/u.test(each))
+  if (!name) return undefined
   const type = Object.hasOwn(types, cell('type').toLowerCase()) ? types[cell('type').toLowerCase()] : undefined
   if (!type) throw refusal(`the type is "${cell('type')}"`, 'Give person, organization, vessel or aircraft.')
   const birthDates = values('birthDate').map((written) => {
@@ -135,7 +149,10 @@ function toEntry(
     type,
     names: distinctNames([
       { name, kind: 'primary' },
-      ...[cell('name'), ...values('aliases')].map((alias) => ({ name: alias, kind: 'alias' as const })),
+      ...[isGivenName(cell) ? '' : cell('name'), ...values('aliases')].map((alias) => ({
+        name: alias,
+        kind: 'alias' as const,
+      })),
     ]),
     birthDates,
     programs: values('program'),

@@ -117,7 +117,7 @@ export async function draftPage(
       rails={offeredRails(visit)}
       form={{ rail: rows[0]?.rail, ...visit.req.query() }}
       layout={layout}
-      replaces={id}
+      carried={{ replaces: id }}
       faults={errors.map(({ field }) => field)}
       needsColumns={errors.some(({ code }) => code.startsWith('column_'))}
     />

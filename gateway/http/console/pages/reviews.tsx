@@ -98,7 +98,7 @@ const isOfLimit = (reason: string): reason is keyof typeof limitFields => reason
 function limitOf(reason: string, sender: Review['sender']): Child {
   if (!isOfLimit(reason)) return null
   const limit = sender[limitFields[reason]]
-  return limit === null ? 'There is none now' : ['The limit is ', <Amount of={money(limit, sender.currency)} />]
+  return limit === null ? 'There is none now' : ['The limit is now ', <Amount of={money(limit, sender.currency)} />]
 }
 
 /** Choosing many shows them all on one page, ticked, so that nobody decides what they were not shown. */

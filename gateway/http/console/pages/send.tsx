@@ -28,7 +28,7 @@ import { pickCustomer } from '../pick-account.ts'
 import { type Form, refusal, typedAmount } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
-import { filledIn, lastName, refusalNotice } from '../ui/fields.tsx'
+import { filledIn, Hidden, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
@@ -177,9 +177,7 @@ async function quotePage(
         </Card>
       </div>
       <form class="filters" method="post" action="/console/send">
-        {Object.entries({ ...typed, quote_id: id }).map(
-          ([name, value]) => value && <input type="hidden" name={name} value={value} />,
-        )}
+        <Hidden fields={{ ...typed, quote_id: id }} />
         <button type="submit">Send the transfer</button>
         <button type="submit" class="quiet" name="change" value="1">
           Change it

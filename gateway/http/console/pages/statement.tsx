@@ -13,6 +13,7 @@ import { spanOf, text } from '../../shapes/common.ts'
 import { journalId } from '../../shapes/journals.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
+import { Hidden } from '../ui/fields.tsx'
 import { inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -74,9 +75,7 @@ export async function statementCard(
   return (
     <Card title="Statement" aside={`Newest first. A ${normalSide} balance is positive.`}>
       <form class="filters">
-        {['account', 'currency'].map(
-          (name) => visit.req.query(name) && <input type="hidden" name={name} value={visit.req.query(name)} />,
-        )}
+        <Hidden fields={{ account: visit.req.query('account'), currency: visit.req.query('currency') }} />
         <TimeField label="From (UTC)" name="from" value={span.from} />
         <TimeField label="Until" name="until" value={span.until} />
         <button type="submit" class="quiet">

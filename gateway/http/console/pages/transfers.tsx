@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { railNames, railRules } from '../../../../rails/index.ts'
 import type { Services } from '../../../operations/services.ts'
 import { dayMs, shifted } from '../../../platform/calendar.ts'
+import type { Database } from '../../../platform/database.ts'
 import { isId } from '../../../platform/ids.ts'
 import { fieldProblem } from '../../../platform/problem.ts'
 import { findAccount } from '../../../records/accounts.ts'
@@ -13,10 +14,10 @@ import { listTransfers } from '../../../records/transfers/read.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { idOf, text } from '../../shapes/common.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
-import { readQuery } from '../read-input.ts'
+import { readQuery, refusal } from '../read-input.ts'
 import { Tabs } from '../ui/blocks.tsx'
-import { Choice, filledIn, Input, NameInput } from '../ui/fields.tsx'
-import { grouped, inWords } from '../ui/html.ts'
+import { Choice, type Filled, filledIn, Hidden, Input, NameInput, refusalNotice } from '../ui/fields.tsx'
+import { grouped, type Html, inWords } from '../ui/html.ts'
 import { listPage } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
@@ -35,7 +36,39 @@ const filters = {
   to: day.optional(),
 }
 
-export async function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>): Promise<Response> {
+const typed = ['account', 'from', 'to']
+
+export function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>): Promise<Response> {
+  return show(visit, db).catch(async (error) => {
+    const problem = refusal(error)
+    if (!problem.errors.some(({ field }) => typed.includes(field))) throw problem
+    const form = (
+      <FilterForm filled={filledIn(visit.req.query(), problem)} suggestions={await customerSuggestions(db)} />
+    )
+    const notice = refusalNotice('This filter cannot be used.', problem)
+    return listPage(visit, { section: 'Transfers', note: 'Newest first', status: problem.status }, notice, form)
+  })
+}
+
+const FilterForm = ({ filled, suggestions }: { filled: Filled; suggestions: string[] }): Html => (
+  <form class="filters">
+    <Hidden fields={{ status: filled.form.status, batch: filled.form.batch }} />
+    <NameInput label="Sender" name="account" filled={filled} suggestions={suggestions} />
+    <Choice
+      label="Rail"
+      name="rail"
+      filled={filled}
+      choices={[['', 'Any'], ...railNames.map((each) => [each, railRules[each].title])]}
+    />
+    <Input label="First day (UTC)" name="from" type="date" filled={filled} />
+    <Input label="Last day" name="to" type="date" filled={filled} />
+    <button type="submit" class="quiet">
+      Show
+    </button>
+  </form>
+)
+
+async function show(visit: Visit, db: Database): Promise<Response> {
   const { status, ...scope } = readQuery(visit, filters)
   const { batch, account, rail, from, to } = scope
   if (isId('acct', account ?? '') && !(await findAccount(db, account ?? ''))) throw missing('account')
@@ -71,7 +104,6 @@ export async function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>):
     sender && ['Of ', <Customer id={sender.id} name={sender.name} />],
     batch && ['Of ', <Link to="batch" id={batch} />],
   ].find(Boolean)
-  const filled = filledIn(scope)
   return listPage(
     visit,
     {
@@ -79,23 +111,7 @@ export async function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>):
       note: whose ? [whose, ', newest first'] : 'Newest first',
       tabs: <Tabs label="Status" tabs={[{ text: 'All', href: linkTo(), isCurrent: !status }, ...tabs]} />,
     },
-    <form class="filters">
-      {Object.entries({ status, batch }).map(
-        ([name, value]) => value && <input type="hidden" name={name} value={value} />,
-      )}
-      <NameInput label="Sender" name="account" filled={filled} suggestions={await customerSuggestions(db)} />
-      <Choice
-        label="Rail"
-        name="rail"
-        filled={filled}
-        choices={[['', 'Any'], ...railNames.map((each) => [each, railRules[each].title])]}
-      />
-      <Input label="First day (UTC)" name="from" type="date" filled={filled} />
-      <Input label="Last day" name="to" type="date" filled={filled} />
-      <button type="submit" class="quiet">
-        Show
-      </button>
-    </form>,
+    <FilterForm filled={filledIn({ ...scope, status })} suggestions={await customerSuggestions(db)} />,
     <TransferTable
       rows={rows}
       empty={status || batch || isNarrowed ? 'No transfer fits this filter.' : 'No transfer has been sent yet.'}

@@ -37,7 +37,9 @@ export function downloadTemplate(visit: Visit): Response {
   return csvDownload(visit, `payroll-${rail}`, templateFor(rail))
 }
 
-export async function uploadPage(visit: Visit, form: Form = visit.req.query(), problem?: Problem): Promise<Response> {
+export const uploadPage = (visit: Visit): Promise<Response> => show(visit, visit.req.query())
+
+async function show(visit: Visit, form: Form, problem?: Problem, carried?: Form): Promise<Response> {
   const { db } = visit.var.services
   const { account_id: id } = readQuery(visit, { account_id: idOf('acct').optional() })
   const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
@@ -57,7 +59,7 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
         {obstacle ? (
           <Empty>{obstacle}</Empty>
         ) : (
-          <UploadForm accounts={choices} rails={rails} form={form} problem={problem} />
+          <UploadForm accounts={choices} rails={rails} form={form} problem={problem} carried={carried} />
         )}
       </div>
       <Card title="Templates" aside={`Up to ${figure(rowsMax)} rows`}>
@@ -76,12 +78,17 @@ export async function uploadPage(visit: Visit, form: Form = visit.req.query(), p
 
 export function submitUpload(visit: Visit, services: DraftServices & Pick<Services, 'senders'>): Promise<Response> {
   const { caller } = visit.var
-  let form: Form = {}
+  let [form, carried]: [Form, Form] = [{}, {}]
 
   const upload = withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }): Promise<Flash> => {
-    const { once: _once, remember: _remember, replaces = '', ...choices } = fields
+    const { once: _once, remember, replaces = '', ...choices } = fields
     const options = Object.fromEntries(Object.entries(choices).filter(([name]) => !isColumnChoice(name)))
     form = { rail: '', ...options }
+    carried = {
+      remember,
+      replaces,
+      ...Object.fromEntries(Object.entries(choices).filter(([name]) => isColumnChoice(name))),
+    }
     const query = validate(newDraftQuery, {
       ...options,
       base_amount: typedAmount(options.base_amount),
@@ -98,7 +105,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
       ...(await replace(services, replaces, caller)),
     }
   })
-  return answer(visit, upload, (problem) => uploadPage(visit, form, problem))
+  return answer(visit, upload, (problem) => show(visit, form, problem, carried))
 }
 
 /** Discards the draft that the file was uploaded from. */

@@ -109,6 +109,10 @@ export const Choice = ({ choices, ...props }: FieldProps & { choices: readonly (
     </select>
   ))
 
+export const Hidden = ({ fields }: { fields: Form }): Html => (
+  <>{Object.entries(fields).map(([name, value]) => value && <input type="hidden" name={name} value={value} />)}</>
+)
+
 export const Tick = ({ name, label }: Omit<FieldProps, 'filled'>): Html => (
   <label class="choice">
     <input type="checkbox" name={name} />

@@ -72,10 +72,15 @@ const FlashNotice = ({ title, detail, fellShort, links }: Flash): Html => (
 /** The front page of a section that is one list. */
 export const listPage = (
   visit: Visit,
-  { section, note, tabs }: { section: keyof typeof sections; note: Child; tabs?: Child },
+  {
+    section,
+    note,
+    tabs,
+    status,
+  }: { section: keyof typeof sections; note: Child; tabs?: Child; status?: ContentfulStatusCode },
   ...list: Child[]
 ): Response =>
-  page(visit, { title: section, section }, [
+  page(visit, { title: section, section, status }, [
     <Heading title={section} note={note}>
       {tabs}
     </Heading>,

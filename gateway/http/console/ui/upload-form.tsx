@@ -3,7 +3,7 @@ import { accountFields, type Field, fields, headingOf, type Mapping } from '../.
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import type { Form } from '../read-input.ts'
-import { Choice, FileInput, filledIn, Input, OnceKey } from './fields.tsx'
+import { Choice, FileInput, filledIn, Hidden, Input, OnceKey } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
 const columnPrefix = 'column.'
@@ -46,8 +46,8 @@ interface UploadFormProps {
   /** The fields that the last attempt had errors in. */
   faults?: (string | null)[]
   needsColumns?: boolean
-  /** The id of the last attempt's draft, which the new one makes needless. */
-  replaces?: string
+  /** Sent unseen, such as `replaces`: the id of the last attempt's draft, which the new one makes needless. */
+  carried?: Form
 }
 
 export function UploadForm({
@@ -58,7 +58,7 @@ export function UploadForm({
   layout,
   faults = [],
   needsColumns,
-  replaces,
+  carried = {},
 }: UploadFormProps): Html {
   const filled = filledIn(form, problem)
   const choose = (label: string, name: string, choices: string[][]): Html => (
@@ -70,7 +70,7 @@ export function UploadForm({
   return (
     <form class="form" method="post" action="/console/drafts" enctype="multipart/form-data">
       <OnceKey />
-      {replaces && <input type="hidden" name="replaces" value={replaces} />}
+      <Hidden fields={carried} />
       <FileInput label="File, as CSV or a workbook" accept=".csv,.tsv,.txt,.xlsx,.xls,.ods" filled={filled} />
       <section class="fields">
         {choose('From', 'account_id', accounts)}

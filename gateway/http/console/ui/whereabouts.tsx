@@ -4,7 +4,7 @@ import type { Child } from 'hono/jsx'
 import { railRules } from '../../../../rails/index.ts'
 import { delayMessages, outlookOf } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
-import { isBeingStopped, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
+import { isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { returnedPartOf } from '../../../saga/payout/returns.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import type { Html } from './html.ts'
@@ -57,7 +57,7 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
           ]
         : `${place} until a person decides.`
     case 'processing':
-      if (isBeingStopped(progress))
+      if (progress.cancel === 'requested' || progress.verdict?.decision === 'refund')
         return `${place}, and goes back to the sender as soon as it is certain that it was not paid out.`
       return [
         place,
