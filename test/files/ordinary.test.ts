@@ -201,15 +201,10 @@ describe('a statement', () => {
   })
 
   test('loses no page whose entries cancel out, though it looks just like the one before', async () => {
+    const [one, two] = [1, 2].map((page) => message('C', ['250', '-250'], { page, isLast: page === 2 }))
     const nextDay = message('C', ['5'], { id: 'S2', day: '2026-12-02' })
-    expect(
-      await outcomesOf(
-        message('C', ['250', '-250'], { page: 1 }),
-        nextDay,
-        message('C', ['250', '-250'], { page: 2, isLast: true }),
-        nextDay,
-      ),
-    ).toEqual([2, expect.stringMatching(/whose page 2 is missing/), 2, 1])
+    const missing = expect.stringMatching(/whose page 2 is missing/)
+    expect(await outcomesOf(one, nextDay, two, [one, two], nextDay)).toEqual([2, missing, 2, 0, 1])
   })
 
   test('takes a page again, alone or among others, and then awaits none', async () => {

@@ -1,7 +1,7 @@
 import { formatMoney, money } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { derivedId } from '../../platform/ids.ts'
-import { entriesOfOtherKind, knownEntryIds, sumOf } from '../../records/bank/entries.ts'
+import { entriesUnderOtherIds, knownEntryIds, sumOf } from '../../records/bank/entries.ts'
 import type { Coverage } from '../../records/bank/statements.ts'
 import { type CheckedStatement, type Line, refused } from '../files/read-statements.ts'
 
@@ -20,7 +20,7 @@ export async function fit(tx: Database, before: Coverage | undefined, checked: C
     tx,
     lines.map((line) => line.id),
   )
-  let fresh = await unreported(tx, checked, known)
+  let fresh = await freshLines(tx, checked, known)
   const missing = missingPage(before, checked, fresh)
   if (missing) throw refused(name, missing)
 
@@ -54,13 +54,14 @@ function missingPage(before: Coverage | undefined, checked: CheckedStatement, fr
 }
 
 /**
- * The lines that are not known by their ids, nor from the other kind of message. A bank may give a payment one reference
- * in its camt.052 and another in its camt.053, so between the two a day and an amount are enough.
+ * The lines that are not known, by their ids or under others. A bank may give a payment one reference in its camt.052 and
+ * another in its camt.053, so there a day and an amount are enough.
  */
-async function unreported(tx: Database, { summary, lines }: CheckedStatement, known: Set<string>): Promise<Line[]> {
+async function freshLines(tx: Database, checked: CheckedStatement, known: Set<string>): Promise<Line[]> {
+  const { summary, lines, firstPage } = checked
   const keyOf = ({ bookedOn, amount }: Pick<Line, 'bookedOn' | 'amount'>): string => `${bookedOn} ${amount}`
   const unpaired = new Map<string, number>()
-  for (const entry of await entriesOfOtherKind(tx, summary))
+  for (const entry of await entriesUnderOtherIds(tx, summary, firstPage))
     if (!known.has(entry.id)) unpaired.set(keyOf(entry), (unpaired.get(keyOf(entry)) ?? 0) + 1)
   return lines.filter((line) => {
     if (known.has(line.id)) return false

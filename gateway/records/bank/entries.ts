@@ -1,4 +1,4 @@
-import { and, between, count, desc, eq, gt, gte, inArray, lt, type SQL, sql } from 'drizzle-orm'
+import { and, between, count, desc, eq, gt, gte, inArray, isNull, lt, or, type SQL, sql } from 'drizzle-orm'
 import { type AnyPgColumn, bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -137,10 +137,14 @@ export async function knownEntryIds(db: Database, ids: string[]): Promise<Set<st
   return known
 }
 
-/** An account's entries for a statement's days, from the other kind: a report's if it is not one, and the reverse. */
-export const entriesOfOtherKind = (
+/**
+ * The entries that a statement may have under other ids: those of a camt.052 if it is a camt.053, and the reverse. If it
+ * begins at its first page, so may those that its pages gave one by one with no reference.
+ */
+export const entriesUnderOtherIds = (
   db: Database,
-  { bankAccount, currency, firstDay, lastDay, isReport }: Omit<Statement, 'importedAt'>,
+  { bankAccount, currency, firstDay, lastDay, isReport, reference }: Omit<Statement, 'importedAt'>,
+  firstPage: number,
 ): Promise<Pick<Entry, 'id' | 'bookedOn' | 'amount'>[]> =>
   db
     .select({ id: bankEntries.id, bookedOn: bankEntries.bookedOn, amount: bankEntries.amount })
@@ -150,7 +154,10 @@ export const entriesOfOtherKind = (
       and(
         eq(bankStatements.bankAccount, bankAccount),
         eq(bankStatements.currency, currency),
-        eq(bankStatements.isReport, !isReport),
+        or(
+          eq(bankStatements.isReport, !isReport),
+          firstPage === 1 ? and(eq(bankStatements.reference, reference), isNull(bankEntries.bankReference)) : undefined,
+        ),
         gte(bankStatements.lastDay, firstDay),
         between(bankEntries.bookedOn, firstDay, lastDay),
       ),
