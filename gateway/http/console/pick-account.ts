@@ -44,7 +44,10 @@ export async function pickCustomer(
   if (byId) return byId
 
   const found = text ? await searchAccounts(db, text, candidatesMax) : []
-  const whole = found.filter(({ name, externalId }) => isSameName(name, text) || externalId === text)
+  const spellings = spellingsOf(text)
+  const whole = found.filter(
+    ({ name, externalId }) => spellingsOf(name).some((each) => spellings.includes(each)) || externalId === text,
+  )
   const named = whole.length === 0 && mayBePart ? found : whole
   const inCurrency = named.filter((account) => account.currency === currency)
   const [account, namesake] = inCurrency.length > 0 ? inCurrency : named
@@ -68,8 +71,6 @@ const spellingsOf = (name: string): string[] =>
       .sort()
       .join(''),
   )
-
-const isSameName = (a: string, b: string): boolean => spellingsOf(a).some((each) => spellingsOf(b).includes(each))
 
 const kinds: Record<string, string> = { assets: 'asset', liabilities: 'liability', expenses: 'expense' }
 

@@ -37,9 +37,12 @@ export function downloadTemplate(visit: Visit): Response {
   return csvDownload(visit, `payroll-${rail}`, templateFor(rail))
 }
 
-export const uploadPage = (visit: Visit): Promise<Response> => show(visit, visit.req.query())
-
-async function show(visit: Visit, form: Form, problem?: Problem, carried?: Form): Promise<Response> {
+export async function uploadPage(
+  visit: Visit,
+  form: Form = visit.req.query(),
+  problem?: Problem,
+  carried?: Form,
+): Promise<Response> {
   const { db } = visit.var.services
   const { account_id: id } = readQuery(visit, { account_id: idOf('acct').optional() })
   const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
@@ -105,7 +108,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
       ...(await replace(services, replaces, caller)),
     }
   })
-  return answer(visit, upload, (problem) => show(visit, form, problem, carried))
+  return answer(visit, upload, (problem) => uploadPage(visit, form, problem, carried))
 }
 
 /** Discards the draft that the file was uploaded from. */

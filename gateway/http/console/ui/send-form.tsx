@@ -3,7 +3,7 @@
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
 import type { SendForm } from '../visit.ts'
-import { Choice, type Filled, Input } from './fields.tsx'
+import { Choice, type Filled, Hidden, Input } from './fields.tsx'
 import { type Html, shownMoney } from './html.ts'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
@@ -22,7 +22,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
   const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
   return (
     <form class="card form columns two" method="post" action="/console/send" data-kept>
-      {form.order && <input type="hidden" name="order" value={form.order} />}
+      <Hidden fields={{ order: form.order }} />
       <div>
         <Choice
           label="From"
