@@ -30,7 +30,7 @@ test.each([
   expect(JSON.stringify(answer.body).length).toBeLessThan(1_000)
 })
 
-test('the fullest batch that the shapes allow is within the limit on values', async () => {
+test('the fullest batch that the schemas allow is within the limit on values', async () => {
   const recipient = { name: 'A', type: 'person', birth_date: '1990-01-01', sort_code: '', account_number: '' }
   const quote = { rail: 'faster_payments', send: { currency: 'EUR' }, receive: { amount: '9.00', currency: 'GBP' } }
   const row = { quote, recipient, reference: 'r', external_id: 'x', metadata: fields(20) }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
-import { eventJson } from '../http/shapes/events.ts'
+import { eventJson } from '../http/schemas/events.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
 import { dayTotalsTask } from '../operations/books/reports.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'

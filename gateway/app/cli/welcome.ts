@@ -1,8 +1,8 @@
 import type { MoneyJson } from '../../../ledger/index.ts'
 import type { RailProfile } from '../../../rails/index.ts'
-import type { AccountJson } from '../../http/shapes/accounts.ts'
-import type { Page } from '../../http/shapes/common.ts'
-import type { TransferJson } from '../../http/shapes/transfers.ts'
+import type { AccountJson } from '../../http/schemas/accounts.ts'
+import type { Page } from '../../http/schemas/common.ts'
+import type { TransferJson } from '../../http/schemas/transfers.ts'
 import type { OpenSandbox } from '../sandbox/open-sandbox.ts'
 
 const recipient = { name: 'Amina Otieno', phone: '+254712345678' }

@@ -4,7 +4,7 @@ import { railPriceJson, setAccountPrices } from '../../operations/account-prices
 import type { Services } from '../../operations/services.ts'
 import { readAccountPrices } from '../../records/account-prices.ts'
 import { visibleAccount } from '../access.ts'
-import { words } from '../shapes/common.ts'
+import { words } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Accounts'
@@ -19,7 +19,7 @@ const railPrice = z.strictObject({
   spread_basis_points: upTo(9_999),
 })
 
-export const pricesShape = z.object({ prices: z.array(railPrice) }).openapi('AccountPrices')
+export const pricesSchema = z.object({ prices: z.array(railPrice) }).openapi('AccountPrices')
 
 export const pricesBody = z.strictObject({
   prices: z
@@ -39,7 +39,7 @@ export const pricesBody = z.strictObject({
 })
 
 export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'now'>): Route[] {
-  const show = async (accountId: string): Promise<z.output<typeof pricesShape>> => ({
+  const show = async (accountId: string): Promise<z.output<typeof pricesSchema>> => ({
     prices: (await readAccountPrices(services.db, accountId)).map(railPriceJson),
   })
   const setting = (method: 'put' | 'patch', wording: Pick<Route, 'name' | 'summary' | 'description'>): Route =>
@@ -50,7 +50,7 @@ export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'n
       ...wording,
       access: 'treasury',
       body: pricesBody,
-      answer: pricesShape,
+      answer: pricesSchema,
       async handle({ caller, id, body }) {
         const account = await visibleAccount(services, caller, id)
         await setAccountPrices(services, account.id, { ...body, replace: method === 'put' }, caller)
@@ -65,7 +65,7 @@ export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'n
       tag,
       summary: 'Read an account’s own prices',
       access: 'account',
-      answer: pricesShape,
+      answer: pricesSchema,
       handle: async ({ caller, id }) => show((await visibleAccount(services, caller, id)).id),
     }),
     setting('put', {

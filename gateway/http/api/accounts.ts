@@ -6,8 +6,8 @@ import type { Services } from '../../operations/services.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { type AccountChange, type AccountWithStanding, listAccounts, withStandings } from '../../records/accounts.ts'
 import { authorize, visibleAccount } from '../access.ts'
-import { type AccountJson, accountChangeBody, accountJson, accountShape, newAccountBody } from '../shapes/accounts.ts'
-import { pageOf, pageQuery, pageShape, reasonBody, text } from '../shapes/common.ts'
+import { type AccountJson, accountChangeBody, accountJson, accountSchema, newAccountBody } from '../schemas/accounts.ts'
+import { pageOf, pageQuery, pageSchema, reasonBody, text } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Accounts'
@@ -55,7 +55,7 @@ const freezing = (
     summary,
     access: 'compliance',
     body: reasonBody,
-    answer: accountShape,
+    answer: accountSchema,
     async handle({ caller, id, body }) {
       const change = { frozen: action === 'freeze', actor: caller, reason: body.reason }
       await freezeAccount(services, await visibleAccount(services, caller, id), change)
@@ -74,7 +74,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     body: newAccountBody,
     idempotency: 'optional',
     status: 201,
-    answer: accountShape,
+    answer: accountSchema,
     async handle({ caller, body, idempotency, replayed }) {
       const { name, country, currency } = body
       const account = { ...changeOf(body, currency, caller), name, country, currency }
@@ -91,7 +91,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     summary: 'List accounts, newest first',
     access: ['account', 'funding'],
     query: z.strictObject({ external_id: text(255).optional(), ...pageQuery }),
-    answer: pageShape(accountShape),
+    answer: pageSchema(accountSchema),
     handle: ({ caller, query }) =>
       pageOf(
         query,
@@ -111,7 +111,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     tag,
     summary: 'Read an account and its balance',
     access: ['account', 'funding'],
-    answer: accountShape,
+    answer: accountSchema,
     handle: ({ caller, id }) => show(services, caller, id),
   }),
   route({
@@ -125,7 +125,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
       '`limits` are for compliance to set, and the rest is for a client.',
     access: ['client', 'compliance'],
     body: accountChangeBody,
-    answer: accountShape,
+    answer: accountSchema,
     async handle({ caller, id, body }) {
       const account = await visibleAccount(services, caller, id)
       await updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)

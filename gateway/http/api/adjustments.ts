@@ -9,11 +9,11 @@ import { listAdjustments } from '../../records/books/adjustments.ts'
 import {
   adjustmentJson,
   adjustmentQuery,
-  adjustmentShape,
+  adjustmentSchema,
   newAdjustmentBody,
   rejectionBody,
-} from '../shapes/adjustments.ts'
-import { pageOf, pageShape } from '../shapes/common.ts'
+} from '../schemas/adjustments.ts'
+import { pageOf, pageSchema } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Adjustments'
@@ -29,7 +29,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     body: newAdjustmentBody,
     idempotency: 'optional',
     status: 201,
-    answer: adjustmentShape,
+    answer: adjustmentSchema,
     async handle({ caller, body: { case_id: caseId, posted_on: postedOn, ...body }, idempotency, replayed }) {
       const proposed = await proposeAdjustment(services, {
         ...body,
@@ -50,7 +50,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     summary: 'List adjustments',
     access: 'staff',
     query: adjustmentQuery,
-    answer: pageShape(adjustmentShape),
+    answer: pageSchema(adjustmentSchema),
     handle: ({ query }) =>
       pageOf(
         query,
@@ -66,7 +66,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     tag,
     summary: 'Read an adjustment',
     access: 'staff',
-    answer: adjustmentShape,
+    answer: adjustmentSchema,
     handle: async ({ id }) => adjustmentJson(await adjustmentNamed(services.db, id)),
   }),
   route({
@@ -76,7 +76,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     tag,
     summary: 'Post an adjustment that someone else proposed',
     access: 'approver',
-    answer: adjustmentShape,
+    answer: adjustmentSchema,
     handle: async ({ caller, id }) => adjustmentJson(await approveAdjustment(services, id, caller)),
   }),
   route({
@@ -87,7 +87,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     summary: 'Reject an adjustment, or withdraw your own',
     access: ['approver', 'treasury'],
     body: rejectionBody,
-    answer: adjustmentShape,
+    answer: adjustmentSchema,
     handle: async ({ caller, id, body }) => adjustmentJson(await rejectAdjustment(services, id, caller, body.reason)),
   }),
 ]

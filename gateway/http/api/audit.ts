@@ -2,8 +2,8 @@ import { z } from '@hono/zod-openapi'
 import type { Services } from '../../operations/services.ts'
 import { listAuditLog } from '../../records/audit.ts'
 import { exportAuditLog } from '../export/export-audit-log.ts'
-import { auditEntryJson, auditEntryShape, auditFilter } from '../shapes/audit.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { auditEntryJson, auditEntrySchema, auditFilter } from '../schemas/audit.ts'
+import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const common = { method: 'get', tag: 'Compliance', access: 'compliance' } as const
@@ -15,7 +15,7 @@ export const auditRoutes = (services: Pick<Services, 'db' | 'log' | 'now'>): Rou
     name: 'listAuditLog',
     summary: 'List what keys have changed, newest first',
     query: auditFilter.extend(pageQuery),
-    answer: pageShape(auditEntryShape),
+    answer: pageSchema(auditEntrySchema),
     handle: ({ query }) =>
       pageOf(
         query,

@@ -7,8 +7,8 @@ import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
 import type { Services } from '../../operations/services.ts'
 import { listEntries } from '../../records/bank/entries.ts'
 import { listStatements } from '../../records/bank/statements.ts'
-import * as shapes from '../shapes/bank.ts'
-import { pageOf, pageQuery, pageShape, reasonBody } from '../shapes/common.ts'
+import * as schemas from '../schemas/bank.ts'
+import { pageOf, pageQuery, pageSchema, reasonBody } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Bank'
@@ -25,9 +25,9 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     upload: ['application/xml', 'application/zip', '*/*'],
     bodyBytesMax: bankFileBytesMax,
     query: z.strictObject({ dry_run: z.enum(['true', 'false']).optional().describe('`true` stores nothing.') }),
-    answer: shapes.importShape,
+    answer: schemas.importSchema,
     handle: async ({ caller, upload, query }) =>
-      shapes.importJson(
+      schemas.importJson(
         await importStatements(services, upload.bytes, { actor: caller, dryRun: query.dry_run === 'true' }),
       ),
   }),
@@ -39,13 +39,13 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     summary: 'List the statements that were imported, latest first',
     access: ['staff', 'funding'],
     query: z.strictObject(pageQuery),
-    answer: pageShape(shapes.statementShape),
+    answer: pageSchema(schemas.statementSchema),
     handle: ({ query }) =>
       pageOf(
         query,
         (page) => listStatements(services.db, page),
         ({ number }) => number,
-        shapes.statementJson,
+        schemas.statementJson,
       ),
   }),
   route({
@@ -55,14 +55,14 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'List the statements’ entries, latest first',
     access: ['staff', 'funding'],
-    query: shapes.entryQuery,
-    answer: pageShape(shapes.entryShape),
+    query: schemas.entryQuery,
+    answer: pageSchema(schemas.entrySchema),
     handle: ({ query }) =>
       pageOf(
         query,
         (page) => listEntries(services.db, { ...query, isGuess: query.is_guess }, page),
         ({ number }) => number,
-        shapes.entryJson,
+        schemas.entryJson,
       ),
   }),
   route({
@@ -72,7 +72,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'Book every proposed entry as a deposit',
     access: ['treasury', 'funding'],
-    answer: shapes.proposalsShape,
+    answer: schemas.proposalsSchema,
     handle: ({ caller }) => bookProposals(services, caller),
   }),
   route({
@@ -83,9 +83,9 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     summary: 'Say what an entry is',
     description: 'It takes an entry that is proposed, unmatched, or booked as unidentified. Repeating it is safe.',
     access: ['treasury', 'funding'],
-    body: shapes.bookingBody,
-    answer: shapes.entryShape,
-    handle: async ({ caller, id, body }) => shapes.entryJson(await bookEntry(services, id, body, caller)),
+    body: schemas.bookingBody,
+    answer: schemas.entrySchema,
+    handle: async ({ caller, id, body }) => schemas.entryJson(await bookEntry(services, id, body, caller)),
   }),
   route({
     method: 'post',
@@ -96,9 +96,9 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     description: 'What it booked itself is reversed. A posting that it was only matched with stays. Safe to repeat.',
     access: ['treasury', 'funding'],
     body: reasonBody,
-    answer: shapes.entryShape,
+    answer: schemas.entrySchema,
     handle: async ({ caller, id, body }) =>
-      shapes.entryJson(await unbookEntry(services, { id, ...body, actor: caller })),
+      schemas.entryJson(await unbookEntry(services, { id, ...body, actor: caller })),
   }),
   route({
     method: 'post',
@@ -108,9 +108,9 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     summary: 'Take out a statement that was imported in error',
     description: 'Its entries are unbooked and deleted, all or none. Safe to repeat.',
     access: ['treasury', 'funding'],
-    body: shapes.withdrawalBody,
-    answer: shapes.statementShape,
+    body: schemas.withdrawalBody,
+    answer: schemas.statementSchema,
     handle: async ({ caller, id, body: { reason, with_later: withLater } }) =>
-      shapes.statementJson(await withdrawStatement(services, { id, reason, withLater, actor: caller })),
+      schemas.statementJson(await withdrawStatement(services, { id, reason, withLater, actor: caller })),
   }),
 ]

@@ -13,14 +13,14 @@ import {
 import { countRetried } from '../../records/transfers/lineage.ts'
 import { visible } from '../access.ts'
 import { exportResults } from '../export/batch-results.ts'
-import { type BatchJson, batchShape, batchSummaryJson, batchSummaryShape } from '../shapes/batches.ts'
-import { idOf, pageOf, pageQuery, pageShape, waitQuery } from '../shapes/common.ts'
+import { type BatchJson, batchSchema, batchSummaryJson, batchSummarySchema } from '../schemas/batches.ts'
+import { idOf, pageOf, pageQuery, pageSchema, waitQuery } from '../schemas/common.ts'
 import { type Call, type Route, route } from './route.ts'
 import { accountFilter, cancelBody } from './transfers.ts'
 
 const tag = 'Batches'
 
-export const cancelledBatchShape = batchShape.extend({
+export const cancelledBatchSchema = batchSchema.extend({
   cancelled: z.array(z.string()).openapi({ description: 'These will be unwound.' }),
   too_late: z.array(z.string()),
   cancel_pending: z.array(z.string()).openapi({ description: 'The rail has not answered the recall. Ask again.' }),
@@ -56,7 +56,7 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
     summary: 'List batches, newest first',
     access: 'account',
     query: z.strictObject({ account_id: idOf('acct').optional(), ...pageQuery }),
-    answer: pageShape(batchSummaryShape),
+    answer: pageSchema(batchSummarySchema),
     async handle({ caller, query }) {
       const filter = await accountFilter(services, caller, query.account_id)
       if (!filter) return { data: [], next_cursor: null }
@@ -76,7 +76,7 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
     summary: 'Read a batch, or wait for it',
     access: 'account',
     query: waitQuery,
-    answer: batchShape,
+    answer: batchSchema,
     handle: (call) => showAfterWaiting(services, call),
   }),
   route({
@@ -101,7 +101,7 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
     body: cancelBody,
     query: waitQuery,
     status: 202,
-    answer: cancelledBatchShape,
+    answer: cancelledBatchSchema,
     hasLargeAnswer: true,
     async handle(call) {
       const { caller, id, body, inTurn } = call

@@ -5,8 +5,8 @@ import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { type Case, findCase, listCases } from '../../records/cases.ts'
 import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../access.ts'
-import { caseJson, caseKind, caseShape, caseStatus, resolutionBody } from '../shapes/cases.ts'
-import { idOf, pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { caseJson, caseKind, caseSchema, caseStatus, resolutionBody } from '../schemas/cases.ts'
+import { idOf, pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Cases'
@@ -33,7 +33,7 @@ export const caseRoutes = (services: CaseServices): Route[] => [
       transfer_id: idOf('tr').optional(),
       ...pageQuery,
     }),
-    answer: pageShape(caseShape),
+    answer: pageSchema(caseSchema),
     handle({ caller, query }) {
       const { status, kind, transfer_id: transferId } = query
       const filter = { status, kind, transferId, exceptKinds: casesHiddenFrom(caller) }
@@ -52,7 +52,7 @@ export const caseRoutes = (services: CaseServices): Route[] => [
     tag,
     summary: 'Read a case',
     access: 'staff',
-    answer: caseShape,
+    answer: caseSchema,
     handle: async ({ caller, id }) => caseJson(await found(services, id, caller, 'get')),
   }),
   route({
@@ -64,7 +64,7 @@ export const caseRoutes = (services: CaseServices): Route[] => [
     description: 'Compliance decides reviews, and treasury the cases about money.',
     access: ['compliance', 'treasury'],
     body: resolutionBody,
-    answer: caseShape,
+    answer: caseSchema,
     handle: async ({ caller, id, body }) =>
       caseJson(await resolveCase(services, await found(services, id, caller, 'post'), { ...body, actor: caller })),
   }),

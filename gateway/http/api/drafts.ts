@@ -13,22 +13,22 @@ import { templateFor } from '../../payroll/template.ts'
 import { type Draft, findDraft, listDrafts } from '../../records/drafts.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import {
   approvalBody,
   type DraftJson,
   draftJson,
   draftListQuery,
   draftRowJson,
-  draftRowShape,
-  draftShape,
+  draftRowSchema,
+  draftSchema,
   draftSummaryJson,
-  draftSummaryShape,
+  draftSummarySchema,
   fileOptionsOf,
   newDraftQuery,
   removalBody,
   retryBody,
-} from '../shapes/drafts.ts'
+} from '../schemas/drafts.ts'
 import { visibleBatch } from './batches.ts'
 import { type Route, route } from './route.ts'
 import { accountFilter } from './transfers.ts'
@@ -72,7 +72,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       query: newDraftQuery,
       idempotency: 'optional',
       status: 201,
-      answer: draftShape,
+      answer: draftSchema,
       hasLargeAnswer: true,
       async handle({ caller, upload, query, idempotency, replayed }) {
         const sender = await senderFor(services, caller, query.account_id)
@@ -90,7 +90,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'List drafts, newest first',
       access: 'account',
       query: draftListQuery,
-      answer: pageShape(draftSummaryShape),
+      answer: pageSchema(draftSummarySchema),
       async handle({ caller, query }) {
         const scope = await accountFilter(services, caller, query.account_id)
         if (!scope) return { data: [], next_cursor: null }
@@ -110,7 +110,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       tag,
       summary: 'Read a draft',
       access: 'account',
-      answer: draftShape,
+      answer: draftSchema,
       handle: ({ caller, id }) => show(caller, id),
     }),
     route({
@@ -121,7 +121,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'List a draft’s rows without errors, in the file’s order',
       access: 'account',
       query: z.strictObject(pageQuery),
-      answer: pageShape(draftRowShape),
+      answer: pageSchema(draftRowSchema),
       async handle({ caller, id, query }) {
         const draft = await visibleDraft(caller, id)
         return pageOf(
@@ -142,7 +142,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       access: 'approver',
       body: approvalBody,
       status: 202,
-      answer: draftShape,
+      answer: draftSchema,
       hasLargeAnswer: true,
       async handle({ caller, id, body, replayed }) {
         const approval = { acceptWarnings: body.accept_warnings, maxSend: body.max_send, revision: body.revision }
@@ -160,7 +160,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       access: ['account', 'approver'],
       body: removalBody,
       bodyBytesMax: 1024 * 1024,
-      answer: draftShape,
+      answer: draftSchema,
       hasLargeAnswer: true,
       async handle({ caller, id, body }) {
         await removeRows(services, await visibleDraft(caller, id), body.lines, caller)
@@ -174,7 +174,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       tag,
       summary: 'Discard a draft, and delete its rows',
       access: ['account', 'approver'],
-      answer: draftShape,
+      answer: draftSchema,
       hasLargeAnswer: true,
       async handle({ caller, id }) {
         await visibleDraft(caller, id)
@@ -194,7 +194,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       body: retryBody,
       idempotency: 'optional',
       status: 201,
-      answer: draftShape,
+      answer: draftSchema,
       hasLargeAnswer: true,
       async handle({ caller, id, body, idempotency, replayed }) {
         const batch = await visibleBatch(services, caller, id)

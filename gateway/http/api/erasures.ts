@@ -1,6 +1,6 @@
 import { erase } from '../../operations/erasures.ts'
 import type { Services } from '../../operations/services.ts'
-import { erasureBody, erasureShape } from '../shapes/erasures.ts'
+import { erasureBody, erasureSchema } from '../schemas/erasures.ts'
 import { type Route, route } from './route.ts'
 
 export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
@@ -16,7 +16,7 @@ export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' |
     access: 'compliance',
     body: erasureBody,
     status: 201,
-    answer: erasureShape,
+    answer: erasureSchema,
     async handle({ caller, body }) {
       const { transfersErased, drafts, at } = await erase(services, body, caller)
       return {

@@ -2,8 +2,8 @@ import { z } from '@hono/zod-openapi'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { eventSubjects, type FeedCursor, isCursorSound, readEvents } from '../../records/events.ts'
-import { pageQuery, pageShape } from '../shapes/common.ts'
-import { eventJson, eventShape } from '../shapes/events.ts'
+import { pageQuery, pageSchema } from '../schemas/common.ts'
+import { eventJson, eventSchema } from '../schemas/events.ts'
 import { type Route, route } from './route.ts'
 
 const feedCursor = z
@@ -36,7 +36,7 @@ export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>): Route[
       cursor: feedCursor,
       subject: z.enum(eventSubjects).optional().openapi({ description: 'Only transfers’ events, or only batches’.' }),
     }),
-    answer: pageShape(eventShape),
+    answer: pageSchema(eventSchema),
     async handle({ caller, query: { cursor = { position: 0 }, limit, subject } }) {
       if (!(await isCursorSound(services.db, cursor))) throw new Problem('cursor_lost', cursorLost)
       const events = await readEvents(services.db, {

@@ -6,9 +6,9 @@ import { listFundings } from '../../records/bank/fundings.ts'
 import { readStatementLines } from '../../records/journals.ts'
 import { visibleAccount } from '../access.ts'
 import { exportStatement } from '../export/statement.ts'
-import { fundingJson, fundingShape, newFundingBody, statementLineShape } from '../shapes/accounts.ts'
-import { moneyShape, pageOf, pageQuery, pageShape, reasonBody, spanFields, spanOf } from '../shapes/common.ts'
-import { journalId } from '../shapes/journals.ts'
+import { fundingJson, fundingSchema, newFundingBody, statementLineSchema } from '../schemas/accounts.ts'
+import { moneySchema, pageOf, pageQuery, pageSchema, reasonBody, spanFields, spanOf } from '../schemas/common.ts'
+import { journalId } from '../schemas/journals.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Accounts'
@@ -29,7 +29,7 @@ const funding = (
     body: newFundingBody,
     idempotency: 'required',
     status: 201,
-    answer: fundingShape,
+    answer: fundingSchema,
     async handle({ caller, id, body, idempotency, replayed }) {
       const account = await visibleAccount(services, caller, id)
       const booked = await fund(services, {
@@ -52,7 +52,7 @@ const funding = (
     summary: `List an account’s ${kind}s, newest first`,
     access: ['account', 'funding'],
     query: z.strictObject(pageQuery),
-    answer: pageShape(fundingShape),
+    answer: pageSchema(fundingSchema),
     async handle({ caller, id, query }) {
       const { number: account } = await visibleAccount(services, caller, id)
       return pageOf(
@@ -72,7 +72,7 @@ const funding = (
     description: 'It cannot overdraw the account. Its bank entry, if it has one, is unmatched again.',
     access: ['treasury', 'funding'],
     body: reasonBody,
-    answer: fundingShape,
+    answer: fundingSchema,
     handle: async ({ caller, id, body }) =>
       fundingJson(await reverseFunding(services, { kind, id, ...body, actor: caller })),
   }),
@@ -90,10 +90,10 @@ export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 
     access: ['account', 'funding'],
     query: z.strictObject({ ...spanFields, ...pageQuery }),
     answer: z.object({
-      data: z.array(statementLineShape),
+      data: z.array(statementLineSchema),
       next_cursor: z.string().nullable(),
-      opening_balance: moneyShape,
-      closing_balance: moneyShape,
+      opening_balance: moneySchema,
+      closing_balance: moneySchema,
     }),
     async handle({ caller, id, query }) {
       const { number, currency } = await visibleAccount(services, caller, id)

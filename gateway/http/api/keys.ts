@@ -4,7 +4,7 @@ import type { Services } from '../../operations/services.ts'
 import type { Actor } from '../../records/audit.ts'
 import { type ApiKey, listKeys } from '../../records/keys.ts'
 import { mainRole, roles } from '../../records/roles.ts'
-import { idOf, instant, pageShape, reasonBody, sliceOf, time, wholeListQuery, words } from '../shapes/common.ts'
+import { idOf, instant, pageSchema, reasonBody, sliceOf, time, wholeListQuery, words } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Keys'
@@ -25,7 +25,7 @@ export const newKeyBody = z
     message: 'Give either `roles` or `role`.',
   })
 
-export const keyShape = z
+export const keySchema = z
   .object({
     id: z.string(),
     name: z.string(),
@@ -41,9 +41,9 @@ export const keyShape = z
   })
   .openapi('Key')
 
-export const keyWithSecretShape = keyShape.extend({ secret: z.string() })
+export const keyWithSecretSchema = keySchema.extend({ secret: z.string() })
 
-export const keyJson = (key: ApiKey): z.output<typeof keyShape> => ({
+export const keyJson = (key: ApiKey): z.output<typeof keySchema> => ({
   id: key.id,
   name: key.name,
   roles: key.roles,
@@ -61,7 +61,7 @@ export async function issueKey(
   { db, now }: Pick<Services, 'db' | 'now'>,
   body: z.output<typeof newKeyBody>,
   actor: Actor,
-): Promise<z.output<typeof keyWithSecretShape>> {
+): Promise<z.output<typeof keyWithSecretSchema>> {
   const wanted = {
     name: body.name,
     roles: body.role ? [body.role] : (body.roles ?? []),
@@ -86,7 +86,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     access: 'operator',
     body: newKeyBody,
     status: 201,
-    answer: keyWithSecretShape,
+    answer: keyWithSecretSchema,
     handle: ({ caller, body }) => issueKey(services, body, caller),
   }),
   route({
@@ -97,7 +97,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     summary: 'List all API keys, without their secrets',
     access: 'auditor',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(keyShape),
+    answer: pageSchema(keySchema),
     handle: async ({ query }) => sliceOf(query, (await listKeys(services.db)).map(keyJson)),
   }),
   route({
@@ -109,7 +109,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     description: 'Every gateway refuses it within a second.',
     access: 'operator',
     body: reasonBody.partial(),
-    answer: keyShape,
+    answer: keySchema,
     async handle({ caller, id, body }) {
       const key = await revokeKey(services.db, id, caller, services.now(), body.reason)
       services.callers.forget()

@@ -2,16 +2,16 @@ import { z } from '@hono/zod-openapi'
 import { currencies, formatAmount, trialBalance } from '../../../ledger/index.ts'
 import type { Services } from '../../operations/services.ts'
 import { exportLedger, exportMediaTypes, exportQuery } from '../export/export-ledger.ts'
-import { instant, pageShape, sliceOf, wholeListQuery } from '../shapes/common.ts'
+import { instant, pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Books'
 
-export const balanceShape = z
+export const balanceSchema = z
   .object({ account: z.string(), currency: z.enum(currencies), balance: z.string() })
   .openapi('Balance')
 
-export const chainShape = z
+export const chainSchema = z
   .object({
     chain_id: z.number(),
     usdc_address: z.string(),
@@ -31,7 +31,7 @@ export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'se
     summary: 'Read every account’s balance, debits positive',
     access: 'staff',
     query: z.strictObject({ as_of: instant.optional(), ...wholeListQuery }),
-    answer: pageShape(balanceShape),
+    answer: pageSchema(balanceSchema),
     async handle({ query }) {
       const rows = await trialBalance(services.db, query.as_of)
       const data = rows.map(({ account, balance }) => ({
@@ -62,7 +62,7 @@ export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'se
     tag,
     summary: 'Read the addresses that settlements use',
     access: 'account',
-    answer: chainShape,
+    answer: chainSchema,
     async handle() {
       const { chain, partners, corridors } = services.settings
       const railsOf = (partner: string): string[] =>

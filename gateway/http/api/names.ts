@@ -3,12 +3,12 @@ import { railNames } from '../../../rails/index.ts'
 import { lookUpNames, type NameCheck, nameCheckResults } from '../../operations/names.ts'
 import type { Services } from '../../operations/services.ts'
 import { checkRecipient } from '../../operations/transfers.ts'
-import { newTransferBody } from '../shapes/transfers.ts'
+import { newTransferBody } from '../schemas/transfers.ts'
 import { type Route, route } from './route.ts'
 
 export const nameCheckBody = z.strictObject({ rail: z.enum(railNames), recipient: newTransferBody.shape.recipient })
 
-export const nameCheckShape = z
+export const nameCheckSchema = z
   .object({
     result: z.enum(nameCheckResults).openapi({
       description: '`unchecked` where the rail’s provider cannot look a name up, or gave no answer in time.',
@@ -20,7 +20,7 @@ export const nameCheckShape = z
 export async function checkName(
   services: Pick<Services, 'providers'>,
   { rail, recipient }: z.output<typeof nameCheckBody>,
-): Promise<z.infer<typeof nameCheckShape>> {
+): Promise<z.infer<typeof nameCheckSchema>> {
   const { name, account } = checkRecipient(rail, recipient)
   const [{ result, heldName }] = (await lookUpNames(services, [{ rail, name, account }])) as [NameCheck]
   return { result, held_name: heldName }
@@ -37,7 +37,7 @@ export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
       'It stores nothing and moves no money. Show a mismatch to the sender: a transfer is not refused for one.',
     access: 'account',
     body: nameCheckBody,
-    answer: nameCheckShape,
+    answer: nameCheckSchema,
     weight: 'none',
     handle: ({ body }) => checkName(services, body),
   }),

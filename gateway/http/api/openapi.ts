@@ -2,7 +2,7 @@ import { OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi'
 import { version } from '../../platform/version.ts'
 import { admitsBoundKeys, rolesFor } from '../access.ts'
 import { bodyBytesMaxDefault } from '../read-body.ts'
-import { problemShape } from '../shapes/common.ts'
+import { problemSchema } from '../schemas/common.ts'
 import type { Route } from './route.ts'
 
 export type OpenApiDocument = ReturnType<OpenAPIHono['getOpenAPI31Document']>
@@ -57,7 +57,7 @@ function describe(route: Route): RouteConfig {
         Object.entries(route.otherAnswers ?? {}).map(([status, shape]) => [status, answerOf(shape)]),
       ),
       [route.status ?? 200]: answerOf(route.answer),
-      default: { description: 'A refusal.', content: { 'application/problem+json': { schema: problemShape } } },
+      default: { description: 'A refusal.', content: { 'application/problem+json': { schema: problemSchema } } },
     },
   }
 }

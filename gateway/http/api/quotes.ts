@@ -5,7 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { findQuote } from '../../records/quotes.ts'
 import { senderFor } from '../access.ts'
-import { newQuoteBody, type QuoteJson, quoteJson, quoteShape } from '../shapes/quotes.ts'
+import { newQuoteBody, type QuoteJson, quoteJson, quoteSchema } from '../schemas/quotes.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Quotes'
@@ -33,7 +33,7 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     body: newQuoteBody,
     idempotency: 'optional',
     status: 201,
-    answer: quoteShape,
+    answer: quoteSchema,
     weight: 'none',
     async handle({ caller, body, idempotency, replayed }) {
       const sender = body.accountId ? await senderFor(services, caller, body.accountId) : caller.boundTo
@@ -49,7 +49,7 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     tag,
     summary: 'Read a quote',
     access: 'account',
-    answer: quoteShape,
+    answer: quoteSchema,
     handle: ({ caller, id }) => show(services, caller, id),
   }),
 ]

@@ -9,25 +9,25 @@ import type { Stoppages } from '../../records/stoppages.ts'
 import { downtimeOf, readStoppages, shortfallOf } from '../../records/stoppages.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Settings } from '../../saga/settings.ts'
-import { moneyShape, pageShape, reasonBody, sliceOf, time, wholeListQuery } from '../shapes/common.ts'
-import { delayJson, delayShape } from '../shapes/payouts.ts'
+import { moneySchema, pageSchema, reasonBody, sliceOf, time, wholeListQuery } from '../schemas/common.ts'
+import { delayJson, delaySchema } from '../schemas/payouts.ts'
 import type { Route } from './route.ts'
 import { route } from './route.ts'
 
 const tag = 'Rails'
 
-export const railShape = z
+export const railSchema = z
   .object({
     id: z.enum(railNames),
     title: z.string(),
     currency: z.enum(currencies),
-    limits: z.object({ min: moneyShape, max: moneyShape, unit: moneyShape }),
+    limits: z.object({ min: moneySchema, max: moneySchema, unit: moneySchema }),
     recipient_fields: z.array(z.object({ name: z.string(), label: z.string(), example: z.string() })),
     name_max_length: z.number().openapi({ description: 'A longer name is cut on its way to the rail.' }),
     reference_max_length: z.number(),
     timing: z.string(),
     status: z.enum(['up', 'down', 'paused']),
-    delay: delayShape,
+    delay: delaySchema,
     estimated_arrival: time.openapi({ description: 'For a transfer sent now.' }),
     recallable: z.boolean(),
     can_return: z.boolean(),
@@ -35,7 +35,7 @@ export const railShape = z
   })
   .openapi('Rail')
 
-export const providerShape = z
+export const providerSchema = z
   .object({
     name: z.string(),
     rail: z.enum(railNames),
@@ -44,13 +44,13 @@ export const providerShape = z
     down_since: time.nullable(),
     down_cause: z.string().nullable(),
     float_short_of: z
-      .union([moneyShape, z.null()])
+      .union([moneySchema, z.null()])
       .openapi({ description: 'While its float is low, payouts of this amount or more wait.' }),
     callback_url: z.string().nullable().openapi({ description: 'Secret, so only an operator’s key is shown it.' }),
   })
   .openapi('Provider')
 
-function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railShape> {
+function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railSchema> {
   const { name } = rules
   const { delay, arrivalAt } = outlookOfRail({ rail: name }, stoppages, settings, now)
   return {
@@ -78,7 +78,7 @@ function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, no
 async function showRails(
   { db, market, settings, now }: Pick<Services, 'db' | 'market' | 'settings' | 'now'>,
   rails: RailName[] = railNames.filter((name) => settings.corridors[name]),
-): Promise<z.output<typeof railShape>[]> {
+): Promise<z.output<typeof railSchema>[]> {
   const [stoppages, offer] = await Promise.all([readStoppages(db), market.offer(rails)])
   return rails.map((name) => railJson(offer.rulesOf(name), stoppages, settings, now()))
 }
@@ -108,11 +108,11 @@ const switchRoutes = (
       path: `/v1/rails/:id/${action}`,
       name: `${action}Rail`,
       summary: `${verb} settling and paying on one rail`,
-      answer: railShape,
+      answer: railSchema,
       async handle({ caller, id, body }) {
         const rail = offeredRail(id, services.settings)
         await act(services, rail, body.reason, caller)
-        return (await showRails(services, [rail]))[0] as z.output<typeof railShape>
+        return (await showRails(services, [rail]))[0] as z.output<typeof railSchema>
       },
     }),
     route({
@@ -120,7 +120,7 @@ const switchRoutes = (
       path: `/v1/${action}`,
       name: `${action}All`,
       summary: `${verb} settling and paying on every rail`,
-      answer: pageShape(railShape),
+      answer: pageSchema(railSchema),
       async handle({ caller, body }) {
         await act(services, 'all', body.reason, caller)
         return sliceOf({}, await showRails(services))
@@ -138,7 +138,7 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
     summary: 'List the rails, with their status and what a form needs to know of each',
     access: 'account',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(railShape),
+    answer: pageSchema(railSchema),
     handle: async ({ query }) => sliceOf(query, await showRails(services)),
   }),
   ...switchRoutes(services, 'pause', 'Stop'),
@@ -151,7 +151,7 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
     summary: 'List each rail’s providers, with the address for their callbacks',
     access: 'staff',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(providerShape),
+    answer: pageSchema(providerSchema),
     async handle({ caller, query }) {
       const stoppages = await readStoppages(services.db)
       const data = services.providers.all.map(({ name, rail, partner, isCurrent, options }) => {

@@ -8,7 +8,7 @@ import { type Route, route } from './route.ts'
 
 const tag = 'Rates'
 
-export const ratesShape = z
+export const ratesSchema = z
   .object({
     base: z.string(),
     timestamp: z.number().openapi({ description: 'Unix seconds.' }),
@@ -18,11 +18,11 @@ export const ratesShape = z
   })
   .openapi('Rates')
 
-export const ratesInForceShape = ratesShape
+export const ratesInForceSchema = ratesSchema
   .extend({ disputed: z.array(z.string()).openapi({ description: 'Currencies that jumped, and are not quoted.' }) })
   .openapi('RatesInForce')
 
-async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesInForceShape>> {
+async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesInForceSchema>> {
   const table = await readRates(db)
   const rates = Object.entries(table)
   const oldest = Math.min(...rates.map(([, rate]) => (rate.asOf ?? now()).getTime()))
@@ -43,7 +43,7 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     summary: 'Read the mid-market rates',
     description: '`timestamp` is that of the oldest.',
     access: 'account',
-    answer: ratesInForceShape,
+    answer: ratesInForceSchema,
     handle: () => show(services),
   }),
   route({
@@ -55,8 +55,8 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     description: 'Currencies that are left out keep their rate and its age. Refused rates open a case.',
     access: 'treasury',
     body: z.record(z.string(), z.unknown()),
-    documentedBody: ratesShape,
-    answer: ratesInForceShape,
+    documentedBody: ratesSchema,
+    answer: ratesInForceSchema,
     async handle({ caller, body }) {
       const faults = await updateRates(services, body, caller)
       if (faults.length > 0) throw fieldsProblem('rates_rejected', faults)

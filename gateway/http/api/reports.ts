@@ -5,22 +5,22 @@ import type { ReconcileServices } from '../../operations/reconciliation/reconcil
 import type { Services } from '../../operations/services.ts'
 import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../export/reports.ts'
 import { validate } from '../read-request.ts'
-import { pageShape, sliceOf, wholeListQuery } from '../shapes/common.ts'
+import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
   balanceSheetJson,
-  balanceSheetShape,
+  balanceSheetSchema,
   monthField,
   periodJson,
-  periodShape,
+  periodSchema,
   profitJson,
   profitQuery,
-  profitShape,
+  profitSchema,
   reportSpan,
   reportTime,
   safeguardingJson,
-  safeguardingShape,
+  safeguardingSchema,
   standingQuery,
-} from '../shapes/reports.ts'
+} from '../schemas/reports.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Books'
@@ -38,7 +38,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     name: 'getProfit',
     summary: 'Read the profit of a span of time, by account and by corridor',
     query: profitQuery,
-    answer: profitShape,
+    answer: profitSchema,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...span } }) {
       const found = await profitIn(services, reportSpan(span), currency)
       return format === 'csv' ? downloadReport(services, context, 'profit', profitRows(found)) : profitJson(found)
@@ -50,7 +50,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     name: 'getBalanceSheet',
     summary: 'Read the balance sheet',
     query: standingQuery,
-    answer: balanceSheetShape,
+    answer: balanceSheetSchema,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
       const found = await balanceSheetAt(services, reportTime(when), currency)
       if (format === 'json') return balanceSheetJson(found)
@@ -63,7 +63,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     name: 'getSafeguarding',
     summary: 'Read what customers are owed, against the bank',
     query: standingQuery,
-    answer: safeguardingShape,
+    answer: safeguardingSchema,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
       const found = await safeguardingAt(services, reportTime(when), currency)
       if (format === 'json') return safeguardingJson(found)
@@ -78,7 +78,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     summary: 'List the months, each open one with its checklist',
     access: 'staff',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(periodShape),
+    answer: pageSchema(periodSchema),
     handle: async ({ query }) => sliceOf(query, (await listPeriods(services)).map(periodJson)),
   }),
   route({
@@ -89,7 +89,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     summary: 'Close a month, such as 2026-12, for good',
     description: 'It reconciles, goes through the checklist, books the FX result and locks the month. Safe to repeat.',
     access: 'treasury',
-    answer: periodShape,
+    answer: periodSchema,
     handle: async ({ caller, id }) =>
       periodJson(await closeMonth(services, validate(monthField, { month: id }).month, caller)),
   }),

@@ -1,9 +1,9 @@
 import { z } from '@hono/zod-openapi'
 import { decideReviews, findReviewCase, type Review, readReviews, reviewKinds } from '../../operations/reviews.ts'
 import { listCases } from '../../records/cases.ts'
-import { caseStatus } from '../shapes/cases.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
-import { reviewDecisionsBody, reviewDecisionsShape, reviewJson, reviewShape } from '../shapes/screenings.ts'
+import { caseStatus } from '../schemas/cases.ts'
+import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
+import { reviewDecisionsBody, reviewDecisionsSchema, reviewJson, reviewSchema } from '../schemas/screenings.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Compliance'
@@ -17,7 +17,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     summary: 'List reviews with both sides of each match, newest first',
     access: 'compliance',
     query: z.strictObject({ status: caseStatus.default('open'), ...pageQuery }),
-    answer: pageShape(reviewShape),
+    answer: pageSchema(reviewSchema),
     async handle({ query }) {
       const { db } = services
       const { data, next_cursor } = await pageOf(
@@ -36,7 +36,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     tag,
     summary: 'Read a review, by the id of its case',
     access: 'compliance',
-    answer: reviewShape,
+    answer: reviewSchema,
     async handle({ id }) {
       const [review] = await readReviews(services.db, [await findReviewCase(services.db, id)])
       return reviewJson(review as Review)
@@ -51,7 +51,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     description: 'Each is decided, or refused, as it would be alone, and has its own line in the audit log.',
     access: 'compliance',
     body: reviewDecisionsBody,
-    answer: reviewDecisionsShape,
+    answer: reviewDecisionsSchema,
     async handle({ caller, body: { ids, ...resolution } }) {
       const outcomes = await decideReviews(services, ids, { ...resolution, actor: caller })
       return {

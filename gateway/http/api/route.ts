@@ -54,5 +54,5 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
   handle(call: Call<Body, Query>): Promise<NoInfer<Answer> | Response>
 }
 
-/** Checks a handler against its shapes, which also validate its requests and describe it in OpenAPI. */
+/** Checks a handler against its schemas, which also validate its requests and describe it in OpenAPI. */
 export const route = <Body, Query, Answer>(definition: Route<Body, Query, Answer>): Route => definition

@@ -8,16 +8,16 @@ import { listsInForce } from '../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../saga/lists.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
 import { parseJson, validate } from '../read-request.ts'
-import { pageShape, reasonBody, sliceOf, wholeListQuery } from '../shapes/common.ts'
+import { pageSchema, reasonBody, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
   entryBody,
   importedListJson,
-  importedListShape,
+  importedListSchema,
   listBody,
   listJson,
-  listShape,
-  listStateShape,
-} from '../shapes/screenings.ts'
+  listSchema,
+  listStateSchema,
+} from '../schemas/screenings.ts'
 import { type Route, route } from './route.ts'
 import { noList } from './screenings.ts'
 
@@ -54,7 +54,7 @@ export const sanctionsListRoutes = (
     summary: 'List the sanctions lists in force, with their ages',
     access: 'compliance',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(listStateShape),
+    answer: pageSchema(listStateSchema),
     async handle({ query }) {
       const { db, settings, now } = services
       const states = (await listsInForce(db)).map((list) => ({
@@ -73,7 +73,7 @@ export const sanctionsListRoutes = (
     summary: 'Read which version of OFAC’s list is in force',
     description: 'Without OFAC’s, it gives the list that changed last.',
     access: 'compliance',
-    answer: listShape,
+    answer: listSchema,
     async handle() {
       const lists = await listsInForce(services.db)
       const list = lists.find((each) => each.list === 'ofac') ?? lists.at(-1)
@@ -92,7 +92,7 @@ export const sanctionsListRoutes = (
     upload: ['application/json', '*/*'],
     documentedBody: listBody,
     bodyBytesMax,
-    answer: importedListShape,
+    answer: importedListSchema,
     async handle({ caller, upload }) {
       const { db, lists, now } = services
       const { list, entries, allow_smaller: shrinkReason } = validate(envelope, parseJson(upload.bytes, valuesMax))
@@ -111,7 +111,7 @@ export const sanctionsListRoutes = (
     description: 'The id is the list’s name. The answer is its last version, which has no entries.',
     access: 'compliance',
     body: reasonBody,
-    answer: listShape,
+    answer: listSchema,
     async handle({ caller, id, body }) {
       const withdrawn = await withdrawList(services, id, caller, body.reason)
       followListChange(services)

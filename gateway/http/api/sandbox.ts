@@ -3,20 +3,20 @@ import { moneyJson } from '../../../ledger/index.ts'
 import { railNames, type Simulator } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { notFound } from '../../platform/problem.ts'
-import { idOf, moneyIn, moneyShape, pageQuery, pageShape, time } from '../shapes/common.ts'
-import { issueKey, keyWithSecretShape, newKeyBody } from './keys.ts'
+import { idOf, moneyIn, moneySchema, pageQuery, pageSchema, time } from '../schemas/common.ts'
+import { issueKey, keyWithSecretSchema, newKeyBody } from './keys.ts'
 import { type Route, route } from './route.ts'
 
 const topUpMax = 10n ** 15n
 const tag = 'Sandbox'
 const yearSeconds = 366 * 86_400
 
-export const payoutShape = z
+export const payoutSchema = z
   .object({
     transfer_id: z.string(),
     attempt: z.int().describe('From 1. Each attempt has a record of its own.'),
     rail: z.enum(railNames),
-    amount: moneyShape,
+    amount: moneySchema,
     status: z.enum(['pending', 'paid', 'rejected', 'failed', 'recalled', 'returned']),
     receipt: z.string().nullable(),
     paid_at: time.nullable(),
@@ -42,7 +42,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     summary: 'List the simulated rails’ own records',
     access: 'client',
     query: z.strictObject({ transfer_id: idOf('tr').optional(), rail: z.enum(railNames).optional(), ...pageQuery }),
-    answer: pageShape(payoutShape),
+    answer: pageSchema(payoutSchema),
     async handle({ query: { transfer_id: transferId, rail, cursor, limit } }) {
       const page = await simulator.payouts({ transferId, rail, cursor: cursor?.toString(), limit })
       const data = page.records.map((record) => ({
@@ -67,7 +67,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     access: 'operator',
     body: newKeyBody,
     status: 201,
-    answer: keyWithSecretShape,
+    answer: keyWithSecretSchema,
     handle: ({ caller, body }) => issueKey({ db, now }, body, { keyId: null, name: caller.name }),
   }),
   route({
@@ -111,7 +111,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
       path: ['amount'],
       error: 'Give an amount above zero, and of at most a billion.',
     }),
-    answer: moneyShape,
+    answer: moneySchema,
     async handle({ body }) {
       await topUp(body.amount)
       return moneyJson(body)

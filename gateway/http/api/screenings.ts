@@ -7,8 +7,8 @@ import { screeningsOf } from '../../records/screenings.ts'
 import { findTransfer } from '../../records/transfers/read.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
-import { pageShape, sliceOf, wholeListQuery } from '../shapes/common.ts'
-import { screeningBody, screeningDecisionShape, screeningShape } from '../shapes/screenings.ts'
+import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
+import { screeningBody, screeningDecisionSchema, screeningSchema } from '../schemas/screenings.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Compliance'
@@ -28,7 +28,7 @@ export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): 
     access: 'compliance',
     readOnly: true,
     body: screeningBody,
-    answer: screeningShape,
+    answer: screeningSchema,
     async handle({ body: { birth_date: birthDate, ...party } }) {
       const current = await lists.current(db)
       if (!current?.examine) throw noList()
@@ -52,7 +52,7 @@ export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): 
     summary: 'List the screening decisions on a transfer, oldest first',
     access: 'compliance',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(screeningDecisionShape),
+    answer: pageSchema(screeningDecisionSchema),
     async handle({ id, query }) {
       const transfer = await findTransfer(db, id)
       if (!transfer) throw notFound('transfer')

@@ -17,12 +17,12 @@ import { idempotencyKeyRequired, validate } from '../read-request.ts'
 import {
   type BatchJson,
   batchEnvelope,
-  batchShape,
+  batchSchema,
   type DryRunJson,
-  dryRunShape,
+  dryRunSchema,
   newBatchBody,
-} from '../shapes/batches.ts'
-import { batchRowBody, newTransferBody, transferJson, transferShape } from '../shapes/transfers.ts'
+} from '../schemas/batches.ts'
+import { batchRowBody, newTransferBody, transferJson, transferSchema } from '../schemas/transfers.ts'
 import { showBatch } from './batches.ts'
 import { type Route, route } from './route.ts'
 
@@ -107,7 +107,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     body: newTransferBody,
     idempotency: 'required',
     status: 202,
-    answer: transferShape,
+    answer: transferSchema,
     weight: 'none',
     async handle({ caller, body, idempotency, replayed }) {
       const sender = await senderFor(services, caller, body.account_id)
@@ -134,9 +134,9 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     bodyBytesMax: 8 * 1024 * 1024,
     idempotency: 'optional',
     status: 202,
-    answer: batchShape,
+    answer: batchSchema,
     weight: 'none',
-    otherAnswers: { 200: dryRunShape },
+    otherAnswers: { 200: dryRunSchema },
     async handle({ caller, body, idempotency, replayed, context }) {
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))

@@ -15,15 +15,15 @@ import {
   instant,
   pageOf,
   pageQuery,
-  pageShape,
+  pageSchema,
   reasonBody,
   sliceOf,
   text,
   waitQuery,
   wholeListQuery,
-} from '../shapes/common.ts'
-import { journalJson, journalShape } from '../shapes/journals.ts'
-import { returnBody, transferJson, transferShape } from '../shapes/transfers.ts'
+} from '../schemas/common.ts'
+import { journalJson, journalSchema } from '../schemas/journals.ts'
+import { returnBody, transferJson, transferSchema } from '../schemas/transfers.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Transfers'
@@ -63,7 +63,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     summary: 'Read a transfer, or wait for it',
     access: 'account',
     query: waitQuery,
-    answer: transferShape,
+    answer: transferSchema,
     async handle({ caller, id, query, inTurn, context }) {
       const read = (): Promise<TransferRecord> => inTurn(() => visibleTransfer(services, caller, id))
       let found = await read()
@@ -84,7 +84,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     description:
       'That is this one, unless it failed and was tried again by a retry, a correction or its `external_id`.',
     access: 'account',
-    answer: transferShape,
+    answer: transferSchema,
     async handle({ caller, id }) {
       const latest = await latestTry(services.db, await visibleTransfer(services, caller, id))
       return transferJson(latest, services.settings, services.now())
@@ -99,7 +99,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     description: 'For a return that the provider’s adapter cannot place. It is safe to repeat.',
     access: 'treasury',
     body: returnBody,
-    answer: transferShape,
+    answer: transferSchema,
     async handle({ caller, id, body }) {
       await bookReturn(services, (await visibleTransfer(services, caller, id)).sequence, body, caller)
       return transferJson(await visibleTransfer(services, caller, id), services.settings, services.now())
@@ -113,7 +113,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     summary: 'List transfers, newest first',
     access: 'account',
     query: transferListQuery,
-    answer: pageShape(transferShape),
+    answer: pageSchema(transferSchema),
     async handle({ caller, query }) {
       const scope = await accountFilter(services, caller, query.account_id)
       if (!scope) return { data: [], next_cursor: null }
@@ -146,7 +146,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     access: 'account',
     body: cancelBody,
     status: 202,
-    answer: transferShape,
+    answer: transferSchema,
     weight: 'none',
     async handle({ caller, id, body }) {
       const { sequence } = await visibleTransfer(services, caller, id)
@@ -189,7 +189,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     summary: 'List a transfer’s journals, in posting order',
     access: 'account',
     query: z.strictObject(wholeListQuery),
-    answer: pageShape(journalShape),
+    answer: pageSchema(journalSchema),
     async handle({ caller, id, query }) {
       const journals = await journalsOfTransfer(services.db, await visibleTransfer(services, caller, id))
       return sliceOf(query, journals.map(journalJson))

@@ -2,23 +2,23 @@ import { z } from '@hono/zod-openapi'
 import { recordTrade, reverseTrade, sweepFees, type TradeRequest } from '../../operations/books/trades.ts'
 import { readTreasury, type TreasuryServices } from '../../operations/books/treasury.ts'
 import { listTrades, listUntiedMovements, type Trade } from '../../records/books/trades.ts'
-import { pageOf, pageQuery, pageShape, reasonBody } from '../shapes/common.ts'
+import { pageOf, pageQuery, pageSchema, reasonBody } from '../schemas/common.ts'
 import {
   movementJson,
-  movementShape,
+  movementSchema,
   sweepBody,
   tradeBody,
   tradeJson,
   tradeOf,
-  tradeShape,
+  tradeSchema,
   treasuryJson,
-  treasuryShape,
-} from '../shapes/treasury.ts'
+  treasurySchema,
+} from '../schemas/treasury.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Treasury'
 const reading = { method: 'get', tag, access: 'staff' } as const
-const booking = { method: 'post', tag, access: 'treasury', status: 201, answer: tradeShape } as const
+const booking = { method: 'post', tag, access: 'treasury', status: 201, answer: tradeSchema } as const
 
 const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name: string, summary: string): Route =>
   route({
@@ -54,7 +54,7 @@ export const treasuryRoutes = (services: TreasuryServices): Route[] => [
     path: '/v1/treasury',
     name: 'getTreasury',
     summary: 'Read the open positions, the fees that can be swept, and how long the vault and the gas will last',
-    answer: treasuryShape,
+    answer: treasurySchema,
     handle: async () => treasuryJson(await readTreasury(services)),
   }),
   route({
@@ -63,7 +63,7 @@ export const treasuryRoutes = (services: TreasuryServices): Route[] => [
     name: 'listMovements',
     summary: 'List the USDC and ETH that came or went, and that no purchase or sale explains',
     query: z.strictObject(pageQuery),
-    answer: pageShape(movementShape),
+    answer: pageSchema(movementSchema),
     handle: ({ query }) =>
       pageOf(
         query,
@@ -78,7 +78,7 @@ export const treasuryRoutes = (services: TreasuryServices): Route[] => [
     name: 'listTrades',
     summary: 'List purchases, sales and sweeps',
     query: z.strictObject(pageQuery),
-    answer: pageShape(tradeShape),
+    answer: pageSchema(tradeSchema),
     handle: ({ query }) =>
       pageOf(
         query,

@@ -16,21 +16,21 @@ import { unsealed } from '../../operations/webhooks/secrets.ts'
 import { webhookTask } from '../../operations/webhooks/workers.ts'
 import { listDeliveries } from '../../records/deliveries.ts'
 import { type Endpoint, findEndpoint, listEndpoints } from '../../records/webhooks.ts'
-import { pageOf, pageQuery, pageShape } from '../shapes/common.ts'
+import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import {
-  deletedShape,
+  deletedSchema,
   deliveryJson,
   deliveryListQuery,
-  deliveryShape,
+  deliverySchema,
   newWebhookBody,
   replayBody,
-  replayShape,
+  replaySchema,
   rotationBody,
   webhookChangeBody,
   webhookJson,
-  webhookShape,
-  webhookWithSecretShape,
-} from '../shapes/webhooks.ts'
+  webhookSchema,
+  webhookWithSecretSchema,
+} from '../schemas/webhooks.ts'
 import { type Route, route } from './route.ts'
 
 const common = { tag: 'Webhooks', access: 'client' } as const
@@ -40,14 +40,14 @@ type WebhookServices = Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>
 const read = async ({ db, keyring }: WebhookServices, id: string): Promise<Endpoint> =>
   unsealed(keyring, existing(await findEndpoint(db, id)))
 
-const show = async (services: WebhookServices, id: string, caller: Caller): Promise<z.output<typeof webhookShape>> =>
+const show = async (services: WebhookServices, id: string, caller: Caller): Promise<z.output<typeof webhookSchema>> =>
   webhookJson(await read(services, id), caller, services.now())
 
 async function showWithSecret(
   services: WebhookServices,
   id: string,
   caller: Caller,
-): Promise<z.output<typeof webhookWithSecretShape>> {
+): Promise<z.output<typeof webhookWithSecretSchema>> {
   const endpoint = await read(services, id)
   return { ...webhookJson(endpoint, caller, services.now()), secret: secretFor(endpoint, caller) }
 }
@@ -63,7 +63,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     body: newWebhookBody,
     idempotency: 'optional',
     status: 201,
-    answer: webhookWithSecretShape,
+    answer: webhookWithSecretSchema,
     async handle({
       caller: actor,
       body: { events: eventTypes, account_id: accountId, ...rest },
@@ -83,7 +83,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     name: 'listWebhooks',
     summary: 'List webhooks, newest first',
     query: z.strictObject(pageQuery),
-    answer: pageShape(webhookShape),
+    answer: pageSchema(webhookSchema),
     handle: ({ caller, query }) =>
       pageOf(
         query,
@@ -98,7 +98,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     path: '/v1/webhooks/:id',
     name: 'getWebhook',
     summary: 'Read a webhook',
-    answer: webhookShape,
+    answer: webhookSchema,
     handle: ({ caller, id }) => show(services, id, caller),
   }),
   route({
@@ -108,7 +108,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     name: 'updateWebhook',
     summary: 'Change, pause or resume a webhook',
     body: webhookChangeBody,
-    answer: webhookShape,
+    answer: webhookSchema,
     async handle({ caller, id, body: { enabled, events: eventTypes, ...fields } }) {
       const state = enabled === undefined ? {} : { disabledReason: enabled ? null : ('requested' as const) }
       await updateEndpoint(services, id, { ...fields, ...state, eventTypes }, caller)
@@ -121,7 +121,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     path: '/v1/webhooks/:id',
     name: 'deleteWebhook',
     summary: 'Delete a webhook and its log',
-    answer: deletedShape,
+    answer: deletedSchema,
     async handle({ caller, id }) {
       await deleteEndpoint(services, id, caller)
       return { id, deleted: true as const }
@@ -136,7 +136,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     description: 'Until `old_secret_expires_at`, each delivery is signed with both.',
     body: rotationBody,
     idempotency: 'optional',
-    answer: webhookWithSecretShape,
+    answer: webhookWithSecretSchema,
     async handle({ caller: actor, id, body, idempotency, replayed }) {
       const rotation = await rotateSecret(services, id, body.overlap_seconds, { actor, idempotency: idempotency() })
       replayed(rotation.replayed)
@@ -150,7 +150,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     name: 'listWebhookDeliveries',
     summary: 'List a webhook’s deliveries and their attempts, newest event first',
     query: deliveryListQuery,
-    answer: pageShape(deliveryShape),
+    answer: pageSchema(deliverySchema),
     async handle({ id, query }) {
       const { db } = services
       existing(await findEndpoint(db, id))
@@ -173,7 +173,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     body: replayBody,
     idempotency: 'optional',
     status: 202,
-    answer: replayShape,
+    answer: replaySchema,
     weight: 'longJob',
     async handle({ caller: actor, id, body, idempotency, replayed }) {
       const result = await replay(services, id, body, { actor, idempotency: idempotency() })

@@ -6,7 +6,7 @@ import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { readBytes } from '../read-body.ts'
 import { validate } from '../read-request.ts'
-import { instant } from '../shapes/common.ts'
+import { instant } from '../schemas/common.ts'
 
 export type Form = Record<string, string | undefined>
 

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
-import { journalJson } from '../shapes/journals.ts'
+import { journalJson } from '../schemas/journals.ts'
 
 const header =
   'journal_id,posted_at,kind,reverses,account,direction,amount,currency,transfer_id,recipient_name,reference,memo\n'

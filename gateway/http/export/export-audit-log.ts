@@ -3,7 +3,7 @@ import type { Context } from 'hono'
 import type { Services } from '../../operations/services.ts'
 import type { Database } from '../../platform/database.ts'
 import { type AuditEntry, type AuditFilter, listAuditLog } from '../../records/audit.ts'
-import { auditEntryJson } from '../shapes/audit.ts'
+import { auditEntryJson } from '../schemas/audit.ts'
 import { asText } from './csv.ts'
 import { download } from './download.ts'
 

@@ -2,7 +2,7 @@ import { type Balance, currencies, decimalsOf, formatMoney } from '../../../ledg
 import { dayOf } from '../../platform/calendar.ts'
 import type { DayRate } from '../../records/books/day-rates.ts'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
-import { journalJson } from '../shapes/journals.ts'
+import { journalJson } from '../schemas/journals.ts'
 
 /** A line break would start a new directive, a semicolon a comment with tags, and a pipe the note. The format has no escapes. */
 const asText = (text: string): string =>

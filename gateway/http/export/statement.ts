@@ -5,7 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import type { Span } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { readStatementLines } from '../../records/journals.ts'
-import { journalId } from '../shapes/journals.ts'
+import { journalId } from '../schemas/journals.ts'
 import { download } from './download.ts'
 
 export interface StatementOf {

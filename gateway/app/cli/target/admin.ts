@@ -1,7 +1,7 @@
 import type { z } from 'zod'
-import { issueKey, keyJson, type keyShape, type newKeyBody } from '../../../http/api/keys.ts'
-import { type ImportJson, importJson } from '../../../http/shapes/bank.ts'
-import { type ImportedListJson, importedListJson } from '../../../http/shapes/screenings.ts'
+import { issueKey, keyJson, type keySchema, type newKeyBody } from '../../../http/api/keys.ts'
+import { type ImportJson, importJson } from '../../../http/schemas/bank.ts'
+import { type ImportedListJson, importedListJson } from '../../../http/schemas/screenings.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
 import { revokeKey } from '../../../operations/keys.ts'
 import { importList } from '../../../operations/sanctions-lists.ts'
@@ -16,9 +16,9 @@ import { type TargetOptions, userName } from '../options.ts'
 import { chooseTarget } from './choose.ts'
 import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
 
-export type KeyJson = z.output<typeof keyShape>
+export type KeyJson = z.output<typeof keySchema>
 
-/** What an operator does from the command line, in the API's shapes, whichever way the gateway is reached. */
+/** What an operator does from the command line, in the API's schemas, whichever way the gateway is reached. */
 export interface Admin {
   createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
   listKeys(): Promise<KeyJson[]>

@@ -7,7 +7,7 @@ import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batche
 import { refundsInSuspense } from '../../../records/cases.ts'
 import { mayChange } from '../../access.ts'
 import { validate } from '../../read-request.ts'
-import { reasonBody } from '../../shapes/common.ts'
+import { reasonBody } from '../../schemas/common.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'

@@ -3,7 +3,7 @@
 import { type Journal, journalsOf } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
 import { idsOfSequences } from '../../../records/transfers/store.ts'
-import { journalId } from '../../shapes/journals.ts'
+import { journalId } from '../../schemas/journals.ts'
 import { Card, Heading } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
 import { holdersOf, Journals } from '../ui/journals.tsx'

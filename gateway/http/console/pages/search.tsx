@@ -14,7 +14,7 @@ import {
   transfersSearchedMax,
 } from '../../../records/search.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
-import { pageQuery } from '../../shapes/common.ts'
+import { pageQuery } from '../../schemas/common.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'

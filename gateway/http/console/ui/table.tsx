@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Child } from 'hono/jsx'
-import { pageOf, pageQuery } from '../../shapes/common.ts'
+import { pageOf, pageQuery } from '../../schemas/common.ts'
 import { readQuery } from '../read-input.ts'
 import type { Visit } from '../visit.ts'
 import { Empty } from './blocks.tsx'

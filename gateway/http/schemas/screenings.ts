@@ -6,21 +6,21 @@ import type { ListSummary } from '../../records/sanctions-lists.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
 import { listName, publishers } from '../../screening/lists/list-file.ts'
 import { country } from './accounts.ts'
-import { birthDate, partyType, problemShape, text, time, words } from './common.ts'
+import { birthDate, partyType, problemSchema, text, time, words } from './common.ts'
 
 const party = z.enum(['sender', 'recipient'])
 const entryType = z.enum(['person', 'organization', 'vessel', 'aircraft'])
 const nameKind = z.enum(['primary', 'alias', 'weak'])
 const versions = z.record(z.string(), z.number()).openapi({ description: 'The version of each list that was used.' })
 
-const matchShape = z.object({
+const matchSchema = z.object({
   list: z.string().openapi({ description: '`ofac`, `ofac-non-sdn`, `un`, `eu`, `uk`, or your own list’s name.' }),
   entry_id: z.string(),
   name: z.string(),
   score: z.number(),
 })
 
-const partyMatchShape = matchShape.extend({
+const partyMatchSchema = matchSchema.extend({
   party,
   of_held_name: z.boolean().optional().describe('The match is with the name that the provider has for the account.'),
 })
@@ -32,10 +32,10 @@ export const screeningBody = z.strictObject({
   country: country.optional().openapi({ description: 'Where the party lives or is paid. A transfer always has one.' }),
 })
 
-export const screeningShape = z
+export const screeningSchema = z
   .object({
     hit: z.boolean(),
-    matches: z.array(matchShape),
+    matches: z.array(matchSchema),
     list_version: z.number().openapi({ description: 'The highest version of any list.' }),
     list_versions: versions,
     comparable: z.boolean().openapi({ description: 'If false, no hit means nothing, and `detail` says why.' }),
@@ -43,16 +43,16 @@ export const screeningShape = z
   })
   .openapi('Screening')
 
-export const screeningDecisionShape = z.object({
+export const screeningDecisionSchema = z.object({
   decision: z.enum(['clear', 'review', 'reject']),
   reason: z.string(),
   list_version: z.number().nullable(),
   list_versions: versions,
-  matches: z.array(partyMatchShape),
+  matches: z.array(partyMatchSchema),
   at: time,
 })
 
-export const listShape = z
+export const listSchema = z
   .object({
     list: z.string(),
     version: z.number(),
@@ -65,14 +65,14 @@ export const listShape = z
   })
   .openapi('SanctionsList')
 
-export const listStateShape = listShape.extend({
+export const listStateSchema = listSchema.extend({
   freshness: z
     .enum(['fresh', 'ageing', 'stale'])
     .openapi({ description: 'With a stale list, transfers go to review.' }),
   last_failure: z.string().nullable().openapi({ description: 'Why the last fetch failed, if it did.' }),
 })
 
-export const listJson = (list: ListSummary): z.output<typeof listShape> => ({
+export const listJson = (list: ListSummary): z.output<typeof listSchema> => ({
   list: list.list,
   version: list.version,
   source: list.source,
@@ -83,8 +83,8 @@ export const listJson = (list: ListSummary): z.output<typeof listShape> => ({
   warnings: list.warnings,
 })
 
-export const importedListShape = listShape.extend({ unchanged: z.boolean() })
-export type ImportedListJson = z.output<typeof importedListShape>
+export const importedListSchema = listSchema.extend({ unchanged: z.boolean() })
+export type ImportedListJson = z.output<typeof importedListSchema>
 
 export const importedListJson = (list: Imported): ImportedListJson => ({ ...listJson(list), unchanged: list.unchanged })
 
@@ -109,14 +109,14 @@ export const listBody = z.strictObject({
   allow_smaller: words(1_000).optional(),
 })
 
-const partyShape = z.object({
+const partySchema = z.object({
   name: z.string(),
   type: partyType.nullable(),
   birth_date: z.string().nullable(),
   country: z.string(),
 })
 
-export const reviewShape = z
+export const reviewSchema = z
   .object({
     id: z.string().openapi({ description: 'The id of its case.' }),
     status: z.enum(['open', 'resolved']),
@@ -127,8 +127,8 @@ export const reviewShape = z
       .enum(statuses)
       .nullable()
       .describe('A decision moves the transfer only while this is `in_review`.'),
-    sender: partyShape,
-    recipient: partyShape.nullable(),
+    sender: partySchema,
+    recipient: partySchema.nullable(),
     held_name: z
       .string()
       .nullable()
@@ -136,7 +136,7 @@ export const reviewShape = z
     flagged_by: z.array(z.string()).describe('Other transfers to that account, whose matches nobody has approved.'),
     list_versions: versions,
     matches: z.array(
-      partyMatchShape.extend({
+      partyMatchSchema.extend({
         words: z
           .array(z.object({ given: z.string().nullable(), listed: z.string().nullable() }))
           .openapi({ description: 'Which words matched. One side is null for a word that the other name lacks.' }),
@@ -154,7 +154,7 @@ export const reviewShape = z
   })
   .openapi('Review')
 
-export type ReviewJson = z.output<typeof reviewShape>
+export type ReviewJson = z.output<typeof reviewSchema>
 
 const partyJson = (of: Review['sender'] | NonNullable<Review['transfer']>['recipient']): ReviewJson['sender'] => ({
   name: of.name,
@@ -192,10 +192,10 @@ export const reviewDecisionsBody = z.strictObject({
   reason: words(1_000),
 })
 
-export const reviewDecisionsShape = z.object({
+export const reviewDecisionsSchema = z.object({
   decided: z.array(z.string()),
   notes: z
     .array(z.object({ id: z.string(), note: z.string() }))
     .describe('On those decided whose transfer had ended, so that nothing was sent.'),
-  refused: z.array(problemShape.pick({ code: true, detail: true }).extend({ id: z.string() })),
+  refused: z.array(problemSchema.pick({ code: true, detail: true }).extend({ id: z.string() })),
 })

@@ -3,7 +3,7 @@ import { currencies, formatAmount, money } from '../../../ledger/index.ts'
 import { entriesOf, type NamedEntry } from '../../operations/books/adjustments.ts'
 import { creatorOf } from '../../records/audit.ts'
 import { type Adjustment, adjustmentStatuses } from '../../records/books/adjustments.ts'
-import { amountText, creatorShape, pageQuery, readMoney, time, words } from './common.ts'
+import { amountText, creatorSchema, pageQuery, readMoney, time, words } from './common.ts'
 import { journalId } from './journals.ts'
 
 const direction = z.enum(['debit', 'credit'])
@@ -30,7 +30,7 @@ export const rejectionBody = z.strictObject({ reason: words(1_000).optional() })
 
 export const adjustmentQuery = z.strictObject({ status: z.enum(adjustmentStatuses).optional(), ...pageQuery })
 
-export const adjustmentShape = z
+export const adjustmentSchema = z
   .object({
     id: z.string(),
     status: z.enum(adjustmentStatuses),
@@ -39,14 +39,14 @@ export const adjustmentShape = z
     case_id: z.string().nullable(),
     posted_on: z.string().nullable(),
     journal_id: z.string().nullable(),
-    created_by: creatorShape,
+    created_by: creatorSchema,
     created_at: time,
-    decided_by: creatorShape,
+    decided_by: creatorSchema,
     decided_at: time.nullable(),
   })
   .openapi('Adjustment')
 
-export const adjustmentJson = (adjustment: Adjustment): z.output<typeof adjustmentShape> => ({
+export const adjustmentJson = (adjustment: Adjustment): z.output<typeof adjustmentSchema> => ({
   id: adjustment.id,
   status: adjustment.status,
   entries: entriesOf(adjustment).map(({ account, amount, currency }) => ({

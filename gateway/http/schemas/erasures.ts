@@ -25,7 +25,7 @@ export const erasureBody = z
     error: 'Give either recipient or account_id, and not both.',
   })
 
-export const erasureShape = z
+export const erasureSchema = z
   .object({
     account_id: z.string().nullable(),
     transfers_erased: z.number(),

@@ -12,8 +12,8 @@ import { withoutPlain } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
 import { stopKinds } from '../../records/transfers/lineage.ts'
-import { creatorShape, idOf, moneyIn, moneyShape, pageQuery, text, time } from './common.ts'
-import { recipientJson, transferShape } from './transfers.ts'
+import { creatorSchema, idOf, moneyIn, moneySchema, pageQuery, text, time } from './common.ts'
+import { recipientJson, transferSchema } from './transfers.ts'
 
 export const newDraftQuery = z.strictObject({
   account_id: idOf('acct'),
@@ -73,7 +73,7 @@ export const removalBody = z.strictObject({
   lines: z.array(z.int('Give a row’s line.')).min(1, 'Choose at least one row.').max(rowsMax),
 })
 
-const findingShape = z
+const findingSchema = z
   .object({
     line: z.number().nullable().openapi({ description: 'As your editor counts. Null if it concerns the whole draft.' }),
     name: z.string().nullable().describe('Whom the line pays, while the draft is open.'),
@@ -83,7 +83,7 @@ const findingShape = z
   })
   .openapi('Finding')
 
-export const draftSummaryShape = z
+export const draftSummarySchema = z
   .object({
     id: z.string(),
     status: z.enum(draftStatuses),
@@ -92,27 +92,27 @@ export const draftSummaryShape = z
     name: z.string().nullable(),
     row_count: z.number().openapi({ description: 'Every line that is meant as a payment, faulty or not.' }),
     transfer_count: z.number().openapi({ description: 'The rows without errors, with a split one’s every part.' }),
-    total_send: moneyShape,
-    total_receive: z.array(moneyShape),
-    fees: z.object({ corridor: moneyShape, network: moneyShape, fx_spread: moneyShape }),
-    max_send: moneyShape.openapi({ description: 'The most that approval pays by default: the total plus 1%.' }),
+    total_send: moneySchema,
+    total_receive: z.array(moneySchema),
+    fees: z.object({ corridor: moneySchema, network: moneySchema, fx_spread: moneySchema }),
+    max_send: moneySchema.openapi({ description: 'The most that approval pays by default: the total plus 1%.' }),
     retry_of: z.string().nullable(),
     batch_id: z.string().nullable(),
-    created_by: creatorShape,
-    approved_by: creatorShape,
+    created_by: creatorSchema,
+    approved_by: creatorSchema,
     created_at: time,
     expires_at: time.nullable(),
   })
   .openapi('DraftSummary')
 
-export const draftShape = z
+export const draftSchema = z
   .object({
-    ...draftSummaryShape.shape,
+    ...draftSummarySchema.shape,
     balance_after: z
-      .union([moneyShape, z.null()])
+      .union([moneySchema, z.null()])
       .openapi({ description: 'What would be left if it were approved now.' }),
-    errors: z.array(findingShape),
-    warnings: z.array(findingShape),
+    errors: z.array(findingSchema),
+    warnings: z.array(findingSchema),
     file: z
       .object({
         sheet: z.string().nullable(),
@@ -130,15 +130,15 @@ export const draftShape = z
   })
   .openapi('Draft')
 
-export const draftRowShape = z
+export const draftRowSchema = z
   .object({
     line: z.number().openapi({ description: 'The parts of a split sum share one.' }),
     rail: z.enum(railNames),
-    recipient: transferShape.shape.recipient,
+    recipient: transferSchema.shape.recipient,
     held_name: z.string().nullable().openapi({ description: 'The provider’s name for the account, if it differs.' }),
     fixed: z.enum(['send', 'receive']).openapi({ description: 'The other amount is priced again at approval.' }),
-    send: moneyShape,
-    receive: moneyShape,
+    send: moneySchema,
+    receive: moneySchema,
     reference: z.string().nullable(),
     external_id: z.string().nullable(),
     transfer_id: z.string().nullable(),
@@ -154,7 +154,7 @@ export const draftRowShape = z
   })
   .openapi('DraftRow')
 
-export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSummaryShape> {
+export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSummarySchema> {
   const { totals, createdAt, closedBy } = draft
   return {
     id: draft.id,
@@ -177,7 +177,7 @@ export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSumm
   }
 }
 
-export type DraftJson = z.output<typeof draftShape>
+export type DraftJson = z.output<typeof draftSchema>
 
 export const draftJson = (draft: Draft, { errors, warnings, balanceAfter }: NamedFindings): DraftJson => ({
   ...draftSummaryJson(draft),
@@ -193,7 +193,7 @@ export const draftJson = (draft: Draft, { errors, warnings, balanceAfter }: Name
   },
 })
 
-export const draftRowJson = ({ failed, ...row }: ShownRow): z.output<typeof draftRowShape> => ({
+export const draftRowJson = ({ failed, ...row }: ShownRow): z.output<typeof draftRowSchema> => ({
   line: row.line,
   rail: row.rail,
   recipient: recipientJson(row.recipient),

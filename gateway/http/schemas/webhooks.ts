@@ -75,7 +75,7 @@ export const replayBody = z
 
 export const deliveryListQuery = z.strictObject({ status: z.enum(deliveryStatuses).optional(), ...pageQuery })
 
-export const webhookShape = z
+export const webhookSchema = z
   .object({
     id: z.string(),
     url: z
@@ -95,13 +95,13 @@ export const webhookShape = z
   })
   .openapi('Webhook')
 
-export const webhookWithSecretShape = z.object({ ...webhookShape.shape, secret: z.string() })
+export const webhookWithSecretSchema = z.object({ ...webhookSchema.shape, secret: z.string() })
 
-export const deletedShape = z.object({ id: z.string(), deleted: z.literal(true) })
+export const deletedSchema = z.object({ id: z.string(), deleted: z.literal(true) })
 
-export const replayShape = z.object({ queued: z.number().openapi({ description: 'Deliveries that are now due.' }) })
+export const replaySchema = z.object({ queued: z.number().openapi({ description: 'Deliveries that are now due.' }) })
 
-export const deliveryShape = z
+export const deliverySchema = z
   .object({
     event_id: z.string(),
     event_type: z.enum(eventTypes),
@@ -116,7 +116,7 @@ export const deliveryShape = z
   .openapi('Delivery')
 
 /** A URL may hold a token anywhere, so only those who could replace it see more than its origin. */
-export const webhookJson = (endpoint: Endpoint, caller: Caller, now: Date): z.output<typeof webhookShape> => ({
+export const webhookJson = (endpoint: Endpoint, caller: Caller, now: Date): z.output<typeof webhookSchema> => ({
   id: endpoint.id,
   url: mayChange(caller, 'client')
     ? endpoint.url.replace(/^(https?:\/\/)[^/]*@/, `$1${hidden}@`)
@@ -131,7 +131,7 @@ export const webhookJson = (endpoint: Endpoint, caller: Caller, now: Date): z.ou
   created_at: endpoint.createdAt.toISOString(),
 })
 
-export const deliveryJson = ({ event, status, attempts, dueAt }: EventDelivery): z.output<typeof deliveryShape> => ({
+export const deliveryJson = ({ event, status, attempts, dueAt }: EventDelivery): z.output<typeof deliverySchema> => ({
   event_id: event.id,
   event_type: event.type,
   transfer_id: 'transfer' in event ? event.transfer.id : null,

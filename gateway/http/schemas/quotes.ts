@@ -4,8 +4,8 @@ import { railNames, railRules } from '../../../rails/index.ts'
 import type { Outlook } from '../../operations/delays.ts'
 import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
 import type { Quote } from '../../records/quotes.ts'
-import { amountText, idOf, moneyIn, moneyShape, readMoney, time } from './common.ts'
-import { delayJson, delayShape } from './payouts.ts'
+import { amountText, idOf, moneyIn, moneySchema, readMoney, time } from './common.ts'
+import { delayJson, delaySchema } from './payouts.ts'
 
 const send = z
   .strictObject({ amount: amountText.optional(), currency: z.enum(sendCurrencies) })
@@ -42,31 +42,31 @@ export const newQuoteBody = quoteFields
   .openapi({ description })
 
 export const priceFields = {
-  send: moneyShape,
-  receive: moneyShape,
-  principal: moneyShape,
-  fees: z.object({ corridor: moneyShape, network: moneyShape, fx_spread: moneyShape }),
+  send: moneySchema,
+  receive: moneySchema,
+  principal: moneySchema,
+  fees: z.object({ corridor: moneySchema, network: moneySchema, fx_spread: moneySchema }),
 }
 
-export const offeredRateShape = z
+export const offeredRateSchema = z
   .string()
   .openapi({ description: 'What the recipient gets for each unit left after the corridor and network fees.' })
 
-export const quoteShape = z
+export const quoteSchema = z
   .object({
     id: z.string(),
     rail: z.enum(railNames),
     ...priceFields,
     mid_rate: z.string().openapi({ description: 'Receive units per send unit, at mid-market.' }),
-    rate: offeredRateShape,
+    rate: offeredRateSchema,
     created_at: time,
     expires_at: time,
     estimated_arrival: time,
-    delay: delayShape,
+    delay: delaySchema,
   })
   .openapi('Quote')
 
-export type QuoteJson = z.output<typeof quoteShape>
+export type QuoteJson = z.output<typeof quoteSchema>
 
 export const priceJson = ({ send, receive, principal, fees }: Price): Pick<QuoteJson, keyof typeof priceFields> => ({
   send: moneyJson(send),

@@ -3,7 +3,7 @@ import { moneyJson } from '../../../ledger/money.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { CountedBatch } from '../../records/batches.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
-import { creatorShape, fieldErrorShape, idOf, moneyIn, moneyShape, time } from './common.ts'
+import { creatorSchema, fieldErrorSchema, idOf, moneyIn, moneySchema, time } from './common.ts'
 import { batchRowBody } from './transfers.ts'
 
 export const batchSizeMax = 5_000
@@ -24,23 +24,23 @@ export const newBatchBody = z.strictObject({
 /** Rows are read one by one, so that a malformed row does not hide what is wrong with the others. */
 export const batchEnvelope = newBatchBody.extend({ transfers: batchOf(z.unknown()) })
 
-export const batchSummaryShape = z
+export const batchSummarySchema = z
   .object({
     id: z.string(),
     account_id: z.string(),
     draft_id: z.string().nullable(),
     size: z.number(),
-    total_send: moneyShape,
+    total_send: moneySchema,
     counts: z.record(z.enum(statuses), z.number()),
-    created_by: creatorShape,
+    created_by: creatorSchema,
     created_at: time,
     finished_at: time.nullable().openapi({ description: 'Set within a second or so of its last transfer ending.' }),
   })
   .openapi('BatchSummary')
 
-export const batchShape = z
+export const batchSchema = z
   .object({
-    ...batchSummaryShape.shape,
+    ...batchSummarySchema.shape,
     transfer_ids: z.array(z.string()).openapi({ description: 'In row order.' }),
     retried: z
       .object({ paid: z.number(), open: z.number() })
@@ -48,13 +48,13 @@ export const batchShape = z
   })
   .openapi('Batch')
 
-export const dryRunShape = z
+export const dryRunSchema = z
   .object({
     dry_run: z.literal(true),
     ok: z.boolean().openapi({ description: 'Whether the batch would be accepted now.' }),
     count: z.number().openapi({ description: 'The rows without errors.' }),
-    total_send: moneyShape.openapi({ description: 'What the rows without errors would cost.' }),
-    errors: z.array(fieldErrorShape),
+    total_send: moneySchema.openapi({ description: 'What the rows without errors would cost.' }),
+    errors: z.array(fieldErrorSchema),
     warnings: z
       .array(
         z.object({ row: z.number().nullable(), field: z.string().nullable(), code: z.string(), detail: z.string() }),
@@ -63,10 +63,10 @@ export const dryRunShape = z
   })
   .openapi('DryRun')
 
-export type BatchJson = z.output<typeof batchShape>
-export type DryRunJson = z.output<typeof dryRunShape>
+export type BatchJson = z.output<typeof batchSchema>
+export type DryRunJson = z.output<typeof dryRunSchema>
 
-export const batchSummaryJson = (batch: CountedBatch): z.output<typeof batchSummaryShape> => ({
+export const batchSummaryJson = (batch: CountedBatch): z.output<typeof batchSummarySchema> => ({
   id: batch.id,
   account_id: batch.accountId,
   draft_id: batch.draftId,

@@ -6,7 +6,7 @@ import type { BalanceSheet, Basis, Line, Profit, Safeguarding } from '../../oper
 import { type Span, shifted, spanOfMonth } from '../../platform/calendar.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import { instant, moneyShape, spanFields, spanOf, time } from './common.ts'
+import { instant, moneySchema, spanFields, spanOf, time } from './common.ts'
 
 const month = z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'Give a month as YYYY-MM, such as 2026-12.')
 
@@ -42,40 +42,40 @@ const basis = {
     .openapi({ description: 'Units for one US dollar, at the end of its last day.' }),
 }
 
-const lines = z.array(z.object({ account: z.string(), amount: moneyShape, value: moneyShape }))
-const earnings = { revenue: moneyShape, expenses: moneyShape, profit: moneyShape }
-const cover = { owed: moneyShape, bank: moneyShape, surplus: moneyShape }
+const lines = z.array(z.object({ account: z.string(), amount: moneySchema, value: moneySchema }))
+const earnings = { revenue: moneySchema, expenses: moneySchema, profit: moneySchema }
+const cover = { owed: moneySchema, bank: moneySchema, surplus: moneySchema }
 
-export const profitShape = z
+export const profitSchema = z
   .object({
     from: time.nullable(),
     until: time.nullable(),
     ...earnings,
-    fx_realised: moneyShape,
-    fx_unrealised: moneyShape,
+    fx_realised: moneySchema,
+    fx_unrealised: moneySchema,
     corridors: z.array(z.object({ rail: z.enum(railNames).nullable(), ...earnings })),
     lines,
     ...basis,
   })
   .openapi('ProfitReport')
 
-export const balanceSheetShape = z
+export const balanceSheetSchema = z
   .object({
     as_of: time,
-    assets: moneyShape,
-    liabilities: moneyShape,
-    equity: moneyShape,
-    earnings: moneyShape.openapi({ description: 'All revenue less all expenses so far, which is part of equity.' }),
+    assets: moneySchema,
+    liabilities: moneySchema,
+    equity: moneySchema,
+    earnings: moneySchema.openapi({ description: 'All revenue less all expenses so far, which is part of equity.' }),
     lines,
     ...basis,
   })
   .openapi('BalanceSheet')
 
-export const safeguardingShape = z
+export const safeguardingSchema = z
   .object({
     as_of: time,
     ...cover,
-    in_transit: moneyShape.openapi({ description: 'What open transfers have in the vault or at partners.' }),
+    in_transit: moneySchema.openapi({ description: 'What open transfers have in the vault or at partners.' }),
     currencies: z.array(z.object(cover)),
     ...basis,
   })
@@ -96,7 +96,7 @@ const basisJson = ({ currency, isClosed, rates }: Basis): z.output<z.ZodObject<t
 const linesJson = (all: Line[]): z.output<typeof lines> =>
   all.map((line) => ({ account: line.account, ...figures(line, 'amount', 'value') }))
 
-export const profitJson = (report: Profit): z.output<typeof profitShape> => ({
+export const profitJson = (report: Profit): z.output<typeof profitSchema> => ({
   from: report.from?.toISOString() ?? null,
   until: report.until?.toISOString() ?? null,
   ...figures(report, 'revenue', 'expenses', 'profit'),
@@ -107,14 +107,14 @@ export const profitJson = (report: Profit): z.output<typeof profitShape> => ({
   ...basisJson(report),
 })
 
-export const balanceSheetJson = (report: BalanceSheet): z.output<typeof balanceSheetShape> => ({
+export const balanceSheetJson = (report: BalanceSheet): z.output<typeof balanceSheetSchema> => ({
   as_of: report.asOf.toISOString(),
   ...figures(report, 'assets', 'liabilities', 'equity', 'earnings'),
   lines: linesJson(report.lines),
   ...basisJson(report),
 })
 
-export const safeguardingJson = (report: Safeguarding): z.output<typeof safeguardingShape> => ({
+export const safeguardingJson = (report: Safeguarding): z.output<typeof safeguardingSchema> => ({
   as_of: report.asOf.toISOString(),
   ...figures(report, 'owed', 'bank', 'surplus'),
   in_transit: moneyJson(report.inTransit),
@@ -122,7 +122,7 @@ export const safeguardingJson = (report: Safeguarding): z.output<typeof safeguar
   ...basisJson(report),
 })
 
-export const periodShape = z
+export const periodSchema = z
   .object({
     month: z.string(),
     status: z.enum(['open', 'closed']),
@@ -132,7 +132,7 @@ export const periodShape = z
   })
   .openapi('Period')
 
-export const periodJson = ({ month, closing, checklist }: Period): z.output<typeof periodShape> => ({
+export const periodJson = ({ month, closing, checklist }: Period): z.output<typeof periodSchema> => ({
   month,
   status: closing ? 'closed' : 'open',
   closed_at: closing?.closedAt.toISOString() ?? null,

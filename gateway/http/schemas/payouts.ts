@@ -7,15 +7,15 @@ import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
 import { time } from './common.ts'
 
-export const delayShape = z
+export const delaySchema = z
   .object({ code: z.enum(Object.keys(delayMessages) as Delay['code'][]), message: z.string(), since: time })
   .nullable()
   .openapi({ description: 'Why it waits, in words fit for the sender.' })
 
-export const delayJson = (delay: Delay | null): z.output<typeof delayShape> =>
+export const delayJson = (delay: Delay | null): z.output<typeof delaySchema> =>
   delay && { code: delay.code, message: delayMessages[delay.code], since: delay.since.toISOString() }
 
-const attemptShape = z.object({
+const attemptSchema = z.object({
   attempt: z.number(),
   key: z.string().openapi({ description: 'What the provider knows it by.' }),
   status: z.enum(['pending', 'paid', 'failed', 'rejected', 'recalled', 'abandoned', 'returned']),
@@ -23,19 +23,24 @@ const attemptShape = z.object({
   native_code: z.string().nullable(),
 })
 
-export const transferPayoutShape = z
+export const transferPayoutSchema = z
   .object({
     receipt: z.string().openapi({ description: 'Empty while it is not paid, or if no receipt was recorded.' }),
     provider: z.string(),
-    attempts: z.array(attemptShape),
+    attempts: z.array(attemptSchema),
   })
   .nullable()
   .openapi({ description: 'Null until the payout is paid, or an attempt has failed.' })
 
-type AttemptJson = z.output<typeof attemptShape>
+type AttemptJson = z.output<typeof attemptSchema>
 
 /** As with the rest of a transfer, it shows only what the timeline has reached. */
-export function payoutJson({ id, provider, progress, timeline }: TransferRecord): z.output<typeof transferPayoutShape> {
+export function payoutJson({
+  id,
+  provider,
+  progress,
+  timeline,
+}: TransferRecord): z.output<typeof transferPayoutSchema> {
   const events = timeline.filter(({ step }) => step === 'payout').map(({ event }) => event)
   const count = (wanted: TimelineEvent): number => events.filter((event) => event === wanted).length
   const [isPaid, failures] = [events.includes('done'), count('attempt_failed')]

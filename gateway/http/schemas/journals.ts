@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { currencies, type Journal, moneyJson } from '../../../ledger/index.ts'
 import { time } from './common.ts'
 
-export const journalShape = z
+export const journalSchema = z
   .object({
     id: z.string(),
     kind: z.string(),
@@ -20,7 +20,7 @@ export const journalShape = z
   })
   .openapi('Journal')
 
-export type JournalJson = z.output<typeof journalShape>
+export type JournalJson = z.output<typeof journalSchema>
 
 export const journalId = (id: number): string => `jr_${id}`
 

@@ -15,7 +15,7 @@ export const resolutionBody = z.strictObject({
     .openapi({ description: 'Required with `paid`: the provider’s receipt, which the sender is shown.' }),
 })
 
-export const caseShape = z
+export const caseSchema = z
   .object({
     id: z.string(),
     kind: caseKind,
@@ -39,7 +39,7 @@ export const caseShape = z
   })
   .openapi('Case')
 
-export type CaseJson = z.output<typeof caseShape>
+export type CaseJson = z.output<typeof caseSchema>
 
 export const caseJson = (item: Case): CaseJson => ({
   id: caseId(item),

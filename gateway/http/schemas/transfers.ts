@@ -13,19 +13,19 @@ import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
 import {
   birthDate,
-  creatorShape,
+  creatorSchema,
   idOf,
   metadata,
   moneyIn,
-  moneyShape,
+  moneySchema,
   partyType,
   reasonBody,
   text,
   time,
   words,
 } from './common.ts'
-import { delayJson, delayShape, payoutJson, transferPayoutShape } from './payouts.ts'
-import { offeredRateShape, priceFields, priceJson, quoteBody } from './quotes.ts'
+import { delayJson, delaySchema, payoutJson, transferPayoutSchema } from './payouts.ts'
+import { offeredRateSchema, priceFields, priceJson, quoteBody } from './quotes.ts'
 
 /** Basescan on a real network. Anvil has no Basescan, so there it is our own console. */
 export function explorerUrl(
@@ -91,7 +91,7 @@ export const returnBody = reasonBody.extend({
   receipt: words(100).trim().describe('The provider’s receipt for the return. Giving it again corrects its amount.'),
 })
 
-export const transferShape = z
+export const transferSchema = z
   .object({
     id: z.string(),
     version: z.number().openapi({ description: 'Goes up with every line of the timeline.' }),
@@ -112,7 +112,7 @@ export const transferShape = z
       .object({ name: z.string(), reference: z.string().nullable() })
       .openapi({ description: 'The name and reference as they go to the rail, in its own characters and lengths.' }),
     ...priceFields,
-    rate: offeredRateShape,
+    rate: offeredRateSchema,
     failure: z
       .object({ step: z.enum(stepNames), code: z.string(), message: z.string(), native_code: z.string().nullable() })
       .nullable(),
@@ -122,29 +122,29 @@ export const transferShape = z
         tx_hash: z.string(),
         block_number: z.number(),
         log_index: z.number(),
-        amount: moneyShape,
+        amount: moneySchema,
         partner_address: z.string(),
-        gas_share: moneyShape,
+        gas_share: moneySchema,
         explorer_url: z.string(),
       })
       .nullable(),
-    payout: transferPayoutShape,
+    payout: transferPayoutSchema,
     returned_part: z
-      .union([moneyShape, z.null()])
+      .union([moneySchema, z.null()])
       .describe('What has come back of a payment that is otherwise completed.'),
-    delay: delayShape,
+    delay: delaySchema,
     estimated_arrival: time
       .nullable()
       .openapi({ description: 'When it was paid, or should be. Null in review, and once it will not be.' }),
     timeline: z.array(z.object({ step: z.enum(stepNames), event: z.enum(timelineEvents), at: time })),
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
-    created_by: creatorShape,
+    created_by: creatorSchema,
     created_at: time,
   })
   .openapi('Transfer')
 
-export type TransferJson = z.output<typeof transferShape>
+export type TransferJson = z.output<typeof transferSchema>
 
 export const recipientJson = ({ name, type, birthDate, country, account }: Recipient): TransferJson['recipient'] => ({
   name,

@@ -109,7 +109,7 @@ export const moneyIn = <const Codes extends readonly Currency[]>(
     .strictObject({ amount: amountText, currency: z.enum(codes as readonly Currency[]) })
     .transform(({ amount, currency }, context) => readMoney(amount, currency, context))
 
-export const moneyShape = z.object({ amount: z.string(), currency: z.enum(currencies) }).openapi('Money')
+export const moneySchema = z.object({ amount: z.string(), currency: z.enum(currencies) }).openapi('Money')
 
 export const time = z.string().openapi({ format: 'date-time' })
 
@@ -149,7 +149,7 @@ export interface Page<Item> {
   next_cursor: string | null
 }
 
-export const pageShape = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+export const pageSchema = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
   z.object({ data: z.array(item), next_cursor: z.string().nullable() })
 
 /** Reads one row more than was asked for, which tells whether there is another page. */
@@ -172,25 +172,25 @@ export function sliceOf<Item>({ cursor = 0, limit }: { cursor?: number; limit?: 
   return { data: items.slice(cursor, end), next_cursor: end < items.length ? String(end) : null }
 }
 
-export const fieldErrorShape = z.object({
+export const fieldErrorSchema = z.object({
   field: z.string(),
   message: z.string(),
   row: z.number().optional(),
   code: z.enum(problemCodes).optional(),
 })
 
-export const problemShape = z
+export const problemSchema = z
   .object({
     type: z.string(),
     title: z.string(),
     status: z.number(),
     code: z.enum(problemCodes),
     detail: z.string(),
-    errors: z.array(fieldErrorShape),
+    errors: z.array(fieldErrorSchema),
   })
   .openapi('Problem')
 
-export const creatorShape = z
+export const creatorSchema = z
   .object({ id: z.string(), name: z.string() })
   .nullable()
   .openapi({ description: 'The API key that made it, where one is recorded.' })

@@ -5,7 +5,7 @@ import type { Runway, Treasury } from '../../operations/books/treasury.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type FundingMovement, type Trade, tradeKinds } from '../../records/books/trades.ts'
-import { amountText, moneyIn, moneyShape, readMoney, time, words } from './common.ts'
+import { amountText, moneyIn, moneySchema, readMoney, time, words } from './common.ts'
 import { journalId } from './journals.ts'
 import { figures } from './reports.ts'
 
@@ -45,12 +45,12 @@ export const sweepBody = z
   }))
   .refine(({ amount }) => amount.amount > 0n, aboveZero)
 
-export const tradeShape = z
+export const tradeSchema = z
   .object({
     id: z.string(),
     kind: z.enum(tradeKinds),
-    amount: moneyShape.openapi({ description: 'What left or reached the bank.' }),
-    asset: z.union([moneyShape, z.null()]).openapi({ description: 'The USDC or ETH that was bought or sold.' }),
+    amount: moneySchema.openapi({ description: 'What left or reached the bank.' }),
+    asset: z.union([moneySchema, z.null()]).openapi({ description: 'The USDC or ETH that was bought or sold.' }),
     movement_journal_id: z.string().nullable(),
     journal_id: z.string(),
     bank_reference: z.string().nullable(),
@@ -59,7 +59,7 @@ export const tradeShape = z
   })
   .openapi('Trade')
 
-export const tradeJson = (trade: Trade): z.output<typeof tradeShape> => ({
+export const tradeJson = (trade: Trade): z.output<typeof tradeSchema> => ({
   id: trade.id,
   kind: trade.kind,
   amount: moneyJson(trade),
@@ -71,10 +71,10 @@ export const tradeJson = (trade: Trade): z.output<typeof tradeShape> => ({
   reversed_at: trade.reversedAt?.toISOString() ?? null,
 })
 
-export const movementShape = z
+export const movementSchema = z
   .object({
     journal_id: z.string(),
-    amount: moneyShape.openapi({ description: 'Below zero if it left.' }),
+    amount: moneySchema.openapi({ description: 'Below zero if it left.' }),
     seen_in: z.string().openapi({ description: 'A transaction’s hash, or a block.' }),
     posted_at: time,
   })
@@ -85,43 +85,43 @@ export const movementJson = ({
   amount,
   seenIn,
   postedAt,
-}: FundingMovement): z.output<typeof movementShape> => ({
+}: FundingMovement): z.output<typeof movementSchema> => ({
   journal_id: journalId(journal),
   amount: moneyJson(amount),
   seen_in: seenIn,
   posted_at: postedAt.toISOString(),
 })
 
-const runwayShape = z.object({
-  available: moneyShape,
-  used_per_day: moneyShape.openapi({ description: 'The average over the last seven days and today.' }),
+const runwaySchema = z.object({
+  available: moneySchema,
+  used_per_day: moneySchema.openapi({ description: 'The average over the last seven days and today.' }),
   days: z.number().nullable(),
 })
 
-export const treasuryShape = z
+export const treasurySchema = z
   .object({
     positions: z.array(
       z.object({
         currency: z.string(),
-        open: moneyShape.openapi({
+        open: moneySchema.openapi({
           description: 'Acquired (above zero) or given up, and not yet realised by a close.',
         }),
-        net: moneyShape.openapi({ description: 'Assets less liabilities.' }),
+        net: moneySchema.openapi({ description: 'Assets less liabilities.' }),
       }),
     ),
-    sweepable: z.array(moneyShape).describe('Each is what could be swept if no other were.'),
-    vault: runwayShape,
-    gas: runwayShape,
+    sweepable: z.array(moneySchema).describe('Each is what could be swept if no other were.'),
+    vault: runwaySchema,
+    gas: runwaySchema,
   })
   .openapi('Treasury')
 
-const runwayJson = ({ available, usedPerDay, days }: Runway): z.output<typeof runwayShape> => ({
+const runwayJson = ({ available, usedPerDay, days }: Runway): z.output<typeof runwaySchema> => ({
   available: moneyJson(available),
   used_per_day: moneyJson(usedPerDay),
   days,
 })
 
-export const treasuryJson = ({ positions, sweepable, vault, gas }: Treasury): z.output<typeof treasuryShape> => ({
+export const treasuryJson = ({ positions, sweepable, vault, gas }: Treasury): z.output<typeof treasurySchema> => ({
   positions: positions.map((each) => ({ currency: each.currency, ...figures(each, 'open', 'net') })),
   sweepable: sweepable.map(moneyJson),
   vault: runwayJson(vault),

@@ -10,7 +10,7 @@ export const auditFilter = z.strictObject({
   until: instant.optional().openapi({ description: 'Up to, but not including, this time.' }),
 })
 
-export const auditEntryShape = z
+export const auditEntrySchema = z
   .object({
     id: z.string(),
     at: time,
@@ -24,7 +24,7 @@ export const auditEntryShape = z
   })
   .openapi('AuditEntry')
 
-export const auditEntryJson = ({ id, at, keyId, ...entry }: AuditEntry): z.output<typeof auditEntryShape> => ({
+export const auditEntryJson = ({ id, at, keyId, ...entry }: AuditEntry): z.output<typeof auditEntrySchema> => ({
   id: `audit_${id}`,
   at: at.toISOString(),
   key_id: keyId,

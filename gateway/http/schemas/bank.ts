@@ -6,12 +6,12 @@ import type { Imported } from '../../operations/bank/import.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { type Entry, entryKinds, entryStatuses } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
-import { idOf, moneyShape, pageQuery, reasonBody, time } from './common.ts'
+import { idOf, moneySchema, pageQuery, reasonBody, time } from './common.ts'
 import { journalId } from './journals.ts'
 
 const day = z.string().openapi({ format: 'date' })
 
-export const statementShape = z
+export const statementSchema = z
   .object({
     id: z.string(),
     reference: z.string().describe('The bank’s own id for it.'),
@@ -19,10 +19,10 @@ export const statementShape = z
     currency: z.enum(sendCurrencies),
     first_day: day,
     last_day: day,
-    opening: z.union([moneyShape, z.null()]),
-    closing: moneyShape,
-    credits: moneyShape,
-    debits: moneyShape,
+    opening: z.union([moneySchema, z.null()]),
+    closing: moneySchema,
+    credits: moneySchema,
+    debits: moneySchema,
     entry_count: z.number(),
     warnings: z.array(z.string()),
     imported_at: time,
@@ -30,7 +30,7 @@ export const statementShape = z
   })
   .openapi('BankStatement')
 
-export function statementJson(statement: Statement): z.output<typeof statementShape> {
+export function statementJson(statement: Statement): z.output<typeof statementSchema> {
   const { id, reference, currency, opening = null, warnings } = statement
   const shown = (amount: bigint): MoneyJson => moneyJson(money(amount, currency))
   return {
@@ -51,17 +51,17 @@ export function statementJson(statement: Statement): z.output<typeof statementSh
   }
 }
 
-export const importShape = z.object({
+export const importSchema = z.object({
   data: z.array(
     z.object({
-      ...statementShape.shape,
+      ...statementSchema.shape,
       new_entries: z.number().describe('Payments that no earlier statement had.'),
       is_new_account: z.boolean().describe('It is the first of its bank account. Check that the account is yours.'),
     }),
   ),
 })
 
-export type ImportJson = z.output<typeof importShape>
+export type ImportJson = z.output<typeof importSchema>
 
 export const importJson = (imported: Imported[]): ImportJson => ({
   data: imported.map((each) => ({
@@ -85,13 +85,13 @@ export const entryQuery = z.strictObject({
   ...pageQuery,
 })
 
-export const entryShape = z
+export const entrySchema = z
   .object({
     id: z.string(),
     statement_id: z.string(),
     booked_on: day,
     direction: z.enum(['credit', 'debit']).describe('As the bank sees it: a credit came in.'),
-    amount: moneyShape,
+    amount: moneySchema,
     bank_reference: z.string().nullable(),
     end_to_end_id: z.string().nullable(),
     counterparty: z.string().nullable(),
@@ -105,7 +105,7 @@ export const entryShape = z
   })
   .openapi('BankEntry')
 
-export const entryJson = (entry: Entry): z.output<typeof entryShape> => ({
+export const entryJson = (entry: Entry): z.output<typeof entrySchema> => ({
   id: entry.id,
   statement_id: entry.statementId,
   booked_on: entry.bookedOn,
@@ -155,22 +155,22 @@ export const bookingBody = z
     return z.NEVER
   })
 
-export const proposalsShape = z.object({
+export const proposalsSchema = z.object({
   booked: z.number(),
   frozen: z.number().describe('Those that stay proposed, because their account is frozen.'),
 })
 
 export const itemsShownMax = 1_000
 
-export const comparisonShape = z
+export const comparisonSchema = z
   .object({
     currency: z.enum(sendCurrencies),
     last_day: day.describe('The last day that the statements reach.'),
-    statements: moneyShape,
-    books: moneyShape,
-    difference: moneyShape.describe('`statements` less `books`. The items add up to it.'),
+    statements: moneySchema,
+    books: moneySchema,
+    difference: moneySchema.describe('`statements` less `books`. The items add up to it.'),
     items: z.array(
-      z.object({ kind: z.enum(itemKinds), id: z.string().nullable(), day: day.nullable(), amount: moneyShape }),
+      z.object({ kind: z.enum(itemKinds), id: z.string().nullable(), day: day.nullable(), amount: moneySchema }),
     ),
     items_omitted: z.number().describe('Those past the first 1,000.'),
   })
@@ -182,7 +182,7 @@ export function comparisonJson({
   statements,
   books,
   items,
-}: Comparison): z.output<typeof comparisonShape> {
+}: Comparison): z.output<typeof comparisonSchema> {
   const shown = (amount: bigint): MoneyJson => moneyJson(money(amount, currency))
   return {
     currency,

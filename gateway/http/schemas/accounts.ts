@@ -10,10 +10,10 @@ import { askForLatin } from '../../screening/matching/scripts.ts'
 import {
   amountText,
   birthDate,
-  creatorShape,
+  creatorSchema,
   metadata,
   moneyIn,
-  moneyShape,
+  moneySchema,
   partyType,
   readMoney,
   text,
@@ -53,7 +53,7 @@ export const accountChangeBody = z.strictObject({
   reason: words(1_000).optional(),
 })
 
-export const accountShape = z
+export const accountSchema = z
   .object({
     id: z.string(),
     name: z.string(),
@@ -63,8 +63,8 @@ export const accountShape = z
     birth_date: z.string().nullable(),
     deposit_reference: z.string().describe('What a payer writes on a bank transfer, for it to reach this account.'),
     status: z.enum(['active', 'frozen']),
-    balance: z.object({ posted: moneyShape, held: moneyShape, available: moneyShape }),
-    limits: z.object({ per_transfer: z.union([moneyShape, z.null()]), per_day: z.union([moneyShape, z.null()]) }),
+    balance: z.object({ posted: moneySchema, held: moneySchema, available: moneySchema }),
+    limits: z.object({ per_transfer: z.union([moneySchema, z.null()]), per_day: z.union([moneySchema, z.null()]) }),
     external_id: z.string().nullable(),
     metadata: metadata.nullable(),
     created_at: time,
@@ -72,7 +72,7 @@ export const accountShape = z
   })
   .openapi('Account')
 
-export type AccountJson = z.output<typeof accountShape>
+export type AccountJson = z.output<typeof accountSchema>
 
 export function accountJson(account: AccountWithStanding): AccountJson {
   const { frozen, posted, held, available } = account.standing
@@ -116,7 +116,7 @@ export const newFundingBody = z
     }),
   )
 
-export const fundingShape = z
+export const fundingSchema = z
   .object({
     id: z.string(),
     account_id: z.string(),
@@ -128,12 +128,12 @@ export const fundingShape = z
     source: z.enum(fundingSources).describe('The route that booked it.'),
     reported_by: z.array(z.enum(fundingSources)).describe('The routes that reported it again, and booked nothing.'),
     reversed_at: time.nullable(),
-    created_by: creatorShape,
+    created_by: creatorSchema,
     created_at: time,
   })
   .openapi('Funding')
 
-export const fundingJson = (funding: Funding): z.output<typeof fundingShape> => ({
+export const fundingJson = (funding: Funding): z.output<typeof fundingSchema> => ({
   id: funding.id,
   account_id: funding.accountId,
   amount: formatAmount(money(funding.amount > 0n ? funding.amount : -funding.amount, funding.currency)),
@@ -148,14 +148,14 @@ export const fundingJson = (funding: Funding): z.output<typeof fundingShape> => 
   created_at: funding.createdAt.toISOString(),
 })
 
-export const statementLineShape = z
+export const statementLineSchema = z
   .object({
     journal_id: z.string(),
     kind: z.string(),
     transfer_id: z.string().nullable(),
     direction: z.enum(['debit', 'credit']),
-    amount: moneyShape,
-    balance: moneyShape.openapi({ description: 'The posted balance after this line.' }),
+    amount: moneySchema,
+    balance: moneySchema.openapi({ description: 'The posted balance after this line.' }),
     posted_at: time,
   })
   .openapi('StatementLine')
