@@ -12,5 +12,5 @@ const unitTests = ['gateway', 'chain', 'ledger', 'rails']
 
 export default defineConfig({
   ...suite,
-  test: { ...suite.test, include: [...unitTests, 'test/first-transfer.test.ts'] },
+  test: { ...suite.test, include: [...unitTests, 'test/docs-links.test.ts', 'test/first-transfer.test.ts'] },
 })

@@ -191,7 +191,7 @@ test('a mistyped reconcile does not look like a break', async () => {
 })
 
 test('every command and option has help, and is on the reference page', () => {
-  const page = readFileSync(new URL('../docs/cli.md', import.meta.url), 'utf8')
+  const page = readFileSync(new URL('../docs/reference/cli.md', import.meta.url), 'utf8')
   const leavesOf = (command) => (command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command])
   for (const command of leavesOf(program)) {
     expect(command.description()).not.toBe('')

@@ -17,10 +17,10 @@ test('the example adapter passes every check of what it has, and the guide lists
     ['submitMany', 'poll', 'balance', 'lookUpName'].map((method) => `The adapter has no ${method}.`),
   )
   expect(ok).toBe(true)
-  const guide = readDoc('add-a-rail.md').toLowerCase()
+  const guide = readDoc('guides/add-a-rail.md').toLowerCase()
   expect(checks.filter(({ name }) => !guide.includes(`| ${name} `))).toEqual([])
 })
 
 test.each(['acme-rail.ts', 'check-acme.ts'])('the guide shows %s as it is run', (file) => {
-  expect(readDoc('add-a-rail.md')).toContain(readDoc(`examples/${file}`))
+  expect(readDoc('guides/add-a-rail.md')).toContain(readDoc(`examples/${file}`))
 })

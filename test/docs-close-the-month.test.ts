@@ -14,7 +14,7 @@ import { blocksOf } from './support/guides.ts'
 import { hasPrograms } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
-const blocks = blocksOf('docs/close-the-month.md')
+const blocks = blocksOf('docs/guides/close-the-month.md')
 
 const dayOf = (ms) => new Date(ms).toISOString().slice(0, 10)
 const sum = (amounts) => amounts.reduce((total, { amount }) => total + Number(amount), 0)

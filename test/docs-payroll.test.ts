@@ -8,7 +8,7 @@ import { blocksOf } from './support/guides.ts'
 import { hasPrograms } from './support/programs.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
-const blocks = blocksOf('docs/payroll.md')
+const blocks = blocksOf('docs/guides/payroll.md')
 
 test.skipIf(!hasPrograms('bash', 'curl', 'jq'))('the payroll guide’s commands print what it says', async () => {
   const sandbox = await startTestSandbox()

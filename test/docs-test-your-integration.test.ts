@@ -8,8 +8,8 @@ describe('the guide’s own tests', async () => {
 })
 
 test.each([
-  ['test-your-integration.md', 'payouts.spec.ts'],
-  ['webhooks.md', 'receive-webhooks.ts'],
+  ['getting-started/test-your-integration.md', 'payouts.spec.ts'],
+  ['guides/webhooks.md', 'receive-webhooks.ts'],
 ])('%s shows %s as it is run', (guide, file) => {
   expect(readDoc(guide)).toContain(readDoc(`examples/${file}`))
 })

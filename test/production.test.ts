@@ -14,7 +14,7 @@ import { startCauseway, startProcess } from './support/process.ts'
 import { hasPrograms } from './support/programs.ts'
 import { witnessOf } from './support/witness.ts'
 
-const page = readFileSync(new URL('../docs/production.md', import.meta.url), 'utf8')
+const page = readFileSync(new URL('../docs/guides/production.md', import.meta.url), 'utf8')
 const blocksIn = (language) =>
   [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => text)
 const [startChain, ...steps] = blocksIn('sh')

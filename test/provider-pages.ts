@@ -1,4 +1,4 @@
-// Follows each page under docs/providers word for word, against its stand-in, with the built package linked as a user
+// Follows each page under docs/guides/providers word for word, against its stand-in, with the built package linked as a user
 // would link it. It starts some thirty processes, so it is not part of `npm test`.
 import assert from 'node:assert/strict'
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
@@ -8,9 +8,9 @@ import { freePort, startPostgres } from './support/postgres.ts'
 import { startProcess } from './support/process.ts'
 
 const blocksIn = (page, language) =>
-  [...readFileSync(`docs/${page}.md`, 'utf8').matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(
-    ([, text]) => text,
-  )
+  [
+    ...readFileSync(`docs/guides/${page}.md`, 'utf8').matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms')),
+  ].map(([, text]) => text)
 const [startChain, ...production] = blocksIn('production', 'sh')
 const setUp = production.slice(
   0,

@@ -83,7 +83,7 @@ export async function sandboxFolder(dataDir): Promise<Deployment> {
   return sandbox
 }
 
-/** Follows docs/production.md with the old version, up to the point of serving. */
+/** Follows docs/guides/production.md with the old version, up to the point of serving. */
 async function rehearse(dir, old: Version, adjust) {
   mkdirSync(dir)
   const chain = old(['local-chain', 'start', '--port', '0'])

@@ -43,7 +43,7 @@ function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
 function faultsOf(issue: z.core.$ZodIssue): string[] {
   const at = (...more: string[]): string => [...issue.path, ...more].join('.')
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => `${at(key)}: There is no such setting. See docs/configuration.md.`)
+    return issue.keys.map((key) => `${at(key)}: There is no such setting. See docs/reference/configuration.md.`)
   }
   return [`${at()}: ${issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message}`]
 }

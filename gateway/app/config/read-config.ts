@@ -19,7 +19,7 @@ export async function readConfigFile(file?: string): Promise<object> {
   const found = (file ? [file] : namesTried).find((name) => existsSync(name))
   if (!found) {
     const wanted = resolve(file ?? 'causeway.config.js')
-    throw new Error(`There is no ${wanted}. Write one as docs/production.md shows, or give --config FILE.`)
+    throw new Error(`There is no ${wanted}. Write one as docs/guides/production.md shows, or give --config FILE.`)
   }
   const exported = await import(pathToFileURL(resolve(found)).href).catch((error: unknown) => {
     throw new Error(`${found} could not be loaded. ${whyNot(found, error)}`)
