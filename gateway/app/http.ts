@@ -29,6 +29,7 @@ import { transferRoutes } from '../http/api/transfers.ts'
 import { treasuryRoutes } from '../http/api/treasury.ts'
 import { webhookRoutes } from '../http/api/webhooks.ts'
 import { type ConsoleOptions, consoleApp } from '../http/console/index.ts'
+import { createLimiter } from '../http/limiter.ts'
 import { monitoringApp } from '../http/monitoring.ts'
 import { problemOf, problemResponse } from '../http/problems.ts'
 import { railCallbacks } from '../http/rail-callbacks.ts'
@@ -74,17 +75,19 @@ export interface AppAdditions {
 /** The whole HTTP face. */
 export function createApp(services: Services, additions: AppAdditions): Hono {
   const routes = [...apiRoutes(services), ...(additions.routes ?? [])]
+  const limiter = createLimiter()
   const app = new Hono()
-  for (const route of routes) app.on(route.method, route.path, (context) => serveRoute(services, route, context))
+  for (const route of routes)
+    app.on(route.method, route.path, (context) => serveRoute(services, limiter, route, context))
 
   let document: OpenApiDocument | undefined
   const describe = (): OpenApiDocument => (document ??= openApiDocument(routes, services.settings.publicUrl))
   app.get('/openapi.json', (context) => context.json(describe()))
   app.get('/', (context) => context.redirect('/console'))
   app.route('/docs', referenceApp(describe))
-  app.route('/console', consoleApp(services, additions.console))
+  app.route('/console', consoleApp(services, limiter, additions.console))
   app.route('/', railCallbacks(services))
-  app.route('/', monitoringApp(services))
+  app.route('/', monitoringApp(services, limiter))
 
   app.notFound((context) => problemResponse(context, noRoute(routes, context)))
   app.onError((error, context) => problemResponse(context, problemOf(error, services.log)))

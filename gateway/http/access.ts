@@ -62,7 +62,6 @@ export async function authenticate({ callers }: Pick<Services, 'callers'>, conte
       'unauthorized',
       'Send an API key that is neither expired nor revoked, as the header `Authorization: Bearer KEY`.',
     )
-  callers.spend(caller)
   return caller
 }
 

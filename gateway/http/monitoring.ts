@@ -5,6 +5,7 @@ import type { Services } from '../operations/services.ts'
 import { sharedAnswer } from '../platform/shared-answer.ts'
 import { readFigures } from '../records/reports/figures.ts'
 import { authenticate, authorize } from './access.ts'
+import type { Limiter } from './limiter.ts'
 import { metricsContentType, renderMetrics } from './metrics.ts'
 
 const uncached = { 'cache-control': 'no-store' }
@@ -14,6 +15,7 @@ export function monitoringApp(
     Services,
     'db' | 'callers' | 'chain' | 'chart' | 'closing' | 'market' | 'now' | 'providers' | 'settings'
   >,
+  admit: Limiter,
 ): Hono {
   const readiness = readinessOf(services)
   const figures = sharedAnswer(() => readFigures(services.db, services.chart, services.now()))
@@ -27,8 +29,11 @@ export function monitoringApp(
       return context.json({ ok: failed.length === 0, failed, checks }, failed.length === 0 ? 200 : 503, uncached)
     })
     .get('/metrics', async (context) => {
-      authorize(await authenticate(services, context), { access: 'staff', method: 'get' })
-      const text = await renderMetrics(...(await Promise.all([readiness(), figures(), balances()])))
-      return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
+      const caller = await authenticate(services, context)
+      return admit(context, caller, { unqueued: true }, async () => {
+        authorize(caller, { access: 'staff', method: 'get' })
+        const text = await renderMetrics(...(await Promise.all([readiness(), figures(), balances()])))
+        return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
+      })
     })
 }

@@ -7,7 +7,7 @@ import { notFound, Problem } from '../platform/problem.ts'
 import { transferIdOfKey } from '../records/transfers/payout.ts'
 import { type NewsServices, takeNews } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
-import { readBytes } from './read-body.ts'
+import { readBody } from './read-body.ts'
 import { parseJson } from './read-request.ts'
 
 /**
@@ -29,7 +29,7 @@ export function railCallbacks(services: NewsServices & Pick<Services, 'providers
       method: context.req.method,
       url: services.settings.publicUrl + pathname + search,
       headers: context.req.header(),
-      body: await readBytes(context),
+      body: await readBody(context),
       isOnSecretPath: secret !== undefined,
     }
     // The open path does not say which of a rail's providers is calling, so each has a look.

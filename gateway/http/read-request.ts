@@ -10,13 +10,9 @@ export const valuesMaxIn = (bytesMax: number): number => bytesMax / 32
 
 const utf8 = new TextDecoder()
 
+/** No body at all reads as `{}`. */
 export function parseJson(bytes: Buffer, valuesMax: number): unknown {
   checkJsonBounds(bytes, valuesMax)
-  return parseCheckedJson(bytes)
-}
-
-/** For bytes that `checkJsonBounds` has passed. No body at all reads as `{}`. */
-export function parseCheckedJson(bytes: Buffer): unknown {
   try {
     return JSON.parse(utf8.decode(bytes) || '{}')
   } catch (error) {

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache'
 import type { Database } from '../platform/database.ts'
-import { Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import type { Actor } from '../records/audit.ts'
 import { type ApiKey, findLiveKey, markUsed } from '../records/keys.ts'
@@ -14,14 +13,12 @@ export interface Caller extends Actor {
   boundTo: Pick<Account, 'id' | 'number'> | null
 }
 
-/** Whose share a request uses. An account gains nothing by having many keys. */
-export const holderOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
+/** Whose limits a request counts against. The keys that are bound to one account share theirs. */
+export const tenantOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
 
 export interface Callers {
   /** Undefined for a key that is unknown, expired or revoked. */
   identify(secret: string): Promise<Caller | undefined>
-  /** Counts one request against the key's rate, in this process, and throws once it is past that. */
-  spend(caller: Caller): void
   /** Makes this process look every key up again. */
   forget(): void
 }
@@ -51,19 +48,9 @@ export function createCallers(db: Database, now: () => Date): Callers {
       return key && callerOf(db, key, now())
     },
   })
-  const spentThisSecond = new LRUCache<string, number>({ max: 10_000, ttl: 1_000, noUpdateTTL: true })
 
   return {
     identify: (secret) => known.fetch(secret),
     forget: () => known.clear(),
-    spend({ keyId, requestsPerSecond }) {
-      const spent = (spentThisSecond.get(keyId) ?? 0) + 1
-      spentThisSecond.set(keyId, spent)
-      if (spent <= requestsPerSecond) return
-      throw new Problem(
-        'rate_limited',
-        `This key may make ${requestsPerSecond} requests a second. Slow down, or use a batch.`,
-      )
-    },
   }
 }

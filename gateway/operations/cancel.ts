@@ -14,7 +14,7 @@ import { amend } from '../saga/progress.ts'
 import { bulkSizeMin } from '../saga/queues.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
-import { type Caller, holderOf } from './callers.ts'
+import { type Caller, tenantOf } from './callers.ts'
 import { pastCancelWindow } from './cancel-window.ts'
 import { booksKnowTheChain } from './resume.ts'
 import type { Services } from './services.ts'
@@ -38,7 +38,7 @@ export function cancelTransfers(
 ): Promise<CancelAnswer[]> {
   const isBulk = sequences.length >= bulkSizeMin
   const isBySender = boundTo !== null
-  const holder = holderOf({ boundTo, keyId: action.actor.keyId ?? '' })
+  const holder = tenantOf({ boundTo, keyId: action.actor.keyId ?? '' })
   const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> => (isBulk ? readInTurn(holder, 1, work) : work())
 
   async function cancel(): Promise<CancelAnswer[]> {

@@ -3,7 +3,6 @@ import { createServer, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import type { Hono } from 'hono'
-import { spreadBursts } from './bursts.ts'
 
 /** A bound port. Binding comes first, so that a port in use is reported before anything else has started. */
 export interface Listener {
@@ -22,12 +21,7 @@ const connectionsWaitingMax = 4_096
 /** With `ownsProcess`, Hono may swap the global `Request` and `Response` for its own, which are much cheaper. */
 export async function listen(host: string, port: number, { ownsProcess = false } = {}): Promise<Listener> {
   let handle: RequestListener = (_request, response) => response.writeHead(503, { 'retry-after': '1' }).end()
-  const spread = spreadBursts()
-  const server = createServer({ keepAliveTimeout: keepAliveMs }, (request, response) => {
-    const { authorization, cookie } = request.headers
-    // The client of a request that was put off may have gone.
-    spread(authorization ?? cookie ?? '', () => request.socket.destroyed || handle(request, response))
-  })
+  const server = createServer({ keepAliveTimeout: keepAliveMs }, (request, response) => handle(request, response))
   await once(server.listen({ port, host, backlog: connectionsWaitingMax }), 'listening').catch(
     (error: NodeJS.ErrnoException) => {
       throw error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another with --port.`) : error

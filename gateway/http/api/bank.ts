@@ -24,6 +24,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     access: ['treasury', 'funding'],
     upload: ['application/xml', 'application/zip', '*/*'],
     bodyBytesMax: bankFileBytesMax,
+    large: true,
     query: z.strictObject({ dry_run: z.enum(['true', 'false']).optional().describe('`true` stores nothing.') }),
     answer: schemas.importSchema,
     handle: async ({ caller, upload, query }) =>

@@ -38,13 +38,13 @@ export async function showBatch(services: Pick<Services, 'db'>, caller: Caller, 
 
 async function showAfterWaiting(
   services: Pick<Services, 'db' | 'untilAtRest'>,
-  { caller, id, query, inTurn, context }: Call<unknown, { wait: number }>,
+  { caller, id, query, queue, context }: Call<unknown, { wait: number }>,
 ): Promise<BatchJson> {
   if (query.wait > 0) {
-    const { firstSequence: first, size } = await inTurn(() => visibleBatch(services, caller, id))
+    const { firstSequence: first, size } = await queue(() => visibleBatch(services, caller, id))
     await services.untilAtRest({ first, last: first + size - 1 }, query.wait * 1000, context.req.raw.signal)
   }
-  return inTurn(() => showBatch(services, caller, id))
+  return queue(() => showBatch(services, caller, id))
 }
 
 export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
@@ -102,11 +102,11 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
     query: waitQuery,
     status: 202,
     answer: cancelledBatchSchema,
-    hasLargeAnswer: true,
+    large: true,
     async handle(call) {
-      const { caller, id, body, inTurn } = call
+      const { caller, id, body, queue } = call
       const action = { actor: caller, action: 'batch.cancel', subject: id, reason: body.reason }
-      const answers = await inTurn(async () => {
+      const answers = await queue(async () => {
         const sequences = sequencesOfBatch(await visibleBatch(services, caller, id))
         return cancelTransfers(services, sequences, action, caller.boundTo)
       })

@@ -73,7 +73,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       idempotency: 'optional',
       status: 201,
       answer: draftSchema,
-      hasLargeAnswer: true,
+      large: true,
       async handle({ caller, upload, query, idempotency, replayed }) {
         const sender = await senderFor(services, caller, query.account_id)
         const context = { sender, actor: caller, idempotency: idempotency() }
@@ -143,7 +143,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       body: approvalBody,
       status: 202,
       answer: draftSchema,
-      hasLargeAnswer: true,
+      large: true,
       async handle({ caller, id, body, replayed }) {
         const approval = { acceptWarnings: body.accept_warnings, maxSend: body.max_send, revision: body.revision }
         replayed((await approveDraft(services, await visibleDraft(caller, id), approval, caller)).replayed)
@@ -161,7 +161,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       body: removalBody,
       bodyBytesMax: 1024 * 1024,
       answer: draftSchema,
-      hasLargeAnswer: true,
+      large: true,
       async handle({ caller, id, body }) {
         await removeRows(services, await visibleDraft(caller, id), body.lines, caller)
         return show(caller, id)
@@ -175,7 +175,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'Discard a draft, and delete its rows',
       access: ['account', 'approver'],
       answer: draftSchema,
-      hasLargeAnswer: true,
+      large: true,
       async handle({ caller, id }) {
         await visibleDraft(caller, id)
         await discardDraft(services, id, caller)
@@ -195,7 +195,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       idempotency: 'optional',
       status: 201,
       answer: draftSchema,
-      hasLargeAnswer: true,
+      large: true,
       async handle({ caller, id, body, idempotency, replayed }) {
         const batch = await visibleBatch(services, caller, id)
         const sender = await senderFor(services, caller, batch.accountId)

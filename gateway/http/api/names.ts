@@ -38,7 +38,7 @@ export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
     access: 'account',
     body: nameCheckBody,
     answer: nameCheckSchema,
-    weight: 'none',
+    unqueued: true,
     handle: ({ body }) => checkName(services, body),
   }),
 ]

@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi'
 import { version } from '../../platform/version.ts'
 import { admitsBoundKeys, rolesFor } from '../access.ts'
-import { bodyBytesMaxDefault } from '../read-body.ts'
+import { smallBytesMax } from '../read-body.ts'
 import { problemSchema } from '../schemas/common.ts'
 import type { Route } from './route.ts'
 
@@ -34,7 +34,7 @@ function describe(route: Route): RouteConfig {
   const file = z.string().openapi({ format: 'binary' })
   const bodyTypes = route.upload?.filter((type) => type !== '*/*') ?? (body && ['application/json'])
   const schemaFor = (type: string): z.ZodType => (body && type === 'application/json' ? body : file)
-  const limit = bodyTypes && `The body may be ${(route.bodyBytesMax ?? bodyBytesMaxDefault) / 1024} KiB.`
+  const limit = bodyTypes && `The body may be ${(route.bodyBytesMax ?? smallBytesMax) / 1024} KiB.`
   return {
     method: route.method,
     path: route.path.replace(':id', '{id}'),

@@ -34,7 +34,6 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     idempotency: 'optional',
     status: 201,
     answer: quoteSchema,
-    weight: 'none',
     async handle({ caller, body, idempotency, replayed }) {
       const sender = body.accountId ? await senderFor(services, caller, body.accountId) : caller.boundTo
       const created = await createQuote(services, body.request, sender?.id ?? null, idempotency())

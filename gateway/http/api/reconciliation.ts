@@ -58,7 +58,7 @@ export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
     access: 'staff',
     query: z.strictObject({ full: z.enum(['true', 'false']).optional().describe('`true` reads all history.') }),
     answer: reconciliationSchema,
-    weight: 'longJob',
+    large: true,
     handle: ({ caller, query }) =>
       reconcileWithBank(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
   }),

@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import type { Caller } from '../../operations/callers.ts'
 import type { Idempotency } from '../../records/requests.ts'
 import type { Access } from '../access.ts'
-import type { InTurn, Weight } from '../turns.ts'
+import type { Admission, RouteLimits } from '../limiter.ts'
 
 export interface Call<Body, Query> {
   caller: Caller
@@ -17,12 +17,12 @@ export interface Call<Body, Query> {
   idempotency(): Idempotency | undefined
   /** Says in the answer that this is the result of an earlier request with the same key. */
   replayed(isReplay: boolean): void
-  /** A request with `?wait=` has no turn at the database while it waits, so it wraps its work there in this. */
-  inTurn: InTurn
+  /** A request with `?wait=` must not keep a place in its caller's queue while it waits, so it queues its own work. */
+  queue: Admission['queue']
   context: Context
 }
 
-export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
+export interface Route<Body = unknown, Query = unknown, Answer = unknown> extends RouteLimits {
   method: 'get' | 'post' | 'put' | 'patch' | 'delete'
   path: string
   /** A name for generated clients: `createTransfer`. */
@@ -38,15 +38,10 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> {
   documentedBody?: z.ZodType
   /** In place of `body`: the media types of a file that is sent as the body. With the wildcard, any will do. */
   upload?: string[]
-  bodyBytesMax?: number
   query?: z.ZodObject & z.ZodType<Query>
   idempotency?: 'required' | 'optional'
   status?: 200 | 201 | 202
   answer: z.ZodType<Answer>
-  /** For a change whose answer can be megabytes however small its body. It is refused as a read would be. */
-  hasLargeAnswer?: true
-  /** Its part of its caller's share, if not `light`. `none` is for sending, and for what mostly waits for a provider. */
-  weight?: Weight | 'none'
   /** Successful answers besides the usual one, for the reference. */
   otherAnswers?: Record<number, z.ZodType>
   /** For an answer that is not JSON. */

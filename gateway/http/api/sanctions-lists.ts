@@ -92,6 +92,7 @@ export const sanctionsListRoutes = (
     upload: ['application/json', '*/*'],
     documentedBody: listBody,
     bodyBytesMax,
+    large: true,
     answer: importedListSchema,
     async handle({ caller, upload }) {
       const { db, lists, now } = services

@@ -108,7 +108,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     idempotency: 'required',
     status: 202,
     answer: transferSchema,
-    weight: 'none',
+    unqueued: true,
     async handle({ caller, body, idempotency, replayed }) {
       const sender = await senderFor(services, caller, body.account_id)
       const sent = await sendTransfer(services, body, {
@@ -135,7 +135,6 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     idempotency: 'optional',
     status: 202,
     answer: batchSchema,
-    weight: 'none',
     otherAnswers: { 200: dryRunSchema },
     async handle({ caller, body, idempotency, replayed, context }) {
       const sender = await senderFor(services, caller, body.account_id)

@@ -2,6 +2,7 @@ import { Hono } from 'hono'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { listen } from '../../platform/listen.ts'
+import { createLimiter } from '../limiter.ts'
 import { problemResponse } from '../problems.ts'
 import { openApiDocument } from './openapi.ts'
 import { route } from './route.ts'
@@ -22,12 +23,14 @@ const echo = route({
 })
 
 test('an upload arrives byte for byte, within its route’s size and media types', async ({ onTestFinished }) => {
-  const callers = { identify: async () => ({ keyId: 'key', roles: ['operator'], boundTo: null }), spend() {} }
+  const callers = {
+    identify: async () => ({ keyId: 'key', roles: ['operator'], boundTo: null, requestsPerSecond: 100 }),
+  }
   const listener = await listen('127.0.0.1', 0)
   onTestFinished(listener.close)
   listener.serve(
     new Hono()
-      .post('/files', (context) => serveRoute({ callers }, echo, context))
+      .post('/files', (context) => serveRoute({ callers }, createLimiter(), echo, context))
       .onError((problem, context) => problemResponse(context, problem)),
   )
   async function upload(body, type = 'Text/CSV; charset=latin1') {
@@ -45,33 +48,37 @@ test('an upload arrives byte for byte, within its route’s size and media types
   })
 })
 
-test('a change takes turns in its caller’s share, unless its route says otherwise', async ({ onTestFinished }) => {
-  const callers = { identify: async () => ({ keyId: 'writer', roles: ['operator'], boundTo: null }), spend() {} }
+test('a request joins its caller’s queue, unless its route says otherwise', async ({ onTestFinished }) => {
+  const callers = {
+    identify: async () => ({ keyId: 'writer', roles: ['operator'], boundTo: null, requestsPerSecond: 100 }),
+  }
   const listener = await listen('127.0.0.1', 0)
   let [arrived, finish] = [0, undefined]
   const finished = new Promise((resolve) => (finish = resolve))
-  const started = { light: 0, none: 0 }
+  const started = { queued: 0, unqueued: 0 }
+  const limiter = createLimiter()
   onTestFinished(listener.close)
   listener.serve(
-    new Hono().post('/:weight', (context) => {
-      const name = context.req.param('weight')
+    new Hono().post('/:name', (context) => {
+      const name = context.req.param('name')
       const handle = () => ++started[name] && finished
       arrived++
       return serveRoute(
         { callers },
-        { method: 'post', access: 'client', handle, weight: name === 'none' ? name : undefined },
+        limiter,
+        { method: 'post', access: 'client', handle, unqueued: name === 'unqueued' },
         context,
       )
     }),
   )
   const post = (path) => fetch(listener.url + path, { method: 'POST', headers: { authorization: 'Bearer key' } })
-  const answers = ['/light', '/none'].flatMap((path) => Array.from({ length: 12 }, () => post(path)))
+  const answers = ['/queued', '/unqueued'].flatMap((path) => Array.from({ length: 12 }, () => post(path)))
   await expect.poll(() => arrived).toBe(24)
   const atWork = { ...started }
   finish({})
   await Promise.all(answers)
   expect([atWork, started]).toEqual([
-    { light: 8, none: 12 },
-    { light: 12, none: 12 },
+    { queued: 8, unqueued: 12 },
+    { queued: 12, unqueued: 12 },
   ])
 })

@@ -1,28 +1,30 @@
 import { hash } from 'node:crypto'
 import type { Context } from 'hono'
 import { z } from 'zod'
-import { holderOf } from '../../operations/callers.ts'
+import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
-import { requireAnswersTaken, sendJson } from '../answers.ts'
-import { checkJsonBounds } from '../json-bounds.ts'
-import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
+import type { Admission, Limiter } from '../limiter.ts'
+import { smallBytesMax } from '../read-body.ts'
 import {
   idempotencyKeyRequired,
-  parseCheckedJson,
+  parseJson,
   readIdempotencyKey,
   readMediaType,
   validate,
   valuesMaxIn,
 } from '../read-request.ts'
 import { openCursor, sealCursor } from '../sealed-cursors.ts'
-import { type InTurn, lightRowsMax, withTurns } from '../turns.ts'
+import { sendText } from '../send-text.ts'
 import type { Route } from './route.ts'
 
 const noQuery = z.strictObject({})
 const noBytes = Buffer.alloc(0)
+const asJson = { 'content-type': 'application/json' }
+/** A list of more rows than this can keep the thread for 100 ms, so it is a large request. */
+const smallRowsMax = 200
 
 /** A large body is slow to hash, and one that is refused seldom needs it. */
 function hashedOnUse(key: string, content: () => unknown): Idempotency {
@@ -38,21 +40,31 @@ function hashedOnUse(key: string, content: () => unknown): Idempotency {
 
 export async function serveRoute(
   services: Pick<Services, 'callers' | 'cursorKey'>,
+  admit: Limiter,
   route: Route,
   context: Context,
 ): Promise<Response> {
   const caller = await authenticate(services, context)
+  return admit(context, caller, route, (admission) => serveAdmitted(services, route, context, caller, admission))
+}
+
+async function serveAdmitted(
+  services: Pick<Services, 'cursorKey'>,
+  route: Route,
+  context: Context,
+  caller: Caller,
+  admission: Admission,
+): Promise<Response> {
   authorize(caller, route)
-  context.set('caller', caller)
   const { boundTo } = caller
   const given = context.req.query()
   if (boundTo && given.cursor) given.cursor = openCursor(services.cursorKey, boundTo.id, given.cursor)
   const query = validate(route.query ?? noQuery, given)
   const mediaType = route.upload ? readMediaType(context, route.upload) : 'application/json'
-  const bytesMax = route.bodyBytesMax ?? bodyBytesMaxDefault
+  const bytes = route.body || route.upload ? await admission.readBody() : noBytes
 
-  async function answer(bytes: Buffer, inTurn: InTurn = (work) => work()): Promise<Response> {
-    const json = route.body && parseCheckedJson(bytes)
+  async function answer(queue: Admission['queue'] = (work) => work()): Promise<Response> {
+    const json = route.body && parseJson(bytes, valuesMaxIn(route.bodyBytesMax ?? smallBytesMax))
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
     if (!key && route.idempotency === 'required') throw idempotencyKeyRequired()
@@ -66,31 +78,18 @@ export async function serveRoute(
       query,
       idempotency: () => (key ? hashedOnUse(key, content) : undefined),
       replayed: (isReplay) => context.header('Idempotent-Replayed', isReplay ? 'true' : undefined),
-      inTurn,
+      queue,
       context,
     })
     if (result instanceof Response) return result
     const { next_cursor: next } = result as { next_cursor?: string | null }
     const sealed = boundTo && next ? { next_cursor: sealCursor(services.cursorKey, boundTo.id, next) } : undefined
-    return sendJson(context, Object.assign(result as object, sealed), route.status ?? 200)
+    return sendText(context, JSON.stringify(Object.assign(result as object, sealed)), route.status ?? 200, asJson)
   }
 
-  function use(bytes: Buffer): Promise<Response> {
-    const { limit = 0, wait } = query as { limit?: number; wait?: number }
-    const { weight = limit > lightRowsMax ? 'longList' : 'light' } = route
-    if (weight === 'none') return answer(bytes)
-    return withTurns(caller, weight, (inShare) => {
-      const inTurn: InTurn = (work) =>
-        inShare(() => {
-          if (route.hasLargeAnswer) requireAnswersTaken(context)
-          return work()
-        })
-      return wait ? answer(bytes, inTurn) : inTurn(() => answer(bytes))
-    })
-  }
-  if (!route.body && !route.upload) return use(noBytes)
-  const vet = route.body && ((bytes: Buffer): void => checkJsonBounds(bytes, valuesMaxIn(bytesMax)))
-  return withBody(context, { holder: holderOf(caller), bytesMax, isFile: Boolean(route.upload), vet }, use)
+  const { limit = 0, wait } = query as { limit?: number; wait?: number }
+  if (route.unqueued || wait) return answer(admission.queue)
+  return limit > smallRowsMax ? admission.queue(answer, true) : admission.queue(answer)
 }
 
 export function noRoute(routes: Route[], context: Context): Problem {

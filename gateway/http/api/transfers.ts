@@ -64,8 +64,8 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     access: 'account',
     query: waitQuery,
     answer: transferSchema,
-    async handle({ caller, id, query, inTurn, context }) {
-      const read = (): Promise<TransferRecord> => inTurn(() => visibleTransfer(services, caller, id))
+    async handle({ caller, id, query, queue, context }) {
+      const read = (): Promise<TransferRecord> => queue(() => visibleTransfer(services, caller, id))
       let found = await read()
       if (query.wait > 0 && isMoving(found.progress.status)) {
         const span = { first: found.sequence, last: found.sequence }
@@ -147,7 +147,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     body: cancelBody,
     status: 202,
     answer: transferSchema,
-    weight: 'none',
+    unqueued: true,
     async handle({ caller, id, body }) {
       const { sequence } = await visibleTransfer(services, caller, id)
       const action = { actor: caller, action: 'transfer.cancel', subject: id, reason: body.reason }

@@ -174,7 +174,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     idempotency: 'optional',
     status: 202,
     answer: replaySchema,
-    weight: 'longJob',
+    large: true,
     async handle({ caller: actor, id, body, idempotency, replayed }) {
       const result = await replay(services, id, body, { actor, idempotency: idempotency() })
       replayed(result.replayed)

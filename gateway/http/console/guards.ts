@@ -1,9 +1,7 @@
 import type { MiddlewareHandler } from 'hono'
 import { csrf } from 'hono/csrf'
 import { secureHeaders } from 'hono/secure-headers'
-import { countOpenCases } from '../../records/cases.ts'
 import type { Settings } from '../../saga/settings.ts'
-import { casesHiddenFrom } from '../access.ts'
 import { readForm } from './read-input.ts'
 import { readSession } from './session.ts'
 import type { ConsoleEnv, Visit } from './visit.ts'
@@ -60,6 +58,5 @@ export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) =
   }
   visit.set('caller', caller)
   visit.set('flash', flash)
-  visit.set('openCaseCount', await countOpenCases(visit.var.services.db, casesHiddenFrom(caller)))
   return next()
 }

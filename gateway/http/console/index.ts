@@ -1,9 +1,13 @@
 import { Hono } from 'hono'
+import { bankFileBytesMax } from '../../../rails/index.ts'
 import type { Services } from '../../operations/services.ts'
+import { fileBytesMax } from '../../payroll/table.ts'
+import { countOpenCases } from '../../records/cases.ts'
 import type { DriveServices } from '../../saga/drive.ts'
-import { type Access, authorize } from '../access.ts'
+import { type Access, authorize, casesHiddenFrom } from '../access.ts'
 import { exportLedger, exportQuery } from '../export/export-ledger.ts'
-import { withTurns } from '../turns.ts'
+import type { Limiter, RouteLimits } from '../limiter.ts'
+import { smallBytesMax } from '../read-body.ts'
 import { serveAsset } from './assets.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountMoneyPage, submitFunding, submitPrices, submitReversal } from './pages/account-money.tsx'
@@ -63,7 +67,11 @@ type ConsoleRoute = [
   path: string,
   access: Access,
   handle: (visit: Visit, services: ConsoleServices) => Response | Promise<Response>,
+  limits?: RouteLimits,
 ]
+
+const large: RouteLimits = { large: true }
+const takesFile = (bytesMax: number): RouteLimits => ({ large: true, bodyBytesMax: bytesMax + smallBytesMax })
 
 const routes: ConsoleRoute[] = [
   ['get', '/', 'staff', overviewPage],
@@ -77,18 +85,18 @@ const routes: ConsoleRoute[] = [
   ['post', '/transfers/:id/return', 'treasury', submitReturn],
   ['get', '/batches', 'staff', batchesPage],
   ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
-  ['get', '/batches/:id/results.csv', 'staff', downloadResults],
-  ['post', '/batches/:id/retry', 'client', submitRetry],
+  ['get', '/batches/:id/results.csv', 'staff', downloadResults, large],
+  ['post', '/batches/:id/retry', 'client', submitRetry, large],
   ['get', '/batches/:id/cancel', 'staff', (visit) => cancelBatchPage(visit)],
-  ['post', '/batches/:id/cancel', 'client', submitBatchCancel],
+  ['post', '/batches/:id/cancel', 'client', submitBatchCancel, large],
   ['get', '/drafts/new', 'staff', (visit) => uploadPage(visit)],
   ['get', '/drafts/template.csv', 'staff', downloadTemplate],
-  ['post', '/drafts', 'client', submitUpload],
+  ['post', '/drafts', 'client', submitUpload, takesFile(fileBytesMax)],
   ['get', '/drafts/:id', 'staff', (visit, services) => draftPage(visit, services)],
   ['get', '/drafts/:id/findings.csv', 'staff', downloadFindings],
-  ['post', '/drafts/:id/approve', 'approver', submitApproval],
-  ['post', '/drafts/:id/remove-rows', ['client', 'approver'], submitRemoval],
-  ['post', '/drafts/:id/discard', ['client', 'approver'], submitDiscard],
+  ['post', '/drafts/:id/approve', 'approver', submitApproval, large],
+  ['post', '/drafts/:id/remove-rows', ['client', 'approver'], submitRemoval, large],
+  ['post', '/drafts/:id/discard', ['client', 'approver'], submitDiscard, large],
   ['get', '/name-check', 'staff', (visit, services) => nameCheckPage(visit, services)],
   ['post', '/name-check', 'client', submitNameCheck],
   ['get', '/cases', 'staff', casesPage],
@@ -131,8 +139,8 @@ const routes: ConsoleRoute[] = [
   ['post', '/accounts/:id/reverse', bookers, submitReversal],
   ['post', '/accounts/:id/prices', 'treasury', submitPrices],
   ['get', '/bank', 'staff', bankPage],
-  ['post', '/bank', bookers, submitStatement],
-  ['post', '/bank/import', bookers, submitImport],
+  ['post', '/bank', bookers, submitStatement, takesFile(bankFileBytesMax)],
+  ['post', '/bank/import', bookers, submitImport, large],
   ['post', '/bank/unbook', bookers, submitUnbooking],
   ['post', '/bank/withdraw', bookers, submitWithdrawal],
   ['post', '/bank/proposals', bookers, submitProposals],
@@ -150,7 +158,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/periods', 'staff', periodsPage],
   ['post', '/periods', 'treasury', submitClose],
   ['get', '/reconciliation', 'staff', reconciliationPage],
-  ['post', '/reconciliation', 'treasury', runReconciliation],
+  ['post', '/reconciliation', 'treasury', runReconciliation, large],
   ['get', '/audit-log', 'compliance', auditLogPage],
   ['get', '/audit-log/export', 'compliance', downloadAuditLog],
   ['get', '/erasures', 'compliance', (visit) => erasurePage(visit)],
@@ -167,7 +175,7 @@ export const consoleRoutes = ({ sendForm }: ConsoleOptions): ConsoleRoute[] =>
   sendForm ? [...routes, ...sendRoutes(sendForm)] : routes
 
 /** Everything under `/console`. */
-export function consoleApp(services: ConsoleServices, options: ConsoleOptions = {}): Hono<ConsoleEnv> {
+export function consoleApp(services: ConsoleServices, admit: Limiter, options: ConsoleOptions = {}): Hono<ConsoleEnv> {
   const app = new Hono<ConsoleEnv>().onError(errorPage)
   app.use((visit, next) => {
     visit.set('services', services)
@@ -181,11 +189,20 @@ export function consoleApp(services: ConsoleServices, options: ConsoleOptions = 
 
   app.use(signedInOnly)
   const all = consoleRoutes(options)
-  for (const [method, path, access, handle] of all) {
-    app.on(method, path, (visit) => {
-      authorize(visit.var.caller, { access, method })
-      return withTurns(visit.var.caller, 'consolePage', (inTurn) => inTurn(async () => handle(visit, services)))
-    })
+  for (const [method, path, access, handle, limits = {}] of all) {
+    app.on(method, path, (visit) =>
+      admit(visit, visit.var.caller, limits, async ({ readBody, queue }) => {
+        authorize(visit.var.caller, { access, method })
+        if (method === 'post') {
+          visit.set('body', readBody())
+          await Promise.allSettled([visit.var.body])
+        }
+        return queue(async () => {
+          visit.set('openCaseCount', await countOpenCases(services.db, casesHiddenFrom(visit.var.caller)))
+          return handle(visit, services)
+        })
+      }),
+    )
   }
   // A refused form is shown at the address that it posts to, which a sign-in or the address bar may then ask for.
   for (const [, path] of all.filter(([method]) => method === 'post')) {

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { currencyOfSign, readAmount } from '../../payroll/amounts.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
-import { readBytes } from '../read-body.ts'
+import { readBody } from '../read-body.ts'
 import { validate } from '../read-request.ts'
 import { instant } from '../schemas/common.ts'
 
@@ -15,7 +15,9 @@ const filled = (fields: URLSearchParams): Form =>
   Object.fromEntries([...fields].flatMap(([name, value]) => (value ? [[name, value.replaceAll('\r\n', '\n')]] : [])))
 
 export async function readForm(context: Context): Promise<Form> {
-  const body = await readBytes(context).catch(() => {
+  const reading: Promise<Buffer> = context.var.body ?? readBody(context)
+  const body = await reading.catch((problem: Problem) => {
+    if (problem.code === 'rate_limited') throw problem
     throw new Problem('body_too_large', 'The form was too large or was cut off. Go back and send it again.')
   })
   return filled(new URLSearchParams(body.toString()))

@@ -1,6 +1,8 @@
-import { holderOf } from '../../operations/callers.ts'
+import { Readable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { Busboy } from '@fastify/busboy'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
-import { bodyBytesMaxDefault, withBody } from '../read-body.ts'
+import { smallBytesMax } from '../read-body.ts'
 import type { Visit } from './visit.ts'
 
 interface Upload {
@@ -10,49 +12,47 @@ interface Upload {
   fields: Record<string, string>
 }
 
-const partsMax = 100
-const fieldsBytesMax = 64 * 1024
-/** A part's first line is its boundary, and its second says whether it is a file. */
-const filePart = /^.*\r\ncontent-disposition:.*; *filename=/i
-const partHeadBytesMax = 1024
+/** A refused form is shown again with its fields, so only its file may be large. */
+const limits = { parts: 100, files: 1, fieldSize: smallBytesMax, headerSize: 4 * 1024 }
 
-/** Runs `use` on a form with one file, in its caller's turn. */
-export function withUpload<Value>(
-  visit: Visit,
-  fileBytesMax: number,
-  use: (upload: Upload) => Promise<Value>,
-): Promise<Value> {
-  const contentType = visit.req.header('content-type') ?? ''
-  const limits = {
-    holder: holderOf(visit.var.caller),
-    bytesMax: fileBytesMax + bodyBytesMaxDefault,
-    isFile: true,
-    vet: (bytes: Buffer): void => checkFormBounds(bytes, contentType),
+const noFile = (): Problem => fieldProblem('invalid_request', 'file', 'Choose a file.')
+
+const tooLarge = (): Problem =>
+  new Problem(
+    'body_too_large',
+    `Besides its file, a form may have ${limits.parts} fields, of ${smallBytesMax / 1024} KiB in all. Send less.`,
+  )
+
+/** Busboy parses all that it is given without a pause, so it can stop at a limit only between slices. */
+function* slicesOf(body: Buffer): Generator<Buffer> {
+  for (let start = 0; start < body.length; start += smallBytesMax) yield body.subarray(start, start + smallBytesMax)
+}
+
+/** Reads a multipart form whose one file is the field `file`. */
+export async function readMultipart(body: Buffer, contentType = ''): Promise<Upload> {
+  const fields: [string, string][] = []
+  const chunks: Buffer[] = []
+  let fileName: string | undefined
+  let fieldsLength = 0
+  try {
+    const parser = Busboy({ headers: { 'content-type': contentType }, limits })
+    parser.on('partsLimit', () => parser.destroy(tooLarge()))
+    parser.on('field', (name, value) => {
+      fieldsLength += `${name}${value}`.length
+      if (fieldsLength > smallBytesMax) parser.destroy(tooLarge())
+      else if (value) fields.push([name, value])
+    })
+    parser.on('file', (field, file, name) => {
+      if (field === 'file') fileName = name
+      file.on('data', (chunk) => chunks.push(chunk)).on('error', (error) => parser.destroy(error))
+    })
+    await pipeline(Readable.from(slicesOf(body)), parser)
+  } catch (error) {
+    throw error instanceof Problem ? error : noFile()
   }
-  return withBody(visit, limits, async (bytes) => use(await parse(bytes, contentType)))
+  if (fileName === undefined) throw noFile()
+  return { name: fileName, content: Buffer.concat(chunks), fields: Object.fromEntries(fields) }
 }
 
-async function parse(bytes: Buffer, contentType: string): Promise<Upload> {
-  const headers = { 'content-type': contentType }
-  const parts = await new Response(bytes, { headers }).formData().catch(() => new FormData())
-  const file = parts.get('file')
-  if (!(file instanceof File)) throw fieldProblem('invalid_request', 'file', 'Choose a file.')
-  const filled = [...parts].filter((part): part is [string, string] => typeof part[1] === 'string' && part[1] !== '')
-  return { name: file.name, content: Buffer.from(await file.arrayBuffer()), fields: Object.fromEntries(filled) }
-}
-
-/** A multipart form is parsed without a pause and its fields are shown again, so only a file in it may be large. */
-function checkFormBounds(bytes: Buffer, contentType: string): void {
-  const [, boundary] = /^multipart\/.*?;\s*boundary="?([^";\s]{1,70})/i.exec(contentType) ?? []
-  if (!boundary) return
-  let [parts, fieldsBytes] = [0, 0]
-  for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = bytes.indexOf(`--${boundary}`, start + 1)
-    if (end < 0) end = bytes.length
-    if (!filePart.test(bytes.toString('latin1', start, start + partHeadBytesMax))) fieldsBytes += end - start
-    if (parts++ > partsMax || fieldsBytes > fieldsBytesMax) {
-      const limit = `${partsMax} fields, of ${fieldsBytesMax / 1024} KiB in all`
-      throw new Problem('body_too_large', `Besides its file, a form may have ${limit}. Send less.`)
-    }
-  }
-}
+export const readUploadForm = async (visit: Visit): Promise<Upload> =>
+  readMultipart(await visit.var.body, visit.req.header('content-type'))

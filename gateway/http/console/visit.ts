@@ -26,6 +26,8 @@ export interface ConsoleEnv {
     /** Set on every page but those that sign in and out. */
     caller: Caller
     openCaseCount: number
+    /** A signed-in form's body. It rejects if the body was refused, so that the form can show why. */
+    body: Promise<Buffer>
     /** What the form that led here did. */
     flash: Flash | undefined
   }

@@ -5,10 +5,9 @@ import { causeOf, type RowResult, readResults } from '../../operations/batch-res
 import type { NamedFinding, NamedFindings } from '../../operations/drafts/findings.ts'
 import type { Services } from '../../operations/services.ts'
 import { accountFields } from '../../payroll/columns.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
-import { sendText } from '../answers.ts'
+import { sendText } from '../send-text.ts'
 import { asText } from './csv.ts'
 
 /** A spreadsheet would drop these digits' leading zeros, or round them. */
@@ -52,7 +51,6 @@ export const csvDownload = (context: Context, name: string, content: string): Re
 export async function exportResults({ db }: Pick<Services, 'db'>, context: Context, batch: Batch): Promise<Response> {
   const lines = [stringify([columns.map(([heading]) => heading)], { bom: true })]
   for await (const result of readResults(db, batch, sequencesOfBatch(batch))) {
-    await giveWay()
     lines.push(stringify([columns.map(([, cell]) => cell(result))], { quoted_match: /[\r\t;]/ }))
   }
   return csvDownload(context, `results-${batch.id}`, lines.join(''))

@@ -1,14 +1,8 @@
 import type { ServerResponse } from 'node:http'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Context } from 'hono'
-import pLimit from 'p-limit'
 import type { Services } from '../../operations/services.ts'
-import { giveWay } from '../../platform/give-way.ts'
-import { holdUntilTaken } from '../answers.ts'
+import type { Admission } from '../limiter.ts'
 
-/** All the downloads of a process make one chunk at a time, so twenty cost other requests what one does. */
-const oneChunkAtATime = pLimit(1)
-const restMaxMs = 200
 /** About what a download holds while it waits for its client: a page of rows, and their text. */
 const bytesHeld = 2 * 1024 * 1024
 
@@ -20,23 +14,18 @@ export function download(
   chunks: AsyncGenerator<string>,
 ): Response {
   const outgoing: ServerResponse = context.env.outgoing
-  holdUntilTaken(context, bytesHeld)
-
-  async function nextChunk(): Promise<IteratorResult<string>> {
-    await giveWay()
-    const started = performance.now()
-    const next = await chunks.next()
-    // Downloads that follow one another without a break would leave the thread no idle moment.
-    if (oneChunkAtATime.pendingCount > 0) await sleep(Math.min(2 * (performance.now() - started), restMaxMs))
-    return next
-  }
+  const admission: Admission = context.get('admission')
+  admission.holdAnswer(bytesHeld)
 
   async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    const next = await oneChunkAtATime(nextChunk).catch((error: unknown) => {
-      log.error({ error }, 'an export failed midway')
-      // The 200 has gone out, so only a cut connection can tell the client that the file is short.
-      outgoing.destroy()
-    })
+    // Each chunk is queued as a large request, so a caller's twenty downloads cost everyone else what one does.
+    const next = await admission
+      .queue(() => chunks.next(), true)
+      .catch((error: unknown) => {
+        log.error({ error }, 'an export failed midway')
+        // The 200 has gone out, so only a cut connection can tell the client that the file is short.
+        outgoing.destroy()
+      })
     if (!next || next.done) controller.close()
     else controller.enqueue(Buffer.from(next.value))
   }

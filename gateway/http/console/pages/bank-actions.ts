@@ -1,4 +1,3 @@
-import { bankFileBytesMax } from '../../../../rails/index.ts'
 import { bookEntry, bookProposals } from '../../../operations/bank/book.ts'
 import type { BankServices } from '../../../operations/bank/desk.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
@@ -14,7 +13,7 @@ import { bookingBody } from '../../schemas/bank.ts'
 import { reasonBody } from '../../schemas/common.ts'
 import { pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
-import { withUpload } from '../read-upload.ts'
+import { readUploadForm } from '../read-upload.ts'
 import { answer, type Flash, submit } from '../submit.ts'
 import { preview } from '../ui/bank-cards.tsx'
 import { booksPage } from '../ui/books.tsx'
@@ -38,7 +37,7 @@ const onBank =
     )
 
 export function submitStatement(visit: Visit, services: ImportServices): Promise<Response> {
-  const shown = withUpload(visit, bankFileBytesMax, async ({ content }) => {
+  const shown = readUploadForm(visit).then(async ({ content }) => {
     const statements = await importStatements(services, content, { actor: visit.var.caller, dryRun: true })
     const upload = await keepUpload(services.db, content, services.now())
     return booksPage(visit, heading, await preview(services.db, statements, upload))

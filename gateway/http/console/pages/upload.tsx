@@ -5,7 +5,7 @@ import type { Caller } from '../../../operations/callers.ts'
 import { discardDraft } from '../../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../../operations/drafts/create.ts'
 import type { Services } from '../../../operations/services.ts'
-import { figure, fileBytesMax, rowsMax } from '../../../payroll/table.ts'
+import { figure, rowsMax } from '../../../payroll/table.ts'
 import { templateFor } from '../../../payroll/template.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withStandings } from '../../../records/accounts.ts'
@@ -17,7 +17,7 @@ import { validate } from '../../read-request.ts'
 import { idOf } from '../../schemas/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../schemas/drafts.ts'
 import { type Form, idempotencyOf, readQuery, refusal, typedAmount } from '../read-input.ts'
-import { withUpload } from '../read-upload.ts'
+import { readUploadForm } from '../read-upload.ts'
 import { answer, type Flash } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
@@ -83,7 +83,7 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
   const { caller } = visit.var
   let [form, carried]: [Form, Form] = [{}, {}]
 
-  const upload = withUpload(visit, fileBytesMax, async ({ name: fileName, content, fields }): Promise<Flash> => {
+  const upload = readUploadForm(visit).then(async ({ name: fileName, content, fields }): Promise<Flash> => {
     const { once: _once, remember, replaces = '', ...choices } = fields
     const options = Object.fromEntries(Object.entries(choices).filter(([name]) => !isColumnChoice(name)))
     form = { rail: '', ...options }

@@ -5,7 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { networks } from '../../../../chain/index.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { mayChange, mayRead } from '../../access.ts'
-import { sendText } from '../../answers.ts'
+import { sendText } from '../../send-text.ts'
 import { assetPath } from '../assets.ts'
 import type { Flash } from '../submit.ts'
 import type { Visit } from '../visit.ts'
@@ -59,7 +59,7 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
   )
   const text = `<!doctype html>${document}`
   const headers = { 'content-type': 'text/html; charset=UTF-8', 'cache-control': 'no-store' }
-  return visit.var.caller ? sendText(visit, text, status ?? 200, headers) : visit.body(text, status ?? 200, headers)
+  return sendText(visit, text, status ?? 200, headers)
 }
 
 const FlashNotice = ({ title, detail, fellShort, links }: Flash): Html => (
