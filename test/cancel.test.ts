@@ -243,7 +243,9 @@ test('a cancel that has waited for a payout’s intent to commit sees that inten
   let waiting
   await db.transaction(async (tx) => {
     await tx.execute(sql`update gateway.progress set revision = revision + 1 where sequence = ${sequences[0]}`)
-    await tx.execute(sql`insert into gateway.attempt (sequence, number, state) values (${sequences[0]}, 2, 'unsent')`)
+    await tx.execute(
+      sql`insert into gateway.attempt (sequence, number, state, provider) select sequence, 2, 'unsent', provider from gateway.transfer where sequence = ${sequences[0]}`,
+    )
     waiting = db.transaction((other) => lockTransfers(other, sequences))
     await expect
       .poll(() => tx.execute(sql`select from pg_locks where pg_backend_pid() = any(pg_blocking_pids(pid))`))

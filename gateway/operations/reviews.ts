@@ -14,8 +14,6 @@ import { type Resolution, resolveCase } from './cases.ts'
 
 export const reviewKinds: CaseKind[] = ['review', 'holder_review']
 
-type ListedMatch = PartyMatch & { list: string }
-
 /** A case with both sides looked up: the parties as they are now, and the entries as they were listed. */
 export interface Review {
   item: Case
@@ -27,14 +25,12 @@ export interface Review {
   transfer: TransferRecord | undefined
   /** The other transfers to the recipient's account whose matches nobody has approved. */
   flaggedBy: string[]
-  matches: (ListedMatch & { entry: ListEntry; words: WordPair[] })[]
+  matches: (PartyMatch & { entry: ListEntry; words: WordPair[] })[]
 }
 
 const evidenceOf = (item: Case): ReviewEvidence => item.evidence as ReviewEvidence
 
-/** The first release knew one list, and its matches name none. */
-export const withList = (matches: PartyMatch[] | null | undefined): ListedMatch[] =>
-  matches?.map((match) => ({ ...match, list: match.list ?? 'ofac' })) ?? []
+const matchesOf = (item: Case): PartyMatch[] => evidenceOf(item).matches ?? []
 
 export async function readReviews(db: Database, items: Case[]): Promise<Review[]> {
   const ids = items.flatMap(({ transferId }) => transferId ?? [])
@@ -50,7 +46,7 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
   const versionsOf = (item: Case): Record<string, number> => versionsBy.get(evidenceOf(item).list_version) ?? {}
 
   const wanted = items.flatMap((item) =>
-    withList(evidenceOf(item).matches).map(({ list, entry_id: id }) => ({ version: versionsOf(item)[list] ?? 0, id })),
+    matchesOf(item).map(({ list, entry_id: id }) => ({ version: versionsOf(item)[list] ?? 0, id })),
   )
   const entries = new Map<string, ListEntry>()
   for (const version of new Set(wanted.map((each) => each.version))) {
@@ -66,7 +62,7 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
       transfer ? senders.find(({ number }) => number === transfer.account) : await findAccount(db, item.subject)
     ) as Account
     const versions = versionsOf(item)
-    const matches = withList(evidenceOf(item).matches).map((match) => {
+    const matches = matchesOf(item).map((match) => {
       const entry = entries.get(`${versions[match.list]} ${match.entry_id}`) as ListEntry
       const { name } = match.party === 'recipient' && transfer ? transfer.recipient : sender
       const compared = (match.of_held_name && transfer?.recipient.heldName) || name

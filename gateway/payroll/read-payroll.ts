@@ -58,7 +58,7 @@ export interface Layout {
   columns: Mapping
   skipped: Skipped[]
   /** What was taken from the account's earlier choices. */
-  remembered?: { fields: Field[]; amountCurrency: string | null }
+  remembered: { fields: Field[]; amountCurrency: string | null }
 }
 
 export interface Payroll {
@@ -93,7 +93,7 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
   const sheet = table.sheet ?? null
   const headless = headerFault(header)
   if (headless) {
-    const layout = { sheet, headings: [], columns: {}, skipped: [] }
+    const layout = { sheet, headings: [], columns: {}, skipped: [], remembered: { fields: [], amountCurrency: null } }
     return { layout, rowCount: table.lines.length, rows: [], names: new Map(), errors: [headless], warnings: [] }
   }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { and, eq, type SQL, sql } from 'drizzle-orm'
-import { bigint, boolean, doublePrecision, jsonb, primaryKey, text } from 'drizzle-orm/pg-core'
+import { bigint, doublePrecision, jsonb, primaryKey, text } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -45,14 +45,15 @@ export interface ProviderId {
   name: string
 }
 
+/** See `nameUnnamed`. */
+export const unnamedProvider = ''
+
 /** Every provider that was ever configured. */
 export const providers = gateway.table(
   'provider',
   {
     rail: text().$type<RailName>().notNull(),
     name: text().notNull(),
-    /** The rail's first provider, which has the transfers that were stored without one. */
-    isFirst: boolean('is_first').notNull(),
     /** How far its statement has been read for returns and fees. */
     statementCursor: text('statement_cursor'),
     breaker: jsonb().$type<Breaker>().notNull().default({}),
@@ -78,12 +79,10 @@ export const providerFees = gateway.table(
   (table) => [primaryKey({ columns: [table.provider, table.receipt] })],
 )
 
-/** The name of the provider of the transfer `t`. It is empty for an old transfer until its rail has been registered. */
-export const providerOfTransferSql = `coalesce(t.provider, (select name from gateway.provider where rail = t.rail and is_first), '')`
+export const providerOfTransferSql = 't.provider'
 
 /** Whether the transfer `t` is this provider's. */
-export const isAt = ({ rail, name }: ProviderId): SQL =>
-  sql`t.rail = ${rail} and ${sql.raw(providerOfTransferSql)} = ${name}`
+export const isAt = ({ rail, name }: ProviderId): SQL => sql`t.rail = ${rail} and t.provider = ${name}`
 
 const isProvider = ({ rail, name }: ProviderId): SQL | undefined =>
   and(eq(providers.rail, rail), eq(providers.name, name))
@@ -92,13 +91,8 @@ const isProvider = ({ rail, name }: ProviderId): SQL | undefined =>
 export function registerProvider(db: Database, keyring: Keyring, { rail, name }: ProviderId): Promise<string> {
   return db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock('gateway.provider'::regclass::int, 0)`)
-    // The migration that added providers left each rail's statement cursor under an empty name.
-    await tx
-      .update(providers)
-      .set({ name })
-      .where(isProvider({ rail, name: '' }))
-    const isFirst = (await tx.$count(providers, eq(providers.rail, rail))) === 0
-    await tx.insert(providers).values({ rail, name, isFirst }).onConflictDoNothing()
+    await nameUnnamed(tx, { rail, name })
+    await tx.insert(providers).values({ rail, name }).onConflictDoNothing()
     await tx
       .insert(providerAccounts)
       .values({ name, callbackSecret: keyring.seal(randomBytes(24).toString('hex'), name) })
@@ -106,6 +100,19 @@ export function registerProvider(db: Database, keyring: Keyring, { rail, name }:
     const [account] = await tx.select().from(providerAccounts).where(eq(providerAccounts.name, name))
     return keyring.open(account?.callbackSecret as string, name)
   })
+}
+
+/**
+ * Release 0.1.0 stored no provider's name, and only the configuration knows it. So the migrations leave each of its rails
+ * with an unnamed provider, and the first provider that is configured for that rail takes it over, with its transfers.
+ */
+async function nameUnnamed(tx: Database, { rail, name }: ProviderId): Promise<void> {
+  const unnamed = { rail, name: unnamedProvider }
+  const { count } = await tx.update(providers).set({ name }).where(isProvider(unnamed))
+  if (count === 0) return
+  await tx.execute(sql`
+    with named as (update gateway.transfer t set provider = ${name} where ${isAt(unnamed)} returning sequence)
+    update gateway.attempt set provider = ${name} from named where attempt.sequence = named.sequence`)
 }
 
 export async function resealCallbackSecrets(db: Database, keyring: Keyring): Promise<void> {

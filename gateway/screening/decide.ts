@@ -17,8 +17,7 @@ export type ScreeningReason =
 
 export interface PartyMatch {
   party: 'sender' | 'recipient'
-  /** Left out in what the first release stored, which is all OFAC's. */
-  list?: string
+  list: string
   /** The match is with the name that the provider has for the recipient's account. */
   of_held_name?: true
   entry_id: string

@@ -1,5 +1,6 @@
 import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
 import { railNames } from '../../../rails/index.ts'
+import { unnamedProvider } from '../../records/providers.ts'
 import { debtorsOf } from '../../records/receivables.ts'
 import type { RouteInUse } from '../../records/transfers/read.ts'
 import { routesInUse } from '../../records/transfers/read.ts'
@@ -85,8 +86,8 @@ function drainingFaults({ corridors, partners }: Wiring['settings']): string[] {
 /** Another provider would say that it has no such payout, and be sent it too. */
 function strandingFault({ rail, partner, provider }: RouteInUse, corridor: Corridor | undefined): string | undefined {
   if (!corridor) return undefined
-  // Transfers that were stored without a provider go to the rail's first, so it must be the one that they were sent to.
-  if (provider === '') {
+  // The rail's first provider is about to be given release 0.1.0's transfers, so it must be the one that they were sent to.
+  if (provider === unnamedProvider) {
     if (corridor.partner === partner && !corridor.draining?.length) return undefined
     return `corridors.${rail}: Transfers from before the upgrade have not ended. Start once with only the partner ${partner} and the provider that they were sent to, and change provider after that.`
   }

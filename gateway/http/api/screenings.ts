@@ -1,5 +1,4 @@
 import { z } from '@hono/zod-openapi'
-import { withList } from '../../operations/reviews.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound, Problem } from '../../platform/problem.ts'
 import { versionsAt } from '../../records/sanctions-lists.ts'
@@ -62,7 +61,7 @@ export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): 
           reason,
           list_version: listVersion,
           list_versions: await versionsAt(db, listVersion),
-          matches: withList(matches),
+          matches: matches ?? [],
           at: at.toISOString(),
         }),
       )

@@ -187,8 +187,8 @@ export const draftJson = (draft: Draft, { errors, warnings, balanceAfter }: Name
   file: draft.layout && {
     ...draft.layout,
     remembered: {
-      fields: draft.layout.remembered?.fields ?? [],
-      amount_currency: draft.layout.remembered?.amountCurrency ?? null,
+      fields: draft.layout.remembered.fields,
+      amount_currency: draft.layout.remembered.amountCurrency,
     },
   },
 })

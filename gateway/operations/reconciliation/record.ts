@@ -39,7 +39,8 @@ export async function record(tx: Database, run: Run, heading: Heading, now: Date
   const acknowledged = await covered(breaks, (subjects) => acknowledgedBreaks(tx, subjects))
   await replaceOpenCases(tx, breaks.filter((each) => !acknowledged.has(each)).map(caseOf), now)
 
-  // A case from before there were checkpoints has no stored break, and stays until a run has caught up.
+  // Release 0.1.0 stored a break's case, but not where to look for the break again. Such a case is lifted only by a run
+  // that has compared everything.
   const isCaughtUp =
     result.unchecked.every(({ reason }) => reason !== 'behind') &&
     breaks.every(({ kind }) => !kind.endsWith('_unreachable'))

@@ -11,20 +11,11 @@ export const lastRun = gateway.table('reconciliation', {
   singleton: boolean().primaryKey().default(true),
   checkedAt: timestamp('checked_at', { withTimezone: true }).notNull(),
   result: jsonb().$type<Reconciliation>().notNull(),
-  checkpoint: jsonb().$type<Checkpoint>(),
+  checkpoint: jsonb().$type<Checkpoint>().notNull(),
 })
 
 export async function lastReconciliation(db: Database): Promise<Reconciliation | undefined> {
-  const [row] = await db.select({ result: lastRun.result }).from(lastRun)
-  // A run of the first release was always full, and lacks these fields.
-  return (
-    row && {
-      ...row.result,
-      ended: row.result.ended ?? [],
-      unchecked: row.result.unchecked ?? [],
-      full: row.result.full ?? true,
-    }
-  )
+  return (await db.select({ result: lastRun.result }).from(lastRun))[0]?.result
 }
 
 export async function readCheckpoint(db: Database): Promise<Checkpoint> {

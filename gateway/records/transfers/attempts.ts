@@ -2,7 +2,6 @@ import { sql } from 'drizzle-orm'
 import { bigint, boolean, integer, primaryKey, text } from 'drizzle-orm/pg-core'
 import { unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
-import { providerOfTransferSql } from '../providers.ts'
 import { gateway } from '../schema.ts'
 import { attemptStates } from './payout.ts'
 import type { Transfer } from './transfer.ts'
@@ -17,8 +16,7 @@ export const attempts = gateway.table(
     number: integer().notNull(),
     state: attemptState().notNull(),
     isExcused: boolean('is_excused'),
-    /** Null where its transfer was stored without one. */
-    provider: text(),
+    provider: text().notNull(),
     receipt: text(),
     code: text(),
     nativeCode: text('native_code'),
@@ -26,10 +24,10 @@ export const attempts = gateway.table(
   (table) => [primaryKey({ columns: [table.sequence, table.number] })],
 )
 
-/** The attempts of the transfer `t` with the progress `p`, as JSON, or null. */
+/** The attempts of the transfer whose progress is `p`, as JSON. It is null if there are none. */
 export const attemptsSql = `(
   select json_strip_nulls(json_agg(json_build_object(
-    'number', number, 'provider', coalesce(a.provider, ${providerOfTransferSql}), 'state', state, 'receipt', a.receipt,
+    'number', number, 'provider', a.provider, 'state', state, 'receipt', a.receipt,
     'code', code, 'nativeCode', native_code, 'isExcused', is_excused) order by number))
   from gateway.attempt a where a.sequence = p.sequence)`
 

@@ -6,7 +6,6 @@ import type { Database } from '../../platform/database.ts'
 import { idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { Metadata } from '../accounts.ts'
 import type { Creator } from '../keys.ts'
-import { providerOfTransferSql } from '../providers.ts'
 import { sequencesOf, type TransferFilter } from './filter.ts'
 import { type Lineage, readLineages } from './lineage.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
@@ -92,8 +91,7 @@ export type RouteInUse = { rail: RailName; partner: string; provider: string }
 /** The routes of the transfers that have not ended. */
 export const routesInUse = (db: Database): Promise<RouteInUse[]> =>
   db.execute<RouteInUse>(sql`
-    select distinct rail, partner, ${sql.raw(providerOfTransferSql)} as provider
-    from gateway.progress join gateway.transfer t using (sequence)
+    select distinct rail, partner, provider from gateway.progress join gateway.transfer using (sequence)
     where status in ('processing', 'in_review', 'compensating', 'compensation_failed')`)
 
 /** What open transfers have taken from their senders, all of which a refund would give back, and the fees in that. */

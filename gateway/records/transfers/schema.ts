@@ -29,8 +29,7 @@ export const transfers = gateway.table(
     account: integer().notNull(),
     rail: text().$type<RailName>().notNull(),
     partner: text().notNull(),
-    /** Null where it was stored without one. See `providerOfTransferSql`. */
-    provider: text(),
+    provider: text().notNull(),
     recipient: jsonb().$type<Recipient>().notNull(),
     reference: text(),
     externalId: text('external_id'),

@@ -23,12 +23,3 @@ test('a timeline reads back as it was written, commit by commit, even by a clock
     { seed: 1 },
   )
 })
-
-test('a timeline that began with times since the epoch goes on with the others', () => {
-  const [screenedAt, paidAt] = [1_000, 2_000].map((ms) => new Date(acceptedAt.getTime() + ms))
-  const stored = `10${screenedAt.getTime().toString(36)} ${encodeTimeline([{ step: 'payout', event: 'done', at: paidAt }], acceptedAt)}`
-  expect(decodeTimeline(stored, acceptedAt)).toEqual([
-    { step: 'screen', event: 'done', at: screenedAt },
-    { step: 'payout', event: 'done', at: paidAt },
-  ])
-})

@@ -1,7 +1,7 @@
-// A timeline is rewritten with every step of every transfer, so it is stored small: one word for each entry, made of
-// its step's code, its event's code and a time. That is milliseconds in base 36: since the transfer's acceptance if
-// they have a sign, and else since the epoch. A word with no time has that of the word before it.
-// A code is stored, so it never changes. It says nothing of the order of the steps, which is `saga/steps.ts`.
+// A timeline is rewritten with every step of every transfer, so it is stored as short text, with one word for each entry.
+// A word is the step's code, the event's code, and the milliseconds since the transfer was accepted, signed and in base 36.
+// A word that gives no time has the time of the word before it.
+// The codes are stored, so they never change. They say nothing of the order of the steps, which is in `saga/steps.ts`.
 
 export const stepCodes = { hold: '0', screen: '1', reserve: '2', swap: '3', settle: '4', payout: '5' } as const
 
@@ -57,7 +57,7 @@ export function decodeTimeline(text: string, acceptedAt: Date): TimelineEntry[] 
     .slice(0, -1)
     .map((word) => {
       const time = word.slice(2)
-      if (time) at = new Date((/^[+-]/.test(time) ? acceptedAt.getTime() : 0) + Number.parseInt(time, 36))
+      if (time) at = new Date(acceptedAt.getTime() + Number.parseInt(time, 36))
       return { step: stepsByCode.get(word[0]) as StepName, event: eventsByCode.get(word[1]) as TimelineEvent, at }
     })
 }

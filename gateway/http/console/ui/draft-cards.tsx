@@ -167,7 +167,7 @@ export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: bo
 
 /** A choice that was wrong last month is wrong again, and nothing else on the page would show it. */
 export function Remembered({ layout: { columns, remembered } }: { layout: Layout }): Html | null {
-  const { fields = [], amountCurrency } = remembered ?? {}
+  const { fields, amountCurrency } = remembered
   const sides: Record<string, string> = { send: 'what is sent', receive: 'what is received' }
   const choices = [
     ...fields.map((field) => `${inWords(field)} ${columns[field] ? `from “${columns[field]}”` : 'ignored'}`),

@@ -102,7 +102,7 @@ export function UploadForm({
                   usual.includes(field) ||
                   layout?.columns[field] ||
                   faults.includes(field) ||
-                  layout?.remembered?.fields.includes(field),
+                  layout?.remembered.fields.includes(field),
               )
               .map((field) =>
                 choose(`${inWords(field)} column`, columnPrefix + field, [
