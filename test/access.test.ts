@@ -9,7 +9,7 @@ beforeAll(async () => {
 })
 afterAll(() => sandbox.stop())
 
-const newKey = (fields) => sandbox.post('/v1/keys', { name: 'A test', role: 'client', ...fields })
+const newKey = (fields) => sandbox.post('/v1/keys', { name: 'A test', roles: ['client'], ...fields })
 
 async function operations() {
   const { paths } = await sandbox.get('/openapi.json')
@@ -116,7 +116,7 @@ test('past its rate a key is refused with Retry-After, and other keys are not', 
 
 test('an operator’s actions are logged with who and why, and the log cannot be edited', async () => {
   const account = await sandbox.as('client').fundedAccount()
-  const { id, secret } = await newKey({ name: 'Night shift', role: 'operator' })
+  const { id, secret } = await newKey({ name: 'Night shift', roles: ['operator'] })
   await sandbox.as(secret).post(`/v1/accounts/${account}/freeze`, { reason: 'Court order 17.' })
   expect((await sandbox.all('/v1/audit-log')).filter((entry) => entry.subject === account)).toMatchObject([
     { actor: 'Night shift', key_id: id, action: 'account.freeze', reason: 'Court order 17.' },

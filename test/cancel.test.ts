@@ -44,7 +44,7 @@ test('a pending payout is recalled before the hour, and cancelling again says th
 })
 
 async function cancelAsSender(account, path) {
-  const { secret } = await sandbox.post('/v1/keys', { name: 'App', role: 'client', account_id: account })
+  const { secret } = await sandbox.post('/v1/keys', { name: 'App', roles: ['client'], account_id: account })
   return sandbox.as(secret).request('POST', `/v1/${path}/cancel`)
 }
 
@@ -213,7 +213,7 @@ test('an account’s large cancels take turns with another’s, however many key
   const requests = []
   for (const id of [busy, busy, busy, busy, busy, busy, other]) {
     const batch = await findBatch(db, (await pendingBatch(id, 50)).id)
-    const key = await sandbox.post('/v1/keys', { name: 'App', role: 'client', account_id: id })
+    const key = await sandbox.post('/v1/keys', { name: 'App', roles: ['client'], account_id: id })
     requests.push({ batch, actor: await sandbox.services.callers.identify(key.secret) })
   }
   await sandbox.advance(0)

@@ -92,7 +92,7 @@ async function useOperations() {
   const [review] = (await client.cases.list({ status: 'open' })).data
   await client.cases.resolve((await client.cases.get(review.id)).id, { decision: 'reject', reason: 'A true match.' })
   await client.rates.put(await client.rates.get())
-  await client.keys.revoke((await client.keys.create({ name: 'Payroll', role: 'client' })).id)
+  await client.keys.revoke((await client.keys.create({ name: 'Payroll', roles: ['client'] })).id)
   await client.sandbox.createKey({ name: 'Second person', roles: ['approver'] })
   await client.screenings.create({ name: 'Test Sanctioned' })
   const names = [{ name: 'SANCTIONED, Test', kind: 'primary' }]

@@ -85,7 +85,7 @@ test('a batch is refused for each row that repeats a transfer or an earlier row,
 })
 
 test('transfers and batches name the key that made them, which cannot approve their review', async () => {
-  const key = await sandbox.post('/sandbox/keys', { name: 'Ada', role: 'operator' })
+  const key = await sandbox.post('/sandbox/keys', { name: 'Ada', roles: ['operator'] })
   const [ada, author] = [sandbox.as(key.secret), { created_by: { id: key.id, name: 'Ada' } }]
   const made = await ada.post('/v1/batches', { account_id: account, transfers: [order({ name: 'Test Sanctioned' })] })
   const [id] = made.transfer_ids
@@ -94,7 +94,7 @@ test('transfers and batches name the key that made them, which cannot approve th
 
   const [review] = await sandbox.openCases(`transfer_id=${id}`)
   const approve = ['POST', `/v1/cases/${review.id}/resolve`, { decision: 'approve', reason: 'Checked.' }]
-  const puppet = await ada.post('/v1/keys', { name: 'Not Ada', role: 'compliance' })
+  const puppet = await ada.post('/v1/keys', { name: 'Not Ada', roles: ['compliance'] })
   for (const api of [ada, sandbox.as(puppet.secret)])
     expect(await api.request(...approve)).toMatchObject({ status: 403, body: { code: 'own_work' } })
   await sandbox.must(...approve)

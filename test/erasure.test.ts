@@ -124,7 +124,7 @@ test('a sender is erased once the account is empty and long unused, and can neve
     limits: { per_transfer: eur('1.00') },
     reason: 'Quarrie wed.',
   })
-  const key = await sandbox.post('/v1/keys', { name: 'Ottoline’s app', role: 'client', account_id: account })
+  const key = await sandbox.post('/v1/keys', { name: 'Ottoline’s app', roles: ['client'], account_id: account })
   const transfer = await sandbox.as(key.secret).send(account)
   await sandbox.as(key.secret).post(`/v1/transfers/${transfer.id}/cancel`, {})
   await decide(transfer, 'reject', 'Too much for Ottoline.')
@@ -139,7 +139,7 @@ test('a sender is erased once the account is empty and long unused, and can neve
 
   const compliance = await signIn(
     sandbox.url,
-    (await sandbox.post('/v1/keys', { name: 'Cy', role: 'compliance' })).secret,
+    (await sandbox.post('/v1/keys', { name: 'Cy', roles: ['compliance'] })).secret,
   )
   const { text } = await compliance.submit('/erasures', { account_id: account, phone: '', reason: 'Ottoline asked.' })
   expect(text).toContain('The sender is erased. Transfers erased: 1.')

@@ -65,7 +65,7 @@ test('compliance can unfreeze the account from its case', async () => {
   await expect.poll(freezeCases).toHaveLength(1)
   await sandbox.post('/v1/resume', { reason: 'Done.' })
 
-  const compliance = sandbox.as((await sandbox.post('/v1/keys', { name: 'Cy', role: 'compliance' })).secret)
+  const compliance = sandbox.as((await sandbox.post('/v1/keys', { name: 'Cy', roles: ['compliance'] })).secret)
   await compliance.post(`/v1/cases/${(await freezeCases())[0].id}/resolve`, {
     decision: 'unfreeze',
     reason: 'Cleared.',

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { request as httpRequest } from 'node:http'
+import { createClient } from 'causeway-gateway'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { signIn } from './console/visitor.ts'
@@ -17,7 +18,7 @@ afterAll(() => sandbox.stop())
 
 const fields = (count) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`k${index}`, 1]))
 const batch = (transfers, more?) => sandbox.request('POST', '/v1/batches', { account_id: account, transfers, ...more })
-const boundKey = async (id) => sandbox.post('/v1/keys', { name: 'App', role: 'client', account_id: id })
+const boundKey = async (id) => sandbox.post('/v1/keys', { name: 'App', roles: ['client'], account_id: id })
 
 test.each([
   ['a row with very many fields', () => [order({ metadata: fields(1_001) })], 422, /^transfers.0.metadata: /],
@@ -105,7 +106,7 @@ test('a bound key can spend its own quote, and not another key’s', async () =>
   expect([await spend(sandbox), await spend(bound)]).toEqual([422, 202])
 })
 
-test('a bound key’s cursors show no position, and a plain one that it saved still works', async () => {
+test('a bound key’s cursors show no position, and it cannot try a plain one', async () => {
   const own = await sandbox.fundedAccount()
   const [bound, other] = [sandbox.as((await boundKey(own)).secret), sandbox.as((await boundKey(account)).secret)]
   const saved = (await sandbox.get('/v1/events?limit=1000')).next_cursor
@@ -116,9 +117,15 @@ test('a bound key’s cursors show no position, and a plain one that it saved st
   expect((await bound.get(`/v1/transfers?cursor=${first.next_cursor}`)).data).toMatchObject([{ id: sent[0].id }])
   expect((await other.request('GET', `/v1/transfers?cursor=${first.next_cursor}`)).status).toBe(422)
 
-  const { data, next_cursor: end } = await bound.get(`/v1/events?cursor=${Number.parseInt(saved, 10)}`)
+  const plain = await bound.request('GET', `/v1/events?cursor=${saved}`)
+  expect(plain).toMatchObject({ status: 422, body: { detail: expect.stringContaining('begins with cur_') } })
+  const { data, next_cursor: end } = await bound.get('/v1/events')
   expect([data.length, end]).toEqual([4, expect.stringMatching(/^cur_/)])
   expect(await bound.get(`/v1/events?cursor=${end}`)).toEqual({ data: [], next_cursor: end })
+
+  const client = createClient({ url: sandbox.url, key: (await boundKey(own)).secret })
+  const { event, cursor } = (await client.events.follow().next()).value
+  expect([event, (await client.events.follow({ cursor }).next()).value.event]).toEqual([data[0], data[0]])
 })
 
 test('all who wait share their looks at the database, and see what another process has finished', async () => {

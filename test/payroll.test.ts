@@ -121,7 +121,7 @@ test('a mapping is remembered for its header by its account alone, and a repeate
   expect(draft.status).toBe('invalid')
 
   const bound = sandbox.as(
-    (await sandbox.post('/v1/keys', { name: 'Bound', role: 'client', account_id: account })).secret,
+    (await sandbox.post('/v1/keys', { name: 'Bound', roles: ['client'], account_id: account })).secret,
   )
   expect(await bound.all('/v1/batch-drafts')).toHaveLength(3)
   expect(await bound.all(`/v1/batch-drafts?account_id=${other}`)).toEqual([])

@@ -16,7 +16,7 @@ const statusOf = async (role, ...request) => (await sandbox.as(keys[role]).reque
 
 beforeAll(async () => {
   sandbox = await startTestSandbox()
-  for (const role of roles) keys[role] = (await newKey({ name: role, role }, '/sandbox/keys')).secret
+  for (const role of roles) keys[role] = (await newKey({ name: role, roles: [role] }, '/sandbox/keys')).secret
 })
 afterAll(() => sandbox?.stop())
 
@@ -91,11 +91,14 @@ test('a key with several roles may do what each may, and a client alone cannot i
   const refusal = await sandbox.as(keys.client).request('POST', ...deposit)
   expect(refusal.body).toMatchObject({ code: 'forbidden', detail: expect.stringContaining('funding') })
   const both = await newKey({ roles: ['funding', 'client'] })
-  expect(both).toMatchObject({ roles: ['client', 'funding'], role: 'client' })
+  expect(both).toMatchObject({ roles: ['client', 'funding'] })
+  expect(both).not.toHaveProperty('role')
   await sandbox.as(both.secret).post(...deposit)
   await sandbox.as(both.secret).fundedAccount()
-  for (const fields of [{}, { roles: [] }, { role: 'client', roles: ['client'] }])
-    expect((await sandbox.request('POST', '/v1/keys', { name: 'A test', ...fields })).status).toBe(422)
+  for (const fields of [{}, { roles: [] }, { role: 'client' }]) {
+    const { status, body } = await sandbox.request('POST', '/v1/keys', { name: 'A test', ...fields })
+    expect([status, body.detail]).toEqual([422, expect.stringContaining('"roles": ["client"]')])
+  }
 })
 
 test('compliance sets an account’s limits and not its details, and a bound key holds no other role', async () => {

@@ -197,7 +197,7 @@ describe('in the sandbox', () => {
     expect(second.body).toEqual(first.body)
     expect(second.headers.get('idempotent-replayed')).toBe('true')
 
-    const bound = await sandbox.post('/v1/keys', { name: 'bound', role: 'client', account_id: account })
+    const bound = await sandbox.post('/v1/keys', { name: 'bound', roles: ['client'], account_id: account })
     expect([(await create('auditor')).status, (await create(bound.secret)).status]).toEqual([403, 403])
     expect((await sandbox.as(bound.secret).request('GET', '/v1/webhooks')).status).toBe(403)
   })
@@ -236,9 +236,9 @@ describe('in the sandbox', () => {
   test('a webhook stops with the key that chose its URL, until another key enables it', async () => {
     const receiver = await startReceiver()
     const { now } = await sandbox.get('/sandbox/clock')
-    const leaked = await sandbox.post('/v1/keys', { name: 'Leaked', role: 'client' })
+    const leaked = await sandbox.post('/v1/keys', { name: 'Leaked', roles: ['client'] })
     const expiry = new Date(Date.parse(now) + hour * 1000).toISOString()
-    const brief = await sandbox.post('/v1/keys', { name: 'Brief', role: 'client', expires_at: expiry })
+    const brief = await sandbox.post('/v1/keys', { name: 'Brief', roles: ['client'], expires_at: expiry })
     const body = { url: receiver.url, events: completed }
     const [redirected, kept] = [await register(receiver.url, completed), await register(receiver.url, completed)]
     await sandbox.as(leaked.secret).must('PATCH', redirected.path, { url: `${receiver.url}/thief` })

@@ -81,7 +81,7 @@ export async function waitWhile<Answer>(
 
 export async function* follow<Event>(send: Send, options: FollowOptions = {}): AsyncGenerator<FollowedEvent<Event>> {
   const { pollMs = 1_000, subject, signal } = options
-  for (let cursor = options.cursor ?? '0'; ; ) {
+  for (let cursor = options.cursor ?? ''; ; ) {
     const page = await list<Event>(send, '/v1/events', { cursor, subject }, { signal })
     const next = page.next_cursor ?? cursor
     for (const event of page.data) yield { event, cursor: event === page.data.at(-1) ? next : cursor }

@@ -17,9 +17,12 @@ export function sealCursor(key: Buffer, accountId: string, cursor: string): stri
   return prefix + Buffer.concat(sealed).toString('base64url')
 }
 
-/** One that was never sealed passes as it is, since callers keep their cursors for good. */
+/** A plain cursor is refused, because a key that could try positions would learn what the seal hides. */
 export function openCursor(key: Buffer, accountId: string, given: string): string {
-  if (!given.startsWith(prefix)) return given
+  if (!given.startsWith(prefix)) {
+    const message = `A key that is bound to an account takes only a next_cursor that begins with ${prefix}. Read again without one.`
+    throw fieldProblem('invalid_request', 'cursor', message)
+  }
   const bytes = Buffer.from(given.slice(prefix.length), 'base64url')
   try {
     const decipher = createDecipheriv('aes-128-gcm', key, bytes.subarray(0, nonceBytes), { authTagLength: tagBytes })

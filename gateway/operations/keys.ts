@@ -5,7 +5,7 @@ import { fieldProblem, notFound } from '../platform/problem.ts'
 import { findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { type ApiKey, hashOf, insertKey, lockKey, markRevoked } from '../records/keys.ts'
-import { mainRole, type Role, roles } from '../records/roles.ts'
+import { type Role, roles } from '../records/roles.ts'
 import { disableEndpointsOf } from '../records/webhooks.ts'
 
 export interface NewKey {
@@ -18,6 +18,7 @@ export interface NewKey {
 
 export const requestsPerSecondDefault = 5_000
 
+/** The role is only a label for whoever sees the secret. It grants nothing. */
 export const newSecret = (role: Role): string => `cw_${role}_${randomBytes(32).toString('base64url')}`
 
 /** The secret is in the answer and nowhere else. */
@@ -30,7 +31,7 @@ export function createKey(
 ): Promise<ApiKey & { secret: string }> {
   const { name, accountId, expiresAt, requestsPerSecond = requestsPerSecondDefault } = key
   const held = roles.filter((role) => key.roles.includes(role))
-  const secret = givenSecret ?? newSecret(mainRole(held))
+  const secret = givenSecret ?? newSecret(held.includes('operator') ? 'operator' : (held[0] as Role))
   return db.transaction(async (tx) => {
     const isClientOnly = held.every((role) => role === 'client')
     if (accountId !== undefined && !(isClientOnly && (await findAccount(tx, accountId)))) {

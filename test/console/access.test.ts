@@ -86,7 +86,7 @@ test('outside the sandbox a session from another server works, but no key in a U
 })
 
 test.each(['it is signed out', 'its key is revoked', 'it expires'])('a session ends when %s', async (cause) => {
-  const key = await sandbox.post('/v1/keys', { name: cause, role: 'auditor' })
+  const key = await sandbox.post('/v1/keys', { name: cause, roles: ['auditor'] })
   const visitor = await signIn(sandbox.url, key.secret)
   expect((await visitor.get('/cases')).status).toBe(200)
   if (cause === 'it is signed out') await visitor.post('/sign-out')

@@ -3,7 +3,7 @@ import { createKey, revokeKey } from '../../operations/keys.ts'
 import type { Services } from '../../operations/services.ts'
 import type { Actor } from '../../records/audit.ts'
 import { type ApiKey, listKeys } from '../../records/keys.ts'
-import { mainRole, roles } from '../../records/roles.ts'
+import { roles } from '../../records/roles.ts'
 import { idOf, instant, pageSchema, reasonBody, sliceOf, time, wholeListQuery, words } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
@@ -11,26 +11,19 @@ const tag = 'Keys'
 
 const role = z.enum(roles)
 
-export const newKeyBody = z
-  .strictObject({
-    name: words(100).openapi({ description: 'Who holds it. The audit log shows this.' }),
-    roles: z.array(role).min(1).optional(),
-    role: role.optional().openapi({ description: 'In place of `roles`, for a key with one.' }),
-    account_id: idOf('acct').optional(),
-    requests_per_second: z.int().min(1).max(1_000_000).optional(),
-    expires_at: instant.optional(),
-  })
-  .refine((key) => (key.role === undefined) !== (key.roles === undefined), {
-    path: ['roles'],
-    message: 'Give either `roles` or `role`.',
-  })
+export const newKeyBody = z.strictObject({
+  name: words(100).openapi({ description: 'Who holds it. The audit log shows this.' }),
+  roles: z.array(role, 'Give a list of one or more roles, as in "roles": ["client"].').min(1),
+  account_id: idOf('acct').optional(),
+  requests_per_second: z.int().min(1).max(1_000_000).optional(),
+  expires_at: instant.optional(),
+})
 
 export const keySchema = z
   .object({
     id: z.string(),
     name: z.string(),
     roles: z.array(role),
-    role: role.openapi({ description: '`operator` if the key has it, and otherwise the first of `roles`.' }),
     account_id: z.string().nullable(),
     requests_per_second: z.number(),
     created_at: time,
@@ -47,7 +40,6 @@ export const keyJson = (key: ApiKey): z.output<typeof keySchema> => ({
   id: key.id,
   name: key.name,
   roles: key.roles,
-  role: mainRole(key.roles),
   account_id: key.accountId,
   requests_per_second: key.requestsPerSecond,
   created_at: key.createdAt.toISOString(),
@@ -64,7 +56,7 @@ export async function issueKey(
 ): Promise<z.output<typeof keyWithSecretSchema>> {
   const wanted = {
     name: body.name,
-    roles: body.role ? [body.role] : (body.roles ?? []),
+    roles: body.roles,
     accountId: body.account_id,
     requestsPerSecond: body.requests_per_second,
     expiresAt: body.expires_at,

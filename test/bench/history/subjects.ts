@@ -15,8 +15,14 @@ export async function plantSubjects({ url, operator }) {
   const busy = await operator.fundedAccount('1000000000.00', { limits: { per_day: eur('900000000.00') } })
   const limited = await operator.fundedAccount('1000.00', { limits: { per_transfer: eur('1.00') } })
   const keyOf = async (account) =>
-    (await operator.post('/v1/keys', { name: 'Bound', role: 'client', account_id: account, requests_per_second: 1000 }))
-      .secret
+    (
+      await operator.post('/v1/keys', {
+        name: 'Bound',
+        roles: ['client'],
+        account_id: account,
+        requests_per_second: 1000,
+      })
+    ).secret
   // This name is always paid, where the rail rejects one in a hundred of the others.
   const transfer = await operator.send(quiet, { name: 'Test Reply Lost', external_id: 'first', reference: 'The first' })
   const refunded = await operator.send(busy, { name: 'Test Rejected' })

@@ -11,7 +11,7 @@ const summed = (ms) => ({ ...percentiles(ms), max: Math.round(Math.max(...ms)), 
 /** A funded account, and a key that is bound to it. */
 export async function openCaller({ client, operator }) {
   const account = await client.fundedAccount('1000000000.00')
-  const key = { name: 'Benchmark', role: 'client', account_id: account, requests_per_second: 100_000 }
+  const key = { name: 'Benchmark', roles: ['client'], account_id: account, requests_per_second: 100_000 }
   return { account, key: (await operator.post('/v1/keys', key)).secret }
 }
 
