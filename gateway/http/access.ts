@@ -5,18 +5,10 @@ import { fieldProblem, notFound, Problem } from '../platform/problem.ts'
 import { type Account, findAccount, type Sender } from '../records/accounts.ts'
 import { type CaseKind, complianceKinds } from '../records/cases.ts'
 import { type Role, roles } from '../records/roles.ts'
+import { type Access, type RoleGroup, rolesTo } from './permissions.ts'
 
-/**
- * Whom a route or a console page is for: a role, or one of two groups. An operator may do everything, and an auditor
- * everything that changes nothing.
- * - `account`: client keys, bound ones too, which the handler keeps to their account. Staff may read.
- * - `staff`: approvers, compliance and treasury, to read.
- */
-export type Audience = Role | 'account' | 'staff'
-
-export type Access = Audience | Audience[]
-
-export interface Door {
+/** What a route of the API or the console asks of a key. */
+export interface RoutePolicy {
   access: Access
   method: string
   /** For a `post` that changes nothing. */
@@ -25,34 +17,35 @@ export interface Door {
 
 const staff: Role[] = ['approver', 'compliance', 'treasury']
 
-function admits(role: Role, { access, method, readOnly }: Door): boolean {
+function admits(role: Role, { access, method, readOnly }: RoutePolicy): boolean {
   const reads = method === 'get' || readOnly === true
   if (role === 'operator' || role === 'auditor') return role === 'operator' || reads
-  const isNamed = (audience: Audience): boolean =>
-    Array.isArray(access) ? access.includes(audience) : access === audience
+  const isNamed = (name: Role | RoleGroup): boolean => (Array.isArray(access) ? access.includes(name) : access === name)
   if (role === 'client' && isNamed('account')) return true
   return isNamed(role) || (reads && staff.includes(role) && (isNamed('account') || isNamed('staff')))
 }
 
-export const rolesFor = (door: Door): Role[] => roles.filter((role) => admits(role, door))
+export const rolesFor = (policy: RoutePolicy): Role[] => roles.filter((role) => admits(role, policy))
 
-export const admitsBoundKeys = ({ access }: Door): boolean => [access].flat().includes('account')
+export const admitsBoundKeys = ({ access }: RoutePolicy): boolean => [access].flat().includes('account')
 
-const holds = (caller: Caller, door: Door): boolean => caller.roles.some((role) => admits(role, door))
+const isAdmitted = (caller: Caller, policy: RoutePolicy): boolean => caller.roles.some((role) => admits(role, policy))
 
-export const mayRead = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'get' })
+export const mayRead = (caller: Caller, access: Access): boolean => isAdmitted(caller, { access, method: 'get' })
 
-export const mayChange = (caller: Caller, access: Access): boolean => holds(caller, { access, method: 'post' })
+export const mayChange = (caller: Caller, access: Access): boolean => isAdmitted(caller, { access, method: 'post' })
 
 /** Whether to offer the approval of what the key `madeBy` made. `requireSecondPerson` has the last word. */
-export const mayApprove = (caller: Caller, madeBy: string | null): boolean =>
-  mayChange(caller, 'approver') && caller.keyId !== madeBy
+export const mayApprove = (caller: Caller, access: Access, madeBy: string | null): boolean =>
+  mayChange(caller, access) && caller.keyId !== madeBy
 
-export const roleForCase = (kind: CaseKind): Role => (complianceKinds.includes(kind) ? 'compliance' : 'treasury')
+export const roleForCase = (kind: CaseKind): Role =>
+  complianceKinds.includes(kind) ? rolesTo.decideReviews : rolesTo.decideMoneyCases
 
-export const readersOfCase = (kind: CaseKind): Access => (complianceKinds.includes(kind) ? 'compliance' : 'staff')
+export const readersOfCase = (kind: CaseKind): Access => (complianceKinds.includes(kind) ? rolesTo.seeMatches : 'staff')
 
-export const casesHiddenFrom = (caller: Caller): CaseKind[] => (mayRead(caller, 'compliance') ? [] : complianceKinds)
+export const casesHiddenFrom = (caller: Caller): CaseKind[] =>
+  mayRead(caller, rolesTo.seeMatches) ? [] : complianceKinds
 
 export async function authenticate({ callers }: Pick<Services, 'callers'>, context: Context): Promise<Caller> {
   const [, secret] = /^Bearer +(\S{1,200})$/i.exec(context.req.header('authorization') ?? '') ?? []
@@ -67,12 +60,12 @@ export async function authenticate({ callers }: Pick<Services, 'callers'>, conte
 
 const either = new Intl.ListFormat('en-GB', { type: 'disjunction' })
 
-export function authorize(caller: Caller, door: Door): void {
-  if (!holds(caller, door)) {
-    const needed = either.format(rolesFor(door))
+export function authorize(caller: Caller, policy: RoutePolicy): void {
+  if (!isAdmitted(caller, policy)) {
+    const needed = either.format(rolesFor(policy))
     throw new Problem('forbidden', `This needs a key with the role ${needed}. Yours has ${caller.roles.join(', ')}.`)
   }
-  if (caller.boundTo && !admitsBoundKeys(door)) {
+  if (caller.boundTo && !admitsBoundKeys(policy)) {
     throw new Problem('forbidden', 'This key is bound to one account, and can only quote, send and read for it.')
   }
 }

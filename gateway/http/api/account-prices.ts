@@ -4,6 +4,7 @@ import { railPriceJson, setAccountPrices } from '../../operations/account-prices
 import type { Services } from '../../operations/services.ts'
 import { readAccountPrices } from '../../records/account-prices.ts'
 import { visibleAccount } from '../access.ts'
+import { rolesTo } from '../permissions.ts'
 import { words } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
@@ -48,7 +49,7 @@ export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'n
       path: '/v1/accounts/:id/prices',
       tag,
       ...wording,
-      access: 'treasury',
+      access: rolesTo.setPrices,
       body: pricesBody,
       answer: pricesSchema,
       async handle({ caller, id, body }) {

@@ -6,6 +6,7 @@ import type { Services } from '../../operations/services.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { type AccountChange, type AccountWithStanding, listAccounts, withStandings } from '../../records/accounts.ts'
 import { authorize, visibleAccount } from '../access.ts'
+import { rolesTo, rolesToChangeAccount } from '../permissions.ts'
 import { type AccountJson, accountChangeBody, accountJson, accountSchema, newAccountBody } from '../schemas/accounts.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody, text } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
@@ -19,8 +20,8 @@ async function show(services: Pick<Services, 'db'>, caller: Caller, id: string):
 
 export function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
   const { limits, reason: _reason, ...details } = body
-  if (limits) authorize(caller, { access: 'compliance', method: 'patch' })
-  if (Object.keys(details).length > 0) authorize(caller, { access: 'client', method: 'patch' })
+  if (limits) authorize(caller, { access: rolesTo.setLimits, method: 'patch' })
+  if (Object.keys(details).length > 0) authorize(caller, { access: rolesTo.changeDetails, method: 'patch' })
   function limit(field: string, given: Money | null | undefined): bigint | null | undefined {
     if (!given) return given
     if (given.currency === currency && given.amount < 2n ** 63n) return given.amount
@@ -53,7 +54,7 @@ const freezing = (
     name: `${action}Account`,
     tag,
     summary,
-    access: 'compliance',
+    access: rolesTo.freeze,
     body: reasonBody,
     answer: accountSchema,
     async handle({ caller, id, body }) {
@@ -70,7 +71,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     name: 'createAccount',
     tag,
     summary: 'Open an account for a sender',
-    access: 'client',
+    access: rolesTo.openAccount,
     body: newAccountBody,
     idempotency: 'optional',
     status: 201,
@@ -123,7 +124,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     description:
       'Fields that are left out stay as they are, and `null` clears one. The currency cannot change. ' +
       '`limits` are for compliance to set, and the rest is for a client.',
-    access: ['client', 'compliance'],
+    access: rolesToChangeAccount,
     body: accountChangeBody,
     answer: accountSchema,
     async handle({ caller, id, body }) {

@@ -6,6 +6,7 @@ import {
 } from '../../operations/books/adjustments.ts'
 import type { ReconcileServices } from '../../operations/reconciliation/reconcile.ts'
 import { listAdjustments } from '../../records/books/adjustments.ts'
+import { rolesTo } from '../permissions.ts'
 import {
   adjustmentJson,
   adjustmentQuery,
@@ -25,7 +26,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     name: 'createAdjustment',
     tag,
     summary: 'Propose a balanced journal, for a second person to approve',
-    access: 'treasury',
+    access: rolesTo.proposeAdjustment,
     body: newAdjustmentBody,
     idempotency: 'optional',
     status: 201,
@@ -75,7 +76,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     name: 'approveAdjustment',
     tag,
     summary: 'Post an adjustment that someone else proposed',
-    access: 'approver',
+    access: rolesTo.approveAdjustment,
     answer: adjustmentSchema,
     handle: async ({ caller, id }) => adjustmentJson(await approveAdjustment(services, id, caller)),
   }),
@@ -85,7 +86,7 @@ export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
     name: 'rejectAdjustment',
     tag,
     summary: 'Reject an adjustment, or withdraw your own',
-    access: ['approver', 'treasury'],
+    access: rolesTo.rejectAdjustment,
     body: rejectionBody,
     answer: adjustmentSchema,
     handle: async ({ caller, id, body }) => adjustmentJson(await rejectAdjustment(services, id, caller, body.reason)),

@@ -2,11 +2,12 @@ import { z } from '@hono/zod-openapi'
 import type { Services } from '../../operations/services.ts'
 import { listAuditLog } from '../../records/audit.ts'
 import { exportAuditLog } from '../export/export-audit-log.ts'
+import { rolesTo } from '../permissions.ts'
 import { auditEntryJson, auditEntrySchema, auditFilter } from '../schemas/audit.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
-const common = { method: 'get', tag: 'Compliance', access: 'compliance' } as const
+const common = { method: 'get', tag: 'Compliance', access: rolesTo.readAuditLog } as const
 
 export const auditRoutes = (services: Pick<Services, 'db' | 'log' | 'now'>): Route[] => [
   route({

@@ -7,6 +7,7 @@ import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
 import type { Services } from '../../operations/services.ts'
 import { listEntries } from '../../records/bank/entries.ts'
 import { listStatements } from '../../records/bank/statements.ts'
+import { rolesTo } from '../permissions.ts'
 import * as schemas from '../schemas/bank.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
@@ -21,7 +22,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'Import a camt.053 file or a zip of them, and match the entries',
     description: 'Up to 32 MiB. It books nothing, and an entry that an earlier statement had counts once.',
-    access: ['treasury', 'funding'],
+    access: rolesTo.bookBank,
     upload: ['application/xml', 'application/zip', '*/*'],
     bodyBytesMax: bankFileBytesMax,
     large: true,
@@ -72,7 +73,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     name: 'bookProposals',
     tag,
     summary: 'Book every proposed entry as a deposit',
-    access: ['treasury', 'funding'],
+    access: rolesTo.bookBank,
     answer: schemas.proposalsSchema,
     handle: ({ caller }) => bookProposals(services, caller),
   }),
@@ -83,7 +84,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'Say what an entry is',
     description: 'It takes an entry that is proposed, unmatched, or booked as unidentified. Repeating it is safe.',
-    access: ['treasury', 'funding'],
+    access: rolesTo.bookBank,
     body: schemas.bookingBody,
     answer: schemas.entrySchema,
     handle: async ({ caller, id, body }) => schemas.entryJson(await bookEntry(services, id, body, caller)),
@@ -95,7 +96,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'Put an entry that was booked or matched in error back in the list',
     description: 'What it booked itself is reversed. A posting that it was only matched with stays. Safe to repeat.',
-    access: ['treasury', 'funding'],
+    access: rolesTo.bookBank,
     body: reasonBody,
     answer: schemas.entrySchema,
     handle: async ({ caller, id, body }) =>
@@ -108,7 +109,7 @@ export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>):
     tag,
     summary: 'Take out a statement that was imported in error',
     description: 'Its entries are unbooked and deleted, all or none. Safe to repeat.',
-    access: ['treasury', 'funding'],
+    access: rolesTo.bookBank,
     body: schemas.withdrawalBody,
     answer: schemas.statementSchema,
     handle: async ({ caller, id, body: { reason, with_later: withLater } }) =>

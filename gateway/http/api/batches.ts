@@ -13,6 +13,7 @@ import {
 import { countRetried } from '../../records/transfers/lineage.ts'
 import { visible } from '../access.ts'
 import { exportResults } from '../export/batch-results.ts'
+import { rolesTo } from '../permissions.ts'
 import { type BatchJson, batchSchema, batchSummaryJson, batchSummarySchema } from '../schemas/batches.ts'
 import { idOf, pageOf, pageQuery, pageSchema, waitQuery } from '../schemas/common.ts'
 import { type Call, type Route, route } from './route.ts'
@@ -97,7 +98,7 @@ export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' 
     name: 'cancelBatch',
     tag,
     summary: 'Cancel whatever in a batch can still be cancelled',
-    access: 'account',
+    access: rolesTo.cancel,
     body: cancelBody,
     query: waitQuery,
     status: 202,

@@ -5,6 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { type Case, findCase, listCases } from '../../records/cases.ts'
 import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../access.ts'
+import { rolesToDecideCases } from '../permissions.ts'
 import { caseJson, caseKind, caseSchema, caseStatus, resolutionBody } from '../schemas/cases.ts'
 import { idOf, pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
@@ -62,7 +63,7 @@ export const caseRoutes = (services: CaseServices): Route[] => [
     tag,
     summary: 'Decide a case',
     description: 'Compliance decides reviews, and treasury the cases about money.',
-    access: ['compliance', 'treasury'],
+    access: rolesToDecideCases,
     body: resolutionBody,
     answer: caseSchema,
     handle: async ({ caller, id, body }) =>

@@ -13,6 +13,7 @@ import { templateFor } from '../../payroll/template.ts'
 import { type Draft, findDraft, listDrafts } from '../../records/drafts.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
+import { rolesTo } from '../permissions.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import {
   approvalBody,
@@ -66,7 +67,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       tag,
       summary: 'Upload a file of up to 20,000 payments, and see what it costs and what is wrong',
       description: 'No money moves. A file with errors gives a draft that is `invalid`, and names every faulty line.',
-      access: 'account',
+      access: rolesTo.makeDraft,
       upload: ['text/csv', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', '*/*'],
       bodyBytesMax: fileBytesMax,
       query: newDraftQuery,
@@ -139,7 +140,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       tag,
       summary: 'Approve another key’s draft, and pay all of it or none',
       description: 'It is safe to repeat. The answer has the `batch_id`.',
-      access: 'approver',
+      access: rolesTo.approveDraft,
       body: approvalBody,
       status: 202,
       answer: draftSchema,
@@ -157,7 +158,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       tag,
       summary: 'Take rows out of a draft, by their lines',
       description: 'The rest are priced again, and `revision` goes up. It is safe to repeat.',
-      access: ['account', 'approver'],
+      access: rolesTo.changeDraft,
       body: removalBody,
       bodyBytesMax: 1024 * 1024,
       answer: draftSchema,
@@ -173,7 +174,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       name: 'discardDraft',
       tag,
       summary: 'Discard a draft, and delete its rows',
-      access: ['account', 'approver'],
+      access: rolesTo.changeDraft,
       answer: draftSchema,
       large: true,
       async handle({ caller, id }) {
@@ -190,7 +191,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'Make a draft of the rows that were not paid',
       description:
         'It leaves out every row that was paid, may still be, waits in another draft, or was stopped on purpose.',
-      access: 'account',
+      access: rolesTo.makeDraft,
       body: retryBody,
       idempotency: 'optional',
       status: 201,

@@ -1,5 +1,6 @@
 import { erase } from '../../operations/erasures.ts'
 import type { Services } from '../../operations/services.ts'
+import { rolesTo } from '../permissions.ts'
 import { erasureBody, erasureSchema } from '../schemas/erasures.ts'
 import { type Route, route } from './route.ts'
 
@@ -13,7 +14,7 @@ export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' |
     description:
       'It cannot be undone, and is safe to repeat. 409 `erasure_refused` says why not yet: a transfer is open, ' +
       'the legal retention period runs, or the account is frozen or holds money.',
-    access: 'compliance',
+    access: rolesTo.erase,
     body: erasureBody,
     status: 201,
     answer: erasureSchema,

@@ -6,6 +6,7 @@ import { listFundings } from '../../records/bank/fundings.ts'
 import { readStatementLines } from '../../records/journals.ts'
 import { visibleAccount } from '../access.ts'
 import { exportStatement } from '../export/statement.ts'
+import { rolesTo } from '../permissions.ts'
 import { fundingJson, fundingSchema, newFundingBody, statementLineSchema } from '../schemas/accounts.ts'
 import { moneySchema, pageOf, pageQuery, pageSchema, reasonBody, spanFields, spanOf } from '../schemas/common.ts'
 import { journalId } from '../schemas/journals.ts'
@@ -25,7 +26,7 @@ const funding = (
     name: `create${name}`,
     tag,
     summary,
-    access: 'funding',
+    access: rolesTo.fund,
     body: newFundingBody,
     idempotency: 'required',
     status: 201,
@@ -70,7 +71,7 @@ const funding = (
     tag,
     summary: `Undo a ${kind} that was booked in error`,
     description: 'It cannot overdraw the account. Its bank entry, if it has one, is unmatched again.',
-    access: ['treasury', 'funding'],
+    access: rolesTo.reverseFunding,
     body: reasonBody,
     answer: fundingSchema,
     handle: async ({ caller, id, body }) =>

@@ -4,6 +4,7 @@ import type { Services } from '../../operations/services.ts'
 import type { Actor } from '../../records/audit.ts'
 import { type ApiKey, listKeys } from '../../records/keys.ts'
 import { roles } from '../../records/roles.ts'
+import { rolesTo } from '../permissions.ts'
 import { idOf, instant, pageSchema, reasonBody, sliceOf, time, wholeListQuery, words } from '../schemas/common.ts'
 import { type Route, route } from './route.ts'
 
@@ -75,7 +76,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     description:
       'The secret is shown once and stored only as a hash, so this request cannot be replayed. ' +
       'For approvals, the new key counts as the same person as the key that makes it.',
-    access: 'operator',
+    access: rolesTo.manageKeys,
     body: newKeyBody,
     status: 201,
     answer: keyWithSecretSchema,
@@ -99,7 +100,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     tag,
     summary: 'Revoke an API key',
     description: 'Every gateway refuses it within a second.',
-    access: 'operator',
+    access: rolesTo.manageKeys,
     body: reasonBody.partial(),
     answer: keySchema,
     async handle({ caller, id, body }) {

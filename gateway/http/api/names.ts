@@ -3,6 +3,7 @@ import { railNames } from '../../../rails/index.ts'
 import { lookUpNames, type NameCheck, nameCheckResults } from '../../operations/names.ts'
 import type { Services } from '../../operations/services.ts'
 import { checkRecipient } from '../../operations/transfers.ts'
+import { rolesTo } from '../permissions.ts'
 import { newTransferBody } from '../schemas/transfers.ts'
 import { type Route, route } from './route.ts'
 
@@ -35,7 +36,7 @@ export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
     summary: 'Ask who holds a recipient’s account, before sending',
     description:
       'It stores nothing and moves no money. Show a mismatch to the sender: a transfer is not refused for one.',
-    access: 'account',
+    access: rolesTo.checkName,
     body: nameCheckBody,
     answer: nameCheckSchema,
     unqueued: true,

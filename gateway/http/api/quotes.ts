@@ -5,6 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
 import { findQuote } from '../../records/quotes.ts'
 import { senderFor } from '../access.ts'
+import { rolesTo } from '../permissions.ts'
 import { newQuoteBody, type QuoteJson, quoteJson, quoteSchema } from '../schemas/quotes.ts'
 import { type Route, route } from './route.ts'
 
@@ -29,7 +30,7 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     summary: 'Price a transfer by what is sent, or by what is received',
     description:
       'A quote lasts 30 seconds by default, and is spent once. If it is not, it is deleted a day after it expired.',
-    access: 'account',
+    access: rolesTo.send,
     body: newQuoteBody,
     idempotency: 'optional',
     status: 201,

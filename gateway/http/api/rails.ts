@@ -9,6 +9,7 @@ import type { Stoppages } from '../../records/stoppages.ts'
 import { downtimeOf, readStoppages, shortfallOf } from '../../records/stoppages.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Settings } from '../../saga/settings.ts'
+import { rolesTo } from '../permissions.ts'
 import { moneySchema, pageSchema, reasonBody, sliceOf, time, wholeListQuery } from '../schemas/common.ts'
 import { delayJson, delaySchema } from '../schemas/payouts.ts'
 import type { Route } from './route.ts'
@@ -101,7 +102,7 @@ const switchRoutes = (
   verb: string,
 ): Route[] => {
   const { act, description } = switches[action]
-  const common = { method: 'post', tag, description, access: 'treasury', body: reasonBody } as const
+  const common = { method: 'post', tag, description, access: rolesTo.pauseRails, body: reasonBody } as const
   return [
     route({
       ...common,

@@ -4,6 +4,7 @@ import type { Services } from '../../operations/services.ts'
 import { fieldsProblem } from '../../platform/problem.ts'
 import { disputedCurrencies } from '../../records/rate-disputes.ts'
 import { readRates } from '../../records/rates.ts'
+import { rolesTo } from '../permissions.ts'
 import { type Route, route } from './route.ts'
 
 const tag = 'Rates'
@@ -53,7 +54,7 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     tag,
     summary: 'Push rates, in Open Exchange Rates’ shape',
     description: 'Currencies that are left out keep their rate and its age. Refused rates open a case.',
-    access: 'treasury',
+    access: rolesTo.setRates,
     body: z.record(z.string(), z.unknown()),
     documentedBody: ratesSchema,
     answer: ratesInForceSchema,

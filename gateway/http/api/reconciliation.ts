@@ -4,6 +4,7 @@ import { compareBank } from '../../operations/bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../../operations/reconciliation/reconcile.ts'
 import { breakKinds, type Reconciliation } from '../../records/reconciliation/break.ts'
 import { mayChange } from '../access.ts'
+import { rolesTo } from '../permissions.ts'
 import { comparisonJson, comparisonSchema } from '../schemas/bank.ts'
 import { type Route, route } from './route.ts'
 
@@ -60,6 +61,9 @@ export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
     answer: reconciliationSchema,
     large: true,
     handle: ({ caller, query }) =>
-      reconcileWithBank(services, { full: query.full === 'true', readOnly: !mayChange(caller, 'treasury') }),
+      reconcileWithBank(services, {
+        full: query.full === 'true',
+        readOnly: !mayChange(caller, rolesTo.storeReconciliation),
+      }),
   }),
 ]

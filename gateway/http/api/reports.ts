@@ -4,6 +4,7 @@ import { balanceSheetAt, profitIn, safeguardingAt } from '../../operations/books
 import type { ReconcileServices } from '../../operations/reconciliation/reconcile.ts'
 import type { Services } from '../../operations/services.ts'
 import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../export/reports.ts'
+import { rolesTo } from '../permissions.ts'
 import { validate } from '../read-request.ts'
 import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
@@ -88,7 +89,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     tag,
     summary: 'Close a month, such as 2026-12, for good',
     description: 'It reconciles, goes through the checklist, books the FX result and locks the month. Safe to repeat.',
-    access: 'treasury',
+    access: rolesTo.closePeriod,
     answer: periodSchema,
     handle: async ({ caller, id }) =>
       periodJson(await closeMonth(services, validate(monthField, { month: id }).month, caller)),

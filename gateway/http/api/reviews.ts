@@ -1,6 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { decideReviews, findReviewCase, type Review, readReviews, reviewKinds } from '../../operations/reviews.ts'
 import { listCases } from '../../records/cases.ts'
+import { rolesTo } from '../permissions.ts'
 import { caseStatus } from '../schemas/cases.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { reviewDecisionsBody, reviewDecisionsSchema, reviewJson, reviewSchema } from '../schemas/screenings.ts'
@@ -15,7 +16,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     name: 'listReviews',
     tag,
     summary: 'List reviews with both sides of each match, newest first',
-    access: 'compliance',
+    access: rolesTo.seeMatches,
     query: z.strictObject({ status: caseStatus.default('open'), ...pageQuery }),
     answer: pageSchema(reviewSchema),
     async handle({ query }) {
@@ -35,7 +36,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     name: 'getReview',
     tag,
     summary: 'Read a review, by the id of its case',
-    access: 'compliance',
+    access: rolesTo.seeMatches,
     answer: reviewSchema,
     async handle({ id }) {
       const [review] = await readReviews(services.db, [await findReviewCase(services.db, id)])
@@ -49,7 +50,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     tag,
     summary: 'Approve or reject many reviews',
     description: 'Each is decided, or refused, as it would be alone, and has its own line in the audit log.',
-    access: 'compliance',
+    access: rolesTo.decideReviews,
     body: reviewDecisionsBody,
     answer: reviewDecisionsSchema,
     async handle({ caller, body: { ids, ...resolution } }) {

@@ -2,7 +2,7 @@ import type { Context } from 'hono'
 import type { z } from 'zod'
 import type { Caller } from '../../operations/callers.ts'
 import type { Idempotency } from '../../records/requests.ts'
-import type { Access } from '../access.ts'
+import type { RoutePolicy } from '../access.ts'
 import type { Admission, RouteLimits } from '../limiter.ts'
 
 export interface Call<Body, Query> {
@@ -22,7 +22,7 @@ export interface Call<Body, Query> {
   context: Context
 }
 
-export interface Route<Body = unknown, Query = unknown, Answer = unknown> extends RouteLimits {
+export interface Route<Body = unknown, Query = unknown, Answer = unknown> extends RoutePolicy, RouteLimits {
   method: 'get' | 'post' | 'put' | 'patch' | 'delete'
   path: string
   /** A name for generated clients: `createTransfer`. */
@@ -30,9 +30,6 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> extend
   tag: string
   summary: string
   description?: string
-  access: Access
-  /** For a `post` that changes nothing. */
-  readOnly?: true
   body?: z.ZodType<Body>
   /** What the reference shows, where the handler reads part of the body itself. */
   documentedBody?: z.ZodType

@@ -7,6 +7,7 @@ import { Problem } from '../../platform/problem.ts'
 import { listsInForce } from '../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../saga/lists.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
+import { rolesTo } from '../permissions.ts'
 import { parseJson, validate } from '../read-request.ts'
 import { pageSchema, reasonBody, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
@@ -52,7 +53,7 @@ export const sanctionsListRoutes = (
     name: 'listSanctionsLists',
     tag,
     summary: 'List the sanctions lists in force, with their ages',
-    access: 'compliance',
+    access: rolesTo.manageSanctionsLists,
     query: z.strictObject(wholeListQuery),
     answer: pageSchema(listStateSchema),
     async handle({ query }) {
@@ -72,7 +73,7 @@ export const sanctionsListRoutes = (
     tag,
     summary: 'Read which version of OFAC’s list is in force',
     description: 'Without OFAC’s, it gives the list that changed last.',
-    access: 'compliance',
+    access: rolesTo.manageSanctionsLists,
     answer: listSchema,
     async handle() {
       const lists = await listsInForce(services.db)
@@ -88,7 +89,7 @@ export const sanctionsListRoutes = (
     tag,
     summary: 'Put a version of one sanctions list in force',
     description: '`causeway sanctions import` reads the publishers’ files, and your own CSV, into this shape.',
-    access: 'compliance',
+    access: rolesTo.manageSanctionsLists,
     upload: ['application/json', '*/*'],
     documentedBody: listBody,
     bodyBytesMax,
@@ -110,7 +111,7 @@ export const sanctionsListRoutes = (
     tag,
     summary: 'Stop screening against a list',
     description: 'The id is the list’s name. The answer is its last version, which has no entries.',
-    access: 'compliance',
+    access: rolesTo.manageSanctionsLists,
     body: reasonBody,
     answer: listSchema,
     async handle({ caller, id, body }) {

@@ -3,6 +3,7 @@ import { moneyJson } from '../../../ledger/index.ts'
 import { railNames, type Simulator } from '../../../rails/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { notFound } from '../../platform/problem.ts'
+import { rolesTo } from '../permissions.ts'
 import { idOf, moneyIn, moneySchema, pageQuery, pageSchema, time } from '../schemas/common.ts'
 import { issueKey, keyWithSecretSchema, newKeyBody } from './keys.ts'
 import { type Route, route } from './route.ts'
@@ -40,7 +41,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     name: 'listSandboxPayouts',
     tag,
     summary: 'List the simulated rails’ own records',
-    access: 'client',
+    access: rolesTo.controlSandbox,
     query: z.strictObject({ transfer_id: idOf('tr').optional(), rail: z.enum(railNames).optional(), ...pageQuery }),
     answer: pageSchema(payoutSchema),
     async handle({ query: { transfer_id: transferId, rail, cursor, limit } }) {
@@ -64,7 +65,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     tag,
     summary: 'Create a key that counts as another person',
     description: 'As `causeway keys create` does, so that the key can approve what yours made.',
-    access: 'operator',
+    access: rolesTo.manageKeys,
     body: newKeyBody,
     status: 201,
     answer: keyWithSecretSchema,
@@ -76,7 +77,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     name: 'getClock',
     tag,
     summary: 'Read the sandbox’s time',
-    access: 'client',
+    access: rolesTo.controlSandbox,
     answer: z.object({ now: time }),
     handle: async () => ({ now: now().toISOString() }),
   }),
@@ -87,7 +88,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     tag,
     summary: 'Move time forward for quotes, locks, retries and rails',
     description: 'It answers once what fell due has run.',
-    access: 'client',
+    access: rolesTo.controlSandbox,
     body: z.strictObject({
       advance_seconds: z
         .number()
@@ -106,7 +107,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     name: 'topUpVault',
     tag,
     summary: 'Have USDC arrive in the vault, as from a dealer',
-    access: 'client',
+    access: rolesTo.controlSandbox,
     body: moneyIn(['USDC']).refine(({ amount }) => amount > 0n && amount <= topUpMax, {
       path: ['amount'],
       error: 'Give an amount above zero, and of at most a billion.',
@@ -124,7 +125,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     tag,
     summary: 'Take a simulated rail down',
     description: '`seconds` are on the sandbox’s clock, and 0 brings the rail back.',
-    access: 'client',
+    access: rolesTo.controlSandbox,
     body: z.strictObject({ seconds: z.number().min(0).max(yearSeconds) }),
     answer: z.object({ until: time }),
     async handle({ id, body }) {

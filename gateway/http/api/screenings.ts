@@ -6,6 +6,7 @@ import { screeningsOf } from '../../records/screenings.ts'
 import { findTransfer } from '../../records/transfers/read.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
+import { rolesTo } from '../permissions.ts'
 import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import { screeningBody, screeningDecisionSchema, screeningSchema } from '../schemas/screenings.ts'
 import { type Route, route } from './route.ts'
@@ -24,7 +25,7 @@ export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): 
     name: 'screenName',
     tag,
     summary: 'Screen one name, as a transfer would',
-    access: 'compliance',
+    access: rolesTo.seeMatches,
     readOnly: true,
     body: screeningBody,
     answer: screeningSchema,
@@ -49,7 +50,7 @@ export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): 
     name: 'listTransferScreenings',
     tag,
     summary: 'List the screening decisions on a transfer, oldest first',
-    access: 'compliance',
+    access: rolesTo.seeMatches,
     query: z.strictObject(wholeListQuery),
     answer: pageSchema(screeningDecisionSchema),
     async handle({ id, query }) {

@@ -13,6 +13,7 @@ import { countsOf } from '../../records/batches.ts'
 import type { Idempotency } from '../../records/requests.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { senderFor } from '../access.ts'
+import { rolesTo } from '../permissions.ts'
 import { idempotencyKeyRequired, validate } from '../read-request.ts'
 import {
   type BatchJson,
@@ -103,7 +104,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     tag: 'Transfers',
     summary: 'Send a transfer',
     description: 'Give `quote_id`, or an inline `quote` to take the price of the moment.',
-    access: 'account',
+    access: rolesTo.send,
     body: newTransferBody,
     idempotency: 'required',
     status: 202,
@@ -128,7 +129,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     tag: 'Batches',
     summary: 'Send up to 5,000 transfers, all or none',
     description: 'A dry run answers 200 with the total and every error by row. Any other needs an `Idempotency-Key`.',
-    access: 'account',
+    access: rolesTo.send,
     body: batchEnvelope,
     documentedBody: newBatchBody,
     bodyBytesMax: 8 * 1024 * 1024,

@@ -10,6 +10,7 @@ import { findTransfer, latestTry, listTransfers, type TransferRecord } from '../
 import { isMoving, statuses } from '../../records/transfers/transfer.ts'
 import { visible } from '../access.ts'
 import { exportReceipt } from '../export/receipt.tsx'
+import { rolesTo } from '../permissions.ts'
 import {
   idOf,
   instant,
@@ -97,7 +98,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     tag,
     summary: 'Book that all or part of a payment has come back',
     description: 'For a return that the provider’s adapter cannot place. It is safe to repeat.',
-    access: 'treasury',
+    access: rolesTo.bookReturn,
     body: returnBody,
     answer: transferSchema,
     async handle({ caller, id, body }) {
@@ -143,7 +144,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     description:
       '202 means that it will be unwound. 409 `too_late` and 503 `cancel_pending` are the other answers. Safe to repeat. ' +
       'A key that is bound to an account can cancel for 30 minutes by default, and after that only while the delay is ours.',
-    access: 'account',
+    access: rolesTo.cancel,
     body: cancelBody,
     status: 202,
     answer: transferSchema,

@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { recordTrade, reverseTrade, sweepFees, type TradeRequest } from '../../operations/books/trades.ts'
 import { readTreasury, type TreasuryServices } from '../../operations/books/treasury.ts'
 import { listTrades, listUntiedMovements, type Trade } from '../../records/books/trades.ts'
+import { rolesTo } from '../permissions.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody } from '../schemas/common.ts'
 import {
   movementJson,
@@ -18,7 +19,7 @@ import { type Route, route } from './route.ts'
 
 const tag = 'Treasury'
 const reading = { method: 'get', tag, access: 'staff' } as const
-const booking = { method: 'post', tag, access: 'treasury', status: 201, answer: tradeSchema } as const
+const booking = { method: 'post', tag, access: rolesTo.trade, status: 201, answer: tradeSchema } as const
 
 const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name: string, summary: string): Route =>
   route({

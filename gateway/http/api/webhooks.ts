@@ -16,6 +16,7 @@ import { unsealed } from '../../operations/webhooks/secrets.ts'
 import { webhookTask } from '../../operations/webhooks/workers.ts'
 import { listDeliveries } from '../../records/deliveries.ts'
 import { type Endpoint, findEndpoint, listEndpoints } from '../../records/webhooks.ts'
+import { rolesTo } from '../permissions.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import {
   deletedSchema,
@@ -33,7 +34,7 @@ import {
 } from '../schemas/webhooks.ts'
 import { type Route, route } from './route.ts'
 
-const common = { tag: 'Webhooks', access: 'client' } as const
+const common = { tag: 'Webhooks', access: rolesTo.manageWebhooks } as const
 
 type WebhookServices = Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>
 

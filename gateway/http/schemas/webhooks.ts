@@ -4,6 +4,7 @@ import { liveOldSecrets } from '../../operations/webhooks/secrets.ts'
 import { deliveryStatuses, type EventDelivery, eventIdPattern } from '../../records/deliveries.ts'
 import { disabledReasons, type Endpoint } from '../../records/webhooks.ts'
 import { mayChange } from '../access.ts'
+import { rolesTo } from '../permissions.ts'
 import { idOf, instant, pageQuery, text, time } from './common.ts'
 import { eventTypes } from './events.ts'
 
@@ -118,7 +119,7 @@ export const deliverySchema = z
 /** A URL may hold a token anywhere, so only those who could replace it see more than its origin. */
 export const webhookJson = (endpoint: Endpoint, caller: Caller, now: Date): z.output<typeof webhookSchema> => ({
   id: endpoint.id,
-  url: mayChange(caller, 'client')
+  url: mayChange(caller, rolesTo.manageWebhooks)
     ? endpoint.url.replace(/^(https?:\/\/)[^/]*@/, `$1${hidden}@`)
     : `${new URL(endpoint.url).origin}/${hidden}`,
   description: endpoint.description,

@@ -16,6 +16,7 @@ import type { Account } from '../../../records/accounts.ts'
 import { type FundingSource, listFundings, sourcesOf } from '../../../records/bank/fundings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newFundingBody } from '../../schemas/accounts.ts'
 import { reasonBody } from '../../schemas/common.ts'
@@ -29,7 +30,6 @@ import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import type { Visit } from '../visit.ts'
 import { accountOf } from './accounts.tsx'
-import { bookers } from './bank.tsx'
 import { offeredRails } from './upload.tsx'
 
 const priceLabels = {
@@ -70,7 +70,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       ]}
     />,
     refusalNotice('Nothing was changed.', problem),
-    mayChange(caller, 'funding') && (
+    mayChange(caller, rolesTo.fund) && (
       <FundingCard
         id={id}
         currency={currency}
@@ -93,7 +93,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
         ]}
       />
       {pager}
-      {mayChange(caller, bookers) && reversible.length > 0 && (
+      {mayChange(caller, rolesTo.reverseFunding) && reversible.length > 0 && (
         <ReversalForm
           action={`/console/accounts/${id}/reverse`}
           name="funding"
@@ -114,7 +114,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
           [priceLabels.spread_basis_points, (price) => price.spread_basis_points, 'number'],
         ]}
       />
-      {mayChange(caller, 'treasury') && (
+      {mayChange(caller, rolesTo.setPrices) && (
         <form class="form" method="post" action={`/console/accounts/${id}/prices`}>
           <section class="fields">
             <Choice

@@ -8,6 +8,7 @@ import { customerAccount } from '../../../records/chart.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo, rolesToChangeAccount } from '../../permissions.ts'
 import { Badge, Card, Facts, Heading, Tile } from '../ui/blocks.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { listPage, page } from '../ui/page.tsx'
@@ -47,7 +48,7 @@ export async function accountsPage(visit: Visit): Promise<Response> {
     async (range) => withStandings(db, await listAccounts(db, {}, range)),
     (account) => account.number,
   )
-  const opener = mayChange(visit.var.caller, 'client') && (
+  const opener = mayChange(visit.var.caller, rolesTo.openAccount) && (
     <a class="button" href="/console/accounts/new">
       Open an account
     </a>
@@ -109,12 +110,12 @@ export async function accountPage(visit: Visit): Promise<Response> {
           <a class="button quiet" href={`/console/accounts/${id}/money`}>
             Deposits and prices
           </a>
-          {mayChange(visit.var.caller, ['compliance', 'client']) && (
+          {mayChange(visit.var.caller, rolesToChangeAccount) && (
             <a class="button quiet" href={`/console/accounts/${id}/manage`}>
               {standing.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}
             </a>
           )}
-          {mayChange(visit.var.caller, 'client') && (
+          {mayChange(visit.var.caller, rolesTo.makeDraft) && (
             <a class="button quiet" href={`/console/drafts/new?account_id=${id}`}>
               Upload a payroll
             </a>

@@ -14,6 +14,7 @@ import type { Problem } from '../../../platform/problem.ts'
 import { type Adjustment, listAdjustments } from '../../../records/books/adjustments.ts'
 import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import { mayApprove, mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newAdjustmentBody } from '../../schemas/adjustments.ts'
 import { journalId } from '../../schemas/journals.ts'
@@ -49,7 +50,7 @@ export async function adjustmentsPage(
   return booksPage(
     visit,
     { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
-    mayChange(visit.var.caller, 'treasury') && (
+    mayChange(visit.var.caller, rolesTo.proposeAdjustment) && (
       <Proposal
         filled={filledIn(form, problem, fieldFor)}
         accounts={await ledgerSuggestions(db)}
@@ -138,9 +139,11 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
           ['Credit', ({ amount, currency }) => amount < 0n && <Amount of={money(-amount, currency)} />, 'number'],
         ]}
       />
-      {status === 'proposed' && mayChange(caller, ['approver', 'treasury']) && (
+      {status === 'proposed' && mayChange(caller, rolesTo.rejectAdjustment) && (
         <form class="filters" method="post" action={`/console/adjustments/${id}/approve`}>
-          {mayApprove(caller, createdBy.keyId) && <button type="submit">Approve and post</button>}
+          {mayApprove(caller, rolesTo.approveAdjustment, createdBy.keyId) && (
+            <button type="submit">Approve and post</button>
+          )}
           <button type="submit" class="quiet" formaction={`/console/adjustments/${id}/reject`}>
             Reject
           </button>

@@ -7,7 +7,8 @@ import type { Problem } from '../../../platform/problem.ts'
 import { type Entry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../../records/bank/postings.ts'
 import { listStatements, type Statement } from '../../../records/bank/statements.ts'
-import { type Access, mayChange } from '../../access.ts'
+import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { entryQuery } from '../../schemas/bank.ts'
 import { journalId } from '../../schemas/journals.ts'
 import { customerSuggestions } from '../pick-account.ts'
@@ -20,8 +21,6 @@ import { type Html, inWords, shownMoney } from '../ui/html.ts'
 import { paged } from '../ui/table.tsx'
 import type { Visit } from '../visit.ts'
 
-export const bookers: Access = ['treasury', 'funding']
-
 export const heading = { title: 'Bank', note: 'The bank’s statements, against the books' } as const
 const postingsOfferedMax = 100
 const [statementsShown, statementsOfferedMax] = [20, 1_000]
@@ -33,7 +32,7 @@ export async function bankPage(
   problem?: Problem,
 ): Promise<Response> {
   const { db } = services
-  const mayBook = mayChange(visit.var.caller, bookers)
+  const mayBook = mayChange(visit.var.caller, rolesTo.bookBank)
   const { status, kind, is_guess: isGuess } = readQuery(visit, entryQuery.omit({ cursor: true, limit: true }).shape)
   const { rows, pager } = await paged(
     visit,

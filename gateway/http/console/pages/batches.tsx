@@ -24,6 +24,7 @@ import { countRetried, stopKinds } from '../../../records/transfers/lineage.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
+import { rolesTo } from '../../permissions.ts'
 import type { Form } from '../read-input.ts'
 import { idempotencyOf, readQuery } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
@@ -69,7 +70,7 @@ export async function batchesPage(visit: Visit): Promise<Response> {
     { title: 'Batches', section: 'Batches' },
     <>
       <Heading title="Batches" note="Newest first">
-        {mayChange(visit.var.caller, 'client') && (
+        {mayChange(visit.var.caller, rolesTo.makeDraft) && (
           <a class="button" href="/console/drafts/new">
             Upload a payroll
           </a>
@@ -214,7 +215,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
           <a class="button quiet" href={`${path}/results.csv`}>
             Download the results
           </a>
-          {counts.processing + counts.in_review > 0 && mayChange(visit.var.caller, 'client') && (
+          {counts.processing + counts.in_review > 0 && mayChange(visit.var.caller, rolesTo.cancel) && (
             <a class="button quiet" href={`${path}/cancel`}>
               Cancel the rest
             </a>
@@ -246,7 +247,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
           <Amount of={batch.totalSend} />
         </Tile>
       </div>
-      {unpaid > 0 && mayChange(visit.var.caller, 'client') && <RetryForm path={path} />}
+      {unpaid > 0 && mayChange(visit.var.caller, rolesTo.makeDraft) && <RetryForm path={path} />}
       <Tabs label="Status" tabs={tabs} />
       <div class="card">
         <Results results={results} />

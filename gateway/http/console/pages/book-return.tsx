@@ -4,6 +4,7 @@ import { money } from '../../../../ledger/index.ts'
 import { bookReturn } from '../../../operations/returns.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { returnBody } from '../../schemas/transfers.ts'
 import { type Form, typedMoney } from '../read-input.ts'
@@ -55,7 +56,7 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
           <Input label="The provider’s receipt for the return" name="receipt" filled={filled} required />
         </section>
         <ReasonField filled={filled} />
-        <button type="submit" disabled={!mayChange(visit.var.caller, 'treasury')}>
+        <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.bookReturn)}>
           {progress.status === 'returned' ? 'Take the return back' : 'Book the return'}
         </button>
       </form>

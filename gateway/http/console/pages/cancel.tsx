@@ -6,6 +6,7 @@ import { Problem } from '../../../platform/problem.ts'
 import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batches.ts'
 import { refundsInSuspense } from '../../../records/cases.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
 import type { Form } from '../read-input.ts'
@@ -26,7 +27,7 @@ const CancelForm = ({ visit, filled, button }: { visit: Visit; filled: Filled; b
   <form class="card form" method="post">
     <p>The sender gets everything back, fees included, unless the rail has paid or will not give it back.</p>
     <ReasonField filled={filled} />
-    <button type="submit" disabled={!mayChange(visit.var.caller, 'client')}>
+    <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.cancel)}>
       {button}
     </button>
   </form>

@@ -8,6 +8,7 @@ import { type Case, caseId, listCases } from '../../../records/cases.ts'
 import { recordsBySequence } from '../../../records/transfers/read.ts'
 import { sequencesOfIds } from '../../../records/transfers/store.ts'
 import { casesHiddenFrom, mayRead } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { caseStatus } from '../../schemas/cases.ts'
 import { readQuery } from '../read-input.ts'
 import { Switch } from '../ui/blocks.tsx'
@@ -59,7 +60,7 @@ export async function casesPage(visit: Visit): Promise<Response> {
   const filter = (
     <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />
   )
-  const reviews = mayRead(visit.var.caller, 'compliance') && (
+  const reviews = mayRead(visit.var.caller, rolesTo.seeMatches) && (
     <a class="button quiet" href="/console/reviews">
       Decide many reviews
     </a>

@@ -16,6 +16,7 @@ import type { Problem } from '../../../platform/problem.ts'
 import { type Draft, findDraft, isOpen } from '../../../records/drafts.ts'
 import { mayApprove, mayChange } from '../../access.ts'
 import { exportFindings } from '../../export/batch-results.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody, removalBody } from '../../schemas/drafts.ts'
 import { type Form, typedMoney } from '../read-input.ts'
@@ -100,7 +101,7 @@ export async function draftPage(
   const filled = filledIn({ max_send: grouped(formatAmount(defaultMaxSend(draft))), ...form }, problem, (path) =>
     path.replace('.amount', ''),
   )
-  const mayRemove = status === 'ready' && draft.transferCount > 1 && mayChange(caller, ['client', 'approver'])
+  const mayRemove = status === 'ready' && draft.transferCount > 1 && mayChange(caller, rolesTo.changeDraft)
   const title = (
     <>
       <Text of={titleOf(draft)} /> <DraftBadge status={status} />
@@ -111,7 +112,7 @@ export async function draftPage(
       Made by <Text of={draft.makerName} /> · <Time at={draft.createdAt} />
     </>
   )
-  const uploadAgain = layout && mayChange(caller, 'client') && (
+  const uploadAgain = layout && mayChange(caller, rolesTo.makeDraft) && (
     <UploadForm
       accounts={[[sender.id, draft.accountName]]}
       rails={offeredRails(visit)}
@@ -128,7 +129,7 @@ export async function draftPage(
     { title: `${inWords(status)}: ${id}`, section: 'Batches', status: problem?.status },
     <>
       <Heading title={title} note={note}>
-        {isOpen(draft) && mayChange(caller, ['client', 'approver']) && (
+        {isOpen(draft) && mayChange(caller, rolesTo.changeDraft) && (
           <form method="post" action={`/console/drafts/${id}/discard`}>
             <button type="submit" class="quiet">
               Discard
@@ -207,7 +208,7 @@ interface ApprovalProps {
 }
 
 function Approval({ visit, draft, warningCount, filled }: ApprovalProps): Html | null {
-  if (!mayApprove(visit.var.caller, draft.createdBy)) return null
+  if (!mayApprove(visit.var.caller, rolesTo.approveDraft, draft.createdBy)) return null
   return (
     <Card title="Approve" aside="All the rows are accepted, or none">
       <form class="form" method="post" action={`/console/drafts/${draft.id}/approve`}>

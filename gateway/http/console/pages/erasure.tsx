@@ -4,6 +4,7 @@ import type { Child } from 'hono/jsx'
 import { erase } from '../../../operations/erasures.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../schemas/erasures.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
@@ -72,7 +73,7 @@ export async function erasurePage(visit: Visit, form: Form = {}, problem?: Probl
             suggestions={await customerSuggestions(visit.var.services.db)}
           />
           <ReasonField filled={filled} />
-          <button type="submit" disabled={!mayChange(visit.var.caller, 'compliance')}>
+          <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.erase)}>
             Erase for good
           </button>
         </div>

@@ -6,8 +6,9 @@ import { freezeAccount, updateAccount } from '../../../operations/accounts.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
-import { type Access, mayChange } from '../../access.ts'
+import { mayChange } from '../../access.ts'
 import { changeOf } from '../../api/accounts.ts'
+import { type Access, rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../schemas/accounts.ts'
 import { reasonBody } from '../../schemas/common.ts'
@@ -122,22 +123,22 @@ export async function manageAccountPage(
       {refusalNotice('Nothing was changed.', refused?.problem)}
       <div class="columns three">
         {standing.frozen
-          ? card('Unfreeze', 'unfreeze', 'compliance', <p>It takes postings again, and its payouts go on.</p>)
+          ? card('Unfreeze', 'unfreeze', rolesTo.freeze, <p>It takes postings again, and its payouts go on.</p>)
           : card(
               'Freeze',
               'freeze',
-              'compliance',
+              rolesTo.freeze,
               <p>It takes no postings, not even refunds, and its payouts wait.</p>,
             )}
         {card(
           'Set the limits',
           'limits',
-          'compliance',
+          rolesTo.setLimits,
           <p>A transfer past either goes to review. Leave one empty for no limit.</p>,
           <Input label={`For one transfer, in ${currency}`} name="per_transfer" filled={limits} inputmode="decimal" />,
           <Input label={`For a day, in ${currency}`} name="per_day" filled={limits} inputmode="decimal" />,
         )}
-        {card('Change the details', 'details', 'client', <DetailFields filled={filledFor('details')} />)}
+        {card('Change the details', 'details', rolesTo.changeDetails, <DetailFields filled={filledFor('details')} />)}
       </div>
     </>,
   )

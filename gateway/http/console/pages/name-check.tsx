@@ -7,6 +7,7 @@ import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { checkName, nameCheckBody } from '../../api/names.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { type Form, readQuery } from '../read-input.ts'
 import { submit } from '../submit.ts'
@@ -65,7 +66,7 @@ export function nameCheckPage(
       <Heading title="Check a name" note="Asks the provider who holds an account. No money moves." />
       {notice}
       {!rail && <p>None of the configured providers can look a name up.</p>}
-      {rail && mayChange(visit.var.caller, 'client') && (
+      {rail && mayChange(visit.var.caller, rolesTo.checkName) && (
         <>
           <Switch name="rail" value={rail} choices={railsWithLookup(services).map((id) => [id, railRules[id].title])} />
           <form class="card form" method="post">

@@ -6,6 +6,7 @@ import { fieldProblem, type Problem } from '../../../platform/problem.ts'
 import { sendCurrencies } from '../../../pricing/price.ts'
 import { mayChange } from '../../access.ts'
 import { changeOf } from '../../api/accounts.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newAccountBody } from '../../schemas/accounts.ts'
 import { partyType } from '../../schemas/common.ts'
@@ -60,7 +61,7 @@ export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem
         <DetailFields filled={filled} />
         <Choice label="Currency, which cannot be changed" name="currency" filled={filled} choices={sendCurrencies} />
       </section>
-      <button type="submit" disabled={!mayChange(visit.var.caller, 'client')}>
+      <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.openAccount)}>
         Open the account
       </button>
     </form>,

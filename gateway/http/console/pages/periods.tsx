@@ -5,6 +5,7 @@ import type { ReconcileServices } from '../../../operations/reconciliation/recon
 import { spanOfMonth } from '../../../platform/calendar.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { monthField } from '../../schemas/reports.ts'
 import type { Form } from '../read-input.ts'
@@ -29,7 +30,7 @@ const checkPages: Partial<Record<Check['name'], string>> = {
 }
 
 export async function periodsPage(visit: Visit, services: ReconcileServices, problem?: Problem): Promise<Response> {
-  const mayClose = mayChange(visit.var.caller, 'treasury')
+  const mayClose = mayChange(visit.var.caller, rolesTo.closePeriod)
   const periods = await listPeriods(services)
   return booksPage(
     visit,

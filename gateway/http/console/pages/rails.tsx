@@ -11,6 +11,7 @@ import { downtimeOf, pauseOf, readStoppages, shortfallOf } from '../../../record
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
 import type { Form } from '../read-input.ts'
@@ -79,7 +80,7 @@ export async function railsPage(
           ]}
         />
       </div>
-      {mayChange(visit.var.caller, 'treasury') && (
+      {mayChange(visit.var.caller, rolesTo.pauseRails) && (
         <Card title="Pause or resume" aside="Paused transfers wait, and can be cancelled">
           <form class="form" method="post">
             <Choice

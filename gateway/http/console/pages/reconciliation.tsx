@@ -9,6 +9,7 @@ import { caseId, findCase, listCases } from '../../../records/cases.ts'
 import type { Break, Reconciliation } from '../../../records/reconciliation/break.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { comparedCards } from '../ui/bank-cards.tsx'
@@ -50,7 +51,7 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       ]}
     />
   )
-  const run = mayChange(visit.var.caller, 'treasury') && (
+  const run = mayChange(visit.var.caller, rolesTo.storeReconciliation) && (
     <form class="filters" method="post">
       <button type="submit">Run it now</button>
       <button type="submit" class="quiet" name="full" value="1">

@@ -12,6 +12,7 @@ import { listsInForce } from '../../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../../saga/lists.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody, reviewsAtOnceMax } from '../../schemas/screenings.ts'
 import { type Form, readQuery } from '../read-input.ts'
@@ -124,7 +125,7 @@ async function reviewsShown(visit: Visit): Promise<{ reviews: Review[]; pager: C
 async function show(visit: Visit, form: Form = {}, refused?: { title: string; problem: Problem }): Promise<Response> {
   const { db, settings, now } = visit.var.services
   const { reviews, pager, areChosen } = await reviewsShown(visit)
-  const mayDecide = reviews.length > 0 && mayChange(visit.var.caller, 'compliance')
+  const mayDecide = reviews.length > 0 && mayChange(visit.var.caller, rolesTo.decideReviews)
   const isTicked = (item: Case): boolean => (refused ? caseId(item) in form : areChosen)
   const choosers = areChosen
     ? [`${counted(reviews.length, 'review')} chosen. `, <a href="/console/reviews">Choose none</a>]

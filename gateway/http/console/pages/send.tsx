@@ -22,6 +22,7 @@ import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
 import { findTransfer } from '../../../records/transfers/read.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../schemas/transfers.ts'
 import { pickCustomer } from '../pick-account.ts'
@@ -224,7 +225,7 @@ async function formPage(
         accounts={accounts}
         rails={railNames.filter((name) => settings.corridors[name])}
         outcomes={outcomes}
-        maySend={mayChange(visit.var.caller, 'operator')}
+        maySend={mayChange(visit.var.caller, rolesTo.sendFromConsole)}
       />
     </>,
   )

@@ -15,6 +15,7 @@ import { findTransfer, latestTry, type TransferRecord } from '../../../records/t
 import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
+import { rolesTo } from '../../permissions.ts'
 import { Card, Empty, Facts, Heading, LiveNote, Notice } from '../ui/blocks.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
@@ -85,12 +86,12 @@ export async function transferPage(visit: Visit): Promise<Response> {
             Download the proof of payment
           </a>
         )}
-        {(status === 'completed' || isReturnedByHand(progress)) && mayChange(caller, 'treasury') && (
+        {(status === 'completed' || isReturnedByHand(progress)) && mayChange(caller, rolesTo.bookReturn) && (
           <a class="button quiet" href={`/console/transfers/${id}/return`}>
             {status === 'completed' ? 'Book a return' : 'Take the return back'}
           </a>
         )}
-        {mayCancel && mayChange(caller, 'client') && (
+        {mayCancel && mayChange(caller, rolesTo.cancel) && (
           <a class="button quiet" href={`/console/transfers/${id}/cancel`}>
             Cancel the transfer
           </a>
@@ -128,7 +129,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
         <Saga transfer={transfer} />
       </Card>
       <div class="columns three">
-        {mayRead(caller, 'compliance') && <ScreeningCard screenings={screenings} cases={cases} />}
+        {mayRead(caller, rolesTo.seeMatches) && <ScreeningCard screenings={screenings} cases={cases} />}
         <SettlementCard transfer={transfer} settlements={settlements} />
         <PayoutCard transfer={transfer} cases={cases} />
       </div>

@@ -9,6 +9,7 @@ import type { Problem } from '../../../platform/problem.ts'
 import { sendCurrencies } from '../../../pricing/price.ts'
 import { type FundingMovement, listTrades, listUntiedMovements, tradeKinds } from '../../../records/books/trades.ts'
 import { mayChange } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
 import { journalId } from '../../schemas/journals.ts'
@@ -73,7 +74,7 @@ export async function treasuryPage(
         ]}
       />
     </Card>,
-    mayChange(visit.var.caller, 'treasury') && (
+    mayChange(visit.var.caller, rolesTo.trade) && (
       <div class="columns two">
         <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
           <form class="form" method="post" action="/console/treasury">
@@ -116,7 +117,7 @@ export async function treasuryPage(
         ]}
       />
       {trades.pager}
-      {mayChange(visit.var.caller, 'treasury') && reversible.length > 0 && (
+      {mayChange(visit.var.caller, rolesTo.trade) && reversible.length > 0 && (
         <ReversalForm action="/console/treasury/reverse" name="trade" filled={reversal} choices={reversible} />
       )}
     </Card>,

@@ -13,6 +13,7 @@ import { findDraft } from '../../../records/drafts.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
 import { csvDownload } from '../../export/batch-results.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { idOf } from '../../schemas/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../schemas/drafts.ts'
@@ -48,7 +49,7 @@ export async function uploadPage(
   const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
   const choices = accounts.map(({ id, name, standing }) => [id, `${name} · ${shownMoney(standing.available)}`])
   const rails = offeredRails(visit)
-  const obstacle = !mayChange(visit.var.caller, 'client')
+  const obstacle = !mayChange(visit.var.caller, rolesTo.makeDraft)
     ? 'Uploading needs a key with the client role.'
     : accounts.length === 0 && ['There is no account to pay from. ', <a href="/console/accounts/new">Open one</a>]
 

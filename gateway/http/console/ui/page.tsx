@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { networks } from '../../../../chain/index.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { mayChange, mayRead } from '../../access.ts'
+import { rolesTo } from '../../permissions.ts'
 import { sendText } from '../../send-text.ts'
 import { assetPath } from '../assets.ts'
 import type { Flash } from '../submit.ts'
@@ -100,10 +101,11 @@ const networkName = ({ mode, chain }: Settings): string =>
 function Masthead({ visit, section }: { visit: Visit; section: string | undefined }): Html {
   const { services, caller, options, openCaseCount } = visit.var
   const isHidden: Record<string, boolean> = {
-    Send: !options.sendForm || !mayChange(caller, 'operator'),
+    Send: !options.sendForm || !mayChange(caller, rolesTo.sendFromConsole),
     Names:
-      !mayChange(caller, 'client') || !Object.values(services.settings.corridors).some(({ rail }) => rail.lookUpName),
-    'Audit log': !mayRead(caller, 'compliance'),
+      !mayChange(caller, rolesTo.checkName) ||
+      !Object.values(services.settings.corridors).some(({ rail }) => rail.lookUpName),
+    'Audit log': !mayRead(caller, rolesTo.readAuditLog),
   }
   const shown = Object.entries(sections).filter(([name]) => !isHidden[name])
   const onlyReads = caller.roles.every((role) => role === 'auditor')
