@@ -124,10 +124,10 @@ test('treasury neither sees matches nor decides a review', async () => {
 
 test('keys that go back to one maker are one person', async () => {
   const [ada, bob] = [
-    await newKey({ role: 'operator' }, '/sandbox/keys'),
-    await newKey({ role: 'operator' }, '/sandbox/keys'),
+    await newKey({ roles: ['operator'] }, '/sandbox/keys'),
+    await newKey({ roles: ['operator'] }, '/sandbox/keys'),
   ]
-  const madeBy = (maker) => sandbox.as(maker.secret).post('/v1/keys', { name: 'Made', role: 'operator' })
+  const madeBy = (maker) => sandbox.as(maker.secret).post('/v1/keys', { name: 'Made', roles: ['operator'] })
   const [child, sibling, bobs] = [await madeBy(ada), await madeBy(ada), await madeBy(bob)]
   const grandchild = await madeBy(child)
   const approve = (maker, approver) =>
@@ -150,7 +150,7 @@ test('keys that go back to one maker are one person', async () => {
 
 test('a key shows when it was last used, and stops at its expiry, in the console too', async () => {
   const { now } = await sandbox.get('/sandbox/clock')
-  const key = await newKey({ role: 'auditor', expires_at: new Date(Date.parse(now) + 3_600_000).toISOString() })
+  const key = await newKey({ roles: ['auditor'], expires_at: new Date(Date.parse(now) + 3_600_000).toISOString() })
   const listed = async () => (await sandbox.all('/v1/keys')).find(({ id }) => id === key.id)
   expect((await listed()).last_used_at).toBeNull()
   const visitor = await signIn(sandbox.url, key.secret)
@@ -159,7 +159,7 @@ test('a key shows when it was last used, and stops at its expiry, in the console
   await sandbox.advance(3_601)
   expect((await visitor.get('/cases')).location).toMatch(/sign-in/)
   await expect.poll(async () => (await sandbox.as(key.secret).request('GET', '/v1/chain')).status).toBe(401)
-  expect((await sandbox.request('POST', '/v1/keys', { name: 'Late', role: 'client', expires_at: now })).status).toBe(
+  expect((await sandbox.request('POST', '/v1/keys', { name: 'Late', roles: ['client'], expires_at: now })).status).toBe(
     422,
   )
 })
