@@ -1,17 +1,18 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { type Database, journalsPerStatementMax } from './schema.ts'
 
-// A balance in the past is counted from a checkpoint near it. Without one it is as true, and reads further.
+// A balance in the past is counted from a checkpoint near it. Checkpoints only save reading: without one, the balance is
+// the same.
 
 /** One posting statement in this many gives each of its accounts a checkpoint, so a quiet account has few or none. */
 const statementsPerCheckpoint = 64
 
 /**
  * Sets the checkpoints among the journals from `first` up to `end`. Call it for one range at a time, in order, and
- * only below `journalHorizon`.
+ * only below `journalWatermark`.
  */
 export async function setCheckpoints(tx: Database, first: number, end: number): Promise<void> {
-  // By a hash, since statements come in cycles, and every nth might always miss an account.
+  // Statements are chosen by a hash, because they come in cycles, and taking every 64th might always miss some account.
   const chosen = await tx.execute<{ journal: string }>(sql`
     select id as journal from ledger.journal
     where id >= ${first} and id < ${end} and id % ${journalsPerStatementMax} = 0
@@ -54,11 +55,11 @@ const balanceBefore = (account: SQL, journal: SQL): SQL => sql`(
     order by journal desc limit 1
   ) base on true)`
 
-/** A journal may be dated earlier than it is posted, so from this one on any date is possible. */
+/** The journal of an account's last checkpoint. Journals can be backdated, so those from here on may have any date. */
 export const lastCheckpoint = (account: SQL): SQL =>
   sql`coalesce((select max(journal) from ledger.checkpoint where account = ${account}), 0)`
 
-/** From this journal up to the last checkpoint, all is dated after `time`. */
+/** The first checkpoint from which all the account's movements, up to its last checkpoint, are dated after `time`. */
 export const firstAfter = (account: SQL, time: SQL): SQL => sql`
   coalesce((
     select journal from ledger.checkpoint where account = ${account} and earliest > ${time}

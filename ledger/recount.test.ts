@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { hasPostgres, openDatabase } from '../test/support/database.ts'
 import * as ledger from './index.ts'
 
-const { credit, debit, findDrift, journalHorizon, money, recount } = ledger
+const { credit, debit, findDrift, journalWatermark, money, recount } = ledger
 
 describe.skipIf(!hasPostgres)('the recount', () => {
   let connection
@@ -14,7 +14,7 @@ describe.skipIf(!hasPostgres)('the recount', () => {
     return ledger.post(on, chart, [{ kind: 'move', entries: [debit('a', amount), credit('b', amount)] }], new Date())
   }
   async function driftAfterRun(oldJournalsMax) {
-    await recount(db, await journalHorizon(db), oldJournalsMax)
+    await recount(db, await journalWatermark(db), oldJournalsMax)
     return (await findDrift(db, { trustsRecount: true })).map(({ account, of }) => `${account} ${of}`)
   }
   const editHistory = (id, amounts) =>

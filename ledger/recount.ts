@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises'
+// The audit of the ledger's stored figures. It keeps sums of its own, and shares nothing with what it checks.
 import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
 import { type Currency, type Money, money } from './money.ts'
-import { type Database, journalsPerStatementMax, recountMarks, recounts } from './schema.ts'
+import { type Database, journalsPerStatementMax, recounts, recountWatermark } from './schema.ts'
 
 /** A stored figure that is not the sum of what it stands for. */
 export interface Drift {
@@ -12,9 +12,7 @@ export interface Drift {
   actual: Money
 }
 
-const writerWaitsMs = [1, 2, 5, 10, 20, 50, 100, 200, 400]
-
-/** Each account's entries and movements in a range of journals that splits no statement's block. */
+/** Each account's entries and movements in a range of journals. The range must not split the ids of a posting statement. */
 const sumsOf = (from: SQL | number, until: SQL | number): SQL => sql`
   select id as account, coalesce(line.amount, 0) as entered, coalesce((
     select sum(amount) from ledger.movement
@@ -61,7 +59,8 @@ export async function findDrift(db: Database, { trustsRecount = false } = {}): P
 
 /** Sets an account's stored balance and held amount to the sums of its entries and holds. It reads all history. */
 export async function repairAccount(tx: Database, account: AccountId): Promise<void> {
-  // Both are moved by their drift at one moment, which postings that commit meanwhile leave as it is.
+  // Each figure is corrected by its drift, and not overwritten, because a posting that commits meanwhile changes the
+  // figure but not the drift.
   await tx.execute(sql`
     with drift as materialized (
       select balance - coalesce((select entered from (${sumsOf(0, Number.MAX_SAFE_INTEGER)}) sums where account = ${account}), 0) as balance,
@@ -73,61 +72,34 @@ export async function repairAccount(tx: Database, account: AccountId): Promise<v
 }
 
 /**
- * An id below which no journal can still appear. Ids are not in order of commit, so this outwaits those who are posting,
- * and holds up none of them. It is 0 if one of them takes too long.
+ * Brings the kept sums up to `watermark`, and counts about `oldJournalsMax` older journals a second time, or all of them.
+ * The second count works back to the first journal and then replaces the first count, which is how an edit of history shows.
  */
-export async function journalHorizon(db: Database): Promise<number> {
-  const [last] = await db.execute<{ id: string | null }>(sql`select pg_sequence_last_value('ledger.journal_ids') as id`)
-  const writers = async (): Promise<string[]> => {
-    const rows = await db.execute<{ writer: string }>(sql`
-      select virtualtransaction as writer from pg_locks
-      where relation = 'ledger.journal'::regclass and mode = 'RowExclusiveLock'
-        and database = (select oid from pg_database where datname = current_database())`)
-    return rows.map(({ writer }) => writer)
-  }
-  let waitingFor = await writers()
-  for (const waitMs of writerWaitsMs) {
-    if (waitingFor.length === 0) break
-    await sleep(waitMs)
-    waitingFor = (await writers()).filter((writer) => waitingFor.includes(writer))
-  }
-  return waitingFor.length === 0 ? Number(last?.id) + journalsPerStatementMax : 0
-}
-
-/**
- * Brings the kept sums up to `horizon`, and counts about `oldJournalsMax` older journals a second time, or all of them.
- * Once the second count has been over all history it replaces the first, which is how an edit of history shows.
- */
-export async function recount(db: Database, horizon: number, oldJournalsMax: number | 'all'): Promise<void> {
+export async function recount(db: Database, watermark: number, oldJournalsMax: number | 'all'): Promise<void> {
   await db.transaction(async (tx) => {
-    await tx.insert(recountMarks).values({ until: 0, againUntil: 0, againEnd: 0 }).onConflictDoNothing()
-    const [mark] = (await tx.select().from(recountMarks).for('update')) as [typeof recountMarks.$inferSelect]
-    const until = Math.max(mark.until, horizon)
-    let { againUntil, againEnd } = mark
-    if (oldJournalsMax === 'all') {
-      await tx.update(recounts).set({ enteredAgain: 0n, movedAgain: 0n })
-      ;[againUntil, againEnd] = [0, mark.until]
-    }
-    await add(tx, mark.until, until, 'both')
+    await tx.insert(recountWatermark).values({ until: 0, againFrom: 0 }).onConflictDoNothing()
+    const [kept] = (await tx.select().from(recountWatermark).for('update')) as [typeof recountWatermark.$inferSelect]
+    const isAll = oldJournalsMax === 'all'
+    if (isAll) await tx.update(recounts).set({ enteredAgain: 0n, movedAgain: 0n })
 
-    const sliceEnd = Math.min(
-      againEnd,
-      oldJournalsMax === 'all' ? againEnd : await endOfSlice(tx, againUntil, oldJournalsMax),
-    )
-    await add(tx, againUntil, sliceEnd, 'again')
-    if (sliceEnd < againEnd) return tx.update(recountMarks).set({ until, againUntil: sliceEnd, againEnd })
+    const until = Math.max(kept.until, watermark)
+    await add(tx, kept.until, until, 'both')
+    const againFrom = isAll ? 0 : await startOfSlice(tx, kept.againFrom, oldJournalsMax)
+    await add(tx, againFrom, isAll ? kept.until : kept.againFrom, 'again')
+    if (againFrom > 0) return tx.update(recountWatermark).set({ until, againFrom })
+
     await tx.execute(sql`
       update ledger.recount set entered = entered_again, moved = moved_again, entered_again = 0, moved_again = 0`)
-    return tx.update(recountMarks).set({ until, againUntil: 0, againEnd: until })
+    return tx.update(recountWatermark).set({ until, againFrom: until })
   })
 }
 
-async function endOfSlice(tx: Database, from: number, journalsMax: number): Promise<number> {
-  const [last] = await tx.execute<{ id: string }>(
-    sql`select id from ledger.journal where id >= ${from} order by id offset ${journalsMax - 1} limit 1`,
-  )
-  const block = Math.floor(Number(last?.id ?? Number.POSITIVE_INFINITY) / journalsPerStatementMax)
-  return (block + 1) * journalsPerStatementMax
+/** Where the statement begins that posted the earliest of the last `journalsMax` journals before `end`. 0 if those are all. */
+async function startOfSlice(tx: Database, end: number, journalsMax: number): Promise<number> {
+  const [row] = await tx.execute<{ first: string }>(sql`
+    select min(id) as first from (select id from ledger.journal where id < ${end} order by id desc limit ${journalsMax}) slice
+    having min(id) > (select min(id) from ledger.journal)`)
+  return Math.floor(Number(row?.first ?? 0) / journalsPerStatementMax) * journalsPerStatementMax
 }
 
 async function add(tx: Database, from: number, until: number, to: 'both' | 'again'): Promise<void> {

@@ -104,14 +104,14 @@ export const movements = ledger.table(
   (table) => [primaryKey({ columns: [table.account, table.firstJournal] })],
 )
 
-/** An account's balance before a journal. Dates may be out of order, but both times rise with `journal`. See checkpoints.ts. */
+/** An account's balance before a journal. Journals may be dated out of order, but both of these times rise with `journal`. */
 export const checkpoints = ledger.table(
   'checkpoint',
   {
     journal: bigint({ mode: 'number' }).notNull(),
-    /** Of all the account's movements before it. */
+    /** The latest date of the account's movements before it. */
     latest: timestamp({ withTimezone: true }).notNull(),
-    /** Of those from here up to the account's last checkpoint. */
+    /** The earliest date of the account's movements from here up to its last checkpoint. */
     earliest: timestamp({ withTimezone: true }).notNull(),
     account: integer().notNull(),
     balance: numeric({ mode: 'bigint' }).notNull(),
@@ -143,12 +143,11 @@ export const recounts = ledger.table('recount', {
   movedAgain: numeric('moved_again', { mode: 'bigint' }).notNull(),
 })
 
-/** The first count has the journals below `until`. The second has the same, but for `againUntil` up to `againEnd`. */
-export const recountMarks = ledger.table('recount_mark', {
+/** One row. The first count has the journals below `until`. The second has those from `againFrom` up to `until`. */
+export const recountWatermark = ledger.table('recount_mark', {
   singleton: boolean().primaryKey().default(true),
   until: bigint({ mode: 'number' }).notNull(),
-  againUntil: bigint('again_until', { mode: 'number' }).notNull(),
-  againEnd: bigint('again_end', { mode: 'number' }).notNull(),
+  againFrom: bigint('again_end', { mode: 'number' }).notNull(),
 })
 
 /** No journal can be dated before the latest of these. */

@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync'
 import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { countDays } from '../gateway/records/books/day-totals.ts'
+import { summarise } from '../gateway/records/summarise.ts'
 import { credit, debit, lockAccounts, money, post } from '../ledger/index.ts'
 import { signIn } from './console/visitor.ts'
 import { eur } from './support/api.ts'
@@ -221,7 +221,7 @@ describe('reports', () => {
       await sandbox.advance(day / 2)
     }
     for (const isCounted of [false, true]) {
-      if (isCounted) await countDays(sandbox.services.db)
+      if (isCounted) await summarise(sandbox.services.db)
       for (const moment of moments) {
         const expected = {}
         for (const { account, currency, balance } of await sandbox.all(`/v1/ledger/trial-balance?as_of=${moment}`)) {
@@ -259,7 +259,7 @@ describe('reports', () => {
     const timestamp = Math.floor(Date.parse(await now()) / 1_000)
     await sandbox.must('PUT', '/v1/rates', { base: 'USD', timestamp, rates: { ...rates, EUR: 0.88, GBP: 0.76 } })
     await sandbox.advance(2 * day)
-    await countDays(sandbox.services.db)
+    await summarise(sandbox.services.db)
     expect((await sandbox.ended(id)).status).toBe('returned')
     expect(await reportsAt(from, until)).toEqual(before)
     expect((await sandbox.get('/v1/reports/profit')).rates.EUR).toBe('0.88')

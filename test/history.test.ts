@@ -2,12 +2,12 @@ import { sql } from 'drizzle-orm'
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { skipSequencesBelow } from '../gateway/records/deployment.ts'
+import { addTimeBlocks, firstKeyFrom, lastKeyUntil } from '../gateway/records/history/time-blocks.ts'
 import { readActivity } from '../gateway/records/reports/activity.ts'
 import { sentThatDay } from '../gateway/records/screenings.ts'
 import { transfersSearchedMax } from '../gateway/records/search.ts'
+import { hasUnsummarised } from '../gateway/records/summarise.ts'
 import { listTransfers } from '../gateway/records/transfers/read.ts'
-import { hasUnsummarised } from '../gateway/records/transfers/summaries/summarise.ts'
-import { addTimeBlocks, firstKeyFrom, lastKeyUntil } from '../gateway/records/transfers/summaries/time-blocks.ts'
 import { signIn } from './console/visitor.ts'
 import { order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -54,8 +54,8 @@ describe('a long history', () => {
   async function withNoSummaries(check) {
     const undone = new Error('Undone.')
     const trial = db.transaction(async (tx) => {
-      await tx.execute(sql`update gateway.summary_mark set sequence = -1, position = -1`)
-      for (const table of ['time_block', 'minute_total', 'account_day', 'unpaid_transfer'])
+      await tx.execute(sql`update gateway.summary_mark set sequence = -1, position = -1, journal = -1`)
+      for (const table of ['time_block', 'minute_total', 'account_day', 'unpaid_transfer', 'day_total', 'day_span'])
         await tx.execute(sql.raw(`delete from gateway.${table}`))
       await check(tx)
       throw undone
@@ -138,7 +138,7 @@ describe('a long history', () => {
           key: sql`key`,
           time: sql`time`,
           keysPerBlock: sql`1024`,
-          mark: sql`${-1}::bigint`,
+          watermark: sql`${-1}::bigint`,
         }
         const rows = []
         for (const [index, { gap, skew, ends }] of drawn.entries()) {
@@ -146,8 +146,8 @@ describe('a long history', () => {
           rows.push({ key, time })
           await tx.execute(sql`insert into log values (${key}, ${time.toISOString()})`)
           if (!ends) continue
-          await addTimeBlocks(tx, log, sql`key > ${log.mark}`)
-          log.mark = sql`${key}::bigint`
+          await addTimeBlocks(tx, log, sql`key > ${log.watermark}`)
+          log.watermark = sql`${key}::bigint`
         }
         for (const { time } of rows) {
           const [bounds] = await tx.execute(

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { railNames } from '../../rails/index.ts'
 import { eventJson } from '../http/schemas/events.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
-import { dayTotalsTask } from '../operations/books/reports.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
 import { listTasks } from '../operations/list-upkeep.ts'
@@ -54,7 +53,6 @@ export function tasksOf(services: Services): Task[] {
     ...listTasks(services),
     ...reconciliationTasks(services),
     ...erasureTasks(services),
-    dayTotalsTask(services),
     ...upkeepTasks(services),
     ...heartbeatTasks(services),
     barredPartnersTask(services),

@@ -3,8 +3,8 @@ import type { Task } from '../platform/jobs.ts'
 import { deleteOldUploads } from '../records/bank/uploads.ts'
 import { deleteUnspentQuotes } from '../records/quotes.ts'
 import { noteSeen, seenEveryMs } from '../records/restores.ts'
-import { hasUnsummarised, summariseSlice } from '../records/transfers/summaries/summarise.ts'
-import { deleteAccountDays } from '../records/transfers/summaries/sums.ts'
+import { hasUnsummarised, summarise } from '../records/summarise.ts'
+import { deleteAccountDays } from '../records/transfers/sums.ts'
 import type { Services } from './services.ts'
 
 /** Until then a repeated request gets the same quote. A spent one is kept, so that it is never spent again. */
@@ -20,9 +20,7 @@ export const upkeepTasks = ({ db, closing, now }: Pick<Services, 'db' | 'closing
     everyMs: 2_000,
     expireSeconds: 60 * 60,
     hasWork: () => hasUnsummarised(db),
-    async run() {
-      for (let isDone = false; !isDone && !closing.aborted; ) isDone = await summariseSlice(db)
-    },
+    run: () => summarise(db, closing),
   },
   {
     name: 'pruning',

@@ -6,10 +6,10 @@ import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid } from '../platform/ids.ts'
 import { findBatch } from './batches.ts'
 import { type Event, eventsAfterSql, eventsAt } from './events.ts'
+import { eventLog, lastKeyOf } from './history/logs.ts'
+import { firstKeyFrom, lastKeyUntil } from './history/time-blocks.ts'
 import { gateway } from './schema.ts'
 import { findTransfer } from './transfers/read.ts'
-import { eventLog, lastKeyOf } from './transfers/summaries/marks.ts'
-import { firstKeyFrom, lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 import { disableIfKeyEnded, type Endpoint, endpoints, lockEndpoint } from './webhooks.ts'
 
 export const deliveryStatuses = ['pending', 'delivered', 'failed'] as const

@@ -5,11 +5,11 @@ import { anyOf, unnest } from '../../ledger/index.ts'
 import type { Span } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits } from '../platform/ids.ts'
+import { transferLog } from './history/logs.ts'
+import { firstKeyFrom, lastKeyUntil } from './history/time-blocks.ts'
 import type { BreakerOutage, ProviderId } from './providers.ts'
 import { isAt } from './providers.ts'
 import { gateway } from './schema.ts'
-import { transferLog } from './transfers/summaries/marks.ts'
-import { firstKeyFrom, lastKeyUntil } from './transfers/summaries/time-blocks.ts'
 import type { Transfer, WaitCause } from './transfers/transfer.ts'
 
 /** Who is calling a provider about a payout. Any number of jobs may name a transfer, and only the lease's holder asks. */

@@ -99,6 +99,15 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
     })
   }
 
+  await check('an old match names its list', async () => {
+    const [{ matches }] = await operator.all(`/v1/transfers/${ids.inReview}/screenings`)
+    const [review] = await operator.openCases(`kind=review&transfer_id=${ids.inReview}`)
+    const shown = (await operator.get(`/v1/reviews/${review.id}`)).matches
+    assert.deepEqual(
+      [...matches, ...shown].map(({ list }) => list),
+      ['ofac', 'ofac'],
+    )
+  })
   await check('old keys keep their scope, and a revoked one stays revoked', async () => {
     const statusOf = async ({ secret }, path) => (await apiAt(deployment.url, secret).request('GET', path)).status
     assert.equal(await statusOf(keys.bound, `/v1/accounts/${accounts.still}`), 200)

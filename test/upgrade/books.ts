@@ -1,9 +1,12 @@
 // What version 2 kept of retries, reviews, deposits and trades, from which the rules against paying twice now work.
 import assert from 'node:assert/strict'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { accountOn, apiAt, eur } from '../support/api.ts'
 import { importStatement } from '../support/bank.ts'
 import { sandboxFolder } from './deployments.ts'
 import { current, type Version } from './versions.ts'
+
+const dayTotalsEveryMs = 10_000
 
 export async function upgradeBooks(dir, old: Version, check) {
   const deployment = await sandboxFolder(dir, old)
@@ -39,9 +42,24 @@ export async function upgradeBooks(dir, old: Version, check) {
   const [{ journal_id }] = await api.all('/v1/treasury/movements')
   const purchase = await api.post('/v1/treasury/purchases', { journal_id, price: eur('89.00') })
   const balance = await api.balance(account)
+  const layoutOf = async () => (await api.get(`/v1/batch-drafts/${first.draft_id}`)).file
+  const layout = await layoutOf()
+  // Both keep sums up to a watermark: the summaries in the background, and reconciliation when it runs.
+  assert.deepEqual((await api.get('/v1/reconciliation')).breaks, [])
+  await sleep(dayTotalsEveryMs + 2_000)
+  const linesOfReports = () =>
+    Promise.all(['profit', 'balance-sheet'].map(async (name) => (await api.get(`/v1/reports/${name}`)).lines))
+  const lines = await linesOfReports()
   await gateway.signal('SIGTERM')
 
   const upgraded = await deployment.start(current)
+  await check('a draft’s columns are as they were, and none is remembered', async () => {
+    assert.deepEqual(await layoutOf(), { ...layout, remembered: { fields: [], amount_currency: null } })
+  })
+  await check('the reports are as they were, and reconciliation goes on from its checkpoint', async () => {
+    assert.deepEqual(await linesOfReports(), lines)
+    assert.deepEqual((await api.get('/v1/reconciliation')).breaks, [])
+  })
   await check('old retries are one payment, and one that waited is still approved', async () => {
     const latest = async () => (await api.get(`/v1/transfers/${first.transfer_ids[0]}/latest`)).id
     assert.equal(await latest(), third.transfer_ids[0])

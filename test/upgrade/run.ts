@@ -15,7 +15,7 @@ import { check, fail, finish, onExit } from './harness.ts'
 import { upgradeOpenPayouts } from './open-payouts.ts'
 import { checkOutOld, releases } from './versions.ts'
 
-const runMaxMs = 10 * 60_000
+const runMaxMs = 15 * 60_000
 
 function abort(reason) {
   fail('the test was cut short', reason)
@@ -46,7 +46,10 @@ async function attempt(name, upgrade) {
   )
 }
 
-for (const release of releases) {
+// Arguments choose formats, as in `npm run test:upgrade -- 2 3`.
+const chosen = process.argv.slice(2).map(Number)
+
+for (const release of releases.filter(({ format }) => chosen.length === 0 || chosen.includes(format))) {
   const { format } = release
   const old = await checkOutOld(join(scratch, `version-${format}`), release)
   const everything = (prepare) => async (dir, checkIt) => {

@@ -9,6 +9,7 @@ import { onExit } from './harness.ts'
 export const releases = [
   { format: 1, commit: 'e0d1b7112962a0271e06a38ffa84096f1475f088', main: 'gateway/cli/main.ts' },
   { format: 2, commit: 'fa927367b7bff91e42077e6f29f05924b986f25d', main: 'gateway/app/cli/main.ts' },
+  { format: 3, commit: '80b710a1a1ff92604c38054b13b75d27b0c376b0', main: 'gateway/app/cli/main.ts' },
 ]
 
 const root = fileURLToPath(new URL('../..', import.meta.url))

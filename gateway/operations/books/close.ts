@@ -10,11 +10,12 @@ import { type Actor, audit } from '../../records/audit.ts'
 import { lockBank } from '../../records/bank/statements.ts'
 import { listAdjustments } from '../../records/books/adjustments.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
-import { amountsOf, countDays, firstDayOfBooks, totalsIn } from '../../records/books/day-totals.ts'
+import { amountsOf, firstDayOfBooks, totalsIn } from '../../records/books/day-totals.ts'
 import { type Closing, insertClosing, listClosings } from '../../records/books/periods.ts'
 import { type CaseKind, openSubjects } from '../../records/cases.ts'
 import { fxPosition, fxRealised, fxRevaluation, fxUnrealised, gasPosition } from '../../records/chart.ts'
 import { lastReconciliation } from '../../records/reconciliation/runs.ts'
+import { summarise } from '../../records/summarise.ts'
 import { readBankFaults } from '../bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
 import type { Services } from '../services.ts'
@@ -109,7 +110,7 @@ export async function closeMonth(services: ReconcileServices, month: string, act
   const already = await closed(db)
   if (already) return already
   if (now() >= until) await reconcile(services)
-  await countDays(db)
+  await summarise(db)
 
   return db.transaction(async (tx) => {
     await lockBank(tx)

@@ -2,12 +2,11 @@ import { type Currency, closedUntil, type Money, money, trialBalance } from '../
 import type { RailName } from '../../../rails/index.ts'
 import { dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import type { Task } from '../../platform/jobs.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import { amountIn, type ClosingRates, negated, totalsOf, worth } from '../../pricing/valuation.ts'
 import { debtsAt } from '../../records/bank/fundings.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
-import { amountsOf, countDays, hasUncounted, type Total, totalsIn } from '../../records/books/day-totals.ts'
+import { amountsOf, type Total, totalsIn } from '../../records/books/day-totals.ts'
 import { allCustomers, bank, fxRealised, fxUnrealised, inTransit, owedToCustomers } from '../../records/chart.ts'
 import type { Services } from '../services.ts'
 
@@ -172,11 +171,3 @@ export async function safeguardingAt(
     currencies,
   }
 }
-
-export const dayTotalsTask = ({ db, closing }: Pick<Services, 'db' | 'closing'>): Task => ({
-  name: 'day-totals',
-  everyMs: 10_000,
-  expireSeconds: 60 * 60,
-  hasWork: () => hasUncounted(db),
-  run: () => countDays(db, closing),
-})

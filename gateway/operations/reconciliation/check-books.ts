@@ -1,4 +1,4 @@
-import { findDrift, journalHorizon, recount, subjectsSince } from '../../../ledger/index.ts'
+import { findDrift, journalWatermark, recount, subjectsSince } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import { amounts, type BreakKind, type Finding } from '../../records/reconciliation/break.ts'
@@ -57,7 +57,7 @@ function findingOf(fault: keyof typeof faults, { id, sequence, name, currency, e
 /** The ledger against the transfers, and against itself. */
 export async function checkBooks({ db, closing }: Pick<Services, 'db' | 'closing'>, check: Check): Promise<void> {
   const { checkpoint, full, readOnly } = check
-  const horizon = await journalHorizon(db)
+  const watermark = await journalWatermark(db)
   const flagged = check.standing().flatMap(({ at }) => at ?? [])
   check.mend(() => true)
 
@@ -79,13 +79,13 @@ export async function checkBooks({ db, closing }: Pick<Services, 'db' | 'closing
     await checkDebts(db, slice, check)
     checkpoint.oldSequence = slice[transfersPerSlice - 1] ?? -1
   } while (isAll && checkpoint.oldSequence >= 0)
-  checkpoint.journal = Math.max(checkpoint.journal ?? 0, horizon)
+  checkpoint.journal = Math.max(checkpoint.journal ?? 0, watermark)
   for (const total of totals) reportRemainder(total, check)
 
   for (const gap of await findGaps(db, holdClaims(stepNames), holds)) check.report(findingOf('hold', gap))
   for (const gap of await findGaps(db, owedClaims, balancesOf(isOwedAccount))) check.report(findingOf('owed', gap))
 
-  if (!readOnly) await recount(db, horizon, full ? 'all' : journalsPerSlice)
+  if (!readOnly) await recount(db, watermark, full ? 'all' : journalsPerSlice)
   for (const { account, of, stored, actual } of await findDrift(db, { trustsRecount: !(full && readOnly) })) {
     const detail = `${account} ${drifts[of]}.`
     const about = `${account} ${stored.currency} ${of}`

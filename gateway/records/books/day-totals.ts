@@ -1,21 +1,13 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { bigint, date, integer, numeric, primaryKey, text } from 'drizzle-orm/pg-core'
-import {
-  type Currency,
-  closedUntil,
-  journalHorizon,
-  journalsPerStatementMax,
-  type Money,
-  money,
-  setCheckpoints,
-} from '../../../ledger/index.ts'
+import { type Currency, closedUntil, type Money, money } from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
 import { dayMs, dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { gasSpent } from '../chart.ts'
+import { journalLog } from '../history/logs.ts'
+import { firstKeyFrom, lastKeyUntil } from '../history/time-blocks.ts'
 import { gateway } from '../schema.ts'
-import { type Log, lastKeyOf } from '../transfers/summaries/marks.ts'
-import { addTimeBlocks, firstKeyFrom, lastKeyUntil } from '../transfers/summaries/time-blocks.ts'
 
 // The ledger added up by day, so that a report reads days and not journals. It leaves out customers' own accounts.
 
@@ -31,25 +23,16 @@ export const dayTotals = gateway.table(
   (table) => [primaryKey({ columns: [table.day, table.account, table.rail] })],
 )
 
-/** Where each day's journals lie. Every journal up to the last of these is in the totals. */
-export const daySpans = gateway.table('day_span', {
+/** The first and last of each day's journals that are in the totals. */
+export const dayJournals = gateway.table('day_span', {
   day: date().primaryKey(),
   firstJournal: bigint('first_journal', { mode: 'number' }).notNull(),
   lastJournal: bigint('last_journal', { mode: 'number' }).notNull(),
 })
 
-const journalsPerSlice = 20_000
 const noEnd = Number.MAX_SAFE_INTEGER
 
-const firstUncounted = sql`(select coalesce(max(last_journal) + 1, 0) from gateway.day_span)`
-const journalLog: Log = {
-  name: 'journal',
-  table: sql`ledger.journal`,
-  key: sql`id`,
-  time: sql`posted_at`,
-  keysPerBlock: sql.raw(String(16 * journalsPerStatementMax)),
-  mark: sql`(${firstUncounted} - 1)`,
-}
+const firstUncounted = sql`(${journalLog.watermark} + 1)`
 
 /** Narrows the journals of whole days to those of a span within them, and a few others. */
 const firstIn = ({ from }: Span, first: SQL): SQL =>
@@ -91,25 +74,9 @@ const causedByRailsIn = (first: SQL, end: SQL): SQL => sql`
 const postingsIn = (first: SQL, end: SQL, { byRail }: { byRail: boolean }): SQL =>
   byRail ? sql`${movementsIn(first, end)} union all ${causedByRailsIn(first, end)}` : movementsIn(first, end)
 
-export async function hasUncounted(db: Database): Promise<boolean> {
-  return (await db.execute(sql`select where ${lastKeyOf(journalLog)} >= ${firstUncounted}`)).length > 0
-}
-
-/** Adds to the totals every journal that can no longer be overtaken by an earlier one. */
-export async function countDays(db: Database, closing?: AbortSignal): Promise<void> {
-  const horizon = await journalHorizon(db)
-  for (let end = 0; end < horizon && !closing?.aborted; ) end = await db.transaction((tx) => countSlice(tx, horizon))
-}
-
-async function countSlice(tx: Database, horizon: number): Promise<number> {
-  await tx.execute(sql`lock table gateway.day_span in exclusive mode`)
-  // A slice ends between two statements' blocks of ids, since a movement stands for a whole statement.
-  const [slice] = await tx.execute<{ first: string; stop: string }>(sql`
-    select first, least(${horizon}::bigint, (
-      select (id / ${journalsPerStatementMax} + 1) * ${journalsPerStatementMax} from ledger.journal
-      where id >= first order by id offset ${journalsPerSlice} limit 1
-    )) as stop from ${firstUncounted} as uncounted(first)`)
-  const [first, end] = [sql`${Number(slice?.first)}::bigint`, sql`${Number(slice?.stop)}::bigint`]
+/** Adds the journals from `firstId` up to `endId`, which must be the next ones past the watermark. */
+export async function addDayTotals(tx: Database, firstId: number, endId: number): Promise<void> {
+  const [first, end] = [sql`${firstId}::bigint`, sql`${endId}::bigint`]
   await tx.execute(sql`
     insert into gateway.day_total as kept (day, account, rail, amount)
     select ${postedOn}, account, rail, sum(amount) from (${postingsIn(first, end, { byRail: true })}) posting
@@ -119,9 +86,6 @@ async function countSlice(tx: Database, horizon: number): Promise<number> {
     insert into gateway.day_span (day, first_journal, last_journal)
     select ${postedOn}, min(id), max(id) from ledger.journal where id >= ${first} and id < ${end} group by 1
     on conflict (day) do update set last_journal = excluded.last_journal`)
-  await addTimeBlocks(tx, journalLog, sql`id >= ${first} and id < ${end}`)
-  await setCheckpoints(tx, Number(slice?.first), Number(slice?.stop))
-  return Number(slice?.stop)
 }
 
 /** Debits are positive. With a `rail`, it is part of the total that has none. */

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import type { Database } from '../../platform/database.ts'
 import { selectRecords, type TransferRecord } from '../transfers/read.ts'
-import { minuteTotalsNow } from '../transfers/summaries/sums.ts'
+import { minuteTotalsNow } from '../transfers/sums.ts'
 import { openStatuses } from './figures.ts'
 
 export const outcomes = ['completed', 'open', 'refunded', 'rejected'] as const

@@ -1,10 +1,10 @@
 import { and, type SQL, sql } from 'drizzle-orm'
 import type { RailName } from '../../../rails/index.ts'
 import { idDigits } from '../../platform/ids.ts'
+import { transferLog } from '../history/logs.ts'
+import { firstKeyFrom, lastKeyUntil } from '../history/time-blocks.ts'
 import { isOnly } from '../narrowed.ts'
-import { transferLog } from './summaries/marks.ts'
-import { unpaidStatuses, unsummedEndings } from './summaries/sums.ts'
-import { firstKeyFrom, lastKeyUntil } from './summaries/time-blocks.ts'
+import { unpaidStatuses, unsummedEndings } from './sums.ts'
 import type { Status } from './transfer.ts'
 
 // Left to choose, Postgres walks the primary key back and expects to meet matches soon. For a filter that matches rarely,

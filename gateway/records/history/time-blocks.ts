@@ -1,18 +1,21 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { bigint, index, primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
-import type { Database } from '../../../platform/database.ts'
-import { gateway } from '../../schema.ts'
-import type { Log } from './marks.ts'
+import type { Database } from '../../platform/database.ts'
+import { gateway } from '../schema.ts'
+import type { Log } from './logs.ts'
 
-/** Turns times into keys. Clocks differ and are set back, so rows are not quite in order of time, but both columns are. */
+/**
+ * Finds the keys of a log that belong to a time. Clocks differ and are set back, so a log's rows are not quite in order of
+ * time. Both of these times do rise with `block`, so an index can search them.
+ */
 export const timeBlocks = gateway.table(
   'time_block',
   {
     log: text().$type<Log['name']>().notNull(),
     block: bigint({ mode: 'number' }).notNull(),
-    /** Of this block and all after it. */
+    /** The earliest time in this block and all after it. */
     earliest: timestamp({ withTimezone: true }).notNull(),
-    /** Of this block and all before it. */
+    /** The latest time in this block and all before it. */
     latest: timestamp({ withTimezone: true }).notNull(),
   },
   (table) => [
@@ -43,18 +46,18 @@ export async function addTimeBlocks(
 }
 
 /** No row with a lower key is dated at or after `from`. */
-export const firstKeyFrom = ({ name, mark, keysPerBlock }: Log, from: Date): SQL => sql`
-  least(${mark} + 1, coalesce((
+export const firstKeyFrom = ({ name, watermark, keysPerBlock }: Log, from: Date): SQL => sql`
+  least(${watermark} + 1, coalesce((
     select (block + 1) * ${keysPerBlock} from gateway.time_block where log = ${name} and latest < ${from.toISOString()}
     order by latest desc, block desc limit 1
   ), 0))`
 
 /** No row with a higher key is dated at or before `until`. */
-export const lastKeyUntil = ({ name, table, key, time, mark, keysPerBlock }: Log, until: Date): SQL => sql`
+export const lastKeyUntil = ({ name, table, key, time, watermark, keysPerBlock }: Log, until: Date): SQL => sql`
   coalesce((
-    select ${key} from (select ${key}, ${time} from ${table} where ${key} > ${mark} order by ${key} desc offset 0) tail
+    select ${key} from (select ${key}, ${time} from ${table} where ${key} > ${watermark} order by ${key} desc offset 0) tail
     where ${time} <= ${until.toISOString()} limit 1
   ), (
     select block * ${keysPerBlock} - 1 from gateway.time_block where log = ${name} and earliest > ${until.toISOString()}
     order by earliest, block limit 1
-  ), ${mark})`
+  ), ${watermark})`

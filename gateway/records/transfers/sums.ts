@@ -1,10 +1,10 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { bigint, date, integer, numeric, primaryKey, timestamp } from 'drizzle-orm/pg-core'
-import type { Database } from '../../../platform/database.ts'
-import { gateway } from '../../schema.ts'
-import { transferStatus } from '../schema.ts'
-import type { Status } from '../transfer.ts'
-import { eventLog, isPastMark, transferLog } from './marks.ts'
+import type { Database } from '../../platform/database.ts'
+import { eventLog, isPastWatermark, transferLog } from '../history/logs.ts'
+import { gateway } from '../schema.ts'
+import { transferStatus } from './schema.ts'
+import type { Status } from './transfer.ts'
 
 /** A transfer that has one of these never has another status, so it can be counted by its event. */
 export const unpaidStatuses: readonly Status[] = ['rejected', 'compensated', 'returned']
@@ -70,14 +70,14 @@ export async function addSums(tx: Database, transfers: SQL, events: SQL): Promis
     select account, status, sequence from changes where status is not null`)
 }
 
-const unsummed = changesAmong(isPastMark(transferLog), isPastMark(eventLog))
+const unsummed = changesAmong(isPastWatermark(transferLog), isPastWatermark(eventLog))
 
 // Each of these is a table above, brought up to this moment. A key may have two rows, which add up.
 export const minuteTotalsNow = sql`(
   select minute, accepted, rejected, refunded, usdc from gateway.minute_total union all ${byMinute(unsummed)})`
 export const accountDaysNow = sql`(
   select day, account, sent from gateway.account_day union all ${byAccountDay(unsummed)})`
-export const unsummedEndings = sql`(${endingsAmong(isPastMark(eventLog))})`
+export const unsummedEndings = sql`(${endingsAmong(isPastWatermark(eventLog))})`
 
 /** A transfer that has not ended may yet be screened, which asks for its day. */
 export async function deleteAccountDays(db: Database, before: Date): Promise<void> {
