@@ -1,8 +1,7 @@
 import type { Decimal } from 'decimal.js'
 import type { PgDatabase } from 'drizzle-orm/pg-core'
 import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js'
-import type { Address, Hash, Hex, LocalAccount } from 'viem'
-import type { RpcLog } from './node/methods.ts'
+import type { Address, Hash, Hex, LocalAccount, RpcLog } from 'viem'
 
 export type Database = PgDatabase<PostgresJsQueryResultHKT>
 

@@ -17,7 +17,7 @@ export function createContext({ rpcUrls, ...options }: ChainOptions): Context {
     usdc: getAddress(options.usdc),
     vault: getAddress(options.vault),
     operator: { ...options.operator, address: getAddress(options.operator.address) },
-    l1Price: createL1Pricer(node.rpc, options.now),
+    l1Price: createL1Pricer(node.client, options.now),
   }
 }
 

@@ -4,7 +4,7 @@ import { createDivergenceCheck } from './divergence.ts'
 import { balances, settledEvents } from './history.ts'
 import { nullIfReverted } from './node/errors.ts'
 import { WrongChain } from './node/node.ts'
-import { addressInWord, findWord, readWord } from './node/reads.ts'
+import { findView, readHeadNumber, readView } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
 import { recordRecovery, recover } from './recover.ts'
 import { readStanding, settledAmong } from './send/diagnose.ts'
@@ -23,7 +23,7 @@ import { viewBlock, viewTransaction } from './view.ts'
 /** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
 export function createChain(options: ChainOptions): Chain {
   const context = createContext(options)
-  const { rpc, usdc, operator, now } = context
+  const { client, usdc, operator, now } = context
   const stillHead = createStopwatch(now)
   const stalledCursor = createStopwatch(now)
   return {
@@ -46,7 +46,7 @@ export function createChain(options: ChainOptions): Chain {
     estimateFeeWei: () => estimateFeeWei(context),
     usdcPrice: () => usdcPrice(context),
     balances: (blockNumber) => balances(context, blockNumber),
-    usdcBalanceOf: (address) => readWord(rpc, usdc, ['balanceOf', address], 'latest'),
+    usdcBalanceOf: (address) => readView(client, usdc, ['balanceOf', address], 'latest'),
     settledEvents: (range) => settledEvents(context, range),
     viewTransaction: (hash) => viewTransaction(context, hash),
     viewBlock: (number) => viewBlock(context, number),
@@ -55,19 +55,19 @@ export function createChain(options: ChainOptions): Chain {
 
 /** USDC that has arrived but is not confirmed yet is waited for, so that a top-up is not booked a whole interval late. */
 async function noteLookAtHead(context: Context, look: Look, before: Watch): Promise<void> {
-  const { db, rpc, usdc, vault, idleEveryMs } = context
+  const { db, client, usdc, vault, idleEveryMs } = context
   if (look !== 'idle' || !idleEveryMs) return noteLook(context, look, before)
-  const [cursor, held] = await Promise.all([readCursor(db), findWord(rpc, usdc, ['balanceOf', vault], 'latest')])
+  const [cursor, held] = await Promise.all([readCursor(db), findView(client, usdc, ['balanceOf', vault], 'latest')])
   return noteLook(context, held === cursor?.vaultUsdc ? 'idle' : 'behind', before)
 }
 
-export async function verify({ rpc, endpoints, usdc, vault, isAnvil }: Context): Promise<{ isAnvil: boolean }> {
+export async function verify({ client, endpoints, usdc, vault, isAnvil }: Context): Promise<{ isAnvil: boolean }> {
   // A spare node may be down, but not on another chain.
-  for (const answer of await Promise.allSettled(endpoints.map((endpoint) => endpoint('eth_blockNumber')))) {
+  for (const answer of await Promise.allSettled(endpoints.map((endpoint) => readHeadNumber(endpoint)))) {
     if (answer.status === 'rejected' && answer.reason instanceof WrongChain) throw answer.reason
   }
-  const token = await findWord(rpc, vault, ['usdc'], 'latest').catch(nullIfReverted)
+  const token = await findView(client, vault, ['usdc'], 'latest').catch(nullIfReverted)
   if (token === null) throw new Error(`vault is ${vault}, but there is no SettlementVault at that address.`)
-  if (token !== BigInt(usdc)) throw new Error(`usdc is ${usdc}, but the vault holds ${addressInWord(token)}.`)
+  if (token !== usdc) throw new Error(`usdc is ${usdc}, but the vault holds ${token}.`)
   return { isAnvil: await isAnvil() }
 }

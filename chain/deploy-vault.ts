@@ -1,4 +1,5 @@
 import { type Address, BaseError, createWalletClient, getAddress, http, type LocalAccount, publicActions } from 'viem'
+import { overUndici, redact } from './node/transport.ts'
 import { vaultAbi, vaultBytecode } from './vault-artifact.ts'
 
 export interface DeployOptions {
@@ -37,9 +38,11 @@ async function deploy({
   partners,
   dailyLimit,
 }: DeployOptions): Promise<Deployment> {
-  const client = createWalletClient({ account: deployer, transport: http(rpcUrl), pollingInterval: 200 }).extend(
-    publicActions,
-  )
+  const client = createWalletClient({
+    account: deployer,
+    transport: http(rpcUrl, overUndici()),
+    pollingInterval: 200,
+  }).extend(publicActions)
 
   const nodeChainId = await client.getChainId()
   if (nodeChainId !== chainId) throw new Error(`The node is on chain ${nodeChainId}, not ${chainId}.`)
@@ -63,15 +66,9 @@ async function deploy({
 }
 
 /** viem's full messages and causes quote the RPC URL, which usually holds an API key. */
-export const explainWithoutUrls = (error: unknown, urls: string[]): string => urls.reduce(withoutUrl, summary(error))
+export const explainWithoutUrls = (error: unknown, urls: string[]): string => urls.reduce(redact, summary(error))
 
 function summary(error: unknown): string {
   if (error instanceof BaseError) return [error.shortMessage.split('\n')[0], error.details].filter(Boolean).join(' ')
   return error instanceof Error ? error.message : String(error)
-}
-
-/** A provider may echo just the key, so every long part of the URL goes too. */
-function withoutUrl(text: string, url: string): string {
-  const secrets = [url, ...url.split(/[/:@?&=]/).filter((part) => part.length >= 8)]
-  return secrets.filter(Boolean).reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text)
 }

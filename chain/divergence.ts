@@ -1,9 +1,9 @@
 import type { Cursor, Divergence } from './chain.ts'
 import type { Context } from './context.ts'
+import type { Client } from './node/client.ts'
 import { nullIfRefused, nullIfUnreadable, Unproven } from './node/errors.ts'
 import { findByNonce } from './node/find-by-nonce.ts'
-import type { Rpc } from './node/methods.ts'
-import { findHeader, findWord, readNonce } from './node/reads.ts'
+import { findHeader, findTransaction, findView, readHeadNumber, readNonce } from './node/reads.ts'
 import { readCursor } from './store/cursor.ts'
 import { findSigned, type OpenTransaction, readOpen } from './store/open-transactions.ts'
 
@@ -13,9 +13,9 @@ const lost = (detail: string): Divergence => ({ kind: 'block_lost', detail })
 /** Only another block in its place proves that one is gone. A node that lacks it may be behind, for however long. */
 async function checkBlock(context: Context, cursor: Cursor): Promise<Divergence | null> {
   const { blockNumber, blockHash } = cursor
-  const first = await findHeader(context.rpc, blockNumber)
+  const first = await findHeader(context.client, blockNumber)
   if (first?.hash === blockHash) return null
-  const answers = await Promise.allSettled(context.endpoints.map((rpc) => findHeader(rpc, blockNumber)))
+  const answers = await Promise.allSettled(context.endpoints.map((client) => findHeader(client, blockNumber)))
   const hashes = answers.flatMap((answer) => (answer.status === 'fulfilled' && answer.value?.hash) || [])
   // These are asked only once, and the node that has just shown another block may be too busy to show it again.
   if (first) hashes.push(first.hash)
@@ -25,25 +25,25 @@ async function checkBlock(context: Context, cursor: Cursor): Promise<Divergence 
   }
   if (hashes.length > 0) return lost(`Block ${blockNumber} was booked as ${blockHash}, and is now ${hashes[0]}.`)
 
-  const head = Number(await context.rpc('eth_blockNumber'))
+  const head = await readHeadNumber(context.client)
   throw new Unproven(`The books are at block ${blockNumber}, and the node is behind, at ${head}.`)
 }
 
-async function isMined(rpc: Rpc, { attempts }: OpenTransaction): Promise<boolean> {
+async function isMined(client: Client, { attempts }: OpenTransaction): Promise<boolean> {
   for (const { hash } of attempts) {
-    if ((await rpc('eth_getTransactionByHash', hash).catch(nullIfRefused))?.blockNumber) return true
+    if ((await findTransaction(client, hash).catch(nullIfRefused))?.blockNumber) return true
   }
   return false
 }
 
 /** `seenMined` holds the ids already found in a block, so that each is looked up once while it awaits confirmation. */
 async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<number>): Promise<Divergence | null> {
-  const { db, rpc, vault } = context
+  const { db, client, vault } = context
   // The order rules out false alarms. What we send is stored before it reaches the chain, and leaves the open
   // transactions only by entering the cursor, so whatever one read misses, a later one has.
   const [nextNonce, ceiling] = await Promise.all([
-    readNonce(rpc, operator, 'latest'),
-    findWord(rpc, vault, ['sequenceCeiling'], 'latest'),
+    readNonce(client, operator, 'latest'),
+    findView(client, vault, ['sequenceCeiling'], 'latest'),
   ])
   const open = await readOpen(db)
   const cursor = await readCursor(db)
@@ -57,9 +57,9 @@ async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<
   for (let nonce = cursor.nonce; nonce < nextNonce; nonce++) {
     const ours = byNonce.get(nonce)
     if (!ours) return ahead(`The operator has used nonce ${nonce}, for which this database signed nothing.`)
-    if (!seenMined.has(ours.id) && !(await isMined(rpc, ours))) {
-      const range = { fromBlock: cursor.blockNumber + 1, toBlock: Number(await rpc('eth_blockNumber')) }
-      const hash = (await findByNonce(rpc, operator, nonce, range).catch(nullIfUnreadable))?.hash
+    if (!seenMined.has(ours.id) && !(await isMined(client, ours))) {
+      const range = { fromBlock: cursor.blockNumber + 1, toBlock: await readHeadNumber(client) }
+      const hash = (await findByNonce(client, operator, nonce, range).catch(nullIfUnreadable))?.hash
       if (!hash) continue
       if (!(await findSigned(db, hash))) return ahead(`Nonce ${nonce} is held by ${hash}, which we never signed.`)
     }
@@ -77,7 +77,7 @@ export function createDivergenceCheck(context: Context): () => Promise<Divergenc
     const cursor = await readCursor(context.db)
     if (cursor) return (await checkBlock(context, cursor)) ?? checkHead(context, cursor, seenMined)
     // With no past there is nothing to disagree about, but a node that is down must not pass for one that agrees.
-    await context.rpc('eth_blockNumber')
+    await readHeadNumber(context.client)
     return null
   }
 }

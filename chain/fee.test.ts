@@ -2,17 +2,20 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { pad, parseEther } from 'viem'
+import { base } from 'viem/chains'
 import { describe, expect, test } from 'vitest'
 import { useRig } from '../test/support/chain-rig.ts'
 import { seedL1Block } from '../test/support/rpc-proxy.ts'
 import { feeOf, shareFee } from './fee.ts'
+
+const feeOfJson = (receipt) => feeOf(base.formatters.transactionReceipt.format(receipt), { isAnvil: false })
 
 const referenceData = process.env.REFERENCE_DATA
 if (!referenceData) console.warn('REFERENCE_DATA is not set: the tests on real Base receipts are skipped.')
 
 describe.skipIf(!referenceData)('real Base receipts', () => {
   const feeIn = (name) =>
-    feeOf(JSON.parse(readFileSync(join(referenceData, 'base-receipts', `${name}.json`), 'utf8')), { isAnvil: false })
+    feeOfJson(JSON.parse(readFileSync(join(referenceData, 'base-receipts', `${name}.json`), 'utf8')))
 
   test('cost what Base charged', () => {
     expect(feeIn('2025-02-with-logs').totalWei).toBe(2868513578441n)
@@ -27,7 +30,7 @@ describe.skipIf(!referenceData)('real Base receipts', () => {
 test('the operator fee is counted, and blob gas is not', () => {
   const charges = { gasUsed: '0xa', effectiveGasPrice: '0x2', l1Fee: '0x3', blobGasUsed: '0xff' }
   const receipt = { ...charges, blockHash: pad('0x1'), operatorFeeScalar: '0x4', operatorFeeConstant: '0x5' }
-  expect(feeOf(receipt, { isAnvil: false })).toEqual({
+  expect(feeOfJson(receipt)).toEqual({
     executionWei: 20n,
     l1Wei: 3n,
     operatorWei: 4_005n,

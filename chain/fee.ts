@@ -1,20 +1,20 @@
 import type { Fee } from './chain.ts'
 import { Unproven } from './node/errors.ts'
-import type { RpcReceipt } from './node/methods.ts'
+import type { Receipt } from './node/reads.ts'
 import { isInBlock } from './node/reads.ts'
 
 export const noFee: Fee = { executionWei: 0n, l1Wei: 0n, operatorWei: 0n, totalWei: 0n }
 
 /** What the sender paid, whether or not the transaction reverted. `blobGasUsed` is not a charge. */
-export function feeOf(receipt: RpcReceipt, { isAnvil }: { isAnvil: boolean }): Fee {
+export function feeOf(receipt: Receipt, { isAnvil }: { isAnvil: boolean }): Fee {
   if (!isInBlock(receipt)) throw new Unproven(`The receipt of ${receipt.transactionHash} is in no block.`)
-  if (!receipt.l1Fee && !isAnvil) {
+  if (receipt.l1Fee === null && !isAnvil) {
     throw new Error(`The receipt of ${receipt.transactionHash} has no l1Fee. Use a node that reports Base's L1 fee.`)
   }
-  const gasUsed = BigInt(receipt.gasUsed)
-  const executionWei = gasUsed * BigInt(receipt.effectiveGasPrice)
-  const l1Wei = BigInt(receipt.l1Fee ?? 0)
-  const operatorWei = gasUsed * BigInt(receipt.operatorFeeScalar ?? 0) * 100n + BigInt(receipt.operatorFeeConstant ?? 0)
+  const { gasUsed, effectiveGasPrice, operatorFeeScalar, operatorFeeConstant } = receipt
+  const executionWei = gasUsed * effectiveGasPrice
+  const l1Wei = receipt.l1Fee ?? 0n
+  const operatorWei = gasUsed * (operatorFeeScalar ?? 0n) * 100n + (operatorFeeConstant ?? 0n)
   return { executionWei, l1Wei, operatorWei, totalWei: executionWei + l1Wei + operatorWei }
 }
 

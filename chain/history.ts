@@ -2,7 +2,7 @@ import type { Balances, SettledEvent } from './chain.ts'
 import type { Context } from './context.ts'
 import { settledIn, settledTopic } from './events.ts'
 import { logPages } from './node/log-pages.ts'
-import { type At, findWord, readHeader, readWei } from './node/reads.ts'
+import { type At, findView, readHeader, readHeadNumber, readWei } from './node/reads.ts'
 import { readCursor } from './store/cursor.ts'
 
 /** A busy block holds thousands of events, so pages start small and grow while they stay light. */
@@ -10,19 +10,19 @@ const blocksInFirstPage = 8
 
 /** At a given block, the gas is that of the wallet which the books follow. */
 export async function balances(context: Context, blockNumber?: number): Promise<Balances> {
-  const { db, rpc, usdc, vault, operator } = context
+  const { db, client, usdc, vault, operator } = context
   const wallet = (blockNumber === undefined ? null : await readCursor(db))?.operator ?? operator.address
   async function read(at: At): Promise<Balances> {
     const [vaultUsdc, gasWei] = await Promise.all([
-      findWord(rpc, usdc, ['balanceOf', vault], at),
-      readWei(rpc, wallet, at),
+      findView(client, usdc, ['balanceOf', vault], at),
+      readWei(client, wallet, at),
     ])
     return { vaultUsdc: vaultUsdc ?? 0n, gasWei }
   }
   if (blockNumber === undefined) return read('latest')
   const first = await read(blockNumber)
   // While Anvil is mining, it can answer for the head with the state of the block to come.
-  const mayBeLater = (await context.isAnvil()) && Number(await rpc('eth_blockNumber')) > blockNumber
+  const mayBeLater = (await context.isAnvil()) && (await readHeadNumber(client)) > blockNumber
   return mayBeLater ? read(blockNumber) : first
 }
 
@@ -30,15 +30,15 @@ export async function* settledEvents(
   context: Context,
   range: { fromBlock?: number; toBlock: number },
 ): AsyncGenerator<SettledEvent[]> {
-  const { db, rpc, vault } = context
+  const { db, client, vault } = context
   const { toBlock } = range
   // The opening balances already include the block at which they were read.
   const fromBlock = range.fromBlock ?? ((await readCursor(db))?.openedAtBlock ?? toBlock) + 1
   const filter = { address: vault, topics: [settledTopic] }
   // A node that lacks some blocks answers for them with no logs. It is asked again in case of a failover midway.
-  await readHeader(rpc, toBlock)
+  await readHeader(client, toBlock)
   for await (const { logs } of logPages(context, filter, { fromBlock, toBlock }, blocksInFirstPage)) {
     if (logs.length > 0) yield settledIn(logs, vault)
   }
-  await readHeader(rpc, toBlock)
+  await readHeader(client, toBlock)
 }

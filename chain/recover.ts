@@ -4,8 +4,8 @@ import type { Context } from './context.ts'
 import { settledIn, sumOf } from './events.ts'
 import { feeOf } from './fee.ts'
 import { nullIfRefused, Unproven } from './node/errors.ts'
-import type { RpcReceipt } from './node/methods.ts'
-import { findReceipt, readHeader, readNonce } from './node/reads.ts'
+import type { Receipt } from './node/reads.ts'
+import { findReceipt, readHeader, readHeadNumber, readNonce, readTipWei } from './node/reads.ts'
 import { describeMined } from './observe/confirm.ts'
 import { readMined, readOwn } from './observe/mined.ts'
 import { readSnapshot, type Snapshot } from './observe/snapshot.ts'
@@ -27,11 +27,11 @@ const transactionsPerPage = 16
  * Each nonce that the books count as used must be used again first. Otherwise its old transaction could still be mined.
  */
 export async function recover(context: Context, paymentsOf: PaymentsOf): Promise<Recovery> {
-  const { db, rpc, confirmation } = context
+  const { db, client, confirmation } = context
   const from = (await readCursor(db)) as Cursor
   const isOurKey = from.operator === context.operator.address
   const hint = isOurKey ? await sendAgain(context, from, paymentsOf) : ''
-  const to = await readSnapshot(context, from.operator, await readHeader(rpc, confirmation))
+  const to = await readSnapshot(context, from.operator, await readHeader(client, confirmation))
   if (isOurKey && to.nonce < from.nonce) {
     const count = from.nonce - to.nonce
     throw new Unproven(`Of the lost transactions, which are being sent again, ${count} await confirmation.${hint}`)
@@ -57,7 +57,8 @@ export async function recover(context: Context, paymentsOf: PaymentsOf): Promise
     { ...net, asset: 'USDC', amount: to.vaultUsdc - from.vaultUsdc + paid },
     { ...net, asset: 'ETH', amount: to.gasWei - from.gasWei + fees },
   ]
-  if ((await readHeader(rpc, to.blockNumber)).hash !== to.blockHash) throw new Unproven('The chain is still changing.')
+  if ((await readHeader(client, to.blockNumber)).hash !== to.blockHash)
+    throw new Unproven('The chain is still changing.')
   const openedAtBlock = Math.min(from.openedAtBlock, since.blockNumber)
   const cursor = { ...from, ...to, version: from.version + 1, openedAtBlock, scan: null }
   const moved = movements.filter(({ amount }) => amount !== 0n)
@@ -86,16 +87,16 @@ const isAmong = (transactions: { id: number | null }[], id: number): boolean =>
 
 /** A settlement is made again, and any other nonce is spent on nothing. Gives the node's first complaint. */
 async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf): Promise<string> {
-  const { db, rpc, operator, chainId, vault } = context
-  const next = await readNonce(rpc, operator.address, 'latest')
+  const { db, client, operator, chainId, vault } = context
+  const next = await readNonce(client, operator.address, 'latest')
   if (next >= from.nonce) return ''
   const lost = await readMinedBelow(db, operator.address, from.nonce, from.nonce - next)
-  const [head, price, tip] = await Promise.all([
-    rpc('eth_blockNumber'),
-    rpc('eth_gasPrice'),
-    rpc('eth_maxPriorityFeePerGas'),
+  const [headNumber, baseFeeWei, tipWei] = await Promise.all([
+    readHeadNumber(client),
+    client.getGasPrice(),
+    readTipWei(client),
   ])
-  const market = { headNumber: Number(head), baseFeeWei: BigInt(price), tipWei: BigInt(tip) }
+  const market = { headNumber, baseFeeWei, tipWei }
   const offer = nextOffer(market, undefined, context.feePerGasMaxWei) as Offer
 
   for (let nonce = next; nonce < from.nonce; nonce++) {
@@ -112,7 +113,7 @@ async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf)
       if (!(await storeReplay(db, attempt))) continue
     }
     // The node may hold the original still, which serves as well.
-    const refusal = await rpc('eth_sendRawTransaction', raw).then(
+    const refusal = await client.sendRawTransaction({ serializedTransaction: raw }).then(
       () => null,
       (error: Error) => nullIfRefused(error) ?? error.message,
     )
@@ -147,8 +148,8 @@ async function replayOf(
   paymentsOf: PaymentsOf,
 ): Promise<Replay | null> {
   const { id, hashes, status, executionWei, l1Wei, operatorWei } = booked
-  let receipt: RpcReceipt | null = null
-  for (const hash of hashes) receipt ??= await findReceipt(context.rpc, hash).catch(nullIfRefused)
+  let receipt: Receipt | null = null
+  for (const hash of hashes) receipt ??= await findReceipt(context.client, hash).catch(nullIfRefused)
   const settled = receipt ? settledIn(receipt.logs, context.vault) : []
 
   // A missing receipt proves nothing, so only the vault can say that a settlement is gone.

@@ -1,6 +1,6 @@
 import { desc } from 'drizzle-orm'
 import type { Context } from './context.ts'
-import { readWord } from './node/reads.ts'
+import { readView } from './node/reads.ts'
 import { transactions } from './schema.ts'
 import { wordOf } from './send/gas.ts'
 
@@ -14,8 +14,8 @@ const emptyWordsAtEnd = 64
  * A vault of the first release takes any sequence, so a stolen key can raise its ceiling until no number is left above.
  * The numbers below are still good: this then reads the bitmap on from our last settlement, to where it is empty.
  */
-export async function firstFreeSequence({ db, rpc, vault }: Context): Promise<number> {
-  const ceiling = Number(await readWord(rpc, vault, ['sequenceCeiling'], 'latest'))
+export async function firstFreeSequence({ db, client, vault }: Context): Promise<number> {
+  const ceiling = Number(await readView(client, vault, ['sequenceCeiling'], 'latest'))
   const [last] = await db
     .select({ ceiling: transactions.sequenceCeiling })
     .from(transactions)
@@ -25,7 +25,7 @@ export async function firstFreeSequence({ db, rpc, vault }: Context): Promise<nu
   if (ceiling - free <= honestLeadMax) return ceiling
 
   for (let index = wordOf(free); index <= wordOf(free) + emptyWordsAtEnd; index++) {
-    const word = await readWord(rpc, vault, ['settledWord', BigInt(index)], 'latest')
+    const word = await readView(client, vault, ['settledWord', BigInt(index)], 'latest')
     if (word > 0n) free = Math.max(free, index * 256 + word.toString(2).length)
   }
   return free

@@ -1,12 +1,13 @@
-import { toHex, zeroHash } from 'viem'
+import { zeroHash } from 'viem'
 import type { Context } from './context.ts'
 import { topicOf, transferTopic } from './events.ts'
+import type { Client } from './node/client.ts'
 import { lacksMethod, NodeError, NodeRefusal, Pruned } from './node/errors.ts'
-import type { Rpc } from './node/methods.ts'
-import { findHeader, findReceipt, findWord, readNonce, readWei } from './node/reads.ts'
+import { readLogs } from './node/log-pages.ts'
+import { findHeader, findReceipt, findTransaction, findView, readNonce, readTipWei, readWei } from './node/reads.ts'
 
 /** What one node lacks. A node that is busy or down shows nothing either way, and is given the benefit of the doubt. */
-async function lacksOf(context: Context, rpc: Rpc): Promise<string[]> {
+async function lacksOf(context: Context, client: Client): Promise<string[]> {
   const { usdc, vault, operator, confirmation } = context
   const lacks = new Set<string>()
   async function ask<Answer>(
@@ -22,38 +23,38 @@ async function lacksOf(context: Context, rpc: Rpc): Promise<string[]> {
     })
   }
 
-  const head = await rpc('eth_getBlockByNumber', 'latest', false).catch(() => null)
+  const head = await findHeader(client, 'latest').catch(() => null)
   if (!head) return []
   const tag = `the block tag '${confirmation}'`
   const isTagRefused = (error: unknown): boolean => error instanceof NodeRefusal && error.code !== -32603
-  const confirmed = await ask(tag, findHeader(rpc, confirmation), isTagRefused)
+  const confirmed = await ask(tag, findHeader(client, confirmation), isTagRefused)
   if (confirmed === null) lacks.add(tag)
 
-  const block = confirmed?.number ?? Number(head.number)
+  const block = confirmed?.number ?? head.number
   const filter = { address: usdc, topics: [transferTopic, null, topicOf(vault)] }
-  await ask('eth_call', findWord(rpc, usdc, ['balanceOf', vault], block))
-  await ask('eth_getBalance', readWei(rpc, operator.address, block))
-  await ask('eth_getTransactionCount', readNonce(rpc, operator.address, block))
-  await ask('eth_getLogs', rpc('eth_getLogs', { ...filter, fromBlock: toHex(block), toBlock: toHex(block) }))
-  await ask('eth_getStorageAt', rpc('eth_getStorageAt', usdc, '0x0', 'latest'))
-  await ask('eth_getTransactionByHash', rpc('eth_getTransactionByHash', zeroHash))
-  await ask('eth_gasPrice', rpc('eth_gasPrice'))
-  await ask('eth_maxPriorityFeePerGas', rpc('eth_maxPriorityFeePerGas'))
+  await ask('eth_call', findView(client, usdc, ['balanceOf', vault], block))
+  await ask('eth_getBalance', readWei(client, operator.address, block))
+  await ask('eth_getTransactionCount', readNonce(client, operator.address, block))
+  await ask('eth_getLogs', readLogs(client, filter, { fromBlock: block, toBlock: block }))
+  await ask('eth_getStorageAt', client.getStorageAt({ address: usdc, slot: '0x0' }))
+  await ask('eth_getTransactionByHash', findTransaction(client, zeroHash))
+  await ask('eth_gasPrice', client.getGasPrice())
+  await ask('eth_maxPriorityFeePerGas', readTipWei(client))
   // No bytes are no transaction: a node that takes transactions says that it cannot decode them.
   await ask(
     'eth_sendRawTransaction',
-    rpc('eth_sendRawTransaction', '0x'),
+    client.sendRawTransaction({ serializedTransaction: '0x' }),
     (error) => lacksMethod(error) && !/decod|empty|rlp/i.test(String(error)),
   )
 
-  const receipt = await ask('eth_getTransactionReceipt', findReceipt(rpc, head.transactions.at(-1) ?? zeroHash))
+  const receipt = await ask('eth_getTransactionReceipt', findReceipt(client, head.transactions.at(-1) ?? zeroHash))
   const isDeposit = receipt?.type === '0x7e'
-  if (receipt && !receipt.l1Fee && !isDeposit && !(await context.isAnvil())) lacks.add("Base's l1Fee in its receipts")
+  if (receipt?.l1Fee === null && !isDeposit && !(await context.isAnvil())) lacks.add("Base's l1Fee in its receipts")
   return [...lacks]
 }
 
 export async function shortcomings(context: Context): Promise<string[]> {
-  const lacks = await Promise.all(context.endpoints.map((rpc) => lacksOf(context, rpc)))
+  const lacks = await Promise.all(context.endpoints.map((client) => lacksOf(context, client)))
   return lacks.flatMap((needs, index) =>
     needs.length > 0 ? `RPC URL ${index + 1} does not serve ${needs.join(', ')}. Give a node or a plan that does.` : [],
   )

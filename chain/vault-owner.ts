@@ -17,6 +17,7 @@ import {
   zeroAddress,
 } from 'viem'
 import { explainWithoutUrls } from './deploy-vault.ts'
+import { overUndici } from './node/transport.ts'
 import { vaultAbi } from './vault-artifact.ts'
 
 export interface VaultSite {
@@ -55,7 +56,7 @@ export interface OwnerCall {
   data: Hex
 }
 
-const transportOf = ({ rpcUrls }: VaultSite): Transport => fallback(rpcUrls.map((url) => http(url)))
+const transportOf = ({ rpcUrls }: VaultSite): Transport => fallback(rpcUrls.map((url) => http(url, overUndici())))
 const orNull = (address: Address): Address | null => (address === zeroAddress ? null : address)
 
 const revertIn = (error: unknown): ContractFunctionRevertedError | null =>

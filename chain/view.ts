@@ -1,19 +1,20 @@
-import { getAddress, type Hash, toHex } from 'viem'
+import { getAddress, type Hash } from 'viem'
 import type { Chain, TransactionView } from './chain.ts'
 import type { Context } from './context.ts'
 import { settledIn, usdcTransfersIn } from './events.ts'
 import { feeOf } from './fee.ts'
+import type { Client } from './node/client.ts'
 import { nullIfRefused } from './node/errors.ts'
-import type { Rpc, RpcReceipt } from './node/methods.ts'
-import { findHeader, findReceipt, headerOf } from './node/reads.ts'
+import type { Receipt } from './node/reads.ts'
+import { findHeader, findReceipt, findTransaction } from './node/reads.ts'
 import { findSigned, type SignedTransaction } from './store/open-transactions.ts'
 
 /** Null if the receipt's block is not the canonical one. */
-async function blockOf(rpc: Rpc, receipt: RpcReceipt): Promise<TransactionView['block']> {
+async function blockOf(client: Client, receipt: Receipt): Promise<TransactionView['block']> {
   const [block, safe, finalized] = await Promise.all([
-    findHeader(rpc, Number(receipt.blockNumber)),
-    findHeader(rpc, 'safe').catch(nullIfRefused),
-    findHeader(rpc, 'finalized').catch(nullIfRefused),
+    findHeader(client, Number(receipt.blockNumber)),
+    findHeader(client, 'safe').catch(nullIfRefused),
+    findHeader(client, 'finalized').catch(nullIfRefused),
   ])
   if (!block || block.hash !== receipt.blockHash) return null
   const { number, hash, time } = block
@@ -21,28 +22,32 @@ async function blockOf(rpc: Rpc, receipt: RpcReceipt): Promise<TransactionView['
   return { number, hash, time, level }
 }
 
-async function unminedStatus(rpc: Rpc, hash: Hash, signed: SignedTransaction): Promise<TransactionView['status']> {
+async function unminedStatus(
+  client: Client,
+  hash: Hash,
+  signed: SignedTransaction,
+): Promise<TransactionView['status']> {
   if (signed.status !== 'open') return signed.minedHash === hash ? 'not_found' : 'replaced'
   const others = signed.attempts.filter((attempt) => attempt.hash !== hash)
-  const receipts = await Promise.all(others.map((attempt) => findReceipt(rpc, attempt.hash)))
+  const receipts = await Promise.all(others.map((attempt) => findReceipt(client, attempt.hash)))
   return receipts.some(Boolean) ? 'replaced' : 'pending'
 }
 
 export async function viewTransaction(context: Context, anyCaseHash: Hash): Promise<TransactionView> {
-  const { db, rpc, usdc, vault } = context
+  const { db, client, usdc, vault } = context
   const hash = anyCaseHash.toLowerCase() as Hash
   const [signed, transaction, receipt] = await Promise.all([
     findSigned(db, hash),
-    rpc('eth_getTransactionByHash', hash),
-    findReceipt(rpc, hash),
+    findTransaction(client, hash),
+    findReceipt(client, hash),
   ])
-  const block = receipt && (await blockOf(rpc, receipt))
+  const block = receipt && (await blockOf(client, receipt))
   const known = {
     id: signed?.id ?? null,
     hash,
     from: signed?.operator ?? (transaction && getAddress(transaction.from)),
     to: signed ? vault : transaction?.to ? getAddress(transaction.to) : null,
-    nonce: signed?.nonce ?? (transaction && Number(transaction.nonce)),
+    nonce: signed?.nonce ?? transaction?.nonce ?? null,
     block,
     attempts: (signed?.attempts ?? []).map(({ hash, maxFeePerGas, maxPriorityFeePerGas, signedAt }) => ({
       hash,
@@ -52,23 +57,23 @@ export async function viewTransaction(context: Context, anyCaseHash: Hash): Prom
     })),
   }
   if (!receipt || !block) {
-    const status = signed ? await unminedStatus(rpc, hash, signed) : transaction ? 'pending' : 'not_found'
+    const status = signed ? await unminedStatus(client, hash, signed) : transaction ? 'pending' : 'not_found'
     return { ...known, status, gasUsed: null, gasPrice: null, fee: null, usdcTransfers: [], settled: [] }
   }
   const transfers = usdcTransfersIn(receipt.logs, usdc)
   const isAnvil = await context.isAnvil()
   return {
     ...known,
-    status: Number(receipt.status) === 1 ? 'success' : 'reverted',
-    gasUsed: BigInt(receipt.gasUsed),
-    gasPrice: BigInt(receipt.effectiveGasPrice),
-    fee: receipt.l1Fee || isAnvil ? feeOf(receipt, { isAnvil }) : null,
+    status: receipt.status,
+    gasUsed: receipt.gasUsed,
+    gasPrice: receipt.effectiveGasPrice,
+    fee: receipt.l1Fee !== null || isAnvil ? feeOf(receipt, { isAnvil }) : null,
     usdcTransfers: transfers.map(({ from, to, amount, logIndex }) => ({ from, to, amount, logIndex })),
     settled: settledIn(receipt.logs, vault),
   }
 }
 
-export async function viewBlock({ rpc }: Context, number: number): ReturnType<Chain['viewBlock']> {
-  const block = await rpc('eth_getBlockByNumber', toHex(number), false)
-  return block && { number, hash: block.hash, time: headerOf(block).time, transactions: block.transactions }
+export async function viewBlock({ client }: Context, number: number): ReturnType<Chain['viewBlock']> {
+  const block = await findHeader(client, number)
+  return block && { number, hash: block.hash, time: block.time, transactions: block.transactions }
 }

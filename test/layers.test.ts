@@ -48,9 +48,14 @@ test('only app/ is given every service', () => {
   expect(takingAll.map(([path]) => path)).toEqual([])
 })
 
-test('the gateway reaches the ledger, the chain and the rails through their index, or takes the money type', () => {
+test('the gateway reaches the ledger, the chain and the rails through their index, or takes what all of them share', () => {
   const inner = imports.filter(
-    ([from, to]) => /^gateway\/.*\//.test(from) && !/^gateway\/|^\w+\/index\.ts$|^ledger\/money\.ts$/.test(to),
+    ([from, to]) =>
+      /^gateway\/.*\//.test(from) && !/^gateway\/|^\w+\/index\.ts$|^ledger\/money\.ts$|^rails\/formats\//.test(to),
   )
   expect(inner).toEqual([])
+})
+
+test('what all the folders share imports nothing of the project', () => {
+  expect(imports.filter(([from]) => /^ledger\/money\.ts$|^rails\/formats\//.test(from))).toEqual([])
 })

@@ -2,14 +2,15 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { type Address, encodeFunctionData, erc20Abi, toHex, zeroHash } from 'viem'
+import { clientOver } from '../node/client.ts'
 import { NodeError, NodeRefusal, Unproven } from '../node/errors.ts'
 import { readL1Price } from '../node/l1-price.ts'
-import type { Rpc as NodeRpc } from '../node/methods.ts'
+import type { Call } from '../node/transport.ts'
 import { serveRpc } from './durable/serve-rpc.ts'
 import { writeAtomically } from './durable/write-atomically.ts'
 import { type ForkPoint, retrying, upstreamAt } from './fork.ts'
 import type { LocalChain } from './local-chain.ts'
-import { type Call, RpcRefusal, rpcAt } from './rpc.ts'
+import { RpcRefusal, rpcAt } from './rpc.ts'
 
 /** EIP-2935's and EIP-4788's. Each block reads a slot that no other has, only to overwrite it. */
 const rewrittenContracts = ['0x0000f90827f1c53a10cb7a02335b175320002935', '0x000f3df6d732807ef1319fb7b8bb8522d0beac02']
@@ -69,11 +70,11 @@ export async function startRelay({ forkUrl, fork, dataDir, isNew }: RelayOptions
   let lastFailure: Error | undefined
 
   async function askForState(method: string, params: unknown[]): Promise<unknown> {
-    const answer = await upstream(method, ...params).catch((error: unknown) => {
+    const answer = await upstream({ method, params }).catch((error: unknown) => {
       // A full node drops the fork's block within the hour. What the fork has not seen by then is taken as it is now.
       const isAtFork = stateMethods.includes(method) && params.at(-1) === forkBlock
       if (!(isPrepared && isAtFork && error instanceof NodeRefusal && !isPassing(error))) throw error
-      return upstream(method, ...params.slice(0, -1), 'latest')
+      return upstream({ method, params: params.with(-1, 'latest') })
     })
     if (answer === null) throw new Unproven(`The node at the fork URL does not have block ${fork.blockNumber}.`)
     return answer
@@ -110,7 +111,7 @@ export async function startRelay({ forkUrl, fork, dataDir, isNew }: RelayOptions
         const isNeeded =
           [...stateMethods, 'eth_gasPrice'].includes(method) ||
           (method === 'eth_getBlockByNumber' && subject === forkBlock)
-        return isNeeded ? kept(method, ...params) : upstream(method, ...params)
+        return isNeeded ? kept(method, ...params) : upstream({ method, params })
       }
     }
   }
@@ -148,7 +149,7 @@ async function touchAllThatSettlingReads({
   partners,
 }: LocalChain): Promise<void> {
   const rpc = rpcAt(rpcUrl)
-  await readL1Price(rpc as NodeRpc)
+  await readL1Price(clientOver(({ method, params = [] }) => rpc(method, ...params)))
   const holders: Address[] = [owner, operator, ...Object.values(partners)].map(({ address }) => address)
   for (const holder of holders) {
     const data = encodeFunctionData({ abi: erc20Abi, functionName: 'transfer', args: [holder, 0n] })

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Hash, toHex } from 'viem'
+import type { Hash } from 'viem'
 import { networks } from '../networks.ts'
+import { clientOver } from '../node/client.ts'
 import { createEndpoint } from '../node/endpoint.ts'
 import { lacksMethod, NodeBusy, NodeError, NodeUnreachable, Pruned } from '../node/errors.ts'
-import type { Request, Rpc } from '../node/methods.ts'
 import { findHeader } from '../node/reads.ts'
+import type { Send } from '../node/transport.ts'
 
 /** The block that a fork grows from. */
 export interface ForkPoint {
@@ -19,7 +20,7 @@ const retryAfterMaxMs = 10_000
 const restartWaitMs = 2_000
 
 /** No error of it quotes the URL, which usually holds an API key. */
-export function upstreamAt(forkUrl: string): Request {
+export function upstreamAt(forkUrl: string): Send {
   if (!/^https?:\/\//.test(forkUrl) || !URL.canParse(forkUrl)) {
     throw new Error('The fork URL must be an http:// or https:// URL.')
   }
@@ -60,15 +61,15 @@ export function explainUpstream(error: Error): Error {
 
 /** Checks that the URL serves Base. */
 export async function findForkPoint(forkUrl: string, blockNumber?: number): Promise<ForkPoint> {
-  const rpc = upstreamAt(forkUrl) as Rpc
+  const client = clientOver(upstreamAt(forkUrl))
   const ask = <Answer>(question: () => Promise<Answer>): Promise<Answer> =>
     retrying(question).catch((error: Error) => Promise.reject(explainUpstream(error)))
 
-  const chainId = Number(await ask(() => rpc('eth_chainId')))
+  const chainId = await ask(() => client.getChainId())
   if (!networks[chainId]) {
     throw new Error(`The fork URL serves chain ${chainId}, not Base (8453) or Base Sepolia (84532).`)
   }
-  const block = await ask(() => findHeader(rpc, blockNumber ?? 'latest'))
+  const block = await ask(() => findHeader(client, blockNumber ?? 'latest'))
   if (!block) throw new Error(`The node at the fork URL did not give block ${blockNumber ?? 'latest'}.`)
   return { chainId, blockNumber: block.number, blockHash: block.hash }
 }
@@ -78,9 +79,9 @@ export async function isAnotherChain(
   forkUrl: string,
   { chainId, blockNumber, blockHash }: ForkPoint,
 ): Promise<boolean> {
-  const rpc = upstreamAt(forkUrl) as Rpc
-  const asked = Promise.all([rpc('eth_chainId'), rpc('eth_getBlockByNumber', toHex(blockNumber), false)]).then(
-    ([id, block]) => Number(id) !== chainId || (block?.hash ?? blockHash) !== blockHash,
+  const client = clientOver(upstreamAt(forkUrl))
+  const asked = Promise.all([client.getChainId(), findHeader(client, blockNumber)]).then(
+    ([id, block]) => id !== chainId || (block?.hash ?? blockHash) !== blockHash,
     () => false,
   )
   return Promise.race([asked, sleep(restartWaitMs, false, { ref: false })])

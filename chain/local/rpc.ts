@@ -1,32 +1,20 @@
-import { Agent, type IncomingMessage, request } from 'node:http'
-import { json } from 'node:stream/consumers'
-
-export interface Call {
-  method: string
-  params?: unknown[]
-}
+import { getHttpRpcClient } from 'viem/utils'
+import { overUndici } from '../node/transport.ts'
 
 export type Rpc = <Result = unknown>(method: string, ...params: unknown[]) => Promise<Result>
 
-/** The node answered, and said no. Any other error means that its answer is unknown. */
+/** The node answered with an error. After any other error, its answer is unknown. */
 export class RpcRefusal extends Error {
   constructor(readonly body: { code: number; message: string; data?: unknown }) {
     super(body.message)
   }
 }
 
-// Dropping an idle connection first avoids reusing one just as the node closes it.
-const agent = new Agent({ keepAlive: true, timeout: 4_000 })
-
-/** Plain JSON-RPC for a node on loopback: no retry, no timeout, no size limit, and errors as the node gave them. */
+/** Any JSON-RPC method of a node on loopback, with no retry or size limit, and errors as the node gave them. */
 export function rpcAt(url: string): Rpc {
+  const http = getHttpRpcClient(url, { ...overUndici(), timeout: 0 })
   return async <Result>(method: string, ...params: unknown[]): Promise<Result> => {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(url, { method: 'POST', agent, headers: { 'content-type': 'application/json' } }, resolve)
-        .on('error', reject)
-        .end(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }))
-    })
-    const { result, error } = (await json(response)) as { result: Result; error?: RpcRefusal['body'] }
+    const { result, error } = await http.request({ body: { method, params } })
     if (error) throw new RpcRefusal(error)
     return result
   }

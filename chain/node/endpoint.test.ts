@@ -4,14 +4,11 @@ import { expect, onTestFinished, test } from 'vitest'
 import { createEndpoint } from './endpoint.ts'
 import { NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 
-async function ask(handler, ...call) {
+async function ask(handler, method = 'eth_chainId', ...params) {
   const server = createServer(handler)
   await new Promise((resolve) => server.listen(0, '127.0.0.1', () => resolve(null)))
   onTestFinished(() => server.close().closeAllConnections())
-  return createEndpoint(
-    `http://user:s3cret@127.0.0.1:${server.address().port}`,
-    'The node',
-  )(...(call.length > 0 ? call : ['eth_chainId']))
+  return createEndpoint(`http://user:s3cret@127.0.0.1:${server.address().port}`, 'The node')({ method, params })
 }
 
 test('credentials in the URL are sent, and a compressed answer is read', async () => {
@@ -33,6 +30,23 @@ test.each([
   [413, 'too large', NodeRefusal],
 ])('HTTP %d with %s is told apart as a refusal or as no answer', async (status, body, kind) => {
   await expect(ask((_, response) => response.writeHead(status).end(body))).rejects.toBeInstanceOf(kind)
+})
+
+test.each([
+  [429, ''],
+  [200, '{"error":{"code":-32016,"message":"over rate limit"}}'],
+])('Retry-After is read from HTTP %d with %j', async (status, body) => {
+  const headers = { 'content-type': 'application/json', 'retry-after': '2' }
+  const limit = (_, response) => response.writeHead(status, headers).end(body)
+  await expect(ask(limit)).rejects.toMatchObject({ httpStatus: 429, retryAfterMs: 2_000 })
+})
+
+test.each([
+  ['identity', (bytes) => bytes],
+  ['gzip', gzipSync],
+])('an answer of over 64 MiB is a refusal, so that fewer logs are asked for (%s)', async (encoding, encode) => {
+  const flood = (_, response) => response.setHeader('content-encoding', encoding).end(encode(Buffer.alloc(2 ** 26 + 1)))
+  await expect(ask(flood)).rejects.toMatchObject({ name: 'NodeRefusal', message: expect.stringContaining('too large') })
 })
 
 test('an answer that is cut off midway is no answer', async () => {

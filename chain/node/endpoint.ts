@@ -1,71 +1,75 @@
-import { NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
-import type { Request } from './methods.ts'
-import { post } from './post.ts'
+import { type BaseError, HttpRequestError, RpcRequestError, TimeoutError } from 'viem'
+import { getHttpRpcClient } from 'viem/utils'
+import { retryAfterMsOf } from '../../rails/formats/retry-after.ts'
+import { NodeBusy, type NodeError, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
+import { type Call, overUndici, redact, type Send, tooLargeCodes } from './transport.ts'
 
-const messageLengthMax = 300
+const bodyBytesMax = 64 * 2 ** 20
+const reasonLengthMax = 300
+const notJsonRpc = 'the reply is not JSON-RPC'
 
-/** The same codes also mean that a query is too large, so only the words tell. */
+/** Why a call gave no result. It has no status if the node gave no answer. */
+interface Failure {
+  status?: number
+  code?: number
+  reason: string
+}
+
+function failureOf(error: BaseError): Failure {
+  if (error instanceof TimeoutError) return { reason: 'ETIMEDOUT' }
+  if (error instanceof RpcRequestError) return { status: error.status, code: error.code, reason: error.details }
+  if (error instanceof HttpRequestError && error.status) {
+    // The details are a JSON-RPC error that lacks a code, or else a whole error page.
+    return { status: error.status, reason: error.details.startsWith('{') ? error.details : `HTTP ${error.status}` }
+  }
+  const { code = notJsonRpc } = error.walk() as NodeJS.ErrnoException
+  return tooLargeCodes.includes(code) ? { status: 200, reason: 'the answer is too large' } : { reason: code }
+}
+
+/** Vendors use the same codes for a query that is too large, so only the message shows a rate limit. */
 const saysLimited = /rate.?limit|too many requests|request (limit|rate|count)|per second|^limit exceeded/i
 
-interface Answer {
-  result?: unknown
-  error?: { code?: number; message?: string }
-}
-
-/** Removes a URL from a node's message, and each part of it that could be a credential. */
-function redact(message: string, url: URL): string {
-  const parts = [url.hostname, url.username, url.password, ...url.pathname.split('/'), ...url.searchParams.values()]
-  return parts
-    .filter((part) => part.length >= 4)
-    .reduce((text, part) => text.replaceAll(part, '…'), message.replace(/\w+:\/\/\S+/g, '…'))
-    .slice(0, messageLengthMax)
-}
-
-function parse(body: string | null): Answer {
-  if (body === null) return { error: { message: 'the answer is too large' } }
-  try {
-    return JSON.parse(body) ?? {}
-  } catch {
-    return {}
-  }
-}
-
-/** No code is agreed for it, so this knows the words of reth, geth, Erigon, vendors that sell archives, and Anvil. */
+/** There is no standard code for pruning. These are the messages of reth, geth, Erigon, hosted nodes and Anvil. */
 function saysPruned(reason: string): boolean {
   const [, head, asked] = /block height is (\d+) but requested was (\d+)/.exec(reason) ?? []
   return /prun(ed|ing)|missing trie node|historical state|archive/i.test(reason) || Number(asked) < Number(head)
 }
 
-/** Such a plan gives the same status for a bad key or a method that it lacks, so the code and the question both count. */
-function sellsOldStateApart(method: string, params: unknown[], { error }: Answer): boolean {
-  const isOfThePast = /^eth_(call|get)/.test(method) && !params.includes('latest')
-  return isOfThePast && (error?.code === -32002 || error?.code === -32602 || saysPruned(String(error?.message)))
+/** A plan without old state answers 403, as it does for a bad key, so both the call and the error code must fit. */
+function planLacksOldState({ method, params = [] }: Call, { status, code, reason }: Failure): boolean {
+  const readsPastBlock = /^eth_(call|get)/.test(method) && !params.includes('latest')
+  return status === 403 && readsPastBlock && (code === -32002 || code === -32602 || saysPruned(reason))
 }
 
-/** One node, with no retry and no cache. Errors call it by `name`, never by its URL. */
-export function createEndpoint(rpcUrl: string, name: string): Request {
-  if (!/^https?:\/\//.test(rpcUrl) || !URL.canParse(rpcUrl)) throw new Error(`${name} is not an http or https URL.`)
-  const url = new URL(rpcUrl)
+function nodeErrorFor(name: string, call: Call, failure: Failure, retryAfterMs: number): NodeError {
+  const { status, code, reason } = failure
+  const noAnswer = (why: string): string => `${name} did not answer ${call.method}: ${why}.`
+  const refused = (why: string): string => `${name} refused ${call.method}: ${why}`
+  if (!status) return new NodeUnreachable(noAnswer(reason))
+  if ([429, 502, 503, 504].includes(status)) return new NodeBusy(noAnswer(`HTTP ${status}`), status, retryAfterMs)
+  if (planLacksOldState(call, failure)) return new Pruned(refused('its plan does not serve a block this old.'))
+  // Some vendors answer 400 or 413 for a range of logs that is too wide, or for a method that they lack.
+  if (![200, 400, 413].includes(status)) return new NodeUnreachable(noAnswer(`HTTP ${status}`), status)
+  if (code === 429 || saysLimited.test(reason)) return new NodeBusy(noAnswer(reason), 429, retryAfterMs)
+  return new (saysPruned(reason) ? Pruned : NodeRefusal)(refused(reason), code)
+}
 
-  return async (method: string, ...params: unknown[]): Promise<unknown> => {
-    const noAnswer = (reason: string): string => `${name} did not answer ${method}: ${reason}.`
-    const request = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })
-    const { status, retryAfterMs, body } = await post(url, request).catch((error: { code?: string }): never => {
-      throw new NodeUnreachable(noAnswer(error.code ?? 'the connection failed'))
-    })
-    if ([429, 502, 503, 504].includes(status)) throw new NodeBusy(noAnswer(`HTTP ${status}`), status, retryAfterMs)
-    if (status === 403 && sellsOldStateApart(method, params, parse(body)))
-      throw new Pruned(`${name} refused ${method}: its plan does not serve a block this old.`)
-    // Some providers give these two statuses for a range of logs that is too wide, or a method that they lack.
-    if (![200, 400, 413].includes(status)) throw new NodeUnreachable(noAnswer(`HTTP ${status}`), status)
+/** One node, with no retry and no cache. Its errors call it by `name`, and never quote its URL. */
+export function createEndpoint(url: string, name: string): Send {
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Error(`${name} is not an http or https URL.`)
+  const http = getHttpRpcClient(url, overUndici(bodyBytesMax))
 
-    const { result, error } = parse(body)
-    if (status === 200 && !error) {
-      if (result === undefined) throw new NodeUnreachable(noAnswer('the reply is not JSON-RPC'))
-      return result
+  return async (call) => {
+    let retryAfterMs = 0
+    const onResponse = ({ headers }: Response): void => {
+      retryAfterMs = retryAfterMsOf(headers.get('retry-after'))
     }
-    const reason = redact(String(error?.message ?? `HTTP ${status}`), url)
-    if (error?.code === 429 || saysLimited.test(reason)) throw new NodeBusy(noAnswer(reason), 429, retryAfterMs)
-    throw new (saysPruned(reason) ? Pruned : NodeRefusal)(`${name} refused ${method}: ${reason}`, error?.code)
+    function fail(failure: Failure): never {
+      const reason = redact(failure.reason, url).slice(0, reasonLengthMax)
+      throw nodeErrorFor(name, call, { ...failure, reason }, retryAfterMs)
+    }
+    const { result, error } = await http.request({ body: call, onResponse }).catch((cause) => fail(failureOf(cause)))
+    if (error) fail({ status: 200, code: error.code, reason: String(error.message ?? error) })
+    return result === undefined ? fail({ reason: notJsonRpc }) : result
   }
 }

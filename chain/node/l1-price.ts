@@ -1,5 +1,5 @@
 import type { Hex } from 'viem'
-import type { Rpc } from '../node/methods.ts'
+import type { Client } from './client.ts'
 
 /** The predeploy where an OP Stack chain keeps Ethereum's prices. Elsewhere it is empty, and the fee is zero. */
 const l1Block = '0x4200000000000000000000000000000000000015'
@@ -13,17 +13,18 @@ const envelopeBytesMax = 128
 /** Millionths of a wei for each compressed byte. */
 export type L1Pricer = () => Promise<bigint>
 
-export async function readL1Price(rpc: Rpc): Promise<bigint> {
-  const read = async (slot: Hex): Promise<bigint> => BigInt(await rpc('eth_getStorageAt', l1Block, slot, 'latest'))
+export async function readL1Price(client: Client): Promise<bigint> {
+  const read = async (slot: Hex): Promise<bigint> =>
+    BigInt((await client.getStorageAt({ address: l1Block, slot })) ?? 0)
   const [baseFee, scalars, blobBaseFee] = await Promise.all([read('0x1'), read('0x3'), read('0x7')])
   return 16n * BigInt.asUintN(32, scalars >> 96n) * baseFee + BigInt.asUintN(32, scalars >> 64n) * blobBaseFee
 }
 
-export function createL1Pricer(rpc: Rpc, now: () => Date): L1Pricer {
+export function createL1Pricer(client: Client, now: () => Date): L1Pricer {
   let last: { price: bigint; atMs: number } | undefined
   return async (): Promise<bigint> => {
     const atMs = now().getTime()
-    if (!last || Math.abs(atMs - last.atMs) >= priceTtlMs) last = { price: await readL1Price(rpc), atMs }
+    if (!last || Math.abs(atMs - last.atMs) >= priceTtlMs) last = { price: await readL1Price(client), atMs }
     return last.price
   }
 }

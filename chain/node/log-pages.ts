@@ -1,6 +1,7 @@
-import { toHex } from 'viem'
+import type { RpcLog } from 'viem'
+import { type Address, type Hex, toHex } from 'viem'
+import type { Client } from './client.ts'
 import { NodeRefusal, Pruned } from './errors.ts'
-import type { LogFilter, RpcLog } from './methods.ts'
 import type { Node } from './node.ts'
 
 const logsPerPage = 10_000
@@ -10,14 +11,26 @@ export interface BlockRange {
   toBlock: number
 }
 
+interface LogFilter {
+  address: Address
+  topics: (Hex | null)[]
+}
+
 export interface LogPage {
   logs: RpcLog[]
   toBlock: number
 }
 
+/** The logs stay as JSON, unlike those of viem's `getLogs`, because a long scan stores them in the cursor. */
+export const readLogs = (client: Client, filter: LogFilter, { fromBlock, toBlock }: BlockRange): Promise<RpcLog[]> =>
+  client.request({
+    method: 'eth_getLogs',
+    params: [{ ...filter, fromBlock: toHex(fromBlock), toBlock: toHex(toBlock) }],
+  })
+
 /** Logs in chain order, in pages as wide as the node allows, and narrower where blocks are busy. */
 export async function* logPages(
-  { rpc, logCap }: Pick<Node, 'rpc' | 'logCap'>,
+  { client, logCap }: Pick<Node, 'client' | 'logCap'>,
   filter: LogFilter,
   range: BlockRange,
   blocksFirst: number = Number.POSITIVE_INFINITY,
@@ -28,7 +41,7 @@ export async function* logPages(
     const toBlock = fromBlock + blocks - 1
     let logs: RpcLog[]
     try {
-      logs = await rpc('eth_getLogs', { ...filter, fromBlock: toHex(fromBlock), toBlock: toHex(toBlock) })
+      logs = await readLogs(client, filter, { fromBlock, toBlock })
     } catch (error) {
       if (!(error instanceof NodeRefusal) || error instanceof Pruned || blocks === 1) throw error
       blocksWanted = logCap().narrow(blocks, error)

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Client } from './client.ts'
+import { clientOver } from './client.ts'
 import { createEndpoint } from './endpoint.ts'
 import { isRevert, lacksMethod, NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 import { createLogCap, type LogCap } from './log-cap.ts'
-import type { Request, Rpc } from './methods.ts'
+import { readAutomine } from './reads.ts'
+import type { Call, Send } from './transport.ts'
 
 export interface Node {
   /** Asks the node in use, then the others, and for a few seconds again while they are only busy. */
-  rpc: Rpc
+  client: Client
   /** Each node alone, in the configured order. */
-  endpoints: Rpc[]
+  endpoints: Client[]
   /** Moves on from a node that answers but seems to be behind. */
   rotate(): void
   /** What has been learned of the node in use. */
@@ -19,15 +22,15 @@ export interface Node {
 export class WrongChain extends NodeUnreachable {}
 
 /** A spare node may be down at start, so each one's chain id is checked when it is first used. */
-function onChain(request: Request, name: string, chainId: number): Request {
+function onChain(send: Send, name: string, chainId: number): Send {
   let checked = false
-  return async (method: string, ...params: unknown[]): Promise<unknown> => {
+  return async (call: Call): Promise<unknown> => {
     if (!checked) {
-      const actual = Number(await request('eth_chainId'))
+      const actual = Number(await send({ method: 'eth_chainId' }))
       if (actual !== chainId) throw new WrongChain(`${name} serves chain ${actual}, but chainId is ${chainId}.`)
       checked = true
     }
-    return request(method, ...params)
+    return send(call)
   }
 }
 
@@ -38,12 +41,12 @@ const patienceMs = 5_000
 const restMaxMs = 10 * 60_000
 
 /** Once a node has said how long to wait, nothing is sent to it until then. */
-function honouringRetryAfter(request: Request): Request {
+function honouringRetryAfter(send: Send): Send {
   let rest: { untilMs: number; message: string } | undefined
-  return async (method: string, ...params: unknown[]): Promise<unknown> => {
+  return async (call: Call): Promise<unknown> => {
     const leftMs = (rest?.untilMs ?? 0) - performance.now()
     if (rest && leftMs > 0) throw new NodeBusy(rest.message, 429, leftMs)
-    return request(method, ...params).catch((error: unknown) => {
+    return send(call).catch((error: unknown) => {
       if (error instanceof NodeBusy && error.retryAfterMs > 0) {
         rest = { untilMs: performance.now() + Math.min(error.retryAfterMs, restMaxMs), message: error.message }
       }
@@ -68,14 +71,14 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
   let inUse = 0
   let isAnvil: boolean | undefined
 
-  async function askEach(method: string, params: unknown[], mayOutwaitRefusal: boolean): Promise<unknown> {
+  async function askEach(call: Call, mayOutwaitRefusal: boolean): Promise<unknown> {
     const failures: NodeUnreachable[] = []
     let refusal: NodeRefusal | undefined
     for (const endpoint of [...endpoints.slice(inUse), ...endpoints.slice(0, inUse)]) {
       try {
-        return await endpoint(method, ...params)
+        return await endpoint(call)
       } catch (error) {
-        if (error instanceof NodeRefusal && isWorthAskingAnother(method, error)) refusal ??= error
+        if (error instanceof NodeRefusal && isWorthAskingAnother(call.method, error)) refusal ??= error
         else if (error instanceof NodeUnreachable) failures.push(error)
         else throw error
         // Requests in flight fail together, and only the first of them may move on.
@@ -89,11 +92,11 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
     throw refusal ?? new NodeUnreachable(message, failures[0]?.httpStatus)
   }
 
-  async function request(method: string, ...params: unknown[]): Promise<unknown> {
+  async function askPatiently(call: Call): Promise<unknown> {
     const deadlineMs = performance.now() + patienceMs
     for (const [tries, backOffMs] of backOffsMs.entries()) {
       try {
-        return await askEach(method, params, tries < 3)
+        return await askEach(call, tries < 3)
       } catch (error) {
         if (!(error instanceof NodeBusy)) throw error
         // Requests that were refused together must not all come back together.
@@ -102,22 +105,23 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
         await sleep(waitMs)
       }
     }
-    return askEach(method, params, false)
+    return askEach(call, false)
   }
 
   function rotate(): void {
     inUse = (inUse + 1) % endpoints.length
   }
 
+  const client = clientOver(askPatiently)
   return {
-    rpc: request as Rpc,
-    endpoints: endpoints as Rpc[],
+    client,
+    endpoints: endpoints.map(clientOver),
     rotate,
     logCap: () => logCaps[inUse] as LogCap,
     async isAnvil(): Promise<boolean> {
       try {
         // Not `anvil_nodeInfo`, which can deadlock Anvil while it mines.
-        isAnvil ??= typeof (await request('anvil_getAutomine')) === 'boolean'
+        isAnvil ??= typeof (await readAutomine(client)) === 'boolean'
       } catch (error) {
         if (lacksMethod(error)) isAnvil = false
         else if (!(error instanceof NodeRefusal)) throw error

@@ -3,8 +3,8 @@ import type { ConfirmedTransaction, Cursor, SettledEvent } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { settledIn } from '../events.ts'
 import { feeOf, noFee } from '../fee.ts'
+import type { Client } from '../node/client.ts'
 import { Unproven } from '../node/errors.ts'
-import type { Rpc } from '../node/methods.ts'
 import { readHeader } from '../node/reads.ts'
 import { paymentsIn } from '../payments.ts'
 import { readCalldata } from '../store/open-transactions.ts'
@@ -26,11 +26,11 @@ function matchesCall(settled: SettledEvent[], partner: Address, data: Hex): bool
 export async function describeMined(context: Context, mined: Mined[]): Promise<ConfirmedTransaction[]> {
   const ids = mined.flatMap(({ signed }) => signed?.id ?? [])
   const calldata = await readCalldata(context.db, ids)
-  const isAnvil = mined.some(({ receipt }) => !receipt.l1Fee) && (await context.isAnvil())
+  const isAnvil = mined.some(({ receipt }) => receipt.l1Fee === null) && (await context.isAnvil())
 
   return mined.flatMap(({ receipt, signed, nonce }) => {
     const hash = receipt.transactionHash
-    const reverted = Number(receipt.status) !== 1
+    const reverted = receipt.status !== 'success'
     const settled = settledIn(receipt.logs, context.vault)
     if (signed && !reverted) {
       const data = calldata.get(signed.id)
@@ -46,7 +46,7 @@ export async function describeMined(context: Context, mined: Mined[]): Promise<C
 }
 
 /** Checked last, so that a reorganisation while we were reading shows as a changed hash. */
-export async function assertCanonical(rpc: Rpc, from: Cursor, to: Snapshot, mined: Mined[]): Promise<void> {
+export async function assertCanonical(client: Client, from: Cursor, to: Snapshot, mined: Mined[]): Promise<void> {
   const claims = [from, to, ...mined.map(({ receipt }) => receipt)].map(({ blockNumber, blockHash }) => ({
     number: Number(blockNumber),
     hash: blockHash,
@@ -58,7 +58,7 @@ export async function assertCanonical(rpc: Rpc, from: Cursor, to: Snapshot, mine
   // A header also gives its parent's hash.
   const toRead = [...numbers].filter((number) => !numbers.has(number + 1) || number !== from.blockNumber)
   const hashes = new Map<number, Hex>()
-  for (const header of await Promise.all(toRead.map((number) => readHeader(rpc, number)))) {
+  for (const header of await Promise.all(toRead.map((number) => readHeader(client, number)))) {
     if (!hashes.has(header.number - 1)) hashes.set(header.number - 1, header.parentHash)
     hashes.set(header.number, header.hash)
   }

@@ -22,8 +22,8 @@ export function unattributedEth(amount: bigint, blockNumber: number): Movement[]
 
 function sentByOperator(mined: Mined[]): Movement[] {
   return mined.flatMap(({ receipt, nonce, valueWei }) => {
-    const recipient = receipt.to ?? receipt.contractAddress
-    if (nonce === null || valueWei === 0n || Number(receipt.status) !== 1) return []
+    const recipient = receipt.to ?? receipt.contractAddress ?? null
+    if (nonce === null || valueWei === 0n || receipt.status !== 'success') return []
     if (sameAddress(recipient, receipt.from)) return []
     return {
       asset: 'ETH',
@@ -57,7 +57,7 @@ export async function readEthMovements(
   mined: Mined[],
   transactions: ConfirmedTransaction[],
 ): Promise<Movement[]> {
-  const { rpc } = context
+  const { client } = context
   const sent = sentByOperator(mined)
   const paid = transactions.filter(({ fee }) => fee.totalWei > 0n)
   const between = <T extends { blockNumber: number }>(items: T[], start: Balance, end: Balance): T[] =>
@@ -72,7 +72,7 @@ export async function readEthMovements(
   const isAnvil = await context.isAnvil()
   const balanceAt = async (blockNumber: number): Promise<Balance> => ({
     blockNumber,
-    gasWei: await readWei(rpc, from.operator, blockNumber),
+    gasWei: await readWei(client, from.operator, blockNumber),
   })
   const remainder = (wei: bigint, start: Balance, end: Balance): Movement[] =>
     couldBeWrongFee(wei, between(paid, start, end), isAnvil) ? [] : unattributedEth(wei, end.blockNumber)
@@ -106,12 +106,12 @@ export async function readEthMovements(
   return [...sent, ...found]
 }
 
-async function readTopUps({ rpc }: Context, { operator }: Cursor, blockNumber: number): Promise<Movement[]> {
-  return (await readTransactions(rpc, blockNumber))
-    .filter(({ from, to, value }) => sameAddress(to, operator) && !sameAddress(from, operator) && BigInt(value) > 0n)
+async function readTopUps({ client }: Context, { operator }: Cursor, blockNumber: number): Promise<Movement[]> {
+  return (await readTransactions(client, blockNumber))
+    .filter(({ from, to, value }) => sameAddress(to, operator) && !sameAddress(from, operator) && value > 0n)
     .map(({ from, value, hash }) => ({
       asset: 'ETH',
-      amount: BigInt(value),
+      amount: value,
       counterparty: getAddress(from),
       txHash: hash,
       blockNumber,

@@ -3,17 +3,18 @@ import type { Hash } from 'viem'
 import type { Cursor } from '../chain.ts'
 import type { Context } from '../context.ts'
 import type { UsdcTransfer } from '../events.ts'
+import type { Client } from '../node/client.ts'
 import { Unproven } from '../node/errors.ts'
 import { findByNonce } from '../node/find-by-nonce.ts'
-import type { Rpc, RpcReceipt, RpcTransaction } from '../node/methods.ts'
-import { findReceipt, sameAddress } from '../node/reads.ts'
+import type { Receipt, Transaction } from '../node/reads.ts'
+import { findReceipt, findTransaction, sameAddress } from '../node/reads.ts'
 import type { OpenTransaction } from '../store/open-transactions.ts'
 import { needsState, type Snapshot } from './snapshot.ts'
 
 const readsAtOnceMax = 8
 
 export interface Mined {
-  receipt: RpcReceipt
+  receipt: Receipt
   /** Null if this database never signed it. */
   signed: OpenTransaction | null
   /** Null if it is not from the wallet that the books follow. */
@@ -22,9 +23,9 @@ export interface Mined {
 }
 
 /** A cheaper attempt can still be mined after we replace it, so every hash signed for the nonce is looked up. */
-async function findOwn(rpc: Rpc, signed: OpenTransaction): Promise<Mined | null> {
+async function findOwn(client: Client, signed: OpenTransaction): Promise<Mined | null> {
   for (const { hash } of signed.attempts) {
-    const receipt = await findReceipt(rpc, hash).catch(needsState(`read the receipt of ${hash}`))
+    const receipt = await findReceipt(client, hash).catch(needsState(`read the receipt of ${hash}`))
     if (receipt) return { receipt, signed, nonce: signed.nonce, valueWei: 0n }
   }
   return null
@@ -37,11 +38,11 @@ export interface Own {
 }
 
 /** `open` must be read after `to`: an attempt is stored before it is sent, so none is then missed. */
-export async function readOwn({ rpc }: Context, from: Cursor, to: Snapshot, open: OpenTransaction[]): Promise<Own> {
+export async function readOwn({ client }: Context, from: Cursor, to: Snapshot, open: OpenTransaction[]): Promise<Own> {
   const due = open.filter(
     ({ operator, nonce }) => operator === from.operator && nonce >= from.nonce && nonce < to.nonce,
   )
-  const found = await pLimit(readsAtOnceMax).map(due, (signed) => findOwn(rpc, signed))
+  const found = await pLimit(readsAtOnceMax).map(due, (signed) => findOwn(client, signed))
   return {
     mined: found.filter((each) => each !== null),
     hashes: new Set(due.flatMap(({ attempts }) => attempts.map(({ hash }) => hash))),
@@ -50,7 +51,7 @@ export async function readOwn({ rpc }: Context, from: Cursor, to: Snapshot, open
 
 /** The receipt of each nonce that the wallet used after `from` and up to `to`, and of all else that took the vault's USDC. */
 export async function readMined(
-  { rpc, vault }: Context,
+  { client, vault }: Context,
   from: Cursor,
   to: Snapshot,
   own: Own,
@@ -59,21 +60,20 @@ export async function readMined(
   const limit = pLimit(readsAtOnceMax)
   const mined = [...own.mined]
 
-  async function readForeign(hash: Hash, transaction: RpcTransaction | null): Promise<Mined> {
-    const receipt = own.hashes.has(hash) ? null : await findReceipt(rpc, hash)
+  async function readForeign(hash: Hash, transaction: Transaction | null): Promise<Mined> {
+    const receipt = own.hashes.has(hash) ? null : await findReceipt(client, hash)
     if (!receipt || !transaction) throw new Unproven(`The node shows ${hash} mined, but gives no receipt for it.`)
-    const nonce = sameAddress(transaction.from, from.operator) ? Number(transaction.nonce) : null
-    return { receipt, signed: null, nonce, valueWei: BigInt(transaction.value) }
+    const nonce = sameAddress(transaction.from, from.operator) ? (transaction.nonce ?? null) : null
+    return { receipt, signed: null, nonce, valueWei: transaction.value }
   }
 
   const spenders = new Set(transfers.filter((transfer) => transfer.from === vault).map(({ txHash }) => txHash))
   for (const { receipt } of mined) {
-    if (spenders.delete(receipt.transactionHash) && Number(receipt.status) !== 1) {
+    if (spenders.delete(receipt.transactionHash) && receipt.status !== 'success') {
       throw new Unproven(`The node shows ${receipt.transactionHash} as reverted, but also as moving USDC.`)
     }
   }
-  const readSpender = async (hash: Hash): Promise<Mined> =>
-    readForeign(hash, await rpc('eth_getTransactionByHash', hash))
+  const readSpender = async (hash: Hash): Promise<Mined> => readForeign(hash, await findTransaction(client, hash))
   mined.push(...(await limit.map(spenders, readSpender)))
 
   // A used nonce without a receipt proves nothing. Only the transaction itself says whether it is someone else's.
@@ -81,7 +81,9 @@ export async function readMined(
   const range = { fromBlock: from.blockNumber + 1, toBlock: to.blockNumber }
   for (let nonce = from.nonce; nonce < to.nonce; nonce++) {
     if (explained.has(nonce)) continue
-    const user = await findByNonce(rpc, from.operator, nonce, range).catch(needsState(`find what used nonce ${nonce}`))
+    const user = await findByNonce(client, from.operator, nonce, range).catch(
+      needsState(`find what used nonce ${nonce}`),
+    )
     mined.push(await readForeign(user.hash, user))
   }
 

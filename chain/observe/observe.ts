@@ -2,7 +2,7 @@ import type { Cursor, Movement, Observation, Scan } from '../chain.ts'
 import type { Context, Stopwatch } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { nullIfRefused, Unproven } from '../node/errors.ts'
-import { findWord, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
+import { findView, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
 import { readCursor } from '../store/cursor.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
 import { assertCanonical, describeMined } from './confirm.ts'
@@ -33,10 +33,10 @@ async function opening(context: Context, confirmed: Header): Promise<Observation
 
 /** The books move to a new key once the vault has: from then on, nothing that the old key signed can pay. */
 async function handOver(context: Context, to: Snapshot): Promise<Snapshot> {
-  const { rpc, vault, operator } = context
+  const { client, vault, operator } = context
   if (to.operator === operator.address) return to
-  if ((await findWord(rpc, vault, ['operator'], to.blockNumber)) !== BigInt(operator.address)) return to
-  const { nonce, gasWei } = await readSnapshot(context, operator.address, await readHeader(rpc, to.blockNumber))
+  if ((await findView(client, vault, ['operator'], to.blockNumber)) !== operator.address) return to
+  const { nonce, gasWei } = await readSnapshot(context, operator.address, await readHeader(client, to.blockNumber))
   return { ...to, operator: operator.address, nonce, gasWei }
 }
 
@@ -47,22 +47,22 @@ async function hasMovedOn({ db }: Context, from: Cursor | null): Promise<boolean
   return (await readCursor(db))?.version !== from?.version
 }
 
-async function isIdle({ db, rpc, operator, isAnvil }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
+async function isIdle({ db, client, operator, isAnvil }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
   if (confirmed.number > from.blockNumber || from.operator !== operator.address) return false
   // Only Anvil can change a balance without a new block.
   const readGas = async (): Promise<bigint> =>
-    (await isAnvil()) ? readWei(rpc, from.operator, from.blockNumber) : from.gasWei
+    (await isAnvil()) ? readWei(client, from.operator, from.blockNumber) : from.gasWei
   const [gasWei, open] = await Promise.all([readGas(), readOpen(db)])
   // An enqueue that raced the last record may have taken a nonce that was already gone.
   return gasWei === from.gasWei && !open.some((transaction) => isOvertaken(transaction, from))
 }
 
 /** One call, where an observation takes nine. A node that cannot say is left for the observation to judge. */
-async function canWait({ db, rpc, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
+async function canWait({ db, client, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
   const blocks = confirmed.number - from.blockNumber
   if (blocks < 1 || blocks >= blocksLeftUnreadMax || from.operator !== operator.address) return false
   const [nonce, open] = await Promise.all([
-    readNonce(rpc, from.operator, confirmed.number).catch(nullIfRefused),
+    readNonce(client, from.operator, confirmed.number).catch(nullIfRefused),
     readOpen(db),
   ])
   return nonce === from.nonce && !open.some((transaction) => isOvertaken(transaction, from))
@@ -124,7 +124,7 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   const usdc = [...logged, ...unlogged]
   const eth = await readEthMovements(context, from, span, mined, transactions)
   const next = await handOver(context, to)
-  await assertCanonical(context.rpc, from, to, mined)
+  await assertCanonical(context.client, from, to, mined)
 
   const minedIds = new Set(transactions.map(({ id }) => id))
   const displaced = open.filter((each) => !minedIds.has(each.id) && isOvertaken(each, next)).map(({ id }) => id)
@@ -150,7 +150,7 @@ export async function observe(
   // The cursor comes first: another process may move it past a head that we had already read.
   const from = await readCursor(context.db)
   try {
-    const confirmed = await readHeader(context.rpc, context.confirmation)
+    const confirmed = await readHeader(context.client, context.confirmation)
     if (from && awaitsSettlement && (await canWait(context, from, confirmed))) return null
     const observation = await (from ? advance(context, from, confirmed) : opening(context, confirmed))
     stalled.reset()

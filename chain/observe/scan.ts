@@ -1,10 +1,9 @@
-import type { Address } from 'viem'
+import type { Address, Log } from 'viem'
 import type { Cursor, Scan, ScannedLogs } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf, topicOf, transferTopic, type UsdcTransfer, usdcTransfersIn } from '../events.ts'
 import { NodeError, Pruned } from '../node/errors.ts'
 import { logPages } from '../node/log-pages.ts'
-import type { RpcLog } from '../node/methods.ts'
 import type { Span } from './snapshot.ts'
 
 /** A leap can take hours of calls, so what has been read is stored this often. */
@@ -15,7 +14,7 @@ export interface Scanner {
   /** Reads on towards the end of the span. False if it stopped short, which only a leap does. */
   read(direction: keyof Scan): Promise<boolean>
   /** USDC's transfers from and to the vault, in chain order: those read so far, and those in `receiptLogs`. */
-  transfers(receiptLogs: RpcLog[]): UsdcTransfer[]
+  transfers(receiptLogs: Log[]): UsdcTransfer[]
 }
 
 /** Reads the logs of USDC that entered or left the vault, from where the cursor's last scan stopped. */

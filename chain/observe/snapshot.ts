@@ -2,7 +2,7 @@ import type { Address } from 'viem'
 import type { Cursor } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { NodeRefusal, nullIfRefused, Unproven } from '../node/errors.ts'
-import { findWord, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
+import { findView, type Header, readHeader, readNonce, readWei } from '../node/reads.ts'
 
 const blocksPerObservationMax = 2_000
 const pagesPerObservationMax = 20
@@ -10,12 +10,16 @@ const noncesPerObservationMax = 64
 
 export type Snapshot = Omit<Cursor, 'version' | 'openedAtBlock' | 'scan'>
 
-export async function readSnapshot({ rpc, usdc, vault }: Context, operator: Address, block: Header): Promise<Snapshot> {
+export async function readSnapshot(
+  { client, usdc, vault }: Context,
+  operator: Address,
+  block: Header,
+): Promise<Snapshot> {
   const [nonce, gasWei, vaultUsdc, ceiling] = await Promise.all([
-    readNonce(rpc, operator, block.number),
-    readWei(rpc, operator, block.number),
-    findWord(rpc, usdc, ['balanceOf', vault], block.number),
-    findWord(rpc, vault, ['sequenceCeiling'], block.number),
+    readNonce(client, operator, block.number),
+    readWei(client, operator, block.number),
+    findView(client, usdc, ['balanceOf', vault], block.number),
+    findView(client, vault, ['sequenceCeiling'], block.number),
   ])
   return {
     blockNumber: block.number,
@@ -56,7 +60,7 @@ export async function readNextSpan(context: Context, from: Cursor, confirmed: He
     const to =
       number === confirmed.number
         ? await atConfirmed()
-        : await readSnapshot(context, from.operator, await readHeader(context.rpc, number)).catch(nullIfRefused)
+        : await readSnapshot(context, from.operator, await readHeader(context.client, number)).catch(nullIfRefused)
     if (!to) break
     if (to.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return { to, isLeap: false }
   }

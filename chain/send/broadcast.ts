@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Hex, keccak256, withTimeout } from 'viem'
 import type { Context } from '../context.ts'
 import { NodeRefusal, nullIfRefused } from '../node/errors.ts'
-import { readNonce } from '../node/reads.ts'
+import { findTransaction, readAutomine, readNonce } from '../node/reads.ts'
 import { type OpenTransaction, readCalldata, readRaw, storeAttempt } from '../store/open-transactions.ts'
 import type { Offer } from './offer.ts'
 import type { Action } from './round.ts'
@@ -32,7 +32,7 @@ async function sign(context: Context, transaction: OpenTransaction, offer: Offer
     ...offer,
     transactionId: id,
     number: attempts.length + 1,
-    hash: keccak256(Buffer.from(raw.slice(2), 'hex')),
+    hash: keccak256(raw),
     signedAt: context.now(),
     signedAtBlock: head,
   }
@@ -43,17 +43,17 @@ async function bytesFor(context: Context, action: Action, head: number): Promise
   if (action.kind === 'sign') return sign(context, action.transaction, action.offer, head)
   if (action.kind === 'resend_if_dropped') {
     // Its nonce is unused, so a node that places it in a block is remembering one that was reorganised away.
-    const known = await context.rpc('eth_getTransactionByHash', action.attempt.hash).catch(nullIfRefused)
+    const known = await findTransaction(context.client, action.attempt.hash).catch(nullIfRefused)
     if (known && !known.blockNumber) return null
   }
   return readRaw(context.db, action.attempt)
 }
 
 /** Anvil mines a moment after it answers. Waiting for that lets the next observation see the block. */
-export async function awaitAutomine({ rpc, isAnvil, operator }: Context, nonce: number): Promise<void> {
-  if (!(await isAnvil()) || !(await rpc('anvil_getAutomine'))) return
+export async function awaitAutomine({ client, isAnvil, operator }: Context, nonce: number): Promise<void> {
+  if (!(await isAnvil()) || !(await readAutomine(client))) return
   for (const waitMs of automineWaitsMs) {
-    if ((await readNonce(rpc, operator.address, 'latest')) > nonce) return
+    if ((await readNonce(client, operator.address, 'latest')) > nonce) return
     await sleep(waitMs)
   }
 }
@@ -74,7 +74,7 @@ export async function broadcast(context: Context, actions: Action[], head: numbe
     next = prepare(actions[index + 1])
     if (!raw) continue
     try {
-      await context.rpc('eth_sendRawTransaction', raw)
+      await context.client.sendRawTransaction({ serializedTransaction: raw })
       if (!hint) lastAccepted = action.transaction.nonce
     } catch (error) {
       if (!(error instanceof NodeRefusal)) throw error

@@ -2,16 +2,16 @@ import type { Payment, Plan } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { nullIfReverted } from '../node/errors.ts'
-import { readNonce, readWord } from '../node/reads.ts'
+import { readNonce, readView } from '../node/reads.ts'
 import { paymentsIn } from '../payments.ts'
 import { readCalldataFrom } from '../store/open-transactions.ts'
 
 /** Who must wait for the vault's daily limit, given what our settlements will pay after this block. Null if all fit. */
 export async function waitForLimit(context: Context, payments: Payment[], block: number): Promise<Plan | null> {
-  const { db, rpc, vault, operator } = context
-  const unmined = await readCalldataFrom(db, operator.address, await readNonce(rpc, operator.address, block))
+  const { db, client, vault, operator } = context
+  const unmined = await readCalldataFrom(db, operator.address, await readNonce(client, operator.address, block))
   // A vault of the first release has no limit, and reverts when asked for it.
-  const leftToday = await readWord(rpc, vault, ['leftToday'], block).catch(nullIfReverted)
+  const leftToday = await readView(client, vault, ['leftToday'], block).catch(nullIfReverted)
   const over = leftToday === null ? [] : beyond(leftToday - sumOf(unmined.flatMap(paymentsIn)), payments)
   return over.length > 0 ? { kind: 'wait', obstacle: 'daily_limit', sequences: over } : null
 }

@@ -4,16 +4,16 @@ import type { Obstacle, PartnerStanding, Payment, Plan } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { nullIfRefused, Unproven } from '../node/errors.ts'
-import { type At, readWord } from '../node/reads.ts'
+import { type At, readHeadNumber, readView } from '../node/reads.ts'
 import { waitForLimit } from './daily-limit.ts'
 import { wordOf, wordsOf } from './gas.ts'
 
 const readsAtOnceMax = 8
 
-export async function settledAmong({ rpc, vault }: Context, payments: Payment[], block: At): Promise<number[]> {
+export async function settledAmong({ client, vault }: Context, payments: Payment[], block: At): Promise<number[]> {
   const read = async (index: number): Promise<[number, bigint]> => [
     index,
-    await readWord(rpc, vault, ['settledWord', BigInt(index)], block),
+    await readView(client, vault, ['settledWord', BigInt(index)], block),
   ]
   const words = new Map(await pLimit(readsAtOnceMax).map(wordsOf(payments), read))
   return payments
@@ -21,10 +21,14 @@ export async function settledAmong({ rpc, vault }: Context, payments: Payment[],
     .filter((sequence) => ((words.get(wordOf(sequence)) ?? 0n) >> BigInt(sequence % 256)) & 1n)
 }
 
-export async function readStanding({ rpc, usdc, vault }: Context, partner: Address, at: At): Promise<PartnerStanding> {
+export async function readStanding(
+  { client, usdc, vault }: Context,
+  partner: Address,
+  at: At,
+): Promise<PartnerStanding> {
   const [isBlacklisted, isListed] = await Promise.all([
-    readWord(rpc, usdc, ['isBlacklisted', partner], at),
-    readWord(rpc, vault, ['isPartner', partner], at),
+    readView(client, usdc, ['isBlacklisted', partner], at),
+    readView(client, vault, ['isPartner', partner], at),
   ])
   if (isBlacklisted) return 'partner_blacklisted'
   return isListed ? 'payable' : 'partner_not_listed'
@@ -40,19 +44,19 @@ export async function diagnose(
   payments: Payment[],
   observedBlock: number,
 ): Promise<Plan | null> {
-  const { rpc, usdc, vault } = context
-  const block = Number(await rpc('eth_blockNumber'))
+  const { client, usdc, vault } = context
+  const block = await readHeadNumber(client)
   if (block < observedBlock) {
     context.rotate()
     throw new Unproven(`The node is at block ${block}, behind the books.`)
   }
   const [standing, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] = await Promise.all([
     readStanding(context, partner, block),
-    readWord(rpc, usdc, ['isBlacklisted', vault], block),
-    readWord(rpc, usdc, ['paused'], block),
-    readWord(rpc, vault, ['paused'], block),
-    readWord(rpc, vault, ['operator'], block),
-    readWord(rpc, usdc, ['balanceOf', vault], block),
+    readView(client, usdc, ['isBlacklisted', vault], block),
+    readView(client, usdc, ['paused'], block),
+    readView(client, vault, ['paused'], block),
+    readView(client, vault, ['operator'], block),
+    readView(client, usdc, ['balanceOf', vault], block),
   ])
   const sequences = await settledAmong(context, payments, block)
   const wait = (obstacle: Obstacle): Plan => ({ kind: 'wait', obstacle })
@@ -63,7 +67,7 @@ export async function diagnose(
     return { kind: 'already_settled', sequences, recorded: recorded ?? [] }
   }
   if (standing !== 'payable') return { kind: 'refused', code: standing }
-  if (operator !== BigInt(context.operator.address)) return wait('not_operator')
+  if (operator !== context.operator.address) return wait('not_operator')
   if (vaultBlacklisted) return wait('vault_blacklisted')
   if (usdcPaused) return wait('usdc_paused')
   if (vaultPaused) return wait('vault_paused')

@@ -42,7 +42,7 @@ export function gasLimitAfterEstimating(gas: bigint, payments: Payment[]): bigin
   return capped(gas + headroomGas + emptiedSlotGas * BigInt(wordsOf(payments).length), transactionGasMax)
 }
 
-export async function estimateFeeWei({ rpc, l1Price }: Context): Promise<bigint> {
-  const [gasPrice, price] = await Promise.all([rpc('eth_gasPrice'), l1Price()])
-  return loneSettlementGas * BigInt(gasPrice) + l1FeeMaxWei(price, loneSettlementBytes)
+export async function estimateFeeWei({ client, l1Price }: Context): Promise<bigint> {
+  const [gasPrice, price] = await Promise.all([client.getGasPrice(), l1Price()])
+  return loneSettlementGas * gasPrice + l1FeeMaxWei(price, loneSettlementBytes)
 }

@@ -1,7 +1,8 @@
-import { type Address, getAddress, toHex } from 'viem'
+import { type Address, getAddress } from 'viem'
 import type { Payment, Plan, PlanOptions } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { NodeError, NodeRefusal, nullIfRefused } from '../node/errors.ts'
+import { readHeadNumber, throwNodeError } from '../node/reads.ts'
 import { encodeSettle } from '../payments.ts'
 import { readCursor } from '../store/cursor.ts'
 import { waitForLimit } from './daily-limit.ts'
@@ -9,19 +10,22 @@ import { diagnose } from './diagnose.ts'
 import { gasLimitAfterEstimating, gasLimitAfterSimulating, gasToSimulate } from './gas.ts'
 
 async function simulate(context: Context, partner: Address, payments: Payment[], options: PlanOptions): Promise<Plan> {
-  const { db, rpc, operator, vault } = context
-  const call = { from: operator.address, to: vault, data: encodeSettle(partner, payments) }
+  const { db, client, operator, vault } = context
+  const call = { account: operator.address, to: vault, data: encodeSettle(partner, payments) }
   const gas = gasToSimulate(payments)
   const [cursor, result] = await Promise.all([
     readCursor(db),
-    rpc('eth_call', { ...call, gas: toHex(gas) }, 'latest').catch(nullIfRefused),
+    client
+      .call({ ...call, gas })
+      .catch(throwNodeError)
+      .catch(nullIfRefused),
   ])
   const ready = (gasLimit: bigint): Plan => ({ kind: 'ready', call: { partner, data: call.data, gasLimit } })
 
   // A new key starts only when the books have moved to it, which closes whatever the old one left open.
   if (cursor && cursor.operator !== operator.address) return { kind: 'wait', obstacle: 'not_operator' }
   if (result !== null) {
-    const wait = options.countsUnmined && (await waitForLimit(context, payments, Number(await rpc('eth_blockNumber'))))
+    const wait = options.countsUnmined && (await waitForLimit(context, payments, await readHeadNumber(client)))
     return wait || ready(gasLimitAfterSimulating(gas))
   }
 
@@ -29,7 +33,8 @@ async function simulate(context: Context, partner: Address, payments: Payment[],
   if (diagnosis) return diagnosis
 
   // Either the cause has just passed, or an upgrade has made the call dearer than our bound.
-  const gasLimit = gasLimitAfterEstimating(BigInt(await rpc('eth_estimateGas', call, 'latest')), payments)
+  const estimate = await client.estimateGas({ ...call, blockTag: 'latest', prepare: false }).catch(throwNodeError)
+  const gasLimit = gasLimitAfterEstimating(estimate, payments)
   if (gasLimit === null) throw new RangeError('These payments need more gas than one transaction may use. Split them.')
   return ready(gasLimit)
 }

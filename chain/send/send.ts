@@ -1,7 +1,7 @@
 import type { SendReport } from '../chain.ts'
 import type { Context, Stopwatch } from '../context.ts'
 import { NodeError } from '../node/errors.ts'
-import { readNonce, readWei } from '../node/reads.ts'
+import { readHeadNumber, readNonce, readTipWei, readWei } from '../node/reads.ts'
 import { type OpenTransaction, readOpen } from '../store/open-transactions.ts'
 import { broadcast, SignerFailed } from './broadcast.ts'
 import { type Conditions, decideRound, type Round } from './round.ts'
@@ -12,24 +12,23 @@ const inFlightMax = 16
 type Outcome = Omit<SendReport, 'open'>
 
 async function readConditions(
-  { rpc, operator, l1Price: readL1Price, now }: Context,
+  { client, operator, l1Price: readL1Price, now }: Context,
   headNumber: number,
 ): Promise<Conditions> {
-  const [gasPrice, tip, balanceWei, l1Price] = await Promise.all([
-    rpc('eth_gasPrice'),
-    rpc('eth_maxPriorityFeePerGas'),
-    readWei(rpc, operator.address, 'latest'),
+  const [gasPrice, tipWei, balanceWei, l1Price] = await Promise.all([
+    client.getGasPrice(),
+    readTipWei(client),
+    readWei(client, operator.address, 'latest'),
     readL1Price(),
   ])
-  const tipWei = BigInt(tip)
-  const baseFeeWei = BigInt(gasPrice) > tipWei ? BigInt(gasPrice) - tipWei : 0n
+  const baseFeeWei = gasPrice > tipWei ? gasPrice - tipWei : 0n
   return { headNumber, baseFeeWei, tipWei, balanceWei, l1Price, now: now() }
 }
 
 async function sendRound(context: Context, stillHead: Stopwatch, ours: OpenTransaction[]): Promise<Outcome> {
   const [nextNonce, head] = await Promise.all([
-    readNonce(context.rpc, context.operator.address, 'latest'),
-    context.rpc('eth_blockNumber').then(Number),
+    readNonce(context.client, context.operator.address, 'latest'),
+    readHeadNumber(context.client),
   ])
   const unmined = ours.filter(({ nonce }) => nonce >= nextNonce && nonce < nextNonce + inFlightMax)
   // Most rounds only wait for confirmation, and need no prices.

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { retryAfterMsOf } from '../platform/retry-after.ts'
+import { retryAfterMsOf } from '../../rails/formats/retry-after.ts'
 import { CausewayConnectionError, CausewayError } from './errors.ts'
 import type { Problem } from './types.ts'
 

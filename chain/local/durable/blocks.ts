@@ -1,6 +1,7 @@
 import type { Hash, Hex, RpcBlock, RpcTransaction } from 'viem'
 import { toHex } from 'viem'
-import type { Call, Rpc } from '../rpc.ts'
+import type { Call } from '../../node/transport.ts'
+import type { Rpc } from '../rpc.ts'
 import type { StepOf } from './step.ts'
 
 export interface Head {

@@ -1,4 +1,4 @@
-import type { Call } from '../rpc.ts'
+import type { Call } from '../../node/transport.ts'
 
 /** What a successful call does to the chain, apart from any blocks that it mines. */
 export type Effect =

@@ -1,6 +1,7 @@
 import { type Hex, toHex } from 'viem'
+import type { Call } from '../../node/transport.ts'
 import { nextBaseFee, restoreBaseFee, tipWei } from '../fees.ts'
-import { type Call, type Rpc, RpcRefusal } from '../rpc.ts'
+import { type Rpc, RpcRefusal } from '../rpc.ts'
 import { actionOf } from './effects.ts'
 import type { MiningMode } from './step.ts'
 

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit'
-import { type Call, type Rpc, RpcRefusal } from '../rpc.ts'
+import type { Call } from '../../node/transport.ts'
+import { type Rpc, RpcRefusal } from '../rpc.ts'
 import { type Head, readHead, recordBlock } from './blocks.ts'
 import { type Effect, effectOf, isRead } from './effects.ts'
 import type { Journal } from './journal.ts'

@@ -1,7 +1,8 @@
 import { json } from 'node:stream/consumers'
 import { z } from 'zod'
+import type { Call } from '../../node/transport.ts'
 import { type Listener, listen } from '../listen.ts'
-import { type Call, RpcRefusal } from '../rpc.ts'
+import { RpcRefusal } from '../rpc.ts'
 
 const requestSchema = z.object({
   id: z.union([z.string(), z.number()]).nullable().default(null),

@@ -1,5 +1,5 @@
 import type { Hash, Hex } from 'viem'
-import type { Call } from '../rpc.ts'
+import type { Call } from '../../node/transport.ts'
 
 /** A number is the seconds between blocks. */
 export type MiningMode = 'auto' | 'manual' | number

@@ -1,5 +1,5 @@
+import { retryAfterMsOf } from '../../../rails/formats/retry-after.ts'
 import { hourMs, minuteMs } from '../../platform/calendar.ts'
-import { retryAfterMsOf } from '../../platform/retry-after.ts'
 import { type DeliveryOutcome, isGone } from '../../records/deliveries.ts'
 import type { Reply } from './post.ts'
 
