@@ -1,5 +1,6 @@
 import { type Currency, currencies, type Money, money, parseMoney } from '../../ledger/money.ts'
-import { UnreadableFile, type XmlElement } from './xml.ts'
+import type { XmlElement } from '../formats/xml.ts'
+import { UnreadableFile } from './document.ts'
 
 /** An amount as a bank states it: in any currency, and with up to five decimals. */
 export interface BankAmount {

@@ -1,14 +1,6 @@
+import { find, findAll, textAt, type XmlElement } from '../formats/xml.ts'
 import { type BankAmount, readAmount } from './amount.ts'
-import {
-  find,
-  findAll,
-  messageVersion,
-  parseXml,
-  requiredText,
-  textAt,
-  UnreadableFile,
-  type XmlElement,
-} from './xml.ts'
+import { messageVersion, parseDocument, requiredText, UnreadableFile } from './document.ts'
 
 export type Direction = 'credit' | 'debit'
 
@@ -133,7 +125,7 @@ export async function readCamtText(xml: string): Promise<BankStatement[]> {
     kept -= countBelow(element)
     element.children = []
   }
-  return readCamt(await parseXml(xml, onClose), (element) => entries.get(element) as BankEntry)
+  return readCamt(await parseDocument(xml, onClose), (element) => entries.get(element) as BankEntry)
 }
 
 function readStatement(

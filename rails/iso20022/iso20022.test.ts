@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest'
 import { hasReferenceData, readReference, referencePath } from '../../test/support/reference-data.ts'
 import { bankAmountAsMoney } from './amount.ts'
 import { readCamt } from './camt.ts'
+import { bankFileBytesMax, readXml, UnreadableFile } from './document.ts'
 import { readPain002 } from './pain002.ts'
 import { readStatementFile } from './statement-file.ts'
-import { bankFileBytesMax, readXml, UnreadableFile } from './xml.ts'
 
 const camt = async (text) => readCamt(await readXml(Buffer.from(text)))
 const statementWith = (entry) =>

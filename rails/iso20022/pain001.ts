@@ -1,7 +1,8 @@
 import { create } from 'xmlbuilder2'
 import { formatAmount, money } from '../../ledger/money.ts'
+import { find, findAll, type XmlElement } from '../formats/xml.ts'
 import { bankAmountAsMoney, readAmount } from './amount.ts'
-import { find, findAll, requiredText, UnreadableFile, type XmlElement } from './xml.ts'
+import { requiredText, UnreadableFile } from './document.ts'
 
 export interface Debtor {
   name: string

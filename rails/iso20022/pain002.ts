@@ -1,4 +1,5 @@
-import { find, findAll, requiredText, textAt, UnreadableFile, type XmlElement } from './xml.ts'
+import { find, findAll, textAt, type XmlElement } from '../formats/xml.ts'
+import { requiredText, UnreadableFile } from './document.ts'
 
 /** What a bank says at one level of a file. */
 export interface BankStatus {

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { unzipSync } from 'fflate'
 import { type BankStatement, paymentsMax, readCamtText } from './camt.ts'
-import { bankFileBytesMax, decodeBankFile, UnreadableFile } from './xml.ts'
+import { bankFileBytesMax, decodeBankFile, UnreadableFile } from './document.ts'
 
 const documentsMax = 2_000
 /** What an archive holds besides the bank's documents: folders, a Mac's shadow files, and copies to print. */

@@ -5,7 +5,8 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { join } from 'node:path'
 import { create } from 'xmlbuilder2'
 import { formatAmount, money, parseMoney } from '../../ledger/money.ts'
-import { findAll, readXml, textAt } from '../iso20022/xml.ts'
+import { findAll, textAt } from '../formats/xml.ts'
+import { readXml } from '../iso20022/document.ts'
 
 export interface BankPayment {
   messageId: string

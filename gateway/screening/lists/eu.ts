@@ -1,7 +1,8 @@
+import { findAll } from '../../../rails/formats/xml.ts'
 import type { ListedName } from '../matching/entry.ts'
 import { tiesOf } from './countries.ts'
 import { circa, datesOrNone, distinctNames } from './list-file.ts'
-import { childrenOf, type XmlFormat } from './xml.ts'
+import type { XmlFormat } from './xml.ts'
 
 type Attributes = Record<string, string | undefined>
 
@@ -11,7 +12,7 @@ export const euFormat: XmlFormat = {
   root: 'export',
   records: ['sanctionEntity'],
   toEntry(record, warn) {
-    const all = (name: string): Attributes[] => childrenOf(record, name).map(({ attributes }) => attributes)
+    const all = (name: string): Attributes[] => findAll(record, name).map(({ attributes }) => attributes)
     const countries = (name: string): string[] => all(name).map(({ countryIso2Code = '' }) => countryIso2Code)
     const id = record.attributes.euReferenceNumber || record.attributes.logicalId || ''
     const dates = all('birthdate').flatMap(birthDatesOf)

@@ -1,7 +1,8 @@
+import { findAll, type XmlElement } from '../../../rails/formats/xml.ts'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
 import { tiesOf } from './countries.ts'
 import { datesOrNone, distinctNames } from './list-file.ts'
-import { childrenOf, type Element, textOf, type XmlFormat } from './xml.ts'
+import { textOf, type XmlFormat } from './xml.ts'
 
 const givenNames = ['Name1', 'Name2', 'Name3', 'Name4', 'Name5']
 const types: Record<string, ListEntry['type']> = { individual: 'person', ship: 'vessel' }
@@ -27,17 +28,17 @@ export const ukFormat: XmlFormat = {
         ...texts('NameNonLatinScript').map((name): ListedName => ({ name, kind: 'alias' })),
       ]),
       birthDates: datesOrNone(dates),
-      programs: childrenOf(record, 'RegimeName').flatMap(({ text }) => text.trim() || []),
+      programs: findAll(record, 'RegimeName').flatMap(({ text }) => text.trim() || []),
       ...tiesOf(texts('Nationality'), ['AddressCountry', 'CountryOfBirth'].flatMap(texts)),
     }
   },
 }
 
-const below = ({ children }: Element, name: string): Element[] =>
+const below = ({ children }: XmlElement, name: string): XmlElement[] =>
   children.flatMap((child) => (child.name === name ? child : below(child, name)))
 
 /** `Name6` is a person's surname, or the whole of any other name. The file is not consistent in its capitals. */
-function nameOf(name: Element, type: ListEntry['type']): ListedName {
+function nameOf(name: XmlElement, type: ListEntry['type']): ListedName {
   const [given, last] = [givenNames.flatMap((part) => textOf(name, part) || []).join(' '), textOf(name, 'Name6')]
   const isPrimary = /^primary name$/i.test(textOf(name, 'NameType'))
   return {

@@ -1,7 +1,8 @@
+import { findAll, type XmlElement } from '../../../rails/formats/xml.ts'
 import type { ListedName } from '../matching/entry.ts'
 import { tiesOf } from './countries.ts'
 import { circa, datesOrNone, distinctNames } from './list-file.ts'
-import { childrenOf, type Element, textOf, type XmlFormat } from './xml.ts'
+import { textOf, type XmlFormat } from './xml.ts'
 
 const nameParts = ['FIRST_NAME', 'SECOND_NAME', 'THIRD_NAME', 'FOURTH_NAME']
 
@@ -12,10 +13,10 @@ export const unFormat: XmlFormat = {
   records: ['INDIVIDUAL', 'ENTITY'],
   toEntry(record, warn) {
     const id = textOf(record, 'REFERENCE_NUMBER') || textOf(record, 'DATAID')
-    const own = (name: string): Element[] => childrenOf(record, `${record.name}_${name}`)
+    const own = (name: string): XmlElement[] => findAll(record, `${record.name}_${name}`)
     const dates = own('DATE_OF_BIRTH').flatMap(birthDatesOf)
     if (dates.includes(undefined)) warn(`a birth date is given only in words, so no date clears entry ${id}`)
-    const nationalities = childrenOf(record, 'NATIONALITY').flatMap(({ children }) => children.map(({ text }) => text))
+    const nationalities = findAll(record, 'NATIONALITY').flatMap(({ children }) => children.map(({ text }) => text))
     const places = [...own('ADDRESS'), ...own('PLACE_OF_BIRTH')].map((place) => textOf(place, 'COUNTRY'))
     const papers = own('DOCUMENT').flatMap((paper) => [
       textOf(paper, 'ISSUING_COUNTRY'),
@@ -37,7 +38,7 @@ export const unFormat: XmlFormat = {
 }
 
 /** One element may hold several aliases, with semicolons between them. */
-function aliasesOf(alias: Element): ListedName[] {
+function aliasesOf(alias: XmlElement): ListedName[] {
   const kind = textOf(alias, 'QUALITY') === 'Low' ? 'weak' : 'alias'
   return textOf(alias, 'ALIAS_NAME')
     .split(';')
@@ -45,10 +46,11 @@ function aliasesOf(alias: Element): ListedName[] {
 }
 
 /** Someone who travels under an alias gives that identity's birth date. */
-const aliasBirthYears = (alias: Element): string[] => textOf(alias, 'DATE_OF_BIRTH').match(/\b(?:19|20)\d\d\b/g) ?? []
+const aliasBirthYears = (alias: XmlElement): string[] =>
+  textOf(alias, 'DATE_OF_BIRTH').match(/\b(?:19|20)\d\d\b/g) ?? []
 
 /** Nothing for an empty element, and undefined for a date that cannot be read. */
-function birthDatesOf(birth: Element): (string | undefined)[] {
+function birthDatesOf(birth: XmlElement): (string | undefined)[] {
   const date = textOf(birth, 'DATE').slice(0, 10) || textOf(birth, 'YEAR')
   const [from, to] = date ? [date, date] : [textOf(birth, 'FROM_YEAR'), textOf(birth, 'TO_YEAR')]
   if (!from && !to && !textOf(birth, 'NOTE')) return []

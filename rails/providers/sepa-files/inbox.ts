@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto'
 import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { bankFileBytesMax, readXml, UnreadableFile } from '../../iso20022/xml.ts'
+import { bankFileBytesMax, readXml, UnreadableFile } from '../../iso20022/document.ts'
 import { catchUp } from './absorb.ts'
 import { type Finding, findingsIn, readingOrder } from './findings.ts'
 import { appendEntry, changeHead, type Head, ifPresent, type Journal, randomToken } from './journal.ts'
