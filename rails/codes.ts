@@ -34,7 +34,7 @@ export function answerForFailure(rules: Pick<RailRules, 'codes'>, nativeCode: st
   return { kind: 'failed', code: answer.kind === 'try_later' ? answer.code : 'other', nativeCode }
 }
 
-/** The system's and `fetch`'s codes for a connection that was never made. */
+/** The system's and undici's codes for a connection that was never made. `fetch` gives them in its error's `cause`. */
 const neverConnected = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
 /**

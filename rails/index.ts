@@ -11,11 +11,11 @@ export {
   type BankTransaction,
   readCamt,
 } from './iso20022/camt.ts'
+export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/document.ts'
 export { readStatementFile } from './iso20022/statement-file.ts'
-export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/xml.ts'
 export { memoryStore } from './memory-store.ts'
 export type * from './rail.ts'
-export { railNames } from './rail.ts'
+export { callbackKeysFault, railNames } from './rail.ts'
 export { railRules } from './rules/all.ts'
 export * from './rules.ts'
 export { migrateSimulator } from './simulator/database.ts'

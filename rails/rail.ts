@@ -193,8 +193,6 @@ export interface Rail {
   lookUpName?(account: RecipientAccount, options?: CallOptions): Promise<NameLookup>
   /** Reads a callback from its raw bytes. If it throws, the sender is told that the callback was not understood. */
   callback?(request: RailCallback, options?: CallOptions): Promise<RailNews>
-  /** In place of `callback`, for unsigned JSON: the keys that the body speaks of. */
-  callbackKeys?(body: unknown): string[]
   /** Work of the adapter's own, such as reading files, which one process at a time runs every `pollEveryMs`. */
   poll?(options?: CallOptions): Promise<RailNews>
   /** The default is 10 seconds. */
@@ -204,3 +202,9 @@ export interface Rail {
   /** For `causeway rails check --pay`: recipients in the provider's sandbox. **Give none where money is real.** */
   testRecipients?(rail: RailName): TestRecipients | undefined
 }
+
+/** What to tell the author of an adapter that still has `callbackKeys`, whose callbacks would otherwise go unread. */
+export const callbackKeysFault = (adapter: Rail): string | undefined =>
+  'callbackKeys' in adapter
+    ? 'callbackKeys has been removed. To upgrade, give `callback` instead: `async callback({ body }) { return { keys: keysOf(JSON.parse(Buffer.from(body).toString())) } }`, where keysOf is what callbackKeys was.'
+    : undefined

@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { getGlobalDispatcher } from 'undici'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startLocalChain } from '../chain/index.ts'
 import { checkRails } from '../gateway/app/cli/check-rails.ts'
@@ -81,7 +82,10 @@ describe('causeway rails check', () => {
   })
 
   test('with --pay refuses a live host, a live key and a bank, before it calls any', async () => {
-    const calls = vi.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('No request is expected.'))
+    const calls = vi.spyOn(getGlobalDispatcher(), 'dispatch').mockImplementation(() => {
+      throw new Error('No request is expected.')
+    })
+    onTestFinished(() => calls.mockRestore())
     const live = {
       mpesa: pawapay({ token: 'a' }),
       nip: paystack({ secretKey: 'sk_live_a', baseUrl: nigeria.url }),

@@ -8,7 +8,6 @@ import { transferIdOfKey } from '../records/transfers/payout.ts'
 import { type NewsServices, takeNews } from '../saga/provider-news.ts'
 import type { Provider } from '../saga/providers.ts'
 import { readBody } from './read-body.ts'
-import { parseJson } from './read-request.ts'
 
 /**
  * Anyone can post to a rail's open path, and only a provider knows its secret one. Either way the gateway believes
@@ -62,7 +61,5 @@ function hasSecret({ callbackSecret }: Provider, given: string): boolean {
 
 /** It takes no turn under the rate limit, or a stranger's posts could use that up. */
 async function read({ adapter, options, timeoutMs }: Provider, request: RailCallback): Promise<RailNews> {
-  if (adapter.callback)
-    return (await adapter.callback(request, { ...options, signal: AbortSignal.timeout(timeoutMs) })) ?? {}
-  return { keys: adapter.callbackKeys?.(parseJson(Buffer.from(request.body), Number.POSITIVE_INFINITY)) }
+  return (await adapter.callback?.(request, { ...options, signal: AbortSignal.timeout(timeoutMs) })) ?? {}
 }

@@ -1,3 +1,4 @@
+import { fetch, Headers } from 'undici'
 import { version } from './version.ts'
 
 export interface Source {

@@ -1,5 +1,5 @@
 import { memoryStore } from '../memory-store.ts'
-import type { Rail, RailStore } from '../rail.ts'
+import { callbackKeysFault, type Rail, type RailStore } from '../rail.ts'
 import { type RailRules, withinCoverage } from '../rules.ts'
 import { checks } from './checks.ts'
 import { type CallbackOptions, openInbox } from './inbox.ts'
@@ -41,6 +41,8 @@ export interface RailReport {
 /** Checks that an adapter keeps the promises of `Rail`. It needs no test framework. */
 export async function checkRail(settings: CheckRailOptions): Promise<RailReport> {
   const { rail, rules, payouts, patienceMs = 10_000, twin, unauthorized, callbacks, store = memoryStore() } = settings
+  const fault = callbackKeysFault(rail)
+  if (fault) throw new TypeError(fault)
   // The example accounts may be somebody's, so a rail that could move real money gets no default.
   const builders = payouts ?? (rail.simulated ? testNamePayouts(rules) : undefined)
   if (!builders)

@@ -180,3 +180,8 @@ test('passes an adapter that trusts the secret path alone', async () => {
   const callback = async (request) => (request.isOnSecretPath ? read(request) : {})
   expect((await report(() => ({ callback }))).failed).toEqual({})
 })
+
+test('an adapter that still has callbackKeys is refused, with the way to upgrade', async () => {
+  const rail = { name: 'old', simulated: true, callbackKeys: () => [] }
+  await expect(checkRail({ rail, rules: railRules.mpesa })).rejects.toThrow(/callbackKeys has been removed.*`callback`/)
+})

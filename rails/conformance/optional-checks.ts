@@ -18,7 +18,7 @@ const speaksOf = (key: string, { keys = [], results = [] }: RailNews): boolean =
   keys.includes(key) || results.some((result) => result.key === key)
 
 async function payAndAwaitCallback(probe: Probe, { expectsCallbacks }: Surroundings): Promise<void> {
-  if (!probe.rail.callback && !probe.rail.callbackKeys) throw new Skipped('The adapter reads no callbacks.')
+  if (!probe.rail.callback) throw new Skipped('The adapter reads no callbacks.')
   if (!expectsCallbacks && probe.news.callback.length === 0) {
     throw new Skipped('No callback arrived. Give `callbacks` to make this check.')
   }

@@ -111,9 +111,7 @@ export class Probe {
   }
 
   async readCallback(request: RailCallback): Promise<RailNews> {
-    const callback = this.rail.callback?.bind(this.rail)
-    if (callback) return this.call((options) => callback(request, options))
-    return { keys: this.rail.callbackKeys?.(JSON.parse(Buffer.from(request.body).toString())) ?? [] }
+    return this.call(async (options) => (await this.rail.callback?.(request, options)) ?? {})
   }
 
   /** Tries until `attempt` gives something or patience runs out. Meanwhile the adapter does its own work. */

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Readable } from 'node:stream'
 import { expect, onTestFinished, test } from 'vitest'
+import { answerIfNeverSent } from '../codes.ts'
 import { answerForStatus, bearerApi } from './api.ts'
 
 async function askOneThat(respond) {
@@ -34,4 +35,18 @@ test('a reply that goes on and on is hung up on', async () => {
 
 test('a reply with no body keeps its status', async () => {
   expect(await askOneThat((response) => response.writeHead(204).end())).toEqual({ status: 204 })
+})
+
+test('a redirect is not followed, and says nothing of the payout', async () => {
+  const reply = await askOneThat((response) => response.writeHead(307, { location: '/' }).end('{"status":true}'))
+  expect([reply.body, answerForStatus(reply).kind]).toEqual([undefined, 'unknown'])
+})
+
+test('a refused connection proves that nothing was sent, and a cut one does not', async () => {
+  const server = createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const send = bearerApi(`http://127.0.0.1:${server.address().port}`, 'secret')()
+  await once(server.close(), 'close')
+  expect(await send('POST', '/', {}).catch(answerIfNeverSent)).toMatchObject({ nativeCode: 'ECONNREFUSED' })
+  await expect(askOneThat((response) => response.destroy()).catch(answerIfNeverSent)).rejects.toThrow()
 })

@@ -1,9 +1,11 @@
+import { request } from 'undici'
 import { z } from 'zod'
+import { retryAfterMsOf } from '../formats/retry-after.ts'
 import type { CallOptions, RailAnswer } from '../rail.ts'
 
 export interface ApiReply {
   status: number
-  /** `undefined` where it is not JSON, or is over `replyBytesMax`. */
+  /** `undefined` where it is not JSON, is over `replyBytesMax`, or comes with a redirect, which is never followed. */
   body: unknown
   retryAfterMs: number | undefined
 }
@@ -13,7 +15,7 @@ export type Send = (method: 'GET' | 'POST', path: string, body?: unknown) => Pro
 
 export const isLoopback = (url: string): boolean => ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname)
 
-/** `fetch` quotes a header that it cannot send, so a secret is checked before it gets there. */
+/** A secret that cannot be sent in a header is refused at the start, in words that do not quote it. */
 export const bearerSecret = z
   .string('Give it. Is its environment variable set?')
   .trim()
@@ -28,15 +30,15 @@ export const baseUrl = z
 /** The largest honest reply is a page of a hundred transfers. */
 const replyBytesMax = 4 * 2 ** 20
 
-function atMost(bytesMax: number): TransformStream<Uint8Array, Uint8Array> {
+async function readJson(body: AsyncIterable<Buffer>): Promise<unknown> {
+  const chunks: Buffer[] = []
   let size = 0
-  return new TransformStream({
-    transform(chunk, controller): void {
-      size += chunk.length
-      if (size > bytesMax) throw new RangeError('The reply is too large.')
-      controller.enqueue(chunk)
-    },
-  })
+  for await (const chunk of body) {
+    size += chunk.length
+    if (size > replyBytesMax) return undefined
+    chunks.push(chunk)
+  }
+  return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)))
 }
 
 /** Gives each call of an adapter its own `Send`, which keeps every request after the first within the rate limit. */
@@ -45,18 +47,18 @@ export function bearerApi(origin: string, secret: string): (options?: CallOption
     let sent = 0
     return async (method, path, body) => {
       if (sent++ > 0) await nextRequest?.()
-      const response = await fetch(origin + path, {
+      const reply = await request(origin + path, {
         method,
-        headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json' },
+        headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json', 'user-agent': 'Causeway' },
         body: JSON.stringify(body),
-        redirect: 'error',
         signal,
       })
+      const json = await readJson(reply.body).catch(() => undefined)
+      const isRedirect = reply.statusCode >= 300 && reply.statusCode < 400
       return {
-        status: response.status,
-        body: await new Response(response.body?.pipeThrough(atMost(replyBytesMax))).json().catch(() => undefined),
-        retryAfterMs:
-          Number(response.headers.get('retry-after') ?? response.headers.get('x-ratelimit-reset')) * 1000 || undefined,
+        status: reply.statusCode,
+        body: isRedirect ? undefined : json,
+        retryAfterMs: retryAfterMsOf(reply.headers['retry-after'] ?? reply.headers['x-ratelimit-reset']) || undefined,
       }
     }
   }

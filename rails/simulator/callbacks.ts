@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm'
+import { request } from 'undici'
 import { dayMs } from '../calendar.ts'
 import type { CallOptions, RailAnswer, RailCallback, RailNews } from '../rail.ts'
 import type { Provider, RailSnapshot } from './database.ts'
@@ -15,9 +16,10 @@ const isOutcome = ({ kind }: RailAnswer): boolean => ['paid', 'rejected', 'faile
 
 /** Nobody waits for it, and it is never sent again if it does not arrive. */
 function post(callbackUrl: string, body: object): void {
-  const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
-  fetch(callbackUrl, { ...request, signal: AbortSignal.timeout(deliveryMaxMs) })
-    .then((response) => response.arrayBuffer())
+  const headers = { 'content-type': 'application/json' }
+  const signal = AbortSignal.timeout(deliveryMaxMs)
+  request(callbackUrl, { method: 'POST', headers, body: JSON.stringify(body), signal })
+    .then((reply) => reply.body.dump())
     .catch(() => {})
 }
 
@@ -64,16 +66,18 @@ export async function disclose(
   return { kind: 'pending' }
 }
 
-export function callbackKeys(body: unknown): string[] {
-  const key = typeof body === 'object' && body !== null && 'key' in body ? body.key : undefined
-  return typeof key === 'string' ? [key] : []
+const bodyOf = (callback: RailCallback): Partial<Result> => Object(JSON.parse(Buffer.from(callback.body).toString()))
+
+/** Reads a callback that only names a key to ask about. */
+export async function readPrompt(callback: RailCallback): Promise<RailNews> {
+  const { key } = bodyOf(callback)
+  return { keys: typeof key === 'string' ? [key] : [] }
 }
 
-/** Callbacks are unsigned, as M-Pesa's are, so only the secret path makes one believed. */
-export async function readResult(request: RailCallback, { store }: CallOptions = {}): Promise<RailNews> {
-  const body = JSON.parse(Buffer.from(request.body).toString())
-  const keys = callbackKeys(body)
-  if (!request.isOnSecretPath || keys.length === 0 || !body.answer || !isOutcome(body.answer)) return { keys }
-  await store?.set(`told/${body.key}`, true, { keepMs: rememberMs })
-  return { results: [{ key: body.key, answer: body.answer }] }
+/** Callbacks are unsigned, as M-Pesa's are, so a result is believed only if it came to the secret path. */
+export async function readResult(callback: RailCallback, { store }: CallOptions = {}): Promise<RailNews> {
+  const { key, answer } = bodyOf(callback)
+  if (!callback.isOnSecretPath || typeof key !== 'string' || !answer || !isOutcome(answer)) return readPrompt(callback)
+  await store?.set(`told/${key}`, true, { keepMs: rememberMs })
+  return { results: [{ key, answer }] }
 }

@@ -45,12 +45,12 @@ export function atADistance(provider: Provider, direct: DirectRail): Rail {
   const ask = (method: string, key: string, options: CallOptions, act: () => Promise<RailAnswer>) =>
     call({ method, key }, options, act, () => tooManyCalls)
 
-  const { recall, concurrencyMax, callbackKeys, ...rest } = direct
+  const { recall, concurrencyMax, ...rest } = direct
   const rail: Rail = {
     ...rest,
     submitManyMax: habits.submitManyMax,
     ...(limit ? { requestsPerSecondMax: limit } : { concurrencyMax }),
-    ...(habits.callbacks === 'only' ? { callback: readResult } : { callbackKeys }),
+    ...(habits.callbacks === 'only' && { callback: readResult }),
     submit: (payout, options = {}) => ask('submit', payout.key, options, () => submit(payout, options)),
     status: (key, options = {}) =>
       ask('status', key, options, async () =>

@@ -1,6 +1,6 @@
 import DataLoader from 'dataloader'
 import type { Rail, RailAnswer } from '../rail.ts'
-import { callbackKeys } from './callbacks.ts'
+import { readPrompt } from './callbacks.ts'
 import { present } from './catch-up.ts'
 import type { Provider, RailSnapshot } from './database.ts'
 import { recallAll } from './recall.ts'
@@ -43,6 +43,6 @@ export function directRail(provider: Provider): DirectRail {
     status: batched(statusOfAll),
     recall: batched(recallAll),
     statement: async (cursor) => readStatement(await present(provider), cursor),
-    callbackKeys,
+    callback: readPrompt,
   }
 }

@@ -1,3 +1,4 @@
+import { getGlobalDispatcher } from 'undici'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { money } from '../../ledger/money.ts'
 import { openDatabase } from '../../test/support/database.ts'
@@ -35,7 +36,7 @@ async function listenTo(rail, name) {
   const news = []
   const store = memoryStore()
   const { callbackUrl, close } = await openInbox(name, {}, async (request) => {
-    news.push((await rail.callback?.(request, { store })) ?? { keys: rail.callbackKeys(JSON.parse(request.body)) })
+    news.push(await rail.callback(request, { store }))
   })
   onTestFinished(close)
   return {
@@ -128,7 +129,7 @@ test('an early callback tells of a payment whose submit is answered with pending
 
 test('a callback may never be sent', async () => {
   const { rails, clock } = provider({ faults: { callbackLost: 1 } })
-  const post = vi.spyOn(globalThis, 'fetch')
+  const post = vi.spyOn(getGlobalDispatcher(), 'dispatch')
   onTestFinished(() => post.mockRestore())
   const { options } = await listenTo(rails.nip, 'nip')
   await rails.nip.submit(payout('nip'), options)

@@ -359,8 +359,9 @@ describe.each(engines)('the simulator on %s', (engine) => {
     expect(() => start({ faults: { rejections: 0.1 } })).toThrow('rejection, return')
   })
 
-  test('a callback names one key or none', () => {
-    expect([{ key: 'a' }, { key: 1 }, null, 'key'].map(rails.mpesa.callbackKeys)).toEqual([['a'], [], [], []])
+  test('a callback names one key or none', async () => {
+    const keysIn = async (json) => (await rails.mpesa.callback({ body: Buffer.from(JSON.stringify(json)) })).keys
+    expect(await Promise.all([{ key: 'a' }, { key: 1 }, null, 'key'].map(keysIn))).toEqual([['a'], [], [], []])
   })
 
   describe.skipIf(!hasPostgres || engine !== 'postgres')('with several processes at once', () => {

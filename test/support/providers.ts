@@ -1,4 +1,6 @@
-import { expect, vi } from 'vitest'
+import { once } from 'node:events'
+import { serve } from '@hono/node-server'
+import { expect, onTestFinished, vi } from 'vitest'
 import { freshPayout } from '../../rails/conformance/payouts.ts'
 import { checkRail, railRules } from '../../rails/index.ts'
 
@@ -39,4 +41,12 @@ export function catchCallbacks(standIn) {
     return new Response()
   })
   return caught
+}
+
+/** Serves `answer(request)` on loopback until the test ends, and gives its URL. */
+export async function startHost(answer) {
+  const server = serve({ fetch: answer, port: 0, hostname: '127.0.0.1', overrideGlobalObjects: false })
+  onTestFinished(() => void server.close().closeAllConnections())
+  await once(server, 'listening')
+  return `http://127.0.0.1:${server.address().port}`
 }

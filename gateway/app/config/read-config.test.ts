@@ -146,6 +146,11 @@ test.each([
     {},
     /^corridors.mpesa.rail: .*needs a name.*To upgrade/,
   ],
+  [
+    { corridors: { mpesa: { partner: 'kenya', rail: { name: 'acme', submit() {}, status() {}, callbackKeys() {} } } } },
+    {},
+    /^corridors.mpesa.rail: callbackKeys has been removed. To upgrade/,
+  ],
   [{ simulator: { profile: 'slow' } }, {}, /^simulator.profile: Give one of: instant/],
   [{ simulator: { habits: { callSeconds: [8, 2] } } }, {}, /^simulator.habits.callSeconds: Give the least first/],
   [{ blockedCountries: ['Iran'] }, {}, /^blockedCountries.0: /],

@@ -1,6 +1,6 @@
 import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
-import { type Rail, railNames } from '../../../rails/index.ts'
+import { callbackKeysFault, type Rail, railNames } from '../../../rails/index.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
@@ -38,7 +38,7 @@ function adapterFault(adapter: Rail): string | undefined {
   const limit = (
     ['requestsPerSecondMax', 'timeoutMs', 'concurrencyMax', 'submitManyMax', 'submitEveryMs', 'pollEveryMs'] as const
   ).find((name) => !isPositive(adapter[name]))
-  return limit && `The adapter’s ${limit} must be a number above zero.`
+  return limit ? `The adapter’s ${limit} must be a number above zero.` : callbackKeysFault(adapter)
 }
 
 const rail = z.custom<Rail | 'simulated'>().superRefine((value, context) => {

@@ -26,8 +26,7 @@ export async function readCircumstances(
   const adapter = provider?.adapter
   const file = adapter?.submitEveryMs === undefined ? undefined : isFile ? 'now' : 'later'
   // Where calls are limited, each look at a pending payout is dear, and a callback will most likely spare it.
-  const pendingWaitFirstMs =
-    adapter?.requestsPerSecondMax && (adapter.callback || adapter.callbackKeys ? 60_000 : 10_000)
+  const pendingWaitFirstMs = adapter?.requestsPerSecondMax && (adapter.callback ? 60_000 : 10_000)
   return {
     stoppages,
     circumstancesOf: (transfer) => ({

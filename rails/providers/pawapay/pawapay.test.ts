@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import { catchCallbacks, expectConformant, payoutTo } from '../../../test/support/providers.ts'
+import { catchCallbacks, expectConformant, payoutTo, startHost } from '../../../test/support/providers.ts'
 import { memoryStore, railRules } from '../../index.ts'
 import { startPawapayStandIn } from '../../stand-ins/pawapay.ts'
 import { pawapay } from './pawapay.ts'
@@ -135,7 +135,7 @@ test('nor is one that a restored store may have forgotten', async () => {
 })
 
 test('a 404 that is not pawaPay’s own word is unknown', async () => {
-  vi.spyOn(globalThis, 'fetch').mockResolvedValue(new Response('<h1>Not Found</h1>', { status: 404 }))
+  rail = adapter({ baseUrl: await startHost(() => new Response('<h1>Not Found</h1>', { status: 404 })) })
   expect(await rail.status(to('+254712345678').key, options)).toEqual({ kind: 'unknown', nativeCode: 'HTTP_404' })
 })
 

@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { parse } from 'yaml'
-import { catchCallbacks, expectConformant, payoutTo, statementOf } from '../../../test/support/providers.ts'
+import { catchCallbacks, expectConformant, payoutTo, startHost, statementOf } from '../../../test/support/providers.ts'
 import { hasReferenceData, readReference } from '../../../test/support/reference-data.ts'
 import { memoryStore, railRules } from '../../index.ts'
 import { paystackAccounts, startPaystackStandIn } from '../../stand-ins/paystack.ts'
@@ -69,19 +69,24 @@ test.skipIf(!hasReferenceData)('its traffic fits Paystack’s OpenAPI file (need
 
   const checked = new Set()
   const faults = []
-  const realFetch = fetch
-  vi.spyOn(globalThis, 'fetch').mockImplementation(async (url, request) => {
-    const response = await realFetch(url, request)
-    const { pathname, searchParams } = new URL(url)
+  const baseUrl = await startHost(async (request) => {
+    const { pathname, search, searchParams } = new URL(request.url)
+    const body = (await request.text()) || undefined
+    const response = await fetch(standIn.url + pathname + search, {
+      method: request.method,
+      headers: request.headers,
+      body,
+    })
     const path = pathname.replace(/(?<=verify\/).*/, '{reference}')
     const { parameters = [], requestBody, responses } = spec.paths[path][request.method.toLowerCase()]
     const names = parameters.map((each) => follow(each).name)
     faults.push(...[...searchParams.keys()].filter((name) => !names.includes(name)))
-    if (requestBody) faults.push(...faultsIn(requestBody, JSON.parse(request.body)))
+    if (requestBody) faults.push(...faultsIn(requestBody, JSON.parse(body)))
     faults.push(...faultsIn(responses[response.status], await response.clone().json()))
     checked.add(`${request.method} ${path} ${response.status}`)
     return response
   })
+  rail = adapter({ baseUrl })
 
   const payout = await submitted()
   standIn.move(rowOf(payout), 'success')
@@ -211,7 +216,7 @@ test('processes that scan many pages together list each payment once', async () 
 
 test('what Paystack says is never passed on, since it may quote the key', async () => {
   const body = { status: false, message: `Bad ${standIn.secretKey}`, code: `Bearer ${standIn.secretKey}` }
-  vi.spyOn(globalThis, 'fetch').mockImplementation(async () => Response.json(body, { status: 401 }))
+  rail = adapter({ baseUrl: await startHost(() => Response.json(body, { status: 401 })) })
   expect(await rail.submit(to(), options)).toEqual({ kind: 'unauthorized', nativeCode: 'HTTP_401' })
   await expect(rail.balance()).rejects.toThrow(/^Paystack’s balance could not be read: the answer was HTTP 401.$/)
 })

@@ -57,10 +57,10 @@ export function wireNode(proxy, tripwire) {
   return [proxy.url]
 }
 
-/** Every method of a rail but `callbackKeys`, which calls nobody. `afterCall` runs once the rail has acted, before it is heard. */
+/** Every method of a rail. `afterCall` runs once the rail has acted, before it is heard. */
 export function wireRails(corridors, tripwire, afterCall) {
   const wire = (rail) => {
-    const methods = Object.keys(rail).filter((name) => typeof rail[name] === 'function' && name !== 'callbackKeys')
+    const methods = Object.keys(rail).filter((name) => typeof rail[name] === 'function')
     const wired = methods.map((name) => [
       name,
       (...args) => cross(tripwire, `rail ${name}`, () => rail[name](...args).finally(afterCall), socketHungUp),
