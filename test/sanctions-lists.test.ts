@@ -227,7 +227,7 @@ describe('lists that are imported', () => {
     await sandbox.services.db.execute(sql`
       insert into gateway.sanctions_list (list, source, digest, entry_count, name_count, entries, imported_at, is_latest)
       values (${name}, 'own', '', 1, 1, ${JSON.stringify(entries())}::jsonb, now(), true)`)
-    expect(await createLists().current(sandbox.services.db)).toMatchObject({ examine: undefined })
+    expect(await createLists(sandbox.services.pool).current(sandbox.services.db)).toMatchObject({ examine: undefined })
     const transfer = await sandbox.send(account)
     await sandbox.advance(60)
     expect(await sandbox.openCases('kind=sanctions_list')).toHaveLength(1)

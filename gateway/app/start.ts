@@ -24,8 +24,8 @@ import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Settings } from '../saga/settings.ts'
-import { createReadFile } from './files/read-file.ts'
 import { type AppAdditions, createApp } from './http.ts'
+import { openPool } from './pool/open-pool.ts'
 import { declareQueues, startWorkers, tasksOf } from './workers.ts'
 
 /** What differs between the sandbox and `serve`. The database is migrated already. */
@@ -65,6 +65,7 @@ export async function openGateway(
   await recordPartnerAddresses(db, settings.partners)
 
   const closing = new AbortController()
+  const pool = openPool(closing.signal)
   const sagaServices: SagaServices = {
     db,
     settings,
@@ -75,7 +76,7 @@ export async function openGateway(
     chart,
     jobs: await startJobs(connection, log),
     handovers: createHandovers(),
-    lists: createLists(),
+    lists: createLists(pool),
     providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
@@ -85,7 +86,7 @@ export async function openGateway(
     callers: createCallers(db, wiring.now),
     senders: rememberSenders(db),
     intake: createIntake(sagaServices),
-    readFile: createReadFile(closing.signal),
+    pool,
     untilAtRest: createWaiting(sagaServices, closing.signal),
     cursorKey: await readCursorKey(db),
   })

@@ -1,17 +1,14 @@
 import { formatMoney, type Money, money, readStandings, type Standing } from '../../ledger/index.ts'
-import { holdBack } from '../platform/give-way.ts'
 import { derivedId } from '../platform/ids.ts'
-import { type FieldError, fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
-import type { QuoteRequest } from '../pricing/price.ts'
+import { errorUnder, type FieldError, fieldProblem, fieldsProblem, type Problem } from '../platform/problem.ts'
 import type { Sender } from '../records/accounts.ts'
 import { vault } from '../records/chart.ts'
 import type { Acceptance } from './admit.ts'
 import { fundsProblem, insufficientLiquidity, type PricedTransfer, totalOf } from './admit.ts'
+import { attempt, type CheckedRow, refusalErrorsMax } from './batch-rows.ts'
 import type { Services } from './services.ts'
 import type { SendContext } from './transfers.ts'
-import { checkRecipient, checkReference, inlinePrice, type TransferDetails, transferIdFor } from './transfers.ts'
-
-export type BatchRow = TransferDetails & { quote: QuoteRequest }
+import { inlinePrice, transferIdFor } from './transfers.ts'
 
 export interface PricedBatch {
   /** The rows without errors. */
@@ -22,15 +19,13 @@ export interface PricedBatch {
   stoppedAtRow?: number
 }
 
-/** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
-const refusalErrorsMax = 100
 /** Past this many, a faulty row gives only its first error. */
 export const errorsInFullMax = 5_000
 
-/** Prices and checks the rows, and keeps their errors. A row that could not even be read comes as its problem. */
+/** Prices the rows, and gathers their errors. */
 export async function priceBatch(
   services: Pick<Services, 'market'>,
-  rows: Iterable<BatchRow | Problem>,
+  rows: CheckedRow[],
   sender: Sender,
   idOf: (row: number) => string,
   errorsMax = Number.POSITIVE_INFINITY,
@@ -38,47 +33,28 @@ export async function priceBatch(
   const pricer = await services.market.pricer(sender.id)
   const priced: PricedTransfer[] = []
   const errors: FieldError[] = []
-  let row = -1
   let stoppedAtRow: number | undefined
 
-  for (const given of rows) {
+  for (const [row, given] of rows.entries()) {
     if (errors.length >= errorsMax) {
-      stoppedAtRow = row
+      stoppedAtRow = row - 1
       break
     }
-    row++
-    await holdBack()
-    function note(error: unknown): undefined {
-      // A problem that names no field, such as stale rates, is not the row's.
-      if (!(error instanceof Problem) || error.errors.length === 0) throw error
-      for (const each of error.under(`transfers.${row}`).errors) {
-        if (errors.length < errorsInFullMax || errors.at(-1)?.row !== row)
-          errors.push({ ...each, row, code: error.code })
-      }
-    }
-    function attempt<Value>(check: () => Value): Value | undefined {
-      try {
-        return check()
-      } catch (error) {
-        return note(error)
-      }
-    }
-    if (given instanceof Problem) {
-      note(given)
-      continue
-    }
-    const { rail } = given.quote
-    const price = attempt(() => inlinePrice(pricer, given.quote, sender))
-    const recipient = attempt(() => pricer.checkPayable(rail, checkRecipient(rail, given.recipient), price?.receive))
-    const reference = attempt(() => checkReference(rail, given.reference))
-    if (!price || !recipient || reference === undefined) continue
+    const { quote, recipient } = given
+    const ofRow: FieldError[] = []
+    const price = quote && attempt(ofRow, () => inlinePrice(pricer, quote, sender))
+    if (quote && recipient) attempt(ofRow, () => pricer.checkPayable(quote.rail, recipient, price?.receive))
+    ofRow.push(...(given.errors ?? []))
+    for (const error of ofRow.slice(0, Math.max(errorsInFullMax - errors.length, 1)))
+      errors.push({ ...errorUnder(`transfers.${row}`, error), row })
+    if (!price || !recipient || ofRow.length > 0) continue
     priced.push({
       id: idOf(row),
       row,
-      rail,
+      rail: quote.rail,
       price,
       recipient,
-      reference,
+      reference: given.reference ?? null,
       externalId: given.external_id ?? null,
       allowDuplicate: given.allow_duplicate,
       metadata: given.metadata ?? null,
@@ -129,7 +105,7 @@ export async function moneyProblem(
 /** Accepts all the rows or none, or names the batch that this key has already made. */
 export async function sendBatch(
   services: Pick<Services, 'intake' | 'market' | 'settings'>,
-  rows: Iterable<BatchRow | Problem>,
+  rows: CheckedRow[],
   maxSend: Money | undefined,
   context: SendContext,
 ): Promise<Acceptance & { id: string }> {
@@ -145,7 +121,6 @@ export async function sendBatch(
     )
     const problem = rowsProblem(batch) ?? maxSendProblem(batch, maxSend)
     if (problem) throw problem
-    await holdBack()
     return { actor, priced: batch.priced }
   })
   return { ...acceptance, id }

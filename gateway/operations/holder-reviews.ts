@@ -1,33 +1,43 @@
 import { readStandings, setFrozen } from '../../ledger/index.ts'
-import { giveWay } from '../platform/give-way.ts'
 import { type Account, accountsAfter, findAccount } from '../records/accounts.ts'
 import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { type Case, type NewCase, openCases } from '../records/cases.ts'
 import { readClearances, recordClearances } from '../records/clearances.ts'
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
-import { clearancesOf, type Hit, hitsOnSender, matchEvidence, type ReviewEvidence } from '../saga/screenings.ts'
+import {
+  clearancesOf,
+  type Hit,
+  hitsOnSender,
+  matchEvidence,
+  type ReviewEvidence,
+  screenedPageSize,
+} from '../saga/screenings.ts'
 import type { Commit } from '../saga/step.ts'
 import type { Services } from './services.ts'
 
-const holdersAtOnce = 2_000
+const pagesInRunMax = 20
 
 export const holdersAreDue = async ({ db }: Pick<Services, 'db'>): Promise<boolean> =>
   (await listsInForce(db)).some((list) => list.holdersScreenedTo !== null)
 
 /** Screens the next account holders against the lists that have changed, and says whether more are left. */
-export async function screenHolders({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
+export async function screenHolders(services: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
+  for (let pages = 0; pages < pagesInRunMax; pages++) if (!(await screenPage(services))) return false
+  return true
+}
+
+async function screenPage({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
   const current = await lists.current(db)
   const changed = current?.summaries.filter((list) => list.holdersScreenedTo !== null) ?? []
   if (!current?.examine || changed.length === 0) return false
   const holders = await accountsAfter(
     db,
     Math.min(...changed.map((list) => list.holdersScreenedTo ?? 0)),
-    holdersAtOnce,
+    screenedPageSize,
   )
 
   const found = new Map<Account, Hit[]>()
   for (const holder of holders) {
-    await giveWay()
     const hits = holder.erasedAt ? [] : hitsOnSender(current, holder).filter((hit) => hit.match)
     if (hits.length > 0) found.set(holder, hits)
   }
@@ -48,7 +58,7 @@ export async function screenHolders({ db, lists, now }: Pick<Services, 'db' | 'l
     return [{ kind: 'holder_review', subject: holder.id, summary, evidence }]
   })
 
-  const holdersScreenedTo = holders.length < holdersAtOnce ? null : (holders.at(-1) as Account).number
+  const holdersScreenedTo = holders.length < screenedPageSize ? null : (holders.at(-1) as Account).number
   await db.transaction(async (tx) => {
     await openCases(tx, cases, now())
     for (const { version } of changed) await changeList(tx, version, { holdersScreenedTo })

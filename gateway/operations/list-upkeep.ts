@@ -11,13 +11,13 @@ import { freshnessOf, missingLists } from '../saga/lists.ts'
 import type { ListSource, ListUrls } from '../saga/settings.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import { type OfacList, ofacFiles } from '../screening/ofac/files.ts'
-import { fileBytesMax } from '../screening/read-list.ts'
+import { fileBytesMax, readCheckedList } from '../screening/read-list.ts'
 import { holdersAreDue, screenHolders } from './holder-reviews.ts'
 import { rescreenTransfers, transfersAreDue } from './list-changes.ts'
 import { importList } from './sanctions-lists.ts'
 import type { Services } from './services.ts'
 
-type UpkeepServices = CommitServices & Pick<Services, 'closing' | 'lists' | 'log' | 'readFile'>
+type UpkeepServices = CommitServices & Pick<Services, 'closing' | 'lists' | 'log' | 'pool'>
 type Trouble = NewCase & { subject: string }
 
 const listWatchTask = 'sanctions-watch'
@@ -83,17 +83,18 @@ async function save(list: string, source: ListSource, dir: string, signal: Abort
 
 /** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
 export async function fetchList(services: UpkeepServices, list: string, urls: ListUrls[string]): Promise<void> {
-  const { db, lists, log, now, closing, readFile } = services
+  const { db, lists, log, now, closing, pool } = services
   const dir = await mkdtemp(join(tmpdir(), 'causeway-list-'))
   const withoutDir = (text: string): string => text.replaceAll(dir + sep, '')
   try {
     const signal = AbortSignal.any([closing, AbortSignal.timeout(downloadTimeoutMs)])
     const path = await save(list, typeof urls === 'string' ? { url: urls } : urls, dir, signal)
-    const { format, entries, warnings: found } = await readFile('list', path)
+    const { format, ...read } = await pool.run(readCheckedList, [path])
     if (format !== formatOf(list)) {
       throw new Error(`The download is not the list ${list}. Check its URL, or give the list another name.`)
     }
-    const request = { list, entries, warnings: found.map(withoutDir), actor: { keyId: null, name: 'causeway' } }
+    const contents = { ...read, warnings: read.warnings.map(withoutDir) }
+    const request = { list, contents, actor: { keyId: null, name: 'causeway' } }
     const { version, unchanged, warnings } = await importList(db, request, now(), lists)
     if (!unchanged) log.info({ list, version, warnings: warnings.length }, 'a new sanctions list is in force')
   } catch (error) {

@@ -1,6 +1,4 @@
-import { createHash } from 'node:crypto'
 import type { Database } from '../platform/database.ts'
-import { giveWay } from '../platform/give-way.ts'
 import { fieldProblem, notFound, Problem } from '../platform/problem.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import {
@@ -12,18 +10,15 @@ import {
   lockLists,
 } from '../records/sanctions-lists.ts'
 import { requestWake } from '../saga/gate.ts'
-import { createLists, type Lists } from '../saga/lists.ts'
-import { checkEntries } from '../screening/lists/check-entries.ts'
+import type { Lists } from '../saga/lists.ts'
+import type { CheckedList } from '../screening/lists/check-list.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
-import type { ListEntry } from '../screening/matching/entry.ts'
 import type { Services } from './services.ts'
 
 export interface ListImport {
   /** `ofac` unless given. */
   list?: string
-  entries: ListEntry[]
-  /** What reading its file found. */
-  warnings?: string[]
+  contents: CheckedList
   /** The sandbox's sample stands in for OFAC's list, until that is imported. */
   source?: 'sample'
   actor: Actor
@@ -41,24 +36,6 @@ const shareKeptMin = 0.8
 const versionInForce = async (db: Database, list: string): Promise<ListSummary | undefined> =>
   (await listsInForce(db)).find((each) => each.list === list)
 
-/** The hash of the entries as one JSON array. */
-async function digestOf(entries: ListEntry[]): Promise<string> {
-  const hash = createHash('sha256')
-  for (const [at, entry] of entries.entries()) {
-    await giveWay()
-    hash.update((at === 0 ? '[' : ',') + JSON.stringify(entry))
-  }
-  return hash.update(']').digest('hex')
-}
-
-const warningsKeptMax = 50
-
-const firstOf = (warnings: string[]): string[] =>
-  warnings
-    .slice(0, warningsKeptMax)
-    .map((warning) => warning.slice(0, 500).replace(/[\0\p{Surrogate}]/gu, ''))
-    .concat(warnings.length > warningsKeptMax ? `There are ${warnings.length - warningsKeptMax} more warnings.` : [])
-
 function refuseShrunk(current: ListSummary | undefined, counts: Counts): void {
   if (!current || current.source === 'sample') return
   if (counts.entryCount >= current.entryCount * shareKeptMin && counts.nameCount >= current.nameCount * shareKeptMin)
@@ -70,19 +47,12 @@ function refuseShrunk(current: ListSummary | undefined, counts: Counts): void {
   )
 }
 
-/** Puts a list in force as a new version, once its index is built. The list that is in force already only starts to age anew. */
-export async function importList(
-  db: Database,
-  request: ListImport,
-  now: Date,
-  lists: Lists = createLists(),
-): Promise<Imported> {
+/** Puts a list in force as a new version, once its index is built. Importing the version in force only resets its age. */
+export async function importList(db: Database, request: ListImport, now: Date, lists: Lists): Promise<Imported> {
   const { list = 'ofac', source = formatOf(list), actor, shrinkReason } = request
-  const { entries, warnings: ofEntries } = await checkEntries(request.entries)
-  const warnings = firstOf(ofEntries.concat(request.warnings ?? []))
-  if (entries.length === 0) throw new Problem('list_rejected', 'The list is empty. The one in force stays.')
-  const digest = await digestOf(entries)
-  const counts = { entryCount: entries.length, nameCount: entries.reduce((sum, entry) => sum + entry.names.length, 0) }
+  const { json, digest, warnings, entryCount, nameCount } = request.contents
+  if (entryCount === 0) throw new Problem('list_rejected', 'The list is empty. The one in force stays.')
+  const counts = { entryCount, nameCount }
 
   const before = await versionInForce(db, list)
   if (before?.digest === digest) {
@@ -99,27 +69,27 @@ export async function importList(
       unchanged = current?.digest === digest
       if (current && unchanged) return current
       if (!shrinkReason) refuseShrunk(current, counts)
-      // Before the first list, nobody was cleared.
+      // Nobody was cleared before the first list, so no transfer needs screening again after it.
       const due = { holdersScreenedTo: 0, transfersAreDue: (await latestLists(tx)).length > 0 }
       const stored = await insertList(tx, {
         list,
         source,
         digest,
         ...counts,
-        entries,
+        json,
         warnings,
         importedAt: now,
         ...due,
       })
       const action = { actor, action: 'sanctions.import', subject: `list ${stored.version}`, reason: shrinkReason }
-      await audit(tx, [{ ...action, detail: { list, entries: counts.entryCount, digest } }], now)
+      await audit(tx, [{ ...action, detail: { list, entries: entryCount, digest } }], now)
       return stored
     })
-  const stored = await lists.replace(db, list, entries, store)
+  const stored = await lists.replace(db, list, json, store)
   if (stored) return { ...stored, unchanged }
   throw new Problem(
     'list_rejected',
-    `With these ${counts.nameCount} names the lists would not fit in memory: together they may hold about 100,000 ` +
+    `With these ${nameCount} names the lists would not fit in memory: together they may hold about 100,000 ` +
       'names of the usual length. Those in force stay. Shorten this one, or withdraw another.',
   )
 }
@@ -144,7 +114,7 @@ export async function withdrawList(
     if (!current) throw notFound('list')
     // Transfers may be waiting to be screened against it.
     if (current.transfersAreDue) await requestWake(jobs, tx)
-    const empty = { digest: '', entryCount: 0, nameCount: 0, entries: [] }
+    const empty = { digest: '', entryCount: 0, nameCount: 0, json: '[]' }
     const stored = await insertList(tx, { list, source: current.source, ...empty, importedAt: now() })
     await audit(
       tx,

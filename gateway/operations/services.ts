@@ -1,7 +1,7 @@
+import type { Pool } from '../platform/pool.ts'
 import type { Sender } from '../records/accounts.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Callers } from './callers.ts'
-import type { ReadFile } from './files/readers.ts'
 import type { Intake } from './intake.ts'
 import type { Market } from './market.ts'
 import type { UntilAtRest } from './wait.ts'
@@ -12,7 +12,7 @@ export interface Services extends SagaServices {
   callers: Callers
   senders(accountId: string): Promise<Sender | undefined>
   intake: Intake
-  readFile: ReadFile
+  pool: Pool
   untilAtRest: UntilAtRest
   cursorKey: Buffer
 }

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
 import { keyOfAccount, localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
 import { dayOf, hourMs } from '../platform/calendar.ts'
-import { giveWay } from '../platform/give-way.ts'
 import type { Side } from './money.ts'
 import type { Finding } from './table.ts'
 
@@ -36,7 +35,7 @@ export interface EarlierTransfer {
 export const samePaymentWithinMs = 72 * hourMs
 
 /** `noun` is what a line is called: in JSON, a row. */
-export async function repeatWarnings(payments: Payment[], noun = 'line'): Promise<Finding[]> {
+export function repeatWarnings(payments: Payment[], noun = 'line'): Finding[] {
   const warnings: Finding[] = []
   const firstLines = new Map<string, number>()
   function check(line: number, field: string, value: string, code: string, thing: string): void {
@@ -48,7 +47,6 @@ export async function repeatWarnings(payments: Payment[], noun = 'line'): Promis
     }
   }
   for (const [index, { line, recipient, externalId }] of payments.entries()) {
-    await giveWay()
     if (line === payments[index - 1]?.line) continue
     check(line, 'recipient', keyOfAccount(recipient.account), 'repeated_recipient', 'recipient')
     if (externalId) check(line, 'external_id', externalId, 'repeated_id', 'id')
@@ -56,16 +54,11 @@ export async function repeatWarnings(payments: Payment[], noun = 'line'): Promis
   return warnings
 }
 
-export async function paidBeforeWarnings(
-  payments: Payment[],
-  earlier: EarlierTransfer[],
-  now: Date,
-): Promise<Finding[]> {
+export function paidBeforeWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Finding[] {
   const byId = new Map<string | null, EarlierTransfer>()
   const byPayment = new Map<string, EarlierTransfer>()
   const byName = new Map<string, EarlierTransfer>()
   for (const transfer of earlier) {
-    await giveWay()
     if (transfer.externalId) byId.set(transfer.externalId, transfer)
     for (const side of ['send', 'receive'] as const) byName.set(`${transfer.name} ${side} ${transfer[side]}`, transfer)
     if (now.getTime() - transfer.createdAt.getTime() > samePaymentWithinMs) continue
@@ -76,7 +69,6 @@ export async function paidBeforeWarnings(
 
   const warnings: Finding[] = []
   for (const payment of earlier.length > 0 ? payments : []) {
-    await giveWay()
     const { line, side, recipient, externalId, retryOf } = payment
     const ofId = byId.get(externalId)
     const sum = `${side} ${payment[side].amount}`
@@ -93,7 +85,7 @@ export async function paidBeforeWarnings(
 }
 
 /** Counts what this sender has sent to each wallet today, in the rail's time zone. Others may have paid it too. */
-export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Promise<Finding[]> {
+export function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Finding[] {
   const totals = new Map<string, bigint>()
   function add(rail: RailName, account: RecipientAccount, amount: bigint): bigint {
     const key = `${rail} ${keyOfAccount(account)}`
@@ -102,14 +94,12 @@ export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTran
     return total
   }
   for (const { rail, account, receive, createdAt } of earlier) {
-    await giveWay()
     const cap = railRules[rail].dailyCap
     if (cap && localDayOf(createdAt.getTime(), cap.utcOffsetHours).endsAtMs > now.getTime()) add(rail, account, receive)
   }
 
   const warnings = new Map<number, Finding>()
   for (const { line, rail, recipient, receive } of payments) {
-    await giveWay()
     const cap = railRules[rail].dailyCap?.amountMax
     const total = cap ? add(rail, recipient.account, receive.amount) : 0n
     if (!cap || total <= cap) continue
@@ -121,11 +111,7 @@ export async function dailyCapWarnings(payments: Payment[], earlier: EarlierTran
 }
 
 /** The same payments give the same digest, in any order and however the file was saved. */
-export async function digestOf(payments: Payment[]): Promise<string> {
-  const keys: string[] = []
-  for (const payment of payments) {
-    await giveWay()
-    keys.push(`${keyOfAccount(payment.recipient.account)} ${formatMoney(payment[payment.side])}`)
-  }
+export function digestOf(payments: Payment[]): string {
+  const keys = payments.map((each) => `${keyOfAccount(each.recipient.account)} ${formatMoney(each[each.side])}`)
   return createHash('sha256').update(keys.sort().join('\n')).digest('hex').slice(0, 32)
 }

@@ -84,10 +84,15 @@ export class Problem extends Error {
 
   /** The same problem, as seen from an object that holds the faulty one at `path`. */
   under(path: string): Problem {
-    const errors = this.errors.map((error) => ({ ...error, field: error.field ? `${path}.${error.field}` : path }))
+    const errors = this.errors.map((error) => errorUnder(path, error))
     return fieldsProblem(this.code, errors)
   }
 }
+
+export const errorUnder = (path: string, error: FieldError): FieldError => ({
+  ...error,
+  field: error.field ? `${path}.${error.field}` : path,
+})
 
 export const withoutPlain = <Error extends { plain?: string }>({ plain: _, ...error }: Error): Omit<Error, 'plain'> =>
   error

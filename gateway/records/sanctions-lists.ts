@@ -60,13 +60,13 @@ export async function versionsAt(db: Database, version: number | null): Promise<
   return Object.fromEntries(rows.map((row) => [row.list, row.version]))
 }
 
-/** Undefined for a list of over `bytesMax`, which is then never brought into memory. */
-export async function readEntries(db: Database, version: number, bytesMax: number): Promise<ListEntry[] | undefined> {
+/** The entries as JSON. Undefined for a list of over `bytesMax`, which is then never brought into memory. */
+export async function readEntriesJson(db: Database, version: number, bytesMax: number): Promise<string | undefined> {
   const [row] = await db
-    .select({ entries: sanctionsLists.entries })
+    .select({ json: sql<string>`entries::text` })
     .from(sanctionsLists)
     .where(sql`version = ${version} and octet_length(entries::text) <= ${bytesMax}`)
-  return row?.entries
+  return row?.json
 }
 
 export async function findEntries(db: Database, version: number, ids: string[]): Promise<ListEntry[]> {
@@ -80,11 +80,14 @@ export async function lockLists(tx: Database): Promise<void> {
   await tx.execute(sql`lock table gateway.sanctions_list in exclusive mode`)
 }
 
-type NewList = Omit<typeof sanctionsLists.$inferInsert, 'isLatest' | 'checkedAt'> & { list: string }
+type NewList = Omit<typeof sanctionsLists.$inferInsert, 'entries' | 'isLatest' | 'checkedAt'> & {
+  list: string
+  json: string
+}
 
-export async function insertList(tx: Database, list: NewList): Promise<ListSummary> {
+export async function insertList(tx: Database, { json, ...list }: NewList): Promise<ListSummary> {
   await tx.update(sanctionsLists).set({ isLatest: false }).where(sql`is_latest and list = ${list.list}`)
-  const row = { ...list, isLatest: true, checkedAt: list.importedAt }
+  const row = { ...list, entries: sql`${json}::jsonb`, isLatest: true, checkedAt: list.importedAt }
   return (await tx.insert(sanctionsLists).values(row).returning(summaryColumns))[0] as ListSummary
 }
 

@@ -1,13 +1,12 @@
 import { LRUCache } from 'lru-cache'
-import pLimit from 'p-limit'
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Database } from '../platform/database.ts'
-import { isInForce, type ListSummary, latestLists, readEntries } from '../records/sanctions-lists.ts'
-import { type Examination, indexing, type ListEntry, type Query } from '../screening/matching/index.ts'
-import { indexBytesMax, sizing } from '../screening/matching/size.ts'
-import { paced } from '../screening/pace.ts'
+import type { Pool } from '../platform/pool.ts'
+import { Problem } from '../platform/problem.ts'
+import { isInForce, type ListSummary, latestLists, readEntriesJson } from '../records/sanctions-lists.ts'
+import { indexStoredLists } from '../screening/matching/build.ts'
+import { type Examination, type Examine, openIndex, type Query } from '../screening/matching/index.ts'
 import type { Policy } from './settings.ts'
-
-type Examine = (party: Query) => Examination
 
 export interface ListsInForce {
   /** The highest version of any list, which stands for them all. */
@@ -27,7 +26,7 @@ export interface Lists {
   replace(
     db: Database,
     list: string,
-    entries: ListEntry[],
+    entriesJson: string,
     store: () => Promise<ListSummary>,
   ): Promise<ListSummary | undefined>
 }
@@ -37,37 +36,52 @@ const storedBytesMax = 24 * 1024 * 1024
 const namesRememberedMax = 100_000
 const noMatch: Examination = { matches: [], isComplete: true }
 
-type Contents = [list: string, entries: ListEntry[] | undefined][]
+/** Each list's entries as JSON, by its name. */
+type JsonByList = Record<string, string>
+
+/** The index of the versions that `key` names. It may still be being built. */
+interface Loaded {
+  key: string
+  examine: Promise<Examine | undefined>
+}
 
 const keyOf = (lists: Pick<ListSummary, 'version'>[]): string => lists.map(({ version }) => version).join()
 
-export function createLists(): Lists {
-  let loaded: { key: string; examine: Promise<Examine | undefined> } | undefined
-  let entriesByVersion = new Map<number, ListEntry[] | undefined>()
-  // PGlite has one connection, so a transaction must not wait for a read that someone began outside it.
-  const reading = new WeakMap<Database, ReturnType<typeof pLimit>>()
+export function createLists(pool: Pool): Lists {
+  let loaded: Loaded | undefined
+  // Callers queue to read the lists, so that only the first does. Each transaction has a queue of its own, because
+  // PGlite has one connection, and a transaction that waited for a read begun outside it would wait for ever.
+  const readers = new WeakMap<Database, LimitFunction>()
   const oneImport = pLimit(1)
 
-  function contentsOf(db: Database, lists: ListSummary[]): Promise<Contents> {
-    const inTurn = reading.get(db) ?? pLimit(1)
-    reading.set(db, inTurn)
-    return inTurn(async () => {
-      const contents: Contents = []
-      for (const { list, version } of lists) {
-        const entries = entriesByVersion.has(version)
-          ? entriesByVersion.get(version)
-          : await readEntries(db, version, storedBytesMax)
-        entriesByVersion.set(version, entries)
-        contents.push([list, entries])
-      }
-      return contents
+  async function build(lists: JsonByList | undefined): Promise<Examine | undefined> {
+    if (!lists) return undefined
+    const bytes = Object.values(lists).reduce((sum, { length }) => sum + length, 0)
+    const index = await pool.run(indexStoredLists, [lists], bytes).catch((error) => {
+      // The pool refuses lists that take too much time or memory. Any other failure says nothing of the lists.
+      if (!(error instanceof Problem)) throw error
     })
+    return index ? remembering(openIndex(index)) : undefined
   }
 
-  function use(lists: ListSummary[], examine: Promise<Examine | undefined>): void {
-    loaded = { key: keyOf(lists), examine }
-    const versions = lists.map(({ version }) => version)
-    entriesByVersion = new Map([...entriesByVersion].filter(([version]) => versions.includes(version)))
+  async function startLoading(db: Database, summaries: ListSummary[]): Promise<Loaded> {
+    const key = keyOf(summaries)
+    if (loaded?.key === key) return loaded
+    const lists = await readLists(db, summaries)
+    if (loaded?.key === key) return loaded
+    const loading = { key, examine: build(lists) }
+    loaded = loading
+    loading.examine.catch(() => {
+      // The next caller tries again.
+      if (loaded === loading) loaded = undefined
+    })
+    return loading
+  }
+
+  function load(db: Database, summaries: ListSummary[]): Promise<Loaded> {
+    const inQueue = readers.get(db) ?? pLimit(1)
+    readers.set(db, inQueue)
+    return inQueue(startLoading, db, summaries)
   }
 
   return {
@@ -75,48 +89,43 @@ export function createLists(): Lists {
       const latest = await latestLists(db)
       const summaries = latest.filter(isInForce)
       if (summaries.length === 0) return undefined
-      const key = keyOf(summaries)
-      if (loaded?.key !== key) {
-        const contents = await contentsOf(db, summaries)
-        // Nothing that is stored may stop a start, so a list that breaks the build counts as one that does not fit.
-        if (loaded?.key !== key)
-          use(
-            summaries,
-            build(contents).catch(() => undefined),
-          )
-      }
-      return { version: (latest.at(-1) as ListSummary).version, summaries, examine: await loaded?.examine }
+      const { examine } = loaded?.key === keyOf(summaries) ? loaded : await load(db, summaries)
+      return { version: (latest.at(-1) as ListSummary).version, summaries, examine: await examine }
     },
 
-    replace: (db, list, entries, store) =>
+    replace: (db, list, entriesJson, store) =>
       oneImport(async () => {
         const others = (await latestLists(db)).filter((each) => isInForce(each) && each.list !== list)
-        const examine = await build([...(await contentsOf(db, others)), [list, entries]])
+        const kept = await readLists(db, others)
+        const examine = await build(kept && { ...kept, [list]: entriesJson })
         if (!examine) return undefined
         const stored = await store()
-        entriesByVersion.set(stored.version, entries)
-        use(
-          [...others, stored].sort((a, b) => a.version - b.version),
-          Promise.resolve(examine),
-        )
+        const key = keyOf([...others, stored].sort((a, b) => a.version - b.version))
+        loaded = { key, examine: Promise.resolve(examine) }
         return stored
       }),
   }
 }
 
-async function build(contents: Contents): Promise<Examine | undefined> {
-  const lists = Object.fromEntries(contents.map(([list, entries]) => [list, entries ?? []]))
-  if (contents.some(([, entries]) => !entries)) return undefined
-  if ((await paced(sizing(Object.values(lists).flat()))) > indexBytesMax) return undefined
-  const index = await paced(indexing(lists))
+/** Undefined if any is too large to read. */
+async function readLists(db: Database, summaries: ListSummary[]): Promise<JsonByList | undefined> {
+  const lists: JsonByList = {}
+  for (const { list, version } of summaries) {
+    const json = await readEntriesJson(db, version, storedBytesMax)
+    if (json === undefined) return undefined
+    lists[list] = json
+  }
+  return lists
+}
 
+function remembering(examine: Examine): Examine {
   // Senders and payroll recipients come back again and again, and an index's answer for a party never changes.
   const answers = new LRUCache<string, Examination, Query>({
     max: namesRememberedMax,
     maxSize: 10 * namesRememberedMax,
     sizeCalculation: ({ matches }, key) => 1 + matches.length + (key.length >> 4),
     memoMethod(_key, _stale, { context }) {
-      const found = index.examine(context)
+      const found = examine(context)
       return found.isComplete && found.matches.length === 0 ? noMatch : found
     },
   })

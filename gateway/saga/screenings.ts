@@ -1,6 +1,5 @@
 import { moneyJson } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import { giveWay } from '../platform/give-way.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
 import { type NewCase, openCases } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
@@ -53,6 +52,9 @@ const summaries: Partial<Record<ScreeningReason, string>> = {
   over_daily_limit: 'The transfer takes the account over its limit for one day.',
 }
 
+/** A name of many common words takes a millisecond or two, so names are screened in pages between database calls. */
+export const screenedPageSize = 100
+
 /** Decides on each transfer's sender, recipient, countries and limits. */
 export async function screenCohort(
   tx: Database,
@@ -68,18 +70,17 @@ export async function screenCohort(
   const senderOf = (transfer: Transfer): Holder => senders.get(transfer.account) as Holder
 
   const hits: Hit[][] = []
-  for (const transfer of cohort) {
-    const pause = giveWay()
-    if (pause) await pause
-    hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
+  const stored: Flag[] = []
+  for (let start = 0; start < cohort.length; start += screenedPageSize) {
+    const page = cohort.slice(start, start + screenedPageSize)
+    for (const transfer of page)
+      hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
+    stored.push(...(await flagsOn(tx, page)))
   }
-  const [isCleared, stored] = await Promise.all([
-    readClearances(
-      tx,
-      hits.flat().map((hit) => hit.clearance.party),
-    ),
-    flagsOn(tx, cohort),
-  ])
+  const isCleared = await readClearances(
+    tx,
+    hits.flat().map((hit) => hit.clearance.party),
+  )
   const opens = hits.map((all) => all.filter((hit) => !isCleared(hit.clearance)))
   const raised = cohort.map((transfer, index) => flagFor(transfer, opens[index] as Hit[], current))
   const unmatched = cohort.filter((_, index) => !raised[index])

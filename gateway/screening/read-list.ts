@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises'
 import { basename, dirname } from 'node:path'
 import { decodeText } from '../../rails/index.ts'
+import { type CheckedList, checkList } from './lists/check-list.ts'
 import { euFormat } from './lists/eu.ts'
 import { fileError, type ListContents, type ListFormat } from './lists/list-file.ts'
 import { readOwnList } from './lists/own.ts'
@@ -33,6 +34,12 @@ export async function readList(path: string): Promise<ReadList> {
   if (/^\s*</.test(text)) return readXmlList(path, text, [unFormat, euFormat, ukFormat])
   refuseOver(fileBytesMax.csv)
   return { format: 'own', ...readOwnList(path, text) }
+}
+
+/** Reads a list that was downloaded, for the pool. */
+export async function readCheckedList(path: string): Promise<CheckedList & { format: ListFormat }> {
+  const { format, entries, warnings } = await readList(path)
+  return { format, ...checkList(entries, warnings) }
 }
 
 async function readOfacFolder(dir: string): Promise<ReadList> {

@@ -1,5 +1,6 @@
 import type { ListEntry, ListedName } from '../../gateway/screening/matching/entry.ts'
-import { buildIndex, type NameIndex, type Query } from '../../gateway/screening/matching/index.ts'
+import type { Query } from '../../gateway/screening/matching/index.ts'
+import { indexOf, type NameIndex } from '../support/name-index.ts'
 import type { Pair } from './screening-data.ts'
 import {
   type Random,
@@ -34,7 +35,7 @@ export function pairQuality(pairs: Pair[], withTypes: boolean): Record<'all' | '
       programs: [],
     }),
   )
-  const index = buildIndex(entries)
+  const index = indexOf(entries)
   const quality = (part: Pair[]): Quality => {
     const hits = part.filter((pair) => finds(index, pair.given, pair.listed))
     const right = hits.filter((pair) => pair.isMatch).length
@@ -75,7 +76,7 @@ export function foundWithoutMiddlePart(index: NameIndex, entries: ListEntry[], c
 
 /** Real respellings: each person's Latin aliases, screened against a list that has only the primary names. */
 export function foundByUnlistedAlias(entries: ListEntry[]): (country?: string) => Share {
-  const index = buildIndex(entries.map((entry) => ({ ...entry, names: entry.names.slice(0, 1) })))
+  const index = indexOf(entries.map((entry) => ({ ...entry, names: entry.names.slice(0, 1) })))
   const aliases = namesOf(entries, 'alias').filter(
     ({ name, entry }) => entry.type === 'person' && /^[ -~]+$/.test(name),
   )

@@ -1,5 +1,5 @@
 import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
-import { buildIndex } from '../../gateway/screening/matching/index.ts'
+import { indexOf } from '../support/name-index.ts'
 import { finds, type Share, shareOf } from './screening-accuracy.ts'
 
 // Made-up people, each in their own script and as a passport would spell them. The spellings are model-labelled.
@@ -55,7 +55,7 @@ export function scriptRecall(list: ListEntry[]): ScriptResult[] {
     people: text.split(';').map((pair) => pair.trim().split('=') as [native: string, latin: string]),
   }))
   const added = scripts.flatMap(({ people }) => people.map(([, latin]) => toEntry(latin)))
-  const index = buildIndex([...list, ...added])
+  const index = indexOf([...list, ...added])
   return scripts.map(({ script, people }) => ({
     script,
     example: people[0]?.[0] ?? '',

@@ -1,6 +1,6 @@
+import type { EntriesByList } from '../../gateway/screening/matching/build.ts'
 import type { ListEntry } from '../../gateway/screening/matching/entry.ts'
-import { type EntriesByList, indexing, type NameIndex } from '../../gateway/screening/matching/index.ts'
-import { atOnce } from '../../gateway/screening/pace.ts'
+import { indexOfLists, type NameIndex } from '../support/name-index.ts'
 import { wordsOf } from './screening-variants.ts'
 
 /** CPU time, not wall time, so that a busy machine does not change the result. It includes garbage collection. */
@@ -20,13 +20,11 @@ export function namesPerSecond(index: NameIndex, names: string[]): number {
   )
 }
 
-/** The size counts the entries too, because the index keeps them. */
 export function measureBuild(lists: EntriesByList): { index: NameIndex; seconds: number; megabytesNow: () => number } {
   const before = bytesInUse()
-  const copy = structuredClone(lists)
   let index!: NameIndex
   const seconds = cpuSeconds(() => {
-    index = atOnce(indexing(copy))
+    index = indexOfLists(lists)
   })
   return { index, seconds, megabytesNow: () => (bytesInUse() - before) / 1e6 }
 }

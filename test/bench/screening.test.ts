@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest'
-import { buildIndex, isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { isComparable } from '../../gateway/screening/matching/index.ts'
 import { readOfacList } from '../../gateway/screening/ofac/read-list.ts'
+import { indexOf, type NameIndex } from '../support/name-index.ts'
 import {
   finds,
   foundAfterReordering,
@@ -32,7 +33,7 @@ describe.skipIf(!dir)('screening against the public data in REFERENCE_DATA', () 
   let index: NameIndex
   beforeAll(async () => {
     data = await readReferenceData(dir)
-    index = buildIndex(data.entries)
+    index = indexOf(data.entries)
   })
   const primaryName = (id: string) => data.entries.find((entry) => entry.id === id)?.names[0]?.name ?? ''
 
@@ -113,7 +114,7 @@ describe.skipIf(!dir)('screening against the public data in REFERENCE_DATA', () 
   test('the UN’s list loads whole, and each of its primary names finds its own entry from any country', () => {
     expect(data.un.filter(({ type }) => type === 'person')).toHaveLength(730)
     expect(data.un).toHaveLength(1003)
-    expect(rate(ownNamesFound(buildIndex(data.un), data.un, 'primary', 'IS'))).toBe(1)
+    expect(rate(ownNamesFound(indexOf(data.un), data.un, 'primary', 'IS'))).toBe(1)
   })
 
   test('a listed first name with another surname is no match', () => {

@@ -1,6 +1,7 @@
 import { cpus } from 'node:os'
 import { Command, Option } from 'commander'
-import { buildIndex, isComparable, type NameIndex } from '../../gateway/screening/matching/index.ts'
+import { isComparable } from '../../gateway/screening/matching/index.ts'
+import { indexOf, type NameIndex } from '../support/name-index.ts'
 import {
   finds,
   foundAfterReordering,
@@ -169,7 +170,7 @@ const figures = [
   plain('all lists: seconds to build', seconds, 2),
   plain('all lists: MB, after those searches', megabytesNow(), 0),
 ]
-const index = buildIndex(data.entries)
+const index = indexOf(data.entries)
 figures.push(
   ...pairFigures(data),
   ...rewriteFigures(index, data),

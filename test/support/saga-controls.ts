@@ -20,6 +20,7 @@ import { drive } from '../../gateway/saga/drive.ts'
 import { runOutageJobs } from '../../gateway/saga/outages.ts'
 import { takeNews } from '../../gateway/saga/provider-news.ts'
 import { chainTask } from '../../gateway/saga/queues.ts'
+import { checkList } from '../../gateway/screening/lists/check-list.ts'
 import * as ledger from '../../ledger/index.ts'
 import { recipient, thousandEurosTo } from './saga-fixtures.ts'
 import { actor } from './saga-stage.ts'
@@ -111,7 +112,7 @@ export const actions = (saga) => ({
       names: [{ name, kind: 'primary' }],
     }))
     const { db, now, lists } = saga.services
-    await importList(db, { list: 'own', entries, actor, shrinkReason: 'A test.' }, now(), lists)
+    await importList(db, { list: 'own', contents: checkList(entries), actor, shrinkReason: 'A test.' }, now(), lists)
   },
   pause: (scope = 'mpesa') => pause({ ...saga.services, market: { refresh() {} } }, scope, 'Maintenance.', actor),
   resume: (scope = 'mpesa') => resume({ ...saga.services, market: { refresh() {} } }, scope, 'Done.', actor),

@@ -4,6 +4,7 @@ import { createChain, startAnvil } from '../../chain/index.ts'
 import { provision } from '../../chain/local/provision.ts'
 import { rpcAt } from '../../chain/local/rpc.ts'
 import { usdcAddress } from '../../chain/local/usdc.ts'
+import { openPool } from '../../gateway/app/pool/open-pool.ts'
 import { importList } from '../../gateway/operations/sanctions-lists.ts'
 import { openHouseAccounts } from '../../gateway/records/chart.ts'
 import { readCursorKey } from '../../gateway/records/cursor-key.ts'
@@ -13,6 +14,7 @@ import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { createHandovers } from '../../gateway/saga/handovers.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
+import { checkList } from '../../gateway/screening/lists/check-list.ts'
 
 export const actor = { keyId: null, name: 'test' }
 
@@ -39,7 +41,7 @@ export const gatewayOn = async (db, local) => ({
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
   cursorKey: await readCursorKey(db),
   handovers: createHandovers(),
-  lists: createLists(),
+  lists: createLists(openPool()),
   signals: new EventEmitter(),
   now: () => new Date(),
 })
@@ -58,7 +60,8 @@ async function startQuietChain() {
 export async function buildStage(db) {
   const [{ chain, stop }] = await Promise.all([startQuietChain(), migrateAll(db)])
   await claimDeployment(db, { mode: 'sandbox', chain: { ...chain, id: chainId } }, 1)
-  await importList(db, { entries: [{ ...listed, programs: [] }], source: 'sample', actor }, new Date())
+  const contents = checkList([{ ...listed, programs: [] }])
+  await importList(db, { contents, source: 'sample', actor }, new Date(), createLists(openPool()))
   await catchUp(await gatewayOn(db, chain))
   return { chain, stop }
 }

@@ -8,7 +8,10 @@ import { listKeys } from '../../records/keys.ts'
 import { readRates, writeRates } from '../../records/rates.ts'
 import type { Role } from '../../records/roles.ts'
 import { latestLists } from '../../records/sanctions-lists.ts'
+import { createLists } from '../../saga/lists.ts'
+import { checkList } from '../../screening/lists/check-list.ts'
 import type { ListEntry } from '../../screening/matching/entry.ts'
+import { openPool } from '../pool/open-pool.ts'
 import type { SandboxKeys } from './folder.ts'
 
 export const partnerByRail: Record<RailName, string> = {
@@ -58,5 +61,10 @@ export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<
     await writeRates(db, Object.fromEntries(table), now)
   }
   if ((await latestLists(db)).length === 0)
-    await importList(db, { entries: sampleList, source: 'sample', actor: sandbox }, now)
+    await importList(
+      db,
+      { contents: checkList(sampleList), source: 'sample', actor: sandbox },
+      now,
+      createLists(openPool()),
+    )
 }

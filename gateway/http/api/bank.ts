@@ -14,7 +14,7 @@ import { type Route, route } from './route.ts'
 
 const tag = 'Bank'
 
-export const bankRoutes = (services: BankServices & Pick<Services, 'readFile'>): Route[] => [
+export const bankRoutes = (services: BankServices & Pick<Services, 'pool'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/bank-statements',

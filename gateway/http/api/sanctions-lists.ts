@@ -2,16 +2,11 @@ import { z } from '@hono/zod-openapi'
 import { followListChange } from '../../operations/list-upkeep.ts'
 import { importList, withdrawList } from '../../operations/sanctions-lists.ts'
 import type { Services } from '../../operations/services.ts'
-import { giveWay } from '../../platform/give-way.ts'
-import { Problem } from '../../platform/problem.ts'
 import { listsInForce } from '../../records/sanctions-lists.ts'
 import { freshnessOf } from '../../saga/lists.ts'
-import type { ListEntry } from '../../screening/matching/entry.ts'
 import { rolesTo } from '../permissions.ts'
-import { parseJson, validate } from '../read-request.ts'
 import { pageSchema, reasonBody, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
-  entryBody,
   importedListJson,
   importedListSchema,
   listBody,
@@ -19,33 +14,17 @@ import {
   listSchema,
   listStateSchema,
 } from '../schemas/screenings.ts'
+import { readListBody } from './read-list-body.ts'
 import { type Route, route } from './route.ts'
 import { noList } from './screenings.ts'
 
 const tag = 'Compliance'
 
-/** The largest list that fits in memory is smaller than both. */
+/** The largest list that fits in memory is smaller than this. */
 const bodyBytesMax = 12 * 1024 * 1024
-const valuesMax = 1_000_000
-
-const envelope = listBody.extend({ entries: z.custom<unknown[]>(Array.isArray, 'Give a JSON array.') })
-
-/** An entry at a time, so that other requests are served meanwhile and the first fault ends the work. */
-async function readEntries(given: unknown[]): Promise<ListEntry[]> {
-  const entries: ListEntry[] = []
-  for (const [at, each] of given.entries()) {
-    await giveWay()
-    try {
-      entries.push(validate(entryBody, each))
-    } catch (error) {
-      throw error instanceof Problem ? error.under(`entries.${at}`) : error
-    }
-  }
-  return entries
-}
 
 export const sanctionsListRoutes = (
-  services: Pick<Services, 'db' | 'jobs' | 'lists' | 'now' | 'settings'>,
+  services: Pick<Services, 'db' | 'jobs' | 'lists' | 'now' | 'pool' | 'settings'>,
 ): Route[] => [
   route({
     method: 'get',
@@ -96,10 +75,9 @@ export const sanctionsListRoutes = (
     large: true,
     answer: importedListSchema,
     async handle({ caller, upload }) {
-      const { db, lists, now } = services
-      const { list, entries, allow_smaller: shrinkReason } = validate(envelope, parseJson(upload.bytes, valuesMax))
-      const request = { list, entries: await readEntries(entries), actor: caller, shrinkReason }
-      const imported = await importList(db, request, now(), lists)
+      const { db, lists, now, pool } = services
+      const request = await pool.run(readListBody, [upload.bytes], upload.bytes.length)
+      const imported = await importList(db, { ...request, actor: caller }, now(), lists)
       followListChange(services)
       return importedListJson(imported)
     },

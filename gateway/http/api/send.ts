@@ -1,12 +1,10 @@
-import type { z } from 'zod'
 import { money, moneyJson } from '../../../ledger/index.ts'
-import { type BatchRow, maxSendProblem, moneyProblem, priceBatch, sendBatch } from '../../operations/batches.ts'
+import { maxSendProblem, moneyProblem, priceBatch, sendBatch } from '../../operations/batches.ts'
 import { type DryRunServices, dryRunWarnings } from '../../operations/drafts/dry-run.ts'
 import { duplicateErrors } from '../../operations/duplicates.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
-import { giveWay } from '../../platform/give-way.ts'
-import { Problem, withoutPlain } from '../../platform/problem.ts'
+import { withoutPlain } from '../../platform/problem.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { type Actor, creatorOf } from '../../records/audit.ts'
 import { countsOf } from '../../records/batches.ts'
@@ -14,43 +12,15 @@ import type { Idempotency } from '../../records/requests.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { senderFor } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
-import { idempotencyKeyRequired, validate } from '../read-request.ts'
-import {
-  type BatchJson,
-  batchEnvelope,
-  batchSchema,
-  type DryRunJson,
-  dryRunSchema,
-  newBatchBody,
-} from '../schemas/batches.ts'
-import { batchRowBody, newTransferBody, transferJson, transferSchema } from '../schemas/transfers.ts'
+import { idempotencyKeyRequired } from '../read-request.ts'
+import { type BatchJson, batchSchema, type DryRunJson, dryRunSchema, newBatchBody } from '../schemas/batches.ts'
+import { newTransferBody, transferJson, transferSchema } from '../schemas/transfers.ts'
 import { showBatch } from './batches.ts'
+import { type BatchBody, batchBytesMax, readBatchBody } from './read-batch-body.ts'
 import { type Route, route } from './route.ts'
 
-type BatchBody = z.output<typeof batchEnvelope>
-
-const rowErrorsMax = 10
-
-function readRow(row: unknown): BatchRow | Problem {
-  try {
-    return validate(batchRowBody, row, rowErrorsMax)
-  } catch (error) {
-    if (error instanceof Problem) return error
-    throw error
-  }
-}
-
-/** Reads each row only when it is asked for. */
-function* eachRow({ transfers }: BatchBody): Generator<BatchRow | Problem> {
-  for (const row of transfers) yield readRow(row)
-}
-
 async function dryRun(services: DryRunServices, body: BatchBody, sender: Sender): Promise<DryRunJson> {
-  const rows: (BatchRow | Problem)[] = []
-  for (const row of eachRow(body)) {
-    rows.push(row)
-    await giveWay()
-  }
+  const { rows } = body
   const batch = await priceBatch(services, rows, sender, () => '')
   const warnings = await dryRunWarnings(services, sender, rows, batch)
   const overall = [maxSendProblem(batch, body.max_send), await moneyProblem(services, batch, sender)].flatMap(
@@ -96,7 +66,7 @@ const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: 
   finished_at: null,
 })
 
-export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 'senders'>): Route[] => [
+export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 'pool' | 'senders'>): Route[] => [
   route({
     method: 'post',
     path: '/v1/transfers',
@@ -130,20 +100,22 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
     summary: 'Send up to 5,000 transfers, all or none',
     description: 'A dry run answers 200 with the total and every error by row. Any other needs an `Idempotency-Key`.',
     access: rolesTo.send,
-    body: batchEnvelope,
+    upload: ['application/json', '*/*'],
     documentedBody: newBatchBody,
-    bodyBytesMax: 8 * 1024 * 1024,
+    bodyBytesMax: batchBytesMax,
     idempotency: 'optional',
     status: 202,
     answer: batchSchema,
     otherAnswers: { 200: dryRunSchema },
-    async handle({ caller, body, idempotency, replayed, context }) {
+    async handle({ caller, upload, idempotency, replayed, context }) {
+      const body = await services.pool.run(readBatchBody, [upload.bytes], upload.bytes.length)
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))
 
-      const key = idempotency()
+      const key = idempotency()?.key
       if (!key) throw idempotencyKeyRequired()
-      const sent = await sendBatch(services, eachRow(body), body.max_send, { sender, actor: caller, idempotency: key })
+      const sending = { sender, actor: caller, idempotency: { key, fingerprint: body.fingerprint } }
+      const sent = await sendBatch(services, body.rows, body.max_send, sending)
       replayed(sent.replayed)
       return sent.replayed
         ? showBatch(services, caller, sent.id)

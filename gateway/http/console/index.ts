@@ -61,7 +61,7 @@ import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 export type { ConsoleOptions }
 
 type ConsoleServices = DriveServices &
-  Pick<Services, 'callers' | 'chain' | 'closing' | 'cursorKey' | 'intake' | 'log' | 'market' | 'readFile' | 'senders'>
+  Pick<Services, 'callers' | 'chain' | 'closing' | 'cursorKey' | 'intake' | 'log' | 'market' | 'pool' | 'senders'>
 
 type ConsoleRoute = [
   method: 'get' | 'post',

@@ -1,11 +1,10 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { type Actor, audit } from '../../records/audit.ts'
 import { accountsByPrefix, insertEntries, type NewEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
-import { type CheckedStatement, type Line, refused } from '../files/read-statements.ts'
+import { type CheckedStatement, type Line, readStatements, refused } from '../files/read-statements.ts'
 import type { Services } from '../services.ts'
 import { accountPrefixesIn } from './deposit-reference.ts'
 import { fit } from './fit.ts'
@@ -27,11 +26,11 @@ class Rehearsed extends Error {}
 
 /** Stores all of a file's statements, or none, and matches their entries. It books nothing. */
 export async function importStatements(
-  { db, now, readFile }: Pick<Services, 'db' | 'now' | 'readFile'>,
+  { db, now, pool }: Pick<Services, 'db' | 'now' | 'pool'>,
   file: Uint8Array,
   { actor, dryRun = false }: { actor: Actor; dryRun?: boolean },
 ): Promise<Imported[]> {
-  const statements = await readFile('statements', file)
+  const statements = await pool.run(readStatements, [file])
   const imported = new Map<CheckedStatement, Imported>()
   await db
     .transaction(async (tx) => {
@@ -83,11 +82,9 @@ async function identify(tx: Database, summary: CheckedStatement['summary'], line
   const ours = lines.filter(({ endToEndId }) => currency === 'EUR' && /^[0-9a-f]{32}/i.test(endToEndId ?? ''))
   const payouts = await sepaAmounts(tx, ours.map(transferOf))
 
-  const named: string[][] = []
-  for (const { amount, isReturn, remittance, endToEndId } of lines) {
-    await giveWay()
-    named.push(amount > 0n && !isReturn ? accountPrefixesIn(`${remittance} ${endToEndId ?? ''}`) : [])
-  }
+  const named = lines.map(({ amount, isReturn, remittance, endToEndId }) =>
+    amount > 0n && !isReturn ? accountPrefixesIn(`${remittance} ${endToEndId ?? ''}`) : [],
+  )
   const accounts = new Map((await accountsByPrefix(tx, [...new Set(named.flat())])).map((each) => [each.prefix, each]))
 
   function entryOf(line: Line, at: number): NewEntry {
@@ -100,10 +97,5 @@ async function identify(tx: Database, summary: CheckedStatement['summary'], line
     const accountId = !other && account?.currency === currency ? account.id : null
     return { ...entry, accountId, status: accountId ? 'proposed' : 'unmatched', kind: null, subject: null }
   }
-  const entries: NewEntry[] = []
-  for (const [at, line] of lines.entries()) {
-    await giveWay()
-    entries.push(entryOf(line, at))
-  }
-  return entries
+  return lines.map(entryOf)
 }

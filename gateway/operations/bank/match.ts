@@ -1,6 +1,5 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import {
   type Entry,
   openEntries,
@@ -51,7 +50,7 @@ export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[
 export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
   if (!sum) await releaseGuesses(tx)
   const entries = await openEntries(tx, sum)
-  if (entries.length > 0) await saveVerdicts(tx, await judge(entries, await awaitedPostings(tx, sum)))
+  if (entries.length > 0) await saveVerdicts(tx, judge(entries, await awaitedPostings(tx, sum)))
 }
 
 /** For after an adjustment, whose entry may have come first. */
@@ -74,7 +73,7 @@ function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]):
 const keyOf = ({ currency, amount }: Sum, mark: string | null = ''): string => `${currency} ${amount} ${mark}`
 
 /** The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone. */
-async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> {
+function judge(entries: Entry[], postings: Posting[]): Verdict[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
   const verdicts: Verdict[] = []
   function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {
@@ -89,7 +88,6 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
   const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((mark) => keyOf(each, mark))
   const byReference = grouped(free, referenceKeys)
   for (const entry of waiting) {
-    await giveWay()
     // The parts of a collective entry may share one reference.
     const same = referenceKeys(entry).flatMap(
       (key) => byReference.get(key)?.filter((each) => isFree(entry, each)) ?? [],
@@ -98,7 +96,6 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
     tie(entry, own ?? (entry.accountId ? undefined : same[0]))
   }
   for (const entry of waiting) {
-    await giveWay()
     const same = referenceKeys(entry).map((key) => byReference.get(key)?.find((each) => isFree(entry, each)))
     tie(entry, same.find(Boolean))
   }
@@ -106,7 +103,6 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
   const byAccount = grouped(free, (posting) => (posting.accountId ? [keyOf(posting, posting.accountId)] : []))
   const depositsFor = (entry: Entry): Posting[] => byAccount.get(keyOf(entry, entry.accountId)) ?? []
   for (const entry of waiting) {
-    await giveWay()
     tie(
       entry,
       depositsFor(entry).find((posting) => mayBe(entry, posting)),
@@ -119,7 +115,6 @@ async function judge(entries: Entry[], postings: Posting[]): Promise<Verdict[]> 
     // With fewer postings than entries, nothing says which entry is the one that is not booked.
     if (candidates.length < alike.length) continue
     for (const entry of alike) {
-      await giveWay()
       const earliest = daysBefore(entry.bookedOn, daysApartMax)
       // A dealer's reference for a trade is seldom the bank's.
       const fits = (posting: Posting): boolean => (posting.accountId ? mayBe(entry, posting) : isFree(entry, posting))

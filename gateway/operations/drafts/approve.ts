@@ -106,7 +106,7 @@ async function prepare(
     throw changed()
   }
   const warnings = await currentWarnings(services, draft, rows, ids)
-  const priced = transfersOf(await priceAllAgain(await services.market.pricer(sender.id), sender, rows), ids, warnings)
+  const priced = transfersOf(priceAllAgain(await services.market.pricer(sender.id), sender, rows), ids, warnings)
   const batch = { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors: [] }
   const maxSend = approval.maxSend ?? defaultMaxSend(draft)
   const problem = maxSendProblem(batch, maxSend) ?? (await moneyProblem(services, batch, sender))

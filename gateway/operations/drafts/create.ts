@@ -1,5 +1,5 @@
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
-import type { ReadOptions } from '../../payroll/read-payroll.ts'
+import { type ReadOptions, readPayroll } from '../../payroll/read-payroll.ts'
 import { figure, inLineOrder, rowsMax, thinned } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
@@ -19,7 +19,7 @@ import { type PricedRow, priceRows } from './price-rows.ts'
 import { transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { historyWarnings, restoreWarnings } from './warnings.ts'
 
-export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'readFile' | 'settings'>
+export type DraftServices = Pick<Services, 'db' | 'market' | 'now' | 'providers' | 'pool' | 'settings'>
 
 export interface DraftContext {
   sender: Sender
@@ -46,8 +46,8 @@ export async function createDraft(
     remembered: await readChoices(services.db, sender.number),
     accountCurrency: sender.currency,
   }
-  const payroll = await linkCorrections(services.db, sender, await services.readFile('payroll', file, given))
-  const { rows, errors, warnings } = await priceRows(pricer, payroll.rows, sender, payroll.errors)
+  const payroll = await linkCorrections(services.db, sender, await services.pool.run(readPayroll, [file, given]))
+  const { rows, errors, warnings } = priceRows(pricer, payroll.rows, sender, payroll.errors)
   if (rows.length > transfersMax) {
     throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
   }
@@ -56,7 +56,7 @@ export async function createDraft(
   const paid = new Set(rows.map(({ line }) => line))
   const content = {
     name: options.name ?? null,
-    digest: await digestOf(rows),
+    digest: digestOf(rows),
     retryOf: null,
     layout,
     rowCount,
@@ -87,7 +87,7 @@ export async function saveDraft(
   const rows = given.filter(({ line }) => !unsent.has(line))
   const warnings = content.warnings.concat(
     [...unsent].map(leftOutAsUnsent),
-    await repeatWarnings(rows),
+    repeatWarnings(rows),
     await nameWarnings(services, rows),
     await historyWarnings(services, sender, rows, content.digest),
     restoreWarnings(given, ids),

@@ -1,13 +1,13 @@
 import { money } from '../../../ledger/index.ts'
 import { type Finding, inLineOrder } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'
-import type { Price } from '../../pricing/price.ts'
+import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
 import { totalOf } from '../admit.ts'
-import type { BatchRow, PricedBatch } from '../batches.ts'
+import type { CheckedRow } from '../batch-rows.ts'
+import type { PricedBatch } from '../batches.ts'
 import type { Services } from '../services.ts'
 import { nameWarnings } from './held-names.ts'
 import { priceInParts, splitOffer } from './price-rows.ts'
@@ -19,19 +19,19 @@ export type DryRunServices = Pick<Services, 'db' | 'chart' | 'market' | 'now' | 
 export async function dryRunWarnings(
   services: DryRunServices,
   sender: Sender,
-  given: (BatchRow | Problem)[],
+  given: CheckedRow[],
   { priced, errors, totalSend }: PricedBatch,
 ): Promise<Finding[]> {
+  const quoteOn = (line: number): QuoteRequest => given[line]?.quote as QuoteRequest
   const rows = priced.map(({ row: line = 0, rail, price, recipient, reference, externalId }): DraftRow => {
-    const side = 'send' in (given[line] as BatchRow).quote ? 'send' : 'receive'
+    const side = 'send' in quoteOn(line) ? 'send' : 'receive'
     return { line, rail, side, send: price.send, receive: price.receive, recipient, reference, externalId }
   })
 
   const pricer = await services.market.pricer(sender.id)
   const offers: Finding[] = []
   for (const { row: line = 0 } of errors.filter(({ code }) => code === 'amount_too_large')) {
-    await giveWay()
-    const { quote } = given[line] as BatchRow
+    const quote = quoteOn(line)
     const parts = unlessRefused(() => priceInParts(pricer, quote))
     if (parts)
       offers.push({
@@ -53,9 +53,9 @@ export async function dryRunWarnings(
   return inLineOrder(
     (await readOutlook(services, sender, needs)).warnings.concat(
       offers,
-      await repeatWarnings(rows, 'row'),
+      repeatWarnings(rows, 'row'),
       await nameWarnings(services, rows),
-      await historyWarnings(services, sender, rows, await digestOf(rows)),
+      await historyWarnings(services, sender, rows, digestOf(rows)),
     ),
   )
 }

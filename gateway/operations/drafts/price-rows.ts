@@ -3,7 +3,6 @@ import { type RailName, type RailRules, railRules } from '../../../rails/index.t
 import type { Side } from '../../payroll/money.ts'
 import type { PayrollRow } from '../../payroll/row.ts'
 import type { Finding } from '../../payroll/table.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
@@ -30,10 +29,9 @@ export function priceAgain(pricer: Pricer, sender: Sender, row: DraftRow): Price
   return { ...row, price, send: price.send, receive: price.receive }
 }
 
-export async function priceAllAgain(pricer: Pricer, sender: Sender, rows: DraftRow[]): Promise<PricedRow[]> {
+export function priceAllAgain(pricer: Pricer, sender: Sender, rows: DraftRow[]): PricedRow[] {
   const priced: PricedRow[] = []
   for (const row of rows) {
-    await giveWay()
     try {
       priced.push(priceAgain(pricer, sender, row))
     } catch (error) {
@@ -74,18 +72,17 @@ export function splitOffer({ title, amountMax, currency }: RailRules, parts: Pri
 }
 
 /** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
-export async function priceRows(
+export function priceRows(
   pricer: Pricer,
   given: (PayrollRow & Pick<DraftRow, 'retryOf'>)[],
   sender: Sender,
   unread: Finding[],
-): Promise<PricedRows> {
+): PricedRows {
   const priced: PricedRows = { rows: [], errors: [], warnings: [] }
   const faultyLines = new Set(unread.map(({ line }) => line))
   const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
 
   for (const { line, rail, amount, recipient, account, reference, externalId, retryOf } of given) {
-    await giveWay()
     if (!rail) continue
     function attempt<Value>(check: () => Value): Value | undefined {
       try {

@@ -27,7 +27,7 @@ export async function removeRows(
   if (kept.length === all.length) return 0
   if (kept.length === 0) throw fieldProblem('invalid_request', 'lines', 'No row would be left. Discard the draft.')
 
-  const rows = await priceAllAgain(await market.pricer(sender.id), sender, kept)
+  const rows = priceAllAgain(await market.pricer(sender.id), sender, kept)
   const removed = [...new Set(all.map(({ line }) => line))].filter((line) => unwanted.has(line))
   const standing = draft.warnings.filter(
     ({ line, code }) => !unwanted.has(line) && !repeatCodes.includes(code) && code !== 'file_paid_before',
@@ -36,8 +36,8 @@ export async function removeRows(
     rowCount: draft.rowCount - removed.length,
     transferCount: rows.length,
     totals: totalsOf(rows, sender.currency),
-    digest: draft.digest && (await digestOf(rows)),
-    warnings: inLineOrder(standing.concat(newWarnings, await repeatWarnings(rows))),
+    digest: draft.digest && digestOf(rows),
+    warnings: inLineOrder(standing.concat(newWarnings, repeatWarnings(rows))),
   }
   await db.transaction(async (tx) => {
     if (!(await reviseDraft(tx, draft, change))) throw changed()

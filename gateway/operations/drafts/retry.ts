@@ -1,5 +1,4 @@
 import type { Finding } from '../../payroll/table.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
 import { lockAccountDetails } from '../../records/accounts.ts'
@@ -35,7 +34,6 @@ export async function retryBatch(
   let otherDraft: string | undefined
   const failed = await sequencesWithStatus(db, batch, ['rejected', 'compensated', 'returned'], { limit: batch.size })
   for await (const { line, side, transfer, latest, lineage, waitsIn } of readResults(db, batch, failed)) {
-    await giveWay()
     const { rail, send, receive, recipient, reference, externalId, metadata } = latest
     const { isPaid, stoppedBy, first, last } = lineage
     if (isPaid !== false || firsts.has(first.sequence)) continue

@@ -2,7 +2,6 @@
 import { formatMoney } from '../../../ledger/index.ts'
 import { keyOfAccount } from '../../../rails/index.ts'
 import type { Payment } from '../../payroll/warnings.ts'
-import { giveWay } from '../../platform/give-way.ts'
 import { derivedId, nextPlaces, type Series } from '../../platform/ids.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { lostTransferIds } from '../../records/settlements.ts'
@@ -38,7 +37,6 @@ export async function transferIdsFor(
   const copies = new Map<string, number>()
   const series: Series[] = []
   for (const row of rows) {
-    await giveWay()
     const first = firstOf(row)
     const likeness = derivedId('tr', vault, sender.id, ...likenessOf(row))
     const copy = first ? 0 : (copies.get(likeness) ?? 0) + 1
@@ -50,7 +48,6 @@ export async function transferIdsFor(
 
   const ids: RowId[] = []
   for (const [index, row] of rows.entries()) {
-    await giveWay()
     const [idAt, place, first] = [series[index] as Series, places[index] as number, firstOf(row)]
     const next = lost.size > 0 ? lookAhead.map((ahead) => idAt(place + ahead)) : []
     const found = next.flatMap((id) => (first ? id : [id, ...lookAhead.map(retriesOf(id))])).find((id) => lost.has(id))

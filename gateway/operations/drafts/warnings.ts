@@ -57,7 +57,7 @@ export async function historyWarnings(
     names: retried.map(({ recipient }) => recipient.name),
     namedAfter: retried.reduce((least, { retryOf }) => Math.min(least, retryOf as number), Number.MAX_SAFE_INTEGER),
   })
-  return ofFile.concat(await paidBeforeWarnings(payments, earlier, now), await dailyCapWarnings(payments, earlier, now))
+  return ofFile.concat(paidBeforeWarnings(payments, earlier, now), dailyCapWarnings(payments, earlier, now))
 }
 
 export function restoreWarnings(payments: Payment[], ids: RowId[]): Finding[] {

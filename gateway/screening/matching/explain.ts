@@ -15,7 +15,7 @@ const textOf = ({ words }: ParsedName, bits: number): string =>
 
 /** Which words of a name stand for which of a listed one, for a reviewer. The pairs come first. */
 export function pairWords(name: string, listedName: string, entry: ListEntry): WordPair[] {
-  const listedReadings = indexedNames({ ...entry, names: [{ name: listedName, kind: 'primary' }] }, '')
+  const listedReadings = indexedNames({ ...entry, list: '' }, [{ name: listedName, kind: 'primary' }])
   const [best] = readings(name)
     .map(parseName)
     .flatMap((given) => listedReadings.map((listed) => ({ given, listed, links: align(given, listed) })))

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { atOnce } from '../pace.ts'
-import { buildIndex, indexing, isComparable, type ListEntry, type Query, threshold } from './index.ts'
+import { indexOf, indexOfLists } from '../../../test/support/name-index.ts'
+import { isComparable, type ListEntry, type Query, threshold } from './index.ts'
 
 const entry = (id: string, name: string, more: Partial<ListEntry> = {}): ListEntry => ({
   id,
@@ -12,7 +12,7 @@ const entry = (id: string, name: string, more: Partial<ListEntry> = {}): ListEnt
   ...more,
 })
 const hits = (listed: string, name: string, more: Partial<ListEntry> = {}) =>
-  buildIndex([entry('1', listed, more)]).search({ name }).length === 1
+  indexOf([entry('1', listed, more)]).search({ name }).length === 1
 
 describe('a listed person', () => {
   const listed = 'VORSHAKOV, Yefrem Platonovich'
@@ -117,7 +117,7 @@ test("of the sandbox's test names, only the sanctioned one hits", () => {
 
 describe('where many entries share a name', () => {
   const crowd = Array.from({ length: 300 }, (_, at) => entry(`c${at}`, `TALBERO ${1000 + at}, Ondrel`))
-  const index = buildIndex([
+  const index = indexOf([
     ...crowd,
     ...['Hesper', 'Tavish'].map((given) => entry(given, `TALBEIRO, ${given}`)),
     entry('common', 'TALBERO QUISPAN, Ondrel', { birthDates: ['1970-03-04'] }),
@@ -155,7 +155,7 @@ describe('where many entries share a name', () => {
 
 test('matches come best first, one for each entry, under the name that matched best', () => {
   const names = ['DELMONT, Ysolde Karin', 'DELMONT, Ysolde'].map((name) => ({ name, kind: 'alias' as const }))
-  const index = buildIndex([entry('near', 'DELMONTE, Ysolde'), entry('same', '', { names })])
+  const index = indexOf([entry('near', 'DELMONTE, Ysolde'), entry('same', '', { names })])
   expect(index.search({ name: 'Ysolde Delmont' })).toMatchObject([
     { entryId: 'same', name: 'DELMONT, Ysolde', score: 1 },
     { entryId: 'near' },
@@ -163,10 +163,7 @@ test('matches come best first, one for each entry, under the name that matched b
 })
 
 test('a type orders equal matches and never removes one', () => {
-  const index = buildIndex([
-    entry('person', 'Ysolde Delmont'),
-    entry('firm', 'Ysolde Delmont', { type: 'organization' }),
-  ])
+  const index = indexOf([entry('person', 'Ysolde Delmont'), entry('firm', 'Ysolde Delmont', { type: 'organization' })])
   const ids = (type: Query['type']) => index.search({ name: 'Ysolde Delmont', type }).map((match) => match.entryId)
   expect(ids('person')).toEqual(['person', 'firm'])
   expect(ids('organization')).toEqual(['firm', 'person'])
@@ -175,13 +172,13 @@ test('a type orders equal matches and never removes one', () => {
 test('a party on several lists is as rare as on one, and matches on each', () => {
   const entries = [entry('1', 'VORSHAKOV, Yefrem Platonovich')]
   const query = { name: 'Yefrem Vorshakov' }
-  const [alone] = buildIndex(entries).search(query)
+  const [alone] = indexOf(entries).search(query)
   const lists = { ofac: entries, un: structuredClone(entries) }
-  expect(atOnce(indexing(lists)).search(query)).toEqual([alone, { ...alone, list: 'un' }])
+  expect(indexOfLists(lists).search(query)).toEqual([alone, { ...alone, list: 'un' }])
 })
 
 test('an empty list matches nobody', () => {
-  expect(buildIndex([]).search({ name: 'Ysolde Delmont' })).toEqual([])
+  expect(indexOf([]).search({ name: 'Ysolde Delmont' })).toEqual([])
 })
 
 test.each([
@@ -240,7 +237,7 @@ describe('for any names', () => {
   test('any comparable text finds itself, within the bounds of a score, and a search leaves nothing behind', () => {
     const text = fc.oneof(fc.string({ maxLength: 200, size: 'max' }), fc.string({ unit: 'binary' }))
     const property = fc.property(text, text, (name, other) => {
-      const index = buildIndex([entry('1', name), entry('2', other)])
+      const index = indexOf([entry('1', name), entry('2', other)])
       const matches = index.search({ name })
       index.search({ name: other })
       expect(index.search({ name })).toEqual(matches)

@@ -1,14 +1,16 @@
-import { atOnce, mapping, type Work } from '../pace.ts'
+import { LRUCache } from 'lru-cache'
 import { compareBirthDate } from './birth-dates.ts'
-import { findingCandidates } from './candidates.ts'
+import type { PackedIndex } from './build.ts'
+import { candidateFinder } from './candidates.ts'
 import { compareCut, compareMistyped, compareSame, compareWords } from './compare.ts'
-import type { ListEntry } from './entry.ts'
-import { type IndexedName, indexedNames, lettersOf } from './listed-name.ts'
+import type { ListedName } from './entry.ts'
+import { type IndexedName, indexedName, lettersOf } from './listed-name.ts'
+import { textAt } from './packed.ts'
 import { parseName, splitWords, wordCountMax } from './parse-name.ts'
-import { measuringRarity } from './rarity.ts'
+import type { Rarity } from './rarity.ts'
 import { type Comparison, scoreOf, soundsTheSame, threshold } from './score.ts'
 import { isInReliableScript, isSyllabic, readings } from './scripts.ts'
-import { findingWholeNames } from './whole-names.ts'
+import { namesBeginningWith, namesSpelled } from './whole-names.ts'
 
 export type { ListEntry } from './entry.ts'
 export { threshold } from './score.ts'
@@ -39,18 +41,14 @@ export interface Examination {
   isComplete: boolean
 }
 
-export interface NameIndex {
-  examine(query: Query): Examination
-  search(query: Query): Match[]
-}
-
-/** Each list's entries, by its name. */
-export type EntriesByList = Readonly<Record<string, readonly ListEntry[]>>
+export type Examine = (query: Query) => Examination
 
 /** Bounds the cost of one name: its words, times the listed names that they are compared with. */
 const wordComparisonsMax = 6_000
 /** A beginning that more listed names share is a bare legal form, and says nothing of who is meant. */
 const sameBeginningMax = 60
+/** Bounds the listed names that are kept unpacked, by their words, dates and countries. That is about 30 MB. */
+const unpackedPartsMax = 150_000
 
 /** Whether finding no match for this name means anything. If not, ask for its Latin spelling. */
 export function isComparable(name: string): boolean {
@@ -61,20 +59,21 @@ export function isComparable(name: string): boolean {
   return /[a-z]/.test(reading) && splitWords(reading).length <= wordCountMax
 }
 
-export const buildIndex = (entries: readonly ListEntry[]): NameIndex => atOnce(indexing({ ofac: entries }))
+/** Makes an index ready for searching. This is quick, because a listed name is unpacked only when a search needs it. */
+export function openIndex(index: PackedIndex): Examine {
+  const rarity: Rarity = (sound) => index.rarities.get(sound) ?? 1
+  const findCandidates = candidateFinder(index.postings, rarity)
+  const unpacked = new LRUCache<number, IndexedName>({
+    maxSize: unpackedPartsMax,
+    sizeCalculation: ({ words, entry }) => 1 + words.length + entry.birthDates.length + (entry.countries?.length ?? 0),
+    memoMethod(at) {
+      const [entryAt, source, reading]: [number, ListedName, string] = JSON.parse(textAt(index.names, at))
+      return indexedName(JSON.parse(textAt(index.entries, entryAt)), source, reading)
+    },
+  })
+  const nameAt = (at: number): IndexedName => unpacked.memo(at)
 
-/** One index for all the lists, so that a name is read and looked up once however many there are. */
-export function* indexing(lists: EntriesByList): Work<NameIndex> {
-  const namesByList: IndexedName[][][] = []
-  for (const [list, entries] of Object.entries(lists)) {
-    namesByList.push(yield* mapping(entries, (entry) => indexedNames(entry, list)))
-  }
-  const rarity = yield* measuringRarity(namesByList)
-  const names = namesByList.flat(2)
-  const candidates = yield* findingCandidates(names, rarity)
-  const wholeNames = yield* findingWholeNames(names)
-
-  function examine(query: Query): Examination {
+  return (query) => {
     // There are so few syllables that any run of them nearly matches some listed name.
     const isStrict = isSyllabic(query.name)
     const comparisons: Comparison[] = []
@@ -83,41 +82,40 @@ export function* indexing(lists: EntriesByList): Work<NameIndex> {
     for (const reading of readings(query.name)) {
       const given = parseName(reading)
       const letters = lettersOf(reading)
-      for (const { name, typos } of wholeNames.find(letters)) {
-        comparisons.push(typos === 0 ? compareSame(name, rarity) : compareMistyped(given, name, rarity))
+      for (const listed of namesSpelled(index.wholeNames, letters).map(nameAt)) {
+        const isSame = listed.spellings.includes(letters)
+        comparisons.push(isSame ? compareSame(listed, rarity) : compareMistyped(given, listed, rarity))
       }
-      const longer = given.mayBeCut ? wholeNames.beginningWith(letters) : []
+      const longer = given.mayBeCut ? namesBeginningWith(index.wholeNames, letters) : []
       if (longer.length > sameBeginningMax) isComplete = false
-      else for (const listed of longer) comparisons.push(compareCut(given, listed, rarity))
+      else for (const at of longer) comparisons.push(compareCut(given, nameAt(at), rarity))
 
-      const found = budget < 0 ? [] : candidates.find(given, isStrict ? 'same' : 'similar')
+      const found = budget < 0 ? [] : findCandidates(given, isStrict ? 'same' : 'similar')
       budget -= found.length * given.words.length
       if (budget < 0) isComplete = false
-      else for (const listed of found) comparisons.push(...compareWords(given, listed, rarity))
+      else for (const at of found) comparisons.push(...compareWords(given, nameAt(at), rarity))
     }
     return { matches: bestMatches(isStrict ? comparisons.filter(soundsTheSame) : comparisons, query), isComplete }
   }
-
-  return { examine, search: (query) => examine(query).matches }
 }
 
 function bestMatches(comparisons: Comparison[], { type, birthDate, country }: Query): Match[] {
   if (comparisons.length === 0) return []
-  const best = new Map<ListEntry, Match>()
+  const best = new Map<string, { match: Match; isOfType: boolean }>()
   for (const comparison of comparisons) {
-    const { list, entry, source } = comparison.listed
+    const { entry, source } = comparison.listed
+    const { list, id: entryId } = entry
+    const key = `${list} ${entryId}`
     const born = compareBirthDate(birthDate, entry.birthDates)
     // A birth date that fits the entry's outweighs a country that does not.
     const datesFit = birthDate !== undefined && entry.birthDates.length > 0
     const isElsewhere = !datesFit && !!country && !!entry.countries?.length && !entry.countries.includes(country)
     const score = scoreOf(comparison, { hasSameBirthDate: born === 'same', isElsewhere })
-    if (born !== 'different' && score >= threshold && score > (best.get(entry)?.score ?? 0)) {
-      best.set(entry, { list, entryId: entry.id, name: source.name, score })
+    if (born !== 'different' && score >= threshold && score > (best.get(key)?.match.score ?? 0)) {
+      best.set(key, { match: { list, entryId, name: source.name, score }, isOfType: entry.type === type })
     }
   }
-  return [...best]
-    .sort(
-      ([entryA, a], [entryB, b]) => b.score - a.score || Number(entryB.type === type) - Number(entryA.type === type),
-    )
-    .map(([, match]) => match)
+  return [...best.values()]
+    .sort((a, b) => b.match.score - a.match.score || Number(b.isOfType) - Number(a.isOfType))
+    .map(({ match }) => match)
 }

@@ -2,10 +2,14 @@ import type { ListEntry, ListedName } from './entry.ts'
 import { joinWords, type ParsedName, parseName, splitWords, wordCountMax } from './parse-name.ts'
 import { readings } from './scripts.ts'
 
+/** What scoring needs to know of an entry. */
+export type IndexedEntry = Pick<ListEntry, 'id' | 'type' | 'birthDates' | 'countries'> & { list: string }
+
 export interface IndexedName extends ParsedName {
-  list: string
-  entry: ListEntry
+  entry: IndexedEntry
   source: ListedName
+  /** The source's name in lower-case ASCII. A name in another script may have several readings. */
+  reading: string
   /** A company, a ship or an aircraft: anything whose words a clerk would shorten. */
   isFirm: boolean
   /** The words of the surname and the first given name, as bits. Both are 0 unless the list tells them apart. */
@@ -15,13 +19,10 @@ export interface IndexedName extends ParsedName {
   spellings: string[]
 }
 
-export function indexedNames(entry: ListEntry, list: string): IndexedName[] {
-  return entry.names.flatMap((source) =>
-    readings(source.name).map((reading) => indexedName(list, entry, source, reading)),
-  )
-}
+export const indexedNames = (entry: IndexedEntry, names: ListedName[]): IndexedName[] =>
+  names.flatMap((source) => readings(source.name).map((reading) => indexedName(entry, source, reading)))
 
-function indexedName(list: string, entry: ListEntry, source: ListedName, reading: string): IndexedName {
+export function indexedName(entry: IndexedEntry, source: ListedName, reading: string): IndexedName {
   const { words, core, joined } = parseName(reading)
   const isFirm = entry.type !== 'person'
   const comma = isFirm ? -1 : reading.indexOf(',')
@@ -37,19 +38,7 @@ function indexedName(list: string, entry: ListEntry, source: ListedName, reading
     const [first, family] = [firstName, surname].map((bits) => words.find((word) => word.words & bits))
     if (first !== undefined && family !== undefined) joined.push(joinWords(first, family))
   }
-  // An array that has grown keeps room to grow again, and its copy does not.
-  return {
-    words,
-    core,
-    joined: joined.slice(),
-    spellings: spellings.slice(),
-    list,
-    entry,
-    source,
-    isFirm,
-    surname,
-    firstName,
-  }
+  return { words, core, joined, spellings, entry, source, reading, isFirm, surname, firstName }
 }
 
 export function lettersOf(reading: string): string {

@@ -1,4 +1,3 @@
-import { remembered } from './remembered.ts'
 import { soundOf } from './sound.ts'
 import { branchWords, expansions, type Role, wordsByRole } from './vocabulary.ts'
 
@@ -84,17 +83,10 @@ function joinedSpans(words: Word[], core: number): Span[] {
   return spans
 }
 
-/** Each word, at each place that it has had in a name. Names share these, which saves time and most of an index's size. */
-const lookUpWord = remembered((text) => {
+function toWord(text: string, at: number): Word {
   const sound = soundOf(text)
   const role = roleByText.get(text) ?? (text.length >= 9 ? roleBySound.get(outline(sound)) : undefined)
-  return { sound, role: role ?? 'core', byPlace: new Array<Word>(3) }
-})
-
-function toWord(text: string, at: number): Word {
-  const known = lookUpWord(text)
-  known.byPlace[at] ??= { text, sound: known.sound, words: 1 << at, role: known.role }
-  return known.byPlace[at]
+  return { text, sound, words: 1 << at, role: role ?? 'core' }
 }
 
 /** Two dotted letters are more often a person's initials than an acronym. */

@@ -1,3 +1,4 @@
+import { numbersAt, type Packed, type PackedMap, packMap, packNumbers, valueOfKey } from './packed.ts'
 import { wordsByRole } from './vocabulary.ts'
 
 const secondLetterWithin = 6
@@ -34,49 +35,60 @@ function lettersIn(text: string): number {
 }
 
 const vowels = lettersIn('aeiou')
-const none: readonly never[] = []
 
-/** Finds the items whose word a given one may be short for. */
-function expander<Item>(itemsByWord: [string, Item][]): (short: string) => readonly Item[] {
+/** Finds the positions of the words that a given one may be short for. */
+function expander(words: string[]): (short: string) => number[] {
   // Grouped by their first letter, and again by their first two.
-  const groups = Array.from({ length: 32 * 32 }, (): { long: string; letters: number; item: Item }[] => [])
+  const groups = Array.from({ length: 32 * 32 }, (): { long: string; letters: number; at: number }[] => [])
   const groupOf = (word: string, byTwo: boolean): (typeof groups)[number] =>
     groups[(word.charCodeAt(0) & 31) * 32 + (byTwo ? word.charCodeAt(1) & 31 : 0)] ?? []
-  for (const [long, item] of itemsByWord) {
-    for (const byTwo of [false, true]) groupOf(long, byTwo).push({ long, letters: lettersIn(long), item })
+  for (const [at, long] of words.entries()) {
+    for (const byTwo of [false, true]) groupOf(long, byTwo).push({ long, letters: lettersIn(long), at })
   }
   return (short) => {
     const wanted = lettersIn(short)
-    let found: readonly Item[] = none
+    const found: number[] = []
     // A short form's vowels are all in the beginning that it shares with its word.
-    for (const { long, letters, item } of groupOf(short, (lettersIn(short.slice(1)) & vowels) !== 0)) {
-      if ((wanted & ~letters) === 0 && shortens(short, long)) found = [...found, item]
+    for (const { long, letters, at } of groupOf(short, (lettersIn(short.slice(1)) & vowels) !== 0)) {
+      if ((wanted & ~letters) === 0 && shortens(short, long)) found.push(at)
     }
     return found
   }
 }
 
-const legalFormsFor = expander(
-  wordsByRole.flatMap(([role, words]) => (role === 'form' ? words.map((word): [string, true] => [word, true]) : [])),
-)
+const legalFormsFor = expander(wordsByRole.flatMap(([role, words]) => (role === 'form' ? words : [])))
 
 export const mayBeLegalForm = (short: string): boolean => legalFormsFor(short).length > 0
 
 // A word in fewer names than this is rare, and so is whatever stands beside it: the other words find that name.
 const namesMin = 6
 
-/** Takes the places of each word in firms' names, as `Tallies` does, and finds those that a word may be short for. */
-export function shortFormFinder(placesByText: ReadonlyMap<string, number[]>): (short: string) => readonly number[][] {
-  const everyday = expander([...placesByText].filter(([, places]) => places.length >= 2 * namesMin))
-  // Any word at all is found by its consonants, since a run of those is nobody's name.
+/** The places of the words in firms' names that a clerk may shorten. */
+export interface ShortForms {
+  everyday: { words: string[]; places: Packed<Int32Array> }
+  /** Every word is found by its consonants, since a run of consonants is nobody's name. */
+  byConsonants: PackedMap
+}
+
+export function indexShortForms(placesByText: ReadonlyMap<string, number[]>): ShortForms {
+  const everyday = new Map([...placesByText].filter(([, places]) => places.length >= 2 * namesMin))
   const byConsonants = new Map<string, number[]>()
   for (const [text, places] of placesByText) {
     const consonants = text.replace(/(?<=.)[aeiou]/g, '')
     if (consonants.length >= 4) byConsonants.set(consonants, places.concat(byConsonants.get(consonants) ?? []))
   }
+  return {
+    everyday: { words: [...everyday.keys()], places: packNumbers([...everyday.values()]) },
+    byConsonants: packMap(byConsonants),
+  }
+}
+
+/** Finds the places of the words that a given one may be short for. */
+export function shortFormFinder({ everyday, byConsonants }: ShortForms): (short: string) => Int32Array[] {
+  const expand = expander(everyday.words)
   return (short) => {
-    const found = everyday(short)
-    const spelledOut = byConsonants.get(short)
+    const found = expand(short).map((at) => numbersAt(everyday.places, at))
+    const spelledOut = valueOfKey(byConsonants, short)
     return spelledOut ? [...found, spelledOut] : found
   }
 }

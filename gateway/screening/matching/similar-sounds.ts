@@ -1,17 +1,14 @@
-import type { Work } from '../pace.ts'
-import { filing, hashOf, mix } from './hash-table.ts'
+import { type HashTable, hashOf, hashTableOf, mix, type Packed, positionsUnder, textAt } from './packed.ts'
 import { soundGap } from './sound-gap.ts'
 
 const seed = 0x2f6b4a1d
 const lengthMax = 24
 
-/** Finds the known words that sound like a given one, without comparing it with them all. */
-export function* findingSimilar<Item extends { sound: string }>(
-  items: readonly Item[],
-): Work<(sound: string) => readonly Item[]> {
-  const table = yield* filing(items, (item) => keysOf(item.sound))
-  return (sound) => [...table.find(keysOf(sound))].filter((item) => soundGap(sound, item.sound) < Infinity)
-}
+export const indexSimilarSounds = (sounds: string[]): HashTable => hashTableOf(sounds.map(keysOf))
+
+/** The positions of the known sounds that are like this one, found without comparing it with them all. */
+export const similarSounds = (table: HashTable, known: Packed<string>, sound: string): number[] =>
+  positionsUnder(table, keysOf(sound)).filter((at) => soundGap(sound, textAt(known, at)) < Infinity)
 
 /**
  * Two words share a key if they are one edit apart, if they differ only in vowels and related consonants,

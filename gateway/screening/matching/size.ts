@@ -1,16 +1,15 @@
-import type { Work } from '../pace.ts'
 import type { ListEntry } from './entry.ts'
 import { splitWords } from './parse-name.ts'
 import { readings } from './scripts.ts'
 
-/** While a new index is built the old one still serves, and both must fit a heap of 512 MB beside the gateway. */
-export const indexBytesMax = 180_000_000
+/** Leaves room, in a heap of 512 MB, for the lists as JSON and for what building throws away. */
+const buildBytesMax = 180_000_000
 
 /** What each part of a list adds to the heap, as measured on OFAC's list and on lists of random words. */
 const bytesFor = { entry: 300, detail: 40, reading: 250, word: 250, newWord: 400, letter: 6 }
 
-/** Estimates the heap that an index of these entries needs, and stops counting once that is too much. */
-export function* sizing(entries: readonly ListEntry[]): Work<number> {
+/** Whether an index of these entries can be built, by an estimate of the heap that it takes. */
+export function fitsInMemory(entries: readonly ListEntry[]): boolean {
   const known = new Set<string>()
   let bytes = 0
   for (const { names, birthDates, programs, countries = [], nationalities = [] } of entries) {
@@ -26,9 +25,8 @@ export function* sizing(entries: readonly ListEntry[]): Work<number> {
           known.add(word)
         }
       }
-      if (bytes > indexBytesMax) return bytes
-      yield
+      if (bytes > buildBytesMax) return false
     }
   }
-  return bytes
+  return true
 }

@@ -38,12 +38,12 @@ function costLimit(length: number): number {
   return length <= 8 ? 125 : 175
 }
 
-const width = lengthMax + 1
-const table = new Int32Array(width * width)
-const cell = (at: number): number => table[at] ?? 0
-
 /** Damerau-Levenshtein distance, or Infinity once it exceeds the limit. Distance packages cannot weigh each letter. */
 function editCost(a: string, b: string, limit: number): number {
+  const width = b.length + 1
+  const table = new Array<number>((a.length + 1) * width)
+  const cell = (at: number): number => table[at] ?? 0
+  table[0] = 0
   for (let j = 1; j <= b.length; j++) table[j] = cell(j - 1) + lossCost(b.charCodeAt(j - 1))
   for (let i = 1, lastX = 0; i <= a.length; i++) {
     const x = a.charCodeAt(i - 1)

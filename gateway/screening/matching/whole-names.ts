@@ -1,48 +1,41 @@
-import type { Work } from '../pace.ts'
-import { filing, hashOf } from './hash-table.ts'
+// Finds names by their letters alone, to within one typo. This catches what comparing words cannot:
+// a name run together, or a slip in a space, a legal form or a word of two letters.
+import { type HashTable, hashOf, hashTableOf, type Packed, packTexts, positionsUnder, textAt } from './packed.ts'
 
-export interface WholeMatch<Name> {
-  name: Name
-  typos: 0 | 1
-}
-
-/**
- * Finds names by their letters alone, to within one typo. This catches what comparing words cannot:
- * a name run together, or a slip in a space, a legal form or a word of two letters.
- */
-export interface WholeNames<Name> {
-  find(letters: string): WholeMatch<Name>[]
-  /** The longer names that a form may have cut down to these letters. */
-  beginningWith(letters: string): Name[]
+export interface WholeNames {
+  /** Each name's spellings, with a space between them. */
+  spellings: Packed<string>
+  byHalf: HashTable
+  byBeginning: HashTable
 }
 
 const beginningLength = 18
 const beginnings = (letters: string): number[] =>
-  letters.length < beginningLength ? [] : [hashOf(letters, 0, beginningLength, 1)]
+  letters.length < beginningLength ? [] : [hashOf(letters, 0, beginningLength)]
 
-export function* findingWholeNames<Name extends { spellings: string[] }>(
-  names: readonly Name[],
-): Work<WholeNames<Name>> {
-  const byHalf = yield* filing(names, (name) => name.spellings.flatMap((letters) => halves(letters, letters.length)))
-  const byBeginning = yield* filing(names, (name) => name.spellings.flatMap(beginnings))
-  return {
-    find(letters) {
-      if (letters === '') return []
-      const { length } = letters
-      const hashes = [...halves(letters, length - 1), ...halves(letters, length), ...halves(letters, length + 1)]
-      const found: WholeMatch<Name>[] = []
-      for (const name of byHalf.find(hashes)) {
-        if (name.spellings.includes(letters)) found.push({ name, typos: 0 })
-        else if (name.spellings.some((listed) => isOneTypoApart(letters, listed))) found.push({ name, typos: 1 })
-      }
-      return found
-    },
-    beginningWith: (letters) =>
-      [...byBeginning.find(beginnings(letters))].filter(({ spellings }) =>
-        spellings.some((listed) => listed.startsWith(letters)),
-      ),
-  }
+export const indexWholeNames = (names: readonly { spellings: string[] }[]): WholeNames => ({
+  spellings: packTexts(names.map(({ spellings }) => spellings.join(' '))),
+  byHalf: hashTableOf(names.map(({ spellings }) => spellings.flatMap((letters) => halves(letters, letters.length)))),
+  byBeginning: hashTableOf(names.map(({ spellings }) => spellings.flatMap(beginnings))),
+})
+
+const spellingsAt = (index: WholeNames, at: number): string[] => textAt(index.spellings, at).split(' ')
+
+/** The positions of the names that have these letters, or are one typo from them. */
+export function namesSpelled(index: WholeNames, letters: string): number[] {
+  if (letters === '') return []
+  const { length } = letters
+  const hashes = [...halves(letters, length - 1), ...halves(letters, length), ...halves(letters, length + 1)]
+  return positionsUnder(index.byHalf, hashes).filter((at) =>
+    spellingsAt(index, at).some((listed) => isWithinOneTypo(letters, listed)),
+  )
 }
+
+/** The positions of the longer names that a form may have cut down to these letters. */
+export const namesBeginningWith = (index: WholeNames, letters: string): number[] =>
+  positionsUnder(index.byBeginning, beginnings(letters)).filter((at) =>
+    spellingsAt(index, at).some((listed) => listed.startsWith(letters)),
+  )
 
 /** One typo leaves one end of a name as it was. A letter is left out between the ends, for a swap in the middle. */
 function halves(letters: string, listedLength: number): [number, number] {
@@ -53,8 +46,8 @@ function halves(letters: string, listedLength: number): [number, number] {
   ]
 }
 
-/** One letter added, lost, changed, or swapped with its neighbour. */
-function isOneTypoApart(a: string, b: string): boolean {
+/** A typo is one letter added, lost, changed, or swapped with its neighbour. */
+function isWithinOneTypo(a: string, b: string): boolean {
   let start = 0
   let endA = a.length
   let endB = b.length

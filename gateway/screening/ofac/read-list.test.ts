@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { checkEntries } from '../lists/check-entries.ts'
+import { checkEntries } from '../lists/check-list.ts'
 import { readOfacList } from './read-list.ts'
 
 const nothing = '-0- '
@@ -92,7 +92,7 @@ test.each([
 
 test('a list is not kept out by a name in Latin-1, or by a row with none', async () => {
   const content = Buffer.from(sdn + row(40, 'ÉCLAT') + row(50, nothing), 'latin1')
-  const { entries, warnings } = await checkEntries((await read({ 'sdn.csv': content, 'alt.csv': alt })).entries)
+  const { entries, warnings } = checkEntries((await read({ 'sdn.csv': content, 'alt.csv': alt })).entries)
   expect(entries.at(-1)).toMatchObject({ id: '40', names: [{ name: 'ÉCLAT' }] })
   expect(warnings).toEqual(['Entry 50 has no name, and is left out.'])
 })

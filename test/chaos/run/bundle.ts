@@ -30,6 +30,8 @@ export async function bundleGateway() {
     outdir,
     outExtension: { '.js': '.mjs' },
     bundle: true,
+    // The pool finds a task by its function's name.
+    keepNames: true,
     splitting: true,
     format: 'esm',
     platform: 'node',

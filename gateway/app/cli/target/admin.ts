@@ -9,9 +9,11 @@ import type { Database } from '../../../platform/database.ts'
 import type { Actor } from '../../../records/audit.ts'
 import { readSandboxState } from '../../../records/deployment.ts'
 import { listKeys } from '../../../records/keys.ts'
+import { createLists } from '../../../saga/lists.ts'
+import { checkList } from '../../../screening/lists/check-list.ts'
 import type { ListEntry } from '../../../screening/matching/entry.ts'
 import { openRealDatabase } from '../../database.ts'
-import { createReadFile } from '../../files/read-file.ts'
+import { openPool } from '../../pool/open-pool.ts'
 import { type TargetOptions, userName } from '../options.ts'
 import { chooseTarget } from './choose.ts'
 import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
@@ -42,14 +44,17 @@ export async function withAdmin<Result>(
 
 export function adminByDatabase(db: Database, now: Date): Admin {
   const actor: Actor = { keyId: null, name: userName() }
+  const pool = openPool()
   return {
     createKey: (key) => issueKey({ db, now: () => now }, key, actor),
     listKeys: async () => (await listKeys(db)).map(keyJson),
     revokeKey: async (id, reason) => keyJson(await revokeKey(db, id, actor, now, reason)),
     importStatements: async (file, dryRun) =>
-      importJson(await importStatements({ db, now: () => now, readFile: createReadFile() }, file, { actor, dryRun })),
+      importJson(await importStatements({ db, now: () => now, pool }, file, { actor, dryRun })),
     importList: async (list, entries, shrinkReason) =>
-      importedListJson(await importList(db, { list, entries, actor, shrinkReason }, now)),
+      importedListJson(
+        await importList(db, { list, contents: checkList(entries), actor, shrinkReason }, now, createLists(pool)),
+      ),
   }
 }
 

@@ -21,7 +21,7 @@ import { counted, grouped, sentences, sizeOf } from '../ui/html.ts'
 import type { Visit } from '../visit.ts'
 import { bankPage, heading } from './bank.tsx'
 
-type ImportServices = BankServices & Pick<Services, 'readFile'>
+type ImportServices = BankServices & Pick<Services, 'pool'>
 
 type Action = (form: Form, services: ImportServices, actor: Caller) => Promise<Omit<Flash, 'to'>>
 

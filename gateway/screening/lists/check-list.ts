@@ -1,4 +1,4 @@
-import { giveWay } from '../../platform/give-way.ts'
+import { createHash } from 'node:crypto'
 import { fieldProblem } from '../../platform/problem.ts'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
 import type { ListContents } from './list-file.ts'
@@ -10,15 +10,45 @@ const lost = /[\0\p{Surrogate}\uFFFD]/gu
 
 const mended = (text: string, lengthMax: number): string => text.slice(0, lengthMax).replace(lost, '')
 
+/** A list that is ready to be stored. It holds no object for each entry, so it crosses between processes quickly. */
+export interface CheckedList {
+  /** The entries. */
+  json: string
+  digest: string
+  entryCount: number
+  nameCount: number
+  warnings: string[]
+}
+
+/** `fileWarnings` are those of reading the list's file. */
+export function checkList(given: ListEntry[], fileWarnings: string[] = []): CheckedList {
+  const { entries, warnings } = checkEntries(given)
+  const json = JSON.stringify(entries)
+  return {
+    json,
+    digest: createHash('sha256').update(json).digest('hex'),
+    entryCount: entries.length,
+    nameCount: entries.reduce((sum, { names }) => sum + names.length, 0),
+    warnings: firstOf(warnings.concat(fileWarnings)),
+  }
+}
+
+const warningsKeptMax = 50
+
+const firstOf = (warnings: string[]): string[] =>
+  warnings
+    .slice(0, warningsKeptMax)
+    .map((warning) => warning.slice(0, 500).replace(/[\0\p{Surrogate}]/gu, ''))
+    .concat(warnings.length > warningsKeptMax ? `There are ${warnings.length - warningsKeptMax} more warnings.` : [])
+
 /**
  * The one check of a list's entries, however it arrives. A bad name is mended or left out with a warning, since refusing
  * the list for it would keep every other name out too. Only a list whose entries cannot be told apart is refused.
  */
-export async function checkEntries(given: ListEntry[]): Promise<ListContents> {
+export function checkEntries(given: ListEntry[]): ListContents {
   const checked: ListContents = { entries: [], warnings: [] }
   const ids = new Set<string>()
   for (const [at, entry] of given.entries()) {
-    await giveWay()
     const { id } = entry
     const refusal = (message: string): Error => fieldProblem('invalid_request', `entries.${at}.id`, message)
     if (!id.trim() || mended(id, entryLimits.idLength) !== id) {
