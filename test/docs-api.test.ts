@@ -9,12 +9,16 @@ import { startTestSandbox } from './support/sandbox.ts'
 
 const page = readFileSync('docs/getting-started/api.md', 'utf8')
 
-test.skipIf(!hasPrograms('bash', 'curl'))('the first transfer in the docs works when pasted', async () => {
+test.skipIf(!hasPrograms('bash', 'curl'))('the first transfer and batch in the docs work when pasted', async () => {
   const sandbox = await startTestSandbox()
   onTestFinished(sandbox.stop)
   const env = { ...process.env, URL: sandbox.url, KEY: sandbox.keys.client }
-  const { stdout } = await promisify(execFile)('bash', ['-ec', /```sh\n(.*?)```/s.exec(page)[1]], { env })
-  expect(JSON.parse(stdout.split('\n').at(-1))).toMatchObject({ status: 'completed', receive: { amount: '50000.00' } })
+  const script = [...page.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block).join('echo\n')
+  const { stdout } = await promisify(execFile)('bash', ['-ec', script], { env })
+  const [transfer, dryRun, batch] = stdout.match(/^\{.*/gm).map((line) => JSON.parse(line))
+  expect(transfer).toMatchObject({ status: 'completed', receive: { amount: '50000.00' } })
+  expect(dryRun).toMatchObject({ ok: true, total_send: { amount: '65.00' } })
+  expect(batch).toMatchObject({ size: 2, counts: { completed: 2 } })
 })
 
 test('the docs name every status and every refusal', () => {
