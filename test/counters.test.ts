@@ -17,7 +17,7 @@ const narrow = {
     gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version
     gateway.progress.list_version`,
   'one for each reading of a whole statement': `
-    gateway.keyless_line.lap gateway.statement_marks.laps`,
+    gateway.keyless_line.pass gateway.statement_marks.passes`,
   'counts within one transfer, file, run, block or delivery': `
     chain.attempts.number gateway.attempt.number simulator.payouts.attempt gateway.progress.revision gateway.progress.version
     gateway.progress.log_index gateway.foreign_payment.log_index gateway.event.version gateway.screening.version

@@ -54,17 +54,17 @@ function findingOf(fault: keyof typeof faults, { id, sequence, name, currency, e
   }
 }
 
-/** The ledger against the transfers, and against itself. */
+/** Checks the ledger against the transfers, and against itself. */
 export async function checkBooks({ db, closing }: Pick<Services, 'db' | 'closing'>, check: Check): Promise<void> {
   const { checkpoint, full, readOnly } = check
   const watermark = await journalWatermark(db)
-  const flagged = check.standing().flatMap(({ at }) => at ?? [])
+  const flagged = check.openBreaks().flatMap(({ at }) => at ?? [])
   check.mend(() => true)
 
   const isAll = full || checkpoint.journal === null
   const changed = isAll ? [] : await subjectsSince(db, checkpoint.journal as number)
   const totals = await findGaps(db, inTotal(transitClaims(stepNames)), balancesOf(isTransitAccount))
-  // Adding up each transfer's entries is slow, so for what is new it is done only to find out whose a difference is.
+  // Adding up each transfer's entries is slow, so new transfers are added up only when a total differs, to find the cause.
   const suspects = totals.length > 0 ? [...changed, ...(await openSequences(db))] : []
   for (const page of inPages([...new Set([...flagged, ...suspects])], transfersPerSlice))
     await checkTransit(db, page, check)
@@ -116,10 +116,10 @@ async function checkDebts(db: Database, sequences: number[], check: Check): Prom
   }
 }
 
-/** The part of an account's difference that no transfer explains, or none that has been looked at yet. */
+/** Reports the part of an account's difference that the breaks of single transfers do not explain. */
 function reportRemainder(total: Gap, check: Check): void {
   const named = check
-    .standing()
+    .openBreaks()
     .filter(({ kind, subject }) => kind === 'transit_balance' && subject.endsWith(` ${total.name} ${total.currency}`))
     .reduce((sum, { said }) => sum + BigInt(said as string), 0n)
   const actual = BigInt(total.actual) - named

@@ -27,8 +27,8 @@ const brokenBlocksPerRun = 10
 const blocksPerRequest = 10
 
 /**
- * `Settled` events up to `block` against their transfers, and settled transfers against their events. Only a full run
- * reads blocks in which no settlement is booked: an event there would have left the vault short of its books.
+ * Checks `Settled` events up to `block` against their transfers, and settled transfers against their events. Only a full
+ * run reads blocks in which no settlement is booked: an event there would have left the vault short of its books.
  */
 export async function checkSettlements(services: ChainServices, block: number, check: Check): Promise<void> {
   const { db } = services
@@ -38,7 +38,7 @@ export async function checkSettlements(services: ChainServices, block: number, c
   if (check.full) return readEveryBlock(services, block, check)
 
   const checked = Math.min(checkpoint.block, block)
-  const broken = [...new Set(check.standing().map(({ at }) => at as number))].slice(-brokenBlocksPerRun)
+  const broken = [...new Set(check.openBreaks().map(({ at }) => at as number))].slice(-brokenBlocksPerRun)
   for (checkpoint.block = checked; checkpoint.block < block && !check.isOutOfTime(theChain); ) {
     const blocks = await blocksWithSettlements(db, { fromBlock: checkpoint.block + 1, toBlock: block }, page)
     for (const range of clustersOf(blocks)) {
@@ -51,8 +51,8 @@ export async function checkSettlements(services: ChainServices, block: number, c
   const old = await blocksWithSettlements(db, { fromBlock: checkpoint.oldBlock + 1, toBlock: checked }, slice)
   for (const range of clustersOf([...old, ...broken])) await compare(services, range, check)
   const rest = { fromBlock: (old.at(-1) ?? checked) + 1, toBlock: checked }
-  const isLapOver = (await blocksWithSettlements(db, rest, { settlements: 1, transfers: 1 })).length === 0
-  checkpoint.oldBlock = isLapOver ? -1 : rest.fromBlock - 1
+  const isPassOver = (await blocksWithSettlements(db, rest, { settlements: 1, transfers: 1 })).length === 0
+  checkpoint.oldBlock = isPassOver ? -1 : rest.fromBlock - 1
 }
 
 async function readEveryBlock(services: ChainServices, block: number, check: Check): Promise<void> {
@@ -61,7 +61,7 @@ async function readEveryBlock(services: ChainServices, block: number, check: Che
     const toBlock = blocks.at(-1) ?? block
     const events = await readEvents(services, { fromBlock, toBlock }, check)
     if (events) await judgeBlocks(services, { fromBlock, toBlock }, events, check)
-    // The node may still have the later part.
+    // The node has pruned the start of the range, but may still have its later blocks.
     else for (const range of clustersOf(blocks)) await compare(services, range, check)
     fromBlock = toBlock + 1
   }
@@ -128,7 +128,10 @@ async function judgeBlocks(
   }
 }
 
-/** Some nodes answer for pruned blocks with no logs and no error. They have no receipt either, and the vault still knows. */
+/**
+ * Some nodes answer for a pruned block with no logs and no error, which looks like a missing event. Such a node has no
+ * receipt for the transaction either, and in that case the vault is asked whether it paid the transfer.
+ */
 async function tellMissingFromPruned(
   { chain }: ChainServices,
   unseen: BookedPayment[],
@@ -159,9 +162,9 @@ const paymentOf = ({ id, sequence, usdc }: BookedPayment): Payment => ({
   amount: BigInt(usdc),
 })
 
-/** The events behind earlier breaks against the books as they are now, which costs the node nothing. */
+/** Compares the stored events of earlier breaks with the books as they are now. It makes no call to the node. */
 async function judgeAgain({ db }: ChainServices, check: Check): Promise<void> {
-  const stored = check.standing().flatMap(({ said }) => (said as StoredEvent | undefined) ?? [])
+  const stored = check.openBreaks().flatMap(({ said }) => (said as StoredEvent | undefined) ?? [])
   const events = stored.map((event) => ({ ...event, amount: BigInt(event.amount) }))
   const matches = await matchEvents(db, events)
   const findings = events.flatMap((event, index) => judge(event, matches.get(index), true) ?? [])

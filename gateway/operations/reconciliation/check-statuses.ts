@@ -14,25 +14,25 @@ import { unlessHalted } from '../../saga/step.ts'
 import { forgottenBy, judgeLine, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
 import { type Check, inPages } from './run.ts'
 
-/** Each payout costs a call under the provider's rate limit, which payments need too, so few are in line at a time. */
+/** Each payout costs a call under the provider's rate limit, which payments need too, so only a few are asked about at a time. */
 const payoutsAtOnce = 8
 const payoutsPerSlice = 50
 const eventsPerPage = 200
 const transfersPerPage = 4_000
 
-type Heard = { transfer: Transfer; key: string; answer: RailAnswer }
+type ProviderStatus = { transfer: Transfer; key: string; answer: RailAnswer }
 
 /** For a provider with no statement: asks about each payout that has ended since the last run, and some older ones. */
 export async function checkStatuses(
   services: NewsServices,
   provider: Provider,
-  at: ProviderCheckpoint,
+  checkpoint: ProviderCheckpoint,
   check: Check,
 ): Promise<void> {
   const { db, now } = services
   const asked = new Set<number>()
   let isAnySilent = false
-  /** False if the provider left any unanswered. */
+  /** False if the provider seems to be down, because it left a whole page unanswered. */
   async function compareAll(sequences: number[]): Promise<boolean> {
     for (const page of inPages(
       sequences.filter((sequence) => !asked.has(sequence)),
@@ -47,24 +47,24 @@ export async function checkStatuses(
   }
 
   const until = now()
-  let isUp = await compareAll([...new Set(check.standing().map(({ at: sequence }) => sequence as number))])
+  let isUp = await compareAll([...new Set(check.openBreaks().map(({ at: sequence }) => sequence as number))])
   while (isUp && !check.isOutOfTime(sourceOf(provider))) {
-    const ended = await endedAfter(db, { position: at.event, until, limit: eventsPerPage })
+    const ended = await endedAfter(db, { position: checkpoint.event, until, limit: eventsPerPage })
     if (!ended) break
-    // A full run is about to ask about all of them.
+    // A full run asks about every payout below, so it only moves the checkpoint here.
     if (!check.full) isUp = await compareAll(await endedAmong(db, provider, ended.sequences))
-    if (!isAnySilent) at.event = ended.position
+    if (!isAnySilent) checkpoint.event = ended.position
     else break
   }
 
-  if (check.full) at.sweptTo = null
+  if (check.full) checkpoint.sweptTo = null
   while (isUp && !check.isOutOfTime(sourceOf(provider))) {
-    const page = await sequencesAfter(db, at.sweptTo ?? -1, transfersPerPage)
+    const page = await sequencesAfter(db, checkpoint.sweptTo ?? -1, transfersPerPage)
     const ended = await endedAmong(db, provider, page)
     isUp = await compareAll(check.full ? ended : ended.slice(0, payoutsPerSlice))
     const isCut = !check.full && ended.length > payoutsPerSlice
-    if (isUp) at.sweptTo = (isCut ? ended[payoutsPerSlice - 1] : page[transfersPerPage - 1]) ?? null
-    if (!check.full || at.sweptTo === null) break
+    if (isUp) checkpoint.sweptTo = (isCut ? ended[payoutsPerSlice - 1] : page[transfersPerPage - 1]) ?? null
+    if (!check.full || checkpoint.sweptTo === null) break
   }
   if (isAnySilent) throw new ProviderSilent(Promise.resolve())
 }
@@ -75,7 +75,7 @@ export async function askAgainAbout(services: NewsServices, provider: Provider, 
     await book(services, provider, await askAbout(services, provider, page))
 }
 
-async function askAbout({ db }: NewsServices, provider: Provider, sequences: number[]): Promise<Heard[]> {
+async function askAbout({ db }: NewsServices, provider: Provider, sequences: number[]): Promise<ProviderStatus[]> {
   const transfers = await loadTransfers(db, sequences)
   const senders = await sendersOf(db, transfers)
   return Promise.all(
@@ -86,29 +86,29 @@ async function askAbout({ db }: NewsServices, provider: Provider, sequences: num
   )
 }
 
-const isUnbooked = ({ transfer: { progress }, answer }: Heard): boolean =>
+const isUnbooked = ({ transfer: { progress }, answer }: ProviderStatus): boolean =>
   answer.kind === 'returned'
     ? progress.status === 'completed'
     : answer.kind === 'paid' && progress.payout.receipt === undefined
 
-const book = (services: NewsServices, provider: Provider, heard: Heard[]): Promise<void> =>
-  takeNews(services, provider, { results: heard.filter(isUnbooked).map(({ key, answer }) => ({ key, answer })) })
+const book = (services: NewsServices, provider: Provider, statuses: ProviderStatus[]): Promise<void> =>
+  takeNews(services, provider, { results: statuses.filter(isUnbooked).map(({ key, answer }) => ({ key, answer })) })
 
 const saysNothing = ({ kind }: RailAnswer): boolean =>
   kind === 'unknown' || kind === 'try_later' || kind === 'unauthorized'
 
 /** Gives how many of them the provider answered for. */
 async function compare(services: NewsServices, provider: Provider, sequences: number[], check: Check): Promise<number> {
-  const heard = (await askAbout(services, provider, sequences)).filter(({ answer }) => !saysNothing(answer))
-  // Without a statement, this may be the only way in which the saga hears of a return.
-  if (!check.readOnly && heard.some(isUnbooked)) await unlessHalted(() => book(services, provider, heard))
+  const statuses = (await askAbout(services, provider, sequences)).filter(({ answer }) => !saysNothing(answer))
+  // Without a statement, this may be the only way in which the saga learns of a return.
+  if (!check.readOnly && statuses.some(isUnbooked)) await unlessHalted(() => book(services, provider, statuses))
 
   const booked = await payoutsByIds(
     services.db,
     provider,
-    heard.map(({ transfer }) => transfer.id),
+    statuses.map(({ transfer }) => transfer.id),
   )
-  for (const [index, { transfer, key, answer }] of heard.entries()) {
+  for (const [index, { transfer, key, answer }] of statuses.entries()) {
     const { id, sequence, receive, createdAt, progress } = transfer
     const wasPaid = progress.status === 'completed' || progress.status === 'returned'
     const isOld = services.now().getTime() - createdAt.getTime() > rememberedForMinMs
@@ -136,5 +136,5 @@ async function compare(services: NewsServices, provider: Provider, sequences: nu
     check.mend(({ at }) => at === sequence)
     if (typeof finding === 'object') check.report({ ...finding, at: sequence, said: undefined })
   }
-  return heard.length
+  return statuses.length
 }

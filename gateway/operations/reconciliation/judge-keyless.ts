@@ -14,9 +14,15 @@ const paidWithinMs = 60 * dayMs
 /** The provider's clock is not ours. */
 const skewMs = hourMs
 
+const couldPay = ({ amount, currency, atMs }: Line, transfer: Unpaid): boolean =>
+  transfer.receive === amount &&
+  transfer.currency === currency &&
+  transfer.created_ms <= atMs + skewMs &&
+  transfer.created_ms >= atMs - paidWithinMs
+
 /**
- * A payment without a key, under a receipt that no transfer has, is usually another user's of the provider's account.
- * If a refunded transfer had its very amount, it may be that one's, and only a person can find out.
+ * A payment without a key, under a receipt that no transfer has, usually belongs to another user of the provider's
+ * account. If a refunded transfer had exactly its amount, it may have paid that transfer, and only a person can find out.
  */
 export async function judgeKeyless(
   db: Database,
@@ -29,25 +35,20 @@ export async function judgeKeyless(
     from: new Date((times[0] as number) - paidWithinMs),
     until: new Date((times.at(-1) as number) + skewMs),
   }
-  // First, so that a transfer which is paid meanwhile is found either as open or by its receipt.
+  // These are read before the receipts, so that a transfer which is paid meanwhile is found either as open or as paid.
   const unpaid = await unpaidOfAmounts(db, provider, [...new Set(lines.map(({ amount }) => amount))], span)
-  const alike = ({ amount, currency, atMs }: Line): Unpaid[] =>
-    unpaid.filter(
-      (each) =>
-        each.receive === amount &&
-        each.currency === currency &&
-        each.created_ms <= atMs + skewMs &&
-        each.created_ms >= atMs - paidWithinMs,
-    )
-  const suspects = lines.filter((line) => alike(line).some((each) => !each.is_open)).map(({ receipt }) => receipt)
+  const compared = lines.map((line) => {
+    const alike = unpaid.filter((transfer) => couldPay(line, transfer))
+    return { line, refunded: alike.find(({ is_open }) => !is_open), isAnyOpen: alike.some(({ is_open }) => is_open) }
+  })
+  const suspects = compared.flatMap(({ line, refunded }) => (refunded ? line.receipt : []))
   const paid = await loadTransfers(db, await paidWithReceipts(db, provider, suspects, span))
   const known = new Set(paid.map(({ progress }) => progress.payout.receipt))
 
-  return lines.map((line) => {
+  return compared.map(({ line, refunded, isAnyOpen }) => {
     const { receipt, currency, amount } = line
-    const refunded = known.has(receipt) ? undefined : alike(line).find((each) => !each.is_open)
-    if (!refunded) return 'fits'
-    if (alike(line).some((each) => each.is_open)) return 'open'
+    if (!refunded || known.has(receipt)) return 'fits'
+    if (isAnyOpen) return 'open'
     const unbooked = {
       kind: line.kind,
       attempt: refunded.attempt,

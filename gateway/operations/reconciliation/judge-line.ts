@@ -3,13 +3,13 @@ import type { StatementLine } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import type { ProviderId } from '../../records/providers.ts'
 import type { BreakKind, Finding, Unchecked } from '../../records/reconciliation/break.ts'
-import type { LineKind } from '../../records/reconciliation/marks.ts'
 import type { BookedPayout } from '../../records/reconciliation/matches.ts'
+import type { LineKind } from '../../records/reconciliation/seen-lines.ts'
 import { parsePayoutKey, partUnder, transferIdOfKey } from '../../records/transfers/payout.ts'
 import type { Provider } from '../../saga/providers.ts'
 import { chargeOn } from '../../saga/read-statements.ts'
 
-/** A provider's word that it paid one of our keys, or got it back. It is plain JSON, so that a checkpoint can keep it. */
+/** A provider's record that it paid one of our keys, or got the money back. It is plain JSON, so that a checkpoint can keep it. */
 export interface Line {
   kind: LineKind
   /** Empty where the provider gave none. */
@@ -32,7 +32,7 @@ export const sourceOf = ({ name, rail }: ProviderId): string => `${name} on ${ra
 /** A break that the saga can mend by booking what the provider says. */
 export type Unbooked = Finding & { isUnbooked?: true }
 
-/** `open` for a transfer that has yet to hear what the line says, which is no break so far. */
+/** Gives `open` if the transfer is still moving and may yet book what the line says, so that it is no break so far. */
 export function judgeLine(
   provider: Provider,
   line: Line,
@@ -78,7 +78,7 @@ export function judgeLine(
   if (booked.payout !== 'paid' && booked.payout !== 'returned') {
     return { ...bookable(finding('payout_differs', 'but its sender is refunded')), isUnbooked: true }
   }
-  // Several attempts may have been paid, and each that the books know of stands by itself.
+  // Several attempts may have been paid, so a line fits if the books have it on the attempt that it names.
   const attempt = booked.attempts?.find(({ number }) => number === parsePayoutKey(key)?.attempt)
   if (attempt && (kind === 'paid' ? attempt.receipt === receipt : attempt.state === 'returned')) return 'fits'
   // The same line may be listed again, but a second payment has a receipt of its own.

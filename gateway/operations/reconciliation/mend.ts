@@ -14,7 +14,7 @@ import type { BreakEvidence } from './remedies.ts'
 
 const checkViolation = '23514'
 
-/** Puts right a break whose remedy has `mend`, by how things stand now. The caller has locked its transfer. */
+/** Puts right a break whose remedy has `mend`, from the books as they are now. The caller has locked its transfer. */
 export async function mendBreak(
   { kind, account = '', sequence, actual, unbooked }: BreakEvidence,
   transfer: Transfer | undefined,

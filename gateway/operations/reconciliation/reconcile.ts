@@ -20,8 +20,8 @@ import { type Run, type RunOptions, startRun } from './run.ts'
 export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
 
 /**
- * Compares the books with the chain, the rails, the bank and themselves: what is new since the last run, what was broken then, and
- * a slice of the rest. It stores the result, and opens a case for each break.
+ * Compares the books with the chain, the rails, the bank and themselves. A run covers what is new since the last run, what
+ * was broken then, and a slice of the rest. It stores the result, and opens a case for each break.
  */
 export async function reconcile(services: ReconcileServices, options: RunOptions = {}): Promise<Reconciliation> {
   const { db, closing, now } = services
@@ -59,11 +59,11 @@ async function checkProviders(services: ReconcileServices, run: Run): Promise<vo
   reach.mend(() => true)
   for (const provider of services.providers.all) {
     const source = sourceOf(provider)
-    const at = run.checkpoint.providers[source] ?? noProviderCheckpoint()
-    run.checkpoint.providers[source] = at
+    const checkpoint = run.checkpoint.providers[source] ?? noProviderCheckpoint()
+    run.checkpoint.providers[source] = checkpoint
     const check = provider.adapter.statement ? checkStatement : checkStatuses
     try {
-      await check(services, provider, at, run.check(source))
+      await check(services, provider, checkpoint, run.check(source))
     } catch (error) {
       if (!(error instanceof ProviderSilent)) throw error
       reach.report({ kind: 'rail_unreachable', about: source, detail: `${source} did not answer.` })

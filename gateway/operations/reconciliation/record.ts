@@ -11,26 +11,26 @@ type Heading = Pick<Reconciliation, 'full' | 'block_number' | 'checked_at'>
 const inKindOrder = (breaks: OpenBreak[]): Break[] =>
   breaks.map(shown).sort((a, b) => breakKinds.indexOf(a.kind) - breakKinds.indexOf(b.kind))
 
-/** The result, and the breaks in it that stand. */
+/** Gives the run's result, and those of its breaks that nobody has ended. */
 export async function resultOf(db: Database, run: Run, heading: Heading): Promise<[Reconciliation, OpenBreak[]]> {
   const found = [...run.breaks.values()]
   const mayBeEnded = found.filter((each) => remedyOf(evidenceOf(each)).mayExplain)
   const ended = await covered(mayBeEnded, (subjects) => endedBreaks(db, subjects))
-  const standing = found.filter((each) => !ended.has(each))
+  const open = found.filter((each) => !ended.has(each))
   const result = {
-    ok: standing.length === 0,
-    breaks: inKindOrder(standing),
+    ok: open.length === 0,
+    breaks: inKindOrder(open),
     breaks_omitted: run.omitted(),
     ended: inKindOrder([...ended]),
     unchecked: [...run.unchecked.values()],
     ...heading,
   }
-  return [result, standing]
+  return [result, open]
 }
 
 /** Stores a run, gives each break a case with today's figures, and lifts the cases of those that are mended or ended. */
 export async function record(tx: Database, run: Run, heading: Heading, now: Date): Promise<Reconciliation> {
-  // What a run beside this one has found is kept. If that has since been mended, the next run sees it.
+  // Breaks that a concurrent run has found are kept. If one of them has been mended since, the next run drops it.
   for (const found of (await lockCheckpoint(tx)).breaks) {
     if (!run.before.has(found.subject) && !run.breaks.has(found.subject)) run.breaks.set(found.subject, found)
   }
@@ -44,9 +44,9 @@ export async function record(tx: Database, run: Run, heading: Heading, now: Date
   const isCaughtUp =
     result.unchecked.every(({ reason }) => reason !== 'behind') &&
     breaks.every(({ kind }) => !kind.endsWith('_unreachable'))
-  const standing = new Set(breaks.map(({ subject }) => subject))
+  const open = new Set(breaks.map(({ subject }) => subject))
   const mended = (await openSubjects(tx, 'break')).filter(
-    (subject) => !standing.has(subject) && (isCaughtUp || run.before.has(subject)),
+    (subject) => !open.has(subject) && (isCaughtUp || run.before.has(subject)),
   )
   await liftCases(tx, ['break'], mended, 'Reconciliation no longer finds it.', now)
   return result

@@ -10,7 +10,7 @@ export interface Remedy {
   advice: string
   /** What the decision `mend` does, if the gateway can put it right by itself. */
   mend?: string
-  /** The witness may never change its word, so an explanation or any adjustment for this case ends the break. */
+  /** The chain or the provider may never correct its record, so an explanation or an adjustment ends the break. */
   mayExplain?: true
   /** The journal that most often books it. */
   adjustment?: { debit: string; credit: string; amount: MoneyJson }

@@ -20,11 +20,11 @@ export interface Check extends RunOptions {
   checkpoint: Checkpoint
   report(finding: Finding): void
   /** This check's open breaks, from this run and earlier ones. */
-  standing(): OpenBreak[]
-  /** Drops those of them that `isMended` picks. A check that looks again drops what it had there, and reports anew. */
+  openBreaks(): OpenBreak[]
+  /** Drops the open breaks that `isMended` picks. A check drops those of a place that it compares again, and reports anew. */
   mend(isMended: (found: OpenBreak) => boolean): void
   skip(unchecked: Unchecked): void
-  /** Whether it should leave the rest of what is new to the next run. It says so in the result. */
+  /** Whether the check should leave the rest to the next run. If so, the result lists `source` as unchecked. */
   isOutOfTime(source: string): boolean
 }
 
@@ -32,7 +32,7 @@ export interface Run {
   checkpoint: Checkpoint
   check(name: string): Check
   breaks: Map<string, OpenBreak>
-  /** The subjects of the breaks that stood before this run. */
+  /** The subjects of the breaks that were open before this run. */
   before: Set<string>
   unchecked: Map<string, Unchecked>
   omitted(): number
@@ -51,12 +51,12 @@ export function startRun(checkpoint: Checkpoint, options: RunOptions, closing: A
 
   function check(name: string): Check {
     const startedAt = performance.now()
-    const standing = (): OpenBreak[] => [...breaks.values()].filter((found) => found.check === name)
+    const openBreaks = (): OpenBreak[] => [...breaks.values()].filter((found) => found.check === name)
     const skip = (part: Unchecked): unknown => unchecked.set(`${part.source} ${part.reason}`, part)
     return {
       ...options,
       checkpoint,
-      standing,
+      openBreaks,
       skip,
       report(finding) {
         const { kind, particulars, at, said } = finding
@@ -69,7 +69,7 @@ export function startRun(checkpoint: Checkpoint, options: RunOptions, closing: A
         breaks.set(subject, { ...breakOf(finding), subject, check: name, particulars, at, said })
       },
       mend(isMended) {
-        for (const { subject, kind } of standing().filter(isMended)) {
+        for (const { subject, kind } of openBreaks().filter(isMended)) {
           breaks.delete(subject)
           count(kind, -1)
         }

@@ -41,7 +41,7 @@ export interface Particulars {
   figure?: Drift['of']
   sequence?: number
   partner?: string
-  /** The provider's word, which can be booked as it stands. */
+  /** What the provider reports, where that can be booked as it is. */
   unbooked?: { kind: 'paid' | 'returned'; attempt: number; receipt: string; amount: MoneyJson }
   /** The deposit, withdrawal, trade or adjustment that no statement shows, and whose it is. */
   posting?: string
@@ -50,7 +50,7 @@ export interface Particulars {
   day?: string
 }
 
-/** What a run could not compare. It is no break, and proves nothing either. */
+/** What a run could not compare. It is not a break, but it has not been shown to be right either. */
 export interface Unchecked {
   /** `the chain`, or a provider on its rail. */
   source: string
@@ -77,7 +77,7 @@ export interface Reconciliation {
 export interface Finding {
   kind: BreakKind
   transferId?: string | null
-  /** What tells it from other breaks of its kind and transfer, in every run: an account, a rail, a transaction. */
+  /** What distinguishes it from other breaks of its kind and transfer, in every run: an account, a rail, a transaction. */
   about?: string
   detail: string
   amounts?: { expected: Money; actual: Money }

@@ -58,7 +58,7 @@ export const debtClaims = (order: StepName[], sequences: number[]): SQL => sql`
 
 export const isOwedAccount = sql`(name = ${unmatchedSettlements} or starts_with(name, ${receivable('')}))`
 
-/** Repayments and foreign settlements are booked in sums, so these claims name no transfer. One that was written off is none. */
+/** Repayments and foreign settlements are booked in sums, so these claims name no transfer. Written-off ones are left out. */
 export const owedClaims = sql`
   select null::bigint as sequence, ${receivable('')} || partner as name, 'USDC' as currency, outstanding as amount
   from gateway.receivable where outstanding > 0
@@ -138,7 +138,7 @@ export async function openSequences(db: Database): Promise<number[]> {
   return row?.sequences ?? []
 }
 
-/** Those that have passed `settle` with no mined settlement, so that no block would be searched for their events. */
+/** The transfers that have passed `settle` with no mined settlement. The check of the chain would never look for them. */
 export function settledNowhere(
   db: Database,
   sequences: number[],

@@ -10,7 +10,7 @@ import { isAt, type ProviderId } from '../providers.ts'
 import { attemptsSql } from '../transfers/attempts.ts'
 import type { Attempt, PayoutState } from '../transfers/payout.ts'
 import type { Status } from '../transfers/transfer.ts'
-import { type LineKind, lapSeenSql } from './marks.ts'
+import { type LineKind, passSeenSql } from './seen-lines.ts'
 
 /** What the books say of a transfer's payout. */
 export type BookedPayout = {
@@ -22,7 +22,7 @@ export type BookedPayout = {
   receipt: string | null
   /** Null unless there was more than one. */
   attempts: Attempt[] | null
-  /** The receipt is an operator's word, which the provider need not repeat. */
+  /** An operator gave the receipt, so the provider's statement may show another. */
   by_verdict: boolean
   partner: string
   /** The returns that an operator has booked: each amount, by its receipt. */
@@ -51,27 +51,27 @@ export async function payoutsByIds(
   return ids.map((_, index) => matches.get(index))
 }
 
-/** With the lap in which each of its lines was last seen, and when each was booked, in epoch milliseconds. */
-export type UnmarkedPayout = BookedPayout & { id: string } & Record<LineKind, number> &
+/** A payout, with the pass in which each of its lines was last seen, and when each was booked, in epoch milliseconds. */
+export type UnseenPayout = BookedPayout & { id: string } & Record<LineKind, number> &
   Record<`${LineKind}_at`, number | null>
 
 const postedAt = (kind: string): SQL =>
   sql`(select date_part('epoch', min(posted_at)) * 1000 from ledger.journal where subject = sequence and kind = ${kind})`
 
-/** Those of these transfers that are booked as paid or returned by this provider, and lack a line since `lap`. */
-export function unmarkedAmong(
+/** Those of these transfers that are booked as paid or returned by this provider, and lack a line since `pass`. */
+export function unseenAmong(
   db: Database,
   provider: ProviderId,
   sequences: number[],
-  lap: number,
-): Promise<UnmarkedPayout[]> {
-  return db.execute<UnmarkedPayout>(sql`
+  pass: number,
+): Promise<UnseenPayout[]> {
+  return db.execute<UnseenPayout>(sql`
     select found.* from (select unnest(${`{${sequences.join()}}`}::bigint[]) as wanted) given, lateral (
-      select ${bookedPayout}, t.id, ${lapSeenSql('paid')} as paid, ${lapSeenSql('returned')} as returned,
+      select ${bookedPayout}, t.id, ${passSeenSql('paid')} as paid, ${passSeenSql('returned')} as returned,
         ${postedAt('payout')} as paid_at, ${postedAt('return')} as returned_at
       from ${transfers}
       where sequence = wanted and ${isAt(provider)} and p.status in ('completed', 'returned')
-        and (${lapSeenSql('paid')} < ${lap} or p.payout = 'returned' and ${lapSeenSql('returned')} < ${lap})
+        and (${passSeenSql('paid')} < ${pass} or p.payout = 'returned' and ${passSeenSql('returned')} < ${pass})
       limit 1
     ) found`)
 }

@@ -22,7 +22,7 @@ export async function readCheckpoint(db: Database): Promise<Checkpoint> {
   return (await db.select({ checkpoint: lastRun.checkpoint }).from(lastRun))[0]?.checkpoint ?? noCheckpoint()
 }
 
-/** Runs that overlap store their results in turn. */
+/** Runs that overlap store their results one after the other. */
 export async function lockCheckpoint(tx: Database): Promise<Checkpoint> {
   await tx.execute(sql`select pg_advisory_xact_lock('gateway.reconciliation'::regclass::int, 0)`)
   return readCheckpoint(tx)

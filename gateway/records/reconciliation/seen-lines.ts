@@ -8,29 +8,29 @@ import { gateway } from '../schema.ts'
 
 export type LineKind = 'paid' | 'returned'
 
-const marksPerRow = 64
+const transfersPerRow = 64
 
 /**
- * The last lap over its provider's statement in which each transfer's line of one kind was seen, or 0.
- * A row has a block of consecutive sequences, since a row for each would be many times the size of its mark.
+ * The last pass over its provider's statement in which each transfer's line of one kind was seen, or 0.
+ * A row has a block of consecutive sequences, because a row for each transfer would take many times the room.
  */
-export const statementMarks = gateway.table(
+export const seenLines = gateway.table(
   'statement_marks',
   {
     block: bigint({ mode: 'number' }).notNull(),
     kind: text().$type<LineKind>().notNull(),
-    laps: integer().array().notNull(),
+    passes: integer().array().notNull(),
   },
   (table) => [primaryKey({ columns: [table.block, table.kind] })],
 )
 
 /** For a query in which `sequence` is a transfer's. */
-export const lapSeenSql = (kind: LineKind): SQL =>
+export const passSeenSql = (kind: LineKind): SQL =>
   sql.raw(`coalesce((
-    select laps[sequence % ${marksPerRow} + 1] from gateway.statement_marks
-    where block = sequence / ${marksPerRow} and kind = '${kind}'), 0)`)
+    select passes[sequence % ${transfersPerRow} + 1] from gateway.statement_marks
+    where block = sequence / ${transfersPerRow} and kind = '${kind}'), 0)`)
 
-/** Lines without a key. One may be read before its transfer has a receipt, so it is the transfer that looks for it. */
+/** Lines without a key. One may be read before its transfer has a receipt, so it is kept until the transfer looks it up. */
 export const keylessLines = gateway.table(
   'keyless_line',
   {
@@ -40,38 +40,42 @@ export const keylessLines = gateway.table(
     amount: bigint({ mode: 'bigint' }).notNull(),
     currency: text().$type<Currency>().notNull(),
     charge: bigint({ mode: 'bigint' }),
-    lap: integer().notNull(),
+    pass: integer().notNull(),
   },
   (table) => [primaryKey({ columns: [table.source, table.receipt, table.kind] })],
 )
 
 export type KeylessLine = Omit<typeof keylessLines.$inferSelect, 'source'>
 
-export async function markSeen(db: Database, seen: { sequence: number; kind: LineKind }[], lap: number): Promise<void> {
+export async function recordSeen(
+  db: Database,
+  seen: { sequence: number; kind: LineKind }[],
+  pass: number,
+): Promise<void> {
   if (seen.length === 0) return
-  const rows = new Map<string, typeof statementMarks.$inferSelect>()
+  const rows = new Map<string, typeof seenLines.$inferSelect>()
   for (const { sequence, kind } of seen) {
-    const block = Math.floor(sequence / marksPerRow)
-    const row = rows.get(`${block} ${kind}`) ?? { block, kind, laps: Array(marksPerRow).fill(0) }
-    row.laps[sequence % marksPerRow] = lap
+    const block = Math.floor(sequence / transfersPerRow)
+    const row = rows.get(`${block} ${kind}`) ?? { block, kind, passes: Array(transfersPerRow).fill(0) }
+    row.passes[sequence % transfersPerRow] = pass
     rows.set(`${block} ${kind}`, row)
   }
   await db.execute(sql`
-    insert into gateway.statement_marks as marks (block, kind, laps)
-    select block, kind, laps::int[] from ${unnest('seen', [...rows.values()], {
+    insert into gateway.statement_marks as seen (block, kind, passes)
+    select block, kind, passes::int[] from ${unnest('block_seen', [...rows.values()], {
       block: ['bigint', ({ block }) => block],
       kind: ['text', ({ kind }) => kind],
-      laps: ['text', ({ laps }) => `{${laps}}`],
+      passes: ['text', ({ passes }) => `{${passes}}`],
     })} order by block, kind
     on conflict (block, kind) do update
-    set laps = array(select greatest(kept, given) from unnest(marks.laps, excluded.laps) as lap(kept, given))`)
+    set passes = array(select greatest(kept, given) from unnest(seen.passes, excluded.passes) as pass(kept, given))`)
 }
 
 export async function storeKeyless(db: Database, source: string, lines: KeylessLine[]): Promise<void> {
   if (lines.length === 0) return
   await db.execute(sql`
-    insert into gateway.keyless_line as stored (source, receipt, kind, amount, currency, charge, lap)
-    select distinct on (receipt, kind) ${source}, receipt, kind, amount, currency, charge, lap from ${unnest(
+    insert into gateway.keyless_line as stored (source, receipt, kind, amount, currency, charge, pass)
+    select distinct on (receipt, kind) ${source}, receipt, kind, amount, currency, charge, pass from ${unnest(
       'line',
       lines,
       {
@@ -80,11 +84,11 @@ export async function storeKeyless(db: Database, source: string, lines: KeylessL
         amount: ['bigint', (line) => line.amount],
         currency: ['text', (line) => line.currency],
         charge: ['bigint', (line) => line.charge],
-        lap: ['int', (line) => line.lap],
+        pass: ['int', (line) => line.pass],
       },
     )} order by receipt, kind
     on conflict (source, receipt, kind) do update
-    set amount = excluded.amount, currency = excluded.currency, charge = excluded.charge, lap = greatest(stored.lap, excluded.lap)`)
+    set amount = excluded.amount, currency = excluded.currency, charge = excluded.charge, pass = greatest(stored.pass, excluded.pass)`)
 }
 
 export async function findKeyless(db: Database, source: string, receipts: string[]): Promise<KeylessLine[]> {
