@@ -4,7 +4,7 @@ import { sql } from 'drizzle-orm'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { createApp } from '../gateway/app/http.ts'
 import { listen } from '../gateway/platform/listen.ts'
-import { journalRunsOf } from '../gateway/records/books/day-totals.ts'
+import { journalRangesOf } from '../gateway/records/books/day-totals.ts'
 import { bank, suspense } from '../gateway/records/chart.ts'
 import { journalPages } from '../gateway/records/journals.ts'
 import { credit, debit, money, post } from '../ledger/index.ts'
@@ -116,10 +116,10 @@ test('an export whose database fails midway is cut off, not ended', async () => 
 
 test('an export ends at the journal that was the last when it began', async () => {
   const { db } = sandbox.services
-  const runs = await journalRunsOf(db, {})
+  const ranges = await journalRangesOf(db, {})
   const [{ last }] = await db.execute(sql`select max(id) as last from ledger.journal`)
   const ids = []
-  for await (const page of journalPages(db, {}, runs)) {
+  for await (const page of journalPages(db, {}, ranges)) {
     ids.push(...page.map((journal) => journal.id))
     await postMany(5)
   }

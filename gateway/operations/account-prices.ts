@@ -25,8 +25,8 @@ export type PriceChange = Pick<RailPrice, 'rail'> & Partial<RailPrice>
 const corridors = { feeBasisPoints: null, fixedFeeEurCents: null, spreadBasisPoints: null }
 
 /**
- * Changes the prices that are given, where null is the corridor's. `replace` gives all others back to the corridors
- * too. Other processes use them within a second.
+ * Changes the prices that are given. Null sets a price back to the corridor's, and `replace` does that to all that are
+ * not given. Other processes use the new prices within a second.
  */
 export async function setAccountPrices(
   { db, market, now }: Pick<Services, 'db' | 'market' | 'now'>,

@@ -35,8 +35,9 @@ function unlessErased(account: Account): Account {
 }
 
 /**
- * Its transfers' ids depend on its own, so that must be the same when it is opened again after a restore. Without a key
- * of the user's, the id comes from the holder's name, under a secret that keeps others from working it out.
+ * Transfers' ids depend on their account's, so an account that is opened again after a restore must get the same id.
+ * Without an idempotency key, the id comes from the holder's name, under a secret that keeps others from working it
+ * out.
  */
 export async function createAccount(
   { db, now, cursorKey }: Pick<Services, 'db' | 'now' | 'cursorKey'>,
@@ -106,7 +107,8 @@ export async function changeFreeze(
   const before = (await lockAccounts(tx, [number])).get(number) as Standing
   unlessErased(await lockAccountDetails(tx, id))
   await setFrozen(tx, number, frozen)
-  // After a freeze too, so that a transfer which waits for something else shows the cause that will outlast it.
+  // Waiting transfers are woken after a freeze too, so that one which waits for something else shows the freeze as its
+  // cause.
   await requestWake(jobs, tx)
   const detail = beforeAndAfter({ frozen: before.frozen }, { frozen })
   await audit(tx, [{ actor, action: frozen ? 'account.freeze' : 'account.unfreeze', subject: id, reason, detail }], now)

@@ -12,9 +12,9 @@ import { returnedPartOf } from '../saga/payout/returns.ts'
 import type { Services } from './services.ts'
 
 export interface RowResult extends RowOrigin {
-  /** The batch's own. */
+  /** The transfer that the batch itself made. */
   transfer: TransferRecord
-  /** The one that says how its payment stands, which may be a retry. */
+  /** The latest try at its payment, which may be a retry. */
   latest: TransferRecord
   lineage: Lineage
   /** The draft that tried it again, or that would. */
@@ -64,7 +64,10 @@ export async function* readResults(db: Database, batch: Batch, sequences: number
   }
 }
 
-/** The mark and the event commit together, and only one process can make the mark, so there is one event. */
+/**
+ * A batch is marked as finished in the commit that records its event. Only one process can mark it, so it gets one
+ * event.
+ */
 export async function finishBatches({ db, now }: Pick<Services, 'db' | 'now'>): Promise<void> {
   for (const batch of await batchesToFinish(db)) {
     await db.transaction(async (tx) => {
@@ -74,7 +77,7 @@ export async function finishBatches({ db, now }: Pick<Services, 'db' | 'now'>): 
   }
 }
 
-/** A task, because a look at its batch in each transfer's commit would slow every transfer down. */
+/** This is a task of its own, because checking the batch in each transfer's commit would slow every transfer down. */
 export const batchFinishingTask = (services: Pick<Services, 'db' | 'now'>): Task => ({
   name: 'batch-finishing',
   everyMs: 1_000,

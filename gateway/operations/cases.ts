@@ -47,7 +47,10 @@ const mootNoteFor = (transfer: Transfer | undefined): string =>
     ? 'The provider had paid the transfer already. The finding is recorded.'
     : 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
 
-/** Records an operator's decision and carries it out, in one commit. Of two that race, one wins. */
+/**
+ * Records an operator's decision and carries it out, in one commit. If two people decide one case at once, the first
+ * counts and the second is refused.
+ */
 export async function resolveCase(services: CaseServices, found: Case, resolution: Resolution): Promise<Case> {
   const { decision, reason, actor } = resolution
   const allowed = allowedDecisions({ ...found, status: 'open' })
@@ -97,7 +100,7 @@ export async function resolveCase(services: CaseServices, found: Case, resolutio
 
 export interface Decided {
   item: Case
-  /** Locked, where the case is about one. */
+  /** The case's transfer, locked, if it has one. */
   transfer: Transfer | undefined
   resolution: Resolution
   sequenceCeiling: number

@@ -18,13 +18,16 @@ export interface Offer {
 
 const answerWithinMs = 2_000
 
-/** Gives a way to read what is on offer. Only the first reading waits for a provider: later ones renew it behind. */
+/**
+ * Gives a way to read what is on offer. Only the first reading waits for a provider. Later ones refresh it in the
+ * background.
+ */
 export function createCoverage(providers: Providers): (rails: readonly RailName[]) => Promise<Offer> {
   const known = new LRUCache<Provider, Coverage>({
     max: 1_000,
     ttl: minuteMs,
     allowStale: true,
-    // It takes no turn under the rate limit, where a quote would wait behind a payroll.
+    // This call bypasses the provider's rate limit, under which a quote would wait behind a whole payroll.
     async fetchMethod({ adapter, options }, stale = {}): Promise<Coverage> {
       const ask = async (): Promise<Coverage | undefined> =>
         adapter.coverage?.({ ...options, signal: AbortSignal.timeout(answerWithinMs) })

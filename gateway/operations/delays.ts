@@ -69,7 +69,10 @@ const untilFileMs = ({ corridors }: Settings, rail: RailName): number => corrido
 /** Nobody knows when a delay will end. The best guess is that it lasts as long again. */
 const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTime() - since.getTime(), delayMinMs)
 
-/** A wallet's daily cap starts again at its own midnight. A wait that outlasts one has some other limit. */
+/**
+ * The time until a wallet's daily cap starts again, at its local midnight. If the wait has already outlasted a
+ * midnight, some other limit is the cause.
+ */
 function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number | undefined {
   const { dailyCap } = railRules[rail]
   if (code !== 'limit_reached' || !dailyCap) return undefined

@@ -37,7 +37,7 @@ function errorFor({ row }: LabelledPayment, original: string): FieldError {
   return { field: `transfers.${row}.external_id`, message, row, code: 'duplicate_transfer' }
 }
 
-/** The answer holds against requests that race only under acceptance's lock. */
+/** To catch duplicates among requests that arrive at the same time, call this under acceptance's lock. */
 export async function readDuplicates(db: Database, sendings: Sending[], now: Date): Promise<Duplicates> {
   const isChecked = (payment: LabelledPayment): boolean => Boolean(payment.externalId) && !payment.allowDuplicate
   const wanted = sendings.flatMap(({ account, priced }) =>

@@ -76,7 +76,7 @@ export async function erase(
 interface Erased {
   transfers: Erasable[]
   drafts: DraftsErased
-  /** The names and numbers that have gone. */
+  /** The names and numbers that were erased. */
   traces: (string | null | undefined)[]
 }
 
@@ -98,7 +98,8 @@ async function prepareRecipientErasure(
   const accounts = [fields as RecipientAccount, ...spellings.values()]
   const eraseFromDrafts = await prepareDraftErasure(services, accounts, actor)
   return async (tx) => {
-    // First, so that an approval which races this has either lost, or made transfers that are found below.
+    // Drafts are erased first. An approval that races with this then either fails, or has made transfers that are found
+    // below.
     const drafts = await eraseFromDrafts(tx)
     const transfers = await findErasable(tx, paidTo(accounts))
     if (spellings.size === 0 && transfers.length === 0) {
@@ -118,7 +119,7 @@ async function prepareRecipientErasure(
   }
 }
 
-/** It is frozen for good as well: a sender without a name cannot be screened. */
+/** Erases a sender, and freezes the account for good, because a sender without a name cannot be screened. */
 async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erased> {
   const found = await findAccount(tx, id)
   if (!found) throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
@@ -131,7 +132,7 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   if (standing.frozen) throw refused('The account is frozen.')
   if ((await openSubjects(tx, 'holder_review')).includes(id)) throw refused('The account’s holder is under review.')
   if (standing.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
-  // The newest posting may be dated in the past.
+  // The newest posting may be backdated, so the latest date is taken from several.
   const postings = await statement(tx, account.number, { limit: 100 })
   const lastUses = [account.createdAt, ...postings.map(({ postedAt }) => postedAt), transfers.at(-1)?.createdAt]
   refuseRetained('The account was last used', new Date(Math.max(...lastUses.map((at) => at?.getTime() ?? 0))), term)
@@ -165,7 +166,7 @@ function refuseRetained(event: string, at: Date, { now, keptMs }: Term): void {
   throw refused(`${event} at ${at.toISOString()}, and its legal retention period runs until ${end.toISOString()}.`)
 }
 
-/** A reason tends to name the person who asked, and is kept for good. */
+/** Takes what was erased out of the erasure's reason, which tends to name the person who asked, and is kept for good. */
 function withoutTraces(reason: string, traces: Erased['traces']): string {
   const words = new Set(traces.flatMap((trace) => (trace ? [trace, ...trace.split(/[\s,+]+/)] : [])))
   const patterns = [...words]

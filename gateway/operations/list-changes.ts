@@ -16,7 +16,8 @@ export const transfersAreDue = async ({ db }: Pick<Services, 'db'>): Promise<boo
 
 /**
  * Sends to review the waiting transfers that a changed list names. The gate would stop each at its next step anyway,
- * but that may be hours away, and compliance should hear now. A settlement that is on its way is still followed and booked.
+ * but that may be hours away, and compliance should know now. A settlement that is on its way is still followed and
+ * booked.
  */
 export async function rescreenTransfers(services: CommitServices & Pick<Services, 'lists'>): Promise<void> {
   const { db, jobs, lists } = services

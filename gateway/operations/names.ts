@@ -18,7 +18,7 @@ export interface NamedAccount {
 }
 
 const unchecked: NameCheck = { result: 'unchecked', heldName: null }
-/** Lookups share the provider's turns with payouts, and leave most of them. */
+/** Lookups share the provider's rate limit with payouts, and must leave most of it to them. */
 const lookupsAtOnce = 4
 
 /** Asks each rail's provider who holds the account, and compares the names. It moves no money, and never throws. */

@@ -8,7 +8,7 @@ import type { Settings } from '../saga/settings.ts'
 import { reportBarredPartner } from '../saga/settlement/obstacles.ts'
 
 export interface Partners {
-  /** Those of these partners that the vault cannot pay. One that the node says nothing about is taken as it last was. */
+  /** Those of these partners that the vault cannot pay. If the node does not answer about one, its last answer is used. */
   barred(names: string[]): Promise<Set<string>>
   /** Asks the chain about these now, whatever it said last. */
   recheck(names: string[]): Promise<unknown>
@@ -19,7 +19,10 @@ const payableForMs = 10_000
 const barredForMs = 2_000
 const askMaxMs = 1_000
 
-/** Asks the chain only while there are quotes, so that a transfer that could only be refunded is not accepted. */
+/**
+ * Finds out which partners the vault cannot pay, so that a transfer which could only be refunded is not accepted. It
+ * asks the chain only while quotes are being made.
+ */
 export function createPartners(
   db: Database,
   chain: Chain,

@@ -26,7 +26,7 @@ export function providerTasks(services: DriveServices): Task[] {
     followsClock: true,
     run,
   })
-  // Silence is the business of the provider's health, which its payouts measure.
+  // A provider that does not answer is no error here. Its circuit breaker learns of that from its payouts.
   const unlessSilent = (work: Promise<void>): Promise<void> =>
     work.catch((error) => (error instanceof ProviderSilent ? undefined : Promise.reject(error)))
 

@@ -44,9 +44,9 @@ export async function pause(
 }
 
 /**
- * Lifts this one pause: a rail that was paused by itself stays so when everything is resumed.
- * Resuming a rail that is not paused is an operator's word that its providers are back, or have been topped up.
- * It says which of the two it lifted, if either.
+ * Lifts this one pause: a rail that was paused separately stays paused when everything is resumed. Resuming a rail that
+ * is not paused ends its outages, on the operator's word that its providers are back or have been topped up. The result
+ * says whether it lifted a pause or an outage.
  */
 export async function resume(
   services: CommitServices & Pick<Services, 'market'>,

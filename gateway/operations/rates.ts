@@ -18,7 +18,7 @@ import {
   readDisputes,
   tableOf,
 } from '../records/rate-disputes.ts'
-import { notePull, takeTurnToPull } from '../records/rate-feed.ts'
+import { claimPull, notePull } from '../records/rate-feed.ts'
 import { lockRates, readRates, writeRates } from '../records/rates.ts'
 import type { Services } from './services.ts'
 
@@ -28,7 +28,7 @@ const feedTimeoutMs = 5_000
 /** A table of every currency takes a few kilobytes. */
 const feedBytesMax = 2 ** 20
 
-/** Puts good rates in force. Others open a case and change no rate; their faults are the answer. */
+/** Puts good rates in force. Faulty ones change no rate and open a case, and their faults are returned. */
 export async function updateRates(
   services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   feed: unknown,
@@ -57,7 +57,8 @@ export async function updateRates(
     await writeRates(tx, vetting.table, now)
     await supersede(tx, disputes, offered, now)
     const detail = { before: offeredOf(current), after: offered }
-    // A malformed push is something that a person did, so only the feed's own case passes by itself.
+    // Good rates from the feed lift the feed's own case. The case of a malformed push stays, because a person caused
+    // it.
     if (!actor) await liftCases(tx, ['rates_rejected'], [source], 'The feed gave good rates again.', now)
     else await audit(tx, [{ actor, action: 'rates.update', subject: 'rates', detail }], now)
     return []
@@ -66,7 +67,10 @@ export async function updateRates(
   return faults
 }
 
-/** 893 calls in a long month, of the 1,000 that Open Exchange Rates gives free. Its hourly rates stay under two hours old. */
+/**
+ * This makes 893 calls in a long month, of the 1,000 that Open Exchange Rates gives free, and keeps its hourly rates
+ * under two hours old.
+ */
 const pullEveryMsMax = 50 * 60_000
 
 export function rateTasks(services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Task[] {
@@ -81,7 +85,7 @@ export function rateTasks(services: Pick<Services, 'db' | 'market' | 'now' | 'se
     {
       name: 'rates',
       everyMs: Math.min(ratesEveryMs / 2, 30_000),
-      hasWork: () => takeTurnToPull(db, ratesEveryMs, now()),
+      hasWork: () => claimPull(db, ratesEveryMs, now()),
       run: async () => notePull(db, await pullRates(services, ratesUrl), now()),
     },
   ]

@@ -20,7 +20,10 @@ import type { Services } from './services.ts'
 export type ReturnMeans = Pick<Services, 'providers' | 'jobs' | 'lists'>
 
 export interface Return {
-  /** The provider's, for the return. It names it, so booking it again sets its amount, and zero takes it back. */
+  /**
+   * The provider's receipt, which identifies the return. Booking it again sets its amount, and an amount of zero takes
+   * it back.
+   */
   receipt: string
   amount: Money
   reason: string
@@ -40,7 +43,10 @@ export const bookReturn = (
     return true
   })
 
-/** False if it is booked so already. Parts that add up to the whole payment are a return like any other. */
+/**
+ * Books a return, and gives false if it was booked already. Parts that add up to the whole payment are a return like
+ * any other.
+ */
 export async function recordReturn(
   given: Transfer,
   receipt: string,

@@ -11,7 +11,8 @@ export async function reseal(db: Database, keyring: Keyring): Promise<void> {
   await resealEndpoints(db, keyring)
   // This reads all that adapters have stored, so it is done only during a rotation.
   if (keyring.hasOlderKeys) await resealValues(db, keyring)
-  // These come last, since every start opens them: an old key cannot be dropped while a rotation is unfinished.
+  // Callback secrets are resealed last. Every start must open them, so an old key cannot be dropped while a rotation is
+  // unfinished.
   await resealCallbackSecrets(db, keyring)
 }
 

@@ -19,7 +19,10 @@ const cannot = (detail: string): Problem => new Problem('decision_refused', deta
 
 type ReviewServices = Pick<Services, 'jobs' | 'lists' | 'providers'>
 
-/** An approval clears what the operator was shown and screens again, so that a newer list still has its say. */
+/**
+ * An approval clears only the matches that the operator was shown. The transfer is then screened again, since a list
+ * may have changed.
+ */
 export async function decideReview(
   item: Case,
   transfer: Transfer,
@@ -49,7 +52,7 @@ export async function decideReview(
       ),
     ])
   }
-  // It was cancelled or its rate lock lapsed. The finding is still worth recording.
+  // The transfer was cancelled, or its rate lock lapsed. What the operator found has still been recorded above.
   if (transfer.progress.status !== 'in_review') return undefined
   if (approved) await requireLists(commit, services.lists)
   else if (transfer.progress.step !== 'payout' && (await findForeignPayments(tx, [transfer])).size > 0) {
@@ -86,7 +89,7 @@ async function afterLateReview(
 ): Promise<Transfer> {
   const { now } = commit
   const { step, dueAt, cancel, verdict } = transfer.progress
-  // A verdict keeps its own time.
+  // A transfer with an operator's verdict keeps the time at which that is to be carried out.
   const goOn = { status: 'processing' as const, ...(!verdict && { dueAt: dueAt && atOnce, retry: undefined }) }
   if (approved) {
     const resumed = amend(transfer, goOn, now, 'approved')

@@ -18,7 +18,7 @@ import type { Pricer } from './market.ts'
 import type { Services } from './services.ts'
 
 export interface SendContext {
-  /** Within what the key names one transfer. By default that is the sender. */
+  /** The scope within which an idempotency key names one transfer. By default that is the sender. */
   scope?: string
   sender: Sender
   actor: Actor
@@ -51,7 +51,7 @@ export async function sendTransfer(
   if (acceptance.replayed) return { record: (await findTransfer(services.db, id)) as TransferRecord, replayed: true }
 
   const accepted = acceptance.transfers[0] as Transfer
-  // It has yet to meet what has stopped its rail, and its sender should know already.
+  // If its rail is stopped, the answer shows that delay now, although the saga has not reached the stop yet.
   const stop = routeStopOf(await services.market.stoppages(), accepted)
   const transfer = stop
     ? amend(accepted, { retry: stopped(accepted, stop, accepted.createdAt).retry }, accepted.createdAt)

@@ -1,13 +1,13 @@
-import { type Span, spansAtRest } from '../records/transfers/at-rest.ts'
+import { rangesAtRest, type SequenceRange } from '../records/transfers/at-rest.ts'
 import type { SagaServices } from '../saga/services.ts'
 
 /**
  * Resolves once none of these transfers is processing or compensating, the time is up, the caller has gone, or the
  * process is shutting down.
  */
-export type UntilAtRest = (span: Span, timeoutMs: number, signal?: AbortSignal) => Promise<void>
+export type UntilAtRest = (span: SequenceRange, timeoutMs: number, signal?: AbortSignal) => Promise<void>
 
-interface Waiter extends Span {
+interface Waiter extends SequenceRange {
   end(): void
 }
 
@@ -32,7 +32,7 @@ export function createWaiting(
       const taken = [...toLookAt]
       toLookAt.clear()
       // If the database is away, the next look asks again.
-      for (const waiter of await spansAtRest(db, taken).catch(() => [])) waiter.end()
+      for (const waiter of await rangesAtRest(db, taken).catch(() => [])) waiter.end()
     }
     isLooking = false
   }

@@ -111,7 +111,10 @@ const holderFromRow = (row: HolderRow): Holder => ({
   perDayMax: limitOf(row.per_day_max),
 })
 
-/** By account number. Single transfers each have their own, and Drizzle's row mapping would cost more than the query. */
+/**
+ * The cohort's senders, by account number. A cohort may have hundreds, and Drizzle's row mapping would cost more than
+ * the query.
+ */
 export async function sendersOf(db: Database, cohort: { account: number }[]): Promise<Map<number, Holder>> {
   const rows = await db.execute<HolderRow>(sql`
     select number, id, name, country, type, birth_date::text as born, per_transfer_max, per_day_max

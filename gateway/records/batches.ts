@@ -55,7 +55,7 @@ export interface Batch {
 
 export type CountedBatch = Batch & { counts: Counts }
 
-type Span = Pick<Batch, 'firstSequence' | 'size'>
+type BatchRange = Pick<Batch, 'firstSequence' | 'size'>
 
 /** Newest first. */
 async function selectBatches(db: Database, which: SQL | undefined, limit: number, order: SQL[] = []): Promise<Batch[]> {
@@ -114,21 +114,21 @@ const openStatuses = ['processing', 'in_review', 'compensating', 'compensation_f
 
 export const countOpen = (counts: Counts): number => openStatuses.reduce((sum, status) => sum + counts[status], 0)
 
-/** For a row `b` with a batch's span: those of its transfers that have one of these statuses, by their index. */
-const transfersOfSpan = (some: readonly Status[]): SQL =>
+/** For a row `b` with a batch's range: those of its transfers that have one of these statuses, by their index. */
+const transfersOfRange = (some: readonly Status[]): SQL =>
   sql.raw(`
     from gateway.progress where status <> 'completed' and status in ('${some.join("', '")}')
       and sequence >= b.first_sequence and sequence < b.first_sequence + b.size`)
 
-/** Counts the transfers that are not completed, which are few in an old batch, and takes the rest to be. */
-async function countBatches(db: Database, spans: Span[]): Promise<Counts[]> {
+/** Counts the transfers that are not completed, which are few in an old batch. The rest of a batch is completed. */
+async function countBatches(db: Database, ranges: BatchRange[]): Promise<Counts[]> {
   const others = statuses.filter((status) => status !== 'completed')
   const rows = await db.execute<{ first: string; status: Status; count: number }>(sql`
-    select first_sequence as first, status, count from ${unnest('b', spans, {
-      first_sequence: ['bigint', (span) => span.firstSequence],
-      size: ['int', (span) => span.size],
-    })}, lateral (select status, count(*)::int ${transfersOfSpan(others)} group by status) counted`)
-  const byFirst = new Map(spans.map(({ firstSequence, size }) => [firstSequence, countsOf({ completed: size })]))
+    select first_sequence as first, status, count from ${unnest('b', ranges, {
+      first_sequence: ['bigint', (range) => range.firstSequence],
+      size: ['int', (range) => range.size],
+    })}, lateral (select status, count(*)::int ${transfersOfRange(others)} group by status) counted`)
+  const byFirst = new Map(ranges.map(({ firstSequence, size }) => [firstSequence, countsOf({ completed: size })]))
   for (const { first, status, count } of rows) {
     const counts = byFirst.get(Number(first)) as Counts
     counts[status] = count
@@ -137,13 +137,13 @@ async function countBatches(db: Database, spans: Span[]): Promise<Counts[]> {
   return [...byFirst.values()]
 }
 
-export const countBatch = async (db: Database, batch: Span): Promise<Counts> =>
+export const countBatch = async (db: Database, batch: BatchRange): Promise<Counts> =>
   (await countBatches(db, [batch]))[0] as Counts
 
 /** In row order. */
 export async function sequencesWithStatus(
   db: Database,
-  { firstSequence, size }: Span,
+  { firstSequence, size }: BatchRange,
   some: Status[],
   { after = -1, limit }: { after?: number; limit: number },
 ): Promise<number[]> {
@@ -155,16 +155,16 @@ export async function sequencesWithStatus(
 }
 
 /** Those whose every transfer has ended, and that are not yet marked so. */
-export async function batchesToFinish(db: Database): Promise<Span[]> {
+export async function batchesToFinish(db: Database): Promise<BatchRange[]> {
   const rows = await db.execute<{ first: string; size: number }>(sql`
     select first_sequence as first, size from gateway.batch b
-    where finished_at is null and (select 1 ${transfersOfSpan(openStatuses)} limit 1) is null
+    where finished_at is null and (select 1 ${transfersOfRange(openStatuses)} limit 1) is null
     order by first_sequence limit 500`)
   return rows.map(({ first, size }) => ({ firstSequence: Number(first), size }))
 }
 
 /** False if another process has marked it, or a return has set one of its transfers moving again. */
-export async function markFinished(tx: Database, batch: Span, finishedAt: Date): Promise<boolean> {
+export async function markFinished(tx: Database, batch: BatchRange, finishedAt: Date): Promise<boolean> {
   const finishedCounts = await countBatch(tx, batch)
   if (countOpen(finishedCounts) > 0) return false
   const { count } = await tx

@@ -100,7 +100,7 @@ export async function openCases(tx: Database, wanted: NewCase[], now: Date): Pro
   while (rows.length > 0) await tx.insert(cases).values(rows.splice(0, casesAtOnce)).onConflictDoNothing()
 }
 
-/** Opens cases, and gives those that are open for their subjects already this summary and evidence. */
+/** Opens cases. A case that is already open for the same subject gets the new summary and evidence. */
 export async function replaceOpenCases(
   tx: Database,
   items: (NewCase & { subject: string })[],

@@ -33,7 +33,7 @@ export const payoutLosses = 'expenses:payout-loss'
 export const ownBank = 'assets:own-bank'
 /** ETH that was bought and not yet burnt, against what was paid for it. */
 export const gasPosition = 'equity:gas-position'
-/** What the open positions were worth at the last close, with the sign turned. */
+/** What the open positions were worth at the last close, with the opposite sign. */
 export const fxRevaluation = 'equity:fx-revaluation'
 export const fxRealised = 'revenue:fx-realised'
 export const fxUnrealised = 'revenue:fx-unrealised'

@@ -32,10 +32,10 @@ export const deliveries = gateway.table(
     position: bigint({ mode: 'number' }).notNull(),
     status: text({ enum: deliveryStatuses }).notNull().default('pending'),
     attempts: jsonb().$type<Attempt[]>().notNull().default([]),
-    /** Since the last replay. It picks the next delay. */
+    /** The failures since the last replay. Their number sets the next delay. */
     failures: integer().notNull().default(0),
     replays: integer().notNull().default(0),
-    /** Set while it is pending, and `endedAt` once it is not. */
+    /** Set while the delivery is pending. After that, `endedAt` is set instead. */
     dueAt: timestamp('due_at', { withTimezone: true }),
     endedAt: timestamp('ended_at', { withTimezone: true }),
   },
@@ -103,7 +103,7 @@ export const recordAttempts = (
 ): Promise<void> =>
   db.transaction(async (tx) => {
     const endpoint = await lockEndpoint(tx, id)
-    // A replay that was asked for during the attempt still stands, so such an attempt is only logged.
+    // If a replay was asked for during the attempt, the replay stays due, and the attempt is only logged.
     const unlessReplayed = (column: string, value: SQL): SQL =>
       sql`${sql.raw(column)} = case when d.replays = tried.replays then ${value} else d.${sql.raw(column)} end`
     await tx.execute(sql`
@@ -128,7 +128,7 @@ export const recordAttempts = (
     }
   })
 
-/** Each is worded as the index that serves it. */
+/** Each condition is written exactly as in the partial index that serves it, so that Postgres uses that index. */
 const hasStatus: Record<DeliveryStatus, SQL> = {
   pending: sql`due_at is not null`,
   failed: sql`status = 'failed'`,
@@ -173,7 +173,7 @@ export interface Replay {
 }
 
 export const eventIdPattern = /^evt_([0-9a-f]{32})_(\d{1,9})$/
-/** From a change of status to its event. They share a commit, so this is ample. */
+/** The most time that can lie between a change of status and its event. They share a commit, so this is ample. */
 const recordedWithinMs = 10 * 60_000
 
 export const rangeSizeMax = 100_000

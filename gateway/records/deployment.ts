@@ -29,10 +29,7 @@ export type Deployment = typeof deployment.$inferSelect
 
 /** Undefined for a database that no gateway has run on, migrated or not. */
 export async function readDeployment(db: Database): Promise<Deployment | undefined> {
-  const [table] = await db.execute<{ found: boolean }>(
-    sql`select to_regclass('gateway.deployment') is not null as found`,
-  )
-  return table?.found ? (await db.select().from(deployment))[0] : undefined
+  return (await hasTable(db, 'gateway.deployment')) ? (await db.select().from(deployment))[0] : undefined
 }
 
 /** Play money and real money never share a database. */
@@ -72,7 +69,7 @@ export async function claimDeployment(
   }
 }
 
-/** Nobody else can take it, or any after it, until `tx` ends. */
+/** Gives the next transfer's sequence. Nobody else can take a sequence until `tx` ends. */
 export async function lockNextSequence(tx: Database): Promise<number> {
   const [row] = await tx.execute<{ next: string }>(
     sql`select next_sequence as next from gateway.deployment for no key update`,

@@ -105,7 +105,7 @@ export async function readAllDraftRows(db: Database, draft: DraftSummary): Promi
   return rows
 }
 
-/** Whom these lines of an open draft pay. */
+/** The recipients' names on these lines of an open draft. */
 export async function namesOnLines(
   db: Database,
   draft: number,

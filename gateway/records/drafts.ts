@@ -46,7 +46,10 @@ export const drafts = gateway.table(
     closedAt: timestamp('closed_at', { withTimezone: true }),
     batchId: idColumn('batch')('batch_id').unique(),
     layout: jsonb().$type<Layout>(),
-    /** Whom the lines that made no row would pay, by line. They go when the draft closes, and at any erasure. */
+    /**
+     * The recipients' names on the lines that made no row, by line. They are deleted when the draft closes, and at any
+     * erasure.
+     */
     otherNames: jsonb('other_names').$type<Record<number, string>>(),
     errors: jsonb().$type<Finding[]>().notNull(),
     warnings: jsonb().$type<Finding[]>().notNull(),
@@ -95,7 +98,7 @@ export type Draft = typeof drafts.$inferSelect & {
   closerName: string | null
 }
 
-/** Without what can be large. */
+/** A draft without the fields that can be large. */
 export type DraftSummary = Omit<Draft, 'layout' | 'otherNames' | 'errors' | 'warnings'>
 
 export const isOpen = ({ status }: Pick<Draft, 'status'>): boolean => status === 'ready' || status === 'invalid'
@@ -245,7 +248,7 @@ export async function discardDraftsNaming(
   now: Date,
 ): Promise<string[]> {
   if ('sender' in whom) return discard(tx, eq(drafts.account, whom.sender), null, now)
-  // A line that could not be read may be anybody's.
+  // A line that could not be read may name the person who is being erased, so all such names go.
   await tx.update(drafts).set({ otherNames: null }).where(and(stillOpen, sql`other_names <> '{}'`))
   return discard(tx, sql`exists (${linesPaying(whom.accounts)})`, null, now)
 }

@@ -15,13 +15,13 @@ export const retention = gateway.table('retention', {
   /** Transfers up to this sequence are erased, but for those in `skipped`, which were open. */
   through: bigint({ mode: 'number' }).notNull(),
   skipped: bigint({ mode: 'number' }).array().notNull(),
-  /** Accounts are checked in turn, and this one was last. */
+  /** The last account that was checked. Each run goes on from there. */
   account: integer().notNull().default(0),
 })
 
 export const erased = '[erased]'
 
-/** Transfers, as a condition on `gateway.transfer t`. */
+/** This and `sentFrom` choose transfers, as a condition on `gateway.transfer t`. */
 export const paidTo = (accounts: RecipientAccount[]): SQL =>
   sql`t.recipient -> 'account' in (select jsonb_array_elements(${JSON.stringify(accounts)}::jsonb))`
 
@@ -62,7 +62,7 @@ const caseRedacted = sql`
 
 const entryRedacted = sql`counterparty = ${erased}, remittance = ''`
 
-/** One at a time, since two would lock the same drafts in any order. */
+/** Erasures run one at a time, because two could lock the same drafts in different orders and deadlock. */
 export async function lockErasures(tx: Database): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('causeway erasure'))`)
 }

@@ -4,7 +4,7 @@ import { unnest } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits } from '../platform/ids.ts'
 import { type Batch, batchesStartingAt, type CountedBatch, type Counts } from './batches.ts'
-import { listOrNull, runsOf } from './runs.ts'
+import { runsOf } from './runs.ts'
 import { gateway } from './schema.ts'
 import { recordsBySequence, type TransferRecord } from './transfers/read.ts'
 import { stepName, transferStatus } from './transfers/schema.ts'
@@ -59,7 +59,7 @@ export const tallies = gateway.table('tally', {
   count: bigint({ mode: 'number' }).notNull(),
 })
 
-const turn = sql.raw(`turn as materialized (select pg_advisory_xact_lock('gateway.event'::regclass::int, 0))`)
+const feedLock = sql.raw(`locked as materialized (select pg_advisory_xact_lock('gateway.event'::regclass::int, 0))`)
 const counter = sql.raw(`pg_get_serial_sequence('gateway.event', 'position')::regclass`)
 
 export type StatusChange = NonNullable<UnsavedTimelineEntry['change']> & Pick<Transfer, 'sequence' | 'account'>
@@ -86,8 +86,8 @@ const isAlike = (a: StatusChange, b: StatusChange): boolean =>
   a.account === b.account && a.to === b.to && a.step === b.step && a.version === b.version
 
 /**
- * It must be the transaction's last statement: its lock, held to the commit, makes positions appear in order,
- * so a reader's cursor never passes an event that is still to be committed.
+ * This must be the transaction's last statement. It takes a lock that is held until the commit, which makes positions
+ * appear in order, so a reader's cursor never passes an event that is still to be committed.
  */
 export async function recordEvents(tx: Database, changes: StatusChange[], at: Date): Promise<void> {
   if (changes.length === 0) return
@@ -102,15 +102,15 @@ export async function recordEvents(tx: Database, changes: StatusChange[], at: Da
     return { last: run.pop() as StatusChange, earlier: run.map(({ sequence }) => sequence), eventsLeft }
   })
   await tx.execute(sql`
-    with ${turn}, tallied as (
+    with ${feedLock}, tallied as (
       insert into gateway.tally (status, count)
-      select status::gateway.transfer_status, count from turn, ${unnest('gain', [...gains], {
+      select status::gateway.transfer_status, count from locked, ${unnest('gain', [...gains], {
         status: ['text', ([status]) => status],
         count: ['bigint', ([, count]) => count],
       })}
       on conflict (status) do update set count = tally.count + excluded.count
     ), taken as materialized (
-      select max(nextval((select ${counter}))) as last from turn, generate_series(1, ${changes.length}::int)
+      select max(nextval((select ${counter}))) as last from locked, generate_series(1, ${changes.length}::int)
     )
     insert into gateway.event (position, sequence, account, earlier, at, version, status, step) overriding system value
     select taken.last - events_left, sequence, account, earlier::bigint[], ${at.toISOString()}, version,
@@ -119,25 +119,25 @@ export async function recordEvents(tx: Database, changes: StatusChange[], at: Da
       events_left: ['int', (row) => row.eventsLeft],
       sequence: ['bigint', ({ last }) => last.sequence],
       account: ['int', ({ last }) => last.account],
-      earlier: ['text', ({ earlier }) => listOrNull(earlier)],
+      earlier: ['text', ({ earlier }) => `{${earlier}}`],
       version: ['int', ({ last }) => last.version],
       status: ['text', ({ last }) => last.to],
       step: ['text', ({ last }) => last.step],
     })}`)
 }
 
-/** It too must be the transaction's last statement. */
+/** Like `recordEvents`, this must be the transaction's last statement. */
 export async function recordBatchEvent(
   tx: Database,
   { firstSequence }: Pick<Batch, 'firstSequence'>,
   at: Date,
 ): Promise<void> {
   await tx.execute(sql`
-    with ${turn} insert into gateway.event (sequence, account, at, version)
-    select sequence, account, ${at.toISOString()}, 0 from turn, gateway.transfer where sequence = ${firstSequence}`)
+    with ${feedLock} insert into gateway.event (sequence, account, at, version)
+    select sequence, account, ${at.toISOString()}, 0 from locked, gateway.transfer where sequence = ${firstSequence}`)
 }
 
-/** Its transfer or batch is as it stood then. */
+/** An event, with its transfer or batch as that was at the time. */
 export type Event = { position: number; id: string; at: Date } & (
   | { type: `transfer.${Status}`; transfer: TransferRecord }
   | { type: 'batch.finished'; batch: CountedBatch }
@@ -162,7 +162,10 @@ export async function readEvents(db: Database, { after, limit, account, subject 
   return selectEvents(db, sql`${eventsAfterSql(after, condition)} limit ${limit}`)
 }
 
-/** Where a reader stands. The time tells its last event from another that took that position after a restore. */
+/**
+ * A reader's place in the feed. The time distinguishes its last event from another that took that position after a
+ * restore.
+ */
 export interface FeedCursor {
   position: number
   atMs?: number | undefined

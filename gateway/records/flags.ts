@@ -7,7 +7,10 @@ import { type Clearance, readClearances, recipientKey } from './clearances.ts'
 import { gateway } from './schema.ts'
 import type { Transfer } from './transfers/transfer.ts'
 
-/** A recipient's account whose holder resembled a listed name in this transfer, which nobody has approved. */
+/**
+ * A flag is raised on a recipient's account when a transfer to it matches a listed name, and stays until someone
+ * approves that transfer.
+ */
 export const flags = gateway.table(
   'flag',
   {
@@ -22,7 +25,10 @@ export const flags = gateway.table(
 export type Flag = typeof flags.$inferSelect
 export type Payee = Pick<Transfer, 'id' | 'account' | 'recipient'>
 
-/** It leaves the bank out, because one bank has many codes, and a British IBAN ends in the account's own number. */
+/**
+ * The number by which an account is flagged. It leaves out the bank, because one bank has many codes. Of a British IBAN
+ * it takes the account's own number, at the end.
+ */
 export function numberOf({ recipient: { account } }: Payee): string {
   const { phone, iban = '', account_number: number } = account
   return (phone ?? number ?? (iban.startsWith('GB') ? iban.slice(-8) : iban)).replace(/^0+/, '')
@@ -65,7 +71,7 @@ export const flagsAgainst = (payee: Payee, all: Flag[]): Flag[] =>
 export const flagClearances = ({ recipient }: Payee, against: Flag[]): Clearance[] =>
   against.map(({ transferId }) => ({ party: recipientKey(recipient), entryId: transferId }))
 
-/** The ids of those that one of these flags holds. */
+/** The ids of the cohort's transfers that one of these flags holds. */
 export async function flaggedAmong(db: Database, cohort: Payee[], all: Flag[]): Promise<Set<string>> {
   const numbers = new Set(all.map(({ number }) => number))
   const suspects = cohort.filter((payee) => numbers.has(numberOf(payee)))

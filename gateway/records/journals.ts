@@ -4,7 +4,7 @@ import type { AccountId, Currency, StatementLine, StatementPage } from '../../le
 import { anyOf, type Journal, journalsAfter, journalsOf, statement } from '../../ledger/index.ts'
 import type { Span } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
-import type { JournalRun } from './books/day-totals.ts'
+import type { JournalRange } from './books/day-totals.ts'
 import { funding, overpayment, receivable, unmatchedSettlements } from './chart.ts'
 import { settlementsOf } from './settlements.ts'
 import type { TransferRecord } from './transfers/read.ts'
@@ -26,12 +26,13 @@ export type JournalPages = AsyncIterable<ExportedJournal[]>
 const rowsPerPage = 250
 
 /**
- * The journals of a span. Each page is its own query, so a slow reader holds no connection. Stopping at the last id that
- * there was at the start ends the export on a busy ledger, and keeps out a journal whose cause committed behind the cursor.
+ * The journals of a span. Each page is its own query, so a slow reader holds no connection. It stops at the last id
+ * that existed at the start, so that an export ends on a busy ledger, and never has a journal without an earlier one
+ * that it depends on.
  */
-export async function* journalPages(db: Database, { from, until }: Span, runs: JournalRun[]): JournalPages {
+export async function* journalPages(db: Database, { from, until }: Span, ranges: JournalRange[]): JournalPages {
   const isInSpan = ({ postedAt }: Journal): boolean => !(from && postedAt < from) && !(until && postedAt >= until)
-  for (const { first, last } of runs) {
+  for (const { first, last } of ranges) {
     for (let afterId = first - 1; afterId < last; ) {
       const page = await journalsAfter(db, afterId, rowsPerPage)
       afterId = page.at(-1)?.id ?? last

@@ -1,5 +1,5 @@
-// Patterns for Postgres that ignore case and accents. They spell out each letter's forms, so they need no extension and
-// mean the same in every locale.
+// Text as people type it, in any case and with or without its accents. The patterns are for Postgres. They list each
+// letter's forms, so they need no extension and mean the same in every locale.
 
 import anyAscii from 'any-ascii'
 
@@ -13,19 +13,20 @@ const plain = (text: string): string =>
     .replace(/[øłđı]/g, (letter) => strokes[letter] as string)
     .normalize('NFC')
 
-/** Every form of each Latin, Greek and Cyrillic letter, by its plain form and by how a rail that lacks it spells it. */
-const formsOf = new Map<string, string>()
-for (let code = 0x41; code < 0x2000; code++) {
-  const letter = String.fromCodePoint(code)
-  if (!/\p{Cased_Letter}/u.test(letter)) continue
-  const spelled =
-    code < 0x500
-      ? anyAscii(letter)
-          .toLowerCase()
-          .match(/^[a-z]+$/)
-      : null
-  for (const key of new Set([plain(letter), ...(spelled ?? [])])) formsOf.set(key, (formsOf.get(key) ?? '') + letter)
+function listForms(): ReadonlyMap<string, string> {
+  const forms = new Map<string, string>()
+  for (let code = 0x41; code < 0x2000; code++) {
+    const letter = String.fromCodePoint(code)
+    if (!/\p{Cased_Letter}/u.test(letter)) continue
+    const ascii = code < 0x500 ? anyAscii(letter).toLowerCase() : ''
+    const keys = new Set([plain(letter), ...(/^[a-z]+$/.test(ascii) ? [ascii] : [])])
+    for (const key of keys) forms.set(key, (forms.get(key) ?? '') + letter)
+  }
+  return forms
 }
+
+/** Every form of each Latin, Greek and Cyrillic letter, by its plain form and by how a rail that lacks it spells it. */
+const formsOf = listForms()
 
 const apostrophes = "'’‘ʼ`´"
 /** A rail spells these with an apostrophe, which is seldom typed. */
@@ -82,3 +83,19 @@ export function wordPatterns(text: string): string[] {
   const words = text.split(/[\s,]+/).filter(Boolean)
   return (words.length > 0 && words.length <= wordsMax ? words : [text]).map(loosePattern)
 }
+
+/** A name's words in one order, with and without its umlauts spelled out: Müller is Mueller and Muller. Joe is not Jo. */
+export function spellingsOf(name: string): string[] {
+  const letters = [...name.toLowerCase().normalize('NFC')]
+  return [letters, letters.map((letter) => spelledOut[letter] ?? letter)].map((spelling) =>
+    anyAscii(spelling.join(''))
+      .toLowerCase()
+      .replace(/[^a-z\d\s]/g, '')
+      .split(/\s+/)
+      .sort()
+      .join(''),
+  )
+}
+
+/** A receipt or a bank's reference, in the form in which two are compared. People type them in any case, and with spaces. */
+export const comparable = (reference: string): string => reference.replace(/\s/g, '').toUpperCase()

@@ -3,7 +3,10 @@ import { primaryKey, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
 import { gateway } from './schema.ts'
 
-/** Every address that any process has had for a partner, so that all of them book its USDC alike. */
+/**
+ * Every address that any process was ever configured with for a partner, so that all processes book the partner's USDC
+ * alike.
+ */
 export const partnerAddresses = gateway.table(
   'partner_address',
   {

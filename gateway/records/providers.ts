@@ -15,7 +15,7 @@ export interface Breaker {
   outage?: BreakerOutage
 }
 
-/** The failures since the provider last answered. No list is kept longer than it takes to decide. */
+/** The failures since the provider last answered. Each list stops growing once it is long enough to decide on. */
 export interface FailureRun {
   /** The transfers that have met one since the provider was last checked. */
   sequences: number[]
@@ -66,9 +66,9 @@ export const providers = gateway.table(
 /** What a provider has once, however many rails it serves. */
 export const providerAccounts = gateway.table('provider_account', {
   name: text().primaryKey(),
-  /** Sealed. */
+  /** Sealed by the keyring. */
   callbackSecret: text('callback_secret').notNull(),
-  /** The next free turn under its rate limit, in epoch milliseconds on the database's clock. */
+  /** The next free slot under its rate limit, in epoch milliseconds on the database's clock. */
   nextRequestAt: doublePrecision('next_request_at').notNull().default(0),
 })
 
@@ -123,14 +123,14 @@ export async function resealCallbackSecrets(db: Database, keyring: Keyring): Pro
   }
 }
 
-/** Takes the provider's next turn, for all processes, and gives how many milliseconds away it is. */
-export async function takeRequestTurn(db: Database, name: string, intervalMs: number): Promise<number> {
-  const [turn] = await db.execute<{ wait: number }>(sql`
+/** Reserves the provider's next slot for a request, across all processes, and gives how many milliseconds away it is. */
+export async function takeRequestSlot(db: Database, name: string, intervalMs: number): Promise<number> {
+  const [slot] = await db.execute<{ wait: number }>(sql`
     with clock as (select date_part('epoch', clock_timestamp()) * 1000 as now)
     update gateway.provider_account set next_request_at = greatest(next_request_at, now) + ${intervalMs}::float8
     from clock where name = ${name}
     returning next_request_at - ${intervalMs}::float8 - now as wait`)
-  return turn?.wait ?? 0
+  return slot?.wait ?? 0
 }
 
 export async function readStatementCursor(db: Database, provider: ProviderId): Promise<string | null> {
@@ -164,7 +164,7 @@ export async function saveBreaker(tx: Database, provider: ProviderId, breaker: B
 }
 
 export async function isDownOnAnyRail(tx: Database, name: string): Promise<boolean> {
-  // Two of its rails that come up together must not each take the other for down.
+  // Without this lock, two of its rails that come up together would each see the other as still down.
   await tx.select().from(providerAccounts).where(eq(providerAccounts.name, name)).for('update')
   const isDown = sql`${providers.breaker} #>> '{outage,cause}' <> 'float_low'`
   return (await tx.$count(providers, and(eq(providers.name, name), isDown))) > 0

@@ -39,7 +39,10 @@ export async function readDisputes(db: Database): Promise<Dispute[]> {
   return rows.map(({ subject, evidence }) => ({ ...(evidence as Omit<Dispute, 'subject'>), subject }))
 }
 
-/** Tables of rates are judged in turn, or one could open a case after the next had locked those that it saw. */
+/**
+ * Tables of rates are judged one at a time. Otherwise one could open a case that the other, having locked its cases
+ * already, would miss.
+ */
 export async function lockDisputes(tx: Database): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock('gateway.rate'::regclass::int, 0)`)
   await tx.select({ id: cases.id }).from(cases).where(isDispute).orderBy(cases.id).for('update')

@@ -9,7 +9,7 @@ export const rateFeed = gateway.table(
   {
     only: boolean().primaryKey().default(true),
     pulledAt: timestamp('pulled_at', { withTimezone: true }).notNull(),
-    /** Pulls in a row that gave no good rates. One counts from its turn, in case its process dies. */
+    /** Pulls in a row that gave no good rates. A pull counts as failed from its start, in case its process dies. */
     failures: integer().notNull(),
   },
   (table) => [check('one_feed', sql`${table.only}`)],
@@ -18,10 +18,10 @@ export const rateFeed = gateway.table(
 const firstRetryMs = 60_000
 
 /**
- * True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`.
- * A last pull that lies as far in the future was dated by a clock that has since been set back.
+ * True for the one caller that is to pull now. After a failure the wait is a minute, and doubles up to `everyMs`. The
+ * wait counts in both directions, because a clock that has been set back leaves the last pull in the future.
  */
-export async function takeTurnToPull(db: Database, everyMs: number, now: Date): Promise<boolean> {
+export async function claimPull(db: Database, everyMs: number, now: Date): Promise<boolean> {
   const taken = await db.execute(sql`
     update gateway.rate_feed set pulled_at = ${now.toISOString()}, failures = failures + 1
     where abs(extract(epoch from pulled_at - ${now.toISOString()}::timestamptz)) * 1000 >= least(

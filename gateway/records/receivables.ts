@@ -107,16 +107,16 @@ export async function addWriteOff(tx: Database, partner: string, usdc: bigint): 
     .onConflictDoUpdate({ target: writeOffs.partner, set: { usdc: sql`${writeOffs.usdc} + excluded.usdc` } })
 }
 
-/** Gives how much of `usdc` stood written off, and no longer does. */
+/** Takes up to `usdc` off what is written off of a partner's debts, and gives how much it took. */
 export async function takeBackWriteOff(tx: Database, partner: string, usdc: bigint): Promise<bigint> {
-  const [standing] = await tx.select().from(writeOffs).where(eq(writeOffs.partner, partner)).for('update')
-  if (!standing) return 0n
-  const taken = usdc < standing.usdc ? usdc : standing.usdc
+  const [writeOff] = await tx.select().from(writeOffs).where(eq(writeOffs.partner, partner)).for('update')
+  if (!writeOff) return 0n
+  const taken = usdc < writeOff.usdc ? usdc : writeOff.usdc
   await addWriteOff(tx, partner, -taken)
   return taken
 }
 
-/** For a debt that was struck out, and is owed after all. */
+/** Restores a debt that `cancelDebt` struck out, and that is owed after all. */
 export async function reopenDebt(tx: Database, transferId: string): Promise<void> {
   await tx.update(receivables).set({ outstanding: receivables.usdc }).where(eq(receivables.transferId, transferId))
 }

@@ -4,18 +4,24 @@ import type { Database } from '../platform/database.ts'
 import { idFromUuid } from '../platform/ids.ts'
 import { gateway } from './schema.ts'
 
-/** What tells one copy of a database from another. The first two are null on a server that does not give them. */
-export type Marks = Record<'system_identifier' | 'timeline' | 'database_oid' | 'table_oid', string | null>
+/**
+ * What distinguishes one copy of a database from another, as `gateway.marks()` gives it. The first two are null on a
+ * server that withholds them.
+ */
+export type Identity = Record<'system_identifier' | 'timeline' | 'database_oid' | 'table_oid', string | null>
 
-/** One row. A copy of the database carries the marks of its original here, and has other ones itself. */
+/**
+ * One row. In a copy of the database, the identity that is stored here is the original's, and differs from the copy's
+ * own.
+ */
 export const origin = gateway.table(
   'origin',
   {
     singleton: boolean().primaryKey().default(true),
-    marks: jsonb().$type<Marks>().notNull(),
+    identity: jsonb('marks').$type<Identity>().notNull(),
     /** When a real gateway last ran on it, by the server's clock. Null in a sandbox. */
     seenAt: timestamp('seen_at', { withTimezone: true }),
-    /** Of the latest restore. */
+    /** When the latest restore was noticed. */
     noticedAt: timestamp('noticed_at', { withTimezone: true }),
     intactUntil: timestamp('intact_until', { withTimezone: true }),
   },
@@ -25,8 +31,9 @@ export const origin = gateway.table(
 export const seenEveryMs = 60_000
 
 /**
- * A restore at the storage layer, as on Aurora or from a snapshot of the disk, changes no mark. It looks like a server
- * that has started long after it last saw a gateway. So does a long stop, and only an operator can tell the two apart.
+ * A restore at the storage layer, as on Aurora or from a snapshot of the disk, leaves the identity as it was. It looks
+ * like a server that has started long after it last saw a gateway. So does a long stop, and only an operator can tell
+ * the two apart.
  */
 const hasGap = sql.raw(`(pg_postmaster_start_time() > seen_at + interval '${3 * seenEveryMs} milliseconds') is true`)
 
@@ -37,11 +44,11 @@ export async function noteSeen(db: Database): Promise<void> {
   await db.execute(sql`update gateway.origin set seen_at = now() where not ${hasGap}`)
 }
 
-export type Sign = keyof Marks | 'gap'
+export type Sign = keyof Identity | 'gap'
 
 export interface Restore {
   noticedAt: Date
-  /** The last thing that the backup knows of. Whatever was done after it may be lost. */
+  /** The time of the last thing in the backup. Whatever was done after it may be lost. */
   intactUntil: Date | null
 }
 
@@ -50,18 +57,20 @@ export async function lastRestore(db: Database): Promise<Restore | undefined> {
   return row?.noticedAt ? { noticedAt: row.noticedAt, intactUntil: row.intactUntil } : undefined
 }
 
-/** The marks that are not as they were stored, and any gap. The first call on a database stores its marks. */
+/** The parts of the identity that have changed, or else any gap. The first call on a database stores its identity. */
 export async function signsOfRestore(db: Database): Promise<Sign[]> {
-  const [row] = await db.execute<{ stored: Marks | null; present: Marks; gap: boolean | null }>(sql`
+  const [row] = await db.execute<{ stored: Identity | null; present: Identity; gap: boolean | null }>(sql`
     select (select marks from gateway.origin) as stored, gateway.marks() as present,
       (select ${hasGap} from gateway.origin) as gap`)
   const { stored, present, gap } = row as NonNullable<typeof row>
-  if (!stored) await db.insert(origin).values({ marks: present }).onConflictDoNothing()
-  const changed = (Object.keys(present) as (keyof Marks)[]).filter((name) => stored && stored[name] !== present[name])
+  if (!stored) await db.insert(origin).values({ identity: present }).onConflictDoNothing()
+  const changed = (Object.keys(present) as (keyof Identity)[]).filter(
+    (name) => stored && stored[name] !== present[name],
+  )
   return gap && changed.length === 0 ? ['gap'] : changed
 }
 
-/** Of the processes that notice one restore, this lets one at a time look again. */
+/** If several processes notice one restore, this makes them look again one at a time, so that only the first records it. */
 export async function lockOrigin(tx: Database): Promise<void> {
   await tx.select().from(origin).for('update')
 }
@@ -69,7 +78,7 @@ export async function lockOrigin(tx: Database): Promise<void> {
 /** Makes this copy the original. */
 export async function recordRestore(tx: Database, now: Date): Promise<Restore> {
   await tx.update(origin).set({
-    marks: sql`gateway.marks()`,
+    identity: sql`gateway.marks()`,
     seenAt: sql`case when seen_at is not null then now() end`,
     noticedAt: now,
     intactUntil: sql`greatest(

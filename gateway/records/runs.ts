@@ -1,4 +1,5 @@
-// A row costs some ninety bytes with its index. So what a commit says alike of many transfers is stored as one row.
+// When one commit records the same thing of many transfers, such as an event or a screening, it stores one row for the
+// whole run of them. That spares a row and its index entries for each transfer.
 
 export type Run<Item> = [Item, ...Item[]]
 
@@ -12,6 +13,3 @@ export function runsOf<Item>(items: Item[], continues: (run: Run<Item>, next: It
   }
   return runs
 }
-
-/** The text of an array, or null for an empty one, which takes no room. */
-export const listOrNull = (numbers: number[]): string | null => (numbers.length > 0 ? `{${numbers}}` : null)

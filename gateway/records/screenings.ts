@@ -6,7 +6,7 @@ import type { Database } from '../platform/database.ts'
 import type { PartyMatch, Screening, ScreeningDecision, ScreeningReason } from '../screening/decide.ts'
 import { transferLog } from './history/logs.ts'
 import { lastKeyUntil } from './history/time-blocks.ts'
-import { listOrNull, runsOf } from './runs.ts'
+import { runsOf } from './runs.ts'
 import { gateway } from './schema.ts'
 import { accountDaysNow, createdOn } from './transfers/sums.ts'
 import type { Transfer } from './transfers/transfer.ts'
@@ -30,7 +30,7 @@ export const screenings = gateway.table(
 
 export type ScreeningRecord = Omit<typeof screenings.$inferSelect, 'sequence' | 'others'>
 
-/** How far past its own transfer a row can reach, and so how far back a reader must look. */
+/** A row names transfers up to this far past its own sequence, so a reader looks this far back. */
 const reachMax = 255
 
 type Decided = { transfer: Transfer; screening: Screening }
@@ -66,7 +66,7 @@ export async function recordScreenings(tx: Database, decided: Decided[], at: Dat
       matches: ['text', ([{ screening }]) => (screening.matches.length > 0 ? JSON.stringify(screening.matches) : null)],
       others: [
         'text',
-        ([first, ...rest]) => listOrNull(rest.map(({ transfer }) => transfer.sequence - first.transfer.sequence)),
+        ([first, ...rest]) => `{${rest.map(({ transfer }) => transfer.sequence - first.transfer.sequence)}}`,
       ],
     })}`)
 }
@@ -92,7 +92,8 @@ export async function sentThatDay(db: Database, cohort: Transfer[]): Promise<Map
   const accounts = anyOf([...new Set(cohort.map((transfer) => transfer.account))], 'int')
   const days = [...new Set(cohort.map((transfer) => dayOf(transfer.createdAt)))].sort()
   const end = shifted(new Date(days.at(-1) as string), dayMs)
-  // It counts back from the day's total, over the few transfers that are newer. That total still has those being refunded.
+  // The query counts back from the day's total, over the few transfers that are newer. That total still includes
+  // transfers that are being refunded, so those are taken off first.
   const rows = await db.execute<{ sequence: string; sent: string }>(sql`
     select * from (
       select sequence, sum(gain) over (partition by account, day order by sequence desc nulls first) - gain as sent from (

@@ -9,7 +9,7 @@ import { transferLog } from './history/logs.ts'
 import { lastKeyUntil } from './history/time-blocks.ts'
 import { loosePattern, wholePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
-import type { Span } from './transfers/at-rest.ts'
+import type { SequenceRange } from './transfers/at-rest.ts'
 import type { TransferRecord } from './transfers/read.ts'
 import { recordsBySequence } from './transfers/read.ts'
 
@@ -32,13 +32,13 @@ const holdsWords = (name: SQLWrapper, text: string): SQL =>
 /** An index on words, phones and receipts would slow every transfer down, so a search reads this many and stops. */
 export const transfersSearchedMax = 100_000
 
-/** What one search reads. */
-export interface Stretch extends Span {
+/** The transfers that one search reads. */
+export interface Stretch extends SequenceRange {
   /** When its first transfer was made, if there are older ones. */
   stopsAt: Date | undefined
 }
 
-/** It ends with the newest transfer before the sequence `before` and the time `until`. */
+/** The stretch that ends with the newest transfer before the sequence `before` and the time `until`. */
 export async function stretchBefore(
   db: Database,
   { before = Number.MAX_SAFE_INTEGER, until }: { before?: number; until?: Date },
@@ -65,7 +65,7 @@ export async function stretchBefore(
 export async function searchTransfers(
   db: Database,
   text: string,
-  { first, last }: Span,
+  { first, last }: SequenceRange,
   limit: number,
 ): Promise<TransferRecord[]> {
   const receipts = [text, text.replace(/\s/g, '')].flatMap((each) => [each, each.toUpperCase(), each.toLowerCase()])

@@ -4,11 +4,17 @@ import { providerAccounts } from './providers.ts'
 import { origin } from './restores.ts'
 import { endpoints } from './webhooks.ts'
 
-/** Every gateway that has run has these, and they are the last that a rotation reseals. */
+/**
+ * Sealed values by which to test a key: the callback secrets, which every gateway has, and which a rotation reseals
+ * last.
+ */
 export const sealedSamples = async (db: Database): Promise<string[]> =>
   (await db.select().from(providerAccounts)).map(({ callbackSecret }) => callbackSecret)
 
-/** Gives the ids of the webhooks that went. Adapters are told that nothing which they stored can be counted on. */
+/**
+ * Deletes all that is sealed, and gives the webhooks' ids. Clearing `intactUntil` tells adapters that all they stored
+ * may be lost.
+ */
 export async function deleteSealed(tx: Database): Promise<string[]> {
   await tx.delete(providerValues)
   await tx.delete(providerAccounts)

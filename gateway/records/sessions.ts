@@ -11,7 +11,7 @@ export interface Flash {
   to: string
   title: string
   detail?: string
-  /** It did nothing, or not all that was asked. */
+  /** The form did nothing, or not all that was asked. */
   fellShort?: boolean
   links?: { path: string; text: string }[]
 }

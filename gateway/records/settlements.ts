@@ -22,7 +22,7 @@ export const settlements = gateway.table(
   'settlement',
   {
     id: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
-    /** What the chain's `enqueue` gave. */
+    /** The id that the chain's `enqueue` gave the transaction. */
     chainTransaction: bigint('chain_transaction', { mode: 'number' }).unique(),
     status: text().$type<SettlementStatus>().notNull(),
     partner: text(),
@@ -85,10 +85,16 @@ export async function insertSettlement(
   return inserted.id
 }
 
-/** Why the database may have forgotten an attempt. A restart lost nothing, unless it was from a snapshot that nobody declared. */
+/**
+ * Why the database may have forgotten an attempt. A restart counts too, since it may have been from a snapshot that
+ * nobody declared.
+ */
 export type Doubt = 'restored' | 'restarted'
 
-/** By the id of each transfer's settlement. There is no doubt if this database sent that, and has run ever since. */
+/**
+ * Gives the doubt about each of these transfers' settlements, by its id. There is none if this database sent the
+ * settlement, and has been running ever since.
+ */
 export async function doubtsAbout(db: Database, cohort: Transfer[]): Promise<Map<number | null, Doubt | undefined>> {
   if (cohort.length === 0) return new Map()
   const ids = [...new Set(cohort.map(({ progress }) => progress.settlement))]
@@ -196,7 +202,10 @@ export async function moveEvents(
     where p.sequence = t.sequence and p.settlement = ${settlement} and p.log_index <> moved.log_index`)
 }
 
-/** With `own`, a settlement of ours that could not be booked as it was sent becomes the foreign one. */
+/**
+ * Stores a foreign settlement. `own` is the id of one of ours that could not be booked as it was sent, which this then
+ * replaces.
+ */
 export async function saveForeignSettlement(
   tx: Database,
   settlement: Omit<typeof settlements.$inferInsert, 'status' | 'sequences'>,

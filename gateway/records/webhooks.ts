@@ -97,7 +97,10 @@ export async function disableEndpointsOf(tx: Database, keyId: string): Promise<s
   return disabled.map(({ id }) => id)
 }
 
-/** Besides an expiry, this catches an endpoint that a key made in the second that it outlives its revocation. */
+/**
+ * Disables an endpoint whose key has expired or been revoked. Revoking disables a key's endpoints itself, but other
+ * processes accept the key for another second, in which it can make a new one.
+ */
 export async function disableIfKeyEnded(tx: Database, { id, keyId }: Endpoint, now: Date): Promise<boolean> {
   if (!keyId) return false
   const { count } = await tx.execute(sql`

@@ -6,7 +6,7 @@ import type { Database } from '../platform/database.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { providerStore } from '../records/provider-store.ts'
 import type { ProviderId } from '../records/providers.ts'
-import { registerProvider, takeRequestTurn } from '../records/providers.ts'
+import { registerProvider, takeRequestSlot } from '../records/providers.ts'
 import { lastRestore } from '../records/restores.ts'
 import type { Settings } from './settings.ts'
 import { routesOf } from './settings.ts'
@@ -132,7 +132,7 @@ const isLate = (turnAt: number | undefined): boolean =>
 async function awaitTurn(db: Database, name: string, intervalMs: number): Promise<number> {
   for (let missed = 1; ; missed++) {
     const askedAt = performance.now()
-    const waitMs = await takeRequestTurn(db, name, intervalMs)
+    const waitMs = await takeRequestSlot(db, name, intervalMs)
     if (waitMs >= 1) await sleep(waitMs)
     if (!isLate(askedAt + waitMs) || missed === turnsMissedMax) return askedAt + waitMs
   }

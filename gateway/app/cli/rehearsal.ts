@@ -7,7 +7,7 @@ import { checked } from '../config/faults.ts'
 import { address } from '../config/fields.ts'
 
 export interface Rehearsal {
-  /** What an operator would otherwise bring. */
+  /** The variables that an operator would otherwise have to supply. */
   environment: Record<string, string>
   /** Rejects if the chain ends by itself. */
   crashed: Promise<never>

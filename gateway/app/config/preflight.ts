@@ -19,7 +19,7 @@ export async function preflight(wiring: Wiring): Promise<void> {
   refuseIfAny(shortcomings.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
 }
 
-/** One real node among the URLs is enough to move real money. A spare that is down is not asked to prove anything. */
+/** True only if no URL is a real node, since one is enough to move real money. A spare that is down is not counted. */
 async function isAnvil({ chain, connection: { db } }: Wiring): Promise<boolean> {
   const verify = (rpcUrls: string[]): Promise<{ isAnvil: boolean }> => createChain({ ...chain, rpcUrls, db }).verify()
   const first = await verify(chain.rpcUrls).catch((error: Error) => {
@@ -83,7 +83,10 @@ function drainingFaults({ corridors, partners }: Wiring['settings']): string[] {
   )
 }
 
-/** Another provider would say that it has no such payout, and be sent it too. */
+/**
+ * An open transfer's provider must stay configured. Another would say that it has no such payout, and be sent it a
+ * second time.
+ */
 function strandingFault({ rail, partner, provider }: RouteInUse, corridor: Corridor | undefined): string | undefined {
   if (!corridor) return undefined
   // The rail's first provider is about to be given release 0.1.0's transfers, so it must be the one that they were sent to.

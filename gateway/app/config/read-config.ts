@@ -49,7 +49,10 @@ interface Common {
 export type ServeConfig = Common & { vault: Address; variables: z.output<typeof serveVariables> }
 export type DeployConfig = Common & { rpcUrls: string[]; deployer: LocalAccount; owner: Address; dailyLimit: bigint }
 
-/** What the rules between settings need. It reads any file, so that they are checked beside its other faults. */
+/**
+ * The parts of a configuration that the rules between settings need. It accepts any file, so that those rules are
+ * checked even when the file has other faults.
+ */
 const outlineSchema = z.object({
   chain: z.object({ id: z.unknown(), vault: z.unknown(), usdc: z.unknown() }).partial().catch({}),
   partners: z.record(z.string(), z.object({ address }).partial().catch({})).catch({}),

@@ -1,11 +1,11 @@
 // Wherever a form means a customer or an account of the books, a person gives its name.
-import anyAscii from 'any-ascii'
 import { accountPrefixesIn, depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import type { Database } from '../../platform/database.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { type Account, findAccount, listAccounts } from '../../records/accounts.ts'
 import { customerAccount } from '../../records/chart.ts'
 import { houseAccountNames } from '../../records/journals.ts'
+import { spellingsOf } from '../../records/loose-text.ts'
 import { idsLike, searchAccounts } from '../../records/search.ts'
 import { inWords } from './ui/html.ts'
 
@@ -60,17 +60,6 @@ export async function pickCustomer(
     offered ? `${cause} Give one of these, or its reference: ${offered}.` : cause,
   )
 }
-
-/** A name's words in one order, with and without its umlauts spelled out: Müller is Mueller and Muller. Joe is not Jo. */
-const spellingsOf = (name: string): string[] =>
-  [name, name.normalize().replace(/[äöüø]/gi, '$&e')].map((spelling) =>
-    anyAscii(spelling)
-      .toLowerCase()
-      .replace(/[^a-z\d\s]/g, '')
-      .split(/\s+/)
-      .sort()
-      .join(''),
-  )
 
 const kinds: Record<string, string> = { assets: 'asset', liabilities: 'liability', expenses: 'expense' }
 

@@ -5,7 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { shifted } from '../../platform/calendar.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { allDayRates } from '../../records/books/day-rates.ts'
-import { journalRunsOf } from '../../records/books/day-totals.ts'
+import { journalRangesOf } from '../../records/books/day-totals.ts'
 import { accountNamePages, journalPages } from '../../records/journals.ts'
 import { instant, spanFields, spanOf } from '../schemas/common.ts'
 import { csv } from './csv.ts'
@@ -33,7 +33,7 @@ export async function exportLedger(
   const { db } = services
   if (query.until && query.as_of) throw fieldProblem('invalid_request', 'as_of', 'Give either until or as_of.')
   const span = spanOf({ from: query.from, until: query.as_of ? shifted(query.as_of, 1) : query.until })
-  const pages = journalPages(db, span, await journalRunsOf(db, span))
+  const pages = journalPages(db, span, await journalRangesOf(db, span))
   const send = (chunks: AsyncGenerator<string>): Response =>
     download(services, context, { name: 'causeway', ...formats[query.format] }, chunks)
   if (query.format === 'csv') return send(csv(pages))

@@ -10,6 +10,7 @@ import {
 } from '../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { listCoverage, lockBank } from '../../records/bank/statements.ts'
+import { comparable } from '../../records/loose-text.ts'
 
 /** How far apart the books and the bank may date a payment that no reference ties together. */
 export const daysApartMax = 14
@@ -19,7 +20,7 @@ const daysBefore = (day: string, days: number): string => dayOf(shifted(new Date
 type Referenced = { bankReference: string | null; endToEndId?: string | null }
 
 const referencesOf = ({ bankReference, endToEndId }: Referenced): string[] =>
-  [bankReference, endToEndId].flatMap((reference) => reference?.replace(/\s/g, '').toUpperCase() || [])
+  [bankReference, endToEndId].flatMap((reference) => comparable(reference ?? '') || [])
 
 export const sharesReference = (a: Referenced, b: Referenced): boolean =>
   referencesOf(a).some((reference) => referencesOf(b).includes(reference))

@@ -49,7 +49,10 @@ export interface Proposal {
   idempotency: Idempotency | undefined
 }
 
-/** The cases that an adjustment answers. A break and a debt lift once they are gone, and the rest as it is posted. */
+/**
+ * Cases of these kinds are resolved when their adjustment is posted. A break or an overdue debt is lifted only once it
+ * is gone.
+ */
 const answeredByPosting: CaseKind[] = [
   'paid_after_refund',
   'paid_twice',
@@ -173,7 +176,7 @@ async function chainFault(services: ReconcileServices, entries: NamedEntry[]): P
   return undefined
 }
 
-/** Posts it, on the word of a second person. Safe to repeat. */
+/** Posts an adjustment that a second person approves. Safe to repeat. */
 export async function approveAdjustment(services: ReconcileServices, id: string, actor: Actor): Promise<Adjustment> {
   const { db } = services
   const proposed = await adjustmentNamed(db, id)
@@ -214,7 +217,7 @@ async function writeOffDebts(id: string, entries: NamedEntry[], commit: Commit):
   for (const [index, entry] of entries.entries()) {
     if (!isDebt(entry)) continue
     const partner = entry.account.slice(receivable('').length)
-    // What the partner has paid ahead is not lost.
+    // What the partner has overpaid goes against the debt first, so that only the rest is written off.
     if (expensed > 0n) await useOverpayment(commit, partner)
     const owed = await recover(commit, partner, -entry.amount, id)
     if (owed < -entry.amount) throw refuse(index, `The partner owes only ${formatMoney(money(owed, 'USDC'))}.`)

@@ -115,8 +115,8 @@ export async function closeMonth(services: ReconcileServices, month: string, act
   return db.transaction(async (tx) => {
     await lockBank(tx)
     await stopPosting(tx)
-    const meanwhile = await closed(tx)
-    if (meanwhile) return meanwhile
+    const closedSince = await closed(tx)
+    if (closedSince) return closedSince
     const checklist = (await readChecklists({ db: tx, now }, await listClosings(tx)))(month)
     const errors = checklist.flatMap(({ name, faults }) => faults.map((message) => ({ field: name, message })))
     if (errors.length > 0)

@@ -61,13 +61,16 @@ const lineOf = ({ account, amount }: Total, { currency, rates }: Basis): Line =>
   return { account, amount: own, value: worth([own], currency, rates) }
 }
 
-/** Midnight belongs to the day that it ends. */
+/** The rates for a report that ends at `end`. One that ends at midnight is valued at the rates of the day before. */
 async function basisAt(db: Database, end: Date, currency: Currency): Promise<Basis> {
   const [rates, closed] = await Promise.all([closingRates(db, dayOf(shifted(end, -1))), closedUntil(db)])
   return { currency, rates, isClosed: closed !== undefined && end <= closed }
 }
 
-/** The day totals would leave all of that day's postings so far to be read. */
+/**
+ * The house accounts' balances at a time within a day. These come from the ledger's checkpoints, because the day totals
+ * would leave all of that day's postings to be read.
+ */
 async function houseWithinDay(db: Database, until: Date): Promise<Total[]> {
   const balances = await trialBalance(db, shifted(until, -1), { withCustomers: false })
   return balances.flatMap(({ account, balance }) =>
@@ -116,7 +119,7 @@ export async function profitIn({ db, now }: ReportServices, span: Span, currency
 const isRevenue = ({ account }: Total): boolean => isUnder(account, 'revenue')
 
 /** Like the trial balance, it counts what was posted at `asOf` itself. */
-async function standingAt(
+async function balancesAt(
   { db, now }: ReportServices,
   asOf: Date | undefined,
   currency: Currency,
@@ -131,7 +134,7 @@ export async function balanceSheetAt(
   asOf: Date | undefined,
   currency: Currency,
 ): Promise<BalanceSheet> {
-  const { balances, basis, valued } = await standingAt(services, asOf, currency)
+  const { balances, basis, valued } = await balancesAt(services, asOf, currency)
   const [assets, liabilities] = [valued(under(balances, 'assets')), negated(valued(under(balances, 'liabilities')))]
   return {
     ...basis,
@@ -156,7 +159,7 @@ export async function safeguardingAt(
   asOf: Date | undefined,
   currency: Currency,
 ): Promise<Safeguarding> {
-  const { balances, basis, valued } = await standingAt(services, asOf, currency)
+  const { balances, basis, valued } = await balancesAt(services, asOf, currency)
   // A reversal that is dated in the past may leave a customer in debt then, which takes nothing from what others were owed.
   const debts = asOf ? await debtsAt(services.db, asOf) : []
   const gross = [...balances, ...debts.map((debt) => ({ account: allCustomers, rail: null, amount: negated(debt) }))]

@@ -30,7 +30,7 @@ export interface TradeRequest {
 
 type Recorded = Trade & { replayed: boolean }
 
-/** A price further than this from the market's is a slip of the hand. */
+/** A price further than this from the market's is taken for a typing error. */
 const offMarketMaxPercent = 20n
 
 /** Says what a movement on the chain was paid with, or sold for, so that it stops counting as the owner's funding. */
@@ -115,7 +115,7 @@ export async function sweepFees(
   return { ...((await findTrade(db, id)) ?? assert.fail()), replayed }
 }
 
-/** Undoes one that was booked in error. Its movement and its bank entry can then be booked again. Safe to repeat. */
+/** Undoes a trade that was booked in error. Its movement and its bank entry can then be booked again. Safe to repeat. */
 export const reverseTrade = (
   services: BankServices,
   { kind, id, reason, actor }: { kind: Trade['kind']; id: string; reason: string; actor: Actor },

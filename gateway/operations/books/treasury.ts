@@ -18,13 +18,16 @@ export type TreasuryServices = Pick<Services, 'db' | 'chart' | 'now'>
 export const positionOf = { USDC: fxPosition, ETH: gasPosition } as const
 export type Asset = keyof typeof positionOf
 
-/** What the books count at the bank and its statements do not. SEPA payouts are booked from a partner's float. */
+/**
+ * Money that the books count at the bank, and that its statements show to be gone. That includes SEPA payouts, which
+ * the books take from a partner's float.
+ */
 const isGoneFromBank = ({ kind, amount, overdue }: Item): boolean =>
   amount < 0n && (kind !== 'not_on_statement' || overdue !== undefined)
 
 /**
  * Gives what can be swept in any one currency: no more than was earned, and no more than the bank holds beyond what
- * customers are owed. Each holds both in that currency and in all of them together.
+ * customers are owed. Both limits apply in that currency, and to all currencies together.
  */
 export async function readSweepable(
   db: Database,

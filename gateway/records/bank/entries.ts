@@ -23,7 +23,7 @@ export const entryKinds = [
 export type EntryStatus = (typeof entryStatuses)[number]
 export type EntryKind = (typeof entryKinds)[number]
 
-/** References are the same however they are cased or spaced. */
+/** `comparable` of `loose-text.ts`, in SQL, so that an index can hold it. */
 export const referenceKey = (reference: AnyPgColumn | SQL | string): SQL =>
   sql`upper(regexp_replace(${reference}, '\\s', '', 'g'))`
 
@@ -32,7 +32,7 @@ export const bankEntries = gateway.table(
   'bank_entry',
   {
     number: bigint({ mode: 'number' }).primaryKey().generatedAlwaysAsIdentity(),
-    /** Derived from what the bank says of it, so that every statement which has it gives the same. */
+    /** Derived from what the bank says of the entry, so that it has the same id on every statement that lists it. */
     id: idColumn('entry')().notNull().unique(),
     statementId: idColumn('stmt')('statement_id').notNull(),
     currency: text().$type<SendCurrency>().notNull(),
@@ -52,7 +52,10 @@ export const bankEntries = gateway.table(
     journal: bigint({ mode: 'number' }),
     /** Matched by its amount alone, so an entry with a reference may take its place. */
     isGuess: boolean('is_guess').notNull().default(false),
-    /** A person has said that it is not this posting, so the two are never matched unasked, and it is guessed at no more. */
+    /**
+     * A person has said that the entry does not belong to this journal. The two are never matched automatically again,
+     * and the entry is no longer matched by its amount alone.
+     */
     notJournal: bigint('not_journal', { mode: 'number' }),
   },
   (table) => [
@@ -67,7 +70,7 @@ export const bankEntries = gateway.table(
     index().on(table.statementId),
     index('bank_entry_by_reference').on(referenceKey(table.bankReference)).where(sql`${table.accountId} is not null`),
     index('bank_entry_by_end_to_end_id').on(referenceKey(table.endToEndId)).where(sql`${table.accountId} is not null`),
-    // An erasure looks for these two.
+    // An erasure finds a person's entries by these two indexes.
     index().on(table.accountId).where(sql`${table.accountId} is not null`),
     index().on(table.subject).where(sql`${table.kind} = 'payout'`),
   ],
@@ -138,8 +141,9 @@ export async function knownEntryIds(db: Database, ids: string[]): Promise<Set<st
 }
 
 /**
- * The entries that a statement may have under other ids: those of a camt.052 if it is a camt.053, and the reverse. If it
- * begins at its first page, so may those that its pages gave one by one with no reference.
+ * The stored entries that a statement may list again under other ids: those from a camt.052 if it is a camt.053, and
+ * the reverse. If it begins at its first page, also those without a reference that came from its own pages, imported
+ * one by one.
  */
 export const entriesUnderOtherIds = (
   db: Database,
@@ -253,7 +257,7 @@ export const countOpenEntries = (db: Database): Promise<{ bookedOn: string; coun
 
 const keyOf = (column: string): SQL => referenceKey(sql.raw(column))
 
-/** Undoes the matches by amount alone whose entries' numbers this selects. */
+/** Undoes the guesses, which are matches by amount alone, among the entries whose numbers the query `numbers` selects. */
 async function release(tx: Database, numbers: SQL): Promise<void> {
   await tx.execute(sql`
     with guess as (select number, subject from gateway.bank_entry where is_guess and number in (${numbers})),
@@ -263,7 +267,7 @@ async function release(tx: Database, numbers: SQL): Promise<void> {
     from guess where bank_entry.number = guess.number`)
 }
 
-/** Those whose deposit an open entry names, by its account or by its reference. */
+/** Undoes each guess whose deposit an unmatched entry names, by its account or by its reference. */
 export const releaseGuesses = (tx: Database): Promise<void> =>
   release(
     tx,
@@ -276,7 +280,7 @@ export const releaseGuesses = (tx: Database): Promise<void> =>
           in (${keyOf('claim.bank_reference')}, ${keyOf('claim.end_to_end_id')}))`,
   )
 
-/** Those whose entry has this sum and this reference. */
+/** Undoes each guess whose entry has this sum and this reference. */
 export const releaseGuessesOn = (tx: Database, sum: Sum, reference: string): Promise<void> =>
   release(
     tx,

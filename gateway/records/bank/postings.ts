@@ -23,8 +23,8 @@ type Row = Record<'subject' | 'journal' | 'amount' | 'posted_on', string> & {
 }
 
 /**
- * Oldest first. What was reversed has cancelled out. An adjustment that answers a break at the bank brings the books to
- * the statements, so no entry will come for it either.
+ * The postings that still wait for a bank entry, oldest first. It leaves out those that were reversed. It also leaves
+ * out an adjustment that answers a break at the bank, which only brings the books into line with the statements.
  */
 export async function openPostings(db: Database, firstDay: string, sum?: Sum): Promise<Posting[]> {
   const rows = await db.execute<Row>(sql`

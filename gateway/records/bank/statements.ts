@@ -17,7 +17,7 @@ export const bankAccounts = gateway.table(
     closing: numeric({ mode: 'bigint' }).notNull(),
     /** The bank's number for the latest statement. */
     sequenceNumber: text('sequence_number'),
-    /** The page of the latest statement that has yet to be imported, if one has. */
+    /** The next page of the latest statement, if that has not been imported to its end. */
     nextPage: integer('next_page'),
     /** The sum of the entries that are SEPA payouts or their returns, which the books take from a partner's float. */
     payouts: numeric({ mode: 'bigint' }).notNull(),
@@ -39,20 +39,20 @@ export const bankStatements = gateway.table('bank_statement', {
   credits: numeric({ mode: 'bigint' }).notNull(),
   debits: numeric({ mode: 'bigint' }).notNull(),
   entryCount: integer('entry_count').notNull(),
-  /** A camt.052. */
+  /** True for a camt.052, the bank's report during a day. */
   isReport: boolean('is_report').notNull().default(false),
   /** The page that its account still awaited once it had been imported, if any. */
   nextPage: integer('next_page'),
   warnings: text().array().notNull(),
   importedAt: timestamp('imported_at', { withTimezone: true }).notNull(),
-  /** Its entries are then gone. */
+  /** When its import was taken back, which deleted its entries. */
   withdrawnAt: timestamp('withdrawn_at', { withTimezone: true }),
 })
 
 export type Coverage = typeof bankAccounts.$inferSelect
 export type Statement = typeof bankStatements.$inferInsert
 
-/** Whoever credits money from the bank, or ties it to an entry, holds this first, and only then locks accounts. */
+/** Take this lock before crediting money from the bank or matching it with an entry, and before locking any account. */
 export async function lockBank(tx: Database): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('causeway bank'))`)
 }
@@ -82,7 +82,7 @@ export const findCoverage = async (
 export const findStatement = async (db: Database, id: string): Promise<Statement | undefined> =>
   isId('stmt', id) ? (await db.select().from(bankStatements).where(eq(bankStatements.id, id)))[0] : undefined
 
-/** One that was withdrawn gives way to it. */
+/** Replaces a statement with the same id, which can only be one that was withdrawn. */
 export async function insertStatement(tx: Database, statement: Statement): Promise<void> {
   await tx.delete(bankStatements).where(eq(bankStatements.id, statement.id))
   await tx.insert(bankStatements).values(statement)

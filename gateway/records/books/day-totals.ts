@@ -42,7 +42,7 @@ const lastIn = ({ until }: Span, last: SQL): SQL =>
 
 const postedOn = sql`(posted_at at time zone 'UTC')::date`
 
-/** `offset 0` makes it one range of the index for each account. Postgres may otherwise read the whole index. */
+/** `offset 0` makes Postgres read one range of the index for each account. It may otherwise read the whole index. */
 const movementsIn = (first: SQL, end: SQL): SQL => sql`
   select posted_at, account.id as account, '' as rail, amount from ledger.account, lateral (
     select * from ledger.movement where account = account.id and first_journal >= ${first} and first_journal < ${end}
@@ -88,7 +88,7 @@ export async function addDayTotals(tx: Database, firstId: number, endId: number)
     on conflict (day) do update set last_journal = excluded.last_journal`)
 }
 
-/** Debits are positive. With a `rail`, it is part of the total that has none. */
+/** What was posted to an account, debits positive. A total with a `rail` is a part of the account's total that has none. */
 export interface Total {
   account: string
   rail: RailName | null
@@ -141,13 +141,13 @@ export async function totalsIn(db: Database, span: Span, options = { byRail: fal
 export const amountsOf = (totals: Total[], ...accounts: string[]): Money[] =>
   totals.filter(({ account }) => accounts.includes(account)).map(({ amount }) => amount)
 
-export interface JournalRun {
+export interface JournalRange {
   first: number
   last: number
 }
 
-/** Runs of ids, in order, that hold every journal of a span, and few others. */
-export async function journalRunsOf(db: Database, span: Span): Promise<JournalRun[]> {
+/** Ranges of ids, in order, that hold every journal of a span, and few others. */
+export async function journalRangesOf(db: Database, span: Span): Promise<JournalRange[]> {
   const [firstDay, lastDay] = boundsOf(span)
   const rows = await db.execute<{ first: string | null; last: string | null }>(sql`
     select ${firstIn(span, sql`min(first_journal)`)} as first, ${lastIn(span, sql`max(last_journal)`)} as last

@@ -84,7 +84,7 @@ export async function tradesIn(
   const rows = await db
     .select({ trade: trades, isUndone })
     .from(trades)
-    // A journal is never dated after it was posted.
+    // A journal is never dated later than it was made, so a trade made before `from` cannot be in the span.
     .where(
       and(
         eq(trades.asset, asset),

@@ -22,7 +22,8 @@ export interface Figures {
 
 /** Each query reads a running total, or an index of what is open, so none costs more as history grows. */
 export async function readFigures(db: Database, chart: Chart, now: Date): Promise<Figures> {
-  // Written as a range, only the index of open transfers gives this order. With `=`, Postgres may walk all history.
+  // The status is given as a range, so that only the index of open transfers yields this order. With `=`, Postgres may
+  // walk all history.
   const oldest = await db.execute<{ status: Status; at: string }>(sql`
     select wanted.status, (
       select extract(epoch from created_at) from gateway.transfer where sequence = oldest.sequence

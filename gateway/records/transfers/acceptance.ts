@@ -17,7 +17,7 @@ export interface EarlierAcceptances {
   keyNumbers: Record<string, number>
 }
 
-/** What could make these requests replays or refusals, in one statement. */
+/** Reads, in one statement, all that could make these requests replays or have them refused. */
 export async function readEarlierAcceptances(
   tx: Database,
   ids: string[],
@@ -100,8 +100,8 @@ export async function findOriginals(
 }
 
 /**
- * Transfers that wait for a worker, as opposed to the chain, a rail or a person. None is counted while there cannot be
- * more than `min`, and none past `max`.
+ * Counts the transfers that wait for a worker, and not for the chain, a rail or a person. It gives 0 without counting
+ * if there cannot be more than `min`, and stops counting at `max`.
  */
 export async function countDue(db: Database, now: Date, min: number, max: number): Promise<number> {
   const [row] = await db.execute<{ due: number }>(sql`

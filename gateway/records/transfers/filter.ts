@@ -59,7 +59,7 @@ function rangeOf({ batchId, createdAfter, createdBefore }: TransferFilter, befor
   return sql`sequence between (select greatest(${listed(firsts)})) and (select least(${listed(lasts)}))`
 }
 
-/** Together their rows hold every match, once. */
+/** The queries to walk for a filter. Between them they yield every match, once. */
 function walksOf({ status, account, rail, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
   if (externalId !== undefined)
     return [{ rows: sql`select sequence from gateway.transfer where external_id = ${externalId} offset 0` }]

@@ -33,7 +33,10 @@ export const isSurelyUnpaid = sql.raw(`(
   p.status in ('rejected', 'compensated', 'returned')
   and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned'))`)
 
-/** An external id that more transfers share, in all or later from one sender, is a label and names no one payment. */
+/**
+ * An external id that more transfers share, in all or from one sender after the first, is taken for a label and not for
+ * one payment.
+ */
 const [sharersMax, laterSharersMax] = [10_000, 100]
 /** A sum is split into at most this many transfers, which follow each other. One that needs more is likely a slip. */
 export const partsMax = 10
@@ -43,7 +46,10 @@ export const triesOf = (first: SQL): SQL => sql`
   select ${first} as try
   union all select (select sequence from gateway.transfer where id = transfer_id) from gateway.retry where retry.first = ${first}`
 
-/** Spares each row of a large batch under one label the reading of all the others. */
+/**
+ * True in the middle of a large batch whose rows all have one external id. It spares each such row from reading all the
+ * others.
+ */
 const isAmidLabel = sql`exists (
   select from gateway.transfer where sequence in (root.sequence - ${laterSharersMax}::int, root.sequence + ${laterSharersMax}::int)
     and (created_at, account, external_id) is not distinct from (root.created_at, root.account, root.external_id))`
@@ -56,9 +62,10 @@ const hasFailed = (tries: SQL): SQL =>
   sql`not exists (select from gateway.progress p where p.sequence = any(array(${tries})) and not ${isSurelyUnpaid})`
 
 /**
- * For the first transfer `root`: those that its sender sent later by any other route, with its external id, its amount,
- * its recipient's name or account, and no other reference. The parts of a split sum are alike in all that, so their own
- * retries are left out, and each earlier part that is unpaid takes one of the rest.
+ * The transfers that repeat the payment of `root` without being its retries. They were sent later by the same sender,
+ * with its external id, its amount, its recipient's name or account, and no other reference. The parts of a split sum
+ * look alike in all of that, so their own retries are left out, and each earlier part that is unpaid is paired with one
+ * of the rest.
  */
 const sentAgain = sql`
   select later.sequence from ${sharers} later left join lateral (
@@ -95,7 +102,10 @@ export type StoppedBy = (typeof stopKinds)[number]
 
 export interface Lineage {
   first: { sequence: number; id: string }
-  /** What a further try hangs on: the first, or its newest retry. So that try's id is the same whatever else was sent. */
+  /**
+   * The transfer from which the id of a further try is derived: the first, or its newest retry. That id therefore does
+   * not depend on what else was sent.
+   */
   last: number
   /** The transfer that paid it, or else one that still may, or else the last that failed. */
   latest: { sequence: number; id: string }

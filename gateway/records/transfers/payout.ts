@@ -1,4 +1,5 @@
 import type { DelayCode, RejectionCode } from '../../../rails/index.ts'
+import { comparable } from '../loose-text.ts'
 
 export const attemptStates = [
   /** Its only calls provably created nothing, so its key is still unused. */
@@ -38,15 +39,15 @@ export interface Attempt {
 
 const openStates: AttemptState[] = ['sending', 'unknown', 'accepted', 'conflict']
 
-/** The provider may still pay it. There is at most one. */
+/** The attempt that the provider may still pay. There is at most one. */
 export const openAttempt = (attempts: Attempt[]): Attempt | undefined =>
   attempts.find(({ state }) => openStates.includes(state))
 
-/** The one that counts as the payment: the first that is paid, or else the first that was paid and has come back. */
+/** The attempt that counts as the payment: the first that is paid, or else the first that was paid and has come back. */
 export const paidAttempt = (attempts: Attempt[]): Attempt | undefined =>
   attempts.find(({ state }) => state === 'paid') ?? attempts.find(({ state }) => state === 'returned')
 
-/** The one that says how the payout stands. */
+/** The attempt that decides the payout's state: the paid one, or else the last that was sent. */
 export const decisiveAttempt = (attempts: Attempt[]): Attempt | undefined =>
   paidAttempt(attempts) ?? attempts.findLast(({ state }) => state !== 'unsent')
 
@@ -90,11 +91,7 @@ export function parsePayoutKey(key: string | null): { transferId: string; attemp
 
 export const transferIdOfKey = (key: string | null): string | undefined => parsePayoutKey(key)?.transferId
 
-/** People type a receipt in any case, and with spaces. */
-export function isSameReceipt(a: string, b: string): boolean {
-  const [first, second] = [a, b].map((receipt) => receipt.replace(/\s/g, '').toUpperCase())
-  return first === second
-}
+export const isSameReceipt = (a: string, b: string): boolean => comparable(a) === comparable(b)
 
 /** The amount that an operator has booked as having come back under this receipt. */
 export const partUnder = (parts: Record<string, string> | null, receipt: string): string | undefined =>

@@ -45,7 +45,7 @@ export async function findTransfer(db: Database, id: string): Promise<TransferRe
   return isId('tr', id) ? (await selectRecords(db, sql`where t.id = ${idDigits(id)}`))[0] : undefined
 }
 
-/** The transfer that says how this one's payment stands. */
+/** The latest try at this transfer's payment, which may be a retry, or the transfer itself. */
 export async function latestTry(db: Database, transfer: TransferRecord): Promise<TransferRecord> {
   const { latest } = (await readLineages(db, [transfer.sequence])).get(transfer.sequence) as Lineage
   return latest.id === transfer.id ? transfer : ((await findTransfer(db, latest.id)) as TransferRecord)

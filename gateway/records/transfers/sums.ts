@@ -6,7 +6,7 @@ import { gateway } from '../schema.ts'
 import { transferStatus } from './schema.ts'
 import type { Status } from './transfer.ts'
 
-/** A transfer that has one of these never has another status, so it can be counted by its event. */
+/** These statuses are final, so a transfer that reaches one can be counted by that one event. */
 export const unpaidStatuses: readonly Status[] = ['rejected', 'compensated', 'returned']
 
 /** The transfers that were accepted in a minute. `usdc` leaves out those that ended unpaid. */
@@ -79,7 +79,7 @@ export const accountDaysNow = sql`(
   select day, account, sent from gateway.account_day union all ${byAccountDay(unsummed)})`
 export const unsummedEndings = sql`(${endingsAmong(isPastWatermark(eventLog))})`
 
-/** A transfer that has not ended may yet be screened, which asks for its day. */
+/** Keeps every day from that of the oldest open transfer, because screening it again would need its day's total. */
 export async function deleteAccountDays(db: Database, before: Date): Promise<void> {
   await db.execute(sql`
     delete from gateway.account_day where day < least(${before.toISOString()}::text::date, (

@@ -20,7 +20,10 @@ import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
 
 export type KeyJson = z.output<typeof keySchema>
 
-/** What an operator does from the command line, in the API's schemas, whichever way the gateway is reached. */
+/**
+ * What an operator can do from the command line. It takes and gives the API's JSON, whichever way the gateway is
+ * reached.
+ */
 export interface Admin {
   createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
   listKeys(): Promise<KeyJson[]>

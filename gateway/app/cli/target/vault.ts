@@ -186,7 +186,7 @@ export type VaultRequest = keyof typeof requests
 export async function act(request: VaultRequest, text: string, options: VaultOptions): Promise<string> {
   const target = await targetOf(options)
   const { signer, chainId } = target
-  // Printing in its place would let a script believe that it had paused the vault.
+  // Printing the transaction unasked, instead of sending it, would let a script believe that it had paused the vault.
   if (!signer && !options.print) refuse('Set OWNER_PRIVATE_KEY to send it, or give --print for a multisig.')
   const state = await readVault(target)
   const decide: Decide = requests[request]
