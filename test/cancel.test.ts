@@ -2,8 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'drizzle-orm'
 import fc from 'fast-check'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
-import { cancelTransfers } from '../gateway/operations/cancel.ts'
-import { findBatch, sequencesOfBatch } from '../gateway/records/batches.ts'
 import { lockTransfers, sequencesOfIds } from '../gateway/records/transfers/store.ts'
 import { eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
@@ -184,55 +182,29 @@ function pendingBatch(account, size) {
   return sandbox.post('/v1/batches', { account_id: account, transfers })
 }
 
-test('a large batch is recalled as bulk work, by one cancel at a time, and delays the marking of no other', async () => {
+test('cancels of a large batch that overlap recall each payout once, and wait for no other batch’s recalls', async () => {
   const account = await sandbox.fundedAccount('10000.00')
-  const [large, other] = [await pendingBatch(account, 520), await pendingBatch(account, 50)]
+  const [large, other] = [await pendingBatch(account, 520), await pendingBatch(account, 20)]
   await sandbox.advance(0)
+  const { rail } = sandbox.services.settings.corridors.sepa_instant
+  const { recall } = rail
   let finish
-  const passed = new Promise((end) => (finish = end))
-  const letPass = vi.spyOn(sandbox.services.intake.singles, 'letPass').mockReturnValue(passed)
+  const finished = new Promise((end) => (finish = end))
+  const recalls = vi.spyOn(rail, 'recall').mockImplementation((...given) => finished.then(() => recall(...given)))
   const cancelBatch = ({ id }) => sandbox.post(`/v1/batches/${id}/cancel?wait=60`)
   const timesMarked = async ({ id }) => (await sandbox.get(`/v1/audit-log?subject=${id}`)).data.length
 
-  const cancels = [cancelBatch(large), cancelBatch(large)]
+  const cancels = [cancelBatch(large)]
   try {
-    await expect.poll(() => letPass.mock.calls).toContainEqual([500])
-    cancels.push(cancelBatch(other))
-    await expect.poll(() => timesMarked(other)).toBe(1)
-    expect(await timesMarked(large)).toBe(1)
+    await expect.poll(() => recalls.mock.calls.length).toBeGreaterThan(0)
+    cancels.push(cancelBatch(large), cancelBatch(other))
+    await expect.poll(async () => [await timesMarked(large), await timesMarked(other)]).toEqual([2, 1])
   } finally {
     finish()
   }
-  expect((await Promise.all(cancels)).map(({ counts }) => counts.compensated)).toEqual([520, 520, 50])
+  expect((await Promise.all(cancels)).map(({ counts }) => counts.compensated)).toEqual([520, 520, 20])
+  expect(recalls).toHaveBeenCalledTimes(540)
   expect((await sandbox.balance(account)).available).toEqual(eur('10000.00'))
-})
-
-test('an account’s large cancels take turns with another’s, however many keys it has', async () => {
-  const [busy, other] = [await sandbox.fundedAccount('10000.00'), await sandbox.fundedAccount('10000.00')]
-  const { db } = sandbox.services
-  const requests = []
-  for (const id of [busy, busy, busy, busy, busy, busy, other]) {
-    const batch = await findBatch(db, (await pendingBatch(id, 50)).id)
-    const key = await sandbox.post('/v1/keys', { name: 'App', roles: ['client'], account_id: id })
-    requests.push({ batch, actor: await sandbox.services.callers.identify(key.secret) })
-  }
-  await sandbox.advance(0)
-
-  // The first commit is held up until the others are in line behind it.
-  let release
-  const released = new Promise((end) => (release = end))
-  const marked = new Set()
-  const cancels = []
-  for (const { batch, actor } of requests) {
-    const transaction = (work) => released.then(() => marked.add(batch.id) && db.transaction(work))
-    const services = { ...sandbox.services, db: Object.assign(Object.create(db), { transaction }) }
-    const action = { actor, action: 'batch.cancel', subject: batch.id }
-    cancels.push(cancelTransfers(services, sequencesOfBatch(batch), action, actor.boundTo))
-    await sleep(100)
-  }
-  release()
-  await Promise.all(cancels)
-  expect([...marked].slice(0, -1)).toContain(requests.at(-1).batch.id)
 })
 
 test('a cancel that has waited for a payout’s intent to commit sees that intent', async ({ skip }) => {

@@ -10,24 +10,34 @@ beforeAll(async () => {
 })
 afterAll(() => sandbox.stop())
 
-test('owners take turns in a queue, whenever they join it, and an urgent job goes first', async () => {
+test('one group’s bulk jobs leave a worker for another’s, and none of them delays a normal job', async () => {
   const { db, jobs } = sandbox.services
-  await jobs.declare('turns')
-  const add = (names, more) =>
-    jobs.enqueue(
+  await jobs.declare('order')
+  async function add(names, more) {
+    await jobs.enqueue(
       db,
-      'turns',
-      names.map((name) => ({ data: { name }, delayMs: 0, ...more })),
+      'order',
+      names.map((name) => ({ data: { name }, ...more })),
     )
-  await add(['a1', 'a2', 'a3', 'a4'], { owner: 'a' })
-  await add(['a5'], { owner: 'a' })
-  await add(['urgent'], { isUrgent: true })
-  const order = []
-  await jobs.work('turns', { workers: 1, jobsAtOnce: 1 }, async ([{ name }]) => {
-    order.push(name)
-    if (name === 'a2') await add(['b1', 'b2'], { owner: 'b' })
-  })
-  await expect.poll(() => order.join(' ')).toBe('urgent a1 a2 a3 b1 a4 b2 a5')
+    jobs.wake('order')
+  }
+  const started = []
+  let release
+  const released = new Promise((resolve) => (release = resolve))
+  async function handle([{ name }]) {
+    started.push(name)
+    if (name !== 'single') await released
+  }
+  await jobs.work('order', { priority: 'bulk', workers: 2, jobsPerGroupMax: 1 }, handle)
+  await jobs.work('order', { priority: 'normal', workers: 1 }, handle)
+
+  await add(['a', 'a', 'a'], { priority: 'bulk', group: 'a' })
+  await add(['b', 'b'], { priority: 'bulk', group: 'b' })
+  await expect.poll(() => started.toSorted()).toEqual(['a', 'b'])
+  await add(['single'])
+  await expect.poll(() => started.toSorted()).toEqual(['a', 'b', 'single'])
+  release()
+  await expect.poll(() => started.toSorted()).toEqual(['a', 'a', 'a', 'b', 'b', 'single'])
 })
 
 test('while a payroll fills the backlog, only its account’s batches are refused, and single transfers are paid', async () => {
@@ -57,17 +67,4 @@ test('while a payroll fills the backlog, only its account’s batches are refuse
   // A count of the backlog is kept for half a second.
   await sleep(600)
   expect((await batch(employer, 1)).status).toBe(202)
-})
-
-test('a task makes no job until it has work', async () => {
-  let [asked, hasWork, runs] = [0, false, 0]
-  const ask = async () => ++asked > 0 && hasWork
-  await sandbox.services.jobs.repeat('quiet', { everyMs: 20, hasWork: ask }, async () => {
-    hasWork = false
-    runs++
-  })
-  await expect.poll(() => asked).toBeGreaterThan(5)
-  expect(runs).toBe(0)
-  hasWork = true
-  await expect.poll(() => runs).toBeGreaterThan(0)
 })

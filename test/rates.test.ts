@@ -46,13 +46,13 @@ test('rates come from the feed, and its errors open a case that lifts when it re
     [{ status: 200, rates: 'a'.repeat(2 ** 20) }, 'over 1 MiB'],
   ]) {
     reply = broken
-    sandbox.services.jobs.hasten('rates')
+    sandbox.services.jobs.runNow('rates')
     await expect.poll(rateCases).toMatchObject([{ summary: expect.stringContaining(cause) }])
     expect(JSON.stringify([await rateCases(), sandbox.logs])).not.toContain('SECRET')
     expect(await kes()).toBe(130)
 
     reply = { status: 200, rates: good }
-    sandbox.services.jobs.hasten('rates')
+    sandbox.services.jobs.runNow('rates')
     await expect.poll(rateCases).toEqual([])
   }
 })

@@ -42,7 +42,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
   })
   afterAll(() => chain?.stop())
 
-  async function start({ chain: chainChanges, variables, ...changes } = {}) {
+  async function start({ chain: chainChanges, variables, role, ...changes } = {}) {
     const file = {
       chain: { id: 8453, vault: chain.vault, confirmation: 'latest', idleEverySeconds: 1, ...chainChanges },
       partners: { kenya: { address: chain.partners.kenya.address } },
@@ -59,7 +59,7 @@ describe.skipIf(!hasPostgres)('serve', () => {
     }
     const logs = []
     const log = createLog('trace', { write: (line) => logs.push(line) })
-    const running = await serve(checkServeConfig(file, { ...environment, ...variables }), log)
+    const running = await serve(checkServeConfig(file, { ...environment, ...variables }), log, { role })
     let stopping
     const stop = () => (stopping ??= running.stop())
     onTestFinished(stop)

@@ -35,6 +35,7 @@ import { problemOf, problemResponse } from '../http/problems.ts'
 import { railCallbacks } from '../http/rail-callbacks.ts'
 import { referenceApp } from '../http/reference/index.ts'
 import type { Services } from '../operations/services.ts'
+import { Problem } from '../platform/problem.ts'
 
 export const apiRoutes = (services: Services): Route[] =>
   [
@@ -92,4 +93,13 @@ export function createApp(services: Services, additions: AppAdditions): Hono {
   app.notFound((context) => problemResponse(context, noRoute(routes, context)))
   app.onError((error, context) => problemResponse(context, problemOf(error, services.log)))
   return app
+}
+
+/** A worker answers only probes and scrapes. */
+export function createWorkerApp(services: Services): Hono {
+  const notHere = (): Problem =>
+    new Problem('not_found', 'This process has the role worker. Send requests to one with the role api or all.')
+  return monitoringApp(services, createLimiter())
+    .notFound((context) => problemResponse(context, notHere()))
+    .onError((error, context) => problemResponse(context, problemOf(error, services.log)))
 }

@@ -19,7 +19,6 @@ import { recordPartnerAddresses } from '../records/partner-addresses.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
 import { requestWake } from '../saga/gate.ts'
-import { createHandovers } from '../saga/handovers.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
@@ -36,6 +35,15 @@ export interface Wiring {
   keyring: Keyring
   log: Logger
   now(): Date
+}
+
+/** What a process does: answer the API and the console, run the jobs, or both. */
+export type ProcessRole = 'api' | 'worker' | 'all'
+
+export interface StartOptions {
+  role?: ProcessRole
+  /** Gives what the sandbox adds to a gateway. */
+  extend?(services: Services, tasks: Task[]): AppAdditions & { tasks?: Task[] }
 }
 
 export interface RunningGateway {
@@ -75,7 +83,6 @@ export async function openGateway(
     now,
     chart,
     jobs: await startJobs(connection, log),
-    handovers: createHandovers(),
     lists: createLists(pool),
     providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,
@@ -96,7 +103,7 @@ export async function openGateway(
 export async function startGateway(
   wiring: Wiring,
   listener: Listener,
-  extend: (services: Services, tasks: Task[]) => AppAdditions & { tasks?: Task[] } = () => ({}),
+  { role = 'all', extend }: StartOptions = {},
 ): Promise<RunningGateway> {
   const { services, closing } = await openGateway(wiring, listener.url)
   async function stop(): Promise<void> {
@@ -115,9 +122,9 @@ export async function startGateway(
     await requestWake(services.jobs, services.db)
 
     const tasks = tasksOf(services)
-    const more = extend(services, tasks)
-    await startWorkers(services, [...tasks, ...(more.tasks ?? [])])
-    listener.serve(createApp(services, more))
+    const more = extend?.(services, tasks) ?? {}
+    if (role !== 'api') await startWorkers(services, [...tasks, ...(more.tasks ?? [])])
+    listener.serve(role === 'worker' ? createWorkerApp(services) : createApp(services, more))
   } catch (error) {
     await stop()
     throw error

@@ -11,32 +11,24 @@ import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
 import type { Services } from '../operations/services.ts'
-import { driveBulk } from '../operations/singles-first.ts'
 import { heartbeatTasks, upkeepTasks } from '../operations/upkeep.ts'
-import { startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
-import type { Task } from '../platform/jobs.ts'
+import { deliveryQueue, startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
+import { type Task, taskQueue } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { chainFollower } from '../saga/chain/follow.ts'
-import { drive } from '../saga/drive.ts'
+import { drive, rescheduleAll } from '../saga/drive.ts'
 import { runOutageJobs } from '../saga/outages.ts'
 import type { OutageJob } from '../saga/queues.ts'
 import {
-  bulkQueue,
   type CohortJob,
   chainTask,
   outageQueue,
   payoutQueue,
+  payoutQueues,
   sagaQueue,
+  settlementQueue,
   transferQueues,
 } from '../saga/queues.ts'
-
-/** Single requests make many small jobs, and a cohort is only as large as the jobs that a worker takes together. */
-const sagaJobsAtOnce = 24
-/** What a worker has taken, no other account's job can pass. */
-const bulkJobsAtOnce = 8
-const restMaxMs = 250
-/** A second worker would halve the cohorts, so it is for when the first is held up. */
-const gatherMs = 750
 
 export function tasksOf(services: Services): Task[] {
   return [
@@ -61,38 +53,47 @@ export function tasksOf(services: Services): Task[] {
   ]
 }
 
-export async function declareQueues({ jobs }: Services): Promise<void> {
-  for (const queue of transferQueues) await jobs.declare(queue, { slow: queue !== sagaQueue })
+export async function declareQueues(services: Services): Promise<void> {
+  const { jobs, settings } = services
+  for (const queue of [sagaQueue, settlementQueue]) await jobs.declare(queue)
+  // These jobs wait on providers, which may allow one call a second.
+  for (const queue of [...payoutQueues(settings), outageQueue])
+    await jobs.declare(queue, { expireInSeconds: 12 * 3_600 })
+
+  // An earlier release had other queues. Their transfers get new jobs, and then they go.
+  const inUse = [...transferQueues(settings), ...railNames.map(payoutQueue), taskQueue, deliveryQueue]
+  const retired = (await jobs.queues()).filter((queue) => !inUse.includes(queue))
+  if (retired.length > 0) await rescheduleAll(services)
+  for (const queue of retired) await jobs.deleteQueue(queue)
 }
 
 export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {
-  const { jobs } = services
-  await startWebhookWorkers(services, (event) => eventJson(event, services.settings))
-  for (const task of tasks) await jobs.repeat(task.name, task, task.run)
-
+  const { jobs, settings } = services
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts)
-  await jobs.work(sagaQueue, { workers: 2, jobsAtOnce: sagaJobsAtOnce, gatherMs }, (cohorts: CohortJob[]) =>
-    handle(cohorts).then(() => gather(cohorts)),
+
+  // With one worker, the small jobs that arrive while it is busy become one cohort.
+  await jobs.work(sagaQueue, { priority: 'normal', workers: 1, batchSize: 100 }, handle)
+  await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, (cohorts: CohortJob[]) =>
+    handle(cohorts).then(() => letCohortFill(cohorts)),
   )
-  const handleBulk = (cohorts: CohortJob[]): Promise<void> => driveBulk(services, services.intake.singles, cohorts)
-  await jobs.work(bulkQueue(sagaQueue), { workers: 2, jobsAtOnce: bulkJobsAtOnce, gatherMs }, handleBulk)
-  for (const queue of railNames.map(payoutQueue)) {
-    await jobs.work(queue, { workers: 2, workersMax: 8, jobsAtOnce: 8 }, handle)
-    // Each worker keeps half a second of calls in line at a provider that limits them, ahead of a single transfer's.
-    await jobs.work(bulkQueue(queue), { workers: 1, workersMax: 3, jobsAtOnce: 4 }, handleBulk)
+  for (const queue of [sagaQueue, settlementQueue])
+    await jobs.work(queue, { priority: 'bulk', workers: 2, batchSize: 2, jobsPerGroupMax: 2 }, handle)
+  for (const queue of payoutQueues(settings)) {
+    await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
+    await jobs.work(queue, { priority: 'bulk', workers: 6, jobsPerGroupMax: 2 }, handle)
   }
-  await jobs.work(outageQueue, { workers: 1, workersMax: 8, jobsAtOnce: 1 }, (due: OutageJob[]) =>
-    runOutageJobs(services, due),
-  )
-  for (const task of tasks) if (!task.waitsAtStart) jobs.hasten(task.name)
+  await jobs.work(outageQueue, { workers: 8 }, (due: OutageJob[]) => runOutageJobs(services, due))
+  await startWebhookWorkers(services, (event) => eventJson(event, settings))
+  await jobs.repeat(tasks)
 }
+
+const fillMaxMs = 250
 
 /**
  * A settlement costs the same commits, and most of the same gas, however few transfers it pays. So after a cohort
- * that was not full a worker lets the next one fill, for longer the busier the gateway is. A lone transfer adds nothing.
+ * that was not full the worker lets the next one fill, for longer the busier the gateway is. A lone transfer adds nothing.
  */
-async function gather(jobs: CohortJob[]): Promise<void> {
+async function letCohortFill(jobs: CohortJob[]): Promise<void> {
   const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
-  const isBehind = jobs.length === sagaJobsAtOnce || size >= 2 * cohortSizeMax
-  if (size > 1 && !isBehind) await sleep(Math.min(2 * size, restMaxMs))
+  if (size > 1 && size < cohortSizeMax) await sleep(Math.min(2 * size, fillMaxMs))
 }

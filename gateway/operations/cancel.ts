@@ -1,54 +1,44 @@
-import { fairShare } from '../platform/fair-share.ts'
-import { oneByOne } from '../platform/one-by-one.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { type Action, audit } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { findForeignPayments } from '../records/settlements.ts'
-import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
+import { isAnyDueNow, loadTransfers, lockTransfers } from '../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
-import { askNow } from '../saga/drive.ts'
 import { bookByProvider } from '../saga/payout/book.ts'
 import { isAtPayout } from '../saga/payout/decide.ts'
 import { amend } from '../saga/progress.ts'
-import { bulkSizeMin } from '../saga/queues.ts'
 import { cancelled, sequencesOf } from '../saga/step.ts'
 import { transition } from '../saga/transition.ts'
-import { type Caller, tenantOf } from './callers.ts'
+import type { Caller } from './callers.ts'
 import { pastCancelWindow } from './cancel-window.ts'
 import { booksKnowTheChain } from './resume.ts'
-import type { Services } from './services.ts'
 
 /** `pending`: the rail has not answered the recall, or the gateway is halted. The saga goes on with it. */
 export type CancelAnswer = 'will_unwind' | 'too_late' | 'window_closed' | 'pending'
 
-export type CancelServices = DriveServices & Pick<Services, 'intake'>
+export type CancelServices = DriveServices
 
-/** Cancels of one batch that overlapped would each recall every payout, and overtake each other's commits. */
-const afterEarlierCancels = oneByOne()
-/** A large batch is read without a pause, so the process reads one at a time. */
-const readInTurn = fairShare(1)
+const recallCheckEveryMs = 25
 
 /** Cancels what can be cancelled, and answers for each transfer, in order of sequence. A bound key has less time. */
-export function cancelTransfers(
+export async function cancelTransfers(
   services: CancelServices,
   sequences: number[],
   action: Action,
   boundTo: Caller['boundTo'] = null,
 ): Promise<CancelAnswer[]> {
-  const isBulk = sequences.length >= bulkSizeMin
-  const isBySender = boundTo !== null
-  const holder = tenantOf({ boundTo, keyId: action.actor.keyId ?? '' })
-  const inTurn = <Value>(work: () => Promise<Value>): Promise<Value> => (isBulk ? readInTurn(holder, 1, work) : work())
+  const { db, closing, settings } = services
+  const knowsChain = (await isHalted(db)) && (await booksKnowTheChain(services))
+  const { recalls, closed } = await mark(services, sequences, action, { isBySender: boundTo !== null, knowsChain })
 
-  async function cancel(): Promise<CancelAnswer[]> {
-    const knowsChain = (await isHalted(services.db)) && (await booksKnowTheChain(services))
-    const { recalls, closed } = await inTurn(() => mark(services, sequences, action, { isBySender, knowsChain }))
-    await askNow(services, recalls, isBulk ? services.intake.singles.letPass : undefined)
-    const transfers = await inTurn(() => loadTransfers(services.db, sequences))
-    return transfers.map((transfer) => (closed.has(transfer.sequence) ? 'window_closed' : answerFor(transfer)))
-  }
-  return isBulk ? afterEarlierCancels(action.subject, cancel) : cancel()
+  // The workers recall the payouts. Waiting a little for them lets the answer say what the provider did.
+  const deadline = performance.now() + settings.recallWaitMs
+  while (recalls.length > 0 && !closing.aborted && performance.now() < deadline && (await isAnyDueNow(db, recalls)))
+    await sleep(recallCheckEveryMs)
+  const transfers = await loadTransfers(db, sequences)
+  return transfers.map((transfer) => (closed.has(transfer.sequence) ? 'window_closed' : answerFor(transfer)))
 }
 
 /** Marks them all in one commit. Gives those whose provider must be asked, and those that the sender is too late for. */
@@ -72,13 +62,16 @@ function mark(
     await save(early.map((transfer) => (isUnsure(transfer) ? requestCancel(transfer, now) : callOff(transfer, now))))
 
     const settled = open.filter(({ progress }) => isAtPayout(progress))
-    const moved = await bookByProvider(settled, { kind: 'cancel' }, services, commit)
-    const recalls = (await save(moved.map(({ transfer }) => transfer))).filter(
-      ({ progress }) => isAtPayout(progress) && progress.cancel === 'requested',
-    )
-    return { recalls: halted ? [] : sequencesOf(recalls), closed }
+    // A second cancel would make the reply to the first one's recall stale, and have the provider asked twice.
+    const unasked = settled.filter((transfer) => !isBeingRecalled(transfer))
+    const moved = await bookByProvider(unasked, { kind: 'cancel' }, services, commit)
+    const saved = await save(moved.map(({ transfer }) => transfer))
+    return { recalls: halted ? [] : sequencesOf([...settled, ...saved].filter(isBeingRecalled)), closed }
   })
 }
+
+const isBeingRecalled = ({ progress }: Transfer): boolean =>
+  isAtPayout(progress) && progress.cancel === 'requested' && progress.dueAt === atOnce
 
 const isCancellable = ({ progress: { status, failure, cancel } }: Transfer): boolean =>
   (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused'
@@ -101,7 +94,7 @@ function requestCancel(transfer: Transfer, now: Date): Transfer {
   return amend(transfer, { cancel: 'requested', dueAt }, now, cancel ? undefined : 'cancel_requested')
 }
 
-function answerFor({ progress: { status, failure, cancel } }: Transfer): CancelAnswer {
+export function answerFor({ progress: { status, failure, cancel } }: Transfer): CancelAnswer {
   if (status === 'completed' || status === 'returned') return 'too_late'
   if (failure) return 'will_unwind'
   return cancel === 'refused' ? 'too_late' : 'pending'

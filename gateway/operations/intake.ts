@@ -1,16 +1,12 @@
 import { LRUCache } from 'lru-cache'
 import { isPassingFault } from '../platform/database.ts'
-import { type FairLine, fairLine } from '../platform/fair-share.ts'
 import { Problem } from '../platform/problem.ts'
 import { keyReused } from '../records/requests.ts'
 import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
-import type { CommitServices } from '../saga/commit.ts'
-import { bulkSizeMin, ownerOf } from '../saga/queues.ts'
-import { sequencesOf } from '../saga/step.ts'
-import { accept } from './accept.ts'
+import { bulkSizeMin, groupOf } from '../saga/queues.ts'
+import { type AcceptServices, accept } from './accept.ts'
 import { type Acceptance, isBatch, type SendRequest } from './admit.ts'
-import { createSinglesFirst, type SinglesFirst } from './singles-first.ts'
 
 /** Where requests for transfers wait to be accepted. Those that arrive together share one commit. */
 export interface Intake {
@@ -20,7 +16,6 @@ export interface Intake {
     body: Pick<SendRequest, 'fingerprint'>,
     prepare: () => Promise<Omit<SendRequest, 'id' | 'account' | 'fingerprint'>>,
   ): Promise<Acceptance>
-  singles: SinglesFirst
 }
 
 interface Waiting {
@@ -38,16 +33,20 @@ const headroom = { batch: 2, single: 4 }
 
 interface Backlog {
   due: number
+  /** The groups that have bulk work in it. */
   causedBy: Set<string>
 }
 
-async function readBacklog({ db, jobs, now, settings: { backlogMax } }: CommitServices): Promise<Backlog> {
-  const due = await countDue(db, now(), backlogMax, backlogMax * headroom.single)
-  return { due, causedBy: due > backlogMax ? await jobs.busyOwners() : new Set() }
+async function readBacklog({ db, now, settings: { backlogMax } }: AcceptServices): Promise<Backlog> {
+  const counts = await countDue(db, now(), backlogMax, backlogMax * headroom.single)
+  return {
+    due: counts.reduce((sum, { count }) => sum + count, 0),
+    causedBy: new Set(counts.filter(({ count }) => count >= bulkSizeMin).map(groupOf)),
+  }
 }
 
-export function createIntake(services: CommitServices): Intake {
-  const singles = createSinglesFirst(services)
+export function createIntake(services: AcceptServices): Intake {
+  let line: Waiting[] = []
   let transfersWaiting = 0
   const backlog = new LRUCache<'due', Backlog>({
     max: 1,
@@ -59,39 +58,26 @@ export function createIntake(services: CommitServices): Intake {
   async function isOverloadedFor(request: Pick<SendRequest, 'id' | 'account'>): Promise<boolean> {
     const isInBatch = isBatch(request)
     const { backlogMax } = services.settings
-    const owner = ownerOf({ account: request.account.number, isInBatch })
+    const group = groupOf({ account: request.account.number, isInBatch })
     const isTooLong = ({ due, causedBy }: Backlog): boolean =>
-      causedBy.has(owner) ? due > backlogMax : due >= backlogMax * headroom[isInBatch ? 'batch' : 'single']
+      causedBy.has(group) ? due > backlogMax : due >= backlogMax * headroom[isInBatch ? 'batch' : 'single']
     // The last count may be from any time ago, so it can let a request in, but only a fresh one refuses it.
     const isBehind =
       isTooLong(await backlog.forceFetch('due')) && isTooLong(await backlog.forceFetch('due', { allowStale: false }))
     return isBehind || transfersWaiting > transfersWaitingMax * (isInBatch ? 1 : 2)
   }
 
-  /** One commit at a time: a lone request waits for nothing, and under load the line fills while the last one runs. */
-  function openLine(beforeCommit?: () => Promise<void>): (waiting: Waiting) => void {
-    const line = fairLine<Waiting>()
-    let length = 0
-
-    async function acceptAll(): Promise<void> {
-      while (length > 0) {
-        if (beforeCommit) await beforeCommit()
-        const group = takeGroup(line)
-        await acceptIsolating(services, group)
-        transfersWaiting -= group.reduce((sum, { request }) => sum + request.priced.length, 0)
-        length -= group.length
-      }
-    }
-    return (waiting) => {
-      line.add(waiting.request.account.id, waiting)
-      transfersWaiting += waiting.request.priced.length
-      if (++length === 1) void acceptAll()
+  /** One commit at a time: a lone request waits for nothing, and under load the line fills while the last commit runs. */
+  async function acceptAll(): Promise<void> {
+    while (line.length > 0) {
+      const taken = nextToAccept(line)
+      await acceptIsolating(services, [...taken])
+      line = line.filter((waiting) => !taken.has(waiting))
+      for (const waiting of taken) transfersWaiting -= sizeOf(waiting)
     }
   }
-  const [joinSmall, joinBulk] = [openLine(), openLine(singles.letPass)]
 
   return {
-    singles,
     async submit({ id, account }, body, prepare) {
       let request: SendRequest
       try {
@@ -108,27 +94,30 @@ export function createIntake(services: CommitServices): Intake {
         if (accepted !== body.fingerprint) throw keyReused()
         return { replayed: true }
       }
-      const join = request.priced.length < bulkSizeMin ? joinSmall : joinBulk
-      const acceptance = await new Promise<Acceptance>((resolve, reject) => join({ request, resolve, reject }))
-      if (!acceptance.replayed && !isBatch(request)) singles.add(sequencesOf(acceptance.transfers))
-      return acceptance
+      transfersWaiting += request.priced.length
+      return new Promise((resolve, reject) => {
+        if (line.push({ request, resolve, reject }) === 1) void acceptAll()
+      })
     },
   }
 }
 
-function takeGroup(line: FairLine<Waiting>): Waiting[] {
-  const group: Waiting[] = []
-  for (let size = 0; size < transfersPerCommitMax; ) {
-    const next = line.take()
-    if (!next) break
-    group.push(next)
-    size += next.request.priced.length
-  }
-  return group
+const sizeOf = ({ request }: Waiting): number => request.priced.length
+
+/** The oldest request, so that none waits for ever, and then the smallest, so that none waits behind many payrolls. */
+function nextToAccept([oldest, ...rest]: Waiting[]): Set<Waiting> {
+  let room = transfersPerCommitMax
+  const fitting = rest
+    .sort((a, b) => sizeOf(a) - sizeOf(b))
+    .filter((waiting) => {
+      room -= sizeOf(waiting)
+      return room >= 0
+    })
+  return new Set([oldest as Waiting, ...fitting])
 }
 
 /** Halves a group that throws, so that one bad request fails alone. */
-async function acceptIsolating(services: CommitServices, group: Waiting[]): Promise<void> {
+async function acceptIsolating(services: AcceptServices, group: Waiting[]): Promise<void> {
   try {
     const results = await accept(
       services,

@@ -25,8 +25,8 @@ const rescreenTask = 'sanctions-rescreen'
 
 /** Spares a change that this process has made the wait for the next look. */
 export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
-  jobs.hasten(rescreenTask)
-  jobs.hasten(listWatchTask)
+  jobs.runNow(rescreenTask)
+  jobs.runNow(listWatchTask)
 }
 
 const downloadTimeoutMs = 120_000
@@ -45,7 +45,7 @@ export function listTasks(services: UpkeepServices): Task[] {
     },
     async run() {
       await reportLists(services)
-      if (await screenHolders(services)) services.jobs.hasten(listWatchTask)
+      if (await screenHolders(services)) services.jobs.runNow(listWatchTask)
     },
   }
   // An import from the command line tells no process.

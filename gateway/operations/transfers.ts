@@ -7,7 +7,7 @@ import { type Actor, creatorOf } from '../records/audit.ts'
 import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
-import { copyTransfer, type Recipient, type Transfer } from '../records/transfers/transfer.ts'
+import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import { routeStopOf, stopped } from '../saga/gate.ts'
 import { amend } from '../saga/progress.ts'
 import { isComparable } from '../screening/matching/index.ts'
@@ -56,7 +56,8 @@ export async function sendTransfer(
   const transfer = stop
     ? amend(accepted, { retry: stopped(accepted, stop, accepted.createdAt).retry }, accepted.createdAt)
     : accepted
-  const record = Object.assign(copyTransfer(transfer, transfer.progress, []), {
+  const record = {
+    ...transfer,
     timeline: transfer.unsavedTimeline,
     accountId: sender.id,
     transaction: null,
@@ -64,7 +65,7 @@ export async function sendTransfer(
     externalId: request.external_id ?? null,
     metadata: request.metadata ?? null,
     createdBy: creatorOf(actor),
-  })
+  }
   return { record, replayed: false }
 }
 

@@ -251,13 +251,13 @@ export async function skipOthersEvents(db: Database): Promise<void> {
 }
 
 /** The endpoints that are behind the feed, or have a delivery due. */
-export async function endpointsWithWork(db: Database, now: Date): Promise<{ id: string; isLimited: boolean }[]> {
-  const behind = await db.execute<{ id: string; limited: boolean }>(sql`
-    select id, account_id is not null as limited from gateway.webhook w
+export async function endpointsWithWork(db: Database, now: Date): Promise<{ id: string; accountId: string | null }[]> {
+  const behind = await db.execute<{ id: string; account_id: string | null }>(sql`
+    select id, account_id from gateway.webhook w
     where disabled_reason is null and (
       cursor < (select max(position) from gateway.event)
       or exists (select from gateway.webhook_delivery where webhook_id = w.id and due_at <= ${now.toISOString()}))`)
-  return behind.map(({ id, limited }) => ({ id: idFromUuid('wh', id), isLimited: limited }))
+  return behind.map(({ id, account_id }) => ({ id: idFromUuid('wh', id), accountId: account_id }))
 }
 
 export async function deleteEndedDeliveries(db: Database, endedBefore: Date): Promise<void> {

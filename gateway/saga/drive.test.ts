@@ -3,7 +3,6 @@ import { describe, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { after, answers, minute, second } from '../../test/support/saga-fixtures.ts'
 import { drive } from './drive.ts'
-import { createHandovers } from './handovers.ts'
 import { swap } from './steps/swap.ts'
 
 const saga = useSaga()
@@ -20,12 +19,17 @@ function breakSwap(error, isAtFault = () => true) {
   })
 }
 
-test('one job takes each of its transfers as far as it can go, and leaves no job for what it did itself', async () => {
+test('a job takes each of its transfers one commit further, and that commit makes the job for what is next', async () => {
   const cohort = await saga.accept({ country: 'KP' }, {}, { name: 'Test Sanctioned' })
+  const [blocked, clear, listed] = cohort.map(({ sequence }) => sequence)
   await drive(saga.services, saga.jobs.splice(0))
+  expect(await stages(cohort)).toEqual(['compensating hold', 'processing settle', 'in_review screen'])
+  expect(saga.jobs.map((job) => job.cohort).sort()).toEqual([[blocked], [clear], [listed]].sort())
+
+  await saga.work()
   expect(await stages(cohort)).toEqual(['rejected hold', 'processing settle', 'in_review screen'])
   expect((await saga.progress(cohort[1])).settlement).not.toBeNull()
-  expect(saga.jobs).toMatchObject([{ cohort: [cohort[2].sequence] }])
+  expect(saga.jobs).toMatchObject([{ cohort: [listed] }])
 })
 
 test('workers are woken for new jobs, and waiting requests hear of each new status and of nothing else', async () => {
@@ -33,7 +37,7 @@ test('workers are woken for new jobs, and waiting requests hear of each new stat
   saga.services.signals.on('statusChanged', (sequences) => heard.push(sequences))
   const [{ sequence }] = await saga.send({})
   expect(heard).toEqual([[sequence], [sequence]])
-  expect(saga.services.jobs.wake.mock.calls).toEqual([['saga'], ['payout-mpesa']])
+  expect(saga.services.jobs.wake.mock.calls).toEqual([['saga'], ['settlements'], ['payout-mpesa']])
 })
 
 test('transfers that share a job still go each to its own partner and its own rail', async () => {
@@ -141,20 +145,18 @@ describe('when a step throws', () => {
   })
 })
 
-test('a cohort that was handed to its job is not acted on once another commit has overtaken it', async () => {
-  const [cancelled, other] = await saga.accept({}, {})
-  expect(saga.jobs).toMatchObject([{ ticket: expect.any(String) }])
-  const [job] = saga.jobs
-  await saga.cancel(cancelled)
-  await drive(saga.services, [job])
-  await saga.run()
-  expect(await saga.statuses([cancelled, other])).toEqual(['compensated', 'completed'])
-  expect(await saga.story(cancelled)).toEqual([])
-})
-
-test('a job whose cohort another process holds reads it from the database', async () => {
-  const cohort = await saga.accept({}, {})
-  saga.services.handovers = createHandovers()
-  await saga.run()
-  expect(await saga.statuses(cohort)).toEqual(['completed', 'completed'])
+test('a transfer that changes while its job is calling the node is not acted on, and gets another job', async () => {
+  const [cancelled, touched] = await saga.accept({}, {})
+  await drive(saga.services, saga.jobs.splice(0))
+  const { plan } = saga.services.chain
+  vi.spyOn(saga.services.chain, 'plan').mockImplementationOnce(async (...given) => {
+    await saga.cancel(cancelled)
+    // As when a reorg moves a settlement's events, which makes no job of its own.
+    await saga.db.execute(sql`update gateway.progress set revision = revision + 1 where sequence = ${touched.sequence}`)
+    return plan(...given)
+  })
+  await saga.work()
+  await saga.run(second)
+  expect(await saga.statuses([cancelled, touched])).toEqual(['compensated', 'completed'])
+  expect(await saga.settled()).toEqual([touched.id])
 })

@@ -3,48 +3,41 @@ import { isPassingFault } from '../platform/database.ts'
 import { summarize } from '../platform/log.ts'
 import { openCases } from '../records/cases.ts'
 import { vault } from '../records/chart.ts'
-import { loadTransfers } from '../records/transfers/store.ts'
-import { atOnce, cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import { loadTransfers, sequencesWithDueTime } from '../records/transfers/store.ts'
+import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { transactWith } from './commit.ts'
 import { bookLosses } from './payout/losses.ts'
 import { commitCohort, park } from './progress.ts'
-import type { CohortJob } from './queues.ts'
+import { type CohortJob, schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Work } from './step.ts'
-import { allDone, type BookStep, type Commit, Halted, type Step } from './step.ts'
+import { allDone, type Commit, Halted, type Step } from './step.ts'
 import { steps } from './steps.ts'
+
+type StepServices = Pick<SagaServices, 'lists' | 'now'>
 
 export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
 
-/** Runs the transfers of these jobs until each has ended, or waits for something that has a job of its own. */
+/** Takes each due transfer of these jobs one commit further. That commit makes the job for whatever comes next. */
 export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
   const dueBy = Math.max(services.now().getTime(), ...jobs.map((job) => job.dueAt))
-  let due = (await transfersOf(services, jobs)).filter(
-    ({ progress }) => progress.dueAt !== null && progress.dueAt <= dueBy,
+  let due = await loadTransfers(
+    services.db,
+    jobs.flatMap((job) => job.cohort),
+    dueBy,
   )
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
-    const moved = await isolatingFaults(services, [...cohort])
-    // A commit that sets a later time also enqueues a job for it.
-    const stillOurs = moved.filter((transfer) => transfer.progress.dueAt === atOnce || cohort.has(transfer))
-    due = due.filter((transfer) => !cohort.has(transfer)).concat(stillOurs)
+    await isolatingFaults(services, [...cohort])
+    due = due.filter((transfer) => !cohort.has(transfer))
   }
 }
 
-/** In order, and each once, although several jobs may name it. */
-async function transfersOf({ db, handovers }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {
-  const handed = jobs.map((job) => handovers.take(job.ticket))
-  const read = await loadTransfers(
-    db,
-    jobs.flatMap((job, index) => (handed[index] ? [] : job.cohort)),
-  )
-  return read
-    .concat(...handed.map((cohort) => cohort ?? []))
-    .sort((a, b) => a.sequence - b.sequence || b.progress.revision - a.progress.revision)
-    .filter((transfer, index, all) => transfer.sequence !== all[index - 1]?.sequence)
-}
+/** Runs the first step on new transfers, in the commit that accepts them. */
+export const begin = (cohort: Transfer[], commit: Commit, services: StepServices): Promise<Transfer[]> =>
+  execute(steps.slice(0, 1), cohort, commit, services)
 
 const isUnwinding = ({ progress }: Transfer): boolean => progress.status === 'compensating'
 
@@ -60,9 +53,9 @@ const sameRoute = (a: Transfer, b: Transfer): boolean =>
 const stepOf = ({ progress }: Transfer): Step => steps.find((step) => step.name === progress.step) as Step
 
 /** Halves a cohort that throws until the transfer at fault is alone, and parks that one. */
-async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Promise<Transfer[]> {
+async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Promise<void> {
   try {
-    return await advance(services, cohort)
+    await advance(services, cohort)
   } catch (error) {
     if (error instanceof Halted || isPassingFault(error)) throw error
     if (cohort.length === 1) {
@@ -73,28 +66,29 @@ async function isolatingFaults(services: DriveServices, cohort: Transfer[]): Pro
       )
     }
     const half = cohort.length >> 1
-    const front = await isolatingFaults(services, cohort.slice(0, half))
-    return front.concat(await isolatingFaults(services, cohort.slice(half)))
+    await isolatingFaults(services, cohort.slice(0, half))
+    await isolatingFaults(services, cohort.slice(half))
   }
 }
 
-function advance(services: DriveServices, cohort: Transfer[]): Promise<Transfer[]> {
+function advance(services: DriveServices, cohort: Transfer[]): Promise<void> {
   const [first] = cohort as [Transfer]
   const transact = transactWith(services)
   if (isUnwinding(first)) return commitCohort(transact, cohort, unwind)
   const step = stepOf(first)
   if (step.needs !== 'database') return step.execute(cohort, services, transact)
-  return commitCohort(transact, cohort, (unchanged, commit) => book(unchanged, commit, services))
+  return commitCohort(transact, cohort, (unchanged, commit) => execute(steps, unchanged, commit, services))
 }
 
-/** Executes, in one commit, every step from here that needs only the database. */
-async function book(
+/** Executes in one commit, and in order, those of these steps that need only the database. */
+async function execute(
+  some: readonly Step[],
   cohort: Transfer[],
   commit: Commit,
-  services: Pick<SagaServices, 'lists' | 'now'>,
+  services: StepServices,
 ): Promise<Transfer[]> {
   let transfers = cohort
-  for (const step of steps.filter((step: Step): step is BookStep => step.needs === 'database') as BookStep[]) {
+  for (const step of some.filter((step) => step.needs === 'database')) {
     const isHere = (transfer: Transfer): boolean => transfer.progress.step === step.name && !isUnwinding(transfer)
     transfers = await workOn(transfers, isHere, commit, (here) => step.execute(here, commit, services))
   }
@@ -104,7 +98,7 @@ async function book(
 /** Compensates, in one commit, every step that was done, last first. */
 async function unwind(cohort: Transfer[], commit: Commit): Promise<Transfer[]> {
   // Both kinds of account are needed, and locks must be taken in one order.
-  commit.meanwhile(lockAccounts(commit.tx, [commit.chart(vault, 'USDC'), ...cohort.map(({ account }) => account)]))
+  await lockAccounts(commit.tx, [commit.chart(vault, 'USDC'), ...cohort.map(({ account }) => account)])
 
   let transfers = cohort
   for (const step of steps.toReversed()) {
@@ -138,22 +132,11 @@ async function workOn(
   return cohort.filter((transfer) => !isHere(transfer)).concat(await commit.apply(here, await work(here, commit)))
 }
 
-const askingMaxMs = 5_000
-
-/**
- * Runs transfers that are due at once, although each has a job already, so that a request can report the provider's
- * answer. It starts no call after a few seconds. `letPass` is awaited before each cohort, with its size.
- */
-export async function askNow(
-  services: DriveServices,
-  sequences: number[],
-  letPass?: (size: number) => Promise<void>,
-): Promise<void> {
-  if (sequences.length === 0) return
-  const closing = AbortSignal.any([services.closing, AbortSignal.timeout(askingMaxMs)])
-  for (let start = 0; start < sequences.length && !closing.aborted; start += cohortSizeMax) {
-    const cohort = sequences.slice(start, start + cohortSizeMax)
-    await letPass?.(cohort.length)
-    await drive({ ...services, closing }, [{ cohort, dueAt: atOnce }])
+/** Gives a new job to every transfer that has a due time. A job that finds nothing due does no harm. */
+export async function rescheduleAll(services: CommitServices): Promise<void> {
+  const sequences = await sequencesWithDueTime(services.db)
+  while (sequences.length > 0) {
+    const transfers = await loadTransfers(services.db, sequences.splice(0, 10 * cohortSizeMax))
+    for (const queue of await schedule(services, services.db, transfers)) services.jobs.wake(queue)
   }
 }

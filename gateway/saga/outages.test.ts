@@ -138,6 +138,7 @@ test.each([
   await saga.send({})
   for (let probes = 0; probes < 4; probes++) {
     await saga.probe()
+    await saga.work()
     if (probes === 1) await saga.run(second).then(() => saga.run(second))
     expect(await saga.cases()).toMatchObject([{ id, evidence: { cause: 'float_low' } }])
   }

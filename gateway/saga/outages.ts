@@ -9,7 +9,7 @@ import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
 import type { Retry, Transfer } from '../records/transfers/transfer.ts'
 import { atOnce, cohortSizeMax, stopCauses } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from './commit.ts'
-import { askNow, type DriveServices } from './drive.ts'
+import type { DriveServices } from './drive.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
 import { blockOf, isSilent, isStopCause, mustBeLifted, stopped } from './gate.ts'
 import { isFailure, isRateLimited } from './payout/answers.ts'
@@ -95,7 +95,6 @@ async function probe(services: DriveServices, outage: Outage): Promise<void> {
     await change({ outage: { ...open, canary: { sequence, since: commit.now.getTime() } } }, commit)
     await commit.save(locked.filter(isStopped).map((transfer) => woken(transfer, 0, commit.now)))
   })
-  await askNow(services, [sequence])
 }
 
 /** A reply or another probe may have changed it since it was read. */

@@ -1,14 +1,7 @@
 import { openCases } from '../records/cases.ts'
 import { lockUnchanged } from '../records/transfers/store.ts'
 import type { TimelineEvent } from '../records/transfers/timeline.ts'
-import type { Retry, WaitCause } from '../records/transfers/transfer.ts'
-import {
-  copyProgress,
-  copyTransfer,
-  type Progress,
-  type Transfer,
-  type UnsavedTimelineEntry,
-} from '../records/transfers/transfer.ts'
+import type { Progress, Retry, Transfer, UnsavedTimelineEntry, WaitCause } from '../records/transfers/transfer.ts'
 import { isStopCause } from './gate.ts'
 import type { Commit, Outcome, Transact } from './step.ts'
 import { Halted } from './step.ts'
@@ -16,20 +9,17 @@ import { Halted } from './step.ts'
 const backOffFirstMs = 250
 
 /** Changes a transfer's progress, and with an `event` adds a line to its timeline. */
-export const amend = (transfer: Transfer, change: Partial<Progress>, at: Date, event?: TimelineEvent): Transfer =>
-  withProgress(transfer, Object.assign(copyProgress(transfer.progress), change), at, event)
-
-/** As `amend`, for a copy of the progress that has been changed already. */
-export function withProgress(transfer: Transfer, progress: Progress, at: Date, event?: TimelineEvent): Transfer {
+export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, event?: TimelineEvent): Transfer {
   const before = transfer.progress
-  if (!event) return copyTransfer(transfer, progress, transfer.unsavedTimeline)
+  const progress = { ...before, ...change }
+  if (!event) return { ...transfer, progress }
 
   progress.version += 1
   const entry: UnsavedTimelineEntry = { step: before.step, event, at }
-  if (progress.status !== before.status) {
-    entry.change = { from: before.status, to: progress.status, step: progress.step, version: progress.version }
-  }
-  return copyTransfer(transfer, progress, transfer.unsavedTimeline.concat(entry))
+  const from = before.version === 0 ? null : before.status
+  if (progress.status !== from)
+    entry.change = { from, to: progress.status, step: progress.step, version: progress.version }
+  return { ...transfer, progress, unsavedTimeline: [...transfer.unsavedTimeline, entry] }
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */
@@ -52,20 +42,17 @@ export const waiting = ({ dueAt, retry }: Pick<Progress, 'dueAt' | 'retry'>): Ou
   record: { retry },
 })
 
-/**
- * One compare-and-set commit on a cohort. `change` gets the transfers that nobody has touched since they were read.
- * The others come back as they now stand.
- */
+/** One compare-and-set commit on a cohort. `change` gets the transfers that nobody has changed since they were read. */
 export const commitCohort = (
   transact: Transact,
   cohort: Transfer[],
   change: (unchanged: Transfer[], commit: Commit) => Promise<Transfer[]>,
-): Promise<Transfer[]> =>
+): Promise<void> =>
   transact(async (commit) => {
-    const { unchanged, overtaken, halted } = await lockUnchanged(commit.tx, cohort)
+    const { unchanged, stale, halted } = await lockUnchanged(commit.tx, cohort)
     if (halted) throw new Halted()
-    if (unchanged.length === 0) return overtaken
-    return overtaken.concat(await commit.saveAndKeep(await change(unchanged, commit)))
+    await commit.requeue(stale)
+    if (unchanged.length > 0) await commit.save(await change(unchanged, commit))
   })
 
 const parkedMaxMs = 60_000

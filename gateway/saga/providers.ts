@@ -138,24 +138,6 @@ async function awaitTurn(db: Database, name: string, intervalMs: number): Promis
   }
 }
 
-/** Making a signal costs more than a simulated payment, so it is made only for an adapter that looks. */
-class OptionsOfCall {
-  readonly #deadline: AbortController
-
-  // An own property, so that it survives a spread, with one getter for all calls, so that they have one shape.
-  static readonly #signal = {
-    enumerable: true,
-    get(this: OptionsOfCall): AbortSignal {
-      return this.#deadline.signal
-    },
-  }
-
-  constructor(shared: CallOptions, deadline: AbortController) {
-    this.#deadline = deadline
-    Object.defineProperty(Object.assign(this, shared), 'signal', OptionsOfCall.#signal)
-  }
-}
-
 function withDeadline<Answer>(
   ask: (options: CallOptions) => Promise<Answer>,
   shared: CallOptions,
@@ -167,7 +149,7 @@ function withDeadline<Answer>(
       reject(new ProviderSilent(ended))
       deadline.abort()
     }, timeoutMs)
-    const ended: Promise<void> = Promise.resolve(new OptionsOfCall(shared, deadline) as CallOptions)
+    const ended: Promise<void> = Promise.resolve({ ...shared, signal: deadline.signal })
       .then(ask)
       .then(resolve, () => reject(new ProviderSilent()))
       .then(() => clearTimeout(timer))

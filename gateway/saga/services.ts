@@ -5,15 +5,14 @@ import type { Chart } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
-import type { Handovers } from './handovers.ts'
 import type { Lists } from './lists.ts'
 import type { Providers } from './providers.ts'
 import type { Settings } from './settings.ts'
+
 /** What the saga's functions can be given. Each picks those that it uses, so its signature says what it may touch. */
 export interface SagaServices {
   db: Database
   jobs: Jobs
-  handovers: Handovers
   keyring: Keyring
   log: Logger
   now(): Date

@@ -45,6 +45,8 @@ export interface Policy {
   quoteTtlMs: number
   /** For how long after acceptance a key that is bound to an account can cancel a transfer that is on time. */
   cancelWindowMs: number
+  /** For how long a request to cancel waits for the provider's answer to the recall. */
+  recallWaitMs: number
   rateLockMs: number
   ratesAgeMaxMs: number
   /** How often the feed is asked. By default it follows from `ratesAgeMaxMs`. */
@@ -99,6 +101,7 @@ export const defaultPolicy: Policy = {
   closedDays: {},
   quoteTtlMs: 30_000,
   cancelWindowMs: 30 * minuteMs,
+  recallWaitMs: 5_000,
   rateLockMs: 72 * hourMs,
   ratesAgeMaxMs: 2 * hourMs,
   usdcDeviationMaxBasisPoints: 200,
@@ -110,8 +113,8 @@ export const defaultPolicy: Policy = {
   backlogMax: 50_000,
   webhooksMayBePrivate: false,
   ownReviewsAllowed: false,
-  // Five years, wherever the leap days fall.
   reportingCurrency: 'EUR',
+  // Five years, wherever the leap days fall.
   legalRetentionMs: 1_827 * dayMs,
   eraseAfterMs: null,
 }

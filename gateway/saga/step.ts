@@ -1,6 +1,5 @@
 import type { Chart, Entry, NewJournal } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
-import type { Meanwhile } from '../platform/pipeline.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import type { Failure, Progress, Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
@@ -12,17 +11,17 @@ export interface Commit {
   now: Date
   chart: Chart
   settings: Settings
-  /** For a write whose answer nothing needs. If it fails, so does the commit. */
-  meanwhile: Meanwhile
   post(journals: NewJournal[]): Promise<number[]>
-  /** Moves each transfer by its own outcome, in memory. */
+  /** Books the steps that are done, and gives each transfer as its outcome leaves it, for the caller to save. */
   apply(cohort: Transfer[], outcomes: Outcome[]): Promise<Transfer[]>
-  /** Stores transfers that this transaction has locked, with jobs for all that is left to do. */
+  /** Stores transfers that this transaction has locked, with their events, and a job for each that has a due time. */
   save(transfers: Transfer[]): Promise<Transfer[]>
-  /** As `save`, for a job that goes on with whatever is due at once. */
-  saveAndKeep(transfers: Transfer[]): Promise<Transfer[]>
-  /** Gives jobs and events to transfers that this transaction has inserted. */
-  announce(transfers: Transfer[]): void
+  /** As `save`, in the middle of a step. What is due now gets no new job, because the running one is not finished. */
+  saveIntent(transfers: Transfer[]): Promise<Transfer[]>
+  /** Gives events and jobs to transfers that this transaction has inserted. */
+  announce(transfers: Transfer[]): Promise<void>
+  /** Gives a later job to transfers that this one must leave alone, because another worker is busy with them. */
+  requeue(transfers: Transfer[]): Promise<void>
 }
 
 /** What became of one transfer in a step. Only `refused` unwinds: whatever is unknown is `waiting`. */
@@ -40,27 +39,30 @@ export type Work = (cohort: Transfer[], commit: Commit) => Promise<Outcome[]>
 /** Does some work in a commit of its own. */
 export type Transact = <Result>(work: (commit: Commit) => Promise<Result>) => Promise<Result>
 
-export interface BookStep {
+interface StepInBooks {
   name: StepName
-  /** Neighbouring steps that need only the database share one commit. */
-  needs: 'database'
-  execute(cohort: Transfer[], commit: Commit, services: Pick<SagaServices, 'lists' | 'now'>): Promise<Outcome[]>
+  /** What the step means in the ledger. It is called in the commit in which these transfers' outcome is `done`. */
+  book?(cohort: Transfer[], commit: Commit): Promise<void>
   compensate?: Work
 }
 
-export interface OutsideStep {
-  name: StepName
+export interface DatabaseStep extends StepInBooks {
+  /** Neighbouring steps that need only the database share one commit. */
+  needs: 'database'
+  execute(cohort: Transfer[], commit: Commit, services: Pick<SagaServices, 'lists' | 'now'>): Promise<Outcome[]>
+}
+
+export interface OutsideStep extends StepInBooks {
   needs: 'chain' | 'rail'
-  /** Calls outside, with no transaction open, and commits what it learns. It gives those that may have more to do at once. */
+  /** Calls outside, with no transaction open, and commits what it learns of each transfer. */
   execute(
     cohort: Transfer[],
     services: Pick<SagaServices, 'db' | 'chain' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'>,
     transact: Transact,
-  ): Promise<Transfer[]>
-  compensate?: Work
+  ): Promise<void>
 }
 
-export type Step = BookStep | OutsideStep
+export type Step = DatabaseStep | OutsideStep
 
 export const done: Outcome = { kind: 'done' }
 

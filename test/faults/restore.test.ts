@@ -103,7 +103,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
   })
 
   test('sets a repayment that it has already seen against the debt that it learns of later', async () => {
-    rig.services.jobs.hasten('receivables')
+    rig.services.jobs.runNow('receivables')
     await rig
       .until(rig.books)
       .toMatchObject({ 'assets:receivable:kenya USDC': '0.000000', 'liabilities:overpayment:kenya USDC': '0.000000' })

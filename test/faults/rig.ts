@@ -38,7 +38,7 @@ const verdicts = (rig) => ({
   async expectAllInOrder() {
     expect((await rig.get('/v1/reconciliation')).breaks).toEqual([])
     await rig.expectBooksTrue()
-    rig.services.jobs.hasten('barred-partners')
+    rig.services.jobs.runNow('barred-partners')
     await rig.until(() => rig.openCases()).toEqual([])
   },
 })
@@ -47,7 +47,7 @@ const steps = (rig) => ({
   /** As `expect.poll`, and it spares the gateway the wait for its next look at the chain. */
   until: (read) =>
     expect.poll(() => {
-      rig.services.jobs.hasten(chainTask)
+      rig.services.jobs.runNow(chainTask)
       return read()
     }),
   transfer: (id) => rig.get(`/v1/transfers/${id}`),

@@ -6,7 +6,7 @@ const rejectedPayout = [
 const providerFault = (name) => ['test/provider-faults.test.ts', name]
 const stopped = (name) => ['test/stopped.test.ts', name]
 const decide = 'gateway/saga/payout/decide.ts'
-const undoSettle = "meanwhile(reverse(tx, 'settle', sequencesOf(cohort), now))"
+const undoSettle = "await reverse(tx, 'settle', sequencesOf(cohort), now)"
 
 /** Mistakes that would break the promise. A patch is `[file, text, replacement]`, and a test is `[file, name]`. */
 export const mutants = [

@@ -3,17 +3,17 @@ import { sql } from 'drizzle-orm'
 import { encodeSettle } from '../../chain/payments.ts'
 import { accept } from '../../gateway/operations/accept.ts'
 import { createAccount } from '../../gateway/operations/accounts.ts'
-import { cancelTransfers } from '../../gateway/operations/cancel.ts'
+import { answerFor, cancelTransfers } from '../../gateway/operations/cancel.ts'
 import { resolveCase } from '../../gateway/operations/cases.ts'
 import { pause, resume } from '../../gateway/operations/rails.ts'
 import { importList } from '../../gateway/operations/sanctions-lists.ts'
 import { idDigits, randomId } from '../../gateway/platform/ids.ts'
 import { findAccount } from '../../gateway/records/accounts.ts'
-import { liftCases, listCases } from '../../gateway/records/cases.ts'
+import { isHalted, liftCases, listCases } from '../../gateway/records/cases.ts'
 import { bank } from '../../gateway/records/chart.ts'
 import { recordRestore, signsOfRestore } from '../../gateway/records/restores.ts'
 import { findTransfer } from '../../gateway/records/transfers/read.ts'
-import { loadTransfers } from '../../gateway/records/transfers/store.ts'
+import { isAnyDueNow, loadTransfers } from '../../gateway/records/transfers/store.ts'
 import { halt } from '../../gateway/saga/chain/book-foreign.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { drive } from '../../gateway/saga/drive.ts'
@@ -66,6 +66,10 @@ export const actions = (saga) => ({
       await drive(saga.services, due)
     }
   },
+  /** Runs these transfers alone, for as long as they are due at once. */
+  async workOn(cohort) {
+    while (await isAnyDueNow(saga.db, cohort)) await drive(saga.services, [{ cohort, dueAt: 0 }])
+  },
   /** Sends the settlements that have a nonce, and books them once they are mined. */
   async confirm() {
     let { open } = await saga.services.chain.send()
@@ -76,11 +80,11 @@ export const actions = (saga) => ({
   },
   /** Lets `ms` pass, and does all that can then be done. */
   async run(ms = 0) {
-    const { hasten } = saga.services.jobs
+    const { runNow } = saga.services.jobs
     saga.nowMs += ms
     await saga.work()
-    while (hasten.mock.calls.some(([task]) => task === chainTask)) {
-      hasten.mockClear()
+    while (runNow.mock.calls.some(([task]) => task === chainTask)) {
+      runNow.mockClear()
       await saga.confirm()
       await saga.work()
     }
@@ -125,7 +129,14 @@ export const actions = (saga) => ({
     const found = (await saga.cases()).find((each) => !kind || each.kind === kind)
     return resolveCase(saga.services, found, { decision, reason: 'A private remark.', actor, ...more })
   },
-  cancel: ({ id, sequence }) => cancelTransfers(saga.services, [sequence], { actor, action: 'cancel', subject: id }),
+  /** Answers as a request would that had waited for a worker to make the recall. */
+  async cancel({ id, sequence }) {
+    const ask = () => cancelTransfers(saga.services, [sequence], { actor, action: 'cancel', subject: id })
+    const answers = await ask()
+    if (answers[0] !== 'pending' || (await isHalted(saga.db))) return answers
+    await saga.workOn([sequence])
+    return (await loadTransfers(saga.db, [sequence])).map(answerFor)
+  },
 })
 
 /** What the database says became of it. */

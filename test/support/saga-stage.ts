@@ -11,7 +11,6 @@ import { readCursorKey } from '../../gateway/records/cursor-key.ts'
 import { claimDeployment } from '../../gateway/records/deployment.ts'
 import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
-import { createHandovers } from '../../gateway/saga/handovers.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
@@ -36,11 +35,10 @@ export const chainClient = (db, local, rpcUrl = local.rpcUrl) =>
 /** As much of a gateway as the saga needs, apart from its jobs, log and rails. */
 export const gatewayOn = async (db, local) => ({
   db,
-  settings: { ...defaultPolicy, partners: { ...local.partners } },
+  settings: { ...defaultPolicy, recallWaitMs: 0, partners: { ...local.partners } },
   chain: chainClient(db, local),
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
   cursorKey: await readCursorKey(db),
-  handovers: createHandovers(),
   lists: createLists(openPool()),
   signals: new EventEmitter(),
   now: () => new Date(),

@@ -50,7 +50,7 @@ async function wire(saga, db) {
       enqueue: async (_tx, queue, jobs) =>
         (queue === outageQueue ? saga.outageJobs : saga.jobs).push(...jobs.map(({ data }) => data)),
       wake: vi.fn(),
-      hasten: vi.fn(),
+      runNow: vi.fn(),
     },
   })
   /** Call it again after changing a corridor or an adapter's limits. */

@@ -5,10 +5,9 @@ import type { Database } from '../../platform/database.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { isHalted } from '../../records/cases.ts'
 import { sandboxState } from '../../records/deployment.ts'
-import { loadTransfers } from '../../records/transfers/store.ts'
 import type { CommitServices } from '../../saga/commit.ts'
-import { withCommit } from '../../saga/commit.ts'
-import { schedule, transferQueues } from '../../saga/queues.ts'
+import { rescheduleAll } from '../../saga/drive.ts'
+import { transferQueues } from '../../saga/queues.ts'
 import { unlessHalted } from '../../saga/step.ts'
 
 /** Real time, plus all that users have asked to skip. */
@@ -57,14 +56,7 @@ export async function passTime(
   services.market.refresh()
 
   // Jobs wait in real time, so after a jump every waiting transfer gets a new one.
-  const waiting = await services.db.execute<{ sequence: string }>(sql`
-    select sequence from gateway.progress where status <> 'completed' and due_at > 0`)
-  const transfers = await loadTransfers(
-    services.db,
-    waiting.map((row) => Number(row.sequence)),
-  )
-  const queues = await withCommit(services, ({ tx }) => schedule(services, tx, transfers))
-  queues.forEach(services.jobs.wake)
+  await rescheduleAll(services)
 
   await untilNothingIsDue(services)
   for (const task of tasks.filter((each) => each.followsClock)) await unlessHalted(task.run)
@@ -76,22 +68,24 @@ export async function passTime(
  * Waits for transfers that are due, settlements on their way and jobs that are running, for as long as any of them
  * moves. A job may go on after its transfers' commit, as when it asks whether their provider is down.
  */
-async function untilNothingIsDue({ db, now }: Pick<Services, 'db' | 'now'>): Promise<void> {
+async function untilNothingIsDue({
+  db,
+  jobs,
+  now,
+  settings,
+}: Pick<Services, 'db' | 'jobs' | 'now' | 'settings'>): Promise<void> {
   const dueBy = now().getTime()
   const started = performance.now()
   let last: { state: string | null; at: number } = { state: '', at: started }
   // Nothing moves in a halted gateway, however long it has been due.
   while (performance.now() - started < waitMaxMs && !(await isHalted(db))) {
-    const [busy] = await db.execute<{ due: boolean; state: string | null }>(sql`
-      select bool_or(due) as due, count(revision) || ' ' || sum(revision) as state from (
-        select due_at is not null as due, revision from gateway.progress
-        where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)
-        union all
-        select false, null from pgboss.job where state = 'active' and name in ${transferQueues}) busy
-      having count(*) > 0`)
-    if (!busy) return
-    if (busy.state !== last.state) last = { state: busy.state, at: performance.now() }
-    if (performance.now() - last.at > (busy.due ? dueStillMaxMs : chainStillMaxMs)) return
+    const [busy] = await db.execute<{ due: boolean | null; state: string | null }>(sql`
+      select bool_or(due_at is not null) as due, count(revision) || ' ' || sum(revision) as state from gateway.progress
+      where status <> 'completed' and (due_at <= ${dueBy} or status = 'processing' and due_at is null)`)
+    const { due, state = null } = busy ?? {}
+    if (state === null && !transferQueues(settings).some(jobs.isBusy)) return
+    if (state !== last.state) last = { state, at: performance.now() }
+    if (performance.now() - last.at > (due ? dueStillMaxMs : chainStillMaxMs)) return
     await sleep(20)
   }
 }

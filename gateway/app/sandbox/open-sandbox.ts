@@ -123,10 +123,8 @@ async function start(
     now: clock.now,
   }
 
-  const running = await startGateway(
-    (await internals.rewire?.(wiring, chain)) ?? wiring,
-    listener,
-    (services, tasks) => ({
+  const running = await startGateway((await internals.rewire?.(wiring, chain)) ?? wiring, listener, {
+    extend: (services, tasks) => ({
       routes: sandboxRoutes({
         db,
         simulator,
@@ -140,7 +138,7 @@ async function start(
         ...(connection.embedded ? [vacuumTask(services)] : []),
       ],
     }),
-  )
+  })
   onStop(running.stop)
   await recordDataDir(db, dataDir)
   return { url: running.url, keys, dataDir, services: running.services, chain, simulator, clock }

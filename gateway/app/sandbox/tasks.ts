@@ -29,7 +29,7 @@ export const repayTask = (
         .repay(partner, BigInt(total))
         .catch((error) => log.warn({ error, partner }, 'a partner could not repay'))
     }
-    if (debts.length > 0) jobs.hasten(chainTask)
+    if (debts.length > 0) jobs.runNow(chainTask)
   },
 })
 

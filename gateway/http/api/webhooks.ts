@@ -179,7 +179,7 @@ export const webhookRoutes = (services: WebhookServices): Route[] => [
     async handle({ caller: actor, id, body, idempotency, replayed }) {
       const result = await replay(services, id, body, { actor, idempotency: idempotency() })
       replayed(result.replayed)
-      services.jobs.hasten(webhookTask)
+      services.jobs.runNow(webhookTask)
       return { queued: result.queued }
     },
   }),

@@ -1,6 +1,5 @@
-// A thousand webhooks may each have a job in one process, and all of them share its memory and its database.
+// Many webhooks may each have a job in one process, and all of them share its memory and its database.
 import pLimit, { type LimitFunction } from 'p-limit'
-import { giveWay } from '../../platform/give-way.ts'
 import type { Attempt } from '../../records/deliveries.ts'
 
 const queriesAtOnceMax = 3
@@ -13,8 +12,6 @@ const growth = 16
 export interface Allowance {
   /** Runs work on the database, and leaves most connections to transfers. */
   inTurn: LimitFunction
-  /** Await this before each request, so that hundreds of them do not all begin in one turn of the event loop. */
-  pace(): Promise<void>
   /** Reads up to `wanted` events, and counts them as held until `use` ends. It never waits for another's round. */
   holding<Row, Value>(
     wanted: number,
@@ -25,11 +22,9 @@ export interface Allowance {
 
 export function createAllowance(): Allowance {
   const inTurn = pLimit(queriesAtOnceMax)
-  const oneByOne = pLimit(1)
   let held = 0
   return {
     inTurn,
-    pace: () => oneByOne(giveWay),
     async holding(wanted, read, use) {
       let mine = 0
       function hold(count: number): number {

@@ -67,7 +67,6 @@ async function sendRound(
   let gone = false
   await pLimit(requestsAtOnceMax).map(due, async (delivery) => {
     if (gone || services.closing.aborted || performance.now() > endsAt) return
-    await courier.allowance.pace()
     const result = await send(services, courier, endpoint, delivery)
     gone ||= isGone(result.attempt)
     // Our own shutdown cuts requests off, and that is no failure of the endpoint's.

@@ -10,8 +10,12 @@ import { deliver, deliverSecondsMax } from './deliver.ts'
 import { createPost } from './post.ts'
 
 /** One job at a time for each endpoint, so a slow one holds up only itself. */
-const deliveryQueue = 'webhook-delivery'
+export const deliveryQueue = 'webhook-delivery'
 export const webhookTask = 'webhooks'
+
+/** An endpoint that hangs keeps its worker for a while, so there are many, and no account may have more than a quarter. */
+const workers = 128
+const workersPerAccountMax = 32
 
 const logKeptMs = 30 * dayMs
 const stalledAfterMs = 5_000
@@ -23,7 +27,15 @@ export async function startWebhookWorkers(
 ): Promise<void> {
   const post = createPost(services.settings.webhooksMayBePrivate, services.closing)
   const courier = { post, bodyOf, allowance: createAllowance() }
-  await services.jobs.workByKey(deliveryQueue, deliverSecondsMax, (id) => deliver(services, courier, id))
+  // A job that fails is not retried, because the task below asks for another.
+  await services.jobs.declare(deliveryQueue, { policy: 'exclusive', retryLimit: 0, expireInSeconds: deliverSecondsMax })
+  await services.jobs.work<{ key: string }>(
+    deliveryQueue,
+    { workers, jobsPerGroupMax: workersPerAccountMax },
+    async (jobs) => {
+      for (const { key } of jobs) await deliver(services, courier, key)
+    },
+  )
 }
 
 export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' | 'now'>): Task[] => [
@@ -56,11 +68,17 @@ export const webhookTasks = (services: Pick<Services, 'db' | 'closing' | 'jobs' 
 /** Asks for a job for each endpoint that is behind the feed, or has a delivery due. */
 async function requestDeliveries({ db, jobs, now }: Pick<Services, 'db' | 'jobs' | 'now'>): Promise<void> {
   let behind = await endpointsWithWork(db, now())
-  if (behind.some(({ isLimited }) => isLimited)) {
+  if (behind.some(({ accountId }) => accountId)) {
     await skipOthersEvents(db)
     behind = await endpointsWithWork(db, now())
   }
-  for (const { id } of behind) await jobs.requestKey(deliveryQueue, id)
+  if (behind.length === 0) return
+  await jobs.enqueue(
+    db,
+    deliveryQueue,
+    behind.map(({ id: key, accountId }) => ({ data: { key }, key, group: accountId ?? undefined })),
+  )
+  jobs.wake(deliveryQueue)
 }
 
 /** Waits while the workers get on with what is due, but not for an endpoint that hangs. */

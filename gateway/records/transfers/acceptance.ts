@@ -100,17 +100,19 @@ export async function findOriginals(
 }
 
 /**
- * Counts the transfers that wait for a worker, and not for the chain, a rail or a person. It gives 0 without counting
- * if there cannot be more than `min`, and stops counting at `max`.
+ * Counts the transfers that wait for a worker, as opposed to the chain, a rail or a person, by account and kind.
+ * None is counted while there cannot be more than `min`, and none past `max`.
  */
-export async function countDue(db: Database, now: Date, min: number, max: number): Promise<number> {
-  const [row] = await db.execute<{ due: number }>(sql`
-    select case when coalesce((select count from gateway.tally where status = 'processing'), 0) <= ${min}
-      then 0
-      else (select count(*)::int from (
-        select from gateway.progress where status = 'processing' and due_at <= ${now.getTime()}
-        limit ${max}
-      ) due)
-    end as due`)
-  return row?.due ?? 0
+export async function countDue(
+  db: Database,
+  now: Date,
+  min: number,
+  max: number,
+): Promise<{ account: number; isInBatch: boolean; count: number }[]> {
+  return db.execute<{ account: number; isInBatch: boolean; count: number }>(sql`
+    select account, batch_id is not null as "isInBatch", count(*)::int from (
+      select sequence from gateway.progress where status = 'processing' and due_at <= ${now.getTime()} limit ${max}
+    ) due, lateral (select account, batch_id from gateway.transfer where sequence = due.sequence offset 0) t
+    where (select count from gateway.tally where status = 'processing') > ${min}
+    group by 1, 2`)
 }

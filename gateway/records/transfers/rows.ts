@@ -63,14 +63,7 @@ const progressFromRow = (row: ProgressRow): Progress => ({
   listVersion: row.list_version,
   attempts: row.attempts ?? [],
   payout: { kind: row.payout, receipt: row.receipt ?? undefined },
-  failure: row.details?.failure,
-  cancel: row.details?.cancel,
-  isRejected: row.details?.isRejected,
-  verdict: row.details?.verdict,
-  limitsWaived: row.details?.limitsWaived,
-  failedSettlements: row.details?.failedSettlements,
-  retry: row.details?.retry,
-  returned: row.details?.returned,
+  ...row.details,
 })
 
 export function transferFromRow(row: TransferRow): Transfer {

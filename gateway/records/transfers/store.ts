@@ -8,7 +8,7 @@ import { receiptOf } from './payout.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import type { StepName } from './timeline.ts'
 import { encodeTimeline } from './timeline.ts'
-import type { ProgressDetails, Transfer } from './transfer.ts'
+import { atOnce, type Progress, type Transfer } from './transfer.ts'
 
 /** What is stored with a transfer that the saga never needs. */
 export interface RequestFields {
@@ -19,11 +19,13 @@ export interface RequestFields {
   createdBy: number | null
 }
 
-export async function loadTransfers(db: Database, sequences: number[]): Promise<Transfer[]> {
+/** In order of sequence, and each once. With `dueBy`, only those that are due by then. */
+export async function loadTransfers(db: Database, sequences: number[], dueBy?: number): Promise<Transfer[]> {
   if (sequences.length === 0) return []
   const rows = await db.execute<TransferRow>(sql`
     select ${transferColumns} from gateway.transfer t join gateway.progress p using (sequence)
-    where sequence = ${anyOf(sequences, 'bigint')} order by sequence`)
+    where sequence = ${anyOf(sequences, 'bigint')} ${dueBy === undefined ? sql`` : sql`and due_at <= ${dueBy}`}
+    order by sequence`)
   return rows.map(transferFromRow)
 }
 
@@ -62,11 +64,11 @@ export async function idsOfSequences(db: Database, sequences: number[]): Promise
   return new Map(rows.map((row) => [Number(row.sequence), idFromUuid('tr', row.id)]))
 }
 
-/** Locks a cohort, and tells the transfers that are as we read them from those that another commit has overtaken. */
+/** Locks a cohort, and tells the transfers that are as we read them from the stale ones, which it reads again. */
 export async function lockUnchanged(
   tx: Database,
   cohort: Transfer[],
-): Promise<{ unchanged: Transfer[]; overtaken: Transfer[]; halted: boolean }> {
+): Promise<{ unchanged: Transfer[]; stale: Transfer[]; halted: boolean }> {
   const sequences = cohort.map((transfer) => transfer.sequence).sort((a, b) => a - b)
   const [row] = await tx.execute<{ revisions: number[]; halted: boolean }>(sql`
     select ${haltedSql} as halted, array(
@@ -75,8 +77,8 @@ export async function lockUnchanged(
     ) as revisions`)
   const revisions = new Map(sequences.map((sequence, index) => [sequence, row?.revisions[index]]))
   const isUnchanged = ({ sequence, progress }: Transfer): boolean => revisions.get(sequence) === progress.revision
-  const overtaken = cohort.filter((transfer) => !isUnchanged(transfer)).map((transfer) => transfer.sequence)
-  return { unchanged: cohort.filter(isUnchanged), overtaken: await loadTransfers(tx, overtaken), halted: !!row?.halted }
+  const stale = cohort.filter((transfer) => !isUnchanged(transfer)).map((transfer) => transfer.sequence)
+  return { unchanged: cohort.filter(isUnchanged), stale: await loadTransfers(tx, stale), halted: !!row?.halted }
 }
 
 export async function saveProgress(tx: Database, transfers: Transfer[]): Promise<void> {
@@ -106,18 +108,24 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
     where p.sequence = c.sequence`)
 }
 
-function detailsOrNull({
-  failure,
-  cancel,
-  isRejected,
-  verdict,
-  limitsWaived,
-  failedSettlements,
-  retry,
-  returned,
-}: ProgressDetails): string | null {
-  if (!(failure || cancel || verdict || limitsWaived || failedSettlements || retry || returned)) return null
-  return JSON.stringify({ failure, cancel, isRejected, verdict, limitsWaived, failedSettlements, retry, returned })
+/** The fields of `Progress` that have no column of their own, as JSON. */
+function detailsOrNull(progress: Progress): string | null {
+  const {
+    revision,
+    version,
+    status,
+    step,
+    dueAt,
+    settlement,
+    logIndex,
+    gasShareWei,
+    listVersion,
+    attempts,
+    payout,
+    ...details
+  } = progress
+  const json = JSON.stringify(details)
+  return json === '{}' ? null : json
 }
 
 /** Inserts transfers that have just been held. */
@@ -165,6 +173,20 @@ export async function insertTransfers(
     select sequence, 0, ${progress.version}, ${progress.status}, ${progress.step}, ${progress.dueAt}, 'unsent',
       ${encodeTimeline(unsavedTimeline, now)}
     from inserted`)
+}
+
+export async function sequencesWithDueTime(db: Database): Promise<number[]> {
+  const rows = await db.execute<{ sequence: string }>(
+    sql`select sequence from gateway.progress where status <> 'completed' and due_at is not null`,
+  )
+  return rows.map((row) => Number(row.sequence))
+}
+
+export async function isAnyDueNow(db: Database, sequences: number[]): Promise<boolean> {
+  const rows = await db.execute(
+    sql`select sequence from gateway.progress where sequence = ${anyOf(sequences, 'bigint')} and due_at = ${atOnce} limit 1`,
+  )
+  return rows.length > 0
 }
 
 export async function isAnyTransferAt(db: Database, step: StepName): Promise<boolean> {

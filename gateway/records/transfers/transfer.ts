@@ -89,7 +89,7 @@ export interface ReturnedParts {
   usdc: string
 }
 
-/** What only some transfers ever have. It is stored as one value, which is null for the rest. */
+/** What only some transfers ever have. It is stored as one JSON value, so a new field needs no other edit. */
 export interface ProgressDetails {
   failure?: Failure
   /** `refused` means that the provider would not give an attempt back. Either way nothing more is submitted. */
@@ -151,53 +151,3 @@ export const isMoving = (status: Status): boolean => status === 'processing' || 
 /** The recipient has the money, and the sender has it back or soon will. */
 export const isPaidAndRefunded = ({ status, payout }: Progress): boolean =>
   payout.kind === 'paid' && !['processing', 'in_review', 'completed'].includes(status)
-
-// Every step copies every transfer. Naming the fields gives all copies one shape, which a spread in V8 does not.
-
-export const copyTransfer = (
-  from: Transfer,
-  progress: Progress,
-  unsavedTimeline: UnsavedTimelineEntry[],
-  stored = from.stored,
-): Transfer => ({
-  sequence: from.sequence,
-  id: from.id,
-  account: from.account,
-  isInBatch: from.isInBatch,
-  rail: from.rail,
-  partner: from.partner,
-  provider: from.provider,
-  recipient: from.recipient,
-  reference: from.reference,
-  createdAt: from.createdAt,
-  send: from.send,
-  principal: from.principal,
-  fees: from.fees,
-  usdc: from.usdc,
-  receive: from.receive,
-  progress,
-  unsavedTimeline,
-  stored,
-})
-
-export const copyProgress = (from: Progress, revision = from.revision): Progress => ({
-  revision,
-  version: from.version,
-  status: from.status,
-  step: from.step,
-  dueAt: from.dueAt,
-  settlement: from.settlement,
-  logIndex: from.logIndex,
-  gasShareWei: from.gasShareWei,
-  listVersion: from.listVersion,
-  attempts: from.attempts,
-  payout: from.payout,
-  failure: from.failure,
-  cancel: from.cancel,
-  isRejected: from.isRejected,
-  verdict: from.verdict,
-  limitsWaived: from.limitsWaived,
-  failedSettlements: from.failedSettlements,
-  retry: from.retry,
-  returned: from.returned,
-})

@@ -7,9 +7,7 @@ import { changeSettlement, type Settlement, settlementsSentAs } from '../../reco
 import { lockTransfers } from '../../records/transfers/store.ts'
 import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
 import { reviewObstacles } from '../settlement/obstacles.ts'
-import type { Commit } from '../step.ts'
-import { bookSettled } from '../steps/settle.ts'
-import { transition } from '../transition.ts'
+import type { Commit, Outcome } from '../step.ts'
 import { bookForeign, bookUnmatched } from './book-foreign.ts'
 import { bookMovements } from './book-movements.ts'
 
@@ -25,7 +23,7 @@ export async function bookObservation(
   setAside: number[] = [],
 ): Promise<void> {
   if (transactions.length + displaced.length + movements.length === 0) return
-  const { tx, now } = commit
+  const { tx } = commit
   const mined = new Map(transactions.map((transaction) => [transaction.id, transaction]))
   const closed = [...transactions.flatMap(({ id }) => id ?? []), ...displaced]
   const ours = await settlementsSentAs(tx, closed)
@@ -40,28 +38,26 @@ export async function bookObservation(
     tx,
     ours.flatMap((settlement) => settlement.sequences),
   )
-  const moved = ours.flatMap((settlement) => {
-    const cohort = transfers.filter(
-      ({ progress }) => progress.settlement === settlement.id && progress.step === 'settle',
-    )
-    if (isSetAside(settlement.chainTransaction)) return unsettled(cohort, settlement, now)
-    assert.equal(cohort.length, settlement.sequences.length, 'A settlement’s transfers all wait for it.')
-    const transaction = mined.get(settlement.chainTransaction)
-    return transaction && !transaction.reverted
-      ? confirmed(cohort, transaction, now)
-      : unsettled(cohort, settlement, now, 'reverted')
-  })
-  await commit.save(moved)
-  bookSettled(
-    moved.filter(({ progress }) => progress.step === 'payout'),
-    commit,
+  const outcomes = new Map(
+    ours.flatMap((settlement) => {
+      const cohort = transfers.filter(
+        ({ progress }) => progress.settlement === settlement.id && progress.step === 'settle',
+      )
+      if (isSetAside(settlement.chainTransaction)) return unsettled(cohort, settlement)
+      assert.equal(cohort.length, settlement.sequences.length, 'A settlement’s transfers all wait for it.')
+      const transaction = mined.get(settlement.chainTransaction)
+      return transaction && !transaction.reverted
+        ? confirmed(cohort, transaction)
+        : unsettled(cohort, settlement, 'reverted')
+    }),
   )
+  await commit.save(await commit.apply([...outcomes.keys()], [...outcomes.values()]))
 
   const feeJournals = await bookGas(transactions, commit)
   for (const { id, chainTransaction } of ours) {
     const transaction = mined.get(chainTransaction)
     const status = !transaction ? 'displaced' : transaction.reverted ? 'reverted' : 'confirmed'
-    commit.meanwhile(changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) }))
+    await changeSettlement(tx, id, { status, ...(transaction && minedColumns(transaction, feeJournals)) })
   }
   for (const transaction of transactions.filter(({ id }) => id === null)) {
     await bookForeign(transaction, minedColumns(transaction, feeJournals), commit)
@@ -75,22 +71,22 @@ export async function bookObservation(
   await reviewObstacles(commit, settledSome)
 }
 
-function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction, now: Date): Transfer[] {
+function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction): [Transfer, Outcome][] {
   const events = new Map(settled.map((event) => [idDigits(event.transferId), event]))
   const shares = shareFee(fee.totalWei, cohort.length)
   return cohort.map((transfer, index) => {
     const event = events.get(idDigits(transfer.id))
     assert.equal(event?.amount, transfer.usdc.amount, 'A confirmed settlement has an event for each of its transfers.')
     const record = { logIndex: event.logIndex, gasShareWei: shares[index] }
-    return transition(transfer, { kind: 'done', record }, now)
+    return [transfer, { kind: 'done', record }]
   })
 }
 
 /** The transfers go back to the settle step, which asks the vault about each before it tries again or refuses. */
-const unsettled = (cohort: Transfer[], { id }: Settlement, now: Date, event?: 'reverted'): Transfer[] =>
+const unsettled = (cohort: Transfer[], { id }: Settlement, event?: 'reverted'): [Transfer, Outcome][] =>
   cohort.map((transfer) => {
     const record = { settlement: null, failedSettlements: [...(transfer.progress.failedSettlements ?? []), id] }
-    return transition(transfer, { kind: 'waiting', until: atOnce, event, record }, now)
+    return [transfer, { kind: 'waiting', until: atOnce, event, record }]
   })
 
 /** One journal for each mined transaction, reverted or not. It belongs to no step and is never reversed. */

@@ -80,7 +80,7 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
     })
     await chain.noteLook(look, watch)
     if (look === 'failed') await noteFailure(complaint)
-    if (look === 'behind') jobs.hasten(chainTask)
+    if (look === 'behind') jobs.runNow(chainTask)
   }
 
   // A round on a limited node can outlast its job, and a second beside it would only take half of its calls.

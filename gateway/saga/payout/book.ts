@@ -1,9 +1,5 @@
-// The one way in which a payout changes: `decide` says what comes next, and this books it.
-import type { Entry } from '../../../ledger/index.ts'
-import { credit, debit } from '../../../ledger/index.ts'
 import type { Jobs } from '../../platform/jobs.ts'
 import { openCases } from '../../records/cases.ts'
-import { inTransit, partnerFloat } from '../../records/chart.ts'
 import { watchAbandoned } from '../../records/payouts.ts'
 import type { Breaker } from '../../records/providers.ts'
 import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
@@ -12,7 +8,7 @@ import type { Provider } from '../providers.ts'
 import { screenAgain } from '../rescreen.ts'
 import type { SagaServices } from '../services.ts'
 import type { Commit, Outcome } from '../step.ts'
-import { journalsFor, sequencesOf } from '../step.ts'
+import { sequencesOf } from '../step.ts'
 import { isPayment, type Reply } from './answers.ts'
 import { denialCase, openPayoutCases } from './cases.ts'
 import { readCircumstances } from './circumstances.ts'
@@ -36,11 +32,6 @@ interface Means {
   lists: Lists
   isFile?: boolean
 }
-
-const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
-  debit(inTransit, receive),
-  credit(partnerFloat(partner), receive),
-]
 
 /** An abandoned attempt is checked with the provider this soon, and then less and less often. */
 const askAfterAbandoningMs = 60_000
@@ -117,9 +108,8 @@ export async function bookByProvider(
 
 /** Posts the journals of those that were paid, sent back or lost, and moves each transfer on. */
 async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
-  const { tx, now, post, meanwhile } = commit
+  const { tx, now } = commit
   const ending = moved.filter(({ outcome }) => outcome)
-  const paid = ending.filter(({ outcome }) => outcome?.kind === 'done').map(({ transfer }) => transfer)
   const ended = await commit.apply(
     ending.map(({ transfer }) => transfer),
     ending.map(({ outcome }) => outcome as Outcome),
@@ -133,7 +123,6 @@ async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
     if (transfer !== each.transfer) returned.push(transfer)
     each.transfer = transfer
   }
-  if (paid.length > 0) meanwhile(post(journalsFor(paid, 'payout', payoutEntries)))
   await bookReturns(returned, commit)
   for (const { transfer, event } of moved) await bookReturnCharge(transfer, event, commit)
   const transfers = moved.map(({ transfer }) => transfer)

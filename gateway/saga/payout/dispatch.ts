@@ -1,10 +1,7 @@
 // Takes a cohort to its provider. Each request gets its place under the limits, commits its intent, and leaves at once.
 import assert from 'node:assert/strict'
-import { setTimeout as sleep } from 'node:timers/promises'
-import type { Database } from '../../platform/database.ts'
 import { sendersOf } from '../../records/accounts.ts'
 import { openAttempt } from '../../records/transfers/payout.ts'
-import { loadTransfers } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider, Providers } from '../providers.ts'
 import type { SagaServices } from '../services.ts'
@@ -21,18 +18,13 @@ export type DispatchServices = Pick<
   'db' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'
 >
 
-const leaseLookEveryMs = 200
-
-/**
- * Makes each payout's next call, a few at a time as the provider's limits allow, and commits the replies as they come.
- * It gives the transfers that are still the caller's to drive. The rest have jobs of their own, as all do with `isFile`.
- */
+/** Makes each payout's next call, a few at a time as the provider's limits allow, and commits the replies as they come. */
 export async function dispatch(
   cohort: Transfer[],
   services: DispatchServices,
   transact: Transact,
   { isFile = false } = {},
-): Promise<Transfer[]> {
+): Promise<void> {
   const { db, closing, settings } = services
   const provider = providerOf(cohort[0] as Transfer, services.providers)
   const senders = await sendersOf(db, cohort)
@@ -86,16 +78,16 @@ export async function dispatch(
       await recorder.commitFailures()
       await startRound(rest.splice(0, roundSizeOf(provider)))
     }
-    if (closing.aborted || isFile) recorder.addUnasked(rest.concat(leasedByOthers.splice(0)))
+    recorder.addUnasked(rest.concat(isFile ? leasedByOthers.splice(0) : []))
     await Promise.all(requests)
-    const transfers = await recorder.finish({ keepsDue: !closing.aborted && !isFile })
+    await recorder.finish()
+    if (leasedByOthers.length > 0) await transact((commit) => commit.requeue(leasedByOthers))
     hasFailed = false
-    return transfers.concat(await lookAgain(db, leasedByOthers))
   } finally {
     // A lease must outlast its call, even when the reply can no longer be recorded.
     if (hasFailed)
       await Promise.all(requests)
-        .then(() => recorder.finish({ keepsDue: false }))
+        .then(recorder.finish)
         .catch(() => {})
     await leases.close(hasFailed)
   }
@@ -108,19 +100,8 @@ const ifCleared = (circumstances: Circumstances): Circumstances =>
 const providerOf = ({ rail, provider }: Transfer, providers: Providers): Provider =>
   providers.find(rail, provider) ?? assert.fail(`The provider ${provider} is no longer configured for ${rail}.`)
 
-/** No more wait for a place than can start at once, or within half a second, so that others' payouts get theirs too. */
+/** No more wait for a place than can start at once, or within a quarter of a second, so that others' payouts get theirs too. */
 function roundSizeOf({ adapter, concurrencyMax }: Provider): number {
-  const requests = Math.min(concurrencyMax, Math.ceil((adapter.requestsPerSecondMax ?? Number.POSITIVE_INFINITY) / 2))
+  const requests = Math.min(concurrencyMax, Math.ceil((adapter.requestsPerSecondMax ?? Number.POSITIVE_INFINITY) / 4))
   return requests * payoutsPerRequest(adapter)
-}
-
-/** Another worker has moved these, or is asking about them. One that is unchanged comes back as the same object. */
-async function lookAgain(db: Database, cohort: Transfer[]): Promise<Transfer[]> {
-  const asRead = new Map(cohort.map((transfer) => [transfer.sequence, transfer]))
-  const found = (await loadTransfers(db, [...asRead.keys()])).map((fresh) => {
-    const before = asRead.get(fresh.sequence) as Transfer
-    return before.progress.revision === fresh.progress.revision ? before : fresh
-  })
-  if (found.some((transfer) => asRead.get(transfer.sequence) === transfer)) await sleep(leaseLookEveryMs)
-  return found
 }

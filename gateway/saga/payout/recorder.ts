@@ -20,14 +20,12 @@ export interface Recorder {
   addUnasked(transfers: Transfer[]): void
   /** Commits now if a failure is waiting, since it may show an outage. Throws if an earlier commit failed. */
   commitFailures(): Promise<void>
-  /** Commits what is left. With `keepsDue`, what is due at once gets no job, and is the caller's to drive. */
-  finish(options: { keepsDue: boolean }): Promise<Transfer[]>
+  /** Commits what is left. */
+  finish(): Promise<void>
 }
 
-interface Committed {
-  intended: Map<number, Transfer>
-  kept: Transfer[]
-}
+/** The transfers whose intents a commit has stored, by sequence. */
+type Intended = Map<number, Transfer>
 
 /** No reply waits longer than this for a slow call beside it. */
 const commitWithinMs = 250
@@ -42,11 +40,11 @@ export function createRecorder(
   let waiting: Happening[] = []
   let last: Promise<unknown> = Promise.resolve()
   /** The commit that has been asked for, and has yet to take what is waiting. */
-  let next: Promise<Committed> | undefined
+  let next: Promise<Intended> | undefined
   let timer: NodeJS.Timeout | undefined
   let needsCheck = false
 
-  function commitWaiting(keepsDue = false): Promise<Committed> {
+  function commitWaiting(): Promise<Intended> {
     clearTimeout(timer)
     timer = undefined
     // Requests that get their places together share a commit.
@@ -54,19 +52,17 @@ export function createRecorder(
       const group = waiting
       waiting = []
       next = undefined
-      return group.length > 0
-        ? transact((commit) => record(group, keepsDue, commit))
-        : { intended: new Map(), kept: [] }
+      return group.length > 0 ? transact((commit) => record(group, commit)) : new Map()
     })
     last = next
     return next
   }
 
-  async function record(group: Happening[], keepsDue: boolean, commit: Commit): Promise<Committed> {
+  async function record(group: Happening[], commit: Commit): Promise<Intended> {
     const transfers = group.map(([transfer]) => transfer)
-    const { overtaken, halted } = await lockUnchanged(commit.tx, transfers)
+    const { stale, halted } = await lockUnchanged(commit.tx, transfers)
     if (halted) throw new Halted()
-    const fresh = new Map(overtaken.map((transfer) => [transfer.sequence, transfer]))
+    const fresh = new Map(stale.map((transfer) => [transfer.sequence, transfer]))
     const happenings = group.flatMap(([transfer, event]): Happening[] => {
       const changed = fresh.get(transfer.sequence)
       if (!changed) return [[transfer, event]]
@@ -79,11 +75,13 @@ export function createRecorder(
     needsCheck ||= breaker !== undefined && isSuspect(breaker)
     const leaving = moved.filter(({ isIntended }) => isIntended).map(({ transfer }) => transfer)
     const rest = moved.filter(({ isIntended }) => !isIntended).map(({ transfer }) => transfer)
-    const intended = new Map((await commit.saveAndKeep(leaving)).map((transfer) => [transfer.sequence, transfer]))
+    const intended = new Map((await commit.saveIntent(leaving)).map((transfer) => [transfer.sequence, transfer]))
     const released = sequencesOf(transfers).filter((sequence) => !intended.has(sequence))
-    commit.meanwhile(leases.release(commit.tx, released))
-    const saved = await (keepsDue ? commit.saveAndKeep(rest) : commit.save(rest))
-    return { intended, kept: keepsDue ? saved : [] }
+    await leases.release(commit.tx, released)
+    await commit.save(rest)
+    const saved = new Set(moved.map(({ transfer }) => transfer.sequence))
+    await commit.requeue(stale.filter(({ sequence }) => !saved.has(sequence)))
+    return intended
   }
 
   async function checkProvider(): Promise<void> {
@@ -112,7 +110,7 @@ export function createRecorder(
   return {
     async intend(transfers) {
       for (const transfer of transfers) waiting.push([transfer, { kind: 'intent' }])
-      const { intended } = await commitWaiting()
+      const intended = await commitWaiting()
       return transfers.flatMap(({ sequence }) => intended.get(sequence) ?? [])
     },
     addReplies(transfers, replies) {
@@ -132,11 +130,10 @@ export function createRecorder(
       await (hasFailure ? commitWaiting() : last)
       await checkProvider()
     },
-    async finish({ keepsDue }) {
+    async finish() {
       await last.finally(() => clearTimeout(timer))
-      const { kept } = await commitWaiting(keepsDue)
+      await commitWaiting()
       await checkProvider()
-      return kept
     },
   }
 }

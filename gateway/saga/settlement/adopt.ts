@@ -7,9 +7,6 @@ import type { Transfer } from '../../records/transfers/transfer.ts'
 import { park } from '../progress.ts'
 import { type Commit, journalsFor, type Outcome } from '../step.ts'
 
-/** Books locked transfers as settled. */
-export type BookSettled = (cohort: Transfer[], commit: Commit) => void
-
 /** The vault was credited when the payment was seen, and `settle` credits it again. A change of price is FX. */
 const matchEntries = ({ usdc }: Transfer, payment: ForeignPayment): Entry[] => [
   debit(vault, usdc),
@@ -26,7 +23,6 @@ export async function adopt(
   payments: Map<string, ForeignPayment>,
   partner: Address,
   commit: Commit,
-  book: BookSettled,
 ): Promise<Outcome[]> {
   const paymentFor = (transfer: Transfer): ForeignPayment => payments.get(transfer.id) as ForeignPayment
   const repriced = cohort.filter((transfer) => paymentFor(transfer).usdc !== transfer.usdc.amount)
@@ -37,7 +33,6 @@ export async function adopt(
     isToPartner(transfer) && (!repriced.includes(transfer) || accepted.has(transfer.id))
 
   const matching = cohort.filter(fits)
-  book(matching, commit)
   await commit.post(
     journalsFor(matching, 'settlement_matched', (transfer) => matchEntries(transfer, paymentFor(transfer))),
   )

@@ -42,10 +42,10 @@ export async function reportObstacle(
 }
 
 /** After a booking: a shortfall is reported before any settlement meets it, and a success shows that the way is clear. */
-export async function reviewObstacles({ tx, now, chart, meanwhile }: Commit, settledSome: boolean): Promise<void> {
+export async function reviewObstacles({ tx, now, chart }: Commit, settledSome: boolean): Promise<void> {
   const isShort = await isVaultShort(tx, chart)
   if (isShort) await reportObstacle(tx, 'vault_short', now)
-  if (settledSome) meanwhile(lift(tx, endedByAnySuccess, isShort, now))
+  if (settledSome) await lift(tx, endedByAnySuccess, isShort, now)
 }
 
 /** After a round in which the node answered. An obstacle that holds up no transfer any more has no success to end it. */

@@ -12,7 +12,7 @@ import { screenAgain } from '../rescreen.ts'
 import type { SagaServices } from '../services.ts'
 import type { Transact, Work } from '../step.ts'
 import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
-import { adopt, type BookSettled } from './adopt.ts'
+import { adopt } from './adopt.ts'
 import { liftDailyLimit, reportBarredPartner, reportObstacle } from './obstacles.ts'
 
 const obstacleWaitMaxMs = 5_000
@@ -33,15 +33,17 @@ export async function sendSettlement(
   cohort: Transfer[],
   services: Pick<SagaServices, 'db' | 'chain' | 'jobs' | 'lists' | 'settings'>,
   transact: Transact,
-  book: BookSettled,
-): Promise<Transfer[]> {
+): Promise<void> {
   const { partner } = cohort[0] as Transfer
   const address = services.settings.partners[partner] ?? assert.fail(`The partner ${partner} is no longer configured.`)
-  const changePart = async (part: Transfer[], change: Parameters<typeof commitCohort>[2]): Promise<Transfer[]> => {
+  /** Commits a change to part of the cohort, and starts again with the rest. */
+  async function changePart(part: Transfer[], change: Parameters<typeof commitCohort>[2]): Promise<void> {
+    await commitCohort(transact, part, change)
     const taken = new Set(part)
-    return [...(await commitCohort(transact, part, change)), ...cohort.filter((transfer) => !taken.has(transfer))]
+    const rest = cohort.filter((transfer) => !taken.has(transfer))
+    if (rest.length > 0) await sendSettlement(rest, services, transact)
   }
-  const commitPart = (part: Transfer[], work: Work): Promise<Transfer[]> =>
+  const commitPart = (part: Transfer[], work: Work): Promise<void> =>
     changePart(part, async (unchanged, commit) => commit.apply(unchanged, await work(unchanged, commit)))
 
   const [foreign, stoppages] = await Promise.all([
@@ -49,11 +51,11 @@ export async function sendSettlement(
     readStoppages(services.db, cohort),
   ])
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
-  if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit, book))
+  if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit))
 
   // One that is being cancelled goes on, to have the vault say that it has not paid.
   const blocked = cohort.filter((transfer) => isStop(blockOf(stoppages, transfer)))
-  if (blocked.length > 0) return changePart(blocked, (part, commit) => holdBack(part, commit, services.lists))
+  if (blocked.length > 0) return changePart(blocked, (part, commit) => waitOrRescreen(part, commit, services.lists))
 
   const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited(cohort) })
   const calledOff = cohort.filter(
@@ -79,17 +81,14 @@ export async function sendSettlement(
       return commitPart(delayed, (part, commit) => waitOut(part, plan.obstacle, commit))
     }
     case 'ready': {
-      const sent = await commitPart(cohort, (part, commit) =>
-        enqueue(part, cohort.length, plan.call, services.chain, commit),
-      )
-      services.jobs.hasten(chainTask)
-      return sent
+      await commitPart(cohort, (part, commit) => enqueue(part, cohort.length, plan.call, services.chain, commit))
+      services.jobs.runNow(chainTask)
     }
   }
 }
 
 /** Screens again those that only a changed list holds back, and has the rest wait until they are woken. */
-async function holdBack(cohort: Transfer[], commit: Commit, lists: Lists): Promise<Transfer[]> {
+async function waitOrRescreen(cohort: Transfer[], commit: Commit, lists: Lists): Promise<Transfer[]> {
   const stoppages = await readStoppages(commit.tx, cohort)
   const isUnscreened = (transfer: Transfer): boolean => blockOf(stoppages, transfer)?.cause === 'screening'
   const screened = await screenAgain(cohort.filter(isUnscreened), commit, lists)

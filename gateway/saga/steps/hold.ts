@@ -1,8 +1,7 @@
 import { type Chart, type Hold, placeHolds, releaseHolds } from '../../../ledger/index.ts'
 import { vault } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import type { Commit, Outcome } from '../step.ts'
-import { allDone, type BookStep } from '../step.ts'
+import { allDone, type DatabaseStep } from '../step.ts'
 
 export const sendersHold = ({ sequence, account, send }: Transfer): Hold => ({
   subject: sequence,
@@ -17,20 +16,20 @@ export const rateLock = ({ sequence, usdc }: Transfer, chart: Chart): Hold => ({
   amount: usdc.amount,
 })
 
+const holdsOf = (cohort: Transfer[], chart: Chart): Hold[] =>
+  cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, chart)])
+
 /** Runs in the accepting request, which has already refused what cannot be held. It posts no journal. */
-export const hold = {
+export const hold: DatabaseStep = {
   name: 'hold',
   needs: 'database',
 
-  async execute(cohort: Transfer[], { tx, chart, meanwhile }: Commit): Promise<Outcome[]> {
-    const holds = cohort.flatMap((transfer) => [sendersHold(transfer), rateLock(transfer, chart)])
-    meanwhile(placeHolds(tx, holds))
-    return allDone(cohort)
-  },
+  execute: async (cohort) => allDone(cohort),
 
-  async compensate(cohort: Transfer[], { tx, chart, meanwhile }: Commit): Promise<Outcome[]> {
-    const holds = cohort.flatMap((transfer) => [rateLock(transfer, chart), sendersHold(transfer)])
-    meanwhile(releaseHolds(tx, holds))
+  book: (cohort, { tx, chart }) => placeHolds(tx, holdsOf(cohort, chart)),
+
+  async compensate(cohort, { tx, chart }) {
+    await releaseHolds(tx, holdsOf(cohort, chart))
     return allDone(cohort)
   },
-} satisfies BookStep
+}

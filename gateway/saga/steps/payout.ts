@@ -1,7 +1,14 @@
+import { credit, debit, type Entry } from '../../../ledger/index.ts'
+import { inTransit, partnerFloat } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { dispatch } from '../payout/dispatch.ts'
 import { amend, commitCohort, park } from '../progress.ts'
-import type { Commit, OutsideStep } from '../step.ts'
+import { type Commit, journalsFor, type OutsideStep } from '../step.ts'
+
+const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
+  debit(inTransit, receive),
+  credit(partnerFloat(partner), receive),
+]
 
 /** The pivot. Once a call has left, nothing is unwound until the provider has closed its key. `payout/decide.ts` has the rules. */
 export const payout: OutsideStep = {
@@ -12,6 +19,10 @@ export const payout: OutsideStep = {
     const { rail, provider } = cohort[0] as Transfer
     if (!services.providers.find(rail, provider)) return commitCohort(transact, cohort, leaveToAnother)
     return dispatch(cohort, services, transact)
+  },
+
+  async book(cohort, { post }) {
+    await post(journalsFor(cohort, 'payout', payoutEntries))
   },
 }
 

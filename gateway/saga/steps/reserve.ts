@@ -4,7 +4,7 @@ import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/ch
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { stopped } from '../gate.ts'
 import { waiting } from '../progress.ts'
-import { type BookStep, done, journalsFor, type Outcome, refused, sequencesOf } from '../step.ts'
+import { type DatabaseStep, done, journalsFor, refused, sequencesOf } from '../step.ts'
 import { sendersHold } from './hold.ts'
 
 const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] => [
@@ -17,42 +17,32 @@ const reserveEntries = ({ account, send, principal, fees }: Transfer): Entry[] =
 
 const refundRefused = refused('account_frozen', 'The sender’s account is frozen.')
 
-export const reserve: BookStep = {
+export const reserve: DatabaseStep = {
   name: 'reserve',
   needs: 'database',
 
-  execute: (cohort, { tx, now, post, meanwhile }) =>
-    unlessFrozen(
-      tx,
-      cohort,
-      (transfer) => waiting(stopped(transfer, { cause: 'frozen' }, now)),
-      (open) => {
-        meanwhile(captureHolds(tx, open.map(sendersHold)))
-        meanwhile(post(journalsFor(open, 'reserve', reserveEntries)))
-      },
-    ),
+  async execute(cohort, { tx, now }) {
+    const isOpen = await lockSenders(tx, cohort)
+    return cohort.map((transfer) => (isOpen(transfer) ? done : waiting(stopped(transfer, { cause: 'frozen' }, now))))
+  },
 
-  compensate: (cohort, { tx, now, meanwhile }) =>
-    unlessFrozen(
-      tx,
-      cohort,
-      () => refundRefused,
-      (open) => meanwhile(reverse(tx, 'reserve', sequencesOf(open), now)),
-    ),
+  async book(cohort, { tx, post }) {
+    await captureHolds(tx, cohort.map(sendersHold))
+    await post(journalsFor(cohort, 'reserve', reserveEntries))
+  },
+
+  async compensate(cohort, { tx, now }) {
+    const isOpen = await lockSenders(tx, cohort)
+    await reverse(tx, 'reserve', sequencesOf(cohort.filter(isOpen)), now)
+    return cohort.map((transfer) => (isOpen(transfer) ? done : refundRefused))
+  },
 }
 
-/** A frozen account takes no postings, so its transfers are set aside under the lock and the rest go on. */
-async function unlessFrozen(
-  tx: Database,
-  cohort: Transfer[],
-  ifFrozen: (transfer: Transfer) => Outcome,
-  book: (open: Transfer[]) => void,
-): Promise<Outcome[]> {
+/** Gives a test of whether a transfer's account takes postings. A frozen one does not, and holds up no other. */
+async function lockSenders(tx: Database, cohort: Transfer[]): Promise<(transfer: Transfer) => boolean> {
   const senders = await lockAccounts(
     tx,
     cohort.map((transfer) => transfer.account),
   )
-  const isOpen = (transfer: Transfer): boolean => senders.get(transfer.account)?.frozen === false
-  book(cohort.filter(isOpen))
-  return cohort.map((transfer) => (isOpen(transfer) ? done : ifFrozen(transfer)))
+  return (transfer) => senders.get(transfer.account)?.frozen === false
 }

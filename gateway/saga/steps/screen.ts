@@ -3,11 +3,11 @@ import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Screening } from '../../screening/decide.ts'
 import { openReviews, screenCohort } from '../screenings.ts'
 import type { Policy } from '../settings.ts'
-import { type BookStep, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
+import { type DatabaseStep, type Outcome, rateLockEndsAt, rateLockExpired, refused } from '../step.ts'
 import { earlyEnds } from './early-end.ts'
 
 /** Nothing is posted without a recorded `clear`. */
-export const screen: BookStep = {
+export const screen: DatabaseStep = {
   name: 'screen',
   needs: 'database',
 
@@ -16,7 +16,7 @@ export const screen: BookStep = {
     // A transfer in review is due only when its rate lock ends, or it is cancelled.
     const live = cohort.filter((transfer) => transfer.progress.status !== 'in_review')
     const screened = await screenCohort(tx, services.lists, settings, live, now)
-    commit.meanwhile(recordScreenings(tx, screened, now))
+    await recordScreenings(tx, screened, now)
     await openReviews(
       tx,
       screened.filter(({ screening }) => screening.decision === 'review'),

@@ -3,7 +3,7 @@ import { inTransit, partnerFloat, receivable, vault } from '../../records/chart.
 import { openReceivables } from '../../records/receivables.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { sendSettlement } from '../settlement/send.ts'
-import { allDone, type Commit, journalsFor, type OutsideStep, sequencesOf } from '../step.ts'
+import { allDone, journalsFor, type OutsideStep, sequencesOf } from '../step.ts'
 import { rateLock } from './hold.ts'
 
 const settleEntries = ({ partner, usdc, receive }: Transfer): Entry[] => [
@@ -22,20 +22,22 @@ export const settle: OutsideStep = {
   name: 'settle',
   needs: 'chain',
 
-  // This ends with the settlement on its way. Whoever then sees it confirmed calls `bookSettled`.
-  execute: (cohort, services, transact) => sendSettlement(cohort, services, transact, bookSettled),
+  // This leaves the transfers waiting. chain/book-observation.ts reports them done once their settlement is confirmed.
+  execute: sendSettlement,
 
-  // Nothing un-sends a confirmed transaction: the inverse alone would claim USDC that the vault does not have.
-  async compensate(cohort, { tx, now, post, meanwhile }) {
-    meanwhile(reverse(tx, 'settle', sequencesOf(cohort), now))
-    meanwhile(post(journalsFor(cohort, 'recovery_due', recoveryDueEntries)))
-    meanwhile(openReceivables(tx, cohort, now))
+  async book(cohort, { tx, chart, post }) {
+    await post(journalsFor(cohort, 'settle', settleEntries))
+    await captureHolds(
+      tx,
+      cohort.map((transfer) => rateLock(transfer, chart)),
+    )
+  },
+
+  // A confirmed transaction cannot be taken back, so the inverse alone would claim USDC that the vault does not have.
+  async compensate(cohort, { tx, now, post }) {
+    await reverse(tx, 'settle', sequencesOf(cohort), now)
+    await post(journalsFor(cohort, 'recovery_due', recoveryDueEntries))
+    await openReceivables(tx, cohort, now)
     return allDone(cohort)
   },
-}
-
-export function bookSettled(cohort: Transfer[], { tx, chart, post, meanwhile }: Commit): void {
-  const rateLocks = cohort.map((transfer) => rateLock(transfer, chart))
-  meanwhile(post(journalsFor(cohort, 'settle', settleEntries)))
-  meanwhile(captureHolds(tx, rateLocks))
 }

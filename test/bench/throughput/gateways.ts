@@ -44,6 +44,6 @@ async function lookAtLocks(sql) {
         where name = 'assets:vault' and currency = 'USDC')::int as vault,
       (select count(*) from pg_locks
         where locktype = 'advisory' and classid = 'gateway.event'::regclass and granted)::int as feed,
-      (select count(*) from pgboss.job where name = 'chain' and state = 'active')::int as chain`
+      (select count(*) from pgboss.job where singleton_key = 'chain' and state = 'active')::int as chain`
   return look
 }

@@ -25,7 +25,7 @@ export async function openStage() {
   let chainTimeMs = Date.now()
   const sandbox = await startTestSandbox({
     partnersRepay: false,
-    policy: { payoutAttemptsMax: 2 },
+    policy: { payoutAttemptsMax: 2, recallWaitMs: 0 },
     chain: { dataDir: undefined },
     async rewire(wiring, chain) {
       controls = await takeChainControls(chain)
