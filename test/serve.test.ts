@@ -225,6 +225,42 @@ describe.skipIf(!hasPostgres)('serve', () => {
     await expect.poll(gateway.failing).toEqual(['not_halted', 'rates'])
   })
 
+  /** A gateway that runs no jobs, with a transfer that it has accepted. */
+  async function apiWithTransfer() {
+    const api = await start({ role: 'api' })
+    await api.must('PUT', '/v1/sanctions-list', list)
+    await api.must('PUT', '/v1/rates', rates())
+    const { id } = await api.submit(await api.fundedAccount())
+    const transfer = (seconds) => api.get(`/v1/transfers/${id}?wait=${seconds}`)
+    return { api, transfer, variables: { DATABASE_URL: api.databaseUrl, PUBLIC_URL: api.url } }
+  }
+
+  test('an api process accepts and a worker pays, and neither does the other’s job', async () => {
+    const { api, transfer, variables } = await apiWithTransfer()
+    expect(await transfer(2)).toMatchObject({ status: 'processing', timeline: [{ step: 'hold' }] })
+    expect(await refusal({ role: 'worker', variables: { DATABASE_URL: api.databaseUrl } })).toMatch(/^PUBLIC_URL: /)
+
+    const worker = await start({ role: 'worker', variables })
+    expect((await transfer(30)).status).toBe('completed')
+    expect(await worker.get('/metrics')).toContain('causeway_transfers{status="completed"} 1')
+    expect(await worker.failing()).toEqual([])
+    expect(await worker.request('GET', '/v1/transfers')).toMatchObject({
+      status: 404,
+      body: { detail: expect.stringContaining('role worker') },
+    })
+  })
+
+  test('has queues only for its own rails, and takes over the jobs in an earlier release’s queues', async () => {
+    const { api, transfer, variables } = await apiWithTransfer()
+    await api.services.jobs.declare('saga-bulk')
+    await api.db.execute(sql`update pgboss.job set name = 'saga-bulk' where name = 'saga'`)
+
+    const { services } = await start({ variables })
+    expect((await transfer(30)).status).toBe('completed')
+    const queues = ['outages', 'payout-mpesa', 'saga', 'settlements', 'tasks', 'webhook-delivery']
+    expect((await services.jobs.queues()).toSorted()).toEqual(queues)
+  })
+
   test('SECRETS_KEY can be rotated, and a database is refused without the key that sealed it', async () => {
     const [oldKey, newKey] = ['01'.repeat(32), '02'.repeat(32)]
     const first = await start({ variables: { SECRETS_KEY: oldKey } })
