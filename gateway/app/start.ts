@@ -23,7 +23,7 @@ import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Settings } from '../saga/settings.ts'
-import { type AppAdditions, createApp } from './http.ts'
+import { type AppAdditions, createApp, createWorkerApp } from './http.ts'
 import { openPool } from './pool/open-pool.ts'
 import { declareQueues, startWorkers, tasksOf } from './workers.ts'
 

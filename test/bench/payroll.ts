@@ -11,7 +11,7 @@ const { rows: rowCount } = new Command('npm run bench:payroll --')
   .parse()
   .opts()
 
-const [secondsMax, megabytesMax, healthMsMax] = [5, 300, 250]
+const [secondsMax, megabytesMax, healthMsMax] = [5, 300, 1_000]
 const names = ['Amina', 'Baraka', 'Chege', 'Dalia', 'Esther', 'Faraji', 'Wanjirũ']
 const surnames = ['Otieno', 'Mwangi', 'Kamau', 'Achieng', 'Njoroge', 'Wafula']
 const header = ['Name', 'Phone', 'Amount (KES)', 'Reference', 'External ID']

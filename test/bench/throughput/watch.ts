@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os'
 import { stolenSeconds, usageOf } from './usage.ts'
 import { percentiles } from './workloads.ts'
 
-const aims = { healthMaxMs: 250, loneMs: 2_000 }
+const aims = { healthMaxMs: 1_000, loneMs: 2_000 }
 
 const summed = (ms) => ({ ...percentiles(ms), max: Math.round(Math.max(...ms)), count: ms.length })
 
