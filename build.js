@@ -11,7 +11,8 @@ execFileSync('tsc', { stdio: 'inherit' })
 for (const folder of ['gateway', 'chain', 'ledger', 'rails']) {
   const paths = readdirSync(folder, { recursive: true }).map((path) => join(folder, path))
   for (const path of paths.filter((each) => ['migrations', 'assets'].includes(basename(each)))) {
-    cpSync(path, join('dist', path), { recursive: true })
+    // Scalar's bundle is a link into node_modules. Without a filter, some versions of Node ignore `dereference`.
+    cpSync(path, join('dist', path), { recursive: true, dereference: true, filter: () => true })
   }
 }
 chmodSync('dist/gateway/app/cli/main.js', 0o755)

@@ -80,7 +80,8 @@ try {
       await dev.printed(/Serving until/)
       assert.match(dev.output.stdout, /148789.00 KES.*is completed/s)
       const [, url] = /API +(\S+)/.exec(dev.output.stdout)
-      for (const path of ['/docs', '/console', '/openapi.json']) assert.ok((await fetch(url + path)).status < 404, path)
+      for (const path of ['/docs', '/docs/scalar.js', '/docs/start.js', '/console', '/openapi.json'])
+        assert.ok((await fetch(url + path)).status < 404, path)
     } finally {
       assert.equal((await dev.signal('SIGINT')).code, 0)
     }

@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { axeFindings, findChromium, launchBrowser, openPage } from '../support/browser.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
@@ -192,5 +194,27 @@ describe.skipIf(!chromium)('in Chromium', { timeout: slowMs }, () => {
     await statusIs(page, 'Returned')
     expect(await page.innerText('.lead')).toContain('The payment came back, and the sender has')
     await page.close()
+  })
+
+  test('the API reference loads nothing from elsewhere, and its commands run as they are shown', async () => {
+    const { page, errors } = await openPage(browser)
+    const requested = []
+    page.on('request', (request) => requested.push(request.url()))
+    await page.goto(`${sandbox.url}/docs`)
+    await page.getByRole('heading', { name: 'Idempotency' }).waitFor()
+
+    const env = { ...process.env, KEY: sandbox.keys.operator }
+    async function run(route) {
+      await page.goto(`${sandbox.url}/docs#tag/${route}`)
+      const command = await page.locator(`section[id$="${route}"] pre`, { hasText: 'curl' }).innerText()
+      return JSON.parse((await promisify(execFile)('bash', ['-ec', command], { env })).stdout)
+    }
+    env.ACCOUNT_ID = (await run('accounts/POST/v1/accounts')).id
+    await run('accounts/POST/v1/accounts/{id}/deposits')
+    expect(await run('transfers/POST/v1/transfers')).toMatchObject({ account_id: env.ACCOUNT_ID, reference: 'Rent' })
+
+    expect(requested).toEqual(['', '/scalar.js', '/start.js'].map((path) => `${sandbox.url}/docs${path}`))
+    // A request that the page's policy stops is logged as an error.
+    expect(errors).toEqual([])
   })
 })

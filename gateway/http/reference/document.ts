@@ -1,59 +1,17 @@
 import type { OpenApiDocument } from '../api/openapi.ts'
+import { conventions } from './conventions.ts'
+import { curlFor, type Operation } from './examples.ts'
 
-/** As much of JSON Schema as our shapes use. */
-export interface Schema {
-  $ref?: string
-  type?: string | string[]
-  description?: string
-  format?: string
-  enum?: unknown[]
-  default?: unknown
-  properties?: Record<string, Schema>
-  required?: string[]
-  items?: Schema
-  allOf?: Schema[]
-  anyOf?: Schema[]
-  maxLength?: number
-  maxItems?: number
-  minimum?: number
-  maximum?: number
-}
-
-type Content = { content: Record<string, { schema: Schema }> }
-
-export interface Operation {
-  method: string
-  path: string
-  operationId: string
-  tags: string[]
-  summary: string
-  description: string
-  parameters?: { name: string; in: 'path' | 'query' | 'header'; required?: boolean; schema: Schema }[]
-  requestBody?: Content
-  responses: Record<string, Content>
-}
-
-export function operationsByTag({ paths = {} }: OpenApiDocument): [tag: string, Operation[]][] {
-  const operations = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, rest]): Operation => ({ ...rest, path, method: method.toUpperCase() })),
-  )
-  const tags = new Set(operations.flatMap((operation) => operation.tags))
-  return [...tags].map((tag) => [tag, operations.filter((operation) => operation.tags.includes(tag))])
-}
-
-export const namedSchemas = ({ components }: OpenApiDocument): [name: string, Schema][] =>
-  Object.entries((components?.schemas ?? {}) as Record<string, Schema>).toSorted(([a], [b]) => a.localeCompare(b))
-
-/** A named shape with a description of its own comes as `allOf` the two. */
-export const merged = (schema: Schema): Schema =>
-  Object.assign({}, ...(schema.allOf ?? []), schema, { allOf: undefined })
-
-/** The query, or the headers, as the fields of one object. */
-export function parametersIn(place: 'query' | 'header', { parameters = [] }: Operation): Schema | undefined {
-  const found = parameters.filter((parameter) => parameter.in === place)
-  if (found.length === 0) return undefined
-  return {
-    properties: Object.fromEntries(found.map(({ name, schema }) => [name, schema])),
-    required: found.filter(({ required }) => required).map(({ name }) => name),
+/** The OpenAPI document as the reference shows it: the conventions come first, and each route has a command to paste. */
+export function withExamples(document: OpenApiDocument): OpenApiDocument {
+  const shown = structuredClone(document)
+  shown.info.description = conventions
+  const origin = shown.servers?.[0]?.url ?? ''
+  for (const [path, methods] of Object.entries(shown.paths ?? {})) {
+    for (const [method, operation] of Object.entries(methods as Record<string, Operation>)) {
+      const source = curlFor(method.toUpperCase(), origin, path, operation)
+      Object.assign(operation, { 'x-codeSamples': [{ lang: 'bash', label: 'curl', source }] })
+    }
   }
+  return shown
 }

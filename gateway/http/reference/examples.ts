@@ -1,4 +1,9 @@
-import type { Operation } from './document.ts'
+/** The parts of an OpenAPI operation that its example depends on. */
+export interface Operation {
+  operationId: string
+  parameters?: { name: string }[]
+  requestBody?: { content: object }
+}
 
 const eur = (amount: string): object => ({ amount, currency: 'EUR' })
 const quote = { rail: 'mpesa', send: eur('100.00') }
@@ -73,10 +78,8 @@ const withVariable = (path: string): string =>
 
 const singular = (things: string): string => things.replace(/ies$/, 'y').replace(/(?<=ch)es$|s$/, '')
 
-export function curlFor(
-  { method, path, operationId, parameters = [], requestBody }: Operation,
-  origin: string,
-): string {
+export function curlFor(method: string, origin: string, path: string, operation: Operation): string {
+  const { operationId, parameters = [], requestBody } = operation
   const body = exampleBodies[operationId]
   const [mediaType = 'application/json'] = Object.keys(requestBody?.content ?? {})
   const file = exampleFiles[operationId] ?? (mediaType !== 'application/json' && `file.${mediaType.split('/')[1]}`)

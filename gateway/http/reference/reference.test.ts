@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { apiRoutes } from '../../app/http.ts'
 import { openApiDocument } from '../api/openapi.ts'
 import { sandboxRoutes } from '../api/sandbox.ts'
+import { withExamples } from './document.ts'
 import { exampleBodies, exampleFiles } from './examples.ts'
 import { referenceApp } from './index.ts'
 
@@ -39,18 +40,20 @@ test('every route accepts the body of its curl example', () => {
   }
 })
 
-test('the page shows every route, and each of its links leads somewhere on this gateway', async () => {
-  const page = await (await app.request('/docs')).text()
-  const ids = [...page.matchAll(/ id="([^"]+)"/g)].map(([, id]) => id)
-  const links = new Set([...page.matchAll(/ (?:href|src)="([^"]+)"/g)].map(([, link]) => link))
-  expect(ids).toEqual(expect.arrayContaining(routes.map(({ name }) => name)))
-  expect(new Set(ids).size).toBe(ids.length)
-  expect([...links].filter((link) => !ids.includes(link.slice(1)))).toEqual(['/docs/reference.css', '/openapi.json'])
-  expect(page).toContain('/v1/batches/$BATCH_ID/cancel')
+test('every route has a command, and the served document is left as it was', () => {
+  const before = structuredClone(document)
+  const { paths } = withExamples(document)
+  const commands = Object.values(paths)
+    .flatMap(Object.values)
+    .map((operation) => operation['x-codeSamples'][0].source)
+  expect(commands.filter((command) => command.startsWith('curl '))).toHaveLength(routes.length)
+  expect(commands.join()).toContain('http://127.0.0.1:4000/v1/batches/$BATCH_ID/cancel')
+  expect(document).toEqual(before)
 })
 
-test('the page may load its stylesheet and nothing else', async () => {
+test('the page may run its own scripts, and load nothing else', async () => {
   const { headers } = await app.request('/docs')
-  expect(headers.get('content-security-policy')).toMatch(/^default-src 'none'; style-src 'self'; base-uri 'none'/)
-  expect((await app.request('/docs/reference.css')).headers.get('content-type')).toContain('text/css')
+  expect(headers.get('content-security-policy')).toMatch(
+    /^default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'/,
+  )
 })

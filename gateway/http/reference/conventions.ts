@@ -1,8 +1,13 @@
-import type { FC } from 'hono/jsx'
 import { Problem, problemCodes } from '../../platform/problem.ts'
-import { Prose } from './fields.tsx'
 
-const conventions = {
+const problems = problemCodes.map((code) => new Problem(code, ''))
+const codesWith = (status: number): string =>
+  problems.flatMap((problem) => (problem.status === status ? `\`${problem.code}\`` : [])).join(', ')
+const codeRows = [...new Set(problems.map(({ status }) => status))]
+  .sort()
+  .map((status) => `| ${status} | ${codesWith(status)} |`)
+
+const paragraphsByTitle = {
   Examples: [
     'The examples are shell commands. First set `KEY` to an API key, with `export KEY=…`: `causeway dev` and `causeway keys create` print one. Set `ACCOUNT_ID`, `TRANSFER_ID` and the like to the `id` of an earlier answer.',
     'Each run of an example makes a new `Idempotency-Key`, and so a new transfer or deposit. A program keeps its key, and sends the same one when it repeats a request.',
@@ -24,37 +29,11 @@ const conventions = {
   Errors: [
     'A refusal is `application/problem+json` (RFC 9457). Branch on `code`, which is stable. `detail` says what to do, and `errors` names the fields at fault. 429 and 503 come with `Retry-After`.',
     'A transfer that fails is not an error: read its `status` and `failure`.',
+    ['| Status | Codes |', '| --- | --- |', ...codeRows].join('\n'),
   ],
 }
 
-const ErrorCodes: FC = () => {
-  const problems = problemCodes.map((code) => new Problem(code, ''))
-  const statuses = new Set(problems.map(({ status }) => status).toSorted())
-  return (
-    <dl class="codes">
-      {[...statuses].map((status) => (
-        <>
-          <dt>{status}</dt>
-          <dd class="values">{problems.map((problem) => problem.status === status && <code>{problem.code}</code>)}</dd>
-        </>
-      ))}
-    </dl>
-  )
-}
-
-export const Conventions: FC = () => (
-  <section id="Conventions">
-    <h2>Conventions</h2>
-    {Object.entries(conventions).map(([title, paragraphs]) => (
-      <>
-        <h3 id={title}>{title}</h3>
-        {paragraphs.map((text) => (
-          <p>
-            <Prose text={text} />
-          </p>
-        ))}
-      </>
-    ))}
-    <ErrorCodes />
-  </section>
-)
+/** What holds for every route, in Markdown. */
+export const conventions = Object.entries(paragraphsByTitle)
+  .flatMap(([title, paragraphs]) => [`## ${title}`, ...paragraphs])
+  .join('\n\n')
