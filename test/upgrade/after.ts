@@ -88,7 +88,8 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
     }
     if (path.startsWith('/v1/events') || moving.some((each) => path === `${each}/journals`))
       return assertHolds(now.data.slice(0, old.data.length), old.data, path)
-    if (/^\/v1\/(audit-log|keys)/.test(path)) return assertHolds(now.data.slice(-old.data.length), old.data, path)
+    if (path.startsWith('/v1/audit-log')) return assertHolds(now.data.slice(-old.data.length), old.data, path)
+    if (path === '/v1/keys') return assertHolds(now.data.slice(-old.data.length), old.data.map(withRoleInRoles), path)
     // Sample rates never go stale, so their timestamp is the time of asking.
     if (path === '/v1/rates') return assertHolds(now.rates, old.rates, path)
     assertHolds(now, format === 1 && path.startsWith('/v1/webhooks') ? withTypesPinned(old) : old, path)
@@ -126,6 +127,9 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
 /** Version 1 showed an operator's reason in place of a missing receipt. That is the one answer that must change. */
 const withoutLeakedReason = (answer) =>
   JSON.parse(JSON.stringify(answer), (key, value) => (key === 'receipt' && value === verdictReason ? '' : value))
+
+/** A key no longer shows `role`. Version 1 had no `roles`, and the one role that it gave is the first of them. */
+const withRoleInRoles = ({ role, ...key }) => ({ roles: { 0: role }, ...key })
 
 /** An open transfer's times are worked out from the time of asking. */
 function withoutEstimates(answer) {

@@ -59,7 +59,7 @@ export async function writeWithOld(deployment: Deployment, old: Version, webhook
   return { format, ids, accounts, keys, webhook, requests, stored, stoppedAtMs: deployment.nowMs() }
 }
 
-function watch(deployment, operator, ids) {
+export function watch(deployment, operator, ids) {
   const read = (label) => operator.get(`/v1/transfers/${ids[label]}`)
   const stuckCase = (label) =>
     eventually(async () => {

@@ -12,10 +12,11 @@ import { writeWithOld } from './before.ts'
 import { upgradeBooks } from './books.ts'
 import { sandboxFolder, serveDatabase } from './deployments.ts'
 import { check, fail, finish, onExit } from './harness.ts'
+import { upgradeInFlight } from './in-flight.ts'
 import { upgradeOpenPayouts } from './open-payouts.ts'
 import { checkOutOld, releases } from './versions.ts'
 
-const runMaxMs = 15 * 60_000
+const runMaxMs = 12 * 60_000
 
 function abort(reason) {
   fail('the test was cut short', reason)
@@ -54,6 +55,7 @@ for (const release of releases.filter(({ format }) => chosen.length === 0 || cho
   const old = await checkOutOld(join(scratch, `version-${format}`), release)
   const everything = (prepare) => async (dir, checkIt) => {
     const deployment = await prepare(dir, old)
+    if (format === 3) return upgradeInFlight(deployment, old, checkIt)
     const { url, deliveries } = await startReceiver()
     await checkWithCurrent(deployment, await writeWithOld(deployment, old, url), deliveries, checkIt)
   }
