@@ -23,9 +23,9 @@ export interface Request {
   file?: Uint8Array | Blob | string
   idempotencyKey?: string
   /** For a request that would act twice if it arrived twice. */
-  unrepeatable?: true
+  unrepeatable?: boolean
   /** Gives the `Response` unread, and sets no time limit. */
-  streamed?: true
+  streamed?: boolean
   signal?: AbortSignal
 }
 

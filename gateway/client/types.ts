@@ -43,8 +43,16 @@ export type { Page } from '../http/schemas/common.ts'
 
 export type PageQuery = { limit?: number; cursor?: string }
 
-/** A query's shape reads `limit` as text, and a caller has a number. */
-type QueryOf<Shape> = Omit<z.input<Shape>, keyof PageQuery> & PageQuery
+/** A query's schema reads every field as text, where a caller has numbers and booleans. */
+export type QueryOf<Schema, Fields = z.input<Schema>> = {
+  [Name in keyof Fields]: Name extends 'limit' | 'wait'
+    ? number
+    : 'true' | 'false' extends Fields[Name]
+      ? string extends Fields[Name]
+        ? Fields[Name]
+        : Fields[Name] | boolean
+      : Fields[Name]
+}
 
 export type Problem = z.output<typeof problemSchema>
 

@@ -7,7 +7,7 @@ import type { Role } from '../records/roles.ts'
  */
 export type RoleGroup = 'account' | 'staff'
 
-export type Access = Role | RoleGroup | (Role | RoleGroup)[]
+export type Access = Role | RoleGroup | readonly (Role | RoleGroup)[]
 
 /**
  * Who may take each action. The API's routes, the console's routes and the console's buttons all read this list.

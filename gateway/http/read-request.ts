@@ -21,7 +21,7 @@ export function parseJson(bytes: Buffer, valuesMax: number): unknown {
 }
 
 /** The body's media type, in lower case and without its parameters. */
-export function readMediaType(context: Context, accepted: string[]): string {
+export function readMediaType(context: Context, accepted: readonly string[]): string {
   const given = context.req.header('content-type')?.split(';')[0]?.trim().toLowerCase() ?? ''
   if (accepted.includes(given) || accepted.includes('*/*')) return given
   throw fieldProblem(

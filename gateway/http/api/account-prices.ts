@@ -6,7 +6,7 @@ import { readAccountPrices } from '../../records/account-prices.ts'
 import { visibleAccount } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
 import { words } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Accounts'
 
@@ -39,11 +39,14 @@ export const pricesBody = z.strictObject({
   reason: words(1_000).optional(),
 })
 
-export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'now'>): Route[] {
+export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'now'>) {
   const show = async (accountId: string): Promise<z.output<typeof pricesSchema>> => ({
     prices: (await readAccountPrices(services.db, accountId)).map(railPriceJson),
   })
-  const setting = (method: 'put' | 'patch', wording: Pick<Route, 'name' | 'summary' | 'description'>): Route =>
+  const setting = (
+    method: 'put' | 'patch',
+    wording: { name: `${'put' | 'update'}AccountPrices`; summary: string; description: string },
+  ) =>
     route({
       method,
       path: '/v1/accounts/:id/prices',

@@ -9,7 +9,7 @@ import { authorize, visibleAccount } from '../access.ts'
 import { rolesTo, rolesToChangeAccount } from '../permissions.ts'
 import { type AccountJson, accountChangeBody, accountJson, accountSchema, newAccountBody } from '../schemas/accounts.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody, text } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Accounts'
 
@@ -43,11 +43,7 @@ export function changeOf(body: z.output<typeof accountChangeBody>, currency: str
   }
 }
 
-const freezing = (
-  services: Pick<Services, 'db' | 'jobs' | 'now'>,
-  action: 'freeze' | 'unfreeze',
-  summary: string,
-): Route =>
+const freezing = (services: Pick<Services, 'db' | 'jobs' | 'now'>, action: 'freeze' | 'unfreeze', summary: string) =>
   route({
     method: 'post',
     path: `/v1/accounts/:id/${action}`,
@@ -64,7 +60,7 @@ const freezing = (
     },
   })
 
-export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'jobs' | 'now'>): Route[] => [
+export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'jobs' | 'now'>) => [
   route({
     method: 'post',
     path: '/v1/accounts',

@@ -15,11 +15,11 @@ import {
   rejectionBody,
 } from '../schemas/adjustments.ts'
 import { pageOf, pageSchema } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Adjustments'
 
-export const adjustmentRoutes = (services: ReconcileServices): Route[] => [
+export const adjustmentRoutes = (services: ReconcileServices) => [
   route({
     method: 'post',
     path: '/v1/adjustments',

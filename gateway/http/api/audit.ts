@@ -5,11 +5,11 @@ import { exportAuditLog } from '../export/export-audit-log.ts'
 import { rolesTo } from '../permissions.ts'
 import { auditEntryJson, auditEntrySchema, auditFilter } from '../schemas/audit.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const common = { method: 'get', tag: 'Compliance', access: rolesTo.readAuditLog } as const
 
-export const auditRoutes = (services: Pick<Services, 'db' | 'log' | 'now'>): Route[] => [
+export const auditRoutes = (services: Pick<Services, 'db' | 'log' | 'now'>) => [
   route({
     ...common,
     path: '/v1/audit-log',

@@ -10,11 +10,11 @@ import { listStatements } from '../../records/bank/statements.ts'
 import { rolesTo } from '../permissions.ts'
 import * as schemas from '../schemas/bank.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Bank'
 
-export const bankRoutes = (services: BankServices & Pick<Services, 'pool'>): Route[] => [
+export const bankRoutes = (services: BankServices & Pick<Services, 'pool'>) => [
   route({
     method: 'post',
     path: '/v1/bank-statements',

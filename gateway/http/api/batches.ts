@@ -16,7 +16,7 @@ import { exportResults } from '../export/batch-results.ts'
 import { rolesTo } from '../permissions.ts'
 import { type BatchJson, batchSchema, batchSummaryJson, batchSummarySchema } from '../schemas/batches.ts'
 import { idOf, pageOf, pageQuery, pageSchema, waitQuery } from '../schemas/common.ts'
-import { type Call, type Route, route } from './route.ts'
+import { type Call, route } from './route.ts'
 import { accountFilter, cancelBody } from './transfers.ts'
 
 const tag = 'Batches'
@@ -48,7 +48,7 @@ async function showAfterWaiting(
   return queue(() => showBatch(services, caller, id))
 }
 
-export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
+export const batchRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>) => [
   route({
     method: 'get',
     path: '/v1/batches',

@@ -8,7 +8,7 @@ import { authorize, casesHiddenFrom, readersOfCase, roleForCase } from '../acces
 import { rolesToDecideCases } from '../permissions.ts'
 import { caseJson, caseKind, caseSchema, caseStatus, resolutionBody } from '../schemas/cases.ts'
 import { idOf, pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Cases'
 
@@ -19,7 +19,7 @@ async function found({ db }: Pick<Services, 'db'>, id: string, caller: Caller, m
   return item
 }
 
-export const caseRoutes = (services: CaseServices): Route[] => [
+export const caseRoutes = (services: CaseServices) => [
   route({
     method: 'get',
     path: '/v1/cases',
@@ -65,6 +65,7 @@ export const caseRoutes = (services: CaseServices): Route[] => [
     description: 'Compliance decides reviews, and treasury the cases about money.',
     access: rolesToDecideCases,
     body: resolutionBody,
+    unrepeatable: true,
     answer: caseSchema,
     handle: async ({ caller, id, body }) =>
       caseJson(await resolveCase(services, await found(services, id, caller, 'post'), { ...body, actor: caller })),

@@ -31,14 +31,14 @@ import {
   retryBody,
 } from '../schemas/drafts.ts'
 import { visibleBatch } from './batches.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 import { accountFilter } from './transfers.ts'
 
 const tag = 'Payroll files'
 
 export const templateQuery = z.strictObject({ rail: z.enum(railNames) })
 
-export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Services, 'senders'>): Route[] {
+export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Services, 'senders'>) {
   const { db } = services
   const visibleDraft = async (caller: Caller, id: string): Promise<Draft> =>
     visible(caller, 'draft', await findDraft(db, id), (draft) => draft.account)

@@ -2,9 +2,9 @@ import { erase } from '../../operations/erasures.ts'
 import type { Services } from '../../operations/services.ts'
 import { rolesTo } from '../permissions.ts'
 import { erasureBody, erasureSchema } from '../schemas/erasures.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
-export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
+export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>) => [
   route({
     method: 'post',
     path: '/v1/erasures',

@@ -4,7 +4,7 @@ import { Problem } from '../../platform/problem.ts'
 import { eventSubjects, type FeedCursor, isCursorSound, readEvents } from '../../records/events.ts'
 import { pageQuery, pageSchema } from '../schemas/common.ts'
 import { eventJson, eventSchema } from '../schemas/events.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const feedCursor = z
   .string()
@@ -21,7 +21,7 @@ const cursorText = ({ position, atMs }: FeedCursor): string => (atMs ? `${positi
 const cursorLost =
   'This cursor is from before the gateway’s database was restored, or from another gateway. Read again without one.'
 
-export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>): Route[] => [
+export const eventRoutes = (services: Pick<Services, 'db' | 'settings'>) => [
   route({
     method: 'get',
     path: '/v1/events',

@@ -10,16 +10,16 @@ import { rolesTo } from '../permissions.ts'
 import { fundingJson, fundingSchema, newFundingBody, statementLineSchema } from '../schemas/accounts.ts'
 import { moneySchema, pageOf, pageQuery, pageSchema, reasonBody, spanFields, spanOf } from '../schemas/common.ts'
 import { journalId } from '../schemas/journals.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Accounts'
 
 const funding = (
   services: Pick<Services, 'db' | 'chart' | 'now'>,
   kind: FundingKind,
-  name: string,
+  name: Capitalize<FundingKind>,
   summary: string,
-): Route[] => [
+) => [
   route({
     method: 'post',
     path: `/v1/accounts/:id/${kind}s`,
@@ -79,7 +79,7 @@ const funding = (
   }),
 ]
 
-export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now'>): Route[] => [
+export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now'>) => [
   ...funding(services, 'deposit', 'Deposit', 'Book money that has reached your bank for this sender'),
   ...funding(services, 'withdrawal', 'Withdrawal', 'Book money that you pay back to this sender'),
   route({

@@ -6,7 +6,7 @@ import { type ApiKey, listKeys } from '../../records/keys.ts'
 import { roles } from '../../records/roles.ts'
 import { rolesTo } from '../permissions.ts'
 import { idOf, instant, pageSchema, reasonBody, sliceOf, time, wholeListQuery, words } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Keys'
 
@@ -66,7 +66,7 @@ export async function issueKey(
   return { ...keyJson(key), secret: key.secret }
 }
 
-export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): Route[] => [
+export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>) => [
   route({
     method: 'post',
     path: '/v1/keys',
@@ -79,6 +79,7 @@ export const keyRoutes = (services: Pick<Services, 'db' | 'callers' | 'now'>): R
     access: rolesTo.manageKeys,
     body: newKeyBody,
     status: 201,
+    unrepeatable: true,
     answer: keyWithSecretSchema,
     handle: ({ caller, body }) => issueKey(services, body, caller),
   }),

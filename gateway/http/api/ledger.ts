@@ -3,7 +3,7 @@ import { currencies, formatAmount, trialBalance } from '../../../ledger/index.ts
 import type { Services } from '../../operations/services.ts'
 import { exportLedger, exportMediaTypes, exportQuery } from '../export/export-ledger.ts'
 import { instant, pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Books'
 
@@ -22,7 +22,7 @@ export const chainSchema = z
   })
   .openapi('Chain')
 
-export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'settings'>): Route[] => [
+export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'settings'>) => [
   route({
     method: 'get',
     path: '/v1/ledger/trial-balance',

@@ -5,7 +5,7 @@ import type { Services } from '../../operations/services.ts'
 import { checkRecipient } from '../../operations/transfers.ts'
 import { rolesTo } from '../permissions.ts'
 import { newTransferBody } from '../schemas/transfers.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 export const nameCheckBody = z.strictObject({ rail: z.enum(railNames), recipient: newTransferBody.shape.recipient })
 
@@ -27,7 +27,7 @@ export async function checkName(
   return { result, held_name: heldName }
 }
 
-export const nameRoutes = (services: Pick<Services, 'providers'>): Route[] => [
+export const nameRoutes = (services: Pick<Services, 'providers'>) => [
   route({
     method: 'post',
     path: '/v1/name-checks',

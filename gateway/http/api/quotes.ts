@@ -7,7 +7,7 @@ import { findQuote } from '../../records/quotes.ts'
 import { senderFor } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
 import { newQuoteBody, type QuoteJson, quoteJson, quoteSchema } from '../schemas/quotes.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Quotes'
 
@@ -21,7 +21,7 @@ async function show(
   return quoteJson(quote, outlookOfRail(quote, await market.stoppages(), settings, quote.createdAt))
 }
 
-export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'senders' | 'settings'>): Route[] => [
+export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'senders' | 'settings'>) => [
   route({
     method: 'post',
     path: '/v1/quotes',

@@ -12,7 +12,6 @@ import type { Settings } from '../../saga/settings.ts'
 import { rolesTo } from '../permissions.ts'
 import { moneySchema, pageSchema, reasonBody, sliceOf, time, wholeListQuery } from '../schemas/common.ts'
 import { delayJson, delaySchema } from '../schemas/payouts.ts'
-import type { Route } from './route.ts'
 import { route } from './route.ts'
 
 const tag = 'Rails'
@@ -100,7 +99,7 @@ const switchRoutes = (
   services: CommitServices & Pick<Services, 'market'>,
   action: keyof typeof switches,
   verb: string,
-): Route[] => {
+) => {
   const { act, description } = switches[action]
   const common = { method: 'post', tag, description, access: rolesTo.pauseRails, body: reasonBody } as const
   return [
@@ -130,7 +129,7 @@ const switchRoutes = (
   ]
 }
 
-export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 'providers'>): Route[] => [
+export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 'providers'>) => [
   route({
     method: 'get',
     path: '/v1/rails',

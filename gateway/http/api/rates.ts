@@ -5,7 +5,7 @@ import { fieldsProblem } from '../../platform/problem.ts'
 import { disputedCurrencies } from '../../records/rate-disputes.ts'
 import { readRates } from '../../records/rates.ts'
 import { rolesTo } from '../permissions.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Rates'
 
@@ -35,7 +35,7 @@ async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output
   }
 }
 
-export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Route[] => [
+export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>) => [
   route({
     method: 'get',
     path: '/v1/rates',

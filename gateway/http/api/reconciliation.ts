@@ -6,7 +6,7 @@ import { breakKinds, type Reconciliation } from '../../records/reconciliation/br
 import { mayChange } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
 import { comparisonJson, comparisonSchema } from '../schemas/bank.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const signedMoney = z.object({ amount: z.string(), currency: z.enum(currencies) }).nullable()
 
@@ -47,7 +47,7 @@ export const reconcileWithBank = async (
   bank: (await compareBank(services)).map(comparisonJson),
 })
 
-export const reconciliationRoutes = (services: ReconcileServices): Route[] => [
+export const reconciliationRoutes = (services: ReconcileServices) => [
   route({
     method: 'get',
     path: '/v1/reconciliation',

@@ -22,7 +22,7 @@ import {
   safeguardingSchema,
   standingQuery,
 } from '../schemas/reports.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Books'
 const report = {
@@ -32,7 +32,7 @@ const report = {
   description: 'With `format=csv`, the answer is a CSV file.',
 } as const
 
-export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>): Route[] => [
+export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>) => [
   route({
     ...report,
     path: '/v1/reports/profit',

@@ -5,11 +5,11 @@ import { rolesTo } from '../permissions.ts'
 import { caseStatus } from '../schemas/cases.ts'
 import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
 import { reviewDecisionsBody, reviewDecisionsSchema, reviewJson, reviewSchema } from '../schemas/screenings.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Compliance'
 
-export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Route[] => [
+export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]) => [
   route({
     method: 'get',
     path: '/v1/reviews',
@@ -52,6 +52,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]): Rou
     description: 'Each is decided, or refused, as it would be alone, and has its own line in the audit log.',
     access: rolesTo.decideReviews,
     body: reviewDecisionsBody,
+    unrepeatable: true,
     answer: reviewDecisionsSchema,
     async handle({ caller, body: { ids, ...resolution } }) {
       const outcomes = await decideReviews(services, ids, { ...resolution, actor: caller })

@@ -25,7 +25,7 @@ export interface Call<Body, Query> {
 export interface Route<Body = unknown, Query = unknown, Answer = unknown> extends RoutePolicy, RouteLimits {
   method: 'get' | 'post' | 'put' | 'patch' | 'delete'
   path: string
-  /** A name for generated clients: `createTransfer`. */
+  /** Its `operationId` in OpenAPI, and its name in the typed client's source: `createTransfer`. */
   name: string
   tag: string
   summary: string
@@ -34,17 +34,24 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> extend
   /** What the reference shows, where the handler reads part of the body itself. */
   documentedBody?: z.ZodType
   /** In place of `body`: the media types of a file that is sent as the body. With the wildcard, any will do. */
-  upload?: string[]
+  upload?: readonly string[]
   query?: z.ZodObject & z.ZodType<Query>
   idempotency?: 'required' | 'optional'
+  /** It takes no key and would act twice, or be refused, if it arrived twice. The typed client does not retry it blindly. */
+  unrepeatable?: true
   status?: 200 | 201 | 202
   answer: z.ZodType<Answer>
   /** Successful answers besides the usual one, for the reference. */
   otherAnswers?: Record<number, z.ZodType>
   /** For an answer that is not JSON. */
-  mediaTypes?: string[]
+  mediaTypes?: readonly string[]
   handle(call: Call<Body, Query>): Promise<NoInfer<Answer> | Response>
 }
 
-/** Checks a handler against its schemas, which also validate its requests and describe it in OpenAPI. */
-export const route = <Body, Query, Answer>(definition: Route<Body, Query, Answer>): Route => definition
+/**
+ * Checks a handler against its schemas, which also validate its requests and describe it in OpenAPI. The result keeps
+ * the definition's exact type for the typed client, so leave the return type of whatever lists routes to be inferred.
+ */
+export const route = <Body, Query, Answer, const Exact>(
+  definition: Route<Body, Query, Answer> & Exact & Record<Exclude<keyof Exact, keyof Route>, never>,
+): Omit<Exact, 'handle'> & Pick<Route, 'handle'> => definition

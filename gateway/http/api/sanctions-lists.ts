@@ -15,7 +15,7 @@ import {
   listStateSchema,
 } from '../schemas/screenings.ts'
 import { readListBody } from './read-list-body.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 import { noList } from './screenings.ts'
 
 const tag = 'Compliance'
@@ -25,7 +25,7 @@ const bodyBytesMax = 12 * 1024 * 1024
 
 export const sanctionsListRoutes = (
   services: Pick<Services, 'db' | 'jobs' | 'lists' | 'now' | 'pool' | 'settings'>,
-): Route[] => [
+) => [
   route({
     method: 'get',
     path: '/v1/sanctions-lists',
@@ -91,6 +91,7 @@ export const sanctionsListRoutes = (
     description: 'The id is the list’s name. The answer is its last version, which has no entries.',
     access: rolesTo.manageSanctionsLists,
     body: reasonBody,
+    unrepeatable: true,
     answer: listSchema,
     async handle({ caller, id, body }) {
       const withdrawn = await withdrawList(services, id, caller, body.reason)

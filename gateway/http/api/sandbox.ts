@@ -6,7 +6,7 @@ import { notFound } from '../../platform/problem.ts'
 import { rolesTo } from '../permissions.ts'
 import { idOf, moneyIn, moneySchema, pageQuery, pageSchema, time } from '../schemas/common.ts'
 import { issueKey, keyWithSecretSchema, newKeyBody } from './keys.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const topUpMax = 10n ** 15n
 const tag = 'Sandbox'
@@ -34,7 +34,7 @@ export interface SandboxControls {
   topUp(millionths: bigint): Promise<void>
 }
 
-export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxControls): Route[] => [
+export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxControls) => [
   route({
     method: 'get',
     path: '/sandbox/payouts',
@@ -68,6 +68,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     access: rolesTo.manageKeys,
     body: newKeyBody,
     status: 201,
+    unrepeatable: true,
     answer: keyWithSecretSchema,
     handle: ({ caller, body }) => issueKey({ db, now }, body, { keyId: null, name: caller.name }),
   }),
@@ -95,6 +96,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
         .min(0)
         .max(10 * yearSeconds),
     }),
+    unrepeatable: true,
     answer: z.object({ now: time }),
     async handle({ body }) {
       await passTime(Math.round(body.advance_seconds * 1000))
@@ -112,6 +114,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
       path: ['amount'],
       error: 'Give an amount above zero, and of at most a billion.',
     }),
+    unrepeatable: true,
     answer: moneySchema,
     async handle({ body }) {
       await topUp(body.amount)

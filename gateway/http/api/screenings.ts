@@ -9,7 +9,7 @@ import { askForLatin } from '../../screening/matching/scripts.ts'
 import { rolesTo } from '../permissions.ts'
 import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import { screeningBody, screeningDecisionSchema, screeningSchema } from '../schemas/screenings.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Compliance'
 
@@ -18,7 +18,7 @@ const tooBroad = 'This name resembles too many entries to be compared with them 
 export const noList = (): Problem =>
   new Problem('unavailable', 'No sanctions list is loaded. Run `causeway sanctions import`.')
 
-export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>): Route[] => [
+export const screeningRoutes = ({ db, lists }: Pick<Services, 'db' | 'lists'>) => [
   route({
     method: 'post',
     path: '/v1/screenings',

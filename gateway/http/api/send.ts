@@ -17,7 +17,7 @@ import { type BatchJson, batchSchema, type DryRunJson, dryRunSchema, newBatchBod
 import { newTransferBody, transferJson, transferSchema } from '../schemas/transfers.ts'
 import { showBatch } from './batches.ts'
 import { type BatchBody, batchBytesMax, readBatchBody } from './read-batch-body.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 async function dryRun(services: DryRunServices, body: BatchBody, sender: Sender): Promise<DryRunJson> {
   const { rows } = body
@@ -66,7 +66,7 @@ const acceptedBatchJson = (id: string, sender: Sender, actor: Actor, transfers: 
   finished_at: null,
 })
 
-export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 'pool' | 'senders'>): Route[] => [
+export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 'pool' | 'senders'>) => [
   route({
     method: 'post',
     path: '/v1/transfers',

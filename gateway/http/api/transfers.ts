@@ -25,7 +25,7 @@ import {
 } from '../schemas/common.ts'
 import { journalJson, journalSchema } from '../schemas/journals.ts'
 import { returnBody, transferJson, transferSchema } from '../schemas/transfers.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Transfers'
 
@@ -55,7 +55,7 @@ export async function accountFilter(
   return asked === undefined || (boundTo && asked?.id !== boundTo.id) ? null : { account: asked?.number }
 }
 
-export const transferRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>): Route[] => [
+export const transferRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>) => [
   route({
     method: 'get',
     path: '/v1/transfers/:id',

@@ -15,13 +15,18 @@ import {
   treasuryJson,
   treasurySchema,
 } from '../schemas/treasury.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const tag = 'Treasury'
 const reading = { method: 'get', tag, access: 'staff' } as const
 const booking = { method: 'post', tag, access: rolesTo.trade, status: 201, answer: tradeSchema } as const
 
-const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name: string, summary: string): Route =>
+const tradeRoute = (
+  services: TreasuryServices,
+  kind: TradeRequest['kind'],
+  name: `create${Capitalize<typeof kind>}`,
+  summary: string,
+) =>
   route({
     ...booking,
     path: `/v1/treasury/${kind}s`,
@@ -36,7 +41,7 @@ const tradeRoute = (services: TreasuryServices, kind: TradeRequest['kind'], name
     },
   })
 
-const reversalRoute = (services: TreasuryServices, kind: Trade['kind'], name: string): Route =>
+const reversalRoute = (services: TreasuryServices, kind: Trade['kind'], name: `reverse${Capitalize<typeof kind>}`) =>
   route({
     ...booking,
     status: 200,
@@ -49,7 +54,7 @@ const reversalRoute = (services: TreasuryServices, kind: Trade['kind'], name: st
       tradeJson(await reverseTrade(services, { kind, id, ...body, actor: caller })),
   })
 
-export const treasuryRoutes = (services: TreasuryServices): Route[] => [
+export const treasuryRoutes = (services: TreasuryServices) => [
   route({
     ...reading,
     path: '/v1/treasury',

@@ -32,7 +32,7 @@ import {
   webhookSchema,
   webhookWithSecretSchema,
 } from '../schemas/webhooks.ts'
-import { type Route, route } from './route.ts'
+import { route } from './route.ts'
 
 const common = { tag: 'Webhooks', access: rolesTo.manageWebhooks } as const
 
@@ -53,7 +53,7 @@ async function showWithSecret(
   return { ...webhookJson(endpoint, caller, services.now()), secret: secretFor(endpoint, caller) }
 }
 
-export const webhookRoutes = (services: WebhookServices): Route[] => [
+export const webhookRoutes = (services: WebhookServices) => [
   route({
     ...common,
     method: 'post',

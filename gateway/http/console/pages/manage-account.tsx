@@ -6,9 +6,10 @@ import { freezeAccount, updateAccount } from '../../../operations/accounts.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
+import type { Role } from '../../../records/roles.ts'
 import { mayChange } from '../../access.ts'
 import { changeOf } from '../../api/accounts.ts'
-import { type Access, rolesTo } from '../../permissions.ts'
+import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../schemas/accounts.ts'
 import { reasonBody } from '../../schemas/common.ts'
@@ -102,7 +103,7 @@ export async function manageAccountPage(
   const filledFor = (action: Action): Filled =>
     action === refused?.action ? filledIn(refused.form, refused.problem, fieldFor) : filledIn(storedForm(account))
   const limits = filledFor('limits')
-  const card = (title: string, action: Action, role: Access, ...fields: Child[]): Html => (
+  const card = (title: string, action: Action, role: Role, ...fields: Child[]): Html => (
     <Card title={title}>
       {mayChange(visit.var.caller, role) ? (
         <form class="form" method="post" action={`/console/accounts/${id}/${action}`}>
