@@ -79,8 +79,6 @@ export const providerFees = gateway.table(
   (table) => [primaryKey({ columns: [table.provider, table.receipt] })],
 )
 
-export const providerOfTransferSql = 't.provider'
-
 /** Whether the transfer `t` is this provider's. */
 export const isAt = ({ rail, name }: ProviderId): SQL => sql`t.rail = ${rail} and t.provider = ${name}`
 

@@ -3,8 +3,8 @@ import { randomId } from '../../platform/ids.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Account, accountsById, findAccount } from '../../records/accounts.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import type { Entry, Verdict } from '../../records/bank/entries.ts'
-import { changeEntry, findEntry, listEntries, releaseGuesses, saveVerdicts } from '../../records/bank/entries.ts'
+import type { Entry, MatchState } from '../../records/bank/entries.ts'
+import { changeEntry, findEntry, listEntries, releaseGuesses, saveMatchStates } from '../../records/bank/entries.ts'
 import { insertFundings } from '../../records/bank/fundings.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { bank, bankCharges, unidentified } from '../../records/chart.ts'
@@ -21,7 +21,7 @@ const nothing = { kind: null, subject: null, journal: null, accountId: null }
 /** Whether it can still be booked as something else. */
 export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
 
-const unmatched = (entry: Entry): Verdict => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
+const unmatched = (entry: Entry): MatchState => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
 
 /** Puts entries back in the list. What they booked as a charge, a refund or unidentified money is taken out again. */
 export async function reopen(desk: Desk, entries: Entry[]): Promise<void> {
@@ -30,7 +30,7 @@ export async function reopen(desk: Desk, entries: Entry[]): Promise<void> {
   await undo(desk, journalsAs('unidentified'), 'identified')
   await undo(desk, journalsAs('charge'), 'bank_charge_reversal')
   await undo(desk, journalsAs('refund'), 'refund_reversal')
-  await saveVerdicts(desk.tx, entries.map(unmatched))
+  await saveMatchStates(desk.tx, entries.map(unmatched))
 }
 
 /** Books an entry against a house account, on its own day. */
@@ -65,7 +65,7 @@ export const bookEntry = (services: BankServices, id: string, booking: Booking, 
       const detail = `This entry is already booked, as ${entry.kind} ${entry.subject ?? entry.id}. Unbook it first.`
       if (!isOpen(entry)) throw new Problem('already_booked', detail)
       if (entry.kind === 'unidentified') await reopen(desk, [entry])
-      await saveVerdicts(tx, await verdictsOn(desk, entry, booking))
+      await saveMatchStates(tx, await matchStatesOf(desk, entry, booking))
     }
     await audit(tx, [{ actor, action: 'bank.book', subject: id, detail: { as: booking.as } }], at)
     return entryNamed(desk, id)
@@ -78,7 +78,7 @@ function isBookedAs(entry: Entry, booking: Booking): boolean {
   return booking.as !== 'refund' || entry.subject === booking.entryId
 }
 
-async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<Verdict[]> {
+async function matchStatesOf(desk: Desk, entry: Entry, booking: Booking): Promise<MatchState[]> {
   const { tx } = desk
   const shown = formatMoney(money(entry.amount, entry.currency))
   if (booking.as === 'match') {
@@ -92,7 +92,7 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
     if (!other || !isOpen(other) || other.currency !== entry.currency || other.amount !== -entry.amount)
       throw fieldProblem('invalid_request', 'entry_id', `Give an open or unidentified entry that cancels ${shown}.`)
     // The money was at the bank from the one's day to the other's, and was nobody's that we know.
-    const legOf = async (own: Entry, { id }: Entry): Promise<Verdict> => {
+    const legOf = async (own: Entry, { id }: Entry): Promise<MatchState> => {
       const journal = own.journal ?? (await postAgainst(desk, unidentified, 'refund', own))
       return matchedWith(own, { ...nothing, kind: 'refund', subject: id, journal })
     }
@@ -112,21 +112,21 @@ async function verdictsOn(desk: Desk, entry: Entry, booking: Booking): Promise<V
     throw fieldProblem('invalid_request', 'account_id', `Give an account that holds ${entry.currency}.`)
   const already = booking.allowDuplicate ? undefined : await waitingDeposit(desk, entry, account)
   if (already) return [matchedWith(entry, already)]
-  const verdicts = await creditEntries(desk, [{ entry, account }])
-  if (verdicts.length > 0) return verdicts
+  const states = await creditEntries(desk, [{ entry, account }])
+  if (states.length > 0) return states
   throw fieldProblem('account_frozen', 'account_id', 'The account is frozen. Book the entry as unidentified meanwhile.')
 }
 
 /** Its reference need not be the entry's: people give their own order numbers. One that was matched by a guess counts. */
 async function waitingDeposit({ tx }: Desk, entry: Entry, account: Account): Promise<Posting | undefined> {
-  await saveVerdicts(tx, [{ ...unmatched(entry), accountId: account.id }])
+  await saveMatchStates(tx, [{ ...unmatched(entry), accountId: account.id }])
   await releaseGuesses(tx)
   const waiting = (await awaitedPostings(tx, entry)).filter(({ accountId }) => accountId === account.id)
   return waiting.find((posting) => !contradicts(entry, posting)) ?? waiting[0]
 }
 
 /** Makes a deposit of each, except to a frozen account. */
-async function creditEntries(desk: Desk, credits: { entry: Entry; account: Account }[]): Promise<Verdict[]> {
+async function creditEntries(desk: Desk, credits: { entry: Entry; account: Account }[]): Promise<MatchState[]> {
   const { tx, chart, at, actor } = desk
   const standings = await lockAccounts(
     tx,
@@ -192,10 +192,10 @@ export async function bookProposals(services: BankServices, actor: Actor): Promi
         entries.flatMap(({ accountId }) => accountId ?? []),
       )
       const credits = entries.map((entry) => ({ entry, account: accounts.get(entry.accountId ?? '') as Account }))
-      const verdicts = await creditEntries(desk, credits.reverse())
-      await saveVerdicts(desk.tx, verdicts)
-      counts.booked += verdicts.length
-      counts.frozen += entries.length - verdicts.length
+      const states = await creditEntries(desk, credits.reverse())
+      await saveMatchStates(desk.tx, states)
+      counts.booked += states.length
+      counts.frozen += entries.length - states.length
       return entries.at(-1)?.number
     })
   } while (before !== undefined)

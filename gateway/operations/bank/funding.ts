@@ -3,7 +3,7 @@ import type { Money } from '../../../ledger/index.ts'
 import { credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { changeEntry, findEntry, saveVerdicts } from '../../records/bank/entries.ts'
+import { changeEntry, findEntry, saveMatchStates } from '../../records/bank/entries.ts'
 import { type Funding, findFunding, insertFundings, insertReport, markReversed } from '../../records/bank/fundings.ts'
 import { isHalted } from '../../records/cases.ts'
 import { bank } from '../../records/chart.ts'
@@ -70,7 +70,7 @@ export async function fund(
     await log(`account.${kind}`, id)
     if (entry) {
       await reopen(desk, [entry])
-      await saveVerdicts(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
+      await saveMatchStates(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
     }
     await matchEntries(tx, sum)
   })

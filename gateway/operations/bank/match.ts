@@ -2,11 +2,11 @@ import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import {
   type Entry,
+  type MatchState,
   openEntries,
   releaseGuesses,
   type Sum,
-  saveVerdicts,
-  type Verdict,
+  saveMatchStates,
 } from '../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { listCoverage, lockBank } from '../../records/bank/statements.ts'
@@ -31,9 +31,9 @@ export const contradicts = (a: Referenced, b: Referenced): boolean =>
 
 export const matchedWith = (
   { number }: Entry,
-  { kind, subject, journal, accountId }: Pick<Verdict, 'kind' | 'subject' | 'journal' | 'accountId'>,
+  { kind, subject, journal, accountId }: Pick<MatchState, 'kind' | 'subject' | 'journal' | 'accountId'>,
   isGuess = false,
-): Verdict => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
+): MatchState => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
 
 /** What a statement could still show. What was booked well before the first is in its opening balance. */
 export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[]> {
@@ -51,7 +51,7 @@ export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[
 export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
   if (!sum) await releaseGuesses(tx)
   const entries = await openEntries(tx, sum)
-  if (entries.length > 0) await saveVerdicts(tx, judge(entries, await awaitedPostings(tx, sum)))
+  if (entries.length > 0) await saveMatchStates(tx, judge(entries, await awaitedPostings(tx, sum)))
 }
 
 /** For after an adjustment, whose entry may have come first. */
@@ -74,14 +74,14 @@ function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]):
 const keyOf = ({ currency, amount }: Sum, mark: string | null = ''): string => `${currency} ${amount} ${mark}`
 
 /** The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone. */
-function judge(entries: Entry[], postings: Posting[]): Verdict[] {
+function judge(entries: Entry[], postings: Posting[]): MatchState[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
-  const verdicts: Verdict[] = []
+  const states: MatchState[] = []
   function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {
     if (!posting) return
     waiting.delete(entry)
     free.delete(posting)
-    verdicts.push(matchedWith(entry, posting, isGuess))
+    states.push(matchedWith(entry, posting, isGuess))
   }
   const isFree = (entry: Entry, posting: Posting): boolean => free.has(posting) && entry.notJournal !== posting.journal
   const mayBe = (entry: Entry, posting: Posting): boolean => isFree(entry, posting) && !contradicts(entry, posting)
@@ -131,7 +131,7 @@ function judge(entries: Entry[], postings: Posting[]): Verdict[] {
     // A deposit of that amount under another reference may be this money, so a person decides.
     const isClear = entry.accountId && !depositsFor(entry).some((posting) => free.has(posting))
     const status = isClear ? 'proposed' : 'unmatched'
-    if (status !== entry.status) verdicts.push({ ...entry, status })
+    if (status !== entry.status) states.push({ ...entry, status })
   }
-  return verdicts
+  return states
 }

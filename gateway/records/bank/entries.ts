@@ -78,7 +78,8 @@ export const bankEntries = gateway.table(
 
 export type Entry = typeof bankEntries.$inferSelect
 export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess' | 'notJournal'>
-export type Verdict = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
+/** What an entry is matched with, if anything. */
+export type MatchState = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
 
 const rowsPerStatement = 500
 
@@ -111,13 +112,13 @@ export const insertEntries = (tx: Database, entries: NewEntry[]): Promise<void> 
   )
 
 /** Also marks the deposits and withdrawals among them as seen, which gives them the bank's reference. */
-export const saveVerdicts = (tx: Database, verdicts: Verdict[]): Promise<void> =>
-  inSlices(verdicts, (slice) =>
+export const saveMatchStates = (tx: Database, states: MatchState[]): Promise<void> =>
+  inSlices(states, (slice) =>
     tx.execute(sql`
       with saved as (
-        update gateway.bank_entry entry set status = verdict.status, kind = verdict.kind, subject = verdict.subject,
-          journal = verdict.journal, account_id = verdict.account_id, is_guess = verdict.is_guess
-        from ${unnest('verdict', slice, {
+        update gateway.bank_entry entry set status = state.status, kind = state.kind, subject = state.subject,
+          journal = state.journal, account_id = state.account_id, is_guess = state.is_guess
+        from ${unnest('state', slice, {
           number: ['bigint', (row) => row.number],
           status: ['text', (row) => row.status],
           kind: ['text', (row) => row.kind],
@@ -126,7 +127,7 @@ export const saveVerdicts = (tx: Database, verdicts: Verdict[]): Promise<void> =
           account_id: ['uuid', (row) => row.accountId && idDigits(row.accountId)],
           is_guess: ['boolean', (row) => row.isGuess],
         })}
-        where entry.number = verdict.number returning entry.id, entry.subject
+        where entry.number = state.number returning entry.id, entry.subject
       )
       update gateway.funding set entry_id = saved.id from saved where funding.id = saved.subject`),
   )

@@ -4,7 +4,6 @@ import type { RailName } from '../../../rails/index.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { priceFromRow } from '../price-columns.ts'
-import { providerOfTransferSql } from '../providers.ts'
 import { attemptsSql } from './attempts.ts'
 import type { Attempt, PayoutState } from './payout.ts'
 import type { StepName } from './timeline.ts'
@@ -45,7 +44,7 @@ export type TransferRow = ProgressRow & {
 
 /** For a query over `gateway.transfer t join gateway.progress p using (sequence)`. */
 export const transferColumns = sql.raw(`
-  sequence, t.id, t.account, t.rail, t.partner, ${providerOfTransferSql} as provider, t.recipient, t.reference,
+  sequence, t.id, t.account, t.rail, t.partner, t.provider, t.recipient, t.reference,
   round(date_part('epoch', t.created_at) * 1000) as created_ms, t.batch_id is not null as is_in_batch,
   t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,

@@ -40,12 +40,6 @@ export async function lockTransfers(tx: Database, sequences: number[]): Promise<
   return loadTransfers(tx, sequences)
 }
 
-export async function sequencesOfIds(db: Database, ids: string[]): Promise<number[]> {
-  const rows = await db.execute<{ sequence: string }>(sql`
-    select sequence from gateway.transfer where id = ${anyOf(ids.map(idDigits), 'uuid')}`)
-  return rows.map((row) => Number(row.sequence))
-}
-
 /** Those of these ids that name a transfer, each with its sequence and its sender's account. */
 export async function findByIds(
   db: Database,
@@ -57,6 +51,9 @@ export async function findByIds(
     rows.map(({ id, sequence, account }) => [idFromUuid('tr', id), { sequence: Number(sequence), account }]),
   )
 }
+
+export const sequencesOfIds = async (db: Database, ids: string[]): Promise<number[]> =>
+  [...(await findByIds(db, ids)).values()].map(({ sequence }) => sequence)
 
 export async function idsOfSequences(db: Database, sequences: number[]): Promise<Map<number, string>> {
   const rows = await db.execute<{ sequence: string; id: string }>(sql`
