@@ -1,5 +1,4 @@
 import { createRequire } from 'node:module'
-import pLimit from 'p-limit'
 import {
   type Address,
   decodeFunctionResult,
@@ -58,27 +57,25 @@ export async function installUsdc(rpcUrl: string): Promise<void> {
   }
 }
 
-// Two mints at once would take the same nonce and overwrite each other's allowance.
-const oneMintAtATime = pLimit(1)
-
-/** Mints through the token's own master minter, so it works on a fork too. `amount` is in millionths. */
-export function mintUsdc(rpcUrl: string, to: Address, amount: bigint): Promise<void> {
+/**
+ * Mints through the token's own master minter, so it works on a fork too. `amount` is in millionths.
+ * Make one mint at a time on a chain: two would take the same nonce, and overwrite each other's allowance.
+ */
+export async function mintUsdc(rpcUrl: string, to: Address, amount: bigint): Promise<void> {
   const rpc = rpcAt(rpcUrl)
-  return oneMintAtATime(async () => {
-    const usdc = await usdcAddress(rpc)
-    const question = { to: usdc, data: encodeFunctionData({ abi, functionName: 'masterMinter' }) }
-    const answer = await rpc<Hex>('eth_call', question, 'latest')
-    if (answer === '0x') throw new Error(`There is no token at ${usdc}: call installUsdc first, or fork Base.`)
-    const minter = decodeFunctionResult({ abi, functionName: 'masterMinter', data: answer })
+  const usdc = await usdcAddress(rpc)
+  const question = { to: usdc, data: encodeFunctionData({ abi, functionName: 'masterMinter' }) }
+  const answer = await rpc<Hex>('eth_call', question, 'latest')
+  if (answer === '0x') throw new Error(`There is no token at ${usdc}: call installUsdc first, or fork Base.`)
+  const minter = decodeFunctionResult({ abi, functionName: 'masterMinter', data: answer })
 
-    await giveEth(rpc, minter)
-    for (const data of [
-      encodeFunctionData({ abi, functionName: 'configureMinter', args: [minter, amount] }),
-      encodeFunctionData({ abi, functionName: 'mint', args: [to, amount] }),
-    ]) {
-      await transact(rpc, { from: minter, to: usdc, data })
-    }
-  })
+  await giveEth(rpc, minter)
+  for (const data of [
+    encodeFunctionData({ abi, functionName: 'configureMinter', args: [minter, amount] }),
+    encodeFunctionData({ abi, functionName: 'mint', args: [to, amount] }),
+  ]) {
+    await transact(rpc, { from: minter, to: usdc, data })
+  }
 }
 
 /** On a chain id that is not one of ours, the stand-in takes Base's address. */

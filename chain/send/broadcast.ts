@@ -62,16 +62,8 @@ export async function awaitAutomine({ client, isAnvil, operator }: Context, nonc
 export async function broadcast(context: Context, actions: Action[], head: number): Promise<string | undefined> {
   let hint: string | undefined
   let lastAccepted: number | undefined
-  // Each is signed while the one before it is being sent.
-  const prepare = (action: Action | undefined): Promise<Hex | null> => {
-    const bytes = action ? bytesFor(context, action, head) : Promise.resolve(null)
-    bytes.catch(() => {})
-    return bytes
-  }
-  let next = prepare(actions[0])
-  for (const [index, action] of actions.entries()) {
-    const raw = await next
-    next = prepare(actions[index + 1])
+  for (const action of actions) {
+    const raw = await bytesFor(context, action, head)
     if (!raw) continue
     try {
       await context.client.sendRawTransaction({ serializedTransaction: raw })

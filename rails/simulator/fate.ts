@@ -41,7 +41,6 @@ const failure = (rules: RailRules, endsAtMs: number): Fate => ({
 const squeezed = (text: string): string => text.replace(/[\s_-]/g, '').toLowerCase()
 
 function testFate(rules: RailRules, { recipient, attempt }: Payout, nowMs: number): Fate | undefined {
-  if (!/^\s*t/i.test(recipient.name)) return undefined
   const name = squeezed(recipient.name)
   if (!name.startsWith('test')) return undefined
   const paid = { ending: 'paid', endsAtMs: nowMs } as const

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import { type Rail, type RailName, railNames } from '../rail.ts'
 import { railRules } from '../rules/all.ts'
 import type { Database, Provider } from './database.ts'
@@ -38,13 +37,6 @@ export interface Simulator {
   setOutage(rail: RailName, until: Date | null): Promise<void>
 }
 
-function railOf(provider: Provider): Rail {
-  const direct = directRail(provider)
-  return isDeepStrictEqual(provider.habits, habitsOf(provider.rules, 'instant'))
-    ? direct
-    : atADistance(provider, direct)
-}
-
 export function createSimulator(options: SimulatorOptions): Simulator {
   const { db, now, profile = 'instant', suffix } = options
   if (!railProfiles.includes(profile))
@@ -58,7 +50,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
   })
   return {
     rails: Object.fromEntries(
-      providers.map((provider) => [provider.rules.name, railOf(provider)]),
+      providers.map((provider) => [provider.rules.name, atADistance(provider, directRail(provider))]),
     ) as Simulator['rails'],
     payouts: (query) => listPayouts(db, providers, now().getTime(), query),
     traffic: (rail) => trafficOf(db, idOf(rail)),

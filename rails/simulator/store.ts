@@ -1,4 +1,4 @@
-import { type SQL, sql } from 'drizzle-orm'
+import { getTableColumns, type SQL, sql } from 'drizzle-orm'
 import type { Database } from './database.ts'
 import type { KeyRecord } from './record.ts'
 import { payouts, rails } from './schema.ts'
@@ -39,29 +39,15 @@ export async function findRecords(db: Database, rail: string, keys: string[]): P
 
 export async function insertRecords(tx: Database, rail: string, records: KeyRecord[]): Promise<void> {
   if (records.length === 0) return
-  /** Most columns are the same throughout a cohort, and those are sent once. */
-  function column(name: keyof KeyRecord, type: 'text' | 'bigint' | 'boolean'): SQL {
-    const values = records.map((record) => record[name])
-    return values.every((value) => value === values[0])
-      ? sql`${values[0]}::${sql.raw(type)}`
-      : sql`unnest(${sql.param(values)}::${sql.raw(type)}[])`
-  }
+  const { id: _id, rail: _rail, ...columns } = getTableColumns(payouts)
+  const names = Object.values(columns).map(({ name }) => sql.identifier(name))
+  const arrays = Object.entries(columns).map(([field, column]) => {
+    const values = records.map((record) => record[field as keyof KeyRecord])
+    const type = column.getSQLType().replace(' collate "C"', '')
+    return sql`unnest(${sql.param(values)}::${sql.raw(type)}[])`
+  })
   await tx.execute(sql`
-    insert into simulator.payouts (
-      rail, key, transfer_id, amount,
-      currency, details, status,
-      native_code, recallable, submitted_at_ms,
-      pays_at_ms, returns_at_ms, due_at_ms,
-      paid_line, attempt, ends_unpaid,
-      silent, callback_at_ms
-    )
-    select
-      ${rail}, ${column('key', 'text')}, ${column('transferId', 'text')}, ${column('amount', 'bigint')},
-      ${column('currency', 'text')}, ${column('details', 'text')}, ${column('status', 'text')},
-      ${column('nativeCode', 'text')}, ${column('recallable', 'boolean')}, ${column('submittedAtMs', 'bigint')},
-      ${column('paysAtMs', 'bigint')}, ${column('returnsAtMs', 'bigint')}, ${column('dueAtMs', 'bigint')},
-      ${column('paidLine', 'bigint')}, ${column('attempt', 'bigint')}, ${column('endsUnpaid', 'text')},
-      ${column('silent', 'boolean')}, ${column('callbackAtMs', 'bigint')}`)
+    insert into simulator.payouts (rail, ${sql.join(names, sql`, `)}) select ${rail}, ${sql.join(arrays, sql`, `)}`)
 }
 
 export async function markRecalled(tx: Database, rail: string, keys: string[]): Promise<void> {

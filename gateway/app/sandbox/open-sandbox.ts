@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import pLimit from 'p-limit'
 import { type LocalChain, type LocalChainOptions, mintUsdc, startLocalChain } from '../../../chain/index.ts'
 import { createSimulator, railNames, type Simulator, type SimulatorOptions } from '../../../rails/index.ts'
 import { sandboxRoutes } from '../../http/api/sandbox.ts'
@@ -123,6 +124,7 @@ async function start(
     now: clock.now,
   }
 
+  const oneMintAtATime = pLimit(1)
   const running = await startGateway((await internals.rewire?.(wiring, chain)) ?? wiring, listener, {
     extend: (services, tasks) => ({
       routes: sandboxRoutes({
@@ -130,7 +132,8 @@ async function start(
         simulator,
         now: clock.now,
         passTime: (ms) => passTime(services, clock, tasks, ms),
-        topUp: (millionths) => mintUsdc(chain.rpcUrl, chain.vault, millionths).then(() => catchUpFully(services)),
+        topUp: (millionths) =>
+          oneMintAtATime(mintUsdc, chain.rpcUrl, chain.vault, millionths).then(() => catchUpFully(services)),
       }),
       console: sandboxConsole(services),
       tasks: [
