@@ -7,7 +7,7 @@ export type Database = PgDatabase<PostgresJsQueryResultHKT>
 
 export interface ChainOptions {
   db: Database
-  /** Tried in order. They often hold credentials, so no error or log quotes one. */
+  /** The URLs are tried in order. They often hold credentials, so no error or log quotes one. */
   rpcUrls: string[]
   chainId: number
   usdc: Address
@@ -23,7 +23,7 @@ export interface ChainOptions {
   bumpAfterMs: number
   /** How long the head may stand still, with a transaction waiting, before that is reported. */
   haltedAfterMs: number
-  /** With nothing in flight, how long all processes together leave the node alone. None by default. */
+  /** How long the deployment waits between polls while nothing is in flight. By default it does not wait. */
   idleEveryMs?: number
   now(): Date
 }
@@ -45,7 +45,7 @@ export interface SettlementCall {
 }
 
 /** Why settling cannot go on just now. Each one passes without any change to the gateway. */
-export type Obstacle =
+export type SettlementBlockReason =
   | 'usdc_paused'
   | 'vault_paused'
   | 'vault_blacklisted'
@@ -58,20 +58,20 @@ export type Obstacle =
   | 'node_unreachable'
   | 'signer_failed'
 
-export type PartnerStanding = 'payable' | 'partner_blacklisted' | 'partner_not_listed'
+export type PartnerStatus = 'payable' | 'partner_blacklisted' | 'partner_not_listed'
 
 export interface PlanOptions {
-  /** A simulation cannot see our unmined settlements, which may take what is left of the day. This counts them. */
+  /** Counts our unmined settlements against the vault's daily limit, since a simulation cannot see them. */
   countsUnmined?: boolean
 }
 
 export type Plan =
   | { kind: 'ready'; call: SettlementCall }
-  | { kind: 'refused'; code: Exclude<PartnerStanding, 'payable'> }
+  | { kind: 'refused'; code: Exclude<PartnerStatus, 'payable'> }
   /** `recorded` are those of `sequences` that were paid in blocks which recorded observations cover. */
   | { kind: 'already_settled'; sequences: number[]; recorded: number[] }
-  /** With `sequences`, only those must wait, and the others can be planned again now. */
-  | { kind: 'wait'; obstacle: Obstacle; sequences?: number[] }
+  /** If `sequences` is given, only those payments must wait, and the others can be planned again now. */
+  | { kind: 'wait'; blockReason: SettlementBlockReason; sequences?: number[] }
 
 export interface Fee {
   executionWei: bigint
@@ -110,21 +110,21 @@ export interface Movement {
   counterparty: Address | null
   txHash: Hash | null
   blockNumber: number
-  /** The net of whatever moved in blocks that no node could show any more. */
+  /** Set when this is the net of all that moved in blocks whose details no node has any more. */
   isTotal?: true
 }
 
 /** Everything that was confirmed after the last recorded observation, up to and including `blockNumber`. */
 export interface Observation {
   blockNumber: number
-  /** More is confirmed already, which was too much to read at once. `blockNumber` may not even have moved. */
+  /** More is confirmed than could be read at once, so observe again. `blockNumber` may not have moved yet. */
   hasMore: boolean
   transactions: ConfirmedTransaction[]
   /** Enqueued transactions that can never be mined, because a confirmed one that we did not sign took the nonce. */
   displaced: number[]
   /** The first observation of a database gives the opening balances here. */
   movements: Movement[]
-  /** Where `record` moves to. Private to this folder. */
+  /** The cursor that `record` stores. Only chain/ reads it. */
   cursor: Cursor
 }
 
@@ -138,14 +138,17 @@ export interface Cursor {
   /** The wallet that the books follow. */
   operator: Address
   nonce: number
-  /** What the chain held, not what was booked: the two differ for good after a wrongly reported fee. */
+  /** The wallet's balance on the chain. After a wrongly reported fee, the booked balance differs from it for good. */
   gasWei: bigint
   vaultUsdc: bigint
   sequenceCeiling: number
   scan: Scan | null
 }
 
-/** How far the logs after the cursor have been read, where there is no state in between for it to move to. */
+/**
+ * How far the logs after the cursor have been read, when the state of those blocks is pruned and the cursor cannot
+ * move.
+ */
 export type Scan = Record<'incoming' | 'outgoing', ScannedLogs>
 
 export interface ScannedLogs {
@@ -155,16 +158,16 @@ export interface ScannedLogs {
   isPartial: boolean
 }
 
-/** What the processes that follow the chain share, so that together they ask no more than one would. */
-export interface Watch {
-  /** Something is in flight or unread, or the node has been left alone for long enough. */
+/** Is shared through the database, so that several processes poll the node no more often than one would. */
+export interface PollStatus {
+  /** A poll is due: a transaction is in flight, blocks are unread, or `idleEveryMs` has passed. */
   isDue: boolean
-  /** The last look at the chain got no usable answers. */
+  /** The last poll got no usable answers. */
   isFailing: boolean
 }
 
-/** How a look at the chain ended. */
-export type Look = 'idle' | 'in_flight' | 'behind' | 'failed'
+/** How a poll of the chain ended. */
+export type PollOutcome = 'idle' | 'in_flight' | 'behind' | 'failed'
 
 /** The chain and the database disagree about the past. Nothing may be accepted, paid or refunded. */
 export type Divergence = { kind: 'chain_ahead' | 'block_lost'; detail: string }
@@ -188,7 +191,7 @@ export interface Recovery extends Observation {
 export interface SendReport {
   /** Enqueued transactions that no recorded observation has closed yet. */
   open: number
-  obstacle: Obstacle | null
+  blockReason: SettlementBlockReason | null
   /** What the node said when it turned a broadcast down, for the log. It decides nothing. */
   hint?: string
   /** With `signer_failed`: what the signer threw, which may quote a secret. */
@@ -229,13 +232,13 @@ export const paymentsPerCallMax = 1_000
 export interface Chain {
   /** Throws, naming the setting, unless the node is this chain and the vault there holds this token. */
   verify(): Promise<{ isAnvil: boolean }>
-  /** What each node lacks of all that settling needs, in words for the operator. A node that is down lacks nothing. */
-  shortcomings(): Promise<string[]>
-  /** Asks only the database. */
-  watch(): Promise<Watch>
-  noteLook(look: Look, before: Watch): Promise<void>
+  /** For each node, a sentence that names what settling needs and it lacks. A node that is down is passed over. */
+  missingFeatures(): Promise<string[]>
+  /** Reads the database, and makes no call to a node. */
+  pollStatus(): Promise<PollStatus>
+  recordPoll(outcome: PollOutcome, before: PollStatus): Promise<void>
   /** Whether the vault may pay this address at the head of the chain. */
-  partnerStanding(address: Address): Promise<PartnerStanding>
+  partnerStatus(address: Address): Promise<PartnerStatus>
   /** Simulates the settlement. Takes no nonce and stores nothing. */
   plan(partner: Address, payments: Payment[], options?: PlanOptions): Promise<Plan>
   /**
@@ -251,7 +254,7 @@ export interface Chain {
    * `awaitsSettlement` saves calls: it is also null while only a few blocks are new and none holds a transaction of ours.
    */
   observe(options?: { awaitsSettlement?: boolean }): Promise<Observation | null>
-  /** Moves past an observation, in the commit that books it. False if another process got there first. */
+  /** Moves the cursor past an observation, in the commit that books it. False if another process has moved it. */
   record(tx: Database, observation: Observation): Promise<boolean>
   /**
    * Compares the head of the chain with the database. Null once recorded observations explain everything.
@@ -263,7 +266,7 @@ export interface Chain {
    * Throws until they are confirmed.
    */
   recover(paymentsOf: (id: number) => Promise<Payment[]>): Promise<Recovery>
-  /** As `record`. */
+  /** Does for a recovery what `record` does for an observation. */
   recordRecovery(tx: Database, recovery: Recovery): Promise<boolean>
   /** The sequences of those payments that the vault has made. It needs no old state and no logs. */
   settledAmong(payments: Payment[]): Promise<number[]>

@@ -22,7 +22,7 @@ export function createContext({ rpcUrls, ...options }: ChainOptions): Context {
 }
 
 export interface Stopwatch {
-  /** How long it has been given this same `state`, without a reset. */
+  /** How long every call has passed this same `state`, since the last reset. */
   unchangedForMs(state: string | number): number
   reset(): void
 }

@@ -15,7 +15,7 @@ describe.each(engines)('on %s', (engine) => {
     expect(await rig.difference()).toEqual({ USDC: 0n, ETH: 0n })
     expect(await rig.chain.observe()).toBeNull()
     expect(await rig.chain.divergence()).toBeNull()
-    expect(await rig.chain.send()).toEqual({ open: 0, obstacle: null })
+    expect(await rig.chain.send()).toEqual({ open: 0, blockReason: null })
   })
 
   test('a full cohort is paid, and afterwards only its hash and fee are kept', async () => {

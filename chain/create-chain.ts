@@ -1,26 +1,26 @@
-import type { Chain, ChainOptions, Look, Watch } from './chain.ts'
+import type { Chain, ChainOptions, PollOutcome, PollStatus } from './chain.ts'
 import { type Context, createContext, createStopwatch } from './context.ts'
 import { createDivergenceCheck } from './divergence.ts'
 import { balances, settledEvents } from './history.ts'
+import { missingFeatures } from './missing-features.ts'
 import { nullIfReverted } from './node/errors.ts'
 import { WrongChain } from './node/node.ts'
 import { findView, readHeadNumber, readView } from './node/reads.ts'
 import { observe } from './observe/observe.ts'
 import { recordRecovery, recover } from './recover.ts'
-import { readStanding, settledAmong } from './send/diagnose.ts'
+import { readPartnerStatus, settledAmong } from './send/diagnose.ts'
 import { estimateFeeWei } from './send/gas.ts'
 import { plan } from './send/plan.ts'
 import { send } from './send/send.ts'
 import { firstFreeSequence } from './sequences.ts'
-import { shortcomings } from './shortcomings.ts'
 import { readCursor } from './store/cursor.ts'
 import { enqueue } from './store/enqueue.ts'
+import { readPollStatus, recordPoll } from './store/poll-status.ts'
 import { record } from './store/record.ts'
-import { noteLook, readWatch } from './store/watch.ts'
 import { usdcPrice } from './usdc-price.ts'
 import { viewBlock, viewTransaction } from './view.ts'
 
-/** What a process keeps in memory only times its warnings and saves it requests: the rest is in the database. */
+/** All that correctness depends on is in the database. What is in memory only times warnings and saves requests. */
 export function createChain(options: ChainOptions): Chain {
   const context = createContext(options)
   const { client, usdc, operator, now } = context
@@ -28,10 +28,10 @@ export function createChain(options: ChainOptions): Chain {
   const stalledCursor = createStopwatch(now)
   return {
     verify: () => verify(context),
-    shortcomings: () => shortcomings(context),
-    watch: () => readWatch(context),
-    noteLook: (look, before) => noteLookAtHead(context, look, before),
-    partnerStanding: (address) => readStanding(context, address, 'latest'),
+    missingFeatures: () => missingFeatures(context),
+    pollStatus: () => readPollStatus(context),
+    recordPoll: (outcome, before) => recordPollAtHead(context, outcome, before),
+    partnerStatus: (address) => readPartnerStatus(context, address, 'latest'),
     plan: (partner, payments, options) => plan(context, partner, payments, options),
     enqueue: (tx, call) => enqueue(tx, operator.address, call),
     send: () => send(context, stillHead),
@@ -53,16 +53,19 @@ export function createChain(options: ChainOptions): Chain {
   }
 }
 
-/** USDC that has arrived but is not confirmed yet is waited for, so that a top-up is not booked a whole interval late. */
-async function noteLookAtHead(context: Context, look: Look, before: Watch): Promise<void> {
+/**
+ * While USDC has reached the vault and is not confirmed, polling goes on, so that a top-up is not booked an idle
+ * interval late.
+ */
+async function recordPollAtHead(context: Context, outcome: PollOutcome, before: PollStatus): Promise<void> {
   const { db, client, usdc, vault, idleEveryMs } = context
-  if (look !== 'idle' || !idleEveryMs) return noteLook(context, look, before)
+  if (outcome !== 'idle' || !idleEveryMs) return recordPoll(context, outcome, before)
   const [cursor, held] = await Promise.all([readCursor(db), findView(client, usdc, ['balanceOf', vault], 'latest')])
-  return noteLook(context, held === cursor?.vaultUsdc ? 'idle' : 'behind', before)
+  return recordPoll(context, held === cursor?.vaultUsdc ? 'idle' : 'behind', before)
 }
 
 export async function verify({ client, endpoints, usdc, vault, isAnvil }: Context): Promise<{ isAnvil: boolean }> {
-  // A spare node may be down, but not on another chain.
+  // A node that is down is passed over, but one that serves another chain is an error.
   for (const answer of await Promise.allSettled(endpoints.map((endpoint) => readHeadNumber(endpoint)))) {
     if (answer.status === 'rejected' && answer.reason instanceof WrongChain) throw answer.reason
   }

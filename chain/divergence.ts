@@ -10,14 +10,14 @@ import { findSigned, type OpenTransaction, readOpen } from './store/open-transac
 const ahead = (detail: string): Divergence => ({ kind: 'chain_ahead', detail })
 const lost = (detail: string): Divergence => ({ kind: 'block_lost', detail })
 
-/** Only another block in its place proves that one is gone. A node that lacks it may be behind, for however long. */
+/** A booked block is lost only if a node shows another at its height. A node that lacks it may merely be behind. */
 async function checkBlock(context: Context, cursor: Cursor): Promise<Divergence | null> {
   const { blockNumber, blockHash } = cursor
   const first = await findHeader(context.client, blockNumber)
   if (first?.hash === blockHash) return null
   const answers = await Promise.allSettled(context.endpoints.map((client) => findHeader(client, blockNumber)))
   const hashes = answers.flatMap((answer) => (answer.status === 'fulfilled' && answer.value?.hash) || [])
-  // These are asked only once, and the node that has just shown another block may be too busy to show it again.
+  // The first answer counts too, because that node may have been too busy to repeat it just now.
   if (first) hashes.push(first.hash)
   if (hashes.includes(blockHash)) {
     context.rotate()
@@ -39,8 +39,8 @@ async function isMined(client: Client, { attempts }: OpenTransaction): Promise<b
 /** `seenMined` holds the ids already found in a block, so that each is looked up once while it awaits confirmation. */
 async function checkHead(context: Context, { operator }: Cursor, seenMined: Set<number>): Promise<Divergence | null> {
   const { db, client, vault } = context
-  // The order rules out false alarms. What we send is stored before it reaches the chain, and leaves the open
-  // transactions only by entering the cursor, so whatever one read misses, a later one has.
+  // The chain is read first, then the open transactions, then the cursor. A transaction is stored before it is sent,
+  // and is closed only as the cursor passes it, so in this order none of ours can look like a stranger's.
   const [nextNonce, ceiling] = await Promise.all([
     readNonce(client, operator, 'latest'),
     findView(client, vault, ['sequenceCeiling'], 'latest'),
@@ -76,7 +76,7 @@ export function createDivergenceCheck(context: Context): () => Promise<Divergenc
   return async (): Promise<Divergence | null> => {
     const cursor = await readCursor(context.db)
     if (cursor) return (await checkBlock(context, cursor)) ?? checkHead(context, cursor, seenMined)
-    // With no past there is nothing to disagree about, but a node that is down must not pass for one that agrees.
+    // An empty database cannot disagree with the chain. The node is still called, so that one which is down throws.
     await readHeadNumber(context.client)
     return null
   }

@@ -35,7 +35,8 @@ export async function* settledEvents(
   // The opening balances already include the block at which they were read.
   const fromBlock = range.fromBlock ?? ((await readCursor(db))?.openedAtBlock ?? toBlock) + 1
   const filter = { address: vault, topics: [settledTopic] }
-  // A node that lacks some blocks answers for them with no logs. It is asked again in case of a failover midway.
+  // A node gives no logs, and no error, for blocks that it lacks. So it must show the last block first, and again at
+  // the end in case a spare took over midway.
   await readHeader(client, toBlock)
   for await (const { logs } of logPages(context, filter, { fromBlock, toBlock }, blocksInFirstPage)) {
     if (logs.length > 0) yield settledIn(logs, vault)

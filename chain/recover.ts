@@ -38,7 +38,7 @@ export async function recover(context: Context, paymentsOf: PaymentsOf): Promise
   }
 
   const replays = await findReplays(context, from, to, paymentsOf)
-  // What has a later nonce is in the block of the last transaction that was booked, or after it.
+  // Transactions with later nonces can only be in the block of the last booked one, or after it.
   const lastBlock = replays[0]?.transaction?.blockNumber ?? Math.min(from.blockNumber, to.blockNumber)
   const since = { ...from, blockNumber: lastBlock - 1 }
   const open = await readOpen(db)
@@ -85,7 +85,10 @@ const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => tot
 const isAmong = (transactions: { id: number | null }[], id: number): boolean =>
   transactions.some((transaction) => transaction.id === id)
 
-/** A settlement is made again, and any other nonce is spent on nothing. Gives the node's first complaint. */
+/**
+ * Sends each lost settlement again, and uses up any other lost nonce with an empty transaction. Gives the node's first
+ * refusal, or ''.
+ */
 async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf): Promise<string> {
   const { db, client, operator, chainId, vault } = context
   const next = await readNonce(client, operator.address, 'latest')
@@ -112,7 +115,7 @@ async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf)
       const attempt = { ...offer, ...signing, transactionId: ours.id, number: ours.hashes.length + 1 }
       if (!(await storeReplay(db, attempt))) continue
     }
-    // The node may hold the original still, which serves as well.
+    // A refusal because the node still holds the original is no failure, since either may be mined.
     const refusal = await client.sendRawTransaction({ serializedTransaction: raw }).then(
       () => null,
       (error: Error) => nullIfRefused(error) ?? error.message,
@@ -123,7 +126,9 @@ async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf)
   return ''
 }
 
-/** Goes back through what was booked until a whole page of it is where the books have it. */
+/**
+ * Checks booked transactions from the newest back, until a whole page of them is in the blocks that the books recorded.
+ */
 async function findReplays(context: Context, from: Cursor, to: Snapshot, paymentsOf: PaymentsOf): Promise<Replay[]> {
   const replays: Replay[] = []
   for (let below = from.nonce, hasMoved = true; hasMoved; ) {
@@ -132,7 +137,7 @@ async function findReplays(context: Context, from: Cursor, to: Snapshot, payment
       below = booked.nonce
       const replay = await replayOf(context, booked, to, paymentsOf)
       if (!replay) continue
-      // One that seems not to have moved is given too, since its events may have other indexes in the new block.
+      // A transaction at its old height is replayed too, since its events may have other indexes in the new block.
       replays.push(replay)
       hasMoved ||= replay.extraFeeWei !== 0n || replay.transaction?.blockNumber !== booked.blockNumber
     }
@@ -140,7 +145,7 @@ async function findReplays(context: Context, from: Cursor, to: Snapshot, payment
   return replays
 }
 
-/** Null if the node has no receipt for it, and the vault no quarrel with it. */
+/** Null if the node has no receipt for the transaction, and the vault shows none of its payments as unpaid. */
 async function replayOf(
   context: Context,
   booked: MinedTransaction,
@@ -161,7 +166,7 @@ async function replayOf(
 
   const { transactionHash: hash, blockNumber } = receipt
   const fee = feeOf(receipt, { isAnvil: await context.isAnvil() })
-  // What only spent its nonce stays on record as a revert, so that it is never sent again as a settlement.
+  // A transaction that only used up its nonce is recorded as reverted, so that it is never sent again as a settlement.
   const reverted = settled.length === 0
   const transaction = { id, hash, blockNumber: Number(blockNumber), reverted, fee, settled }
   return { id, transaction, unpaid, extraFeeWei: fee.totalWei - feeBookedWei }

@@ -49,7 +49,7 @@ export const watches = chainSchema.table(
   'watch',
   {
     singleton: boolean('singleton').primaryKey().default(true),
-    /** When a look last found nothing left to do. Null if the last one did not. */
+    /** When the last poll found nothing left to do. Null if it found work. */
     idleAt: timestamp('idle_at', { withTimezone: true }),
     isFailing: boolean('is_failing').notNull(),
   },

@@ -4,10 +4,10 @@ import { readView } from './node/reads.ts'
 import { transactions } from './schema.ts'
 import { wordOf } from './send/gas.ts'
 
-/** More transfers than any restore can lose. */
+/** The vault's ceiling is honestly ahead of ours by less than this, since no restore loses so many transfers. */
 const honestLeadMax = 2 ** 32
 
-/** 16,384 sequences in a row that nobody has paid. */
+/** The search ends after this many empty words of the bitmap, which is 16,384 unpaid sequences in a row. */
 const emptyWordsAtEnd = 64
 
 /**

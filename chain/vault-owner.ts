@@ -138,7 +138,9 @@ export function sendOwnerCall(
     const hash = keccak256(serializedTransaction)
     // A send that fails may still have arrived, and a withdrawal must not be repeated in doubt.
     const inDoubt = (error: unknown): never => {
-      throw new Error(`${explainWithoutUrls(error, site.rpcUrls)} Look up transaction ${hash} before trying again.`)
+      throw new Error(
+        `${explainWithoutUrls(error, site.rpcUrls)} PollOutcome up transaction ${hash} before trying again.`,
+      )
     }
     await wallet.sendRawTransaction({ serializedTransaction }).catch(inDoubt)
     const receipt = await client.waitForTransactionReceipt({ hash, checkReplacement: false }).catch(inDoubt)

@@ -51,7 +51,10 @@ export async function setFrozen(db: Database, id: AccountId, frozen: boolean): P
 export const readStandings = (db: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
   standings(db, ids, false)
 
-/** As `readStandings`, and it stays true until `tx` ends. Locks go in id order, so take all of them in one call. */
+/**
+ * Reads the same as `readStandings`, and locks the accounts until `tx` ends. Lock all in one call, which orders them by
+ * id.
+ */
 export const lockAccounts = (tx: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
   standings(tx, ids, true)
 

@@ -1,15 +1,14 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { type Database, journalsPerStatementMax } from './schema.ts'
 
-// A balance in the past is counted from a checkpoint near it. Checkpoints only save reading: without one, the balance is
-// the same.
+// A past balance is counted from the nearest checkpoint. Without one it is just as correct, but reads more movements.
 
 /** One posting statement in this many gives each of its accounts a checkpoint, so a quiet account has few or none. */
 const statementsPerCheckpoint = 64
 
 /**
- * Sets the checkpoints among the journals from `first` up to `end`. Call it for one range at a time, in order, and
- * only below `journalWatermark`.
+ * Sets the checkpoints among the journals from `first` up to `end`. Call it for one range at a time, in order, and only
+ * where no journal can still be committed.
  */
 export async function setCheckpoints(tx: Database, first: number, end: number): Promise<void> {
   // Statements are chosen by a hash, because they come in cycles, and taking every 64th might always miss some account.
@@ -84,8 +83,11 @@ export function balanceAt(account: SQL, time: Date): SQL {
     ]) part)`
 }
 
-/** The balance before `journal` in a span's statement: all that is dated before the span counts, and nothing after it. */
-export function balanceInSpanBefore(account: SQL, journal: SQL, start: SQL, end: SQL): SQL {
+/**
+ * The balance before `journal` in a period's statement. It counts all that is dated before the period, and nothing
+ * dated after it.
+ */
+export function balanceInPeriodBefore(account: SQL, journal: SQL, start: SQL, end: SQL): SQL {
   const sumOf = (first: SQL, stop: SQL, dated: SQL): SQL =>
     sql`coalesce(${sumOfMovements(account, sql`first_journal >= ${first} and first_journal < ${stop} and ${dated}`)}, 0)`
   const isEarlier = sql`posted_at < ${start}`

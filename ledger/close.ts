@@ -7,7 +7,7 @@ export async function closedUntil(db: Database): Promise<Date | undefined> {
   return row?.until ?? undefined
 }
 
-/** Waits for those who are posting, and keeps everyone else from it until `tx` ends. So be quick. */
+/** Waits for postings in progress, and blocks all others until `tx` ends, so keep that transaction short. */
 export async function stopPosting(tx: Database): Promise<void> {
   await tx.execute(sql`lock table ledger.journal in share row exclusive mode`)
 }

@@ -33,7 +33,7 @@ export const credit = (account: Entry['account'], { amount, currency }: Money): 
 export async function post(tx: Database, chart: Chart, journals: NewJournal[], at: Date): Promise<number[]> {
   if (journals.length === 0) return []
   if (journals.length > journalsPerStatementMax) {
-    // A pool would give each part a connection of its own, in any order and with a commit each.
+    // The parts need one transaction. On the pool, each would run on its own connection and commit by itself.
     if (!is(tx, PgTransaction)) return tx.transaction((whole) => post(whole, chart, journals, at))
     const parts = [journals.slice(0, journalsPerStatementMax), journals.slice(journalsPerStatementMax)]
     return (await Promise.all(parts.map((part) => post(tx, chart, part, at)))).flat()
@@ -67,7 +67,10 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
   return journals.map((_, index) => first + index)
 }
 
-/** The chart picks an account by its currency, but one that is given by id could have any. */
+/**
+ * A condition that each account given by id is in its entry's currency. The chart ensures that for accounts given by
+ * name.
+ */
 function haveTheirCurrencies(journals: NewJournal[]): SQL {
   const idsByCurrency = new Map<Currency, Set<AccountId>>()
   for (const { entries } of journals) {

@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm'
 import type { AccountId } from './accounts.ts'
 import { balanceOf, trialBalance } from './balances.ts'
-import { balanceInSpanBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
+import { balanceInPeriodBefore, checkpointBefore, firstAfter, lastCheckpoint } from './checkpoints.ts'
 import type { Database } from './schema.ts'
 
 /** What one journal did to one account, in minor units, debits positive. */
@@ -63,7 +63,7 @@ export async function statement(
     sql`coalesce((select journal from (${checkpointBefore(own, start)}) base), 0)`,
     sql`least(${before}, ${until ? firstAfter(own, end) : last})`,
   )
-  const opening = balanceInSpanBefore(own, sql`(select min(first_journal) from page)`, start, end)
+  const opening = balanceInPeriodBefore(own, sql`(select min(first_journal) from page)`, start, end)
   // A line's balance is counted back from the end of its movement, so one in which the page begins is read whole.
   const rows = await db.execute<Row>(sql`
     with page as materialized (

@@ -24,8 +24,8 @@ export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: s
 }
 
 /**
- * The answer for a key that the provider has closed unpaid, for good, with this code as its reason.
- * A cause that may pass has used the key up, so it is `failed`. A code listed as `unknown` still proves nothing.
+ * The answer for a key that the provider has closed unpaid, for good, with this code as its reason. A temporary cause
+ * gives `failed`, since only a new key can be paid. A code listed as `unknown` still proves nothing.
  */
 export function answerForFailure(rules: Pick<RailRules, 'codes'>, nativeCode: string): Closure {
   const answer = answerForCode(rules, nativeCode)

@@ -132,7 +132,7 @@ export interface RailNews {
   results?: { key: string; answer: RailAnswer }[]
   /** What a person must look at. One case is open for a `subject` at a time. Quote no secret and no recipient. */
   alerts?: { subject: string; summary: string }[]
-  /** Is called once all of this has been committed. Until then, give the same news again. */
+  /** Is called once all of this has been committed. Until then, keep giving the same keys, results and alerts. */
   acknowledge?(): Promise<void>
 }
 
@@ -163,7 +163,7 @@ export interface Rail {
   readonly simulated?: boolean
   /** How many calls one process may have in flight. The default is 16, or what `requestsPerSecondMax` needs. */
   readonly concurrencyMax?: number
-  /** For all processes together. */
+  /** The most requests a second, from all processes together. */
   readonly requestsPerSecondMax?: number
   /** How long one call may take. The default is 30 seconds. */
   readonly timeoutMs?: number

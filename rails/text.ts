@@ -10,5 +10,5 @@ export const decodeText = (bytes: Uint8Array): string =>
 // What UTF-8, Cyrillic, Greek, Arabic and Central European letters turn into when they are read as Windows-1252.
 const garbled = /[\x80-\x9f]|[ÂÃÄÅÐÑ][¡-¿€‚ƒ„…†‡ˆ‰‹•˜™›]|á[¸-»]\P{ASCII}|[À-ÿ]{4}|\p{L}[£¥¯±³¶¹¼¾¿º]\p{Ll}|[£¥¯]\p{Ll}/u
 
-/** Whether a name has what no name has, and text in another encoding does. */
+/** Whether a name has characters that suggest that it was decoded in the wrong encoding. */
 export const looksGarbled = (name: string): boolean => garbled.test(name)

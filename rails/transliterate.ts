@@ -5,7 +5,10 @@ type TextRules = Pick<RailRules, 'alphabet' | 'nameLengthMax' | 'referenceLength
 
 const breaks = /[\s\p{Cc}]+/gu
 const emoji = /[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]/gu
-/** The joiners stay, because some scripts spell with them. One that joined emoji has a space beside it by now. */
+/**
+ * Invisible characters. Joiners are kept, as some scripts spell with them, unless they follow the space that replaced
+ * an emoji.
+ */
 const invisible = /(?![\u200c\u200d])[\p{Default_Ignorable_Code_Point}\p{Cs}\p{Co}\p{Me}]|(?<= )\u200d/gu
 
 const outside: Record<Exclude<Alphabet, 'unicode'>, RegExp> = {

@@ -12,11 +12,14 @@ import { type ForkPoint, retrying, upstreamAt } from './fork.ts'
 import type { LocalChain } from './local-chain.ts'
 import { RpcRefusal, rpcAt } from './rpc.ts'
 
-/** EIP-2935's and EIP-4788's. Each block reads a slot that no other has, only to overwrite it. */
+/**
+ * The history contracts of EIP-2935 and EIP-4788. Each block reads a new slot of theirs only to overwrite it, so zero
+ * will do.
+ */
 const rewrittenContracts = ['0x0000f90827f1c53a10cb7a02335b175320002935', '0x000f3df6d732807ef1319fb7b8bb8522d0beac02']
 
 const stateMethods = ['eth_getBalance', 'eth_getTransactionCount', 'eth_getCode', 'eth_getStorageAt']
-const callsAtOnceMax = 4
+const concurrentCallsMax = 4
 
 export interface RelayOptions {
   forkUrl: string
@@ -26,7 +29,7 @@ export interface RelayOptions {
   isNew: boolean
 }
 
-/** What Anvil forks from in place of the node: it never learns the URL, and asks for nothing twice. */
+/** A proxy that Anvil forks from. It keeps the node's URL from Anvil, and caches the node's answers. */
 export interface Relay {
   url: string
   /** The last error that Anvil was given, which it reports only in its own words. */
@@ -64,14 +67,15 @@ function openAnswers(dataDir: string | undefined, isNew: boolean): Answers {
 export async function startRelay({ forkUrl, fork, dataDir, isNew }: RelayOptions): Promise<Relay> {
   const upstream = upstreamAt(forkUrl)
   const answers = openAnswers(dataDir, isNew)
-  const limit = pLimit(callsAtOnceMax)
+  const limit = pLimit(concurrentCallsMax)
   const forkBlock = toHex(fork.blockNumber)
   let isPrepared = !isNew
   let lastFailure: Error | undefined
 
   async function askForState(method: string, params: unknown[]): Promise<unknown> {
     const answer = await upstream({ method, params }).catch((error: unknown) => {
-      // A full node drops the fork's block within the hour. What the fork has not seen by then is taken as it is now.
+      // A full node prunes the fork's block within the hour. State that is first needed after that is read from the
+      // latest block.
       const isAtFork = stateMethods.includes(method) && params.at(-1) === forkBlock
       if (!(isPrepared && isAtFork && error instanceof NodeRefusal && !isPassing(error))) throw error
       return upstream({ method, params: params.with(-1, 'latest') })
@@ -150,9 +154,9 @@ async function touchAllThatSettlingReads({
 }: LocalChain): Promise<void> {
   const rpc = rpcAt(rpcUrl)
   await readL1Price(clientOver(({ method, params = [] }) => rpc(method, ...params)))
-  const holders: Address[] = [owner, operator, ...Object.values(partners)].map(({ address }) => address)
-  for (const holder of holders) {
-    const data = encodeFunctionData({ abi: erc20Abi, functionName: 'transfer', args: [holder, 0n] })
+  const addresses: Address[] = [owner, operator, ...Object.values(partners)].map(({ address }) => address)
+  for (const address of addresses) {
+    const data = encodeFunctionData({ abi: erc20Abi, functionName: 'transfer', args: [address, 0n] })
     await rpc('eth_call', { from: vault, to: usdc, data }, 'latest')
   }
 }

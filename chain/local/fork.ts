@@ -19,7 +19,7 @@ const retryAfterMaxMs = 10_000
 /** A restart does not need the node, so it does not wait long for it. */
 const restartWaitMs = 2_000
 
-/** No error of it quotes the URL, which usually holds an API key. */
+/** The node that is forked. Its errors never quote the URL, which usually holds an API key. */
 export function upstreamAt(forkUrl: string): Send {
   if (!/^https?:\/\//.test(forkUrl) || !URL.canParse(forkUrl)) {
     throw new Error('The fork URL must be an http:// or https:// URL.')
@@ -74,7 +74,9 @@ export async function findForkPoint(forkUrl: string, blockNumber?: number): Prom
   return { chainId, blockNumber: block.number, blockHash: block.hash }
 }
 
-/** True only if the node says so: one that is down, or has dropped the block, contradicts nothing. */
+/**
+ * True only if the node shows another chain id or block hash. One that is down, or has pruned the block, gives false.
+ */
 export async function isAnotherChain(
   forkUrl: string,
   { chainId, blockNumber, blockHash }: ForkPoint,

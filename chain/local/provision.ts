@@ -18,7 +18,7 @@ export interface Provisions {
 }
 
 const vaultUsdcDefault = 100_000_000_000_000n
-/** A trillion USDC, which no test meets by accident. */
+/** The daily limit is a trillion USDC, so that no test reaches it by accident. */
 const dailyLimit = 10n ** 18n
 
 /** Turns an empty chain, or a new fork, into one with a funded vault. */
@@ -52,7 +52,7 @@ export async function provision(rpcUrl: string, options: LocalChainOptions): Pro
   const vault = getAddress(receipt.contractAddress as Address)
   if (vaultUsdc > 0n) await mintUsdc(rpcUrl, vault, vaultUsdc)
 
-  // Whoever waits for `finalized` must find the vault there already.
+  // Blocks are mined so that the vault already exists in the `finalized` block.
   for (let block = 0; block < 2 * slotsInAnEpoch; block++) {
     await rpc('evm_mine')
     await restoreBaseFee(rpc)

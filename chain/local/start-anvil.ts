@@ -90,7 +90,7 @@ function listeningUrl(child: ChildProcessWithoutNullStreams): Promise<string> {
   })
 }
 
-/** Resolves when Anvil has gone, with what to say if that was not meant. */
+/** Resolves when Anvil has exited, with the message to report if the exit was unexpected. */
 function ending(child: ChildProcessWithoutNullStreams): Promise<Error> {
   let lastWords = ''
   child.stderr.on('data', (chunk: Buffer) => {

@@ -55,7 +55,7 @@ export function lacksMethod(error: unknown): boolean {
 
 export const isRevert = (error: unknown): boolean => error instanceof NodeRefusal && /revert/i.test(error.message)
 
-/** For `.catch`, where the question can wait until it is next asked. */
+/** For `.catch` on a read that can be put off until the next round. */
 export function nullIfUnreadable(error: unknown): null {
   if (error instanceof Unproven || error instanceof NodeRefusal) return null
   throw error

@@ -10,7 +10,7 @@ const priceTtlMs = 12_000
 /** A signed transaction's bytes other than its calldata. */
 const envelopeBytesMax = 128
 
-/** Millionths of a wei for each compressed byte. */
+/** Gives the price of L1 data, in millionths of a wei for each compressed byte. */
 export type L1Pricer = () => Promise<bigint>
 
 export async function readL1Price(client: Client): Promise<bigint> {

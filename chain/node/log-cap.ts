@@ -10,7 +10,7 @@ export interface LogCap {
   narrow(refusedBlocks: number, refusal: NodeRefusal): number
 }
 
-/** Too many results, a block that the node lacks and a passing fault say nothing about the next range. */
+/** Whether the refusal shows a cap on the range. Too many results, a missing block and a passing fault do not. */
 function isAboutWidth({ code, message }: NodeRefusal): boolean {
   if (/result|response size|answer is too large|head|not found|unknown block/i.test(message)) return false
   return code === -32614 || /range|blocks|HTTP 413/i.test(message)

@@ -8,13 +8,13 @@ import { readAutomine } from './reads.ts'
 import type { Call, Send } from './transport.ts'
 
 export interface Node {
-  /** Asks the node in use, then the others, and for a few seconds again while they are only busy. */
+  /** Asks the node in use, and then the spares. If they are only busy, it tries again for a few seconds. */
   client: Client
-  /** Each node alone, in the configured order. */
+  /** A client for each node alone, in the configured order. */
   endpoints: Client[]
   /** Moves on from a node that answers but seems to be behind. */
   rotate(): void
-  /** What has been learned of the node in use. */
+  /** The cap on ranges of logs that has been found for the node in use. */
   logCap(): LogCap
   isAnvil(): Promise<boolean>
 }
@@ -34,7 +34,7 @@ function onChain(send: Send, name: string, chainId: number): Send {
   }
 }
 
-/** Between tries, where no node has said how long to wait. */
+/** The waits between tries, on top of any that a node has asked for. */
 const backOffsMs = [20, 50, 100, 200, 400, 800, 1_000, 1_000]
 /** A request waits no longer than this in all. The rest is left to its caller's next round. */
 const patienceMs = 5_000
@@ -81,13 +81,13 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
         if (error instanceof NodeRefusal && isWorthAskingAnother(call.method, error)) refusal ??= error
         else if (error instanceof NodeUnreachable) failures.push(error)
         else throw error
-        // Requests in flight fail together, and only the first of them may move on.
+        // Concurrent requests fail together. Only the first of them rotates, or a working spare would be skipped.
         if (error instanceof NodeUnreachable && endpoints[inUse] === endpoint) rotate()
       }
     }
     const message = failures.map((failure) => failure.message).join(' ')
     const waitsMs = failures.flatMap((failure) => (failure instanceof NodeBusy ? failure.retryAfterMs : []))
-    // A busy node may be the one that keeps what another has pruned.
+    // A busy node may still have what another has pruned, so it gets a few more tries before the refusal stands.
     if (waitsMs.length > 0 && (!refusal || mayOutwaitRefusal)) throw new NodeBusy(message, 429, Math.min(...waitsMs))
     throw refusal ?? new NodeUnreachable(message, failures[0]?.httpStatus)
   }
@@ -99,7 +99,7 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
         return await askEach(call, tries < 3)
       } catch (error) {
         if (!(error instanceof NodeBusy)) throw error
-        // Requests that were refused together must not all come back together.
+        // The jitter keeps requests that were refused together from all being retried together.
         const waitMs = error.retryAfterMs + backOffMs * (0.5 + Math.random() / 2)
         if (performance.now() + waitMs > deadlineMs) break
         await sleep(waitMs)
@@ -126,7 +126,7 @@ export function createNode(rpcUrls: string[], chainId: number): Node {
         if (lacksMethod(error)) isAnvil = false
         else if (!(error instanceof NodeRefusal)) throw error
       }
-      // Any other refusal may pass, so it is not remembered.
+      // Any other refusal may be temporary, so the node is asked again next time.
       return isAnvil ?? false
     },
   }

@@ -5,7 +5,7 @@ import { sumOf } from '../events.ts'
 import { NodeRefusal, Pruned, Unproven } from '../node/errors.ts'
 import { readTransactions, readWei, sameAddress } from '../node/reads.ts'
 import type { Mined } from './mined.ts'
-import type { Span } from './snapshot.ts'
+import type { ObservationEnd } from './snapshot.ts'
 
 /** Far above any L1 fee. On Anvil, a larger loss is someone setting the balance. */
 const l1FeePlausibleMaxWei = 10n ** 15n
@@ -35,7 +35,7 @@ function sentByOperator(mined: Mined[]): Movement[] {
   })
 }
 
-/** The part of these fees that rests on the node's word. */
+/** The part of these fees that only the node reports, and that it may have got wrong. */
 const reportedWei = (paid: ConfirmedTransaction[]): bigint =>
   paid.reduce((sum, { fee }) => sum + fee.l1Wei + fee.operatorWei, 0n)
 
@@ -53,7 +53,7 @@ export function couldBeWrongFee(unexplainedWei: bigint, paid: ConfirmedTransacti
 export async function readEthMovements(
   context: Context,
   from: Cursor,
-  { to, isLeap }: Span,
+  { to, skipsPrunedState }: ObservationEnd,
   mined: Mined[],
   transactions: ConfirmedTransaction[],
 ): Promise<Movement[]> {
@@ -94,9 +94,9 @@ export async function readEthMovements(
     return [...unattributedEth(start.gasWei - from.gasWei, from.blockNumber), ...(await bisect(start, to))]
   }
 
-  // Without old state there is only the total, in which a top-up absorbs any error in a fee.
+  // Without old state only the total is known, and an error in a fee cannot be told from a top-up.
   const found = await locate().catch((error: unknown): Movement[] => {
-    if (!(error instanceof Pruned || (isLeap && error instanceof NodeRefusal))) throw error
+    if (!(error instanceof Pruned || (skipsPrunedState && error instanceof NodeRefusal))) throw error
     return remainder(unexplained(from, to), from, to).map((movement) => ({ ...movement, isTotal: true }))
   })
   // While Anvil is mining, it can answer for the head with the state of the block to come.

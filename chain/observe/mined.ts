@@ -11,7 +11,7 @@ import { findReceipt, findTransaction, sameAddress } from '../node/reads.ts'
 import type { OpenTransaction } from '../store/open-transactions.ts'
 import { needsState, type Snapshot } from './snapshot.ts'
 
-const readsAtOnceMax = 8
+const concurrentReadsMax = 8
 
 export interface Mined {
   receipt: Receipt
@@ -33,7 +33,7 @@ async function findOwn(client: Client, signed: OpenTransaction): Promise<Mined |
 
 export interface Own {
   mined: Mined[]
-  /** Of every attempt for a nonce that was used, with a receipt or not. */
+  /** The hashes of all our attempts for the nonces that were used, whether or not they have a receipt. */
   hashes: Set<Hash>
 }
 
@@ -42,7 +42,7 @@ export async function readOwn({ client }: Context, from: Cursor, to: Snapshot, o
   const due = open.filter(
     ({ operator, nonce }) => operator === from.operator && nonce >= from.nonce && nonce < to.nonce,
   )
-  const found = await pLimit(readsAtOnceMax).map(due, (signed) => findOwn(client, signed))
+  const found = await pLimit(concurrentReadsMax).map(due, (signed) => findOwn(client, signed))
   return {
     mined: found.filter((each) => each !== null),
     hashes: new Set(due.flatMap(({ attempts }) => attempts.map(({ hash }) => hash))),
@@ -57,7 +57,7 @@ export async function readMined(
   own: Own,
   transfers: UsdcTransfer[],
 ): Promise<Mined[]> {
-  const limit = pLimit(readsAtOnceMax)
+  const limit = pLimit(concurrentReadsMax)
   const mined = [...own.mined]
 
   async function readForeign(hash: Hash, transaction: Transaction | null): Promise<Mined> {

@@ -28,7 +28,7 @@ describe('confirmation', () => {
     const settlement = await sendOne()
     for (let step = 0; step < 4; step++) {
       await rig.mine(5)
-      expect(await rig.chain.send()).toEqual({ open: 1, obstacle: null })
+      expect(await rig.chain.send()).toEqual({ open: 1, blockReason: null })
       expect(await rig.follow()).toBeNull()
       expect(await rig.chain.divergence()).toBeNull()
     }
@@ -226,10 +226,10 @@ describe('a replaced key', () => {
     await rig.node.setBalance({ address: operator.address, value: parseEther('3') })
     rig.chain = rig.start({ operator })
     await rig.follow()
-    expect(await rig.chain.send()).toEqual({ open: 1, obstacle: 'not_operator' })
+    expect(await rig.chain.send()).toEqual({ open: 1, blockReason: 'not_operator' })
 
     await rig.asOwner('setOperator', operator.address)
-    expect(await rig.chain.plan(rig.partner, stranded.payments)).toEqual({ kind: 'wait', obstacle: 'not_operator' })
+    expect(await rig.chain.plan(rig.partner, stranded.payments)).toEqual({ kind: 'wait', blockReason: 'not_operator' })
     expect((await rig.follow()).displaced).toEqual([stranded.id])
     const second = await rig.enqueue(stranded.payments)
     await rig.drain()
@@ -368,8 +368,8 @@ describe('the node', () => {
     const outcomes = await Promise.allSettled(reads)
     const report = await chain.send()
     expect(outcomes.map(({ status }) => status)).toEqual(reads.map(() => 'rejected'))
-    expect(report.obstacle).toBe('node_unreachable')
-    expect(await chain.plan(rig.partner, payments)).toEqual({ kind: 'wait', obstacle: 'node_unreachable' })
+    expect(report.blockReason).toBe('node_unreachable')
+    expect(await chain.plan(rig.partner, payments)).toEqual({ kind: 'wait', blockReason: 'node_unreachable' })
     expect(inspect([outcomes, report], { depth: null, showHidden: true })).not.toMatch(/s3cret|t0ken|127\.0\.0\.1/)
   })
 

@@ -9,10 +9,17 @@ import { assertCanonical, describeMined } from './confirm.ts'
 import { readEthMovements, unattributedEth } from './eth.ts'
 import { readMined, readOwn } from './mined.ts'
 import { createScanner, netInto } from './scan.ts'
-import { needsArchive, needsState, readNextSpan, readSnapshot, type Snapshot, type Span } from './snapshot.ts'
+import {
+  findObservationEnd,
+  needsArchive,
+  needsState,
+  type ObservationEnd,
+  readSnapshot,
+  type Snapshot,
+} from './snapshot.ts'
 import { usdcMovements } from './usdc.ts'
 
-/** Ten pages at the smallest cap on logs, so that the observation which confirms a settlement is still quick. */
+/** This is ten pages at the smallest cap on logs, so the observation that confirms a settlement stays quick. */
 const blocksLeftUnreadMax = 100
 
 async function opening(context: Context, confirmed: Header): Promise<Observation> {
@@ -32,7 +39,7 @@ async function opening(context: Context, confirmed: Header): Promise<Observation
 }
 
 /** The books move to a new key once the vault has: from then on, nothing that the old key signed can pay. */
-async function handOver(context: Context, to: Snapshot): Promise<Snapshot> {
+async function switchOperator(context: Context, to: Snapshot): Promise<Snapshot> {
   const { client, vault, operator } = context
   if (to.operator === operator.address) return to
   if ((await findView(client, vault, ['operator'], to.blockNumber)) !== operator.address) return to
@@ -40,7 +47,7 @@ async function handOver(context: Context, to: Snapshot): Promise<Snapshot> {
   return { ...to, operator: operator.address, nonce, gasWei }
 }
 
-const isOvertaken = ({ operator, nonce }: OpenTransaction, by: Snapshot): boolean =>
+const isDisplaced = ({ operator, nonce }: OpenTransaction, by: Snapshot): boolean =>
   operator !== by.operator || nonce < by.nonce
 
 async function hasMovedOn({ db }: Context, from: Cursor | null): Promise<boolean> {
@@ -54,10 +61,13 @@ async function isIdle({ db, client, operator, isAnvil }: Context, from: Cursor, 
     (await isAnvil()) ? readWei(client, from.operator, from.blockNumber) : from.gasWei
   const [gasWei, open] = await Promise.all([readGas(), readOpen(db)])
   // An enqueue that raced the last record may have taken a nonce that was already gone.
-  return gasWei === from.gasWei && !open.some((transaction) => isOvertaken(transaction, from))
+  return gasWei === from.gasWei && !open.some((transaction) => isDisplaced(transaction, from))
 }
 
-/** One call, where an observation takes nine. A node that cannot say is left for the observation to judge. */
+/**
+ * Whether the new blocks can be left unread, because none holds a transaction of ours. It takes one call, and an
+ * observation nine.
+ */
 async function canWait({ db, client, operator }: Context, from: Cursor, confirmed: Header): Promise<boolean> {
   const blocks = confirmed.number - from.blockNumber
   if (blocks < 1 || blocks >= blocksLeftUnreadMax || from.operator !== operator.address) return false
@@ -65,10 +75,10 @@ async function canWait({ db, client, operator }: Context, from: Cursor, confirme
     readNonce(client, from.operator, confirmed.number).catch(nullIfRefused),
     readOpen(db),
   ])
-  return nonce === from.nonce && !open.some((transaction) => isOvertaken(transaction, from))
+  return nonce === from.nonce && !open.some((transaction) => isDisplaced(transaction, from))
 }
 
-/** Books nothing, and keeps what has been read for whichever process looks next. */
+/** An observation that books nothing, and stores the logs read so far for whichever process polls next. */
 const progressOnly = (from: Cursor, scan: Scan): Observation => ({
   blockNumber: from.blockNumber,
   hasMore: true,
@@ -79,10 +89,10 @@ const progressOnly = (from: Cursor, scan: Scan): Observation => ({
 })
 
 /** USDC that the logs do not account for. A node answers with no logs both for blocks that it lacks and for old ones. */
-function unloggedUsdc(amount: bigint, { to, isLeap }: Span, scan: Scan): Movement[] {
+function unloggedUsdc(amount: bigint, { to, skipsPrunedState }: ObservationEnd, scan: Scan): Movement[] {
   const { blockNumber } = to
   if (amount === 0n) return []
-  if (!isLeap && !scan.incoming.isPartial && !scan.outgoing.isPartial) {
+  if (!skipsPrunedState && !scan.incoming.isPartial && !scan.outgoing.isPartial) {
     throw new Unproven(`USDC's logs up to block ${blockNumber} do not add up to the vault's balance.`)
   }
   return [{ asset: 'USDC', amount, counterparty: null, txHash: null, blockNumber, isTotal: true }]
@@ -92,9 +102,9 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   if (confirmed.number < from.blockNumber) throw new Unproven(`The node is behind block ${from.blockNumber}.`)
   if (await isIdle(context, from, confirmed)) return null
 
-  const span = await readNextSpan(context, from, confirmed)
-  const { to } = span
-  const scanner = createScanner(context, from, span)
+  const end = await findObservationEnd(context, from, confirmed)
+  const { to } = end
+  const scanner = createScanner(context, from, end)
   const [hasIncoming, open] = await Promise.all([scanner.read('incoming'), readOpen(context.db)])
   if (!hasIncoming) return progressOnly(from, scanner.scan)
   // If another process has closed our transactions meanwhile, they would now look like someone else's.
@@ -102,7 +112,8 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
 
   const own = await readOwn(context, from, to, open)
   const ownLogs = own.mined.flatMap(({ receipt }) => receipt.logs)
-  // Given all that came in, the balance shows whether anything but our own receipts went out. That halves the calls.
+  // If the incoming logs and our own receipts explain the balance, nothing else left, so the outgoing logs are not
+  // read.
   const isExplained = from.vaultUsdc + netInto(context.vault, scanner.transfers(ownLogs)) === to.vaultUsdc
   if (!isExplained && !(await scanner.read('outgoing'))) return progressOnly(from, scanner.scan)
   const transfers = scanner.transfers(ownLogs)
@@ -113,21 +124,21 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   const logged = usdcMovements(context.vault, transfers, settled)
   const unlogged = unloggedUsdc(
     to.vaultUsdc - from.vaultUsdc - sumOf(logged) + sumOf(settled.flat()),
-    span,
+    end,
     scanner.scan,
   )
-  // A stranger's settlement must halt the gateway, so it may not hide in a total.
+  // A stranger's settlement must halt the gateway, so it may not be booked as part of an unexplained total.
   if (unlogged.length > 0 && [from, ...open].every(({ sequenceCeiling }) => sequenceCeiling < to.sequenceCeiling)) {
     if (transactions.every(({ id }) => id !== null))
       throw needsArchive(`find who settled after block ${from.blockNumber}`)
   }
   const usdc = [...logged, ...unlogged]
-  const eth = await readEthMovements(context, from, span, mined, transactions)
-  const next = await handOver(context, to)
+  const eth = await readEthMovements(context, from, end, mined, transactions)
+  const next = await switchOperator(context, to)
   await assertCanonical(context.client, from, to, mined)
 
   const minedIds = new Set(transactions.map(({ id }) => id))
-  const displaced = open.filter((each) => !minedIds.has(each.id) && isOvertaken(each, next)).map(({ id }) => id)
+  const displaced = open.filter((each) => !minedIds.has(each.id) && isDisplaced(each, next)).map(({ id }) => id)
   const movements = [...usdc, ...eth, ...unattributedEth(next.gasWei - to.gasWei, to.blockNumber)]
   const isNew = to.blockNumber > from.blockNumber || next !== to || displaced.length + movements.length > 0
   if (!isNew) return null
@@ -141,13 +152,16 @@ async function advance(context: Context, from: Cursor, confirmed: Header): Promi
   }
 }
 
-/** What cannot be proved yet is usually a moment's lag, and gives null. If it lasts, the reason is thrown. */
+/**
+ * Gives null when the node's answers do not agree, which is usually a moment's lag. If that lasts, it throws the
+ * reason.
+ */
 export async function observe(
   context: Context,
   stalled: Stopwatch,
   awaitsSettlement = false,
 ): Promise<Observation | null> {
-  // The cursor comes first: another process may move it past a head that we had already read.
+  // The cursor is read before the head. Otherwise another process could move it past the head that we had read.
   const from = await readCursor(context.db)
   try {
     const confirmed = await readHeader(context.client, context.confirmation)
@@ -157,7 +171,7 @@ export async function observe(
     return observation
   } catch (error) {
     if (!(error instanceof Unproven)) throw error
-    // Losing a race to another process says nothing against the node.
+    // If another process has moved the cursor, that explains the mismatch, and the node is not at fault.
     if (await hasMovedOn(context, from)) return null
     context.rotate()
     if (stalled.unchangedForMs(from?.version ?? 0) >= context.haltedAfterMs) throw error

@@ -4,21 +4,24 @@ import type { Context } from '../context.ts'
 import { sumOf, topicOf, transferTopic, type UsdcTransfer, usdcTransfersIn } from '../events.ts'
 import { NodeError, Pruned } from '../node/errors.ts'
 import { logPages } from '../node/log-pages.ts'
-import type { Span } from './snapshot.ts'
+import type { ObservationEnd } from './snapshot.ts'
 
-/** A leap can take hours of calls, so what has been read is stored this often. */
+/** Reading past pruned state can take hours of calls, so progress is stored this often. */
 const stepMs = 3_000
 
 export interface Scanner {
   readonly scan: Scan
-  /** Reads on towards the end of the span. False if it stopped short, which only a leap does. */
+  /**
+   * Reads on towards the end of the observation. False if it stopped short, which it does only when skipping pruned
+   * state.
+   */
   read(direction: keyof Scan): Promise<boolean>
   /** USDC's transfers from and to the vault, in chain order: those read so far, and those in `receiptLogs`. */
   transfers(receiptLogs: Log[]): UsdcTransfer[]
 }
 
 /** Reads the logs of USDC that entered or left the vault, from where the cursor's last scan stopped. */
-export function createScanner(context: Context, from: Cursor, { to, isLeap }: Span): Scanner {
+export function createScanner(context: Context, from: Cursor, { to, skipsPrunedState }: ObservationEnd): Scanner {
   const { usdc, vault } = context
   const unread: ScannedLogs = { toBlock: from.blockNumber, logs: [], isPartial: false }
   const scan: Scan = { incoming: unread, outgoing: unread, ...from.scan }
@@ -35,15 +38,15 @@ export function createScanner(context: Context, from: Cursor, { to, isLeap }: Sp
 
   async function read(direction: keyof Scan, startedAtBlock: number): Promise<boolean> {
     try {
-      await readPages(direction, isLeap ? performance.now() + stepMs : Number.POSITIVE_INFINITY)
+      await readPages(direction, skipsPrunedState ? performance.now() + stepMs : Number.POSITIVE_INFINITY)
     } catch (error) {
       const { toBlock, logs } = scan[direction]
       if (error instanceof Pruned) {
-        // The node keeps only the newest blocks' logs, so this halves the way to them.
+        // The node keeps only the newest blocks' logs, so skip half of the remaining blocks and try again.
         scan[direction] = { toBlock: Math.ceil((toBlock + to.blockNumber) / 2), logs, isPartial: true }
         return read(direction, startedAtBlock)
       }
-      if (!(error instanceof NodeError && isLeap && toBlock > startedAtBlock)) throw error
+      if (!(error instanceof NodeError && skipsPrunedState && toBlock > startedAtBlock)) throw error
     }
     return scan[direction].toBlock >= to.blockNumber
   }

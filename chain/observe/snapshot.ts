@@ -43,14 +43,16 @@ export function needsState(purpose: string): (error: unknown) => never {
   }
 }
 
-export interface Span {
+export interface ObservationEnd {
   to: Snapshot
-  /** The node has dropped the state in between, which leaves only the confirmed head, however far away it is. */
-  isLeap: boolean
+  /**
+   * The node has pruned the state in between, so the observation must reach the confirmed head, however far that is.
+   */
+  skipsPrunedState: boolean
 }
 
 /** Where the next observation ends: at the confirmed head, or sooner if that would be too much at once. */
-export async function readNextSpan(context: Context, from: Cursor, confirmed: Header): Promise<Span> {
+export async function findObservationEnd(context: Context, from: Cursor, confirmed: Header): Promise<ObservationEnd> {
   const atConfirmed = (): Promise<Snapshot> =>
     readSnapshot(context, from.operator, confirmed).catch(needsState(`read the ${context.confirmation} block`))
   const blocksMax = Math.min(blocksPerObservationMax, pagesPerObservationMax * context.logCap().blocks)
@@ -62,7 +64,7 @@ export async function readNextSpan(context: Context, from: Cursor, confirmed: He
         ? await atConfirmed()
         : await readSnapshot(context, from.operator, await readHeader(context.client, number)).catch(nullIfRefused)
     if (!to) break
-    if (to.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return { to, isLeap: false }
+    if (to.nonce - from.nonce <= noncesPerObservationMax || blocks <= 1) return { to, skipsPrunedState: false }
   }
-  return { to: await atConfirmed(), isLeap: true }
+  return { to: await atConfirmed(), skipsPrunedState: true }
 }

@@ -7,7 +7,7 @@ import { type OpenTransaction, readCalldata, readRaw, storeAttempt } from '../st
 import type { Offer } from './offer.ts'
 import type { Action } from './round.ts'
 
-/** These say that the bytes, or others with their nonce, have already arrived. */
+/** These refusals mean that the node already has this transaction, or another with its nonce. */
 const harmless = /already (known|imported)|known transaction|nonce too low/i
 
 const automineWaitsMs = [1, 2, 2, 3, 5, 8, 13, 21, 34, 55]

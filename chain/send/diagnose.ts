@@ -1,6 +1,6 @@
 import pLimit from 'p-limit'
 import type { Address } from 'viem'
-import type { Obstacle, PartnerStanding, Payment, Plan } from '../chain.ts'
+import type { PartnerStatus, Payment, Plan, SettlementBlockReason } from '../chain.ts'
 import type { Context } from '../context.ts'
 import { sumOf } from '../events.ts'
 import { nullIfRefused, Unproven } from '../node/errors.ts'
@@ -8,24 +8,24 @@ import { type At, readHeadNumber, readView } from '../node/reads.ts'
 import { waitForLimit } from './daily-limit.ts'
 import { wordOf, wordsOf } from './gas.ts'
 
-const readsAtOnceMax = 8
+const concurrentReadsMax = 8
 
 export async function settledAmong({ client, vault }: Context, payments: Payment[], block: At): Promise<number[]> {
   const read = async (index: number): Promise<[number, bigint]> => [
     index,
     await readView(client, vault, ['settledWord', BigInt(index)], block),
   ]
-  const words = new Map(await pLimit(readsAtOnceMax).map(wordsOf(payments), read))
+  const words = new Map(await pLimit(concurrentReadsMax).map(wordsOf(payments), read))
   return payments
     .map(({ sequence }) => sequence)
     .filter((sequence) => ((words.get(wordOf(sequence)) ?? 0n) >> BigInt(sequence % 256)) & 1n)
 }
 
-export async function readStanding(
+export async function readPartnerStatus(
   { client, usdc, vault }: Context,
   partner: Address,
   at: At,
-): Promise<PartnerStanding> {
+): Promise<PartnerStatus> {
   const [isBlacklisted, isListed] = await Promise.all([
     readView(client, usdc, ['isBlacklisted', partner], at),
     readView(client, vault, ['isPartner', partner], at),
@@ -50,8 +50,8 @@ export async function diagnose(
     context.rotate()
     throw new Unproven(`The node is at block ${block}, behind the books.`)
   }
-  const [standing, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] = await Promise.all([
-    readStanding(context, partner, block),
+  const [partnerStatus, vaultBlacklisted, usdcPaused, vaultPaused, operator, balance] = await Promise.all([
+    readPartnerStatus(context, partner, block),
     readView(client, usdc, ['isBlacklisted', vault], block),
     readView(client, usdc, ['paused'], block),
     readView(client, vault, ['paused'], block),
@@ -59,14 +59,14 @@ export async function diagnose(
     readView(client, usdc, ['balanceOf', vault], block),
   ])
   const sequences = await settledAmong(context, payments, block)
-  const wait = (obstacle: Obstacle): Plan => ({ kind: 'wait', obstacle })
+  const wait = (blockReason: SettlementBlockReason): Plan => ({ kind: 'wait', blockReason })
 
   // A refusal refunds the sender, so it never covers a payment that has been made.
   if (sequences.length > 0) {
     const recorded = await settledAmong(context, payments, observedBlock).catch(nullIfRefused)
     return { kind: 'already_settled', sequences, recorded: recorded ?? [] }
   }
-  if (standing !== 'payable') return { kind: 'refused', code: standing }
+  if (partnerStatus !== 'payable') return { kind: 'refused', code: partnerStatus }
   if (operator !== context.operator.address) return wait('not_operator')
   if (vaultBlacklisted) return wait('vault_blacklisted')
   if (usdcPaused) return wait('usdc_paused')

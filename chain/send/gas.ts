@@ -8,7 +8,10 @@ const transactionGasMax = 16_777_216n
 /** What a storage slot costs extra when it is zero at inclusion, but was not in simulation. */
 const emptiedSlotGas = 17_100n
 
-/** The partner's balance and the vault's ceiling can each be such a slot; the rest is for what calls hold back. */
+/**
+ * The partner's balance and the vault's ceiling can each be such a slot. The rest covers the gas that nested calls
+ * reserve.
+ */
 const headroomGas = 2n * emptiedSlotGas + 10_000n
 
 const callGasMax = 126_000n

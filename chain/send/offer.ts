@@ -7,7 +7,7 @@ export interface Offer {
 
 export interface Market {
   headNumber: number
-  /** Of the block to come, which on an idle Anvil may be far from the head's. */
+  /** The base fee of the next block, which on an idle Anvil may be far from the head's. */
   baseFeeWei: bigint
   tipWei: bigint
 }

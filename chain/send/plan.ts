@@ -22,8 +22,8 @@ async function simulate(context: Context, partner: Address, payments: Payment[],
   ])
   const ready = (gasLimit: bigint): Plan => ({ kind: 'ready', call: { partner, data: call.data, gasLimit } })
 
-  // A new key starts only when the books have moved to it, which closes whatever the old one left open.
-  if (cursor && cursor.operator !== operator.address) return { kind: 'wait', obstacle: 'not_operator' }
+  // A new key may settle only once the books have moved to it, which closes whatever the old key left open.
+  if (cursor && cursor.operator !== operator.address) return { kind: 'wait', blockReason: 'not_operator' }
   if (result !== null) {
     const wait = options.countsUnmined && (await waitForLimit(context, payments, await readHeadNumber(client)))
     return wait || ready(gasLimitAfterSimulating(gas))
@@ -32,7 +32,8 @@ async function simulate(context: Context, partner: Address, payments: Payment[],
   const diagnosis = await diagnose(context, partner, payments, cursor?.blockNumber ?? 0)
   if (diagnosis) return diagnosis
 
-  // Either the cause has just passed, or an upgrade has made the call dearer than our bound.
+  // The vault's state shows no cause. Either it has just passed, or an upgrade has made the call need more gas than our
+  // bound.
   const estimate = await client.estimateGas({ ...call, blockTag: 'latest', prepare: false }).catch(throwNodeError)
   const gasLimit = gasLimitAfterEstimating(estimate, payments)
   if (gasLimit === null) throw new RangeError('These payments need more gas than one transaction may use. Split them.')
@@ -51,6 +52,6 @@ export async function plan(
     // A call that fails for no reason in the vault's state is not the node's fault, and waiting would hide it.
     const callFailed = error instanceof NodeRefusal && /revert|out of ?gas|gas required/i.test(error.message)
     if (callFailed || !(error instanceof NodeError)) throw error
-    return { kind: 'wait', obstacle: 'node_unreachable' }
+    return { kind: 'wait', blockReason: 'node_unreachable' }
   }
 }

@@ -1,4 +1,4 @@
-import type { ChainOptions, Obstacle } from '../chain.ts'
+import type { ChainOptions, SettlementBlockReason } from '../chain.ts'
 import { l1FeeMaxWei } from '../node/l1-price.ts'
 import type { Attempt, OpenTransaction } from '../store/open-transactions.ts'
 import { isOverdue, isUnderpriced, type Market, nextOffer, type Offer } from './offer.ts'
@@ -10,7 +10,7 @@ export type Action =
 
 export interface Round {
   actions: Action[]
-  obstacle: Obstacle | null
+  blockReason: SettlementBlockReason | null
 }
 
 export interface Conditions extends Market {
@@ -24,7 +24,7 @@ type Policy = Pick<ChainOptions, 'feePerGasMaxWei' | 'bumpAfterMs'>
 /** Decides what to do for each unmined transaction, in order of nonce. The wallet must cover all of them at once. */
 export function decideRound(unmined: OpenTransaction[], conditions: Conditions, policy: Policy): Round {
   const actions: Action[] = []
-  let obstacle: Obstacle | null = null
+  let blockReason: SettlementBlockReason | null = null
   let leftWei = conditions.balanceWei
 
   for (const transaction of unmined) {
@@ -37,15 +37,15 @@ export function decideRound(unmined: OpenTransaction[], conditions: Conditions, 
     if (offer && costWei(offer) <= leftWei) {
       actions.push({ kind: 'sign', transaction, offer })
       leftWei -= costWei(offer)
-      if (isUnderpriced(offer, conditions)) obstacle ??= 'fee_ceiling'
+      if (isUnderpriced(offer, conditions)) blockReason ??= 'fee_ceiling'
     } else if (attempt) {
       actions.push({ kind: isDue ? 'resend' : 'resend_if_dropped', transaction, attempt })
       leftWei -= costWei(attempt)
-      if (offer || leftWei < 0n) obstacle = 'gas_low'
-      else if (isDue) obstacle ??= 'fee_ceiling'
+      if (offer || leftWei < 0n) blockReason = 'gas_low'
+      else if (isDue) blockReason ??= 'fee_ceiling'
     } else {
-      return { actions, obstacle: 'gas_low' }
+      return { actions, blockReason: 'gas_low' }
     }
   }
-  return { actions, obstacle }
+  return { actions, blockReason }
 }

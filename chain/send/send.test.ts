@@ -13,13 +13,13 @@ const enqueueMany = async (count) => {
   return settlements
 }
 const broadcasts = () => rig.proxy.requests.filter(({ method }) => method === 'eth_sendRawTransaction')
-const obstacle = async (chain = rig.chain) => (await chain.send()).obstacle
+const blockReason = async (chain = rig.chain) => (await chain.send()).blockReason
 
 describe('broadcasting', () => {
   test('a send that gets 429, with more behind it, ends with all mined on consecutive nonces', async () => {
     const settlements = await enqueueMany(3)
     rig.proxy.rateLimit('eth_sendRawTransaction', 2)
-    expect(await rig.chain.send()).toEqual({ open: 3, obstacle: null })
+    expect(await rig.chain.send()).toEqual({ open: 3, blockReason: null })
     await rig.drain()
     await rig.expectPaid(...settlements)
     expect(await rig.nonce()).toBe(3)
@@ -28,7 +28,7 @@ describe('broadcasting', () => {
   test('a send that is forwarded and then cut pays once', async () => {
     const settlement = await rig.enqueue()
     rig.proxy.cutAfterForwarding('eth_sendRawTransaction', 1)
-    expect(await obstacle()).toBe('node_unreachable')
+    expect(await blockReason()).toBe('node_unreachable')
     await rig.drain(rig.start())
     await rig.expectPaid(settlement)
     expect(await rig.nonce()).toBe(1)
@@ -142,7 +142,7 @@ describe('fees', () => {
     const settlement = await rig.enqueue()
     await rig.setBaseFee(parseGwei('500'))
     for (let round = 0; round < 3; round++) {
-      expect(await obstacle()).toBe('fee_ceiling')
+      expect(await blockReason()).toBe('fee_ceiling')
       rig.pass(haltedAfterMs)
     }
     const offers = broadcasts().map(({ params }) => parseTransaction(params[0]).maxFeePerGas)
@@ -180,12 +180,12 @@ describe('fees', () => {
     await rig.chain.send()
     rig.pass(haltedAfterMs)
     const settlement = await rig.enqueue()
-    expect(await obstacle()).toBeNull()
+    expect(await blockReason()).toBeNull()
     rig.pass(haltedAfterMs)
-    expect(await obstacle()).toBe('chain_halted')
+    expect(await blockReason()).toBe('chain_halted')
     expect(await rig.attempts(settlement)).toHaveLength(1)
     await rig.mine()
-    expect(await obstacle()).toBeNull()
+    expect(await blockReason()).toBeNull()
     await rig.follow()
     await rig.expectPaid(settlement)
   })
@@ -193,7 +193,7 @@ describe('fees', () => {
   test('without gas money it waits, and goes on after a top-up', async () => {
     const settlement = await rig.enqueue()
     await rig.setGas(1_000n)
-    expect(await obstacle()).toBe('gas_low')
+    expect(await blockReason()).toBe('gas_low')
     await rig.follow()
     await rig.setGas(parseEther('1'))
     await rig.drain()
@@ -244,7 +244,7 @@ describe('planning', () => {
 
   test('a partner’s standing is what a settlement would meet', async () => {
     await blacklist(rig.partner)
-    const standings = [rig.partner, freshAccount().address, rig.otherPartner].map(rig.chain.partnerStanding)
+    const standings = [rig.partner, freshAccount().address, rig.otherPartner].map(rig.chain.partnerStatus)
     expect(await Promise.all(standings)).toEqual(['partner_blacklisted', 'partner_not_listed', 'payable'])
   })
 
@@ -281,7 +281,7 @@ describe('planning', () => {
     const { payments } = await rig.enqueue()
     await rig.drain()
     rig.proxy.lagAt(behind)
-    expect(await plan(payments)).toEqual({ kind: 'wait', obstacle: 'node_unreachable' })
+    expect(await plan(payments)).toEqual({ kind: 'wait', blockReason: 'node_unreachable' })
   })
 
   const held = () => rig.usdcOf(rig.local.vault)
@@ -302,13 +302,13 @@ describe('planning', () => {
     ],
   }
 
-  test.each(Object.keys(obstacles))('%s reverts what was enqueued, then waits, then goes on', async (obstacle) => {
-    const [begin, end] = obstacles[obstacle]
+  test.each(Object.keys(obstacles))('%s reverts what was enqueued, then waits, then goes on', async (blockReason) => {
+    const [begin, end] = obstacles[blockReason]
     const { payments } = await rig.enqueue()
     await begin()
     await rig.drain()
     expect(rig.seen.transactions).toMatchObject([{ reverted: true }])
-    expect(await plan(payments)).toEqual({ kind: 'wait', obstacle })
+    expect(await plan(payments)).toEqual({ kind: 'wait', blockReason })
     await end()
     const settlement = await rig.enqueue(payments)
     await rig.drain()

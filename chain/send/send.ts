@@ -35,30 +35,30 @@ async function sendRound(context: Context, stillHead: Stopwatch, ours: OpenTrans
   const round: Round =
     unmined.length > 0
       ? decideRound(unmined, await readConditions(context, head), context)
-      : { actions: [], obstacle: null }
+      : { actions: [], blockReason: null }
   const hint = await broadcast(context, round.actions, head)
-  const obstacle = hint && /insufficient funds/i.test(hint) ? 'gas_low' : round.obstacle
+  const blockReason = hint && /insufficient funds/i.test(hint) ? 'gas_low' : round.blockReason
 
   // An idle chain may have stood still for hours, so the wait counts from when this transaction could be mined.
-  if (obstacle) stillHead.reset()
+  if (blockReason) stillHead.reset()
   else if (stillHead.unchangedForMs(`${head} ${ours[0]?.id}`) >= context.haltedAfterMs) {
     // It may be only this node that has stopped.
     context.rotate()
-    return { obstacle: 'chain_halted', ...(hint && { hint }) }
+    return { blockReason: 'chain_halted', ...(hint && { hint }) }
   }
-  return { obstacle, ...(hint && { hint }) }
+  return { blockReason, ...(hint && { hint }) }
 }
 
 export async function send(context: Context, stillHead: Stopwatch): Promise<SendReport> {
   const all = await readOpen(context.db)
   const open = all.length
   const ours = all.filter(({ operator }) => operator === context.operator.address)
-  if (ours.length === 0) return { open, obstacle: open > 0 ? 'not_operator' : null }
+  if (ours.length === 0) return { open, blockReason: open > 0 ? 'not_operator' : null }
   try {
     return { open, ...(await sendRound(context, stillHead, ours)) }
   } catch (error) {
-    if (error instanceof SignerFailed) return { open, obstacle: 'signer_failed', error: error.cause }
+    if (error instanceof SignerFailed) return { open, blockReason: 'signer_failed', error: error.cause }
     if (!(error instanceof NodeError)) throw error
-    return { open, obstacle: 'node_unreachable', hint: error.message }
+    return { open, blockReason: 'node_unreachable', hint: error.message }
   }
 }

@@ -39,7 +39,7 @@ export async function storeReplay(db: Database, attempt: Attempt): Promise<boole
   return (await db.insert(attempts).values(attempt).onConflictDoNothing().returning()).length > 0
 }
 
-/** So that `record`, in the same commit, closes them anew. */
+/** Marks transactions as open again, so that `record` can close them with their new outcome in the same commit. */
 export async function reopen(tx: Database, ids: number[]): Promise<void> {
   await tx.update(transactions).set({ status: 'open' }).where(inArray(transactions.id, ids))
 }

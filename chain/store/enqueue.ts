@@ -5,7 +5,7 @@ import { sequenceCeilingOf } from '../payments.ts'
 import { transactions } from '../schema.ts'
 import { readCursor } from './cursor.ts'
 
-/** Each try that fails is another process that succeeded. */
+/** A try fails only when another process has taken the nonce, so some process always makes progress. */
 const triesMax = 1_000
 
 /**

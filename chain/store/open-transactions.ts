@@ -27,7 +27,7 @@ const attemptColumns = {
   signedAtBlock: attempts.signedAtBlock,
 }
 
-/** In order of nonce, and without their bytes, which most rounds do not need. */
+/** The open transactions in order of nonce, without their calldata, which most rounds do not need. */
 export async function readOpen(db: Database): Promise<OpenTransaction[]> {
   const { id, operator, nonce, partner, gasLimit, sequenceCeiling, data } = transactions
   const dataBytes = sql<number>`octet_length(${data})`
@@ -45,7 +45,7 @@ export async function readOpen(db: Database): Promise<OpenTransaction[]> {
   return [...open.values()]
 }
 
-/** By id. A transaction that has been closed meanwhile is left out. */
+/** Calldata by transaction id. A transaction that has been closed meanwhile is left out. */
 export async function readCalldata(db: Database, ids: number[]): Promise<Map<number, Hex>> {
   if (ids.length === 0) return new Map()
   const { id, data } = transactions
@@ -53,7 +53,7 @@ export async function readCalldata(db: Database, ids: number[]): Promise<Map<num
   return new Map(rows.flatMap((row) => (row.data ? [[row.id, row.data]] : [])))
 }
 
-/** Of the operator's open transactions with this nonce or a higher one. */
+/** The calldata of the operator's open transactions with this nonce or a higher one. */
 export async function readCalldataFrom(db: Database, operator: Address, nonce: number): Promise<Hex[]> {
   const rows = await db
     .select({ data: transactions.data })

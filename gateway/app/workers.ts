@@ -35,7 +35,7 @@ export function tasksOf(services: Services): Task[] {
     {
       name: chainTask,
       everyMs: 1_000,
-      hasWork: async () => (await services.chain.watch()).isDue,
+      hasWork: async () => (await services.chain.pollStatus()).isDue,
       run: chainFollower(services),
     },
     ...providerTasks(services),

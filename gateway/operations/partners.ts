@@ -39,7 +39,7 @@ export function createPartners(
       const standing =
         address &&
         (await Promise.race([
-          chain.partnerStanding(address).catch(() => undefined),
+          chain.partnerStatus(address).catch(() => undefined),
           sleep(askMaxMs, undefined, { ref: false }),
         ]))
       if (!standing) return wasBarred

@@ -16,7 +16,7 @@ export function readinessOf(
 ): () => Promise<Checks> {
   const { db, chain, closing, market, settings, now } = services
   // Probes come every few seconds to every process, so the node is judged by the last look at the chain.
-  const askNode = sharedAnswer(() => chain.watch())
+  const askNode = sharedAnswer(() => chain.pollStatus())
   const askDatabase = sharedAnswer(() => Promise.all([isHalted(db), ratesAreFresh(services), listsInForce(db)]))
   return async () => {
     const [watch, stored] = await Promise.all([askNode(), askDatabase()])

@@ -25,7 +25,10 @@ const plain = /^\+?[0-9A-Z]+$/
 const blanks = /[\s\p{Default_Ignorable_Code_Point}'‘’"]/gu
 const separators = /[\p{Dash}.:/()[\]]/gu
 const exponent = /^\+?\d+([.,]\d+)?E\+?\d+$/
-/** Dropping the dot from `1234567.0` would give another, equally valid, account. */
+/**
+ * Finds a number that a spreadsheet has reformatted. Dropping the dot from `1234567.0` would give another valid
+ * account.
+ */
 const zeroDecimals = /^\+?\d+[.,]00?$/
 
 const retype = 'Format the column as text and enter it again from its source.'

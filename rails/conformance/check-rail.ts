@@ -3,7 +3,7 @@ import { callbackKeysFault, type Rail, type RailStore } from '../rail.ts'
 import { type RailRules, withinCoverage } from '../rules.ts'
 import { checks } from './checks.ts'
 import { type CallbackOptions, openInbox } from './inbox.ts'
-import { optionalChecks, type Surroundings } from './optional-checks.ts'
+import { type CheckContext, optionalChecks } from './optional-checks.ts'
 import { type PayoutBuilders, testNamePayouts } from './payouts.ts'
 import { Probe, pacer, Skipped } from './probe.ts'
 
@@ -49,10 +49,10 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
     throw new TypeError("Give checkRail `payouts.paid`, which builds a payout that the provider's sandbox pays.")
 
   const { callbackUrl, openUrl, close } = await openInbox(rules.name, callbacks ?? {}, async (request) => {
-    await surroundings.intercept?.(request)
+    await context.intercept?.(request)
     probe.news.callback.push(await probe.readCallback(request))
   })
-  const surroundings: Surroundings = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
+  const context: CheckContext = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
   const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail), lastRestore: async () => undefined }
   const coverage = await rail.coverage?.({ ...options, signal: AbortSignal.timeout(patienceMs) }).catch(() => undefined)
   const probe = new Probe({ rail, rules: withinCoverage(rules, coverage), builders, patienceMs, options })
@@ -60,7 +60,7 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
   try {
     await callbacks?.onListening?.(callbackUrl)
     for (const [name, check] of Object.entries<(typeof optionalChecks)[string]>({ ...checks, ...optionalChecks })) {
-      results.push({ name, ...(await verdictOn(check(probe, surroundings))) })
+      results.push({ name, ...(await resultOf(check(probe, context))) })
     }
   } finally {
     close()
@@ -68,7 +68,7 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
   return { ok: results.every(({ status }) => status !== 'failed'), checks: results }
 }
 
-const verdictOn = (check: Promise<void>): Promise<Omit<CheckResult, 'name'>> =>
+const resultOf = (check: Promise<void>): Promise<Omit<CheckResult, 'name'>> =>
   check.then(
     () => ({ status: 'passed', detail: null }),
     (error) => ({

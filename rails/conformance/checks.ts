@@ -111,7 +111,7 @@ export const checks: Record<string, (probe: Probe) => Promise<void>> = {
   async "the statement's cursor stays usable at the end"(probe) {
     if (!probe.rail.statement) throw new Skipped('The adapter has no statement.')
     const { payout } = await probe.pay()
-    // Each look follows the cursor to the end, and the second starts from the cursor of an empty page.
+    // The statement is read to its end twice, and the second read starts from the cursor of an empty page.
     await expectPayments(probe, payout, 1)
     await expectPayments(probe, payout, 1)
   },

@@ -4,7 +4,7 @@ import { forgeriesOf } from './inbox.ts'
 import { type Probe, Skipped } from './probe.ts'
 
 /** What some checks need besides the adapter. */
-export interface Surroundings {
+export interface CheckContext {
   twin: Rail | undefined
   unauthorized: Rail | undefined
   /** Whether the caller has said that callbacks will come. */
@@ -17,7 +17,7 @@ export interface Surroundings {
 const speaksOf = (key: string, { keys = [], results = [] }: RailNews): boolean =>
   keys.includes(key) || results.some((result) => result.key === key)
 
-async function payAndAwaitCallback(probe: Probe, { expectsCallbacks }: Surroundings): Promise<void> {
+async function payAndAwaitCallback(probe: Probe, { expectsCallbacks }: CheckContext): Promise<void> {
   if (!probe.rail.callback) throw new Skipped('The adapter reads no callbacks.')
   if (!expectsCallbacks && probe.news.callback.length === 0) {
     throw new Skipped('No callback arrived. Give `callbacks` to make this check.')
@@ -40,7 +40,7 @@ async function expectConfirmed(probe: Probe, source: 'callback' | 'poll'): Promi
 }
 
 /** Checks of what an adapter may leave out, or that need more than the adapter. */
-export const optionalChecks: Record<string, (probe: Probe, surroundings: Surroundings) => Promise<void>> = {
+export const optionalChecks: Record<string, (probe: Probe, context: CheckContext) => Promise<void>> = {
   async 'many payouts are answered in order, and each is paid once'(probe) {
     const submitMany = probe.rail.submitMany?.bind(probe.rail)
     if (!submitMany) throw new Skipped('The adapter has no submitMany.')
@@ -62,24 +62,24 @@ export const optionalChecks: Record<string, (probe: Probe, surroundings: Surroun
     await expectPayments(probe, repeated, 1)
   },
 
-  async 'a callback names its key, and its result is the status'(probe, surroundings) {
-    await payAndAwaitCallback(probe, surroundings)
+  async 'a callback names its key, and its result is the status'(probe, context) {
+    await payAndAwaitCallback(probe, context)
     await expectConfirmed(probe, 'callback')
   },
 
-  async 'a forged callback gives no results'(probe, surroundings) {
+  async 'a forged callback gives no results'(probe, context) {
     const believed = new Set<string>()
     // The forgeries come first, since an adapter may ignore a callback that it has seen.
-    surroundings.intercept = async (genuine) => {
-      for (const [how, forgery] of Object.entries(forgeriesOf(genuine, surroundings.openUrl))) {
+    context.intercept = async (genuine) => {
+      for (const [how, forgery] of Object.entries(forgeriesOf(genuine, context.openUrl))) {
         const news = await probe.readCallback(forgery).catch((): RailNews => ({}))
         if (news.results?.length) believed.add(how)
       }
     }
     try {
-      await payAndAwaitCallback(probe, surroundings)
+      await payAndAwaitCallback(probe, context)
     } finally {
-      surroundings.intercept = undefined
+      context.intercept = undefined
     }
     if (believed.size > 0) throw new Error(`Off the secret path, a callback ${[...believed][0]} gave results.`)
   },

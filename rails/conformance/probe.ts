@@ -7,7 +7,7 @@ import { freshPayout, type PayoutBuilders } from './payouts.ts'
 /** Ends a check that this adapter, or its provider's sandbox, gives no way to make. */
 export class Skipped extends Error {}
 
-/** What a call came to. The gateway treats `error` as unknown. */
+/** The result of a call. The gateway treats `error` as unknown. */
 export type RailReply = RailAnswer | { kind: 'error' }
 
 export interface ProbeSettings {
@@ -36,7 +36,7 @@ export function pacer({ requestsPerSecondMax = Number.POSITIVE_INFINITY }: Rail)
 export class Probe {
   readonly rail: Rail
   readonly rules: RailRules
-  /** All that the adapter has told of, by where it came from. */
+  /** All that the adapter has reported unasked, from callbacks and from polls. */
   readonly news: Record<'callback' | 'poll', RailNews[]> = { callback: [], poll: [] }
   readonly #settings: ProbeSettings
   readonly #lines: StatementLine[] = []
@@ -69,7 +69,7 @@ export class Probe {
     return builder(freshPayout(this.rules))
   }
 
-  /** The race is for an adapter that ignores its signal. */
+  /** Stops waiting at the deadline, even if the adapter ignores its signal. */
   async call<T>(method: (options: CallOptions) => Promise<T>): Promise<T> {
     const { patienceMs, options } = this.#settings
     await options.nextRequest()

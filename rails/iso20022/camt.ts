@@ -99,7 +99,7 @@ function pageOf(pagination: XmlElement | undefined): BankStatement['page'] {
   return number > 1 || (number === 1 && !isLast) ? { number, isLast } : null
 }
 
-/** More than 32 MiB of a real file has, and few enough for a small heap. */
+/** A real file of 32 MiB stays under this limit, and a file at the limit still fits in a small heap. */
 export const paymentsMax = 100_000
 const elementsKeptMax = 300_000
 
@@ -201,7 +201,7 @@ function readDetails(transaction: XmlElement | undefined): Details {
   return {
     stated: find(transaction, 'Amt', 'AmtDtls/TxAmt/Amt'),
     direction: transaction && find(transaction, 'CdtDbtInd') && directionOf(transaction),
-    // No one sign of a return is given by every bank.
+    // Banks mark a return in different ways, so any of these counts.
     isReturn: hasReturnCode(transaction) || find(transaction, 'RtrInf') !== undefined,
     reason: textAt(transaction, 'RtrInf/Rsn/Cd', 'RtrInf/Rsn/Prtry'),
     rest: {

@@ -2,7 +2,7 @@ import { parseXml, textAt, type XmlElement } from '../formats/xml.ts'
 import { decodeText } from '../text.ts'
 
 export const bankFileBytesMax = 32 * 1024 * 1024
-/** More than 32 MiB of a real file has, and few enough for a small heap. */
+/** A real file of 32 MiB has fewer elements than this, and this many still fit in a small heap. */
 const elementsMax = 2_200_000
 const noAttributes = {}
 

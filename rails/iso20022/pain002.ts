@@ -10,7 +10,7 @@ export interface BankStatus {
   remarks: string[]
 }
 
-/** A bank's report on one pain.001: on the file, on its blocks and on their payments. The deepest word counts. */
+/** A bank's report on one pain.001: on the file, its blocks and their payments. The most specific status counts. */
 export interface StatusReport extends BankStatus {
   messageId: string
   /** When the bank wrote it. */

@@ -21,7 +21,10 @@ export function storeOf(options: CallOptions | undefined): RailStore {
   )
 }
 
-/** A repeated id reveals no change of details, so they are compared by this, which does not show the account. */
+/**
+ * A provider does not say if a repeated id has other details, so the adapter compares this hash, which hides the
+ * account.
+ */
 export const fingerprint = (minorUnits: bigint | number, currency: string, account: string): string =>
   hash('sha256', `${minorUnits} ${currency} ${account}`).slice(0, 24)
 

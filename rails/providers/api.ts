@@ -15,7 +15,7 @@ export type Send = (method: 'GET' | 'POST', path: string, body?: unknown) => Pro
 
 export const isLoopback = (url: string): boolean => ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname)
 
-/** A secret that cannot be sent in a header is refused at the start, in words that do not quote it. */
+/** A secret that could not be sent in a header is refused at once, by a message that does not quote it. */
 export const bearerSecret = z
   .string('Give it. Is its environment variable set?')
   .trim()

@@ -14,7 +14,7 @@ const rememberMs = 7 * dayMs
 
 const isOutcome = ({ kind }: RailAnswer): boolean => ['paid', 'rejected', 'failed', 'returned'].includes(kind)
 
-/** Nobody waits for it, and it is never sent again if it does not arrive. */
+/** Sends a callback without waiting for the reply. One that does not arrive is never sent again. */
 function post(callbackUrl: string, body: object): void {
   const headers = { 'content-type': 'application/json' }
   const signal = AbortSignal.timeout(deliveryMaxMs)
@@ -46,8 +46,8 @@ export async function callBackDue(snapshot: RailSnapshot, { callbackUrl }: CallO
 }
 
 /**
- * What the reply to a call gives away of an answer. An outcome that it keeps back goes by callback, ahead of the reply.
- * A caller that gave no address for callbacks is told outright.
+ * The answer to put in a call's reply. If the outcome is held back, it is sent by callback and the reply says
+ * `pending`. A caller that gave no callback URL always gets the outcome.
  */
 export async function disclose(
   provider: Provider,

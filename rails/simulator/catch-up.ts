@@ -40,7 +40,7 @@ export async function catchUp(db: Database, rail: string, nowMs: number): Promis
   }
 }
 
-export async function present(provider: Provider): Promise<RailSnapshot> {
+export async function takeSnapshot(provider: Provider): Promise<RailSnapshot> {
   const { db, id, faults, now } = provider
   const nowMs = now().getTime()
   const { down } = await catchUp(db, id, nowMs)

@@ -26,7 +26,7 @@ export interface Provider {
   now(): Date
 }
 
-/** A provider as a batch of calls finds it, caught up to `nowMs`. */
+/** A provider with everything that was due by `nowMs` applied. One batch of calls shares a snapshot. */
 export interface RailSnapshot extends Provider {
   nowMs: number
   down: boolean

@@ -1,7 +1,7 @@
 import DataLoader from 'dataloader'
 import type { Rail, RailAnswer } from '../rail.ts'
 import { readPrompt } from './callbacks.ts'
-import { present } from './catch-up.ts'
+import { takeSnapshot } from './catch-up.ts'
 import type { Provider, RailSnapshot } from './database.ts'
 import { recallAll } from './recall.ts'
 import { answerOf } from './record.ts'
@@ -28,10 +28,13 @@ export function directRail(provider: Provider): DirectRail {
   function batched<T>(
     answerAll: (snapshot: RailSnapshot, requests: readonly T[]) => Promise<(RailAnswer | Error)[]>,
   ): (request: T) => Promise<RailAnswer> {
-    const loader = new DataLoader<T, RailAnswer>(async (requests) => answerAll(await present(provider), requests), {
-      cache: false,
-      maxBatchSize: batchSizeMax,
-    })
+    const loader = new DataLoader<T, RailAnswer>(
+      async (requests) => answerAll(await takeSnapshot(provider), requests),
+      {
+        cache: false,
+        maxBatchSize: batchSizeMax,
+      },
+    )
     return (request) => loader.load(request)
   }
 
@@ -42,7 +45,7 @@ export function directRail(provider: Provider): DirectRail {
     submit: batched(submitAll),
     status: batched(statusOfAll),
     recall: batched(recallAll),
-    statement: async (cursor) => readStatement(await present(provider), cursor),
+    statement: async (cursor) => readStatement(await takeSnapshot(provider), cursor),
     callback: readPrompt,
   }
 }

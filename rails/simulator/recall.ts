@@ -1,5 +1,5 @@
 import type { Payout, RailAnswer } from '../rail.ts'
-import { releaseDailyCap } from './allowances.ts'
+import { releaseDailyCap } from './budgets.ts'
 import type { RailSnapshot } from './database.ts'
 import { answerOf, isSamePayout, type KeyRecord, recalledRecord } from './record.ts'
 import { findRecords, insertRecords, markRecalled, withRailLocked } from './store.ts'

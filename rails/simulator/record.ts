@@ -2,7 +2,7 @@ import { answerForCode, answerForFailure } from '../codes.ts'
 import type { Payout, RailAnswer, RejectionCode } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 import { textFor } from '../transliterate.ts'
-import { nextRefillAtMs } from './allowances.ts'
+import { nextRefillAtMs } from './budgets.ts'
 import type { RailSnapshot } from './database.ts'
 import type { Fate } from './fate.ts'
 import type { payouts } from './schema.ts'
@@ -77,7 +77,7 @@ export function reasonOf(rules: RailRules, nativeCode: string | null): { code: R
 
 function pendingAnswer({ rules, habits }: RailSnapshot, { silent, paysAtMs }: KeyRecord): RailAnswer {
   if (silent) return { kind: 'unknown' }
-  // A provider that takes its time does not say how long, though a clearing day is known to all.
+  // A slow provider gives no arrival time, unless the rail's clearing calendar fixes one.
   const isForetold = paysAtMs !== null && (habits.resultSeconds[1] === 0 || !rules.instant)
   return isForetold ? { kind: 'pending', expectedAt: new Date(paysAtMs) } : { kind: 'pending' }
 }

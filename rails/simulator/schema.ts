@@ -9,7 +9,7 @@ const identifier = customType<{ data: string }>({ dataType: () => 'text collate 
 
 export const simulator = pgSchema('simulator')
 
-/** Whoever writes a rail's records holds its row here until the commit. */
+/** One row for each rail. A transaction locks it before writing any of that rail's records. */
 export const rails = simulator.table('rails', {
   rail: identifier('rail').primaryKey(),
   lastLine: bigint('last_line', { mode: 'number' }).notNull().default(0),
@@ -40,7 +40,7 @@ export const payouts = simulator.table(
     /** A JSON array: the name, the reference, and the rail's account fields in order. */
     details: text('details').notNull(),
     attempt: integer('attempt').notNull().default(1),
-    /** Null for one that is paid when it ends. */
+    /** The status that a pending payout will end with. Null if it will be paid. */
     endsUnpaid: text('ends_unpaid').$type<Exclude<PayoutStatus, 'pending' | 'paid' | 'returned'>>(),
     silent: boolean('silent').notNull().default(false),
     /** When its callback is due, until that is sent. */
@@ -61,7 +61,7 @@ export const payouts = simulator.table(
 export const dailyTotals = simulator.table('daily_totals', {
   amount: bigint('amount', { mode: 'bigint' }).notNull(),
   /** The rail, the day and the account, or the provider and the time of its next refill. */
-  allowance: identifier('allowance').primaryKey(),
+  budget: identifier('allowance').primaryKey(),
 })
 
 /** Every call to a provider that has a limit. */

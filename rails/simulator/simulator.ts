@@ -1,11 +1,11 @@
 import { type Rail, type RailName, railNames } from '../rail.ts'
 import { railRules } from '../rules/all.ts'
 import type { Database, Provider } from './database.ts'
-import { atADistance } from './distance.ts'
 import { createFaults, type FaultRates } from './faults.ts'
 import { type Habits, habitsOf, type RailProfile, railProfiles } from './habits.ts'
 import { listPayouts, type PayoutPage, type PayoutQuery } from './list.ts'
 import { directRail } from './rail.ts'
+import { remoteRail } from './remote.ts'
 import { rails } from './schema.ts'
 import { type Traffic, trafficOf } from './traffic.ts'
 
@@ -50,7 +50,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
   })
   return {
     rails: Object.fromEntries(
-      providers.map((provider) => [provider.rules.name, atADistance(provider, directRail(provider))]),
+      providers.map((provider) => [provider.rules.name, remoteRail(provider, directRail(provider))]),
     ) as Simulator['rails'],
     payouts: (query) => listPayouts(db, providers, now().getTime(), query),
     traffic: (rail) => trafficOf(db, idOf(rail)),

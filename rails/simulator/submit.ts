@@ -1,6 +1,6 @@
 import { answerForCode, nativeCodeFor } from '../codes.ts'
 import type { Payout, RailAnswer } from '../rail.ts'
-import { claimDailyCap, claimFloat, releaseDailyCap } from './allowances.ts'
+import { claimDailyCap, claimFloat, releaseDailyCap } from './budgets.ts'
 import type { RailSnapshot } from './database.ts'
 import { decideFate, type Fate, outOfFloat } from './fate.ts'
 import { answerOf, isSamePayout, type KeyRecord, openRecord } from './record.ts'

@@ -174,7 +174,7 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
     return entry(cents, 'CRDT', newId(), 'RRTN', { TxDtls: { Refs, RtrInf: { Rsn: { Cd: 'AC04' } } } })
   }
 
-  /** Each entry is told twice: in a notification, and on the statement. */
+  /** Each entry is reported twice: in a notification, and on the statement. */
   async function book(): Promise<void> {
     const balance = (Cd: string): object => ({
       Tp: { CdOrPrtry: { Cd } },

@@ -8,7 +8,10 @@ import type { Hono, MiddlewareHandler } from 'hono'
 export interface Habits {
   /** How long a payment takes. */
   settleMs: number
-  /** Shares, from 0 to 1, of requests that get a 500 undone, that are done but get no reply, and of callbacks never sent. */
+  /**
+   * Shares, from 0 to 1: of requests that fail with a 500, of requests that are carried out but get no reply, and of
+   * callbacks never sent.
+   */
   outage: number
   replyLost: number
   callbackLost: number

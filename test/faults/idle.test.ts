@@ -15,7 +15,7 @@ const rig = useFaultRig({
 const blockMs = 200
 const hourMs = 3_600_000
 const timePasses = () => rig.services.db.execute(sql`update chain.watch set idle_at = idle_at - interval '1 day'`)
-const isDue = async () => (await rig.services.chain.watch()).isDue
+const isDue = async () => (await rig.services.chain.pollStatus()).isDue
 
 test('a settlement is followed at once, however lately the chain was looked at', async () => {
   await rig.until(isDue).toBe(false)

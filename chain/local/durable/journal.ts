@@ -57,7 +57,7 @@ export class Journal {
     this.rewrite([...(isReplayable ? kept : this.entries), this.store(snapshot)])
   }
 
-  /** Makes this snapshot the whole of the past. */
+  /** Replaces the whole journal with this snapshot. */
   restartFrom(snapshot: Snapshot): void {
     this.rewrite([this.store(snapshot)])
   }
@@ -88,10 +88,10 @@ export class Journal {
 }
 
 export interface Snapshot {
-  /** As Anvil dumps it. */
+  /** The chain's state, as Anvil dumps it. */
   state: Uint8Array
   blockNumber: number
-  /** What to do once it is loaded. */
+  /** The steps to replay once the state is loaded. */
   after: Step[]
 }
 

@@ -5,7 +5,7 @@ import type { LocalChainOptions } from '../local-chain.ts'
 import type { Provisions } from '../provision.ts'
 import { writeAtomically } from './write-atomically.ts'
 
-/** What a folder's chain is. It is written last, so a folder without one holds a set-up that nobody has seen. */
+/** Describes the chain in a folder. It is written last, so without it the set-up never finished, and can be redone. */
 export interface Manifest {
   /** Null for the stand-in. The URL is left out: it often holds an API key. */
   fork: ForkPoint | null

@@ -15,7 +15,7 @@ export class Miner {
   constructor(
     private readonly anvil: Rpc,
     public mode: MiningMode,
-    /** A block may have to wait its turn, and is not due any more if its interval has been ended by then. */
+    /** Queues a block. `isStillDue` is false if the mining mode has changed by the time that it is reached. */
     private readonly onBlockDue: (isStillDue: () => boolean) => void,
   ) {
     this.switchTo(mode)

@@ -21,7 +21,7 @@ export class Recorder {
     private readonly anvil: Rpc,
     private readonly journal: Journal,
     mode: MiningMode,
-    /** Anvil may now be ahead of the disk, so no call is answered afterwards. */
+    /** Is called if a write to disk fails. Anvil may then be ahead of the disk, so no further call is answered. */
     private readonly onFailure: (error: Error) => void,
   ) {
     this.miner = new Miner(anvil, mode, (isStillDue) => this.mineOnSchedule(isStillDue))
@@ -59,7 +59,8 @@ export class Recorder {
   }
 
   private mineOnSchedule(isStillDue: () => boolean): void {
-    // A failure reaches `onFailure`. Skipping a beat keeps a slow machine from queueing blocks without end.
+    // A failure is reported through `onFailure`. A block is skipped if many are queued, so a slow machine does not fall
+    // ever further behind.
     if (this.oneAtATime.pendingCount < 16) this.write({ method: 'evm_mine' }, isStillDue).catch(() => {})
   }
 

@@ -10,7 +10,10 @@ const requestSchema = z.object({
   params: z.array(z.unknown()).nullish(),
 })
 
-/** Serves JSON-RPC on loopback. Any error but a refusal cuts the connection, which tells the client nothing false. */
+/**
+ * Serves JSON-RPC on loopback. Any error but a refusal cuts the connection, so the client treats the outcome as
+ * unknown.
+ */
 export function serveRpc(handle: (call: Call) => Promise<unknown>): Promise<Listener> {
   async function answer(request: unknown): Promise<object> {
     const { data } = requestSchema.safeParse(request)

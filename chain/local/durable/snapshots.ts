@@ -26,7 +26,7 @@ export async function restore(anvil: Rpc, journal: Journal): Promise<void> {
   await resumeClock(anvil)
 }
 
-/** The present, unless the chain was moved past it. */
+/** Sets the chain's clock to now, or to the head's time if that is later. */
 export async function resumeClock(anvil: Rpc): Promise<void> {
   const head = await readHead(anvil)
   await anvil('evm_setTime', Math.max(Math.floor(Date.now() / 1_000), head?.timestamp ?? 0))

@@ -15,8 +15,8 @@ const baseSepolia = 84_532
 export async function preflight(wiring: Wiring): Promise<void> {
   const playMoneyFaults = (await isAnvil(wiring)) ? [] : faultsOffAnvil(wiring)
   refuseIfAny([...playMoneyFaults, ...drainingFaults(wiring.settings), ...(await removedTooSoon(wiring))])
-  const shortcomings = await createChain({ ...wiring.chain, db: wiring.connection.db }).shortcomings()
-  refuseIfAny(shortcomings.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
+  const missing = await createChain({ ...wiring.chain, db: wiring.connection.db }).missingFeatures()
+  refuseIfAny(missing.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
 }
 
 /** True only if no URL is a real node, since one is enough to move real money. A spare that is down is not counted. */

@@ -8,7 +8,7 @@ export type NodeAnswer<Value> = { kind: 'answered'; value: Value } | { kind: 'si
 
 const waitMaxMs = 10_000
 
-/** A page shows what the books say even when the node is down, so no answer is a value here, not an error. */
+/** A page must still show the books while the node is down, so a node's error is returned, and not thrown. */
 export async function askNode<Value>(question: Promise<Value>): Promise<NodeAnswer<Value>> {
   const answered = new AbortController()
   const timeout = sleep(waitMaxMs, undefined, { signal: answered.signal }).then(() => {

@@ -35,7 +35,7 @@ export async function readBothSides(
     return { answer, view, booked: await readBookedTransaction(services, hash, view) }
   }
   const first = await read()
-  // It was mined and booked between the two reads, which would look like a mismatch.
+  // One that was mined and booked between the two reads would look like a mismatch, so both are read again.
   return first.view?.status === 'pending' && first.booked.settlement?.txHash ? read() : first
 }
 

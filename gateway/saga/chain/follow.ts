@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Look, NodeError, type Observation } from '../../../chain/index.ts'
+import { NodeError, type Observation, type PollOutcome } from '../../../chain/index.ts'
 import { formatMoney, money, moneyJson } from '../../../ledger/index.ts'
 import { isPassingFault } from '../../platform/database.ts'
 import { summarize } from '../../platform/log.ts'
@@ -21,7 +21,7 @@ const pausesForMiningMs = [2, 5, 10, 20, 40]
 const unreachableForMaxMs = 30_000
 
 interface Round {
-  look: Look
+  look: PollOutcome
   /** What the node said, if nothing could be sent through it. */
   complaint?: string
 }
@@ -40,23 +40,23 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
     }
     const report = (await isHalted(db)) ? undefined : await chain.send()
     if (report?.hint) log.warn({ hint: report.hint }, 'the node turned a broadcast down')
-    const detail = report?.obstacle === 'signer_failed' ? summarize(report.error).message : undefined
-    if (report?.obstacle && report.obstacle !== 'node_unreachable')
-      await reportObstacle(db, report.obstacle, now(), detail)
+    const detail = report?.blockReason === 'signer_failed' ? summarize(report.error).message : undefined
+    if (report?.blockReason && report.blockReason !== 'node_unreachable')
+      await reportObstacle(db, report.blockReason, now(), detail)
 
     // On a chain that mines only on demand, nothing that is put off might ever be read.
     const awaitsSettlement = Boolean(report?.open) && settings.chain.confirmation !== 'latest'
     let observation = await bookNext(services, awaitsSettlement)
     let open = (report?.open ?? 0) - closedBy(observation)
     for (const pauseMs of settings.chain.isAnvil ? pausesForMiningMs : []) {
-      if (open <= 0 || report?.obstacle || settings.chain.confirmation !== 'latest') break
+      if (open <= 0 || report?.blockReason || settings.chain.confirmation !== 'latest') break
       await sleep(pauseMs)
       observation = await bookNext(services)
       open -= closedBy(observation)
     }
     if (isComparing) await liftIdleObstacles(services)
     // A node can answer every read and still take no transaction.
-    if (report?.obstacle === 'node_unreachable') return { look: 'failed', complaint: report.hint }
+    if (report?.blockReason === 'node_unreachable') return { look: 'failed', complaint: report.hint }
     return { look: observation?.hasMore ? 'behind' : open > 0 ? 'in_flight' : 'idle' }
   }
 
@@ -67,18 +67,18 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
   }
 
   async function lookIfDue(): Promise<void> {
-    const watch = await chain.watch()
+    const watch = await chain.pollStatus()
     // Another process may have reached the node since this one last failed to.
     if (!watch.isFailing) failingSince = undefined
     if (!watch.isDue) return
     const { look, complaint } = await round().catch(async (error: unknown) => {
       if (isPassingFault(error)) throw error
       const { message } = summarize(error)
-      await chain.noteLook(error instanceof NodeError ? 'failed' : 'behind', watch)
+      await chain.recordPoll(error instanceof NodeError ? 'failed' : 'behind', watch)
       await (error instanceof NodeError ? noteFailure(message) : reportObstacle(db, 'gateway_error', now(), message))
       throw error
     })
-    await chain.noteLook(look, watch)
+    await chain.recordPoll(look, watch)
     if (look === 'failed') await noteFailure(complaint)
     if (look === 'behind') jobs.runNow(chainTask)
   }

@@ -1,4 +1,4 @@
-import type { Obstacle } from '../../../chain/index.ts'
+import type { SettlementBlockReason } from '../../../chain/index.ts'
 import type { Chart } from '../../../ledger/index.ts'
 import { readStandings } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
@@ -8,7 +8,7 @@ import { isAnyTransferAt } from '../../records/transfers/store.ts'
 import type { SagaServices } from '../services.ts'
 import type { Commit } from '../step.ts'
 
-const causes: Record<Obstacle | 'gateway_error', string> = {
+const causes: Record<SettlementBlockReason | 'gateway_error', string> = {
   usdc_paused: 'USDC is paused by its issuer.',
   vault_paused: 'The vault is paused. Its owner can unpause it.',
   vault_blacklisted: 'USDC’s issuer has blocked the vault’s address. This is an incident: contact the issuer.',

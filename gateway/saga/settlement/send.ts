@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import type { Chain, Obstacle, Payment, Plan, SettlementCall } from '../../../chain/index.ts'
+import type { Chain, Payment, Plan, SettlementBlockReason, SettlementCall } from '../../../chain/index.ts'
 import { idDigits } from '../../platform/ids.ts'
 import { findForeignPayments, insertSettlement } from '../../records/settlements.ts'
 import { readStoppages } from '../../records/stoppages.ts'
@@ -78,7 +78,7 @@ export async function sendSettlement(
     case 'wait': {
       const held = plan.sequences && new Set(plan.sequences)
       const delayed = held ? cohort.filter(({ sequence }) => held.has(sequence)) : cohort
-      return commitPart(delayed, (part, commit) => waitOut(part, plan.obstacle, commit))
+      return commitPart(delayed, (part, commit) => waitOut(part, plan.blockReason, commit))
     }
     case 'ready': {
       await commitPart(cohort, (part, commit) => enqueue(part, cohort.length, plan.call, services.chain, commit))
@@ -100,7 +100,7 @@ async function waitOrRescreen(cohort: Transfer[], commit: Commit, lists: Lists):
 
 /** Whether the vault has shown that it did not pay this transfer. Until it has, a cancel refunds nothing. */
 function isUnpaid(sequence: number, plan: Plan): boolean {
-  if (plan.kind === 'wait') return plan.obstacle !== 'node_unreachable' && plan.obstacle !== 'not_operator'
+  if (plan.kind === 'wait') return plan.blockReason !== 'node_unreachable' && plan.blockReason !== 'not_operator'
   // The event of a recorded payment is in the books, where the commit looks for it. If it is not, it named another id.
   return plan.kind !== 'already_settled' || !plan.sequences.includes(sequence) || plan.recorded.includes(sequence)
 }
@@ -131,7 +131,7 @@ async function enqueue(
   return cohort.map(() => sent)
 }
 
-async function waitOut(cohort: Transfer[], obstacle: Obstacle, { tx, now }: Commit): Promise<Outcome[]> {
+async function waitOut(cohort: Transfer[], obstacle: SettlementBlockReason, { tx, now }: Commit): Promise<Outcome[]> {
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
   if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
   return cohort.map((transfer) =>

@@ -111,7 +111,7 @@ async function answerInitiation(
 
   // A refusal is of this request, and an earlier one under the same id may have been accepted.
   const answer = judge(await find(send, payout.key).catch((): RailAnswer => ({ kind: 'unknown' })), payout)
-  // Whatever became of an earlier one, this request created nothing.
+  // This refusal shows that this request created nothing, though an earlier one may have.
   if (refusal?.kind === 'try_later' && (answer.kind === 'unknown' || answer.kind === 'try_later')) return refusal
   if (answer.kind !== 'not_found') return answer
   if (refusal?.kind === 'rejected') await remember(store, payout, () => ({ closed: refusal }))
@@ -157,7 +157,7 @@ export function pawapay(given: PawapayOptions): Rail {
 
   const operatorOf = ({ phone = '' }: RecipientAccount): string =>
     settings.operatorOf?.(phone) ?? operatorByPrefix(phone)
-  /** By currency, as pawaPay last gave them. */
+  /** The operators for each currency, as pawaPay last listed them. */
   const enabled = new Map<string, Operators>()
 
   /** One request, for payouts at one operator. */

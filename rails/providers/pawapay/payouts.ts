@@ -17,7 +17,7 @@ export function payoutIdOf(key: string): string {
   return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
 }
 
-/** By the range that the number was first given out in. In Kenya, pawaPay reaches only M-Pesa. */
+/** Operators by the prefix that a number was first issued under. In Kenya, pawaPay reaches only M-Pesa. */
 export function operatorByPrefix(phone: string): string {
   if (phone.startsWith('+254')) return 'MPESA_KEN'
   return /^\+256(70|74|75|20)/.test(phone) ? 'AIRTEL_OAPI_UGA' : 'MTN_MOMO_UGA'

@@ -48,7 +48,7 @@ const optionsShape = z.strictObject({
   requestsPerSecondMax: z.number().positive().optional(),
 })
 
-/** For one endpoint. The gateway keeps all of them together under it. */
+/** Paystack's limit is for each endpoint. The gateway keeps the sum of all its requests under it. */
 const requestsPerMinute = { live: 600, test: 100 }
 
 const dataIn = <Data>(data: z.ZodType<Data>) => z.object({ data }).transform((reply) => reply.data as Data)
@@ -60,13 +60,13 @@ const resolved = dataIn(z.object({ account_name: z.string().min(1) }))
 const balances = dataIn(z.array(z.object({ currency: z.string(), balance: z.int() })))
 const paystackError = z.object({ status: z.literal(false), message: z.string(), code: nativeCode })
 
-/** The words of a refusal of the request itself. Words that fit nothing that we know are unknown. */
-function wordsOf({ status, body }: ApiReply): string {
+/** Paystack's code and message if it refused the request itself, and otherwise ''. */
+function refusalMessageOf({ status, body }: ApiReply): string {
   const { data: error } = paystackError.safeParse(body)
   return [400, 404, 422].includes(status) && error ? `${error.code} ${error.message}` : ''
 }
 
-const says = (reply: ApiReply, words: RegExp): boolean => words.test(wordsOf(reply))
+const says = (reply: ApiReply, words: RegExp): boolean => words.test(refusalMessageOf(reply))
 
 function answerForError(reply: ApiReply): RailAnswer {
   if (says(reply, /insufficient.balance|balance is not enough/i)) {
@@ -100,7 +100,7 @@ async function prepare(send: Send, store: RailStore, payout: Payout): Promise<Re
   const reply = await send('POST', '/transferrecipient', request)
   const { data: recipient } = createdRecipient.safeParse(reply.body)
   if (recipient) return settle({ recipientCode: recipient.recipient_code, details: detailsOfPayout(payout) })
-  const rejection = rejectionIn(wordsOf(reply))
+  const rejection = rejectionIn(refusalMessageOf(reply))
   if (!rejection) return answerForError(reply)
 
   // A restored database may have forgotten that this key was sent.
@@ -137,10 +137,11 @@ async function submit(send: Send, store: RailStore, payout: Payout, signal?: Abo
   if (transfer) return observe(store, payout.key, transfer)
   if (reply.status !== 400 && reply.status !== 422) return answerForError(reply)
 
-  // A repeated reference is an error, and so may be any other refusal of a repeat. Neither speaks of the first request.
+  // Paystack refuses a repeated reference, and may refuse a repeat for other reasons. No such refusal says what became
+  // of the first request.
   const answer = await verify(send, store, payout.key, payout)
   if (answer.kind !== 'not_found') return answer
-  const rejection = rejectionIn(wordsOf(reply))
+  const rejection = rejectionIn(refusalMessageOf(reply))
   if (rejection) await remember(store, payout.key, () => ({ closed: rejection }))
   return rejection ?? answerForError(reply)
 }
@@ -173,7 +174,7 @@ export function paystack(given: PaystackOptions): Rail {
       const reply = await api(options)('GET', `/bank/resolve?${new URLSearchParams({ account_number, bank_code })}`)
       const { data: account } = resolved.safeParse(reply.body)
       if (account) return { kind: 'found', name: account.account_name }
-      return { kind: rejectionIn(wordsOf(reply))?.code === 'invalid_account' ? 'not_found' : 'unknown' }
+      return { kind: rejectionIn(refusalMessageOf(reply))?.code === 'invalid_account' ? 'not_found' : 'unknown' }
     },
 
     async callback({ headers, body }, options) {

@@ -7,7 +7,7 @@ import { expectBody, type Send } from '../api.ts'
 import { type LoggedLine, readLines, writeLines } from '../statement-log.ts'
 import { isOpen, keyOf, observe, providerTransfer, recollect, remember } from './transfers.ts'
 
-/** For a row that is listed late, and for clocks that differ. */
+/** Scans overlap by this much, to catch rows that are listed late and to allow for clocks that differ. */
 const overlapMs = 5 * 60_000
 const reversalWindowMs = 30 * dayMs
 
@@ -27,16 +27,16 @@ interface Scan {
   position: number
   /** What the last page added. It is written out before the next page is read. */
   fresh: LoggedLine[]
-  /** Those still to be read in this scan. */
+  /** The windows that are still to be read in this scan. */
   windows: Window[]
   /** Where the next scan starts. */
   resumeFrom: string
-  /** When those were made that are still open, and that the next scan would pass over. */
+  /** The creation times of transfers that are still open, and that the next scan would otherwise pass over. */
   stillOpen?: Required<Pick<Window, 'from' | 'to'>>
 }
 
 const page = z.object({
-  // Others' rows may be of any shape.
+  // Transfers that other software made on the same account may have any shape.
   data: z.array(z.looseObject({ reference: z.string().nullish() })),
   meta: z.object({ next: z.string().nullish() }),
 })
@@ -58,7 +58,7 @@ export async function readStatement(send: Send, store: RailStore, cursor: string
   }
 }
 
-/** Gives whether that ended a scan. */
+/** Reads the next page, and gives whether it ended the scan. */
 async function scanPage(send: Send, store: RailStore): Promise<boolean> {
   const first: Scan = { position: 0, fresh: [], windows: [], resumeFrom: ago(reversalWindowMs) }
   const stored = (await store.get<Scan>('scan')) ?? first

@@ -70,8 +70,9 @@ export function rejectionIn(words: string): Extract<RailAnswer, { kind: 'rejecte
 }
 
 /**
- * What a transfer's status means, from wherever it was heard. It is a return only if we had heard `success`, so that
- * answers and the statement tell one story; otherwise it is a rejection, and the sender is refunded either way.
+ * What a transfer's status means, whether it came from a reply, a webhook or the list. `reversed` is a return only if
+ * we had seen `success`, so that answers agree with the statement. Otherwise it is a rejection. The sender is refunded
+ * either way.
  */
 export async function observe(
   store: RailStore,
@@ -96,7 +97,8 @@ export async function observe(
     case 'pending':
     case 'received':
       return { kind: 'pending' }
-    // Unless it names the account, the fault is taken for the recipient's bank's, and Paystack says to try again.
+    // Unless the reason names the account, the recipient's bank is taken to be at fault, and Paystack advises trying
+    // again.
     case 'failed':
       return rejectionIn(cause ?? '') ?? { kind: 'failed', code: 'rail_unavailable', nativeCode: status }
     case 'blocked':

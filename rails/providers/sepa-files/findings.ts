@@ -18,7 +18,7 @@ export interface Alert {
   summary: string
 }
 
-export type Verdict =
+export type ReportedStatus =
   /** `held`: the bank is still checking it, or waits for us to confirm its payee. It has not accepted it. */
   | { kind: 'accepted' | 'held' | 'duplicate' }
   | { kind: 'paid'; receipt: string | null }
@@ -31,20 +31,26 @@ export type Finding =
   /** A key that was closed before it was in any file. */
   | { kind: 'recalled'; id: string; cents: string; details: string }
   /** `others` is for the file's payments that are not listed. */
-  | { kind: 'status'; messageId: string; listed: Record<string, Verdict>; others: Verdict | null; toldAtMs?: number }
+  | {
+      kind: 'status'
+      messageId: string
+      listed: Record<string, ReportedStatus>
+      others: ReportedStatus | null
+      toldAtMs?: number
+    }
   | { kind: 'debit'; id: string; cents: string | null; messageId?: string; reference: string | null; told: string }
   | { kind: 'block_debit'; messageId: string; cents: string }
   | { kind: 'return'; id: string; cents: string; reference: string | null; code: RejectionCode; nativeCode: string }
   | { kind: 'balance'; cents: string; date: string; toldAtMs: number }
   | ({ kind: 'alert' } & Alert)
 
-/** A file must be known before its status, and its rejections before a debit of what is left of it. */
+/** The order of applying: a file before its status, and its rejections before a debit for the remaining payments. */
 export const readingOrder: Finding['kind'][] = ['sent', 'status', 'debit', 'block_debit', 'return', 'balance', 'alert']
 
 export function findingsIn(document: XmlElement, iban: string): Finding[] {
   if (find(document, 'CstmrCdtTrfInitn')) return [sentFile(readPain001(document))]
   if (find(document, 'CstmrPmtStsRpt')) return statusFindings(readPain002(document))
-  // The day's statement has all that a report has, and a return must be found once.
+  // An intraday report is skipped. The day's statement repeats it all, and a return must be found only once.
   if (find(document, 'BkToCstmrAcctRpt'))
     throw new UnreadableFile('It is a camt.052 report. Give the camt.053 or camt.054.')
   return readCamt(document).flatMap((statement) => statementFindings(statement, iban))
@@ -60,9 +66,9 @@ export function sentFile({ messageId, payments }: ReturnType<typeof readPain001>
 
 const duplicateCodes = /^(DU0\d|AM05|DUPL|RF01)$/
 const duplicateWords = /dupli|already|not unique|doppel|dubbel|doublon|bereits|déjà/i
-/** About the debtor at any level. */
+/** Reason codes that concern our own account, at whichever level they are given. */
 const ownAccountCodes = /^(AC02|AC05|AC10|AC13|DS(?!02|04)\w\w)$/
-/** About the debtor where a whole block or file is refused. */
+/** Reason codes that concern our own account when a whole block or file is refused. */
 const accountCodes = /^(AC01|AC04|AC06|AG01|AG03|RC01)$/
 
 /** An order that an authorised person has cancelled at the bank. */
@@ -85,7 +91,10 @@ function rejectionCodeFor(nativeCode: string): RejectionCode {
 }
 
 /** `levels` run from the deepest up. The deepest status counts, and the deepest reason. */
-function verdictOf(levels: (BankStatus & { level: Level })[], receipt: string | null = null): Verdict | null {
+function reportedStatusOf(
+  levels: (BankStatus & { level: Level })[],
+  receipt: string | null = null,
+): ReportedStatus | null {
   // That a payee matches says nothing of what the bank will do.
   const status = levels.find((each) => each.status && each.status !== 'RCVC')?.status
   if (!status) return null
@@ -100,7 +109,7 @@ function verdictOf(levels: (BankStatus & { level: Level })[], receipt: string | 
   const { reasons, level } = (levels.find((each) => each.reasons.length > 0) ??
     levels.find((each) => each.status)) as (typeof levels)[number]
   const nativeCode = codeIn(reasons, status)
-  const refused = (refusal: Refusal): Verdict => ({ kind: 'refused', refusal, level })
+  const refused = (refusal: Refusal): ReportedStatus => ({ kind: 'refused', refusal, level })
   if (nativeCode === cancelledCode) return refused({ kind: 'recalled' })
   const answer = answerForCode(sepaCredit, nativeCode)
   if (answer.kind === 'try_later') return refused({ kind: 'failed', code: answer.code, nativeCode })
@@ -116,17 +125,17 @@ function statusFindings(report: StatusReport): Finding[] {
   if (!isOwnMessage(messageId)) return []
   const file = { ...report, level: 'file' } as const
   const blocks = report.blocks.map((block) => ({ ...block, level: 'block' }) as const)
-  const listed: Record<string, Verdict> = {}
+  const listed: Record<string, ReportedStatus> = {}
   let isAnyUnnamed = false
   for (const block of blocks) {
     for (const payment of block.payments) {
       const id = ownId(payment.endToEndId)
-      const verdict = verdictOf([{ ...payment, level: 'payment' }, block, file], payment.bankReference)
-      if (id && verdict) listed[id] = verdict
+      const reported = reportedStatusOf([{ ...payment, level: 'payment' }, block, file], payment.bankReference)
+      if (id && reported) listed[id] = reported
       isAnyUnnamed ||= !id
     }
   }
-  const others = isAnyUnnamed ? null : verdictOf([...blocks.slice(0, 1), file])
+  const others = isAnyUnnamed ? null : reportedStatusOf([...blocks.slice(0, 1), file])
   const summary = `The bank’s report on file ${messageId} speaks of a payment without its EndToEndId. Ask the bank which.`
   return [
     { kind: 'status', messageId, listed, others, toldAtMs: Date.parse(report.createdAt ?? '') || undefined },

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto'
 import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { bankFileBytesMax, readXml, UnreadableFile } from '../../iso20022/document.ts'
-import { catchUp } from './absorb.ts'
+import { catchUp } from './apply-journal.ts'
 import { type Finding, findingsIn, readingOrder } from './findings.ts'
 import { appendEntry, changeHead, type Head, ifPresent, type Journal, randomToken } from './journal.ts'
 
@@ -76,7 +76,7 @@ export async function readInbox(journal: Journal, from: Head, inbox: string, iba
   }
 
   if (!confirmation || !isAllRead) return head
-  // The ids that a forgotten file had may be used again, unless the series changes.
+  // A new series of ids starts, so that no new file can take the id of one that the journal has lost.
   const confirmed = { doubt: undefined, series: randomToken() }
   head = await changeHead(store, ({ doubt }) => (doubt?.token === from.doubt?.token ? confirmed : {}))
   await rm(join(inbox, confirmation), { force: true })

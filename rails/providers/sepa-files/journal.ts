@@ -10,9 +10,9 @@ import type { Finding } from './findings.ts'
 export interface Entry {
   at: string
   findings: Finding[]
-  /** Of a file that we wrote. */
+  /** The id of the file, if this entry is a file that we wrote. */
   messageId?: string
-  /** Of the bytes of a report that we read. */
+  /** The hash of the report's bytes, if this entry is a report that we read. */
   digest?: string
 }
 
@@ -21,9 +21,9 @@ export interface Head {
   /** Tells this journal from a copy of it. */
   stamp: string
   sequence: number
-  /** Counts as `sequence` does, but never starts again. */
+  /** Counts entries as `sequence` does, but does not restart when the journal is replaced. */
   position: number
-  /** Part of each file's id, so that no id is used twice if `sequence` is. */
+  /** Is part of each file's id, so that ids stay unique even if `sequence` restarts. */
   series: string
   filedAt: string | null
   restoreSeen: string | null
@@ -62,7 +62,7 @@ async function flush(path: string, content?: string): Promise<void> {
   }
 }
 
-/** A folder appears whole, and a rename onto one that is there fails, so of all who try exactly one makes it. */
+/** Creates a folder by renaming it into place. A rename onto an existing folder fails, so only one process succeeds. */
 async function createFolder(path: string, files: Record<string, string>): Promise<boolean> {
   const draft = join(dirname(path), `.draft-${randomToken()}`)
   await mkdir(draft)
@@ -140,7 +140,7 @@ export async function openJournal(outbox: string, options: CallOptions | undefin
       ...inDoubt('The folder .causeway in the outbox was lost, replaced or copied'),
     }
   } else if (next.restoreSeen !== restoreSeen && !(await hasEntry(outbox, next.sequence + 1))) {
-    // A journal that is ahead of the database has outlived it. One that is level may be from the same snapshot.
+    // A journal that is ahead of the restored database was not restored with it. One that is level may have been.
     next = { ...next, ...inDoubt('The database was restored, and the outbox may have gone back with it') }
   }
   const isUnchanged = (head?: Head): boolean => JSON.stringify(head) === JSON.stringify(stored)

@@ -5,7 +5,7 @@ import { sepaCredit } from '../../rules/sepa.ts'
 
 export type Refusal = Extract<RailAnswer, { kind: 'rejected' | 'failed' | 'recalled' }>
 
-/** `position` is that of the report in which it was first heard, and so of its line on the statement. */
+/** `position` is that of the first report to show it, and so that of its line on the statement. */
 interface Movement {
   receipt: string
   position: number
@@ -17,7 +17,7 @@ export interface Payment {
   details: string
   /** When it was put in a file, or the bank last accepted it. */
   since: string
-  /** The bank's latest word on it, and when that was written. A payment that it holds may be paid at any time. */
+  /** The bank's latest status, and when the bank wrote it. A payment that the bank holds may be paid at any time. */
   word?: { isHeld: boolean; atMs: number }
   messageId?: string
   refusal?: Refusal
@@ -81,7 +81,8 @@ export function answerFor(payment: Payment): RailAnswer {
   if (paid) return { kind: 'paid', receipt: paid.receipt }
   if (refusal) return refusal
   const expectedAt = sepaCredit.arrivalAt(new Date(since))
-  // A bank that stays silent must not look like one that says pending, or an operator could never refund.
+  // If the bank has said nothing for too long, the answer is not `pending`, or an operator could never refund the
+  // payment.
   const isOverdue = !word?.isHeld && sepaCredit.arrivalAt(expectedAt).getTime() < Date.now()
   return isOverdue ? { kind: 'unknown', nativeCode: 'NO_DEBIT' } : { kind: 'pending', expectedAt }
 }

@@ -9,7 +9,7 @@ import { sepaCredit } from '../../rules/sepa.ts'
 import { spellFor } from '../../transliterate.ts'
 import { readOptions, storeOf } from '../adapter.ts'
 import { readLines } from '../statement-log.ts'
-import { catchUp, eachOf, type News } from './absorb.ts'
+import { catchUp, eachOf, type Notification } from './apply-journal.ts'
 import type { Alert } from './findings.ts'
 import { confirmationName, readInbox } from './inbox.ts'
 import { type Head, hasEntry, type Journal, openJournal } from './journal.ts'
@@ -126,7 +126,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
     return { journal, head: await catchUp(journal, await openJournal(outbox, options)) }
   }
 
-  /** Writes one file at once, of those that are in none. */
+  /** Writes one file now, of those payments that are in no file yet. */
   async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
     const find = (payout: Payout): Promise<Payment | undefined> => findPayment(storeOf(options), idOf(payout))
     const answersOr = (otherwise: RailAnswer): Promise<RailAnswer[]> =>
@@ -152,7 +152,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
   }
 
   async function status(key: string, options?: StatusOptions): Promise<RailAnswer> {
-    // Asked first: if the store then has every file, a payment that it lacks was in none.
+    // The journal is checked first. If the store then knows every file, a payment that it lacks was never sent.
     const { doubt, sequence } = await openJournal(outbox, options)
     const knowsEveryFile = !doubt && !(await hasEntry(outbox, sequence + 1))
     const id = endToEndIdOf(key)
@@ -190,7 +190,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
   async function poll(options?: CallOptions): Promise<RailNews> {
     const store = storeOf(options)
     const alerts = await readReports(options)
-    const news = await store.list<News>('news:')
+    const news = await store.list<Notification>('news:')
     const results = await eachOf(new Set(news.flatMap(({ value }) => value.ids)), async (id) => ({
       key: keyOf(id),
       answer: answerFor((await findPayment(store, id)) as Payment),

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import DataLoader from 'dataloader'
 import { money } from '../../ledger/money.ts'
 import type { CallOptions, Payout, Rail, RailAnswer } from '../rail.ts'
-import { floatLeft } from './allowances.ts'
+import { floatLeft } from './budgets.ts'
 import { callBackDue, disclose, readResult } from './callbacks.ts'
-import { present } from './catch-up.ts'
+import { takeSnapshot } from './catch-up.ts'
 import type { Provider } from './database.ts'
 import { msWithin } from './habits.ts'
 import type { DirectRail } from './rail.ts'
@@ -16,8 +16,8 @@ function refuse(): never {
   throw new Error('The simulated provider refused a call past its limit.')
 }
 
-/** A provider as its callers meet it: slow, limiting them, and telling of results by callback. */
-export function atADistance(provider: Provider, direct: DirectRail): Rail {
+/** Adds what a real provider puts between a caller and its records: delay, a rate limit, and callbacks. */
+export function remoteRail(provider: Provider, direct: DirectRail): Rail {
   const { habits, faults, rules, now } = provider
   const limit = habits.requestsPerSecondMax
   const gate = limit && new DataLoader<Call, boolean>((calls) => admit(provider, limit, calls), { cache: false })
@@ -60,7 +60,7 @@ export function atADistance(provider: Provider, direct: DirectRail): Rail {
   }
   if (habits.recalls) rail.recall = (payout, options = {}) => ask('recall', payout.key, options, () => recall(payout))
   if (habits.floatEur !== null) {
-    const balance = async () => money(await floatLeft(await present(provider)), rules.currency)
+    const balance = async () => money(await floatLeft(await takeSnapshot(provider)), rules.currency)
     rail.balance = (options = {}) => call({ method: 'balance' }, options, balance, refuse)
   }
   if (habits.submitManyMax > 1) {
@@ -78,7 +78,7 @@ export function atADistance(provider: Provider, direct: DirectRail): Rail {
     // The simulator has no process of its own, so it borrows the gateway's schedule to send its callbacks.
     pollEveryMs: 2_000,
     async poll(options) {
-      await callBackDue(await present(provider), options)
+      await callBackDue(await takeSnapshot(provider), options)
       return {}
     },
   }

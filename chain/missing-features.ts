@@ -6,7 +6,7 @@ import { lacksMethod, NodeError, NodeRefusal, Pruned } from './node/errors.ts'
 import { readLogs } from './node/log-pages.ts'
 import { findHeader, findReceipt, findTransaction, findView, readNonce, readTipWei, readWei } from './node/reads.ts'
 
-/** What one node lacks. A node that is busy or down shows nothing either way, and is given the benefit of the doubt. */
+/** What one node lacks. A call that it is too busy for, or does not answer, is not counted against it. */
 async function lacksOf(context: Context, client: Client): Promise<string[]> {
   const { usdc, vault, operator, confirmation } = context
   const lacks = new Set<string>()
@@ -40,7 +40,7 @@ async function lacksOf(context: Context, client: Client): Promise<string[]> {
   await ask('eth_getTransactionByHash', findTransaction(client, zeroHash))
   await ask('eth_gasPrice', client.getGasPrice())
   await ask('eth_maxPriorityFeePerGas', readTipWei(client))
-  // No bytes are no transaction: a node that takes transactions says that it cannot decode them.
+  // Empty bytes cannot be mined. A node that takes transactions answers that it cannot decode them.
   await ask(
     'eth_sendRawTransaction',
     client.sendRawTransaction({ serializedTransaction: '0x' }),
@@ -53,7 +53,7 @@ async function lacksOf(context: Context, client: Client): Promise<string[]> {
   return [...lacks]
 }
 
-export async function shortcomings(context: Context): Promise<string[]> {
+export async function missingFeatures(context: Context): Promise<string[]> {
   const lacks = await Promise.all(context.endpoints.map((client) => lacksOf(context, client)))
   return lacks.flatMap((needs, index) =>
     needs.length > 0 ? `RPC URL ${index + 1} does not serve ${needs.join(', ')}. Give a node or a plan that does.` : [],

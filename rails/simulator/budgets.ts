@@ -9,24 +9,24 @@ import { dailyTotals } from './schema.ts'
 /** An amount counted against what one account may receive on one day, or against one filling of a float. */
 interface Claim {
   payout: Payout
-  allowance: string
+  budget: string
   amount: bigint
 }
 
 /** Adds the claims to their totals, and gives the totals that this takes past `amountMax`, as they were before. */
 async function addToTotals(tx: Database, claims: Claim[], amountMax: bigint): Promise<Map<string, bigint>> {
   const added = new Map<string, bigint>()
-  for (const { allowance, amount } of claims) added.set(allowance, (added.get(allowance) ?? 0n) + amount)
+  for (const { budget, amount } of claims) added.set(budget, (added.get(budget) ?? 0n) + amount)
   if (added.size === 0) return added
-  const rows = await tx.execute<{ allowance: string; amount: string }>(sql`
+  const rows = await tx.execute<{ budget: string; amount: string }>(sql`
     with totals as (
       insert into simulator.daily_totals (allowance, amount)
       select unnest(${sql.param([...added.keys()])}::text[]), unnest(${sql.param([...added.values()])}::bigint[])
       on conflict (allowance) do update set amount = daily_totals.amount + excluded.amount
-      returning allowance, amount
+      returning allowance as budget, amount
     )
-    select allowance, amount from totals where amount > ${amountMax}`)
-  return new Map(rows.map(({ allowance, amount }) => [allowance, BigInt(amount) - (added.get(allowance) ?? 0n)]))
+    select budget, amount from totals where amount > ${amountMax}`)
+  return new Map(rows.map(({ budget, amount }) => [budget, BigInt(amount) - (added.get(budget) ?? 0n)]))
 }
 
 const release = (tx: Database, claims: Claim[], amountMax: bigint): Promise<unknown> =>
@@ -41,10 +41,10 @@ async function claimWithin(tx: Database, claims: Claim[], amountMax: bigint): Pr
   const crowded = await addToTotals(tx, claims, amountMax)
   const refused: Claim[] = []
   for (const claim of claims) {
-    const total = crowded.get(claim.allowance)
+    const total = crowded.get(claim.budget)
     if (total === undefined) continue
     if (total + claim.amount > amountMax) refused.push(claim)
-    else crowded.set(claim.allowance, total + claim.amount)
+    else crowded.set(claim.budget, total + claim.amount)
   }
   await release(tx, refused, amountMax)
   return refused.map(({ payout }) => payout)
@@ -53,7 +53,7 @@ async function claimWithin(tx: Database, claims: Claim[], amountMax: bigint): Pr
 function dailyClaim(rules: RailRules, payout: Payout, atMs: number): Claim {
   const { day } = localDayOf(atMs, rules.dailyCap?.utcOffsetHours ?? 0)
   const account = rules.recipientFields.map(({ name }) => payout.recipient.account[name]).join(' ')
-  return { payout, allowance: `${rules.name} ${day} ${account}`, amount: payout.amount.amount }
+  return { payout, budget: `${rules.name} ${day} ${account}`, amount: payout.amount.amount }
 }
 
 /** Gives the payouts that would take an account past what it may receive today. */
@@ -76,18 +76,18 @@ export function nextRefillAtMs({ habits }: Provider, atMs: number): number {
   return (Math.floor(atMs / everyMs) + 1) * everyMs
 }
 
-const floatAllowance = (snapshot: RailSnapshot): string =>
+const floatBudget = (snapshot: RailSnapshot): string =>
   `float ${snapshot.id} ${nextRefillAtMs(snapshot, snapshot.nowMs)}`
 
 /** Gives the payouts that the float cannot cover. One larger than a whole float takes it all, or it could never be paid. */
 export async function claimFloat(snapshot: RailSnapshot, payouts: Payout[]): Promise<Payout[]> {
   const { db, rules, habits } = snapshot
   if (habits.floatEur === null) return []
-  const [float, allowance] = [floatOf(rules, habits.floatEur), floatAllowance(snapshot)]
+  const [float, budget] = [floatOf(rules, habits.floatEur), floatBudget(snapshot)]
   const claims = payouts.map((payout) => {
     const { amount } = payout.amount
     // biome-ignore lint/complexity/useMathMinMax: these are bigints.
-    return { payout, allowance, amount: amount < float ? amount : float }
+    return { payout, budget, amount: amount < float ? amount : float }
   })
   return claimWithin(db, claims, float)
 }
@@ -97,6 +97,6 @@ export async function floatLeft(snapshot: RailSnapshot): Promise<bigint> {
   const [used] = await db
     .select()
     .from(dailyTotals)
-    .where(eq(dailyTotals.allowance, floatAllowance(snapshot)))
+    .where(eq(dailyTotals.budget, floatBudget(snapshot)))
   return floatOf(rules, habits.floatEur ?? 0) - (used?.amount ?? 0n)
 }

@@ -1,15 +1,16 @@
-// Brings the store up to date with the journal, an entry at a time. A process may die, or have a twin, at any point.
+// Brings the store up to date with the journal, an entry at a time. At any point the process may die, or another may be
+// applying the same entry.
 
 import pLimit from 'p-limit'
 import { dayMs } from '../../calendar.ts'
 import type { RailStore } from '../../rail.ts'
 import { type LoggedLine, writeLines } from '../statement-log.ts'
-import { type Alert, euros, type Finding, type Verdict } from './findings.ts'
+import { type Alert, euros, type Finding, type ReportedStatus } from './findings.ts'
 import { changeHead, type Entry, type Head, handOver, inDoubt, type Journal, outgoingOf, readEntry } from './journal.ts'
 import { changePayment, chargeOn, getPayment, keyOf, type Payment, type SentFile } from './payments.ts'
 
-/** What an entry gave, kept until the gateway has committed it. */
-export interface News {
+/** The payments that an entry changed and the alerts that it raised, kept until the gateway has committed them. */
+export interface Notification {
   ids: string[]
   alerts: Alert[]
 }
@@ -39,13 +40,14 @@ export async function catchUp({ outbox, store }: Journal, from: Head): Promise<H
     const entry = await readEntry(outbox, sequence + 1)
     if (!entry) return head
     const { at, messageId } = entry
-    // In doubt, the journal may be a copy that was made just before the file was handed over.
+    // While the journal is in doubt, it may be a copy from just before this file was handed over, so a person must send
+    // it.
     const heldAt = doubt && (await outgoingOf(outbox, sequence + 1))
     if (heldAt) {
       const summary = `File ${messageId} may never have reached the bank. If the bank does not have it, send it ${heldAt}.`
       entry.findings.push({ kind: 'alert', subject: `file ${messageId}`, summary })
     }
-    const unknownFile = await absorb(store, entry, position + 1)
+    const unknownFile = await applyEntry(store, entry, position + 1)
     if (messageId && !doubt) await handOver(outbox, sequence + 1, messageId)
     const moved = {
       sequence: sequence + 1,
@@ -57,7 +59,7 @@ export async function catchUp({ outbox, store }: Journal, from: Head): Promise<H
   }
 }
 
-async function absorb(store: RailStore, entry: Entry, position: number): Promise<string | undefined> {
+async function applyEntry(store: RailStore, entry: Entry, position: number): Promise<string | undefined> {
   const reading: Reading = { store, entry, position, touched: new Set(), alerts: new Map() }
   const all = <Kind extends Finding['kind']>(kind: Kind): Found<Kind>[] =>
     entry.findings.filter((finding): finding is Found<Kind> => finding.kind === kind)
@@ -77,8 +79,9 @@ async function absorb(store: RailStore, entry: Entry, position: number): Promise
   const lines = await eachOf(ids, async (id) => linesOf(id, (await getPayment(store, id)) as Payment, reading))
   await writeLines(store, position, lines.flat())
   const alerts = [...[...reading.alerts].map(([subject, summary]) => ({ subject, summary })), ...all('alert')]
-  if (ids.length + alerts.length > 0) await store.set(`news:${position}`, { ids, alerts } satisfies News)
-  // A report on an unknown file must count when it is put in the inbox again, with that file.
+  if (ids.length + alerts.length > 0) await store.set(`news:${position}`, { ids, alerts } satisfies Notification)
+  // A report on an unknown file is not marked as read, so that it counts if it is put in the inbox again once that file
+  // is known.
   if (entry.digest && !reading.unknownFile) await store.set(`report:${entry.digest}`, true, { keepMs: reportKeepMs })
   return reading.unknownFile
 }
@@ -105,7 +108,7 @@ async function change(reading: Reading, id: string, update: (payment: Payment) =
 async function noteSent({ store, entry, alerts }: Reading, { messageId, payments }: Found<'sent'>): Promise<void> {
   await store.update<SentFile>(`file:${messageId}`, (file) => file ?? { ids: payments.map(({ id }) => id) })
   await eachOf(payments, async ({ id, cents, details }) => {
-    // The file is what the bank acts on, whatever was recorded of a payment that was in none.
+    // The bank acts on the file, so this replaces whatever was recorded for a payment that was in no file.
     const payment = await store.update<Payment>(`payment:${id}`, (known) =>
       known?.messageId
         ? { ...known, cents, details }
@@ -132,29 +135,37 @@ async function noteStatus(reading: Reading, finding: Found<'status'>): Promise<v
   const file = await fileOf(reading, messageId)
   if (!file) return
   await eachOf(file.ids, async (id) => {
-    const verdict = listed[id] ?? others
-    if (verdict) await noteVerdict(reading, id, verdict, finding, file)
+    const reported = listed[id] ?? others
+    if (reported) await applyStatus(reading, id, reported, finding, file)
   })
-  if ([others, ...Object.values(listed)].some((verdict) => verdict?.kind === 'accepted' || verdict?.kind === 'paid')) {
+  if (
+    [others, ...Object.values(listed)].some((reported) => reported?.kind === 'accepted' || reported?.kind === 'paid')
+  ) {
     await reading.store.set(`file:${messageId}`, { ...file, isAccepted: true })
   }
 }
 
-async function noteVerdict(reading: Reading, id: string, verdict: Verdict, report: Found<'status'>, file: SentFile) {
+async function applyStatus(
+  reading: Reading,
+  id: string,
+  reported: ReportedStatus,
+  report: Found<'status'>,
+  file: SentFile,
+) {
   const { alerts, position, entry } = reading
   const { messageId, toldAtMs: atMs = Date.parse(entry.at) } = report
   const unclear = (what: string): unknown =>
     alerts.set(`file ${messageId}`, `${what} Nobody is refunded, and nothing is sent again. Ask the bank what it paid.`)
 
-  if (verdict.kind === 'duplicate') {
+  if (reported.kind === 'duplicate') {
     unclear(`The bank rejected file ${messageId}, or part of it, as a duplicate. That says nothing of the original.`)
-  } else if (verdict.kind === 'paid') {
-    const paid = { receipt: verdict.receipt ? `${verdict.receipt}/${id.slice(0, 8)}` : id, position }
+  } else if (reported.kind === 'paid') {
+    const paid = { receipt: reported.receipt ? `${reported.receipt}/${id.slice(0, 8)}` : id, position }
     await change(reading, id, (payment) => (payment.paid || payment.refusal ? {} : { paid }))
-  } else if (verdict.kind === 'refused') {
-    const { refusal, level } = verdict
+  } else if (reported.kind === 'refused') {
+    const { refusal, level } = reported
     const nativeCode = refusal.kind === 'recalled' ? 'DS02' : refusal.nativeCode
-    // The file may have reached the bank twice, at a bank that has its own word for that.
+    // A rejection after an acceptance may be the bank's own code for a duplicate file, so it refunds nobody.
     if (level !== 'payment' && file.isAccepted && refusal.kind === 'rejected' && nativeCode !== 'DS04') {
       unclear(`The bank rejected file ${messageId} (${nativeCode}) after accepting it.`)
       return
@@ -171,8 +182,9 @@ async function noteVerdict(reading: Reading, id: string, verdict: Verdict, repor
       alerts.set(`file ${messageId}`, summary)
     }
   } else {
-    // Reports are read in no order of time. Of two from one moment, the one that keeps a refund off counts.
-    const word = { isHeld: verdict.kind === 'held', atMs }
+    // Reports may be read out of order, so the latest counts. Of two with the same time, `held` wins, because it
+    // prevents a refund.
+    const word = { isHeld: reported.kind === 'held', atMs }
     await changePayment(reading.store, id, (known) =>
       known.word && (known.word.atMs > atMs || (known.word.atMs === atMs && known.word.isHeld))
         ? {}
@@ -208,13 +220,13 @@ async function noteDebit(reading: Reading, debit: Found<'debit'>, isReturnedToo:
 async function noteBlockDebit(reading: Reading, { messageId, cents }: Found<'block_debit'>): Promise<void> {
   const ids = (await fileOf(reading, messageId))?.ids ?? []
   const payments = await eachOf(ids, async (id) => ({ id, ...((await getPayment(reading.store, id)) as Payment) }))
-  const standing = payments.filter(({ refusal }) => !refusal)
+  const unrefused = payments.filter(({ refusal }) => !refusal)
   const sumOf = (some: Payment[]): string => String(some.reduce((sum, each) => sum + BigInt(each.cents), 0n))
-  if (cents === sumOf(standing) || cents === sumOf(payments)) {
+  if (cents === sumOf(unrefused) || cents === sumOf(payments)) {
     const { position } = reading
-    await eachOf(standing, ({ id }) => change(reading, id, ({ paid = { receipt: id, position } }) => ({ paid })))
+    await eachOf(unrefused, ({ id }) => change(reading, id, ({ paid = { receipt: id, position } }) => ({ paid })))
   } else if (ids.length > 0) {
-    const summary = `The bank debited ${euros(cents)} for file ${messageId} without naming the payments, and those that it has not rejected come to ${euros(sumOf(standing))}. Ask the bank which it paid.`
+    const summary = `The bank debited ${euros(cents)} for file ${messageId} without naming the payments, and those that it has not rejected come to ${euros(sumOf(unrefused))}. Ask the bank which it paid.`
     reading.alerts.set(`file ${messageId}`, summary)
   }
 }
@@ -231,13 +243,13 @@ async function noteReturn(
     reading.alerts.set(`return ${id}`, summary)
     return
   }
-  // A return may be told before its debit is.
+  // The report of a return may be read before that of its debit.
   await change(reading, id, ({ paid = { receipt: id, position }, returned }) => ({
     paid,
     returned: returned ?? { receipt: reference ?? `${id}/R`, position, cents, code, nativeCode },
   }))
 }
 
-/** A day may have several statements, and their files are read in no order of time. */
+/** A day may have several statements, and their files may be read out of order. */
 const isLater = (a: Found<'balance'>, b: Found<'balance'>): boolean =>
   a.date === b.date ? a.toldAtMs > b.toldAtMs : a.date > b.date
