@@ -262,6 +262,8 @@ test('results keep the file’s order and stay text, and a row is retried once, 
   await clerk.post(`/v1/batch-drafts/${answers.find(({ status }) => status === 201).body.id}/discard`)
   const { body: draft } = await retry(batch, { idempotencyKey: 'b' })
   expect((await retry(batch, { idempotencyKey: 'b' })).body.id).toBe(draft.id)
+  const otherBody = clerk.request('POST', `/v1/batches/${batch.id}/retry`, { include: [] }, { idempotencyKey: 'b' })
+  expect(await refusalOf(otherBody)).toBe('idempotency_key_reused')
   expect(await clerk.all(`/v1/batch-drafts/${draft.id}/rows`)).toMatchObject([
     { line: 4, external_id: '@id', receive: kes('100.00') },
   ])

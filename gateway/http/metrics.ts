@@ -8,24 +8,21 @@ import { statuses } from '../records/transfers/transfer.ts'
 
 export const metricsContentType = Registry.PROMETHEUS_CONTENT_TYPE
 
-/** Its observers cannot be stopped, so all the gateways of a process share one. */
-let processRegistry: Registry | undefined
-
-function processMetrics(): Registry {
-  if (!processRegistry) {
-    processRegistry = new Registry()
-    collectDefaultMetrics({ register: processRegistry })
-  }
-  return processRegistry
+/** Node's own metrics. Their observers cannot be stopped, so call this once, when the metrics are first asked for. */
+export function observeProcess(): Registry {
+  const register = new Registry()
+  collectDefaultMetrics({ register })
+  return register
 }
 
-/** Without `figures`, their gauges are left out: an old value would hide the outage. */
+/** Without `figures`, their gauges are left out, because an old value would hide that the database is down. */
 export function renderMetrics(
+  ofProcess: Registry,
   checks: Checks,
   figures: Figures | undefined,
   balances: ProviderBalance[],
 ): Promise<string> {
-  const registry = Registry.merge([processMetrics()])
+  const registry = Registry.merge([ofProcess])
 
   function gaugeBy(label: string, keys: readonly string[], name: string, help: string, values: object): void {
     const gauge = new Gauge({ name, help, labelNames: [label], registers: [registry] })

@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import type { Registry } from 'prom-client'
 import { providerBalancesOf } from '../operations/provider-balances.ts'
 import { readinessOf } from '../operations/readiness.ts'
 import type { Services } from '../operations/services.ts'
@@ -6,7 +7,7 @@ import { sharedAnswer } from '../platform/shared-answer.ts'
 import { readFigures } from '../records/reports/figures.ts'
 import { authenticate, authorize } from './access.ts'
 import type { Limiter } from './limiter.ts'
-import { metricsContentType, renderMetrics } from './metrics.ts'
+import { metricsContentType, observeProcess, renderMetrics } from './metrics.ts'
 
 const uncached = { 'cache-control': 'no-store' }
 
@@ -20,6 +21,7 @@ export function monitoringApp(
   const readiness = readinessOf(services)
   const figures = sharedAnswer(() => readFigures(services.db, services.chart, services.now()))
   const balances = providerBalancesOf(services)
+  let ofProcess: Registry | undefined
 
   return new Hono()
     .get('/health', (context) => context.json({ ok: true }, 200, uncached))
@@ -32,7 +34,8 @@ export function monitoringApp(
       const caller = await authenticate(services, context)
       return admit(context, caller, { unqueued: true }, async () => {
         authorize(caller, { access: 'staff', method: 'get' })
-        const text = await renderMetrics(...(await Promise.all([readiness(), figures(), balances()])))
+        ofProcess ??= observeProcess()
+        const text = await renderMetrics(ofProcess, ...(await Promise.all([readiness(), figures(), balances()])))
         return context.body(text, 200, { ...uncached, 'content-type': metricsContentType })
       })
     })

@@ -45,7 +45,7 @@ export async function createAccount(
   actor: Actor,
   idempotency?: Idempotency,
 ): Promise<Created> {
-  const isKeyed = idempotency !== undefined && !idempotency.isForms
+  const isKeyed = idempotency !== undefined && !idempotency.isFromForm
   const likeness = [cursorKey.toString('hex'), account.name.toLowerCase(), account.country, account.currency]
   const idAt: Series = (place) => derivedId('acct', ...likeness, account.externalId ?? '', place)
   const countAlike = async (from: Database): Promise<number> =>

@@ -1,3 +1,6 @@
+// How a request is made idempotent. Its key derives the id of what it creates, and a fingerprint of its body is stored
+// under that id in the same commit. A repeat with that fingerprint is a replay, and one with another is refused.
+// Transfers and batches keep the fingerprint in their own rows, which spares each of them a second insert.
 import { hash } from 'node:crypto'
 import { eq } from 'drizzle-orm'
 import { uuid } from 'drizzle-orm/pg-core'
@@ -13,8 +16,8 @@ export const requests = gateway.table('request', { id: uuid().primaryKey(), fing
 export interface Idempotency {
   key: string
   fingerprint: string
-  /** The key is a form's own, which nobody could give again after a restore. */
-  isForms?: true
+  /** The key was made up for a console form, so nobody could give it again after a restore. */
+  isFromForm?: true
 }
 
 export interface Created {
@@ -22,7 +25,7 @@ export interface Created {
   replayed: boolean
 }
 
-/** Bodies that differ only in spacing or the order of fields are equal. */
+/** Bodies that differ only in spacing or in the order of their fields have the same fingerprint. */
 export const fingerprintOf = (body: unknown): string => hash('sha256', canonical(body, new Map())).slice(0, 32)
 
 /** The rows of a batch have the same fields, so each list of names is sorted and quoted once. */
@@ -42,9 +45,6 @@ function canonical(value: unknown, layouts: Layouts): string {
   return `${text}}`
 }
 
-export const sameFingerprint = (storedUuid: string, fingerprint: string): boolean =>
-  storedUuid.replaceAll('-', '') === fingerprint
-
 export const keyReused = (): Problem =>
   fieldProblem(
     'idempotency_key_reused',
@@ -52,22 +52,44 @@ export const keyReused = (): Problem =>
     'This key was used with another body. Repeat that body to get its result, or use a new key for a new request.',
   )
 
+/** What a request creates, and its key. The same key in another `scope` is another request. */
+interface Creation {
+  prefix: IdPrefix
+  scope?: string
+  idempotency: Idempotency | undefined
+}
+
+const idFor = ({ prefix, scope = '', idempotency }: Creation): string =>
+  idempotency ? derivedId(prefix, prefix, scope, idempotency.key) : randomId(prefix)
+
+/** What an earlier request with this key created, if there was one. It throws if that request had another body. */
+export async function findReplay(db: Database, creation: Creation): Promise<Created | undefined> {
+  if (!creation.idempotency) return undefined
+  const id = idFor(creation)
+  const [first] = await db
+    .select()
+    .from(requests)
+    .where(eq(requests.id, idDigits(id)))
+  if (first && first.fingerprint.replaceAll('-', '') !== creation.idempotency.fingerprint) throw keyReused()
+  return first && { id, replayed: true }
+}
+
 /** Runs `create` in a transaction, unless this key has already done so in this scope. */
 export function createOnce(
   db: Database,
-  { prefix, scope = '', idempotency }: { prefix: IdPrefix; scope?: string; idempotency: Idempotency | undefined },
+  creation: Creation,
   create: (tx: Database, id: string) => Promise<void>,
 ): Promise<Created> {
-  const id = idempotency ? derivedId(prefix, prefix, scope, idempotency.key) : randomId(prefix)
+  const id = idFor(creation)
   return db.transaction(async (tx) => {
-    if (idempotency) {
-      // A concurrent twin waits here for the first to commit or roll back.
-      const row = { id: idDigits(id), fingerprint: idempotency.fingerprint }
+    if (creation.idempotency) {
+      // If a duplicate of this request is under way, the insert waits for it to commit or roll back.
+      const row = { id: idDigits(id), fingerprint: creation.idempotency.fingerprint }
       const { count } = await tx.insert(requests).values(row).onConflictDoNothing()
       if (count === 0) {
-        const [first] = await tx.select().from(requests).where(eq(requests.id, row.id))
-        if (!first || !sameFingerprint(first.fingerprint, row.fingerprint)) throw keyReused()
-        return { id, replayed: true }
+        const replay = await findReplay(tx, creation)
+        if (!replay) throw keyReused()
+        return replay
       }
     }
     await create(tx, id)

@@ -75,7 +75,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     async handle({ caller, body, idempotency, replayed }) {
       const { name, country, currency } = body
       const account = { ...changeOf(body, currency, caller), name, country, currency }
-      const created = await createAccount(services, account, caller, idempotency())
+      const created = await createAccount(services, account, caller, idempotency)
       replayed(created.replayed)
       return show(services, caller, created.id)
     },

@@ -37,7 +37,7 @@ export const adjustmentRoutes = (services: ReconcileServices) => [
         caseId,
         postedOn,
         actor: caller,
-        idempotency: idempotency(),
+        idempotency,
       })
       replayed(proposed.replayed)
       return adjustmentJson(proposed)

@@ -77,7 +77,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       large: true,
       async handle({ caller, upload, query, idempotency, replayed }) {
         const sender = await senderFor(services, caller, query.account_id)
-        const context = { sender, actor: caller, idempotency: idempotency() }
+        const context = { sender, actor: caller, idempotency }
         const created = await createDraft(services, upload.bytes, fileOptionsOf(query), context)
         replayed(created.replayed)
         return show(caller, created.id)
@@ -203,7 +203,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
         const created = await retryBatch(services, batch, body.include, {
           sender,
           actor: caller,
-          idempotency: idempotency(),
+          idempotency,
         })
         replayed(created.replayed)
         return show(caller, created.id)

@@ -39,7 +39,7 @@ const funding = (
         ...body,
         source: 'api',
         actor: caller,
-        idempotency: idempotency(),
+        idempotency,
       })
       replayed(booked.replayed)
       return fundingJson(booked)

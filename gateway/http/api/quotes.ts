@@ -37,7 +37,7 @@ export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | '
     answer: quoteSchema,
     async handle({ caller, body, idempotency, replayed }) {
       const sender = body.accountId ? await senderFor(services, caller, body.accountId) : caller.boundTo
-      const created = await createQuote(services, body.request, sender?.id ?? null, idempotency())
+      const created = await createQuote(services, body.request, sender?.id ?? null, idempotency)
       replayed(created.replayed)
       return show(services, caller, created.id)
     },

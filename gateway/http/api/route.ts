@@ -14,7 +14,7 @@ export interface Call<Body, Query> {
   upload: { bytes: Buffer; mediaType: string }
   query: Query
   /** Undefined without an `Idempotency-Key`. */
-  idempotency(): Idempotency | undefined
+  idempotency: Idempotency | undefined
   /** Says in the answer that this is the result of an earlier request with the same key. */
   replayed(isReplay: boolean): void
   /** A request with `?wait=` must not keep a place in its caller's queue while it waits, so it queues its own work. */

@@ -86,7 +86,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
         sender,
         actor: caller,
         isBound: caller.boundTo !== null,
-        idempotency: idempotency() as Idempotency,
+        idempotency: idempotency as Idempotency,
       })
       replayed(sent.replayed)
       return transferJson(sent.record, services.settings, sent.replayed ? services.now() : sent.record.createdAt)
@@ -112,7 +112,7 @@ export const sendRoutes = (services: DryRunServices & Pick<Services, 'intake' | 
       const sender = await senderFor(services, caller, body.account_id)
       if (body.dry_run) return context.json(await dryRun(services, body, sender))
 
-      const key = idempotency()?.key
+      const key = idempotency?.key
       if (!key) throw idempotencyKeyRequired()
       const sending = { sender, actor: caller, idempotency: { key, fingerprint: body.fingerprint } }
       const sent = await sendBatch(services, body.rows, body.max_send, sending)

@@ -19,7 +19,7 @@ const echo = route({
   bodyBytesMax: 1_024,
   idempotency: 'optional',
   answer: z.object({}),
-  handle: async ({ upload, idempotency }) => ({ ...upload, ...idempotency(), bytes: [...upload.bytes] }),
+  handle: async ({ upload, idempotency }) => ({ ...upload, ...idempotency, bytes: [...upload.bytes] }),
 })
 
 test('an upload arrives byte for byte, within its route’s size and media types', async ({ onTestFinished }) => {

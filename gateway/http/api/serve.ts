@@ -4,7 +4,7 @@ import { z } from 'zod'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
-import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
+import { fingerprintOf } from '../../records/requests.ts'
 import { authenticate, authorize } from '../access.ts'
 import type { Admission, Limiter } from '../limiter.ts'
 import { smallBytesMax } from '../read-body.ts'
@@ -25,18 +25,6 @@ const noBytes = Buffer.alloc(0)
 const asJson = { 'content-type': 'application/json' }
 /** A list of more rows than this can keep the thread for 100 ms, so it is a large request. */
 const smallRowsMax = 200
-
-/** A large body is slow to hash, and one that is refused seldom needs it. */
-function hashedOnUse(key: string, content: () => unknown): Idempotency {
-  let fingerprint: string | undefined
-  return {
-    key,
-    get fingerprint(): string {
-      fingerprint ??= fingerprintOf(content())
-      return fingerprint
-    },
-  }
-}
 
 export async function serveRoute(
   services: Pick<Services, 'callers' | 'cursorKey'>,
@@ -68,7 +56,7 @@ async function serveAdmitted(
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
     if (!key && route.idempotency === 'required') throw idempotencyKeyRequired()
-    const content = (): unknown => (route.upload ? [context.req.query(), hash('sha256', bytes)] : json)
+    const content = key && (route.upload ? [context.req.query(), hash('sha256', bytes)] : json)
 
     const result = await route.handle({
       caller,
@@ -76,7 +64,7 @@ async function serveAdmitted(
       body,
       upload: { bytes, mediaType },
       query,
-      idempotency: () => (key ? hashedOnUse(key, content) : undefined),
+      idempotency: key ? { key, fingerprint: fingerprintOf(content) } : undefined,
       replayed: (isReplay) => context.header('Idempotent-Replayed', isReplay ? 'true' : undefined),
       queue,
       context,

@@ -103,7 +103,7 @@ export const treasuryRoutes = (services: TreasuryServices) => [
     body: sweepBody,
     idempotency: 'required',
     async handle({ caller, body, idempotency, replayed }) {
-      const sweep = await sweepFees(services, { ...body, actor: caller, idempotency: idempotency() })
+      const sweep = await sweepFees(services, { ...body, actor: caller, idempotency })
       replayed(sweep.replayed)
       return tradeJson(sweep)
     },

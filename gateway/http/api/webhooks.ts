@@ -72,7 +72,7 @@ export const webhookRoutes = (services: WebhookServices) => [
       replayed,
     }) {
       const fields = { ...rest, eventTypes, accountId }
-      const created = await createEndpoint(services, fields, { actor, idempotency: idempotency() })
+      const created = await createEndpoint(services, fields, { actor, idempotency })
       replayed(created.replayed)
       return showWithSecret(services, created.id, actor)
     },
@@ -139,7 +139,7 @@ export const webhookRoutes = (services: WebhookServices) => [
     idempotency: 'optional',
     answer: webhookWithSecretSchema,
     async handle({ caller: actor, id, body, idempotency, replayed }) {
-      const rotation = await rotateSecret(services, id, body.overlap_seconds, { actor, idempotency: idempotency() })
+      const rotation = await rotateSecret(services, id, body.overlap_seconds, { actor, idempotency })
       replayed(rotation.replayed)
       return showWithSecret(services, id, actor)
     },
@@ -177,7 +177,7 @@ export const webhookRoutes = (services: WebhookServices) => [
     answer: replaySchema,
     large: true,
     async handle({ caller: actor, id, body, idempotency, replayed }) {
-      const result = await replay(services, id, body, { actor, idempotency: idempotency() })
+      const result = await replay(services, id, body, { actor, idempotency })
       replayed(result.replayed)
       services.jobs.runNow(webhookTask)
       return { queued: result.queued }

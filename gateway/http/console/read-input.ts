@@ -64,5 +64,5 @@ export function refusal(error: unknown): Problem {
 export function idempotencyOf(form: Form, file?: Buffer): Idempotency | undefined {
   if (!form.once) return undefined
   const fingerprint = fingerprintOf([form, file ? hash('sha256', file) : null])
-  return { key: `console:${fingerprint}`, fingerprint, isForms: true }
+  return { key: `console:${fingerprint}`, fingerprint, isFromForm: true }
 }

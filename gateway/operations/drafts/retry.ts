@@ -1,11 +1,9 @@
 import type { Finding } from '../../payroll/table.ts'
-import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
 import { lockAccountDetails } from '../../records/accounts.ts'
 import { type Batch, sequencesWithStatus } from '../../records/batches.ts'
 import { draftsRetrying } from '../../records/draft-rows.ts'
-import { findDraft } from '../../records/drafts.ts'
-import type { Created } from '../../records/requests.ts'
+import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { readResults } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
@@ -24,8 +22,9 @@ export async function retryBatch(
 ): Promise<Created> {
   const { db, market } = services
   const { sender, idempotency } = context
-  const replay = idempotency && (await findDraft(db, derivedId('draft', 'draft', batch.id, idempotency.key)))
-  if (replay) return { id: replay.id, replayed: true }
+  // The first request's draft now holds the rows, so a repeat would otherwise find nothing to retry.
+  const replay = await findReplay(db, { prefix: 'draft', scope: batch.id, idempotency })
+  if (replay) return replay
 
   const pricer = await market.pricer(sender.id)
   const rows: PricedRow[] = []
