@@ -20,7 +20,7 @@ export interface AppAdditions {
   console?: ConsoleOptions
 }
 
-/** The whole HTTP face. */
+/** Everything that the gateway serves over HTTP. */
 export function createApp(services: Services, additions: AppAdditions): Hono {
   const routes = [...apiRoutes(services), ...(additions.routes ?? [])]
   const limiter = createLimiter()

@@ -36,7 +36,7 @@ type Outcome = { answer: unknown } | { error: CausewayError | CausewayConnection
 const firstDelayMs = 250
 const delayMsMax = 30_000
 
-/** These say that nothing was done, and that it will pass. */
+/** After these refusals nothing was done, and the cause is temporary, so any request may be sent again. */
 const passingRefusals: Problem['code'][] = ['rate_limited', 'overloaded', 'cancel_pending']
 
 function mayRetry(error: CausewayError | CausewayConnectionError, { unrepeatable }: Request): boolean {

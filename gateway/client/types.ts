@@ -148,7 +148,7 @@ export type SandboxPayout = z.output<typeof payoutSchema>
 export type SandboxPayoutQuery = Partial<Pick<SandboxPayout, 'transfer_id' | 'rail'>> & PageQuery
 
 export type ProfitQuery = Omit<z.input<typeof report.profitQuery>, 'format'>
-export type StandingQuery = Omit<z.input<typeof report.standingQuery>, 'format'>
+export type StandingQuery = Omit<z.input<typeof report.asOfQuery>, 'format'>
 export type ProfitReport = z.output<typeof report.profitSchema>
 export type BalanceSheet = z.output<typeof report.balanceSheetSchema>
 export type SafeguardingReport = z.output<typeof report.safeguardingSchema>

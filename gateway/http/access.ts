@@ -70,7 +70,7 @@ export function authorize(caller: Caller, policy: RoutePolicy): void {
   }
 }
 
-/** A bound key is told of another account's things only that they are not there. */
+/** Gives the thing, or throws `not_found`. To a bound key, another account's things look as if they did not exist. */
 export function visible<Thing>(
   caller: Caller,
   name: string,

@@ -7,7 +7,7 @@ import { isPassingFault } from '../platform/database.ts'
 import { Problem, withoutPlain } from '../platform/problem.ts'
 import { Halted } from '../saga/step.ts'
 
-/** What a caller is told about an error. One that we did not expect is logged, and shows nothing of itself. */
+/** The problem that a caller gets for an error. An unexpected error is logged, and none of its details are sent. */
 export function problemOf(error: unknown, log: Logger): Problem {
   if (error instanceof Problem) return error
   if (error instanceof Halted) return halted()

@@ -11,7 +11,7 @@ import { readBody } from './read-body.ts'
 
 /**
  * Anyone can post to a rail's open path, and only a provider knows its secret one. Either way the gateway believes
- * only what the adapter says that it has verified. The rest makes the saga ask sooner.
+ * only what the adapter says that it has verified. Anything else only makes the saga ask the provider sooner.
  */
 export function railCallbacks(services: NewsServices & Pick<Services, 'providers'>): Hono {
   const promptedJustNow = new LRUCache<string, true>({ max: 10_000, ttl: 1_000 })
@@ -31,7 +31,7 @@ export function railCallbacks(services: NewsServices & Pick<Services, 'providers
       body: await readBody(context),
       isOnSecretPath: secret !== undefined,
     }
-    // The open path does not say which of a rail's providers is calling, so each has a look.
+    // The open path does not say which of a rail's providers is calling, so every adapter tries to read it.
     const readings = await Promise.allSettled(named.map((provider) => read(provider, request)))
     if (readings.every(({ status }) => status === 'rejected')) {
       throw new Problem(
@@ -59,7 +59,7 @@ function hasSecret({ callbackSecret }: Provider, given: string): boolean {
   return timingSafeEqual(digest(callbackSecret), digest(given))
 }
 
-/** It takes no turn under the rate limit, or a stranger's posts could use that up. */
+/** This bypasses the provider's rate limit, because a stranger's posts could otherwise use that limit up. */
 async function read({ adapter, options, timeoutMs }: Provider, request: RailCallback): Promise<RailNews> {
   return (await adapter.callback?.(request, { ...options, signal: AbortSignal.timeout(timeoutMs) })) ?? {}
 }

@@ -5,7 +5,7 @@ import { checkJsonBounds, nameShownMax } from './json-bounds.ts'
 
 const idempotencyKeyLengthMax = 255
 
-/** Leaves room for a full batch whose every row has every field. */
+/** How many JSON values a body may hold. It leaves room for a full batch whose every row has every field. */
 export const valuesMaxIn = (bytesMax: number): number => bytesMax / 32
 
 const utf8 = new TextDecoder()
@@ -47,8 +47,8 @@ export const idempotencyKeyRequired = (): Problem =>
 export const errorsShownMax = 100
 
 /** Gives the parsed value, or throws `invalid_request` naming each field at fault and its remedy. */
-export function validate<Value>(shape: z.ZodType<Value>, input: unknown, errorsMax = errorsShownMax): Value {
-  const result = shape.safeParse(input, { error: remedy, reportInput: true })
+export function validate<Value>(schema: z.ZodType<Value>, input: unknown, errorsMax = errorsShownMax): Value {
+  const result = schema.safeParse(input, { error: remedy, reportInput: true })
   if (result.success) return result.data
   const errors = result.error.issues.slice(0, errorsMax).flatMap((issue) => fieldErrors(issue, errorsMax))
   throw fieldsProblem('invalid_request', errors.slice(0, errorsMax))
@@ -70,7 +70,7 @@ function fieldErrors(issue: z.core.$ZodIssue, errorsMax: number): FieldError[] {
 
 export const unfilled = 'Fill this in.'
 
-/** A check of our own gives its words for a form as `params.plain`. */
+/** An issue's message for someone at a form. A custom check supplies that as `params.plain`. */
 function plainOf(issue: z.core.$ZodIssue): string | undefined {
   if (issue.code === 'custom') return issue.params?.plain
   if (issue.input === undefined) return unfilled

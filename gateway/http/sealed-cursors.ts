@@ -3,7 +3,7 @@ import { fieldProblem } from '../platform/problem.ts'
 
 const prefix = 'cur_'
 const [nonceBytes, tagBytes] = [12, 16]
-/** So that its length does not give away the number of digits. */
+/** A cursor is padded before it is sealed, so that its length does not give away its number of digits. */
 const paddedTo = 48
 
 /**

@@ -23,13 +23,13 @@ export interface Callers {
   forget(): void
 }
 
-/** So a revoked key stops working in other processes within this time. */
+/** Keys are cached this long, so a revoked key stops working in other processes within this time. */
 const keysRememberedMs = 1_000
 
-/** So a busy key costs one write a minute. */
+/** A key's last use is stored only to the minute, so that a busy key costs one write a minute. */
 const lastUsePrecisionMs = 60_000
 
-/** Whoever has just presented a live key. It notes the use. */
+/** The caller who has just presented this live key. It also records that the key was used. */
 export async function callerOf(db: Database, key: ApiKey, now: Date): Promise<Caller | undefined> {
   const boundTo = key.accountId ? await findAccount(db, key.accountId) : null
   if (boundTo === undefined) return undefined

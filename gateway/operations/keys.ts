@@ -21,7 +21,7 @@ export const requestsPerSecondDefault = 5_000
 /** The role is only a label for whoever sees the secret. It grants nothing. */
 export const newSecret = (role: Role): string => `cw_${role}_${randomBytes(32).toString('base64url')}`
 
-/** The secret is in the answer and nowhere else. */
+/** Only a hash of the secret is stored, so the result is the one chance to see it. */
 export function createKey(
   db: Database,
   key: NewKey,

@@ -15,7 +15,10 @@ export interface Listener {
 const drainMaxMs = 10_000
 /** Longer than a load balancer's usual minute, so that it is never we who close a connection that it is about to use. */
 const keepAliveMs = 65_000
-/** Past this, or Node's own 511, the kernel drops a new connection, and its client tries again a second later. */
+/**
+ * The listen backlog. Past it the kernel drops a new connection, which costs its client a second. Node's default is
+ * 511.
+ */
 const connectionsWaitingMax = 4_096
 
 /** With `ownsProcess`, Hono may swap the global `Request` and `Response` for its own, which are much cheaper. */

@@ -8,7 +8,7 @@ import { gateway } from './schema.ts'
 
 export const apiKeys = gateway.table('api_key', {
   id: idColumn('key')().primaryKey(),
-  /** What a transfer stores of the key that made it, in a quarter of the id's bytes. */
+  /** A transfer refers to the key that made it by this number, which takes a quarter of the id's bytes. */
   number: integer().notNull().unique().generatedAlwaysAsIdentity(),
   /** SHA-256. A key is 256 random bits, so a slow hash would add nothing. */
   hash: text().notNull().unique(),

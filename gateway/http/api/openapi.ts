@@ -54,7 +54,7 @@ function describe(route: Route): RouteConfig {
     },
     responses: {
       ...Object.fromEntries(
-        Object.entries(route.otherAnswers ?? {}).map(([status, shape]) => [status, answerOf(shape)]),
+        Object.entries(route.otherAnswers ?? {}).map(([status, schema]) => [status, answerOf(schema)]),
       ),
       [route.status ?? 200]: answerOf(route.answer),
       default: { description: 'A refusal.', content: { 'application/problem+json': { schema: problemSchema } } },

@@ -8,6 +8,7 @@ import { rolesTo } from '../permissions.ts'
 import { validate } from '../read-request.ts'
 import { pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import {
+  asOfQuery,
   balanceSheetJson,
   balanceSheetSchema,
   monthField,
@@ -20,7 +21,6 @@ import {
   reportTime,
   safeguardingJson,
   safeguardingSchema,
-  standingQuery,
 } from '../schemas/reports.ts'
 import { route } from './route.ts'
 
@@ -50,7 +50,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     path: '/v1/reports/balance-sheet',
     name: 'getBalanceSheet',
     summary: 'Read the balance sheet',
-    query: standingQuery,
+    query: asOfQuery,
     answer: balanceSheetSchema,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
       const found = await balanceSheetAt(services, reportTime(when), currency)
@@ -63,7 +63,7 @@ export const reportRoutes = (services: ReconcileServices & Pick<Services, 'log'>
     path: '/v1/reports/safeguarding',
     name: 'getSafeguarding',
     summary: 'Read what customers are owed, against the bank',
-    query: standingQuery,
+    query: asOfQuery,
     answer: safeguardingSchema,
     async handle({ context, query: { currency = services.settings.reportingCurrency, format, ...when } }) {
       const found = await safeguardingAt(services, reportTime(when), currency)

@@ -37,7 +37,10 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> extend
   upload?: readonly string[]
   query?: z.ZodObject & z.ZodType<Query>
   idempotency?: 'required' | 'optional'
-  /** It takes no key and would act twice, or be refused, if it arrived twice. The typed client does not retry it blindly. */
+  /**
+   * It takes no key and would act twice, or be refused, if it arrived twice. The typed client does not retry it
+   * blindly.
+   */
   unrepeatable?: true
   status?: 200 | 201 | 202
   answer: z.ZodType<Answer>

@@ -45,7 +45,7 @@ export const transferListQuery = z.strictObject({
 const visibleTransfer = async ({ db }: Pick<Services, 'db'>, caller: Caller, id: string): Promise<TransferRecord> =>
   visible(caller, 'transfer', await findTransfer(db, id), (transfer) => transfer.account)
 
-/** The account that a list is kept to, if any. Null where the caller may see nothing. */
+/** The account that a list is limited to, if any. Null means that the caller may see nothing, so the list is empty. */
 export async function accountFilter(
   { senders }: Pick<Services, 'senders'>,
   { boundTo }: Caller,

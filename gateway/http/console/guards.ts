@@ -2,9 +2,9 @@ import type { MiddlewareHandler } from 'hono'
 import { csrf } from 'hono/csrf'
 import { secureHeaders } from 'hono/secure-headers'
 import type { Settings } from '../../saga/settings.ts'
+import type { ConsoleContext, ConsoleEnv } from './context.ts'
 import { readForm } from './read-input.ts'
 import { readSession } from './session.ts'
-import type { ConsoleEnv, Visit } from './visit.ts'
 
 const [self, none] = [["'self'"], ["'none'"]]
 
@@ -22,41 +22,44 @@ export const strictHeaders = secureHeaders({
   // Under `no-referrer`, a browser sends `Origin: null` with our own forms.
   referrerPolicy: 'same-origin',
   xFrameOptions: 'DENY',
-  // These bind the whole host, which may serve more than us.
+  // These headers would apply to the whole host, which may serve other applications too.
   strictTransportSecurity: false,
   crossOriginOpenerPolicy: false,
   originAgentCluster: false,
 })
 
-/** `SameSite` is not enough: another port or subdomain is the same site. */
+/**
+ * Refuses forms from other origins. A `SameSite` cookie is not enough, because another port or subdomain is the same
+ * site.
+ */
 export const ownFormsOnly = ({ publicUrl }: Settings): MiddlewareHandler =>
   csrf({ origin: (origin, { req }) => [publicUrl, req.url].some((url) => new URL(url).origin === origin) })
 
-/** Longer than this, an address may be refused on its way. */
+/** A proxy may refuse a URL that is longer than this. */
 const keptFormLengthMax = 2_000
 
-/** Where signing in should lead. A form's address may not be a page, so that is the page which held the form. */
-async function wayBack(visit: Visit): Promise<string> {
-  const { method, path, url } = visit.req
-  // Addresses end up in logs, so only the sandbox's form is carried in one.
-  if (method === 'POST' && path === '/console/send' && visit.var.options.sendForm) {
-    const typed = String(new URLSearchParams((await readForm(visit)) as Record<string, string>))
+/** Where signing in should lead. After a POST, that is the page which held the form. */
+async function wayBack(context: ConsoleContext): Promise<string> {
+  const { method, path, url } = context.req
+  // URLs end up in logs, so only the sandbox's send form has its fields carried through the sign-in.
+  if (method === 'POST' && path === '/console/send' && context.var.options.sendForm) {
+    const typed = String(new URLSearchParams((await readForm(context)) as Record<string, string>))
     if (typed.length <= keptFormLengthMax) return `${path}?${typed}`
   }
-  const referer = visit.req.header('referer') ?? ''
+  const referer = context.req.header('referer') ?? ''
   const { pathname, search } = new URL(method === 'POST' && URL.canParse(referer) ? referer : url)
   return pathname + search
 }
 
 /** Sends a stranger to sign in. */
-export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (visit, next) => {
-  const { caller, flash } = (await readSession(visit)) ?? {}
+export const signedInOnly: MiddlewareHandler<ConsoleEnv> = async (context, next) => {
+  const { caller, flash } = (await readSession(context)) ?? {}
   if (!caller) {
-    const unsent = visit.req.method === 'POST' && { unsent: '1' }
-    const query = new URLSearchParams({ next: await wayBack(visit), ...unsent })
-    return visit.redirect(`/console/sign-in?${query}`, 303)
+    const unsent = context.req.method === 'POST' && { unsent: '1' }
+    const query = new URLSearchParams({ next: await wayBack(context), ...unsent })
+    return context.redirect(`/console/sign-in?${query}`, 303)
   }
-  visit.set('caller', caller)
-  visit.set('flash', flash)
+  context.set('caller', caller)
+  context.set('flash', flash)
   return next()
 }

@@ -10,6 +10,7 @@ import type { Limiter, RouteLimits } from '../limiter.ts'
 import { type Access, rolesTo, rolesToDecideCases } from '../permissions.ts'
 import { smallBytesMax } from '../read-body.ts'
 import { serveAsset } from './assets.ts'
+import type { ConsoleContext, ConsoleEnv, ConsoleOptions, SendForm } from './context.ts'
 import { ownFormsOnly, signedInOnly, strictHeaders } from './guards.ts'
 import { accountMoneyPage, submitFunding, submitPrices, submitReversal } from './pages/account-money.tsx'
 import { accountPage, accountsPage } from './pages/accounts.tsx'
@@ -56,7 +57,6 @@ import { submitTrade, submitTradeReversal, treasuryPage } from './pages/treasury
 import { trialBalancePage } from './pages/trial-balance.tsx'
 import { downloadTemplate, submitUpload, uploadPage } from './pages/upload.tsx'
 import { readQuery, timeField } from './read-input.ts'
-import type { ConsoleEnv, ConsoleOptions, SendForm, Visit } from './visit.ts'
 
 export type { ConsoleOptions }
 
@@ -67,7 +67,7 @@ type ConsoleRoute = [
   method: 'get' | 'post',
   path: string,
   access: Access,
-  handle: (visit: Visit, services: ConsoleServices) => Response | Promise<Response>,
+  handle: (context: ConsoleContext, services: ConsoleServices) => Response | Promise<Response>,
   limits?: RouteLimits,
 ]
 
@@ -80,25 +80,25 @@ const routes: ConsoleRoute[] = [
   ['get', '/transfers', 'staff', transfersPage],
   ['get', '/transfers/:id', 'staff', transferPage],
   ['get', '/transfers/:id/receipt', 'staff', downloadReceipt],
-  ['get', '/transfers/:id/cancel', 'staff', (visit) => cancelPage(visit)],
+  ['get', '/transfers/:id/cancel', 'staff', (context) => cancelPage(context)],
   ['post', '/transfers/:id/cancel', rolesTo.cancel, submitCancel],
-  ['get', '/transfers/:id/return', 'staff', (visit) => returnPage(visit)],
+  ['get', '/transfers/:id/return', 'staff', (context) => returnPage(context)],
   ['post', '/transfers/:id/return', rolesTo.bookReturn, submitReturn],
   ['get', '/batches', 'staff', batchesPage],
-  ['get', '/batches/:id', 'staff', (visit) => batchPage(visit)],
+  ['get', '/batches/:id', 'staff', (context) => batchPage(context)],
   ['get', '/batches/:id/results.csv', 'staff', downloadResults, large],
   ['post', '/batches/:id/retry', rolesTo.makeDraft, submitRetry, large],
-  ['get', '/batches/:id/cancel', 'staff', (visit) => cancelBatchPage(visit)],
+  ['get', '/batches/:id/cancel', 'staff', (context) => cancelBatchPage(context)],
   ['post', '/batches/:id/cancel', rolesTo.cancel, submitBatchCancel, large],
-  ['get', '/drafts/new', 'staff', (visit) => uploadPage(visit)],
+  ['get', '/drafts/new', 'staff', (context) => uploadPage(context)],
   ['get', '/drafts/template.csv', 'staff', downloadTemplate],
   ['post', '/drafts', rolesTo.makeDraft, submitUpload, takesFile(fileBytesMax)],
-  ['get', '/drafts/:id', 'staff', (visit, services) => draftPage(visit, services)],
+  ['get', '/drafts/:id', 'staff', (context, services) => draftPage(context, services)],
   ['get', '/drafts/:id/findings.csv', 'staff', downloadFindings],
   ['post', '/drafts/:id/approve', rolesTo.approveDraft, submitApproval, large],
   ['post', '/drafts/:id/remove-rows', rolesTo.changeDraft, submitRemoval, large],
   ['post', '/drafts/:id/discard', rolesTo.changeDraft, submitDiscard, large],
-  ['get', '/name-check', 'staff', (visit, services) => nameCheckPage(visit, services)],
+  ['get', '/name-check', 'staff', (context, services) => nameCheckPage(context, services)],
   ['post', '/name-check', rolesTo.checkName, submitNameCheck],
   ['get', '/cases', 'staff', casesPage],
   ['get', '/cases/:id', 'staff', casePage],
@@ -119,23 +119,23 @@ const routes: ConsoleRoute[] = [
     'get',
     '/ledger/export',
     'staff',
-    (visit, services) =>
+    (context, services) =>
       exportLedger(
         services,
-        visit,
-        readQuery(visit, { ...exportQuery.shape, from: timeField, until: timeField, as_of: timeField }),
+        context,
+        readQuery(context, { ...exportQuery.shape, from: timeField, until: timeField, as_of: timeField }),
       ),
   ],
   ['get', '/accounts', 'staff', accountsPage],
-  ['get', '/accounts/new', 'staff', (visit) => openAccountPage(visit)],
+  ['get', '/accounts/new', 'staff', (context) => openAccountPage(context)],
   ['post', '/accounts/new', rolesTo.openAccount, submitAccount],
   ['get', '/accounts/:id', 'staff', accountPage],
-  ['get', '/accounts/:id/manage', 'staff', (visit) => manageAccountPage(visit)],
+  ['get', '/accounts/:id/manage', 'staff', (context) => manageAccountPage(context)],
   ['post', '/accounts/:id/freeze', rolesTo.freeze, submitAccountChange('freeze')],
   ['post', '/accounts/:id/unfreeze', rolesTo.freeze, submitAccountChange('unfreeze')],
   ['post', '/accounts/:id/limits', rolesTo.setLimits, submitAccountChange('limits')],
   ['post', '/accounts/:id/details', rolesTo.changeDetails, submitAccountChange('details')],
-  ['get', '/accounts/:id/money', 'staff', (visit) => accountMoneyPage(visit)],
+  ['get', '/accounts/:id/money', 'staff', (context) => accountMoneyPage(context)],
   ['post', '/accounts/:id/fundings', rolesTo.fund, submitFunding],
   ['post', '/accounts/:id/reverse', rolesTo.reverseFunding, submitReversal],
   ['post', '/accounts/:id/prices', rolesTo.setPrices, submitPrices],
@@ -162,57 +162,57 @@ const routes: ConsoleRoute[] = [
   ['post', '/reconciliation', rolesTo.storeReconciliation, runReconciliation, large],
   ['get', '/audit-log', rolesTo.readAuditLog, auditLogPage],
   ['get', '/audit-log/export', rolesTo.readAuditLog, downloadAuditLog],
-  ['get', '/erasures', rolesTo.erase, (visit) => erasurePage(visit)],
+  ['get', '/erasures', rolesTo.erase, (context) => erasurePage(context)],
   ['post', '/erasures', rolesTo.erase, submitErasure],
 ]
 
 const sendRoutes = (form: SendForm): ConsoleRoute[] => [
-  ['get', '/send', 'staff', (visit, services) => sendPage(visit, services, form)],
-  ['post', '/send', rolesTo.sendFromConsole, (visit, services) => submitSend(visit, services, form)],
+  ['get', '/send', 'staff', (context, services) => sendPage(context, services, form)],
+  ['post', '/send', rolesTo.sendFromConsole, (context, services) => submitSend(context, services, form)],
 ]
 
-/** Every page and action behind the sign-in, with whom it is for. */
+/** Every page and action behind the sign-in, with the roles that may use it. */
 export const consoleRoutes = ({ sendForm }: ConsoleOptions): ConsoleRoute[] =>
   sendForm ? [...routes, ...sendRoutes(sendForm)] : routes
 
 /** Everything under `/console`. */
 export function consoleApp(services: ConsoleServices, admit: Limiter, options: ConsoleOptions = {}): Hono<ConsoleEnv> {
   const app = new Hono<ConsoleEnv>().onError(errorPage)
-  app.use((visit, next) => {
-    visit.set('services', services)
-    visit.set('options', options)
+  app.use((context, next) => {
+    context.set('services', services)
+    context.set('options', options)
     return next()
   })
   app.use(strictHeaders, ownFormsOnly(services.settings))
   app.get('/assets/:name', serveAsset)
-  app.get('/sign-in', (visit) => signInPage(visit, services)).post((visit) => submitSignIn(visit, services))
+  app.get('/sign-in', (context) => signInPage(context, services)).post((context) => submitSignIn(context, services))
   app.post('/sign-out', signOut)
 
   app.use(signedInOnly)
   const all = consoleRoutes(options)
   for (const [method, path, access, handle, limits = {}] of all) {
-    app.on(method, path, (visit) =>
-      admit(visit, visit.var.caller, limits, async ({ readBody, queue }) => {
-        authorize(visit.var.caller, { access, method })
+    app.on(method, path, (context) =>
+      admit(context, context.var.caller, limits, async ({ readBody, queue }) => {
+        authorize(context.var.caller, { access, method })
         if (method === 'post') {
-          visit.set('body', readBody())
-          await Promise.allSettled([visit.var.body])
+          context.set('body', readBody())
+          await Promise.allSettled([context.var.body])
         }
         return queue(async () => {
-          visit.set('openCaseCount', await countOpenCases(services.db, casesHiddenFrom(visit.var.caller)))
-          return handle(visit, services)
+          context.set('openCaseCount', await countOpenCases(services.db, casesHiddenFrom(context.var.caller)))
+          return handle(context, services)
         })
       }),
     )
   }
-  // A refused form is shown at the address that it posts to, which a sign-in or the address bar may then ask for.
+  // A refused form is shown at the URL that it posts to. A later GET of that URL is sent to the nearest page above it.
   for (const [, path] of all.filter(([method]) => method === 'post')) {
     const pages = all.filter(([method, page]) => method === 'get' && path.startsWith(`${page}/`))
     const depth = Math.max(1, ...pages.map(([, page]) => page.split('/').length))
-    app.get(path, (visit) => visit.redirect(visit.req.path.split('/', depth + 1).join('/'), 303))
+    app.get(path, (context) => context.redirect(context.req.path.split('/', depth + 1).join('/'), 303))
   }
-  app.all('*', (visit) => {
-    if (visit.req.path === '/console/') return visit.redirect('/console', 303)
+  app.all('*', (context) => {
+    if (context.req.path === '/console/') return context.redirect('/console', 303)
     throw missing('page')
   })
   return app

@@ -1,4 +1,4 @@
-// Wherever a form means a customer or an account of the books, a person gives its name.
+// Finds the customer or the ledger account that a person has named in a form.
 import { accountPrefixesIn, depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import type { Database } from '../../platform/database.ts'
 import { fieldProblem } from '../../platform/problem.ts'
@@ -9,7 +9,7 @@ import { spellingsOf } from '../../records/loose-text.ts'
 import { idsLike, searchAccounts } from '../../records/search.ts'
 import { inWords } from './ui/html.ts'
 
-/** An older one is found by typing its name. */
+/** Only the newest customers are suggested. An older one is found by typing its name. */
 const suggestedMax = 200
 const [candidatesMax, namesakesShownMax] = [50, 5]
 
@@ -23,7 +23,7 @@ interface Wanted {
   /** The form's name for the field. */
   field: string
   currency?: string
-  /** Part of a name will do, where the next page shows whom it found before anything is done. */
+  /** Accepts part of a name. Set this only where the next page shows who was found before anything is done. */
   mayBePart?: boolean
 }
 
@@ -37,7 +37,7 @@ export async function pickCustomer(
     .replace(/\p{Control}/gu, ' ')
     .trim()
     .slice(0, 400)
-  // Only the end of a suggestion counts, since a name may hold anything.
+  // The deposit reference is read only from the end of a suggestion, since a name could hold text that looks like one.
   const [prefix] = accountPrefixesIn(/(?:^|· )(RF[\da-z ]+)$/i.exec(text)?.[1] ?? '')
   const id = prefix ? (await idsLike(db, prefix, '')).find((each) => each.startsWith('acct_')) : text
   const byId = await findAccount(db, id ?? '')
@@ -72,7 +72,7 @@ function titleOf(path: string): string {
 export const ledgerSuggestions = async (db: Database): Promise<string[]> =>
   (await houseAccountNames(db)).map(titleOf).concat(await customerSuggestions(db))
 
-/** The path in the ledger of one of the gateway's own accounts, or of a customer's. A path stands for itself. */
+/** The path in the ledger of one of the gateway's own accounts, or of a customer's. A typed path is taken as it is. */
 export async function pickLedgerAccount(db: Database, typed: string, wanted: Wanted): Promise<string> {
   const text = typed.trim()
   if (/^(assets|liabilities|equity|revenue|expenses):/.test(text)) return text

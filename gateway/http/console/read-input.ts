@@ -35,7 +35,10 @@ export const timeField = z
   .pipe(instant)
   .optional()
 
-/** An amount as the console prints it, or as people type it, in plain digits. Anything unclear is left to be refused. */
+/**
+ * Turns an amount, as the console prints it or people type it, into plain digits. An unclear one is left for validation
+ * to refuse.
+ */
 export function typedAmount(typed: string | undefined, currency?: string): string | undefined {
   const text = typed?.trim()
   if (!text || /^[\d.]+$/.test(text)) return text

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises'
 import { Busboy } from '@fastify/busboy'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { smallBytesMax } from '../read-body.ts'
-import type { Visit } from './visit.ts'
+import type { ConsoleContext } from './context.ts'
 
 interface Upload {
   name: string
@@ -54,5 +54,5 @@ export async function readMultipart(body: Buffer, contentType = ''): Promise<Upl
   return { name: fileName, content: Buffer.concat(chunks), fields: Object.fromEntries(fields) }
 }
 
-export const readUploadForm = async (visit: Visit): Promise<Upload> =>
-  readMultipart(await visit.var.body, visit.req.header('content-type'))
+export const readUploadForm = async (context: ConsoleContext): Promise<Upload> =>
+  readMultipart(await context.var.body, context.req.header('content-type'))

@@ -4,7 +4,7 @@ import type { CookieOptions } from 'hono/utils/cookie'
 import { type Caller, callerOf } from '../../operations/callers.ts'
 import { deleteSession, type Flash, findSession, insertSession, saveFlash } from '../../records/sessions.ts'
 import type { Settings } from '../../saga/settings.ts'
-import type { Visit } from './visit.ts'
+import type { ConsoleContext } from './context.ts'
 
 const sessionSeconds = 12 * 3_600
 
@@ -20,36 +20,36 @@ const cookieOptions = ({ publicUrl }: Settings): CookieOptions => ({
   secure: publicUrl.startsWith('https:'),
 })
 
-const presentedHash = (visit: Visit): string =>
-  hash('sha256', getCookie(visit, cookieName(visit.var.services.settings)) ?? '')
+const presentedHash = (context: ConsoleContext): string =>
+  hash('sha256', getCookie(context, cookieName(context.var.services.settings)) ?? '')
 
-export async function openSession(visit: Visit, keyId: string): Promise<void> {
-  const { db, settings } = visit.var.services
+export async function openSession(context: ConsoleContext, keyId: string): Promise<void> {
+  const { db, settings } = context.var.services
   const token = randomBytes(32).toString('base64url')
-  await deleteSession(db, presentedHash(visit))
+  await deleteSession(db, presentedHash(context))
   await insertSession(db, hash('sha256', token), keyId, sessionSeconds)
-  setCookie(visit, cookieName(settings), token, { ...cookieOptions(settings), maxAge: sessionSeconds })
+  setCookie(context, cookieName(settings), token, { ...cookieOptions(settings), maxAge: sessionSeconds })
 }
 
 /** The key is looked up on every request, so a session ends the moment that its key expires or is revoked. */
-export async function readSession(visit: Visit): Promise<{ caller: Caller; flash?: Flash } | undefined> {
-  const { db, now } = visit.var.services
-  const session = await findSession(db, presentedHash(visit), now())
+export async function readSession(context: ConsoleContext): Promise<{ caller: Caller; flash?: Flash } | undefined> {
+  const { db, now } = context.var.services
+  const session = await findSession(db, presentedHash(context), now())
   const caller = session && (await callerOf(db, session.key, now()))
   if (!caller) return undefined
   const { flash } = session
-  // A flash is said once, by the page that its form leads to, and not by another tab that keeps itself current.
-  const { method, path } = visit.req
-  if (method !== 'GET' || flash?.to.split('?')[0] !== path || visit.req.header('causeway-refresh')) return { caller }
-  await saveFlash(db, presentedHash(visit), null)
+  // A flash message is shown once, on the page that its form leads to. Another tab's refresh must not use it up.
+  const { method, path } = context.req
+  if (method !== 'GET' || flash?.to.split('?')[0] !== path || context.req.header('causeway-refresh')) return { caller }
+  await saveFlash(db, presentedHash(context), null)
   return { caller, flash }
 }
 
-export const keepFlash = (visit: Visit, flash: Flash): Promise<void> =>
-  saveFlash(visit.var.services.db, presentedHash(visit), flash)
+export const keepFlash = (context: ConsoleContext, flash: Flash): Promise<void> =>
+  saveFlash(context.var.services.db, presentedHash(context), flash)
 
-export async function closeSession(visit: Visit): Promise<void> {
-  const { db, settings } = visit.var.services
-  await deleteSession(db, presentedHash(visit))
-  deleteCookie(visit, cookieName(settings), cookieOptions(settings))
+export async function closeSession(context: ConsoleContext): Promise<void> {
+  const { db, settings } = context.var.services
+  await deleteSession(db, presentedHash(context))
+  deleteCookie(context, cookieName(settings), cookieOptions(settings))
 }

@@ -4,7 +4,10 @@ import type { DayRate } from '../../records/books/day-rates.ts'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
 import { journalJson } from '../schemas/journals.ts'
 
-/** A line break would start a new directive, a semicolon a comment with tags, and a pipe the note. The format has no escapes. */
+/**
+ * A line break would start a new directive, a semicolon a comment with tags, and a pipe the note. The format has no
+ * escapes.
+ */
 const asText = (text: string): string =>
   text
     .replace(/[\p{Control}\p{Separator}]+/gu, ' ')
@@ -15,7 +18,7 @@ const asText = (text: string): string =>
 interface Preamble {
   accountNames: AsyncIterable<string[]>
   rates: DayRate[]
-  /** For an export that leaves out the beginning. */
+  /** The opening balances, for an export that does not start at the first journal. */
   opening?: { at: Date; balances: Balance[] }
 }
 

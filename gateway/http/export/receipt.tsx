@@ -31,7 +31,7 @@ const headers = {
 
 const shown = (sum: Money): string => formatMoney(sum).replace(/\B(?=(\d{3})+[. ])/g, ',')
 
-/** Enough for its owner to recognise, on a page that will be passed on. */
+/** A receipt is passed on, so it shows only enough of an account for its owner to recognise it. */
 const masked = (field: string, value = ''): string => (field.endsWith('_code') ? value : `•••• ${value.slice(-4)}`)
 
 /** One page that needs no other file. It leaves out what is the sender's own business: costs, ids and metadata. */

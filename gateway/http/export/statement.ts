@@ -30,7 +30,7 @@ export const exportStatement = (
     chunks(services.db, of, span),
   )
 
-/** Newest first, from the closing balance down to the opening one. It holds none of users' text. */
+/** Newest first, from the closing balance down to the opening one. No cell holds users' text, so none is escaped. */
 async function* chunks(
   db: Database,
   { account, currency, normalSide }: StatementOf,
@@ -45,7 +45,7 @@ async function* chunks(
   const { opening } = await statementBalances(db, account, { from: span.from })
   let lines = await readStatementLines(db, account, { ...span, limit: linesAtOnce })
   yield 'posted_at,journal_id,kind,transfer_id,debit,credit,balance,currency\n'
-  // The newest line's own, so that a posting made meanwhile cannot put the balance ahead of the lines.
+  // The closing balance is taken from the newest line, so that a concurrent posting cannot make the two disagree.
   yield end('closing_balance', span.until, lines[0]?.balanceAfter ?? opening)
   while (lines.length > 0) {
     yield stringify(

@@ -6,7 +6,7 @@ export const recipientAccountFields = [
   ...new Set(railNames.flatMap((rail) => railRules[rail].recipientFields.map(({ name }) => name))),
 ]
 
-/** So that a transfer's `recipient` can be given as it is. */
+/** These fields are accepted and ignored, so that a transfer's `recipient` can be given unchanged. */
 const otherFields = ['name', 'type', 'birth_date', 'country']
 
 export const erasureBody = z

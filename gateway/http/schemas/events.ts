@@ -23,7 +23,7 @@ export const eventSchema = z.union([transferEventSchema, batchEventSchema]).open
 export function eventJson(event: Event, settings: Settings): z.output<typeof eventSchema> {
   const [id, timestamp] = [event.id, event.at.toISOString()]
   if (event.type === 'batch.finished') return { id, type: event.type, timestamp, data: batchSummaryJson(event.batch) }
-  // What a transfer waits for now is no part of what it was then.
+  // An event shows the transfer as it was then, so what it is waiting for now is left out.
   const transfer = { ...event.transfer, progress: { ...event.transfer.progress, retry: undefined } }
   return { id, type: event.type, timestamp, data: transferJson(transfer, settings, event.at) }
 }

@@ -34,7 +34,7 @@ export const transferPayoutSchema = z
 
 type AttemptJson = z.output<typeof attemptSchema>
 
-/** As with the rest of a transfer, it shows only what the timeline has reached. */
+/** Shows only what the timeline has reached, so that an event can show the payout as it then was. */
 export function payoutJson({
   id,
   provider,

@@ -19,7 +19,7 @@ const reportFields = {
 }
 
 export const profitQuery = z.strictObject({ ...spanFields, ...reportFields })
-export const standingQuery = z.strictObject({ as_of: instant.optional(), ...reportFields })
+export const asOfQuery = z.strictObject({ as_of: instant.optional(), ...reportFields })
 
 function spanOfOnly(month: string, ...others: (Date | undefined)[]): Required<Span> {
   if (others.some(Boolean))
@@ -30,7 +30,7 @@ function spanOfOnly(month: string, ...others: (Date | undefined)[]): Required<Sp
 export const reportSpan = ({ month, from, until }: Span & { month?: string }): Span =>
   month ? spanOfOnly(month, from, until) : spanOf({ from, until })
 
-/** A report counts what was posted at this very time, so a month's is its last millisecond. */
+/** A report includes what was posted exactly at its time, so a month's report is as of the month's last millisecond. */
 export const reportTime = ({ month, as_of: asOf }: { month?: string; as_of?: Date }): Date | undefined =>
   month ? shifted(spanOfOnly(month, asOf).until, -1) : asOf
 

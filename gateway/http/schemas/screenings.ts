@@ -90,7 +90,7 @@ export const importedListJson = (list: Imported): ImportedListJson => ({ ...list
 
 const countries = z.array(z.string().regex(/^[A-Z]{2}$/, 'Give a two-letter ISO 3166 code in capitals.')).max(300)
 
-/** The shape alone. What is in it is checked as any list's entries are. */
+/** Checks only an entry's structure. Its content is checked on import, as the entries of every list are. */
 export const entryBody = z.strictObject({
   id: z.string(),
   type: entryType,

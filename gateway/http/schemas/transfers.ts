@@ -42,7 +42,7 @@ const accountText = z.string({
     typeof input === 'number' ? 'Give it as a string: a JSON number loses leading zeros.' : undefined,
 })
 
-/** The rail's own rules read these, so that it can name what is wrong with one. */
+/** These are checked by each rail's own rules, which can say exactly what is wrong with one. */
 const accountFields = {
   phone: accountText.max(100).optional(),
   iban: accountText.max(100).optional(),

@@ -13,14 +13,14 @@ document.addEventListener('keydown', (event) => {
   document.querySelector('input[type=search]')?.select()
 })
 
-// A browser shows only the last answer, and for a second click that would be "This is already done".
+// A double click is sent once, because a browser shows only the second answer, which would be "This is already done".
 const submittedAt = new WeakMap()
 document.addEventListener('submit', (event) => {
   if (event.timeStamp - submittedAt.get(event.target) < doubleClickMs) event.preventDefault()
   else submittedAt.set(event.target, event.timeStamp)
 })
 
-// A browser empties fields that have no autocomplete, so the address holds them for Back.
+// On Back, a browser empties fields that have no autocomplete, so their values are kept in the URL.
 document.querySelector('form[data-kept]')?.addEventListener('submit', ({ target }) => {
   history.replaceState(null, '', `?${new URLSearchParams(new FormData(target))}`)
 })
@@ -49,7 +49,7 @@ function show(page, fresh) {
   document.title = page.title
 }
 
-/** A page that cannot be refreshed must not pass for a current one. */
+/** Says so when the gateway does not answer, so that nobody takes a stale page for a current one. */
 function showContact(isInContact) {
   const note = main.querySelector('[data-live]')
   if (!note) return
@@ -57,7 +57,7 @@ function showContact(isInContact) {
   note.classList.toggle('fault', !isInContact)
 }
 
-/** Says whether the page had changed. */
+/** Fetches the page again, and gives whether it had changed. */
 async function refresh() {
   const options = { headers: { 'causeway-refresh': '1' }, signal: AbortSignal.timeout(answerWithinMs) }
   const response = await fetch(location.href, options).catch(() => undefined)

@@ -20,6 +20,7 @@ import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newFundingBody } from '../../schemas/accounts.ts'
 import { reasonBody } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, idempotencyOf, typedAmount, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
@@ -28,7 +29,6 @@ import { grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { accountOf } from './accounts.tsx'
 import { offeredRails } from './upload.tsx'
 
@@ -41,14 +41,14 @@ const sourceNames: Record<FundingSource, string> = { api: 'The API', console: 'H
 const priceFields = Object.keys(priceLabels) as (keyof typeof priceLabels)[]
 
 /** An account's deposits and withdrawals, and its own prices. */
-export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { caller, services } = visit.var
-  const { id, number, name, currency, standing } = await accountOf(visit)
+export async function accountMoneyPage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
+  const { caller, services } = context.var
+  const { id, number, name, currency, standing } = await accountOf(context)
   const fieldFor = (path: string): string => (problem?.code === 'insufficient_funds' ? 'amount' : lastName(path))
   const filledFor = (sent: string | undefined): Filled => (sent ? filledIn(form, problem, fieldFor) : filledIn({}))
   const [reversal, prices] = [filledFor(form.funding), filledFor(form.rail)]
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listFundings(services.db, { account: number }, range),
     ({ journal }) => journal,
     { first: 'Newest', next: 'Older', path: `/console/accounts/${id}/money` },
@@ -59,7 +59,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
       each.id,
       `${shownMoney(each)}, ${each.createdAt.toISOString().slice(0, 19).replace('T', ' ')}`,
     ])
-  return page(visit, { title: id, section: 'Accounts', status: problem?.status }, [
+  return page(context, { title: id, section: 'Accounts', status: problem?.status }, [
     <Heading
       title={<Text of={name} />}
       note={[
@@ -75,7 +75,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
         id={id}
         currency={currency}
         filled={filledFor(form.kind)}
-        doubted={problem instanceof MayBeBooked ? problem.doubted : undefined}
+        possibleDuplicate={problem instanceof MayBeBooked ? problem.doubted : undefined}
       />
     ),
     <Card title="Deposits and withdrawals">
@@ -121,7 +121,7 @@ export async function accountMoneyPage(visit: Visit, form: Form = {}, problem?: 
               label="Rail"
               name="rail"
               filled={prices}
-              choices={offeredRails(visit).map((rail) => [rail, railRules[rail].title])}
+              choices={offeredRails(context).map((rail) => [rail, railRules[rail].title])}
             />
             {priceFields.map((field) => (
               <Input label={priceLabels[field]} name={field} filled={prices} inputmode="numeric" />
@@ -145,11 +145,11 @@ interface FundingProps {
   id: string
   currency: string
   filled: Filled
-  /** A deposit or an unidentified entry of the same amount. Only a person can say whether this is that money. */
-  doubted: string | undefined
+  /** Set when a deposit or an unidentified entry has the same amount. Only a person can say if it is the same money. */
+  possibleDuplicate: string | undefined
 }
 
-const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
+const FundingCard = ({ id, currency, filled, possibleDuplicate }: FundingProps): Html => (
   <Card title="Book a deposit or a withdrawal" aside="This books what happened at your bank, and moves no money">
     <form class="form" method="post" action={`/console/accounts/${id}/fundings`}>
       <OnceKey />
@@ -166,11 +166,11 @@ const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
         <Input label={`Amount, in ${currency}`} name="amount" filled={filled} inputmode="decimal" required />
         <Input label="Bank’s reference (optional)" name="bank_reference" filled={filled} />
       </section>
-      {doubted && (
+      {possibleDuplicate && (
         <fieldset>
           <legend>Is this that money?</legend>
           <label class="choice">
-            <input type="radio" name="same_as" value={doubted} required />
+            <input type="radio" name="same_as" value={possibleDuplicate} required />
             It is the same money. Credit it once.
           </label>
           <label class="choice">
@@ -185,26 +185,26 @@ const FundingCard = ({ id, currency, filled, doubted }: FundingProps): Html => (
 )
 
 async function submitFor(
-  visit: Visit,
+  context: ConsoleContext,
   act: (account: Account, form: Form) => Promise<Omit<Flash, 'to'>>,
 ): Promise<Response> {
-  const account = await accountOf(visit)
+  const account = await accountOf(context)
   return submit(
-    visit,
+    context,
     async (form) => ({ to: `/console/accounts/${account.id}/money`, ...(await act(account, form)) }),
-    (form, problem) => accountMoneyPage(visit, form, problem),
+    (form, problem) => accountMoneyPage(context, form, problem),
   )
 }
 
-export const submitFunding = (visit: Visit, services: BankServices): Promise<Response> =>
-  submitFor(visit, async (account, form) => {
+export const submitFunding = (context: ConsoleContext, services: BankServices): Promise<Response> =>
+  submitFor(context, async (account, form) => {
     const { kind } = validate(z.object({ kind: z.enum(['deposit', 'withdrawal']) }), form)
     const funding = validate(newFundingBody, {
       ...typedMoney(form.amount, account.currency),
       bank_reference: form.bank_reference,
       ...(form.same_as === otherMoney ? { allow_duplicate: true } : { same_as: form.same_as }),
     })
-    const request = { kind, account, ...funding, source: 'console' as const, actor: visit.var.caller }
+    const request = { kind, account, ...funding, source: 'console' as const, actor: context.var.caller }
     const booked = await fund(services, { ...request, idempotency: idempotencyOf(form) })
     if (!booked.wasBooked) return { title: `The ${kind} of ${sizeOf(booked)} is booked.` }
     return {
@@ -213,20 +213,23 @@ export const submitFunding = (visit: Visit, services: BankServices): Promise<Res
     }
   })
 
-export const submitReversal = (visit: Visit, services: BankServices): Promise<Response> =>
-  submitFor(visit, async (_, { funding: id = '', reason }) => {
+export const submitReversal = (context: ConsoleContext, services: BankServices): Promise<Response> =>
+  submitFor(context, async (_, { funding: id = '', reason }) => {
     const kind = id.startsWith('dep_') ? 'deposit' : 'withdrawal'
     const funding = await reverseFunding(services, {
       kind,
       id,
       ...validate(reasonBody, { reason }),
-      actor: visit.var.caller,
+      actor: context.var.caller,
     })
     return { title: `The ${kind} of ${sizeOf(funding)} is reversed.` }
   })
 
-export const submitPrices = (visit: Visit, services: Pick<Services, 'db' | 'market' | 'now'>): Promise<Response> =>
-  submitFor(visit, async ({ id }, form) => {
+export const submitPrices = (
+  context: ConsoleContext,
+  services: Pick<Services, 'db' | 'market' | 'now'>,
+): Promise<Response> =>
+  submitFor(context, async ({ id }, form) => {
     const typed = priceFields
       .filter((field) => form[field]?.trim())
       .map((field) => [field, Number(typedAmount(form[field]))])
@@ -234,7 +237,7 @@ export const submitPrices = (visit: Visit, services: Pick<Services, 'db' | 'mark
     const change = validate(pricesBody, { prices: [{ rail: form.rail, ...given }] })
     if (Object.keys(given).length === 0)
       return { title: 'Nothing was changed, since no price was filled in.', fellShort: true }
-    await setAccountPrices(services, id, change, visit.var.caller)
+    await setAccountPrices(services, id, change, context.var.caller)
     const rail = railRules[form.rail as RailName].title
     return { title: form.reset ? `It pays the corridor’s prices on ${rail}.` : `Its prices on ${rail} are set.` }
   })

@@ -9,13 +9,13 @@ import { listTransfers } from '../../../records/transfers/read.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
 import { rolesTo, rolesToChangeAccount } from '../../permissions.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Badge, Card, Facts, Heading, Tile } from '../ui/blocks.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { listPage, page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 import { statementCard } from './statement.tsx'
 
@@ -41,29 +41,29 @@ export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html =>
   />
 )
 
-export async function accountsPage(visit: Visit): Promise<Response> {
-  const { db } = visit.var.services
+export async function accountsPage(context: ConsoleContext): Promise<Response> {
+  const { db } = context.var.services
   const { rows, pager } = await paged(
-    visit,
+    context,
     async (range) => withStandings(db, await listAccounts(db, {}, range)),
     (account) => account.number,
   )
-  const opener = mayChange(visit.var.caller, rolesTo.openAccount) && (
+  const opener = mayChange(context.var.caller, rolesTo.openAccount) && (
     <a class="button" href="/console/accounts/new">
       Open an account
     </a>
   )
   return listPage(
-    visit,
+    context,
     { section: 'Accounts', note: 'Senders, and what we owe each of them', tabs: opener },
     <AccountTable rows={rows} />,
     pager,
   )
 }
 
-export async function accountOf(visit: Visit): Promise<AccountWithStanding> {
-  const { db } = visit.var.services
-  const found = await findAccount(db, visit.req.param('id') ?? '')
+export async function accountOf(context: ConsoleContext): Promise<AccountWithStanding> {
+  const { db } = context.var.services
+  const found = await findAccount(db, context.req.param('id') ?? '')
   const [account] = found ? await withStandings(db, [found]) : []
   if (!account) throw missing('account')
   return account
@@ -96,13 +96,13 @@ function Details({ of }: { of: AccountWithStanding }): Html {
   )
 }
 
-export async function accountPage(visit: Visit): Promise<Response> {
-  const { db } = visit.var.services
-  const account = await accountOf(visit)
+export async function accountPage(context: ConsoleContext): Promise<Response> {
+  const { db } = context.var.services
+  const account = await accountOf(context)
   const { id, number, currency, standing } = account
   const latest = await listTransfers(db, { account: number }, { limit: 5 })
   return page(
-    visit,
+    context,
     { title: id, section: 'Accounts' },
     <>
       <Heading title={<Name of={account} />} note={<span class="id whole">{id}</span>}>
@@ -110,12 +110,12 @@ export async function accountPage(visit: Visit): Promise<Response> {
           <a class="button quiet" href={`/console/accounts/${id}/money`}>
             Deposits and prices
           </a>
-          {mayChange(visit.var.caller, rolesToChangeAccount) && (
+          {mayChange(context.var.caller, rolesToChangeAccount) && (
             <a class="button quiet" href={`/console/accounts/${id}/manage`}>
               {standing.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}
             </a>
           )}
-          {mayChange(visit.var.caller, rolesTo.makeDraft) && (
+          {mayChange(context.var.caller, rolesTo.makeDraft) && (
             <a class="button quiet" href={`/console/drafts/new?account_id=${id}`}>
               Upload a payroll
             </a>
@@ -137,7 +137,7 @@ export async function accountPage(visit: Visit): Promise<Response> {
       <Card title="Latest transfers" aside={<a href={`/console/transfers?account=${id}`}>See all</a>}>
         <TransferTable rows={latest} empty="This account has sent nothing." />
       </Card>
-      {await statementCard(visit, { name: customerAccount(id), account: number, currency, normalSide: 'credit' })}
+      {await statementCard(context, { name: customerAccount(id), account: number, currency, normalSide: 'credit' })}
     </>,
   )
 }

@@ -8,33 +8,33 @@ import { askNode, readTreasury } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { overpayment, partnerFloat, receivable } from '../../../records/chart.ts'
 import { listSettlements } from '../../../records/settlements.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card, Heading, Notice, Tile } from '../ui/blocks.tsx'
 import { basescanLink, NodeDown, nameOf, SettlementTable } from '../ui/explorer.tsx'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TreasuryCard } from '../ui/treasury.tsx'
 import { Amount, LedgerAccount, usdc } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 export async function addressPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: Pick<Services, 'db' | 'chain' | 'chart' | 'settings'>,
 ): Promise<Response> {
   const { db, settings } = services
-  const given = visit.req.param('id') ?? ''
+  const given = context.req.param('id') ?? ''
   if (!isAddress(given, { strict: false })) throw missing('address')
   const address = getAddress(given)
   const isOurs = [settings.chain.vault, settings.chain.operator].some((ours) => isAddressEqual(ours, address))
   const isToken = isAddressEqual(settings.chain.usdc, address)
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listSettlements(db, isOurs || isToken ? {} : { partnerAddress: address }, range),
     (settlement) => settlement.id,
   )
   const title = nameOf(settings, address) ?? 'Address'
   return page(
-    visit,
+    context,
     { title, section: 'Explorer' },
     <>
       <Heading title={title} note={<span class="id whole">{address}</span>}>

@@ -18,6 +18,7 @@ import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newAdjustmentBody } from '../../schemas/adjustments.ts'
 import { journalId } from '../../schemas/journals.ts'
+import type { ConsoleContext } from '../context.ts'
 import { ledgerSuggestions, pickLedgerAccount } from '../pick-account.ts'
 import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
@@ -25,10 +26,9 @@ import { Badge, Card, Empty, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, NameInput, OnceKey } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
-import { holdersOf } from '../ui/journals.tsx'
+import { customerNamesOf } from '../ui/journals.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const tones = { proposed: 'warn', posted: 'good', rejected: 'neutral' } as const
 
@@ -36,21 +36,21 @@ const fieldFor = (path: string): string =>
   lastName(path.replace(/^entries\.0(\.account)?$/, 'debit').replace(/^entries\.1(\.account)?$/, 'credit'))
 
 export async function adjustmentsPage(
-  visit: Visit,
+  context: ConsoleContext,
   { db }: ReconcileServices,
-  form: Form = visit.req.query(),
+  form: Form = context.req.query(),
   problem?: Problem,
 ): Promise<Response> {
   const { rows, pager } = await paged(
-    visit,
+    context,
     (page) => listAdjustments(db, undefined, page),
     ({ number }) => number,
   )
-  const holders = await holdersOf(db, rows.flatMap(entriesOf))
+  const customerNames = await customerNamesOf(db, rows.flatMap(entriesOf))
   return booksPage(
-    visit,
+    context,
     { title: 'Adjustments', note: 'One person proposes a journal, and another approves it', problem },
-    mayChange(visit.var.caller, rolesTo.proposeAdjustment) && (
+    mayChange(context.var.caller, rolesTo.proposeAdjustment) && (
       <Proposal
         filled={filledIn(form, problem, fieldFor)}
         accounts={await ledgerSuggestions(db)}
@@ -58,14 +58,14 @@ export async function adjustmentsPage(
       />
     ),
     rows.length === 0 && <Empty>No adjustment has been proposed.</Empty>,
-    ...rows.map((adjustment) => <Proposed visit={visit} adjustment={adjustment} holders={holders} />),
+    ...rows.map((adjustment) => <Proposed context={context} adjustment={adjustment} customerNames={customerNames} />),
     pager,
   )
 }
 
 const casesOfferedMax = 100
 
-/** The open cases that an adjustment can answer, and the one whose page led here. */
+/** The open cases that an adjustment can settle, and also `given`, the case whose page linked to this form. */
 async function caseChoices(db: Database, given = ''): Promise<string[][]> {
   const open = await listCases(db, { status: 'open', kinds: answerable }, { limit: casesOfferedMax })
   const named = open.some((item) => caseId(item) === given) ? undefined : await findCase(db, given)
@@ -95,12 +95,12 @@ const Proposal = ({ filled, accounts, cases }: { filled: Filled; accounts: strin
 )
 
 interface ProposedProps {
-  visit: Visit
+  context: ConsoleContext
   adjustment: Adjustment
-  holders: Map<string, string>
+  customerNames: Map<string, string>
 }
 
-function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
+function Proposed({ context, adjustment, customerNames }: ProposedProps): Html {
   const {
     id,
     number,
@@ -113,7 +113,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
     decidedAt,
     decidedBy,
   } = adjustment
-  const { caller } = visit.var
+  const { caller } = context.var
   const facts = {
     Id: <code>{id}</code>,
     Reason: <Text of={reason} />,
@@ -133,7 +133,9 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
         columns={[
           [
             'Account',
-            ({ account, currency }) => <LedgerAccount name={account} currency={currency} holders={holders} />,
+            ({ account, currency }) => (
+              <LedgerAccount name={account} currency={currency} customerNames={customerNames} />
+            ),
           ],
           ['Debit', (entry) => entry.amount > 0n && <Amount of={entry} />, 'number'],
           ['Credit', ({ amount, currency }) => amount < 0n && <Amount of={money(-amount, currency)} />, 'number'],
@@ -155,7 +157,7 @@ function Proposed({ visit, adjustment, holders }: ProposedProps): Html {
 
 const to = '/console/adjustments'
 
-export function submitProposal(visit: Visit, services: ReconcileServices): Promise<Response> {
+export function submitProposal(context: ConsoleContext, services: ReconcileServices): Promise<Response> {
   async function propose(form: Form): Promise<Flash> {
     const entries: object[] = []
     for (const direction of ['debit', 'credit']) {
@@ -166,20 +168,20 @@ export function submitProposal(visit: Visit, services: ReconcileServices): Promi
     }
     const body = { entries, reason: form.reason, case_id: form.case_id?.trim(), posted_on: form.posted_on?.trim() }
     const { case_id: caseId, posted_on: postedOn, ...proposal } = validate(newAdjustmentBody, body)
-    const context = { actor: visit.var.caller, idempotency: idempotencyOf(form) }
-    const { number } = await proposeAdjustment(services, { ...proposal, caseId, postedOn, ...context })
+    const proposer = { actor: context.var.caller, idempotency: idempotencyOf(form) }
+    const { number } = await proposeAdjustment(services, { ...proposal, caseId, postedOn, ...proposer })
     return { to, title: `Adjustment ${number} is proposed.`, detail: 'It is posted once someone else approves it.' }
   }
-  return submit(visit, propose, (form, problem) => adjustmentsPage(visit, services, form, problem))
+  return submit(context, propose, (form, problem) => adjustmentsPage(context, services, form, problem))
 }
 
 export const submitDecision =
   (decision: 'approve' | 'reject') =>
-  (visit: Visit, services: ReconcileServices): Promise<Response> => {
+  (context: ConsoleContext, services: ReconcileServices): Promise<Response> => {
     async function decide(): Promise<Flash> {
       const act = decision === 'approve' ? approveAdjustment : rejectAdjustment
-      const { number, status } = await act(services, visit.req.param('id') ?? '', visit.var.caller)
+      const { number, status } = await act(services, context.req.param('id') ?? '', context.var.caller)
       return { to, title: `Adjustment ${number} is ${status}.` }
     }
-    return submit(visit, decide, (_, problem) => adjustmentsPage(visit, services, {}, problem))
+    return submit(context, decide, (_, problem) => adjustmentsPage(context, services, {}, problem))
   }

@@ -5,6 +5,7 @@ import { listKeys } from '../../../records/keys.ts'
 import { exportAuditLog } from '../../export/export-audit-log.ts'
 import { auditFilter } from '../../schemas/audit.ts'
 import { spanOf } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, TimeField } from '../ui/blocks.tsx'
 import { evidence } from '../ui/evidence.tsx'
@@ -12,25 +13,25 @@ import { Choice, filledIn, Input } from '../ui/fields.tsx'
 import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
-function filterOf(visit: Visit): AuditFilter {
-  const filter = readQuery(visit, { ...auditFilter.shape, from: timeField, until: timeField })
+function filterOf(context: ConsoleContext): AuditFilter {
+  const filter = readQuery(context, { ...auditFilter.shape, from: timeField, until: timeField })
   return { ...filter, ...spanOf(filter) }
 }
 
-export const downloadAuditLog = (visit: Visit): Response => exportAuditLog(visit.var.services, visit, filterOf(visit))
+export const downloadAuditLog = (context: ConsoleContext): Response =>
+  exportAuditLog(context.var.services, context, filterOf(context))
 
-export async function auditLogPage(visit: Visit): Promise<Response> {
-  const { db } = visit.var.services
-  const filter = filterOf(visit)
+export async function auditLogPage(context: ConsoleContext): Promise<Response> {
+  const { db } = context.var.services
+  const filter = filterOf(context)
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listAuditLog(db, filter, range),
     (entry) => entry.id,
   )
   const staffKeys = (await listKeys(db)).filter(({ id, accountId }) => !accountId || id === filter.key_id)
-  const filled = filledIn(visit.req.query())
+  const filled = filledIn(context.req.query())
   const form = (
     <form class="filters">
       <Choice
@@ -44,13 +45,13 @@ export async function auditLogPage(visit: Visit): Promise<Response> {
       <TimeField label="From (UTC)" name="from" value={filter.from} />
       <TimeField label="Until (UTC)" name="until" value={filter.until} />
       <button type="submit">Show</button>
-      <a class="button quiet" href={`/console/audit-log/export${new URL(visit.req.url).search}`}>
+      <a class="button quiet" href={`/console/audit-log/export${new URL(context.req.url).search}`}>
         Export CSV
       </a>
     </form>
   )
   return listPage(
-    visit,
+    context,
     {
       section: 'Audit log',
       note: ['What keys have changed, newest first. ', <a href="/console/erasures">Erase personal data</a>],

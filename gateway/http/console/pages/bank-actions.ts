@@ -11,6 +11,7 @@ import { keepUpload, readUpload } from '../../../records/bank/uploads.ts'
 import { validate } from '../../read-request.ts'
 import { bookingBody } from '../../schemas/bank.ts'
 import { reasonBody } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
 import { readUploadForm } from '../read-upload.ts'
@@ -18,7 +19,6 @@ import { answer, type Flash, submit } from '../submit.ts'
 import { preview } from '../ui/bank-cards.tsx'
 import { booksPage } from '../ui/books.tsx'
 import { counted, grouped, sentences, sizeOf } from '../ui/html.ts'
-import type { Visit } from '../visit.ts'
 import { bankPage, heading } from './bank.tsx'
 
 type ImportServices = BankServices & Pick<Services, 'pool'>
@@ -29,20 +29,20 @@ const to = '/console/bank'
 
 const onBank =
   (act: Action) =>
-  (visit: Visit, services: ImportServices): Promise<Response> =>
+  (context: ConsoleContext, services: ImportServices): Promise<Response> =>
     submit(
-      visit,
-      async (form) => ({ to, ...(await act(form, services, visit.var.caller)) }),
-      (form, problem) => bankPage(visit, services, form, problem),
+      context,
+      async (form) => ({ to, ...(await act(form, services, context.var.caller)) }),
+      (form, problem) => bankPage(context, services, form, problem),
     )
 
-export function submitStatement(visit: Visit, services: ImportServices): Promise<Response> {
-  const shown = readUploadForm(visit).then(async ({ content }) => {
-    const statements = await importStatements(services, content, { actor: visit.var.caller, dryRun: true })
+export function submitStatement(context: ConsoleContext, services: ImportServices): Promise<Response> {
+  const shown = readUploadForm(context).then(async ({ content }) => {
+    const statements = await importStatements(services, content, { actor: context.var.caller, dryRun: true })
     const upload = await keepUpload(services.db, content, services.now())
-    return booksPage(visit, heading, await preview(services.db, statements, upload))
+    return booksPage(context, heading, await preview(services.db, statements, upload))
   })
-  return answer(visit, shown, (problem) => bankPage(visit, services, {}, problem))
+  return answer(context, shown, (problem) => bankPage(context, services, {}, problem))
 }
 
 export const submitImport = onBank(async ({ upload = '' }, services, actor) => {

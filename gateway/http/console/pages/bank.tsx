@@ -11,6 +11,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { entryQuery } from '../../schemas/bank.ts'
 import { journalId } from '../../schemas/journals.ts'
+import type { ConsoleContext } from '../context.ts'
 import { customerSuggestions } from '../pick-account.ts'
 import { type Form, readQuery } from '../read-input.ts'
 import { type Customers, comparedCards, customersIn, Entries, Statements } from '../ui/bank-cards.tsx'
@@ -19,23 +20,22 @@ import { booksPage } from '../ui/books.tsx'
 import { Choice, FileInput, type Filled, filledIn, Input, NameInput, Tick } from '../ui/fields.tsx'
 import { type Html, inWords, shownMoney } from '../ui/html.ts'
 import { paged } from '../ui/table.tsx'
-import type { Visit } from '../visit.ts'
 
 export const heading = { title: 'Bank', note: 'The bank’s statements, against the books' } as const
 const postingsOfferedMax = 100
 const [statementsShown, statementsOfferedMax] = [20, 1_000]
 
 export async function bankPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: BankServices,
   form: Form = {},
   problem?: Problem,
 ): Promise<Response> {
   const { db } = services
-  const mayBook = mayChange(visit.var.caller, rolesTo.bookBank)
-  const { status, kind, is_guess: isGuess } = readQuery(visit, entryQuery.omit({ cursor: true, limit: true }).shape)
+  const mayBook = mayChange(context.var.caller, rolesTo.bookBank)
+  const { status, kind, is_guess: isGuess } = readQuery(context, entryQuery.omit({ cursor: true, limit: true }).shape)
   const { rows, pager } = await paged(
-    visit,
+    context,
     (page) => listEntries(db, { status, kind, isGuess }, page),
     ({ number }) => number,
   )
@@ -60,7 +60,7 @@ export async function bankPage(
     </form>
   )
   return booksPage(
-    visit,
+    context,
     { ...heading, filters, problem },
     mayBook && <Upload filled={filledIn({}, problem)} />,
     <Card title="Entries">

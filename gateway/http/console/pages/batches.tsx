@@ -25,6 +25,7 @@ import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
 import { rolesTo } from '../../permissions.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { idempotencyOf, readQuery } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
@@ -36,12 +37,11 @@ import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Customer, Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 const draftsShownMax = 200
 
-/** A batch's payments, by how each stands after any retry. */
+/** How many of a batch's payments have each outcome, counting each payment's latest retry. */
 type Outcomes = Record<'paid' | 'open' | 'unpaid', number>
 
 async function outcomesOf(db: Database, batch: Batch, counts: Counts): Promise<Outcomes> {
@@ -55,22 +55,22 @@ function Progress({ open, unpaid }: Outcomes): Html {
   return unpaid > 0 ? <Badge tone="warn">{grouped(unpaid)} not paid</Badge> : <Badge tone="good">All paid</Badge>
 }
 
-export async function batchesPage(visit: Visit): Promise<Response> {
-  const { db } = visit.var.services
+export async function batchesPage(context: ConsoleContext): Promise<Response> {
+  const { db } = context.var.services
   const drafts = await listDrafts(db, { status: 'open' }, { limit: draftsShownMax })
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listBatches(db, {}, range),
     (batch) => batch.firstSequence,
   )
   const sent: (Batch & { outcomes: Outcomes })[] = []
   for (const batch of rows) sent.push({ ...batch, outcomes: await outcomesOf(db, batch, batch.counts) })
   return page(
-    visit,
+    context,
     { title: 'Batches', section: 'Batches' },
     <>
       <Heading title="Batches" note="Newest first">
-        {mayChange(visit.var.caller, rolesTo.makeDraft) && (
+        {mayChange(context.var.caller, rolesTo.makeDraft) && (
           <a class="button" href="/console/drafts/new">
             Upload a payroll
           </a>
@@ -129,21 +129,21 @@ export async function batchesPage(visit: Visit): Promise<Response> {
   )
 }
 
-export async function batchOf(visit: Visit): Promise<Batch> {
-  const batch = await findBatch(visit.var.services.db, visit.req.param('id') ?? '')
+export async function batchOf(context: ConsoleContext): Promise<Batch> {
+  const batch = await findBatch(context.var.services.db, context.req.param('id') ?? '')
   if (!batch) throw missing('batch')
   return batch
 }
 
-export const downloadResults = async (visit: Visit): Promise<Response> =>
-  exportResults(visit.var.services, visit, await batchOf(visit))
+export const downloadResults = async (context: ConsoleContext): Promise<Response> =>
+  exportResults(context.var.services, context, await batchOf(context))
 
 export async function submitRetry(
-  visit: Visit,
+  context: ConsoleContext,
   services: DraftServices & Pick<Services, 'senders'>,
 ): Promise<Response> {
-  const { caller } = visit.var
-  const batch = await batchOf(visit)
+  const { caller } = context.var
+  const batch = await batchOf(context)
   const sender = await senderFor(services, caller, batch.accountId)
   async function retry(form: Form): Promise<Flash> {
     const include = stopKinds.filter((kind) => form[kind])
@@ -154,15 +154,15 @@ export async function submitRetry(
     })
     return { to: `/console/drafts/${id}`, title: 'A draft was made of what was not paid.' }
   }
-  return submit(visit, retry, (_, problem) => batchPage(visit, problem))
+  return submit(context, retry, (_, problem) => batchPage(context, problem))
 }
 
-export async function batchPage(visit: Visit, problem?: Problem): Promise<Response> {
-  const { db } = visit.var.services
-  const batch = await batchOf(visit)
+export async function batchPage(context: ConsoleContext, problem?: Problem): Promise<Response> {
+  const { db } = context.var.services
+  const batch = await batchOf(context)
   const { id, size, name, draftId } = batch
   const path = `/console/batches/${id}`
-  const { status } = readQuery(visit, { status: z.enum(statuses).optional() })
+  const { status } = readQuery(context, { status: z.enum(statuses).optional() })
   const counts = await countBatch(db, batch)
   const outcomes = await outcomesOf(db, batch, counts)
   const { paid, open, unpaid } = outcomes
@@ -170,7 +170,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
   const inSuspense = [...(await refundsInSuspense(db))].filter((each) => each >= first && each < first + size).length
   const refunding = counts.compensating + counts.compensation_failed
   const { rows: sequences, pager } = await paged(
-    visit,
+    context,
     async ({ before: after = -1, limit }) =>
       status
         ? sequencesWithStatus(db, batch, [status], { after, limit })
@@ -203,11 +203,11 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
       {draftId && [' · ', <a href={`/console/drafts/${draftId}`}>Its draft</a>]}
     </>
   )
-  // A refused retry is shown at an address that cannot be read again.
+  // A refused retry is shown at the form's POST address, which the script cannot fetch, so that page does not refresh.
   const revision = open > 0 && !problem ? Object.values({ ...counts, ...outcomes, inSuspense }).join() : undefined
 
   return page(
-    visit,
+    context,
     { title: `${open > 0 ? 'Sending' : 'Finished'}: ${id}`, section: 'Batches', status: problem?.status, revision },
     <>
       <Heading title={title} note={note}>
@@ -215,7 +215,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
           <a class="button quiet" href={`${path}/results.csv`}>
             Download the results
           </a>
-          {counts.processing + counts.in_review > 0 && mayChange(visit.var.caller, rolesTo.cancel) && (
+          {counts.processing + counts.in_review > 0 && mayChange(context.var.caller, rolesTo.cancel) && (
             <a class="button quiet" href={`${path}/cancel`}>
               Cancel the rest
             </a>
@@ -247,7 +247,7 @@ export async function batchPage(visit: Visit, problem?: Problem): Promise<Respon
           <Amount of={batch.totalSend} />
         </Tile>
       </div>
-      {unpaid > 0 && mayChange(visit.var.caller, rolesTo.makeDraft) && <RetryForm path={path} />}
+      {unpaid > 0 && mayChange(context.var.caller, rolesTo.makeDraft) && <RetryForm path={path} />}
       <Tabs label="Status" tabs={tabs} />
       <div class="card">
         <Results results={results} />

@@ -3,23 +3,23 @@
 import { askNode } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { listSettlements } from '../../../records/settlements.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { basescanLink, NodeDown, SettlementTable } from '../ui/explorer.tsx'
 import { counted, grouped } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 const settlementsPerBlockMax = 1_000
 
 export async function blockPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: Pick<Services, 'db' | 'chain' | 'settings'>,
 ): Promise<Response> {
   const { db, chain, settings } = services
-  const given = visit.req.param('id') ?? ''
+  const given = context.req.param('id') ?? ''
   if (!/^\d{1,15}$/.test(given)) throw missing('block')
   const number = Number(given)
   const answer = await askNode(chain.viewBlock(number))
@@ -30,7 +30,7 @@ export async function blockPage(
 
   const title = `Block ${grouped(number)}`
   return page(
-    visit,
+    context,
     { title, section: 'Explorer' },
     <>
       <Heading title={title}>{basescanLink(settings, 'block', number)}</Heading>

@@ -7,6 +7,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { returnBody } from '../../schemas/transfers.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Facts, Heading } from '../ui/blocks.tsx'
@@ -14,18 +15,17 @@ import { filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { shownMoney } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Amount, Link, Text } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { transferOf } from './transfer.tsx'
 
-export async function returnPage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { id, recipient, receive, progress } = await transferOf(visit)
+export async function returnPage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
+  const { id, recipient, receive, progress } = await transferOf(context)
   const filled = filledIn(form, problem)
   const parts = Object.entries(progress.returned?.parts ?? {}).map(([receipt, amount]) => (
     <span class="line">
       <Amount of={money(BigInt(amount), receive.currency)} />, under <Text of={receipt} />
     </span>
   ))
-  return page(visit, { title: `Book a return: ${id}`, section: 'Transfers', status: problem?.status }, [
+  return page(context, { title: `Book a return: ${id}`, section: 'Transfers', status: problem?.status }, [
     <Heading
       title="Book a return"
       note="For money that has come back, and that the gateway has not booked by itself"
@@ -56,7 +56,7 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
           <Input label="The provider’s receipt for the return" name="receipt" filled={filled} required />
         </section>
         <ReasonField filled={filled} />
-        <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.bookReturn)}>
+        <button type="submit" disabled={!mayChange(context.var.caller, rolesTo.bookReturn)}>
           {progress.status === 'returned' ? 'Take the return back' : 'Book the return'}
         </button>
       </form>
@@ -64,12 +64,15 @@ export async function returnPage(visit: Visit, form: Form = {}, problem?: Proble
   ])
 }
 
-export async function submitReturn(visit: Visit, services: Parameters<typeof bookReturn>[0]): Promise<Response> {
-  const { id, sequence, receive } = await transferOf(visit)
+export async function submitReturn(
+  context: ConsoleContext,
+  services: Parameters<typeof bookReturn>[0],
+): Promise<Response> {
+  const { id, sequence, receive } = await transferOf(context)
   async function book(form: Form): Promise<Flash> {
     const given = validate(returnBody, { ...form, amount: typedMoney(form.amount, receive.currency) })
     const to = `/console/transfers/${id}`
-    if (!(await bookReturn(services, sequence, given, visit.var.caller)))
+    if (!(await bookReturn(services, sequence, given, context.var.caller)))
       return { to, title: 'Nothing was booked.', detail: 'That receipt has this amount already.', fellShort: true }
     return {
       to,
@@ -77,5 +80,5 @@ export async function submitReturn(visit: Visit, services: Parameters<typeof boo
         given.amount.amount > 0n ? `A return of ${shownMoney(given.amount)} is booked.` : 'The return is taken back.',
     }
   }
-  return submit(visit, book, (form, problem) => returnPage(visit, form, problem))
+  return submit(context, book, (form, problem) => returnPage(context, form, problem))
 }

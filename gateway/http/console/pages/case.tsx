@@ -8,6 +8,7 @@ import { type Case, caseId, type Decision, findCase } from '../../../records/cas
 import { authorize, mayChange, readersOfCase, roleForCase } from '../../access.ts'
 import { validate } from '../../read-request.ts'
 import { resolutionBody } from '../../schemas/cases.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
@@ -19,7 +20,6 @@ import { page } from '../ui/page.tsx'
 import { RemedyCard } from '../ui/remedy.tsx'
 import { MatchCard } from '../ui/review.tsx'
 import { Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { inContext } from './cases.tsx'
 import { missing } from './error.tsx'
 
@@ -43,7 +43,7 @@ const holderEffects: Partial<Record<Decision, string>> = {
   reject: 'The account is frozen.',
 }
 
-/** A review that is only about a limit has no matches to clear. */
+/** What each decision does, where that is unusual: the transfer has ended, or the review is only about a limit. */
 function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<Decision, string>> {
   if (!hasEnded) return hasMatches ? {} : { approve: 'The transfer goes on.' }
   if (!hasMatches) return { approve: usualEffects.acknowledge, reject: usualEffects.acknowledge }
@@ -53,45 +53,45 @@ function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<D
   }
 }
 
-async function caseOf(visit: Visit): Promise<Case> {
-  const item = await findCase(visit.var.services.db, visit.req.param('id') ?? '')
+async function caseOf(context: ConsoleContext): Promise<Case> {
+  const item = await findCase(context.var.services.db, context.req.param('id') ?? '')
   if (!item) throw missing('case')
-  authorize(visit.var.caller, { access: readersOfCase(item.kind), method: 'get' })
+  authorize(context.var.caller, { access: readersOfCase(item.kind), method: 'get' })
   return item
 }
 
-export const casePage = async (visit: Visit): Promise<Response> => show(visit, await caseOf(visit))
+export const casePage = async (context: ConsoleContext): Promise<Response> => show(context, await caseOf(context))
 
-/** The second of a double click finds its own decision, and that is a success. */
-export function isRepeat(visit: Visit, item: Case | undefined, { decision, reason }: Form): boolean {
+/** Whether this caller has just made the same decision. The second click of a double click then counts as a success. */
+export function isRepeat(context: ConsoleContext, item: Case | undefined, { decision, reason }: Form): boolean {
   const last = item?.decisions.at(-1)
-  return last?.by === visit.var.caller.name && last.decision === decision && last.reason === reason
+  return last?.by === context.var.caller.name && last.decision === decision && last.reason === reason
 }
 
-export async function decideCase(visit: Visit, services: CaseServices): Promise<Response> {
-  const { caller } = visit.var
-  const item = await caseOf(visit)
+export async function decideCase(context: ConsoleContext, services: CaseServices): Promise<Response> {
+  const { caller } = context.var
+  const item = await caseOf(context)
   authorize(caller, { access: roleForCase(item.kind), method: 'post' })
   async function decide(form: Form): Promise<Flash> {
     const resolution = { ...validate(resolutionBody, form), actor: caller }
     const { decisions } = await resolveCase(services, item, resolution).catch(async (error) => {
-      const current = await caseOf(visit)
-      if (error instanceof Problem && isRepeat(visit, current, form)) return current
+      const current = await caseOf(context)
+      if (error instanceof Problem && isRepeat(context, current, form)) return current
       throw error
     })
     const title = `The decision is recorded: ${resolution.decision}.`
     return { to: `/console/cases/${caseId(item)}`, title, detail: decisions.at(-1)?.note }
   }
-  return submit(visit, decide, async (form, problem) => show(visit, await caseOf(visit), form, problem))
+  return submit(context, decide, async (form, problem) => show(context, await caseOf(context), form, problem))
 }
 
-async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {
+async function show(context: ConsoleContext, item: Case, form: Form = {}, problem?: Problem): Promise<Response> {
   const { kind, summary, decisions } = item
-  const { db, settings } = visit.var.services
-  const [context] = (await inContext(db, [item])) as [CaseInContext]
-  const overruled = overruling(context)
-  const hasEnded = isMoot(item, context.transfer)
-  // A review's matches have cards of their own, and what an approval clears is the same again under other keys.
+  const { db, settings } = context.var.services
+  const [detailed] = (await inContext(db, [item])) as [CaseInContext]
+  const overruled = overruling(detailed)
+  const hasEnded = isMoot(item, detailed.transfer)
+  // These fields are left out of the evidence, because a review's matches are shown in cards of their own.
   const {
     clears: _keys,
     matches: _matches,
@@ -114,12 +114,12 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
         ? reviewEffects(review.matches.length > 0, hasEnded)
         : breakEffects
   const isUndecided = allowedDecisions(item).length > 0
-  const mayDecide = mayChange(visit.var.caller, roleForCase(kind))
+  const mayDecide = mayChange(context.var.caller, roleForCase(kind))
   return page(
-    visit,
+    context,
     { title: `${inWords(kind)}: ${caseId(item)}`, section: 'Cases', status: problem?.status },
     <>
-      <Heading title={[inWords(kind), ' ', <CaseBadge of={context} />]} note={summary} />
+      <Heading title={[inWords(kind), ' ', <CaseBadge of={detailed} />]} note={summary} />
       {refusalNotice('Nothing was decided.', problem)}
       {overruled && <Notice tone="warn" title={overruled} />}
       {hasEnded && (
@@ -133,7 +133,7 @@ async function show(visit: Visit, item: Case, form: Form = {}, problem?: Problem
       {remedy && isBreakStanding(item) && <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
-          <CaseFacts of={context} settings={settings} />
+          <CaseFacts of={detailed} settings={settings} />
           {evidence(
             review
               ? { ...ofReview, reasons: review.reasons.map(inWords), flagged_by: review.flaggedBy }

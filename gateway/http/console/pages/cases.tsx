@@ -10,6 +10,7 @@ import { sequencesOfIds } from '../../../records/transfers/store.ts'
 import { casesHiddenFrom, mayRead } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { caseStatus } from '../../schemas/cases.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery } from '../read-input.ts'
 import { Switch } from '../ui/blocks.tsx'
 import { type CaseInContext, overruling } from '../ui/case-facts.tsx'
@@ -18,7 +19,6 @@ import { listPage } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, age, Link, Text } from '../ui/values.tsx'
 import { reviewDeadline } from '../ui/whereabouts.tsx'
-import type { Visit } from '../visit.ts'
 
 export async function inContext(db: Database, items: Case[]): Promise<CaseInContext[]> {
   const transferIds = items.flatMap(({ transferId }) => transferId ?? [])
@@ -45,12 +45,12 @@ const parties = ({ account, transfer }: CaseInContext): Child =>
 const outcome = (row: CaseInContext): string =>
   inWords(row.item.decisions.at(-1)?.decision ?? '') + (overruling(row) ? ', overruled' : '')
 
-export async function casesPage(visit: Visit): Promise<Response> {
-  const { db, now, settings } = visit.var.services
-  const { status } = readQuery(visit, { status: caseStatus.default('open') })
+export async function casesPage(context: ConsoleContext): Promise<Response> {
+  const { db, now, settings } = context.var.services
+  const { status } = readQuery(context, { status: caseStatus.default('open') })
   const { rows, pager } = await paged(
-    visit,
-    (range) => listCases(db, { status, exceptKinds: casesHiddenFrom(visit.var.caller) }, range),
+    context,
+    (range) => listCases(db, { status, exceptKinds: casesHiddenFrom(context.var.caller) }, range),
     (item) => item.id,
   )
   function timeLeft(row: CaseInContext): Child {
@@ -60,13 +60,13 @@ export async function casesPage(visit: Visit): Promise<Response> {
   const filter = (
     <Switch name="status" value={status} choices={caseStatus.options.map((each) => [each, inWords(each)])} />
   )
-  const reviews = mayRead(visit.var.caller, rolesTo.seeMatches) && (
+  const reviews = mayRead(context.var.caller, rolesTo.seeMatches) && (
     <a class="button quiet" href="/console/reviews">
       Decide many reviews
     </a>
   )
   return listPage(
-    visit,
+    context,
     {
       section: 'Cases',
       note: 'What the gateway will not decide by itself',

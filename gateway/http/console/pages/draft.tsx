@@ -19,6 +19,7 @@ import { exportFindings } from '../../export/batch-results.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { approvalBody, removalBody } from '../../schemas/drafts.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
@@ -29,12 +30,11 @@ import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { UploadForm } from '../ui/upload-form.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 import { offeredRails } from './upload.tsx'
 
-async function draftOf(visit: Visit): Promise<Draft> {
-  const draft = await findDraft(visit.var.services.db, visit.req.param('id') ?? '')
+async function draftOf(context: ConsoleContext): Promise<Draft> {
+  const draft = await findDraft(context.var.services.db, context.req.param('id') ?? '')
   if (!draft) throw missing('draft')
   return draft
 }
@@ -42,12 +42,12 @@ async function draftOf(visit: Visit): Promise<Draft> {
 /** Answers one of the draft's forms. */
 const submitOn =
   (act: (draft: Draft, form: Form, services: ApprovalServices, caller: Caller) => Promise<Flash>) =>
-  async (visit: Visit, services: ApprovalServices): Promise<Response> => {
-    const draft = await draftOf(visit)
+  async (context: ConsoleContext, services: ApprovalServices): Promise<Response> => {
+    const draft = await draftOf(context)
     return submit(
-      visit,
-      (form) => act(draft, form, services, visit.var.caller),
-      (form, problem) => draftPage(visit, services, problem, form),
+      context,
+      (form) => act(draft, form, services, context.var.caller),
+      (form, problem) => draftPage(context, services, problem, form),
     )
   }
 
@@ -77,23 +77,23 @@ export const submitDiscard = submitOn(async ({ id }, _, services, caller) => {
   return { to: '/console/batches', title: 'The draft is discarded.', detail: 'Nobody was paid from it.' }
 })
 
-export async function downloadFindings(visit: Visit, services: ApprovalServices): Promise<Response> {
-  const draft = await draftOf(visit)
-  return exportFindings(visit, draft.id, await findingsOf(services, draft))
+export async function downloadFindings(context: ConsoleContext, services: ApprovalServices): Promise<Response> {
+  const draft = await draftOf(context)
+  return exportFindings(context, draft.id, await findingsOf(services, draft))
 }
 
 export async function draftPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: ApprovalServices,
   problem?: Problem,
   form: Form = {},
 ): Promise<Response> {
-  const draft = await draftOf(visit)
+  const draft = await draftOf(context)
   const { id, status, layout, sender } = draft
-  const { caller } = visit.var
+  const { caller } = context.var
   const { errors, warnings, balanceAfter } = await findingsOf(services, draft)
   const { rows, pager } = await paged(
-    visit,
+    context,
     ({ before: from = 0, limit }) => showRows(services.db, draft, { from, limit }),
     (row) => row.position + 1,
     { first: 'First', next: 'Next', path: `/console/drafts/${id}` },
@@ -115,8 +115,8 @@ export async function draftPage(
   const uploadAgain = layout && mayChange(caller, rolesTo.makeDraft) && (
     <UploadForm
       accounts={[[sender.id, draft.accountName]]}
-      rails={offeredRails(visit)}
-      form={{ rail: rows[0]?.rail, ...visit.req.query() }}
+      rails={offeredRails(context)}
+      form={{ rail: rows[0]?.rail, ...context.req.query() }}
       layout={layout}
       carried={{ replaces: id }}
       faults={errors.map(({ field }) => field)}
@@ -125,7 +125,7 @@ export async function draftPage(
   )
 
   return page(
-    visit,
+    context,
     { title: `${inWords(status)}: ${id}`, section: 'Batches', status: problem?.status },
     <>
       <Heading title={title} note={note}>
@@ -138,7 +138,7 @@ export async function draftPage(
         )}
       </Heading>
       {refusalNotice('Nothing was done.', problem)}
-      <Standing draft={draft} />
+      <DraftStatus draft={draft} />
       {isOpen(draft) && layout && <Remembered layout={layout} />}
       {draft.transferCount > 0 && (
         <DraftFigures draft={draft} balanceAfter={status === 'ready' ? balanceAfter : undefined} />
@@ -146,7 +146,9 @@ export async function draftPage(
       <Findings draftId={id} noun="error" findings={errors} />
       <Findings draftId={id} noun="warning" findings={warnings} />
       {status === 'invalid' && uploadAgain && <Card title="Upload the corrected file">{uploadAgain}</Card>}
-      {status === 'ready' && <Approval visit={visit} draft={draft} warningCount={warnings.length} filled={filled} />}
+      {status === 'ready' && (
+        <Approval context={context} draft={draft} warningCount={warnings.length} filled={filled} />
+      )}
       {rows.length > 0 && (
         <Card title={status === 'invalid' ? 'Rows without errors' : 'Rows'}>
           <form method="post" action={`/console/drafts/${id}/remove-rows`}>
@@ -172,7 +174,7 @@ export async function draftPage(
   )
 }
 
-function Standing({ draft: { status, batchId, closerName, errors, createdAt, closedAt } }: { draft: Draft }): Html {
+function DraftStatus({ draft: { status, batchId, closerName, errors, createdAt, closedAt } }: { draft: Draft }): Html {
   if (status === 'invalid') {
     return (
       <Notice tone="bad" title={`The file has ${counted(errors.length, 'error')}.`}>
@@ -201,14 +203,14 @@ function Standing({ draft: { status, batchId, closerName, errors, createdAt, clo
 }
 
 interface ApprovalProps {
-  visit: Visit
+  context: ConsoleContext
   draft: Draft
   warningCount: number
   filled: Filled
 }
 
-function Approval({ visit, draft, warningCount, filled }: ApprovalProps): Html | null {
-  if (!mayApprove(visit.var.caller, rolesTo.approveDraft, draft.createdBy)) return null
+function Approval({ context, draft, warningCount, filled }: ApprovalProps): Html | null {
+  if (!mayApprove(context.var.caller, rolesTo.approveDraft, draft.createdBy)) return null
   return (
     <Card title="Approve" aside="All the rows are accepted, or none">
       <form class="form" method="post" action={`/console/drafts/${draft.id}/approve`}>

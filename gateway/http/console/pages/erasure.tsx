@@ -7,6 +7,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { erasureBody, recipientAccountFields } from '../../schemas/erasures.ts'
+import type { ConsoleContext } from '../context.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
@@ -15,16 +16,15 @@ import { filledIn, Input, lastName, NameInput, ReasonField, refusalNotice } from
 import { counted, grouped, inWords, sentences, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { pathTo } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
-export async function submitErasure(visit: Visit, services: Parameters<typeof erase>[0]): Promise<Response> {
+export async function submitErasure(context: ConsoleContext, services: Parameters<typeof erase>[0]): Promise<Response> {
   async function act({ account_id: sender, reason, ...fields }: Form): Promise<Flash> {
     const recipient = Object.keys(fields).length > 0 ? fields : undefined
     if (!recipient === !sender)
       throw new Problem('invalid_request', 'Give a recipient’s account or a sender, and not both.')
     const account = sender ? await pickCustomer(services.db, sender, { field: 'account_id' }) : undefined
     const request = validate(erasureBody, { account_id: account?.id, recipient, reason })
-    const { transfersErased, drafts } = await erase(services, request, visit.var.caller)
+    const { transfersErased, drafts } = await erase(services, request, context.var.caller)
     const { changed, discarded } = drafts
     const isEmpty = !account && transfersErased + changed.length + discarded.length === 0
     return {
@@ -42,17 +42,17 @@ export async function submitErasure(visit: Visit, services: Parameters<typeof er
         .map((id) => ({ path: pathTo('draft', id), text: shortened(id) })),
     }
   }
-  return submit(visit, act, (form, problem) => erasurePage(visit, form, problem))
+  return submit(context, act, (form, problem) => erasurePage(context, form, problem))
 }
 
 const draftsLinkedMax = 20
 
-export async function erasurePage(visit: Visit, form: Form = {}, problem?: Problem): Promise<Response> {
+export async function erasurePage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
   const typed = recipientAccountFields.find((name) => form[name]) ?? ''
   const filled = filledIn(form, problem, (path) => (path === 'recipient' ? typed : lastName(path)))
   const field = (name: string, label = inWords(name)): Child => <Input label={label} name={name} filled={filled} />
   return page(
-    visit,
+    context,
     { title: 'Erase personal data', section: 'Audit log', status: problem?.status },
     <>
       <Heading
@@ -70,10 +70,10 @@ export async function erasurePage(visit: Visit, form: Form = {}, problem?: Probl
             label="Or a sender"
             name="account_id"
             filled={filled}
-            suggestions={await customerSuggestions(visit.var.services.db)}
+            suggestions={await customerSuggestions(context.var.services.db)}
           />
           <ReasonField filled={filled} />
-          <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.erase)}>
+          <button type="submit" disabled={!mayChange(context.var.caller, rolesTo.erase)}>
             Erase for good
           </button>
         </div>

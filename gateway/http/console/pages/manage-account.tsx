@@ -13,6 +13,7 @@ import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../schemas/accounts.ts'
 import { reasonBody } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
@@ -20,23 +21,27 @@ import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/
 import type { Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Link, Text } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { accountOf } from './accounts.tsx'
 import { DetailFields, detailsOf } from './open-account.tsx'
 
 type AccountServices = Pick<Services, 'db' | 'jobs' | 'now'>
-type Change = (services: AccountServices, account: AccountWithStanding, form: Form, visit: Visit) => Promise<void>
+type Change = (
+  services: AccountServices,
+  account: AccountWithStanding,
+  form: Form,
+  context: ConsoleContext,
+) => Promise<void>
 
 const setFrozen =
   (frozen: boolean): Change =>
-  (services, account, form, visit) =>
-    freezeAccount(services, account, { frozen, actor: visit.var.caller, ...validate(reasonBody, form) })
+  (services, account, form, context) =>
+    freezeAccount(services, account, { frozen, actor: context.var.caller, ...validate(reasonBody, form) })
 
 const update = (
   services: AccountServices,
   account: AccountWithStanding,
   fields: object,
-  { var: { caller } }: Visit,
+  { var: { caller } }: ConsoleContext,
 ): Promise<void> => {
   const body = validate(accountChangeBody, fields)
   return updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)
@@ -45,14 +50,14 @@ const update = (
 const changes = {
   freeze: setFrozen(true),
   unfreeze: setFrozen(false),
-  limits(services, account, form, visit) {
+  limits(services, account, form, context) {
     const given = (name: string): object | null =>
       form[name]?.trim() ? typedMoney(form[name], account.currency) : null
     const limits = { per_transfer: given('per_transfer'), per_day: given('per_day') }
-    return update(services, account, { limits, reason: form.reason }, visit)
+    return update(services, account, { limits, reason: form.reason }, context)
   },
-  details: (services, account, form, visit) =>
-    update(services, account, { ...detailsOf(form), reason: form.reason }, visit),
+  details: (services, account, form, context) =>
+    update(services, account, { ...detailsOf(form), reason: form.reason }, context),
 } satisfies Record<string, Change>
 
 type Action = keyof typeof changes
@@ -66,16 +71,16 @@ const outcomes: Record<Action, string> = {
 
 export const submitAccountChange =
   (action: Action) =>
-  async (visit: Visit, services: AccountServices): Promise<Response> => {
-    const account = await accountOf(visit)
+  async (context: ConsoleContext, services: AccountServices): Promise<Response> => {
+    const account = await accountOf(context)
     async function change(form: Form): Promise<Flash> {
-      await changes[action](services, account, form, visit)
+      await changes[action](services, account, form, context)
       const to = `/console/accounts/${account.id}`
       const { frozen } = account.standing
       if (action !== (frozen ? 'freeze' : 'unfreeze')) return { to, title: outcomes[action] }
       return { to, title: frozen ? 'The account was frozen already.' : 'The account was not frozen.', fellShort: true }
     }
-    return submit(visit, change, (form, problem) => manageAccountPage(visit, { action, form, problem }))
+    return submit(context, change, (form, problem) => manageAccountPage(context, { action, form, problem }))
   }
 
 function storedForm(account: AccountWithStanding): Form {
@@ -94,10 +99,10 @@ function storedForm(account: AccountWithStanding): Form {
 }
 
 export async function manageAccountPage(
-  visit: Visit,
+  context: ConsoleContext,
   refused?: { action: Action; form: Form; problem: Problem },
 ): Promise<Response> {
-  const account = await accountOf(visit)
+  const account = await accountOf(context)
   const { id, currency, standing } = account
   const fieldFor = (path: string): string => path.replace(/^limits\.|\..*/g, '')
   const filledFor = (action: Action): Filled =>
@@ -105,7 +110,7 @@ export async function manageAccountPage(
   const limits = filledFor('limits')
   const card = (title: string, action: Action, role: Role, ...fields: Child[]): Html => (
     <Card title={title}>
-      {mayChange(visit.var.caller, role) ? (
+      {mayChange(context.var.caller, role) ? (
         <form class="form" method="post" action={`/console/accounts/${id}/${action}`}>
           {fields}
           <ReasonField filled={filledFor(action)} />
@@ -117,7 +122,7 @@ export async function manageAccountPage(
     </Card>
   )
   return page(
-    visit,
+    context,
     { title: `Manage ${id}`, section: 'Accounts', status: refused?.problem.status },
     <>
       <Heading title={['Manage ', <Text of={account.name} />]} note={<Link to="account" id={id} whole />} />

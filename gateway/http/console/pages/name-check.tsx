@@ -9,12 +9,12 @@ import { mayChange } from '../../access.ts'
 import { checkName, nameCheckBody } from '../../api/names.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, readQuery } from '../read-input.ts'
 import { submit } from '../submit.ts'
 import { Heading, Notice, Switch } from '../ui/blocks.tsx'
 import { filledIn, Input, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
-import type { Visit } from '../visit.ts'
 
 type NameServices = Pick<Services, 'providers'>
 
@@ -28,14 +28,14 @@ const verdicts = {
 const railsWithLookup = ({ providers }: NameServices): RailName[] =>
   providers.all.filter(({ isCurrent, adapter }) => isCurrent && adapter.lookUpName).map(({ rail }) => rail)
 
-const railOf = (visit: Visit, services: NameServices): RailName | undefined =>
-  readQuery(visit, { rail: z.enum(railNames).optional() }).rail ?? railsWithLookup(services)[0]
+const railOf = (context: ConsoleContext, services: NameServices): RailName | undefined =>
+  readQuery(context, { rail: z.enum(railNames).optional() }).rail ?? railsWithLookup(services)[0]
 
-export async function submitNameCheck(visit: Visit, services: NameServices): Promise<Response> {
+export async function submitNameCheck(context: ConsoleContext, services: NameServices): Promise<Response> {
   async function lookUp(form: Form): Promise<Response> {
     const { result, held_name: held } = await checkName(
       services,
-      validate(nameCheckBody, { rail: railOf(visit, services), recipient: form }),
+      validate(nameCheckBody, { rail: railOf(context, services), recipient: form }),
     )
     const [tone, title] = verdicts[result]
     const notice = (
@@ -43,30 +43,30 @@ export async function submitNameCheck(visit: Visit, services: NameServices): Pro
         {held && `Its holder is ${held}.`}
       </Notice>
     )
-    return nameCheckPage(visit, services, form, notice)
+    return nameCheckPage(context, services, form, notice)
   }
-  return submit(visit, lookUp, (form, problem) =>
-    nameCheckPage(visit, services, form, refusalNotice('Nothing was looked up.', problem), problem),
+  return submit(context, lookUp, (form, problem) =>
+    nameCheckPage(context, services, form, refusalNotice('Nothing was looked up.', problem), problem),
   )
 }
 
 export function nameCheckPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: NameServices,
   form: Form = {},
   notice?: Child,
   problem?: Problem,
 ): Response | Promise<Response> {
-  const rail = railOf(visit, services)
+  const rail = railOf(context, services)
   const fields = rail ? [{ name: 'name', label: 'Full name' }, ...railRules[rail].recipientFields] : []
   return page(
-    visit,
+    context,
     { title: 'Check a name', section: 'Names', status: problem?.status },
     <>
       <Heading title="Check a name" note="Asks the provider who holds an account. No money moves." />
       {notice}
       {!rail && <p>None of the configured providers can look a name up.</p>}
-      {rail && mayChange(visit.var.caller, rolesTo.checkName) && (
+      {rail && mayChange(context.var.caller, rolesTo.checkName) && (
         <>
           <Switch name="rail" value={rail} choices={railsWithLookup(services).map((id) => [id, railRules[id].title])} />
           <form class="card form" method="post">

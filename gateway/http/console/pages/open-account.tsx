@@ -10,13 +10,13 @@ import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { newAccountBody } from '../../schemas/accounts.ts'
 import { partyType } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, idempotencyOf } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, OnceKey, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
-import type { Visit } from '../visit.ts'
 
 export const DetailFields = ({ filled }: { filled: Filled }): Html => (
   <>
@@ -50,9 +50,9 @@ export function detailsOf({ name, country, type, birth_date, external_id, metada
   }
 }
 
-export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem): Response {
+export function openAccountPage(context: ConsoleContext, form: Form = {}, problem?: Problem): Response {
   const filled = filledIn(form, problem, (path) => path.replace(/\..*/, ''))
-  return page(visit, { title: 'Open an account', section: 'Accounts', status: problem?.status }, [
+  return page(context, { title: 'Open an account', section: 'Accounts', status: problem?.status }, [
     <Heading title="Open an account" note="For a sender. It can send once a deposit is booked." />,
     refusalNotice('No account was opened.', problem),
     <form class="card form" method="post">
@@ -61,7 +61,7 @@ export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem
         <DetailFields filled={filled} />
         <Choice label="Currency, which cannot be changed" name="currency" filled={filled} choices={sendCurrencies} />
       </section>
-      <button type="submit" disabled={!mayChange(visit.var.caller, rolesTo.openAccount)}>
+      <button type="submit" disabled={!mayChange(context.var.caller, rolesTo.openAccount)}>
         Open the account
       </button>
     </form>,
@@ -69,10 +69,10 @@ export function openAccountPage(visit: Visit, form: Form = {}, problem?: Problem
 }
 
 export async function submitAccount(
-  visit: Visit,
+  context: ConsoleContext,
   services: Pick<Services, 'db' | 'now' | 'cursorKey'>,
 ): Promise<Response> {
-  const { caller } = visit.var
+  const { caller } = context.var
   async function open(form: Form): Promise<Flash> {
     const body = validate(newAccountBody, { ...detailsOf(form), currency: form.currency })
     const { name, country, currency } = body
@@ -84,5 +84,5 @@ export async function submitAccount(
       detail: 'It can send once a deposit is booked.',
     }
   }
-  return submit(visit, open, (form, problem) => openAccountPage(visit, form, problem))
+  return submit(context, open, (form, problem) => openAccountPage(context, form, problem))
 }

@@ -10,6 +10,7 @@ import { vault } from '../../../records/chart.ts'
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { oldestOpenTransfer, readActivity } from '../../../records/reports/activity.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery } from '../read-input.ts'
 import { Activity } from '../ui/activity.tsx'
 import { Card, Heading, Notice, Switch, Tile } from '../ui/blocks.tsx'
@@ -18,7 +19,6 @@ import { page } from '../ui/page.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { TreasuryCard } from '../ui/treasury.tsx'
 import { Amount, age, Link, usdc } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const clockTime = (from: Date): string => from.toISOString().slice(11, 16)
 const date = (from: Date): string => from.toISOString().slice(0, 10)
@@ -30,13 +30,13 @@ const periods = {
 }
 
 export async function overviewPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: Pick<Services, 'db' | 'chain' | 'chart' | 'now'>,
 ): Promise<Response> {
-  const { openCaseCount } = visit.var
+  const { openCaseCount } = context.var
   const { db, chart } = services
   const now = services.now()
-  const { period } = readQuery(visit, { period: z.enum(['hour', 'day', 'month']).default('day') })
+  const { period } = readQuery(context, { period: z.enum(['hour', 'day', 'month']).default('day') })
   const [buckets, treasury, standings, oldest, reconciliation, latest, [halt]] = await Promise.all([
     readActivity(db, periods[period], now),
     readTreasury(services),
@@ -51,7 +51,7 @@ export async function overviewPage(
   const choices = Object.entries(periods).map(([name, { title }]) => [name, title])
 
   return page(
-    visit,
+    context,
     { title: 'Overview', section: 'Overview' },
     <>
       <Heading title="Overview" note="All times are UTC">

@@ -8,13 +8,13 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { monthField } from '../../schemas/reports.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Facts } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
 import type { Html } from '../ui/html.ts'
 import { Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const checkTitles: Record<Check['name'], string> = {
   ended: 'The month has ended',
@@ -29,11 +29,15 @@ const checkPages: Partial<Record<Check['name'], string>> = {
   statements: '/console/bank',
 }
 
-export async function periodsPage(visit: Visit, services: ReconcileServices, problem?: Problem): Promise<Response> {
-  const mayClose = mayChange(visit.var.caller, rolesTo.closePeriod)
+export async function periodsPage(
+  context: ConsoleContext,
+  services: ReconcileServices,
+  problem?: Problem,
+): Promise<Response> {
+  const mayClose = mayChange(context.var.caller, rolesTo.closePeriod)
   const periods = await listPeriods(services)
   return booksPage(
-    visit,
+    context,
     { title: 'Close', note: 'Closing reconciles, books the month’s FX result, and locks the month for good', problem },
     ...periods.map((period) => (
       <Month period={period} mayClose={mayClose && spanOfMonth(period.month).until <= services.now()} />
@@ -75,10 +79,10 @@ function Month({ period: { month, closing, checklist }, mayClose }: { period: Pe
   )
 }
 
-export async function submitClose(visit: Visit, services: ReconcileServices): Promise<Response> {
+export async function submitClose(context: ConsoleContext, services: ReconcileServices): Promise<Response> {
   async function close(form: Form): Promise<Flash> {
-    const { month } = await closeMonth(services, validate(monthField, form).month, visit.var.caller)
+    const { month } = await closeMonth(services, validate(monthField, form).month, context.var.caller)
     return { to: '/console/periods', title: `${month} is closed.` }
   }
-  return submit(visit, close, (_, problem) => periodsPage(visit, services, problem))
+  return submit(context, close, (_, problem) => periodsPage(context, services, problem))
 }

@@ -14,6 +14,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
@@ -22,7 +23,6 @@ import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const tones = { up: 'good', down: 'bad', paused: 'warn' } as const
 
@@ -31,12 +31,12 @@ const switchForm = reasonBody.extend({ scope: z.string(), action: z.enum(['pause
 const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
 
 export async function railsPage(
-  visit: Visit,
+  context: ConsoleContext,
   { providers }: Pick<Services, 'providers'>,
   form: Form = {},
   problem?: Problem,
 ): Promise<Response> {
-  const { db, settings } = visit.var.services
+  const { db, settings } = context.var.services
   const stoppages = await readStoppages(db)
   const offered = railNames.filter((name) => settings.corridors[name])
   const statusOf = ({ rail, name }: Provider): RailStatus =>
@@ -44,7 +44,7 @@ export async function railsPage(
   const filled = filledIn(form, problem)
 
   return page(
-    visit,
+    context,
     { title: 'Rails', section: 'Rails', status: problem?.status },
     <>
       <Heading title="Rails" note="Who pays on each rail, and whether it is paying" />
@@ -80,7 +80,7 @@ export async function railsPage(
           ]}
         />
       </div>
-      {mayChange(visit.var.caller, rolesTo.pauseRails) && (
+      {mayChange(context.var.caller, rolesTo.pauseRails) && (
         <Card title="Pause or resume" aside="Paused transfers wait, and can be cancelled">
           <form class="form" method="post">
             <Choice
@@ -108,7 +108,7 @@ export async function railsPage(
 }
 
 export async function switchRails(
-  visit: Visit,
+  context: ConsoleContext,
   services: CommitServices & Pick<Services, 'market' | 'providers'>,
 ): Promise<Response> {
   async function act(form: Form): Promise<Flash> {
@@ -116,10 +116,10 @@ export async function switchRails(
     const scope = named === 'all' ? named : offeredRail(named, services.settings)
     const [to, title] = ['/console/rails', titleOf(scope)]
     if (action === 'pause') {
-      const isNew = await pause(services, scope, reason, visit.var.caller)
+      const isNew = await pause(services, scope, reason, context.var.caller)
       return { to, title: `${title} ${isNew ? 'is now paused' : 'was paused already'}.`, fellShort: !isNew }
     }
-    const lifted = await resume(services, scope, reason, visit.var.caller)
+    const lifted = await resume(services, scope, reason, context.var.caller)
     const holding = (await readStoppages(services.db)).pauses.filter((each) => scope === 'all' || each.scope === 'all')
     const own = holding.map((each) => titleOf(each.scope)).join(', ')
     const held =
@@ -136,5 +136,5 @@ export async function switchRails(
       fellShort: !lifted || holding.length > 0,
     }
   }
-  return submit(visit, act, (form, problem) => railsPage(visit, services, form, problem))
+  return submit(context, act, (form, problem) => railsPage(context, services, form, problem))
 }

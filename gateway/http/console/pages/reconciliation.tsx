@@ -10,6 +10,7 @@ import type { Break, Reconciliation } from '../../../records/reconciliation/brea
 import { lastReconciliation } from '../../../records/reconciliation/runs.ts'
 import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { comparedCards } from '../ui/bank-cards.tsx'
@@ -18,15 +19,17 @@ import { counted, grouped, type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Link, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { errorPage } from './error.tsx'
 
 const shown = (value: MoneyJson | null): Child => value && `${grouped(value.amount)} ${value.currency}`
 
 const casesReadMax = 1_000
 
-export async function reconciliationPage(visit: Visit, services: Pick<Services, 'db' | 'chart'>): Promise<Response> {
-  const { db } = visit.var.services
+export async function reconciliationPage(
+  context: ConsoleContext,
+  services: Pick<Services, 'db' | 'chart'>,
+): Promise<Response> {
+  const { db } = context.var.services
   const last = await lastReconciliation(db)
   const cases =
     last?.breaks.length || last?.ended.length ? await listCases(db, { kind: 'break' }, { limit: casesReadMax }) : []
@@ -51,7 +54,7 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
       ]}
     />
   )
-  const run = mayChange(visit.var.caller, rolesTo.storeReconciliation) && (
+  const run = mayChange(context.var.caller, rolesTo.storeReconciliation) && (
     <form class="filters" method="post">
       <button type="submit">Run it now</button>
       <button type="submit" class="quiet" name="full" value="1">
@@ -60,13 +63,13 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
     </form>
   )
   return page(
-    visit,
+    context,
     { title: 'Reconciliation', section: 'Reconciliation' },
     <>
       <Heading title="Reconciliation" note="The ledger against the chain, and the rails’ and the bank’s statements">
         {run}
       </Heading>
-      {last && <Verdict last={last} comparisons={comparisons} />}
+      {last && <Summary last={last} comparisons={comparisons} />}
       {last ? (
         <Card title="Last run" aside={<Time at={new Date(last.checked_at)} />}>
           {table('Breaks', last.breaks)}
@@ -94,8 +97,8 @@ export async function reconciliationPage(visit: Visit, services: Pick<Services, 
   )
 }
 
-/** It says that everything agrees only if the bank does too. */
-function Verdict({ last, comparisons }: { last: Reconciliation; comparisons: Comparison[] }): Html {
+/** The page says that everything agrees only if the bank's statements agree too. */
+function Summary({ last, comparisons }: { last: Reconciliation; comparisons: Comparison[] }): Html {
   const { breaks, breaks_omitted: omitted, unchecked, ended } = last
   if (breaks.length > 0)
     return <Notice tone="bad" title={`It failed, with ${counted(breaks.length + omitted, 'break')}.`} />
@@ -123,7 +126,7 @@ function Verdict({ last, comparisons }: { last: Reconciliation; comparisons: Com
   )
 }
 
-export async function runReconciliation(visit: Visit, services: ReconcileServices): Promise<Response> {
+export async function runReconciliation(context: ConsoleContext, services: ReconcileServices): Promise<Response> {
   async function run({ case_id: id = '', full }: Form): Promise<Flash> {
     const { breaks, breaks_omitted: omitted } = await reconcile(services, { full: Boolean(full) })
     return {
@@ -132,5 +135,5 @@ export async function runReconciliation(visit: Visit, services: ReconcileService
       fellShort: breaks.length > 0,
     }
   }
-  return submit(visit, run, (_, problem) => errorPage(problem, visit))
+  return submit(context, run, (_, problem) => errorPage(problem, context))
 }

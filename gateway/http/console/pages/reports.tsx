@@ -10,7 +10,8 @@ import type { Services } from '../../../operations/services.ts'
 import { type SendCurrency, sendCurrencies } from '../../../pricing/price.ts'
 import { allCustomers } from '../../../records/chart.ts'
 import { balanceSheetRows, downloadReport, profitRows, safeguardingRows } from '../../export/reports.ts'
-import { reportSpan, reportTime, standingQuery } from '../../schemas/reports.ts'
+import { asOfQuery, reportSpan, reportTime } from '../../schemas/reports.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Notice, Tile, TimeField } from '../ui/blocks.tsx'
 import { booksPage } from '../ui/books.tsx'
@@ -18,7 +19,6 @@ import { Choice, filledIn } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
 import { Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 type ReportServices = Pick<Services, 'db' | 'log' | 'now' | 'settings'>
 
@@ -30,13 +30,13 @@ interface Options {
   months: string[]
 }
 
-async function readOptions(visit: Visit, services: ReportServices): Promise<Options> {
-  const { currency, format, month } = readQuery(visit, standingQuery.omit({ as_of: true }).shape)
+async function readOptions(context: ConsoleContext, services: ReportServices): Promise<Options> {
+  const { currency, format, month } = readQuery(context, asOfQuery.omit({ as_of: true }).shape)
   const months = await listMonths(services)
   return { currency: currency ?? services.settings.reportingCurrency, wantsCsv: format === 'csv', month, months }
 }
 
-/** A month that is chosen stands in for the dates, which may still be filled in from before. */
+/** A chosen month overrides the date fields, which may still hold an earlier choice. */
 const Filters = ({ options: { currency, month, months }, children }: { options: Options; children: Child }): Html => (
   <form class="filters">
     <Choice label="Month" name="month" filled={filledIn({ month })} choices={[['', 'By the dates'], ...months]} />
@@ -88,12 +88,12 @@ const Lines = ({ title, lines, total, aside }: { title: string; lines: Line[]; t
   </Card>
 )
 
-export async function profitPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const options = await readOptions(visit, services)
+export async function profitPage(context: ConsoleContext, services: ReportServices): Promise<Response> {
+  const options = await readOptions(context, services)
   const { currency, wantsCsv, month } = options
-  const span = reportSpan(month ? { month } : readQuery(visit, { from: timeField, until: timeField }))
+  const span = reportSpan(month ? { month } : readQuery(context, { from: timeField, until: timeField }))
   const report = await profitIn(services, span, currency)
-  if (wantsCsv) return downloadReport(services, visit, 'profit', profitRows(report))
+  if (wantsCsv) return downloadReport(services, context, 'profit', profitRows(report))
   const filters = (
     <Filters options={options}>
       <TimeField label="From (UTC)" name="from" value={report.from} />
@@ -101,7 +101,7 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
     </Filters>
   )
   return booksPage(
-    visit,
+    context,
     { title: 'Profit', note: `${report.from ? '' : 'Since the books began. '}${noteOn(report)}`, filters },
     <Tiles
       figures={{
@@ -129,11 +129,11 @@ export async function profitPage(visit: Visit, services: ReportServices): Promis
 }
 
 async function standingOptions(
-  visit: Visit,
+  context: ConsoleContext,
   services: ReportServices,
 ): Promise<Options & { asOf?: Date; filters: Html }> {
-  const options = await readOptions(visit, services)
-  const asOf = reportTime(options.month ? options : readQuery(visit, { as_of: timeField }))
+  const options = await readOptions(context, services)
+  const asOf = reportTime(options.month ? options : readQuery(context, { as_of: timeField }))
   const filters = (
     <Filters options={options}>
       <TimeField label="As of (UTC)" name="as_of" value={asOf} />
@@ -142,13 +142,13 @@ async function standingOptions(
   return { ...options, asOf, filters }
 }
 
-export async function balanceSheetPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = await standingOptions(visit, services)
+export async function balanceSheetPage(context: ConsoleContext, services: ReportServices): Promise<Response> {
+  const { currency, wantsCsv, asOf, filters } = await standingOptions(context, services)
   const report = await balanceSheetAt(services, asOf, currency)
-  if (wantsCsv) return downloadReport(services, visit, 'balance-sheet', balanceSheetRows(report))
+  if (wantsCsv) return downloadReport(services, context, 'balance-sheet', balanceSheetRows(report))
   const { lines, assets, liabilities, equity, earnings } = report
   return booksPage(
-    visit,
+    context,
     { title: 'Balance sheet', note: ['As of ', <Time at={report.asOf} />, `. ${noteOn(report)}`], filters },
     <Tiles figures={{ Assets: assets, Liabilities: liabilities, Equity: equity }} />,
     <Lines title="Assets" lines={lines} total={assets} />,
@@ -162,13 +162,13 @@ export async function balanceSheetPage(visit: Visit, services: ReportServices): 
   )
 }
 
-export async function safeguardingPage(visit: Visit, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = await standingOptions(visit, services)
+export async function safeguardingPage(context: ConsoleContext, services: ReportServices): Promise<Response> {
+  const { currency, wantsCsv, asOf, filters } = await standingOptions(context, services)
   const report = await safeguardingAt(services, asOf, currency)
-  if (wantsCsv) return downloadReport(services, visit, 'safeguarding', safeguardingRows(report))
+  if (wantsCsv) return downloadReport(services, context, 'safeguarding', safeguardingRows(report))
   const short = report.currencies.filter(({ surplus }) => surplus.amount < 0n).map(({ surplus }) => surplus.currency)
   return booksPage(
-    visit,
+    context,
     {
       title: 'Safeguarding',
       note: ['What customers are owed, against the bank, as of ', <Time at={report.asOf} />],

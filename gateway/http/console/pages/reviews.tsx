@@ -15,6 +15,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reviewDecisionsBody, reviewsAtOnceMax } from '../../schemas/screenings.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, readQuery } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading } from '../ui/blocks.tsx'
@@ -24,14 +25,16 @@ import { page } from '../ui/page.tsx'
 import { birthDatesOf, partyOf } from '../ui/review.tsx'
 import { type Column, paged, Table } from '../ui/table.tsx'
 import { Amount, Customer, Link, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { isRepeat } from './case.tsx'
 
 const tones = { fresh: 'good', ageing: 'warn', stale: 'bad' } as const
 
-export const reviewsPage = (visit: Visit): Promise<Response> => show(visit)
+export const reviewsPage = (context: ConsoleContext): Promise<Response> => show(context)
 
-export async function decideMany(visit: Visit, services: Parameters<typeof decideReviews>[0]): Promise<Response> {
+export async function decideMany(
+  context: ConsoleContext,
+  services: Parameters<typeof decideReviews>[0],
+): Promise<Response> {
   async function decide(form: Form): Promise<Flash | Response> {
     const chosen = Object.keys(form).filter((name) => name.startsWith('case_'))
     const { ids, ...resolution } = validate(reviewDecisionsBody, {
@@ -39,10 +42,10 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
       decision: form.decision,
       reason: form.reason,
     })
-    const outcomes = await decideReviews(services, ids, { ...resolution, actor: visit.var.caller })
+    const outcomes = await decideReviews(services, ids, { ...resolution, actor: context.var.caller })
     const refused: string[] = []
     for (const { id, refusal } of outcomes)
-      if (refusal && !isRepeat(visit, await findCase(services.db, id), form))
+      if (refusal && !isRepeat(context, await findCase(services.db, id), form))
         refused.push(`${id}: ${inPlainWords(refusal)}`)
     if (refused.length === 0) {
       const title = `${counted(outcomes.length, 'review')} ${resolution.decision === 'approve' ? 'approved' : 'rejected'}.`
@@ -54,9 +57,9 @@ export async function decideMany(visit: Visit, services: Parameters<typeof decid
       return { to: '/console/reviews', title, detail }
     }
     const title = `${counted(outcomes.length - refused.length, 'review')} decided, and ${refused.length} refused.`
-    return show(visit, form, { title, problem: new Problem('decision_refused', refused.join(' ')) })
+    return show(context, form, { title, problem: new Problem('decision_refused', refused.join(' ')) })
   }
-  return submit(visit, decide, (form, problem) => show(visit, form, { title: 'Nothing was decided.', problem }))
+  return submit(context, decide, (form, problem) => show(context, form, { title: 'Nothing was decided.', problem }))
 }
 
 const details = (parts: (string | null | undefined)[]): Html => (
@@ -102,7 +105,7 @@ function limitOf(reason: string, sender: Review['sender']): Child {
   return limit === null ? 'There is none now' : ['The limit is now ', <Amount of={money(limit, sender.currency)} />]
 }
 
-/** Choosing many shows them all on one page, ticked, so that nobody decides what they were not shown. */
+/** Choosing a group shows all its reviews on one page, ticked, so that nobody decides a review without seeing it. */
 const groups = {
   all: { text: 'Choose all', holds: (): boolean => true },
   limits: {
@@ -111,21 +114,25 @@ const groups = {
   },
 }
 
-async function reviewsShown(visit: Visit): Promise<{ reviews: Review[]; pager: Child; areChosen: boolean }> {
-  const { db } = visit.var.services
+async function reviewsShown(context: ConsoleContext): Promise<{ reviews: Review[]; pager: Child; areChosen: boolean }> {
+  const { db } = context.var.services
   const open = (range: { before?: number; limit: number }): Promise<Case[]> =>
     listCases(db, { status: 'open', kinds: reviewKinds }, range)
-  const { choose } = readQuery(visit, { choose: z.enum(['all', 'limits']).optional() })
+  const { choose } = readQuery(context, { choose: z.enum(['all', 'limits']).optional() })
   const links = choose && { first: 'Newest', next: 'Older', path: '', size: reviewsAtOnceMax }
-  const { rows, pager } = await paged(visit, open, (item) => item.id, links)
+  const { rows, pager } = await paged(context, open, (item) => item.id, links)
   const reviews = await readReviews(db, rows)
   return { reviews: choose ? reviews.filter(groups[choose].holds) : reviews, pager, areChosen: choose !== undefined }
 }
 
-async function show(visit: Visit, form: Form = {}, refused?: { title: string; problem: Problem }): Promise<Response> {
-  const { db, settings, now } = visit.var.services
-  const { reviews, pager, areChosen } = await reviewsShown(visit)
-  const mayDecide = reviews.length > 0 && mayChange(visit.var.caller, rolesTo.decideReviews)
+async function show(
+  context: ConsoleContext,
+  form: Form = {},
+  refused?: { title: string; problem: Problem },
+): Promise<Response> {
+  const { db, settings, now } = context.var.services
+  const { reviews, pager, areChosen } = await reviewsShown(context)
+  const mayDecide = reviews.length > 0 && mayChange(context.var.caller, rolesTo.decideReviews)
   const isTicked = (item: Case): boolean => (refused ? caseId(item) in form : areChosen)
   const choosers = areChosen
     ? [`${counted(reviews.length, 'review')} chosen. `, <a href="/console/reviews">Choose none</a>]
@@ -138,7 +145,7 @@ async function show(visit: Visit, form: Form = {}, refused?: { title: string; pr
     ),
   ]
   return page(
-    visit,
+    context,
     { title: 'Reviews', section: 'Cases', status: refused?.problem.status },
     <>
       <Heading

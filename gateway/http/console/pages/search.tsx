@@ -15,6 +15,7 @@ import {
 } from '../../../records/search.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { pageQuery } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
@@ -22,7 +23,6 @@ import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { Link, type Linked, pathTo, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { AccountTable } from './accounts.tsx'
 import { findJournal } from './journal.tsx'
 
@@ -30,8 +30,8 @@ type Place = [kind: Linked, id: string]
 
 const kindsByPrefix: Record<string, Linked> = { tr: 'transfer', acct: 'account', batch: 'batch', draft: 'draft' }
 
-/** Text of these shapes has a page, which says so if there is no such thing. */
-const kindsByShape: [shape: RegExp, kind: Linked, prefix: string][] = [
+/** Text that fits one of these patterns links straight to its page, which says so if the thing does not exist. */
+const kindsByPattern: [pattern: RegExp, kind: Linked, prefix: string][] = [
   [/^(case_\d{1,15})$/, 'case', ''],
   [/^(?:.*\/tx\/)?(?:0x)?(?![0-9a-f]{32}0{32})([0-9a-f]{64})$/, 'tx', '0x'],
   [/^(?:.*\/(?:address|token)\/)?(?:0x)?([0-9a-f]{40})$/, 'address', '0x'],
@@ -39,7 +39,8 @@ const kindsByShape: [shape: RegExp, kind: Linked, prefix: string][] = [
 
 const namedBlock = /^(?:block#?|#|.*\/block\/)(\d{1,15})$/
 
-// A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros, and the start of a payout's key.
+// A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros, and the start of a payout's
+// key.
 const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{32})(?:0{32}|:payout.*)?$/
 const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
 
@@ -47,7 +48,7 @@ const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3
 export const tidied = (pasted: string): string =>
   pasted.replace(/[\p{Control}\p{Surrogate}]/gu, ' ').replace(/^[\s\p{Format}]+|[\s\p{Format}]+$/gu, '')
 
-/** While the node is silent, the block's page still shows what the ledger has. */
+/** If the node does not answer, the block is taken to exist, since its page can still show what the ledger has. */
 async function mayExist(chain: Services['chain'], block: number): Promise<boolean> {
   const answer = await askNode(chain.viewBlock(block))
   return answer.kind !== 'answered' || answer.value !== null
@@ -59,7 +60,7 @@ async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: st
     .toLowerCase()
     .replace(/[\s"'`,]/g, '')
     .replace(/^([^?#]*\/[^?#/]+)\/?(?:[?#].*)?$/, '$1')
-  for (const [shape, kind, prefix] of kindsByShape) {
+  for (const [shape, kind, prefix] of kindsByPattern) {
     const [, id] = shape.exec(compact) ?? []
     if (id) return [[kind, prefix + id]]
   }
@@ -77,26 +78,26 @@ async function placesFor({ db, chain }: Pick<Services, 'db' | 'chain'>, text: st
 const textLengthMax = 300
 const othersShownMax = 10
 
-export async function searchPage(visit: Visit, services: Pick<Services, 'db' | 'chain'>): Promise<Response> {
+export async function searchPage(context: ConsoleContext, services: Pick<Services, 'db' | 'chain'>): Promise<Response> {
   const { db } = services
-  const text = tidied((visit.req.query('q') ?? '').slice(0, textLengthMax))
-  if (text === '') return page(visit, { title: 'Search' }, [<Heading title="Search" />, <Hints />])
+  const text = tidied((context.req.query('q') ?? '').slice(0, textLengthMax))
+  if (text === '') return page(context, { title: 'Search' }, [<Heading title="Search" />, <Hints />])
 
   const places = await placesFor(services, text)
   const [only] = places.length === 1 ? places : []
-  // One of our own ids spares the scan, unless a caller has used it as theirs.
+  // Text that is one of our ids needs no scan of the transfers, unless a caller has also used it as an external id.
   if (
     only?.[1] === text &&
     text.includes('_') &&
     (await listTransfers(db, { externalId: text }, { limit: 1 })).length === 0
   )
-    return visit.redirect(pathTo(...only), 303)
+    return context.redirect(pathTo(...only), 303)
 
-  const { cursor, until } = readQuery(visit, { cursor: pageQuery.cursor, until: timeField })
+  const { cursor, until } = readQuery(context, { cursor: pageQuery.cursor, until: timeField })
   const stretch = await stretchBefore(db, { before: cursor, until })
   const [{ rows, hasMore, pager }, older, senders] = await Promise.all([
     paged(
-      visit,
+      context,
       ({ limit }) => searchTransfers(db, text, stretch, limit),
       (transfer) => transfer.sequence,
     ),
@@ -105,18 +106,18 @@ export async function searchPage(visit: Visit, services: Pick<Services, 'db' | '
   ])
   const stopsAt = hasMore ? undefined : stretch.stopsAt
   const matches = rows.length + older.length + senders.length
-  // A number may also be a reference or a phone, further back.
+  // A block's number may also be a reference or a phone in transfers that were not scanned, so it does not redirect then.
   if (only && matches === 0 && !(only[0] === 'block' && (stopsAt || cursor || until)))
-    return visit.redirect(pathTo(...only), 303)
+    return context.redirect(pathTo(...only), 303)
   const isEmpty = matches + places.length === 0
   const hasReadAll = !stopsAt && cursor === undefined && !until
-  const verdict = !isEmpty ? 'Results for' : hasReadAll ? 'Nothing matches' : 'Nothing in these transfers matches'
+  const lead = !isEmpty ? 'Results for' : hasReadAll ? 'Nothing matches' : 'Nothing in these transfers matches'
 
   return page(
-    visit,
+    context,
     { title: 'Search' },
     <>
-      <Heading title={[`${verdict} “`, <Text of={text} />, '”']} />
+      <Heading title={[`${lead} “`, <Text of={text} />, '”']} />
       {places.length > 0 && (
         <Card title="By id or number">
           {places.map(([kind, id]) => (

@@ -25,6 +25,7 @@ import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { batchRowBody } from '../../schemas/transfers.ts'
+import type { ConsoleContext, SendForm } from '../context.ts'
 import { pickCustomer } from '../pick-account.ts'
 import { type Form, refusal, typedAmount } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
@@ -34,7 +35,6 @@ import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
-import type { SendForm, Visit } from '../visit.ts'
 
 type SendServices = Pick<Services, 'db' | 'intake' | 'market' | 'now' | 'settings'>
 type Order = z.output<typeof batchRowBody> & TransferDetails
@@ -46,58 +46,72 @@ const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(fo
 
 const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').parse(rail)
 
-/** An order is named by its first quote, through renewals and changes, so every page of it finds the one transfer. */
-const sendingOf = (visit: Visit, sender: Account, quoteId: string, { order, ...form }: Form): SendContext => ({
+/**
+ * The idempotency key is the order's first quote, so an order sends one transfer however often it is requoted or
+ * edited.
+ */
+const sendingOf = (
+  context: ConsoleContext,
+  sender: Account,
+  quoteId: string,
+  { order, ...form }: Form,
+): SendContext => ({
   sender,
   scope: 'console',
-  actor: visit.var.caller,
+  actor: context.var.caller,
   idempotency: { key: `console:${order ?? quoteId}`, fingerprint: fingerprintOf(form) },
 })
 
-/** The form gives a quote, and only the quote's own button sends. Each step has an address, so that Back finds it. */
-export async function submitSend(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
+/**
+ * Submitting the form makes a quote, and only the quote's button sends. Each step has its own URL, so that Back works.
+ */
+export async function submitSend(
+  context: ConsoleContext,
+  services: SendServices,
+  sendForm: SendForm,
+): Promise<Response> {
   async function proceed({ quote_id: quoteId, change, ...given }: Form): Promise<Flash | Response> {
     const form: Form = { ...given, ...(quoteId && { order: given.order ?? quoteId }) }
-    if (change) return visit.redirect(sendPath(form), 303)
+    if (change) return context.redirect(sendPath(form), 303)
     const { other, ...typed } = form
-    const named = other ?? form.account_id ?? (await sendForm.openSampleAccount(visit.var.caller))
+    const named = other ?? form.account_id ?? (await sendForm.openSampleAccount(context.var.caller))
     const sender = await pickCustomer(services.db, named, { field: 'other', mayBePart: true })
     const order = orderOf(form, sender)
     if (quoteId) {
       const request = { ...order, quote: undefined, quote_id: quoteId }
-      const sent = await sendTransfer(services, request, sendingOf(visit, sender, quoteId, form)).catch(refusal)
+      const sent = await sendTransfer(services, request, sendingOf(context, sender, quoteId, form)).catch(refusal)
       if (!(sent instanceof Problem))
         return { to: `/console/transfers/${sent.record.id}`, title: 'The transfer was accepted.' }
-      if (sent.code === 'idempotency_key_reused') return visit.redirect(sendPath({ ...form, quote_id: quoteId }), 303)
+      if (sent.code === 'idempotency_key_reused') return context.redirect(sendPath({ ...form, quote_id: quoteId }), 303)
       if (sent.code !== 'quote_expired') throw sent
     }
     const { rail } = order.quote
     const offer = await services.market.offer([rail])
     offer.checkPayable(rail, payeeOf(order).recipient, undefined)
     const { id } = await createQuote(services, order.quote, sender.id)
-    return visit.redirect(
+    return context.redirect(
       sendPath({ ...typed, account_id: sender.id, quote_id: id, ...(quoteId && { renewed: '1' }) }),
       303,
     )
   }
-  return submit(visit, proceed, ({ quote_id: quoteId, ...form }, problem) =>
-    formPage(visit, sendForm, { order: quoteId, ...form }, problem),
+  return submit(context, proceed, ({ quote_id: quoteId, ...form }, problem) =>
+    formPage(context, sendForm, { order: quoteId, ...form }, problem),
   )
 }
 
-/** The quote that the address names, until it has been spent. Otherwise the form. */
-export async function sendPage(visit: Visit, services: SendServices, sendForm: SendForm): Promise<Response> {
-  const { quote_id: quoteId = '', renewed, ...typed } = visit.req.query()
+/** Shows the quote that the URL names, or the form if there is no such quote or it has been spent. */
+export async function sendPage(context: ConsoleContext, services: SendServices, sendForm: SendForm): Promise<Response> {
+  const { quote_id: quoteId = '', renewed, ...typed } = context.req.query()
   const quote = await findQuote(services.db, quoteId)
   const sender = await findAccount(services.db, quote?.accountId ?? typed.account_id ?? '')
   const sent =
-    sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(visit, sender, quoteId, typed))))
-  if (sent) return formPage(visit, sendForm, { ...typed, order: undefined }, undefined, sent.id)
-  if (!quote || !sender) return formPage(visit, sendForm, typed)
+    sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(context, sender, quoteId, typed))))
+  if (sent) return formPage(context, sendForm, { ...typed, order: undefined }, undefined, sent.id)
+  if (!quote || !sender) return formPage(context, sendForm, typed)
   const [{ standing }] = (await withStandings(services.db, [sender])) as [AccountWithStanding]
-  const obstacle = fundsProblem(standing, standing.available.amount, quote.send.amount)
-  if (obstacle) return formPage(visit, sendForm, typed, obstacle)
-  return quotePage(visit, services, { typed, quote, sender, isRenewed: renewed !== undefined })
+  const shortfall = fundsProblem(standing, standing.available.amount, quote.send.amount)
+  if (shortfall) return formPage(context, sendForm, typed, shortfall)
+  return quotePage(context, services, { typed, quote, sender, isRenewed: renewed !== undefined })
 }
 
 function orderOf(form: Form, { currency }: Account): Order {
@@ -128,7 +142,7 @@ const payeeOf = ({
 })
 
 async function quotePage(
-  visit: Visit,
+  context: ConsoleContext,
   { market, now, settings }: SendServices,
   { typed, quote, sender, isRenewed }: { typed: Form; quote: Quote; sender: Account; isRenewed: boolean },
 ): Promise<Response> {
@@ -138,7 +152,7 @@ async function quotePage(
   const { title, recipientFields } = railRules[rail]
   const leftMs = expiresAt.getTime() - now().getTime()
   return page(
-    visit,
+    context,
     { title: 'Check and send', section: 'Send' },
     <>
       <Heading title="Check and send" note="Nothing has been sent yet" />
@@ -189,13 +203,13 @@ async function quotePage(
 }
 
 async function formPage(
-  visit: Visit,
+  context: ConsoleContext,
   { outcomes }: SendForm,
   typed: Form,
   problem?: Problem,
   sentId?: string,
 ): Promise<Response> {
-  const { db, settings } = visit.var.services
+  const { db, settings } = context.var.services
   const rail = railOf(typed)
   const [chosen, newest] = await Promise.all([
     findAccount(db, typed.account_id ?? ''),
@@ -210,7 +224,7 @@ async function formPage(
   const filled = filledIn({ ...typed, rail, account_id: sender?.id }, problem, fieldFor)
 
   return page(
-    visit,
+    context,
     { title: 'Send', section: 'Send', status: problem?.status },
     <>
       <Heading title="Send a test transfer" note="Play money, a local chain and simulated rails" />
@@ -225,7 +239,7 @@ async function formPage(
         accounts={accounts}
         rails={railNames.filter((name) => settings.corridors[name])}
         outcomes={outcomes}
-        maySend={mayChange(visit.var.caller, rolesTo.sendFromConsole)}
+        maySend={mayChange(context.var.caller, rolesTo.sendFromConsole)}
       />
     </>,
   )

@@ -1,16 +1,16 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { listSettlements } from '../../../records/settlements.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card, Heading, Tabs } from '../ui/blocks.tsx'
 import { knownAddresses, SettlementTable } from '../ui/explorer.tsx'
 import { page } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
-import type { Visit } from '../visit.ts'
 
-export async function settlementsPage(visit: Visit): Promise<Response> {
-  const { db, settings } = visit.var.services
+export async function settlementsPage(context: ConsoleContext): Promise<Response> {
+  const { db, settings } = context.var.services
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listSettlements(db, {}, range),
     (settlement) => settlement.id,
   )
@@ -21,7 +21,7 @@ export async function settlementsPage(visit: Visit): Promise<Response> {
   }))
   const { id, confirmation } = settings.chain
   return page(
-    visit,
+    context,
     { title: 'Explorer', section: 'Explorer' },
     <>
       <Heading title="Explorer" note={`Chain ${id}. A transaction is booked once its block is “${confirmation}”.`} />

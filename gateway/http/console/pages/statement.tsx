@@ -11,6 +11,7 @@ import { findLedgerAccount, readStatementLines, type StatementRow } from '../../
 import { exportStatement, type StatementOf } from '../../export/statement.ts'
 import { spanOf, text } from '../../schemas/common.ts'
 import { journalId } from '../../schemas/journals.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Card, Facts, Heading, TimeField } from '../ui/blocks.tsx'
 import { Hidden } from '../ui/fields.tsx'
@@ -18,46 +19,45 @@ import { inWords, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Customer, Link, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
-async function ledgerAccountOf(visit: Visit): Promise<StatementOf & { name: string }> {
-  const { account: name, currency } = readQuery(visit, { account: text(200), currency: z.enum(currencies) })
-  const account = await findLedgerAccount(visit.var.services.db, name, currency)
+async function ledgerAccountOf(context: ConsoleContext): Promise<StatementOf & { name: string }> {
+  const { account: name, currency } = readQuery(context, { account: text(200), currency: z.enum(currencies) })
+  const account = await findLedgerAccount(context.var.services.db, name, currency)
   if (!account) throw missing('account in the ledger')
   return { name, account, currency, normalSide: /^(assets|expenses):/.test(name) ? 'debit' : 'credit' }
 }
 
-const spanAsked = (visit: Visit): Span => spanOf(readQuery(visit, { from: timeField, until: timeField }))
+const spanAsked = (context: ConsoleContext): Span => spanOf(readQuery(context, { from: timeField, until: timeField }))
 
-export const downloadStatement = async (visit: Visit): Promise<Response> =>
-  exportStatement(visit.var.services, visit, await ledgerAccountOf(visit), spanAsked(visit))
+export const downloadStatement = async (context: ConsoleContext): Promise<Response> =>
+  exportStatement(context.var.services, context, await ledgerAccountOf(context), spanAsked(context))
 
-export async function statementPage(visit: Visit): Promise<Response> {
-  const of = await ledgerAccountOf(visit)
+export async function statementPage(context: ConsoleContext): Promise<Response> {
+  const of = await ledgerAccountOf(context)
   const { name, currency } = of
-  const holder = await findAccount(visit.var.services.db, name.slice(customerAccount('').length))
+  const customer = await findAccount(context.var.services.db, name.slice(customerAccount('').length))
   return page(
-    visit,
+    context,
     { title: `${name} ${currency}`, section: 'Ledger' },
     <>
       <Heading
         title={name}
-        note={[holder && [<Customer id={holder.id} name={holder.name} />, ' · '], `In ${currency}`]}
+        note={[customer && [<Customer id={customer.id} name={customer.name} />, ' · '], `In ${currency}`]}
       />
-      {await statementCard(visit, of)}
+      {await statementCard(context, of)}
     </>,
   )
 }
 
 export async function statementCard(
-  visit: Visit,
+  context: ConsoleContext,
   { name, account, currency, normalSide }: StatementOf & { name: string },
 ): Promise<Child> {
-  const { db } = visit.var.services
-  const span = spanAsked(visit)
+  const { db } = context.var.services
+  const span = spanAsked(context)
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => readStatementLines(db, account, { ...span, ...range }),
     (line) => line.journal,
   )
@@ -75,7 +75,7 @@ export async function statementCard(
   return (
     <Card title="Statement" aside={`Newest first. A ${normalSide} balance is positive.`}>
       <form class="filters">
-        <Hidden fields={{ account: visit.req.query('account'), currency: visit.req.query('currency') }} />
+        <Hidden fields={{ account: context.req.query('account'), currency: context.req.query('currency') }} />
         <TimeField label="From (UTC)" name="from" value={span.from} />
         <TimeField label="Until" name="until" value={span.until} />
         <button type="submit" class="quiet">

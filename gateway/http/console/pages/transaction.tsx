@@ -11,6 +11,7 @@ import {
   verdictOf,
 } from '../../../operations/explorer/transactions.ts'
 import type { Services } from '../../../operations/services.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card, Heading, Notice } from '../ui/blocks.tsx'
 import { basescanLink, Comparisons, NodeDown } from '../ui/explorer.tsx'
 import { counted, shortened } from '../ui/html.ts'
@@ -19,21 +20,20 @@ import { page } from '../ui/page.tsx'
 import { repaidCard } from '../ui/repayments.tsx'
 import { AttemptsCard, DetailsCard, FeeCard, UsdcLogsCard } from '../ui/transaction-cards.tsx'
 import { Link } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 export async function transactionPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: Pick<Services, 'db' | 'chain' | 'chart' | 'settings'>,
 ): Promise<Response> {
   const { settings } = services
-  const hash = visit.req.param('id')?.toLowerCase() ?? ''
+  const hash = context.req.param('id')?.toLowerCase() ?? ''
   if (!isHash(hash)) throw missing('transaction')
   const { answer, view, booked } = await readBothSides(services, hash)
   if (view?.status === 'not_found' && !booked.settlement && booked.journals.length === 0)
     throw missing('transaction on the chain or in the ledger')
 
-  // The books are about the attempt that was mined. Another one is at odds with them only if the chain has it.
+  // The books record the attempt that was mined, so an attempt that was replaced is not compared with them.
   const bookedHash = booked.settlement?.txHash
   const isSuperseded = view?.status === 'replaced' && bookedHash !== hash
   const figures = isSuperseded ? [] : compareTransaction(view, booked, settings)
@@ -41,7 +41,7 @@ export async function transactionPage(
   const summary = isSuperseded ? superseded(bookedHash) : view && summaryOf(view, [...figures, ...payments])
 
   return page(
-    visit,
+    context,
     { title: `Transaction ${shortened(hash)}`, section: 'Explorer' },
     <>
       <Heading title="Transaction" note={<span class="id whole">{hash}</span>}>
@@ -73,7 +73,7 @@ export async function transactionPage(
           <Journals journals={booked.journals} />
         </Card>
       )}
-      {await repaidCard(visit, hash)}
+      {await repaidCard(context, hash)}
       {payments.length > 0 && (
         <Card title="Settled logs" aside="Each beside its transfer’s settle journal">
           <Comparisons of="Transfer" rows={payments} />

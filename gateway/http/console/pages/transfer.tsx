@@ -16,6 +16,7 @@ import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
 import { rolesTo } from '../../permissions.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card, Empty, Facts, Heading, LiveNote, Notice } from '../ui/blocks.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
@@ -26,19 +27,18 @@ import { Saga } from '../ui/saga.tsx'
 import { PayoutCard, ScreeningCard, SettlementCard, TimelineCard } from '../ui/transfer-cards.tsx'
 import { Amount, Customer, eth, LedgerAccount, Link, StatusBadge, Text, Time, usdc } from '../ui/values.tsx'
 import { Whereabouts } from '../ui/whereabouts.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
-export async function transferOf(visit: Visit): Promise<TransferRecord> {
-  const transfer = await findTransfer(visit.var.services.db, visit.req.param('id') ?? '')
+export async function transferOf(context: ConsoleContext): Promise<TransferRecord> {
+  const transfer = await findTransfer(context.var.services.db, context.req.param('id') ?? '')
   if (!transfer) throw missing('transfer')
   return transfer
 }
 
-export async function transferPage(visit: Visit): Promise<Response> {
-  const { caller } = visit.var
-  const { db, settings, now } = visit.var.services
-  const transfer = await transferOf(visit)
+export async function transferPage(context: ConsoleContext): Promise<Response> {
+  const { caller } = context.var
+  const { db, settings, now } = context.var.services
+  const transfer = await transferOf(context)
   const { id, progress, recipient, createdAt } = transfer
   const { status } = progress
   const [journals, screenings, settlements, cases, sender, owed, repayments, latest] = await Promise.all([
@@ -73,7 +73,7 @@ export async function transferPage(visit: Visit): Promise<Response> {
   )
 
   return page(
-    visit,
+    context,
     {
       title: `${inWords(status)}: ${id}`,
       section: 'Transfers',
@@ -145,17 +145,17 @@ export async function transferPage(visit: Visit): Promise<Response> {
   )
 }
 
-/** As a download, because the console's content policy would block the page's own style. */
-export async function downloadReceipt(visit: Visit): Promise<Response> {
-  const transfer = await transferOf(visit)
-  const receipt = await exportReceipt(visit.var.services, transfer)
+/** The receipt is a download, because the console's content security policy would block its inline style. */
+export async function downloadReceipt(context: ConsoleContext): Promise<Response> {
+  const transfer = await transferOf(context)
+  const receipt = await exportReceipt(context.var.services, transfer)
   receipt.headers.set('content-disposition', `attachment; filename="proof-of-payment-${transfer.id}.html"`)
   return receipt
 }
 
 function failureNotice({ progress }: TransferRecord): Child {
   const { failure } = progress
-  // It would say why the recipient was not paid.
+  // This notice says why the recipient was not paid, so it is left out if they were paid after all.
   if (!failure || isPaidAndRefunded(progress)) return null
   const { message, code, nativeCode } = failure
   return (

@@ -13,6 +13,7 @@ import { countByStatus } from '../../../records/events.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { idOf, text } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import { readQuery, refusal } from '../read-input.ts'
 import { Tabs } from '../ui/blocks.tsx'
@@ -22,7 +23,6 @@ import { listPage } from '../ui/page.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { Customer, Link } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 import { missing } from './error.tsx'
 
 const day = z.iso.date('Give a day as YYYY-MM-DD.').regex(/^(19|2\d)/, 'Give a year from 1900 to 2999.')
@@ -38,15 +38,15 @@ const filters = {
 
 const typed = ['account', 'from', 'to']
 
-export function transfersPage(visit: Visit, { db }: Pick<Services, 'db'>): Promise<Response> {
-  return show(visit, db).catch(async (error) => {
+export function transfersPage(context: ConsoleContext, { db }: Pick<Services, 'db'>): Promise<Response> {
+  return show(context, db).catch(async (error) => {
     const problem = refusal(error)
     if (!problem.errors.some(({ field }) => typed.includes(field))) throw problem
     const form = (
-      <FilterForm filled={filledIn(visit.req.query(), problem)} suggestions={await customerSuggestions(db)} />
+      <FilterForm filled={filledIn(context.req.query(), problem)} suggestions={await customerSuggestions(db)} />
     )
     const notice = refusalNotice('This filter cannot be used.', problem)
-    return listPage(visit, { section: 'Transfers', note: 'Newest first', status: problem.status }, notice, form)
+    return listPage(context, { section: 'Transfers', note: 'Newest first', status: problem.status }, notice, form)
   })
 }
 
@@ -68,15 +68,15 @@ const FilterForm = ({ filled, suggestions }: { filled: Filled; suggestions: stri
   </form>
 )
 
-async function show(visit: Visit, db: Database): Promise<Response> {
-  const { status, ...scope } = readQuery(visit, filters)
+async function show(context: ConsoleContext, db: Database): Promise<Response> {
+  const { status, ...scope } = readQuery(context, filters)
   const { batch, account, rail, from, to } = scope
   if (isId('acct', account ?? '') && !(await findAccount(db, account ?? ''))) throw missing('account')
   const sender = account ? await pickCustomer(db, account, { field: 'account', mayBePart: true }) : undefined
   const found = batch ? await findBatch(db, batch) : undefined
   if (batch && !found) throw missing('batch')
   if (from && to && from > to) throw fieldProblem('invalid_request', 'to', 'Give a day that is not before the first.')
-  // Counts are kept only of everything, and of each batch.
+  // Counts by status are stored only for all transfers and for each batch, so any other filter shows none.
   const isNarrowed = Boolean(account || rail || from || to)
   const counts = isNarrowed ? undefined : await (found ? countBatch(db, found) : countByStatus(db))
   const linkTo = (only?: string): string => `?${new URLSearchParams({ ...scope, ...(only && { status: only }) })}`
@@ -89,7 +89,7 @@ async function show(visit: Visit, db: Database): Promise<Response> {
     createdBefore: to ? shifted(new Date(to), dayMs) : undefined,
   }
   const { rows, pager } = await paged(
-    visit,
+    context,
     (range) => listTransfers(db, filter, range),
     (transfer) => transfer.sequence,
   )
@@ -105,7 +105,7 @@ async function show(visit: Visit, db: Database): Promise<Response> {
     batch && ['Of ', <Link to="batch" id={batch} />],
   ].find(Boolean)
   return listPage(
-    visit,
+    context,
     {
       section: 'Transfers',
       note: whose ? [whose, ', newest first'] : 'Newest first',

@@ -14,6 +14,7 @@ import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
 import { journalId } from '../../schemas/journals.ts'
 import { sweepBody, tradeBody, tradeOf } from '../../schemas/treasury.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, idempotencyOf, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Tile } from '../ui/blocks.tsx'
@@ -22,12 +23,11 @@ import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm }
 import { counted, grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const movementsOffered = 50
 
 export async function treasuryPage(
-  visit: Visit,
+  context: ConsoleContext,
   services: TreasuryServices,
   form: Form = {},
   problem?: Problem,
@@ -37,7 +37,7 @@ export async function treasuryPage(
     readTreasury(services),
     listUntiedMovements(db, { limit: movementsOffered }),
     paged(
-      visit,
+      context,
       (page) => listTrades(db, page),
       ({ journal }) => journal,
     ),
@@ -56,7 +56,7 @@ export async function treasuryPage(
       `${inWords(each.kind)} of ${dayOf(each.createdAt)}: ${shownMoney(each)}`,
     ])
   return booksPage(
-    visit,
+    context,
     { title: 'Treasury', note: 'What was bought, sold and swept. These forms book money, and move none.', problem },
     <div class="columns two">
       <Lasts label="The vault lasts" runway={treasury.vault} />
@@ -74,7 +74,7 @@ export async function treasuryPage(
         ]}
       />
     </Card>,
-    mayChange(visit.var.caller, rolesTo.trade) && (
+    mayChange(context.var.caller, rolesTo.trade) && (
       <div class="columns two">
         <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
           <form class="form" method="post" action="/console/treasury">
@@ -117,7 +117,7 @@ export async function treasuryPage(
         ]}
       />
       {trades.pager}
-      {mayChange(visit.var.caller, rolesTo.trade) && reversible.length > 0 && (
+      {mayChange(context.var.caller, rolesTo.trade) && reversible.length > 0 && (
         <ReversalForm action="/console/treasury/reverse" name="trade" filled={reversal} choices={reversible} />
       )}
     </Card>,
@@ -143,8 +143,8 @@ const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html 
   </>
 )
 
-export function submitTrade(visit: Visit, services: TreasuryServices): Promise<Response> {
-  const { caller: actor } = visit.var
+export function submitTrade(context: ConsoleContext, services: TreasuryServices): Promise<Response> {
+  const { caller: actor } = context.var
   async function book(form: Form): Promise<Flash> {
     const { movement, bank_reference } = form
     const sum = typedMoney(form.amount, form.currency)
@@ -163,10 +163,10 @@ export function submitTrade(visit: Visit, services: TreasuryServices): Promise<R
     const title = `The ${trade.kind} of ${sizeOf(trade)} ${trade.replayed ? 'had been booked already' : 'is booked'}.`
     return { to: '/console/treasury', title, fellShort: trade.replayed }
   }
-  return submit(visit, book, (form, problem) => treasuryPage(visit, services, form, problem))
+  return submit(context, book, (form, problem) => treasuryPage(context, services, form, problem))
 }
 
-export function submitTradeReversal(visit: Visit, services: TreasuryServices): Promise<Response> {
+export function submitTradeReversal(context: ConsoleContext, services: TreasuryServices): Promise<Response> {
   async function reverse({ trade: chosen, reason }: Form): Promise<Flash> {
     const [named, id = ''] = chosen?.split(' ') ?? []
     const kind = tradeKinds.find((each) => each === named) ?? 'purchase'
@@ -174,9 +174,9 @@ export function submitTradeReversal(visit: Visit, services: TreasuryServices): P
       kind,
       id,
       ...validate(reasonBody, { reason }),
-      actor: visit.var.caller,
+      actor: context.var.caller,
     })
     return { to: '/console/treasury', title: `The ${kind} of ${sizeOf(trade)} is reversed.` }
   }
-  return submit(visit, reverse, (form, problem) => treasuryPage(visit, services, form, problem))
+  return submit(context, reverse, (form, problem) => treasuryPage(context, services, form, problem))
 }

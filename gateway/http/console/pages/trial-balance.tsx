@@ -4,23 +4,23 @@ import type { Child } from 'hono/jsx'
 import { type Balance, type Currency, currencies, money, trialBalance } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
 import { customerAccount } from '../../../records/chart.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, Card, Empty, Heading, TimeField } from '../ui/blocks.tsx'
 import { counted, type Html } from '../ui/html.ts'
-import { holdersOf } from '../ui/journals.tsx'
+import { customerNamesOf } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
 import { Table } from '../ui/table.tsx'
 import { Amount, LedgerAccount, Time } from '../ui/values.tsx'
-import type { Visit } from '../visit.ts'
 
 const customersListedMax = 20
 
-export async function trialBalancePage(visit: Visit): Promise<Response> {
-  const { as_of: asOf } = readQuery(visit, { as_of: timeField })
-  const balances = await trialBalance(visit.var.services.db, asOf)
-  const names = await customerNames(visit.var.services.db, balances)
+export async function trialBalancePage(context: ConsoleContext): Promise<Response> {
+  const { as_of: asOf } = readQuery(context, { as_of: timeField })
+  const balances = await trialBalance(context.var.services.db, asOf)
+  const names = await listedCustomers(context.var.services.db, balances)
   return page(
-    visit,
+    context,
     { title: 'Trial balance', section: 'Ledger' },
     <>
       <Heading title="Trial balance" note={asOf ? ['As of ', <Time at={asOf} />] : 'As of now'}>
@@ -46,12 +46,12 @@ export async function trialBalancePage(visit: Visit): Promise<Response> {
 
 const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
 
-/** By ledger account, for the currencies that have few enough customers to list them. */
-function customerNames(db: Database, balances: Balance[]): Promise<Map<string, string>> {
+/** Customers' names by ledger account, in the currencies that have few enough customers to list them. */
+function listedCustomers(db: Database, balances: Balance[]): Promise<Map<string, string>> {
   const listed = currencies
     .map((currency) => balances.filter((row) => isCustomer(row) && row.balance.currency === currency))
     .flatMap((rows) => (rows.length <= customersListedMax ? rows : []))
-  return holdersOf(db, listed)
+  return customerNamesOf(db, listed)
 }
 
 const sum = (amounts: bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n)
@@ -71,9 +71,9 @@ function CurrencyCard({
   const amounts = lines.map((line) => line.amount)
   const [debits, credits] = [sum(amounts.filter((each) => each > 0n)), -sum(amounts.filter((each) => each < 0n))]
   const shown = (amount: bigint): Html => <Amount of={money(amount, currency)} />
-  const verdict = debits === credits ? <Badge tone="good">Balanced</Badge> : <Badge tone="bad">Not balanced</Badge>
+  const badge = debits === credits ? <Badge tone="good">Balanced</Badge> : <Badge tone="bad">Not balanced</Badge>
   return (
-    <Card title={currency} aside={verdict}>
+    <Card title={currency} aside={badge}>
       <Table
         layout="stacked entries"
         label={`Balances in ${currency}`}
@@ -89,7 +89,7 @@ function CurrencyCard({
   )
 }
 
-/** Many customers make one line, which leads to the list of them. */
+/** Where a currency has many customers, they are summed in one line that links to the list of accounts. */
 function linesOf(
   rows: Balance[],
   currency: Currency,
@@ -99,7 +99,7 @@ function linesOf(
   const customers = rows.filter(isCustomer)
   return rows.flatMap((row) => {
     if (!isCustomer(row) || customers.length <= customersListedMax) {
-      const account = <LedgerAccount name={row.account} currency={currency} asOf={asOf} holders={names} />
+      const account = <LedgerAccount name={row.account} currency={currency} asOf={asOf} customerNames={names} />
       return { account, amount: row.balance.amount }
     }
     if (row !== customers[0]) return []

@@ -17,6 +17,7 @@ import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { idOf } from '../../schemas/common.ts'
 import { fileOptionsOf, newDraftQuery } from '../../schemas/drafts.ts'
+import type { ConsoleContext } from '../context.ts'
 import { type Form, idempotencyOf, readQuery, refusal, typedAmount } from '../read-input.ts'
 import { readUploadForm } from '../read-upload.ts'
 import { answer, type Flash } from '../submit.ts'
@@ -25,43 +26,42 @@ import { refusalNotice } from '../ui/fields.tsx'
 import { shownMoney } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { columnsChosen, isColumnChoice, UploadForm } from '../ui/upload-form.tsx'
-import type { Visit } from '../visit.ts'
 
-/** An older account's own page links here. */
+/** The form offers only the newest accounts. An older one is chosen by the link on its own page. */
 const accountsOfferedMax = 200
 
-export const offeredRails = (visit: Visit): RailName[] =>
-  railNames.filter((rail) => visit.var.services.settings.corridors[rail])
+export const offeredRails = (context: ConsoleContext): RailName[] =>
+  railNames.filter((rail) => context.var.services.settings.corridors[rail])
 
-export function downloadTemplate(visit: Visit): Response {
-  const { rail } = readQuery(visit, templateQuery.shape)
-  return csvDownload(visit, `payroll-${rail}`, templateFor(rail))
+export function downloadTemplate(context: ConsoleContext): Response {
+  const { rail } = readQuery(context, templateQuery.shape)
+  return csvDownload(context, `payroll-${rail}`, templateFor(rail))
 }
 
 export async function uploadPage(
-  visit: Visit,
-  form: Form = visit.req.query(),
+  context: ConsoleContext,
+  form: Form = context.req.query(),
   problem?: Problem,
   carried?: Form,
 ): Promise<Response> {
-  const { db } = visit.var.services
-  const { account_id: id } = readQuery(visit, { account_id: idOf('acct').optional() })
+  const { db } = context.var.services
+  const { account_id: id } = readQuery(context, { account_id: idOf('acct').optional() })
   const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
   const choices = accounts.map(({ id, name, standing }) => [id, `${name} · ${shownMoney(standing.available)}`])
-  const rails = offeredRails(visit)
-  const obstacle = !mayChange(visit.var.caller, rolesTo.makeDraft)
+  const rails = offeredRails(context)
+  const whyNot = !mayChange(context.var.caller, rolesTo.makeDraft)
     ? 'Uploading needs a key with the client role.'
     : accounts.length === 0 && ['There is no account to pay from. ', <a href="/console/accounts/new">Open one</a>]
 
   return page(
-    visit,
+    context,
     { title: 'Upload a payroll', section: 'Batches', status: problem?.status },
     <>
       <Heading title="Upload a payroll" note="No money moves until a second person approves it" />
       {refusalNotice('No draft was made.', problem)}
       <div class="card">
-        {obstacle ? (
-          <Empty>{obstacle}</Empty>
+        {whyNot ? (
+          <Empty>{whyNot}</Empty>
         ) : (
           <UploadForm accounts={choices} rails={rails} form={form} problem={problem} carried={carried} />
         )}
@@ -80,11 +80,14 @@ export async function uploadPage(
   )
 }
 
-export function submitUpload(visit: Visit, services: DraftServices & Pick<Services, 'senders'>): Promise<Response> {
-  const { caller } = visit.var
+export function submitUpload(
+  context: ConsoleContext,
+  services: DraftServices & Pick<Services, 'senders'>,
+): Promise<Response> {
+  const { caller } = context.var
   let [form, carried]: [Form, Form] = [{}, {}]
 
-  const upload = readUploadForm(visit).then(async ({ name: fileName, content, fields }): Promise<Flash> => {
+  const upload = readUploadForm(context).then(async ({ name: fileName, content, fields }): Promise<Flash> => {
     const { once: _once, remember, replaces = '', ...choices } = fields
     const options = Object.fromEntries(Object.entries(choices).filter(([name]) => !isColumnChoice(name)))
     form = { rail: '', ...options }
@@ -100,8 +103,8 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
     })
     const given = { ...fileOptionsOf(query), columns: columnsChosen(fields) }
     const sender = await senderFor(services, caller, query.account_id)
-    const context = { sender, actor: caller, idempotency: idempotencyOf(fields, content) }
-    const { id } = await createDraft(services, content, given, context)
+    const uploader = { sender, actor: caller, idempotency: idempotencyOf(fields, content) }
+    const { id } = await createDraft(services, content, given, uploader)
     return {
       // The draft's page offers the same choices for the corrected file.
       to: `/console/drafts/${id}?${new URLSearchParams({ rail: '', ...options })}`,
@@ -109,10 +112,10 @@ export function submitUpload(visit: Visit, services: DraftServices & Pick<Servic
       ...(await replace(services, replaces, caller)),
     }
   })
-  return answer(visit, upload, (problem) => uploadPage(visit, form, problem, carried))
+  return answer(context, upload, (problem) => uploadPage(context, form, problem, carried))
 }
 
-/** Discards the draft that the file was uploaded from. */
+/** Discards the draft that the corrected file replaces. */
 async function replace(services: DraftServices, id: string, caller: Caller): Promise<Partial<Flash>> {
   if (!(await findDraft(services.db, id))) return {}
   return discardDraft(services, id, caller).then(

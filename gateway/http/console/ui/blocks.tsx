@@ -54,7 +54,7 @@ export const Notice = ({ tone, title, children }: { tone: Tone; title: Child; ch
 
 const liveNote = 'This page updates by itself'
 
-/** The script takes this back while the gateway does not answer. */
+/** Says that the page keeps itself current. `live.js` replaces the text while the gateway does not answer. */
 export const LiveNote = (): Html => <span data-live={liveNote}>{liveNote}</span>
 
 export const Empty = ({ children }: { children: Child }): Html => <p class="empty">{children}</p>

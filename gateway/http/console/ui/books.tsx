@@ -2,7 +2,7 @@
 
 import type { Child } from 'hono/jsx'
 import type { Problem } from '../../../platform/problem.ts'
-import type { Visit } from '../visit.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Heading, Tabs } from './blocks.tsx'
 import { refusalNotice } from './fields.tsx'
 import { page } from './page.tsx'
@@ -27,11 +27,11 @@ interface BooksOptions {
 
 /** A page of the accountant's section. */
 export const booksPage = (
-  visit: Visit,
+  context: ConsoleContext,
   { title, note, filters, problem }: BooksOptions,
   ...content: Child[]
 ): Response =>
-  page(visit, { title, section: 'Books', status: problem?.status }, [
+  page(context, { title, section: 'Books', status: problem?.status }, [
     <Tabs
       label="Books"
       tabs={Object.entries(tabs).map(([text, href]) => ({ text, href, isCurrent: text === title }))}

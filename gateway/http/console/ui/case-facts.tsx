@@ -19,7 +19,7 @@ export interface CaseInContext {
   account?: AccountWithStanding
 }
 
-/** The provider's last answer outranks a decision on a stuck payout. */
+/** Says so if the provider's final answer has overruled an operator's decision on a stuck payout. */
 export function overruling({ item, transfer }: CaseInContext): string | undefined {
   const [decision, status] = [item.decisions.at(-1)?.decision, transfer?.progress.status]
   if (decision === 'refund' && (status === 'completed' || status === 'returned'))

@@ -65,7 +65,7 @@ interface FindingsProps {
   findings: NamedFinding[]
 }
 
-/** Of a long list it shows the first few of every kind, so that no kind is hidden behind another. */
+/** A long list is cut to the first few findings of every kind, so that a common kind does not hide a rare one. */
 export function Findings({ draftId, noun, findings }: FindingsProps): Html | null {
   if (findings.length === 0) return null
   const eachKindMax = Math.max(findingsShownMax / new Set(findings.map(({ code }) => code)).size, 1)
@@ -165,7 +165,7 @@ export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: bo
   />
 )
 
-/** A choice that was wrong last month is wrong again, and nothing else on the page would show it. */
+/** Shows the column choices remembered from an earlier upload, since a wrong one would otherwise repeat unseen. */
 export function Remembered({ layout: { columns, remembered } }: { layout: Layout }): Html | null {
   const { fields, amountCurrency } = remembered
   const sides: Record<string, string> = { send: 'what is sent', receive: 'what is received' }

@@ -51,7 +51,7 @@ export const NodeDown = ({ reason }: { reason: string }): Html => (
   </Notice>
 )
 
-/** A second opinion, where the chain has a public explorer. */
+/** Links to the chain's public explorer, if it has one, where the reader can check what we show. */
 export function basescanLink(settings: Settings, kind: 'tx' | 'address' | 'block', id: string | number): Child {
   const href = explorerUrl(settings, kind, id)
   if (href.startsWith(`${settings.publicUrl}/console/`)) return null

@@ -45,7 +45,7 @@ interface FieldProps {
   filled: Filled
 }
 
-/** A control that shows its own fault. A browser focuses the first that has one. */
+/** A labelled control with its error beneath it. The browser focuses the first control that has an error. */
 function field({ label, name, filled }: FieldProps, control: (attributes: object) => Html): Html {
   const fault = filled.faults.get(name)
   const marks = fault && { 'aria-invalid': 'true', 'aria-describedby': `${name}-fault`, autofocus: true }
@@ -95,7 +95,7 @@ export const FileInput = ({ label, filled, accept }: Omit<FieldProps, 'name'> & 
     <input type="file" name="file" accept={accept} required {...marks} />
   ))
 
-/** `choices` pairs each value with its text, or gives a value that is its own. */
+/** `choices` pairs each value with its text, or gives a value that is also its text. */
 export const Choice = ({ choices, ...props }: FieldProps & { choices: readonly (string | string[])[] }): Html =>
   field(props, (marks) => (
     <select name={props.name} {...marks}>
@@ -130,7 +130,7 @@ export const ReasonField = ({ filled }: { filled: Filled }): Html =>
 /** Makes a form safe to send twice. `idempotencyOf` reads it. */
 export const OnceKey = (): Html => <input type="hidden" name="once" value={crypto.randomUUID()} />
 
-/** Takes back one of several things that were booked. */
+/** A form that reverses one booking, chosen from a list. */
 export const ReversalForm = ({
   action,
   ...choice

@@ -7,7 +7,7 @@ export type Html = JSX.Element
 export const inWords = (name: string): string =>
   name === 'iban' ? 'IBAN' : name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
 
-/** A refusal or a finding, as it is said to someone at a form. */
+/** The text of a refusal or a finding for someone at a form, which does not name the API's fields. */
 export const inPlainWords = (said: { plain?: string } & ({ message: string } | { detail: string })): string =>
   said.plain ?? ('message' in said ? said.message : said.detail)
 
@@ -16,7 +16,7 @@ export const grouped = (digits: string | number | bigint): string =>
 
 export const shownMoney = (money: Money): string => grouped(formatMoney(money))
 
-/** Without its sign, for a sentence that says which way it went. */
+/** An amount without its sign, for a sentence that says which way the money went. */
 export const sizeOf = (money: Money): string => shownMoney(money).replace('-', '')
 
 export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`

@@ -11,26 +11,27 @@ import { Table } from './table.tsx'
 import { Amount, LedgerAccount, Link, Time } from './values.tsx'
 
 /** The names of the customers among these entries or balances, by their ledger account. */
-export async function holdersOf(db: Database, rows: { account: string }[]): Promise<Map<string, string>> {
+export async function customerNamesOf(db: Database, rows: { account: string }[]): Promise<Map<string, string>> {
   const prefix = customerAccount('')
   const ids = rows.flatMap(({ account }) => (account.startsWith(prefix) ? account.slice(prefix.length) : []))
   return new Map([...(await accountsById(db, ids))].map(([id, { name }]) => [customerAccount(id), name]))
 }
 
-type Holders = { holders?: Map<string, string> }
+type Holders = { customerNames?: Map<string, string> }
 
 /** Each reversal stands beside the journal that it undoes. */
-export function Journals({ journals, holders }: { journals: Journal[] } & Holders): Html {
+export function Journals({ journals, customerNames }: { journals: Journal[] } & Holders): Html {
   const originals = journals.filter(({ reverses }) => !journals.some(({ id }) => id === reverses))
   return (
     <div class="journals">
       {originals.map((journal) => {
         const reversal = journals.find(({ reverses }) => reverses === journal.id)
-        if (!reversal) return <JournalTable journal={journal} title={inWords(journal.kind)} holders={holders} />
+        if (!reversal)
+          return <JournalTable journal={journal} title={inWords(journal.kind)} customerNames={customerNames} />
         return (
           <div class="reversed">
-            <JournalTable journal={journal} title={inWords(journal.kind)} holders={holders} />
-            <JournalTable journal={reversal} title={`Reversal of ${journal.kind}`} holders={holders} />
+            <JournalTable journal={journal} title={inWords(journal.kind)} customerNames={customerNames} />
+            <JournalTable journal={reversal} title={`Reversal of ${journal.kind}`} customerNames={customerNames} />
           </div>
         )
       })}
@@ -38,7 +39,7 @@ export function Journals({ journals, holders }: { journals: Journal[] } & Holder
   )
 }
 
-function JournalTable({ journal, title, holders }: { journal: Journal; title: string } & Holders): Html {
+function JournalTable({ journal, title, customerNames }: { journal: Journal; title: string } & Holders): Html {
   const side =
     (wanted: 'debit' | 'credit') =>
     ({ direction, amount }: Journal['entries'][number]): Child =>
@@ -58,7 +59,9 @@ function JournalTable({ journal, title, holders }: { journal: Journal; title: st
         columns={[
           [
             'Account',
-            ({ account, amount }) => <LedgerAccount name={account} currency={amount.currency} holders={holders} />,
+            ({ account, amount }) => (
+              <LedgerAccount name={account} currency={amount.currency} customerNames={customerNames} />
+            ),
           ],
           ['Debit', side('debit'), 'number'],
           ['Credit', side('credit'), 'number'],

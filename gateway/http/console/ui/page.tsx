@@ -8,8 +8,8 @@ import { mayChange, mayRead } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { sendText } from '../../send-text.ts'
 import { assetPath } from '../assets.ts'
+import type { ConsoleContext } from '../context.ts'
 import type { Flash } from '../submit.ts'
-import type { Visit } from '../visit.ts'
 import { Heading } from './blocks.tsx'
 import { grouped, type Html } from './html.ts'
 
@@ -33,11 +33,15 @@ interface PageOptions {
   title: string
   section?: keyof typeof sections
   status?: ContentfulStatusCode
-  /** Set while the page should keep itself up to date. It changes when the content has. */
+  /** Set while the page should keep itself up to date. It must change whenever the content does. */
   revision?: number | string
 }
 
-export function page(visit: Visit, { title, section, status, revision }: PageOptions, content: Child): Response {
+export function page(
+  context: ConsoleContext,
+  { title, section, status, revision }: PageOptions,
+  content: Child,
+): Response {
   const document = (
     <html lang="en">
       <head>
@@ -49,9 +53,9 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
         <script type="module" src={assetPath('live.js')} />
       </head>
       <body>
-        {visit.var.caller && <Masthead visit={visit} section={section} />}
+        {context.var.caller && <Masthead context={context} section={section} />}
         <main id="main" tabindex={-1} data-revision={revision}>
-          {visit.var.flash && <FlashNotice {...visit.var.flash} />}
+          {context.var.flash && <FlashNotice {...context.var.flash} />}
           {content}
         </main>
         <div id="announcer" class="unseen" role="status" />
@@ -60,7 +64,7 @@ export function page(visit: Visit, { title, section, status, revision }: PageOpt
   )
   const text = `<!doctype html>${document}`
   const headers = { 'content-type': 'text/html; charset=UTF-8', 'cache-control': 'no-store' }
-  return sendText(visit, text, status ?? 200, headers)
+  return sendText(context, text, status ?? 200, headers)
 }
 
 const FlashNotice = ({ title, detail, fellShort, links }: Flash): Html => (
@@ -72,7 +76,7 @@ const FlashNotice = ({ title, detail, fellShort, links }: Flash): Html => (
 
 /** The front page of a section that is one list. */
 export const listPage = (
-  visit: Visit,
+  context: ConsoleContext,
   {
     section,
     note,
@@ -81,7 +85,7 @@ export const listPage = (
   }: { section: keyof typeof sections; note: Child; tabs?: Child; status?: ContentfulStatusCode },
   ...list: Child[]
 ): Response =>
-  page(visit, { title: section, section, status }, [
+  page(context, { title: section, section, status }, [
     <Heading title={section} note={note}>
       {tabs}
     </Heading>,
@@ -98,8 +102,8 @@ export const Brand = (): Html => (
 const networkName = ({ mode, chain }: Settings): string =>
   mode === 'sandbox' ? 'Sandbox' : chain.isAnvil ? 'Anvil' : (networks[chain.id]?.name ?? `Chain ${chain.id}`)
 
-function Masthead({ visit, section }: { visit: Visit; section: string | undefined }): Html {
-  const { services, caller, options, openCaseCount } = visit.var
+function Masthead({ context, section }: { context: ConsoleContext; section: string | undefined }): Html {
+  const { services, caller, options, openCaseCount } = context.var
   const isHidden: Record<string, boolean> = {
     Send: !options.sendForm || !mayChange(caller, rolesTo.sendFromConsole),
     Names:
@@ -125,7 +129,7 @@ function Masthead({ visit, section }: { visit: Visit; section: string | undefine
               aria-label="Search"
               aria-keyshortcuts="/"
               placeholder="Search by id, name, reference, phone or hash"
-              value={visit.req.path === '/console/search' ? visit.req.query('q') : undefined}
+              value={context.req.path === '/console/search' ? context.req.query('q') : undefined}
               required
             />
           </form>

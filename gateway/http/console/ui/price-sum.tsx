@@ -7,13 +7,19 @@ import { offeredRate, type Price } from '../../../pricing/price.ts'
 import { grouped, type Html } from './html.ts'
 import { Amount } from './values.tsx'
 
-/** Rounded up, and with three digits more than the amount received, so that the product rounds to that amount. */
+/**
+ * The rate, rounded up and with three more digits than the amount received, so that multiplying by it gives that
+ * amount.
+ */
 const checkableRate = (price: Price): string =>
   offeredRate(price)
     .toSignificantDigits(String(price.receive.amount).length + 3, Decimal.ROUND_UP)
     .toFixed()
 
-/** From what is sent to what arrives, in lines that a calculator confirms. The spread is counted once, in the rate. */
+/**
+ * The sum from what is sent to what arrives, which a reader can check. The spread is part of the rate, and has no line
+ * of its own.
+ */
 export function PriceSum({ price }: { price: Price }): Html {
   const { send, fees, receive } = price
   const converted = money(send.amount - fees.corridor.amount - fees.network.amount, send.currency)

@@ -12,7 +12,7 @@ function placesFor({ kind, posting, account_id: accountId }: BreakEvidence): [pa
   return places
 }
 
-/** Leads from a break to what ends it. The adjustment's form comes filled in with the case's figures. */
+/** Links a reconciliation break to the action that resolves it. An adjustment's form is filled in from the case. */
 export function RemedyCard({ item, remedy, mayAct }: { item: Case; remedy: Remedy; mayAct: boolean }): Html {
   const { advice, adjustment, mayExplain } = remedy
   const { debit = '', credit = '', amount } = adjustment ?? {}

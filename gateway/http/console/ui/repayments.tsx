@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { isId } from '../../../platform/ids.ts'
 import { type Repayment, repaymentsFrom } from '../../../records/repayments.ts'
-import type { Visit } from '../visit.ts'
+import type { ConsoleContext } from '../context.ts'
 import { Card } from './blocks.tsx'
 import { evidence } from './evidence.tsx'
 import type { Html } from './html.ts'
@@ -20,10 +20,10 @@ export const RepaymentLine = ({ of: { source, usdc: part } }: { of: Repayment })
 )
 
 /** The transfers whose debts a transaction or an adjustment was set against, if there are any. */
-export async function repaidCard(visit: Visit, source: string): Promise<Child> {
+export async function repaidCard(context: ConsoleContext, source: string): Promise<Child> {
   const { rows, pager } = await paged(
-    visit,
-    (range) => repaymentsFrom(visit.var.services.db, source, range),
+    context,
+    (range) => repaymentsFrom(context.var.services.db, source, range),
     ({ id }) => id,
   )
   if (rows.length === 0) return null

@@ -51,7 +51,7 @@ function backward(transfer: TransferRecord, step: StepName): Stop | undefined {
   return { tone: 'busy', sign: '…', text: 'Undoing' }
 }
 
-/** The steps from left to right, and beneath them the way back. */
+/** Draws a transfer's steps from left to right, and their compensations beneath them. */
 export const Saga = ({ transfer }: { transfer: TransferRecord }): Html => (
   <ol class="saga">
     {stepNames.map((step) => {

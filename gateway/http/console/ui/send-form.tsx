@@ -2,7 +2,7 @@
 
 import { type RailName, railRules } from '../../../../rails/index.ts'
 import type { AccountWithStanding } from '../../../records/accounts.ts'
-import type { SendForm } from '../visit.ts'
+import type { SendForm } from '../context.ts'
 import { Choice, type Filled, Hidden, Input } from './fields.tsx'
 import { type Html, shownMoney } from './html.ts'
 

@@ -1,8 +1,8 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Child } from 'hono/jsx'
 import { pageOf, pageQuery } from '../../schemas/common.ts'
+import type { ConsoleContext } from '../context.ts'
 import { readQuery } from '../read-input.ts'
-import type { Visit } from '../visit.ts'
 import { Empty } from './blocks.tsx'
 import type { Html } from './html.ts'
 
@@ -64,30 +64,30 @@ export function Table<Row>({ label, rows, columns, empty, layout = 'labelled', t
 
 const rowsPerPage = 50
 
-/** A cursor leads only onwards, so the address remembers those of the pages before it. */
+/** A cursor leads only to the next page, so the URL keeps the earlier pages' cursors for the link back. */
 const trailLengthMax = 100
 
 /** Reads the page that the address asks for, by default newest first, and gives the links to its neighbours. */
 export async function paged<Row>(
-  visit: Visit,
+  context: ConsoleContext,
   read: (page: { before?: number; limit: number }) => Promise<Row[]>,
   cursorOf: (row: Row) => number,
   links: { first: string; next: string; path: string; size?: number } = { first: 'Newest', next: 'Older', path: '' },
 ): Promise<{ rows: Row[]; hasMore: boolean; pager: Child }> {
-  const { cursor } = readQuery(visit, { cursor: pageQuery.cursor })
+  const { cursor } = readQuery(context, { cursor: pageQuery.cursor })
   const { data, next_cursor: next } = await pageOf(
     { cursor, limit: links.size ?? rowsPerPage },
     read,
     cursorOf,
     (row) => row,
   )
-  const trail = visit.req.query('trail')?.split('-').filter(Boolean) ?? []
+  const trail = context.req.query('trail')?.split('-').filter(Boolean) ?? []
   const at = (position = '', before: unknown[] = []): string =>
-    `${links.path}?${new URLSearchParams({ ...visit.req.query(), cursor: position, trail: before.slice(-trailLengthMax).join('-') })}`
+    `${links.path}?${new URLSearchParams({ ...context.req.query(), cursor: position, trail: before.slice(-trailLengthMax).join('-') })}`
   const pager = (cursor !== undefined || next) && (
     <nav class="pager" aria-label="Pages">
       {cursor !== undefined && <a href={at()}>{links.first}</a>}
-      {cursor !== undefined && visit.req.query('trail') !== undefined && (
+      {cursor !== undefined && context.req.query('trail') !== undefined && (
         <a rel="prev" href={at(trail.at(-1), trail.slice(0, -1))}>
           ← Previous
         </a>

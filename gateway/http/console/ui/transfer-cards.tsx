@@ -67,7 +67,7 @@ export function SettlementCard({
   )
 }
 
-/** A payout that waits for a float may have hundreds. */
+/** A payout that waits for a provider's float may have hundreds of attempts. */
 const attemptsShownMax = 10
 
 const attemptWords: Record<AttemptState, string> = {

@@ -7,7 +7,7 @@ import { Choice, FileInput, filledIn, Hidden, Input, OnceKey } from './fields.ts
 import { type Html, inWords } from './html.ts'
 
 const columnPrefix = 'column.'
-/** A heading's choice begins with a mark, so that no heading can be taken for this one. */
+/** The option for a heading begins with `=`, so that a column headed "ignored" is not taken for the option `ignored`. */
 const [ignored, headed] = ['ignored', /^=/]
 
 const usual: Field[] = [
@@ -26,7 +26,7 @@ const usual: Field[] = [
 
 export const isColumnChoice = (name: string): boolean => name.startsWith(columnPrefix)
 
-/** What the form's chooser sent, unless it was not shown. */
+/** The columns that were chosen in the form, or undefined if it offered no such choice. */
 export function columnsChosen(form: Form): Mapping | undefined {
   const chosen = fields.flatMap((field) => {
     const choice = form[columnPrefix + field]
@@ -41,12 +41,12 @@ interface UploadFormProps {
   rails: RailName[]
   form: Form
   problem?: Problem
-  /** Of the last attempt, so that its columns can be chosen. */
+  /** The layout of the last upload, whose columns the form offers. */
   layout?: Layout | null
-  /** The fields that the last attempt had errors in. */
+  /** The fields that the last upload had errors in. */
   faults?: (string | null)[]
   needsColumns?: boolean
-  /** Sent unseen, such as `replaces`: the id of the last attempt's draft, which the new one makes needless. */
+  /** Hidden fields, such as `replaces`, which is the id of the draft that this upload replaces. */
   carried?: Form
 }
 

@@ -55,23 +55,23 @@ export const Customer = ({ id, name }: { id: string; name: string }): Html => (
 interface LedgerAccountProps {
   name: string
   currency: string
-  /** It leads to the statement as it stood then. */
+  /** The link leads to the account's statement as of this time. */
   asOf?: Date
   /** Customers' names, by their ledger account. */
-  holders?: Map<string, string>
+  customerNames?: Map<string, string>
 }
 
-export function LedgerAccount({ name, currency, asOf, holders }: LedgerAccountProps): Html {
+export function LedgerAccount({ name, currency, asOf, customerNames }: LedgerAccountProps): Html {
   const [, customer] = /:(acct_\w+)$/.exec(name) ?? []
   const until = asOf && { until: shifted(asOf, 1).toISOString() }
   const statement = `/console/ledger/statement?${new URLSearchParams({ account: name, currency, ...until })}`
-  const holder = holders?.get(name)
+  const customerName = customerNames?.get(name)
   return (
     <>
       <a class="account" href={customer && !asOf ? `/console/accounts/${customer}` : statement}>
         {shortened(name)}
       </a>
-      {holder && [' ', <Text of={holder} />]}
+      {customerName && [' ', <Text of={customerName} />]}
     </>
   )
 }
@@ -87,7 +87,7 @@ const statusTones: Record<Status, Tone> = {
   returned: 'warn',
 }
 
-/** A transfer's status says that its sender was refunded, and not that its recipient was paid too. */
+/** A refunded transfer whose recipient was paid too is marked as such, since its status alone would hide that. */
 export const StatusBadge = ({ progress }: { progress: Progress }): Html =>
   isPaidAndRefunded(progress) ? (
     <Badge tone="bad">Paid and refunded</Badge>

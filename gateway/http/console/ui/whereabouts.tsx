@@ -10,7 +10,7 @@ import type { Settings } from '../../../saga/settings.ts'
 import type { Html } from './html.ts'
 import { Amount, Text, Time } from './values.tsx'
 
-/** When a review that nobody decides ends its transfer. One that began after the money had moved waits for ever. */
+/** The time at which an undecided review ends its transfer. A review that began after the money had moved has none. */
 export const reviewDeadline = ({ progress, createdAt }: TransferRecord, { rateLockMs }: Settings): Date | undefined =>
   progress.status === 'in_review' && progress.step === 'screen' ? new Date(createdAt.getTime() + rateLockMs) : undefined
 
@@ -25,7 +25,7 @@ interface WhereaboutsProps {
   transfer: TransferRecord
   settings: Settings
   now: Date
-  /** It came back while the sender's account was frozen, and has not been released. */
+  /** The refund came while the sender's account was frozen, and has not been released. */
   isInSuspense: boolean
 }
 

@@ -28,10 +28,10 @@ export interface ConsoleEnv {
     openCaseCount: number
     /** A signed-in form's body. It rejects if the body was refused, so that the form can show why. */
     body: Promise<Buffer>
-    /** What the form that led here did. */
+    /** The message of the form that redirected to this page. */
     flash: Flash | undefined
   }
 }
 
-/** One request to the console. */
-export type Visit = Context<ConsoleEnv>
+/** The context of one request to the console. */
+export type ConsoleContext = Context<ConsoleEnv>
