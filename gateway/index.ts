@@ -21,7 +21,7 @@ export type {
   RailAnswer,
   RailCallback,
   RailName,
-  RailNews,
+  RailNotification,
   RailReport,
   RailRules,
   RailStore,

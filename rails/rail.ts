@@ -125,7 +125,7 @@ export interface RailCallback {
 }
 
 /** What an adapter has learned without being asked about a key. */
-export interface RailNews {
+export interface RailNotification {
   /** Keys to ask `status` about now. This is all that an unverified callback may give. */
   keys?: string[]
   /** Answers that the adapter has verified as the provider's own. **The gateway acts on them.** */
@@ -192,9 +192,9 @@ export interface Rail {
   /** The name in which an account is held. It moves no money. */
   lookUpName?(account: RecipientAccount, options?: CallOptions): Promise<NameLookup>
   /** Reads a callback from its raw bytes. If it throws, the sender is told that the callback was not understood. */
-  callback?(request: RailCallback, options?: CallOptions): Promise<RailNews>
+  callback?(request: RailCallback, options?: CallOptions): Promise<RailNotification>
   /** Work of the adapter's own, such as reading files, which one process at a time runs every `pollEveryMs`. */
-  poll?(options?: CallOptions): Promise<RailNews>
+  poll?(options?: CallOptions): Promise<RailNotification>
   /** The default is 10 seconds. */
   readonly pollEveryMs?: number
   /** For `causeway rails check`, in place of asking `status` and `balance`. It throws with the cause, and no secret. */

@@ -1,7 +1,7 @@
 // What was stopped is not paid, what was paid is not paid again, and the timeline says what happened.
 import { describe, expect, test } from 'vitest'
 import { rescreenTransfers } from '../gateway/operations/list-changes.ts'
-import { askAboutAbandoned, takeNews } from '../gateway/saga/provider-news.ts'
+import { askAboutAbandoned, takeNotification } from '../gateway/saga/notifications.ts'
 import { readStatement } from '../gateway/saga/read-statements.ts'
 import { money } from '../ledger/index.ts'
 import { useSaga } from './support/saga.ts'
@@ -262,7 +262,7 @@ test('news that has both a rejection and a payment is a payment', async () => {
   says(answers.pending)
   const [transfer] = await saga.send({})
   const results = [answers.rejected, answers.paid].map((answer) => ({ key: keyOf(transfer), answer }))
-  await takeNews(saga.services, saga.provider, { results })
+  await takeNotification(saga.services, saga.provider, { results })
   expect(await saga.statuses([transfer])).toEqual(['completed'])
 })
 
@@ -270,7 +270,7 @@ test('a callback that names a failed key is followed up until the provider answe
   saga.rail.submit.mockResolvedValueOnce(answers.failed)
   const [transfer] = await saga.send({})
   saga.rail.status.mockResolvedValueOnce(answers.throttled).mockResolvedValue(answers.paid)
-  await takeNews(saga.services, saga.provider, { keys: [keyOf(transfer)] })
+  await takeNotification(saga.services, saga.provider, { keys: [keyOf(transfer)] })
   await saga.run(minute)
   await askAboutAbandoned(saga.services)
   await saga.run(hour)

@@ -1,11 +1,11 @@
 import { hash, timingSafeEqual } from 'node:crypto'
 import { type Context, Hono } from 'hono'
 import { LRUCache } from 'lru-cache'
-import type { RailCallback, RailNews } from '../../rails/index.ts'
+import type { RailCallback, RailNotification } from '../../rails/index.ts'
 import type { Services } from '../operations/services.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { transferIdOfKey } from '../records/transfers/payout.ts'
-import { type NewsServices, takeNews } from '../saga/provider-news.ts'
+import { type NotificationServices, takeNotification } from '../saga/notifications.ts'
 import type { Provider } from '../saga/providers.ts'
 import { readBody } from './read-body.ts'
 
@@ -13,7 +13,7 @@ import { readBody } from './read-body.ts'
  * Anyone can post to a rail's open path, and only a provider knows its secret one. Either way the gateway believes
  * only what the adapter says that it has verified. Anything else only makes the saga ask the provider sooner.
  */
-export function railCallbacks(services: NewsServices & Pick<Services, 'providers'>): Hono {
+export function railCallbacks(services: NotificationServices & Pick<Services, 'providers'>): Hono {
   const promptedJustNow = new LRUCache<string, true>({ max: 10_000, ttl: 1_000 })
 
   async function receive(context: Context): Promise<Response> {
@@ -46,7 +46,7 @@ export function railCallbacks(services: NewsServices & Pick<Services, 'providers
         (key) => transferIdOfKey(key) && !promptedJustNow.has(`${provider.name} ${key}`),
       )
       for (const key of keys) promptedJustNow.set(`${provider.name} ${key}`, true)
-      await takeNews(services, provider, { ...reading.value, keys })
+      await takeNotification(services, provider, { ...reading.value, keys })
     }
     return context.json({ received: true })
   }
@@ -60,6 +60,6 @@ function hasSecret({ callbackSecret }: Provider, given: string): boolean {
 }
 
 /** This bypasses the provider's rate limit, because a stranger's posts could otherwise use that limit up. */
-async function read({ adapter, options, timeoutMs }: Provider, request: RailCallback): Promise<RailNews> {
+async function read({ adapter, options, timeoutMs }: Provider, request: RailCallback): Promise<RailNotification> {
   return (await adapter.callback?.(request, { ...options, signal: AbortSignal.timeout(timeoutMs) })) ?? {}
 }

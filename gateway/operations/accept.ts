@@ -7,7 +7,7 @@ import { markQuotesSpent } from '../records/quotes.ts'
 import { readEarlierAcceptances } from '../records/transfers/acceptance.ts'
 import { unsent } from '../records/transfers/payout.ts'
 import { insertTransfers } from '../records/transfers/store.ts'
-import { atOnce, type Progress, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Progress, type Transfer } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
 import { begin } from '../saga/drive.ts'
@@ -103,7 +103,7 @@ const notStarted: Readonly<Progress> = {
   version: 0,
   status: 'processing',
   step: 'hold',
-  dueAt: atOnce,
+  dueAt: dueNow,
   settlement: null,
   logIndex: null,
   gasShareWei: null,

@@ -3,7 +3,7 @@ import { type Action, audit } from '../records/audit.ts'
 import { isHalted } from '../records/cases.ts'
 import { findForeignPayments } from '../records/settlements.ts'
 import { isAnyDueNow, loadTransfers, lockTransfers } from '../records/transfers/store.ts'
-import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { bookByProvider } from '../saga/payout/book.ts'
@@ -56,10 +56,12 @@ function mark(
     const open = cancellable.filter(({ sequence }) => !closed.has(sequence))
     const early = open.filter(({ progress }) => !isAtPayout(progress))
     const paidAlready = await findForeignPayments(tx, early)
-    // A lost copy of the database may have paid whatever the chain has settled, so only the provider can say.
+    // After a restore, a transfer that the chain has settled may have been paid out too, and only its provider can say.
     const isUnsure = ({ id }: Transfer): boolean => paidAlready.has(id) || (halted && !knowsChain)
     await audit(tx, [action], now)
-    await save(early.map((transfer) => (isUnsure(transfer) ? requestCancel(transfer, now) : callOff(transfer, now))))
+    await save(
+      early.map((transfer) => (isUnsure(transfer) ? requestCancel(transfer, now) : cancelUnsettled(transfer, now))),
+    )
 
     const settled = open.filter(({ progress }) => isAtPayout(progress))
     // A second cancel would make the reply to the first one's recall stale, and have the provider asked twice.
@@ -71,15 +73,15 @@ function mark(
 }
 
 const isBeingRecalled = ({ progress }: Transfer): boolean =>
-  isAtPayout(progress) && progress.cancel === 'requested' && progress.dueAt === atOnce
+  isAtPayout(progress) && progress.cancel === 'requested' && progress.dueAt === dueNow
 
 const isCancellable = ({ progress: { status, failure, cancel } }: Transfer): boolean =>
   (status === 'processing' || status === 'in_review') && !failure && cancel !== 'refused'
 
 /** For a transfer that is not settled. Every change raises the revision, so a step that read it before cannot sign for it. */
-export function callOff(transfer: Transfer, now: Date, refusal = cancelled): Transfer {
+export function cancelUnsettled(transfer: Transfer, now: Date, refusal = cancelled): Transfer {
   const { step, status, settlement, failedSettlements, dueAt } = transfer.progress
-  const change = { cancel: 'requested' as const, failure: { step, ...refusal.reason }, dueAt: dueAt && atOnce }
+  const change = { cancel: 'requested' as const, failure: { step, ...refusal.reason }, dueAt: dueAt && dueNow }
   const marked = amend(transfer, change, now, refusal === cancelled ? 'cancelled' : undefined)
   // A settlement that has a nonce is followed to its end and booked before anything unwinds.
   // After one that reverted, the vault is asked first, in case something else has paid this transfer.
@@ -90,7 +92,7 @@ export function callOff(transfer: Transfer, now: Date, refusal = cancelled): Tra
 /** The saga acts on it once it has asked the vault and the provider. */
 function requestCancel(transfer: Transfer, now: Date): Transfer {
   const { cancel, settlement } = transfer.progress
-  const dueAt = settlement === null ? atOnce : null
+  const dueAt = settlement === null ? dueNow : null
   return amend(transfer, { cancel: 'requested', dueAt }, now, cancel ? undefined : 'cancel_requested')
 }
 

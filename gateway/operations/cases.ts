@@ -10,7 +10,7 @@ import type { OfferedRates } from '../records/rate-disputes.ts'
 import { paidAttempt } from '../records/transfers/payout.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
-import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import { withCommit } from '../saga/commit.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { refundOf } from '../saga/payout/returns.ts'
@@ -121,11 +121,11 @@ export async function carryOut(
       return decideHolderReview(item, resolution, commit)
     case 'compensation_refused':
       await assertUnfrozen(subject(), commit)
-      return commit.save([amend(subject(), { status: 'compensating', dueAt: atOnce }, commit.now, 'resumed')])
+      return commit.save([amend(subject(), { status: 'compensating', dueAt: dueNow }, commit.now, 'resumed')])
     case 'payout_stuck':
       return recordVerdict(subject(), resolution, services, commit)
     case 'transfer_error':
-      return subject().progress.dueAt !== null && commit.save([amend(subject(), { dueAt: atOnce }, commit.now)])
+      return subject().progress.dueAt !== null && commit.save([amend(subject(), { dueAt: dueNow }, commit.now)])
     case 'return_in_suspense':
       return releaseSuspense(subject(), commit)
     case 'chain_diverged':

@@ -1,12 +1,12 @@
 import type { Money } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import { localDayOf, railRules } from '../../rails/index.ts'
-import type { Stoppages } from '../records/stoppages.ts'
+import type { Blockers } from '../records/blockers.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
 import type { WaitCause } from '../records/transfers/transfer.ts'
-import { isStopCause, routeStopOf } from '../saga/gate.ts'
+import { isBlockCause, routeBlockReasonOf } from '../saga/gate.ts'
 import type { Settings } from '../saga/settings.ts'
 
 // When a transfer should arrive, and why it waits, in words fit for its sender.
@@ -83,11 +83,11 @@ function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number 
 /** For a transfer that would be sent now. Without its amount, only what delays every transfer counts. */
 export function outlookOfRail(
   { rail, receive }: { rail: RailName; receive?: Money },
-  stoppages: Stoppages,
+  blockers: Blockers,
   settings: Settings,
   now: Date,
 ): Outlook & { arrivalAt: Date } {
-  const stop = routeStopOf(stoppages, { rail, receive, provider: settings.corridors[rail]?.rail.name ?? '' })
+  const stop = routeBlockReasonOf(blockers, { rail, receive, provider: settings.corridors[rail]?.rail.name ?? '' })
   const delay = stop ? { code: delayCodes[stop.cause] as Delay['code'], since: new Date(stop.since) } : null
   return {
     delay,
@@ -120,7 +120,7 @@ export function outlookOf({ rail, progress, timeline }: TransferRecord, settings
   const code = retry && (retry.cause ? delayCodes[retry.cause] : step === 'payout' ? 'provider_slow' : 'settlement')
   const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
   if (code === 'account_frozen') return { delay, arrivalAt: null }
-  const untilNextTryMs = isStopCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
+  const untilNextTryMs = isBlockCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
   const waitMs = delay ? Math.max(untilRoomMs(rail, delay, now) ?? delayLeftMs(delay, now), untilNextTryMs) : 0
   const waitedForFileMs = retry?.cause === 'next_file' ? now.getTime() - retry.since : 0
   const fileMs = openAttempt(progress.attempts) ? 0 : Math.max(untilFileMs(settings, rail) - waitedForFileMs, 0)

@@ -61,7 +61,7 @@ export function createIntake(services: AcceptServices): Intake {
     const group = groupOf({ account: request.account.number, isInBatch })
     const isTooLong = ({ due, causedBy }: Backlog): boolean =>
       causedBy.has(group) ? due > backlogMax : due >= backlogMax * headroom[isInBatch ? 'batch' : 'single']
-    // The last count may be from any time ago, so it can let a request in, but only a fresh one refuses it.
+    // The cached count may be old, so it is enough to admit a request, but only a fresh count refuses one.
     const isBehind =
       isTooLong(await backlog.forceFetch('due')) && isTooLong(await backlog.forceFetch('due', { allowStale: false }))
     return isBehind || transfersWaiting > transfersWaitingMax * (isInBatch ? 1 : 2)

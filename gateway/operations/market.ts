@@ -8,10 +8,10 @@ import { recentReading } from '../platform/recent-reading.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
 import { dollarsPerUsdc, isFresh, type RateTable, usdcOffPeg } from '../pricing/rates.ts'
 import { type AccountPrice, readAccountPrices } from '../records/account-prices.ts'
+import type { Blockers } from '../records/blockers.ts'
+import { readBlockers } from '../records/blockers.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
-import type { Stoppages } from '../records/stoppages.ts'
-import { readStoppages } from '../records/stoppages.ts'
 import type { SagaServices } from '../saga/services.ts'
 import { createCoverage, type Offer } from './coverage.ts'
 import { createPartners, type Partners } from './partners.ts'
@@ -33,7 +33,7 @@ export interface Market extends Pick<Partners, 'recheck'> {
   /** By what the chain's price feed said when a quote last asked it. */
   isUsdcOffPeg(): boolean
   /** As of the last second. */
-  stoppages(): Promise<Stoppages>
+  blockers(): Promise<Blockers>
   /** Makes this process read rates, prices, pauses and partners again. Others do within a second. */
   refresh(): void
 }
@@ -64,11 +64,11 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       return { rates, disputed, networkFeeWei, usdcOnChain: price ?? undefined, tariffs: new Map() }
     },
   })
-  const stoppages = new LRUCache<number, Stoppages>({
+  const blockers = new LRUCache<number, Blockers>({
     max: 4,
     ttl: 1_000,
     ignoreFetchAbort: true,
-    fetchMethod: () => readStoppages(db),
+    fetchMethod: () => readBlockers(db),
   })
   const ownPrices = new LRUCache<number, Map<string, AccountPrice>>({
     max: 4,
@@ -154,7 +154,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       usdcPrice.read().catch(() => undefined)
       return true
     },
-    stoppages: () => stoppages.forceFetch(generation),
+    blockers: () => blockers.forceFetch(generation),
     offer: (rails) => readOffer(rails ?? railNames),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
     hasOwnPrices: async (accountId, rail) => (await ownPrices.forceFetch(generation)).has(`${accountId} ${rail}`),

@@ -3,8 +3,8 @@ import { railNames } from '../../rails/index.ts'
 import { notFound } from '../platform/problem.ts'
 import type { Actor } from '../records/audit.ts'
 import { audit } from '../records/audit.ts'
-import type { PauseScope, Stoppages } from '../records/stoppages.ts'
-import { deletePause, downtimeOf, insertPause, pauseOf, readStoppages } from '../records/stoppages.ts'
+import type { Blockers, PauseScope } from '../records/blockers.ts'
+import { deletePause, downtimeOf, insertPause, pauseOf, readBlockers } from '../records/blockers.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
 import { requestWake } from '../saga/gate.ts'
@@ -15,9 +15,9 @@ import type { Services } from './services.ts'
 
 export type RailStatus = 'up' | 'down' | 'paused'
 
-export function statusOfRail(rail: RailName, stoppages: Stoppages, { corridors }: Settings): RailStatus {
-  if (pauseOf(stoppages, rail)) return 'paused'
-  return downtimeOf(stoppages, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
+export function statusOfRail(rail: RailName, blockers: Blockers, { corridors }: Settings): RailStatus {
+  if (pauseOf(blockers, rail)) return 'paused'
+  return downtimeOf(blockers, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
 }
 
 export function offeredRail(name: string, { corridors }: Settings): RailName {
@@ -58,7 +58,7 @@ export async function resume(
   const lifted = await withCommit(services, async (commit) => {
     const { tx, now } = commit
     const wasPaused = await deletePause(tx, scope)
-    const outages = wasPaused ? [] : (await readStoppages(tx)).outages.filter(({ rail }) => rail === scope)
+    const outages = wasPaused ? [] : (await readBlockers(tx)).outages.filter(({ rail }) => rail === scope)
     if (!wasPaused && outages.length === 0) return undefined
     for (const outage of outages)
       await changeBreaker(outage, () => ({}), { jobs, reason: `${actor.name} resumed the rail.` }, commit)

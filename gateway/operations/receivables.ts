@@ -4,7 +4,7 @@ import { acknowledgedSince, type NewCase, openCases } from '../records/cases.ts'
 import { debtorsOf, findOverdue, type Overdue } from '../records/receivables.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
-import { overdueBefore, takeTurn, useOverpayment } from '../saga/settlement/receivables.ts'
+import { lockVault, overdueBefore, useOverpayment } from '../saga/settlement/receivables.ts'
 
 /** Opens one case for each partner that has owed anything for too long. */
 export function reportOverdue(services: CommitServices): Promise<void> {
@@ -12,7 +12,7 @@ export function reportOverdue(services: CommitServices): Promise<void> {
     const { tx, now } = commit
     const debtors = await debtorsOf(tx)
     if (debtors.length === 0) return
-    await takeTurn(commit)
+    await lockVault(commit)
     for (const partner of debtors) await useOverpayment(commit, partner)
 
     const acknowledged = await acknowledgedSince(tx, 'receivable_overdue', overdueBefore(commit))

@@ -1,18 +1,18 @@
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { sendersOf } from '../records/accounts.ts'
+import { readBlockers } from '../records/blockers.ts'
 import type { Decision } from '../records/cases.ts'
 import { openCases } from '../records/cases.ts'
 import { waitingFor } from '../records/payouts.ts'
-import { readStoppages } from '../records/stoppages.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import { loadTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer, Verdict } from '../records/transfers/transfer.ts'
 import type { DriveServices } from '../saga/drive.ts'
-import { routeStopOf } from '../saga/gate.ts'
+import { routeBlockReasonOf } from '../saga/gate.ts'
+import { takeResults } from '../saga/notifications.ts'
 import { bookByProvider, type Moved } from '../saga/payout/book.ts'
 import { ask, payoutOf } from '../saga/payout/calls.ts'
 import { stuckCase } from '../saga/payout/cases.ts'
-import { takeResults } from '../saga/provider-news.ts'
 import type { Commit } from '../saga/step.ts'
 
 // An operator's decisions on payouts that their provider has left open.
@@ -24,7 +24,7 @@ export async function askBeforeRefund(services: DriveServices, transferId: strin
   const attempt = transfer && openAttempt(transfer.progress.attempts)
   const provider = transfer && providers.find(transfer.rail, transfer.provider)
   if (!attempt || attempt.state === 'conflict' || !provider) return
-  if (routeStopOf(await readStoppages(db), transfer)?.isSilent) return
+  if (routeBlockReasonOf(await readBlockers(db), transfer)?.isSilent) return
 
   const payout = payoutOf(transfer, attempt.number, await sendersOf(db, [transfer]))
   const { answer } = await ask(provider, 'status', payout)

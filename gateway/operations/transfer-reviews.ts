@@ -4,7 +4,7 @@ import { recordClearances } from '../records/clearances.ts'
 import { flagClearances, flagOf, flagsAgainst, flagsOn, lowerFlag, raiseFlags } from '../records/flags.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import { findForeignPayments } from '../records/settlements.ts'
-import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import { type Lists, staleLists } from '../saga/lists.ts'
 import { bookByProvider, type Moved } from '../saga/payout/book.ts'
 import { amend } from '../saga/progress.ts'
@@ -12,7 +12,7 @@ import { screenAgain } from '../saga/rescreen.ts'
 import { clearancesOf, type ReviewEvidence } from '../saga/screenings.ts'
 import { type Commit, screeningRejected } from '../saga/step.ts'
 import type { Screening } from '../screening/decide.ts'
-import { callOff } from './cancel.ts'
+import { cancelUnsettled } from './cancel.ts'
 import type { Services } from './services.ts'
 
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
@@ -68,7 +68,7 @@ export async function decideReview(
   if (!approved) return commit.save(await commit.apply([transfer], [screeningRejected]))
   const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
   const waiver = overLimit && { limitsWaived: true as const }
-  return commit.save([amend(transfer, { status: 'processing', dueAt: atOnce, ...waiver }, now, 'approved')])
+  return commit.save([amend(transfer, { status: 'processing', dueAt: dueNow, ...waiver }, now, 'approved')])
 }
 
 async function requireLists({ tx, now, settings }: Commit, lists: Lists): Promise<void> {
@@ -90,12 +90,12 @@ async function afterLateReview(
   const { now } = commit
   const { step, dueAt, cancel, verdict } = transfer.progress
   // A transfer with an operator's verdict keeps the time at which that is to be carried out.
-  const goOn = { status: 'processing' as const, ...(!verdict && { dueAt: dueAt && atOnce, retry: undefined }) }
+  const goOn = { status: 'processing' as const, ...(!verdict && { dueAt: dueAt && dueNow, retry: undefined }) }
   if (approved) {
     const resumed = amend(transfer, goOn, now, 'approved')
     return cancel ? resumed : ((await screenAgain([resumed], commit, services.lists))[0] as Transfer)
   }
-  if (step !== 'payout') return callOff(transfer, now, screeningRejected)
+  if (step !== 'payout') return cancelUnsettled(transfer, now, screeningRejected)
   const [moved] = (await bookByProvider([transfer], { kind: 'cancel', isRejected: true }, services, commit)) as [Moved]
   return moved.outcome ? moved.transfer : amend(moved.transfer, { status: 'processing' }, now, 'resumed')
 }

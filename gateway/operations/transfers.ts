@@ -8,7 +8,7 @@ import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
-import { routeStopOf, stopped } from '../saga/gate.ts'
+import { routeBlockReasonOf, waitWhileBlocked } from '../saga/gate.ts'
 import { amend } from '../saga/progress.ts'
 import { isComparable } from '../screening/matching/index.ts'
 import { askForLatin } from '../screening/matching/scripts.ts'
@@ -52,9 +52,9 @@ export async function sendTransfer(
 
   const accepted = acceptance.transfers[0] as Transfer
   // If its rail is stopped, the answer shows that delay now, although the saga has not reached the stop yet.
-  const stop = routeStopOf(await services.market.stoppages(), accepted)
-  const transfer = stop
-    ? amend(accepted, { retry: stopped(accepted, stop, accepted.createdAt).retry }, accepted.createdAt)
+  const block = routeBlockReasonOf(await services.market.blockers(), accepted)
+  const transfer = block
+    ? amend(accepted, { retry: waitWhileBlocked(accepted, block, accepted.createdAt).retry }, accepted.createdAt)
     : accepted
   const record = {
     ...transfer,

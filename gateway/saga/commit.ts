@@ -4,7 +4,7 @@ import { liftCases } from '../records/cases.ts'
 import { recordEvents, type StatusChange, statusChangesOf } from '../records/events.ts'
 import { saveAttempts } from '../records/transfers/attempts.ts'
 import { saveProgress } from '../records/transfers/store.ts'
-import { atOnce, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
 import { schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
@@ -83,7 +83,7 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     saveIntent: (transfers) =>
       save(
         transfers,
-        transfers.filter(({ progress }) => progress.dueAt !== atOnce),
+        transfers.filter(({ progress }) => progress.dueAt !== dueNow),
       ),
     announce,
     requeue: async (transfers) => void (await schedule(services, tx, transfers, now.getTime() + requeueAfterMs)),

@@ -1,20 +1,20 @@
 // What follows an outage or a pause: finding out that a provider is back, and waking the transfers that waited.
 import { minuteMs } from '../platform/calendar.ts'
+import type { Outage } from '../records/blockers.ts'
+import { readBlockers } from '../records/blockers.ts'
 import { canaryCandidates, waitingFor } from '../records/payouts.ts'
 import type { Breaker, ProviderId } from '../records/providers.ts'
 import { readBreaker } from '../records/providers.ts'
-import type { Outage } from '../records/stoppages.ts'
-import { readStoppages } from '../records/stoppages.ts'
 import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
 import type { Retry, Transfer } from '../records/transfers/transfer.ts'
-import { atOnce, cohortSizeMax, stopCauses } from '../records/transfers/transfer.ts'
+import { blockCauses, cohortSizeMax, dueNow } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from './commit.ts'
 import type { DriveServices } from './drive.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
-import { blockOf, isSilent, isStopCause, mustBeLifted, stopped } from './gate.ts'
+import { blockReasonOf, isBlockCause, isSilent, mustBeLifted, waitWhileBlocked } from './gate.ts'
 import { isFailure, isRateLimited } from './payout/answers.ts'
 import { canaryPassed, failuresMax } from './payout/breaker.ts'
-import { askAboutNobody, changeBreaker, probeFirstMs } from './payout/health.ts'
+import { askAboutUnusedKey, changeBreaker, probeFirstMs } from './payout/health.ts'
 import { amend } from './progress.ts'
 import type { Provider } from './providers.ts'
 import { type OutageJob, outageQueue } from './queues.ts'
@@ -32,7 +32,7 @@ const nothingWaits = 'Nothing waits for the provider any more.'
 
 export async function runOutageJobs(services: DriveServices, jobs: OutageJob[]): Promise<void> {
   for (const job of jobs) {
-    if (job.kind === 'wake') await wakeStopped(services)
+    if (job.kind === 'wake') await wakeBlocked(services)
     else await probeAndReschedule(services, job)
   }
 }
@@ -48,7 +48,7 @@ async function probeAndReschedule(services: DriveServices, job: OutageJob & { ki
   if (found?.since !== job.downSince) return
   await probe(services, found)
   const outage = await readOutage(services, job)
-  if (outage?.since !== job.downSince) return wakeStopped(services)
+  if (outage?.since !== job.downSince) return wakeBlocked(services)
   const waitedMs = Math.min(2 * job.waitedMs, probeWaitMaxMs)
   const untilCanaryMs = outage.nextCanaryAt - services.now().getTime()
   const delayMs = untilCanaryMs > 0 ? Math.max(Math.min(waitedMs, untilCanaryMs), probeFirstMs) : waitedMs
@@ -57,9 +57,9 @@ async function probeAndReschedule(services: DriveServices, job: OutageJob & { ki
 
 /** Probes every provider whose breaker is open, now. */
 export async function probeAll(services: DriveServices): Promise<void> {
-  const { outages } = await readStoppages(services.db)
+  const { outages } = await readBlockers(services.db)
   for (const outage of outages) await probe(services, outage)
-  if (outages.length > 0) await wakeStopped(services)
+  if (outages.length > 0) await wakeBlocked(services)
 }
 
 /** Lets one canary through, once the provider answers at all. Its reply closes the breaker, or opens it again. */
@@ -71,15 +71,15 @@ async function probe(services: DriveServices, outage: Outage): Promise<void> {
     withCommit(services, async (commit) => void (await change(to, commit, reason)))
 
   const provider = services.providers.find(outage.rail, outage.name)
-  // One that is no longer configured has nothing left to pay.
+  // A provider that is no longer configured has nothing left to pay.
   if (!provider) return close({}, nothingWaits)
   const [canary] = outage.canary ? await loadTransfers(db, [outage.canary.sequence]) : []
-  const standing = canary && standingOf(canary, now().getTime() - (outage.canary?.since ?? 0), provider)
-  if (standing === 'running') return
-  if (canary && standing === 'passed') return close(canaryPassed(outage, canary.receive.amount, now().getTime()))
+  const canaryState = canary && canaryStateOf(canary, now().getTime() - (outage.canary?.since ?? 0), provider)
+  if (canaryState === 'running') return
+  if (canary && canaryState === 'passed') return close(canaryPassed(outage, canary.receive.amount, now().getTime()))
 
   if (isSilent(outage)) {
-    const answer = await askAboutNobody(provider)
+    const answer = await askAboutUnusedKey(provider)
     if (isFailure(answer) || isRateLimited(answer)) return
   }
   // Too few payouts are left to have taken the provider down, so they must not keep it down.
@@ -93,7 +93,7 @@ async function probe(services: DriveServices, outage: Outage): Promise<void> {
   await withCommit(services, async (commit) => {
     const locked = await lockTransfers(commit.tx, [sequence])
     await change({ outage: { ...open, canary: { sequence, since: commit.now.getTime() } } }, commit)
-    await commit.save(locked.filter(isStopped).map((transfer) => woken(transfer, 0, commit.now)))
+    await commit.save(locked.filter(isBlocked).map((transfer) => woken(transfer, 0, commit.now)))
   })
 }
 
@@ -105,45 +105,46 @@ const isSameOutage = ({ outage }: Breaker, read: Outage): boolean =>
   outage.canariesFailed === read.canariesFailed &&
   outage.canary?.sequence === read.canary?.sequence
 
-/** For a canary that has had no deciding reply. It is `lost` once it can no longer show anything. */
-function standingOf({ progress }: Transfer, ageMs: number, { adapter }: Provider): 'passed' | 'running' | 'lost' {
+/** The state of a canary that has had no deciding reply. It is `lost` once it can no longer show whether the provider works. */
+function canaryStateOf({ progress }: Transfer, ageMs: number, { adapter }: Provider): 'passed' | 'running' | 'lost' {
   const { status, payout, cancel, retry } = progress
   if (payout.kind === 'accepted')
     return ageMs >= Math.max(failsWithinMs, failsWithinFiles * (adapter.submitEveryMs ?? 0)) ? 'passed' : 'running'
-  const isOnItsWay = status === 'processing' && !cancel && !isStopCause(retry?.cause)
+  const isOnItsWay = status === 'processing' && !cancel && !isBlockCause(retry?.cause)
   return isOnItsWay && ageMs < canaryMaxMs + (adapter.submitEveryMs ?? 0) ? 'running' : 'lost'
 }
 
-const isStopped = ({ progress: { status, dueAt, retry } }: Transfer): boolean =>
-  (status === 'processing' || status === 'in_review') && dueAt !== null && isStopCause(retry?.cause)
+const isBlocked = ({ progress: { status, dueAt, retry } }: Transfer): boolean =>
+  (status === 'processing' || status === 'in_review') && dueAt !== null && isBlockCause(retry?.cause)
 
 function woken(transfer: Transfer, delayMs: number, now: Date): Transfer {
   const retry: Retry = { tries: 0, since: now.getTime(), cause: 'resuming' }
-  const dueAt = delayMs === 0 ? atOnce : now.getTime() + delayMs
-  // A verdict keeps its own time.
+  const dueAt = delayMs === 0 ? dueNow : now.getTime() + delayMs
+  // A transfer with a verdict keeps its due time, which gives a submission in flight time to arrive.
   return amend(transfer, transfer.progress.verdict ? { retry } : { retry, dueAt }, now)
 }
 
 /**
- * Gives jobs to the transfers whose stop has been lifted, oldest first, and not all at once. Those that wait for a file
- * are not due for long, so they are told here of a stop that has begun.
+ * Gives jobs to the transfers whose block has been lifted, oldest first, and not all at once. Those that wait for a file
+ * are not due for long, so a block that has begun since is recorded on them here.
  */
-export async function wakeStopped(services: CommitServices): Promise<void> {
+export async function wakeBlocked(services: CommitServices): Promise<void> {
   await liftStaleFreezeCases(services.db, services.now())
-  const sequences = await waitingFor(services.db, [...stopCauses, 'next_file'])
+  const sequences = await waitingFor(services.db, [...blockCauses, 'next_file'])
   let count = 0
   while (sequences.length > 0) {
     await withCommit(services, async ({ tx, now, save }) => {
       const locked = await lockTransfers(tx, sequences.splice(0, cohortSizeMax))
-      const stoppages = await readStoppages(tx, locked)
+      const blockers = await readBlockers(tx, locked)
       const free: Transfer[] = []
       const held: Transfer[] = []
       for (const transfer of locked) {
-        const block = blockOf(stoppages, transfer)
-        const stop = mustBeLifted(block) ? block : undefined
+        const block = blockReasonOf(blockers, transfer)
+        const lasting = mustBeLifted(block) ? block : undefined
         const cause = transfer.progress.retry?.cause
-        if (isStopped(transfer) && stop?.cause !== cause) free.push(transfer)
-        else if (stop && cause === 'next_file') held.push(amend(transfer, stopped(transfer, stop, now), now))
+        if (isBlocked(transfer) && lasting?.cause !== cause) free.push(transfer)
+        else if (lasting && cause === 'next_file')
+          held.push(amend(transfer, waitWhileBlocked(transfer, lasting, now), now))
       }
       await save(held)
       await save(free.map((transfer) => woken(transfer, 1_000 * Math.floor(Math.log2(count++ / wokenAtOnce + 1)), now)))

@@ -2,7 +2,7 @@ import { openCases } from '../records/cases.ts'
 import { lockUnchanged } from '../records/transfers/store.ts'
 import type { TimelineEvent } from '../records/transfers/timeline.ts'
 import type { Progress, Retry, Transfer, UnsavedTimelineEntry, WaitCause } from '../records/transfers/transfer.ts'
-import { isStopCause } from './gate.ts'
+import { isBlockCause } from './gate.ts'
 import type { Commit, Outcome, Transact } from './step.ts'
 import { Halted } from './step.ts'
 
@@ -30,8 +30,8 @@ export function backOff(
   cause?: WaitCause,
   firstMs = backOffFirstMs,
 ): { dueAt: number; retry: Retry } {
-  // Time spent stopped is not time spent waiting for an answer.
-  const { tries, since } = retry && !isStopCause(retry.cause) ? retry : { tries: 0, since: now.getTime() }
+  // Time spent blocked does not count as time spent waiting for an answer.
+  const { tries, since } = retry && !isBlockCause(retry.cause) ? retry : { tries: 0, since: now.getTime() }
   return { dueAt: now.getTime() + Math.min(firstMs * 2 ** tries, capMs), retry: { tries: tries + 1, since, cause } }
 }
 

@@ -11,7 +11,7 @@ import { lastRestore } from '../records/restores.ts'
 import type { Settings } from './settings.ts'
 import { routesOf } from './settings.ts'
 
-/** What an adapter throws may quote a credential, so none of it is kept. */
+/** A call that failed or passed its deadline. What the adapter threw may quote a credential, so none of it is kept. */
 export class ProviderSilent extends Error {
   /** After a deadline: resolves when the adapter itself gives up, which is later if it ignores its signal. */
   readonly ended: Promise<void> | undefined
@@ -23,7 +23,7 @@ export class ProviderSilent extends Error {
 }
 
 /** Makes one call, with a deadline of its own. Whatever goes wrong in the adapter is `ProviderSilent`. */
-export type Caller = <Answer>(ask: (options: CallOptions) => Promise<Answer>) => Promise<Answer>
+export type Invoke = <Answer>(ask: (options: CallOptions) => Promise<Answer>) => Promise<Answer>
 
 /** An adapter on one rail, with all that its calls need. */
 export interface Provider extends ProviderId {
@@ -36,10 +36,10 @@ export interface Provider extends ProviderId {
   callbackSecret: string
   /** What the adapter is given outside a call, as when it reads a callback. */
   options: CallOptions
-  /** Waits for a place under the provider's limits, and calls. */
-  call: Caller
-  /** Runs `use` once one request has its place, for whatever must be done just before the call. */
-  withPlace<Result>(use: (call: Caller) => Promise<Result>): Promise<Result>
+  /** Waits for a slot under the provider's limits, and calls. */
+  call: Invoke
+  /** Runs `use` once one request has its slot, for whatever must be done just before the call. */
+  withSlot<Result>(use: (call: Invoke) => Promise<Result>): Promise<Result>
 }
 
 export interface Providers {
@@ -50,10 +50,10 @@ export interface Providers {
 const timeoutMsDefault = 30_000
 const concurrencyDefault = 16
 const concurrencyForRateMax = 1_000
-/** Turns are this much further apart than the limit needs, which lets a call start a little late without passing it. */
-const turnMargin = 1.1
-const turnLateMaxMs = 80
-const turnsMissedMax = 5
+/** Slots are this much further apart than the limit needs, which lets a call start a little late without passing it. */
+const slotMargin = 1.1
+const slotLateMaxMs = 80
+const slotsMissedMax = 5
 
 export async function openProviders(
   db: Database,
@@ -76,15 +76,15 @@ export async function openProviders(
         rail,
         callbackUrl,
         store: providerStore(db, keyring, name, now),
-        nextRequest: async () => void (await limits.nextTurn()),
+        nextRequest: async () => void (await limits.nextSlot()),
         lastRestore: () => lastRestore(db),
       }
-      const withPlace: Provider['withPlace'] = (use) =>
+      const withSlot: Provider['withSlot'] = (use) =>
         limits.inFlight(async () => {
-          const turnAt = await limits.nextTurn()
+          const slotAt = await limits.nextSlot()
           return use((ask) => {
             const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
-            return isLate(turnAt) ? limits.nextTurn().then(start) : start()
+            return isLate(slotAt) ? limits.nextSlot().then(start) : start()
           })
         })
       all.push({
@@ -97,8 +97,8 @@ export async function openProviders(
         options,
         isCurrent: route === corridor,
         concurrencyMax: limits.concurrencyMax,
-        withPlace,
-        call: (ask) => withPlace((call) => call(ask)),
+        withSlot,
+        call: (ask) => withSlot((call) => call(ask)),
       })
     }
   }
@@ -108,33 +108,33 @@ export async function openProviders(
 interface Limits {
   concurrencyMax: number
   inFlight<Answer>(call: () => Promise<Answer>): Promise<Answer>
-  /** Waits for a turn under the rate limit, if there is one, and gives when that turn was. */
-  nextTurn(): Promise<number | undefined>
+  /** Waits for a slot under the rate limit, if there is one, and gives the time of that slot. */
+  nextSlot(): Promise<number | undefined>
 }
 
 function limitsOf(db: Database, { name, requestsPerSecondMax: rate, concurrencyMax: given }: Rail): Limits {
   // Enough calls in flight to use the whole limit at ten seconds a call.
   const concurrencyMax =
     given ?? Math.max(concurrencyDefault, Math.min(Math.ceil((rate ?? 0) * 10), concurrencyForRateMax))
-  // A process waits for one turn at a time, so none of them books the provider up ahead of the others.
+  // A process reserves one slot at a time, so that it cannot take all the coming slots from other processes.
   const oneAtATime = pLimit(1)
   return {
     concurrencyMax,
     inFlight: pLimit(concurrencyMax),
-    nextTurn: async () => (rate ? oneAtATime(awaitTurn, db, name, (1_000 / rate) * turnMargin) : undefined),
+    nextSlot: async () => (rate ? oneAtATime(awaitSlot, db, name, (1_000 / rate) * slotMargin) : undefined),
   }
 }
 
-/** A turn that this process was too slow to use is given up, since the call would crowd the next ones. */
-const isLate = (turnAt: number | undefined): boolean =>
-  turnAt !== undefined && performance.now() - turnAt > turnLateMaxMs
+/** A slot that this process was too slow to use is given up, since the call would crowd the next ones. */
+const isLate = (slotAt: number | undefined): boolean =>
+  slotAt !== undefined && performance.now() - slotAt > slotLateMaxMs
 
-async function awaitTurn(db: Database, name: string, intervalMs: number): Promise<number> {
+async function awaitSlot(db: Database, name: string, intervalMs: number): Promise<number> {
   for (let missed = 1; ; missed++) {
     const askedAt = performance.now()
     const waitMs = await takeRequestSlot(db, name, intervalMs)
     if (waitMs >= 1) await sleep(waitMs)
-    if (!isLate(askedAt + waitMs) || missed === turnsMissedMax) return askedAt + waitMs
+    if (!isLate(askedAt + waitMs) || missed === slotsMissedMax) return askedAt + waitMs
   }
 }
 

@@ -9,8 +9,8 @@ import { claimFees, readStatementCursor, saveStatementCursor } from '../records/
 import { paidAttempt, parsePayoutKey, payoutKey, receiptOf, transferIdOfKey } from '../records/transfers/payout.ts'
 import { loadTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { withCommit } from './commit.ts'
+import { type NotificationServices, takeNotification } from './notifications.ts'
 import { chargeEntries } from './payout/returns.ts'
-import { type NewsServices, takeNews } from './provider-news.ts'
 import type { Provider } from './providers.ts'
 import type { Commit } from './step.ts'
 
@@ -18,11 +18,11 @@ type ReturnLine = Extract<StatementLine, { kind: 'returned' }>
 
 /** A return that names no key is looked for among the transfers of this long. */
 const returnsWithinMs = 60 * dayMs
-/** Without the adapter's word for it, a shortfall larger than this share is no charge: the recipient may have kept it. */
+/** Unless the adapter says so, a shortfall larger than this share is not taken for a charge: the recipient may have kept it. */
 const chargePercentMax = 5n
 
 /** Reads a provider's statement to its end, and books the returns, the fees and any payment that we did not know of. */
-export async function readStatement(services: NewsServices, provider: Provider): Promise<void> {
+export async function readStatement(services: NotificationServices, provider: Provider): Promise<void> {
   const { db, now } = services
   const { adapter } = provider
   if (!adapter.statement) return
@@ -39,7 +39,10 @@ export async function readStatement(services: NewsServices, provider: Provider):
     )
     const results = await resultsOf(db, [...(await unknownPayments(db, provider, page.lines)), ...returns])
     // Booking a line twice changes nothing, so a cursor that is not saved, or is moved back, costs only a second reading.
-    await takeNews(services, provider, { results, alerts: returns.filter(({ key }) => key === null).map(strayAlert) })
+    await takeNotification(services, provider, {
+      results,
+      alerts: returns.filter(({ key }) => key === null).map(strayAlert),
+    })
     await withCommit(services, async (commit) => {
       await saveStatementCursor(commit.tx, provider, cursor)
       await bookFees(page.lines, provider, commit)

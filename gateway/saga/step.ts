@@ -96,7 +96,7 @@ export const rateLockExpired = refused(
   'The quoted rate was no longer held when the transfer could go on. Send it again at today’s rate.',
 )
 
-/** Sending it again would only meet the same review. */
+/** As `rateLockExpired`, without the advice to send it again, which would only meet the same review. */
 export const reviewLapsed = refused(
   'rate_lock_expired',
   'The transfer was held for a check by a person, and nobody had decided when its rate ran out. It was not sent.',

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { findForeignPayments } from '../records/settlements.ts'
 import type { StepName, TimelineEvent } from '../records/transfers/timeline.ts'
-import { atOnce, type Failure, type Progress, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, type Failure, type Progress, type Transfer } from '../records/transfers/transfer.ts'
 import { amend, park, parked } from './progress.ts'
 import type { Commit, Outcome } from './step.ts'
 import { stepNames, steps } from './steps.ts'
@@ -29,13 +29,13 @@ function move({ status, step, failure }: Progress, outcome: Outcome): [Partial<P
   if (outcome.kind === 'refused') return [unwindBefore(step, failure ?? { step, ...outcome.reason }), 'refused']
 
   const next = stepNames[stepNames.indexOf(step) + 1]
-  if (next) return [{ step: next, dueAt: atOnce, retry: undefined }, 'done']
+  if (next) return [{ step: next, dueAt: dueNow, retry: undefined }, 'done']
   return [{ status: 'completed', dueAt: null, retry: undefined }, 'done']
 }
 
 function unwindBefore(step: StepName, failure: Failure | undefined): Partial<Progress> {
   const previous = stepNames[stepNames.indexOf(step) - 1]
-  if (previous) return { status: 'compensating', step: previous, dueAt: atOnce, failure, retry: undefined }
+  if (previous) return { status: 'compensating', step: previous, dueAt: dueNow, failure, retry: undefined }
   return { status: isScreeningRefusal(failure) ? 'rejected' : 'compensated', dueAt: null, failure, retry: undefined }
 }
 

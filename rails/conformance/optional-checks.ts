@@ -1,4 +1,4 @@
-import type { Rail, RailCallback, RailNews } from '../rail.ts'
+import type { Rail, RailCallback, RailNotification } from '../rail.ts'
 import { expectKind, expectPayments, expectReceipt } from './expectations.ts'
 import { forgeriesOf } from './inbox.ts'
 import { type Probe, Skipped } from './probe.ts'
@@ -14,7 +14,7 @@ export interface CheckContext {
   intercept?: ((request: RailCallback) => Promise<void>) | undefined
 }
 
-const speaksOf = (key: string, { keys = [], results = [] }: RailNews): boolean =>
+const speaksOf = (key: string, { keys = [], results = [] }: RailNotification): boolean =>
   keys.includes(key) || results.some((result) => result.key === key)
 
 async function payAndAwaitCallback(probe: Probe, { expectsCallbacks }: CheckContext): Promise<void> {
@@ -72,7 +72,7 @@ export const optionalChecks: Record<string, (probe: Probe, context: CheckContext
     // The forgeries come first, since an adapter may ignore a callback that it has seen.
     context.intercept = async (genuine) => {
       for (const [how, forgery] of Object.entries(forgeriesOf(genuine, context.openUrl))) {
-        const news = await probe.readCallback(forgery).catch((): RailNews => ({}))
+        const news = await probe.readCallback(forgery).catch((): RailNotification => ({}))
         if (news.results?.length) believed.add(how)
       }
     }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { memoryStore } from '../memory-store.ts'
-import type { CallOptions, Payout, Rail, RailAnswer, RailCallback, RailNews, StatementLine } from '../rail.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailCallback, RailNotification, StatementLine } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 import { freshPayout, type PayoutBuilders } from './payouts.ts'
 
@@ -37,7 +37,7 @@ export class Probe {
   readonly rail: Rail
   readonly rules: RailRules
   /** All that the adapter has reported unasked, from callbacks and from polls. */
-  readonly news: Record<'callback' | 'poll', RailNews[]> = { callback: [], poll: [] }
+  readonly news: Record<'callback' | 'poll', RailNotification[]> = { callback: [], poll: [] }
   readonly #settings: ProbeSettings
   readonly #lines: StatementLine[] = []
   readonly #receiptsByKey = new Map<string, Set<string>>()
@@ -110,7 +110,7 @@ export class Probe {
     return this.#ask(payout, (options) => recall(payout, options))
   }
 
-  async readCallback(request: RailCallback): Promise<RailNews> {
+  async readCallback(request: RailCallback): Promise<RailNotification> {
     return this.call(async (options) => (await this.rail.callback?.(request, options)) ?? {})
   }
 

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
 import { request } from 'undici'
 import { dayMs } from '../calendar.ts'
-import type { CallOptions, RailAnswer, RailCallback, RailNews } from '../rail.ts'
+import type { CallOptions, RailAnswer, RailCallback, RailNotification } from '../rail.ts'
 import type { Provider, RailSnapshot } from './database.ts'
 import { answerOf } from './record.ts'
 import { payouts } from './schema.ts'
@@ -69,13 +69,13 @@ export async function disclose(
 const bodyOf = (callback: RailCallback): Partial<Result> => Object(JSON.parse(Buffer.from(callback.body).toString()))
 
 /** Reads a callback that only names a key to ask about. */
-export async function readPrompt(callback: RailCallback): Promise<RailNews> {
+export async function readPrompt(callback: RailCallback): Promise<RailNotification> {
   const { key } = bodyOf(callback)
   return { keys: typeof key === 'string' ? [key] : [] }
 }
 
 /** Callbacks are unsigned, as M-Pesa's are, so a result is believed only if it came to the secret path. */
-export async function readResult(callback: RailCallback, { store }: CallOptions = {}): Promise<RailNews> {
+export async function readResult(callback: RailCallback, { store }: CallOptions = {}): Promise<RailNotification> {
   const { key, answer } = bodyOf(callback)
   if (!callback.isOnSecretPath || typeof key !== 'string' || !answer || !isOutcome(answer)) return readPrompt(callback)
   await store?.set(`told/${key}`, true, { keepMs: rememberMs })

@@ -126,8 +126,8 @@ export const mutants = [
     patches: [
       [
         'gateway/saga/providers.ts',
-        "['withPlace'] = (use) =>",
-        "['withPlace'] = (use, queuedAt = (globalThis.queuedAt ??= Date.now())) =>",
+        "['withSlot'] = (use) =>",
+        "['withSlot'] = (use, queuedAt = (globalThis.queuedAt ??= Date.now())) =>",
       ],
       [
         'gateway/saga/providers.ts',
@@ -156,7 +156,7 @@ export const mutants = [
   },
   {
     name: 'the gate ignores a new list',
-    patches: [['gateway/saga/gate.ts', 'listVersion === stoppages.listVersion', 'true']],
+    patches: [['gateway/saga/gate.ts', 'listVersion === blockers.listVersion', 'true']],
     caughtBy: [stopped('in the middle of its cohort, it is stopped though the calls before it have left')],
   },
   {

@@ -5,7 +5,7 @@ import fc from 'fast-check'
 import { rescreenTransfers } from '../../gateway/operations/list-changes.ts'
 import { Problem } from '../../gateway/platform/problem.ts'
 import { requestWake } from '../../gateway/saga/gate.ts'
-import { takeNews } from '../../gateway/saga/provider-news.ts'
+import { takeNotification } from '../../gateway/saga/notifications.ts'
 import { setFrozen } from '../../ledger/index.ts'
 import { answers, hour, minute, second } from './saga-fixtures.ts'
 
@@ -88,7 +88,7 @@ export function createWorld(saga, transfer, canRecall) {
   async function tell(key, how) {
     const hasEnded =
       (await saga.progress(transfer)).step !== 'payout' || (await saga.statuses([transfer]))[0] !== 'processing'
-    if (how === 'prompt') await takeNews(saga.services, saga.provider, { keys: [key] })
+    if (how === 'prompt') await takeNotification(saga.services, saga.provider, { keys: [key] })
     if (how !== 'callback') return
     await saga.tell(key, answerFor(key))
     if (states.get(key) !== 'paid') return

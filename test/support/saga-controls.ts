@@ -17,8 +17,8 @@ import { isAnyDueNow, loadTransfers } from '../../gateway/records/transfers/stor
 import { halt } from '../../gateway/saga/chain/book-foreign.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { drive } from '../../gateway/saga/drive.ts'
+import { takeNotification } from '../../gateway/saga/notifications.ts'
 import { runOutageJobs } from '../../gateway/saga/outages.ts'
-import { takeNews } from '../../gateway/saga/provider-news.ts'
 import { chainTask } from '../../gateway/saga/queues.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
 import * as ledger from '../../ledger/index.ts'
@@ -123,7 +123,8 @@ export const actions = (saga) => ({
   /** Runs the jobs that probe a provider and wake what waited. */
   probe: () => runOutageJobs(saga.services, saga.outageJobs.splice(0)),
   /** A callback with this answer. */
-  tell: (key, answer, provider = saga.provider) => takeNews(saga.services, provider, { results: [{ key, answer }] }),
+  tell: (key, answer, provider = saga.provider) =>
+    takeNotification(saga.services, provider, { results: [{ key, answer }] }),
   /** Decides the oldest open case, of any kind unless one is given. */
   async resolve(decision, { kind = undefined, ...more } = {}) {
     const found = (await saga.cases()).find((each) => !kind || each.kind === kind)

@@ -18,7 +18,7 @@ async function show(
 ): Promise<QuoteJson> {
   const quote = await findQuote(db, id)
   if (!quote || (boundTo && quote.accountId !== boundTo.id)) throw notFound('quote')
-  return quoteJson(quote, outlookOfRail(quote, await market.stoppages(), settings, quote.createdAt))
+  return quoteJson(quote, outlookOfRail(quote, await market.blockers(), settings, quote.createdAt))
 }
 
 export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'senders' | 'settings'>) => [

@@ -5,8 +5,8 @@ import { railNames } from '../../../rails/index.ts'
 import { outlookOfRail } from '../../operations/delays.ts'
 import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
 import type { Services } from '../../operations/services.ts'
-import type { Stoppages } from '../../records/stoppages.ts'
-import { downtimeOf, readStoppages, shortfallOf } from '../../records/stoppages.ts'
+import type { Blockers } from '../../records/blockers.ts'
+import { downtimeOf, readBlockers, shortfallOf } from '../../records/blockers.ts'
 import type { CommitServices } from '../../saga/commit.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { rolesTo } from '../permissions.ts'
@@ -50,9 +50,9 @@ export const providerSchema = z
   })
   .openapi('Provider')
 
-function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, now: Date): z.output<typeof railSchema> {
+function railJson(rules: RailRules, blockers: Blockers, settings: Settings, now: Date): z.output<typeof railSchema> {
   const { name } = rules
-  const { delay, arrivalAt } = outlookOfRail({ rail: name }, stoppages, settings, now)
+  const { delay, arrivalAt } = outlookOfRail({ rail: name }, blockers, settings, now)
   return {
     id: rules.name,
     title: rules.title,
@@ -66,7 +66,7 @@ function railJson(rules: RailRules, stoppages: Stoppages, settings: Settings, no
     name_max_length: rules.nameLengthMax,
     reference_max_length: rules.referenceLengthMax,
     timing: rules.timing,
-    status: statusOfRail(name, stoppages, settings),
+    status: statusOfRail(name, blockers, settings),
     delay: delayJson(delay),
     estimated_arrival: arrivalAt.toISOString(),
     recallable: rules.recallable,
@@ -79,8 +79,8 @@ async function showRails(
   { db, market, settings, now }: Pick<Services, 'db' | 'market' | 'settings' | 'now'>,
   rails: RailName[] = railNames.filter((name) => settings.corridors[name]),
 ): Promise<z.output<typeof railSchema>[]> {
-  const [stoppages, offer] = await Promise.all([readStoppages(db), market.offer(rails)])
-  return rails.map((name) => railJson(offer.rulesOf(name), stoppages, settings, now()))
+  const [blockers, offer] = await Promise.all([readBlockers(db), market.offer(rails)])
+  return rails.map((name) => railJson(offer.rulesOf(name), blockers, settings, now()))
 }
 
 const switches = {
@@ -153,10 +153,10 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
     query: z.strictObject(wholeListQuery),
     answer: pageSchema(providerSchema),
     async handle({ caller, query }) {
-      const stoppages = await readStoppages(services.db)
+      const blockers = await readBlockers(services.db)
       const data = services.providers.all.map(({ name, rail, partner, isCurrent, options }) => {
-        const outage = downtimeOf(stoppages, rail, name)
-        const shortfall = shortfallOf(stoppages, rail, name)
+        const outage = downtimeOf(blockers, rail, name)
+        const shortfall = shortfallOf(blockers, rail, name)
         return {
           name,
           rail,

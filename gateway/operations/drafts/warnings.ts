@@ -5,10 +5,10 @@ import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs
 import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { type Account, findAccount, type Sender } from '../../records/accounts.ts'
+import { readBlockers } from '../../records/blockers.ts'
 import { vault } from '../../records/chart.ts'
 import { listDrafts } from '../../records/drafts.ts'
 import { sentOn } from '../../records/screenings.ts'
-import { readStoppages } from '../../records/stoppages.ts'
 import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
 import { statusOfRail } from '../rails.ts'
 import type { Services } from '../services.ts'
@@ -106,9 +106,9 @@ export async function readOutlook(
   if (liquidity)
     warnings.push(ofAll('insufficient_liquidity', `The vault lacks ${liquidity}. It must be topped up first.`))
   warnings.push(...(await limitWarnings(services, sender, needs)))
-  const stoppages = await readStoppages(db)
+  const blockers = await readBlockers(db)
   for (const rail of rails) {
-    const status = statusOfRail(rail, stoppages, settings)
+    const status = statusOfRail(rail, blockers, settings)
     const detail = `${railRules[rail].title} is ${status}. Its payments will wait until it is back.`
     if (status !== 'up') warnings.push(ofAll(`rail_${status}`, detail, 'rail'))
   }

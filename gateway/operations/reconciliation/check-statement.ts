@@ -13,7 +13,7 @@ import {
 } from '../../records/reconciliation/seen-lines.ts'
 import { payoutKey, transferIdOfKey } from '../../records/transfers/payout.ts'
 import { sequencesOfIds } from '../../records/transfers/store.ts'
-import type { NewsServices } from '../../saga/provider-news.ts'
+import type { NotificationServices } from '../../saga/notifications.ts'
 import type { Provider } from '../../saga/providers.ts'
 import { readStatement } from '../../saga/read-statements.ts'
 import { unlessHalted } from '../../saga/step.ts'
@@ -30,7 +30,7 @@ const transfersPerSlice = 4_000
 const eventsPerPage = 10_000
 
 interface Reading {
-  services: NewsServices
+  services: NotificationServices
   provider: Provider
   check: Check
   checkpoint: ProviderCheckpoint
@@ -46,7 +46,7 @@ interface Reading {
  * is covered in passes: the statement is read again from its start, and then the transfers are swept for any that it left out.
  */
 export async function checkStatement(
-  services: NewsServices,
+  services: NotificationServices,
   provider: Provider,
   checkpoint: ProviderCheckpoint,
   check: Check,

@@ -7,8 +7,8 @@ import { endedAfter, endedAmong, payoutsByIds } from '../../records/reconciliati
 import { decisiveAttempt } from '../../records/transfers/payout.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
+import { type NotificationServices, takeNotification } from '../../saga/notifications.ts'
 import { ask, payoutOf } from '../../saga/payout/calls.ts'
-import { type NewsServices, takeNews } from '../../saga/provider-news.ts'
 import { type Provider, ProviderSilent } from '../../saga/providers.ts'
 import { unlessHalted } from '../../saga/step.ts'
 import { forgottenBy, judgeLine, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
@@ -24,7 +24,7 @@ type ProviderStatus = { transfer: Transfer; key: string; answer: RailAnswer }
 
 /** For a provider with no statement: asks about each payout that has ended since the last run, and some older ones. */
 export async function checkStatuses(
-  services: NewsServices,
+  services: NotificationServices,
   provider: Provider,
   checkpoint: ProviderCheckpoint,
   check: Check,
@@ -70,12 +70,20 @@ export async function checkStatuses(
 }
 
 /** Has the saga book what the provider now says of these ended payouts. */
-export async function askAgainAbout(services: NewsServices, provider: Provider, sequences: number[]): Promise<void> {
+export async function askAgainAbout(
+  services: NotificationServices,
+  provider: Provider,
+  sequences: number[],
+): Promise<void> {
   for (const page of inPages(sequences, payoutsAtOnce))
     await book(services, provider, await askAbout(services, provider, page))
 }
 
-async function askAbout({ db }: NewsServices, provider: Provider, sequences: number[]): Promise<ProviderStatus[]> {
+async function askAbout(
+  { db }: NotificationServices,
+  provider: Provider,
+  sequences: number[],
+): Promise<ProviderStatus[]> {
   const transfers = await loadTransfers(db, sequences)
   const senders = await sendersOf(db, transfers)
   return Promise.all(
@@ -91,14 +99,21 @@ const isUnbooked = ({ transfer: { progress }, answer }: ProviderStatus): boolean
     ? progress.status === 'completed'
     : answer.kind === 'paid' && progress.payout.receipt === undefined
 
-const book = (services: NewsServices, provider: Provider, statuses: ProviderStatus[]): Promise<void> =>
-  takeNews(services, provider, { results: statuses.filter(isUnbooked).map(({ key, answer }) => ({ key, answer })) })
+const book = (services: NotificationServices, provider: Provider, statuses: ProviderStatus[]): Promise<void> =>
+  takeNotification(services, provider, {
+    results: statuses.filter(isUnbooked).map(({ key, answer }) => ({ key, answer })),
+  })
 
 const saysNothing = ({ kind }: RailAnswer): boolean =>
   kind === 'unknown' || kind === 'try_later' || kind === 'unauthorized'
 
 /** Gives how many of them the provider answered for. */
-async function compare(services: NewsServices, provider: Provider, sequences: number[], check: Check): Promise<number> {
+async function compare(
+  services: NotificationServices,
+  provider: Provider,
+  sequences: number[],
+  check: Check,
+): Promise<number> {
   const statuses = (await askAbout(services, provider, sequences)).filter(({ answer }) => !saysNothing(answer))
   // Without a statement, this may be the only way in which the saga learns of a return.
   if (!check.readOnly && statuses.some(isUnbooked)) await unlessHalted(() => book(services, provider, statuses))

@@ -10,15 +10,15 @@ import {
 import type { Event } from '../../records/events.ts'
 import type { Endpoint } from '../../records/webhooks.ts'
 import type { Services } from '../services.ts'
-import { type Allowance, nextRoundSize, roundSizeMin } from './allowance.ts'
+import { type Budget, nextRoundSize, roundSizeMin } from './budget.ts'
 import { judge } from './judge.ts'
 import { type Post, replyTimeoutMs } from './post.ts'
 import { signedHeaders, unsealed } from './secrets.ts'
 
 /** How deliveries leave this process. The body is the event as the API shows it. */
-export interface Courier {
+export interface Dispatcher {
   post: Post
-  allowance: Allowance
+  budget: Budget
   bodyOf(event: Event): object
 }
 
@@ -33,21 +33,21 @@ export const deliverSecondsMax = (jobMs + 2 * replyTimeoutMs) / 1000
 /** Sends one endpoint what is due, a round at a time. A delivery stays due until its attempt is recorded. */
 export async function deliver(
   services: Pick<Services, 'db' | 'closing' | 'keyring' | 'now'>,
-  courier: Courier,
+  dispatcher: Dispatcher,
   id: string,
 ): Promise<void> {
   const { db, keyring, now, closing } = services
-  const { inTurn, holding } = courier.allowance
+  const { query, holding } = dispatcher.budget
   const endsAt = performance.now() + jobMs
   for (let size = roundSizeMin; performance.now() < endsAt && !closing.aborted; ) {
-    const endpoint = await inTurn(() => followFeed(db, id, now()))
+    const endpoint = await query(() => followFeed(db, id, now()))
     if (!endpoint) return
     const attempts = await holding(
       size,
       (limit) => dueDeliveries(db, id, now(), limit),
       async (due) => {
-        const tried = await sendRound(services, courier, unsealed(keyring, endpoint), due)
-        if (tried.length > 0) await inTurn(() => recordAttempts(db, endpoint, tried, now()))
+        const tried = await sendRound(services, dispatcher, unsealed(keyring, endpoint), due)
+        if (tried.length > 0) await query(() => recordAttempts(db, endpoint, tried, now()))
         return tried.map(({ attempt }) => attempt)
       },
     )
@@ -58,7 +58,7 @@ export async function deliver(
 
 async function sendRound(
   services: Pick<Services, 'closing' | 'now'>,
-  courier: Courier,
+  dispatcher: Dispatcher,
   endpoint: Endpoint,
   due: EventDelivery[],
 ): Promise<AttemptedDelivery[]> {
@@ -67,7 +67,7 @@ async function sendRound(
   let gone = false
   await pLimit(requestsAtOnceMax).map(due, async (delivery) => {
     if (gone || services.closing.aborted || performance.now() > endsAt) return
-    const result = await send(services, courier, endpoint, delivery)
+    const result = await send(services, dispatcher, endpoint, delivery)
     gone ||= isGone(result.attempt)
     // Our own shutdown cuts requests off, and that is no failure of the endpoint's.
     if (!(services.closing.aborted && result.attempt.error)) tried.push(result)
@@ -77,7 +77,7 @@ async function sendRound(
 
 async function send(
   { now }: Pick<Services, 'now'>,
-  { post, bodyOf }: Courier,
+  { post, bodyOf }: Dispatcher,
   endpoint: Endpoint,
   delivery: EventDelivery,
 ): Promise<AttemptedDelivery> {

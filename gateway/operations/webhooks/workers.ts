@@ -3,9 +3,9 @@ import { dayMs } from '../../platform/calendar.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvents } from '../../records/deliveries.ts'
 import type { Services } from '../services.ts'
-import { createAllowance } from './allowance.ts'
 import { hasBacklogWork, reportBacklogs } from './backlog.ts'
-import type { Courier } from './deliver.ts'
+import { createBudget } from './budget.ts'
+import type { Dispatcher } from './deliver.ts'
 import { deliver, deliverSecondsMax } from './deliver.ts'
 import { createPost } from './post.ts'
 
@@ -23,17 +23,17 @@ const catchUpMsMax = 30_000
 
 export async function startWebhookWorkers(
   services: Pick<Services, 'db' | 'closing' | 'jobs' | 'keyring' | 'now' | 'settings'>,
-  bodyOf: Courier['bodyOf'],
+  bodyOf: Dispatcher['bodyOf'],
 ): Promise<void> {
   const post = createPost(services.settings.webhooksMayBePrivate, services.closing)
-  const courier = { post, bodyOf, allowance: createAllowance() }
+  const dispatcher = { post, bodyOf, budget: createBudget() }
   // A job that fails is not retried, because the task below asks for another.
   await services.jobs.declare(deliveryQueue, { policy: 'exclusive', retryLimit: 0, expireInSeconds: deliverSecondsMax })
   await services.jobs.work<{ key: string }>(
     deliveryQueue,
     { workers, jobsPerGroupMax: workersPerAccountMax },
     async (jobs) => {
-      for (const { key } of jobs) await deliver(services, courier, key)
+      for (const { key } of jobs) await deliver(services, dispatcher, key)
     },
   )
 }

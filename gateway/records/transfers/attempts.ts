@@ -15,7 +15,7 @@ export const attempts = gateway.table(
     sequence: bigint({ mode: 'number' }).notNull(),
     number: integer().notNull(),
     state: attemptState().notNull(),
-    isExcused: boolean('is_excused'),
+    isNotCounted: boolean('is_excused'),
     provider: text().notNull(),
     receipt: text(),
     code: text(),
@@ -28,7 +28,7 @@ export const attempts = gateway.table(
 export const attemptsSql = `(
   select json_strip_nulls(json_agg(json_build_object(
     'number', number, 'provider', a.provider, 'state', state, 'receipt', a.receipt,
-    'code', code, 'nativeCode', native_code, 'isExcused', is_excused) order by number))
+    'code', code, 'nativeCode', native_code, 'isNotCounted', is_excused) order by number))
   from gateway.attempt a where a.sequence = p.sequence)`
 
 /** Stores those that are new, or have changed. */
@@ -44,7 +44,7 @@ export async function saveAttempts(tx: Database, transfers: Transfer[]): Promise
       sequence: ['bigint', (row) => row.sequence],
       number: ['int', ({ attempt }) => attempt.number],
       state: ['text', ({ attempt }) => attempt.state],
-      is_excused: ['boolean', ({ attempt }) => attempt.isExcused ?? null],
+      is_excused: ['boolean', ({ attempt }) => attempt.isNotCounted ?? null],
       provider: ['text', ({ attempt }) => attempt.provider],
       receipt: ['text', ({ attempt }) => attempt.receipt ?? null],
       code: ['text', ({ attempt }) => attempt.code ?? null],

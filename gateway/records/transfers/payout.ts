@@ -17,7 +17,7 @@ export const attemptStates = [
   'failed',
   'rejected',
   'recalled',
-  /** Given up on an operator's word, without the provider having closed it. */
+  /** Given up by an operator's verdict, without the provider having closed it. */
   'abandoned',
 ] as const
 
@@ -34,7 +34,7 @@ export interface Attempt {
   code?: DelayCode | RejectionCode
   nativeCode?: string
   /** It failed for want of float or in an outage, and so does not count towards the bound on attempts. */
-  isExcused?: true
+  isNotCounted?: true
 }
 
 const openStates: AttemptState[] = ['sending', 'unknown', 'accepted', 'conflict']

@@ -8,7 +8,7 @@ import { receiptOf } from './payout.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import type { StepName } from './timeline.ts'
 import { encodeTimeline } from './timeline.ts'
-import { atOnce, type Progress, type Transfer } from './transfer.ts'
+import { dueNow, type Progress, type Transfer } from './transfer.ts'
 
 /** What is stored with a transfer that the saga never needs. */
 export interface RequestFields {
@@ -181,7 +181,7 @@ export async function sequencesWithDueTime(db: Database): Promise<number[]> {
 
 export async function isAnyDueNow(db: Database, sequences: number[]): Promise<boolean> {
   const rows = await db.execute(
-    sql`select sequence from gateway.progress where sequence = ${anyOf(sequences, 'bigint')} and due_at = ${atOnce} limit 1`,
+    sql`select sequence from gateway.progress where sequence = ${anyOf(sequences, 'bigint')} and due_at = ${dueNow} limit 1`,
   )
   return rows.length > 0
 }

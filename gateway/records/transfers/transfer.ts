@@ -51,17 +51,17 @@ export interface Order extends Price {
   createdAt: Date
 }
 
-/** The provider's word on a stuck payout, as an operator recorded it. Submissions stop. */
+/** An operator's decision on a stuck payout, after asking the provider. Nothing more is submitted once there is one. */
 export type Verdict = { decision: 'refund' } | { decision: 'paid'; receipt: string }
 
 /** The gate's reasons that last until something lifts them, and wakes the transfer. */
-export const stopCauses = ['in_review', 'frozen', 'paused', 'rail_down', 'float_low', 'screening'] as const
+export const blockCauses = ['in_review', 'frozen', 'paused', 'rail_down', 'float_low', 'screening'] as const
 
-export type StopCause = (typeof stopCauses)[number]
+export type BlockCause = (typeof blockCauses)[number]
 
-/** What a step waits for: an answer, the end of a stop, or its turn. */
+/** Why a step waits: for a block to be lifted, for an answer, or for its next try. */
 export type WaitCause =
-  | StopCause
+  | BlockCause
   | 'pending'
   | 'no_answer'
   | 'turned_away'
@@ -141,8 +141,8 @@ export interface Transfer extends Order {
   stored: Progress
 }
 
-/** Due for any process, whatever its clock says. */
-export const atOnce = 0
+/** The due time of work that should start now. It has passed for every process, whatever its clock says. */
+export const dueNow = 0
 
 export const cohortSizeMax = 500
 

@@ -5,7 +5,7 @@ import { idDigits } from '../../platform/ids.ts'
 import { gas, gasSpent } from '../../records/chart.ts'
 import { changeSettlement, type Settlement, settlementsSentAs } from '../../records/settlements.ts'
 import { lockTransfers } from '../../records/transfers/store.ts'
-import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
+import { dueNow, type Transfer } from '../../records/transfers/transfer.ts'
 import { reviewObstacles } from '../settlement/obstacles.ts'
 import type { Commit, Outcome } from '../step.ts'
 import { bookForeign, bookUnmatched } from './book-foreign.ts'
@@ -86,7 +86,7 @@ function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction): 
 const unsettled = (cohort: Transfer[], { id }: Settlement, event?: 'reverted'): [Transfer, Outcome][] =>
   cohort.map((transfer) => {
     const record = { settlement: null, failedSettlements: [...(transfer.progress.failedSettlements ?? []), id] }
-    return [transfer, { kind: 'waiting', until: atOnce, event, record }]
+    return [transfer, { kind: 'waiting', until: dueNow, event, record }]
   })
 
 /** One journal for each mined transaction, reverted or not. It belongs to no step and is never reversed. */

@@ -44,7 +44,7 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
     if (report?.blockReason && report.blockReason !== 'node_unreachable')
       await reportObstacle(db, report.blockReason, now(), detail)
 
-    // On a chain that mines only on demand, nothing that is put off might ever be read.
+    // A chain that mines only on demand may make no later block, so there the observation is never put off.
     const awaitsSettlement = Boolean(report?.open) && settings.chain.confirmation !== 'latest'
     let observation = await bookNext(services, awaitsSettlement)
     let open = (report?.open ?? 0) - closedBy(observation)
@@ -83,7 +83,7 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
     if (look === 'behind') jobs.runNow(chainTask)
   }
 
-  // A round on a limited node can outlast its job, and a second beside it would only take half of its calls.
+  // A round on a rate-limited node can outlast its job. A second round beside it would only compete for the same calls.
   let running: Promise<void> | undefined
   return () => {
     running ??= lookIfDue().finally(() => {
@@ -110,7 +110,7 @@ export async function catchUp(services: FollowServices): Promise<number> {
 /** Books everything that was confirmed when it was called, as far as that can be proved. */
 export async function catchUpFully(services: FollowServices): Promise<void> {
   const { db, chain } = services
-  // The first to beat us may have looked at the chain before we were called. Whoever beats us again looked later.
+  // If another process books first, what it saw may predate this call, so observe once more. A second such booking is newer.
   for (let beaten = 0; beaten < 2; ) {
     const from = await chain.observedBlock(db)
     const observation = await chain.observe()
@@ -163,7 +163,7 @@ async function findUnbookable(services: FollowServices, { transactions, displace
   return faulty
 }
 
-/** The books equal the chain again, but a repayment among the totals has been booked as funding. */
+/** Opens a case for blocks that could be read only as totals: a repayment among them has been booked as funding. */
 async function reportUnread({ movements, blockNumber }: Observation, { tx, now }: Commit): Promise<void> {
   const totals = movements.filter(({ isTotal }) => isTotal).map(({ amount, asset }) => money(amount, asset))
   if (totals.length === 0) return

@@ -8,7 +8,7 @@ export interface Reply {
   kind: 'reply'
   attempt: number
   answer: RailAnswer
-  /** Left out for news that nobody asked for, such as a callback. */
+  /** Left out for a notification that nobody asked for, such as a callback. */
   asked?: Question
   /** The transfer changed during the call, so this is no answer to whatever it now waits for. */
   isStale?: true
@@ -30,7 +30,7 @@ const answerKinds: Record<RailAnswer['kind'], true> = {
 
 export const unknown: RailAnswer = { kind: 'unknown' }
 
-/** Adapters are often plain JavaScript. */
+/** Adapters are often plain JavaScript, so an answer of no known kind is taken as `unknown`. */
 export function checked(answer: RailAnswer | undefined): RailAnswer {
   if (!answer || !Object.hasOwn(answerKinds, answer.kind)) return unknown
   const lacksReceipt = isPayment(answer) && typeof answer.receipt !== 'string'
@@ -41,7 +41,7 @@ export function checked(answer: RailAnswer | undefined): RailAnswer {
 export const isPayment = (answer: RailAnswer): answer is Extract<RailAnswer, { receipt: string }> =>
   answer.kind === 'paid' || answer.kind === 'returned'
 
-/** The provider has not looked at the question. */
+/** The provider turned the call away unread, so the answer says nothing of the payout. */
 export const isRateLimited = (answer: RailAnswer): boolean =>
   answer.kind === 'try_later' && answer.code === 'rate_limited'
 
@@ -53,8 +53,8 @@ export const isTurnedAway = (answer: RailAnswer): boolean =>
 export const holdsNothing = (answer: RailAnswer): boolean =>
   isTurnedAway(answer) && !(answer.kind === 'try_later' && answer.code === 'rail_unavailable')
 
-/** This answer states how the payout stands, so it holds even when it arrives late or unasked. */
-export const isNews = ({ kind }: RailAnswer): boolean =>
+/** This answer states the payout's status, so it holds even when it arrives late or unasked. */
+export const isStatus = ({ kind }: RailAnswer): boolean =>
   kind !== 'unknown' && kind !== 'unauthorized' && kind !== 'not_found' && kind !== 'try_later'
 
 export const isRefusal = (answer: RailAnswer): answer is Extract<RailAnswer, { kind: 'failed' | 'try_later' }> =>

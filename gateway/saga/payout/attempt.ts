@@ -17,7 +17,7 @@ export function afterReply(attempt: Attempt, reply: Reply): Attempt {
 
 function stateAfter(state: AttemptState, { asked, answer }: Reply): AttemptState {
   if (state === 'conflict' || state === 'returned') return state
-  // The word that it was paid outranks whatever the provider or an operator said before.
+  // A report that it was paid outranks whatever the provider or an operator said before.
   if (isPayment(answer)) return answer.kind
   if (state === 'paid' || isClosedUnpaid(state)) return state
   if (isClosedUnpaid(answer.kind)) return answer.kind
@@ -37,7 +37,7 @@ export const isClosedUnpaid = (word: AttemptState | RailAnswer['kind']): word is
 
 /** How many count towards the bound on attempts. */
 export const countedFailures = (attempts: Attempt[]): number =>
-  attempts.filter(({ state, isExcused }) => state === 'failed' && !isExcused).length
+  attempts.filter(({ state, isNotCounted }) => state === 'failed' && !isNotCounted).length
 
 /** The attempt that a submission would use: one whose key is unused, or else a new one. */
 export function nextAttempt(attempts: Attempt[], provider: string): Attempt {

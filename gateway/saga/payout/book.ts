@@ -11,13 +11,21 @@ import type { Commit, Outcome } from '../step.ts'
 import { sequencesOf } from '../step.ts'
 import { isPayment, type Reply } from './answers.ts'
 import { denialCase, openPayoutCases } from './cases.ts'
-import { readCircumstances } from './circumstances.ts'
-import { afterReturn, type Decision, decide, isAtPayout, isLastWord, nextCall, type PayoutEvent } from './decide.ts'
+import { readPayoutContexts } from './context.ts'
+import {
+  afterReturn,
+  type Decision,
+  decide,
+  isAtPayout,
+  nextCall,
+  type PayoutEvent,
+  submissionsAreOver,
+} from './decide.ts'
 import { recordHealth } from './health.ts'
 import { bookLosses } from './losses.ts'
 import { bookReturnCharge, bookReturns } from './returns.ts'
 
-export type Happening = [Transfer, PayoutEvent]
+export type PayoutUpdate = [Transfer, PayoutEvent]
 
 export interface Moved extends Decision {
   event: PayoutEvent
@@ -25,7 +33,7 @@ export interface Moved extends Decision {
   isIntended: boolean
 }
 
-interface Means {
+interface BookingServices {
   /** Undefined in a process that lacks it, which can still take a cancel or a verdict. */
   provider: Provider | undefined
   jobs: Jobs
@@ -38,37 +46,39 @@ const askAfterAbandoningMs = 60_000
 
 /** Books what has happened to locked transfers of one provider. It gives those that changed, for the caller to save. */
 export async function bookPayouts(
-  happenings: Happening[],
-  { provider, jobs, lists, isFile }: Means,
+  updates: PayoutUpdate[],
+  { provider, jobs, lists, isFile }: BookingServices,
   commit: Commit,
 ): Promise<{ moved: Moved[]; breaker?: Breaker }> {
-  if (happenings.length === 0) return { moved: [] }
+  if (updates.length === 0) return { moved: [] }
   const { tx, now, settings } = commit
-  const replies = happenings.filter((each): each is [Transfer, Reply] => each[1].kind === 'reply')
+  const replies = updates.filter((each): each is [Transfer, Reply] => each[1].kind === 'reply')
   // First, so that the gate knows of an outage that these very replies show.
   const breaker = provider && replies.length > 0 ? await recordHealth(replies, provider, jobs, commit) : undefined
 
-  const mayEndUnpaid = ([{ progress }, event]: Happening): boolean =>
+  const mayEndUnpaid = ([{ progress }, event]: PayoutUpdate): boolean =>
     event.kind === 'reply'
       ? !isPayment(event.answer)
-      : event.kind === 'cancel' || event.kind === 'verdict' || isLastWord(progress, settings)
-  const transfersOf = (some: Happening[]): Transfer[] => some.map(([transfer]) => transfer)
-  const { circumstancesOf } = await readCircumstances(
-    transfersOf(happenings),
-    transfersOf(happenings.filter(mayEndUnpaid)),
-    { db: tx, now, settings, provider, isFile },
-  )
-  const isUnscreened = ([transfer, { kind }]: Happening): boolean =>
-    (kind === 'due' || kind === 'intent') && circumstancesOf(transfer).block?.cause === 'screening'
-  const screened = await screenAgain(transfersOf(happenings.filter(isUnscreened)), commit, lists)
+      : event.kind === 'cancel' || event.kind === 'verdict' || submissionsAreOver(progress, settings)
+  const transfersOf = (some: PayoutUpdate[]): Transfer[] => some.map(([transfer]) => transfer)
+  const { contextOf } = await readPayoutContexts(transfersOf(updates), transfersOf(updates.filter(mayEndUnpaid)), {
+    db: tx,
+    now,
+    settings,
+    provider,
+    isFile,
+  })
+  const isUnscreened = ([transfer, { kind }]: PayoutUpdate): boolean =>
+    (kind === 'due' || kind === 'intent') && contextOf(transfer).block?.cause === 'screening'
+  const screened = await screenAgain(transfersOf(updates.filter(isUnscreened)), commit, lists)
   const screenedAs = new Map(screened.map((transfer) => [transfer.sequence, transfer]))
 
-  const moved = happenings.flatMap(([given, event]): Moved[] => {
+  const moved = updates.flatMap(([given, event]): Moved[] => {
     const transfer = screenedAs.get(given.sequence) ?? given
-    const circumstances = circumstancesOf(transfer)
-    const decision = decide(transfer, event, circumstances)
+    const context = contextOf(transfer)
+    const decision = decide(transfer, event, context)
     if (decision.transfer === given && !decision.outcome && !decision.objection) return []
-    const isIntended = event.kind === 'intent' && nextCall(transfer, circumstances)?.question === 'submit'
+    const isIntended = event.kind === 'intent' && nextCall(transfer, context)?.question === 'submit'
     return [
       { transfer: decision.transfer, outcome: decision.outcome, objection: decision.objection, event, isIntended },
     ]
@@ -98,10 +108,10 @@ export async function bookByProvider(
   const providerOf = ({ rail, provider }: Transfer): Provider | undefined => providers.find(rail, provider)
   let moved: Moved[] = []
   for (const provider of new Set(cohort.map(providerOf))) {
-    const happenings = cohort
+    const updates = cohort
       .filter((transfer) => providerOf(transfer) === provider)
-      .map((transfer): Happening => [transfer, event])
-    moved = moved.concat((await bookPayouts(happenings, { provider, jobs, lists }, commit)).moved)
+      .map((transfer): PayoutUpdate => [transfer, event])
+    moved = moved.concat((await bookPayouts(updates, { provider, jobs, lists }, commit)).moved)
   }
   return moved
 }

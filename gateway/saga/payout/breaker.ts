@@ -30,7 +30,7 @@ const failsLate = ({ cause }: BreakerOutage): boolean => cause === 'float_low' |
 
 export const isDown = ({ outage }: Breaker): boolean => outage !== undefined && outage.cause !== 'float_low'
 
-/** The provider should now be asked about a key that nobody has. If that fails too, it is down. */
+/** Whether so many payouts have failed that the provider should be asked about an unused key. If that fails too, it is down. */
 export const isSuspect = (breaker: Breaker): boolean =>
   !isDown(breaker) && (breaker.failures?.sequences.length ?? 0) >= failuresMax
 
@@ -110,7 +110,7 @@ function afterCanary(breaker: Breaker, { asked, answer, amount, isFirstTry }: Ev
   if (failsLate(outage)) {
     if (answer.kind === 'pending') return breaker
     if (isPayment(answer)) return canaryPassed(outage, amount, now)
-    // Silence about one key is no outage while other questions get answers.
+    // No answer about one key is not an outage while other questions get answers.
   } else if (!isFailure(answer) || (answer.kind === 'unknown' && asked !== 'submit')) return {}
 
   const { canary: _failed, ...open } = outage

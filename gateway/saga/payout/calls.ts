@@ -4,7 +4,7 @@ import { railRules, spellFor, textFor } from '../../../rails/index.ts'
 import type { Holder } from '../../records/accounts.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import type { Caller, Provider } from '../providers.ts'
+import type { Invoke, Provider } from '../providers.ts'
 import { ProviderSilent } from '../providers.ts'
 import { checked, type Question, type Reply, unknown } from './answers.ts'
 
@@ -23,7 +23,7 @@ export function ask(
   provider: Provider,
   asked: Exclude<Question, 'submit'>,
   payout: Payout,
-  call: Caller = provider.call,
+  call: Invoke = provider.call,
 ): Promise<CallResult> {
   const { adapter } = provider
   const question = (options: CallOptions): Promise<RailAnswer> =>
@@ -37,7 +37,7 @@ export function ask(
 }
 
 /** One request, which pays. The intent of each payout must have been committed. */
-export function submit({ adapter }: Provider, payouts: Payout[], call: Caller): Promise<CallResult[]> {
+export function submit({ adapter }: Provider, payouts: Payout[], call: Invoke): Promise<CallResult[]> {
   const request = async (options: CallOptions): Promise<RailAnswer[] | undefined> =>
     payoutsPerRequest(adapter) > 1
       ? adapter.submitMany?.(payouts, options)
@@ -53,7 +53,7 @@ export function submit({ adapter }: Provider, payouts: Payout[], call: Caller): 
   )
 }
 
-/** The database failed while the call waited for its turn, so the provider was never asked. */
+/** The database failed while the call waited for its slot, so the provider was never asked. */
 const notAsked: RailAnswer = { kind: 'try_later', code: 'rate_limited', nativeCode: 'NOT_SENT' }
 
 const unanswered = (asked: Question, { attempt }: Payout, error: unknown): CallResult =>

@@ -6,7 +6,7 @@ import { openCases } from '../../records/cases.ts'
 import { countStuckPayouts } from '../../records/payouts.ts'
 import { openAttempt, paidAttempt, payoutKey } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { isStopCause } from '../gate.ts'
+import { isBlockCause } from '../gate.ts'
 import type { Policy } from '../settings.ts'
 import type { Commit } from '../step.ts'
 import { holdsNothing, type Reply } from './answers.ts'
@@ -57,7 +57,7 @@ export function lateCase(
   policy: Pick<Policy, 'payoutStuckAfterMs'>,
 ): NewCase[] {
   const { retry, verdict, attempts } = transfer.progress
-  if (!retry || verdict || isStopCause(retry.cause) || now.getTime() - retry.since < policy.payoutStuckAfterMs)
+  if (!retry || verdict || isBlockCause(retry.cause) || now.getTime() - retry.since < policy.payoutStuckAfterMs)
     return []
   const since = minuteOf(new Date(retry.since))
   const summary =
@@ -67,7 +67,7 @@ export function lateCase(
   return [stuckCase(transfer, summary, answer)]
 }
 
-/** A provider's word outranks an operator's, but a transfer that has been completed cannot be unwound. */
+/** A case for when a provider denies a payment that an operator recorded. The transfer is completed, so it cannot be unwound. */
 export function denialCase({ id, provider, progress }: Transfer, { attempt, answer }: Reply): NewCase[] {
   const { verdict, attempts } = progress
   const paid = paidAttempt(attempts)

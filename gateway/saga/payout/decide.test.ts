@@ -8,21 +8,21 @@ const at = (states, progress = {}) =>
   transferAt('payout', { attempts: attemptsIn(...states.split(' ').filter(Boolean)), ...progress })
 
 /** The progress that comes of an event, with its attempts as states, its timeline and its outcome. */
-function comesOf(transfer, event, circumstances = {}) {
-  const { transfer: next, ...decision } = decide(transfer, event, { ...usual, ...circumstances })
+function comesOf(transfer, event, context = {}) {
+  const { transfer: next, ...decision } = decide(transfer, event, { ...usual, ...context })
   const states = next.progress.attempts.map(({ state }) => state).join(' ')
   return { ...next.progress, states, ...decision, code: decision.outcome?.reason?.code }
 }
-const hears = (transfer, answer, asked = 'status', circumstances = {}) =>
-  comesOf(transfer, { kind: 'reply', attempt: transfer.progress.attempts.length || 1, asked, answer }, circumstances)
+const hears = (transfer, answer, asked = 'status', context = {}) =>
+  comesOf(transfer, { kind: 'reply', attempt: transfer.progress.attempts.length || 1, asked, answer }, context)
 
 const [refund, paid] = [{ decision: 'refund' }, { decision: 'paid', receipt: 'BANK-4711' }]
 const turnedAway = { tries: 1, since: 0, cause: 'turned_away' }
 const noAnswers = ['try_later', 'unavailable', 'not_found', 'unauthorized', 'unknown']
 
 describe('the next call', () => {
-  const callFor = (transfer, circumstances = {}) => {
-    const call = nextCall(transfer, { ...usual, ...circumstances })
+  const callFor = (transfer, context = {}) => {
+    const call = nextCall(transfer, { ...usual, ...context })
     return call && `${call.question} ${call.attempt.number}`
   }
 
@@ -46,7 +46,7 @@ describe('the next call', () => {
   })
 
   test('is no submission while the gate is shut or no file is being made, and no question while nobody answers', () => {
-    const callsWith = (circumstances) => [at(''), at('accepted')].map((transfer) => callFor(transfer, circumstances))
+    const callsWith = (context) => [at(''), at('accepted')].map((transfer) => callFor(transfer, context))
     expect(callsWith({ block: { cause: 'frozen' } })).toEqual([undefined, 'status 1'])
     expect(callsWith({ file: 'later' })).toEqual([undefined, 'status 1'])
     expect(callsWith({ block: { cause: 'rail_down', isSilent: true } })).toEqual([undefined, undefined])

@@ -4,21 +4,21 @@ import type { Attempt } from '../../records/transfers/payout.ts'
 import { openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
 import type { Progress, Transfer, Verdict } from '../../records/transfers/transfer.ts'
-import { atOnce } from '../../records/transfers/transfer.ts'
-import { type Block, isStop, mustBeLifted, stopped } from '../gate.ts'
+import { dueNow } from '../../records/transfers/transfer.ts'
+import { type BlockReason, isLasting, mustBeLifted, waitWhileBlocked } from '../gate.ts'
 import { amend } from '../progress.ts'
 import type { Policy } from '../settings.ts'
 import { done, type Outcome } from '../step.ts'
 import type { Question, Reply } from './answers.ts'
-import { holdsNothing, isFailure, isNews, isPayment, isRateLimited, isRefusal, lacksFloat } from './answers.ts'
+import { holdsNothing, isFailure, isPayment, isRateLimited, isRefusal, isStatus, lacksFloat } from './answers.ts'
 import { afterReply, countedFailures, nextAttempt, withAttempt } from './attempt.ts'
 import { refusalOf, returnOf } from './failures.ts'
 import { waitAfterFailure, waitAfterReply, waitForFile, whileFiling } from './waits.ts'
 
 export type PayoutEvent =
-  /** Its time has come, and no call is made. */
+  /** The payout is due, and no call is made for it. */
   | { kind: 'due' }
-  /** It has its place under the provider's limits, and is submitted as soon as this commits. */
+  /** It has a slot under the provider's limits, and is submitted as soon as this commits. */
   | { kind: 'intent' }
   | Reply
   /** By its sender or an operator, or with `isRejected` by compliance, in a review. */
@@ -27,11 +27,11 @@ export type PayoutEvent =
   /** By the operator who had booked that all of it came back. */
   | { kind: 'return_taken_back' }
 
-export interface Circumstances {
+export interface PayoutContext {
   now: Date
   policy: Pick<Policy, 'payoutAttemptsMax'>
   /** What the gate says. */
-  block: Block | undefined
+  block: BlockReason | undefined
   /** Given if a lost copy of the database may have made an attempt that this one lacks. */
   doubt: Doubt | undefined
   canRecall: boolean
@@ -61,26 +61,26 @@ export const isAtPayout = ({ step, status }: Progress): boolean =>
   step === 'payout' && (status === 'processing' || status === 'in_review')
 
 /** Nothing more will be submitted, under any key. */
-export function isLastWord({ attempts, cancel, verdict }: Progress, policy: Circumstances['policy']): boolean {
+export function submissionsAreOver({ attempts, cancel, verdict }: Progress, policy: PayoutContext['policy']): boolean {
   return !!cancel || !!verdict || !!paidAttempt(attempts) || countedFailures(attempts) >= policy.payoutAttemptsMax
 }
 
 /** What to ask the provider now, if anything. */
-export function nextCall(transfer: Transfer, circumstances: Circumstances): Call | undefined {
-  const { block, file } = circumstances
-  const call = wantedCall(transfer, circumstances)
+export function nextCall(transfer: Transfer, context: PayoutContext): Call | undefined {
+  const { block, file } = context
+  const call = wantedCall(transfer, context)
   if (call?.question === 'submit') return block || file === 'later' ? undefined : call
-  // An operator's verdict is for when the provider is silent, so its one last question goes through.
+  // An operator gives a verdict when the provider does not answer, so its one last question is asked even in an outage.
   return block?.cause === 'halted' || (isSilenced(block) && !transfer.progress.verdict) ? undefined : call
 }
 
-const isSilenced = (block: Block | undefined): boolean => isStop(block) && block.isSilent === true
+const isSilenced = (block: BlockReason | undefined): boolean => isLasting(block) && block.isSilent === true
 
-function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circumstances): Call | undefined {
+function wantedCall({ progress, provider }: Transfer, { policy, doubt }: PayoutContext): Call | undefined {
   const { attempts, cancel, verdict, retry } = progress
   const open = openAttempt(attempts)
   const attempt = open ?? nextAttempt(attempts, provider)
-  const isOver = isLastWord(progress, policy)
+  const isOver = submissionsAreOver(progress, policy)
   if (!open && !isOver) return { question: 'submit', attempt }
   if (!open && !doubt) return undefined
   if (attempt.state === 'conflict') return undefined
@@ -92,17 +92,17 @@ function wantedCall({ progress, provider }: Transfer, { policy, doubt }: Circums
 }
 
 /** What comes next for a settled transfer, after something has happened to its payout. */
-export function decide(transfer: Transfer, event: PayoutEvent, circumstances: Circumstances): Decision {
-  if (event.kind === 'reply') return onReply(transfer, event, circumstances)
-  if (event.kind === 'verdict') return onVerdict(transfer, event.verdict, circumstances)
-  if (event.kind === 'return_taken_back') return { transfer: withoutReturn(transfer, circumstances.now) }
+export function decide(transfer: Transfer, event: PayoutEvent, context: PayoutContext): Decision {
+  if (event.kind === 'reply') return onReply(transfer, event, context)
+  if (event.kind === 'verdict') return onVerdict(transfer, event.verdict, context)
+  if (event.kind === 'return_taken_back') return { transfer: withoutReturn(transfer, context.now) }
   if (!isAtPayout(transfer.progress)) return { transfer }
-  if (event.kind === 'cancel') return onCancel(transfer, event.isRejected, circumstances)
-  const call = nextCall(transfer, circumstances)
+  if (event.kind === 'cancel') return onCancel(transfer, event.isRejected, context)
+  const call = nextCall(transfer, context)
   if (event.kind === 'intent' && call?.question === 'submit')
-    return { transfer: intend(transfer, call.attempt, circumstances) }
-  if (call) return { transfer: amend(transfer, { dueAt: atOnce }, circumstances.now) }
-  return withoutCall(transfer, circumstances)
+    return { transfer: intend(transfer, call.attempt, context) }
+  if (call) return { transfer: amend(transfer, { dueAt: dueNow }, context.now) }
+  return withoutCall(transfer, context)
 }
 
 function changeAttempt(
@@ -116,32 +116,32 @@ function changeAttempt(
   return amend(transfer, { attempts, payout: payoutStateOf(attempts), ...change }, now, event)
 }
 
-/** The pivot. From here, only the provider's word or an operator's lets the transfer be refunded. */
-function intend(transfer: Transfer, attempt: Attempt, { now, file }: Circumstances): Transfer {
-  const dueAt = file ? whileFiling(now) : atOnce
+/** The pivot. From here, only the provider's answer or an operator's verdict lets the transfer be refunded. */
+function intend(transfer: Transfer, attempt: Attempt, { now, file }: PayoutContext): Transfer {
+  const dueAt = file ? whileFiling(now) : dueNow
   if (attempt.state === 'unknown') return amend(transfer, { dueAt }, now)
   const sending: Attempt = { ...attempt, state: 'sending' }
   if (transfer.progress.attempts.includes(attempt)) return changeAttempt(transfer, sending, now, { dueAt })
   return changeAttempt(transfer, sending, now, { dueAt, retry: undefined }, 'submitted')
 }
 
-function withoutCall(transfer: Transfer, circumstances: Circumstances): Decision {
-  const { now, block } = circumstances
+function withoutCall(transfer: Transfer, context: PayoutContext): Decision {
+  const { now, block } = context
   const { attempts, verdict } = transfer.progress
   const open = openAttempt(attempts)
   if (open?.state === 'conflict')
     return verdict ? byVerdict(transfer, open, now) : { transfer: amend(transfer, { dueAt: null }, now) }
-  const wait = isStop(block) ? stopped(transfer, block, now) : waitForFile(transfer, now)
-  return conclude(transfer, circumstances) ?? { transfer: amend(transfer, wait, now) }
+  const wait = isLasting(block) ? waitWhileBlocked(transfer, block, now) : waitForFile(transfer, now)
+  return conclude(transfer, context) ?? { transfer: amend(transfer, wait, now) }
 }
 
 /** Ends the step, if no attempt is open and none will follow. */
-function conclude(transfer: Transfer, { now, policy, doubt }: Circumstances): Decision | undefined {
+function conclude(transfer: Transfer, { now, policy, doubt }: PayoutContext): Decision | undefined {
   const { progress } = transfer
   if (openAttempt(progress.attempts)) return undefined
   const last = progress.attempts.at(-1)?.state
   const isClosed = last === 'rejected' || last === 'recalled' || !!paidAttempt(progress.attempts)
-  return isClosed || (isLastWord(progress, policy) && !doubt) ? end(transfer, now) : undefined
+  return isClosed || (submissionsAreOver(progress, policy) && !doubt) ? end(transfer, now) : undefined
 }
 
 const end = (transfer: Transfer, now: Date): Decision =>
@@ -149,15 +149,15 @@ const end = (transfer: Transfer, now: Date): Decision =>
     ? { transfer: tooLate(transfer, now), outcome: done }
     : { transfer, outcome: refusalOf(transfer.progress) }
 
-/** A cancel that the provider has not honoured. The attempt goes on, and none follows it. */
+/** Records that the provider has not honoured a cancel. The attempt goes on, and none follows it. */
 function tooLate(transfer: Transfer, now: Date): Transfer {
   const { cancel, isRejected } = transfer.progress
   if (cancel !== 'requested') return transfer
   return amend(transfer, { cancel: 'refused', failure: undefined }, now, isRejected ? undefined : 'cancel_too_late')
 }
 
-function onCancel(given: Transfer, isRejected: true | undefined, circumstances: Circumstances): Decision {
-  const { now, canRecall, block } = circumstances
+function onCancel(given: Transfer, isRejected: true | undefined, context: PayoutContext): Decision {
+  const { now, canRecall, block } = context
   const { attempts, cancel, verdict } = given.progress
   const transfer = amend(
     given,
@@ -167,12 +167,12 @@ function onCancel(given: Transfer, isRejected: true | undefined, circumstances: 
   const open = openAttempt(attempts)?.state
   if (paidAttempt(attempts) || open === 'conflict' || (open === 'accepted' && !canRecall))
     return { transfer: tooLate(transfer, now) }
-  const ended = block?.cause === 'halted' ? undefined : conclude(transfer, circumstances)
+  const ended = block?.cause === 'halted' ? undefined : conclude(transfer, context)
   return (
     ended ?? {
       transfer: amend(
         transfer,
-        verdict ? {} : { dueAt: atOnce },
+        verdict ? {} : { dueAt: dueNow },
         now,
         cancel || isRejected ? undefined : 'cancel_requested',
       ),
@@ -181,12 +181,12 @@ function onCancel(given: Transfer, isRejected: true | undefined, circumstances: 
 }
 
 /** A verdict is carried out after one last question, and the provider's answer to that outranks it. */
-function onVerdict(transfer: Transfer, verdict: Verdict, { now, doubt }: Circumstances): Decision {
+function onVerdict(transfer: Transfer, verdict: Verdict, { now, doubt }: PayoutContext): Decision {
   const objection = objectionTo(verdict, transfer, doubt)
   if (objection) return { transfer, objection }
   const mayBeOnItsWay = verdict.decision === 'refund' && openAttempt(transfer.progress.attempts)
   return {
-    transfer: amend(transfer, { verdict, dueAt: mayBeOnItsWay ? now.getTime() + submissionsStopMs : atOnce }, now),
+    transfer: amend(transfer, { verdict, dueAt: mayBeOnItsWay ? now.getTime() + submissionsStopMs : dueNow }, now),
   }
 }
 
@@ -217,43 +217,43 @@ function byVerdict(transfer: Transfer, attempt: Attempt, now: Date): Decision {
   )
 }
 
-function onReply(given: Transfer, reply: Reply, circumstances: Circumstances): Decision {
-  const { now } = circumstances
+function onReply(given: Transfer, reply: Reply, context: PayoutContext): Decision {
+  const { now } = context
   const { progress } = given
   const before = attemptIn(reply, given)
   if (!before) return { transfer: given }
-  const attempt = excused(afterReply(before, reply), before, reply, circumstances)
+  const attempt = markIfNotCounted(afterReply(before, reply), before, reply, context)
   if (!isAtPayout(progress)) return { transfer: attempt === before ? given : afterEnd(given, attempt, now) }
 
   const wasOpen = before.state === 'unsent' || before === openAttempt(progress.attempts)
   if (!wasOpen && attempt === before) return { transfer: given }
-  if (before.state === 'unsent' && isNeverPaid(progress, reply, circumstances))
-    return conclude(given, { ...circumstances, doubt: undefined }) ?? { transfer: given }
+  if (before.state === 'unsent' && isNeverPaid(progress, reply, context))
+    return conclude(given, { ...context, doubt: undefined }) ?? { transfer: given }
   // A restored database has just learned of an attempt that it had forgotten.
   const event = progress.attempts.includes(before) ? undefined : 'submitted'
   const transfer = attempt === before ? given : changeAttempt(given, attempt, now, {}, event)
-  if (attempt.state === 'failed') return afterFailure(transfer, reply, circumstances)
+  if (attempt.state === 'failed') return afterFailure(transfer, reply, context)
 
-  const ended = conclude(transfer, circumstances)
+  const ended = conclude(transfer, context)
   if (ended) return ended
   // Another attempt is open, and must now be recalled.
   if (isPayment(reply.answer) && attempt.state !== 'conflict')
-    return { transfer: amend(transfer, { verdict: undefined, dueAt: atOnce }, now) }
+    return { transfer: amend(transfer, { verdict: undefined, dueAt: dueNow }, now) }
   if (attempt.state === 'conflict') return { transfer: attempt === before ? given : inConflict(transfer, now) }
-  return whileOpen(transfer, before, attempt, reply, circumstances)
+  return whileOpen(transfer, before, attempt, reply, context)
 }
 
 /**
- * Of the key that a lost copy of the database would have used next. After a restore that copy's call may still arrive,
+ * Whether the key that a lost copy of the database would have used next is sure not to be paid. After a restore that copy's call may still arrive,
  * as any unanswered call may, so a key that the provider does not know and cannot close takes an operator's verdict too.
  */
-function isNeverPaid(progress: Progress, { asked, answer, isStale }: Reply, { policy, doubt }: Circumstances): boolean {
-  if (!isLastWord(progress, policy)) return false
+function isNeverPaid(progress: Progress, { asked, answer, isStale }: Reply, { policy, doubt }: PayoutContext): boolean {
+  if (!submissionsAreOver(progress, policy)) return false
   const isUnknownKey = asked === 'recall' && !isStale && holdsNothing(answer)
   return answer.kind === 'recalled' || (isUnknownKey && (doubt !== 'restored' || !!progress.verdict))
 }
 
-/** The attempt that a reply is about, as it stands. Of one that we have yet to reach, only a payment is taken note of. */
+/** The attempt that a reply is about. A reply about a later attempt than the next one is ignored, unless it reports a payment. */
 function attemptIn({ attempt: number, answer }: Reply, { progress, provider }: Transfer): Attempt | undefined {
   const { attempts, logIndex } = progress
   const known = attempts.find((attempt) => attempt.number === number)
@@ -262,13 +262,13 @@ function attemptIn({ attempt: number, answer }: Reply, { progress, provider }: T
   return isNext || isPayment(answer) ? { number, provider, state: 'unsent' } : undefined
 }
 
-function excused(attempt: Attempt, before: Attempt, { answer }: Reply, { block }: Circumstances): Attempt {
+function markIfNotCounted(attempt: Attempt, before: Attempt, { answer }: Reply, { block }: PayoutContext): Attempt {
   if (attempt === before || answer.kind !== 'failed') return attempt
   const isNotItsFault = lacksFloat(answer) || (isFailure(answer) && (answer.isOutage || block?.cause === 'rail_down'))
-  return isNotItsFault ? { ...attempt, isExcused: true } : attempt
+  return isNotItsFault ? { ...attempt, isNotCounted: true } : attempt
 }
 
-/** The transfer has been completed or refunded. What the provider says is true all the same, and may be a loss. */
+/** The transfer has been completed or refunded. The provider's answer is recorded all the same, and may mean a loss. */
 function afterEnd(transfer: Transfer, attempt: Attempt, now: Date): Transfer {
   if (attempt.state === 'accepted') return transfer
   const { attempts, verdict } = transfer.progress
@@ -296,16 +296,14 @@ function withoutReturn(transfer: Transfer, now: Date): Transfer {
   return changeAttempt(transfer, { number, provider, state: 'paid', receipt }, now, change)
 }
 
-function afterFailure(given: Transfer, { answer }: Reply, circumstances: Circumstances): Decision {
-  const { now, policy } = circumstances
-  // The provider's word that it did not pay outranks an operator's that it did.
+function afterFailure(given: Transfer, { answer }: Reply, context: PayoutContext): Decision {
+  const { now, policy } = context
+  // The provider says that it did not pay, which outranks an operator's verdict that it did.
   const verdict = given.progress.verdict?.decision === 'refund' ? given.progress.verdict : undefined
   const transfer = amend(given, { verdict }, now, 'attempt_failed')
   const wait = waitAfterFailure(transfer, isRefusal(answer) ? answer.retryAfterMs : undefined, now)
-  const isOver = isLastWord(transfer.progress, policy)
-  return (
-    conclude(transfer, circumstances) ?? { transfer: amend(transfer, isOver ? { ...wait, dueAt: atOnce } : wait, now) }
-  )
+  const isOver = submissionsAreOver(transfer.progress, policy)
+  return conclude(transfer, context) ?? { transfer: amend(transfer, isOver ? { ...wait, dueAt: dueNow } : wait, now) }
 }
 
 function inConflict(transfer: Transfer, now: Date): Transfer {
@@ -313,14 +311,8 @@ function inConflict(transfer: Transfer, now: Date): Transfer {
   return amend(tooLate(transfer, now), { dueAt: null, retry, verdict: undefined }, now)
 }
 
-function whileOpen(
-  given: Transfer,
-  before: Attempt,
-  attempt: Attempt,
-  reply: Reply,
-  circumstances: Circumstances,
-): Decision {
-  const { now, policy, block } = circumstances
+function whileOpen(given: Transfer, before: Attempt, attempt: Attempt, reply: Reply, context: PayoutContext): Decision {
+  const { now, policy, block } = context
   const { asked, answer, isStale } = reply
   const isPending = answer.kind === 'pending'
   // A provider that may still pay outranks an operator who would refund. As after a late cancel, no attempt follows.
@@ -329,14 +321,14 @@ function whileOpen(
     ? amend(given, { verdict: undefined, cancel: given.progress.cancel ?? 'refused' }, now)
     : given
   const { verdict } = transfer.progress
-  if (before.state === 'unsent' && isNews(answer)) return { transfer: amend(transfer, { dueAt: atOnce }, now) }
-  // Whatever it now waits for, such as a recall, is still due when it was.
+  if (before.state === 'unsent' && isStatus(answer)) return { transfer: amend(transfer, { dueAt: dueNow }, now) }
+  // This reply answers no question that is still open, so the due time stays, for instance that of a recall.
   if (!asked || isStale) return { transfer }
   if (verdict && !isRateLimited(answer)) return byVerdict(transfer, attempt, now)
 
-  const maySubmit = attempt.state !== 'accepted' && !isLastWord(transfer.progress, policy)
+  const maySubmit = attempt.state !== 'accepted' && !submissionsAreOver(transfer.progress, policy)
   const isHeld = mustBeLifted(block) && !verdict && (block.isSilent || (maySubmit && wantsSubmission(reply)))
-  const wait = isHeld ? stopped(transfer, block, now) : waitAfterReply(transfer, reply, maySubmit, circumstances)
+  const wait = isHeld ? waitWhileBlocked(transfer, block, now) : waitAfterReply(transfer, reply, maySubmit, context)
   return { transfer: amend(asked === 'recall' && isPending ? tooLate(transfer, now) : transfer, wait, now) }
 }
 

@@ -1,4 +1,4 @@
-// Takes a cohort to its provider. Each request gets its place under the limits, commits its intent, and leaves at once.
+// Takes a cohort to its provider. Each request waits for a slot under its limits, commits its intent, and leaves at once.
 import assert from 'node:assert/strict'
 import { sendersOf } from '../../records/accounts.ts'
 import { openAttempt } from '../../records/transfers/payout.ts'
@@ -8,8 +8,8 @@ import type { SagaServices } from '../services.ts'
 import type { Transact } from '../step.ts'
 import { Halted } from '../step.ts'
 import { ask, payoutOf, payoutsPerRequest, submit } from './calls.ts'
-import { readCircumstances } from './circumstances.ts'
-import { type Call, type Circumstances, isLastWord, nextCall } from './decide.ts'
+import { readPayoutContexts } from './context.ts'
+import { type Call, nextCall, type PayoutContext, submissionsAreOver } from './decide.ts'
 import { createLeases } from './leases.ts'
 import { createRecorder } from './recorder.ts'
 
@@ -33,10 +33,10 @@ export async function dispatch(
   const requests: Promise<unknown>[] = []
   const leasedByOthers: Transfer[] = []
 
-  /** Resolves once the request has its place and has left, or has been dropped. */
+  /** Resolves once the request has a slot and has left, or has been dropped. */
   const startRequest = (transfers: Transfer[], { question, attempt }: Call): Promise<void> =>
     new Promise((hasLeft) => {
-      const request = provider.withPlace(async (call) => {
+      const request = provider.withSlot(async (call) => {
         const leaving = question === 'submit' ? await recorder.intend(transfers) : transfers
         hasLeft()
         const payouts = leaving.map((transfer) =>
@@ -52,13 +52,13 @@ export async function dispatch(
       requests.push(request.catch(() => recorder.addUnasked(transfers)).finally(hasLeft))
     })
 
-  /** A look at the gate without a lock, so that what is stopped takes no place. The intent asks it again. */
+  /** Asks the gate first without a lock, so that a blocked payout takes no slot. The intent's commit asks it again. */
   async function startRound(round: Transfer[]): Promise<void> {
-    const ending = round.filter(({ progress }) => isLastWord(progress, settings))
+    const ending = round.filter(({ progress }) => submissionsAreOver(progress, settings))
     const setting = { db, now: services.now(), settings, provider, isFile }
-    const { stoppages, circumstancesOf } = await readCircumstances(round, ending, setting)
-    if (stoppages.halted) throw new Halted()
-    const calls = new Map(round.map((transfer) => [transfer, nextCall(transfer, ifCleared(circumstancesOf(transfer)))]))
+    const { blockers, contextOf } = await readPayoutContexts(round, ending, setting)
+    if (blockers.halted) throw new Halted()
+    const calls = new Map(round.map((transfer) => [transfer, nextCall(transfer, ifCleared(contextOf(transfer)))]))
     recorder.addUnasked(round.filter((transfer) => !calls.get(transfer)))
 
     const wanted = round.filter((transfer) => calls.get(transfer))
@@ -93,14 +93,14 @@ export async function dispatch(
   }
 }
 
-/** One that must be screened again is screened in the commit of its intent, and so keeps its turn and its file. */
-const ifCleared = (circumstances: Circumstances): Circumstances =>
-  circumstances.block?.cause === 'screening' ? { ...circumstances, block: undefined } : circumstances
+/** Ignores the need to screen again. That is done in the intent's commit, so the payout keeps its slot and its file. */
+const ifCleared = (context: PayoutContext): PayoutContext =>
+  context.block?.cause === 'screening' ? { ...context, block: undefined } : context
 
 const providerOf = ({ rail, provider }: Transfer, providers: Providers): Provider =>
   providers.find(rail, provider) ?? assert.fail(`The provider ${provider} is no longer configured for ${rail}.`)
 
-/** No more wait for a place than can start at once, or within a quarter of a second, so that others' payouts get theirs too. */
+/** How many payouts queue for slots together: as many as can start in a quarter of a second, so other jobs get slots too. */
 function roundSizeOf({ adapter, concurrencyMax }: Provider): number {
   const requests = Math.min(concurrencyMax, Math.ceil((adapter.requestsPerSecondMax ?? Number.POSITIVE_INFINITY) / 4))
   return requests * payoutsPerRequest(adapter)

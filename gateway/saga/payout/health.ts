@@ -42,7 +42,7 @@ export async function recordHealth(
   return changeBreaker(provider, next, { jobs, lastAnswer }, commit)
 }
 
-/** News of an attempt that had ended is old, and says nothing of the provider today. */
+/** A notification about an attempt that had ended is old, and says nothing of the provider today. */
 function evidenceOf(transfer: Transfer, { attempt, asked, answer }: Reply, provider: Provider): Evidence | undefined {
   const { sequence, account, recipient, receive, rail, progress } = transfer
   const open = openAttempt(progress.attempts)
@@ -105,7 +105,7 @@ function outageCase({ rail, name }: ProviderId, { cause, amountFrom }: BreakerOu
 }
 
 /** Asks about a key that no transfer has. No recipient, amount or sender can be the cause if that fails. */
-export const askAboutNobody = (provider: Provider): Promise<RailAnswer> =>
+export const askAboutUnusedKey = (provider: Provider): Promise<RailAnswer> =>
   provider
     .call((options) => provider.adapter.status(payoutKey(randomId('tr'), 1), options))
     .then(checked, () => unknown)

@@ -17,7 +17,7 @@ export interface Leases {
 }
 
 export function createLeases(db: Database): Leases {
-  const holder = randomUUID()
+  const owner = randomUUID()
   const held = new Set<number>()
   const kept = new Set<number>()
   let renewal: NodeJS.Timeout | undefined
@@ -31,7 +31,7 @@ export function createLeases(db: Database): Leases {
       () => {
         renewal = undefined
         if (held.size === 0) return
-        renewLeases(db, holder, [...held]).catch(ignore)
+        renewLeases(db, owner, [...held]).catch(ignore)
         renewSoon()
       },
       (leaseSeconds * 1_000) / 4,
@@ -45,22 +45,22 @@ export function createLeases(db: Database): Leases {
       // If the answer is lost they may be ours all the same, and `close` must know of them.
       for (const { sequence } of cohort) held.add(sequence)
       renewSoon()
-      const taken = await takeLeases(db, holder, cohort)
+      const taken = await takeLeases(db, owner, cohort)
       for (const { sequence } of cohort) if (!taken.has(sequence)) held.delete(sequence)
       return cohort.filter(({ sequence }) => taken.has(sequence))
     },
-    release: (tx, sequences) => releaseLeases(tx, holder, releasable(sequences)),
+    release: (tx, sequences) => releaseLeases(tx, owner, releasable(sequences)),
     keepUntil(sequence, ended, maxMs) {
       kept.add(sequence)
       void Promise.race([ended, sleep(maxMs, undefined, { ref: false })]).then(() => {
         held.delete(sequence)
-        return releaseLeases(db, holder, [sequence]).catch(ignore)
+        return releaseLeases(db, owner, [sequence]).catch(ignore)
       })
     },
     async close(hasFailed) {
       const rest = releasable([...held])
       for (const sequence of rest) held.delete(sequence)
-      if (hasFailed) await releaseLeases(db, holder, rest).catch(ignore)
+      if (hasFailed) await releaseLeases(db, owner, rest).catch(ignore)
     },
   }
 }

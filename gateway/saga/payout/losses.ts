@@ -1,4 +1,4 @@
-// A provider that breaks its word may pay a recipient who is owed nothing more. Each such payment is a loss in the books.
+// A provider may pay under a key that it had closed, when the recipient is owed nothing more. Each such payment is a loss in the books.
 import type { Entry } from '../../../ledger/index.ts'
 import { credit, debit, formatMoney, journalsOf, money, moneyJson } from '../../../ledger/index.ts'
 import type { NewCase } from '../../records/cases.ts'
@@ -7,7 +7,7 @@ import { overpayment, payoutLosses, receivable, writtenOff } from '../../records
 import { cancelDebt, reopenDebt, takeBackWriteOff } from '../../records/receivables.ts'
 import type { Attempt } from '../../records/transfers/payout.ts'
 import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
-import { takeTurn } from '../settlement/receivables.ts'
+import { lockVault } from '../settlement/receivables.ts'
 import type { Commit } from '../step.ts'
 
 const paymentsOf = ({ attempts }: Progress): Attempt[] => attempts.filter(({ state }) => state === 'paid')
@@ -24,7 +24,7 @@ export async function bookLosses(cohort: Transfer[], commit: Commit): Promise<vo
   for (const transfer of cohort) {
     const [booked, losses] = [lossesOf(transfer.stored), lossesOf(transfer.progress)]
     if (booked === losses) continue
-    await takeTurn(commit)
+    await lockVault(commit)
     // The first payment after a refund is the one that the partner was settled for. It was sent nothing for any other.
     const isSettledFor = (index: number): boolean => index === 0 && transfer.progress.status !== 'completed'
     for (let index = booked; index < losses; index++)

@@ -1,15 +1,15 @@
-import { setImmediate as nextTurn } from 'node:timers/promises'
+import { setImmediate as nextTick } from 'node:timers/promises'
 import { lockUnchanged } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider } from '../providers.ts'
 import type { SagaServices } from '../services.ts'
 import type { Commit, Transact } from '../step.ts'
 import { Halted, sequencesOf } from '../step.ts'
-import { isFailure, isNews, lacksFloat } from './answers.ts'
-import { bookPayouts, type Happening } from './book.ts'
+import { isFailure, isStatus, lacksFloat } from './answers.ts'
+import { bookPayouts, type PayoutUpdate } from './book.ts'
 import { afterCheck, isSuspect } from './breaker.ts'
 import type { CallResult } from './calls.ts'
-import { askAboutNobody, changeBreaker } from './health.ts'
+import { askAboutUnusedKey, changeBreaker } from './health.ts'
 import type { Leases } from './leases.ts'
 
 /** Commits what happens to one worker's payouts at one provider: one commit at a time, with all that has gathered. */
@@ -37,7 +37,7 @@ export function createRecorder(
   { jobs, lists }: Pick<SagaServices, 'jobs' | 'lists'>,
   transact: Transact,
 ): Recorder {
-  let waiting: Happening[] = []
+  let waiting: PayoutUpdate[] = []
   let last: Promise<unknown> = Promise.resolve()
   /** The commit that has been asked for, and has yet to take what is waiting. */
   let next: Promise<Intended> | undefined
@@ -48,7 +48,7 @@ export function createRecorder(
     clearTimeout(timer)
     timer = undefined
     // Requests that get their places together share a commit.
-    next ??= last.then(nextTurn).then(() => {
+    next ??= last.then(nextTick).then(() => {
       const group = waiting
       waiting = []
       next = undefined
@@ -58,20 +58,20 @@ export function createRecorder(
     return next
   }
 
-  async function record(group: Happening[], commit: Commit): Promise<Intended> {
+  async function record(group: PayoutUpdate[], commit: Commit): Promise<Intended> {
     const transfers = group.map(([transfer]) => transfer)
     const { stale, halted } = await lockUnchanged(commit.tx, transfers)
     if (halted) throw new Halted()
     const fresh = new Map(stale.map((transfer) => [transfer.sequence, transfer]))
-    const happenings = group.flatMap(([transfer, event]): Happening[] => {
+    const updates = group.flatMap(([transfer, event]): PayoutUpdate[] => {
       const changed = fresh.get(transfer.sequence)
       if (!changed) return [[transfer, event]]
-      // A cancel or a callback came first. What the provider said of the key, or of our submission, is true all the same.
-      const holds = event.kind === 'reply' && (event.asked === 'submit' || isNews(event.answer))
+      // A cancel or a callback changed the transfer during the call. A status, or the reply to a submission, still holds.
+      const holds = event.kind === 'reply' && (event.asked === 'submit' || isStatus(event.answer))
       return holds ? [[changed, { ...event, isStale: true }]] : []
     })
 
-    const { moved, breaker } = await bookPayouts(happenings, { provider, jobs, lists, isFile }, commit)
+    const { moved, breaker } = await bookPayouts(updates, { provider, jobs, lists, isFile }, commit)
     needsCheck ||= breaker !== undefined && isSuspect(breaker)
     const leaving = moved.filter(({ isIntended }) => isIntended).map(({ transfer }) => transfer)
     const rest = moved.filter(({ isIntended }) => !isIntended).map(({ transfer }) => transfer)
@@ -87,7 +87,7 @@ export function createRecorder(
   async function checkProvider(): Promise<void> {
     if (!needsCheck) return
     needsCheck = false
-    const lastAnswer = await askAboutNobody(provider)
+    const lastAnswer = await askAboutUnusedKey(provider)
     last = last.then(() =>
       transact((commit) =>
         changeBreaker(
@@ -101,8 +101,8 @@ export function createRecorder(
     await last
   }
 
-  function add(happening: Happening): void {
-    waiting.push(happening)
+  function add(update: PayoutUpdate): void {
+    waiting.push(update)
     // If that commit fails, the next `await` of `last` says so.
     timer ??= setTimeout(() => commitWaiting().catch(() => {}), commitWithinMs)
   }

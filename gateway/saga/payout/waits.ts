@@ -1,8 +1,8 @@
 // How long a payout waits before the saga looks at it again.
 import { dayMs, hourMs, minuteMs } from '../../platform/calendar.ts'
 import type { Progress, Transfer, WaitCause } from '../../records/transfers/transfer.ts'
-import { atOnce } from '../../records/transfers/transfer.ts'
-import { isStopCause, stoppedForMaxMs } from '../gate.ts'
+import { dueNow } from '../../records/transfers/transfer.ts'
+import { blockedForMaxMs, isBlockCause } from '../gate.ts'
 import { backOff } from '../progress.ts'
 import { isTurnedAway, type Reply } from './answers.ts'
 import { countedFailures } from './attempt.ts'
@@ -20,7 +20,7 @@ export const askedForMs = (retryAfterMs = 0): number => Math.ceil(Math.min(retry
 
 export function waitAfterFailure({ progress }: Transfer, retryAfterMs: number | undefined, now: Date): Wait {
   const counted = countedFailures(progress.attempts)
-  const backOffMs = attemptWaitFirstMs * (progress.attempts.at(-1)?.isExcused ? 1 : 5 ** (counted - 1))
+  const backOffMs = attemptWaitFirstMs * (progress.attempts.at(-1)?.isNotCounted ? 1 : 5 ** (counted - 1))
   return {
     dueAt: now.getTime() + (askedForMs(retryAfterMs) || Math.min(backOffMs, pendingWaitMaxMs)),
     retry: { tries: 0, since: now.getTime(), cause: 'attempt_failed' },
@@ -45,7 +45,7 @@ export function waitAfterReply(
   }
   // The provider has nothing under a key that we meant to send, and the wait before this question was the back-off.
   if (maySubmit && asked === 'status' && isTurnedAway(answer))
-    return { dueAt: atOnce, retry: retryFor('turned_away', transfer, now) }
+    return { dueAt: dueNow, retry: retryFor('turned_away', transfer, now) }
   if (answer.kind !== 'try_later') return backOff(transfer, now, unknownWaitMaxMs, 'no_answer')
 
   const cause = answer.code === 'limit_reached' ? 'limit_reached' : 'turned_away'
@@ -53,14 +53,14 @@ export function waitAfterReply(
   return { dueAt: Math.max(dueAt, nowMs + askedForMs(answer.retryAfterMs)), retry }
 }
 
-/** It is taken when the file is made, so looking by itself is only a safeguard. */
+/** The task that makes the next file takes the payout, so this due time is only a safeguard. */
 export const waitForFile = (transfer: Transfer, now: Date): Wait => ({
-  dueAt: now.getTime() + stoppedForMaxMs,
+  dueAt: now.getTime() + blockedForMaxMs,
   retry: retryFor('next_file', transfer, now),
 })
 
-/** A file is made by a task, which nobody takes over. So its payouts get a job, in case its process dies. */
+/** A file is made by a task, and a task is not retried. So its payouts are due again soon, in case the process dies. */
 export const whileFiling = (now: Date): number => now.getTime() + 10_000
 
 const retryFor = (cause: WaitCause, { progress: { retry } }: Transfer, now: Date): Wait['retry'] =>
-  retry && !isStopCause(retry.cause) ? { ...retry, cause } : { tries: 0, since: now.getTime(), cause }
+  retry && !isBlockCause(retry.cause) ? { ...retry, cause } : { tries: 0, since: now.getTime(), cause }

@@ -6,7 +6,7 @@ import type { Commit } from '../step.ts'
 
 /** Sets a partner's repayment against its oldest debts, and gives how much of it was owed. */
 export async function recover(commit: Commit, partner: string, amount: bigint, source: string): Promise<bigint> {
-  await takeTurn(commit)
+  await lockVault(commit)
   const cleared = await clearOldestDebts(commit.tx, partner, amount, source)
   const isLate = (await findOverdue(commit.tx, overdueBefore(commit))).some((debt) => debt.partner === partner)
   if (!isLate) await liftCases(commit.tx, ['receivable_overdue'], [partner], 'The partner has repaid.', commit.now)
@@ -15,7 +15,7 @@ export async function recover(commit: Commit, partner: string, amount: bigint, s
 
 /** A repayment can be booked before its debt: the partner may hear of a return first, or we may have been restored. */
 export async function useOverpayment(commit: Commit, partner: string): Promise<void> {
-  await takeTurn(commit)
+  await lockVault(commit)
   const paidAhead = -(await balanceOf(commit.tx, commit.chart(overpayment(partner), 'USDC')))
   if (paidAhead <= 0n) return
   const used = money(await recover(commit, partner, paidAhead, 'an earlier overpayment'), 'USDC')
@@ -24,7 +24,7 @@ export async function useOverpayment(commit: Commit, partner: string): Promise<v
 }
 
 /** Whatever reduces debts or reports on them holds the vault's lock, so no two clear the same one. */
-export const takeTurn = ({ tx, chart }: Commit): Promise<unknown> => lockAccounts(tx, [chart(vault, 'USDC')])
+export const lockVault = ({ tx, chart }: Commit): Promise<unknown> => lockAccounts(tx, [chart(vault, 'USDC')])
 
 export const overdueBefore = ({ now, settings }: Commit): Date =>
   new Date(now.getTime() - settings.receivableOverdueAfterMs)

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import type { Chain, Payment, Plan, SettlementBlockReason, SettlementCall } from '../../../chain/index.ts'
 import { idDigits } from '../../platform/ids.ts'
+import { readBlockers } from '../../records/blockers.ts'
 import { findForeignPayments, insertSettlement } from '../../records/settlements.ts'
-import { readStoppages } from '../../records/stoppages.ts'
-import { atOnce, type Transfer } from '../../records/transfers/transfer.ts'
-import { blockOf, isStop, stopped } from '../gate.ts'
+import { dueNow, type Transfer } from '../../records/transfers/transfer.ts'
+import { blockReasonOf, isLasting, waitWhileBlocked } from '../gate.ts'
 import type { Lists } from '../lists.ts'
 import { amend, backOff, commitCohort, park, waiting } from '../progress.ts'
 import { chainTask } from '../queues.ts'
@@ -46,22 +46,22 @@ export async function sendSettlement(
   const commitPart = (part: Transfer[], work: Work): Promise<void> =>
     changePart(part, async (unchanged, commit) => commit.apply(unchanged, await work(unchanged, commit)))
 
-  const [foreign, stoppages] = await Promise.all([
+  const [foreign, blockers] = await Promise.all([
     findForeignPayments(services.db, cohort),
-    readStoppages(services.db, cohort),
+    readBlockers(services.db, cohort),
   ])
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
   if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit))
 
-  // One that is being cancelled goes on, to have the vault say that it has not paid.
-  const blocked = cohort.filter((transfer) => isStop(blockOf(stoppages, transfer)))
+  // A transfer that is being cancelled is not held here, because the vault must first be asked whether it has paid.
+  const blocked = cohort.filter((transfer) => isLasting(blockReasonOf(blockers, transfer)))
   if (blocked.length > 0) return changePart(blocked, (part, commit) => waitOrRescreen(part, commit, services.lists))
 
   const plan = await services.chain.plan(address, cohort.map(paymentOf), { countsUnmined: hasWaited(cohort) })
-  const calledOff = cohort.filter(
+  const cancelling = cohort.filter(
     ({ progress, sequence }) => progress.cancel === 'requested' && isUnpaid(sequence, plan),
   )
-  if (calledOff.length > 0) return commitPart(calledOff, async (part) => part.map(() => cancelled))
+  if (cancelling.length > 0) return commitPart(cancelling, async (part) => part.map(() => cancelled))
 
   switch (plan.kind) {
     case 'already_settled': {
@@ -89,12 +89,16 @@ export async function sendSettlement(
 
 /** Screens again those that only a changed list holds back, and has the rest wait until they are woken. */
 async function waitOrRescreen(cohort: Transfer[], commit: Commit, lists: Lists): Promise<Transfer[]> {
-  const stoppages = await readStoppages(commit.tx, cohort)
-  const isUnscreened = (transfer: Transfer): boolean => blockOf(stoppages, transfer)?.cause === 'screening'
+  const blockers = await readBlockers(commit.tx, cohort)
+  const isUnscreened = (transfer: Transfer): boolean => blockReasonOf(blockers, transfer)?.cause === 'screening'
   const screened = await screenAgain(cohort.filter(isUnscreened), commit, lists)
   return [...cohort.filter((transfer) => !isUnscreened(transfer)), ...screened].map((transfer) => {
-    const block = blockOf(stoppages, transfer)
-    return amend(transfer, isStop(block) ? stopped(transfer, block, commit.now) : { dueAt: atOnce }, commit.now)
+    const block = blockReasonOf(blockers, transfer)
+    return amend(
+      transfer,
+      isLasting(block) ? waitWhileBlocked(transfer, block, commit.now) : { dueAt: dueNow },
+      commit.now,
+    )
   })
 }
 
@@ -121,8 +125,8 @@ async function enqueue(
   commit: Commit,
 ): Promise<Outcome[]> {
   const { tx, now } = commit
-  // The call pays a transfer that has since been cancelled, or that a twin has sent. Plan again without it.
-  if (cohort.length < planned) return cohort.map(() => ({ kind: 'waiting', until: atOnce }))
+  // The call pays a transfer that has since been cancelled, or that another worker has sent. Plan again without it.
+  if (cohort.length < planned) return cohort.map(() => ({ kind: 'waiting', until: dueNow }))
 
   if (hasWaited(cohort)) await liftDailyLimit(commit)
   const chainTransaction = await chain.enqueue(tx, call)

@@ -2,7 +2,7 @@ import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '
 import type { Database } from '../../platform/database.ts'
 import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { stopped } from '../gate.ts'
+import { waitWhileBlocked } from '../gate.ts'
 import { waiting } from '../progress.ts'
 import { type DatabaseStep, done, journalsFor, refused, sequencesOf } from '../step.ts'
 import { sendersHold } from './hold.ts'
@@ -23,7 +23,9 @@ export const reserve: DatabaseStep = {
 
   async execute(cohort, { tx, now }) {
     const isOpen = await lockSenders(tx, cohort)
-    return cohort.map((transfer) => (isOpen(transfer) ? done : waiting(stopped(transfer, { cause: 'frozen' }, now))))
+    return cohort.map((transfer) =>
+      isOpen(transfer) ? done : waiting(waitWhileBlocked(transfer, { cause: 'frozen' }, now)),
+    )
   },
 
   async book(cohort, { tx, post }) {

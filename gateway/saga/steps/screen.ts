@@ -39,7 +39,7 @@ function outcomeOf(
     return refused('country_blocked', 'Transfers from or to this country are not allowed.')
   if (end) return end
   if (screening?.decision === 'clear') return { kind: 'done', record: { listVersion: screening.listVersion } }
-  // No time ends the review of a transfer that is settled already.
+  // A transfer that is settled already has no rate lock to lapse, so its review has no deadline.
   if (end === null) return { kind: screening ? 'review' : 'waiting', until: null, record: { retry: undefined } }
   return screening ? { kind: 'review', until: rateLockEndsAt(transfer, policy) } : rateLockExpired
 }

@@ -52,14 +52,14 @@ const uniqueNameFactor = 0.7
 const commonNameEvidence = 1.5
 const commonNameElsewhereFactor = 8
 
-export interface Circumstances {
+export interface PayoutContext {
   hasSameBirthDate: boolean
   /** The list ties the entry to some countries, and the party's is not one of them. */
   isElsewhere: boolean
 }
 
 /** Evidence as a share of evidence and doubt together: 1 when nothing speaks against a match, however common the name. */
-export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere }: Circumstances): number {
+export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere }: PayoutContext): number {
   const { listed, evidence, doubt } = comparison
   const pro = (evidence + (hasSameBirthDate ? sameBirthDateEvidence : 0)) ** evidenceExponent
   const factor = doubtFactor(comparison, isElsewhere)

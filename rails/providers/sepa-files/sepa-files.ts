@@ -4,7 +4,7 @@ import { isValidBIC } from 'ibantools'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
 import type { Debtor } from '../../iso20022/pain001.ts'
-import type { CallOptions, Coverage, Payout, Rail, RailAnswer, RailNews, StatusOptions } from '../../rail.ts'
+import type { CallOptions, Coverage, Payout, Rail, RailAnswer, RailNotification, StatusOptions } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
 import { spellFor } from '../../transliterate.ts'
 import { readOptions, storeOf } from '../adapter.ts'
@@ -187,7 +187,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
     }
   }
 
-  async function poll(options?: CallOptions): Promise<RailNews> {
+  async function poll(options?: CallOptions): Promise<RailNotification> {
     const store = storeOf(options)
     const alerts = await readReports(options)
     const news = await store.list<Notification>('news:')

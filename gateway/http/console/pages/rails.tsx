@@ -6,8 +6,8 @@ import type { RailStatus } from '../../../operations/rails.ts'
 import { offeredRail, pause, resume } from '../../../operations/rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import type { PauseScope } from '../../../records/stoppages.ts'
-import { downtimeOf, pauseOf, readStoppages, shortfallOf } from '../../../records/stoppages.ts'
+import type { PauseScope } from '../../../records/blockers.ts'
+import { downtimeOf, pauseOf, readBlockers, shortfallOf } from '../../../records/blockers.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
 import { mayChange } from '../../access.ts'
@@ -37,10 +37,10 @@ export async function railsPage(
   problem?: Problem,
 ): Promise<Response> {
   const { db, settings } = context.var.services
-  const stoppages = await readStoppages(db)
+  const blockers = await readBlockers(db)
   const offered = railNames.filter((name) => settings.corridors[name])
   const statusOf = ({ rail, name }: Provider): RailStatus =>
-    pauseOf(stoppages, rail) ? 'paused' : downtimeOf(stoppages, rail, name) ? 'down' : 'up'
+    pauseOf(blockers, rail) ? 'paused' : downtimeOf(blockers, rail, name) ? 'down' : 'up'
   const filled = filledIn(form, problem)
 
   return page(
@@ -49,7 +49,7 @@ export async function railsPage(
     <>
       <Heading title="Rails" note="Who pays on each rail, and whether it is paying" />
       {refusalNotice('Nothing was changed.', problem)}
-      {stoppages.pauses.map(({ scope, reason, since }) => (
+      {blockers.pauses.map(({ scope, reason, since }) => (
         <Notice tone="warn" title={`${titleOf(scope)} is paused.`}>
           <Text of={reason} /> (<Time at={new Date(since)} />)
         </Notice>
@@ -66,14 +66,14 @@ export async function railsPage(
             [
               'Down since',
               ({ rail, name }) => {
-                const outage = downtimeOf(stoppages, rail, name)
+                const outage = downtimeOf(blockers, rail, name)
                 return outage && [<Time at={new Date(outage.since)} />, `, ${inWords(outage.cause).toLowerCase()}`]
               },
             ],
             [
               'Float too low for',
               ({ rail, name }) => {
-                const shortfall = shortfallOf(stoppages, rail, name)
+                const shortfall = shortfallOf(blockers, rail, name)
                 return shortfall && [<Amount of={shortfall} />, ' or more']
               },
             ],
@@ -120,7 +120,7 @@ export async function switchRails(
       return { to, title: `${title} ${isNew ? 'is now paused' : 'was paused already'}.`, fellShort: !isNew }
     }
     const lifted = await resume(services, scope, reason, context.var.caller)
-    const holding = (await readStoppages(services.db)).pauses.filter((each) => scope === 'all' || each.scope === 'all')
+    const holding = (await readBlockers(services.db)).pauses.filter((each) => scope === 'all' || each.scope === 'all')
     const own = holding.map((each) => titleOf(each.scope)).join(', ')
     const held =
       scope === 'all'

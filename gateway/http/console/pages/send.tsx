@@ -148,7 +148,7 @@ async function quotePage(
 ): Promise<Response> {
   const { id, rail, expiresAt } = quote
   const { recipient, reference } = payeeOf(orderOf(typed, sender))
-  const { delay, arrivalAt } = outlookOfRail(quote, await market.stoppages(), settings, quote.createdAt)
+  const { delay, arrivalAt } = outlookOfRail(quote, await market.blockers(), settings, quote.createdAt)
   const { title, recipientFields } = railRules[rail]
   const leftMs = expiresAt.getTime() - now().getTime()
   return page(

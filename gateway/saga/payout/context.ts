@@ -1,13 +1,13 @@
 import type { Database } from '../../platform/database.ts'
+import { type Blockers, readBlockers } from '../../records/blockers.ts'
 import { doubtsAbout } from '../../records/settlements.ts'
-import { readStoppages, type Stoppages } from '../../records/stoppages.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { blockOf } from '../gate.ts'
+import { blockReasonOf } from '../gate.ts'
 import type { Provider } from '../providers.ts'
 import type { Policy } from '../settings.ts'
-import type { Circumstances } from './decide.ts'
+import type { PayoutContext } from './decide.ts'
 
-export interface Surroundings {
+export interface ContextSources {
   db: Database
   now: Date
   settings: Policy
@@ -17,23 +17,23 @@ export interface Surroundings {
 }
 
 /** Reads what `decide` needs to know of one provider's payouts. `ending` are those that may be about to be refunded. */
-export async function readCircumstances(
+export async function readPayoutContexts(
   cohort: Transfer[],
   ending: Transfer[],
-  { db, now, settings, provider, isFile }: Surroundings,
-): Promise<{ stoppages: Stoppages; circumstancesOf(transfer: Transfer): Circumstances }> {
-  const [stoppages, doubts] = await Promise.all([readStoppages(db, cohort), doubtsAbout(db, ending)])
+  { db, now, settings, provider, isFile }: ContextSources,
+): Promise<{ blockers: Blockers; contextOf(transfer: Transfer): PayoutContext }> {
+  const [blockers, doubts] = await Promise.all([readBlockers(db, cohort), doubtsAbout(db, ending)])
   const adapter = provider?.adapter
   const file = adapter?.submitEveryMs === undefined ? undefined : isFile ? 'now' : 'later'
-  // Where calls are limited, each look at a pending payout is dear, and a callback will most likely spare it.
+  // Under a rate limit, asking about a pending payout uses up a call, and a callback will probably come first.
   const pendingWaitFirstMs = adapter?.requestsPerSecondMax && (adapter.callback ? 60_000 : 10_000)
   return {
-    stoppages,
-    circumstancesOf: (transfer) => ({
+    blockers,
+    contextOf: (transfer) => ({
       now,
       policy: settings,
-      block: blockOf(stoppages, transfer),
-      // What was not read is not vouched for.
+      block: blockReasonOf(blockers, transfer),
+      // A settlement whose history was not read is treated as doubtful.
       doubt: doubts.has(transfer.progress.settlement) ? doubts.get(transfer.progress.settlement) : 'restarted',
       canRecall: !adapter || adapter.recall !== undefined,
       file,

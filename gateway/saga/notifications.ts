@@ -1,5 +1,5 @@
-// What reaches the saga from a provider outside a payout's own turn: callbacks, polls and late payments.
-import type { RailAnswer, RailNews } from '../../rails/index.ts'
+// What a provider reports outside a payout's own calls: callbacks, polls and late payments.
+import type { RailAnswer, RailNotification } from '../../rails/index.ts'
 import { dayMs, minuteMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
@@ -9,12 +9,12 @@ import { forgetAbandoned, takeAbandonedDue, watchAbandoned } from '../records/pa
 import { type Attempt, openAttempt, parsePayoutKey, payoutKey } from '../records/transfers/payout.ts'
 import { loadTransfers, lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer } from '../records/transfers/transfer.ts'
-import { atOnce, cohortSizeMax } from '../records/transfers/transfer.ts'
+import { cohortSizeMax, dueNow } from '../records/transfers/transfer.ts'
 import type { CommitServices } from './commit.ts'
 import { withCommit } from './commit.ts'
-import { checked, holdsNothing, isNews, isPayment, type Reply } from './payout/answers.ts'
+import { checked, holdsNothing, isPayment, isStatus, type Reply } from './payout/answers.ts'
 import { isClosedUnpaid } from './payout/attempt.ts'
-import { bookPayouts, type Happening } from './payout/book.ts'
+import { bookPayouts, type PayoutUpdate } from './payout/book.ts'
 import { ask, payoutOf } from './payout/calls.ts'
 import { isAtPayout } from './payout/decide.ts'
 import { amend } from './progress.ts'
@@ -22,13 +22,17 @@ import type { Provider } from './providers.ts'
 import type { SagaServices } from './services.ts'
 import { Halted } from './step.ts'
 
-export type NewsServices = CommitServices & Pick<SagaServices, 'lists'>
+export type NotificationServices = CommitServices & Pick<SagaServices, 'lists'>
 
 type Result = { key: string; answer: RailAnswer }
 
 /** Acts on what an adapter has read from a callback, or found by polling, and tells it once all of that is committed. */
-export async function takeNews(services: NewsServices, provider: Provider, news: RailNews): Promise<void> {
-  const { keys = [], results = [], alerts = [] } = news
+export async function takeNotification(
+  services: NotificationServices,
+  provider: Provider,
+  notification: RailNotification,
+): Promise<void> {
+  const { keys = [], results = [], alerts = [] } = notification
   await takeResults(services, provider, results)
   await prompt(services, provider, keys)
   await openCases(
@@ -36,14 +40,18 @@ export async function takeNews(services: NewsServices, provider: Provider, news:
     alerts.map((alert) => alertCase(provider, alert)),
     services.now(),
   )
-  await news.acknowledge?.()
+  await notification.acknowledge?.()
 }
 
 /** Books answers that the provider has given unasked. Payments go first, so that nothing beside one starts a refund. */
-export async function takeResults(services: NewsServices, provider: Provider, results: Result[]): Promise<void> {
+export async function takeResults(
+  services: NotificationServices,
+  provider: Provider,
+  results: Result[],
+): Promise<void> {
   let rest = results.flatMap(({ key, answer: given }): [string, Reply][] => {
     const [named, answer] = [parsePayoutKey(key), checked(given)]
-    return named && isNews(answer) ? [[named.transferId, { kind: 'reply', attempt: named.attempt, answer }]] : []
+    return named && isStatus(answer) ? [[named.transferId, { kind: 'reply', attempt: named.attempt, answer }]] : []
   })
   rest.sort(([, a], [, b]) => Number(isPayment(b.answer)) - Number(isPayment(a.answer)))
   // One commit takes one reply for each transfer, and a later reply may build on an earlier one.
@@ -52,8 +60,8 @@ export async function takeResults(services: NewsServices, provider: Provider, re
     await withCommit(services, async (commit) => {
       const cohort = await lockOwn(commit.tx, provider, [...first.keys()])
       if (cohort.length > 0 && (await isHalted(commit.tx))) throw new Halted()
-      const happenings = cohort.map((transfer): Happening => [transfer, first.get(transfer.id) as Reply])
-      const { moved } = await bookPayouts(happenings, { provider, jobs: services.jobs, lists: services.lists }, commit)
+      const updates = cohort.map((transfer): PayoutUpdate => [transfer, first.get(transfer.id) as Reply])
+      const { moved } = await bookPayouts(updates, { provider, jobs: services.jobs, lists: services.lists }, commit)
       await commit.save(moved.map(({ transfer }) => transfer))
     })
     rest = rest.filter(([id, reply]) => first.get(id) !== reply)
@@ -77,7 +85,7 @@ async function lockOwn(tx: Database, provider: Provider, ids: string[]): Promise
  * Has the provider asked about these keys now. An open attempt is asked about by its own job, and no next attempt is
  * brought forward. One that was closed unpaid is asked about here, since it may have been paid after all.
  */
-async function prompt(services: NewsServices, provider: Provider, keys: string[]): Promise<void> {
+async function prompt(services: NotificationServices, provider: Provider, keys: string[]): Promise<void> {
   const ids = keys.flatMap((key) => parsePayoutKey(key)?.transferId ?? [])
   if (ids.length === 0) return
   const named = await withCommit(services, async ({ tx, now, save }) => {
@@ -86,7 +94,7 @@ async function prompt(services: NewsServices, provider: Provider, keys: string[]
       ({ progress }) =>
         isAtPayout(progress) && openAttempt(progress.attempts) && progress.dueAt !== null && !progress.verdict,
     )
-    await save(open.map((transfer) => amend(transfer, { dueAt: atOnce }, now)))
+    await save(open.map((transfer) => amend(transfer, { dueAt: dueNow }, now)))
     return locked
   })
 
@@ -119,7 +127,7 @@ const closedAttempts = ({ progress }: Transfer): Attempt[] =>
 
 /** Books any of them that was paid after all, and gives whether the provider has answered for each. */
 async function askAboutClosed(
-  services: NewsServices,
+  services: NotificationServices,
   provider: Provider,
   [transfer, attempts]: [Transfer, Attempt[]],
   senders: Map<number, Holder>,
@@ -135,14 +143,14 @@ async function askAboutClosed(
     provider,
     results.filter(({ answer }) => isPayment(answer)),
   )
-  return results.every(({ answer }) => isNews(answer) || holdsNothing(answer))
+  return results.every(({ answer }) => isStatus(answer) || holdsNothing(answer))
 }
 
 /** Nothing that an adapter finds could be booked while the gateway is halted. */
-export async function pollProvider(services: NewsServices, provider: Provider): Promise<void> {
+export async function pollProvider(services: NotificationServices, provider: Provider): Promise<void> {
   if (await isHalted(services.db)) return
-  const news = await provider.call(async (options) => provider.adapter.poll?.(options))
-  if (news) await takeNews(services, provider, news)
+  const notification = await provider.call(async (options) => provider.adapter.poll?.(options))
+  if (notification) await takeNotification(services, provider, notification)
 }
 
 const abandonedWatchedForMs = 90 * dayMs
@@ -150,7 +158,9 @@ const abandonedAtOnceMax = 100
 const forgottenAttemptsMax = 100
 
 /** Asks again about attempts that an operator gave up, or that a callback put in doubt, until their provider answers. */
-export async function askAboutAbandoned(services: NewsServices & Pick<SagaServices, 'providers'>): Promise<void> {
+export async function askAboutAbandoned(
+  services: NotificationServices & Pick<SagaServices, 'providers'>,
+): Promise<void> {
   const { db, providers, now } = services
   const due = await loadTransfers(db, await takeAbandonedDue(db, now(), abandonedWatchedForMs, abandonedAtOnceMax))
   if (due.length === 0) return
@@ -168,7 +178,7 @@ export async function askAboutAbandoned(services: NewsServices & Pick<SagaServic
       const payout = payoutOf(transfer, number, senders)
       const { answer } = await ask(provider, 'status', payout)
       if (results.length > 0 && holdsNothing(answer)) break
-      if (!isNews(answer) || answer.kind === 'pending') return false
+      if (!isStatus(answer) || answer.kind === 'pending') return false
       results.push({ key: payout.key, answer })
       if (answer.kind !== 'failed') break
     }

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
-import { createAllowance, nextRoundSize } from './allowance.ts'
+import { createBudget, nextRoundSize } from './budget.ts'
 
 const rows = async (limit) => Array(limit).fill('event')
 
 test('a thousand rounds that never end hold few events, keep no other waiting, and give all back', async () => {
-  const { holding } = createAllowance()
+  const { holding } = createBudget()
   const sizeGiven = () => holding(500, rows, async (due) => due.length)
   let [held, end] = [0, undefined]
   const ended = new Promise((_, reject) => (end = reject))
@@ -22,7 +22,7 @@ test('a thousand rounds that never end hold few events, keep no other waiting, a
 })
 
 test('only three rounds read at once, and one that finds little leaves the rest to others', async () => {
-  const { holding } = createAllowance()
+  const { holding } = createBudget()
   let [reading, most] = [0, 0]
   async function readOne() {
     most = Math.max(most, ++reading)

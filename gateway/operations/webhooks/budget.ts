@@ -9,10 +9,10 @@ export const roundSizeMin = 2
 const roundSizeMax = 500
 const growth = 16
 
-export interface Allowance {
+export interface Budget {
   /** Runs work on the database, and leaves most connections to transfers. */
-  inTurn: LimitFunction
-  /** Reads up to `wanted` events, and counts them as held until `use` ends. It never waits for another's round. */
+  query: LimitFunction
+  /** Reads up to `wanted` events, and counts them as held until `use` ends. When memory is short it reads fewer, and never waits. */
   holding<Row, Value>(
     wanted: number,
     read: (limit: number) => Promise<Row[]>,
@@ -20,11 +20,11 @@ export interface Allowance {
   ): Promise<Value>
 }
 
-export function createAllowance(): Allowance {
-  const inTurn = pLimit(queriesAtOnceMax)
+export function createBudget(): Budget {
+  const query = pLimit(queriesAtOnceMax)
   let held = 0
   return {
-    inTurn,
+    query,
     async holding(wanted, read, use) {
       let mine = 0
       function hold(count: number): number {
@@ -34,7 +34,7 @@ export function createAllowance(): Allowance {
       }
       const share = (): number => Math.max(Math.min(wanted, Math.floor((eventsHeldMax - held) / 2)), roundSizeMin)
       try {
-        const rows = await inTurn(() => read(hold(share())))
+        const rows = await query(() => read(hold(share())))
         hold(rows.length)
         return await use(rows)
       } finally {
@@ -44,7 +44,7 @@ export function createAllowance(): Allowance {
   }
 }
 
-/** An endpoint that hangs keeps its round for long, so only one that does not is given more. */
+/** An endpoint that hangs keeps its events in memory for long, so a round grows only with the attempts that did not time out. */
 export function nextRoundSize(attempts: Pick<Attempt, 'error'>[]): number {
   return Math.min(growth * attempts.filter(({ error }) => error !== 'timeout').length, roundSizeMax)
 }

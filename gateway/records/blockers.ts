@@ -26,8 +26,8 @@ export interface Pause {
 
 export type Outage = ProviderId & BreakerOutage
 
-/** All that keeps transfers from their providers. */
-export interface Stoppages {
+/** Everything that the gate reads to decide whether a transfer is blocked. */
+export interface Blockers {
   halted: boolean
   pauses: Pause[]
   outages: Outage[]
@@ -39,7 +39,7 @@ export interface Stoppages {
   listVersion: number | null
 }
 
-export async function readStoppages(db: Database, cohort: Payee[] = []): Promise<Stoppages> {
+export async function readBlockers(db: Database, cohort: Payee[] = []): Promise<Blockers> {
   const senders = anyOf([...new Set(cohort.map(({ account }) => account))], 'int')
   const [row] = await db.execute<{
     halted: boolean
@@ -67,21 +67,21 @@ export async function readStoppages(db: Database, cohort: Payee[] = []): Promise
   }
 }
 
-export const pauseOf = ({ pauses }: Stoppages, rail: RailName): Pause | undefined =>
+export const pauseOf = ({ pauses }: Blockers, rail: RailName): Pause | undefined =>
   pauses.find(({ scope }) => scope === 'all' || scope === rail)
 
-export const outageOf = ({ outages }: Stoppages, rail: RailName, name: string): Outage | undefined =>
+export const outageOf = ({ outages }: Blockers, rail: RailName, name: string): Outage | undefined =>
   outages.find((outage) => outage.rail === rail && outage.name === name)
 
 /** An outage of every payout, as opposed to a float that is too low for some. */
-export function downtimeOf(stoppages: Stoppages, rail: RailName, name: string): Outage | undefined {
-  const outage = outageOf(stoppages, rail, name)
+export function downtimeOf(blockers: Blockers, rail: RailName, name: string): Outage | undefined {
+  const outage = outageOf(blockers, rail, name)
   return outage?.cause === 'float_low' ? undefined : outage
 }
 
 /** The least amount that a provider's float is known not to cover. */
-export function shortfallOf(stoppages: Stoppages, rail: RailName, name: string): Money | undefined {
-  const amountFrom = outageOf(stoppages, rail, name)?.amountFrom
+export function shortfallOf(blockers: Blockers, rail: RailName, name: string): Money | undefined {
+  const amountFrom = outageOf(blockers, rail, name)?.amountFrom
   return amountFrom === undefined ? undefined : money(BigInt(amountFrom), railRules[rail].currency)
 }
 
