@@ -86,9 +86,19 @@ function haveTheirCurrencies(journals: NewJournal[]): SQL {
     where claim.currency is distinct from (select currency from ledger.account where id = claim.id))`
 }
 
-const flipped = sql`array(select -amount from unnest(amounts) amount)`
+/** Posts these stored journals with every direction flipped, and gives each one's reversal. Postgres allows that once. */
+async function postFlipped(tx: Database, which: SQL, kind: string, memo: SQL, at: Date): Promise<Map<number, number>> {
+  const rows = await tx.execute<{ id: string; reverses: string }>(sql`
+    with block as materialized (select nextval('ledger.journal_ids') as first)
+    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
+    select first + row_number() over (order by id) - 1, ${at.toISOString()}, ${kind}, subject, id, ${memo}, accounts,
+      array(select -amount from unnest(amounts) amount)
+    from block, ledger.journal where ${which}
+    returning id, reverses`)
+  return new Map(rows.map(({ id, reverses }) => [Number(reverses), Number(id)]))
+}
 
-/** Posts stored journals with every direction flipped, and gives each one's reversal. Postgres allows that once. */
+/** Reverses journals by their ids, as journals of `kind`, and gives each one's reversal. */
 export async function reverseJournals(
   tx: Database,
   ids: number[],
@@ -96,26 +106,16 @@ export async function reverseJournals(
   at: Date,
 ): Promise<Map<number, number>> {
   assert(ids.length <= journalsPerStatementMax)
-  const rows = await tx.execute<{ id: string; reverses: string }>(sql`
-    with block as materialized (select nextval('ledger.journal_ids') as first)
-    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
-    select first + row_number() over (order by id) - 1, ${at.toISOString()}, ${kind}, subject, id, memo, accounts, ${flipped}
-    from block, ledger.journal where id = ${anyOf(ids, 'bigint')}
-    returning id, reverses`)
-  assert.equal(rows.length, ids.length, 'Only a posted journal can be reversed.')
-  return new Map(rows.map(({ id, reverses }) => [Number(reverses), Number(id)]))
+  const reversals = await postFlipped(tx, sql`id = ${anyOf(ids, 'bigint')}`, kind, sql`memo`, at)
+  assert.equal(reversals.size, ids.length, 'Only a posted journal can be reversed.')
+  return reversals
 }
 
-/** For each subject, posts its stored journal of this kind with every direction flipped. It computes nothing. */
+/** For each subject, reverses its stored journal of this kind. It computes nothing. */
 export async function reverse(tx: Database, kind: string, subjects: number[], at: Date): Promise<void> {
   if (subjects.length === 0) return
   assert(subjects.length <= journalsPerStatementMax)
-  const { count } = await tx.execute(sql`
-    with block as materialized (select nextval('ledger.journal_ids') as first)
-    insert into ledger.journal (id, posted_at, kind, subject, reverses, memo, accounts, amounts)
-    select first + row_number() over (order by id) - 1, ${at.toISOString()}, 'reversal', subject, id, 'undo ' || kind,
-      accounts, ${flipped}
-    from block, ledger.journal
-    where subject = ${anyOf(subjects, 'bigint')} and kind = ${kind}`)
-  assert.equal(count, subjects.length, `Only a posted ${kind} journal can be reversed.`)
+  const which = sql`subject = ${anyOf(subjects, 'bigint')} and kind = ${kind}`
+  const reversals = await postFlipped(tx, which, 'reversal', sql`'undo ' || kind`, at)
+  assert.equal(reversals.size, subjects.length, `Only a posted ${kind} journal can be reversed.`)
 }

@@ -1,6 +1,7 @@
 import type { Money } from '../../ledger/money.ts'
 import { type RailName, railRules } from '../../rails/index.ts'
 import { type DateOrder, daysMeantBy } from '../platform/written-dates.ts'
+import { holdsOnlyGivenNames } from '../platform/written-names.ts'
 import { bankCodeBySlug } from './banks.ts'
 import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
 import { accountFields, type Field, folded, type Header, nameFields } from './columns.ts'
@@ -37,10 +38,9 @@ export function readRow(line: Line, context: RowContext): PayrollRow {
   }
 }
 
-function personalName([whole, first, middle, last]: (string | undefined)[]): string {
-  // Beside a surname and no first name, a column headed "Name" may hold the given names alone.
-  const isGivenName = whole && last && !first && !folded(whole).includes(folded(last))
-  return whole && !isGivenName ? whole : [whole || first, middle, last].filter(Boolean).join(' ')
+function personalName([name, firstName, middleName, lastName]: (string | undefined)[]): string {
+  const isWhole = name && !holdsOnlyGivenNames({ name, firstName, lastName }, folded)
+  return isWhole ? name : [name || firstName, middleName, lastName].filter(Boolean).join(' ')
 }
 
 /** Whom a line pays, to show beside its errors. */

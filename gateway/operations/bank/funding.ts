@@ -11,7 +11,7 @@ import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { fundsProblem, halted } from '../admit.ts'
 import { reopen } from './book.ts'
 import { atDesk, type BankServices, type Desk, dateForDay, openDesk, undo } from './desk.ts'
-import { matchEntries, matchedWith } from './match.ts'
+import { matchEntries, matchedWith, matchOpenEntries } from './match.ts'
 import { type Report, samenessOf } from './same-money.ts'
 
 export type FundingKind = 'deposit' | 'withdrawal'
@@ -62,7 +62,7 @@ export async function fund(
     await requireRoom(desk, [{ account: account.number, amount: sum.amount }])
     const [debited, credited] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
     const entries = [debit(debited, given), credit(credited, given)]
-    const { entry } = same
+    const { entry, others } = same
     const date = entry ? dateForDay(desk, entry.bookedOn) : desk.at
     const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], date)) as [number]
     const row = { id, journal, account: account.number, amount: sum.amount, bankReference, source }
@@ -72,7 +72,7 @@ export async function fund(
       await reopen(desk, [entry])
       await saveMatchStates(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
     }
-    await matchEntries(tx, sum)
+    await matchOpenEntries(tx, others, sum)
   })
 
   const funding = (await findFunding(db, id)) ?? assert.fail()

@@ -50,7 +50,11 @@ export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[
 /** Ties open entries to what is booked, and proposes the credits that name an account. The caller holds `lockBank`. */
 export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
   if (!sum) await releaseGuesses(tx)
-  const entries = await openEntries(tx, sum)
+  await matchOpenEntries(tx, await openEntries(tx, sum), sum)
+}
+
+/** As `matchEntries`, for a caller that has read all the open entries of `sum` already. */
+export async function matchOpenEntries(tx: Database, entries: Entry[], sum?: Sum): Promise<void> {
   if (entries.length > 0) await saveMatchStates(tx, judge(entries, await awaitedPostings(tx, sum)))
 }
 

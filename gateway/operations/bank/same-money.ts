@@ -25,8 +25,10 @@ export interface Report extends Sum {
   sameAs?: string
 }
 
-/** Money that is not credited yet may have its entry already, open or held as unidentified. */
-export type Sameness = { kind: 'booked'; funding: Funding } | { kind: 'new'; entry: Entry | undefined }
+export type Sameness =
+  | { kind: 'booked'; funding: Funding }
+  /** New money may have its `entry` already, open or held as unidentified. `others` are the other open entries of its amount. */
+  | { kind: 'new'; entry: Entry | undefined; others: Entry[] }
 
 const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
 
@@ -55,17 +57,18 @@ export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> 
   const isSaid = sameAs || allowDuplicate || amount < 0n
   const funding = isSaid ? undefined : await depositByAmount(desk, report, named !== undefined)
   if (funding) return { kind: 'booked', funding }
-  const entry = named ?? (await openEntryOf(desk, report))
+  // An entry that was matched by a guess is opened again for a report that has its reference.
+  if (bankReference && !named) await releaseGuessesOn(desk.tx, report, bankReference)
+  const open = await openEntries(desk.tx, report)
+  const entry = named ?? entryOf(report, open)
   // A backend is not asked, or one stranger's payment would have all its deposits of that amount refused.
   const doubted = entry || isSaid || source === 'api' ? undefined : held[0]
   if (doubted) throw new MayBeBooked(`This amount has been held as unidentified since ${doubted.bookedOn}`, doubted.id)
-  return { kind: 'new', entry }
+  return { kind: 'new', entry, others: open.filter((each) => each !== entry) }
 }
 
-/** The entry that has the report's reference, or else one that names its account. A guess gives way to a reference. */
-async function openEntryOf({ tx }: Desk, report: Report): Promise<Entry | undefined> {
-  if (report.bankReference) await releaseGuessesOn(tx, report, report.bankReference)
-  const open = await openEntries(tx, report)
+/** The entry that has the report's reference, or else one that names its account. */
+function entryOf(report: Report, open: Entry[]): Entry | undefined {
   const isOwn = ({ accountId }: Entry): boolean => accountId === report.account.id
   const referenced = open.filter((entry) => sharesReference(entry, report))
   return referenced.find(isOwn) ?? referenced[0] ?? open.find((entry) => isOwn(entry) && !contradicts(entry, report))

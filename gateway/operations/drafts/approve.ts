@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util'
 import { type Money, type MoneyJson, money, moneyJson, parseMoney } from '../../../ledger/index.ts'
 import { type Finding, inLineOrder } from '../../payroll/table.ts'
 import { dayMs } from '../../platform/calendar.ts'
-import type { Database } from '../../platform/database.ts'
 import { derivedId, idDigits } from '../../platform/ids.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../../platform/problem.ts'
@@ -16,7 +15,7 @@ import {
   markApproved,
   reviseDraft,
 } from '../../records/drafts.ts'
-import { insertRetries, readLineages } from '../../records/transfers/lineage.ts'
+import { insertRetries } from '../../records/transfers/lineage.ts'
 import { findByIds } from '../../records/transfers/store.ts'
 import type { Commit } from '../../saga/step.ts'
 import { type PricedTransfer, type SendRequest, totalOf } from '../admit.ts'
@@ -27,7 +26,7 @@ import type { Services } from '../services.ts'
 import { leftOutAsUnsent, paidSince } from './corrections.ts'
 import { type PricedRow, priceAllAgain } from './price-rows.ts'
 import { removeRows } from './remove-rows.ts'
-import { changed, closed, readyRows } from './rows.ts'
+import { changed, closed, type Lineages, lineagesOf, readyRows } from './rows.ts'
 import { type RowId, transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { fileWarnings, historyCodes, historyWarnings, type Outlook, readOutlook, restoreWarnings } from './warnings.ts'
 
@@ -81,7 +80,8 @@ export async function approveDraft(
     const isOvertaken = error instanceof Problem && error.code === 'draft_changed'
     if (!isOvertaken || error.errors.length > 0) throw error
     const rows = await readyRows(services, draft)
-    await currentWarnings(services, draft, rows, await transferIdsFor(services, draft.sender, rows))
+    const ids = await transferIdsFor(services, draft.sender, rows, await lineagesOf(services.db, rows))
+    await currentWarnings(services, draft, rows, ids)
     throw error
   }
 }
@@ -97,9 +97,10 @@ async function prepare(
   const rows = await readyRows(services, draft)
   if ((approval.revision ?? draft.revision) !== draft.revision) throw changed()
 
-  await requireUnpaid(services.db, rows)
+  const lineages = await lineagesOf(services.db, rows)
+  requireUnpaid(rows, lineages)
   // First, so that an equal payment which is approved meanwhile either shows as a warning or has taken its id.
-  const ids = await transferIdsFor(services, sender, rows)
+  const ids = await transferIdsFor(services, sender, rows, lineages)
   const unsent = unsentLines(rows, ids)
   if (unsent.length > 0) {
     await removeRows(services, draft, unsent, actor, unsent.map(leftOutAsUnsent).concat(restoreWarnings(rows, ids)))
@@ -121,7 +122,7 @@ async function prepare(
   async function alongside({ tx, now }: Commit): Promise<void> {
     const copies = await fileWarnings(tx, sender, draft.digest)
     if (!copies.every((copy) => warnings.some((shown) => isDeepStrictEqual(shown, copy)))) throw changed()
-    await requireUnpaid(tx, rows)
+    requireUnpaid(rows, await lineagesOf(tx, rows))
     const transferIds = ids.map(({ id }) => id)
     if ((await findByIds(tx, transferIds)).size > 0) throw changed()
     await insertRetries(
@@ -137,11 +138,7 @@ async function prepare(
   return { actor: { keyId: draft.createdBy, name: draft.makerName }, priced, alongside }
 }
 
-async function requireUnpaid(db: Database, rows: DraftRow[]): Promise<void> {
-  const lineages = await readLineages(
-    db,
-    rows.flatMap(({ retryOf }) => retryOf ?? []),
-  )
+function requireUnpaid(rows: DraftRow[], lineages: Lineages): void {
   const paid = rows.flatMap(({ line, retryOf }) => {
     const lineage = lineages.get(retryOf ?? -1)
     return lineage && lineage.isPaid !== false

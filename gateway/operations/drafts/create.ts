@@ -16,6 +16,7 @@ import type { Services } from '../services.ts'
 import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
+import { lineagesOf } from './rows.ts'
 import { transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { historyWarnings, restoreWarnings } from './warnings.ts'
 
@@ -82,7 +83,7 @@ export async function saveDraft(
   { sender, actor, idempotency }: DraftContext,
   alongside?: (tx: Database) => Promise<void>,
 ): Promise<Created> {
-  const ids = await transferIdsFor(services, sender, given)
+  const ids = await transferIdsFor(services, sender, given, await lineagesOf(services.db, given))
   const unsent = new Set(unsentLines(given, ids))
   const rows = given.filter(({ line }) => !unsent.has(line))
   const warnings = content.warnings.concat(

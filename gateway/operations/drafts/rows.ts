@@ -2,7 +2,7 @@ import type { Database } from '../../platform/database.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type DraftRow, readAllDraftRows, readDraftRows, type StoredDraftRow } from '../../records/draft-rows.ts'
 import type { Draft } from '../../records/drafts.ts'
-import { readLineages } from '../../records/transfers/lineage.ts'
+import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../../records/transfers/read.ts'
 
 export type ShownRow = StoredDraftRow & {
@@ -12,12 +12,21 @@ export type ShownRow = StoredDraftRow & {
   paidAs: string | undefined
 }
 
+/** By the sequence of the transfer that a row tries again. */
+export type Lineages = Map<number, Lineage>
+
+export const lineagesOf = (db: Database, rows: Pick<DraftRow, 'retryOf'>[]): Promise<Lineages> =>
+  readLineages(
+    db,
+    rows.flatMap(({ retryOf }) => retryOf ?? []),
+  )
+
 /** A page of a draft's rows, each with what became of the transfer that it tries again. */
 export async function showRows(db: Database, draft: Draft, page: { from: number; limit: number }): Promise<ShownRow[]> {
   const rows = await readDraftRows(db, draft, page)
   const retried = rows.flatMap(({ retryOf }) => retryOf ?? [])
   const failed = new Map((await recordsBySequence(db, retried)).map((record) => [record.sequence, record]))
-  const lineages = await readLineages(db, draft.batchId ? [] : retried)
+  const lineages = await lineagesOf(db, draft.batchId ? [] : rows)
   return rows.map((row) => {
     const lineage = lineages.get(row.retryOf ?? -1)
     return {

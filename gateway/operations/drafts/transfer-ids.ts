@@ -5,9 +5,10 @@ import type { Payment } from '../../payroll/warnings.ts'
 import { derivedId, nextPlaces, type Series } from '../../platform/ids.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { lostTransferIds } from '../../records/settlements.ts'
-import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
+import type { Lineage } from '../../records/transfers/lineage.ts'
 import { findByIds } from '../../records/transfers/store.ts'
 import type { Services } from '../services.ts'
+import type { Lineages } from './rows.ts'
 
 type Row = Payment & { reference: string | null }
 
@@ -27,12 +28,9 @@ export async function transferIdsFor(
   { db, settings }: Pick<Services, 'db' | 'settings'>,
   sender: Sender,
   rows: Row[],
+  lineages: Lineages,
 ): Promise<RowId[]> {
   const vault = settings.chain.vault.toLowerCase()
-  const lineages = await readLineages(
-    db,
-    rows.flatMap(({ retryOf }) => retryOf ?? []),
-  )
   const firstOf = ({ retryOf }: Row): Lineage['first'] | undefined => lineages.get(retryOf ?? -1)?.first
   const copies = new Map<string, number>()
   const series: Series[] = []

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { CsvError } from 'csv-parse/sync'
 import { looksGarbled } from '../../../rails/index.ts'
 import { type DateOrder, dateOrderOf, daysMeantBy } from '../../platform/written-dates.ts'
+import { holdsOnlyGivenNames } from '../../platform/written-names.ts'
 import type { ListEntry } from '../matching/entry.ts'
 import { readings } from '../matching/scripts.ts'
 import { countriesIn } from './countries.ts'
@@ -108,9 +109,10 @@ function readTable(path: string, text: string): CsvRow[] {
   }
 }
 
-/** Beside a surname and no first name, a column headed "Name" may hold the given names alone. */
 const isGivenName = (cell: (column: Column) => string): boolean =>
-  !cell('firstName') && !cell('name').toLowerCase().includes(cell('lastName').toLowerCase())
+  holdsOnlyGivenNames({ name: cell('name'), firstName: cell('firstName'), lastName: cell('lastName') }, (text) =>
+    text.toLowerCase(),
+  )
 
 function nameIn(cell: (column: Column) => string): string {
   const given = `${isGivenName(cell) ? cell('name') : cell('firstName')} ${cell('middleName')}`.trim()
