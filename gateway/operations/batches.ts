@@ -19,7 +19,7 @@ export interface PricedBatch {
   stoppedAtRow?: number
 }
 
-/** Past this many, a faulty row gives only its first error. */
+/** Once a batch has this many errors, each further faulty row gives only its first. */
 export const errorsInFullMax = 5_000
 
 /** Prices the rows, and gathers their errors. */

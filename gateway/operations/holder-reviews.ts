@@ -51,7 +51,7 @@ async function screenPage({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'n
   )
   const cases = [...found].flatMap(([holder, hits]): NewCase[] => {
     const open = hits.filter((hit) => !isCleared(hit.clearance))
-    // Someone has dealt with a frozen account, and its transfers are screened if it is ever unfrozen.
+    // A frozen account needs no review: it sends nothing, and its transfers are screened if it is ever unfrozen.
     if (open.length === 0 || standings.get(holder.number)?.frozen) return []
     const evidence = { reasons: ['name_match'], account_id: holder.id, ...matchEvidence(current.version, open) }
     const summary = 'An account holder’s name resembles an entry on a sanctions list.'

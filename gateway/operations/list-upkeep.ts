@@ -23,7 +23,10 @@ type Trouble = NewCase & { subject: string }
 const listWatchTask = 'sanctions-watch'
 const rescreenTask = 'sanctions-rescreen'
 
-/** Spares a change that this process has made the wait for the next look. */
+/**
+ * Runs the tasks that follow a list's change now, so that a change made in this process does not wait for their
+ * schedule.
+ */
 export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
   jobs.runNow(rescreenTask)
   jobs.runNow(listWatchTask)
@@ -48,7 +51,7 @@ export function listTasks(services: UpkeepServices): Task[] {
       if (await screenHolders(services)) services.jobs.runNow(listWatchTask)
     },
   }
-  // An import from the command line tells no process.
+  // An import from the command line notifies no gateway, so this task looks for one every few seconds.
   const rescreen: Task = {
     name: rescreenTask,
     everyMs: 5_000,
@@ -81,7 +84,9 @@ async function save(list: string, source: ListSource, dir: string, signal: Abort
   return join(dir, files.primary)
 }
 
-/** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
+/**
+ * A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing.
+ */
 export async function fetchList(services: UpkeepServices, list: string, urls: ListUrls[string]): Promise<void> {
   const { db, lists, log, now, closing, pool } = services
   const dir = await mkdtemp(join(tmpdir(), 'causeway-list-'))
@@ -99,7 +104,7 @@ export async function fetchList(services: UpkeepServices, list: string, urls: Li
     if (!unchanged) log.info({ list, version, warnings: warnings.length }, 'a new sanctions list is in force')
   } catch (error) {
     if (closing.aborted) return
-    // A failed query quotes its parameters, which here are the whole list.
+    // The message is cut short, because a failed query quotes its parameters, which here are the whole list.
     const failure = withoutDir((error as Error).message).slice(0, 500)
     log.warn({ list, failure }, 'a sanctions list could not be fetched')
     const inForce = (await listsInForce(db)).find((each) => each.list === list)

@@ -21,8 +21,8 @@ export type Pricer = Offer & ((request: QuoteRequest) => { price: Price; midRate
 
 export interface Market extends Pick<Partners, 'recheck'> {
   /**
-   * At an account's own prices, where it has any. `rails` are those that it will be asked about, whose partners are
-   * checked first. The default is all.
+   * Gives a pricer, which uses the account's own prices where it has any. `rails` are the rails that it will be asked
+   * about, and their partners are checked first. The default is every rail.
    */
   pricer(accountId: string | null, rails?: RailName[]): Promise<Pricer>
   /** What these rails' providers will pay. The default is all. */
@@ -30,9 +30,9 @@ export interface Market extends Pick<Partners, 'recheck'> {
   hasOwnPrices(accountId: string, rail: RailName): Promise<boolean>
   /** Throws unless the vault can pay the rail's partner. */
   checkPartner(rail: RailName): Promise<void>
-  /** By what the chain's price feed said when a quote last asked it. */
+  /** Whether USDC is off its peg, by what the chain's price feed said when a quote last asked it. */
   isUsdcOffPeg(): boolean
-  /** As of the last second. */
+  /** What is paused or down, as read within the last second. */
   blockers(): Promise<Blockers>
   /** Makes this process read rates, prices, pauses and partners again. Others do within a second. */
   refresh(): void

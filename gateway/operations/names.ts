@@ -1,6 +1,6 @@
 import pLimit from 'p-limit'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
-import { isSameHolder } from '../screening/same-holder.ts'
+import { isNameOnAccount } from '../screening/name-on-account.ts'
 import type { Services } from './services.ts'
 
 export const nameCheckResults = ['match', 'mismatch', 'no_account', 'unchecked'] as const
@@ -36,7 +36,7 @@ export async function lookUpNames(
       const found = await provider.call(async (options) => provider.adapter.lookUpName?.(account, options))
       if (found?.kind === 'not_found') checks[index] = { result: 'no_account', heldName: null }
       if (found?.kind !== 'found') return
-      checks[index] = { result: isSameHolder(name, found.name) ? 'match' : 'mismatch', heldName: found.name }
+      checks[index] = { result: isNameOnAccount(name, found.name) ? 'match' : 'mismatch', heldName: found.name }
     })
   })
 

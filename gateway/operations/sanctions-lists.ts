@@ -47,7 +47,9 @@ function refuseShrunk(current: ListSummary | undefined, counts: Counts): void {
   )
 }
 
-/** Puts a list in force as a new version, once its index is built. Importing the version in force only resets its age. */
+/**
+ * Puts a list in force as a new version, once its index is built. Importing the version in force only resets its age.
+ */
 export async function importList(db: Database, request: ListImport, now: Date, lists: Lists): Promise<Imported> {
   const { list = 'ofac', source = formatOf(list), actor, shrinkReason } = request
   const { json, digest, warnings, entryCount, nameCount } = request.contents
@@ -112,7 +114,7 @@ export async function withdrawList(
     await lockLists(tx)
     const current = await versionInForce(tx, list)
     if (!current) throw notFound('list')
-    // Transfers may be waiting to be screened against it.
+    // Transfers that were waiting to be screened against this list can go on now.
     if (current.transfersAreDue) await requestWake(jobs, tx)
     const empty = { digest: '', entryCount: 0, nameCount: 0, json: '[]' }
     const stored = await insertList(tx, { list, source: current.source, ...empty, importedAt: now() })

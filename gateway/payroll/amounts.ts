@@ -54,7 +54,10 @@ const conventions = { point: digitsWith('.', ','), comma: digitsWith(',', '.') }
 /** A computer makes 1450.35 − 1386.15 into 64.19999999999982. No sum that anyone means has so many decimals. */
 const withoutNoise = (digits: string): string => new Decimal(digits).toDecimalPlaces(6).toFixed()
 
-/** 1.25050E+03 has every cent. 1.25E+03 may be what a narrow column made of 1,254. */
+/**
+ * Reads an exponent only if it keeps every cent, as 1.25050E+03 does. 1.25E+03 may be what a narrow column made of
+ * 1,254.
+ */
 function fromExponent(text: string): string | undefined {
   const [, decimals = '', exponent] = /^\d[.,](\d+)E\+?(\d\d?)$/i.exec(text) ?? []
   return decimals.length >= Number(exponent) + 2 ? new Decimal(text.replace(',', '.')).toFixed() : undefined
@@ -82,7 +85,7 @@ export function readAmount(cell: Cell): WrittenAmount {
 
 export interface Convention {
   mark?: DecimalMark
-  /** The line that showed it, unless the request or the layout did. */
+  /** The line whose amount showed the convention. Absent if the request or the layout gave it. */
   line?: number
 }
 

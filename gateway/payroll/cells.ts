@@ -12,7 +12,7 @@ export interface RowDefaults {
   rail?: RailName
   /** A currency's code, or a side. */
   amountCurrency?: string
-  /** The same, as it was given for an earlier file. It counts only where the heading and the column say nothing. */
+  /** The `amountCurrency` of an earlier file. It counts only where neither a heading nor a cell gives a currency. */
   usualCurrency?: string
   /** What a multiplier multiplies, in plain digits. */
   baseAmount?: string

@@ -42,7 +42,10 @@ export const accountFields = ['phone', 'iban', 'sort_code', 'bank_code', 'branch
 export const nameFields = ['name', 'first_name', 'middle_name', 'last_name', 'business_name'] as const
 export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
 
-/** With two columns for one of these, the earlier heading above wins. For any other, the user must choose. */
+/**
+ * If two columns fit one of these fields, the heading that is listed first above wins. For any other field, the user
+ * must choose.
+ */
 const harmlessFields: Field[] = ['name', 'type', 'rail', 'reference', 'external_id']
 
 const known = new Map(
@@ -93,7 +96,7 @@ export const folded = (cell: Cell | undefined): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}€£$₦]/gu, '')
 
-/** As it can be stored and shown. */
+/** A cell's text as a heading that can be stored and shown. */
 export const headingOf = (cell: Cell | undefined): string =>
   textOf(cell)
     .slice(0, headingLengthMax)

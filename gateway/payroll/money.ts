@@ -105,7 +105,7 @@ function readSide(
 const describe = (rail: RailName, { send, receive }: Ends): string =>
   `The account holds ${send}, and ${railRules[rail].title} pays ${receive}.`
 
-/** A line that names the currency at either end must name ours. */
+/** Finds a currency on the line that is not the account's or the rail's. */
 function misfit({ text }: Reader, rail: RailName, ends: Ends): Fault | undefined {
   for (const side of ['send', 'receive'] as const) {
     const named = currencyOfSign(text(`${side}_currency`) ?? '')

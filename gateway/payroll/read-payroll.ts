@@ -45,7 +45,7 @@ export interface Choices {
 
 export interface ReadOptions extends Omit<RowDefaults, 'usualCurrency'> {
   columns?: Mapping
-  /** By the key of their header. */
+  /** The account's earlier choices, by the key of their header. */
   remembered?: Map<string, Choices>
   decimal?: DecimalMark
   sheet?: string
@@ -169,7 +169,10 @@ function readLines(table: Table, given: RowDefaults & { header: Header; decimal?
   return { payments, skipped, rows, misplaced, errors: context.errors, warnings }
 }
 
-/** The sheet that has payments. With two, paying the first would drop the other's rows. */
+/**
+ * Finds the sheet that has payments. If two have, the user must choose, since paying the first would drop the other's
+ * rows.
+ */
 function chooseTable(
   tables: Table[],
   sheet: string | undefined,

@@ -2,7 +2,7 @@ import { Problem } from '../platform/problem.ts'
 
 export const fileBytesMax = 16 * 1024 * 1024
 export const rowsMax = 20_000
-/** Those beyond are not read. */
+/** Columns beyond this many are not read. */
 export const columnsMax = 512
 /** Leaves room for titles, totals and notes, which are not payments. */
 export const filledLinesMax = rowsMax + 1_000
@@ -14,7 +14,9 @@ export interface NumberCell {
   padded?: string
 }
 
-/** Text is trimmed, and an empty cell is `''`. A program that writes a workbook may leave its formulas without values. */
+/**
+ * Text is trimmed, and an empty cell is `''`. A program that writes a workbook may leave its formulas without values.
+ */
 export type Cell = string | NumberCell | { isUncalculated: true }
 
 export const isNumber = (cell: Cell | undefined): cell is NumberCell => typeof cell === 'object' && 'value' in cell

@@ -18,7 +18,7 @@ export interface Payment {
   retryOf?: number | null
 }
 
-/** One of the sender's own that was paid, or may yet be. */
+/** An earlier transfer of the same sender that was paid, or may yet be. */
 export interface EarlierTransfer {
   sequence: number
   id: string
@@ -31,7 +31,7 @@ export interface EarlierTransfer {
   createdAt: Date
 }
 
-/** Shorter than a week, because wages repeat. */
+/** An equal payment within this time gets a warning. It is shorter than a week, because weekly wages repeat. */
 export const samePaymentWithinMs = 72 * hourMs
 
 /** `noun` is what a line is called: in JSON, a row. */

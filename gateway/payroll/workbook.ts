@@ -70,7 +70,7 @@ function bounded({ read }: SheetJs, archive: Buffer): Uint8Array {
   }
   for (const [name, xml] of Object.entries(parts)) parts[name] = untypedWhereUncalculated(xml)
   const unpacked = zipSync(parts, { level: 0 })
-  // Each sheet has a part of its own. One that is listed again would be read again, past that bound.
+  // Each sheet has a part of its own. A part that is listed twice would be read twice, which escapes the bound on size.
   if (read(unpacked, { bookSheets: true }).SheetNames.length > Object.keys(parts).length) {
     throw tooLarge('The workbook lists more sheets than it holds.')
   }

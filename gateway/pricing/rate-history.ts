@@ -21,7 +21,7 @@ export interface Past {
 }
 
 export type Move =
-  /** `isRetraced` if it is no higher and no lower than the currency has been. */
+  /** `isRetraced` is true for a rate within the range that the currency has had lately. */
   { kind: 'credible'; history: RateHistory; isRetraced: boolean } | { kind: 'jump'; from: Decimal }
 
 export const historyHours = 24
@@ -49,7 +49,7 @@ export function judgeMove(currency: Currency, rate: Decimal, past: Past, now: Da
   const range = ranges[fits]
   if (!range || (!mayGoBack && fits < runs.length - 1))
     return { kind: 'jump', from: ranges.at(-1)?.tooFarFrom[0] as Decimal }
-  // Going back to an earlier run says that the later ones were mistakes, so they vouch for nothing.
+  // A return to an earlier run means that the later runs were mistakes, so they are dropped.
   return { kind: 'credible', history: runs.slice(0, fits + 1), isRetraced: range.isRetraced }
 }
 

@@ -17,7 +17,7 @@ export interface Rate {
 export type RateTable = Partial<Record<Currency, Rate>>
 
 /** Open Exchange Rates' shape: units of each currency for one `base`, at `timestamp` in Unix seconds. */
-const feedShape = z.object({ base: z.string(), timestamp: z.number(), rates: z.record(z.string(), z.unknown()) })
+const feedSchema = z.object({ base: z.string(), timestamp: z.number(), rates: z.record(z.string(), z.unknown()) })
 
 export type Vetting =
   | { kind: 'good'; table: RateTable }
@@ -58,7 +58,7 @@ export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs
 }
 
 function readTable(reply: unknown, now: Date, ageMaxMs: number): RateTable | FieldError[] {
-  const { data: feed, error } = feedShape.safeParse(reply)
+  const { data: feed, error } = feedSchema.safeParse(reply)
   if (!feed) {
     const message = 'This is not a table of rates. Give base, timestamp in Unix seconds, and rates.'
     return error.issues.map((issue) => ({ field: issue.path.join('.'), message }))
@@ -109,7 +109,7 @@ export const isFresh = ({ asOf }: Rate, now: Date, ageMaxMs: number): boolean =>
 export const isNewer = (rate: Rate | undefined, than: Date, now: Date): boolean =>
   rate?.asOf != null && rate.asOf > than && isFresh(rate, now, Number.POSITIVE_INFINITY)
 
-/** By USDC's last rate, however old: only a better rate ends an alarm. */
+/** Uses USDC's last rate however old it is, so that a lost peg does not end just because its rate has gone stale. */
 export const dollarsPerUsdc = ({ USDC }: RateTable): Decimal | undefined => USDC && new Decimal(1).div(USDC.perUsd)
 
 export const usdcOffPeg = (dollars: Decimal | undefined, deviationMaxBasisPoints: number): boolean =>

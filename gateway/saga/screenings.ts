@@ -29,10 +29,12 @@ export interface Screened {
   flag: Flag | undefined
 }
 
-/** One with no match stands for the entries that a name was too broad to be compared with. */
+/**
+ * Something that an operator can clear. A hit with no match means that the name could not be compared with every entry.
+ */
 export type Hit = { match: PartyMatch | undefined; clearance: Clearance }
 
-/** It names no party, so that erasing one leaves nothing here. An erasure takes out `matches` and `clears` too. */
+/** What a review's case stores. It has no party's name, and an erasure removes `matches` and `clears`. */
 export type ReviewEvidence = {
   reasons: ScreeningReason[]
   list_version: number | null
@@ -114,7 +116,10 @@ export async function screenCohort(
   })
 }
 
-/** Everyone in a sandbox tries its sample list on the same few numbers, so that flags an account for one sender only. */
+/**
+ * A match on the sandbox's sample list flags the account for that sender only, because everyone tries the same few
+ * numbers.
+ */
 function flagFor(transfer: Transfer, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
   const matches = matchesOf(open).filter(({ party }) => party === 'recipient')
   const sample = lists?.summaries.find(({ source }) => source === 'sample')?.list
@@ -141,14 +146,15 @@ function hitsOnRecipient(lists: ListsInForce | undefined, recipient: Recipient):
   const hits = hitsOn(lists, 'recipient', recipient, () => recipientKey(recipient))
   const { heldName, account, country } = recipient
   if (!heldName) return hits
-  // What the sender said of the recipient's type and birth date may be of someone else.
-  const holder = { name: heldName, account, country }
-  // Nobody can be asked for another spelling of this name, so an operator clears it as they would a match.
+  // The provider's name for the account may be someone else's, so the type and birth date that the sender gave are left
+  // out.
+  const asHeld = { name: heldName, account, country }
+  // The provider cannot be asked for a Latin spelling, so an operator clears such a name as they would a match.
   if (!isComparable(heldName))
-    return [...hits, { match: undefined, clearance: { party: recipientKey(holder), entryId: otherScript } }]
-  const ofHolder = hitsOn(lists, 'recipient', holder, () => recipientKey(holder))
+    return [...hits, { match: undefined, clearance: { party: recipientKey(asHeld), entryId: otherScript } }]
+  const ofHeldName = hitsOn(lists, 'recipient', asHeld, () => recipientKey(asHeld))
   return hits.concat(
-    ofHolder.map(({ match, clearance }) => ({ match: match && { ...match, of_held_name: true }, clearance })),
+    ofHeldName.map(({ match, clearance }) => ({ match: match && { ...match, of_held_name: true }, clearance })),
   )
 }
 

@@ -34,7 +34,7 @@ export interface Findings {
   namesComparable: boolean
   /** A name resembles too many entries to be compared with them all, and no operator has cleared it. */
   nameTooBroad: boolean
-  /** Those that no operator has cleared. */
+  /** The matches that no operator has cleared. */
   matches: PartyMatch[]
   clearedMatches: PartyMatch[]
   /** Another transfer to the recipient's account, under whatever name, had a match that nobody has approved. */

@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { bankFileBytesMax } from '../../../rails/index.ts'
+import type { BankServices } from '../../operations/bank/bank-lock.ts'
 import { bookEntry, bookProposals } from '../../operations/bank/book.ts'
-import type { BankServices } from '../../operations/bank/desk.ts'
 import { importStatements } from '../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
 import type { Services } from '../../operations/services.ts'

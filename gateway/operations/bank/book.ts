@@ -8,7 +8,7 @@ import { changeEntry, findEntry, listEntries, releaseGuesses, saveMatchStates } 
 import { insertFundings } from '../../records/bank/fundings.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { bank, bankCharges, unidentified } from '../../records/chart.ts'
-import { atDesk, type BankServices, type Desk, dateForDay, undo } from './desk.ts'
+import { type BankLock, type BankServices, dateForDay, undo, withBankLock } from './bank-lock.ts'
 import { awaitedPostings, contradicts, matchEntries, matchedWith } from './match.ts'
 
 export type Booking =
@@ -18,29 +18,29 @@ export type Booking =
   | { as: 'match'; journal: number }
 
 const nothing = { kind: null, subject: null, journal: null, accountId: null }
-/** Whether it can still be booked as something else. */
+/** Whether an entry can still be booked as something else. */
 export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
 
 const unmatched = (entry: Entry): MatchState => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
 
-/** Puts entries back in the list. What they booked as a charge, a refund or unidentified money is taken out again. */
-export async function reopen(desk: Desk, entries: Entry[]): Promise<void> {
+/** Makes entries unmatched again, and reverses what they booked as a charge, a refund or unidentified money. */
+export async function reopen(lock: BankLock, entries: Entry[]): Promise<void> {
   const journalsAs = (wanted: Entry['kind']): number[] =>
     entries.flatMap(({ kind, journal }) => (kind === wanted && journal) || [])
-  await undo(desk, journalsAs('unidentified'), 'identified')
-  await undo(desk, journalsAs('charge'), 'bank_charge_reversal')
-  await undo(desk, journalsAs('refund'), 'refund_reversal')
-  await saveMatchStates(desk.tx, entries.map(unmatched))
+  await undo(lock, journalsAs('unidentified'), 'identified')
+  await undo(lock, journalsAs('charge'), 'bank_charge_reversal')
+  await undo(lock, journalsAs('refund'), 'refund_reversal')
+  await saveMatchStates(lock.tx, entries.map(unmatched))
 }
 
 /** Books an entry against a house account, on its own day. */
-async function postAgainst(desk: Desk, account: string, kind: string, entry: Entry): Promise<number> {
+async function postAgainst(lock: BankLock, account: string, kind: string, entry: Entry): Promise<number> {
   const amount = money(entry.amount, entry.currency)
   const journal = { kind, memo: entry.id, entries: [debit(bank, amount), credit(account, amount)] }
-  return (await post(desk.tx, desk.chart, [journal], dateForDay(desk, entry.bookedOn)))[0] as number
+  return (await post(lock.tx, lock.chart, [journal], dateForDay(lock, entry.bookedOn)))[0] as number
 }
 
-export async function entryNamed({ tx }: Desk, id: string): Promise<Entry> {
+export async function entryNamed({ tx }: BankLock, id: string): Promise<Entry> {
   const entry = await findEntry(tx, id)
   if (entry) return entry
   throw new Problem(
@@ -51,24 +51,26 @@ export async function entryNamed({ tx }: Desk, id: string): Promise<Entry> {
   )
 }
 
-/** Says what an entry is. Saying the same again changes nothing, except that a match by amount alone is then certain. */
+/**
+ * Books an entry as a person says. Repeating it changes nothing, except that it confirms a match made by amount alone.
+ */
 export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<Entry> =>
-  atDesk(services, actor, async (desk) => {
-    const { tx, at } = desk
-    // An adjustment is matched only after it commits, so it may have booked this just now.
-    await matchEntries(tx, await entryNamed(desk, id))
-    const entry = await entryNamed(desk, id)
+  withBankLock(services, actor, async (lock) => {
+    const { tx, at } = lock
+    // An adjustment is matched only after it commits. One may have just booked this entry's money, so match it first.
+    await matchEntries(tx, await entryNamed(lock, id))
+    const entry = await entryNamed(lock, id)
     if (isBookedAs(entry, booking)) {
       if (!entry.isGuess) return entry
       await changeEntry(tx, entry, { isGuess: false })
     } else {
       const detail = `This entry is already booked, as ${entry.kind} ${entry.subject ?? entry.id}. Unbook it first.`
       if (!isOpen(entry)) throw new Problem('already_booked', detail)
-      if (entry.kind === 'unidentified') await reopen(desk, [entry])
-      await saveMatchStates(tx, await matchStatesOf(desk, entry, booking))
+      if (entry.kind === 'unidentified') await reopen(lock, [entry])
+      await saveMatchStates(tx, await matchStatesOf(lock, entry, booking))
     }
     await audit(tx, [{ actor, action: 'bank.book', subject: id, detail: { as: booking.as } }], at)
-    return entryNamed(desk, id)
+    return entryNamed(lock, id)
   })
 
 function isBookedAs(entry: Entry, booking: Booking): boolean {
@@ -78,8 +80,8 @@ function isBookedAs(entry: Entry, booking: Booking): boolean {
   return booking.as !== 'refund' || entry.subject === booking.entryId
 }
 
-async function matchStatesOf(desk: Desk, entry: Entry, booking: Booking): Promise<MatchState[]> {
-  const { tx } = desk
+async function matchStatesOf(lock: BankLock, entry: Entry, booking: Booking): Promise<MatchState[]> {
+  const { tx } = lock
   const shown = formatMoney(money(entry.amount, entry.currency))
   if (booking.as === 'match') {
     const posting = (await openPostings(tx, '1970-01-01', entry)).find(({ journal }) => journal === booking.journal)
@@ -91,9 +93,10 @@ async function matchStatesOf(desk: Desk, entry: Entry, booking: Booking): Promis
     const other = await findEntry(tx, booking.entryId)
     if (!other || !isOpen(other) || other.currency !== entry.currency || other.amount !== -entry.amount)
       throw fieldProblem('invalid_request', 'entry_id', `Give an open or unidentified entry that cancels ${shown}.`)
-    // The money was at the bank from the one's day to the other's, and was nobody's that we know.
+    // Between the two entries' days the money was at the bank with no known owner, so each is booked against
+    // unidentified money.
     const legOf = async (own: Entry, { id }: Entry): Promise<MatchState> => {
-      const journal = own.journal ?? (await postAgainst(desk, unidentified, 'refund', own))
+      const journal = own.journal ?? (await postAgainst(lock, unidentified, 'refund', own))
       return matchedWith(own, { ...nothing, kind: 'refund', subject: id, journal })
     }
     return [await legOf(other, entry), await legOf({ ...entry, journal: null }, other)]
@@ -103,31 +106,34 @@ async function matchStatesOf(desk: Desk, entry: Entry, booking: Booking): Promis
   if (booking.as !== 'deposit') {
     const [account, kind] = booking.as === 'charge' ? [bankCharges, 'bank_charge'] : [unidentified, 'unidentified']
     return [
-      matchedWith(entry, { ...nothing, kind: booking.as, journal: await postAgainst(desk, account, kind, entry) }),
+      matchedWith(entry, { ...nothing, kind: booking.as, journal: await postAgainst(lock, account, kind, entry) }),
     ]
   }
 
   const account = await findAccount(tx, booking.accountId ?? entry.accountId ?? '')
   if (account?.currency !== entry.currency)
     throw fieldProblem('invalid_request', 'account_id', `Give an account that holds ${entry.currency}.`)
-  const already = booking.allowDuplicate ? undefined : await waitingDeposit(desk, entry, account)
+  const already = booking.allowDuplicate ? undefined : await waitingDeposit(lock, entry, account)
   if (already) return [matchedWith(entry, already)]
-  const states = await creditEntries(desk, [{ entry, account }])
+  const states = await creditEntries(lock, [{ entry, account }])
   if (states.length > 0) return states
   throw fieldProblem('account_frozen', 'account_id', 'The account is frozen. Book the entry as unidentified meanwhile.')
 }
 
-/** Its reference need not be the entry's: people give their own order numbers. One that was matched by a guess counts. */
-async function waitingDeposit({ tx }: Desk, entry: Entry, account: Account): Promise<Posting | undefined> {
+/**
+ * Finds a deposit of this account and amount that has no entry yet, or was matched only by a guess. Its reference need
+ * not be the entry's, because people give their own order numbers.
+ */
+async function waitingDeposit({ tx }: BankLock, entry: Entry, account: Account): Promise<Posting | undefined> {
   await saveMatchStates(tx, [{ ...unmatched(entry), accountId: account.id }])
   await releaseGuesses(tx)
   const waiting = (await awaitedPostings(tx, entry)).filter(({ accountId }) => accountId === account.id)
   return waiting.find((posting) => !contradicts(entry, posting)) ?? waiting[0]
 }
 
-/** Makes a deposit of each, except to a frozen account. */
-async function creditEntries(desk: Desk, credits: { entry: Entry; account: Account }[]): Promise<MatchState[]> {
-  const { tx, chart, at, actor } = desk
+/** Makes a deposit of each entry, unless its account is frozen. */
+async function creditEntries(lock: BankLock, credits: { entry: Entry; account: Account }[]): Promise<MatchState[]> {
+  const { tx, chart, at, actor } = lock
   const standings = await lockAccounts(
     tx,
     credits.map(({ account }) => account.number),
@@ -138,7 +144,7 @@ async function creditEntries(desk: Desk, credits: { entry: Entry; account: Accou
       entry,
       account,
       id: randomId('dep'),
-      date: dateForDay(desk, entry.bookedOn).getTime(),
+      date: dateForDay(lock, entry.bookedOn).getTime(),
       amount: money(entry.amount, entry.currency),
     }))
   const booked: ((typeof deposits)[0] & { journal: number })[] = []
@@ -184,16 +190,16 @@ export async function bookProposals(services: BankServices, actor: Actor): Promi
   const counts = { booked: 0, frozen: 0 }
   let before: number | undefined
   do {
-    before = await atDesk(services, actor, async (desk) => {
-      const entries = await listEntries(desk.tx, { status: 'proposed' }, { before, limit: proposalsPerCommit })
+    before = await withBankLock(services, actor, async (lock) => {
+      const entries = await listEntries(lock.tx, { status: 'proposed' }, { before, limit: proposalsPerCommit })
       if (entries.length === 0) return undefined
       const accounts = await accountsById(
-        desk.tx,
+        lock.tx,
         entries.flatMap(({ accountId }) => accountId ?? []),
       )
       const credits = entries.map((entry) => ({ entry, account: accounts.get(entry.accountId ?? '') as Account }))
-      const states = await creditEntries(desk, credits.reverse())
-      await saveMatchStates(desk.tx, states)
+      const states = await creditEntries(lock, credits.reverse())
+      await saveMatchStates(lock.tx, states)
       counts.booked += states.length
       counts.frozen += entries.length - states.length
       return entries.at(-1)?.number

@@ -43,7 +43,10 @@ function inUse(accounts: Coverage[], day: string): Coverage[] {
   return accounts.filter(({ lastDay, closing }) => !(isCarriedOn && lastDay < day && closing === 0n))
 }
 
-/** A deposit has reached the bank when it is booked, at worst after the day's cut-off. The rest has yet to be made. */
+/**
+ * The day by which a statement should show a posting. A deposit has reached the bank when it is booked, at worst after
+ * that day's cut-off. Any other payment has yet to be made, so it gets three weekdays.
+ */
 function dueDayOf({ kind, postedOn }: Posting): string {
   let day = new Date(postedOn)
   for (let weekdays = kind === 'deposit' ? 1 : 3; weekdays > 0; ) {
@@ -79,7 +82,7 @@ async function awaitedItems(db: Database, postings: Posting[], lastDay: string):
 export const compareBank = ({ db, chart }: Pick<Services, 'db' | 'chart'>): Promise<Comparison[]> =>
   db.transaction((tx) => readComparisons(tx, chart), { isolationLevel: 'repeatable read', accessMode: 'read only' })
 
-/** For a transaction in which the bank's side stands still. */
+/** As `compareBank`, inside a transaction that sees no change to the bank's entries or postings. */
 export async function readComparisons(tx: Database, chart: Services['chart']): Promise<Comparison[]> {
   const coverage = await listCoverage(tx)
   const comparisons: Comparison[] = []
@@ -112,7 +115,9 @@ export async function readComparisons(tx: Database, chart: Services['chart']): P
   return comparisons
 }
 
-/** Gives what the bank's side lacks before the books can be closed up to any `until`. */
+/**
+ * Gives a function that lists what the statements and their entries lack before the books can be closed up to `until`.
+ */
 export async function readBankFaults(
   db: Database,
 ): Promise<(until: Date) => { statements: string[]; explained: string[] }> {

@@ -3,11 +3,11 @@ import type { Database } from '../../platform/database.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { entriesUnderOtherIds, knownEntryIds, sumOf } from '../../records/bank/entries.ts'
 import type { Coverage } from '../../records/bank/statements.ts'
-import { type CheckedStatement, type Line, refused } from '../files/read-statements.ts'
+import { type CheckedStatement, refused, type StatementLine } from '../files/read-statements.ts'
 
 export interface Fit {
   /** The lines that no earlier statement had. */
-  fresh: Line[]
+  fresh: StatementLine[]
   coverage: Coverage
   warnings: string[]
 }
@@ -27,7 +27,8 @@ export async function fit(tx: Database, before: Coverage | undefined, checked: C
   let coverage = extended(before, checked, fresh)
   const carriesOn = summary.opening === before?.closing && summary.firstDay === before.lastDay
   if (carriesOn && (firstPage === before.nextPage || coverage?.closing !== summary.closing)) {
-    // The day's next statement or page, with a payment that has no reference and looks just like one in the last.
+    // This is the day's next statement or page. A payment in it with no reference is new, even if the last had one just
+    // like it.
     fresh = lines.flatMap((line) => {
       if (!known.has(line.id)) return line
       return line.bankReference ? [] : { ...line, id: derivedId('entry', line.id, summary.id) }
@@ -41,10 +42,14 @@ export async function fit(tx: Database, before: Coverage | undefined, checked: C
 }
 
 /** A missing page whose entries cancel out leaves no gap in the balances, so pages are counted too. */
-function missingPage(before: Coverage | undefined, checked: CheckedStatement, fresh: Line[]): string | undefined {
+function missingPage(
+  before: Coverage | undefined,
+  checked: CheckedStatement,
+  fresh: StatementLine[],
+): string | undefined {
   const { summary, lines, firstPage } = checked
   const awaited = before?.nextPage ?? 1
-  // It overlaps what is there, and the balances say whether it fits.
+  // This statement overlaps those already imported, so its balances decide whether it fits.
   if (fresh.length < lines.length && (firstPage === 1 || fresh.length === 0)) return undefined
   if (firstPage > awaited)
     return `is page ${firstPage}, and page ${awaited} is missing. Import its pages in order, or together.`
@@ -57,9 +62,9 @@ function missingPage(before: Coverage | undefined, checked: CheckedStatement, fr
  * The lines that are not known, by their ids or under others. A bank may give a payment one reference in its camt.052 and
  * another in its camt.053, so there a day and an amount are enough.
  */
-async function freshLines(tx: Database, checked: CheckedStatement, known: Set<string>): Promise<Line[]> {
+async function freshLines(tx: Database, checked: CheckedStatement, known: Set<string>): Promise<StatementLine[]> {
   const { summary, lines, firstPage } = checked
-  const keyOf = ({ bookedOn, amount }: Pick<Line, 'bookedOn' | 'amount'>): string => `${bookedOn} ${amount}`
+  const keyOf = ({ bookedOn, amount }: Pick<StatementLine, 'bookedOn' | 'amount'>): string => `${bookedOn} ${amount}`
   const unpaired = new Map<string, number>()
   for (const entry of await entriesUnderOtherIds(tx, summary, firstPage))
     if (!known.has(entry.id)) unpaired.set(keyOf(entry), (unpaired.get(keyOf(entry)) ?? 0) + 1)
@@ -71,8 +76,15 @@ async function freshLines(tx: Database, checked: CheckedStatement, known: Set<st
   })
 }
 
-/** The account's reach with this statement, or nothing if its entries would then not lead from its opening to its close. */
-function extended(before: Coverage | undefined, checked: CheckedStatement, fresh: Line[]): Coverage | undefined {
+/**
+ * The bank account's coverage with this statement added. Undefined if the entries would then not add up to its
+ * balances.
+ */
+function extended(
+  before: Coverage | undefined,
+  checked: CheckedStatement,
+  fresh: StatementLine[],
+): Coverage | undefined {
   const { bankAccount, currency, firstDay, lastDay, closing, credits, debits, nextPage = null } = checked.summary
   const start = { firstDay, opening: closing - credits + debits }
   const end = { lastDay, closing, sequenceNumber: checked.sequenceNumber }
@@ -95,7 +107,10 @@ function gapOf(before: Coverage, { summary }: CheckedStatement): string {
   return `overlaps those from ${before.firstDay} to ${before.lastDay}, and has other entries for the same days. Ask the bank for one that begins after ${before.lastDay}.`
 }
 
-/** A missing statement whose entries cancel out leaves no gap in the balances. */
+/**
+ * Warns of a gap in the statements' numbers, since a missing one whose entries cancel out leaves no gap in the
+ * balances.
+ */
 function skipped(before: Coverage | undefined, { summary, sequenceNumber }: CheckedStatement): string[] {
   const last = before?.sequenceNumber
   return before && last && summary.firstDay >= before.lastDay && Number(sequenceNumber) > Number(last) + 1

@@ -9,8 +9,8 @@ import { isHalted } from '../../records/cases.ts'
 import { bank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
 import { fundsProblem, halted } from '../admit.ts'
+import { type BankLock, type BankServices, dateForDay, takeBankLock, undo, withBankLock } from './bank-lock.ts'
 import { reopen } from './book.ts'
-import { atDesk, type BankServices, type Desk, dateForDay, openDesk, undo } from './desk.ts'
 import { matchEntries, matchedWith, matchOpenEntries } from './match.ts'
 import { type Report, samenessOf } from './same-money.ts'
 
@@ -28,8 +28,8 @@ const amountMax = 10n ** 15n - 1n
 export const kindOf = ({ amount }: Funding): FundingKind => (amount > 0n ? 'deposit' : 'withdrawal')
 
 /**
- * Books money that has reached our bank for a customer, or is to leave it. It moves none itself. Where that money is
- * credited already, it gives that deposit, with `wasBooked`.
+ * Books money that has reached our bank for a customer, or is to leave it. This moves no money itself. If the money
+ * is credited already, it gives that deposit, with `wasBooked`.
  */
 export async function fund(
   services: BankServices,
@@ -50,26 +50,26 @@ export async function fund(
         'currency',
         `The account holds ${account.currency}. Give the amount in that.`,
       )
-    const desk = await openDesk(services, tx, actor)
+    const lock = await takeBankLock(services, tx, actor)
     const log = (action: string, id: string): Promise<void> =>
-      audit(tx, [{ actor, action, subject: account.id, detail: { id, ...moneyJson(given) } }], desk.at)
-    const same = await samenessOf(desk, { ...request, ...sum })
+      audit(tx, [{ actor, action, subject: account.id, detail: { id, ...moneyJson(given) } }], lock.at)
+    const same = await samenessOf(lock, { ...request, ...sum })
     if (same.kind === 'booked') {
       await insertReport(tx, { id, funding: same.funding.id, source, bankReference })
       return log(`account.${kind}_repeated`, same.funding.id)
     }
 
-    await requireRoom(desk, [{ account: account.number, amount: sum.amount }])
+    await requireRoom(lock, [{ account: account.number, amount: sum.amount }])
     const [debited, credited] = kind === 'deposit' ? [bank, account.number] : [account.number, bank]
     const entries = [debit(debited, given), credit(credited, given)]
     const { entry, others } = same
-    const date = entry ? dateForDay(desk, entry.bookedOn) : desk.at
+    const date = entry ? dateForDay(lock, entry.bookedOn) : lock.at
     const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], date)) as [number]
     const row = { id, journal, account: account.number, amount: sum.amount, bankReference, source }
-    await insertFundings(tx, [{ ...row, createdBy: actor.keyId, createdAt: desk.at }])
+    await insertFundings(tx, [{ ...row, createdBy: actor.keyId, createdAt: lock.at }])
     await log(`account.${kind}`, id)
     if (entry) {
-      await reopen(desk, [entry])
+      await reopen(lock, [entry])
       await saveMatchStates(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
     }
     await matchOpenEntries(tx, others, sum)
@@ -80,8 +80,8 @@ export async function fund(
   return { ...funding, replayed: replayed || wasBooked, wasBooked }
 }
 
-/** Throws unless the accounts can be credited with these amounts, or below zero debited. They stay locked. */
-async function requireRoom({ tx }: Desk, changes: Pick<Funding, 'account' | 'amount'>[]): Promise<void> {
+/** Locks the accounts, and throws unless each can take its change. A negative amount is a debit. */
+async function requireRoom({ tx }: BankLock, changes: Pick<Funding, 'account' | 'amount'>[]): Promise<void> {
   const debits = new Map<number, bigint>()
   for (const { account, amount } of changes)
     debits.set(account, (debits.get(account) ?? 0n) - (amount < 0n ? amount : 0n))
@@ -98,15 +98,15 @@ async function requireRoom({ tx }: Desk, changes: Pick<Funding, 'account' | 'amo
   }
 }
 
-/** Posts their opposite journals. What their entries are is left to the caller. */
-export async function takeBack(desk: Desk, kind: FundingKind, fundings: Funding[], reason: string): Promise<void> {
-  const { tx, at, actor } = desk
+/** Reverses the journals of deposits or withdrawals. The caller deals with their bank entries. */
+export async function takeBack(lock: BankLock, kind: FundingKind, fundings: Funding[], reason: string): Promise<void> {
+  const { tx, at, actor } = lock
   await requireRoom(
-    desk,
+    lock,
     fundings.map(({ account, amount }) => ({ account, amount: -amount })),
   )
   const reversals = await undo(
-    desk,
+    lock,
     fundings.map(({ journal }) => journal),
     `${kind}_reversal`,
   )
@@ -123,20 +123,20 @@ export async function takeBack(desk: Desk, kind: FundingKind, fundings: Funding[
   )
 }
 
-/** Undoes one that was booked in error. Its entry, if it has one, goes back to the list. */
+/** Reverses a deposit or withdrawal that was booked in error. Its bank entry, if it has one, becomes unmatched. */
 export const reverseFunding = (
   services: BankServices,
   { kind, id, reason, actor }: { kind: FundingKind; id: string; reason: string; actor: Actor },
 ): Promise<Funding> =>
-  atDesk(services, actor, async (desk) => {
-    const { tx } = desk
+  withBankLock(services, actor, async (lock) => {
+    const { tx } = lock
     const funding = await findFunding(tx, id)
     if (!funding || kindOf(funding) !== kind) throw new Problem('not_found', `There is no such ${kind}.`)
     if (funding.reversal) return funding
-    await takeBack(desk, kind, [funding], reason)
+    await takeBack(lock, kind, [funding], reason)
     const entry = await findEntry(tx, funding.entryId ?? '')
     if (entry) {
-      await reopen(desk, [entry])
+      await reopen(lock, [entry])
       await changeEntry(tx, entry, { notJournal: entry.journal })
     }
     await matchEntries(tx, funding)

@@ -4,7 +4,7 @@ import { type Actor, audit } from '../../records/audit.ts'
 import { accountsByPrefix, insertEntries, type NewEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
-import { type CheckedStatement, type Line, readStatements, refused } from '../files/read-statements.ts'
+import { type CheckedStatement, readStatements, refused, type StatementLine } from '../files/read-statements.ts'
 import type { Services } from '../services.ts'
 import { accountPrefixesIn } from './deposit-reference.ts'
 import { fit } from './fit.ts'
@@ -22,7 +22,7 @@ export type Imported = Statement & {
 
 const sampleSize = 20
 
-class Rehearsed extends Error {}
+class DryRunRollback extends Error {}
 
 /** Stores all of a file's statements, or none, and matches their entries. It books nothing. */
 export async function importStatements(
@@ -37,11 +37,11 @@ export async function importStatements(
       await lockBank(tx)
       for (const statement of statements.toSorted((a, b) => a.summary.lastDay.localeCompare(b.summary.lastDay)))
         imported.set(statement, await store(tx, statement, actor, now()))
-      if (dryRun) throw new Rehearsed()
+      if (dryRun) throw new DryRunRollback()
       await matchEntries(tx)
     })
     .catch((error) => {
-      if (!(error instanceof Rehearsed)) throw error
+      if (!(error instanceof DryRunRollback)) throw error
     })
   return statements.map((statement) => imported.get(statement) as Imported)
 }
@@ -53,7 +53,7 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   if (earlier && !earlier.withdrawnAt)
     return { ...earlier, newEntries: 0, isRepeat: true, isNewAccount: false, sample: [] }
   const name = { id: summary.reference, account: bankAccount }
-  // A bank east of Greenwich is a day ahead.
+  // Tomorrow is allowed, because a bank east of Greenwich may be a day ahead.
   if (summary.lastDay > dayOf(shifted(importedAt, dayMs)))
     throw refused(name, `closes on ${summary.lastDay}, which has not come yet.`)
 
@@ -76,9 +76,13 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
 }
 
 /** Finds the SEPA payout that each line is, or the account that it names. */
-async function identify(tx: Database, summary: CheckedStatement['summary'], lines: Line[]): Promise<NewEntry[]> {
+async function identify(
+  tx: Database,
+  summary: CheckedStatement['summary'],
+  lines: StatementLine[],
+): Promise<NewEntry[]> {
   const { id: statementId, currency } = summary
-  const transferOf = ({ endToEndId }: Line): string => `tr_${endToEndId?.slice(0, 32).toLowerCase()}`
+  const transferOf = ({ endToEndId }: StatementLine): string => `tr_${endToEndId?.slice(0, 32).toLowerCase()}`
   const ours = lines.filter(({ endToEndId }) => currency === 'EUR' && /^[0-9a-f]{32}/i.test(endToEndId ?? ''))
   const payouts = await sepaAmounts(tx, ours.map(transferOf))
 
@@ -87,10 +91,10 @@ async function identify(tx: Database, summary: CheckedStatement['summary'], line
   )
   const accounts = new Map((await accountsByPrefix(tx, [...new Set(named.flat())])).map((each) => [each.prefix, each]))
 
-  function entryOf(line: Line, at: number): NewEntry {
+  function entryOf(line: StatementLine, at: number): NewEntry {
     const entry = { ...line, statementId, currency, accountId: null }
     const paid = payouts.get(transferOf(line))
-    // A return may be less a charge.
+    // A returned payout may come back with a charge taken off.
     if (paid !== undefined && (line.amount > 0n ? line.amount <= paid : line.amount === -paid))
       return { ...entry, status: 'matched', kind: 'payout', subject: transferOf(line) }
     const [account, other] = (named[at] ?? []).flatMap((prefix) => accounts.get(prefix) ?? [])

@@ -35,7 +35,9 @@ export const matchedWith = (
   isGuess = false,
 ): MatchState => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
 
-/** What a statement could still show. What was booked well before the first is in its opening balance. */
+/**
+ * The postings that a statement could still show. One from well before the first statement is in its opening balance.
+ */
 export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[]> {
   const firstDays = new Map<string, string>()
   for (const { currency, firstDay } of (await listCoverage(db)).toSorted((a, b) =>
@@ -55,10 +57,10 @@ export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
 
 /** As `matchEntries`, for a caller that has read all the open entries of `sum` already. */
 export async function matchOpenEntries(tx: Database, entries: Entry[], sum?: Sum): Promise<void> {
-  if (entries.length > 0) await saveMatchStates(tx, judge(entries, await awaitedPostings(tx, sum)))
+  if (entries.length > 0) await saveMatchStates(tx, decideMatches(entries, await awaitedPostings(tx, sum)))
 }
 
-/** For after an adjustment, whose entry may have come first. */
+/** Runs after an adjustment, whose bank entry may have been imported before it. */
 export const matchNewPostings = (db: Database): Promise<void> =>
   db.transaction(async (tx) => {
     await lockBank(tx)
@@ -75,10 +77,12 @@ function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]):
   return groups
 }
 
-const keyOf = ({ currency, amount }: Sum, mark: string | null = ''): string => `${currency} ${amount} ${mark}`
+const keyOf = ({ currency, amount }: Sum, tag: string | null = ''): string => `${currency} ${amount} ${tag}`
 
-/** The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone. */
-function judge(entries: Entry[], postings: Posting[]): MatchState[] {
+/**
+ * The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone.
+ */
+function decideMatches(entries: Entry[], postings: Posting[]): MatchState[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
   const states: MatchState[] = []
   function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {
@@ -90,7 +94,7 @@ function judge(entries: Entry[], postings: Posting[]): MatchState[] {
   const isFree = (entry: Entry, posting: Posting): boolean => free.has(posting) && entry.notJournal !== posting.journal
   const mayBe = (entry: Entry, posting: Posting): boolean => isFree(entry, posting) && !contradicts(entry, posting)
 
-  const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((mark) => keyOf(each, mark))
+  const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((tag) => keyOf(each, tag))
   const byReference = grouped(free, referenceKeys)
   for (const entry of waiting) {
     // The parts of a collective entry may share one reference.
@@ -121,7 +125,8 @@ function judge(entries: Entry[], postings: Posting[]): MatchState[] {
     if (candidates.length < alike.length) continue
     for (const entry of alike) {
       const earliest = daysBefore(entry.bookedOn, daysApartMax)
-      // A dealer's reference for a trade is seldom the bank's.
+      // A dealer's reference for a trade is seldom the bank's, so only an account's posting is ruled out by its
+      // reference.
       const fits = (posting: Posting): boolean => (posting.accountId ? mayBe(entry, posting) : isFree(entry, posting))
       tie(
         entry,

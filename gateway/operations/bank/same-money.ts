@@ -1,4 +1,5 @@
-// Whether a reported deposit or withdrawal is money that the books have already. Where that cannot be known, it asks.
+// Decides whether a reported deposit or withdrawal is money that the books have already. If that cannot be known,
+// the report is refused with a question for a person.
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
@@ -12,7 +13,7 @@ import {
 } from '../../records/bank/entries.ts'
 import type { Funding, FundingSource } from '../../records/bank/fundings.ts'
 import { depositsLike, findFunding, fundingsKnownAs, sourcesOf } from '../../records/bank/fundings.ts'
-import type { Desk } from './desk.ts'
+import type { BankLock } from './bank-lock.ts'
 import { contradicts, daysApartMax, sharesReference } from './match.ts'
 
 export interface Report extends Sum {
@@ -27,14 +28,17 @@ export interface Report extends Sum {
 
 export type Sameness =
   | { kind: 'booked'; funding: Funding }
-  /** New money may have its `entry` already, open or held as unidentified. `others` are the other open entries of its amount. */
+  /**
+   * New money may have its `entry` already, open or held as unidentified. `others` are the other open entries of its
+   * amount.
+   */
   | { kind: 'new'; entry: Entry | undefined; others: Entry[] }
 
 const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
 
-export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> {
+export async function samenessOf(lock: BankLock, report: Report): Promise<Sameness> {
   const { account, amount, bankReference, allowDuplicate, sameAs, source } = report
-  const known = bankReference ? await fundingsKnownAs(desk.tx, report, bankReference, account.id) : []
+  const known = bankReference ? await fundingsKnownAs(lock.tx, report, bankReference, account.id) : []
   if (known[0]) {
     const funding = known.find((each) => each.accountId === account.id && !sourcesOf(each).includes(source))
     if (funding) return { kind: 'booked', funding }
@@ -43,26 +47,26 @@ export async function samenessOf(desk: Desk, report: Report): Promise<Sameness> 
   }
 
   const other =
-    bankReference && (await entriesOfNoDeposit(desk.tx, report)).find((entry) => sharesReference(entry, report))
+    bankReference && (await entriesOfNoDeposit(lock.tx, report)).find((entry) => sharesReference(entry, report))
   if (other) {
     const fate = other.kind === 'refund' ? 'was sent back to its payer' : 'is booked as a credit from the bank'
     const detail = `The money under this reference ${fate}, as ${other.id}. Unbook that if it is wrong.`
     throw fieldProblem('already_booked', 'bank_reference', detail)
   }
 
-  const held = amount > 0n ? await unidentifiedEntries(desk.tx, report) : []
+  const held = amount > 0n ? await unidentifiedEntries(lock.tx, report) : []
   const chosen = held.find((entry) => entry.id === sameAs)
-  if (sameAs && !chosen) return { kind: 'booked', funding: await depositNamed(desk, report, sameAs) }
+  if (sameAs && !chosen) return { kind: 'booked', funding: await depositNamed(lock, report, sameAs) }
   const named = chosen ?? held.find((entry) => sharesReference(entry, report))
-  const isSaid = sameAs || allowDuplicate || amount < 0n
-  const funding = isSaid ? undefined : await depositByAmount(desk, report, named !== undefined)
+  const isAnswered = sameAs || allowDuplicate || amount < 0n
+  const funding = isAnswered ? undefined : await depositByAmount(lock, report, named !== undefined)
   if (funding) return { kind: 'booked', funding }
   // An entry that was matched by a guess is opened again for a report that has its reference.
-  if (bankReference && !named) await releaseGuessesOn(desk.tx, report, bankReference)
-  const open = await openEntries(desk.tx, report)
+  if (bankReference && !named) await releaseGuessesOn(lock.tx, report, bankReference)
+  const open = await openEntries(lock.tx, report)
   const entry = named ?? entryOf(report, open)
-  // A backend is not asked, or one stranger's payment would have all its deposits of that amount refused.
-  const doubted = entry || isSaid || source === 'api' ? undefined : held[0]
+  // A report by the API is not questioned, or one unidentified payment would block all its deposits of that amount.
+  const doubted = entry || isAnswered || source === 'api' ? undefined : held[0]
   if (doubted) throw new MayBeBooked(`This amount has been held as unidentified since ${doubted.bookedOn}`, doubted.id)
   return { kind: 'new', entry, others: open.filter((each) => each !== entry) }
 }
@@ -74,7 +78,7 @@ function entryOf(report: Report, open: Entry[]): Entry | undefined {
   return referenced.find(isOwn) ?? referenced[0] ?? open.find((entry) => isOwn(entry) && !contradicts(entry, report))
 }
 
-async function depositNamed({ tx }: Desk, { account, amount }: Report, id: string): Promise<Funding> {
+async function depositNamed({ tx }: BankLock, { account, amount }: Report, id: string): Promise<Funding> {
   const funding = await findFunding(tx, id)
   if (funding?.accountId === account.id && funding.amount === amount && !funding.reversal) return funding
   throw fieldProblem(
@@ -85,15 +89,16 @@ async function depositNamed({ tx }: Desk, { account, amount }: Report, id: strin
 }
 
 /**
- * A backend names each of its deposits by a key of its own, so only a person is asked about one that came the same way.
- * A report whose own entry is known cannot be a deposit that has another.
+ * Finds a deposit of the same account and amount that the report repeats, or throws if a person must say. Two reports by
+ * the API are never taken for one, since each has its own idempotency key. Nor can a report whose bank entry is known
+ * repeat a deposit that has another entry.
  */
-async function depositByAmount({ tx, at }: Desk, report: Report, hasEntry: boolean): Promise<Funding | undefined> {
+async function depositByAmount({ tx, at }: BankLock, report: Report, hasEntry: boolean): Promise<Funding | undefined> {
   const { account, amount, bankReference, source } = report
   const since = shifted(at, -daysApartMax * dayMs)
   const found = await depositsLike(tx, { account: account.number, amount, source }, since)
   const alike = found.filter(({ entryId, isGuess }) => !(hasEntry && entryId && !isGuess))
-  // An old one is as likely to be last month's payment as this one, reported late.
+  // An old deposit may as well be last month's payment as this one, so it is not taken without asking.
   const fits = (each: Funding): boolean => each.createdAt >= since && !(bankReference && each.bankReference)
   const taken = alike.filter(isStatementsAlone).findLast(fits)
   const doubted =

@@ -12,8 +12,8 @@ import {
   saveCoverage,
   statementsOf,
 } from '../../records/bank/statements.ts'
+import { type BankLock, type BankServices, withBankLock } from './bank-lock.ts'
 import { entryNamed, reopen } from './book.ts'
-import { atDesk, type BankServices, type Desk } from './desk.ts'
 import { takeBack } from './funding.ts'
 import { matchEntries } from './match.ts'
 
@@ -23,47 +23,50 @@ interface Correction {
   actor: Actor
 }
 
-/** Takes back what these entries have booked themselves. A posting that one was only matched with stays, and waits. */
-async function release(desk: Desk, entries: Entry[], reason: string): Promise<void> {
-  const { tx } = desk
+/**
+ * Reverses what these entries have booked themselves. A posting that an entry was only matched with stays, and waits
+ * for another.
+ */
+async function release(lock: BankLock, entries: Entry[], reason: string): Promise<void> {
+  const { tx } = lock
   const subjects = entries.flatMap(({ subject }) => subject ?? [])
   const fundings = await fundingsByIds(tx, subjects)
   const own = fundings.filter(({ source, reportedBy }) => source === 'statement' && reportedBy.length === 0)
-  await takeBack(desk, 'deposit', own, reason)
+  await takeBack(lock, 'deposit', own, reason)
   await untieFundings(tx, subjects)
   const all = new Map(entries.map((entry) => [entry.id, entry]))
   for (const { kind, subject } of entries) {
-    if (kind === 'refund') all.set(subject as string, await entryNamed(desk, subject as string))
+    if (kind === 'refund') all.set(subject as string, await entryNamed(lock, subject as string))
   }
-  await reopen(desk, [...all.values()])
+  await reopen(lock, [...all.values()])
 }
 
-/** Puts an entry that was booked or matched in error back in the list. Safe to repeat. */
+/** Opens again an entry that was booked or matched in error. Safe to repeat. */
 export const unbookEntry = (services: BankServices, { id, reason, actor }: Correction): Promise<Entry> =>
-  atDesk(services, actor, async (desk) => {
-    const { tx, at } = desk
-    const entry = await entryNamed(desk, id)
+  withBankLock(services, actor, async (lock) => {
+    const { tx, at } = lock
+    const entry = await entryNamed(lock, id)
     if (entry.status !== 'matched') return entry
     if (entry.kind === 'payout')
       throw new Problem('decision_refused', 'It has its transfer’s own id and amount, so it can be nothing else.')
-    await release(desk, [entry], reason)
+    await release(lock, [entry], reason)
     await changeEntry(tx, entry, { notJournal: entry.journal })
     await matchEntries(tx, entry)
     const detail = { kind: entry.kind, matched_id: entry.subject }
     await audit(tx, [{ actor, action: 'bank.unbook', subject: id, reason, detail }], at)
-    return entryNamed(desk, id)
+    return entryNamed(lock, id)
   })
 
 /**
- * Takes a statement out, with its entries and all that they booked. Those of its bank account that were imported after
- * it rest on it, and go too if `withLater` says so. Safe to repeat.
+ * Takes a statement out, with its entries and all that they booked. Later statements of its bank account depend on
+ * its balances, so they must go too, which `withLater` allows. Safe to repeat.
  */
 export const withdrawStatement = (
   services: BankServices,
   { id, reason, actor, withLater = false }: Correction & { withLater?: boolean },
 ): Promise<Statement> =>
-  atDesk(services, actor, async (desk) => {
-    const { tx, at } = desk
+  withBankLock(services, actor, async (lock) => {
+    const { tx, at } = lock
     const statement = await findStatement(tx, id)
     if (!statement) throw notFound('statement')
     if (statement.withdrawnAt) return statement
@@ -77,7 +80,7 @@ export const withdrawStatement = (
     const coverage = (await findCoverage(tx, statement)) as Coverage
     const entries = await entriesOfStatements(tx, withdrawn)
     await release(
-      desk,
+      lock,
       entries.filter(({ status }) => status === 'matched'),
       reason,
     )

@@ -13,8 +13,8 @@ import { findMovements, findTrade, insertTrade, markReversed, tradeOfMovement } 
 import { liftCases, openCases } from '../../records/cases.ts'
 import { bank, funding, ownBank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
+import { type BankServices, dateFor, takeBankLock, undo, withBankLock } from '../bank/bank-lock.ts'
 import { reopen } from '../bank/book.ts'
-import { atDesk, type BankServices, dateFor, openDesk, undo } from '../bank/desk.ts'
 import { matchEntries } from '../bank/match.ts'
 import { balancesUntil } from './reports.ts'
 import { type Asset, positionOf, readSweepable } from './treasury.ts'
@@ -35,8 +35,8 @@ const offMarketMaxPercent = 20n
 
 /** Says what a movement on the chain was paid with, or sold for, so that it stops counting as the owner's funding. */
 export const recordTrade = (services: BankServices, request: TradeRequest): Promise<Recorded> =>
-  atDesk(services, request.actor, async (desk) => {
-    const { tx, chart, at, actor } = desk
+  withBankLock(services, request.actor, async (lock) => {
+    const { tx, chart, at, actor } = lock
     const { kind, price, bankReference } = request
     const { journal: movement, amount: moved, postedAt } = await movementFor(tx, request)
     const earlier = await tradeOfMovement(tx, movement)
@@ -58,7 +58,7 @@ export const recordTrade = (services: BankServices, request: TradeRequest): Prom
     const position = positionOf[moved.currency as Asset]
     const paid = kind === 'purchase' ? price : negated(price)
     const entries = [debit(position, paid), credit(bank, paid), debit(funding, moved), credit(position, moved)]
-    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(desk, postedAt))) as [number]
+    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(lock, postedAt))) as [number]
     const asset = { movement, asset: quantity.currency, quantity: quantity.amount }
     await liftCases(tx, ['unexplained_outflow'], [String(movement)], `It was a sale: ${id}.`, at)
     await store(tx, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at }, actor)
@@ -102,7 +102,7 @@ export async function sweepFees(
 ): Promise<Recorded> {
   const { db, chart } = services
   const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
-    const { at } = await openDesk(services, tx, actor)
+    const { at } = await takeBankLock(services, tx, actor)
     const most = (await readSweepable(tx, chart, at, await balancesUntil(tx)))(amount.currency)
     if (amount.amount > most.amount) {
       const detail = `${formatMoney(most)} can be swept: no more has been earned, or the rest is customers’ money.`
@@ -120,16 +120,16 @@ export const reverseTrade = (
   services: BankServices,
   { kind, id, reason, actor }: { kind: Trade['kind']; id: string; reason: string; actor: Actor },
 ): Promise<Trade> =>
-  atDesk(services, actor, async (desk) => {
-    const { tx, at } = desk
+  withBankLock(services, actor, async (lock) => {
+    const { tx, at } = lock
     const trade = await findTrade(tx, id)
     if (trade?.kind !== kind) throw notFound(kind)
     if (trade.reversal) return trade
-    const [reversal = null] = (await undo(desk, [trade.journal], `${kind}_reversal`)).values()
+    const [reversal = null] = (await undo(lock, [trade.journal], `${kind}_reversal`)).values()
     const change = { reversal, reversedAt: at }
     await markReversed(tx, id, change)
     const entry = await entryOfJournal(tx, trade.journal)
-    if (entry) await reopen(desk, [entry])
+    if (entry) await reopen(lock, [entry])
     await matchEntries(tx)
     if (kind === 'sale' && trade.asset) {
       const left = money(trade.quantity as bigint, trade.asset)

@@ -28,7 +28,14 @@ import { type PricedRow, priceAllAgain } from './price-rows.ts'
 import { removeRows } from './remove-rows.ts'
 import { changed, closed, type Lineages, lineagesOf, readyRows } from './rows.ts'
 import { type RowId, transferIdsFor, unsentLines } from './transfer-ids.ts'
-import { fileWarnings, historyCodes, historyWarnings, type Outlook, readOutlook, restoreWarnings } from './warnings.ts'
+import {
+  fileWarnings,
+  historyCodes,
+  historyWarnings,
+  type Preflight,
+  readPreflight,
+  restoreWarnings,
+} from './warnings.ts'
 
 export type ApprovalServices = Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'settings'>
 
@@ -49,11 +56,11 @@ export function defaultMaxSend({ totals }: Pick<Draft, 'totals'>): Money {
   return money(amount + amount / 100n, currency)
 }
 
-export const outlookOf = (
+export const preflightOf = (
   services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
   { number, sender, totals }: Draft,
-): Promise<Outlook> =>
-  readOutlook(services, sender, {
+): Promise<Preflight> =>
+  readPreflight(services, sender, {
     send: moneyOf(totals.send),
     usdc: moneyOf(totals.usdc),
     rails: totals.rails,
@@ -76,9 +83,10 @@ export async function approveDraft(
     )
     return { replayed }
   } catch (error) {
-    // What overtook this approval at its commit could not be stored there, and must show when the draft is read again.
-    const isOvertaken = error instanceof Problem && error.code === 'draft_changed'
-    if (!isOvertaken || error.errors.length > 0) throw error
+    // A warning that was found at the commit was rolled back with it. Store it now, so that it shows when the draft is
+    // read again.
+    const isStale = error instanceof Problem && error.code === 'draft_changed'
+    if (!isStale || error.errors.length > 0) throw error
     const rows = await readyRows(services, draft)
     const ids = await transferIdsFor(services, draft.sender, rows, await lineagesOf(services.db, rows))
     await currentWarnings(services, draft, rows, ids)
@@ -99,7 +107,8 @@ async function prepare(
 
   const lineages = await lineagesOf(services.db, rows)
   requireUnpaid(rows, lineages)
-  // First, so that an equal payment which is approved meanwhile either shows as a warning or has taken its id.
+  // The ids are chosen before the warnings are read. An equal payment that is approved meanwhile then either shows
+  // as a warning, or takes one of these ids, which the commit refuses.
   const ids = await transferIdsFor(services, sender, rows, lineages)
   const unsent = unsentLines(rows, ids)
   if (unsent.length > 0) {
@@ -112,7 +121,7 @@ async function prepare(
   const maxSend = approval.maxSend ?? defaultMaxSend(draft)
   const problem = maxSendProblem(batch, maxSend) ?? (await moneyProblem(services, batch, sender))
   if (problem) throw problem
-  const accepted = (await outlookOf(services, draft)).warnings.concat(warnings)
+  const accepted = (await preflightOf(services, draft)).warnings.concat(warnings)
   if (accepted.length > 0 && !approval.acceptWarnings) {
     const message = 'The draft has warnings. Read them, and accept them to go on.'
     throw fieldProblem('warnings_not_accepted', 'accept_warnings', message)
@@ -150,7 +159,10 @@ function requireUnpaid(rows: DraftRow[], lineages: Lineages): void {
 
 const paidLinesShownMax = 20
 
-/** Nobody accepts a warning that they were not shown: a new one is stored, and this approval refused. */
+/**
+ * Reads the draft's warnings again. If one is new, it is stored and the approval is refused, since the approver has not
+ * seen it.
+ */
 async function currentWarnings(
   services: ApprovalServices,
   draft: Draft,
@@ -176,7 +188,9 @@ function transfersOf(rows: PricedRow[], ids: RowId[], warnings: Finding[]): Pric
   })
 }
 
-/** Safe to repeat. Its rows can then be retried again. */
+/**
+ * Discards a draft, which is safe to repeat. The failed transfers that it would have retried can go in another draft.
+ */
 export async function discardDraft(
   { db, now }: Pick<Services, 'db' | 'now'>,
   id: string,

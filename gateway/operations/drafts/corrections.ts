@@ -27,7 +27,10 @@ export const leftOutAsUnsent = (line: number): Finding =>
     'Its payroll was sent before the database was restored, and it was not. If it is still due, upload it without the others.',
   )
 
-/** A row that was copied from a batch's results tries that payment again, unless it has been paid or still may be. */
+/**
+ * Makes each row that names an earlier transfer a retry of it. The row is left out if that has been paid, or still may
+ * be.
+ */
 export async function linkCorrections(db: Database, sender: Sender, payroll: Payroll): Promise<LinkedPayroll> {
   const named = payroll.rows.flatMap(({ transferId = '' }) => (isId('tr', transferId) ? transferId : []))
   const transfers = await findByIds(db, named)

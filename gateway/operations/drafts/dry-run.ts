@@ -11,7 +11,7 @@ import type { PricedBatch } from '../batches.ts'
 import type { Services } from '../services.ts'
 import { nameWarnings } from './held-names.ts'
 import { priceInParts, splitOffer } from './price-rows.ts'
-import { historyWarnings, readOutlook } from './warnings.ts'
+import { historyWarnings, readPreflight } from './warnings.ts'
 
 export type DryRunServices = Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'providers' | 'settings'>
 
@@ -51,7 +51,7 @@ export async function dryRunWarnings(
     linesOver: async (amount: bigint) => rows.flatMap(({ line, send }) => (send.amount > amount ? line : [])),
   }
   return inLineOrder(
-    (await readOutlook(services, sender, needs)).warnings.concat(
+    (await readPreflight(services, sender, needs)).warnings.concat(
       offers,
       repeatWarnings(rows, 'row'),
       await nameWarnings(services, rows),

@@ -3,16 +3,16 @@ import type { Finding } from '../../payroll/table.ts'
 import { namesOnLines } from '../../records/draft-rows.ts'
 import { type Draft, isOpen } from '../../records/drafts.ts'
 import type { Services } from '../services.ts'
-import { outlookOf } from './approve.ts'
+import { preflightOf } from './approve.ts'
 
 /** A stored finding names nobody, so that it can outlive an erasure. The name is looked up when it is shown. */
 export type NamedFinding = Finding & { name: string | null }
 
 export interface NamedFindings {
   errors: NamedFinding[]
-  /** Those that were stored, after those of how things stand now. */
+  /** The preflight's warnings, and then the stored ones. */
   warnings: NamedFinding[]
-  /** Of an open draft. */
+  /** What the account would have left. Undefined unless the draft is open. */
   balanceAfter: Money | undefined
 }
 
@@ -20,13 +20,13 @@ export async function findingsOf(
   services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
   draft: Draft,
 ): Promise<NamedFindings> {
-  const outlook = isOpen(draft) ? await outlookOf(services, draft) : undefined
+  const preflight = isOpen(draft) ? await preflightOf(services, draft) : undefined
   const lines = draft.errors.concat(draft.warnings).flatMap(({ line }) => line ?? [])
   const names = { ...draft.otherNames, ...(await namesOnLines(services.db, draft.number, lines)) }
   const named = (finding: Finding): NamedFinding => ({ ...finding, name: names[finding.line ?? -1] || null })
   return {
     errors: draft.errors.map(named),
-    warnings: (outlook?.warnings ?? []).concat(draft.warnings).map(named),
-    balanceAfter: outlook?.balanceAfter,
+    warnings: (preflight?.warnings ?? []).concat(draft.warnings).map(named),
+    balanceAfter: preflight?.balanceAfter,
   }
 }

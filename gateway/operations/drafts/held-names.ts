@@ -6,12 +6,14 @@ import type { Services } from '../services.ts'
 /** A provider answers some ten lookups a second, and someone is waiting for the draft. */
 const lookupsWithinMs = 10_000
 
-/** Asks who holds each account, where the provider can say, and notes on the row a name that differs, to be screened. */
+/**
+ * Asks who holds each account, where the provider can say, and notes on the row a name that differs, to be screened.
+ */
 export async function nameWarnings(services: Pick<Services, 'providers'>, rows: DraftRow[]): Promise<Finding[]> {
   const rails = services.providers.all
     .filter((each) => each.isCurrent && each.adapter.lookUpName)
     .map(({ rail }) => rail)
-  // The largest first, in case there is no time for all.
+  // The largest payments are asked about first, in case there is no time for all.
   const asked = rows
     .filter(({ rail, line }, index) => rails.includes(rail) && line !== rows[index - 1]?.line)
     .sort((a, b) => Number(b.send.amount - a.send.amount))

@@ -51,7 +51,8 @@ export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
   for (let count = 1; count <= partsMax; count++) {
     const share = (whole.amount / unit / BigInt(count)) * unit
     const spare = whole.amount - share * BigInt(count)
-    // Each of the first parts takes one spare unit. What is less than a unit stays on one, and is refused there.
+    // The first parts take one spare unit each. A remainder of less than a unit goes to the next, whose pricing refuses
+    // it.
     const amounts = Array.from({ length: count }, (_, part) => {
       const left = spare - BigInt(part) * unit
       return share + (left > unit ? unit : left > 0n ? left : 0n)

@@ -11,7 +11,7 @@ import { changed, readyRows } from './rows.ts'
 
 const repeatCodes = ['repeated_recipient', 'repeated_id']
 
-/** Takes lines out of a draft that is ready, and prices the rest again. It gives how many of them it had. */
+/** Takes lines out of a draft that is ready, and prices the rest again. Gives the number of lines that were removed. */
 export async function removeRows(
   services: Pick<Services, 'db' | 'now'> & { market: Pick<Services['market'], 'pricer'> },
   draft: Draft,
@@ -29,7 +29,7 @@ export async function removeRows(
 
   const rows = priceAllAgain(await market.pricer(sender.id), sender, kept)
   const removed = [...new Set(all.map(({ line }) => line))].filter((line) => unwanted.has(line))
-  const standing = draft.warnings.filter(
+  const stillTrue = draft.warnings.filter(
     ({ line, code }) => !unwanted.has(line) && !repeatCodes.includes(code) && code !== 'file_paid_before',
   )
   const change = {
@@ -37,7 +37,7 @@ export async function removeRows(
     transferCount: rows.length,
     totals: totalsOf(rows, sender.currency),
     digest: draft.digest && digestOf(rows),
-    warnings: inLineOrder(standing.concat(newWarnings, repeatWarnings(rows))),
+    warnings: inLineOrder(stillTrue.concat(newWarnings, repeatWarnings(rows))),
   }
   await db.transaction(async (tx) => {
     if (!(await reviseDraft(tx, draft, change))) throw changed()

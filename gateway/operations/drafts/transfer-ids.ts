@@ -1,4 +1,5 @@
-// A draft's transfers are named by what they pay, and by nothing that a restored database could have forgotten.
+// A draft's transfers get their ids from what they pay, so the same file gives the same ids after a database is
+// restored.
 import { formatMoney } from '../../../ledger/index.ts'
 import { keyOfAccount } from '../../../rails/index.ts'
 import type { Payment } from '../../payroll/warnings.ts'
@@ -20,10 +21,13 @@ export interface RowId {
   first?: number
 }
 
-/** A lost transfer that was never settled leaves no trace, so its payment is looked for this far past it. */
+/**
+ * A restore may lose a transfer that was never settled, which leaves a gap in its series. So lost ids are looked for
+ * this far ahead.
+ */
 const lookAhead = [0, 1, 2, 3]
 
-/** Equal payments take the ids of one series in turn, so two real payrolls with equal rows are both paid. */
+/** Equal payments take successive ids of one series, so two real payrolls with equal rows are both paid. */
 export async function transferIdsFor(
   { db, settings }: Pick<Services, 'db' | 'settings'>,
   sender: Sender,
@@ -55,8 +59,9 @@ export async function transferIdsFor(
 }
 
 /**
- * In a payroll that was sent before a restore, the lines that the chain knows nothing of. They may have been cancelled
- * or rejected, and paid in another way since. One that equals a line which was sent stays, since their ids go together.
+ * For a payroll that was sent before a restore, gives the lines that were never settled on the chain. They may have been
+ * cancelled or rejected, and paid in another way since. A line that equals a settled one is not among them, because
+ * their ids cannot be told apart.
  */
 export function unsentLines(rows: Row[], ids: RowId[]): number[] {
   const keyOf = (row: Row): string => JSON.stringify(likenessOf(row))
@@ -71,7 +76,10 @@ const retriesOf =
   (place) =>
     derivedId('tr', 'retry', firstId, place)
 
-/** The name is in it so that an erased account number cannot be found again by trying every number against an id. */
+/**
+ * What makes two payments equal. It has the name, so that nobody can recover an erased account number by hashing every
+ * number.
+ */
 const likenessOf = ({ recipient, side, reference, externalId, ...amounts }: Row): string[] => [
   recipient.name.normalize('NFKC').toLowerCase(),
   keyOfAccount(recipient.account),

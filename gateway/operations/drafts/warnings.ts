@@ -44,7 +44,7 @@ export async function historyWarnings(
 ): Promise<Finding[]> {
   if (payments.length === 0) return []
   const now = services.now()
-  // First, so that a copy which is approved meanwhile cannot show here without showing in the rows.
+  // Copies of the file are read before the transfers, so that if a copy is found, its transfers are found too.
   const ofFile = await fileWarnings(services.db, sender, digest)
   const retried = payments.filter(({ retryOf }) => retryOf)
   const earlier = await readEarlierTransfers(services.db, {
@@ -77,17 +77,17 @@ export interface Needs {
   noun?: string
 }
 
-/** How things stand at this moment. It is never stored, so a deposit takes its warning away. */
-export interface Outlook {
+/** What would stop or delay these payments now. It is never stored, so a deposit, say, takes its warning away. */
+export interface Preflight {
   balanceAfter: Money
   warnings: Finding[]
 }
 
-export async function readOutlook(
+export async function readPreflight(
   services: Pick<Services, 'db' | 'chart' | 'now' | 'settings'>,
   sender: Sender,
   needs: Needs,
-): Promise<Outlook> {
+): Promise<Preflight> {
   const { db, chart, settings } = services
   const { send, usdc, rails } = needs
   const vaultId = chart(vault, 'USDC')

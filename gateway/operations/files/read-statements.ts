@@ -8,7 +8,7 @@ import type { NewEntry } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { type Joined, joinPages } from './statement-pages.ts'
 
-export type Line = Pick<
+export type StatementLine = Pick<
   NewEntry,
   'id' | 'amount' | 'bookedOn' | 'bankReference' | 'endToEndId' | 'counterparty' | 'remittance'
 > & { isReturn: boolean }
@@ -18,7 +18,7 @@ export interface CheckedStatement {
   summary: Omit<Statement, 'importedAt'> & { opening: bigint | null }
   sequenceNumber: string | null
   firstPage: number
-  lines: Line[]
+  lines: StatementLine[]
 }
 
 const statementsMax = 2_000
@@ -76,7 +76,7 @@ function check(statement: Joined): CheckedStatement {
   const booked = statement.entries.filter((entry) => entry.isBooked)
   const totals = { credit: 0n, debit: 0n }
   const seen = new Map<string, number>()
-  const lines: Line[] = []
+  const lines: StatementLine[] = []
   let firstDay = statement.opening?.date ?? lastDay
   for (const entry of booked) {
     const size = units(entry.amount)
@@ -86,8 +86,8 @@ function check(statement: Joined): CheckedStatement {
     for (const line of linesOf(entry, signed(entry.direction, size), currency)) {
       // Where the bank gives no reference, only the text tells payments apart, and equal ones are counted.
       const { amount, bankReference, endToEndId, remittance } = line
-      const mark = bankReference ?? JSON.stringify([endToEndId, remittance])
-      const likeness = derivedId('entry', statement.account, currency, bookedOn, String(amount), mark)
+      const identity = bankReference ?? JSON.stringify([endToEndId, remittance])
+      const likeness = derivedId('entry', statement.account, currency, bookedOn, String(amount), identity)
       const place = (seen.get(likeness) ?? 0) + 1
       seen.set(likeness, place)
       if (amount !== 0n) lines.push({ ...line, bookedOn, id: derivedId('entry', likeness, place) })
@@ -122,9 +122,13 @@ function check(statement: Joined): CheckedStatement {
 }
 
 /** A collective entry is taken apart, if its parts add up to it. */
-function* linesOf(entry: BankEntry, amount: bigint, currency: SendCurrency): Generator<Omit<Line, 'id' | 'bookedOn'>> {
+function* linesOf(
+  entry: BankEntry,
+  amount: bigint,
+  currency: SendCurrency,
+): Generator<Omit<StatementLine, 'id' | 'bookedOn'>> {
   const { transactions, bankReference, information } = entry
-  const lineOf = (amount: bigint, part?: BankTransaction): Omit<Line, 'id' | 'bookedOn'> => ({
+  const lineOf = (amount: bigint, part?: BankTransaction): Omit<StatementLine, 'id' | 'bookedOn'> => ({
     amount,
     bankReference:
       (transactions.length > 1

@@ -73,7 +73,7 @@ function checkEntry(entry: ListEntry, warn: (warning: string) => void): ListEntr
     warn('has a name that is blank, too long or has lost a letter. What is left of it is screened.')
   }
   if (names.length > count) warn(`has over ${count} names. The rest are left out.`)
-  // A date that cannot be kept may be the true one, so then the others must not clear anybody.
+  // A date that cannot be kept may be the true one. All are dropped then, or the others could clear a true match.
   const hasDates =
     entry.birthDates.length <= count && entry.birthDates.every((date) => mended(date, dateLength) === date)
   if (!hasDates) warn('has a birth date that cannot be read, so no date clears it.')

@@ -13,7 +13,9 @@ export const listName = {
   rule: 'Name a list with up to 40 lower-case letters, digits, - and _, beginning with a letter.',
 }
 
-/** More than could ever be put in force, and few enough to be read into a small heap. */
+/**
+ * The most records that a file may have: more than would fit in the index, and few enough to read into the pool's heap.
+ */
 export const recordsMax = 250_000
 
 export const tooManyRecords = (path: string): Error =>
@@ -39,7 +41,7 @@ const circaYears = 3
 export const circa = (from: string, to = from): string =>
   `${Number.parseInt(from, 10) - circaYears}/${Number.parseInt(to, 10) + circaYears}`
 
-/** Each name once, in its first and so strongest kind. */
+/** Each name once. It keeps the first kind that it is given, unless that is `weak`. */
 export function distinctNames(names: ListEntry['names']): ListEntry['names'] {
   const byText = new Map<string, ListEntry['names'][number]>()
   for (const { name, kind } of names) {
@@ -49,7 +51,7 @@ export function distinctNames(names: ListEntry['names']): ListEntry['names'] {
   return [...byText.values()]
 }
 
-/** A date that could not be read may be the true one, so then the others must not clear anybody. */
+/** A date that could not be read may be the true one. All are dropped then, or the others could clear a true match. */
 export const datesOrNone = (dates: (string | undefined)[]): string[] =>
   dates.includes(undefined) ? [] : [...new Set(dates as string[])]
 

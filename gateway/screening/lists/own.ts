@@ -46,7 +46,7 @@ function columnOf(heading: string): Column | undefined {
 
 const isHeader = (cells: string[]): boolean => cells.some((cell) => /^(name|lastName)$/.test(columnOf(cell) ?? ''))
 
-/** A cell may have a line break, but keeps its opening quotation mark only if that was never rightly closed. */
+/** Whether a cell has swallowed later rows. The parser leaves an opening quotation mark only if it was never closed. */
 const holdsRows = (field: string): boolean => /^".*[\r\n]/.test(field)
 
 /** Reads a list that the operator keeps in a spreadsheet. Throws, naming the line, rather than return part of it. */
@@ -146,7 +146,7 @@ function toEntry(
   })
   const nationalities = countries('nationality')
   return {
-    // An id outlives the row's place and its punctuation, because a reviewer's clearance names it.
+    // A clearance names the entry's id, so the id must not change when the row moves or its punctuation does.
     id: cell('id') || hash('sha256', JSON.stringify([readings(name)[0]?.match(/[a-z0-9]+/g), birthDates])).slice(0, 12),
     type,
     names: distinctNames([

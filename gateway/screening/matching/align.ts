@@ -1,12 +1,12 @@
 import { distance } from 'fastest-levenshtein'
-import type { ParsedName, Span, Word } from './parse-name.ts'
+import type { ParsedName, Term, Word } from './parse-name.ts'
 import { shortens } from './short-forms.ts'
 import { soundGap } from './sound-gap.ts'
 
 /** Words of the two names that stand for each other. */
 export interface Link {
-  given: Span
-  listed: Span
+  given: Term
+  listed: Term
   /** 0 for the same spelling, and more the less alike they are. */
   gap: number
   /** Where one word stands for the other, the length of the short one. Otherwise 0. */
@@ -63,7 +63,7 @@ function mayBeShortForm({ text, role }: Word, isListed: boolean): boolean {
   return (role === 'core' || role === 'title') && (!isListed || /^.[^aeiouy]{3,}$/.test(text))
 }
 
-function linkJoined(given: Span, listed: Span, links: Link[]): void {
+function linkJoined(given: Term, listed: Term, links: Link[]): void {
   if (given.sound[0] !== listed.sound[0]) return
   const gap = soundGap(given.sound, listed.sound)
   if (gap <= joinedGapMax) links.push({ given, listed, gap: gap + respellingGap, shortLength: 0 })

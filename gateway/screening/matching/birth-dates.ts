@@ -1,10 +1,10 @@
-export type BirthDateVerdict = 'same' | 'possible' | 'different'
+export type BirthDateFit = 'same' | 'possible' | 'different'
 
 // Listed dates are often estimates, and a date converted from another calendar can be a year out.
 const nearYears = 2
 
 /** Only `different` clears a hit, so a date that is missing or unreadable on either side is `possible`. */
-export function compareBirthDate(given: string | undefined, listed: readonly string[]): BirthDateVerdict {
+export function compareBirthDate(given: string | undefined, listed: readonly string[]): BirthDateFit {
   if (given === undefined || !/^\d{4}-\d\d-\d\d$/.test(given) || listed.length === 0) return 'possible'
   if (listed.includes(given)) return 'same'
   return listed.every((date) => isYearsApart(given, date) && !isSlipInYear(given, date)) ? 'different' : 'possible'

@@ -1,13 +1,16 @@
 import { LRUCache } from 'lru-cache'
 import type { IndexedName } from './listed-name.ts'
 import { type HashTable, numbersAt, type PackedMap, packMap, textAt, valueOfKey } from './packed.ts'
-import type { GivenName, Span } from './parse-name.ts'
+import type { GivenName, Term } from './parse-name.ts'
 import { evidenceOf, type Rarity } from './rarity.ts'
 import { indexShortForms, mayBeLegalForm, type ShortForms, shortFormFinder } from './short-forms.ts'
 import { indexSimilarSounds, similarSounds } from './similar-sounds.ts'
 import { type Outlines, outlinesOf, Tallies } from './tallies.ts'
 
-/** Where each sound occurs in the listed names. A list of places holds a name's position, then its words there as bits, and so on. */
+/**
+ * Where each sound occurs in the listed names. A list of places holds a name's position, then its words there as bits,
+ * and so on.
+ */
 export interface Postings {
   words: PackedMap
   /** Of neighbouring words, as if written as one. */
@@ -26,7 +29,7 @@ export function indexPostings(names: readonly IndexedName[]): Postings {
       if (word.role === 'core') post(words, word.sound, at, word)
       if (name.isFirm && (word.role === 'core' || word.role === 'title')) post(firmWords, word.text, at, word)
     }
-    for (const span of name.joined) post(joined, span.sound, at, span)
+    for (const term of name.joined) post(joined, term.sound, at, term)
   }
   return {
     words: packMap(words),
@@ -37,7 +40,7 @@ export function indexPostings(names: readonly IndexedName[]): Postings {
   }
 }
 
-function post(placesByKey: Map<string, number[]>, key: string, at: number, { words }: Span): void {
+function post(placesByKey: Map<string, number[]>, key: string, at: number, { words }: Term): void {
   const places = placesByKey.get(key)
   if (places === undefined) placesByKey.set(key, [at, words])
   else places.push(at, words)
@@ -80,9 +83,9 @@ export function candidateFinder(postings: Postings, rarity: Rarity): FindCandida
   })
 
   return (given, sounds) => {
-    for (const span of given.joined) {
-      const places = valueOfKey(words, span.sound)
-      if (places) tallies.add(span.words, places, evidenceOf(span.sound, rarity))
+    for (const term of given.joined) {
+      const places = valueOfKey(words, term.sound)
+      if (places) tallies.add(term.words, places, evidenceOf(term.sound, rarity))
     }
     const core: { bit: number; found: WordPostings }[] = []
     let forms = 0

@@ -1,12 +1,12 @@
 import { align, type Link, respellingGap } from './align.ts'
 import type { IndexedName } from './listed-name.ts'
-import { countWords, type GivenName, type ParsedName, type Span, type Word } from './parse-name.ts'
+import { countWords, type GivenName, type ParsedName, type Term, type Word } from './parse-name.ts'
 import { evidenceOf, type Rarity } from './rarity.ts'
 import { type Comparison, doubts } from './score.ts'
 import { areTwoNames } from './sound.ts'
 
 const minorEvidence = 0.1
-/** Of a firm's short form. */
+/** What each letter of a firm's shortened word is worth. */
 const evidencePerLetter = 0.12
 const rareWordEvidence = 0.9
 
@@ -17,7 +17,7 @@ export function compareSame(listed: IndexedName, rarity: Rarity): Comparison {
 
 /** For a name one typo from a listed one. If that makes it a common name, it was probably no typo. */
 export function compareMistyped(given: ParsedName, listed: IndexedName, rarity: Rarity): Comparison {
-  // A bare legal form or title is one letter from many an acronym.
+  // A name that is only a legal form or a title is one letter from many acronyms, so it is no evidence.
   const evidence = given.core === 0 ? 0 : Math.min(wholeEvidence(given, rarity), wholeEvidence(listed, rarity))
   return {
     listed,
@@ -34,7 +34,7 @@ export function compareCut(given: ParsedName, listed: IndexedName, rarity: Rarit
   return { listed, evidence, doubt: doubts.cutOff, rarest: rarestIn(listed, rarity) }
 }
 
-/** Nothing if the names cannot be one. */
+/** Compares two names word by word. Gives no comparison if they cannot be the same party's. */
 export function compareWords(given: GivenName, listed: IndexedName, rarity: Rarity): Comparison[] {
   let evidence = 0
   let rarest = 0
@@ -65,7 +65,10 @@ export function compareWords(given: GivenName, listed: IndexedName, rarity: Rari
   return [{ listed, evidence, doubt: Math.hypot(misspelling, omissions), rarest, isUsualForm }]
 }
 
-/** Whether two words are more likely two names than two spellings of one. A list is evidence that each is a name. */
+/**
+ * Whether two words are more likely two names than two spellings of one. A word that several entries have is known to
+ * be a name.
+ */
 function isOtherName({ given, listed, gap, shortLength }: Link, rarity: Rarity): boolean {
   if (gap <= respellingGap || shortLength > 0) return false
   return areTwoNames(given.sound, listed.sound, Math.max(rarity(given.sound), rarity(listed.sound)) < 1)
@@ -77,9 +80,9 @@ const lastOf = (words: number): number => (words === 0 ? 0 : 1 << (31 - Math.clz
 /** A firm's name with the place of its branch added: `Rosbank Moscow branch`, or `Rosbank branch in Moscow`. */
 function branchDoubt(given: GivenName, givenLeft: number): number {
   const from = Math.log2(firstOf(givenLeft))
-  const span = given.words.slice(from, Math.log2(lastOf(givenLeft)) + 1)
+  const between = given.words.slice(from, Math.log2(lastOf(givenLeft)) + 1)
   const isPlace =
-    (givenLeft & given.branch) !== 0 && span.every((word) => word.words & givenLeft || word.role === 'particle')
+    (givenLeft & given.branch) !== 0 && between.every((word) => word.words & givenLeft || word.role === 'particle')
   // A second word may be the rest of the place, but is as likely the rest of another firm's name.
   return isPlace ? doubts.branch + doubts.longerPlace * Math.max(countWords(givenLeft) - 2, 0) : Infinity
 }
@@ -123,8 +126,8 @@ function omissionDoubt(given: ParsedName, givenFound: number, listed: IndexedNam
   return firstOf(listed.surname) & listedLeft ? doubt + doubts.missingFirstSurname : doubt
 }
 
-function isNotIn(words: number): (span: Span) => boolean {
-  return (span) => (span.words & words) === 0
+function isNotIn(words: number): (term: Term) => boolean {
+  return (term) => (term.words & words) === 0
 }
 
 function linkEvidence(link: Link, given: ParsedName, listed: IndexedName, rarity: Rarity): number {

@@ -17,7 +17,7 @@ export { threshold } from './score.ts'
 
 export interface Query {
   name: string
-  /** The sender's word for it, so it only orders equal matches and never removes one. */
+  /** The sender states this and could be wrong, so it only orders equal matches and never removes one. */
   type?: 'person' | 'organization'
   /** YYYY-MM-DD. */
   birthDate?: string
@@ -45,7 +45,7 @@ export type Examine = (query: Query) => Examination
 
 /** Bounds the cost of one name: its words, times the listed names that they are compared with. */
 const wordComparisonsMax = 6_000
-/** A beginning that more listed names share is a bare legal form, and says nothing of who is meant. */
+/** If more listed names than this begin with a given one, it is a bare legal form, and says nothing of who is meant. */
 const sameBeginningMax = 60
 /** Bounds the listed names that are kept unpacked, by their words, dates and countries. That is about 30 MB. */
 const unpackedPartsMax = 150_000

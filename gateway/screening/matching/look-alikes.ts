@@ -1,5 +1,5 @@
 // Each letter in the first string looks like the one at the same place in the second.
-const latinByTwin = letterMap(
+const latinByLookAlike = letterMap(
   ['АВЕЅІЈКМНОРСТХУҮԚԜӀ', 'ABESIJKMHOPCTXYYQWI'],
   ['аеѕіјкорсхуүԛԝһԁӏѵгпмтнвь', 'aesijkopcxyyqwhdlvrnmthbb'],
   ['ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ', 'ABEZHIKMNOPTYX'],
@@ -13,10 +13,12 @@ const notLatin = /(?!\p{sc=Latin})\p{L}/u
 const cyrillic = /\p{sc=Cyrillic}/u
 const mixedWord = /\p{sc=Latin}\p{M}*(?!\p{sc=Latin})\p{L}|(?!\p{sc=Latin})\p{L}\p{M}*\p{sc=Latin}/u
 
-/** What else a name may be if some letters were chosen for their looks: the Cyrillic `Р` sounds like R but shows as P. */
+/**
+ * What else a name may be if some letters were chosen for their looks: the Cyrillic `Р` sounds like R but shows as P.
+ */
 export function undisguised(text: string): string[] {
   if (!notLatin.test(text)) return []
-  const asLatin = swapLetters(text, latinByTwin)
+  const asLatin = swapLetters(text, latinByLookAlike)
   if (!latin.test(text)) return notLatin.test(asLatin) ? [] : [asLatin]
   return cyrillic.test(text) ? [asLatin, swapLetters(text, cyrillicByLatin)] : [asLatin]
 }
@@ -26,9 +28,9 @@ export function hasUnknownDisguise(text: string): boolean {
   return mixedWord.test(text) && undisguised(text).every((reading) => mixedWord.test(reading))
 }
 
-function swapLetters(text: string, twins: ReadonlyMap<string, string>): string {
+function swapLetters(text: string, lookAlikes: ReadonlyMap<string, string>): string {
   let swapped = ''
-  for (const letter of text) swapped += twins.get(letter) ?? letter
+  for (const letter of text) swapped += lookAlikes.get(letter) ?? letter
   return swapped
 }
 

@@ -1,15 +1,15 @@
 import { soundOf } from './sound.ts'
-import { branchWords, expansions, type Role, wordsByRole } from './vocabulary.ts'
+import { branchWords, expansions, type WordRole, wordsByRole } from './vocabulary.ts'
 
 /** A word, or neighbouring words written as one. Bit n of `words` is set if it covers the name's nth word. */
-export interface Span {
+export interface Term {
   sound: string
   words: number
 }
 
-export interface Word extends Span {
+export interface Word extends Term {
   text: string
-  role: Role
+  role: WordRole
 }
 
 export interface ParsedName {
@@ -17,7 +17,7 @@ export interface ParsedName {
   /** Bit n is set if the nth word identifies its bearer. */
   core: number
   /** Each pair of neighbouring words, as if written as one. */
-  joined: Span[]
+  joined: Term[]
 }
 
 export interface GivenName extends ParsedName {
@@ -47,7 +47,7 @@ export function parseName(reading: string): GivenName {
   return {
     words,
     core,
-    joined: joinedSpans(words, core),
+    joined: joinedTerms(words, core),
     mayBeCut: reading.length >= cutLengthMin,
     branch: words.findLast((word) => branchWords.has(word.text))?.words ?? 0,
   }
@@ -62,7 +62,7 @@ export function splitWords(reading: string): string[] {
   return words
 }
 
-export function joinWords(first: Span, second: Span): Span {
+export function joinWords(first: Term, second: Term): Term {
   const isDoubled = first.sound.at(-1) === second.sound[0] && second.sound >= 'a'
   return { sound: first.sound + second.sound.slice(isDoubled ? 1 : 0), words: first.words | second.words }
 }
@@ -73,14 +73,14 @@ export function countWords(words: number): number {
   return count
 }
 
-function joinedSpans(words: Word[], core: number): Span[] {
-  const spans: Span[] = []
+function joinedTerms(words: Word[], core: number): Term[] {
+  const terms: Term[] = []
   let previous: Word | undefined
   for (const word of words) {
-    if (previous !== undefined && (previous.words | word.words) & core) spans.push(joinWords(previous, word))
+    if (previous !== undefined && (previous.words | word.words) & core) terms.push(joinWords(previous, word))
     previous = word
   }
-  return spans
+  return terms
 }
 
 function toWord(text: string, at: number): Word {

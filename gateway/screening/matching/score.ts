@@ -13,7 +13,7 @@ export interface Comparison {
 
 export const threshold = 0.8
 
-/** What each difference between two names costs. A quarter is as much as one rare word can carry. */
+/** The doubt that each difference between two names adds. One rare shared word outweighs a doubt of up to 0.25. */
 export const doubts = {
   /** For each edit, divided by the length of what it is in. */
   spelling: 1.1,
@@ -35,7 +35,7 @@ export const doubts = {
   missingFirstSurname: 0.2,
   /** A first name that the entry lacks, before two words that it has. */
   otherFirstName: 0.3,
-  /** The least for a word that is a name in its own right, however like the listed one it is spelled. */
+  /** The least doubt for a word that is a different name, however like the listed one it is spelled. */
   otherName: 0.45,
 }
 
@@ -43,23 +43,25 @@ export const doubts = {
 const evidenceExponent = 1.7
 const sameBirthDateEvidence = 1
 
-/** A word that no second entry has. */
+/** The evidence of a word that only one entry has. */
 const uniqueEvidence = 0.98
-/** With a second word beside it, however common, such a name bears more differences. */
+/** A name with a unique word and any second word has this much evidence, and is allowed more differences. */
 const twoWordsEvidence = 1.25
 const uniqueNameFactor = 0.7
-/** Less than two fairly common words are worth, and a name that thousands of people have. */
+/** Two fairly common words are worth more than this. A name with less evidence is one that thousands of people have. */
 const commonNameEvidence = 1.5
 const commonNameElsewhereFactor = 8
 
-export interface PayoutContext {
+export interface PartyFacts {
   hasSameBirthDate: boolean
   /** The list ties the entry to some countries, and the party's is not one of them. */
   isElsewhere: boolean
 }
 
-/** Evidence as a share of evidence and doubt together: 1 when nothing speaks against a match, however common the name. */
-export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere }: PayoutContext): number {
+/**
+ * Evidence as a share of evidence and doubt together: 1 when nothing speaks against a match, however common the name.
+ */
+export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere }: PartyFacts): number {
   const { listed, evidence, doubt } = comparison
   const pro = (evidence + (hasSameBirthDate ? sameBirthDateEvidence : 0)) ** evidenceExponent
   const factor = doubtFactor(comparison, isElsewhere)

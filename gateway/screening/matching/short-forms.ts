@@ -4,7 +4,7 @@ import { wordsByRole } from './vocabulary.ts'
 const secondLetterWithin = 6
 
 const isVowel = (letter: string): boolean => 'aeiou'.includes(letter)
-/** After the first letter. */
+/** Whether there is a vowel after the first letter. */
 const hasVowel = (word: string): boolean => /.[aeiou]/.test(word)
 
 /**
@@ -22,7 +22,7 @@ export function shortens(short: string, long: string): boolean {
     // An initial and an ending alone are no short form: `ent` is not `equipment`.
     if (at === 1 && from > secondLetterWithin) return false
   }
-  // One that can be spoken and saves only a letter or two is a word of its own, as `unity` is beside `unitary`.
+  // A short form that has a vowel and saves only a letter or two is a word of its own, as `unity` is beside `unitary`.
   const savedMin = short.length > 4 ? 3 : 2
   return long.length - short.length >= (hasVowel(short) ? savedMin : 1)
 }
@@ -60,7 +60,7 @@ const legalFormsFor = expander(wordsByRole.flatMap(([role, words]) => (role === 
 
 export const mayBeLegalForm = (short: string): boolean => legalFormsFor(short).length > 0
 
-// A word in fewer names than this is rare, and so is whatever stands beside it: the other words find that name.
+// A word in fewer names than this is not searched by its short forms, since such a name is found by its other words.
 const namesMin = 6
 
 /** The places of the words in firms' names that a clerk may shorten. */

@@ -1,5 +1,5 @@
 /** A `core` word identifies its bearer. The other kinds come and go between one document and the next. */
-export type Role = 'core' | 'form' | 'title' | 'particle'
+export type WordRole = 'core' | 'form' | 'title' | 'particle'
 
 // Legal forms are listed word by word, so that they are known in any order and when partly abbreviated.
 const legalForms = `
@@ -21,7 +21,7 @@ const particles = `
   the of and for in al el ul ur bin ben ibn bint binti de del della di da das dos du des la las los van von der den
   und et cu`
 
-export const wordsByRole: [Role, string[]][] = [
+export const wordsByRole: [WordRole, string[]][] = [
   ['form', legalForms.trim().split(/\s+/)],
   ['title', titles.trim().split(/\s+/)],
   ['particle', particles.trim().split(/\s+/)],

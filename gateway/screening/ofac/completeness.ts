@@ -3,7 +3,10 @@ import { type ListFile, listError } from './read-rows.ts'
 // About half of OFAC's entries have an alias. Even its fleets of ships leave no gap as long as this.
 const entriesWithoutAliasMax = 500
 
-/** A file that is cut between two rows is still good CSV. Both run in order of number, so each checks the other. */
+/**
+ * A file that is cut between two rows is still good CSV. Both files are in order of entry number, so each shows a cut
+ * in the other.
+ */
 export function refuseCutOffList(sdn: ListFile, alt: ListFile, hasAliases: boolean): void {
   const lastEntry = highestNumber(sdn)
   const stray = alt.rows.find((row) => Number(row.id) > lastEntry)

@@ -1,5 +1,5 @@
+import type { BankServices } from '../../../operations/bank/bank-lock.ts'
 import { bookEntry, bookProposals } from '../../../operations/bank/book.ts'
-import type { BankServices } from '../../../operations/bank/desk.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../../operations/bank/unbook.ts'
 import type { Caller } from '../../../operations/callers.ts'

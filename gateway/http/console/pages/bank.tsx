@@ -1,8 +1,8 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import type { BankServices } from '../../../operations/bank/bank-lock.ts'
 import { isOpen } from '../../../operations/bank/book.ts'
 import { compareBank } from '../../../operations/bank/compare.ts'
-import type { BankServices } from '../../../operations/bank/desk.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Entry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../../records/bank/postings.ts'

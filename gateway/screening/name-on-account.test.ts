@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isSameHolder } from './same-holder.ts'
+import { isNameOnAccount } from './name-on-account.ts'
 
 test.each([
   ['Chidi Okafor', 'OKAFOR CHIDI EMEKA'],
@@ -9,7 +9,7 @@ test.each([
   ["Ngozi O'Brien-Eze", 'NGOZI OBRIEN EZE'],
   ['Acme Ltd', 'ACME LIMITED'],
 ])('%s holds the account of %s', (typed, held) => {
-  expect(isSameHolder(typed, held)).toBe(true)
+  expect(isNameOnAccount(typed, held)).toBe(true)
 })
 
 test.each([
@@ -22,5 +22,5 @@ test.each([
   ['Musa Musa', 'MUSA IBRAHIM'],
   ['Mr', 'DR'],
 ])('%s may not hold the account of %s', (typed, held) => {
-  expect(isSameHolder(typed, held)).toBe(false)
+  expect(isNameOnAccount(typed, held)).toBe(false)
 })
