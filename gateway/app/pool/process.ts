@@ -2,7 +2,7 @@
 import { serveTasks } from '../../platform/pool.ts'
 
 serveTasks({
-  readPayroll: () => import('../../payroll/read-payroll.ts'),
+  readDraftFile: () => import('../../operations/drafts/read-file.ts'),
   readStatements: () => import('../../operations/files/read-statements.ts'),
   readCheckedList: () => import('../../screening/read-list.ts'),
   readListBody: () => import('../../http/api/read-list-body.ts'),

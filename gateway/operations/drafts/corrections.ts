@@ -1,13 +1,10 @@
-import type { Payroll } from '../../payroll/read-payroll.ts'
-import type { PayrollRow } from '../../payroll/row.ts'
 import type { Finding } from '../../payroll/table.ts'
 import type { Database } from '../../platform/database.ts'
 import { isId } from '../../platform/ids.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
 import { findByIds } from '../../records/transfers/store.ts'
-
-export type LinkedPayroll = Omit<Payroll, 'rows'> & { rows: (PayrollRow & { retryOf?: number })[] }
+import type { DraftFile, FileRow } from './read-file.ts'
 
 export const paidSince = ({ isPaid, latest }: Lineage): string =>
   `${isPaid ? 'It has been paid' : 'It may yet be paid'}, as ${latest.id}.`
@@ -31,7 +28,7 @@ export const leftOutAsUnsent = (line: number): Finding =>
  * Makes each row that names an earlier transfer a retry of it. The row is left out if that has been paid, or still may
  * be.
  */
-export async function linkCorrections(db: Database, sender: Sender, payroll: Payroll): Promise<LinkedPayroll> {
+export async function linkCorrections(db: Database, sender: Sender, payroll: DraftFile): Promise<DraftFile> {
   const named = payroll.rows.flatMap(({ transferId = '' }) => (isId('tr', transferId) ? transferId : []))
   const transfers = await findByIds(db, named)
   const own = [...transfers.values()].filter(({ account }) => account === sender.number)
@@ -42,7 +39,7 @@ export async function linkCorrections(db: Database, sender: Sender, payroll: Pay
   const [errors, warnings]: [Finding[], Finding[]] = [[], []]
   const [firstLines, skipped] = [new Map<number, number>(), new Set<number | null>()]
 
-  const rows = payroll.rows.flatMap((row): LinkedPayroll['rows'] => {
+  const rows = payroll.rows.flatMap((row): FileRow[] => {
     const { line, transferId } = row
     if (!transferId) return [row]
     const about = { line, field: 'transfer_id' }

@@ -1,9 +1,8 @@
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
-import { type ReadOptions, readPayroll } from '../../payroll/read-payroll.ts'
-import { figure, inLineOrder, rowsMax, thinned } from '../../payroll/table.ts'
+import type { ReadOptions } from '../../payroll/read-payroll.ts'
+import { inLineOrder, thinned } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
-import { Problem } from '../../platform/problem.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { audit } from '../../records/audit.ts'
@@ -16,6 +15,7 @@ import type { Services } from '../services.ts'
 import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
+import { readDraftFile } from './read-file.ts'
 import { lineagesOf } from './rows.ts'
 import { transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { historyWarnings, restoreWarnings } from './warnings.ts'
@@ -29,9 +29,6 @@ export interface DraftContext {
 }
 
 export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & { name?: string }
-
-/** Splitting can make more transfers than there are rows. */
-const transfersMax = rowsMax + 5_000
 
 /** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
 export async function createDraft(
@@ -47,11 +44,8 @@ export async function createDraft(
     remembered: await readChoices(services.db, sender.number),
     accountCurrency: sender.currency,
   }
-  const payroll = await linkCorrections(services.db, sender, await services.pool.run(readPayroll, [file, given]))
+  const payroll = await linkCorrections(services.db, sender, await services.pool.run(readDraftFile, [file, given]))
   const { rows, errors, warnings } = priceRows(pricer, payroll.rows, sender, payroll.errors)
-  if (rows.length > transfersMax) {
-    throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
-  }
 
   const { layout, rowCount, chosen, names } = payroll
   const paid = new Set(rows.map(({ line }) => line))

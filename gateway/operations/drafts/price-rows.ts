@@ -1,15 +1,16 @@
 import { formatMoney, type Money, money } from '../../../ledger/index.ts'
 import { type RailName, type RailRules, railRules } from '../../../rails/index.ts'
 import type { Side } from '../../payroll/money.ts'
-import type { PayrollRow } from '../../payroll/row.ts'
-import type { Finding } from '../../payroll/table.ts'
+import { type Finding, figure, rowsMax } from '../../payroll/table.ts'
 import { Problem } from '../../platform/problem.ts'
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
 import { partsMax } from '../../records/transfers/lineage.ts'
+import { attempt } from '../batch-rows.ts'
 import type { Pricer } from '../market.ts'
-import { checkRecipient, checkReference } from '../transfers.ts'
+import { checkReference } from '../transfers.ts'
+import type { FileRow } from './read-file.ts'
 
 export type PricedRow = DraftRow & { price: Price }
 
@@ -18,6 +19,9 @@ export interface PricedRows {
   errors: Finding[]
   warnings: Finding[]
 }
+
+/** Splitting can make more transfers than there are rows. */
+const transfersMax = rowsMax + 5_000
 
 const quoteFor = (rail: RailName, side: Side, amount: Money, { currency }: Sender): QuoteRequest =>
   side === 'send' ? { rail, sendCurrency: currency, send: amount } : { rail, sendCurrency: currency, receive: amount }
@@ -47,25 +51,35 @@ export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
   const side = 'send' in quote ? 'send' : 'receive'
   const whole = 'send' in quote ? quote.send : quote.receive
   const unit = side === 'send' ? 1n : railRules[quote.rail].payableUnit
-  let tooLarge: Problem | undefined
-  for (let count = 1; count <= partsMax; count++) {
+  function priceOfPart(part: number, count: number): Price {
     const share = (whole.amount / unit / BigInt(count)) * unit
-    const spare = whole.amount - share * BigInt(count)
-    // The first parts take one spare unit each. A remainder of less than a unit goes to the next, whose pricing refuses
-    // it.
-    const amounts = Array.from({ length: count }, (_, part) => {
-      const left = spare - BigInt(part) * unit
-      return share + (left > unit ? unit : left > 0n ? left : 0n)
-    })
+    // The first parts take one spare unit each. A remainder of less than a unit goes to the next, whose pricing
+    // refuses it.
+    const left = whole.amount - share * BigInt(count) - BigInt(part) * unit
+    const amount = share + (left > unit ? unit : left > 0n ? left : 0n)
+    return pricer({ ...quote, [side]: money(amount, whole.currency) }).price
+  }
+  /** The first part is the largest. */
+  function fitsIn(count: number): boolean {
     try {
-      return amounts.map((amount) => pricer({ ...quote, [side]: money(amount, whole.currency) }).price)
+      priceOfPart(0, count)
+      return true
     } catch (error) {
-      if (!(error instanceof Problem) || error.code !== 'amount_too_large') throw error
-      tooLarge ??= error
+      return !isTooLarge(error)
     }
   }
-  throw tooLarge
+
+  try {
+    return [pricer(quote).price]
+  } catch (error) {
+    if (!isTooLarge(error) || !fitsIn(partsMax)) throw error
+  }
+  let count = 2
+  while (!fitsIn(count)) count++
+  return Array.from({ length: count }, (_, part) => priceOfPart(part, count))
 }
+
+const isTooLarge = (error: unknown): boolean => error instanceof Problem && error.code === 'amount_too_large'
 
 export function splitOffer({ title, amountMax, currency }: RailRules, parts: Price[]): string {
   const amounts = parts.map(({ receive }) => formatMoney(receive)).join(' + ')
@@ -73,38 +87,33 @@ export function splitOffer({ title, amountMax, currency }: RailRules, parts: Pri
 }
 
 /** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
-export function priceRows(
-  pricer: Pricer,
-  given: (PayrollRow & Pick<DraftRow, 'retryOf'>)[],
-  sender: Sender,
-  unread: Finding[],
-): PricedRows {
+export function priceRows(pricer: Pricer, given: FileRow[], sender: Sender, unread: Finding[]): PricedRows {
   const priced: PricedRows = { rows: [], errors: [], warnings: [] }
   const faultyLines = new Set(unread.map(({ line }) => line))
   const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
 
-  for (const { line, rail, amount, recipient, account, reference, externalId, retryOf } of given) {
+  for (const {
+    line,
+    rail,
+    amount,
+    recipient,
+    recipientErrors,
+    writtenDigits,
+    reference,
+    externalId,
+    retryOf,
+  } of given) {
     if (!rail) continue
-    function attempt<Value>(check: () => Value): Value | undefined {
-      try {
-        return check()
-      } catch (error) {
-        // A problem that names no field, such as stale rates, is not the row's.
-        if (!(error instanceof Problem) || error.errors.length === 0) throw error
-        for (const { field: path, message } of error.errors) {
-          const field = path.split('.').at(-1) as string
-          if (said.has(`${line} ${field}`) || said.has(` ${field}`) || (field === 'name' && !recipient.name)) continue
-          priced.errors.push({ line, field, code: error.code, detail: message })
-        }
-        return undefined
-      }
+    const errors = [...recipientErrors]
+    const parts =
+      amount && attempt(errors, () => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
+    if (recipient) attempt(errors, () => pricer.checkPayable(rail, recipient, parts?.[0]?.receive))
+    attempt(errors, () => checkReference(rail, reference))
+    for (const { field: path, code = 'invalid_request', message: detail } of errors) {
+      const field = path.split('.').at(-1) as string
+      if (!said.has(`${line} ${field}`) && !said.has(` ${field}`)) priced.errors.push({ line, field, code, detail })
     }
-    const { name = '', type, birthDate } = recipient
-    const payee = attempt(() => checkRecipient(rail, { ...account, name, type, birth_date: birthDate }))
-    const parts = amount && attempt(() => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
-    const checked = payee && attempt(() => pricer.checkPayable(rail, payee, parts?.[0]?.receive))
-    const fits = attempt(() => checkReference(rail, reference)) !== undefined
-    if (!checked || !parts || !fits || faultyLines.has(line)) continue
+    if (!recipient || !parts || errors.length > 0 || faultyLines.has(line)) continue
     if (retryOf && parts.length > 1) {
       const detail = 'This is more than the rail pays at once. Keep the failed row’s amount, and pay the rest apart.'
       priced.errors.push({ line, field: 'amount', code: 'amount_too_large', detail })
@@ -120,18 +129,21 @@ export function priceRows(
         send,
         receive,
         price,
-        recipient: checked,
+        recipient,
         reference,
         externalId,
         retryOf,
       })
     }
+    if (priced.rows.length > transfersMax) {
+      throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
+    }
     if (parts.length > 1) {
       const detail = `${splitOffer(pricer.rulesOf(rail), parts)} Approving accepts this split.`
       priced.warnings.push({ line, field: 'amount', code: 'over_rail_limit', detail })
     }
-    const [typed, read] = [account.account_number?.replace(/\D/g, ''), checked.account.account_number]
-    if (typed && read !== typed && read?.replace(/^0+/, '') === typed) {
+    const read = recipient.account.account_number
+    if (writtenDigits && read !== writtenDigits && read?.replace(/^0+/, '') === writtenDigits) {
       const detail =
         'This account number is short, as if a spreadsheet had dropped its leading zeros. They will be put back. Check it.'
       priced.warnings.push({ line, field: 'account_number', code: 'leading_zeros', detail })

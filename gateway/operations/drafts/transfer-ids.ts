@@ -35,6 +35,7 @@ export async function transferIdsFor(
   lineages: Lineages,
 ): Promise<RowId[]> {
   const vault = settings.chain.vault.toLowerCase()
+  const lost = await lostTransferIds(db)
   const firstOf = ({ retryOf }: Row): Lineage['first'] | undefined => lineages.get(retryOf ?? -1)?.first
   const copies = new Map<string, number>()
   const series: Series[] = []
@@ -46,7 +47,6 @@ export async function transferIdsFor(
     series.push(first ? retriesOf(first.id) : (place) => derivedId('tr', likeness, copy, place))
   }
   const places = await nextPlaces(series, (ids) => findByIds(db, ids))
-  const lost = await lostTransferIds(db)
 
   const ids: RowId[] = []
   for (const [index, row] of rows.entries()) {
