@@ -55,7 +55,11 @@ test('a dry run shows the total and every error by row, and the real thing then 
     status: 200,
     body: { ok: false, count: 2, total_send: eur('200.00'), errors: [...rowErrors, { code: 'insufficient_funds' }] },
   })
-  expect(await submit(body)).toMatchObject({ status: 422, body: { code: 'invalid_request', errors: rowErrors } })
+  const refusal = await submit(body)
+  expect(refusal).toMatchObject({ status: 422, body: { code: 'invalid_request', errors: rowErrors } })
+  // A body of this size is checked in the pool.
+  const padded = await sandbox.request('POST', '/v1/batches', undefined, { raw: JSON.stringify(body).padEnd(300_000) })
+  expect(padded.body).toEqual(refusal.body)
   expect(await sandbox.all(`/v1/transfers?account_id=${account}`)).toEqual([])
 })
 

@@ -206,6 +206,13 @@ describe('lists that are imported', () => {
     expect((await sandbox.send(account)).status).toBe('completed')
   })
 
+  test('an index that the pool failed to build is built again for the next caller', async () => {
+    const { db, pool } = sandbox.services
+    const lists = createLists({ run: vi.fn(pool.run).mockRejectedValueOnce(new Error('No process.')) })
+    await expect(lists.current(db)).rejects.toThrow('No process.')
+    expect((await lists.current(db)).examine({ name: 'Brelvax Trading Ltd' }).matches).toHaveLength(1)
+  })
+
   // Each of its words is new to the index, which is what costs most.
   const huge = () =>
     Array.from({ length: 16_000 }, (_, at) =>

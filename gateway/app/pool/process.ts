@@ -4,6 +4,7 @@ import { serveTasks } from '../../platform/pool.ts'
 serveTasks({
   readDraftFile: () => import('../../operations/drafts/read-file.ts'),
   readStatements: () => import('../../operations/files/read-statements.ts'),
+  decideMatches: () => import('../../operations/bank/match.ts'),
   readCheckedList: () => import('../../screening/read-list.ts'),
   readListBody: () => import('../../http/api/read-list-body.ts'),
   indexStoredLists: () => import('../../screening/matching/build.ts'),

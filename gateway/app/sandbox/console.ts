@@ -10,7 +10,7 @@ import { fingerprintOf } from '../../records/requests.ts'
 const sample = { name: 'Sample GmbH', country: 'DE', currency: 'EUR' } as const
 
 async function openSampleAccount(
-  services: Pick<Services, 'db' | 'chart' | 'now' | 'cursorKey'>,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey'>,
   actor: Caller,
 ): Promise<string> {
   const idempotency = { key: 'console:sample', fingerprint: fingerprintOf(sample) }
@@ -28,7 +28,9 @@ async function openSampleAccount(
   return id
 }
 
-export const sandboxConsole = (services: Pick<Services, 'db' | 'chart' | 'now' | 'cursorKey'>): ConsoleOptions => ({
+export const sandboxConsole = (
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey'>,
+): ConsoleOptions => ({
   acceptsKeyInLink: true,
   sendForm: {
     openSampleAccount: (caller) => openSampleAccount(services, caller),

@@ -4,7 +4,6 @@ import type { BankServices } from '../../operations/bank/bank-lock.ts'
 import { bookEntry, bookProposals } from '../../operations/bank/book.ts'
 import { importStatements } from '../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../operations/bank/unbook.ts'
-import type { Services } from '../../operations/services.ts'
 import { listEntries } from '../../records/bank/entries.ts'
 import { listStatements } from '../../records/bank/statements.ts'
 import { rolesTo } from '../permissions.ts'
@@ -14,7 +13,7 @@ import { route } from './route.ts'
 
 const tag = 'Bank'
 
-export const bankRoutes = (services: BankServices & Pick<Services, 'pool'>) => [
+export const bankRoutes = (services: BankServices) => [
   route({
     method: 'post',
     path: '/v1/bank-statements',

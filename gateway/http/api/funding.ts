@@ -15,7 +15,7 @@ import { route } from './route.ts'
 const tag = 'Accounts'
 
 const funding = (
-  services: Pick<Services, 'db' | 'chart' | 'now'>,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool'>,
   kind: FundingKind,
   name: Capitalize<FundingKind>,
   summary: string,
@@ -79,7 +79,7 @@ const funding = (
   }),
 ]
 
-export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now'>) => [
+export const fundingRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now' | 'pool'>) => [
   ...funding(services, 'deposit', 'Deposit', 'Book money that has reached your bank for this sender'),
   ...funding(services, 'withdrawal', 'Withdrawal', 'Book money that you pay back to this sender'),
   route({

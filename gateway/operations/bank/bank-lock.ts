@@ -5,10 +5,10 @@ import type { Actor } from '../../records/audit.ts'
 import { lockBank } from '../../records/bank/statements.ts'
 import type { Services } from '../services.ts'
 
-export type BankServices = Pick<Services, 'db' | 'chart' | 'now'>
+export type BankServices = Pick<Services, 'db' | 'chart' | 'now' | 'pool'>
 
 /** A transaction that holds `lockBank`. Closing a month takes that lock too, so no month closes while it lasts. */
-export interface BankLock extends Pick<Services, 'chart'> {
+export interface BankLock extends Pick<Services, 'chart' | 'pool'> {
   tx: Database
   at: Date
   actor: Actor
@@ -16,12 +16,12 @@ export interface BankLock extends Pick<Services, 'chart'> {
 }
 
 export async function takeBankLock(
-  { chart, now }: Omit<BankServices, 'db'>,
+  { chart, now, pool }: Omit<BankServices, 'db'>,
   tx: Database,
   actor: Actor,
 ): Promise<BankLock> {
   await lockBank(tx)
-  return { tx, chart, actor, at: now(), closedUntil: await closedUntil(tx) }
+  return { tx, chart, pool, actor, at: now(), closedUntil: await closedUntil(tx) }
 }
 
 export const withBankLock = <Result>(

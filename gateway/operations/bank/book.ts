@@ -58,7 +58,7 @@ export const bookEntry = (services: BankServices, id: string, booking: Booking, 
   withBankLock(services, actor, async (lock) => {
     const { tx, at } = lock
     // An adjustment is matched only after it commits. One may have just booked this entry's money, so match it first.
-    await matchEntries(tx, await entryNamed(lock, id))
+    await matchEntries(lock, await entryNamed(lock, id))
     const entry = await entryNamed(lock, id)
     if (isBookedAs(entry, booking)) {
       if (!entry.isGuess) return entry

@@ -72,7 +72,7 @@ export async function fund(
       await reopen(lock, [entry])
       await saveMatchStates(tx, [matchedWith(entry, { kind, subject: id, journal, accountId: account.id })])
     }
-    await matchOpenEntries(tx, others, sum)
+    await matchOpenEntries(lock, others, sum)
   })
 
   const funding = (await findFunding(db, id)) ?? assert.fail()
@@ -139,6 +139,6 @@ export const reverseFunding = (
       await reopen(lock, [entry])
       await changeEntry(tx, entry, { notJournal: entry.journal })
     }
-    await matchEntries(tx, funding)
+    await matchEntries(lock, funding)
     return (await findFunding(tx, id)) as Funding
   })

@@ -21,6 +21,8 @@ export type Imported = Statement & {
 }
 
 const sampleSize = 20
+/** A large statement's lines are worked on in pages between database calls, so that other requests are served meanwhile. */
+const linesPerPage = 2_000
 
 class DryRunRollback extends Error {}
 
@@ -38,7 +40,7 @@ export async function importStatements(
       for (const statement of statements.toSorted((a, b) => a.summary.lastDay.localeCompare(b.summary.lastDay)))
         imported.set(statement, await store(tx, statement, actor, now()))
       if (dryRun) throw new DryRunRollback()
-      await matchEntries(tx)
+      await matchEntries({ tx, pool })
     })
     .catch((error) => {
       if (!(error instanceof DryRunRollback)) throw error
@@ -59,10 +61,14 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
 
   const before = await findCoverage(tx, summary)
   const { fresh, coverage, warnings } = await fit(tx, before, checked)
-  const entries = await identify(tx, summary, fresh)
   const statement = { ...summary, nextPage: coverage.nextPage, warnings: summary.warnings.concat(warnings), importedAt }
   await insertStatement(tx, statement)
-  await insertEntries(tx, entries)
+  const entries: NewEntry[] = []
+  for (let start = 0; start < fresh.length; start += linesPerPage) {
+    const page = await identify(tx, summary, fresh.slice(start, start + linesPerPage))
+    await insertEntries(tx, page)
+    entries.push(...page)
+  }
   await saveCoverage(tx, { ...coverage, payouts: coverage.payouts + sumOf(entries.filter(({ kind }) => kind)) })
   const detail = { bank_account: bankAccount, last_day: summary.lastDay, new_entries: entries.length }
   await audit(tx, [{ actor, action: 'bank.import', subject: id, detail }], importedAt)

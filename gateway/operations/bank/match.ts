@@ -11,6 +11,8 @@ import {
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
 import { listCoverage, lockBank } from '../../records/bank/statements.ts'
 import { comparable } from '../../records/loose-text.ts'
+import type { Services } from '../services.ts'
+import type { BankLock } from './bank-lock.ts'
 
 /** How far apart the books and the bank may date a payment that no reference ties together. */
 export const daysApartMax = 14
@@ -49,22 +51,31 @@ export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[
   return postings.filter(({ currency, postedOn }) => postedOn >= (firstDays.get(currency) ?? '9'))
 }
 
-/** Ties open entries to what is booked, and proposes the credits that name an account. The caller holds `lockBank`. */
-export async function matchEntries(tx: Database, sum?: Sum): Promise<void> {
-  if (!sum) await releaseGuesses(tx)
-  await matchOpenEntries(tx, await openEntries(tx, sum), sum)
+/** A transaction that holds `lockBank`, and the pool. */
+type Locked = Pick<BankLock, 'tx' | 'pool'>
+
+/** Ties open entries to what is booked, and proposes the credits that name an account. */
+export async function matchEntries(lock: Locked, sum?: Sum): Promise<void> {
+  if (!sum) await releaseGuesses(lock.tx)
+  await matchOpenEntries(lock, await openEntries(lock.tx, sum), sum)
 }
 
+/** About the size of an entry or a posting. */
+const rowBytes = 250
+
 /** As `matchEntries`, for a caller that has read all the open entries of `sum` already. */
-export async function matchOpenEntries(tx: Database, entries: Entry[], sum?: Sum): Promise<void> {
-  if (entries.length > 0) await saveMatchStates(tx, decideMatches(entries, await awaitedPostings(tx, sum)))
+export async function matchOpenEntries({ tx, pool }: Locked, entries: Entry[], sum?: Sum): Promise<void> {
+  if (entries.length === 0) return
+  const postings = await awaitedPostings(tx, sum)
+  const bytes = rowBytes * (entries.length + postings.length)
+  await saveMatchStates(tx, await pool.run(decideMatches, [entries, postings], bytes))
 }
 
 /** Runs after an adjustment, whose bank entry may have been imported before it. */
-export const matchNewPostings = (db: Database): Promise<void> =>
+export const matchNewPostings = ({ db, pool }: Pick<Services, 'db' | 'pool'>): Promise<void> =>
   db.transaction(async (tx) => {
     await lockBank(tx)
-    await matchEntries(tx)
+    await matchEntries({ tx, pool })
   })
 
 function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]): Map<string, Item[]> {
@@ -82,7 +93,7 @@ const keyOf = ({ currency, amount }: Sum, tag: string | null = ''): string => `$
 /**
  * The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone.
  */
-function decideMatches(entries: Entry[], postings: Posting[]): MatchState[] {
+export function decideMatches(entries: Entry[], postings: Posting[]): MatchState[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
   const states: MatchState[] = []
   function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {

@@ -51,7 +51,7 @@ export const unbookEntry = (services: BankServices, { id, reason, actor }: Corre
       throw new Problem('decision_refused', 'It has its transfer’s own id and amount, so it can be nothing else.')
     await release(lock, [entry], reason)
     await changeEntry(tx, entry, { notJournal: entry.journal })
-    await matchEntries(tx, entry)
+    await matchEntries(lock, entry)
     const detail = { kind: entry.kind, matched_id: entry.subject }
     await audit(tx, [{ actor, action: 'bank.unbook', subject: id, reason, detail }], at)
     return entryNamed(lock, id)
@@ -100,6 +100,6 @@ export const withdrawStatement = (
       const nextPage = all.at(-1)?.nextPage ?? null
       await saveCoverage(tx, { ...coverage, ...reach, payouts, nextPage, sequenceNumber: null })
     } else await deleteCoverage(tx, statement)
-    await matchEntries(tx)
+    await matchEntries(lock)
     return { ...statement, withdrawnAt: at }
   })

@@ -202,7 +202,7 @@ export async function approveAdjustment(services: ReconcileServices, id: string,
       await liftCases(tx, [item.kind], [item.subject], `Booked by ${id}.`, now)
     return journal
   })
-  await matchNewPostings(db)
+  await matchNewPostings(services)
   if (item?.kind === 'break') await reconcile(services)
   return decided
 }

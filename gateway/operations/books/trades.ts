@@ -13,7 +13,7 @@ import { findMovements, findTrade, insertTrade, markReversed, tradeOfMovement } 
 import { liftCases, openCases } from '../../records/cases.ts'
 import { bank, funding, ownBank } from '../../records/chart.ts'
 import { createOnce, type Idempotency } from '../../records/requests.ts'
-import { type BankServices, dateFor, takeBankLock, undo, withBankLock } from '../bank/bank-lock.ts'
+import { type BankLock, type BankServices, dateFor, takeBankLock, undo, withBankLock } from '../bank/bank-lock.ts'
 import { reopen } from '../bank/book.ts'
 import { matchEntries } from '../bank/match.ts'
 import { balancesUntil } from './reports.ts'
@@ -36,7 +36,7 @@ const offMarketMaxPercent = 20n
 /** Says what a movement on the chain was paid with, or sold for, so that it stops counting as the owner's funding. */
 export const recordTrade = (services: BankServices, request: TradeRequest): Promise<Recorded> =>
   withBankLock(services, request.actor, async (lock) => {
-    const { tx, chart, at, actor } = lock
+    const { tx, chart, at } = lock
     const { kind, price, bankReference } = request
     const { journal: movement, amount: moved, postedAt } = await movementFor(tx, request)
     const earlier = await tradeOfMovement(tx, movement)
@@ -61,7 +61,7 @@ export const recordTrade = (services: BankServices, request: TradeRequest): Prom
     const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(lock, postedAt))) as [number]
     const asset = { movement, asset: quantity.currency, quantity: quantity.amount }
     await liftCases(tx, ['unexplained_outflow'], [String(movement)], `It was a sale: ${id}.`, at)
-    await store(tx, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at }, actor)
+    await store(lock, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at })
     return { ...((await findTrade(tx, id)) as Trade), replayed: false }
   })
 
@@ -81,11 +81,12 @@ async function movementFor(tx: Database, { kind, movement }: TradeRequest): Prom
   )
 }
 
-async function store(tx: Database, trade: Parameters<typeof insertTrade>[1], actor: Actor): Promise<void> {
+async function store(lock: BankLock, trade: Parameters<typeof insertTrade>[1]): Promise<void> {
+  const { tx, actor } = lock
   await insertTrade(tx, trade)
   const detail = moneyJson(money(trade.amount, trade.currency))
   await audit(tx, [{ actor, action: `treasury.${trade.kind}`, subject: trade.id, detail }], trade.createdAt)
-  await matchEntries(tx)
+  await matchEntries(lock)
 }
 
 export interface SweepRequest {
@@ -102,7 +103,8 @@ export async function sweepFees(
 ): Promise<Recorded> {
   const { db, chart } = services
   const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
-    const { at } = await takeBankLock(services, tx, actor)
+    const lock = await takeBankLock(services, tx, actor)
+    const { at } = lock
     const most = (await readSweepable(tx, chart, at, await balancesUntil(tx)))(amount.currency)
     if (amount.amount > most.amount) {
       const detail = `${formatMoney(most)} can be swept: no more has been earned, or the rest is customers’ money.`
@@ -110,7 +112,7 @@ export async function sweepFees(
     }
     const entries = [debit(ownBank, amount), credit(bank, amount)]
     const [journal] = (await post(tx, chart, [{ kind: 'sweep', memo: id, entries }], at)) as [number]
-    await store(tx, { id, kind: 'sweep', journal, ...amount, bankReference, createdAt: at }, actor)
+    await store(lock, { id, kind: 'sweep', journal, ...amount, bankReference, createdAt: at })
   })
   return { ...((await findTrade(db, id)) ?? assert.fail()), replayed }
 }
@@ -130,7 +132,7 @@ export const reverseTrade = (
     await markReversed(tx, id, change)
     const entry = await entryOfJournal(tx, trade.journal)
     if (entry) await reopen(lock, [entry])
-    await matchEntries(tx)
+    await matchEntries(lock)
     if (kind === 'sale' && trade.asset) {
       const left = money(trade.quantity as bigint, trade.asset)
       const summary = `${formatMoney(left)} left, and its sale was reversed. Book the right one, or find out where it went.`

@@ -13,7 +13,7 @@ import { type Item, readComparisons } from '../bank/compare.ts'
 import type { Services } from '../services.ts'
 import { balancesUntil, coverOf, under } from './reports.ts'
 
-export type TreasuryServices = Pick<Services, 'db' | 'chart' | 'now'>
+export type TreasuryServices = Pick<Services, 'pool' | 'db' | 'chart' | 'now'>
 
 export const positionOf = { USDC: fxPosition, ETH: gasPosition } as const
 export type Asset = keyof typeof positionOf

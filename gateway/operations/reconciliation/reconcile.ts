@@ -17,7 +17,8 @@ import { sourceOf } from './judge-line.ts'
 import { record, resultOf } from './record.ts'
 import { type Run, type RunOptions, startRun } from './run.ts'
 
-export type ReconcileServices = CommitServices & Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
+export type ReconcileServices = CommitServices &
+  Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'pool' | 'providers'>
 
 /**
  * Compares the books with the chain, the rails, the bank and themselves. A run covers what is new since the last run, what

@@ -3,7 +3,6 @@ import { bookEntry, bookProposals } from '../../../operations/bank/book.ts'
 import { importStatements } from '../../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../../operations/bank/unbook.ts'
 import type { Caller } from '../../../operations/callers.ts'
-import type { Services } from '../../../operations/services.ts'
 import { fieldProblem } from '../../../platform/problem.ts'
 import { type Entry, findEntry } from '../../../records/bank/entries.ts'
 import { findFunding } from '../../../records/bank/fundings.ts'
@@ -21,22 +20,20 @@ import { booksPage } from '../ui/books.tsx'
 import { counted, grouped, sentences, sizeOf } from '../ui/html.ts'
 import { bankPage, heading } from './bank.tsx'
 
-type ImportServices = BankServices & Pick<Services, 'pool'>
-
-type Action = (form: Form, services: ImportServices, actor: Caller) => Promise<Omit<Flash, 'to'>>
+type Action = (form: Form, services: BankServices, actor: Caller) => Promise<Omit<Flash, 'to'>>
 
 const to = '/console/bank'
 
 const onBank =
   (act: Action) =>
-  (context: ConsoleContext, services: ImportServices): Promise<Response> =>
+  (context: ConsoleContext, services: BankServices): Promise<Response> =>
     submit(
       context,
       async (form) => ({ to, ...(await act(form, services, context.var.caller)) }),
       (form, problem) => bankPage(context, services, form, problem),
     )
 
-export function submitStatement(context: ConsoleContext, services: ImportServices): Promise<Response> {
+export function submitStatement(context: ConsoleContext, services: BankServices): Promise<Response> {
   const shown = readUploadForm(context).then(async ({ content }) => {
     const statements = await importStatements(services, content, { actor: context.var.caller, dryRun: true })
     const upload = await keepUpload(services.db, content, services.now())
