@@ -40,28 +40,30 @@ function costLimit(length: number): number {
 
 /** Damerau-Levenshtein distance, or Infinity once it exceeds the limit. Distance packages cannot weigh each letter. */
 function editCost(a: string, b: string, limit: number): number {
-  const width = b.length + 1
-  const table = new Array<number>((a.length + 1) * width)
-  const cell = (at: number): number => table[at] ?? 0
-  table[0] = 0
-  for (let j = 1; j <= b.length; j++) table[j] = cell(j - 1) + lossCost(b.charCodeAt(j - 1))
-  for (let i = 1, lastX = 0; i <= a.length; i++) {
-    const x = a.charCodeAt(i - 1)
+  // Each row of the table needs only the two before it.
+  let older: number[] = []
+  let above = [0]
+  for (let j = 0; j < b.length; j++) above.push((above[j] ?? 0) + lossCost(b.charCodeAt(j)))
+  for (let i = 0, lastX = 0; i < a.length; i++) {
+    const x = a.charCodeAt(i)
     const lossOfX = lossCost(x)
-    let cost = cell((i - 1) * width) + lossOfX
+    let cost = (above[0] ?? 0) + lossOfX
     let least = cost
-    table[i * width] = cost
-    for (let j = 1, at = i * width + 1, lastY = 0; j <= b.length; j++, at++) {
-      const y = b.charCodeAt(j - 1)
-      cost = Math.min(cell(at - width - 1) + swapCost(x, y), cell(at - width) + lossOfX, cost + lossCost(y))
-      if (x === lastY && y === lastX) cost = Math.min(cost, cell(at - 2 * width - 2) + wholeEdit)
-      table[at] = cost
+    const row = new Array<number>(b.length + 1)
+    row[0] = cost
+    for (let j = 0, lastY = 0; j < b.length; j++) {
+      const y = b.charCodeAt(j)
+      cost = Math.min((above[j] ?? 0) + swapCost(x, y), (above[j + 1] ?? 0) + lossOfX, cost + lossCost(y))
+      if (x === lastY && y === lastX) cost = Math.min(cost, (older[j - 1] ?? 0) + wholeEdit)
+      row[j + 1] = cost
       least = Math.min(least, cost)
       lastY = y
     }
     if (least > limit) return Infinity
+    older = above
+    above = row
     lastX = x
   }
-  const total = cell(a.length * width + b.length)
+  const total = above[b.length] ?? 0
   return total > limit ? Infinity : total
 }
