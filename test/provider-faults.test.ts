@@ -189,10 +189,9 @@ describe('a provider is slow', () => {
     const first = saga.run()
     await expect.poll(() => answer, { timeout: 30_000 }).toHaveLength(1)
 
-    const closing = new AbortController()
-    const reads = vi.spyOn(saga.services.providers, 'find')
-    const second = drive({ ...saga.services, closing: closing.signal }, [{ cohort: [transfer.sequence], dueAt: 0 }])
-    await expect.poll(() => reads.mock.calls.length > 2 || answer.length > 1, { timeout: 30_000 }).toBe(true)
+    const second = drive(saga.services, [{ cohort: [transfer.sequence], dueAt: 0 }])
+    // It leaves a job for later, and ends.
+    await expect.poll(() => saga.jobs.length > 0 || answer.length > 1, { timeout: 30_000 }).toBe(true)
     const calls = answer.length + saga.rail.status.mock.calls.length
     for (const give of answer) give(answers.paid)
     await Promise.allSettled([first, second])

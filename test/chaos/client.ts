@@ -11,8 +11,16 @@ const noAnswer = ({ name }) => ({ body: { code: name === 'TimeoutError' ? 'timeo
 /**
  * A client that repeats a request, under the same key, until some gateway gives a definite answer.
  * `told` is all that it asked and was answered. `pickUrl` chooses a gateway for each try.
+ * `whilePending` is awaited when a cancel is waiting for a worker.
  */
-export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = undefined }) {
+export function createClient({
+  pickUrl,
+  apiKey,
+  timeoutMs,
+  pauseMs,
+  signal = undefined,
+  whilePending = async () => {},
+}) {
   const told = {
     accounts: [],
     orders: [],
@@ -51,6 +59,7 @@ export function createClient({ pickUrl, apiKey, timeoutMs, pauseMs, signal = und
       answer = await inTurn(attempt, method, path, body, key, Math.round(timeoutMs * factor)).catch(noAnswer)
       if (answer.status < 500 && answer.status !== 429 && isDefinite(answer.body)) return answer
       retried.push(answer.body.code ?? 'cancel_pending')
+      if (answer.body.code === 'cancel_pending') await whilePending()
       await sleep(pauseMs * factor, null, { signal })
     }
     throw new Error(`${method} ${path} got no definite answer. The last was ${JSON.stringify(answer)}`)

@@ -44,8 +44,9 @@ export async function openStage() {
   const sql = postgres(sandbox.databaseUrl, { max: 2 })
   lookout = createLookout(sql, () => controls.blockAt('latest'))
   const { runJob, runTask } = await takeTurns(sandbox.services, sql, tripwire)
+  const whilePending = () => runJob().then(() => tripwire.nameTurn('cancel'))
   const [client, approver] = [sandbox.keys.operator, sandbox.keys.approver].map((apiKey) =>
-    createClient({ pickUrl: () => sandbox.url, apiKey, timeoutMs: 60_000, pauseMs: 0 }),
+    createClient({ pickUrl: () => sandbox.url, apiKey, timeoutMs: 60_000, pauseMs: 0, whilePending }),
   )
   const office = createBackOffice({ told: client.told, operator: client, approver, controls, sql })
   const sender = (country) => client.openAccount(country, { name: 'Lena Vogt', country, currency: 'EUR' }, '100000.00')
