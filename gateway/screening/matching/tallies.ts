@@ -34,7 +34,7 @@ function letterBits(initials: string, from: number, words: number): number {
 
 /**
  * What one search has found of each listed name, by its position. A common word touches thousands of names, so these
- * are arrays that every search reuses: a Map makes a payroll's names take half as long again.
+ * are arrays that every search reuses: with a Map, a person's name takes some 20 µs longer.
  */
 export class Tallies {
   readonly #outlines: Outlines
