@@ -5,7 +5,7 @@ import type { Context } from 'hono'
 import { routePath } from 'hono/route'
 import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
-import { type Caller, tenantOf } from '../operations/callers.ts'
+import type { Caller } from '../operations/callers.ts'
 import { Problem } from '../platform/problem.ts'
 import { readBody, smallBytesMax } from './read-body.ts'
 
@@ -69,7 +69,8 @@ export function createLimiter(): Limiter {
     if (requests > requestsPerSecond)
       throw refusal(`make ${requestsPerSecond} requests a second. Slow down, or use a batch.`)
 
-    const tenant = tenantOf(caller)
+    // The keys that are bound to one account share its limits, so an account gains nothing by having many.
+    const tenant = caller.boundTo?.id ?? keyId
     const usage = usages.get(tenant) ?? noUsage()
     const kind = limits.unqueued ? 'unqueued' : 'queued'
     if (!limits.unqueued && usage.open.queued >= openMax)

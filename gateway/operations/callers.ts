@@ -13,9 +13,6 @@ export interface Caller extends Actor {
   boundTo: Pick<Account, 'id' | 'number'> | null
 }
 
-/** Whose limits a request counts against. The keys that are bound to one account share theirs. */
-export const tenantOf = ({ boundTo, keyId }: Pick<Caller, 'boundTo' | 'keyId'>): string => boundTo?.id ?? keyId
-
 export interface Callers {
   /** Undefined for a key that is unknown, expired or revoked. */
   identify(secret: string): Promise<Caller | undefined>
