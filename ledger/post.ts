@@ -38,13 +38,7 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
     const parts = [journals.slice(0, journalsPerStatementMax), journals.slice(journalsPerStatementMax)]
     return (await Promise.all(parts.map((part) => post(tx, chart, part, at)))).flat()
   }
-  const rows = journals.map((journal, position) => ({
-    ...journal,
-    position,
-    entries: journal.entries.filter(({ amount }) => amount !== 0n),
-  }))
-  const idOf = ({ account, currency }: Entry): AccountId =>
-    typeof account === 'number' ? account : chart(account, currency)
+  const rows = journals.map((journal, position) => rowOf(journal, position, chart))
 
   const [block] = await tx.execute<{ first: string }>(sql`
     with block as materialized (
@@ -55,16 +49,40 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
       from block, ${unnest('journal', rows, {
         position: ['int', (row) => row.position],
         kind: ['text', (row) => row.kind],
-        subject: ['bigint', (row) => row.subject ?? null],
-        memo: ['text', (row) => row.memo ?? null],
-        accounts: ['text', (row) => `{${row.entries.map(idOf)}}`],
-        amounts: ['text', (row) => `{${row.entries.map(({ amount }) => amount)}}`],
+        subject: ['bigint', (row) => row.subject],
+        memo: ['text', (row) => row.memo],
+        accounts: ['text', (row) => row.accounts],
+        amounts: ['text', (row) => row.amounts],
       })}
     )
     select first from block`)
   assert(block, 'An entry must be in the currency of a known account.')
   const first = Number(block.first)
   return journals.map((_, index) => first + index)
+}
+
+type JournalRow = Record<'kind' | 'accounts' | 'amounts', string> & {
+  position: number
+  subject: number | null
+  memo: string | null
+}
+
+function rowOf({ kind, subject, memo, entries }: NewJournal, position: number, chart: Chart): JournalRow {
+  let [accounts, amounts] = ['', '']
+  for (const { account, amount, currency } of entries) {
+    if (amount === 0n) continue
+    const comma = accounts && ','
+    accounts += `${comma}${typeof account === 'number' ? account : chart(account, currency)}`
+    amounts += `${comma}${amount}`
+  }
+  return {
+    position,
+    kind,
+    subject: subject ?? null,
+    memo: memo ?? null,
+    accounts: `{${accounts}}`,
+    amounts: `{${amounts}}`,
+  }
 }
 
 /**

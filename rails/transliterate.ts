@@ -3,6 +3,7 @@ import type { Alphabet, RailRules } from './rules.ts'
 
 type TextRules = Pick<RailRules, 'alphabet' | 'nameLengthMax' | 'referenceLengthMax'>
 
+const plain = /^[A-Za-z0-9]+(?: [A-Za-z0-9]+)*$/
 const breaks = /[\s\p{Cc}]+/gu
 const emoji = /[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]/gu
 /**
@@ -29,6 +30,7 @@ function inAscii(character: string): string {
 }
 
 function inAlphabet(alphabet: Alphabet, text: string): string {
+  if (plain.test(text)) return text
   const visible = text.replace(emoji, ' ').replace(invisible, '').normalize('NFC')
   const spelled =
     alphabet === 'unicode'

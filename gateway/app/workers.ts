@@ -71,16 +71,15 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   const { jobs, settings } = services
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts)
 
-  // With one worker, the small jobs that arrive while it is busy become one cohort.
+  // With one worker, the jobs that arrive while it is busy become one cohort.
   await jobs.work(sagaQueue, { priority: 'normal', workers: 1, batchSize: 100 }, handle)
-  await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, (cohorts: CohortJob[]) =>
-    handle(cohorts).then(() => letCohortFill(cohorts)),
-  )
-  for (const queue of [sagaQueue, settlementQueue])
-    await jobs.work(queue, { priority: 'bulk', workers: 2, batchSize: 2, jobsPerGroupMax: 2 }, handle)
+  await jobs.work(sagaQueue, { priority: 'bulk', workers: 2, batchSize: 4, jobsPerGroupMax: 2 }, handle)
+  const settle = (cohorts: CohortJob[]): Promise<void> => handle(cohorts).then(() => letCohortFill(cohorts))
+  await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, settle)
+  await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, settle)
   for (const queue of payoutQueues(settings)) {
     await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
-    await jobs.work(queue, { priority: 'bulk', workers: 6, jobsPerGroupMax: 2 }, handle)
+    await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handle)
   }
   await jobs.work(outageQueue, { workers: 8 }, (due: OutageJob[]) => runOutageJobs(services, due))
   await startWebhookWorkers(services, (event) => eventJson(event, settings))
@@ -95,5 +94,5 @@ const fillMaxMs = 250
  */
 async function letCohortFill(jobs: CohortJob[]): Promise<void> {
   const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
-  if (size > 1 && size < cohortSizeMax) await sleep(Math.min(2 * size, fillMaxMs))
+  if (size > 1 && size < 8 * cohortSizeMax) await sleep(Math.min(2 * size, fillMaxMs))
 }

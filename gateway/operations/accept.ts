@@ -5,9 +5,8 @@ import { vault } from '../records/chart.ts'
 import { lockNextSequence, skipSequencesBelow } from '../records/deployment.ts'
 import { markQuotesSpent } from '../records/quotes.ts'
 import { readEarlierAcceptances } from '../records/transfers/acceptance.ts'
-import { unsent } from '../records/transfers/payout.ts'
 import { insertTransfers } from '../records/transfers/store.ts'
-import { dueNow, type Progress, type Transfer } from '../records/transfers/transfer.ts'
+import { type Order, Progress, type Transfer, transferOf } from '../records/transfers/transfer.ts'
 import type { CommitServices } from '../saga/commit.ts'
 import { withCommit } from '../saga/commit.ts'
 import { begin } from '../saga/drive.ts'
@@ -72,7 +71,10 @@ async function store(
   const rows = admitted.flatMap((request) => request.priced.map((priced) => ({ request, priced })))
   await skipSequencesBelow(tx, first + rows.length)
 
-  const unheld = rows.map(({ request, priced }, index) => newTransfer(first + index, priced, request, commit))
+  const notStarted = new Progress()
+  const unheld = rows.map(({ request, priced }, index) =>
+    transferOf(orderOf(first + index, priced, request, commit), notStarted),
+  )
   const cohort = await begin(unheld, commit, services)
   const stored = rows.map(({ request, priced: { externalId, metadata } }, index) => {
     const [fingerprint, batchId] = isBatch(request) ? [null, request.id] : [request.fingerprint, null]
@@ -98,26 +100,12 @@ async function store(
   return accepted
 }
 
-const notStarted: Readonly<Progress> = {
-  revision: 0,
-  version: 0,
-  status: 'processing',
-  step: 'hold',
-  dueAt: dueNow,
-  settlement: null,
-  logIndex: null,
-  gasShareWei: null,
-  listVersion: null,
-  attempts: [],
-  payout: unsent,
-}
-
-const newTransfer = (
+const orderOf = (
   sequence: number,
   { id, rail, price, recipient, reference }: PricedTransfer,
   request: SendRequest,
   { now, settings }: Commit,
-): Transfer => ({
+): Order => ({
   sequence,
   id,
   account: request.account.number,
@@ -133,7 +121,4 @@ const newTransfer = (
   fees: price.fees,
   usdc: price.usdc,
   receive: price.receive,
-  progress: notStarted,
-  unsavedTimeline: [],
-  stored: notStarted,
 })

@@ -67,7 +67,8 @@ function mark(
     // A second cancel would make the reply to the first one's recall stale, and have the provider asked twice.
     const unasked = settled.filter((transfer) => !isBeingRecalled(transfer))
     const moved = await bookByProvider(unasked, { kind: 'cancel' }, services, commit)
-    const saved = await save(moved.map(({ transfer }) => transfer))
+    const saved = moved.map(({ transfer }) => transfer)
+    await save(saved)
     return { recalls: halted ? [] : sequencesOf([...settled, ...saved].filter(isBeingRecalled)), closed }
   })
 }

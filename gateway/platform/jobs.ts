@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'drizzle-orm'
-import { fromDrizzle, type Job, PgBoss, type Queue, type SendOptions } from 'pg-boss'
+import { fromDrizzle, type Job, PgBoss, type Queue, type SendOptions, type WipData } from 'pg-boss'
 import type { Logger } from 'pino'
 import { bossAdapter } from './boss-adapter.ts'
 import { minuteMs } from './calendar.ts'
@@ -24,7 +24,7 @@ export interface WorkOptions {
   batchSize?: number
   /** Reserves these workers for one priority, so that the other can neither starve nor delay it. */
   priority?: keyof typeof priorities
-  /** A process runs no more of one group's jobs at once, which leaves workers for other groups. */
+  /** No more of one group's jobs run at once, in all processes together, which leaves workers for other groups. */
   jobsPerGroupMax?: number
 }
 
@@ -100,7 +100,7 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
   await boss.start()
 
   /** Of the workers that one `work` call started, one that is idle fetches now, and the busy ones as they finish. */
-  function notify(isMeant: (worker: { name: string; workId: string }) => boolean): void {
+  function notify(isMeant: (worker: WipData) => boolean): void {
     const woken = new Set<string>()
     for (const { id, workId, count } of boss.getWipData().filter(isMeant)) {
       if (count > 0 || !woken.has(workId)) boss.notifyWorker(id)
@@ -126,11 +126,11 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       localConcurrency: workers,
       pollingIntervalSeconds: 600,
       ...(priority && { minPriority: priorities[priority], maxPriority: priorities[priority] }),
-      ...(jobsPerGroupMax && { localGroupConcurrency: jobsPerGroupMax }),
+      ...(jobsPerGroupMax && { groupConcurrency: jobsPerGroupMax }),
     }
     const id: string = await boss.work(queue, options, async (jobs: Job<Data>[]) => {
-      // More may be waiting.
-      notify(({ workId }) => workId === id)
+      // This worker fetches again as it finishes. A full batch suggests that more is waiting, so another does now.
+      notify(({ workId, count }) => workId === id && (count > 0 || jobs.length === batchSize))
       await handle(jobs.map((job) => job.data)).catch((error) => {
         warn(error)
         // pg-boss stores what a handler throws, and a failed query quotes its parameters.

@@ -4,7 +4,7 @@ import { liftCases } from '../records/cases.ts'
 import { recordEvents, type StatusChange, statusChangesOf } from '../records/events.ts'
 import { saveAttempts } from '../records/transfers/attempts.ts'
 import { saveProgress } from '../records/transfers/store.ts'
-import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
+import { dueNow, progressWith, type Transfer, transferOf } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
 import { schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
@@ -61,7 +61,7 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     effects.statusChanges = effects.statusChanges.concat(statusChangesOf(transfers))
     for (const queue of await schedule(services, tx, needJobs)) effects.queuesToWake.add(queue)
   }
-  async function save(transfers: Transfer[], needJobs = transfers): Promise<Transfer[]> {
+  async function save(transfers: Transfer[], needJobs = transfers): Promise<void> {
     const unstuck = transfers.filter((transfer) => transfer.stored.retry && !transfer.progress.retry)
     const ids = unstuck.map((transfer) => transfer.id)
     await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
@@ -69,7 +69,6 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     await saveProgress(tx, transfers)
     await saveAttempts(tx, transfers)
     await announce(transfers, needJobs)
-    return transfers.map(asSaved)
   }
 
   const commit: Commit = {
@@ -80,18 +79,18 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     apply: (cohort, outcomes) => apply(cohort, outcomes, commit),
     post: (journals) => post(tx, services.chart, journals, now),
     save,
-    saveIntent: (transfers) =>
-      save(
+    async saveIntent(transfers) {
+      await save(
         transfers,
         transfers.filter(({ progress }) => progress.dueAt !== dueNow),
-      ),
+      )
+      return transfers.map(asSaved)
+    },
     announce,
     requeue: async (transfers) => void (await schedule(services, tx, transfers, now.getTime() + requeueAfterMs)),
   }
   return commit
 }
 
-function asSaved(transfer: Transfer): Transfer {
-  const progress = { ...transfer.progress, revision: transfer.progress.revision + 1 }
-  return { ...transfer, progress, unsavedTimeline: [], stored: progress }
-}
+const asSaved = (transfer: Transfer): Transfer =>
+  transferOf(transfer, progressWith(transfer.progress, { revision: transfer.progress.revision + 1 }))

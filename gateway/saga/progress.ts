@@ -2,6 +2,7 @@ import { openCases } from '../records/cases.ts'
 import { lockUnchanged } from '../records/transfers/store.ts'
 import type { TimelineEvent } from '../records/transfers/timeline.ts'
 import type { Progress, Retry, Transfer, UnsavedTimelineEntry, WaitCause } from '../records/transfers/transfer.ts'
+import { progressWith, transferOf } from '../records/transfers/transfer.ts'
 import { isBlockCause } from './gate.ts'
 import type { Commit, Outcome, Transact } from './step.ts'
 import { Halted } from './step.ts'
@@ -11,15 +12,15 @@ const backOffFirstMs = 250
 /** Changes a transfer's progress, and with an `event` adds a line to its timeline. */
 export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, event?: TimelineEvent): Transfer {
   const before = transfer.progress
-  const progress = { ...before, ...change }
-  if (!event) return { ...transfer, progress }
+  const progress = progressWith(before, change)
+  if (!event) return transferOf(transfer, progress, transfer.stored, transfer.unsavedTimeline)
 
   progress.version += 1
   const entry: UnsavedTimelineEntry = { step: before.step, event, at }
   const from = before.version === 0 ? null : before.status
   if (progress.status !== from)
     entry.change = { from, to: progress.status, step: progress.step, version: progress.version }
-  return { ...transfer, progress, unsavedTimeline: [...transfer.unsavedTimeline, entry] }
+  return transferOf(transfer, progress, transfer.stored, [...transfer.unsavedTimeline, entry])
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */

@@ -149,7 +149,13 @@ function withDeadline<Answer>(
       reject(new ProviderSilent(ended))
       deadline.abort()
     }, timeoutMs)
-    const ended: Promise<void> = Promise.resolve({ ...shared, signal: deadline.signal })
+    // Node makes the signal when it is first read, which costs more than a simulated payment does.
+    const options = {
+      get signal(): AbortSignal {
+        return deadline.signal
+      },
+    }
+    const ended: Promise<void> = Promise.resolve(Object.assign(options, shared))
       .then(ask)
       .then(resolve, () => reject(new ProviderSilent()))
       .then(() => clearTimeout(timer))

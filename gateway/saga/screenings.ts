@@ -55,7 +55,7 @@ const summaries: Partial<Record<ScreeningReason, string>> = {
 }
 
 /** A name of many common words takes a millisecond or two, so names are screened in pages between database calls. */
-export const screenedPageSize = 100
+export const screenedPageSize = 200
 
 /** Decides on each transfer's sender, recipient, countries and limits. */
 export async function screenCohort(

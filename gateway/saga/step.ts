@@ -15,8 +15,8 @@ export interface Commit {
   /** Books the steps that are done, and gives each transfer as its outcome leaves it, for the caller to save. */
   apply(cohort: Transfer[], outcomes: Outcome[]): Promise<Transfer[]>
   /** Stores transfers that this transaction has locked, with their events, and a job for each that has a due time. */
-  save(transfers: Transfer[]): Promise<Transfer[]>
-  /** As `save`, in the middle of a step. What is due now gets no new job, because the running one is not finished. */
+  save(transfers: Transfer[]): Promise<void>
+  /** As `save`, for a job that goes on with the transfers that this gives. It is still running, so what is due now gets no other. */
   saveIntent(transfers: Transfer[]): Promise<Transfer[]>
   /** Gives events and jobs to transfers that this transaction has inserted. */
   announce(transfers: Transfer[]): Promise<void>

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type Rail, type RailName, railNames } from '../rail.ts'
 import { railRules } from '../rules/all.ts'
 import type { Database, Provider } from './database.ts'
@@ -37,6 +38,12 @@ export interface Simulator {
   setOutage(rail: RailName, until: Date | null): Promise<void>
 }
 
+/** An instant provider has no delay, limit or callback to simulate. */
+function railOf(provider: Provider): Rail {
+  const direct = directRail(provider)
+  return isDeepStrictEqual(provider.habits, habitsOf(provider.rules, 'instant')) ? direct : remoteRail(provider, direct)
+}
+
 export function createSimulator(options: SimulatorOptions): Simulator {
   const { db, now, profile = 'instant', suffix } = options
   if (!railProfiles.includes(profile))
@@ -50,7 +57,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
   })
   return {
     rails: Object.fromEntries(
-      providers.map((provider) => [provider.rules.name, remoteRail(provider, directRail(provider))]),
+      providers.map((provider) => [provider.rules.name, railOf(provider)]),
     ) as Simulator['rails'],
     payouts: (query) => listPayouts(db, providers, now().getTime(), query),
     traffic: (rail) => trafficOf(db, idOf(rail)),

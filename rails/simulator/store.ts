@@ -44,6 +44,8 @@ export async function insertRecords(tx: Database, rail: string, records: KeyReco
   const arrays = Object.entries(columns).map(([field, column]) => {
     const values = records.map((record) => record[field as keyof KeyRecord])
     const type = column.getSQLType().replace(' collate "C"', '')
+    // Most columns are the same throughout a cohort, and those are sent once.
+    if (values.every((value) => value === values[0])) return sql`${values[0]}::${sql.raw(type)}`
     return sql`unnest(${sql.param(values)}::${sql.raw(type)}[])`
   })
   await tx.execute(sql`

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import { Command, Option } from 'commander'
 import type { ProcessRole } from '../start.ts'
 import { configOption, shutdownSignal, wholeNumber } from './options.ts'
@@ -34,6 +35,8 @@ Environment:
   .action(run)
 
 async function run({ config: file, port, host, role }: ServeOptions): Promise<void> {
+  setFlagsFromString('--heap-growing-percent=60')
+  setFlagsFromString('--no-allocation-site-pretenuring')
   const { checkServeConfig, readConfigFile } = await import('../config/read-config.ts')
   const environment = { ...process.env, PORT: port?.toString() ?? process.env.PORT, HOST: host ?? process.env.HOST }
   const config = checkServeConfig(await readConfigFile(file), environment)

@@ -24,12 +24,12 @@ export const attempts = gateway.table(
   (table) => [primaryKey({ columns: [table.sequence, table.number] })],
 )
 
-/** The attempts of the transfer whose progress is `p`, as JSON. It is null if there are none. */
-export const attemptsSql = `(
+/** The attempts of the transfer whose progress is `p`, as JSON. It is null if there are none, as before the payout step. */
+export const attemptsSql = `case when p.status <> 'processing' or p.step = 'payout' then (
   select json_strip_nulls(json_agg(json_build_object(
     'number', number, 'provider', a.provider, 'state', state, 'receipt', a.receipt,
     'code', code, 'nativeCode', native_code, 'isNotCounted', is_excused) order by number))
-  from gateway.attempt a where a.sequence = p.sequence)`
+  from gateway.attempt a where a.sequence = p.sequence) end`
 
 /** Stores those that are new, or have changed. */
 export async function saveAttempts(tx: Database, transfers: Transfer[]): Promise<void> {

@@ -7,7 +7,14 @@ import { priceFromRow } from '../price-columns.ts'
 import { attemptsSql } from './attempts.ts'
 import type { Attempt, PayoutState } from './payout.ts'
 import type { StepName } from './timeline.ts'
-import type { Progress, ProgressDetails, Recipient, Status, Transfer } from './transfer.ts'
+import {
+  type Progress,
+  type ProgressDetails,
+  progressWith,
+  type Recipient,
+  type Status,
+  type Transfer,
+} from './transfer.ts'
 
 // Every transfer is read several times on its way, and Drizzle's general row mapping would cost more than the query.
 
@@ -50,20 +57,23 @@ export const transferColumns = sql.raw(`
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
   p.list_version, ${attemptsSql} as attempts, p.payout, p.receipt, p.details`)
 
-const progressFromRow = (row: ProgressRow): Progress => ({
-  revision: row.revision,
-  version: row.version,
-  status: row.status,
-  step: row.step,
-  dueAt: row.due_at === null ? null : Number(row.due_at),
-  settlement: row.settlement === null ? null : Number(row.settlement),
-  logIndex: row.log_index,
-  gasShareWei: row.gas_share_wei === null ? null : BigInt(row.gas_share_wei),
-  listVersion: row.list_version,
-  attempts: row.attempts ?? [],
-  payout: { kind: row.payout, receipt: row.receipt ?? undefined },
-  ...row.details,
-})
+const progressFromRow = (row: ProgressRow): Progress =>
+  progressWith(
+    {
+      revision: row.revision,
+      version: row.version,
+      status: row.status,
+      step: row.step,
+      dueAt: row.due_at === null ? null : Number(row.due_at),
+      settlement: row.settlement === null ? null : Number(row.settlement),
+      logIndex: row.log_index,
+      gasShareWei: row.gas_share_wei === null ? null : BigInt(row.gas_share_wei),
+      listVersion: row.list_version,
+      attempts: row.attempts ?? [],
+      payout: { kind: row.payout, receipt: row.receipt ?? undefined },
+    },
+    row.details,
+  )
 
 export function transferFromRow(row: TransferRow): Transfer {
   const { send, principal, fees, usdc, receive } = priceFromRow({

@@ -8,7 +8,7 @@ import { receiptOf } from './payout.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
 import type { StepName } from './timeline.ts'
 import { encodeTimeline } from './timeline.ts'
-import { dueNow, type Progress, type Transfer } from './transfer.ts'
+import { dueNow, type Progress, ProgressDetails, type Transfer } from './transfer.ts'
 
 /** What is stored with a transfer that the saga never needs. */
 export interface RequestFields {
@@ -105,25 +105,12 @@ export async function saveProgress(tx: Database, transfers: Transfer[]): Promise
     where p.sequence = c.sequence`)
 }
 
-/** The fields of `Progress` that have no column of their own, as JSON. */
-function detailsOrNull(progress: Progress): string | null {
-  const {
-    revision,
-    version,
-    status,
-    step,
-    dueAt,
-    settlement,
-    logIndex,
-    gasShareWei,
-    listVersion,
-    attempts,
-    payout,
-    ...details
-  } = progress
-  const json = JSON.stringify(details)
-  return json === '{}' ? null : json
-}
+const detailNames = Object.keys(new ProgressDetails()) as (keyof ProgressDetails)[]
+
+const detailsOrNull = (progress: Progress): string | null =>
+  detailNames.some((name) => progress[name])
+    ? JSON.stringify(Object.fromEntries(detailNames.map((name) => [name, progress[name]])))
+    : null
 
 /** Inserts transfers that have just been held. */
 export async function insertTransfers(

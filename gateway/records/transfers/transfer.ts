@@ -1,7 +1,7 @@
 import type { RailName, RecipientAccount } from '../../../rails/index.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { PartyType } from '../accounts.ts'
-import type { Attempt, PayoutState } from './payout.ts'
+import { type Attempt, type PayoutState, unsent } from './payout.ts'
 import type { StepName, TimelineEntry } from './timeline.ts'
 
 export const statuses = [
@@ -90,7 +90,7 @@ export interface ReturnedParts {
 }
 
 /** What only some transfers ever have. It is stored as one JSON value, so a new field needs no other edit. */
-export interface ProgressDetails {
+export class ProgressDetails {
   failure?: Failure
   /** `refused` means that the provider would not give an attempt back. Either way nothing more is submitted. */
   cancel?: 'requested' | 'refused'
@@ -105,26 +105,26 @@ export interface ProgressDetails {
   returned?: ReturnedParts
 }
 
-/** How far the saga has got. */
-export interface Progress extends ProgressDetails {
+/** How far the saga has got. A new one is that of a transfer which has yet to take its first step. */
+export class Progress extends ProgressDetails {
   /** Goes up with every write. A step commits only if it has not moved. */
-  revision: number
+  revision = 0
   /** The length of the timeline. */
-  version: number
-  status: Status
+  version = 0
+  status: Status = 'processing'
   /** The step to run or undo next. */
-  step: StepName
+  step: StepName = 'hold'
   /** When the saga next has work, in epoch milliseconds. Null while it waits for the chain or a person, or has ended. */
-  dueAt: number | null
+  dueAt: number | null = dueNow
   /** Set from the commit that gives its settlement a nonce. */
-  settlement: number | null
-  logIndex: number | null
-  gasShareWei: bigint | null
+  settlement: number | null = null
+  logIndex: number | null = null
+  gasShareWei: bigint | null = null
   /** The highest version of any sanctions list when its names were last screened. */
-  listVersion: number | null
+  listVersion: number | null = null
   /** In order of number. A change replaces an attempt, and never alters it. */
-  attempts: Attempt[]
-  payout: PayoutState
+  attempts: Attempt[] = []
+  payout: PayoutState = unsent
 }
 
 /** A line of the timeline, with the status and step that the transfer had after it. */
@@ -151,3 +151,33 @@ export const isMoving = (status: Status): boolean => status === 'processing' || 
 /** The recipient has the money, and the sender has it back or soon will. */
 export const isPaidAndRefunded = ({ status, payout }: Progress): boolean =>
   payout.kind === 'paid' && !['processing', 'in_review', 'completed'].includes(status)
+
+export const progressWith = (progress: Partial<Progress>, change: Partial<Progress> | null): Progress =>
+  Object.assign(new Progress(), progress, change)
+
+/** Every step copies every transfer. Naming the fields gives all copies one shape in V8, which a spread does not. */
+export const transferOf = (
+  order: Order,
+  progress: Progress,
+  stored = progress,
+  unsavedTimeline: UnsavedTimelineEntry[] = [],
+): Transfer => ({
+  sequence: order.sequence,
+  id: order.id,
+  account: order.account,
+  isInBatch: order.isInBatch,
+  rail: order.rail,
+  partner: order.partner,
+  provider: order.provider,
+  recipient: order.recipient,
+  reference: order.reference,
+  createdAt: order.createdAt,
+  send: order.send,
+  principal: order.principal,
+  fees: order.fees,
+  usdc: order.usdc,
+  receive: order.receive,
+  progress,
+  unsavedTimeline,
+  stored,
+})
