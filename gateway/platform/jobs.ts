@@ -8,10 +8,12 @@ import type { Connection, Database } from './database.ts'
 
 const priorities = { normal: 1, bulk: 0 }
 
+export type Priority = keyof typeof priorities
+
 export interface NewJob<Data extends object = object> {
   data: Data
   delayMs?: number
-  priority?: keyof typeof priorities
+  priority?: Priority
   /** Whose job it is, for `WorkOptions.jobsPerGroupMax`. */
   group?: string
   /** In an `exclusive` queue, the job is dropped if one with this key is waiting or running. */
@@ -23,7 +25,7 @@ export interface WorkOptions {
   /** Jobs that wait together are handed to a worker together, up to this many. */
   batchSize?: number
   /** Reserves these workers for one priority, so that the other can neither starve nor delay it. */
-  priority?: keyof typeof priorities
+  priority?: Priority
   /** No more of one group's jobs run at once, in all processes together, which leaves workers for other groups. */
   jobsPerGroupMax?: number
 }
@@ -49,8 +51,8 @@ export interface Jobs {
   declare(queue: string, options?: Pick<Queue, 'policy' | 'retryLimit' | 'expireInSeconds'>): Promise<void>
   /** Adds jobs as part of `tx`. Call `wake` once it has committed. */
   enqueue(tx: Database, queue: string, jobs: NewJob[]): Promise<void>
-  /** Spares this process's workers the wait for their next poll. */
-  wake(queue: string): void
+  /** Spares this process's workers the wait for their next poll: all of the queue's, or those of one priority. */
+  wake(queue: string, priority?: Priority): void
   work<Data>(queue: string, options: WorkOptions, handle: (data: Data[]) => Promise<void>): Promise<void>
   /** Whether this process is running a job of this queue. */
   isBusy(queue: string): boolean
@@ -107,7 +109,8 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
       if (count === 0) woken.add(workId)
     }
   }
-  const wake = (queue: string): void => notify(({ name }) => name === queue)
+  const wake = (queue: string, priority?: Priority): void =>
+    notify(({ name, options }) => name === queue && (!priority || options.minPriority === priorities[priority]))
   // One worker of each kind polls, for delayed jobs and other processes'. If all did, an idle gateway would be noisy.
   const polling = setInterval(() => notify(() => true), pollEveryMs)
 

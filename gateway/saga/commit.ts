@@ -6,7 +6,7 @@ import { saveAttempts } from '../records/transfers/attempts.ts'
 import { saveProgress } from '../records/transfers/store.ts'
 import { dueNow, progressWith, type Transfer, transferOf } from '../records/transfers/transfer.ts'
 import { reportFrozen } from './frozen.ts'
-import { schedule } from './queues.ts'
+import { schedule, type Wakeup } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import type { Commit, Transact } from './step.ts'
 import { apply } from './transition.ts'
@@ -15,7 +15,7 @@ export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'now' | 'chart' 
 
 /** What a commit gathers as it goes, to act on at its end. */
 interface Effects {
-  queuesToWake: Set<string>
+  wakeups: Wakeup[]
   statusChanges: StatusChange[]
 }
 
@@ -25,7 +25,7 @@ export async function withCommit<Result>(
   services: CommitServices,
   work: (commit: Commit) => Promise<Result>,
 ): Promise<Result> {
-  const effects: Effects = { queuesToWake: new Set(), statusChanges: [] }
+  const effects: Effects = { wakeups: [], statusChanges: [] }
   const result = await services.db.transaction(async (tx) => {
     await preferIndexes(tx)
     const commit = openCommit(services, tx, effects)
@@ -34,7 +34,7 @@ export async function withCommit<Result>(
     await recordEvents(tx, effects.statusChanges, commit.now)
     return result
   })
-  for (const queue of effects.queuesToWake) services.jobs.wake(queue)
+  for (const wakeup of effects.wakeups) services.jobs.wake(...wakeup)
   const changed = effects.statusChanges.map(({ sequence }) => sequence)
   if (changed.length > 0) services.signals.emit('statusChanged', changed)
   return result
@@ -59,7 +59,7 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
 
   async function announce(transfers: Transfer[], needJobs = transfers): Promise<void> {
     effects.statusChanges = effects.statusChanges.concat(statusChangesOf(transfers))
-    for (const queue of await schedule(services, tx, needJobs)) effects.queuesToWake.add(queue)
+    effects.wakeups.push(...(await schedule(services, tx, needJobs)))
   }
   async function save(transfers: Transfer[], needJobs = transfers): Promise<void> {
     const unstuck = transfers.filter((transfer) => transfer.stored.retry && !transfer.progress.retry)

@@ -37,7 +37,9 @@ test('workers are woken for new jobs, and waiting requests hear of each new stat
   saga.services.signals.on('statusChanged', (sequences) => heard.push(sequences))
   const [{ sequence }] = await saga.send({})
   expect(heard).toEqual([[sequence], [sequence]])
-  expect(saga.services.jobs.wake.mock.calls).toEqual([['saga'], ['settlements'], ['payout-mpesa']])
+  expect(saga.services.jobs.wake.mock.calls).toEqual(
+    ['saga', 'settlements', 'payout-mpesa'].map((queue) => [queue, 'normal']),
+  )
 })
 
 test('transfers that share a job still go each to its own partner and its own rail', async () => {

@@ -137,6 +137,6 @@ export async function rescheduleAll(services: CommitServices): Promise<void> {
   const sequences = await sequencesWithDueTime(services.db)
   while (sequences.length > 0) {
     const transfers = await loadTransfers(services.db, sequences.splice(0, 10 * cohortSizeMax))
-    for (const queue of await schedule(services, services.db, transfers)) services.jobs.wake(queue)
+    for (const wakeup of await schedule(services, services.db, transfers)) services.jobs.wake(...wakeup)
   }
 }

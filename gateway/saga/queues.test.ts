@@ -13,7 +13,7 @@ async function scheduled(rows, withOrder = false) {
   )
   return {
     jobs,
-    toWake: await schedule({ jobs: { enqueue }, now: () => noon }, undefined, transfers),
+    toWake: (await schedule({ jobs: { enqueue }, now: () => noon }, undefined, transfers)).map(([queue]) => queue),
   }
 }
 

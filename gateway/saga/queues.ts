@@ -1,7 +1,7 @@
 // A transfer that has a due time is always named by an unfinished job, because the commit that sets the time adds one.
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
-import type { NewJob } from '../platform/jobs.ts'
+import type { NewJob, Priority } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
 import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
@@ -52,40 +52,40 @@ export const groupOf = ({ account, isInBatch }: Pick<Transfer, 'account' | 'isIn
 /** Transfers that fall due within this time of each other share a job. */
 const dueGrainMs = 250
 
-/** Enqueues jobs for the stored transfers that have a due time, and gives the queues that have work now. */
+/** Names the workers that have a job to do now. */
+export type Wakeup = [queue: string, priority: Priority]
+
+/** Enqueues jobs for the stored transfers that have a due time, and gives the workers to wake once that has committed. */
 export async function schedule(
   { jobs, now }: Pick<SagaServices, 'jobs' | 'now'>,
   tx: Database,
   transfers: Transfer[],
   notBefore = 0,
-): Promise<string[]> {
+): Promise<Wakeup[]> {
   const due = transfers.filter(({ progress }) => progress.dueAt !== null)
   const groupSizes = new Map<string, number>()
   for (const group of due.map(groupOf)) groupSizes.set(group, (groupSizes.get(group) ?? 0) + 1)
 
   const byQueue = new Map<string, NewJob<CohortJob>[]>()
   const filling = new Map<string, CohortJob>()
+  const wakeups = new Map<string, Wakeup>()
   for (const transfer of due) {
     const queue = queueOf(transfer)
     const dueAt = Math.ceil(Math.max(transfer.progress.dueAt as number, notBefore) / dueGrainMs) * dueGrainMs
-    const isBulk = (groupSizes.get(groupOf(transfer)) as number) >= bulkSizeMin
-    const group = isBulk ? groupOf(transfer) : undefined
+    const owner = groupOf(transfer)
+    const group = (groupSizes.get(owner) as number) >= bulkSizeMin ? owner : undefined
     // A call to the vault pays one partner, so a job that has only one makes the fewest transactions.
-    const key = `${queue} ${dueAt} ${group} ${isBulk && queue === settlementQueue ? transfer.partner : ''}`
+    const key = `${queue} ${dueAt} ${group} ${group && queue === settlementQueue ? transfer.partner : ''}`
     let data = filling.get(key)
     if (!data || data.cohort.length === cohortSizeMax) {
       data = { cohort: [], dueAt }
       filling.set(key, data)
-      const job: NewJob<CohortJob> = {
-        data,
-        delayMs: dueAt - now().getTime(),
-        priority: isBulk ? 'bulk' : 'normal',
-        group,
-      }
-      if (!byQueue.get(queue)?.push(job)) byQueue.set(queue, [job])
+      const [delayMs, priority]: [number, Priority] = [dueAt - now().getTime(), group ? 'bulk' : 'normal']
+      byQueue.set(queue, [...(byQueue.get(queue) ?? []), { data, delayMs, priority, group }])
+      if (delayMs <= 0) wakeups.set(`${queue} ${priority}`, [queue, priority])
     }
     data.cohort.push(transfer.sequence)
   }
   for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
-  return [...byQueue].filter(([, added]) => added.some(({ delayMs = 0 }) => delayMs <= 0)).map(([queue]) => queue)
+  return [...wakeups.values()]
 }
