@@ -18,6 +18,7 @@ import { claimDeployment } from '../records/deployment.ts'
 import { recordPartnerAddresses } from '../records/partner-addresses.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
+import { createCohortCache } from '../saga/cohort-cache.ts'
 import { requestWake } from '../saga/gate.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
@@ -86,6 +87,7 @@ export async function openGateway(
     lists: createLists(pool),
     providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,
+    cohortCache: createCohortCache(),
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
   const services: Services = Object.assign(sagaServices, {

@@ -17,7 +17,7 @@ export const payoutLeases = gateway.table('payout_lease', {
   sequence: bigint({ mode: 'number' }).primaryKey(),
   /** In epoch seconds on the database's clock. */
   expiresAt: doublePrecision('expires_at').notNull(),
-  holder: uuid().notNull(),
+  owner: uuid('holder').notNull(),
 })
 
 /** Payouts that were refunded on an operator's word. Their providers are still asked, in case they pay after all. */
@@ -34,19 +34,19 @@ export const leaseSeconds = 8
 const leaseEnd = sql.raw(`date_part('epoch', now()) + ${leaseSeconds}`)
 
 /** Leases those that are still as they were read, and that nobody else holds. */
-export async function takeLeases(db: Database, holder: string, cohort: Transfer[]): Promise<Set<number>> {
+export async function takeLeases(db: Database, owner: string, cohort: Transfer[]): Promise<Set<number>> {
   const sorted = cohort.toSorted((a, b) => a.sequence - b.sequence)
   const [row] = await db.execute<{ taken: number[] | null }>(sql`
     with taken as (
       insert into gateway.payout_lease as lease (sequence, expires_at, holder)
-      select wanted.sequence, ${leaseEnd}, ${holder} from ${unnest('wanted', sorted, {
+      select wanted.sequence, ${leaseEnd}, ${owner} from ${unnest('wanted', sorted, {
         sequence: ['bigint', (transfer) => transfer.sequence],
         revision: ['int', (transfer) => transfer.progress.revision],
       })}
       where revision = (select revision from gateway.progress where sequence = wanted.sequence)
-        -- A conflict locks its row even if it changes nothing, and the holder's renewal would then pass that row over.
-        and not exists (select from gateway.payout_lease
-          where sequence = wanted.sequence and expires_at >= date_part('epoch', now()))
+        -- A conflict locks its row even if it changes nothing, and its owner's renewal would then pass that row over.
+        -- Postgres hashes this list. It may run a "not exists" as a scan for each row, planned while there were no leases.
+        and sequence not in (select sequence from gateway.payout_lease where expires_at >= date_part('epoch', now()))
       on conflict (sequence) do update set expires_at = excluded.expires_at, holder = excluded.holder
         where lease.expires_at < date_part('epoch', now())
       returning sequence
@@ -55,18 +55,18 @@ export async function takeLeases(db: Database, holder: string, cohort: Transfer[
   return new Set(row?.taken)
 }
 
-const heldBy = (holder: string, sequences: number[]): SQL =>
-  sql`holder = ${holder} and sequence = ${anyOf(sequences, 'bigint')}`
+const heldBy = (owner: string, sequences: number[]): SQL =>
+  sql`holder = ${owner} and sequence = ${anyOf(sequences, 'bigint')}`
 
 /** A row that is locked is being released. */
-export async function renewLeases(db: Database, holder: string, sequences: number[]): Promise<void> {
+export async function renewLeases(db: Database, owner: string, sequences: number[]): Promise<void> {
   await db.execute(sql`
     update gateway.payout_lease set expires_at = ${leaseEnd}
-    where sequence in (select sequence from gateway.payout_lease where ${heldBy(holder, sequences)} for update skip locked)`)
+    where sequence = any(array(select sequence from gateway.payout_lease where ${heldBy(owner, sequences)} for update skip locked))`)
 }
 
-export async function releaseLeases(db: Database, holder: string, sequences: number[]): Promise<void> {
-  if (sequences.length > 0) await db.execute(sql`delete from gateway.payout_lease where ${heldBy(holder, sequences)}`)
+export async function releaseLeases(db: Database, owner: string, sequences: number[]): Promise<void> {
+  if (sequences.length > 0) await db.execute(sql`delete from gateway.payout_lease where ${heldBy(owner, sequences)}`)
 }
 
 /** Has the provider asked about each of these at `askAt`. */

@@ -11,7 +11,10 @@ import type { SagaServices } from './services.ts'
 import type { Commit, Transact } from './step.ts'
 import { apply } from './transition.ts'
 
-export type CommitServices = Pick<SagaServices, 'db' | 'jobs' | 'now' | 'chart' | 'settings' | 'signals'>
+export type CommitServices = Pick<
+  SagaServices,
+  'db' | 'jobs' | 'now' | 'chart' | 'cohortCache' | 'settings' | 'signals'
+>
 
 /** What a commit gathers as it goes, to act on at its end. */
 interface Effects {
@@ -57,18 +60,20 @@ export async function rehearse(services: CommitServices, work: (commit: Commit) 
 function openCommit(services: CommitServices, tx: Database, effects: Effects): Commit {
   const now = services.now()
 
-  async function announce(transfers: Transfer[], needJobs = transfers): Promise<void> {
+  async function announce(transfers: Transfer[], stored: Transfer[]): Promise<void> {
     effects.statusChanges = effects.statusChanges.concat(statusChangesOf(transfers))
-    effects.wakeups.push(...(await schedule(services, tx, needJobs)))
+    effects.wakeups.push(...(await schedule(services, tx, stored)))
   }
-  async function save(transfers: Transfer[], needJobs = transfers): Promise<void> {
+  async function save(transfers: Transfer[], needsJob: (transfer: Transfer) => boolean): Promise<Transfer[]> {
     const unstuck = transfers.filter((transfer) => transfer.stored.retry && !transfer.progress.retry)
     const ids = unstuck.map((transfer) => transfer.id)
     await liftCases(tx, ['payout_stuck', 'transfer_error'], ids, 'The transfer has moved on.', now)
     await reportFrozen(tx, transfers, now)
     await saveProgress(tx, transfers)
     await saveAttempts(tx, transfers)
-    await announce(transfers, needJobs)
+    const stored = transfers.filter(({ progress }) => progress.dueAt !== null).map(asSaved)
+    await announce(transfers, stored.filter(needsJob))
+    return stored
   }
 
   const commit: Commit = {
@@ -78,15 +83,13 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     settings: services.settings,
     apply: (cohort, outcomes) => apply(cohort, outcomes, commit),
     post: (journals) => post(tx, services.chart, journals, now),
-    save,
-    async saveIntent(transfers) {
-      await save(
+    save: async (transfers) => void (await save(transfers, () => true)),
+    saveIntent: (transfers) => save(transfers, ({ progress }) => progress.dueAt !== dueNow),
+    announce: (transfers) =>
+      announce(
         transfers,
-        transfers.filter(({ progress }) => progress.dueAt !== dueNow),
-      )
-      return transfers.map(asSaved)
-    },
-    announce,
+        transfers.map((transfer) => transferOf(transfer, transfer.progress)),
+      ),
     requeue: async (transfers) => void (await schedule(services, tx, transfers, now.getTime() + requeueAfterMs)),
   }
   return commit

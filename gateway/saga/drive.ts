@@ -1,5 +1,5 @@
 import { lockAccounts } from '../../ledger/index.ts'
-import { isPassingFault } from '../platform/database.ts'
+import { type Database, isPassingFault, preferIndexes } from '../platform/database.ts'
 import { summarize } from '../platform/log.ts'
 import { openCases } from '../records/cases.ts'
 import { vault } from '../records/chart.ts'
@@ -21,18 +21,26 @@ export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'closi
 
 /** Takes each due transfer of these jobs one commit further. That commit makes the job for whatever comes next. */
 export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
-  const dueBy = Math.max(services.now().getTime(), ...jobs.map((job) => job.dueAt))
-  let due = await loadTransfers(
-    services.db,
-    jobs.flatMap((job) => job.cohort),
-    dueBy,
-  )
+  let due = await readDue(services, jobs)
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
     await isolatingFaults(services, [...cohort])
     due = due.filter((transfer) => !cohort.has(transfer))
   }
+}
+
+async function readDue({ db, now, cohortCache }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {
+  const dueBy = Math.max(now().getTime(), ...jobs.map((job) => job.dueAt))
+  const cached = jobs.map(({ id = '' }) => cohortCache.get(id))
+  // A job that fails is tried again, and must then read what its first try committed.
+  for (const { id = '' } of jobs) cohortCache.delete(id)
+  const missing = jobs.flatMap((job, index) => (cached[index] ? [] : job.cohort))
+  const read = (tx: Database): Promise<Transfer[]> => preferIndexes(tx).then(() => loadTransfers(tx, missing, dueBy))
+  const all = [...cached.flatMap((cohort) => cohort ?? []), ...(missing.length > 0 ? await db.transaction(read) : [])]
+  // Two jobs may name one transfer. The later copy is the one to keep.
+  all.sort((a, b) => a.sequence - b.sequence || b.progress.revision - a.progress.revision)
+  return all.filter(({ sequence }, index) => sequence !== all[index - 1]?.sequence)
 }
 
 /** Runs the first step on new transfers, in the commit that accepts them. */

@@ -13,7 +13,9 @@ async function scheduled(rows, withOrder = false) {
   )
   return {
     jobs,
-    toWake: (await schedule({ jobs: { enqueue }, now: () => noon }, undefined, transfers)).map(([queue]) => queue),
+    toWake: (await schedule({ jobs: { enqueue }, now: () => noon, cohortCache: new Map() }, undefined, transfers)).map(
+      ([queue]) => queue,
+    ),
   }
 }
 

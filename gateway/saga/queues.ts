@@ -1,13 +1,16 @@
 // A transfer that has a due time is always named by an unfinished job, because the commit that sets the time adds one.
+import { randomUUID } from 'node:crypto'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { NewJob, Priority } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
-import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
+import { cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
 import type { Settings } from './settings.ts'
 
 export interface CohortJob {
+  /** Set if the cohort is in the cache of the process that made the job. */
+  id?: string
   cohort: number[]
   /** What the job was scheduled for. It decides what is due, because a worker's clock may be a little behind. */
   dueAt: number
@@ -57,18 +60,43 @@ export type Wakeup = [queue: string, priority: Priority]
 
 /** Enqueues jobs for the stored transfers that have a due time, and gives the workers to wake once that has committed. */
 export async function schedule(
-  { jobs, now }: Pick<SagaServices, 'jobs' | 'now'>,
+  { jobs, now, cohortCache }: Pick<SagaServices, 'jobs' | 'now' | 'cohortCache'>,
   tx: Database,
   transfers: Transfer[],
   notBefore = 0,
 ): Promise<Wakeup[]> {
+  const byQueue = new Map<string, NewJob<CohortJob>[]>()
+  const wakeups = new Map<string, Wakeup>()
+  for (const { queue, dueAt, group, transfers: cohort } of cohortsOf(transfers, notBefore)) {
+    const data: CohortJob = { cohort: cohort.map(({ sequence }) => sequence), dueAt }
+    if (dueAt === dueNow) {
+      data.id = randomUUID()
+      cohortCache.set(data.id, cohort)
+    }
+    const [delayMs, priority]: [number, Priority] = [dueAt - now().getTime(), group ? 'bulk' : 'normal']
+    byQueue.set(queue, [...(byQueue.get(queue) ?? []), { data, delayMs, priority, group }])
+    if (delayMs <= 0) wakeups.set(`${queue} ${priority}`, [queue, priority])
+  }
+  for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
+  return [...wakeups.values()]
+}
+
+interface Cohort {
+  queue: string
+  dueAt: number
+  /** Set for bulk work. */
+  group: string | undefined
+  transfers: Transfer[]
+}
+
+/** Divides the transfers that have a due time into those that can share a job. */
+function cohortsOf(transfers: Transfer[], notBefore: number): Cohort[] {
   const due = transfers.filter(({ progress }) => progress.dueAt !== null)
   const groupSizes = new Map<string, number>()
   for (const group of due.map(groupOf)) groupSizes.set(group, (groupSizes.get(group) ?? 0) + 1)
 
-  const byQueue = new Map<string, NewJob<CohortJob>[]>()
-  const filling = new Map<string, CohortJob>()
-  const wakeups = new Map<string, Wakeup>()
+  const cohorts: Cohort[] = []
+  const filling = new Map<string, Cohort>()
   for (const transfer of due) {
     const queue = queueOf(transfer)
     const dueAt = Math.ceil(Math.max(transfer.progress.dueAt as number, notBefore) / dueGrainMs) * dueGrainMs
@@ -76,16 +104,13 @@ export async function schedule(
     const group = (groupSizes.get(owner) as number) >= bulkSizeMin ? owner : undefined
     // A call to the vault pays one partner, so a job that has only one makes the fewest transactions.
     const key = `${queue} ${dueAt} ${group} ${group && queue === settlementQueue ? transfer.partner : ''}`
-    let data = filling.get(key)
-    if (!data || data.cohort.length === cohortSizeMax) {
-      data = { cohort: [], dueAt }
-      filling.set(key, data)
-      const [delayMs, priority]: [number, Priority] = [dueAt - now().getTime(), group ? 'bulk' : 'normal']
-      byQueue.set(queue, [...(byQueue.get(queue) ?? []), { data, delayMs, priority, group }])
-      if (delayMs <= 0) wakeups.set(`${queue} ${priority}`, [queue, priority])
+    let cohort = filling.get(key)
+    if (!cohort || cohort.transfers.length === cohortSizeMax) {
+      cohort = { queue, dueAt, group, transfers: [] }
+      filling.set(key, cohort)
+      cohorts.push(cohort)
     }
-    data.cohort.push(transfer.sequence)
+    cohort.transfers.push(transfer)
   }
-  for (const [queue, added] of byQueue) await jobs.enqueue(tx, queue, added)
-  return [...wakeups.values()]
+  return cohorts
 }

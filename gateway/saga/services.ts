@@ -5,6 +5,7 @@ import type { Chart } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
+import type { CohortCache } from './cohort-cache.ts'
 import type { Lists } from './lists.ts'
 import type { Providers } from './providers.ts'
 import type { Settings } from './settings.ts'
@@ -19,6 +20,7 @@ export interface SagaServices {
   settings: Settings
   chain: Chain
   chart: Chart
+  cohortCache: CohortCache
   lists: Lists
   providers: Providers
   /** Aborts when the process starts to shut down. */

@@ -11,6 +11,7 @@ import { readCursorKey } from '../../gateway/records/cursor-key.ts'
 import { claimDeployment } from '../../gateway/records/deployment.ts'
 import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
+import { createCohortCache } from '../../gateway/saga/cohort-cache.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
@@ -40,6 +41,7 @@ export const gatewayOn = async (db, local) => ({
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
   cursorKey: await readCursorKey(db),
   lists: createLists(openPool()),
+  cohortCache: createCohortCache(),
   signals: new EventEmitter(),
   now: () => new Date(),
 })
