@@ -13,7 +13,7 @@ export interface NewAccount {
 }
 
 /** In the account's own direction: what a customer is owed and what the treasury owns are both positive. */
-export interface Standing {
+export interface Balance {
   frozen: boolean
   posted: Money
   held: Money
@@ -47,18 +47,18 @@ export async function setFrozen(db: Database, id: AccountId, frozen: boolean): P
   await db.update(accounts).set({ frozen }).where(eq(accounts.id, id))
 }
 
-/** The standing of customers' and treasury accounts. */
-export const readStandings = (db: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
-  standings(db, ids, false)
+/** The balance of customers' and treasury accounts. */
+export const readBalances = (db: Database, ids: AccountId[]): Promise<Map<AccountId, Balance>> =>
+  balances(db, ids, false)
 
 /**
- * Reads the same as `readStandings`, and locks the accounts until `tx` ends. Lock all in one call, which orders them by
+ * Reads the same as `readBalances`, and locks the accounts until `tx` ends. Lock all in one call, which orders them by
  * id.
  */
-export const lockAccounts = (tx: Database, ids: AccountId[]): Promise<Map<AccountId, Standing>> =>
-  standings(tx, ids, true)
+export const lockAccounts = (tx: Database, ids: AccountId[]): Promise<Map<AccountId, Balance>> =>
+  balances(tx, ids, true)
 
-async function standings(db: Database, ids: AccountId[], lock: boolean): Promise<Map<AccountId, Standing>> {
+async function balances(db: Database, ids: AccountId[], lock: boolean): Promise<Map<AccountId, Balance>> {
   const rows = await db.execute<{ id: number; currency: Currency; frozen: boolean; posted: string; held: string }>(sql`
     select id, currency, frozen, held, case kind when 'customer' then -balance else balance end as posted
     from ledger.account where id = ${anyOf([...new Set(ids)], 'int')}

@@ -6,7 +6,7 @@ import type { Database } from './schema.ts'
 import { anyOf } from './sets.ts'
 
 /** Debits are positive. */
-export interface Balance {
+export interface TrialBalanceLine {
   id: AccountId
   account: string
   balance: Money
@@ -25,7 +25,7 @@ export async function trialBalance(
   db: Database,
   asOf?: Date,
   { withCustomers = true, among }: { withCustomers?: boolean; among?: AccountId[] } = {},
-): Promise<Balance[]> {
+): Promise<TrialBalanceLine[]> {
   const isOfKind = withCustomers ? sql`true` : sql`kind <> 'customer'`
   const isWanted = among ? sql`${sql.raw(asOf ? 'id' : 'account')} = ${anyOf(among, 'int')}` : isOfKind
   const rows = await db.execute<Row>(

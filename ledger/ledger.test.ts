@@ -27,7 +27,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     entries: [debit(from, amount), credit(to, amount)],
     ...more,
   })
-  const standing = async (id) => (await ledger.readStandings(db, [id])).get(id)
+  const balance = async (id) => (await ledger.readBalances(db, [id])).get(id)
 
   async function customer(cents) {
     const id = await ledger.openAccount(db, { name: `customer:${++count}`, currency: 'EUR', kind: 'customer' })
@@ -103,7 +103,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
         { account: 'pool', direction: 'debit', amount: eur(20) },
       ],
     })
-    expect((await standing(id)).posted).toEqual(eur(100))
+    expect((await balance(id)).posted).toEqual(eur(100))
     expect(await refusal(ledger.reverse(db, 'reserve', [1], at))).toMatch(/_once/)
     expect(await refusal(ledger.reverse(db, 'reversal', [1], at))).toMatch(/flip exactly/)
     expect(await refusal(ledger.reverse(db, 'swap', [1], at))).toMatch(/Only a posted swap/)
@@ -112,7 +112,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
   test('held money cannot be spent or held again, and a hold ends once', async () => {
     const account = await customer(100)
     await ledger.placeHolds(db, [{ subject: 2, account, amount: 60n }])
-    expect(await standing(account)).toEqual({ frozen: false, posted: eur(100), held: eur(60), available: eur(40) })
+    expect(await balance(account)).toEqual({ frozen: false, posted: eur(100), held: eur(60), available: eur(40) })
     expect(await refusal(post([move(account, 'bank', eur(41))]))).toMatch(/no_overdraft/)
     expect(await refusal(ledger.placeHolds(db, [{ subject: 3, account, amount: 41n }]))).toMatch(/no_overdraft/)
     await post([move(account, 'bank', eur(40))])
@@ -120,7 +120,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     await ledger.captureHolds(db, [{ subject: 2, account }])
     expect(await ledger.releaseHolds(db, [{ subject: 2, account }])).toBe(0)
     expect(await refusal(ledger.captureHolds(db, [{ subject: 2, account }]))).toMatch(/ends once/)
-    expect((await standing(account)).available).toEqual(eur(60))
+    expect((await balance(account)).available).toEqual(eur(60))
   })
 
   test("the treasury's floor stops a new hold, but not the booking of what happened", async () => {
@@ -129,7 +129,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     await ledger.placeHolds(db, [{ subject: 4, account, amount: 10n }])
     expect(await refusal(ledger.placeHolds(db, [{ subject: 5, account, amount: 1n }]))).toMatch(/available money/)
     await post([move('pool', 'vault', usdc(7))])
-    expect((await standing(account)).available).toEqual(usdc(-7))
+    expect((await balance(account)).available).toEqual(usdc(-7))
     expect(await ledger.releaseHolds(db, [{ subject: 4, account }])).toBe(1)
   })
 
@@ -142,7 +142,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     expect(await ledger.releaseHolds(db, [{ subject: 6, account }])).toBe(1)
     await ledger.setFrozen(db, account, false)
     await post([move('bank', account, eur(1))])
-    expect((await standing(account)).available).toEqual(eur(101))
+    expect((await balance(account)).available).toEqual(eur(101))
   })
 
   test('the chart names house accounts in each currency, and no customer’s', async () => {
@@ -160,7 +160,7 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     const id = await customer(1)
     const lockElsewhere = () => refusal(db.execute(sql`select from ledger.account where id = ${id} for update nowait`))
     await db.transaction(async (tx) => {
-      await ledger.readStandings(tx, [id])
+      await ledger.readBalances(tx, [id])
       expect(await lockElsewhere()).toBe('accepted')
       await ledger.lockAccounts(tx, [id])
       expect(await lockElsewhere()).toMatch(/could not obtain lock/)

@@ -6,9 +6,9 @@ export { type PayoutBuilder, type PayoutBuilders, testNamePayouts } from './conf
 export { type BankAmount, bankAmountAsMoney } from './iso20022/amount.ts'
 export {
   type BankBalance,
-  type BankEntry,
   type BankStatement,
   type BankTransaction,
+  type CamtEntry,
   readCamt,
 } from './iso20022/camt.ts'
 export { bankFileBytesMax, readXml, UnreadableFile } from './iso20022/document.ts'

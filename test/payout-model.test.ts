@@ -29,7 +29,7 @@ test('nothing stopped is submitted, and only a broken word that came too late pa
         const journals = await saga.story(transfer)
         const count = (kind) => journals.filter((each) => each === kind).length
         const isRefunded = status !== 'completed'
-        const surplus = world.paymentsStanding() + Number(isRefunded) - 1
+        const surplus = world.paymentsKept() + Number(isRefunded) - 1
         expect(status).toMatch(/^(completed|compensated|rejected|returned)$/)
         expect((await saga.funds(transfer)).sender).toBe(isRefunded ? '1000.00' : '0.00')
         expect(surplus).toBeGreaterThanOrEqual(0)

@@ -1,4 +1,4 @@
-import { lockAccounts, money, moneyJson, openAccount, type Standing, setFrozen } from '../../ledger/index.ts'
+import { type Balance, lockAccounts, money, moneyJson, openAccount, setFrozen } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { derivedId, nextPlaces, type Series } from '../platform/ids.ts'
 import type { Jobs } from '../platform/jobs.ts'
@@ -104,7 +104,7 @@ export async function changeFreeze(
   { frozen, actor, reason }: FreezeChange,
   now: Date,
 ): Promise<void> {
-  const before = (await lockAccounts(tx, [number])).get(number) as Standing
+  const before = (await lockAccounts(tx, [number])).get(number) as Balance
   unlessErased(await lockAccountDetails(tx, id))
   await setFrozen(tx, number, frozen)
   // Waiting transfers are woken after a freeze too, so that one which waits for something else shows the freeze as its

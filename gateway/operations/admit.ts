@@ -1,4 +1,4 @@
-import { formatMoney, money, type Standing } from '../../ledger/index.ts'
+import { type Balance, formatMoney, money } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
 import type { Account, Metadata } from '../records/accounts.ts'
@@ -41,7 +41,7 @@ export const totalOf = (priced: PricedTransfer[], of: 'send' | 'usdc'): bigint =
 /** What acceptance reads under its locks. */
 export interface AdmissionFacts extends EarlierAcceptances {
   now: Date
-  senders: Map<number, Standing>
+  senders: Map<number, Balance>
   usdcAvailable: bigint
   duplicates: Duplicates
 }
@@ -52,7 +52,7 @@ export type Admission = 'new' | 'replay' | Problem
 export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission[] {
   const fingerprints = new Map(facts.fingerprints)
   const spentQuotes = new Set(facts.spentQuotes)
-  const available = new Map([...facts.senders].map(([number, standing]) => [number, standing.available.amount]))
+  const available = new Map([...facts.senders].map(([number, balance]) => [number, balance.available.amount]))
   let { usdcAvailable } = facts
 
   return requests.map((request) => {
@@ -73,7 +73,7 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
     if (repeats.length > 0) return fieldsProblem('duplicate_transfer', repeats)
     const [send, usdc] = [totalOf(priced, 'send'), totalOf(priced, 'usdc')]
     const left = available.get(account.number) ?? 0n
-    const shortfall = fundsProblem(facts.senders.get(account.number) as Standing, left, send)
+    const shortfall = fundsProblem(facts.senders.get(account.number) as Balance, left, send)
     if (shortfall) return shortfall
     if (usdc > usdcAvailable) return insufficientLiquidity()
 
@@ -87,7 +87,7 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
 }
 
 export function fundsProblem(
-  { frozen, posted }: Standing,
+  { frozen, posted }: Balance,
   available: bigint,
   needed: bigint,
   remedy = 'Deposit the rest.',

@@ -1,4 +1,4 @@
-import { formatMoney, type Money, money, readStandings, type Standing } from '../../ledger/index.ts'
+import { type Balance, formatMoney, type Money, money, readBalances } from '../../ledger/index.ts'
 import { derivedId } from '../platform/ids.ts'
 import { errorUnder, type FieldError, fieldProblem, fieldsProblem, type Problem } from '../platform/problem.ts'
 import type { Sender } from '../records/accounts.ts'
@@ -93,11 +93,11 @@ export async function moneyProblem(
   sender: Sender,
 ): Promise<Problem | undefined> {
   const vaultId = chart(vault, 'USDC')
-  const standings = await readStandings(db, [sender.number, vaultId])
-  const standing = standings.get(sender.number) as Standing
-  const isLiquid = totalOf(priced, 'usdc') <= (standings.get(vaultId)?.available.amount ?? 0n)
+  const balances = await readBalances(db, [sender.number, vaultId])
+  const balance = balances.get(sender.number) as Balance
+  const isLiquid = totalOf(priced, 'usdc') <= (balances.get(vaultId)?.available.amount ?? 0n)
   return (
-    fundsProblem(standing, standing.available.amount, totalSend.amount) ??
+    fundsProblem(balance, balance.available.amount, totalSend.amount) ??
     (isLiquid ? undefined : insufficientLiquidity())
   )
 }

@@ -3,7 +3,7 @@ import { recordsBySequence, type TransferRecord } from '../records/transfers/rea
 import type { Transfer } from '../records/transfers/transfer.ts'
 import type { Settings } from '../saga/settings.ts'
 import { sequencesOf } from '../saga/step.ts'
-import { outlookOf } from './delays.ts'
+import { estimateArrival } from './delays.ts'
 
 /**
  * The sequences of those that their sender may no longer cancel. A refund is at the old rate, so a sender who could
@@ -27,7 +27,7 @@ export async function pastCancelWindow(
 function isDelayOurs(record: TransferRecord, settings: Settings, now: Date): boolean {
   const { retry, attempts } = record.progress
   if (attempts.length === 0) return true
-  const { delay } = outlookOf(record, settings, now)
+  const { delay } = estimateArrival(record, settings, now)
   const failedAtLimit = retry?.cause === 'attempt_failed' && attempts.at(-1)?.code === 'limit_reached'
   return delay !== null && delay.code !== 'limit_reached' && !failedAtLimit
 }

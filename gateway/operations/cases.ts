@@ -168,6 +168,6 @@ async function releaseSuspense(transfer: Transfer, commit: Commit): Promise<unkn
 }
 
 async function assertUnfrozen({ account }: Transfer, { tx }: Commit): Promise<void> {
-  const standing = (await lockAccounts(tx, [account])).get(account)
-  if (standing?.frozen) throw cannot('The sender’s account is still frozen. Unfreeze it first.')
+  const balance = (await lockAccounts(tx, [account])).get(account)
+  if (balance?.frozen) throw cannot('The sender’s account is still frozen. Unfreeze it first.')
 }

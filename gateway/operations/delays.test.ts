@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { railRules } from '../../rails/index.ts'
 import { noon, transferAt } from '../../test/support/saga-fixtures.ts'
-import { outlookOf } from './delays.ts'
+import { estimateArrival } from './delays.ts'
 
 const settings = { chain: { confirmation: 'latest' }, closedDays: {}, corridors: {} }
 
@@ -13,5 +13,7 @@ test.each([
   ['nip', 'limit_reached', '2027-01-04T13:00Z', '2027-01-04T14:00Z'],
 ])('on %s, one that has waited since noon for %s is expected at %s to be taken at %s', (rail, cause, now, expected) => {
   const waiting = transferAt('payout', { retry: { tries: 1, since: noon.getTime(), cause } }, { rail, timeline: [] })
-  expect(outlookOf(waiting, settings, new Date(now)).arrivalAt).toEqual(railRules[rail].arrivalAt(new Date(expected)))
+  expect(estimateArrival(waiting, settings, new Date(now)).arrivalAt).toEqual(
+    railRules[rail].arrivalAt(new Date(expected)),
+  )
 })

@@ -30,7 +30,7 @@ export interface Delay {
   since: Date
 }
 
-export interface Outlook {
+export interface ArrivalEstimate {
   delay: Delay | null
   /** When it was paid, or should be. Null if it will not be, or if that is for a person to say. */
   arrivalAt: Date | null
@@ -81,14 +81,14 @@ function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number 
 }
 
 /** For a transfer that would be sent now. Without its amount, only what delays every transfer counts. */
-export function outlookOfRail(
+export function estimateForRail(
   { rail, receive }: { rail: RailName; receive?: Money },
   blockers: Blockers,
   settings: Settings,
   now: Date,
-): Outlook & { arrivalAt: Date } {
-  const stop = routeBlockReasonOf(blockers, { rail, receive, provider: settings.corridors[rail]?.rail.name ?? '' })
-  const delay = stop ? { code: delayCodes[stop.cause] as Delay['code'], since: new Date(stop.since) } : null
+): ArrivalEstimate & { arrivalAt: Date } {
+  const block = routeBlockReasonOf(blockers, { rail, receive, provider: settings.corridors[rail]?.rail.name ?? '' })
+  const delay = block ? { code: delayCodes[block.cause] as Delay['code'], since: new Date(block.since) } : null
   return {
     delay,
     arrivalAt: arrivalAfter(
@@ -99,7 +99,11 @@ export function outlookOfRail(
   }
 }
 
-export function outlookOf({ rail, progress, timeline }: TransferRecord, settings: Settings, now: Date): Outlook {
+export function estimateArrival(
+  { rail, progress, timeline }: TransferRecord,
+  settings: Settings,
+  now: Date,
+): ArrivalEstimate {
   const { status, step, retry, dueAt } = progress
   const when = (name: StepName, event: TimelineEvent): Date | undefined =>
     timeline.findLast((entry) => entry.step === name && entry.event === event)?.at

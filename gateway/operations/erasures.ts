@@ -1,4 +1,4 @@
-import { lockAccounts, readStandings, type Standing, setFrozen, statement } from '../../ledger/index.ts'
+import { type Balance, lockAccounts, readBalances, setFrozen, statement } from '../../ledger/index.ts'
 import { type RecipientAccount, railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
@@ -123,15 +123,15 @@ async function prepareRecipientErasure(
 async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erased> {
   const found = await findAccount(tx, id)
   if (!found) throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
-  const standing = (await lockAccounts(tx, [found.number])).get(found.number) as Standing
+  const balance = (await lockAccounts(tx, [found.number])).get(found.number) as Balance
   const account = (await findAccount(tx, id)) as Account
   if (account.erasedAt) return { transfers: [], drafts: { changed: [], discarded: [] }, traces: [] }
 
   const transfers = await findErasable(tx, sentFrom(account.number))
   refuseOpen(transfers)
-  if (standing.frozen) throw refused('The account is frozen.')
+  if (balance.frozen) throw refused('The account is frozen.')
   if ((await openSubjects(tx, 'holder_review')).includes(id)) throw refused('The account’s holder is under review.')
-  if (standing.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
+  if (balance.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
   // The newest posting may be backdated, so the latest date is taken from several.
   const postings = await statement(tx, account.number, { limit: 100 })
   const lastUses = [account.createdAt, ...postings.map(({ postedAt }) => postedAt), transfers.at(-1)?.createdAt]
@@ -217,11 +217,11 @@ async function eraseIdleAccounts(db: Database, term: Term): Promise<void> {
   const since = new Date(term.now.getTime() - term.keptMs)
   const checked = await accountsToCheck(db, (await lockRetention(db)).account, since, accountsEachRun)
   const idle = checked.filter(({ isIdle }) => isIdle)
-  const standings = await readStandings(
+  const balances = await readBalances(
     db,
     idle.map(({ number }) => number),
   )
-  for (const { id } of idle.filter(({ number }) => standings.get(number)?.posted.amount === 0n)) {
+  for (const { id } of idle.filter(({ number }) => balances.get(number)?.posted.amount === 0n)) {
     await db
       .transaction(async (tx) => {
         await eraseAccount(tx, id, term)

@@ -1,4 +1,4 @@
-import { readStandings, setFrozen } from '../../ledger/index.ts'
+import { readBalances, setFrozen } from '../../ledger/index.ts'
 import { type Account, accountsAfter, findAccount } from '../records/accounts.ts'
 import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { type Case, type NewCase, openCases } from '../records/cases.ts'
@@ -45,14 +45,14 @@ async function screenPage({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'n
     db,
     [...found.values()].flat().map((hit) => hit.clearance.party),
   )
-  const standings = await readStandings(
+  const balances = await readBalances(
     db,
     [...found.keys()].map((holder) => holder.number),
   )
   const cases = [...found].flatMap(([holder, hits]): NewCase[] => {
     const open = hits.filter((hit) => !isCleared(hit.clearance))
     // A frozen account needs no review: it sends nothing, and its transfers are screened if it is ever unfrozen.
-    if (open.length === 0 || standings.get(holder.number)?.frozen) return []
+    if (open.length === 0 || balances.get(holder.number)?.frozen) return []
     const evidence = { reasons: ['name_match'], account_id: holder.id, ...matchEvidence(current.version, open) }
     const summary = 'An account holder’s name resembles an entry on a sanctions list.'
     return [{ kind: 'holder_review', subject: holder.id, summary, evidence }]
@@ -74,7 +74,7 @@ export async function decideHolderReview(
 ): Promise<void> {
   if (decision === 'approve') return recordClearances(tx, clearancesOf(item.evidence as ReviewEvidence), item.id)
   const { number, id } = (await findAccount(tx, item.subject)) as Account
-  const detail = beforeAndAfter({ frozen: (await readStandings(tx, [number])).get(number)?.frozen }, { frozen: true })
+  const detail = beforeAndAfter({ frozen: (await readBalances(tx, [number])).get(number)?.frozen }, { frozen: true })
   await setFrozen(tx, number, true)
   await audit(tx, [{ actor, action: 'account.freeze', subject: id, reason, detail }], now)
 }

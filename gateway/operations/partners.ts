@@ -5,7 +5,7 @@ import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { liftCases, openSubjects } from '../records/cases.ts'
 import type { Settings } from '../saga/settings.ts'
-import { reportBarredPartner } from '../saga/settlement/obstacles.ts'
+import { reportBarredPartner } from '../saga/settlement/blocks.ts'
 
 export interface Partners {
   /** Those of these partners that the vault cannot pay. If the node does not answer about one, its last answer is used. */
@@ -29,33 +29,33 @@ export function createPartners(
   settings: Pick<Settings, 'partners'>,
   now: () => Date,
 ): Partners {
-  const standings = new LRUCache<string, boolean>({
+  const statuses = new LRUCache<string, boolean>({
     max: 1_000,
     ttl: payableForMs,
     ignoreFetchAbort: true,
     noDeleteOnStaleGet: true,
     async fetchMethod(name, wasBarred = false, { options }): Promise<boolean> {
       const address = settings.partners[name]
-      const standing =
+      const status =
         address &&
         (await Promise.race([
           chain.partnerStatus(address).catch(() => undefined),
           sleep(askMaxMs, undefined, { ref: false }),
         ]))
-      if (!standing) return wasBarred
-      if (standing === 'payable') await liftCases(db, ['partner_barred'], [name], 'The vault can pay it again.', now())
+      if (!status) return wasBarred
+      if (status === 'payable') await liftCases(db, ['partner_barred'], [name], 'The vault can pay it again.', now())
       else {
         options.ttl = barredForMs
-        await reportBarredPartner(db, name, standing, now())
+        await reportBarredPartner(db, name, status, now())
       }
-      return standing !== 'payable'
+      return status !== 'payable'
     },
   })
   return {
-    forget: () => standings.clear(),
-    recheck: (names) => Promise.all(names.map((name) => standings.fetch(name, { forceRefresh: true }))),
+    forget: () => statuses.clear(),
+    recheck: (names) => Promise.all(names.map((name) => statuses.fetch(name, { forceRefresh: true }))),
     async barred(names) {
-      const answers = await Promise.all(names.map((name) => standings.fetch(name)))
+      const answers = await Promise.all(names.map((name) => statuses.fetch(name)))
       return new Set(names.filter((_, index) => answers[index]))
     },
   }

@@ -11,7 +11,7 @@ import { liftCases, openCases } from '../records/cases.ts'
 import {
   currencyAtFault,
   type Dispute,
-  isOvertaken,
+  isSuperseded,
   lockDisputes,
   type OfferedRates,
   offeredOf,
@@ -113,7 +113,7 @@ export async function acceptRates(tx: Database, offered: OfferedRates, now: Date
   for (const [currency, rate] of Object.entries(table) as [Currency, Rate][]) {
     const past = current[currency]
     if (!past) continue
-    if (isOvertaken(currency, offered, current, now))
+    if (isSuperseded(currency, offered, current, now))
       throw new Problem('decision_refused', `A newer ${currency} rate is in force. Acknowledge the case.`)
     const move = judgeMove(currency, rate.perUsd, past, now, false)
     rate.history = move.kind === 'credible' ? move.history : historyAfterJump(past, now)

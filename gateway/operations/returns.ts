@@ -1,5 +1,5 @@
 // Returns that reach us by an operator's word: of part of a payment, or under a receipt that names no transfer.
-import { formatMoney, lockAccounts, type Money, moneyJson, type Standing } from '../../ledger/index.ts'
+import { type Balance, formatMoney, lockAccounts, type Money, moneyJson } from '../../ledger/index.ts'
 import type { RailAnswer } from '../../rails/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Actor, audit } from '../records/audit.ts'
@@ -95,8 +95,8 @@ export async function recordReturn(
   const share = unbookedShareOf(transfer)
   if (share.principal.amount === 0n)
     throw fieldProblem('amount_too_small', 'amount', 'That makes no difference to the sender, in whole cents.')
-  const standing = (await lockAccounts(tx, [chart(vault, 'USDC'), account])).get(account) as Standing
-  const problem = fundsProblem(standing, standing.available.amount, -share.principal.amount, 'It cannot be overdrawn.')
+  const balance = (await lockAccounts(tx, [chart(vault, 'USDC'), account])).get(account) as Balance
+  const problem = fundsProblem(balance, balance.available.amount, -share.principal.amount, 'It cannot be overdrawn.')
   if (problem) throw problem
   await bookPartReturn(transfer, share, commit)
   const sums = {

@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, lt, sql } from 'drizzle-orm'
 import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import { LRUCache } from 'lru-cache'
-import { anyOf, readStandings, type Standing } from '../../ledger/index.ts'
+import { anyOf, type Balance, readBalances } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../platform/ids.ts'
 import type { SendCurrency } from '../pricing/price.ts'
@@ -33,7 +33,7 @@ export const accounts = gateway.table(
 )
 
 export type Account = typeof accounts.$inferSelect
-export type AccountWithStanding = Account & { standing: Standing }
+export type AccountWithBalance = Account & { balance: Balance }
 export type NewAccount = Omit<typeof accounts.$inferInsert, 'number' | 'id' | 'createdAt'>
 export type AccountChange = Partial<Omit<NewAccount, 'currency'>>
 
@@ -57,12 +57,12 @@ export function listAccounts(
 export const accountsAfter = (db: Database, number: number, limit: number): Promise<Account[]> =>
   db.select().from(accounts).where(gt(accounts.number, number)).orderBy(accounts.number).limit(limit)
 
-export async function withStandings(db: Database, some: Account[]): Promise<AccountWithStanding[]> {
-  const standings = await readStandings(
+export async function withBalances(db: Database, some: Account[]): Promise<AccountWithBalance[]> {
+  const balances = await readBalances(
     db,
     some.map((account) => account.number),
   )
-  return some.map((account) => ({ ...account, standing: standings.get(account.number) as Standing }))
+  return some.map((account) => ({ ...account, balance: balances.get(account.number) as Balance }))
 }
 
 /** What never changes about an account. */

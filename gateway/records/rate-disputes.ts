@@ -48,11 +48,11 @@ export async function lockDisputes(tx: Database): Promise<void> {
   await tx.select({ id: cases.id }).from(cases).where(isDispute).orderBy(cases.id).for('update')
 }
 
-export const isOvertaken = (currency: Currency, { as_of }: OfferedRates, inForce: RateTable, now: Date): boolean =>
+export const isSuperseded = (currency: Currency, { as_of }: OfferedRates, inForce: RateTable, now: Date): boolean =>
   isNewer(inForce[currency], new Date(as_of), now)
 
 export async function disputedCurrencies(db: Database, inForce: RateTable, now: Date): Promise<Currency[]> {
   return (await readDisputes(db)).flatMap(({ faults, offered }) =>
-    faults.map(currencyAtFault).filter((currency) => !isOvertaken(currency, offered, inForce, now)),
+    faults.map(currencyAtFault).filter((currency) => !isSuperseded(currency, offered, inForce, now)),
   )
 }

@@ -1,4 +1,4 @@
-import { readStandings } from '../../ledger/index.ts'
+import { readBalances } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { findAccount, sendersOf } from '../records/accounts.ts'
 import { liftCases, openCases, openSubjects } from '../records/cases.ts'
@@ -32,6 +32,6 @@ export const liftFreezeCase = (tx: Database, accountId: string, now: Date): Prom
 export async function liftStaleFreezeCases(db: Database, now: Date): Promise<void> {
   for (const id of await openSubjects(db, 'account_frozen')) {
     const number = (await findAccount(db, id))?.number as number
-    if (!(await readStandings(db, [number])).get(number)?.frozen) await liftFreezeCase(db, id, now)
+    if (!(await readBalances(db, [number])).get(number)?.frozen) await liftFreezeCase(db, id, now)
   }
 }

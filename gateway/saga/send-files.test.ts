@@ -1,7 +1,7 @@
 import { beforeEach, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { after, answers, hour, minute } from '../../test/support/saga-fixtures.ts'
-import { outlookOf } from '../operations/delays.ts'
+import { estimateArrival } from '../operations/delays.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { sendFiles } from './send-files.ts'
 
@@ -10,7 +10,7 @@ const saga = useSaga()
 const file = () => sendFiles(saga.services, saga.provider)
 const sizes = () => saga.rail.submitMany.mock.calls.map(([payouts]) => payouts.length)
 const outlook = async ({ id }) =>
-  outlookOf(await findTransfer(saga.db, id), saga.services.settings, saga.services.now())
+  estimateArrival(await findTransfer(saga.db, id), saga.services.settings, saga.services.now())
 
 beforeEach(async () => {
   const submitMany = vi.fn(async (payouts) => payouts.map(() => answers.paid))

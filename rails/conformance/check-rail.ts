@@ -50,7 +50,7 @@ export async function checkRail(settings: CheckRailOptions): Promise<RailReport>
 
   const { callbackUrl, openUrl, close } = await openInbox(rules.name, callbacks ?? {}, async (request) => {
     await context.intercept?.(request)
-    probe.news.callback.push(await probe.readCallback(request))
+    probe.notifications.callback.push(await probe.readCallback(request))
   })
   const context: CheckContext = { twin, unauthorized, expectsCallbacks: callbacks !== undefined, openUrl }
   const options = { rail: rules.name, store, callbackUrl, nextRequest: pacer(rail), lastRestore: async () => undefined }

@@ -19,17 +19,17 @@ const speaksOf = (key: string, { keys = [], results = [] }: RailNotification): b
 
 async function payAndAwaitCallback(probe: Probe, { expectsCallbacks }: CheckContext): Promise<void> {
   if (!probe.rail.callback) throw new Skipped('The adapter reads no callbacks.')
-  if (!expectsCallbacks && probe.news.callback.length === 0) {
+  if (!expectsCallbacks && probe.notifications.callback.length === 0) {
     throw new Skipped('No callback arrived. Give `callbacks` to make this check.')
   }
   const { key } = (await probe.pay()).payout
-  const news = await probe.until(async () => probe.news.callback.find((each) => speaksOf(key, each)))
-  if (!news) throw new Error('No callback that the adapter understood spoke of a paid key.')
+  const notification = await probe.until(async () => probe.notifications.callback.find((each) => speaksOf(key, each)))
+  if (!notification) throw new Error('No callback that the adapter understood spoke of a paid key.')
 }
 
 /** The gateway acts on a result, and may lose it, so the last one for each key must be what `status` says. */
 async function expectConfirmed(probe: Probe, source: 'callback' | 'poll'): Promise<void> {
-  const results = probe.news[source].flatMap((news) => news.results ?? [])
+  const results = probe.notifications[source].flatMap((notification) => notification.results ?? [])
   for (const [key, answer] of new Map(results.map((result) => [result.key, result.answer]))) {
     if (!['paid', 'rejected', 'recalled', 'failed'].includes(answer.kind)) continue
     const call = `The status of a key that a ${source} called ${answer.kind}`
@@ -72,8 +72,8 @@ export const optionalChecks: Record<string, (probe: Probe, context: CheckContext
     // The forgeries come first, since an adapter may ignore a callback that it has seen.
     context.intercept = async (genuine) => {
       for (const [how, forgery] of Object.entries(forgeriesOf(genuine, context.openUrl))) {
-        const news = await probe.readCallback(forgery).catch((): RailNotification => ({}))
-        if (news.results?.length) believed.add(how)
+        const notification = await probe.readCallback(forgery).catch((): RailNotification => ({}))
+        if (notification.results?.length) believed.add(how)
       }
     }
     try {
@@ -88,7 +88,7 @@ export const optionalChecks: Record<string, (probe: Probe, context: CheckContext
     const poll = probe.rail.poll?.bind(probe.rail)
     if (!poll) throw new Skipped('The adapter has no poll.')
     await probe.pay()
-    probe.news.poll.push(await probe.call(poll))
+    probe.notifications.poll.push(await probe.call(poll))
     await expectConfirmed(probe, 'poll')
   },
 

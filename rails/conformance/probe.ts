@@ -37,7 +37,7 @@ export class Probe {
   readonly rail: Rail
   readonly rules: RailRules
   /** All that the adapter has reported unasked, from callbacks and from polls. */
-  readonly news: Record<'callback' | 'poll', RailNotification[]> = { callback: [], poll: [] }
+  readonly notifications: Record<'callback' | 'poll', RailNotification[]> = { callback: [], poll: [] }
   readonly #settings: ProbeSettings
   readonly #lines: StatementLine[] = []
   readonly #receiptsByKey = new Map<string, Set<string>>()
@@ -122,9 +122,9 @@ export class Probe {
       const outcome = await attempt()
       if (outcome !== undefined || Date.now() > deadline) return outcome
       if (tries > 0) await sleep(pollMs)
-      const news = poll && (await this.call(poll))
-      if (news) this.news.poll.push(news)
-      await news?.acknowledge?.()
+      const notification = poll && (await this.call(poll))
+      if (notification) this.notifications.poll.push(notification)
+      await notification?.acknowledge?.()
     }
   }
 

@@ -23,7 +23,7 @@ export interface BankStatement {
   closing: BankBalance | null
   /** What a page opens or closes at, in place of those, and what a report gives for the time being. */
   interim: BankBalance[]
-  entries: BankEntry[]
+  entries: CamtEntry[]
 }
 
 export interface BankBalance {
@@ -32,7 +32,7 @@ export interface BankBalance {
   date: string | null
 }
 
-export interface BankEntry {
+export interface CamtEntry {
   amount: BankAmount
   direction: Direction
   /** An entry that is pending, or only for information, has moved no money. */
@@ -108,7 +108,7 @@ const countBelow = ({ children }: XmlElement): number =>
 
 /** As `readCamt`, but each payment is read as it is parsed, so its elements are let go. */
 export async function readCamtText(xml: string): Promise<BankStatement[]> {
-  const entries = new Map<XmlElement, BankEntry>()
+  const entries = new Map<XmlElement, CamtEntry>()
   const details = new Map<XmlElement | undefined, Details>()
   let [kept, payments] = [0, 0]
   function onClose(element: XmlElement): void {
@@ -125,7 +125,7 @@ export async function readCamtText(xml: string): Promise<BankStatement[]> {
     kept -= countBelow(element)
     element.children = []
   }
-  return readCamt(await parseDocument(xml, onClose), (element) => entries.get(element) as BankEntry)
+  return readCamt(await parseDocument(xml, onClose), (element) => entries.get(element) as CamtEntry)
 }
 
 function readStatement(
@@ -156,7 +156,7 @@ function readBalance(balance: XmlElement): BankBalance {
   return { amount: { value: sign + value, currency }, date: dayAt(balance, 'Dt') }
 }
 
-function readEntry(entry: XmlElement, detailsOf = readDetails): BankEntry {
+function readEntry(entry: XmlElement, detailsOf = readDetails): CamtEntry {
   const details = findAll(entry, 'NtryDtls/TxDtls')
   const batch = find(entry, 'NtryDtls/Btch')
   const amount = requiredAmount(entry)

@@ -216,7 +216,7 @@ export function createWorld(saga, transfer, canRecall) {
 
   return Object.assign(world, {
     obey: ([name, ...given]) => deeds[name](...given),
-    paymentsStanding: () => keysIn((state) => state === 'paid').length,
+    paymentsKept: () => keysIn((state) => state === 'paid').length,
     async lossesBooked() {
       const [{ count }] = await db.execute(sql`
         select coalesce(sum(case kind when 'payout_loss' then 1 else -1 end), 0)::int as count

@@ -159,9 +159,9 @@ export const readings = (saga) => ({
   /** The sender's money, and the USDC that is held for all transfers. */
   async funds({ account }) {
     const vault = saga.services.chart('assets:vault', 'USDC')
-    const standings = await ledger.readStandings(saga.db, [account, vault])
-    const { posted, held } = standings.get(account)
-    const [sender, senderHeld, usdcHeld] = [posted, held, standings.get(vault).held].map(ledger.formatAmount)
+    const balances = await ledger.readBalances(saga.db, [account, vault])
+    const { posted, held } = balances.get(account)
+    const [sender, senderHeld, usdcHeld] = [posted, held, balances.get(vault).held].map(ledger.formatAmount)
     return { sender, senderHeld, usdcHeld }
   },
   debtors: async () =>

@@ -5,7 +5,7 @@ import type { Step, StepOf } from './step.ts'
 import { writeAtomically } from './write-atomically.ts'
 
 /** All that one call did. It is one line of the file, so it survives whole or not at all. */
-type Entry = Step[]
+type JournalRecord = Step[]
 
 /**
  * A snapshot holds every block but only the newest state, and older states come back only by replay. So a restart
@@ -17,7 +17,7 @@ export const entriesPerSnapshot = 128
 export class Journal {
   private constructor(
     private readonly dataDir: string,
-    private entries: Entry[],
+    private entries: JournalRecord[],
   ) {
     this.rewrite(entries)
   }
@@ -30,7 +30,7 @@ export class Journal {
   static open(dataDir: string): Journal {
     // What follows the last newline was cut short by a crash, and so was never answered.
     const lines = readFileSync(journalPath(dataDir), 'utf8').split('\n').slice(0, -1)
-    const entries: Entry[] = lines.map((line) => JSON.parse(line))
+    const entries: JournalRecord[] = lines.map((line) => JSON.parse(line))
     if (entries[0]?.[0]?.kind !== 'snapshot') throw new Error('The journal does not begin with a snapshot.')
     return new Journal(dataDir, entries)
   }
@@ -39,7 +39,7 @@ export class Journal {
     return this.entries.flat().filter((step): step is StepOf<Kind> => !kind || step.kind === kind)
   }
 
-  append(entry: Entry): void {
+  append(entry: JournalRecord): void {
     appendFileSync(journalPath(this.dataDir), toLine(entry), { flush: true })
     this.entries.push(entry)
   }
@@ -70,14 +70,14 @@ export class Journal {
     return this.entries.findLastIndex(([step]) => step?.kind === 'snapshot')
   }
 
-  private store({ state, blockNumber, after }: Snapshot): Entry {
+  private store({ state, blockNumber, after }: Snapshot): JournalRecord {
     const file = `snapshot-${blockNumber}-${randomUUID().slice(0, 8)}.json.gz`
     writeAtomically(join(this.dataDir, file), state)
     const settings = new Map(this.steps('setting').map((step) => [step.name, step]))
     return [{ kind: 'snapshot', file, blockNumber }, ...settings.values(), ...this.steps('mining').slice(-1), ...after]
   }
 
-  private rewrite(entries: Entry[]): void {
+  private rewrite(entries: JournalRecord[]): void {
     writeAtomically(journalPath(this.dataDir), entries.map(toLine).join(''))
     this.entries = entries
     const needed = this.steps('snapshot').map(({ file }) => file)
@@ -96,4 +96,4 @@ export interface Snapshot {
 }
 
 const journalPath = (dataDir: string): string => join(dataDir, 'journal.jsonl')
-const toLine = (entry: Entry): string => `${JSON.stringify(entry)}\n`
+const toLine = (entry: JournalRecord): string => `${JSON.stringify(entry)}\n`

@@ -4,7 +4,7 @@ import { createAccount, freezeAccount, updateAccount } from '../../operations/ac
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { fieldProblem } from '../../platform/problem.ts'
-import { type AccountChange, type AccountWithStanding, listAccounts, withStandings } from '../../records/accounts.ts'
+import { type AccountChange, type AccountWithBalance, listAccounts, withBalances } from '../../records/accounts.ts'
 import { authorize, visibleAccount } from '../access.ts'
 import { rolesTo, rolesToChangeAccount } from '../permissions.ts'
 import { type AccountJson, accountChangeBody, accountJson, accountSchema, newAccountBody } from '../schemas/accounts.ts'
@@ -14,8 +14,8 @@ import { route } from './route.ts'
 const tag = 'Accounts'
 
 async function show(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<AccountJson> {
-  const [account] = await withStandings(services.db, [await visibleAccount(services, caller, id)])
-  return accountJson(account as AccountWithStanding)
+  const [account] = await withBalances(services.db, [await visibleAccount(services, caller, id)])
+  return accountJson(account as AccountWithBalance)
 }
 
 export function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
@@ -93,7 +93,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
       pageOf(
         query,
         async (page) =>
-          withStandings(
+          withBalances(
             services.db,
             await listAccounts(services.db, { id: caller.boundTo?.id, externalId: query.external_id }, page),
           ),

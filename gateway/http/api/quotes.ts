@@ -1,5 +1,5 @@
 import type { Caller } from '../../operations/callers.ts'
-import { outlookOfRail } from '../../operations/delays.ts'
+import { estimateForRail } from '../../operations/delays.ts'
 import { createQuote } from '../../operations/quotes.ts'
 import type { Services } from '../../operations/services.ts'
 import { notFound } from '../../platform/problem.ts'
@@ -18,7 +18,7 @@ async function show(
 ): Promise<QuoteJson> {
   const quote = await findQuote(db, id)
   if (!quote || (boundTo && quote.accountId !== boundTo.id)) throw notFound('quote')
-  return quoteJson(quote, outlookOfRail(quote, await market.blockers(), settings, quote.createdAt))
+  return quoteJson(quote, estimateForRail(quote, await market.blockers(), settings, quote.createdAt))
 }
 
 export const quoteRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'senders' | 'settings'>) => [

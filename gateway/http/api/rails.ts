@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { currencies, money, moneyJson } from '../../../ledger/index.ts'
 import type { RailName, RailRules } from '../../../rails/index.ts'
 import { railNames } from '../../../rails/index.ts'
-import { outlookOfRail } from '../../operations/delays.ts'
+import { estimateForRail } from '../../operations/delays.ts'
 import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
 import type { Services } from '../../operations/services.ts'
 import type { Blockers } from '../../records/blockers.ts'
@@ -52,7 +52,7 @@ export const providerSchema = z
 
 function railJson(rules: RailRules, blockers: Blockers, settings: Settings, now: Date): z.output<typeof railSchema> {
   const { name } = rules
-  const { delay, arrivalAt } = outlookOfRail({ rail: name }, blockers, settings, now)
+  const { delay, arrivalAt } = estimateForRail({ rail: name }, blockers, settings, now)
   return {
     id: rules.name,
     title: rules.title,

@@ -1,4 +1,4 @@
-import { type Balance, currencies, decimalsOf, formatMoney } from '../../../ledger/index.ts'
+import { currencies, decimalsOf, formatMoney, type TrialBalanceLine } from '../../../ledger/index.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { DayRate } from '../../records/books/day-rates.ts'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
@@ -19,7 +19,7 @@ interface Preamble {
   accountNames: AsyncIterable<string[]>
   rates: DayRate[]
   /** The opening balances, for an export that does not start at the first journal. */
-  opening?: { at: Date; balances: Balance[] }
+  opening?: { at: Date; balances: TrialBalanceLine[] }
 }
 
 /** Declares every commodity and account, so that `hledger check --strict` passes. */

@@ -3,7 +3,7 @@ import { getCountries } from 'libphonenumber-js'
 import { formatAmount, money, moneyJson } from '../../../ledger/money.ts'
 import { depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import type { AccountWithStanding } from '../../records/accounts.ts'
+import type { AccountWithBalance } from '../../records/accounts.ts'
 import { type Funding, fundingSources } from '../../records/bank/fundings.ts'
 import { isComparable } from '../../screening/matching/index.ts'
 import { askForLatin } from '../../screening/matching/scripts.ts'
@@ -74,8 +74,8 @@ export const accountSchema = z
 
 export type AccountJson = z.output<typeof accountSchema>
 
-export function accountJson(account: AccountWithStanding): AccountJson {
-  const { frozen, posted, held, available } = account.standing
+export function accountJson(account: AccountWithBalance): AccountJson {
+  const { frozen, posted, held, available } = account.balance
   const limit = (amount: bigint | null): AccountJson['limits']['per_day'] =>
     amount === null ? null : moneyJson(money(amount, account.currency))
   return {

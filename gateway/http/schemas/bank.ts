@@ -4,7 +4,7 @@ import type { Booking } from '../../operations/bank/book.ts'
 import { type Comparison, itemKinds } from '../../operations/bank/compare.ts'
 import type { Imported } from '../../operations/bank/import.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import { type Entry, entryKinds, entryStatuses } from '../../records/bank/entries.ts'
+import { type BankEntry, entryKinds, entryStatuses } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { idOf, moneySchema, pageQuery, reasonBody, time } from './common.ts'
 import { journalId } from './journals.ts'
@@ -105,7 +105,7 @@ export const entrySchema = z
   })
   .openapi('BankEntry')
 
-export const entryJson = (entry: Entry): z.output<typeof entrySchema> => ({
+export const entryJson = (entry: BankEntry): z.output<typeof entrySchema> => ({
   id: entry.id,
   statement_id: entry.statementId,
   booked_on: entry.bookedOn,

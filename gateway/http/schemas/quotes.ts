@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import { currencies, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules } from '../../../rails/index.ts'
-import type { Outlook } from '../../operations/delays.ts'
+import type { ArrivalEstimate } from '../../operations/delays.ts'
 import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
 import type { Quote } from '../../records/quotes.ts'
 import { amountText, idOf, moneyIn, moneySchema, readMoney, time } from './common.ts'
@@ -75,7 +75,7 @@ export const priceJson = ({ send, receive, principal, fees }: Price): Pick<Quote
   fees: { corridor: moneyJson(fees.corridor), network: moneyJson(fees.network), fx_spread: moneyJson(fees.fxSpread) },
 })
 
-export const quoteJson = (quote: Quote, { delay, arrivalAt }: Outlook & { arrivalAt: Date }): QuoteJson => ({
+export const quoteJson = (quote: Quote, { delay, arrivalAt }: ArrivalEstimate & { arrivalAt: Date }): QuoteJson => ({
   id: quote.id,
   rail: quote.rail,
   ...priceJson(quote),

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { networks } from '../../../chain/index.ts'
 import { currencies, money, moneyJson } from '../../../ledger/money.ts'
 import { railNames, railRules, textFor } from '../../../rails/index.ts'
-import { outlookOf } from '../../operations/delays.ts'
+import { estimateArrival } from '../../operations/delays.ts'
 import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import type { StepName, TimelineEvent } from '../../records/transfers/timeline.ts'
@@ -160,7 +160,7 @@ const ended = new Set(['completed', 'rejected', 'compensated', 'returned'])
 export function transferJson(record: TransferRecord, settings: Settings, now: Date): TransferJson {
   const { progress, recipient, transaction, timeline } = record
   const { failure } = progress
-  const { delay, arrivalAt } = outlookOf(record, settings, now)
+  const { delay, arrivalAt } = estimateArrival(record, settings, now)
   const reached = (event: TimelineEvent, step?: StepName): boolean =>
     timeline.some((entry) => entry.event === event && (!step || entry.step === step))
   const hasFailed = reached('refused') || reached('returned') || (failure?.code === 'cancelled' && reached('cancelled'))

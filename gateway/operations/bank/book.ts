@@ -3,7 +3,7 @@ import { randomId } from '../../platform/ids.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Account, accountsById, findAccount } from '../../records/accounts.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import type { Entry, MatchState } from '../../records/bank/entries.ts'
+import type { BankEntry, MatchState } from '../../records/bank/entries.ts'
 import { changeEntry, findEntry, listEntries, releaseGuesses, saveMatchStates } from '../../records/bank/entries.ts'
 import { insertFundings } from '../../records/bank/fundings.ts'
 import { openPostings, type Posting } from '../../records/bank/postings.ts'
@@ -19,13 +19,13 @@ export type Booking =
 
 const nothing = { kind: null, subject: null, journal: null, accountId: null }
 /** Whether an entry can still be booked as something else. */
-export const isOpen = ({ status, kind }: Entry): boolean => status !== 'matched' || kind === 'unidentified'
+export const isOpen = ({ status, kind }: BankEntry): boolean => status !== 'matched' || kind === 'unidentified'
 
-const unmatched = (entry: Entry): MatchState => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
+const unmatched = (entry: BankEntry): MatchState => ({ ...matchedWith(entry, nothing), status: 'unmatched' })
 
 /** Makes entries unmatched again, and reverses what they booked as a charge, a refund or unidentified money. */
-export async function reopen(lock: BankLock, entries: Entry[]): Promise<void> {
-  const journalsAs = (wanted: Entry['kind']): number[] =>
+export async function reopen(lock: BankLock, entries: BankEntry[]): Promise<void> {
+  const journalsAs = (wanted: BankEntry['kind']): number[] =>
     entries.flatMap(({ kind, journal }) => (kind === wanted && journal) || [])
   await undo(lock, journalsAs('unidentified'), 'identified')
   await undo(lock, journalsAs('charge'), 'bank_charge_reversal')
@@ -34,13 +34,13 @@ export async function reopen(lock: BankLock, entries: Entry[]): Promise<void> {
 }
 
 /** Books an entry against a house account, on its own day. */
-async function postAgainst(lock: BankLock, account: string, kind: string, entry: Entry): Promise<number> {
+async function postAgainst(lock: BankLock, account: string, kind: string, entry: BankEntry): Promise<number> {
   const amount = money(entry.amount, entry.currency)
   const journal = { kind, memo: entry.id, entries: [debit(bank, amount), credit(account, amount)] }
   return (await post(lock.tx, lock.chart, [journal], dateForDay(lock, entry.bookedOn)))[0] as number
 }
 
-export async function entryNamed({ tx }: BankLock, id: string): Promise<Entry> {
+export async function entryNamed({ tx }: BankLock, id: string): Promise<BankEntry> {
   const entry = await findEntry(tx, id)
   if (entry) return entry
   throw new Problem(
@@ -54,7 +54,7 @@ export async function entryNamed({ tx }: BankLock, id: string): Promise<Entry> {
 /**
  * Books an entry as a person says. Repeating it changes nothing, except that it confirms a match made by amount alone.
  */
-export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<Entry> =>
+export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<BankEntry> =>
   withBankLock(services, actor, async (lock) => {
     const { tx, at } = lock
     // An adjustment is matched only after it commits. One may have just booked this entry's money, so match it first.
@@ -73,14 +73,14 @@ export const bookEntry = (services: BankServices, id: string, booking: Booking, 
     return entryNamed(lock, id)
   })
 
-function isBookedAs(entry: Entry, booking: Booking): boolean {
+function isBookedAs(entry: BankEntry, booking: Booking): boolean {
   if (booking.as === 'match') return entry.journal === booking.journal
   if (booking.as !== entry.kind) return false
   if (booking.as === 'deposit') return (booking.accountId ?? entry.accountId) === entry.accountId
   return booking.as !== 'refund' || entry.subject === booking.entryId
 }
 
-async function matchStatesOf(lock: BankLock, entry: Entry, booking: Booking): Promise<MatchState[]> {
+async function matchStatesOf(lock: BankLock, entry: BankEntry, booking: Booking): Promise<MatchState[]> {
   const { tx } = lock
   const shown = formatMoney(money(entry.amount, entry.currency))
   if (booking.as === 'match') {
@@ -95,7 +95,7 @@ async function matchStatesOf(lock: BankLock, entry: Entry, booking: Booking): Pr
       throw fieldProblem('invalid_request', 'entry_id', `Give an open or unidentified entry that cancels ${shown}.`)
     // Between the two entries' days the money was at the bank with no known owner, so each is booked against
     // unidentified money.
-    const legOf = async (own: Entry, { id }: Entry): Promise<MatchState> => {
+    const legOf = async (own: BankEntry, { id }: BankEntry): Promise<MatchState> => {
       const journal = own.journal ?? (await postAgainst(lock, unidentified, 'refund', own))
       return matchedWith(own, { ...nothing, kind: 'refund', subject: id, journal })
     }
@@ -124,7 +124,7 @@ async function matchStatesOf(lock: BankLock, entry: Entry, booking: Booking): Pr
  * Finds a deposit of this account and amount that has no entry yet, or was matched only by a guess. Its reference need
  * not be the entry's, because people give their own order numbers.
  */
-async function waitingDeposit({ tx }: BankLock, entry: Entry, account: Account): Promise<Posting | undefined> {
+async function waitingDeposit({ tx }: BankLock, entry: BankEntry, account: Account): Promise<Posting | undefined> {
   await saveMatchStates(tx, [{ ...unmatched(entry), accountId: account.id }])
   await releaseGuesses(tx)
   const waiting = (await awaitedPostings(tx, entry)).filter(({ accountId }) => accountId === account.id)
@@ -132,14 +132,14 @@ async function waitingDeposit({ tx }: BankLock, entry: Entry, account: Account):
 }
 
 /** Makes a deposit of each entry, unless its account is frozen. */
-async function creditEntries(lock: BankLock, credits: { entry: Entry; account: Account }[]): Promise<MatchState[]> {
+async function creditEntries(lock: BankLock, credits: { entry: BankEntry; account: Account }[]): Promise<MatchState[]> {
   const { tx, chart, at, actor } = lock
-  const standings = await lockAccounts(
+  const balances = await lockAccounts(
     tx,
     credits.map(({ account }) => account.number),
   )
   const deposits = credits
-    .filter(({ account }) => !standings.get(account.number)?.frozen)
+    .filter(({ account }) => !balances.get(account.number)?.frozen)
     .map(({ entry, account }) => ({
       entry,
       account,

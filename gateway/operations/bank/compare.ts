@@ -2,7 +2,7 @@ import { balanceOf } from '../../../ledger/index.ts'
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
-import { countOpenEntries, type Entry, openEntries } from '../../records/bank/entries.ts'
+import { type BankEntry, countOpenEntries, openEntries } from '../../records/bank/entries.ts'
 import { bankedCurrencies, openPostings, type Posting } from '../../records/bank/postings.ts'
 import { type Coverage, lastDayOf, listCoverage } from '../../records/bank/statements.ts'
 import { bank } from '../../records/chart.ts'
@@ -21,7 +21,7 @@ export interface Item {
   /** For a posting that the statements should have shown by now. */
   overdue?: Posting
   /** What it is: an entry that is not booked, or a posting that no statement shows. */
-  entry?: Entry
+  entry?: BankEntry
   posting?: Posting
 }
 

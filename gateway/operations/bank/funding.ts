@@ -87,10 +87,10 @@ async function requireRoom({ tx }: BankLock, changes: Pick<Funding, 'account' | 
     debits.set(account, (debits.get(account) ?? 0n) - (amount < 0n ? amount : 0n))
   // A restored database may show money that has since been spent.
   if (changes.some(({ amount }) => amount < 0n) && (await isHalted(tx))) throw halted()
-  for (const [account, standing] of await lockAccounts(tx, [...debits.keys()])) {
+  for (const [account, balance] of await lockAccounts(tx, [...debits.keys()])) {
     const problem = fundsProblem(
-      standing,
-      standing.available.amount,
+      balance,
+      balance.available.amount,
       debits.get(account) as bigint,
       'It cannot be overdrawn.',
     )

@@ -1,7 +1,7 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { accountsByPrefix, insertEntries, type NewEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
+import { accountsByPrefix, insertEntries, type NewBankEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
 import { type CheckedStatement, readStatements, refused, type StatementLine } from '../files/read-statements.ts'
@@ -17,7 +17,7 @@ export type Imported = Statement & {
   /** No statement of its bank account had been imported before. */
   isNewAccount: boolean
   /** The first few of its new entries. */
-  sample: NewEntry[]
+  sample: NewBankEntry[]
 }
 
 const sampleSize = 20
@@ -63,7 +63,7 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   const { fresh, coverage, warnings } = await fit(tx, before, checked)
   const statement = { ...summary, nextPage: coverage.nextPage, warnings: summary.warnings.concat(warnings), importedAt }
   await insertStatement(tx, statement)
-  const entries: NewEntry[] = []
+  const entries: NewBankEntry[] = []
   for (let start = 0; start < fresh.length; start += linesPerPage) {
     const page = await identify(tx, summary, fresh.slice(start, start + linesPerPage))
     await insertEntries(tx, page)
@@ -86,7 +86,7 @@ async function identify(
   tx: Database,
   summary: CheckedStatement['summary'],
   lines: StatementLine[],
-): Promise<NewEntry[]> {
+): Promise<NewBankEntry[]> {
   const { id: statementId, currency } = summary
   const transferOf = ({ endToEndId }: StatementLine): string => `tr_${endToEndId?.slice(0, 32).toLowerCase()}`
   const ours = lines.filter(({ endToEndId }) => currency === 'EUR' && /^[0-9a-f]{32}/i.test(endToEndId ?? ''))
@@ -97,7 +97,7 @@ async function identify(
   )
   const accounts = new Map((await accountsByPrefix(tx, [...new Set(named.flat())])).map((each) => [each.prefix, each]))
 
-  function entryOf(line: StatementLine, at: number): NewEntry {
+  function entryOf(line: StatementLine, at: number): NewBankEntry {
     const entry = { ...line, statementId, currency, accountId: null }
     const paid = payouts.get(transferOf(line))
     // A returned payout may come back with a charge taken off.

@@ -1,7 +1,7 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import {
-  type Entry,
+  type BankEntry,
   type MatchState,
   openEntries,
   releaseGuesses,
@@ -32,7 +32,7 @@ export const contradicts = (a: Referenced, b: Referenced): boolean =>
   Boolean(a.bankReference && b.bankReference) && !sharesReference(a, b)
 
 export const matchedWith = (
-  { number }: Entry,
+  { number }: BankEntry,
   { kind, subject, journal, accountId }: Pick<MatchState, 'kind' | 'subject' | 'journal' | 'accountId'>,
   isGuess = false,
 ): MatchState => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
@@ -64,7 +64,7 @@ export async function matchEntries(lock: Locked, sum?: Sum): Promise<void> {
 const rowBytes = 250
 
 /** As `matchEntries`, for a caller that has read all the open entries of `sum` already. */
-export async function matchOpenEntries({ tx, pool }: Locked, entries: Entry[], sum?: Sum): Promise<void> {
+export async function matchOpenEntries({ tx, pool }: Locked, entries: BankEntry[], sum?: Sum): Promise<void> {
   if (entries.length === 0) return
   const postings = await awaitedPostings(tx, sum)
   const bytes = rowBytes * (entries.length + postings.length)
@@ -93,17 +93,18 @@ const keyOf = ({ currency, amount }: Sum, tag: string | null = ''): string => `$
 /**
  * The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone.
  */
-export function decideMatches(entries: Entry[], postings: Posting[]): MatchState[] {
+export function decideMatches(entries: BankEntry[], postings: Posting[]): MatchState[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
   const states: MatchState[] = []
-  function tie(entry: Entry, posting: Posting | undefined, isGuess = false): void {
+  function tie(entry: BankEntry, posting: Posting | undefined, isGuess = false): void {
     if (!posting) return
     waiting.delete(entry)
     free.delete(posting)
     states.push(matchedWith(entry, posting, isGuess))
   }
-  const isFree = (entry: Entry, posting: Posting): boolean => free.has(posting) && entry.notJournal !== posting.journal
-  const mayBe = (entry: Entry, posting: Posting): boolean => isFree(entry, posting) && !contradicts(entry, posting)
+  const isFree = (entry: BankEntry, posting: Posting): boolean =>
+    free.has(posting) && entry.notJournal !== posting.journal
+  const mayBe = (entry: BankEntry, posting: Posting): boolean => isFree(entry, posting) && !contradicts(entry, posting)
 
   const referenceKeys = (each: Sum & Referenced): string[] => referencesOf(each).map((tag) => keyOf(each, tag))
   const byReference = grouped(free, referenceKeys)
@@ -121,7 +122,7 @@ export function decideMatches(entries: Entry[], postings: Posting[]): MatchState
   }
 
   const byAccount = grouped(free, (posting) => (posting.accountId ? [keyOf(posting, posting.accountId)] : []))
-  const depositsFor = (entry: Entry): Posting[] => byAccount.get(keyOf(entry, entry.accountId)) ?? []
+  const depositsFor = (entry: BankEntry): Posting[] => byAccount.get(keyOf(entry, entry.accountId)) ?? []
   for (const entry of waiting) {
     tie(
       entry,

@@ -4,7 +4,7 @@ import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Account } from '../../records/accounts.ts'
 import {
-  type Entry,
+  type BankEntry,
   entriesOfNoDeposit,
   openEntries,
   releaseGuessesOn,
@@ -32,7 +32,7 @@ export type Sameness =
    * New money may have its `entry` already, open or held as unidentified. `others` are the other open entries of its
    * amount.
    */
-  | { kind: 'new'; entry: Entry | undefined; others: Entry[] }
+  | { kind: 'new'; entry: BankEntry | undefined; others: BankEntry[] }
 
 const isStatementsAlone = (funding: Funding): boolean => sourcesOf(funding).every((source) => source === 'statement')
 
@@ -72,8 +72,8 @@ export async function samenessOf(lock: BankLock, report: Report): Promise<Samene
 }
 
 /** The entry that has the report's reference, or else one that names its account. */
-function entryOf(report: Report, open: Entry[]): Entry | undefined {
-  const isOwn = ({ accountId }: Entry): boolean => accountId === report.account.id
+function entryOf(report: Report, open: BankEntry[]): BankEntry | undefined {
+  const isOwn = ({ accountId }: BankEntry): boolean => accountId === report.account.id
   const referenced = open.filter((entry) => sharesReference(entry, report))
   return referenced.find(isOwn) ?? referenced[0] ?? open.find((entry) => isOwn(entry) && !contradicts(entry, report))
 }

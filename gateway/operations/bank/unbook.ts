@@ -1,6 +1,6 @@
 import { notFound, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { changeEntry, deleteEntries, type Entry, entriesOfStatements, sumOf } from '../../records/bank/entries.ts'
+import { type BankEntry, changeEntry, deleteEntries, entriesOfStatements, sumOf } from '../../records/bank/entries.ts'
 import { fundingsByIds, untieFundings } from '../../records/bank/fundings.ts'
 import type { Coverage, Statement } from '../../records/bank/statements.ts'
 import {
@@ -27,7 +27,7 @@ interface Correction {
  * Reverses what these entries have booked themselves. A posting that an entry was only matched with stays, and waits
  * for another.
  */
-async function release(lock: BankLock, entries: Entry[], reason: string): Promise<void> {
+async function release(lock: BankLock, entries: BankEntry[], reason: string): Promise<void> {
   const { tx } = lock
   const subjects = entries.flatMap(({ subject }) => subject ?? [])
   const fundings = await fundingsByIds(tx, subjects)
@@ -42,7 +42,7 @@ async function release(lock: BankLock, entries: Entry[], reason: string): Promis
 }
 
 /** Opens again an entry that was booked or matched in error. Safe to repeat. */
-export const unbookEntry = (services: BankServices, { id, reason, actor }: Correction): Promise<Entry> =>
+export const unbookEntry = (services: BankServices, { id, reason, actor }: Correction): Promise<BankEntry> =>
   withBankLock(services, actor, async (lock) => {
     const { tx, at } = lock
     const entry = await entryNamed(lock, id)

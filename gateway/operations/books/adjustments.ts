@@ -35,7 +35,7 @@ import { halted } from '../admit.ts'
 import { requireSecondPerson } from '../approval.ts'
 import { dateForDay } from '../bank/bank-lock.ts'
 import { matchNewPostings } from '../bank/match.ts'
-import { readBalances } from '../reconciliation/check-balances.ts'
+import { takeReading } from '../reconciliation/check-balances.ts'
 import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.ts'
 
 export type NamedEntry = Entry & { account: string }
@@ -143,16 +143,16 @@ async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | 
   }
   const isCustomers = (index: number): boolean => entries[index]?.account.startsWith(customerAccount('')) === true
   // Acceptance locks the vault and its senders in one call, so taking them in two would deadlock with it.
-  const standings = await lockAccounts(
+  const balances = await lockAccounts(
     tx,
     ids.filter((_, index) => isCustomers(index) || entries[index]?.account === vault),
   )
   return entries.map((entry, index) => {
     const account = ids[index] as number
-    const standing = isCustomers(index) ? standings.get(account) : undefined
-    if (standing?.frozen) throw fieldProblem('account_frozen', `entries.${index}`, 'The account is frozen.')
-    if (standing && entry.amount > standing.available.amount) {
-      const detail = `It would overdraw the account, which has ${formatMoney(standing.available)} available.`
+    const balance = isCustomers(index) ? balances.get(account) : undefined
+    if (balance?.frozen) throw fieldProblem('account_frozen', `entries.${index}`, 'The account is frozen.')
+    if (balance && entry.amount > balance.available.amount) {
+      const detail = `It would overdraw the account, which has ${formatMoney(balance.available)} available.`
       throw fieldProblem('insufficient_funds', `entries.${index}`, detail)
     }
     return { ...entry, account }
@@ -162,7 +162,7 @@ async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | 
 /** The vault and the gas may only be moved towards what the chain holds. */
 async function chainFault(services: ReconcileServices, entries: NamedEntry[]): Promise<Problem | undefined> {
   if (!entries.some(({ account }) => account === vault || account === gas)) return undefined
-  const reading = await readBalances(services, { readOnly: false })
+  const reading = await takeReading(services, { readOnly: false })
   for (const [index, { account, amount, currency }] of entries.entries()) {
     const { held, booked } = account === vault ? reading.vault : reading.gas
     const gap = held - booked

@@ -1,4 +1,4 @@
-import { type Currency, currencies, type Money, money, readStandings } from '../../../ledger/index.ts'
+import { type Currency, currencies, type Money, money, readBalances } from '../../../ledger/index.ts'
 import { dayMs, dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
@@ -100,11 +100,11 @@ export async function readTreasury({ db, chart, now }: TreasuryServices): Promis
   const lately = { from: startOfDay(shifted(now(), -runwayDays * dayMs)) }
   const vaultId = chart(vault, 'USDC')
   const balances = await balancesUntil(db)
-  const [sweepable, recent, firstDay, standings] = await Promise.all([
+  const [sweepable, recent, firstDay, vaults] = await Promise.all([
     readSweepable(db, chart, now(), balances),
     totalsIn(db, lately),
     firstDayOfBooks(db),
-    readStandings(db, [vaultId]),
+    readBalances(db, [vaultId]),
   ])
   const elapsedMs = BigInt(Math.max(now().getTime() - Math.max(+lately.from, +(firstDay ?? 0)), dayMs))
   async function runway(asset: Asset, available: bigint): Promise<Runway> {
@@ -121,7 +121,7 @@ export async function readTreasury({ db, chart, now }: TreasuryServices): Promis
   return {
     positions: positions.filter(({ open, net }) => open.amount !== 0n || net.amount !== 0n),
     sweepable: sendCurrencies.map(sweepable),
-    vault: await runway('USDC', standings.get(vaultId)?.available.amount ?? 0n),
+    vault: await runway('USDC', vaults.get(vaultId)?.available.amount ?? 0n),
     gas: await runway('ETH', amountIn(amountsOf(balances, gas), 'ETH')),
   }
 }

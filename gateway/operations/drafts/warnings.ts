@@ -1,4 +1,4 @@
-import { formatMoney, type Money, money, readStandings, type Standing } from '../../../ledger/index.ts'
+import { type Balance, formatMoney, type Money, money, readBalances } from '../../../ledger/index.ts'
 import { type RailName, railRules } from '../../../rails/index.ts'
 import { type Finding, figure } from '../../payroll/table.ts'
 import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs } from '../../payroll/warnings.ts'
@@ -91,11 +91,11 @@ export async function readPreflight(
   const { db, chart, settings } = services
   const { send, usdc, rails } = needs
   const vaultId = chart(vault, 'USDC')
-  const standings = await readStandings(db, [sender.number, vaultId])
-  const { available, frozen } = standings.get(sender.number) as Standing
+  const balances = await readBalances(db, [sender.number, vaultId])
+  const { available, frozen } = balances.get(sender.number) as Balance
   const lacking = ({ amount, currency }: Money, held = 0n): string | undefined =>
     amount > held ? formatMoney(money(amount - held, currency)) : undefined
-  const [funds, liquidity] = [lacking(send, available.amount), lacking(usdc, standings.get(vaultId)?.available.amount)]
+  const [funds, liquidity] = [lacking(send, available.amount), lacking(usdc, balances.get(vaultId)?.available.amount)]
 
   const warnings: Finding[] = []
   if (frozen) warnings.push(ofAll('account_frozen', 'The account is frozen, and can send nothing.', 'account_id'))

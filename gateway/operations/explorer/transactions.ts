@@ -64,9 +64,9 @@ export interface Comparison {
   ledger: Figure | undefined
 }
 
-export type Verdict = 'match' | 'mismatch' | 'unbooked' | 'unchecked'
+export type Agreement = 'match' | 'mismatch' | 'unbooked' | 'unchecked'
 
-export function verdictOf({ chain, ledger }: Comparison): Verdict {
+export function agreementOf({ chain, ledger }: Comparison): Agreement {
   if (chain === undefined) return 'unchecked'
   if (ledger === undefined) return 'unbooked'
   return plain(chain) === plain(ledger) ? 'match' : 'mismatch'

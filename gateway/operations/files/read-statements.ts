@@ -1,15 +1,15 @@
 import { formatMoney, money } from '../../../ledger/index.ts'
-import type { BankAmount, BankEntry, BankStatement, BankTransaction } from '../../../rails/index.ts'
+import type { BankAmount, BankStatement, BankTransaction, CamtEntry } from '../../../rails/index.ts'
 import { bankAmountAsMoney, readStatementFile, UnreadableFile } from '../../../rails/index.ts'
 import { derivedId } from '../../platform/ids.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type SendCurrency, sendCurrencies } from '../../pricing/price.ts'
-import type { NewEntry } from '../../records/bank/entries.ts'
+import type { NewBankEntry } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { type Joined, joinPages } from './statement-pages.ts'
 
 export type StatementLine = Pick<
-  NewEntry,
+  NewBankEntry,
   'id' | 'amount' | 'bookedOn' | 'bankReference' | 'endToEndId' | 'counterparty' | 'remittance'
 > & { isReturn: boolean }
 
@@ -42,7 +42,7 @@ export async function readStatements(file: Uint8Array): Promise<CheckedStatement
   return joinPages(named).map(check)
 }
 
-const signed = (direction: BankEntry['direction'], size: bigint): bigint => (direction === 'credit' ? size : -size)
+const signed = (direction: CamtEntry['direction'], size: bigint): bigint => (direction === 'credit' ? size : -size)
 
 function unitsOf(amount: BankAmount | null, currency: SendCurrency): bigint | undefined {
   const units = amount?.currency === currency ? bankAmountAsMoney(amount)?.amount : undefined
@@ -123,7 +123,7 @@ function check(statement: Joined): CheckedStatement {
 
 /** A collective entry is taken apart, if its parts add up to it. */
 function* linesOf(
-  entry: BankEntry,
+  entry: CamtEntry,
   amount: bigint,
   currency: SendCurrency,
 ): Generator<Omit<StatementLine, 'id' | 'bookedOn'>> {

@@ -18,10 +18,10 @@ export async function checkBalances(services: FollowServices, check: Check): Pro
   let reading: Reading
   try {
     // Anvil can change a balance without mining, even in the block just booked. Only a gap that outlasts a catch-up counts.
-    reading = await readBalances(services, check)
+    reading = await takeReading(services, check)
     for (let before = '0 0', count = 1; gapsOf(reading) !== before && count < readingsMax; count++) {
       before = gapsOf(reading)
-      reading = await readBalances(services, check)
+      reading = await takeReading(services, check)
     }
   } catch (error) {
     if (!(error instanceof Pruned)) throw error
@@ -46,7 +46,7 @@ export async function checkBalances(services: FollowServices, check: Check): Pro
 
 const gapsOf = ({ vault, gas }: Reading): string => `${vault.held - vault.booked} ${gas.held - gas.booked}`
 
-export async function readBalances(services: FollowServices, { readOnly }: Pick<Check, 'readOnly'>): Promise<Reading> {
+export async function takeReading(services: FollowServices, { readOnly }: Pick<Check, 'readOnly'>): Promise<Reading> {
   const { db, chain, chart } = services
   if (!readOnly) await catchUpFully(services)
   // The books equal the chain at the block that they have reached, so all three come from one snapshot.

@@ -128,14 +128,14 @@ export const remedyOfCase = ({ kind, evidence }: Case): Remedy | undefined =>
   kind === 'break' ? remedyOf(evidence as unknown as BreakEvidence) : undefined
 
 /** A break that was acknowledged still stands, so its case still takes what would end it. */
-export const isBreakStanding = ({ status, decisions }: Case): boolean =>
+export const isBreakUnresolved = ({ status, decisions }: Case): boolean =>
   status === 'open' || decisions.at(-1)?.decision === 'acknowledge'
 
 export function allowedDecisions(item: Case): Decision[] {
   const remedy = remedyOfCase(item)
   const isOpen = item.status === 'open'
   if (!remedy) return isOpen ? [...decisionsByKind[item.kind]] : []
-  const isStanding = isBreakStanding(item)
-  const offered = { mend: isStanding && remedy.mend, explain: isStanding && remedy.mayExplain, acknowledge: isOpen }
+  const isUnresolved = isBreakUnresolved(item)
+  const offered = { mend: isUnresolved && remedy.mend, explain: isUnresolved && remedy.mayExplain, acknowledge: isOpen }
   return decisionsByKind.break.filter((decision) => offered[decision])
 }

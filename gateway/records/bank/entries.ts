@@ -76,10 +76,10 @@ export const bankEntries = gateway.table(
   ],
 )
 
-export type Entry = typeof bankEntries.$inferSelect
-export type NewEntry = Omit<Entry, 'number' | 'journal' | 'isGuess' | 'notJournal'>
+export type BankEntry = typeof bankEntries.$inferSelect
+export type NewBankEntry = Omit<BankEntry, 'number' | 'journal' | 'isGuess' | 'notJournal'>
 /** What an entry is matched with, if anything. */
-export type MatchState = Pick<Entry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
+export type MatchState = Pick<BankEntry, 'number' | 'status' | 'kind' | 'subject' | 'journal' | 'accountId' | 'isGuess'>
 
 const rowsPerStatement = 500
 
@@ -87,7 +87,7 @@ async function inSlices<Row>(rows: Row[], act: (slice: Row[]) => Promise<unknown
   for (let at = 0; at < rows.length; at += rowsPerStatement) await act(rows.slice(at, at + rowsPerStatement))
 }
 
-export const insertEntries = (tx: Database, entries: NewEntry[]): Promise<void> =>
+export const insertEntries = (tx: Database, entries: NewBankEntry[]): Promise<void> =>
   inSlices(entries, (slice) =>
     tx.execute(sql`
       insert into gateway.bank_entry (id, statement_id, currency, amount, booked_on, bank_reference, end_to_end_id,
@@ -150,7 +150,7 @@ export const entriesUnderOtherIds = (
   db: Database,
   { bankAccount, currency, firstDay, lastDay, isReport, reference }: Omit<Statement, 'importedAt'>,
   firstPage: number,
-): Promise<Pick<Entry, 'id' | 'bookedOn' | 'amount'>[]> =>
+): Promise<Pick<BankEntry, 'id' | 'bookedOn' | 'amount'>[]> =>
   db
     .select({ id: bankEntries.id, bookedOn: bankEntries.bookedOn, amount: bankEntries.amount })
     .from(bankEntries)
@@ -168,17 +168,17 @@ export const entriesUnderOtherIds = (
       ),
     )
 
-export const findEntry = async (db: Database, id: string): Promise<Entry | undefined> =>
+export const findEntry = async (db: Database, id: string): Promise<BankEntry | undefined> =>
   isId('entry', id) ? (await db.select().from(bankEntries).where(eq(bankEntries.id, id)))[0] : undefined
 
-export async function changeEntry(tx: Database, { id }: Entry, change: Partial<Entry>): Promise<void> {
+export async function changeEntry(tx: Database, { id }: BankEntry, change: Partial<BankEntry>): Promise<void> {
   await tx.update(bankEntries).set(change).where(eq(bankEntries.id, id))
 }
 
-export const entryOfJournal = async (db: Database, journal: number): Promise<Entry | undefined> =>
+export const entryOfJournal = async (db: Database, journal: number): Promise<BankEntry | undefined> =>
   (await db.select().from(bankEntries).where(eq(bankEntries.journal, journal)))[0]
 
-export const entriesOfStatements = (db: Database, statements: { id: string }[]): Promise<Entry[]> =>
+export const entriesOfStatements = (db: Database, statements: { id: string }[]): Promise<BankEntry[]> =>
   db
     .select()
     .from(bankEntries)
@@ -199,7 +199,7 @@ export const listEntries = (
   db: Database,
   { status, kind, isGuess }: { status?: EntryStatus; kind?: EntryKind; isGuess?: boolean },
   { before, limit }: { before?: number; limit: number },
-): Promise<Entry[]> =>
+): Promise<BankEntry[]> =>
   db
     .select()
     .from(bankEntries)
@@ -225,8 +225,8 @@ const isOf = (sum: Sum | undefined): SQL | undefined =>
   sum && and(eq(bankEntries.currency, sum.currency), eq(bankEntries.amount, sum.amount))
 
 /** Oldest first, a slice at a time. */
-export async function openEntries(db: Database, sum?: Sum): Promise<Entry[]> {
-  const entries: Entry[] = []
+export async function openEntries(db: Database, sum?: Sum): Promise<BankEntry[]> {
+  const entries: BankEntry[] = []
   for (;;) {
     const which = and(isOpen, isOf(sum), gt(bankEntries.number, entries.at(-1)?.number ?? 0))
     const slice = await db.select().from(bankEntries).where(which).orderBy(bankEntries.number).limit(rowsPerStatement)
@@ -235,7 +235,7 @@ export async function openEntries(db: Database, sum?: Sum): Promise<Entry[]> {
   }
 }
 
-export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
+export const unidentifiedEntries = (db: Database, sum: Sum): Promise<BankEntry[]> =>
   db
     .select()
     .from(bankEntries)
@@ -243,7 +243,7 @@ export const unidentifiedEntries = (db: Database, sum: Sum): Promise<Entry[]> =>
     .orderBy(desc(bankEntries.number))
 
 /** Money that came in and is booked as nobody's deposit: it was sent back to its payer, or is the bank's own credit. */
-export const entriesOfNoDeposit = (db: Database, sum: Sum): Promise<Entry[]> =>
+export const entriesOfNoDeposit = (db: Database, sum: Sum): Promise<BankEntry[]> =>
   db
     .select()
     .from(bankEntries)

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
 import type { Chart } from '../../../ledger/index.ts'
-import { balanceOf, type Money, money, readStandings } from '../../../ledger/index.ts'
+import { balanceOf, type Money, money, readBalances } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import type { CaseKind } from '../cases.ts'
 import { gas, vault } from '../chart.ts'
@@ -35,7 +35,7 @@ export async function readFigures(db: Database, chart: Chart, now: Date): Promis
     ) oldest`)
   const cases = await db.execute<{ kind: CaseKind; count: number }>(sql`
     select kind, count(*)::int as count from gateway."case" where status = 'open' group by kind`)
-  const [standing] = (await readStandings(db, [chart(vault, 'USDC')])).values()
+  const [balance] = (await readBalances(db, [chart(vault, 'USDC')])).values()
   const backlogs = await readBacklogs(db)
   const nowSeconds = now.getTime() / 1000
   return {
@@ -46,8 +46,8 @@ export async function readFigures(db: Database, chart: Chart, now: Date): Promis
       pending: backlogs.reduce((sum, { pending }) => sum + pending, 0),
       oldestAgeSeconds: backlogs.reduce((most, { since }) => Math.max(most, nowSeconds - since.getTime() / 1000), 0),
     },
-    usdc: standing?.posted ?? money(0n, 'USDC'),
-    usdcAvailable: standing?.available ?? money(0n, 'USDC'),
+    usdc: balance?.posted ?? money(0n, 'USDC'),
+    usdcAvailable: balance?.available ?? money(0n, 'USDC'),
     gas: money(await balanceOf(db, chart(gas, 'ETH')), 'ETH'),
   }
 }

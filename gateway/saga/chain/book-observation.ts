@@ -6,7 +6,7 @@ import { gas, gasSpent } from '../../records/chart.ts'
 import { changeSettlement, type Settlement, settlementsSentAs } from '../../records/settlements.ts'
 import { lockTransfers } from '../../records/transfers/store.ts'
 import { dueNow, type Transfer } from '../../records/transfers/transfer.ts'
-import { reviewObstacles } from '../settlement/obstacles.ts'
+import { reviewBlocks } from '../settlement/blocks.ts'
 import type { Commit, Outcome } from '../step.ts'
 import { bookForeign, bookUnmatched } from './book-foreign.ts'
 import { bookMovements } from './book-movements.ts'
@@ -68,7 +68,7 @@ export async function bookObservation(
   await bookMovements(movements, transactions, commit)
 
   const settledSome = transactions.some(({ id, reverted }) => id !== null && !reverted)
-  await reviewObstacles(commit, settledSome)
+  await reviewBlocks(commit, settledSome)
 }
 
 function confirmed(cohort: Transfer[], { settled, fee }: ConfirmedTransaction): [Transfer, Outcome][] {

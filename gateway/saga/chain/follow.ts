@@ -8,7 +8,7 @@ import type { CommitServices } from '../commit.ts'
 import { rehearse, withCommit } from '../commit.ts'
 import { chainTask } from '../queues.ts'
 import type { SagaServices } from '../services.ts'
-import { liftIdleObstacles, reportObstacle } from '../settlement/obstacles.ts'
+import { liftIdleBlocks, reportBlock } from '../settlement/blocks.ts'
 import type { Commit } from '../step.ts'
 import { haltOnDivergence } from './book-foreign.ts'
 import { bookObservation, type ChainFacts } from './book-observation.ts'
@@ -21,7 +21,7 @@ const pausesForMiningMs = [2, 5, 10, 20, 40]
 const unreachableForMaxMs = 30_000
 
 interface Round {
-  look: PollOutcome
+  outcome: PollOutcome
   /** What the node said, if nothing could be sent through it. */
   complaint?: string
 }
@@ -42,7 +42,7 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
     if (report?.hint) log.warn({ hint: report.hint }, 'the node turned a broadcast down')
     const detail = report?.blockReason === 'signer_failed' ? summarize(report.error).message : undefined
     if (report?.blockReason && report.blockReason !== 'node_unreachable')
-      await reportObstacle(db, report.blockReason, now(), detail)
+      await reportBlock(db, report.blockReason, now(), detail)
 
     // A chain that mines only on demand may make no later block, so there the observation is never put off.
     const awaitsSettlement = Boolean(report?.open) && settings.chain.confirmation !== 'latest'
@@ -54,39 +54,38 @@ export function chainFollower(services: FollowServices): () => Promise<void> {
       observation = await bookNext(services)
       open -= closedBy(observation)
     }
-    if (isComparing) await liftIdleObstacles(services)
+    if (isComparing) await liftIdleBlocks(services)
     // A node can answer every read and still take no transaction.
-    if (report?.blockReason === 'node_unreachable') return { look: 'failed', complaint: report.hint }
-    return { look: observation?.hasMore ? 'behind' : open > 0 ? 'in_flight' : 'idle' }
+    if (report?.blockReason === 'node_unreachable') return { outcome: 'failed', complaint: report.hint }
+    return { outcome: observation?.hasMore ? 'behind' : open > 0 ? 'in_flight' : 'idle' }
   }
 
   async function noteFailure(detail: string | undefined): Promise<void> {
     failingSince ??= now().getTime()
-    if (now().getTime() - failingSince > unreachableForMaxMs)
-      await reportObstacle(db, 'node_unreachable', now(), detail)
+    if (now().getTime() - failingSince > unreachableForMaxMs) await reportBlock(db, 'node_unreachable', now(), detail)
   }
 
-  async function lookIfDue(): Promise<void> {
+  async function pollIfDue(): Promise<void> {
     const watch = await chain.pollStatus()
     // Another process may have reached the node since this one last failed to.
     if (!watch.isFailing) failingSince = undefined
     if (!watch.isDue) return
-    const { look, complaint } = await round().catch(async (error: unknown) => {
+    const { outcome, complaint } = await round().catch(async (error: unknown) => {
       if (isPassingFault(error)) throw error
       const { message } = summarize(error)
       await chain.recordPoll(error instanceof NodeError ? 'failed' : 'behind', watch)
-      await (error instanceof NodeError ? noteFailure(message) : reportObstacle(db, 'gateway_error', now(), message))
+      await (error instanceof NodeError ? noteFailure(message) : reportBlock(db, 'gateway_error', now(), message))
       throw error
     })
-    await chain.recordPoll(look, watch)
-    if (look === 'failed') await noteFailure(complaint)
-    if (look === 'behind') jobs.runNow(chainTask)
+    await chain.recordPoll(outcome, watch)
+    if (outcome === 'failed') await noteFailure(complaint)
+    if (outcome === 'behind') jobs.runNow(chainTask)
   }
 
   // A round on a rate-limited node can outlast its job. A second round beside it would only compete for the same calls.
   let running: Promise<void> | undefined
   return () => {
-    running ??= lookIfDue().finally(() => {
+    running ??= pollIfDue().finally(() => {
       running = undefined
     })
     return running

@@ -13,9 +13,9 @@ import type { SagaServices } from '../services.ts'
 import type { Transact, Work } from '../step.ts'
 import { type Commit, cancelled, type Outcome, refused } from '../step.ts'
 import { adopt } from './adopt.ts'
-import { liftDailyLimit, reportBarredPartner, reportObstacle } from './obstacles.ts'
+import { liftDailyLimit, reportBarredPartner, reportBlock } from './blocks.ts'
 
-const obstacleWaitMaxMs = 5_000
+const blockedWaitMaxMs = 5_000
 /** This wait can last a day, and each try costs a dozen calls to the node. */
 const limitWaitMaxMs = 60_000
 /** Long enough for the part of a cohort that fits to get its nonce first. */
@@ -135,14 +135,14 @@ async function enqueue(
   return cohort.map(() => sent)
 }
 
-async function waitOut(cohort: Transfer[], obstacle: SettlementBlockReason, { tx, now }: Commit): Promise<Outcome[]> {
+async function waitOut(cohort: Transfer[], reason: SettlementBlockReason, { tx, now }: Commit): Promise<Outcome[]> {
   const lasting = cohort.some(({ progress }) => (progress.retry?.tries ?? 0) >= unreachableTriesMax)
-  if (obstacle !== 'node_unreachable' || lasting) await reportObstacle(tx, obstacle, now)
+  if (reason !== 'node_unreachable' || lasting) await reportBlock(tx, reason, now)
   return cohort.map((transfer) =>
     waiting(
-      obstacle === 'daily_limit'
+      reason === 'daily_limit'
         ? backOff(transfer, now, limitWaitMaxMs, 'settlement', limitWaitFirstMs)
-        : backOff(transfer, now, obstacleWaitMaxMs, 'settlement'),
+        : backOff(transfer, now, blockedWaitMaxMs, 'settlement'),
     ),
   )
 }

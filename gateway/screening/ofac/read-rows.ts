@@ -52,8 +52,9 @@ async function findFile(dir: string, name: string): Promise<string | undefined> 
   const files = await readdir(dir).catch((error: NodeJS.ErrnoException) => {
     throw listError(dir, undefined, `cannot be read as a folder (${error.code})`, 'Name the folder that holds sdn.csv.')
   })
-  const [file, twin] = files.filter((candidate) => candidate.toLowerCase() === name)
-  if (twin !== undefined) throw listError(dir, undefined, `holds both ${file} and ${twin}`, 'Remove the older one.')
+  const [file, duplicate] = files.filter((candidate) => candidate.toLowerCase() === name)
+  if (duplicate !== undefined)
+    throw listError(dir, undefined, `holds both ${file} and ${duplicate}`, 'Remove the older one.')
   return file === undefined ? undefined : join(dir, file)
 }
 

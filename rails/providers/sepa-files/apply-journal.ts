@@ -6,7 +6,16 @@ import { dayMs } from '../../calendar.ts'
 import type { RailStore } from '../../rail.ts'
 import { type LoggedLine, writeLines } from '../statement-log.ts'
 import { type Alert, euros, type Finding, type ReportedStatus } from './findings.ts'
-import { changeHead, type Entry, type Head, handOver, inDoubt, type Journal, outgoingOf, readEntry } from './journal.ts'
+import {
+  changeHead,
+  type Head,
+  handOver,
+  inDoubt,
+  type Journal,
+  type JournalRecord,
+  outgoingOf,
+  readEntry,
+} from './journal.ts'
 import { changePayment, chargeOn, getPayment, keyOf, type Payment, type SentFile } from './payments.ts'
 
 /** The payments that an entry changed and the alerts that it raised, kept until the gateway has committed them. */
@@ -17,7 +26,7 @@ export interface Notification {
 
 interface Reading {
   store: RailStore
-  entry: Entry
+  entry: JournalRecord
   position: number
   touched: Set<string>
   alerts: Map<string, string>
@@ -59,7 +68,7 @@ export async function catchUp({ outbox, store }: Journal, from: Head): Promise<H
   }
 }
 
-async function applyEntry(store: RailStore, entry: Entry, position: number): Promise<string | undefined> {
+async function applyEntry(store: RailStore, entry: JournalRecord, position: number): Promise<string | undefined> {
   const reading: Reading = { store, entry, position, touched: new Set(), alerts: new Map() }
   const all = <Kind extends Finding['kind']>(kind: Kind): Found<Kind>[] =>
     entry.findings.filter((finding): finding is Found<Kind> => finding.kind === kind)

@@ -4,7 +4,7 @@ import { formatAmount, money } from '../../../ledger/money.ts'
 import { answerForCode } from '../../codes.ts'
 import { find, type XmlElement } from '../../formats/xml.ts'
 import { type BankAmount, bankAmountAsMoney } from '../../iso20022/amount.ts'
-import { type BankEntry, type BankStatement, type BankTransaction, readCamt } from '../../iso20022/camt.ts'
+import { type BankStatement, type BankTransaction, type CamtEntry, readCamt } from '../../iso20022/camt.ts'
 import { UnreadableFile } from '../../iso20022/document.ts'
 import { readPain001 } from '../../iso20022/pain001.ts'
 import { type BankStatus, readPain002, type StatusReport } from '../../iso20022/pain002.ts'
@@ -184,7 +184,7 @@ function statementFindings({ kind, id, createdAt, account, closing, entries }: B
   ]
 }
 
-function movementOf(entry: BankEntry, transaction: BankTransaction, told: string): Finding | undefined {
+function movementOf(entry: CamtEntry, transaction: BankTransaction, told: string): Finding | undefined {
   const { endToEndId, amount, direction, returned } = transaction
   const id = ownId(endToEndId)
   const cents = centsOf(amount)

@@ -7,7 +7,7 @@ import type { CallOptions, RailStore } from '../../rail.ts'
 import { storeOf } from '../adapter.ts'
 import type { Finding } from './findings.ts'
 
-export interface Entry {
+export interface JournalRecord {
   at: string
   findings: Finding[]
   /** The id of the file, if this entry is a file that we wrote. */
@@ -47,7 +47,7 @@ export const ifPresent = <T>(operation: Promise<T>): Promise<T | undefined> =>
 export const hasEntry = async (outbox: string, sequence: number): Promise<boolean> =>
   (await ifPresent(stat(entryPath(outbox, sequence)))) !== undefined
 
-export async function readEntry(outbox: string, sequence: number): Promise<Entry | undefined> {
+export async function readEntry(outbox: string, sequence: number): Promise<JournalRecord | undefined> {
   if (!(await hasEntry(outbox, sequence))) return undefined
   return JSON.parse(await readFile(join(entryPath(outbox, sequence), 'entry.json'), 'utf8'))
 }
@@ -80,7 +80,7 @@ async function createFolder(path: string, files: Record<string, string>): Promis
 }
 
 /** Gives false if another process has taken the number. `copy` stays, and `outgoing` is what `handOver` moves. */
-export const appendEntry = (outbox: string, sequence: number, entry: Entry, xml?: string): Promise<boolean> =>
+export const appendEntry = (outbox: string, sequence: number, entry: JournalRecord, xml?: string): Promise<boolean> =>
   createFolder(entryPath(outbox, sequence), {
     'entry.json': JSON.stringify(entry),
     ...(xml && { copy: xml, outgoing: xml }),

@@ -190,15 +190,15 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
   async function poll(options?: CallOptions): Promise<RailNotification> {
     const store = storeOf(options)
     const alerts = await readReports(options)
-    const news = await store.list<Notification>('news:')
-    const results = await eachOf(new Set(news.flatMap(({ value }) => value.ids)), async (id) => ({
+    const unread = await store.list<Notification>('news:')
+    const results = await eachOf(new Set(unread.flatMap(({ value }) => value.ids)), async (id) => ({
       key: keyOf(id),
       answer: answerFor((await findPayment(store, id)) as Payment),
     }))
     return {
       results,
-      alerts: [...alerts, ...news.flatMap(({ value }) => value.alerts)],
-      acknowledge: async () => void (await eachOf(news, (each) => store.delete(each.name))),
+      alerts: [...alerts, ...unread.flatMap(({ value }) => value.alerts)],
+      acknowledge: async () => void (await eachOf(unread, (each) => store.delete(each.name))),
     }
   }
 

@@ -43,7 +43,7 @@ const priceFields = Object.keys(priceLabels) as (keyof typeof priceLabels)[]
 /** An account's deposits and withdrawals, and its own prices. */
 export async function accountMoneyPage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
   const { caller, services } = context.var
-  const { id, number, name, currency, standing } = await accountOf(context)
+  const { id, number, name, currency, balance } = await accountOf(context)
   const fieldFor = (path: string): string => (problem?.code === 'insufficient_funds' ? 'amount' : lastName(path))
   const filledFor = (sent: string | undefined): Filled => (sent ? filledIn(form, problem, fieldFor) : filledIn({}))
   const [reversal, prices] = [filledFor(form.funding), filledFor(form.rail)]
@@ -65,7 +65,7 @@ export async function accountMoneyPage(context: ConsoleContext, form: Form = {},
       note={[
         <Link to="account" id={id} />,
         ` · Deposit reference ${depositReferenceOf(id)} · `,
-        <Amount of={standing.available} />,
+        <Amount of={balance.available} />,
         ' available',
       ]}
     />,

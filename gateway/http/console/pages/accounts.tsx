@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
-import { type AccountWithStanding, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
+import { type AccountWithBalance, findAccount, listAccounts, withBalances } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
@@ -19,13 +19,13 @@ import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import { missing } from './error.tsx'
 import { statementCard } from './statement.tsx'
 
-const Name = ({ of }: { of: AccountWithStanding }): Html => (
+const Name = ({ of }: { of: AccountWithBalance }): Html => (
   <>
-    <Text of={of.name} /> {of.standing.frozen && <Badge tone="bad">Frozen</Badge>}
+    <Text of={of.name} /> {of.balance.frozen && <Badge tone="bad">Frozen</Badge>}
   </>
 )
 
-export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html => (
+export const AccountTable = ({ rows }: { rows: AccountWithBalance[] }): Html => (
   <Table
     label="Table of accounts"
     rows={rows}
@@ -34,9 +34,9 @@ export const AccountTable = ({ rows }: { rows: AccountWithStanding[] }): Html =>
       ['Account', ({ id }) => <Link to="account" id={id} />],
       ['Name', (account) => <Name of={account} />],
       ['Country', ({ country }) => country],
-      ['Posted', ({ standing }) => <Amount of={standing.posted} />, 'number'],
-      ['Held', ({ standing }) => <Amount of={standing.held} />, 'number'],
-      ['Available', ({ standing }) => <Amount of={standing.available} />, 'number'],
+      ['Posted', ({ balance }) => <Amount of={balance.posted} />, 'number'],
+      ['Held', ({ balance }) => <Amount of={balance.held} />, 'number'],
+      ['Available', ({ balance }) => <Amount of={balance.available} />, 'number'],
     ]}
   />
 )
@@ -45,7 +45,7 @@ export async function accountsPage(context: ConsoleContext): Promise<Response> {
   const { db } = context.var.services
   const { rows, pager } = await paged(
     context,
-    async (range) => withStandings(db, await listAccounts(db, {}, range)),
+    async (range) => withBalances(db, await listAccounts(db, {}, range)),
     (account) => account.number,
   )
   const opener = mayChange(context.var.caller, rolesTo.openAccount) && (
@@ -61,15 +61,15 @@ export async function accountsPage(context: ConsoleContext): Promise<Response> {
   )
 }
 
-export async function accountOf(context: ConsoleContext): Promise<AccountWithStanding> {
+export async function accountOf(context: ConsoleContext): Promise<AccountWithBalance> {
   const { db } = context.var.services
   const found = await findAccount(db, context.req.param('id') ?? '')
-  const [account] = found ? await withStandings(db, [found]) : []
+  const [account] = found ? await withBalances(db, [found]) : []
   if (!account) throw missing('account')
   return account
 }
 
-function Details({ of }: { of: AccountWithStanding }): Html {
+function Details({ of }: { of: AccountWithBalance }): Html {
   const limit = (amount: bigint | null): Child =>
     amount === null ? 'None' : <Amount of={money(amount, of.currency)} />
   return (
@@ -99,7 +99,7 @@ function Details({ of }: { of: AccountWithStanding }): Html {
 export async function accountPage(context: ConsoleContext): Promise<Response> {
   const { db } = context.var.services
   const account = await accountOf(context)
-  const { id, number, currency, standing } = account
+  const { id, number, currency, balance } = account
   const latest = await listTransfers(db, { account: number }, { limit: 5 })
   return page(
     context,
@@ -112,7 +112,7 @@ export async function accountPage(context: ConsoleContext): Promise<Response> {
           </a>
           {mayChange(context.var.caller, rolesToChangeAccount) && (
             <a class="button quiet" href={`/console/accounts/${id}/manage`}>
-              {standing.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}
+              {balance.frozen ? 'Unfreeze or change it' : 'Freeze or change it'}
             </a>
           )}
           {mayChange(context.var.caller, rolesTo.makeDraft) && (
@@ -124,13 +124,13 @@ export async function accountPage(context: ConsoleContext): Promise<Response> {
       </Heading>
       <div class="columns three">
         <Tile label="Posted">
-          <Amount of={standing.posted} />
+          <Amount of={balance.posted} />
         </Tile>
         <Tile label="Held for transfers">
-          <Amount of={standing.held} />
+          <Amount of={balance.held} />
         </Tile>
         <Tile label="Available">
-          <Amount of={standing.available} />
+          <Amount of={balance.available} />
         </Tile>
       </div>
       <Details of={account} />

@@ -4,7 +4,7 @@ import { importStatements } from '../../../operations/bank/import.ts'
 import { unbookEntry, withdrawStatement } from '../../../operations/bank/unbook.ts'
 import type { Caller } from '../../../operations/callers.ts'
 import { fieldProblem } from '../../../platform/problem.ts'
-import { type Entry, findEntry } from '../../../records/bank/entries.ts'
+import { type BankEntry, findEntry } from '../../../records/bank/entries.ts'
 import { findFunding } from '../../../records/bank/fundings.ts'
 import { keepUpload, readUpload } from '../../../records/bank/uploads.ts'
 import { validate } from '../../read-request.ts'
@@ -68,7 +68,7 @@ export const submitProposals = onBank(async (_, services, actor) => {
   return { title: 'Nothing was booked.', detail: detail ?? 'No entry is proposed.', fellShort: true }
 })
 
-const nameOf = (entry: Entry): string => `No. ${entry.number}, of ${sizeOf(entry)},`
+const nameOf = (entry: BankEntry): string => `No. ${entry.number}, of ${sizeOf(entry)},`
 
 export const submitBooking = onBank(async (form, services, actor) => {
   const { entry: id = '', as, entry_id, journal_id, account_id: customer } = form

@@ -4,7 +4,7 @@ import type { BankServices } from '../../../operations/bank/bank-lock.ts'
 import { isOpen } from '../../../operations/bank/book.ts'
 import { compareBank } from '../../../operations/bank/compare.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import { type Entry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
+import { type BankEntry, entryStatuses, listEntries } from '../../../records/bank/entries.ts'
 import { openPostings, type Posting } from '../../../records/bank/postings.ts'
 import { listStatements, type Statement } from '../../../records/bank/statements.ts'
 import { mayChange } from '../../access.ts'
@@ -107,13 +107,13 @@ const Upload = ({ filled }: { filled: Filled }): Html => (
 const described = (start: string, ...details: (string | null | undefined)[]): string =>
   [start, ...details.filter(Boolean).map((detail) => detail?.slice(0, 40))].join(' · ')
 
-const choiceOf = (entry: Entry): string[] => [
+const choiceOf = (entry: BankEntry): string[] => [
   entry.id,
   described(`No. ${entry.number}: ${shownMoney(entry)}`, entry.counterparty ?? entry.remittance, entry.bankReference),
 ]
 
 interface BookingProps {
-  entries: Entry[]
+  entries: BankEntry[]
   postings: Posting[]
   customers: Customers
   suggestions: string[]
@@ -134,7 +134,7 @@ function BookingForm({ entries, postings, customers, suggestions, filled }: Book
     <Card title="Book an entry">
       <form class="form" method="post" action="/console/bank/entries">
         <section class="fields">
-          <Choice label="Entry" name="entry" filled={filled} choices={choices} />
+          <Choice label="BankEntry" name="entry" filled={filled} choices={choices} />
           <Choice
             label="As"
             name="as"
@@ -165,7 +165,7 @@ function BookingForm({ entries, postings, customers, suggestions, filled }: Book
   )
 }
 
-const UnbookingForm = ({ entries, filled }: { entries: Entry[]; filled: Filled }): Html => (
+const UnbookingForm = ({ entries, filled }: { entries: BankEntry[]; filled: Filled }): Html => (
   <Card title="Correct an entry" aside="Unbooking reverses what the entry booked, and puts it back in the list">
     <form class="form" method="post" action="/console/bank/unbook">
       <section class="fields">

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
-import { allowedDecisions, isBreakStanding, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
+import { allowedDecisions, isBreakUnresolved, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, findCase } from '../../../records/cases.ts'
@@ -130,7 +130,7 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
       {review?.matches.map((match) => (
         <MatchCard review={review} match={match} />
       ))}
-      {remedy && isBreakStanding(item) && <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />}
+      {remedy && isBreakUnresolved(item) && <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <CaseFacts of={detailed} settings={settings} />

@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { isMoot } from '../../../operations/cases.ts'
 import type { Database } from '../../../platform/database.ts'
-import { accountsByNumber, findAccount, withStandings } from '../../../records/accounts.ts'
+import { accountsByNumber, findAccount, withBalances } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
 import { recordsBySequence } from '../../../records/transfers/read.ts'
 import { sequencesOfIds } from '../../../records/transfers/store.ts'
@@ -28,7 +28,7 @@ export async function inContext(db: Database, items: Case[]): Promise<CaseInCont
     transfers.map(({ account }) => account),
   )
   const holders = await Promise.all(items.map(({ subject }) => findAccount(db, subject)))
-  const accounts = await withStandings(db, [...senders, ...holders.flatMap((holder) => holder ?? [])])
+  const accounts = await withBalances(db, [...senders, ...holders.flatMap((holder) => holder ?? [])])
   return items.map((item) => {
     const transfer = transfers.find(({ id }) => id === item.transferId)
     return { item, transfer, account: accounts.find(({ id }) => id === (transfer?.accountId ?? item.subject)) }

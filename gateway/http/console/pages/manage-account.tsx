@@ -5,7 +5,7 @@ import { formatAmount, money } from '../../../../ledger/index.ts'
 import { freezeAccount, updateAccount } from '../../../operations/accounts.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import type { AccountWithStanding } from '../../../records/accounts.ts'
+import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { Role } from '../../../records/roles.ts'
 import { mayChange } from '../../access.ts'
 import { changeOf } from '../../api/accounts.ts'
@@ -27,7 +27,7 @@ import { DetailFields, detailsOf } from './open-account.tsx'
 type AccountServices = Pick<Services, 'db' | 'jobs' | 'now'>
 type Change = (
   services: AccountServices,
-  account: AccountWithStanding,
+  account: AccountWithBalance,
   form: Form,
   context: ConsoleContext,
 ) => Promise<void>
@@ -39,7 +39,7 @@ const setFrozen =
 
 const update = (
   services: AccountServices,
-  account: AccountWithStanding,
+  account: AccountWithBalance,
   fields: object,
   { var: { caller } }: ConsoleContext,
 ): Promise<void> => {
@@ -76,14 +76,14 @@ export const submitAccountChange =
     async function change(form: Form): Promise<Flash> {
       await changes[action](services, account, form, context)
       const to = `/console/accounts/${account.id}`
-      const { frozen } = account.standing
+      const { frozen } = account.balance
       if (action !== (frozen ? 'freeze' : 'unfreeze')) return { to, title: outcomes[action] }
       return { to, title: frozen ? 'The account was frozen already.' : 'The account was not frozen.', fellShort: true }
     }
     return submit(context, change, (form, problem) => manageAccountPage(context, { action, form, problem }))
   }
 
-function storedForm(account: AccountWithStanding): Form {
+function storedForm(account: AccountWithBalance): Form {
   const limit = (amount: bigint | null): string =>
     amount === null ? '' : formatAmount(money(amount, account.currency))
   return {
@@ -103,7 +103,7 @@ export async function manageAccountPage(
   refused?: { action: Action; form: Form; problem: Problem },
 ): Promise<Response> {
   const account = await accountOf(context)
-  const { id, currency, standing } = account
+  const { id, currency, balance } = account
   const fieldFor = (path: string): string => path.replace(/^limits\.|\..*/g, '')
   const filledFor = (action: Action): Filled =>
     action === refused?.action ? filledIn(refused.form, refused.problem, fieldFor) : filledIn(storedForm(account))
@@ -128,7 +128,7 @@ export async function manageAccountPage(
       <Heading title={['Manage ', <Text of={account.name} />]} note={<Link to="account" id={id} whole />} />
       {refusalNotice('Nothing was changed.', refused?.problem)}
       <div class="columns three">
-        {standing.frozen
+        {balance.frozen
           ? card('Unfreeze', 'unfreeze', rolesTo.freeze, <p>It takes postings again, and its payouts go on.</p>)
           : card(
               'Freeze',

@@ -2,7 +2,7 @@ import { dayMs } from '../../../platform/calendar.ts'
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { readStandings } from '../../../../ledger/index.ts'
+import { readBalances } from '../../../../ledger/index.ts'
 import { readTreasury } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { caseId, listCases } from '../../../records/cases.ts'
@@ -37,16 +37,16 @@ export async function overviewPage(
   const { db, chart } = services
   const now = services.now()
   const { period } = readQuery(context, { period: z.enum(['hour', 'day', 'month']).default('day') })
-  const [buckets, treasury, standings, oldest, reconciliation, latest, [halt]] = await Promise.all([
+  const [buckets, treasury, balances, oldest, reconciliation, latest, [halt]] = await Promise.all([
     readActivity(db, periods[period], now),
     readTreasury(services),
-    readStandings(db, [chart(vault, 'USDC')]),
+    readBalances(db, [chart(vault, 'USDC')]),
     oldestOpenTransfer(db),
     lastReconciliation(db),
     listTransfers(db, {}, { limit: 8 }),
     listCases(db, { status: 'open', kind: 'chain_diverged' }, { limit: 1 }),
   ])
-  const { available = usdc(0n), held = usdc(0n) } = standings.get(chart(vault, 'USDC')) ?? {}
+  const { available = usdc(0n), held = usdc(0n) } = balances.get(chart(vault, 'USDC')) ?? {}
   const breaks = reconciliation && reconciliation.breaks.length + reconciliation.breaks_omitted
   const choices = Object.entries(periods).map(([name, { title }]) => [name, title])
 

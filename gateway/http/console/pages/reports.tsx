@@ -128,7 +128,7 @@ export async function profitPage(context: ConsoleContext, services: ReportServic
   )
 }
 
-async function standingOptions(
+async function asOfOptions(
   context: ConsoleContext,
   services: ReportServices,
 ): Promise<Options & { asOf?: Date; filters: Html }> {
@@ -143,7 +143,7 @@ async function standingOptions(
 }
 
 export async function balanceSheetPage(context: ConsoleContext, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = await standingOptions(context, services)
+  const { currency, wantsCsv, asOf, filters } = await asOfOptions(context, services)
   const report = await balanceSheetAt(services, asOf, currency)
   if (wantsCsv) return downloadReport(services, context, 'balance-sheet', balanceSheetRows(report))
   const { lines, assets, liabilities, equity, earnings } = report
@@ -163,7 +163,7 @@ export async function balanceSheetPage(context: ConsoleContext, services: Report
 }
 
 export async function safeguardingPage(context: ConsoleContext, services: ReportServices): Promise<Response> {
-  const { currency, wantsCsv, asOf, filters } = await standingOptions(context, services)
+  const { currency, wantsCsv, asOf, filters } = await asOfOptions(context, services)
   const report = await safeguardingAt(services, asOf, currency)
   if (wantsCsv) return downloadReport(services, context, 'safeguarding', safeguardingRows(report))
   const short = report.currencies.filter(({ surplus }) => surplus.amount < 0n).map(({ surplus }) => surplus.currency)

@@ -3,7 +3,7 @@
 import { accountPrefixesIn } from '../../../operations/bank/deposit-reference.ts'
 import { askNode } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
-import { withStandings } from '../../../records/accounts.ts'
+import { withBalances } from '../../../records/accounts.ts'
 import {
   hashesLike,
   idsLike,
@@ -127,7 +127,7 @@ export async function searchPage(context: ConsoleContext, services: Pick<Service
       )}
       {senders.length > 0 && (
         <Card title="Accounts">
-          <AccountTable rows={await withStandings(db, senders)} />
+          <AccountTable rows={await withBalances(db, senders)} />
         </Card>
       )}
       {rows.length > 0 && (

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
 import type { PricedTransfer } from '../../../operations/admit.ts'
 import { fundsProblem } from '../../../operations/admit.ts'
-import { delayMessages, outlookOfRail } from '../../../operations/delays.ts'
+import { delayMessages, estimateForRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'
 import {
@@ -16,8 +16,8 @@ import {
   transferIdFor,
 } from '../../../operations/transfers.ts'
 import { fieldProblem, Problem } from '../../../platform/problem.ts'
-import type { AccountWithStanding } from '../../../records/accounts.ts'
-import { type Account, findAccount, listAccounts, withStandings } from '../../../records/accounts.ts'
+import type { AccountWithBalance } from '../../../records/accounts.ts'
+import { type Account, findAccount, listAccounts, withBalances } from '../../../records/accounts.ts'
 import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
 import { findTransfer } from '../../../records/transfers/read.ts'
@@ -108,8 +108,8 @@ export async function sendPage(context: ConsoleContext, services: SendServices, 
     sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(context, sender, quoteId, typed))))
   if (sent) return formPage(context, sendForm, { ...typed, order: undefined }, undefined, sent.id)
   if (!quote || !sender) return formPage(context, sendForm, typed)
-  const [{ standing }] = (await withStandings(services.db, [sender])) as [AccountWithStanding]
-  const shortfall = fundsProblem(standing, standing.available.amount, quote.send.amount)
+  const [{ balance }] = (await withBalances(services.db, [sender])) as [AccountWithBalance]
+  const shortfall = fundsProblem(balance, balance.available.amount, quote.send.amount)
   if (shortfall) return formPage(context, sendForm, typed, shortfall)
   return quotePage(context, services, { typed, quote, sender, isRenewed: renewed !== undefined })
 }
@@ -148,7 +148,7 @@ async function quotePage(
 ): Promise<Response> {
   const { id, rail, expiresAt } = quote
   const { recipient, reference } = payeeOf(orderOf(typed, sender))
-  const { delay, arrivalAt } = outlookOfRail(quote, await market.blockers(), settings, quote.createdAt)
+  const { delay, arrivalAt } = estimateForRail(quote, await market.blockers(), settings, quote.createdAt)
   const { title, recipientFields } = railRules[rail]
   const leftMs = expiresAt.getTime() - now().getTime()
   return page(
@@ -215,8 +215,8 @@ async function formPage(
     findAccount(db, typed.account_id ?? ''),
     listAccounts(db, {}, { limit: accountsListedMax }),
   ])
-  const accounts = await withStandings(db, chosen ? [chosen, ...newest.filter(({ id }) => id !== chosen.id)] : newest)
-  const sender = chosen ?? accounts.find(({ standing }) => !standing.frozen && standing.available.amount > 0n)
+  const accounts = await withBalances(db, chosen ? [chosen, ...newest.filter(({ id }) => id !== chosen.id)] : newest)
+  const sender = chosen ?? accounts.find(({ balance }) => !balance.frozen && balance.available.amount > 0n)
   function fieldFor(path: string): string {
     const name = lastName(path)
     return railRules[rail].recipientFields.some((field) => field.name === name) ? `${rail}.${name}` : name

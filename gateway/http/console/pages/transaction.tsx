@@ -4,11 +4,11 @@ import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
 import type { TransactionView } from '../../../../chain/index.ts'
 import {
+  agreementOf,
   type Comparison,
   comparePayments,
   compareTransaction,
   readBothSides,
-  verdictOf,
 } from '../../../operations/explorer/transactions.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { ConsoleContext } from '../context.ts'
@@ -90,9 +90,9 @@ const superseded = (minedHash: string | null | undefined): Child => (
 )
 
 function summaryOf(view: TransactionView, comparisons: Comparison[]): Child {
-  const verdicts = comparisons.map(verdictOf)
-  const mismatches = verdicts.filter((verdict) => verdict === 'mismatch').length
-  if (verdicts.length === 0) return <Notice tone="neutral" title="No journal names this transaction." />
+  const agreements = comparisons.map(agreementOf)
+  const mismatches = agreements.filter((verdict) => verdict === 'mismatch').length
+  if (agreements.length === 0) return <Notice tone="neutral" title="No journal names this transaction." />
   if (mismatches > 0) {
     return (
       <Notice tone="bad" title={`The chain and the ledger differ in ${counted(mismatches, 'figure')}.`}>
@@ -101,7 +101,7 @@ function summaryOf(view: TransactionView, comparisons: Comparison[]): Child {
       </Notice>
     )
   }
-  if (verdicts.includes('unbooked')) {
+  if (agreements.includes('unbooked')) {
     return (
       <Notice tone="busy" title="This transaction is not booked.">
         The gateway books a transaction once it is confirmed. Those from before the books were opened are in the opening
@@ -109,6 +109,7 @@ function summaryOf(view: TransactionView, comparisons: Comparison[]): Child {
       </Notice>
     )
   }
-  if (verdicts.includes('unchecked')) return <Notice tone="warn" title="The node left out a figure. The rest match." />
+  if (agreements.includes('unchecked'))
+    return <Notice tone="warn" title="The node left out a figure. The rest match." />
   return <Notice tone="good" title="The chain and the ledger agree on every figure." />
 }

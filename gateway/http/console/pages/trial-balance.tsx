@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { type Balance, type Currency, currencies, money, trialBalance } from '../../../../ledger/index.ts'
+import { type Currency, currencies, money, type TrialBalanceLine, trialBalance } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import type { ConsoleContext } from '../context.ts'
@@ -44,10 +44,10 @@ export async function trialBalancePage(context: ConsoleContext): Promise<Respons
   )
 }
 
-const isCustomer = ({ account }: Balance): boolean => account.startsWith(customerAccount(''))
+const isCustomer = ({ account }: TrialBalanceLine): boolean => account.startsWith(customerAccount(''))
 
 /** Customers' names by ledger account, in the currencies that have few enough customers to list them. */
-function listedCustomers(db: Database, balances: Balance[]): Promise<Map<string, string>> {
+function listedCustomers(db: Database, balances: TrialBalanceLine[]): Promise<Map<string, string>> {
   const listed = currencies
     .map((currency) => balances.filter((row) => isCustomer(row) && row.balance.currency === currency))
     .flatMap((rows) => (rows.length <= customersListedMax ? rows : []))
@@ -63,7 +63,7 @@ function CurrencyCard({
   asOf,
 }: {
   currency: Currency
-  rows: Balance[]
+  rows: TrialBalanceLine[]
   names: Map<string, string>
   asOf?: Date
 }): Html {
@@ -91,7 +91,7 @@ function CurrencyCard({
 
 /** Where a currency has many customers, they are summed in one line that links to the list of accounts. */
 function linesOf(
-  rows: Balance[],
+  rows: TrialBalanceLine[],
   currency: Currency,
   names: Map<string, string>,
   asOf?: Date,

@@ -8,7 +8,7 @@ import type { Services } from '../../../operations/services.ts'
 import { figure, rowsMax } from '../../../payroll/table.ts'
 import { templateFor } from '../../../payroll/template.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import { listAccounts, withStandings } from '../../../records/accounts.ts'
+import { listAccounts, withBalances } from '../../../records/accounts.ts'
 import { findDraft } from '../../../records/drafts.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
@@ -46,8 +46,8 @@ export async function uploadPage(
 ): Promise<Response> {
   const { db } = context.var.services
   const { account_id: id } = readQuery(context, { account_id: idOf('acct').optional() })
-  const accounts = await withStandings(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
-  const choices = accounts.map(({ id, name, standing }) => [id, `${name} · ${shownMoney(standing.available)}`])
+  const accounts = await withBalances(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
+  const choices = accounts.map(({ id, name, balance }) => [id, `${name} · ${shownMoney(balance.available)}`])
   const rails = offeredRails(context)
   const whyNot = !mayChange(context.var.caller, rolesTo.makeDraft)
     ? 'Uploading needs a key with the client role.'

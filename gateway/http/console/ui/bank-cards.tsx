@@ -6,7 +6,7 @@ import type { Comparison, Item } from '../../../operations/bank/compare.ts'
 import type { Imported } from '../../../operations/bank/import.ts'
 import type { Database } from '../../../platform/database.ts'
 import { type Account, accountsById } from '../../../records/accounts.ts'
-import type { Entry, NewEntry } from '../../../records/bank/entries.ts'
+import type { BankEntry, NewBankEntry } from '../../../records/bank/entries.ts'
 import type { Statement } from '../../../records/bank/statements.ts'
 import { journalId } from '../../schemas/journals.ts'
 import { Badge, Card, Facts, Notice } from './blocks.tsx'
@@ -35,10 +35,10 @@ const referenceOf = (row: { bankReference: string | null } | undefined): Child =
     </span>
   )
 
-const wordingOf = ({ counterparty, remittance }: NewEntry): string =>
+const wordingOf = ({ counterparty, remittance }: NewBankEntry): string =>
   [counterparty, remittance].filter(Boolean).join(': ')
 
-const entryColumns = (customers: Customers): Column<NewEntry>[] => [
+const entryColumns = (customers: Customers): Column<NewBankEntry>[] => [
   ['Day', ({ bookedOn }) => <time>{bookedOn}</time>],
   [
     'Text',
@@ -53,20 +53,20 @@ const entryColumns = (customers: Customers): Column<NewEntry>[] => [
   ['Amount', (entry) => <Amount of={entry} />, 'number'],
 ]
 
-const Status = ({ status, kind, isGuess }: Entry): Html =>
+const Status = ({ status, kind, isGuess }: BankEntry): Html =>
   isGuess ? (
     <Badge tone="warn">{inWords(kind ?? status)}, by amount alone</Badge>
   ) : (
     <Badge tone={tones[status]}>{inWords(kind ?? status)}</Badge>
   )
 
-function bookingOf({ kind, subject, journal }: Entry): Child {
+function bookingOf({ kind, subject, journal }: BankEntry): Child {
   if (kind === 'payout' && subject) return <Link to="transfer" id={subject} />
   return journal !== null && <Link to="journal" id={journalId(journal)} />
 }
 
-export const Entries = ({ rows, customers }: { rows: Entry[]; customers: Customers }): Html => (
-  <Table<Entry>
+export const Entries = ({ rows, customers }: { rows: BankEntry[]; customers: Customers }): Html => (
+  <Table<BankEntry>
     label="Table of bank entries"
     rows={rows}
     empty="There are none."

@@ -3,7 +3,7 @@
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
 import { railRules } from '../../../../rails/index.ts'
-import type { AccountWithStanding } from '../../../records/accounts.ts'
+import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { Case } from '../../../records/cases.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import type { Settings } from '../../../saga/settings.ts'
@@ -16,7 +16,7 @@ import { reviewDeadline } from './whereabouts.tsx'
 export interface CaseInContext {
   item: Case
   transfer?: TransferRecord
-  account?: AccountWithStanding
+  account?: AccountWithBalance
 }
 
 /** Says so if the provider's final answer has overruled an operator's decision on a stuck payout. */
@@ -47,14 +47,14 @@ function transferFacts(transfer: TransferRecord, settings: Settings): Record<str
   }
 }
 
-function accountFacts(account: AccountWithStanding, { kind }: Case): Record<string, Child> {
-  const { id, name, currency, standing } = account
+function accountFacts(account: AccountWithBalance, { kind }: Case): Record<string, Child> {
+  const { id, name, currency, balance } = account
   const limit = (amount: bigint | null): Child =>
     kind === 'review' && amount !== null && <Amount of={money(amount, currency)} />
   return {
     Sender: [
       <Customer id={id} name={name} />,
-      standing.frozen && [
+      balance.frozen && [
         ' ',
         <Badge tone="bad">Frozen</Badge>,
         ' ',

@@ -2,7 +2,7 @@
 
 import type { Child } from 'hono/jsx'
 import { type Address, isAddress } from 'viem'
-import { type Comparison, type Figure, type Verdict, verdictOf } from '../../../operations/explorer/transactions.ts'
+import { type Agreement, agreementOf, type Comparison, type Figure } from '../../../operations/explorer/transactions.ts'
 import type { Settlement, SettlementStatus } from '../../../records/settlements.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { explorerUrl } from '../../schemas/transfers.ts'
@@ -11,7 +11,7 @@ import { grouped, type Html, inWords } from './html.ts'
 import { Table } from './table.tsx'
 import { Amount, eth, Link, Time, usdc } from './values.tsx'
 
-const verdicts: Record<Verdict, [Tone, string]> = {
+const agreements: Record<Agreement, [Tone, string]> = {
   match: ['good', 'Match'],
   mismatch: ['bad', 'Mismatch'],
   unbooked: ['busy', 'Not booked'],
@@ -19,7 +19,7 @@ const verdicts: Record<Verdict, [Tone, string]> = {
 }
 
 export function VerdictBadge({ of }: { of: Comparison }): Html {
-  const [tone, text] = verdicts[verdictOf(of)]
+  const [tone, text] = agreements[agreementOf(of)]
   return <Badge tone={tone}>{text}</Badge>
 }
 

@@ -1,23 +1,23 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { type RailName, railRules } from '../../../../rails/index.ts'
-import type { AccountWithStanding } from '../../../records/accounts.ts'
+import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { SendForm } from '../context.ts'
 import { Choice, type Filled, Hidden, Input } from './fields.tsx'
 import { type Html, shownMoney } from './html.ts'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
   filled: Filled
-  accounts: AccountWithStanding[]
+  accounts: AccountWithBalance[]
   rails: RailName[]
   maySend: boolean
 }
 
 export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderFormProps): Html {
   const { form } = filled
-  const senders = accounts.map(({ id, name, standing }): [string, string] => [
+  const senders = accounts.map(({ id, name, balance }): [string, string] => [
     id,
-    `${name} · ${standing.frozen ? 'frozen' : shownMoney(standing.available)}`,
+    `${name} · ${balance.frozen ? 'frozen' : shownMoney(balance.available)}`,
   ])
   const choices = [{ name: '', description: 'The rail pays the recipient that you name.' }, ...outcomes]
   return (

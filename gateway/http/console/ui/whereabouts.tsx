@@ -2,7 +2,7 @@
 
 import type { Child } from 'hono/jsx'
 import { railRules } from '../../../../rails/index.ts'
-import { delayMessages, outlookOf } from '../../../operations/delays.ts'
+import { delayMessages, estimateArrival } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import { isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { returnedPartOf } from '../../../saga/payout/returns.ts'
@@ -31,7 +31,7 @@ interface WhereaboutsProps {
 
 function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): Child {
   const { progress, recipient, send, receive } = transfer
-  const { delay, arrivalAt } = outlookOf(transfer, settings, now)
+  const { delay, arrivalAt } = estimateArrival(transfer, settings, now)
   const name = <Text of={recipient.name} />
   const place = `The money is ${placeOf(transfer)}`
   const deadline = reviewDeadline(transfer, settings)

@@ -1,6 +1,6 @@
 import type { SettlementBlockReason } from '../../../chain/index.ts'
 import type { Chart } from '../../../ledger/index.ts'
-import { readStandings } from '../../../ledger/index.ts'
+import { readBalances } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { acknowledgedSince, liftCases, openCases, openSubjects } from '../../records/cases.ts'
 import { vault } from '../../records/chart.ts'
@@ -24,33 +24,37 @@ const causes: Record<SettlementBlockReason | 'gateway_error', string> = {
 }
 
 /** A small settlement can succeed while a larger one still waits for the daily limit. */
-const endedByAnySuccess = Object.keys(causes).filter((obstacle) => obstacle !== 'daily_limit')
+const endedByAnySuccess = Object.keys(causes).filter((reason) => reason !== 'daily_limit')
 
 const acknowledgedForMs = 60 * 60_000
 
-export async function reportObstacle(
+export async function reportBlock(
   db: Database,
-  obstacle: keyof typeof causes,
+  reason: keyof typeof causes,
   now: Date,
   detail?: string,
 ): Promise<void> {
-  if ((await openObstacles(db)).includes(obstacle)) return
+  if ((await openReasons(db)).includes(reason)) return
   const acknowledged = await acknowledgedSince(db, 'settlement_blocked', new Date(now.getTime() - acknowledgedForMs))
-  if (acknowledged.includes(obstacle)) return
-  const summary = `Settlements are waiting, and will go on by themselves. ${causes[obstacle]}`
-  await openCases(db, [{ kind: 'settlement_blocked', subject: obstacle, summary, evidence: { obstacle, detail } }], now)
+  if (acknowledged.includes(reason)) return
+  const summary = `Settlements are waiting, and will go on by themselves. ${causes[reason]}`
+  await openCases(
+    db,
+    [{ kind: 'settlement_blocked', subject: reason, summary, evidence: { obstacle: reason, detail } }],
+    now,
+  )
 }
 
 /** After a booking: a shortfall is reported before any settlement meets it, and a success shows that the way is clear. */
-export async function reviewObstacles({ tx, now, chart }: Commit, settledSome: boolean): Promise<void> {
+export async function reviewBlocks({ tx, now, chart }: Commit, settledSome: boolean): Promise<void> {
   const isShort = await isVaultShort(tx, chart)
-  if (isShort) await reportObstacle(tx, 'vault_short', now)
+  if (isShort) await reportBlock(tx, 'vault_short', now)
   if (settledSome) await lift(tx, endedByAnySuccess, isShort, now)
 }
 
-/** After a round in which the node answered. An obstacle that holds up no transfer any more has no success to end it. */
-export async function liftIdleObstacles({ db, chart, now }: Pick<SagaServices, 'db' | 'chart' | 'now'>): Promise<void> {
-  const open = await openObstacles(db)
+/** After a round in which the node answered. A case that delays no transfer is lifted here, because no settlement will come to lift it. */
+export async function liftIdleBlocks({ db, chart, now }: Pick<SagaServices, 'db' | 'chart' | 'now'>): Promise<void> {
+  const open = await openReasons(db)
   if (open.length === 0) return
   if (!(await isAnyTransferAt(db, 'settle'))) await lift(db, open, await isVaultShort(db, chart), now())
 }
@@ -58,16 +62,16 @@ export async function liftIdleObstacles({ db, chart, now }: Pick<SagaServices, '
 export const liftDailyLimit = ({ tx, now }: Commit): Promise<void> => lift(tx, ['daily_limit'], false, now)
 
 function lift(db: Database, passed: string[], isShort: boolean, now: Date): Promise<void> {
-  const subjects = passed.filter((obstacle) => !(isShort && obstacle === 'vault_short'))
+  const subjects = passed.filter((reason) => !(isShort && reason === 'vault_short'))
   return liftCases(db, ['settlement_blocked'], subjects, 'The obstacle has passed.', now)
 }
 
 async function isVaultShort(db: Database, chart: Chart): Promise<boolean> {
   const id = chart(vault, 'USDC')
-  return ((await readStandings(db, [id])).get(id)?.available.amount ?? 0n) < 0n
+  return ((await readBalances(db, [id])).get(id)?.available.amount ?? 0n) < 0n
 }
 
-const openObstacles = (db: Database): Promise<string[]> => openSubjects(db, 'settlement_blocked')
+const openReasons = (db: Database): Promise<string[]> => openSubjects(db, 'settlement_blocked')
 
 const bars = {
   partner_blacklisted: 'USDC’s issuer has blocked its address.',
