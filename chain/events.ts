@@ -1,5 +1,4 @@
-import type { Log, RpcLog } from 'viem'
-import { type Address, getAddress, type Hash, type Hex, pad, toEventSelector } from 'viem'
+import { type Log, type RpcLog, type Address, getAddress, type Hash, type Hex, pad, toEventSelector } from 'viem'
 import type { SettledEvent } from './chain.ts'
 
 export const settledTopic = toEventSelector('Settled(bytes16,address,uint256)')

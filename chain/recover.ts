@@ -4,8 +4,7 @@ import type { Context } from './context.ts'
 import { settledIn, sumOf } from './events.ts'
 import { feeOf } from './fee.ts'
 import { nullIfRefused, Unproven } from './node/errors.ts'
-import type { Receipt } from './node/reads.ts'
-import { findReceipt, readHeader, readHeadNumber, readNonce, readTipWei } from './node/reads.ts'
+import { type Receipt, findReceipt, readHeader, readHeadNumber, readNonce, readTipWei } from './node/reads.ts'
 import { describeMined } from './observe/confirm.ts'
 import { readMined, readOwn } from './observe/mined.ts'
 import { readSnapshot, type Snapshot } from './observe/snapshot.ts'
@@ -126,9 +125,7 @@ async function sendAgain(context: Context, from: Cursor, paymentsOf: PaymentsOf)
   return ''
 }
 
-/**
- * Checks booked transactions from the newest back, until a whole page of them is in the blocks that the books recorded.
- */
+/** Checks booked transactions from the newest back, until a whole page of them is in the blocks that the books recorded. */
 async function findReplays(context: Context, from: Cursor, to: Snapshot, paymentsOf: PaymentsOf): Promise<Replay[]> {
   const replays: Replay[] = []
   for (let below = from.nonce, hasMoved = true; hasMoved; ) {

@@ -74,9 +74,7 @@ export async function findForkPoint(forkUrl: string, blockNumber?: number): Prom
   return { chainId, blockNumber: block.number, blockHash: block.hash }
 }
 
-/**
- * True only if the node shows another chain id or block hash. One that is down, or has pruned the block, gives false.
- */
+/** True only if the node shows another chain id or block hash. One that is down, or has pruned the block, gives false. */
 export async function isAnotherChain(
   forkUrl: string,
   { chainId, blockNumber, blockHash }: ForkPoint,

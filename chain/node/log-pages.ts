@@ -1,5 +1,4 @@
-import type { RpcLog } from 'viem'
-import { type Address, type Hex, toHex } from 'viem'
+import { type RpcLog, type Address, type Hex, toHex } from 'viem'
 import type { Client } from './client.ts'
 import { NodeRefusal, Pruned } from './errors.ts'
 import type { Node } from './node.ts'

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Client } from './client.ts'
-import { clientOver } from './client.ts'
+import { type Client, clientOver } from './client.ts'
 import { createEndpoint } from './endpoint.ts'
 import { isRevert, lacksMethod, NodeBusy, NodeRefusal, NodeUnreachable, Pruned } from './errors.ts'
 import { createLogCap, type LogCap } from './log-cap.ts'

@@ -22,9 +22,7 @@ function matchesCall(settled: SettledEvent[], partner: Address, data: Hex): bool
   )
 }
 
-/**
- * Reads each receipt's fee and events. It throws unless a success of ours shows exactly the payments that were signed.
- */
+/** Reads each receipt's fee and events. It throws unless a success of ours shows exactly the payments that were signed. */
 export async function describeMined(context: Context, mined: Mined[]): Promise<ConfirmedTransaction[]> {
   const ids = mined.flatMap(({ signed }) => signed?.id ?? [])
   const calldata = await readCalldata(context.db, ids)
@@ -47,9 +45,7 @@ export async function describeMined(context: Context, mined: Mined[]): Promise<C
   })
 }
 
-/**
- * Throws unless every block that was read is still canonical. Call it last, to catch a reorganisation during the reads.
- */
+/** Throws unless every block that was read is still canonical. Call it last, to catch a reorganisation during the reads. */
 export async function assertCanonical(client: Client, from: Cursor, to: Snapshot, mined: Mined[]): Promise<void> {
   const claims = [from, to, ...mined.map(({ receipt }) => receipt)].map(({ blockNumber, blockHash }) => ({
     number: Number(blockNumber),

@@ -45,9 +45,7 @@ export function needsState(purpose: string): (error: unknown) => never {
 
 export interface ObservationEnd {
   to: Snapshot
-  /**
-   * The node has pruned the state in between, so the observation must reach the confirmed head, however far that is.
-   */
+  /** The node has pruned the state in between, so the observation must reach the confirmed head, however far that is. */
   skipsPrunedState: boolean
 }
 

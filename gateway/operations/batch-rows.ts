@@ -13,9 +13,7 @@ export interface CheckedRow extends Omit<TransferDetails, 'recipient'> {
 /** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
 export const refusalErrorsMax = 100
 
-/**
- * The errors of a row's problem, each with its code. A problem that names no field, such as stale rates, is thrown on.
- */
+/** The errors of a row's problem, each with its code. A problem that names no field, such as stale rates, is thrown on. */
 export function errorsOf(error: unknown): FieldError[] {
   if (!(error instanceof Problem) || error.errors.length === 0) throw error
   return error.errors.map((each) => ({ ...each, code: error.code }))

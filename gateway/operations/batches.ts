@@ -3,12 +3,10 @@ import { derivedId } from '../platform/ids.ts'
 import { errorUnder, type FieldError, fieldProblem, fieldsProblem, type Problem } from '../platform/problem.ts'
 import type { Sender } from '../records/accounts.ts'
 import { vault } from '../records/chart.ts'
-import type { Acceptance } from './admit.ts'
-import { fundsProblem, insufficientLiquidity, type PricedTransfer, totalOf } from './admit.ts'
+import { type Acceptance, fundsProblem, insufficientLiquidity, type PricedTransfer, totalOf } from './admit.ts'
 import { attempt, type CheckedRow, refusalErrorsMax } from './batch-rows.ts'
 import type { Services } from './services.ts'
-import type { SendContext } from './transfers.ts'
-import { inlinePrice, transferIdFor } from './transfers.ts'
+import { type SendContext, inlinePrice, transferIdFor } from './transfers.ts'
 
 export interface PricedBatch {
   /** The rows without errors. */

@@ -84,9 +84,7 @@ async function save(list: string, source: ListSource, dir: string, signal: Abort
   return join(dir, files.primary)
 }
 
-/**
- * A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing.
- */
+/** A download is held to the same checks as an import. Whatever goes wrong, the list in force stays, and goes on ageing. */
 export async function fetchList(services: UpkeepServices, list: string, urls: ListUrls[string]): Promise<void> {
   const { db, lists, log, now, closing, pool } = services
   const dir = await mkdtemp(join(tmpdir(), 'causeway-list-'))

@@ -2,8 +2,7 @@ import { formatMoney, money, moneyJson } from '../../ledger/index.ts'
 import { idFromUuid } from '../platform/ids.ts'
 import { acknowledgedSince, type NewCase, openCases } from '../records/cases.ts'
 import { debtorsOf, findOverdue, type Overdue } from '../records/receivables.ts'
-import type { CommitServices } from '../saga/commit.ts'
-import { withCommit } from '../saga/commit.ts'
+import { type CommitServices, withCommit } from '../saga/commit.ts'
 import { lockVault, overdueBefore, useOverpayment } from '../saga/settlement/receivables.ts'
 
 /** Opens one case for each partner that has owed anything for too long. */

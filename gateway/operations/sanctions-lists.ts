@@ -47,9 +47,7 @@ function refuseShrunk(current: ListSummary | undefined, counts: Counts): void {
   )
 }
 
-/**
- * Puts a list in force as a new version, once its index is built. Importing the version in force only resets its age.
- */
+/** Puts a list in force as a new version, once its index is built. Importing the version in force only resets its age. */
 export async function importList(db: Database, request: ListImport, now: Date, lists: Lists): Promise<Imported> {
   const { list = 'ofac', source = formatOf(list), actor, shrinkReason } = request
   const { json, digest, warnings, entryCount, nameCount } = request.contents

@@ -14,9 +14,7 @@ export interface NumberCell {
   padded?: string
 }
 
-/**
- * Text is trimmed, and an empty cell is `''`. A program that writes a workbook may leave its formulas without values.
- */
+/** Text is trimmed, and an empty cell is `''`. A program that writes a workbook may leave its formulas without values. */
 export type Cell = string | NumberCell | { isUncalculated: true }
 
 export const isNumber = (cell: Cell | undefined): cell is NumberCell => typeof cell === 'object' && 'value' in cell

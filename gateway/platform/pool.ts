@@ -39,9 +39,7 @@ const inlineBytesMax = 256 * 1024
 const exhausted = (): Problem =>
   new Problem('body_too_large', 'The file takes too much time or memory to read. Split it, or leave less in it.')
 
-/**
- * The pool is of processes, because a thread that asks for too much memory at once aborts the process that it is in.
- */
+/** The pool is of processes, because a thread that asks for too much memory at once aborts the process that it is in. */
 export function createPool(options: PoolOptions): Pool {
   const { processesMax, taskMsMax, closing } = options
   const limit = pLimit(processesMax)
@@ -71,9 +69,7 @@ export function createPool(options: PoolOptions): Pool {
   return { run } as Pool
 }
 
-/**
- * The process gets none of our environment, and so none of our secrets. It keeps us from exiting only during a task.
- */
+/** The process gets none of our environment, and so none of our secrets. It keeps us from exiting only during a task. */
 function start({ entry, heapMegabytesMax }: PoolOptions): ChildProcess {
   const loader = entry.pathname.endsWith('.ts')
     ? [`--import=${pathToFileURL(createRequire(entry).resolve('tsx'))}`]

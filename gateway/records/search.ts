@@ -3,15 +3,13 @@ import { anyOf } from '../../ledger/index.ts'
 import { railNames, railRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idFromUuid } from '../platform/ids.ts'
-import type { Account } from './accounts.ts'
-import { accounts } from './accounts.ts'
+import { type Account, accounts } from './accounts.ts'
 import { transferLog } from './history/logs.ts'
 import { lastKeyUntil } from './history/time-blocks.ts'
 import { loosePattern, wholePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
 import type { SequenceRange } from './transfers/at-rest.ts'
-import type { TransferRecord } from './transfers/read.ts'
-import { recordsBySequence } from './transfers/read.ts'
+import { type TransferRecord, recordsBySequence } from './transfers/read.ts'
 
 /** Every spelling in which a rail may have stored this phone number, IBAN or account number. */
 function accountSpellings(text: string): string[] {

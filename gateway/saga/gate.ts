@@ -1,13 +1,11 @@
 // The one gate: whether a transfer may take its next outside step. Settling, submitting, waking and `delay` all ask it.
 import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
-import type { Blockers, Outage } from '../records/blockers.ts'
-import { outageOf, pauseOf } from '../records/blockers.ts'
+import { type Blockers, type Outage, outageOf, pauseOf } from '../records/blockers.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import type { BlockCause, Order, Progress, Transfer, WaitCause } from '../records/transfers/transfer.ts'
 import { blockCauses } from '../records/transfers/transfer.ts'
-import type { OutageJob } from './queues.ts'
-import { outageQueue } from './queues.ts'
+import { type OutageJob, outageQueue } from './queues.ts'
 
 /** A reason that holds until something lifts it. Whatever does that also wakes the transfer. */
 export interface LastingBlockReason {

@@ -1,15 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import type { CallOptions, Rail, RailName } from '../../rails/index.ts'
-import { railNames } from '../../rails/index.ts'
+import { type CallOptions, type Rail, type RailName, railNames } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { providerStore } from '../records/provider-store.ts'
-import type { ProviderId } from '../records/providers.ts'
-import { registerProvider, takeRequestSlot } from '../records/providers.ts'
+import { type ProviderId, registerProvider, takeRequestSlot } from '../records/providers.ts'
 import { lastRestore } from '../records/restores.ts'
-import type { Settings } from './settings.ts'
-import { routesOf } from './settings.ts'
+import { type Settings, routesOf } from './settings.ts'
 
 /** A call that failed or passed its deadline. What the adapter threw may quote a credential, so none of it is kept. */
 export class ProviderSilent extends Error {

@@ -29,9 +29,7 @@ export interface Screened {
   flag: Flag | undefined
 }
 
-/**
- * Something that an operator can clear. A hit with no match means that the name could not be compared with every entry.
- */
+/** Something that an operator can clear. A hit with no match means that the name could not be compared with every entry. */
 export type Hit = { match: PartyMatch | undefined; clearance: Clearance }
 
 /** What a review's case stores. It has no party's name, and an erasure removes `matches` and `clears`. */

@@ -19,9 +19,7 @@ export interface Habits {
   /** About what the provider can pay between two refills. */
   floatEur: number | null
   floatRefillSeconds: number
-  /**
-   * With `prompts`, a callback only names a key to ask about. With `only`, a callback is the one way to learn a result.
-   */
+  /** With `prompts`, a callback only names a key to ask about. With `only`, a callback is the one way to learn a result. */
   callbacks: 'none' | 'prompts' | 'only'
   /** How many payouts one request may carry. */
   submitManyMax: number

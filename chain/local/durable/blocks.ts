@@ -1,5 +1,4 @@
-import type { Hash, Hex, RpcBlock, RpcTransaction } from 'viem'
-import { toHex } from 'viem'
+import { type Hash, type Hex, type RpcBlock, type RpcTransaction, toHex } from 'viem'
 import type { Call } from '../../node/transport.ts'
 import type { Rpc } from '../rpc.ts'
 import type { StepOf } from './step.ts'

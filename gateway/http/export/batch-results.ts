@@ -14,9 +14,7 @@ import { asText } from './csv.ts'
 const asDigits = (text: string | null | undefined): string =>
   text && /^(0\d+|\d{12,})$/.test(text) ? `'${text}` : asText(text)
 
-/**
- * A line shows its payment's latest try. Its columns are the template's, so corrected rows can be uploaded as they are.
- */
+/** A line shows its payment's latest try. Its columns are the template's, so corrected rows can be uploaded as they are. */
 const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['line', ({ line }) => String(line)],
   ['status', ({ latest }) => latest.progress.status],

@@ -4,9 +4,7 @@ import type { Span } from '../../platform/calendar.ts'
 import { type IdPrefix, isId } from '../../platform/ids.ts'
 import { fieldProblem, problemCodes } from '../../platform/problem.ts'
 
-/**
- * Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD is what is left of bytes that were not UTF-8.
- */
+/** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD is what is left of bytes that were not UTF-8. */
 const isStorable = (value: string): boolean => !/[\0\p{Surrogate}\uFFFD]/u.test(value)
 
 export const text = (lengthMax: number): z.ZodString =>

@@ -51,9 +51,7 @@ export async function entryNamed({ tx }: BankLock, id: string): Promise<BankEntr
   )
 }
 
-/**
- * Books an entry as a person says. Repeating it changes nothing, except that it confirms a match made by amount alone.
- */
+/** Books an entry as a person says. Repeating it changes nothing, except that it confirms a match made by amount alone. */
 export const bookEntry = (services: BankServices, id: string, booking: Booking, actor: Actor): Promise<BankEntry> =>
   withBankLock(services, actor, async (lock) => {
     const { tx, at } = lock

@@ -115,9 +115,7 @@ export async function readComparisons(tx: Database, chart: Services['chart']): P
   return comparisons
 }
 
-/**
- * Gives a function that lists what the statements and their entries lack before the books can be closed up to `until`.
- */
+/** Gives a function that lists what the statements and their entries lack before the books can be closed up to `until`. */
 export async function readBankFaults(
   db: Database,
 ): Promise<(until: Date) => { statements: string[]; explained: string[] }> {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict'
-import type { Money } from '../../../ledger/index.ts'
-import { credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
+import { type Money, credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
 import { changeEntry, findEntry, saveMatchStates } from '../../records/bank/entries.ts'

@@ -37,9 +37,7 @@ export const matchedWith = (
   isGuess = false,
 ): MatchState => ({ number, status: 'matched', kind, subject, journal, accountId, isGuess })
 
-/**
- * The postings that a statement could still show. One from well before the first statement is in its opening balance.
- */
+/** The postings that a statement could still show. One from well before the first statement is in its opening balance. */
 export async function awaitedPostings(db: Database, sum?: Sum): Promise<Posting[]> {
   const firstDays = new Map<string, string>()
   for (const { currency, firstDay } of (await listCoverage(db)).toSorted((a, b) =>
@@ -90,9 +88,7 @@ function grouped<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]):
 
 const keyOf = ({ currency, amount }: Sum, tag: string | null = ''): string => `${currency} ${amount} ${tag}`
 
-/**
- * The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone.
- */
+/** The strongest evidence goes first, for all entries: the bank's reference, then the account, then the amount alone. */
 export function decideMatches(entries: BankEntry[], postings: Posting[]): MatchState[] {
   const [waiting, free] = [new Set(entries), new Set(postings)]
   const states: MatchState[] = []

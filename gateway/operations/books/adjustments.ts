@@ -1,5 +1,4 @@
-import type { Entry } from '../../../ledger/index.ts'
-import { closedUntil, formatMoney, lockAccounts, money, post } from '../../../ledger/index.ts'
+import { type Entry, closedUntil, formatMoney, lockAccounts, money, post } from '../../../ledger/index.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { fieldProblem, notFound, Problem } from '../../platform/problem.ts'

@@ -188,9 +188,7 @@ function transfersOf(rows: PricedRow[], ids: RowId[], warnings: Finding[]): Pric
   })
 }
 
-/**
- * Discards a draft, which is safe to repeat. The failed transfers that it would have retried can go in another draft.
- */
+/** Discards a draft, which is safe to repeat. The failed transfers that it would have retried can go in another draft. */
 export async function discardDraft(
   { db, now }: Pick<Services, 'db' | 'now'>,
   id: string,

@@ -6,9 +6,7 @@ import type { Services } from '../services.ts'
 /** A provider answers some ten lookups a second, and someone is waiting for the draft. */
 const lookupsWithinMs = 10_000
 
-/**
- * Asks who holds each account, where the provider can say, and notes on the row a name that differs, to be screened.
- */
+/** Asks who holds each account, where the provider can say, and notes on the row a name that differs, to be screened. */
 export async function nameWarnings(services: Pick<Services, 'providers'>, rows: DraftRow[]): Promise<Finding[]> {
   const rails = services.providers.all
     .filter((each) => each.isCurrent && each.adapter.lookUpName)

@@ -5,8 +5,7 @@ import { countUntried, deleteEndedDeliveries, endpointsWithWork, skipOthersEvent
 import type { Services } from '../services.ts'
 import { hasBacklogWork, reportBacklogs } from './backlog.ts'
 import { createBudget } from './budget.ts'
-import type { Dispatcher } from './deliver.ts'
-import { deliver, deliverSecondsMax } from './deliver.ts'
+import { type Dispatcher, deliver, deliverSecondsMax } from './deliver.ts'
 import { createPost } from './post.ts'
 
 /** One job at a time for each endpoint, so a slow one holds up only itself. */

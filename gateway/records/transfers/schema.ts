@@ -6,10 +6,8 @@ import type { Metadata } from '../accounts.ts'
 import { priceColumns } from '../price-columns.ts'
 import { gateway } from '../schema.ts'
 import { payoutStateKinds } from './payout.ts'
-import type { StepName } from './timeline.ts'
-import { stepCodes } from './timeline.ts'
-import type { ProgressDetails } from './transfer.ts'
-import { type Recipient, statuses } from './transfer.ts'
+import { type StepName, stepCodes } from './timeline.ts'
+import { type ProgressDetails, type Recipient, statuses } from './transfer.ts'
 
 export const transferStatus = gateway.enum('transfer_status', statuses)
 export const stepName = gateway.enum('step_name', Object.keys(stepCodes) as [StepName])

@@ -4,8 +4,7 @@ import { railRules, spellFor, textFor } from '../../../rails/index.ts'
 import type { Holder } from '../../records/accounts.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import type { Invoke, Provider } from '../providers.ts'
-import { ProviderSilent } from '../providers.ts'
+import { type Invoke, type Provider, ProviderSilent } from '../providers.ts'
 import { checked, type Question, type Reply, unknown } from './answers.ts'
 
 export interface CallResult extends Reply {

@@ -1,10 +1,8 @@
 // Every rule of a payout, with no database, clock or provider: `nextCall` says what to ask, and `decide` what comes of it.
 import type { Doubt } from '../../records/settlements.ts'
-import type { Attempt } from '../../records/transfers/payout.ts'
-import { openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
+import { type Attempt, openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
-import type { Progress, Transfer, Verdict } from '../../records/transfers/transfer.ts'
-import { dueNow } from '../../records/transfers/transfer.ts'
+import { type Progress, type Transfer, type Verdict, dueNow } from '../../records/transfers/transfer.ts'
 import { type BlockReason, isLasting, mustBeLifted, waitWhileBlocked } from '../gate.ts'
 import { amend } from '../progress.ts'
 import type { Policy } from '../settings.ts'

@@ -1,6 +1,5 @@
 import type { SettlementBlockReason } from '../../../chain/index.ts'
-import type { Chart } from '../../../ledger/index.ts'
-import { readBalances } from '../../../ledger/index.ts'
+import { type Chart, readBalances } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { acknowledgedSince, liftCases, openCases, openSubjects } from '../../records/cases.ts'
 import { vault } from '../../records/chart.ts'

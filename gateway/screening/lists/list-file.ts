@@ -13,9 +13,7 @@ export const listName = {
   rule: 'Name a list with up to 40 lower-case letters, digits, - and _, beginning with a letter.',
 }
 
-/**
- * The most records that a file may have: more than would fit in the index, and few enough to read into the pool's heap.
- */
+/** The most records that a file may have: more than would fit in the index, and few enough to read into the pool's heap. */
 export const recordsMax = 250_000
 
 export const tooManyRecords = (path: string): Error =>

@@ -13,9 +13,7 @@ const notLatin = /(?!\p{sc=Latin})\p{L}/u
 const cyrillic = /\p{sc=Cyrillic}/u
 const mixedWord = /\p{sc=Latin}\p{M}*(?!\p{sc=Latin})\p{L}|(?!\p{sc=Latin})\p{L}\p{M}*\p{sc=Latin}/u
 
-/**
- * What else a name may be if some letters were chosen for their looks: the Cyrillic `Р` sounds like R but shows as P.
- */
+/** What else a name may be if some letters were chosen for their looks: the Cyrillic `Р` sounds like R but shows as P. */
 export function undisguised(text: string): string[] {
   if (!notLatin.test(text)) return []
   const asLatin = swapLetters(text, latinByLookAlike)

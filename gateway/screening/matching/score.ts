@@ -58,9 +58,7 @@ export interface PartyFacts {
   isElsewhere: boolean
 }
 
-/**
- * Evidence as a share of evidence and doubt together: 1 when nothing speaks against a match, however common the name.
- */
+/** Evidence as a share of evidence and doubt together: 1 when nothing speaks against a match, however common the name. */
 export function scoreOf(comparison: Comparison, { hasSameBirthDate, isElsewhere }: PartyFacts): number {
   const { listed, evidence, doubt } = comparison
   const pro = (evidence + (hasSameBirthDate ? sameBirthDateEvidence : 0)) ** evidenceExponent

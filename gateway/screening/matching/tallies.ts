@@ -1,9 +1,7 @@
 import { type Packed, packTexts } from './packed.ts'
 import type { GivenName, ParsedName } from './parse-name.ts'
 
-/**
- * What is known of each listed name without unpacking it: its core words as bits, and the first letter of each word.
- */
+/** What is known of each listed name without unpacking it: its core words as bits, and the first letter of each word. */
 export interface Outlines {
   cores: Int32Array
   initials: Packed<string>
@@ -23,9 +21,7 @@ const tellingEvidence = 0.65 * evidenceScale
 
 const hasSeveral = (words: number): boolean => (words & (words - 1)) !== 0
 
-/**
- * The first letters of some of a name's words, as a bit for each letter of the alphabet. Its initials begin at `from`.
- */
+/** The first letters of some of a name's words, as a bit for each letter of the alphabet. Its initials begin at `from`. */
 function letterBits(initials: string, from: number, words: number): number {
   let letters = 0
   for (let at = from, rest = words; rest !== 0; at++, rest >>= 1) letters |= (rest & 1) << initials.charCodeAt(at)
@@ -74,9 +70,7 @@ export class Tallies {
     }
   }
 
-  /**
-   * Starts afresh, and gives the names that are worth scoring. `forms` are the given words that may be a legal form.
-   */
+  /** Starts afresh, and gives the names that are worth scoring. `forms` are the given words that may be a legal form. */
   drain(given: GivenName, forms: number): number[] {
     const givenInitials = initialsOf(given)
     return this.#touched.splice(0).filter((name) => {

@@ -1,8 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import type { RailName } from '../../../../rails/index.ts'
-import { railRules } from '../../../../rails/index.ts'
+import { type RailName, railRules } from '../../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../../operations/account-prices.ts'
 import type { BankServices } from '../../../operations/bank/bank-lock.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'

@@ -1,7 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import type { CancelAnswer } from '../../../operations/cancel.ts'
-import { type CancelServices, cancelTransfers } from '../../../operations/cancel.ts'
+import { type CancelAnswer, type CancelServices, cancelTransfers } from '../../../operations/cancel.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { countBatch, countOpen, sequencesOfBatch } from '../../../records/batches.ts'
 import { refundsInSuspense } from '../../../records/cases.ts'

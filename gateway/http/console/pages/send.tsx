@@ -2,8 +2,7 @@
 
 import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
-import type { PricedTransfer } from '../../../operations/admit.ts'
-import { fundsProblem } from '../../../operations/admit.ts'
+import { type PricedTransfer, fundsProblem } from '../../../operations/admit.ts'
 import { delayMessages, estimateForRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'
@@ -62,9 +61,7 @@ const sendingOf = (
   idempotency: { key: `console:${order ?? quoteId}`, fingerprint: fingerprintOf(form) },
 })
 
-/**
- * Submitting the form makes a quote, and only the quote's button sends. Each step has its own URL, so that Back works.
- */
+/** Submitting the form makes a quote, and only the quote's button sends. Each step has its own URL, so that Back works. */
 export async function submitSend(
   context: ConsoleContext,
   services: SendServices,
