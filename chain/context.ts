@@ -1,6 +1,6 @@
 import { getAddress } from 'viem'
 import type { ChainOptions } from './chain.ts'
-import { type L1Pricer, createL1Pricer } from './node/l1-price.ts'
+import { createL1Pricer, type L1Pricer } from './node/l1-price.ts'
 import { createNode, type Node } from './node/node.ts'
 
 /** The options, with checksummed addresses and a node in place of the URLs. */

@@ -2,7 +2,7 @@ import { type Address, BaseError, createWalletClient, getAddress, http, type Loc
 import { overUndici, redact } from './node/transport.ts'
 import { vaultAbi, vaultBytecode } from './vault-artifact.ts'
 
-export interface DeployOptions {
+interface DeployOptions {
   rpcUrl: string
   chainId: number
   usdc: Address
@@ -15,7 +15,7 @@ export interface DeployOptions {
   dailyLimit: bigint
 }
 
-export interface Deployment {
+interface Deployment {
   vault: Address
   blockNumber: number
 }

@@ -1,4 +1,4 @@
-import { type Log, type RpcLog, type Address, getAddress, type Hash, type Hex, pad, toEventSelector } from 'viem'
+import { type Address, getAddress, type Hash, type Hex, type Log, pad, type RpcLog, toEventSelector } from 'viem'
 import type { SettledEvent } from './chain.ts'
 
 export const settledTopic = toEventSelector('Settled(bytes16,address,uint256)')
@@ -14,7 +14,7 @@ export interface UsdcTransfer {
 }
 
 /** A log from a receipt, which viem has formatted, or from `eth_getLogs`. */
-export type AnyLog = Log | RpcLog
+type AnyLog = Log | RpcLog
 
 type IndexedLog = AnyLog & { topics: [Hex, Hex, Hex]; transactionHash: Hash }
 

@@ -1,6 +1,6 @@
 import type { Fee } from './chain.ts'
 import { Unproven } from './node/errors.ts'
-import { type Receipt, isInBlock } from './node/reads.ts'
+import { isInBlock, type Receipt } from './node/reads.ts'
 
 export const noFee: Fee = { executionWei: 0n, l1Wei: 0n, operatorWei: 0n, totalWei: 0n }
 

@@ -1,7 +1,7 @@
 import type { Address, Chain } from 'viem'
 import { base, baseSepolia } from 'viem/chains'
 
-export interface Network {
+interface Network {
   name: string
   usdc: Address
   /** Chainlink's USDC / USD feed. A test network's USDC has no price. */

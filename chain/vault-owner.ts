@@ -50,7 +50,7 @@ export type OwnerAction =
   | { functionName: 'withdraw'; args: [Address, bigint] }
 
 /** A transaction that succeeded in simulation, for `from` to sign. */
-export interface OwnerCall {
+interface OwnerCall {
   from: Address
   to: Address
   data: Hex

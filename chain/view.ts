@@ -5,7 +5,7 @@ import { settledIn, usdcTransfersIn } from './events.ts'
 import { feeOf } from './fee.ts'
 import type { Client } from './node/client.ts'
 import { nullIfRefused } from './node/errors.ts'
-import { type Receipt, findHeader, findReceipt, findTransaction } from './node/reads.ts'
+import { findHeader, findReceipt, findTransaction, type Receipt } from './node/reads.ts'
 import { findSigned, type SignedTransaction } from './store/open-transactions.ts'
 
 /** Null if the receipt's block is not the canonical one. */

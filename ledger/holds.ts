@@ -5,7 +5,7 @@ import type { Database } from './schema.ts'
 import { unnest } from './sets.ts'
 
 /** A subject has at most one hold on an account. */
-export interface HoldKey {
+interface HoldKey {
   subject: number
   account: AccountId
 }

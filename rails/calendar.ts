@@ -5,7 +5,7 @@ export const hourMs = 3_600_000
 export const dayMs = 24 * hourMs
 
 /** Whether a rail works on a day. Days are counted in UTC from 1 January 1970. */
-export type Calendar = (day: number) => boolean
+type Calendar = (day: number) => boolean
 
 const dayOf = (at: Date): number => Math.floor(at.getTime() / dayMs)
 

@@ -240,7 +240,5 @@ test('a transfer whose answer is lost on the way back is paid once', async () =>
 
 test('the running gateway serves its reference without a key', async () => {
   expect(await (await fetch(`${sandbox.url}/docs`)).text()).toContain('/docs/start.js')
-  expect(await (await fetch(`${sandbox.url}/docs/start.js`)).text()).toContain('/openapi.json')
-  const { servers, paths } = await (await fetch(`${sandbox.url}/openapi.json`)).json()
-  expect([servers, Object.keys(paths)]).toEqual([[{ url: sandbox.url }], expect.arrayContaining(['/v1/transfers'])])
+  expect(await (await fetch(`${sandbox.url}/docs/start.js`)).text()).toContain(`${sandbox.url}/v1/transfers`)
 })

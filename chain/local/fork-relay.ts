@@ -21,7 +21,7 @@ const rewrittenContracts = ['0x0000f90827f1c53a10cb7a02335b175320002935', '0x000
 const stateMethods = ['eth_getBalance', 'eth_getTransactionCount', 'eth_getCode', 'eth_getStorageAt']
 const concurrentCallsMax = 4
 
-export interface RelayOptions {
+interface RelayOptions {
   forkUrl: string
   fork: ForkPoint
   /** Where answers are kept. Without it they last as long as the relay. */
@@ -30,7 +30,7 @@ export interface RelayOptions {
 }
 
 /** A proxy that Anvil forks from. It keeps the node's URL from Anvil, and caches the node's answers. */
-export interface Relay {
+interface Relay {
   url: string
   /** The last error that Anvil was given, which it reports only in its own words. */
   lastFailure(): Error | undefined

@@ -12,7 +12,7 @@ import {
 import { nextBaseFee, tipWei } from './fees.ts'
 import { rpcAt } from './rpc.ts'
 
-export interface Repayment {
+interface Repayment {
   rpcUrl: string
   usdc: Address
   vault: Address

@@ -28,7 +28,7 @@ export interface Anvil {
 }
 
 /** How many recent blocks have state that can be read. It is kept in memory, so a killed Anvil leaves no files. */
-export const stateHistoryBlocks = 4_096
+const stateHistoryBlocks = 4_096
 
 // The shell becomes Anvil, leaving behind a watcher on our end of standard input. However this process ends, the
 // kernel closes that pipe, and the watcher kills its process group: itself and Anvil.

@@ -2,7 +2,7 @@ import type { Address } from 'viem'
 import type { Client } from './client.ts'
 import { Unproven } from './errors.ts'
 import type { BlockRange } from './log-pages.ts'
-import { type Transaction, readNonce, readTransactions, sameAddress } from './reads.ts'
+import { readNonce, readTransactions, sameAddress, type Transaction } from './reads.ts'
 
 /** The transaction that used a nonce, given that it was used within the range. */
 export async function findByNonce(

@@ -1,4 +1,4 @@
-import { type RpcLog, type Address, type Hex, toHex } from 'viem'
+import { type Address, type Hex, type RpcLog, toHex } from 'viem'
 import type { Client } from './client.ts'
 import { NodeRefusal, Pruned } from './errors.ts'
 import type { Node } from './node.ts'
@@ -15,7 +15,7 @@ interface LogFilter {
   topics: (Hex | null)[]
 }
 
-export interface LogPage {
+interface LogPage {
   logs: RpcLog[]
   toBlock: number
 }

@@ -40,7 +40,7 @@ const reportedWei = (paid: ConfirmedTransaction[]): bigint =>
   paid.reduce((sum, { fee }) => sum + fee.l1Wei + fee.operatorWei, 0n)
 
 /** A fee that is too high leaves a gain no larger than itself, and one that is too low leaves a loss. */
-export function couldBeWrongFee(unexplainedWei: bigint, paid: ConfirmedTransaction[], isAnvil: boolean): boolean {
+function couldBeWrongFee(unexplainedWei: bigint, paid: ConfirmedTransaction[], isAnvil: boolean): boolean {
   if (paid.length === 0 || unexplainedWei > reportedWei(paid)) return false
   return !isAnvil || unexplainedWei > -l1FeePlausibleMaxWei
 }

@@ -6,7 +6,7 @@ import type { UsdcTransfer } from '../events.ts'
 import type { Client } from '../node/client.ts'
 import { Unproven } from '../node/errors.ts'
 import { findByNonce } from '../node/find-by-nonce.ts'
-import { type Receipt, type Transaction, findReceipt, findTransaction, sameAddress } from '../node/reads.ts'
+import { findReceipt, findTransaction, type Receipt, sameAddress, type Transaction } from '../node/reads.ts'
 import type { OpenTransaction } from '../store/open-transactions.ts'
 import { needsState, type Snapshot } from './snapshot.ts'
 
@@ -30,7 +30,7 @@ async function findOwn(client: Client, signed: OpenTransaction): Promise<Mined |
   return null
 }
 
-export interface Own {
+interface Own {
   mined: Mined[]
   /** The hashes of all our attempts for the nonces that were used, whether or not they have a receipt. */
   hashes: Set<Hash>

@@ -9,7 +9,7 @@ import type { ObservationEnd } from './snapshot.ts'
 /** Reading past pruned state can take hours of calls, so progress is stored this often. */
 const stepMs = 3_000
 
-export interface Scanner {
+interface Scanner {
   readonly scan: Scan
   /**
    * Reads on towards the end of the observation. False if it stopped short, which it does only when skipping pruned

@@ -19,7 +19,7 @@ export async function openRealDatabase(url: string): Promise<Connection> {
   }
 }
 
-export async function refuseSandbox(db: Database): Promise<void> {
+async function refuseSandbox(db: Database): Promise<void> {
   assertMode(await readDeployment(db), 'serve')
   // A sandbox that never finished starting has claimed nothing, but has left its keys and sample rates.
   if (await readSandboxState(db)) throw new Error('DATABASE_URL names a sandbox’s database. Give it another one.')

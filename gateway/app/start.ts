@@ -41,7 +41,7 @@ export interface Wiring {
 /** What a process does: answer the API and the console, run the jobs, or both. */
 export type ProcessRole = 'api' | 'worker' | 'all'
 
-export interface StartOptions {
+interface StartOptions {
   role?: ProcessRole
   /** Gives what the sandbox adds to a gateway. */
   extend?(services: Services, tasks: Task[]): AppAdditions & { tasks?: Task[] }

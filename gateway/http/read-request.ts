@@ -44,7 +44,7 @@ export const idempotencyKeyRequired = (): Problem =>
     'Send this header with a value of your own, such as a UUID, and the same value whenever you repeat the request.',
   )
 
-export const errorsShownMax = 100
+const errorsShownMax = 100
 
 /** Gives the parsed value, or throws `invalid_request` naming each field at fault and its remedy. */
 export function validate<Value>(schema: z.ZodType<Value>, input: unknown, errorsMax = errorsShownMax): Value {

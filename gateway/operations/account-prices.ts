@@ -3,7 +3,7 @@ import { lockAccountDetails } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import type { Services } from './services.ts'
 
-export type RailPrice = Omit<AccountPrice, 'accountId'>
+type RailPrice = Omit<AccountPrice, 'accountId'>
 
 type RailPriceJson = Pick<RailPrice, 'rail'> &
   Record<'fee_basis_points' | 'fixed_fee_eur_cents' | 'spread_basis_points', number | null>
@@ -20,7 +20,7 @@ export const railPriceJson = ({
   spread_basis_points: spreadBasisPoints,
 })
 
-export type PriceChange = Pick<RailPrice, 'rail'> & Partial<RailPrice>
+type PriceChange = Pick<RailPrice, 'rail'> & Partial<RailPrice>
 
 const corridors = { feeBasisPoints: null, fixedFeeEurCents: null, spreadBasisPoints: null }
 

@@ -81,7 +81,7 @@ export async function updateAccount(
   })
 }
 
-export interface FreezeChange {
+interface FreezeChange {
   frozen: boolean
   actor: Actor
   reason: string

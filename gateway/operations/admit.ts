@@ -46,7 +46,7 @@ export interface AdmissionFacts extends EarlierAcceptances {
   duplicates: Duplicates
 }
 
-export type Admission = 'new' | 'replay' | Problem
+type Admission = 'new' | 'replay' | Problem
 
 /** Decides requests in the order of their arrival, each on what the ones before it have left. */
 export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission[] {
@@ -102,7 +102,7 @@ export function fundsProblem(
   )
 }
 
-export const accountFrozen = (): Problem =>
+const accountFrozen = (): Problem =>
   fieldProblem('account_frozen', 'account_id', 'The account is frozen. Compliance must unfreeze it first.')
 
 export const insufficientLiquidity = (): Problem =>

@@ -3,7 +3,7 @@ import { Problem } from '../platform/problem.ts'
 import type { Actor } from '../records/audit.ts'
 import { haveOneOrigin } from '../records/keys.ts'
 
-export interface Work {
+interface Work {
   /** What is to be approved, as the refusal names it: `draft`. */
   thing: string
   /** The key that made it, if one is recorded. */

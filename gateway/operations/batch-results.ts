@@ -25,7 +25,7 @@ export interface RowResult extends RowOrigin {
   isInSuspense: boolean
 }
 
-export const paidAndRefunded = 'The recipient was paid after all, and the sender’s refund stands.'
+const paidAndRefunded = 'The recipient was paid after all, and the sender’s refund stands.'
 
 /** What is unusual about how a payment ended, if anything. */
 export function causeOf({ latest, isInSuspense }: RowResult): string {

@@ -6,7 +6,7 @@ import { vault } from '../records/chart.ts'
 import { type Acceptance, fundsProblem, insufficientLiquidity, type PricedTransfer, totalOf } from './admit.ts'
 import { attempt, type CheckedRow, refusalErrorsMax } from './batch-rows.ts'
 import type { Services } from './services.ts'
-import { type SendContext, inlinePrice, transferIdFor } from './transfers.ts'
+import { inlinePrice, type SendContext, transferIdFor } from './transfers.ts'
 
 export interface PricedBatch {
   /** The rows without errors. */
@@ -18,7 +18,7 @@ export interface PricedBatch {
 }
 
 /** Once a batch has this many errors, each further faulty row gives only its first. */
-export const errorsInFullMax = 5_000
+const errorsInFullMax = 5_000
 
 /** Prices the rows, and gathers their errors. */
 export async function priceBatch(
@@ -62,7 +62,7 @@ export async function priceBatch(
 }
 
 /** The code that all the faulty rows share, or else the general one. */
-export function rowsProblem({ errors, stoppedAtRow }: PricedBatch): Problem | undefined {
+function rowsProblem({ errors, stoppedAtRow }: PricedBatch): Problem | undefined {
   const [code, another] = new Set(errors.map((error) => error.code))
   const problem = code && fieldsProblem(another ? 'invalid_request' : code, errors)
   if (problem && stoppedAtRow !== undefined)

@@ -98,7 +98,7 @@ export async function resolveCase(services: CaseServices, found: Case, resolutio
   return decided
 }
 
-export interface Decided {
+interface Decided {
   item: Case
   /** The case's transfer, locked, if it has one. */
   transfer: Transfer | undefined
@@ -108,7 +108,7 @@ export interface Decided {
 
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 
-export async function carryOut(
+async function carryOut(
   { item, transfer, resolution, sequenceCeiling }: Decided,
   commit: Commit,
   services: Pick<Services, 'jobs' | 'lists' | 'providers'>,

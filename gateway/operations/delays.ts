@@ -1,5 +1,5 @@
 import type { Money } from '../../ledger/index.ts'
-import { type RailName, localDayOf, railRules } from '../../rails/index.ts'
+import { localDayOf, type RailName, railRules } from '../../rails/index.ts'
 import type { Blockers } from '../records/blockers.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'

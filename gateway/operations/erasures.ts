@@ -27,13 +27,13 @@ import type { Services } from './services.ts'
 
 type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
 
-export interface ErasureRequest {
+interface ErasureRequest {
   recipient?: Record<string, string | undefined>
   account_id?: string
   reason: string
 }
 
-export interface Erasure {
+interface Erasure {
   transfersErased: number
   drafts: DraftsErased
   at: Date

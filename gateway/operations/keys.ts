@@ -8,7 +8,7 @@ import { type ApiKey, hashOf, insertKey, lockKey, markRevoked } from '../records
 import { type Role, roles } from '../records/roles.ts'
 import { disableEndpointsOf } from '../records/webhooks.ts'
 
-export interface NewKey {
+interface NewKey {
   name: string
   roles: Role[]
   accountId?: string
@@ -16,7 +16,7 @@ export interface NewKey {
   expiresAt?: Date
 }
 
-export const requestsPerSecondDefault = 5_000
+const requestsPerSecondDefault = 5_000
 
 /** The role is only a label for whoever sees the secret. It grants nothing. */
 export const newSecret = (role: Role): string => `cw_${role}_${randomBytes(32).toString('base64url')}`

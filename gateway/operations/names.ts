@@ -11,7 +11,7 @@ export interface NameCheck {
   heldName: string | null
 }
 
-export interface NamedAccount {
+interface NamedAccount {
   rail: RailName
   name: string
   account: RecipientAccount

@@ -19,7 +19,7 @@ import type { Services } from './services.ts'
 
 export type ReturnMeans = Pick<Services, 'providers' | 'jobs' | 'lists'>
 
-export interface Return {
+interface Return {
   /**
    * The provider's receipt, which identifies the return. Booking it again sets its amount, and an amount of zero takes
    * it back.

@@ -80,7 +80,7 @@ export async function findReviewCase(db: Database, id: string): Promise<Case> {
   return item
 }
 
-export interface ReviewOutcome {
+interface ReviewOutcome {
   id: string
   note?: string
   refusal?: Problem

@@ -15,7 +15,7 @@ import type { CheckedList } from '../screening/lists/check-list.ts'
 import { formatOf } from '../screening/lists/list-file.ts'
 import type { Services } from './services.ts'
 
-export interface ListImport {
+interface ListImport {
   /** `ofac` unless given. */
   list?: string
   contents: CheckedList

@@ -27,7 +27,7 @@ export interface SendContext {
   idempotency: Idempotency
 }
 
-export type TransferRequest = TransferDetails & { quote_id?: string; quote?: QuoteRequest }
+type TransferRequest = TransferDetails & { quote_id?: string; quote?: QuoteRequest }
 
 /** A hash of the vault, the account and the key, so that a request repeated to a restored database names the same transfer. */
 export const transferIdFor = (
@@ -143,7 +143,7 @@ export function checkReference(rail: RailName, reference: string | null | undefi
 }
 
 /** `field` is where the request names the send currency. */
-export function checkCurrency(account: Pick<Account, 'currency'>, price: Price, field: string): Price {
+function checkCurrency(account: Pick<Account, 'currency'>, price: Price, field: string): Price {
   if (price.send.currency === account.currency) return price
   const message = `The account holds ${account.currency}, not ${price.send.currency}. Quote in ${account.currency}.`
   throw fieldProblem('invalid_request', field, message)

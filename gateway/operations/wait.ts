@@ -11,37 +11,37 @@ interface Waiter extends SequenceRange {
   end(): void
 }
 
-/** Another process may be the one that finishes the work, and only a look at the database shows that. */
-const lookEveryMs = 250
+/** Another process may be the one that finishes the work, and only the database shows that. */
+const checkEveryMs = 250
 
-/** All who wait in a process share one look at the database at a time, however many they are. */
+/** All who wait in a process share one query at a time, however many they are. */
 export function createWaiting(
   { db, signals }: Pick<SagaServices, 'db' | 'signals'>,
   closing: AbortSignal,
 ): UntilAtRest {
   const waiters = new Set<Waiter>()
-  const toLookAt = new Set<Waiter>()
-  let isLooking = false
+  const toCheck = new Set<Waiter>()
+  let isChecking = false
   let timer: NodeJS.Timeout | undefined
 
-  async function lookAt(some: Iterable<Waiter>): Promise<void> {
-    for (const waiter of some) toLookAt.add(waiter)
-    if (isLooking) return
-    isLooking = true
-    while (toLookAt.size > 0) {
-      const taken = [...toLookAt]
-      toLookAt.clear()
-      // If the database is away, the next look asks again.
+  async function check(some: Iterable<Waiter>): Promise<void> {
+    for (const waiter of some) toCheck.add(waiter)
+    if (isChecking) return
+    isChecking = true
+    while (toCheck.size > 0) {
+      const taken = [...toCheck]
+      toCheck.clear()
+      // If the database is away, the next check asks again.
       for (const waiter of await rangesAtRest(db, taken).catch(() => [])) waiter.end()
     }
-    isLooking = false
+    isChecking = false
   }
 
   signals.on('statusChanged', (sequences) => {
     if (waiters.size === 0) return
     const lowest = sequences.reduce((a, b) => Math.min(a, b))
     const highest = sequences.reduce((a, b) => Math.max(a, b))
-    void lookAt([...waiters].filter(({ first, last }) => first <= highest && last >= lowest))
+    void check([...waiters].filter(({ first, last }) => first <= highest && last >= lowest))
   })
   closing.addEventListener('abort', () => {
     for (const waiter of waiters) waiter.end()
@@ -54,15 +54,15 @@ export function createWaiting(
         clearTimeout(deadline)
         signal?.removeEventListener('abort', end)
         waiters.delete(waiter)
-        toLookAt.delete(waiter)
+        toCheck.delete(waiter)
         if (waiters.size === 0) clearInterval(timer)
         resolve()
       }
       const waiter = { first, last, end }
       const deadline = setTimeout(end, timeoutMs)
       signal?.addEventListener('abort', end)
-      if (waiters.size === 0) timer = setInterval(() => lookAt(waiters), lookEveryMs)
+      if (waiters.size === 0) timer = setInterval(() => check(waiters), checkEveryMs)
       waiters.add(waiter)
-      void lookAt([waiter])
+      void check([waiter])
     })
 }

@@ -5,7 +5,7 @@ export const decimalMarks = ['point', 'comma'] as const
 export type DecimalMark = (typeof decimalMarks)[number]
 
 /** An amount as it was written: its currency sign, and its plain digits under each convention that it fits. */
-export interface WrittenAmount extends Partial<Record<DecimalMark, string>> {
+interface WrittenAmount extends Partial<Record<DecimalMark, string>> {
   text: string
   sign?: string
   isNegative?: boolean
@@ -89,7 +89,7 @@ export interface Convention {
   line?: number
 }
 
-export interface LineAmount {
+interface LineAmount {
   line: number
   amount: WrittenAmount
   /** Whether it is in a currency that its rail pays only whole units of. */

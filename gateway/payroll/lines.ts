@@ -18,7 +18,7 @@ export interface Skipped {
   reason: 'title' | 'header' | 'total' | 'note'
 }
 
-export interface SortedLines {
+interface SortedLines {
   payments: Line[]
   skipped: Skipped[]
   errors: Finding[]
@@ -36,7 +36,7 @@ export const amountFieldOf = (header: Header, line: Line): (typeof amountFields)
 
 export const amountCellOf = (header: Header, line: Line): Cell => cellOf(header, line, amountFieldOf(header, line))
 
-export const hasAccount = (header: Header, line: Line): boolean =>
+const hasAccount = (header: Header, line: Line): boolean =>
   accountFields.some((field) => /\d/.test(textOf(cellOf(header, line, field))))
 
 /** Whether formulas that no spreadsheet has calculated hide what the line pays. */

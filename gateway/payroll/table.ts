@@ -51,7 +51,7 @@ export interface Finding {
 export const inLineOrder = (findings: Finding[]): Finding[] =>
   findings.toSorted((a, b) => (a.line ?? -1) - (b.line ?? -1))
 
-export const errorsInFullMax = 5_000
+const errorsInFullMax = 5_000
 
 /** A row can have an error in every column. Past a point, each line keeps only its first. */
 export const thinned = (errors: Finding[]): Finding[] =>

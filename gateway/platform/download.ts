@@ -1,7 +1,7 @@
 import { fetch, Headers } from 'undici'
 import { version } from './version.ts'
 
-export interface Source {
+interface Source {
   /** It may hold a token, so no message quotes it. */
   url: string
   /** Begins a sentence: `The feed`. */

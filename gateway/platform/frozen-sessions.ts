@@ -3,7 +3,7 @@ import postgres from 'postgres'
 /** Postgres ends the transaction of a frozen process after this long, which frees its locks for the others. */
 export const frozenAfterMs = 8_000
 
-const lookEveryMs = 2_000
+const checkEveryMs = 2_000
 
 /**
  * `idle_in_transaction_session_timeout` misses a process that froze in the middle of a statement, because Postgres
@@ -12,7 +12,7 @@ const lookEveryMs = 2_000
  */
 export function endFrozenSessions(url: string): () => Promise<void> {
   const client = postgres(url, { max: 1, query_timeout: 5, fetch_types: false, onnotice: (): void => {} })
-  const look = (): Promise<unknown> => client`
+  const check = (): Promise<unknown> => client`
     select pg_terminate_backend(pid) from pg_stat_activity
     where usename = current_user and wait_event in ('ClientRead', 'ClientWrite')
       and state_change < now() - ${frozenAfterMs}::int * interval '1 millisecond'
@@ -21,7 +21,7 @@ export function endFrozenSessions(url: string): () => Promise<void> {
         where datname = current_database() and wait_event_type = 'Lock'
       )`
   // When the database is away, everything else says so.
-  const timer = setInterval(() => look().catch(() => {}), lookEveryMs).unref()
+  const timer = setInterval(() => check().catch(() => {}), checkEveryMs).unref()
   return () => {
     clearInterval(timer)
     return client.end({ timeout: 0 })

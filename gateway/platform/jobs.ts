@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'drizzle-orm'
 import { fromDrizzle, type Job, PgBoss, type Queue, type SendOptions, type WipData } from 'pg-boss'
@@ -90,6 +91,7 @@ export async function startJobs({ client, embedded }: Connection, log: Logger): 
     maintenanceIntervalSeconds: 60,
   })
   const stopping = new AbortController()
+  setMaxListeners(0, stopping.signal)
   let warnedAt = 0
 
   function warn(error: unknown): void {

@@ -1,7 +1,7 @@
 import { DrizzleQueryError } from 'drizzle-orm'
 import { type DestinationStream, type LevelWithSilent, type Logger, pino } from 'pino'
 
-export interface ErrorSummary {
+interface ErrorSummary {
   type: string
   message: string
   code?: string

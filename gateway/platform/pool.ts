@@ -20,7 +20,7 @@ export interface Pool {
   ): Promise<Awaited<Result>>
 }
 
-export interface PoolOptions {
+interface PoolOptions {
   /** A module that calls `serveTasks`. */
   entry: URL
   processesMax: number

@@ -5,7 +5,7 @@ import { isWithinMs } from './calendar.ts'
 const quietMs = 60_000
 const waitMaxMs = 1_000
 
-export interface RecentReading<Value> {
+interface RecentReading<Value> {
   read(): Promise<Value>
   /** Asks nobody. Undefined before the first reading. */
   last(): Value | undefined

@@ -48,7 +48,7 @@ export interface Tariff {
   networkFee: bigint
 }
 
-export interface TariffInput {
+interface TariffInput {
   sendCurrency: Currency
   rail: RailRules
   prices: Prices

@@ -15,12 +15,12 @@ interface Hour {
  */
 export type RateHistory = Hour[][]
 
-export interface Past {
+interface Past {
   perUsd: Decimal
   history?: RateHistory
 }
 
-export type Move =
+type Move =
   /** `isRetraced` is true for a rate within the range that the currency has had lately. */
   { kind: 'credible'; history: RateHistory; isRetraced: boolean } | { kind: 'jump'; from: Decimal }
 

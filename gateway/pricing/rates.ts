@@ -1,9 +1,7 @@
 import { Decimal } from 'decimal.js'
 import { z } from 'zod'
-import { decimalsOf, type Money, money } from '../../ledger/index.ts'
 import { type Currency, currencies } from '../../ledger/money.ts'
 import type { FieldError } from '../platform/problem.ts'
-import type { SendCurrency } from './price.ts'
 import { historyHours, judgeMove, moveMax, type RateHistory } from './rate-history.ts'
 
 export interface Rate {
@@ -19,7 +17,7 @@ export type RateTable = Partial<Record<Currency, Rate>>
 /** Open Exchange Rates' shape: units of each currency for one `base`, at `timestamp` in Unix seconds. */
 const feedSchema = z.object({ base: z.string(), timestamp: z.number(), rates: z.record(z.string(), z.unknown()) })
 
-export type Vetting =
+type Vetting =
   | { kind: 'good'; table: RateTable }
   /** Well formed, but far from recent rates. An operator may know that the market really moved. */
   | { kind: 'jump'; table: RateTable; faults: FieldError[] }
@@ -114,13 +112,3 @@ export const dollarsPerUsdc = ({ USDC }: RateTable): Decimal | undefined => USDC
 
 export const usdcOffPeg = (dollars: Decimal | undefined, deviationMaxBasisPoints: number): boolean =>
   dollars?.minus(1).abs().times(10_000).gt(deviationMaxBasisPoints) ?? false
-
-/** Undefined without both rates. */
-export function gasCostRoundedUp(wei: bigint, currency: SendCurrency, rates: RateTable): Money | undefined {
-  const perUsd = currency === 'USD' ? new Decimal(1) : rates[currency]?.perUsd
-  if (!perUsd || !rates.ETH) return undefined
-  const minorUnits = new Decimal(`${wei}e${decimalsOf(currency) - decimalsOf('ETH')}`)
-    .times(perUsd)
-    .div(rates.ETH.perUsd)
-  return money(BigInt(minorUnits.toFixed(0, Decimal.ROUND_UP)), currency)
-}

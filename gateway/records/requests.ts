@@ -26,22 +26,14 @@ export interface Created {
 }
 
 /** Bodies that differ only in spacing or in the order of their fields have the same fingerprint. */
-export const fingerprintOf = (body: unknown): string => hash('sha256', canonical(body, new Map())).slice(0, 32)
+export const fingerprintOf = (body: unknown): string => hash('sha256', canonical(body)).slice(0, 32)
 
-/** The rows of a batch have the same fields, so each list of names is sorted and quoted once. */
-type Layouts = Map<string | undefined, { names: string[]; fields: { name: string; label: string }[] }>
-
-function canonical(value: unknown, layouts: Layouts): string {
+function canonical(value: unknown): string {
   if (typeof value !== 'object' || value === null) return JSON.stringify(value)
-  if (Array.isArray(value)) return `[${value.map((each) => canonical(each, layouts))}]`
-  const names = Object.keys(value)
-  let layout = layouts.get(names.at(-1))
-  if (layout?.names.length !== names.length || layout.names.some((name, index) => name !== names[index])) {
-    layout = { names, fields: names.toSorted().map((name) => ({ name, label: `${JSON.stringify(name)}:` })) }
-    layouts.set(names.at(-1), layout)
-  }
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`
   let text = '{'
-  for (const { name, label } of layout.fields) text += `${label}${canonical(value[name as keyof object], layouts)},`
+  for (const name of Object.keys(value).sort())
+    text += `${JSON.stringify(name)}:${canonical(value[name as keyof object])},`
   return `${text}}`
 }
 

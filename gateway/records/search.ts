@@ -9,7 +9,7 @@ import { lastKeyUntil } from './history/time-blocks.ts'
 import { loosePattern, wholePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
 import type { SequenceRange } from './transfers/at-rest.ts'
-import { type TransferRecord, recordsBySequence } from './transfers/read.ts'
+import { recordsBySequence, type TransferRecord } from './transfers/read.ts'
 
 /** Every spelling in which a rail may have stored this phone number, IBAN or account number. */
 function accountSpellings(text: string): string[] {

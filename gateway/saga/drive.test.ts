@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm'
 import { describe, expect, test, vi } from 'vitest'
 import { useSaga } from '../../test/support/saga.ts'
 import { after, answers, minute, second } from '../../test/support/saga-fixtures.ts'
+import { createCohortCache } from './cohort-cache.ts'
 import { drive } from './drive.ts'
 import { swap } from './steps/swap.ts'
 
@@ -81,7 +82,36 @@ test('a job does what it was scheduled for even on a slow clock, and nothing tha
   expect(await saga.cases()).toEqual([])
 })
 
-test('a frozen worker that its twin has overtaken books nothing twice', async () => {
+describe('the cached copy of a cohort', () => {
+  test('does not undo a cancel that came after it', async () => {
+    const [transfer] = await saga.accept({})
+    const jobs = saga.jobs.splice(0)
+    expect(saga.services.cohortCache.has(jobs[0].id)).toBe(true)
+    await saga.cancel(transfer)
+    await saga.run()
+    await drive(saga.services, jobs)
+    await saga.run(second)
+    expect(await saga.statuses([transfer])).toEqual(['compensated'])
+    expect(await saga.story(transfer)).toEqual([])
+  })
+
+  test('is not needed by another process, nor used by a job that runs again', async () => {
+    const cohort = await saga.accept({})
+    const jobs = saga.jobs.splice(0)
+    await drive({ ...saga.services, cohortCache: createCohortCache() }, jobs)
+    expect(await stages(cohort)).toEqual(['processing settle'])
+
+    await drive(saga.services, jobs)
+    expect((await saga.progress(cohort[0])).settlement).toBeNull()
+    await drive(saga.services, jobs)
+    expect((await saga.progress(cohort[0])).settlement).not.toBeNull()
+
+    await saga.run(second)
+    expect(await saga.story(cohort[0])).toEqual(['reserve', 'swap', 'settle', 'payout'])
+  })
+})
+
+test('a frozen worker whose payout another has finished books nothing twice', async () => {
   const [transfer] = await saga.accept({})
   saga.rail.status.mockResolvedValue(answers.paid)
   saga.rail.submit.mockImplementationOnce(async () => {

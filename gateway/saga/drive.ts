@@ -10,7 +10,7 @@ import { bookLosses } from './payout/losses.ts'
 import { commitCohort, park } from './progress.ts'
 import { type CohortJob, schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
-import { type Work, allDone, type Commit, Halted, type Step } from './step.ts'
+import { allDone, type Commit, Halted, type Step, type Work } from './step.ts'
 import { steps } from './steps.ts'
 
 type StepServices = Pick<SagaServices, 'lists' | 'now'>

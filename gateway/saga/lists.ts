@@ -132,7 +132,7 @@ function remembering(examine: Examine): Examine {
   return (party) => answers.memo(`${party.type}|${party.birthDate}|${party.country}|${party.name}`, { context: party })
 }
 
-export type AgeRules = Pick<Policy, 'listUrls' | 'listAgeWarnMs' | 'listAgeMaxMs'>
+type AgeRules = Pick<Policy, 'listUrls' | 'listAgeWarnMs' | 'listAgeMaxMs'>
 
 /** A publisher's list ages, and so does one that is fetched. The sample, and a list that is kept by hand, do not. */
 export function freshnessOf(list: ListSummary, rules: AgeRules, now: Date): 'fresh' | 'ageing' | 'stale' {

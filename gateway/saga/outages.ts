@@ -4,7 +4,7 @@ import { type Outage, readBlockers } from '../records/blockers.ts'
 import { canaryCandidates, waitingFor } from '../records/payouts.ts'
 import { type Breaker, type ProviderId, readBreaker } from '../records/providers.ts'
 import { loadTransfers, lockTransfers } from '../records/transfers/store.ts'
-import { type Retry, type Transfer, blockCauses, cohortSizeMax, dueNow } from '../records/transfers/transfer.ts'
+import { blockCauses, cohortSizeMax, dueNow, type Retry, type Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, withCommit } from './commit.ts'
 import type { DriveServices } from './drive.ts'
 import { liftStaleFreezeCases } from './frozen.ts'
@@ -125,7 +125,7 @@ function woken(transfer: Transfer, delayMs: number, now: Date): Transfer {
  * Gives jobs to the transfers whose block has been lifted, oldest first, and not all at once. Those that wait for a file
  * are not due for long, so a block that has begun since is recorded on them here.
  */
-export async function wakeBlocked(services: CommitServices): Promise<void> {
+async function wakeBlocked(services: CommitServices): Promise<void> {
   await liftStaleFreezeCases(services.db, services.now())
   const sequences = await waitingFor(services.db, [...blockCauses, 'next_file'])
   let count = 0

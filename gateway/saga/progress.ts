@@ -4,7 +4,7 @@ import type { TimelineEvent } from '../records/transfers/timeline.ts'
 import type { Progress, Retry, Transfer, UnsavedTimelineEntry, WaitCause } from '../records/transfers/transfer.ts'
 import { progressWith, transferOf } from '../records/transfers/transfer.ts'
 import { isBlockCause } from './gate.ts'
-import { type Commit, type Outcome, type Transact, Halted } from './step.ts'
+import { type Commit, Halted, type Outcome, type Transact } from './step.ts'
 
 const backOffFirstMs = 250
 

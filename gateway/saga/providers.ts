@@ -6,7 +6,7 @@ import type { Keyring } from '../platform/keyring.ts'
 import { providerStore } from '../records/provider-store.ts'
 import { type ProviderId, registerProvider, takeRequestSlot } from '../records/providers.ts'
 import { lastRestore } from '../records/restores.ts'
-import { type Settings, routesOf } from './settings.ts'
+import { routesOf, type Settings } from './settings.ts'
 
 /** A call that failed or passed its deadline. What the adapter threw may quote a credential, so none of it is kept. */
 export class ProviderSilent extends Error {

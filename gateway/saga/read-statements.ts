@@ -1,5 +1,5 @@
-import { type Money, formatMoney, money } from '../../ledger/index.ts'
-import { type RailAnswer, type StatementLine, railRules } from '../../rails/index.ts'
+import { formatMoney, type Money, money } from '../../ledger/index.ts'
+import { type RailAnswer, railRules, type StatementLine } from '../../rails/index.ts'
 import { dayMs, shifted } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { notKnownAsPaid, paidWithReceipts } from '../records/payouts.ts'

@@ -18,7 +18,7 @@ import { isComparable, type Query } from '../screening/matching/index.ts'
 import { type Lists, type ListsInForce, staleLists } from './lists.ts'
 import type { Policy } from './settings.ts'
 
-export interface Screened {
+interface Screened {
   transfer: Transfer
   sender: Holder
   findings: Findings

@@ -15,7 +15,7 @@ export interface CallbackOptions {
   onListening?(callbackUrl: string): unknown
 }
 
-export interface Inbox {
+interface Inbox {
   callbackUrl: string
   /** Where anyone can send a callback. */
   openUrl: string

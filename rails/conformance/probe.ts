@@ -10,7 +10,7 @@ export class Skipped extends Error {}
 /** The result of a call. The gateway treats `error` as unknown. */
 export type RailReply = RailAnswer | { kind: 'error' }
 
-export interface ProbeSettings {
+interface ProbeSettings {
   rail: Rail
   rules: RailRules
   builders: PayoutBuilders

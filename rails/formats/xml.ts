@@ -15,14 +15,14 @@ export interface XmlElement {
 }
 
 /** Where the parser is. `position` counts characters. */
-export interface XmlPlace {
+interface XmlPlace {
   line: number
   position: number
   /** The elements that are open around this one, outermost first. */
   ancestors: readonly XmlElement[]
 }
 
-export interface XmlHandlers {
+interface XmlHandlers {
   /** Makes the error to throw. `fault` follows the words "The file", and quotes none of it. */
   errorFor(fault: string, line: number): Error
   onDoctype?(): void

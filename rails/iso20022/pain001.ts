@@ -12,7 +12,7 @@ export interface Debtor {
   address?: { street?: string; building?: string; postalCode?: string; town: string; country: string }
 }
 
-export interface CreditTransfer {
+interface CreditTransfer {
   endToEndId: string
   euroCents: bigint
   name: string
@@ -20,7 +20,7 @@ export interface CreditTransfer {
   remittance: string | null
 }
 
-export interface PaymentFile {
+interface PaymentFile {
   /** Also the id of its one block. */
   messageId: string
   createdAt: Date

@@ -8,7 +8,7 @@ import { formatAmount, money, parseMoney } from '../../ledger/money.ts'
 import { findAll, textAt } from '../formats/xml.ts'
 import { readXml } from '../iso20022/document.ts'
 
-export interface BankPayment {
+interface BankPayment {
   messageId: string
   blockId: string
   endToEndId: string
@@ -20,7 +20,7 @@ export interface BankPayment {
   reason?: string
 }
 
-export interface BankStandIn {
+interface BankStandIn {
   euroCents: bigint
   /** While set, every file or block is rejected whole with this reason. */
   refusing: { level: 'file' | 'block'; reason: string } | undefined

@@ -21,14 +21,14 @@ const payoutRequest = z.strictObject({
 
 type PayoutRequest = z.infer<typeof payoutRequest>
 
-export interface PawapayPayout extends PayoutRequest {
+interface PawapayPayout extends PayoutRequest {
   status: 'ACCEPTED' | 'ENQUEUED' | 'PROCESSING' | 'COMPLETED' | 'FAILED'
   created: string
   providerTransactionId?: string
   failureReason?: { failureCode: string; failureMessage: string }
 }
 
-export interface PawapayStandIn {
+interface PawapayStandIn {
   url: string
   token: string
   habits: Habits

@@ -4,7 +4,7 @@ import { Hono } from 'hono'
 import { z } from 'zod'
 import { type Habits, habitsOf, listen, misbehave, type StandInEnv, type StandInOptions } from './stand-in.ts'
 
-export interface PaystackTransfer {
+interface PaystackTransfer {
   id: number
   amount: number
   reference: string
@@ -21,7 +21,7 @@ export interface PaystackTransfer {
   recipient: Recipient
 }
 
-export interface PaystackStandIn {
+interface PaystackStandIn {
   url: string
   secretKey: string
   habits: Habits

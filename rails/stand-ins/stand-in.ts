@@ -44,7 +44,7 @@ export const misbehave =
     return undefined
   }
 
-export interface Listening {
+interface Listening {
   url: string
   /** Runs `task` after a while, unless the stand-in has stopped by then. */
   later(ms: number, task: () => unknown): void

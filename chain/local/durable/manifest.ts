@@ -6,7 +6,7 @@ import type { Provisions } from '../provision.ts'
 import { writeAtomically } from './write-atomically.ts'
 
 /** Describes the chain in a folder. It is written last, so without it the set-up never finished, and can be redone. */
-export interface Manifest {
+interface Manifest {
   /** Null for the stand-in. The URL is left out: it often holds an API key. */
   fork: ForkPoint | null
   network: NonNullable<LocalChainOptions['network']>

@@ -5,7 +5,7 @@ import { Recorder } from './recorder.ts'
 import { serveRpc } from './serve-rpc.ts'
 import { restore, resumeClock, takeSnapshot } from './snapshots.ts'
 
-export interface DurableAnvilOptions extends Omit<AnvilOptions, 'args'> {
+interface DurableAnvilOptions extends Omit<AnvilOptions, 'args'> {
   dataDir: string
   /** Begins an empty chain, whatever the folder holds. */
   isNew: boolean

@@ -6,7 +6,7 @@ import { type Environment, rpcUrls, tidy } from '../config/environment.ts'
 import { checked } from '../config/faults.ts'
 import { address } from '../config/fields.ts'
 
-export interface Rehearsal {
+interface Rehearsal {
   /** The variables that an operator would otherwise have to supply. */
   environment: Record<string, string>
   /** Rejects if the chain ends by itself. */

@@ -1,7 +1,7 @@
 import type { z } from 'zod'
 
 /** Everything that is wrong with the settings, a line for each, so that one run shows it all. */
-export class ConfigError extends Error {
+class ConfigError extends Error {
   readonly faults: string[]
 
   constructor(faults: string[]) {

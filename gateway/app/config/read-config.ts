@@ -47,7 +47,7 @@ interface Common {
 }
 
 export type ServeConfig = Common & { vault: Address; variables: z.output<typeof serveVariables> }
-export type DeployConfig = Common & { rpcUrls: string[]; deployer: LocalAccount; owner: Address; dailyLimit: bigint }
+type DeployConfig = Common & { rpcUrls: string[]; deployer: LocalAccount; owner: Address; dailyLimit: bigint }
 
 /**
  * The parts of a configuration that the rules between settings need. It accepts any file, so that those rules are

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
 import { networks } from '../../../chain/index.ts'
-import { type Rail, createSimulator, type RailName } from '../../../rails/index.ts'
+import { createSimulator, type Rail, type RailName } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import type { Connection } from '../../platform/database.ts'
 import { createKeyring } from '../../platform/keyring.ts'

@@ -7,7 +7,7 @@ import { newSecretsKey } from '../../platform/keyring.ts'
 export type SandboxKeys = Record<'operator' | 'client' | 'auditor' | 'approver', string>
 
 /** What a sandbox keeps beside its database and its chain. */
-export interface FolderNote {
+interface FolderNote {
   keys: SandboxKeys
   /** What `SECRETS_KEY` is to `serve`. */
   secretsKey: string

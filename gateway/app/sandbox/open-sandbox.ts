@@ -40,7 +40,7 @@ export interface SandboxOptions {
 }
 
 /** What our own tests and benchmarks may change as well. */
-export interface SandboxInternals {
+interface SandboxInternals {
   chain?: Partial<LocalChainOptions>
   faults?: SimulatorOptions['faults']
   habits?: SimulatorOptions['habits']

@@ -24,7 +24,7 @@ export const payoutSchema = z
   })
   .openapi('SandboxPayout')
 
-export interface SandboxControls {
+interface SandboxControls {
   db: Database
   simulator: Simulator
   now(): Date

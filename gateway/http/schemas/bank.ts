@@ -160,7 +160,7 @@ export const proposalsSchema = z.object({
   frozen: z.number().describe('Those that stay proposed, because their account is frozen.'),
 })
 
-export const itemsShownMax = 1_000
+const itemsShownMax = 1_000
 
 export const comparisonSchema = z
   .object({

@@ -6,7 +6,7 @@ import { statuses } from '../../records/transfers/transfer.ts'
 import { creatorSchema, fieldErrorSchema, idOf, moneyIn, moneySchema, time } from './common.ts'
 import { batchRowBody } from './transfers.ts'
 
-export const batchSizeMax = 5_000
+const batchSizeMax = 5_000
 
 const batchOf = <Row extends z.ZodType>(row: Row): z.ZodArray<Row> =>
   z

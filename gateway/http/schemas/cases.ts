@@ -39,7 +39,7 @@ export const caseSchema = z
   })
   .openapi('Case')
 
-export type CaseJson = z.output<typeof caseSchema>
+type CaseJson = z.output<typeof caseSchema>
 
 export const caseJson = (item: Case): CaseJson => ({
   id: caseId(item),

@@ -124,7 +124,7 @@ const wholeNumber = (min: number, max: number): z.ZodType<number, string> => {
     .pipe(z.number().min(min, message).max(max, message))
 }
 
-export const limitParameter = wholeNumber(1, 1_000)
+const limitParameter = wholeNumber(1, 1_000)
   .default(100)
   .openapi({ type: 'integer', minimum: 1, maximum: 1_000, default: 100 })
 

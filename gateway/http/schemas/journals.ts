@@ -20,7 +20,7 @@ export const journalSchema = z
   })
   .openapi('Journal')
 
-export type JournalJson = z.output<typeof journalSchema>
+type JournalJson = z.output<typeof journalSchema>
 
 export const journalId = (id: number): string => `jr_${id}`
 

@@ -154,7 +154,7 @@ export const reviewSchema = z
   })
   .openapi('Review')
 
-export type ReviewJson = z.output<typeof reviewSchema>
+type ReviewJson = z.output<typeof reviewSchema>
 
 const partyJson = (of: Review['sender'] | NonNullable<Review['transfer']>['recipient']): ReviewJson['sender'] => ({
   name: of.name,

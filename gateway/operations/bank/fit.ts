@@ -5,7 +5,7 @@ import { entriesUnderOtherIds, knownEntryIds, sumOf } from '../../records/bank/e
 import type { Coverage } from '../../records/bank/statements.ts'
 import { type CheckedStatement, refused, type StatementLine } from '../files/read-statements.ts'
 
-export interface Fit {
+interface Fit {
   /** The lines that no earlier statement had. */
   fresh: StatementLine[]
   coverage: Coverage

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { type Money, credit, debit, formatAmount, lockAccounts, money, moneyJson, post } from '../../../ledger/index.ts'
+import { credit, debit, formatAmount, lockAccounts, type Money, money, moneyJson, post } from '../../../ledger/index.ts'
 import { fieldProblem, Problem } from '../../platform/problem.ts'
 import { type Actor, audit } from '../../records/audit.ts'
 import { changeEntry, findEntry, saveMatchStates } from '../../records/bank/entries.ts'
@@ -15,7 +15,7 @@ import { type Report, samenessOf } from './same-money.ts'
 
 export type FundingKind = 'deposit' | 'withdrawal'
 
-export interface FundingRequest extends Omit<Report, 'amount' | 'currency'> {
+interface FundingRequest extends Omit<Report, 'amount' | 'currency'> {
   kind: FundingKind
   amount: Money
   actor: Actor

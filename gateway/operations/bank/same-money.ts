@@ -26,7 +26,7 @@ export interface Report extends Sum {
   sameAs?: string
 }
 
-export type Sameness =
+type Sameness =
   | { kind: 'booked'; funding: Funding }
   /**
    * New money may have its `entry` already, open or held as unidentified. `others` are the other open entries of its

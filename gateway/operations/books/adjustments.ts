@@ -1,4 +1,4 @@
-import { type Entry, closedUntil, formatMoney, lockAccounts, money, post } from '../../../ledger/index.ts'
+import { closedUntil, type Entry, formatMoney, lockAccounts, money, post } from '../../../ledger/index.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { fieldProblem, notFound, Problem } from '../../platform/problem.ts'
@@ -39,7 +39,7 @@ import { type ReconcileServices, reconcile } from '../reconciliation/reconcile.t
 
 export type NamedEntry = Entry & { account: string }
 
-export interface Proposal {
+interface Proposal {
   entries: NamedEntry[]
   reason: string
   caseId?: string

@@ -89,7 +89,7 @@ async function store(lock: BankLock, trade: Parameters<typeof insertTrade>[1]): 
   await matchEntries(lock)
 }
 
-export interface SweepRequest {
+interface SweepRequest {
   amount: Money
   bankReference?: string
   actor: Actor

@@ -39,7 +39,7 @@ import {
 
 export type ApprovalServices = Pick<Services, 'db' | 'chart' | 'intake' | 'market' | 'now' | 'settings'>
 
-export interface Approval {
+interface Approval {
   acceptWarnings?: boolean
   maxSend?: Money
   /** The revision that the approver read. */

@@ -14,7 +14,7 @@ import type { FileRow } from './read-file.ts'
 
 export type PricedRow = DraftRow & { price: Price }
 
-export interface PricedRows {
+interface PricedRows {
   rows: PricedRow[]
   errors: Finding[]
   warnings: Finding[]

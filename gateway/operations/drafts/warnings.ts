@@ -67,7 +67,7 @@ export function restoreWarnings(payments: Payment[], ids: RowId[]): Finding[] {
   return [...lines].map((line) => ({ line, field: null, code: 'paid_before_restore', detail }))
 }
 
-export interface Needs {
+interface Needs {
   send: Money
   usdc: Money
   rails: RailName[]

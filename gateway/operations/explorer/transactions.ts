@@ -10,7 +10,7 @@ import type { Services } from '../services.ts'
 import { askNode, type NodeAnswer } from './ask-node.ts'
 
 /** What the books say about one transaction. */
-export interface BookedTransaction {
+interface BookedTransaction {
   settlement: Settlement | undefined
   /** What each transfer's `settle` journal took from the vault, by transfer id. */
   payments: Map<string, bigint>

@@ -17,7 +17,7 @@ import type { Check } from './run.ts'
 type ChainServices = Pick<Services, 'db' | 'chain'>
 type StoredEvent = Omit<SettledEvent, 'amount'> & { amount: string }
 
-export const theChain = 'the chain'
+const theChain = 'the chain'
 
 const page = { settlements: 200, transfers: 5_000 }
 /** Each settlement costs the node a few calls, and an idle gateway must stay within a small plan. */

@@ -30,7 +30,7 @@ export function lineOf(line: StatementLine & { kind: LineKind }, key: string): L
 export const sourceOf = ({ name, rail }: ProviderId): string => `${name} on ${rail}`
 
 /** A break that the saga can mend by booking what the provider says. */
-export type Unbooked = Finding & { isUnbooked?: true }
+type Unbooked = Finding & { isUnbooked?: true }
 
 /** Gives `open` if the transfer is still moving and may yet book what the line says, so that it is no break so far. */
 export function judgeLine(

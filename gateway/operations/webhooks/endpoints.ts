@@ -16,7 +16,7 @@ import type { Services } from '../services.ts'
 import { newSecret, rotated, unsealed } from './secrets.ts'
 
 /** Who asks for something to be done once. */
-export interface Requester {
+interface Requester {
   actor: Actor
   idempotency: Idempotency | undefined
 }

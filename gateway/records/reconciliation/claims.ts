@@ -7,8 +7,6 @@ import { breaksPerKindMax } from './break.ts'
 
 // What the transfers say that the ledger should hold, as rows of (sequence, name, currency, amount). Debits are positive.
 
-export type AmountsQuery = SQL
-
 const transfers = sql`gateway.progress p join gateway.transfer t using (sequence)`
 const isAmong = (sequences: number[]): SQL => sql`sequence = ${anyOf(sequences, 'bigint')}`
 const isOpen = sql`p.status in ('processing', 'in_review', 'compensating', 'compensation_failed')`

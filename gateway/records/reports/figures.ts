@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm'
-import { type Chart, balanceOf, type Money, money, readBalances } from '../../../ledger/index.ts'
+import { balanceOf, type Chart, type Money, money, readBalances } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import type { CaseKind } from '../cases.ts'
 import { gas, vault } from '../chart.ts'

@@ -6,7 +6,7 @@ import type { Metadata } from '../accounts.ts'
 import { haltedSql } from '../cases.ts'
 import { receiptOf } from './payout.ts'
 import { type TransferRow, transferColumns, transferFromRow } from './rows.ts'
-import { type StepName, encodeTimeline } from './timeline.ts'
+import { encodeTimeline, type StepName } from './timeline.ts'
 import { dueNow, type Progress, ProgressDetails, type Transfer } from './transfer.ts'
 
 /** What is stored with a transfer that the saga never needs. */

@@ -7,7 +7,7 @@ import type { Provider } from '../providers.ts'
 import type { Policy } from '../settings.ts'
 import type { PayoutContext } from './decide.ts'
 
-export interface ContextSources {
+interface ContextSources {
   db: Database
   now: Date
   settings: Policy

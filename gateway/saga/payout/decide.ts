@@ -2,7 +2,7 @@
 import type { Doubt } from '../../records/settlements.ts'
 import { type Attempt, openAttempt, paidAttempt, payoutStateOf } from '../../records/transfers/payout.ts'
 import type { TimelineEvent } from '../../records/transfers/timeline.ts'
-import { type Progress, type Transfer, type Verdict, dueNow } from '../../records/transfers/transfer.ts'
+import { dueNow, type Progress, type Transfer, type Verdict } from '../../records/transfers/transfer.ts'
 import { type BlockReason, isLasting, mustBeLifted, waitWhileBlocked } from '../gate.ts'
 import { amend } from '../progress.ts'
 import type { Policy } from '../settings.ts'

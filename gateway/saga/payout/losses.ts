@@ -1,5 +1,5 @@
 // A provider may pay under a key that it had closed, when the recipient is owed nothing more. Each such payment is a loss in the books.
-import { type Entry, credit, debit, formatMoney, journalsOf, money, moneyJson } from '../../../ledger/index.ts'
+import { credit, debit, type Entry, formatMoney, journalsOf, money, moneyJson } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
 import { overpayment, payoutLosses, receivable, writtenOff } from '../../records/chart.ts'
 import { cancelDebt, reopenDebt, takeBackWriteOff } from '../../records/receivables.ts'

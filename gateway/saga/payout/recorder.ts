@@ -3,7 +3,7 @@ import { lockUnchanged } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider } from '../providers.ts'
 import type { SagaServices } from '../services.ts'
-import { type Commit, type Transact, Halted, sequencesOf } from '../step.ts'
+import { type Commit, Halted, sequencesOf, type Transact } from '../step.ts'
 import { isFailure, isStatus, lacksFloat } from './answers.ts'
 import { bookPayouts, type PayoutUpdate } from './book.ts'
 import { afterCheck, isSuspect } from './breaker.ts'
@@ -12,7 +12,7 @@ import { askAboutUnusedKey, changeBreaker } from './health.ts'
 import type { Leases } from './leases.ts'
 
 /** Commits what happens to one worker's payouts at one provider: one commit at a time, with all that has gathered. */
-export interface Recorder {
+interface Recorder {
   /** Commits these payouts' intents at once, and gives those that may now be submitted. */
   intend(transfers: Transfer[]): Promise<Transfer[]>
   addReplies(transfers: Transfer[], replies: CallResult[]): void

@@ -1,4 +1,4 @@
-import { type Money, credit, debit, type Entry, lockAccounts, money } from '../../../ledger/index.ts'
+import { credit, debit, type Entry, lockAccounts, type Money, money } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
 import {
   chargesOwed,

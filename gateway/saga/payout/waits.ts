@@ -1,6 +1,6 @@
 // How long a payout waits before the saga looks at it again.
 import { dayMs, hourMs, minuteMs } from '../../platform/calendar.ts'
-import { type Progress, type Transfer, type WaitCause, dueNow } from '../../records/transfers/transfer.ts'
+import { dueNow, type Progress, type Transfer, type WaitCause } from '../../records/transfers/transfer.ts'
 import { blockedForMaxMs, isBlockCause } from '../gate.ts'
 import { backOff } from '../progress.ts'
 import { isTurnedAway, type Reply } from './answers.ts'

@@ -10,7 +10,7 @@ import { amend, backOff, commitCohort, park, waiting } from '../progress.ts'
 import { chainTask } from '../queues.ts'
 import { screenAgain } from '../rescreen.ts'
 import type { SagaServices } from '../services.ts'
-import { type Transact, type Work, type Commit, cancelled, type Outcome, refused } from '../step.ts'
+import { type Commit, cancelled, type Outcome, refused, type Transact, type Work } from '../step.ts'
 import { adopt } from './adopt.ts'
 import { liftDailyLimit, reportBarredPartner, reportBlock } from './blocks.ts'
 

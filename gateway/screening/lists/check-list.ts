@@ -3,7 +3,7 @@ import { fieldProblem } from '../../platform/problem.ts'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
 import type { ListContents } from './list-file.ts'
 
-export const entryLimits = { idLength: 100, nameLength: 1_000, programLength: 200, dateLength: 21, count: 1_000 }
+const entryLimits = { idLength: 100, nameLength: 1_000, programLength: 200, dateLength: 21, count: 1_000 }
 
 /** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD stands for a letter that was lost. */
 const lost = /[\0\p{Surrogate}\uFFFD]/gu

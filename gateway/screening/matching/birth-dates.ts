@@ -1,4 +1,4 @@
-export type BirthDateFit = 'same' | 'possible' | 'different'
+type BirthDateFit = 'same' | 'possible' | 'different'
 
 // Listed dates are often estimates, and a date converted from another calendar can be a year out.
 const nearYears = 2

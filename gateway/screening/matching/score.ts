@@ -52,7 +52,7 @@ const uniqueNameFactor = 0.7
 const commonNameEvidence = 1.5
 const commonNameElsewhereFactor = 8
 
-export interface PartyFacts {
+interface PartyFacts {
   hasSameBirthDate: boolean
   /** The list ties the entry to some countries, and the party's is not one of them. */
   isElsewhere: boolean

@@ -61,7 +61,7 @@ export const providerPayout = z.object({
 export type ProviderPayout = z.infer<typeof providerPayout>
 
 /** Replies say `100.00` even of a currency that has no decimals. */
-export const minorUnitsOf = (amount: string, currency: string): bigint | undefined =>
+const minorUnitsOf = (amount: string, currency: string): bigint | undefined =>
   currency === 'KES' || currency === 'UGX' ? parseMoney(withoutTrailingZeros(amount), currency)?.amount : undefined
 
 /** A wallet or a limit may have fractions that no payout can use. */

@@ -6,7 +6,7 @@ import type { RailCallback } from '../../rail.ts'
 import { expectBody, type Send } from '../api.ts'
 
 /** The PEM of one of pawaPay's keys. */
-export type KeyLookup = (keyId: string) => Promise<string | undefined>
+type KeyLookup = (keyId: string) => Promise<string | undefined>
 
 const keysFreshMs = 60_000
 const clockSkewMaxSeconds = 60

@@ -21,7 +21,7 @@ export const providerTransfer = z.object({
   recipient: z.object({ details: z.object({ account_number: z.string(), bank_code: z.string() }) }),
 })
 
-export type ProviderTransfer = z.infer<typeof providerTransfer>
+type ProviderTransfer = z.infer<typeof providerTransfer>
 
 export const detailsOf = ({ amount, currency, recipient: { details } }: ProviderTransfer): string =>
   fingerprint(amount, currency, `${details.bank_code}/${details.account_number}`)

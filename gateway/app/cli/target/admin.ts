@@ -18,13 +18,13 @@ import { type TargetOptions, userName } from '../options.ts'
 import { chooseTarget } from './choose.ts'
 import { askSandbox, using, withSandboxDatabase } from './sandbox.ts'
 
-export type KeyJson = z.output<typeof keySchema>
+type KeyJson = z.output<typeof keySchema>
 
 /**
  * What an operator can do from the command line. It takes and gives the API's JSON, whichever way the gateway is
  * reached.
  */
-export interface Admin {
+interface Admin {
   createKey(key: z.output<typeof newKeyBody>): Promise<KeyJson & { secret: string }>
   listKeys(): Promise<KeyJson[]>
   revokeKey(id: string, reason?: string): Promise<KeyJson>
@@ -61,7 +61,7 @@ export function adminByDatabase(db: Database, now: Date): Admin {
   }
 }
 
-export const adminByApi = (dataDir: string): Admin => ({
+const adminByApi = (dataDir: string): Admin => ({
   createKey: (key) => askSandbox(dataDir, 'POST', '/sandbox/keys', key),
   listKeys: async () => (await askSandbox<{ data: KeyJson[] }>(dataDir, 'GET', '/v1/keys')).data,
   revokeKey: (id, reason) => askSandbox(dataDir, 'POST', `/v1/keys/${encodeURIComponent(id)}/revoke`, { reason }),

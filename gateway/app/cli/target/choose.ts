@@ -11,7 +11,7 @@ export type SandboxTarget = { kind: 'sandbox' } & (
 )
 
 /** The gateway that a command works on. */
-export type Target = { kind: 'real'; databaseUrl: string } | SandboxTarget
+type Target = { kind: 'real'; databaseUrl: string } | SandboxTarget
 
 export function chooseTarget(options: TargetOptions, environment: Environment): Target {
   // An unset shell variable must not turn a command for a sandbox into one for real money.

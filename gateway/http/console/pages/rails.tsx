@@ -2,10 +2,10 @@
 
 import { z } from 'zod'
 import { railNames, railRules } from '../../../../rails/index.ts'
-import { type RailStatus, offeredRail, pause, resume } from '../../../operations/rails.ts'
+import { offeredRail, pause, type RailStatus, resume } from '../../../operations/rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
-import { type PauseScope, downtimeOf, pauseOf, readBlockers, shortfallOf } from '../../../records/blockers.ts'
+import { downtimeOf, type PauseScope, pauseOf, readBlockers, shortfallOf } from '../../../records/blockers.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
 import { mayChange } from '../../access.ts'

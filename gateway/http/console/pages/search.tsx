@@ -45,7 +45,7 @@ const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{32})(?:0{32}
 const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
 
 /** What was pasted, without the controls and invisible marks that come along with it. */
-export const tidied = (pasted: string): string =>
+const tidied = (pasted: string): string =>
   pasted.replace(/[\p{Control}\p{Surrogate}]/gu, ' ').replace(/^[\s\p{Format}]+|[\s\p{Format}]+$/gu, '')
 
 /** If the node does not answer, the block is taken to exist, since its page can still show what the ledger has. */

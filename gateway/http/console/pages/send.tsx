@@ -2,7 +2,7 @@
 
 import { z } from 'zod'
 import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
-import { type PricedTransfer, fundsProblem } from '../../../operations/admit.ts'
+import { fundsProblem, type PricedTransfer } from '../../../operations/admit.ts'
 import { delayMessages, estimateForRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
 import type { Services } from '../../../operations/services.ts'

@@ -2,7 +2,7 @@
 
 import { formatMoney, money } from '../../../../ledger/index.ts'
 import { recordTrade, reverseTrade, sweepFees } from '../../../operations/books/trades.ts'
-import { type Runway, type TreasuryServices, readTreasury } from '../../../operations/books/treasury.ts'
+import { type Runway, readTreasury, type TreasuryServices } from '../../../operations/books/treasury.ts'
 import { dayOf } from '../../../platform/calendar.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { sendCurrencies } from '../../../pricing/price.ts'

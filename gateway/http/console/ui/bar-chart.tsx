@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Html } from './html.ts'
 
-export interface Bar {
+interface Bar {
   label: string
   /** What the bar says when it is pointed at. */
   description: string

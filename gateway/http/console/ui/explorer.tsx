@@ -18,7 +18,7 @@ const agreements: Record<Agreement, [Tone, string]> = {
   unchecked: ['neutral', 'Not checked'],
 }
 
-export function VerdictBadge({ of }: { of: Comparison }): Html {
+function VerdictBadge({ of }: { of: Comparison }): Html {
   const [tone, text] = agreements[agreementOf(of)]
   return <Badge tone={tone}>{text}</Badge>
 }

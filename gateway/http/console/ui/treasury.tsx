@@ -6,7 +6,7 @@ import { Comparisons, NodeDown } from './explorer.tsx'
 import { grouped, type Html } from './html.ts'
 import { eth, usdc } from './values.tsx'
 
-export function compareTreasury({ booked, onChain }: Treasury): [vault: Comparison, gas: Comparison] {
+function compareTreasury({ booked, onChain }: Treasury): [vault: Comparison, gas: Comparison] {
   const found = onChain.kind === 'answered' ? onChain.value : undefined
   return [
     { name: 'USDC in the vault', chain: found && usdc(found.vaultUsdc), ledger: usdc(booked.vaultUsdc) },
