@@ -115,9 +115,5 @@ const orderOf = (
   recipient,
   reference,
   createdAt: now,
-  send: price.send,
-  principal: price.principal,
-  fees: price.fees,
-  usdc: price.usdc,
-  receive: price.receive,
+  ...price,
 })

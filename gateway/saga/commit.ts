@@ -85,15 +85,13 @@ function openCommit(services: CommitServices, tx: Database, effects: Effects): C
     post: (journals) => post(tx, services.chart, journals, now),
     save: async (transfers) => void (await save(transfers, () => true)),
     saveIntent: (transfers) => save(transfers, ({ progress }) => progress.dueAt !== dueNow),
-    announce: (transfers) =>
-      announce(
-        transfers,
-        transfers.map((transfer) => transferOf(transfer, transfer.progress)),
-      ),
+    announce: (transfers) => announce(transfers, transfers.map(asInserted)),
     requeue: async (transfers) => void (await schedule(services, tx, transfers, now.getTime() + requeueAfterMs)),
   }
   return commit
 }
+
+const asInserted = (transfer: Transfer): Transfer => transferOf(transfer, transfer.progress)
 
 const asSaved = (transfer: Transfer): Transfer =>
   transferOf(transfer, progressWith(transfer.progress, { revision: transfer.progress.revision + 1 }))

@@ -16,7 +16,7 @@ export interface Commit {
   apply(cohort: Transfer[], outcomes: Outcome[]): Promise<Transfer[]>
   /** Stores transfers that this transaction has locked, with their events, and a job for each that has a due time. */
   save(transfers: Transfer[]): Promise<void>
-  /** As `save`, for a job that goes on with the transfers that this gives. It is still running, so what is due now gets no other. */
+  /** As `save`, for a running job that goes on with the saved transfers, so those that are due now get no new job. */
   saveIntent(transfers: Transfer[]): Promise<Transfer[]>
   /** Gives events and jobs to transfers that this transaction has inserted. */
   announce(transfers: Transfer[]): Promise<void>

@@ -8,7 +8,6 @@ import { apiAt } from '../support/api.ts'
 import { startPostgres } from '../support/postgres.ts'
 import { fill } from './console-fill.ts'
 import { plantBreaks } from './reconciliation-plants.ts'
-import { reads } from './throughput/reads.ts'
 import { postgresSettings } from './throughput/stack.ts'
 
 const stored = Number(process.argv[2] ?? 1_000_000)
@@ -45,7 +44,6 @@ try {
   await Promise.all([0, 1, 2, 3].map(() => fill(api, stored / 4)))
   // Autovacuum would do this within minutes.
   await services.db.execute(sql`vacuum analyze`)
-  console.table(await reads({ stack: { operator: api } }, [(await api.get('/v1/accounts')).data[0].id]))
   await measure('full', { full: true })
   await services.db.execute(sql`vacuum analyze gateway.statement_marks`)
   await measure('routine, nothing new')

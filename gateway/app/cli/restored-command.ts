@@ -8,7 +8,7 @@ export const restoredCommand = withTargetOptions(new Command('restored'))
   .addHelpText(
     'after',
     `Run it after every restore, before any gateway starts. The gateway notices a dump, a copy and a failover by
-itself, but not a snapshot of the disk or a copy of Postgres's data folder.`,
+itself, but not a snapshot of the disk that is started within three minutes of being taken.`,
   )
   .action(async (options: TargetOptions & { reason?: string; secretsLost?: true }): Promise<void> => {
     const { declareRestored } = await import('./target/restored.ts')

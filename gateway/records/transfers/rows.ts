@@ -14,9 +14,10 @@ import {
   type Recipient,
   type Status,
   type Transfer,
+  transferOf,
 } from './transfer.ts'
 
-// Every transfer is read several times on its way, and Drizzle's general row mapping would cost more than the query.
+// Drizzle's general row mapping would cost more than the query itself.
 
 type ProgressRow = {
   sequence: string
@@ -76,7 +77,7 @@ const progressFromRow = (row: ProgressRow): Progress =>
   )
 
 export function transferFromRow(row: TransferRow): Transfer {
-  const { send, principal, fees, usdc, receive } = priceFromRow({
+  const price = priceFromRow({
     send: BigInt(row.send),
     principal: BigInt(row.principal),
     corridorFee: BigInt(row.corridor_fee),
@@ -86,8 +87,7 @@ export function transferFromRow(row: TransferRow): Transfer {
     sendCurrency: row.send_currency,
     receiveCurrency: row.receive_currency,
   })
-  const progress = progressFromRow(row)
-  return {
+  const order = {
     sequence: Number(row.sequence),
     id: idFromUuid('tr', row.id),
     account: row.account,
@@ -98,13 +98,7 @@ export function transferFromRow(row: TransferRow): Transfer {
     recipient: row.recipient,
     reference: row.reference,
     createdAt: new Date(row.created_ms),
-    send,
-    principal,
-    fees,
-    usdc,
-    receive,
-    progress,
-    unsavedTimeline: [],
-    stored: progress,
+    ...price,
   }
+  return transferOf(order, progressFromRow(row))
 }

@@ -46,7 +46,7 @@ export function createRecorder(
   function commitWaiting(): Promise<Intended> {
     clearTimeout(timer)
     timer = undefined
-    // Requests that get their places together share a commit.
+    // Requests that get their slots together share a commit.
     next ??= last.then(nextTick).then(() => {
       const group = waiting
       waiting = []
