@@ -7,6 +7,7 @@ import { createTestClient, http } from 'viem'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { sanctionsCommand } from '../gateway/app/cli/sanctions-command.ts'
 import { fetchList } from '../gateway/operations/list-upkeep.ts'
+import { Problem } from '../gateway/platform/problem.ts'
 import { createLists } from '../gateway/saga/lists.ts'
 import { signIn } from './console/visitor.ts'
 import { accountOn } from './support/api.ts'
@@ -210,6 +211,17 @@ describe('lists that are imported', () => {
     const { db, pool } = sandbox.services
     const lists = createLists({ run: vi.fn(pool.run).mockRejectedValueOnce(new Error('No process.')) })
     await expect(lists.current(db)).rejects.toThrow('No process.')
+    expect((await lists.current(db)).examine({ name: 'Brelvax Trading Ltd' }).matches).toHaveLength(1)
+  })
+
+  test('an index that took the pool too long is built again a minute later', async () => {
+    const { db, pool } = sandbox.services
+    const lists = createLists({ run: vi.fn(pool.run).mockRejectedValueOnce(new Problem('body_too_large', 'Slow.')) })
+    const timers = vi.spyOn(globalThis, 'setTimeout')
+    expect((await lists.current(db)).examine).toBeUndefined()
+    expect((await lists.current(db)).examine).toBeUndefined()
+    const [aMinuteLater] = timers.mock.calls.find(([callback, ms]) => callback.name === 'forget' && ms === 60_000)
+    aMinuteLater()
     expect((await lists.current(db)).examine({ name: 'Brelvax Trading Ltd' }).matches).toHaveLength(1)
   })
 

@@ -250,6 +250,11 @@ describe.skipIf(!hasPostgres)('serve', () => {
     })
   })
 
+  test('an api process alone shows that the database is in use, so that a restart of Postgres is not taken for a restore', async () => {
+    const { db } = await start({ role: 'api' })
+    expect(await db.execute(sql`select 1 from gateway.origin where seen_at is not null`)).toHaveLength(1)
+  })
+
   test('has queues only for its own rails, and takes over the jobs in an earlier release’s queues', async () => {
     const { api, transfer, variables } = await apiWithTransfer()
     await api.services.jobs.declare('saga-bulk')

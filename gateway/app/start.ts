@@ -16,6 +16,7 @@ import { openHouseAccounts } from '../records/chart.ts'
 import { readCursorKey } from '../records/cursor-key.ts'
 import { claimDeployment } from '../records/deployment.ts'
 import { recordPartnerAddresses } from '../records/partner-addresses.ts'
+import { heartbeatEveryMs, recordHeartbeat } from '../records/restores.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
 import { createCohortCache } from '../saga/cohort-cache.ts'
@@ -119,6 +120,8 @@ export async function startGateway(
     // A restored database must find out that it is behind before it accepts, pays or refunds anything.
     await catchUp(services)
     await haltOnDivergence(services)
+    // A sandbox is stopped and started at will, and has no backups to tell from that.
+    if (services.settings.mode === 'serve') await startHeartbeat(services)
     await services.lists.current(services.db)
     // An upgrade, or a change of configuration, may have lifted what some transfers wait for.
     await requestWake(services.jobs, services.db)
@@ -132,4 +135,11 @@ export async function startGateway(
     throw error
   }
   return { services, url: listener.url, stop }
+}
+
+/** This is no task, because a process that runs no jobs must also show that a gateway is using the database. */
+async function startHeartbeat({ db, closing }: Services): Promise<void> {
+  await recordHeartbeat(db)
+  const timer = setInterval(() => recordHeartbeat(db).catch(() => {}), heartbeatEveryMs).unref()
+  closing.addEventListener('abort', () => clearInterval(timer))
 }

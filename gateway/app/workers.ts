@@ -11,7 +11,7 @@ import { rateTasks } from '../operations/rates.ts'
 import { reportOverdue } from '../operations/receivables.ts'
 import { reconciliationTasks } from '../operations/reconciliation/reconcile.ts'
 import type { Services } from '../operations/services.ts'
-import { heartbeatTasks, upkeepTasks } from '../operations/upkeep.ts'
+import { upkeepTasks } from '../operations/upkeep.ts'
 import { deliveryQueue, startWebhookWorkers, webhookTasks } from '../operations/webhooks/workers.ts'
 import { type Task, taskQueue } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
@@ -46,7 +46,6 @@ export function tasksOf(services: Services): Task[] {
     ...reconciliationTasks(services),
     ...erasureTasks(services),
     ...upkeepTasks(services),
-    ...heartbeatTasks(services),
     barredPartnersTask(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...rateTasks(services),

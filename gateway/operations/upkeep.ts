@@ -2,7 +2,6 @@ import { dayMs, shifted } from '../platform/calendar.ts'
 import type { Task } from '../platform/jobs.ts'
 import { deleteOldUploads } from '../records/bank/uploads.ts'
 import { deleteUnspentQuotes } from '../records/quotes.ts'
-import { noteSeen, seenEveryMs } from '../records/restores.ts'
 import { hasUnsummarised, summarise } from '../records/summarise.ts'
 import { deleteAccountDays } from '../records/transfers/sums.ts'
 import type { Services } from './services.ts'
@@ -35,7 +34,3 @@ export const upkeepTasks = ({ db, closing, now }: Pick<Services, 'db' | 'closing
     },
   },
 ]
-
-/** A sandbox is stopped and started at will, and has no backups to tell from that. */
-export const heartbeatTasks = ({ db, settings }: Pick<Services, 'db' | 'settings'>): Task[] =>
-  settings.mode === 'serve' ? [{ name: 'heartbeat', everyMs: seenEveryMs, run: () => noteSeen(db) }] : []

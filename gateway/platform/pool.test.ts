@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { describeProcess, echo, exit, hoard, refuse, spin } from '../../test/support/unruly-tasks.ts'
 import { createPool } from './pool.ts'
@@ -29,6 +30,16 @@ test('a task that takes all its memory, or ends its process, fails alone', async
 
 test('a task that never ends is ended', async () => {
   await expect(pool({ taskMsMax: 500 }).run(spin, [])).rejects.toThrow('too much time or memory')
+})
+
+test('a task is not blamed when someone else kills its process', async () => {
+  const { run } = pool()
+  const { pid } = await run(describeProcess, [])
+  const spinning = run(spin, []).catch((error) => error)
+  await setImmediate()
+  process.kill(pid, 'SIGKILL')
+  expect(await spinning).not.toBeInstanceOf(Problem)
+  expect((await spinning).message).toContain('with SIGKILL')
 })
 
 test('a refusal arrives as it was thrown, and its process is used again until we close, without our environment', async () => {

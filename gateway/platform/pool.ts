@@ -88,7 +88,8 @@ async function ask(child: ChildProcess, task: object): Promise<Reply> {
   const settled = new AbortController()
   const { signal } = settled
   const died = once(child, 'exit', { signal }).then(([code, cause]) => {
-    if (['SIGABRT', 'SIGKILL', 'SIGTRAP'].includes(cause)) throw exhausted()
+    // We kill one that is overdue, and V8 aborts one whose heap is full. Anyone else's kill says nothing of the task.
+    if (child.killed || ['SIGABRT', 'SIGTRAP'].includes(cause)) throw exhausted()
     throw new Error(`A process of the pool ended, with ${cause ?? `code ${code}`}.`)
   })
   // A process that dies before it has taken the task is reported by its exit.

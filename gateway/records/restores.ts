@@ -28,19 +28,21 @@ export const origin = gateway.table(
   (table) => [check('origin_is_one_row', sql`${table.singleton}`)],
 )
 
-export const seenEveryMs = 60_000
+export const heartbeatEveryMs = 60_000
 
 /**
  * A restore at the storage layer, as on Aurora or from a snapshot of the disk, leaves the identity as it was. It looks
  * like a server that has started long after it last saw a gateway. So does a long stop, and only an operator can tell
  * the two apart.
  */
-const hasGap = sql.raw(`(pg_postmaster_start_time() > seen_at + interval '${3 * seenEveryMs} milliseconds') is true`)
+const hasGap = sql.raw(
+  `(pg_postmaster_start_time() > seen_at + interval '${3 * heartbeatEveryMs} milliseconds') is true`,
+)
 
 /** True from the first statement after a restore or a failover until `recordRestore`. */
 export const isCopySql = sql<boolean>`exists (select from gateway.origin where marks <> gateway.marks() or ${hasGap})`
 
-export async function noteSeen(db: Database): Promise<void> {
+export async function recordHeartbeat(db: Database): Promise<void> {
   await db.execute(sql`update gateway.origin set seen_at = now() where not ${hasGap}`)
 }
 

@@ -33,6 +33,7 @@ export interface Lists {
 
 /** No list that is larger as JSON could fit. */
 const storedBytesMax = 24 * 1024 * 1024
+const refusedForMs = 60_000
 const namesRememberedMax = 100_000
 const noMatch: Examination = { matches: [], isComplete: true }
 
@@ -71,10 +72,11 @@ export function createLists(pool: Pool): Lists {
     if (loaded?.key === key) return loaded
     const loading = { key, examine: build(lists) }
     loaded = loading
-    loading.examine.catch(() => {
-      // The next caller tries again.
+    function forget(): void {
       if (loaded === loading) loaded = undefined
-    })
+    }
+    // Lists that did not fit may only have met a busy machine, so they too are tried again, though not by every caller.
+    loading.examine.then((examine) => examine ?? setTimeout(forget, refusedForMs).unref(), forget)
     return loading
   }
 

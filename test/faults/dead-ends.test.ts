@@ -6,7 +6,7 @@ import { declareRestored } from '../../gateway/app/cli/target/restored.ts'
 import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
-import { lastRestore, noteSeen, signsOfRestore } from '../../gateway/records/restores.ts'
+import { lastRestore, recordHeartbeat, signsOfRestore } from '../../gateway/records/restores.ts'
 import { haltOnDivergence } from '../../gateway/saga/chain/book-foreign.ts'
 import { defaultPolicy } from '../../gateway/saga/settings.ts'
 import { eur, order } from '../support/api.ts'
@@ -116,7 +116,7 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
     await rig.expectPaidOnce(await send())
 
     await lastSeen('20 minutes')
-    await noteSeen(connection.db)
+    await recordHeartbeat(connection.db)
     expect((await send()).code).toBe('halted')
     await rig.until(haltCase).toMatchObject({ evidence: { detail: expect.stringContaining('as a snapshot does') } })
     await resume()
