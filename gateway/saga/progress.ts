@@ -19,7 +19,7 @@ export function amend(transfer: Transfer, change: Partial<Progress>, at: Date, e
   const from = before.version === 0 ? null : before.status
   if (progress.status !== from)
     entry.change = { from, to: progress.status, step: progress.step, version: progress.version }
-  return transferOf(transfer, progress, transfer.stored, [...transfer.unsavedTimeline, entry])
+  return transferOf(transfer, progress, transfer.stored, transfer.unsavedTimeline.concat(entry))
 }
 
 /** Waits twice as long as last time, up to `capMs`, and for ever. */

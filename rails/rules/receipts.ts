@@ -2,7 +2,9 @@
 export const padded = (serial: number, length: number): string => String(serial).padStart(length, '0')
 
 /** `20270326`, in UTC. */
-export const dateDigits = (at: Date): string => at.toISOString().slice(0, 10).replaceAll('-', '')
+export const dateDigits = (at: Date): string =>
+  String(at.getUTCFullYear() * 10_000 + (at.getUTCMonth() + 1) * 100 + at.getUTCDate())
 
 /** `093005`, in UTC. */
-export const timeDigits = (at: Date): string => at.toISOString().slice(11, 19).replaceAll(':', '')
+export const timeDigits = (at: Date): string =>
+  padded(at.getUTCHours() * 10_000 + at.getUTCMinutes() * 100 + at.getUTCSeconds(), 6)

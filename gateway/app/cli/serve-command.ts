@@ -36,7 +36,7 @@ Environment:
 
 async function run({ config: file, port, host, role }: ServeOptions): Promise<void> {
   // By default V8 lets the heap grow to four times what is live before it collects, which adds 250 MB under load.
-  setFlagsFromString('--heap-growing-percent=60')
+  setFlagsFromString('--heap-growing-percent=120')
   // Some copies of a transfer outlive a collection, from which V8 would conclude that all belong in the old generation.
   setFlagsFromString('--no-allocation-site-pretenuring')
   const { checkServeConfig, readConfigFile } = await import('../config/read-config.ts')
