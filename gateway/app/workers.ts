@@ -73,9 +73,12 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   // With one worker, the jobs that arrive while it is busy become one cohort.
   await jobs.work(sagaQueue, { priority: 'normal', workers: 1, batchSize: 100 }, handle)
   await jobs.work(sagaQueue, { priority: 'bulk', workers: 2, batchSize: 4, jobsPerGroupMax: 2 }, handle)
-  const settle = (cohorts: CohortJob[]): Promise<void> => handle(cohorts).then(() => letCohortFill(cohorts))
-  await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, settle)
-  await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, settle)
+  await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, (cohorts: CohortJob[]) =>
+    handle(cohorts).then(() => letCohortFill(cohorts, 250)),
+  )
+  await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, (cohorts: CohortJob[]) =>
+    handle(cohorts).then(() => letCohortFill(cohorts, 400)),
+  )
   for (const queue of payoutQueues(settings)) {
     await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
     await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handle)
@@ -85,13 +88,11 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.repeat(tasks)
 }
 
-const fillMaxMs = 250
-
 /**
  * A settlement costs the same commits, and most of the same gas, however few transfers it pays. So after a cohort
  * that was not full the worker lets the next one fill, for longer the busier the gateway is. A lone transfer adds nothing.
  */
-async function letCohortFill(jobs: CohortJob[]): Promise<void> {
+async function letCohortFill(jobs: CohortJob[], waitMaxMs: number): Promise<void> {
   const size = jobs.reduce((count, job) => count + job.cohort.length, 0)
-  if (size > 1 && size < 8 * cohortSizeMax) await sleep(Math.min(2 * size, fillMaxMs))
+  if (size > 1 && size < 8 * cohortSizeMax) await sleep(Math.min(2 * size, waitMaxMs))
 }

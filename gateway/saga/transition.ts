@@ -12,7 +12,7 @@ export function transition(given: Transfer, outcome: Outcome, at: Date): Transfe
   const takesEffect = outcome.kind === 'refused' && outcome.reason.code === 'cancelled' && !given.progress.failure
   const transfer = takesEffect ? amend(given, {}, at, 'cancelled') : given
   const [change, event] = move(transfer.progress, outcome)
-  return amend(transfer, outcome.record ? { ...outcome.record, ...change } : change, at, event)
+  return amend(transfer, Object.assign({}, outcome.record, change), at, event)
 }
 
 /** What changes, and what the timeline should say of it. */
