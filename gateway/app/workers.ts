@@ -74,7 +74,7 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(sagaQueue, { priority: 'normal', workers: 1, batchSize: 100 }, handle)
   await jobs.work(sagaQueue, { priority: 'bulk', workers: 2, batchSize: 4, jobsPerGroupMax: 2 }, handle)
   await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, (cohorts: CohortJob[]) =>
-    handle(cohorts).then(() => letCohortFill(cohorts, 250)),
+    handle(cohorts).then(() => letCohortFill(cohorts, 300)),
   )
   await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => letCohortFill(cohorts, 400)),

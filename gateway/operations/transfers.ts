@@ -56,8 +56,7 @@ export async function sendTransfer(
   const transfer = block
     ? amend(accepted, { retry: waitWhileBlocked(accepted, block, accepted.createdAt).retry }, accepted.createdAt)
     : accepted
-  const record = {
-    ...transfer,
+  const record = Object.assign({}, transfer, {
     timeline: transfer.unsavedTimeline,
     accountId: sender.id,
     transaction: null,
@@ -65,7 +64,7 @@ export async function sendTransfer(
     externalId: request.external_id ?? null,
     metadata: request.metadata ?? null,
     createdBy: creatorOf(actor),
-  }
+  })
   return { record, replayed: false }
 }
 

@@ -70,3 +70,14 @@ test('an account’s payroll is bulk work, but not its single transfer, nor anot
     { queue: 'saga', cohort: payroll.map((_, row) => row + 2), priority: 'bulk', group: '7 batches' },
   ])
 })
+
+test.each([
+  ['screen', cohortSizeMax - 1, 'normal'],
+  ['settle', cohortSizeMax - 1, 'normal'],
+  ['settle', cohortSizeMax, 'bulk'],
+  ['payout', bulkSizeMin - 1, 'normal'],
+  ['payout', bulkSizeMin, 'bulk'],
+])('at %s, %i single transfers of one account have %s priority', async (step, count, priority) => {
+  const { jobs } = await scheduled(Array(count).fill({ step, account: 7, isInBatch: false }), true)
+  expect(jobs.map((job) => job.priority)).toEqual([priority])
+})

@@ -48,6 +48,10 @@ function queueOf({ rail, progress: { status, step } }: Transfer): string {
 /** This many of one account's transfers in one commit are bulk work, which has a lower priority. */
 export const bulkSizeMin = 50
 
+/** Single requests pile up only at a provider. Until then it is cheaper for all to share cohorts than to be kept apart. */
+const isBulk = ({ isInBatch, progress }: Transfer, groupSize: number): boolean =>
+  groupSize >= (isInBatch || progress.step === 'payout' ? bulkSizeMin : cohortSizeMax)
+
 /** An account's batches are grouped apart from its single transfers, so that its payroll does not delay those. */
 export const groupOf = ({ account, isInBatch }: Pick<Transfer, 'account' | 'isInBatch'>): string =>
   `${account} ${isInBatch ? 'batches' : 'singles'}`
@@ -101,7 +105,7 @@ function cohortsOf(transfers: Transfer[], notBefore: number): Cohort[] {
     const queue = queueOf(transfer)
     const dueAt = Math.ceil(Math.max(transfer.progress.dueAt as number, notBefore) / dueGrainMs) * dueGrainMs
     const owner = groupOf(transfer)
-    const group = (groupSizes.get(owner) as number) >= bulkSizeMin ? owner : undefined
+    const group = isBulk(transfer, groupSizes.get(owner) as number) ? owner : undefined
     // A call to the vault pays one partner, so a job that has only one makes the fewest transactions.
     const key = `${queue} ${dueAt} ${group} ${group && queue === settlementQueue ? transfer.partner : ''}`
     let cohort = filling.get(key)
