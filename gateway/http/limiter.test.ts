@@ -5,6 +5,7 @@ import { setImmediate } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { expect, onTestFinished, test } from 'vitest'
 import { listen } from '../platform/listen.ts'
+import { createRightOfWay } from '../saga/right-of-way.ts'
 import { createLimiter } from './limiter.ts'
 import { sendText } from './send-text.ts'
 
@@ -24,7 +25,7 @@ const limitsByRoute = {
 
 /** Serves `/ROUTE/KEY/LENGTH`, which runs `work` and answers with that many characters, or with a refusal's code. */
 async function startServer(work = async (_route, _key) => {}) {
-  const [admit, app, listener] = [createLimiter(), new Hono(), await listen('127.0.0.1', 0)]
+  const [admit, app, listener] = [createLimiter(createRightOfWay()), new Hono(), await listen('127.0.0.1', 0)]
   const server = { url: listener.url, arrived: 0, unfinished: [], ask }
   for (const [route, limits] of Object.entries(limitsByRoute)) {
     app.all(`/${route}/:keyId/:length?`, (context) => {
@@ -49,7 +50,7 @@ async function startServer(work = async (_route, _key) => {}) {
 }
 
 test('a caller has eight requests at work and 5,000 open, which holds up neither its sending nor other callers', async () => {
-  const admit = createLimiter()
+  const admit = createLimiter(createRightOfWay())
   const run = (caller, limits, work) =>
     admit({ req: {}, set() {} }, { requestsPerSecond: 1e6, ...caller }, limits, ({ queue }) =>
       limits.unqueued ? work() : queue(work),

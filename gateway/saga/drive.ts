@@ -8,22 +8,28 @@ import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, transactWith } from './commit.ts'
 import { bookLosses } from './payout/losses.ts'
 import { commitCohort, park } from './progress.ts'
-import { type CohortJob, schedule } from './queues.ts'
+import { bulkSizeMin, type CohortJob, schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import { allDone, type Commit, Halted, type Step, type Work } from './step.ts'
 import { steps } from './steps.ts'
 
 type StepServices = Pick<SagaServices, 'lists' | 'now'>
 
-export type DriveServices = CommitServices & Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers'>
+export type DriveServices = CommitServices &
+  Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers' | 'rightOfWay'>
 
 /** Takes each due transfer of these jobs one commit further. That commit makes the job for whatever comes next. */
 export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
   let due = await readDue(services, jobs)
+  const singles = due.filter(({ isInBatch }) => !isInBatch)
+  services.rightOfWay.grant(singles.filter(({ progress }) => progress.step === 'screen'))
+  const isHeavy = singles.length === 0 && due.length >= bulkSizeMin
   while (due.length > 0) {
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
+    const startedAt = performance.now()
     await isolatingFaults(services, [...cohort])
+    if (isHeavy) await services.rightOfWay.rest(performance.now() - startedAt)
     due = due.filter((transfer) => !cohort.has(transfer))
   }
 }

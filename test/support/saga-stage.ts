@@ -13,6 +13,7 @@ import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { createCohortCache } from '../../gateway/saga/cohort-cache.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
+import { createRightOfWay } from '../../gateway/saga/right-of-way.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
 
@@ -42,6 +43,7 @@ export const gatewayOn = async (db, local) => ({
   cursorKey: await readCursorKey(db),
   lists: createLists(openPool()),
   cohortCache: createCohortCache(),
+  rightOfWay: createRightOfWay(),
   signals: new EventEmitter(),
   now: () => new Date(),
 })

@@ -76,7 +76,7 @@ const takesFile = (bytesMax: number): RouteLimits => ({ large: true, bodyBytesMa
 
 const routes: ConsoleRoute[] = [
   ['get', '/', 'staff', overviewPage],
-  ['get', '/search', 'staff', searchPage],
+  ['get', '/search', 'staff', searchPage, large],
   ['get', '/transfers', 'staff', transfersPage],
   ['get', '/transfers/:id', 'staff', transferPage],
   ['get', '/transfers/:id/receipt', 'staff', downloadReceipt],

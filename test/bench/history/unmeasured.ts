@@ -13,7 +13,9 @@ export const unmeasured = {
   'Reads what is open, and nothing that has ended': lines(`
     POST /v1/pause, POST /v1/resume, POST /v1/rails/:id/pause, POST /v1/rails/:id/resume
     PUT /v1/sanctions-list, POST /v1/sanctions-lists/:id/withdraw, POST /v1/bank-entries/book`),
-  'Reads one bank account’s statements, and the entries of those that it withdraws': ['POST /v1/bank-statements/:id/withdraw'],
+  'Reads one bank account’s statements, and the entries of those that it withdraws': [
+    'POST /v1/bank-statements/:id/withdraw',
+  ],
   'Reads no history': ['PUT /v1/rates', 'POST /v1/screenings', 'POST /v1/name-checks'],
   'Deletes one endpoint’s deliveries, of which 30 days are kept': ['DELETE /v1/webhooks/:id'],
   'Finds what it changes by its key': lines(`
