@@ -23,7 +23,7 @@ export interface AppAdditions {
 /** Everything that the gateway serves over HTTP. */
 export function createApp(services: Services, additions: AppAdditions): Hono {
   const routes = [...apiRoutes(services), ...(additions.routes ?? [])]
-  const limiter = createLimiter(services.rightOfWay)
+  const limiter = createLimiter(services.foreground)
   const app = new Hono()
   for (const route of routes)
     app.on(route.method, route.path, (context) => serveRoute(services, limiter, route, context))
@@ -46,7 +46,7 @@ export function createApp(services: Services, additions: AppAdditions): Hono {
 export function createWorkerApp(services: Services): Hono {
   const notHere = (): Problem =>
     new Problem('not_found', 'This process has the role worker. Send requests to one with the role api or all.')
-  return monitoringApp(services, createLimiter(services.rightOfWay))
+  return monitoringApp(services, createLimiter(services.foreground))
     .notFound((context) => problemResponse(context, notHere()))
     .onError((error, context) => problemResponse(context, problemOf(error, services.log)))
 }

@@ -20,10 +20,10 @@ import { heartbeatEveryMs, recordHeartbeat } from '../records/restores.ts'
 import { haltOnDivergence } from '../saga/chain/book-foreign.ts'
 import { catchUp } from '../saga/chain/follow.ts'
 import { createCohortCache } from '../saga/cohort-cache.ts'
+import { createForeground } from '../saga/foreground.ts'
 import { requestWake } from '../saga/gate.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
-import { createRightOfWay } from '../saga/right-of-way.ts'
 import type { SagaServices } from '../saga/services.ts'
 import type { Settings } from '../saga/settings.ts'
 import { type AppAdditions, createApp, createWorkerApp } from './http.ts'
@@ -90,10 +90,10 @@ export async function openGateway(
     providers: await openProviders(db, keyring, settings, now),
     closing: closing.signal,
     cohortCache: createCohortCache(),
-    rightOfWay: createRightOfWay(),
+    foreground: createForeground(),
     signals: new EventEmitter<{ statusChanged: [number[]] }>(),
   }
-  sagaServices.signals.on('statusChanged', sagaServices.rightOfWay.withdraw)
+  sagaServices.signals.on('statusChanged', sagaServices.foreground.remove)
   const services: Services = Object.assign(sagaServices, {
     market: createMarket(sagaServices),
     callers: createCallers(db, wiring.now),

@@ -69,19 +69,20 @@ export async function declareQueues(services: Services): Promise<void> {
 export async function startWorkers(services: Services, tasks: Task[]): Promise<void> {
   const { jobs, settings } = services
   const handle = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts)
+  const handleBulk = (cohorts: CohortJob[]): Promise<void> => drive(services, cohorts, 'bulk')
 
   // With one worker, the jobs that arrive while it is busy become one cohort.
   await jobs.work(sagaQueue, { priority: 'normal', workers: 1, batchSize: 100 }, handle)
-  await jobs.work(sagaQueue, { priority: 'bulk', workers: 2, batchSize: 4, jobsPerGroupMax: 2 }, handle)
+  await jobs.work(sagaQueue, { priority: 'bulk', workers: 2, batchSize: 4, jobsPerGroupMax: 2 }, handleBulk)
   await jobs.work(settlementQueue, { priority: 'normal', workers: 1, batchSize: 100 }, (cohorts: CohortJob[]) =>
     handle(cohorts).then(() => letCohortFill(cohorts, 300)),
   )
   await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, (cohorts: CohortJob[]) =>
-    handle(cohorts).then(() => letCohortFill(cohorts, 400)),
+    handleBulk(cohorts).then(() => letCohortFill(cohorts, 400)),
   )
   for (const queue of payoutQueues(settings)) {
     await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
-    await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handle)
+    await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handleBulk)
   }
   await jobs.work(outageQueue, { workers: 8 }, (due: OutageJob[]) => runOutageJobs(services, due))
   await startWebhookWorkers(services, (event) => eventJson(event, settings))

@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { expect, onTestFinished, test } from 'vitest'
 import { listen } from '../platform/listen.ts'
-import { createRightOfWay } from '../saga/right-of-way.ts'
+import { createForeground } from '../saga/foreground.ts'
 import { createLimiter } from './limiter.ts'
 import { sendText } from './send-text.ts'
 
@@ -25,7 +25,7 @@ const limitsByRoute = {
 
 /** Serves `/ROUTE/KEY/LENGTH`, which runs `work` and answers with that many characters, or with a refusal's code. */
 async function startServer(work = async (_route, _key) => {}) {
-  const [admit, app, listener] = [createLimiter(createRightOfWay()), new Hono(), await listen('127.0.0.1', 0)]
+  const [admit, app, listener] = [createLimiter(createForeground()), new Hono(), await listen('127.0.0.1', 0)]
   const server = { url: listener.url, arrived: 0, unfinished: [], ask }
   for (const [route, limits] of Object.entries(limitsByRoute)) {
     app.all(`/${route}/:keyId/:length?`, (context) => {
@@ -50,7 +50,7 @@ async function startServer(work = async (_route, _key) => {}) {
 }
 
 test('a caller has eight requests at work and 5,000 open, which holds up neither its sending nor other callers', async () => {
-  const admit = createLimiter(createRightOfWay())
+  const admit = createLimiter(createForeground())
   const run = (caller, limits, work) =>
     admit({ req: {}, set() {} }, { requestsPerSecond: 1e6, ...caller }, limits, ({ queue }) =>
       limits.unqueued ? work() : queue(work),
@@ -69,6 +69,22 @@ test('a caller has eight requests at work and 5,000 open, which holds up neither
   finish()
   await Promise.all(slow)
   expect(await run(busy, {}, answer)).toBe('ok')
+})
+
+test('a large request is answered at once, and its caller’s next one waits while it yields', async () => {
+  const yields = []
+  const admit = createLimiter({ yield: () => new Promise((resolve) => yields.push(resolve)) })
+  const app = new Hono().get('/', (context) =>
+    admit(context, { keyId: 'a', requestsPerSecond: 1e6 }, { large: true }, ({ queue }) =>
+      queue(async () => context.text(String(yields.length))),
+    ),
+  )
+  const [first, second] = [app.request('/'), app.request('/')]
+  expect(await (await first).text()).toBe('0')
+  await setImmediate()
+  expect(yields).toHaveLength(1)
+  yields[0]()
+  expect(await (await second).text()).toBe('1')
 })
 
 const longBody = 'x'.repeat(70_000)

@@ -7,7 +7,7 @@ import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { Caller } from '../operations/callers.ts'
 import { Problem } from '../platform/problem.ts'
-import type { RightOfWay } from '../saga/right-of-way.ts'
+import type { Foreground } from '../saga/foreground.ts'
 import { readBody, smallBytesMax } from './read-body.ts'
 
 const mebibyte = 1024 * 1024
@@ -57,7 +57,7 @@ interface Usage extends Held {
   largeByRoute: Record<string, LimitFunction>
 }
 
-export function createLimiter(rightOfWay: RightOfWay): Limiter {
+export function createLimiter(foreground: Foreground): Limiter {
   const requestsThisSecond = new LRUCache<string, number>({ max: 10_000, ttl: 1_000, noUpdateTTL: true })
   const usages = new Map<string, Usage>()
   const all: Held = { bodies: 0, answers: 0 }
@@ -104,7 +104,7 @@ export function createLimiter(rightOfWay: RightOfWay): Limiter {
         if (!isLarge && held.bodies <= smallBytesMax) return usage.running(work)
         const route = `${context.req.method} ${routePath(context)}`
         usage.largeByRoute[route] ??= pLimit(isLarge ? largeMax : largeBodiesMax)
-        return runThenRest(usage.largeByRoute[route], rightOfWay, async () => {
+        return runThenYield(usage.largeByRoute[route], foreground, async () => {
           if (!isRead) requireAnswersRead()
           return usage.running(limits.bodyBytesMax ? () => uploads(work) : work)
         })
@@ -133,13 +133,13 @@ export function createLimiter(rightOfWay: RightOfWay): Limiter {
   }
 }
 
-/** Gives the work's result at once, but keeps its place while it rests. */
-function runThenRest<Value>(limit: LimitFunction, rightOfWay: RightOfWay, work: () => Promise<Value>): Promise<Value> {
+/** Gives the work's result at once, but keeps its place while it yields to single transfers. */
+function runThenYield<Value>(limit: LimitFunction, foreground: Foreground, work: () => Promise<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
     void limit(async () => {
       const startedAt = performance.now()
       await work().then(resolve, reject)
-      await rightOfWay.rest(performance.now() - startedAt)
+      await foreground.yield(performance.now() - startedAt)
     })
   })
 }

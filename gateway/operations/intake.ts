@@ -5,6 +5,7 @@ import { keyReused } from '../records/requests.ts'
 import { acceptedFingerprint, countDue } from '../records/transfers/acceptance.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { bulkSizeMin, groupOf } from '../saga/queues.ts'
+import type { SagaServices } from '../saga/services.ts'
 import { type AcceptServices, accept } from './accept.ts'
 import { type Acceptance, isBatch, type SendRequest } from './admit.ts'
 
@@ -45,7 +46,7 @@ async function readBacklog({ db, now, settings: { backlogMax } }: AcceptServices
   }
 }
 
-export function createIntake(services: AcceptServices): Intake {
+export function createIntake(services: AcceptServices & Pick<SagaServices, 'foreground'>): Intake {
   let line: Waiting[] = []
   let transfersWaiting = 0
   const backlog = new LRUCache<'due', Backlog>({
@@ -70,8 +71,9 @@ export function createIntake(services: AcceptServices): Intake {
   /** One commit at a time: a lone request waits for nothing, and under load the line fills while the last commit runs. */
   async function acceptAll(): Promise<void> {
     while (line.length > 0) {
-      const taken = nextToAccept(line)
-      await acceptIsolating(services, [...taken])
+      const groups = nextToAccept(line)
+      for (const group of groups) await acceptIsolating(services, group)
+      const taken = new Set(groups.flat())
       line = line.filter((waiting) => !taken.has(waiting))
       for (const waiting of taken) transfersWaiting -= sizeOf(waiting)
     }
@@ -95,6 +97,7 @@ export function createIntake(services: AcceptServices): Intake {
         return { replayed: true }
       }
       transfersWaiting += request.priced.length
+      if (request.priced.length > transfersPerCommitMax) await services.foreground.yield()
       return new Promise((resolve, reject) => {
         if (line.push({ request, resolve, reject }) === 1) void acceptAll()
       })
@@ -104,8 +107,12 @@ export function createIntake(services: AcceptServices): Intake {
 
 const sizeOf = ({ request }: Waiting): number => request.priced.length
 
-/** The oldest request, so that none waits for ever, and then the smallest, so that none waits behind many payrolls. */
-function nextToAccept([oldest, ...rest]: Waiting[]): Set<Waiting> {
+/**
+ * The next commits take the oldest request, so that none waits for ever, and the smallest, so that none waits behind
+ * many payrolls. If the oldest fills a commit by itself, the others go first.
+ */
+function nextToAccept(line: Waiting[]): Waiting[][] {
+  const [oldest, ...rest] = line as [Waiting, ...Waiting[]]
   let room = transfersPerCommitMax
   const fitting = rest
     .sort((a, b) => sizeOf(a) - sizeOf(b))
@@ -113,7 +120,7 @@ function nextToAccept([oldest, ...rest]: Waiting[]): Set<Waiting> {
       room -= sizeOf(waiting)
       return room >= 0
     })
-  return new Set([oldest as Waiting, ...fitting])
+  return sizeOf(oldest) > transfersPerCommitMax && fitting.length > 0 ? [fitting, [oldest]] : [[oldest, ...fitting]]
 }
 
 /** Halves a group that throws, so that one bad request fails alone. */

@@ -33,6 +33,28 @@ test('a job takes each of its transfers one commit further, and that commit make
   expect(saga.jobs).toMatchObject([{ cohort: [listed] }])
 })
 
+test('a single transfer enters the foreground once, and never yields', async () => {
+  const foreground = { add: vi.fn(), yield: vi.fn() }
+  const [{ sequence }] = await saga.accept({})
+  for (let job = 0; job < 2; job++) await drive({ ...saga.services, foreground }, saga.jobs.splice(0), 'bulk')
+  expect(foreground.add.mock.calls).toMatchObject([[[{ sequence }]], [[]]])
+  expect(foreground.yield).not.toHaveBeenCalled()
+})
+
+test.each([
+  ['bulk', 1],
+  ['normal', 0],
+])('a worker of %s priority yields %i times before a batch’s cohort', async (priority, times) => {
+  const foreground = { add() {}, yield: vi.fn() }
+  const [transfer] = await saga.accept({})
+  const [job] = saga.jobs.splice(0)
+  const cached = saga.services.cohortCache.get(job.id)
+  saga.services.cohortCache.set(job.id, [{ ...cached[0], isInBatch: true }])
+  await drive({ ...saga.services, foreground }, [job], priority)
+  expect(foreground.yield).toHaveBeenCalledTimes(times)
+  expect(await stages([transfer])).toEqual(['processing settle'])
+})
+
 test('workers are woken for new jobs, and waiting requests hear of each new status and of nothing else', async () => {
   const heard = []
   saga.services.signals.on('statusChanged', (sequences) => heard.push(sequences))

@@ -1,5 +1,6 @@
 import { lockAccounts } from '../../ledger/index.ts'
 import { type Database, isPassingFault, preferIndexes } from '../platform/database.ts'
+import type { Priority } from '../platform/jobs.ts'
 import { summarize } from '../platform/log.ts'
 import { openCases } from '../records/cases.ts'
 import { vault } from '../records/chart.ts'
@@ -8,7 +9,7 @@ import { cohortSizeMax, type Transfer } from '../records/transfers/transfer.ts'
 import { type CommitServices, transactWith } from './commit.ts'
 import { bookLosses } from './payout/losses.ts'
 import { commitCohort, park } from './progress.ts'
-import { bulkSizeMin, type CohortJob, schedule } from './queues.ts'
+import { type CohortJob, schedule } from './queues.ts'
 import type { SagaServices } from './services.ts'
 import { allDone, type Commit, Halted, type Step, type Work } from './step.ts'
 import { steps } from './steps.ts'
@@ -16,20 +17,23 @@ import { steps } from './steps.ts'
 type StepServices = Pick<SagaServices, 'lists' | 'now'>
 
 export type DriveServices = CommitServices &
-  Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers' | 'rightOfWay'>
+  Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers' | 'foreground'>
 
 /** Takes each due transfer of these jobs one commit further. That commit makes the job for whatever comes next. */
-export async function drive(services: DriveServices, jobs: CohortJob[]): Promise<void> {
+export async function drive(services: DriveServices, jobs: CohortJob[], priority: Priority = 'normal'): Promise<void> {
   let due = await readDue(services, jobs)
   const singles = due.filter(({ isInBatch }) => !isInBatch)
-  services.rightOfWay.grant(singles.filter(({ progress }) => progress.step === 'screen'))
-  const isHeavy = singles.length === 0 && due.length >= bulkSizeMin
+  services.foreground.add(singles.filter(({ progress }) => progress.step === 'screen'))
+  // A worker of normal priority never yields, because the foreground may be waiting for that very worker.
+  const yields = priority === 'bulk' && singles.length === 0
+  let workedMs: number | undefined
   while (due.length > 0) {
+    if (yields) await services.foreground.yield(workedMs)
     const [first] = due as [Transfer]
     const cohort = new Set(due.filter((transfer) => inStepWith(first, transfer)).slice(0, 2 * cohortSizeMax))
     const startedAt = performance.now()
     await isolatingFaults(services, [...cohort])
-    if (isHeavy) await services.rightOfWay.rest(performance.now() - startedAt)
+    workedMs = performance.now() - startedAt
     due = due.filter((transfer) => !cohort.has(transfer))
   }
 }

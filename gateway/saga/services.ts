@@ -6,9 +6,9 @@ import type { Database } from '../platform/database.ts'
 import type { Jobs } from '../platform/jobs.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import type { CohortCache } from './cohort-cache.ts'
+import type { Foreground } from './foreground.ts'
 import type { Lists } from './lists.ts'
 import type { Providers } from './providers.ts'
-import type { RightOfWay } from './right-of-way.ts'
 import type { Settings } from './settings.ts'
 
 /** What the saga's functions can be given. Each picks those that it uses, so its signature says what it may touch. */
@@ -24,7 +24,7 @@ export interface SagaServices {
   cohortCache: CohortCache
   lists: Lists
   providers: Providers
-  rightOfWay: RightOfWay
+  foreground: Foreground
   /** Aborts when the process starts to shut down. */
   closing: AbortSignal
   /** Tells this process that one of its own commits gave these transfers, by sequence, a new status. */

@@ -12,8 +12,8 @@ import { claimDeployment } from '../../gateway/records/deployment.ts'
 import { migrateAll } from '../../gateway/records/migrate.ts'
 import { catchUp } from '../../gateway/saga/chain/follow.ts'
 import { createCohortCache } from '../../gateway/saga/cohort-cache.ts'
+import { createForeground } from '../../gateway/saga/foreground.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
-import { createRightOfWay } from '../../gateway/saga/right-of-way.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
 
@@ -43,7 +43,7 @@ export const gatewayOn = async (db, local) => ({
   cursorKey: await readCursorKey(db),
   lists: createLists(openPool()),
   cohortCache: createCohortCache(),
-  rightOfWay: createRightOfWay(),
+  foreground: createForeground(),
   signals: new EventEmitter(),
   now: () => new Date(),
 })

@@ -2,7 +2,7 @@ import { Hono } from 'hono'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { listen } from '../../platform/listen.ts'
-import { createRightOfWay } from '../../saga/right-of-way.ts'
+import { createForeground } from '../../saga/foreground.ts'
 import { createLimiter } from '../limiter.ts'
 import { problemResponse } from '../problems.ts'
 import { openApiDocument } from './openapi.ts'
@@ -31,7 +31,7 @@ test('an upload arrives byte for byte, within its route’s size and media types
   onTestFinished(listener.close)
   listener.serve(
     new Hono()
-      .post('/files', (context) => serveRoute({ callers }, createLimiter(createRightOfWay()), echo, context))
+      .post('/files', (context) => serveRoute({ callers }, createLimiter(createForeground()), echo, context))
       .onError((problem, context) => problemResponse(context, problem)),
   )
   async function upload(body, type = 'Text/CSV; charset=latin1') {
@@ -57,7 +57,7 @@ test('a request joins its caller’s queue, unless its route says otherwise', as
   let [arrived, finish] = [0, undefined]
   const finished = new Promise((resolve) => (finish = resolve))
   const started = { queued: 0, unqueued: 0 }
-  const limiter = createLimiter(createRightOfWay())
+  const limiter = createLimiter(createForeground())
   onTestFinished(listener.close)
   listener.serve(
     new Hono().post('/:name', (context) => {
