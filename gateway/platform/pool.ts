@@ -1,7 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { createRequire } from 'node:module'
-import { constants, setPriority } from 'node:os'
 import { pathToFileURL } from 'node:url'
 import pLimit from 'p-limit'
 import { Problem } from './problem.ts'
@@ -106,7 +105,6 @@ async function ask(child: ChildProcess, task: object): Promise<Reply> {
 export function serveTasks<Name extends string>(
   modules: { [Each in Name]: () => Promise<NoInfer<Record<Each, Task>>> },
 ): void {
-  setPriority(constants.priority.PRIORITY_BELOW_NORMAL)
   // A signal to the whole process group must not cut short what the parent is finishing. This process ends with it.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {})
   process.on('message', async ({ name, args }: { name: Name; args: never[] }) => {

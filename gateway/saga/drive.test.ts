@@ -34,7 +34,7 @@ test('a job takes each of its transfers one commit further, and that commit make
 })
 
 test('a single transfer enters the foreground once, and never yields', async () => {
-  const foreground = { add: vi.fn(), yield: vi.fn() }
+  const foreground = { add: vi.fn(), remove() {}, yield: vi.fn() }
   const [{ sequence }] = await saga.accept({})
   for (let job = 0; job < 2; job++) await drive({ ...saga.services, foreground }, saga.jobs.splice(0), 'bulk')
   expect(foreground.add.mock.calls).toMatchObject([[[{ sequence }]], [[]]])
@@ -42,10 +42,29 @@ test('a single transfer enters the foreground once, and never yields', async () 
 })
 
 test.each([
+  ['safe', true],
+  ['latest', false],
+])(
+  'with confirmation %s, sending its settlement takes a transfer out of the foreground: %s',
+  async (confirmation, leaves) => {
+    const foreground = { add() {}, remove: vi.fn() }
+    const { settings } = saga.services
+    const services = {
+      ...saga.services,
+      foreground,
+      settings: { ...settings, chain: { ...settings.chain, confirmation } },
+    }
+    const [{ sequence }] = await saga.accept({})
+    for (let job = 0; job < 2; job++) await drive(services, saga.jobs.splice(0))
+    expect(foreground.remove.mock.calls).toEqual([[[]], [leaves ? [sequence] : []]])
+  },
+)
+
+test.each([
   ['bulk', 1],
   ['normal', 0],
 ])('a worker of %s priority yields %i times before a batch’s cohort', async (priority, times) => {
-  const foreground = { add() {}, yield: vi.fn() }
+  const foreground = { add() {}, remove() {}, yield: vi.fn() }
   const [transfer] = await saga.accept({})
   const [job] = saga.jobs.splice(0)
   const cached = saga.services.cohortCache.get(job.id)

@@ -36,6 +36,9 @@ export async function drive(services: DriveServices, jobs: CohortJob[], priority
     workedMs = performance.now() - startedAt
     due = due.filter((transfer) => !cohort.has(transfer))
   }
+  // After this step they wait for a provider, or for a chain that takes minutes to confirm.
+  const last = services.settings.chain.confirmation === 'latest' ? 'payout' : 'settle'
+  services.foreground.remove(singles.filter(({ progress }) => progress.step === last).map(({ sequence }) => sequence))
 }
 
 async function readDue({ db, now, cohortCache }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {

@@ -37,7 +37,7 @@ export const chainClient = (db, local, rpcUrl = local.rpcUrl) =>
 /** As much of a gateway as the saga needs, apart from its jobs, log and rails. */
 export const gatewayOn = async (db, local) => ({
   db,
-  settings: { ...defaultPolicy, recallWaitMs: 0, partners: { ...local.partners } },
+  settings: { ...defaultPolicy, chain: { confirmation: 'latest' }, recallWaitMs: 0, partners: { ...local.partners } },
   chain: chainClient(db, local),
   chart: await openHouseAccounts(db, Object.keys(local.partners)),
   cursorKey: await readCursorKey(db),
