@@ -112,9 +112,12 @@ test('nothing is swept that a dear purchase has lost, or that the bank’s state
 
   await post('/sandbox/top-ups', { amount: '1000', currency: 'USDC' })
   const [{ journal_id }] = await all('/v1/treasury/movements')
-  const { id } = await post('/v1/treasury/purchases', { journal_id, price: eur('960.00') })
+  const buy = () => post('/v1/treasury/purchases', { journal_id, price: eur('960.00') }, { idempotencyKey: 'dear' })
+  const { id } = await buy()
   expect(await sweepable()).toBe(0)
-  await post(`/v1/treasury/purchases/${id}/reverse`, { reason })
+  const reversed = await post(`/v1/treasury/purchases/${id}/reverse`, { reason })
+  // A repeat that comes late must not book the purchase again.
+  expect(await buy()).toEqual(reversed)
   expect(await sweepable()).toBeGreaterThan(15)
 
   await goTo('03-10')

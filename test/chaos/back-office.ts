@@ -122,7 +122,7 @@ export function createBackOffice({ told, operator, approver, controls, sql }) {
       for (const cents of ['01', '00']) {
         const dollars = { amount: `${Math.trunc(moved.amount)}.${cents}`, currency: 'USD' }
         const price = { ...dollars, amount: dollars.amount.replace('-', '') }
-        const { id } = await post(`/v1/treasury/${kind}s`, { journal_id, price })
+        const { id } = await post(`/v1/treasury/${kind}s`, { journal_id, price }, `${journal_id}.${cents}`)
         const [paid, funded] = [
           ['equity:fx-position', bank],
           ['equity:funding', 'equity:fx-position'],

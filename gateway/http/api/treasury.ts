@@ -34,8 +34,9 @@ const tradeRoute = (
     summary,
     description: 'It names the movement that the chain showed, which is recorded once. Safe to repeat.',
     body: tradeBody,
-    async handle({ caller, body, replayed }) {
-      const trade = await recordTrade(services, { kind, ...tradeOf(body), actor: caller })
+    idempotency: 'optional',
+    async handle({ caller, body, idempotency, replayed }) {
+      const trade = await recordTrade(services, { kind, ...tradeOf(body), actor: caller, idempotency })
       replayed(trade.replayed)
       return tradeJson(trade)
     },

@@ -30,7 +30,7 @@ export const tradeBody = z.strictObject({
   bank_reference: bankReference,
 })
 
-export function tradeOf(body: z.output<typeof tradeBody>): Omit<TradeRequest, 'kind' | 'actor'> {
+export function tradeOf(body: z.output<typeof tradeBody>): Pick<TradeRequest, 'movement' | 'price' | 'bankReference'> {
   const { tx_hash: txHash, journal_id: journal, price, bank_reference: bankReference } = body
   if (txHash && !journal) return { movement: { txHash }, price, bankReference }
   if (journal && !txHash) return { movement: { journal: Number(journal.slice(3)) }, price, bankReference }

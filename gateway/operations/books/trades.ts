@@ -2,7 +2,6 @@ import assert from 'node:assert/strict'
 import { credit, debit, formatMoney, type Money, money, moneyJson, post } from '../../../ledger/index.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import { derivedId } from '../../platform/ids.ts'
 import { fieldProblem, notFound } from '../../platform/problem.ts'
 import { negated, worth } from '../../pricing/valuation.ts'
 import { type Actor, audit } from '../../records/audit.ts'
@@ -12,7 +11,7 @@ import type { FundingMovement, Trade } from '../../records/books/trades.ts'
 import { findMovements, findTrade, insertTrade, markReversed, tradeOfMovement } from '../../records/books/trades.ts'
 import { liftCases, openCases } from '../../records/cases.ts'
 import { bank, funding, ownBank } from '../../records/chart.ts'
-import { createOnce, type Idempotency } from '../../records/requests.ts'
+import { type Created, createOnce, findReplay, type Idempotency } from '../../records/requests.ts'
 import { type BankLock, type BankServices, dateFor, takeBankLock, undo, withBankLock } from '../bank/bank-lock.ts'
 import { reopen } from '../bank/book.ts'
 import { matchEntries } from '../bank/match.ts'
@@ -26,9 +25,16 @@ export interface TradeRequest {
   price: Money
   bankReference?: string
   actor: Actor
+  /** Without it, a repeat that arrives after the trade was reversed books the movement again. */
+  idempotency: Idempotency | undefined
 }
 
 type Recorded = Trade & { replayed: boolean }
+
+const recorded = async (db: Database, { id, replayed }: Created): Promise<Recorded> => ({
+  ...((await findTrade(db, id)) ?? assert.fail()),
+  replayed,
+})
 
 /** A price further than this from the market's is taken for a typing error. */
 const offMarketMaxPercent = 20n
@@ -37,7 +43,10 @@ const offMarketMaxPercent = 20n
 export const recordTrade = (services: BankServices, request: TradeRequest): Promise<Recorded> =>
   withBankLock(services, request.actor, async (lock) => {
     const { tx, chart, at } = lock
-    const { kind, price, bankReference } = request
+    const { kind, price, bankReference, idempotency } = request
+    const creation = { prefix: 'trade', scope: kind, idempotency } as const
+    const replay = await findReplay(tx, creation)
+    if (replay) return recorded(tx, replay)
     const { journal: movement, amount: moved, postedAt } = await movementFor(tx, request)
     const earlier = await tradeOfMovement(tx, movement)
     if (earlier?.amount === price.amount && earlier.currency === price.currency) return { ...earlier, replayed: true }
@@ -53,16 +62,16 @@ export const recordTrade = (services: BankServices, request: TradeRequest): Prom
       throw fieldProblem('invalid_request', 'price', detail)
     }
 
-    let id = derivedId('trade', movement)
-    while (await findTrade(tx, id)) id = derivedId('trade', id)
     const position = positionOf[moved.currency as Asset]
     const paid = kind === 'purchase' ? price : negated(price)
     const entries = [debit(position, paid), credit(bank, paid), debit(funding, moved), credit(position, moved)]
-    const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(lock, postedAt))) as [number]
-    const asset = { movement, asset: quantity.currency, quantity: quantity.amount }
-    await liftCases(tx, ['unexplained_outflow'], [String(movement)], `It was a sale: ${id}.`, at)
-    await store(lock, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at })
-    return { ...((await findTrade(tx, id)) as Trade), replayed: false }
+    const created = await createOnce(tx, creation, async (_, id) => {
+      const [journal] = (await post(tx, chart, [{ kind, memo: id, entries }], dateFor(lock, postedAt))) as [number]
+      const asset = { movement, asset: quantity.currency, quantity: quantity.amount }
+      await liftCases(tx, ['unexplained_outflow'], [String(movement)], `It was a sale: ${id}.`, at)
+      await store(lock, { id, kind, journal, ...asset, ...price, bankReference, createdAt: at })
+    })
+    return recorded(tx, created)
   })
 
 async function movementFor(tx: Database, { kind, movement }: TradeRequest): Promise<FundingMovement> {
@@ -89,12 +98,7 @@ async function store(lock: BankLock, trade: Parameters<typeof insertTrade>[1]): 
   await matchEntries(lock)
 }
 
-interface SweepRequest {
-  amount: Money
-  bankReference?: string
-  actor: Actor
-  idempotency: Idempotency | undefined
-}
+type SweepRequest = { amount: Money } & Pick<TradeRequest, 'bankReference' | 'actor' | 'idempotency'>
 
 /** Books the move of earned fees from the customers' bank account to our own. */
 export async function sweepFees(
@@ -102,7 +106,7 @@ export async function sweepFees(
   { amount, bankReference, actor, idempotency }: SweepRequest,
 ): Promise<Recorded> {
   const { db, chart } = services
-  const { id, replayed } = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
+  const created = await createOnce(db, { prefix: 'trade', idempotency }, async (tx, id) => {
     const lock = await takeBankLock(services, tx, actor)
     const { at } = lock
     const most = (await readSweepable(tx, chart, at, await balancesUntil(tx)))(amount.currency)
@@ -114,7 +118,7 @@ export async function sweepFees(
     const [journal] = (await post(tx, chart, [{ kind: 'sweep', memo: id, entries }], at)) as [number]
     await store(lock, { id, kind: 'sweep', journal, ...amount, bankReference, createdAt: at })
   })
-  return { ...((await findTrade(db, id)) ?? assert.fail()), replayed }
+  return recorded(db, created)
 }
 
 /** Undoes a trade that was booked in error. Its movement and its bank entry can then be booked again. Safe to repeat. */

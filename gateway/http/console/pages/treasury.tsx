@@ -77,6 +77,7 @@ export async function treasuryPage(
       <div class="columns two">
         <Card title="Book a purchase or a sale" aside="Until then, a movement counts as the owner’s funding">
           <form class="form" method="post" action="/console/treasury">
+            <OnceKey />
             <Choice label="Movement on the chain" name="movement" filled={trade} choices={movements.map(choiceOf)} />
             <BankFields label="Paid or received at the bank" filled={trade} />
             <button type="submit" disabled={movements.length === 0}>
@@ -143,8 +144,8 @@ const BankFields = ({ label, filled }: { label: string; filled: Filled }): Html 
 )
 
 export function submitTrade(context: ConsoleContext, services: TreasuryServices): Promise<Response> {
-  const { caller: actor } = context.var
   async function book(form: Form): Promise<Flash> {
+    const request = { actor: context.var.caller, idempotency: idempotencyOf(form) }
     const { movement, bank_reference } = form
     const sum = typedMoney(form.amount, form.currency)
     const [kind, journal_id] = movement?.split(' ') ?? []
@@ -152,13 +153,9 @@ export function submitTrade(context: ConsoleContext, services: TreasuryServices)
       ? await recordTrade(services, {
           kind: kind === 'sale' ? kind : 'purchase',
           ...tradeOf(validate(tradeBody, { journal_id, price: sum, bank_reference })),
-          actor,
+          ...request,
         })
-      : await sweepFees(services, {
-          ...validate(sweepBody, { ...sum, bank_reference }),
-          actor,
-          idempotency: idempotencyOf(form),
-        })
+      : await sweepFees(services, { ...validate(sweepBody, { ...sum, bank_reference }), ...request })
     const title = `The ${trade.kind} of ${sizeOf(trade)} ${trade.replayed ? 'had been booked already' : 'is booked'}.`
     return { to: '/console/treasury', title, fellShort: trade.replayed }
   }
