@@ -8,14 +8,12 @@ import type { Transfer } from '../records/transfers/transfer.ts'
 export interface Foreground {
   add(singles: Pick<Transfer, 'sequence'>[]): void
   remove(sequences: number[]): void
-  /** Waits until the foreground is empty, for at most four times as long as the caller's last piece of work took. */
+  /** Waits until the foreground is empty, for at most two seconds, or four times the caller's last piece of work. */
   yield(workedMs?: number): Promise<void>
 }
 
 /** A transfer that takes longer than this is waiting for the chain or a provider, and not for the thread. */
 const stayMaxMs = 3_000
-/** About how long a step takes for a full cohort. */
-const usualWorkMs = 250
 const waitMaxMs = 2_000
 
 export function createForeground(): Foreground {
@@ -28,7 +26,7 @@ export function createForeground(): Foreground {
     remove(sequences) {
       for (const sequence of sequences) transfers.delete(sequence)
     },
-    async yield(workedMs = usualWorkMs) {
+    async yield(workedMs = Infinity) {
       const until = performance.now() + Math.min(4 * workedMs, waitMaxMs)
       while (!isEmpty() && performance.now() < until) await sleep(10)
     },
