@@ -111,7 +111,7 @@ const sizeOf = ({ request }: Waiting): number => request.priced.length
  * The next commits take the oldest request, so that none waits for ever, and the smallest, so that none waits behind
  * many payrolls. If the oldest fills a commit by itself, the others go first.
  */
-function nextToAccept(line: Waiting[]): Waiting[][] {
+export function nextToAccept(line: Waiting[]): Waiting[][] {
   const [oldest, ...rest] = line as [Waiting, ...Waiting[]]
   let room = transfersPerCommitMax
   const fitting = rest
