@@ -3,7 +3,7 @@ export const pinnedSeeds = [
   // After a restore, a cancel refunded on the provider's word that it had no record, and left the key open.
   3,
   // As in seed 8, a cancel waited for a provider that is silent for a week, while the rails' clock stood still.
-  // Later, a frozen gateway woke and booked a purchase again, which had been reversed in the meantime.
+  // Later, a purchase that had been reversed was booked again, probably by a frozen gateway that woke.
   4,
   // A gateway that froze in the middle of a statement kept its locks for ever.
   // Later, a reorg put a partner back on the blacklist, and nothing lifted it.
