@@ -2,6 +2,17 @@
 import { generateKeyPairSync, hash, sign } from 'node:crypto'
 import { Hono } from 'hono'
 import { z } from 'zod'
+import {
+  cleanNumber,
+  type Market,
+  marketOf,
+  markets,
+  onAnyNetwork,
+  operatorByPrefix,
+  outcomeOf,
+  type Terms,
+  wholeDepositsOnly,
+} from './pawapay-markets.ts'
 import { type Habits, habitsOf, listen, misbehave, type StandInEnv, type StandInOptions } from './stand-in.ts'
 
 const payoutRequest = z.strictObject({
@@ -19,10 +30,17 @@ const payoutRequest = z.strictObject({
     .optional(),
 })
 
+const filters = z.object({
+  country: z.string().length(3).optional(),
+  operationType: z.enum(['DEPOSIT', 'PAYOUT', 'REFUND', 'REMITTANCE', 'PUSH_DEPOSIT', 'NAME_LOOKUP']).optional(),
+})
+
+type Filters = z.infer<typeof filters>
 type PayoutRequest = z.infer<typeof payoutRequest>
 
 interface PawapayPayout extends PayoutRequest {
   status: 'ACCEPTED' | 'ENQUEUED' | 'PROCESSING' | 'COMPLETED' | 'FAILED'
+  country: string
   created: string
   providerTransactionId?: string
   failureReason?: { failureCode: string; failureMessage: string }
@@ -33,82 +51,164 @@ interface PawapayStandIn {
   token: string
   habits: Habits
   callbackUrl: string | undefined
-  /** In whole shillings. */
+  /** In major units, by country and currency: 'KEN KES'. */
   wallets: Record<string, number>
   /** The operators for which this account may not make payouts, by pawaPay's code. */
   notEnabled: Set<string>
   /** Those that are down, and whose payouts are refused for now. */
   closed: Set<string>
-  /** Lower limits than an operator's usual one, in whole shillings. */
+  /** Those whose payouts are accepted and ENQUEUED, until the operator is taken out of this set. */
+  delayed: Set<string>
+  /** Those that take no decimals, whatever they usually do. */
+  wholeUnitsOnly: Set<string>
+  /** Lower limits than an operator's usual one, in major units. */
   amountsMax: Record<string, number>
+  /** From a number's digits to the operator that it has moved to. Prediction still goes by its prefix. */
+  ported: Map<string, string>
+  /** From a number's digits to the operator that is predicted for it. */
+  predictions: Map<string, string>
+  /** The latest requests, oldest first, each as 'GET /v2/active-conf'. */
+  requests: string[]
   /** By `payoutId`. */
   payouts: Map<string, PawapayPayout>
   stop(): Promise<void>
 }
 
-const kenya = { country: 'KEN', currency: 'KES', min: 10, max: 250_000 }
-const uganda = { country: 'UGA', currency: 'UGX', min: 500, max: 5_000_000 }
-const operators = new Map([
-  ['MPESA_KEN', { ...kenya, numbers: /^254(7[0-2479]|75[7-9]|76[89]|11)\d+$/ }],
-  ['MTN_MOMO_UGA', { ...uganda, numbers: /^256(7[6-9]|39)\d+$/ }],
-  ['AIRTEL_OAPI_UGA', { ...uganda, numbers: /^2567[045]\d+$/ }],
-])
+const requestsMax = 1_000
+const queuePollMs = 20
 
-/** The first three endings, and 129 for one that stays pending, are those of pawaPay's sandbox. */
-const failuresByEnding: Record<string, string> = {
-  '089': 'RECIPIENT_NOT_FOUND',
-  '099': 'WALLET_LIMIT_REACHED',
-  '119': 'UNSPECIFIED_FAILURE',
-  '149': 'UNKNOWN_ERROR',
-}
-const statusesByEnding: Record<string, PawapayPayout['status']> = { '129': 'PROCESSING', '139': 'ENQUEUED' }
+/** Sums are made in hundredths, which are whole numbers and so exact. */
+const hundredths = (major: string | number): number => Math.round(Number(major) * 100)
+
+const walletsOf = ({ country, operators }: Market): string[] => [
+  ...new Set(operators.flatMap(({ terms }) => terms.map(({ currency }) => `${country} ${currency}`))),
+]
 
 const failure = (failureCode: string): Required<Pick<PawapayPayout, 'failureReason'>> => ({
   failureReason: { failureCode, failureMessage: failureCode.toLowerCase().replaceAll('_', ' ') },
 })
 
+function statusOf({ closed, delayed }: PawapayStandIn, code: string, operationType: string): string {
+  if (closed.has(code)) return 'CLOSED'
+  return delayed.has(code) && operationType !== 'DEPOSIT' ? 'DELAYED' : 'OPERATIONAL'
+}
+
+const marketsIn = ({ country }: Filters): Market[] => markets.filter((market) => !country || market.country === country)
+const typesIn = ({ operationType }: Filters, types: string[]): string[] =>
+  types.filter((type) => !operationType || type === operationType)
+
+/** It covers every operator, whatever this account may use. */
+function availability(standIn: PawapayStandIn, filter: Filters): object[] {
+  const types = typesIn(filter, ['DEPOSIT', 'PAYOUT', 'REFUND', 'REMITTANCE'])
+  return marketsIn(filter).map(({ country, operators }) => ({
+    country,
+    providers: operators.map(({ code }) => ({
+      provider: code,
+      operationTypes: types.map((operationType) => ({ operationType, status: statusOf(standIn, code, operationType) })),
+    })),
+  }))
+}
+
+/** An operator with nothing that the filter asks for is left out, and so is a country with no operator left. */
+function activeConf(standIn: PawapayStandIn, filter: Filters): object {
+  const companyName = 'Stand-in Ltd'
+  const assets = 'https://static-content.pawapay.io'
+  function operation(code: string, type: string, { decimals, min, max }: Terms): object {
+    const isWhole = !decimals || standIn.wholeUnitsOnly.has(code) || (type === 'DEPOSIT' && wholeDepositsOnly.has(code))
+    return {
+      minAmount: String(min),
+      maxAmount: String(standIn.amountsMax[code] ?? max),
+      decimalsInAmount: isWhole ? 'NONE' : 'TWO_PLACES',
+      status: statusOf(standIn, code, type),
+      callbackUrl: standIn.callbackUrl,
+    }
+  }
+  const countries = marketsIn(filter).flatMap(({ country, name, callingCode: prefix, operators }) => {
+    const providers = operators.flatMap(({ code, name: displayName, terms }) => {
+      const types = typesIn(filter, standIn.notEnabled.has(code) ? ['DEPOSIT'] : ['DEPOSIT', 'PAYOUT'])
+      const currencies = terms.map((each) => ({
+        currency: each.currency,
+        displayName: each.currency,
+        operationTypes: Object.fromEntries(types.map((type) => [type, operation(code, type, each)])),
+      }))
+      const logo = `${assets}/company_logos/${displayName.toLowerCase()}.png`
+      return types.length ? { provider: code, displayName, logo, nameDisplayedToCustomer: companyName, currencies } : []
+    })
+    const flag = `${assets}/country_flags/${country.toLowerCase()}.svg`
+    return providers.length ? { country, displayName: { en: name, fr: name }, prefix, flag, providers } : []
+  })
+  return { companyName, signatureConfiguration: { signedRequestsOnly: false, signedCallbacks: true }, countries }
+}
+
 export async function startPawapayStandIn(options: StandInOptions = {}): Promise<PawapayStandIn> {
   const habits = habitsOf(options)
   const payouts = new Map<string, PawapayPayout>()
+  const cancelling = new WeakSet<PawapayPayout>()
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' })
   const keyId = 'HTTP_EC_P256_KEY:1'
 
-  function refusalOf({ amount, currency, recipient }: PayoutRequest): string | undefined {
-    const operator = operators.get(recipient.accountDetails.provider)
-    if (!operator) return 'INVALID_PROVIDER'
-    if (!/^\d{12}$/.test(recipient.accountDetails.phoneNumber)) return 'INVALID_PHONE_NUMBER'
-    if (currency !== operator.currency) return 'INVALID_CURRENCY'
-    if (amount.includes('.')) return 'INVALID_AMOUNT'
-    if (Number(amount) < operator.min || Number(amount) > operator.max) return 'AMOUNT_OUT_OF_BOUNDS'
-    if (Number(amount) > (standIn.amountsMax[recipient.accountDetails.provider] ?? operator.max))
-      return 'AMOUNT_TOO_LARGE'
-    if (standIn.closed.has(recipient.accountDetails.provider)) return 'PROVIDER_TEMPORARILY_UNAVAILABLE'
-    return Number(amount) > (standIn.wallets[currency] ?? 0) ? 'PAWAPAY_WALLET_OUT_OF_FUNDS' : undefined
+  function refusalOf({ amount, currency, recipient }: PayoutRequest, market: Market): string | undefined {
+    const { phoneNumber, provider } = recipient.accountDetails
+    if (marketOf(phoneNumber) !== market) return 'INVALID_PHONE_NUMBER'
+    const terms = market.operators
+      .find(({ code }) => code === provider)
+      ?.terms.find((each) => each.currency === currency)
+    if (!terms) return 'INVALID_CURRENCY'
+    const decimals = amount.split('.')[1]?.length ?? 0
+    if (decimals > (standIn.wholeUnitsOnly.has(provider) ? 0 : terms.decimals)) return 'INVALID_AMOUNT'
+    if (Number(amount) < terms.min || Number(amount) > terms.max) return 'AMOUNT_OUT_OF_BOUNDS'
+    if (Number(amount) > (standIn.amountsMax[provider] ?? terms.max)) return 'AMOUNT_TOO_LARGE'
+    if (standIn.closed.has(provider)) return 'PROVIDER_TEMPORARILY_UNAVAILABLE'
+    const balance = standIn.wallets[`${market.country} ${currency}`] ?? 0
+    return hundredths(amount) > hundredths(balance) ? 'PAWAPAY_WALLET_OUT_OF_FUNDS' : undefined
+  }
+
+  function addToWallet({ country, currency, amount }: PawapayPayout, direction: 1 | -1): void {
+    const wallet = `${country} ${currency}`
+    standIn.wallets[wallet] = (hundredths(standIn.wallets[wallet] ?? 0) + direction * hundredths(amount)) / 100
   }
 
   function initiate(request: PayoutRequest): object {
-    const { payoutId, currency, amount, recipient } = request
+    const { payoutId, recipient } = request
     const earlier = payouts.get(payoutId)
     if (earlier) return { payoutId, status: 'DUPLICATE_IGNORED', created: earlier.created }
-    const refusal = refusalOf(request)
-    if (refusal) return { payoutId, status: 'REJECTED', ...failure(refusal) }
+    const market = markets.find(({ operators }) =>
+      operators.some(({ code }) => code === recipient.accountDetails.provider),
+    )
+    const refusal = market && refusalOf(request, market)
+    if (!market || refusal) return { payoutId, status: 'REJECTED', ...failure(refusal ?? 'INVALID_PROVIDER') }
 
-    const { phoneNumber, provider } = recipient.accountDetails
-    const status = statusesByEnding[phoneNumber.slice(-3)] ?? 'ACCEPTED'
-    const payout: PawapayPayout = { ...request, amount: `${amount}.00`, status, created: new Date().toISOString() }
+    const created = new Date().toISOString()
+    const amount = Number(request.amount).toFixed(2)
+    const payout: PawapayPayout = { ...request, amount, country: market.country, status: 'ENQUEUED', created }
     payouts.set(payoutId, payout)
-    standIn.wallets[currency] = (standIn.wallets[currency] ?? 0) - Number(amount)
-    const isOnNetwork = operators.get(provider)?.numbers.test(phoneNumber)
-    const failureCode = isOnNetwork ? failuresByEnding[phoneNumber.slice(-3)] : 'RECIPIENT_NOT_FOUND'
-    if (status === 'ACCEPTED') server.later(habits.settleMs, () => finish(payout, failureCode))
-    return { payoutId, status: 'ACCEPTED', created: payout.created }
+    addToWallet(payout, -1)
+    submit(payout)
+    return { payoutId, status: 'ACCEPTED', created }
+  }
+
+  function submit(payout: PawapayPayout): void {
+    const { phoneNumber, provider } = payout.recipient.accountDetails
+    const outcome = outcomeOf(phoneNumber)
+    // A cancellation that was accepted holds, even if the operator recovers before it is carried out.
+    if (outcome === 'ENQUEUED' || cancelling.has(payout)) return
+    if (standIn.delayed.has(provider)) {
+      server.later(queuePollMs, () => submit(payout))
+    } else if (outcome === 'PROCESSING') {
+      payout.status = 'PROCESSING'
+    } else {
+      payout.status = 'ACCEPTED'
+      const network = standIn.ported.get(phoneNumber) ?? operatorByPrefix(phoneNumber)
+      const hasWallet = network === provider || (network !== undefined && onAnyNetwork.has(provider))
+      server.later(habits.settleMs, () => finish(payout, hasWallet ? outcome : 'RECIPIENT_NOT_FOUND'))
+    }
   }
 
   function finish(payout: PawapayPayout, failureCode: string | undefined): void {
     if (payout.status === 'FAILED') return
     if (failureCode) {
       Object.assign(payout, { status: 'FAILED' }, failure(failureCode))
-      standIn.wallets[payout.currency] = (standIn.wallets[payout.currency] ?? 0) + Number(payout.amount)
+      addToWallet(payout, 1)
     } else {
       const providerTransactionId = hash('sha256', payout.payoutId).slice(0, 12).toUpperCase()
       Object.assign(payout, { status: 'COMPLETED', providerTransactionId })
@@ -142,6 +242,10 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
   const notAllowed = { status: 'REJECTED', ...failure('PAYOUTS_NOT_ALLOWED') }
   const isNotEnabled = ({ recipient }: PayoutRequest): boolean =>
     standIn.notEnabled.has(recipient.accountDetails.provider)
+  app.use((c, next) => {
+    if (standIn.requests.push(`${c.req.method} ${c.req.path}`) > requestsMax) standIn.requests.shift()
+    return next()
+  })
   app.use(misbehave(habits, failure('UNKNOWN_ERROR')), async (c, next) =>
     c.req.header('authorization') === `Bearer ${standIn.token}`
       ? next()
@@ -171,31 +275,31 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     if (payout?.status !== 'ENQUEUED') {
       return c.json({ payoutId, status: 'REJECTED', ...failure(payout ? 'INVALID_STATE' : 'NOT_FOUND') })
     }
+    cancelling.add(payout)
     server.later(habits.settleMs, () => finish(payout, 'MANUALLY_CANCELLED'))
     return c.json({ payoutId, status: 'ACCEPTED' })
   })
-  app.get('/v2/wallet-balances', (c) =>
-    c.json({
-      balances: [kenya, uganda].map(({ country, currency }) => {
-        return { country, balance: standIn.wallets[currency]?.toFixed(2), currency, provider: '' }
-      }),
-    }),
-  )
-  app.get('/v2/active-conf', (c) => {
-    const providersIn = (country: string): object[] =>
-      [...operators]
-        .filter(([, operator]) => operator.country === country)
-        .map(([provider, { currency, min, max }]) => {
-          const limits = { minAmount: String(min), maxAmount: String(standIn.amountsMax[provider] ?? max) }
-          const operation = {
-            ...limits,
-            decimalsInAmount: 'NONE',
-            status: standIn.closed.has(provider) ? 'CLOSED' : 'OPERATIONAL',
-          }
-          const operationTypes = { DEPOSIT: operation, ...(!standIn.notEnabled.has(provider) && { PAYOUT: operation }) }
-          return { provider, displayName: provider, currencies: [{ currency, operationTypes }] }
-        })
-    return c.json({ countries: [kenya, uganda].map(({ country }) => ({ country, providers: providersIn(country) })) })
+  const getFiltered = (path: string, reply: (filter: Filters) => object): unknown =>
+    app.get(path, (c) => {
+      const { data } = filters.safeParse(c.req.query())
+      return data ? c.json(reply(data)) : c.json(failure('INVALID_PARAMETER'), 400)
+    })
+  getFiltered('/v2/active-conf', (filter) => activeConf(standIn, filter))
+  getFiltered('/v2/availability', (filter) => availability(standIn, filter))
+  getFiltered('/v2/wallet-balances', (filter) => {
+    const wallets = marketsIn(filter).flatMap(walletsOf)
+    const balances = wallets.map((wallet) => {
+      const [country, currency] = wallet.split(' ')
+      return { country, balance: (standIn.wallets[wallet] ?? 0).toFixed(2), currency, provider: '' }
+    })
+    return { balances }
+  })
+  app.post('/v2/predict-provider', async (c) => {
+    const { data } = z.strictObject({ phoneNumber: z.string() }).safeParse(await c.req.json().catch(() => null))
+    const phoneNumber = cleanNumber(data?.phoneNumber ?? '')
+    const country = marketOf(phoneNumber)?.country
+    const provider = standIn.predictions.get(phoneNumber) ?? operatorByPrefix(phoneNumber)
+    return country && provider ? c.json({ country, provider, phoneNumber }) : c.json(failure('INVALID_PARAMETER'), 400)
   })
   app.get('/v2/public-key/http', (c) => c.json([{ id: keyId, key: publicKey.export({ type: 'spki', format: 'pem' }) }]))
 
@@ -205,10 +309,18 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     token: 'stand-in-token',
     habits,
     callbackUrl: options.callbackUrl,
-    wallets: { KES: 1_000_000_000, UGX: 30_000_000_000 },
+    wallets: {
+      ...Object.fromEntries(markets.flatMap(walletsOf).map((wallet) => [wallet, 30_000_000_000])),
+      'KEN KES': 1_000_000_000,
+    },
     notEnabled: new Set(),
     closed: new Set(),
+    delayed: new Set(),
+    wholeUnitsOnly: new Set(),
     amountsMax: {},
+    ported: new Map(),
+    predictions: new Map(),
+    requests: [],
     payouts,
     stop: server.stop,
   }
