@@ -8,20 +8,28 @@ export type LoggedLine = { key: string; amount: string; receipt: string; at: str
   | { kind: 'returned'; code: RejectionCode; nativeCode: string; charge?: string }
 )
 
-const prefix = 'lines:'
 const linesPerValue = 10
 const valuesPerPage = 200
 
-/** Positions must be written in order. Writing the same lines at a position again changes nothing. */
-export async function writeLines(store: RailStore, position: number, lines: LoggedLine[]): Promise<void> {
+/**
+ * Positions must be written in order. Writing the same lines at a position again changes nothing. Where one store holds
+ * several statements, `prefix` tells them apart.
+ */
+export async function writeLines(store: RailStore, position: number, lines: LoggedLine[], prefix = ''): Promise<void> {
   for (let start = 0; start < lines.length; start += linesPerValue) {
-    const name = `${prefix}${String(position).padStart(12, '0')}${String(start).padStart(7, '0')}`
+    const name = `${prefix}lines:${String(position).padStart(12, '0')}${String(start).padStart(7, '0')}`
     await store.set(name, lines.slice(start, start + linesPerValue))
   }
 }
 
-export async function readLines(store: RailStore, cursor: string | null, currency: Currency): Promise<StatementPage> {
-  const values = (await store.list<LoggedLine[]>(prefix, { after: cursor ?? undefined })).slice(0, valuesPerPage)
+export async function readLines(
+  store: RailStore,
+  cursor: string | null,
+  currency: Currency,
+  prefix = '',
+): Promise<StatementPage> {
+  const listed = await store.list<LoggedLine[]>(`${prefix}lines:`, { after: cursor ?? undefined })
+  const values = listed.slice(0, valuesPerPage)
   const lineOf = (line: LoggedLine): StatementLine => {
     const read = { amount: money(BigInt(line.amount), currency), at: new Date(line.at) }
     if (line.kind !== 'returned') return { ...line, ...read }

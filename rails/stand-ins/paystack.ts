@@ -1,47 +1,49 @@
 // Paystack's transfers, as its OpenAPI file and public documents describe them. It shares no code with the adapter.
-import { createHmac, randomBytes } from 'node:crypto'
+import { createHmac } from 'node:crypto'
 import { Hono } from 'hono'
 import { z } from 'zod'
+import {
+  canAfford,
+  changeStatus,
+  channelOf,
+  createTransfer,
+  openAccount,
+  type PaystackAccount,
+  type PaystackTransfer,
+  saveRecipient,
+  shown,
+} from './paystack-account.ts'
+import { type Channel, markets, type PaystackCountry } from './paystack-markets.ts'
 import { type Habits, habitsOf, listen, misbehave, type StandInEnv, type StandInOptions } from './stand-in.ts'
-
-interface PaystackTransfer {
-  id: number
-  amount: number
-  reference: string
-  reason: string
-  status: 'pending' | 'otp' | 'success' | 'failed' | 'reversed' | 'abandoned'
-  transfer_code: string
-  createdAt: string
-  updatedAt: string
-  transferred_at: string | null
-  fee_charged: number
-  /** Why it failed. */
-  gateway_response: string | null
-  session: { provider: string | null; id: string | null }
-  recipient: Recipient
-}
 
 interface PaystackStandIn {
   url: string
+  /** A business pays only within its own country, so each country has an account, which its key selects. */
+  accounts: Record<PaystackCountry, PaystackAccount>
+  /** These three are the Nigerian account's. */
   secretKey: string
+  balanceKobo: number
+  transfers: Map<string, PaystackTransfer>
   habits: Habits
   callbackUrl: string | undefined
-  balanceKobo: number
   asksForOtp: boolean
-  /** For each endpoint. Making a transfer is allowed half as often again. */
+  /** For each account and endpoint. Making a transfer is allowed half as often again. */
   requestsPerMinuteMax: number
-  /** The codes of the banks that are down. Their transfers fail. */
+  /** The codes of the banks and mobile networks that are down. Their transfers fail. */
   banksDown: Set<string>
   /** Who holds an account, by its number. Any other is held by OTIENO AMINA. */
   holders: Map<string, string>
-  /** By reference. One was made in the dashboard. */
-  transfers: Map<string, PaystackTransfer>
-  /** Changes a transfer's status, and sends its webhook. */
+  /** The code of the network that a wallet has moved to, by its national number. */
+  ported: Map<string, string>
+  /** Changes the status of any account's transfer, and sends its webhook. */
   move(transfer: PaystackTransfer, status: PaystackTransfer['status']): void
   stop(): Promise<void>
 }
 
-/** Accounts at bank 011 that the stand-in gives a meaning to. It pays every other. */
+/**
+ * Accounts at bank 011 that the stand-in gives a meaning to. An account or a wallet in any country means the same if it
+ * ends in the same seven digits. It pays every other.
+ */
 export const paystackAccounts = {
   unknown: '0000000017',
   fails: '0000000024',
@@ -50,112 +52,83 @@ export const paystackAccounts = {
   watchlisted: '0000000055',
 }
 
+const means = (accountNumber: string, meaning: keyof typeof paystackAccounts): boolean =>
+  accountNumber.endsWith(paystackAccounts[meaning].slice(-7))
+
 const recipientRequest = z.object({
-  type: z.literal('nuban'),
+  type: z.enum(['nuban', 'ghipss', 'kepss', 'basa', 'mobile_money']),
   name: z.string().min(1),
-  account_number: z.string().regex(/^\d{10}$/),
+  account_number: z.string(),
   bank_code: z.string(),
+  currency: z.string().optional(),
 })
 
 const transferRequest = z.object({
   source: z.literal('balance'),
   amount: z.int().positive(),
+  currency: z.string().default('NGN'),
   recipient: z.string(),
   reference: z.string().regex(/^[a-z0-9_-]{16,50}$/),
   reason: z.string().default(''),
 })
 
-const constants = { currency: 'NGN', domain: 'test', integration: 100_032 }
-const transferConstants = { ...constants, source: 'balance', source_details: null, failures: null, titan_code: null }
-
-const newRecipient = (id: number, name: string, account_number: string, bank_code: string, account_name: string) => ({
-  ...constants,
-  ...{ id, name, type: 'nuban', recipient_code: `RCP_${randomBytes(8).toString('hex')}` },
-  ...{ active: true, description: '', email: '', is_deleted: false, isDeleted: false },
-  ...{ createdAt: new Date().toISOString(), updatedAt: new Date().toISOString() },
-  details: { authorization_code: null, account_number, account_name, bank_code, bank_name: 'Stand-in Bank' },
-})
-
-type Recipient = ReturnType<typeof newRecipient>
-
-const feeFor = (kobo: number): number => (kobo <= 5_000_00 ? 10_00 : kobo <= 50_000_00 ? 25_00 : 50_00)
-const stampDutyFor = (kobo: number): number => (kobo >= 10_000_00 ? 50_00 : 0)
 const success = (message: string, data: unknown): object => ({ status: true, message, data })
 const error = (message: string, code?: string): object => ({ status: false, message, type: 'validation_error', code })
-const shown = (transfer: PaystackTransfer): object => ({
-  ...transferConstants,
-  request: transfer.id,
-  fees_breakdown: null,
-  ...transfer,
-})
 
 export async function startPaystackStandIn(options: StandInOptions = {}): Promise<PaystackStandIn> {
   const habits = habitsOf(options)
-  const recipients = new Map<string, Recipient>()
-  const transfers = new Map<string, PaystackTransfer>()
-  const holderOf = (accountNumber: string): string | undefined =>
-    accountNumber === paystackAccounts.unknown ? undefined : (standIn.holders.get(accountNumber) ?? 'OTIENO AMINA')
+  const { NG, GH, KE, ZA } = markets
+  const accounts = { NG: openAccount(NG), GH: openAccount(GH), KE: openAccount(KE), ZA: openAccount(ZA) }
+  const all = Object.values(accounts)
 
-  function create(recipient: Recipient, reference: string, amount: number, reason: string): PaystackTransfer {
-    const now = new Date().toISOString()
-    const transfer: PaystackTransfer = {
-      ...{ id: transfers.size + 1, amount, reference, reason, recipient, fee_charged: feeFor(amount) },
-      ...{
-        createdAt: now,
-        updatedAt: now,
-        transferred_at: null,
-        gateway_response: null,
-        session: { provider: null, id: null },
-      },
-      status: standIn.asksForOtp ? 'otp' : 'pending',
-      transfer_code: `TRF_${randomBytes(8).toString('hex')}`,
-    }
-    transfers.set(reference, transfer)
-    standIn.balanceKobo -= amount + transfer.fee_charged
-    return transfer
+  function holderOf({ accountNumbers, networkOf }: Channel, bank: string, number: string): string | undefined {
+    if (!accountNumbers.test(number) || means(number, 'unknown')) return undefined
+    if (networkOf && (standIn.ported.get(number) ?? networkOf(number)) !== bank) return undefined
+    return standIn.holders.get(number) ?? 'OTIENO AMINA'
   }
 
   function move(transfer: PaystackTransfer, status: PaystackTransfer['status']): void {
-    const wasPaid = transfer.status === 'success'
-    Object.assign(transfer, { status, updatedAt: new Date().toISOString() })
-    if (status === 'success') {
-      standIn.balanceKobo -= wasPaid ? 0 : stampDutyFor(transfer.amount)
-      transfer.transferred_at = transfer.updatedAt
-      transfer.session = { provider: 'nip', id: `110006${String(transfer.id).padStart(24, '0')}` }
-    } else standIn.balanceKobo += transfer.amount + (wasPaid ? 0 : transfer.fee_charged)
-    if (!standIn.callbackUrl || status === 'abandoned') return
+    const account = all.find(({ market }) => market.currency === transfer.currency) as PaystackAccount
+    changeStatus(account, transfer, status)
+    const url = account.callbackUrl ?? standIn.callbackUrl
+    if (!url || status === 'abandoned') return
     // Spaced and escaped as JSON.stringify would not, so that only the raw bytes verify.
     const body = JSON.stringify({ event: `transfer.${status}`, data: shown(transfer) }, null, 1).replaceAll('/', '\\/')
-    const signature = createHmac('sha512', standIn.secretKey).update(body).digest('hex')
-    server.deliver(standIn.callbackUrl, body, { 'content-type': 'application/json', 'x-paystack-signature': signature })
+    const signature = createHmac('sha512', account.secretKey).update(body).digest('hex')
+    server.deliver(url, body, { 'content-type': 'application/json', 'x-paystack-signature': signature })
   }
 
-  function settle(transfer: PaystackTransfer): void {
-    const { account_number: account, bank_code: bank } = transfer.recipient.details
-    if (transfer.status !== 'pending' || account === paystackAccounts.pending) return
+  function settle(transfer: PaystackTransfer, channel: Channel): void {
+    const { account_number: number, bank_code: bank } = transfer.recipient.details
+    if (transfer.status !== 'pending' || means(number, 'pending')) return
     if (standIn.banksDown.has(bank)) transfer.gateway_response = 'An error occurred with the recipient bank'
-    else if (account === paystackAccounts.fails) transfer.gateway_response = 'Account closed'
+    else if (!holderOf(channel, bank, number)) transfer.gateway_response = 'Account number is invalid'
+    else if (means(number, 'fails')) transfer.gateway_response = 'Account closed'
     move(transfer, transfer.gateway_response ? 'failed' : 'success')
-    if (account === paystackAccounts.reversed) server.later(20 * habits.settleMs, () => move(transfer, 'reversed'))
+    if (means(number, 'reversed')) server.later(20 * habits.settleMs, () => move(transfer, 'reversed'))
   }
 
-  const app = new Hono<StandInEnv>()
-  app.use(misbehave(habits, { status: false, message: 'An error occurred' }), async (c, next) =>
-    c.req.header('authorization') === `Bearer ${standIn.secretKey}` ? next() : c.json(error('Invalid key'), 401),
-  )
+  const app = new Hono<StandInEnv & { Variables: { account: PaystackAccount } }>()
   const windows = new Map<string, { endsAtMs: number; count: number }>()
   app.use(async (c, next) => {
+    const account = all.find(({ secretKey }) => c.req.header('authorization') === `Bearer ${secretKey}`)
+    if (!account) return c.json(error('Invalid key'), 401)
+    c.set('account', account)
     const endpoint = `${c.req.method} ${c.req.path.replace(/(?<=verify).*/, '')}`
-    const known = windows.get(endpoint)
+    const name = `${account.market.currency} ${endpoint}`
+    const known = windows.get(name)
     const window = known && known.endsAtMs > Date.now() ? known : { endsAtMs: Date.now() + 60_000, count: 0 }
-    windows.set(endpoint, window)
+    windows.set(name, window)
     if (++window.count <= standIn.requestsPerMinuteMax * (endpoint === 'POST /transfer' ? 1.5 : 1)) return next()
     c.header('x-ratelimit-reset', String(Math.ceil((window.endsAtMs - Date.now()) / 1_000)))
     return c.json({ ...error('Rate limit exceeded!', 'rate_limited'), type: 'api_error' }, 429)
   })
   app.get('/bank/resolve', (c) => {
-    const { account_number = '' } = c.req.query()
-    const account_name = /^\d{10}$/.test(account_number) && holderOf(account_number)
+    const { market } = c.var.account
+    const { account_number = '', bank_code = '' } = c.req.query()
+    const channel = Object.values(market.channels).find(({ bankCodes }) => bankCodes.test(bank_code))
+    // A country that has no lookup gets the same words as an account that does not exist.
+    const account_name = market.resolvesAccounts && channel && holderOf(channel, bank_code, account_number)
     return account_name
       ? c.json(success('Account number resolved', { account_number, account_name, bank_id: 7 }))
       : c.json(error('Could not resolve account name. Check parameters or try again.'), 422)
@@ -163,43 +136,55 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
   app.post('/transferrecipient', async (c) => {
     const { data } = recipientRequest.safeParse(await c.req.json().catch(() => null))
     if (!data) return c.json(error('Invalid parameters', 'invalid_params'), 400)
-    const { name, account_number, bank_code } = data
-    const holder = holderOf(account_number)
-    if (!holder) return c.json(error('Cannot resolve account'), 400)
-    const account = `${bank_code}/${account_number}`
-    const recipient = recipients.get(account) ?? newRecipient(recipients.size, name, account_number, bank_code, holder)
-    recipients.set(account, recipient).set(recipient.recipient_code, recipient)
-    return c.json(success('Transfer recipient created successfully', recipient), 201)
+    const { market } = c.var.account
+    const channel = market.channels[data.type]
+    // Another country's bank gets the same words as a mistyped code.
+    if (!channel?.bankCodes.test(data.bank_code)) return c.json(error('Bank is invalid', 'invalid_bank_code'), 400)
+    if (data.currency && data.currency !== market.currency) {
+      return c.json(error('Currency not supported by merchant', 'unsupported_currency'), 400)
+    }
+    if (!channel.accountNumbers.test(data.account_number)) return c.json(error('Account number is invalid'), 400)
+    const holder = market.resolvesAccounts ? holderOf(channel, data.bank_code, data.account_number) : null
+    if (holder === undefined) return c.json(error('Cannot resolve account'), 400)
+    return c.json(success('Transfer recipient created successfully', saveRecipient(c.var.account, data, holder)), 201)
   })
   app.post('/transfer', async (c) => {
+    const { account } = c.var
     const { data } = transferRequest.safeParse(await c.req.json().catch(() => null))
-    const recipient = data && recipients.get(data.recipient)
+    const recipient = data && account.recipients.get(data.recipient)
     if (!data || !recipient) return c.json(error('Invalid parameters', 'invalid_params'), 400)
-    if (data.amount < 50_00) return c.json(error('The minimum amount you may send is NGN 50'), 400)
-    if (data.amount > 10_000_000_00) return c.json(error('The maximum amount you may send is NGN 10,000,000'), 400)
-    if (recipient.details.account_number === paystackAccounts.watchlisted) {
+    if (data.currency !== account.market.currency) {
+      return c.json(error('Currency not supported by merchant', 'unsupported_currency'), 400)
+    }
+    const channel = channelOf(account, recipient)
+    const limit = (which: string, amount: number): object =>
+      error(`The ${which} amount you may send in a single transfer at this time is: ${amount / 100} ${data.currency}`)
+    if (data.amount < channel.amountMin) return c.json(limit('minimum', channel.amountMin), 400)
+    if (data.amount > channel.amountMax) return c.json(limit('maximum', channel.amountMax), 400)
+    if (means(recipient.details.account_number, 'watchlisted')) {
       return c.json(error('This account is on a watchlist, and transfers to it are disabled'), 400)
     }
     // The balance is checked first, so a repeat may be refused for it.
-    if (data.amount + feeFor(data.amount) + stampDutyFor(data.amount) > standIn.balanceKobo) {
+    if (!canAfford(account, recipient, data.amount)) {
       return c.json(error('Your balance is not enough to fulfil this request', 'insufficient_balance'), 400)
     }
-    if (transfers.has(data.reference)) {
+    if (account.transfers.has(data.reference)) {
       return c.json(error('Please provide a unique reference', 'duplicate_transfer_reference'), 400)
     }
-    const transfer = create(recipient, data.reference, data.amount, data.reason)
-    server.later(habits.settleMs, () => settle(transfer))
+    const transfer = createTransfer(account, recipient, data)
+    if (standIn.asksForOtp) transfer.status = 'otp'
+    server.later(habits.settleMs, () => settle(transfer, channel))
     const queued = { ...shown(transfer), recipient: recipient.id, transfersessionid: [], transfertrials: [] }
     return c.json(success('Transfer has been queued', { ...queued, session: undefined, fee_charged: undefined }))
   })
   app.get('/transfer/verify/:reference', (c) => {
-    const transfer = transfers.get(c.req.param('reference'))
+    const transfer = c.var.account.transfers.get(c.req.param('reference'))
     return transfer ? c.json(success('Transfer retrieved', shown(transfer))) : c.json(error('Transfer not found'), 404)
   })
   app.get('/transfer', (c) => {
     const { from = '0', to = '9', status, next, per_page: perPage = '50' } = c.req.query()
     const idMax = next ? Number(atob(next)) : Number.POSITIVE_INFINITY
-    const newestFirst = [...transfers.values()]
+    const newestFirst = [...c.var.account.transfers.values()]
       .filter((each) => each.createdAt >= from && each.createdAt <= to && each.id <= idMax)
       .filter((each) => !status || each.status === status)
       .reverse()
@@ -208,24 +193,39 @@ export async function startPaystackStandIn(options: StandInOptions = {}): Promis
     const meta = { next: following ? btoa(String(following.id)) : null, previous: null, perPage: Number(perPage) }
     return c.json({ ...success('Transfers retrieved', rows.map(shown)), meta })
   })
-  app.get('/balance', (c) => c.json(success('Balances retrieved', [{ currency: 'NGN', balance: standIn.balanceKobo }])))
+  app.get('/balance', (c) => {
+    const { market, balance } = c.var.account
+    const dollars = market.holdsDollars ? [{ currency: 'USD', balance: 120_00 }] : []
+    return c.json(success('Balances retrieved', [...dollars, { currency: market.currency, balance }]))
+  })
 
-  const server = await listen(app, habits, options.port)
+  const unreliable = new Hono<StandInEnv>().use(misbehave(habits, { status: false, message: 'An error occurred' }))
+  const server = await listen(unreliable.route('/', app), habits, options.port)
   const standIn: PaystackStandIn = {
     url: server.url,
-    secretKey: 'sk_test_standin',
+    accounts,
+    get secretKey() {
+      return accounts.NG.secretKey
+    },
+    set secretKey(key) {
+      accounts.NG.secretKey = key
+    },
+    get balanceKobo() {
+      return accounts.NG.balance
+    },
+    set balanceKobo(kobo) {
+      accounts.NG.balance = kobo
+    },
+    transfers: accounts.NG.transfers,
     habits,
     callbackUrl: options.callbackUrl,
-    balanceKobo: 10_000_000_000_00,
     asksForOtp: false,
     requestsPerMinuteMax: 600,
     banksDown: new Set(),
     holders: new Map(),
-    transfers,
+    ported: new Map(),
     move,
     stop: server.stop,
   }
-  const landlord = newRecipient(0, 'Landlord', '0000000220', '011', 'LANDLORD')
-  create(landlord, 'made-in-the-dashboard', 250_000_00, 'Rent').status = 'success'
   return standIn
 }

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import type { Payout, RailAnswer, RailStore, RejectionCode } from '../../rail.ts'
 import { fingerprint, fingerprintOf, payoutKeepMs } from '../adapter.ts'
 import { nativeCode } from '../api.ts'
+import { type Destination, nationalNumber, type PaystackRail } from './rails.ts'
 
 /** A reference may hold `-` but not `:`. */
 export const referenceOf = (key: string): string => key.replaceAll(':', '-')
@@ -11,6 +12,11 @@ export const referenceOf = (key: string): string => key.replaceAll(':', '-')
 export const keyOf = (reference: string): string | undefined =>
   /^tr_[0-9a-f]{32}-payout(-\d+)?$/.test(reference) ? reference.replaceAll('-', ':') : undefined
 
+export const providerRecipient = z.object({
+  type: z.string().nullish(),
+  details: z.object({ account_number: z.string(), bank_code: z.string() }),
+})
+
 export const providerTransfer = z.object({
   reference: z.string(),
   transfer_code: z.string().min(1),
@@ -18,16 +24,32 @@ export const providerTransfer = z.object({
   amount: z.int(),
   currency: z.string(),
   gateway_response: z.string().nullish().catch(undefined),
-  recipient: z.object({ details: z.object({ account_number: z.string(), bank_code: z.string() }) }),
+  recipient: providerRecipient,
 })
 
 type ProviderTransfer = z.infer<typeof providerTransfer>
 
-export const detailsOf = ({ amount, currency, recipient: { details } }: ProviderTransfer): string =>
-  fingerprint(amount, currency, `${details.bank_code}/${details.account_number}`)
+const isWallet = ({ type }: { type?: string | null }): boolean => type === 'mobile_money'
 
-export const detailsOfPayout = (payout: Payout): string =>
-  fingerprintOf(payout, `${payout.recipient.account.bank_code}/${payout.recipient.account.account_number}`)
+/** A country has one rail for banks and at most one for wallets, so the exact type of a bank account is not relied on. */
+export const isOnRail = ({ currency, recipient }: ProviderTransfer, rail: PaystackRail): boolean =>
+  currency === rail.rules.currency && isWallet(recipient) === isWallet(rail)
+
+export const spelled = ({ bank_code, account_number }: Destination): string => `${bank_code}/${account_number}`
+
+/** Paystack may show a wallet's number with its calling code. */
+export function accountOf(recipient: ProviderTransfer['recipient']): string {
+  const { bank_code, account_number: number } = recipient.details
+  return spelled({ bank_code, account_number: isWallet(recipient) ? nationalNumber(number) : number })
+}
+
+export const detailsOf = ({ amount, currency, recipient }: ProviderTransfer): string =>
+  fingerprint(amount, currency, accountOf(recipient))
+
+export function detailsOfPayout({ destinationOf }: PaystackRail, payout: Payout): string {
+  const destination = destinationOf(payout.recipient.account)
+  return fingerprintOf(payout, 'refusal' in destination ? '' : spelled(destination))
+}
 
 export interface Remembered {
   details?: string
@@ -38,8 +60,8 @@ export interface Remembered {
   /** A transfer changes in place, so `reversed` does not say whether it had been `success`. */
   wasPaid?: true
   isReversed?: true
-  /** The last of its lines that is on the statement. */
-  listed?: 'paid' | 'returned'
+  /** How far its lines are on the statement. `fee` is a transfer that was charged for and not paid. */
+  listed?: 'fee' | 'paid' | 'returned'
 }
 
 export const recollect = async (store: RailStore, key: string): Promise<Remembered> =>
