@@ -4,6 +4,7 @@ export { type Currency, formatAmount, type Money, type MoneyJson, parseMoney } f
 export { answerForCode, answerForFailure, answerIfNeverSent } from '../rails/codes.ts'
 export { checkRail } from '../rails/conformance/check-rail.ts'
 export { testNamePayouts } from '../rails/conformance/payouts.ts'
+export { defineRail } from '../rails/define-rail.ts'
 export type {
   AccountCheck,
   CallbackOptions,
@@ -14,13 +15,14 @@ export type {
   DelayCode,
   NameLookup,
   NativeCodes,
+  OperatorCoverage,
   Payout,
   PayoutBuilder,
   PayoutBuilders,
   Rail,
   RailAnswer,
   RailCallback,
-  RailName,
+  RailDefinition,
   RailNotification,
   RailReport,
   RailRules,
@@ -34,10 +36,9 @@ export type {
   TestRecipients,
 } from '../rails/index.ts'
 export { memoryStore } from '../rails/memory-store.ts'
-export { railNames } from '../rails/rail.ts'
-export { railRules } from '../rails/rules/all.ts'
+export { railNames, railRules } from '../rails/rules/all.ts'
 export { spellFor } from '../rails/transliterate.ts'
-export type { Config } from './app/config/schema.ts'
+export type { Config, SandboxConfig } from './app/config/schema.ts'
 export type { SandboxKeys } from './app/sandbox/folder.ts'
 export type { SandboxOptions } from './app/sandbox/open-sandbox.ts'
 export { type Sandbox, startSandbox } from './app/sandbox/start-sandbox.ts'

@@ -21,7 +21,11 @@ export interface Balance {
 }
 
 /** The ids of the accounts that are not customers', by name and currency. */
-export type Chart = (name: string, currency: Currency) => AccountId
+export interface Chart {
+  (name: string, currency: Currency): AccountId
+  /** Those that any of the accounts is in, in the order that they were first opened. */
+  currencies: Currency[]
+}
 
 export async function openAccount(db: Database, account: NewAccount): Promise<AccountId> {
   const [opened] = await db.insert(accounts).values(account).returning({ id: accounts.id })
@@ -37,10 +41,11 @@ export async function openChart(db: Database, wanted: NewAccount[]): Promise<Cha
 
 export async function readChart(db: Database): Promise<Chart> {
   const ids = new Map<string, Partial<Record<Currency, AccountId>>>()
-  for (const { id, name, currency } of await db.select().from(accounts).where(ne(accounts.kind, 'customer'))) {
-    ids.set(name, { ...ids.get(name), [currency]: id })
-  }
-  return (name, currency) => ids.get(name)?.[currency] ?? assert.fail(`There is no account ${name} in ${currency}.`)
+  const rows = await db.select().from(accounts).where(ne(accounts.kind, 'customer')).orderBy(accounts.id)
+  for (const { id, name, currency } of rows) ids.set(name, { ...ids.get(name), [currency]: id })
+  const idOf = (name: string, currency: Currency): AccountId =>
+    ids.get(name)?.[currency] ?? assert.fail(`There is no account ${name} in ${currency}.`)
+  return Object.assign(idOf, { currencies: [...new Set(rows.map(({ currency }) => currency))] })
 }
 
 export async function setFrozen(db: Database, id: AccountId, frozen: boolean): Promise<void> {

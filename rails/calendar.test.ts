@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { railNames, railRules } from './index.ts'
+import { railNames, railRules } from './rules/all.ts'
 
 test.each([
   ['before the cut-off', '2027-02-01T14:59:59.999Z', '2027-02-02'],

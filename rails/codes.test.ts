@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { answerForCode, answerForFailure, railRules } from './index.ts'
+import { answerForCode, answerForFailure } from './index.ts'
+import { railRules } from './rules/all.ts'
 
 test.each([
   ['mpesa', '2040', { kind: 'rejected', code: 'account_closed' }],

@@ -4,6 +4,16 @@ import type { NativeCodes, RailRules } from './rules.ts'
 type Refusal = Extract<RailAnswer, { kind: 'rejected' | 'try_later' | 'unauthorized' | 'unknown' }>
 type Closure = Extract<RailAnswer, { kind: 'rejected' | 'failed' | 'unknown' }>
 
+/** Causeway's own codes, for a rail that publishes none. The simulator needs one for each of these meanings. */
+export const commonCodes: NativeCodes = {
+  ACCOUNT_CLOSED: 'account_closed',
+  INVALID_ACCOUNT: 'invalid_account',
+  AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
+  INSUFFICIENT_FUNDS: 'float_low',
+  LIMIT_REACHED: 'limit_reached',
+  UNAVAILABLE: 'rail_unavailable',
+}
+
 /** The answer that one of a rail's own failure codes stands for. A code that nobody listed proves nothing. */
 export function answerForCode({ codes }: Pick<RailRules, 'codes'>, nativeCode: string): Refusal {
   const code = Object.hasOwn(codes, nativeCode) ? codes[nativeCode] : undefined

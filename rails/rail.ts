@@ -1,8 +1,7 @@
 import type { Money } from '../ledger/money.ts'
 
-export const railNames = ['mpesa', 'mtn_momo', 'nip', 'sepa_instant', 'sepa_credit', 'faster_payments', 'eft'] as const
-
-export type RailName = (typeof railNames)[number]
+/** The name of a shipped rail, or of one in the configuration. */
+export type RailName = string
 
 /** A rail's account fields in their one canonical spelling: `{ phone: '+254712345678' }`. */
 export type RecipientAccount = Readonly<Record<string, string>>
@@ -15,7 +14,10 @@ export interface Payout {
   attempt: number
   amount: Money
   sender: { name: string; type: 'person' | 'organization' | null; country: string }
-  /** Names and the reference are already within the rail's own characters and lengths. */
+  /**
+   * Names and the reference are already within the rail's own characters and lengths. The account also has those of the
+   * rail's optional fields that were given, such as `operator`.
+   */
   recipient: { name: string; account: RecipientAccount }
   reference: string | null
 }
@@ -140,8 +142,22 @@ export interface RailNotification {
 export interface Coverage {
   amountMin?: bigint
   amountMax?: bigint
+  /** It pays only multiples of this. */
+  payableUnit?: bigint
+  /** The mobile operators that it may pay at, where it knows them. */
+  operators?: OperatorCoverage[]
+  /** Whether `refusalOf` would judge this payment better if it knew the operator. `predictOperator` is then asked first. */
+  needsOperator?(account: RecipientAccount, amount?: bigint): boolean
   /** Why it would refuse to pay this account, or to pay it this amount, in words for the sender. */
   refusalOf?(account: RecipientAccount, amount?: bigint): string | undefined
+}
+
+export interface OperatorCoverage {
+  code: string
+  /** A `delayed` operator's payouts queue at the provider. One that is `down` takes none for now. */
+  status: 'up' | 'delayed' | 'down'
+  amountMin?: bigint
+  amountMax?: bigint
 }
 
 export type NameLookup = { kind: 'found'; name: string } | { kind: 'not_found' } | { kind: 'unknown' }
@@ -161,6 +177,8 @@ export interface Rail {
   readonly rails?: readonly RailName[]
   /** True for a rail that moves no real money. */
   readonly simulated?: boolean
+  /** Adapters that give the same one share the gateway's workers, so one that is slow delays the others. The default is `name`. */
+  readonly workerPool?: string
   /** How many calls one process may have in flight. The default is 16, or what `requestsPerSecondMax` needs. */
   readonly concurrencyMax?: number
   /** The most requests a second, from all processes together. */
@@ -189,6 +207,8 @@ export interface Rail {
   coverage?(options?: CallOptions): Promise<Coverage>
   /** The mobile operator of a wallet. Failures at one operator never take the provider down. */
   operatorOf?(account: RecipientAccount): string
+  /** The code of the operator that a wallet is probably at. The gateway stores it as the recipient's `operator`. */
+  predictOperator?(account: RecipientAccount, options?: CallOptions): Promise<string | undefined>
   /** The name in which an account is held. It moves no money. */
   lookUpName?(account: RecipientAccount, options?: CallOptions): Promise<NameLookup>
   /** Reads a callback from its raw bytes. If it throws, the sender is told that the callback was not understood. */

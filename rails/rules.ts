@@ -1,15 +1,27 @@
 import type { Currency } from '../ledger/money.ts'
 import type { Coverage, DelayCode, RailName, RecipientAccount, RejectionCode } from './rail.ts'
 
-export interface RecipientField {
-  name: string
+/** One of the values that a field allows. People may type its label or an alias for it. */
+export interface FieldChoice {
+  value: string
+  label: string
+  aliases?: string[]
+}
+
+export interface RecipientField<Name extends string = string> {
+  name: Name
   label: string
   example: string
+  choices?: FieldChoice[]
+  /** What payroll files head its column with, besides its name and its label. */
+  headings?: string[]
+  /** The codes of banks that payroll files give by name, as `zenith-bank`. */
+  codesByName?: Record<string, string>
 }
 
 export type AccountCheck =
-  /** `country` is ISO 3166-1 alpha-2. */
-  | { ok: true; account: RecipientAccount; country: string }
+  /** `country` is ISO 3166-1 alpha-2. `extras` are the optional fields, if any was given. */
+  | { ok: true; account: RecipientAccount; extras?: RecipientAccount; country: string }
   /** `message` names the cause and the remedy. */
   | { ok: false; problems: { field: string; message: string }[] }
 
@@ -27,12 +39,30 @@ export interface Simulation {
   returnAt?(paidAt: Date): Date
   /** The rail finds a closed account only after it has paid, so the money comes back as a return. */
   closedAccountReturns?: boolean
+  /** The sandbox's rate for the rail's currency, in units for one US dollar. It is plausible, and not market data. */
+  sampleRate?: string
+  /** The sandbox's partner for the rail. It is part of ledger accounts' names, so keep it for good. */
+  partner?: string
+  /** How the rail's realistic provider differs from the others. */
+  habits?: { callbacks?: 'only'; submitManyMax?: number }
+}
+
+/** How payroll files speak of a rail. */
+export interface PayrollHabits {
+  /** What a rail column may call it, besides its name and its title. */
+  aliases?: string[]
+  /** What people write for its currency, besides the code and the symbols that Unicode knows. */
+  currencySigns?: string[]
+  /** Providers' layouts whose amounts are always in its currency, each by the headings that show it. */
+  layouts?: string[][]
 }
 
 /** What is true of a rail whichever provider connects to it. Amounts are in minor units. */
 export interface RailRules {
   name: RailName
   title: string
+  /** ISO 3166-1 alpha-2. Null for a rail that reaches several countries. */
+  country: string | null
   currency: Currency
   /** Every payment is a multiple of this. */
   payableUnit: bigint
@@ -43,7 +73,14 @@ export interface RailRules {
   /** Both count characters as they are sent, after `spellFor`. */
   nameLengthMax: number
   referenceLengthMax: number
+  /** Together these say which account is paid. */
   recipientFields: RecipientField[]
+  /** These help to reach an account, and are no part of it: with or without them, it is the same account. */
+  optionalFields: RecipientField[]
+  /** The field that has the account's own number, as opposed to its bank's. Search looks in it. */
+  numberField: string
+  /** The part of that number by which other rails know the same account, where that is not all of it. */
+  sharedNumberOf?(account: RecipientAccount): string
   alphabet: Alphabet
   codes: NativeCodes
   /** Whether the rail pays while the caller waits, at any hour. */
@@ -61,18 +98,39 @@ export interface RailRules {
   /** When a payout submitted at `submittedAt` should reach the recipient. `closedDays` are more holidays, as `2026-11-04`. */
   arrivalAt(submittedAt: Date, closedDays?: readonly string[]): Date
   simulation: Simulation
+  payroll?: PayrollHabits
 }
 
 /** A rail's rules, with the limits of one provider where those are tighter. */
-export function withinCoverage(rules: RailRules, coverage: Coverage = {}): RailRules {
-  const { amountMin = rules.amountMin, amountMax = rules.amountMax } = coverage
-  const unit = rules.payableUnit
+export function withinCoverage(
+  rules: RailRules,
+  coverage: Pick<Coverage, 'amountMin' | 'amountMax' | 'payableUnit'> = {},
+): RailRules {
+  const { amountMin = 0n, amountMax = rules.amountMax } = coverage
+  const unit = leastCommonMultiple(rules.payableUnit, coverage.payableUnit || 1n)
+  const least = amountMin > rules.amountMin ? amountMin : rules.amountMin
+  const most = amountMax < rules.amountMax ? amountMax : rules.amountMax
   return {
     ...rules,
-    amountMin: amountMin > rules.amountMin ? ((amountMin + unit - 1n) / unit) * unit : rules.amountMin,
-    amountMax: amountMax < rules.amountMax ? (amountMax / unit) * unit : rules.amountMax,
+    payableUnit: unit,
+    amountMin: ((least + unit - 1n) / unit) * unit,
+    amountMax: (most / unit) * unit,
   }
 }
+
+const greatestCommonDivisor = (a: bigint, b: bigint): bigint => (b === 0n ? a : greatestCommonDivisor(b, a % b))
+const leastCommonMultiple = (a: bigint, b: bigint): bigint => (a * b) / greatestCommonDivisor(a, b)
+
+const squeezed = (text: string): string =>
+  text
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '')
+    .replace(/(mobile)?money$|momo$|cash$/, '')
+
+/** The value that someone means by `typed`: `mtn` and `MTN MoMo` are the operator whose label is MTN. */
+export const choiceMeantBy = (typed: string, choices: FieldChoice[] = []): string | undefined =>
+  choices.find(({ value, label, aliases = [] }) => [value, label, ...aliases].map(squeezed).includes(squeezed(typed)))
+    ?.value
 
 /** Equal for equal accounts, in whatever order their fields come. */
 export const keyOfAccount = (account: RecipientAccount): string => Object.entries(account).sort().join()

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { railNames, railRules, spellFor } from './index.ts'
+import { spellFor } from './index.ts'
+import { railNames, railRules } from './rules/all.ts'
 import { textFor } from './transliterate.ts'
 
 test.each([

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { railNames } from '../rails/index.ts'
+import { railNames } from '../rails/rules/all.ts'
 import { eur, order } from './support/api.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 import { minor } from './support/witness.ts'

@@ -197,7 +197,7 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
   test('each balance is a metric, and a second scrape asks no provider', async () => {
     // The bank's notification ends a transfer, and its statement with the balance may be read a moment later.
     await expect.poll(() => readdirSync(folders.inbox)).toEqual(['read'])
-    wallets.wallets.KES = 1_234.5
+    wallets.wallets['KEN KES'] = 1_234.5
     const balances = async () => (await api.get('/metrics')).match(/^causeway_provider_balance.*/gm)
     const first = await balances()
     expect(first).toEqual([
@@ -205,7 +205,7 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
       `causeway_provider_balance{provider="paystack",rail="nip",currency="NGN"} ${nigeria.balanceKobo / 100}`,
       `causeway_provider_balance{provider="sepa-files",rail="sepa_credit",currency="EUR"} ${Number(bank.euroCents) / 100}`,
     ])
-    wallets.wallets.KES = 0
+    wallets.wallets['KEN KES'] = 0
     expect(await balances()).toEqual(first)
   })
 

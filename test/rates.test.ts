@@ -162,8 +162,7 @@ test('a rate is judged against the last day only', () => {
     const vetting = vetRates(
       { base: 'USD', timestamp: now / 1000, rates: { KES: [100, 108, 116, 116][step] } },
       table,
-      now,
-      1,
+      { currencies: ['KES'], now, ageMaxMs: 1 },
     )
     if (vetting.kind === 'good') table = vetting.table
     return vetting.kind
@@ -245,8 +244,9 @@ test('any number of processes ask the feed every 50 minutes between them, and so
 test.skipIf(!process.env.REFERENCE_DATA)('real replies of Open Exchange Rates are read (needs REFERENCE_DATA)', () => {
   const read = (name) => JSON.parse(readFileSync(join(process.env.REFERENCE_DATA, 'fx', name), 'utf8'))
   const real = read('oxr-2014-10-22.json')
-  const vet = (table) => vetRates(table, {}, new Date(real.timestamp * 1000), 1_000)
+  const currencies = ['EUR', 'GBP', 'KES', 'UGX', 'NGN', 'ZAR', 'GHS', 'XOF']
+  const vet = (table) => vetRates(table, {}, { currencies, now: new Date(real.timestamp * 1000), ageMaxMs: 1_000 })
   const rates = Object.entries(vet(real).table).map(([currency, { perUsd }]) => [currency, perUsd.toNumber()])
-  expect(rates).toEqual(['EUR', 'GBP', 'KES', 'UGX', 'NGN', 'ZAR'].map((currency) => [currency, real.rates[currency]]))
+  expect(rates).toEqual(currencies.map((currency) => [currency, real.rates[currency]]))
   expect(vet(read('oxr-error-access-restricted.json')).kind).toBe('bad')
 })

@@ -232,7 +232,7 @@ describe('what the chain shows', () => {
   test('is a partner’s money in a process whose configuration lacks that partner', async () => {
     const address = toHex(randomBytes(20))
     const journals = await journalsFor(async (book, { tx }) => {
-      await openHouseAccounts(tx, ['ghana'])
+      await openHouseAccounts(tx, ['ghana'], [])
       await recordPartnerAddresses(tx, { ghana: address })
       await book([usdcFrom(address, 9_000_000n)])
     })

@@ -25,7 +25,7 @@ import { requestWake } from '../saga/gate.ts'
 import { createLists } from '../saga/lists.ts'
 import { openProviders } from '../saga/providers.ts'
 import type { SagaServices } from '../saga/services.ts'
-import type { Settings } from '../saga/settings.ts'
+import { currenciesByPartner, type Settings } from '../saga/settings.ts'
 import { type AppAdditions, createApp, createWorkerApp } from './http.ts'
 import { openPool } from './pool/open-pool.ts'
 import { declareQueues, startWorkers, tasksOf } from './workers.ts'
@@ -72,7 +72,7 @@ export async function openGateway(
     chain: { id, usdc, vault, operator: operator.address, confirmation, isAnvil },
   }
   await claimDeployment(db, settings, Math.max(await chain.sequenceCeiling(), 1))
-  const chart = await openHouseAccounts(db, Object.keys(settings.partners))
+  const chart = await openHouseAccounts(db, Object.keys(settings.partners), currenciesByPartner(settings))
   await recordPartnerAddresses(db, settings.partners)
 
   const closing = new AbortController()

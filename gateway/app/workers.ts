@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { railNames } from '../../rails/index.ts'
 import { eventJson } from '../http/schemas/events.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
@@ -23,7 +22,7 @@ import {
   type CohortJob,
   chainTask,
   outageQueue,
-  payoutQueue,
+  payoutQueuePrefix,
   payoutQueues,
   sagaQueue,
   settlementQueue,
@@ -52,6 +51,9 @@ export function tasksOf(services: Services): Task[] {
   ]
 }
 
+/** One that this configuration does not fill is kept and worked, since a process with another configuration may. */
+const isForPayouts = (queue: string): boolean => queue.startsWith(payoutQueuePrefix)
+
 export async function declareQueues(services: Services): Promise<void> {
   const { jobs, settings } = services
   for (const queue of [sagaQueue, settlementQueue]) await jobs.declare(queue)
@@ -60,8 +62,8 @@ export async function declareQueues(services: Services): Promise<void> {
     await jobs.declare(queue, { expireInSeconds: 12 * 3_600 })
 
   // An earlier release had other queues. Their transfers get new jobs, and then they go.
-  const inUse = [...transferQueues(settings), ...railNames.map(payoutQueue), taskQueue, deliveryQueue]
-  const retired = (await jobs.queues()).filter((queue) => !inUse.includes(queue))
+  const inUse = [...transferQueues(settings), taskQueue, deliveryQueue]
+  const retired = (await jobs.queues()).filter((queue) => !inUse.includes(queue) && !isForPayouts(queue))
   if (retired.length > 0) await rescheduleAll(services)
   for (const queue of retired) await jobs.deleteQueue(queue)
 }
@@ -80,7 +82,7 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, (cohorts: CohortJob[]) =>
     handleBulk(cohorts).then(() => letCohortFill(cohorts, 400)),
   )
-  for (const queue of payoutQueues(settings)) {
+  for (const queue of (await jobs.queues()).filter(isForPayouts)) {
     await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
     await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handleBulk)
   }

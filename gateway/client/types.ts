@@ -6,7 +6,7 @@ import type { keySchema, newKeyBody } from '../http/api/keys.ts'
 import type { balanceSchema, chainSchema } from '../http/api/ledger.ts'
 import type { nameCheckBody, nameCheckSchema } from '../http/api/names.ts'
 import type { providerSchema, railSchema } from '../http/api/rails.ts'
-import type { ratesInForceSchema, ratesSchema } from '../http/api/rates.ts'
+import type { pushedRatesSchema, ratesInForceSchema, ratesSchema } from '../http/api/rates.ts'
 import type { reconciliationSchema } from '../http/api/reconciliation.ts'
 import type { payoutSchema } from '../http/api/sandbox.ts'
 import type { transferListQuery } from '../http/api/transfers.ts'
@@ -17,7 +17,7 @@ import type { auditEntrySchema, auditFilter } from '../http/schemas/audit.ts'
 import type * as bank from '../http/schemas/bank.ts'
 import type { batchSchema, batchSummarySchema, dryRunSchema, newBatchBody } from '../http/schemas/batches.ts'
 import type { caseSchema, resolutionBody } from '../http/schemas/cases.ts'
-import type { problemSchema } from '../http/schemas/common.ts'
+import type { problemSchema, railName } from '../http/schemas/common.ts'
 import type * as draft from '../http/schemas/drafts.ts'
 import type { erasureBody, erasureSchema } from '../http/schemas/erasures.ts'
 import type { batchEventSchema, transferEventSchema } from '../http/schemas/events.ts'
@@ -71,10 +71,13 @@ export type BankBooking = z.input<typeof bank.bookingBody>
 export type BookedProposals = z.output<typeof bank.proposalsSchema>
 export type AccountStatementLine = z.output<typeof account.statementLineSchema>
 
+/** Editors complete the names of the rails that Causeway ships. A rail of your own is any other. */
+export type RailName = z.output<typeof railName>
 export type RailInfo = z.output<typeof railSchema>
 export type ProviderInfo = z.output<typeof providerSchema>
 export type Rates = z.output<typeof ratesSchema>
 export type RatesInForce = z.output<typeof ratesInForceSchema>
+export type PushedRates = z.output<typeof pushedRatesSchema>
 export type Quote = z.output<typeof quoteSchema>
 export type NewQuote = z.input<typeof newQuoteBody>
 export type AccountPrices = z.output<typeof pricesSchema>

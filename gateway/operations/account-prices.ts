@@ -1,6 +1,7 @@
 import { type AccountPrice, readAccountPrices, replaceAccountPrices } from '../records/account-prices.ts'
 import { lockAccountDetails } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
+import { knownRail } from './known-rails.ts'
 import type { Services } from './services.ts'
 
 type RailPrice = Omit<AccountPrice, 'accountId'>
@@ -29,11 +30,12 @@ const corridors = { feeBasisPoints: null, fixedFeeEurCents: null, spreadBasisPoi
  * not given. Other processes use the new prices within a second.
  */
 export async function setAccountPrices(
-  { db, market, now }: Pick<Services, 'db' | 'market' | 'now'>,
+  { db, market, now, settings }: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   accountId: string,
   { prices, reason, replace = false }: { prices: PriceChange[]; reason?: string; replace?: boolean },
   actor: Actor,
 ): Promise<void> {
+  for (const [index, { rail }] of prices.entries()) knownRail(rail, settings, `prices.${index}.rail`)
   await db.transaction(async (tx) => {
     await lockAccountDetails(tx, accountId)
     const before = await readAccountPrices(tx, accountId)

@@ -1,14 +1,12 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { type FieldError, Problem } from '../platform/problem.ts'
 import type { QuoteRequest } from '../pricing/price.ts'
-import type { Recipient } from '../records/transfers/transfer.ts'
-import { checkRecipient, checkReference, type TransferDetails } from './transfers.ts'
+import type { TransferDetails } from './transfers.ts'
 
-/** A batch's row, after the checks that need no prices. What failed its check is left out, and has an error. */
-export interface CheckedRow extends Omit<TransferDetails, 'recipient'> {
-  quote?: QuoteRequest
-  recipient?: Recipient
-  errors?: FieldError[]
-}
+/** A batch's row, after the checks that need no rail and no prices. One that failed them has only errors. */
+export type BatchRow =
+  | (TransferDetails & { quote: QuoteRequest; isNameComparable: boolean; errors?: undefined })
+  | { quote?: undefined; errors: FieldError[] }
 
 /** A batch that will be refused anyway is checked no further than this. A dry run goes on. */
 export const refusalErrorsMax = 100
@@ -29,10 +27,17 @@ export function attempt<Value>(errors: FieldError[], check: () => Value): Value 
   }
 }
 
-export function checkRow(given: TransferDetails & { quote: QuoteRequest }): CheckedRow {
-  const { rail } = given.quote
-  const errors: FieldError[] = []
-  const recipient = attempt(errors, () => checkRecipient(rail, given.recipient))
-  const reference = attempt(errors, () => checkReference(rail, given.reference))
-  return { ...given, recipient, reference, errors: errors.length > 0 ? errors : undefined }
+const sliceMs = 10
+
+/** Lets other requests be served between rows, since a user's own check may take any time. */
+export async function mapInSlices<Row, Result>(rows: Row[], work: (row: Row) => Result): Promise<Result[]> {
+  const results: Result[] = []
+  let sliceEndsAt = performance.now() + sliceMs
+  for (const row of rows) {
+    results.push(work(row))
+    if (performance.now() < sliceEndsAt) continue
+    await nextTurn()
+    sliceEndsAt = performance.now() + sliceMs
+  }
+  return results
 }

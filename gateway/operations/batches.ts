@@ -1,10 +1,15 @@
 import { type Balance, formatMoney, type Money, money, readBalances } from '../../ledger/index.ts'
+import type { RailRegistry } from '../../rails/index.ts'
 import { derivedId } from '../platform/ids.ts'
 import { errorUnder, type FieldError, fieldProblem, fieldsProblem, type Problem } from '../platform/problem.ts'
+import type { Price } from '../pricing/price.ts'
 import type { Sender } from '../records/accounts.ts'
 import { vault } from '../records/chart.ts'
 import { type Acceptance, fundsProblem, insufficientLiquidity, type PricedTransfer, totalOf } from './admit.ts'
-import { attempt, type CheckedRow, refusalErrorsMax } from './batch-rows.ts'
+import { attempt, type BatchRow, mapInSlices, refusalErrorsMax } from './batch-rows.ts'
+import type { Payable } from './coverage.ts'
+import type { Pricer } from './market.ts'
+import { checkRecipient, checkReference } from './recipients.ts'
 import type { Services } from './services.ts'
 import { inlinePrice, type SendContext, transferIdFor } from './transfers.ts'
 
@@ -20,39 +25,62 @@ export interface PricedBatch {
 /** Once a batch has this many errors, each further faulty row gives only its first. */
 const errorsInFullMax = 5_000
 
+/** A row at its price. What failed its check is left out, and has an error. */
+interface CheckedRow extends Payable {
+  price?: Price
+  errors: FieldError[]
+}
+
+function checkRow(given: BatchRow, pricer: Pricer, rails: RailRegistry, sender: Sender): CheckedRow {
+  if (given.errors) return { errors: [...given.errors] }
+  const { quote, isNameComparable } = given
+  const errors: FieldError[] = []
+  const price = attempt(errors, () => inlinePrice(pricer, quote, sender))
+  const rules = rails.find(quote.rail)
+  if (!rules) return { errors }
+  const recipient = attempt(errors, () => checkRecipient(rails, quote.rail, given.recipient, isNameComparable))
+  attempt(errors, () => checkReference(rules, given.reference))
+  return { rail: quote.rail, recipient, receive: price?.receive, price, errors }
+}
+
 /** Prices the rows, and gathers their errors. */
 export async function priceBatch(
-  services: Pick<Services, 'market'>,
-  rows: CheckedRow[],
+  { market, settings }: Pick<Services, 'market' | 'settings'>,
+  rows: BatchRow[],
   sender: Sender,
   idOf: (row: number) => string,
   errorsMax = Number.POSITIVE_INFINITY,
 ): Promise<PricedBatch> {
-  const pricer = await services.market.pricer(sender.id)
+  const pricer = await market.pricer(sender.id)
+  let errorCount = 0
+  const checked = await mapInSlices(rows, (given) => {
+    if (errorCount >= errorsMax) return undefined
+    const row = checkRow(given, pricer, settings.rails, sender)
+    errorCount += row.errors.length
+    return row
+  })
+  await pricer.chooseOperators(checked.filter((row) => row !== undefined))
+
   const priced: PricedTransfer[] = []
   const errors: FieldError[] = []
   let stoppedAtRow: number | undefined
-
   for (const [row, given] of rows.entries()) {
     if (errors.length >= errorsMax) {
       stoppedAtRow = row - 1
       break
     }
-    const { quote, recipient } = given
-    const ofRow: FieldError[] = []
-    const price = quote && attempt(ofRow, () => inlinePrice(pricer, quote, sender))
-    if (quote && recipient) attempt(ofRow, () => pricer.checkPayable(quote.rail, recipient, price?.receive))
-    ofRow.push(...(given.errors ?? []))
+    const { rail, recipient, price, errors: ofRow } = checked[row] as CheckedRow
+    if (rail && recipient) attempt(ofRow, () => pricer.checkPayable(rail, recipient, price?.receive))
     for (const error of ofRow.slice(0, Math.max(errorsInFullMax - errors.length, 1)))
       errors.push({ ...errorUnder(`transfers.${row}`, error), row })
-    if (!price || !recipient || ofRow.length > 0) continue
+    if (given.errors || !price || !recipient || ofRow.length > 0) continue
     priced.push({
       id: idOf(row),
       row,
-      rail: quote.rail,
+      rail: given.quote.rail,
       price,
       recipient,
-      reference: given.reference ?? null,
+      reference: given.reference || null,
       externalId: given.external_id ?? null,
       allowDuplicate: given.allow_duplicate,
       metadata: given.metadata ?? null,
@@ -103,7 +131,7 @@ export async function moneyProblem(
 /** Accepts all the rows or none, or names the batch that this key has already made. */
 export async function sendBatch(
   services: Pick<Services, 'intake' | 'market' | 'settings'>,
-  rows: CheckedRow[],
+  rows: BatchRow[],
   maxSend: Money | undefined,
   context: SendContext,
 ): Promise<Acceptance & { id: string }> {

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest'
-import { railRules } from '../../rails/index.ts'
+import { createRegistry } from '../../rails/index.ts'
+import { railRules } from '../../rails/rules/all.ts'
 import { noon, transferAt } from '../../test/support/saga-fixtures.ts'
 import { estimateArrival } from './delays.ts'
 
-const settings = { chain: { confirmation: 'latest' }, closedDays: {}, corridors: {} }
+const settings = { chain: { confirmation: 'latest' }, rails: createRegistry(), closedDays: {}, corridors: {} }
 
 test.each([
   ['mpesa', 'limit_reached', '2027-01-04T12:01Z', '2027-01-04T21:00Z'],

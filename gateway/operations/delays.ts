@@ -1,5 +1,5 @@
 import type { Money } from '../../ledger/index.ts'
-import { localDayOf, type RailName, railRules } from '../../rails/index.ts'
+import { localDayOf, type RailName, type RailRules } from '../../rails/index.ts'
 import type { Blockers } from '../records/blockers.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
@@ -59,8 +59,8 @@ const delayMinMs = 5 * 60_000
 const settlementMs = ({ chain }: Settings): number =>
   ({ latest: 0, safe: 120_000, finalized: 1_200_000 })[chain.confirmation]
 
-const arrivalAfter = ({ closedDays }: Settings, rail: RailName, submittedAtMs: number): Date =>
-  railRules[rail].arrivalAt(new Date(submittedAtMs), closedDays[rail])
+const arrivalAfter = ({ rails, closedDays }: Settings, rail: RailName, submittedAtMs: number): Date =>
+  rails.get(rail).arrivalAt(new Date(submittedAtMs), closedDays[rail])
 
 /** The longest that a payout waits for its provider's next file. */
 const untilFileMs = ({ corridors }: Settings, rail: RailName): number => corridors[rail]?.rail.submitEveryMs ?? 0
@@ -72,8 +72,7 @@ const delayLeftMs = ({ since }: Delay, now: Date): number => Math.max(now.getTim
  * The time until a wallet's daily cap starts again, at its local midnight. If the wait has already outlasted a
  * midnight, some other limit is the cause.
  */
-function untilRoomMs(rail: RailName, { code, since }: Delay, now: Date): number | undefined {
-  const { dailyCap } = railRules[rail]
+function untilRoomMs({ dailyCap }: RailRules, { code, since }: Delay, now: Date): number | undefined {
   if (code !== 'limit_reached' || !dailyCap) return undefined
   const leftMs = localDayOf(since.getTime(), dailyCap.utcOffsetHours).endsAtMs - now.getTime()
   return leftMs > 0 ? leftMs : undefined
@@ -124,7 +123,9 @@ export function estimateArrival(
   const delay = retry && code ? { code, since: new Date(Math.min(retry.since, now.getTime())) } : null
   if (code === 'account_frozen') return { delay, arrivalAt: null }
   const untilNextTryMs = isBlockCause(retry?.cause) ? 0 : (dueAt ?? 0) - now.getTime()
-  const waitMs = delay ? Math.max(untilRoomMs(rail, delay, now) ?? delayLeftMs(delay, now), untilNextTryMs) : 0
+  const waitMs = delay
+    ? Math.max(untilRoomMs(settings.rails.get(rail), delay, now) ?? delayLeftMs(delay, now), untilNextTryMs)
+    : 0
   const waitedForFileMs = retry?.cause === 'next_file' ? now.getTime() - retry.since : 0
   const fileMs = openAttempt(progress.attempts) ? 0 : Math.max(untilFileMs(settings, rail) - waitedForFileMs, 0)
   const stepsMs = fileMs + (step === 'payout' ? 0 : settlementMs(settings))

@@ -1,5 +1,5 @@
 import { type Balance, lockAccounts, readBalances, setFrozen, statement } from '../../ledger/index.ts'
-import { type RecipientAccount, railNames, railRules } from '../../rails/index.ts'
+import { keyOfAccount, type RecipientAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
@@ -23,6 +23,7 @@ import {
   sentFrom,
 } from '../records/erasures.ts'
 import { type DraftsErased, prepareDraftErasure } from './drafts/erase.ts'
+import { checkFieldsExist } from './recipients.ts'
 import type { Services } from './services.ts'
 
 type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
@@ -81,18 +82,30 @@ interface Erased {
 }
 
 async function prepareRecipientErasure(
-  services: Pick<Services, 'db' | 'market' | 'now'>,
+  services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   given: Record<string, string | undefined>,
   term: Term,
   actor: Actor,
 ): Promise<(tx: Database) => Promise<Erased>> {
-  const { name, type: _type, birth_date: _birthDate, country: _country, ...fields } = given
-  const checks = railNames.map((rail) => railRules[rail].checkAccount(fields))
-  const spellings = new Map(
-    checks.flatMap((check) => (check.ok ? [[JSON.stringify(check.account), check.account]] : [])),
+  const { rails } = services.settings
+  const { name, country } = given
+  const accountFields = rails.all.flatMap(({ recipientFields }) => recipientFields.map((field) => field.name))
+  const fields = Object.fromEntries(Object.entries(given).filter(([field]) => accountFields.includes(field)))
+  checkFieldsExist(
+    rails,
+    Object.keys(given).filter((field) => !['name', 'type', 'birth_date', 'country'].includes(field)),
   )
-  if (spellings.size > 1) {
-    throw fieldProblem('invalid_recipient', 'recipient', 'This could be in several countries. Add the country code.')
+  const checks = rails.all.flatMap((rules) => {
+    const check = rules.checkAccount(fields)
+    return check.ok ? check : []
+  })
+  const inCountry = checks.filter((check) => check.country === country?.trim().toUpperCase())
+  const spellings = new Map(
+    (inCountry.length > 0 ? inCountry : checks).map(({ account }) => [keyOfAccount(account), account]),
+  )
+  if ([...spellings.keys()].filter((key) => key !== keyOfAccount(fields as RecipientAccount)).length > 1) {
+    const message = 'This could be in several countries. Add the country code, or give its country.'
+    throw fieldProblem('invalid_recipient', 'recipient', message)
   }
   // A number that a rail took once may be one that its rules now refuse.
   const accounts = [fields as RecipientAccount, ...spellings.values()]

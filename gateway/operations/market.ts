@@ -1,7 +1,7 @@
 import { Decimal } from 'decimal.js'
 import { LRUCache } from 'lru-cache'
 import type { Currency } from '../../ledger/index.ts'
-import { type RailName, type RailRules, railNames, railRules } from '../../rails/index.ts'
+import type { RailName, RailRules } from '../../rails/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { recentReading } from '../platform/recent-reading.ts'
 import { type Price, priceByReceive, priceBySend, type QuoteRequest, type Tariff, tariffFor } from '../pricing/price.ts'
@@ -11,7 +11,9 @@ import { type Blockers, readBlockers } from '../records/blockers.ts'
 import { disputedCurrencies } from '../records/rate-disputes.ts'
 import { readRates } from '../records/rates.ts'
 import type { SagaServices } from '../saga/services.ts'
+import { type Corridor, offeredRails } from '../saga/settings.ts'
 import { createCoverage, type Offer } from './coverage.ts'
+import { railNotOffered } from './known-rails.ts'
 import { createPartners, type Partners } from './partners.ts'
 
 /** Prices requests at one moment's rates, so that all the rows of a batch get the same ones. */
@@ -47,7 +49,8 @@ interface Snapshot {
 
 export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now' | 'providers' | 'settings'>): Market {
   const { db, chain, settings, now } = services
-  const readOffer = createCoverage(services.providers)
+  const readOffer = createCoverage(services.providers, settings.rails)
+  const offered = offeredRails(settings).map(({ name }) => name)
   const feeWei = recentReading(() => chain.estimateFeeWei().catch(() => Promise.reject(noFeeEstimate())), 10_000, now)
   const usdcPrice = recentReading(() => chain.usdcPrice(), 60_000, now)
   const isOffPeg = (dollars: Decimal | undefined): boolean => usdcOffPeg(dollars, settings.usdcDeviationMaxBasisPoints)
@@ -85,7 +88,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       if (barred.has(partnerOf(rail) ?? ''))
         throw new Problem(
           'rail_unavailable',
-          `The payout partner for ${railRules[rail].title} cannot be paid at present. Try again later.`,
+          `The payout partner for ${settings.rails.titleOf(rail)} cannot be paid at present. Try again later.`,
         )
     }
   }
@@ -96,16 +99,7 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
     rules: RailRules,
     own?: AccountPrice,
   ): Tariff {
-    const corridor = settings.corridors[rail]
-    if (!corridor) {
-      const offered = Object.keys(settings.corridors).join(', ')
-      throw fieldProblem(
-        'invalid_request',
-        'rail',
-        `This gateway does not offer ${rail}. Use one of: ${offered}.`,
-        `This gateway does not offer ${railRules[rail].title}.`,
-      )
-    }
+    const corridor = settings.corridors[rail] as Corridor
     // The fees need EUR and ETH too, but only for cents, so the last good rates do for those.
     const inDispute = disputed.find((currency) => [sendCurrency, rules.currency, 'USDC'].includes(currency))
     if (inDispute) {
@@ -153,10 +147,10 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
       return true
     },
     blockers: () => blockers.forceFetch(generation),
-    offer: (rails) => readOffer(rails ?? railNames),
+    offer: (rails) => readOffer(rails ?? offered),
     checkPartner: async (rail) => (await partnerCheck([rail]))(rail),
     hasOwnPrices: async (accountId, rail) => (await ownPrices.forceFetch(generation)).has(`${accountId} ${rail}`),
-    async pricer(accountId, rails = [...railNames]) {
+    async pricer(accountId, rails = offered) {
       const [snapshot, prices, checkPartner, offer] = await Promise.all([
         snapshots.forceFetch(generation),
         ownPrices.forceFetch(generation),
@@ -164,12 +158,20 @@ export function createMarket(services: Pick<SagaServices, 'db' | 'chain' | 'now'
         readOffer(rails),
       ])
       return Object.assign((request: QuoteRequest) => {
+        if (!offered.includes(request.rail)) throw railNotOffered(request.rail, settings)
         checkPartner(request.rail)
         const own = prices.get(`${accountId} ${request.rail}`)
         const terms = own && `${own.feeBasisPoints} ${own.fixedFeeEurCents} ${own.spreadBasisPoints}`
         const corridor = `${request.sendCurrency} ${request.rail} ${terms}`
         const tariff = snapshot.tariffs.get(corridor) ?? tariffOf(snapshot, request, offer.rulesOf(request.rail), own)
         snapshot.tariffs.set(corridor, tariff)
+        const { name, currency } = tariff.rail
+        if ('receive' in request && request.receive.currency !== currency)
+          throw fieldProblem(
+            'invalid_request',
+            'receive.currency',
+            `${name} pays ${currency}. Give the amount in that.`,
+          )
         const price =
           'send' in request ? priceBySend(tariff, request.send.amount) : priceByReceive(tariff, request.receive.amount)
         return { price, midRate: tariff.midRate }

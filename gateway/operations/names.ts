@@ -1,5 +1,5 @@
-import pLimit from 'p-limit'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
+import { askWithin } from '../platform/ask-within.ts'
 import { isNameOnAccount } from '../screening/name-on-account.ts'
 import type { Services } from './services.ts'
 
@@ -27,23 +27,19 @@ export async function lookUpNames(
   recipients: NamedAccount[],
   { withinMs = 20_000 }: { withinMs?: number } = {},
 ): Promise<NameCheck[]> {
-  const checks = recipients.map(() => unchecked)
-  const limit = pLimit(lookupsAtOnce)
-  const lookups = recipients.flatMap(({ rail, name, account }, index) => {
-    const provider = providers.all.find((each) => each.rail === rail && each.isCurrent)
-    if (!provider?.adapter.lookUpName) return []
-    return limit(async () => {
-      const found = await provider.call(async (options) => provider.adapter.lookUpName?.(account, options))
-      if (found?.kind === 'not_found') checks[index] = { result: 'no_account', heldName: null }
-      if (found?.kind !== 'found') return
-      checks[index] = { result: isNameOnAccount(name, found.name) ? 'match' : 'mismatch', heldName: found.name }
-    })
+  const able = new Map(
+    providers.all.filter((each) => each.isCurrent && each.adapter.lookUpName).map((each) => [each.rail, each]),
+  )
+  const asked = recipients.filter(({ rail }) => able.has(rail))
+  const answers = await askWithin(asked, { atOnce: lookupsAtOnce, withinMs }, async ({ rail, account }) => {
+    const provider = able.get(rail)
+    return provider?.call(async (options) => provider.adapter.lookUpName?.(account, options))
   })
-
-  await new Promise<void>((resolve) => {
-    const timer = setTimeout(resolve, withinMs)
-    Promise.allSettled(lookups).then(() => resolve(clearTimeout(timer)))
+  const lookups = new Map(asked.map((recipient, index) => [recipient, answers[index]]))
+  return recipients.map((recipient) => {
+    const found = lookups.get(recipient)
+    if (found?.kind === 'not_found') return { result: 'no_account', heldName: null }
+    if (found?.kind !== 'found') return unchecked
+    return { result: isNameOnAccount(recipient.name, found.name) ? 'match' : 'mismatch', heldName: found.name }
   })
-  limit.clearQueue()
-  return [...checks]
 }

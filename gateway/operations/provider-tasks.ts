@@ -1,6 +1,8 @@
 import type { Task } from '../platform/jobs.ts'
+import { recentReading } from '../platform/recent-reading.ts'
 import { waitingForFile } from '../records/payouts.ts'
 import { deleteExpiredValues } from '../records/provider-store.ts'
+import { railsUsed } from '../records/transfers/rails-used.ts'
 import type { DriveServices } from '../saga/drive.ts'
 import { askAboutAbandoned, pollProvider } from '../saga/notifications.ts'
 import { probeAll } from '../saga/outages.ts'
@@ -10,10 +12,37 @@ import { sendFiles } from '../saga/send-files.ts'
 
 const pollEveryMsDefault = 10_000
 const fileLookEveryMs = 5_000
+const simulatedPollStaleMs = 1_000
+/** More providers than this take turns, so that twenty countries cost no more reading than four. */
+const statementsPerRound = 4
 /** Longer than any call, and a dead process's task is freed sooner by its heartbeat. */
 const expireSeconds = 30 * 60
 
-/** What is done with providers on a schedule. Each has tasks of its own, so a slow one holds up no other. */
+/** A provider that does not answer is no error here. Its circuit breaker learns of that from its payouts. */
+const unlessSilent = (work: Promise<void>): Promise<void> =>
+  work.catch((error) => (error instanceof ProviderSilent ? undefined : Promise.reject(error)))
+
+/** Reads the statements whose turn it is. That of a rail which has had no transfer is left to reconciliation. */
+function statementReader(services: DriveServices): Task['run'] {
+  const { db, providers, settings, now } = services
+  const readAtMs = new Map<Provider, number>()
+  return async () => {
+    const used = (await railsUsed(db)).map(({ rail }) => rail)
+    const wanted = providers.all.filter(({ rail, adapter }) => adapter.statement && used.includes(rail))
+    const ageMs = (provider: Provider): number => now().getTime() - (readAtMs.get(provider) ?? 0)
+    const turnMs = Math.ceil(wanted.length / statementsPerRound) * settings.statementEveryMs
+    // After a start, or a jump of the sandbox's clock, all are overdue.
+    const due = wanted
+      .toSorted((a, b) => ageMs(b) - ageMs(a))
+      .filter((provider, place) => place < statementsPerRound || ageMs(provider) > 2 * turnMs)
+    for (const provider of due) readAtMs.set(provider, now().getTime())
+    const readings = due.map((provider) => unlessSilent(readStatement(services, provider)))
+    await Promise.allSettled(readings)
+    await Promise.all(readings)
+  }
+}
+
+/** What is done with providers on a schedule. Each has its own tasks for polls and files, so a slow one holds up no other. */
 export function providerTasks(services: DriveServices): Task[] {
   const { db, providers, settings, now } = services
   const taskName = (kind: string, { rail, name, isCurrent }: Provider): string =>
@@ -25,18 +54,21 @@ export function providerTasks(services: DriveServices): Task[] {
     followsClock: true,
     run,
   })
-  // A provider that does not answer is no error here. Its circuit breaker learns of that from its payouts.
-  const unlessSilent = (work: Promise<void>): Promise<void> =>
-    work.catch((error) => (error instanceof ProviderSilent ? undefined : Promise.reject(error)))
+  const used = recentReading(() => railsUsed(db), simulatedPollStaleMs, now)
 
   return [
     ...providers.all
       .filter(({ adapter }) => adapter.poll)
-      .map((provider) =>
-        task(taskName('poll', provider), provider.adapter.pollEveryMs ?? pollEveryMsDefault, () =>
+      .map((provider) => ({
+        ...task(taskName('poll', provider), provider.adapter.pollEveryMs ?? pollEveryMsDefault, () =>
           unlessSilent(pollProvider(services, provider)),
         ),
-      ),
+        // A simulated provider has nothing to tell until it has been given a payout.
+        ...(provider.adapter.simulated && {
+          waitsAtStart: true as const,
+          hasWork: async () => (await used.read()).some(({ rail }) => rail === provider.rail),
+        }),
+      })),
     ...providers.all
       .filter(({ adapter }) => adapter.submitEveryMs !== undefined)
       .map((provider) => ({
@@ -51,12 +83,6 @@ export function providerTasks(services: DriveServices): Task[] {
     }),
     // A probe has jobs of its own. This one is for when the sandbox's clock jumps.
     { ...task('probes', 3_600_000, () => probeAll(services)), waitsAtStart: true },
-    ...providers.all
-      .filter(({ adapter }) => adapter.statement)
-      .map((provider) =>
-        task(taskName('statement', provider), settings.statementEveryMs, () =>
-          unlessSilent(readStatement(services, provider)),
-        ),
-      ),
+    task('statements', settings.statementEveryMs, statementReader(services)),
   ]
 }

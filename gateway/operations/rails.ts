@@ -1,4 +1,4 @@
-import { type RailName, railNames } from '../../rails/index.ts'
+import type { RailName } from '../../rails/index.ts'
 import { notFound } from '../platform/problem.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import type { Blockers, PauseScope } from '../records/blockers.ts'
@@ -7,7 +7,7 @@ import { type CommitServices, withCommit } from '../saga/commit.ts'
 import { requestWake } from '../saga/gate.ts'
 import { changeBreaker } from '../saga/payout/health.ts'
 import { outageQueue } from '../saga/queues.ts'
-import type { Settings } from '../saga/settings.ts'
+import { offeredRails, type Settings } from '../saga/settings.ts'
 import type { Services } from './services.ts'
 
 export type RailStatus = 'up' | 'down' | 'paused'
@@ -17,9 +17,9 @@ export function statusOfRail(rail: RailName, blockers: Blockers, { corridors }: 
   return downtimeOf(blockers, rail, corridors[rail]?.rail.name ?? '') ? 'down' : 'up'
 }
 
-export function offeredRail(name: string, { corridors }: Settings): RailName {
-  const rail = railNames.find((each) => each === name && corridors[each])
-  if (rail) return rail
+/** For a rail that a path names. */
+export function offeredRail(name: string, settings: Settings): RailName {
+  if (offeredRails(settings).some((rules) => rules.name === name)) return name
   throw notFound('rail')
 }
 

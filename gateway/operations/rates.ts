@@ -8,6 +8,7 @@ import { historyAfterJump, isWithin, judgeMove, moveMax } from '../pricing/rate-
 import { type Rate, vetRates } from '../pricing/rates.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { liftCases, openCases } from '../records/cases.ts'
+import { inBookOrder } from '../records/chart.ts'
 import {
   currencyAtFault,
   type Dispute,
@@ -30,7 +31,7 @@ const feedBytesMax = 2 ** 20
 
 /** Puts good rates in force. Faulty ones change no rate and open a case, and their faults are returned. */
 export async function updateRates(
-  services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
+  services: Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'settings'>,
   feed: unknown,
   actor?: Actor,
 ): Promise<FieldError[]> {
@@ -41,7 +42,12 @@ export async function updateRates(
     await lockDisputes(tx)
     await lockRates(tx)
     const current = await readRates(tx)
-    const vetting = vetRates(feed, current, now, services.settings.ratesAgeMaxMs, source === 'push')
+    const vetting = vetRates(feed, current, {
+      currencies: inBookOrder(services.chart.currencies),
+      now,
+      ageMaxMs: services.settings.ratesAgeMaxMs,
+      mayGoBack: source === 'push',
+    })
     if (vetting.kind === 'bad') {
       await refuse(tx, source, vetting.faults, now)
       return vetting.faults
@@ -73,7 +79,7 @@ export async function updateRates(
  */
 const pullEveryMsMax = 50 * 60_000
 
-export function rateTasks(services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>): Task[] {
+export function rateTasks(services: Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'settings'>): Task[] {
   const { db, now, settings } = services
   const {
     ratesUrl,
@@ -93,7 +99,7 @@ export function rateTasks(services: Pick<Services, 'db' | 'market' | 'now' | 'se
 
 /** Says whether the feed's rates were taken. */
 async function pullRates(
-  services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
+  services: Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'settings'>,
   url: string,
 ): Promise<boolean> {
   const source = { url, name: 'The feed', bytesMax: feedBytesMax }
@@ -110,7 +116,7 @@ async function pullRates(
 export async function acceptRates(tx: Database, offered: OfferedRates, now: Date): Promise<void> {
   await lockRates(tx)
   const [current, table] = [await readRates(tx), tableOf(offered)]
-  for (const [currency, rate] of Object.entries(table) as [Currency, Rate][]) {
+  for (const [currency, rate] of Object.entries(table)) {
     const past = current[currency]
     if (!past) continue
     if (isSuperseded(currency, offered, current, now))
@@ -130,7 +136,7 @@ function isRepeatedBy(open: Dispute, { source, faults, offered }: Jump): boolean
   }
   return (
     `${open.faults.map(currencyAtFault)}` === `${faults.map(currencyAtFault)}` &&
-    (Object.entries(tableOf(offered)) as [Currency, Rate][]).every(isAsShown)
+    Object.entries(tableOf(offered)).every(isAsShown)
   )
 }
 

@@ -1,11 +1,11 @@
 import type { Currency } from '../../ledger/index.ts'
-import { railNames, railRules } from '../../rails/index.ts'
 import { sharedAnswer } from '../platform/shared-answer.ts'
 import { dollarsPerUsdc, isFresh, usdcOffPeg } from '../pricing/rates.ts'
 import { isHalted } from '../records/cases.ts'
 import { readRates } from '../records/rates.ts'
 import { listsInForce } from '../records/sanctions-lists.ts'
 import { staleLists } from '../saga/lists.ts'
+import { offeredRails } from '../saga/settings.ts'
 import type { Services } from './services.ts'
 
 /** A check that needs the database fails when the database does not answer. */
@@ -36,7 +36,7 @@ export function readinessOf(
 async function ratesAreFresh({ db, settings, now }: Pick<Services, 'db' | 'now' | 'settings'>): Promise<boolean> {
   const rates = await readRates(db)
   if (usdcOffPeg(dollarsPerUsdc(rates), settings.usdcDeviationMaxBasisPoints)) return false
-  const paidOut = railNames.filter((name) => settings.corridors[name]).map((name) => railRules[name].currency)
+  const paidOut = offeredRails(settings).flatMap(({ currency }) => (currency === 'USD' ? [] : currency))
   return (['ETH', 'EUR', ...paidOut] satisfies Currency[]).every((currency) => {
     const rate = rates[currency]
     return rate !== undefined && isFresh(rate, now(), settings.ratesAgeMaxMs)

@@ -2,7 +2,7 @@ import type { Database } from '../platform/database.ts'
 import { notFound, Problem } from '../platform/problem.ts'
 import { type Account, accountsByNumber, findAccount } from '../records/accounts.ts'
 import { type Case, type CaseKind, findCase } from '../records/cases.ts'
-import { flagsAgainst, flagsOn } from '../records/flags.ts'
+import { flagsAgainst, flagsOn, payeeOf } from '../records/flags.ts'
 import { findEntries, versionsAt } from '../records/sanctions-lists.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
 import { sequencesOfIds } from '../records/transfers/store.ts'
@@ -11,6 +11,7 @@ import type { PartyMatch, ScreeningReason } from '../screening/decide.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import { pairWords, type WordPair } from '../screening/matching/explain.ts'
 import { type Resolution, resolveCase } from './cases.ts'
+import type { Services } from './services.ts'
 
 export const reviewKinds: CaseKind[] = ['review', 'holder_review']
 
@@ -32,7 +33,10 @@ const evidenceOf = (item: Case): ReviewEvidence => item.evidence as ReviewEviden
 
 const matchesOf = (item: Case): PartyMatch[] => evidenceOf(item).matches ?? []
 
-export async function readReviews(db: Database, items: Case[]): Promise<Review[]> {
+export async function readReviews(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  items: Case[],
+): Promise<Review[]> {
   const ids = items.flatMap(({ transferId }) => transferId ?? [])
   const transfers = ids.length === 0 ? [] : await recordsBySequence(db, await sequencesOfIds(db, ids))
   const senders = await accountsByNumber(
@@ -54,7 +58,10 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
     for (const entry of await findEntries(db, version, entryIds)) entries.set(`${version} ${entry.id}`, entry)
   }
 
-  const flags = await flagsOn(db, transfers)
+  const flags = await flagsOn(
+    db,
+    transfers.map((transfer) => payeeOf(settings.rails, transfer)),
+  )
   const reviews: Review[] = []
   for (const item of items) {
     const transfer = transfers.find(({ id }) => id === item.transferId)
@@ -68,7 +75,9 @@ export async function readReviews(db: Database, items: Case[]): Promise<Review[]
       const compared = (match.of_held_name && transfer?.recipient.heldName) || name
       return { ...match, entry, words: pairWords(compared, match.name, entry) }
     })
-    const flaggedBy = transfer ? flagsAgainst(transfer, flags).map(({ transferId }) => transferId) : []
+    const flaggedBy = transfer
+      ? flagsAgainst(payeeOf(settings.rails, transfer), flags).map(({ transferId }) => transferId)
+      : []
     reviews.push({ flaggedBy, item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
   }
   return reviews

@@ -25,7 +25,7 @@ export async function askBeforeRefund(services: DriveServices, transferId: strin
   if (!attempt || attempt.state === 'conflict' || !provider) return
   if (routeBlockReasonOf(await readBlockers(db), transfer)?.isSilent) return
 
-  const payout = payoutOf(transfer, attempt.number, await sendersOf(db, [transfer]))
+  const payout = payoutOf(provider.rules, transfer, attempt.number, await sendersOf(db, [transfer]))
   const { answer } = await ask(provider, 'status', payout)
   if (answer.kind !== 'pending') return takeResults(services, provider, [{ key: payout.key, answer }])
   throw new Problem(

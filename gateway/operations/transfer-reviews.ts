@@ -1,7 +1,7 @@
 import { Problem } from '../platform/problem.ts'
 import type { Case } from '../records/cases.ts'
 import { recordClearances } from '../records/clearances.ts'
-import { flagClearances, flagOf, flagsAgainst, flagsOn, lowerFlag, raiseFlags } from '../records/flags.ts'
+import { flagClearances, flagOf, flagsAgainst, flagsOn, lowerFlag, payeeOf, raiseFlags } from '../records/flags.ts'
 import { recordScreenings } from '../records/screenings.ts'
 import { findForeignPayments } from '../records/settlements.ts'
 import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
@@ -33,13 +33,14 @@ export async function decideReview(
   const { tx, now } = commit
   const evidence = item.evidence as ReviewEvidence
   const { reasons, list_version: listVersion, matches = [] } = evidence
-  const flags = flagsAgainst(transfer, await flagsOn(tx, [transfer]))
+  const payee = payeeOf(commit.settings.rails, transfer)
+  const flags = flagsAgainst(payee, await flagsOn(tx, [payee]))
   if (approved) {
     // A review of a limit, say, has not looked at the recipient, and a flag may have been raised since it opened.
     const isOfRecipient = reasons.includes('account_flagged') || matches.some(({ party }) => party === 'recipient')
     await recordClearances(
       tx,
-      [...clearancesOf(evidence), ...flagClearances(transfer, isOfRecipient ? flags : [])],
+      [...clearancesOf(evidence), ...flagClearances(payee, isOfRecipient ? flags : [])],
       item.id,
     )
     await lowerFlag(tx, transfer.id)
@@ -47,7 +48,7 @@ export async function decideReview(
     // The rejection stands even if the transfer that first flagged the account is approved later.
     await raiseFlags(tx, [
       flagOf(
-        transfer,
+        payee,
         flags.every(({ sender }) => sender !== null),
       ),
     ])

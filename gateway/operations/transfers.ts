@@ -1,20 +1,19 @@
-import { type RailName, railRules, spellFor } from '../../rails/index.ts'
+import type { RailName, RailRegistry } from '../../rails/index.ts'
 import { derivedId } from '../platform/ids.ts'
-import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
+import { fieldProblem, Problem } from '../platform/problem.ts'
 import type { Price, QuoteRequest } from '../pricing/price.ts'
-import type { Account, Metadata, PartyType, Sender } from '../records/accounts.ts'
+import type { Account, Metadata, Sender } from '../records/accounts.ts'
 import { type Actor, creatorOf } from '../records/audit.ts'
 import { findQuote } from '../records/quotes.ts'
 import type { Idempotency } from '../records/requests.ts'
 import { findTransfer, type TransferRecord } from '../records/transfers/read.ts'
-import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
+import type { Transfer } from '../records/transfers/transfer.ts'
 import { routeBlockReasonOf, waitWhileBlocked } from '../saga/gate.ts'
 import { amend } from '../saga/progress.ts'
-import { isComparable } from '../screening/matching/index.ts'
-import { askForLatin } from '../screening/matching/scripts.ts'
 import type { PricedTransfer, SendRequest } from './admit.ts'
 import type { Offer } from './coverage.ts'
 import type { Pricer } from './market.ts'
+import { checkRecipient, checkReference, type GivenRecipient } from './recipients.ts'
 import type { Services } from './services.ts'
 
 export interface SendContext {
@@ -85,7 +84,7 @@ async function priceRequest(
   if (request.quote) {
     const pricer = await services.market.pricer(sender.id, [request.quote.rail])
     const price = inlinePrice(pricer, request.quote, sender)
-    return { priced: [pricedTransferOf(id, request.quote.rail, price, request, pricer)] }
+    return { priced: [await pricedTransferOf(id, request.quote.rail, price, request, pricer, services.settings.rails)] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
   const maySpend = quote?.accountId === sender.id || (quote?.accountId === null && !isBound)
@@ -101,44 +100,24 @@ async function priceRequest(
   }
   await services.market.checkPartner(quote.rail)
   const { send, principal, fees, usdc, receive } = quote
-  const priced = pricedTransferOf(
+  const priced = await pricedTransferOf(
     id,
     quote.rail,
     checkCurrency(sender, { send, principal, fees, usdc, receive }, 'quote_id'),
     request,
     await services.market.offer([quote.rail]),
+    services.settings.rails,
   )
   return { priced: [priced], quote }
 }
 
 /** A transfer as a client describes it, apart from its price. */
 export interface TransferDetails {
-  recipient: { name: string; type?: PartyType; birth_date?: string } & Record<string, string | undefined>
+  recipient: GivenRecipient
   reference?: string | null
   external_id?: string | null
   allow_duplicate?: boolean
   metadata?: Metadata | null
-}
-
-export function checkRecipient(rail: RailName, given: TransferDetails['recipient']): Recipient {
-  const { name, type, birth_date: birthDate, ...fields } = given
-  const check = railRules[rail].checkAccount(fields)
-  const problems = [
-    ...(isComparable(name) ? [] : [{ field: 'name', message: askForLatin }]),
-    ...(check.ok ? [] : check.problems),
-  ]
-  if (!check.ok || problems.length > 0) throw fieldsProblem('invalid_recipient', problems).under('recipient')
-  return { name, type, birthDate, account: check.account, country: check.country }
-}
-
-export function checkReference(rail: RailName, reference: string | null | undefined): string | null {
-  if (!reference) return null
-  const rules = railRules[rail]
-  const { length } = [...spellFor(rules, reference)]
-  if (length <= rules.referenceLengthMax) return reference
-  const cause = length > [...reference].length ? `, and this has ${length} once it is in that rail’s alphabet` : ''
-  const message = `${rules.title} shows at most ${rules.referenceLengthMax} characters${cause}. Shorten it.`
-  throw fieldProblem('invalid_request', 'reference', message)
 }
 
 /** `field` is where the request names the send currency. */
@@ -148,19 +127,22 @@ function checkCurrency(account: Pick<Account, 'currency'>, price: Price, field: 
   throw fieldProblem('invalid_request', field, message)
 }
 
-function pricedTransferOf(
+async function pricedTransferOf(
   id: string,
   rail: RailName,
   price: Price,
   details: TransferDetails,
   offer: Offer,
-): PricedTransfer {
+  rails: RailRegistry,
+): Promise<PricedTransfer> {
+  const payment = { rail, recipient: checkRecipient(rails, rail, details.recipient), receive: price.receive }
+  await offer.chooseOperators([payment])
   return {
     id,
     rail,
     price,
-    recipient: offer.checkPayable(rail, checkRecipient(rail, details.recipient), price.receive),
-    reference: checkReference(rail, details.reference),
+    recipient: offer.checkPayable(rail, payment.recipient, price.receive),
+    reference: checkReference(rails.get(rail), details.reference),
     externalId: details.external_id ?? null,
     allowDuplicate: details.allow_duplicate,
     metadata: details.metadata ?? null,

@@ -13,6 +13,7 @@ interface WrittenAmount extends Partial<Record<DecimalMark, string>> {
 
 export type Fault = Pick<Finding, 'code' | 'detail' | 'plain'>
 
+/** The signs of the currencies that senders hold. A rail's own are in the glossary. */
 const currencyBySign: Record<string, string> = {
   '€': 'EUR',
   EURO: 'EUR',
@@ -25,16 +26,9 @@ const currencyBySign: Record<string, string> = {
   DOLLAR: 'USD',
   DOLLARS: 'USD',
   US$: 'USD',
-  KSH: 'KES',
-  KSHS: 'KES',
-  USH: 'UGX',
-  USHS: 'UGX',
-  '₦': 'NGN',
-  N: 'NGN',
-  NAIRA: 'NGN',
-  R: 'ZAR',
-  RAND: 'ZAR',
 }
+
+export const usualCurrencies = [...new Set(Object.values(currencyBySign))]
 
 /** The code that a sign stands for. Anything else comes back in upper case, to be refused by name. */
 export function currencyOfSign(sign: string): string {
@@ -43,9 +37,12 @@ export function currencyOfSign(sign: string): string {
 }
 
 const amountLengthMax = 40
-const sign = String.raw`(US\$|[€£$₦]|[a-z]{3,5}|[NR])`
-/** East Africa writes `500/=` for a round sum. */
-const written = new RegExp(String.raw`^(?:${sign}(?:(?<=[a-z])\.)? ?)?([\d.,][\d.,'’ ]*?)(?:/[=-])? ?${sign}?$`, 'i')
+const sign = String.raw`[a-z]{0,3}\p{Sc}|F ?CFA|[a-z]{2,6}`
+/** East Africa writes `500/=` for a round sum. After the digits, K, M and B are no currency's signs, but multiply. */
+const written = new RegExp(
+  String.raw`^(?:(${sign}|[a-z])(?:(?<=[a-z])\.)? ?)?([\d.,][\d.,'’ ]*?)(?:/[=-])? ?(${sign}|[FNR])?$`,
+  'iu',
+)
 
 const digitsWith = (mark: string, group: string): RegExp =>
   new RegExp(String.raw`^(\d*|[1-9]\d{0,2}([${group}'’ ])\d{3}(?:\2\d{3})*)(?:[${mark}](\d+))?$`)

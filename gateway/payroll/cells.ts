@@ -26,7 +26,7 @@ export interface RowContext extends RowDefaults {
   warnings: Finding[]
 }
 
-export const lengthsMax: Partial<Record<Field, number>> = { name: 200, reference: 140, external_id: 255 }
+export const lengthsMax: Record<Field, number> = { name: 200, reference: 140, external_id: 255 }
 const lengthMaxDefault = 100
 
 /** One line's cells, and where to say what is wrong with them. */

@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto'
 import { type Currency, currencies } from '../../ledger/money.ts'
-import { type Cell, type Finding, type Line, quoted, textOf } from './table.ts'
+import type { RailName } from '../../rails/index.ts'
+import type { Glossary } from './glossary.ts'
+import { type Cell, type Finding, folded, headingLengthMax, type Line, quoted, textOf } from './table.ts'
 
 /**
  * What a column can hold, and the headings that say so, without case, spaces, punctuation or brackets.
@@ -15,12 +17,6 @@ const headings = {
   business_name: 'businessname recipientbusinessname',
   type: 'recipienttype receivertype type',
   birth_date: 'birthdate dateofbirth dob',
-  phone: 'phone phonenumber phoneno mobile mobilenumber mobileno mobilephone msisdn mpesanumber creditidentitystring',
-  iban: 'iban',
-  sort_code: 'sortcode',
-  bank_code: 'bankcode bankcodeorslug',
-  branch_code: 'branchcode',
-  account_number: 'accountnumber accountno bankaccountnumber',
   amount: 'amount transferamount paymentamount',
   currency: 'currency amountcurrency currencycode',
   send_amount: 'sendamount sendingamount sourceamount',
@@ -35,10 +31,15 @@ const headings = {
   transfer_id: 'transferid',
 }
 
-export type Field = keyof typeof headings
-export const fields = Object.keys(headings) as Field[]
+/** One of the above, or a field of some rail's. */
+export type Field = string
 
-export const accountFields = ['phone', 'iban', 'sort_code', 'bank_code', 'branch_code', 'account_number'] as const
+/** In the order that a form offers them. */
+export const fieldsWith = (ofRails: Iterable<string>): Field[] => {
+  const own = Object.keys(headings)
+  return own.toSpliced(own.indexOf('amount'), 0, ...ofRails)
+}
+
 export const nameFields = ['name', 'first_name', 'middle_name', 'last_name', 'business_name'] as const
 export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
 
@@ -49,11 +50,13 @@ export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
 const harmlessFields: Field[] = ['name', 'type', 'rail', 'reference', 'external_id']
 
 const known = new Map(
-  fields.flatMap((field) => headings[field].split(' ').map((heading, rank) => [heading, { field, rank }] as const)),
+  Object.entries(headings).flatMap(([field, words]) =>
+    words.split(' ').map((heading, rank) => [heading, { field, rank }] as const),
+  ),
 )
 
 /** The user's own choice of a heading for each of some fields. An empty one means that no column holds the field. */
-export type Mapping = Partial<Record<Field, string>>
+export type Mapping = Record<Field, string>
 
 const isAmount = (field: string): boolean => amountFields.some((each) => each === field)
 
@@ -69,32 +72,22 @@ export function remapped(earlier: Mapping = {}, chosen: Mapping = {}): Mapping {
   return { ...Object.fromEntries(kept), ...(chosen.first_name && chosen.last_name && { name: '' }), ...chosen }
 }
 
-export const inWords = (field: string): string => (field === 'iban' ? 'IBAN' : field.replaceAll('_', ' '))
-
 export interface Header {
   line: Line
-  columns: Partial<Record<Field, number>>
+  glossary: Glossary
+  columns: Record<Field, number>
   /** What the layout says of every amount. */
   currency?: Currency
   groupsByComma?: boolean
   errors: Finding[]
 }
 
-const headingLengthMax = 200
 const linesAboveHeaderMax = 50
-const unitWords =
-  'kshs?|euros?|pounds?|sterling|dollars?|francs?|naira|rand|zł|kr|cents?|pence|kobo|minor units|thousands'
-const currencyWord = new RegExp(`(?<![a-z])(in )?(${currencies.join('|')}|${unitWords})(?![a-z])|\\p{Sc}`, 'giu')
 /** Any other currency's code counts only in capitals, since many are words too. */
-const otherCodes = Intl.supportedValuesOf('currency').filter((code) => code !== 'ALL' && code !== 'TOP')
+const otherCodes = [...new Set([...currencies, ...Intl.supportedValuesOf('currency')])].filter(
+  (code) => code !== 'ALL' && code !== 'TOP',
+)
 const otherCode = new RegExp(`(?<![A-Za-z])(${otherCodes.join('|')})(?![A-Za-z])`)
-
-export const folded = (cell: Cell | undefined): string =>
-  textOf(cell)
-    .slice(0, headingLengthMax)
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}€£$₦]/gu, '')
 
 /** A cell's text as a heading that can be stored and shown. */
 export const headingOf = (cell: Cell | undefined): string =>
@@ -102,17 +95,29 @@ export const headingOf = (cell: Cell | undefined): string =>
     .slice(0, headingLengthMax)
     .replace(/[\0\p{Surrogate}]/gu, '')
 
-function meaningOf(cell: Cell): { field: Field; rank: number } | undefined {
+/** A heading, without what it says of units or of being optional. */
+function bareHeading(cell: Cell, { currencyWord }: Glossary): string {
   const heading = textOf(cell).slice(0, headingLengthMax)
   const bare = folded(heading.replace(/\(.*?\)|\[.*?\]/g, '').replace(currencyWord, ''))
-  return known.get(bare.replace(/optional$|thisoverridesallotherdetailsifavailable$/, ''))
+  return bare.replace(/optional$|thisoverridesallotherdetailsifavailable$/, '')
 }
 
-export const countKnownHeadings = (cells: Cell[]): number =>
-  new Set(cells.flatMap((cell) => meaningOf(cell)?.field ?? [])).size
+/** Two rails may each have a field that one heading stands for. */
+function meaningsOf(cell: Cell, glossary: Glossary): { fields: Field[]; rank: number } {
+  const bare = bareHeading(cell, glossary)
+  const own = known.get(bare)
+  if (own) return { fields: [own.field], rank: own.rank }
+  const ofRails = bare ? [...glossary.headingsByField].filter(([, words]) => words.includes(bare)) : []
+  return { fields: ofRails.map(([field]) => field), rank: 0 }
+}
 
-/** The unit that a heading gives its amounts, as in `Amount (KES)`, whether or not it is one that can be paid. */
-export const currencyInHeading = (heading: Cell | undefined): string | undefined =>
+export const countKnownHeadings = (cells: Cell[], glossary: Glossary): number =>
+  new Set(cells.flatMap((cell) => meaningsOf(cell, glossary).fields[0] ?? [])).size
+
+export const countColumns = ({ columns }: Header): number => new Set(Object.values(columns)).size
+
+/** The unit that a heading gives its amounts, as in `Amount (EUR)`, whether or not it is one that can be paid. */
+export const currencyInHeading = (heading: Cell | undefined, { currencyWord }: Glossary): string | undefined =>
   (textOf(heading).match(currencyWord) ?? otherCode.exec(textOf(heading)))?.[0].replace(/^in /i, '')
 
 /** What a mapping is remembered by: the same headings give the same key, in any order or case. */
@@ -125,44 +130,51 @@ const filledCount = ({ cells }: Line): number => cells.filter((cell) => cell !==
 
 export const looksLikeAccount = (cell: Cell | undefined): boolean => /(\d[ -]?){7}|\dE\+\d/.test(textOf(cell))
 
+export interface HeaderReading {
+  glossary: Glossary
+  /** The rail of the rows that name none. */
+  rail?: RailName
+  mappingFor(line: Line): Mapping
+}
+
 /** The first line with the most headings that we know or are told of, or else the first that is as wide as most. */
-export function findHeader(lines: Line[], mappingFor: (line: Line) => Mapping): Header | undefined {
+export function findHeader(lines: Line[], reading: HeaderReading): Header | undefined {
   const candidates = headerCandidates(lines).filter((line) => filledCount(line) > 1)
-  const headers = candidates.map((line) => readHeader(line, mappingFor(line)))
-  const score = ({ columns }: Header): number => Object.keys(columns).length
-  const best = Math.max(...headers.map(score))
-  if (best > 1) return headers.find((header) => score(header) === best)
+  const headers = candidates.map((line) => readHeader(line, reading))
+  const best = Math.max(...headers.map(countColumns))
+  if (best > 1) return headers.find((header) => countColumns(header) === best)
   const usualWidth = candidates.map(filledCount).sort((a, b) => a - b)[candidates.length >> 1] ?? 0
   return headers.find(({ line }) => filledCount(line) >= usualWidth)
 }
 
-function readHeader(line: Line, mapping: Mapping): Header {
+function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): Header {
+  const mapping = mappingFor(line)
   const names = line.cells.map(folded)
-  const meanings = line.cells.map(meaningOf)
+  const meanings = line.cells.map((cell) => meaningsOf(cell, glossary))
   const chosen = new Set(Object.values(mapping).map(folded))
-  const header: Header = { line, columns: {}, errors: [], ...layoutOf(names, line) }
+  const header: Header = { line, glossary, columns: {}, errors: [], ...layoutOf(line, glossary, rail) }
   const fail = (field: Field, code: string, detail: string, plain: string): number =>
     header.errors.push({ line: line.number, field, code, detail, plain })
 
-  for (const field of fields) {
+  for (const field of fieldsWith(glossary.headingsByField.keys())) {
     const wanted = mapping[field]
     if (wanted === '' || (!wanted && isAmount(field) && choosesAmount(mapping))) continue
     let found = [...names.keys()].filter((index) =>
       wanted
         ? names[index] === folded(wanted)
-        : meanings[index]?.field === field && !chosen.has(names[index] as string),
+        : meanings[index]?.fields.includes(field) && !chosen.has(names[index] as string),
     )
     if (!wanted && harmlessFields.includes(field)) {
       const rank = Math.min(...found.map((index) => meanings[index]?.rank as number))
       found = found.filter((index) => meanings[index]?.rank === rank)
     }
-    if (found.length === 1) header.columns[field] = found[0]
+    if (found.length === 1) header.columns[field] = found[0] as number
     else if (found.length > 1) {
       const both = quoted(
         found.map((index) => headingOf(line.cells[index])),
         ' and ',
       )
-      const cause = `${both} could each be the ${inWords(field)}. Rename one, or`
+      const cause = `${both} could each be the ${glossary.inWords(field)}. Rename one, or`
       fail(field, 'column_ambiguous', `${cause} choose with columns.`, `${cause} choose the column below.`)
     } else if (wanted) {
       const cause = `No column is headed “${wanted}”.`
@@ -172,19 +184,18 @@ function readHeader(line: Line, mapping: Mapping): Header {
   return header
 }
 
-/** Two providers' layouts have no currency, because the provider has only one. */
-function layoutOf(names: string[], { cells }: Line): Pick<Header, 'currency' | 'groupsByComma'> {
-  const has = (...wanted: string[]): boolean => wanted.every((name) => names.includes(name))
-  if (has('mobilenumber', 'purposeofpayment') || has('creditidentitystring')) {
-    return { currency: 'KES', groupsByComma: true }
-  }
-  const isPaystack = has('transferamount') && cells.some((cell) => /bank.code.or.slug/i.test(textOf(cell)))
-  return isPaystack ? { currency: 'NGN', groupsByComma: true } : {}
+/** Some providers' layouts have no currency, because an account there has only one. */
+function layoutOf({ cells }: Line, glossary: Glossary, rail?: RailName): Pick<Header, 'currency' | 'groupsByComma'> {
+  const names = cells.map((cell) => bareHeading(cell, glossary))
+  const fitting = glossary.rails.filter(({ payroll }) =>
+    payroll?.layouts?.some((layout) => layout.every((heading) => names.includes(folded(heading)))),
+  )
+  const { currency } = fitting.find(({ name }) => name === rail) ?? fitting[0] ?? {}
+  return currency ? { currency, groupsByComma: true } : {}
 }
 
 /** Reads `name:Employee,amount:Net`. A heading may itself hold a comma or a colon. */
 export function parseMapping(text: string): Mapping | undefined {
-  const pairs = text.split(/,(?=\s*[a-z_]+\s*:)/).map((pair) => /^\s*([a-z_]+)\s*:(.*)$/s.exec(pair))
-  if (!pairs.every((pair) => fields.includes(pair?.[1] as Field))) return undefined
-  return Object.fromEntries(pairs.map((pair) => [pair?.[1], pair?.[2]?.trim()]))
+  const pairs = text.split(/,(?=\s*[a-z][a-z\d_]*\s*:)/).map((pair) => /^\s*([a-z][a-z\d_]*)\s*:(.*)$/s.exec(pair))
+  return pairs.every(Boolean) ? Object.fromEntries(pairs.map((pair) => [pair?.[1], pair?.[2]?.trim()])) : undefined
 }

@@ -1,6 +1,7 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync'
 import { Problem } from '../platform/problem.ts'
 import { countKnownHeadings } from './columns.ts'
+import type { Glossary } from './glossary.ts'
 import { columnsMax, figure, filledLinesMax, type Line, type Table, tooManyRows } from './table.ts'
 
 const separators = [',', ';', '\t', '|']
@@ -19,8 +20,8 @@ const optionsFor = (delimiter: string): Options => ({
   ignore_last_delimiters: columnsMax,
 })
 
-export function readCsv(text: string): Table {
-  const separator = separatorOf(text)
+export function readCsv(text: string, glossary: Glossary): Table {
+  const separator = separatorOf(text, glossary)
   const lines: Line[] = []
   let number = 1
   function take(record: string[]): null {
@@ -49,7 +50,7 @@ function unpadded(cell: string): string {
 }
 
 /** The separator that shows the most headings that we know, or else the most cells in lines of one width. */
-function separatorOf(text: string): string {
+function separatorOf(text: string, glossary: Glossary): string {
   const [best] = separators
     .map((separator) => {
       const sample: string[][] = parse(text.slice(0, sampleLength), {
@@ -61,7 +62,7 @@ function separatorOf(text: string): string {
       const split = sample.filter((cells) => cells.length > 1)
       const cellsByWidth = new Map<number, number>()
       for (const { length } of split) cellsByWidth.set(length, (cellsByWidth.get(length) ?? 0) + length)
-      const known = Math.max(1, ...split.map(countKnownHeadings))
+      const known = Math.max(1, ...split.map((cells) => countKnownHeadings(cells, glossary)))
       return { separator, known, cells: Math.max(0, ...cellsByWidth.values()) }
     })
     .sort((a, b) => b.known - a.known || b.cells - a.cells)

@@ -1,9 +1,8 @@
 // What is wrong with a file's header or with a whole line, as against one cell.
-import { railRules } from '../../rails/index.ts'
 import type { RowDefaults } from './cells.ts'
-import { accountFields, amountFields, type Field, folded, type Header, inWords, looksLikeAccount } from './columns.ts'
+import { amountFields, countColumns, type Field, type Header, looksLikeAccount } from './columns.ts'
 import type { PayrollRow } from './row.ts'
-import { type Finding, isUncalculated, type Line, type Table } from './table.ts'
+import { type Finding, folded, isUncalculated, type Line, type Table } from './table.ts'
 
 export const notCalculated = ({ number }: Line): Finding => ({
   line: number,
@@ -21,16 +20,18 @@ export const hiddenRow = ({ number }: Line): Finding => ({
 
 export const hasAny = ({ columns }: Header, some: readonly Field[]): boolean => some.some((field) => field in columns)
 
-export function headerFault({ line, columns }: Header): Finding | undefined {
-  if (Object.keys(columns).length > 1) return undefined
+export function headerFault(header: Header): Finding | undefined {
+  const { line } = header
+  if (countColumns(header) > 1) return undefined
   if (line.cells.some(isUncalculated)) return notCalculated(line)
-  const detail = 'The file has no header. Add a first line that names the columns, such as name, phone, amount.'
+  const detail = 'The file has no header. Add a first line that names the columns, as the rail’s template does.'
   return line.cells.some(looksLikeAccount)
     ? { line: line.number, field: null, code: 'header_missing', detail }
     : undefined
 }
 
 export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseAmount }: RowDefaults): Finding[] {
+  const { accountFields, inWords, rails } = header.glossary
   const missing = new Map<string, Pick<Finding, 'detail' | 'plain'>>()
   const lacks = (field: string, cause: string): unknown =>
     missing.set(field, {
@@ -50,7 +51,7 @@ export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseA
     !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
   const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
   const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
-  for (const { title, recipientFields } of [...used].flatMap((each) => (each ? railRules[each] : []))) {
+  for (const { title, recipientFields } of rails.filter(({ name }) => used.has(name))) {
     for (const { name } of recipientFields) {
       if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
     }

@@ -1,16 +1,8 @@
 import { Decimal } from 'decimal.js'
 import { currencies } from '../../ledger/money.ts'
 import { type Convention, digitsOf, readAmount } from './amounts.ts'
-import {
-  accountFields,
-  amountFields,
-  type Field,
-  folded,
-  type Header,
-  looksLikeAccount,
-  nameFields,
-} from './columns.ts'
-import { type Cell, type Finding, isUncalculated, type Line, type Table, textOf } from './table.ts'
+import { amountFields, type Field, type Header, looksLikeAccount, nameFields } from './columns.ts'
+import { type Cell, type Finding, folded, isUncalculated, type Line, type Table, textOf } from './table.ts'
 
 /** A line that is not a payment, and is not blank. */
 export interface Skipped {
@@ -37,7 +29,7 @@ export const amountFieldOf = (header: Header, line: Line): (typeof amountFields)
 export const amountCellOf = (header: Header, line: Line): Cell => cellOf(header, line, amountFieldOf(header, line))
 
 const hasAccount = (header: Header, line: Line): boolean =>
-  accountFields.some((field) => /\d/.test(textOf(cellOf(header, line, field))))
+  header.glossary.accountFields.some((field) => /[\d@]/.test(textOf(cellOf(header, line, field))))
 
 /** Whether formulas that no spreadsheet has calculated hide what the line pays. */
 export const lacksValues = ({ columns }: Header, { cells }: Line): boolean =>
@@ -67,7 +59,7 @@ export function sortLines(table: Table, header: Header, convention: Convention):
     const amount = typeof digits === 'string' ? new Decimal(digits) : undefined
 
     if (number < header.line.number) {
-      if (amount && accountFields.some((field) => looksLikeAccount(cellOf(header, line, field)))) {
+      if (amount && header.glossary.accountFields.some((field) => looksLikeAccount(cellOf(header, line, field)))) {
         const detail = 'This looks like a payment, but is above the header. Move it below.'
         sorted.errors.push({ line: number, field: null, code: 'row_above_header', detail })
       } else skip('title')

@@ -1,9 +1,10 @@
 import { Decimal } from 'decimal.js'
 import { type Currency, decimalsOf, type Money, parseMoney } from '../../ledger/money.ts'
-import { type RailName, railNames, railRules } from '../../rails/index.ts'
-import { currencyOfSign, digitsOf, type Fault, readAmount } from './amounts.ts'
+import { choiceMeantBy } from '../../rails/index.ts'
+import { digitsOf, type Fault, readAmount } from './amounts.ts'
 import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
-import { currencyInHeading, type Field, folded, type Header } from './columns.ts'
+import { currencyInHeading, type Field, type Header } from './columns.ts'
+import type { Glossary, PayrollRail } from './glossary.ts'
 import { amountCellOf, amountFieldOf, cellOf } from './lines.ts'
 import type { Line } from './table.ts'
 
@@ -20,30 +21,30 @@ const sidesByName = new Map<string, Side>([
   ['TARGET', 'receive'],
 ])
 
-const railsByName = new Map<string, RailName>([
-  ...railNames.flatMap((rail) => [rail, railRules[rail].title].map((name) => [folded(name), rail] as const)),
-  ...['safaricom', 'mpesaken'].map((name) => [name, 'mpesa'] as const),
-  ...['mtn', 'mtnmomouga'].map((name) => [name, 'mtn_momo'] as const),
-])
-
-export function readRail({ text, fail }: Reader, { rail }: RowDefaults): RailName | undefined {
+export function readRail({ text, fail }: Reader, { rail, header: { glossary } }: Headed): PayrollRail | undefined {
   const name = text('rail')
   if (name === undefined) return undefined
+  const usual = glossary.rails.find((each) => each.name === rail)
   if (name === '') {
     return (
-      rail ??
+      usual ??
       fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
     )
   }
-  const advice = (names: string[]): string => `There is no such rail. Use one of: ${names.join(', ')}.`
-  const [detail, plain] = [advice([...railNames]), advice(railNames.map((each) => railRules[each].title))]
-  return railsByName.get(folded(name)) ?? fail('rail', { code: 'rail_unknown', detail, plain })
+  // A column of telcos names operators, and MTN is one in ten countries.
+  const isOperator = usual?.optionalFields.some(({ choices }) => choiceMeantBy(name, choices))
+  const named = glossary.rails.find((each) => each.name === name) ?? (isOperator ? usual : undefined)
+  const found = named ?? glossary.railNamed(name) ?? glossary.railKnownAs(name)
+  if (found) return found
+  const advice = (shown: 'name' | 'title'): string =>
+    `There is no such rail. Use one of: ${glossary.rails.flatMap((each) => (each.isOffered ? each[shown] : [])).join(', ')}.`
+  return fail('rail', { code: 'rail_unknown', detail: advice('name'), plain: advice('title') })
 }
 
 export function readMoney(
   reader: Reader,
   line: Line,
-  rail: RailName | undefined,
+  rail: PayrollRail | undefined,
   context: RowContext,
 ): { side: Side; money: Money } | undefined {
   const { header, convention, baseAmount } = context
@@ -75,7 +76,7 @@ export function paysWholeUnits(line: Line, context: Headed): boolean {
   if (!rail) return false
   const field = amountFieldOf(header, line)
   const { sign } = readAmount(cellOf(header, line, field))
-  const { currency, payableUnit } = railRules[rail]
+  const { currency, payableUnit } = rail
   return readSide(reader, { field, sign }, rail, context) === 'receive' && payableUnit >= 10 ** decimalsOf(currency)
 }
 
@@ -83,33 +84,36 @@ export function paysWholeUnits(line: Line, context: Headed): boolean {
 export const namesCurrency = (header: Header, line: Line): boolean =>
   Boolean(readAmount(amountCellOf(header, line)).sign) || cellOf(header, line, 'currency') !== ''
 
-const endsOf = (rail: RailName, { accountCurrency }: RowDefaults): Ends => ({
+const endsOf = (rail: PayrollRail, { accountCurrency }: RowDefaults): Ends => ({
   send: accountCurrency,
-  receive: railRules[rail].currency,
+  receive: rail.currency,
 })
 
 function readSide(
   reader: Reader,
   { field, sign }: { field: Field; sign: string | undefined },
-  rail: RailName,
+  rail: PayrollRail,
   context: Headed,
 ): Side | Fault {
   const { header, amountCurrency, usualCurrency } = context
   const ends = endsOf(rail, context)
   const columnSide = { send_amount: 'send', receive_amount: 'receive' }[field as string]
-  const heading = currencyInHeading(header.line.cells[header.columns[field] ?? -1])
+  const heading = currencyInHeading(header.line.cells[header.columns[field] ?? -1], header.glossary)
   const stated = [sign, reader.text('currency'), heading, columnSide, header.currency, amountCurrency]
-  return misfit(reader, rail, ends) ?? sideOf(stated.some(Boolean) ? stated : [usualCurrency], rail, ends)
+  return (
+    misfit(reader, rail, ends, header.glossary) ??
+    sideOf(stated.some(Boolean) ? stated : [usualCurrency], rail, ends, header.glossary)
+  )
 }
 
-const describe = (rail: RailName, { send, receive }: Ends): string =>
-  `The account holds ${send}, and ${railRules[rail].title} pays ${receive}.`
+const describe = (rail: PayrollRail, { send, receive }: Ends): string =>
+  `The account holds ${send}, and ${rail.title} pays ${receive}.`
 
 /** Finds a currency on the line that is not the account's or the rail's. */
-function misfit({ text }: Reader, rail: RailName, ends: Ends): Fault | undefined {
+function misfit({ text }: Reader, rail: PayrollRail, ends: Ends, glossary: Glossary): Fault | undefined {
   for (const side of ['send', 'receive'] as const) {
-    const named = currencyOfSign(text(`${side}_currency`) ?? '')
-    if (named && named !== ends[side]) {
+    const named = text(`${side}_currency`)
+    if (named && !glossary.currenciesMeantBy(named, rail).includes(ends[side])) {
       const detail = `${describe(rail, ends)} This line would ${side} another currency. Change the account or the rail.`
       return { code: 'currency_unsupported', detail }
     }
@@ -118,9 +122,10 @@ function misfit({ text }: Reader, rail: RailName, ends: Ends): Fault | undefined
 }
 
 /** The side that fits all that is said of the amount. Where one currency is on both, the recipient gets the amount. */
-function sideOf(stated: (string | undefined)[], rail: RailName, ends: Ends): Side | Fault {
-  const said = [...new Set(stated.flatMap((each) => (each ? currencyOfSign(each) : [])))]
-  const fits = (word: string, side: Side): boolean => word === ends[side] || sidesByName.get(word) === side
+function sideOf(stated: (string | undefined)[], rail: PayrollRail, ends: Ends, glossary: Glossary): Side | Fault {
+  const said = stated.flatMap((each) => (each ? [glossary.currenciesMeantBy(each, rail)] : []))
+  const fits = (meanings: string[], side: Side): boolean =>
+    meanings.some((word) => word === ends[side] || sidesByName.get(word) === side)
   const [side, other] = (['receive', 'send'] as const).filter((each) => said.every((word) => fits(word, each)))
   const { send, receive } = ends
   if (side && (!other || send === receive)) return side
@@ -132,7 +137,7 @@ function sideOf(stated: (string | undefined)[], rail: RailName, ends: Ends): Sid
       plain: `${cause} Choose which under Amounts, or add a currency column.`,
     }
   }
-  const foreign = said.find((word) => !fits(word, 'send') && !fits(word, 'receive'))
+  const foreign = said.find((word) => !fits(word, 'send') && !fits(word, 'receive'))?.[0]
   if (foreign) {
     const cause = /^[A-Z]{3}$/.test(foreign)
       ? `is in ${foreign}`

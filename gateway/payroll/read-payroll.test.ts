@@ -1,14 +1,21 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { formatMoney } from '../../ledger/money.ts'
-import { railNames, railRules } from '../../rails/index.ts'
+import { createRegistry } from '../../rails/index.ts'
+import { railNames, railRules } from '../../rails/rules/all.ts'
 import { workbook } from '../../test/support/workbook.ts'
 import { parseMapping } from './columns.ts'
+import { payrollRailsOf } from './glossary.ts'
 import { readPayroll } from './read-payroll.ts'
 import { templateFor } from './template.ts'
 
 const read = async (file, options = {}) =>
-  readPayroll(Buffer.from(file), { accountCurrency: 'EUR', rail: 'mpesa', ...options })
+  readPayroll(Buffer.from(file), {
+    rails: payrollRailsOf(createRegistry(), railNames),
+    accountCurrency: 'EUR',
+    rail: 'mpesa',
+    ...options,
+  })
 const inShillings = (file, options = {}) => read(file, { amountCurrency: 'KES', ...options })
 const brief = (findings) => findings.map(({ line, field, code }) => `${line} ${field} ${code}`)
 const paid = ({ rows }) =>
@@ -123,7 +130,7 @@ Jan,,Wages,PERSON,source,100,GBP,EUR,${iban},\nEva,,Wages,BUSINESS,target,100,GB
   test.each(railNames)('of our own, for %s, reads back', async (rail) => {
     const { recipientFields, currency } = railRules[rail]
     const examples = recipientFields.map(({ example }) => example)
-    const payroll = await read(`${templateFor(rail)}Amina,${examples},600,Wages,p1`, { rail })
+    const payroll = await read(`${templateFor(railRules[rail])}Amina,${examples},600,Wages,p1`, { rail })
     expect(payroll.rows).toMatchObject([{ reference: 'Wages', externalId: 'p1' }])
     expect(paid(payroll)).toEqual([expect.stringMatching(`receive 600(.00)? ${currency}$`)])
   })

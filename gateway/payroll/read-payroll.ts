@@ -4,12 +4,12 @@ import { dateOrderOf } from '../platform/written-dates.ts'
 import { conventionOf, type DecimalMark, readAmount } from './amounts.ts'
 import type { RowContext, RowDefaults } from './cells.ts'
 import {
-  accountFields,
   amountFields,
   type Field,
+  fieldsWith,
   findHeader,
-  folded,
   type Header,
+  type HeaderReading,
   headerCandidates,
   headerKey,
   headingOf,
@@ -18,12 +18,14 @@ import {
 } from './columns.ts'
 import { readCsv } from './csv.ts'
 import { hasAny, headerFault, hiddenRow, missingColumns, notCalculated, saidOnce, unfinished } from './findings.ts'
+import { type Glossary, glossaryOf, type PayrollRail } from './glossary.ts'
 import { amountCellOf, cellOf, lacksValues, misalignment, type Skipped, sortLines } from './lines.ts'
 import { namesCurrency, paysWholeUnits } from './money.ts'
 import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
   type Finding,
   filledLinesMax,
+  folded,
   type Line,
   quoted,
   rowsMax,
@@ -44,6 +46,7 @@ export interface Choices {
 }
 
 export interface ReadOptions extends Omit<RowDefaults, 'usualCurrency'> {
+  rails: PayrollRail[]
   columns?: Mapping
   /** The account's earlier choices, by the key of their header. */
   remembered?: Map<string, Choices>
@@ -74,11 +77,11 @@ export interface Payroll {
   warnings: Finding[]
 }
 
-async function readTables(bytes: Buffer): Promise<Table[]> {
+async function readTables(bytes: Buffer, glossary: Glossary): Promise<Table[]> {
   if (isWorkbook(bytes)) return readWorkbook(bytes)
   const text = decodeText(bytes)
   if (/^(%PDF|\s*[{<[]\s*["{?!])/.test(text.slice(0, 4))) throw unreadable('The file is not a table.')
-  const table = readCsv(text)
+  const table = readCsv(text, glossary)
   if (headerCandidates(table.lines).some(({ cells }) => cells.join().includes('\0')))
     throw unreadable('The file has a NUL byte, so it is not text.')
   return [table]
@@ -86,9 +89,19 @@ async function readTables(bytes: Buffer): Promise<Table[]> {
 
 /** Reads every line, and keeps every error. It throws only if there is no table, or too large a one. */
 export async function readPayroll(file: Buffer, options: ReadOptions): Promise<Payroll> {
+  const glossary = glossaryOf(options.rails)
+  const known = fieldsWith(glossary.headingsByField.keys())
+  if (!Object.keys(options.columns ?? {}).every((field) => known.includes(field))) {
+    const message = `Give pairs such as name:Employee,amount:Net. The fields are: ${known.join(', ')}.`
+    throw fieldProblem('invalid_request', 'columns', message)
+  }
   const earlierFor = (line: Line): Choices | undefined => options.remembered?.get(headerKey(line))
   const mappingFor = (line: Line): Mapping => remapped(earlierFor(line)?.columns, options.columns)
-  const { table, header, errors } = chooseTable(await readTables(file), options.sheet, mappingFor)
+  const { table, header, errors } = chooseTable(await readTables(file, glossary), options.sheet, {
+    glossary,
+    rail: options.rail,
+    mappingFor,
+  })
   if (table.lines.length > filledLinesMax) throw tooManyRows()
   const sheet = table.sheet ?? null
   const headless = headerFault(header)
@@ -107,7 +120,9 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
   const { payments, skipped, rows, misplaced, ...found } = readLines(table, { ...options, usualCurrency, header })
   const ofHeader = [...header.errors, ...missingColumns(header, rows, options)]
   const headings = header.line.cells.map(headingOf)
-  const columns = Object.fromEntries(Object.entries(header.columns).map(([field, index]) => [field, headings[index]]))
+  const columns = Object.fromEntries(
+    Object.entries(header.columns).map(([field, index]) => [field, headings[index] as string]),
+  )
 
   const mapping = mappingFor(header.line)
   const fields = (Object.keys(earlier?.columns ?? {}) as Field[]).filter(
@@ -176,7 +191,7 @@ function readLines(table: Table, given: RowDefaults & { header: Header; decimal?
 function chooseTable(
   tables: Table[],
   sheet: string | undefined,
-  mappingFor: (line: Line) => Mapping,
+  reading: HeaderReading,
 ): { table: Table; header: Header; errors: Finding[] } {
   const namesOf = (some: Table[]): string =>
     quoted(
@@ -186,10 +201,12 @@ function chooseTable(
   const named = tables.filter((table) => !sheet || !table.sheet || folded(table.sheet) === folded(sheet))
   if (sheet && named.length === 0) throw fieldProblem('invalid_request', 'sheet', `Use one of: ${namesOf(tables)}.`)
   const headed = named.flatMap((table) => {
-    const header = findHeader(table.lines, mappingFor)
+    const header = findHeader(table.lines, reading)
     return header ? { table, header } : []
   })
-  const paying = headed.filter(({ header }) => hasAny(header, accountFields) && hasAny(header, amountFields))
+  const paying = headed.filter(
+    ({ header }) => hasAny(header, reading.glossary.accountFields) && hasAny(header, amountFields),
+  )
   const rivals = paying.length > 0 ? paying : headed
   if (!rivals[0]) throw unreadable('The file is empty, or has no line of two cells or more.')
   const cause = `The sheets ${namesOf(rivals.map(({ table }) => table))} may each hold payments.`

@@ -1,13 +1,13 @@
 import type { Money } from '../../ledger/money.ts'
-import { type RailName, railRules } from '../../rails/index.ts'
+import { choiceMeantBy, type RailName } from '../../rails/index.ts'
 import { type DateOrder, daysMeantBy } from '../platform/written-dates.ts'
 import { holdsOnlyGivenNames } from '../platform/written-names.ts'
-import { bankCodeBySlug } from './banks.ts'
 import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
-import { accountFields, type Field, folded, type Header, nameFields } from './columns.ts'
+import { type Field, type Header, nameFields } from './columns.ts'
+import type { PayrollRail } from './glossary.ts'
 import { cellOf } from './lines.ts'
 import { readMoney, readRail, type Side } from './money.ts'
-import { isNumber, type Line, textOf } from './table.ts'
+import { folded, isNumber, type Line, textOf } from './table.ts'
 
 /** A payment as the file gives it. What could not be read is left out, and has an error. */
 export interface PayrollRow {
@@ -28,10 +28,10 @@ export function readRow(line: Line, context: RowContext): PayrollRow {
   const rail = readRail(reader, context)
   return {
     line: line.number,
-    rail,
+    rail: rail?.name,
     amount: readMoney(reader, line, rail, context),
     recipient: readRecipient(reader, context),
-    account: readAccount(reader, line, rail, context),
+    account: rail ? readAccount(reader, line, rail, context) : {},
     reference: reader.text('reference') || null,
     externalId: reader.text('external_id') || null,
     transferId: /tr_\w+/.exec(textOf(cellOf(context.header, line, 'transfer_id')).toLowerCase())?.[0],
@@ -83,31 +83,38 @@ function readBirthDate({ text, fail }: Reader, order: DateOrder | undefined): st
 function readAccount(
   { text, fail }: Reader,
   line: Line,
-  rail: RailName | undefined,
+  rail: PayrollRail,
   { header, warnings }: RowContext,
 ): Record<string, string> {
   const warn = (field: Field, code: string, detail: string): number =>
     warnings.push({ line: line.number, field, code, detail })
-  const wanted = rail ? railRules[rail].recipientFields.map(({ name }) => name) : []
-  const account = Object.fromEntries(
-    accountFields.filter((field) => wanted.includes(field)).map((field) => [field, text(field) ?? '']),
-  )
-  if (/^[a-z]{2}/i.test(account.bank_code ?? '')) {
-    const code = bankCodeBySlug.get((account.bank_code as string).toLowerCase().replaceAll(' ', '-'))
-    if (code) account.bank_code = code
-    else
-      fail('bank_code', { code: 'bank_unknown', detail: 'We do not know this bank by name. Give its code, like 044.' })
+  const account: Record<string, string> = {}
+  for (const { name, codesByName } of rail.recipientFields) {
+    const written = text(name) ?? ''
+    const isName = codesByName && /^[a-z]{2}\D*$/i.test(written)
+    const code = isName && new Map(Object.entries(codesByName)).get(written.toLowerCase().replaceAll(' ', '-'))
+    account[name] = code || written
+    if (isName && !code) {
+      const detail = `We do not know this bank by name. Give its code, like ${Object.values(codesByName)[0]}.`
+      fail(name, { code: 'bank_unknown', detail })
+    }
+    const cell = cellOf(header, line, name)
+    if (isNumber(cell) && cell.value > 1e11 && cell.value % 1e6 === 0) {
+      warn(
+        name,
+        `${name}_rounded`,
+        'This number ends in six zeros, as one does that a spreadsheet has rounded. Check it.',
+      )
+    }
   }
-  const phone = cellOf(header, line, 'phone')
-  if (account.phone && isNumber(phone) && phone.value > 1e11 && phone.value % 1e6 === 0) {
-    warn(
-      'phone',
-      'phone_rounded',
-      'This number ends in six zeros, as one does that a spreadsheet has rounded. Check it.',
-    )
+  const inRailColumn = text('rail') ?? ''
+  const namesRail = header.glossary.railNamed(inRailColumn) === rail
+  for (const { name, choices } of rail.optionalFields) {
+    const written = text(name) || (namesRail ? undefined : choiceMeantBy(inRailColumn, choices))
+    if (written) account[name] = written
   }
-  if (account.account_number && text('recipient_code')) {
-    warn('recipient_code', 'recipient_code_ignored', 'The bank account on this line is paid, not its recipient code.')
+  if (account[rail.numberField] && text('recipient_code')) {
+    warn('recipient_code', 'recipient_code_ignored', 'The account on this line is paid, not its recipient code.')
   }
   return account
 }

@@ -84,3 +84,13 @@ export function textOf(cell: Cell | undefined): string {
   if (isNumber(cell)) return cell.padded ?? numberText(cell.value)
   return typeof cell === 'string' ? cell : ''
 }
+
+export const headingLengthMax = 200
+
+/** A heading or a name, without its case, accents, spaces and punctuation. */
+export const folded = (cell: Cell | undefined): string =>
+  textOf(cell)
+    .slice(0, headingLengthMax)
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{Sc}]/gu, '')

@@ -1,9 +1,8 @@
 import { stringify } from 'csv-stringify/sync'
-import { type RailName, railRules } from '../../rails/index.ts'
+import type { RailRules } from '../../rails/index.ts'
 
 /** Only the header: a sample row that someone forgot to delete would be paid. */
-export function templateFor(rail: RailName): string {
-  const { recipientFields, currency } = railRules[rail]
+export function templateFor({ recipientFields, currency }: RailRules): string {
   const header = [
     'name',
     ...recipientFields.map(({ name }) => name),

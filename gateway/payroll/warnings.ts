@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { formatMoney, type Money, money } from '../../ledger/money.ts'
-import { keyOfAccount, localDayOf, type RailName, type RecipientAccount, railRules } from '../../rails/index.ts'
+import { keyOfAccount, localDayOf, type RailName, type RailRegistry, type RecipientAccount } from '../../rails/index.ts'
 import { dayOf, hourMs } from '../platform/calendar.ts'
 import type { Side } from './money.ts'
 import type { Finding } from './table.ts'
@@ -85,7 +85,12 @@ export function paidBeforeWarnings(payments: Payment[], earlier: EarlierTransfer
 }
 
 /** Counts what this sender has sent to each wallet today, in the rail's time zone. Others may have paid it too. */
-export function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[], now: Date): Finding[] {
+export function dailyCapWarnings(
+  rails: RailRegistry,
+  payments: Payment[],
+  earlier: EarlierTransfer[],
+  now: Date,
+): Finding[] {
   const totals = new Map<string, bigint>()
   function add(rail: RailName, account: RecipientAccount, amount: bigint): bigint {
     const key = `${rail} ${keyOfAccount(account)}`
@@ -94,13 +99,13 @@ export function dailyCapWarnings(payments: Payment[], earlier: EarlierTransfer[]
     return total
   }
   for (const { rail, account, receive, createdAt } of earlier) {
-    const cap = railRules[rail].dailyCap
+    const cap = rails.get(rail).dailyCap
     if (cap && localDayOf(createdAt.getTime(), cap.utcOffsetHours).endsAtMs > now.getTime()) add(rail, account, receive)
   }
 
   const warnings = new Map<number, Finding>()
   for (const { line, rail, recipient, receive } of payments) {
-    const cap = railRules[rail].dailyCap?.amountMax
+    const cap = rails.get(rail).dailyCap?.amountMax
     const total = cap ? add(rail, recipient.account, receive.amount) : 0n
     if (!cap || total <= cap) continue
     const [gets, most] = [total, cap].map((amount) => formatMoney(money(amount, receive.currency)))

@@ -2,7 +2,7 @@ import { Decimal } from 'decimal.js'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { decimalsOf, formatAmount } from '../../ledger/money.ts'
-import { railNames, railRules } from '../../rails/index.ts'
+import { railNames, railRules } from '../../rails/rules/all.ts'
 import { defaultPrices, offeredRate, priceByReceive, priceBySend, tariffFor } from './price.ts'
 
 const Exact = Decimal.clone({ precision: 80 })

@@ -1,6 +1,6 @@
 import { Decimal } from 'decimal.js'
 import { z } from 'zod'
-import { type Currency, currencies } from '../../ledger/money.ts'
+import type { Currency } from '../../ledger/money.ts'
 import type { FieldError } from '../platform/problem.ts'
 import { historyHours, judgeMove, moveMax, type RateHistory } from './rate-history.ts'
 
@@ -12,7 +12,7 @@ export interface Rate {
 }
 
 /** Each currency has its own age, so a feed that lacks one leaves it to go stale and stops only its corridors. */
-export type RateTable = Partial<Record<Currency, Rate>>
+export type RateTable = Record<Currency, Rate>
 
 /** Open Exchange Rates' shape: units of each currency for one `base`, at `timestamp` in Unix seconds. */
 const feedSchema = z.object({ base: z.string(), timestamp: z.number(), rates: z.record(z.string(), z.unknown()) })
@@ -23,17 +23,27 @@ type Vetting =
   | { kind: 'jump'; table: RateTable; faults: FieldError[] }
   | { kind: 'bad'; faults: FieldError[] }
 
-const priced = currencies.filter((currency) => currency !== 'USD')
 const clockSkewMaxMs = 5 * 60_000
 
 const codeOf = (typed: string): string => typed.trim().toUpperCase()
 
-/**
- * Takes from a feed the currencies that we price, as units per US dollar. With `mayGoBack`, rates that were in force
- * lately are taken even across a jump, and may be older than the ones in force.
- */
-export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs: number, mayGoBack = false): Vetting {
-  const table = readTable(reply, now, ageMaxMs)
+export interface VettingTerms {
+  /** Those that the books have. A feed has many more, and a fault in one of those must stop nothing. */
+  currencies: readonly Currency[]
+  now: Date
+  ageMaxMs: number
+  /** Rates that were in force lately are taken even across a jump, and may be older than the ones in force. */
+  mayGoBack?: boolean
+}
+
+/** The codes in a feed that `vetRates` passes over. */
+export const unusedCodes = (reply: unknown, currencies: readonly Currency[]): string[] =>
+  Object.keys(feedSchema.safeParse(reply).data?.rates ?? {}).filter((typed) => !currencies.includes(codeOf(typed)))
+
+/** Takes from a feed the currencies that we price, as units per US dollar. */
+export function vetRates(reply: unknown, current: RateTable, terms: VettingTerms): Vetting {
+  const { now, mayGoBack = false } = terms
+  const table = readTable(reply, terms)
   if (Array.isArray(table)) return { kind: 'bad', faults: table }
 
   const faults: FieldError[] = []
@@ -55,7 +65,8 @@ export function vetRates(reply: unknown, current: RateTable, now: Date, ageMaxMs
   return faults.length > 0 ? { kind: 'jump', table, faults } : { kind: 'good', table }
 }
 
-function readTable(reply: unknown, now: Date, ageMaxMs: number): RateTable | FieldError[] {
+function readTable(reply: unknown, { currencies, now, ageMaxMs }: VettingTerms): RateTable | FieldError[] {
+  const priced = currencies.filter((currency) => currency !== 'USD')
   const { data: feed, error } = feedSchema.safeParse(reply)
   if (!feed) {
     const message = 'This is not a table of rates. Give base, timestamp in Unix seconds, and rates.'

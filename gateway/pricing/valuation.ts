@@ -3,7 +3,7 @@ import { type Currency, decimalsOf, type Money, money } from '../../ledger/money
 import { Problem } from '../platform/problem.ts'
 
 /** Units of each currency for one US dollar. */
-export type ClosingRates = Partial<Record<Currency, string>>
+export type ClosingRates = Record<Currency, string>
 
 /** Enough digits that wei at any rate round to the right cent. */
 const Exact = Decimal.clone({ precision: 60, rounding: Decimal.ROUND_HALF_EVEN })

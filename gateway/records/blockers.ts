@@ -1,15 +1,17 @@
 import { eq, sql } from 'drizzle-orm'
 import { text, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf, type Money, money } from '../../ledger/index.ts'
-import { type RailName, railRules } from '../../rails/index.ts'
+import type { RailName, RailRegistry, RailRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { haltedSql } from './cases.ts'
-import { flaggedAmong, flagsOn, type Payee } from './flags.ts'
+import { flaggedAmong, flagsOn, payeeOf } from './flags.ts'
 import type { BreakerOutage, ProviderId } from './providers.ts'
 import { listVersionSql } from './sanctions-lists.ts'
 import { gateway } from './schema.ts'
+import type { Transfer } from './transfers/transfer.ts'
 
-export type PauseScope = RailName | 'all'
+/** A rail, or `all`. */
+export type PauseScope = RailName
 
 export const pauses = gateway.table('pause', {
   scope: text().$type<PauseScope>().primaryKey(),
@@ -39,7 +41,8 @@ export interface Blockers {
   listVersion: number | null
 }
 
-export async function readBlockers(db: Database, cohort: Payee[] = []): Promise<Blockers> {
+export async function readBlockers(db: Database, of?: { cohort: Transfer[]; rails: RailRegistry }): Promise<Blockers> {
+  const cohort = of?.cohort ?? []
   const senders = anyOf([...new Set(cohort.map(({ account }) => account))], 'int')
   const [row] = await db.execute<{
     halted: boolean
@@ -56,13 +59,13 @@ export async function readBlockers(db: Database, cohort: Payee[] = []): Promise<
       (select json_agg((breaker -> 'outage') || jsonb_build_object('rail', rail, 'name', name))
         from gateway.provider where breaker ? 'outage') as outages,
       (select json_agg(id) from ledger.account where id = ${senders} and frozen) as frozen`)
+  const payees = of && row?.has_flags ? cohort.map((transfer) => payeeOf(of.rails, transfer)) : []
   return {
     halted: !!row?.halted,
     pauses: row?.pauses ?? [],
     outages: row?.outages ?? [],
     frozen: row?.frozen ?? [],
-    flagged:
-      row?.has_flags && cohort.length > 0 ? await flaggedAmong(db, cohort, await flagsOn(db, cohort)) : new Set(),
+    flagged: payees.length > 0 ? await flaggedAmong(db, payees, await flagsOn(db, payees)) : new Set(),
     listVersion: row?.list_version ?? null,
   }
 }
@@ -80,9 +83,9 @@ export function downtimeOf(blockers: Blockers, rail: RailName, name: string): Ou
 }
 
 /** The least amount that a provider's float is known not to cover. */
-export function shortfallOf(blockers: Blockers, rail: RailName, name: string): Money | undefined {
-  const amountFrom = outageOf(blockers, rail, name)?.amountFrom
-  return amountFrom === undefined ? undefined : money(BigInt(amountFrom), railRules[rail].currency)
+export function shortfallOf(blockers: Blockers, rules: RailRules, name: string): Money | undefined {
+  const amountFrom = outageOf(blockers, rules.name, name)?.amountFrom
+  return amountFrom === undefined ? undefined : money(BigInt(amountFrom), rules.currency)
 }
 
 /** False if it was paused already. */

@@ -1,5 +1,4 @@
-import { type Chart, type Currency, currencies, type NewAccount, openChart } from '../../ledger/index.ts'
-import { railNames, railRules } from '../../rails/index.ts'
+import { type Chart, type Currency, isFiat, type NewAccount, openChart } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import { sendCurrencies } from '../pricing/price.ts'
 
@@ -57,8 +56,13 @@ export const overpayment = (partner: string): string => `liabilities:overpayment
 /** What providers have taken in charges from a partner's own money. */
 export const chargesOwed = (partner: string): string => `liabilities:partner-charges:${partner}`
 
-export function openHouseAccounts(db: Database, partners: string[]): Promise<Chart> {
-  const receiveCurrencies = railNames.map((rail) => railRules[rail].currency)
+/** `routes` are the currencies that each partner pays out. Accounts that were opened for others stay in the chart. */
+export function openHouseAccounts(
+  db: Database,
+  partners: string[],
+  routes: { partner: string; currency: Currency }[],
+): Promise<Chart> {
+  const receiveCurrencies = [...new Set(routes.map(({ currency }) => currency))]
   const house = (names: string[], held: readonly Currency[]): NewAccount[] =>
     names.flatMap((name) => held.map((currency) => ({ name, currency, kind: 'house' })))
   return openChart(db, [
@@ -66,13 +70,19 @@ export function openHouseAccounts(db: Database, partners: string[]): Promise<Cha
     ...house([bank, inTransit, suspense, fxPosition, corridorFees, networkFees, fxSpread], sendCurrencies),
     ...house([inTransit, fxPosition, funding, unmatchedSettlements], ['USDC']),
     ...house([...partners.map(receivable), ...partners.map(overpayment)], ['USDC']),
-    ...house([inTransit, ...partners.map(partnerFloat)], receiveCurrencies),
-    ...house([providerCharges, ...partners.map(chargesOwed)], receiveCurrencies),
+    ...house([inTransit, providerCharges], receiveCurrencies),
+    ...routes.flatMap(({ partner, currency }) => house([partnerFloat(partner), chargesOwed(partner)], [currency])),
     ...house([payoutLosses], ['USDC']),
     ...house([gas, gasSpent, funding], ['ETH']),
     ...house([ownBank, unidentified, bankCharges, funding, fxRevaluation, fxUnrealised], sendCurrencies),
-    ...house([gasPosition, fxRealised, ...forAdjustments], currencies),
+    ...house([gasPosition, fxRealised, ...forAdjustments], [...sendCurrencies, ...receiveCurrencies, 'USDC', 'ETH']),
   ])
+}
+
+/** Each once, as reports list them: those that senders hold, those that rails pay, and the chain's. */
+export function inBookOrder(currencies: Currency[]): Currency[] {
+  const paidOut = currencies.filter(isFiat).sort()
+  return [...new Set([...sendCurrencies, ...paidOut, 'USDC', 'ETH'])].filter((each) => currencies.includes(each))
 }
 
 /** Less than this is worth no more than a few cents, or a dollar for USDC. Anyone can send it, thousands of times. */

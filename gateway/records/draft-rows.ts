@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
 import { anyOf, type Money, money, unnest } from '../../ledger/index.ts'
-import { type RailName, railRules } from '../../rails/index.ts'
+import type { RailName, RailRegistry } from '../../rails/index.ts'
 import type { Side } from '../payroll/money.ts'
 import type { Database } from '../platform/database.ts'
 import { idDigits, idFromUuid } from '../platform/ids.ts'
@@ -66,6 +66,7 @@ type Selected = Pick<StoredDraftRow, 'position' | 'line' | 'rail' | 'side' | 're
 /** In the file's order. An approved draft's recipients are read from its transfers. */
 export async function readDraftRows(
   db: Database,
+  rails: RailRegistry,
   { id, number, sender }: Pick<DraftSummary, 'id' | 'number' | 'sender'>,
   { from, limit }: { from: number; limit: number },
 ): Promise<StoredDraftRow[]> {
@@ -86,7 +87,7 @@ export async function readDraftRows(
     rail: row.rail,
     side: row.side,
     send: money(BigInt(row.send), sender.currency),
-    receive: money(BigInt(row.receive), railRules[row.rail].currency),
+    receive: money(BigInt(row.receive), rails.get(row.rail).currency),
     recipient: row.recipient,
     heldName: row.held_name,
     reference: row.reference,
@@ -97,10 +98,10 @@ export async function readDraftRows(
   }))
 }
 
-export async function readAllDraftRows(db: Database, draft: DraftSummary): Promise<DraftRow[]> {
+export async function readAllDraftRows(db: Database, rails: RailRegistry, draft: DraftSummary): Promise<DraftRow[]> {
   const rows: DraftRow[] = []
   for (let from = 0, limit = 2_000; from < draft.transferCount; from += limit) {
-    rows.push(...(await readDraftRows(db, draft, { from, limit })))
+    rows.push(...(await readDraftRows(db, rails, draft, { from, limit })))
   }
   return rows
 }

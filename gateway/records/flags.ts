@@ -1,6 +1,7 @@
 import { eq, sql } from 'drizzle-orm'
 import { index, integer, text } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
+import type { RailRegistry } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
 import { type Clearance, readClearances, recipientKey } from './clearances.ts'
@@ -23,20 +24,22 @@ export const flags = gateway.table(
 )
 
 export type Flag = typeof flags.$inferSelect
-export type Payee = Pick<Transfer, 'id' | 'account' | 'recipient'>
+/** A transfer, with the number by which its recipient's account is flagged. */
+export type Payee = Pick<Transfer, 'id' | 'account' | 'recipient'> & { number: string }
 
-/**
- * The number by which an account is flagged. It leaves out the bank, because one bank has many codes. Of a British IBAN
- * it takes the account's own number, at the end.
- */
-export function numberOf({ recipient: { account } }: Payee): string {
-  const { phone, iban = '', account_number: number } = account
-  return (phone ?? number ?? (iban.startsWith('GB') ? iban.slice(-8) : iban)).replace(/^0+/, '')
+/** The number leaves out the bank, because one bank has many codes, and is the same on every rail that reaches the account. */
+export function payeeOf(
+  rails: RailRegistry,
+  { id, account, recipient, rail }: Pick<Transfer, 'id' | 'account' | 'recipient' | 'rail'>,
+): Payee {
+  const { sharedNumberOf, numberField } = rails.get(rail)
+  const number = sharedNumberOf?.(recipient.account) ?? recipient.account[numberField] ?? ''
+  return { id, account, recipient, number: number.replace(/^0+/, '') }
 }
 
 export const flagOf = (payee: Payee, isForSenderOnly: boolean): Flag => ({
   transferId: payee.id,
-  number: numberOf(payee),
+  number: payee.number,
   sender: isForSenderOnly ? payee.account : null,
 })
 
@@ -59,13 +62,18 @@ export const flagsOn = (db: Database, payees: Payee[]): Promise<Flag[]> =>
   db
     .select()
     .from(flags)
-    .where(sql`${flags.number} = ${anyOf(payees.map(numberOf), 'text')}`)
+    .where(
+      sql`${flags.number} = ${anyOf(
+        payees.map(({ number }) => number),
+        'text',
+      )}`,
+    )
 
 /** The other transfers' flags that hold this one, unless an operator has cleared them for its recipient. */
 export const flagsAgainst = (payee: Payee, all: Flag[]): Flag[] =>
   all.filter(
     ({ transferId, number, sender }) =>
-      number === numberOf(payee) && transferId !== payee.id && (sender ?? payee.account) === payee.account,
+      number === payee.number && transferId !== payee.id && (sender ?? payee.account) === payee.account,
   )
 
 export const flagClearances = ({ recipient }: Payee, against: Flag[]): Clearance[] =>
@@ -74,7 +82,7 @@ export const flagClearances = ({ recipient }: Payee, against: Flag[]): Clearance
 /** The ids of the cohort's transfers that one of these flags holds. */
 export async function flaggedAmong(db: Database, cohort: Payee[], all: Flag[]): Promise<Set<string>> {
   const numbers = new Set(all.map(({ number }) => number))
-  const suspects = cohort.filter((payee) => numbers.has(numberOf(payee)))
+  const suspects = cohort.filter((payee) => numbers.has(payee.number))
   const needed = suspects.map((payee) => flagClearances(payee, flagsAgainst(payee, all)))
   const isCleared = await readClearances(
     db,

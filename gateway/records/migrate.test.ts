@@ -8,7 +8,7 @@ import { createKeyring } from '../platform/keyring.ts'
 import { listCases } from './cases.ts'
 import { drafts } from './drafts.ts'
 import { migrateAll } from './migrate.ts'
-import { readStatementCursor, registerProvider } from './providers.ts'
+import { readStatementCursor, registerProviders } from './providers.ts'
 import { noCheckpoint } from './reconciliation/checkpoint.ts'
 import { lastReconciliation, readCheckpoint } from './reconciliation/runs.ts'
 import { screeningsOf } from './screenings.ts'
@@ -86,7 +86,7 @@ test('a timeline keeps its times, also one that a later release went on with', a
 test('a transfer without a provider, and its attempt, go to the first provider that its rail ever has', async () => {
   const keyring = createKeyring(['ab'.repeat(32)])
   for (const name of ['old', 'new'])
-    for (const rail of ['mpesa', 'nip', 'mtn_momo']) await registerProvider(db, keyring, { rail, name })
+    for (const rail of ['mpesa', 'nip', 'mtn_momo']) await registerProviders(db, keyring, [{ rail, name }])
 
   const transfers = await recordsBySequence(db, [1, 2, 3])
   expect(transfers.map(({ provider }) => provider)).toEqual(['first', 'old', 'old'])

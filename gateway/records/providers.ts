@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { and, eq, type SQL, sql } from 'drizzle-orm'
+import { and, eq, inArray, type SQL, sql } from 'drizzle-orm'
 import { bigint, doublePrecision, jsonb, primaryKey, text } from 'drizzle-orm/pg-core'
 import { unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
@@ -85,18 +85,22 @@ export const isAt = ({ rail, name }: ProviderId): SQL => sql`t.rail = ${rail} an
 const isProvider = ({ rail, name }: ProviderId): SQL | undefined =>
   and(eq(providers.rail, rail), eq(providers.name, name))
 
-/** Records a provider if it is new, and gives the secret of its callback path. */
-export function registerProvider(db: Database, keyring: Keyring, { rail, name }: ProviderId): Promise<string> {
+/** Records the providers that are new, and gives the secret of each one's callback path, by its name. */
+export function registerProviders(db: Database, keyring: Keyring, given: ProviderId[]): Promise<Map<string, string>> {
+  const names = [...new Set(given.map(({ name }) => name))]
   return db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock('gateway.provider'::regclass::int, 0)`)
-    await nameUnnamed(tx, { rail, name })
-    await tx.insert(providers).values({ rail, name }).onConflictDoNothing()
+    for (const { rail } of await tx.select().from(providers).where(eq(providers.name, unnamedProvider))) {
+      const first = given.find((each) => each.rail === rail)
+      if (first) await nameUnnamed(tx, first)
+    }
+    await tx.insert(providers).values(given).onConflictDoNothing()
     await tx
       .insert(providerAccounts)
-      .values({ name, callbackSecret: keyring.seal(randomBytes(24).toString('hex'), name) })
+      .values(names.map((name) => ({ name, callbackSecret: keyring.seal(randomBytes(24).toString('hex'), name) })))
       .onConflictDoNothing()
-    const [account] = await tx.select().from(providerAccounts).where(eq(providerAccounts.name, name))
-    return keyring.open(account?.callbackSecret as string, name)
+    const accounts = await tx.select().from(providerAccounts).where(inArray(providerAccounts.name, names))
+    return new Map(accounts.map(({ name, callbackSecret }) => [name, keyring.open(callbackSecret, name)]))
   })
 }
 
@@ -106,8 +110,7 @@ export function registerProvider(db: Database, keyring: Keyring, { rail, name }:
  */
 async function nameUnnamed(tx: Database, { rail, name }: ProviderId): Promise<void> {
   const unnamed = { rail, name: unnamedProvider }
-  const { count } = await tx.update(providers).set({ name }).where(isProvider(unnamed))
-  if (count === 0) return
+  await tx.update(providers).set({ name }).where(isProvider(unnamed))
   await tx.execute(sql`
     with named as (update gateway.transfer t set provider = ${name} where ${isAt(unnamed)} returning sequence)
     update gateway.attempt set provider = ${name} from named where attempt.sequence = named.sequence`)

@@ -1,6 +1,6 @@
 import { and, between, desc, like, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm'
 import { anyOf } from '../../ledger/index.ts'
-import { railNames, railRules } from '../../rails/index.ts'
+import type { RailRegistry } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idFromUuid } from '../platform/ids.ts'
 import { type Account, accounts } from './accounts.ts'
@@ -9,17 +9,20 @@ import { lastKeyUntil } from './history/time-blocks.ts'
 import { loosePattern, wholePattern, wordPatterns } from './loose-text.ts'
 import { settlements } from './settlements.ts'
 import type { SequenceRange } from './transfers/at-rest.ts'
+import { accountNumberSql } from './transfers/rails-used.ts'
 import { recordsBySequence, type TransferRecord } from './transfers/read.ts'
 
-/** Every spelling in which a rail may have stored this phone number, IBAN or account number. */
-function accountSpellings(text: string): string[] {
+/** Every spelling in which a rail may have stored this account's number, typed alone or after its bank's code. */
+function accountSpellings({ all }: RailRegistry, text: string): string[] {
   const words = text.split(/[\s,/]+/)
   const [code, number] = [words.slice(0, -1).join(''), words.at(-1)]
-  const read = railNames.flatMap((rail) => {
-    const { recipientFields, checkAccount } = railRules[rail]
-    const values = recipientFields.length === 1 ? [text] : [code, number]
-    const check = checkAccount(Object.fromEntries(recipientFields.map(({ name }, index) => [name, values[index]])))
-    return check.ok ? (Object.values(check.account).at(-1) ?? []) : []
+  const read = all.flatMap(({ recipientFields, numberField, checkAccount }) => {
+    const alone = recipientFields.map(({ name, example }) => [name, name === numberField ? text : example])
+    const afterCode = recipientFields.map(({ name }) => [name, name === numberField ? number : code])
+    return (recipientFields.length === 2 ? [alone, afterCode] : [alone]).flatMap((fields) => {
+      const check = checkAccount(Object.fromEntries(fields))
+      return (check.ok && check.account[numberField]) || []
+    })
   })
   return [...new Set([text.replace(/[\s.-]/g, ''), ...read])]
 }
@@ -62,6 +65,7 @@ export async function stretchBefore(
  */
 export async function searchTransfers(
   db: Database,
+  rails: RailRegistry,
   text: string,
   { first, last }: SequenceRange,
   limit: number,
@@ -72,9 +76,7 @@ export async function searchTransfers(
       select sequence from gateway.transfer
       where sequence between ${first} and ${last} and (
         reference ~ ${loosePattern(text)} or external_id ~ ${wholePattern(text)} or ${holdsWords(sql`recipient ->> 'name'`, text)}
-        or coalesce(
-          recipient -> 'account' ->> 'phone', recipient -> 'account' ->> 'iban', recipient -> 'account' ->> 'account_number'
-        ) = ${anyOf(accountSpellings(text), 'text')}
+        or ${accountNumberSql(rails, sql`recipient -> 'account'`)} = ${anyOf(accountSpellings(rails, text), 'text')}
       )
       order by sequence desc limit ${limit}
     ) union (

@@ -131,7 +131,7 @@ async function askAboutClosed(
 ): Promise<boolean> {
   const results = await Promise.all(
     attempts.map(async ({ number }): Promise<Result> => {
-      const payout = payoutOf(transfer, number, senders)
+      const payout = payoutOf(services.settings.rails.get(transfer.rail), transfer, number, senders)
       return { key: payout.key, answer: (await ask(provider, 'status', payout)).answer }
     }),
   )
@@ -172,7 +172,7 @@ export async function askAboutAbandoned(
     const results: Result[] = []
     // A restored database may have forgotten the attempts that followed a failure.
     for (let { number } = attempt; results.length < forgottenAttemptsMax; number++) {
-      const payout = payoutOf(transfer, number, senders)
+      const payout = payoutOf(services.settings.rails.get(transfer.rail), transfer, number, senders)
       const { answer } = await ask(provider, 'status', payout)
       if (results.length > 0 && holdsNothing(answer)) break
       if (!isStatus(answer) || answer.kind === 'pending') return false

@@ -132,7 +132,7 @@ async function wakeBlocked(services: CommitServices): Promise<void> {
   while (sequences.length > 0) {
     await withCommit(services, async ({ tx, now, save }) => {
       const locked = await lockTransfers(tx, sequences.splice(0, cohortSizeMax))
-      const blockers = await readBlockers(tx, locked)
+      const blockers = await readBlockers(tx, { cohort: locked, rails: services.settings.rails })
       const free: Transfer[] = []
       const held: Transfer[] = []
       for (const transfer of locked) {

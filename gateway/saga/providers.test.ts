@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { createRegistry } from '../../rails/index.ts'
 import { openDatabase } from '../../test/support/database.ts'
 import { hour, noon, scriptedRail } from '../../test/support/saga-fixtures.ts'
 import { createKeyring } from '../platform/keyring.ts'
@@ -17,7 +18,7 @@ afterAll(() => connection.close())
 /** The provider as one more process sees it. */
 async function inNewProcess(name, fields = {}) {
   const corridors = { mpesa: { partner: 'kenya', rail: { ...scriptedRail(name), ...fields } } }
-  const settings = { corridors, publicUrl: 'https://pay.example' }
+  const settings = { rails: createRegistry(), corridors, publicUrl: 'https://pay.example' }
   return (await openProviders(connection.db, keyring, settings, () => new Date(nowMs))).all[0]
 }
 

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import { type CallOptions, type Rail, type RailName, railNames } from '../../rails/index.ts'
+import type { CallOptions, Rail, RailName, RailRules } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { providerStore } from '../records/provider-store.ts'
-import { type ProviderId, registerProvider, takeRequestSlot } from '../records/providers.ts'
+import { type ProviderId, registerProviders, takeRequestSlot } from '../records/providers.ts'
 import { lastRestore } from '../records/restores.ts'
-import { routesOf, type Settings } from './settings.ts'
+import { type Corridor, offeredRails, routesOf, type Settings } from './settings.ts'
 
 /** A call that failed or passed its deadline. What the adapter threw may quote a credential, so none of it is kept. */
 export class ProviderSilent extends Error {
@@ -25,6 +25,7 @@ export type Invoke = <Answer>(ask: (options: CallOptions) => Promise<Answer>) =>
 /** An adapter on one rail, with all that its calls need. */
 export interface Provider extends ProviderId {
   partner: string
+  rules: RailRules
   adapter: Rail
   /** Whether it gets the rail's new transfers, as opposed to finishing its own. */
   isCurrent: boolean
@@ -55,49 +56,54 @@ const slotsMissedMax = 5
 export async function openProviders(
   db: Database,
   keyring: Keyring,
-  settings: Pick<Settings, 'corridors' | 'publicUrl'>,
+  settings: Pick<Settings, 'rails' | 'corridors' | 'publicUrl'>,
   now: () => Date,
 ): Promise<Providers> {
   const all: Provider[] = []
   const limitsByName = new Map<string, Limits>()
-  for (const rail of railNames) {
-    const corridor = settings.corridors[rail]
-    for (const route of corridor ? routesOf(corridor) : []) {
-      const { partner, rail: adapter } = route
-      const { name, timeoutMs = timeoutMsDefault } = adapter
-      const limits = limitsByName.get(name) ?? limitsOf(db, adapter)
-      limitsByName.set(name, limits)
-      const callbackSecret = await registerProvider(db, keyring, { rail, name })
-      const callbackUrl = `${settings.publicUrl}/rails/${rail}/callback/${callbackSecret}`
-      const options = {
-        rail,
-        callbackUrl,
-        store: providerStore(db, keyring, name, now),
-        nextRequest: async () => void (await limits.nextSlot()),
-        lastRestore: () => lastRestore(db),
-      }
-      const withSlot: Provider['withSlot'] = (use) =>
-        limits.inFlight(async () => {
-          const slotAt = await limits.nextSlot()
-          return use((ask) => {
-            const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
-            return isLate(slotAt) ? limits.nextSlot().then(start) : start()
-          })
-        })
-      all.push({
-        rail,
-        name,
-        partner,
-        adapter,
-        timeoutMs,
-        callbackSecret,
-        options,
-        isCurrent: route === corridor,
-        concurrencyMax: limits.concurrencyMax,
-        withSlot,
-        call: (ask) => withSlot((call) => call(ask)),
-      })
+  const routes = offeredRails(settings).flatMap((rules) => {
+    const corridor = settings.corridors[rules.name] as Corridor
+    return routesOf(corridor).map((route) => ({ rules, route, isCurrent: route === corridor }))
+  })
+  const ids = routes.map(({ rules, route }) => ({ rail: rules.name, name: route.rail.name }))
+  const callbackSecrets = await registerProviders(db, keyring, ids)
+  for (const { rules, route, isCurrent } of routes) {
+    const rail = rules.name
+    const { partner, rail: adapter } = route
+    const { name, timeoutMs = timeoutMsDefault } = adapter
+    const limits = limitsByName.get(name) ?? limitsOf(db, adapter)
+    limitsByName.set(name, limits)
+    const callbackSecret = callbackSecrets.get(name) as string
+    const callbackUrl = `${settings.publicUrl}/rails/${rail}/callback/${callbackSecret}`
+    const options = {
+      rail,
+      callbackUrl,
+      store: providerStore(db, keyring, name, now),
+      nextRequest: async () => void (await limits.nextSlot()),
+      lastRestore: () => lastRestore(db),
     }
+    const withSlot: Provider['withSlot'] = (use) =>
+      limits.inFlight(async () => {
+        const slotAt = await limits.nextSlot()
+        return use((ask) => {
+          const start = (): ReturnType<typeof ask> => withDeadline(ask, options, timeoutMs)
+          return isLate(slotAt) ? limits.nextSlot().then(start) : start()
+        })
+      })
+    all.push({
+      rail,
+      name,
+      partner,
+      rules,
+      adapter,
+      timeoutMs,
+      callbackSecret,
+      options,
+      isCurrent,
+      concurrencyMax: limits.concurrencyMax,
+      withSlot,
+      call: (ask) => withSlot((call) => call(ask)),
+    })
   }
   return { all, find: (rail, name) => all.find((each) => each.rail === rail && each.name === name) }
 }

@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest'
+import { createRegistry } from '../../rails/index.ts'
 import { after, noon, transferAt } from '../../test/support/saga-fixtures.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { bulkSizeMin, schedule } from './queues.ts'
+
+const [wallets, banks] = [{ rail: { name: 'wallets' } }, { rail: { name: 'banks' } }]
+const settings = { rails: createRegistry(), corridors: { momo_gh: wallets, mpesa: wallets, nip: banks } }
 
 /** Schedules transfers numbered from 0, and gives the jobs that they got and the queues to wake. */
 async function scheduled(rows, withOrder = false) {
@@ -13,13 +17,13 @@ async function scheduled(rows, withOrder = false) {
   )
   return {
     jobs,
-    toWake: (await schedule({ jobs: { enqueue }, now: () => noon, cohortCache: new Map() }, undefined, transfers)).map(
-      ([queue]) => queue,
-    ),
+    toWake: (
+      await schedule({ jobs: { enqueue }, now: () => noon, cohortCache: new Map(), settings }, undefined, transfers)
+    ).map(([queue]) => queue),
   }
 }
 
-test('settlements and each rail’s payouts have queues of their own, and a transfer with no due time gets no job', async () => {
+test('settlements and each provider’s payouts have queues of their own, and a transfer with no due time gets no job', async () => {
   const rows = [{}, { step: 'payout' }, { step: 'payout', rail: 'nip' }, { dueAt: null }, {}, { step: 'settle' }]
   expect(await scheduled(rows)).toMatchObject({
     jobs: [
@@ -30,6 +34,11 @@ test('settlements and each rail’s payouts have queues of their own, and a tran
     ],
     toWake: ['saga', 'payout-mpesa', 'payout-nip', 'settlements'],
   })
+})
+
+test('the rails of one provider share a queue but no job, and a rail that this process lacks still gets one', async () => {
+  const { jobs } = await scheduled(['mpesa', 'momo_gh', 'spei'].map((rail) => ({ step: 'payout', rail })))
+  expect(jobs).toMatchObject([0, 1, 2].map((sequence) => ({ queue: 'payout-mpesa', cohort: [sequence] })))
 })
 
 test('transfers that fall due moments apart share a job, which is never early', async () => {

@@ -6,7 +6,7 @@ import type { NewJob, Priority } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
 import { cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
-import type { Settings } from './settings.ts'
+import { type Corridor, offeredRails, type Settings } from './settings.ts'
 
 export interface CohortJob {
   /** Set if the cohort is in the cache of the process that made the job. */
@@ -19,10 +19,27 @@ export interface CohortJob {
 // Each thing that a step can wait for has its own queue, so a slow node or provider delays nothing else.
 export const sagaQueue = 'saga'
 export const settlementQueue = 'settlements'
-export const payoutQueue = (rail: RailName): string => `payout-${rail}`
+export const payoutQueuePrefix = 'payout-'
 
-export const payoutQueues = ({ corridors }: Pick<Settings, 'corridors'>): string[] =>
-  (Object.keys(corridors) as RailName[]).map(payoutQueue)
+type Corridors = Pick<Settings, 'rails' | 'corridors'>
+
+/**
+ * By rail. A queue is polled however idle it is, so the rails of one provider share the queue of the first of them.
+ * Any payout queue's workers can take any rail's job, so processes need not agree on this.
+ */
+function payoutQueuesByRail(settings: Corridors): Map<RailName, string> {
+  const byPool = new Map<string, string>()
+  return new Map(
+    offeredRails(settings).map(({ name }) => {
+      const adapter = (settings.corridors[name] as Corridor).rail
+      const pool = adapter.workerPool ?? adapter.name
+      if (!byPool.has(pool)) byPool.set(pool, payoutQueuePrefix + name)
+      return [name, byPool.get(pool) as string]
+    }),
+  )
+}
+
+export const payoutQueues = (settings: Corridors): string[] => [...new Set(payoutQueuesByRail(settings).values())]
 
 /** For what follows an outage or a pause: probing a provider that is down, and waking the transfers that waited. */
 export const outageQueue = 'outages'
@@ -30,7 +47,7 @@ export const outageQueue = 'outages'
 export type OutageJob = { kind: 'wake' } | ({ kind: 'probe'; downSince: number; waitedMs: number } & ProviderId)
 
 /** Every queue whose jobs move transfers. */
-export const transferQueues = (settings: Pick<Settings, 'corridors'>): string[] => [
+export const transferQueues = (settings: Corridors): string[] => [
   sagaQueue,
   settlementQueue,
   ...payoutQueues(settings),
@@ -40,9 +57,11 @@ export const transferQueues = (settings: Pick<Settings, 'corridors'>): string[] 
 /** The repeated task that sends, follows and books settlements. */
 export const chainTask = 'chain'
 
-function queueOf({ rail, progress: { status, step } }: Transfer): string {
+function queueOf({ rail, progress: { status, step } }: Transfer, ofRails: Map<RailName, string>): string {
   if (status === 'compensating') return sagaQueue
-  return step === 'payout' ? payoutQueue(rail) : step === 'settle' ? settlementQueue : sagaQueue
+  // A rail that only other processes offer has some queue that they work too.
+  if (step === 'payout') return ofRails.get(rail) ?? (ofRails.values().next().value as string)
+  return step === 'settle' ? settlementQueue : sagaQueue
 }
 
 /** This many of one account's transfers in one commit are bulk work, which has a lower priority. */
@@ -64,14 +83,14 @@ export type Wakeup = [queue: string, priority: Priority]
 
 /** Enqueues jobs for the stored transfers that have a due time, and gives the workers to wake once that has committed. */
 export async function schedule(
-  { jobs, now, cohortCache }: Pick<SagaServices, 'jobs' | 'now' | 'cohortCache'>,
+  { jobs, now, cohortCache, settings }: Pick<SagaServices, 'jobs' | 'now' | 'cohortCache' | 'settings'>,
   tx: Database,
   transfers: Transfer[],
   notBefore = 0,
 ): Promise<Wakeup[]> {
   const byQueue = new Map<string, NewJob<CohortJob>[]>()
   const wakeups = new Map<string, Wakeup>()
-  for (const { queue, dueAt, group, transfers: cohort } of cohortsOf(transfers, notBefore)) {
+  for (const { queue, dueAt, group, transfers: cohort } of cohortsOf(transfers, notBefore, settings)) {
     const data: CohortJob = { cohort: cohort.map(({ sequence }) => sequence), dueAt }
     if (dueAt === dueNow) {
       data.id = randomUUID()
@@ -94,7 +113,8 @@ interface Cohort {
 }
 
 /** Divides the transfers that have a due time into those that can share a job. */
-function cohortsOf(transfers: Transfer[], notBefore: number): Cohort[] {
+function cohortsOf(transfers: Transfer[], notBefore: number, settings: Corridors): Cohort[] {
+  const ofRails = payoutQueuesByRail(settings)
   const due = transfers.filter(({ progress }) => progress.dueAt !== null)
   const groupSizes = new Map<string, number>()
   for (const group of due.map(groupOf)) groupSizes.set(group, (groupSizes.get(group) ?? 0) + 1)
@@ -102,12 +122,13 @@ function cohortsOf(transfers: Transfer[], notBefore: number): Cohort[] {
   const cohorts: Cohort[] = []
   const filling = new Map<string, Cohort>()
   for (const transfer of due) {
-    const queue = queueOf(transfer)
+    const queue = queueOf(transfer, ofRails)
     const dueAt = Math.ceil(Math.max(transfer.progress.dueAt as number, notBefore) / dueGrainMs) * dueGrainMs
     const owner = groupOf(transfer)
     const group = isBulk(transfer, groupSizes.get(owner) as number) ? owner : undefined
-    // A call to the vault pays one partner, so a job that has only one makes the fewest transactions.
-    const key = `${queue} ${dueAt} ${group} ${group && queue === settlementQueue ? transfer.partner : ''}`
+    // A call to the vault pays one partner, and a round of submissions is for one rail. A job that has only one is the least work.
+    const route = queue === settlementQueue ? group && transfer.partner : queue !== sagaQueue && transfer.rail
+    const key = `${queue} ${dueAt} ${group} ${route}`
     let cohort = filling.get(key)
     if (!cohort || cohort.transfers.length === cohortSizeMax) {
       cohort = { queue, dueAt, group, transfers: [] }

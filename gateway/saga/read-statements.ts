@@ -1,5 +1,5 @@
 import { formatMoney, type Money, money } from '../../ledger/index.ts'
-import { type RailAnswer, railRules, type StatementLine } from '../../rails/index.ts'
+import type { RailAnswer, StatementLine } from '../../rails/index.ts'
 import { dayMs, shifted } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
 import { notKnownAsPaid, paidWithReceipts } from '../records/payouts.ts'
@@ -111,13 +111,11 @@ export function chargeOn({ amount, charge }: Pick<ReturnLine, 'amount' | 'charge
 
 async function bookFees(
   lines: StatementLine[],
-  { name, rail, partner }: Provider,
+  { name, rules, partner }: Provider,
   { tx, post }: Commit,
 ): Promise<void> {
   const isOurs = ({ key, amount }: StatementLine): boolean =>
-    (key === null || transferIdOfKey(key) !== undefined) &&
-    amount.currency === railRules[rail].currency &&
-    amount.amount !== 0n
+    (key === null || transferIdOfKey(key) !== undefined) && amount.currency === rules.currency && amount.amount !== 0n
   const fees = new Map(lines.filter((line) => line.kind === 'fee' && isOurs(line)).map((line) => [line.receipt, line]))
   if (fees.size === 0) return
   const unbooked = await claimFees(tx, name, [...fees.keys()])

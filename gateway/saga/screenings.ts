@@ -3,7 +3,7 @@ import type { Database } from '../platform/database.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
 import { type NewCase, openCases } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
-import { type Flag, flaggedAmong, flagOf, flagsOn, raiseFlags } from '../records/flags.ts'
+import { type Flag, flaggedAmong, flagOf, flagsOn, type Payee, payeeOf, raiseFlags } from '../records/flags.ts'
 import { sentThatDay } from '../records/screenings.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import {
@@ -16,7 +16,7 @@ import {
 } from '../screening/decide.ts'
 import { isComparable, type Query } from '../screening/matching/index.ts'
 import { type Lists, type ListsInForce, staleLists } from './lists.ts'
-import type { Policy } from './settings.ts'
+import type { Settings } from './settings.ts'
 
 interface Screened {
   transfer: Transfer
@@ -59,7 +59,7 @@ export const screenedPageSize = 200
 export async function screenCohort(
   tx: Database,
   lists: Lists,
-  settings: Policy,
+  settings: Settings,
   cohort: Transfer[],
   now: Date,
 ): Promise<Screened[]> {
@@ -69,21 +69,22 @@ export async function screenCohort(
   const senders = await sendersOf(tx, cohort)
   const senderOf = (transfer: Transfer): Holder => senders.get(transfer.account) as Holder
 
+  const payees = cohort.map((transfer) => payeeOf(settings.rails, transfer))
   const hits: Hit[][] = []
   const stored: Flag[] = []
   for (let start = 0; start < cohort.length; start += screenedPageSize) {
     const page = cohort.slice(start, start + screenedPageSize)
     for (const transfer of page)
       hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
-    stored.push(...(await flagsOn(tx, page)))
+    stored.push(...(await flagsOn(tx, payees.slice(start, start + screenedPageSize))))
   }
   const isCleared = await readClearances(
     tx,
     hits.flat().map((hit) => hit.clearance.party),
   )
   const opens = hits.map((all) => all.filter((hit) => !isCleared(hit.clearance)))
-  const raised = cohort.map((transfer, index) => flagFor(transfer, opens[index] as Hit[], current))
-  const unmatched = cohort.filter((_, index) => !raised[index])
+  const raised = payees.map((payee, index) => flagFor(payee, opens[index] as Hit[], current))
+  const unmatched = payees.filter((_, index) => !raised[index])
   const flagged = await flaggedAmong(tx, unmatched, [...stored, ...raised.flatMap((flag) => flag ?? [])])
   const sent = await sentThatDay(
     tx,
@@ -118,12 +119,12 @@ export async function screenCohort(
  * A match on the sandbox's sample list flags the account for that sender only, because everyone tries the same few
  * numbers.
  */
-function flagFor(transfer: Transfer, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
+function flagFor(payee: Payee, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
   const matches = matchesOf(open).filter(({ party }) => party === 'recipient')
   const sample = lists?.summaries.find(({ source }) => source === 'sample')?.list
   return matches.length > 0
     ? flagOf(
-        transfer,
+        payee,
         matches.every(({ list }) => list === sample),
       )
     : undefined

@@ -1,6 +1,7 @@
 import type { Address } from 'viem'
 import type { ChainOptions } from '../../chain/index.ts'
-import type { Rail, RailName } from '../../rails/index.ts'
+import type { Currency } from '../../ledger/index.ts'
+import type { Rail, RailName, RailRegistry, RailRules } from '../../rails/index.ts'
 import { dayMs, hourMs, minuteMs } from '../platform/calendar.ts'
 import type { Prices, SendCurrency } from '../pricing/price.ts'
 
@@ -41,7 +42,7 @@ export interface Policy {
   listAgeWarnMs: number
   listAgeMaxMs: number
   /** Bank holidays that no calendar knows, as `2026-11-04`. */
-  closedDays: Partial<Record<RailName, string[]>>
+  closedDays: Record<RailName, string[]>
   quoteTtlMs: number
   /** For how long after acceptance a key that is bound to an account can cancel a transfer that is on time. */
   cancelWindowMs: number
@@ -84,12 +85,25 @@ export interface Settings extends Policy {
     confirmation: ChainOptions['confirmation']
   }
   partners: Record<string, Address>
-  corridors: Partial<Record<RailName, Corridor>>
+  rails: RailRegistry
+  corridors: Record<RailName, Corridor>
   /** Where users reach this gateway, for links to its console. */
   publicUrl: string
   /** A feed in Open Exchange Rates' format. It usually holds a key, so it is never shown. */
   ratesUrl?: string
 }
+
+/** The rails that have a corridor, in the registry's order. */
+export const offeredRails = ({ rails, corridors }: Pick<Settings, 'rails' | 'corridors'>): RailRules[] =>
+  rails.all.filter(({ name }) => corridors[name])
+
+/** What each partner pays out, on every route of every corridor. */
+export const currenciesByPartner = (
+  settings: Pick<Settings, 'rails' | 'corridors'>,
+): { partner: string; currency: Currency }[] =>
+  offeredRails(settings).flatMap(({ name, currency }) =>
+    routesOf(settings.corridors[name] as Corridor).map(({ partner }) => ({ partner, currency })),
+  )
 
 export const defaultPolicy: Policy = {
   // The countries under a comprehensive US embargo since 1 July 2025, when Syria's ended.

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { composeIBAN } from 'ibantools'
 import { describe, expect, test } from 'vitest'
-import { railNames, railRules } from '../index.ts'
+import { railNames, railRules } from '../rules/all.ts'
 
 const seeded = { seed: 1, numRuns: 200 }
 const digits = (length) => fc.stringMatching(new RegExp(`^[0-9]{${length}}$`))

@@ -4,7 +4,11 @@ import type { Field, Reading } from './fields.ts'
 const eitherOf = new Intl.ListFormat('en-GB', { type: 'disjunction' })
 
 /** A field of digits, of one of the given lengths. Give `paddedTo` only where the banks themselves add zeros. */
-export function digitsField(field: RecipientField, lengths: number[], { paddedTo = 0 } = {}): Field {
+export function digitsField<Name extends string>(
+  field: RecipientField<Name>,
+  lengths: number[],
+  { paddedTo = 0 } = {},
+): Field<Name> {
   const { label, example } = field
   return {
     ...field,
@@ -16,8 +20,22 @@ export function digitsField(field: RecipientField, lengths: number[], { paddedTo
         digits.length < Math.min(...lengths)
           ? 'If a spreadsheet dropped its leading zeros, format the column as text and put them back.'
           : `Check it with the recipient, and give one like ${example}.`
-      const expected = eitherOf.format(lengths.map(String))
+      const expected = lengths.length > 5 ? `${lengths[0]} to ${lengths.at(-1)}` : eitherOf.format(lengths.map(String))
       return { problem: `${label} must have ${expected} digits, and has ${digits.length}. ${remedy}` }
     },
   }
 }
+
+export const lengthsBetween = (least: number, most: number): number[] =>
+  Array.from({ length: most - least + 1 }, (_, index) => least + index)
+
+export const accountNumberField = (
+  example: string,
+  lengths: number[],
+  options?: { paddedTo: number },
+): Field<'account_number'> =>
+  digitsField(
+    { name: 'account_number', label: 'Account number', example, headings: ['account no', 'bank account number'] },
+    lengths,
+    options,
+  )

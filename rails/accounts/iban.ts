@@ -7,7 +7,7 @@ const recentMembers = ['AL', 'MD', 'ME', 'MK', 'RS']
 const example = 'DE89 3704 0044 0532 0130 00'
 const copyAgain = "Copy it again from the recipient's bank details."
 
-export const ibanField: Field = {
+export const ibanField: Field<'iban'> = {
   name: 'iban',
   label: 'IBAN',
   example,

@@ -1,14 +1,43 @@
-import { digitsField } from './digits.ts'
+import { accountNumberField } from './digits.ts'
 import { accountRules, type Field } from './fields.ts'
 
 /** A wallet's account is its holder's mobile number, without the leading zero. */
 const mobile = /^(?:\+?234)?0?([789](?:0[1-9]|1\d)\d{7})$/
 
+/** Paystack's names for Nigeria's larger banks. An account's check digit would refuse a wrong code. */
+const codesByName = {
+  'access-bank': '044',
+  'access-bank-diamond': '063',
+  'alat-by-wema': '035A',
+  'citibank-nigeria': '023',
+  'ecobank-nigeria': '050',
+  'fidelity-bank': '070',
+  'first-bank-of-nigeria': '011',
+  'first-city-monument-bank': '214',
+  'guaranty-trust-bank': '058',
+  'jaiz-bank': '301',
+  'keystone-bank': '082',
+  'kuda-bank': '50211',
+  'polaris-bank': '076',
+  'providus-bank': '101',
+  'stanbic-ibtc-bank': '221',
+  'standard-chartered-bank': '068',
+  'sterling-bank': '232',
+  'suntrust-bank': '100',
+  'union-bank-of-nigeria': '032',
+  'united-bank-for-africa': '033',
+  'unity-bank': '215',
+  'wema-bank': '035',
+  'zenith-bank': '057',
+}
+
 /** The central bank's 3 or 5 digits, NIP's 6, or a provider's variant with letters: `035A`, `MFB50094`. */
-const bankCode: Field = {
+const bankCode: Field<'bank_code'> = {
   name: 'bank_code',
   label: 'Bank code',
   example: '011',
+  headings: ['bank code or slug'],
+  codesByName,
   read(code) {
     if (/^(?:\d{3}[A-Z]?|[A-Z]{0,3}\d{5}|\d{6})$/.test(code) && /[1-9]/.test(code)) return code
     const zeros = /^(?:\d{1,2}|\d{4})$/.test(code)
@@ -18,8 +47,11 @@ const bankCode: Field = {
   },
 }
 
-const tenDigits = digitsField({ name: 'account_number', label: 'Account number', example: '0000014579' }, [10])
-const accountNumber: Field = { ...tenDigits, read: (digits) => mobile.exec(digits)?.[1] ?? tenDigits.read(digits) }
+const tenDigits = accountNumberField('0000014579', [10])
+const accountNumber: typeof tenDigits = {
+  ...tenDigits,
+  read: (digits, typed) => mobile.exec(digits)?.[1] ?? tenDigits.read(digits, typed),
+}
 
 /**
  * The six digits that the account's check digit is made from, if it has one and the code gives them.

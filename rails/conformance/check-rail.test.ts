@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { openDatabase } from '../../test/support/database.ts'
-import { checkRail, createSimulator, migrateSimulator, railRules, testNamePayouts } from '../index.ts'
+import { checkRail, createRegistry, createSimulator, migrateSimulator, testNamePayouts } from '../index.ts'
+import { railRules } from '../rules/all.ts'
 
 const rules = railRules.mpesa
 let connection
@@ -9,7 +10,7 @@ let sound
 beforeAll(async () => {
   connection = await openDatabase()
   await migrateSimulator(connection.db)
-  sound = createSimulator({ db: connection.db, now: () => new Date() }).rails.mpesa
+  sound = createSimulator({ rails: createRegistry(), db: connection.db, now: () => new Date() }).rails.mpesa
 })
 afterAll(() => connection.close())
 

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { checkRail, railRules, testNamePayouts } from '../index.ts'
+import { checkRail, testNamePayouts } from '../index.ts'
+import { railRules } from '../rules/all.ts'
 
 const rules = railRules.nip
 const named = (name) => (payout) => ({ ...payout, recipient: { ...payout.recipient, name } })

@@ -1,4 +1,4 @@
-import { type Currency, currencies, type Money, money, parseMoney } from '../../ledger/money.ts'
+import { isCurrency, type Money, money, parseMoney } from '../../ledger/money.ts'
 import type { XmlElement } from '../formats/xml.ts'
 import { UnreadableFile } from './document.ts'
 
@@ -21,7 +21,7 @@ export function readAmount({ name, text, attributes }: XmlElement): BankAmount {
 
 /** `undefined` for a currency that the ledger does not know, or a fraction of its minor unit: nothing is rounded. */
 export function bankAmountAsMoney({ value, currency }: BankAmount): Money | undefined {
-  if (!currencies.includes(currency as Currency)) return undefined
-  const size = parseMoney(value.replace('-', ''), currency as Currency)
+  if (!isCurrency(currency)) return undefined
+  const size = parseMoney(value.replace('-', ''), currency)
   return size && value.startsWith('-') ? money(-size.amount, size.currency) : size
 }

@@ -1,4 +1,4 @@
-import { digitsField } from '../accounts/digits.ts'
+import { accountNumberField, digitsField } from '../accounts/digits.ts'
 import { accountRules } from '../accounts/fields.ts'
 import { afterClearing, businessDaysLater, nationalCalendar } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
@@ -6,7 +6,7 @@ import { dateDigits, padded } from './receipts.ts'
 
 const calendar = nationalCalendar('ZA')
 
-export const eft: RailRules = {
+export const eft = {
   name: 'eft',
   title: 'South African EFT',
   currency: 'ZAR',
@@ -19,7 +19,7 @@ export const eft: RailRules = {
     country: 'ZA',
     fields: [
       digitsField({ name: 'branch_code', label: 'Branch code', example: '250655' }, [6]),
-      digitsField({ name: 'account_number', label: 'Account number', example: '62001234567' }, [7, 8, 9, 10, 11]),
+      accountNumberField('62001234567', [7, 8, 9, 10, 11]),
     ],
   }),
   alphabet: 'sepa',
@@ -38,5 +38,8 @@ export const eft: RailRules = {
   simulation: {
     receipt: (serial, at) => `EFT${dateDigits(at)}${padded(serial, 10)}`,
     returnAt: businessDaysLater(calendar, 2),
+    sampleRate: '17.3',
+    partner: 'south-africa',
   },
-}
+  payroll: { currencySigns: ['rand'] },
+} as const satisfies RailRules

@@ -1,10 +1,10 @@
-import { digitsField } from '../accounts/digits.ts'
+import { accountNumberField, digitsField } from '../accounts/digits.ts'
 import { accountRules } from '../accounts/fields.ts'
 import { secondsLater } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
 import { dateDigits, padded } from './receipts.ts'
 
-export const fasterPayments: RailRules = {
+export const fasterPayments = {
   name: 'faster_payments',
   title: 'Faster Payments',
   currency: 'GBP',
@@ -18,7 +18,7 @@ export const fasterPayments: RailRules = {
     bankOf: ({ sort_code = '' }) => sort_code.slice(0, 2),
     fields: [
       digitsField({ name: 'sort_code', label: 'Sort code', example: '20-00-00' }, [6]),
-      digitsField({ name: 'account_number', label: 'Account number', example: '55779911' }, [6, 7, 8], { paddedTo: 8 }),
+      accountNumberField('55779911', [6, 7, 8], { paddedTo: 8 }),
     ],
   }),
   alphabet: 'faster_payments',
@@ -39,5 +39,9 @@ export const fasterPayments: RailRules = {
   timing: 'Within seconds, at any hour',
   arrivalAt: secondsLater(15),
   // A payment id: a reference, the payment type, the date, the currency's number and the sender's sort code.
-  simulation: { receipt: (serial, at) => `${padded(serial, 18)}10${dateDigits(at)}826999999` },
-}
+  simulation: {
+    receipt: (serial, at) => `${padded(serial, 18)}10${dateDigits(at)}826999999`,
+    sampleRate: '0.75',
+    partner: 'uk',
+  },
+} as const satisfies RailRules

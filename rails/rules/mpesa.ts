@@ -1,7 +1,4 @@
-import { accountRules } from '../accounts/fields.ts'
-import { phoneField } from '../accounts/phone.ts'
-import { secondsLater } from '../calendar.ts'
-import type { RailRules } from '../rules.ts'
+import { type MobileMoneyRules, mobileMoneyMarkets, mobileMoneyRules } from './mobile-money.ts'
 
 /** Ten letters and digits, of which the first three give the year, the month and the day. */
 function receipt(serial: number, paidAt: Date): string {
@@ -9,21 +6,14 @@ function receipt(serial: number, paidAt: Date): string {
   return (date.map((part) => part.toString(36)).join('') + (36 ** 6 + serial).toString(36)).toUpperCase()
 }
 
-export const mpesa: RailRules = {
-  name: 'mpesa',
+const market = mobileMoneyRules('mpesa', mobileMoneyMarkets.mpesa)
+
+export const mpesa: MobileMoneyRules = {
+  ...market,
   title: 'M-Pesa',
-  currency: 'KES',
   payableUnit: 1_00n,
   amountMin: 10_00n,
-  amountMax: 250_000_00n,
   dailyCap: { amountMax: 500_000_00n, utcOffsetHours: 3 },
-  nameLengthMax: 100,
-  referenceLengthMax: 100,
-  ...accountRules({
-    country: 'KE',
-    fields: [phoneField({ country: 'KE', adjective: 'Kenyan', example: '+254712345678' })],
-  }),
-  alphabet: 'unicode',
   codes: {
     '1': 'float_low',
     '2': 'amount_out_of_range',
@@ -49,10 +39,10 @@ export const mpesa: RailRules = {
     INVALID_ACCOUNT: 'invalid_account',
     UNAVAILABLE: 'rail_unavailable',
   },
-  instant: true,
-  recallable: false,
-  returns: false,
-  timing: 'Within seconds, at any hour',
-  arrivalAt: secondsLater(10),
-  simulation: { receipt },
+  simulation: { ...market.simulation, receipt, partner: 'kenya', habits: { callbacks: 'only' } },
+  payroll: {
+    aliases: ['Safaricom', 'MPESA_KEN'],
+    currencySigns: ['KSh', 'KShs'],
+    layouts: [['mobile number', 'purpose of payment'], ['credit identity string']],
+  },
 }

@@ -1,24 +1,14 @@
-import { accountRules } from '../accounts/fields.ts'
-import { phoneField } from '../accounts/phone.ts'
-import { secondsLater } from '../calendar.ts'
-import type { RailRules } from '../rules.ts'
+import { type MobileMoneyRules, mobileMoneyMarkets, mobileMoneyRules } from './mobile-money.ts'
 import { padded } from './receipts.ts'
 
-export const mtnMomo: RailRules = {
-  name: 'mtn_momo',
+const market = mobileMoneyRules('mtn_momo', mobileMoneyMarkets.mtn_momo)
+
+export const mtnMomo: MobileMoneyRules = {
+  ...market,
   title: 'MTN MoMo',
-  currency: 'UGX',
-  payableUnit: 1n,
   amountMin: 500n,
-  amountMax: 5_000_000n,
   dailyCap: { amountMax: 20_000_000n, utcOffsetHours: 3 },
-  nameLengthMax: 100,
   referenceLengthMax: 128,
-  ...accountRules({
-    country: 'UG',
-    fields: [phoneField({ country: 'UG', adjective: 'Ugandan', example: '+256772123456' })],
-  }),
-  alphabet: 'unicode',
   codes: {
     PAYEE_NOT_FOUND: 'account_closed',
     PAYEE_NOT_ALLOWED_TO_RECEIVE: 'account_blocked',
@@ -35,10 +25,6 @@ export const mtnMomo: RailRules = {
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
     UNAVAILABLE: 'rail_unavailable',
   },
-  instant: true,
-  recallable: false,
-  returns: false,
-  timing: 'Within seconds, at any hour',
-  arrivalAt: secondsLater(10),
-  simulation: { receipt: (serial) => `2${padded(serial, 10)}` },
+  simulation: { ...market.simulation, receipt: (serial) => `2${padded(serial, 10)}`, partner: 'uganda' },
+  payroll: { aliases: ['MTN', 'MTN_MOMO_UGA'], currencySigns: ['USh', 'UShs'] },
 }

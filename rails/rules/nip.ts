@@ -3,7 +3,10 @@ import { secondsLater } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
 import { dateDigits, padded, timeDigits } from './receipts.ts'
 
-export const nip: RailRules = {
+/** The headings of Paystack's file for bulk transfers. */
+export const paystackLayout = ['transfer amount', 'bank code or slug']
+
+export const nip = {
   name: 'nip',
   title: 'NIBSS Instant Payment',
   currency: 'NGN',
@@ -43,5 +46,11 @@ export const nip: RailRules = {
   timing: 'Within a minute, at any hour',
   arrivalAt: secondsLater(60),
   // A session id: the sending institution, the time, and a serial number.
-  simulation: { receipt: (serial, at) => `999999${dateDigits(at).slice(2)}${timeDigits(at)}${padded(serial, 12)}` },
-}
+  simulation: {
+    receipt: (serial, at) => `999999${dateDigits(at).slice(2)}${timeDigits(at)}${padded(serial, 12)}`,
+    sampleRate: '1450',
+    partner: 'nigeria',
+    habits: { submitManyMax: 20 },
+  },
+  payroll: { currencySigns: ['N', 'naira'], layouts: [paystackLayout] },
+} as const satisfies RailRules

@@ -17,6 +17,8 @@ export const sepa = {
     country: ({ iban = '' }) => iban.slice(0, 2),
     bankOf: ({ iban = '' }) => iban.slice(0, 2) + iban.slice(4, 8),
   }),
+  // Faster Payments knows a British account by the last eight digits of its IBAN.
+  sharedNumberOf: ({ iban = '' }) => (iban.startsWith('GB') ? iban.slice(-8) : iban),
   alphabet: 'sepa',
   codes: {
     AC01: 'invalid_account',
@@ -39,9 +41,11 @@ export const sepa = {
     AMOUNT_OUT_OF_RANGE: 'amount_out_of_range',
     AM02: 'amount_out_of_range',
   },
-} satisfies Partial<RailRules>
+} as const satisfies Partial<RailRules>
 
-export const sepaInstant: RailRules = {
+const sandbox = { sampleRate: '0.86', partner: 'europe' }
+
+export const sepaInstant = {
   ...sepa,
   name: 'sepa_instant',
   title: 'SEPA Instant Credit Transfer',
@@ -50,12 +54,12 @@ export const sepaInstant: RailRules = {
   returns: false,
   timing: 'Within 10 seconds, at any hour',
   arrivalAt: secondsLater(10),
-  simulation: { receipt: (serial, at) => `INST${dateDigits(at)}${timeDigits(at)}${padded(serial, 12)}` },
-}
+  simulation: { ...sandbox, receipt: (serial, at) => `INST${dateDigits(at)}${timeDigits(at)}${padded(serial, 12)}` },
+} as const satisfies RailRules
 
 const target = calendarClosedOn(['01-01', 'easter -2', 'easter 1', '05-01', '12-25', '12-26'])
 
-export const sepaCredit: RailRules = {
+export const sepaCredit = {
   ...sepa,
   name: 'sepa_credit',
   title: 'SEPA Credit Transfer',
@@ -65,8 +69,9 @@ export const sepaCredit: RailRules = {
   timing: 'The next TARGET business day, if sent before 15:00 UTC',
   arrivalAt: afterClearing({ calendar: target, cutOffHourUtc: 15, businessDays: 1, arrivalHourUtc: 8 }),
   simulation: {
+    ...sandbox,
     receipt: (serial, at) => `SCT${dateDigits(at)}${padded(serial, 12)}`,
     returnAt: businessDaysLater(target, 2),
     closedAccountReturns: true,
   },
-}
+} as const satisfies RailRules

@@ -1,4 +1,4 @@
-import type { Currency } from '../../ledger/money.ts'
+import { decimalsOf } from '../../ledger/money.ts'
 import type { RailRules } from '../rules.ts'
 
 export const railProfiles = ['instant', 'realistic'] as const
@@ -37,15 +37,16 @@ const instant: Habits = {
   recalls: true,
 }
 
-const realistic = ({ name, recallable }: RailRules): Habits => ({
+const realistic = ({ recallable, simulation }: RailRules): Habits => ({
   callSeconds: [0.2, 8],
   resultSeconds: [2, 180],
   requestsPerSecondMax: 20,
   floatEur: 250_000,
   floatRefillSeconds: 300,
-  callbacks: name === 'mpesa' ? 'only' : 'prompts',
-  submitManyMax: name === 'nip' ? 20 : 1,
+  callbacks: 'prompts',
+  submitManyMax: 1,
   recalls: recallable,
+  ...simulation.habits,
 })
 
 export function habitsOf(rules: RailRules, profile: RailProfile, ...changes: (Partial<Habits> | undefined)[]): Habits {
@@ -59,14 +60,8 @@ export function msWithin([least, most]: SecondsRange, draw: number): number {
   return Math.round(leastMs * (mostMs / leastMs) ** draw) - 1
 }
 
-/** Round figures, since they only size a float. */
-const minorUnitsPerEur: Partial<Record<Currency, number>> = {
-  KES: 150_00,
-  UGX: 4_000,
-  NGN: 1_700_00,
-  GBP: 85,
-  ZAR: 20_00,
-}
+const eurPerUsd = 0.86
 
-export const floatOf = ({ currency }: RailRules, floatEur: number): bigint =>
-  BigInt(Math.round(floatEur * (minorUnitsPerEur[currency] ?? 1_00)))
+/** A rail that has no sample rate is taken to have a weak currency, so that its float is not too small. */
+export const floatOf = ({ currency, simulation: { sampleRate = '1000' } }: RailRules, floatEur: number): bigint =>
+  BigInt(Math.round(floatEur * Math.round((Number(sampleRate) / eurPerUsd) * 10 ** decimalsOf(currency))))

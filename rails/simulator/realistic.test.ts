@@ -4,7 +4,8 @@ import { money } from '../../ledger/money.ts'
 import { openDatabase } from '../../test/support/database.ts'
 import { openInbox } from '../conformance/inbox.ts'
 import { freshPayout } from '../conformance/payouts.ts'
-import { checkRail, createSimulator, memoryStore, migrateSimulator, railRules } from '../index.ts'
+import { checkRail, createRegistry, createSimulator, memoryStore, migrateSimulator } from '../index.ts'
+import { railRules } from '../rules/all.ts'
 import { habitsOf, msWithin } from './habits.ts'
 
 const noFaults = { failure: 0, callbackEarly: 0, callbackTwice: 0, callbackLost: 0 }
@@ -24,7 +25,13 @@ afterAll(() => connection.close())
 function provider({ habits = {}, faults = {} } = {}) {
   const clock = { ms: Date.parse('2027-02-01T09:00:00Z') }
   const options = {
-    ...{ db: connection.db, now: () => new Date(clock.ms), profile: 'realistic', suffix: `p${providers++}` },
+    ...{
+      db: connection.db,
+      rails: createRegistry(),
+      now: () => new Date(clock.ms),
+      profile: 'realistic',
+      suffix: `p${providers++}`,
+    },
     habits: { callSeconds: [0, 0], ...habits },
     faults: { ...noFaults, ...faults },
   }
@@ -152,7 +159,14 @@ test('M-Pesa answers even a status query only by callback', async () => {
 
 test.for(['mpesa', 'nip', 'sepa_credit'])('a realistic %s passes the conformance suite', async (name) => {
   const habits = { callSeconds: [0, 0], resultSeconds: [0.001, 0.002], requestsPerSecondMax: null }
-  const options = { db: connection.db, now: () => new Date(), profile: 'realistic', habits, faults: noFaults }
+  const options = {
+    db: connection.db,
+    rails: createRegistry(),
+    now: () => new Date(),
+    profile: 'realistic',
+    habits,
+    faults: noFaults,
+  }
   const [rail, twin] = many(2, () => createSimulator(options).rails[name])
   const callbacks = railRules[name].instant ? {} : undefined
   const { checks } = await checkRail({ rail, twin, rules: railRules[name], callbacks })

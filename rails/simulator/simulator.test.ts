@@ -4,7 +4,8 @@ import fc from 'fast-check'
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { money } from '../../ledger/money.ts'
 import { engines, hasPostgres, openDatabase } from '../../test/support/database.ts'
-import { checkRail, createSimulator, migrateSimulator, railNames, railRules, spellFor } from '../index.ts'
+import { checkRail, createRegistry, createSimulator, migrateSimulator, spellFor } from '../index.ts'
+import { railNames, railRules } from '../rules/all.ts'
 
 const hour = 3_600_000
 const monday = Date.parse('2027-02-01T09:00:05Z')
@@ -34,7 +35,8 @@ describe.each(engines)('the simulator on %s', (engine) => {
   let nowMs
   let simulator
   let rails
-  const start = (options = {}) => createSimulator({ db: connection.db, now: () => new Date(nowMs), ...options })
+  const start = (options = {}) =>
+    createSimulator({ rails: createRegistry(), db: connection.db, now: () => new Date(nowMs), ...options })
   const records = async (query = {}) => (await simulator.payouts({ limit: 10_000, ...query })).records
   const empty = () => connection.db.execute(sql`truncate simulator.payouts, simulator.rails, simulator.daily_totals`)
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
-import { type Rail, type RailName, railNames } from '../rail.ts'
-import { railRules } from '../rules/all.ts'
+import type { Rail, RailName } from '../rail.ts'
+import type { RailRegistry } from '../registry.ts'
+import type { RailRules } from '../rules.ts'
 import type { Database, Provider } from './database.ts'
 import { createFaults, type FaultRates } from './faults.ts'
 import { type Habits, habitsOf, type RailProfile, railProfiles } from './habits.ts'
@@ -13,6 +14,7 @@ import { type Traffic, trafficOf } from './traffic.ts'
 export interface SimulatorOptions {
   /** The pool, never a transaction: the rails' records must outlive whatever their caller rolls back. */
   db: Database
+  rails: RailRegistry
   /** Nothing runs by itself. What has fallen due by this clock happens when anyone next asks. */
   now: () => Date
   /** Adds rejections, returns, outages and lost replies, and the same ones for the same seed. */
@@ -38,10 +40,16 @@ export interface Simulator {
   setOutage(rail: RailName, until: Date | null): Promise<void>
 }
 
-/** An instant provider has no delay, limit or callback to simulate. */
+/** The sandbox's partner for a rail. */
+export const partnerOf = ({ simulation }: RailRules): string => simulation.partner ?? 'aggregator'
+
+/** An instant provider has no delay, limit or callback to simulate, and can hold up no other. */
 function railOf(provider: Provider): Rail {
   const direct = directRail(provider)
-  return isDeepStrictEqual(provider.habits, habitsOf(provider.rules, 'instant')) ? direct : remoteRail(provider, direct)
+  if (isDeepStrictEqual(provider.habits, habitsOf(provider.rules, 'instant')))
+    return { ...direct, workerPool: 'simulated' }
+  // One aggregator serves many markets, and is slow in all of them at once.
+  return { ...remoteRail(provider, direct), workerPool: `simulated ${partnerOf(provider.rules)}` }
 }
 
 export function createSimulator(options: SimulatorOptions): Simulator {
@@ -50,8 +58,8 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     throw new RangeError(`Simulated rails are ${railProfiles.join(' or ')}, not ${profile}.`)
   const faults = createFaults(profile, options.flakySeed, options.faults)
   const idOf = (rail: RailName): string => (suffix ? `${rail}-${suffix}` : rail)
-  const providers = railNames.map((name): Provider => {
-    const rules = railRules[name]
+  const providers = options.rails.all.map((rules): Provider => {
+    const { name } = rules
     const habits = habitsOf(rules, profile, options.habits, options.habitsByRail?.[name])
     return { db, id: idOf(name), rules, habits, faults, now }
   })

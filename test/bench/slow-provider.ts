@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Command } from 'commander'
 import { drizzle } from 'drizzle-orm/postgres-js'
 import postgres from 'postgres'
-import { createSimulator } from '../../rails/index.ts'
+import { createRegistry, createSimulator } from '../../rails/index.ts'
 import { order } from '../support/api.ts'
 import { startStack } from './throughput/stack.ts'
 import { percentiles } from './throughput/workloads.ts'
@@ -83,9 +83,11 @@ async function measure() {
     select count(*)::int as "callsForOneMax" from simulator.calls where key is not null group by key order by 1 desc limit 1`
   const witness = postgres(database.url, { max: 1 })
   undo.push(() => witness.end())
-  const { refused, peakPerSecond } = await createSimulator({ db: drizzle(witness), now: () => new Date() }).traffic(
-    slowRail,
-  )
+  const { refused, peakPerSecond } = await createSimulator({
+    rails: createRegistry(),
+    db: drizzle(witness),
+    now: () => new Date(),
+  }).traffic(slowRail)
   return {
     ...{ paid, seconds, calls, callsForOneMax, refused, peakPerSecond },
     shareOfLimit: calls / (seconds * limit),

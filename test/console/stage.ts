@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm'
-import { partnerByRail } from '../../gateway/app/sandbox/seed.ts'
 import { order } from '../support/api.ts'
 import { importStatement } from '../support/bank.ts'
+import { partnerByRail } from '../support/partners.ts'
 
 /** Markup that must stay text, and a word that offers no place to break. */
 export const longName = `<img src=x onerror=alert(1)> Wolfeschlegelsteinhausenbergerdorff${'f'.repeat(30)} Großhandel`

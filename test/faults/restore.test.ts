@@ -82,7 +82,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
     expect(refusals.map(({ body }) => body.code)).toEqual(['halted', 'cancel_pending', 'halted'])
     expect(await rig.openCases('kind=chain_diverged')).toHaveLength(1)
 
-    const hasTried = sql`select from pgboss.job where name = 'payout-nip' and state = 'retry' and completed_on is null`
+    const hasTried = sql`select from pgboss.job where name like 'payout-%' and state = 'retry' and completed_on is null`
     await rig.until(async () => (await rig.services.db.execute(hasTried)).count).toBeGreaterThan(0)
     expect(await rig.railRecords(inFlight.neverPaid.id)).toEqual([])
     for (const { id } of Object.values(inFlight)) expect((await rig.transfer(id)).status).toBe('processing')

@@ -2,7 +2,8 @@ import { once } from 'node:events'
 import { serve } from '@hono/node-server'
 import { expect, onTestFinished, vi } from 'vitest'
 import { freshPayout } from '../../rails/conformance/payouts.ts'
-import { checkRail, railRules } from '../../rails/index.ts'
+import { checkRail } from '../../rails/index.ts'
+import { railRules } from '../../rails/rules/all.ts'
 
 export const payoutTo = (rail, account, more = {}) => {
   const payout = freshPayout(railRules[rail])

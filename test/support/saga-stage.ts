@@ -16,6 +16,7 @@ import { createForeground } from '../../gateway/saga/foreground.ts'
 import { createLists } from '../../gateway/saga/lists.ts'
 import { defaultChainPolicy, defaultPolicy } from '../../gateway/saga/settings.ts'
 import { checkList } from '../../gateway/screening/lists/check-list.ts'
+import { createRegistry } from '../../rails/index.ts'
 
 export const actor = { keyId: null, name: 'test' }
 
@@ -37,9 +38,19 @@ export const chainClient = (db, local, rpcUrl = local.rpcUrl) =>
 /** As much of a gateway as the saga needs, apart from its jobs, log and rails. */
 export const gatewayOn = async (db, local) => ({
   db,
-  settings: { ...defaultPolicy, chain: { confirmation: 'latest' }, recallWaitMs: 0, partners: { ...local.partners } },
+  settings: {
+    ...defaultPolicy,
+    rails: createRegistry(),
+    corridors: {},
+    chain: { confirmation: 'latest' },
+    recallWaitMs: 0,
+    partners: { ...local.partners },
+  },
   chain: chainClient(db, local),
-  chart: await openHouseAccounts(db, Object.keys(local.partners)),
+  chart: await openHouseAccounts(db, Object.keys(local.partners), [
+    { partner: 'kenya', currency: 'KES' },
+    { partner: 'europe', currency: 'EUR' },
+  ]),
   cursorKey: await readCursorKey(db),
   lists: createLists(openPool()),
   cohortCache: createCohortCache(),

@@ -45,7 +45,7 @@ export async function upgradeOpenPayouts(dir, old: Version, check) {
   const gateway = await deployment.start(old)
   const account = await api.fundedAccount()
   const send = (rail, more?) => api.submit(account, { rail, ...more })
-  wallets.wallets.UGX = 0
+  wallets.wallets['UGA UGX'] = 0
   await deployment.setOutage('nip', true)
   const filed = await send('sepa_credit')
   const unfunded = await send('mtn_momo', { recipient: { name: 'Amina Otieno', phone: '+256772123450' } })
@@ -71,7 +71,7 @@ export async function upgradeOpenPayouts(dir, old: Version, check) {
   })
 
   for (const rail of ['mpesa', 'sepa_credit']) await api.post(`/v1/rails/${rail}/resume`, { reason })
-  wallets.wallets.UGX = 1_000_000_000
+  wallets.wallets['UGA UGX'] = 1_000_000_000
   await deployment.setOutage('nip', false)
   await check('each SEPA payment is in one file, and the cancelled one in none', async () => {
     for (const each of [filed, queued])

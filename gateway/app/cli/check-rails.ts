@@ -1,18 +1,20 @@
 import { z } from 'zod'
-import { decimalsOf, formatMoney, money } from '../../../ledger/money.ts'
+import { formatMoney, majorUnitOf, money } from '../../../ledger/money.ts'
 import {
   checkRail,
   memoryStore,
   type PayoutBuilder,
   type Rail,
   type RailName,
+  type RailRules,
   type RecipientAccount,
-  railRules,
   type TestRecipients,
+  withinCoverage,
 } from '../../../rails/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
 import { check, refuseIfAny } from '../config/faults.ts'
+import { railNameFaults, registryOf } from '../config/rails.ts'
 import { readConfigFile } from '../config/read-config.ts'
 import { configSchema } from '../config/schema.ts'
 
@@ -24,6 +26,7 @@ export interface CheckOptions {
 
 interface Configured {
   rail: RailName
+  rules: RailRules
   adapter: Rail
 }
 
@@ -56,8 +59,13 @@ export async function checkRails(options: CheckOptions, say: (line: string) => v
 }
 
 async function configuredAdapters({ config, rail: only }: CheckOptions): Promise<Configured[]> {
-  const { value, faults } = check(z.object({ corridors: configSchema.shape.corridors }), await readConfigFile(config))
-  refuseIfAny(faults)
+  const input = await readConfigFile(config)
+  const { value, faults } = check(
+    z.object({ rails: configSchema.shape.rails, corridors: configSchema.shape.corridors }),
+    input,
+  )
+  refuseIfAny([...faults, ...railNameFaults(input)])
+  const rails = registryOf(value ?? {})
   const corridors = Object.entries(value?.corridors ?? {})
   if (only !== undefined && !corridors.some(([rail]) => rail === only)) {
     throw new Error(`--rail: Give one of the corridors: ${corridors.map(([rail]) => rail).join(', ')}.`)
@@ -66,7 +74,7 @@ async function configuredAdapters({ config, rail: only }: CheckOptions): Promise
     .filter(([rail]) => only === undefined || rail === only)
     .flatMap(([rail, corridor]) =>
       [corridor, ...(corridor.draining ?? [])].flatMap(({ rail: adapter }) =>
-        adapter === 'simulated' ? [] : { rail: rail as RailName, adapter },
+        adapter === 'simulated' ? [] : { rail, rules: rails.get(rail), adapter },
       ),
     )
 }
@@ -98,13 +106,13 @@ async function checkAccess({ rail, adapter }: Configured): Promise<{ ok: boolean
 }
 
 async function checkPayments(
-  { rail, adapter }: Configured,
+  { rules, adapter }: Configured,
   { paid, rejected, pending }: TestRecipients,
   say: (line: string) => void,
 ): Promise<boolean> {
-  const rules = railRules[rail]
-  const usual = testAmountMajorUnits * 10n ** BigInt(decimalsOf(rules.currency))
-  const amount = money(usual > rules.amountMin ? usual : rules.amountMin, rules.currency)
+  const usual = testAmountMajorUnits * majorUnitOf(rules.currency)
+  const coverage = await adapter.coverage?.({ rail: rules.name, store: memoryStore() }).catch(() => undefined)
+  const amount = money(withinCoverage(withinCoverage(rules, coverage), { amountMin: usual }).amountMin, rules.currency)
   const to =
     (account: RecipientAccount): PayoutBuilder =>
     (payout) => ({ ...payout, amount, recipient: { ...payout.recipient, account } })

@@ -8,7 +8,8 @@ interface DevOptions {
   databaseUrl?: string
   forkUrl?: string
   forkBlock?: number
-  rails: RailProfile
+  config?: string
+  rails?: RailProfile
   flaky?: number
   json?: true
 }
@@ -18,26 +19,30 @@ export const devCommand = new Command('dev')
   .option('--port <number>', 'the port on loopback; 0 picks a free one', wholeNumber(65_535), 4000)
   .option('--data-dir <dir>', 'where the sandbox keeps everything', dataDirDefault)
   .option('--database-url <url>', 'use this Postgres database instead of the embedded one')
+  .option('--config <file>', 'use this configuration’s rails, corridors, prices and adapters, under fresh keys')
   .option('--fork-url <url>', 'fork Base from this node instead of using the offline stand-in')
   .option('--fork-block <number>', 'the block to fork from', wholeNumber())
   .addOption(
-    new Option('--rails <profile>', 'realistic providers are slow, limit their callers and sometimes fail')
-      .choices(['instant', 'realistic'] satisfies RailProfile[])
-      .default('instant'),
+    new Option(
+      '--rails <profile>',
+      'instant by default; realistic providers are slow, limit their callers and sometimes fail',
+    ).choices(['instant', 'realistic'] satisfies RailProfile[]),
   )
   .option('--flaky <seed>', 'add rejections, returns, outages and lost replies', wholeNumber())
   .option('--json', 'send no first transfer, and print one line of JSON when ready')
   .action(dev)
 
-async function dev({ json, flaky, ...options }: DevOptions): Promise<void> {
+async function dev({ json, flaky, config: file, ...options }: DevOptions): Promise<void> {
   if (options.forkBlock !== undefined && !options.forkUrl) throw new Error('--fork-block needs --fork-url.')
   const onProgress = json ? undefined : (message: string): void => console.log(`  ${message}`)
   if (!json) console.log('Starting the Causeway sandbox')
 
   const { openSandbox } = await import('../sandbox/open-sandbox.ts')
   const { welcome } = await import('./welcome.ts')
+  const { readConfigFile } = await import('../config/read-config.ts')
+  const config = file === undefined ? undefined : await readConfigFile(file)
   const shutdown = shutdownSignal()
-  const sandbox = await openSandbox({ ...options, flakySeed: flaky, onProgress })
+  const sandbox = await openSandbox({ ...options, config, flakySeed: flaky, onProgress })
   try {
     const { url, keys, chain } = sandbox
     const ready = {
@@ -49,7 +54,7 @@ async function dev({ json, flaky, ...options }: DevOptions): Promise<void> {
       rpc_url: chain.rpcUrl,
     }
     if (json) console.log(JSON.stringify(ready))
-    else await Promise.race([welcome(sandbox, options.rails), shutdown])
+    else await Promise.race([welcome(sandbox), shutdown])
     await shutdown
   } finally {
     await sandbox.stop()

@@ -34,9 +34,15 @@ for (const [name, start, portDefault] of servers) {
     .action(async (options: { port: number; callbackUrl?: string }) => {
       const running = await (await import('../../../rails/index.ts'))[start](options)
       const shutdown = shutdownSignal()
-      const secret = 'token' in running ? `TOKEN=${running.token}` : `SECRET_KEY=${running.secretKey}`
+      const secrets =
+        'token' in running
+          ? [`TOKEN=${running.token}`]
+          : Object.entries(running.accounts).map(
+              ([country, { secretKey }]) =>
+                `${secretKey === running.secretKey ? '' : `${country}_`}SECRET_KEY=${secretKey}`,
+            )
       console.error('The stand-in runs until Ctrl-C, and keeps nothing. Paste this into another terminal:\n')
-      for (const line of [`URL=${running.url}`, secret]) console.log(`export ${name.toUpperCase()}_${line}`)
+      for (const line of [`URL=${running.url}`, ...secrets]) console.log(`export ${name.toUpperCase()}_${line}`)
       await shutdown
       await running.stop()
     })
@@ -58,5 +64,5 @@ standIn
 
 function webUrl(text: string): string {
   if (URL.canParse(text) && /^https?:/.test(text)) return text
-  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4000/rails/mpesa/callback.')
+  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4000/rails/RAIL/callback.')
 }

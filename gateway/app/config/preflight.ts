@@ -1,7 +1,7 @@
 import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
-import { railNames } from '../../../rails/index.ts'
 import { unnamedProvider } from '../../records/providers.ts'
 import { debtorsOf } from '../../records/receivables.ts'
+import { railsInOpenDrafts, railsUsed } from '../../records/transfers/rails-used.ts'
 import { type RouteInUse, routesInUse } from '../../records/transfers/read.ts'
 import { type Corridor, routesOf } from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
@@ -12,9 +12,33 @@ const baseSepolia = 84_532
 /** The checks that need the node or the database. They run before the gateway writes anything. */
 export async function preflight(wiring: Wiring): Promise<void> {
   const playMoneyFaults = (await isAnvil(wiring)) ? [] : faultsOffAnvil(wiring)
-  refuseIfAny([...playMoneyFaults, ...drainingFaults(wiring.settings), ...(await removedTooSoon(wiring))])
+  refuseIfAny([...playMoneyFaults, ...(await continuityFaults(wiring))])
   const missing = await createChain({ ...wiring.chain, db: wiring.connection.db }).missingFeatures()
   refuseIfAny(missing.map((fault) => fault.replace('RPC URL', 'RPC_URL')))
+}
+
+/** What this configuration lacks of the last one, and the books still need. */
+export const continuityFaults = async (wiring: Wiring): Promise<string[]> => [
+  ...drainingFaults(wiring.settings),
+  ...(await changedRails(wiring)),
+  ...(await removedTooSoon(wiring)),
+]
+
+/** Stored transfers and drafts are read by their rail's definition, so that must go on fitting them. */
+async function changedRails({ connection: { db }, settings: { rails } }: Wiring): Promise<string[]> {
+  const faults = [...(await railsUsed(db)), ...(await railsInOpenDrafts(db))].flatMap(
+    ({ rail, currencies, fields }) => {
+      const rules = rails.find(rail)
+      if (!rules)
+        return `rails.${rail}: The books have transfers or open drafts on it. Put its definition back. To stop paying on it, remove only its corridor.`
+      const remedy = 'Put it back, and define the changed rail under a new name.'
+      if (!currencies.includes(rules.currency))
+        return `rails.${rail}.currency: The books have it in ${currencies.join(' or ')}. ${remedy}`
+      const lost = fields.find((field) => !rules.recipientFields.some(({ name }) => name === field))
+      return lost ? `rails.${rail}.fields: Stored recipients have the field ${lost}. ${remedy}` : []
+    },
+  )
+  return [...new Set(faults)]
 }
 
 /** True only if no URL is a real node, since one is enough to move real money. A spare that is down is not counted. */
@@ -33,7 +57,9 @@ function faultsOffAnvil({ chain, settings }: Wiring): string[] {
   const simulated = Object.entries(settings.corridors).filter(([, corridor]) =>
     routesOf(corridor).some(({ rail }) => rail.simulated),
   )
-  const inSandbox = railNames.filter((name) => settings.corridors[name]?.rail.testRecipients?.(name))
+  const inSandbox = Object.keys(settings.corridors).filter((name) =>
+    settings.corridors[name]?.rail.testRecipients?.(name),
+  )
   const published = Object.entries(settings.partners).filter(([, address]) => isWellKnownAddress(address))
   return [
     ...(chain.confirmation === 'latest'

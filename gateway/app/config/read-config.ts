@@ -4,13 +4,15 @@ import { pathToFileURL } from 'node:url'
 import type { Address, LocalAccount } from 'viem'
 import { z } from 'zod'
 import { isWellKnownAddress, networks } from '../../../chain/index.ts'
+import type { Rail } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import { summarize } from '../../platform/log.ts'
 import { defaultPolicy } from '../../saga/settings.ts'
 import { type Environment, rpcUrls, serveVariables, tidy } from './environment.ts'
 import { type Checked, check, refuseIfAny } from './faults.ts'
 import { address, privateKey, usdcAmount } from './fields.ts'
-import { type ConfigFile, configSchema } from './schema.ts'
+import { railNameFaults } from './rails.ts'
+import { type ConfigFile, configSchema, type SandboxConfigFile, sandboxConfigSchema } from './schema.ts'
 
 const namesTried = ['causeway.config.js', 'causeway.config.mjs']
 
@@ -73,6 +75,25 @@ export function checkServeConfig(input: object, environment: Environment): Serve
   return { ...common.value, vault: common.value?.file.chain.vault, variables: variables.value } as ServeConfig
 }
 
+/** Whether an adapter is simulated, or is set to its provider's sandbox. */
+const movesPlayMoney = (name: string, rail: Rail | 'simulated'): boolean =>
+  rail === 'simulated' || rail.simulated === true || Boolean(rail.testRecipients?.(name))
+
+export function checkSandboxConfig(input: object): SandboxConfigFile {
+  const { value: file, faults } = check(sandboxConfigSchema, input)
+  refuseIfAny([...faults, ...railNameFaults(input), ...retentionFaults(file)])
+  refuseIfAny(
+    Object.entries(file?.corridors ?? {}).flatMap(([name, corridor]) =>
+      [corridor, ...(corridor.draining ?? [])].flatMap(({ rail }, index) => {
+        if (movesPlayMoney(name, rail)) return []
+        const at = `corridors.${name}${index > 0 ? `.draining.${index - 1}` : ''}.rail`
+        return `${at}: ${(rail as Rail).name} may move real money, and the sandbox has only play money. Give 'simulated', or set the adapter to its provider’s sandbox, where it has testRecipients.`
+      }),
+    ),
+  )
+  return file as SandboxConfigFile
+}
+
 export function checkDeployConfig(
   input: object,
   environment: Environment,
@@ -99,6 +120,7 @@ function checkCommon(input: object, environment: Environment): Checked<Common> {
   const operator = checkOperator(input, environment)
   const faults = [
     ...file.faults,
+    ...railNameFaults(input),
     ...faultsBetween(outlineSchema.parse(input)),
     ...retentionFaults(file.value),
     ...operator.faults,
@@ -117,7 +139,7 @@ function checkOperator({ signer }: { signer?: LocalAccount }, environment: Envir
   return { value: value?.OPERATOR_PRIVATE_KEY, faults }
 }
 
-function retentionFaults(file: ConfigFile | undefined): string[] {
+function retentionFaults(file: SandboxConfigFile | undefined): string[] {
   const legalDays = file?.legalRetentionDays ?? defaultPolicy.legalRetentionMs / dayMs
   const isTooSoon = (file?.eraseAfterDays ?? legalDays) < legalDays
   return isTooSoon ? [`eraseAfterDays: Give at least legalRetentionDays, which is ${legalDays}.`] : []

@@ -1,10 +1,11 @@
 import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
-import { callbackKeysFault, type Rail, railNames } from '../../../rails/index.ts'
+import { callbackKeysFault, type Rail } from '../../../rails/index.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
 import { address, between, hasMethods, wholeBetween } from './fields.ts'
+import { railsSchema } from './rails.ts'
 import { simulatorSchema } from './simulator.ts'
 
 const daySeconds = 86_400
@@ -52,10 +53,10 @@ const signer = z.custom<LocalAccount>(
 )
 
 const corridor = z.strictObject({
-  partner: z.string(),
+  partner: partnerName,
   rail,
   /** Providers that get no new transfers, and finish their own. */
-  draining: z.array(z.strictObject({ partner: z.string(), rail })).optional(),
+  draining: z.array(z.strictObject({ partner: partnerName, rail })).optional(),
   prices: z
     .strictObject({
       feeBasisPoints: basisPoints,
@@ -99,26 +100,11 @@ const sanctionsLists = z
   )
   .refine((lists) => Object.keys(lists).every((name) => listName.pattern.test(name)), listName.rule)
 
-const closedDays = z.partialRecord(
-  z.enum(['sepa_credit', 'eft']),
-  z.array(z.iso.date('Give a day as YYYY-MM-DD, in quotes.')),
-)
+const closedDays = z.record(z.string(), z.array(z.iso.date('Give a day as YYYY-MM-DD, in quotes.')))
 
 const isFilled = (record: object): boolean => Object.keys(record).length > 0
 
-const corridors = z
-  .partialRecord(z.enum(railNames), corridor)
-  .refine(isFilled, 'Give at least one corridor.')
-  .superRefine((given, context) => {
-    for (const name of railNames) {
-      for (const route of [given[name], ...(given[name]?.draining ?? [])]) {
-        const adapter = route?.rail
-        if (adapter === 'simulated' || !adapter?.rails || adapter.rails.includes(name)) continue
-        const message = `${adapter.name} pays only on ${adapter.rails.join(' and ')}.`
-        context.addIssue({ code: 'custom', path: [name, 'rail'], message })
-      }
-    }
-  })
+const corridors = z.record(z.string(), corridor).refine(isFilled, 'Give at least one corridor.')
 
 export const configSchema = z.strictObject({
   chain: z.strictObject({
@@ -135,6 +121,8 @@ export const configSchema = z.strictObject({
   }),
   /** A name becomes part of ledger account names, so keep it for good. */
   partners: z.record(partnerName, z.strictObject({ address })).refine(isFilled, 'Give at least one partner.'),
+  /** Rails that Causeway does not ship. Keep one for as long as the books have its transfers. */
+  rails: railsSchema.optional(),
   corridors,
   /** Signs settlements, in place of OPERATOR_PRIVATE_KEY. */
   signer: signer.optional(),
@@ -168,3 +156,18 @@ export const configSchema = z.strictObject({
 export type Config = z.input<typeof configSchema>
 
 export type ConfigFile = z.output<typeof configSchema>
+
+const ignored = z.unknown().optional()
+
+/** The sandbox has its own chain, keys and sanctions list, so `serve`'s file does for it with no variable set. */
+export const sandboxConfigSchema = configSchema.extend({
+  chain: ignored,
+  partners: ignored,
+  signer: ignored,
+  sanctionsLists: ignored,
+  corridors: corridors.optional(),
+})
+
+export type SandboxConfig = z.input<typeof sandboxConfigSchema>
+
+export type SandboxConfigFile = z.output<typeof sandboxConfigSchema>

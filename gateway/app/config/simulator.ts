@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { railNames, railProfiles } from '../../../rails/index.ts'
+import { railProfiles } from '../../../rails/index.ts'
 import { between, wholeBetween } from './fields.ts'
 
 const share = between(0, 1).optional()
@@ -38,5 +38,5 @@ export const simulatorSchema = z.strictObject({
     })
     .optional(),
   habits: habits.optional(),
-  habitsByRail: z.partialRecord(z.enum(railNames), habits).optional(),
+  habitsByRail: z.record(z.string(), habits).optional(),
 })

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino'
 import { parseGwei } from 'viem'
 import { networks } from '../../../chain/index.ts'
-import { createSimulator, type Rail, type RailName } from '../../../rails/index.ts'
+import { createSimulator, type Rail, type Simulator } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import type { Connection } from '../../platform/database.ts'
 import { createKeyring } from '../../platform/keyring.ts'
@@ -14,8 +14,9 @@ import {
   type Policy,
 } from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
+import { registryOf } from './rails.ts'
 import type { ServeConfig } from './read-config.ts'
-import type { ConfigFile } from './schema.ts'
+import type { ConfigFile, SandboxConfigFile } from './schema.ts'
 
 const now = (): Date => new Date()
 
@@ -30,6 +31,8 @@ export function wire(
 ): Wiring {
   const { id, confirmation, feePerGasMaxGwei, bumpAfterSeconds, haltedAfterSeconds, idleEverySeconds } = file.chain
   const defaults = defaultChainPolicy
+  const rails = registryOf(file)
+  const simulator = createSimulator({ db: connection.db, rails, now, ...file.simulator })
   return {
     connection,
     keyring: createKeyring(variables.SECRETS_KEY),
@@ -50,49 +53,48 @@ export function wire(
       now,
     },
     settings: {
-      ...policyOf(file),
+      ...policyOf(file, defaultPolicy),
+      listUrls: Object.fromEntries(Object.entries(file.sanctionsLists ?? {}).filter(([, urls]) => urls)),
       mode: 'serve',
       partners: Object.fromEntries(Object.entries(file.partners).map(([name, { address }]) => [name, address])),
-      corridors: corridorsOf(file, connection),
+      rails,
+      corridors: corridorsOf(file.corridors, simulator),
       publicUrl: variables.PUBLIC_URL,
       ratesUrl: variables.RATES_URL,
     },
   }
 }
 
-const policyOf = (file: ConfigFile): Policy => ({
-  ...defaultPolicy,
-  blockedCountries: file.blockedCountries ?? defaultPolicy.blockedCountries,
-  listUrls: Object.fromEntries(Object.entries(file.sanctionsLists ?? {}).filter(([, urls]) => urls)),
-  listsEveryMs: inMs(file.listsEverySeconds, defaultPolicy.listsEveryMs),
-  listAgeWarnMs: inMs(file.listAgeWarnSeconds, defaultPolicy.listAgeWarnMs),
-  listAgeMaxMs: inMs(file.listAgeMaxSeconds, defaultPolicy.listAgeMaxMs),
+export const policyOf = (file: SandboxConfigFile, defaults: Policy): Policy => ({
+  ...defaults,
+  blockedCountries: file.blockedCountries ?? defaults.blockedCountries,
+  listsEveryMs: inMs(file.listsEverySeconds, defaults.listsEveryMs),
+  listAgeWarnMs: inMs(file.listAgeWarnSeconds, defaults.listAgeWarnMs),
+  listAgeMaxMs: inMs(file.listAgeMaxSeconds, defaults.listAgeMaxMs),
   closedDays: file.closedDays ?? {},
-  quoteTtlMs: inMs(file.quoteTtlSeconds, defaultPolicy.quoteTtlMs),
-  cancelWindowMs: inMs(file.cancelWindowSeconds, defaultPolicy.cancelWindowMs),
-  rateLockMs: inMs(file.rateLockSeconds, defaultPolicy.rateLockMs),
-  ratesAgeMaxMs: inMs(file.ratesAgeMaxSeconds, defaultPolicy.ratesAgeMaxMs),
+  quoteTtlMs: inMs(file.quoteTtlSeconds, defaults.quoteTtlMs),
+  cancelWindowMs: inMs(file.cancelWindowSeconds, defaults.cancelWindowMs),
+  rateLockMs: inMs(file.rateLockSeconds, defaults.rateLockMs),
+  ratesAgeMaxMs: inMs(file.ratesAgeMaxSeconds, defaults.ratesAgeMaxMs),
   ratesEveryMs: file.ratesEverySeconds && Math.round(file.ratesEverySeconds * 1000),
-  usdcDeviationMaxBasisPoints: file.usdcDeviationMaxBasisPoints ?? defaultPolicy.usdcDeviationMaxBasisPoints,
-  payoutStuckAfterMs: inMs(file.payoutStuckAfterSeconds, defaultPolicy.payoutStuckAfterMs),
-  receivableOverdueAfterMs: inMs(file.receivableOverdueAfterSeconds, defaultPolicy.receivableOverdueAfterMs),
-  statementEveryMs: inMs(file.statementEverySeconds, defaultPolicy.statementEveryMs),
-  reconcileEveryMs: inMs(file.reconcileEverySeconds, defaultPolicy.reconcileEveryMs),
-  payoutAttemptsMax: file.payoutAttemptsMax ?? defaultPolicy.payoutAttemptsMax,
-  backlogMax: file.backlogMax ?? defaultPolicy.backlogMax,
-  webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaultPolicy.webhooksMayBePrivate,
-  ownReviewsAllowed: file.ownReviewsAllowed ?? defaultPolicy.ownReviewsAllowed,
-  reportingCurrency: file.reportingCurrency ?? defaultPolicy.reportingCurrency,
-  legalRetentionMs:
-    file.legalRetentionDays === undefined ? defaultPolicy.legalRetentionMs : file.legalRetentionDays * dayMs,
+  usdcDeviationMaxBasisPoints: file.usdcDeviationMaxBasisPoints ?? defaults.usdcDeviationMaxBasisPoints,
+  payoutStuckAfterMs: inMs(file.payoutStuckAfterSeconds, defaults.payoutStuckAfterMs),
+  receivableOverdueAfterMs: inMs(file.receivableOverdueAfterSeconds, defaults.receivableOverdueAfterMs),
+  statementEveryMs: inMs(file.statementEverySeconds, defaults.statementEveryMs),
+  reconcileEveryMs: inMs(file.reconcileEverySeconds, defaults.reconcileEveryMs),
+  payoutAttemptsMax: file.payoutAttemptsMax ?? defaults.payoutAttemptsMax,
+  backlogMax: file.backlogMax ?? defaults.backlogMax,
+  webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaults.webhooksMayBePrivate,
+  ownReviewsAllowed: file.ownReviewsAllowed ?? defaults.ownReviewsAllowed,
+  reportingCurrency: file.reportingCurrency ?? defaults.reportingCurrency,
+  legalRetentionMs: file.legalRetentionDays === undefined ? defaults.legalRetentionMs : file.legalRetentionDays * dayMs,
   eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,
 })
 
-function corridorsOf(file: ConfigFile, { db }: Connection): Record<string, Corridor> {
-  const simulator = createSimulator({ db, now, ...file.simulator })
+export function corridorsOf(given: ConfigFile['corridors'], simulator: Simulator): Record<string, Corridor> {
   const adapterOf = (name: string, rail: Rail | 'simulated'): Rail =>
-    rail === 'simulated' ? simulator.rails[name as RailName] : rail
-  const corridors = Object.entries(file.corridors).map(
+    rail === 'simulated' ? (simulator.rails[name] as Rail) : rail
+  const corridors = Object.entries(given).map(
     ([name, { partner, rail, prices, draining = [] }]): [string, Corridor] => [
       name,
       {

@@ -3,26 +3,39 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import pLimit from 'p-limit'
 import { type LocalChain, type LocalChainOptions, mintUsdc, startLocalChain } from '../../../chain/index.ts'
-import { createSimulator, railNames, type Simulator, type SimulatorOptions } from '../../../rails/index.ts'
+import {
+  createSimulator,
+  partnerOf,
+  type RailRegistry,
+  type Simulator,
+  type SimulatorOptions,
+} from '../../../rails/index.ts'
 import { sandboxRoutes } from '../../http/api/sandbox.ts'
 import type { Services } from '../../operations/services.ts'
 import { createKeyring } from '../../platform/keyring.ts'
 import { listen } from '../../platform/listen.ts'
 import { createLog } from '../../platform/log.ts'
-import { defaultPrices } from '../../pricing/price.ts'
 import { catchUpFully } from '../../saga/chain/follow.ts'
-import { defaultChainPolicy, defaultPolicy } from '../../saga/settings.ts'
+import { defaultChainPolicy, defaultPolicy, type Policy, type Settings } from '../../saga/settings.ts'
+import { refuseIfAny } from '../config/faults.ts'
+import { continuityFaults } from '../config/preflight.ts'
+import { registryOf } from '../config/rails.ts'
+import { checkSandboxConfig } from '../config/read-config.ts'
+import type { ConfigFile, SandboxConfig, SandboxConfigFile } from '../config/schema.ts'
+import { corridorsOf, policyOf } from '../config/wire.ts'
 import { startGateway, type Wiring } from '../start.ts'
 import { type Clock, openClock, passTime, recordDataDir } from './clock.ts'
 import { sandboxConsole } from './console.ts'
 import { openSandboxDatabase } from './database.ts'
 import { lockFolder, readNote, type SandboxKeys, writeNote } from './folder.ts'
-import { partnerByRail, seed } from './seed.ts'
+import { seed } from './seed.ts'
 import { repayTask, vacuumTask } from './tasks.ts'
 
 export interface SandboxOptions {
   /** The default, 0, picks a free port. */
   port?: number
+  /** What `causeway.config.js` exports, for your own rails, corridors, prices and adapters. Its chain and keys are not used. */
+  config?: SandboxConfig
   /** Where everything is kept. By default a temporary folder, which `stop` removes. */
   dataDir?: string
   /** A Postgres database to use instead of PGlite. */
@@ -83,6 +96,9 @@ async function start(
   onStop: (step: () => unknown) => void,
 ): Promise<Omit<OpenSandbox, 'stop'>> {
   const { forkUrl, forkBlock, onProgress } = options
+  const config = checkSandboxConfig(options.config ?? {})
+  const rails = registryOf(config)
+  const corridors = config.corridors ?? everyRailSimulated(rails)
   const dataDir = options.dataDir ? resolve(options.dataDir) : mkdtempSync(join(tmpdir(), 'causeway-'))
   if (!options.dataDir) onStop(() => rmSync(dataDir, { recursive: true }))
   onStop(lockFolder(dataDir) ?? refuseSecond(dataDir))
@@ -92,7 +108,13 @@ async function start(
   onProgress?.(options.databaseUrl ? 'Opening the Postgres database' : 'Opening the embedded database')
   const connection = await openSandboxDatabase(dataDir, options.databaseUrl)
   onStop(connection.close)
-  const partners = [...new Set(Object.values(partnerByRail))]
+  const partners = [
+    ...new Set(
+      Object.values(corridors).flatMap((corridor) =>
+        [corridor, ...(corridor.draining ?? [])].map(({ partner }) => partner),
+      ),
+    ),
+  ]
   const chain = await startLocalChain({
     dataDir: join(dataDir, 'chain'),
     partners,
@@ -107,28 +129,39 @@ async function start(
   const { db } = connection
   const clock = await openClock(db, dataDir)
   const { keys, secretsKey } = writeNote(dataDir, listener.url, chain.rpcUrl)
-  await seed(db, keys, clock.now())
+  await seed(
+    db,
+    keys,
+    rails.all.filter(({ name }) => corridors[name]),
+    clock.now(),
+  )
   const simulator = createSimulator({
     db,
+    rails,
     now: clock.now,
-    profile: options.rails,
-    flakySeed: options.flakySeed,
-    faults: internals.faults,
-    habits: internals.habits,
+    profile: options.rails ?? config.simulator?.profile,
+    flakySeed: options.flakySeed ?? config.simulator?.flakySeed,
+    faults: internals.faults ?? config.simulator?.faults,
+    habits: internals.habits ?? config.simulator?.habits,
+    habitsByRail: config.simulator?.habitsByRail,
   })
   const wiring: Wiring = {
     connection,
-    ...sandboxWiring(chain, simulator),
+    ...sandboxWiring(chain, config, { rails, corridors: corridorsOf(corridors, simulator) }),
     keyring: createKeyring([secretsKey]),
     log: createLog('error', process.stderr),
     now: clock.now,
   }
 
+  const rewired = (await internals.rewire?.(wiring, chain)) ?? wiring
+  refuseIfAny(await continuityFaults(rewired))
+
   const oneMintAtATime = pLimit(1)
-  const running = await startGateway((await internals.rewire?.(wiring, chain)) ?? wiring, listener, {
+  const running = await startGateway(rewired, listener, {
     extend: (services, tasks) => ({
       routes: sandboxRoutes({
         db,
+        settings: services.settings,
         simulator,
         now: clock.now,
         passTime: (ms) => passTime(services, clock, tasks, ms),
@@ -147,23 +180,30 @@ async function start(
   return { url: running.url, keys, dataDir, services: running.services, chain, simulator, clock }
 }
 
-function sandboxWiring(chain: LocalChain, simulator: Simulator): Pick<Wiring, 'chain' | 'settings'> {
+const everyRailSimulated = ({ all }: RailRegistry): ConfigFile['corridors'] =>
+  Object.fromEntries(all.map((rules) => [rules.name, { partner: partnerOf(rules), rail: 'simulated' }]))
+
+const sandboxPolicy: Policy = {
+  ...defaultPolicy,
+  statementEveryMs: 5_000,
+  webhooksMayBePrivate: true,
+  ownReviewsAllowed: true,
+}
+
+function sandboxWiring(
+  chain: LocalChain,
+  config: SandboxConfigFile,
+  routes: Pick<Settings, 'rails' | 'corridors'>,
+): Pick<Wiring, 'chain' | 'settings'> {
   const { rpcUrl, chainId, usdc, vault, operator } = chain
-  const corridors = railNames.map((name) => [
-    name,
-    { partner: partnerByRail[name], rail: simulator.rails[name], prices: defaultPrices },
-  ])
   return {
     // Anvil mines only when it has a transaction, so its `safe` block would never catch up.
     chain: { ...defaultChainPolicy, rpcUrls: [rpcUrl], chainId, usdc, vault, operator, confirmation: 'latest' },
     settings: {
-      ...defaultPolicy,
+      ...policyOf(config, sandboxPolicy),
+      ...routes,
       mode: 'sandbox',
-      statementEveryMs: 5_000,
-      webhooksMayBePrivate: true,
-      ownReviewsAllowed: true,
       partners: Object.fromEntries(Object.entries(chain.partners).map(([name, { address }]) => [name, address])),
-      corridors: Object.fromEntries(corridors),
     },
   }
 }

@@ -1,5 +1,5 @@
 import { Decimal } from 'decimal.js'
-import type { RailName } from '../../../rails/index.ts'
+import type { RailRules } from '../../../rails/index.ts'
 import { createKey } from '../../operations/keys.ts'
 import { importList } from '../../operations/sanctions-lists.ts'
 import type { Database } from '../../platform/database.ts'
@@ -14,18 +14,8 @@ import type { ListEntry } from '../../screening/matching/entry.ts'
 import { openPool } from '../pool/open-pool.ts'
 import type { SandboxKeys } from './folder.ts'
 
-export const partnerByRail: Record<RailName, string> = {
-  mpesa: 'kenya',
-  mtn_momo: 'uganda',
-  nip: 'nigeria',
-  sepa_instant: 'europe',
-  sepa_credit: 'europe',
-  faster_payments: 'uk',
-  eft: 'south-africa',
-}
-
-/** Units per US dollar. Plausible, and not market data. */
-const sampleRates = { EUR: '0.86', GBP: '0.75', KES: '129.36', UGX: '3550', NGN: '1450', ZAR: '17.3', ETH: '0.0003125' }
+/** Units per US dollar. Plausible, and not market data. Each rail has its own currency's. */
+const sampleRates = { EUR: '0.86', GBP: '0.75', ETH: '0.0003125' }
 
 const sampleList: ListEntry[] = [
   {
@@ -47,19 +37,18 @@ const rolesByKey: [keyof SandboxKeys, Role[]][] = [
 ]
 
 /** Gives a sandbox what it lacks of its keys, sample rates and sample list. */
-export async function seed(db: Database, keys: SandboxKeys, now: Date): Promise<void> {
+export async function seed(db: Database, keys: SandboxKeys, rails: RailRules[], now: Date): Promise<void> {
   const names = (await listKeys(db)).map((key) => key.name)
   for (const [holder, roles] of rolesByKey) {
     const name = `sandbox ${holder}`
     if (!names.includes(name)) await createKey(db, { name, roles }, sandbox, now, keys[holder])
   }
-  if (Object.keys(await readRates(db)).length === 0) {
-    const table = Object.entries(sampleRates).map(([currency, rate]) => [
-      currency,
-      { perUsd: new Decimal(rate), asOf: null },
-    ])
-    await writeRates(db, Object.fromEntries(table), now)
-  }
+  const inForce = await readRates(db)
+  const ofRails = rails.map(({ currency, simulation }) => [currency, simulation.sampleRate] as const)
+  const lacking = [...ofRails, ...Object.entries(sampleRates)].flatMap(([currency, rate]) =>
+    rate && currency !== 'USD' && !inForce[currency] ? [[currency, { perUsd: new Decimal(rate), asOf: null }]] : [],
+  )
+  if (lacking.length > 0) await writeRates(db, Object.fromEntries(lacking), now)
   if ((await latestLists(db)).length === 0)
     await importList(
       db,

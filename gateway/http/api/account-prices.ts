@@ -1,11 +1,10 @@
 import { z } from '@hono/zod-openapi'
-import { railNames } from '../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../operations/account-prices.ts'
 import type { Services } from '../../operations/services.ts'
 import { readAccountPrices } from '../../records/account-prices.ts'
 import { visibleAccount } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
-import { words } from '../schemas/common.ts'
+import { railName, words } from '../schemas/common.ts'
 import { route } from './route.ts'
 
 const tag = 'Accounts'
@@ -14,7 +13,7 @@ const upTo = (max: number): z.ZodNullable<z.ZodInt> =>
   z.int(`Give a whole number from 0 to ${max}.`).min(0).max(max).nullable()
 
 const railPrice = z.strictObject({
-  rail: z.enum(railNames),
+  rail: railName,
   fee_basis_points: upTo(9_999),
   fixed_fee_eur_cents: upTo(1_000_000),
   spread_basis_points: upTo(9_999),
@@ -34,12 +33,12 @@ export const pricesBody = z.strictObject({
           ...(spread !== undefined && { spreadBasisPoints: spread }),
         })),
     )
-    .max(railNames.length)
+    .max(1_000)
     .refine((prices) => new Set(prices.map(({ rail }) => rail)).size === prices.length, 'Give each rail once.'),
   reason: words(1_000).optional(),
 })
 
-export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'now'>) {
+export function accountPriceRoutes(services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>) {
   const show = async (accountId: string): Promise<z.output<typeof pricesSchema>> => ({
     prices: (await readAccountPrices(services.db, accountId)).map(railPriceJson),
   })

@@ -1,5 +1,4 @@
 import { z } from '@hono/zod-openapi'
-import { railNames } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
 import { type ApprovalServices, approveDraft, discardDraft } from '../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
@@ -7,6 +6,7 @@ import { findingsOf } from '../../operations/drafts/findings.ts'
 import { removeRows } from '../../operations/drafts/remove-rows.ts'
 import { retryBatch } from '../../operations/drafts/retry.ts'
 import { showRows } from '../../operations/drafts/rows.ts'
+import { knownRail } from '../../operations/known-rails.ts'
 import type { Services } from '../../operations/services.ts'
 import { fileBytesMax } from '../../payroll/table.ts'
 import { templateFor } from '../../payroll/template.ts'
@@ -14,7 +14,7 @@ import { type Draft, findDraft, listDrafts } from '../../records/drafts.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
 import { rolesTo } from '../permissions.ts'
-import { pageOf, pageQuery, pageSchema } from '../schemas/common.ts'
+import { pageOf, pageQuery, pageSchema, railName } from '../schemas/common.ts'
 import {
   approvalBody,
   type DraftJson,
@@ -36,7 +36,7 @@ import { accountFilter } from './transfers.ts'
 
 const tag = 'Payroll files'
 
-export const templateQuery = z.strictObject({ rail: z.enum(railNames) })
+export const templateQuery = z.strictObject({ rail: railName })
 
 export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Services, 'senders'>) {
   const { db } = services
@@ -58,7 +58,8 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       query: templateQuery,
       answer: z.string(),
       mediaTypes: ['text/csv'],
-      handle: async ({ query: { rail }, context }) => csvDownload(context, `payroll-${rail}`, templateFor(rail)),
+      handle: async ({ query: { rail }, context }) =>
+        csvDownload(context, `payroll-${rail}`, templateFor(knownRail(rail, services.settings))),
     }),
     route({
       method: 'post',
@@ -127,7 +128,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
         const draft = await visibleDraft(caller, id)
         return pageOf(
           query,
-          ({ before: from = 0, limit }) => showRows(db, draft, { from, limit }),
+          ({ before: from = 0, limit }) => showRows(services, draft, { from, limit }),
           (row) => row.position + 1,
           draftRowJson,
         )

@@ -1,14 +1,14 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, formatAmount, trialBalance } from '../../../ledger/index.ts'
+import { formatAmount, trialBalance } from '../../../ledger/index.ts'
 import type { Services } from '../../operations/services.ts'
 import { exportLedger, exportMediaTypes, exportQuery } from '../export/export-ledger.ts'
-import { instant, pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
+import { currencyCode, instant, pageSchema, sliceOf, wholeListQuery } from '../schemas/common.ts'
 import { route } from './route.ts'
 
 const tag = 'Books'
 
 export const balanceSchema = z
-  .object({ account: z.string(), currency: z.enum(currencies), balance: z.string() })
+  .object({ account: z.string(), currency: currencyCode, balance: z.string() })
   .openapi('Balance')
 
 export const chainSchema = z
@@ -22,7 +22,7 @@ export const chainSchema = z
   })
   .openapi('Chain')
 
-export const ledgerRoutes = (services: Pick<Services, 'db' | 'log' | 'now' | 'settings'>) => [
+export const ledgerRoutes = (services: Pick<Services, 'db' | 'chart' | 'log' | 'now' | 'settings'>) => [
   route({
     method: 'get',
     path: '/v1/ledger/trial-balance',

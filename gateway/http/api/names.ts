@@ -1,13 +1,15 @@
 import { z } from '@hono/zod-openapi'
-import { railNames } from '../../../rails/index.ts'
+import { knownRail } from '../../operations/known-rails.ts'
 import { lookUpNames, type NameCheck, nameCheckResults } from '../../operations/names.ts'
+import { checkRecipient } from '../../operations/recipients.ts'
 import type { Services } from '../../operations/services.ts'
-import { checkRecipient } from '../../operations/transfers.ts'
+import { withExtras } from '../../records/transfers/transfer.ts'
 import { rolesTo } from '../permissions.ts'
-import { newTransferBody } from '../schemas/transfers.ts'
+import { railName } from '../schemas/common.ts'
+import { recipientBody } from '../schemas/recipients.ts'
 import { route } from './route.ts'
 
-export const nameCheckBody = z.strictObject({ rail: z.enum(railNames), recipient: newTransferBody.shape.recipient })
+export const nameCheckBody = z.strictObject({ rail: railName, recipient: recipientBody })
 
 export const nameCheckSchema = z
   .object({
@@ -19,15 +21,18 @@ export const nameCheckSchema = z
   .openapi('NameCheck')
 
 export async function checkName(
-  services: Pick<Services, 'providers'>,
+  services: Pick<Services, 'providers' | 'settings'>,
   { rail, recipient }: z.output<typeof nameCheckBody>,
 ): Promise<z.infer<typeof nameCheckSchema>> {
-  const { name, account } = checkRecipient(rail, recipient)
-  const [{ result, heldName }] = (await lookUpNames(services, [{ rail, name, account }])) as [NameCheck]
+  const { settings } = services
+  const checked = checkRecipient(settings.rails, knownRail(rail, settings).name, recipient)
+  const [{ result, heldName }] = (await lookUpNames(services, [
+    { rail, name: checked.name, account: withExtras(checked) },
+  ])) as [NameCheck]
   return { result, held_name: heldName }
 }
 
-export const nameRoutes = (services: Pick<Services, 'providers'>) => [
+export const nameRoutes = (services: Pick<Services, 'providers' | 'settings'>) => [
   route({
     method: 'post',
     path: '/v1/name-checks',

@@ -17,7 +17,7 @@ async function show(
   id: string,
 ): Promise<QuoteJson> {
   const quote = await findQuote(db, id)
-  if (!quote || (boundTo && quote.accountId !== boundTo.id)) throw notFound('quote')
+  if (!quote || !settings.rails.find(quote.rail) || (boundTo && quote.accountId !== boundTo.id)) throw notFound('quote')
   return quoteJson(quote, estimateForRail(quote, await market.blockers(), settings, quote.createdAt))
 }
 

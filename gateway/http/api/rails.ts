@@ -1,26 +1,51 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, money, moneyJson } from '../../../ledger/index.ts'
-import { type RailName, type RailRules, railNames } from '../../../rails/index.ts'
+import { money, moneyJson } from '../../../ledger/index.ts'
+import type { RailName, RailRules, RecipientField } from '../../../rails/index.ts'
+import type { Offer } from '../../operations/coverage.ts'
 import { estimateForRail } from '../../operations/delays.ts'
 import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
 import type { Services } from '../../operations/services.ts'
 import { type Blockers, downtimeOf, readBlockers, shortfallOf } from '../../records/blockers.ts'
 import type { CommitServices } from '../../saga/commit.ts'
-import type { Settings } from '../../saga/settings.ts'
+import { offeredRails, type Settings } from '../../saga/settings.ts'
 import { rolesTo } from '../permissions.ts'
-import { moneySchema, pageSchema, reasonBody, sliceOf, time, wholeListQuery } from '../schemas/common.ts'
+import {
+  currencyCode,
+  moneySchema,
+  pageSchema,
+  railName,
+  reasonBody,
+  sliceOf,
+  time,
+  wholeListQuery,
+} from '../schemas/common.ts'
 import { delayJson, delaySchema } from '../schemas/payouts.ts'
 import { route } from './route.ts'
 
 const tag = 'Rails'
 
+const fieldSchema = z.object({ name: z.string(), label: z.string(), example: z.string() })
+
+const operatorSchema = z.object({
+  id: z.string().describe('What a recipient’s `operator` takes.'),
+  title: z.string(),
+  status: z
+    .enum(['up', 'delayed', 'down', 'not_enabled'])
+    .nullable()
+    .describe('As the provider says, if it does. Payouts wait while it is `delayed` or `down`.'),
+  limits: z.object({ min: moneySchema, max: moneySchema }),
+})
+
 export const railSchema = z
   .object({
-    id: z.enum(railNames),
+    id: railName,
     title: z.string(),
-    currency: z.enum(currencies),
+    country: z.string().nullable().describe('Null for a rail that reaches several.'),
+    currency: currencyCode,
     limits: z.object({ min: moneySchema, max: moneySchema, unit: moneySchema }),
-    recipient_fields: z.array(z.object({ name: z.string(), label: z.string(), example: z.string() })),
+    recipient_fields: z.array(fieldSchema),
+    optional_fields: z.array(fieldSchema).describe('What a recipient may also have.'),
+    operators: z.array(operatorSchema).describe('For mobile money.'),
     name_max_length: z.number().openapi({ description: 'A longer name is cut on its way to the rail.' }),
     reference_max_length: z.number(),
     timing: z.string(),
@@ -36,7 +61,7 @@ export const railSchema = z
 export const providerSchema = z
   .object({
     name: z.string(),
-    rail: z.enum(railNames),
+    rail: railName,
     partner: z.string(),
     draining: z.boolean(),
     down_since: time.nullable(),
@@ -48,19 +73,39 @@ export const providerSchema = z
   })
   .openapi('Provider')
 
-function railJson(rules: RailRules, blockers: Blockers, settings: Settings, now: Date): z.output<typeof railSchema> {
-  const { name } = rules
+const fieldJson = ({ name, label, example }: RecipientField): z.output<typeof fieldSchema> => ({ name, label, example })
+
+const limitsJson = ({ amountMin, amountMax, currency }: RailRules): z.output<typeof operatorSchema>['limits'] => ({
+  min: moneyJson(money(amountMin, currency)),
+  max: moneyJson(money(amountMax, currency)),
+})
+
+function railJson(
+  name: RailName,
+  offer: Offer,
+  blockers: Blockers,
+  settings: Settings,
+  now: Date,
+): z.output<typeof railSchema> {
+  const rules = offer.rulesOf(name)
   const { delay, arrivalAt } = estimateForRail({ rail: name }, blockers, settings, now)
   return {
     id: rules.name,
     title: rules.title,
+    country: rules.country,
     currency: rules.currency,
     limits: {
-      min: moneyJson(money(rules.amountMin, rules.currency)),
-      max: moneyJson(money(rules.amountMax, rules.currency)),
+      ...limitsJson(rules),
       unit: moneyJson(money(rules.payableUnit, rules.currency)),
     },
-    recipient_fields: [{ name: 'name', label: 'Full name', example: 'Amina Otieno' }, ...rules.recipientFields],
+    recipient_fields: [
+      { name: 'name', label: 'Full name', example: 'Amina Otieno' },
+      ...rules.recipientFields.map(fieldJson),
+    ],
+    optional_fields: rules.optionalFields.map(fieldJson),
+    operators: offer
+      .operatorsOf(name)
+      .map(({ code, title, status, rules }) => ({ id: code, title, status, limits: limitsJson(rules) })),
     name_max_length: rules.nameLengthMax,
     reference_max_length: rules.referenceLengthMax,
     timing: rules.timing,
@@ -75,10 +120,10 @@ function railJson(rules: RailRules, blockers: Blockers, settings: Settings, now:
 
 async function showRails(
   { db, market, settings, now }: Pick<Services, 'db' | 'market' | 'settings' | 'now'>,
-  rails: RailName[] = railNames.filter((name) => settings.corridors[name]),
+  rails: RailName[] = offeredRails(settings).map(({ name }) => name),
 ): Promise<z.output<typeof railSchema>[]> {
   const [blockers, offer] = await Promise.all([readBlockers(db), market.offer(rails)])
-  return rails.map((name) => railJson(offer.rulesOf(name), blockers, settings, now()))
+  return rails.map((name) => railJson(name, offer, blockers, settings, now()))
 }
 
 const switches = {
@@ -152,9 +197,9 @@ export const railRoutes = (services: CommitServices & Pick<Services, 'market' | 
     answer: pageSchema(providerSchema),
     async handle({ caller, query }) {
       const blockers = await readBlockers(services.db)
-      const data = services.providers.all.map(({ name, rail, partner, isCurrent, options }) => {
+      const data = services.providers.all.map(({ name, rail, rules, partner, isCurrent, options }) => {
         const outage = downtimeOf(blockers, rail, name)
-        const shortfall = shortfallOf(blockers, rail, name)
+        const shortfall = shortfallOf(blockers, rules, name)
         return {
           name,
           rail,

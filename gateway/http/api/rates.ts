@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi'
 import { updateRates } from '../../operations/rates.ts'
 import type { Services } from '../../operations/services.ts'
 import { fieldsProblem } from '../../platform/problem.ts'
+import { unusedCodes } from '../../pricing/rates.ts'
 import { disputedCurrencies } from '../../records/rate-disputes.ts'
 import { readRates } from '../../records/rates.ts'
 import { rolesTo } from '../permissions.ts'
@@ -23,6 +24,12 @@ export const ratesInForceSchema = ratesSchema
   .extend({ disputed: z.array(z.string()).openapi({ description: 'Currencies that jumped, and are not quoted.' }) })
   .openapi('RatesInForce')
 
+export const pushedRatesSchema = ratesInForceSchema
+  .extend({
+    unused: z.array(z.string()).describe('The codes that were given and not used, since no corridor pays them.'),
+  })
+  .openapi('PushedRates')
+
 async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output<typeof ratesInForceSchema>> {
   const table = await readRates(db)
   const rates = Object.entries(table)
@@ -35,7 +42,7 @@ async function show({ db, now }: Pick<Services, 'db' | 'now'>): Promise<z.output
   }
 }
 
-export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>) => [
+export const rateRoutes = (services: Pick<Services, 'db' | 'chart' | 'market' | 'now' | 'settings'>) => [
   route({
     method: 'get',
     path: '/v1/rates',
@@ -57,11 +64,11 @@ export const rateRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 's
     access: rolesTo.setRates,
     body: z.record(z.string(), z.unknown()),
     documentedBody: ratesSchema,
-    answer: ratesInForceSchema,
+    answer: pushedRatesSchema,
     async handle({ caller, body }) {
       const faults = await updateRates(services, body, caller)
       if (faults.length > 0) throw fieldsProblem('rates_rejected', faults)
-      return show(services)
+      return { ...(await show(services)), unused: unusedCodes(body, services.chart.currencies) }
     },
   }),
 ]

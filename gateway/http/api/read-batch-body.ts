@@ -1,6 +1,7 @@
 import type { z } from 'zod'
-import { type CheckedRow, checkRow, errorsOf, refusalErrorsMax } from '../../operations/batch-rows.ts'
+import { type BatchRow, errorsOf, refusalErrorsMax } from '../../operations/batch-rows.ts'
 import { fingerprintOf } from '../../records/requests.ts'
+import { isComparable } from '../../screening/matching/index.ts'
 import { parseJson, validate, valuesMaxIn } from '../read-request.ts'
 import { batchEnvelope } from '../schemas/batches.ts'
 import { batchRowBody } from '../schemas/transfers.ts'
@@ -8,13 +9,13 @@ import { batchRowBody } from '../schemas/transfers.ts'
 export const batchBytesMax = 8 * 1024 * 1024
 const rowErrorsMax = 10
 
-export type BatchBody = Omit<z.output<typeof batchEnvelope>, 'transfers'> & { rows: CheckedRow[]; fingerprint: string }
+export type BatchBody = Omit<z.output<typeof batchEnvelope>, 'transfers'> & { rows: BatchRow[]; fingerprint: string }
 
-/** Parses a batch, and makes every check of its rows that needs no prices. It runs in the pool. */
+/** Parses a batch, and makes every check of its rows that needs no rail and no prices. It runs in the pool. */
 export function readBatchBody(bytes: Buffer): BatchBody {
   const json = parseJson(bytes, valuesMaxIn(batchBytesMax))
   const { transfers, ...envelope } = validate(batchEnvelope, json)
-  const rows: CheckedRow[] = []
+  const rows: BatchRow[] = []
   let errorCount = 0
   for (const given of transfers) {
     const row = readRow(given)
@@ -26,9 +27,10 @@ export function readBatchBody(bytes: Buffer): BatchBody {
   return { ...envelope, rows, fingerprint: fingerprintOf(json) }
 }
 
-function readRow(given: unknown): CheckedRow {
+function readRow(given: unknown): BatchRow {
   try {
-    return checkRow(validate(batchRowBody, given, rowErrorsMax))
+    const row = validate(batchRowBody, given, rowErrorsMax)
+    return { ...row, isNameComparable: isComparable(row.recipient.name) }
   } catch (error) {
     return { errors: errorsOf(error) }
   }

@@ -1,14 +1,14 @@
 import { z } from '@hono/zod-openapi'
-import { currencies } from '../../../ledger/index.ts'
 import { compareBank } from '../../operations/bank/compare.ts'
 import { type ReconcileServices, reconcile } from '../../operations/reconciliation/reconcile.ts'
 import { breakKinds, type Reconciliation } from '../../records/reconciliation/break.ts'
 import { mayChange } from '../access.ts'
 import { rolesTo } from '../permissions.ts'
 import { comparisonJson, comparisonSchema } from '../schemas/bank.ts'
+import { currencyCode } from '../schemas/common.ts'
 import { route } from './route.ts'
 
-const signedMoney = z.object({ amount: z.string(), currency: z.enum(currencies) }).nullable()
+const signedMoney = z.object({ amount: z.string(), currency: currencyCode }).nullable()
 
 const breakSchema = z
   .object({

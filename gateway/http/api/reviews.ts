@@ -27,7 +27,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]) => [
         (item) => item.id,
         (item) => item,
       )
-      return { data: (await readReviews(db, data)).map(reviewJson), next_cursor }
+      return { data: (await readReviews(services, data)).map(reviewJson), next_cursor }
     },
   }),
   route({
@@ -39,7 +39,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]) => [
     access: rolesTo.seeMatches,
     answer: reviewSchema,
     async handle({ id }) {
-      const [review] = await readReviews(services.db, [await findReviewCase(services.db, id)])
+      const [review] = await readReviews(services, [await findReviewCase(services.db, id)])
       return reviewJson(review as Review)
     },
   }),

@@ -1,10 +1,12 @@
 import { z } from '@hono/zod-openapi'
 import { moneyJson } from '../../../ledger/index.ts'
-import { railNames, type Simulator } from '../../../rails/index.ts'
+import type { Simulator } from '../../../rails/index.ts'
+import { knownRail } from '../../operations/known-rails.ts'
 import type { Database } from '../../platform/database.ts'
 import { notFound } from '../../platform/problem.ts'
+import type { Settings } from '../../saga/settings.ts'
 import { rolesTo } from '../permissions.ts'
-import { idOf, moneyIn, moneySchema, pageQuery, pageSchema, time } from '../schemas/common.ts'
+import { idOf, moneyIn, moneySchema, pageQuery, pageSchema, railName, time } from '../schemas/common.ts'
 import { issueKey, keyWithSecretSchema, newKeyBody } from './keys.ts'
 import { route } from './route.ts'
 
@@ -16,7 +18,7 @@ export const payoutSchema = z
   .object({
     transfer_id: z.string(),
     attempt: z.int().describe('From 1. Each attempt has a record of its own.'),
-    rail: z.enum(railNames),
+    rail: railName,
     amount: moneySchema,
     status: z.enum(['pending', 'paid', 'rejected', 'failed', 'recalled', 'returned']),
     receipt: z.string().nullable(),
@@ -26,6 +28,7 @@ export const payoutSchema = z
 
 interface SandboxControls {
   db: Database
+  settings: Settings
   simulator: Simulator
   now(): Date
   /** Moves the clock, and runs what falls due. */
@@ -34,7 +37,7 @@ interface SandboxControls {
   topUp(millionths: bigint): Promise<void>
 }
 
-export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxControls) => [
+export const sandboxRoutes = ({ db, settings, simulator, now, passTime, topUp }: SandboxControls) => [
   route({
     method: 'get',
     path: '/sandbox/payouts',
@@ -42,9 +45,10 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     tag,
     summary: 'List the simulated rails’ own records',
     access: rolesTo.controlSandbox,
-    query: z.strictObject({ transfer_id: idOf('tr').optional(), rail: z.enum(railNames).optional(), ...pageQuery }),
+    query: z.strictObject({ transfer_id: idOf('tr').optional(), rail: railName.optional(), ...pageQuery }),
     answer: pageSchema(payoutSchema),
     async handle({ query: { transfer_id: transferId, rail, cursor, limit } }) {
+      if (rail !== undefined) knownRail(rail, settings)
       const page = await simulator.payouts({ transferId, rail, cursor: cursor?.toString(), limit })
       const data = page.records.map((record) => ({
         transfer_id: record.transferId,
@@ -132,7 +136,7 @@ export const sandboxRoutes = ({ db, simulator, now, passTime, topUp }: SandboxCo
     body: z.strictObject({ seconds: z.number().min(0).max(yearSeconds) }),
     answer: z.object({ until: time }),
     async handle({ id, body }) {
-      const rail = railNames.find((name) => name === id)
+      const rail = settings.rails.find(id)?.name
       if (!rail) throw notFound('rail')
       const until = new Date(now().getTime() + body.seconds * 1000)
       await simulator.setOutage(rail, until)

@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
-import { railNames } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
 import { type CancelServices, cancelTransfers } from '../../operations/cancel.ts'
+import { knownRail } from '../../operations/known-rails.ts'
 import { bookReturn } from '../../operations/returns.ts'
 import type { Services } from '../../operations/services.ts'
 import { Problem } from '../../platform/problem.ts'
@@ -17,6 +17,7 @@ import {
   pageOf,
   pageQuery,
   pageSchema,
+  railName,
   reasonBody,
   sliceOf,
   text,
@@ -35,7 +36,7 @@ export const transferListQuery = z.strictObject({
   status: z.enum(statuses).optional(),
   account_id: idOf('acct').optional(),
   batch_id: idOf('batch').optional(),
-  rail: z.enum(railNames).optional(),
+  rail: railName.optional(),
   external_id: text(255).optional(),
   created_after: instant.optional(),
   created_before: instant.optional(),
@@ -116,6 +117,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     query: transferListQuery,
     answer: pageSchema(transferSchema),
     async handle({ caller, query }) {
+      if (query.rail !== undefined) knownRail(query.rail, services.settings)
       const scope = await accountFilter(services, caller, query.account_id)
       if (!scope) return { data: [], next_cursor: null }
       const filter = {

@@ -1,7 +1,10 @@
 import { hash } from 'node:crypto'
 import type { Context } from 'hono'
 import { z } from 'zod'
+import { decimalsOf, isCurrency } from '../../../ledger/index.ts'
+import type { RailRules } from '../../../rails/index.ts'
 import { currencyOfSign, readAmount } from '../../payroll/amounts.ts'
+import { isSignOf } from '../../payroll/glossary.ts'
 import { Problem } from '../../platform/problem.ts'
 import { fingerprintOf, type Idempotency } from '../../records/requests.ts'
 import { readBody } from '../read-body.ts'
@@ -39,13 +42,13 @@ export const timeField = z
  * Turns an amount, as the console prints it or people type it, into plain digits. An unclear one is left for validation
  * to refuse.
  */
-export function typedAmount(typed: string | undefined, currency?: string): string | undefined {
+export function typedAmount(typed: string | undefined, currency?: string, rail?: RailRules): string | undefined {
   const text = typed?.trim()
   if (!text || /^[\d.]+$/.test(text)) return text
   const { sign, point, comma } = readAmount(text)
-  if (sign && currencyOfSign(sign) !== currency) return text
-  // Only these have room for the three decimals that 1,500 would otherwise be.
-  const isUnclear = point && comma && point !== comma && (currency === 'USDC' || currency === 'ETH')
+  if (sign && currencyOfSign(sign) !== currency && !(rail && isSignOf(rail, sign))) return text
+  // Only some currencies have room for the three decimals that 1,500 would otherwise be.
+  const isUnclear = point && comma && point !== comma && currency && isCurrency(currency) && decimalsOf(currency) >= 3
   return isUnclear ? text : (point ?? comma ?? text)
 }
 

@@ -1,12 +1,13 @@
 import { stringify } from 'csv-stringify/sync'
 import type { Context } from 'hono'
 import { formatAmount } from '../../../ledger/index.ts'
+import type { RailRegistry } from '../../../rails/index.ts'
 import { causeOf, type RowResult, readResults } from '../../operations/batch-results.ts'
 import type { NamedFinding, NamedFindings } from '../../operations/drafts/findings.ts'
 import type { Services } from '../../operations/services.ts'
-import { accountFields } from '../../payroll/columns.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
+import { withExtras } from '../../records/transfers/transfer.ts'
 import { sendText } from '../send-text.ts'
 import { asText } from './csv.ts'
 
@@ -15,7 +16,7 @@ const asDigits = (text: string | null | undefined): string =>
   text && /^(0\d+|\d{12,})$/.test(text) ? `'${text}` : asText(text)
 
 /** A line shows its payment's latest try. Its columns are the template's, so corrected rows can be uploaded as they are. */
-const columns: [heading: string, cell: (result: RowResult) => string][] = [
+const columnsFor = (rails: RailRegistry): [heading: string, cell: (result: RowResult) => string][] => [
   ['line', ({ line }) => String(line)],
   ['status', ({ latest }) => latest.progress.status],
   ['paid', ({ lineage: { isPaid } }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
@@ -26,9 +27,9 @@ const columns: [heading: string, cell: (result: RowResult) => string][] = [
   ['cause', (result) => asText(causeOf(result))],
   ['failure_code', ({ latest }) => latest.progress.failure?.code ?? ''],
   ['rail', ({ latest }) => latest.rail],
-  ...accountFields.map((field): (typeof columns)[0] => [
-    field,
-    ({ latest }) => asDigits(latest.recipient.account[field]),
+  ...rails.fields.map(({ name }): ReturnType<typeof columnsFor>[0] => [
+    name,
+    ({ latest }) => asDigits(withExtras(latest.recipient)[name]),
   ]),
   ['reference', ({ latest }) => asText(latest.reference)],
   ['external_id', ({ latest }) => asText(latest.externalId)],
@@ -48,7 +49,12 @@ export const csvDownload = (context: Context, name: string, content: string): Re
   })
 
 /** One line for each transfer, in the file's order. The byte-order mark is what makes Excel read it as UTF-8. */
-export async function exportResults({ db }: Pick<Services, 'db'>, context: Context, batch: Batch): Promise<Response> {
+export async function exportResults(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  context: Context,
+  batch: Batch,
+): Promise<Response> {
+  const columns = columnsFor(settings.rails)
   const lines = [stringify([columns.map(([heading]) => heading)], { bom: true })]
   for await (const result of readResults(db, batch, sequencesOfBatch(batch))) {
     lines.push(stringify([columns.map(([, cell]) => cell(result))], { quoted_match: /[\r\t;]/ }))

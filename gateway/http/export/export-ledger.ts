@@ -6,6 +6,7 @@ import { shifted } from '../../platform/calendar.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { allDayRates } from '../../records/books/day-rates.ts'
 import { journalRangesOf } from '../../records/books/day-totals.ts'
+import { inBookOrder } from '../../records/chart.ts'
 import { accountNamePages, journalPages } from '../../records/journals.ts'
 import { instant, spanFields, spanOf } from '../schemas/common.ts'
 import { csv } from './csv.ts'
@@ -26,11 +27,11 @@ export const exportQuery = z.strictObject({
 export const exportMediaTypes = Object.values(formats).map((format) => format.mediaType)
 
 export async function exportLedger(
-  services: Pick<Services, 'db' | 'log' | 'now'>,
+  services: Pick<Services, 'db' | 'chart' | 'log' | 'now'>,
   context: Context,
   query: z.output<typeof exportQuery>,
 ): Promise<Response> {
-  const { db } = services
+  const { db, chart } = services
   if (query.until && query.as_of) throw fieldProblem('invalid_request', 'as_of', 'Give either until or as_of.')
   const span = spanOf({ from: query.from, until: query.as_of ? shifted(query.as_of, 1) : query.until })
   const pages = journalPages(db, span, await journalRangesOf(db, span))
@@ -40,5 +41,12 @@ export async function exportLedger(
 
   const eve = span.from && shifted(span.from, -1)
   const opening = eve && { at: eve, balances: await trialBalance(db, eve) }
-  return send(hledger(pages, { accountNames: accountNamePages(db), rates: await allDayRates(db), opening }))
+  return send(
+    hledger(pages, {
+      currencies: inBookOrder(chart.currencies),
+      accountNames: accountNamePages(db),
+      rates: await allDayRates(db),
+      opening,
+    }),
+  )
 }

@@ -1,4 +1,4 @@
-import { currencies, decimalsOf, formatMoney, type TrialBalanceLine } from '../../../ledger/index.ts'
+import { type Currency, decimalsOf, formatMoney, type TrialBalanceLine } from '../../../ledger/index.ts'
 import { dayOf } from '../../platform/calendar.ts'
 import type { DayRate } from '../../records/books/day-rates.ts'
 import type { ExportedJournal, JournalPages } from '../../records/journals.ts'
@@ -16,6 +16,7 @@ const asText = (text: string): string =>
     .trim()
 
 interface Preamble {
+  currencies: Currency[]
   accountNames: AsyncIterable<string[]>
   rates: DayRate[]
   /** The opening balances, for an export that does not start at the first journal. */
@@ -25,7 +26,7 @@ interface Preamble {
 /** Declares every commodity and account, so that `hledger check --strict` passes. */
 export async function* hledger(
   pages: JournalPages,
-  { accountNames, rates, opening }: Preamble,
+  { currencies, accountNames, rates, opening }: Preamble,
 ): AsyncGenerator<string> {
   const commodities = currencies.map((currency) => `commodity 1000.${'0'.repeat(decimalsOf(currency))} ${currency}\n`)
   yield `; Causeway's ledger. Debits are positive, and dates are in UTC.\n\n${commodities.join('')}\n`

@@ -3,7 +3,6 @@
 import { hash } from 'node:crypto'
 import { raw } from 'hono/html'
 import { formatMoney, type Money } from '../../../ledger/index.ts'
-import { railRules } from '../../../rails/index.ts'
 import type { Services } from '../../operations/services.ts'
 import { minuteOf } from '../../platform/calendar.ts'
 import { Problem } from '../../platform/problem.ts'
@@ -32,7 +31,10 @@ const headers = {
 const shown = (sum: Money): string => formatMoney(sum).replace(/\B(?=(\d{3})+[. ])/g, ',')
 
 /** A receipt is passed on, so it shows only enough of an account for its owner to recognise it. */
-const masked = (field: string, value = ''): string => (field.endsWith('_code') ? value : `•••• ${value.slice(-4)}`)
+const masked = (value: string): string => `•••• ${value.slice(-4)}`
+
+/** A bank's code is nobody's secret. */
+const isPublic = (field: string, numberField: string): boolean => field !== numberField && field.endsWith('_code')
 
 /** One page that needs no other file. It leaves out what is the sender's own business: costs, ids and metadata. */
 export async function exportReceipt(
@@ -43,14 +45,15 @@ export async function exportReceipt(
   if (progress.status !== 'completed') {
     throw new Problem('not_paid', `Only a completed transfer has a proof of payment, and this is ${progress.status}.`)
   }
-  const { title, recipientFields, returns } = railRules[rail]
+  const { title, recipientFields, numberField, returns } = settings.rails.get(rail)
   const paidAt = timeline.findLast(({ step, event }) => step === 'payout' && event === 'done')?.at
   const part = returnedPartOf(transfer)
   const facts = [
     ['Paid to', recipient.name],
     ...recipientFields.map(({ name, label }) => [
       label,
-      recipient.account[name] && masked(name, recipient.account[name]),
+      recipient.account[name] &&
+        (isPublic(name, numberField) ? recipient.account[name] : masked(recipient.account[name])),
     ]),
     ['From', (await findAccount(db, transfer.accountId))?.name],
     ['Reference', reference],

@@ -1,15 +1,15 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, formatAmount, money } from '../../../ledger/index.ts'
+import { formatAmount, money } from '../../../ledger/index.ts'
 import { entriesOf, type NamedEntry } from '../../operations/books/adjustments.ts'
 import { creatorOf } from '../../records/audit.ts'
 import { type Adjustment, adjustmentStatuses } from '../../records/books/adjustments.ts'
-import { amountText, creatorSchema, pageQuery, readMoney, time, words } from './common.ts'
+import { amountText, creatorSchema, currencyCode, pageQuery, readMoney, time, words } from './common.ts'
 import { journalId } from './journals.ts'
 
 const direction = z.enum(['debit', 'credit'])
 
 const entry = z
-  .strictObject({ account: words(120).trim(), direction, amount: amountText, currency: z.enum(currencies) })
+  .strictObject({ account: words(120).trim(), direction, amount: amountText, currency: currencyCode })
   .transform(({ account, direction, amount: text, currency }, context): NamedEntry => {
     const { amount } = readMoney(text, currency, context)
     if (amount === 0n) context.addIssue({ code: 'custom', path: ['amount'], message: 'Give an amount above zero.' })
@@ -34,7 +34,7 @@ export const adjustmentSchema = z
   .object({
     id: z.string(),
     status: z.enum(adjustmentStatuses),
-    entries: z.array(z.object({ account: z.string(), direction, amount: z.string(), currency: z.enum(currencies) })),
+    entries: z.array(z.object({ account: z.string(), direction, amount: z.string(), currency: currencyCode })),
     reason: z.string(),
     case_id: z.string().nullable(),
     posted_on: z.string().nullable(),

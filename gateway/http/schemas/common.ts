@@ -1,8 +1,10 @@
 import { z } from '@hono/zod-openapi'
-import { type Currency, currencies, decimalsOf, type Money, parseMoney } from '../../../ledger/money.ts'
+import { type Currency, decimalsOf, isCurrency, type Money, parseMoney } from '../../../ledger/money.ts'
+import type { ShippedCurrency, ShippedRailName } from '../../../rails/index.ts'
 import type { Span } from '../../platform/calendar.ts'
 import { type IdPrefix, isId } from '../../platform/ids.ts'
 import { fieldProblem, problemCodes } from '../../platform/problem.ts'
+import type { SendCurrency } from '../../pricing/price.ts'
 
 /** Postgres can store neither a NUL nor half a surrogate pair, and U+FFFD is what is left of bytes that were not UTF-8. */
 const isStorable = (value: string): boolean => !/[\0\p{Surrogate}\uFFFD]/u.test(value)
@@ -80,6 +82,21 @@ export const metadata = z
   .refine((fields) => Object.keys(fields).length <= 20, 'Give at most 20 fields.')
   .openapi({ description: 'Up to 20 fields of your own.' })
 
+/** Editors complete the names that Causeway ships, and any other is taken too. */
+export type Open<Known extends string> = Known | (string & {})
+
+/** Which rails there are depends on the configuration, so an operation checks that. */
+export const railName: z.ZodType<Open<ShippedRailName>, Open<ShippedRailName>> = text(60).openapi({
+  description: 'The `id` of a rail, as `GET /v1/rails` lists it.',
+})
+
+type CurrencyCode = Open<SendCurrency | ShippedCurrency | 'USDC' | 'ETH'>
+
+export const currencyCode: z.ZodType<CurrencyCode, CurrencyCode> = z
+  .string()
+  .refine(isCurrency, { error: 'Give a currency’s code from ISO 4217, in capitals, such as EUR.', abort: true })
+  .openapi({ description: 'A code of ISO 4217, or USDC or ETH.', example: 'EUR' })
+
 export const amountText = z
   .string({
     error: ({ input }) =>
@@ -102,14 +119,20 @@ export function readMoney(amount: string, currency: Currency, context: z.Refinem
   return z.NEVER
 }
 
-export const moneyIn = <const Codes extends readonly Currency[]>(
-  codes: Codes,
-): z.ZodType<Money, { amount: string; currency: Codes[number] }> =>
+const moneyOf = <Code extends Currency>(
+  currency: z.ZodType<Code, Code>,
+): z.ZodType<Money, { amount: string; currency: Code }> =>
   z
-    .strictObject({ amount: amountText, currency: z.enum(codes as readonly Currency[]) })
-    .transform(({ amount, currency }, context) => readMoney(amount, currency, context))
+    .strictObject({ amount: amountText, currency })
+    .transform((given, context) => readMoney(given.amount, given.currency, context))
 
-export const moneySchema = z.object({ amount: z.string(), currency: z.enum(currencies) }).openapi('Money')
+export const moneyIn = <const Code extends Currency>(
+  codes: readonly Code[],
+): z.ZodType<Money, { amount: string; currency: Code }> => moneyOf(z.enum(codes) as z.ZodType as z.ZodType<Code, Code>)
+
+export const anyMoney = moneyOf(currencyCode)
+
+export const moneySchema = z.object({ amount: z.string(), currency: currencyCode }).openapi('Money')
 
 export const time = z.string().openapi({ format: 'date-time' })
 

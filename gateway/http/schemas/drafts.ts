@@ -1,39 +1,44 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, moneyJson } from '../../../ledger/money.ts'
-import { railNames } from '../../../rails/index.ts'
+import { isFiat, moneyJson } from '../../../ledger/money.ts'
+import type { ShippedCurrency } from '../../../rails/index.ts'
 import { defaultMaxSend, draftKeptMs } from '../../operations/drafts/approve.ts'
 import type { FileOptions } from '../../operations/drafts/create.ts'
 import type { NamedFindings } from '../../operations/drafts/findings.ts'
 import type { ShownRow } from '../../operations/drafts/rows.ts'
 import { decimalMarks } from '../../payroll/amounts.ts'
-import { fields, parseMapping } from '../../payroll/columns.ts'
+import { parseMapping } from '../../payroll/columns.ts'
 import { rowsMax } from '../../payroll/table.ts'
 import { withoutPlain } from '../../platform/problem.ts'
-import { sendCurrencies } from '../../pricing/price.ts'
+import { type SendCurrency, sendCurrencies } from '../../pricing/price.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
 import { stopKinds } from '../../records/transfers/lineage.ts'
-import { creatorSchema, idOf, moneyIn, moneySchema, pageQuery, text, time } from './common.ts'
-import { recipientJson, transferSchema } from './transfers.ts'
+import { creatorSchema, idOf, moneyIn, moneySchema, type Open, pageQuery, railName, text, time } from './common.ts'
+import { recipientJson, recipientSchema } from './recipients.ts'
+
+type AmountCurrency = Open<'send' | 'receive' | SendCurrency | ShippedCurrency>
+
+const amountCurrency: z.ZodType<AmountCurrency, AmountCurrency> = z
+  .string()
+  .refine(
+    (text) => isFiat(text) || text === 'send' || text === 'receive',
+    'Give send, receive, or a currency’s code in capitals.',
+  )
 
 export const newDraftQuery = z.strictObject({
   account_id: idOf('acct'),
-  rail: z.enum(railNames).optional().openapi({ description: 'For the rows that have none in a `rail` column.' }),
-  amount_currency: z
-    .enum([...currencies.filter((code) => code !== 'USDC' && code !== 'ETH'), 'send', 'receive'])
+  rail: railName.optional().openapi({ description: 'For the rows that have none in a `rail` column.' }),
+  amount_currency: amountCurrency
     .optional()
     .openapi({ description: 'The rail’s currency fixes what the recipient gets, and the account’s what it pays.' }),
-  columns: text(2_000)
-    .refine(parseMapping, `Give pairs such as name:Employee,amount:Net. The fields are: ${fields.join(', ')}.`)
-    .optional()
-    .openapi({
-      description:
-        'Such as `name:Employee,amount:Net`. The account remembers it for this header, with `amount_currency`, until another is given.',
-    }),
+  columns: text(2_000).refine(parseMapping, 'Give pairs such as name:Employee,amount:Net.').optional().openapi({
+    description:
+      'Such as `name:Employee,amount:Net`. The account remembers it for this header, with `amount_currency`, until another is given.',
+  }),
   decimal: z.enum(decimalMarks).optional(),
   sheet: text(100).optional().openapi({ description: 'For a workbook with payments on several sheets.' }),
   base_amount: z
     .string()
-    .regex(/^\d{1,12}(\.\d{1,2})?$/, 'Give plain digits, with a point and at most 2 decimals.')
+    .regex(/^\d{1,12}(\.\d{1,3})?$/, 'Give plain digits, with a point and at most 3 decimals.')
     .optional()
     .openapi({ description: 'For rows with no amount: it is multiplied by their multiplier.' }),
   name: text(200).optional().openapi({ description: 'Your own name for it, such as the file’s.' }),
@@ -133,8 +138,8 @@ export const draftSchema = z
 export const draftRowSchema = z
   .object({
     line: z.number().openapi({ description: 'The parts of a split sum share one.' }),
-    rail: z.enum(railNames),
-    recipient: transferSchema.shape.recipient,
+    rail: railName,
+    recipient: recipientSchema,
     held_name: z.string().nullable().openapi({ description: 'The provider’s name for the account, if it differs.' }),
     fixed: z.enum(['send', 'receive']).openapi({ description: 'The other amount is priced again at approval.' }),
     send: moneySchema,

@@ -1,22 +1,15 @@
 import { z } from '@hono/zod-openapi'
-import { railNames, railRules } from '../../../rails/index.ts'
 import { idOf, text, time, words } from './common.ts'
+import { withRailFields } from './recipients.ts'
 
-export const recipientAccountFields = [
-  ...new Set(railNames.flatMap((rail) => railRules[rail].recipientFields.map(({ name }) => name))),
-]
-
-/** These fields are accepted and ignored, so that a transfer's `recipient` can be given unchanged. */
-const otherFields = ['name', 'type', 'birth_date', 'country']
+/** These are accepted so that a transfer's `recipient` can be given unchanged. */
+const other = text(200).optional()
 
 export const erasureBody = z
   .strictObject({
-    recipient: z
-      .strictObject(
-        Object.fromEntries([...recipientAccountFields, ...otherFields].map((name) => [name, text(200).optional()])),
-      )
+    recipient: withRailFields({ name: other, type: other, birth_date: other, country: other })
       .optional()
-      .openapi({ description: 'Only its account fields count: every transfer to that account is erased.' }),
+      .openapi({ description: 'Its account fields say whose: every transfer to that account is erased.' }),
     account_id: idOf('acct').optional().openapi({ description: 'A sender, with all of their transfers.' }),
     reason: words(1_000),
   })

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, type Journal, moneyJson } from '../../../ledger/index.ts'
-import { time } from './common.ts'
+import { type Journal, moneyJson } from '../../../ledger/index.ts'
+import { currencyCode, time } from './common.ts'
 
 export const journalSchema = z
   .object({
@@ -14,7 +14,7 @@ export const journalSchema = z
         account: z.string(),
         direction: z.enum(['debit', 'credit']),
         amount: z.string(),
-        currency: z.enum(currencies),
+        currency: currencyCode,
       }),
     ),
   })

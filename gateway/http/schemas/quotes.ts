@@ -1,10 +1,9 @@
 import { z } from '@hono/zod-openapi'
-import { currencies, moneyJson } from '../../../ledger/money.ts'
-import { railNames, railRules } from '../../../rails/index.ts'
+import { moneyJson } from '../../../ledger/money.ts'
 import type { ArrivalEstimate } from '../../operations/delays.ts'
 import { offeredRate, type Price, type QuoteRequest, rateRoundedDown, sendCurrencies } from '../../pricing/price.ts'
 import type { Quote } from '../../records/quotes.ts'
-import { amountText, idOf, moneyIn, moneySchema, readMoney, time } from './common.ts'
+import { amountText, anyMoney, idOf, moneySchema, railName, readMoney, time } from './common.ts'
 import { delayJson, delaySchema } from './payouts.ts'
 
 const send = z
@@ -14,21 +13,16 @@ const send = z
     money: amount === undefined ? undefined : readMoney(amount, currency, context),
   }))
 
-const receiveCurrencies = currencies.filter((currency) =>
-  railNames.some((rail) => railRules[rail].currency === currency),
-)
-
-const quoteFields = z.strictObject({ rail: z.enum(railNames), send, receive: moneyIn(receiveCurrencies).optional() })
+const quoteFields = z.strictObject({ rail: railName, send, receive: anyMoney.optional() })
 
 function requestOf({ rail, send, receive }: z.output<typeof quoteFields>, context: z.RefinementCtx): QuoteRequest {
-  const { currency } = railRules[rail]
   if (send.money && !receive) return { rail, sendCurrency: send.currency, send: send.money }
-  if (!send.money && receive?.currency === currency) return { rail, sendCurrency: send.currency, receive }
-  const issue =
-    receive && !send.money
-      ? { path: ['receive', 'currency'], message: `${rail} pays ${currency}. Give the amount in that.` }
-      : { path: ['send', 'amount'], message: 'Give either send.amount or receive, and not both.' }
-  context.addIssue({ code: 'custom', ...issue })
+  if (!send.money && receive) return { rail, sendCurrency: send.currency, receive }
+  context.addIssue({
+    code: 'custom',
+    path: ['send', 'amount'],
+    message: 'Give either send.amount or receive, and not both.',
+  })
   return z.NEVER
 }
 
@@ -55,7 +49,7 @@ export const offeredRateSchema = z
 export const quoteSchema = z
   .object({
     id: z.string(),
-    rail: z.enum(railNames),
+    rail: railName,
     ...priceFields,
     mid_rate: z.string().openapi({ description: 'Receive units per send unit, at mid-market.' }),
     rate: offeredRateSchema,

@@ -1,12 +1,11 @@
 import { z } from '@hono/zod-openapi'
 import { type Money, type MoneyJson, moneyJson } from '../../../ledger/index.ts'
-import { railNames } from '../../../rails/index.ts'
 import { checkNames, type Period } from '../../operations/books/close.ts'
 import type { BalanceSheet, Basis, Line, Profit, Safeguarding } from '../../operations/books/reports.ts'
 import { type Span, shifted, spanOfMonth } from '../../platform/calendar.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
-import { instant, moneySchema, spanFields, spanOf, time } from './common.ts'
+import { instant, moneySchema, railName, spanFields, spanOf, time } from './common.ts'
 
 const month = z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'Give a month as YYYY-MM, such as 2026-12.')
 
@@ -53,7 +52,7 @@ export const profitSchema = z
     ...earnings,
     fx_realised: moneySchema,
     fx_unrealised: moneySchema,
-    corridors: z.array(z.object({ rail: z.enum(railNames).nullable(), ...earnings })),
+    corridors: z.array(z.object({ rail: railName.nullable(), ...earnings })),
     lines,
     ...basis,
   })

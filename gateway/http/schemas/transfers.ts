@@ -1,23 +1,22 @@
 import { z } from '@hono/zod-openapi'
 import { networks } from '../../../chain/index.ts'
-import { currencies, money, moneyJson } from '../../../ledger/money.ts'
-import { railNames, railRules, textFor } from '../../../rails/index.ts'
+import { money, moneyJson } from '../../../ledger/money.ts'
+import { textFor } from '../../../rails/index.ts'
 import { estimateArrival } from '../../operations/delays.ts'
 import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import { type StepName, type TimelineEvent, timelineEvents } from '../../records/transfers/timeline.ts'
-import { type Recipient, statuses } from '../../records/transfers/transfer.ts'
+import { statuses } from '../../records/transfers/transfer.ts'
 import { returnedPartOf } from '../../saga/payout/returns.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { stepNames } from '../../saga/steps.ts'
 import {
-  birthDate,
+  anyMoney,
   creatorSchema,
   idOf,
   metadata,
-  moneyIn,
   moneySchema,
-  partyType,
+  railName,
   reasonBody,
   text,
   time,
@@ -25,6 +24,7 @@ import {
 } from './common.ts'
 import { delayJson, delaySchema, payoutJson, transferPayoutSchema } from './payouts.ts'
 import { offeredRateSchema, priceFields, priceJson, quoteBody } from './quotes.ts'
+import { recipientBody, recipientJson, recipientSchema } from './recipients.ts'
 
 /** Basescan on a real network. Anvil has no Basescan, so there it is our own console. */
 export function explorerUrl(
@@ -35,29 +35,6 @@ export function explorerUrl(
   const network = chain.isAnvil ? undefined : networks[chain.id as keyof typeof networks]
   return `${network?.explorerUrl ?? `${publicUrl}/console`}/${page}/${id}`
 }
-
-const accountText = z.string({
-  error: ({ input }) =>
-    typeof input === 'number' ? 'Give it as a string: a JSON number loses leading zeros.' : undefined,
-})
-
-/** These are checked by each rail's own rules, which can say exactly what is wrong with one. */
-const accountFields = {
-  phone: accountText.max(100).optional(),
-  iban: accountText.max(100).optional(),
-  sort_code: accountText.max(100).optional(),
-  bank_code: accountText.max(100).optional(),
-  branch_code: accountText.max(100).optional(),
-  account_number: accountText.max(100).optional(),
-} satisfies Record<string, z.ZodType>
-
-const recipientBody = z
-  .strictObject({ name: words(200), type: partyType.optional(), birth_date: birthDate.optional(), ...accountFields })
-  .openapi({
-    description: railNames
-      .map((rail) => `${rail}: ${railRules[rail].recipientFields.map((field) => field.name).join(', ')}.`)
-      .join(' '),
-  })
 
 const detailFields = {
   recipient: recipientBody,
@@ -84,7 +61,7 @@ export const newTransferBody = z
 export const batchRowBody = z.strictObject({ quote: quoteBody, ...detailFields })
 
 export const returnBody = reasonBody.extend({
-  amount: moneyIn(currencies).describe(
+  amount: anyMoney.describe(
     'What came back, in the payout’s currency. Zero takes back what was booked under this receipt.',
   ),
   receipt: words(100).trim().describe('The provider’s receipt for the return. Giving it again corrects its amount.'),
@@ -99,14 +76,8 @@ export const transferSchema = z
     account_id: z.string(),
     batch_id: z.string().nullable(),
     reference: z.string().nullable(),
-    rail: z.enum(railNames),
-    recipient: z.object({
-      name: z.string(),
-      type: partyType.optional(),
-      birth_date: z.string().optional(),
-      country: z.string(),
-      ...accountFields,
-    }),
+    rail: railName,
+    recipient: recipientSchema,
     sent_as: z
       .object({ name: z.string(), reference: z.string().nullable() })
       .openapi({ description: 'The name and reference as they go to the rail, in its own characters and lengths.' }),
@@ -145,14 +116,6 @@ export const transferSchema = z
 
 export type TransferJson = z.output<typeof transferSchema>
 
-export const recipientJson = ({ name, type, birthDate, country, account }: Recipient): TransferJson['recipient'] => ({
-  name,
-  type,
-  birth_date: birthDate,
-  country,
-  ...account,
-})
-
 const ended = new Set(['completed', 'rejected', 'compensated', 'returned'])
 
 /** Shows only what the timeline has reached, so that an event can show the transfer as it then was. */
@@ -176,7 +139,7 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
     reference: record.reference,
     rail: record.rail,
     recipient: recipientJson(recipient),
-    sent_as: textFor(railRules[record.rail], recipient.name, record.reference),
+    sent_as: textFor(settings.rails.get(record.rail), recipient.name, record.reference),
     ...priceJson(record),
     rate: rateRoundedDown(offeredRate(record)),
     failure:

@@ -63,7 +63,7 @@ export const tradeJson = (trade: Trade): z.output<typeof tradeSchema> => ({
   id: trade.id,
   kind: trade.kind,
   amount: moneyJson(trade),
-  asset: trade.asset && moneyJson(money(trade.quantity as bigint, trade.asset)),
+  asset: trade.asset ? moneyJson(money(trade.quantity as bigint, trade.asset)) : null,
   movement_journal_id: trade.movement === null ? null : journalId(trade.movement),
   journal_id: journalId(trade.journal),
   bank_reference: trade.bankReference,

@@ -1,4 +1,4 @@
-import { type Currency, currencies, type Money, money, readBalances } from '../../../ledger/index.ts'
+import { type Currency, type Money, money, readBalances } from '../../../ledger/index.ts'
 import { dayMs, dayOf, type Span, shifted, startOfDay } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
@@ -7,7 +7,16 @@ import { amountIn, negated, totalsOf, worth } from '../../pricing/valuation.ts'
 import { closingRates } from '../../records/books/day-rates.ts'
 import { amountsOf, firstDayOfBooks, type Total, totalsIn } from '../../records/books/day-totals.ts'
 import { sweptSoFar, tradesIn } from '../../records/books/trades.ts'
-import { fxPosition, fxRevaluation, fxUnrealised, gas, gasPosition, gasSpent, vault } from '../../records/chart.ts'
+import {
+  fxPosition,
+  fxRevaluation,
+  fxUnrealised,
+  gas,
+  gasPosition,
+  gasSpent,
+  inBookOrder,
+  vault,
+} from '../../records/chart.ts'
 import { refundableSums } from '../../records/transfers/read.ts'
 import { type Item, readComparisons } from '../bank/compare.ts'
 import type { Services } from '../services.ts'
@@ -113,7 +122,7 @@ export async function readTreasury({ db, chart, now }: TreasuryServices): Promis
     const days = perDay > 0n ? Number((available * 10n) / perDay) / 10 : null
     return { available: money(available, asset), usedPerDay: money(perDay > 0n ? perDay : 0n, asset), days }
   }
-  const positions = currencies.map((currency) => ({
+  const positions = inBookOrder(chart.currencies).map((currency) => ({
     currency,
     open: money(-amountIn(amountsOf(balances, fxPosition, gasPosition), currency), currency),
     net: money(amountIn(under(balances, 'assets', 'liabilities'), currency), currency),

@@ -1,4 +1,5 @@
 import { type Currency, type Money, money, moneyJson } from '../../../ledger/index.ts'
+import { payrollRailsOf } from '../../payroll/glossary.ts'
 import type { ReadOptions } from '../../payroll/read-payroll.ts'
 import { inLineOrder, thinned } from '../../payroll/table.ts'
 import { digestOf, repeatWarnings } from '../../payroll/warnings.ts'
@@ -11,6 +12,7 @@ import { insertDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, type DraftTotals, insertDraft } from '../../records/drafts.ts'
 import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
 import type { Caller } from '../callers.ts'
+import { knownRail } from '../known-rails.ts'
 import type { Services } from '../services.ts'
 import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
 import { nameWarnings } from './held-names.ts'
@@ -28,7 +30,7 @@ export interface DraftContext {
   idempotency: Idempotency | undefined
 }
 
-export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered'> & { name?: string }
+export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered' | 'rails'> & { name?: string }
 
 /** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
 export async function createDraft(
@@ -38,14 +40,17 @@ export async function createDraft(
   context: DraftContext,
 ): Promise<Created> {
   const { sender } = context
+  const { settings } = services
+  if (options.rail !== undefined) knownRail(options.rail, settings)
   const pricer = await services.market.pricer(sender.id)
   const given = {
     ...options,
+    rails: payrollRailsOf(settings.rails, Object.keys(settings.corridors)),
     remembered: await readChoices(services.db, sender.number),
     accountCurrency: sender.currency,
   }
   const payroll = await linkCorrections(services.db, sender, await services.pool.run(readDraftFile, [file, given]))
-  const { rows, errors, warnings } = priceRows(pricer, payroll.rows, sender, payroll.errors)
+  const { rows, errors, warnings } = await priceRows(pricer, settings.rails, payroll.rows, sender, payroll.errors)
 
   const { layout, rowCount, chosen, names } = payroll
   const paid = new Set(rows.map(({ line }) => line))

@@ -6,7 +6,7 @@ import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
 import { totalOf } from '../admit.ts'
-import type { CheckedRow } from '../batch-rows.ts'
+import type { BatchRow } from '../batch-rows.ts'
 import type { PricedBatch } from '../batches.ts'
 import type { Services } from '../services.ts'
 import { nameWarnings } from './held-names.ts'
@@ -19,7 +19,7 @@ export type DryRunServices = Pick<Services, 'db' | 'chart' | 'market' | 'now' | 
 export async function dryRunWarnings(
   services: DryRunServices,
   sender: Sender,
-  given: CheckedRow[],
+  given: BatchRow[],
   { priced, errors, totalSend }: PricedBatch,
 ): Promise<Finding[]> {
   const quoteOn = (line: number): QuoteRequest => given[line]?.quote as QuoteRequest

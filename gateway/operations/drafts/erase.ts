@@ -29,7 +29,7 @@ function unlessRefused(error: unknown): undefined {
  * A draft that has errors, has no other row or cannot be priced is discarded.
  */
 export async function prepareDraftErasure(
-  { db, market, now }: Pick<Services, 'db' | 'market' | 'now'>,
+  { db, market, now, settings }: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
   accounts: RecipientAccount[],
   actor: Actor,
 ): Promise<(tx: Database) => Promise<DraftsErased>> {
@@ -42,7 +42,7 @@ export async function prepareDraftErasure(
       const pricer = pricers.get(draft.sender.id)
       if (!pricer) continue
       const warnings = [...new Set(lines)].map((line) => leftOut(line, 'Its recipient has been erased.'))
-      const services = { db: tx, now, market: { pricer: async () => pricer } }
+      const services = { db: tx, now, settings, market: { pricer: async () => pricer } }
       if (await removeRows(services, draft, lines, actor, warnings).catch(unlessRefused)) changed.push(id)
     }
     return { changed, discarded: await discardDraftsNaming(tx, { accounts }, now()) }

@@ -1,15 +1,16 @@
 import { formatMoney, type Money, money } from '../../../ledger/index.ts'
-import { type RailName, type RailRules, railRules } from '../../../rails/index.ts'
+import type { RailName, RailRegistry, RailRules } from '../../../rails/index.ts'
 import type { Side } from '../../payroll/money.ts'
 import { type Finding, figure, rowsMax } from '../../payroll/table.ts'
-import { Problem } from '../../platform/problem.ts'
+import { type FieldError, Problem } from '../../platform/problem.ts'
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
 import { partsMax } from '../../records/transfers/lineage.ts'
-import { attempt } from '../batch-rows.ts'
+import { attempt, mapInSlices } from '../batch-rows.ts'
+import type { Payable } from '../coverage.ts'
 import type { Pricer } from '../market.ts'
-import { checkReference } from '../transfers.ts'
+import { checkRecipient, checkReference } from '../recipients.ts'
 import type { FileRow } from './read-file.ts'
 
 export type PricedRow = DraftRow & { price: Price }
@@ -50,8 +51,8 @@ export function priceAllAgain(pricer: Pricer, sender: Sender, rows: DraftRow[]):
 export function priceInParts(pricer: Pricer, quote: QuoteRequest): Price[] {
   const side = 'send' in quote ? 'send' : 'receive'
   const whole = 'send' in quote ? quote.send : quote.receive
-  const unit = side === 'send' ? 1n : railRules[quote.rail].payableUnit
   function priceOfPart(part: number, count: number): Price {
+    const unit = side === 'send' ? 1n : pricer.rulesOf(quote.rail).payableUnit
     const share = (whole.amount / unit / BigInt(count)) * unit
     // The first parts take one spare unit each. A remainder of less than a unit goes to the next, whose pricing
     // refuses it.
@@ -86,34 +87,55 @@ export function splitOffer({ title, amountMax, currency }: RailRules, parts: Pri
   return `${title} pays at most ${formatMoney(money(amountMax, currency))} at a time. It can go as ${parts.length} payments, each with its fee: ${amounts}.`
 }
 
+/** What failed its check is left out, and has an error. */
+interface CheckedRow extends Payable {
+  parts?: Price[]
+  errors: FieldError[]
+}
+
+function checkRow(given: FileRow, pricer: Pricer, rails: RailRegistry, sender: Sender): CheckedRow {
+  const { rail, amount, account, isNameComparable } = given
+  const { name = '', type, birthDate } = given.recipient
+  const errors: FieldError[] = []
+  if (!rail) return { errors }
+  const recipient = attempt(errors, () =>
+    checkRecipient(rails, rail, { ...account, name, type, birth_date: birthDate }, isNameComparable),
+  )
+  const parts = amount && attempt(errors, () => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
+  return { rail, recipient, receive: parts?.[0]?.receive, parts, errors }
+}
+
 /** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
-export function priceRows(pricer: Pricer, given: FileRow[], sender: Sender, unread: Finding[]): PricedRows {
+export async function priceRows(
+  pricer: Pricer,
+  rails: RailRegistry,
+  given: FileRow[],
+  sender: Sender,
+  unread: Finding[],
+): Promise<PricedRows> {
   const priced: PricedRows = { rows: [], errors: [], warnings: [] }
   const faultyLines = new Set(unread.map(({ line }) => line))
   const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
+  let transferCount = 0
+  const checked = await mapInSlices(given, (each) => {
+    const row = checkRow(each, pricer, rails, sender)
+    transferCount += row.parts?.length ?? 0
+    if (transferCount <= transfersMax) return row
+    throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
+  })
+  await pricer.chooseOperators(checked)
 
-  for (const {
-    line,
-    rail,
-    amount,
-    recipient,
-    recipientErrors,
-    writtenDigits,
-    reference,
-    externalId,
-    retryOf,
-  } of given) {
+  for (const [index, { line, rail, amount, account, reference, externalId, retryOf }] of given.entries()) {
     if (!rail) continue
-    const errors = [...recipientErrors]
-    const parts =
-      amount && attempt(errors, () => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
-    if (recipient) attempt(errors, () => pricer.checkPayable(rail, recipient, parts?.[0]?.receive))
-    attempt(errors, () => checkReference(rail, reference))
+    const rules = rails.get(rail)
+    const { recipient, parts, receive, errors } = checked[index] as CheckedRow
+    if (recipient) attempt(errors, () => pricer.checkPayable(rail, recipient, receive))
+    attempt(errors, () => checkReference(rules, reference))
     for (const { field: path, code = 'invalid_request', message: detail } of errors) {
       const field = path.split('.').at(-1) as string
       if (!said.has(`${line} ${field}`) && !said.has(` ${field}`)) priced.errors.push({ line, field, code, detail })
     }
-    if (!recipient || !parts || errors.length > 0 || faultyLines.has(line)) continue
+    if (!recipient || !amount || !parts || errors.length > 0 || faultyLines.has(line)) continue
     if (retryOf && parts.length > 1) {
       const detail = 'This is more than the rail pays at once. Keep the failed row’s amount, and pay the rest apart.'
       priced.errors.push({ line, field: 'amount', code: 'amount_too_large', detail })
@@ -135,18 +157,15 @@ export function priceRows(pricer: Pricer, given: FileRow[], sender: Sender, unre
         retryOf,
       })
     }
-    if (priced.rows.length > transfersMax) {
-      throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
-    }
     if (parts.length > 1) {
       const detail = `${splitOffer(pricer.rulesOf(rail), parts)} Approving accepts this split.`
       priced.warnings.push({ line, field: 'amount', code: 'over_rail_limit', detail })
     }
-    const read = recipient.account.account_number
+    const [read, writtenDigits] = [recipient.account[rules.numberField], account[rules.numberField]?.replace(/\D/g, '')]
     if (writtenDigits && read !== writtenDigits && read?.replace(/^0+/, '') === writtenDigits) {
       const detail =
         'This account number is short, as if a spreadsheet had dropped its leading zeros. They will be put back. Check it.'
-      priced.warnings.push({ line, field: 'account_number', code: 'leading_zeros', detail })
+      priced.warnings.push({ line, field: rules.numberField, code: 'leading_zeros', detail })
     }
   }
   return priced

@@ -13,7 +13,7 @@ const repeatCodes = ['repeated_recipient', 'repeated_id']
 
 /** Takes lines out of a draft that is ready, and prices the rest again. Gives the number of lines that were removed. */
 export async function removeRows(
-  services: Pick<Services, 'db' | 'now'> & { market: Pick<Services['market'], 'pricer'> },
+  services: Pick<Services, 'db' | 'now' | 'settings'> & { market: Pick<Services['market'], 'pricer'> },
   draft: Draft,
   lines: number[],
   actor: Actor,

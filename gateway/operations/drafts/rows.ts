@@ -4,6 +4,7 @@ import { type DraftRow, readAllDraftRows, readDraftRows, type StoredDraftRow } f
 import type { Draft } from '../../records/drafts.ts'
 import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
 import { recordsBySequence, type TransferRecord } from '../../records/transfers/read.ts'
+import type { Services } from '../services.ts'
 
 export type ShownRow = StoredDraftRow & {
   /** The transfer that it tries again. */
@@ -22,8 +23,12 @@ export const lineagesOf = (db: Database, rows: Pick<DraftRow, 'retryOf'>[]): Pro
   )
 
 /** A page of a draft's rows, each with what became of the transfer that it tries again. */
-export async function showRows(db: Database, draft: Draft, page: { from: number; limit: number }): Promise<ShownRow[]> {
-  const rows = await readDraftRows(db, draft, page)
+export async function showRows(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  draft: Draft,
+  page: { from: number; limit: number },
+): Promise<ShownRow[]> {
+  const rows = await readDraftRows(db, settings.rails, draft, page)
   const retried = rows.flatMap(({ retryOf }) => retryOf ?? [])
   const failed = new Map((await recordsBySequence(db, retried)).map((record) => [record.sequence, record]))
   const lineages = await lineagesOf(db, draft.batchId ? [] : rows)
@@ -38,12 +43,15 @@ export async function showRows(db: Database, draft: Draft, page: { from: number;
 }
 
 /** Throws unless the draft is ready, and still as it was read. */
-export async function readyRows({ db }: { db: Database }, draft: Draft): Promise<DraftRow[]> {
+export async function readyRows(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  draft: Draft,
+): Promise<DraftRow[]> {
   if (draft.status === 'invalid') {
     throw new Problem('draft_invalid', 'The draft has errors. Correct the file, and upload it again.')
   }
   if (draft.status !== 'ready') throw closed(draft)
-  const rows = await readAllDraftRows(db, draft)
+  const rows = await readAllDraftRows(db, settings.rails, draft)
   if (rows.length !== draft.transferCount) throw changed()
   return rows
 }

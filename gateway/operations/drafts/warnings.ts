@@ -1,5 +1,5 @@
 import { type Balance, formatMoney, type Money, money, readBalances } from '../../../ledger/index.ts'
-import { type RailName, railRules } from '../../../rails/index.ts'
+import type { RailName } from '../../../rails/index.ts'
 import { type Finding, figure } from '../../payroll/table.ts'
 import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs } from '../../payroll/warnings.ts'
 import { dayOf } from '../../platform/calendar.ts'
@@ -37,27 +37,25 @@ export async function fileWarnings(db: Database, sender: Sender, digest: string 
 }
 
 export async function historyWarnings(
-  services: Pick<Services, 'db' | 'now'>,
+  services: Pick<Services, 'db' | 'now' | 'settings'>,
   sender: Sender,
   payments: Payment[],
   digest: string | null,
 ): Promise<Finding[]> {
   if (payments.length === 0) return []
-  const now = services.now()
+  const [now, { rails }] = [services.now(), services.settings]
   // Copies of the file are read before the transfers, so that if a copy is found, its transfers are found too.
   const ofFile = await fileWarnings(services.db, sender, digest)
   const retried = payments.filter(({ retryOf }) => retryOf)
-  const earlier = await readEarlierTransfers(services.db, {
+  const earlier = await readEarlierTransfers(services.db, rails, {
     account: sender.number,
     externalIds: [...new Set(payments.flatMap(({ externalId }) => externalId ?? []))],
-    accountNumbers: payments.flatMap(
-      ({ recipient: { account } }) => account.phone ?? account.iban ?? account.account_number ?? [],
-    ),
+    accountNumbers: payments.flatMap(({ rail, recipient }) => recipient.account[rails.get(rail).numberField] ?? []),
     since: new Date(now.getTime() - samePaymentWithinMs),
     names: retried.map(({ recipient }) => recipient.name),
     namedAfter: retried.reduce((least, { retryOf }) => Math.min(least, retryOf as number), Number.MAX_SAFE_INTEGER),
   })
-  return ofFile.concat(paidBeforeWarnings(payments, earlier, now), dailyCapWarnings(payments, earlier, now))
+  return ofFile.concat(paidBeforeWarnings(payments, earlier, now), dailyCapWarnings(rails, payments, earlier, now))
 }
 
 export function restoreWarnings(payments: Payment[], ids: RowId[]): Finding[] {
@@ -109,7 +107,7 @@ export async function readPreflight(
   const blockers = await readBlockers(db)
   for (const rail of rails) {
     const status = statusOfRail(rail, blockers, settings)
-    const detail = `${railRules[rail].title} is ${status}. Its payments will wait until it is back.`
+    const detail = `${settings.rails.titleOf(rail)} is ${status}. Its payments will wait until it is back.`
     if (status !== 'up') warnings.push(ofAll(`rail_${status}`, detail, 'rail'))
   }
   return { balanceAfter: money(available.amount - send.amount, send.currency), warnings }

@@ -88,7 +88,12 @@ async function askAbout(
   const senders = await sendersOf(db, transfers)
   return Promise.all(
     transfers.map(async (transfer) => {
-      const payout = payoutOf(transfer, decisiveAttempt(transfer.progress.attempts)?.number ?? 1, senders)
+      const payout = payoutOf(
+        provider.rules,
+        transfer,
+        decisiveAttempt(transfer.progress.attempts)?.number ?? 1,
+        senders,
+      )
       return { transfer, key: payout.key, answer: (await ask(provider, 'status', payout)).answer }
     }),
   )

@@ -1,10 +1,12 @@
 import { sql } from 'drizzle-orm'
 import { unnest } from '../../../ledger/index.ts'
+import type { RailRegistry } from '../../../rails/index.ts'
 import type { EarlierTransfer } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import { isOnly } from '../narrowed.ts'
 import { isSurelyUnpaid } from './lineage.ts'
+import { accountNumberSql } from './rails-used.ts'
 
 /** No index finds a recipient, so the search for one goes back this far and no further. */
 const transfersSearchedMax = 50_000
@@ -12,7 +14,7 @@ const transfersSearchedMax = 50_000
 export interface EarlierQuery {
   account: number
   externalIds: string[]
-  /** Phones, IBANs and account numbers, which are looked for only after `since`. */
+  /** Accounts' own numbers, which are looked for only after `since`. */
   accountNumbers: string[]
   since: Date
   /** Recipients' names, which are looked for only after the sequence `namedAfter`. */
@@ -24,7 +26,11 @@ type Selected = Pick<EarlierTransfer, 'rail' | 'account' | 'name'> &
   Record<'sequence' | 'id' | 'send' | 'receive', string> & { external_id: string | null; created_ms: number }
 
 /** The account's transfers that are or may be paid: the latest with each id, and the recent ones to these recipients. */
-export async function readEarlierTransfers(db: Database, query: EarlierQuery): Promise<EarlierTransfer[]> {
+export async function readEarlierTransfers(
+  db: Database,
+  rails: RailRegistry,
+  query: EarlierQuery,
+): Promise<EarlierTransfer[]> {
   const { account, externalIds, accountNumbers, since, names, namedAfter } = query
   const mayBePaid = sql`(select not ${isSurelyUnpaid} from gateway.progress p where p.sequence = t.sequence)`
   // `offset 0` and `is true` hold the planner to the external id's index and to a hash, whatever its statistics say.
@@ -38,11 +44,11 @@ export async function readEarlierTransfers(db: Database, query: EarlierQuery): P
       ) latest
       union all
       select sequence from (
-        select sequence, created_at, recipient -> 'account' as paid, recipient ->> 'name' as name from gateway.transfer
+        select sequence, created_at, rail, recipient -> 'account' as paid, recipient ->> 'name' as name from gateway.transfer
         where ${isOnly(sql`account`, account)} order by account desc, sequence desc limit ${transfersSearchedMax}
       ) t
       where (
-        created_at > ${since.toISOString()} and coalesce(paid ->> 'phone', paid ->> 'iban', paid ->> 'account_number')
+        created_at > ${since.toISOString()} and ${accountNumberSql(rails, sql`paid`)}
           in (select number from ${unnest('wanted', accountNumbers, { number: ['text', (number) => number] })})
         or sequence > ${namedAfter}
           and name in (select each from ${unnest('wanted', names, { each: ['text', (name) => name] })})

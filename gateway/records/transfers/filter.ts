@@ -26,7 +26,7 @@ export function sequencesOf(filter: TransferFilter, { before, limit }: { before?
   const { status, account, rail, createdAfter, createdBefore } = filter
   const ofTransfer = and(
     account === undefined ? undefined : sql`account = ${account}`,
-    rail && sql`rail = ${rail}`,
+    rail === undefined ? undefined : sql`rail = ${rail}`,
     createdAfter && sql`created_at > ${createdAfter.toISOString()}`,
     createdBefore && sql`created_at < ${createdBefore.toISOString()}`,
   )

@@ -23,8 +23,14 @@ export interface Recipient {
   /** The name that the provider has for the account, if it was asked and that is another. It is screened too. */
   heldName?: string
   account: RecipientAccount
+  /** The rail's optional fields, such as `operator`. They are kept apart, so that they make no account another one. */
+  extras?: RecipientAccount
   country: string
 }
+
+/** The account as adapters and users see it. */
+export const withExtras = ({ account, extras }: Pick<Recipient, 'account' | 'extras'>): RecipientAccount =>
+  extras ? { ...account, ...extras } : account
 
 export interface Failure {
   step: StepName

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest'
+import { railRules } from '../../../rails/rules/all.ts'
 import { answers, recipient, scriptedRail, transferAt } from '../../../test/support/saga-fixtures.ts'
 import { ProviderSilent } from '../providers.ts'
 import { ask, payoutOf, submit } from './calls.ts'
 
 const sender = { name: 'Jonas Weber', type: null, country: 'DE' }
 const transfer = transferAt('payout')
-const payout = payoutOf(transfer, 1, { get: () => sender })
+const payout = payoutOf(railRules[transfer.rail], transfer, 1, { get: () => sender })
 const call = (work) => work({}).catch(() => Promise.reject(new ProviderSilent()))
 
 test('a payout’s key is derived from the transfer and the attempt', () => {
@@ -19,7 +20,11 @@ test('a payout’s key is derived from the transfer and the attempt', () => {
     recipient: { name: recipient.name, account: recipient.account },
     reference: 'Rent',
   })
-  expect(payoutOf(transfer, 2, { get: () => sender })).toEqual({ ...payout, key: `${id}:payout:2`, attempt: 2 })
+  expect(payoutOf(railRules[transfer.rail], transfer, 2, { get: () => sender })).toEqual({
+    ...payout,
+    key: `${id}:payout:2`,
+    attempt: 2,
+  })
 })
 
 test('an adapter that throws, or gives nothing that we know, has said `unknown`', async () => {

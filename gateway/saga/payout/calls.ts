@@ -1,9 +1,9 @@
 // The calls that a payout makes to its provider. None of them rejects.
-import type { CallOptions, Payout, Rail, RailAnswer } from '../../../rails/index.ts'
-import { railRules, spellFor, textFor } from '../../../rails/index.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailRules } from '../../../rails/index.ts'
+import { spellFor, textFor } from '../../../rails/index.ts'
 import type { Holder } from '../../records/accounts.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
-import type { Transfer } from '../../records/transfers/transfer.ts'
+import { type Transfer, withExtras } from '../../records/transfers/transfer.ts'
 import { type Invoke, type Provider, ProviderSilent } from '../providers.ts'
 import { checked, type Question, type Reply, unknown } from './answers.ts'
 
@@ -60,9 +60,8 @@ const unanswered = (asked: Question, { attempt }: Payout, error: unknown): CallR
     ? { kind: 'reply', asked, attempt, answer: unknown, ended: error.ended }
     : { kind: 'reply', asked, attempt, answer: notAsked }
 
-export function payoutOf(transfer: Transfer, attempt: number, senders: Map<number, Holder>): Payout {
+export function payoutOf(rules: RailRules, transfer: Transfer, attempt: number, senders: Map<number, Holder>): Payout {
   const { id, recipient } = transfer
-  const rules = railRules[transfer.rail]
   const sender = senders.get(transfer.account) as Holder
   const { name, reference } = textFor(rules, recipient.name, transfer.reference)
   return {
@@ -71,7 +70,7 @@ export function payoutOf(transfer: Transfer, attempt: number, senders: Map<numbe
     attempt,
     amount: transfer.receive,
     sender: { name: spellFor(rules, sender.name, 'name'), type: sender.type, country: sender.country },
-    recipient: { name, account: recipient.account },
+    recipient: { name, account: withExtras(recipient) },
     reference,
   }
 }

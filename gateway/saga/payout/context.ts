@@ -4,13 +4,13 @@ import { doubtsAbout } from '../../records/settlements.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { blockReasonOf } from '../gate.ts'
 import type { Provider } from '../providers.ts'
-import type { Policy } from '../settings.ts'
+import type { Settings } from '../settings.ts'
 import type { PayoutContext } from './decide.ts'
 
 interface ContextSources {
   db: Database
   now: Date
-  settings: Policy
+  settings: Settings
   /** Undefined in a process that lacks it. */
   provider: Provider | undefined
   isFile?: boolean
@@ -22,7 +22,10 @@ export async function readPayoutContexts(
   ending: Transfer[],
   { db, now, settings, provider, isFile }: ContextSources,
 ): Promise<{ blockers: Blockers; contextOf(transfer: Transfer): PayoutContext }> {
-  const [blockers, doubts] = await Promise.all([readBlockers(db, cohort), doubtsAbout(db, ending)])
+  const [blockers, doubts] = await Promise.all([
+    readBlockers(db, { cohort, rails: settings.rails }),
+    doubtsAbout(db, ending),
+  ])
   const adapter = provider?.adapter
   const file = adapter?.submitEveryMs === undefined ? undefined : isFile ? 'now' : 'later'
   // Under a rate limit, asking about a pending payout uses up a call, and a callback will probably come first.

@@ -39,7 +39,7 @@ export async function dispatch(
         const leaving = question === 'submit' ? await recorder.intend(transfers) : transfers
         hasLeft()
         const payouts = leaving.map((transfer) =>
-          payoutOf(transfer, (openAttempt(transfer.progress.attempts) ?? attempt).number, senders),
+          payoutOf(provider.rules, transfer, (openAttempt(transfer.progress.attempts) ?? attempt).number, senders),
         )
         if (!payouts[0]) return
         const replies = await (question === 'submit'

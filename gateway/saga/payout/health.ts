@@ -1,14 +1,14 @@
 // Keeps a provider's breaker in the database, with the cases and jobs that go with each of its changes.
 import { hash } from 'node:crypto'
-import { formatMoney, money, moneyJson } from '../../../ledger/index.ts'
-import { type RailAnswer, railRules } from '../../../rails/index.ts'
+import { type Currency, formatMoney, money, moneyJson } from '../../../ledger/index.ts'
+import type { RailAnswer } from '../../../rails/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import type { Jobs } from '../../platform/jobs.ts'
 import { liftCases, type NewCase, openCases } from '../../records/cases.ts'
 import type { Breaker, BreakerOutage, OutageCause, ProviderId } from '../../records/providers.ts'
 import { isDownOnAnyRail, lockBreaker, readBreaker, saveBreaker } from '../../records/providers.ts'
 import { openAttempt, payoutKey } from '../../records/transfers/payout.ts'
-import type { Transfer } from '../../records/transfers/transfer.ts'
+import { type Transfer, withExtras } from '../../records/transfers/transfer.ts'
 import { requestWake } from '../gate.ts'
 import type { Provider } from '../providers.ts'
 import { type OutageJob, outageQueue } from '../queues.ts'
@@ -44,15 +44,15 @@ export async function recordHealth(
 
 /** A notification about an attempt that had ended is old, and says nothing of the provider today. */
 function evidenceOf(transfer: Transfer, { attempt, asked, answer }: Reply, provider: Provider): Evidence | undefined {
-  const { sequence, account, recipient, receive, rail, progress } = transfer
+  const { sequence, account, recipient, receive, progress } = transfer
   const open = openAttempt(progress.attempts)
   if (!isAtPayout(progress) || (open?.number !== attempt && !asked)) return undefined
   // A wallet's number may stand for its bank, and is personal data.
   const bank = (): string =>
-    hash('sha256', provider.adapter.operatorOf?.(recipient.account) ?? railRules[rail].bankOf(recipient.account)).slice(
-      0,
-      4,
-    )
+    hash(
+      'sha256',
+      provider.adapter.operatorOf?.(withExtras(recipient)) ?? provider.rules.bankOf(recipient.account),
+    ).slice(0, 4)
   const isFirstCall = asked === 'submit' && open?.state === 'sending' && !open.code
   const isFirstTry = attempt === 1 && (isFirstCall || answer.kind === 'failed')
   return { sequence, sender: account, bank, amount: receive.amount, asked, answer, isFirstTry }
@@ -63,7 +63,7 @@ export async function changeBreaker(
   provider: ProviderId,
   change: (breaker: Breaker) => Breaker,
   { jobs, lastAnswer, reason = 'The provider pays again.' }: { jobs: Jobs; lastAnswer?: RailAnswer; reason?: string },
-  { tx, now }: Commit,
+  { tx, now, settings }: Commit,
 ): Promise<Breaker> {
   const { rail, name } = provider
   const before = await lockBreaker(tx, provider)
@@ -82,19 +82,25 @@ export async function changeBreaker(
     await liftCases(tx, ['float_low'], [`${name} ${rail}`], reason, now)
     return breaker
   }
-  if (outage.cause !== before.outage?.cause) await openCases(tx, [outageCase(provider, outage, lastAnswer)], now)
+  if (outage.cause !== before.outage?.cause)
+    await openCases(tx, [outageCase(provider, outage, settings.rails.get(rail).currency, lastAnswer)], now)
   const data: OutageJob = { kind: 'probe', rail, name, downSince: outage.since, waitedMs: probeFirstMs }
   await jobs.enqueue(tx, outageQueue, [{ data, delayMs: probeFirstMs }])
   return breaker
 }
 
-function outageCase({ rail, name }: ProviderId, { cause, amountFrom }: BreakerOutage, last?: RailAnswer): NewCase {
+function outageCase(
+  { rail, name }: ProviderId,
+  { cause, amountFrom }: BreakerOutage,
+  currency: Currency,
+  last?: RailAnswer,
+): NewCase {
   const evidence = { provider: name, rail, cause, last_answer: last }
   if (cause !== 'float_low') {
     const summary = `${name} is down on ${rail}. ${summaries[cause]} Its transfers wait, nothing more is settled for it, and they go on by themselves once it is back.`
     return { kind: 'rail_down', subject: name, summary, evidence }
   }
-  const amount = money(BigInt(amountFrom ?? 0), railRules[rail].currency)
+  const amount = money(BigInt(amountFrom ?? 0), currency)
   const summary = `Our balance at ${name} did not cover a payout of ${formatMoney(amount)} on ${rail}. Those that it cannot cover wait, and smaller ones go on. Have the partner top it up, or cancel them.`
   return {
     kind: 'float_low',

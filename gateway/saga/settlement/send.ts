@@ -47,7 +47,7 @@ export async function sendSettlement(
 
   const [foreign, blockers] = await Promise.all([
     findForeignPayments(services.db, cohort),
-    readBlockers(services.db, cohort),
+    readBlockers(services.db, { cohort, rails: services.settings.rails }),
   ])
   const paid = cohort.filter((transfer) => foreign.has(transfer.id))
   if (paid.length > 0) return commitPart(paid, (part, commit) => adopt(part, foreign, address, commit))
@@ -88,7 +88,7 @@ export async function sendSettlement(
 
 /** Screens again those that only a changed list holds back, and has the rest wait until they are woken. */
 async function waitOrRescreen(cohort: Transfer[], commit: Commit, lists: Lists): Promise<Transfer[]> {
-  const blockers = await readBlockers(commit.tx, cohort)
+  const blockers = await readBlockers(commit.tx, { cohort, rails: commit.settings.rails })
   const isUnscreened = (transfer: Transfer): boolean => blockReasonOf(blockers, transfer)?.cause === 'screening'
   const screened = await screenAgain(cohort.filter(isUnscreened), commit, lists)
   return [...cohort.filter((transfer) => !isUnscreened(transfer)), ...screened].map((transfer) => {

@@ -1,14 +1,11 @@
-// Which operators pawaPay has enabled for our account, and what each takes.
+// Which operators pawaPay has enabled for our account, what each takes, and how each is doing.
 import { z } from 'zod'
-import { formatMoney, money } from '../../../ledger/money.ts'
-import type { Coverage } from '../../rail.ts'
+import { formatMoney, majorUnitOf, money } from '../../../ledger/money.ts'
+import type { Coverage, OperatorCoverage, RecipientAccount } from '../../rail.ts'
+import type { Market } from '../../rules/mobile-money.ts'
 import { expectBody, type Send } from '../api.ts'
-import { operatorByPrefix, wholeUnitsOf } from './payouts.ts'
-
-type Limits = Pick<Coverage, 'amountMin' | 'amountMax'>
-
-/** By pawaPay's code for each. */
-export type Operators = Map<string, Limits>
+import { countryCodeOf, operatorCodesOf } from './markets.ts'
+import { wholeUnitsOf } from './payouts.ts'
 
 const amount = z.union([z.string(), z.number()]).transform(String).nullish()
 const operation = z.object({
@@ -17,6 +14,8 @@ const operation = z.object({
   maxAmount: amount,
   minTransactionLimit: amount,
   maxTransactionLimit: amount,
+  decimalsInAmount: z.string().nullish(),
+  status: z.string().nullish(),
 })
 
 /** Descriptions of this reply differ: the operations are keyed by type or listed, and their limits have two spellings. */
@@ -32,55 +31,109 @@ const provider = z.object({
   provider: z.string(),
   currencies: z.array(z.object({ currency: z.string(), operationTypes: payoutOperation })),
 })
-const configuration = z.object({ countries: z.array(z.object({ providers: z.array(provider) })) })
+const configuration = z.object({ countries: z.array(z.object({ country: z.string(), providers: z.array(provider) })) })
+const availability = z.array(
+  z.object({ providers: z.array(z.object({ provider: z.string(), operationTypes: payoutOperation })) }),
+)
 
-export async function readOperators(send: Send, currency: string): Promise<Operators> {
-  const { countries } = expectBody(await send('GET', '/v2/active-conf'), configuration, 'pawaPay’s configuration')
-  const minorUnits = (text: string | null | undefined): bigint | undefined =>
-    text ? wholeUnitsOf(text, currency) : undefined
-  const operators: Operators = new Map()
-  for (const { provider: code, currencies } of countries.flatMap(({ providers }) => providers)) {
-    const payouts = currencies.find((each) => each.currency === currency)?.operationTypes
-    if (!payouts) continue
-    operators.set(code, {
-      amountMin: minorUnits(payouts.minAmount ?? payouts.minTransactionLimit),
-      amountMax: minorUnits(payouts.maxAmount ?? payouts.maxTransactionLimit),
-    })
-  }
-  return operators
+/** What pawaPay says of our account, in all countries. */
+export interface Offering extends z.infer<typeof configuration> {
+  statusByOperator: Map<string, string | null | undefined>
 }
 
-const isKenyanAirtel = (phone: string): boolean => /^\+254(73|75[0-6]|762|78|10)/.test(phone)
+/** The configuration has statuses too, which serve if the fresher ones cannot be read. */
+export async function readOffering(send: Send): Promise<Offering> {
+  const [configured, available] = await Promise.all([
+    send('GET', '/v2/active-conf'),
+    send('GET', '/v2/availability').catch(() => undefined),
+  ])
+  const listed = (availability.safeParse(available?.body).data ?? []).flatMap(({ providers }) => providers)
+  return {
+    ...expectBody(configured, configuration, 'pawaPay’s configuration'),
+    statusByOperator: new Map(listed.map((each) => [each.provider, (each.operationTypes || undefined)?.status])),
+  }
+}
 
-/** Without `operators`, as when pawaPay could not be asked, it refuses only what pawaPay never pays. */
-export function coverageOf(
-  operators: Operators | undefined,
-  currency: 'KES' | 'UGX',
-  operatorOf: ((phone: string) => string | undefined) | undefined,
-): Coverage {
-  const all = [...(operators?.values() ?? [])]
-  const widest = (limit: keyof Limits, isWider: (a: bigint, b: bigint) => boolean): bigint | undefined =>
-    all.length > 0
-      ? all
-          .map((each) => each[limit])
-          .reduce((a, b) => (a === undefined || b === undefined ? undefined : isWider(a, b) ? a : b))
-      : undefined
+type Operator = OperatorCoverage & { payableUnit: bigint }
+
+const statuses: Record<string, Operator['status']> = { DELAYED: 'delayed', CLOSED: 'down' }
+
+function enabledIn(market: Market, { countries, statusByOperator }: Offering): Operator[] {
+  const { currency } = market
+  const minorUnits = (text: string | null | undefined): bigint | undefined =>
+    text ? wholeUnitsOf(text, currency) : undefined
+  const providers = countries
+    .filter(({ country }) => country === countryCodeOf(market))
+    .flatMap((each) => each.providers)
+  return providers.flatMap(({ provider: code, currencies }) => {
+    const payouts = currencies.find((each) => each.currency === currency)?.operationTypes
+    if (!payouts) return []
+    return {
+      code,
+      status: statuses[statusByOperator.get(code) ?? payouts.status ?? ''] ?? 'up',
+      amountMin: minorUnits(payouts.minAmount ?? payouts.minTransactionLimit),
+      amountMax: minorUnits(payouts.maxAmount ?? payouts.maxTransactionLimit),
+      payableUnit: payouts.decimalsInAmount === 'NONE' ? majorUnitOf(currency) : 1n,
+    }
+  })
+}
+
+/** What an operator takes, if that is not this amount. */
+function limitPassed(
+  { amountMin, amountMax, payableUnit }: Operator,
+  currency: string,
+  amount?: bigint,
+): string | undefined {
   const shown = (limit: bigint): string => formatMoney(money(limit, currency))
+  if (amount === undefined) return undefined
+  if (amountMin !== undefined && amount < amountMin) return `at least ${shown(amountMin)}`
+  if (amountMax !== undefined && amount > amountMax) return `at most ${shown(amountMax)} at a time`
+  return amount % payableUnit === 0n ? undefined : `only multiples of ${shown(payableUnit)}`
+}
+
+/**
+ * A quote names no recipient. So it is in units that every operator pays, and within the limits of at least one.
+ * Without an `offering`, as when pawaPay could not be asked, this refuses only what pawaPay never pays.
+ */
+export function coverageOf(
+  market: Market,
+  offering: Offering | undefined,
+  named: (account: RecipientAccount) => string | undefined,
+): Coverage {
+  const { currency, otherNetwork } = market
+  const enabled = offering ? enabledIn(market, offering) : []
+  const known = new Set([...operatorCodesOf(market), ...enabled.map(({ code }) => code)])
+  const widest = (limit: 'amountMin' | 'amountMax', isWider: (a: bigint, b: bigint) => boolean): bigint | undefined =>
+    enabled.reduce(
+      (a, { [limit]: b }) => (a === undefined || b === undefined ? undefined : isWider(a, b) ? a : b),
+      enabled[0]?.[limit],
+    )
 
   return {
     amountMin: widest('amountMin', (a, b) => a < b),
     amountMax: widest('amountMax', (a, b) => a > b),
-    refusalOf({ phone = '' }, amount) {
-      const named = operatorOf?.(phone)
-      if (!named && isKenyanAirtel(phone))
-        return 'This is an Airtel number, and in Kenya only M-Pesa wallets can be paid. Give a Safaricom number.'
-      const operator = named ?? operatorByPrefix(phone)
-      const limits = operators ? operators.get(operator) : {}
-      if (!limits) return `This number’s operator, ${operator}, cannot be paid here. Give a number at another operator.`
-      if (amount === undefined) return undefined
-      const { amountMin = amount, amountMax = amount } = limits
-      if (amount < amountMin) return `This number’s operator takes at least ${shown(amountMin)}.`
-      return amount > amountMax ? `This number’s operator takes at most ${shown(amountMax)} at a time.` : undefined
+    payableUnit: enabled.find(({ payableUnit }) => payableUnit > 1n)?.payableUnit,
+    operators: offering && enabled,
+
+    needsOperator: (account, amount) =>
+      enabled.length > 0 &&
+      known.size > 1 &&
+      !named(account) &&
+      (enabled.length < known.size || enabled.some((each) => limitPassed(each, currency, amount))),
+
+    refusalOf(account, amount) {
+      const code = named(account)
+      if (!code && otherNetwork?.numbers.test(account.phone ?? '')) return otherNetwork.refusal
+      if (!offering) return undefined
+      if (enabled.length === 0) return `No ${market.adjective} operator is enabled for ${currency} at the provider.`
+      const possible = enabled.filter((each) => !code || each.code === code)
+      if (possible.length === 0)
+        return `This number’s operator, ${code}, cannot be paid here. Give a number at another operator.`
+      const strict = possible.find((each) => limitPassed(each, currency, amount))
+      const limit = strict && limitPassed(strict, currency, amount)
+      if (!limit) return undefined
+      if (possible.length === 1) return `This number’s operator takes ${limit}.`
+      return `This number’s operator is not known, and ${strict.code} takes ${limit}. If it is another, name the operator.`
     },
   }
 }

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { catchCallbacks, expectConformant, payoutTo, startHost } from '../../../test/support/providers.ts'
-import { memoryStore, railRules } from '../../index.ts'
+import { memoryStore } from '../../index.ts'
+import { railRules } from '../../rules/all.ts'
 import { startPawapayStandIn } from '../../stand-ins/pawapay.ts'
 import { pawapay } from './pawapay.ts'
 import { payoutIdOf } from './payouts.ts'
@@ -110,10 +111,10 @@ test('a connection that is refused has created nothing', async () => {
 
 test('an empty wallet refunds nobody, and the same id pays once it is filled', async () => {
   const payout = to('+254712345678')
-  standIn.wallets.KES = 5.5
+  standIn.wallets['KEN KES'] = 5.5
   expect(await rail.balance({ rail: 'mpesa' })).toEqual({ amount: 5_50n, currency: 'KES' })
   expect(await rail.submit(payout, options)).toMatchObject({ kind: 'try_later', code: 'float_low' })
-  standIn.wallets.KES = 10
+  standIn.wallets['KEN KES'] = 10
   expect(await outcomeOf(payout)).toMatchObject({ kind: 'paid' })
 })
 

@@ -1,26 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
 import { answerIfNeverSent } from '../../codes.ts'
-import type {
-  CallOptions,
-  Payout,
-  Rail,
-  RailAnswer,
-  RailName,
-  RailStore,
-  RecipientAccount,
-  TestRecipients,
-} from '../../rail.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailStore } from '../../rail.ts'
 import { fingerprintOf, payoutKeepMs, readOptions, storeOf } from '../adapter.ts'
 import { answerForStatus, baseUrl, bearerApi, bearerSecret, expectBody, isLoopback, type Send } from '../api.ts'
-import { coverageOf, type Operators, readOperators } from './coverage.ts'
+import { coverageOf, type Offering, readOffering } from './coverage.ts'
+import { countryCodeOf, marketOfCall, railsServed, testRecipients } from './markets.ts'
+import { createOperators } from './operators.ts'
 import {
   answerFor,
   answerForRefusal,
   detailsOf,
   initiation,
-  operatorByPrefix,
   type ProviderPayout,
   payoutIdOf,
   phoneDigits,
@@ -38,12 +31,14 @@ export interface PawapayOptions {
   /** Names this merchant account for good. The default is `pawapay`. */
   name?: string
   requestsPerSecondMax?: number
-  /** pawaPay's code for the operator of a number such as `+254712345678`, where its prefix misleads. */
+  /** pawaPay's code for the operator of a number such as `+254712345678`, where pawaPay's prediction is wrong. */
   operatorOf?(phone: string): string | undefined
 }
 
 const sandboxUrl = 'https://api.sandbox.pawapay.io'
 const cancelWaitsMs = [200, 400, 800, 1_600]
+const predictionsAtOnce = 5
+const numberRefused = { status: 'REJECTED', failureReason: { failureCode: 'INVALID_PHONE_NUMBER' } }
 
 const optionsShape = z.strictObject({
   token: bearerSecret,
@@ -57,7 +52,9 @@ const lookup = z.union([
   z.object({ status: z.literal('FOUND'), data: providerPayout }),
   z.object({ status: z.literal('NOT_FOUND') }),
 ])
-const balances = z.object({ balances: z.array(z.object({ currency: z.string(), balance: z.coerce.string() })) })
+const balances = z.object({
+  balances: z.array(z.object({ country: z.string(), currency: z.string(), balance: z.coerce.string() })),
+})
 
 /** A callback gives only the payout's id, and pawaPay keeps nothing of a payout that it refused. */
 interface Remembered {
@@ -102,11 +99,10 @@ async function answerInitiation(
   store: RailStore,
   payout: Payout,
   reply: z.infer<typeof initiation> | undefined,
-  operator: string,
 ): Promise<RailAnswer> {
   if (reply?.status === 'ACCEPTED') return { kind: 'pending' }
   if (reply?.status !== 'REJECTED' && reply?.status !== 'DUPLICATE_IGNORED') return { kind: 'unknown' }
-  const refusal = reply.status === 'REJECTED' ? answerForRefusal(reply.failureReason?.failureCode, operator) : undefined
+  const refusal = reply.status === 'REJECTED' ? answerForRefusal(reply.failureReason?.failureCode, payout) : undefined
   if (refusal?.kind === 'unknown' || refusal?.kind === 'unauthorized') return refusal
 
   // A refusal is of this request, and an earlier one under the same id may have been accepted.
@@ -142,23 +138,26 @@ async function recall(send: Send, payout: Payout, options?: CallOptions): Promis
   return { kind: 'unknown', nativeCode: 'ENQUEUED' }
 }
 
-const currencyOf = (options?: CallOptions): 'KES' | 'UGX' => (options?.rail === 'mtn_momo' ? 'UGX' : 'KES')
+/**
+ * A call may make a request to predict each payout's operator. Under a rate limit, no more are let in than can all have
+ * their turn well before the call's deadline.
+ */
+const limitsUnder = (rate: number): Pick<Rail, 'requestsPerSecondMax' | 'concurrencyMax' | 'submitManyMax'> => ({
+  requestsPerSecondMax: rate,
+  concurrencyMax: Math.ceil(rate / 2),
+  submitManyMax: Math.min(20, Math.ceil(rate * 5)),
+})
 
-function testRecipients(rail: RailName): TestRecipients {
-  const stem = rail === 'mpesa' ? '+254703456' : '+256783456'
-  return { paid: { phone: `${stem}789` }, rejected: { phone: `${stem}089` }, pending: { phone: `${stem}129` } }
-}
-
-/** Pays M-Pesa wallets in Kenya, and MTN MoMo and Airtel wallets in Uganda, for the rails `mpesa` and `mtn_momo`. */
+/** Pays wallets on every mobile-money rail that Causeway ships. */
 export function pawapay(given: PawapayOptions): Rail {
   const settings = readOptions('pawapay', optionsShape, given)
   const api = bearerApi(settings.baseUrl, settings.token)
   const keys = keyCache()
 
-  const operatorOf = ({ phone = '' }: RecipientAccount): string =>
-    settings.operatorOf?.(phone) ?? operatorByPrefix(phone)
-  /** The operators for each currency, as pawaPay last listed them. */
-  const enabled = new Map<string, Operators>()
+  const operators = createOperators(settings.operatorOf)
+  /** As pawaPay last gave it. Rails that ask at the same time share one reading. */
+  let offering: Offering | undefined
+  let reading: Promise<void> | undefined
 
   /** One request, for payouts at one operator. */
   async function initiate(send: Send, store: RailStore, payouts: Payout[], operator: string): Promise<RailAnswer[]> {
@@ -169,29 +168,42 @@ export function pawapay(given: PawapayOptions): Rail {
     if ('kind' in reply) return payouts.map(() => reply)
     if (reply.status !== 200) {
       const code = failureCodeIn(reply.body)
-      return payouts.map(() =>
-        code === 'PAYOUTS_NOT_ALLOWED' ? answerForRefusal(code, operator) : answerForStatus(reply, code),
+      return payouts.map((payout) =>
+        code === 'PAYOUTS_NOT_ALLOWED' ? answerForRefusal(code, payout) : answerForStatus(reply, code),
       )
     }
     const replies = z.array(initiation).safeParse([reply.body].flat()).data ?? []
     return Promise.all(
       payouts.map((payout) => {
         const own = isBulk ? replies.find(({ payoutId }) => payoutId === payoutIdOf(payout.key)) : replies[0]
-        return answerInitiation(send, store, payout, own, operator).catch((): RailAnswer => ({ kind: 'unknown' }))
+        return answerInitiation(send, store, payout, own).catch((): RailAnswer => ({ kind: 'unknown' }))
       }),
     )
   }
 
   async function submitMany(payouts: Payout[], options?: CallOptions): Promise<RailAnswer[]> {
     const [send, store] = [api(options), storeOf(options)]
-    const known = await Promise.all(payouts.map((payout) => remember(store, payout, () => ({}))))
-    const answers = new Map(payouts.map((payout, index) => [payout, known[index]?.closed]))
-    const open = payouts.filter((payout) => !answers.get(payout))
+    const answers = new Map<Payout, RailAnswer | undefined>()
+    const byOperator = new Map<string, Payout[]>()
+    async function prepare(payout: Payout): Promise<void> {
+      const choice = await operators.choose(send, store, payout)
+      // Only a key that is about to be sent is remembered, since any other can still be recalled.
+      const known =
+        typeof choice === 'string'
+          ? await remember(store, payout, () => ({}))
+          : await store.get<Remembered>(nameOf(payoutIdOf(payout.key)))
+      if (known?.closed) answers.set(payout, known.closed)
+      else if (typeof choice === 'string') byOperator.set(choice, [...(byOperator.get(choice) ?? []), payout])
+      else if (choice.kind === 'no_operator')
+        answers.set(payout, await answerInitiation(send, store, payout, numberRefused))
+      else answers.set(payout, choice)
+    }
+    await pLimit(predictionsAtOnce).map(payouts, prepare)
+    options?.signal?.throwIfAborted()
+
     // A whole request is refused for an operator that is not enabled, so each operator gets its own.
-    const operators = new Set(open.map(({ recipient }) => operatorOf(recipient.account)))
     await Promise.all(
-      [...operators].map(async (operator) => {
-        const some = open.filter(({ recipient }) => operatorOf(recipient.account) === operator)
+      [...byOperator].map(async ([operator, some]) => {
         const given = await initiate(send, store, some, operator).catch(() => undefined)
         for (const [index, payout] of some.entries()) answers.set(payout, given?.[index])
       }),
@@ -201,27 +213,40 @@ export function pawapay(given: PawapayOptions): Rail {
 
   return {
     name: settings.name,
-    rails: ['mpesa', 'mtn_momo'],
-    requestsPerSecondMax: settings.requestsPerSecondMax,
+    rails: railsServed,
+    ...(settings.requestsPerSecondMax && limitsUnder(settings.requestsPerSecondMax)),
     submitMany,
     submit: async (payout, options) => (await submitMany([payout], options))[0] as RailAnswer,
     status: async (key, options) => status(api(options), storeOf(options), key, options?.payout),
     recall: async (payout, options) => recall(api(options), payout, options),
 
-    operatorOf,
+    operatorOf: operators.lastKnown,
+
+    async predictOperator({ phone = '' }, options) {
+      const choice = await operators.predict(api(options), phone)
+      return typeof choice === 'string' ? choice : undefined
+    },
 
     async coverage(options) {
-      const currency = currencyOf(options)
-      const read = await readOperators(api(options), currency).catch(() => undefined)
-      if (read) enabled.set(currency, read)
-      return coverageOf(enabled.get(currency), currency, settings.operatorOf)
+      // The gateway keeps this call out of the rate limit, where it would wait behind a whole payroll.
+      reading ??= readOffering(api({ signal: options?.signal }))
+        .then((read) => {
+          offering = read
+        })
+        .catch(() => {})
+        .finally(() => {
+          reading = undefined
+        })
+      await reading
+      return coverageOf(marketOfCall(options), offering, operators.named)
     },
 
     async balance(options) {
-      const currency = currencyOf(options)
+      const market = marketOfCall(options)
+      const { currency } = market
       const wallets = expectBody(await api(options)('GET', '/v2/wallet-balances'), balances, 'pawaPay’s balances')
       const amounts = wallets.balances
-        .filter((wallet) => wallet.currency === currency)
+        .filter((wallet) => wallet.country === countryCodeOf(market) && wallet.currency === currency)
         .map(({ balance }) => wholeUnitsOf(balance, currency))
       return money(
         amounts.reduce<bigint>((sum, amount) => sum + (amount ?? 0n), 0n),

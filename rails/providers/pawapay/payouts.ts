@@ -2,12 +2,13 @@
 import { hash } from 'node:crypto'
 import anyAscii from 'any-ascii'
 import { z } from 'zod'
-import { formatAmount, parseMoney } from '../../../ledger/money.ts'
+import { decimalsOf, formatAmount, isFiat, parseMoney } from '../../../ledger/money.ts'
 import { answerForCode } from '../../codes.ts'
 import type { Payout, RailAnswer } from '../../rail.ts'
 import type { NativeCodes } from '../../rules.ts'
 import { fingerprint } from '../adapter.ts'
 import { nativeCode } from '../api.ts'
+import { marketOfPhone, soleOperatorOf } from './markets.ts'
 
 /** pawaPay wants a UUID of version 4, so a hash of the key is given that version's bits. */
 export function payoutIdOf(key: string): string {
@@ -15,12 +16,6 @@ export function payoutIdOf(key: string): string {
   bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x40, 6)
   bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8)
   return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
-}
-
-/** Operators by the prefix that a number was first issued under. In Kenya, pawaPay reaches only M-Pesa. */
-export function operatorByPrefix(phone: string): string {
-  if (phone.startsWith('+254')) return 'MPESA_KEN'
-  return /^\+256(70|74|75|20)/.test(phone) ? 'AIRTEL_OAPI_UGA' : 'MTN_MOMO_UGA'
 }
 
 export const phoneDigits = ({ recipient }: Payout): string => (recipient.account.phone ?? '').replace('+', '')
@@ -62,11 +57,14 @@ export type ProviderPayout = z.infer<typeof providerPayout>
 
 /** Replies say `100.00` even of a currency that has no decimals. */
 const minorUnitsOf = (amount: string, currency: string): bigint | undefined =>
-  currency === 'KES' || currency === 'UGX' ? parseMoney(withoutTrailingZeros(amount), currency)?.amount : undefined
+  isFiat(currency) ? parseMoney(withoutTrailingZeros(amount), currency)?.amount : undefined
 
 /** A wallet or a limit may have fractions that no payout can use. */
 export const wholeUnitsOf = (amount: string, currency: string): bigint | undefined =>
-  minorUnitsOf(amount.replace(currency === 'UGX' ? /\..*/ : /(?<=\.\d\d).*/, ''), currency)
+  minorUnitsOf(
+    amount.replace(/\..*/, (fraction) => fraction.slice(0, decimalsOf(currency) + 1)),
+    currency,
+  )
 
 export const detailsOf = ({ amount, currency, recipient }: ProviderPayout): string =>
   fingerprint(minorUnitsOf(amount, currency) ?? -1, currency, recipient.accountDetails.phoneNumber)
@@ -88,10 +86,11 @@ const refusals: NativeCodes = {
   PAYOUTS_NOT_ALLOWED: 'rail_unavailable',
 }
 
-export function answerForRefusal(code: string | undefined, operator: string): RailAnswer {
+export function answerForRefusal(code: string | undefined, { recipient }: Payout): RailAnswer {
   const answer = answerForCode({ codes: refusals }, code ?? 'REJECTED')
-  // Kenya has one operator, so what stops that one stops every payout on its rail.
-  const stopsAll = answer.kind === 'try_later' && answer.code === 'rail_unavailable' && operator === 'MPESA_KEN'
+  // In a country with one operator, what stops that one stops every payout on the rail.
+  const isSole = soleOperatorOf(marketOfPhone(recipient.account.phone ?? '')) !== undefined
+  const stopsAll = answer.kind === 'try_later' && answer.code === 'rail_unavailable' && isSole
   return stopsAll ? { ...answer, isOutage: true } : answer
 }
 

@@ -45,8 +45,8 @@ export const witnesses = {
       faults: {
         outage: swap(standIn.habits, 'outage', 1),
         'credentials refused': swap(standIn, 'token', 'another'),
-        'no float in Kenya': swap(standIn.wallets, 'KES', 0),
-        'no float in Uganda': swap(standIn.wallets, 'UGX', 0),
+        'no float in Kenya': swap(standIn.wallets, 'KEN KES', 0),
+        'no float in Uganda': swap(standIn.wallets, 'UGA UGX', 0),
       },
       records: () =>
         [...standIn.payouts.values()].map(({ clientReferenceId, amount, currency, status, failureReason }) => ({

@@ -1,4 +1,4 @@
-import { createSimulator } from '../../../rails/index.ts'
+import { createRegistry, createSimulator } from '../../../rails/index.ts'
 
 /** The habits of the realistic profile, at a pace that a run of a minute can afford. */
 const quickened = { callSeconds: [0.05, 1.5], resultSeconds: [0.5, 8], floatEur: 20_000, floatRefillSeconds: 4 }
@@ -13,6 +13,7 @@ export const successorPartners = { mtn_momo: 'kenya', faster_payments: 'europe',
 export function simulatorOf(rail, { db, now, seed, suffix = undefined }) {
   const isRealistic = realisticRails.includes(rail)
   return createSimulator({
+    rails: createRegistry(),
     ...{ db, now, suffix, flakySeed: seed },
     profile: isRealistic ? 'realistic' : 'instant',
     // Long enough that a process can die before a provider has acted, and after.

@@ -3,9 +3,10 @@ import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { startLocalChain } from '../../../chain/index.ts'
 import { migrateDatabase } from '../../../gateway/app/database.ts'
-import { partnerByRail, seed as seedDatabase } from '../../../gateway/app/sandbox/seed.ts'
+import { seed as seedDatabase } from '../../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../../gateway/platform/database.ts'
-import { createSimulator } from '../../../rails/index.ts'
+import { createRegistry, createSimulator } from '../../../rails/index.ts'
+import { partnerByRail } from '../../support/partners.ts'
 import { startPostgres } from '../../support/postgres.ts'
 import { startRealisticNode } from '../../support/realistic-node.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
@@ -35,7 +36,7 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   await migrateDatabase(postgres.url)
   const { db, close } = connect(postgres.url)
   onStop(close)
-  await seedDatabase(db, keys, new Date())
+  await seedDatabase(db, keys, createRegistry().all, new Date())
 
   const partners = [...new Set(Object.values(partnerByRail))]
   const chain = await startLocalChain({ partners, slotsInAnEpoch: safeDepth })
@@ -72,6 +73,8 @@ export async function buildWorld({ seed, bundle, logDir }, onStop) {
   onStop(fleet.stop)
   await Promise.all(Array.from({ length: gatewayCount }, fleet.start))
 
-  const simulators = [undefined, 'b'].map((suffix) => createSimulator({ db, now: railClock.now, suffix }))
+  const simulators = [undefined, 'b'].map((suffix) =>
+    createSimulator({ rails: createRegistry(), db, now: railClock.now, suffix }),
+  )
   return { postgres, databaseProxy, controls, rpcProxy, site, railClock, simulators, fleet, keys }
 }

@@ -229,7 +229,7 @@ export const paths = {
       ends: 'returned',
       async play(run) {
         await sweepOnceSubmitted(run, 'Test Returned', 25)
-        await run.reach('payout returned', 'statement-mpesa')
+        await run.reach('payout returned', 'statements')
       },
     },
     'paid again under a key that had failed, and sent back': {
@@ -239,9 +239,9 @@ export const paths = {
         await reach('payout done')
         await breakWord()
         sweep()
-        await reachJournal('payout_loss', 'statement-mpesa')
+        await reachJournal('payout_loss', 'statements')
         await passHours(25)
-        await reachJournal('payout_loss_returned', 'statement-mpesa')
+        await reachJournal('payout_loss_returned', 'statements')
       },
     },
   },

@@ -1,7 +1,7 @@
 import postgres from 'postgres'
-import { partnerByRail } from '../../../gateway/app/sandbox/seed.ts'
 import { createMarket } from '../../../gateway/operations/market.ts'
 import { order } from '../../support/api.ts'
+import { partnerByRail } from '../../support/partners.ts'
 import { startRpcProxy } from '../../support/rpc-proxy.ts'
 import { startTestSandbox } from '../../support/sandbox.ts'
 import { createBackOffice } from '../back-office.ts'

@@ -1,7 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { type RailName, railRules } from '../../../../rails/index.ts'
 import { railPriceJson, setAccountPrices } from '../../../operations/account-prices.ts'
 import type { BankServices } from '../../../operations/bank/bank-lock.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
@@ -13,6 +12,7 @@ import type { Problem } from '../../../platform/problem.ts'
 import { readAccountPrices } from '../../../records/account-prices.ts'
 import type { Account } from '../../../records/accounts.ts'
 import { type FundingSource, listFundings, sourcesOf } from '../../../records/bank/fundings.ts'
+import { offeredRails } from '../../../saga/settings.ts'
 import { mayChange } from '../../access.ts'
 import { pricesBody } from '../../api/account-prices.ts'
 import { rolesTo } from '../../permissions.ts'
@@ -26,10 +26,10 @@ import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { Choice, type Filled, filledIn, Input, lastName, OnceKey, ReversalForm, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords, shownMoney, sizeOf } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { RailChoice } from '../ui/rails.tsx'
 import { paged, Table } from '../ui/table.tsx'
 import { Amount, Link, Text, Time } from '../ui/values.tsx'
 import { accountOf } from './accounts.tsx'
-import { offeredRails } from './upload.tsx'
 
 const priceLabels = {
   fee_basis_points: 'Fee, in basis points',
@@ -107,7 +107,7 @@ export async function accountMoneyPage(context: ConsoleContext, form: Form = {},
         rows={(await readAccountPrices(services.db, id)).map(railPriceJson)}
         empty="It pays the corridors’ prices."
         columns={[
-          ['Rail', ({ rail }) => railRules[rail].title],
+          ['Rail', ({ rail }) => services.settings.rails.titleOf(rail)],
           [priceLabels.fee_basis_points, (price) => price.fee_basis_points, 'number'],
           [priceLabels.fixed_fee_eur_cents, ({ fixed_fee_eur_cents: fee }) => fee !== null && grouped(fee), 'number'],
           [priceLabels.spread_basis_points, (price) => price.spread_basis_points, 'number'],
@@ -116,12 +116,7 @@ export async function accountMoneyPage(context: ConsoleContext, form: Form = {},
       {mayChange(caller, rolesTo.setPrices) && (
         <form class="form" method="post" action={`/console/accounts/${id}/prices`}>
           <section class="fields">
-            <Choice
-              label="Rail"
-              name="rail"
-              filled={prices}
-              choices={offeredRails(context).map((rail) => [rail, railRules[rail].title])}
-            />
+            <RailChoice rails={offeredRails(services.settings)} filled={prices} />
             {priceFields.map((field) => (
               <Input label={priceLabels[field]} name={field} filled={prices} inputmode="numeric" />
             ))}
@@ -226,7 +221,7 @@ export const submitReversal = (context: ConsoleContext, services: BankServices):
 
 export const submitPrices = (
   context: ConsoleContext,
-  services: Pick<Services, 'db' | 'market' | 'now'>,
+  services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>,
 ): Promise<Response> =>
   submitFor(context, async ({ id }, form) => {
     const typed = priceFields
@@ -237,6 +232,6 @@ export const submitPrices = (
     if (Object.keys(given).length === 0)
       return { title: 'Nothing was changed, since no price was filled in.', fellShort: true }
     await setAccountPrices(services, id, change, context.var.caller)
-    const rail = railRules[form.rail as RailName].title
+    const rail = services.settings.rails.titleOf(form.rail as string)
     return { title: form.reset ? `It pays the corridor’s prices on ${rail}.` : `Its prices on ${rail} are set.` }
   })

@@ -135,7 +135,11 @@ export async function accountPage(context: ConsoleContext): Promise<Response> {
       </div>
       <Details of={account} />
       <Card title="Latest transfers" aside={<a href={`/console/transfers?account=${id}`}>See all</a>}>
-        <TransferTable rows={latest} empty="This account has sent nothing." />
+        <TransferTable
+          rails={context.var.services.settings.rails}
+          rows={latest}
+          empty="This account has sent nothing."
+        />
       </Card>
       {await statementCard(context, { name: customerAccount(id), account: number, currency, normalSide: 'credit' })}
     </>,

@@ -3,11 +3,11 @@
 import type { Child } from 'hono/jsx'
 import { type Address, getAddress, isAddress, isAddressEqual } from 'viem'
 import { balanceOf, type Currency, money } from '../../../../ledger/index.ts'
-import { railNames, railRules } from '../../../../rails/index.ts'
 import { askNode, readTreasury } from '../../../operations/explorer/ask-node.ts'
 import type { Services } from '../../../operations/services.ts'
 import { overpayment, partnerFloat, receivable } from '../../../records/chart.ts'
 import { listSettlements } from '../../../records/settlements.ts'
+import { currenciesByPartner } from '../../../saga/settings.ts'
 import type { ConsoleContext } from '../context.ts'
 import { Card, Heading, Notice, Tile } from '../ui/blocks.tsx'
 import { basescanLink, NodeDown, nameOf, SettlementTable } from '../ui/explorer.tsx'
@@ -82,8 +82,8 @@ function partnerTiles(
       </Tile>
     )
   }
-  const rails = railNames.filter((rail) => settings.corridors[rail]?.partner === partner)
-  const currencies = [...new Set(rails.map((rail) => railRules[rail].currency))]
+  const routes = currenciesByPartner(settings).filter((route) => route.partner === partner)
+  const currencies = [...new Set(routes.map(({ currency }) => currency))]
   return [
     ...currencies.map((currency) => tile('Has yet to pay out', partnerFloat(partner), currency)),
     tile('Owes us', receivable(partner), 'USDC'),

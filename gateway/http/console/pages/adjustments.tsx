@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { currencies, money } from '../../../../ledger/index.ts'
+import { money } from '../../../../ledger/index.ts'
 import {
   answerable,
   approveAdjustment,
@@ -13,6 +13,7 @@ import type { Database } from '../../../platform/database.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { type Adjustment, listAdjustments } from '../../../records/books/adjustments.ts'
 import { caseId, findCase, listCases } from '../../../records/cases.ts'
+import { inBookOrder } from '../../../records/chart.ts'
 import { mayApprove, mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
@@ -37,7 +38,7 @@ const fieldFor = (path: string): string =>
 
 export async function adjustmentsPage(
   context: ConsoleContext,
-  { db }: ReconcileServices,
+  { db, chart }: ReconcileServices,
   form: Form = context.req.query(),
   problem?: Problem,
 ): Promise<Response> {
@@ -54,6 +55,7 @@ export async function adjustmentsPage(
       <Proposal
         filled={filledIn(form, problem, fieldFor)}
         accounts={await ledgerSuggestions(db)}
+        currencies={inBookOrder(chart.currencies)}
         cases={await caseChoices(db, form.case_id)}
       />
     ),
@@ -76,7 +78,14 @@ async function caseChoices(db: Database, given = ''): Promise<string[][]> {
   ]
 }
 
-const Proposal = ({ filled, accounts, cases }: { filled: Filled; accounts: string[]; cases: string[][] }): Html => (
+interface ProposalProps {
+  filled: Filled
+  accounts: string[]
+  currencies: string[]
+  cases: string[][]
+}
+
+const Proposal = ({ filled, accounts, currencies, cases }: ProposalProps): Html => (
   <Card title="Propose" aside="The API takes a journal of more than two entries">
     <form class="form" method="post" action="/console/adjustments">
       <OnceKey />

@@ -101,7 +101,7 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
     account_id: _account,
     ...ofReview
   } = item.evidence
-  const [review] = reviewKinds.includes(kind) ? await readReviews(db, [item]) : []
+  const [review] = reviewKinds.includes(kind) ? await readReviews(context.var.services, [item]) : []
   const remedy = remedyOfCase(item)
   const breakEffects = remedy && {
     mend: remedy.mend ?? '',

@@ -31,7 +31,6 @@ import { paged } from '../ui/table.tsx'
 import { UploadForm } from '../ui/upload-form.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
 import { missing } from './error.tsx'
-import { offeredRails } from './upload.tsx'
 
 async function draftOf(context: ConsoleContext): Promise<Draft> {
   const draft = await findDraft(context.var.services.db, context.req.param('id') ?? '')
@@ -94,13 +93,14 @@ export async function draftPage(
   const { errors, warnings, balanceAfter } = await findingsOf(services, draft)
   const { rows, pager } = await paged(
     context,
-    ({ before: from = 0, limit }) => showRows(services.db, draft, { from, limit }),
+    ({ before: from = 0, limit }) => showRows(services, draft, { from, limit }),
     (row) => row.position + 1,
     { first: 'First', next: 'Next', path: `/console/drafts/${id}` },
   )
   const filled = filledIn({ max_send: grouped(formatAmount(defaultMaxSend(draft))), ...form }, problem, (path) =>
     path.replace('.amount', ''),
   )
+  const { rails } = services.settings
   const mayRemove = status === 'ready' && draft.transferCount > 1 && mayChange(caller, rolesTo.changeDraft)
   const title = (
     <>
@@ -115,8 +115,8 @@ export async function draftPage(
   const uploadAgain = layout && mayChange(caller, rolesTo.makeDraft) && (
     <UploadForm
       accounts={[[sender.id, draft.accountName]]}
-      rails={offeredRails(context)}
-      form={{ rail: rows[0]?.rail, ...context.req.query() }}
+      settings={services.settings}
+      form={{ ...(rows[0] && { rail: rows[0].rail }), ...context.req.query() }}
       layout={layout}
       carried={{ replaces: id }}
       faults={errors.map(({ field }) => field)}
@@ -139,12 +139,12 @@ export async function draftPage(
       </Heading>
       {refusalNotice('Nothing was done.', problem)}
       <DraftStatus draft={draft} />
-      {isOpen(draft) && layout && <Remembered layout={layout} />}
+      {isOpen(draft) && layout && <Remembered rails={rails} layout={layout} />}
       {draft.transferCount > 0 && (
         <DraftFigures draft={draft} balanceAfter={status === 'ready' ? balanceAfter : undefined} />
       )}
-      <Findings draftId={id} noun="error" findings={errors} />
-      <Findings draftId={id} noun="warning" findings={warnings} />
+      <Findings rails={rails} draftId={id} noun="error" findings={errors} />
+      <Findings rails={rails} draftId={id} noun="warning" findings={warnings} />
       {status === 'invalid' && uploadAgain && <Card title="Upload the corrected file">{uploadAgain}</Card>}
       {status === 'ready' && (
         <Approval context={context} draft={draft} warningCount={warnings.length} filled={filled} />
@@ -152,7 +152,7 @@ export async function draftPage(
       {rows.length > 0 && (
         <Card title={status === 'invalid' ? 'Rows without errors' : 'Rows'}>
           <form method="post" action={`/console/drafts/${id}/remove-rows`}>
-            <DraftRows rows={rows} mayRemove={mayRemove} />
+            <DraftRows rails={rails} rows={rows} mayRemove={mayRemove} />
             {pager}
             {mayRemove && (
               <div class="form">
@@ -164,7 +164,7 @@ export async function draftPage(
           </form>
         </Card>
       )}
-      {layout && <FileCard layout={layout} />}
+      {layout && <FileCard rails={rails} layout={layout} />}
       {status === 'ready' && uploadAgain && (
         <Card title="Read the file another way" aside="A new draft replaces this one">
           {uploadAgain}

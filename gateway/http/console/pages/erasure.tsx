@@ -1,19 +1,18 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import type { Child } from 'hono/jsx'
 import { erase } from '../../../operations/erasures.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
-import { erasureBody, recipientAccountFields } from '../../schemas/erasures.ts'
+import { erasureBody } from '../../schemas/erasures.ts'
 import type { ConsoleContext } from '../context.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Heading } from '../ui/blocks.tsx'
 import { filledIn, Input, lastName, NameInput, ReasonField, refusalNotice } from '../ui/fields.tsx'
-import { counted, grouped, inWords, sentences, shortened } from '../ui/html.ts'
+import { counted, grouped, sentences, shortened } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { pathTo } from '../ui/values.tsx'
 
@@ -48,9 +47,12 @@ export async function submitErasure(context: ConsoleContext, services: Parameter
 const draftsLinkedMax = 20
 
 export async function erasurePage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
-  const typed = recipientAccountFields.find((name) => form[name]) ?? ''
+  const { all, fields } = context.var.services.settings.rails
+  const accountFields = fields.filter(({ name }) =>
+    all.some((rules) => rules.recipientFields.some((field) => field.name === name)),
+  )
+  const typed = accountFields.find(({ name }) => form[name])?.name ?? ''
   const filled = filledIn(form, problem, (path) => (path === 'recipient' ? typed : lastName(path)))
-  const field = (name: string, label = inWords(name)): Child => <Input label={label} name={name} filled={filled} />
   return page(
     context,
     { title: 'Erase personal data', section: 'Audit log', status: problem?.status },
@@ -63,7 +65,9 @@ export async function erasurePage(context: ConsoleContext, form: Form = {}, prob
       <form class="card form columns two" method="post">
         <fieldset>
           <legend>A recipient, by their account</legend>
-          {recipientAccountFields.map((name) => field(name))}
+          {accountFields.map(({ name, label }) => (
+            <Input label={label} name={name} filled={filled} />
+          ))}
         </fieldset>
         <div>
           <NameInput

@@ -1,14 +1,15 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { z } from 'zod'
-import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import type { RailRules } from '../../../../rails/index.ts'
+import { knownRail } from '../../../operations/known-rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { mayChange } from '../../access.ts'
 import { checkName, nameCheckBody } from '../../api/names.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
+import { railName } from '../../schemas/common.ts'
 import type { ConsoleContext } from '../context.ts'
 import { type Form, readQuery } from '../read-input.ts'
 import { submit } from '../submit.ts'
@@ -16,7 +17,7 @@ import { Heading, Notice, Switch } from '../ui/blocks.tsx'
 import { filledIn, Input, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 
-type NameServices = Pick<Services, 'providers'>
+type NameServices = Pick<Services, 'providers' | 'settings'>
 
 const verdicts = {
   match: ['good', 'The name matches.'],
@@ -25,17 +26,19 @@ const verdicts = {
   unchecked: ['warn', 'The provider gave no answer. Try again.'],
 } as const
 
-const railsWithLookup = ({ providers }: NameServices): RailName[] =>
-  providers.all.filter(({ isCurrent, adapter }) => isCurrent && adapter.lookUpName).map(({ rail }) => rail)
+const railsWithLookup = ({ providers }: NameServices): RailRules[] =>
+  providers.all.filter(({ isCurrent, adapter }) => isCurrent && adapter.lookUpName).map(({ rules }) => rules)
 
-const railOf = (context: ConsoleContext, services: NameServices): RailName | undefined =>
-  readQuery(context, { rail: z.enum(railNames).optional() }).rail ?? railsWithLookup(services)[0]
+function railOf(context: ConsoleContext, services: NameServices): RailRules | undefined {
+  const { rail } = readQuery(context, { rail: railName.optional() })
+  return rail === undefined ? railsWithLookup(services)[0] : knownRail(rail, services.settings)
+}
 
 export async function submitNameCheck(context: ConsoleContext, services: NameServices): Promise<Response> {
   async function lookUp(form: Form): Promise<Response> {
     const { result, held_name: held } = await checkName(
       services,
-      validate(nameCheckBody, { rail: railOf(context, services), recipient: form }),
+      validate(nameCheckBody, { rail: railOf(context, services)?.name, recipient: form }),
     )
     const [tone, title] = verdicts[result]
     const notice = (
@@ -58,7 +61,7 @@ export function nameCheckPage(
   problem?: Problem,
 ): Response | Promise<Response> {
   const rail = railOf(context, services)
-  const fields = rail ? [{ name: 'name', label: 'Full name' }, ...railRules[rail].recipientFields] : []
+  const fields = rail ? [{ name: 'name', label: 'Full name' }, ...rail.recipientFields] : []
   return page(
     context,
     { title: 'Check a name', section: 'Names', status: problem?.status },
@@ -68,7 +71,11 @@ export function nameCheckPage(
       {!rail && <p>None of the configured providers can look a name up.</p>}
       {rail && mayChange(context.var.caller, rolesTo.checkName) && (
         <>
-          <Switch name="rail" value={rail} choices={railsWithLookup(services).map((id) => [id, railRules[id].title])} />
+          <Switch
+            name="rail"
+            value={rail.name}
+            choices={railsWithLookup(services).map(({ name, title }) => [name, title])}
+          />
           <form class="card form" method="post">
             {fields.map(({ name, label }) => (
               <Input label={label} name={name} filled={filledIn(form, problem)} required />

@@ -87,7 +87,11 @@ export async function overviewPage(
       <Activity buckets={buckets} labelOf={periods[period].labelOf} />
       <TreasuryCard treasury={treasury} />
       <Card title="Latest transfers" aside={<a href="/console/transfers">See all</a>}>
-        <TransferTable rows={latest} empty="No transfers yet. POST /v1/transfers sends one." />
+        <TransferTable
+          rails={context.var.services.settings.rails}
+          rows={latest}
+          empty="No transfers yet. POST /v1/transfers sends one."
+        />
       </Card>
     </>,
   )

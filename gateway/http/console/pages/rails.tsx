@@ -1,13 +1,14 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { railNames, railRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
 import { offeredRail, pause, type RailStatus, resume } from '../../../operations/rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { downtimeOf, type PauseScope, pauseOf, readBlockers, shortfallOf } from '../../../records/blockers.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
+import { offeredRails } from '../../../saga/settings.ts'
 import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
@@ -16,9 +17,10 @@ import type { ConsoleContext } from '../context.ts'
 import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Badge, Card, Heading, Notice } from '../ui/blocks.tsx'
-import { Choice, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { byCountry, countryOf, RailChoice } from '../ui/rails.tsx'
 import { Table } from '../ui/table.tsx'
 import { Amount, Text, Time } from '../ui/values.tsx'
 
@@ -26,20 +28,22 @@ const tones = { up: 'good', down: 'bad', paused: 'warn' } as const
 
 const switchForm = reasonBody.extend({ scope: z.string(), action: z.enum(['pause', 'resume']) })
 
-const titleOf = (scope: PauseScope): string => (scope === 'all' ? 'Every rail' : railRules[scope].title)
+const titleIn = (rails: RailRegistry, scope: PauseScope): string =>
+  scope === 'all' ? 'Every rail' : rails.titleOf(scope)
 
 export async function railsPage(
   context: ConsoleContext,
-  { providers }: Pick<Services, 'providers'>,
+  { providers, market }: Pick<Services, 'providers' | 'market'>,
   form: Form = {},
   problem?: Problem,
 ): Promise<Response> {
   const { db, settings } = context.var.services
-  const blockers = await readBlockers(db)
-  const offered = railNames.filter((name) => settings.corridors[name])
+  const [blockers, offer] = await Promise.all([readBlockers(db), market.offer()])
+  const offered = offeredRails(settings)
+  const titleOf = (scope: PauseScope): string => titleIn(settings.rails, scope)
   const statusOf = ({ rail, name }: Provider): RailStatus =>
     pauseOf(blockers, rail) ? 'paused' : downtimeOf(blockers, rail, name) ? 'down' : 'up'
-  const filled = filledIn(form, problem)
+  const filled = filledIn({ scope: offered[0]?.name, ...form }, problem)
 
   return page(
     context,
@@ -55,12 +59,26 @@ export async function railsPage(
       <div class="card">
         <Table
           label="Providers"
-          rows={providers.all}
+          rows={byCountry(offered).flatMap(([, some]) =>
+            some.flatMap((rules) => providers.all.filter(({ rail }) => rail === rules.name)),
+          )}
           columns={[
+            ['Country', ({ rules }) => countryOf(rules)],
             ['Rail', ({ rail }) => titleOf(rail)],
             ['Provider', ({ name, isCurrent }) => (isCurrent ? name : `${name} (draining)`)],
             ['Partner', ({ partner }) => partner],
             ['Status', (provider) => <Badge tone={tones[statusOf(provider)]}>{inWords(statusOf(provider))}</Badge>],
+            [
+              'Operators',
+              ({ rail, isCurrent }) =>
+                isCurrent &&
+                offer
+                  .operatorsOf(rail)
+                  .map(({ title, status }) =>
+                    status && status !== 'up' ? `${title} (${inWords(status).toLowerCase()})` : title,
+                  )
+                  .join(', '),
+            ],
             [
               'Down since',
               ({ rail, name }) => {
@@ -70,8 +88,8 @@ export async function railsPage(
             ],
             [
               'Float too low for',
-              ({ rail, name }) => {
-                const shortfall = shortfallOf(blockers, rail, name)
+              ({ rules, name }) => {
+                const shortfall = shortfallOf(blockers, rules, name)
                 return shortfall && [<Amount of={shortfall} />, ' or more']
               },
             ],
@@ -81,12 +99,7 @@ export async function railsPage(
       {mayChange(context.var.caller, rolesTo.pauseRails) && (
         <Card title="Pause or resume" aside="Paused transfers wait, and can be cancelled">
           <form class="form" method="post">
-            <Choice
-              label="Rail"
-              name="scope"
-              filled={filled}
-              choices={[...offered, 'all' as const].map((scope) => [scope, titleOf(scope)])}
-            />
+            <RailChoice name="scope" rails={offered} filled={filled} others={[['all', titleOf('all')]]} />
             <fieldset>
               <legend>What should happen?</legend>
               {switchForm.shape.action.options.map((action) => (
@@ -109,6 +122,7 @@ export async function switchRails(
   context: ConsoleContext,
   services: CommitServices & Pick<Services, 'market' | 'providers'>,
 ): Promise<Response> {
+  const titleOf = (scope: PauseScope): string => titleIn(services.settings.rails, scope)
   async function act(form: Form): Promise<Flash> {
     const { scope: named, action, reason } = validate(switchForm, form)
     const scope = named === 'all' ? named : offeredRail(named, services.settings)

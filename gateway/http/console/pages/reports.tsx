@@ -2,7 +2,6 @@
 
 import type { Child } from 'hono/jsx'
 import type { Money } from '../../../../ledger/index.ts'
-import { railRules } from '../../../../rails/index.ts'
 import { listMonths } from '../../../operations/books/close.ts'
 import { type Basis, balanceSheetAt, type Line, profitIn, safeguardingAt } from '../../../operations/books/reports.ts'
 import type { Services } from '../../../operations/services.ts'
@@ -114,7 +113,7 @@ export async function profitPage(context: ConsoleContext, services: ReportServic
         label="Profit by corridor"
         rows={report.corridors}
         columns={[
-          ['Corridor', ({ rail }) => (rail ? railRules[rail].title : 'No corridor')],
+          ['Corridor', ({ rail }) => (rail ? context.var.services.settings.rails.titleOf(rail) : 'No corridor')],
           ['Revenue', ({ revenue }) => <Amount of={revenue} />, 'number'],
           ['Expenses', ({ expenses }) => <Amount of={expenses} />, 'number'],
           ['Profit', ({ profit }) => <Amount of={profit} />, 'number'],

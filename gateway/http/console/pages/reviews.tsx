@@ -120,7 +120,7 @@ async function reviewsShown(context: ConsoleContext): Promise<{ reviews: Review[
   const { choose } = readQuery(context, { choose: z.enum(['all', 'limits']).optional() })
   const links = choose && { first: 'Newest', next: 'Older', path: '', size: reviewsAtOnceMax }
   const { rows, pager } = await paged(context, open, (item) => item.id, links)
-  const reviews = await readReviews(db, rows)
+  const reviews = await readReviews(context.var.services, rows)
   return { reviews: choose ? reviews.filter(groups[choose].holds) : reviews, pager, areChosen: choose !== undefined }
 }
 

@@ -98,7 +98,7 @@ export async function searchPage(context: ConsoleContext, services: Pick<Service
   const [{ rows, hasMore, pager }, older, senders] = await Promise.all([
     paged(
       context,
-      ({ limit }) => searchTransfers(db, text, stretch, limit),
+      ({ limit }) => searchTransfers(db, context.var.services.settings.rails, text, stretch, limit),
       (transfer) => transfer.sequence,
     ),
     stretch.stopsAt ? listTransfers(db, { externalId: text }, { before: stretch.first, limit: othersShownMax }) : [],
@@ -132,13 +132,13 @@ export async function searchPage(context: ConsoleContext, services: Pick<Service
       )}
       {rows.length > 0 && (
         <Card title="Transfers">
-          <TransferTable rows={rows} empty={null} />
+          <TransferTable rails={context.var.services.settings.rails} rows={rows} empty={null} />
           {pager}
         </Card>
       )}
       {older.length > 0 && (
         <Card title="Older transfers with this external id">
-          <TransferTable rows={older} empty={null} />
+          <TransferTable rails={context.var.services.settings.rails} rows={older} empty={null} />
         </Card>
       )}
       {(stopsAt || until) && <FurtherBack text={text} until={until} stretch={{ ...stretch, stopsAt }} />}
@@ -171,7 +171,7 @@ const Hints = (): Html => (
       facts={{
         Ids: 'A transfer, account, batch, draft, case or journal, a deposit reference, or your own external id',
         Words: 'Any part of a reference, or words of a recipient’s or an account’s name, in any order',
-        Payouts: 'A whole phone number, IBAN, account number or receipt, spaced as you like',
+        Payouts: 'A recipient’s whole number, or a receipt, spaced as you like',
         Chain: 'A transaction’s hash or an address, with or without 0x, or a block’s number',
       }}
     />

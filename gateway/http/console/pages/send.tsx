@@ -1,25 +1,20 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { z } from 'zod'
-import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
+import type { z } from 'zod'
+import type { RailRegistry, RailRules } from '../../../../rails/index.ts'
 import { fundsProblem, type PricedTransfer } from '../../../operations/admit.ts'
 import { delayMessages, estimateForRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
+import { checkRecipient, checkReference } from '../../../operations/recipients.ts'
 import type { Services } from '../../../operations/services.ts'
-import {
-  checkRecipient,
-  checkReference,
-  type SendContext,
-  sendTransfer,
-  type TransferDetails,
-  transferIdFor,
-} from '../../../operations/transfers.ts'
+import { type SendContext, sendTransfer, type TransferDetails, transferIdFor } from '../../../operations/transfers.ts'
 import { fieldProblem, Problem } from '../../../platform/problem.ts'
 import type { AccountWithBalance } from '../../../records/accounts.ts'
 import { type Account, findAccount, listAccounts, withBalances } from '../../../records/accounts.ts'
 import { findQuote, type Quote } from '../../../records/quotes.ts'
 import { fingerprintOf } from '../../../records/requests.ts'
 import { findTransfer } from '../../../records/transfers/read.ts'
+import { offeredRails, type Settings } from '../../../saga/settings.ts'
 import { mayChange } from '../../access.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
@@ -32,6 +27,7 @@ import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { filledIn, Hidden, lastName, refusalNotice } from '../ui/fields.tsx'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
+import { recipientFacts } from '../ui/rails.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
 
@@ -43,7 +39,13 @@ const expired = 'Expired. Sending gives a new quote.'
 
 const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(form as Record<string, string>)}`
 
-const railOf = ({ rail }: Form): RailName => z.enum(railNames).catch('mpesa').parse(rail)
+function railOf({ rail }: Form, settings: Settings): RailRules {
+  const offered = offeredRails(settings)
+  return offered.find(({ name }) => name === rail) ?? (offered[0] as RailRules)
+}
+
+const fieldsOf = ({ recipientFields, optionalFields }: RailRules): string[] =>
+  [...recipientFields, ...optionalFields].map(({ name }) => name)
 
 /**
  * The idempotency key is the order's first quote, so an order sends one transfer however often it is requoted or
@@ -73,7 +75,7 @@ export async function submitSend(
     const { other, ...typed } = form
     const named = other ?? form.account_id ?? (await sendForm.openSampleAccount(context.var.caller))
     const sender = await pickCustomer(services.db, named, { field: 'other', mayBePart: true })
-    const order = orderOf(form, sender)
+    const order = orderOf(form, sender, services.settings)
     if (quoteId) {
       const request = { ...order, quote: undefined, quote_id: quoteId }
       const sent = await sendTransfer(services, request, sendingOf(context, sender, quoteId, form)).catch(refusal)
@@ -84,7 +86,7 @@ export async function submitSend(
     }
     const { rail } = order.quote
     const offer = await services.market.offer([rail])
-    offer.checkPayable(rail, payeeOf(order).recipient, undefined)
+    offer.checkPayable(rail, payeeOf(order, services.settings.rails).recipient, undefined)
     const { id } = await createQuote(services, order.quote, sender.id)
     return context.redirect(
       sendPath({ ...typed, account_id: sender.id, quote_id: id, ...(quoteId && { renewed: '1' }) }),
@@ -104,23 +106,24 @@ export async function sendPage(context: ConsoleContext, services: SendServices, 
   const sent =
     sender && (await findTransfer(services.db, transferIdFor(services, sendingOf(context, sender, quoteId, typed))))
   if (sent) return formPage(context, sendForm, { ...typed, order: undefined }, undefined, sent.id)
-  if (!quote || !sender) return formPage(context, sendForm, typed)
+  if (!quote || !sender || !services.settings.corridors[quote.rail]) return formPage(context, sendForm, typed)
   const [{ balance }] = (await withBalances(services.db, [sender])) as [AccountWithBalance]
   const shortfall = fundsProblem(balance, balance.available.amount, quote.send.amount)
   if (shortfall) return formPage(context, sendForm, typed, shortfall)
   return quotePage(context, services, { typed, quote, sender, isRenewed: renewed !== undefined })
 }
 
-function orderOf(form: Form, { currency }: Account): Order {
-  const rail = railOf(form)
-  const rules = railRules[rail]
-  const amount = typedAmount(form.amount, form.side === 'receive' ? rules.currency : currency)
+function orderOf(form: Form, { currency }: Account, settings: Settings): Order {
+  const rules = railOf(form, settings)
+  const rail = rules.name
+  const amount =
+    form.side === 'receive' ? typedAmount(form.amount, rules.currency, rules) : typedAmount(form.amount, currency)
   if (!amount) throw fieldProblem('invalid_request', 'amount', 'Give an amount, such as 250.00.')
   const sides =
     form.side === 'receive'
       ? { send: { currency }, receive: { amount, currency: rules.currency } }
       : { send: { amount, currency } }
-  const account = Object.fromEntries(rules.recipientFields.map(({ name }) => [name, form[`${rail}.${name}`]]))
+  const account = Object.fromEntries(fieldsOf(rules).map((name) => [name, form[`${rail}.${name}`]]))
   return validate(batchRowBody, {
     quote: { rail, ...sides },
     recipient: { name: form.outcome ?? form.name, ...account },
@@ -129,13 +132,12 @@ function orderOf(form: Form, { currency }: Account): Order {
 }
 
 /** Throws if the rail would not take the recipient or the reference. */
-const payeeOf = ({
-  quote: { rail },
-  recipient,
-  reference,
-}: Order): Pick<PricedTransfer, 'recipient' | 'reference'> => ({
-  recipient: checkRecipient(rail, recipient),
-  reference: checkReference(rail, reference),
+const payeeOf = (
+  { quote: { rail }, recipient, reference }: Order,
+  rails: RailRegistry,
+): Pick<PricedTransfer, 'recipient' | 'reference'> => ({
+  recipient: checkRecipient(rails, rail, recipient),
+  reference: checkReference(rails.get(rail), reference),
 })
 
 async function quotePage(
@@ -144,9 +146,9 @@ async function quotePage(
   { typed, quote, sender, isRenewed }: { typed: Form; quote: Quote; sender: Account; isRenewed: boolean },
 ): Promise<Response> {
   const { id, rail, expiresAt } = quote
-  const { recipient, reference } = payeeOf(orderOf(typed, sender))
+  const { recipient, reference } = payeeOf(orderOf(typed, sender, settings), settings.rails)
   const { delay, arrivalAt } = estimateForRail(quote, await market.blockers(), settings, quote.createdAt)
-  const { title, recipientFields } = railRules[rail]
+  const rules = settings.rails.get(rail)
   const leftMs = expiresAt.getTime() - now().getTime()
   return page(
     context,
@@ -180,8 +182,8 @@ async function quotePage(
             facts={{
               From: <Text of={sender.name} />,
               To: <Text of={recipient.name} />,
-              Rail: title,
-              ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
+              Rail: rules.title,
+              ...recipientFacts(rules, recipient),
               Reference: reference && <Text of={reference} />,
               'Should arrive': <Time at={arrivalAt} />,
             }}
@@ -207,7 +209,8 @@ async function formPage(
   sentId?: string,
 ): Promise<Response> {
   const { db, settings } = context.var.services
-  const rail = railOf(typed)
+  const rules = railOf(typed, settings)
+  const rail = rules.name
   const [chosen, newest] = await Promise.all([
     findAccount(db, typed.account_id ?? ''),
     listAccounts(db, {}, { limit: accountsListedMax }),
@@ -216,7 +219,7 @@ async function formPage(
   const sender = chosen ?? accounts.find(({ balance }) => !balance.frozen && balance.available.amount > 0n)
   function fieldFor(path: string): string {
     const name = lastName(path)
-    return railRules[rail].recipientFields.some((field) => field.name === name) ? `${rail}.${name}` : name
+    return fieldsOf(rules).includes(name) ? `${rail}.${name}` : name
   }
   const filled = filledIn({ ...typed, rail, account_id: sender?.id }, problem, fieldFor)
 
@@ -234,7 +237,7 @@ async function formPage(
       <OrderForm
         filled={filled}
         accounts={accounts}
-        rails={railNames.filter((name) => settings.corridors[name])}
+        rails={offeredRails(settings)}
         outcomes={outcomes}
         maySend={mayChange(context.var.caller, rolesTo.sendFromConsole)}
       />

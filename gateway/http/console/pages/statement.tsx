@@ -2,14 +2,13 @@
 
 import type { Child } from 'hono/jsx'
 import { isHash } from 'viem'
-import { z } from 'zod'
-import { currencies, money, statementBalances } from '../../../../ledger/index.ts'
+import { money, statementBalances } from '../../../../ledger/index.ts'
 import type { Span } from '../../../platform/calendar.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { findLedgerAccount, readStatementLines, type StatementRow } from '../../../records/journals.ts'
 import { exportStatement, type StatementOf } from '../../export/statement.ts'
-import { spanOf, text } from '../../schemas/common.ts'
+import { currencyCode, spanOf, text } from '../../schemas/common.ts'
 import { journalId } from '../../schemas/journals.ts'
 import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
@@ -22,7 +21,7 @@ import { Amount, Customer, Link, Time } from '../ui/values.tsx'
 import { missing } from './error.tsx'
 
 async function ledgerAccountOf(context: ConsoleContext): Promise<StatementOf & { name: string }> {
-  const { account: name, currency } = readQuery(context, { account: text(200), currency: z.enum(currencies) })
+  const { account: name, currency } = readQuery(context, { account: text(200), currency: currencyCode })
   const account = await findLedgerAccount(context.var.services.db, name, currency)
   if (!account) throw missing('account in the ledger')
   return { name, account, currency, normalSide: /^(assets|expenses):/.test(name) ? 'debit' : 'credit' }

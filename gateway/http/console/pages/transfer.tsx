@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { railRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
 import { isReturnedByHand } from '../../../operations/returns.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
@@ -118,6 +118,7 @@ export async function transferPage(context: ConsoleContext): Promise<Response> {
           <PriceSum price={transfer} />
         </Card>
         <PartiesCard
+          rails={settings.rails}
           transfer={transfer}
           senderName={sender?.name ?? transfer.accountId}
           owed={owed}
@@ -131,7 +132,7 @@ export async function transferPage(context: ConsoleContext): Promise<Response> {
       <div class="columns three">
         {mayRead(caller, rolesTo.seeMatches) && <ScreeningCard screenings={screenings} cases={cases} />}
         <SettlementCard transfer={transfer} settlements={settlements} />
-        <PayoutCard transfer={transfer} cases={cases} />
+        <PayoutCard rails={settings.rails} transfer={transfer} cases={cases} />
       </div>
       <Card title="Journals">
         {journals.length > 0 ? (
@@ -172,6 +173,7 @@ const caseNotice = (item: Case): Html => (
 )
 
 interface PartiesProps {
+  rails: RailRegistry
   transfer: TransferRecord
   senderName: string
   /** What the partner has yet to repay, if it was paid for a transfer that was then refunded. */
@@ -189,7 +191,7 @@ function gasLost({ progress: { gasShareWei } }: TransferRecord, settlements: Set
   return wei > 0n && [<Amount of={eth(wei)} />, ' stays spent. The gateway bears it, not the sender.']
 }
 
-function PartiesCard({ transfer, senderName, settlements, owed, repayments }: PartiesProps): Html {
+function PartiesCard({ rails, transfer, senderName, settlements, owed, repayments }: PartiesProps): Html {
   const { accountId, recipient, rail, partner, progress } = transfer
   const isRefunded = progress.status === 'compensated' || progress.status === 'returned'
   const debt = owed !== undefined && [
@@ -203,7 +205,7 @@ function PartiesCard({ transfer, senderName, settlements, owed, repayments }: Pa
       <Facts
         facts={{
           Sender: <Customer id={accountId} name={senderName} />,
-          Recipient: [<Text of={recipient.name} />, `, by ${railRules[rail].title}`],
+          Recipient: [<Text of={recipient.name} />, `, by ${rails.titleOf(rail)}`],
           Partner: debt || partner,
           Gas: isRefunded && gasLost(transfer, settlements),
         }}

@@ -1,7 +1,8 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { railNames, railRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
+import { knownRail } from '../../../operations/known-rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import { dayMs, shifted } from '../../../platform/calendar.ts'
 import type { Database } from '../../../platform/database.ts'
@@ -12,14 +13,15 @@ import { countBatch, findBatch } from '../../../records/batches.ts'
 import { countByStatus } from '../../../records/events.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
-import { idOf, text } from '../../schemas/common.ts'
+import { idOf, railName, text } from '../../schemas/common.ts'
 import type { ConsoleContext } from '../context.ts'
 import { customerSuggestions, pickCustomer } from '../pick-account.ts'
 import { readQuery, refusal } from '../read-input.ts'
 import { Tabs } from '../ui/blocks.tsx'
-import { Choice, type Filled, filledIn, Hidden, Input, NameInput, refusalNotice } from '../ui/fields.tsx'
+import { type Filled, filledIn, Hidden, Input, NameInput, refusalNotice } from '../ui/fields.tsx'
 import { grouped, type Html, inWords } from '../ui/html.ts'
 import { listPage } from '../ui/page.tsx'
+import { RailChoice } from '../ui/rails.tsx'
 import { paged } from '../ui/table.tsx'
 import { TransferTable } from '../ui/transfer-table.tsx'
 import { Customer, Link } from '../ui/values.tsx'
@@ -31,7 +33,7 @@ const filters = {
   status: z.enum(statuses).optional(),
   batch: idOf('batch').optional(),
   account: text(400).optional(),
-  rail: z.enum(railNames).optional(),
+  rail: railName.optional(),
   from: day.optional(),
   to: day.optional(),
 }
@@ -43,23 +45,30 @@ export function transfersPage(context: ConsoleContext, { db }: Pick<Services, 'd
     const problem = refusal(error)
     if (!problem.errors.some(({ field }) => typed.includes(field))) throw problem
     const form = (
-      <FilterForm filled={filledIn(context.req.query(), problem)} suggestions={await customerSuggestions(db)} />
+      <FilterForm
+        rails={context.var.services.settings.rails}
+        filled={filledIn(context.req.query(), problem)}
+        suggestions={await customerSuggestions(db)}
+      />
     )
     const notice = refusalNotice('This filter cannot be used.', problem)
     return listPage(context, { section: 'Transfers', note: 'Newest first', status: problem.status }, notice, form)
   })
 }
 
-const FilterForm = ({ filled, suggestions }: { filled: Filled; suggestions: string[] }): Html => (
+const FilterForm = ({
+  rails,
+  filled,
+  suggestions,
+}: {
+  rails: RailRegistry
+  filled: Filled
+  suggestions: string[]
+}): Html => (
   <form class="filters">
     <Hidden fields={{ status: filled.form.status, batch: filled.form.batch }} />
     <NameInput label="Sender" name="account" filled={filled} suggestions={suggestions} />
-    <Choice
-      label="Rail"
-      name="rail"
-      filled={filled}
-      choices={[['', 'Any'], ...railNames.map((each) => [each, railRules[each].title])]}
-    />
+    <RailChoice rails={rails.all} filled={filled} others={[['', 'Any']]} />
     <Input label="First day (UTC)" name="from" type="date" filled={filled} />
     <Input label="Last day" name="to" type="date" filled={filled} />
     <button type="submit" class="quiet">
@@ -71,6 +80,7 @@ const FilterForm = ({ filled, suggestions }: { filled: Filled; suggestions: stri
 async function show(context: ConsoleContext, db: Database): Promise<Response> {
   const { status, ...scope } = readQuery(context, filters)
   const { batch, account, rail, from, to } = scope
+  if (rail !== undefined) knownRail(rail, context.var.services.settings)
   if (isId('acct', account ?? '') && !(await findAccount(db, account ?? ''))) throw missing('account')
   const sender = account ? await pickCustomer(db, account, { field: 'account', mayBePart: true }) : undefined
   const found = batch ? await findBatch(db, batch) : undefined
@@ -111,8 +121,13 @@ async function show(context: ConsoleContext, db: Database): Promise<Response> {
       note: whose ? [whose, ', newest first'] : 'Newest first',
       tabs: <Tabs label="Status" tabs={[{ text: 'All', href: linkTo(), isCurrent: !status }, ...tabs]} />,
     },
-    <FilterForm filled={filledIn({ ...scope, status })} suggestions={await customerSuggestions(db)} />,
+    <FilterForm
+      rails={context.var.services.settings.rails}
+      filled={filledIn({ ...scope, status })}
+      suggestions={await customerSuggestions(db)}
+    />,
     <TransferTable
+      rails={context.var.services.settings.rails}
       rows={rows}
       empty={status || batch || isNarrowed ? 'No transfer fits this filter.' : 'No transfer has been sent yet.'}
     />,

@@ -1,9 +1,9 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { type Currency, currencies, money, type TrialBalanceLine, trialBalance } from '../../../../ledger/index.ts'
+import { type Currency, money, type TrialBalanceLine, trialBalance } from '../../../../ledger/index.ts'
 import type { Database } from '../../../platform/database.ts'
-import { customerAccount } from '../../../records/chart.ts'
+import { customerAccount, inBookOrder } from '../../../records/chart.ts'
 import type { ConsoleContext } from '../context.ts'
 import { readQuery, timeField } from '../read-input.ts'
 import { Badge, Card, Empty, Heading, TimeField } from '../ui/blocks.tsx'
@@ -36,19 +36,22 @@ export async function trialBalancePage(context: ConsoleContext): Promise<Respons
         </form>
       </Heading>
       {balances.length === 0 && <Empty>Nothing had been posted by then.</Empty>}
-      {currencies.map((currency) => {
+      {currenciesIn(balances).map((currency) => {
         const rows = balances.filter(({ balance }) => balance.currency === currency)
-        return rows.length > 0 && <CurrencyCard currency={currency} rows={rows} names={names} asOf={asOf} />
+        return <CurrencyCard currency={currency} rows={rows} names={names} asOf={asOf} />
       })}
     </>,
   )
 }
 
+const currenciesIn = (balances: TrialBalanceLine[]): Currency[] =>
+  inBookOrder(balances.map(({ balance }) => balance.currency))
+
 const isCustomer = ({ account }: TrialBalanceLine): boolean => account.startsWith(customerAccount(''))
 
 /** Customers' names by ledger account, in the currencies that have few enough customers to list them. */
 function listedCustomers(db: Database, balances: TrialBalanceLine[]): Promise<Map<string, string>> {
-  const listed = currencies
+  const listed = currenciesIn(balances)
     .map((currency) => balances.filter((row) => isCustomer(row) && row.balance.currency === currency))
     .flatMap((rows) => (rows.length <= customersListedMax ? rows : []))
   return customerNamesOf(db, listed)

@@ -1,15 +1,16 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { type RailName, railNames, railRules } from '../../../../rails/index.ts'
 import type { Caller } from '../../../operations/callers.ts'
 import { discardDraft } from '../../../operations/drafts/approve.ts'
 import { createDraft, type DraftServices } from '../../../operations/drafts/create.ts'
+import { knownRail } from '../../../operations/known-rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import { figure, rowsMax } from '../../../payroll/table.ts'
 import { templateFor } from '../../../payroll/template.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { listAccounts, withBalances } from '../../../records/accounts.ts'
 import { findDraft } from '../../../records/drafts.ts'
+import { offeredRails } from '../../../saga/settings.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { templateQuery } from '../../api/drafts.ts'
 import { csvDownload } from '../../export/batch-results.ts'
@@ -25,17 +26,15 @@ import { Card, Empty, Heading } from '../ui/blocks.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
 import { shownMoney } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
+import { byCountry } from '../ui/rails.tsx'
 import { columnsChosen, isColumnChoice, UploadForm } from '../ui/upload-form.tsx'
 
 /** The form offers only the newest accounts. An older one is chosen by the link on its own page. */
 const accountsOfferedMax = 200
 
-export const offeredRails = (context: ConsoleContext): RailName[] =>
-  railNames.filter((rail) => context.var.services.settings.corridors[rail])
-
 export function downloadTemplate(context: ConsoleContext): Response {
   const { rail } = readQuery(context, templateQuery.shape)
-  return csvDownload(context, `payroll-${rail}`, templateFor(rail))
+  return csvDownload(context, `payroll-${rail}`, templateFor(knownRail(rail, context.var.services.settings)))
 }
 
 export async function uploadPage(
@@ -44,11 +43,10 @@ export async function uploadPage(
   problem?: Problem,
   carried?: Form,
 ): Promise<Response> {
-  const { db } = context.var.services
+  const { db, settings } = context.var.services
   const { account_id: id } = readQuery(context, { account_id: idOf('acct').optional() })
   const accounts = await withBalances(db, await listAccounts(db, { id }, { limit: accountsOfferedMax }))
   const choices = accounts.map(({ id, name, balance }) => [id, `${name} · ${shownMoney(balance.available)}`])
-  const rails = offeredRails(context)
   const whyNot = !mayChange(context.var.caller, rolesTo.makeDraft)
     ? 'Uploading needs a key with the client role.'
     : accounts.length === 0 && ['There is no account to pay from. ', <a href="/console/accounts/new">Open one</a>]
@@ -63,17 +61,24 @@ export async function uploadPage(
         {whyNot ? (
           <Empty>{whyNot}</Empty>
         ) : (
-          <UploadForm accounts={choices} rails={rails} form={form} problem={problem} carried={carried} />
+          <UploadForm accounts={choices} settings={settings} form={form} problem={problem} carried={carried} />
         )}
       </div>
       <Card title="Templates" aside={`Up to ${figure(rowsMax)} rows`}>
         <div class="form">
           <p>Each row needs a name, an account and an amount. Your own layout will do, or start from one of these.</p>
-          <p class="tabs">
-            {rails.map((rail) => (
-              <a href={`/console/drafts/template.csv?rail=${rail}`}>{railRules[rail].title}</a>
+          <dl class="countries">
+            {byCountry(offeredRails(settings)).map(([country, some]) => (
+              <div>
+                <dt>{country}</dt>
+                {some.map(({ name, title }) => (
+                  <dd>
+                    <a href={`/console/drafts/template.csv?rail=${name}`}>{title}</a>
+                  </dd>
+                ))}
+              </div>
             ))}
-          </p>
+          </dl>
         </div>
       </Card>
     </>,

@@ -2,13 +2,13 @@
 
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
-import { railRules } from '../../../../rails/index.ts'
 import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { Case } from '../../../records/cases.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import { Badge, Facts } from './blocks.tsx'
 import type { Html } from './html.ts'
+import { recipientFacts } from './rails.tsx'
 import { Amount, Customer, Link, StatusBadge, Text, Time } from './values.tsx'
 import { reviewDeadline } from './whereabouts.tsx'
 
@@ -43,7 +43,7 @@ function transferFacts(transfer: TransferRecord, settings: Settings): Record<str
     Sent: <Amount of={send} />,
     'To receive': <Amount of={receive} />,
     Recipient: <Text of={recipient.name} />,
-    ...Object.fromEntries(railRules[rail].recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
+    ...recipientFacts(settings.rails.get(rail), recipient),
   }
 }
 

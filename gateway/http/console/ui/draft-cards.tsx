@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { type Money, money } from '../../../../ledger/index.ts'
-import { railRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
 import type { NamedFinding } from '../../../operations/drafts/findings.ts'
 import type { ShownRow } from '../../../operations/drafts/rows.ts'
@@ -9,7 +9,8 @@ import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Finding } from '../../../payroll/table.ts'
 import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
 import { Badge, Card, Facts, Notice, Tile, type Tone } from './blocks.tsx'
-import { counted, grouped, type Html, inPlainWords, inWords, shortened } from './html.ts'
+import { counted, grouped, type Html, inPlainWords, shortened } from './html.ts'
+import { fieldInWords, recipientFacts } from './rails.tsx'
 import { Table } from './table.tsx'
 import { Amount, Customer, Link, Text } from './values.tsx'
 
@@ -60,13 +61,14 @@ export function DraftFigures({ draft, balanceAfter }: { draft: DraftSummary; bal
 const findingsShownMax = 200
 
 interface FindingsProps {
+  rails: RailRegistry
   draftId: string
   noun: 'error' | 'warning'
   findings: NamedFinding[]
 }
 
 /** A long list is cut to the first few findings of every kind, so that a common kind does not hide a rare one. */
-export function Findings({ draftId, noun, findings }: FindingsProps): Html | null {
+export function Findings({ rails, draftId, noun, findings }: FindingsProps): Html | null {
   if (findings.length === 0) return null
   const eachKindMax = Math.max(findingsShownMax / new Set(findings.map(({ code }) => code)).size, 1)
   const seen = new Map<string, number>()
@@ -90,7 +92,7 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
             'Line',
             ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
           ],
-          ['Field', ({ field }) => field && inWords(field === 'account_id' ? 'account' : field)],
+          ['Field', ({ field }) => field && fieldInWords(rails, field === 'account_id' ? 'account' : field)],
           [
             'What is wrong',
             (finding) => (
@@ -111,7 +113,15 @@ export function Findings({ draftId, noun, findings }: FindingsProps): Html | nul
   )
 }
 
-export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: boolean }): Html => (
+export const DraftRows = ({
+  rails,
+  rows,
+  mayRemove,
+}: {
+  rails: RailRegistry
+  rows: ShownRow[]
+  mayRemove: boolean
+}): Html => (
   <Table
     label="Table of rows"
     rows={rows}
@@ -154,23 +164,29 @@ export const DraftRows = ({ rows, mayRemove }: { rows: ShownRow[]; mayRemove: bo
         'Account',
         ({ rail, recipient }) => (
           <span class="id whole">
-            {railRules[rail].recipientFields.map(({ name }) => recipient.account[name]).join(' ')}
+            {Object.values(recipientFacts(rails.get(rail), recipient))
+              .join(' ')
+              .trim()}
           </span>
         ),
       ],
-      ['Rail', ({ rail }) => railRules[rail].title],
+      ['Rail', ({ rail }) => rails.titleOf(rail)],
       ['Reference', ({ reference }) => reference && <Text of={reference} />],
       ['Costs', ({ send }) => <Amount of={send} />, 'number'],
     ]}
   />
 )
 
+type LayoutProps = { rails: RailRegistry; layout: Layout }
+
 /** Shows the column choices remembered from an earlier upload, since a wrong one would otherwise repeat unseen. */
-export function Remembered({ layout: { columns, remembered } }: { layout: Layout }): Html | null {
+export function Remembered({ rails, layout: { columns, remembered } }: LayoutProps): Html | null {
   const { fields, amountCurrency } = remembered
   const sides: Record<string, string> = { send: 'what is sent', receive: 'what is received' }
   const choices = [
-    ...fields.map((field) => `${inWords(field)} ${columns[field] ? `from “${columns[field]}”` : 'ignored'}`),
+    ...fields.map(
+      (field) => `${fieldInWords(rails, field)} ${columns[field] ? `from “${columns[field]}”` : 'ignored'}`,
+    ),
     ...(amountCurrency
       ? [`Amounts ${sides[amountCurrency] ? `are ${sides[amountCurrency]}` : `in ${amountCurrency}`}`]
       : []),
@@ -183,12 +199,12 @@ export function Remembered({ layout: { columns, remembered } }: { layout: Layout
   )
 }
 
-export function FileCard({ layout: { sheet, headings, columns, skipped } }: { layout: Layout }): Html {
+export function FileCard({ rails, layout: { sheet, headings, columns, skipped } }: LayoutProps): Html {
   const used = Object.entries(columns)
   const unused = headings.filter((heading) => !used.some(([, each]) => each === heading))
   const facts = {
     Sheet: sheet,
-    Columns: used.map(([field, heading]) => `${inWords(field)} from “${heading}”`).join(' · '),
+    Columns: used.map(([field, heading]) => `${fieldInWords(rails, field)} from “${heading}”`).join(' · '),
     'Not used': unused.join(' · '),
     'Not payments': skipped.map(({ line, reason }) => `Line ${line} (${reason})`).join(' · '),
   }

@@ -95,17 +95,29 @@ export const FileInput = ({ label, filled, accept }: Omit<FieldProps, 'name'> & 
     <input type="file" name="file" accept={accept} required {...marks} />
   ))
 
-/** `choices` pairs each value with its text, or gives a value that is also its text. */
-export const Choice = ({ choices, ...props }: FieldProps & { choices: readonly (string | string[])[] }): Html =>
+/** It pairs each value with its text, or gives a value that is also its text. */
+type Choices = readonly (string | string[])[]
+
+const options = (choices: Choices, chosen: string | undefined): Html[] =>
+  choices
+    .map((choice) => (typeof choice === 'string' ? [choice, choice] : choice))
+    .map(([value, text]) => (
+      <option value={value} selected={chosen === value}>
+        {text}
+      </option>
+    ))
+
+export const Choice = ({
+  choices,
+  groups = [],
+  ...props
+}: FieldProps & { choices: Choices; groups?: [string, Choices][] }): Html =>
   field(props, (marks) => (
     <select name={props.name} {...marks}>
-      {choices
-        .map((choice) => (typeof choice === 'string' ? [choice, choice] : choice))
-        .map(([value, text]) => (
-          <option value={value} selected={props.filled.form[props.name] === value}>
-            {text}
-          </option>
-        ))}
+      {options(choices, props.filled.form[props.name])}
+      {groups.map(([label, some]) => (
+        <optgroup label={label}>{options(some, props.filled.form[props.name])}</optgroup>
+      ))}
     </select>
   ))
 

@@ -4,8 +4,7 @@ import { formatMoney, type Money } from '../../../../ledger/index.ts'
 export type Html = JSX.Element
 
 /** `compensation_failed` as `Compensation failed`. */
-export const inWords = (name: string): string =>
-  name === 'iban' ? 'IBAN' : name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
+export const inWords = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
 
 /** The text of a refusal or a finding for someone at a form, which does not name the API's fields. */
 export const inPlainWords = (said: { plain?: string } & ({ message: string } | { detail: string })): string =>

@@ -1,15 +1,16 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { type RailName, railRules } from '../../../../rails/index.ts'
+import type { RailRules } from '../../../../rails/index.ts'
 import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { SendForm } from '../context.ts'
 import { Choice, type Filled, Hidden, Input } from './fields.tsx'
 import { type Html, shownMoney } from './html.ts'
+import { byCountry } from './rails.tsx'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
   filled: Filled
   accounts: AccountWithBalance[]
-  rails: RailName[]
+  rails: RailRules[]
   maySend: boolean
 }
 
@@ -44,8 +45,13 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
         <Input label="Recipient’s name" name="name" filled={filled} />
         <fieldset>
           <legend>Rail</legend>
-          {rails.map((rail) => (
-            <RailChoice rail={rail} filled={filled} />
+          {byCountry(rails).map(([country, some]) => (
+            <details class="country" open={some.some(({ name }) => name === form.rail)}>
+              <summary>{country}</summary>
+              {some.map((rules) => (
+                <RailFields rules={rules} filled={filled} />
+              ))}
+            </details>
           ))}
         </fieldset>
         <Input label="Reference (optional)" name="reference" filled={filled} />
@@ -69,8 +75,8 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
 }
 
 /** Every rail's fields are in the form and the style shows the chosen one's, so changing the rail loses nothing. */
-function RailChoice({ rail, filled }: { rail: RailName; filled: Filled }): Html {
-  const { title, currency, recipientFields } = railRules[rail]
+function RailFields({ rules, filled }: { rules: RailRules; filled: Filled }): Html {
+  const { name: rail, title, currency, recipientFields, optionalFields } = rules
   return (
     <div class="reveals">
       <label class="choice">
@@ -80,6 +86,11 @@ function RailChoice({ rail, filled }: { rail: RailName; filled: Filled }): Html 
       {recipientFields.map(({ label, name, example }) => (
         <Input label={label} name={`${rail}.${name}`} filled={filled} placeholder={`Such as ${example}`} />
       ))}
+      {optionalFields.map(({ label, name, choices }) => {
+        const field = { label: `${label} (optional)`, name: `${rail}.${name}`, filled }
+        const values = choices?.map(({ value, label }) => [value, label])
+        return values ? <Choice {...field} choices={[['', 'Not named'], ...values]} /> : <Input {...field} />
+      })}
     </div>
   )
 }

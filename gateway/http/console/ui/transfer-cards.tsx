@@ -1,6 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
-import { railRules, textFor } from '../../../../rails/index.ts'
+import { type RailRegistry, textFor } from '../../../../rails/index.ts'
 import { type Case, caseId } from '../../../records/cases.ts'
 import type { ScreeningRecord } from '../../../records/screenings.ts'
 import type { Settlement } from '../../../records/settlements.ts'
@@ -9,6 +9,7 @@ import type { TransferRecord } from '../../../records/transfers/read.ts'
 import { Badge, Card, Empty, Facts } from './blocks.tsx'
 import { SettlementBadge } from './explorer.tsx'
 import { type Html, inWords } from './html.ts'
+import { recipientFacts } from './rails.tsx'
 import { Table } from './table.tsx'
 import { Amount, eth, Link, Text, Time } from './values.tsx'
 
@@ -84,16 +85,24 @@ const attemptWords: Record<AttemptState, string> = {
   abandoned: 'Given up by an operator',
 }
 
-export function PayoutCard({ transfer, cases }: { transfer: TransferRecord; cases: Case[] }): Html {
+export function PayoutCard({
+  rails,
+  transfer,
+  cases,
+}: {
+  rails: RailRegistry
+  transfer: TransferRecord
+  cases: Case[]
+}): Html {
   const { rail, recipient, reference, externalId, batchId, metadata, progress } = transfer
-  const { title, recipientFields } = railRules[rail]
+  const rules = rails.get(rail)
   const receipt = receiptOf(progress.payout)
-  const sent = textFor(railRules[rail], recipient.name, reference)
+  const sent = textFor(rules, recipient.name, reference)
   return (
     <Card title="Payout" aside={caseLinks(cases.filter(({ kind }) => kind !== 'review'))}>
       <Facts
         facts={{
-          Rail: `${title}, ${recipient.country}`,
+          Rail: `${rules.title}, ${recipient.country}`,
           Provider: transfer.provider,
           Attempts:
             progress.attempts.length > 0 &&
@@ -103,7 +112,7 @@ export function PayoutCard({ transfer, cases }: { transfer: TransferRecord; case
                 {code && [': ', inWords(code).toLowerCase(), ' (', <Text of={nativeCode ?? ''} />, ')']}
               </p>
             )),
-          ...Object.fromEntries(recipientFields.map(({ name, label }) => [label, recipient.account[name]])),
+          ...recipientFacts(rules, recipient),
           Reference: reference && <Text of={reference} />,
           'Name, as sent': sent.name === recipient.name ? null : <Text of={sent.name} />,
           'Reference, as sent': sent.reference === reference ? null : <Text of={sent.reference ?? 'None'} />,

@@ -1,13 +1,21 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { railRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import type { Html } from './html.ts'
 import { Table } from './table.tsx'
 import { Amount, Link, StatusBadge, Text, Time } from './values.tsx'
 
-export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: Child }): Html => (
+export const TransferTable = ({
+  rails,
+  rows,
+  empty,
+}: {
+  rails: RailRegistry
+  rows: TransferRecord[]
+  empty: Child
+}): Html => (
   <Table
     layout="stacked transfers"
     label="Table of transfers"
@@ -19,7 +27,7 @@ export const TransferTable = ({ rows, empty }: { rows: TransferRecord[]; empty: 
       ['Sent', ({ send }) => <Amount of={send} />, 'number'],
       ['To receive', ({ receive }) => <Amount of={receive} />, 'number'],
       ['Recipient', ({ recipient }) => <Text of={recipient.name} />],
-      ['Rail', ({ rail }) => railRules[rail].title],
+      ['Rail', ({ rail }) => rails.titleOf(rail)],
       ['Reference', ({ reference }) => reference && <Text of={reference} />],
       ['Accepted', ({ createdAt }) => <Time at={createdAt} />, 'number'],
     ]}

@@ -1,10 +1,11 @@
-import { type RailName, railRules } from '../../../../rails/index.ts'
-import { accountFields, type Field, fields, headingOf, type Mapping } from '../../../payroll/columns.ts'
+import { type Field, fieldsWith, headingOf, type Mapping } from '../../../payroll/columns.ts'
 import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Problem } from '../../../platform/problem.ts'
+import { offeredRails, type Settings } from '../../../saga/settings.ts'
 import type { Form } from '../read-input.ts'
 import { Choice, FileInput, filledIn, Hidden, Input, OnceKey } from './fields.tsx'
-import { type Html, inWords } from './html.ts'
+import type { Html } from './html.ts'
+import { fieldInWords, RailChoice } from './rails.tsx'
 
 const columnPrefix = 'column.'
 /** The option for a heading begins with `=`, so that a column headed "ignored" is not taken for the option `ignored`. */
@@ -17,7 +18,6 @@ const usual: Field[] = [
   'last_name',
   'amount',
   'currency',
-  ...accountFields,
   'rail',
   'reference',
   'external_id',
@@ -28,9 +28,11 @@ export const isColumnChoice = (name: string): boolean => name.startsWith(columnP
 
 /** The columns that were chosen in the form, or undefined if it offered no such choice. */
 export function columnsChosen(form: Form): Mapping | undefined {
-  const chosen = fields.flatMap((field) => {
-    const choice = form[columnPrefix + field]
-    return choice ? [[field, choice === ignored ? '' : headingOf(choice.replace(headed, ''))]] : []
+  const chosen = Object.entries(form).flatMap(([name, choice]) => {
+    const field = name.slice(columnPrefix.length)
+    return isColumnChoice(name) && choice
+      ? [[field, choice === ignored ? '' : headingOf(choice.replace(headed, ''))]]
+      : []
   })
   return chosen.length > 0 || form.remember ? Object.fromEntries(chosen) : undefined
 }
@@ -38,7 +40,7 @@ export function columnsChosen(form: Form): Mapping | undefined {
 interface UploadFormProps {
   /** Each account's id and how it is shown. */
   accounts: string[][]
-  rails: RailName[]
+  settings: Settings
   form: Form
   problem?: Problem
   /** The layout of the last upload, whose columns the form offers. */
@@ -52,7 +54,7 @@ interface UploadFormProps {
 
 export function UploadForm({
   accounts,
-  rails,
+  settings,
   form,
   problem,
   layout,
@@ -60,7 +62,11 @@ export function UploadForm({
   needsColumns,
   carried = {},
 }: UploadFormProps): Html {
-  const filled = filledIn(form, problem)
+  const rails = offeredRails(settings)
+  const ofRails = rails
+    .flatMap(({ recipientFields, optionalFields }) => [...recipientFields, ...optionalFields])
+    .map(({ name }) => name)
+  const filled = filledIn({ rail: rails[0]?.name, ...form }, problem)
   const choose = (label: string, name: string, choices: string[][]): Html => (
     <Choice label={label} name={name} filled={filled} choices={choices} />
   )
@@ -74,10 +80,7 @@ export function UploadForm({
       <FileInput label="File, as CSV or a workbook" accept=".csv,.tsv,.txt,.xlsx,.xls,.ods" filled={filled} />
       <section class="fields">
         {choose('From', 'account_id', accounts)}
-        {choose('Rail', 'rail', [
-          ...rails.map((rail) => [rail, railRules[rail].title]),
-          ['', 'Each row names its own'],
-        ])}
+        <RailChoice rails={rails} filled={filled} others={[['', 'Each row names its own']]} />
         {choose('Amounts', 'amount_currency', [
           ['', 'As the file says, or as last time'],
           ['receive', 'Received, in the rail’s currency'],
@@ -96,16 +99,17 @@ export function UploadForm({
           <summary>Choose the columns. The account remembers them, and the amounts’ currency, for this header.</summary>
           <input type="hidden" name="remember" value="1" />
           <section class="fields">
-            {fields
+            {fieldsWith(settings.rails.fields.map(({ name }) => name))
               .filter(
                 (field) =>
                   usual.includes(field) ||
+                  ofRails.includes(field) ||
                   layout?.columns[field] ||
                   faults.includes(field) ||
                   layout?.remembered.fields.includes(field),
               )
               .map((field) =>
-                choose(`${inWords(field)} column`, columnPrefix + field, [
+                choose(`${fieldInWords(settings.rails, field)} column`, columnPrefix + field, [
                   ['', layout?.columns[field] ? `As now: ${layout.columns[field]}` : 'As now: none'],
                   ...(layout?.columns[field] || faults.includes(field) ? [[ignored, 'None: ignore it']] : []),
                   ...headings,

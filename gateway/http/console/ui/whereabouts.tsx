@@ -1,7 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { Child } from 'hono/jsx'
-import { railRules } from '../../../../rails/index.ts'
 import { delayMessages, estimateArrival } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
 import { isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
@@ -14,11 +13,11 @@ import { Amount, Text, Time } from './values.tsx'
 export const reviewDeadline = ({ progress, createdAt }: TransferRecord, { rateLockMs }: Settings): Date | undefined =>
   progress.status === 'in_review' && progress.step === 'screen' ? new Date(createdAt.getTime() + rateLockMs) : undefined
 
-function placeOf({ progress: { step, payout }, rail }: TransferRecord): string {
+function placeOf({ progress: { step, payout }, rail }: TransferRecord, { rails }: Settings): string {
   if (step === 'swap' || step === 'settle') return 'on its way to the payout partner'
   if (step !== 'payout') return 'held in the sender’s account'
   const isSubmitted = payout.kind !== 'unsent' && payout.kind !== 'failed'
-  return isSubmitted ? `with the ${railRules[rail].title} provider` : 'with the payout partner'
+  return isSubmitted ? `with the ${rails.titleOf(rail)} provider` : 'with the payout partner'
 }
 
 interface WhereaboutsProps {
@@ -33,7 +32,7 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
   const { progress, recipient, send, receive } = transfer
   const { delay, arrivalAt } = estimateArrival(transfer, settings, now)
   const name = <Text of={recipient.name} />
-  const place = `The money is ${placeOf(transfer)}`
+  const place = `The money is ${placeOf(transfer, settings)}`
   const deadline = reviewDeadline(transfer, settings)
   const part = returnedPartOf(transfer)
   if (isPaidAndRefunded(progress))
