@@ -108,13 +108,13 @@ export function withinCoverage(
 ): RailRules {
   const { amountMin = 0n, amountMax = rules.amountMax } = coverage
   const unit = leastCommonMultiple(rules.payableUnit, coverage.payableUnit || 1n)
-  const least = amountMin > rules.amountMin ? amountMin : rules.amountMin
-  const most = amountMax < rules.amountMax ? amountMax : rules.amountMax
+  const roundedUp = (amount: bigint): bigint => ((amount + unit - 1n) / unit) * unit
+  const roundedDown = (amount: bigint): bigint => (amount / unit) * unit
   return {
     ...rules,
     payableUnit: unit,
-    amountMin: ((least + unit - 1n) / unit) * unit,
-    amountMax: (most / unit) * unit,
+    amountMin: amountMin > rules.amountMin ? roundedUp(amountMin) : roundedUp(rules.amountMin),
+    amountMax: amountMax < rules.amountMax ? roundedDown(amountMax) : roundedDown(rules.amountMax),
   }
 }
 
@@ -128,9 +128,11 @@ const squeezed = (text: string): string =>
     .replace(/(mobile)?money$|momo$|cash$/, '')
 
 /** The value that someone means by `typed`: `mtn` and `MTN MoMo` are the operator whose label is MTN. */
-export const choiceMeantBy = (typed: string, choices: FieldChoice[] = []): string | undefined =>
-  choices.find(({ value, label, aliases = [] }) => [value, label, ...aliases].map(squeezed).includes(squeezed(typed)))
+export function choiceMeantBy(typed: string, choices: FieldChoice[] = []): string | undefined {
+  const meant = squeezed(typed)
+  return choices.find(({ value, label, aliases = [] }) => [value, label, ...aliases].map(squeezed).includes(meant))
     ?.value
+}
 
 /** Equal for equal accounts, in whatever order their fields come. */
 export const keyOfAccount = (account: RecipientAccount): string => Object.entries(account).sort().join()

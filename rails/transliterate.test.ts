@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { spellFor } from './index.ts'
-import { railNames, railRules } from './rules/all.ts'
+import { railRules } from './rules/all.ts'
 import { textFor } from './transliterate.ts'
 
 test.each([
@@ -25,15 +25,21 @@ test('a name is cut once it has been spelled, which lengthens it', () => {
 })
 
 const sepaSet = /^[A-Za-z0-9 /?:().,'+-]*$/
-const sets = { faster_payments: /^[ -Z a-z]*$/, mpesa: /^\P{Cc}*$/u, mtn_momo: /^\P{Cc}*$/u }
+const sets = { faster_payments: /^[ -Z a-z]*$/, unicode: /^\P{Cc}*$/u, sepa: sepaSet }
+/** One rail for each alphabet and pair of lengths. */
+const unlike = new Map(
+  Object.values(railRules)
+    .toReversed()
+    .map((rules) => [`${[rules.alphabet, rules.nameLengthMax, rules.referenceLengthMax]}`, rules.name]),
+)
 
-test.each(railNames)('any text fits %s, and is the same when spelled again', (rail) => {
+test.each([...unlike.values()])('any text fits %s, and is the same when spelled again', (rail) => {
   const rules = railRules[rail]
   const text = fc.constantFrom('binary', 'grapheme', 'binary-ascii').chain((unit) => fc.string({ unit, size: 'large' }))
   fc.assert(
     fc.property(text, fc.constantFrom('name', 'reference'), (typed, field) => {
       const sent = spellFor(rules, typed, field)
-      expect(sent).toMatch(sets[rail] ?? sepaSet)
+      expect(sent).toMatch(sets[rules.alphabet])
       expect([...sent].length).toBeLessThanOrEqual(rules[`${field}LengthMax`])
       expect(spellFor(rules, sent, field)).toBe(sent)
     }),

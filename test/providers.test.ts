@@ -78,7 +78,9 @@ describe('causeway rails check', () => {
   })
 
   test('refuses an adapter on a rail that it cannot pay', async () => {
-    await expect(checked({ mpesa: adapters.nip })).rejects.toThrow(/corridors.mpesa.rail: paystack pays only on nip/)
+    await expect(checked({ mtn_momo: adapters.nip })).rejects.toThrow(
+      /corridors.mtn_momo.rail: paystack pays only on nip,/,
+    )
   })
 
   test('with --pay refuses a live host, a live key and a bank, before it calls any', async () => {

@@ -25,6 +25,7 @@ const headings = {
   receive_currency: 'receivecurrency receivingcurrency targetcurrency',
   multiplier: 'paymentamountmultiplier multiplier',
   rail: 'rail telco',
+  country: 'country',
   reference: 'reference paymentreference transfernote purposeofpayment narration description',
   external_id: 'externalid paymentid transferreference',
   recipient_code: 'recipientcode',
@@ -158,7 +159,9 @@ function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): 
 
   for (const field of fieldsWith(glossary.headingsByField.keys())) {
     const wanted = mapping[field]
-    if (wanted === '' || (!wanted && isAmount(field) && choosesAmount(mapping))) continue
+    // A country only says which rail a telco is on.
+    const isUnused = field === 'country' && names[header.columns.rail ?? -1] !== 'telco'
+    if (wanted === '' || isUnused || (!wanted && isAmount(field) && choosesAmount(mapping))) continue
     let found = [...names.keys()].filter((index) =>
       wanted
         ? names[index] === folded(wanted)

@@ -1,11 +1,11 @@
 import { Decimal } from 'decimal.js'
 import { type Currency, decimalsOf, type Money, parseMoney } from '../../ledger/money.ts'
-import { choiceMeantBy } from '../../rails/index.ts'
 import { digitsOf, type Fault, readAmount } from './amounts.ts'
 import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
 import { currencyInHeading, type Field, type Header } from './columns.ts'
 import type { Glossary, PayrollRail } from './glossary.ts'
 import { amountCellOf, amountFieldOf, cellOf } from './lines.ts'
+import { readRail } from './rail.ts'
 import type { Line } from './table.ts'
 
 /** Which amount is fixed: what the account pays, or what the recipient gets. */
@@ -20,26 +20,6 @@ const sidesByName = new Map<string, Side>([
   ['RECEIVE', 'receive'],
   ['TARGET', 'receive'],
 ])
-
-export function readRail({ text, fail }: Reader, { rail, header: { glossary } }: Headed): PayrollRail | undefined {
-  const name = text('rail')
-  if (name === undefined) return undefined
-  const usual = glossary.rails.find((each) => each.name === rail)
-  if (name === '') {
-    return (
-      usual ??
-      fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
-    )
-  }
-  // A column of telcos names operators, and MTN is one in ten countries.
-  const isOperator = usual?.optionalFields.some(({ choices }) => choiceMeantBy(name, choices))
-  const named = glossary.rails.find((each) => each.name === name) ?? (isOperator ? usual : undefined)
-  const found = named ?? glossary.railNamed(name) ?? glossary.railKnownAs(name)
-  if (found) return found
-  const advice = (shown: 'name' | 'title'): string =>
-    `There is no such rail. Use one of: ${glossary.rails.flatMap((each) => (each.isOffered ? each[shown] : [])).join(', ')}.`
-  return fail('rail', { code: 'rail_unknown', detail: advice('name'), plain: advice('title') })
-}
 
 export function readMoney(
   reader: Reader,

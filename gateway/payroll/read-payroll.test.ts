@@ -106,8 +106,15 @@ Jan,,Wages,PERSON,source,100,GBP,EUR,${iban},\nEva,,Wages,BUSINESS,target,100,GB
     [
       'pawaPay, with names added',
       { rail: undefined },
-      'Country,Telco,Currency,MSISDN,Amount,Description,Name\nKEN,MPESA,KES,254712345678,100,Wages,Amina\nUGA,MTN,UGX,256772123456,5000,Wages,Okello',
-      ['Amina|254712345678|receive 100.00 KES', 'Okello|256772123456|receive 5000 UGX'],
+      'Country,Telco,Currency,MSISDN,Amount,Description,Name\nKEN,MPESA,KES,254712345678,100,Wages,Amina\nUGA,MTN,UGX,256772123456,5000,Wages,Okello\nGHA,MTN,GHS,233241234567,50.5,Wages,Ama\nTanzania,M-Pesa,TZS,255751234567,9000,Wages,Juma\nCOD,Airtel,USD,243991234567,20,Wages,Grace\n,ZAMTEL_ZMB,ZMW,260951234567,30,Wages,Mutale',
+      [
+        'Amina|254712345678|receive 100.00 KES',
+        'Okello|256772123456|MTN_MOMO_UGA|receive 5000 UGX',
+        'Ama|233241234567|MTN_MOMO_GHA|receive 50.50 GHS',
+        'Juma|255751234567|VODACOM_TZA|receive 9000.00 TZS',
+        'Grace|243991234567|AIRTEL_COD|receive 20.00 USD',
+        'Mutale|260951234567|ZAMTEL_ZMB|receive 30.00 ZMW',
+      ],
     ],
     [
       'NALA',
@@ -158,7 +165,8 @@ Jan,,Wages,PERSON,source,100,GBP,EUR,${iban},\nEva,,Wages,BUSINESS,target,100,GB
     const payroll = await inShillings(next, { remembered: new Map([[chosen.key, chosen]]) })
     expect(paid(payroll)).toEqual(['Baraka|0722345678|receive 700.00 KES'])
     expect((await inShillings(file, { columns: { amount: 'Nett' } })).chosen).toBeUndefined()
-    expect(parseMapping('salary:Net')).toBeUndefined()
+    expect(parseMapping('Net')).toBeUndefined()
+    await expect(inShillings(file, { columns: parseMapping('salary:Net') })).rejects.toThrow(/The fields are: name,/)
   })
 })
 

@@ -6,7 +6,8 @@ import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
 import { type Field, type Header, nameFields } from './columns.ts'
 import type { PayrollRail } from './glossary.ts'
 import { cellOf } from './lines.ts'
-import { readMoney, readRail, type Side } from './money.ts'
+import { readMoney, type Side } from './money.ts'
+import { readRail } from './rail.ts'
 import { folded, isNumber, type Line, textOf } from './table.ts'
 
 /** A payment as the file gives it. What could not be read is left out, and has an error. */

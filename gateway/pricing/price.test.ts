@@ -6,7 +6,11 @@ import { railNames, railRules } from '../../rails/rules/all.ts'
 import { defaultPrices, offeredRate, priceByReceive, priceBySend, tariffFor } from './price.ts'
 
 const Exact = Decimal.clone({ precision: 80 })
-const rates = { USD: 1, USDC: 1, EUR: 0.86, GBP: 0.75, KES: 129.36, UGX: 3550, NGN: 1450, ZAR: 17.3, ETH: 0.0004 }
+const sampleRates = Object.values(railRules).map(({ currency, simulation }) => [
+  currency,
+  Number(simulation.sampleRate),
+])
+const rates = { USDC: 1, ETH: 0.0004, ...Object.fromEntries(sampleRates) }
 
 const tariff = (sendCurrency, rail, perUsd = rates, networkFeeWei = 10n ** 12n) =>
   tariffFor({

@@ -41,7 +41,7 @@ export const mpesa: MobileMoneyRules = {
   },
   simulation: { ...market.simulation, receipt, partner: 'kenya', habits: { callbacks: 'only' } },
   payroll: {
-    aliases: ['Safaricom', 'MPESA_KEN'],
+    aliases: ['Safaricom'],
     currencySigns: ['KSh', 'KShs'],
     layouts: [['mobile number', 'purpose of payment'], ['credit identity string']],
   },

@@ -26,5 +26,5 @@ export const mtnMomo: MobileMoneyRules = {
     UNAVAILABLE: 'rail_unavailable',
   },
   simulation: { ...market.simulation, receipt: (serial) => `2${padded(serial, 10)}`, partner: 'uganda' },
-  payroll: { aliases: ['MTN', 'MTN_MOMO_UGA'], currencySigns: ['USh', 'UShs'] },
+  payroll: { aliases: ['MTN'], currencySigns: ['USh', 'UShs'] },
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
+import { railRules } from '../../rails/rules/all.ts'
 
 export const eur = (amount) => ({ amount, currency: 'EUR' })
 
 /**
- * An account on each rail. M-Pesa caps a wallet's day, so each call gives another phone. All end in 0, because
+ * An account on a rail of each kind. M-Pesa caps a wallet's day, so each call gives another phone. All end in 0, because
  * pawaPay's sandbox picks an outcome by a number's last digits, and the count runs on from one test file to the next.
  */
 export const accountOn = {
@@ -17,6 +18,9 @@ export const accountOn = {
 }
 let phonesGiven = 0
 
+export const exampleOn = (rail) =>
+  Object.fromEntries((railRules[rail]?.recipientFields ?? []).map(({ name, example }) => [name, example]))
+
 /** A transfer's body without its account: by default €100 to an M-Pesa wallet. */
 export const order = ({
   rail = 'mpesa',
@@ -26,7 +30,7 @@ export const order = ({
   ...rest
 } = {}) => ({
   quote: { rail, send: { amount, currency } },
-  recipient: { name, ...accountOn[rail]() },
+  recipient: { name, ...(accountOn[rail]?.() ?? exampleOn(rail)) },
   ...rest,
 })
 

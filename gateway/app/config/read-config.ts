@@ -12,7 +12,7 @@ import { type Environment, rpcUrls, serveVariables, tidy } from './environment.t
 import { type Checked, check, refuseIfAny } from './faults.ts'
 import { address, privateKey, usdcAmount } from './fields.ts'
 import { railNameFaults } from './rails.ts'
-import { type ConfigFile, configSchema, type SandboxConfigFile, sandboxConfigSchema } from './schema.ts'
+import { type ConfigFile, configSchema, partnerName, type SandboxConfigFile, sandboxConfigSchema } from './schema.ts'
 
 const namesTried = ['causeway.config.js', 'causeway.config.mjs']
 
@@ -84,10 +84,12 @@ export function checkSandboxConfig(input: object): SandboxConfigFile {
   refuseIfAny([...faults, ...railNameFaults(input), ...retentionFaults(file)])
   refuseIfAny(
     Object.entries(file?.corridors ?? {}).flatMap(([name, corridor]) =>
-      [corridor, ...(corridor.draining ?? [])].flatMap(({ rail }, index) => {
+      [corridor, ...(corridor.draining ?? [])].flatMap(({ partner, rail }, index) => {
+        const at = `corridors.${name}${index > 0 ? `.draining.${index - 1}` : ''}`
+        const { error } = partnerName.safeParse(partner)
+        if (error) return `${at}.partner: ${error.issues[0]?.message}`
         if (movesPlayMoney(name, rail)) return []
-        const at = `corridors.${name}${index > 0 ? `.draining.${index - 1}` : ''}.rail`
-        return `${at}: ${(rail as Rail).name} may move real money, and the sandbox has only play money. Give 'simulated', or set the adapter to its provider’s sandbox, where it has testRecipients.`
+        return `${at}.rail: ${(rail as Rail).name} may move real money, and the sandbox has only play money. Give 'simulated', or set the adapter to its provider’s sandbox, where it has testRecipients.`
       }),
     ),
   )

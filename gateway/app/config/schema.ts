@@ -15,7 +15,7 @@ const seconds = between(0.1, 365 * daySeconds, 'seconds').optional()
 const interval = between(0.1, 24 * daySeconds, 'seconds').optional()
 const basisPoints = wholeBetween(0, 9_999).optional()
 
-const partnerName = z
+export const partnerName = z
   .string()
   .regex(/^[a-z][\w-]{0,39}$/i, 'Name a partner with up to 40 letters, digits, - and _, beginning with a letter.')
 
@@ -53,10 +53,10 @@ const signer = z.custom<LocalAccount>(
 )
 
 const corridor = z.strictObject({
-  partner: partnerName,
+  partner: z.string(),
   rail,
   /** Providers that get no new transfers, and finish their own. */
-  draining: z.array(z.strictObject({ partner: partnerName, rail })).optional(),
+  draining: z.array(z.strictObject({ partner: z.string(), rail })).optional(),
   prices: z
     .strictObject({
       feeBasisPoints: basisPoints,

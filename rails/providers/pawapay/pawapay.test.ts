@@ -95,7 +95,7 @@ test('its coverage is what pawaPay has enabled for the account, and is kept whil
     expect([amountMin, amountMax]).toEqual([500n, 1_000_000n])
     expect(refusalOf({ phone: '+256772123456' }, 1_000_000n)).toBeUndefined()
     expect(refusalOf({ phone: '+256772123456' }, 1_000_001n)).toMatch(/at most/)
-    expect(refusalOf({ phone: '+256701123456' })).toMatch(/AIRTEL_OAPI_UGA/)
+    expect(refusalOf({ phone: '+256701123456', operator: 'AIRTEL_OAPI_UGA' })).toMatch(/AIRTEL_OAPI_UGA/)
   }
 })
 
