@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { currencies, formatAmount, formatMoney, money, moneyJson, parseMoney } from './money.ts'
+import { currencies, decimalsOf, formatAmount, formatMoney, money, moneyJson, parseMoney } from './money.ts'
 
 test.each([
   [100_000n, 'EUR', '1000.00'],
@@ -38,3 +38,10 @@ test.each(['1e3', '-1', '+1', '1.001', '1,00', '1.', '.5', '', ' 1', '1\n', '0x1
     expect(parseMoney(text, 'EUR')).toBeUndefined()
   },
 )
+
+test('stored amounts keep their meaning: no currency’s decimals change, and none is dropped', () => {
+  const withDecimals = (decimals) => currencies.filter((code) => decimalsOf(code) === decimals).join(' ')
+  expect(withDecimals(0)).toBe('BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF')
+  expect(withDecimals(3)).toBe('BHD IQD JOD KWD LYD OMR TND')
+  expect(withDecimals(2)).toMatchInlineSnapshot(`"AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BMD BND BOB BOV BRL BSD BTN BWP BYN BZD CAD CDF CHE CHF CHW CNY COP COU CRC CUC CUP CVE CZK DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD GTQ GYD HKD HNL HTG HUF IDR ILS INR IRR JMD KES KGS KHR KPW KYD KZT LAK LBP LKR LRD LSL MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MXV MYR MZN NAD NGN NIO NOK NPR NZD PAB PEN PGK PHP PKR PLN QAR RON RSD RUB SAR SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TOP TRY TTD TWD TZS UAH USD USN UYU UZS VED VES WST XCD YER ZAR ZMW ZWG"`)
+})

@@ -1,7 +1,9 @@
 // Biome keeps imports going down the layers, and files out of cycles. These are the rules that it cannot state.
+
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { createRegistry } from '../rails/index.ts'
 
 const sources = new Map(
   ['gateway', 'chain', 'ledger', 'rails']
@@ -58,4 +60,17 @@ test('the gateway reaches the ledger, the chain and the rails through their inde
 
 test('what all the folders share imports nothing of the project', () => {
   expect(imports.filter(([from]) => /^ledger\/money\.ts$|^rails\/formats\//.test(from))).toEqual([])
+})
+
+test('outside the rails’ definitions and the adapters, no code names a rail, a currency that only rails pay, or a field', () => {
+  const { all, fields } = createRegistry()
+  const words = [...all.flatMap(({ name, currency }) => [name, currency]), ...fields.map(({ name }) => name)]
+  const named = new RegExp(`['"\`.](${words.filter((word) => !/^(EUR|GBP|USD|operator)$/.test(word)).join('|')})\\b`)
+  const mayName = /^rails\/(rules|accounts|providers|stand-ins|iso20022)\/|\/reference\/(examples.ts|assets)/
+  const code = (text) => text.replace(/^\s*(\/\/|\/?\*).*/gm, '')
+  expect(
+    [...sources].filter(([path, text]) => !mayName.test(path) && named.test(code(text))).map(([path]) => path),
+  ).toEqual([])
+  const importers = imports.filter(([from, to]) => to === 'rails/rules/all.ts' && !from.startsWith('rails/'))
+  expect(importers.map(([from]) => from)).toEqual(['gateway/index.ts'])
 })

@@ -18,7 +18,7 @@ const sources = {
 }
 
 const typedProgram = `
-import { type Config, checkRail, createClient, type Rail, railRules, startSandbox, testNamePayouts } from 'causeway-gateway'
+import { type Config, checkRail, createClient, type Quote, type Rail, type RailName, railRules, startSandbox, testNamePayouts } from 'causeway-gateway'
 import { pawapay } from 'causeway-gateway/providers'
 
 const sandbox = await startSandbox({ port: 0 })
@@ -29,6 +29,13 @@ const available: string = account.balance.available.amount
 declare const rail: Rail
 const { ok } = await checkRail({ rail, rules: railRules.mpesa, payouts: testNamePayouts(railRules.mpesa) })
 const config: Config = { chain: { id: 8453 }, partners: {}, corridors: { mpesa: { partner: 'acme', rail } } }
+const spei = { title: 'SPEI', country: 'MX', currency: 'MXN', amountMin: '1', amountMax: '9' }
+const fields = [{ name: 'clabe', label: 'CLABE', example: '1', check: (value: string) => (value ? undefined : 'Blank.') }]
+await startSandbox({ config: { ...config, rails: { spei: { ...spei, fields } } } })
+const quote = { rail: 'spei', send: { currency: 'EUR' }, receive: { amount: '5', currency: 'MXN' } } as const
+const { recipient } = await client.transfers.create({ account_id: account.id, quote, recipient: { name: 'A', clabe: '1' } })
+const clabe: string | undefined = recipient.clabe
+const completed: [Extract<RailName, 'momo_gh'>, Extract<Quote['receive']['currency'], 'GHS'>] = ['momo_gh', 'GHS']
 const shipped: Rail = pawapay({ token: process.env.PAWAPAY_TOKEN })
 `
 
@@ -46,6 +53,7 @@ const wrongUses = [
   "const wrongSigner: Config = { ...config, signer: '0x01' }",
   'const wrongRail: Rail = { ...rail, submit: async () => 1 }',
   'const passed: string = ok',
+  "await client.transfers.create({ account_id: 'id', quote, recipient: { name: 'A', clabe: 1 } })",
   'pawapay({ token: 1 })',
 ]
 

@@ -205,3 +205,26 @@ describe.each(railNames)('%s', (name) => {
     )
   })
 })
+
+test.each([
+  ['momo_gh', ['024 123 4567', '241234567', '233241234567', '+233 (0)24 123 4567'], '+233241234567'],
+  ['momo_bj', ['01 97 12 34 56', '97123456', '197123456', '22997123456', '+229 0197123456'], '+2290197123456'],
+  ['momo_ci', ['05 12 34 56 78', '512345678', '002250512345678'], '+2250512345678'],
+  ['momo_cg', ['06 123 4567', '61234567', '242061234567'], '+242061234567'],
+  ['momo_bf', ['02 34 56 78', '22602345678'], '+22602345678'],
+  ['momo_ga', ['074 12 34 56', '74123456', '+241 074123456'], '+24174123456'],
+  ['momo_ng', ['0803 123 4567', '2348031234567'], '+2348031234567'],
+  ['momo_sl', ['076 123456', '23276123456'], '+23276123456'],
+])('on %s, %j are one wallet', (rail, spellings, phone) => {
+  for (const typed of spellings) expect(railRules[rail].checkAccount({ phone: typed }).account).toEqual({ phone })
+})
+
+test('no mobile-money rail takes another country’s number, or one that has lost a digit', () => {
+  const wallets = Object.values(railRules).filter(({ numberField }) => numberField === 'phone')
+  for (const rules of wallets) {
+    const { phone } = examples(rules)
+    const takers = (typed) => wallets.filter(({ checkAccount }) => checkAccount({ phone: typed }).ok)
+    expect(new Set(takers(phone).map(({ country }) => country))).toEqual(new Set([rules.country]))
+    expect(takers(phone.slice(0, -1))).toEqual([])
+  }
+})

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
+import { formatAmount } from '../../../ledger/money.ts'
 import { catchCallbacks, expectConformant, payoutTo, startHost } from '../../../test/support/providers.ts'
-import { memoryStore } from '../../index.ts'
+import { memoryStore, withinCoverage } from '../../index.ts'
 import { railRules } from '../../rules/all.ts'
 import { startPawapayStandIn } from '../../stand-ins/pawapay.ts'
 import { pawapay } from './pawapay.ts'
@@ -39,6 +40,66 @@ test.each([
     recipients: Object.fromEntries(Object.entries(endings).map(([kind, end]) => [kind, { phone: stem + end }])),
   })
   expect(skipped.join()).not.toMatch(/callback|recalled|failed|credentials|process|many/)
+})
+
+test('in every market, the sandbox’s test number is paid, and the balance is that country’s own', async () => {
+  for (const [index, wallet] of Object.keys(standIn.wallets).entries()) standIn.wallets[wallet] = 1_000_000 + index
+  const balances = await Promise.all(rail.rails.map((name) => rail.balance({ rail: name })))
+  expect(balances.map(({ currency }) => currency)).toEqual(rail.rails.map((name) => railRules[name].currency))
+  expect(new Set(balances.map(formatAmount)).size).toBe(21)
+  for (const name of rail.rails) {
+    const { amountMin } = withinCoverage(railRules[name], await rail.coverage({ rail: name }))
+    const payout = payoutTo(name, rail.testRecipients(name).paid, {
+      amount: { amount: amountMin * 10n, currency: railRules[name].currency },
+    })
+    expect([name, await outcomeOf(payout)]).toMatchObject([name, { kind: 'paid' }])
+  }
+})
+
+test('the shipped table has the operators and decimals that the stand-in has', async () => {
+  for (const name of rail.rails) {
+    const { operators, payableUnit = 1n } = await rail.coverage({ rail: name })
+    const {
+      optionalFields: [{ choices }],
+      payableUnit: shipped,
+    } = railRules[name]
+    expect(operators.map(({ code }) => code).sort()).toEqual(choices.map(({ value }) => value).sort())
+    expect([name, shipped]).toEqual([name, name === 'mpesa' ? 1_00n : payableUnit])
+  }
+})
+
+test('a transfer keeps its first operator, for every process and attempt, whatever is predicted later', async () => {
+  const payout = to('+256772123456')
+  standIn.closed.add('MTN_MOMO_UGA')
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'try_later' })
+  standIn.closed.clear()
+  standIn.predictions.set('256772123456', 'AIRTEL_OAPI_UGA')
+  for (const each of [payout, { ...payout, key: `${payout.key}:2`, attempt: 2 }]) await adapter().submit(each, options)
+  const operators = [...standIn.payouts.values()].map(({ recipient }) => recipient.accountDetails.provider)
+  expect(operators).toEqual(['MTN_MOMO_UGA', 'MTN_MOMO_UGA'])
+})
+
+test('while no operator can be predicted, nothing is sent, and the key can be recalled', async () => {
+  const payout = to('+256772123456')
+  standIn.habits.outage = 1
+  expect(await rail.submit(payout, options)).toMatchObject({ kind: 'try_later', nativeCode: 'NO_PREDICTION' })
+  standIn.habits.outage = 0
+  expect(await rail.recall(payout, options)).toEqual({ kind: 'recalled' })
+  expect([await rail.submit(payout, options), standIn.payouts.size]).toEqual([{ kind: 'recalled' }, 0])
+})
+
+test('a number that cannot be predicted is rejected, unless a forgotten request has paid it', async () => {
+  expect(await rail.submit(to('+4915112345678'), options)).toMatchObject({ kind: 'rejected', code: 'invalid_account' })
+  const payout = to('+256772123456')
+  const paid = await outcomeOf(payout)
+  const refusing = await startHost((request) =>
+    request.url.endsWith('predict-provider')
+      ? Response.json({ failureReason: { failureCode: 'INVALID_PARAMETER' } }, { status: 400 })
+      : fetch(standIn.url + new URL(request.url).pathname, { headers: { authorization: `Bearer ${standIn.token}` } })
+          .then((reply) => reply.json())
+          .then(Response.json),
+  )
+  expect(await adapter({ baseUrl: refusing }).submit(payout, { store: memoryStore() })).toEqual(paid)
 })
 
 test('a key’s id never changes, since another would pay again', () => {
