@@ -25,6 +25,6 @@ export function createRegistry(own: readonly RailRules[] = []): RailRegistry {
     find: (name) => byName.get(name),
     get: (name) => byName.get(name) ?? assert.fail(`The rail ${name} is not in this process’s configuration.`),
     titleOf: (name) => byName.get(name)?.title ?? name,
-    fields: fields.filter((field) => fields.find(({ name }) => name === field.name) === field),
+    fields: fields.filter((field, index) => fields.findIndex(({ name }) => name === field.name) === index),
   }
 }

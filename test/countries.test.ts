@@ -86,6 +86,7 @@ test('one payroll pays all twenty countries, each from its own wallet, and recon
 test('Paystack pays banks in Ghana, Kenya and South Africa, and their fees are booked', async () => {
   for (const rail of ['ghipss', 'kepss', 'eft'])
     expect(await gateway.send(account, { rail })).toMatchObject({ status: 'completed' })
+  await gateway.advance(60)
   expect(await gateway.get('/v1/reconciliation?full=true')).toMatchObject({ ok: true, breaks: [] })
   const charged = Object.keys(await gateway.books()).filter((line) =>
     line.startsWith('liabilities:partner-charges:paystack'),

@@ -65,8 +65,12 @@ test('what all the folders share imports nothing of the project', () => {
 test('outside the rails’ definitions and the adapters, no code names a rail, a currency that only rails pay, or a field', () => {
   const { all, fields } = createRegistry()
   const words = [...all.flatMap(({ name, currency }) => [name, currency]), ...fields.map(({ name }) => name)]
-  const named = new RegExp(`['"\`.](${words.filter((word) => !/^(EUR|GBP|USD|operator)$/.test(word)).join('|')})\\b`)
-  const mayName = /^rails\/(rules|accounts|providers|stand-ins|iso20022)\/|\/reference\/(examples.ts|assets)/
+  const named = new RegExp(
+    `['"\`.](${words.filter((word) => !/^(EUR|GBP|USD|operator)$/.test(word)).join('|')})(?![\\w-])`,
+  )
+  // `define-rail.ts` knows the usual name of a number, and `money.ts` which codes of ISO 4217 are money.
+  const mayName =
+    /^rails\/(rules|accounts|providers|stand-ins|iso20022|define-rail)|^ledger\/money|\/reference\/(examples.ts|assets)/
   const code = (text) => text.replace(/^\s*(\/\/|\/?\*).*/gm, '')
   expect(
     [...sources].filter(([path, text]) => !mayName.test(path) && named.test(code(text))).map(([path]) => path),

@@ -19,7 +19,7 @@ const railHas = (id, status) => expect.poll(() => sandbox.railPayouts(id)).toMat
 test('a transfer completes on each rail from each currency, with one payment of the quoted amount', async () => {
   const sent = []
   for (const currency of ['EUR', 'GBP', 'USD']) {
-    const account = await sandbox.fundedAccount('1000.00', { currency })
+    const account = await sandbox.fundedAccount('10000.00', { currency })
     sent.push(...(await Promise.all(railNames.map((rail) => sandbox.submit(account, { rail, currency })))))
   }
   await sandbox.advance(10 * day)
@@ -39,7 +39,7 @@ test('GET /v1/rails gives enough to build a form that is accepted', async () => 
   }))
   expect(await sandbox.post('/v1/batches', { account_id: account, transfers, dry_run: true })).toMatchObject({
     errors: [],
-    count: 7,
+    count: railNames.length,
   })
 })
 

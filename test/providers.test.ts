@@ -1,4 +1,5 @@
 // The shipped adapters in a gateway, against their stand-ins.
+
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -12,6 +13,7 @@ import { seed } from '../gateway/app/sandbox/seed.ts'
 import { serve } from '../gateway/app/serve.ts'
 import { lookUpNames } from '../gateway/operations/names.ts'
 import { createLog } from '../gateway/platform/log.ts'
+import { createRegistry } from '../rails/index.ts'
 import { pawapay, paystack, sepaFiles } from '../rails/providers/index.ts'
 import { bankAccounts, bankDebtor, createBankStandIn } from '../rails/stand-ins/bank.ts'
 import { startPawapayStandIn } from '../rails/stand-ins/pawapay.ts'
@@ -130,7 +132,7 @@ describe.skipIf(!hasPostgres)('serve with the shipped adapters', () => {
     const secrets = { OPERATOR_PRIVATE_KEY: chain.operatorKey, SECRETS_KEY: 'ab'.repeat(32) }
     const config = checkServeConfig(file, { DATABASE_URL, RPC_URL: chain.rpcUrl, PORT: '0', ...secrets })
     running = await serve(config, createLog('trace', { write: (line) => logs.push(line) }))
-    await seed(running.services.db, keys, new Date())
+    await seed(running.services.db, keys, createRegistry().all, new Date())
     api = apiAt(running.url, keys.operator)
     account = await api.fundedAccount('10000.00', { country: 'GB', currency: 'GBP' })
     wallets.callbackUrl = `${running.url}/rails/mpesa/callback`

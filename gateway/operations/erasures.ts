@@ -1,5 +1,4 @@
 import { type Balance, lockAccounts, readBalances, setFrozen, statement } from '../../ledger/index.ts'
-import { keyOfAccount, type RecipientAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
@@ -22,8 +21,8 @@ import {
   paidTo,
   sentFrom,
 } from '../records/erasures.ts'
+import { spellingsOf } from './account-spellings.ts'
 import { type DraftsErased, prepareDraftErasure } from './drafts/erase.ts'
-import { checkFieldsExist } from './recipients.ts'
 import type { Services } from './services.ts'
 
 type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
@@ -87,35 +86,16 @@ async function prepareRecipientErasure(
   term: Term,
   actor: Actor,
 ): Promise<(tx: Database) => Promise<Erased>> {
-  const { rails } = services.settings
-  const { name, country } = given
-  const accountFields = rails.all.flatMap(({ recipientFields }) => recipientFields.map((field) => field.name))
-  const fields = Object.fromEntries(Object.entries(given).filter(([field]) => accountFields.includes(field)))
-  checkFieldsExist(
-    rails,
-    Object.keys(given).filter((field) => !['name', 'type', 'birth_date', 'country'].includes(field)),
-  )
-  const checks = rails.all.flatMap((rules) => {
-    const check = rules.checkAccount(fields)
-    return check.ok ? check : []
-  })
-  const inCountry = checks.filter((check) => check.country === country?.trim().toUpperCase())
-  const spellings = new Map(
-    (inCountry.length > 0 ? inCountry : checks).map(({ account }) => [keyOfAccount(account), account]),
-  )
-  if ([...spellings.keys()].filter((key) => key !== keyOfAccount(fields as RecipientAccount)).length > 1) {
-    const message = 'This could be in several countries. Add the country code, or give its country.'
-    throw fieldProblem('invalid_recipient', 'recipient', message)
-  }
+  const { fields, spellings } = await spellingsOf(services, given)
   // A number that a rail took once may be one that its rules now refuse.
-  const accounts = [fields as RecipientAccount, ...spellings.values()]
+  const accounts = [fields, ...spellings]
   const eraseFromDrafts = await prepareDraftErasure(services, accounts, actor)
   return async (tx) => {
     // Drafts are erased first. An approval that races with this then either fails, or has made transfers that are found
     // below.
     const drafts = await eraseFromDrafts(tx)
     const transfers = await findErasable(tx, paidTo(accounts))
-    if (spellings.size === 0 && transfers.length === 0) {
+    if (spellings.length === 0 && transfers.length === 0) {
       throw fieldProblem(
         'invalid_recipient',
         'recipient',
@@ -128,7 +108,7 @@ async function prepareRecipientErasure(
       recipient.birthDate,
       ...Object.values(recipient.account),
     ])
-    return { transfers, drafts, traces: [name, ...Object.values(fields), ...stored] }
+    return { transfers, drafts, traces: [given.name, ...Object.values(fields), ...stored] }
   }
 }
 

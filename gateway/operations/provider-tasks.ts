@@ -22,7 +22,7 @@ const expireSeconds = 30 * 60
 const unlessSilent = (work: Promise<void>): Promise<void> =>
   work.catch((error) => (error instanceof ProviderSilent ? undefined : Promise.reject(error)))
 
-/** Reads the statements whose turn it is. That of a rail which has had no transfer is left to reconciliation. */
+/** Reads the statements whose turn it is. A rail that has had no transfer has nothing to return. */
 function statementReader(services: DriveServices): Task['run'] {
   const { db, providers, settings, now } = services
   const readAtMs = new Map<Provider, number>()

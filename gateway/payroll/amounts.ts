@@ -37,7 +37,8 @@ export function currencyOfSign(sign: string): string {
 }
 
 const amountLengthMax = 40
-const sign = String.raw`[a-z]{0,3}\p{Sc}|F ?CFA|[a-z]{2,6}`
+/** The letters I, L and O alone are mistyped digits. */
+const sign = String.raw`[a-z]{0,3}\p{Sc}|F ?CFA|(?![ilo]+\b)[a-z]{2,6}`
 /** East Africa writes `500/=` for a round sum. After the digits, K, M and B are no currency's signs, but multiply. */
 const written = new RegExp(
   String.raw`^(?:(${sign}|[a-z])(?:(?<=[a-z])\.)? ?)?([\d.,][\d.,'’ ]*?)(?:/[=-])? ?(${sign}|[FNR])?$`,

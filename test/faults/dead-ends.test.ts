@@ -9,6 +9,7 @@ import { connect } from '../../gateway/platform/database.ts'
 import { lastRestore, recordHeartbeat, signsOfRestore } from '../../gateway/records/restores.ts'
 import { haltOnDivergence } from '../../gateway/saga/chain/book-foreign.ts'
 import { defaultPolicy } from '../../gateway/saga/settings.ts'
+import { createRegistry } from '../../rails/index.ts'
 import { eur, order } from '../support/api.ts'
 import { createDatabase, hasPostgres } from '../support/database.ts'
 import { findPostgres, startPostgres } from '../support/postgres.ts'
@@ -49,7 +50,7 @@ describe.skipIf(!hasPostgres)('a dump that is restored over the same database', 
     restartAfter(async () => {
       url = await createDatabase()
       const opened = await openSandboxDatabase(rig.dataDir, url)
-      await seed(opened.db, rig.keys, new Date())
+      await seed(opened.db, rig.keys, createRegistry().all, new Date())
       await opened.close()
     }),
   )

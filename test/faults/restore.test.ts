@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
+import { createRegistry } from '../../rails/index.ts'
 import { accountOn, eur, order } from '../support/api.ts'
 import { createDatabase, hasPostgres } from '../support/database.ts'
 import { minor } from '../support/witness.ts'
@@ -56,7 +57,7 @@ describe.skipIf(!hasPostgres)('a database restored from an older backup', () => 
     const url = await createDatabase()
     await rig.switchTo(async () => {
       const opened = await openSandboxDatabase(rig.dataDir, url)
-      await seed(opened.db, rig.keys, new Date())
+      await seed(opened.db, rig.keys, createRegistry().all, new Date())
       return opened
     })
     account = await rig.fundedAccount()

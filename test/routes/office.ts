@@ -1,8 +1,10 @@
 // The people and programs of one fintech, on a gateway that can be backed up and restored under them.
+
 import { expect } from 'vitest'
 import { openSandboxDatabase } from '../../gateway/app/sandbox/database.ts'
 import { seed } from '../../gateway/app/sandbox/seed.ts'
 import { connect } from '../../gateway/platform/database.ts'
+import { createRegistry } from '../../rails/index.ts'
 import { hiddenFields, signIn } from '../console/visitor.ts'
 import { apiAt } from '../support/api.ts'
 import { createDatabase } from '../support/database.ts'
@@ -23,7 +25,7 @@ export async function openOffice(rig) {
   }
   await switchTo(async () => {
     const opened = await openSandboxDatabase(rig.dataDir, url)
-    await seed(opened.db, rig.keys, new Date())
+    await seed(opened.db, rig.keys, createRegistry().all, new Date())
     return opened
   })
 

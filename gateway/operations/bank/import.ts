@@ -1,7 +1,7 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
 import { type Actor, audit } from '../../records/audit.ts'
-import { accountsByPrefix, insertEntries, type NewBankEntry, sepaAmounts, sumOf } from '../../records/bank/entries.ts'
+import { accountsByPrefix, euroPayouts, insertEntries, type NewBankEntry, sumOf } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
 import { findCoverage, findStatement, insertStatement, lockBank, saveCoverage } from '../../records/bank/statements.ts'
 import { type CheckedStatement, readStatements, refused, type StatementLine } from '../files/read-statements.ts'
@@ -90,7 +90,7 @@ async function identify(
   const { id: statementId, currency } = summary
   const transferOf = ({ endToEndId }: StatementLine): string => `tr_${endToEndId?.slice(0, 32).toLowerCase()}`
   const ours = lines.filter(({ endToEndId }) => currency === 'EUR' && /^[0-9a-f]{32}/i.test(endToEndId ?? ''))
-  const payouts = await sepaAmounts(tx, ours.map(transferOf))
+  const payouts = await euroPayouts(tx, ours.map(transferOf))
 
   const named = lines.map(({ amount, isReturn, remittance, endToEndId }) =>
     amount > 0n && !isReturn ? accountPrefixesIn(`${remittance} ${endToEndId ?? ''}`) : [],

@@ -305,13 +305,13 @@ export async function accountsByPrefix(
   return found
 }
 
-/** What the SEPA transfers among these ids pay out, in euro cents. */
-export async function sepaAmounts(db: Database, transferIds: string[]): Promise<Map<string, bigint>> {
+/** What those of these transfers that pay euros pay out, in cents. */
+export async function euroPayouts(db: Database, transferIds: string[]): Promise<Map<string, bigint>> {
   const amounts = new Map<string, bigint>()
   await inSlices(transferIds, async (slice) => {
     const rows = await db.execute<{ id: string; receive: string }>(sql`
       select id, receive from gateway.transfer
-      where id = ${anyOf(slice.map(idDigits), 'uuid')} and rail::text in ('sepa_credit', 'sepa_instant')`)
+      where id = ${anyOf(slice.map(idDigits), 'uuid')} and receive_currency = 'EUR'`)
     for (const { id, receive } of rows) amounts.set(idFromUuid('tr', id), BigInt(receive))
   })
   return amounts

@@ -19,6 +19,6 @@ export async function idle({ stack: { sql } }, seconds = checkpointSeconds) {
   const after = await read()
   return {
     walMbPerDay: Math.round((((after.bytes - before.bytes) / seconds) * 86_400) / 1e6),
-    transactionsPerSecond: Math.round((after.commits - before.commits) / seconds),
+    transactionsPerSecond: Math.round(((after.commits - before.commits) / seconds) * 10) / 10,
   }
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import postgres from 'postgres'
 import { startLocalChain } from '../../../chain/index.ts'
+import { railNames } from '../../../rails/rules/all.ts'
 import { apiAt } from '../../support/api.ts'
 import { startPostgres } from '../../support/postgres.ts'
 import { startProcess } from '../../support/process.ts'
@@ -24,7 +25,7 @@ const rates = { EUR: 0.86, GBP: 0.75, KES: 129.36, UGX: 3550, NGN: 1450, ZAR: 17
 
 /** Postgres, Anvil and `causeway serve` from the built package. `onStop` collects what must be ended. */
 export async function startStack(
-  { list, profile, nodeFlags = [], simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
+  { list, profile, everyRail = false, nodeFlags = [], simulator = { faults: { rejection: 0.01 } }, gatewayCount = 1 },
   onStop,
 ) {
   const database = await startPostgres({ ...postgresSettings, ...pagesCountable })
@@ -38,7 +39,10 @@ export async function startStack(
     chain: { id: chain.chainId, vault: chain.vault, confirmation: 'latest' },
     partners: Object.fromEntries(Object.entries(chain.partners).map(([name, { address }]) => [name, { address }])),
     corridors: Object.fromEntries(
-      Object.entries(partnerByRail).map(([rail, partner]) => [rail, { partner, rail: 'simulated' }]),
+      (everyRail ? railNames : Object.keys(partnerByRail)).map((rail) => [
+        rail,
+        { partner: partnerByRail[rail] ?? partnerByRail.mpesa, rail: 'simulated' },
+      ]),
     ),
     simulator,
     webhooksMayBePrivate: true,

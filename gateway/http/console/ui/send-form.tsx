@@ -24,6 +24,17 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
   return (
     <form class="card form columns two" method="post" action="/console/send" data-kept>
       <Hidden fields={{ order: form.order }} />
+      <fieldset class="countries">
+        <legend>Rail</legend>
+        {byCountry(rails).map(([country, some]) => (
+          <fieldset>
+            <legend>{country}</legend>
+            {some.map((rules) => (
+              <RailFields rules={rules} filled={filled} />
+            ))}
+          </fieldset>
+        ))}
+      </fieldset>
       <div>
         <Choice
           label="From"
@@ -43,17 +54,6 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
           ]}
         />
         <Input label="Recipient’s name" name="name" filled={filled} />
-        <fieldset>
-          <legend>Rail</legend>
-          {byCountry(rails).map(([country, some]) => (
-            <details class="country" open={some.some(({ name }) => name === form.rail)}>
-              <summary>{country}</summary>
-              {some.map((rules) => (
-                <RailFields rules={rules} filled={filled} />
-              ))}
-            </details>
-          ))}
-        </fieldset>
         <Input label="Reference (optional)" name="reference" filled={filled} />
       </div>
       <div>
