@@ -5,14 +5,15 @@ import { type Recipient, withExtras } from '../../../records/transfers/transfer.
 import { Choice, type Filled } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
+const several = 'Several countries'
 const regions = new Intl.DisplayNames('en', { type: 'region' })
 
-export const countryOf = ({ country }: RailRules): string => (country && regions.of(country)) ?? 'Several countries'
+export const countryOf = ({ country }: RailRules): string => (country && regions.of(country)) ?? several
 
-/** In the order of the countries' names. */
+/** In the order of the countries' names, and then those that reach several. */
 export const byCountry = (rails: readonly RailRules[]): [country: string, rails: RailRules[]][] =>
   [...new Set(rails.map(countryOf))]
-    .sort((a, b) => a.localeCompare(b, 'en'))
+    .sort((a, b) => Number(a === several) - Number(b === several) || a.localeCompare(b, 'en'))
     .map((country) => [country, rails.filter((rules) => countryOf(rules) === country)])
 
 interface RailChoiceProps {
