@@ -139,6 +139,7 @@ describe('a sandbox with a configuration', () => {
 
   test.each([
     [{ knet }, /^rails.zengin: The books have transfers/],
+    [{ knet: { ...knet, numberField: 'branch' }, zengin }, /^rails.knet.numberField: Accounts are flagged/],
     [{ knet, zengin: { ...zengin, currency: 'KRW' } }, /^rails.zengin.currency: The books have it in JPY/],
     [
       { knet, zengin: { ...zengin, fields: [{ ...zengin.fields[0], name: 'alias' }] } },

@@ -1,11 +1,12 @@
 import { eq, sql } from 'drizzle-orm'
 import { index, integer, text } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
-import type { RailRegistry } from '../../rails/index.ts'
+import type { RailName, RailRegistry } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
 import { type Clearance, readClearances, recipientKey } from './clearances.ts'
 import { gateway } from './schema.ts'
+import { accountNumberSql } from './transfers/rails-used.ts'
 import type { Transfer } from './transfers/transfer.ts'
 
 /**
@@ -35,6 +36,14 @@ export function payeeOf(
   const { sharedNumberOf, numberField } = rails.get(rail)
   const number = sharedNumberOf?.(recipient.account) ?? recipient.account[numberField] ?? ''
   return { id, account, recipient, number: number.replace(/^0+/, '') }
+}
+
+/** The rails whose flags were raised on another field than the one that now has an account's number. */
+export async function railsFlaggedByAnotherField(db: Database, rails: RailRegistry): Promise<RailName[]> {
+  const rows = await db.execute<{ rail: RailName }>(sql`
+    select distinct rail from gateway.flag, lateral (select * from gateway.transfer where id = transfer_id limit 1) t
+    where number <> ltrim(${accountNumberSql(rails, sql`recipient -> 'account'`)}, '0')`)
+  return rows.map(({ rail }) => rail).filter((rail) => !rails.get(rail).sharedNumberOf)
 }
 
 export const flagOf = (payee: Payee, isForSenderOnly: boolean): Flag => ({

@@ -1,4 +1,5 @@
 import { createChain, isWellKnownAddress } from '../../../chain/index.ts'
+import { railsFlaggedByAnotherField } from '../../records/flags.ts'
 import { unnamedProvider } from '../../records/providers.ts'
 import { debtorsOf } from '../../records/receivables.ts'
 import { railsInOpenDrafts, railsUsed } from '../../records/transfers/rails-used.ts'
@@ -38,7 +39,11 @@ async function changedRails({ connection: { db }, settings: { rails } }: Wiring)
       return lost ? `rails.${rail}.fields: Stored recipients have the field ${lost}. ${remedy}` : []
     },
   )
-  return [...new Set(faults)]
+  const escaping = (await railsFlaggedByAnotherField(db, rails)).map(
+    (rail) =>
+      `rails.${rail}.numberField: Accounts are flagged by another field, and would be let through. Name that field here.`,
+  )
+  return [...new Set([...faults, ...escaping])]
 }
 
 /** True only if no URL is a real node, since one is enough to move real money. A spare that is down is not counted. */

@@ -45,9 +45,15 @@ export async function seed(db: Database, keys: SandboxKeys, rails: RailRules[], 
   }
   const inForce = await readRates(db)
   const ofRails = rails.map(({ currency, simulation }) => [currency, simulation.sampleRate] as const)
-  const lacking = [...ofRails, ...Object.entries(sampleRates)].flatMap(([currency, rate]) =>
-    rate && currency !== 'USD' && !inForce[currency] ? [[currency, { perUsd: new Decimal(rate), asOf: null }]] : [],
+  const samples = Object.entries(
+    Object.fromEntries([...ofRails, ...Object.entries(sampleRates)].filter(([, rate]) => rate)),
   )
+  // A rate that was pushed stays. A sample follows the configuration.
+  const lacking = samples.flatMap(([currency, rate]) => {
+    const perUsd = new Decimal(rate as string)
+    const isKept = currency === 'USD' || inForce[currency]?.asOf || inForce[currency]?.perUsd.eq(perUsd)
+    return isKept ? [] : [[currency, { perUsd, asOf: null }]]
+  })
   if (lacking.length > 0) await writeRates(db, Object.fromEntries(lacking), now)
   if ((await latestLists(db)).length === 0)
     await importList(

@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi'
-import type { ShippedFieldName } from '../../../rails/index.ts'
+import { createRegistry, type ShippedFieldName } from '../../../rails/index.ts'
 import { type Recipient, withExtras } from '../../records/transfers/transfer.ts'
 import { birthDate, partyType, text, words } from './common.ts'
 
@@ -17,6 +17,9 @@ const railField = z
   .pipe(text(255))
   .optional()
 
+/** Named so that a client which is generated from OpenAPI has them. */
+const shippedFields = Object.fromEntries(createRegistry().fields.map(({ name }) => [name, railField]))
+
 /** An object with these fields of its own, and those of its rail, which only the configuration knows. */
 export function withRailFields<Shape extends z.ZodRawShape>(
   shape: Shape,
@@ -24,7 +27,7 @@ export function withRailFields<Shape extends z.ZodRawShape>(
   const isSmall = (fields: object): boolean =>
     Object.keys(fields).length <= fieldsMax && Object.keys(fields).every((name) => name.length <= 60)
   const schema: z.ZodType = z
-    .object(shape)
+    .object({ ...shape, ...shippedFields })
     .catchall(railField)
     .refine(isSmall, 'It has fields that no rail has. Remove them.')
   return schema.openapi({
