@@ -46,7 +46,9 @@ test.each([
   [digits, '2.01008E+15', /scientific notation/],
   [digits, '0020100777777777710', /not in the form/],
   [ifsc, 'hdfc 0001234', /^HDFC0001234$/],
-  [address, ' First.Last@okbank', /^First\.Last@okbank$/],
+  [address, ' First.Last@okbank', /^first\.last@okbank$/],
+  [{ example: 'savings', pattern: /checking|savings/ }, 'Checking', /^checking$/],
+  [{ example: '11222333000181', pattern: /\w{14}/ }, '12345678E00135', /^12345678E00135$/],
   [address, 'first last@okbank', /not in the form/],
   [{ example: '12-34', pattern: /\d\d-\d\d/ }, '56-78', /^56-78$/],
   [
@@ -84,8 +86,37 @@ test.each([
   [{ fields: [{ ...clabe, pattern: '(' }] }, /fields.0.pattern: Give a regular expression/],
   [{ fields: [{ ...clabe, check: () => true }] }, /fields.0.example: .*must give nothing for a good value/],
   [{ fields: [{ ...clabe, check: async () => undefined }] }, /fields.0.example: .*must give nothing/],
+  [{ country: 'UK' }, /country: Give a two-letter/],
+  [{ dailyCap: { amountMax: '0.50', utcOffsetHours: -6 } }, /dailyCap.amountMax: It is less/],
+  [{ arrivalAt: (at) => +at + 60_000 }, /arrivalAt: It must give a Date/],
+  [{ checkAccount: async (account) => ({ ok: true, account }) }, /checkAccount: It refuses the fields’ examples/],
   [{ numberField: 'iban' }, /numberField: Give one of: clabe/],
   [{ amountMaximum: '5' }, /amountMaximum/],
 ])('a definition with %o is refused by name', (change, fault) => {
   expect(() => defineRail('spei', { ...spei, ...change })).toThrow(fault)
+})
+
+test('a rail’s own functions add no field, lose none, hide no country, and never throw', () => {
+  const rules = defineRail('spei', {
+    ...spei,
+    fields: [clabe, { name: 'note', label: 'Note', example: 'a', optional: true }],
+    checkAccount({ clabe, note }) {
+      if (note === 'throw') throw new Error(clabe)
+      return { ok: true, account: { clabe: clabe.trim(), kind: 'extra' }, country: 'cu' }
+    },
+    arrivalAt: (at) => (at.getTime() > 0 ? at : 'never'),
+    simulation: { receipt: (serial) => serial },
+  })
+  const typed = { clabe: `'${clabe.example}`, note: 'a' }
+  expect(rules.checkAccount(typed)).toEqual({
+    ok: true,
+    account: { clabe: clabe.example },
+    extras: { note: 'a' },
+    country: 'CU',
+  })
+  expect(rules.checkAccount({ phone: '1' }).problems.map(({ field }) => field)).toEqual(['clabe', 'phone'])
+  expect(rules.checkAccount({ ...typed, note: 'throw' }).problems).toEqual([
+    { field: 'clabe', message: expect.not.stringContaining(clabe.example) },
+  ])
+  expect([rules.arrivalAt(new Date(0)), rules.simulation.receipt(1, new Date())]).toEqual([new Date(60_000), '1'])
 })

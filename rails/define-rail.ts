@@ -1,10 +1,13 @@
 // A rail of the user's own, as the configuration gives it.
+
+import { isSupportedCountry } from 'libphonenumber-js/max'
 import { z } from 'zod'
 import { decimalsOf, isFiat, parseMoney } from '../ledger/money.ts'
 import { accountRules } from './accounts/fields.ts'
 import { type PatternField, patternField } from './accounts/pattern.ts'
 import { dayMs, secondsLater } from './calendar.ts'
 import { commonCodes } from './codes.ts'
+import { asDate, asText, orUsual, thenAcrossFields } from './own-functions.ts'
 import { dateDigits, padded } from './rules/receipts.ts'
 import type { NativeCodes, RailRules, Simulation } from './rules.ts'
 
@@ -27,7 +30,7 @@ const isPattern = (value: unknown): boolean => {
 
 /** A recipient, a payroll file or a batch's results give these another meaning. */
 const takenNames =
-  /^((first_|middle_|last_|business_)?name|type|birth_date|country|(send_|receive_)?(amount|currency)|multiplier|rail|reference|(external|transfer|account)_id|recipient_code|line|status|paid|receipt|cause|cost|reason|constructor)$/
+  /^((first_|middle_|last_|business_)?name|type|birth_date|country|(send_|receive_)?(amount|currency)|multiplier|rail|reference|(external|transfer|account)_id|recipient_code|line|status|paid|receipt|cause|cost(_currency)?|failure_code|retried_in|latest_transfer_id|reason|constructor)$/
 
 const field = z.strictObject({
   name: z
@@ -51,15 +54,11 @@ const meanings = [
   ...['unauthorized', 'unknown'],
 ] as NativeCodes[string][]
 
-const regions = new Intl.DisplayNames('en', { type: 'region', fallback: 'none' })
 const code = z.string().trim().toUpperCase()
 
 const shape = z.strictObject({
   title: words,
-  country: code.refine(
-    (text) => /^[A-Z]{2}$/.test(text) && regions.of(text),
-    'Give a two-letter ISO 3166 code, such as MX.',
-  ),
+  country: code.refine(isSupportedCountry, 'Give a two-letter ISO 3166 code, such as MX.'),
   currency: code.refine(isFiat, { error: 'Give a currency of ISO 4217, such as MXN.', abort: true }),
   amountMin: amount,
   amountMax: amount,
@@ -107,7 +106,7 @@ function amountFaults({ currency, amountMin, amountMax, payableUnit, dailyCap }:
     [['payableUnit'], payableUnit],
     [['dailyCap', 'amountMax'], dailyCap?.amountMax],
   ]
-  const [min = 0n, max = 0n, unit = 1n] = given.map(([, text]) => parseMoney(text ?? '', currency)?.amount)
+  const [min = 0n, max = 0n, unit = 1n, cap = min] = given.map(([, text]) => parseMoney(text ?? '', currency)?.amount)
   const unread = given.filter(([, text]) => {
     const read = parseMoney(text ?? '1', currency)?.amount
     return !read || read > minorUnitsMax
@@ -116,6 +115,7 @@ function amountFaults({ currency, amountMin, amountMax, payableUnit, dailyCap }:
   if (unread.length > 0)
     return unread.map(([path]) => [path, `Give ${currency} above zero, as up to 15 plain digits with ${decimals}.`])
   if (min > max) return [[['amountMax'], 'It is less than amountMin.']]
+  if (min > cap) return [[['dailyCap', 'amountMax'], 'It is less than amountMin.']]
   return min % unit || max % unit ? [[['payableUnit'], 'amountMin and amountMax must be multiples of it.']] : []
 }
 
@@ -136,8 +136,21 @@ function fieldFaults({ fields, numberField }: Definition): Fault[] {
   })
 }
 
+/** Tries the rail's own functions on its example, so that a mistake in one stops the start. */
+function functionFaults(definition: Definition): Fault[] {
+  const { arrivalAt, checkAccount, fields } = definition
+  if (arrivalAt && !orUsual(arrivalAt, asDate, () => undefined)(new Date(), []))
+    return [[['arrivalAt'], 'It must give a Date.']]
+  const example = Object.fromEntries(fields.map(({ name, example }) => [name, example]))
+  const check = checkAccount && rulesFrom('', definition).checkAccount(example)
+  return check?.ok === false
+    ? [[['checkAccount'], `It refuses the fields’ examples: ${check.problems[0]?.message}`]]
+    : []
+}
+
 export const railDefinition = shape.superRefine((definition, context) => {
-  for (const [path, message] of [...amountFaults(definition), ...fieldFaults(definition)])
+  const faults = [...amountFaults(definition), ...fieldFaults(definition)]
+  for (const [path, message] of faults.length > 0 ? faults : functionFaults(definition))
     context.addIssue({ code: 'custom', path, message })
 })
 
@@ -154,7 +167,6 @@ export function rulesFrom(name: string, definition: Definition): RailRules {
     fields: required.map(fieldOf),
     optionalFields: fields.filter(({ optional }) => optional).map(fieldOf),
     numberField: definition.numberField ?? (required.find((each) => each.name === 'account_number') ?? longest).name,
-    bankOf: definition.bankOf,
   })
   const unlisted = Object.entries(commonCodes).filter(([, meaning]) => !Object.values(codes).includes(meaning))
   return {
@@ -166,7 +178,8 @@ export function rulesFrom(name: string, definition: Definition): RailRules {
     amountMin: minorUnits(definition.amountMin),
     amountMax: minorUnits(definition.amountMax),
     dailyCap: dailyCap && { ...dailyCap, amountMax: minorUnits(dailyCap.amountMax) },
-    checkAccount: definition.checkAccount ?? accounts.checkAccount,
+    checkAccount: definition.checkAccount ? thenAcrossFields(accounts, definition.checkAccount) : accounts.checkAccount,
+    bankOf: orUsual(definition.bankOf, asText, accounts.bankOf),
     nameLengthMax: definition.nameLengthMax ?? 100,
     referenceLengthMax: definition.referenceLengthMax ?? 140,
     alphabet: definition.alphabet ?? 'unicode',
@@ -175,10 +188,11 @@ export function rulesFrom(name: string, definition: Definition): RailRules {
     recallable: definition.recallable ?? false,
     returns: definition.returns ?? false,
     timing: definition.timing ?? (instant ? 'Within a minute, at any hour' : 'Within a day'),
-    arrivalAt: definition.arrivalAt ?? secondsLater(instant ? 60 : dayMs / 1000),
+    arrivalAt: orUsual(definition.arrivalAt, asDate, secondsLater(instant ? 60 : dayMs / 1000)),
     simulation: {
       ...simulation,
-      receipt: simulation?.receipt ?? ((serial, at): string => `${country}${dateDigits(at)}${padded(serial, 10)}`),
+      receipt: orUsual(simulation?.receipt, asText, (serial, at) => `${country}${dateDigits(at)}${padded(serial, 10)}`),
+      returnAt: orUsual(simulation?.returnAt, asDate, secondsLater(dayMs / 1000)),
     },
     payroll: definition.payroll,
   }

@@ -51,6 +51,8 @@ export interface Simulation {
 export interface PayrollHabits {
   /** What a rail column may call it, besides its name and its title. */
   aliases?: string[]
+  /** What files call its country, besides its two letters and its usual English name. */
+  countryNames?: string[]
   /** What people write for its currency, besides the code and the symbols that Unicode knows. */
   currencySigns?: string[]
   /** Providers' layouts whose amounts are always in its currency, each by the headings that show it. */

@@ -1,6 +1,8 @@
 // Twenty countries through the pawaPay stand-in, and Paystack's three beside Nigeria.
+
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { tasksOf } from '../gateway/app/workers.ts'
+import { payeeOf } from '../gateway/records/flags.ts'
 import { transferQueues } from '../gateway/saga/queues.ts'
 import { pawapay, paystack } from '../rails/providers/index.ts'
 import { railRules } from '../rails/rules/all.ts'
@@ -161,6 +163,37 @@ test('naming an operator makes no other account, for a duplicate, a flag or an e
 
   await gateway.send(account, to('momo_gh', '0241234564', { name: 'Test Sanctioned' }))
   expect((await gateway.send(account, to('momo_gh', '0241234564', { operator: 'MTN' }))).status).toBe('in_review')
+})
+
+test('a correction does not inherit the operator that was predicted for the wrong number', async () => {
+  const approve = ({ id }) => gateway.as('approver').post(`/v1/batch-drafts/${id}/approve`, { accept_warnings: true })
+  const countsOf = async ({ batch_id }) => (await gateway.get(`/v1/batches/${batch_id}?wait=60`)).counts
+  const first = await approve(await upload('name,rail,phone,amount (XOF)\nAwa Diop,momo_sn,771234089,5000'))
+  expect(await countsOf(first)).toMatchObject({ compensated: 1 })
+  const results = await gateway.get(`/v1/batches/${first.batch_id}/results.csv`)
+  expect(await countsOf(await approve(await upload(results.replace('771234089', '761234560'))))).toMatchObject({
+    completed: 1,
+  })
+})
+
+test('an erasure never guesses the country of a national number', async () => {
+  const erase = async (more) =>
+    (await gateway.request('POST', '/v1/erasures', { recipient: { phone: '0724123400', ...more }, reason: 'Asked.' }))
+      .body
+  await gateway.send(account, to('mpesa', '0724123400'))
+  for (const more of [{}, { country: 'Tanzania' }]) expect((await erase(more)).code).toBe('invalid_recipient')
+  expect([await erase({ country: 'TZ' }), await erase({ country: 'ke' })]).toMatchObject([
+    { transfers_erased: 0 },
+    { transfers_erased: 1 },
+  ])
+})
+
+test('a Nigerian wallet is flagged by the same number on both of its rails', () => {
+  const numberOn = (rail, account) =>
+    payeeOf(gateway.services.settings.rails, { rail, recipient: railRules[rail].checkAccount(account) }).number
+  expect(numberOn('momo_ng', { phone: '08031234560' })).toBe(
+    numberOn('nip', { bank_code: '120003', account_number: '08031234560' }),
+  )
 })
 
 test('an empty wallet or a closed operator holds up only its own payouts, which can be cancelled', async () => {

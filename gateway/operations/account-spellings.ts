@@ -1,6 +1,5 @@
 import { keyOfAccount, type RailRules, type RecipientAccount } from '../../rails/index.ts'
 import { fieldProblem } from '../platform/problem.ts'
-import { findErasable, paidTo } from '../records/erasures.ts'
 import { railsUsed } from '../records/transfers/rails-used.ts'
 import { offeredRails } from '../saga/settings.ts'
 import { checkFieldsExist } from './recipients.ts'
@@ -8,7 +7,7 @@ import type { Services } from './services.ts'
 
 /**
  * How rails would have stored an account that is given without its rail. A number in its national form may be valid in
- * several countries. It is then read for its `country`, or as the one that has been paid, or for the one rail in use that takes it.
+ * several countries. It is then read for its `country`, or for the one country in use that takes it, and is otherwise refused.
  */
 export async function spellingsOf(
   { db, settings }: Pick<Services, 'db' | 'settings'>,
@@ -20,28 +19,26 @@ export async function spellingsOf(
     rails.all.some(({ recipientFields }) => recipientFields.some((field) => field.name === name))
   const fields = Object.fromEntries(Object.entries(given).filter(([name]) => isOfAccount(name))) as RecipientAccount
 
-  function readBy(some: readonly RailRules[]): RecipientAccount[] {
-    const accounts = some
-      .map((rules) => rules.checkAccount(fields))
-      .flatMap((check) => (check.ok ? [check.account] : []))
+  const [inCountry, typed] = [country?.trim().toUpperCase(), keyOfAccount(fields)]
+  const isRespelled = (account: RecipientAccount): boolean => keyOfAccount(account) !== typed
+  function readBy(some: readonly RailRules[], wanted = inCountry): RecipientAccount[] {
+    const checks = some.map((rules) => rules.checkAccount(fields))
+    const accounts = checks.flatMap((check) =>
+      check.ok && (!wanted || check.country === wanted) ? [check.account] : [],
+    )
     return [...new Map(accounts.map((account) => [keyOfAccount(account), account])).values()]
   }
-  const isClear = (accounts: RecipientAccount[]): boolean =>
-    accounts.filter((account) => keyOfAccount(account) !== keyOfAccount(fields)).length <= 1
 
-  const inCountry = readBy(rails.all.filter((rules) => rules.country === country?.trim().toUpperCase()))
-  const possible = inCountry.length > 0 ? inCountry : readBy(rails.all)
-  if (isClear(possible)) return { fields, spellings: possible }
-  const paid = new Set(
-    (await findErasable(db, paidTo(possible))).map(({ recipient }) => keyOfAccount(recipient.account)),
-  )
-  const used = (await railsUsed(db)).map(({ rail }) => rails.get(rail))
-  const likeliestFirst = [
-    possible.filter((account) => paid.has(keyOfAccount(account))),
-    readBy(used),
-    readBy(offeredRails(settings)),
-  ]
-  const spellings = likeliestFirst.find(({ length }) => length > 0)
-  if (spellings && isClear(spellings)) return { fields, spellings }
-  throw fieldProblem('invalid_recipient', 'recipient', 'This could be in several countries. Add the country code.')
+  let spellings = readBy(rails.all)
+  if (spellings.length === 0 && readBy(rails.all, '').some(isRespelled)) {
+    const message = 'The account is not of this country. Give the country as two letters, such as KE.'
+    throw fieldProblem('invalid_recipient', 'recipient.country', message)
+  }
+  if (spellings.filter(isRespelled).length > 1) {
+    const used = readBy((await railsUsed(db)).map(({ rail }) => rails.get(rail)))
+    spellings = used.length > 0 ? used : readBy(offeredRails(settings))
+    if (spellings.length !== 1)
+      throw fieldProblem('invalid_recipient', 'recipient', 'This could be in several countries. Add the country code.')
+  }
+  return { fields, spellings }
 }

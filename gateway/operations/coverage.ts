@@ -103,13 +103,15 @@ export function createCoverage(
         inDoubt,
         { atOnce: predictionsAtOnce, withinMs },
         async ({ rail, recipient }) => {
-          const provider = limited.find((each) => each.rail === rail)
-          return provider?.call(async (options) => provider.adapter.predictOperator?.(withExtras(recipient), options))
+          const { adapter, options } = limited.find((each) => each.rail === rail) as Provider
+          // It keeps to the provider's rate, but does not wait for a payroll's calls to end.
+          await options.nextRequest?.()
+          return adapter.predictOperator?.(withExtras(recipient), { ...options, signal: AbortSignal.timeout(withinMs) })
         },
       )
       for (const [index, { payment, recipient }] of inDoubt.entries()) {
         const operator = operators[index]
-        if (operator) payment.recipient = { ...recipient, extras: { ...recipient.extras, operator } }
+        if (operator) payment.recipient = { ...recipient, predictedOperator: operator }
       }
     }
 

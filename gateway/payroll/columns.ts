@@ -25,7 +25,7 @@ const headings = {
   receive_currency: 'receivecurrency receivingcurrency targetcurrency',
   multiplier: 'paymentamountmultiplier multiplier',
   rail: 'rail telco',
-  country: 'country',
+  country: 'country countrycode',
   reference: 'reference paymentreference transfernote purposeofpayment narration description',
   external_id: 'externalid paymentid transferreference',
   recipient_code: 'recipientcode',
@@ -48,7 +48,7 @@ export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
  * If two columns fit one of these fields, the heading that is listed first above wins. For any other field, the user
  * must choose.
  */
-const harmlessFields: Field[] = ['name', 'type', 'rail', 'reference', 'external_id']
+const harmlessFields: Field[] = ['name', 'type', 'rail', 'country', 'reference', 'external_id']
 
 const known = new Map(
   Object.entries(headings).flatMap(([field, words]) =>
@@ -117,9 +117,20 @@ export const countKnownHeadings = (cells: Cell[], glossary: Glossary): number =>
 
 export const countColumns = ({ columns }: Header): number => new Set(Object.values(columns)).size
 
-/** The unit that a heading gives its amounts, as in `Amount (EUR)`, whether or not it is one that can be paid. */
-export const currencyInHeading = (heading: Cell | undefined, { currencyWord }: Glossary): string | undefined =>
-  (textOf(heading).match(currencyWord) ?? otherCode.exec(textOf(heading)))?.[0].replace(/^in /i, '')
+/** `US$` and `GH₵` as wholes, and in brackets a sign too short to tell from a word elsewhere. */
+const shortSign = /(?<![A-Za-z])[A-Z]{1,2}\p{Sc}|(?<=[([]\s*)[A-Z][A-Za-z]?(?=\.?\s*[)\]])/gu
+
+/** The units that a heading gives its amounts, as in `Amount (EUR)`, whether or not they are ones that can be paid. */
+export function currenciesInHeading(heading: Cell | undefined, { currencyWord }: Glossary): string[] {
+  const text = textOf(heading).slice(0, headingLengthMax)
+  const words = text.replace(shortSign, ' ').match(currencyWord) ?? []
+  return [...(text.match(shortSign) ?? []), ...words, ...(otherCode.exec(text)?.slice(0, 1) ?? [])].map((unit) =>
+    unit.replace(/^in /i, ''),
+  )
+}
+
+/** Whether a column with this heading is read as something other than a rail's field. */
+export const isTakenHeading = (heading: string): boolean => known.has(folded(heading))
 
 /** What a mapping is remembered by: the same headings give the same key, in any order or case. */
 export const headerKey = ({ cells }: Line): string =>
@@ -159,8 +170,9 @@ function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): 
 
   for (const field of fieldsWith(glossary.headingsByField.keys())) {
     const wanted = mapping[field]
-    // A country only says which rail a telco is on.
-    const isUnused = field === 'country' && names[header.columns.rail ?? -1] !== 'telco'
+    // Beside a column of rails, a country may be the recipient's nationality. Beside one of telcos, it says which.
+    const isOfTelcos = bareHeading(line.cells[header.columns.rail ?? -1] ?? '', glossary) === 'telco'
+    const isUnused = field === 'country' && !wanted && !isOfTelcos
     if (wanted === '' || isUnused || (!wanted && isAmount(field) && choosesAmount(mapping))) continue
     let found = [...names.keys()].filter((index) =>
       wanted

@@ -41,7 +41,7 @@ export interface Glossary {
 }
 
 const unitWords =
-  'euros?|pounds?|sterling|dollars?|francs?|zł|kr|cents?|pence|kobo|pesewas?|centavos?|minor units|thousands'
+  'euros?|pounds?|sterling|dollars?|francs?|zł|kr|cents?|pence|kobo|pesewas?|centavos?|centimes?|ngwee|tambala|lisente|paisa|paise|fils|millimes?|baisa|sen|minor units|thousands'
 
 const tidied = (sign: string): string =>
   sign

@@ -28,6 +28,8 @@ export const amountFieldOf = (header: Header, line: Line): (typeof amountFields)
 
 export const amountCellOf = (header: Header, line: Line): Cell => cellOf(header, line, amountFieldOf(header, line))
 
+const isAccountIn = (cell: Cell): boolean => looksLikeAccount(cell) || /\S@\S/.test(textOf(cell))
+
 const hasAccount = (header: Header, line: Line): boolean =>
   header.glossary.accountFields.some((field) => /[\d@]/.test(textOf(cellOf(header, line, field))))
 
@@ -59,7 +61,7 @@ export function sortLines(table: Table, header: Header, convention: Convention):
     const amount = typeof digits === 'string' ? new Decimal(digits) : undefined
 
     if (number < header.line.number) {
-      if (amount && header.glossary.accountFields.some((field) => looksLikeAccount(cellOf(header, line, field)))) {
+      if (amount && header.glossary.accountFields.some((field) => isAccountIn(cellOf(header, line, field)))) {
         const detail = 'This looks like a payment, but is above the header. Move it below.'
         sorted.errors.push({ line: number, field: null, code: 'row_above_header', detail })
       } else skip('title')

@@ -2,7 +2,7 @@ import { Decimal } from 'decimal.js'
 import { type Currency, decimalsOf, type Money, parseMoney } from '../../ledger/money.ts'
 import { digitsOf, type Fault, readAmount } from './amounts.ts'
 import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
-import { currencyInHeading, type Field, type Header } from './columns.ts'
+import { currenciesInHeading, type Field, type Header } from './columns.ts'
 import type { Glossary, PayrollRail } from './glossary.ts'
 import { amountCellOf, amountFieldOf, cellOf } from './lines.ts'
 import { readRail } from './rail.ts'
@@ -78,8 +78,8 @@ function readSide(
   const { header, amountCurrency, usualCurrency } = context
   const ends = endsOf(rail, context)
   const columnSide = { send_amount: 'send', receive_amount: 'receive' }[field as string]
-  const heading = currencyInHeading(header.line.cells[header.columns[field] ?? -1], header.glossary)
-  const stated = [sign, reader.text('currency'), heading, columnSide, header.currency, amountCurrency]
+  const inHeading = currenciesInHeading(header.line.cells[header.columns[field] ?? -1], header.glossary)
+  const stated = [sign, reader.text('currency'), ...inHeading, columnSide, header.currency, amountCurrency]
   return (
     misfit(reader, rail, ends, header.glossary) ??
     sideOf(stated.some(Boolean) ? stated : [usualCurrency], rail, ends, header.glossary)

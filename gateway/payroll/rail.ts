@@ -9,53 +9,50 @@ const regions = new Intl.DisplayNames('en', { type: 'region' })
 const hasOperator = ({ optionalFields }: PayrollRail, name: string): boolean =>
   optionalFields.some(({ choices }) => choiceMeantBy(name, choices))
 
-/** By its two letters, its name, or the three letters with which its operators' codes end. */
-function isIn({ country, optionalFields }: PayrollRail, written: string): boolean {
-  const endings = optionalFields.flatMap(({ choices = [] }) => choices.map(({ value }) => value.slice(-3)))
-  return country !== null && [country, regions.of(country), ...endings].map(folded).includes(folded(written))
-}
+const isIn = ({ country, payroll }: PayrollRail, written: string): boolean =>
+  country !== null &&
+  [country, regions.of(country), ...(payroll?.countryNames ?? [])].map(folded).includes(folded(written))
 
-/** A row's rail column names a rail, or a mobile operator. MTN is one in ten countries, so the row or the request must say which. */
+/**
+ * A row's rail column names a rail, or a mobile operator. MTN is one in ten countries, and a national number may be
+ * valid in several of them, so a row that names its country is paid there or not at all.
+ */
 export function readRail(
   { text, fail }: Reader,
   { rail, header }: RowDefaults & { header: Header },
 ): PayrollRail | undefined {
   const { rails, railNamed, railKnownAs } = header.glossary
-  const name = text('rail')
-  if (name === undefined) return undefined
+  const [name, country] = [text('rail'), text('country')]
+  if (name === undefined || country === undefined) return undefined
   const usual = rails.find((each) => each.name === rail)
-  if (name === '') {
-    return (
-      usual ??
-      fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
-    )
-  }
-  const exact = rails.find((each) => each.name === name)
-  if (exact) return exact
+  if (name === '' && !usual)
+    return fail('rail', { code: 'rail_missing', detail: 'No rail is named. Choose one, or give it in a rail column.' })
 
-  const withOperator = rails.filter((each) => hasOperator(each, name))
-  const ofRequest = withOperator.find((each) => each === usual)
-  // Beside a column of rails, a country may be the recipient's nationality.
-  const isOfTelcos = folded(header.line.cells[header.columns.rail ?? -1]) === 'telco'
-  const country = (isOfTelcos && text('country')) || ''
-  const inCountry = withOperator.filter((each) => isIn(each, country))
-  if (ofRequest && inCountry.length > 0 && !inCountry.includes(ofRequest)) {
-    const detail = `This row is for another country than ${ofRequest.title}. Let each row name its own rail.`
-    return fail('rail', { code: 'rail_unknown', detail })
-  }
-  const inCurrency = (some: PayrollRail[]): PayrollRail | undefined =>
+  const withOperator = name ? rails.filter((each) => hasOperator(each, name)) : []
+  /** A country may have a rail for each of two currencies. */
+  const oneOf = (some: PayrollRail[]): PayrollRail | undefined =>
+    some.find((each) => each === usual) ??
     some.find(({ currency }) => currency === text('currency')?.toUpperCase()) ??
-    (some.includes(usual as PayrollRail) ? usual : some[0])
+    some[0]
   const isInOneCountry = new Set(withOperator.map((each) => each.country)).size === 1
+  const exact = name ? rails.find((each) => each.name === name) : usual
   const found =
-    inCurrency(inCountry) ??
-    ofRequest ??
+    (country ? oneOf(withOperator.filter((each) => isIn(each, country))) : undefined) ??
+    exact ??
+    withOperator.find((each) => each === usual) ??
     railNamed(name) ??
     railKnownAs(name) ??
-    (isInOneCountry ? inCurrency(withOperator) : undefined)
+    (isInOneCountry ? oneOf(withOperator) : undefined)
+  if (found && country && found.country && !isIn(found, country)) {
+    const detail = `This row would be paid by ${found.title}, in ${regions.of(found.country)}, and names another country or one that we do not know. Give an operator of its country, and that country’s two letters.`
+    return fail('country', { code: 'country_differs', detail })
+  }
   if (found) return found
 
-  const cause = withOperator.length > 0 ? 'This operator is in several countries.' : 'There is no such rail.'
+  const cause =
+    withOperator.length > 0
+      ? 'This operator is in several countries, and the row names none of them.'
+      : 'There is no such rail.'
   const advice = (shown: 'name' | 'title'): string =>
     `${cause} Use one of: ${rails.flatMap((each) => (each.isOffered ? each[shown] : [])).join(', ')}.`
   return fail('rail', { code: 'rail_unknown', detail: advice('name'), plain: advice('title') })

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { formatMoney } from '../../ledger/money.ts'
+import { defineRail } from '../../rails/define-rail.ts'
 import { createRegistry } from '../../rails/index.ts'
 import { railNames, railRules } from '../../rails/rules/all.ts'
 import { workbook } from '../../test/support/workbook.ts'
@@ -519,4 +520,62 @@ test('an error quotes only so much of the headings and the sheets', async () => 
   const { errors } = await inShillings(workbook(...sheets))
   expect(errors.map(({ code }) => code)).toEqual(expect.arrayContaining(['sheet_ambiguous', 'column_ambiguous']))
   expect(JSON.stringify(errors.map(({ detail }) => detail)).length).toBeLessThan(10_000)
+})
+
+describe('among many countries', () => {
+  const peso = {
+    title: 'SPEI',
+    country: 'MX',
+    currency: 'MXN',
+    amountMin: '1',
+    amountMax: '9',
+    fields: [{ name: 'clabe', label: 'CLABE', example: '1' }],
+  }
+  const rails = payrollRailsOf(createRegistry([defineRail('spei', peso)]), railNames)
+  const outcome = ({ errors, rows }) => errors[0]?.code ?? `${rows[0].rail} ${formatMoney(rows[0].amount.money)}`
+
+  test.each([
+    ['mpesa,Tanzania', undefined, 'momo_tz 5.00 EUR'],
+    ['Airtel,DRC', 'momo_mw', 'momo_cd 5.00 EUR'],
+    ['MTN,+250', 'mtn_momo', 'momo_rw 5.00 EUR'],
+    ['MTN,', 'momo_gh', 'momo_gh 5.00 EUR'],
+    ['Airtel,', undefined, 'rail_unknown'],
+    ['MTN,South Africa', undefined, 'country_differs'],
+    ['Tigo,Rwanda', undefined, 'country_differs'],
+    ['Airtel,Kenya', 'mtn_momo', 'country_differs'],
+    ['Orange,Mali', 'momo_bf', 'country_differs'],
+    [',Rwanda', 'mtn_momo', 'country_differs'],
+  ])('the telco and country %j, on the rail %s, give %s', async (cells, rail, expected) => {
+    const file = `name,Telco (network),Country code,phone,amount (EUR)\nAmina,${cells},0781234567,5`
+    expect(outcome(await read(file, { rails, rail }))).toBe(expected)
+  })
+
+  test('a country beside a column of rails is ignored, unless it is mapped', async () => {
+    const file = 'name,rail,Country,phone,amount (EUR)\nAmina,M-Pesa,Ghana,0781234567,5'
+    expect(outcome(await read(file))).toBe('mpesa 5.00 EUR')
+    expect(outcome(await read(file, { columns: { country: 'Country' } }))).toBe('country_differs')
+  })
+
+  test.each([
+    ['Amount', 'GH₵5', { rail: 'momo_gh' }, 'momo_gh 5.00 GHS'],
+    ['Amount', '5 000 FCFA', { rail: 'momo_cm' }, 'momo_cm 5000 XAF'],
+    ['Amount', '5K', { rail: 'momo_zm', amountCurrency: 'ZMW' }, 'invalid_amount'],
+    ['Amount', 'TSh 5', { rail: 'mpesa' }, 'currency_unsupported'],
+    ['Amount', '$5', { rail: 'spei', accountCurrency: 'USD' }, 'currency_missing'],
+    ['Amount (GH¢)', '5', { rail: 'momo_gh' }, 'momo_gh 5.00 GHS'],
+    ['Amount (MK)', '5', { rail: 'momo_mw' }, 'momo_mw 5.00 MWK'],
+    ['Amount (MK)', '5', { rail: 'momo_mw', amountCurrency: 'EUR' }, 'currency_conflict'],
+    ['Amount (ngwee)', '5', { rail: 'momo_zm', amountCurrency: 'ZMW' }, 'currency_unsupported'],
+    ['Amount (US$)', '5', { rail: 'spei' }, 'currency_unsupported'],
+    ['Amount $ (USD)', '5', { rail: 'spei', accountCurrency: 'USD' }, 'spei 5.00 USD'],
+    ['Amount (MX$)', '5', { rail: 'spei', accountCurrency: 'USD', amountCurrency: 'USD' }, 'currency_conflict'],
+  ])('%s of %s, with %j, gives %s', async (heading, amount, options, expected) => {
+    const file = `name,phone,clabe,${heading}\nAmina,0781234567,1,${amount}`
+    expect(outcome(await read(file, { rails, ...options }))).toBe(expected)
+  })
+
+  test('a payment to an address is not taken for a title', async () => {
+    const file = 'Omar,omar@upi,5\nname,clabe,amount (MXN)\nAmina,amina@upi,5'
+    expect(outcome(await read(file, { rails, rail: 'spei' }))).toBe('row_above_header')
+  })
 })

@@ -35,14 +35,14 @@ export function payeeOf(
 ): Payee {
   const { sharedNumberOf, numberField } = rails.get(rail)
   const number = sharedNumberOf?.(recipient.account) ?? recipient.account[numberField] ?? ''
-  return { id, account, recipient, number: number.replace(/^0+/, '') }
+  return { id, account, recipient, number: number.toUpperCase().replace(/^0+/, '') }
 }
 
 /** The rails whose flags were raised on another field than the one that now has an account's number. */
 export async function railsFlaggedByAnotherField(db: Database, rails: RailRegistry): Promise<RailName[]> {
   const rows = await db.execute<{ rail: RailName }>(sql`
     select distinct rail from gateway.flag, lateral (select * from gateway.transfer where id = transfer_id limit 1) t
-    where number <> ltrim(${accountNumberSql(rails, sql`recipient -> 'account'`)}, '0')`)
+    where number <> ltrim(upper(${accountNumberSql(rails, sql`recipient -> 'account'`)}), '0') and number ~ '^[ -~]*$'`)
   return rows.map(({ rail }) => rail).filter((rail) => !rails.get(rail).sharedNumberOf)
 }
 

@@ -31,7 +31,7 @@ const plain = /^\+?[0-9A-Z]+$/
 /** Spaces, the direction marks that a phone's contacts add, and the apostrophe that makes a spreadsheet cell text. */
 const blanks = /[\s\p{Default_Ignorable_Code_Point}'‘’"]/gu
 const separators = /[\p{Dash}.:/()[\]]/gu
-const exponent = /^\+?\d+([.,]\d+)?E\+?\d+$/
+const exponent = /^\+?\d+([.,]\d+E\+?|E\+)\d+$/
 /**
  * Finds a number that a spreadsheet has reformatted. Dropping the dot from `1234567.0` would give another valid
  * account.

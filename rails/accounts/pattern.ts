@@ -12,13 +12,14 @@ export interface PatternField extends RecipientField {
 const invisible = /\p{Default_Ignorable_Code_Point}/gu
 
 /**
- * Digits are read without the spaces and dashes that people group them by. Anything else may be an address or a key, in
- * which a dot or a capital matters, so it is tried as it was typed before it is tried as a code.
+ * Digits are read without the spaces and dashes that people group them by, and an address in small letters. Anything
+ * else may be a key in which a dot or a capital matters, so it is tried as it was typed before it is tried as a code.
  */
 function spellingsOf(compact: string, typed: string): string[] {
   const text = typed.normalize('NFKC').replace(invisible, '').trim().replace(/^'/, '')
   if (/^\+?\d+$/.test(compact)) return [compact, text]
-  return text.includes('@') ? [text] : /\s/.test(text) ? [compact, text] : [text, compact]
+  if (text.includes('@')) return [text.toLowerCase(), text]
+  return [...(/\s/.test(text) ? [compact, text] : [text, compact]), text.toLowerCase()]
 }
 
 export function patternField({ pattern, check, ...field }: PatternField): Field {
@@ -29,6 +30,7 @@ export function patternField({ pattern, check, ...field }: PatternField): Field 
   function faultOf(value: string): string | undefined {
     try {
       const fault = check?.(value)
+      if (fault instanceof Promise) return 'Its check gives a promise, and must be synchronous.'
       return fault ? String(fault) : undefined
     } catch {
       // What it threw may quote the value.

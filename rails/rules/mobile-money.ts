@@ -1,4 +1,5 @@
 // Mobile money, market by market. docs/reference/rails.md says whose word each figure rests on.
+import { getCountryCallingCode } from 'libphonenumber-js/max'
 import { majorUnitOf } from '../../ledger/money.ts'
 import { type AccountRules, accountRules, type Field } from '../accounts/fields.ts'
 import { phoneField, type Wallets } from '../accounts/phone.ts'
@@ -20,6 +21,8 @@ export interface Market extends Wallets {
   /** Numbers that were issued by a network that is none of the operators. */
   otherNetwork?: { numbers: RegExp; refusal: string }
   title?: string
+  /** The country's banking rail reaches a wallet too, by its national number. */
+  isAlsoBankAccount?: true
 }
 
 // biome-ignore format: a table, with two lines for each market
@@ -56,7 +59,7 @@ export const mobileMoneyMarkets = {
   momo_mz: { country: 'MZ', adjective: 'Mozambican', example: '+258841234567', currency: 'MZN', amountMax: 600_000, sampleRate: '63.9',
     operators: { VODACOM_MOZ: ['Vodacom, M-Pesa', 2], MOVITEL_MOZ: ['Movitel, e-Mola', 2] } },
   momo_ng: { country: 'NG', adjective: 'Nigerian', example: '+2348031234567', currency: 'NGN', amountMax: 15_000_000, sampleRate: '1450',
-    operators: { MTN_MOMO_NGA: ['MTN', 2], AIRTEL_NGA: ['Airtel', 0] } },
+    operators: { MTN_MOMO_NGA: ['MTN', 2], AIRTEL_NGA: ['Airtel', 0] }, isAlsoBankAccount: true },
   momo_rw: { country: 'RW', adjective: 'Rwandan', example: '+250781234567', currency: 'RWF', amountMax: 15_000_000, sampleRate: '1455',
     operators: { MTN_MOMO_RWA: ['MTN', 0], AIRTEL_RWA: ['Airtel', 0] } },
   momo_sn: { country: 'SN', adjective: 'Senegalese', example: '+221771234567', currency: 'XOF', amountMax: 5_000_000, sampleRate: '564.12',
@@ -73,7 +76,7 @@ export const mobileMoneyMarkets = {
 const signsByCurrency: Record<string, string[]> = {
   CDF: ['FC'],
   ETB: ['Br', 'birr'],
-  GHS: ['cedi', 'cedis', 'GH¢'],
+  GHS: ['cedi', 'cedis', 'GH¢', 'GHC'],
   LSL: ['M', 'maloti'],
   MWK: ['K', 'kwacha'],
   MZN: ['MT'],
@@ -84,6 +87,16 @@ const signsByCurrency: Record<string, string[]> = {
   XOF: ['CFA', 'F'],
   ZMW: ['kwacha'],
 }
+
+const namesByCountry: Record<string, string[]> = {
+  CD: ['DR Congo', 'DRC', 'RDC', 'Democratic Republic of the Congo'],
+  CG: ['Congo', 'Republic of the Congo'],
+  CI: ['Ivory Coast'],
+  TZ: ['United Republic of Tanzania'],
+}
+
+/** ISO 3166's three letters, with which the operators' codes end. */
+export const countryCodeOf = ({ operators }: Market): string => Object.keys(operators)[0]?.slice(-3) as string
 
 function operatorField({ operators, adjective }: Market): Field<'operator'> {
   const choices = Object.entries(operators).map(([value, [names]]) => {
@@ -106,7 +119,7 @@ export type MobileMoneyRules = RailRules & AccountRules<'phone' | 'operator'>
 
 export function mobileMoneyRules(name: string, market: Market): MobileMoneyRules {
   const { country, adjective, currency, operators, sampleRate } = market
-  const unit = majorUnitOf(currency)
+  const [unit, callingCode] = [majorUnitOf(currency), getCountryCallingCode(country)]
   return {
     name,
     title: market.title ?? `${adjective} mobile money`,
@@ -126,6 +139,10 @@ export function mobileMoneyRules(name: string, market: Market): MobileMoneyRules
     timing: 'Within seconds, at any hour',
     arrivalAt: secondsLater(10),
     simulation: { receipt: (serial, at) => `${country}${dateDigits(at)}${padded(serial, 10)}`, sampleRate },
-    payroll: { currencySigns: signsByCurrency[currency] },
+    payroll: {
+      currencySigns: signsByCurrency[currency],
+      countryNames: [countryCodeOf(market), callingCode, ...(namesByCountry[country] ?? [])],
+    },
+    ...(market.isAlsoBankAccount && { sharedNumberOf: ({ phone = '' }) => phone.replace(`+${callingCode}`, '') }),
   }
 }

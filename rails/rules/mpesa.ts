@@ -41,6 +41,7 @@ export const mpesa: MobileMoneyRules = {
   },
   simulation: { ...market.simulation, receipt, partner: 'kenya', habits: { callbacks: 'only' } },
   payroll: {
+    ...market.payroll,
     aliases: ['Safaricom'],
     currencySigns: ['KSh', 'KShs'],
     layouts: [['mobile number', 'purpose of payment'], ['credit identity string']],

@@ -26,5 +26,5 @@ export const mtnMomo: MobileMoneyRules = {
     UNAVAILABLE: 'rail_unavailable',
   },
   simulation: { ...market.simulation, receipt: (serial) => `2${padded(serial, 10)}`, partner: 'uganda' },
-  payroll: { aliases: ['MTN'], currencySigns: ['USh', 'UShs'] },
+  payroll: { ...market.payroll, aliases: ['MTN'], currencySigns: ['USh', 'UShs'] },
 }

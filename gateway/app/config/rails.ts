@@ -1,13 +1,22 @@
 // The configuration's own rails, and the settings that name a rail.
+
 import { z } from 'zod'
 import { createRegistry, type Rail, type RailRegistry, railDefinition, rulesFrom } from '../../../rails/index.ts'
+import { isTakenHeading } from '../../payroll/columns.ts'
 
 const railName = z
   .string()
   .regex(/^[a-z][a-z0-9_]{1,39}$/, 'Name a rail with 2 to 40 small letters, digits and _, beginning with a letter.')
   .refine((name) => name !== 'all' && !(name in {}), 'This name has another meaning. Choose another.')
 
-export const railsSchema = z.record(railName, railDefinition)
+export const railsSchema = z.record(
+  railName,
+  railDefinition.superRefine(({ fields }, context) => {
+    const index = fields.findIndex(({ name }) => isTakenHeading(name))
+    const message = 'A payroll file’s column with this heading means something else. Choose another name.'
+    if (index >= 0) context.addIssue({ code: 'custom', path: ['fields', index, 'name'], message })
+  }),
+)
 
 export const registryOf = ({ rails = {} }: { rails?: z.output<typeof railsSchema> }): RailRegistry =>
   createRegistry(Object.entries(rails).map(([name, definition]) => rulesFrom(name, definition)))

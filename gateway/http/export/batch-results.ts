@@ -1,13 +1,12 @@
 import { stringify } from 'csv-stringify/sync'
 import type { Context } from 'hono'
-import { formatAmount } from '../../../ledger/index.ts'
+import { decimalsOf, formatAmount, type Money } from '../../../ledger/index.ts'
 import type { RailRegistry } from '../../../rails/index.ts'
 import { causeOf, type RowResult, readResults } from '../../operations/batch-results.ts'
 import type { NamedFinding, NamedFindings } from '../../operations/drafts/findings.ts'
 import type { Services } from '../../operations/services.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
-import { withExtras } from '../../records/transfers/transfer.ts'
 import { sendText } from '../send-text.ts'
 import { asText } from './csv.ts'
 
@@ -15,13 +14,16 @@ import { asText } from './csv.ts'
 const asDigits = (text: string | null | undefined): string =>
   text && /^(0\d+|\d{12,})$/.test(text) ? `'${text}` : asText(text)
 
+/** 12.500 could be read as twelve thousand, and 12.5000 cannot. */
+const asAmount = (sum: Money): string => formatAmount(sum) + (decimalsOf(sum.currency) === 3 ? '0' : '')
+
 /** A line shows its payment's latest try. Its columns are the template's, so corrected rows can be uploaded as they are. */
 const columnsFor = (rails: RailRegistry): [heading: string, cell: (result: RowResult) => string][] => [
   ['line', ({ line }) => String(line)],
   ['status', ({ latest }) => latest.progress.status],
   ['paid', ({ lineage: { isPaid } }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
   ['name', ({ latest }) => asText(latest.recipient.name)],
-  ['amount', ({ latest }) => formatAmount(latest.receive)],
+  ['amount', ({ latest }) => asAmount(latest.receive)],
   ['currency', ({ latest }) => latest.receive.currency],
   ['receipt', ({ latest }) => asDigits(receiptOf(latest.progress.payout))],
   ['cause', (result) => asText(causeOf(result))],
@@ -29,7 +31,7 @@ const columnsFor = (rails: RailRegistry): [heading: string, cell: (result: RowRe
   ['rail', ({ latest }) => latest.rail],
   ...rails.fields.map(({ name }): ReturnType<typeof columnsFor>[0] => [
     name,
-    ({ latest }) => asDigits(withExtras(latest.recipient)[name]),
+    ({ latest }) => asDigits(latest.recipient.account[name] ?? latest.recipient.extras?.[name]),
   ]),
   ['reference', ({ latest }) => asText(latest.reference)],
   ['external_id', ({ latest }) => asText(latest.externalId)],

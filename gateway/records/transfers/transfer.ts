@@ -25,12 +25,14 @@ export interface Recipient {
   account: RecipientAccount
   /** The rail's optional fields, such as `operator`. They are kept apart, so that they make no account another one. */
   extras?: RecipientAccount
+  /** The provider's guess, where the sender named no operator. It holds for this number alone, so no file gets it. */
+  predictedOperator?: string
   country: string
 }
 
 /** The account as adapters and users see it. */
-export const withExtras = ({ account, extras }: Pick<Recipient, 'account' | 'extras'>): RecipientAccount =>
-  extras ? { ...account, ...extras } : account
+export const withExtras = ({ account, extras, predictedOperator: operator }: Recipient): RecipientAccount =>
+  extras || operator ? { ...account, ...(operator && { operator }), ...extras } : account
 
 export interface Failure {
   step: StepName

@@ -2,9 +2,9 @@
 import { z } from 'zod'
 import { formatMoney, majorUnitOf, money } from '../../../ledger/money.ts'
 import type { Coverage, OperatorCoverage, RecipientAccount } from '../../rail.ts'
-import type { Market } from '../../rules/mobile-money.ts'
+import { countryCodeOf, type Market } from '../../rules/mobile-money.ts'
 import { expectBody, type Send } from '../api.ts'
-import { countryCodeOf, operatorCodesOf } from './markets.ts'
+import { operatorCodesOf } from './markets.ts'
 import { wholeUnitsOf } from './payouts.ts'
 
 const amount = z.union([z.string(), z.number()]).transform(String).nullish()
@@ -133,7 +133,7 @@ export function coverageOf(
       const limit = strict && limitPassed(strict, currency, amount)
       if (!limit) return undefined
       if (possible.length === 1) return `This number’s operator takes ${limit}.`
-      return `This number’s operator is not known, and ${strict.code} takes ${limit}. If it is another, name the operator.`
+      return `This number’s operator could not be predicted just now, and ${strict.code} takes ${limit}. Try again, or name the operator.`
     },
   }
 }

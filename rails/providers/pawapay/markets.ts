@@ -22,9 +22,6 @@ export const marketOfPhone = (phone: string): Market | undefined =>
 
 export const operatorCodesOf = ({ operators }: Market): string[] => Object.keys(operators)
 
-/** pawaPay names a country by three letters, with which its operators' codes end. */
-export const countryCodeOf = (market: Market): string => operatorCodesOf(market)[0]?.slice(-3) as string
-
 export function soleOperatorOf(market: Market | undefined): string | undefined {
   const [only, another] = market ? operatorCodesOf(market) : []
   return another ? undefined : only

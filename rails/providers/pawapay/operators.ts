@@ -1,10 +1,12 @@
 // Which operator a payout goes to.
+
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import type { Payout, RailAnswer, RailStore, RecipientAccount } from '../../rail.ts'
+import { countryCodeOf } from '../../rules/mobile-money.ts'
 import { payoutKeepMs } from '../adapter.ts'
 import { answerForStatus, nativeCode, type Send } from '../api.ts'
-import { countryCodeOf, marketOfPhone, soleOperatorOf } from './markets.ts'
+import { marketOfPhone, soleOperatorOf } from './markets.ts'
 
 /** pawaPay knows no wallet with this number, in this country. */
 export const noOperator = { kind: 'no_operator' } as const

@@ -4,10 +4,11 @@ import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
 import { answerIfNeverSent } from '../../codes.ts'
 import type { CallOptions, Payout, Rail, RailAnswer, RailStore } from '../../rail.ts'
+import { countryCodeOf } from '../../rules/mobile-money.ts'
 import { fingerprintOf, payoutKeepMs, readOptions, storeOf } from '../adapter.ts'
 import { answerForStatus, baseUrl, bearerApi, bearerSecret, expectBody, isLoopback, type Send } from '../api.ts'
 import { coverageOf, type Offering, readOffering } from './coverage.ts'
-import { countryCodeOf, marketOfCall, railsServed, testRecipients } from './markets.ts'
+import { marketOfCall, railsServed, testRecipients } from './markets.ts'
 import { createOperators } from './operators.ts'
 import {
   answerFor,
