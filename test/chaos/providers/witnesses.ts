@@ -20,6 +20,13 @@ const swap = (holder, field, value) => () => {
   return () => (holder[field] = before)
 }
 
+/** A fault that keeps a wallet empty, though payouts that fail meanwhile are paid back into it. */
+const drain = (wallets, name) => () => {
+  const before = wallets[name]
+  Object.defineProperty(wallets, name, { get: () => 0, set() {} })
+  return () => Object.defineProperty(wallets, name, { value: before, writable: true })
+}
+
 const hooksOf = (standIn, rail) => ({
   work: async (gatewayUrl) => (standIn.callbackUrl = `${gatewayUrl}/rails/${rail}/callback`),
   calm: () => Object.assign(standIn.habits, { outage: 0, replyLost: 0 }),
@@ -45,8 +52,8 @@ export const witnesses = {
       faults: {
         outage: swap(standIn.habits, 'outage', 1),
         'credentials refused': swap(standIn, 'token', 'another'),
-        'no float in Kenya': swap(standIn.wallets, 'KEN KES', 0),
-        'no float in Uganda': swap(standIn.wallets, 'UGA UGX', 0),
+        'no float in Kenya': drain(standIn.wallets, 'KEN KES'),
+        'no float in Uganda': drain(standIn.wallets, 'UGA UGX'),
       },
       records: () =>
         [...standIn.payouts.values()].map(({ clientReferenceId, amount, currency, status, failureReason }) => ({
