@@ -23,6 +23,7 @@ export interface Balance {
 /** The ids of the accounts that are not customers', by name and currency. */
 export interface Chart {
   (name: string, currency: Currency): AccountId
+  has(name: string, currency: Currency): boolean
   /** Those that any of the accounts is in, in the order that they were first opened. */
   currencies: Currency[]
 }
@@ -45,7 +46,8 @@ export async function readChart(db: Database): Promise<Chart> {
   for (const { id, name, currency } of rows) ids.set(name, { ...ids.get(name), [currency]: id })
   const idOf = (name: string, currency: Currency): AccountId =>
     ids.get(name)?.[currency] ?? assert.fail(`There is no account ${name} in ${currency}.`)
-  return Object.assign(idOf, { currencies: [...new Set(rows.map(({ currency }) => currency))] })
+  const has = (name: string, currency: Currency): boolean => ids.get(name)?.[currency] !== undefined
+  return Object.assign(idOf, { has, currencies: [...new Set(rows.map(({ currency }) => currency))] })
 }
 
 export async function setFrozen(db: Database, id: AccountId, frozen: boolean): Promise<void> {

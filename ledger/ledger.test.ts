@@ -156,6 +156,17 @@ describe.each(inject('sharedStage') ? ['postgres'] : engines)('the ledger on %s'
     expect(() => reopened(`customer:${count}`, 'EUR')).toThrow(/There is no account/)
   })
 
+  test('posts to accounts that another process opened after the chart was read, and to no others', async () => {
+    const cedis = money(5n, 'GHS')
+    expect(await refusal(post([move('pool', 'fees', cedis)]))).toBe('There is no account pool in GHS.')
+    const newer = await ledger.openChart(db, [
+      { name: 'pool', currency: 'GHS', kind: 'house' },
+      { name: 'partner', currency: 'GHS', kind: 'house' },
+    ])
+    await post([move('bank', 'fees', eur(1)), move('pool', 'partner', cedis)])
+    expect(await ledger.balanceOf(db, newer('partner', 'GHS'))).toBe(-5n)
+  })
+
   test.skipIf(engine === 'pglite')('locking an account keeps others from it, and reading it does not', async () => {
     const id = await customer(1)
     const lockElsewhere = () => refusal(db.execute(sql`select from ledger.account where id = ${id} for update nowait`))

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { is, type SQL, sql } from 'drizzle-orm'
 import { PgTransaction } from 'drizzle-orm/pg-core'
-import type { AccountId, Chart } from './accounts.ts'
+import { type AccountId, type Chart, readChart } from './accounts.ts'
 import type { Currency, Money } from './money.ts'
 import { type Database, journalsPerStatementMax } from './schema.ts'
 import { anyOf, unnest } from './sets.ts'
@@ -38,7 +38,9 @@ export async function post(tx: Database, chart: Chart, journals: NewJournal[], a
     const parts = [journals.slice(0, journalsPerStatementMax), journals.slice(journalsPerStatementMax)]
     return (await Promise.all(parts.map((part) => post(tx, chart, part, at)))).flat()
   }
-  const rows = journals.map((journal, position) => rowOf(journal, position, chart))
+  // A process with a newer configuration may have opened an account since the chart was read.
+  const current = journals.every((journal) => isCharted(journal, chart)) ? chart : await readChart(tx)
+  const rows = journals.map((journal, position) => rowOf(journal, position, current))
 
   const [block] = await tx.execute<{ first: string }>(sql`
     with block as materialized (
@@ -66,6 +68,9 @@ type JournalRow = Record<'kind' | 'accounts' | 'amounts', string> & {
   subject: number | null
   memo: string | null
 }
+
+const isCharted = ({ entries }: NewJournal, chart: Chart): boolean =>
+  entries.every(({ account, currency }) => typeof account === 'number' || chart.has(account, currency))
 
 function rowOf({ kind, subject, memo, entries }: NewJournal, position: number, chart: Chart): JournalRow {
   let [accounts, amounts] = ['', '']
