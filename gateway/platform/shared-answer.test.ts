@@ -8,7 +8,7 @@ test('a question that hangs is asked once, and every caller is let go', async ()
   const answer = sharedAnswer(ask)
   for (let round = 0; round < 3; round++) {
     const callers = Promise.all([answer(), answer()])
-    await vi.advanceTimersToNextTimerAsync()
+    await vi.advanceTimersByTimeAsync(2_000)
     expect(await callers).toEqual([undefined, undefined])
   }
   expect(ask).toHaveBeenCalledOnce()
