@@ -8,7 +8,7 @@ import { type PatternField, patternField } from './accounts/pattern.ts'
 import { dayMs, secondsLater } from './calendar.ts'
 import { commonCodes } from './codes.ts'
 import { asDate, asText, orUsual, thenAcrossFields } from './own-functions.ts'
-import { dateDigits, padded } from './rules/receipts.ts'
+import { datedReceipt } from './rules/receipts.ts'
 import type { NativeCodes, RailRules, Simulation } from './rules.ts'
 
 const aFunction = <Shape>(): z.ZodOptional<z.ZodCustom<Shape, Shape>> =>
@@ -191,7 +191,7 @@ export function rulesFrom(name: string, definition: Definition): RailRules {
     arrivalAt: orUsual(definition.arrivalAt, asDate, secondsLater(instant ? 60 : dayMs / 1000)),
     simulation: {
       ...simulation,
-      receipt: orUsual(simulation?.receipt, asText, (serial, at) => `${country}${dateDigits(at)}${padded(serial, 10)}`),
+      receipt: orUsual(simulation?.receipt, asText, datedReceipt(country)),
       returnAt: orUsual(simulation?.returnAt, asDate, secondsLater(dayMs / 1000)),
     },
     payroll: definition.payroll,

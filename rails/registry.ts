@@ -13,18 +13,24 @@ export interface RailRegistry {
   titleOf(name: RailName): string
   /** The recipient fields of all the rails, each name once, with the optional ones last. */
   fields: readonly RecipientField[]
+  /** Those of them that say which account is paid, on any rail. */
+  accountFields: readonly RecipientField[]
 }
+
+const eachNameOnce = (fields: RecipientField[]): RecipientField[] =>
+  fields.filter((field, index) => fields.findIndex(({ name }) => name === field.name) === index)
 
 /** One of the user's rails takes the place of a shipped one of its name, so that shipping a rail breaks nobody. */
 export function createRegistry(own: readonly RailRules[] = []): RailRegistry {
   const byName = new Map([...Object.values(railRules), ...own].map((rules) => [rules.name, rules]))
   const all = [...byName.values()]
-  const fields = [...all.flatMap((rules) => rules.recipientFields), ...all.flatMap((rules) => rules.optionalFields)]
+  const accountFields = eachNameOnce(all.flatMap((rules) => rules.recipientFields))
   return {
     all,
     find: (name) => byName.get(name),
     get: (name) => byName.get(name) ?? assert.fail(`The rail ${name} is not in this process’s configuration.`),
     titleOf: (name) => byName.get(name)?.title ?? name,
-    fields: fields.filter((field, index) => fields.findIndex(({ name }) => name === field.name) === index),
+    fields: eachNameOnce([...accountFields, ...all.flatMap((rules) => rules.optionalFields)]),
+    accountFields,
   }
 }

@@ -15,8 +15,7 @@ export async function spellingsOf(
 ): Promise<{ fields: RecipientAccount; spellings: RecipientAccount[] }> {
   const { rails } = settings
   checkFieldsExist(rails, Object.keys(given))
-  const isOfAccount = (name: string): boolean =>
-    rails.all.some(({ recipientFields }) => recipientFields.some((field) => field.name === name))
+  const isOfAccount = (name: string): boolean => rails.accountFields.some((field) => field.name === name)
   const fields = Object.fromEntries(Object.entries(given).filter(([name]) => isOfAccount(name))) as RecipientAccount
 
   const [inCountry, typed] = [country?.trim().toUpperCase(), keyOfAccount(fields)]

@@ -16,7 +16,10 @@ export interface Corridor extends PayoutRoute {
   draining?: PayoutRoute[]
 }
 
-export const routesOf = (corridor: Corridor): PayoutRoute[] => [corridor, ...(corridor.draining ?? [])]
+export const routesOf = <Route>(corridor: Route & { draining?: Route[] }): Route[] => [
+  corridor,
+  ...(corridor.draining ?? []),
+]
 
 /** Where each sanctions list is fetched from, by its name. OFAC publishes several files. */
 export type ListUrls = Record<string, string | ListSource>

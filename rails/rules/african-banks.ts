@@ -5,7 +5,7 @@ import { commonCodes } from '../codes.ts'
 import type { RailRules } from '../rules.ts'
 import { mobileMoneyMarkets } from './mobile-money.ts'
 import { paystackLayout } from './nip.ts'
-import { dateDigits, padded } from './receipts.ts'
+import { datedReceipt } from './receipts.ts'
 
 const bankCode = (example: string, lengths: number[]): Field<'bank_code'> =>
   digitsField({ name: 'bank_code', label: 'Bank code', example, headings: ['bank code or slug'] }, lengths)
@@ -36,7 +36,7 @@ export const ghipss = {
   timing: 'Within a minute, at any hour',
   arrivalAt: secondsLater(60),
   simulation: {
-    receipt: (serial, at) => `GIP${dateDigits(at)}${padded(serial, 10)}`,
+    receipt: datedReceipt('GIP'),
     sampleRate: mobileMoneyMarkets.momo_gh.sampleRate,
   },
   payroll: { currencySigns: ['cedi', 'cedis', 'GH¢'], layouts: [paystackLayout] },
@@ -60,7 +60,7 @@ export const kepss = {
   timing: 'The same Kenyan business day, if sent before 11:00 UTC',
   arrivalAt: afterClearing({ calendar: kenya, cutOffHourUtc: 11, businessDays: 0, arrivalHourUtc: 13 }),
   simulation: {
-    receipt: (serial, at) => `KEP${dateDigits(at)}${padded(serial, 10)}`,
+    receipt: datedReceipt('KEP'),
     returnAt: businessDaysLater(kenya, 2),
     sampleRate: mobileMoneyMarkets.mpesa.sampleRate,
   },

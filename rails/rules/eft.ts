@@ -2,7 +2,7 @@ import { accountNumberField, digitsField } from '../accounts/digits.ts'
 import { accountRules } from '../accounts/fields.ts'
 import { afterClearing, businessDaysLater, nationalCalendar } from '../calendar.ts'
 import type { RailRules } from '../rules.ts'
-import { dateDigits, padded } from './receipts.ts'
+import { datedReceipt } from './receipts.ts'
 
 const calendar = nationalCalendar('ZA')
 
@@ -36,7 +36,7 @@ export const eft = {
   timing: 'In two South African business days, if sent before 14:00 UTC',
   arrivalAt: afterClearing({ calendar, cutOffHourUtc: 14, businessDays: 2, arrivalHourUtc: 6 }),
   simulation: {
-    receipt: (serial, at) => `EFT${dateDigits(at)}${padded(serial, 10)}`,
+    receipt: datedReceipt('EFT'),
     returnAt: businessDaysLater(calendar, 2),
     sampleRate: '17.3',
     partner: 'south-africa',

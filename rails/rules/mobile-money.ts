@@ -6,7 +6,7 @@ import { phoneField, type Wallets } from '../accounts/phone.ts'
 import { secondsLater } from '../calendar.ts'
 import { commonCodes } from '../codes.ts'
 import { choiceMeantBy, type RailRules } from '../rules.ts'
-import { dateDigits, padded } from './receipts.ts'
+import { datedReceipt } from './receipts.ts'
 
 /** The names that it goes by, of which the first is shown, and the decimals that it pays. */
 type Operator = readonly [names: string, decimals: 0 | 2]
@@ -138,7 +138,7 @@ export function mobileMoneyRules(name: string, market: Market): MobileMoneyRules
     returns: false,
     timing: 'Within seconds, at any hour',
     arrivalAt: secondsLater(10),
-    simulation: { receipt: (serial, at) => `${country}${dateDigits(at)}${padded(serial, 10)}`, sampleRate },
+    simulation: { receipt: datedReceipt(country), sampleRate },
     payroll: {
       currencySigns: signsByCurrency[currency],
       countryNames: [countryCodeOf(market), callingCode, ...(namesByCountry[country] ?? [])],

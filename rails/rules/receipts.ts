@@ -8,3 +8,9 @@ export const dateDigits = (at: Date): string =>
 /** `093005`, in UTC. */
 export const timeDigits = (at: Date): string =>
   padded(at.getUTCHours() * 10_000 + at.getUTCMinutes() * 100 + at.getUTCSeconds(), 6)
+
+/** Receipts such as `EFT202703260000000042`. */
+export const datedReceipt =
+  (prefix: string) =>
+  (serial: number, at: Date): string =>
+    `${prefix}${dateDigits(at)}${padded(serial, 10)}`

@@ -13,6 +13,7 @@ import {
 } from '../../../rails/index.ts'
 import { randomId } from '../../platform/ids.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
+import { routesOf } from '../../saga/settings.ts'
 import { check, refuseIfAny } from '../config/faults.ts'
 import { railNameFaults, registryOf } from '../config/rails.ts'
 import { readConfigFile } from '../config/read-config.ts'
@@ -73,7 +74,7 @@ async function configuredAdapters({ config, rail: only }: CheckOptions): Promise
   return corridors
     .filter(([rail]) => only === undefined || rail === only)
     .flatMap(([rail, corridor]) =>
-      [corridor, ...(corridor.draining ?? [])].flatMap(({ rail: adapter }) =>
+      routesOf(corridor).flatMap(({ rail: adapter }) =>
         adapter === 'simulated' ? [] : { rail, rules: rails.get(rail), adapter },
       ),
     )

@@ -3,6 +3,7 @@
 import { z } from 'zod'
 import { createRegistry, type Rail, type RailRegistry, railDefinition, rulesFrom } from '../../../rails/index.ts'
 import { isTakenHeading } from '../../payroll/columns.ts'
+import { routesOf } from '../../saga/settings.ts'
 
 const railName = z
   .string()
@@ -54,7 +55,7 @@ export function railNameFaults(input: object): string[] {
       ),
   )
   const unserved = Object.entries(corridors).flatMap(([name, corridor]) =>
-    [corridor, ...(corridor.draining ?? [])].flatMap(({ rail }) => {
+    routesOf(corridor).flatMap(({ rail }) => {
       const adapter: Partial<Rail> = Object(rail)
       if (!known.includes(name) || !Array.isArray(adapter.rails) || adapter.rails.includes(name)) return []
       return `corridors.${name}.rail: ${adapter.name} pays only on ${new Intl.ListFormat('en-GB').format(adapter.rails)}.`

@@ -7,7 +7,7 @@ import { isWellKnownAddress, networks } from '../../../chain/index.ts'
 import type { Rail } from '../../../rails/index.ts'
 import { dayMs } from '../../platform/calendar.ts'
 import { summarize } from '../../platform/log.ts'
-import { defaultPolicy } from '../../saga/settings.ts'
+import { defaultPolicy, routesOf } from '../../saga/settings.ts'
 import { type Environment, rpcUrls, serveVariables, tidy } from './environment.ts'
 import { type Checked, check, refuseIfAny } from './faults.ts'
 import { address, privateKey, usdcAmount } from './fields.ts'
@@ -84,7 +84,7 @@ export function checkSandboxConfig(input: object): SandboxConfigFile {
   refuseIfAny([...faults, ...railNameFaults(input), ...retentionFaults(file)])
   refuseIfAny(
     Object.entries(file?.corridors ?? {}).flatMap(([name, corridor]) =>
-      [corridor, ...(corridor.draining ?? [])].flatMap(({ partner, rail }, index) => {
+      routesOf(corridor).flatMap(({ partner, rail }, index) => {
         const at = `corridors.${name}${index > 0 ? `.draining.${index - 1}` : ''}`
         const { error } = partnerName.safeParse(partner)
         if (error) return `${at}.partner: ${error.issues[0]?.message}`

@@ -16,7 +16,7 @@ import { createKeyring } from '../../platform/keyring.ts'
 import { listen } from '../../platform/listen.ts'
 import { createLog } from '../../platform/log.ts'
 import { catchUpFully } from '../../saga/chain/follow.ts'
-import { defaultChainPolicy, defaultPolicy, type Policy, type Settings } from '../../saga/settings.ts'
+import { defaultChainPolicy, defaultPolicy, type Policy, routesOf, type Settings } from '../../saga/settings.ts'
 import { refuseIfAny } from '../config/faults.ts'
 import { continuityFaults } from '../config/preflight.ts'
 import { registryOf } from '../config/rails.ts'
@@ -109,11 +109,7 @@ async function start(
   const connection = await openSandboxDatabase(dataDir, options.databaseUrl)
   onStop(connection.close)
   const partners = [
-    ...new Set(
-      Object.values(corridors).flatMap((corridor) =>
-        [corridor, ...(corridor.draining ?? [])].map(({ partner }) => partner),
-      ),
-    ),
+    ...new Set(Object.values(corridors).flatMap((corridor) => routesOf(corridor).map(({ partner }) => partner))),
   ]
   const chain = await startLocalChain({
     dataDir: join(dataDir, 'chain'),

@@ -47,10 +47,7 @@ export async function submitErasure(context: ConsoleContext, services: Parameter
 const draftsLinkedMax = 20
 
 export async function erasurePage(context: ConsoleContext, form: Form = {}, problem?: Problem): Promise<Response> {
-  const { all, fields } = context.var.services.settings.rails
-  const accountFields = fields.filter(({ name }) =>
-    all.some((rules) => rules.recipientFields.some((field) => field.name === name)),
-  )
+  const { accountFields } = context.var.services.settings.rails
   const typed = accountFields.find(({ name }) => form[name])?.name ?? ''
   const filled = filledIn(form, problem, (path) => (path === 'recipient' ? typed : lastName(path)))
   return page(
