@@ -30,7 +30,7 @@ const isPattern = (value: unknown): boolean => {
 
 /** A recipient, a payroll file or a batch's results give these another meaning. */
 const takenNames =
-  /^((first_|middle_|last_|business_)?name|type|birth_date|country|(send_|receive_)?(amount|currency)|multiplier|rail|reference|(external|transfer|account)_id|recipient_code|line|status|paid|receipt|cause|cost(_currency)?|failure_code|retried_in|latest_transfer_id|reason|constructor)$/
+  /^((first_|middle_|last_|business_)?name|type|birth_date|country|address|city|postal_code|purpose|source_of_funds|(send_|receive_)?(amount|currency)|multiplier|rail|reference|(external|transfer|account|recipient)_id|recipient_code|line|status|paid|receipt|cause|cost(_currency)?|failure_code|retried_in|latest_transfer_id|reason|constructor)$/
 
 const field = z.strictObject({
   name: z

@@ -4,6 +4,7 @@ export { type CheckRailOptions, type CheckResult, checkRail, type RailReport } f
 export type { CallbackOptions } from './conformance/inbox.ts'
 export { type PayoutBuilder, type PayoutBuilders, testNamePayouts } from './conformance/payouts.ts'
 export { type RailDefinition, railDefinition, rulesFrom } from './define-rail.ts'
+export * from './details.ts'
 export { type BankAmount, bankAmountAsMoney } from './iso20022/amount.ts'
 export type { BankStatement, BankTransaction, CamtEntry } from './iso20022/camt.ts'
 export { bankFileBytesMax, UnreadableFile } from './iso20022/document.ts'

@@ -1,4 +1,5 @@
 import type { Money } from '../ledger/money.ts'
+import type { PostalAddress, Purpose, Requirement, SenderDetails, SourceOfFunds } from './details.ts'
 
 /** The name of a shipped rail, or of one in the configuration. */
 export type RailName = string
@@ -13,12 +14,17 @@ export interface Payout {
   /** From 1. The next attempt, with a key of its own, starts only after the answer `failed`. */
   attempt: number
   amount: Money
-  sender: { name: string; type: 'person' | 'organization' | null; country: string }
+  /** In the sender's currency. `send` is all that they paid: the `fees`, and the rest became `amount` at `rate`. */
+  price: { send: Money; fees: Money; rate: string }
+  /** As the account had them when the transfer was accepted, and the same on every try. **Never log them.** */
+  sender: SenderDetails
+  purpose?: Purpose
+  sourceOfFunds?: SourceOfFunds
   /**
    * Names and the reference are already within the rail's own characters and lengths. The account also has those of the
    * rail's optional fields that were given, such as `operator`.
    */
-  recipient: { name: string; account: RecipientAccount }
+  recipient: { name: string; account: RecipientAccount; address?: PostalAddress }
   reference: string | null
 }
 
@@ -175,6 +181,8 @@ export interface Rail {
   readonly name: string
   /** The rails that it can pay on. A configuration that gives it another is refused. */
   readonly rails?: readonly RailName[]
+  /** The details that its payouts must have. A request that lacks any is refused before it is accepted. */
+  readonly requires?: readonly Requirement[]
   /** True for a rail that moves no real money. */
   readonly simulated?: boolean
   /** Adapters that give the same one share the gateway's workers, so one that is slow delays the others. The default is `name`. */

@@ -16,6 +16,7 @@ export type Access = Role | RoleGroup | readonly (Role | RoleGroup)[]
 export const rolesTo = {
   openAccount: 'client',
   changeDetails: 'client',
+  seeDocuments: 'compliance',
   setLimits: 'compliance',
   freeze: 'compliance',
   setPrices: 'treasury',
@@ -23,6 +24,7 @@ export const rolesTo = {
   reverseFunding: ['treasury', 'funding'],
 
   send: 'account',
+  saveRecipients: 'account',
   checkName: 'account',
   cancel: 'account',
   makeDraft: 'account',

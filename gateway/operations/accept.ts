@@ -1,5 +1,6 @@
 import { lockAccounts } from '../../ledger/index.ts'
 import { Problem } from '../platform/problem.ts'
+import { type Holder, sendersOf } from '../records/accounts.ts'
 import { insertBatches } from '../records/batches.ts'
 import { vault } from '../records/chart.ts'
 import { lockNextSequence, skipSequencesBelow } from '../records/deployment.ts'
@@ -51,7 +52,12 @@ async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: C
     [...new Set(requests.flatMap(({ actor }) => actor.keyId ?? []))],
   )
   const duplicates = await readDuplicates(tx, requests, now)
-  return { ...earlier, duplicates, now, senders, usdcAvailable: senders.get(vaultId)?.available.amount ?? 0n }
+  const holders = await sendersOf(
+    tx,
+    requests.map(({ account }) => ({ account: account.number })),
+  )
+  const usdcAvailable = senders.get(vaultId)?.available.amount ?? 0n
+  return { ...earlier, duplicates, now, senders, holders, usdcAvailable }
 }
 
 const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ quote }) => (quote ? [quote.id] : []))
@@ -59,7 +65,7 @@ const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ qu
 /** Numbers and stores the requests' transfers, and gives them by request. */
 async function store(
   admitted: SendRequest[],
-  { keyNumbers }: AdmissionFacts,
+  { keyNumbers, holders }: AdmissionFacts,
   commit: Commit,
   services: AcceptServices,
 ): Promise<Map<SendRequest, Transfer[]>> {
@@ -72,7 +78,10 @@ async function store(
 
   const notStarted = new Progress()
   const unheld = rows.map(({ request, priced }, index) =>
-    transferOf(orderOf(first + index, priced, request, commit), notStarted),
+    transferOf(
+      orderOf(first + index, priced, request, holders.get(request.account.number) as Holder, commit),
+      notStarted,
+    ),
   )
   const cohort = await begin(unheld, commit, services)
   const stored = rows.map(({ request, priced: { externalId, metadata } }, index) => {
@@ -101,19 +110,23 @@ async function store(
 
 const orderOf = (
   sequence: number,
-  { id, rail, price, recipient, reference }: PricedTransfer,
+  { id, rail, price, recipient, reference, purpose, sourceOfFunds }: PricedTransfer,
   request: SendRequest,
+  sender: Holder,
   { now, settings }: Commit,
 ): Order => ({
   sequence,
   id,
-  account: request.account.number,
+  account: sender.number,
+  senderRevision: sender.revision,
   isInBatch: isBatch(request),
   rail,
   partner: settings.corridors[rail]?.partner as string,
   provider: settings.corridors[rail]?.rail.name as string,
   recipient,
   reference,
+  purpose,
+  sourceOfFunds,
   createdAt: now,
   ...price,
 })

@@ -1,17 +1,17 @@
 import { type Balance, formatMoney, money } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import { fieldProblem, fieldsProblem, Problem } from '../platform/problem.ts'
-import type { Account, Metadata } from '../records/accounts.ts'
+import type { Account, Holder, Metadata } from '../records/accounts.ts'
 import type { Actor } from '../records/audit.ts'
 import type { Quote } from '../records/quotes.ts'
 import { keyReused } from '../records/requests.ts'
 import type { EarlierAcceptances } from '../records/transfers/acceptance.ts'
-import type { Transfer } from '../records/transfers/transfer.ts'
+import type { Grounds, Transfer } from '../records/transfers/transfer.ts'
 import type { Commit } from '../saga/step.ts'
 import type { Duplicates, LabelledPayment } from './duplicates.ts'
 
 /** A transfer that has been priced and checked, and is not yet accepted. */
-export interface PricedTransfer extends LabelledPayment {
+export interface PricedTransfer extends LabelledPayment, Grounds {
   rail: RailName
   reference: string | null
   metadata: Metadata | null
@@ -42,6 +42,7 @@ export const totalOf = (priced: PricedTransfer[], of: 'send' | 'usdc'): bigint =
 export interface AdmissionFacts extends EarlierAcceptances {
   now: Date
   senders: Map<number, Balance>
+  holders: Map<number, Holder>
   usdcAvailable: bigint
   duplicates: Duplicates
 }

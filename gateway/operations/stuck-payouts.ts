@@ -1,8 +1,8 @@
 import { fieldProblem, Problem } from '../platform/problem.ts'
-import { sendersOf } from '../records/accounts.ts'
 import { readBlockers } from '../records/blockers.ts'
 import { type Decision, openCases } from '../records/cases.ts'
 import { waitingFor } from '../records/payouts.ts'
+import { sendersAsSent } from '../records/sender-details.ts'
 import { openAttempt } from '../records/transfers/payout.ts'
 import { loadTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import type { Transfer, Verdict } from '../records/transfers/transfer.ts'
@@ -25,7 +25,12 @@ export async function askBeforeRefund(services: DriveServices, transferId: strin
   if (!attempt || attempt.state === 'conflict' || !provider) return
   if (routeBlockReasonOf(await readBlockers(db), transfer)?.isSilent) return
 
-  const payout = payoutOf(provider.rules, transfer, attempt.number, await sendersOf(db, [transfer]))
+  const payout = payoutOf(
+    provider.rules,
+    transfer,
+    attempt.number,
+    await sendersAsSent(db, services.keyring, [transfer]),
+  )
   const { answer } = await ask(provider, 'status', payout)
   if (answer.kind !== 'pending') return takeResults(services, provider, [{ key: payout.key, answer }])
   throw new Problem(

@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto'
 import { customType } from 'drizzle-orm/pg-core'
 
 export type IdPrefix =
-  'acct' | 'tr' | 'batch' | 'draft' | 'quote' | 'dep' | 'wd' | 'key' | 'wh' | 'adj' | 'trade' | 'stmt' | 'entry'
+  'acct' | 'tr' | 'batch' | 'draft' | 'quote' | 'dep' | 'wd' | 'key' | 'wh' | 'adj' | 'trade' | 'stmt' | 'entry' | 'rcp'
 
 export const randomId = (prefix: IdPrefix): string => `${prefix}_${randomBytes(16).toString('hex')}`
 

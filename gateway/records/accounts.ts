@@ -2,6 +2,7 @@ import { and, desc, eq, gt, lt, sql } from 'drizzle-orm'
 import { bigint, date, index, integer, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import { LRUCache } from 'lru-cache'
 import { anyOf, type Balance, readBalances } from '../../ledger/index.ts'
+import type { HolderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../platform/ids.ts'
 import type { SendCurrency } from '../pricing/price.ts'
@@ -21,6 +22,10 @@ export const accounts = gateway.table(
     currency: text().$type<SendCurrency>().notNull(),
     type: text().$type<PartyType>(),
     birthDate: date('birth_date'),
+    /** Its document's number is sealed. */
+    details: jsonb().$type<HolderDetails>().notNull().default({}),
+    /** Goes up when anything that travels with a payment changes. See sender-details.ts. */
+    revision: integer().notNull().default(0),
     externalId: text('external_id'),
     metadata: jsonb().$type<Metadata>(),
     /** A transfer past either limit goes to review. */
@@ -92,10 +97,10 @@ export async function changeAccount(tx: Database, id: string, change: AccountCha
 /** What the saga needs to know of a sender. */
 export type Holder = Pick<
   Account,
-  'number' | 'id' | 'name' | 'country' | 'type' | 'birthDate' | 'perTransferMax' | 'perDayMax'
+  'number' | 'id' | 'name' | 'country' | 'type' | 'birthDate' | 'details' | 'revision' | 'perTransferMax' | 'perDayMax'
 >
 
-type HolderRow = Pick<Holder, 'number' | 'id' | 'name' | 'country' | 'type'> &
+type HolderRow = Pick<Holder, 'number' | 'id' | 'name' | 'country' | 'type' | 'details' | 'revision'> &
   Record<'born' | 'per_transfer_max' | 'per_day_max', string | null>
 
 const limitOf = (stored: string | null): bigint | null => (stored === null ? null : BigInt(stored))
@@ -107,6 +112,8 @@ const holderFromRow = (row: HolderRow): Holder => ({
   country: row.country,
   type: row.type,
   birthDate: row.born,
+  details: row.details,
+  revision: row.revision,
   perTransferMax: limitOf(row.per_transfer_max),
   perDayMax: limitOf(row.per_day_max),
 })
@@ -117,7 +124,7 @@ const holderFromRow = (row: HolderRow): Holder => ({
  */
 export async function sendersOf(db: Database, cohort: { account: number }[]): Promise<Map<number, Holder>> {
   const rows = await db.execute<HolderRow>(sql`
-    select number, id, name, country, type, birth_date::text as born, per_transfer_max, per_day_max
+    select number, id, name, country, type, birth_date::text as born, details, revision, per_transfer_max, per_day_max
     from gateway.account where number = ${anyOf([...new Set(cohort.map(({ account }) => account))], 'int')}`)
   return new Map(rows.map((row) => [row.number, holderFromRow(row)]))
 }

@@ -1,7 +1,7 @@
 import { and, desc, eq, getTableColumns, inArray, lt, type SQL, sql } from 'drizzle-orm'
 import { bigint, index, integer, jsonb, primaryKey, text, timestamp, uuid } from 'drizzle-orm/pg-core'
 import type { MoneyJson } from '../../ledger/index.ts'
-import type { RailName, RecipientAccount } from '../../rails/index.ts'
+import type { Purpose, RailName, RecipientAccount, SourceOfFunds } from '../../rails/index.ts'
 import type { Side } from '../payroll/money.ts'
 import type { Layout } from '../payroll/read-payroll.ts'
 import type { Finding } from '../payroll/table.ts'
@@ -36,6 +36,8 @@ export const drafts = gateway.table(
     /** A hash of the payments, whatever their order and however the file was saved. */
     digest: uuid(),
     retryOf: idColumn('batch')('retry_of'),
+    /** The batch that it pays once more, as next month's payroll does. */
+    repeatOf: idColumn('batch')('repeat_of'),
     rowCount: integer('row_count').notNull(),
     transferCount: integer('transfer_count').notNull(),
     totals: jsonb().$type<DraftTotals>().notNull(),
@@ -84,6 +86,8 @@ export const draftRows = gateway.table(
     reference: text(),
     externalId: text('external_id'),
     metadata: jsonb().$type<Metadata>(),
+    purpose: text().$type<Purpose>(),
+    sourceOfFunds: text('source_of_funds').$type<SourceOfFunds>(),
   },
   (table) => [
     primaryKey({ columns: [table.draft, table.position] }),
@@ -190,7 +194,15 @@ export async function markApproved(
   if (count === 0) return false
   await tx
     .update(draftRows)
-    .set({ recipient: null, heldName: null, reference: null, externalId: null, metadata: null })
+    .set({
+      recipient: null,
+      heldName: null,
+      reference: null,
+      externalId: null,
+      metadata: null,
+      purpose: null,
+      sourceOfFunds: null,
+    })
     .where(eq(draftRows.draft, draft.number))
   return true
 }

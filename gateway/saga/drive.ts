@@ -17,7 +17,7 @@ import { steps } from './steps.ts'
 type StepServices = Pick<SagaServices, 'lists' | 'now'>
 
 export type DriveServices = CommitServices &
-  Pick<SagaServices, 'chain' | 'closing' | 'lists' | 'log' | 'providers' | 'foreground'>
+  Pick<SagaServices, 'chain' | 'closing' | 'keyring' | 'lists' | 'log' | 'providers' | 'foreground'>
 
 /** Takes each due transfer of these jobs one commit further. That commit makes the job for whatever comes next. */
 export async function drive(services: DriveServices, jobs: CohortJob[], priority: Priority = 'normal'): Promise<void> {

@@ -1,10 +1,11 @@
 // What a provider reports outside a payout's own calls: callbacks, polls and late payments.
+
 import type { RailAnswer, RailNotification } from '../../rails/index.ts'
 import { dayMs, minuteMs } from '../platform/calendar.ts'
 import type { Database } from '../platform/database.ts'
-import { type Holder, sendersOf } from '../records/accounts.ts'
 import { isHalted, type NewCase, openCases } from '../records/cases.ts'
 import { forgetAbandoned, takeAbandonedDue, watchAbandoned } from '../records/payouts.ts'
+import { type SendersAsSent, sendersAsSent } from '../records/sender-details.ts'
 import { type Attempt, openAttempt, parsePayoutKey, payoutKey } from '../records/transfers/payout.ts'
 import { loadTransfers, lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
@@ -19,7 +20,7 @@ import type { Provider } from './providers.ts'
 import type { SagaServices } from './services.ts'
 import { Halted } from './step.ts'
 
-export type NotificationServices = CommitServices & Pick<SagaServices, 'lists'>
+export type NotificationServices = CommitServices & Pick<SagaServices, 'keyring' | 'lists'>
 
 type Result = { key: string; answer: RailAnswer }
 
@@ -102,7 +103,7 @@ async function prompt(services: NotificationServices, provider: Provider, keys: 
     ])
     .filter(([, attempts]) => attempts.length > 0)
   if (doubted.length === 0) return
-  const senders = await sendersOf(services.db, named)
+  const senders = await sendersAsSent(services.db, services.keyring, named)
   const answered = await Promise.all(doubted.map((each) => askAboutClosed(services, provider, each, senders)))
   const unanswered = doubted.filter((_, index) => !answered[index]).map(([{ sequence }]) => sequence)
   if (unanswered.length === 0) return
@@ -127,7 +128,7 @@ async function askAboutClosed(
   services: NotificationServices,
   provider: Provider,
   [transfer, attempts]: [Transfer, Attempt[]],
-  senders: Map<number, Holder>,
+  senders: SendersAsSent,
 ): Promise<boolean> {
   const results = await Promise.all(
     attempts.map(async ({ number }): Promise<Result> => {
@@ -161,7 +162,7 @@ export async function askAboutAbandoned(
   const { db, providers, now } = services
   const due = await loadTransfers(db, await takeAbandonedDue(db, now(), abandonedWatchedForMs, abandonedAtOnceMax))
   if (due.length === 0) return
-  const senders = await sendersOf(db, due)
+  const senders = await sendersAsSent(db, services.keyring, due)
 
   /** Gives whether there is nothing more to learn of it. */
   async function askAbout(transfer: Transfer): Promise<boolean> {

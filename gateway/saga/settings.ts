@@ -69,6 +69,8 @@ export interface Policy {
   webhooksMayBePrivate: boolean
   /** Whether whoever made a transfer may approve its review. */
   ownReviewsAllowed: boolean
+  /** From this many euro cents, a payment must have all that the Travel Rule asks for. Null leaves it to the adapters. */
+  detailsRequiredFromEurCents: bigint | null
   /** Personal data cannot be erased before it is this old. */
   legalRetentionMs: number
   /** What reports are in by default, and what unrealised FX is booked in. */
@@ -130,6 +132,7 @@ export const defaultPolicy: Policy = {
   backlogMax: 50_000,
   webhooksMayBePrivate: false,
   ownReviewsAllowed: false,
+  detailsRequiredFromEurCents: null,
   reportingCurrency: 'EUR',
   // Five years, wherever the leap days fall.
   legalRetentionMs: 1_827 * dayMs,

@@ -57,7 +57,10 @@ export interface OutsideStep extends StepInBooks {
   /** Calls outside, with no transaction open, and commits what it learns of each transfer. */
   execute(
     cohort: Transfer[],
-    services: Pick<SagaServices, 'db' | 'chain' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'>,
+    services: Pick<
+      SagaServices,
+      'db' | 'chain' | 'closing' | 'jobs' | 'keyring' | 'lists' | 'now' | 'providers' | 'settings'
+    >,
     transact: Transact,
   ): Promise<void>
 }

@@ -44,6 +44,7 @@ export function freshPayout(rules: RailRules): Payout {
     transferId,
     attempt: 1,
     amount: money(rules.amountMin, rules.currency),
+    price: { send: money(200n, 'EUR'), fees: money(100n, 'EUR'), rate: '1' },
     sender: { name: 'Lena Vogt', type: 'person', country: 'DE' },
     recipient: { name: 'Amina Otieno', account: example.account },
     reference: 'Conformance',

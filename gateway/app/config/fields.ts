@@ -37,6 +37,15 @@ export const usdcAmount = z
   .regex(/^\d{1,15}(\.\d{1,6})?$/, 'Give USDC as digits with no commas, and up to six decimals after a point.')
   .transform((text) => parseUnits(text, 6))
 
+const euroRule = 'Give euros as digits with no commas, and up to two decimals after a point.'
+
+/** Takes euros, with or without quotes. */
+export const euroCents = z
+  .union([z.string(), z.number()], euroRule)
+  .transform((euros) => String(euros).trim())
+  .pipe(z.string().regex(/^\d{1,12}(\.\d{1,2})?$/, euroRule))
+  .transform((text) => parseUnits(text, 2))
+
 export const between = (min: number, max: number, unit = 'a number'): z.ZodNumber => {
   const message = `Give ${unit} from ${min} to ${max}.`
   const error = ({ input }: { input?: unknown }): string =>

@@ -1,10 +1,10 @@
 import { isAddress, type LocalAccount } from 'viem'
 import { z } from 'zod'
-import { callbackKeysFault, type Rail } from '../../../rails/index.ts'
+import { callbackKeysFault, detailNames, type Rail } from '../../../rails/index.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
-import { address, between, hasMethods, wholeBetween } from './fields.ts'
+import { address, between, euroCents, hasMethods, wholeBetween } from './fields.ts'
 import { railsSchema } from './rails.ts'
 import { simulatorSchema } from './simulator.ts'
 
@@ -28,6 +28,16 @@ const country = z
 const isPositive = (value: unknown): boolean =>
   value === undefined || (typeof value === 'number' && value > 0 && value < 2 ** 31)
 
+const detail = z.enum(detailNames)
+
+const conditionalDetails = z.strictObject({
+  details: z.array(detail),
+  senderType: z.enum(['person', 'organization']).optional(),
+  countries: z.array(z.string().regex(/^[A-Z]{2}$/)).optional(),
+})
+
+const requirements = z.array(z.union([detail, conditionalDetails])).optional()
+
 function adapterFault(adapter: Rail): string | undefined {
   if (!hasMethods(adapter, ['submit', 'status']))
     return "Give 'simulated', or an adapter with the methods submit and status."
@@ -36,6 +46,8 @@ function adapterFault(adapter: Rail): string | undefined {
   }
   if (adapter.submitEveryMs !== undefined && !adapter.submitMany)
     return 'An adapter with submitEveryMs needs submitMany.'
+  if (!requirements.safeParse(adapter.requires).success)
+    return `The adapter’s requires must list some of these, or { details, senderType, countries }: ${detailNames.join(', ')}.`
   const limit = (
     ['requestsPerSecondMax', 'timeoutMs', 'concurrencyMax', 'submitManyMax', 'submitEveryMs', 'pollEveryMs'] as const
   ).find((name) => !isPositive(adapter[name]))
@@ -147,6 +159,7 @@ export const configSchema = z.strictObject({
   backlogMax: wholeBetween(1, 100_000_000).optional(),
   webhooksMayBePrivate: z.boolean().optional(),
   ownReviewsAllowed: z.boolean().optional(),
+  detailsRequiredFromEur: euroCents.optional(),
   reportingCurrency: z.enum(sendCurrencies).optional(),
   legalRetentionDays: days,
   eraseAfterDays: days,

@@ -86,6 +86,7 @@ export const policyOf = (file: SandboxConfigFile, defaults: Policy): Policy => (
   backlogMax: file.backlogMax ?? defaults.backlogMax,
   webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaults.webhooksMayBePrivate,
   ownReviewsAllowed: file.ownReviewsAllowed ?? defaults.ownReviewsAllowed,
+  detailsRequiredFromEurCents: file.detailsRequiredFromEur ?? null,
   reportingCurrency: file.reportingCurrency ?? defaults.reportingCurrency,
   legalRetentionMs: file.legalRetentionDays === undefined ? defaults.legalRetentionMs : file.legalRetentionDays * dayMs,
   eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,

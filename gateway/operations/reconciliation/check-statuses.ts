@@ -1,9 +1,9 @@
 import type { RailAnswer } from '../../../rails/index.ts'
-import { sendersOf } from '../../records/accounts.ts'
 import type { Finding } from '../../records/reconciliation/break.ts'
 import type { ProviderCheckpoint } from '../../records/reconciliation/checkpoint.ts'
 import { sequencesAfter } from '../../records/reconciliation/claims.ts'
 import { endedAfter, endedAmong, payoutsByIds } from '../../records/reconciliation/matches.ts'
+import { sendersAsSent } from '../../records/sender-details.ts'
 import { decisiveAttempt } from '../../records/transfers/payout.ts'
 import { loadTransfers } from '../../records/transfers/store.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
@@ -80,12 +80,12 @@ export async function askAgainAbout(
 }
 
 async function askAbout(
-  { db }: NotificationServices,
+  { db, keyring }: NotificationServices,
   provider: Provider,
   sequences: number[],
 ): Promise<ProviderStatus[]> {
   const transfers = await loadTransfers(db, sequences)
-  const senders = await sendersOf(db, transfers)
+  const senders = await sendersAsSent(db, keyring, transfers)
   return Promise.all(
     transfers.map(async (transfer) => {
       const payout = payoutOf(

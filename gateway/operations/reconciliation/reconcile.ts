@@ -18,7 +18,7 @@ import { record, resultOf } from './record.ts'
 import { type Run, type RunOptions, startRun } from './run.ts'
 
 export type ReconcileServices = CommitServices &
-  Pick<Services, 'chain' | 'closing' | 'lists' | 'log' | 'pool' | 'providers'>
+  Pick<Services, 'chain' | 'closing' | 'keyring' | 'lists' | 'log' | 'pool' | 'providers'>
 
 /**
  * Compares the books with the chain, the rails, the bank and themselves. A run covers what is new since the last run, what

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
 import type { Currency } from '../../../ledger/index.ts'
-import type { RailName } from '../../../rails/index.ts'
+import type { Purpose, RailName, SourceOfFunds } from '../../../rails/index.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { priceFromRow } from '../price-columns.ts'
@@ -39,6 +39,9 @@ type ProgressRow = {
 export type TransferRow = ProgressRow & {
   id: string
   account: number
+  sender_revision: number
+  purpose: Purpose | null
+  source_of_funds: SourceOfFunds | null
   is_in_batch: boolean
   rail: RailName
   partner: string
@@ -53,6 +56,7 @@ export type TransferRow = ProgressRow & {
 /** For a query over `gateway.transfer t join gateway.progress p using (sequence)`. */
 export const transferColumns = sql.raw(`
   sequence, t.id, t.account, t.rail, t.partner, t.provider, t.recipient, t.reference,
+  t.sender_revision, t.purpose, t.source_of_funds,
   round(date_part('epoch', t.created_at) * 1000) as created_ms, t.batch_id is not null as is_in_batch,
   t.send, t.principal, t.corridor_fee, t.network_fee, t.usdc, t.receive, t.send_currency, t.receive_currency,
   p.revision, p.version, p.status, p.step, p.due_at, p.settlement, p.log_index, p.gas_share_wei,
@@ -91,12 +95,15 @@ export function transferFromRow(row: TransferRow): Transfer {
     sequence: Number(row.sequence),
     id: idFromUuid('tr', row.id),
     account: row.account,
+    senderRevision: row.sender_revision,
     isInBatch: row.is_in_batch,
     rail: row.rail,
     partner: row.partner,
     provider: row.provider,
     recipient: row.recipient,
     reference: row.reference,
+    purpose: row.purpose,
+    sourceOfFunds: row.source_of_funds,
     createdAt: new Date(row.created_ms),
     ...price,
   }

@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm'
 import { bigint, index, integer, jsonb, text, timestamp, uuid } from 'drizzle-orm/pg-core'
-import type { RailName } from '../../../rails/index.ts'
+import type { Purpose, RailName, SourceOfFunds } from '../../../rails/index.ts'
 import { idColumn } from '../../platform/ids.ts'
 import type { Metadata } from '../accounts.ts'
 import { priceColumns } from '../price-columns.ts'
@@ -34,6 +34,9 @@ export const transfers = gateway.table(
     metadata: jsonb().$type<Metadata>(),
     /** A key's number. */
     createdBy: integer('created_by'),
+    senderRevision: integer('sender_revision').notNull().default(0),
+    purpose: text().$type<Purpose>(),
+    sourceOfFunds: text('source_of_funds').$type<SourceOfFunds>(),
   },
   (table) => [
     index().on(table.account, table.sequence),
@@ -42,6 +45,9 @@ export const transfers = gateway.table(
     index('transfer_duplicate')
       .on(table.externalId, sql`jsonb_hash(recipient -> 'account')`, table.createdAt)
       .where(sql`${table.externalId} is not null`),
+    index('transfer_saved_recipient')
+      .on(sql`(recipient ->> 'savedId')`, table.sequence)
+      .where(sql`recipient ? 'savedId'`),
   ],
 )
 

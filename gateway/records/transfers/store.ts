@@ -123,10 +123,10 @@ export async function insertTransfers(
       insert into gateway.transfer (
         created_at, sequence, id, account, rail, partner, provider, recipient, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
-        fingerprint, batch_id, external_id, metadata, created_by)
+        fingerprint, batch_id, external_id, metadata, created_by, sender_revision, purpose, source_of_funds)
       select ${now.toISOString()}, sequence, id, account, rail, partner, provider, recipient::jsonb, reference,
         send, principal, corridor_fee, network_fee, usdc, receive, send_currency, receive_currency,
-        fingerprint, batch_id, external_id, metadata::jsonb, created_by
+        fingerprint, batch_id, external_id, metadata::jsonb, created_by, sender_revision, purpose, source_of_funds
       from ${unnest('given', rows, {
         sequence: ['bigint', ({ transfer }) => transfer.sequence],
         id: ['uuid', ({ transfer }) => idDigits(transfer.id)],
@@ -149,6 +149,9 @@ export async function insertTransfers(
         external_id: ['text', ({ fields }) => fields.externalId],
         metadata: ['text', ({ fields }) => fields.metadata && JSON.stringify(fields.metadata)],
         created_by: ['int', ({ fields }) => fields.createdBy],
+        sender_revision: ['int', ({ transfer }) => transfer.senderRevision],
+        purpose: ['text', ({ transfer }) => transfer.purpose ?? null],
+        source_of_funds: ['text', ({ transfer }) => transfer.sourceOfFunds ?? null],
       })}
       returning sequence
     )

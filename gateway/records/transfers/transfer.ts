@@ -1,4 +1,4 @@
-import type { RailName, RecipientAccount } from '../../../rails/index.ts'
+import type { PostalAddress, Purpose, RailName, RecipientAccount, SourceOfFunds } from '../../../rails/index.ts'
 import type { Price } from '../../pricing/price.ts'
 import type { PartyType } from '../accounts.ts'
 import { type Attempt, type PayoutState, unsent } from './payout.ts'
@@ -28,6 +28,9 @@ export interface Recipient {
   /** The provider's guess, where the sender named no operator. It holds for this number alone, so no file gets it. */
   predictedOperator?: string
   country: string
+  address?: PostalAddress
+  /** The saved recipient that this is, or was when the transfer was made. */
+  savedId?: string
 }
 
 /** The account as adapters and users see it. */
@@ -42,13 +45,21 @@ export interface Failure {
   nativeCode?: string
 }
 
+/** Why a payment is made, and where its money comes from. */
+export interface Grounds {
+  purpose?: Purpose | null
+  sourceOfFunds?: SourceOfFunds | null
+}
+
 /** What was agreed at acceptance. It never changes. */
-export interface Order extends Price {
+export interface Order extends Price, Grounds {
   /** The transfer's number in the ledger, in jobs and in the vault's bitmap. */
   sequence: number
   id: string
   /** The sender's ledger account. */
   account: number
+  /** The revision of the sender's details that travels with it. */
+  senderRevision: number
   isInBatch: boolean
   rail: RailName
   partner: string
@@ -173,12 +184,15 @@ export const transferOf = (
   sequence: order.sequence,
   id: order.id,
   account: order.account,
+  senderRevision: order.senderRevision,
   isInBatch: order.isInBatch,
   rail: order.rail,
   partner: order.partner,
   provider: order.provider,
   recipient: order.recipient,
   reference: order.reference,
+  purpose: order.purpose,
+  sourceOfFunds: order.sourceOfFunds,
   createdAt: order.createdAt,
   send: order.send,
   principal: order.principal,

@@ -6,7 +6,7 @@ import { ask, payoutOf, submit } from './calls.ts'
 
 const sender = { name: 'Jonas Weber', type: null, country: 'DE' }
 const transfer = transferAt('payout')
-const payout = payoutOf(railRules[transfer.rail], transfer, 1, { get: () => sender })
+const payout = payoutOf(railRules[transfer.rail], transfer, 1, () => sender)
 const call = (work) => work({}).catch(() => Promise.reject(new ProviderSilent()))
 
 test('a payout’s key is derived from the transfer and the attempt', () => {
@@ -17,10 +17,11 @@ test('a payout’s key is derived from the transfer and the attempt', () => {
     attempt: 1,
     sender,
     amount: receive,
+    price: { send: transfer.send, fees: { amount: 486n, currency: 'EUR' }, rate: '149.515646' },
     recipient: { name: recipient.name, account: recipient.account },
     reference: 'Rent',
   })
-  expect(payoutOf(railRules[transfer.rail], transfer, 2, { get: () => sender })).toEqual({
+  expect(payoutOf(railRules[transfer.rail], transfer, 2, () => sender)).toEqual({
     ...payout,
     key: `${id}:payout:2`,
     attempt: 2,

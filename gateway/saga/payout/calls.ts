@@ -1,7 +1,10 @@
 // The calls that a payout makes to its provider. None of them rejects.
+
+import { money } from '../../../ledger/index.ts'
 import type { CallOptions, Payout, Rail, RailAnswer, RailRules } from '../../../rails/index.ts'
 import { spellFor, textFor } from '../../../rails/index.ts'
-import type { Holder } from '../../records/accounts.ts'
+import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
+import type { SendersAsSent } from '../../records/sender-details.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
 import { type Transfer, withExtras } from '../../records/transfers/transfer.ts'
 import { type Invoke, type Provider, ProviderSilent } from '../providers.ts'
@@ -60,17 +63,24 @@ const unanswered = (asked: Question, { attempt }: Payout, error: unknown): CallR
     ? { kind: 'reply', asked, attempt, answer: unknown, ended: error.ended }
     : { kind: 'reply', asked, attempt, answer: notAsked }
 
-export function payoutOf(rules: RailRules, transfer: Transfer, attempt: number, senders: Map<number, Holder>): Payout {
-  const { id, recipient } = transfer
-  const sender = senders.get(transfer.account) as Holder
+export function payoutOf(rules: RailRules, transfer: Transfer, attempt: number, senderOf: SendersAsSent): Payout {
+  const { id, recipient, send, fees } = transfer
+  const sender = senderOf(transfer)
   const { name, reference } = textFor(rules, recipient.name, transfer.reference)
   return {
     key: payoutKey(id, attempt),
     transferId: id,
     attempt,
     amount: transfer.receive,
-    sender: { name: spellFor(rules, sender.name, 'name'), type: sender.type, country: sender.country },
-    recipient: { name, account: withExtras(recipient) },
+    price: {
+      send,
+      fees: money(fees.corridor.amount + fees.network.amount, send.currency),
+      rate: rateRoundedDown(offeredRate(transfer)),
+    },
+    sender: { ...sender, name: spellFor(rules, sender.name, 'name') },
+    purpose: transfer.purpose ?? undefined,
+    sourceOfFunds: transfer.sourceOfFunds ?? undefined,
+    recipient: { name, account: withExtras(recipient), address: recipient.address },
     reference,
   }
 }

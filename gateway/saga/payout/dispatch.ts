@@ -1,6 +1,7 @@
 // Takes a cohort to its provider. Each request waits for a slot under its limits, commits its intent, and leaves at once.
+
 import assert from 'node:assert/strict'
-import { sendersOf } from '../../records/accounts.ts'
+import { sendersAsSent } from '../../records/sender-details.ts'
 import { openAttempt } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import type { Provider, Providers } from '../providers.ts'
@@ -14,7 +15,7 @@ import { createRecorder } from './recorder.ts'
 
 export type DispatchServices = Pick<
   SagaServices,
-  'db' | 'closing' | 'jobs' | 'lists' | 'now' | 'providers' | 'settings'
+  'db' | 'closing' | 'jobs' | 'keyring' | 'lists' | 'now' | 'providers' | 'settings'
 >
 
 /** Makes each payout's next call, a few at a time as the provider's limits allow, and commits the replies as they come. */
@@ -26,7 +27,7 @@ export async function dispatch(
 ): Promise<void> {
   const { db, closing, settings } = services
   const provider = providerOf(cohort[0] as Transfer, services.providers)
-  const senders = await sendersOf(db, cohort)
+  const senders = await sendersAsSent(db, services.keyring, cohort)
   const leases = createLeases(db)
   const recorder = createRecorder({ provider, leases, isFile }, services, transact)
   const requests: Promise<unknown>[] = []
