@@ -72,8 +72,12 @@ test('outside the rails’ definitions and the adapters, no code names a rail, a
   const mayName =
     /^rails\/(rules|accounts|providers|stand-ins|iso20022|define-rail)|^ledger\/money|\/reference\/(examples.ts|assets)/
   const code = (text) => text.replace(/^\s*(\/\/|\/?\*).*/gm, '')
+  // A sender has a phone too, which is no rail's field.
+  const apartFromSenders = (path, text) => (/[/-]details\.tsx?$/.test(path) ? text.replaceAll('phone', '') : text)
   expect(
-    [...sources].filter(([path, text]) => !mayName.test(path) && named.test(code(text))).map(([path]) => path),
+    [...sources]
+      .filter(([path, text]) => !mayName.test(path) && named.test(apartFromSenders(path, code(text))))
+      .map(([path]) => path),
   ).toEqual([])
   const importers = imports.filter(([from, to]) => to === 'rails/rules/all.ts' && !from.startsWith('rails/'))
   expect(importers.map(([from]) => from)).toEqual(['gateway/index.ts'])

@@ -63,6 +63,18 @@ export function createClient(clientOptions: ClientOptions) {
     },
     /** Asks who holds an account. It stores nothing, and moves no money. */
     names: { check: api.checkName },
+    /** The people whom an account pays again and again. Send to one with `recipient_id`. */
+    recipients: {
+      create: api.createRecipient,
+      get: api.getRecipient,
+      list: api.listRecipients,
+      update: api.updateRecipient,
+      delete: api.deleteRecipient,
+      /** Saves the people in a payroll file, all or none. */
+      import: api.importRecipients,
+      /** Asks the provider again who holds the account. */
+      checkName: api.checkRecipientName,
+    },
     quotes: { create: api.createQuote, get: api.getQuote },
     transfers: {
       create: api.createTransfer,
@@ -75,6 +87,8 @@ export function createClient(clientOptions: ClientOptions) {
         ),
       /** This one, or the transfer that has tried its payment again. */
       latest: api.getLatestTransfer,
+      /** The sender's details that travel with it. */
+      sender: api.getTransferSender,
       list: api.listTransfers,
       /** Resolves if it will be unwound, and throws `too_late` if not. */
       cancel: api.cancelTransfer,
@@ -102,7 +116,13 @@ export function createClient(clientOptions: ClientOptions) {
       results: api.getBatchResults,
       /** A draft of the rows that were not paid. It throws `nothing_to_retry` if there are none. */
       retry: (id: string, options?: CreateOptions & Types.Retry) =>
-        api.retryBatch(id, { include: options?.include }, options),
+        api.retryBatch(
+          id,
+          { include: options?.include, purpose: options?.purpose, source_of_funds: options?.source_of_funds },
+          options,
+        ),
+      /** A draft that pays the batch once more, such as next month's payroll. */
+      repeat: api.repeatBatch,
     },
     drafts: {
       /** `file` is CSV or a workbook. A file with errors resolves too, to a draft that is `invalid`. */

@@ -1,4 +1,5 @@
 // Types only, so that they cannot drift from the API, and loading the client loads none of the server.
+
 import type { z } from 'zod'
 import type { pricesBody, pricesSchema } from '../http/api/account-prices.ts'
 import type { cancelledBatchSchema } from '../http/api/batches.ts'
@@ -18,12 +19,14 @@ import type * as bank from '../http/schemas/bank.ts'
 import type { batchSchema, batchSummarySchema, dryRunSchema, newBatchBody } from '../http/schemas/batches.ts'
 import type { caseSchema, resolutionBody } from '../http/schemas/cases.ts'
 import type { problemSchema, railName } from '../http/schemas/common.ts'
+import type { senderSchema } from '../http/schemas/details.ts'
 import type * as draft from '../http/schemas/drafts.ts'
 import type { erasureBody, erasureSchema } from '../http/schemas/erasures.ts'
 import type { batchEventSchema, transferEventSchema } from '../http/schemas/events.ts'
 import type { journalSchema } from '../http/schemas/journals.ts'
 import type { newQuoteBody, quoteSchema } from '../http/schemas/quotes.ts'
 import type * as report from '../http/schemas/reports.ts'
+import type * as recipient from '../http/schemas/saved-recipients.ts'
 import type {
   listBody,
   listSchema,
@@ -85,6 +88,12 @@ export type NewAccountPrices = z.input<typeof pricesBody>
 
 export type NameCheck = z.output<typeof nameCheckSchema>
 export type NewNameCheck = z.input<typeof nameCheckBody>
+export type Recipient = z.output<typeof recipient.savedRecipientSchema>
+export type NewRecipient = z.input<typeof recipient.newRecipientBody>
+export type RecipientChange = z.input<typeof recipient.recipientChangeBody>
+export type RecipientQuery = QueryOf<typeof recipient.recipientListQuery>
+export type RecipientImport = z.output<typeof recipient.recipientImportSchema>
+export type TransferSender = z.output<typeof senderSchema>
 export type Transfer = z.output<typeof transferSchema>
 export type NewTransfer = z.input<typeof newTransferBody>
 export type NewReturn = z.input<typeof returnBody>
@@ -109,6 +118,7 @@ export type DraftRow = z.output<typeof draft.draftRowSchema>
 export type NewDraft = z.input<typeof draft.newDraftQuery>
 export type DraftQuery = QueryOf<typeof draft.draftListQuery>
 export type Retry = z.input<typeof draft.retryBody>
+export type Repeat = z.input<typeof draft.repeatBody>
 export type RowRemoval = z.input<typeof draft.removalBody>
 export type Approval = z.input<typeof draft.approvalBody>
 

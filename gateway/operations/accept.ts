@@ -22,6 +22,7 @@ import {
   totalOf,
 } from './admit.ts'
 import { readDuplicates } from './duplicates.ts'
+import { readDetailCheck } from './required-details.ts'
 
 export type AcceptServices = CommitServices & Pick<SagaServices, 'lists'>
 
@@ -42,7 +43,10 @@ export function accept(services: AcceptServices, requests: SendRequest[]): Promi
 }
 
 /** Every acceptance locks the vault first, so no other can change what is read after that, in any process. */
-async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: Commit): Promise<AdmissionFacts> {
+async function readAdmissionFacts(
+  requests: SendRequest[],
+  { tx, chart, now, settings }: Commit,
+): Promise<AdmissionFacts> {
   const vaultId = chart(vault, 'USDC')
   const senders = await lockAccounts(tx, [vaultId, ...requests.map(({ account }) => account.number)])
   const earlier = await readEarlierAcceptances(
@@ -56,8 +60,10 @@ async function readAdmissionFacts(requests: SendRequest[], { tx, chart, now }: C
     tx,
     requests.map(({ account }) => ({ account: account.number })),
   )
+  const currencies = [...senders.values()].map(({ posted }) => posted.currency).filter((code) => code !== 'USDC')
+  const checkDetails = await readDetailCheck(tx, settings, currencies)
   const usdcAvailable = senders.get(vaultId)?.available.amount ?? 0n
-  return { ...earlier, duplicates, now, senders, holders, usdcAvailable }
+  return { ...earlier, duplicates, now, senders, holders, checkDetails, usdcAvailable }
 }
 
 const quoteIdsOf = (requests: SendRequest[]): string[] => requests.flatMap(({ quote }) => (quote ? [quote.id] : []))

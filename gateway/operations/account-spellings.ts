@@ -11,7 +11,14 @@ import type { Services } from './services.ts'
  */
 export async function spellingsOf(
   { db, settings }: Pick<Services, 'db' | 'settings'>,
-  { name: _name, type: _type, birth_date: _birthDate, country, ...given }: Record<string, string | undefined>,
+  {
+    name: _name,
+    type: _type,
+    birth_date: _birthDate,
+    address: _address,
+    country,
+    ...given
+  }: Record<string, string | undefined>,
 ): Promise<{ fields: RecipientAccount; spellings: RecipientAccount[] }> {
   const { rails } = settings
   checkFieldsExist(rails, Object.keys(given))

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type Balance, lockAccounts, money, moneyJson, openAccount, setFrozen } from '../../ledger/index.ts'
+import type { HolderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { derivedId, nextPlaces, type Series } from '../platform/ids.ts'
 import type { Jobs } from '../platform/jobs.ts'
@@ -16,9 +18,21 @@ import {
 import { type Actor, audit, beforeAndAfter } from '../records/audit.ts'
 import { customerAccount } from '../records/chart.ts'
 import { type Created, createOnce, type Idempotency } from '../records/requests.ts'
+import { keepFormerDetails, openDetails, sealDetails } from '../records/sender-details.ts'
 import { liftFreezeCase } from '../saga/frozen.ts'
 import { requestWake } from '../saga/gate.ts'
+import { snakeCase } from './required-details.ts'
 import type { Services } from './services.ts'
+
+/** A detail that is left out stays as it is, and null clears it. */
+export type DetailsChange = { [Name in keyof HolderDetails]?: HolderDetails[Name] | null }
+
+export type WithDetails<Fields> = Fields & { details?: DetailsChange }
+
+function changed(details: HolderDetails, change: DetailsChange = {}): HolderDetails {
+  const given = Object.entries(change).filter(([, value]) => value !== undefined)
+  return Object.fromEntries(Object.entries({ ...details, ...Object.fromEntries(given) }).filter(([, value]) => value))
+}
 
 /** An account's fields, as the API names them. */
 function auditable(fields: AccountChange, currency: Account['currency']): object {
@@ -29,7 +43,7 @@ function auditable(fields: AccountChange, currency: Account['currency']): object
   return { name, country, type, birth_date: birthDate, external_id: externalId, metadata, ...limits }
 }
 
-function unlessErased(account: Account): Account {
+export function unlessErased(account: Account): Account {
   if (!account.erasedAt) return account
   throw fieldProblem('account_frozen', 'account_id', 'The account has been erased, and stays frozen. Open a new one.')
 }
@@ -40,8 +54,8 @@ function unlessErased(account: Account): Account {
  * out.
  */
 export async function createAccount(
-  { db, now, cursorKey }: Pick<Services, 'db' | 'now' | 'cursorKey'>,
-  account: NewAccount,
+  { db, now, cursorKey, keyring }: Pick<Services, 'db' | 'now' | 'cursorKey' | 'keyring'>,
+  account: WithDetails<NewAccount>,
   actor: Actor,
   idempotency?: Idempotency,
 ): Promise<Created> {
@@ -57,7 +71,8 @@ export async function createAccount(
     const id = isKeyed ? keyed : idAt(await countAlike(tx))
     opened = id
     const number = await openAccount(tx, { name: customerAccount(id), currency: account.currency, kind: 'customer' })
-    await insertAccount(tx, { ...account, number, id, createdAt: now() })
+    const details = sealDetails(keyring, number, changed({}, account.details))
+    await insertAccount(tx, { ...account, details, number, id, createdAt: now() })
     const { country, currency, perTransferMax, perDayMax } = account
     const detail = auditable({ country, perTransferMax, perDayMax }, currency)
     await audit(tx, [{ actor, action: 'account.create', subject: id, detail }], now())
@@ -66,18 +81,28 @@ export async function createAccount(
 }
 
 export async function updateAccount(
-  { db, now }: Pick<Services, 'db' | 'now'>,
-  { id }: Account,
-  change: AccountChange,
+  { db, now, keyring }: Pick<Services, 'db' | 'now' | 'keyring'>,
+  { id, number }: Account,
+  { details: given = {}, ...fields }: WithDetails<AccountChange>,
   actor: Actor,
   reason?: string,
 ): Promise<void> {
-  if (Object.values(change).every((value) => value === undefined)) return
+  if (Object.values({ ...given, ...fields }).every((value) => value === undefined)) return
   await db.transaction(async (tx) => {
     const before = unlessErased(await lockAccountDetails(tx, id))
-    await changeAccount(tx, id, change)
-    const detail = beforeAndAfter(auditable(before, before.currency), auditable(change, before.currency))
-    await audit(tx, [{ actor, action: 'account.update', subject: id, reason, detail }], now())
+    const stored = openDetails(keyring, number, before.details)
+    const details = changed(stored, given)
+    const names = (Object.keys(given) as (keyof HolderDetails)[]).filter(
+      (name) => !isDeepStrictEqual(stored[name], details[name]),
+    )
+    const detail = beforeAndAfter(auditable(before, before.currency), auditable(fields, before.currency))
+    const travels = names.length > 0 || ['name', 'country', 'type', 'birth_date'].some((name) => name in detail.after)
+    if (travels) await keepFormerDetails(tx, before, now())
+    const revision = before.revision + Number(travels)
+    await changeAccount(tx, id, { ...fields, details: sealDetails(keyring, number, details), revision })
+    // The log says which details changed, and never holds them.
+    const logged = names.length > 0 ? { ...detail, details_changed: names.map(snakeCase).join(', ') } : detail
+    await audit(tx, [{ actor, action: 'account.update', subject: id, reason, detail: logged }], now())
   })
 }
 

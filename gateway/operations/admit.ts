@@ -9,6 +9,7 @@ import type { EarlierAcceptances } from '../records/transfers/acceptance.ts'
 import type { Grounds, Transfer } from '../records/transfers/transfer.ts'
 import type { Commit } from '../saga/step.ts'
 import type { Duplicates, LabelledPayment } from './duplicates.ts'
+import { type DetailCheck, detailErrors } from './required-details.ts'
 
 /** A transfer that has been priced and checked, and is not yet accepted. */
 export interface PricedTransfer extends LabelledPayment, Grounds {
@@ -43,6 +44,7 @@ export interface AdmissionFacts extends EarlierAcceptances {
   now: Date
   senders: Map<number, Balance>
   holders: Map<number, Holder>
+  checkDetails: DetailCheck
   usdcAvailable: bigint
   duplicates: Duplicates
 }
@@ -70,6 +72,8 @@ export function admit(requests: SendRequest[], facts: AdmissionFacts): Admission
         `It expired at ${quote.expiresAt.toISOString()}. Ask for a new one.`,
       )
     }
+    const missing = detailErrors(facts.checkDetails(facts.holders.get(account.number) as Holder, priced), priced)
+    if (missing.length > 0) return fieldsProblem('details_required', missing)
     const repeats = facts.duplicates.errorsIn(request)
     if (repeats.length > 0) return fieldsProblem('duplicate_transfer', repeats)
     const [send, usdc] = [totalOf(priced, 'send'), totalOf(priced, 'usdc')]

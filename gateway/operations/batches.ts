@@ -1,5 +1,4 @@
 import { type Balance, formatMoney, type Money, money, readBalances } from '../../ledger/index.ts'
-import type { RailRegistry } from '../../rails/index.ts'
 import { derivedId } from '../platform/ids.ts'
 import { errorUnder, type FieldError, fieldProblem, fieldsProblem, type Problem } from '../platform/problem.ts'
 import type { Price } from '../pricing/price.ts'
@@ -9,9 +8,9 @@ import { type Acceptance, fundsProblem, insufficientLiquidity, type PricedTransf
 import { attempt, type BatchRow, mapInSlices, refusalErrorsMax } from './batch-rows.ts'
 import type { Payable } from './coverage.ts'
 import type { Pricer } from './market.ts'
-import { checkRecipient, checkReference } from './recipients.ts'
+import { checkReference, type Directory, recipientOf, savedAmong } from './recipients.ts'
 import type { Services } from './services.ts'
-import { inlinePrice, type SendContext, transferIdFor } from './transfers.ts'
+import { inlinePrice, labelsOf, type SendContext, transferIdFor } from './transfers.ts'
 
 export interface PricedBatch {
   /** The rows without errors. */
@@ -31,31 +30,36 @@ interface CheckedRow extends Payable {
   errors: FieldError[]
 }
 
-function checkRow(given: BatchRow, pricer: Pricer, rails: RailRegistry, sender: Sender): CheckedRow {
+function checkRow(given: BatchRow, pricer: Pricer, directory: Directory, sender: Sender): CheckedRow {
   if (given.errors) return { errors: [...given.errors] }
   const { quote, isNameComparable } = given
   const errors: FieldError[] = []
   const price = attempt(errors, () => inlinePrice(pricer, quote, sender))
-  const rules = rails.find(quote.rail)
+  const rules = directory.rails.find(quote.rail)
   if (!rules) return { errors }
-  const recipient = attempt(errors, () => checkRecipient(rails, quote.rail, given.recipient, isNameComparable))
+  const recipient = attempt(errors, () => recipientOf(directory, quote.rail, given, isNameComparable))
   attempt(errors, () => checkReference(rules, given.reference))
   return { rail: quote.rail, recipient, receive: price?.receive, price, errors }
 }
 
 /** Prices the rows, and gathers their errors. */
 export async function priceBatch(
-  { market, settings }: Pick<Services, 'market' | 'settings'>,
+  { db, market, settings }: Pick<Services, 'db' | 'market' | 'settings'>,
   rows: BatchRow[],
   sender: Sender,
   idOf: (row: number) => string,
   errorsMax = Number.POSITIVE_INFINITY,
 ): Promise<PricedBatch> {
   const pricer = await market.pricer(sender.id)
+  const saved = await savedAmong(
+    db,
+    sender,
+    rows.flatMap((row) => (row.errors ? [] : row)),
+  )
   let errorCount = 0
   const checked = await mapInSlices(rows, (given) => {
     if (errorCount >= errorsMax) return undefined
-    const row = checkRow(given, pricer, settings.rails, sender)
+    const row = checkRow(given, pricer, { rails: settings.rails, saved }, sender)
     errorCount += row.errors.length
     return row
   })
@@ -81,9 +85,7 @@ export async function priceBatch(
       price,
       recipient,
       reference: given.reference || null,
-      externalId: given.external_id ?? null,
-      allowDuplicate: given.allow_duplicate,
-      metadata: given.metadata ?? null,
+      ...labelsOf(given),
     })
   }
   return { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors, stoppedAtRow }
@@ -130,7 +132,7 @@ export async function moneyProblem(
 
 /** Accepts all the rows or none, or names the batch that this key has already made. */
 export async function sendBatch(
-  services: Pick<Services, 'intake' | 'market' | 'settings'>,
+  services: Pick<Services, 'db' | 'intake' | 'market' | 'settings'>,
   rows: BatchRow[],
   maxSend: Money | undefined,
   context: SendContext,

@@ -1,6 +1,7 @@
+import { formatMoney } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { FieldError } from '../platform/problem.ts'
-import { findOriginals, type Payment } from '../records/transfers/acceptance.ts'
+import { findOriginals, type Payment } from '../records/transfers/originals.ts'
 
 export interface LabelledPayment extends Payment {
   id: string
@@ -24,15 +25,18 @@ export interface Duplicates {
 
 const windowMs = 72 * 3_600_000
 
-/** A request fixes one of the two amounts, and the other moves with the rate, so either being equal is enough. */
-function likenesses(account: number, { externalId, recipient, price }: Payment): string[] {
+/**
+ * A request fixes one of the two amounts, and the other moves with the rate, so either being equal is enough. The
+ * recipient's account counts only where the external id is a label, which many payments share.
+ */
+function likenesses(account: number, { externalId, recipient, price }: Payment, isLabel: boolean): string[] {
   if (!externalId) return []
-  const payee = JSON.stringify([account, externalId, recipient.account])
-  return [`${payee} sends ${price.send.amount}`, `${payee} receives ${price.receive.amount}`]
+  const payment = JSON.stringify([account, externalId, isLabel && recipient.account])
+  return [`${payment} sends ${price.send.amount}`, `${payment} receives ${formatMoney(price.receive)}`]
 }
 
 function errorFor({ row }: LabelledPayment, original: string): FieldError {
-  const message = `It has the external_id, recipient and amount of ${original}. To pay it again, set allow_duplicate.`
+  const message = `It has the external_id and amount of ${original}. To pay it again, set allow_duplicate.`
   if (row === undefined) return { field: 'external_id', message }
   return { field: `transfers.${row}.external_id`, message, row, code: 'duplicate_transfer' }
 }
@@ -43,7 +47,9 @@ export async function readDuplicates(db: Database, sendings: Sending[], now: Dat
   const wanted = sendings.flatMap(({ account, priced }) =>
     priced.filter(isChecked).map((payment) => ({ account: account.number, payment })),
   )
-  const stored = await findOriginals(db, wanted, new Date(now.getTime() - windowMs))
+  const { originals: stored, isLabel } = await findOriginals(db, wanted, new Date(now.getTime() - windowMs))
+  const keysOf = (account: number, payment: Payment): string[] =>
+    likenesses(account, payment, isLabel(account, payment.externalId))
   const accepting = new Map<string, string>()
 
   return {
@@ -52,7 +58,7 @@ export async function readDuplicates(db: Database, sendings: Sending[], now: Dat
       if (wanted.length === 0) return errors
       const rows = new Map<string, string>()
       for (const payment of priced) {
-        const keys = likenesses(account.number, payment)
+        const keys = keysOf(account.number, payment)
         const original = stored.get(payment) ?? keys.map((key) => accepting.get(key) ?? rows.get(key)).find(Boolean)
         if (original && isChecked(payment)) errors.push(errorFor(payment, original))
         if (!original) for (const key of keys) rows.set(key, `row ${payment.row}`)
@@ -62,7 +68,7 @@ export async function readDuplicates(db: Database, sendings: Sending[], now: Dat
     add(sending) {
       if (wanted.length === 0 || sending === sendings.at(-1)) return
       for (const payment of sending.priced) {
-        for (const key of likenesses(sending.account.number, payment)) {
+        for (const key of keysOf(sending.account.number, payment)) {
           if (!accepting.has(key)) accepting.set(key, payment.id)
         }
       }

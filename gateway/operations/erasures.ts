@@ -1,8 +1,10 @@
 import { type Balance, lockAccounts, readBalances, setFrozen, statement } from '../../ledger/index.ts'
+import type { SenderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Task } from '../platform/jobs.ts'
+import type { Keyring } from '../platform/keyring.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
-import { type Account, findAccount } from '../records/accounts.ts'
+import { findAccount, lockAccountDetails } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
 import { openSubjects } from '../records/cases.ts'
 import { discardDraftsNaming } from '../records/drafts.ts'
@@ -21,11 +23,26 @@ import {
   paidTo,
   sentFrom,
 } from '../records/erasures.ts'
+import {
+  deletedBefore,
+  type ErasableRecipient,
+  eraseFormerAccounts,
+  eraseRecipients,
+  lockErasableRecipients,
+  savedAt,
+  savedBy,
+} from '../records/recipient-erasures.ts'
+import {
+  deleteDetailsReplacedBefore,
+  formerDetailsOf,
+  openDetails,
+  senderDetailsOf,
+} from '../records/sender-details.ts'
 import { spellingsOf } from './account-spellings.ts'
 import { type DraftsErased, prepareDraftErasure } from './drafts/erase.ts'
 import type { Services } from './services.ts'
 
-type ErasureServices = Pick<Services, 'db' | 'now' | 'settings'>
+type ErasureServices = Pick<Services, 'db' | 'keyring' | 'now' | 'settings'>
 
 interface ErasureRequest {
   recipient?: Record<string, string | undefined>
@@ -35,6 +52,7 @@ interface ErasureRequest {
 
 interface Erasure {
   transfersErased: number
+  recipientsErased: number
   drafts: DraftsErased
   at: Date
 }
@@ -56,25 +74,28 @@ export async function erase(
   const term = { now: services.now(), keptMs: services.settings.legalRetentionMs }
   const eraseIn = request.recipient
     ? await prepareRecipientErasure(services, request.recipient, term, actor)
-    : (tx: Database) => eraseAccount(tx, request.account_id ?? '', term)
+    : (tx: Database) => eraseAccount(tx, request.account_id ?? '', term, services.keyring)
   return services.db.transaction(async (tx) => {
     await lockErasures(tx)
-    const { transfers, traces, drafts } = await eraseIn(tx)
+    const { transfers, recipients, traces, drafts } = await eraseIn(tx)
     const reason = withoutTraces(request.reason, traces)
     const detail = {
       transfers_erased: transfers.length,
+      recipients_erased: recipients || undefined,
       first_transfer_id: transfers[0]?.id,
       drafts_changed: drafts.changed.join(', ') || undefined,
       drafts_discarded: drafts.discarded.join(', ') || undefined,
     }
     const action = request.recipient ? 'recipient.erase' : 'account.erase'
     await audit(tx, [{ actor, action, subject: request.account_id ?? 'recipient', reason, detail }], term.now)
-    return { transfersErased: transfers.length, drafts, at: term.now }
+    return { transfersErased: transfers.length, recipientsErased: recipients, drafts, at: term.now }
   })
 }
 
 interface Erased {
   transfers: Erasable[]
+  /** How many saved recipients. */
+  recipients: number
   drafts: DraftsErased
   /** The names and numbers that were erased. */
   traces: (string | null | undefined)[]
@@ -95,7 +116,9 @@ async function prepareRecipientErasure(
     // below.
     const drafts = await eraseFromDrafts(tx)
     const transfers = await findErasable(tx, paidTo(accounts))
-    if (spellings.length === 0 && transfers.length === 0) {
+    const saved = await eraseSaved(tx, await lockErasableRecipients(tx, savedAt(accounts)))
+    const formerCount = await eraseFormerAccounts(tx, accounts)
+    if (spellings.length + transfers.length + saved.length + formerCount === 0) {
       throw fieldProblem(
         'invalid_recipient',
         'recipient',
@@ -103,22 +126,23 @@ async function prepareRecipientErasure(
       )
     }
     await eraseAll(tx, transfers, term)
-    const stored = transfers.flatMap(({ recipient }) => [
+    const stored = [...transfers, ...saved].flatMap(({ recipient }) => [
       recipient.name,
       recipient.birthDate,
+      recipient.address?.line,
       ...Object.values(recipient.account),
     ])
-    return { transfers, drafts, traces: [given.name, ...Object.values(fields), ...stored] }
+    return { transfers, recipients: saved.length, drafts, traces: [given.name, ...Object.values(fields), ...stored] }
   }
 }
 
 /** Erases a sender, and freezes the account for good, because a sender without a name cannot be screened. */
-async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erased> {
+async function eraseAccount(tx: Database, id: string, term: Term, keyring: Keyring): Promise<Erased> {
   const found = await findAccount(tx, id)
   if (!found) throw fieldProblem('invalid_request', 'account_id', 'There is no such account.')
   const balance = (await lockAccounts(tx, [found.number])).get(found.number) as Balance
-  const account = (await findAccount(tx, id)) as Account
-  if (account.erasedAt) return { transfers: [], drafts: { changed: [], discarded: [] }, traces: [] }
+  const account = await lockAccountDetails(tx, id)
+  if (account.erasedAt) return { transfers: [], recipients: 0, drafts: { changed: [], discarded: [] }, traces: [] }
 
   const transfers = await findErasable(tx, sentFrom(account.number))
   refuseOpen(transfers)
@@ -132,13 +156,42 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
 
   await eraseAll(tx, transfers, term)
   const discarded = await discardDraftsNaming(tx, { sender: account.number }, term.now)
+  const saved = await eraseSaved(tx, await lockErasableRecipients(tx, savedBy(account.number)))
+  const known = [senderDetailsOf(account), ...(await formerDetailsOf(tx, account.number))]
   await eraseSender(tx, id, term.now)
   await setFrozen(tx, account.number, true)
   return {
     transfers,
+    recipients: saved.length,
     drafts: { changed: [], discarded },
-    traces: [account.name, account.birthDate, account.externalId],
+    traces: [
+      account.externalId,
+      ...known.flatMap((details) => tracesOf(openDetails(keyring, account.number, details))),
+    ],
   }
+}
+
+const tracesOf = (sender: SenderDetails): Erased['traces'] => {
+  const { name, birthDate, birthPlace, address, document, phone, registrationNumber, lei } = sender
+  return [
+    name,
+    birthDate,
+    birthPlace,
+    address?.line,
+    address?.city,
+    address?.postalCode,
+    document?.number,
+    phone,
+    registrationNumber,
+    lei,
+  ]
+}
+
+async function eraseSaved(tx: Database, saved: ErasableRecipient[]): Promise<ErasableRecipient[]> {
+  const open = saved.find(({ isOpen }) => isOpen)
+  if (open) throw refused(`The saved recipient ${open.id} is under review.`)
+  await eraseRecipients(tx, saved)
+  return saved
 }
 
 async function eraseAll(tx: Database, transfers: Erasable[], term: Term): Promise<void> {
@@ -181,7 +234,7 @@ export function erasureTasks(services: ErasureServices & Pick<Services, 'closing
     const term = { now: services.now(), keptMs: keptMs as number }
     let more = true
     while (more && !services.closing.aborted) more = await eraseOldTransfers(services.db, term)
-    await eraseIdleAccounts(services.db, term)
+    await eraseIdleAccounts(services, term)
   }
   return [{ name: 'erasure', everyMs: 3_600_000, expireSeconds: 900, followsClock: true, run }]
 }
@@ -196,17 +249,23 @@ const eraseOldTransfers = (db: Database, { now, keptMs }: Term): Promise<boolean
     const due = [...(await findErasable(tx, numbered(skipped))), ...old]
     const ended = due.filter(({ isOpen }) => !isOpen)
     await eraseTransfers(tx, ended)
-    await moveRetention(tx, {
-      through: old.at(-1)?.sequence ?? through,
-      skipped: due.filter(({ isOpen }) => isOpen).map(({ sequence }) => sequence),
-    })
+    const open = due.filter(({ isOpen }) => isOpen).map(({ sequence }) => sequence)
+    await moveRetention(tx, { through: old.at(-1)?.sequence ?? through, skipped: open })
+    if (old.length < transfersAtOnce) {
+      const since = new Date(now.getTime() - keptMs)
+      await deleteDetailsReplacedBefore(tx, since, open)
+      await eraseRecipients(
+        tx,
+        (await lockErasableRecipients(tx, deletedBefore(since))).filter(({ isOpen }) => !isOpen),
+      )
+    }
     const action = { actor: retentionActor, action: 'retention.erase', subject: 'transfers' }
     if (ended.length > 0) await audit(tx, [{ ...action, detail: { transfers_erased: ended.length } }], now)
     return old.length === transfersAtOnce
   })
 
 /** Each run checks the next few thousand accounts, so its cost does not grow with their number. */
-async function eraseIdleAccounts(db: Database, term: Term): Promise<void> {
+async function eraseIdleAccounts({ db, keyring }: ErasureServices, term: Term): Promise<void> {
   const since = new Date(term.now.getTime() - term.keptMs)
   const checked = await accountsToCheck(db, (await lockRetention(db)).account, since, accountsEachRun)
   const idle = checked.filter(({ isIdle }) => isIdle)
@@ -217,7 +276,7 @@ async function eraseIdleAccounts(db: Database, term: Term): Promise<void> {
   for (const { id } of idle.filter(({ number }) => balances.get(number)?.posted.amount === 0n)) {
     await db
       .transaction(async (tx) => {
-        await eraseAccount(tx, id, term)
+        await eraseAccount(tx, id, term, keyring)
         await audit(tx, [{ actor: retentionActor, action: 'retention.erase', subject: id }], term.now)
       })
       .catch((error: unknown) => {

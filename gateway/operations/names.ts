@@ -1,9 +1,8 @@
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
 import { askWithin } from '../platform/ask-within.ts'
+import type { nameCheckResults } from '../records/recipients.ts'
 import { isNameOnAccount } from '../screening/name-on-account.ts'
 import type { Services } from './services.ts'
-
-export const nameCheckResults = ['match', 'mismatch', 'no_account', 'unchecked'] as const
 
 export interface NameCheck {
   /** `unchecked` where the provider has no lookup, or gave no answer in time. */

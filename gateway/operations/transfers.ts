@@ -1,4 +1,4 @@
-import type { RailName, RailRegistry } from '../../rails/index.ts'
+import type { Purpose, RailName, SourceOfFunds } from '../../rails/index.ts'
 import { derivedId } from '../platform/ids.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import type { Price, QuoteRequest } from '../pricing/price.ts'
@@ -13,7 +13,7 @@ import { amend } from '../saga/progress.ts'
 import type { PricedTransfer, SendRequest } from './admit.ts'
 import type { Offer } from './coverage.ts'
 import type { Pricer } from './market.ts'
-import { checkRecipient, checkReference, type GivenRecipient } from './recipients.ts'
+import { checkReference, type Directory, type GivenRecipient, recipientOf, savedAmong } from './recipients.ts'
 import type { Services } from './services.ts'
 
 export interface SendContext {
@@ -81,10 +81,12 @@ async function priceRequest(
   request: TransferRequest,
   { sender, isBound }: SendContext,
 ): Promise<Pick<SendRequest, 'priced' | 'quote'>> {
+  const saved = await savedAmong(services.db, sender, [request])
+  const { rails } = services.settings
   if (request.quote) {
     const pricer = await services.market.pricer(sender.id, [request.quote.rail])
     const price = inlinePrice(pricer, request.quote, sender)
-    return { priced: [await pricedTransferOf(id, request.quote.rail, price, request, pricer, services.settings.rails)] }
+    return { priced: [await pricedTransferOf(id, request.quote.rail, price, request, pricer, { rails, saved })] }
   }
   const quote = await findQuote(services.db, request.quote_id ?? '')
   const maySpend = quote?.accountId === sender.id || (quote?.accountId === null && !isBound)
@@ -106,14 +108,17 @@ async function priceRequest(
     checkCurrency(sender, { send, principal, fees, usdc, receive }, 'quote_id'),
     request,
     await services.market.offer([quote.rail]),
-    services.settings.rails,
+    { rails, saved },
   )
   return { priced: [priced], quote }
 }
 
 /** A transfer as a client describes it, apart from its price. */
 export interface TransferDetails {
-  recipient: GivenRecipient
+  recipient?: GivenRecipient
+  recipient_id?: string
+  purpose?: Purpose | null
+  source_of_funds?: SourceOfFunds | null
   reference?: string | null
   external_id?: string | null
   allow_duplicate?: boolean
@@ -133,9 +138,9 @@ async function pricedTransferOf(
   price: Price,
   details: TransferDetails,
   offer: Offer,
-  rails: RailRegistry,
+  { rails, saved }: Directory,
 ): Promise<PricedTransfer> {
-  const payment = { rail, recipient: checkRecipient(rails, rail, details.recipient), receive: price.receive }
+  const payment = { rail, recipient: recipientOf({ rails, saved }, rail, details), receive: price.receive }
   await offer.chooseOperators([payment])
   return {
     id,
@@ -143,8 +148,17 @@ async function pricedTransferOf(
     price,
     recipient: offer.checkPayable(rail, payment.recipient, price.receive),
     reference: checkReference(rails.get(rail), details.reference),
-    externalId: details.external_id ?? null,
-    allowDuplicate: details.allow_duplicate,
-    metadata: details.metadata ?? null,
+    ...labelsOf(details),
   }
 }
+
+/** What a transfer takes from its request unchecked. */
+export const labelsOf = (
+  details: TransferDetails,
+): Pick<PricedTransfer, 'externalId' | 'allowDuplicate' | 'metadata' | 'purpose' | 'sourceOfFunds'> => ({
+  externalId: details.external_id ?? null,
+  allowDuplicate: details.allow_duplicate,
+  metadata: details.metadata ?? null,
+  purpose: details.purpose,
+  sourceOfFunds: details.source_of_funds,
+})

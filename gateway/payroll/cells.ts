@@ -1,9 +1,9 @@
 import type { Currency } from '../../ledger/money.ts'
-import { looksGarbled, type RailName } from '../../rails/index.ts'
+import { looksGarbled, type Purpose, type RailName, type SourceOfFunds } from '../../rails/index.ts'
 import type { DateOrder } from '../platform/written-dates.ts'
 import type { Convention, Fault } from './amounts.ts'
 import type { Field, Header } from './columns.ts'
-import { cellOf } from './lines.ts'
+import { cellOf, type SavedRails } from './lines.ts'
 import { type Finding, type Line, textOf } from './table.ts'
 
 /** What the request says of the rows. */
@@ -16,6 +16,11 @@ export interface RowDefaults {
   usualCurrency?: string
   /** What a multiplier multiplies, in plain digits. */
   baseAmount?: string
+  purpose?: Purpose
+  sourceOfFunds?: SourceOfFunds
+  saved?: SavedRails
+  /** The file is read for its recipients alone, so it needs no amounts. */
+  isOfPeople?: boolean
 }
 
 export interface RowContext extends RowDefaults {
@@ -24,9 +29,20 @@ export interface RowContext extends RowDefaults {
   dateOrder?: DateOrder
   errors: Finding[]
   warnings: Finding[]
+  /** The fields in which an unknown value has been warned of. */
+  unknownIn: Set<Field>
 }
 
-export const lengthsMax: Record<Field, number> = { name: 200, reference: 140, external_id: 255 }
+export const lengthsMax: Record<Field, number> = {
+  name: 200,
+  reference: 140,
+  external_id: 255,
+  recipient_id: 255,
+  purpose: 255,
+  address: 140,
+  city: 70,
+  postal_code: 16,
+}
 const lengthMaxDefault = 100
 
 /** One line's cells, and where to say what is wrong with them. */

@@ -17,6 +17,7 @@ const headings = {
   business_name: 'businessname recipientbusinessname',
   type: 'recipienttype receivertype type',
   birth_date: 'birthdate dateofbirth dob',
+  recipient_id: 'recipientid employeeid employeenumber employeeno staffid staffnumber staffno',
   amount: 'amount transferamount paymentamount',
   currency: 'currency amountcurrency currencycode',
   send_amount: 'sendamount sendingamount sourceamount',
@@ -28,6 +29,12 @@ const headings = {
   country: 'country countrycode',
   reference: 'reference paymentreference transfernote purposeofpayment narration description',
   external_id: 'externalid paymentid transferreference',
+  purpose: 'purpose paymentpurpose purposecode',
+  source_of_funds: 'sourceoffunds',
+  address: 'address addressline addressline1 streetaddress street addressfirstline',
+  city: 'city town towncity citytown addresscity',
+  postal_code: 'postalcode postcode zip zipcode addresspostcode',
+  address_country: 'addresscountry addresscountrycode countryofresidence',
   recipient_code: 'recipientcode',
   transfer_id: 'transferid',
 }
@@ -48,7 +55,20 @@ export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
  * If two columns fit one of these fields, the heading that is listed first above wins. For any other field, the user
  * must choose.
  */
-const harmlessFields: Field[] = ['name', 'type', 'rail', 'country', 'reference', 'external_id']
+const harmlessFields: Field[] = [
+  'name',
+  'type',
+  'rail',
+  'country',
+  'reference',
+  'external_id',
+  'recipient_id',
+  'purpose',
+  'address',
+  'city',
+  'postal_code',
+  'address_country',
+]
 
 const known = new Map(
   Object.entries(headings).flatMap(([field, words]) =>
@@ -196,6 +216,10 @@ function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): 
       fail(field, 'column_missing', `${cause} Check its spelling in columns.`, `${cause} Choose another below.`)
     }
   }
+  // Beside a town, a country is the address's.
+  const country = meanings.findIndex(({ fields }) => fields.includes('country'))
+  if ('city' in header.columns && country >= 0 && mapping.address_country === undefined)
+    header.columns.address_country ??= country
   return header
 }
 

@@ -1,6 +1,8 @@
 // What is wrong with a file's header or with a whole line, as against one cell.
+
 import type { RowDefaults } from './cells.ts'
 import { amountFields, countColumns, type Field, type Header, looksLikeAccount } from './columns.ts'
+import { namesOnlySaved } from './lines.ts'
 import type { PayrollRow } from './row.ts'
 import { type Finding, folded, isUncalculated, type Line, type Table } from './table.ts'
 
@@ -30,7 +32,11 @@ export function headerFault(header: Header): Finding | undefined {
     : undefined
 }
 
-export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseAmount }: RowDefaults): Finding[] {
+export function missingColumns(
+  header: Header,
+  rows: PayrollRow[],
+  { rail, baseAmount, isOfPeople, saved }: RowDefaults,
+): Finding[] {
   const { accountFields, inWords, rails } = header.glossary
   const missing = new Map<string, Pick<Finding, 'detail' | 'plain'>>()
   const lacks = (field: string, cause: string): unknown =>
@@ -38,10 +44,12 @@ export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseA
       detail: `${cause} Add one headed ${field}, or say which it is: columns=${field}:HEADING.`,
       plain: `${cause} Add one headed “${inWords(field)}”, or choose the column below.`,
     })
-  if (!hasAny(header, ['name', 'last_name', 'business_name'])) {
+  const ownRows = rows.filter((row) => !row.isBySavedId)
+  const needsPayees = isOfPeople || (!namesOnlySaved(header, saved) && (ownRows.length > 0 || rows.length === 0))
+  if (needsPayees && !hasAny(header, ['name', 'last_name', 'business_name'])) {
     lacks('name', 'No column has the recipients’ names, which screening needs.')
   }
-  if (!hasAny(header, amountFields) && !baseAmount) {
+  if (!hasAny(header, amountFields) && !baseAmount && !isOfPeople) {
     const advice = 'The file has only a multiplier. Give the amount that it multiplies'
     if (hasAny(header, ['multiplier']))
       missing.set('amount', { detail: `${advice} as base_amount.`, plain: `${advice} below.` })
@@ -50,8 +58,8 @@ export function missingColumns(header: Header, rows: PayrollRow[], { rail, baseA
   const paysElsewhere =
     !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
   const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
-  const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
-  for (const { title, recipientFields } of rails.filter(({ name }) => used.has(name))) {
+  const used = new Set(rows.length > 0 ? ownRows.map((row) => row.rail) : [rail])
+  for (const { title, recipientFields } of rails.filter(({ name }) => needsPayees && used.has(name))) {
     for (const { name } of recipientFields) {
       if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
     }

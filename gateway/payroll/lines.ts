@@ -1,5 +1,6 @@
 import { Decimal } from 'decimal.js'
 import { currencies } from '../../ledger/money.ts'
+import type { RailName } from '../../rails/index.ts'
 import { type Convention, digitsOf, readAmount } from './amounts.ts'
 import { amountFields, type Field, type Header, looksLikeAccount, nameFields } from './columns.ts'
 import { type Cell, type Finding, folded, isUncalculated, type Line, type Table, textOf } from './table.ts'
@@ -9,6 +10,9 @@ export interface Skipped {
   line: number
   reason: 'title' | 'header' | 'total' | 'note'
 }
+
+/** The rails of the saved recipients that a file names, by what it calls them. */
+export type SavedRails = Map<string, RailName>
 
 interface SortedLines {
   payments: Line[]
@@ -33,6 +37,22 @@ const isAccountIn = (cell: Cell): boolean => looksLikeAccount(cell) || /\S@\S/.t
 const hasAccount = (header: Header, line: Line): boolean =>
   header.glossary.accountFields.some((field) => /[\d@]/.test(textOf(cellOf(header, line, field))))
 
+/** What a line calls a saved recipient, as `Reader.text` would give it. */
+export const recipientIdOn = (header: Header, line: Line): string =>
+  textOf(cellOf(header, line, 'recipient_id'))
+    .replace(/\s+/g, ' ')
+    .normalize()
+
+/** The rail of the saved recipient that a line pays, which it does only if it has no account of its own. */
+export const savedOn = (header: Header, line: Line, saved: SavedRails | undefined): RailName | undefined =>
+  header.glossary.accountFields.every((field) => textOf(cellOf(header, line, field)) === '')
+    ? saved?.get(recipientIdOn(header, line))
+    : undefined
+
+/** Whether the file has no accounts, and pays saved recipients alone. */
+export const namesOnlySaved = ({ columns, glossary }: Header, saved: SavedRails | undefined): boolean =>
+  saved !== undefined && !glossary.accountFields.some((field) => field in columns)
+
 /** Whether formulas that no spreadsheet has calculated hide what the line pays. */
 export const lacksValues = ({ columns }: Header, { cells }: Line): boolean =>
   Object.values(columns).some((index) => isUncalculated(cells[index])) || cells.every((cell) => textOf(cell) === '')
@@ -44,9 +64,16 @@ const totalLabel = new RegExp(
 )
 
 /** Tells payments from titles, totals and notes. Whatever is in doubt is a payment, and is then refused by line. */
-export function sortLines(table: Table, header: Header, convention: Convention): SortedLines {
+export function sortLines(
+  table: Table,
+  header: Header,
+  convention: Convention,
+  saved: SavedRails | undefined,
+): SortedLines {
   const sorted: SortedLines = { payments: [], skipped: [], errors: [], warnings: [] }
-  const lastWithAccount = table.lines.findLast((line) => hasAccount(header, line))?.number ?? Number.POSITIVE_INFINITY
+  const lastWithAccount =
+    table.lines.findLast((line) => hasAccount(header, line) || savedOn(header, line, saved))?.number ??
+    Number.POSITIVE_INFINITY
   const zero = new Decimal(0)
   let sums = { all: zero, section: zero, isKnown: true }
   let lastPayment = header.line.number
@@ -71,9 +98,15 @@ export function sortLines(table: Table, header: Header, convention: Convention):
       skip('header')
       continue
     }
-    if (!hasAccount(header, line)) {
+    const addsUp = !!amount && (amount.eq(sums.all) || amount.eq(sums.section))
+    if (savedOn(header, line, saved)) {
+      if (addsUp && sorted.payments.length > 1 && line === table.lines.at(-1))
+        warn(
+          'may_be_total',
+          'This line would pay a saved recipient, and its amount is the sum of the lines above. Delete it if it is a total.',
+        )
+    } else if (!hasAccount(header, line)) {
       const words = cells.map(folded).filter((cell) => /\p{L}{4}|^sum$/u.test(cell))
-      const addsUp = !!amount && (amount.eq(sums.all) || amount.eq(sums.section))
       const isProven = addsUp && sorted.payments.length > 1 && words.every((word) => word.includes('total'))
       const names = nameFields.map((field) => folded(cellOf(header, line, field))).filter(Boolean)
       if (isProven || (names.length > 0 ? names : words).some((word) => totalLabel.test(word))) {

@@ -4,7 +4,7 @@ import { digitsOf, type Fault, readAmount } from './amounts.ts'
 import { type Reader, type RowContext, type RowDefaults, readerOf } from './cells.ts'
 import { currenciesInHeading, type Field, type Header } from './columns.ts'
 import type { Glossary, PayrollRail } from './glossary.ts'
-import { amountCellOf, amountFieldOf, cellOf } from './lines.ts'
+import { amountCellOf, amountFieldOf, cellOf, savedOn } from './lines.ts'
 import { readRail } from './rail.ts'
 import type { Line } from './table.ts'
 
@@ -52,7 +52,8 @@ export function readMoney(
 export function paysWholeUnits(line: Line, context: Headed): boolean {
   const { header } = context
   const reader = readerOf(line, { header, errors: [] })
-  const rail = readRail(reader, context)
+  const saved = savedOn(header, line, context.saved)
+  const rail = saved ? header.glossary.railNamed(saved) : readRail(reader, context)
   if (!rail) return false
   const field = amountFieldOf(header, line)
   const { sign } = readAmount(cellOf(header, line, field))

@@ -19,7 +19,7 @@ import {
 import { readCsv } from './csv.ts'
 import { hasAny, headerFault, hiddenRow, missingColumns, notCalculated, saidOnce, unfinished } from './findings.ts'
 import { type Glossary, glossaryOf, type PayrollRail } from './glossary.ts'
-import { amountCellOf, cellOf, lacksValues, misalignment, type Skipped, sortLines } from './lines.ts'
+import { amountCellOf, cellOf, lacksValues, misalignment, recipientIdOn, type Skipped, sortLines } from './lines.ts'
 import { namesCurrency, paysWholeUnits } from './money.ts'
 import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
@@ -71,6 +71,9 @@ export interface Payroll {
   /** Every line that is meant as a payment, whether or not it could be read. */
   rowCount: number
   rows: PayrollRow[]
+  /** All that is in its column of saved recipients. Read it again with those that exist, as `saved`. */
+  recipientIds: string[]
+  hasAmounts: boolean
   /** Whom each line pays, as far as it says. */
   names: Map<number, string>
   errors: Finding[]
@@ -107,7 +110,16 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
   const headless = headerFault(header)
   if (headless) {
     const layout = { sheet, headings: [], columns: {}, skipped: [], remembered: { fields: [], amountCurrency: null } }
-    return { layout, rowCount: table.lines.length, rows: [], names: new Map(), errors: [headless], warnings: [] }
+    return {
+      layout,
+      rowCount: table.lines.length,
+      rows: [],
+      recipientIds: [],
+      hasAmounts: false,
+      names: new Map(),
+      errors: [headless],
+      warnings: [],
+    }
   }
 
   const earlier = earlierFor(header.line)
@@ -139,6 +151,10 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
     chosen: hasChosen ? { key: headerKey(header.line), columns: mapping, rail, amountCurrency } : undefined,
     rowCount: payments.length,
     rows,
+    recipientIds: table.lines
+      .map((line) => recipientIdOn(header, line))
+      .filter((id) => /^[^\0\p{Surrogate}]{1,255}$/u.test(id)),
+    hasAmounts: hasAny(header, amountFields),
     names: new Map(payments.map((line) => [line.number, nameOn(header, line)])),
     errors: thinned(
       errors.concat(
@@ -168,11 +184,11 @@ function readLines(table: Table, given: RowDefaults & { header: Header; decimal?
     mustBeWhole: () => paysWholeUnits(line, given),
   }))
   const convention = decimal ? { mark: decimal } : conventionOf(amounts, header.groupsByComma)
-  const { payments, skipped, warnings, errors: misplaced } = sortLines(table, header, convention)
+  const { payments, skipped, warnings, errors: misplaced } = sortLines(table, header, convention, given.saved)
   if (payments.length > rowsMax) throw tooManyRows()
 
   const dateOrder = dateOrderOf(payments.map((line) => textOf(cellOf(header, line, 'birth_date'))))
-  const context: RowContext = { ...given, convention, dateOrder, warnings, errors: [] }
+  const context: RowContext = { ...given, convention, dateOrder, warnings, errors: [], unknownIn: new Set() }
   const rows: PayrollRow[] = []
   for (const line of payments) {
     const detail = misalignment(table, header, line)
@@ -205,7 +221,7 @@ function chooseTable(
     return header ? { table, header } : []
   })
   const paying = headed.filter(
-    ({ header }) => hasAny(header, reading.glossary.accountFields) && hasAny(header, amountFields),
+    ({ header }) => hasAny(header, [...reading.glossary.accountFields, 'recipient_id']) && hasAny(header, amountFields),
   )
   const rivals = paying.length > 0 ? paying : headed
   if (!rivals[0]) throw unreadable('The file is empty, or has no line of two cells or more.')

@@ -4,20 +4,25 @@ import { type DateOrder, daysMeantBy } from '../platform/written-dates.ts'
 import { holdsOnlyGivenNames } from '../platform/written-names.ts'
 import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
 import { type Field, type Header, nameFields } from './columns.ts'
+import { type RowDetails, readDetails } from './details.ts'
 import type { PayrollRail } from './glossary.ts'
-import { cellOf } from './lines.ts'
+import { cellOf, namesOnlySaved, savedOn } from './lines.ts'
 import { readMoney, type Side } from './money.ts'
 import { readRail } from './rail.ts'
 import { folded, isNumber, type Line, textOf } from './table.ts'
 
 /** A payment as the file gives it. What could not be read is left out, and has an error. */
-export interface PayrollRow {
+export interface PayrollRow extends RowDetails {
   line: number
   rail?: RailName
   amount?: { side: Side; money: Money }
   recipient: { name?: string; type?: 'person' | 'organization'; birthDate?: string }
   /** Not yet checked against the rail. */
   account: Record<string, string>
+  /** A saved recipient's id or external id. */
+  recipientId?: string
+  /** The line has no account of its own, and pays that recipient's. */
+  isBySavedId?: boolean
   reference: string | null
   externalId: string | null
   /** The transfer that it corrects, as a batch's results name it. Other systems' ids are passed over. */
@@ -26,13 +31,24 @@ export interface PayrollRow {
 
 export function readRow(line: Line, context: RowContext): PayrollRow {
   const reader = readerOf(line, context)
-  const rail = readRail(reader, context)
+  const { header, isOfPeople } = context
+  const recipientId = reader.text('recipient_id') || undefined
+  const saved = savedOn(header, line, context.saved)
+  const isUnknown = !isOfPeople && !saved && namesOnlySaved(header, context.saved)
+  if (isUnknown || (!isOfPeople && recipientId?.startsWith('rcp_') && !context.saved?.has(recipientId)))
+    reader.fail('recipient_id', {
+      code: 'recipient_unknown',
+      detail: 'This account has no saved recipient with this id or external id.',
+    })
+  const rail = saved ? header.glossary.railNamed(saved) : isUnknown ? undefined : readRail(reader, context)
   return {
     line: line.number,
     rail: rail?.name,
-    amount: readMoney(reader, line, rail, context),
-    recipient: readRecipient(reader, context),
-    account: rail ? readAccount(reader, line, rail, context) : {},
+    amount: isOfPeople ? undefined : readMoney(reader, line, rail, context),
+    recipient: readRecipient(reader, context, !!saved || isUnknown),
+    account: rail && !saved ? readAccount(reader, line, rail, context) : {},
+    ...(recipientId && { recipientId, isBySavedId: !!saved }),
+    ...readDetails(reader, line.number, context),
     reference: reader.text('reference') || null,
     externalId: reader.text('external_id') || null,
     transferId: /tr_\w+/.exec(textOf(cellOf(context.header, line, 'transfer_id')).toLowerCase())?.[0],
@@ -51,7 +67,7 @@ export function nameOn(header: Header, line: Line): string {
   return name.slice(0, lengthsMax.name).replace(/[\0\p{Surrogate}\uFFFD]/gu, '?')
 }
 
-function readRecipient(reader: Reader, { dateOrder }: RowContext): PayrollRow['recipient'] {
+function readRecipient(reader: Reader, { dateOrder }: RowContext, mayLackName: boolean): PayrollRow['recipient'] {
   const { has, text, fail } = reader
   const parts = nameFields.map(text)
   const [personal, business] = [personalName(parts), parts.at(-1)]
@@ -59,7 +75,7 @@ function readRecipient(reader: Reader, { dateOrder }: RowContext): PayrollRow['r
   const isBusiness = /^(business|institution|company|organi[sz]ation)$/.test(kind) || (!!business && !personal)
   const isPerson = /^(person|individual|private)$/.test(kind)
   const name = parts.includes(undefined) ? undefined : (isBusiness && business) || personal
-  if (name === '' && (has('name') || has('last_name') || has('business_name'))) {
+  if (name === '' && !mayLackName && (has('name') || has('last_name') || has('business_name'))) {
     fail('name', { code: 'name_missing', detail: 'There is no name. Screening needs the recipient’s.' })
   }
 

@@ -12,7 +12,7 @@ export interface Payment {
   side: Side
   send: Money
   receive: Money
-  recipient: { name: string; account: RecipientAccount }
+  recipient: { name: string; account: RecipientAccount; savedId?: string }
   externalId: string | null
   /** The sequence of the transfer that it tries again. */
   retryOf?: number | null
@@ -25,6 +25,8 @@ export interface EarlierTransfer {
   name: string
   rail: RailName
   account: RecipientAccount
+  /** The saved recipient that it paid. */
+  savedId: string | null
   send: bigint
   receive: bigint
   externalId: string | null

@@ -39,7 +39,7 @@ export const accounts = gateway.table(
 
 export type Account = typeof accounts.$inferSelect
 export type AccountWithBalance = Account & { balance: Balance }
-export type NewAccount = Omit<typeof accounts.$inferInsert, 'number' | 'id' | 'createdAt'>
+export type NewAccount = Omit<typeof accounts.$inferInsert, 'number' | 'id' | 'createdAt' | 'details' | 'revision'>
 export type AccountChange = Partial<Omit<NewAccount, 'currency'>>
 
 export async function findAccount(db: Database, id: string): Promise<Account | undefined> {
@@ -90,7 +90,7 @@ export async function insertAccount(tx: Database, account: typeof accounts.$infe
 export const lockAccountDetails = async (tx: Database, id: string): Promise<Account> =>
   (await tx.select().from(accounts).where(eq(accounts.id, id)).for('no key update'))[0] as Account
 
-export async function changeAccount(tx: Database, id: string, change: AccountChange): Promise<void> {
+export async function changeAccount(tx: Database, id: string, change: Partial<Account>): Promise<void> {
   await tx.update(accounts).set(change).where(eq(accounts.id, id))
 }
 

@@ -6,10 +6,10 @@ import type { Database } from '../platform/database.ts'
 import { idDigits, idFromUuid } from '../platform/ids.ts'
 import type { Metadata } from './accounts.ts'
 import type { DraftSummary } from './drafts.ts'
-import type { Recipient } from './transfers/transfer.ts'
+import type { Grounds, Recipient } from './transfers/transfer.ts'
 
 /** A transfer that approval would make, at the prices of when the draft was made. */
-export interface DraftRow {
+export interface DraftRow extends Grounds {
   /** A sum that is over the rail's limit has several rows on one line. */
   line: number
   rail: RailName
@@ -34,9 +34,10 @@ export async function insertDraftRows(tx: Database, draft: number, rows: DraftRo
     const some = [...rows.slice(start, start + rowsAtOnce).entries()]
     await tx.execute(sql`
       insert into gateway.batch_draft_row (
-        draft, position, line, rail, side, send, receive, retry_of, recipient, held_name, reference, external_id, metadata)
+        draft, position, line, rail, side, send, receive, retry_of, recipient, held_name, reference, external_id, metadata,
+        purpose, source_of_funds)
       select ${draft}, position, line, rail, side, send, receive, retry_of,
-        recipient::jsonb, held_name, reference, external_id, metadata::jsonb
+        recipient::jsonb, held_name, reference, external_id, metadata::jsonb, purpose, source_of_funds
       from ${unnest('given', some, {
         position: ['int', ([index]) => start + index],
         line: ['int', ([, row]) => row.line],
@@ -49,6 +50,8 @@ export async function insertDraftRows(tx: Database, draft: number, rows: DraftRo
         held_name: ['text', ([, row]) => row.heldName ?? null],
         reference: ['text', ([, row]) => row.reference],
         external_id: ['text', ([, row]) => row.externalId],
+        purpose: ['text', ([, row]) => row.purpose ?? null],
+        source_of_funds: ['text', ([, row]) => row.sourceOfFunds ?? null],
         metadata: ['text', ([, row]) => (row.metadata ? JSON.stringify(row.metadata) : null)],
       })}`)
   }
@@ -59,7 +62,10 @@ export async function replaceDraftRows(tx: Database, draft: number, rows: DraftR
   await insertDraftRows(tx, draft, rows)
 }
 
-type Selected = Pick<StoredDraftRow, 'position' | 'line' | 'rail' | 'side' | 'recipient' | 'reference' | 'metadata'> &
+type Selected = Pick<
+  StoredDraftRow,
+  'position' | 'line' | 'rail' | 'side' | 'recipient' | 'reference' | 'metadata' | keyof Grounds
+> &
   Record<'send' | 'receive', string> &
   Record<'retry_of' | 'held_name' | 'external_id' | 'transfer_id', string | null>
 
@@ -73,7 +79,8 @@ export async function readDraftRows(
   const rows = await db.execute<Selected>(sql`
     select position, line, r.rail, side, r.send, r.receive, retry_of, held_name, t.id as transfer_id,
       coalesce(r.recipient, t.recipient) as recipient, coalesce(r.reference, t.reference) as reference,
-      coalesce(r.external_id, t.external_id) as external_id, coalesce(r.metadata, t.metadata) as metadata
+      coalesce(r.external_id, t.external_id) as external_id, coalesce(r.metadata, t.metadata) as metadata,
+      coalesce(r.purpose, t.purpose) as purpose, coalesce(r.source_of_funds, t.source_of_funds) as "sourceOfFunds"
     from gateway.batch_draft_row r left join lateral (
       select * from gateway.transfer where sequence = position + (
         select first_sequence from gateway.batch
@@ -93,6 +100,8 @@ export async function readDraftRows(
     reference: row.reference,
     externalId: row.external_id,
     metadata: row.metadata,
+    purpose: row.purpose,
+    sourceOfFunds: row.sourceOfFunds,
     retryOf: row.retry_of === null ? null : Number(row.retry_of),
     transferId: row.transfer_id && idFromUuid('tr', row.transfer_id),
   }))

@@ -53,7 +53,7 @@ export async function findErasable(db: Database, which: SQL, limit: number | nul
   }))
 }
 
-const caseRedacted = sql`
+export const caseRedacted = sql`
   evidence = (evidence - array['recipient', 'sender', 'clears', 'error'])
     || case when evidence ? 'matches' then '{"matches": []}'::jsonb else '{}' end,
   decisions = (
@@ -76,7 +76,7 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
   )
   await tx.execute(sql`
     with wiped as (
-      update gateway.transfer set reference = null, external_id = null, metadata = null,
+      update gateway.transfer set reference = null, external_id = null, metadata = null, purpose = null, source_of_funds = null,
         recipient = jsonb_build_object(
           'name', ${erased}::text, 'account', '{}'::jsonb, 'country', recipient -> 'country', 'erased', true)
       where sequence = ${sequences} returning id, batch_id
@@ -110,12 +110,14 @@ const personalFields = ['name', 'birth_date', 'birthDate', 'external_id', 'exter
 export async function eraseSender(tx: Database, id: string, now: Date): Promise<void> {
   await tx
     .update(accounts)
-    .set({ name: erased, birthDate: null, externalId: null, metadata: null, erasedAt: now })
+    .set({ name: erased, birthDate: null, details: {}, externalId: null, metadata: null, erasedAt: now })
     .where(eq(accounts.id, id))
   await tx.update(endpoints).set({ description: null }).where(eq(endpoints.accountId, id))
   const paths = personalFields.flatMap((field) => [field, `before,${field}`, `after,${field}`])
   await tx.execute(sql`
-    with keys as (
+    with details as (
+      delete from gateway.former_details where account = (select number from gateway.account where id = ${idDigits(id)})
+    ), keys as (
       update gateway.api_key set name = ${erased}, revoked_at = coalesce(revoked_at, ${now.toISOString()})
       where account_id = ${idDigits(id)} returning id
     ), cases as (

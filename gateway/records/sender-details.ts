@@ -1,12 +1,14 @@
 // A transfer names the revision of its sender's details that it was accepted with. The latest is in the account's own
 // row, and each earlier one is kept here, once for all the transfers that share it.
+
 import { eq, sql } from 'drizzle-orm'
-import { integer, jsonb, primaryKey, timestamp } from 'drizzle-orm/pg-core'
-import { unnest } from '../../ledger/index.ts'
+import { index, integer, jsonb, primaryKey, timestamp } from 'drizzle-orm/pg-core'
+import { anyOf, unnest } from '../../ledger/index.ts'
 import type { HolderDetails, SenderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { type Account, accounts, type Holder, sendersOf } from './accounts.ts'
+import { erased } from './erasures.ts'
 import { gateway } from './schema.ts'
 import type { Order } from './transfers/transfer.ts'
 
@@ -19,7 +21,7 @@ export const formerDetails = gateway.table(
     details: jsonb().$type<SenderDetails>().notNull(),
     replacedAt: timestamp('replaced_at', { withTimezone: true }).notNull(),
   },
-  (table) => [primaryKey({ columns: [table.account, table.revision] })],
+  (table) => [primaryKey({ columns: [table.account, table.revision] }), index().on(table.replacedAt)],
 )
 
 /** The document's number is still sealed. */
@@ -42,9 +44,15 @@ export async function keepFormerDetails(tx: Database, account: Account, replaced
   await tx.insert(formerDetails).values({ account: number, revision, details: senderDetailsOf(account), replacedAt })
 }
 
+export const formerDetailsOf = async (db: Database, account: number): Promise<SenderDetails[]> =>
+  (await db.select().from(formerDetails).where(eq(formerDetails.account, account))).map(({ details }) => details)
+
 const placeOf = (account: number): string => `document of account ${account}`
 
-const withNumber = <Details extends HolderDetails>(details: Details, change: (number: string) => string): Details =>
+export const withNumber = <Details extends HolderDetails>(
+  details: Details,
+  change: (number: string) => string,
+): Details =>
   details.document
     ? { ...details, document: { ...details.document, number: change(details.document.number) } }
     : details
@@ -77,7 +85,11 @@ export async function readFormerDetails(
       revision: ['int', ({ senderRevision }) => senderRevision],
     })})`)
   const found = new Map(rows.map((row) => [keyOf(row), row.details]))
-  return (transfer) => found.get(keyOf(transfer))
+  return (transfer) => {
+    const { revision, country } = holders.get(transfer.account) as Holder
+    if (revision === transfer.senderRevision) return undefined
+    return found.get(keyOf(transfer)) ?? { name: erased, type: null, country }
+  }
 }
 
 export type SendersAsSent = (transfer: Sent) => SenderDetails
@@ -134,6 +146,9 @@ export async function deleteDocuments(tx: Database): Promise<number> {
   return count
 }
 
-export async function deleteFormerDetails(tx: Database, account: number): Promise<void> {
-  await tx.delete(formerDetails).where(eq(formerDetails.account, account))
+/** Every transfer that has such details was made before `time`. `open` are the sequences of those that still need them. */
+export async function deleteDetailsReplacedBefore(tx: Database, time: Date, open: number[]): Promise<void> {
+  await tx.execute(sql`
+    delete from gateway.former_details where replaced_at < ${time.toISOString()} and (account, revision) not in (
+      select account, sender_revision from gateway.transfer where sequence = ${anyOf(open, 'bigint')})`)
 }

@@ -10,7 +10,7 @@ import { fingerprintOf } from '../../records/requests.ts'
 const sample = { name: 'Sample GmbH', country: 'DE', currency: 'EUR' } as const
 
 async function openSampleAccount(
-  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey'>,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey' | 'keyring'>,
   actor: Caller,
 ): Promise<string> {
   const idempotency = { key: 'console:sample', fingerprint: fingerprintOf(sample) }
@@ -29,7 +29,7 @@ async function openSampleAccount(
 }
 
 export const sandboxConsole = (
-  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey'>,
+  services: Pick<Services, 'db' | 'chart' | 'now' | 'pool' | 'cursorKey' | 'keyring'>,
 ): ConsoleOptions => ({
   acceptsKeyInLink: true,
   sendForm: {

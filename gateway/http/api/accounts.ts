@@ -1,24 +1,38 @@
 import { z } from '@hono/zod-openapi'
 import type { Money } from '../../../ledger/index.ts'
-import { createAccount, freezeAccount, updateAccount } from '../../operations/accounts.ts'
+import { createAccount, freezeAccount, updateAccount, type WithDetails } from '../../operations/accounts.ts'
 import type { Caller } from '../../operations/callers.ts'
 import type { Services } from '../../operations/services.ts'
 import { fieldProblem } from '../../platform/problem.ts'
-import { type AccountChange, type AccountWithBalance, listAccounts, withBalances } from '../../records/accounts.ts'
+import {
+  type Account,
+  type AccountChange,
+  type AccountWithBalance,
+  listAccounts,
+  withBalances,
+} from '../../records/accounts.ts'
 import { authorize, visibleAccount } from '../access.ts'
+import { detailsFor } from '../documents.ts'
 import { rolesTo, rolesToChangeAccount } from '../permissions.ts'
 import { type AccountJson, accountChangeBody, accountJson, accountSchema, newAccountBody } from '../schemas/accounts.ts'
 import { pageOf, pageQuery, pageSchema, reasonBody, text } from '../schemas/common.ts'
+import { detailsChangeOf, masked } from '../schemas/details.ts'
 import { route } from './route.ts'
 
 const tag = 'Accounts'
 
-async function show(services: Pick<Services, 'db'>, caller: Caller, id: string): Promise<AccountJson> {
-  const [account] = await withBalances(services.db, [await visibleAccount(services, caller, id)])
-  return accountJson(account as AccountWithBalance)
+async function show(services: Pick<Services, 'db' | 'keyring'>, caller: Caller, id: string): Promise<AccountJson> {
+  const [account] = (await withBalances(services.db, [await visibleAccount(services, caller, id)])) as [
+    AccountWithBalance,
+  ]
+  return accountJson(account, detailsFor(services, caller, account))
 }
 
-export function changeOf(body: z.output<typeof accountChangeBody>, currency: string, caller: Caller): AccountChange {
+export function changeOf(
+  body: z.output<typeof accountChangeBody>,
+  { currency, country }: Pick<Account, 'currency' | 'country'>,
+  caller: Caller,
+): WithDetails<AccountChange> {
   const { limits, reason: _reason, ...details } = body
   if (limits) authorize(caller, { access: rolesTo.setLimits, method: 'patch' })
   if (Object.keys(details).length > 0) authorize(caller, { access: rolesTo.changeDetails, method: 'patch' })
@@ -36,6 +50,7 @@ export function changeOf(body: z.output<typeof accountChangeBody>, currency: str
     country: body.country,
     type: body.type,
     birthDate: body.birth_date,
+    details: detailsChangeOf(body, body.country ?? country),
     externalId: body.external_id,
     metadata: body.metadata,
     perTransferMax: limit('per_transfer', body.limits?.per_transfer),
@@ -43,7 +58,16 @@ export function changeOf(body: z.output<typeof accountChangeBody>, currency: str
   }
 }
 
-const freezing = (services: Pick<Services, 'db' | 'jobs' | 'now'>, action: 'freeze' | 'unfreeze', summary: string) =>
+function withMaskedDocument(json: unknown): unknown {
+  const body = json as z.input<typeof newAccountBody>
+  return body.document ? { ...body, document: { ...body.document, number: masked(body.document.number) } } : body
+}
+
+const freezing = (
+  services: Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>,
+  action: 'freeze' | 'unfreeze',
+  summary: string,
+) =>
   route({
     method: 'post',
     path: `/v1/accounts/:id/${action}`,
@@ -60,7 +84,7 @@ const freezing = (services: Pick<Services, 'db' | 'jobs' | 'now'>, action: 'free
     },
   })
 
-export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'jobs' | 'now'>) => [
+export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'jobs' | 'keyring' | 'now'>) => [
   route({
     method: 'post',
     path: '/v1/accounts',
@@ -69,12 +93,13 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     summary: 'Open an account for a sender',
     access: rolesTo.openAccount,
     body: newAccountBody,
+    withoutSecrets: withMaskedDocument,
     idempotency: 'optional',
     status: 201,
     answer: accountSchema,
     async handle({ caller, body, idempotency, replayed }) {
       const { name, country, currency } = body
-      const account = { ...changeOf(body, currency, caller), name, country, currency }
+      const account = { ...changeOf(body, body, caller), name, country, currency }
       const created = await createAccount(services, account, caller, idempotency)
       replayed(created.replayed)
       return show(services, caller, created.id)
@@ -98,7 +123,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
             await listAccounts(services.db, { id: caller.boundTo?.id, externalId: query.external_id }, page),
           ),
         (account) => account.number,
-        accountJson,
+        (account) => accountJson(account, detailsFor(services, caller, account)),
       ),
   }),
   route({
@@ -125,7 +150,7 @@ export const accountRoutes = (services: Pick<Services, 'cursorKey' | 'db' | 'job
     answer: accountSchema,
     async handle({ caller, id, body }) {
       const account = await visibleAccount(services, caller, id)
-      await updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)
+      await updateAccount(services, account, changeOf(body, account, caller), caller, body.reason)
       return show(services, caller, id)
     },
   }),

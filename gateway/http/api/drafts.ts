@@ -4,6 +4,7 @@ import { type ApprovalServices, approveDraft, discardDraft } from '../../operati
 import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
 import { findingsOf } from '../../operations/drafts/findings.ts'
 import { removeRows } from '../../operations/drafts/remove-rows.ts'
+import { repeatBatch } from '../../operations/drafts/repeat.ts'
 import { retryBatch } from '../../operations/drafts/retry.ts'
 import { showRows } from '../../operations/drafts/rows.ts'
 import { knownRail } from '../../operations/known-rails.ts'
@@ -28,6 +29,7 @@ import {
   fileOptionsOf,
   newDraftQuery,
   removalBody,
+  repeatBody,
   retryBody,
 } from '../schemas/drafts.ts'
 import { visibleBatch } from './batches.ts'
@@ -35,6 +37,12 @@ import { route } from './route.ts'
 import { accountFilter } from './transfers.ts'
 
 const tag = 'Payroll files'
+
+export const payrollMediaTypes = [
+  'text/csv',
+  'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+  '*/*',
+]
 
 export const templateQuery = z.strictObject({ rail: railName })
 
@@ -69,7 +77,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       summary: 'Upload a file of up to 20,000 payments, and see what it costs and what is wrong',
       description: 'No money moves. A file with errors gives a draft that is `invalid`, and names every faulty line.',
       access: rolesTo.makeDraft,
-      upload: ['text/csv', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', '*/*'],
+      upload: payrollMediaTypes,
       bodyBytesMax: fileBytesMax,
       query: newDraftQuery,
       idempotency: 'optional',
@@ -201,11 +209,38 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       async handle({ caller, id, body, idempotency, replayed }) {
         const batch = await visibleBatch(services, caller, id)
         const sender = await senderFor(services, caller, batch.accountId)
-        const created = await retryBatch(services, batch, body.include, {
-          sender,
-          actor: caller,
-          idempotency,
-        })
+        const created = await retryBatch(
+          services,
+          batch,
+          { ...body, sourceOfFunds: body.source_of_funds },
+          {
+            sender,
+            actor: caller,
+            idempotency,
+          },
+        )
+        replayed(created.replayed)
+        return show(caller, created.id)
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/v1/batches/:id/repeat',
+      name: 'repeatBatch',
+      tag: 'Batches',
+      summary: 'Make a draft that pays a batch once more, such as next month’s payroll',
+      description:
+        'Each row is as it was last corrected, or as its recipient is saved now. Rows that were stopped on purpose are left out.',
+      access: rolesTo.makeDraft,
+      body: repeatBody,
+      idempotency: 'optional',
+      status: 201,
+      answer: draftSchema,
+      large: true,
+      async handle({ caller, id, body, idempotency, replayed }) {
+        const batch = await visibleBatch(services, caller, id)
+        const context = { sender: await senderFor(services, caller, batch.accountId), actor: caller, idempotency }
+        const created = await repeatBatch(services, batch, { ...body, sourceOfFunds: body.source_of_funds }, context)
         replayed(created.replayed)
         return show(caller, created.id)
       },

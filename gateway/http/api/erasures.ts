@@ -4,7 +4,7 @@ import { rolesTo } from '../permissions.ts'
 import { erasureBody, erasureSchema } from '../schemas/erasures.ts'
 import { route } from './route.ts'
 
-export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' | 'settings'>) => [
+export const erasureRoutes = (services: Pick<Services, 'db' | 'keyring' | 'market' | 'now' | 'settings'>) => [
   route({
     method: 'post',
     path: '/v1/erasures',
@@ -19,10 +19,11 @@ export const erasureRoutes = (services: Pick<Services, 'db' | 'market' | 'now' |
     status: 201,
     answer: erasureSchema,
     async handle({ caller, body }) {
-      const { transfersErased, drafts, at } = await erase(services, body, caller)
+      const { transfersErased, recipientsErased, drafts, at } = await erase(services, body, caller)
       return {
         account_id: body.account_id ?? null,
         transfers_erased: transfersErased,
+        recipients_erased: recipientsErased,
         drafts_changed: drafts.changed,
         drafts_discarded: drafts.discarded,
         erased_at: at.toISOString(),

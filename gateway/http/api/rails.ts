@@ -1,9 +1,10 @@
 import { z } from '@hono/zod-openapi'
-import { money, moneyJson } from '../../../ledger/index.ts'
-import type { RailName, RailRules, RecipientField } from '../../../rails/index.ts'
+import { type MoneyJson, money, moneyJson } from '../../../ledger/index.ts'
+import type { Detail, RailName, RailRules, RecipientField, Requirement } from '../../../rails/index.ts'
 import type { Offer } from '../../operations/coverage.ts'
 import { estimateForRail } from '../../operations/delays.ts'
 import { offeredRail, pause, resume, statusOfRail } from '../../operations/rails.ts'
+import { fieldOf, travelRule } from '../../operations/required-details.ts'
 import type { Services } from '../../operations/services.ts'
 import { type Blockers, downtimeOf, readBlockers, shortfallOf } from '../../records/blockers.ts'
 import type { CommitServices } from '../../saga/commit.ts'
@@ -13,6 +14,7 @@ import {
   currencyCode,
   moneySchema,
   pageSchema,
+  partyType,
   railName,
   reasonBody,
   sliceOf,
@@ -36,6 +38,15 @@ const operatorSchema = z.object({
   limits: z.object({ min: moneySchema, max: moneySchema }),
 })
 
+const requirementSchema = z
+  .object({
+    details: z.array(z.string()),
+    sender_type: partyType.nullable(),
+    countries: z.array(z.string()).nullable().describe('Of the recipient’s account.'),
+    from: z.union([moneySchema, z.null()]).describe('Of this amount or more, at today’s rate.'),
+  })
+  .describe('A payment needs these details if it meets every condition that is not null.')
+
 export const railSchema = z
   .object({
     id: railName,
@@ -45,6 +56,8 @@ export const railSchema = z
     limits: z.object({ min: moneySchema, max: moneySchema, unit: moneySchema }),
     recipient_fields: z.array(fieldSchema),
     optional_fields: z.array(fieldSchema).describe('What a recipient may also have.'),
+    requires: z.array(z.string()).describe('The details that every payment needs, as `details_required` names them.'),
+    requires_when: z.array(requirementSchema).describe('Those that only some payments need.'),
     operators: z.array(operatorSchema).describe('For mobile money.'),
     name_max_length: z.number().openapi({ description: 'A longer name is cut on its way to the rail.' }),
     reference_max_length: z.number(),
@@ -80,6 +93,29 @@ const limitsJson = ({ amountMin, amountMax, currency }: RailRules): z.output<typ
   max: moneyJson(money(amountMax, currency)),
 })
 
+export function requirementsJson(
+  rail: RailName,
+  { corridors, detailsRequiredFromEurCents: cents }: Settings,
+): Pick<z.output<typeof railSchema>, 'requires' | 'requires_when'> {
+  const always = [...(corridors[rail]?.rail.requires ?? []), ...(cents === 0n ? travelRule : [])]
+  const plain = (some: readonly Requirement[]): Detail[] => [
+    ...new Set(some.filter((each) => typeof each === 'string')),
+  ]
+  const conditional = (some: readonly Requirement[], from: MoneyJson | null): z.output<typeof requirementSchema>[] =>
+    some
+      .filter((each) => typeof each !== 'string')
+      .map(({ details, senderType, countries }) => ({
+        details: details.map(fieldOf),
+        sender_type: senderType ?? null,
+        countries: countries ? [...countries] : null,
+        from,
+      }))
+  const large = cents
+    ? conditional([{ details: plain(travelRule) }, ...travelRule], moneyJson(money(cents, 'EUR')))
+    : []
+  return { requires: plain(always).map(fieldOf), requires_when: [...conditional(always, null), ...large] }
+}
+
 function railJson(
   name: RailName,
   offer: Offer,
@@ -103,6 +139,7 @@ function railJson(
       ...rules.recipientFields.map(fieldJson),
     ],
     optional_fields: rules.optionalFields.map(fieldJson),
+    ...requirementsJson(name, settings),
     operators: offer
       .operatorsOf(name)
       .map(({ code, title, status, rules }) => ({ id: code, title, status, limits: limitsJson(rules) })),

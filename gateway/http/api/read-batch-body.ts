@@ -30,7 +30,7 @@ export function readBatchBody(bytes: Buffer): BatchBody {
 function readRow(given: unknown): BatchRow {
   try {
     const row = validate(batchRowBody, given, rowErrorsMax)
-    return { ...row, isNameComparable: isComparable(row.recipient.name) }
+    return { ...row, isNameComparable: !row.recipient || isComparable(row.recipient.name) }
   } catch (error) {
     return { errors: errorsOf(error) }
   }

@@ -37,6 +37,8 @@ export interface Route<Body = unknown, Query = unknown, Answer = unknown> extend
   upload?: readonly string[]
   query?: z.ZodObject & z.ZodType<Query>
   idempotency?: 'required' | 'optional'
+  /** Gives the valid body as it is fingerprinted. A short secret could be found again from a hash that covers it. */
+  withoutSecrets?(json: unknown): unknown
   /**
    * It takes no key and would act twice, or be refused, if it arrived twice. The typed client does not retry it
    * blindly.

@@ -15,6 +15,7 @@ import { nameRoutes } from './names.ts'
 import { quoteRoutes } from './quotes.ts'
 import { railRoutes } from './rails.ts'
 import { rateRoutes } from './rates.ts'
+import { recipientRoutes } from './recipients.ts'
 import { reconciliationRoutes } from './reconciliation.ts'
 import { reportRoutes } from './reports.ts'
 import { reviewRoutes } from './reviews.ts'
@@ -33,6 +34,7 @@ export const routeGroups = [
   railRoutes,
   quoteRoutes,
   nameRoutes,
+  recipientRoutes,
   sendRoutes,
   transferRoutes,
   batchRoutes,

@@ -2,6 +2,7 @@ import { money, moneyJson } from '../../../ledger/index.ts'
 import { maxSendProblem, moneyProblem, priceBatch, sendBatch } from '../../operations/batches.ts'
 import { type DryRunServices, dryRunWarnings } from '../../operations/drafts/dry-run.ts'
 import { duplicateErrors } from '../../operations/duplicates.ts'
+import { detailErrors, missingDetails } from '../../operations/required-details.ts'
 import type { Services } from '../../operations/services.ts'
 import { sendTransfer } from '../../operations/transfers.ts'
 import { withoutPlain } from '../../platform/problem.ts'
@@ -36,7 +37,8 @@ async function dryRun(services: DryRunServices, body: BatchBody, sender: Sender)
         : [],
   )
   const repeats = await duplicateErrors(services.db, { account: sender, priced: batch.priced }, services.now())
-  const errors = [...batch.errors.map(withoutPlain), ...repeats, ...overall]
+  const missing = detailErrors(await missingDetails(services, sender, batch.priced), batch.priced)
+  const errors = [...batch.errors.map(withoutPlain), ...missing, ...repeats, ...overall]
   return {
     dry_run: true,
     ok: errors.length === 0,

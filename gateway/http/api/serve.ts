@@ -56,7 +56,8 @@ async function serveAdmitted(
     const body = route.body && validate(route.body, json)
     const key = route.idempotency && readIdempotencyKey(context)
     if (!key && route.idempotency === 'required') throw idempotencyKeyRequired()
-    const content = key && (route.upload ? [context.req.query(), hash('sha256', bytes)] : json)
+    const content =
+      key && (route.upload ? [context.req.query(), hash('sha256', bytes)] : (route.withoutSecrets?.(json) ?? json))
 
     const result = await route.handle({
       caller,

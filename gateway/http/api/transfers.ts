@@ -9,6 +9,7 @@ import { journalsOfTransfer } from '../../records/journals.ts'
 import { findTransfer, latestTry, listTransfers, type TransferRecord } from '../../records/transfers/read.ts'
 import { isMoving, statuses } from '../../records/transfers/transfer.ts'
 import { visible } from '../access.ts'
+import { senderOfTransfer } from '../documents.ts'
 import { exportReceipt } from '../export/receipt.tsx'
 import { rolesTo } from '../permissions.ts'
 import {
@@ -24,6 +25,7 @@ import {
   waitQuery,
   wholeListQuery,
 } from '../schemas/common.ts'
+import { senderJson, senderSchema } from '../schemas/details.ts'
 import { journalJson, journalSchema } from '../schemas/journals.ts'
 import { returnBody, transferJson, transferSchema } from '../schemas/transfers.ts'
 import { route } from './route.ts'
@@ -36,6 +38,7 @@ export const transferListQuery = z.strictObject({
   status: z.enum(statuses).optional(),
   account_id: idOf('acct').optional(),
   batch_id: idOf('batch').optional(),
+  recipient_id: idOf('rcp').optional(),
   rail: railName.optional(),
   external_id: text(255).optional(),
   created_after: instant.optional(),
@@ -56,7 +59,7 @@ export async function accountFilter(
   return asked === undefined || (boundTo && asked?.id !== boundTo.id) ? null : { account: asked?.number }
 }
 
-export const transferRoutes = (services: CancelServices & Pick<Services, 'senders' | 'untilAtRest'>) => [
+export const transferRoutes = (services: CancelServices & Pick<Services, 'keyring' | 'senders' | 'untilAtRest'>) => [
   route({
     method: 'get',
     path: '/v1/transfers/:id',
@@ -93,6 +96,18 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
     },
   }),
   route({
+    method: 'get',
+    path: '/v1/transfers/:id/sender',
+    name: 'getTransferSender',
+    tag,
+    summary: 'Read the sender’s details that travel with a transfer',
+    description: 'They are the account’s details of when it was accepted, whatever has changed since.',
+    access: 'account',
+    answer: senderSchema,
+    handle: async ({ caller, id }) =>
+      senderJson(await senderOfTransfer(services, caller, await visibleTransfer(services, caller, id))),
+  }),
+  route({
     method: 'post',
     path: '/v1/transfers/:id/returns',
     name: 'bookReturn',
@@ -124,6 +139,7 @@ export const transferRoutes = (services: CancelServices & Pick<Services, 'sender
         status: query.status,
         account: scope.account,
         batchId: query.batch_id,
+        recipientId: query.recipient_id,
         rail: query.rail,
         externalId: query.external_id,
         createdAfter: query.created_after,

@@ -26,7 +26,7 @@ import {
   submitUnbooking,
   submitWithdrawal,
 } from './pages/bank-actions.ts'
-import { batchesPage, batchPage, downloadResults, submitRetry } from './pages/batches.tsx'
+import { batchesPage, batchPage, downloadResults, submitRepeat, submitRetry } from './pages/batches.tsx'
 import { blockPage } from './pages/block.tsx'
 import { returnPage, submitReturn } from './pages/book-return.tsx'
 import { cancelBatchPage, cancelPage, submitBatchCancel, submitCancel } from './pages/cancel.tsx'
@@ -42,6 +42,8 @@ import { openAccountPage, submitAccount } from './pages/open-account.tsx'
 import { overviewPage } from './pages/overview.tsx'
 import { periodsPage, submitClose } from './pages/periods.tsx'
 import { railsPage, switchRails } from './pages/rails.tsx'
+import { recipientPage, submitOnRecipient } from './pages/recipient.tsx'
+import { newRecipientPage, recipientsPage, submitRecipient, submitRecipientFile } from './pages/recipients.tsx'
 import { reconciliationPage, runReconciliation } from './pages/reconciliation.tsx'
 import { balanceSheetPage, profitPage, safeguardingPage } from './pages/reports.tsx'
 import { decideMany, reviewsPage } from './pages/reviews.tsx'
@@ -88,6 +90,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/batches/:id', 'staff', (context) => batchPage(context)],
   ['get', '/batches/:id/results.csv', 'staff', downloadResults, large],
   ['post', '/batches/:id/retry', rolesTo.makeDraft, submitRetry, large],
+  ['post', '/batches/:id/repeat', rolesTo.makeDraft, submitRepeat, large],
   ['get', '/batches/:id/cancel', 'staff', (context) => cancelBatchPage(context)],
   ['post', '/batches/:id/cancel', rolesTo.cancel, submitBatchCancel, large],
   ['get', '/drafts/new', 'staff', (context) => uploadPage(context)],
@@ -130,7 +133,7 @@ const routes: ConsoleRoute[] = [
   ['get', '/accounts/new', 'staff', (context) => openAccountPage(context)],
   ['post', '/accounts/new', rolesTo.openAccount, submitAccount],
   ['get', '/accounts/:id', 'staff', accountPage],
-  ['get', '/accounts/:id/manage', 'staff', (context) => manageAccountPage(context)],
+  ['get', '/accounts/:id/manage', 'staff', (context, services) => manageAccountPage(context, services)],
   ['post', '/accounts/:id/freeze', rolesTo.freeze, submitAccountChange('freeze')],
   ['post', '/accounts/:id/unfreeze', rolesTo.freeze, submitAccountChange('unfreeze')],
   ['post', '/accounts/:id/limits', rolesTo.setLimits, submitAccountChange('limits')],
@@ -139,6 +142,14 @@ const routes: ConsoleRoute[] = [
   ['post', '/accounts/:id/fundings', rolesTo.fund, submitFunding],
   ['post', '/accounts/:id/reverse', rolesTo.reverseFunding, submitReversal],
   ['post', '/accounts/:id/prices', rolesTo.setPrices, submitPrices],
+  ['get', '/accounts/:id/recipients', 'staff', (context) => recipientsPage(context)],
+  ['get', '/accounts/:id/recipients/new', 'staff', (context) => newRecipientPage(context)],
+  ['post', '/accounts/:id/recipients/new', rolesTo.saveRecipients, submitRecipient],
+  ['post', '/accounts/:id/recipients/import', rolesTo.saveRecipients, submitRecipientFile, takesFile(fileBytesMax)],
+  ['get', '/recipients/:id', 'staff', (context) => recipientPage(context)],
+  ['post', '/recipients/:id/change', rolesTo.saveRecipients, submitOnRecipient('change')],
+  ['post', '/recipients/:id/name-check', rolesTo.saveRecipients, submitOnRecipient('name-check')],
+  ['post', '/recipients/:id/delete', rolesTo.saveRecipients, submitOnRecipient('delete')],
   ['get', '/bank', 'staff', bankPage],
   ['post', '/bank', rolesTo.bookBank, submitStatement, takesFile(bankFileBytesMax)],
   ['post', '/bank/import', rolesTo.bookBank, submitImport, large],

@@ -40,6 +40,12 @@ const columnsFor = (rails: RailRegistry): [heading: string, cell: (result: RowRe
   ['transfer_id', ({ transfer }) => transfer.id],
   ['retried_in', ({ retriedIn }) => retriedIn ?? ''],
   ['latest_transfer_id', ({ latest }) => latest.id],
+  ['purpose', ({ latest }) => latest.purpose ?? ''],
+  ['source_of_funds', ({ latest }) => latest.sourceOfFunds ?? ''],
+  ['address', ({ latest }) => asText(latest.recipient.address?.line)],
+  ['city', ({ latest }) => asText(latest.recipient.address?.city)],
+  ['postal_code', ({ latest }) => asDigits(latest.recipient.address?.postalCode)],
+  ['address_country', ({ latest }) => latest.recipient.address?.country ?? ''],
 ]
 
 export const csvDownload = (context: Context, name: string, content: string): Response =>

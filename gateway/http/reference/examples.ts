@@ -26,9 +26,12 @@ export const exampleBodies: Record<string, object> = {
   withdrawBankStatement: { reason: 'It is of our own account.' },
   createQuote: quote,
   checkName: { rail: 'mpesa', recipient: order.recipient },
+  createRecipient: { account_id: '$ACCOUNT_ID', rail: 'mpesa', ...order.recipient, external_id: 'E-017' },
+  updateRecipient: { phone: '+254722000111' },
   createTransfer: { account_id: '$ACCOUNT_ID', ...order, reference: 'Rent' },
   createBatch: { account_id: '$ACCOUNT_ID', transfers: [order] },
   bookReturn: { amount: { amount: '500.00', currency: 'KES' }, receipt: 'RV8812', reason: 'The wallet was full.' },
+  repeatBatch: { reference: 'April salary' },
   removeDraftRows: { lines: [4, 9] },
   createWebhook: { url: 'https://example.com/hooks', events: ['transfer.completed'] },
   updateWebhook: { enabled: false },
@@ -69,6 +72,7 @@ export const exampleFiles: Record<string, string> = { putRates: 'rates.json', pu
 
 const exampleQueries: Record<string, string> = {
   createDraft: '?account_id=$ACCOUNT_ID&rail=mpesa',
+  importRecipients: '?account_id=$ACCOUNT_ID&rail=mpesa',
   getDraftTemplate: '?rail=mpesa',
 }
 

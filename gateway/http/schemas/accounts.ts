@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi'
-import { getCountries } from 'libphonenumber-js'
 import { formatAmount, money, moneyJson } from '../../../ledger/money.ts'
+import type { HolderDetails } from '../../../rails/index.ts'
 import { depositReferenceOf } from '../../operations/bank/deposit-reference.ts'
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { AccountWithBalance } from '../../records/accounts.ts'
@@ -20,15 +20,8 @@ import {
   time,
   words,
 } from './common.ts'
+import { country, holderFields, holderJson, holderShape } from './details.ts'
 import { journalId } from './journals.ts'
-
-const countries = new Set<string>(getCountries())
-
-export const country = z
-  .string()
-  .trim()
-  .toUpperCase()
-  .refine((code) => countries.has(code), 'Give a two-letter ISO 3166 code, such as DE or GB.')
 
 const name = words(200).refine(isComparable, { error: askForLatin, when: ({ issues }) => issues.length === 0 })
 
@@ -39,6 +32,7 @@ const limits = z
 const optionalFields = {
   type: partyType.nullish(),
   birth_date: birthDate.transform((date) => date ?? null).nullish(),
+  ...holderFields,
   external_id: text(255).nullish(),
   metadata: metadata.nullish(),
   limits: limits.optional(),
@@ -61,6 +55,7 @@ export const accountSchema = z
     currency: z.enum(sendCurrencies),
     type: partyType.nullable(),
     birth_date: z.string().nullable(),
+    ...holderShape,
     deposit_reference: z.string().describe('What a payer writes on a bank transfer, for it to reach this account.'),
     status: z.enum(['active', 'frozen']),
     balance: z.object({ posted: moneySchema, held: moneySchema, available: moneySchema }),
@@ -74,7 +69,7 @@ export const accountSchema = z
 
 export type AccountJson = z.output<typeof accountSchema>
 
-export function accountJson(account: AccountWithBalance): AccountJson {
+export function accountJson(account: AccountWithBalance, details: HolderDetails): AccountJson {
   const { frozen, posted, held, available } = account.balance
   const limit = (amount: bigint | null): AccountJson['limits']['per_day'] =>
     amount === null ? null : moneyJson(money(amount, account.currency))
@@ -85,6 +80,7 @@ export function accountJson(account: AccountWithBalance): AccountJson {
     currency: account.currency,
     type: account.type,
     birth_date: account.birthDate,
+    ...holderJson(details),
     deposit_reference: depositReferenceOf(account.id),
     status: frozen ? 'frozen' : 'active',
     balance: { posted: moneyJson(posted), held: moneyJson(held), available: moneyJson(available) },

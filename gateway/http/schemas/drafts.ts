@@ -13,6 +13,7 @@ import { type SendCurrency, sendCurrencies } from '../../pricing/price.ts'
 import { type Draft, type DraftSummary, draftStatuses, isOpen } from '../../records/drafts.ts'
 import { stopKinds } from '../../records/transfers/lineage.ts'
 import { creatorSchema, idOf, moneyIn, moneySchema, type Open, pageQuery, railName, text, time } from './common.ts'
+import { groundsShape, purpose, sourceOfFunds } from './details.ts'
 import { recipientJson, recipientSchema } from './recipients.ts'
 
 type AmountCurrency = Open<'send' | 'receive' | SendCurrency | ShippedCurrency>
@@ -41,6 +42,8 @@ export const newDraftQuery = z.strictObject({
     .regex(/^\d{1,12}(\.\d{1,3})?$/, 'Give plain digits, with a point and at most 3 decimals.')
     .optional()
     .openapi({ description: 'For rows with no amount: it is multiplied by their multiplier.' }),
+  purpose: purpose.optional().openapi({ description: 'For the rows that have none in a `purpose` column.' }),
+  source_of_funds: sourceOfFunds.optional(),
   name: text(200).optional().openapi({ description: 'Your own name for it, such as the file’s.' }),
 })
 
@@ -52,6 +55,8 @@ export const fileOptionsOf = (query: z.output<typeof newDraftQuery>): FileOption
   decimal: query.decimal,
   sheet: query.sheet,
   baseAmount: query.base_amount,
+  purpose: query.purpose,
+  sourceOfFunds: query.source_of_funds,
 })
 
 export const draftListQuery = z.strictObject({
@@ -72,13 +77,22 @@ export const retryBody = z.strictObject({
     .max(2)
     .default([])
     .openapi({ description: 'Also take the rows that someone cancelled, or that compliance rejected.' }),
+  purpose: purpose.optional().openapi({ description: 'For the rows that had none.' }),
+  source_of_funds: sourceOfFunds.optional(),
+})
+
+export const repeatBody = z.strictObject({
+  name: text(200).optional().openapi({ description: 'Your own name for the draft.' }),
+  reference: text(140).nullish().openapi({ description: 'For every row, in place of its own. Null is none.' }),
+  purpose: purpose.optional().openapi({ description: 'For every row, in place of its own.' }),
+  source_of_funds: sourceOfFunds.optional(),
 })
 
 export const removalBody = z.strictObject({
   lines: z.array(z.int('Give a row’s line.')).min(1, 'Choose at least one row.').max(rowsMax),
 })
 
-const findingSchema = z
+export const findingSchema = z
   .object({
     line: z.number().nullable().openapi({ description: 'As your editor counts. Null if it concerns the whole draft.' }),
     name: z.string().nullable().describe('Whom the line pays, while the draft is open.'),
@@ -102,6 +116,7 @@ export const draftSummarySchema = z
     fees: z.object({ corridor: moneySchema, network: moneySchema, fx_spread: moneySchema }),
     max_send: moneySchema.openapi({ description: 'The most that approval pays by default: the total plus 1%.' }),
     retry_of: z.string().nullable(),
+    repeat_of: z.string().nullable().describe('The batch that it pays once more.'),
     batch_id: z.string().nullable(),
     created_by: creatorSchema,
     approved_by: creatorSchema,
@@ -131,7 +146,7 @@ export const draftSchema = z
           .describe('What the request did not say, and was taken from the account’s last choices for this header.'),
       })
       .nullable()
-      .openapi({ description: 'How the file was understood. Null for a retry.' }),
+      .openapi({ description: 'How the file was understood. Null for a retry or a repeat.' }),
   })
   .openapi('Draft')
 
@@ -140,6 +155,8 @@ export const draftRowSchema = z
     line: z.number().openapi({ description: 'The parts of a split sum share one.' }),
     rail: railName,
     recipient: recipientSchema,
+    recipient_id: z.string().nullable(),
+    ...groundsShape,
     held_name: z.string().nullable().openapi({ description: 'The provider’s name for the account, if it differs.' }),
     fixed: z.enum(['send', 'receive']).openapi({ description: 'The other amount is priced again at approval.' }),
     send: moneySchema,
@@ -174,6 +191,7 @@ export function draftSummaryJson(draft: DraftSummary): z.output<typeof draftSumm
     fees: { corridor: totals.fees.corridor, network: totals.fees.network, fx_spread: totals.fees.fxSpread },
     max_send: moneyJson(defaultMaxSend(draft)),
     retry_of: draft.retryOf,
+    repeat_of: draft.repeatOf,
     batch_id: draft.batchId,
     created_by: { id: draft.createdBy, name: draft.makerName },
     approved_by: draft.status === 'approved' && closedBy ? { id: closedBy, name: draft.closerName ?? '' } : null,
@@ -202,6 +220,9 @@ export const draftRowJson = ({ failed, ...row }: ShownRow): z.output<typeof draf
   line: row.line,
   rail: row.rail,
   recipient: recipientJson(row.recipient),
+  recipient_id: row.recipient.savedId ?? null,
+  purpose: row.purpose ?? null,
+  source_of_funds: row.sourceOfFunds ?? null,
   held_name: row.heldName ?? null,
   fixed: row.side,
   send: moneyJson(row.send),

@@ -5,8 +5,8 @@ import { caseId } from '../../records/cases.ts'
 import type { ListSummary } from '../../records/sanctions-lists.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
 import { listName, publishers } from '../../screening/lists/list-file.ts'
-import { country } from './accounts.ts'
 import { birthDate, partyType, problemSchema, text, time, words } from './common.ts'
+import { country } from './details.ts'
 
 const party = z.enum(['sender', 'recipient'])
 const entryType = z.enum(['person', 'organization', 'vessel', 'aircraft'])

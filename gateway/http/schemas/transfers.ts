@@ -22,6 +22,7 @@ import {
   time,
   words,
 } from './common.ts'
+import { groundsFields, groundsShape } from './details.ts'
 import { delayJson, delaySchema, payoutJson, transferPayoutSchema } from './payouts.ts'
 import { offeredRateSchema, priceFields, priceJson, quoteBody } from './quotes.ts'
 import { recipientBody, recipientJson, recipientSchema } from './recipients.ts'
@@ -37,13 +38,23 @@ export function explorerUrl(
 }
 
 const detailFields = {
-  recipient: recipientBody,
+  recipient: recipientBody.optional(),
+  recipient_id: idOf('rcp').optional().openapi({ description: 'A saved recipient, in place of `recipient`.' }),
+  ...groundsFields,
   reference: text(140).nullish().openapi({ description: 'The text that the recipient sees.' }),
   external_id: text(255).nullish(),
   allow_duplicate: z.boolean().optional().openapi({
-    description: 'Pay it even if a transfer of the last 72 hours has its `external_id`, recipient and amount.',
+    description: 'Pay it even if a transfer of the last 72 hours has its `external_id` and amount.',
   }),
   metadata: metadata.nullish(),
+}
+
+const namesOneRecipient = (body: { recipient?: unknown; recipient_id?: string }): boolean =>
+  (body.recipient === undefined) !== (body.recipient_id === undefined)
+
+const oneRecipient = {
+  path: ['recipient'],
+  error: 'Give either a recipient or a saved one’s recipient_id, and not both.',
 }
 
 export const newTransferBody = z
@@ -57,8 +68,11 @@ export const newTransferBody = z
     path: ['quote_id'],
     error: 'Give either quote_id or an inline quote, and not both.',
   })
+  .refine(namesOneRecipient, oneRecipient)
 
-export const batchRowBody = z.strictObject({ quote: quoteBody, ...detailFields })
+export const batchRowBody = z
+  .strictObject({ quote: quoteBody, ...detailFields })
+  .refine(namesOneRecipient, oneRecipient)
 
 export const returnBody = reasonBody.extend({
   amount: anyMoney.describe(
@@ -78,6 +92,8 @@ export const transferSchema = z
     reference: z.string().nullable(),
     rail: railName,
     recipient: recipientSchema,
+    recipient_id: z.string().nullable(),
+    ...groundsShape,
     sent_as: z
       .object({ name: z.string(), reference: z.string().nullable() })
       .openapi({ description: 'The name and reference as they go to the rail, in its own characters and lengths.' }),
@@ -139,6 +155,9 @@ export function transferJson(record: TransferRecord, settings: Settings, now: Da
     reference: record.reference,
     rail: record.rail,
     recipient: recipientJson(recipient),
+    recipient_id: recipient.savedId ?? null,
+    purpose: record.purpose ?? null,
+    source_of_funds: record.sourceOfFunds ?? null,
     sent_as: textFor(settings.rails.get(record.rail), recipient.name, record.reference),
     ...priceJson(record),
     rate: rateRoundedDown(offeredRate(record)),

@@ -24,6 +24,7 @@ import { maxSendProblem, moneyProblem } from '../batches.ts'
 import type { Caller } from '../callers.ts'
 import type { Services } from '../services.ts'
 import { leftOutAsUnsent, paidSince } from './corrections.ts'
+import { requireDetails } from './details.ts'
 import { type PricedRow, priceAllAgain } from './price-rows.ts'
 import { removeRows } from './remove-rows.ts'
 import { changed, closed, type Lineages, lineagesOf, readyRows } from './rows.ts'
@@ -116,7 +117,9 @@ async function prepare(
     throw changed()
   }
   const warnings = await currentWarnings(services, draft, rows, ids)
-  const priced = transfersOf(priceAllAgain(await services.market.pricer(sender.id), sender, rows), ids, warnings)
+  const pricedRows = priceAllAgain(await services.market.pricer(sender.id), sender, rows)
+  await requireDetails(services, sender, pricedRows)
+  const priced = transfersOf(pricedRows, ids, warnings)
   const batch = { priced, totalSend: money(totalOf(priced, 'send'), sender.currency), errors: [] }
   const maxSend = approval.maxSend ?? defaultMaxSend(draft)
   const problem = maxSendProblem(batch, maxSend) ?? (await moneyProblem(services, batch, sender))
@@ -129,7 +132,7 @@ async function prepare(
 
   /** Acceptance holds the vault's lock, so no other approval can come between these checks and the commit. */
   async function alongside({ tx, now }: Commit): Promise<void> {
-    const copies = await fileWarnings(tx, sender, draft.digest)
+    const copies = await fileWarnings(tx, sender, draft)
     if (!copies.every((copy) => warnings.some((shown) => isDeepStrictEqual(shown, copy)))) throw changed()
     requireUnpaid(rows, await lineagesOf(tx, rows))
     const transferIds = ids.map(({ id }) => id)
@@ -169,7 +172,7 @@ async function currentWarnings(
   rows: DraftRow[],
   ids: RowId[],
 ): Promise<Finding[]> {
-  const history = (await historyWarnings(services, draft.sender, rows, draft.digest)).concat(restoreWarnings(rows, ids))
+  const history = (await historyWarnings(services, draft.sender, rows, draft)).concat(restoreWarnings(rows, ids))
   const warnings = inLineOrder(draft.warnings.filter(({ code }) => !historyCodes.includes(code)).concat(history))
   const keyOf = ({ line, detail }: Finding): string => `${line} ${detail}`
   const shown = new Set(draft.warnings.map(keyOf))
@@ -182,10 +185,24 @@ const duplicateCodes = ['repeated_id', 'paid_before', 'over_rail_limit']
 
 function transfersOf(rows: PricedRow[], ids: RowId[], warnings: Finding[]): PricedTransfer[] {
   const warned = new Set(warnings.filter(({ code }) => duplicateCodes.includes(code)).map(({ line }) => line))
-  return rows.map(({ line, rail, price, recipient, reference, externalId, metadata = null }, row) => {
-    const { id } = ids[row] as RowId
-    return { id, row, rail, price, recipient, reference, externalId, metadata, allowDuplicate: warned.has(line) }
-  })
+  return rows.map(
+    ({ line, rail, price, recipient, reference, externalId, metadata = null, purpose, sourceOfFunds }, row) => {
+      const { id } = ids[row] as RowId
+      return {
+        id,
+        row,
+        rail,
+        price,
+        recipient,
+        reference,
+        externalId,
+        metadata,
+        purpose,
+        sourceOfFunds,
+        allowDuplicate: warned.has(line),
+      }
+    },
+  )
 }
 
 /** Discards a draft, which is safe to repeat. The failed transfers that it would have retried can go in another draft. */

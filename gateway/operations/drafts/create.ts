@@ -10,15 +10,19 @@ import { audit } from '../../records/audit.ts'
 import { readChoices, rememberChoices } from '../../records/column-mappings.ts'
 import { insertDraftRows } from '../../records/draft-rows.ts'
 import { type Draft, type DraftTotals, insertDraft } from '../../records/drafts.ts'
+import { savedRecipientsNamed } from '../../records/recipients.ts'
 import { type Created, createOnce, type Idempotency } from '../../records/requests.ts'
 import type { Caller } from '../callers.ts'
 import { knownRail } from '../known-rails.ts'
+import type { Directory } from '../recipients.ts'
 import type { Services } from '../services.ts'
 import { leftOutAsUnsent, linkCorrections } from './corrections.ts'
+import { detailFindings } from './details.ts'
 import { nameWarnings } from './held-names.ts'
 import { type PricedRow, priceRows } from './price-rows.ts'
-import { readDraftFile } from './read-file.ts'
+import { type DraftFile, readDraftFile } from './read-file.ts'
 import { lineagesOf } from './rows.ts'
+import { linkSaved } from './saved.ts'
 import { transferIdsFor, unsentLines } from './transfer-ids.ts'
 import { historyWarnings, restoreWarnings } from './warnings.ts'
 
@@ -30,7 +34,37 @@ export interface DraftContext {
   idempotency: Idempotency | undefined
 }
 
-export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered' | 'rails'> & { name?: string }
+export type FileOptions = Omit<ReadOptions, 'accountCurrency' | 'remembered' | 'rails' | 'saved' | 'isOfPeople'> & {
+  name?: string
+}
+
+export async function readOptionsFor(
+  { db, settings }: Pick<Services, 'db' | 'settings'>,
+  sender: Sender,
+  options: FileOptions,
+): Promise<ReadOptions> {
+  if (options.rail !== undefined) knownRail(options.rail, settings)
+  return {
+    ...options,
+    rails: payrollRailsOf(settings.rails, Object.keys(settings.corridors)),
+    remembered: await readChoices(db, sender.number),
+    accountCurrency: sender.currency,
+  }
+}
+
+/** A saved recipient's rail decides how its amount is read, so a file that names any is read a second time. */
+async function readWithSaved(
+  { db, pool }: DraftServices,
+  file: Buffer,
+  options: ReadOptions,
+  sender: Sender,
+): Promise<DraftFile & Pick<Directory, 'saved'>> {
+  const first = await pool.run(readDraftFile, [file, options])
+  const saved = await savedRecipientsNamed(db, sender.number, first.recipientIds)
+  if (saved.size === 0) return { ...first, saved }
+  const rails = new Map([...saved].map(([id, { rail }]) => [id, rail]))
+  return { ...(await pool.run(readDraftFile, [file, { ...options, saved: rails }])), saved }
+}
 
 /** Reads, checks and prices a file, and stores the result whether or not it has errors. No money moves. */
 export async function createDraft(
@@ -41,27 +75,29 @@ export async function createDraft(
 ): Promise<Created> {
   const { sender } = context
   const { settings } = services
-  if (options.rail !== undefined) knownRail(options.rail, settings)
   const pricer = await services.market.pricer(sender.id)
-  const given = {
-    ...options,
-    rails: payrollRailsOf(settings.rails, Object.keys(settings.corridors)),
-    remembered: await readChoices(services.db, sender.number),
-    accountCurrency: sender.currency,
-  }
-  const payroll = await linkCorrections(services.db, sender, await services.pool.run(readDraftFile, [file, given]))
-  const { rows, errors, warnings } = await priceRows(pricer, settings.rails, payroll.rows, sender, payroll.errors)
-
+  const { saved, ...read } = await readWithSaved(
+    services,
+    file,
+    await readOptionsFor(services, sender, options),
+    sender,
+  )
+  const payroll = await linkCorrections(services.db, sender, read)
+  const directory = { rails: settings.rails, saved }
+  const { rows, errors, warnings } = await priceRows(pricer, directory, payroll.rows, sender, payroll.errors)
+  await linkSaved(services.db, sender, rows)
+  const missing = await detailFindings(services, sender, rows)
   const { layout, rowCount, chosen, names } = payroll
   const paid = new Set(rows.map(({ line }) => line))
   const content = {
     name: options.name ?? null,
     digest: digestOf(rows),
     retryOf: null,
+    repeatOf: null,
     layout,
     rowCount,
     otherNames: Object.fromEntries([...names].filter(([line]) => !paid.has(line))),
-    errors: thinned(payroll.errors.concat(errors)),
+    errors: thinned(payroll.errors.concat(errors, missing)),
     warnings: payroll.warnings.concat(warnings),
   }
   return saveDraft(services, content, rows, context, async (tx) => {
@@ -71,7 +107,7 @@ export async function createDraft(
 
 type DraftContent = Pick<
   Draft,
-  'name' | 'digest' | 'retryOf' | 'layout' | 'rowCount' | 'otherNames' | 'errors' | 'warnings'
+  'name' | 'digest' | 'retryOf' | 'repeatOf' | 'layout' | 'rowCount' | 'otherNames' | 'errors' | 'warnings'
 >
 
 /** Adds the warnings that every draft gets, and stores it. */
@@ -89,12 +125,12 @@ export async function saveDraft(
     [...unsent].map(leftOutAsUnsent),
     repeatWarnings(rows),
     await nameWarnings(services, rows),
-    await historyWarnings(services, sender, rows, content.digest),
+    await historyWarnings(services, sender, rows, content),
     restoreWarnings(given, ids),
   )
   const totals = totalsOf(rows, sender.currency)
   const status = content.errors.length > 0 ? 'invalid' : 'ready'
-  const scope = content.retryOf ?? sender.id
+  const scope = content.retryOf ?? (content.repeatOf ? `repeat ${content.repeatOf}` : sender.id)
 
   return createOnce(services.db, { prefix: 'draft', scope, idempotency }, async (tx, id) => {
     const now = services.now()
@@ -112,7 +148,13 @@ export async function saveDraft(
       createdAt: now,
     })
     await insertDraftRows(tx, number, rows)
-    const detail = { status, rows: content.rowCount, total_send: totals.send, retry_of: content.retryOf }
+    const detail = {
+      status,
+      rows: content.rowCount,
+      total_send: totals.send,
+      retry_of: content.retryOf,
+      repeat_of: content.repeatOf,
+    }
     await audit(tx, [{ actor, action: 'draft.create', subject: id, detail }], now)
   })
 }

@@ -55,7 +55,7 @@ export async function dryRunWarnings(
       offers,
       repeatWarnings(rows, 'row'),
       await nameWarnings(services, rows),
-      await historyWarnings(services, sender, rows, digestOf(rows)),
+      await historyWarnings(services, sender, rows, { digest: digestOf(rows) }),
     ),
   )
 }

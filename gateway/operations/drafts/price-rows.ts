@@ -1,17 +1,22 @@
 import { formatMoney, type Money, money } from '../../../ledger/index.ts'
 import type { RailName, RailRegistry, RailRules } from '../../../rails/index.ts'
 import type { Side } from '../../payroll/money.ts'
+import { isSameName } from '../../payroll/payees.ts'
 import { type Finding, figure, rowsMax } from '../../payroll/table.ts'
-import { type FieldError, Problem } from '../../platform/problem.ts'
+import { type FieldError, fieldProblem, Problem } from '../../platform/problem.ts'
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
+import { asPayee } from '../../records/recipients.ts'
 import { partsMax } from '../../records/transfers/lineage.ts'
+import type { Recipient } from '../../records/transfers/transfer.ts'
 import { attempt, mapInSlices } from '../batch-rows.ts'
 import type { Payable } from '../coverage.ts'
 import type { Pricer } from '../market.ts'
-import { checkRecipient, checkReference } from '../recipients.ts'
+import { checkRecipient, checkReference, type Directory } from '../recipients.ts'
+import { isSameAccount } from '../saved-recipients.ts'
 import type { FileRow } from './read-file.ts'
+import { linkedTo } from './saved.ts'
 
 export type PricedRow = DraftRow & { price: Price }
 
@@ -93,14 +98,42 @@ interface CheckedRow extends Payable {
   errors: FieldError[]
 }
 
-function checkRow(given: FileRow, pricer: Pricer, rails: RailRegistry, sender: Sender): CheckedRow {
-  const { rail, amount, account, isNameComparable } = given
-  const { name = '', type, birthDate } = given.recipient
+export function checkFileRecipient(rails: RailRegistry, rail: RailName, row: FileRow): Recipient {
+  const { name = '', type, birthDate } = row.recipient
+  const given = { ...row.account, name, type, birth_date: birthDate, address: row.address }
+  return checkRecipient(rails, rail, given, row.isNameComparable)
+}
+
+/** A line that has an account pays that one, whichever saved recipient it names. */
+function recipientOn({ rails, saved }: Directory, rail: RailName, row: FileRow): Recipient {
+  const named = saved.get(row.recipientId ?? '')
+  if (!named || !row.isBySavedId) {
+    const own = checkFileRecipient(rails, rail, row)
+    return named && isSameAccount(named.recipient, own) ? linkedTo(named, own) : own
+  }
+  const { name } = row.recipient
+  if (name && !isSameName(name, named.recipient.name))
+    throw fieldProblem(
+      'invalid_recipient',
+      'recipient_id',
+      'The saved recipient with this id has another name. Check the id.',
+    )
+  return asPayee(named)
+}
+
+export const findingsOn = (line: number, errors: FieldError[]): Finding[] =>
+  errors.map(({ field, code = 'invalid_request', message }) => ({
+    line,
+    field: field.split('.').at(-1) as string,
+    code,
+    detail: message,
+  }))
+
+function checkRow(given: FileRow, pricer: Pricer, directory: Directory, sender: Sender): CheckedRow {
+  const { rail, amount } = given
   const errors: FieldError[] = []
   if (!rail) return { errors }
-  const recipient = attempt(errors, () =>
-    checkRecipient(rails, rail, { ...account, name, type, birth_date: birthDate }, isNameComparable),
-  )
+  const recipient = attempt(errors, () => recipientOn(directory, rail, given))
   const parts = amount && attempt(errors, () => priceInParts(pricer, quoteFor(rail, amount.side, amount.money, sender)))
   return { rail, recipient, receive: parts?.[0]?.receive, parts, errors }
 }
@@ -108,7 +141,7 @@ function checkRow(given: FileRow, pricer: Pricer, rails: RailRegistry, sender: S
 /** Checks and prices whatever could be read of each row, so that one fault does not hide another. */
 export async function priceRows(
   pricer: Pricer,
-  rails: RailRegistry,
+  directory: Directory,
   given: FileRow[],
   sender: Sender,
   unread: Finding[],
@@ -118,23 +151,23 @@ export async function priceRows(
   const said = new Set(unread.map(({ line, field, code }) => `${code.startsWith('column_') ? '' : line} ${field}`))
   let transferCount = 0
   const checked = await mapInSlices(given, (each) => {
-    const row = checkRow(each, pricer, rails, sender)
+    const row = checkRow(each, pricer, directory, sender)
     transferCount += row.parts?.length ?? 0
     if (transferCount <= transfersMax) return row
     throw new Problem('body_too_large', `Split to fit the rail, the rows make over ${figure(transfersMax)} payments.`)
   })
   await pricer.chooseOperators(checked)
 
-  for (const [index, { line, rail, amount, account, reference, externalId, retryOf }] of given.entries()) {
+  for (const [index, row] of given.entries()) {
+    const { line, rail, amount, account, reference, externalId, retryOf, purpose, sourceOfFunds } = row
     if (!rail) continue
-    const rules = rails.get(rail)
+    const rules = directory.rails.get(rail)
     const { recipient, parts, receive, errors } = checked[index] as CheckedRow
     if (recipient) attempt(errors, () => pricer.checkPayable(rail, recipient, receive))
     attempt(errors, () => checkReference(rules, reference))
-    for (const { field: path, code = 'invalid_request', message: detail } of errors) {
-      const field = path.split('.').at(-1) as string
-      if (!said.has(`${line} ${field}`) && !said.has(` ${field}`)) priced.errors.push({ line, field, code, detail })
-    }
+    priced.errors.push(
+      ...findingsOn(line, errors).filter(({ field }) => !said.has(`${line} ${field}`) && !said.has(` ${field}`)),
+    )
     if (!recipient || !amount || !parts || errors.length > 0 || faultyLines.has(line)) continue
     if (retryOf && parts.length > 1) {
       const detail = 'This is more than the rail pays at once. Keep the failed row’s amount, and pay the rest apart.'
@@ -155,11 +188,18 @@ export async function priceRows(
         reference,
         externalId,
         retryOf,
+        purpose,
+        sourceOfFunds,
       })
     }
     if (parts.length > 1) {
       const detail = `${splitOffer(pricer.rulesOf(rail), parts)} Approving accepts this split.`
       priced.warnings.push({ line, field: 'amount', code: 'over_rail_limit', detail })
+    }
+    const named = directory.saved.get(row.recipientId ?? '')
+    if (named && !isSameAccount(named.recipient, recipient)) {
+      const detail = `The saved recipient ${named.id} has another account. This line would pay its own.`
+      priced.warnings.push({ line, field: 'recipient', code: 'differs_from_saved', detail })
     }
     const [read, writtenDigits] = [recipient.account[rules.numberField], account[rules.numberField]?.replace(/\D/g, '')]
     if (writtenDigits && read !== writtenDigits && read?.replace(/^0+/, '') === writtenDigits) {

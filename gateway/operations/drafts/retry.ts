@@ -3,11 +3,14 @@ import { Problem } from '../../platform/problem.ts'
 import { lockAccountDetails } from '../../records/accounts.ts'
 import { type Batch, sequencesWithStatus } from '../../records/batches.ts'
 import { draftsRetrying } from '../../records/draft-rows.ts'
+import { asPayee, savedRecipientsNamed } from '../../records/recipients.ts'
 import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
-import { readResults } from '../batch-results.ts'
+import type { Grounds } from '../../records/transfers/transfer.ts'
+import { type RowResult, readResults } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
+import { requireDetails } from './details.ts'
 import { type PricedRow, priceAgain } from './price-rows.ts'
 
 /**
@@ -17,7 +20,7 @@ import { type PricedRow, priceAgain } from './price-rows.ts'
 export async function retryBatch(
   services: DraftServices,
   batch: Batch,
-  include: StoppedBy[],
+  { include, ...grounds }: { include: StoppedBy[] } & Grounds,
   context: DraftContext,
 ): Promise<Created> {
   const { db, market } = services
@@ -32,8 +35,19 @@ export async function retryBatch(
   const firsts = new Set<number>()
   let otherDraft: string | undefined
   const failed = await sequencesWithStatus(db, batch, ['rejected', 'compensated', 'returned'], { limit: batch.size })
-  for await (const { line, side, transfer, latest, lineage, waitsIn } of readResults(db, batch, failed)) {
-    const { rail, send, receive, recipient, reference, externalId, metadata } = latest
+  const results: RowResult[] = []
+  for await (const result of readResults(db, batch, failed)) results.push(result)
+  const saved = await savedRecipientsNamed(
+    db,
+    sender.number,
+    results.flatMap(({ latest }) => latest.recipient.savedId ?? []),
+  )
+  for (const { line, side, transfer, latest, lineage, waitsIn } of results) {
+    const { rail, send, receive, reference, externalId, metadata } = latest
+    // A saved recipient whose number was wrong is corrected where it is saved.
+    const current = saved.get(latest.recipient.savedId ?? '')
+    const recipient = current?.rail === rail ? asPayee(current) : latest.recipient
+    const [purpose, sourceOfFunds] = [latest.purpose ?? grounds.purpose, latest.sourceOfFunds ?? grounds.sourceOfFunds]
     const { isPaid, stoppedBy, first, last } = lineage
     if (isPaid !== false || firsts.has(first.sequence)) continue
     firsts.add(first.sequence)
@@ -41,7 +55,19 @@ export async function retryBatch(
     else if (stoppedBy && !include.includes(stoppedBy)) warnings.push(leftOut(line, stops[stoppedBy]))
     else if (Object.keys(recipient.account).length === 0) warnings.push(leftOut(line, 'Its recipient has been erased.'))
     else {
-      const payment = { line, rail, send, receive, recipient, reference, externalId, metadata, retryOf: last }
+      const payment = {
+        line,
+        rail,
+        send,
+        receive,
+        recipient,
+        reference,
+        externalId,
+        metadata,
+        purpose,
+        sourceOfFunds,
+        retryOf: last,
+      }
       try {
         const isAsFirstGiven = latest[side].amount === transfer[side].amount
         rows.push(priceAgain(pricer, sender, { ...payment, side: isAsFirstGiven ? side : 'receive' }))
@@ -52,11 +78,13 @@ export async function retryBatch(
     }
   }
   if (rows.length === 0) throw nothingToRetry(otherDraft, warnings[0])
+  await requireDetails(services, sender, rows)
 
   const content = {
     name: null,
     digest: null,
     retryOf: batch.id,
+    repeatOf: null,
     layout: null,
     rowCount: rows.length,
     otherNames: null,

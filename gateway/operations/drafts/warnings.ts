@@ -1,5 +1,6 @@
 import { type Balance, formatMoney, type Money, money, readBalances } from '../../../ledger/index.ts'
 import type { RailName } from '../../../rails/index.ts'
+import { accountChangedWarnings } from '../../payroll/payees.ts'
 import { type Finding, figure } from '../../payroll/table.ts'
 import { dailyCapWarnings, type Payment, paidBeforeWarnings, samePaymentWithinMs } from '../../payroll/warnings.ts'
 import { dayOf } from '../../platform/calendar.ts'
@@ -7,17 +8,25 @@ import type { Database } from '../../platform/database.ts'
 import { type Account, findAccount, type Sender } from '../../records/accounts.ts'
 import { readBlockers } from '../../records/blockers.ts'
 import { vault } from '../../records/chart.ts'
-import { listDrafts } from '../../records/drafts.ts'
+import { type Draft, listDrafts } from '../../records/drafts.ts'
 import { sentOn } from '../../records/screenings.ts'
 import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
 import { statusOfRail } from '../rails.ts'
 import type { Services } from '../services.ts'
+import { savedSinceWarnings } from './saved.ts'
 import type { RowId } from './transfer-ids.ts'
 
 // Nothing here reads a screening or a case, so no warning can tell a client of a sanctions match.
 
 /** The warnings that a payment made since can add to, so approval looks for them again. */
-export const historyCodes = ['file_paid_before', 'paid_before', 'paid_before_restore', 'daily_cap']
+export const historyCodes = [
+  'file_paid_before',
+  'paid_before',
+  'paid_before_restore',
+  'daily_cap',
+  'account_changed',
+  'recipient_changed',
+]
 
 const ofAll = (code: string, detail: string, field: string | null = null): Finding => ({
   line: null,
@@ -26,26 +35,32 @@ const ofAll = (code: string, detail: string, field: string | null = null): Findi
   detail,
 })
 
-export async function fileWarnings(db: Database, sender: Sender, digest: string | null): Promise<Finding[]> {
+/** What tells a draft's payments from another's. */
+type Source = Pick<Draft, 'digest'> & Partial<Pick<Draft, 'repeatOf'>>
+
+/** The batch that a draft repeats on purpose is no cause for a warning, though a later copy of it is. */
+export async function fileWarnings(db: Database, sender: Sender, { digest, repeatOf }: Source): Promise<Finding[]> {
   const copies = digest ? await listDrafts(db, { account: sender.number, digest }, { limit: 1 }) : []
-  return copies.map(({ closedAt, batchId }) =>
-    ofAll(
-      'file_paid_before',
-      `A file with these very payments was approved on ${dayOf(closedAt as Date)}, as ${batchId}.`,
-    ),
-  )
+  return copies
+    .filter(({ batchId }) => batchId !== repeatOf)
+    .map(({ closedAt, batchId }) =>
+      ofAll(
+        'file_paid_before',
+        `A file with these very payments was approved on ${dayOf(closedAt as Date)}, as ${batchId}.`,
+      ),
+    )
 }
 
 export async function historyWarnings(
   services: Pick<Services, 'db' | 'now' | 'settings'>,
   sender: Sender,
   payments: Payment[],
-  digest: string | null,
+  source: Source,
 ): Promise<Finding[]> {
   if (payments.length === 0) return []
   const [now, { rails }] = [services.now(), services.settings]
   // Copies of the file are read before the transfers, so that if a copy is found, its transfers are found too.
-  const ofFile = await fileWarnings(services.db, sender, digest)
+  const ofFile = await fileWarnings(services.db, sender, source)
   const retried = payments.filter(({ retryOf }) => retryOf)
   const earlier = await readEarlierTransfers(services.db, rails, {
     account: sender.number,
@@ -54,8 +69,15 @@ export async function historyWarnings(
     since: new Date(now.getTime() - samePaymentWithinMs),
     names: retried.map(({ recipient }) => recipient.name),
     namedAfter: retried.reduce((least, { retryOf }) => Math.min(least, retryOf as number), Number.MAX_SAFE_INTEGER),
+    savedIds: [...new Set(payments.flatMap(({ recipient }) => recipient.savedId ?? []))],
+    payees: [...new Set(payments.map(({ recipient }) => recipient.name))],
   })
-  return ofFile.concat(paidBeforeWarnings(payments, earlier, now), dailyCapWarnings(rails, payments, earlier, now))
+  return ofFile.concat(
+    paidBeforeWarnings(payments, earlier, now),
+    dailyCapWarnings(rails, payments, earlier, now),
+    accountChangedWarnings(payments, earlier),
+    await savedSinceWarnings(services.db, sender, payments),
+  )
 }
 
 export function restoreWarnings(payments: Payment[], ids: RowId[]): Finding[] {

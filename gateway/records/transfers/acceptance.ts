@@ -1,11 +1,8 @@
 import { type SQL, sql } from 'drizzle-orm'
-import { anyOf, unnest } from '../../../ledger/index.ts'
+import { anyOf } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
-import { idDigits, idFromUuid } from '../../platform/ids.ts'
-import type { Price } from '../../pricing/price.ts'
+import { idDigits } from '../../platform/ids.ts'
 import { haltedSql } from '../cases.ts'
-import { triesOf } from './lineage.ts'
-import type { Recipient } from './transfer.ts'
 
 export interface EarlierAcceptances {
   halted: boolean
@@ -59,43 +56,6 @@ function fingerprintsSql(requestIds: string[]): SQL {
 /** The fingerprint of the request that was accepted under this id, if one was. */
 export async function acceptedFingerprint(db: Database, id: string): Promise<string | undefined> {
   return (await db.execute<{ fingerprint: string }>(fingerprintsSql([id])))[0]?.fingerprint
-}
-
-export interface Payment {
-  externalId: string | null
-  recipient: Recipient
-  price: Price
-}
-
-/** For each payment, the first transfer since `since` that is the same, and has not been or is not being unwound. */
-export async function findOriginals(
-  db: Database,
-  wanted: { account: number; payment: Payment }[],
-  since: Date,
-): Promise<Map<Payment, string>> {
-  if (wanted.length === 0) return new Map()
-  const rows = await db.execute<{ n: number; id: string }>(sql`
-    select n, original.id from ${unnest('given', [...wanted.entries()], {
-      n: ['int', ([index]) => index],
-      account: ['int', ([, { account }]) => account],
-      external_id: ['text', ([, { payment }]) => payment.externalId],
-      paid_to: ['text', ([, { payment }]) => JSON.stringify(payment.recipient.account)],
-      send: ['bigint', ([, { payment }]) => payment.price.send.amount],
-      receive: ['bigint', ([, { payment }]) => payment.price.receive.amount],
-    })}, lateral (
-      select (select id from gateway.transfer where sequence = try) from (
-        select * from gateway.transfer
-        where external_id = given.external_id and jsonb_hash(recipient -> 'account') = jsonb_hash(paid_to::jsonb)
-          and created_at > ${since.toISOString()} offset 0
-      ) t, lateral (${triesOf(sql`t.sequence`)}) tries
-      where t.account = given.account and t.recipient -> 'account' = paid_to::jsonb
-        and (t.send = given.send or t.receive = given.receive)
-        and (
-          select status in ('processing', 'in_review', 'completed') and details -> 'failure' is null
-          from gateway.progress where sequence = try)
-      order by try limit 1
-    ) original`)
-  return new Map(rows.map(({ n, id }) => [wanted[n]?.payment as Payment, idFromUuid('tr', id)]))
 }
 
 /**

@@ -1,10 +1,13 @@
-import { sql } from 'drizzle-orm'
+import { type SQL, sql } from 'drizzle-orm'
 import { unnest } from '../../../ledger/index.ts'
 import type { RailRegistry } from '../../../rails/index.ts'
+import { wordsOfName } from '../../payroll/payees.ts'
 import type { EarlierTransfer } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
 import { idFromUuid } from '../../platform/ids.ts'
+import { loosePattern } from '../loose-text.ts'
 import { isOnly } from '../narrowed.ts'
+import { paymentsTo } from './filter.ts'
 import { isSurelyUnpaid } from './lineage.ts'
 import { accountNumberSql } from './rails-used.ts'
 
@@ -20,22 +23,39 @@ export interface EarlierQuery {
   /** Recipients' names, which are looked for only after the sequence `namedAfter`. */
   names: string[]
   namedAfter: number
+  savedIds: string[]
+  /** The names of all who are to be paid. */
+  payees: string[]
 }
 
-type Selected = Pick<EarlierTransfer, 'rail' | 'account' | 'name'> &
+type Selected = Pick<EarlierTransfer, 'rail' | 'account' | 'name' | 'savedId'> &
   Record<'sequence' | 'id' | 'send' | 'receive', string> & { external_id: string | null; created_ms: number }
 
-/** The account's transfers that are or may be paid: the latest with each id, and the recent ones to these recipients. */
+/** A pattern for more names than this would cost more than reading all the account's payees. */
+const payeesMatchedMax = 10
+
+/** A name that is the same, or has a word more or less, shares one of any two words. */
+function mayBeOneOf(payees: string[]): SQL {
+  if (payees.length > payeesMatchedMax) return sql`true`
+  const words = payees.flatMap((name) => [...wordsOfName(name).slice(0, 2), ...name.trim().split(/\s+/, 2)])
+  return sql`name ~ ${[...new Set(words.map((word) => loosePattern(word.slice(0, 12))))].join('|')}`
+}
+
+/** The account's transfers that are or may be paid: the latest with each id, the recent ones to these recipients, and the latest to each account under each name that may be one of the payees'. */
 export async function readEarlierTransfers(
   db: Database,
   rails: RailRegistry,
   query: EarlierQuery,
 ): Promise<EarlierTransfer[]> {
-  const { account, externalIds, accountNumbers, since, names, namedAfter } = query
+  const { account, externalIds, accountNumbers, since, names, namedAfter, savedIds, payees } = query
   const mayBePaid = sql`(select not ${isSurelyUnpaid} from gateway.progress p where p.sequence = t.sequence)`
   // `offset 0` and `is true` hold the planner to the external id's index and to a hash, whatever its statistics say.
   const rows = await db.execute<Selected>(sql`
-    select sequence, id, rail, recipient -> 'account' as account, recipient ->> 'name' as name, send, receive, external_id,
+    with recent as (
+      select sequence, created_at, rail, recipient -> 'account' as paid, recipient ->> 'name' as name from gateway.transfer
+      where ${isOnly(sql`account`, account)} order by account desc, sequence desc limit ${transfersSearchedMax}
+    )
+    select sequence, id, rail, recipient ->> 'savedId' as "savedId", recipient -> 'account' as account, recipient ->> 'name' as name, send, receive, external_id,
       round(date_part('epoch', created_at) * 1000) as created_ms
     from gateway.transfer where sequence = any(array(
       select latest.sequence from ${unnest('wanted', externalIds, { id: ['text', (id) => id] })}, lateral (
@@ -43,10 +63,17 @@ export async function readEarlierTransfers(
         where account = ${account} and ${mayBePaid} order by sequence desc limit 1
       ) latest
       union all
-      select sequence from (
-        select sequence, created_at, rail, recipient -> 'account' as paid, recipient ->> 'name' as name from gateway.transfer
-        where ${isOnly(sql`account`, account)} order by account desc, sequence desc limit ${transfersSearchedMax}
-      ) t
+      select latest.sequence from ${unnest('wanted', savedIds, { id: ['text', (id) => id] })}, lateral (
+        select sequence from (${paymentsTo(sql`wanted.id`)} order by sequence desc offset 0) t where ${mayBePaid} limit 1
+      ) latest
+      union all
+      select latest.sequence from (
+        select array_agg(sequence) as sequences from recent where ${mayBeOneOf(payees)} group by name collate "C", paid::text collate "C"
+      ) payee, lateral (
+        select sequence from (select unnest(sequences) as sequence order by 1 desc offset 0) t where ${mayBePaid} limit 1
+      ) latest
+      union all
+      select sequence from recent t
       where (
         created_at > ${since.toISOString()} and ${accountNumberSql(rails, sql`paid`)}
           in (select number from ${unnest('wanted', accountNumbers, { number: ['text', (number) => number] })})
@@ -60,6 +87,7 @@ export async function readEarlierTransfers(
     name: row.name,
     rail: row.rail,
     account: row.account,
+    savedId: row.savedId,
     send: BigInt(row.send),
     receive: BigInt(row.receive),
     externalId: row.external_id,

@@ -16,6 +16,8 @@ export interface TransferFilter {
   account?: number
   rail?: RailName
   batchId?: string
+  /** A saved recipient. */
+  recipientId?: string
   externalId?: string
   createdAfter?: Date
   createdBefore?: Date
@@ -23,10 +25,11 @@ export interface TransferFilter {
 
 /** A query for the sequences of one page, newest first. */
 export function sequencesOf(filter: TransferFilter, { before, limit }: { before?: number; limit: number }): SQL {
-  const { status, account, rail, createdAfter, createdBefore } = filter
+  const { status, account, rail, recipientId, createdAfter, createdBefore } = filter
   const ofTransfer = and(
     account === undefined ? undefined : sql`account = ${account}`,
     rail === undefined ? undefined : sql`rail = ${rail}`,
+    recipientId === undefined ? undefined : sql`recipient ->> 'savedId' = ${recipientId}`,
     createdAfter && sql`created_at > ${createdAfter.toISOString()}`,
     createdBefore && sql`created_at < ${createdBefore.toISOString()}`,
   )
@@ -59,10 +62,15 @@ function rangeOf({ batchId, createdAfter, createdBefore }: TransferFilter, befor
   return sql`sequence between (select greatest(${listed(firsts)})) and (select least(${listed(lasts)}))`
 }
 
+/** A query for the sequences of the transfers to a saved recipient. */
+export const paymentsTo = (savedId: SQL): SQL =>
+  sql`select sequence from gateway.transfer where recipient ? 'savedId' and recipient ->> 'savedId' = ${savedId}`
+
 /** The queries to walk for a filter. Between them they yield every match, once. */
-function walksOf({ status, account, rail, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
+function walksOf({ status, account, rail, recipientId, externalId }: TransferFilter): { rows: SQL; order?: SQL }[] {
   if (externalId !== undefined)
     return [{ rows: sql`select sequence from gateway.transfer where external_id = ${externalId} offset 0` }]
+  if (recipientId !== undefined) return [{ rows: sql`${paymentsTo(sql`${recipientId}`)} offset 0` }]
   if (status && account !== undefined && unpaidStatuses.includes(status)) {
     return [sql`gateway.unpaid_transfer`, unsummedEndings].map((table) => ({
       rows: sql`select sequence from ${table} unpaid where account = ${account} and status = ${status}`,

@@ -37,7 +37,7 @@ export const isSurelyUnpaid = sql.raw(`(
  * An external id that more transfers share, in all or from one sender after the first, is taken for a label and not for
  * one payment.
  */
-const [sharersMax, laterSharersMax] = [10_000, 100]
+export const [sharersMax, laterSharersMax] = [10_000, 100]
 /** A sum is split into at most this many transfers, which follow each other. One that needs more is likely a slip. */
 export const partsMax = 10
 

@@ -2,15 +2,19 @@
 
 import type { Child } from 'hono/jsx'
 import { money } from '../../../../ledger/index.ts'
+import type { HolderDetails } from '../../../../rails/index.ts'
 import { depositReferenceOf } from '../../../operations/bank/deposit-reference.ts'
+import type { Services } from '../../../operations/services.ts'
 import { type AccountWithBalance, findAccount, listAccounts, withBalances } from '../../../records/accounts.ts'
 import { customerAccount } from '../../../records/chart.ts'
 import { listTransfers } from '../../../records/transfers/read.ts'
 import { countryName } from '../../../screening/lists/countries.ts'
 import { mayChange } from '../../access.ts'
+import { detailsFor } from '../../documents.ts'
 import { rolesTo, rolesToChangeAccount } from '../../permissions.ts'
 import type { ConsoleContext } from '../context.ts'
 import { Badge, Card, Facts, Heading, Tile } from '../ui/blocks.tsx'
+import { holderFacts } from '../ui/details.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { listPage, page } from '../ui/page.tsx'
 import { paged, Table } from '../ui/table.tsx'
@@ -69,7 +73,7 @@ export async function accountOf(context: ConsoleContext): Promise<AccountWithBal
   return account
 }
 
-function Details({ of }: { of: AccountWithBalance }): Html {
+function Details({ of, details }: { of: AccountWithBalance; details: HolderDetails }): Html {
   const limit = (amount: bigint | null): Child =>
     amount === null ? 'None' : <Amount of={money(amount, of.currency)} />
   return (
@@ -79,6 +83,7 @@ function Details({ of }: { of: AccountWithBalance }): Html {
           Country: countryName(of.country),
           Type: of.type && inWords(of.type),
           Born: of.birthDate,
+          ...holderFacts(details),
           'External id': of.externalId && <Text of={of.externalId} />,
           Metadata: of.metadata && <Text of={JSON.stringify(of.metadata)} />,
           Opened: <Time at={of.createdAt} />,
@@ -96,7 +101,7 @@ function Details({ of }: { of: AccountWithBalance }): Html {
   )
 }
 
-export async function accountPage(context: ConsoleContext): Promise<Response> {
+export async function accountPage(context: ConsoleContext, services: Pick<Services, 'keyring'>): Promise<Response> {
   const { db } = context.var.services
   const account = await accountOf(context)
   const { id, number, currency, balance } = account
@@ -109,6 +114,9 @@ export async function accountPage(context: ConsoleContext): Promise<Response> {
         <div class="filters">
           <a class="button quiet" href={`/console/accounts/${id}/money`}>
             Deposits and prices
+          </a>
+          <a class="button quiet" href={`/console/accounts/${id}/recipients`}>
+            Saved recipients
           </a>
           {mayChange(context.var.caller, rolesToChangeAccount) && (
             <a class="button quiet" href={`/console/accounts/${id}/manage`}>
@@ -133,7 +141,7 @@ export async function accountPage(context: ConsoleContext): Promise<Response> {
           <Amount of={balance.available} />
         </Tile>
       </div>
-      <Details of={account} />
+      <Details of={account} details={detailsFor(services, context.var.caller, account)} />
       <Card title="Latest transfers" aside={<a href={`/console/transfers?account=${id}`}>See all</a>}>
         <TransferTable
           rails={context.var.services.settings.rails}

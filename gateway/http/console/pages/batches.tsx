@@ -3,7 +3,8 @@
 import { z } from 'zod'
 import { type RowResult, readResults } from '../../../operations/batch-results.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
-import type { DraftServices } from '../../../operations/drafts/create.ts'
+import type { DraftContext, DraftServices } from '../../../operations/drafts/create.ts'
+import { repeatBatch } from '../../../operations/drafts/repeat.ts'
 import { retryBatch } from '../../../operations/drafts/retry.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Database } from '../../../platform/database.ts'
@@ -20,15 +21,18 @@ import {
 } from '../../../records/batches.ts'
 import { refundsInSuspense } from '../../../records/cases.ts'
 import { listDrafts } from '../../../records/drafts.ts'
+import type { Created } from '../../../records/requests.ts'
 import { countRetried, stopKinds } from '../../../records/transfers/lineage.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
 import { mayChange, senderFor } from '../../access.ts'
 import { exportResults } from '../../export/batch-results.ts'
 import { rolesTo } from '../../permissions.ts'
+import { validate } from '../../read-request.ts'
+import { repeatBody } from '../../schemas/drafts.ts'
 import type { ConsoleContext } from '../context.ts'
 import { type Form, idempotencyOf, readQuery } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
-import { Results, RetryForm } from '../ui/batch-cards.tsx'
+import { RepeatForm, Results, RetryForm } from '../ui/batch-cards.tsx'
 import { Badge, Card, Heading, LiveNote, Notice, Tabs, Tile } from '../ui/blocks.tsx'
 import { DraftBadge, titleOf } from '../ui/draft-cards.tsx'
 import { refusalNotice } from '../ui/fields.tsx'
@@ -137,24 +141,33 @@ export async function batchOf(context: ConsoleContext): Promise<Batch> {
 export const downloadResults = async (context: ConsoleContext): Promise<Response> =>
   exportResults(context.var.services, context, await batchOf(context))
 
-export async function submitRetry(
-  context: ConsoleContext,
-  services: DraftServices & Pick<Services, 'senders'>,
-): Promise<Response> {
-  const { caller } = context.var
-  const batch = await batchOf(context)
-  const sender = await senderFor(services, caller, batch.accountId)
-  async function retry(form: Form): Promise<Flash> {
-    const include = stopKinds.filter((kind) => form[kind])
-    const { id } = await retryBatch(services, batch, include, {
-      sender,
-      actor: caller,
-      idempotency: idempotencyOf(form),
-    })
-    return { to: `/console/drafts/${id}`, title: 'A draft was made of what was not paid.' }
+type MakeDraft = (services: DraftServices, batch: Batch, form: Form, context: DraftContext) => Promise<Created>
+
+/** Answers a form that makes a draft of a batch. */
+const submitDraft =
+  (title: string, make: MakeDraft) =>
+  async (context: ConsoleContext, services: DraftServices & Pick<Services, 'senders'>): Promise<Response> => {
+    const { caller } = context.var
+    const batch = await batchOf(context)
+    const sender = await senderFor(services, caller, batch.accountId)
+    async function act(form: Form): Promise<Flash> {
+      const { id } = await make(services, batch, form, { sender, actor: caller, idempotency: idempotencyOf(form) })
+      return { to: `/console/drafts/${id}`, title }
+    }
+    return submit(context, act, (_, problem) => batchPage(context, problem))
   }
-  return submit(context, retry, (_, problem) => batchPage(context, problem))
-}
+
+export const submitRetry = submitDraft('A draft was made of what was not paid.', (services, batch, form, context) =>
+  retryBatch(services, batch, { include: stopKinds.filter((kind) => form[kind]) }, context),
+)
+
+export const submitRepeat = submitDraft(
+  'A draft was made of the same payments.',
+  (services, batch, { once: _, ...form }, context) => {
+    const body = validate(repeatBody, form)
+    return repeatBatch(services, batch, { ...body, sourceOfFunds: body.source_of_funds }, context)
+  },
+)
 
 export async function batchPage(context: ConsoleContext, problem?: Problem): Promise<Response> {
   const { db } = context.var.services
@@ -247,6 +260,7 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
         </Tile>
       </div>
       {unpaid > 0 && mayChange(context.var.caller, rolesTo.makeDraft) && <RetryForm path={path} />}
+      {open === 0 && mayChange(context.var.caller, rolesTo.makeDraft) && <RepeatForm path={path} />}
       <Tabs label="Status" tabs={tabs} />
       <div class="card">
         <Results results={results} />

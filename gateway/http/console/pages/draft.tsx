@@ -112,6 +112,7 @@ export async function draftPage(
       Made by <Text of={draft.makerName} /> · <Time at={draft.createdAt} />
     </>
   )
+  const download = <a href={`/console/drafts/${id}/findings.csv`}>Download all</a>
   const uploadAgain = layout && mayChange(caller, rolesTo.makeDraft) && (
     <UploadForm
       accounts={[[sender.id, draft.accountName]]}
@@ -143,8 +144,8 @@ export async function draftPage(
       {draft.transferCount > 0 && (
         <DraftFigures draft={draft} balanceAfter={status === 'ready' ? balanceAfter : undefined} />
       )}
-      <Findings rails={rails} draftId={id} noun="error" findings={errors} />
-      <Findings rails={rails} draftId={id} noun="warning" findings={warnings} />
+      <Findings rails={rails} aside={download} noun="error" findings={errors} />
+      <Findings rails={rails} aside={download} noun="warning" findings={warnings} />
       {status === 'invalid' && uploadAgain && <Card title="Upload the corrected file">{uploadAgain}</Card>}
       {status === 'ready' && (
         <Approval context={context} draft={draft} warningCount={warnings.length} filled={filled} />

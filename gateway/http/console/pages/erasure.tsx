@@ -23,14 +23,15 @@ export async function submitErasure(context: ConsoleContext, services: Parameter
       throw new Problem('invalid_request', 'Give a recipient’s account or a sender, and not both.')
     const account = sender ? await pickCustomer(services.db, sender, { field: 'account_id' }) : undefined
     const request = validate(erasureBody, { account_id: account?.id, recipient, reason })
-    const { transfersErased, drafts } = await erase(services, request, context.var.caller)
+    const { transfersErased, recipientsErased, drafts } = await erase(services, request, context.var.caller)
     const { changed, discarded } = drafts
-    const isEmpty = !account && transfersErased + changed.length + discarded.length === 0
+    const isEmpty = !account && transfersErased + recipientsErased + changed.length + discarded.length === 0
     return {
       to: '/console/erasures',
       title: sentences(account && 'The sender is erased.', `Transfers erased: ${grouped(transfersErased)}.`),
       detail: sentences(
         isEmpty && 'No transfer or open draft names this account.',
+        recipientsErased > 0 && `Saved recipients erased: ${grouped(recipientsErased)}.`,
         changed.length > 0 && `Their rows were taken out of ${counted(changed.length, 'open draft')}.`,
         discarded.length > 0 &&
           `Discarded whole: ${counted(discarded.length, 'open draft')}. Upload again what is still to be paid.`,

@@ -2,6 +2,7 @@
 
 import type { Child } from 'hono/jsx'
 import { formatAmount, money } from '../../../../ledger/index.ts'
+import type { HolderDetails } from '../../../../rails/index.ts'
 import { freezeAccount, updateAccount } from '../../../operations/accounts.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
@@ -9,6 +10,7 @@ import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { Role } from '../../../records/roles.ts'
 import { mayChange } from '../../access.ts'
 import { changeOf } from '../../api/accounts.ts'
+import { detailsFor } from '../../documents.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { accountChangeBody } from '../../schemas/accounts.ts'
@@ -17,14 +19,15 @@ import type { ConsoleContext } from '../context.ts'
 import { type Form, typedMoney } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Heading } from '../ui/blocks.tsx'
+import { holderForm } from '../ui/details.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import type { Html } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { Link, Text } from '../ui/values.tsx'
 import { accountOf } from './accounts.tsx'
-import { DetailFields, detailsOf } from './open-account.tsx'
+import { accountFieldFor, DetailFields, detailsOf } from './open-account.tsx'
 
-type AccountServices = Pick<Services, 'db' | 'jobs' | 'now'>
+type AccountServices = Pick<Services, 'db' | 'jobs' | 'keyring' | 'now'>
 type Change = (
   services: AccountServices,
   account: AccountWithBalance,
@@ -44,7 +47,7 @@ const update = (
   { var: { caller } }: ConsoleContext,
 ): Promise<void> => {
   const body = validate(accountChangeBody, fields)
-  return updateAccount(services, account, changeOf(body, account.currency, caller), caller, body.reason)
+  return updateAccount(services, account, changeOf(body, account, caller), caller, body.reason)
 }
 
 const changes = {
@@ -57,7 +60,12 @@ const changes = {
     return update(services, account, { limits, reason: form.reason }, context)
   },
   details: (services, account, form, context) =>
-    update(services, account, { ...detailsOf(form), reason: form.reason }, context),
+    update(
+      services,
+      account,
+      { ...detailsOf(form, detailsFor(services, context.var.caller, account).document), reason: form.reason },
+      context,
+    ),
 } satisfies Record<string, Change>
 
 type Action = keyof typeof changes
@@ -80,10 +88,10 @@ export const submitAccountChange =
       if (action !== (frozen ? 'freeze' : 'unfreeze')) return { to, title: outcomes[action] }
       return { to, title: frozen ? 'The account was frozen already.' : 'The account was not frozen.', fellShort: true }
     }
-    return submit(context, change, (form, problem) => manageAccountPage(context, { action, form, problem }))
+    return submit(context, change, (form, problem) => manageAccountPage(context, services, { action, form, problem }))
   }
 
-function storedForm(account: AccountWithBalance): Form {
+function storedForm(account: AccountWithBalance, details: HolderDetails): Form {
   const limit = (amount: bigint | null): string =>
     amount === null ? '' : formatAmount(money(amount, account.currency))
   return {
@@ -91,6 +99,7 @@ function storedForm(account: AccountWithBalance): Form {
     country: account.country,
     type: account.type ?? '',
     birth_date: account.birthDate ?? '',
+    ...holderForm(details, account.country),
     external_id: account.externalId ?? '',
     metadata: account.metadata ? JSON.stringify(account.metadata) : '',
     per_transfer: limit(account.perTransferMax),
@@ -100,13 +109,14 @@ function storedForm(account: AccountWithBalance): Form {
 
 export async function manageAccountPage(
   context: ConsoleContext,
+  services: AccountServices,
   refused?: { action: Action; form: Form; problem: Problem },
 ): Promise<Response> {
   const account = await accountOf(context)
   const { id, currency, balance } = account
-  const fieldFor = (path: string): string => path.replace(/^limits\.|\..*/g, '')
+  const stored = storedForm(account, detailsFor(services, context.var.caller, account))
   const filledFor = (action: Action): Filled =>
-    action === refused?.action ? filledIn(refused.form, refused.problem, fieldFor) : filledIn(storedForm(account))
+    action === refused?.action ? filledIn(refused.form, refused.problem, accountFieldFor) : filledIn(stored)
   const limits = filledFor('limits')
   const card = (title: string, action: Action, role: Role, ...fields: Child[]): Html => (
     <Card title={title}>

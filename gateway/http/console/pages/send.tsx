@@ -1,11 +1,11 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import type { z } from 'zod'
-import type { RailRegistry, RailRules } from '../../../../rails/index.ts'
+import type { RailRegistry } from '../../../../rails/index.ts'
 import { fundsProblem, type PricedTransfer } from '../../../operations/admit.ts'
 import { delayMessages, estimateForRail } from '../../../operations/delays.ts'
 import { createQuote } from '../../../operations/quotes.ts'
-import { checkRecipient, checkReference } from '../../../operations/recipients.ts'
+import { checkRecipient, checkReference, type GivenRecipient } from '../../../operations/recipients.ts'
 import type { Services } from '../../../operations/services.ts'
 import { type SendContext, sendTransfer, type TransferDetails, transferIdFor } from '../../../operations/transfers.ts'
 import { fieldProblem, Problem } from '../../../platform/problem.ts'
@@ -24,10 +24,12 @@ import { pickCustomer } from '../pick-account.ts'
 import { type Form, refusal, typedAmount } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Facts, Heading, Notice } from '../ui/blocks.tsx'
-import { filledIn, Hidden, lastName, refusalNotice } from '../ui/fields.tsx'
+import { Address, addressOf } from '../ui/details.tsx'
+import { filledIn, Hidden, refusalNotice } from '../ui/fields.tsx'
+import { inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { PriceSum } from '../ui/price-sum.tsx'
-import { recipientFacts } from '../ui/rails.tsx'
+import { fieldsOf, formFieldFor, railOf, recipientFacts } from '../ui/rails.tsx'
 import { OrderForm } from '../ui/send-form.tsx'
 import { Link, Text, Time } from '../ui/values.tsx'
 
@@ -38,14 +40,6 @@ const accountsListedMax = 100
 const expired = 'Expired. Sending gives a new quote.'
 
 const sendPath = (form: Form): string => `/console/send?${new URLSearchParams(form as Record<string, string>)}`
-
-function railOf({ rail }: Form, settings: Settings): RailRules {
-  const offered = offeredRails(settings)
-  return offered.find(({ name }) => name === rail) ?? (offered[0] as RailRules)
-}
-
-const fieldsOf = ({ recipientFields, optionalFields }: RailRules): string[] =>
-  [...recipientFields, ...optionalFields].map(({ name }) => name)
 
 /**
  * The idempotency key is the order's first quote, so an order sends one transfer however often it is requoted or
@@ -126,7 +120,9 @@ function orderOf(form: Form, { currency }: Account, settings: Settings): Order {
   const account = Object.fromEntries(fieldsOf(rules).map((name) => [name, form[`${rail}.${name}`]]))
   return validate(batchRowBody, {
     quote: { rail, ...sides },
-    recipient: { name: form.outcome ?? form.name, ...account },
+    recipient: { name: form.outcome ?? form.name, address: addressOf(form), ...account },
+    purpose: form.purpose,
+    source_of_funds: form.source_of_funds,
     reference: form.reference,
   })
 }
@@ -136,7 +132,7 @@ const payeeOf = (
   { quote: { rail }, recipient, reference }: Order,
   rails: RailRegistry,
 ): Pick<PricedTransfer, 'recipient' | 'reference'> => ({
-  recipient: checkRecipient(rails, rail, recipient),
+  recipient: checkRecipient(rails, rail, recipient as GivenRecipient),
   reference: checkReference(rails.get(rail), reference),
 })
 
@@ -185,6 +181,8 @@ async function quotePage(
               Rail: rules.title,
               ...recipientFacts(rules, recipient),
               Reference: reference && <Text of={reference} />,
+              Address: recipient.address && <Address of={recipient.address} />,
+              Purpose: typed.purpose && inWords(typed.purpose),
               'Should arrive': <Time at={arrivalAt} />,
             }}
           />
@@ -217,11 +215,7 @@ async function formPage(
   ])
   const accounts = await withBalances(db, chosen ? [chosen, ...newest.filter(({ id }) => id !== chosen.id)] : newest)
   const sender = chosen ?? accounts.find(({ balance }) => !balance.frozen && balance.available.amount > 0n)
-  function fieldFor(path: string): string {
-    const name = lastName(path)
-    return fieldsOf(rules).includes(name) ? `${rail}.${name}` : name
-  }
-  const filled = filledIn({ ...typed, rail, account_id: sender?.id }, problem, fieldFor)
+  const filled = filledIn({ ...typed, rail, account_id: sender?.id }, problem, formFieldFor(rules))
 
   return page(
     context,

@@ -3,6 +3,7 @@
 import type { Child } from 'hono/jsx'
 import type { RailRegistry } from '../../../../rails/index.ts'
 import { isReturnedByHand } from '../../../operations/returns.ts'
+import type { Services } from '../../../operations/services.ts'
 import { findAccount } from '../../../records/accounts.ts'
 import { type Case, caseId, listCases } from '../../../records/cases.ts'
 import { receivable } from '../../../records/chart.ts'
@@ -14,10 +15,12 @@ import { type Settlement, settlementsOf } from '../../../records/settlements.ts'
 import { findTransfer, latestTry, type TransferRecord } from '../../../records/transfers/read.ts'
 import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
 import { casesHiddenFrom, mayChange, mayRead } from '../../access.ts'
+import { senderOfTransfer } from '../../documents.ts'
 import { exportReceipt } from '../../export/receipt.tsx'
 import { rolesTo } from '../../permissions.ts'
 import type { ConsoleContext } from '../context.ts'
 import { Card, Empty, Facts, Heading, LiveNote, Notice } from '../ui/blocks.tsx'
+import { TravellingCard } from '../ui/details.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { Journals } from '../ui/journals.tsx'
 import { page } from '../ui/page.tsx'
@@ -35,7 +38,10 @@ export async function transferOf(context: ConsoleContext): Promise<TransferRecor
   return transfer
 }
 
-export async function transferPage(context: ConsoleContext): Promise<Response> {
+export async function transferPage(
+  context: ConsoleContext,
+  services: Pick<Services, 'db' | 'keyring'>,
+): Promise<Response> {
   const { caller } = context.var
   const { db, settings, now } = context.var.services
   const transfer = await transferOf(context)
@@ -134,6 +140,7 @@ export async function transferPage(context: ConsoleContext): Promise<Response> {
         <SettlementCard transfer={transfer} settlements={settlements} />
         <PayoutCard rails={settings.rails} transfer={transfer} cases={cases} />
       </div>
+      <TravellingCard transfer={transfer} sender={await senderOfTransfer(services, caller, transfer)} />
       <Card title="Journals">
         {journals.length > 0 ? (
           <Journals journals={journals} />

@@ -3,7 +3,8 @@
 import { causeOf, type RowResult } from '../../../operations/batch-results.ts'
 import { stopKinds } from '../../../records/transfers/lineage.ts'
 import { receiptOf } from '../../../records/transfers/payout.ts'
-import { OnceKey, Tick } from './fields.tsx'
+import { GroundsFields } from './details.tsx'
+import { filledIn, Input, OnceKey, Tick } from './fields.tsx'
 import type { Html } from './html.ts'
 import { Table } from './table.tsx'
 import { Amount, Link, StatusBadge, Text } from './values.tsx'
@@ -19,6 +20,24 @@ export const RetryForm = ({ path }: { path: string }): Html => (
     <button type="submit">Retry what was not paid</button>
   </form>
 )
+
+export function RepeatForm({ path }: { path: string }): Html {
+  const filled = filledIn({})
+  return (
+    <details class="card">
+      <summary>Pay these again, as next month’s payroll</summary>
+      <form class="form" method="post" action={`${path}/repeat`}>
+        <OnceKey />
+        <section class="fields">
+          <Input label="Name of the draft (optional)" name="name" filled={filled} />
+          <Input label="Reference for every row" name="reference" filled={filled} placeholder="As last time" />
+          <GroundsFields filled={filled} none="As last time" />
+        </section>
+        <button type="submit">Make the draft</button>
+      </form>
+    </details>
+  )
+}
 
 /** Each row shows its payment's latest try. */
 export const Results = ({ results }: { results: RowResult[] }): Html => (

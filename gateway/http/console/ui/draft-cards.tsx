@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import type { Child } from 'hono/jsx'
 import { type Money, money } from '../../../../ledger/index.ts'
 import type { RailRegistry } from '../../../../rails/index.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
@@ -9,7 +10,7 @@ import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Finding } from '../../../payroll/table.ts'
 import type { DraftStatus, DraftSummary } from '../../../records/drafts.ts'
 import { Badge, Card, Facts, Notice, Tile, type Tone } from './blocks.tsx'
-import { counted, grouped, type Html, inPlainWords, shortened } from './html.ts'
+import { counted, grouped, type Html, inPlainWords, inWords, shortened } from './html.ts'
 import { fieldInWords, recipientFacts } from './rails.tsx'
 import { Table } from './table.tsx'
 import { Amount, Customer, Link, Text } from './values.tsx'
@@ -25,8 +26,8 @@ export const DraftBadge = ({ status }: { status: DraftStatus }): Html => (
   <Badge tone={badges[status][0]}>{badges[status][1]}</Badge>
 )
 
-export const titleOf = ({ id, name, retryOf }: DraftSummary): string =>
-  name || (retryOf ? `Retry of ${shortened(retryOf)}` : shortened(id))
+export const titleOf = ({ id, name, retryOf, repeatOf }: DraftSummary): string =>
+  name || (retryOf ? `Retry of ${shortened(retryOf)}` : repeatOf ? `Repeat of ${shortened(repeatOf)}` : shortened(id))
 
 export function DraftFigures({ draft, balanceAfter }: { draft: DraftSummary; balanceAfter?: Money }): Html {
   const { totals, rowCount, transferCount, sender } = draft
@@ -62,27 +63,28 @@ const findingsShownMax = 200
 
 interface FindingsProps {
   rails: RailRegistry
-  draftId: string
+  /** Such as a link to them all. */
+  aside: Child
   noun: 'error' | 'warning'
-  findings: NamedFinding[]
+  findings: (Finding & Partial<NamedFinding>)[]
 }
 
 /** A long list is cut to the first few findings of every kind, so that a common kind does not hide a rare one. */
-export function Findings({ rails, draftId, noun, findings }: FindingsProps): Html | null {
+export function Findings({ rails, aside, noun, findings }: FindingsProps): Html | null {
   if (findings.length === 0) return null
   const eachKindMax = Math.max(findingsShownMax / new Set(findings.map(({ code }) => code)).size, 1)
   const seen = new Map<string, number>()
   const isAmongFirst = ({ code }: Finding): boolean =>
     (seen.set(code, (seen.get(code) ?? 0) + 1).get(code) as number) <= eachKindMax
   const shown = findings.length <= findingsShownMax ? findings : findings.filter(isAmongFirst)
-  const download = (
+  const note = (
     <>
       {shown.length < findings.length && `${shown.length} are shown. `}
-      <a href={`/console/drafts/${draftId}/findings.csv`}>Download all</a>
+      {aside}
     </>
   )
   return (
-    <Card title={counted(findings.length, noun)} aside={download}>
+    <Card title={counted(findings.length, noun)} aside={note}>
       <Table
         layout="stacked findings"
         label={`Table of ${noun}s`}
@@ -92,7 +94,10 @@ export function Findings({ rails, draftId, noun, findings }: FindingsProps): Htm
             'Line',
             ({ line }) => <Badge tone={noun === 'error' ? 'bad' : 'warn'}>{line ? `Line ${line}` : 'All'}</Badge>,
           ],
-          ['Field', ({ field }) => field && fieldInWords(rails, field === 'account_id' ? 'account' : field)],
+          [
+            'Field',
+            ({ field }) => field && fieldInWords(rails, /^(account_id|sender\.)/.test(field) ? 'account' : field),
+          ],
           [
             'What is wrong',
             (finding) => (
@@ -172,6 +177,7 @@ export const DraftRows = ({
       ],
       ['Rail', ({ rail }) => rails.titleOf(rail)],
       ['Reference', ({ reference }) => reference && <Text of={reference} />],
+      ['Purpose', ({ purpose }) => purpose && inWords(purpose)],
       ['Costs', ({ send }) => <Amount of={send} />, 'number'],
     ]}
   />

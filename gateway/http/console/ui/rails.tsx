@@ -2,7 +2,9 @@
 
 import type { RailRegistry, RailRules } from '../../../../rails/index.ts'
 import { type Recipient, withExtras } from '../../../records/transfers/transfer.ts'
-import { Choice, type Filled } from './fields.tsx'
+import { offeredRails, type Settings } from '../../../saga/settings.ts'
+import type { Form } from '../read-input.ts'
+import { Choice, type Filled, Input, lastName } from './fields.tsx'
 import { type Html, inWords } from './html.ts'
 
 const several = 'Several countries'
@@ -51,3 +53,55 @@ export function recipientFacts(
 /** A payroll's or a recipient's field. One whose label is an abbreviation keeps its capitals. */
 export const fieldInWords = ({ fields }: RailRegistry, field: string): string =>
   fields.find(({ name, label }) => name === field && /^[A-Z]+$/.test(label))?.label ?? inWords(field)
+
+export function railOf({ rail }: Form, settings: Settings): RailRules {
+  const offered = offeredRails(settings)
+  return offered.find(({ name }) => name === rail) ?? (offered[0] as RailRules)
+}
+
+export const fieldsOf = ({ recipientFields, optionalFields }: RailRules): string[] =>
+  [...recipientFields, ...optionalFields].map(({ name }) => name)
+
+/** The name that a form with `RailAccountFields` has for a path into the API's request. */
+export const formFieldFor =
+  (rules: RailRules) =>
+  (path: string): string => {
+    const name = /address\.\w+$/.exec(path)?.[0] ?? lastName(path)
+    return fieldsOf(rules).includes(name) ? `${rules.name}.${name}` : name
+  }
+
+/** The choice of a rail, and the account on it. */
+export const RailAccountFields = ({ rails, filled }: { rails: RailRules[]; filled: Filled }): Html => (
+  <fieldset class="countries">
+    <legend>Rail</legend>
+    {byCountry(rails).map(([country, some]) => (
+      <fieldset>
+        <legend>{country}</legend>
+        {some.map((rules) => (
+          <RailFields rules={rules} filled={filled} />
+        ))}
+      </fieldset>
+    ))}
+  </fieldset>
+)
+
+/** Every rail's fields are in the form and the style shows the chosen one's, so changing the rail loses nothing. */
+function RailFields({ rules, filled }: { rules: RailRules; filled: Filled }): Html {
+  const { name: rail, title, currency, recipientFields, optionalFields } = rules
+  return (
+    <div class="reveals">
+      <label class="choice">
+        <input type="radio" name="rail" value={rail} checked={rail === filled.form.rail} />
+        {title}, {currency}
+      </label>
+      {recipientFields.map(({ label, name, example }) => (
+        <Input label={label} name={`${rail}.${name}`} filled={filled} placeholder={`Such as ${example}`} />
+      ))}
+      {optionalFields.map(({ label, name, choices }) => {
+        const field = { label: `${label} (optional)`, name: `${rail}.${name}`, filled }
+        const values = choices?.map(({ value, label }) => [value, label])
+        return values ? <Choice {...field} choices={[['', 'Not named'], ...values]} /> : <Input {...field} />
+      })}
+    </div>
+  )
+}

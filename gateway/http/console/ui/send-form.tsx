@@ -3,9 +3,10 @@
 import type { RailRules } from '../../../../rails/index.ts'
 import type { AccountWithBalance } from '../../../records/accounts.ts'
 import type { SendForm } from '../context.ts'
+import { AddressFields, GroundsFields } from './details.tsx'
 import { Choice, type Filled, Hidden, Input } from './fields.tsx'
 import { type Html, shownMoney } from './html.ts'
-import { byCountry } from './rails.tsx'
+import { RailAccountFields } from './rails.tsx'
 
 interface OrderFormProps extends Pick<SendForm, 'outcomes'> {
   filled: Filled
@@ -24,17 +25,7 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
   return (
     <form class="card form columns two" method="post" action="/console/send" data-kept>
       <Hidden fields={{ order: form.order }} />
-      <fieldset class="countries">
-        <legend>Rail</legend>
-        {byCountry(rails).map(([country, some]) => (
-          <fieldset>
-            <legend>{country}</legend>
-            {some.map((rules) => (
-              <RailFields rules={rules} filled={filled} />
-            ))}
-          </fieldset>
-        ))}
-      </fieldset>
+      <RailAccountFields rails={rails} filled={filled} />
       <div>
         <Choice
           label="From"
@@ -55,6 +46,11 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
         />
         <Input label="Recipient’s name" name="name" filled={filled} />
         <Input label="Reference (optional)" name="reference" filled={filled} />
+        <details open={[...filled.faults.keys()].some((name) => /^(address|purpose|source)/.test(name))}>
+          <summary>The purpose, and the recipient’s address</summary>
+          <GroundsFields filled={filled} />
+          <AddressFields filled={filled} />
+        </details>
       </div>
       <div>
         <fieldset>
@@ -71,26 +67,5 @@ export function OrderForm({ filled, accounts, rails, outcomes, maySend }: OrderF
         </button>
       </div>
     </form>
-  )
-}
-
-/** Every rail's fields are in the form and the style shows the chosen one's, so changing the rail loses nothing. */
-function RailFields({ rules, filled }: { rules: RailRules; filled: Filled }): Html {
-  const { name: rail, title, currency, recipientFields, optionalFields } = rules
-  return (
-    <div class="reveals">
-      <label class="choice">
-        <input type="radio" name="rail" value={rail} checked={rail === filled.form.rail} />
-        {title}, {currency}
-      </label>
-      {recipientFields.map(({ label, name, example }) => (
-        <Input label={label} name={`${rail}.${name}`} filled={filled} placeholder={`Such as ${example}`} />
-      ))}
-      {optionalFields.map(({ label, name, choices }) => {
-        const field = { label: `${label} (optional)`, name: `${rail}.${name}`, filled }
-        const values = choices?.map(({ value, label }) => [value, label])
-        return values ? <Choice {...field} choices={[['', 'Not named'], ...values]} /> : <Input {...field} />
-      })}
-    </div>
   )
 }

@@ -3,6 +3,7 @@ import type { Layout } from '../../../payroll/read-payroll.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { offeredRails, type Settings } from '../../../saga/settings.ts'
 import type { Form } from '../read-input.ts'
+import { GroundsFields } from './details.tsx'
 import { Choice, FileInput, filledIn, Hidden, Input, OnceKey } from './fields.tsx'
 import type { Html } from './html.ts'
 import { fieldInWords, RailChoice } from './rails.tsx'
@@ -22,6 +23,9 @@ const usual: Field[] = [
   'reference',
   'external_id',
   'birth_date',
+  'recipient_id',
+  'purpose',
+  'city',
 ]
 
 export const isColumnChoice = (name: string): boolean => name.startsWith(columnPrefix)
@@ -91,6 +95,7 @@ export function UploadForm({
           ['point', 'Point, as in 1,250.50'],
           ['comma', 'Comma, as in 1.250,50'],
         ])}
+        <GroundsFields filled={filled} none="As the file says" />
         {(form.sheet || faults.includes('sheet')) && type('Sheet', 'sheet')}
         {layout?.columns.multiplier && type('Amount that the multiplier multiplies', 'base_amount')}
       </section>

@@ -27,6 +27,7 @@ export const Text = ({ of }: { of: string }): Html => <bdi>{of}</bdi>
 const linkPaths = {
   transfer: 'transfers',
   account: 'accounts',
+  recipient: 'recipients',
   batch: 'batches',
   draft: 'drafts',
   case: 'cases',
