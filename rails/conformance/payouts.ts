@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { money } from '../../ledger/money.ts'
+import type { SenderDetails } from '../details.ts'
 import type { Payout } from '../rail.ts'
 import type { RailRules } from '../rules.ts'
 
@@ -18,6 +19,21 @@ export interface PayoutBuilders {
   replyLost?: PayoutBuilder | undefined
 }
 
+/** Nobody real. It has a company's numbers too, for an adapter that requires them of every sender. */
+const sender: Required<SenderDetails> = {
+  name: 'Lena Vogt',
+  type: 'person',
+  country: 'DE',
+  address: { line: 'Lindenweg 12', city: 'Leipzig', postalCode: '04109', country: 'DE' },
+  document: { type: 'passport', number: 'C01X00T47' },
+  nationality: 'DE',
+  birthDate: '1988-04-12',
+  birthPlace: 'Erfurt, DE',
+  phone: '+4915112345678',
+  registrationNumber: 'HRB 12345',
+  lei: '0000000000TESTONLY29',
+}
+
 const named =
   (name: string): PayoutBuilder =>
   (payout) => ({ ...payout, recipient: { ...payout.recipient, name } })
@@ -32,7 +48,10 @@ export const testNamePayouts = (rules: RailRules): PayoutBuilders => ({
   replyLost: named('Test Reply Lost'),
 })
 
-/** The least that the rail pays, to its example account, under a key that nobody has used. */
+/**
+ * The least that the rail pays, to its example account, under a key that nobody has used. It has every detail
+ * that an adapter can require.
+ */
 export function freshPayout(rules: RailRules): Payout {
   const example = rules.checkAccount(
     Object.fromEntries(rules.recipientFields.map((field) => [field.name, field.example])),
@@ -45,8 +64,19 @@ export function freshPayout(rules: RailRules): Payout {
     attempt: 1,
     amount: money(rules.amountMin, rules.currency),
     price: { send: money(200n, 'EUR'), fees: money(100n, 'EUR'), rate: '1' },
-    sender: { name: 'Lena Vogt', type: 'person', country: 'DE' },
-    recipient: { name: 'Amina Otieno', account: example.account },
+    sender,
+    purpose: 'family_support',
+    sourceOfFunds: 'salary',
+    recipient: {
+      name: 'Amina Otieno',
+      account: example.account,
+      address: {
+        line: '7 Market Road',
+        city: 'Newtown',
+        postalCode: '10100',
+        country: example.country,
+      },
+    },
     reference: 'Conformance',
   }
 }
