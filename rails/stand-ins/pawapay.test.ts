@@ -91,3 +91,33 @@ test('payouts to a delayed operator wait for it, unless they are cancelled', asy
   standIn.delayed.clear()
   await expect.poll(() => payouts.map(outcomeOf)).toEqual(['COMPLETED', 'MANUALLY_CANCELLED'])
 })
+
+test('a remittance needs every required field, is echoed, and is unknown to the payouts API', async () => {
+  const remittanceId = randomUUID()
+  const wallet = { type: 'MMO', accountDetails: { phoneNumber: '254703456789', provider: 'MPESA_KEN' } }
+  const price = { originalAmount: '5', originalCurrency: 'EUR', buyFxRate: '125', senderFees: '1' }
+  const sender = {
+    transactionDetails: { transactionReference: 'A1', ...price, purposeOfFunds: 'SALARY', sourceOfFunds: 'GIFT' },
+    senderDetails: {
+      firstName: 'Ines',
+      lastName: 'Roth',
+      nationality: 'AUT',
+      phoneNumber: '436641234567',
+      address: { addressLine: 'Ring 1', postalCode: '1010', city: 'Wien', country: 'AUT' },
+      identification: { type: 'PASSPORT', number: 'P1234567' },
+    },
+  }
+  const recipient = { ...wallet, recipientDetails: { firstName: 'Amina', lastName: 'Otieno' } }
+  const request = { remittanceId, amount: '500', currency: 'KES', recipient, sender }
+  for (const [part, fields] of Object.entries(sender)) {
+    for (const [field, value] of Object.keys(fields).flatMap((each) => [[each], [each, 'x'.repeat(65)]])) {
+      const faulty = { ...request, sender: { ...sender, [part]: { ...fields, [field]: value } } }
+      expect(outcomeOf(await call('remittances', faulty)), field).toBe('INVALID_PARAMETER')
+    }
+  }
+  expect(await call('remittances', request)).toMatchObject({ remittanceId, status: 'ACCEPTED' })
+  expect(await call(`remittances/${remittanceId}`)).toMatchObject({ status: 'FOUND', data: { sender } })
+  expect(await call(`payouts/${remittanceId}`)).toEqual({ status: 'NOT_FOUND' })
+  const again = await call('payouts', { payoutId: remittanceId, amount: '500', currency: 'KES', recipient: wallet })
+  expect(again.status).toBe('ACCEPTED')
+})

@@ -1,4 +1,4 @@
-// pawaPay's v2 payouts, as its public documents describe them. It shares no code with the adapter.
+// pawaPay's v2 payouts and remittances, as its public documents describe them. It shares no code with the adapter.
 import { generateKeyPairSync, hash, sign } from 'node:crypto'
 import { Hono } from 'hono'
 import { z } from 'zod'
@@ -13,22 +13,14 @@ import {
   type Terms,
   wholeDepositsOnly,
 } from './pawapay-markets.ts'
+import {
+  type PaymentRequest,
+  type PayoutRequest,
+  payoutRequest,
+  type RemittanceRequest,
+  remittanceRequest,
+} from './pawapay-requests.ts'
 import { type Habits, habitsOf, listen, misbehave, type StandInEnv, type StandInOptions } from './stand-in.ts'
-
-const payoutRequest = z.strictObject({
-  payoutId: z.uuidv4(),
-  amount: z.string().regex(/^(0|[1-9]\d*)(\.\d*[1-9])?$/),
-  currency: z.string().length(3),
-  recipient: z.strictObject({
-    type: z.literal('MMO'),
-    accountDetails: z.strictObject({ phoneNumber: z.string(), provider: z.string() }),
-  }),
-  clientReferenceId: z.string().optional(),
-  customerMessage: z
-    .string()
-    .regex(/^[a-zA-Z0-9 ]{4,22}$/)
-    .optional(),
-})
 
 const filters = z.object({
   country: z.string().length(3).optional(),
@@ -36,9 +28,10 @@ const filters = z.object({
 })
 
 type Filters = z.infer<typeof filters>
-type PayoutRequest = z.infer<typeof payoutRequest>
+type OperationType = 'PAYOUT' | 'REMITTANCE'
 
-interface PawapayPayout extends PayoutRequest {
+/** A payout or a remittance. Replies and callbacks repeat all of its request. */
+interface PawapayPayout extends PaymentRequest {
   status: 'ACCEPTED' | 'ENQUEUED' | 'PROCESSING' | 'COMPLETED' | 'FAILED'
   country: string
   created: string
@@ -53,8 +46,10 @@ interface PawapayStandIn {
   callbackUrl: string | undefined
   /** In major units, by country and currency: 'KEN KES'. */
   wallets: Record<string, number>
-  /** The operators for which this account may not make payouts, by pawaPay's code. */
+  /** The operators for which this account may make neither payouts nor remittances, by pawaPay's code. */
   notEnabled: Set<string>
+  /** The APIs that this account may not pay through, at any operator. What it has paid can still be read. */
+  apisNotEnabled: Set<OperationType>
   /** Those that are down, and whose payouts are refused for now. */
   closed: Set<string>
   /** Those whose payouts are accepted and ENQUEUED, until the operator is taken out of this set. */
@@ -70,7 +65,9 @@ interface PawapayStandIn {
   /** The latest requests, oldest first, each as 'GET /v2/active-conf'. */
   requests: string[]
   /** By `payoutId`. */
-  payouts: Map<string, PawapayPayout>
+  payouts: Map<string, PawapayPayout & PayoutRequest>
+  /** By `remittanceId`. An id may be here and in `payouts`, and is then paid twice. */
+  remittances: Map<string, PawapayPayout & RemittanceRequest>
   stop(): Promise<void>
 }
 
@@ -92,6 +89,9 @@ function statusOf({ closed, delayed }: PawapayStandIn, code: string, operationTy
   if (closed.has(code)) return 'CLOSED'
   return delayed.has(code) && operationType !== 'DEPOSIT' ? 'DELAYED' : 'OPERATIONAL'
 }
+
+const isEnabled = ({ notEnabled, apisNotEnabled }: PawapayStandIn, code: string, type: OperationType): boolean =>
+  !notEnabled.has(code) && !apisNotEnabled.has(type)
 
 const marketsIn = ({ country }: Filters): Market[] => markets.filter((market) => !country || market.country === country)
 const typesIn = ({ operationType }: Filters, types: string[]): string[] =>
@@ -125,7 +125,8 @@ function activeConf(standIn: PawapayStandIn, filter: Filters): object {
   }
   const countries = marketsIn(filter).flatMap(({ country, name, callingCode: prefix, operators }) => {
     const providers = operators.flatMap(({ code, name: displayName, terms }) => {
-      const types = typesIn(filter, standIn.notEnabled.has(code) ? ['DEPOSIT'] : ['DEPOSIT', 'PAYOUT'])
+      const paying = (['PAYOUT', 'REMITTANCE'] as const).filter((type) => isEnabled(standIn, code, type))
+      const types = typesIn(filter, ['DEPOSIT', ...paying])
       const currencies = terms.map((each) => ({
         currency: each.currency,
         displayName: each.currency,
@@ -142,12 +143,13 @@ function activeConf(standIn: PawapayStandIn, filter: Filters): object {
 
 export async function startPawapayStandIn(options: StandInOptions = {}): Promise<PawapayStandIn> {
   const habits = habitsOf(options)
-  const payouts = new Map<string, PawapayPayout>()
+  const payouts: PawapayStandIn['payouts'] = new Map()
+  const remittances: PawapayStandIn['remittances'] = new Map()
   const cancelling = new WeakSet<PawapayPayout>()
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' })
   const keyId = 'HTTP_EC_P256_KEY:1'
 
-  function refusalOf({ amount, currency, recipient }: PayoutRequest, market: Market): string | undefined {
+  function refusalOf({ amount, currency, recipient }: PaymentRequest, market: Market): string | undefined {
     const { phoneNumber, provider } = recipient.accountDetails
     if (marketOf(phoneNumber) !== market) return 'INVALID_PHONE_NUMBER'
     const terms = market.operators
@@ -168,23 +170,27 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     standIn.wallets[wallet] = (hundredths(standIn.wallets[wallet] ?? 0) + direction * hundredths(amount)) / 100
   }
 
-  function initiate(request: PayoutRequest): object {
-    const { payoutId, recipient } = request
-    const earlier = payouts.get(payoutId)
-    if (earlier) return { payoutId, status: 'DUPLICATE_IGNORED', created: earlier.created }
+  function initiate<Request extends PaymentRequest>(
+    request: Request,
+    id: string,
+    accepted: Map<string, PawapayPayout & Request>,
+  ): object {
+    const { recipient } = request
+    const earlier = accepted.get(id)
+    if (earlier) return { status: 'DUPLICATE_IGNORED', created: earlier.created }
     const market = markets.find(({ operators }) =>
       operators.some(({ code }) => code === recipient.accountDetails.provider),
     )
     const refusal = market && refusalOf(request, market)
-    if (!market || refusal) return { payoutId, status: 'REJECTED', ...failure(refusal ?? 'INVALID_PROVIDER') }
+    if (!market || refusal) return { status: 'REJECTED', ...failure(refusal ?? 'INVALID_PROVIDER') }
 
     const created = new Date().toISOString()
     const amount = Number(request.amount).toFixed(2)
-    const payout: PawapayPayout = { ...request, amount, country: market.country, status: 'ENQUEUED', created }
-    payouts.set(payoutId, payout)
+    const payout: PawapayPayout & Request = { ...request, amount, country: market.country, status: 'ENQUEUED', created }
+    accepted.set(id, payout)
     addToWallet(payout, -1)
     submit(payout)
-    return { payoutId, status: 'ACCEPTED', created }
+    return { status: 'ACCEPTED', created }
   }
 
   function submit(payout: PawapayPayout): void {
@@ -210,13 +216,13 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
       Object.assign(payout, { status: 'FAILED' }, failure(failureCode))
       addToWallet(payout, 1)
     } else {
-      const providerTransactionId = hash('sha256', payout.payoutId).slice(0, 12).toUpperCase()
+      const providerTransactionId = hash('sha256', JSON.stringify(payout)).slice(0, 12).toUpperCase()
       Object.assign(payout, { status: 'COMPLETED', providerTransactionId })
     }
     if (standIn.callbackUrl) callBack(new URL(standIn.callbackUrl), { ...payout, clientReferenceId: undefined })
   }
 
-  function callBack(url: URL, payout: PawapayPayout): void {
+  function callBack(url: URL, payout: object): void {
     const body = JSON.stringify(payout, null, 1)
     const headers = {
       'signature-date': new Date().toISOString(),
@@ -239,9 +245,6 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
 
   const app = new Hono<StandInEnv>()
   const malformed = { status: 'REJECTED', ...failure('INVALID_PARAMETER') }
-  const notAllowed = { status: 'REJECTED', ...failure('PAYOUTS_NOT_ALLOWED') }
-  const isNotEnabled = ({ recipient }: PayoutRequest): boolean =>
-    standIn.notEnabled.has(recipient.accountDetails.provider)
   app.use((c, next) => {
     if (standIn.requests.push(`${c.req.method} ${c.req.path}`) > requestsMax) standIn.requests.shift()
     return next()
@@ -251,34 +254,52 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
       ? next()
       : c.json({ status: 'REJECTED', ...failure('AUTHENTICATION_ERROR') }, 403),
   )
-  app.post('/v2/payouts', async (c) => {
-    const { data } = payoutRequest.safeParse(await c.req.json().catch(() => null))
-    if (data && isNotEnabled(data)) return c.json(notAllowed, 403)
-    return data ? c.json(initiate(data)) : c.json(malformed, 400)
-  })
-  app.post('/v2/payouts/bulk', async (c) => {
-    const { data } = z
-      .array(payoutRequest)
-      .max(20)
-      .safeParse(await c.req.json().catch(() => null))
-    if (data?.some(isNotEnabled)) return c.json(notAllowed, 403)
-    // The documents promise no order.
-    return data ? c.json(data.map(initiate).reverse()) : c.json(malformed, 400)
-  })
-  app.get('/v2/payouts/:id', (c) => {
-    const data = payouts.get(c.req.param('id'))
-    return c.json(data ? { status: 'FOUND', data } : { status: 'NOT_FOUND' })
-  })
-  app.post('/v2/payouts/fail-enqueued/:id', (c) => {
-    const payoutId = c.req.param('id')
-    const payout = payouts.get(payoutId)
-    if (payout?.status !== 'ENQUEUED') {
-      return c.json({ payoutId, status: 'REJECTED', ...failure(payout ? 'INVALID_STATE' : 'NOT_FOUND') })
-    }
-    cancelling.add(payout)
-    server.later(habits.settleMs, () => finish(payout, 'MANUALLY_CANCELLED'))
-    return c.json({ payoutId, status: 'ACCEPTED' })
-  })
+
+  /** The two APIs work alike, and know nothing of each other's ids. */
+  function serveApi<IdName extends string, Request extends PaymentRequest & Record<IdName, string>>(
+    type: OperationType,
+    idName: IdName,
+    shape: z.ZodType<Request>,
+    accepted: Map<string, PawapayPayout & Request>,
+  ): void {
+    const path = `/v2/${type.toLowerCase()}s`
+    const notAllowed = { status: 'REJECTED', ...failure(`${type}S_NOT_ALLOWED`) }
+    const isAllowed = ({ recipient }: Request): boolean => isEnabled(standIn, recipient.accountDetails.provider, type)
+    const replyTo = (request: Request): object => ({
+      [idName]: request[idName],
+      ...initiate(request, request[idName], accepted),
+    })
+    app.post(path, async (c) => {
+      const { data } = shape.safeParse(await c.req.json().catch(() => null))
+      if (!data) return c.json(malformed, 400)
+      return isAllowed(data) ? c.json(replyTo(data)) : c.json(notAllowed, 403)
+    })
+    app.post(`${path}/bulk`, async (c) => {
+      const { data } = z
+        .array(shape)
+        .max(20)
+        .safeParse(await c.req.json().catch(() => null))
+      if (!data) return c.json(malformed, 400)
+      // The documents promise no order.
+      return data.every(isAllowed) ? c.json(data.map(replyTo).reverse()) : c.json(notAllowed, 403)
+    })
+    app.get(`${path}/:id`, (c) => {
+      const data: object | undefined = accepted.get(c.req.param('id'))
+      return c.json(data ? { status: 'FOUND', data } : { status: 'NOT_FOUND' })
+    })
+    app.post(`${path}/fail-enqueued/:id`, (c) => {
+      const id = c.req.param('id')
+      const payout = accepted.get(id)
+      if (payout?.status !== 'ENQUEUED') {
+        return c.json({ [idName]: id, status: 'REJECTED', ...failure(payout ? 'INVALID_STATE' : 'NOT_FOUND') })
+      }
+      cancelling.add(payout)
+      server.later(habits.settleMs, () => finish(payout, 'MANUALLY_CANCELLED'))
+      return c.json({ [idName]: id, status: 'ACCEPTED' })
+    })
+  }
+  serveApi('PAYOUT', 'payoutId', payoutRequest, payouts)
+  serveApi('REMITTANCE', 'remittanceId', remittanceRequest, remittances)
   const getFiltered = (path: string, reply: (filter: Filters) => object): unknown =>
     app.get(path, (c) => {
       const { data } = filters.safeParse(c.req.query())
@@ -314,6 +335,7 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
       'KEN KES': 1_000_000_000,
     },
     notEnabled: new Set(),
+    apisNotEnabled: new Set(),
     closed: new Set(),
     delayed: new Set(),
     wholeUnitsOnly: new Set(),
@@ -322,6 +344,7 @@ export async function startPawapayStandIn(options: StandInOptions = {}): Promise
     predictions: new Map(),
     requests: [],
     payouts,
+    remittances,
     stop: server.stop,
   }
   return standIn
