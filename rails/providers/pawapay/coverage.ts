@@ -4,6 +4,7 @@ import { formatMoney, majorUnitOf, money } from '../../../ledger/money.ts'
 import type { Coverage, OperatorCoverage, RecipientAccount } from '../../rail.ts'
 import { countryCodeOf, type Market } from '../../rules/mobile-money.ts'
 import { expectBody, type Send } from '../api.ts'
+import { type Api, operationTypes } from './apis.ts'
 import { operatorCodesOf } from './markets.ts'
 import { wholeUnitsOf } from './payouts.ts'
 
@@ -19,30 +20,33 @@ const operation = z.object({
 })
 
 /** Descriptions of this reply differ: the operations are keyed by type or listed, and their limits have two spellings. */
-const payoutOperation = z.union([
-  z
-    .array(z.union([z.object({ PAYOUT: operation }), operation]))
-    .transform((listed) =>
-      listed.map((each) => ('PAYOUT' in each ? each.PAYOUT : each.operationType === 'PAYOUT' && each)).find(Boolean),
-    ),
-  z.object({ PAYOUT: operation.optional() }).transform(({ PAYOUT }) => PAYOUT),
-])
-const provider = z.object({
-  provider: z.string(),
-  currencies: z.array(z.object({ currency: z.string(), operationTypes: payoutOperation })),
-})
-const configuration = z.object({ countries: z.array(z.object({ country: z.string(), providers: z.array(provider) })) })
-const availability = z.array(
-  z.object({ providers: z.array(z.object({ provider: z.string(), operationTypes: payoutOperation })) }),
-)
+const operationOfType = (type: string) =>
+  z.preprocess(
+    (given) =>
+      [given]
+        .flat()
+        .map((each) => (Object(each).operationType === type ? each : Object(each)[type]))
+        .find(Boolean),
+    operation.optional(),
+  )
 
-/** What pawaPay says of our account, in all countries. */
-export interface Offering extends z.infer<typeof configuration> {
+function shapesFor(api: Api) {
+  const terms = { operationTypes: operationOfType(operationTypes[api]) }
+  const provider = z.object({ provider: z.string(), currencies: z.array(z.object({ currency: z.string(), ...terms })) })
+  return {
+    configuration: z.object({ countries: z.array(z.object({ country: z.string(), providers: z.array(provider) })) }),
+    availability: z.array(z.object({ providers: z.array(z.object({ provider: z.string(), ...terms })) })),
+  }
+}
+
+/** What pawaPay says of our account's use of one API, in all countries. */
+export interface Offering extends z.infer<ReturnType<typeof shapesFor>['configuration']> {
   statusByOperator: Map<string, string | null | undefined>
 }
 
 /** The configuration has statuses too, which serve if the fresher ones cannot be read. */
-export async function readOffering(send: Send): Promise<Offering> {
+export async function readOffering(send: Send, api: Api): Promise<Offering> {
+  const { configuration, availability } = shapesFor(api)
   const [configured, available] = await Promise.all([
     send('GET', '/v2/active-conf'),
     send('GET', '/v2/availability').catch(() => undefined),
@@ -50,7 +54,7 @@ export async function readOffering(send: Send): Promise<Offering> {
   const listed = (availability.safeParse(available?.body).data ?? []).flatMap(({ providers }) => providers)
   return {
     ...expectBody(configured, configuration, 'pawaPay’s configuration'),
-    statusByOperator: new Map(listed.map((each) => [each.provider, (each.operationTypes || undefined)?.status])),
+    statusByOperator: new Map(listed.map((each) => [each.provider, each.operationTypes?.status])),
   }
 }
 
@@ -58,7 +62,7 @@ type Operator = OperatorCoverage & { payableUnit: bigint }
 
 const statuses: Record<string, Operator['status']> = { DELAYED: 'delayed', CLOSED: 'down' }
 
-function enabledIn(market: Market, { countries, statusByOperator }: Offering): Operator[] {
+export function enabledIn(market: Market, { countries, statusByOperator }: Offering): Operator[] {
   const { currency } = market
   const minorUnits = (text: string | null | undefined): bigint | undefined =>
     text ? wholeUnitsOf(text, currency) : undefined

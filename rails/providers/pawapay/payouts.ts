@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto'
 import anyAscii from 'any-ascii'
 import { z } from 'zod'
-import { decimalsOf, formatAmount, isFiat, parseMoney } from '../../../ledger/money.ts'
+import { decimalsOf, formatAmount, isFiat, type Money, parseMoney } from '../../../ledger/money.ts'
 import { answerForCode } from '../../codes.ts'
 import type { Payout, RailAnswer } from '../../rail.ts'
 import type { NativeCodes } from '../../rules.ts'
@@ -22,28 +22,45 @@ export const phoneDigits = ({ recipient }: Payout): string => (recipient.account
 
 const withoutTrailingZeros = (amount: string): string => amount.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '')
 
-export function requestFor(payout: Payout, provider: string): object {
+export const amountOf = (amount: Money): string => withoutTrailingZeros(formatAmount(amount))
+
+/** What a request has in either API. */
+export function paymentOf(payout: Payout, provider: string): { recipient: object; [field: string]: unknown } {
   const message = anyAscii(payout.reference ?? '')
     .replace(/[^A-Za-z0-9]+/g, ' ')
     .trim()
     .slice(0, 22)
     .trim()
   return {
-    payoutId: payoutIdOf(payout.key),
-    amount: withoutTrailingZeros(formatAmount(payout.amount)),
+    amount: amountOf(payout.amount),
     currency: payout.amount.currency,
     recipient: { type: 'MMO', accountDetails: { phoneNumber: phoneDigits(payout), provider } },
-    clientReferenceId: payout.transferId,
     ...(message.length >= 4 && { customerMessage: message }),
   }
 }
 
+export const requestFor = (payout: Payout, provider: string): object => ({
+  payoutId: payoutIdOf(payout.key),
+  ...paymentOf(payout, provider),
+  clientReferenceId: payout.transferId,
+})
+
+/**
+ * Reads a remittance as a payout, from which it differs in the name of its id. It also repeats the sender's identity,
+ * which goes no further than this, since only the fields of `shape` are kept.
+ */
+export const ofEitherApi = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((body) => ({ payoutId: Object(body).remittanceId, ...Object(body) }), z.object(shape))
+
 const failureReason = z.object({ failureCode: nativeCode }).nullish()
 
 /** The reply to one payout of a request, or to a request as a whole. */
-export const initiation = z.object({ payoutId: z.string().nullish(), status: z.string().nullish(), failureReason })
+export const initiation = ofEitherApi({ payoutId: z.string().nullish(), status: z.string().nullish(), failureReason })
 
-export const providerPayout = z.object({
+export const failureCodeIn = (body: unknown): string | undefined =>
+  initiation.safeParse(body).data?.failureReason?.failureCode
+
+export const providerPayout = ofEitherApi({
   payoutId: z.string(),
   status: z.string(),
   amount: z.coerce.string(),
@@ -82,8 +99,8 @@ const refusals: NativeCodes = {
   PAWAPAY_WALLET_OUT_OF_FUNDS: 'float_low',
   AUTHENTICATION_ERROR: 'unauthorized',
   AUTHORISATION_ERROR: 'unauthorized',
-  // It comes as HTTP 403, but concerns one operator that is not enabled for our account.
   PAYOUTS_NOT_ALLOWED: 'rail_unavailable',
+  REMITTANCES_NOT_ALLOWED: 'rail_unavailable',
 }
 
 export function answerForRefusal(code: string | undefined, { recipient }: Payout): RailAnswer {
