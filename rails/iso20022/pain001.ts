@@ -4,19 +4,43 @@ import { find, findAll, type XmlElement } from '../formats/xml.ts'
 import { bankAmountAsMoney, readAmount } from './amount.ts'
 import { requiredText, UnreadableFile } from './document.ts'
 
-export interface Debtor {
-  name: string
-  iban: string
-  bic: string
-  /** A payment needs it when either bank is outside the EEA. `country` is ISO 3166-1 alpha-2. */
-  address?: { street?: string; building?: string; postalCode?: string; town: string; country: string }
+/** `country` is ISO 3166-1 alpha-2. */
+export interface StructuredAddress {
+  street?: string
+  building?: string
+  postalCode?: string
+  town: string
+  country: string
 }
 
-interface CreditTransfer {
+/** The most characters that the schema takes in each part of an address, and in a party's identification. */
+export const lengthsMax = { street: 70, building: 16, postalCode: 16, town: 35, id: 35 }
+
+/** SEPA takes one way to identify a party, where the schema would take several. */
+export type PartyId =
+  { kind: 'lei' | 'registration'; number: string } | { kind: 'birth'; date: string; town: string; country: string }
+
+export interface Party {
+  name: string
+  /** A payment needs it when either bank is outside the EEA. */
+  address?: StructuredAddress
+  id?: PartyId
+}
+
+export interface Debtor extends Omit<Party, 'id'> {
+  iban: string
+  bic: string
+}
+
+export interface CreditTransfer {
   endToEndId: string
   euroCents: bigint
-  name: string
+  /** The customer for whom the debtor pays. */
+  ultimateDebtor: Party
+  creditor: Party
   iban: string
+  /** One of ISO's external purpose codes. */
+  purpose?: string
   remittance: string | null
 }
 
@@ -32,12 +56,24 @@ interface PaymentFile {
 
 const euros = (cents: bigint): string => formatAmount(money(cents, 'EUR'))
 
-const postalAddress = ({ street, building, postalCode, town, country }: NonNullable<Debtor['address']>): object => ({
+const postalAddress = ({ street, building, postalCode, town, country }: StructuredAddress): object => ({
   ...(street && { StrtNm: street }),
   ...(building && { BldgNb: building }),
   ...(postalCode && { PstCd: postalCode }),
   TwnNm: town,
   Ctry: country,
+})
+
+function identification(id: PartyId): object {
+  if (id.kind === 'birth')
+    return { PrvtId: { DtAndPlcOfBirth: { BirthDt: id.date, CityOfBirth: id.town, CtryOfBirth: id.country } } }
+  return { OrgId: id.kind === 'lei' ? { LEI: id.number } : { Othr: { Id: id.number } } }
+}
+
+const party = ({ name, address, id }: Party): object => ({
+  Nm: name,
+  ...(address && { PstlAdr: postalAddress(address) }),
+  ...(id && { Id: identification(id) }),
 })
 
 /** A pain.001.001.09 of SEPA credit transfers. The schema fixes the order of the elements. */
@@ -61,15 +97,17 @@ export function writePain001({ messageId, createdAt, executeOn, debtor, payments
       ...totals,
       PmtTpInf: { SvcLvl: { Cd: 'SEPA' } },
       ReqdExctnDt: { Dt: executeOn },
-      Dbtr: { Nm: debtor.name, ...(debtor.address && { PstlAdr: postalAddress(debtor.address) }) },
+      Dbtr: party(debtor),
       DbtrAcct: { Id: { IBAN: debtor.iban } },
       DbtrAgt: { FinInstnId: { BICFI: debtor.bic } },
       ChrgBr: 'SLEV',
-      CdtTrfTxInf: payments.map(({ endToEndId, euroCents, name, iban, remittance }) => ({
+      CdtTrfTxInf: payments.map(({ endToEndId, euroCents, ultimateDebtor, creditor, iban, purpose, remittance }) => ({
         PmtId: { EndToEndId: endToEndId },
         Amt: { InstdAmt: { '@Ccy': 'EUR', '#': euros(euroCents) } },
-        Cdtr: { Nm: name },
+        UltmtDbtr: party(ultimateDebtor),
+        Cdtr: party(creditor),
         CdtrAcct: { Id: { IBAN: iban } },
+        ...(purpose && { Purp: { Cd: purpose } }),
         ...(remittance && { RmtInf: { Ustrd: remittance } }),
       })),
     },

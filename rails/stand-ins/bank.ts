@@ -5,7 +5,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { join } from 'node:path'
 import { create } from 'xmlbuilder2'
 import { formatAmount, money, parseMoney } from '../../ledger/money.ts'
-import { findAll, textAt } from '../formats/xml.ts'
+import { find, findAll, textAt, type XmlElement } from '../formats/xml.ts'
 import { readXml } from '../iso20022/document.ts'
 
 interface BankPayment {
@@ -18,6 +18,8 @@ interface BankPayment {
   bankReference: string
   /** Why it was rejected. */
   reason?: string
+  /** The payment's `CdtTrfTxInf`, as the file had it. */
+  element: XmlElement
 }
 
 interface BankStandIn {
@@ -66,6 +68,16 @@ const entry = (cents: bigint, CdtDbtInd: string, AcctSvcrRef: string, SubFmlyCd:
   NtryDtls,
 })
 
+/** With a bank outside the EEA, each party needs a town and a country. RR02 is for the payer's side, RR03 for the payee's. */
+function addressFaultOf({ iban, element }: BankPayment, block: XmlElement): string | undefined {
+  const ibans = [iban, textAt(block, 'DbtrAcct/Id/IBAN') ?? '']
+  if (!ibans.some((each) => outsideEea.includes(each.slice(0, 2)))) return undefined
+  const lacksAddress = (party?: XmlElement): boolean =>
+    party !== undefined && !(textAt(party, 'PstlAdr/TwnNm') && textAt(party, 'PstlAdr/Ctry'))
+  if ([find(block, 'Dbtr'), find(element, 'UltmtDbtr')].some(lacksAddress)) return 'RR02'
+  return lacksAddress(find(element, 'Cdtr')) ? 'RR03' : undefined
+}
+
 export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: string }): BankStandIn {
   const messageIds = new Set<string>()
   const isOpen = ({ status }: BankPayment): boolean => status === 'accepted'
@@ -103,10 +115,10 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
           iban: textAt(payment, 'CdtrAcct/Id/IBAN') ?? '',
           status: 'accepted',
           bankReference: newId(),
+          element: payment,
         }),
       )
-      const hasAddress = ['TwnNm', 'Ctry'].every((part) => textAt(block, `Dbtr/PstlAdr/${part}`))
-      return bank.holding && !bank.refusing ? hold(blockId, payments) : judge(blockId, payments, hasAddress)
+      return bank.holding && !bank.refusing ? hold(blockId, payments) : judge(blockId, payments, block)
     })
     if (bank.refusing?.level === 'file')
       return report(messageId, { GrpSts: 'RJCT', ...reasonFor(bank.refusing.reason) })
@@ -131,12 +143,11 @@ export function createBankStandIn({ outbox, inbox }: { outbox: string; inbox: st
   }
 
   /** Only the payments that it rejects are listed, and the file's level is silent. */
-  function judge(OrgnlPmtInfId: string, payments: BankPayment[], hasAddress: boolean): object {
+  function judge(OrgnlPmtInfId: string, payments: BankPayment[], block: XmlElement): object {
     const isCovered = total(payments) + total(bank.payments.filter(isOpen)) <= bank.euroCents
     const reason = bank.refusing?.reason ?? (isCovered ? undefined : 'AM04')
     for (const payment of payments) {
-      const lacksAddress = !hasAddress && outsideEea.includes(payment.iban.slice(0, 2))
-      payment.reason = reason ?? (payment.iban === bankAccounts.rejected ? 'AC01' : lacksAddress ? 'RR02' : undefined)
+      payment.reason = reason ?? (payment.iban === bankAccounts.rejected ? 'AC01' : addressFaultOf(payment, block))
       if (payment.reason) payment.status = 'rejected'
     }
     bank.payments.push(...payments)

@@ -9,9 +9,15 @@ import { startTestSandbox } from './sandbox.ts'
 
 /**
  * A sandbox whose rails `mtn_momo`, `nip` and `sepa_credit` are the shipped adapters, against their stand-ins.
- * `wrap` may change each rail's adapter.
+ * `wrap` may change each rail's adapter. `api` is pawaPay's option, and `debtor` that of the SEPA files.
  */
-export async function startWithStandIns({ fileEverySeconds = 0.2, wrap = (adapter) => adapter, ...options } = {}) {
+export async function startWithStandIns({
+  fileEverySeconds = 0.2,
+  wrap = (adapter) => adapter,
+  api = 'payouts',
+  debtor = bankDebtor,
+  ...options
+} = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'causeway-stand-ins-'))
   const folders = { outbox: join(scratch, 'outbox'), inbox: join(scratch, 'inbox') }
   for (const folder of Object.values(folders)) mkdirSync(folder)
@@ -19,9 +25,9 @@ export async function startWithStandIns({ fileEverySeconds = 0.2, wrap = (adapte
     [startPawapayStandIn, startPaystackStandIn].map((go) => go({ settleMs: 0 })),
   )
   const adapters = {
-    mtn_momo: pawapay({ token: wallets.token, baseUrl: wallets.url }),
+    mtn_momo: pawapay({ token: wallets.token, baseUrl: wallets.url, api }),
     nip: paystack({ secretKey: nigeria.secretKey, baseUrl: nigeria.url }),
-    sepa_credit: sepaFiles({ ...folders, debtor: bankDebtor, everySeconds: fileEverySeconds }),
+    sepa_credit: sepaFiles({ ...folders, debtor, everySeconds: fileEverySeconds }),
   }
   const sandbox = await startTestSandbox({
     ...options,

@@ -5,7 +5,8 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { validateXML } from 'xmllint-wasm'
 import { expectConformant, payoutTo, statementOf } from '../../../test/support/providers.ts'
 import { hasReferenceData, readReference, referencePath } from '../../../test/support/reference-data.ts'
-import { memoryStore } from '../../index.ts'
+import { findAll } from '../../formats/xml.ts'
+import { memoryStore, purposes } from '../../index.ts'
 import { railRules } from '../../rules/all.ts'
 import { bankAccounts, bankDebtor, createBankStandIn } from '../../stand-ins/bank.ts'
 import { sepaFiles } from './sepa-files.ts'
@@ -229,7 +230,7 @@ test('a payment outside the EEA is refused beforehand, unless the payer has an a
     const { refusalOf } = await rail.coverage()
     return [iban, swiss].map((each) => refusalOf({ iban: each }))
   }
-  expect(await refusals()).toEqual([undefined, expect.stringContaining('address')])
+  expect(await refusals()).toEqual([undefined, expect.stringContaining('debtor.address')])
   rail = adapter({ debtor: { ...bankDebtor, address: { town: 'München', country: 'de' } } })
   expect(await refusals()).toEqual([undefined, undefined])
 
@@ -237,6 +238,90 @@ test('a payment outside the EEA is refused beforehand, unless the payer has an a
   await file(payout)
   await exchange()
   expect(await statusOf(payout)).toMatchObject({ kind: 'paid' })
+})
+
+describe('who pays whom, and why', () => {
+  const swiss = 'CH9300762011623852957'
+  const debtor = { ...bankDebtor, address: { town: 'Berlin', country: 'DE' } }
+  const { sender, recipient } = to(swiss)
+  const from = (more, account = iban) => to(account, { sender: { ...sender, ...more } })
+  const leaves = ({ name, text, children }) =>
+    children.length ? children.flatMap(leaves).map((leaf) => `${name}/${leaf}`) : [`${name} ${text}`]
+
+  /** What the bank reads at a path of each payment. */
+  async function written(path, ...payouts) {
+    await file(...payouts)
+    await bank.work()
+    return bank.payments.slice(-payouts.length).map(({ element }) => findAll(element, path).flatMap(leaves))
+  }
+
+  test('the sender is the ultimate debtor, and each party has a structured address', async () => {
+    const address = { line: 'Bahnhofstraße 1', postalCode: '8001', city: 'Zürich', country: 'CH' }
+    const payout = () => to(swiss, { purpose: 'salary', recipient: { ...recipient, address } })
+    expect((await written('UltmtDbtr', payout()))[0]).toEqual([
+      'UltmtDbtr/Nm Lena Vogt',
+      'UltmtDbtr/PstlAdr/StrtNm Lindenweg 12',
+      'UltmtDbtr/PstlAdr/PstCd 04109',
+      'UltmtDbtr/PstlAdr/TwnNm Leipzig',
+      'UltmtDbtr/PstlAdr/Ctry DE',
+      'UltmtDbtr/Id/PrvtId/DtAndPlcOfBirth/BirthDt 1988-04-12',
+      'UltmtDbtr/Id/PrvtId/DtAndPlcOfBirth/CityOfBirth Erfurt',
+      'UltmtDbtr/Id/PrvtId/DtAndPlcOfBirth/CtryOfBirth DE',
+    ])
+    expect(await written('Cdtr/PstlAdr', payout())).toEqual([
+      ['PstlAdr/StrtNm Bahnhofstrasse 1', 'PstlAdr/PstCd 8001', 'PstlAdr/TwnNm Zurich', 'PstlAdr/Ctry CH'],
+    ])
+    expect(await written('Purp/Cd', payout(), to(iban, { purpose: 'home_improvement' }))).toEqual([['Cd SALA'], []])
+  })
+
+  test('a company has one identification, and no country of birth is guessed', async () => {
+    const company = { type: 'organization' }
+    const senders = [company, { ...company, lei: undefined }, { birthPlace: 'Erfurt' }, { birthPlace: 'Albany, NY' }]
+    expect(await written('UltmtDbtr/Id', ...senders.map((each) => from(each)))).toEqual([
+      [`Id/OrgId/LEI ${sender.lei}`],
+      ['Id/OrgId/Othr/Id HRB 12345'],
+      [],
+      [],
+    ])
+  })
+
+  test('the sender’s address can be kept to the payments that need it', async () => {
+    rail = adapter({ debtor, senderAddress: 'outside_eea' })
+    expect(await written('UltmtDbtr/PstlAdr/TwnNm', to(), to(swiss))).toEqual([[], ['TwnNm Leipzig']])
+  })
+
+  test('addresses are required outside the EEA, and of every payment if our own bank is there', () => {
+    const details = ['sender.address', 'recipient.address']
+    expect(rail.requires).toEqual([{ details, countries: expect.arrayContaining(['CH', 'GB']) }])
+    expect(rail.requires[0].countries).not.toContain('NO')
+    expect(adapter({ debtor: { ...debtor, iban: swiss } }).requires).toEqual(details)
+  })
+
+  test('a Swiss payment that was accepted without an address is rejected alone', async () => {
+    rail = adapter({ debtor })
+    const payouts = [
+      from({ address: undefined }, swiss),
+      to(swiss, { recipient: { ...recipient, address: undefined } }),
+      from({ address: undefined }),
+    ]
+    await file(...payouts)
+    await exchange()
+    expect(await Promise.all(payouts.map(statusOf))).toMatchObject([
+      { kind: 'rejected', nativeCode: 'RR02' },
+      { kind: 'rejected', nativeCode: 'RR03' },
+      { kind: 'paid' },
+    ])
+  })
+
+  test('no file has a document’s number, and the store has nothing of the sender', async () => {
+    const text = readFileSync(join(outbox, `${await file(to())}.xml`), 'utf8')
+    await exchange()
+    expect(text).toContain(sender.name)
+    expect(text).not.toContain(sender.document.number)
+    const stored = JSON.stringify(await options.store.list(''))
+    expect(stored).toContain('payment:')
+    expect(stored).not.toMatch(/Lena|Vogt|Lindenweg|Leipzig|Erfurt|1988-04|C01X00T47|Newtown/)
+  })
 })
 
 test('a payment that the bank never debits stops being pending, so that an operator can refund it', async () => {
@@ -410,9 +495,24 @@ describe('after a restore', () => {
 describe.skipIf(!hasReferenceData)('against ISO 20022 (needs REFERENCE_DATA)', () => {
   test('every file, ours and the stand-in’s, fits its schema', async () => {
     const awkward = { recipient: { name: `<Müller & Söhne> ${'x'.repeat(80)}`, account: { iban } }, reference: '"]]>_' }
+    const filledWith = (text) =>
+      ['person', 'organization'].map((type) => {
+        const payout = to('CH9300762011623852957', { reference: text })
+        const address = { line: text, postalCode: text, city: text, country: 'CH' }
+        const details = { type, birthPlace: `${text}, JP`, lei: undefined, registrationNumber: text }
+        const [sender, recipient] = [{ ...payout.sender, ...details }, payout.recipient].map((party) => ({
+          ...party,
+          name: text,
+          address,
+        }))
+        return { ...payout, sender, recipient }
+      })
     const retry = to(iban, { reference: null })
     const payouts = [
       to(iban, awkward),
+      to(iban, { sender: { ...retry.sender, type: 'organization' } }),
+      ...purposes.map((purpose) => to('CH9300762011623852957', { purpose })),
+      ...[`<Nm>Ёлкин & 株式会社</Nm>]]>${'щ'.repeat(150)}`, '🙂'].flatMap(filledWith),
       { ...retry, key: `${retry.key}:12` },
       ...Object.values(bankAccounts).map((each) => to(each)),
     ]

@@ -3,8 +3,8 @@ import { resolve } from 'node:path'
 import { isValidBIC } from 'ibantools'
 import { z } from 'zod'
 import { money } from '../../../ledger/money.ts'
-import type { Debtor } from '../../iso20022/pain001.ts'
-import type { CallOptions, Coverage, Payout, Rail, RailAnswer, RailNotification, StatusOptions } from '../../rail.ts'
+import { type Debtor, lengthsMax } from '../../iso20022/pain001.ts'
+import type { CallOptions, Payout, Rail, RailAnswer, RailNotification, StatusOptions } from '../../rail.ts'
 import { sepaCredit } from '../../rules/sepa.ts'
 import { spellFor } from '../../transliterate.ts'
 import { readOptions, storeOf } from '../adapter.ts'
@@ -14,6 +14,7 @@ import type { Alert } from './findings.ts'
 import { confirmationName, readInbox } from './inbox.ts'
 import { type Head, hasEntry, type Journal, openJournal } from './journal.ts'
 import { appendFile, appendRecall, detailsOf, idOf } from './outbox.ts'
+import { coverageOf, type FileSettings, requirementsOf } from './parties.ts'
 import { answerFor, endToEndIdOf, findPayment, keyOf, type Payment } from './payments.ts'
 
 export interface SepaFilesOptions {
@@ -23,6 +24,8 @@ export interface SepaFilesOptions {
   inbox: string
   /** The account that pays. */
   debtor: Debtor
+  /** With `outside_eea`, a file has the sender's address only where a bank insists on it. The default is `always`. */
+  senderAddress?: FileSettings['senderAddress']
   /** The least time between two files. The default is 60. */
   everySeconds?: number
   /** Names this bank account for good. The default is `sepa-files`. */
@@ -65,10 +68,10 @@ const optionsShape = z
         .refine(isValidBIC, 'Give the bank’s BIC, of 8 or 11 characters.'),
       address: z
         .strictObject({
-          street: addressPart(70).optional(),
-          building: addressPart(16).optional(),
-          postalCode: addressPart(16).optional(),
-          town: addressPart(35),
+          street: addressPart(lengthsMax.street).optional(),
+          building: addressPart(lengthsMax.building).optional(),
+          postalCode: addressPart(lengthsMax.postalCode).optional(),
+          town: addressPart(lengthsMax.town),
           country: z
             .string()
             .trim()
@@ -77,6 +80,7 @@ const optionsShape = z
         })
         .optional(),
     }),
+    senderAddress: z.enum(['always', 'outside_eea']).default('always'),
     everySeconds: z.number().positive().max(86_400).default(60),
     name: z.string().default('sepa-files'),
   })
@@ -98,16 +102,6 @@ function diskErrorIn(error: unknown): string | undefined {
   return syscall && !/^E(CONN|PIPE|TIMEDOUT|NET|HOST|NOTFOUND|AI_)/.test(code) ? code : undefined
 }
 
-/** SEPA's countries outside the EEA. Britain's Crown Dependencies have its IBANs. */
-const outsideEea = /^(CH|GB|GI|MC|SM|AD|VA|AL|MD|ME|MK|RS)/
-
-const coverageOf = (debtor: Debtor): Coverage => ({
-  refusalOf: ({ iban = '' }) =>
-    !debtor.address && (outsideEea.test(iban) || outsideEea.test(debtor.iban))
-      ? 'A payment to or from a bank outside the EEA needs the payer’s address, which this gateway has not been given.'
-      : undefined,
-})
-
 const judge = (payment: Payment, payout: Payout | undefined): RailAnswer =>
   payout && !payment.refusal && payment.details !== detailsOf(payout) ? { kind: 'conflict' } : answerFor(payment)
 
@@ -118,7 +112,7 @@ const doubtAlert = (doubt: NonNullable<Head['doubt']>): Alert => ({
 
 /** Pays SEPA credit transfers from any bank that exchanges ISO 20022 files, for the rail `sepa_credit`. */
 export function sepaFiles(given: SepaFilesOptions): Rail {
-  const { outbox, inbox, debtor, everySeconds, name } = readOptions('sepaFiles', optionsShape, given)
+  const { outbox, inbox, debtor, senderAddress, everySeconds, name } = readOptions('sepaFiles', optionsShape, given)
   const everyMs = everySeconds * 1000
 
   async function caughtUp(options: CallOptions | undefined): Promise<{ journal: Journal; head: Head }> {
@@ -141,7 +135,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
         if (head.doubt) return await answersOr(ourEntry ? unsure : cannotFile('UNKNOWN_FILES'))
         options?.signal?.throwIfAborted()
         ourEntry = head.sequence + 1
-        if (!(await appendFile(journal, head, debtor, [...fresh.values()]))) ourEntry = undefined
+        if (!(await appendFile(journal, head, { debtor, senderAddress }, [...fresh.values()]))) ourEntry = undefined
       }
     } catch (error) {
       const code = diskErrorIn(error)
@@ -205,6 +199,7 @@ export function sepaFiles(given: SepaFilesOptions): Rail {
   return {
     name,
     rails: ['sepa_credit'],
+    requires: requirementsOf(debtor),
     timeoutMs: 120_000,
     submitManyMax: 1_000,
     submitEveryMs: everyMs,
