@@ -9,6 +9,7 @@ import {
   accountOf,
   detailsOf,
   detailsOfPayout,
+  narrationOf,
   observe,
   providerRecipient,
   providerTransfer,
@@ -134,7 +135,7 @@ export async function submit(call: Call, store: RailStore, payout: Payout, signa
     currency: payout.amount.currency,
     recipient: prepared.recipientCode,
     reference: referenceOf(payout.key),
-    reason: spellFor(call.rail.rules, payout.reference ?? '', 'reference') || undefined,
+    reason: narrationOf(call.rail, payout) || undefined,
   }
   const reply = await call.send('POST', '/transfer', request).catch(answerIfNeverSent)
   if ('kind' in reply) return reply

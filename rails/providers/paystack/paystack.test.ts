@@ -226,3 +226,22 @@ test('a live key has no recipients to test with, and a public key is refused', (
   expect(adapter({ secretKey: 'sk_live_a' }).testRecipients).toBeUndefined()
   expect(() => adapter({ secretKey: 'pk_test_a' })).toThrow(/public key/)
 })
+
+test.each([
+  ['Jörg Müller & Söhne', 'INV-42', 'INV-42 from Jorg Muller + Sohne'],
+  ['Lena Vogt', null, 'From Lena Vogt'],
+  ['Lena Vogt', 'r'.repeat(90), `${'r'.repeat(90)} from Lena`],
+  ['Lena Vogt', 'r'.repeat(93), 'r'.repeat(93)],
+  ['🙂', 'Rent', 'Rent'],
+])('the narration names %s in the room that the reference leaves (%#)', async (name, reference, reason) => {
+  const payout = to()
+  await rail.submit({ ...payout, sender: { ...payout.sender, name }, reference }, options)
+  expect(rowOf(payout).reason).toBe(reason)
+})
+
+test('a transfer that was made with another narration is no conflict', async () => {
+  const payout = await submitted()
+  rowOf(payout).reason = payout.reference
+  const answers = [await rail.submit(payout, options), await rail.status(payout.key, { ...options, payout })]
+  expect(answers).toEqual([{ kind: 'pending' }, { kind: 'pending' }])
+})

@@ -1,6 +1,7 @@
 // Paystack's transfers on the wire, and what the adapter remembers of each.
 import { z } from 'zod'
 import type { Payout, RailAnswer, RailStore, RejectionCode } from '../../rail.ts'
+import { spellFor } from '../../transliterate.ts'
 import { fingerprint, fingerprintOf, payoutKeepMs } from '../adapter.ts'
 import { nativeCode } from '../api.ts'
 import { type Destination, nationalNumber, type PaystackRail } from './rails.ts'
@@ -11,6 +12,18 @@ export const referenceOf = (key: string): string => key.replaceAll(':', '-')
 /** `undefined` for a transfer that someone else made on the same account. */
 export const keyOf = (reference: string): string | undefined =>
   /^tr_[0-9a-f]{32}-payout(-\d+)?$/.test(reference) ? reference.replaceAll('-', ':') : undefined
+
+/** Less of a name than this tells the recipient nothing. */
+const nameLengthMin = 3
+
+/** The reference comes first and whole, since a recipient may match the payment by it. The name gets what room is left. */
+export function narrationOf({ rules }: PaystackRail, payout: Payout): string {
+  const reference = spellFor(rules, payout.reference ?? '', 'reference')
+  const name = spellFor(rules, payout.sender.name)
+  const lead = reference ? `${reference} from ` : 'From '
+  const hasRoom = lead.length + Math.min(name.length, nameLengthMin) <= rules.referenceLengthMax
+  return name && hasRoom ? spellFor(rules, lead + name, 'reference') : reference
+}
 
 export const providerRecipient = z.object({
   type: z.string().nullish(),
