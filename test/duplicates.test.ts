@@ -38,7 +38,7 @@ test('of requests that race with one external_id, recipient and amount, one is p
   expect(await sandbox.all('/v1/transfers?external_id=raced')).toHaveLength(1)
 })
 
-test('a duplicate is the same account, label, payee and either amount, however the payee is written', async () => {
+test('a duplicate is the same account, external id and either amount, whoever is paid', async () => {
   const recipient = { name: 'Amina Otieno', phone: '+254722111222' }
   const row = order({ external_id: 'invoice 7', recipient })
   const { id, receive } = (await send(row)).body
@@ -51,14 +51,23 @@ test('a duplicate is the same account, label, payee and either amount, however t
 
   const different = [
     await send({ ...row, external_id: 'invoice 8' }),
-    await send({ ...row, recipient: order().recipient }),
     await send({ ...row, quote: order({ amount: '110.00' }).quote }),
     await send(row, await sandbox.fundedAccount()),
     await send({ ...row, allow_duplicate: true }),
     await send({ ...row, external_id: null }),
     await send({ ...row, external_id: null }),
   ]
-  expect(different.map(({ status }) => status)).toEqual(Array(7).fill(202))
+  expect(different.map(({ status }) => status)).toEqual(Array(6).fill(202))
+  expect(await send({ ...row, recipient: order({ name: 'Baraka Mwangi' }).recipient })).toMatchObject(duplicateOf(id))
+})
+
+test('an external id that over a hundred payments share is a label, and then only the same account is a duplicate', async () => {
+  const rows = (count) => Array.from({ length: count }, () => order({ amount: '5.00', external_id: 'March' }))
+  expect((await batch(rows(100), { dry_run: true })).body.errors).toHaveLength(99)
+  const labelled = rows(101)
+  const { transfer_ids: ids } = (await batch(labelled)).body
+  expect((await send(rows(1)[0])).status).toBe(202)
+  expect(await send(labelled[100])).toMatchObject(duplicateOf(ids[100]))
 })
 
 test('a transfer that was unwound, or is over 72 hours old, may be sent again', async () => {

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { signIn } from './console/visitor.ts'
 import { eur, order } from './support/api.ts'
 import { importStatement } from './support/bank.ts'
+import { tablesHolding } from './support/dump.ts'
 import { startTestSandbox } from './support/sandbox.ts'
 
 const day = 86_400
@@ -13,19 +14,7 @@ beforeAll(async () => {
 })
 afterAll(() => sandbox?.stop())
 
-/** The tables that hold any of these texts. The simulator stands for the provider, and a sanctions list is public. */
-async function tablesWith(...traces) {
-  const { db } = sandbox.services
-  const tables = await db.execute(sql`
-    select schemaname || '."' || tablename || '"' as name from pg_tables
-    where schemaname not in ('pg_catalog', 'information_schema', 'simulator') and tablename not like 'sanctions%'`)
-  const found = []
-  for (const { name } of tables) {
-    const rows = await db.execute(sql`select from ${sql.raw(name)} row where row::text ~* ${traces.join('|')} limit 1`)
-    if (rows.length > 0) found.push(name.replaceAll('"', ''))
-  }
-  return found
-}
+const tablesWith = (...traces) => tablesHolding(sandbox, traces)
 
 const erase = (body) => sandbox.request('POST', '/v1/erasures', { reason: 'They asked.', ...body })
 const refusal = (detail) => ({ status: 409, body: { code: 'erasure_refused', detail: expect.stringMatching(detail) } })

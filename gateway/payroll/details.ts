@@ -1,7 +1,7 @@
 // A line's purpose and source of funds, and its recipient's address.
 
 import { type PostalAddress, type Purpose, purposes, type SourceOfFunds, sourcesOfFunds } from '../../rails/index.ts'
-import { countriesIn } from '../screening/lists/countries.ts'
+import { countriesIn } from '../platform/written-countries.ts'
 import type { Reader, RowContext } from './cells.ts'
 import { folded } from './table.ts'
 

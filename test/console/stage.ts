@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm'
-import { order } from '../support/api.ts'
+import { accountOn, order } from '../support/api.ts'
 import { importStatement } from '../support/bank.ts'
 import { partnerByRail } from '../support/partners.ts'
 
@@ -65,7 +65,21 @@ async function addBooks(sandbox, account) {
 export async function stagePages(sandbox) {
   await sandbox.post('/sandbox/top-ups', { amount: '1000000000', currency: 'USDC' })
   await sandbox.post('/sandbox/top-ups', { amount: '1000000000', currency: 'USDC' })
-  const account = await sandbox.fundedAccount('9876543210987.65', { name: longName, external_id: 'e'.repeat(255) })
+  const address = { line: longText, city: 'W'.repeat(70), postal_code: 'W'.repeat(16) }
+  const details = { address, document: { type: 'passport', number: 'W'.repeat(50) }, birth_place: 'W'.repeat(70) }
+  const account = await sandbox.fundedAccount('9876543210987.65', {
+    name: longName,
+    external_id: 'e'.repeat(255),
+    ...details,
+  })
+  const saved = await sandbox.post('/v1/recipients', {
+    account_id: account,
+    rail: 'mpesa',
+    ...order({ name: longName }).recipient,
+    address,
+    external_id: 'e'.repeat(255),
+  })
+  await sandbox.must('PATCH', `/v1/recipients/${saved.id}`, { rail: 'nip', ...accountOn.nip() })
   const { paid, naira, refunded, repayment, held, batch } = await addTransfers(sandbox, account)
   const { ready, invalid } = await addDrafts(sandbox, account)
   await addBooks(sandbox, account)
@@ -126,6 +140,9 @@ export async function stagePages(sandbox) {
     '/ledger/statement': ['/ledger/statement?account=assets:gas&currency=ETH'],
     '/accounts/:id': [`/accounts/${account}`],
     '/accounts/:id/manage': [`/accounts/${account}/manage`],
+    '/accounts/:id/recipients': [`/accounts/${account}/recipients`],
+    '/accounts/:id/recipients/new': [`/accounts/${account}/recipients/new`],
+    '/recipients/:id': [`/recipients/${saved.id}`],
     '/accounts/:id/money': [`/accounts/${account}/money`],
   }
 }

@@ -5,7 +5,7 @@ import { Problem } from '../../platform/problem.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { savedRecipientsNamed } from '../../records/recipients.ts'
 import type { Created } from '../../records/requests.ts'
-import type { Grounds } from '../../records/transfers/transfer.ts'
+import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
 import { type RowResult, readResults } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
@@ -74,7 +74,7 @@ export async function repeatBatch(
   const [given, warnings]: [FileRow[], Finding[]] = [[], []]
   for (const parts of lines) {
     const row = rowOf(parts, repeat)
-    const { line, recipientId, account } = row
+    const { line, recipientId } = row
     const current = saved.get(recipientId ?? '')
     const stoppedBy = parts.find(({ lineage }) => lineage.stoppedBy)?.lineage.stoppedBy
     const failure = parts.find(({ lineage }) => lineage.isPaid === false)?.latest.progress.failure
@@ -83,7 +83,7 @@ export async function repeatBatch(
       row.amount?.side === 'receive' &&
       settings.rails.find(current.rail)?.currency !== row.amount.money.currency
     if (stoppedBy) warnings.push(leftOut(line, stops[stoppedBy]))
-    else if (Object.keys(account).length === 0) warnings.push(leftOut(line, 'Its recipient has been erased.'))
+    else if (isErased(row)) warnings.push(leftOut(line, 'Its recipient has been erased.'))
     else if (recipientId && !current) warnings.push(leftOut(line, 'Its saved recipient has been deleted.'))
     else if (isInOtherCurrency) warnings.push(leftOut(line, 'Its saved recipient is now paid in another currency.'))
     else {

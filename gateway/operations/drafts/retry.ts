@@ -6,7 +6,7 @@ import { draftsRetrying } from '../../records/draft-rows.ts'
 import { asPayee, savedRecipientsNamed } from '../../records/recipients.ts'
 import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
-import type { Grounds } from '../../records/transfers/transfer.ts'
+import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
 import { type RowResult, readResults } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
@@ -53,7 +53,7 @@ export async function retryBatch(
     firsts.add(first.sequence)
     if (waitsIn) otherDraft = waitsIn
     else if (stoppedBy && !include.includes(stoppedBy)) warnings.push(leftOut(line, stops[stoppedBy]))
-    else if (Object.keys(recipient.account).length === 0) warnings.push(leftOut(line, 'Its recipient has been erased.'))
+    else if (isErased(recipient)) warnings.push(leftOut(line, 'Its recipient has been erased.'))
     else {
       const payment = {
         line,

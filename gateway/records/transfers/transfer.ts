@@ -37,6 +37,8 @@ export interface Recipient {
 export const withExtras = ({ account, extras, predictedOperator: operator }: Recipient): RecipientAccount =>
   extras || operator ? { ...account, ...(operator && { operator }), ...extras } : account
 
+export const isErased = ({ account }: Pick<Recipient, 'account'>): boolean => Object.keys(account).length === 0
+
 export interface Failure {
   step: StepName
   code: string

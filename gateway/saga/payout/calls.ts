@@ -6,7 +6,7 @@ import { spellFor, textFor } from '../../../rails/index.ts'
 import { offeredRate, rateRoundedDown } from '../../pricing/price.ts'
 import type { SendersAsSent } from '../../records/sender-details.ts'
 import { payoutKey } from '../../records/transfers/payout.ts'
-import { type Transfer, withExtras } from '../../records/transfers/transfer.ts'
+import { isErased, type Transfer, withExtras } from '../../records/transfers/transfer.ts'
 import { type Invoke, type Provider, ProviderSilent } from '../providers.ts'
 import { checked, type Question, type Reply, unknown } from './answers.ts'
 
@@ -20,7 +20,10 @@ const submitManyMaxDefault = 20
 export const payoutsPerRequest = ({ submitMany, submitManyMax }: Rail): number =>
   submitMany ? (submitManyMax ?? submitManyMaxDefault) : 1
 
-/** One question about one payout. An adapter that cannot recall is asked for the key's state instead. */
+/**
+ * One question about one payout. An adapter that cannot recall is asked for the key's state instead. An erased payout is
+ * asked about by its key alone, since the provider's record would no longer match it.
+ */
 export function ask(
   provider: Provider,
   asked: Exclude<Question, 'submit'>,
@@ -31,7 +34,7 @@ export function ask(
   const question = (options: CallOptions): Promise<RailAnswer> =>
     asked === 'recall' && adapter.recall
       ? adapter.recall(payout, options)
-      : adapter.status(payout.key, { ...options, payout })
+      : adapter.status(payout.key, isErased(payout.recipient) ? options : { ...options, payout })
   return call(question).then(
     (answer) => ({ kind: 'reply', asked, attempt: payout.attempt, answer: checked(answer) }),
     (error) => unanswered(asked, payout, error),

@@ -1,7 +1,7 @@
 import { findAll } from '../../../rails/formats/xml.ts'
 import type { ListedName } from '../matching/entry.ts'
-import { tiesOf } from './countries.ts'
 import { circa, datesOrNone, distinctNames } from './list-file.ts'
+import { tiesOf } from './ties.ts'
 import type { XmlFormat } from './xml.ts'
 
 type Attributes = Record<string, string | undefined>

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto'
 import { CsvError } from 'csv-parse/sync'
 import { looksGarbled } from '../../../rails/index.ts'
+import { countriesIn } from '../../platform/written-countries.ts'
 import { type DateOrder, dateOrderOf, daysMeantBy } from '../../platform/written-dates.ts'
 import { holdsOnlyGivenNames } from '../../platform/written-names.ts'
 import type { ListEntry } from '../matching/entry.ts'
 import { readings } from '../matching/scripts.ts'
-import { countriesIn } from './countries.ts'
 import { type CsvRow, csvRows } from './csv.ts'
 import { distinctNames, fileError, type ListContents, readDate } from './list-file.ts'
 

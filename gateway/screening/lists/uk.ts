@@ -1,7 +1,7 @@
 import { findAll, type XmlElement } from '../../../rails/formats/xml.ts'
 import type { ListEntry, ListedName } from '../matching/entry.ts'
-import { tiesOf } from './countries.ts'
 import { datesOrNone, distinctNames } from './list-file.ts'
+import { tiesOf } from './ties.ts'
 import { textOf, type XmlFormat } from './xml.ts'
 
 const givenNames = ['Name1', 'Name2', 'Name3', 'Name4', 'Name5']

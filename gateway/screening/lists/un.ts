@@ -1,7 +1,7 @@
 import { findAll, type XmlElement } from '../../../rails/formats/xml.ts'
 import type { ListedName } from '../matching/entry.ts'
-import { tiesOf } from './countries.ts'
 import { circa, datesOrNone, distinctNames } from './list-file.ts'
+import { tiesOf } from './ties.ts'
 import { textOf, type XmlFormat } from './xml.ts'
 
 const nameParts = ['FIRST_NAME', 'SECOND_NAME', 'THIRD_NAME', 'FOURTH_NAME']

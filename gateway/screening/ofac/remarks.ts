@@ -1,5 +1,5 @@
-import { tiesOf } from '../lists/countries.ts'
 import { circa, readDate } from '../lists/list-file.ts'
+import { tiesOf } from '../lists/ties.ts'
 
 /** An alias may hold apostrophes, so it ends only at one that closes the remark. */
 export function weakAliasesIn(remarks: string): string[] {

@@ -70,10 +70,12 @@ const isNotFound = (found: Found | RailAnswer): boolean => 'kind' in found && fo
 const shutOutBy = (found: Found | RailAnswer): string | undefined =>
   'kind' in found && found.kind === 'unauthorized' && isShutOut(found.nativeCode) ? found.nativeCode : undefined
 
-/** Most accounts have only ever had one API, and must not be held up because the other refuses them. */
+/** Most accounts have only ever had one API, and must not be held up because the other refuses them or is not served. */
 async function findForgotten({ send, configured }: Call, key: string): Promise<Found | RailAnswer> {
   const found = await findAt(send, otherApi(configured), key)
-  return shutOutBy(found) ? { kind: 'not_found' } : found
+  const isNotServed =
+    configured === 'payouts' && 'kind' in found && found.kind === 'unknown' && found.nativeCode === 'HTTP_404'
+  return shutOutBy(found) || isNotServed ? { kind: 'not_found' } : found
 }
 
 /** A key that the store does not have may have been forgotten, so it is looked for at both APIs. */

@@ -9,8 +9,8 @@ import {
   type SenderDetails,
   sourcesOfFunds,
 } from '../../../../rails/index.ts'
+import { countryName } from '../../../platform/written-countries.ts'
 import type { Order } from '../../../records/transfers/transfer.ts'
-import { countryName } from '../../../screening/lists/countries.ts'
 import { partyType } from '../../schemas/common.ts'
 import type { Form } from '../read-input.ts'
 import { Card, Facts } from './blocks.tsx'

@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 import type { Child } from 'hono/jsx'
 import type { Review } from '../../../operations/reviews.ts'
-import { countryName } from '../../../screening/lists/countries.ts'
+import { countryName } from '../../../platform/written-countries.ts'
 import type { WordPair } from '../../../screening/matching/explain.ts'
 import { Card } from './blocks.tsx'
 import { type Html, inWords } from './html.ts'
