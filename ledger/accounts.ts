@@ -54,6 +54,22 @@ export async function setFrozen(db: Database, id: AccountId, frozen: boolean): P
   await db.update(accounts).set({ frozen }).where(eq(accounts.id, id))
 }
 
+/**
+ * Lets `work` post to these accounts even if they are frozen. They are locked first and frozen again before `tx` ends,
+ * so no other transaction finds them open.
+ */
+export async function despiteFreeze<Result>(
+  tx: Database,
+  ids: AccountId[],
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const frozen = ids.length === 0 ? [] : [...(await lockAccounts(tx, ids))].filter(([, { frozen }]) => frozen)
+  for (const [id] of frozen) await setFrozen(tx, id, false)
+  const result = await work()
+  for (const [id] of frozen) await setFrozen(tx, id, true)
+  return result
+}
+
 /** The balance of customers' and treasury accounts. */
 export const readBalances = (db: Database, ids: AccountId[]): Promise<Map<AccountId, Balance>> =>
   balances(db, ids, false)

@@ -33,6 +33,7 @@ export function causeOf({ latest, isInSuspense }: RowResult): string {
   const cause = isPaidAndRefunded(latest.progress)
     ? paidAndRefunded
     : (latest.progress.failure?.message ?? (part.amount > 0n ? `${formatMoney(part)} of it came back.` : ''))
+  if (latest.progress.blockedAmount) return `${cause} Its refund is withheld.`.trim()
   return isInSuspense ? `${cause} Its refund is held in suspense, because the account was frozen.`.trim() : cause
 }
 

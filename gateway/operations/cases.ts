@@ -3,11 +3,10 @@ import { credit, debit, lockAccounts } from '../../ledger/index.ts'
 import { fieldProblem, Problem } from '../platform/problem.ts'
 import { type Account, findAccount } from '../records/accounts.ts'
 import { type Actor, audit } from '../records/audit.ts'
-import { type Case, caseId, changeCase, type Decision, lockCase } from '../records/cases.ts'
+import { type Case, type CaseKind, caseId, changeCase, type Decision, lockCase } from '../records/cases.ts'
 import { suspense } from '../records/chart.ts'
 import { skipSequencesBelow } from '../records/deployment.ts'
 import type { OfferedRates } from '../records/rate-disputes.ts'
-import { paidAttempt } from '../records/transfers/payout.ts'
 import { findTransfer } from '../records/transfers/read.ts'
 import { lockTransfers, sequencesOfIds } from '../records/transfers/store.ts'
 import { dueNow, type Transfer } from '../records/transfers/transfer.ts'
@@ -18,11 +17,13 @@ import { amend } from '../saga/progress.ts'
 import type { Commit } from '../saga/step.ts'
 import { changeFreeze } from './accounts.ts'
 import { requireSecondPerson } from './approval.ts'
+import { decideBlockedFunds, type Effect } from './blocked-funds.ts'
+import { allowedDecisions } from './decisions.ts'
 import { decideHolderReview } from './holder-reviews.ts'
 import { acceptRates } from './rates.ts'
 import { mendBreak } from './reconciliation/mend.ts'
 import { type ReconcileServices, reconcile } from './reconciliation/reconcile.ts'
-import { allowedDecisions, type BreakEvidence } from './reconciliation/remedies.ts'
+import type { BreakEvidence } from './reconciliation/remedies.ts'
 import { prepareToResume } from './resume.ts'
 import type { Services } from './services.ts'
 import { askBeforeRefund, escalateOutage, recordVerdict } from './stuck-payouts.ts'
@@ -41,11 +42,6 @@ export interface Resolution {
 /** A review whose transfer was cancelled, lapsed or was paid before anyone decided. */
 export const isMoot = ({ kind, status }: Case, transfer: Pick<Transfer, 'progress'> | undefined): boolean =>
   kind === 'review' && status === 'open' && transfer?.progress.status !== 'in_review'
-
-const mootNoteFor = (transfer: Transfer | undefined): string =>
-  transfer && paidAttempt(transfer.progress.attempts)
-    ? 'The provider had paid the transfer already. The finding is recorded.'
-    : 'The transfer had been cancelled or had lapsed. The finding is recorded, and nothing is sent.'
 
 /**
  * Records an operator's decision and carries it out, in one commit. If two people decide one case at once, the first
@@ -84,14 +80,19 @@ export async function resolveCase(services: CaseServices, found: Case, resolutio
     if (!item || !allowedDecisions(item).includes(decision))
       throw new Problem('case_closed', 'This case is already resolved. Read it to see how.')
 
-    const moot = isMoot(item, transfer) && { note: mootNoteFor(transfer) }
-    const decisions = [...item.decisions, { decision, reason, by: actor.name, at: now.toISOString(), ...moot }]
-    const resolved = { status: 'resolved' as const, resolvedAt: now, decisions }
+    const record = { decision, reason, by: actor.name, at: now.toISOString() }
+    // The case is closed first, because carrying the decision out may lift it, or open another of its kind.
+    const resolved = { status: 'resolved' as const, resolvedAt: now, decisions: [...item.decisions, record] }
     await changeCase(tx, item.id, resolved)
-    await carryOut({ item, transfer, resolution, sequenceCeiling }, commit, services)
-    const detail = { kind: item.kind, transfer_id: item.transferId }
+    const { note, openWith } = await effectOf({ item, transfer, resolution, sequenceCeiling }, commit, services)
+    const after = {
+      ...(note && { decisions: [...item.decisions, { ...record, note }] }),
+      ...(openWith && { status: 'open' as const, resolvedAt: null, evidence: openWith }),
+    }
+    if (note || openWith) await changeCase(tx, item.id, after)
+    const detail = { kind: item.kind, transfer_id: item.transferId, note }
     await audit(tx, [{ actor, action: `case.${decision}`, subject: caseId(item), reason, detail }], now)
-    return { ...item, ...resolved }
+    return { ...item, ...resolved, ...after }
   })
   if (found.kind === 'rates_rejected') services.market.refresh()
   if (decision === 'mend' || decision === 'explain') await reconcile(services)
@@ -108,15 +109,30 @@ interface Decided {
 
 const cannot = (detail: string): Problem => new Problem('decision_refused', detail)
 
+type DecisionServices = Pick<Services, 'jobs' | 'lists' | 'providers'>
+
+const transferOfCase = ({ item, transfer }: Decided): Transfer =>
+  transfer ?? assert.fail(`A ${item.kind} case names its transfer.`)
+
+async function effectOf(decided: Decided, commit: Commit, services: DecisionServices): Promise<Effect> {
+  const { item, resolution } = decided
+  const { kind } = item
+  if (kind === 'review')
+    return { note: await decideReview(item, transferOfCase(decided), resolution, services, commit) }
+  if (kind === 'funds_blocked') return decideBlockedFunds(item, transferOfCase(decided), resolution, commit)
+  await carryOut(kind, decided, commit, services)
+  return {}
+}
+
 async function carryOut(
-  { item, transfer, resolution, sequenceCeiling }: Decided,
+  kind: Exclude<CaseKind, 'review' | 'funds_blocked'>,
+  decided: Decided,
   commit: Commit,
-  services: Pick<Services, 'jobs' | 'lists' | 'providers'>,
+  services: DecisionServices,
 ): Promise<unknown> {
-  const subject = (): Transfer => transfer ?? assert.fail(`A ${item.kind} case names its transfer.`)
-  switch (item.kind) {
-    case 'review':
-      return decideReview(item, subject(), resolution.decision === 'approve', services, commit)
+  const { item, transfer, resolution, sequenceCeiling } = decided
+  const subject = (): Transfer => transferOfCase(decided)
+  switch (kind) {
     case 'holder_review':
       return decideHolderReview(item, resolution, commit)
     case 'compensation_refused':

@@ -9,8 +9,9 @@ import { gateway } from './schema.ts'
 
 /** Each kind of case, with the decisions that an operator can take on it. */
 export const decisionsByKind = {
-  review: ['approve', 'reject'],
+  review: ['approve', 'reject', 'block'],
   holder_review: ['approve', 'reject'],
+  funds_blocked: ['release', 'keep'],
   sanctions_list: ['acknowledge'],
   account_frozen: ['unfreeze'],
   compensation_refused: ['retry'],
@@ -38,7 +39,13 @@ export type CaseKind = keyof typeof decisionsByKind
 export type Decision = (typeof decisionsByKind)[CaseKind][number]
 
 /** These are compliance's to see and decide, and may hold matches. Every other kind is about money, and is treasury's. */
-export const complianceKinds: CaseKind[] = ['review', 'holder_review', 'sanctions_list', 'account_frozen']
+export const complianceKinds: CaseKind[] = [
+  'review',
+  'holder_review',
+  'funds_blocked',
+  'sanctions_list',
+  'account_frozen',
+]
 
 export interface DecisionRecord {
   /** `lifted` is the gateway's own: the cause went away. */
@@ -225,10 +232,15 @@ export async function openSubjects(db: Database, kind: CaseKind): Promise<string
   return rows.map(({ subject }) => subject)
 }
 
-/** The transfers whose refunds wait in suspense for a frozen sender, by sequence. They are as few as open cases are. */
-export async function refundsInSuspense(db: Database): Promise<Set<number>> {
+/** The transfers whose refunds wait in suspense for a frozen sender, by sequence. */
+export const refundsInSuspense = (db: Database): Promise<Set<number>> => transfersUnder(db, 'return_in_suspense')
+
+export const blockedRefunds = (db: Database): Promise<Set<number>> => transfersUnder(db, 'funds_blocked')
+
+/** They are as few as open cases are. */
+async function transfersUnder(db: Database, kind: CaseKind): Promise<Set<number>> {
   const rows = await db.execute<{ sequence: string }>(sql`
     select (select sequence from gateway.transfer where id = transfer_id) as sequence from gateway."case"
-    where status = 'open' and kind = 'return_in_suspense'`)
+    where status = 'open' and kind = ${kind}`)
   return new Set(rows.map(({ sequence }) => Number(sequence)))
 }

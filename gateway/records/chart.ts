@@ -13,6 +13,8 @@ export const unmatchedSettlements = 'assets:unmatched-settlements'
 export const inTransit = 'liabilities:in-transit'
 /** Returned money that waits for a frozen sender. */
 export const suspense = 'liabilities:suspense'
+/** Senders' money that compliance has blocked. */
+export const blockedFunds = 'liabilities:blocked'
 /** Money at the bank whose owner is not known yet. */
 export const unidentified = 'liabilities:unidentified'
 export const bankCharges = 'expenses:bank-charges'
@@ -44,7 +46,7 @@ const forAdjustments = ['revenue:other', writtenOff, otherExpenses]
 /** How a report names all customers' accounts together. */
 export const allCustomers = 'liabilities:customer'
 /** What the bank must cover. */
-export const owedToCustomers = [allCustomers, suspense, unidentified]
+export const owedToCustomers = [allCustomers, suspense, blockedFunds, unidentified]
 
 export const customerAccount = (accountId: string): string => `${allCustomers}:${accountId}`
 /** What a partner has been paid for and has yet to pay out. */
@@ -74,7 +76,7 @@ export function openHouseAccounts(
     ...routes.flatMap(({ partner, currency }) => house([partnerFloat(partner), chargesOwed(partner)], [currency])),
     ...house([payoutLosses], ['USDC']),
     ...house([gas, gasSpent, funding], ['ETH']),
-    ...house([ownBank, unidentified, bankCharges, funding, fxRevaluation, fxUnrealised], sendCurrencies),
+    ...house([ownBank, blockedFunds, unidentified, bankCharges, funding, fxRevaluation, fxUnrealised], sendCurrencies),
     ...house([gasPosition, fxRealised, ...forAdjustments], [...sendCurrencies, ...receiveCurrencies, 'USDC', 'ETH']),
   ])
 }

@@ -14,6 +14,7 @@ export type ScreeningReason =
   | 'country_blocked'
   | 'approved_by_operator'
   | 'rejected_by_operator'
+  | 'blocked_by_operator'
 
 export interface PartyMatch {
   party: 'sender' | 'recipient'

@@ -48,7 +48,7 @@ export const reviewRoutes = (services: Parameters<typeof decideReviews>[0]) => [
     path: '/v1/review-decisions',
     name: 'decideReviews',
     tag,
-    summary: 'Approve or reject many reviews',
+    summary: 'Approve, reject or block many reviews',
     description: 'Each is decided, or refused, as it would be alone, and has its own line in the audit log.',
     access: rolesTo.decideReviews,
     body: reviewDecisionsBody,

@@ -21,7 +21,10 @@ const asAmount = (sum: Money): string => formatAmount(sum) + (decimalsOf(sum.cur
 const columnsFor = (rails: RailRegistry): [heading: string, cell: (result: RowResult) => string][] => [
   ['line', ({ line }) => String(line)],
   ['status', ({ latest }) => latest.progress.status],
-  ['paid', ({ lineage: { isPaid } }) => (isPaid === null ? 'not known yet' : isPaid ? 'yes' : 'no')],
+  [
+    'paid',
+    ({ lineage: { isPaid, isBlocked } }) => (isPaid === null && !isBlocked ? 'not known yet' : isPaid ? 'yes' : 'no'),
+  ],
   ['name', ({ latest }) => asText(latest.recipient.name)],
   ['amount', ({ latest }) => asAmount(latest.receive)],
   ['currency', ({ latest }) => latest.receive.currency],

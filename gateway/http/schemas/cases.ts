@@ -1,5 +1,6 @@
 import { z } from '@hono/zod-openapi'
-import { allowedDecisions, remedyOfCase } from '../../operations/reconciliation/remedies.ts'
+import { allowedDecisions } from '../../operations/decisions.ts'
+import { remedyOfCase } from '../../operations/reconciliation/remedies.ts'
 import { type Case, type CaseKind, caseId, decisionsByKind } from '../../records/cases.ts'
 import { time, words } from './common.ts'
 
@@ -31,7 +32,10 @@ export const caseSchema = z
         reason: z.string(),
         by: z.string(),
         at: time,
-        note: z.string().optional().describe('Given when a review’s transfer had ended, so that nothing was sent.'),
+        note: z
+          .string()
+          .optional()
+          .describe('Given where the decision did less than its name says, as when a review’s transfer had ended.'),
       }),
     ),
     created_at: time,

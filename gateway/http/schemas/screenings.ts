@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi'
 import type { Review } from '../../operations/reviews.ts'
 import type { Imported } from '../../operations/sanctions-lists.ts'
-import { caseId } from '../../records/cases.ts'
+import { caseId, decisionsByKind } from '../../records/cases.ts'
 import type { ListSummary } from '../../records/sanctions-lists.ts'
 import { statuses } from '../../records/transfers/transfer.ts'
 import { listName, publishers } from '../../screening/lists/list-file.ts'
@@ -188,7 +188,7 @@ export const reviewsAtOnceMax = 500
 
 export const reviewDecisionsBody = z.strictObject({
   ids: z.array(text(40)).min(1, 'Choose at least one review.').max(reviewsAtOnceMax),
-  decision: z.enum(['approve', 'reject']),
+  decision: z.enum(decisionsByKind.review).describe('`block` is for a transfer with a match or a flagged account.'),
   reason: words(1_000),
 })
 
@@ -196,6 +196,6 @@ export const reviewDecisionsSchema = z.object({
   decided: z.array(z.string()),
   notes: z
     .array(z.object({ id: z.string(), note: z.string() }))
-    .describe('On those decided whose transfer had ended, so that nothing was sent.'),
+    .describe('On those whose decision did less than its name says, as when the transfer had ended.'),
   refused: z.array(problemSchema.pick({ code: true, detail: true }).extend({ id: z.string() })),
 })

@@ -15,6 +15,7 @@ import {
 import { openSince } from '../../records/books/day-totals.ts'
 import { type Case, type CaseKind, findCase, isHalted, liftCases } from '../../records/cases.ts'
 import {
+  blockedFunds,
   customerAccount,
   gas,
   inTransit,
@@ -136,6 +137,11 @@ async function checkedEntries(tx: Database, entries: NamedEntry[], item: Case | 
     const id = await findLedgerAccount(tx, account, currency)
     if (id === undefined) throw refuse(index, `There is no account ${account} in ${currency}.`)
     if (ids.includes(id)) throw refuse(index, `${account} has an entry in ${currency} already. Give one, for the net.`)
+    if (account === blockedFunds && !(item?.kind === 'break' && item.evidence.account === blockedFunds))
+      throw refuse(
+        index,
+        `Only compliance releases money from ${account}. It can be adjusted only with the case of its own break.`,
+      )
     if (isTransfersOwn(entry) && item?.kind !== 'break')
       throw refuse(index, `${account} follows the transfers. It can be adjusted only with the case of a break.`)
     ids.push(id)

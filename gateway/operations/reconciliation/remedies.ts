@@ -1,6 +1,6 @@
 // How each kind of break ends. The case shows this, and takes the decisions that it offers.
 import type { MoneyJson } from '../../../ledger/index.ts'
-import { type Case, type Decision, decisionsByKind } from '../../records/cases.ts'
+import type { Case } from '../../records/cases.ts'
 import { chargesOwed, funding, gasSpent, otherExpenses, writtenOff } from '../../records/chart.ts'
 import type { Break, Particulars } from '../../records/reconciliation/break.ts'
 
@@ -130,12 +130,3 @@ export const remedyOfCase = ({ kind, evidence }: Case): Remedy | undefined =>
 /** A break that was acknowledged still stands, so its case still takes what would end it. */
 export const isBreakUnresolved = ({ status, decisions }: Case): boolean =>
   status === 'open' || decisions.at(-1)?.decision === 'acknowledge'
-
-export function allowedDecisions(item: Case): Decision[] {
-  const remedy = remedyOfCase(item)
-  const isOpen = item.status === 'open'
-  if (!remedy) return isOpen ? [...decisionsByKind[item.kind]] : []
-  const isUnresolved = isBreakUnresolved(item)
-  const offered = { mend: isUnresolved && remedy.mend, explain: isUnresolved && remedy.mayExplain, acknowledge: isOpen }
-  return decisionsByKind.break.filter((decision) => offered[decision])
-}

@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm'
 import { anyOf, type Currency } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
-import { inTransit, partnerFloat, receivable, suspense, unmatchedSettlements, vault } from '../chart.ts'
+import { blockedFunds, inTransit, partnerFloat, receivable, suspense, unmatchedSettlements, vault } from '../chart.ts'
 import type { StepName } from '../transfers/timeline.ts'
 import { breaksPerKindMax } from './break.ts'
 
@@ -23,7 +23,7 @@ const hasDone = (order: StepName[], step: StepName): SQL =>
   sql`(p.step in ${order.slice(order.indexOf(step) + 1)} or (p.step = ${step} and p.status in ('compensating', 'compensation_failed')))`
 
 /** The accounts that are empty unless a transfer has stopped on its way through them. */
-export const isTransitAccount = sql`(name in (${inTransit}, ${suspense}) or starts_with(name, ${partnerFloat('')}))`
+export const isTransitAccount = sql`(name in (${inTransit}, ${suspense}, ${blockedFunds}) or starts_with(name, ${partnerFloat('')}))`
 
 export const transitClaims = (order: StepName[]): SQL => sql`
   select sequence, claim.name, claim.currency, claim.amount from ${transfers}, lateral (values
@@ -36,7 +36,11 @@ export const transitClaims = (order: StepName[]): SQL => sql`
   union all
   select sequence, ${suspense}, t.send_currency, ${returnedShare('principal')} - t.send
   from gateway."case" c join gateway.transfer t on t.id = c.transfer_id join gateway.progress p using (sequence)
-  where c.kind = 'return_in_suspense' and c.status = 'open'`
+  where c.kind = 'return_in_suspense' and c.status = 'open'
+  union all
+  select sequence, ${blockedFunds}, t.send_currency, -(p.details ->> 'blockedAmount')::bigint
+  from gateway."case" c join gateway.transfer t on t.id = c.transfer_id join gateway.progress p using (sequence)
+  where c.kind = 'funds_blocked' and c.status = 'open' and p.details ? 'blockedAmount'`
 
 /** The sender's money is held until it is reserved, and the vault's until it is paid. */
 export const holdClaims = (order: StepName[]): SQL => sql`

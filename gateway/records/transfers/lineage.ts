@@ -27,11 +27,12 @@ export async function insertRetries(tx: Database, rows: (typeof retries.$inferIn
 
 /**
  * For progress `p`: the sender has the money back, and the recipient neither has it nor can get it.
- * A refund on an operator's word is not enough, because the provider may still pay.
+ * A refund on an operator's word is not enough, because the provider may still pay. Nor is one that is blocked.
  */
 export const isSurelyUnpaid = sql.raw(`(
   p.status in ('rejected', 'compensated', 'returned')
-  and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned'))`)
+  and p.payout::text in ('unsent', 'failed', 'rejected', 'recalled', 'returned')
+  and (p.details ? 'isBlocked') is not true)`)
 
 /**
  * An external id that more transfers share, in all or from one sender after the first, is taken for a label and not for
@@ -109,15 +110,18 @@ export interface Lineage {
   last: number
   /** The transfer that paid it, or else one that still may, or else the last that failed. */
   latest: { sequence: number; id: string }
-  /** Whether the recipient has the money. Null while it is on its way, or nobody knows. */
+  /** Whether the recipient has the money. Null while it is on its way, or blocked, or nobody knows. */
   isPaid: boolean | null
   /** Set if the latest was stopped on purpose: by a cancel, or by compliance. */
   stoppedBy: StoppedBy | null
+  /** The latest was not paid, and its sender does not have the money back either. */
+  isBlocked: boolean
 }
 
 type Row = Record<'sequence' | 'first' | 'first_id' | 'last' | 'latest' | 'latest_id', string> & {
   is_paid: boolean | null
   stopped_by: StoppedBy | null
+  is_blocked: boolean | null
 }
 
 /** How the payment of each of these transfers stands. */
@@ -127,10 +131,11 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
     select given.sequence, root.sequence as first, root.id as first_id, latest.sequence as latest, is_paid,
       (select max(try) from (${triesOf(sql`root.sequence`)}) tries) as last, latest_id,
       case when status = 'rejected' or details ? 'isRejected' or status = 'compensated' and exists (
-          select from gateway."case" where transfer_id = latest_id and kind = 'review' and decisions @> '[{"decision": "reject"}]'
+          select from gateway."case" where transfer_id = latest_id and kind = 'review'
+            and (decisions @> '[{"decision": "reject"}]' or decisions @> '[{"decision": "block"}]')
         ) then 'rejected'
         when status = 'compensated' and (details ? 'cancel' or details #>> '{failure,code}' = 'cancelled') then 'cancelled'
-      end as stopped_by
+      end as stopped_by, details ? 'blockedAmount' as is_blocked
     from ${lineageOf(sql`select sequence from gateway.transfer where sequence = ${anyOf(sequences, 'bigint')}`)},
       lateral (select id as latest_id from gateway.transfer where sequence = latest.sequence limit 1) named`)
   return new Map(
@@ -142,6 +147,7 @@ export async function readLineages(db: Database, sequences: number[]): Promise<M
         latest: { sequence: Number(row.latest), id: idFromUuid('tr', row.latest_id) },
         isPaid: row.is_paid,
         stoppedBy: row.stopped_by,
+        isBlocked: row.is_blocked === true,
       },
     ]),
   )

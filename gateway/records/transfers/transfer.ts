@@ -113,8 +113,12 @@ export class ProgressDetails {
   failure?: Failure
   /** `refused` means that the provider would not give an attempt back. Either way nothing more is submitted. */
   cancel?: 'requested' | 'refused'
-  /** The cancel is compliance's, which has rejected the transfer in a review. */
+  /** Compliance has rejected or blocked the transfer in a review. */
   isRejected?: true
+  /** Whatever the sender would get back goes to blocked funds. Their release ends this. */
+  isBlocked?: true
+  /** What is in blocked funds now, in minor units. */
+  blockedAmount?: string
   verdict?: Verdict
   /** An operator has accepted this transfer although it is over a limit. */
   limitsWaived?: true

@@ -22,7 +22,7 @@ import {
 } from './decide.ts'
 import { recordHealth } from './health.ts'
 import { bookLosses } from './losses.ts'
-import { bookReturnCharge, bookReturns } from './returns.ts'
+import { bookReturnCharge, bookReturns, withReturnBlocked } from './returns.ts'
 
 export type PayoutUpdate = [Transfer, PayoutEvent]
 
@@ -129,8 +129,9 @@ async function bookEnds(moved: Moved[], commit: Commit): Promise<void> {
   const returned: Transfer[] = []
   for (const each of moved) {
     const transfer = afterReturn(each.transfer, now)
-    if (transfer !== each.transfer) returned.push(transfer)
-    each.transfer = transfer
+    if (transfer === each.transfer) continue
+    each.transfer = withReturnBlocked(transfer, now)
+    returned.push(each.transfer)
   }
   await bookReturns(returned, commit)
   for (const { transfer, event } of moved) await bookReturnCharge(transfer, event, commit)

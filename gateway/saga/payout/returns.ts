@@ -1,6 +1,7 @@
 import { credit, debit, type Entry, lockAccounts, type Money, money } from '../../../ledger/index.ts'
 import { type NewCase, openCases } from '../../records/cases.ts'
 import {
+  blockedFunds,
   chargesOwed,
   corridorFees,
   fxPosition,
@@ -14,6 +15,8 @@ import {
 } from '../../records/chart.ts'
 import { changeDebts, outstandingFor } from '../../records/receivables.ts'
 import type { Progress, Transfer } from '../../records/transfers/transfer.ts'
+import { blockedCase, withBlocked } from '../blocked-funds.ts'
+import { amend } from '../progress.ts'
 import type { Commit } from '../step.ts'
 import type { PayoutEvent } from './decide.ts'
 import { postFor } from './losses.ts'
@@ -52,7 +55,7 @@ const returnEntries = (transfer: Transfer, frozen: boolean): Entry[] => [
   debit(corridorFees, transfer.fees.corridor),
   debit(networkFees, transfer.fees.network),
   debit(fxSpread, transfer.fees.fxSpread),
-  credit(frozen ? suspense : transfer.account, refundOf(transfer)),
+  credit(transfer.progress.isBlocked ? blockedFunds : frozen ? suspense : transfer.account, refundOf(transfer)),
 ]
 
 /** The share of the principal and of the USDC that the transfer's returned parts now call for, beyond what is booked. */
@@ -84,6 +87,10 @@ export async function bookPartReturn(transfer: Transfer, share: Share, commit: C
   await changeDebts(commit.tx, [{ transfer, usdc: share.usdc.amount }], commit.now)
 }
 
+/** A provider may pay a transfer although it was blocked. If that payment comes back, it is blocked then. */
+export const withReturnBlocked = (transfer: Transfer, now: Date): Transfer =>
+  transfer.progress.isBlocked ? amend(transfer, withBlocked(refundOf(transfer)), now) : transfer
+
 /** Books the transfers that the rail has just sent back. A return is no compensation. */
 export async function bookReturns(returned: Transfer[], { tx, now, chart, post }: Commit): Promise<void> {
   if (returned.length === 0) return
@@ -103,7 +110,11 @@ export async function bookReturns(returned: Transfer[], { tx, now, chart, post }
     returned.map((transfer) => ({ transfer, usdc: keptOf(transfer).usdc.amount })),
     now,
   )
-  await openCases(tx, returned.filter(isFrozen).map(suspenseCase), now)
+  const cases = returned.flatMap((transfer) => {
+    if (transfer.progress.isBlocked) return blockedCase(transfer, refundOf(transfer))
+    return isFrozen(transfer) ? suspenseCase(transfer) : []
+  })
+  await openCases(tx, cases, now)
 }
 
 /** What was kept on the way back is our cost, not the sender's. */

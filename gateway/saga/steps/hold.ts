@@ -1,7 +1,8 @@
 import { type Chart, type Hold, placeHolds, releaseHolds } from '../../../ledger/index.ts'
 import { vault } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
-import { allDone, type DatabaseStep } from '../step.ts'
+import { blockFunds, withBlocked } from '../blocked-funds.ts'
+import { allDone, type DatabaseStep, done } from '../step.ts'
 
 export const sendersHold = ({ sequence, account, send }: Transfer): Hold => ({
   subject: sequence,
@@ -28,8 +29,14 @@ export const hold: DatabaseStep = {
 
   book: (cohort, { tx, chart }) => placeHolds(tx, holdsOf(cohort, chart)),
 
-  async compensate(cohort, { tx, chart }) {
-    await releaseHolds(tx, holdsOf(cohort, chart))
-    return allDone(cohort)
+  // This is undone last, with the senders locked, so blocked money is never theirs to spend.
+  async compensate(cohort, commit) {
+    await releaseHolds(commit.tx, holdsOf(cohort, commit.chart))
+    const blocked = cohort.filter(({ progress }) => progress.isBlocked)
+    await blockFunds(
+      blocked.map((transfer) => [transfer, transfer.send]),
+      commit,
+    )
+    return cohort.map(({ progress, send }) => (progress.isBlocked ? { ...done, record: withBlocked(send) } : done))
   },
 }

@@ -1,4 +1,4 @@
-import { captureHolds, credit, debit, type Entry, lockAccounts, reverse } from '../../../ledger/index.ts'
+import { captureHolds, credit, debit, despiteFreeze, type Entry, lockAccounts, reverse } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
 import { corridorFees, fxSpread, inTransit, networkFees } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
@@ -35,8 +35,13 @@ export const reserve: DatabaseStep = {
 
   async compensate(cohort, { tx, now }) {
     const isOpen = await lockSenders(tx, cohort)
-    await reverse(tx, 'reserve', sequencesOf(cohort.filter(isOpen)), now)
-    return cohort.map((transfer) => (isOpen(transfer) ? done : refundRefused))
+    // What compliance has stopped is booked into the frozen account, where it stays frozen. Otherwise the transfer could
+    // end only by unfreezing someone who may be listed.
+    const mayRefund = (transfer: Transfer): boolean => isOpen(transfer) || transfer.progress.isRejected === true
+    const refunded = cohort.filter(mayRefund)
+    const frozen = refunded.filter((transfer) => !isOpen(transfer)).map(({ account }) => account)
+    await despiteFreeze(tx, frozen, () => reverse(tx, 'reserve', sequencesOf(refunded), now))
+    return cohort.map((transfer) => (mayRefund(transfer) ? done : refundRefused))
   },
 }
 

@@ -1,10 +1,11 @@
-import { forEachTransfer, groupBy, isRefunded, sum, units } from './dossier.ts'
+import { blockedOf, forEachTransfer, groupBy, isRefunded, sum, units } from './dossier.ts'
 
 const forwardKinds = ['reserve', 'swap', 'settle', 'payout']
 const owedKinds = ['reserve', 'swap', 'settle', 'recovery_due']
 const passingAccounts = /^(liabilities:in-transit|liabilities:suspense|assets:partner:|assets:unmatched-settlements)/
 
 const isReversal = ({ kind }) => kind === 'reversal'
+const isOfBlock = ({ kind }) => kind === 'block' || kind === 'block_release'
 
 export const linesOf = ({ entries }, sign = 1n) =>
   entries.map(({ account, currency, amount }) => `${account} ${sign * amount} ${currency}`).sort()
@@ -50,7 +51,7 @@ export const bookRules = {
     // A backup may be older than a settlement, which its transfers then take over.
     const isTakenOver = (kind) => kind === 'settlement_matched' && unsettledInBackup.includes(transfer.id)
     // The back office's rules judge the return of a part.
-    const isAside = ({ kind }) => isTakenOver(kind) || kind === 'part_return'
+    const isAside = ({ kind }) => isTakenOver(kind) || kind === 'part_return' || isOfBlock({ kind })
     const kinds = journals.filter((journal) => !isReversal(journal) && !isAside(journal)).map((journal) => journal.kind)
     const unwound =
       settled.length > 0 ? [owedKinds, [...owedKinds, 'payout_loss']] : [[], ['reserve'], ['reserve', 'swap']]
@@ -70,9 +71,25 @@ export const bookRules = {
   }),
 
   'nothing is posted or paid without a recorded clear': forEachTransfer(function* (dossier) {
-    const { clears, journals, settled, payouts } = dossier
+    const { clears, settled, payouts } = dossier
+    const journals = dossier.journals.filter((journal) => !isOfBlock(journal))
     if (journals.length + settled.length + payouts.length === 0) return
     if (!clears.some(({ at }) => journals.every(({ postedAt }) => at <= postedAt))) yield 'money moved before a clear'
+  }),
+
+  'money is blocked only by a decision, and stays so until two people release it': forEachTransfer(function* (dossier) {
+    const { transfer, journals, cases } = dossier
+    const decided = (decision) =>
+      cases.flatMap(({ decisions }) => decisions).filter((each) => each.decision === decision)
+    const entries = journals
+      .flatMap(({ entries }) => entries)
+      .filter(({ account }) => account === 'liabilities:blocked')
+    const held = -sum(entries.map(({ amount }) => amount))
+    const isDue = decided('block').length > 0 && transfer.status !== 'completed'
+    if (isDue !== entries.length > 0) yield isDue ? 'it was blocked, and no money was' : 'nobody blocked it'
+    if (held !== blockedOf(dossier)) yield `${held} is blocked, and its case says ${blockedOf(dossier)}`
+    const releasers = new Set(decided('release').map(({ by }) => by))
+    if (isDue && held === 0n && releasers.size < 2) yield `it was released by [${[...releasers]}]`
   }),
 
   'a refund reverses every step, last first': forEachTransfer(function* ({ transfer, journals }) {

@@ -32,6 +32,8 @@ describe.skipIf(!hasPostgres)('on the evidence of a real run', () => {
       await stage.play('lost', paths.operator['refunded in silence, and paid all the same'].play)
       await stage.play('frozen', paths.freeze['unfrozen once it is settled'].play)
       await stage.play('adjusted', paths.office['an adjustment'].play)
+      await stage.play('blocked', paths.block['blocked once it was cancelled'].play)
+      await stage.play('released', paths.block['blocked, and released'].play)
       evidence = await stage.evidence()
     } finally {
       await stage.stop()

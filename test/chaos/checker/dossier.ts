@@ -8,6 +8,14 @@ export const isRefunded = ({ status }) => status === 'compensated' || status ===
 /** The rail has paid the recipient, even if the money has since come back. */
 export const wasPaidOut = ({ status }) => status === 'paid' || status === 'returned'
 
+/** What a transfer's open case says is blocked, in minor units. */
+export const blockedOf = ({ cases }) =>
+  sum(
+    cases
+      .filter(({ kind, status }) => kind === 'funds_blocked' && status === 'open')
+      .map(({ evidence }) => units(evidence.blocked.amount)),
+  )
+
 export function groupBy(items, keyOf) {
   const groups = new Map()
   for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item])

@@ -24,7 +24,7 @@ export function partsOf(evidence) {
       events: its(shown.events),
     }
   }
-  const labels = ['paid', 'refunded', 'recalled', 'retried', 'lost', 'frozen']
+  const labels = ['paid', 'refunded', 'recalled', 'retried', 'lost', 'frozen', 'blocked', 'released']
   return { ...evidence, ...Object.fromEntries(labels.map((label) => [label, about(label)])) }
 }
 
@@ -34,6 +34,13 @@ export const takeOverSettlement = ({ shown, paid }) =>
 
 /** For each rule, ways to break it. */
 export const plants = {
+  'money is blocked only by a decision, and stays so until two people release it': {
+    'a refund in spite of a block': ({ shown, blocked }) => remove(shown.journals, blocked.journals.at(-1)),
+    'a block that nobody decided': ({ blocked }) => (find(blocked.cases, { kind: 'review' }).decisions = []),
+    'blocked money with no open case': ({ blocked }) =>
+      (find(blocked.cases, { kind: 'funds_blocked' }).status = 'resolved'),
+    'a release by one person': ({ released }) => find(released.cases, { kind: 'funds_blocked' }).decisions.pop(),
+  },
   'every accepted transfer exists and has ended': {
     'a lost transfer': ({ shown, paid }) => remove(shown.transfers, paid.transfer),
     'a stuck transfer': ({ paid }) => (paid.transfer.status = 'processing'),

@@ -1,4 +1,4 @@
-import { forEachTransfer, sum, units } from './dossier.ts'
+import { blockedOf, forEachTransfer, sum, units } from './dossier.ts'
 
 const balanceOf = ({ balances }, name) =>
   sum(balances.filter(({ account }) => account === name).map(({ balance }) => units(balance)))
@@ -19,7 +19,8 @@ export const witnessRules = {
     )
     for (const { id, deposited } of told.accounts) {
       const spent = paid.filter(({ order }) => order?.accountId === id).map(({ order }) => units(order.send.amount))
-      const due = units(deposited) - sum(spent)
+      const blocked = dossiers.filter(({ transfer }) => transfer.account_id === id).map(blockedOf)
+      const due = units(deposited) - sum(spent) - sum(blocked)
       const { available, posted } = shown.accounts.find((account) => account.id === id).balance
       if (units(available.amount) !== due || units(posted.amount) !== due) {
         yield `${id} should have ${due} minor units, and has ${available.amount} available of ${posted.amount}`

@@ -152,6 +152,31 @@ export const paths = {
     },
   },
 
+  block: {
+    'blocked, and released': {
+      ends: 'rejected',
+      async play({ sweep, send, reachCase, decide, reach, release }) {
+        await send('Test Sanctioned')
+        const review = await reachCase('review')
+        sweep()
+        await decide(review, 'block')
+        await reach(refunded)
+        await release(await reachCase('funds_blocked'))
+      },
+    },
+    'blocked once it was cancelled': {
+      ends: 'compensated',
+      async play({ sweep, send, reachCase, cancel, decide, reach }) {
+        await send('Test Sanctioned')
+        const review = await reachCase('review')
+        await cancel()
+        await reach(refunded)
+        sweep()
+        await decide(review, 'block')
+      },
+    },
+  },
+
   freeze: {
     'frozen before anything is posted': {
       ends: 'completed',

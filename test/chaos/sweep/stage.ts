@@ -45,8 +45,9 @@ export async function openStage() {
   lookout = createLookout(sql, () => controls.blockAt('latest'))
   const { runJob, runTask } = await takeTurns(sandbox.services, sql, tripwire)
   const whilePending = () => runJob().then(() => tripwire.nameTurn('cancel'))
-  const [client, approver] = [sandbox.keys.operator, sandbox.keys.approver].map((apiKey) =>
-    createClient({ pickUrl: () => sandbox.url, apiKey, timeoutMs: 60_000, pauseMs: 0, whilePending }),
+  const officer = await sandbox.post('/sandbox/keys', { name: 'Second officer', roles: ['compliance'] })
+  const [client, approver, secondOfficer] = [sandbox.keys.operator, sandbox.keys.approver, officer.secret].map(
+    (apiKey) => createClient({ pickUrl: () => sandbox.url, apiKey, timeoutMs: 60_000, pauseMs: 0, whilePending }),
   )
   const office = createBackOffice({ told: client.told, operator: client, approver, controls, sql })
   const sender = (country) => client.openAccount(country, { name: 'Lena Vogt', country, currency: 'EUR' }, '100000.00')
@@ -139,6 +140,11 @@ export async function openStage() {
       decide(item, decision) {
         tripwire.nameTurn('decision')
         return client.decide(item, { decision })
+      },
+      async release(item) {
+        tripwire.nameTurn('release')
+        for (const person of [client, secondOfficer]) await person.decide(item, { decision: 'release' })
+        if ((await sandbox.get(`/v1/cases/${item.id}`)).status === 'open') throw new Error('It is still blocked.')
       },
       untilRepaid: () =>
         until(

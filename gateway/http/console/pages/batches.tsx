@@ -18,7 +18,7 @@ import {
   sequencesOfBatch,
   sequencesWithStatus,
 } from '../../../records/batches.ts'
-import { refundsInSuspense } from '../../../records/cases.ts'
+import { blockedRefunds, refundsInSuspense } from '../../../records/cases.ts'
 import { listDrafts } from '../../../records/drafts.ts'
 import { countRetried, stopKinds } from '../../../records/transfers/lineage.ts'
 import { statuses } from '../../../records/transfers/transfer.ts'
@@ -167,6 +167,7 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
   const { paid, open, unpaid } = outcomes
   const { firstSequence: first } = batch
   const inSuspense = [...(await refundsInSuspense(db))].filter((each) => each >= first && each < first + size).length
+  const withheld = [...(await blockedRefunds(db))].filter((each) => each >= first && each < first + size).length
   const refunding = counts.compensating + counts.compensation_failed
   const { rows: sequences, pager } = await paged(
     context,
@@ -228,6 +229,9 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
           <a href="/console/cases">its case</a> is decided.
         </Notice>
       )}
+      {withheld > 0 && (
+        <Notice tone="warn" title={`Compliance withholds ${counted(withheld, 'refund')} from the account.`} />
+      )}
       <progress aria-label="Payments that have ended" max={size} value={size - open} />
       <div class="columns four">
         <Tile label="Paid" note={`of ${counted(size, 'payment')}`}>
@@ -239,7 +243,10 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
         >
           {grouped(open)}
         </Tile>
-        <Tile label="Not paid" note={unpaid > 0 && inSuspense === 0 && 'The account has the money back, with the fees'}>
+        <Tile
+          label="Not paid"
+          note={unpaid > 0 && inSuspense + withheld === 0 && 'The account has the money back, with the fees'}
+        >
           {grouped(unpaid)}
         </Tile>
         <Tile label="Total accepted" note={['from ', <Customer id={batch.accountId} name={batch.accountName} />]}>

@@ -1,7 +1,8 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
-import { allowedDecisions, isBreakUnresolved, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
+import { allowedDecisions } from '../../../operations/decisions.ts'
+import { isBreakUnresolved, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
 import { readReviews, reviewKinds } from '../../../operations/reviews.ts'
 import { Problem } from '../../../platform/problem.ts'
 import { type Case, caseId, type Decision, findCase } from '../../../records/cases.ts'
@@ -13,6 +14,7 @@ import type { Form } from '../read-input.ts'
 import { type Flash, submit } from '../submit.ts'
 import { Card, Empty, Facts, Heading, Notice } from '../ui/blocks.tsx'
 import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case-facts.tsx'
+import { effectsOf } from '../ui/decision-effects.ts'
 import { evidence } from '../ui/evidence.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { type Html, inWords } from '../ui/html.ts'
@@ -22,36 +24,6 @@ import { MatchCard } from '../ui/review.tsx'
 import { Text, Time } from '../ui/values.tsx'
 import { inContext } from './cases.tsx'
 import { missing } from './error.tsx'
-
-const usualEffects: Record<Decision, string> = {
-  approve: 'The transfer goes on, and these matches are cleared for this party.',
-  reject: 'The transfer ends, and the sender’s money is released.',
-  unfreeze: 'The account is unfrozen, and its transfers go on.',
-  retry: 'The gateway tries the step again.',
-  refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
-  paid: 'The provider confirms that it paid. The transfer completes.',
-  escalate: 'For a provider that will not be back: each of its payouts gets a case, to be refunded or marked paid.',
-  mend: 'The gateway puts it right.',
-  explain: 'The books are right as they stand. The break ends, unless its difference changes, and nothing is booked.',
-  acknowledge: 'The case closes, and nothing else changes.',
-  resume: 'The gateway starts again, if the chain and the books now agree.',
-  accept: 'New quotes use these rates.',
-}
-
-const holderEffects: Partial<Record<Decision, string>> = {
-  approve: 'These matches are cleared for this account holder.',
-  reject: 'The account is frozen.',
-}
-
-/** What each decision does, where that is unusual: the transfer has ended, or the review is only about a limit. */
-function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<Decision, string>> {
-  if (!hasEnded) return hasMatches ? {} : { approve: 'The transfer goes on.' }
-  if (!hasMatches) return { approve: usualEffects.acknowledge, reject: usualEffects.acknowledge }
-  return {
-    approve: 'These matches are cleared for this party’s later transfers. This one is not sent.',
-    reject: 'The case closes, and these matches stay in force.',
-  }
-}
 
 async function caseOf(context: ConsoleContext): Promise<Case> {
   const item = await findCase(context.var.services.db, context.req.param('id') ?? '')
@@ -103,16 +75,6 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
   } = item.evidence
   const [review] = reviewKinds.includes(kind) ? await readReviews(context.var.services, [item]) : []
   const remedy = remedyOfCase(item)
-  const breakEffects = remedy && {
-    mend: remedy.mend ?? '',
-    acknowledge: 'The case closes. The break stays, and blocks the month’s close.',
-  }
-  const ownEffects =
-    kind === 'holder_review'
-      ? holderEffects
-      : review
-        ? reviewEffects(review.matches.length > 0, hasEnded)
-        : breakEffects
   const isUndecided = allowedDecisions(item).length > 0
   const mayDecide = mayChange(context.var.caller, roleForCase(kind))
   return page(
@@ -154,7 +116,7 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
           ))}
           {isUndecided &&
             (mayDecide ? (
-              <DecisionForm item={item} filled={filledIn(form, problem)} effects={{ ...usualEffects, ...ownEffects }} />
+              <DecisionForm item={item} filled={filledIn(form, problem)} effects={effectsOf(item, review)} />
             ) : (
               <Empty>Only {roleForCase(kind)} or an operator can decide.</Empty>
             ))}

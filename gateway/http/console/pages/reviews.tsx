@@ -28,6 +28,8 @@ import { isRepeat } from './case.tsx'
 
 const tones = { fresh: 'good', ageing: 'warn', stale: 'bad' } as const
 
+const decidedAs = { approve: 'approved', reject: 'rejected', block: 'blocked' }
+
 export const reviewsPage = (context: ConsoleContext): Promise<Response> => show(context)
 
 export async function decideMany(
@@ -47,12 +49,13 @@ export async function decideMany(
       if (refusal && !isRepeat(context, await findCase(services.db, id), form))
         refused.push(`${id}: ${inPlainWords(refusal)}`)
     if (refused.length === 0) {
-      const title = `${counted(outcomes.length, 'review')} ${resolution.decision === 'approve' ? 'approved' : 'rejected'}.`
+      const title = `${counted(outcomes.length, 'review')} ${decidedAs[resolution.decision]}.`
       const ended = outcomes.filter(({ note }) => note).length
-      const detail =
-        ended > 0
-          ? `For ${grouped(ended)}, the transfer had ended already, so only the finding is recorded.`
-          : undefined
+      const exception =
+        resolution.decision === 'block'
+          ? 'the transfer no longer waited for the review, or its provider may have it. Each case says what is blocked.'
+          : 'the transfer had ended already, so only the finding is recorded.'
+      const detail = ended > 0 ? `For ${grouped(ended)}, ${exception}` : undefined
       return { to: '/console/reviews', title, detail }
     }
     const title = `${counted(outcomes.length - refused.length, 'review')} decided, and ${refused.length} refused.`
@@ -208,7 +211,8 @@ const Freshness = ({ of }: { of: keyof typeof tones }): Html => <Badge tone={ton
 
 const effects = {
   approve: 'The matches shown are cleared for each party, and the transfers that still wait go on.',
-  reject: 'The transfers end, and an account holder under review is frozen.',
+  reject: 'The transfers end, and a sender or an account holder with a match is frozen.',
+  block: 'As Reject, and the money is kept until two people release it. Only for transfers with a match or a flag.',
 }
 
 const DecisionCard = ({ filled }: { filled: Filled }): Html => (

@@ -56,6 +56,7 @@ function Outcome(result: RowResult): Html {
       {causeOf(result)}
       {progress.status === 'compensated' &&
         lineage.isPaid === null &&
+        !lineage.isBlocked &&
         ' It was refunded, but may yet be paid, so it is never retried.'}
       {id !== transfer.id && [' This is another try, after ', <Link to="transfer" id={transfer.id} />]}
       {waitsIn && [' Its retry waits in ', <Link to="draft" id={waitsIn} />]}

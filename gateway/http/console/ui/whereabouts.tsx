@@ -3,7 +3,8 @@
 import type { Child } from 'hono/jsx'
 import { delayMessages, estimateArrival } from '../../../operations/delays.ts'
 import type { TransferRecord } from '../../../records/transfers/read.ts'
-import { isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
+import { isMoving, isPaidAndRefunded } from '../../../records/transfers/transfer.ts'
+import { blockedOf } from '../../../saga/blocked-funds.ts'
 import { returnedPartOf } from '../../../saga/payout/returns.ts'
 import type { Settings } from '../../../saga/settings.ts'
 import type { Html } from './html.ts'
@@ -35,6 +36,14 @@ function sentence({ transfer, settings, now, isInSuspense }: WhereaboutsProps): 
   const place = `The money is ${placeOf(transfer, settings)}`
   const deadline = reviewDeadline(transfer, settings)
   const part = returnedPartOf(transfer)
+  if (progress.blockedAmount)
+    return [
+      'The transfer has ended, and ',
+      <Amount of={blockedOf(transfer)} />,
+      ' is withheld from the sender until compliance releases it.',
+    ]
+  if (progress.isBlocked && isMoving(progress.status))
+    return 'The transfer is being stopped. Unless it has been paid out, its money will be withheld from the sender.'
   if (isPaidAndRefunded(progress))
     return [name, ' was paid ', <Amount of={receive} />, ', and the sender’s refund stands. That is booked as a loss.']
   switch (progress.status) {
