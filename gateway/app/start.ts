@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events'
+import { EventEmitter, setMaxListeners } from 'node:events'
 import type { Logger } from 'pino'
 import { type Chain, type ChainOptions, createChain } from '../../chain/index.ts'
 import { createCallers } from '../operations/callers.ts'
@@ -76,6 +76,8 @@ export async function openGateway(
   await recordPartnerAddresses(db, settings.partners)
 
   const closing = new AbortController()
+  // Every call to the monitor that is under way listens to it.
+  setMaxListeners(0, closing.signal)
   const pool = openPool(closing.signal)
   const sagaServices: SagaServices = {
     db,

@@ -16,11 +16,13 @@ import { type Task, taskQueue } from '../platform/jobs.ts'
 import { cohortSizeMax } from '../records/transfers/transfer.ts'
 import { chainFollower } from '../saga/chain/follow.ts'
 import { drive, rescheduleAll } from '../saga/drive.ts'
+import { runMonitorJobs } from '../saga/monitor.ts'
 import { runOutageJobs } from '../saga/outages.ts'
 import type { OutageJob } from '../saga/queues.ts'
 import {
   type CohortJob,
   chainTask,
+  monitorQueue,
   outageQueue,
   payoutQueuePrefix,
   payoutQueues,
@@ -57,6 +59,7 @@ const isForPayouts = (queue: string): boolean => queue.startsWith(payoutQueuePre
 export async function declareQueues(services: Services): Promise<void> {
   const { jobs, settings } = services
   for (const queue of [sagaQueue, settlementQueue]) await jobs.declare(queue)
+  if (settings.monitor) await jobs.declare(monitorQueue)
   // These jobs wait on providers, which may allow one call a second.
   for (const queue of [...payoutQueues(settings), outageQueue])
     await jobs.declare(queue, { expireInSeconds: 12 * 3_600 })
@@ -82,7 +85,14 @@ export async function startWorkers(services: Services, tasks: Task[]): Promise<v
   await jobs.work(settlementQueue, { priority: 'bulk', workers: 1, batchSize: 16 }, (cohorts: CohortJob[]) =>
     handleBulk(cohorts).then(() => letCohortFill(cohorts, 400)),
   )
-  for (const queue of (await jobs.queues()).filter(isForPayouts)) {
+  const queues = await jobs.queues()
+  // A process that lacks the monitor works its queue too, so that transfers which wait for it get a case, and lapse.
+  if (queues.includes(monitorQueue)) {
+    const judge = (cohorts: CohortJob[]): Promise<void> => runMonitorJobs(services, cohorts)
+    await jobs.work(monitorQueue, { priority: 'normal', workers: 4, batchSize: 100 }, judge)
+    await jobs.work(monitorQueue, { priority: 'bulk', workers: 2, batchSize: 1 }, judge)
+  }
+  for (const queue of queues.filter(isForPayouts)) {
     await jobs.work(queue, { priority: 'normal', workers: 8, batchSize: 8 }, handle)
     await jobs.work(queue, { priority: 'bulk', workers: 6, batchSize: 4, jobsPerGroupMax: 2 }, handleBulk)
   }

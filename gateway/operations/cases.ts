@@ -166,6 +166,7 @@ async function carryOut(
     case 'account_frozen':
     case 'receivable_overdue':
     case 'sanctions_list':
+    case 'monitor_down':
     case 'settlement_blocked':
     case 'chain_unread':
     case 'webhook_backlog':

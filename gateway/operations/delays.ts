@@ -12,6 +12,8 @@ import type { Settings } from '../saga/settings.ts'
 
 export const delayMessages = {
   in_review: 'The transfer is being checked by a person.',
+  checking:
+    'A routine check of the transfer is taking longer than usual. It goes on by itself, and can be cancelled until then.',
   account_frozen: 'The account is frozen. The transfer goes on when it is unfrozen.',
   settlement: 'The money is taking longer than usual to reach the payout partner.',
   paused:
@@ -48,6 +50,7 @@ const delayCodes: Record<WaitCause, Delay['code'] | null> = {
   no_answer: 'provider_slow',
   limit_reached: 'limit_reached',
   in_review: 'in_review',
+  monitor: 'checking',
   screening: null,
   next_file: null,
   resuming: null,

@@ -108,7 +108,8 @@ async function approve(
   if (step === 'screen') {
     const overLimit = reasons.includes('over_transfer_limit') || reasons.includes('over_daily_limit')
     const waiver = overLimit && { limitsWaived: true as const }
-    await commit.save([amend(transfer, { status: 'processing', dueAt: dueNow, ...waiver }, now, 'approved')])
+    const judged = reasons.includes('monitor_flagged') && { monitor: 'clear' as const }
+    await commit.save([amend(transfer, { status: 'processing', dueAt: dueNow, ...waiver, ...judged }, now, 'approved')])
     return undefined
   }
   // A transfer with an operator's verdict keeps the time at which that is to be carried out.

@@ -12,6 +12,7 @@ export const decisionsByKind = {
   review: ['approve', 'reject', 'block'],
   holder_review: ['approve', 'reject'],
   funds_blocked: ['release', 'keep'],
+  monitor_down: ['acknowledge'],
   sanctions_list: ['acknowledge'],
   account_frozen: ['unfreeze'],
   compensation_refused: ['retry'],
@@ -43,6 +44,7 @@ export const complianceKinds: CaseKind[] = [
   'review',
   'holder_review',
   'funds_blocked',
+  'monitor_down',
   'sanctions_list',
   'account_frozen',
 ]

@@ -41,7 +41,7 @@ export async function drive(services: DriveServices, jobs: CohortJob[], priority
   services.foreground.remove(singles.filter(({ progress }) => progress.step === last).map(({ sequence }) => sequence))
 }
 
-async function readDue({ db, now, cohortCache }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {
+export async function readDue({ db, now, cohortCache }: DriveServices, jobs: CohortJob[]): Promise<Transfer[]> {
   const dueBy = Math.max(now().getTime(), ...jobs.map((job) => job.dueAt))
   const cached = jobs.map(({ id = '' }) => cohortCache.get(id))
   // A job that fails is tried again, and must then read what its first try committed.

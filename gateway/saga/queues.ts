@@ -4,7 +4,7 @@ import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import type { NewJob, Priority } from '../platform/jobs.ts'
 import type { ProviderId } from '../records/providers.ts'
-import { cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
+import { awaitsMonitor, cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import type { SagaServices } from './services.ts'
 import { type Corridor, offeredRails, type Settings } from './settings.ts'
 
@@ -19,6 +19,8 @@ export interface CohortJob {
 // Each thing that a step can wait for has its own queue, so a slow node or provider delays nothing else.
 export const sagaQueue = 'saga'
 export const settlementQueue = 'settlements'
+/** It exists only in a deployment that has had a monitor. */
+export const monitorQueue = 'monitor'
 export const payoutQueuePrefix = 'payout-'
 
 type Corridors = Pick<Settings, 'rails' | 'corridors'>
@@ -49,6 +51,7 @@ export type OutageJob = { kind: 'wake' } | ({ kind: 'probe'; downSince: number; 
 /** Every queue whose jobs move transfers. */
 export const transferQueues = (settings: Corridors): string[] => [
   sagaQueue,
+  monitorQueue,
   settlementQueue,
   ...payoutQueues(settings),
   outageQueue,
@@ -57,7 +60,9 @@ export const transferQueues = (settings: Corridors): string[] => [
 /** The repeated task that sends, follows and books settlements. */
 export const chainTask = 'chain'
 
-function queueOf({ rail, progress: { status, step } }: Transfer, ofRails: Map<RailName, string>): string {
+function queueOf({ rail, progress }: Transfer, ofRails: Map<RailName, string>): string {
+  const { status, step } = progress
+  if (awaitsMonitor(progress)) return monitorQueue
   if (status === 'compensating') return sagaQueue
   // A rail that only other processes offer has some queue that they work too.
   if (step === 'payout') return ofRails.get(rail) ?? (ofRails.values().next().value as string)
@@ -127,7 +132,8 @@ function cohortsOf(transfers: Transfer[], notBefore: number, settings: Corridors
     const owner = groupOf(transfer)
     const group = isBulk(transfer, groupSizes.get(owner) as number) ? owner : undefined
     // A call to the vault pays one partner, and a round of submissions is for one rail. A job that has only one is the least work.
-    const route = queue === settlementQueue ? group && transfer.partner : queue !== sagaQueue && transfer.rail
+    const route =
+      queue === settlementQueue ? group && transfer.partner : queue.startsWith(payoutQueuePrefix) && transfer.rail
     const key = `${queue} ${dueAt} ${group} ${route}`
     let cohort = filling.get(key)
     if (!cohort || cohort.transfers.length === cohortSizeMax) {

@@ -48,6 +48,7 @@ const summaries: Partial<Record<ScreeningReason, string>> = {
   name_match: 'A name resembles an entry on a sanctions list.',
   account_flagged:
     'Another transfer to this account resembled an entry on a sanctions list, and has not been approved.',
+  monitor_flagged: 'Your monitoring system asked for a review.',
   over_transfer_limit: 'The transfer is over the account’s limit for one transfer.',
   over_daily_limit: 'The transfer takes the account over its limit for one day.',
 }
@@ -108,6 +109,7 @@ export async function screenCohort(
       matches: matchesOf(open),
       clearedMatches: matchesOf(all.filter((hit) => !open.includes(hit))),
       accountFlagged: flagged.has(transfer.id),
+      monitorFlagged: progress.monitor === 'review',
       overTransferLimit: exceeds(send.amount, sender.perTransferMax),
       overDailyLimit: exceeds(sent.get(sequence) ?? 0n, sender.perDayMax),
     }

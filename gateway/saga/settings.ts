@@ -1,9 +1,10 @@
 import type { Address } from 'viem'
 import type { ChainOptions } from '../../chain/index.ts'
 import type { Currency } from '../../ledger/index.ts'
-import type { Rail, RailName, RailRegistry, RailRules } from '../../rails/index.ts'
+import type { Rail, RailName, RailRegistry, RailRules, SenderDetails } from '../../rails/index.ts'
 import { dayMs, hourMs, minuteMs } from '../platform/calendar.ts'
 import type { Prices, SendCurrency } from '../pricing/price.ts'
+import type { TransferRecord } from '../records/transfers/read.ts'
 
 export interface PayoutRoute {
   partner: string
@@ -34,6 +35,20 @@ export interface ListSource {
   addresses?: string
   headers?: Record<string, string>
 }
+
+export type MonitorVerdict = 'clear' | 'review'
+
+export interface Monitored {
+  transfer: TransferRecord
+  /** Their document's number is still sealed. */
+  sender: SenderDetails
+}
+
+/** Calls the configuration's `monitor`. That is the user's code, so its answer may be anything. */
+export type AskMonitor = (
+  cohort: Monitored[],
+  context: { signal: AbortSignal; settings: Settings; now: Date },
+) => Promise<unknown>
 
 /** The figures that an operator may change. */
 export interface Policy {
@@ -71,6 +86,8 @@ export interface Policy {
   ownReviewsAllowed: boolean
   /** From this many euro cents, a payment must have all that the Travel Rule asks for. Null leaves it to the adapters. */
   detailsRequiredFromEurCents: bigint | null
+  monitor?: AskMonitor
+  monitorTimeoutMs: number
   /** Personal data cannot be erased before it is this old. */
   legalRetentionMs: number
   /** What reports are in by default, and what unrealised FX is booked in. */
@@ -133,6 +150,7 @@ export const defaultPolicy: Policy = {
   webhooksMayBePrivate: false,
   ownReviewsAllowed: false,
   detailsRequiredFromEurCents: null,
+  monitorTimeoutMs: 10_000,
   reportingCurrency: 'EUR',
   // Five years, wherever the leap days fall.
   legalRetentionMs: 1_827 * dayMs,

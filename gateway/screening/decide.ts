@@ -5,6 +5,7 @@ export type ScreeningReason =
   | 'match_cleared'
   | 'name_match'
   | 'account_flagged'
+  | 'monitor_flagged'
   | 'name_not_comparable'
   | 'name_too_broad'
   | 'no_list'
@@ -40,6 +41,8 @@ export interface Findings {
   clearedMatches: PartyMatch[]
   /** Another transfer to the recipient's account, under whatever name, had a match that nobody has approved. */
   accountFlagged: boolean
+  /** The firm's own monitor asked for a review, and nobody has approved it. */
+  monitorFlagged: boolean
   overTransferLimit: boolean
   overDailyLimit: boolean
 }
@@ -74,6 +77,7 @@ export function doubts(findings: Findings): ScreeningReason[] {
     ['name_match', findings.matches.length > 0],
     ['account_flagged', findings.accountFlagged],
     ['name_too_broad', findings.nameTooBroad],
+    ['monitor_flagged', findings.monitorFlagged],
     ['over_transfer_limit', findings.overTransferLimit],
     ['over_daily_limit', findings.overDailyLimit],
   ]

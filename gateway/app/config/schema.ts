@@ -5,6 +5,7 @@ import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
 import { address, between, euroCents, hasMethods, wholeBetween } from './fields.ts'
+import type { Monitor } from './monitor.ts'
 import { railsSchema } from './rails.ts'
 import { simulatorSchema } from './simulator.ts'
 
@@ -160,6 +161,11 @@ export const configSchema = z.strictObject({
   webhooksMayBePrivate: z.boolean().optional(),
   ownReviewsAllowed: z.boolean().optional(),
   detailsRequiredFromEur: euroCents.optional(),
+  /** Your own monitoring system. No transfer is screened or paid until it has given its verdict. */
+  monitor: z
+    .custom<Monitor>((value) => typeof value === 'function', 'Give a function: (transfers, { signal }).')
+    .optional(),
+  monitorTimeoutSeconds: between(0.1, 30, 'seconds').optional(),
   reportingCurrency: z.enum(sendCurrencies).optional(),
   legalRetentionDays: days,
   eraseAfterDays: days,

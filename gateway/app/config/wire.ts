@@ -14,6 +14,7 @@ import {
   type Policy,
 } from '../../saga/settings.ts'
 import type { Wiring } from '../start.ts'
+import { askerOf } from './monitor.ts'
 import { registryOf } from './rails.ts'
 import type { ServeConfig } from './read-config.ts'
 import type { ConfigFile, SandboxConfigFile } from './schema.ts'
@@ -87,6 +88,8 @@ export const policyOf = (file: SandboxConfigFile, defaults: Policy): Policy => (
   webhooksMayBePrivate: file.webhooksMayBePrivate ?? defaults.webhooksMayBePrivate,
   ownReviewsAllowed: file.ownReviewsAllowed ?? defaults.ownReviewsAllowed,
   detailsRequiredFromEurCents: file.detailsRequiredFromEur ?? null,
+  monitor: file.monitor && askerOf(file.monitor),
+  monitorTimeoutMs: inMs(file.monitorTimeoutSeconds, defaults.monitorTimeoutMs),
   reportingCurrency: file.reportingCurrency ?? defaults.reportingCurrency,
   legalRetentionMs: file.legalRetentionDays === undefined ? defaults.legalRetentionMs : file.legalRetentionDays * dayMs,
   eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,

@@ -155,9 +155,9 @@ export async function insertTransfers(
       })}
       returning sequence
     )
-    insert into gateway.progress (sequence, revision, version, status, step, due_at, payout, timeline)
+    insert into gateway.progress (sequence, revision, version, status, step, due_at, payout, details, timeline)
     select sequence, 0, ${progress.version}, ${progress.status}, ${progress.step}, ${progress.dueAt}, 'unsent',
-      ${encodeTimeline(unsavedTimeline, now)}
+      ${detailsOrNull(progress)}::text::jsonb, ${encodeTimeline(unsavedTimeline, now)}
     from inserted`)
 }
 

@@ -90,6 +90,7 @@ export type WaitCause =
   | 'settlement'
   | 'resuming'
   | 'next_file'
+  | 'monitor'
 
 /** Set while a step waits to be tried again. */
 export interface Retry {
@@ -122,6 +123,8 @@ export class ProgressDetails {
   verdict?: Verdict
   /** An operator has accepted this transfer although it is over a limit. */
   limitsWaived?: true
+  /** Until it has passed `screen`: that the monitor must judge it, or its verdict. An approval makes that `clear`. */
+  monitor?: 'due' | 'clear' | 'review'
   /** Earlier settlements that reverted or lost their nonce. */
   failedSettlements?: number[]
   retry?: Retry
@@ -170,6 +173,8 @@ export const dueNow = 0
 export const cohortSizeMax = 500
 
 export const isMoving = (status: Status): boolean => status === 'processing' || status === 'compensating'
+
+export const awaitsMonitor = ({ monitor, status }: Progress): boolean => monitor === 'due' && status === 'processing'
 
 /** The recipient has the money, and the sender has it back or soon will. */
 export const isPaidAndRefunded = ({ status, payout }: Progress): boolean =>

@@ -25,7 +25,9 @@ export const hold: DatabaseStep = {
   name: 'hold',
   needs: 'database',
 
-  execute: async (cohort) => allDone(cohort),
+  // The transfer itself says that it must be judged, so that a process which lacks the monitor cannot pay it.
+  execute: async (cohort, { settings }) =>
+    settings.monitor ? cohort.map(() => ({ ...done, record: { monitor: 'due' } })) : allDone(cohort),
 
   book: (cohort, { tx, chart }) => placeHolds(tx, holdsOf(cohort, chart)),
 
