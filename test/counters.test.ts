@@ -11,7 +11,7 @@ const narrow = {
     ledger.movement.account ledger.recount.account gateway.account.number gateway.account_day.account gateway.batch.account
     gateway.batch_draft.account gateway.column_mapping.account gateway.day_total.account gateway.event.account
     gateway.funding.account gateway.retention.account gateway.sanctions_list.holders_screened_to gateway.transfer.account
-    gateway.unpaid_transfer.account gateway.flag.sender`,
+    gateway.unpaid_transfer.account gateway.flag.sender gateway.watched_transfer.account`,
   'one for each key, uploaded file or version of a list': `
     gateway.api_key.number gateway.batch.created_by gateway.transfer.created_by gateway.batch_draft.number
     gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version
@@ -26,6 +26,7 @@ const narrow = {
     gateway.bank_statement.entry_count gateway.sanctions_list.entry_count gateway.sanctions_list.name_count
     gateway.bank_account.next_page gateway.bank_statement.next_page
     gateway.webhook_delivery.failures gateway.webhook_delivery.replays`,
+  'a hash of twenty bits': 'gateway.watched_transfer.bucket',
   'starts again at each success': 'gateway.rate_feed.failures',
   'a setting, or one for each connection': `
     gateway.api_key.requests_per_second gateway.deployment.chain_id gateway.account_price.fee_basis_points

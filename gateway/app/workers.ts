@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { eventJson } from '../http/schemas/events.ts'
+import { activityTasks } from '../operations/activity/watch.ts'
 import { batchFinishingTask } from '../operations/batch-results.ts'
 import { draftExpiryTask } from '../operations/drafts/approve.ts'
 import { erasureTasks } from '../operations/erasures.ts'
@@ -47,6 +48,7 @@ export function tasksOf(services: Services): Task[] {
     ...reconciliationTasks(services),
     ...erasureTasks(services),
     ...upkeepTasks(services),
+    ...activityTasks(services),
     barredPartnersTask(services),
     { name: 'receivables', everyMs: 60_000, followsClock: true, run: () => reportOverdue(services) },
     ...rateTasks(services),

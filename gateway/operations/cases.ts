@@ -18,6 +18,7 @@ import type { Commit } from '../saga/step.ts'
 import { changeFreeze } from './accounts.ts'
 import { requireSecondPerson } from './approval.ts'
 import { decideBlockedFunds, type Effect } from './blocked-funds.ts'
+import { freezeByDecision } from './compliance-freeze.ts'
 import { allowedDecisions } from './decisions.ts'
 import { decideHolderReview } from './holder-reviews.ts'
 import { acceptRates } from './rates.ts'
@@ -135,6 +136,14 @@ async function carryOut(
   switch (kind) {
     case 'holder_review':
       return decideHolderReview(item, resolution, commit)
+    case 'suspicious_activity':
+      if (resolution.decision !== 'freeze') return undefined
+      return freezeByDecision(
+        (await findAccount(commit.tx, item.subject)) as Account,
+        resolution,
+        services.jobs,
+        commit,
+      )
     case 'compensation_refused':
       await assertUnfrozen(subject(), commit)
       return commit.save([amend(subject(), { status: 'compensating', dueAt: dueNow }, commit.now, 'resumed')])

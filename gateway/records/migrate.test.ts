@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { migrateLedger } from '../../ledger/index.ts'
 import { openDatabase } from '../../test/support/database.ts'
 import { createKeyring } from '../platform/keyring.ts'
+import { hasUnwatched } from './activity.ts'
 import { listCases } from './cases.ts'
 import { drafts } from './drafts.ts'
 import { migrateAll } from './migrate.ts'
@@ -104,6 +105,10 @@ test('a match that names no list is OFAC’s, and a screening still cannot be ed
 test('the last reconciliation was a full one, and the next starts from the beginning', async () => {
   expect(await lastReconciliation(db)).toEqual({ ...lastRun, ended: [], unchecked: [], full: true })
   expect(await readCheckpoint(db)).toEqual(noCheckpoint())
+})
+
+test('transfers from before the watch for suspicious activity are not watched', async () => {
+  expect(await hasUnwatched(db)).toBe(false)
 })
 
 test('a draft’s layout has no remembered choice', async () => {

@@ -5,6 +5,7 @@ import type { Rail, RailName, RailRegistry, RailRules, SenderDetails } from '../
 import { dayMs, hourMs, minuteMs } from '../platform/calendar.ts'
 import type { Prices, SendCurrency } from '../pricing/price.ts'
 import type { TransferRecord } from '../records/transfers/read.ts'
+import { type ActivityThresholds, defaultThresholds } from '../screening/activity.ts'
 
 export interface PayoutRoute {
   partner: string
@@ -88,6 +89,8 @@ export interface Policy {
   detailsRequiredFromEurCents: bigint | null
   monitor?: AskMonitor
   monitorTimeoutMs: number
+  /** Null turns the watch off. */
+  suspiciousActivity: ActivityThresholds | null
   /** Personal data cannot be erased before it is this old. */
   legalRetentionMs: number
   /** What reports are in by default, and what unrealised FX is booked in. */
@@ -151,6 +154,7 @@ export const defaultPolicy: Policy = {
   ownReviewsAllowed: false,
   detailsRequiredFromEurCents: null,
   monitorTimeoutMs: 10_000,
+  suspiciousActivity: defaultThresholds,
   reportingCurrency: 'EUR',
   // Five years, wherever the leap days fall.
   legalRetentionMs: 1_827 * dayMs,

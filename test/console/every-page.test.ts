@@ -3,7 +3,7 @@ import { sandboxConsole } from '../../gateway/app/sandbox/console.ts'
 import { consoleRoutes } from '../../gateway/http/console/index.ts'
 import { axeFindings, cutOff, findChromium, launchBrowser, missedByKeyboard, openPage } from '../support/browser.ts'
 import { startTestSandbox } from '../support/sandbox.ts'
-import { longName, stagePages } from './stage.ts'
+import { longName, stagePages, stageSuspiciousActivity } from './stage.ts'
 
 const chromium = findChromium()
 const slowMs = 400_000
@@ -15,12 +15,14 @@ let sandbox, pages
 beforeAll(async () => {
   sandbox = await startTestSandbox({
     partnersRepay: false,
+    config: { suspiciousActivity: { namesPerAccount: 2 } },
     // Names has a form only where a provider can look one up.
     rewire({ settings }) {
       settings.corridors.nip.rail.lookUpName = async () => ({ kind: 'found', name: longName })
     },
   })
   pages = await stagePages(sandbox)
+  pages['/cases/:id'].push(await stageSuspiciousActivity(sandbox))
 }, slowMs)
 afterAll(() => sandbox?.stop())
 

@@ -129,3 +129,13 @@ export async function stagePages(sandbox) {
     '/accounts/:id/money': [`/accounts/${account}/money`],
   }
 }
+
+/** For a sandbox in which two names make an account suspicious. Gives the path of the case. */
+export async function stageSuspiciousActivity(sandbox) {
+  const account = await sandbox.fundedAccount()
+  for (const name of [longName, 'Baraka Mwangi'])
+    await sandbox.send(account, { recipient: { name, phone: '+254733000110' } })
+  await sandbox.advance(1)
+  const [{ id }] = await sandbox.openCases('kind=suspicious_activity')
+  return `/cases/${id}`
+}

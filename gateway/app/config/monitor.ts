@@ -26,7 +26,7 @@ export type Monitor = (
   options: { signal: AbortSignal },
 ) => readonly MonitorVerdict[] | Promise<readonly MonitorVerdict[]>
 
-const senderJson = ({ address, document, ...sender }: SenderDetails): MonitoredSender => ({
+const senderJson = ({ address, document, phone, ...sender }: SenderDetails): MonitoredSender => ({
   name: sender.name,
   type: sender.type,
   country: sender.country,
@@ -42,7 +42,7 @@ const senderJson = ({ address, document, ...sender }: SenderDetails): MonitoredS
   document: document ? { type: document.type } : null,
   nationality: sender.nationality ?? null,
   birth_place: sender.birthPlace ?? null,
-  phone: sender.phone ?? null,
+  phone: phone ?? null,
   registration_number: sender.registrationNumber ?? null,
   lei: sender.lei ?? null,
 })

@@ -4,6 +4,7 @@ import { callbackKeysFault, detailNames, type Rail } from '../../../rails/index.
 import { sendCurrencies } from '../../pricing/price.ts'
 import type { ListUrls } from '../../saga/settings.ts'
 import { listName } from '../../screening/lists/list-file.ts'
+import { activitySchema } from './activity.ts'
 import { address, between, euroCents, hasMethods, wholeBetween } from './fields.ts'
 import type { Monitor } from './monitor.ts'
 import { railsSchema } from './rails.ts'
@@ -166,6 +167,7 @@ export const configSchema = z.strictObject({
     .custom<Monitor>((value) => typeof value === 'function', 'Give a function: (transfers, { signal }).')
     .optional(),
   monitorTimeoutSeconds: between(0.1, 30, 'seconds').optional(),
+  suspiciousActivity: activitySchema.optional(),
   reportingCurrency: z.enum(sendCurrencies).optional(),
   legalRetentionDays: days,
   eraseAfterDays: days,

@@ -90,6 +90,7 @@ export const policyOf = (file: SandboxConfigFile, defaults: Policy): Policy => (
   detailsRequiredFromEurCents: file.detailsRequiredFromEur ?? null,
   monitor: file.monitor && askerOf(file.monitor),
   monitorTimeoutMs: inMs(file.monitorTimeoutSeconds, defaults.monitorTimeoutMs),
+  suspiciousActivity: file.suspiciousActivity === undefined ? defaults.suspiciousActivity : file.suspiciousActivity,
   reportingCurrency: file.reportingCurrency ?? defaults.reportingCurrency,
   legalRetentionMs: file.legalRetentionDays === undefined ? defaults.legalRetentionMs : file.legalRetentionDays * dayMs,
   eraseAfterMs: file.eraseAfterDays === undefined ? null : file.eraseAfterDays * dayMs,

@@ -184,6 +184,7 @@ const sandboxPolicy: Policy = {
   statementEveryMs: 5_000,
   webhooksMayBePrivate: true,
   ownReviewsAllowed: true,
+  suspiciousActivity: null,
 }
 
 function sandboxWiring(

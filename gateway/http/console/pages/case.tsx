@@ -1,5 +1,6 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
+import { readFindings } from '../../../operations/activity/cases.ts'
 import { type CaseServices, isMoot, resolveCase } from '../../../operations/cases.ts'
 import { allowedDecisions } from '../../../operations/decisions.ts'
 import { isBreakUnresolved, remedyOfCase } from '../../../operations/reconciliation/remedies.ts'
@@ -17,6 +18,7 @@ import { CaseBadge, CaseFacts, type CaseInContext, overruling } from '../ui/case
 import { effectsOf } from '../ui/decision-effects.ts'
 import { evidence } from '../ui/evidence.tsx'
 import { type Filled, filledIn, Input, ReasonField, refusalNotice } from '../ui/fields.tsx'
+import { FindingCard } from '../ui/findings.tsx'
 import { type Html, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
 import { RemedyCard } from '../ui/remedy.tsx'
@@ -74,6 +76,7 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
     ...ofReview
   } = item.evidence
   const [review] = reviewKinds.includes(kind) ? await readReviews(context.var.services, [item]) : []
+  const findings = kind === 'suspicious_activity' ? await readFindings(db, item) : undefined
   const remedy = remedyOfCase(item)
   const isUndecided = allowedDecisions(item).length > 0
   const mayDecide = mayChange(context.var.caller, roleForCase(kind))
@@ -92,15 +95,19 @@ async function show(context: ConsoleContext, item: Case, form: Form = {}, proble
       {review?.matches.map((match) => (
         <MatchCard review={review} match={match} />
       ))}
+      {findings?.map((finding) => (
+        <FindingCard of={finding} rails={settings.rails} />
+      ))}
       {remedy && isBreakUnresolved(item) && <RemedyCard item={item} remedy={remedy} mayAct={mayDecide} />}
       <div class="columns two">
         <Card title="Evidence" aside={<span class="id">{caseId(item)}</span>}>
           <CaseFacts of={detailed} settings={settings} />
-          {evidence(
-            review
-              ? { ...ofReview, reasons: review.reasons.map(inWords), flagged_by: review.flaggedBy }
-              : item.evidence,
-          )}
+          {!findings &&
+            evidence(
+              review
+                ? { ...ofReview, reasons: review.reasons.map(inWords), flagged_by: review.flaggedBy }
+                : item.evidence,
+            )}
         </Card>
         <Card title="Decision">
           {decisions.map(({ decision, reason, by, at, note }) => (

@@ -10,6 +10,7 @@ const usualEffects: Record<Decision, string> = {
   block: 'The transfer ends, and its money is kept from the sender until two people release it.',
   release: 'You propose to give the money back to the sender. A second person must agree.',
   keep: 'The proposal is dropped, and the money stays blocked.',
+  freeze: 'The sender’s account is frozen, and its transfers that no provider has yet wait.',
   unfreeze: 'The account is unfrozen, and its transfers go on.',
   retry: 'The gateway tries the step again.',
   refund: 'The provider confirms that it did not and will not pay. The sender is refunded.',
@@ -42,6 +43,8 @@ function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<D
 /** What each decision would do to this case, in a sentence or two. */
 export function effectsOf(item: Case, review: Review | undefined): Record<Decision, string> {
   if (item.kind === 'holder_review') return { ...usualEffects, ...holderEffects }
+  if (item.kind === 'suspicious_activity')
+    return { ...usualEffects, acknowledge: 'The case closes, and these transfers do not open another.' }
   if (review) {
     const effects = { ...usualEffects, ...reviewEffects(review.matches.length > 0, isMoot(item, review.transfer)) }
     const freeze = isOfSender(review) ? ' The sender’s account is frozen.' : ''

@@ -11,14 +11,17 @@ export const TransferTable = ({
   rails,
   rows,
   empty,
+  label = 'Table of transfers',
 }: {
   rails: RailRegistry
   rows: TransferRecord[]
   empty: Child
+  /** Each table on a page needs its own. */
+  label?: string
 }): Html => (
   <Table
     layout="stacked transfers"
-    label="Table of transfers"
+    label={label}
     rows={rows}
     empty={empty}
     columns={[
