@@ -129,6 +129,10 @@ test('a match on the sender freezes them, with a line in the audit log', async (
   expect(await sandbox.all(`/v1/audit-log?subject=${account}&action=account.freeze`)).toMatchObject([{ reason }])
 })
 
-test('the books reconcile with money blocked', async () => {
+test('blocked money is no break, and no obstacle to the month’s close', async () => {
   expect(await sandbox.get('/v1/reconciliation')).toMatchObject({ breaks: [] })
+  const month = sandbox.clock.now().toISOString().slice(0, 7)
+  await sandbox.advance(33 * 86_400)
+  const { body } = await sandbox.request('POST', `/v1/periods/${month}/close`)
+  expect(body.errors.map(({ field }) => field)).toEqual(['statements'])
 })

@@ -212,7 +212,8 @@ const Freshness = ({ of }: { of: keyof typeof tones }): Html => <Badge tone={ton
 const effects = {
   approve: 'The matches shown are cleared for each party, and the transfers that still wait go on.',
   reject: 'The transfers end, and a sender or an account holder with a match is frozen.',
-  block: 'As Reject, and the money is kept until two people release it. Only for transfers with a match or a flag.',
+  block:
+    'Transfers with a match or a flag end, and their money is kept until two people release it. A matched sender is frozen.',
 }
 
 const DecisionCard = ({ filled }: { filled: Filled }): Html => (
