@@ -105,7 +105,7 @@ test('a blocked row is not retried until it is released, and the console says wh
   await sandbox.ended(transfer.id)
 
   const retry = () => sandbox.request('POST', `/v1/batches/${batch.id}/retry`, { include: ['rejected'] })
-  expect((await retry()).body.code).toBe('nothing_to_retry')
+  expect((await retry()).body).toMatchObject({ code: 'nothing_to_retry', detail: expect.stringContaining('withheld') })
   expect(await sandbox.get(`/v1/batches/${batch.id}/results.csv`)).toMatch(/,no,.*Its refund is withheld/)
   expect((await ada.get(`/transfers/${transfer.id}`)).text).toContain('is withheld from the sender')
   expect((await ada.get(`/batches/${batch.id}`)).text).not.toContain('has the money back')

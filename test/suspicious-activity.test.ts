@@ -115,6 +115,18 @@ test('sums just under the amount from which details are required are found in an
   expect(rulesOf(cases)).toEqual([['just_under_limit']])
 })
 
+test('a sender cannot be erased while their case is open', async () => {
+  const [account, wallet] = [await sandbox.fundedAccount('50.00'), accountOn.mpesa()]
+  const [item] = await casesAfter(
+    account,
+    times(5, (at) => toWallet(wallet, at)),
+  )
+  const erase = () => sandbox.request('POST', '/v1/erasures', { account_id: account, reason })
+  expect((await erase()).body).toMatchObject({ code: 'erasure_refused', detail: expect.stringContaining('open case') })
+  await decide(item, 'acknowledge')
+  expect((await erase()).body.transfers_erased).toBe(5)
+})
+
 test('a retry of the salaries that were near the limit raises nothing', async () => {
   const account = await company({ per_transfer: eur('100.00') })
   const rows = [

@@ -124,6 +124,7 @@ async function eraseAccount(tx: Database, id: string, term: Term): Promise<Erase
   refuseOpen(transfers)
   if (balance.frozen) throw refused('The account is frozen.')
   if ((await openSubjects(tx, 'holder_review')).includes(id)) throw refused('The account’s holder is under review.')
+  if ((await openSubjects(tx, 'suspicious_activity')).includes(id)) throw refused('The account has an open case.')
   if (balance.posted.amount !== 0n) throw refused('The account holds money. Pay it back, and book the withdrawal.')
   // The newest posting may be backdated, so the latest date is taken from several.
   const postings = await statement(tx, account.number, { limit: 100 })

@@ -6,8 +6,10 @@ import { type Lineage, readLineages } from '../../records/transfers/lineage.ts'
 import { findByIds } from '../../records/transfers/store.ts'
 import type { DraftFile, FileRow } from './read-file.ts'
 
-export const paidSince = ({ isPaid, latest }: Lineage): string =>
-  `${isPaid ? 'It has been paid' : 'It may yet be paid'}, as ${latest.id}.`
+export const paidSince = ({ isPaid, isBlocked, latest }: Lineage): string =>
+  isBlocked
+    ? `It was stopped, and its refund is withheld, as ${latest.id}.`
+    : `${isPaid ? 'It has been paid' : 'It may yet be paid'}, as ${latest.id}.`
 
 export const stops = { cancelled: 'It was cancelled.', rejected: 'It did not pass compliance checks.' }
 

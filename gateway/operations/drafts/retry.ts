@@ -6,7 +6,7 @@ import { draftsRetrying } from '../../records/draft-rows.ts'
 import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { readResults } from '../batch-results.ts'
-import { leftOut, stops } from './corrections.ts'
+import { leftOut, paidSince, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
 import { type PricedRow, priceAgain } from './price-rows.ts'
 
@@ -35,6 +35,7 @@ export async function retryBatch(
   for await (const { line, side, transfer, latest, lineage, waitsIn } of readResults(db, batch, failed)) {
     const { rail, send, receive, recipient, reference, externalId, metadata } = latest
     const { isPaid, stoppedBy, first, last } = lineage
+    if (lineage.isBlocked) warnings.push(leftOut(line, paidSince(lineage)))
     if (isPaid !== false || firsts.has(first.sequence)) continue
     firsts.add(first.sequence)
     if (waitsIn) otherDraft = waitsIn
