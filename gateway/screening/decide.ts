@@ -5,6 +5,7 @@ export type ScreeningReason =
   | 'match_cleared'
   | 'name_match'
   | 'account_flagged'
+  | 'monitor_flagged'
   | 'name_not_comparable'
   | 'name_too_broad'
   | 'no_list'
@@ -14,6 +15,7 @@ export type ScreeningReason =
   | 'country_blocked'
   | 'approved_by_operator'
   | 'rejected_by_operator'
+  | 'blocked_by_operator'
 
 export interface PartyMatch {
   party: 'sender' | 'recipient'
@@ -39,6 +41,8 @@ export interface Findings {
   clearedMatches: PartyMatch[]
   /** Another transfer to the recipient's account, under whatever name, had a match that nobody has approved. */
   accountFlagged: boolean
+  /** The firm's own monitor asked for a review, and nobody has approved it. */
+  monitorFlagged: boolean
   overTransferLimit: boolean
   overDailyLimit: boolean
 }
@@ -73,6 +77,7 @@ export function doubts(findings: Findings): ScreeningReason[] {
     ['name_match', findings.matches.length > 0],
     ['account_flagged', findings.accountFlagged],
     ['name_too_broad', findings.nameTooBroad],
+    ['monitor_flagged', findings.monitorFlagged],
     ['over_transfer_limit', findings.overTransferLimit],
     ['over_daily_limit', findings.overDailyLimit],
   ]

@@ -8,7 +8,7 @@ import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
 import { type RowResult, readResults } from '../batch-results.ts'
-import { leftOut, stops } from './corrections.ts'
+import { leftOut, paidSince, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
 import { requireDetails } from './details.ts'
 import { type PricedRow, priceAgain } from './price-rows.ts'
@@ -49,6 +49,7 @@ export async function retryBatch(
     const recipient = current?.rail === rail ? asPayee(current) : latest.recipient
     const [purpose, sourceOfFunds] = [latest.purpose ?? grounds.purpose, latest.sourceOfFunds ?? grounds.sourceOfFunds]
     const { isPaid, stoppedBy, first, last } = lineage
+    if (lineage.isBlocked) warnings.push(leftOut(line, paidSince(lineage)))
     if (isPaid !== false || firsts.has(first.sequence)) continue
     firsts.add(first.sequence)
     if (waitsIn) otherDraft = waitsIn

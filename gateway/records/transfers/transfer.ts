@@ -92,6 +92,7 @@ export type WaitCause =
   | 'settlement'
   | 'resuming'
   | 'next_file'
+  | 'monitor'
 
 /** Set while a step waits to be tried again. */
 export interface Retry {
@@ -115,11 +116,17 @@ export class ProgressDetails {
   failure?: Failure
   /** `refused` means that the provider would not give an attempt back. Either way nothing more is submitted. */
   cancel?: 'requested' | 'refused'
-  /** The cancel is compliance's, which has rejected the transfer in a review. */
+  /** Compliance has rejected or blocked the transfer in a review. */
   isRejected?: true
+  /** Whatever the sender would get back goes to blocked funds. Their release ends this. */
+  isBlocked?: true
+  /** What is in blocked funds now, in minor units. */
+  blockedAmount?: string
   verdict?: Verdict
   /** An operator has accepted this transfer although it is over a limit. */
   limitsWaived?: true
+  /** Until it has passed `screen`: that the monitor must judge it, or its verdict. An approval makes that `clear`. */
+  monitor?: 'due' | 'clear' | 'review'
   /** Earlier settlements that reverted or lost their nonce. */
   failedSettlements?: number[]
   retry?: Retry
@@ -168,6 +175,8 @@ export const dueNow = 0
 export const cohortSizeMax = 500
 
 export const isMoving = (status: Status): boolean => status === 'processing' || status === 'compensating'
+
+export const awaitsMonitor = ({ monitor, status }: Progress): boolean => monitor === 'due' && status === 'processing'
 
 /** The recipient has the money, and the sender has it back or soon will. */
 export const isPaidAndRefunded = ({ status, payout }: Progress): boolean =>
