@@ -63,6 +63,11 @@ test('a bound key can only quote, send and read for its account', async () => {
   expect((await openTo(secret)).filter((operation) => !operation.startsWith('GET'))).toEqual([
     'POST /v1/quotes',
     'POST /v1/name-checks',
+    'POST /v1/recipients',
+    'POST /v1/recipients/import',
+    'PATCH /v1/recipients/{id}',
+    'DELETE /v1/recipients/{id}',
+    'POST /v1/recipients/{id}/name-check',
     'POST /v1/transfers',
     'POST /v1/batches',
     'POST /v1/transfers/{id}/cancel',
@@ -71,6 +76,7 @@ test('a bound key can only quote, send and read for its account', async () => {
     'POST /v1/batch-drafts/{id}/remove-rows',
     'POST /v1/batch-drafts/{id}/discard',
     'POST /v1/batches/{id}/retry',
+    'POST /v1/batches/{id}/repeat',
   ])
 
   const mine = await bound.send(own)
@@ -81,6 +87,7 @@ test('a bound key can only quote, send and read for its account', async () => {
     `accounts/${other}/statement`,
     `transfers/${theirs}`,
     `transfers/${theirs}/journals`,
+    `transfers/${theirs}/sender`,
     `batches/${batch.id}`,
   ]
   for (const path of paths) expect((await bound.request('GET', `/v1/${path}`)).status).toBe(404)

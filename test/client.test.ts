@@ -54,7 +54,17 @@ async function usePayments() {
   await Promise.all([client.accounts.get(id), client.accounts.list(), client.accounts.statement(id)])
   expect(await (await client.accounts.exportStatement(id)).text()).toContain('closing_balance')
   await Promise.all([client.transfers.list(), client.transfers.journals(paid), client.transfers.screenings(paid)])
-  await client.transfers.latest(paid)
+  await Promise.all([client.transfers.latest(paid), client.transfers.sender(paid), client.batches.repeat(batch.id)])
+  const saved = await client.recipients.create({
+    account_id: id,
+    rail: 'mpesa',
+    ...order().recipient,
+    address: { city: 'Kisumu' },
+  })
+  await client.recipients.update(saved.id, order().recipient)
+  await client.recipients.import('name,phone\nBaraka Mwangi,0722000555', { account_id: id, rail: 'mpesa' })
+  await Promise.all([client.recipients.checkName(saved.id), client.recipients.get(saved.id), client.recipients.list()])
+  await client.recipients.delete(saved.id)
   await client.transfers.bookReturn(paid, {
     amount: { amount: '500.00', currency: 'KES' },
     receipt: 'R1',

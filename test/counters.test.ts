@@ -11,11 +11,15 @@ const narrow = {
     ledger.movement.account ledger.recount.account gateway.account.number gateway.account_day.account gateway.batch.account
     gateway.batch_draft.account gateway.column_mapping.account gateway.day_total.account gateway.event.account
     gateway.funding.account gateway.retention.account gateway.sanctions_list.holders_screened_to gateway.transfer.account
-    gateway.unpaid_transfer.account gateway.flag.sender gateway.watched_transfer.account`,
+    gateway.unpaid_transfer.account gateway.flag.sender gateway.watched_transfer.account
+    gateway.former_details.account gateway.recipient.account`,
+  'one for each saved recipient, or change that someone makes to one or to an account': `
+    gateway.recipient.number gateway.recipient_change.id gateway.recipient_change.recipient gateway.account.revision
+    gateway.former_details.revision gateway.transfer.sender_revision`,
   'one for each key, uploaded file or version of a list': `
     gateway.api_key.number gateway.batch.created_by gateway.transfer.created_by gateway.batch_draft.number
     gateway.batch_draft_row.draft gateway.sanctions_list.version gateway.screening.list_version
-    gateway.progress.list_version`,
+    gateway.progress.list_version gateway.recipient.list_version`,
   'one for each reading of a whole statement': `
     gateway.keyless_line.pass gateway.statement_marks.passes`,
   'counts within one transfer, file, run, block or delivery': `

@@ -189,6 +189,31 @@ test('a transfer keeps the details that it was accepted with, whatever the accou
   expect(await formerDetailsOf(db, (await findAccount(db, account)).number)).toHaveLength(1)
 })
 
+test('the name that a transfer carries is screened, and so is a later one, and so is where people live', async () => {
+  const reviewOf = async ({ id }) => (await sandbox.all('/v1/reviews')).find((review) => review.transfer_id === id)
+  const listed = await sandbox.fundedAccount('500.00', { name: 'Test Sanctioned' })
+  const held = await sandbox.send(listed)
+  await patch(listed, { name: 'Lena Vogt' })
+  expect(await reviewOf(held)).toMatchObject({ sender: { name: 'Test Sanctioned' }, matches: [{ party: 'sender' }] })
+
+  const limited = await sandbox.fundedAccount('500.00', { limits: { per_transfer: eur('10.00') } })
+  const waiting = await sandbox.send(limited)
+  await patch(limited, { name: 'Test Sanctioned' })
+  await sandbox.post(`/v1/cases/${(await reviewOf(waiting)).id}/resolve`, {
+    decision: 'approve',
+    reason: 'Only a limit.',
+  })
+  expect((await sandbox.ended(waiting.id)).status).toBe('in_review')
+  expect((await reviewOf(waiting)).matches).toMatchObject([{ party: 'sender', of_new_details: true }])
+
+  const address = { city: 'Tehran', country: 'IR' }
+  const rejected = { status: 'rejected', failure: { code: 'country_blocked' } }
+  expect(await sandbox.send(await sandbox.fundedAccount('500.00', { address }))).toMatchObject(rejected)
+  expect(
+    await sandbox.send(await sandbox.fundedAccount(), { recipient: { ...order().recipient, address } }),
+  ).toMatchObject(rejected)
+})
+
 test('a document’s number is whole only for compliance and operators, and is in no table, log or event', async () => {
   const account = await sandbox.fundedAccount('500.00', {
     ...person,

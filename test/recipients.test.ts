@@ -324,6 +324,56 @@ test('an erasure takes a recipient out of every account’s list, and out of the
   expect((await client.recipients.get(moved.id)).account_changes).toMatchObject([{ former: null }])
 })
 
+async function reviewOf({ id }) {
+  await sandbox.advance(60)
+  return (await sandbox.all('/v1/reviews')).find((review) => review.recipient_id === id && !review.transfer_id)
+}
+const decide = ({ id }, decision) =>
+  sandbox.post(`/v1/cases/${id}/resolve`, { decision, reason: 'Wekesa was checked.' })
+const statusOf = async (account, payment) =>
+  (await client.transfers.wait((await client.transfers.create({ account_id: account, ...payment })).id)).status
+
+test('a new list screens saved recipients again: an approval clears payday, and a rejection outlasts a new name', async () => {
+  const [account, other] = [await sandbox.fundedAccount(), await sandbox.fundedAccount()]
+  const names = ['Barnabas Wekesa Simiyu', 'Cornelius Odhiambo Wafula']
+  const [listed, namesake] = [await save(account, { name: names[0] }), await save(account, { name: names[1] })]
+  expect(await reviewOf(listed)).toBeUndefined()
+  const entries = names.map((name, index) => ({
+    id: String(index),
+    type: 'person',
+    names: [{ name, kind: 'primary' }],
+    birthDates: [],
+    programs: [],
+  }))
+  await sandbox.must('PUT', '/v1/sanctions-list', { list: 'ours', entries })
+
+  await client.recipients.update((await reviewOf(listed)).recipient_id, { name: 'Amina Otieno' })
+  const review = await reviewOf(listed)
+  expect(review).toMatchObject({
+    account_id: account,
+    recipient: { name: names[0] },
+    matches: [{ party: 'recipient', list: 'ours' }],
+  })
+  expect((await (await signIn(sandbox.url, sandbox.keys.operator)).get(`/cases/${review.id}`)).text).toContain(
+    'stays flagged',
+  )
+  const erasure = { recipient: { phone: listed.phone }, reason: 'They asked.' }
+  expect((await sandbox.request('POST', '/v1/erasures', erasure)).body.detail).toContain('under review')
+  await decide(review, 'reject')
+  await decide(await reviewOf(namesake), 'approve')
+  expect(await statusOf(account, to(namesake))).toBe('completed')
+  expect(await statusOf(account, to(listed))).toBe('in_review')
+  expect(await statusOf(other, order({ recipient: { name: 'Chege Kamau', phone: listed.phone } }))).toBe('in_review')
+  await client.recipients.update(listed.id, { name: names[0] })
+  expect([await reviewOf(listed), await reviewOf(namesake)]).toEqual([undefined, undefined])
+
+  for (const { id } of (await sandbox.all('/v1/reviews')).filter(({ flagged_by: by }) => by.includes(listed.id)))
+    await decide({ id }, 'reject')
+  await sandbox.advance(1)
+  await sandbox.post('/v1/erasures', erasure)
+  expect(await tablesHolding(sandbox, ['simiyu', listed.phone.slice(4)])).toEqual([])
+})
+
 test('former details and deleted recipients are erased by age, and live ones stay', async () => {
   const account = await sandbox.fundedAccount('10.00', { birth_place: 'Wolfenbüttel' })
   await sandbox.must('PATCH', `/v1/accounts/${account}`, { birth_place: 'Celle' })

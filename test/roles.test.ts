@@ -25,7 +25,7 @@ afterAll(() => sandbox?.stop())
  * route that fits none fails the walk.
  */
 const changers = [
-  [/\/name-checks?$/, ['client']],
+  [/\/name-checks?$|\/recipients\b/, ['client']],
   [/^\/(v1|sandbox)\/keys|^\/send$/, []],
   [/\/accounts\/:id\/(deposits|withdrawals|fundings)$/, ['funding']],
   [/\/(prices|returns?)$|\/treasury\//, ['treasury']],
@@ -35,7 +35,7 @@ const changers = [
   [/\/adjustments\/:id\/reject$/, ['approver', 'treasury']],
   [/^(\/v1)?\/(adjustments|treasury|periods)/, ['treasury']],
   [/drafts\/:id\/(discard|remove-rows)$/, ['client', 'approver']],
-  [/^\/(drafts|batches\/:id\/retry)$/, ['client']],
+  [/^\/(drafts|batches\/:id\/(retry|repeat))$/, ['client']],
   [/^\/((transfers|batches)\/:id\/cancel|accounts\/(new|:id\/details))$/, ['client']],
   [/^\/accounts\/:id\/limits$/, ['compliance']],
   [/^\/v1\/screenings$/, ['compliance', 'auditor']],

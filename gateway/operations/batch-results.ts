@@ -65,6 +65,12 @@ export async function* readResults(db: Database, batch: Batch, sequences: number
   }
 }
 
+export async function allResults(db: Database, batch: Batch, sequences: number[]): Promise<RowResult[]> {
+  const results: RowResult[] = []
+  for await (const result of readResults(db, batch, sequences)) results.push(result)
+  return results
+}
+
 /**
  * A batch is marked as finished in the commit that records its event. Only one process can mark it, so it gets one
  * event.

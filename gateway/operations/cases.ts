@@ -22,6 +22,7 @@ import { freezeByDecision } from './compliance-freeze.ts'
 import { allowedDecisions } from './decisions.ts'
 import { decideHolderReview } from './holder-reviews.ts'
 import { acceptRates } from './rates.ts'
+import { decideRecipientReview } from './recipient-reviews.ts'
 import { mendBreak } from './reconciliation/mend.ts'
 import { type ReconcileServices, reconcile } from './reconciliation/reconcile.ts'
 import type { BreakEvidence } from './reconciliation/remedies.ts'
@@ -136,6 +137,8 @@ async function carryOut(
   switch (kind) {
     case 'holder_review':
       return decideHolderReview(item, resolution, commit)
+    case 'recipient_review':
+      return decideRecipientReview(item, resolution.decision, commit)
     case 'suspicious_activity':
       if (resolution.decision !== 'freeze') return undefined
       return freezeByDecision(

@@ -29,6 +29,7 @@ import {
   eraseFormerAccounts,
   eraseRecipients,
   lockErasableRecipients,
+  recipientUnderReviewAt,
   savedAt,
   savedBy,
 } from '../records/recipient-erasures.ts'
@@ -117,6 +118,7 @@ async function prepareRecipientErasure(
     const drafts = await eraseFromDrafts(tx)
     const transfers = await findErasable(tx, paidTo(accounts))
     const saved = await eraseSaved(tx, await lockErasableRecipients(tx, savedAt(accounts)))
+    refuseUnderReview(await recipientUnderReviewAt(tx, accounts))
     const formerCount = await eraseFormerAccounts(tx, accounts)
     if (spellings.length + transfers.length + saved.length + formerCount === 0) {
       throw fieldProblem(
@@ -188,9 +190,12 @@ const tracesOf = (sender: SenderDetails): Erased['traces'] => {
   ]
 }
 
+function refuseUnderReview(recipientId: string | undefined): void {
+  if (recipientId) throw refused(`The saved recipient ${recipientId} is under review.`)
+}
+
 async function eraseSaved(tx: Database, saved: ErasableRecipient[]): Promise<ErasableRecipient[]> {
-  const open = saved.find(({ isOpen }) => isOpen)
-  if (open) throw refused(`The saved recipient ${open.id} is under review.`)
+  refuseUnderReview(saved.find(({ isOpen }) => isOpen)?.id)
   await eraseRecipients(tx, saved)
   return saved
 }

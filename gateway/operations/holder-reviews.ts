@@ -15,18 +15,11 @@ import {
 import type { Commit } from '../saga/step.ts'
 import type { Services } from './services.ts'
 
-const pagesInRunMax = 20
-
 export const holdersAreDue = async ({ db }: Pick<Services, 'db'>): Promise<boolean> =>
   (await listsInForce(db)).some((list) => list.holdersScreenedTo !== null)
 
 /** Screens the next account holders against the lists that have changed, and says whether more are left. */
-export async function screenHolders(services: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
-  for (let pages = 0; pages < pagesInRunMax; pages++) if (!(await screenPage(services))) return false
-  return true
-}
-
-async function screenPage({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
+export async function screenHolders({ db, lists, now }: Pick<Services, 'db' | 'lists' | 'now'>): Promise<boolean> {
   const current = await lists.current(db)
   const changed = current?.summaries.filter((list) => list.holdersScreenedTo !== null) ?? []
   if (!current?.examine || changed.length === 0) return false

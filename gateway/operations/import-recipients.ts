@@ -1,4 +1,5 @@
 // Saves the people in a payroll file as an account's recipients.
+
 import { type Finding, inLineOrder, thinned } from '../payroll/table.ts'
 import type { Database } from '../platform/database.ts'
 import { randomId } from '../platform/ids.ts'
@@ -12,6 +13,7 @@ import { type FileOptions, readOptionsFor } from './drafts/create.ts'
 import { checkFileRecipient, findingsOn } from './drafts/price-rows.ts'
 import { type DraftFile, readDraftFile } from './drafts/read-file.ts'
 import { holderOf } from './drafts/saved.ts'
+import { screenSavedNow } from './list-upkeep.ts'
 import {
   isSameAccount,
   isUnchanged,
@@ -159,5 +161,6 @@ export async function importRecipients(
     if (changes.length > 0)
       await audit(tx, [{ actor, action: 'recipient.import', subject: sender.id, detail: counts }], now)
   })
+  screenSavedNow(services)
   return { ...counts, errors, warnings }
 }

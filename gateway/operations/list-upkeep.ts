@@ -14,6 +14,7 @@ import { type OfacList, ofacFiles } from '../screening/ofac/files.ts'
 import { fileBytesMax, readCheckedList } from '../screening/read-list.ts'
 import { holdersAreDue, screenHolders } from './holder-reviews.ts'
 import { rescreenTransfers, transfersAreDue } from './list-changes.ts'
+import { recipientsAreDue, screenRecipients } from './recipient-reviews.ts'
 import { importList } from './sanctions-lists.ts'
 import type { Services } from './services.ts'
 
@@ -32,7 +33,11 @@ export function followListChange({ jobs }: Pick<Services, 'jobs'>): void {
   jobs.runNow(listWatchTask)
 }
 
+/** Screens the recipients that this process has just saved. */
+export const screenSavedNow = ({ jobs }: Pick<Services, 'jobs'>): void => void jobs.runNow(listWatchTask)
+
 const downloadTimeoutMs = 120_000
+const pagesInRunMax = 20
 const remindAfterMs = dayMs
 
 export function listTasks(services: UpkeepServices): Task[] {
@@ -44,11 +49,14 @@ export function listTasks(services: UpkeepServices): Task[] {
     followsClock: true,
     async hasWork() {
       const { opened, lifted } = await casesToChange(services)
-      return opened.length + lifted.length > 0 || holdersAreDue(services)
+      return opened.length + lifted.length > 0 || (await holdersAreDue(services)) || recipientsAreDue(services)
     },
     async run() {
       await reportLists(services)
-      if (await screenHolders(services)) services.jobs.runNow(listWatchTask)
+      let hasMore = true
+      for (let pages = 0; hasMore && pages < pagesInRunMax; pages++)
+        hasMore = (await screenHolders(services)) || (await screenRecipients(services))
+      if (hasMore) services.jobs.runNow(listWatchTask)
     },
   }
   // An import from the command line notifies no gateway, so this task looks for one every few seconds.

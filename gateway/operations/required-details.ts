@@ -14,7 +14,7 @@ import type { FieldError } from '../platform/problem.ts'
 import type { Price } from '../pricing/price.ts'
 import { worth } from '../pricing/valuation.ts'
 import { type Holder, type Sender, sendersOf } from '../records/accounts.ts'
-import { readRates } from '../records/rates.ts'
+import { readLatestPerUsd } from '../records/rates.ts'
 import { senderDetailsOf } from '../records/sender-details.ts'
 import type { Grounds, Recipient } from '../records/transfers/transfer.ts'
 import type { SagaServices } from '../saga/services.ts'
@@ -116,8 +116,7 @@ export type DetailCheck = (holder: Holder, payments: DetailedPayment[]) => Missi
 /** `currencies` are those of the senders that it will be asked about. */
 export async function readDetailCheck(db: Database, settings: Settings, currencies: string[]): Promise<DetailCheck> {
   const cents = settings.detailsRequiredFromEurCents
-  const rates = cents && currencies.some((currency) => currency !== 'EUR') ? await readRates(db) : {}
-  const perUsd = Object.fromEntries(Object.entries(rates).map(([currency, rate]) => [currency, rate.perUsd.toFixed()]))
+  const perUsd = cents && currencies.some((currency) => currency !== 'EUR') ? await readLatestPerUsd(db) : {}
   return (holder, payments) => {
     const currency = payments[0]?.price.send.currency ?? 'EUR'
     const allFrom = cents && currency !== 'EUR' ? worth([money(cents, 'EUR')], currency, perUsd).amount : cents

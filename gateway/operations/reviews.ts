@@ -1,32 +1,41 @@
 import type { Database } from '../platform/database.ts'
 import { notFound, Problem } from '../platform/problem.ts'
-import { type Account, accountsByNumber, findAccount } from '../records/accounts.ts'
+import { type Account, accountsByNumber, findAccount, type PartyType } from '../records/accounts.ts'
 import { type Case, type CaseKind, findCase } from '../records/cases.ts'
 import { flagsAgainst, flagsOn, payeeOf } from '../records/flags.ts'
 import { findEntries, versionsAt } from '../records/sanctions-lists.ts'
+import { readFormerDetails } from '../records/sender-details.ts'
 import { recordsBySequence, type TransferRecord } from '../records/transfers/read.ts'
 import { sequencesOfIds } from '../records/transfers/store.ts'
+import type { Recipient } from '../records/transfers/transfer.ts'
 import type { ReviewEvidence } from '../saga/screenings.ts'
 import type { PartyMatch, ScreeningReason } from '../screening/decide.ts'
 import type { ListEntry } from '../screening/matching/entry.ts'
 import { pairWords, type WordPair } from '../screening/matching/explain.ts'
 import { type Resolution, resolveCase } from './cases.ts'
+import type { RecipientEvidence } from './recipient-reviews.ts'
 import type { Services } from './services.ts'
 
-export const reviewKinds: CaseKind[] = ['review', 'holder_review']
+export const reviewKinds: CaseKind[] = ['review', 'holder_review', 'recipient_review']
 
-/** A case with both sides looked up: the parties as they are now, and the entries as they were listed. */
+export type Party = Pick<Recipient, 'name' | 'country'> & { type?: PartyType | null; birthDate?: string | null }
+
+/** A case with both sides looked up: the parties as they were screened, and the entries as they were listed. */
 export interface Review {
   item: Case
   reasons: ScreeningReason[]
   /** The version of each list that the parties were screened against. */
   versions: Record<string, number>
   sender: Account
-  /** Undefined for a review of an account holder. */
+  /** The sender as the transfer names them. The account may say otherwise by now. */
+  senderAsSent: Party
+  /** Undefined for a review of an account holder, and once a saved recipient has been erased. */
+  recipient: Recipient | undefined
+  /** Undefined for a review of an account holder or of a saved recipient. */
   transfer: TransferRecord | undefined
-  /** The other transfers to the recipient's account whose matches nobody has approved. */
+  /** The other transfers and saved recipients with the recipient's account, whose matches nobody has approved. */
   flaggedBy: string[]
-  matches: (PartyMatch & { entry: ListEntry; words: WordPair[] })[]
+  matches: (PartyMatch & { entry: ListEntry; words: WordPair[]; screened: Party })[]
 }
 
 const evidenceOf = (item: Case): ReviewEvidence => item.evidence as ReviewEvidence
@@ -62,23 +71,43 @@ export async function readReviews(
     db,
     transfers.map((transfer) => payeeOf(settings.rails, transfer)),
   )
+  const formerOf = await readFormerDetails(db, transfers, new Map(senders.map((each) => [each.number, each])))
   const reviews: Review[] = []
   for (const item of items) {
     const transfer = transfers.find(({ id }) => id === item.transferId)
     const sender = (
-      transfer ? senders.find(({ number }) => number === transfer.account) : await findAccount(db, item.subject)
+      transfer
+        ? senders.find(({ number }) => number === transfer.account)
+        : await findAccount(db, item.evidence.account_id as string)
     ) as Account
+    const senderAsSent = (transfer && formerOf(transfer)) ?? sender
+    const recipient = transfer?.recipient ?? (item.evidence as RecipientEvidence).recipient
+    function screenedIn(match: PartyMatch): Party {
+      if (match.party === 'sender' || !recipient) return match.of_new_details ? sender : senderAsSent
+      return match.of_held_name && recipient.heldName
+        ? { name: recipient.heldName, country: recipient.country }
+        : recipient
+    }
     const versions = versionsOf(item)
     const matches = matchesOf(item).map((match) => {
       const entry = entries.get(`${versions[match.list]} ${match.entry_id}`) as ListEntry
-      const { name } = match.party === 'recipient' && transfer ? transfer.recipient : sender
-      const compared = (match.of_held_name && transfer?.recipient.heldName) || name
-      return { ...match, entry, words: pairWords(compared, match.name, entry) }
+      const screened = screenedIn(match)
+      return { ...match, entry, screened, words: pairWords(screened.name, match.name, entry) }
     })
     const flaggedBy = transfer
-      ? flagsAgainst(payeeOf(settings.rails, transfer), flags).map(({ transferId }) => transferId)
+      ? flagsAgainst(payeeOf(settings.rails, transfer), flags).map(({ raisedBy }) => raisedBy)
       : []
-    reviews.push({ flaggedBy, item, reasons: evidenceOf(item).reasons, versions, sender, transfer, matches })
+    reviews.push({
+      flaggedBy,
+      item,
+      reasons: evidenceOf(item).reasons,
+      versions,
+      sender,
+      senderAsSent,
+      recipient,
+      transfer,
+      matches,
+    })
   }
   return reviews
 }

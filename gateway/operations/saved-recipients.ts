@@ -1,4 +1,5 @@
 // The people whom an account pays again and again.
+
 import { isDeepStrictEqual } from 'node:util'
 import { keyOfAccount, type RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -17,11 +18,12 @@ import { type Recipient, withExtras } from '../records/transfers/transfer.ts'
 import { unlessErased } from './accounts.ts'
 import type { Caller } from './callers.ts'
 import { knownRail } from './known-rails.ts'
+import { screenSavedNow } from './list-upkeep.ts'
 import { lookUpNames, type NameCheck } from './names.ts'
 import { checkRecipient, type GivenRecipient } from './recipients.ts'
 import type { Services } from './services.ts'
 
-export type RecipientServices = Pick<Services, 'db' | 'now' | 'providers' | 'settings'>
+export type RecipientServices = Pick<Services, 'db' | 'jobs' | 'now' | 'providers' | 'settings'>
 
 /** A recipient's own fields and its rail's stand beside `rail` and `external_id`. */
 export interface RecipientRequest extends GivenRecipient {
@@ -102,13 +104,15 @@ export async function saveRecipient(
     externalId: request.external_id || null,
   }
   const [fields] = (await withNameChecks(services, [given])) as [RecipientFields]
-  return createOnce(services.db, creation, async (tx, id) => {
+  const created = await createOnce(services.db, creation, async (tx, id) => {
     const now = services.now()
     await lockRecipientsOf(tx, sender.id)
     await refuseTakenId(tx, sender.number, given)
     await storeRecipients(tx, sender.number, [{ ...fields, id }], actor.keyId, now)
     await audit(tx, [{ actor, action: 'recipient.create', subject: id, detail: { account_id: sender.id } }], now)
   })
+  screenSavedNow(services)
+  return created
 }
 
 /** A field that is left out stays as it is, and null or blank text clears it. */
@@ -168,6 +172,7 @@ export async function changeRecipient(
       now,
     )
   })
+  screenSavedNow(services)
 }
 
 /** It is safe to repeat. Transfers that were accepted go on. */

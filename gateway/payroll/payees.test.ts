@@ -8,13 +8,11 @@ const paid = (name, phone, more = {}) => ({
   account: { phone },
   createdAt,
   savedId: null,
-  externalId: null,
   ...more,
 })
-const paying = (name, phone, { savedId = undefined, externalId = null } = {}) => ({
+const paying = (name, phone, { savedId = undefined } = {}) => ({
   line: 2,
   recipient: { name, account: { phone }, savedId },
-  externalId,
 })
 const warns = (payment, ...earlier) => accountChangedWarnings([payment], earlier).length === 1
 
@@ -45,12 +43,9 @@ test('a salary that is sent to a colleague’s number is warned of, and two name
   expect(warns(paying('Amina Otieno', '1'), paid('Amina Otieno', '1'), paid('Amina Otieno', '2'))).toBe(false)
 })
 
-test('a payee whose name has changed too is known by being saved, or by an external id', () => {
+test('a payee whose name has changed too is known by being saved', () => {
   expect(
     warns(paying('Baraka Mwangi', '2', { savedId: 'rcp_1' }), paid('Amina Otieno', '1', { savedId: 'rcp_1' })),
-  ).toBe(true)
-  expect(
-    warns(paying('Baraka Mwangi', '2', { externalId: 'E1' }), paid('Amina Otieno', '1', { externalId: 'E1' })),
   ).toBe(true)
   expect(warns(paying('Baraka Mwangi', '2'), paid('Amina Otieno', '1'))).toBe(false)
 })

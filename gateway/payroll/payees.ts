@@ -51,23 +51,20 @@ function indexByName(earlier: EarlierTransfer[]): (name: string) => Paid[] {
 }
 
 /**
- * A payee is known by being saved, by an external id, or by name. Under a name, an account that was paid before is not
+ * A payee is known by being saved, or by name. Under a name, an account that was paid before is not
  * new, so two people with one name are warned of once. `earlier` is oldest first.
  */
 export function accountChangedWarnings(payments: Payment[], earlier: EarlierTransfer[]): Finding[] {
   const paidUnder = indexByName(earlier)
   const bySavedId = new Map(earlier.map((transfer) => [transfer.savedId, transfer]))
-  const byExternalId = new Map(earlier.map((transfer) => [transfer.externalId, transfer]))
   const warnings: Finding[] = []
-  for (const { line, recipient, externalId } of earlier.length > 0 ? payments : []) {
+  for (const { line, recipient } of earlier.length > 0 ? payments : []) {
     const account = keyOfAccount(recipient.account)
     const ofName = paidUnder(recipient.name)
     const isKnown = ofName.some(({ accounts }) => accounts.has(account))
-    const last = [
-      recipient.savedId && bySavedId.get(recipient.savedId),
-      !isKnown && ofName[0]?.latest,
-      !isKnown && externalId && byExternalId.get(externalId),
-    ].find((transfer) => transfer && keyOfAccount(transfer.account) !== account)
+    const last = [recipient.savedId && bySavedId.get(recipient.savedId), !isKnown && ofName[0]?.latest].find(
+      (transfer) => transfer && keyOfAccount(transfer.account) !== account,
+    )
     if (!last || warnings.at(-1)?.line === line) continue
     const detail = `This payee was paid to another account on ${dayOf(last.createdAt)}, as ${last.id}. Confirm the new one with them, by a way that you already trust.`
     warnings.push({ line, field: 'recipient', code: 'account_changed', detail })

@@ -11,6 +11,7 @@ import { gateway } from './schema.ts'
 export const decisionsByKind = {
   review: ['approve', 'reject', 'block'],
   holder_review: ['approve', 'reject'],
+  recipient_review: ['approve', 'reject'],
   funds_blocked: ['release', 'keep'],
   suspicious_activity: ['freeze', 'acknowledge'],
   monitor_down: ['acknowledge'],
@@ -44,6 +45,7 @@ export type Decision = (typeof decisionsByKind)[CaseKind][number]
 export const complianceKinds: CaseKind[] = [
   'review',
   'holder_review',
+  'recipient_review',
   'funds_blocked',
   'suspicious_activity',
   'monitor_down',

@@ -87,7 +87,7 @@ export async function eraseTransfers(tx: Database, transfers: Erasable[]): Promi
       update gateway.bank_entry set ${entryRedacted}
       where kind = 'payout' and subject in (select 'tr_' || replace(id::text, '-', '') from wiped)
     ), flags as (
-      delete from gateway.flag where transfer_id in (select id from wiped)
+      delete from gateway.flag where raised_by in (select 'tr_' || replace(id::text, '-', '') from wiped)
     ), drafts as (
       update gateway.batch_draft set name = null, digest = null where batch_id in (select batch_id from wiped) returning id
     ), clearances as (

@@ -1,31 +1,31 @@
-import { eq, sql } from 'drizzle-orm'
-import { index, integer, text } from 'drizzle-orm/pg-core'
+import { and, eq, sql } from 'drizzle-orm'
+import { index, integer, primaryKey, text } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { RailName, RailRegistry } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
-import { idColumn, idDigits } from '../platform/ids.ts'
 import { type Clearance, readClearances, recipientKey } from './clearances.ts'
 import { gateway } from './schema.ts'
 import { accountNumberSql } from './transfers/rails-used.ts'
 import type { Transfer } from './transfers/transfer.ts'
 
 /**
- * A flag is raised on a recipient's account when a transfer to it matches a listed name, and stays until someone
- * approves that transfer.
+ * A flag is raised on a recipient's account when a transfer to it, or a saved recipient, matches a listed name. It stays
+ * until someone approves that match.
  */
 export const flags = gateway.table(
   'flag',
   {
-    transferId: idColumn('tr')('transfer_id').primaryKey(),
+    /** The id of the transfer, or of the saved recipient. */
+    raisedBy: text('raised_by').notNull(),
     number: text().notNull(),
     /** Set if it holds only for this sender's transfers. */
     sender: integer(),
   },
-  (table) => [index().on(table.number)],
+  (table) => [primaryKey({ columns: [table.raisedBy, table.number] }), index().on(table.number)],
 )
 
 export type Flag = typeof flags.$inferSelect
-/** A transfer, with the number by which its recipient's account is flagged. */
+/** A transfer or a saved recipient, with the number by which its recipient's account is flagged. */
 export type Payee = Pick<Transfer, 'id' | 'account' | 'recipient'> & { number: string }
 
 /** The number leaves out the bank, because one bank has many codes, and is the same on every rail that reaches the account. */
@@ -41,13 +41,15 @@ export function payeeOf(
 /** The rails whose flags were raised on another field than the one that now has an account's number. */
 export async function railsFlaggedByAnotherField(db: Database, rails: RailRegistry): Promise<RailName[]> {
   const rows = await db.execute<{ rail: RailName }>(sql`
-    select distinct rail from gateway.flag, lateral (select * from gateway.transfer where id = transfer_id limit 1) t
+    select distinct rail from gateway.flag, lateral (
+      select * from gateway.transfer where id = right(raised_by, 32)::uuid limit 1
+    ) t
     where number <> ltrim(upper(${accountNumberSql(rails, sql`recipient -> 'account'`)}), '0') and number ~ '^[ -~]*$'`)
   return rows.map(({ rail }) => rail).filter((rail) => !rails.get(rail).sharedNumberOf)
 }
 
 export const flagOf = (payee: Payee, isForSenderOnly: boolean): Flag => ({
-  transferId: payee.id,
+  raisedBy: payee.id,
   number: payee.number,
   sender: isForSenderOnly ? payee.account : null,
 })
@@ -55,16 +57,17 @@ export const flagOf = (payee: Payee, isForSenderOnly: boolean): Flag => ({
 export async function raiseFlags(tx: Database, raised: Flag[]): Promise<void> {
   if (raised.length === 0) return
   await tx.execute(sql`
-    insert into gateway.flag (transfer_id, number, sender)
+    insert into gateway.flag (raised_by, number, sender)
     select id, number, sender from ${unnest('raised', raised, {
-      id: ['uuid', ({ transferId }) => idDigits(transferId)],
+      id: ['text', ({ raisedBy }) => raisedBy],
       number: ['text', ({ number }) => number],
       sender: ['int', ({ sender }) => sender],
     })} on conflict do nothing`)
 }
 
-export async function lowerFlag(tx: Database, transferId: string): Promise<void> {
-  await tx.delete(flags).where(eq(flags.transferId, transferId))
+/** A saved recipient may have flagged several accounts, so it names one. */
+export async function lowerFlag(tx: Database, id: string, number?: string): Promise<void> {
+  await tx.delete(flags).where(and(eq(flags.raisedBy, id), number === undefined ? undefined : eq(flags.number, number)))
 }
 
 export const flagsOn = (db: Database, payees: Payee[]): Promise<Flag[]> =>
@@ -78,15 +81,15 @@ export const flagsOn = (db: Database, payees: Payee[]): Promise<Flag[]> =>
       )}`,
     )
 
-/** The other transfers' flags that hold this one, unless an operator has cleared them for its recipient. */
+/** The others' flags that hold this one, unless an operator has cleared them for its recipient. */
 export const flagsAgainst = (payee: Payee, all: Flag[]): Flag[] =>
   all.filter(
-    ({ transferId, number, sender }) =>
-      number === payee.number && transferId !== payee.id && (sender ?? payee.account) === payee.account,
+    ({ raisedBy, number, sender }) =>
+      number === payee.number && raisedBy !== payee.id && (sender ?? payee.account) === payee.account,
   )
 
 export const flagClearances = ({ recipient }: Payee, against: Flag[]): Clearance[] =>
-  against.map(({ transferId }) => ({ party: recipientKey(recipient), entryId: transferId }))
+  against.map(({ raisedBy }) => ({ party: recipientKey(recipient), entryId: raisedBy }))
 
 /** The ids of the cohort's transfers that one of these flags holds. */
 export async function flaggedAmong(db: Database, cohort: Payee[], all: Flag[]): Promise<Set<string>> {

@@ -23,6 +23,12 @@ export async function readRates(db: Database): Promise<RateTable> {
   )
 }
 
+/** Each currency's units for a dollar, however old. They do for a threshold, which needs no exact figure. */
+export async function readLatestPerUsd(db: Database): Promise<Record<Currency, string>> {
+  const rows = await db.select({ currency: rates.currency, perUsd: rates.perUsd }).from(rates)
+  return { ...Object.fromEntries(rows.map(({ currency, perUsd }) => [currency, perUsd])), USD: '1' }
+}
+
 export async function writeRates(db: Database, table: RateTable, now: Date): Promise<void> {
   const rows = Object.entries(table).map(([currency, { perUsd, asOf, history }]) => ({
     currency: currency as Currency,

@@ -37,24 +37,41 @@ export async function lockErasableRecipients(tx: Database, which: SQL): Promise<
   return rows.map((row) => ({ ...row, id: idFromUuid('rcp', row.id) }))
 }
 
-/** Deletes them with their former accounts, and all free text about them. */
+/** Takes the recipient out of these reviews, with all free text about them, and lifts their flags. */
+const reviewsErased = (which: SQL): SQL => sql`
+  with reviews as (
+    select id, subject, evidence #>> '{recipient,number}' as number from gateway."case" where kind = 'recipient_review' and ${which}
+  ), cases as (
+    update gateway."case" set ${caseRedacted} where id in (select id from reviews)
+  ), flags as (
+    delete from gateway.flag where (raised_by, number) in (select subject, number from reviews)
+  ), clearances as (
+    delete from gateway.clearance where case_id in (select id from reviews)
+  )
+  update gateway.audit_log set reason = null, redacted = true
+  where reason is not null and subject in (select 'case_' || id from reviews)`
+
+/** Deletes them with their former accounts. */
 export async function eraseRecipients(tx: Database, recipients: ErasableRecipient[]): Promise<void> {
   if (recipients.length === 0) return
   const ids = recipients.map(({ id }) => id)
-  await tx.execute(sql`
-    with wiped as (
-      delete from gateway.recipient where id = ${anyOf(ids.map(idDigits), 'uuid')}
-    ), cases as (
-      update gateway."case" set ${caseRedacted} where subject = ${anyOf(ids, 'text')} returning id
-    ), clearances as (
-      delete from gateway.clearance where case_id in (select id from cases)
-    )
-    update gateway.audit_log set reason = null, redacted = true
-    where reason is not null and subject in (select 'case_' || id from cases)`)
+  await tx.execute(sql`delete from gateway.recipient where id = ${anyOf(ids.map(idDigits), 'uuid')}`)
+  await tx.execute(reviewsErased(sql`subject = ${anyOf(ids, 'text')}`))
 }
 
-/** Takes these accounts out of the history of the recipients that now have another. */
+const isReviewOf = (accounts: RecipientAccount[]): SQL =>
+  sql`evidence #> '{recipient,account}' in (${asRows(accounts)})`
+
+/** A saved recipient that is under review for one of these accounts, which it may no longer have. */
+export async function recipientUnderReviewAt(db: Database, accounts: RecipientAccount[]): Promise<string | undefined> {
+  const [row] = await db.execute<{ subject: string }>(sql`
+    select subject from gateway."case" where kind = 'recipient_review' and status = 'open' and ${isReviewOf(accounts)} limit 1`)
+  return row?.subject
+}
+
+/** Takes these accounts out of the history of the recipients that now have another, and gives how often. */
 export async function eraseFormerAccounts(tx: Database, accounts: RecipientAccount[]): Promise<number> {
+  await tx.execute(reviewsErased(isReviewOf(accounts)))
   const rows = await tx.execute(sql`
     update gateway.recipient_change set former = null where former -> 'account' in (${asRows(accounts)}) returning id`)
   return rows.length

@@ -252,10 +252,9 @@ export const hasUnscreenedRecipients = async (db: Database, listVersion: number)
     )
   ).length > 0
 
-export async function markScreened(tx: Database, screened: SavedRecipient[], listVersion: number): Promise<void> {
-  const numbers = screened.map((each) => each.number)
+export async function markScreened(tx: Database, ids: string[], listVersion: number): Promise<void> {
   await tx
     .update(savedRecipients)
     .set({ listVersion })
-    .where(sql`${number} = ${anyOf(numbers, 'int')}`)
+    .where(sql`${savedRecipients.id} = ${anyOf(ids.map(idDigits), 'uuid')}`)
 }

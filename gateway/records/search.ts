@@ -97,7 +97,13 @@ export const searchAccounts = (db: Database, text: string, limit: number): Promi
     .orderBy(desc(accounts.number))
     .limit(limit)
 
-const tablesByPrefix = { tr: 'transfer', acct: 'account', batch: 'batch', draft: 'batch_draft' } as const
+const tablesByPrefix = {
+  tr: 'transfer',
+  acct: 'account',
+  batch: 'batch',
+  draft: 'batch_draft',
+  rcp: 'recipient',
+} as const
 
 /** The ids of transfers, accounts, batches and drafts whose hex digits begin and end so. Each is one range of an index. */
 export async function idsLike(db: Database, start: string, end: string): Promise<string[]> {

@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util'
 import { moneyJson } from '../../ledger/index.ts'
+import type { SenderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
 import { type Holder, sendersOf } from '../records/accounts.ts'
 import { type NewCase, openCases } from '../records/cases.ts'
 import { type Clearance, readClearances, recipientKey, senderKey } from '../records/clearances.ts'
 import { type Flag, flaggedAmong, flagOf, flagsOn, type Payee, payeeOf, raiseFlags } from '../records/flags.ts'
 import { sentThatDay } from '../records/screenings.ts'
+import { readFormerDetails } from '../records/sender-details.ts'
 import type { Recipient, Transfer } from '../records/transfers/transfer.ts'
 import {
   decide,
@@ -70,13 +73,17 @@ export async function screenCohort(
   const senders = await sendersOf(tx, cohort)
   const senderOf = (transfer: Transfer): Holder => senders.get(transfer.account) as Holder
 
+  const formerOf = await readFormerDetails(tx, cohort, senders)
   const payees = cohort.map((transfer) => payeeOf(settings.rails, transfer))
   const hits: Hit[][] = []
   const stored: Flag[] = []
   for (let start = 0; start < cohort.length; start += screenedPageSize) {
     const page = cohort.slice(start, start + screenedPageSize)
     for (const transfer of page)
-      hits.push([...hitsOnSender(current, senderOf(transfer)), ...hitsOnRecipient(current, transfer.recipient)])
+      hits.push([
+        ...hitsOnSenderOf(current, senderOf(transfer), formerOf(transfer)),
+        ...hitsOnRecipient(current, transfer.recipient),
+      ])
     stored.push(...(await flagsOn(tx, payees.slice(start, start + screenedPageSize))))
   }
   const isCleared = await readClearances(
@@ -100,8 +107,12 @@ export async function screenCohort(
     const open = opens[index] as Hit[]
     const exceeds = (amount: bigint, limit: bigint | null): boolean =>
       limit !== null && amount > limit && !progress.limitsWaived
+    const former = formerOf(transfer)
+    const countries = [sender, sender.details.address, former, former?.address, recipient, recipient.address].map(
+      (place) => place?.country,
+    )
     const findings: Findings = {
-      countryBlocked: blocked.has(sender.country) || blocked.has(recipient.country),
+      countryBlocked: countries.some((country) => country && blocked.has(country)),
       listVersion: current?.examine ? current.version : null,
       listIsStale,
       namesComparable: isComparable(sender.name) && isComparable(recipient.name) && !open.some(isOfScript),
@@ -121,7 +132,7 @@ export async function screenCohort(
  * A match on the sandbox's sample list flags the account for that sender only, because everyone tries the same few
  * numbers.
  */
-function flagFor(payee: Payee, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
+export function flagFor(payee: Payee, open: Hit[], lists: ListsInForce | undefined): Flag | undefined {
   const matches = matchesOf(open).filter(({ party }) => party === 'recipient')
   const sample = lists?.summaries.find(({ source }) => source === 'sample')?.list
   return matches.length > 0
@@ -137,13 +148,27 @@ const isOfScript = ({ clearance }: Hit): boolean => clearance.entryId === otherS
 
 const matchesOf = (hits: Hit[]): PartyMatch[] => hits.flatMap((hit) => hit.match ?? [])
 
+/** The transfer carries the name that it was accepted with, and its account may have another since. Both are screened. */
+function hitsOnSenderOf(lists: ListsInForce | undefined, holder: Holder, former: SenderDetails | undefined): Hit[] {
+  const hits = hitsOnSender(lists, holder)
+  if (!former) return hits
+  const asSent = { ...holder, ...former, birthDate: former.birthDate ?? null }
+  const ofFormer = hitsOnSender(lists, asSent)
+  const isNew = ({ clearance }: Hit): boolean => !ofFormer.some((hit) => isDeepStrictEqual(hit.clearance, clearance))
+  return ofFormer.concat(
+    hits
+      .filter(isNew)
+      .map(({ match, clearance }) => ({ match: match && { ...match, of_new_details: true }, clearance })),
+  )
+}
+
 export function hitsOnSender(lists: ListsInForce | undefined, sender: Holder): Hit[] {
   const { name, type, birthDate, country } = sender
   const query = { name, type: type ?? undefined, birthDate: birthDate ?? undefined, country }
   return hitsOn(lists, 'sender', query, () => senderKey(sender))
 }
 
-function hitsOnRecipient(lists: ListsInForce | undefined, recipient: Recipient): Hit[] {
+export function hitsOnRecipient(lists: ListsInForce | undefined, recipient: Recipient): Hit[] {
   const hits = hitsOn(lists, 'recipient', recipient, () => recipientKey(recipient))
   const { heldName, account, country } = recipient
   if (!heldName) return hits

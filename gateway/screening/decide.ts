@@ -22,6 +22,8 @@ export interface PartyMatch {
   list: string
   /** The match is with the name that the provider has for the recipient's account. */
   of_held_name?: true
+  /** The match is with details that the sender's account was given after the transfer was accepted. */
+  of_new_details?: true
   entry_id: string
   name: string
   score: number

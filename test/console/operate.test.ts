@@ -222,13 +222,21 @@ test('whatever the API can do to an account, a transfer, a batch or a rail has a
     bookReturn: '/transfers/:id/return',
     cancelBatch: '/batches/:id/cancel',
     retryBatch: '/batches/:id/retry',
+    repeatBatch: '/batches/:id/repeat',
+    createRecipient: '/accounts/:id/recipients/new',
+    importRecipients: '/accounts/:id/recipients/import',
+    updateRecipient: '/recipients/:id/change',
+    checkRecipientName: '/recipients/:id/name-check',
+    deleteRecipient: '/recipients/:id/delete',
     pauseRail: '/rails',
     resumeRail: '/rails',
     pauseAll: '/rails',
     resumeAll: '/rails',
   }
   const changes = Object.entries((await sandbox.get('/openapi.json')).paths)
-    .filter(([path]) => /^\/v1\/(accounts|deposits|withdrawals|transfers|batches|rails|pause|resume)\b/.test(path))
+    .filter(([path]) =>
+      /^\/v1\/(accounts|deposits|withdrawals|recipients|transfers|batches|rails|pause|resume)\b/.test(path),
+    )
     .flatMap(([, { get: _get, ...methods }]) => Object.values(methods).map(({ operationId }) => operationId))
   expect(changes.sort()).toEqual(Object.keys(forms).sort())
   const posts = consoleRoutes({}).flatMap(([method, path]) => (method === 'post' ? path : []))

@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi'
-import type { Review } from '../../operations/reviews.ts'
+import type { Party, Review } from '../../operations/reviews.ts'
 import type { Imported } from '../../operations/sanctions-lists.ts'
 import { caseId, decisionsByKind } from '../../records/cases.ts'
 import type { ListSummary } from '../../records/sanctions-lists.ts'
@@ -23,6 +23,10 @@ const matchSchema = z.object({
 const partyMatchSchema = matchSchema.extend({
   party,
   of_held_name: z.boolean().optional().describe('The match is with the name that the provider has for the account.'),
+  of_new_details: z
+    .boolean()
+    .optional()
+    .describe('It is with details that the sender was given after the transfer was accepted.'),
 })
 
 export const screeningBody = z.strictObject({
@@ -122,7 +126,11 @@ export const reviewSchema = z
     status: z.enum(['open', 'resolved']),
     reasons: z.array(z.string()),
     account_id: z.string(),
-    transfer_id: z.string().nullable().openapi({ description: 'Null for a review of an account holder.' }),
+    transfer_id: z
+      .string()
+      .nullable()
+      .openapi({ description: 'Null for a review of an account holder or of a saved recipient.' }),
+    recipient_id: z.string().nullable(),
     transfer_status: z
       .enum(statuses)
       .nullable()
@@ -133,7 +141,9 @@ export const reviewSchema = z
       .string()
       .nullable()
       .describe('The name that the provider has for the recipient’s account, if another.'),
-    flagged_by: z.array(z.string()).describe('Other transfers to that account, whose matches nobody has approved.'),
+    flagged_by: z
+      .array(z.string())
+      .describe('Other transfers and saved recipients with that account, whose matches nobody has approved.'),
     list_versions: versions,
     matches: z.array(
       partyMatchSchema.extend({
@@ -156,27 +166,38 @@ export const reviewSchema = z
 
 type ReviewJson = z.output<typeof reviewSchema>
 
-const partyJson = (of: Review['sender'] | NonNullable<Review['transfer']>['recipient']): ReviewJson['sender'] => ({
+const partyJson = (of: Party): ReviewJson['sender'] => ({
   name: of.name,
   type: of.type ?? null,
   birth_date: of.birthDate ?? null,
   country: of.country,
 })
 
-export const reviewJson = ({ item, reasons, versions, sender, transfer, flaggedBy, matches }: Review): ReviewJson => ({
+export const reviewJson = ({
+  item,
+  reasons,
+  versions,
+  sender,
+  senderAsSent,
+  recipient,
+  transfer,
+  flaggedBy,
+  matches,
+}: Review): ReviewJson => ({
   id: caseId(item),
   status: item.status,
   reasons,
   account_id: sender.id,
   transfer_id: item.transferId,
   transfer_status: transfer?.progress.status ?? null,
-  sender: partyJson(sender),
-  recipient: transfer ? partyJson(transfer.recipient) : null,
-  held_name: transfer?.recipient.heldName ?? null,
+  recipient_id: item.kind === 'recipient_review' ? item.subject : (recipient?.savedId ?? null),
+  sender: partyJson(senderAsSent),
+  recipient: recipient ? partyJson(recipient) : null,
+  held_name: recipient?.heldName ?? null,
   flagged_by: flaggedBy,
   list_versions: versions,
   matches: matches.map(
-    ({ entry: { type, names, birthDates, nationalities = [], countries = [], programs }, ...match }) => ({
+    ({ entry: { type, names, birthDates, nationalities = [], countries = [], programs }, screened: _, ...match }) => ({
       ...match,
       entry: { type, names, birth_dates: birthDates, nationalities, countries, programs },
     }),

@@ -1,8 +1,10 @@
 // Watches accepted transfers for suspicious activity, from a watermark and off their path.
+
 import { type Money, money } from '../../../ledger/index.ts'
 import type { RailRegistry } from '../../../rails/index.ts'
 import { dayMs, shifted } from '../../platform/calendar.ts'
 import { type Database, preferIndexes } from '../../platform/database.ts'
+import { groupsOf } from '../../platform/groups.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { worth } from '../../pricing/valuation.ts'
 import { type Account, accountsByNumber } from '../../records/accounts.ts'
@@ -15,7 +17,8 @@ import {
   takeUnwatched,
 } from '../../records/activity.ts'
 import { payeeOf } from '../../records/flags.ts'
-import { readRates } from '../../records/rates.ts'
+import { readLatestPerUsd } from '../../records/rates.ts'
+import { isErased } from '../../records/transfers/transfer.ts'
 import type { Settings } from '../../saga/settings.ts'
 import { type ActivityThresholds, isJustUnder, isSplitByRail } from '../../screening/activity.ts'
 import type { Services } from '../services.ts'
@@ -58,7 +61,7 @@ async function watchNext(
   await preferIndexes(tx)
   const since = shifted(now, -thresholds.windowDays * dayMs)
   const taken = await takeUnwatched(tx, since, transfersPerPass)
-  const payments = taken.filter((payment) => payment.createdAt >= since && !isErased(payment))
+  const payments = taken.filter((payment) => payment.createdAt >= since && !isErased(payment.recipient))
   if (payments.length === 0) return taken.length > 0
 
   const inEurCents = await converterAt(tx)
@@ -74,7 +77,7 @@ async function watchNext(
 
   const [payees, buckets] = [new Set(payments.map(payeeOfEach)), [...new Set(watched.map(({ bucket }) => bucket))]]
   const related = (await paymentsInBuckets(tx, buckets, since, thresholds.namesPerAccount)).filter(
-    (payment) => !isErased(payment) && payees.has(payeeOfEach(payment)),
+    (payment) => !isErased(payment.recipient) && payees.has(payeeOfEach(payment)),
   )
   const senders = await lockSenders(
     tx,
@@ -93,27 +96,12 @@ async function watchNext(
   return true
 }
 
-const isErased = ({ recipient }: Payment): boolean => 'erased' in recipient
-
 /** An account is the same one as it is for a flag, within its country. */
 const payeeKey = (rails: RailRegistry, payment: Payment): string =>
   `${payment.recipient.country} ${payeeOf(rails, payment).number}`
 
-function groupsOf(payments: Payment[], keyOf: (payment: Payment) => string): Payment[][] {
-  const groups = new Map<string, Payment[]>()
-  for (const payment of payments) {
-    const key = keyOf(payment)
-    if (!groups.get(key)?.push(payment)) groups.set(key, [payment])
-  }
-  return [...groups.values()]
-}
-
-/** The last rates serve however old they are, because a threshold needs no exact figure. */
 async function converterAt(db: Database): Promise<Pass['inEurCents']> {
-  const rates = Object.entries(await readRates(db)).flatMap(([code, rate]) =>
-    rate ? [[code, rate.perUsd.toFixed()]] : [],
-  )
-  const perUsd = { ...Object.fromEntries(rates), USD: '1' }
+  const perUsd = await readLatestPerUsd(db)
   return (sum: Money) => {
     if (sum.currency === 'EUR') return sum.amount
     return perUsd.EUR && perUsd[sum.currency] ? worth([sum], 'EUR', perUsd).amount : undefined

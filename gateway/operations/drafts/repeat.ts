@@ -1,12 +1,13 @@
 import { money } from '../../../ledger/index.ts'
 import type { Finding } from '../../payroll/table.ts'
 import { digestOf } from '../../payroll/warnings.ts'
+import { groupsOf } from '../../platform/groups.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { savedRecipientsNamed } from '../../records/recipients.ts'
 import type { Created } from '../../records/requests.ts'
 import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
-import { type RowResult, readResults } from '../batch-results.ts'
+import { allResults, type RowResult } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
 import { requireDetails } from './details.ts'
@@ -17,14 +18,6 @@ import type { FileRow } from './read-file.ts'
 export interface Repeat extends Grounds {
   name?: string
   reference?: string | null
-}
-
-/** The parts of a split sum share a line, and are one payment again. */
-async function linesOf({ db }: DraftServices, batch: Batch): Promise<[RowResult, ...RowResult[]][]> {
-  const lines = new Map<number, [RowResult, ...RowResult[]]>()
-  for await (const result of readResults(db, batch, sequencesOfBatch(batch)))
-    lines.get(result.line)?.push(result) ?? lines.set(result.line, [result])
-  return [...lines.values()]
 }
 
 function rowOf(parts: [RowResult, ...RowResult[]], repeat: Repeat): FileRow {
@@ -65,7 +58,8 @@ export async function repeatBatch(
 ): Promise<Created> {
   const { db, market, settings } = services
   const { sender } = context
-  const lines = await linesOf(services, batch)
+  // The parts of a split sum share a line, and are one payment again.
+  const lines = groupsOf(await allResults(db, batch, sequencesOfBatch(batch)), ({ line }) => line)
   const saved = await savedRecipientsNamed(
     db,
     sender.number,

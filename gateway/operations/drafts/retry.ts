@@ -7,7 +7,7 @@ import { asPayee, savedRecipientsNamed } from '../../records/recipients.ts'
 import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
-import { type RowResult, readResults } from '../batch-results.ts'
+import { allResults } from '../batch-results.ts'
 import { leftOut, paidSince, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
 import { requireDetails } from './details.ts'
@@ -35,8 +35,7 @@ export async function retryBatch(
   const firsts = new Set<number>()
   let otherDraft: string | undefined
   const failed = await sequencesWithStatus(db, batch, ['rejected', 'compensated', 'returned'], { limit: batch.size })
-  const results: RowResult[] = []
-  for await (const result of readResults(db, batch, failed)) results.push(result)
+  const results = await allResults(db, batch, failed)
   const saved = await savedRecipientsNamed(
     db,
     sender.number,

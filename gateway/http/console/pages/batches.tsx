@@ -1,7 +1,7 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import { type RowResult, readResults } from '../../../operations/batch-results.ts'
+import { allResults } from '../../../operations/batch-results.ts'
 import { moneyOf } from '../../../operations/drafts/approve.ts'
 import type { DraftContext, DraftServices } from '../../../operations/drafts/create.ts'
 import { repeatBatch } from '../../../operations/drafts/repeat.ts'
@@ -193,8 +193,7 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
     (sequence) => sequence,
     { first: 'First', next: 'Next', path },
   )
-  const results: RowResult[] = []
-  for await (const result of readResults(db, batch, sequences)) results.push(result)
+  const results = await allResults(db, batch, sequences)
   const tabs = [
     { text: `All · ${grouped(size)}`, href: path, isCurrent: !status },
     ...statuses

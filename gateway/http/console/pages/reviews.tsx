@@ -21,7 +21,7 @@ import { Badge, Card, Heading } from '../ui/blocks.tsx'
 import { type Filled, filledIn, ReasonField, refusalNotice } from '../ui/fields.tsx'
 import { counted, grouped, type Html, inPlainWords, inWords } from '../ui/html.ts'
 import { page } from '../ui/page.tsx'
-import { birthDatesOf, partyOf } from '../ui/review.tsx'
+import { birthDatesOf } from '../ui/review.tsx'
 import { type Column, paged, Table } from '../ui/table.tsx'
 import { Amount, Customer, Link, Text, Time } from '../ui/values.tsx'
 import { isRepeat } from './case.tsx'
@@ -68,14 +68,15 @@ const details = (parts: (string | null | undefined)[]): Html => (
   <div class="muted">{parts.filter(Boolean).join(' · ')}</div>
 )
 
-function ours(review: Review): Child {
-  const sides = new Map(
-    review.matches.map((match) => [match.of_held_name ? 'name at the provider' : match.party, match]),
-  )
-  return [...(sides.size > 0 ? sides : [['recipient', { party: 'recipient' }] as const])].map(([side, match]) => {
-    const { name, birthDate, country } = partyOf(review, match)
-    return [<Text of={name} />, details([inWords(side), birthDate, countryName(country)])]
-  })
+function ours({ matches, recipient, senderAsSent }: Review): Child {
+  const sideOf = (match: Review['matches'][number]): string =>
+    match.of_held_name ? 'name at the provider' : match.of_new_details ? 'sender, as changed since' : match.party
+  const sides = new Map(matches.map((match) => [sideOf(match), match.screened]))
+  const shown = sides.size > 0 ? [...sides] : [['recipient', recipient ?? senderAsSent] as const]
+  return shown.map(([side, { name, birthDate, country }]) => [
+    <Text of={name} />,
+    details([inWords(side), birthDate, countryName(country)]),
+  ])
 }
 
 /** Every reason and every match is shown, since an approval clears them all. */

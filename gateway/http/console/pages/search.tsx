@@ -28,7 +28,13 @@ import { findJournal } from './journal.tsx'
 
 type Place = [kind: Linked, id: string]
 
-const kindsByPrefix: Record<string, Linked> = { tr: 'transfer', acct: 'account', batch: 'batch', draft: 'draft' }
+const kindsByPrefix: Record<string, Linked> = {
+  tr: 'transfer',
+  acct: 'account',
+  batch: 'batch',
+  draft: 'draft',
+  rcp: 'recipient',
+}
 
 /** Text that fits one of these patterns links straight to its page, which says so if the thing does not exist. */
 const kindsByPattern: [pattern: RegExp, kind: Linked, prefix: string][] = [
@@ -41,8 +47,8 @@ const namedBlock = /^(?:block#?|#|.*\/block\/)(\d{1,15})$/
 
 // A transfer's id is also what an explorer shows as a `Settled` topic, padded with zeros, and the start of a payout's
 // key.
-const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{32})(?:0{32}|:payout.*)?$/
-const shortenedId = /^(?:tr_|acct_|batch_|draft_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
+const wholeId = /^(?:.*\/)?(?:tr_|acct_|batch_|draft_|rcp_|0x)?([0-9a-f]{32})(?:0{32}|:payout.*)?$/
+const shortenedId = /^(?:tr_|acct_|batch_|draft_|rcp_|0x)?([0-9a-f]{6,32})(?:…|\.{3})([0-9a-f]{0,12})$/
 
 /** What was pasted, without the controls and invisible marks that come along with it. */
 const tidied = (pasted: string): string =>

@@ -28,6 +28,11 @@ const holderEffects: Partial<Record<Decision, string>> = {
   reject: 'The account is frozen.',
 }
 
+const recipientEffects: Partial<Record<Decision, string>> = {
+  approve: 'These matches are cleared for this recipient, and their account is no longer flagged.',
+  reject: 'The account stays flagged, so every transfer to it goes to review, under any name.',
+}
+
 /** What each decision does, where that is unusual: the transfer has ended, or the review is only about a limit. */
 function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<Decision, string>> {
   if (!hasEnded) return hasMatches ? {} : { approve: 'The transfer goes on.' }
@@ -43,6 +48,7 @@ function reviewEffects(hasMatches: boolean, hasEnded: boolean): Partial<Record<D
 /** What each decision would do to this case, in a sentence or two. */
 export function effectsOf(item: Case, review: Review | undefined): Record<Decision, string> {
   if (item.kind === 'holder_review') return { ...usualEffects, ...holderEffects }
+  if (item.kind === 'recipient_review') return { ...usualEffects, ...recipientEffects }
   if (item.kind === 'suspicious_activity')
     return { ...usualEffects, acknowledge: 'The case closes, and these transfers do not open another.' }
   if (review) {

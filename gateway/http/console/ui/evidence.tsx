@@ -34,6 +34,7 @@ function changes(before: Record<string, unknown>, after: Record<string, unknown>
 function linked(text: string): Child {
   if (isId('tr', text)) return <Link to="transfer" id={text} />
   if (isId('acct', text)) return <Link to="account" id={text} />
+  if (isId('rcp', text)) return <Link to="recipient" id={text} />
   if (isId('batch', text)) return <Link to="batch" id={text} />
   if (isId('draft', text)) return <Link to="draft" id={text} />
   if (/^case_\d+$/.test(text)) return <Link to="case" id={text} />

@@ -9,16 +9,6 @@ import { Table } from './table.tsx'
 import { Text } from './values.tsx'
 
 type Match = Review['matches'][number]
-type Party = Review['sender'] | NonNullable<Review['transfer']>['recipient']
-
-export const partyOf = (
-  { sender, transfer }: Review,
-  { party, of_held_name: isHeld }: Pick<Match, 'party' | 'of_held_name'>,
-): Party => {
-  if (party !== 'recipient' || !transfer) return sender
-  const { heldName, account, country } = transfer.recipient
-  return isHeld && heldName ? { name: heldName, account, country } : transfer.recipient
-}
 
 const none = <span class="muted">Not given</span>
 const some = (texts: (string | null | undefined)[] = []): Child =>
@@ -34,13 +24,16 @@ const wordsOn = (side: keyof WordPair, words: WordPair[]): Child =>
 
 /** The party beside the entry that it resembles. */
 export function MatchCard({ review, match }: { review: Review; match: Match }): Html {
-  const { list, entry, entry_id: id, score, name, words } = match
-  const party = partyOf(review, match)
+  const { list, entry, entry_id: id, score, name, words, screened: party } = match
   const otherNames = entry.names.flatMap((each) =>
     each.name === name ? [] : each.name + (each.kind === 'weak' ? ' (weak)' : ''),
   )
   const rows: [label: string, ours: Child, theirs: Child][] = [
-    [match.of_held_name ? 'Name at the provider' : 'Name', <Text of={party.name} />, <Text of={name} />],
+    [
+      match.of_held_name ? 'Name at the provider' : match.of_new_details ? 'Name, as changed since' : 'Name',
+      <Text of={party.name} />,
+      <Text of={name} />,
+    ],
     ['Words that match', wordsOn('given', words), wordsOn('listed', words)],
     ['Type', some([party.type && inWords(party.type)]), inWords(entry.type)],
     ['Born', some([party.birthDate]), some(birthDatesOf(match))],
