@@ -30,7 +30,7 @@ const narrow = {
     gateway.bank_statement.entry_count gateway.sanctions_list.entry_count gateway.sanctions_list.name_count
     gateway.bank_account.next_page gateway.bank_statement.next_page
     gateway.webhook_delivery.failures gateway.webhook_delivery.replays`,
-  'a hash of twenty bits': 'gateway.watched_transfer.bucket',
+  'a hash of a few bits': 'gateway.watched_transfer.bucket gateway.watched_transfer.name_hash',
   'starts again at each success': 'gateway.rate_feed.failures',
   'a setting, or one for each connection': `
     gateway.api_key.requests_per_second gateway.deployment.chain_id gateway.account_price.fee_basis_points

@@ -60,7 +60,7 @@ async function readAdmissionFacts(
     tx,
     requests.map(({ account }) => ({ account: account.number })),
   )
-  const currencies = [...senders.values()].map(({ posted }) => posted.currency).filter((code) => code !== 'USDC')
+  const currencies = [...holders.values()].map(({ currency }) => currency)
   const checkDetails = await readDetailCheck(tx, settings, currencies)
   const usdcAvailable = senders.get(vaultId)?.available.amount ?? 0n
   return { ...earlier, duplicates, now, senders, holders, checkDetails, usdcAvailable }

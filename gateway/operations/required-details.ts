@@ -94,7 +94,9 @@ export function findMissingDetails(
   for (const [index, payment] of payments.entries()) {
     const { rail, recipient } = payment
     const isLarge = allFrom !== null && (totals.get(keyOfAccount(recipient.account)) as bigint) >= allFrom
-    const ofProvider = neededBy(corridors[rail]?.rail.requires ?? [], sender, recipient)
+    const requires = corridors[rail]?.rail.requires
+    if (!requires && !isLarge) continue
+    const ofProvider = neededBy(requires ?? [], sender, recipient)
     for (const detail of new Set(isLarge ? [...ofProvider, ...neededBy(travelRule, sender, recipient)] : ofProvider)) {
       const [inWords, has] = details[detail]
       const isProviders = ofProvider.includes(detail)
@@ -118,7 +120,7 @@ export async function readDetailCheck(db: Database, settings: Settings, currenci
   const cents = settings.detailsRequiredFromEurCents
   const perUsd = cents && currencies.some((currency) => currency !== 'EUR') ? await readLatestPerUsd(db) : {}
   return (holder, payments) => {
-    const currency = payments[0]?.price.send.currency ?? 'EUR'
+    const { currency } = holder
     const allFrom = cents && currency !== 'EUR' ? worth([money(cents, 'EUR')], currency, perUsd).amount : cents
     return findMissingDetails(settings, senderDetailsOf(holder), payments, allFrom)
   }

@@ -97,10 +97,20 @@ export async function changeAccount(tx: Database, id: string, change: Partial<Ac
 /** What the saga needs to know of a sender. */
 export type Holder = Pick<
   Account,
-  'number' | 'id' | 'name' | 'country' | 'type' | 'birthDate' | 'details' | 'revision' | 'perTransferMax' | 'perDayMax'
+  | 'number'
+  | 'id'
+  | 'name'
+  | 'country'
+  | 'currency'
+  | 'type'
+  | 'birthDate'
+  | 'details'
+  | 'revision'
+  | 'perTransferMax'
+  | 'perDayMax'
 >
 
-type HolderRow = Pick<Holder, 'number' | 'id' | 'name' | 'country' | 'type' | 'details' | 'revision'> &
+type HolderRow = Pick<Holder, 'number' | 'id' | 'name' | 'country' | 'currency' | 'type' | 'details' | 'revision'> &
   Record<'born' | 'per_transfer_max' | 'per_day_max', string | null>
 
 const limitOf = (stored: string | null): bigint | null => (stored === null ? null : BigInt(stored))
@@ -110,6 +120,7 @@ const holderFromRow = (row: HolderRow): Holder => ({
   id: idFromUuid('acct', row.id),
   name: row.name,
   country: row.country,
+  currency: row.currency,
   type: row.type,
   birthDate: row.born,
   details: row.details,
@@ -124,7 +135,7 @@ const holderFromRow = (row: HolderRow): Holder => ({
  */
 export async function sendersOf(db: Database, cohort: { account: number }[]): Promise<Map<number, Holder>> {
   const rows = await db.execute<HolderRow>(sql`
-    select number, id, name, country, type, birth_date::text as born, details, revision, per_transfer_max, per_day_max
+    select number, id, name, country, currency, type, birth_date::text as born, details, revision, per_transfer_max, per_day_max
     from gateway.account where number = ${anyOf([...new Set(cohort.map(({ account }) => account))], 'int')}`)
   return new Map(rows.map((row) => [row.number, holderFromRow(row)]))
 }

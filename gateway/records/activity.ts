@@ -1,7 +1,7 @@
 // What the watch for suspicious activity keeps of recent transfers. A task fills it afterwards, so it costs a transfer nothing.
-import { hash } from 'node:crypto'
+import { crc32 } from 'node:zlib'
 import { and, eq, gte, lt, or, sql } from 'drizzle-orm'
-import { bigint, boolean, index, integer, timestamp } from 'drizzle-orm/pg-core'
+import { bigint, boolean, index, integer, smallint, timestamp } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { RailName } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
@@ -30,6 +30,7 @@ export const watchedTransfers = gateway.table(
     sent: bigint({ mode: 'bigint' }).notNull(),
     account: integer().notNull(),
     bucket: integer().notNull(),
+    nameHash: smallint('name_hash').notNull(),
     isNearLimit: boolean('is_near_limit').notNull(),
   },
   (table) => [index().on(table.account, table.sequence), index().on(table.bucket, table.sequence)],
@@ -38,7 +39,10 @@ export const watchedTransfers = gateway.table(
 export type Watched = typeof watchedTransfers.$inferSelect
 
 /** Twenty bits find an account's few transfers, and are too few to say whose account it is, so no erasure needs them. */
-export const bucketOf = (payee: string): number => Number.parseInt(hash('sha256', payee).slice(0, 5), 16)
+export const bucketOf = (payee: string): number => crc32(payee) >>> 12
+
+/** Ten bits tell nearly every name from the one before it, and are as far from saying whose it is. */
+export const nameHashOf = (name: string): number => crc32(name) & 1023
 
 export async function hasUnwatched(db: Database): Promise<boolean> {
   return (await db.execute(sql`select from gateway.watch_mark where sequence < ${lastKeyOf(transferLog)}`)).length > 0
@@ -95,13 +99,14 @@ export async function keepWatched(tx: Database, rows: Watched[], since: Date): P
     .delete(watchedTransfers)
     .where(lt(watchedTransfers.sequence, sql`(select ${firstKeyFrom(transferLog, since)})`))
   await tx.execute(sql`
-    insert into gateway.watched_transfer (sequence, created_at, sent, account, bucket, is_near_limit)
-    select sequence, at::timestamptz, sent, account, bucket, near = 1 from ${unnest('given', rows, {
+    insert into gateway.watched_transfer (sequence, created_at, sent, account, bucket, name_hash, is_near_limit)
+    select sequence, at::timestamptz, sent, account, bucket, name_hash, near = 1 from ${unnest('given', rows, {
       sequence: ['bigint', (row) => row.sequence],
       at: ['text', (row) => row.createdAt.toISOString()],
       sent: ['bigint', (row) => row.sent],
       account: ['int', (row) => row.account],
       bucket: ['int', (row) => row.bucket],
+      name_hash: ['int', (row) => row.nameHash],
       near: ['int', (row) => Number(row.isNearLimit)],
     })}`)
 }
@@ -109,15 +114,22 @@ export async function keepWatched(tx: Database, rows: Watched[], since: Date): P
 /** However busy an account or a sender is, only this many of its latest transfers are read. */
 const [toAccountMax, fromSenderMax] = [200, 20_000]
 
-/** The latest transfers in those of these buckets that have at least `countMin`, newest first. */
+/**
+ * The latest transfers in the buckets that have at least `countMin`, newest first. Only a bucket in which a transfer
+ * from the sequence `first` on has another name than the one before it is read, so a regular payee costs one look.
+ */
 export async function paymentsInBuckets(
   db: Database,
-  buckets: number[],
+  first: number,
   since: Date,
   countMin: number,
 ): Promise<Payment[]> {
   const rows = await db.execute<PaymentRow>(sql`
-    select ${paymentColumns} from unnest(${`{${buckets}}`}::text::int[]) wanted, lateral (
+    select ${paymentColumns} from (
+      select distinct bucket as wanted from gateway.watched_transfer fresh where sequence >= ${first} and name_hash <> (
+        select name_hash from gateway.watched_transfer where bucket = any(array[fresh.bucket]) and sequence < fresh.sequence
+        order by bucket desc, sequence desc limit 1)
+    ) renamed, lateral (
       select sequence, count(*) over () from (
         select sequence, created_at from gateway.watched_transfer where bucket = any(array[wanted])
         order by bucket desc, sequence desc limit ${toAccountMax}

@@ -1,5 +1,5 @@
 import type { Database } from '../../platform/database.ts'
-import { type Account, accountsByNumber } from '../../records/accounts.ts'
+import { type Holder, sendersOf } from '../../records/accounts.ts'
 import { lockActivityCases } from '../../records/activity.ts'
 import { type Case, replaceOpenCases } from '../../records/cases.ts'
 import { recordsBySequence, type TransferRecord } from '../../records/transfers/read.ts'
@@ -26,14 +26,18 @@ const evidenceOf = ({ evidence }: Case): ActivityEvidence => evidence as Activit
 export type SenderWithCase = Sender & { open: ActivityFinding[] }
 
 /** Reads senders with what their cases hold, which nobody can decide until `tx` ends. */
-export async function lockSenders(tx: Database, numbers: number[], since: Date): Promise<Map<number, SenderWithCase>> {
-  const accounts = await accountsByNumber(tx, [...new Set(numbers)])
+export async function lockSenders(
+  tx: Database,
+  payments: { account: number }[],
+  since: Date,
+): Promise<Map<number, SenderWithCase>> {
+  const accounts = [...(await sendersOf(tx, payments)).values()]
   const cases = await lockActivityCases(
     tx,
     accounts.map(({ id }) => id),
     since,
   )
-  function withCases(account: Account): SenderWithCase {
+  function withCases(account: Holder): SenderWithCase {
     const evidence = (status: Case['status']): ActivityEvidence[] =>
       cases.filter((item) => item.subject === account.id && item.status === status).map(evidenceOf)
     const decided = evidence('resolved')

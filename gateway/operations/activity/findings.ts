@@ -2,7 +2,7 @@
 import { type Money, money, moneyJson } from '../../../ledger/index.ts'
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
-import type { Account } from '../../records/accounts.ts'
+import type { Holder } from '../../records/accounts.ts'
 import { latestOnDays, nearLimitSums, type Payment, readDayTotals } from '../../records/activity.ts'
 import {
   type ActivityFinding,
@@ -14,7 +14,7 @@ import {
   riseFrom,
 } from '../../screening/activity.ts'
 
-export interface Sender extends Account {
+export interface Sender extends Holder {
   /** The last transfer, and the findings, that a person has decided on. They do not count again. */
   decidedThrough: number
   decided: ActivityFinding[]

@@ -7,11 +7,12 @@ import { type Database, preferIndexes } from '../../platform/database.ts'
 import { groupsOf } from '../../platform/groups.ts'
 import type { Task } from '../../platform/jobs.ts'
 import { worth } from '../../pricing/valuation.ts'
-import { type Account, accountsByNumber } from '../../records/accounts.ts'
+import { type Holder, sendersOf } from '../../records/accounts.ts'
 import {
   bucketOf,
   hasUnwatched,
   keepWatched,
+  nameHashOf,
   type Payment,
   paymentsInBuckets,
   takeUnwatched,
@@ -25,7 +26,7 @@ import type { Services } from '../services.ts'
 import { lockSenders, reportActivity } from './cases.ts'
 import { justUnderDailyLimit, justUnderLimit, manyNames, type Pass, type Sender, suddenRises } from './findings.ts'
 
-const transfersPerPass = 500
+const transfersPerPass = 2_000
 
 export function activityTasks({
   db,
@@ -68,22 +69,21 @@ async function watchNext(
   const nearLimit = await nearLimitAmong(tx, payments, settings, { thresholds, inEurCents })
   const payeeOfEach = (payment: Payment): string => payeeKey(settings.rails, payment)
   const watched = payments.map((payment) => ({
-    ...payment,
+    sequence: payment.sequence,
+    createdAt: payment.createdAt,
+    account: payment.account,
     sent: payment.isRetry ? 0n : payment.send,
     bucket: bucketOf(payeeOfEach(payment)),
+    nameHash: nameHashOf(payment.recipient.name),
     isNearLimit: nearLimit.has(payment),
   }))
   await keepWatched(tx, watched, since)
 
-  const [payees, buckets] = [new Set(payments.map(payeeOfEach)), [...new Set(watched.map(({ bucket }) => bucket))]]
-  const related = (await paymentsInBuckets(tx, buckets, since, thresholds.namesPerAccount)).filter(
+  const [payees, first] = [new Set(payments.map(payeeOfEach)), (payments[0] as Payment).sequence]
+  const related = (await paymentsInBuckets(tx, first, since, thresholds.namesPerAccount)).filter(
     (payment) => !isErased(payment.recipient) && payees.has(payeeOfEach(payment)),
   )
-  const senders = await lockSenders(
-    tx,
-    [...payments, ...related].map(({ account }) => account),
-    since,
-  )
+  const senders = await lockSenders(tx, [...payments, ...related], since)
   const pass: Pass = { tx, now, since, thresholds, inEurCents, senderOf: (account) => senders.get(account) as Sender }
   const firstTries = payments.filter(({ isRetry }) => !isRetry)
   const found = [
@@ -115,10 +115,9 @@ async function nearLimitAmong(
   { rails, detailsRequiredFromEurCents: detailsFrom }: Settings,
   { thresholds, inEurCents }: Pick<Pass, 'thresholds' | 'inEurCents'>,
 ): Promise<Set<Payment>> {
-  const accounts = await accountsByNumber(db, [...new Set(payments.map(({ account }) => account))])
-  const senders = new Map(accounts.map((account) => [account.number, account]))
+  const senders = await sendersOf(db, payments)
   function isNear({ account, send, isRetry }: Payment): boolean {
-    const { perTransferMax, currency } = senders.get(account) as Account
+    const { perTransferMax, currency } = senders.get(account) as Holder
     if (isRetry) return false
     if (perTransferMax !== null && isJustUnder(send, perTransferMax, thresholds)) return true
     const euros = detailsFrom ? inEurCents(money(send, currency)) : undefined

@@ -9,6 +9,7 @@ CREATE TABLE "gateway"."watched_transfer" (
 	"sent" bigint NOT NULL,
 	"account" integer NOT NULL,
 	"bucket" integer NOT NULL,
+	"name_hash" smallint NOT NULL,
 	"is_near_limit" boolean NOT NULL
 );
 --> statement-breakpoint

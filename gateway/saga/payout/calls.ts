@@ -75,10 +75,13 @@ export function payoutOf(rules: RailRules, transfer: Transfer, attempt: number, 
     transferId: id,
     attempt,
     amount: transfer.receive,
-    price: {
-      send,
-      fees: money(fees.corridor.amount + fees.network.amount, send.currency),
-      rate: rateRoundedDown(offeredRate(transfer)),
+    // Few adapters read it, and its division is most of what building a payout would cost.
+    get price() {
+      return {
+        send,
+        fees: money(fees.corridor.amount + fees.network.amount, send.currency),
+        rate: rateRoundedDown(offeredRate(transfer)),
+      }
     },
     sender: { ...sender, name: spellFor(rules, sender.name, 'name') },
     purpose: transfer.purpose ?? undefined,
