@@ -161,6 +161,23 @@ test('a payroll carries towns and purposes, or takes one purpose, and its result
   expect(await sandbox.all(`/v1/batch-drafts/${again.id}/rows`)).toMatchObject(expected)
 })
 
+test('a source of funds or a country that is not known is left out, with one warning for its column', async () => {
+  const account = await sandbox.fundedAccount('500.00', person)
+  const lines = ['Amina Otieno', 'Baraka Mwangi'].map(
+    (name) => `${name},${accountOn.mpesa().phone},10,Kisumu,Nyanza,Q1`,
+  )
+  const draft = await upload(
+    account,
+    ['Name,Phone,Amount (EUR),Town,Country of residence,Source of funds', ...lines].join('\n'),
+  )
+  expect(draft.errors).toEqual([])
+  expect(draft.warnings.filter(({ code }) => code.endsWith('_unknown'))).toMatchObject([
+    { line: 2, code: 'address_country_unknown' },
+    { line: 2, code: 'source_of_funds_unknown' },
+  ])
+  expect(JSON.stringify(await sandbox.all(`/v1/batch-drafts/${draft.id}/rows`))).not.toContain('Kisumu')
+})
+
 test('a transfer keeps the details that it was accepted with, whatever the account says by the time it is paid', async () => {
   const account = await sandbox.fundedAccount('500.00', person)
   await sandbox.post('/v1/rails/mtn_momo/pause', { reason: 'Testing.' })
@@ -173,6 +190,7 @@ test('a transfer keeps the details that it was accepted with, whatever the accou
   const later = await sandbox.submit(account)
   await sandbox.post('/v1/rails/mtn_momo/resume', { reason: 'Testing.' })
   expect((await sandbox.ended(first.id)).status).toBe('completed')
+  expect(await sandbox.get(`/v1/transfers/${first.id}/receipt`)).toContain(person.name)
   expect([...sandbox.wallets.remittances.values()].at(-1).sender.senderDetails).toMatchObject({
     lastName: 'Brandstetter',
     identification: { number: 'C01X00T47' },

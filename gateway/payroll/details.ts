@@ -35,39 +35,41 @@ const purposesByWord = byWords(purposes, {
 const sourcesByWord = byWords(sourcesOfFunds, { salary: 'wages', business_income: 'business revenue' })
 
 /** A file may have had such a column for words of its own, so an unknown value is passed over with one warning. */
+function passOver(field: string, line: number, advice: string, { warnings, unknownIn }: RowContext): undefined {
+  if (unknownIn.has(field)) return
+  unknownIn.add(field)
+  const detail = `This is not one that we know, so it and any more like it are left out. ${advice}`
+  warnings.push({ line, field, code: `${field}_unknown`, detail })
+}
+
 function readChoice<Value extends string>(
   { text }: Reader,
   field: string,
   known: Map<string, Value>,
   line: number,
-  { warnings, unknownIn }: RowContext,
+  context: RowContext,
 ): Value | undefined {
   const written = text(field)
-  const value = known.get(folded(written))
-  if (written && !value && !unknownIn.has(field)) {
-    unknownIn.add(field)
-    const detail = `This is not one that we know, so it and any more like it are left out. Use one of: ${[...new Set(known.values())].join(', ')}.`
-    warnings.push({ line, field, code: `${field}_unknown`, detail })
-  }
-  return value
+  if (!written) return undefined
+  return (
+    known.get(folded(written)) ??
+    passOver(field, line, `Use one of: ${[...new Set(known.values())].join(', ')}.`, context)
+  )
 }
 
 /** An address needs a town. Its other columns are not read without one. */
-function readAddress({ text, fail }: Reader): RowDetails['address'] {
+function readAddress({ text }: Reader, at: number, context: RowContext): RowDetails['address'] {
   const city = text('city')
   if (!city) return undefined
   const [line, postalCode, written] = [text('address'), text('postal_code'), text('address_country')]
   const [country, another] = written ? countriesIn(written) : []
   if (written && (!country || another))
-    fail('address_country', {
-      code: 'country_unknown',
-      detail: 'We do not know this country. Give its two letters, such as KE.',
-    })
+    return passOver('address_country', at, 'So are their addresses. Give a country’s two letters, such as KE.', context)
   return { ...(line && { line }), city, ...(postalCode && { postalCode }), ...(country && { country }) }
 }
 
 export const readDetails = (reader: Reader, line: number, context: RowContext): RowDetails => ({
-  address: readAddress(reader),
+  address: readAddress(reader, line, context),
   ...(!context.isOfPeople && {
     purpose: readChoice(reader, 'purpose', purposesByWord, line, context) ?? context.purpose,
     sourceOfFunds: readChoice(reader, 'source_of_funds', sourcesByWord, line, context) ?? context.sourceOfFunds,

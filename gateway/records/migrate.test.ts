@@ -8,6 +8,7 @@ import { createKeyring } from '../platform/keyring.ts'
 import { hasUnwatched } from './activity.ts'
 import { listCases } from './cases.ts'
 import { drafts } from './drafts.ts'
+import { flags } from './flags.ts'
 import { migrateAll } from './migrate.ts'
 import { readStatementCursor, registerProviders } from './providers.ts'
 import { noCheckpoint } from './reconciliation/checkpoint.ts'
@@ -21,6 +22,7 @@ const acceptedAt = new Date('2027-01-04T12:00:00.123Z')
 const times = [0, 0, -1_500, 35, 36, 2 ** 37, 2 ** 37 + 1].map((ms) => new Date(acceptedAt.getTime() + ms))
 const matches = ['sender', 'recipient'].map((party) => ({ party, entry_id: '7', name: 'SANCTIONED, Test', score: 1 }))
 const lastRun = { ok: true, breaks: [], breaks_omitted: 0, block_number: 9, checked_at: acceptedAt.toISOString() }
+const phone = '+254712000001'
 const layout = { sheet: null, headings: ['name'], columns: {}, skipped: [] }
 const json = (value) => sql`${JSON.stringify(value)}::text::jsonb`
 
@@ -41,7 +43,7 @@ async function storeAsFirstRelease() {
   await db.execute(sql`
     insert into gateway.transfer (sequence, created_at, send, principal, corridor_fee, network_fee, usdc, receive,
       send_currency, receive_currency, id, account, rail, partner, recipient)
-    select sequence, ${at}, 1, 1, 0, 0, 1, 1, 'EUR', 'KES', gen_random_uuid(), 1, rail, 'africa', '{}'
+    select sequence, ${at}, 1, 1, 0, 0, 1, 1, 'EUR', 'KES', gen_random_uuid(), 1, rail, 'africa', ${json({ account: { phone } })}
     from unnest(array['mpesa', 'nip', 'mtn_momo']) with ordinality as sent (rail, sequence)`)
   await db.execute(sql`
     insert into gateway.progress (sequence, revision, version, status, step, payout_intent, timeline)
@@ -49,8 +51,9 @@ async function storeAsFirstRelease() {
   await db.execute(sql`insert into gateway.statement_cursor values ('nip', 'line-5')`)
   await db.execute(sql`insert into gateway.screening values (1, ${at}, 1, 1, 'review', 'name_match', ${json(matches)})`)
   await db.execute(sql`
-    insert into gateway."case" (kind, subject, summary, evidence, created_at)
-    values ('review', 'tr_1', 'A match.', ${json({ list_version: 1, matches })}, ${at})`)
+    insert into gateway."case" (kind, subject, transfer_id, summary, evidence, created_at)
+    select 'review', 'tr_1', id, 'A match.', ${json({ list_version: 1, matches })}, ${at}
+    from gateway.transfer where sequence = 1`)
   await db.execute(sql`insert into gateway.reconciliation values (true, ${at}, ${json(lastRun)})`)
 }
 
@@ -100,6 +103,11 @@ test('a match that names no list is OFAC’s, and a screening still cannot be ed
   expect((await screeningsOf(db, 1))[0].matches).toEqual(ofOfac)
   expect((await listCases(db, {}, { limit: 1 }))[0].evidence).toEqual({ list_version: 1, matches: ofOfac })
   await expect(db.execute(sql`update gateway.screening set matches = '[]'`)).rejects.toThrow()
+})
+
+test('a match that nobody approved flags its recipient’s account, in its transfer’s name', async () => {
+  const [{ id }] = await recordsBySequence(db, [1])
+  expect(await db.select().from(flags)).toEqual([{ raisedBy: id, number: phone, sender: null }])
 })
 
 test('the last reconciliation was a full one, and the next starts from the beginning', async () => {

@@ -92,6 +92,12 @@ export async function readFormerDetails(
   }
 }
 
+export async function senderNameAsSent(db: Database, transfer: Sent): Promise<string> {
+  const holders = await sendersOf(db, [transfer])
+  const formerOf = await readFormerDetails(db, [transfer], holders)
+  return (formerOf(transfer) ?? (holders.get(transfer.account) as Holder)).name
+}
+
 export type SendersAsSent = (transfer: Sent) => SenderDetails
 
 /** Gives the details that travel with each of these transfers, with the document's number in the clear. */

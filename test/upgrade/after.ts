@@ -100,6 +100,11 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
     })
   }
 
+  await check('an old transfer names its sender, and has no purpose', async () => {
+    const { name, country } = await operator.get(`/v1/accounts/${accounts.still}`)
+    assertHolds(await operator.get(`/v1/transfers/${ids.completed}/sender`), { name, country }, 'sender')
+    assert.equal((await operator.get(`/v1/transfers/${ids.completed}`)).purpose, null)
+  })
   await check('an old match names its list', async () => {
     const [{ matches }] = await operator.all(`/v1/transfers/${ids.inReview}/screenings`)
     const [review] = await operator.openCases(`kind=review&transfer_id=${ids.inReview}`)

@@ -1,13 +1,14 @@
 const search = (text, more = '') => `/console/search?q=${encodeURIComponent(text)}${more}`
 
 /** What stands for `:id`, by the part of the path before it. */
-const idsOf = ({ busy, transfer, batch, draft, quote, webhook, adjustment, review, journal, vault }) => ({
+const idsOf = ({ busy, transfer, batch, draft, quote, webhook, adjustment, review, journal, vault, recipient }) => ({
   accounts: busy,
   transfers: transfer.id,
   batches: batch.id,
   'batch-drafts': draft.id,
   drafts: draft.id,
   quotes: quote.id,
+  recipients: recipient.id,
   webhooks: webhook.id,
   adjustments: adjustment.id,
   reviews: review.id,
@@ -33,7 +34,7 @@ export function plainPath(path, subjects) {
 }
 
 /** The filters that match rarely, or far back. Each is a path, and the key to use if not the operator's. */
-export function filteredReads({ quiet, busy, keys, transfer, refunded, batch, webhook }, middle) {
+export function filteredReads({ quiet, busy, keys, transfer, refunded, batch, webhook, recipient }, middle) {
   const { tx_hash: hash, partner_address: partner } = transfer.settlement
   const [start, lately] = [batch.created_at, new Date(Date.now() - 60_000).toISOString()]
   const today = lately.slice(0, 10)
@@ -51,6 +52,7 @@ export function filteredReads({ quiet, busy, keys, transfer, refunded, batch, we
       'a busy account’s reviews': `?account_id=${busy}&status=in_review`,
       'a busy account’s returns': `?account_id=${busy}&status=returned`,
       'the first batch': `?batch_id=${batch.id}`,
+      'a saved recipient': `?recipient_id=${recipient.id}`,
       'an external id': '?external_id=first',
       'the last minute': `?created_after=${lately}`,
       'after the last': `?created_after=${new Date(Date.now() + 3_600_000).toISOString()}`,

@@ -26,6 +26,18 @@ export async function plantSubjects({ url, operator }) {
   // This name is always paid, where the rail rejects one in a hundred of the others.
   const transfer = await operator.send(quiet, { name: 'Test Reply Lost', external_id: 'first', reference: 'The first' })
   const refunded = await operator.send(busy, { name: 'Test Rejected' })
+  const recipient = await operator.post('/v1/recipients', {
+    account_id: busy,
+    rail: 'mpesa',
+    name: 'Test Reply Lost',
+    phone: '+254712000002',
+  })
+  const toSaved = await operator.post('/v1/transfers', {
+    account_id: busy,
+    quote: order().quote,
+    recipient_id: recipient.id,
+  })
+  await operator.ended(toSaved.id)
   const inReview = await operator.send(limited)
   const [review] = await operator.openCases(`transfer_id=${inReview.id}`)
   const batch = await operator.post('/v1/batches', { account_id: quiet, transfers: [order(), order()] })
@@ -48,6 +60,7 @@ export async function plantSubjects({ url, operator }) {
     keys: { quiet: quietKey, busy: await keyOf(busy) },
     transfer,
     refunded,
+    recipient,
     review,
     batch,
     webhook,

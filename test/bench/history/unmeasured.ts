@@ -9,7 +9,8 @@ export const unmeasured = {
   'Reconciles, as the task that is measured does': ['GET /v1/reconciliation', 'POST /v1/periods/:id/close'],
   'Is a fixed file': ['GET /console/assets/:name'],
   'Reads the transfers of one batch or draft, and the account’s last 50,000 as a new draft does': lines(`
-    POST /v1/batch-drafts/:id/approve, POST /v1/batch-drafts/:id/remove-rows, POST /v1/batches/:id/retry`),
+    POST /v1/batch-drafts/:id/approve, POST /v1/batch-drafts/:id/remove-rows, POST /v1/batches/:id/retry
+    POST /v1/batches/:id/repeat`),
   'Reads what is open, and nothing that has ended': lines(`
     POST /v1/pause, POST /v1/resume, POST /v1/rails/:id/pause, POST /v1/rails/:id/resume
     PUT /v1/sanctions-list, POST /v1/sanctions-lists/:id/withdraw, POST /v1/bank-entries/book`),
@@ -19,6 +20,8 @@ export const unmeasured = {
   'Reads no history': ['PUT /v1/rates', 'POST /v1/screenings', 'POST /v1/name-checks'],
   'Deletes one endpoint’s deliveries, of which 30 days are kept': ['DELETE /v1/webhooks/:id'],
   'Finds what it changes by its key': lines(`
+    POST /v1/recipients, POST /v1/recipients/import, POST /v1/recipients/:id/name-check
+    PATCH /v1/recipients/:id, DELETE /v1/recipients/:id
     POST /v1/accounts, PATCH /v1/accounts/:id, POST /v1/accounts/:id/unfreeze, PUT /v1/accounts/:id/prices
     POST /v1/deposits/:id/reverse, POST /v1/withdrawals/:id/reverse, POST /v1/bank-entries/:id/book
     POST /v1/transfers/:id/cancel, POST /v1/batch-drafts/:id/discard

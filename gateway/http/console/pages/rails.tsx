@@ -1,15 +1,16 @@
 /** @jsxRuntime automatic @jsxImportSource hono/jsx */
 
 import { z } from 'zod'
-import type { RailRegistry } from '../../../../rails/index.ts'
+import type { RailName, RailRegistry } from '../../../../rails/index.ts'
 import { offeredRail, pause, type RailStatus, resume } from '../../../operations/rails.ts'
 import type { Services } from '../../../operations/services.ts'
 import type { Problem } from '../../../platform/problem.ts'
 import { downtimeOf, type PauseScope, pauseOf, readBlockers, shortfallOf } from '../../../records/blockers.ts'
 import type { CommitServices } from '../../../saga/commit.ts'
 import type { Provider } from '../../../saga/providers.ts'
-import { offeredRails } from '../../../saga/settings.ts'
+import { offeredRails, type Settings } from '../../../saga/settings.ts'
 import { mayChange } from '../../access.ts'
+import { requirementsJson } from '../../api/rails.ts'
 import { rolesTo } from '../../permissions.ts'
 import { validate } from '../../read-request.ts'
 import { reasonBody } from '../../schemas/common.ts'
@@ -30,6 +31,15 @@ const switchForm = reasonBody.extend({ scope: z.string(), action: z.enum(['pause
 
 const titleIn = (rails: RailRegistry, scope: PauseScope): string =>
   scope === 'all' ? 'Every rail' : rails.titleOf(scope)
+
+function needsOf(rail: RailName, settings: Settings): string {
+  const { requires, requires_when: conditional } = requirementsJson(rail, settings)
+  const sometimes = new Set(conditional.flatMap(({ details }) => details).filter((each) => !requires.includes(each)))
+  const listed = (details: string[]): string => details.join(', ').replaceAll(/[._]/g, ' ')
+  return [listed(requires), sometimes.size > 0 && `for some payments, ${listed([...sometimes])}`]
+    .filter(Boolean)
+    .join('; ')
+}
 
 export async function railsPage(
   context: ConsoleContext,
@@ -79,6 +89,7 @@ export async function railsPage(
                   )
                   .join(', '),
             ],
+            ['Needs', ({ rail, isCurrent }) => isCurrent && needsOf(rail, settings)],
             [
               'Down since',
               ({ rail, name }) => {
