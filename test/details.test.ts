@@ -178,6 +178,28 @@ test('a source of funds or a country that is not known is left out, with one war
   expect(JSON.stringify(await sandbox.all(`/v1/batch-drafts/${draft.id}/rows`))).not.toContain('Kisumu')
 })
 
+test.each([
+  ['Town,Postal code', 'Kisumu,P.O. Box 30197-00100', 'too_long'],
+  ['City,Employee ID', 'Kisumu,#N/A', 'formula_error'],
+  ['City,City', 'Kisumu,Nairobi', 'column_ambiguous'],
+])('a file with %s as %s is paid, with a warning, under a letterhead', async (headings, cells, code) => {
+  const letterhead = 'Company,Address,City,Postcode,Source of funds,Purpose\nBirch Ltd,1 Elm St,Berlin,10115,,'
+  const file = `${letterhead}\nName,Phone,Amount (EUR),${headings}\nAmina Otieno,${accountOn.mpesa().phone},10,${cells}`
+  const draft = await upload(await sandbox.fundedAccount(), file)
+  expect([draft.status, draft.warnings.map((warning) => warning.code)]).toEqual([
+    'ready',
+    expect.arrayContaining([code]),
+  ])
+})
+
+test.each(['0151 23456789', '4915123456789', '004915123456789'])(
+  'a German sender’s phone may be typed as %s',
+  async (phone) => {
+    const account = await sandbox.fundedAccount('1.00', { phone })
+    expect((await sandbox.get(`/v1/accounts/${account}`)).phone).toBe('+4915123456789')
+  },
+)
+
 test('a transfer keeps the details that it was accepted with, whatever the account says by the time it is paid', async () => {
   const account = await sandbox.fundedAccount('500.00', person)
   await sandbox.post('/v1/rails/mtn_momo/pause', { reason: 'Testing.' })

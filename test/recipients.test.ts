@@ -142,7 +142,7 @@ test('a salary that is redirected is warned of in a draft and a dry run, saved o
   ]
   const draft = await upload(account, ...april)
   expect(brief(draft.warnings)).toEqual(['2 account_changed'])
-  const redirected = order({ recipient: { name: 'Amina Otieno', phone: thief } })
+  const redirected = order({ amount: '10.00', recipient: { name: 'Amina Otieno', phone: thief } })
   const warnedOf = async (from) =>
     (
       await client.batches.dryRun({ account_id: from, transfers: [order({ name: 'Chege Kamau' }), redirected] })
@@ -154,6 +154,28 @@ test('a salary that is redirected is warned of in a draft and a dry run, saved o
 
   await pay(draft)
   expect(await warnedOf(account)).toMatchObject([{ row: 0 }])
+})
+
+test('a payee whose name has changed too is known by an employee’s number, or by a former account', async () => {
+  const account = await sandbox.fundedAccount()
+  const [chege, faith] = [phone(), phone()]
+  const gone = await save(account, { external_id: 'E1' })
+  const ofStaff = (...rows) => upload(account, `Staff no,${header}`, ...rows)
+  await pay(
+    await ofStaff(
+      ['E1', gone.name, gone.phone, 900],
+      ['E2', 'Chege Kamau', chege, 800],
+      ['', 'Faith Achieng', faith, 700],
+    ),
+  )
+  await client.recipients.delete(gone.id)
+  await save(account, { name: 'A. Otyeno', external_id: 'E1' })
+  const moved = await save(account, { name: 'Faith Achieng', phone: faith })
+  await client.recipients.update(moved.id, { name: 'Fayth Acheing', phone: phone() })
+
+  const byId = await upload(account, 'Staff no,amount (KES)', 'E1,900', `${moved.id},700`)
+  expect(brief(byId.warnings)).toEqual(['2 account_changed', '3 account_changed'])
+  expect(brief((await ofStaff(['E2', 'C. Kamao', phone(), 800])).warnings)).toEqual(['2 account_changed'])
 })
 
 test('a file saves its people, all or none, and changes an account only when told to', async () => {
@@ -189,6 +211,9 @@ test('a file saves its people, all or none, and changes an account only when tol
   expect((await client.recipients.list({ account_id: account, external_id: 'E1' })).data).toMatchObject([
     { phone: next, address: { city: 'Kisumu' }, account_changes: [{ former: { account: { phone: amina } } }] },
   ])
+  const { phone: shared } = await save(account, { name: 'Daudi Ali' })
+  const twice = ['E3', 'E4'].map((id) => [id, 'Daudi Ali', shared, ''])
+  expect(await importing(account, [staff[0], ...twice])).toMatchObject({ updated: 1, created: 1 })
 })
 
 test('a payroll names saved recipients by id or external id, and a draft says when one has changed since', async () => {
@@ -210,14 +235,24 @@ test('a payroll names saved recipients by id or external id, and a draft says wh
   )
   expect(brief((await upload(account, ...file, 'E9,5')).errors)).toEqual(['5 recipient_unknown'])
   expect(brief((await upload(account, ...file, 'E1,61')).warnings)).toContain('5 may_be_total')
-  const mixed = await upload(
+  expect(brief((await upload(account, ...file, 'E9,61')).errors)).toEqual(['5 recipient_unknown'])
+  expect((await upload(account, `${file[0]},note`, 'E1,10,', 'E2,20,', 'E2,30,Subtotal', 'E1,5,')).row_count).toBe(3)
+  const others = await upload(account, 'Staff no,name,rail,amount (EUR)', 'E1,Chege Kamau,,10', 'E2,,nip,10')
+  expect(brief(others.errors)).toEqual(['2 invalid_recipient', '3 rail_differs'])
+  expect(brief((await upload(account, 'amount (EUR),Staff no,Tel', ['10', 'E1', phone()])).warnings)).toEqual([
+    '1 column_unread',
+  ])
+  expect((await upload(account, file[0], 'e1,10')).errors[0].detail).toMatch(/^None of the file’s ids/)
+  const withAccounts = await upload(
     account,
     `Staff no,${header}`,
-    ['E1', 'Chege Kamau', '', 500],
+    ['E1', 'Amina Otieno', '', 500],
     ['E2', 'Baraka Mwangi', phone(), 500],
     ['E7', 'Daudi Ali', phone(), 500],
+    ['E1', '', '', 1500],
   )
-  expect([brief(mixed.errors), brief(mixed.warnings)]).toEqual([['2 invalid_recipient'], ['3 differs_from_saved']])
+  expect(withAccounts.errors).toMatchObject([{ line: 2, field: 'phone' }])
+  expect([brief(withAccounts.warnings), withAccounts.row_count]).toEqual([['3 differs_from_saved'], 3])
 
   await client.recipients.update(amina.id, { phone: phone() })
   expect(
@@ -277,6 +312,32 @@ test('a retry pays a saved recipient as it has been corrected since', async () =
   )
   const mended = await client.recipients.update(saved.id, { name: 'Amina Otieno', phone: phone() })
   expect(await phonesOf(await client.batches.retry(batch.id))).toEqual([mended.phone])
+})
+
+test('a failed row whose saved recipient has been corrected and paid singly is not retried', async () => {
+  const account = await sandbox.fundedAccount()
+  const saved = await save(account, { name: 'Test Rejected' })
+  const payment = to(saved, { external_id: 'jan-1' })
+  const batch = await client.batches.wait(
+    (await client.batches.create({ account_id: account, transfers: [payment] })).id,
+  )
+  await client.recipients.update(saved.id, { name: 'Amina Otieno', phone: phone() })
+  await client.transfers.create({ account_id: account, ...payment })
+  await expect(client.batches.retry(batch.id)).rejects.toMatchObject({ code: 'nothing_to_retry' })
+})
+
+test('a saved recipient takes what it lacks from its line, also in a retry and a repeat, whose key is replayed', async () => {
+  const account = await sandbox.fundedAccount()
+  const saved = await save(account, { name: 'Test Rejected', external_id: 'E1' })
+  const batch = await pay(await upload(account, 'Staff no,amount (KES),Town,DOB', 'E1,900,Kisumu,1990-03-25'))
+  const repeat = () => client.batches.repeat(batch.id, {}, { idempotencyKey: 'may' })
+  const repeated = await repeat()
+  for (const { id } of [repeated, await client.batches.retry(batch.id)]) {
+    const [{ recipient }] = (await client.drafts.rows(id)).data
+    expect(recipient).toMatchObject({ birth_date: '1990-03-25', address: { city: 'Kisumu', country: 'KE' } })
+  }
+  await client.recipients.delete(saved.id)
+  expect((await repeat()).id).toBe(repeated.id)
 })
 
 test('the console saves, changes, imports and deletes recipients, and repeats a payroll', async () => {

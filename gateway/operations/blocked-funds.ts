@@ -18,7 +18,7 @@ export async function blockRefund(transfer: Transfer, commit: Commit): Promise<s
   if (available.amount <= 0n) {
     throw new Problem(
       'decision_refused',
-      'The transfer was refunded, and the account has no money available to block. Block it once it has, or reject it.',
+      'The transfer was refunded, and the account has no money available to block. Nothing was decided, and nobody was frozen. Reject it, or block it once the account has money.',
     )
   }
   const amount = available.amount < send.amount ? available : send

@@ -87,7 +87,8 @@ async function plan(db: Database, sender: Sender, listed: Listed[], acceptChange
     const { line, rail, key } = each
     const about = { line, field: 'recipient_id' }
     const alike = byHolder.get(holderOf(each))
-    const before = byKey.get(key ?? '') ?? (key && alike?.externalId ? undefined : alike)
+    const keyOfAlike = alike && (alike.externalId ?? firsts.get(alike.id)?.key)
+    const before = byKey.get(key ?? '') ?? (key && keyOfAlike && keyOfAlike !== key ? undefined : alike)
     const identity = before?.id ?? key ?? holderOf(each)
     const first = firsts.get(identity)
     firsts.set(identity, first ?? each)
@@ -146,6 +147,7 @@ export async function importRecipients(
   const { changes, unchanged } = planned
   const created = changes.filter(({ before }) => !before).length
   const counts = { created, updated: changes.length - created, unchanged }
+  if (changes.length === 0) return { ...counts, errors, warnings }
   const checked = await withNameChecks(
     services,
     changes.map(({ after }) => after),
@@ -158,8 +160,7 @@ export async function importRecipients(
     if (replaced(await plan(tx, sender, listed, acceptChanges)) !== replaced(planned))
       throw new Problem('recipient_changed', 'Someone else has just changed these recipients. Import the file again.')
     await storeRecipients(tx, sender.number, checked, actor.keyId, now)
-    if (changes.length > 0)
-      await audit(tx, [{ actor, action: 'recipient.import', subject: sender.id, detail: counts }], now)
+    await audit(tx, [{ actor, action: 'recipient.import', subject: sender.id, detail: counts }], now)
   })
   screenSavedNow(services)
   return { ...counts, errors, warnings }

@@ -29,8 +29,8 @@ export interface RowContext extends RowDefaults {
   dateOrder?: DateOrder
   errors: Finding[]
   warnings: Finding[]
-  /** The fields in which an unknown value has been warned of. */
-  unknownIn: Set<Field>
+  /** The fields in which a value has been left out, with a warning. */
+  passedOver: Set<Field>
 }
 
 export const lengthsMax: Record<Field, number> = {
@@ -53,8 +53,8 @@ export interface Reader {
   fail(field: Field, fault: Fault): undefined
 }
 
-export function readerOf(line: Line, { header, errors }: Pick<RowContext, 'header' | 'errors'>): Reader {
-  const fail = (field: Field, fault: Fault): undefined => void errors.push({ line: line.number, field, ...fault })
+export function readerOf(line: Line, header: Header, report?: (finding: Finding & { field: Field }) => void): Reader {
+  const fail = (field: Field, fault: Fault): undefined => void report?.({ line: line.number, field, ...fault })
   return {
     fail,
     has: (field) => header.columns[field] !== undefined,

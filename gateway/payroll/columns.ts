@@ -51,6 +51,9 @@ export const fieldsWith = (ofRails: Iterable<string>): Field[] => {
 export const nameFields = ['name', 'first_name', 'middle_name', 'last_name', 'business_name'] as const
 export const amountFields = ['send_amount', 'receive_amount', 'amount'] as const
 
+/** A file can be paid without these, so one that cannot be read is left out, with a warning. */
+const detailFields: Field[] = ['purpose', 'source_of_funds', 'address', 'city', 'postal_code', 'address_country']
+
 /**
  * If two columns fit one of these fields, the heading that is listed first above wins. For any other field, the user
  * must choose.
@@ -63,11 +66,7 @@ const harmlessFields: Field[] = [
   'reference',
   'external_id',
   'recipient_id',
-  'purpose',
-  'address',
-  'city',
-  'postal_code',
-  'address_country',
+  ...detailFields,
 ]
 
 const known = new Map(
@@ -101,6 +100,7 @@ export interface Header {
   currency?: Currency
   groupsByComma?: boolean
   errors: Finding[]
+  warnings: Finding[]
 }
 
 const linesAboveHeaderMax = 50
@@ -135,7 +135,9 @@ function meaningsOf(cell: Cell, glossary: Glossary): { fields: Field[]; rank: nu
 export const countKnownHeadings = (cells: Cell[], glossary: Glossary): number =>
   new Set(cells.flatMap((cell) => meaningsOf(cell, glossary).fields[0] ?? [])).size
 
-export const countColumns = ({ columns }: Header): number => new Set(Object.values(columns)).size
+/** Leaves out the details, which a letterhead has too. */
+export const countColumns = ({ columns }: Header): number =>
+  new Set(Object.entries(columns).flatMap(([field, index]) => (detailFields.includes(field) ? [] : index))).size
 
 /** `US$` and `GH₵` as wholes, and in brackets a sign too short to tell from a word elsewhere. */
 const shortSign = /(?<![A-Za-z])[A-Z]{1,2}\p{Sc}|(?<=[([]\s*)[A-Z][A-Za-z]?(?=\.?\s*[)\]])/gu
@@ -184,7 +186,7 @@ function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): 
   const names = line.cells.map(folded)
   const meanings = line.cells.map((cell) => meaningsOf(cell, glossary))
   const chosen = new Set(Object.values(mapping).map(folded))
-  const header: Header = { line, glossary, columns: {}, errors: [], ...layoutOf(line, glossary, rail) }
+  const header: Header = { line, glossary, columns: {}, errors: [], warnings: [], ...layoutOf(line, glossary, rail) }
   const fail = (field: Field, code: string, detail: string, plain: string): number =>
     header.errors.push({ line: line.number, field, code, detail, plain })
 
@@ -210,7 +212,9 @@ function readHeader(line: Line, { glossary, rail, mappingFor }: HeaderReading): 
         ' and ',
       )
       const cause = `${both} could each be the ${glossary.inWords(field)}. Rename one, or`
-      fail(field, 'column_ambiguous', `${cause} choose with columns.`, `${cause} choose the column below.`)
+      const advice = { detail: `${cause} choose with columns.`, plain: `${cause} choose the column below.` }
+      const isOptional = field === 'recipient_id' || detailFields.includes(field)
+      header[isOptional ? 'warnings' : 'errors'].push({ line: line.number, field, code: 'column_ambiguous', ...advice })
     } else if (wanted) {
       const cause = `No column is headed “${wanted}”.`
       fail(field, 'column_missing', `${cause} Check its spelling in columns.`, `${cause} Choose another below.`)

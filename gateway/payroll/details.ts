@@ -2,8 +2,8 @@
 
 import { type PostalAddress, type Purpose, purposes, type SourceOfFunds, sourcesOfFunds } from '../../rails/index.ts'
 import { countriesIn } from '../platform/written-countries.ts'
-import type { Reader, RowContext } from './cells.ts'
-import { folded } from './table.ts'
+import { type Reader, type RowContext, readerOf } from './cells.ts'
+import { folded, type Line } from './table.ts'
 
 export interface RowDetails {
   purpose?: Purpose
@@ -23,7 +23,7 @@ function byWords<Value extends string>(
 }
 
 const purposesByWord = byWords(purposes, {
-  salary: 'salaries wage wages payroll salarypayment',
+  salary: 'sala salaries wage wages payroll salarypayment',
   family_support: 'family familymaintenance',
   medical_expenses: 'medical',
   tuition_fees: 'tuition schoolfees',
@@ -34,44 +34,45 @@ const purposesByWord = byWords(purposes, {
 
 const sourcesByWord = byWords(sourcesOfFunds, { salary: 'wages', business_income: 'business revenue' })
 
-/** A file may have had such a column for words of its own, so an unknown value is passed over with one warning. */
-function passOver(field: string, line: number, advice: string, { warnings, unknownIn }: RowContext): undefined {
-  if (unknownIn.has(field)) return
-  unknownIn.add(field)
-  const detail = `This is not one that we know, so it and any more like it are left out. ${advice}`
-  warnings.push({ line, field, code: `${field}_unknown`, detail })
+/** For cells that a payment can do without. The first fault in each column is a warning, and the rest are not told. */
+export function lenientReaderOf(line: Line, { header, warnings, passedOver }: RowContext): Reader {
+  return readerOf(line, header, ({ field, detail, ...finding }) => {
+    if (passedOver.has(field)) return
+    passedOver.add(field)
+    warnings.push({ ...finding, field, detail: `${detail} It is left out, here and on any other such line.` })
+  })
 }
 
 function readChoice<Value extends string>(
-  { text }: Reader,
+  { text, fail }: Reader,
   field: string,
   known: Map<string, Value>,
-  line: number,
-  context: RowContext,
 ): Value | undefined {
   const written = text(field)
-  if (!written) return undefined
-  return (
-    known.get(folded(written)) ??
-    passOver(field, line, `Use one of: ${[...new Set(known.values())].join(', ')}.`, context)
-  )
+  const value = known.get(folded(written))
+  if (value || !written) return value
+  return fail(field, {
+    code: `${field}_unknown`,
+    detail: `This is none of: ${[...new Set(known.values())].join(', ')}.`,
+  })
 }
 
-/** An address needs a town. Its other columns are not read without one. */
-function readAddress({ text }: Reader, at: number, context: RowContext): RowDetails['address'] {
+/** An address needs a town, and one in an unknown country is no use. */
+function readAddress({ text, fail }: Reader): RowDetails['address'] {
   const city = text('city')
   if (!city) return undefined
   const [line, postalCode, written] = [text('address'), text('postal_code'), text('address_country')]
   const [country, another] = written ? countriesIn(written) : []
-  if (written && (!country || another))
-    return passOver('address_country', at, 'So are their addresses. Give a country’s two letters, such as KE.', context)
-  return { ...(line && { line }), city, ...(postalCode && { postalCode }), ...(country && { country }) }
+  if (written === '' || (country && !another))
+    return { ...(line && { line }), city, ...(postalCode && { postalCode }), ...(country && { country }) }
+  const detail = 'This address needs a country that we know, such as KE or Kenya.'
+  return fail('address_country', { code: 'address_country_unknown', detail })
 }
 
-export const readDetails = (reader: Reader, line: number, context: RowContext): RowDetails => ({
-  address: readAddress(reader, line, context),
-  ...(!context.isOfPeople && {
-    purpose: readChoice(reader, 'purpose', purposesByWord, line, context) ?? context.purpose,
-    sourceOfFunds: readChoice(reader, 'source_of_funds', sourcesByWord, line, context) ?? context.sourceOfFunds,
+export const readDetails = (reader: Reader, { isOfPeople, purpose, sourceOfFunds }: RowContext): RowDetails => ({
+  address: readAddress(reader),
+  ...(!isOfPeople && {
+    purpose: readChoice(reader, 'purpose', purposesByWord) ?? purpose,
+    sourceOfFunds: readChoice(reader, 'source_of_funds', sourcesByWord) ?? sourceOfFunds,
   }),
 })

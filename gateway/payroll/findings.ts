@@ -1,10 +1,10 @@
 // What is wrong with a file's header or with a whole line, as against one cell.
 
 import type { RowDefaults } from './cells.ts'
-import { amountFields, countColumns, type Field, type Header, looksLikeAccount } from './columns.ts'
-import { namesOnlySaved } from './lines.ts'
+import { amountFields, countColumns, type Field, type Header, headingOf, looksLikeAccount } from './columns.ts'
+import { paysById } from './lines.ts'
 import type { PayrollRow } from './row.ts'
-import { type Finding, folded, isUncalculated, type Line, type Table } from './table.ts'
+import { type Finding, folded, isUncalculated, type Line, type Table, textOf } from './table.ts'
 
 export const notCalculated = ({ number }: Line): Finding => ({
   line: number,
@@ -44,10 +44,11 @@ export function missingColumns(
       detail: `${cause} Add one headed ${field}, or say which it is: columns=${field}:HEADING.`,
       plain: `${cause} Add one headed “${inWords(field)}”, or choose the column below.`,
     })
-  const ownRows = rows.filter((row) => !row.isBySavedId)
-  const needsPayees = isOfPeople || (!namesOnlySaved(header, saved) && (ownRows.length > 0 || rows.length === 0))
+  const needsPayees = !paysById(header, saved)
+  const namesNobody = 'recipient_id' in header.columns && !hasAny(header, accountFields) && !isOfPeople
+  const ofIds = namesNobody ? 'None of the file’s ids is a saved recipient’s. ' : ''
   if (needsPayees && !hasAny(header, ['name', 'last_name', 'business_name'])) {
-    lacks('name', 'No column has the recipients’ names, which screening needs.')
+    lacks('name', `${ofIds}No column has the recipients’ names, which screening needs.`)
   }
   if (!hasAny(header, amountFields) && !baseAmount && !isOfPeople) {
     const advice = 'The file has only a multiplier. Give the amount that it multiplies'
@@ -57,8 +58,8 @@ export function missingColumns(
   }
   const paysElsewhere =
     !hasAny(header, accountFields) && header.line.cells.some((cell) => /email|walletaddress/.test(folded(cell)))
-  const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ''
-  const used = new Set(rows.length > 0 ? ownRows.map((row) => row.rail) : [rail])
+  const cause = paysElsewhere ? 'No rail can pay an email or a wallet address. ' : ofIds
+  const used = new Set(rows.length > 0 ? rows.map((row) => row.rail) : [rail])
   for (const { title, recipientFields } of rails.filter(({ name }) => needsPayees && used.has(name))) {
     for (const { name } of recipientFields) {
       if (!(name in header.columns)) lacks(name, `${cause}${title} needs a column for the ${inWords(name)}.`)
@@ -67,6 +68,19 @@ export function missingColumns(
   return [...missing]
     .filter(([field]) => !header.errors.some((error) => error.field === field))
     .map(([field, advice]) => ({ line: header.line.number, field, code: 'column_missing', ...advice }))
+}
+
+/** A file that pays by id may have meant its own accounts, under a heading that we do not know. */
+export function unreadAccounts({ line, columns }: Header, payments: Line[]): Finding[] {
+  const isRead = new Set(Object.values(columns))
+  return [...line.cells.keys()]
+    .filter((index) => !isRead.has(index) && payments.some(({ cells }) => /(\d[ -]?){9}/.test(textOf(cells[index]))))
+    .map((index) => ({
+      line: line.number,
+      field: null,
+      code: 'column_unread',
+      detail: `“${headingOf(line.cells[index])}” may hold accounts, and is not read. The saved recipients’ accounts would be paid.`,
+    }))
 }
 
 /** What is wrong with the header, or missing from every row, is one error and not one for each row. */

@@ -43,15 +43,16 @@ export const recipientIdOn = (header: Header, line: Line): string =>
     .replace(/\s+/g, ' ')
     .normalize()
 
-/** The rail of the saved recipient that a line pays, which it does only if it has no account of its own. */
-export const savedOn = (header: Header, line: Line, saved: SavedRails | undefined): RailName | undefined =>
-  header.glossary.accountFields.every((field) => textOf(cellOf(header, line, field)) === '')
-    ? saved?.get(recipientIdOn(header, line))
-    : undefined
+const hasOnlyIds = ({ columns, glossary }: Header): boolean =>
+  'recipient_id' in columns && !glossary.accountFields.some((field) => field in columns)
 
-/** Whether the file has no accounts, and pays saved recipients alone. */
-export const namesOnlySaved = ({ columns, glossary }: Header, saved: SavedRails | undefined): boolean =>
-  saved !== undefined && !glossary.accountFields.some((field) => field in columns)
+/** A file that has accounts pays those, and no saved one in place of a blank. One that has none may pay by id. */
+export const paysById = (header: Header, saved: SavedRails | undefined): boolean =>
+  saved !== undefined && hasOnlyIds(header)
+
+/** The rail of the saved recipient that a line pays. */
+export const savedOn = (header: Header, line: Line, saved: SavedRails | undefined): RailName | undefined =>
+  paysById(header, saved) ? saved?.get(recipientIdOn(header, line)) : undefined
 
 /** Whether formulas that no spreadsheet has calculated hide what the line pays. */
 export const lacksValues = ({ columns }: Header, { cells }: Line): boolean =>
@@ -71,9 +72,10 @@ export function sortLines(
   saved: SavedRails | undefined,
 ): SortedLines {
   const sorted: SortedLines = { payments: [], skipped: [], errors: [], warnings: [] }
-  const lastWithAccount =
-    table.lines.findLast((line) => hasAccount(header, line) || savedOn(header, line, saved))?.number ??
-    Number.POSITIVE_INFINITY
+  const isById = paysById(header, saved)
+  const hasPayee = (line: Line): boolean =>
+    isById ? /\d/.test(recipientIdOn(header, line)) || !!savedOn(header, line, saved) : hasAccount(header, line)
+  const lastWithAccount = table.lines.findLast(hasPayee)?.number ?? Number.POSITIVE_INFINITY
   const zero = new Decimal(0)
   let sums = { all: zero, section: zero, isKnown: true }
   let lastPayment = header.line.number
@@ -99,17 +101,14 @@ export function sortLines(
       continue
     }
     const addsUp = !!amount && (amount.eq(sums.all) || amount.eq(sums.section))
-    if (savedOn(header, line, saved)) {
-      if (addsUp && sorted.payments.length > 1 && line === table.lines.at(-1))
-        warn(
-          'may_be_total',
-          'This line would pay a saved recipient, and its amount is the sum of the lines above. Delete it if it is a total.',
-        )
-    } else if (!hasAccount(header, line)) {
+    const isPayees = hasPayee(line)
+    if (!isPayees || isById) {
       const words = cells.map(folded).filter((cell) => /\p{L}{4}|^sum$/u.test(cell))
       const isProven = addsUp && sorted.payments.length > 1 && words.every((word) => word.includes('total'))
       const names = nameFields.map((field) => folded(cellOf(header, line, field))).filter(Boolean)
-      if (isProven || (names.length > 0 ? names : words).some((word) => totalLabel.test(word))) {
+      const saysTotal = (names.length > 0 ? names : words).some((word) => totalLabel.test(word))
+      // A total may have a count of people where the others have an id.
+      if (isPayees ? saysTotal && addsUp : saysTotal || isProven) {
         if (amount && sums.isKnown && !addsUp) {
           warn(
             'total_differs',
@@ -120,6 +119,8 @@ export function sortLines(
         skip('total')
         continue
       }
+      if (isPayees && (saysTotal || (isProven && line === table.lines.at(-1))))
+        warn('may_be_total', 'This line would pay a saved recipient, and looks like a total. Delete it if it is one.')
       const isSetApart = number > lastWithAccount && number > lastPayment + 1
       if (isSetApart && !amount && cells.filter((cell) => cell !== '').length === 1 && !lacksValues(header, line)) {
         warn('line_skipped', 'This line has no account and no amount, so it is taken for a note and pays nobody.')
@@ -149,7 +150,8 @@ export function misalignment({ separator }: Table, header: Header, line: Line): 
 
   const at = header.columns[amountFieldOf(header, line)] ?? width
   const next = cells[at + 1] ?? ''
-  const hasNoPlace = cells.length > width || header.line.cells[at + 1] === '' || /^00/.test(next)
+  const isPayeesId = hasOnlyIds(header) && header.columns.recipient_id === at + 1
+  const hasNoPlace = cells.length > width || header.line.cells[at + 1] === '' || (/^00/.test(next) && !isPayeesId)
   if (separator === ',' && hasNoPlace && /^\D*[\d.]+$/.test(cells[at] ?? '') && /^\d{1,3}(\.\d+)?\D?$/.test(next)) {
     return 'A comma seems to have cut the amount in two. Put the amount in quotation marks, or remove the comma.'
   }

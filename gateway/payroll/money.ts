@@ -51,7 +51,7 @@ export function readMoney(
 /** Whether the line's amount is what the recipient gets, on a rail that pays no cents. */
 export function paysWholeUnits(line: Line, context: Headed): boolean {
   const { header } = context
-  const reader = readerOf(line, { header, errors: [] })
+  const reader = readerOf(line, header)
   const saved = savedOn(header, line, context.saved)
   const rail = saved ? header.glossary.railNamed(saved) : readRail(reader, context)
   if (!rail) return false

@@ -8,13 +8,17 @@ const paid = (name, phone, more = {}) => ({
   account: { phone },
   createdAt,
   savedId: null,
+  payeeId: null,
+  isPaid: true,
+  send: 1000n,
   ...more,
 })
-const paying = (name, phone, { savedId = undefined } = {}) => ({
+const paying = (name, phone, ids = {}) => ({
   line: 2,
-  recipient: { name, account: { phone }, savedId },
+  send: { amount: 1000n },
+  recipient: { name, account: { phone }, ...ids },
 })
-const warns = (payment, ...earlier) => accountChangedWarnings([payment], earlier).length === 1
+const warns = (payment, ...earlier) => accountChangedWarnings([payment], earlier, new Map()).length === 1
 
 test.each([
   'Amina Wanjiru Otieno',
@@ -22,6 +26,7 @@ test.each([
   'Amína  Wanjirũ Otieno',
   'Аmina Wanjiru Otieno',
   'Amina Otieno',
+  'Amina W. Otieno',
   'Mrs Amina Wanjiru Otieno',
 ])('%s is the payee who was paid to another number', (name) => {
   expect(warns(paying(name, '2'), paid('Amina Wanjiru Otieno', '1'))).toBe(true)
@@ -48,4 +53,18 @@ test('a payee whose name has changed too is known by being saved', () => {
     warns(paying('Baraka Mwangi', '2', { savedId: 'rcp_1' }), paid('Amina Otieno', '1', { savedId: 'rcp_1' })),
   ).toBe(true)
   expect(warns(paying('Baraka Mwangi', '2'), paid('Amina Otieno', '1'))).toBe(false)
+})
+
+test('a trial payment to the new account, or one that has not been paid, does not end the warning', () => {
+  const after = (more) => warns(paying('Amina Otieno', '2'), paid('Amina Otieno', '1'), paid('Amina Otieno', '2', more))
+  expect([after({ send: 99n }), after({ isPaid: false }), after({ send: 100n })]).toEqual([true, true, false])
+})
+
+test('an employee’s number that passes to a colleague is warned of if it is saved, and not if it only counts the rows', () => {
+  const earlier = [
+    paid('Amina Otieno', '1', { payeeId: '1' }),
+    paid('Tom Kamau', '2', { payeeId: '2', savedId: 'rcp_2' }),
+  ]
+  expect(warns(paying('Tom Kamau', '2', { payeeId: '1', savedId: 'rcp_2' }), ...earlier)).toBe(true)
+  expect(warns(paying('Tom Kamau', '2', { payeeId: '1' }), ...earlier)).toBe(false)
 })

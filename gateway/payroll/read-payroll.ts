@@ -17,9 +17,27 @@ import {
   remapped,
 } from './columns.ts'
 import { readCsv } from './csv.ts'
-import { hasAny, headerFault, hiddenRow, missingColumns, notCalculated, saidOnce, unfinished } from './findings.ts'
+import {
+  hasAny,
+  headerFault,
+  hiddenRow,
+  missingColumns,
+  notCalculated,
+  saidOnce,
+  unfinished,
+  unreadAccounts,
+} from './findings.ts'
 import { type Glossary, glossaryOf, type PayrollRail } from './glossary.ts'
-import { amountCellOf, cellOf, lacksValues, misalignment, recipientIdOn, type Skipped, sortLines } from './lines.ts'
+import {
+  amountCellOf,
+  cellOf,
+  lacksValues,
+  misalignment,
+  paysById,
+  recipientIdOn,
+  type Skipped,
+  sortLines,
+} from './lines.ts'
 import { namesCurrency, paysWholeUnits } from './money.ts'
 import { nameOn, type PayrollRow, readRow } from './row.ts'
 import {
@@ -164,7 +182,10 @@ export async function readPayroll(file: Buffer, options: ReadOptions): Promise<P
         unfinished(table, header, payments.length),
       ),
     ),
-    warnings: found.warnings,
+    warnings: header.warnings.concat(
+      paysById(header, options.saved) ? unreadAccounts(header, payments) : [],
+      found.warnings,
+    ),
   }
 }
 
@@ -188,7 +209,7 @@ function readLines(table: Table, given: RowDefaults & { header: Header; decimal?
   if (payments.length > rowsMax) throw tooManyRows()
 
   const dateOrder = dateOrderOf(payments.map((line) => textOf(cellOf(header, line, 'birth_date'))))
-  const context: RowContext = { ...given, convention, dateOrder, warnings, errors: [], unknownIn: new Set() }
+  const context: RowContext = { ...given, convention, dateOrder, warnings, errors: [], passedOver: new Set() }
   const rows: PayrollRow[] = []
   for (const line of payments) {
     const detail = misalignment(table, header, line)
@@ -220,10 +241,9 @@ function chooseTable(
     const header = findHeader(table.lines, reading)
     return header ? { table, header } : []
   })
-  const paying = headed.filter(
-    ({ header }) => hasAny(header, [...reading.glossary.accountFields, 'recipient_id']) && hasAny(header, amountFields),
-  )
-  const rivals = paying.length > 0 ? paying : headed
+  const paying = (payees: readonly Field[]): typeof headed =>
+    headed.filter(({ header }) => hasAny(header, payees) && hasAny(header, amountFields))
+  const rivals = [paying(reading.glossary.accountFields), paying(['recipient_id'])].find((some) => some[0]) ?? headed
   if (!rivals[0]) throw unreadable('The file is empty, or has no line of two cells or more.')
   const cause = `The sheets ${namesOf(rivals.map(({ table }) => table))} may each hold payments.`
   const advice = { detail: `${cause} Choose one with sheet.`, plain: `${cause} Name one below.` }

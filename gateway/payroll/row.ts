@@ -4,9 +4,9 @@ import { type DateOrder, daysMeantBy } from '../platform/written-dates.ts'
 import { holdsOnlyGivenNames } from '../platform/written-names.ts'
 import { lengthsMax, type Reader, type RowContext, readerOf } from './cells.ts'
 import { type Field, type Header, nameFields } from './columns.ts'
-import { type RowDetails, readDetails } from './details.ts'
+import { lenientReaderOf, type RowDetails, readDetails } from './details.ts'
 import type { PayrollRail } from './glossary.ts'
-import { cellOf, namesOnlySaved, savedOn } from './lines.ts'
+import { cellOf, paysById, savedOn } from './lines.ts'
 import { readMoney, type Side } from './money.ts'
 import { readRail } from './rail.ts'
 import { folded, isNumber, type Line, textOf } from './table.ts'
@@ -21,7 +21,7 @@ export interface PayrollRow extends RowDetails {
   account: Record<string, string>
   /** A saved recipient's id or external id. */
   recipientId?: string
-  /** The line has no account of its own, and pays that recipient's. */
+  /** The file has no accounts, and pays that recipient's. */
   isBySavedId?: boolean
   reference: string | null
   externalId: string | null
@@ -30,29 +30,35 @@ export interface PayrollRow extends RowDetails {
 }
 
 export function readRow(line: Line, context: RowContext): PayrollRow {
-  const reader = readerOf(line, context)
   const { header, isOfPeople } = context
-  const recipientId = reader.text('recipient_id') || undefined
-  const saved = savedOn(header, line, context.saved)
-  const isUnknown = !isOfPeople && !saved && namesOnlySaved(header, context.saved)
-  if (isUnknown || (!isOfPeople && recipientId?.startsWith('rcp_') && !context.saved?.has(recipientId)))
-    reader.fail('recipient_id', {
-      code: 'recipient_unknown',
-      detail: 'This account has no saved recipient with this id or external id.',
-    })
-  const rail = saved ? header.glossary.railNamed(saved) : isUnknown ? undefined : readRail(reader, context)
+  const reader = readerOf(line, header, (error) => context.errors.push(error))
+  const lenient = lenientReaderOf(line, context)
+  const isBySavedId = paysById(header, context.saved)
+  const recipientId = (isBySavedId || isOfPeople ? reader : lenient).text('recipient_id') || undefined
+  const rail = isBySavedId ? readSavedRail(reader, line, context) : readRail(reader, context)
   return {
     line: line.number,
     rail: rail?.name,
     amount: isOfPeople ? undefined : readMoney(reader, line, rail, context),
-    recipient: readRecipient(reader, context, !!saved || isUnknown),
-    account: rail && !saved ? readAccount(reader, line, rail, context) : {},
-    ...(recipientId && { recipientId, isBySavedId: !!saved }),
-    ...readDetails(reader, line.number, context),
+    recipient: readRecipient(reader, context, isBySavedId),
+    account: rail && !isBySavedId ? readAccount(reader, line, rail, context) : {},
+    ...(recipientId && { recipientId, isBySavedId }),
+    ...readDetails(lenient, context),
     reference: reader.text('reference') || null,
     externalId: reader.text('external_id') || null,
     transferId: /tr_\w+/.exec(textOf(cellOf(context.header, line, 'transfer_id')).toLowerCase())?.[0],
   }
+}
+
+function readSavedRail(reader: Reader, line: Line, context: RowContext): PayrollRail | undefined {
+  const saved = savedOn(context.header, line, context.saved)
+  if (!saved) {
+    const detail = 'This account has no saved recipient with this id or external id.'
+    return reader.fail('recipient_id', { code: 'recipient_unknown', detail })
+  }
+  const rail = readRail(reader, { ...context, rail: saved })
+  if (!rail || rail.name === saved) return rail
+  return reader.fail('rail', { code: 'rail_differs', detail: 'The saved recipient is paid on another rail.' })
 }
 
 function personalName([name, firstName, middleName, lastName]: (string | undefined)[]): string {

@@ -12,7 +12,7 @@ export interface Payment {
   side: Side
   send: Money
   receive: Money
-  recipient: { name: string; account: RecipientAccount; savedId?: string }
+  recipient: { name: string; account: RecipientAccount; savedId?: string; payeeId?: string }
   externalId: string | null
   /** The sequence of the transfer that it tries again. */
   retryOf?: number | null
@@ -27,6 +27,8 @@ export interface EarlierTransfer {
   account: RecipientAccount
   /** The saved recipient that it paid. */
   savedId: string | null
+  payeeId: string | null
+  isPaid: boolean
   send: bigint
   receive: bigint
   externalId: string | null

@@ -3,7 +3,7 @@ import { index, integer, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
-import { idColumn, idDigits, isId } from '../platform/ids.ts'
+import { idColumn, idDigits, idFromUuid, isId } from '../platform/ids.ts'
 import type { Creator } from './keys.ts'
 import { wordPatterns } from './loose-text.ts'
 import { narrowedBy } from './narrowed.ts'
@@ -75,7 +75,11 @@ export interface RecipientRecord extends Omit<SavedRecipient, 'createdBy'> {
 }
 
 /** A saved recipient as a transfer stores it. */
-export const asPayee = ({ id, recipient }: SavedRecipient): Recipient => ({ ...recipient, savedId: id })
+export const asPayee = ({ id, recipient, externalId }: SavedRecipient): Recipient => ({
+  ...recipient,
+  savedId: id,
+  payeeId: externalId ?? undefined,
+})
 
 const { account, number, deletedAt, externalId } = savedRecipients
 const isLive = isNull(deletedAt)
@@ -135,6 +139,16 @@ export const savedRecipientsAt = (db: Database, sender: number, paid: RecipientA
           and recipient -> 'account' = paid::jsonb offset 0
       ) r`,
   )
+
+/** The accounts that each of these saved recipients has had before. */
+export async function formerAccountsOf(db: Database, ids: string[]): Promise<Map<string, RecipientAccount[]>> {
+  if (ids.length === 0) return new Map()
+  const rows = await db.execute<{ id: string; accounts: RecipientAccount[] }>(sql`
+    select r.id, json_agg(former -> 'account') as accounts
+    from gateway.recipient r join gateway.recipient_change c on c.recipient = r.number
+    where r.id = ${anyOf(ids.map(idDigits), 'uuid')} and former is not null group by r.id`)
+  return new Map(rows.map(({ id, accounts }) => [idFromUuid('rcp', id), accounts]))
+}
 
 export const changesShownMax = 20
 

@@ -92,24 +92,21 @@ export async function readFormerDetails(
   }
 }
 
-export async function senderNameAsSent(db: Database, transfer: Sent): Promise<string> {
-  const holders = await sendersOf(db, [transfer])
-  const formerOf = await readFormerDetails(db, [transfer], holders)
-  return (formerOf(transfer) ?? (holders.get(transfer.account) as Holder)).name
-}
-
 export type SendersAsSent = (transfer: Sent) => SenderDetails
 
-/** Gives the details that travel with each of these transfers, with the document's number in the clear. */
-export async function sendersAsSent(db: Database, keyring: Keyring, cohort: Sent[]): Promise<SendersAsSent> {
+/** Gives the details that travel with each of these transfers. The document's number is still sealed. */
+export async function sealedSendersAsSent(db: Database, cohort: Sent[]): Promise<SendersAsSent> {
   const holders = await sendersOf(db, cohort)
   const formerOf = await readFormerDetails(db, cohort, holders)
+  return (transfer) => formerOf(transfer) ?? senderDetailsOf(holders.get(transfer.account) as Holder)
+}
+
+/** The same, with the document's number in the clear. */
+export async function sendersAsSent(db: Database, keyring: Keyring, cohort: Sent[]): Promise<SendersAsSent> {
+  const sealedOf = await sealedSendersAsSent(db, cohort)
   const opened = new Map<string, SenderDetails>()
   return (transfer) => {
-    const { account } = transfer
-    const details =
-      opened.get(keyOf(transfer)) ??
-      openDetails(keyring, account, formerOf(transfer) ?? senderDetailsOf(holders.get(account) as Holder))
+    const details = opened.get(keyOf(transfer)) ?? openDetails(keyring, transfer.account, sealedOf(transfer))
     opened.set(keyOf(transfer), details)
     return details
   }

@@ -1,9 +1,7 @@
 // The firm's own monitoring system judges each transfer before it is screened. It is an outside call, on its own queue.
-import type { SenderDetails } from '../../rails/index.ts'
 import { minuteMs } from '../platform/calendar.ts'
-import { type Holder, sendersOf } from '../records/accounts.ts'
 import { isHalted, liftCases, replaceOpenCases } from '../records/cases.ts'
-import { readFormerDetails, senderDetailsOf } from '../records/sender-details.ts'
+import { sealedSendersAsSent } from '../records/sender-details.ts'
 import { recordsBySequence } from '../records/transfers/read.ts'
 import { awaitsMonitor, cohortSizeMax, dueNow, type Transfer } from '../records/transfers/transfer.ts'
 import { transactWith } from './commit.ts'
@@ -105,10 +103,7 @@ function verdictsIn(answer: unknown, count: number): MonitorVerdict[] | undefine
 
 /** In the cohort's order, which is that of their sequences. */
 async function readMonitored({ db }: DriveServices, cohort: Transfer[]): Promise<Monitored[]> {
-  const holders = await sendersOf(db, cohort)
-  const formerOf = await readFormerDetails(db, cohort, holders)
-  const senderOf = (transfer: Transfer): SenderDetails =>
-    formerOf(transfer) ?? senderDetailsOf(holders.get(transfer.account) as Holder)
+  const senderOf = await sealedSendersAsSent(db, cohort)
   const records = await recordsBySequence(db, sequencesOf(cohort))
-  return records.map((transfer, at) => ({ transfer, sender: senderOf(cohort[at] as Transfer) }))
+  return records.map((transfer) => ({ transfer, sender: senderOf(transfer) }))
 }

@@ -46,11 +46,18 @@ const findingsMax = 10
 /** Each name is compared with all that differ before it, so counting stops here. */
 export const namesCountedMax = 50
 
+const marksOf = (name: string): string =>
+  (name.toLowerCase().match(/(?<![\p{L}\p{M}'’])[a-z](?![\p{L}\p{M}'’])|\d+/gu) ?? []).join()
+
+/** A name check passes over initials and single digits, which are all that tells Worker 1 from Worker 2. */
+const isOneName = (a: string, b: string): boolean =>
+  isNameOnAccount(a, b) && (!marksOf(a) || !marksOf(b) || marksOf(a) === marksOf(b))
+
 /** Spellings of one name count once: in any order or case, and with or without titles and middle names. */
 export function countNames(written: string[]): number {
   const names: string[] = []
   for (const name of new Set(written)) {
-    if (names.length < namesCountedMax && !names.some((other) => isNameOnAccount(name, other))) names.push(name)
+    if (names.length < namesCountedMax && !names.some((other) => isOneName(name, other))) names.push(name)
   }
   return names.length
 }
@@ -81,14 +88,23 @@ export interface DayTotal {
   sent: bigint
 }
 
-/** A sender's habits are known once they have sent on this many days, or first did this long ago. */
+/** A day with less than this may have been a trial. */
+export const trialBelowEurCents = 10_000n
+
+/** A sender's habits are known once they have sent on this many days, or sent more than a trial this long ago. */
 const [habitDaysMin, habitAgeMinMs] = [5, 28 * 86_400_000]
 
 /** Gives the busiest earlier day's total, if this day is a sudden rise on it. A new sender has nothing to rise from. */
-export function riseFrom({ day, sent }: DayTotal, history: DayTotal[], factor: number): bigint | undefined {
+export function riseFrom(
+  { day, sent }: DayTotal,
+  history: DayTotal[],
+  factor: number,
+  isTrial: (sent: bigint) => boolean,
+): bigint | undefined {
   const earlier = history.filter((each) => each.day < day && each.sent > 0n)
   const isKnown =
-    earlier.length >= habitDaysMin || earlier.some((each) => Date.parse(day) - Date.parse(each.day) >= habitAgeMinMs)
+    earlier.length >= habitDaysMin ||
+    earlier.some((each) => !isTrial(each.sent) && Date.parse(day) - Date.parse(each.day) >= habitAgeMinMs)
   const busiest = earlier.toSorted((a, b) => Number(b.sent - a.sent))[0]?.sent ?? 0n
   return isKnown && sent * 100n >= busiest * BigInt(Math.round(factor * 100)) ? busiest : undefined
 }

@@ -85,7 +85,10 @@ describe.skipIf(!chromium)('in Chromium, on a node that answers as Base does', {
     await expectSound()
 
     await follow('tx')
-    await expectFeeByPart(keccak256(held.signed.raw), spent)
+    // While it was held back, the gateway may have signed it again with a higher fee.
+    const [{ hash }] = await rig.feesBooked(held.begun)
+    expect(rig.broadcasts().map(({ raw }) => keccak256(raw))).toContain(hash)
+    await expectFeeByPart(hash, spent)
     expect(await text()).toMatch(/It reverted.*Status Reverted Reverted Match.*It moved no USDC/)
     await expectSound()
   })

@@ -6,7 +6,7 @@ import { formatMoney, type Money } from '../../../ledger/index.ts'
 import type { Services } from '../../operations/services.ts'
 import { minuteOf } from '../../platform/calendar.ts'
 import { Problem } from '../../platform/problem.ts'
-import { senderNameAsSent } from '../../records/sender-details.ts'
+import { sealedSendersAsSent } from '../../records/sender-details.ts'
 import { receiptOf } from '../../records/transfers/payout.ts'
 import type { TransferRecord } from '../../records/transfers/read.ts'
 import { returnedPartOf } from '../../saga/payout/returns.ts'
@@ -55,7 +55,7 @@ export async function exportReceipt(
       recipient.account[name] &&
         (isPublic(name, numberField) ? recipient.account[name] : masked(recipient.account[name])),
     ]),
-    ['From', await senderNameAsSent(db, transfer)],
+    ['From', (await sealedSendersAsSent(db, [transfer]))(transfer).name],
     ['Reference', reference],
     ['Confirmed', paidAt && minuteOf(paidAt)],
     ['Paid by', title],

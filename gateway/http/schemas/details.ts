@@ -1,6 +1,11 @@
 // Who sends a payment and why, and where people live.
 import { z } from '@hono/zod-openapi'
-import { type CountryCode, getCountries, parsePhoneNumberFromString } from 'libphonenumber-js'
+import {
+  type CountryCode,
+  getCountries,
+  getCountryCallingCode,
+  parsePhoneNumberFromString,
+} from 'libphonenumber-js/max'
 import {
   documentTypes,
   type HolderDetails,
@@ -106,10 +111,12 @@ export function detailsChangeOf(given: z.output<z.ZodObject<typeof holderFields>
     registration_number: registrationNumber,
     lei,
   } = given
-  const phone = given.phone
-    ? parsePhoneNumberFromString(given.phone.replace(/^00/, '+'), home as CountryCode)
-    : undefined
-  if (given.phone && !phone?.isPossible())
+  // Digits that begin with the country's own code may be a national number too, which is the less likely.
+  const hasHomeCode = given.phone?.startsWith(getCountryCallingCode(home as CountryCode))
+  const phone = [hasHomeCode ? `+${given.phone}` : '', given.phone?.replace(/^00/, '+') ?? '']
+    .map((text) => parsePhoneNumberFromString(text, home as CountryCode))
+    .find((number) => number?.isValid())
+  if (given.phone && !phone)
     throw fieldProblem('invalid_request', 'phone', 'Give a phone number with its country code, such as +4915112345678.')
   return {
     address: address && { country: home, ...address },

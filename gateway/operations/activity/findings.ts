@@ -12,6 +12,7 @@ import {
   isJustUnder,
   keepsUnderLimit,
   riseFrom,
+  trialBelowEurCents,
 } from '../../screening/activity.ts'
 
 export interface Sender extends Holder {
@@ -109,7 +110,8 @@ export async function suddenRises(payments: Payment[], pass: Pass): Promise<Foun
   const found: Found[] = []
   for (const total of large) {
     const { number, currency } = total.sender
-    const busiest = riseFrom(total, histories.get(number) ?? [], thresholds.riseFactor)
+    const isTrial = (sent: bigint): boolean => (inEurCents(money(sent, currency)) ?? 0n) < trialBelowEurCents
+    const busiest = riseFrom(total, histories.get(number) ?? [], thresholds.riseFactor, isTrial)
     if (busiest === undefined) continue
     const figures = {
       sent: moneyJson(money(total.sent, currency)),

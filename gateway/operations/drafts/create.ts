@@ -105,6 +105,9 @@ export async function createDraft(
   })
 }
 
+/** A batch's repeats and its retries do not share idempotency keys. */
+export const scopeOfRepeat = (batchId: string): string => `repeat ${batchId}`
+
 type DraftContent = Pick<
   Draft,
   'name' | 'digest' | 'retryOf' | 'repeatOf' | 'layout' | 'rowCount' | 'otherNames' | 'errors' | 'warnings'
@@ -130,7 +133,7 @@ export async function saveDraft(
   )
   const totals = totalsOf(rows, sender.currency)
   const status = content.errors.length > 0 ? 'invalid' : 'ready'
-  const scope = content.retryOf ?? (content.repeatOf ? `repeat ${content.repeatOf}` : sender.id)
+  const scope = content.retryOf ?? (content.repeatOf ? scopeOfRepeat(content.repeatOf) : sender.id)
 
   return createOnce(services.db, { prefix: 'draft', scope, idempotency }, async (tx, id) => {
     const now = services.now()

@@ -7,7 +7,6 @@ import { type FieldError, fieldProblem, Problem } from '../../platform/problem.t
 import type { Price, QuoteRequest } from '../../pricing/price.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
-import { asPayee } from '../../records/recipients.ts'
 import { partsMax } from '../../records/transfers/lineage.ts'
 import type { Recipient } from '../../records/transfers/transfer.ts'
 import { attempt, mapInSlices } from '../batch-rows.ts'
@@ -16,7 +15,7 @@ import type { Pricer } from '../market.ts'
 import { checkRecipient, checkReference, type Directory } from '../recipients.ts'
 import { isSameAccount } from '../saved-recipients.ts'
 import type { FileRow } from './read-file.ts'
-import { linkedTo } from './saved.ts'
+import { linkedTo, payeeWith } from './saved.ts'
 
 export type PricedRow = DraftRow & { price: Price }
 
@@ -108,7 +107,7 @@ export function checkFileRecipient(rails: RailRegistry, rail: RailName, row: Fil
 function recipientOn({ rails, saved }: Directory, rail: RailName, row: FileRow): Recipient {
   const named = saved.get(row.recipientId ?? '')
   if (!named || !row.isBySavedId) {
-    const own = checkFileRecipient(rails, rail, row)
+    const own = { ...checkFileRecipient(rails, rail, row), payeeId: named?.externalId ?? row.recipientId }
     return named && isSameAccount(named.recipient, own) ? linkedTo(named, own) : own
   }
   const { name } = row.recipient
@@ -118,7 +117,8 @@ function recipientOn({ rails, saved }: Directory, rail: RailName, row: FileRow):
       'recipient_id',
       'The saved recipient with this id has another name. Check the id.',
     )
-  return asPayee(named)
+  const { recipient, address } = row
+  return payeeWith(named, { ...recipient, address: address && { country: named.recipient.country, ...address } })
 }
 
 export const findingsOn = (line: number, errors: FieldError[]): Finding[] =>

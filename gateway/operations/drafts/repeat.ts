@@ -5,14 +5,15 @@ import { groupsOf } from '../../platform/groups.ts'
 import { Problem } from '../../platform/problem.ts'
 import { type Batch, sequencesOfBatch } from '../../records/batches.ts'
 import { savedRecipientsNamed } from '../../records/recipients.ts'
-import type { Created } from '../../records/requests.ts'
+import { type Created, findReplay } from '../../records/requests.ts'
 import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
 import { allResults, type RowResult } from '../batch-results.ts'
 import { leftOut, stops } from './corrections.ts'
-import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
+import { type DraftContext, type DraftServices, saveDraft, scopeOfRepeat } from './create.ts'
 import { requireDetails } from './details.ts'
 import { priceRows } from './price-rows.ts'
 import type { FileRow } from './read-file.ts'
+import { payeeWith } from './saved.ts'
 
 /** What differs from last time. The rest is as it was. */
 export interface Repeat extends Grounds {
@@ -35,7 +36,7 @@ function rowOf(parts: [RowResult, ...RowResult[]], repeat: Repeat): FileRow {
     amount: { side, money: amount },
     recipient,
     account: { ...recipient.account, ...recipient.extras },
-    recipientId: recipient.savedId,
+    recipientId: recipient.savedId ?? recipient.payeeId,
     isBySavedId: recipient.savedId !== undefined,
     address: recipient.address,
     reference: repeat.reference === undefined ? latest.reference : repeat.reference || null,
@@ -57,7 +58,10 @@ export async function repeatBatch(
   context: DraftContext,
 ): Promise<Created> {
   const { db, market, settings } = services
-  const { sender } = context
+  const { sender, idempotency } = context
+  const replay = await findReplay(db, { prefix: 'draft', scope: scopeOfRepeat(batch.id), idempotency })
+  if (replay) return replay
+
   // The parts of a split sum share a line, and are one payment again.
   const lines = groupsOf(await allResults(db, batch, sequencesOfBatch(batch)), ({ line }) => line)
   const saved = await savedRecipientsNamed(
@@ -68,8 +72,9 @@ export async function repeatBatch(
   const [given, warnings]: [FileRow[], Finding[]] = [[], []]
   for (const parts of lines) {
     const row = rowOf(parts, repeat)
-    const { line, recipientId } = row
-    const current = saved.get(recipientId ?? '')
+    const { line } = row
+    const { recipient } = parts[0].latest
+    const current = saved.get(recipient.savedId ?? '')
     const stoppedBy = parts.find(({ lineage }) => lineage.stoppedBy)?.lineage.stoppedBy
     const failure = parts.find(({ lineage }) => lineage.isPaid === false)?.latest.progress.failure
     const isInOtherCurrency =
@@ -78,10 +83,11 @@ export async function repeatBatch(
       settings.rails.find(current.rail)?.currency !== row.amount.money.currency
     if (stoppedBy) warnings.push(leftOut(line, stops[stoppedBy]))
     else if (isErased(row)) warnings.push(leftOut(line, 'Its recipient has been erased.'))
-    else if (recipientId && !current) warnings.push(leftOut(line, 'Its saved recipient has been deleted.'))
+    else if (recipient.savedId && !current) warnings.push(leftOut(line, 'Its saved recipient has been deleted.'))
     else if (isInOtherCurrency) warnings.push(leftOut(line, 'Its saved recipient is now paid in another currency.'))
     else {
-      given.push(current ? { ...row, rail: current.rail, recipient: {}, account: {} } : row)
+      const payee = current && payeeWith(current, recipient)
+      given.push(payee ? { ...row, rail: current.rail, recipient: payee, address: payee.address, account: {} } : row)
       if (failure)
         warnings.push({
           line,

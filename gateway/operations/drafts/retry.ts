@@ -3,7 +3,7 @@ import { Problem } from '../../platform/problem.ts'
 import { lockAccountDetails } from '../../records/accounts.ts'
 import { type Batch, sequencesWithStatus } from '../../records/batches.ts'
 import { draftsRetrying } from '../../records/draft-rows.ts'
-import { asPayee, savedRecipientsNamed } from '../../records/recipients.ts'
+import { savedRecipientsNamed } from '../../records/recipients.ts'
 import { type Created, findReplay } from '../../records/requests.ts'
 import type { StoppedBy } from '../../records/transfers/lineage.ts'
 import { type Grounds, isErased } from '../../records/transfers/transfer.ts'
@@ -12,6 +12,7 @@ import { leftOut, paidSince, stops } from './corrections.ts'
 import { type DraftContext, type DraftServices, saveDraft } from './create.ts'
 import { requireDetails } from './details.ts'
 import { type PricedRow, priceAgain } from './price-rows.ts'
+import { payeeWith } from './saved.ts'
 
 /**
  * Drafts the payments that surely were not made, each as it was last tried. It leaves out those that wait in another
@@ -45,7 +46,7 @@ export async function retryBatch(
     const { rail, send, receive, reference, externalId, metadata } = latest
     // A saved recipient whose number was wrong is corrected where it is saved.
     const current = saved.get(latest.recipient.savedId ?? '')
-    const recipient = current?.rail === rail ? asPayee(current) : latest.recipient
+    const recipient = current?.rail === rail ? payeeWith(current, latest.recipient) : latest.recipient
     const [purpose, sourceOfFunds] = [latest.purpose ?? grounds.purpose, latest.sourceOfFunds ?? grounds.sourceOfFunds]
     const { isPaid, stoppedBy, first, last } = lineage
     if (lineage.isBlocked) warnings.push(leftOut(line, paidSince(lineage)))

@@ -1,12 +1,12 @@
 // Where a draft's rows meet the account's saved recipients.
 import { keyOfAccount } from '../../../rails/index.ts'
-import { wordsOfName } from '../../payroll/payees.ts'
+import { isSameName, wordsOfName } from '../../payroll/payees.ts'
 import type { Finding } from '../../payroll/table.ts'
 import type { Payment } from '../../payroll/warnings.ts'
 import type { Database } from '../../platform/database.ts'
 import type { Sender } from '../../records/accounts.ts'
 import type { DraftRow } from '../../records/draft-rows.ts'
-import { savedRecipientsAt, savedRecipientsNamed } from '../../records/recipients.ts'
+import { asPayee, type SavedRecipient, savedRecipientsAt, savedRecipientsNamed } from '../../records/recipients.ts'
 import type { Recipient } from '../../records/transfers/transfer.ts'
 import { isSameAccount } from '../saved-recipients.ts'
 
@@ -29,12 +29,23 @@ export async function linkSaved(db: Database, sender: Sender, rows: DraftRow[]):
   }
 }
 
-export const linkedTo = (saved: { id: string; recipient: Recipient }, recipient: Recipient): Recipient => ({
+export const linkedTo = (saved: SavedRecipient, recipient: Recipient): Recipient => ({
   ...recipient,
   savedId: saved.id,
+  payeeId: recipient.payeeId ?? saved.externalId ?? undefined,
   address: recipient.address ?? saved.recipient.address,
   heldName: saved.recipient.heldName,
 })
+
+type Particulars = Partial<Pick<Recipient, 'name' | 'type' | 'birthDate' | 'address'>>
+
+/** A saved recipient, with what it lacks taken from a line or a past transfer, unless that names someone else. */
+export function payeeWith(saved: SavedRecipient, own: Particulars): Recipient {
+  const payee = asPayee(saved)
+  if (own.name && !isSameName(own.name, payee.name)) return payee
+  const { type = own.type, birthDate = own.birthDate, address = own.address } = payee
+  return { ...payee, type, birthDate, address }
+}
 
 /** A draft pays what its approver saw, so a saved recipient that has changed since is warned of. */
 export async function savedSinceWarnings(db: Database, sender: Sender, payments: Payment[]): Promise<Finding[]> {

@@ -9,6 +9,7 @@ import { type Account, findAccount, type Sender } from '../../records/accounts.t
 import { readBlockers } from '../../records/blockers.ts'
 import { vault } from '../../records/chart.ts'
 import { type Draft, listDrafts } from '../../records/drafts.ts'
+import { formerAccountsOf } from '../../records/recipients.ts'
 import { sentOn } from '../../records/screenings.ts'
 import { readEarlierTransfers } from '../../records/transfers/earlier.ts'
 import { statusOfRail } from '../rails.ts'
@@ -62,6 +63,8 @@ export async function historyWarnings(
   // Copies of the file are read before the transfers, so that if a copy is found, its transfers are found too.
   const ofFile = await fileWarnings(services.db, sender, source)
   const retried = payments.filter(({ retryOf }) => retryOf)
+  const savedIds = [...new Set(payments.flatMap(({ recipient }) => recipient.savedId ?? []))]
+  const formerAccounts = await formerAccountsOf(services.db, savedIds)
   const earlier = await readEarlierTransfers(services.db, rails, {
     account: sender.number,
     externalIds: [...new Set(payments.flatMap(({ externalId }) => externalId ?? []))],
@@ -69,13 +72,14 @@ export async function historyWarnings(
     since: new Date(now.getTime() - samePaymentWithinMs),
     names: retried.map(({ recipient }) => recipient.name),
     namedAfter: retried.reduce((least, { retryOf }) => Math.min(least, retryOf as number), Number.MAX_SAFE_INTEGER),
-    savedIds: [...new Set(payments.flatMap(({ recipient }) => recipient.savedId ?? []))],
-    payees: [...new Set(payments.map(({ recipient }) => recipient.name))],
+    savedIds,
+    payees: payments.map(({ recipient }) => recipient),
+    formerAccounts: [...formerAccounts.values()].flat(),
   })
   return ofFile.concat(
     paidBeforeWarnings(payments, earlier, now),
     dailyCapWarnings(rails, payments, earlier, now),
-    accountChangedWarnings(payments, earlier),
+    accountChangedWarnings(payments, earlier, formerAccounts),
     await savedSinceWarnings(services.db, sender, payments),
   )
 }

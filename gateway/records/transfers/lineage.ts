@@ -58,13 +58,14 @@ const sharers = sql`(
   select * from (select * from gateway.transfer where external_id = root.external_id limit ${sharersMax}) sharer
   where account = root.account and sequence > root.sequence and not ${isAmidLabel} limit ${laterSharersMax})`
 const isRootsRecipient = (recipient: SQL): SQL =>
-  sql`${recipient} -> 'account' = root.recipient -> 'account' or lower(${recipient} ->> 'name') = lower(root.recipient ->> 'name')`
+  sql`${recipient} -> 'account' = root.recipient -> 'account' or lower(${recipient} ->> 'name') = lower(root.recipient ->> 'name')
+    or ${recipient} ->> 'savedId' = root.recipient ->> 'savedId'`
 const hasFailed = (tries: SQL): SQL =>
   sql`not exists (select from gateway.progress p where p.sequence = any(array(${tries})) and not ${isSurelyUnpaid})`
 
 /**
  * The transfers that repeat the payment of `root` without being its retries. They were sent later by the same sender,
- * with its external id, its amount, its recipient's name or account, and no other reference. The parts of a split sum
+ * with its external id, its amount, its recipient's name, account or id, and no other reference. The parts of a split sum
  * look alike in all of that, so their own retries are left out, and each earlier part that is unpaid is paired with one
  * of the rest.
  */

@@ -31,6 +31,8 @@ export interface Recipient {
   address?: PostalAddress
   /** The saved recipient that this is, or was when the transfer was made. */
   savedId?: string
+  /** The sender's own id for the person, such as an employee's number. */
+  payeeId?: string
 }
 
 /** The account as adapters and users see it. */
