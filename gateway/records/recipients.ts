@@ -87,6 +87,12 @@ const isLive = isNull(deletedAt)
 /** Keeps a statement's arrays, and the work of mapping its rows, short. */
 const rowsAtOnce = 2_000
 
+/** A plan made before an import would search an array once for every recipient, where it hashes these rows. */
+function idsAmong(names: string[]): SQL {
+  const ids = names.filter((name) => isId('rcp', name))
+  return sql`select id from ${unnest('named', ids, { id: ['uuid', idDigits] })}`
+}
+
 /** Runs a query on the account's live recipients for each page of `wanted`. */
 async function selectAmong<Wanted>(
   db: Database,
@@ -96,9 +102,9 @@ async function selectAmong<Wanted>(
 ): Promise<SavedRecipient[]> {
   const found: SavedRecipient[] = []
   for (let start = 0; start < wanted.length; start += rowsAtOnce) {
-    const numbers = sql`${number} = any(array(${numbersOf(wanted.slice(start, start + rowsAtOnce))}))`
-    const rows = await db.select().from(savedRecipients).where(and(numbers, isLive))
-    found.push(...rows.filter((row) => row.account === sender))
+    const numbers = sql`${number} in (${numbersOf(wanted.slice(start, start + rowsAtOnce))})`
+    const rows = await db.select().from(savedRecipients).where(numbers)
+    found.push(...rows.filter((row) => row.account === sender && !row.deletedAt))
   }
   return found
 }
@@ -114,7 +120,7 @@ export async function savedRecipientsNamed(
     sender,
     [...new Set(names)],
     (some) => sql`
-      select number from gateway.recipient where id = ${anyOf(some.filter((name) => isId('rcp', name)).map(idDigits), 'uuid')}
+      select number from gateway.recipient where id in (${idsAmong(some)})
       union all select number from ${unnest('wanted', some, { name: ['text', (name) => name] })}, lateral (
         select number from gateway.recipient where account = ${sender} and external_id = wanted.name and deleted_at is null limit 1
       ) r`,
@@ -146,7 +152,7 @@ export async function formerAccountsOf(db: Database, ids: string[]): Promise<Map
   const rows = await db.execute<{ id: string; accounts: RecipientAccount[] }>(sql`
     select r.id, json_agg(former -> 'account') as accounts
     from gateway.recipient r join gateway.recipient_change c on c.recipient = r.number
-    where r.id = ${anyOf(ids.map(idDigits), 'uuid')} and former is not null group by r.id`)
+    where r.id in (${idsAmong(ids)}) and former is not null group by r.id`)
   return new Map(rows.map(({ id, accounts }) => [idFromUuid('rcp', id), accounts]))
 }
 
