@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 import { BaseSequencer } from 'vitest/node'
 
 /** These spend most of their time waiting, so they start first and the rest fill the cores meanwhile. */
-const slowFiles = /test\/(dev|production|webhooks-crash)\.test|end-frozen-sessions/
+const slowFiles = /test\/(dev|production)\.test|end-frozen-sessions/
 
 class SlowFirst extends BaseSequencer {
   override async sort(files) {

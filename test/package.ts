@@ -35,6 +35,9 @@ await startSandbox({ config: { ...config, rails: { spei: { ...spei, fields } } }
 const quote = { rail: 'spei', send: { currency: 'EUR' }, receive: { amount: '5', currency: 'MXN' } } as const
 const { recipient } = await client.transfers.create({ account_id: account.id, quote, recipient: { name: 'A', clabe: '1' } })
 const clabe: string | undefined = recipient.clabe
+await client.accounts.update(account.id, { address: { city: 'Berlin' } })
+const payee = { name: 'A', phone: '+254712345678', address: { city: 'Nairobi' } }
+await client.recipients.create({ account_id: account.id, rail: 'mpesa', ...payee })
 const completed: [Extract<RailName, 'momo_gh'>, Extract<Quote['receive']['currency'], 'GHS'>] = ['momo_gh', 'GHS']
 const shipped: Rail = pawapay({ token: process.env.PAWAPAY_TOKEN })
 `

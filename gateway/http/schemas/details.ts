@@ -30,7 +30,7 @@ export const country = z
 const oneLine = (value: string): string => value.replace(/\s*[\r\n]\s*/g, ', ').replace(/\s+/g, ' ')
 
 /** A form gives a missing value as blank text. */
-const optionalText = (lengthMax: number): z.ZodType<string | null | undefined, string | null | undefined> =>
+const optionalText = (lengthMax: number): z.ZodOptional<z.ZodNullable<z.ZodType<string | null, string>>> =>
   text(lengthMax)
     .trim()
     .transform((value) => oneLine(value) || null)
