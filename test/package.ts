@@ -38,6 +38,7 @@ const clabe: string | undefined = recipient.clabe
 await client.accounts.update(account.id, { address: { city: 'Berlin' } })
 const payee = { name: 'A', phone: '+254712345678', address: { city: 'Nairobi' } }
 await client.recipients.create({ account_id: account.id, rail: 'mpesa', ...payee })
+await client.transfers.create({ account_id: account.id, quote, recipient: payee, purpose: 'salary' })
 const completed: [Extract<RailName, 'momo_gh'>, Extract<Quote['receive']['currency'], 'GHS'>] = ['momo_gh', 'GHS']
 const shipped: Rail = pawapay({ token: process.env.PAWAPAY_TOKEN })
 `

@@ -4,7 +4,7 @@ import type { Field, Reading } from './fields.ts'
 const eitherOf = new Intl.ListFormat('en-GB', { type: 'disjunction' })
 
 /** A field of digits, of one of the given lengths. Give `paddedTo` only where the banks themselves add zeros. */
-export function digitsField<Name extends string>(
+export function digitsField<const Name extends string>(
   field: RecipientField<Name>,
   lengths: number[],
   { paddedTo = 0 } = {},

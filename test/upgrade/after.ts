@@ -96,7 +96,8 @@ async function readBack({ deployment, format, operator, client, ids, accounts, k
   }
   for (const [subject, answers] of groupBySubject(stored)) {
     await check(`${subject}: the old answers still hold`, async () => {
-      for (const [path, old] of answers) await compare(path, withoutEstimates(withoutLeakedReason(old)))
+      for (const [path, old] of answers)
+        await compare(path, withBlockAllowed(withoutEstimates(withoutLeakedReason(old))))
     })
   }
 
@@ -135,6 +136,12 @@ const withoutLeakedReason = (answer) =>
 
 /** A key no longer shows `role`. Version 1 had no `roles`, and the one role that it gave is the first of them. */
 const withRoleInRoles = ({ role, ...key }) => ({ roles: { 0: role }, ...key })
+
+/** An open review can now be decided in one more way. */
+const withBlockAllowed = (answer) =>
+  JSON.parse(JSON.stringify(answer), (key, value) =>
+    key === 'allowed_decisions' && value.join() === 'approve,reject' ? [...value, 'block'] : value,
+  )
 
 /** An open transfer's times are worked out from the time of asking. */
 function withoutEstimates(answer) {

@@ -37,7 +37,11 @@ export async function upgradeInFlight(deployment: Deployment, old: Version, chec
   const upgraded = await deployment.start(current)
   await check('ended transfers and past events are as they were', async () => {
     const now = await readAll()
-    assert.deepEqual([now[0], now[1], now[2].data.slice(0, events.data.length)], [completed, refunded, events.data])
+    const asNow = (transfer) => ({ ...transfer, purpose: null, source_of_funds: null, recipient_id: null })
+    assert.deepEqual(
+      [now[0], now[1], now[2].data.slice(0, events.data.length)],
+      [asNow(completed), asNow(refunded), events.data.map((event) => ({ ...event, data: asNow(event.data) }))],
+    )
   })
   await check('open transfers complete, and each is paid once', async () => {
     await deployment.setMining(true)
