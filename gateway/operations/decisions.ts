@@ -3,7 +3,7 @@ import type { ReviewEvidence } from '../saga/screenings.ts'
 import { isBreakUnresolved, remedyOfCase } from './reconciliation/remedies.ts'
 
 /** Only a sanctions match gives grounds to keep a sender's money from them. */
-export const isBlockable = ({ kind, evidence }: Case): boolean =>
+const isBlockable = ({ kind, evidence }: Case): boolean =>
   kind === 'review' &&
   (evidence as ReviewEvidence).reasons.some((reason) => reason === 'name_match' || reason === 'account_flagged')
 

@@ -108,7 +108,8 @@ async function plan(db: Database, sender: Sender, listed: Listed[], acceptChange
       })
     } else {
       // What the file has no column for stays as it was.
-      const { type, birthDate, address } = { ...before.recipient, ...JSON.parse(JSON.stringify(each.recipient)) }
+      const was = before.recipient
+      const { type = was.type, birthDate = was.birthDate, address = was.address } = each.recipient
       const recipient = keepingHeldName(before, { ...each.recipient, type, birthDate, address })
       const after = { id: before.id, rail, recipient, externalId: key && key !== before.id ? key : before.externalId }
       if (isUnchanged(before, after)) result.unchanged++

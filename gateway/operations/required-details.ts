@@ -77,7 +77,7 @@ export interface MissingDetails {
 }
 
 /** `allFrom` is the amount, in the sender's currency, from which the Travel Rule applies. */
-export function findMissingDetails(
+function findMissingDetails(
   { corridors, rails }: Pick<Settings, 'corridors' | 'rails'>,
   sender: SenderDetails,
   payments: DetailedPayment[],

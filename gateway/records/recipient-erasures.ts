@@ -17,7 +17,6 @@ export const deletedBefore = (time: Date): SQL => sql`r.deleted_at < ${time.toIS
 export interface ErasableRecipient {
   id: string
   recipient: Recipient
-  externalId: string | null
   /** A case about it is open. */
   isOpen: boolean
 }
@@ -28,7 +27,7 @@ export async function lockErasableRecipients(tx: Database, which: SQL): Promise<
     sql`select id from gateway.recipient r where ${which} order by number for update`,
   )
   const rows = await tx.execute<ErasableRecipient & Record<string, unknown>>(sql`
-    select id, recipient, external_id as "externalId",
+    select id, recipient,
       exists (select from gateway."case" where subject = 'rcp_' || replace(r.id::text, '-', '') and status = 'open') as "isOpen"
     from gateway.recipient r where id = ${anyOf(
       ids.map(({ id }) => id),

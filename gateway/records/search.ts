@@ -105,7 +105,7 @@ const tablesByPrefix = {
   rcp: 'recipient',
 } as const
 
-/** The ids of transfers, accounts, batches and drafts whose hex digits begin and end so. Each is one range of an index. */
+/** The ids in these tables whose hex digits begin and end so. Each is one range of an index. */
 export async function idsLike(db: Database, start: string, end: string): Promise<string[]> {
   const found = Object.entries(tablesByPrefix).map(async ([prefix, table]) => {
     const rows = await db.execute<{ id: string }>(sql`

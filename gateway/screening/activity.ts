@@ -1,5 +1,6 @@
 // The rules by which a sender's activity is suspicious. They hold nothing up, and only bring a pattern to a person.
 import type { MoneyJson } from '../../ledger/money.ts'
+import { dayMs } from '../platform/calendar.ts'
 import { isNameOnAccount } from './name-on-account.ts'
 
 export interface ActivityThresholds {
@@ -92,7 +93,7 @@ export interface DayTotal {
 export const trialBelowEurCents = 10_000n
 
 /** A sender's habits are known once they have sent on this many days, or sent more than a trial this long ago. */
-const [habitDaysMin, habitAgeMinMs] = [5, 28 * 86_400_000]
+const [habitDaysMin, habitAgeMinMs] = [5, 28 * dayMs]
 
 /** Gives the busiest earlier day's total, if this day is a sudden rise on it. A new sender has nothing to rise from. */
 export function riseFrom(

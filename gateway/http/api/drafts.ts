@@ -1,7 +1,8 @@
 import { z } from '@hono/zod-openapi'
+import type { SourceOfFunds } from '../../../rails/index.ts'
 import type { Caller } from '../../operations/callers.ts'
 import { type ApprovalServices, approveDraft, discardDraft } from '../../operations/drafts/approve.ts'
-import { createDraft, type DraftServices } from '../../operations/drafts/create.ts'
+import { createDraft, type DraftContext, type DraftServices } from '../../operations/drafts/create.ts'
 import { findingsOf } from '../../operations/drafts/findings.ts'
 import { removeRows } from '../../operations/drafts/remove-rows.ts'
 import { repeatBatch } from '../../operations/drafts/repeat.ts'
@@ -11,7 +12,10 @@ import { knownRail } from '../../operations/known-rails.ts'
 import type { Services } from '../../operations/services.ts'
 import { fileBytesMax } from '../../payroll/table.ts'
 import { templateFor } from '../../payroll/template.ts'
+import type { Batch } from '../../records/batches.ts'
 import { type Draft, findDraft, listDrafts } from '../../records/drafts.ts'
+import type { Created } from '../../records/requests.ts'
+import type { Grounds } from '../../records/transfers/transfer.ts'
 import { senderFor, visible } from '../access.ts'
 import { csvDownload } from '../export/batch-results.ts'
 import { rolesTo } from '../permissions.ts'
@@ -33,7 +37,7 @@ import {
   retryBody,
 } from '../schemas/drafts.ts'
 import { visibleBatch } from './batches.ts'
-import { route } from './route.ts'
+import { type Call, route } from './route.ts'
 import { accountFilter } from './transfers.ts'
 
 const tag = 'Payroll files'
@@ -53,6 +57,16 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
   async function show(caller: Caller, id: string): Promise<DraftJson> {
     const draft = await visibleDraft(caller, id)
     return draftJson(draft, await findingsOf(services, draft))
+  }
+  async function draftOfBatch<Body extends { source_of_funds?: SourceOfFunds }>(
+    make: (services: DraftServices, batch: Batch, given: Body & Grounds, context: DraftContext) => Promise<Created>,
+    { caller, id, body, idempotency, replayed }: Call<Body, unknown>,
+  ): Promise<DraftJson> {
+    const batch = await visibleBatch(services, caller, id)
+    const context = { sender: await senderFor(services, caller, batch.accountId), actor: caller, idempotency }
+    const created = await make(services, batch, { ...body, sourceOfFunds: body.source_of_funds }, context)
+    replayed(created.replayed)
+    return show(caller, created.id)
   }
 
   return [
@@ -206,22 +220,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       status: 201,
       answer: draftSchema,
       large: true,
-      async handle({ caller, id, body, idempotency, replayed }) {
-        const batch = await visibleBatch(services, caller, id)
-        const sender = await senderFor(services, caller, batch.accountId)
-        const created = await retryBatch(
-          services,
-          batch,
-          { ...body, sourceOfFunds: body.source_of_funds },
-          {
-            sender,
-            actor: caller,
-            idempotency,
-          },
-        )
-        replayed(created.replayed)
-        return show(caller, created.id)
-      },
+      handle: (call) => draftOfBatch(retryBatch, call),
     }),
     route({
       method: 'post',
@@ -237,13 +236,7 @@ export function draftRoutes(services: ApprovalServices & DraftServices & Pick<Se
       status: 201,
       answer: draftSchema,
       large: true,
-      async handle({ caller, id, body, idempotency, replayed }) {
-        const batch = await visibleBatch(services, caller, id)
-        const context = { sender: await senderFor(services, caller, batch.accountId), actor: caller, idempotency }
-        const created = await repeatBatch(services, batch, { ...body, sourceOfFunds: body.source_of_funds }, context)
-        replayed(created.replayed)
-        return show(caller, created.id)
-      },
+      handle: (call) => draftOfBatch(repeatBatch, call),
     }),
   ]
 }

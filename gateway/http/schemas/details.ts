@@ -16,6 +16,7 @@ import {
 } from '../../../rails/index.ts'
 import type { DetailsChange } from '../../operations/accounts.ts'
 import type { GivenAddress } from '../../operations/recipients.ts'
+import { mod97 } from '../../platform/mod97.ts'
 import { fieldProblem } from '../../platform/problem.ts'
 import { partyType, text, words } from './common.ts'
 
@@ -78,15 +79,11 @@ const documentBody = z.strictObject({
     ),
 })
 
-/** ISO 17442 checks an LEI as an IBAN is checked, with each letter read as two digits. */
-const hasCheckDigits = (lei: string): boolean =>
-  BigInt([...lei].map((each) => Number.parseInt(each, 36)).join('')) % 97n === 1n
-
 const lei = z
   .string()
   .transform((value) => value.replace(/[\s-]/g, '').toUpperCase() || null)
   .refine(
-    (value) => value === null || (/^[A-Z\d]{18}\d\d$/.test(value) && hasCheckDigits(value)),
+    (value) => value === null || (/^[A-Z\d]{18}\d\d$/.test(value) && mod97(value) === 1),
     'This is not an LEI: it needs 20 letters and digits, and the last two must check the rest. Copy it again.',
   )
   .openapi({ type: 'string' })

@@ -1,11 +1,9 @@
 import { idDigits } from '../../platform/ids.ts'
+import { mod97 } from '../../platform/mod97.ts'
 
 // An ISO 11649 creditor reference: RF, two check digits, and the first 16 digits of the account's id.
 
-const checkDigitsOf = (body: string): string =>
-  String(
-    98n - (BigInt(`${body}RF00`.replace(/[A-Z]/g, (letter) => String(Number.parseInt(letter, 36)))) % 97n),
-  ).padStart(2, '0')
+const checkDigitsOf = (body: string): string => String(98 - mod97(`${body}RF00`)).padStart(2, '0')
 
 export function depositReferenceOf(accountId: string): string {
   const body = idDigits(accountId).slice(0, 16).toUpperCase()

@@ -1,5 +1,6 @@
 // The details that a draft's payments must carry.
 import type { Finding } from '../../payroll/table.ts'
+import { groupsOf } from '../../platform/groups.ts'
 import { fieldsProblem } from '../../platform/problem.ts'
 import type { Sender } from '../../records/accounts.ts'
 import { missingDetails } from '../required-details.ts'
@@ -21,21 +22,18 @@ export async function detailFindings(
 ): Promise<Finding[]> {
   const { ofSender, ofPayments } = await missingDetails(services, sender, rows)
   const code = 'details_required'
-  const byField = new Map<string, Finding[]>()
-  for (const [index, errors] of ofPayments) {
-    for (const { field: path, message } of errors) {
+  const findings = [...ofPayments].flatMap(([index, errors]) =>
+    errors.map(({ field: path, message }): Finding => {
       const field = columns[path] ?? path
       const remedy = columns[path]
         ? `Give it in a column headed ${field}.`
         : `Give it for the whole file, or in a column headed ${field}.`
-      const found = byField.get(field) ?? []
-      byField.set(field, found)
-      found.push({ line: (rows[index] as PricedRow).line, field, code, detail: `${message} ${remedy}` })
-    }
-  }
-  const ofRows = [...byField.values()].flatMap((found) =>
+      return { line: (rows[index] as PricedRow).line, field, code, detail: `${message} ${remedy}` }
+    }),
+  )
+  const ofRows = groupsOf(findings, ({ field }) => field).flatMap((found) =>
     found.length === rows.length && rows.length > 1
-      ? { ...(found[0] as Finding), line: null }
+      ? { ...found[0], line: null }
       : found.filter(({ line }, index) => line !== found[index - 1]?.line),
   )
   return [...ofSender.map(({ field, message }) => ({ line: null, field, code, detail: message })), ...ofRows]

@@ -53,9 +53,9 @@ async function readSharers(db: Database, wanted: Wanted[], since: Date): Promise
 
 /** An original was made since `since`, has the payment's external id and amount, and has not been or is not being unwound. */
 export async function findOriginals(db: Database, wanted: Wanted[], since: Date): Promise<Originals> {
-  const sharers = wanted.length > 0 ? await readSharers(db, wanted, since) : new Map<string, null>()
+  if (wanted.length === 0) return { originals: new Map(), isLabel: () => false }
+  const sharers = await readSharers(db, wanted, since)
   const isLabel: Originals['isLabel'] = (account, externalId) => sharers.get(keyOf(account, externalId)) === null
-  if (wanted.length === 0) return { originals: new Map(), isLabel }
   // Transfers to the same account have an index of their own, so they are found however many share the id.
   const rows = await db.execute<{ n: number; id: string }>(sql`
     select n, original.id from ${unnest('given', [...wanted.entries()], {

@@ -179,8 +179,8 @@ export async function batchPage(context: ConsoleContext, problem?: Problem): Pro
   const outcomes = await outcomesOf(db, batch, counts)
   const { paid, open, unpaid } = outcomes
   const { firstSequence: first } = batch
-  const inSuspense = [...(await refundsInSuspense(db))].filter((each) => each >= first && each < first + size).length
-  const withheld = [...(await blockedRefunds(db))].filter((each) => each >= first && each < first + size).length
+  const countHere = (all: Set<number>): number => [...all].filter((each) => each >= first && each < first + size).length
+  const [inSuspense, withheld] = [countHere(await refundsInSuspense(db)), countHere(await blockedRefunds(db))]
   const refunding = counts.compensating + counts.compensation_failed
   const { rows: sequences, pager } = await paged(
     context,
