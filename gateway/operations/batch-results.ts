@@ -1,5 +1,6 @@
 import { formatMoney } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import type { Task } from '../platform/jobs.ts'
 import { type Batch, batchesToFinish, markFinished } from '../records/batches.ts'
 import { refundsInSuspense } from '../records/cases.ts'
@@ -42,8 +43,7 @@ const rowsAtOnce = 500
 /** What became of the payments of these of a batch's transfers, in the order given by their sequences. */
 export async function* readResults(db: Database, batch: Batch, sequences: number[]): AsyncGenerator<RowResult> {
   const inSuspense = await refundsInSuspense(db)
-  for (let start = 0; start < sequences.length; start += rowsAtOnce) {
-    const some = sequences.slice(start, start + rowsAtOnce)
+  for (const some of inPages(sequences, rowsAtOnce)) {
     const [origins, lineages] = [await readOrigins(db, batch, some), await readLineages(db, some)]
     const latests = [...lineages.values()].map(({ latest }) => latest.sequence)
     const lasts = [...lineages.values()].map(({ last }) => last)

@@ -138,16 +138,16 @@ async function pricedTransferOf(
   price: Price,
   details: TransferDetails,
   offer: Offer,
-  { rails, saved }: Directory,
+  directory: Directory,
 ): Promise<PricedTransfer> {
-  const payment = { rail, recipient: recipientOf({ rails, saved }, rail, details), receive: price.receive }
+  const payment = { rail, recipient: recipientOf(directory, rail, details), receive: price.receive }
   await offer.chooseOperators([payment])
   return {
     id,
     rail,
     price,
     recipient: offer.checkPayable(rail, payment.recipient, price.receive),
-    reference: checkReference(rails.get(rail), details.reference),
+    reference: checkReference(directory.rails.get(rail), details.reference),
     ...labelsOf(details),
   }
 }

@@ -7,3 +7,7 @@ export function groupsOf<Item>(items: Iterable<Item>, keyOf: (item: Item) => unk
   }
   return [...groups.values()]
 }
+
+export function* inPages<Item>(items: Item[], size: number): Generator<Item[]> {
+  for (let from = 0; from < items.length; from += size) yield items.slice(from, from + size)
+}

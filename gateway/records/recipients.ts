@@ -3,6 +3,7 @@ import { index, integer, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { RailName, RecipientAccount } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../platform/ids.ts'
 import type { Creator } from './keys.ts'
 import { wordPatterns } from './loose-text.ts'
@@ -101,8 +102,8 @@ async function selectAmong<Wanted>(
   numbersOf: (some: Wanted[]) => SQL,
 ): Promise<SavedRecipient[]> {
   const found: SavedRecipient[] = []
-  for (let start = 0; start < wanted.length; start += rowsAtOnce) {
-    const numbers = sql`${number} in (${numbersOf(wanted.slice(start, start + rowsAtOnce))})`
+  for (const some of inPages(wanted, rowsAtOnce)) {
+    const numbers = sql`${number} in (${numbersOf(some)})`
     const rows = await db.select().from(savedRecipients).where(numbers)
     found.push(...rows.filter((row) => row.account === sender && !row.deletedAt))
   }
@@ -222,10 +223,10 @@ export async function storeRecipients(
   now: Date,
 ): Promise<void> {
   const [at, by] = [sql`${now.toISOString()}::timestamptz`, sql`${idDigits(keyId)}::uuid`]
-  for (let start = 0; start < all.length; start += rowsAtOnce) {
+  for (const some of inPages(all, rowsAtOnce)) {
     await tx.execute(sql`
       with given as (
-        select * from ${unnest('given', all.slice(start, start + rowsAtOnce), {
+        select * from ${unnest('given', some, {
           id: ['uuid', ({ id }) => idDigits(id)],
           rail: ['text', ({ rail }) => rail],
           payee: ['text', ({ recipient }) => JSON.stringify(recipient)],

@@ -6,6 +6,7 @@ import { index, integer, jsonb, primaryKey, timestamp } from 'drizzle-orm/pg-cor
 import { anyOf, unnest } from '../../ledger/index.ts'
 import type { HolderDetails, SenderDetails } from '../../rails/index.ts'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import type { Keyring } from '../platform/keyring.ts'
 import { type Account, accounts, type Holder, sendersOf } from './accounts.ts'
 import { erased } from './erasures.ts'
@@ -127,10 +128,10 @@ export async function resealDocuments(db: Database, keyring: Keyring): Promise<v
     const rows = await db.execute<{ account: number; sealed: string }>(sql`
       select distinct ${account} as account, ${sealedNumber} as sealed from ${table}
       where not starts_with(${sealedNumber}, ${keyring.prefix})`)
-    while (rows.length > 0) {
+    for (const some of inPages(rows, resealedAtOnce)) {
       await db.execute(sql`
         update ${table} set details = jsonb_set(details, '{document,number}', to_jsonb(resealed))
-        from ${unnest('given', rows.splice(0, resealedAtOnce), {
+        from ${unnest('given', some, {
           holder: ['int', (row) => row.account],
           sealed: ['text', ({ sealed }) => sealed],
           resealed: ['text', (row) => keyring.reseal(row.sealed, placeOf(row.account))],

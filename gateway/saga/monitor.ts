@@ -1,5 +1,7 @@
 // The firm's own monitoring system judges each transfer before it is screened. It is an outside call, on its own queue.
+
 import { minuteMs } from '../platform/calendar.ts'
+import { inPages } from '../platform/groups.ts'
 import { isHalted, liftCases, replaceOpenCases } from '../records/cases.ts'
 import { sealedSendersAsSent } from '../records/sender-details.ts'
 import { recordsBySequence } from '../records/transfers/read.ts'
@@ -8,7 +10,7 @@ import { transactWith } from './commit.ts'
 import { type DriveServices, readDue } from './drive.ts'
 import { backOff, commitCohort, waiting } from './progress.ts'
 import type { CohortJob } from './queues.ts'
-import type { Monitored, MonitorVerdict } from './settings.ts'
+import { type Monitored, type MonitorVerdict, restartMaxMs } from './settings.ts'
 import { type Commit, Halted, type Outcome, sequencesOf } from './step.ts'
 import { earlyEnds } from './steps/early-end.ts'
 
@@ -22,18 +24,14 @@ const faults = {
 type Fault = keyof typeof faults
 
 const [retryFirstMs, retryMaxMs] = [1_000, minuteMs]
-/** While gateways restart one by one, some lack the monitor that the others have. That needs no person. */
-const restartMaxMs = minuteMs
 const caseSubject = 'monitor'
 
 /** Asks the monitor about the due transfers of these jobs, and commits its verdicts, or a wait. */
 export async function runMonitorJobs(services: DriveServices, jobs: CohortJob[]): Promise<void> {
   if (await isHalted(services.db)) throw new Halted()
   const due = (await readDue(services, jobs)).filter(({ progress }) => awaitsMonitor(progress))
-  const cohorts: Transfer[][] = []
-  while (due.length > 0) cohorts.push(due.splice(0, cohortSizeMax))
   // Together, so that a job takes no longer than one deadline.
-  await Promise.all(cohorts.map((cohort) => judge(services, cohort)))
+  await Promise.all([...inPages(due, cohortSizeMax)].map((cohort) => judge(services, cohort)))
 }
 
 async function judge(services: DriveServices, cohort: Transfer[]): Promise<void> {

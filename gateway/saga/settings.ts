@@ -118,6 +118,9 @@ export interface Settings extends Policy {
   ratesUrl?: string
 }
 
+/** Gateways restart one by one, so their settings may differ for this long without a person being needed. */
+export const restartMaxMs = minuteMs
+
 /** The rails that have a corridor, in the registry's order. */
 export const offeredRails = ({ rails, corridors }: Pick<Settings, 'rails' | 'corridors'>): RailRules[] =>
   rails.all.filter(({ name }) => corridors[name])

@@ -1,6 +1,7 @@
 import { closedUntil, type Journal, journalsOf, reverseJournals } from '../../../ledger/index.ts'
 import { dayOf, noonOf } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
+import { inPages } from '../../platform/groups.ts'
 import type { Actor } from '../../records/audit.ts'
 import { lockBank } from '../../records/bank/statements.ts'
 import type { Services } from '../services.ts'
@@ -47,8 +48,8 @@ const journalsAtOnce = 1_000
  */
 export async function undo(lock: BankLock, journals: number[], kind: string): Promise<Map<number, number>> {
   const reversals = new Map<number, number>()
-  for (let start = 0; start < journals.length; start += journalsAtOnce) {
-    const some = await journalsOf(lock.tx, { ids: journals.slice(start, start + journalsAtOnce) })
+  for (const page of inPages(journals, journalsAtOnce)) {
+    const some = await journalsOf(lock.tx, { ids: page })
     const timeOf = ({ postedAt }: Journal): number => dateFor(lock, postedAt).getTime()
     for (const time of new Set(some.map(timeOf))) {
       const ids = some.filter((journal) => timeOf(journal) === time).map(({ id }) => id)

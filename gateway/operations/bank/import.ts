@@ -1,5 +1,6 @@
 import { dayMs, dayOf, shifted } from '../../platform/calendar.ts'
 import type { Database } from '../../platform/database.ts'
+import { inPages } from '../../platform/groups.ts'
 import { type Actor, audit } from '../../records/audit.ts'
 import { accountsByPrefix, euroPayouts, insertEntries, type NewBankEntry, sumOf } from '../../records/bank/entries.ts'
 import type { Statement } from '../../records/bank/statements.ts'
@@ -64,8 +65,8 @@ async function store(tx: Database, checked: CheckedStatement, actor: Actor, impo
   const statement = { ...summary, nextPage: coverage.nextPage, warnings: summary.warnings.concat(warnings), importedAt }
   await insertStatement(tx, statement)
   const entries: NewBankEntry[] = []
-  for (let start = 0; start < fresh.length; start += linesPerPage) {
-    const page = await identify(tx, summary, fresh.slice(start, start + linesPerPage))
+  for (const lines of inPages(fresh, linesPerPage)) {
+    const page = await identify(tx, summary, lines)
     await insertEntries(tx, page)
     entries.push(...page)
   }

@@ -1,5 +1,6 @@
 import { findDrift, journalWatermark, recount, subjectsSince } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
+import { inPages } from '../../platform/groups.ts'
 import { idFromUuid } from '../../platform/ids.ts'
 import { amounts, type BreakKind, type Finding } from '../../records/reconciliation/break.ts'
 import {
@@ -23,7 +24,7 @@ import {
 } from '../../records/reconciliation/claims.ts'
 import { stepNames } from '../../saga/steps.ts'
 import type { Services } from '../services.ts'
-import { type Check, inPages } from './run.ts'
+import type { Check } from './run.ts'
 
 const transfersPerSlice = 2_000
 const journalsPerSlice = 10_000

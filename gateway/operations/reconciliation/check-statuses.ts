@@ -1,4 +1,5 @@
 import type { RailAnswer } from '../../../rails/index.ts'
+import { inPages } from '../../platform/groups.ts'
 import type { Finding } from '../../records/reconciliation/break.ts'
 import type { ProviderCheckpoint } from '../../records/reconciliation/checkpoint.ts'
 import { sequencesAfter } from '../../records/reconciliation/claims.ts'
@@ -12,7 +13,7 @@ import { ask, payoutOf } from '../../saga/payout/calls.ts'
 import { type Provider, ProviderSilent } from '../../saga/providers.ts'
 import { unlessHalted } from '../../saga/step.ts'
 import { forgottenBy, judgeLine, missingLine, rememberedForMinMs, sourceOf } from './judge-line.ts'
-import { type Check, inPages } from './run.ts'
+import type { Check } from './run.ts'
 
 /** Each payout costs a call under the provider's rate limit, which payments need too, so only a few are asked about at a time. */
 const payoutsAtOnce = 8

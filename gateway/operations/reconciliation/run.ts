@@ -88,7 +88,3 @@ export function startRun(checkpoint: Checkpoint, options: RunOptions, closing: A
   }
   return { checkpoint, check, breaks, before: new Set(breaks.keys()), unchecked, omitted: () => omitted }
 }
-
-export function* inPages<Item>(items: Item[], size: number): Generator<Item[]> {
-  for (let from = 0; from < items.length; from += size) yield items.slice(from, from + size)
-}

@@ -3,6 +3,7 @@ import { inTransit, partnerFloat } from '../../records/chart.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
 import { dispatch } from '../payout/dispatch.ts'
 import { amend, commitCohort, park } from '../progress.ts'
+import { restartMaxMs } from '../settings.ts'
 import { type Commit, journalsFor, type OutsideStep } from '../step.ts'
 
 const payoutEntries = ({ partner, receive }: Transfer): Entry[] => [
@@ -25,8 +26,6 @@ export const payout: OutsideStep = {
     await post(journalsFor(cohort, 'payout', payoutEntries))
   },
 }
-
-const restartMaxMs = 60_000
 
 /** While gateways restart one by one, some lack a provider that the others have. If none takes it up, a person must. */
 async function leaveToAnother(cohort: Transfer[], commit: Commit): Promise<Transfer[]> {
