@@ -1,3 +1,4 @@
+import { inPages } from '../platform/groups.ts'
 import { changeList, listsInForce } from '../records/sanctions-lists.ts'
 import { unsentTransfers } from '../records/screenings.ts'
 import { lockTransfers } from '../records/transfers/store.ts'
@@ -25,10 +26,9 @@ export async function rescreenTransfers(services: CommitServices & Pick<Services
   const changed = current?.summaries.filter((list) => list.transfersAreDue) ?? []
   if (!current?.examine || changed.length === 0) return
 
-  const sequences = await unsentTransfers(db)
-  while (sequences.length > 0) {
+  for (const sequences of inPages(await unsentTransfers(db), cohortSizeMax)) {
     await withCommit(services, async (commit) => {
-      const locked = await lockTransfers(commit.tx, sequences.splice(0, cohortSizeMax))
+      const locked = await lockTransfers(commit.tx, sequences)
       const screened = await screenAgain(locked.filter(isClearedAndUnsent), commit, lists)
       await commit.save(screened.filter(({ progress }) => progress.status === 'in_review'))
     })

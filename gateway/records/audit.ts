@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { and, desc, gte, lt } from 'drizzle-orm'
 import { bigint, boolean, index, jsonb, text, timestamp } from 'drizzle-orm/pg-core'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
 import type { Creator } from './keys.ts'
 import { narrowedBy } from './narrowed.ts'
@@ -63,7 +64,7 @@ export function beforeAndAfter(before: object, after: object): { before: object;
 export async function audit(tx: Database, actions: Action[], at: Date): Promise<void> {
   const rows = actions.map(({ actor, ...action }) => ({ ...action, at, keyId: actor.keyId, actor: actor.name }))
   // Postgres takes 65,535 parameters in one statement.
-  while (rows.length > 0) await tx.insert(auditLog).values(rows.splice(0, 5_000))
+  for (const some of inPages(rows, 5_000)) await tx.insert(auditLog).values(some)
 }
 
 export interface AuditFilter {

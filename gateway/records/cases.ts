@@ -2,6 +2,7 @@ import { and, desc, eq, gt, inArray, lt, notInArray, sql } from 'drizzle-orm'
 import { bigint, index, jsonb, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf } from '../../ledger/index.ts'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import { idColumn, idDigits } from '../platform/ids.ts'
 import { narrowedBy } from './narrowed.ts'
 import { isCopySql } from './restores.ts'
@@ -110,7 +111,7 @@ export async function openCases(tx: Database, wanted: NewCase[], now: Date): Pro
     subject: 'subject' in item ? item.subject : item.transferId,
     createdAt: now,
   }))
-  while (rows.length > 0) await tx.insert(cases).values(rows.splice(0, casesAtOnce)).onConflictDoNothing()
+  for (const some of inPages(rows, casesAtOnce)) await tx.insert(cases).values(some).onConflictDoNothing()
 }
 
 /** Opens cases. A case that is already open for the same subject gets the new summary and evidence. */
@@ -120,10 +121,10 @@ export async function replaceOpenCases(
   now: Date,
 ): Promise<void> {
   const rows = items.map((item) => ({ ...item, createdAt: now }))
-  while (rows.length > 0) {
+  for (const some of inPages(rows, casesAtOnce)) {
     await tx
       .insert(cases)
-      .values(rows.splice(0, casesAtOnce))
+      .values(some)
       .onConflictDoUpdate({
         target: [cases.kind, cases.subject],
         targetWhere: sql`${cases.status} = 'open'`,

@@ -3,6 +3,7 @@ import { anyOf, type Money, money, unnest } from '../../ledger/index.ts'
 import type { RailName, RailRegistry } from '../../rails/index.ts'
 import type { Side } from '../payroll/money.ts'
 import type { Database } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import { idDigits, idFromUuid } from '../platform/ids.ts'
 import type { Metadata } from './accounts.ts'
 import type { DraftSummary } from './drafts.ts'
@@ -30,8 +31,7 @@ export type StoredDraftRow = DraftRow & { position: number; transferId: string |
 const rowsAtOnce = 1_000
 
 export async function insertDraftRows(tx: Database, draft: number, rows: DraftRow[]): Promise<void> {
-  for (let start = 0; start < rows.length; start += rowsAtOnce) {
-    const some = [...rows.slice(start, start + rowsAtOnce).entries()]
+  for (const some of inPages([...rows.entries()], rowsAtOnce)) {
     await tx.execute(sql`
       insert into gateway.batch_draft_row (
         draft, position, line, rail, side, send, receive, retry_of, recipient, held_name, reference, external_id, metadata,
@@ -39,7 +39,7 @@ export async function insertDraftRows(tx: Database, draft: number, rows: DraftRo
       select ${draft}, position, line, rail, side, send, receive, retry_of,
         recipient::jsonb, held_name, reference, external_id, metadata::jsonb, purpose, source_of_funds
       from ${unnest('given', some, {
-        position: ['int', ([index]) => start + index],
+        position: ['int', ([index]) => index],
         line: ['int', ([, row]) => row.line],
         rail: ['text', ([, row]) => row.rail],
         side: ['text', ([, row]) => row.side],

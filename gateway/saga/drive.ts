@@ -1,5 +1,6 @@
 import { lockAccounts } from '../../ledger/index.ts'
 import { type Database, isPassingFault, preferIndexes } from '../platform/database.ts'
+import { inPages } from '../platform/groups.ts'
 import type { Priority } from '../platform/jobs.ts'
 import { summarize } from '../platform/log.ts'
 import { openCases } from '../records/cases.ts'
@@ -153,9 +154,8 @@ async function workOn(
 
 /** Gives a new job to every transfer that has a due time. A job that finds nothing due does no harm. */
 export async function rescheduleAll(services: CommitServices): Promise<void> {
-  const sequences = await sequencesWithDueTime(services.db)
-  while (sequences.length > 0) {
-    const transfers = await loadTransfers(services.db, sequences.splice(0, 10 * cohortSizeMax))
+  for (const sequences of inPages(await sequencesWithDueTime(services.db), 10 * cohortSizeMax)) {
+    const transfers = await loadTransfers(services.db, sequences)
     for (const wakeup of await schedule(services, services.db, transfers)) services.jobs.wake(...wakeup)
   }
 }

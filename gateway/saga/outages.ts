@@ -1,5 +1,6 @@
 // What follows an outage or a pause: finding out that a provider is back, and waking the transfers that waited.
 import { minuteMs } from '../platform/calendar.ts'
+import { inPages } from '../platform/groups.ts'
 import { type Outage, readBlockers } from '../records/blockers.ts'
 import { canaryCandidates, waitingFor } from '../records/payouts.ts'
 import { type Breaker, type ProviderId, readBreaker } from '../records/providers.ts'
@@ -129,9 +130,9 @@ async function wakeBlocked(services: CommitServices): Promise<void> {
   await liftStaleFreezeCases(services.db, services.now())
   const sequences = await waitingFor(services.db, [...blockCauses, 'next_file'])
   let count = 0
-  while (sequences.length > 0) {
+  for (const some of inPages(sequences, cohortSizeMax)) {
     await withCommit(services, async ({ tx, now, save }) => {
-      const locked = await lockTransfers(tx, sequences.splice(0, cohortSizeMax))
+      const locked = await lockTransfers(tx, some)
       const blockers = await readBlockers(tx, { cohort: locked, rails: services.settings.rails })
       const free: Transfer[] = []
       const held: Transfer[] = []

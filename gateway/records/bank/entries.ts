@@ -2,6 +2,7 @@ import { and, between, count, desc, eq, gt, gte, inArray, isNull, lt, or, type S
 import { type AnyPgColumn, bigint, boolean, date, index, text, uniqueIndex } from 'drizzle-orm/pg-core'
 import { anyOf, unnest } from '../../../ledger/index.ts'
 import type { Database } from '../../platform/database.ts'
+import { inPages } from '../../platform/groups.ts'
 import { idColumn, idDigits, idFromUuid, isId } from '../../platform/ids.ts'
 import type { SendCurrency } from '../../pricing/price.ts'
 import { gateway } from '../schema.ts'
@@ -84,7 +85,7 @@ export type MatchState = Pick<BankEntry, 'number' | 'status' | 'kind' | 'subject
 const rowsPerStatement = 500
 
 async function inSlices<Row>(rows: Row[], act: (slice: Row[]) => Promise<unknown>): Promise<void> {
-  for (let at = 0; at < rows.length; at += rowsPerStatement) await act(rows.slice(at, at + rowsPerStatement))
+  for (const slice of inPages(rows, rowsPerStatement)) await act(slice)
 }
 
 export const insertEntries = (tx: Database, entries: NewBankEntry[]): Promise<void> =>

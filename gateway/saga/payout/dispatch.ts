@@ -1,6 +1,7 @@
 // Takes a cohort to its provider. Each request waits for a slot under its limits, commits its intent, and leaves at once.
 
 import assert from 'node:assert/strict'
+import { inPages } from '../../platform/groups.ts'
 import { sendersAsSent } from '../../records/sender-details.ts'
 import { openAttempt } from '../../records/transfers/payout.ts'
 import type { Transfer } from '../../records/transfers/transfer.ts'
@@ -66,8 +67,7 @@ export async function dispatch(
     leasedByOthers.push(...wanted.filter((transfer) => !ours.has(transfer)))
     const isSubmission = (transfer: Transfer): boolean => calls.get(transfer)?.question === 'submit'
     const groups = [...ours].filter((transfer) => !isSubmission(transfer)).map((transfer) => [transfer])
-    for (const rest = [...ours].filter(isSubmission); rest.length > 0; )
-      groups.push(rest.splice(0, payoutsPerRequest(provider.adapter)))
+    groups.push(...inPages([...ours].filter(isSubmission), payoutsPerRequest(provider.adapter)))
     await Promise.all(groups.map((group) => startRequest(group, calls.get(group[0] as Transfer) as Call)))
   }
 
